@@ -1,0 +1,177 @@
+package kind
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+const (
+	// maxShown is the size of the largest file whose replacement is shown as a
+	// diff, and of the largest diff.
+	maxShown = 256 << 10
+	// maxEdited is the size of the largest file that can be edited.
+	maxEdited = 16 << 20
+)
+
+// Opener opens content on the server.
+type Opener func(context.Context) (io.ReadCloser, error)
+
+func (b *Blob) opener() Opener {
+	return func(context.Context) (io.ReadCloser, error) { return b.Open() }
+}
+
+func hashOf(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// textProbe asks for a file that a resource edits.
+func textProbe(path string, follow bool) *executorv1.Probe {
+	return pathProbe(&executorv1.PathProbe{Path: path, Follow: follow, ContentLimit: maxEdited})
+}
+
+// textOf returns what a textProbe found. A missing file is empty.
+func textOf(found *executorv1.PathState) (string, error) {
+	switch {
+	case found.GetType() != typeFile && found.GetType() != typeAbsent:
+		return "", inTheWay(found, typeFile)
+	case found.GetType() == typeFile && !found.GetHasContent():
+		return "", fmt.Errorf("%s is too large to edit: the limit is %d MiB", found.GetPath(), maxEdited>>20)
+	}
+	return string(found.GetContent()), nil
+}
+
+// writeText makes a file hold text, unless a textProbe found that it does.
+func (d *Diff) writeText(found *executorv1.PathState, text string) {
+	if found.GetSha256() != hashOf(text) {
+		d.compareText(found, text)
+		d.write(found, nil, inline(text))
+	}
+}
+
+func inline(text string) *executorv1.FileContent {
+	return &executorv1.FileContent{Sha256: hashOf(text), Data: []byte(text)}
+}
+
+// streamed returns content that is opened only when it is sent.
+func (d *Diff) streamed(sha256 string, open Opener) *executorv1.FileContent {
+	if d.Contents == nil {
+		d.Contents = make(map[string]Opener)
+	}
+	d.Contents[sha256] = open
+	return &executorv1.FileContent{Sha256: sha256, Streamed: true}
+}
+
+// write adds the operation that replaces a file.
+func (d *Diff) write(found *executorv1.PathState, metadata *executorv1.Metadata, content *executorv1.FileContent) {
+	if found.GetType() == typeFile && found.GetLinks() > 1 && !found.GetMountPoint() {
+		d.note("%s has %d hard links: the other names keep the old content", found.GetPath(), found.GetLinks())
+	}
+	d.changePath(found, metadata).Becomes = &executorv1.ChangePath_File{File: content}
+}
+
+// compareHash records that a file's content changes.
+func (d *Diff) compareHash(found *executorv1.PathState, sha256 string) *suilv1.Change {
+	d.change("content", shortHash(found.GetSha256()), shortHash(sha256))
+	return d.Changes[len(d.Changes)-1]
+}
+
+// compareText is compareHash, with a diff if both sides are at hand and readable.
+func (d *Diff) compareText(found *executorv1.PathState, text string) {
+	change := d.compareHash(found, hashOf(text))
+	old := string(found.GetContent())
+	if (found.GetType() == typeFile && !found.GetHasContent()) || isBinary(old) || isBinary(text) {
+		return
+	}
+	oldName := found.GetPath()
+	if found.GetType() != typeFile {
+		oldName = "/dev/null"
+	}
+	if diff := udiff.Unified(oldName, found.GetPath(), old, text); len(diff) <= maxShown {
+		change.Diff = strings.ToValidUTF8(diff, string(utf8.RuneError))
+	}
+}
+
+func isBinary(text string) bool { return strings.Contains(text, "\x00") }
+
+func shortHash(sha256 string) string {
+	if sha256 == "" {
+		return ""
+	}
+	return fmt.Sprintf("sha256:%.16s", sha256)
+}
+
+// Writing is the attributes of every kind that writes text to a file.
+type Writing struct {
+	Validator Argv  `attr:"validate" doc:"A command that must accept the new content before it is installed. %s stands for a file that holds it."`
+	Follow    *bool `attr:"follow" doc:"What to do if the path is a symbolic link: True writes through it, False replaces it. Left out, a link is an error."`
+	Hidden    bool  `attr:"sensitive" doc:"Never show the file's content, old or new."`
+	Set
+}
+
+func (w Writing) validate() error {
+	if w.Validator != nil && !mentionsFile(w.Validator) {
+		return invalid("validate", "must have %%s where the file's name goes").
+			hint("use validate_set for a command that checks the installed configuration")
+	}
+	return w.Set.validate()
+}
+
+func (w Writing) follows() bool { return w.Follow != nil && *w.Follow }
+
+// admit returns an error unless what was found may be written over.
+func (w Writing) admit(found *executorv1.PathState) error {
+	switch found.GetType() {
+	case typeAbsent, typeFile:
+		return nil
+	case typeSymlink:
+		if w.Follow != nil {
+			return nil
+		}
+		return fmt.Errorf("%s is a symbolic link to %s: say follow = True to write through it, or follow = False to replace it",
+			found.GetPath(), found.GetTarget())
+	default:
+		return inTheWay(found, typeFile)
+	}
+}
+
+// validated makes content subject to the validator.
+func (w Writing) validated(content *executorv1.FileContent) *executorv1.FileContent {
+	if w.Validator != nil {
+		content.Validator = &executorv1.Command{Argv: w.Validator}
+	}
+	return content
+}
+
+// Set is the attributes that make neighbouring changes stand or fall together.
+type Set struct {
+	SetValidator   Argv `attr:"validate_set" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
+	TolerateErrors bool `attr:"tolerate_errors" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change."`
+}
+
+func (s Set) validate() error {
+	if s.TolerateErrors && s.SetValidator == nil {
+		return invalid("tolerate_errors", "means nothing without validate_set")
+	}
+	return nil
+}
+
+// Equal reports whether two neighbours belong to one set.
+func (s Set) Equal(other Set) bool {
+	return slices.Equal(s.SetValidator, other.SetValidator) && s.TolerateErrors == other.TolerateErrors
+}
+
+func mentionsFile(argv Argv) bool {
+	return slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "%s") })
+}

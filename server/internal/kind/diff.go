@@ -1,0 +1,86 @@
+package kind
+
+import (
+	"fmt"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// Input is all that a Diff may depend on.
+type Input struct {
+	// Observed answers the resource's probes, in order. None is an error.
+	Observed []*executorv1.Observation
+	// Refresh is what other resources' changes ask of this one.
+	Refresh Refresh
+	// Scope is the catalogue that the resource is part of.
+	Scope *Scope
+	// Logins are the users that Suil logs in as.
+	Logins []string
+	// Sensitive says that the resource's content holds a secret.
+	Sensitive bool
+	// Verifying says that the changes have been made, and this is the last look.
+	Verifying bool
+}
+
+// Refresh is what a change asks of the resources it notifies. The greater wins.
+type Refresh int
+
+// The degrees of refresh.
+const (
+	NoRefresh Refresh = iota
+	Reload
+	Restart
+)
+
+// Diff is how a node differs from a resource, and how to mend it.
+type Diff struct {
+	// Changes are for people. The caller withholds what is sensitive.
+	Changes []*suilv1.Change
+	// Operations run in order, each only if the one before succeeded. They
+	// belong to the caller.
+	Operations []*executorv1.Operation
+	// Contents opens the content that operations stream, by its hash.
+	Contents map[string]Opener
+	// Notes are side effects worth knowing of.
+	Notes []string
+	// Effect is how far the operations reach.
+	Effect Effect
+	// Guard says that, on this node, the change could lock Suil out.
+	Guard bool
+	// Upgrade says that the only difference is that a newer version exists.
+	Upgrade bool
+	// Set is the validator that the change must pass with its neighbours.
+	Set Set
+}
+
+// Effect is how far a change reaches beyond its own resource.
+type Effect int
+
+const (
+	// Narrow changes nothing else.
+	Narrow Effect = iota
+	// Wide has side effects, as on accounts and services, so the node is
+	// observed again before any other kind of resource changes.
+	Wide
+	// Unbounded is Wide, and may change anything, as packages, mounts and
+	// commands do. A plan cannot tell what comes after it.
+	Unbounded
+)
+
+// Changed reports whether the node differs. A check has operations, yet never does.
+func (d *Diff) Changed() bool { return len(d.Changes) > 0 }
+
+func (d *Diff) change(attribute, before, after string) {
+	d.Changes = append(d.Changes, &suilv1.Change{Attribute: attribute, Before: before, After: after})
+}
+
+func (d *Diff) note(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
+}
+
+func (d *Diff) do(op *executorv1.Operation) { d.Operations = append(d.Operations, op) }
+
+func (d *Diff) run(run *executorv1.Run) {
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_Run{Run: run}})
+}

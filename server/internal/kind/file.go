@@ -1,0 +1,127 @@
+package kind
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// File is a regular file.
+type File struct {
+	Path    string  `attr:"path,key" doc:"The file's absolute path. Missing parents are made."`
+	Content *string `attr:"content" doc:"What it holds."`
+	Source  *Blob   `attr:"source" doc:"A file of the module or site that holds its content."`
+	Ownership
+	Mode *Mode `attr:"mode" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
+	Writing
+	State State `attr:"state" doc:"present (the default) or absent."`
+}
+
+// Validate implements Resource.
+func (f *File) Validate() error {
+	if f.Content != nil && f.Source != nil {
+		return invalid("source", "cannot be given with content")
+	}
+	return firstError(validatePath("path", f.Path), f.State.validate(), f.validate())
+}
+
+// Probes implements Resource.
+func (f *File) Probes() []*executorv1.Probe {
+	probe := &executorv1.PathProbe{Path: f.Path, Follow: f.follows()}
+	if sha256 := f.sha256(); sha256 != "" && !f.absent() {
+		probe.ContentLimit, probe.WantedSha256 = maxShown, sha256
+	}
+	return []*executorv1.Probe{pathProbe(probe), f.probe()}
+}
+
+// Diff implements Resource.
+func (f *File) Diff(in Input) (Diff, error) {
+	d := Diff{Set: f.Set}
+	found := in.Observed[0].GetPath()
+	if f.absent() {
+		if found.GetType() == typeDirectory {
+			return d, inTheWay(found, typeFile)
+		}
+		d.remove(found)
+		return d, nil
+	}
+	metadata, err := f.metadata(in.Observed[1].GetOwner(), f.Mode)
+	if err := firstError(f.admit(found), err); err != nil {
+		return d, err
+	}
+
+	isNew := found.GetType() != typeFile
+	if isNew {
+		d.create(found)
+		if f.Mode == nil && (in.Sensitive || f.Hidden) {
+			metadata.Mode = new(uint32(0o600))
+		}
+	}
+	rewrite := f.sha256() != "" && f.sha256() != found.GetSha256()
+	content := inline("")
+	if rewrite {
+		if content, err = f.compareContent(&d, found); err != nil {
+			return d, err
+		}
+	}
+	d.compareMetadata(found, f.Ownership, metadata)
+
+	if isNew || rewrite {
+		d.write(found, metadata, f.validated(content))
+	} else if d.Changed() {
+		d.changePath(found, metadata)
+	}
+	return d, nil
+}
+
+// compareContent records the change of content, and returns what to send.
+func (f *File) compareContent(d *Diff, found *executorv1.PathState) (*executorv1.FileContent, error) {
+	if f.Content != nil {
+		d.compareText(found, *f.Content)
+		return inline(*f.Content), nil
+	}
+	if f.Source.Size > maxShown {
+		d.compareHash(found, f.Source.SHA256)
+	} else {
+		text, err := readBlob(f.Source)
+		if err != nil {
+			return nil, fmt.Errorf("read source: %w", err)
+		}
+		d.compareText(found, text)
+	}
+	return d.streamed(f.Source.SHA256, f.Source.opener()), nil
+}
+
+func readBlob(b *Blob) (string, error) {
+	r, err := b.Open()
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(r)
+	return string(data), errors.Join(err, r.Close())
+}
+
+// sha256 returns the hash of the wanted content, or nothing if any will do.
+func (f *File) sha256() string {
+	switch {
+	case f.Content != nil:
+		return hashOf(*f.Content)
+	case f.Source != nil:
+		return f.Source.SHA256
+	}
+	return ""
+}
+
+func (f *File) paths() []string { return []string{f.Path} }
+func (f *File) after() []ID     { return append(containers(f.Path), f.accounts()...) }
+func (f *File) absent() bool    { return f.State == Absent }
+func (f *File) guarded() bool   { return controlsLogin(f.Path) }
+
+func (f *File) sensitive() []string {
+	if f.Hidden {
+		return []string{"content", "source"}
+	}
+	return nil
+}

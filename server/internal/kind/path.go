@@ -1,0 +1,158 @@
+package kind
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const (
+	typeAbsent    = executorv1.PathType_PATH_TYPE_UNSPECIFIED
+	typeFile      = executorv1.PathType_PATH_TYPE_FILE
+	typeDirectory = executorv1.PathType_PATH_TYPE_DIRECTORY
+	typeSymlink   = executorv1.PathType_PATH_TYPE_SYMLINK
+)
+
+func typeName(t executorv1.PathType) string {
+	switch t {
+	case typeAbsent:
+		return "absent"
+	case typeFile:
+		return "file"
+	case typeDirectory:
+		return "directory"
+	case typeSymlink:
+		return "symlink"
+	default:
+		return "special file"
+	}
+}
+
+// validatePath refuses a path that is not in its plainest form, which is how
+// "/srv/" + name shows that name was empty.
+func validatePath(attribute, p string) error {
+	switch {
+	case !path.IsAbs(p):
+		return invalid(attribute, "%q is not an absolute path", p)
+	case p == "/" || path.Clean(p) != p:
+		return invalid(attribute, `%q has an empty part, "." or ".."`, p).
+			hint("drop a trailing slash, or look for a variable that is empty")
+	case strings.Contains(p, "\x00"):
+		return invalid(attribute, "must not hold a NUL byte")
+	}
+	return nil
+}
+
+// controlsLogin reports whether a wrong file at p could keep Suil from logging
+// in or escalating.
+func controlsLogin(p string) bool {
+	for _, prefix := range []string{"/etc/ssh/", "/etc/sudoers", "/etc/sudo.conf", "/etc/nftables", "/etc/pam.d/"} {
+		if strings.HasPrefix(p+"/", prefix) {
+			return true
+		}
+	}
+	return path.Base(p) == ".ssh" || strings.Contains(p, "/.ssh/authorized_keys")
+}
+
+// containers returns the resources that would hold a path, if declared.
+func containers(p string) []ID {
+	ids := []ID{{"mount", p}}
+	for dir := range Parents(p) {
+		ids = append(ids, ID{"directory", dir}, ID{"symlink", dir}, ID{"mount", dir}, ID{"archive", dir})
+	}
+	return ids
+}
+
+func pathProbe(p *executorv1.PathProbe) *executorv1.Probe {
+	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: p}}
+}
+
+// changePath adds an operation on a path, which expects to find what was
+// observed. The caller says what the path becomes.
+func (d *Diff) changePath(found *executorv1.PathState, metadata *executorv1.Metadata) *executorv1.ChangePath {
+	change := &executorv1.ChangePath{
+		Path:     found.GetPath(),
+		Expect:   &executorv1.Expectation{Type: found.GetType(), Sha256: found.GetSha256()},
+		Metadata: metadata,
+	}
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangePath{ChangePath: change}})
+	return change
+}
+
+// create records that a path becomes another sort of thing.
+func (d *Diff) create(found *executorv1.PathState) {
+	before := string(Absent)
+	if found.GetType() != typeAbsent {
+		before = typeName(found.GetType())
+	}
+	d.change("state", before, string(Present))
+}
+
+// remove removes what was found at a path, if anything.
+func (d *Diff) remove(found *executorv1.PathState) {
+	if found.GetType() != typeAbsent {
+		d.change("state", string(Present), string(Absent))
+		d.unlink(found)
+	}
+}
+
+func (d *Diff) unlink(found *executorv1.PathState) {
+	d.changePath(found, nil).Becomes = &executorv1.ChangePath_Absent{Absent: true}
+}
+
+// inTheWay is the error for a path that holds the wrong sort of thing.
+func inTheWay(found *executorv1.PathState, want executorv1.PathType) error {
+	return fmt.Errorf("%s is a %s, not a %s", found.GetPath(), typeName(found.GetType()), typeName(want))
+}
+
+// Ownership is the attributes that say whose a path is.
+type Ownership struct {
+	Owner Account `attr:"owner" doc:"The user who owns it."`
+	Group Account `attr:"group" doc:"The group that owns it."`
+}
+
+func (o Ownership) probe() *executorv1.Probe {
+	owner := &executorv1.OwnerProbe{Owner: string(o.Owner), Group: string(o.Group)}
+	return &executorv1.Probe{Kind: &executorv1.Probe_Owner{Owner: owner}}
+}
+
+func (o Ownership) accounts() []ID {
+	return []ID{{"user", string(o.Owner)}, {"group", string(o.Group)}}
+}
+
+// metadata returns the wanted owner in the node's numbers, and the wanted mode.
+func (o Ownership) metadata(numbers *executorv1.OwnerState, mode *Mode) (*executorv1.Metadata, error) {
+	if o.Owner != "" && numbers.Uid == nil {
+		return nil, missing("the node has no user %q", o.Owner)
+	}
+	if o.Group != "" && numbers.Gid == nil {
+		return nil, missing("the node has no group %q", o.Group)
+	}
+	return &executorv1.Metadata{Uid: numbers.Uid, Gid: numbers.Gid, Mode: (*uint32)(mode)}, nil
+}
+
+// compareMetadata records how a path's owner and mode differ from those wanted.
+func (d *Diff) compareMetadata(found *executorv1.PathState, o Ownership, want *executorv1.Metadata) {
+	compare := func(attribute string, have uint32, want *uint32, before, after string) {
+		switch {
+		case want == nil:
+		case found.GetType() != typeFile && found.GetType() != typeDirectory:
+			d.change(attribute, "", after)
+		case have != *want:
+			d.change(attribute, before, after)
+		}
+	}
+	compare("owner", found.GetUid(), want.Uid, nameOrNumber(found.GetOwner(), found.GetUid()), string(o.Owner))
+	compare("group", found.GetGid(), want.Gid, nameOrNumber(found.GetGroup(), found.GetGid()), string(o.Group))
+	compare("mode", found.GetMode(), want.Mode, Mode(found.GetMode()).String(), Mode(want.GetMode()).String())
+}
+
+func nameOrNumber(name string, number uint32) string {
+	if name != "" {
+		return name
+	}
+	return strconv.FormatUint(uint64(number), 10)
+}

@@ -1,0 +1,103 @@
+package kind
+
+import (
+	"fmt"
+	"iter"
+	"path"
+)
+
+// Scope is what a resource may know of the rest of its catalogue.
+type Scope struct {
+	byKind map[string][]Declared
+	// kept holds every managed path and the directories above it.
+	kept map[string]bool
+}
+
+// NewScope indexes a whole catalogue.
+func NewScope(all []Declared) *Scope {
+	s := &Scope{byKind: make(map[string][]Declared), kept: make(map[string]bool)}
+	for _, d := range all {
+		s.byKind[d.ID.Kind] = append(s.byKind[d.ID.Kind], d)
+		for _, p := range Paths(d.Resource) {
+			s.kept[p] = true
+			for dir := range Parents(p) {
+				s.kept[dir] = true
+			}
+		}
+	}
+	return s
+}
+
+// OfKind returns the catalogue's resources of one kind.
+func (s *Scope) OfKind(kind string) []Declared { return s.byKind[kind] }
+
+// Parents yields the directories above a path, nearest first, without the root.
+func Parents(p string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir := path.Dir(p); len(dir) > 1 && yield(dir); {
+			dir = path.Dir(dir)
+		}
+	}
+}
+
+// Edge orders two resources, given by their indexes.
+type Edge struct{ First, Then int }
+
+// Implied returns the obvious edges, such as a file after its directory and
+// owner. Things are removed in the opposite order.
+func Implied(all []Declared) []Edge {
+	index := make(map[ID]int, len(all))
+	for i, d := range all {
+		index[d.ID] = i
+	}
+	var edges []Edge
+	for i, d := range all {
+		r, ok := d.Resource.(dependent)
+		if !ok {
+			continue
+		}
+		for _, id := range r.after() {
+			switch j, declared := index[id]; {
+			case !declared || j == i:
+			case !isAbsent(all[j].Resource):
+				edges = append(edges, Edge{First: j, Then: i})
+			case isAbsent(d.Resource):
+				edges = append(edges, Edge{First: i, Then: j})
+			}
+		}
+	}
+	return edges
+}
+
+// Conflict is a pair of resources, given by their indexes, that cannot both hold.
+type Conflict struct {
+	A, B    int
+	Message string
+}
+
+// sharer is a resource that can share its path with some others.
+type sharer interface{ shares(other Resource) bool }
+
+// Conflicts returns the resources that would fight over a path.
+func Conflicts(all []Declared) []Conflict {
+	var conflicts []Conflict
+	owners := make(map[string][]int)
+	for i, d := range all {
+		for _, p := range Paths(d.Resource) {
+			for _, j := range owners[p] {
+				if !shares(d.Resource, all[j].Resource) && !shares(all[j].Resource, d.Resource) {
+					message := fmt.Sprintf("%s and %s would undo each other's changes to %s", all[j].ID, d.ID, p)
+					conflicts = append(conflicts, Conflict{A: j, B: i, Message: message})
+					break
+				}
+			}
+			owners[p] = append(owners[p], i)
+		}
+	}
+	return conflicts
+}
+
+func shares(a, b Resource) bool {
+	s, ok := a.(sharer)
+	return ok && s.shares(b)
+}

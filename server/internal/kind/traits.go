@@ -1,0 +1,60 @@
+package kind
+
+// A kind takes on a trait by having the method of one of these interfaces.
+type (
+	// guarded is a resource whose change could lock Suil out.
+	guarded interface{ guarded() bool }
+	// secretive is a resource that knows some of its attributes to be sensitive.
+	secretive interface{ sensitive() []string }
+	// refreshable is a resource whose Diff heeds Input.Refresh.
+	refreshable interface{ refreshable() }
+	// volatile is a resource whose state any change to the node may alter.
+	volatile interface{ volatile() bool }
+	// dependent is a resource that obviously comes after some others, if they are declared.
+	dependent interface{ after() []ID }
+	// removable is a resource that can be declared absent.
+	removable interface{ absent() bool }
+	// pathOwner is a resource that manages paths, which a purge must keep.
+	pathOwner interface{ paths() []string }
+)
+
+// Guarded reports whether a change to r is guarded unless the site says otherwise.
+func Guarded(r Resource) bool {
+	g, ok := r.(guarded)
+	return ok && g.guarded()
+}
+
+// Sensitive returns the attributes of r that must not be shown, whether or not
+// a secret went into them.
+func Sensitive(r Resource) []string {
+	if s, ok := r.(secretive); ok {
+		return s.sensitive()
+	}
+	return nil
+}
+
+// Refreshable reports whether a refresh means anything to r.
+func Refreshable(r Resource) bool {
+	_, ok := r.(refreshable)
+	return ok
+}
+
+// Volatile reports whether any earlier change, however small, may alter what r
+// needs. A plan cannot see past such a change.
+func Volatile(r Resource) bool {
+	v, ok := r.(volatile)
+	return ok && v.volatile()
+}
+
+// Paths returns the paths that r manages.
+func Paths(r Resource) []string {
+	if p, ok := r.(pathOwner); ok {
+		return p.paths()
+	}
+	return nil
+}
+
+func isAbsent(r Resource) bool {
+	a, ok := r.(removable)
+	return ok && a.absent()
+}
