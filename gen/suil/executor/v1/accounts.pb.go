@@ -266,7 +266,9 @@ type GroupState struct {
 	// Whether it comes from a directory such as LDAP, not from /etc/group.
 	Directory bool `protobuf:"varint,2,opt,name=directory,proto3" json:"directory,omitempty"`
 	// The group's number.
-	Gid           uint32 `protobuf:"varint,3,opt,name=gid,proto3" json:"gid,omitempty"`
+	Gid uint32 `protobuf:"varint,3,opt,name=gid,proto3" json:"gid,omitempty"`
+	// The users it lists.
+	Members       []string `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -320,6 +322,13 @@ func (x *GroupState) GetGid() uint32 {
 		return x.Gid
 	}
 	return 0
+}
+
+func (x *GroupState) GetMembers() []string {
+	if x != nil {
+		return x.Members
+	}
+	return nil
 }
 
 // RemoveUser removes a local user's crontab, processes and account, and keeps
@@ -392,12 +401,13 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\x05login\x18\v \x01(\bR\x05login\" \n" +
 	"\n" +
 	"GroupProbe\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"T\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"n\n" +
 	"\n" +
 	"GroupState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
-	"\x03gid\x18\x03 \x01(\rR\x03gid\" \n" +
+	"\x03gid\x18\x03 \x01(\rR\x03gid\x12\x18\n" +
+	"\amembers\x18\x04 \x03(\tR\amembers\" \n" +
 	"\n" +
 	"RemoveUser\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04nameB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"

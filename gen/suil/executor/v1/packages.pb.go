@@ -141,7 +141,9 @@ type PackageProbe struct {
 	// The package, with an architecture if the site gave one.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Whether to ask the package manager for a newer version, which is slow.
-	Upgrade       bool `protobuf:"varint,2,opt,name=upgrade,proto3" json:"upgrade,omitempty"`
+	Upgrade bool `protobuf:"varint,2,opt,name=upgrade,proto3" json:"upgrade,omitempty"`
+	// Whether to ask the package manager what needs it, which is slow.
+	Dependants    bool `protobuf:"varint,3,opt,name=dependants,proto3" json:"dependants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,6 +192,13 @@ func (x *PackageProbe) GetUpgrade() bool {
 	return false
 }
 
+func (x *PackageProbe) GetDependants() bool {
+	if x != nil {
+		return x.Dependants
+	}
+	return false
+}
+
 // PackageState is what the package database says about one name.
 type PackageState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -203,7 +212,9 @@ type PackageState struct {
 	// Whether the name is held. It can be without being installed.
 	Held bool `protobuf:"varint,4,opt,name=held,proto3" json:"held,omitempty"`
 	// The version an upgrade would install. Empty if none, or if not asked for.
-	Upgrade       string `protobuf:"bytes,5,opt,name=upgrade,proto3" json:"upgrade,omitempty"`
+	Upgrade string `protobuf:"bytes,5,opt,name=upgrade,proto3" json:"upgrade,omitempty"`
+	// The installed packages that need it, if asked for.
+	Dependants    []string `protobuf:"bytes,6,rep,name=dependants,proto3" json:"dependants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -271,6 +282,13 @@ func (x *PackageState) GetUpgrade() string {
 		return x.Upgrade
 	}
 	return ""
+}
+
+func (x *PackageState) GetDependants() []string {
+	if x != nil {
+		return x.Dependants
+	}
+	return nil
 }
 
 // InstalledPackage is one entry of the package database.
@@ -497,16 +515,22 @@ var File_suil_executor_v1_packages_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsuil/executor/v1/packages.proto\x12\x10suil.executor.v1\"<\n" +
+	"\x1fsuil/executor/v1/packages.proto\x12\x10suil.executor.v1\"\\\n" +
 	"\fPackageProbe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\aupgrade\x18\x02 \x01(\bR\aupgrade\"\xfc\x01\n" +
+	"\aupgrade\x18\x02 \x01(\bR\aupgrade\x12\x1e\n" +
+	"\n" +
+	"dependants\x18\x03 \x01(\bR\n" +
+	"dependants\"\x9c\x02\n" +
 	"\fPackageState\x12:\n" +
 	"\amanager\x18\x01 \x01(\x0e2 .suil.executor.v1.PackageManagerR\amanager\x12@\n" +
 	"\tinstalled\x18\x02 \x03(\v2\".suil.executor.v1.InstalledPackageR\tinstalled\x12@\n" +
 	"\tproviders\x18\x03 \x03(\v2\".suil.executor.v1.InstalledPackageR\tproviders\x12\x12\n" +
 	"\x04held\x18\x04 \x01(\bR\x04held\x12\x18\n" +
-	"\aupgrade\x18\x05 \x01(\tR\aupgrade\"v\n" +
+	"\aupgrade\x18\x05 \x01(\tR\aupgrade\x12\x1e\n" +
+	"\n" +
+	"dependants\x18\x06 \x03(\tR\n" +
+	"dependants\"v\n" +
 	"\x10InstalledPackage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +

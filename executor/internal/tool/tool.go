@@ -1,0 +1,130 @@
+// Package tool runs the system's own programs: without a shell or a terminal,
+// in the C locale, and with nothing of the login's environment but its proxies.
+package tool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Path is where tools are looked for.
+const Path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+const (
+	// pipeGrace is how long a daemon that a tool left behind may hold its output open.
+	pipeGrace = 2 * time.Second
+	// complaintSize is how much of a failed tool's stderr goes into its error.
+	complaintSize = 2048
+)
+
+// ErrMissing means that a tool is not installed.
+var ErrMissing = errors.New("not installed")
+
+// Find returns the path of the tool called name.
+func Find(name string) (string, error) {
+	for _, dir := range filepath.SplitList(Path) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is %w", name, ErrMissing)
+}
+
+// A Call is one run of a tool.
+type Call struct {
+	Name  string
+	Args  []string
+	Env   []string // added to the fixed environment
+	Stdin string
+}
+
+// Command returns the call of a tool with args.
+func Command(name string, args ...string) Call {
+	return Call{Name: name, Args: args}
+}
+
+// Output runs the tool and returns its stdout, even if it fails.
+func (c Call) Output(ctx context.Context) ([]byte, error) {
+	var stdout bytes.Buffer
+	err := c.run(ctx, &stdout, io.Discard)
+	return stdout.Bytes(), err
+}
+
+// Stream runs the tool and copies all it prints to output as it comes.
+func (c Call) Stream(ctx context.Context, output io.Writer) error {
+	shared := &lockedWriter{to: output}
+	return c.run(ctx, shared, shared)
+}
+
+func (c Call) run(ctx context.Context, stdout, stderr io.Writer) error {
+	path, err := Find(c.Name)
+	if err != nil {
+		return err
+	}
+	complaint := &tailWriter{size: complaintSize}
+	cmd := exec.CommandContext(ctx, path, c.Args...)
+	cmd.Dir = "/"
+	cmd.Env = append(environment(), c.Env...)
+	cmd.Stdout, cmd.Stderr = stdout, io.MultiWriter(stderr, complaint)
+	if c.Stdin != "" {
+		cmd.Stdin = strings.NewReader(c.Stdin)
+	}
+	// A session of its own has no terminal to ask questions on.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = pipeGrace
+
+	err = cmd.Run()
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s did not finish: %w", c.Name, context.Cause(ctx))
+	case exited:
+		return &ExitError{Name: c.Name, Status: exit.ExitCode(), Stderr: complaint.String()}
+	}
+	return fmt.Errorf("run %s: %w", c.Name, err)
+}
+
+func environment() []string {
+	env := []string{"PATH=" + Path, "LC_ALL=C", "HOME=/root"}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(strings.ToLower(name), "_proxy") {
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
+// An ExitError says that a tool ran and failed.
+type ExitError struct {
+	Name   string
+	Status int    // -1 if a signal ended it
+	Stderr string // the end of it
+}
+
+func (e *ExitError) Error() string {
+	switch {
+	case e.Status < 0:
+		return e.Name + " was killed"
+	case e.Stderr == "":
+		return fmt.Sprintf("%s exited with status %d", e.Name, e.Status)
+	}
+	return fmt.Sprintf("%s exited with status %d: %s", e.Name, e.Status, e.Stderr)
+}
+
+// Exited reports whether err says that a tool ran and ended with status.
+func Exited(err error, status int) bool {
+	exit, ok := errors.AsType[*ExitError](err)
+	return ok && exit.Status == status
+}
