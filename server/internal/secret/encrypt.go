@@ -1,0 +1,67 @@
+package secret
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+
+	"filippo.io/age"
+	"filippo.io/age/agessh"
+	"golang.org/x/crypto/ssh"
+)
+
+// Recipient is a public key that secrets are encrypted to.
+type Recipient struct {
+	key  age.Recipient
+	name string
+}
+
+// String returns an age key whole, and an SSH key's fingerprint.
+func (r Recipient) String() string { return r.name }
+
+// ParseRecipient reads an age public key, or an SSH one as authorized_keys has
+// it. Its errors never quote the text, which may be a private key by mistake.
+func ParseRecipient(text string) (Recipient, error) {
+	text = strings.TrimSpace(text)
+	switch {
+	case strings.HasPrefix(text, agePrefix), strings.HasPrefix(text, pemPrefix):
+		return Recipient{}, errors.New("that is a private key; a recipient is the public one")
+	case strings.HasPrefix(text, "age1"):
+		key, err := age.ParseX25519Recipient(text)
+		if err != nil {
+			return Recipient{}, errors.New("the age public key is mistyped or cut short")
+		}
+		return Recipient{key, text}, nil
+	}
+	public, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
+	if err != nil {
+		return Recipient{}, errors.New("expected a public key: one that starts with age1, ssh-ed25519 or ssh-rsa")
+	}
+	key, err := agessh.ParseRecipient(text)
+	if err != nil {
+		return Recipient{}, fmt.Errorf("age cannot use this %s key: it takes ed25519, or rsa of 2048 bits or more", public.Type())
+	}
+	return Recipient{key, ssh.FingerprintSHA256(public)}, nil
+}
+
+// Encrypt returns a ciphertext that each of the recipients can open.
+func Encrypt(plaintext []byte, recipients []Recipient) (string, error) {
+	keys := make([]age.Recipient, len(recipients))
+	for i, r := range recipients {
+		keys[i] = r.key
+	}
+	var file bytes.Buffer
+	w, err := age.Encrypt(&file, keys...)
+	if err == nil {
+		_, err = w.Write(plaintext)
+	}
+	if err == nil {
+		err = w.Close()
+	}
+	if err != nil {
+		return "", fmt.Errorf("encrypting: %w", err)
+	}
+	return base64.StdEncoding.EncodeToString(file.Bytes()), nil
+}

@@ -1,0 +1,208 @@
+// Package secret encrypts and decrypts the secrets of a site with age, makes
+// the digests that stand in for them, and scrubs them from text.
+//
+// A ciphertext is the base64 of a binary age file throughout.
+package secret
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/rsa"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"filippo.io/age"
+	"filippo.io/age/agessh"
+	"golang.org/x/crypto/ssh"
+)
+
+// ErrNoKey means that none of the keys at hand opens a secret.
+var ErrNoKey = errors.New("no key opens this secret")
+
+// Keys decrypts secrets, each at most once. It is safe for concurrent use. A
+// nil *Keys holds no key.
+type Keys struct {
+	identities []age.Identity
+	recipients []Recipient // the public halves, in the same order
+
+	mu     sync.Mutex
+	opened map[string]func() (string, error) // by ciphertext
+}
+
+// LoadKeys reads the private keys in the text key and in the files that
+// keyFiles lists, as $PATH would. Either may be empty. Each holds age keys, one
+// to a line, or SSH keys in PEM form.
+func LoadKeys(key, keyFiles string) (*Keys, error) {
+	k := &Keys{opened: map[string]func() (string, error){}}
+	if strings.TrimSpace(key) != "" {
+		if err := k.parse([]byte(key)); err != nil {
+			return nil, fmt.Errorf("SUIL_AGE_KEY: %w", err)
+		}
+	}
+	for _, file := range filepath.SplitList(keyFiles) {
+		if file == "" {
+			continue
+		}
+		if strings.Contains(file, agePrefix) || strings.Contains(file, pemPrefix) {
+			return nil, errors.New("SUIL_AGE_KEY_FILE holds a key, not a file's name: set SUIL_AGE_KEY instead")
+		}
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("SUIL_AGE_KEY_FILE: %w", err)
+		}
+		if err := k.parse(text); err != nil {
+			return nil, fmt.Errorf("key file %s: %w", file, err)
+		}
+	}
+	return k, nil
+}
+
+const (
+	agePrefix = "AGE-SECRET-KEY-"
+	pemPrefix = "-----BEGIN "
+)
+
+// parse adds the keys in text. Its errors never quote the text.
+func (k *Keys) parse(text []byte) error {
+	had := len(k.identities)
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	for len(text) > 0 {
+		var err error
+		if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte(pemPrefix)) {
+			text, err = k.parseSSH(text)
+		} else {
+			var line []byte
+			line, text, _ = bytes.Cut(text, []byte("\n"))
+			err = k.parseAge(string(line))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(k.identities) == had {
+		return errors.New("it holds no key")
+	}
+	return nil
+}
+
+func (k *Keys) parseAge(line string) error {
+	line, _, _ = strings.Cut(line, "#")
+	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+		if strings.HasPrefix(word, "age1") || strings.HasPrefix(word, "ssh-") {
+			return errors.New("that is a public key; decrypting needs the private one")
+		}
+		identity, err := age.ParseX25519Identity(word)
+		if err != nil {
+			return fmt.Errorf("expected an age key (%s1...) or an SSH private key", agePrefix)
+		}
+		k.add(identity, Recipient{identity.Recipient(), identity.Recipient().String()})
+	}
+	return nil
+}
+
+func (k *Keys) parseSSH(text []byte) (rest []byte, err error) {
+	block, rest := pem.Decode(text)
+	if block == nil {
+		return nil, errors.New("the SSH private key is damaged")
+	}
+	key, err := ssh.ParseRawPrivateKey(pem.EncodeToMemory(block))
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		return nil, errors.New("the SSH key is locked with a passphrase, which Suil cannot ask for: use a key without one")
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the SSH key: %w", err)
+	}
+	identity, err := sshIdentity(key)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := ssh.NewSignerFromKey(key)
+	if err != nil {
+		return nil, fmt.Errorf("reading the SSH key: %w", err)
+	}
+	recipient, err := ParseRecipient(string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
+	if err != nil {
+		return nil, err
+	}
+	k.add(identity, recipient)
+	return rest, nil
+}
+
+func sshIdentity(key any) (age.Identity, error) {
+	switch key := key.(type) {
+	case *ed25519.PrivateKey:
+		return agessh.NewEd25519Identity(*key)
+	case ed25519.PrivateKey:
+		return agessh.NewEd25519Identity(key)
+	case *rsa.PrivateKey:
+		return agessh.NewRSAIdentity(key)
+	}
+	return nil, errors.New("age can only use SSH keys of type ed25519 or rsa")
+}
+
+func (k *Keys) add(identity age.Identity, recipient Recipient) {
+	k.identities = append(k.identities, identity)
+	k.recipients = append(k.recipients, recipient)
+}
+
+// Empty reports whether there is no key.
+func (k *Keys) Empty() bool { return k == nil || len(k.identities) == 0 }
+
+// Recipients returns the public halves of the keys.
+func (k *Keys) Recipients() []Recipient {
+	if k == nil {
+		return nil
+	}
+	return k.recipients
+}
+
+// Decrypt opens a ciphertext with whichever key fits. If none does, the error
+// wraps [ErrNoKey] and names the keys that were tried.
+func (k *Keys) Decrypt(ciphertext string) (string, error) {
+	if k.Empty() {
+		return "", fmt.Errorf("%w: none is set", ErrNoKey)
+	}
+	k.mu.Lock()
+	open, ok := k.opened[ciphertext]
+	if !ok {
+		open = sync.OnceValues(func() (string, error) { return k.decrypt(ciphertext) })
+		k.opened[ciphertext] = open
+	}
+	k.mu.Unlock()
+	return open()
+}
+
+func (k *Keys) decrypt(ciphertext string) (string, error) {
+	r, err := age.Decrypt(base64.NewDecoder(base64.StdEncoding, strings.NewReader(ciphertext)), k.identities...)
+	if _, ok := errors.AsType[*age.NoIdentityMatchError](err); ok {
+		tried := make([]string, len(k.recipients))
+		for i, recipient := range k.recipients {
+			tried[i] = recipient.String()
+		}
+		return "", fmt.Errorf("%w: tried %s", ErrNoKey, strings.Join(tried, ", "))
+	}
+	var plaintext []byte
+	if err == nil {
+		plaintext, err = io.ReadAll(r)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the secret is damaged: %w", err)
+	}
+	return string(plaintext), nil
+}
+
+// GenerateKey returns the text of a new age key file, and its public key.
+func GenerateKey() (keyFile, recipient string, err error) {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		return "", "", fmt.Errorf("generating a key: %w", err)
+	}
+	recipient = identity.Recipient().String()
+	return fmt.Sprintf("# public key: %s\n%s\n", recipient, identity), recipient, nil
+}

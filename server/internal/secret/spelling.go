@@ -1,0 +1,36 @@
+package secret
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"strings"
+)
+
+// Signature is how every ciphertext starts: the base64 of age's own signature.
+const Signature = "YWdlLWVuY3J5cHRpb24ub3Jn"
+
+// Format spells a ciphertext as a data file holds it.
+func Format(ciphertext string) string { return "!ENC[" + ciphertext + "]" }
+
+// Parse returns the ciphertext in any spelling of a secret: !ENC[base64],
+// ENC[AGE,base64] or the base64 alone, with white space anywhere.
+func Parse(text string) (string, error) {
+	text = strings.Join(strings.Fields(text), "")
+	if inner, ok := strings.CutPrefix(strings.TrimPrefix(text, "!"), "ENC["); ok {
+		if inner, ok = strings.CutSuffix(inner, "]"); !ok {
+			return "", errors.New(`the secret does not end with "]"`)
+		}
+		text = strings.TrimPrefix(inner, "AGE,")
+	}
+	file, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+	switch {
+	case err != nil:
+		return "", errors.New("the secret is not valid base64")
+	case !strings.HasPrefix(text, Signature):
+		return "", errors.New("the secret is not the base64 of a binary age file")
+	case !bytes.Contains(file, []byte("\n--- ")):
+		return "", errors.New("the secret is cut short")
+	}
+	return base64.StdEncoding.EncodeToString(file), nil
+}
