@@ -1,0 +1,150 @@
+package lab
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Host is one machine of a lab. Its methods enter the host's namespaces directly, so
+// they depend neither on Suil nor on the host's sshd, sudo or firewall.
+type Host struct {
+	Name    string
+	Address string
+	// HostKey is sshd's public key, as "type base64".
+	HostKey string
+
+	mac       string
+	lab       *Lab
+	container *container
+}
+
+// Command returns a command that runs a sh script on the host as root, with args as $1 and up.
+func (h *Host) Command(script string, args ...string) *exec.Cmd {
+	enter := []string{"--all", "--target", h.container.pid, "--", "sh", "-ec", script, "sh"}
+	cmd := exec.Command("nsenter", append(enter, args...)...)
+	cmd.Env = hostEnv()
+	return cmd
+}
+
+// Try runs a script as Command does, stopping at its first failure, and returns its trimmed output.
+func (h *Host) Try(script string, args ...string) (string, error) {
+	return output(h.Command(script, args...))
+}
+
+// Run is like Try, but fails the test if the script fails.
+func (h *Host) Run(tb testing.TB, script string, args ...string) string {
+	tb.Helper()
+	out, err := h.Try(script, args...)
+	if err != nil {
+		tb.Fatalf("on %s: %s: %v", h.Name, script, err)
+	}
+	return out
+}
+
+// Await runs a script until it succeeds, and fails the test if it never does.
+func (h *Host) Await(tb testing.TB, script string, args ...string) {
+	tb.Helper()
+	Await(tb, func() error {
+		if _, err := h.Try(script, args...); err != nil {
+			return fmt.Errorf("on %s: %s: %w", h.Name, script, err)
+		}
+		return nil
+	})
+}
+
+// Install installs packages from the host's local repository.
+func (h *Host) Install(tb testing.TB, packages ...string) {
+	tb.Helper()
+	h.Run(tb, `apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"`, packages...)
+}
+
+// WriteFile writes a file on the host, making its parents if they are missing.
+func (h *Host) WriteFile(tb testing.TB, path, content string, perm fs.FileMode) {
+	tb.Helper()
+	cmd := h.Command(`mkdir -p "$(dirname "$1")"; cat >"$1"; chmod "$2" "$1"`, path, fmt.Sprintf("%o", perm))
+	cmd.Stdin = strings.NewReader(content)
+	if _, err := output(cmd); err != nil {
+		tb.Fatalf("writing %s on %s: %v", path, h.Name, err)
+	}
+}
+
+// Upload copies a file of this machine to the host.
+func (h *Host) Upload(tb testing.TB, from, to string, perm fs.FileMode) {
+	tb.Helper()
+	content, err := os.ReadFile(from)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	h.WriteFile(tb, to, string(content), perm)
+}
+
+// ReadFile returns the exact content of a file on the host.
+func (h *Host) ReadFile(tb testing.TB, path string) string {
+	tb.Helper()
+	content, err := h.Command(`cat "$1"`, path).Output()
+	if err != nil {
+		tb.Fatalf("reading %s on %s: %v", path, h.Name, err)
+	}
+	return string(content)
+}
+
+// Reboot shuts the host down cleanly and waits until it is up again. It keeps its
+// disk and loses its network's state: rules, sysctls and connections.
+func (h *Host) Reboot(tb testing.TB) {
+	tb.Helper()
+	_, err := h.Try("systemctl poweroff") // The shutdown may kill systemctl itself.
+	select {
+	case <-h.container.stopped:
+	case <-time.After(patience):
+		tb.Fatalf("%s did not shut down: %v", h.Name, err)
+	}
+	h.powerOff()
+	if err := removeCgroup(h.cgroup()); err != nil {
+		tb.Fatal(err)
+	}
+	if err := h.boot(tb.Context()); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// Cut makes the host's link lose every packet, without either end being told.
+func (h *Host) Cut(tb testing.TB) {
+	tb.Helper()
+	if err := h.lab.network.ip(tb.Context(), "link set "+h.Name+" nomaster"); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// Mend undoes Cut.
+func (h *Host) Mend(tb testing.TB) {
+	tb.Helper()
+	if err := h.lab.network.ip(tb.Context(), "link set "+h.Name+" master switch"); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// AssertNoTrace waits until no executor runs on the host, and fails the test if a file
+// named after Suil is left anywhere outside /etc, where modules put their drop-ins.
+func (h *Host) AssertNoTrace(tb testing.TB) {
+	tb.Helper()
+	h.Await(tb, `! pgrep -af '[s]uil-executor' >&2`)
+	h.Await(tb, `! find / \( -path /proc -o -path /sys -o -path /etc -o -path /usr \) -prune -o \
+		\( -name 'suil-*' -o -name '.suil*' \) -print | grep . >&2`)
+}
+
+// output runs a command and returns its trimmed output. An error carries what it complained of.
+func output(cmd *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return strings.TrimSpace(stdout.String()), err
+}

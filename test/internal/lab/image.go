@@ -1,0 +1,76 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+//go:embed image.sh
+var imageScript string
+
+// An image is the folder that image.sh filled.
+type image string
+
+func (i image) root() string { return filepath.Join(string(i), "root") }
+func (i image) key() string  { return filepath.Join(string(i), "key") }
+
+// home returns the folder for images and running labs.
+func home() string {
+	return cmp.Or(os.Getenv("SUIL_LAB_DIR"), "/var/cache/suil-lab")
+}
+
+// cachedImage returns the image with these further packages, building it if need be.
+func cachedImage(ctx context.Context, packages []string) (image, error) {
+	extra := strings.Join(slices.Sorted(slices.Values(packages)), ",")
+	sum := sha256.Sum256([]byte(imageScript + extra))
+	dir := filepath.Join(home(), fmt.Sprintf("image-%x", sum[:8]))
+
+	lock, err := lockFile(dir + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(dir); err == nil {
+		return image(dir), nil
+	}
+
+	unfinished := dir + ".new"
+	if err := os.RemoveAll(unfinished); err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(unfinished, 0o755); err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, "sh", "-c", imageScript, "image.sh", unfinished, extra)
+	// An interrupted build must not leave /dev or /proc mounted in a folder that the next one removes.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the lab's image: %w\n%s", err, out)
+	}
+	return image(dir), os.Rename(unfinished, dir)
+}
+
+// lockFile waits for the lock on a file, which lasts until the file is closed.
+func lockFile(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	}
+	return f, nil
+}
