@@ -1,0 +1,107 @@
+package importer
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// ansibleOutput is what the json callback prints for one ansible-playbook run.
+type ansibleOutput struct {
+	Plays []struct {
+		Play  ansibleStep `json:"play"`
+		Tasks []struct {
+			Task  ansibleStep              `json:"task"`
+			Hosts map[string]ansibleResult `json:"hosts"`
+		} `json:"tasks"`
+	} `json:"plays"`
+	Stats map[string]ansibleStats `json:"stats"`
+}
+
+type ansibleStep struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Duration struct {
+		Start time.Time `json:"start"`
+		End   time.Time `json:"end"`
+	} `json:"duration"`
+}
+
+type ansibleResult struct {
+	Action      string `json:"action"`
+	Changed     bool   `json:"changed"`
+	Failed      bool   `json:"failed"`
+	Skipped     bool   `json:"skipped"`
+	Unreachable bool   `json:"unreachable"`
+}
+
+// ansibleStats counts a host's tasks. OK includes the changed and the ignored ones.
+type ansibleStats struct {
+	OK          int `json:"ok"`
+	Changed     int `json:"changed"`
+	Failures    int `json:"failures"`
+	Unreachable int `json:"unreachable"`
+	Rescued     int `json:"rescued"`
+	Skipped     int `json:"skipped"`
+}
+
+func readAnsible(data []byte, _ Options) ([]record, error) {
+	// Ansible may print warnings, or the name of its config file, first.
+	if start := bytes.Index(data, []byte("\n{")); start >= 0 && bytes.TrimSpace(data)[0] != '{' {
+		data = data[start:]
+	}
+	outputs, err := decodeAll[ansibleOutput](data)
+	if err != nil {
+		return nil, err
+	}
+	var records []record
+	for _, out := range outputs {
+		if len(out.Plays) == 0 || out.Stats == nil {
+			return nil, errors.New(`it lacks "plays" or "stats"`)
+		}
+		for _, host := range slices.Sorted(maps.Keys(out.Stats)) {
+			records = append(records, out.record(host))
+		}
+	}
+	return records, nil
+}
+
+func (out ansibleOutput) record(host string) record {
+	first, stats := out.Plays[0].Play, out.Stats[host]
+	failed := stats.Failures + stats.Unreachable
+	r := record{
+		identity: first.ID + first.Duration.Start.UTC().String(),
+		node:     host,
+		job:      first.ID,
+		started:  first.Duration.Start,
+		finished: first.Duration.Start,
+		changed:  stats.Changed > 0,
+		failed:   failed > 0,
+		counts:   &counts{total: stats.OK + stats.Rescued + stats.Skipped + failed, changed: stats.Changed, failed: failed},
+	}
+	for _, play := range out.Plays {
+		if end := play.Play.Duration.End; end.After(r.finished) {
+			r.finished = end
+		}
+		for _, task := range play.Tasks {
+			if res, ok := task.Hosts[host]; ok {
+				outcome := outcomeOf(res.Failed || res.Unreachable, res.Changed, res.Skipped)
+				r.resources = append(r.resources, resource{res.Action, task.Task.Name, outcome})
+			}
+		}
+	}
+	// A result does not say that its failure was ignored or rescued. A failure
+	// that counts ends the host's run, so those are the last ones.
+	for i := range slices.Backward(r.resources) {
+		if res := &r.resources[i]; res.outcome == suilv1.Outcome_OUTCOME_FAILED {
+			if failed--; failed < 0 {
+				res.outcome = suilv1.Outcome_OUTCOME_SKIPPED
+			}
+		}
+	}
+	return r
+}

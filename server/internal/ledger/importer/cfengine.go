@@ -1,0 +1,60 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A line of promise_summary.log gives its shares in one of two wordings.
+var (
+	cfengineLine   = regexp.MustCompile(`^(\d{1,11}),(\d{1,11}): Outcome of version (.*) \([\w-]+-\d+\): (.*)$`)
+	cfengineShares = regexp.MustCompile(`^Promises observed (?:` +
+		`to be kept [\d.]+%, Promises repaired ([\d.]+)%, Promises not repaired ([\d.]+)%|` +
+		`- Total promise compliance: [\d.]+% kept, ([\d.]+)% repaired, ([\d.]+)% not kept)`)
+)
+
+func readCFEngine(data []byte, _ Options) ([]record, error) {
+	var records []record
+	repeats := map[string]int{} // Two runs within a second can write the same line.
+	for i, line := range strings.Split(string(data), "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		r, ok := readCFEngineLine(line)
+		if !ok {
+			return nil, fmt.Errorf("line %d is not the outcome of a run", i+1)
+		}
+		repeats[line]++
+		r.identity = fmt.Sprintf("%d %s", repeats[line], line)
+		records = append(records, r)
+	}
+	return records, nil
+}
+
+func readCFEngineLine(line string) (record, bool) {
+	head := cfengineLine.FindStringSubmatch(line)
+	if head == nil {
+		return record{}, false
+	}
+	shares := cfengineShares.FindStringSubmatch(head[4])
+	if shares == nil {
+		return record{}, false
+	}
+	// The pattern admits only digits that fit.
+	started, _ := strconv.ParseInt(head[1], 10, 64)
+	finished, _ := strconv.ParseInt(head[2], 10, 64)
+	aboveZero := func(share string) bool { return strings.Trim(share, "0.") != "" }
+	r := record{
+		started:  time.Unix(started, 0),
+		finished: time.Unix(finished, 0),
+		changed:  aboveZero(shares[1] + shares[3]),
+		failed:   aboveZero(shares[2] + shares[4]),
+	}
+	if version := head[3]; version != "(not specified)" {
+		r.revision = version
+	}
+	return r, true
+}

@@ -1,0 +1,159 @@
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// puppetReport is last_run_report.yaml, or its JSON form, since Puppet 4.6.
+type puppetReport struct {
+	Host        string `yaml:"host"`
+	Time        string `yaml:"time"`
+	Format      int    `yaml:"report_format"`
+	Version     string `yaml:"configuration_version"`
+	CodeID      string `yaml:"code_id"`
+	JobID       string `yaml:"job_id"`
+	Transaction string `yaml:"transaction_uuid"`
+	Status      string `yaml:"status"`
+	Noop        bool   `yaml:"noop"`
+	NoopPending bool   `yaml:"noop_pending"`
+
+	Metrics   map[string]puppetMetrics  `yaml:"metrics"`
+	Resources map[string]puppetResource `yaml:"resource_statuses"`
+
+	// Corrective follows the resources. YAML that is cut short is still YAML,
+	// so only its absence shows the cut.
+	Corrective *bool `yaml:"corrective_change"`
+}
+
+// puppetMetrics holds triples of name, label and value.
+type puppetMetrics struct {
+	Values [][3]string `yaml:"values"`
+}
+
+func (m puppetMetrics) get(name string) float64 {
+	for _, triple := range m.Values {
+		if v, err := strconv.ParseFloat(triple[2], 64); err == nil && triple[0] == name {
+			return v
+		}
+	}
+	return 0
+}
+
+type puppetResource struct {
+	Type            string `yaml:"resource_type"`
+	Title           string `yaml:"title"`
+	Failed          bool   `yaml:"failed"`
+	FailedToRestart bool   `yaml:"failed_to_restart"`
+	Changed         bool   `yaml:"changed"`
+	OutOfSync       bool   `yaml:"out_of_sync"`
+	Skipped         bool   `yaml:"skipped"`
+}
+
+func readPuppet(data []byte, opts Options) ([]record, error) {
+	// Without a report, the exit code is all there is to know.
+	r := record{started: opts.WrittenAt, finished: opts.WrittenAt, identity: opts.WrittenAt.UTC().String()}
+	if len(bytes.TrimSpace(data)) > 0 {
+		report, err := decodePuppet(data)
+		if err != nil {
+			return nil, err
+		}
+		if r, err = report.record(opts.Noop); err != nil {
+			return nil, err
+		}
+	}
+	if opts.ExitCode != nil {
+		switch *opts.ExitCode {
+		case 0:
+		case 1:
+			r.failed, r.counts, r.resources = true, nil, nil
+		case 2:
+			r.changed = true
+		case 4, 6:
+			r.failed = true
+		default:
+			return nil, fmt.Errorf("%d is not one of Puppet's detailed exit codes", *opts.ExitCode)
+		}
+	}
+	return []record{r}, nil
+}
+
+func decodePuppet(data []byte) (puppetReport, error) {
+	var report puppetReport
+	if err := yaml.Unmarshal(data, &report); err != nil {
+		return report, errors.New("it is not YAML or JSON of that shape")
+	}
+	switch {
+	case report.Format == 0:
+		return report, errors.New(`it has no "report_format"`)
+	case report.Format < 6:
+		return report, errors.New("it comes from a Puppet older than 4.6")
+	case report.Corrective == nil:
+		return report, errors.New("it ends in the middle")
+	case !slices.Contains([]string{"unchanged", "changed", "failed"}, report.Status):
+		return report, errors.New(`its "status" is none of Puppet's`)
+	}
+	return report, nil
+}
+
+func (p puppetReport) record(noop bool) (record, error) {
+	started, err := time.Parse(time.RFC3339Nano, p.Time)
+	if err != nil {
+		if started, err = time.Parse("2006-01-02 15:04:05.999999999 Z07:00", p.Time); err != nil {
+			return record{}, errors.New(`its "time" is not a time`)
+		}
+	}
+	// A run that really changed something was no dry run, whatever it was told.
+	noop = (noop || p.Noop) && p.Status != "changed"
+	r := record{
+		identity: p.Transaction + p.Time,
+		node:     p.Host,
+		job:      cmp.Or(p.JobID, p.Transaction),
+		revision: cmp.Or(p.CodeID, p.Version),
+		started:  started,
+		finished: started.Add(seconds(p.Metrics["time"].get("total"))),
+		noop:     noop,
+		changed:  p.Status == "changed" || noop && p.NoopPending,
+		failed:   p.Status == "failed",
+	}
+	for _, ref := range slices.Sorted(maps.Keys(p.Resources)) {
+		res := p.Resources[ref]
+		outcome := outcomeOf(res.Failed || res.FailedToRestart, res.Changed || noop && res.OutOfSync, res.Skipped)
+		r.resources = append(r.resources, resource{strings.ToLower(res.Type), res.Title, outcome})
+	}
+	r.counts = p.counts(r)
+	return r, nil
+}
+
+// counts takes the total from the metrics, since a report may leave unchanged
+// resources out. The metrics overlap, so the rest comes from the resources that
+// are listed, and from the metrics only where none is.
+func (p puppetReport) counts(r record) *counts {
+	metrics := p.Metrics["resources"]
+	c := counts{total: int(metrics.get("total"))}
+	switch {
+	case c.total == 0 && r.failed:
+		return nil // It had no catalogue.
+	case slices.ContainsFunc(r.resources, func(res resource) bool { return res.outcome != suilv1.Outcome_OUTCOME_UNCHANGED }):
+		r.tally()
+		c.changed, c.failed = r.counts.changed, r.counts.failed
+	default:
+		c.failed = min(int(metrics.get("failed")+metrics.get("failed_to_restart")), c.total)
+		c.changed = min(int(metrics.get("changed")), c.total-c.failed)
+		if r.noop {
+			c.changed = max(int(metrics.get("out_of_sync"))-c.failed, 0)
+		}
+	}
+	return &c
+}

@@ -1,0 +1,89 @@
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// saltState is one entry of a minion's return, whose key is
+// "module_|-id_|-name_|-function".
+type saltState struct {
+	Result   *bool           `json:"result"` // null: it would change
+	Changes  json.RawMessage `json:"changes"`
+	Order    int             `json:"__run_num__"`
+	Duration json.RawMessage `json:"duration"` // milliseconds; a string in old versions
+}
+
+func readSalt(data []byte, opts Options) ([]record, error) {
+	docs, err := decodeAll[map[string]json.RawMessage](data)
+	if err != nil {
+		return nil, err
+	}
+	var records []record
+	for _, doc := range docs {
+		for _, minion := range slices.Sorted(maps.Keys(doc)) {
+			r, err := readMinion(doc[minion], opts)
+			if err != nil {
+				return nil, err
+			}
+			if minion != "local" { // salt-call's name for any machine
+				r.node = minion
+			}
+			records = append(records, r)
+		}
+	}
+	return records, nil
+}
+
+func readMinion(ret json.RawMessage, opts Options) (record, error) {
+	var identity bytes.Buffer
+	if err := json.Compact(&identity, ret); err != nil {
+		return record{}, withoutText(err)
+	}
+	// A return tells the time of day of each state, but never the date.
+	r := record{identity: identity.String(), started: opts.WrittenAt, finished: opts.WrittenAt}
+
+	var compileErrors []string
+	if json.Unmarshal(ret, &compileErrors) == nil && len(compileErrors) > 0 ||
+		bytes.HasPrefix(ret, []byte(`"Minion did not return`)) {
+		r.failed = true
+		return r, nil
+	}
+
+	var states map[string]saltState
+	if json.Unmarshal(ret, &states) != nil || len(states) == 0 {
+		return r, errors.New("a minion's return is neither states nor errors")
+	}
+	inOrder := func(a, b string) int { return cmp.Or(states[a].Order-states[b].Order, strings.Compare(a, b)) }
+	for _, key := range slices.SortedFunc(maps.Keys(states), inOrder) {
+		parts := strings.Split(key, "_|-")
+		if len(parts) < 4 {
+			return r, errors.New("a minion's return has a key that names no state")
+		}
+		state := states[key]
+		pending := state.Result == nil
+		r.noop = r.noop || pending
+		// The id, not the name: the name of a cmd state is its whole command line.
+		r.resources = append(r.resources, resource{
+			kind:    parts[0] + "." + parts[len(parts)-1],
+			name:    parts[1],
+			outcome: outcomeOf(!pending && !*state.Result, pending || state.changed(), false),
+		})
+		var milliseconds float64
+		if json.Unmarshal(state.Duration, &milliseconds) == nil {
+			r.started = r.started.Add(-seconds(milliseconds / 1000))
+		}
+	}
+	r.tally()
+	return r, nil
+}
+
+func (s saltState) changed() bool {
+	var changes map[string]json.RawMessage
+	return json.Unmarshal(s.Changes, &changes) == nil && len(changes) > 0
+}
