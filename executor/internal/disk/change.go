@@ -1,0 +1,211 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"suil.dev/suil/executor/internal/command"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// errChanged is the error for a path that is not as the server saw it.
+var errChanged = errors.New("it changed after it was observed")
+
+// Change carries out an operation on a path. A file's content is read from
+// content, and its validator prints to output. The notes are for the operator.
+func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io.Reader, output io.Writer) (notes []string, err error) {
+	p, err := locate(op.GetPath(), flagIf(op.GetBecomes() != nil && !op.GetAbsent(), makeParents))
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	if err := d.expect(p.found, op); err != nil {
+		return nil, err
+	}
+
+	switch becomes := op.GetBecomes().(type) {
+	case *executorv1.ChangePath_Absent:
+		return nil, remove(p)
+	case *executorv1.ChangePath_File:
+		notes, err = d.changeFile(ctx, p, op, content, output)
+	case *executorv1.ChangePath_Symlink:
+		err = d.writeSymlink(p, becomes.Symlink, metadata{uid: unchanged, gid: unchanged}.with(op.GetMetadata()))
+	case *executorv1.ChangePath_Directory:
+		err = ensureDirectory(p, op.GetMetadata())
+	default:
+		err = changeMetadata(p.found, op.GetMetadata())
+	}
+	if err == nil && p.found.typ == typeAbsent {
+		err = label(ctx, p.found.path)
+	}
+	return notes, err
+}
+
+// expect returns an error if the server decided on what is no longer there.
+func (d *Disk) expect(found *entry, op *executorv1.ChangePath) error {
+	switch want := op.GetExpect(); {
+	case op.GetAbsent() && found.typ == typeAbsent:
+	case op.GetDirectory() && found.typ == typeDirectory: // Made meanwhile, as something's parent.
+	case found.typ != want.GetType():
+		return found.fail("change", errChanged)
+	case op.GetFile() != nil && want.GetSha256() != "":
+		sum, err := d.hash(found)
+		if err == nil && sum != want.GetSha256() {
+			err = found.fail("change", errChanged)
+		}
+		return err
+	}
+	return nil
+}
+
+func (d *Disk) changeFile(ctx context.Context, p *place, op *executorv1.ChangePath, content io.Reader, output io.Writer) (notes []string, err error) {
+	m := metadata{uid: unchanged, gid: unchanged, mode: 0o644}
+	if p.found.typ == typeFile {
+		if m, err = metadataOf(p.found); err != nil {
+			return nil, err
+		}
+	}
+	staged, err := d.stage(p, content, op.GetFile().GetSha256(), m.with(op.GetMetadata()))
+	if err != nil {
+		return nil, err
+	}
+	defer staged.discard()
+	if validator := op.GetFile().GetValidator(); validator != nil {
+		if err := validate(ctx, staged, validator, output); err != nil {
+			return nil, err
+		}
+	}
+	// Staging can take long enough for someone else to edit the file.
+	if err := p.stillAsFound(); err != nil {
+		return nil, err
+	}
+	atomic, err := staged.install()
+	if !atomic && err == nil {
+		notes = append(notes, p.found.path+" is a mount point, so it was written in place and not atomically")
+	}
+	return notes, err
+}
+
+func (p *place) stillAsFound() error {
+	now, err := p.dir.child(p.name())
+	if err != nil {
+		return err
+	}
+	defer now.close()
+	if was := p.found.stat; now.stat.Ino != was.Ino || now.stat.Mtim != was.Mtim || now.stat.Size != was.Size {
+		return now.fail("change", errChanged)
+	}
+	return nil
+}
+
+func validate(ctx context.Context, staged *stagedFile, validator *executorv1.Command, output io.Writer) error {
+	path, err := staged.path()
+	if err != nil {
+		return err
+	}
+	argv := make([]string, len(validator.GetArgv()))
+	for i, arg := range validator.GetArgv() {
+		argv[i] = strings.ReplaceAll(arg, "%s", path)
+	}
+	if err := command.Run(ctx, &executorv1.Command{Argv: argv}, output); err != nil {
+		return fmt.Errorf("validate refused the new content, so nothing was changed: %w", err)
+	}
+	return nil
+}
+
+func changeMetadata(e *entry, managed *executorv1.Metadata) error {
+	if e.typ != typeFile && e.typ != typeDirectory {
+		return e.fail("change", errChanged)
+	}
+	m, err := metadataOf(e)
+	if err != nil {
+		return err
+	}
+	return e.fail("change", m.with(managed).apply(e.fd))
+}
+
+func ensureDirectory(p *place, managed *executorv1.Metadata) error {
+	if p.found.typ == typeDirectory {
+		return changeMetadata(p.found, managed)
+	}
+	if err := remove(p); err != nil {
+		return err
+	}
+	dir, err := makeDirectory(p, managed)
+	if err == nil {
+		dir.close()
+	}
+	return err
+}
+
+func makeDirectory(p *place, managed *executorv1.Metadata) (*entry, error) {
+	m := metadata{uid: unchanged, gid: unchanged, mode: 0o755 | p.dir.stat.Mode&unix.S_ISGID}.with(managed)
+	if err := unix.Mkdirat(p.dir.fd, p.name(), m.mode); err != nil {
+		return nil, p.found.fail("make directory", err)
+	}
+	dir, err := p.dir.child(p.name())
+	if err != nil {
+		return nil, err
+	}
+	if dir.typ != typeDirectory {
+		err = errChanged
+	} else if err = m.apply(dir.fd); err == nil {
+		err = p.dir.sync()
+	}
+	if err != nil {
+		dir.close()
+		return nil, dir.fail("make directory", err)
+	}
+	return dir, nil
+}
+
+func (d *Disk) writeSymlink(p *place, target string, m metadata) error {
+	d.sweep(p.dir)
+	staged := stagedName(p.name())
+	if err := unix.Symlinkat(target, p.dir.fd, staged); err != nil {
+		return p.found.fail("link", err)
+	}
+	err := unix.Fchownat(p.dir.fd, staged, m.uid, m.gid, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil {
+		err = unix.Renameat(p.dir.fd, staged, p.dir.fd, p.name())
+	}
+	if err != nil {
+		return errors.Join(p.found.fail("link", err), unix.Unlinkat(p.dir.fd, staged, 0))
+	}
+	return p.dir.sync()
+}
+
+// remove removes one name. It never descends, so it cannot take too much.
+func remove(p *place) error {
+	flags := 0
+	switch p.found.typ {
+	case typeAbsent:
+		return nil
+	case typeDirectory:
+		flags = unix.AT_REMOVEDIR
+	}
+	if err := unix.Unlinkat(p.dir.fd, p.name(), flags); err != nil {
+		return p.found.fail("remove", err)
+	}
+	return p.dir.sync()
+}
+
+// label gives a new path the SELinux label that the policy has for it, which
+// need not be the one it inherited from its directory. A node that has no
+// restorecon, as a container on an SELinux host, has no policy to ask.
+func label(ctx context.Context, path string) error {
+	if _, err := os.Stat("/sys/fs/selinux/enforce"); err != nil {
+		return nil //nolint:nilerr // SELinux is off.
+	}
+	state, err := command.Observe(ctx, &executorv1.Command{Argv: []string{"restorecon", "--", path}})
+	if err == nil && state.GetStatus() != 0 {
+		err = fmt.Errorf("restorecon could not label %s: exit status %d", path, state.GetStatus())
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+// Package disk observes and changes what is at a path.
+//
+// It runs as root among directories that users own, so it reaches everything by
+// descriptor, and follows a user's link only to what that user owns. A change
+// is one rename of something staged beside it, so that a crash leaves either
+// the old thing or the new.
+package disk
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Disk is a node's file systems. The zero value is ready, and safe for
+// concurrent use.
+type Disk struct {
+	mu     sync.Mutex
+	hashes map[version]string
+	// swept holds the directories already cleared of stale staged files.
+	swept sync.Map
+}
+
+// version identifies one state of a file's content.
+type version struct {
+	dev, ino uint64
+	size     int64
+	ctime    unix.Timespec
+}
+
+// Only the hashes of large files are worth remembering, and only once their
+// timestamps are too old for another write to share them.
+const (
+	minRemembered = 1 << 20
+	clockSlack    = 2 * time.Second
+)
+
+// hash returns the hash of a regular file.
+func (d *Disk) hash(e *entry) (string, error) {
+	v := version{dev: e.stat.Dev, ino: e.stat.Ino, size: e.stat.Size, ctime: e.stat.Ctim}
+	settled := time.Since(time.Unix(v.ctime.Unix())) > clockSlack
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if sum, ok := d.hashes[v]; ok {
+		return sum, nil
+	}
+
+	f, err := e.open(unix.O_RDONLY)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	sum, err := copyHashing(io.Discard, f)
+	if err == nil && settled && v.size >= minRemembered {
+		if d.hashes == nil {
+			d.hashes = make(map[version]string)
+		}
+		d.hashes[v] = sum
+	}
+	return sum, err
+}
+
+func copyHashing(dst io.Writer, src io.Reader) (string, error) {
+	h := sha256.New()
+	_, err := io.Copy(io.MultiWriter(dst, h), src)
+	return hex.EncodeToString(h.Sum(nil)), err
+}
+
+func hashOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,164 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"suil.dev/suil/executor/internal/accounts"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const (
+	// diffBudget is how much content one exchange carries only to be shown.
+	diffBudget = 16 << 20
+	// listBudget is about how many bytes of names fit in one observation.
+	listBudget = 3 << 20
+)
+
+// Observer answers the probes of one exchange. It is not safe for concurrent use.
+type Observer struct {
+	disk          *Disk
+	users, groups map[uint32]string
+	sentForDiffs  int
+}
+
+// Observer returns an observer that assumes that accounts do not change.
+func (d *Disk) Observer() *Observer {
+	return &Observer{disk: d, users: make(map[uint32]string), groups: make(map[uint32]string)}
+}
+
+// Path describes what is at a path.
+func (o *Observer) Path(ctx context.Context, probe *executorv1.PathProbe) (*executorv1.PathState, error) {
+	name := probe.GetPath()
+	if probe.GetHomeOf() != "" {
+		user, err := accounts.LookupUser(ctx, probe.GetHomeOf())
+		if errors.Is(err, accounts.ErrUnknown) {
+			return new(executorv1.PathState), nil
+		} else if err != nil {
+			return nil, err
+		}
+		name = path.Join(user.Home, name)
+	}
+	p, err := locate(name, flagIf(probe.GetFollow(), followLast))
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+
+	state := o.describe(ctx, p)
+	switch p.found.typ {
+	case typeFile:
+		err = o.content(p.found, probe, state)
+	case typeSymlink:
+		state.Target, err = p.found.target()
+	case typeDirectory:
+		if probe.GetListing() != executorv1.Listing_LISTING_UNSPECIFIED {
+			l := lister{deep: probe.GetListing() == executorv1.Listing_LISTING_TREE}
+			err = l.list(p.found, "")
+			state.Entries = l.entries
+		}
+	}
+	return state, err
+}
+
+func (o *Observer) describe(ctx context.Context, p *place) *executorv1.PathState {
+	e := p.found
+	if e.typ == typeAbsent {
+		return &executorv1.PathState{Path: e.path}
+	}
+	if _, ok := o.users[e.stat.Uid]; !ok {
+		o.users[e.stat.Uid] = accounts.UserName(ctx, e.stat.Uid)
+	}
+	if _, ok := o.groups[e.stat.Gid]; !ok {
+		o.groups[e.stat.Gid] = accounts.GroupName(ctx, e.stat.Gid)
+	}
+	return &executorv1.PathState{
+		Path: e.path, Type: e.typ, Mode: e.stat.Mode & modeBits,
+		Uid: e.stat.Uid, Owner: o.users[e.stat.Uid],
+		Gid: e.stat.Gid, Group: o.groups[e.stat.Gid],
+		Size: e.stat.Size, Links: uint32(e.stat.Nlink), MountPoint: e.isMountPoint(p.dir),
+	}
+}
+
+func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *executorv1.PathState) (err error) {
+	if probe.GetContentLimit() > 0 {
+		if state.Content, state.HasContent, err = file.read(probe.GetContentLimit()); err != nil {
+			return err
+		}
+	}
+	if !state.HasContent {
+		if probe.GetHash() || probe.GetContentLimit() > 0 {
+			state.Sha256, err = o.disk.hash(file)
+		}
+		return err
+	}
+	state.Sha256 = hashOf(state.Content)
+	if wanted := probe.GetWantedSha256(); wanted != "" {
+		if wanted == state.Sha256 || o.sentForDiffs > diffBudget {
+			state.Content, state.HasContent = nil, false
+		}
+		o.sentForDiffs += len(state.Content)
+	}
+	return nil
+}
+
+type lister struct {
+	deep    bool
+	entries []*executorv1.DirectoryEntry
+	size    int
+}
+
+func (l *lister) list(dir *entry, prefix string) error {
+	names, err := dir.names()
+	if err != nil {
+		return err
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if l.size += listedSize(prefix + name); l.size > listBudget {
+			return fmt.Errorf("%s holds too many entries to list", dir.path)
+		}
+		if err := l.add(dir, name, prefix); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lister) add(dir *entry, name, prefix string) error {
+	e, err := dir.child(name)
+	if err != nil || e.typ == typeAbsent {
+		return err
+	}
+	defer e.close()
+	mounted := e.isMountPoint(dir)
+	l.entries = append(l.entries, &executorv1.DirectoryEntry{Path: prefix + name, Type: e.typ, MountPoint: mounted})
+	if l.deep && e.typ == typeDirectory && !mounted {
+		return l.list(e, prefix+name+"/")
+	}
+	return nil
+}
+
+// listedSize is an upper bound on the bytes that a name takes in a list.
+func listedSize(name string) int { return len(name) + 10 }
+
+// Glob lists the paths that match a pattern.
+func Glob(probe *executorv1.GlobProbe) (*executorv1.GlobState, error) {
+	paths, err := filepath.Glob(probe.GetPattern())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", probe.GetPattern(), err)
+	}
+	size := 0
+	for _, p := range paths {
+		size += listedSize(p)
+	}
+	if size > listBudget {
+		return nil, fmt.Errorf("%s matches too many paths", probe.GetPattern())
+	}
+	slices.Sort(paths)
+	return &executorv1.GlobState{Paths: paths}, nil
+}

@@ -1,0 +1,137 @@
+package disk
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxLinks is the kernel's own limit on the links in one path.
+const maxLinks = 40
+
+// place is a path, resolved: its directory, and what is there under its name.
+type place struct {
+	dir, found *entry
+}
+
+func (p *place) name() string { return path.Base(p.found.path) }
+
+func (p *place) close() {
+	p.dir.close()
+	p.found.close()
+}
+
+// walker resolves a path one name at a time.
+type walker struct {
+	dir   *entry
+	links int
+}
+
+// walkFlag alters how a path is resolved.
+type walkFlag int
+
+const (
+	// followLast follows a link at the end of the path, as well as those on the way.
+	followLast walkFlag = 1 << iota
+	// makeParents makes the directories that are missing.
+	makeParents
+)
+
+// flagIf returns flag if the condition holds.
+func flagIf(condition bool, flag walkFlag) walkFlag {
+	if condition {
+		return flag
+	}
+	return 0
+}
+
+func locate(p string, flags walkFlag) (*place, error) {
+	if !path.IsAbs(p) {
+		return nil, fmt.Errorf("%q is not an absolute path", p)
+	}
+	w := &walker{dir: new(entry)}
+	found, err := w.find(p, flags)
+	if err != nil {
+		w.dir.close()
+		return nil, err
+	}
+	return &place{dir: w.dir, found: found}, nil
+}
+
+// find returns what is at p, and leaves the walker in the directory holding it.
+func (w *walker) find(p string, flags walkFlag) (*entry, error) {
+	if path.IsAbs(p) {
+		root, err := openEntry(unix.AT_FDCWD, "/", "/")
+		if err != nil {
+			return nil, err
+		}
+		w.enter(root)
+	}
+	names := strings.FieldsFunc(p, func(r rune) bool { return r == '/' })
+	if len(names) == 0 {
+		names = []string{"."}
+	}
+	for _, name := range names[:len(names)-1] {
+		dir, err := w.step(name, followLast)
+		if err == nil && flags&makeParents != 0 && dir.typ != typeDirectory {
+			dir, err = w.makeParent(dir)
+		}
+		if err != nil {
+			return nil, err
+		}
+		w.enter(dir)
+	}
+	return w.step(names[len(names)-1], flags)
+}
+
+func (w *walker) enter(dir *entry) {
+	w.dir.close()
+	w.dir = dir
+}
+
+func (w *walker) step(name string, flags walkFlag) (*entry, error) {
+	e, err := w.dir.child(name)
+	if err != nil || flags&followLast == 0 || e.typ != typeSymlink {
+		return e, err
+	}
+	defer e.close()
+	return w.follow(e)
+}
+
+// follow returns what a link leads to, unless its owner could be using it to
+// turn the executor on someone else's files.
+func (w *walker) follow(link *entry) (*entry, error) {
+	if w.links++; w.links > maxLinks {
+		return nil, link.fail("follow", unix.ELOOP)
+	}
+	target, err := link.target()
+	if err != nil {
+		return nil, err
+	}
+	found, err := w.find(target, followLast)
+	if err != nil {
+		return nil, err
+	}
+	owned := found
+	if found.typ == typeAbsent {
+		owned = w.dir
+	}
+	uid := link.stat.Uid
+	if uid == 0 || int(uid) == os.Geteuid() || (owned.typ != typeAbsent && owned.stat.Uid == uid) {
+		return found, nil
+	}
+	found.close()
+	return nil, fmt.Errorf("%s is a symbolic link of user %d to %s, which is not theirs: refusing to follow it", link.path, uid, found.path)
+}
+
+// makeParent makes a directory where the walk found none.
+func (w *walker) makeParent(found *entry) (*entry, error) {
+	if found.typ != typeAbsent || w.dir.typ != typeDirectory {
+		found.close()
+		return nil, found.fail("make directory", unix.ENOTDIR)
+	}
+	return makeDirectory(&place{dir: w.dir, found: found}, nil)
+}

@@ -1,0 +1,44 @@
+package service
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const chunkSize = 256 << 10
+
+// Collect implements the protocol.
+func (s *Service) Collect(stream executorv1.ExecutorService_CollectServer) error {
+	c := s.newCollector()
+	defer c.close()
+	for {
+		req, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		observation, err := c.observe(stream.Context(), req.GetProbe())
+		if err != nil {
+			observation = &executorv1.Observation{Kind: &executorv1.Observation_Error{Error: err.Error()}}
+		}
+		if err := sendObservation(stream, observation); err != nil {
+			return err
+		}
+	}
+}
+
+func sendObservation(stream executorv1.ExecutorService_CollectServer, observation *executorv1.Observation) error {
+	if state := observation.GetPath(); state != nil {
+		for chunk := range slices.Chunk(state.GetContent(), chunkSize) {
+			if err := stream.Send(&executorv1.CollectResponse{Part: &executorv1.CollectResponse_Chunk{Chunk: chunk}}); err != nil {
+				return err
+			}
+		}
+		state.Content = nil
+	}
+	return stream.Send(&executorv1.CollectResponse{Part: &executorv1.CollectResponse_Observation{Observation: observation}})
+}

@@ -1,0 +1,108 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/executor/internal/accounts"
+	"suil.dev/suil/executor/internal/command"
+	"suil.dev/suil/executor/internal/guard"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// perform carries out one operation, and records how to undo it.
+func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.Writer) (notes []string, err error) {
+	journal := new(guard.Journal) // Forgotten at once, unless the operation is guarded.
+	if op.GetGuarded() {
+		journal = st.guard.Journal()
+	}
+	switch kind := op.GetKind().(type) {
+	case *executorv1.Operation_ChangePath:
+		return st.changePath(ctx, op, journal, out)
+	case *executorv1.Operation_Run:
+		return nil, run(ctx, kind.Run, journal, out)
+	case *executorv1.Operation_Check:
+		// A check changes nothing, so it need not outlive the stream.
+		return nil, command.Check(st.stream.Context(), kind.Check, out)
+	case *executorv1.Operation_BeginSet:
+		return nil, st.beginSet(ctx, kind.BeginSet)
+	case *executorv1.Operation_EndSet:
+		return st.endSet(ctx, kind.EndSet, out)
+	case *executorv1.Operation_RemoveUser:
+		return nil, accounts.RemoveUser(ctx, kind.RemoveUser, out)
+	}
+	return nil, errors.New("unknown operation")
+}
+
+func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journal *guard.Journal, out io.Writer) ([]string, error) {
+	change := op.GetChangePath()
+	var restore guard.Step
+	if op.GetGuarded() || st.set != nil {
+		backup, err := st.disk.Backup(change)
+		if err != nil {
+			return nil, err
+		}
+		restore = backup.Restore
+	}
+
+	var content io.Reader = bytes.NewReader(change.GetFile().GetData())
+	if change.GetFile().GetStreamed() {
+		content = &chunkReader{stage: st}
+	}
+	notes, err := st.disk.Change(ctx, change, content, out)
+	if err != nil {
+		return nil, err
+	}
+
+	if isUnitFile(change.GetPath()) {
+		st.unitsChanged = true
+		journal.AddReload(daemonReload)
+	}
+	journal.Add(restore)
+	if st.set != nil {
+		st.set.journal.Add(restore)
+	}
+	return notes, nil
+}
+
+func run(ctx context.Context, op *executorv1.Run, journal *guard.Journal, out io.Writer) error {
+	step := func(c *executorv1.Command) guard.Step {
+		return func(ctx context.Context) error { return command.Run(ctx, c, io.Discard) }
+	}
+	if op.GetReload() {
+		journal.AddReload(step(op.GetCommand()))
+	}
+	if err := command.Run(ctx, op.GetCommand(), out); err != nil {
+		return err
+	}
+	for _, undo := range slices.Backward(op.GetUndo()) {
+		journal.Add(step(undo))
+	}
+	return nil
+}
+
+func isUnitFile(path string) bool {
+	for _, root := range []string{"/etc", "/run", "/lib", "/usr/lib", "/usr/local/lib"} {
+		if strings.HasPrefix(path, root+"/systemd/system/") {
+			return true
+		}
+	}
+	return false
+}
+
+// rereadUnits has systemd read its unit files again, if any changed.
+func (st *stage) rereadUnits(ctx context.Context) error {
+	if !st.unitsChanged {
+		return nil
+	}
+	st.unitsChanged = false
+	return daemonReload(ctx)
+}
+
+func daemonReload(ctx context.Context) error {
+	return command.Run(ctx, &executorv1.Command{Argv: []string{"systemctl", "daemon-reload"}}, io.Discard)
+}
