@@ -1,0 +1,169 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"sync"
+
+	"suil.dev/suil/server/internal/problem"
+)
+
+// Folder takes snapshots of a site's folder, and reads again only the files
+// that have changed. It is safe for concurrent use.
+type Folder struct {
+	dir, stateDir string
+
+	mu   sync.Mutex
+	read map[string]reading // by path
+	last *Snapshot
+}
+
+// reading is what a file held when it had a stamp.
+type reading struct {
+	stamp stamp
+	blob  blob
+	held  bool
+}
+
+// NewFolder returns the Folder at dir. The folder stateDir, which may be "", is
+// left out of snapshots. If it exists, the hashes of big files are cached there.
+func NewFolder(dir, stateDir string) *Folder { return &Folder{dir: dir, stateDir: stateDir} }
+
+// Snapshot returns the site as it is now. Big files stay on disk, and reading
+// one fails once it has changed.
+func (f *Folder) Snapshot(ctx context.Context) (*Snapshot, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, err := os.Stat(f.dir); err != nil {
+		return nil, fmt.Errorf("reading the site: %w", err)
+	}
+	if f.read == nil {
+		f.read = f.loadSums()
+	}
+	s := scan{Folder: f, listing: newListing(), fresh: map[string]reading{}}
+	s.state, _ = os.Stat(f.stateDir) // nil if there is none to leave out
+	for _, root := range roots() {
+		if err := s.visit(ctx, root); err != nil {
+			return nil, err
+		}
+	}
+	f.saveSums(s.fresh)
+	f.read = s.fresh
+
+	blobs, err := s.flatten()
+	if s.problems.Add(err); s.problems.Err() != nil {
+		return nil, s.problems.Err()
+	}
+	snapshot, err := fromBlobs(blobs, "")
+	if err != nil {
+		return nil, err
+	}
+	if f.last != nil && f.last.id == snapshot.id && f.last.commit != "" {
+		snapshot.commit = f.last.commit
+	} else {
+		snapshot.commit = checkedOut(ctx, f.dir)
+	}
+	f.last = snapshot
+	return snapshot, nil
+}
+
+// scan is one pass over a folder.
+type scan struct {
+	*Folder
+	*listing
+	state    fs.FileInfo
+	fresh    map[string]reading
+	problems problem.List
+}
+
+// visit lists the file, link or folder at name. What is wrong with one file is
+// noted as a problem; an error ends the scan.
+func (s *scan) visit(ctx context.Context, name string) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case len(s.blobs)+len(s.links) > maxFiles:
+		return errTooMany
+	case !belongs(name):
+		return nil
+	}
+	children, err := s.examine(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		s.problems.Add(problem.Errorf(problem.Pos{File: name}, "%w", err))
+	}
+	for _, child := range children {
+		if err := s.visit(ctx, path.Join(name, child.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// examine records a file or a link, or returns what is in a folder.
+func (s *scan) examine(name string) ([]fs.DirEntry, error) {
+	onDisk := filepath.Join(s.dir, name)
+	mode, now, err := lstamp(onDisk)
+	switch {
+	case err != nil:
+		return nil, err
+	case mode == fs.ModeDir:
+		if about, err := os.Lstat(onDisk); err != nil || os.SameFile(about, s.state) {
+			return nil, err
+		}
+		return os.ReadDir(onDisk)
+	case mode == fs.ModeSymlink:
+		s.links[name], err = os.Readlink(onDisk)
+		return nil, err
+	case mode.IsRegular():
+		return nil, s.addFile(name, now)
+	}
+	return nil, errors.New("a site holds only files, folders and links")
+}
+
+func (s *scan) addFile(name string, now stamp) error {
+	if now.Size > maxSize {
+		return errTooBig
+	}
+	hold, settled := s.held.take(now.Size), now.settled()
+	r, ok := s.read[name]
+	if !ok || r.stamp != now || r.held != hold {
+		var err error
+		if r, err = s.readFile(name, now, hold); err != nil {
+			return err
+		}
+	}
+	s.blobs[name] = r.blob
+	if settled {
+		s.fresh[name] = r
+	}
+	return nil
+}
+
+func (f *Folder) readFile(name string, now stamp, hold bool) (reading, error) {
+	content, err := openStamped(filepath.Join(f.dir, name), now)
+	if err != nil {
+		return reading{}, err
+	}
+	defer content.Close()
+	if hold {
+		data := make([]byte, now.Size)
+		_, err := io.ReadFull(content, data)
+		return reading{now, heldBlob(data), true}, err
+	}
+	sum, err := sumOf(content)
+	return f.leftOnDisk(name, now, sum), err
+}
+
+func (f *Folder) leftOnDisk(name string, at stamp, sum string) reading {
+	open := func() (Content, error) { return openStamped(filepath.Join(f.dir, name), at) }
+	return reading{stamp: at, blob: blob{at.Size, sum, open}}
+}

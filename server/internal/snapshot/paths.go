@@ -1,0 +1,65 @@
+package snapshot
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ClassifierDir is where a snapshot keeps a classifier's answers. It is never
+// read from a folder or a commit.
+const ClassifierDir = "classifier"
+
+// roots lists what belongs to a site at the top of its folder, in the order in
+// which they get a share of memory.
+func roots() []string {
+	return []string{"modules.yaml", "modules.yml", "modules.lock", "data", "modules", "templates", "files"}
+}
+
+// belongs reports whether a path is the site's own, and not something that
+// merely lies in its folder.
+func belongs(name string) bool {
+	root, rest, _ := strings.Cut(name, "/")
+	if !slices.Contains(roots(), root) || rest != "" && path.Ext(root) != "" {
+		return false
+	}
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		// Dot files are content only where content is kept: a .bashrc, say.
+		content := root == "files" || root == "templates" ||
+			root == "modules" && i > 2 && (parts[2] == "files" || parts[2] == "templates")
+		if private(part) || leftover(part) || strings.HasPrefix(part, ".") && !content {
+			return false
+		}
+	}
+	return true
+}
+
+// private reports whether a name is that of something never to be stored or sent.
+func private(name string) bool { return name == ".env" || name == ".git" || name == ".suil" }
+
+// leftover reports whether a name is that of an editor's or a desktop's own file.
+func leftover(name string) bool {
+	switch {
+	case name == ".DS_Store", name == "Thumbs.db", strings.HasSuffix(name, "~"):
+		return true
+	case strings.HasPrefix(name, "#"):
+		return strings.HasSuffix(name, "#")
+	case strings.HasPrefix(name, "."):
+		return strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") || path.Ext(name) == ".swp" || path.Ext(name) == ".swo"
+	}
+	return false
+}
+
+func checkPath(name string) error {
+	switch {
+	case len(name) > maxPath:
+		return fmt.Errorf("%w: the path %.60q... is longer than %d bytes", ErrInvalid, name, maxPath)
+	case !fs.ValidPath(name) || name == "." || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("%w: %q is not a plain relative path in UTF-8", ErrInvalid, name)
+	}
+	return nil
+}
