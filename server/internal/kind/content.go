@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -110,68 +109,4 @@ func shortHash(sha256 string) string {
 		return ""
 	}
 	return fmt.Sprintf("sha256:%.16s", sha256)
-}
-
-// Writing is the attributes of every kind that writes text to a file.
-type Writing struct {
-	Validator Argv  `attr:"validate" doc:"A command that must accept the new content before it is installed. %s stands for a file that holds it."`
-	Follow    *bool `attr:"follow" doc:"What to do if the path is a symbolic link: True writes through it, False replaces it. Left out, a link is an error."`
-	Hidden    bool  `attr:"sensitive" doc:"Never show the file's content, old or new."`
-	Set
-}
-
-func (w Writing) validate() error {
-	if w.Validator != nil && !mentionsFile(w.Validator) {
-		return invalid("validate", "must have %%s where the file's name goes").
-			hint("use validate_set for a command that checks the installed configuration")
-	}
-	return w.Set.validate()
-}
-
-func (w Writing) follows() bool { return w.Follow != nil && *w.Follow }
-
-// admit returns an error unless what was found may be written over.
-func (w Writing) admit(found *executorv1.PathState) error {
-	switch found.GetType() {
-	case typeAbsent, typeFile:
-		return nil
-	case typeSymlink:
-		if w.Follow != nil {
-			return nil
-		}
-		return fmt.Errorf("%s is a symbolic link to %s: say follow = True to write through it, or follow = False to replace it",
-			found.GetPath(), found.GetTarget())
-	default:
-		return inTheWay(found, typeFile)
-	}
-}
-
-// validated makes content subject to the validator.
-func (w Writing) validated(content *executorv1.FileContent) *executorv1.FileContent {
-	if w.Validator != nil {
-		content.Validator = &executorv1.Command{Argv: w.Validator}
-	}
-	return content
-}
-
-// Set is the attributes that make neighbouring changes stand or fall together.
-type Set struct {
-	SetValidator   Argv `attr:"validate_set" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
-	TolerateErrors bool `attr:"tolerate_errors" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change."`
-}
-
-func (s Set) validate() error {
-	if s.TolerateErrors && s.SetValidator == nil {
-		return invalid("tolerate_errors", "means nothing without validate_set")
-	}
-	return nil
-}
-
-// Equal reports whether two neighbours belong to one set.
-func (s Set) Equal(other Set) bool {
-	return slices.Equal(s.SetValidator, other.SetValidator) && s.TolerateErrors == other.TolerateErrors
-}
-
-func mentionsFile(argv Argv) bool {
-	return slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "%s") })
 }

@@ -50,6 +50,8 @@ type Diff struct {
 	Guard bool
 	// Upgrade says that the only difference is that a newer version exists.
 	Upgrade bool
+	// Certain says that nothing on the node could make the diff another.
+	Certain bool
 	// Set is the validator that the change must pass with its neighbours.
 	Set Set
 }

@@ -29,7 +29,7 @@ func (f *File) Validate() error {
 
 // Probes implements Resource.
 func (f *File) Probes() []*executorv1.Probe {
-	probe := &executorv1.PathProbe{Path: f.Path, Follow: f.follows()}
+	probe := &executorv1.PathProbe{Path: f.Path, Follow: isTrue(f.Follow)}
 	if sha256 := f.sha256(); sha256 != "" && !f.absent() {
 		probe.ContentLimit, probe.WantedSha256 = maxShown, sha256
 	}
@@ -48,32 +48,45 @@ func (f *File) Diff(in Input) (Diff, error) {
 		return d, nil
 	}
 	metadata, err := f.metadata(in.Observed[1].GetOwner(), f.Mode)
-	if err := firstError(f.admit(found), err); err != nil {
+	if err := firstError(admit(found, typeFile, f.Follow), err); err != nil {
 		return d, err
 	}
 
-	isNew := found.GetType() != typeFile
-	if isNew {
-		d.create(found)
-		if f.Mode == nil && (in.Sensitive || f.Hidden) {
-			metadata.Mode = new(uint32(0o600))
-		}
+	var content *executorv1.FileContent
+	if found.GetType() != typeFile {
+		d.createFile(found, metadata, in.Sensitive)
+		content = inline("")
 	}
-	rewrite := f.sha256() != "" && f.sha256() != found.GetSha256()
-	content := inline("")
-	if rewrite {
+	if sha256 := f.sha256(); sha256 != "" && sha256 != found.GetSha256() {
 		if content, err = f.compareContent(&d, found); err != nil {
 			return d, err
 		}
+		content = f.validated(content)
 	}
-	d.compareMetadata(found, f.Ownership, metadata)
+	d.ensureFile(found, f.Ownership, metadata, content)
+	return d, nil
+}
 
-	if isNew || rewrite {
-		d.write(found, metadata, f.validated(content))
-	} else if d.Changed() {
+// privateMode is the mode of a new file that holds a secret.
+const privateMode = 0o600
+
+// createFile records that a file is new, and settles its mode.
+func (d *Diff) createFile(found *executorv1.PathState, metadata *executorv1.Metadata, sensitive bool) {
+	d.create(found)
+	if metadata.Mode == nil && sensitive {
+		metadata.Mode = new(uint32(privateMode))
+	}
+}
+
+// ensureFile gives a file the wanted metadata and, unless it is nil, new content.
+func (d *Diff) ensureFile(found *executorv1.PathState, o Ownership, metadata *executorv1.Metadata, content *executorv1.FileContent) {
+	before := len(d.Changes)
+	d.compareMetadata(found, o, metadata)
+	if content != nil {
+		d.write(found, metadata, content)
+	} else if len(d.Changes) > before {
 		d.changePath(found, metadata)
 	}
-	return d, nil
 }
 
 // compareContent records the change of content, and returns what to send.
@@ -114,14 +127,8 @@ func (f *File) sha256() string {
 	return ""
 }
 
-func (f *File) paths() []string { return []string{f.Path} }
-func (f *File) after() []ID     { return append(containers(f.Path), f.accounts()...) }
-func (f *File) absent() bool    { return f.State == Absent }
-func (f *File) guarded() bool   { return controlsLogin(f.Path) }
-
-func (f *File) sensitive() []string {
-	if f.Hidden {
-		return []string{"content", "source"}
-	}
-	return nil
-}
+func (f *File) paths() []string     { return []string{f.Path} }
+func (f *File) after() []ID         { return append(containers(f.Path), f.accounts()...) }
+func (f *File) absent() bool        { return f.State == Absent }
+func (f *File) guarded() bool       { return controlsLogin(f.Path) }
+func (f *File) sensitive() []string { return f.hides("content", "source") }

@@ -52,6 +52,15 @@ type Kind struct {
 func All() []Kind {
 	return []Kind{
 		describe[File]("file", "A regular file. Without `content` or `source` it only has to exist."),
+		describe[Directory]("directory", "A directory."),
+		describe[Symlink]("symlink", "A symbolic link."),
+		describe[Line]("line", "One line of a file. The rest of the file stays as it is, byte for byte."),
+		describe[Block]("block", "The lines of a file between two markers. The rest of the file stays as it is, byte for byte."),
+		describe[Download]("download", "A file that is known by its hash. It is fetched and sent only if the node's copy differs."),
+		describe[Archive]("archive", "The members of a zip or tar archive (plain, gzip, bzip2, xz or zstd), unpacked. It has converged when they match by hash."),
+		describe[AuthorizedKeys]("authorized_keys", "The SSH keys that may log in as a user."),
+		describe[Command]("command", "A command. It needs at least one of `creates`, `unless`, `only_if` and `on_refresh`, and runs when all that it has allow it."),
+		describe[Check]("check", "Something that must work. It changes nothing, runs at its place in every apply, and fails the node if it does not work in time."),
 	}
 }
 

@@ -103,6 +103,21 @@ func (d *Diff) unlink(found *executorv1.PathState) {
 	d.changePath(found, nil).Becomes = &executorv1.ChangePath_Absent{Absent: true}
 }
 
+// admit returns an error unless what was found is, or may give way to, the
+// wanted sort of thing.
+func admit(found *executorv1.PathState, want executorv1.PathType, follow *bool) error {
+	switch t := found.GetType(); {
+	case t == want, t == typeAbsent, t == typeSymlink && follow != nil:
+		return nil
+	case t == typeSymlink:
+		return fmt.Errorf("%s is a symbolic link to %s: say follow = True to go through it, or follow = False to replace it",
+			found.GetPath(), found.GetTarget())
+	}
+	return inTheWay(found, want)
+}
+
+func isTrue(b *bool) bool { return b != nil && *b }
+
 // inTheWay is the error for a path that holds the wrong sort of thing.
 func inTheWay(found *executorv1.PathState, want executorv1.PathType) error {
 	return fmt.Errorf("%s is a %s, not a %s", found.GetPath(), typeName(found.GetType()), typeName(want))

@@ -4,24 +4,27 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"strings"
 )
 
 // Scope is what a resource may know of the rest of its catalogue.
 type Scope struct {
 	byKind map[string][]Declared
-	// kept holds every managed path and the directories above it.
-	kept map[string]bool
+	// managed holds every managed path and the directories above it, and
+	// whether each has to exist.
+	managed map[string]bool
 }
 
 // NewScope indexes a whole catalogue.
 func NewScope(all []Declared) *Scope {
-	s := &Scope{byKind: make(map[string][]Declared), kept: make(map[string]bool)}
+	s := &Scope{byKind: make(map[string][]Declared), managed: make(map[string]bool)}
 	for _, d := range all {
 		s.byKind[d.ID.Kind] = append(s.byKind[d.ID.Kind], d)
 		for _, p := range Paths(d.Resource) {
-			s.kept[p] = true
+			present := !isAbsent(d.Resource)
+			s.managed[p] = s.managed[p] || present
 			for dir := range Parents(p) {
-				s.kept[dir] = true
+				s.managed[dir] = s.managed[dir] || present
 			}
 		}
 	}
@@ -30,6 +33,19 @@ func NewScope(all []Declared) *Scope {
 
 // OfKind returns the catalogue's resources of one kind.
 func (s *Scope) OfKind(kind string) []Declared { return s.byKind[kind] }
+
+// manages reports whether a path, or anything under it, is some resource's.
+func (s *Scope) manages(p string) bool {
+	if _, ok := s.managed[p]; ok {
+		return true
+	}
+	// Only the node knows whose home a directory is.
+	holdsKeys := path.Base(p) == ".ssh" || strings.HasSuffix(p, "/"+authorizedKeysFile)
+	return holdsKeys && len(s.byKind["authorized_keys"]) > 0
+}
+
+// needs reports whether some resource needs a path to exist.
+func (s *Scope) needs(p string) bool { return s.managed[p] }
 
 // Parents yields the directories above a path, nearest first, without the root.
 func Parents(p string) iter.Seq[string] {

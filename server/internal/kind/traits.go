@@ -14,6 +14,8 @@ type (
 	dependent interface{ after() []ID }
 	// removable is a resource that can be declared absent.
 	removable interface{ absent() bool }
+	// action is a resource that does something, and stands for nothing that stays.
+	action interface{ action() }
 	// pathOwner is a resource that manages paths, which a purge must keep.
 	pathOwner interface{ paths() []string }
 )
@@ -53,6 +55,16 @@ func Paths(r Resource) []string {
 	}
 	return nil
 }
+
+// IsAction reports whether r does something, as a command or a check does,
+// rather than describe a thing.
+func IsAction(r Resource) bool {
+	_, ok := r.(action)
+	return ok
+}
+
+// Lasting reports whether r leaves something on a node.
+func Lasting(r Resource) bool { return !IsAction(r) && !isAbsent(r) }
 
 func isAbsent(r Resource) bool {
 	a, ok := r.(removable)

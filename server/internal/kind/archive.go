@@ -1,0 +1,167 @@
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// maxMembersShown is how many of an archive's members a diff names.
+const maxMembersShown = 10
+
+// Member is a file, directory or symbolic link in an archive.
+type Member struct {
+	// Name is as the archive gives it, and not to be trusted.
+	Name string
+	Mode Mode
+	// Content is set for a file, Target for a link, and neither for a directory.
+	Content *Blob
+	Target  string
+}
+
+func (m Member) isDirectory() bool { return m.Content == nil && m.Target == "" }
+
+// Archive is the members of an archive, unpacked into a directory.
+type Archive struct {
+	Path string `attr:"path,key" doc:"The directory to unpack into. What it holds besides the members is left alone."`
+	Origin
+	Ownership
+	Strip int64 `attr:"strip" doc:"How many leading parts to drop from each member's name."`
+
+	// members are sorted by their safe names, and start with the directory itself.
+	members []Member
+}
+
+// Validate implements Resource.
+func (a *Archive) Validate() error {
+	if a.Strip < 0 {
+		return invalid("strip", "must not be negative")
+	}
+	return firstError(validatePath("path", a.Path), a.validate())
+}
+
+func (a *Archive) prepare(ctx context.Context, f Fetcher) (Resource, error) {
+	blob, err := a.blob(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	members, err := f.Unpack(ctx, blob)
+	if err != nil {
+		return nil, err
+	}
+	prepared := *a
+	prepared.members, err = layOut(members, int(a.Strip))
+	return &prepared, err
+}
+
+// layOut returns members as they will lie in the directory, with the parents
+// that the archive left out. It refuses any that would land outside.
+func layOut(members []Member, strip int) ([]Member, error) {
+	byName := make(map[string]Member)
+	for _, m := range members {
+		parts := strings.FieldsFunc(m.Name, func(r rune) bool { return r == '/' })
+		if slices.Contains(parts, "..") {
+			return nil, fmt.Errorf("the archive's member %q leads out of its directory", m.Name)
+		}
+		if name := path.Join(parts[min(strip, len(parts)):]...); name != "" && name != "." {
+			m.Name = "/" + name
+			byName[m.Name] = m
+		}
+	}
+	if len(byName) == 0 {
+		return nil, errors.New("the archive has nothing to unpack: is strip too large?")
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		for dir := range Parents(name) {
+			if parent, ok := byName[dir]; !ok {
+				byName[dir] = Member{Name: dir, Mode: 0o755}
+			} else if !parent.isDirectory() {
+				return nil, fmt.Errorf("the archive's member %q lies under %q, which is not a directory", name[1:], dir[1:])
+			}
+		}
+	}
+	byName["/"] = Member{Name: "/", Mode: 0o755}
+	return slices.SortedFunc(maps.Values(byName), func(a, b Member) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+// Probes implements Resource.
+func (a *Archive) Probes() []*executorv1.Probe {
+	probes := []*executorv1.Probe{a.probe()}
+	for _, m := range a.members {
+		probe := &executorv1.PathProbe{Path: path.Join(a.Path, m.Name), Hash: m.Content != nil, Follow: m.isDirectory()}
+		probes = append(probes, pathProbe(probe))
+	}
+	return probes
+}
+
+// Diff implements Resource.
+func (a *Archive) Diff(in Input) (Diff, error) {
+	var d Diff
+	root := in.Observed[1].GetPath().GetPath()
+	differing := 0
+	for i, m := range a.members {
+		found := in.Observed[1+i].GetPath()
+		if !strings.HasPrefix(found.GetPath()+"/", root+"/") {
+			return d, fmt.Errorf("a symbolic link takes %s out of the directory, to %s", path.Join(a.Path, m.Name), found.GetPath())
+		}
+		shown := len(d.Changes)
+		if err := a.diffMember(&d, m, found, in.Observed[0].GetOwner()); err != nil {
+			return d, err
+		}
+		if len(d.Changes) == shown {
+			continue
+		}
+		first := d.Changes[shown]
+		first.Attribute = first.GetAttribute() + " of " + found.GetPath()
+		if differing++; differing <= maxMembersShown {
+			shown++
+		}
+		d.Changes = d.Changes[:shown]
+	}
+	if differing > maxMembersShown {
+		d.change("members", "", fmt.Sprintf("%d more", differing-maxMembersShown))
+	}
+	return d, nil
+}
+
+// diffMember gives a member the archive's mode when it makes it, but does not
+// count a later change of mode as drift.
+func (a *Archive) diffMember(d *Diff, m Member, found *executorv1.PathState, owner *executorv1.OwnerState) error {
+	metadata, err := a.metadata(owner, nil)
+	switch {
+	case err != nil:
+		return err
+	case m.Target != "":
+		return d.ensureSymlink(found, m.Target)
+	case m.isDirectory():
+		if found.GetType() == typeAbsent {
+			metadata.Mode = new(uint32(m.Mode))
+		}
+		d.ensureDirectory(found, a.Ownership, metadata)
+		return admit(found, typeDirectory, nil)
+	}
+	var content *executorv1.FileContent
+	if found.GetSha256() != m.Content.SHA256 {
+		d.compareHash(found, m.Content.SHA256)
+		content, metadata.Mode = d.streamed(m.Content.SHA256, m.Content.opener()), new(uint32(m.Mode))
+	}
+	d.ensureFile(found, a.Ownership, metadata, content)
+	return admit(found, typeFile, new(false))
+}
+
+func (a *Archive) paths() []string { return []string{a.Path} }
+
+func (a *Archive) after() []ID {
+	return slices.Concat(containers(a.Path), a.accounts(), []ID{{"directory", a.Path}})
+}
+
+func (a *Archive) shares(other Resource) bool {
+	dir, ok := other.(*Directory)
+	return ok && !dir.Purge && !dir.absent()
+}

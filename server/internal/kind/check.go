@@ -1,0 +1,51 @@
+package kind
+
+import (
+	"cmp"
+	"net"
+	"strconv"
+	"time"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const defaultCheckTimeout = 30 * time.Second
+
+// Check is something that must work. It changes nothing.
+type Check struct {
+	Name    string        `attr:"name,key" doc:"Any name."`
+	TCP     string        `attr:"tcp" doc:"A host:port that the node must be able to connect to."`
+	Run     Argv          `attr:"run" doc:"A command that must succeed."`
+	Timeout time.Duration `attr:"timeout" doc:"How long to keep trying. The default is 30s."`
+}
+
+// Validate implements Resource.
+func (c *Check) Validate() error {
+	if (c.TCP == "") == (c.Run == nil) {
+		return invalid("", "needs either tcp or run")
+	}
+	if c.TCP != "" {
+		host, port, _ := net.SplitHostPort(c.TCP)
+		if n, err := strconv.ParseUint(port, 10, 16); host == "" || err != nil || n == 0 {
+			return invalid("tcp", "%q is not a host and a port, such as 127.0.0.1:80 or [::1]:80", c.TCP)
+		}
+	}
+	return nil
+}
+
+// Probes implements Resource.
+func (*Check) Probes() []*executorv1.Probe { return nil }
+
+// Diff implements Resource.
+func (c *Check) Diff(Input) (Diff, error) {
+	timeout := int64(cmp.Or(c.Timeout, defaultCheckTimeout))
+	check := &executorv1.Check{Kind: &executorv1.Check_Tcp{Tcp: c.TCP}, TimeoutNanoseconds: timeout}
+	if c.Run != nil {
+		check.Kind = &executorv1.Check_Command{Command: &executorv1.Command{Argv: c.Run, TimeoutNanoseconds: timeout}}
+	}
+	d := Diff{Certain: true}
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_Check{Check: check}})
+	return d, nil
+}
+
+func (*Check) action() {}

@@ -1,0 +1,142 @@
+package kind
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// Directory is a directory.
+type Directory struct {
+	Path string `attr:"path,key" doc:"The directory's absolute path. Missing parents are made."`
+	Ownership
+	Mode       *Mode  `attr:"mode" doc:"Its mode. A new directory without one is 0755."`
+	Purge      bool   `attr:"purge" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
+	PurgeMatch string `attr:"purge_match" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
+	Recursive  bool   `attr:"recursive" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
+	Follow     *bool  `attr:"follow" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
+	Set
+	State State `attr:"state" doc:"present (the default) or absent."`
+}
+
+// Validate implements Resource.
+func (r *Directory) Validate() error {
+	if _, err := path.Match(r.PurgeMatch, ""); err != nil || strings.Contains(r.PurgeMatch, "/") {
+		return invalid("purge_match", "%q is not a glob for one name", r.PurgeMatch)
+	}
+	if r.PurgeMatch != "" && !r.Purge {
+		return invalid("purge_match", "means nothing without purge = True")
+	}
+	if r.Recursive && !r.Purge && !r.absent() {
+		return invalid("recursive", `means nothing without purge = True or state = "absent"`).
+			hint("owner, group and mode apply to the directory alone")
+	}
+	return firstError(validatePath("path", r.Path), r.State.validate(), r.validate())
+}
+
+// Probes implements Resource.
+func (r *Directory) Probes() []*executorv1.Probe {
+	probe := &executorv1.PathProbe{Path: r.Path, Follow: isTrue(r.Follow)}
+	if r.Recursive {
+		probe.Listing = executorv1.Listing_LISTING_TREE
+	} else if r.Purge || r.absent() {
+		probe.Listing = executorv1.Listing_LISTING_ENTRIES
+	}
+	return []*executorv1.Probe{pathProbe(probe), r.probe()}
+}
+
+// Diff implements Resource.
+func (r *Directory) Diff(in Input) (Diff, error) {
+	d := Diff{Set: r.Set}
+	found := in.Observed[0].GetPath()
+	if err := admit(found, typeDirectory, r.Follow); err != nil {
+		return d, err
+	}
+	if r.absent() {
+		return r.diffAbsent(found, in.Scope)
+	}
+	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
+	if err != nil {
+		return d, err
+	}
+	d.ensureDirectory(found, r.Ownership, metadata)
+	if r.Purge {
+		d.removeEntries(found, r.strays(&d, found, in.Scope))
+	}
+	return d, nil
+}
+
+func (r *Directory) diffAbsent(found *executorv1.PathState, scope *Scope) (Diff, error) {
+	d := Diff{Set: r.Set}
+	entries := found.GetEntries()
+	switch {
+	case found.GetType() == typeAbsent:
+	case scope.needs(r.Path):
+		return d, fmt.Errorf("%s holds paths that other resources manage", r.Path)
+	case found.GetMountPoint() || slices.ContainsFunc(entries, (*executorv1.DirectoryEntry).GetMountPoint):
+		return d, fmt.Errorf("something is mounted on or under %s: unmount it first", r.Path)
+	case len(entries) > 0 && !r.Recursive:
+		return d, fmt.Errorf("%s is not empty: say recursive = True to remove all it holds", r.Path)
+	}
+	d.removeEntries(found, entries)
+	d.remove(found)
+	return d, nil
+}
+
+// strays returns what a purge removes. Each entry of the directory goes whole or
+// stays whole.
+func (r *Directory) strays(d *Diff, found *executorv1.PathState, scope *Scope) []*executorv1.DirectoryEntry {
+	top := func(e *executorv1.DirectoryEntry) string {
+		name, _, _ := strings.Cut(e.GetPath(), "/")
+		return name
+	}
+	stays := make(map[string]bool)
+	for _, e := range found.GetEntries() {
+		name := top(e)
+		matches, _ := path.Match(r.PurgeMatch, name)
+		switch {
+		case stays[name]:
+		case r.PurgeMatch != "" && !matches, scope.manages(path.Join(r.Path, name)), scope.manages(path.Join(found.GetPath(), name)):
+			stays[name] = true
+		case e.GetMountPoint():
+			stays[name] = true
+			d.note("%s is not purged: something is mounted on or under it", path.Join(r.Path, name))
+		case e.GetType() == typeDirectory && !r.Recursive:
+			stays[name] = true
+			d.note("%s is not purged: it is a directory, and recursive is not set", path.Join(r.Path, name))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(found.GetEntries()), func(e *executorv1.DirectoryEntry) bool { return stays[top(e)] })
+}
+
+// removeEntries removes entries one by one, deepest first, so that nothing goes
+// that the plan did not list.
+func (d *Diff) removeEntries(dir *executorv1.PathState, entries []*executorv1.DirectoryEntry) {
+	for _, e := range slices.Backward(entries) {
+		p := path.Join(dir.GetPath(), e.GetPath())
+		d.change("entry", p, string(Absent))
+		d.unlink(&executorv1.PathState{Path: p, Type: e.GetType()})
+	}
+}
+
+// ensureDirectory makes what was found a directory with the wanted metadata.
+func (d *Diff) ensureDirectory(found *executorv1.PathState, o Ownership, metadata *executorv1.Metadata) {
+	before := len(d.Changes)
+	if found.GetType() != typeDirectory {
+		d.create(found)
+	}
+	d.compareMetadata(found, o, metadata)
+	if found.GetType() != typeDirectory {
+		d.changePath(found, metadata).Becomes = &executorv1.ChangePath_Directory{Directory: true}
+	} else if len(d.Changes) > before {
+		d.changePath(found, metadata)
+	}
+}
+
+func (r *Directory) paths() []string { return []string{r.Path} }
+func (r *Directory) after() []ID     { return append(containers(r.Path), r.accounts()...) }
+func (r *Directory) absent() bool    { return r.State == Absent }
+func (r *Directory) guarded() bool   { return controlsLogin(r.Path) }
