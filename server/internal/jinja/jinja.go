@@ -1,0 +1,106 @@
+// Package jinja renders Jinja templates over Starlark values, so that a module's
+// program and its templates share their data, their helpers and their limits.
+//
+// It follows Jinja2 with StrictUndefined, trim_blocks and keep_trailing_newline,
+// and reads nothing but what its caller hands it. docs/templates.md lists the
+// differences; the tests hold everything else to Jinja2's own output.
+package jinja
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.starlark.net/starlark"
+)
+
+// Engine parses templates. It is safe for concurrent use.
+type Engine struct {
+	filters map[string]filter
+	tests   map[string]filter
+	globals starlark.StringDict
+}
+
+// New returns an engine with Jinja's own filters and the given helpers. A helper
+// is both a function and a filter, which takes its input as the first argument.
+func New(helpers starlark.StringDict) *Engine {
+	e := &Engine{filters: builtinFilters(), tests: builtinTests(), globals: builtinGlobals()}
+	for name, helper := range helpers {
+		e.globals[name] = helper
+		e.filters[name] = helperFilter(helper)
+	}
+	return e
+}
+
+// Template is a parsed template. It is safe for concurrent use.
+type Template struct {
+	engine *Engine
+	file   string
+	body   []statement
+	blocks map[string]*blockStatement
+}
+
+// Parse parses source. The file only names it, in errors and to a Loader.
+func (e *Engine) Parse(file, source string) (*Template, error) {
+	tokens, err := lex(file, source)
+	if err != nil {
+		return nil, err
+	}
+	t := &Template{engine: e, file: file, blocks: map[string]*blockStatement{}}
+	if err := parse(t, tokens); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Loader finds the template that the file `from` includes, imports or extends.
+// If there is none, its error wraps fs.ErrNotExist.
+type Loader func(from, name string) (*Template, error)
+
+// Render renders the template, and counts its work against the thread's steps.
+// Its error is an *Error.
+func (t *Template) Render(thread *starlark.Thread, load Loader, values starlark.StringDict) (string, error) {
+	r := &renderer{Engine: t.engine, thread: thread, load: load, out: new(strings.Builder)}
+	s := &scope{}
+	for name, v := range values {
+		s.set(name, v)
+	}
+	if err := r.render(t, s.child()); err != nil {
+		return "", place{file: t.file}.blame(err)
+	}
+	return r.out.String(), nil
+}
+
+// Error is a mistake in a template.
+type Error struct {
+	File         string
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+}
+
+// place is where a token, an expression or a statement stands.
+type place struct {
+	file         string
+	line, column int
+}
+
+func (p place) at() place { return p }
+
+func (p place) errorf(format string, args ...any) *Error {
+	return &Error{File: p.file, Line: p.line, Column: p.column, Message: fmt.Sprintf(format, args...)}
+}
+
+// blame gives err this place, unless it already has a nearer one.
+func (p place) blame(err error) error {
+	if placed, ok := errors.AsType[*Error](err); ok {
+		return placed
+	}
+	if err == nil || errors.Is(err, errBreak) || errors.Is(err, errContinue) {
+		return err
+	}
+	return p.errorf("%v", err)
+}

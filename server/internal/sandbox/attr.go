@@ -1,0 +1,140 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+
+	"go.starlark.net/starlark"
+)
+
+// Attr returns v.name, or nil if there is none. A mapping's key comes before a
+// method of the same name.
+func Attr(v starlark.Value, name string) (starlark.Value, error) {
+	if item := key(v, name); item != nil {
+		return item, nil
+	}
+	return attr(v, name)
+}
+
+// Method returns what v.name() calls, or nil if there is none. Here the method
+// comes first, so that data with a key named "items" cannot break a loop over it.
+func Method(v starlark.Value, name string) (starlark.Value, error) {
+	method, err := attr(v, name)
+	if method == nil && err == nil {
+		return key(v, name), nil
+	}
+	return method, err
+}
+
+func key(v starlark.Value, name string) starlark.Value {
+	if m, ok := v.(starlark.Mapping); ok {
+		if item, found, _ := m.Get(starlark.String(name)); found {
+			return item
+		}
+	}
+	return nil
+}
+
+func attr(v starlark.Value, name string) (starlark.Value, error) {
+	holder, ok := v.(starlark.HasAttrs)
+	if !ok {
+		return nil, nil
+	}
+	found, err := holder.Attr(name)
+	if method, ok := found.(*starlark.Builtin); ok {
+		switch name {
+		case "extend", "format", "join", "replace":
+			return limited(method), nil
+		}
+	}
+	return found, err
+}
+
+// Names lists what can follow v and a dot.
+func Names(v starlark.Value) []string {
+	var names []string
+	if d, ok := v.(*starlark.Dict); ok {
+		for _, k := range d.Keys() {
+			if name, ok := starlark.AsString(k); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	if holder, ok := v.(starlark.HasAttrs); ok {
+		names = append(names, holder.AttrNames()...)
+	}
+	return names
+}
+
+// limited wraps a builtin whose result can be far larger than the call that made it.
+func limited(b *starlark.Builtin) *starlark.Builtin {
+	return starlark.NewBuiltin(b.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if err := foresee(b, args); err != nil {
+			return nil, err
+		}
+		result, err := b.CallInternal(thread, args, kwargs)
+		if err != nil {
+			return nil, err
+		}
+		if list, ok := b.Receiver().(*starlark.List); ok {
+			return result, fits(list, 1)
+		}
+		return result, Admit(thread, result)
+	})
+}
+
+// foresee refuses a call whose result would be too large even to make and measure.
+func foresee(b *starlark.Builtin, args starlark.Tuple) error {
+	text, _ := b.Receiver().(starlark.String)
+	size := 0
+	switch {
+	case b.Name() == "extend":
+		return nil
+	case b.Name() == "join" && len(args) == 1:
+		size = len(text) * starlark.Len(args[0])
+	case b.Name() == "replace" && len(args) == 2:
+		old, _ := starlark.AsString(args[0])
+		size = strings.Count(string(text), old) * starlark.Len(args[1])
+	}
+	if size > MaxText {
+		return ErrText
+	}
+	return Weigh(args)
+}
+
+// Range is Starlark's range, refused when it has more than MaxItems.
+func Range(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	r, err := starlark.Universe["range"].(*starlark.Builtin).CallInternal(thread, args, kwargs)
+	if err != nil {
+		return nil, err
+	}
+	if n := starlark.Len(r); n > MaxItems || n < 0 {
+		return nil, fmt.Errorf("range: %w", ErrItems)
+	}
+	return r, nil
+}
+
+func getattr(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var v, fallback starlark.Value
+	var name string
+	if err := starlark.UnpackPositionalArgs(b.Name(), args, kwargs, 2, &v, &name, &fallback); err != nil {
+		return nil, err
+	}
+	if found, err := Attr(v, name); found != nil && err == nil {
+		return found, nil
+	}
+	if fallback == nil {
+		return nil, fmt.Errorf("getattr: %s has no .%s", v.Type(), name)
+	}
+	return fallback, nil
+}
+
+func hasattr(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var v starlark.Value
+	var name string
+	if err := starlark.UnpackPositionalArgs(b.Name(), args, kwargs, 2, &v, &name); err != nil {
+		return nil, err
+	}
+	found, err := Attr(v, name)
+	return starlark.Bool(found != nil && err == nil), nil
+}

@@ -1,0 +1,136 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+)
+
+// The interpreter has no hooks for attributes or operators. So Compile wraps
+// their operands in calls of these functions, which no program can name itself.
+const (
+	hookAttr    = "$attr"
+	hookMethod  = "$method"
+	hookOperand = "$operand"
+	hookAdmit   = "$admit"
+)
+
+// Builtins returns what a program from Compile needs among its predeclared names.
+func Builtins() starlark.StringDict {
+	return starlark.StringDict{
+		hookAttr: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			if _, ok := v.(*starlark.Dict); !ok {
+				return v, nil
+			}
+			return dotted{v, Attr}, nil
+		}),
+		hookMethod: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return dotted{v, Method}, nil
+		}),
+		hookOperand: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return operand{v, thread}, nil
+		}),
+		hookAdmit: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return v, Admit(thread, v)
+		}),
+		"getattr": starlark.NewBuiltin("getattr", getattr),
+		"hasattr": starlark.NewBuiltin("hasattr", hasattr),
+		"range":   starlark.NewBuiltin("range", Range),
+		"fail":    limited(starlark.Universe["fail"].(*starlark.Builtin)),
+		"print":   limited(starlark.Universe["print"].(*starlark.Builtin)),
+		"repr":    limited(starlark.Universe["repr"].(*starlark.Builtin)),
+		"str":     limited(starlark.Universe["str"].(*starlark.Builtin)),
+	}
+}
+
+// Compile parses a Starlark file. The predeclared names must include Builtins.
+func Compile(file string, source []byte, predeclared starlark.StringDict) (*starlark.Program, error) {
+	options := syntax.FileOptions{Set: true, TopLevelControl: true}
+	tree, err := options.Parse(file, source, 0)
+	if err != nil {
+		return nil, err
+	}
+	rewrite(tree)
+	return starlark.FileProgram(tree, predeclared.Has)
+}
+
+func rewrite(tree *syntax.File) {
+	var nodes []syntax.Node
+	syntax.Walk(tree, func(n syntax.Node) bool {
+		nodes = append(nodes, n)
+		return true
+	})
+	called := map[syntax.Expr]bool{}
+	for _, n := range nodes {
+		switch n := n.(type) {
+		case *syntax.CallExpr:
+			called[n.Fn] = true
+		case *syntax.DotExpr:
+			if called[n] {
+				n.X = wrap(hookMethod, n.X, n.Dot)
+			} else {
+				n.X = wrap(hookAttr, n.X, n.Dot)
+			}
+		case *syntax.BinaryExpr:
+			if n.Op == syntax.PLUS || n.Op == syntax.STAR || n.Op == syntax.PERCENT {
+				n.X = wrap(hookOperand, n.X, n.OpPos)
+			}
+		case *syntax.AssignStmt:
+			switch n.Op {
+			case syntax.PLUS_EQ, syntax.PERCENT_EQ:
+				n.RHS = wrap(hookAdmit, n.RHS, n.OpPos)
+			case syntax.STAR_EQ:
+				n.RHS = wrap(hookOperand, n.RHS, n.OpPos)
+			}
+		case *syntax.Literal:
+			keepMode(n)
+		}
+	}
+}
+
+// keepMode turns 0o644 into "0644". As the number 420 it could not be told from
+// the mode 420, and `mode: 644` in data must mean what it says too.
+func keepMode(n *syntax.Literal) {
+	if digits, octal := strings.CutPrefix(strings.ToLower(n.Raw), "0o"); octal && n.Token == syntax.INT {
+		n.Token, n.Value = syntax.STRING, fmt.Sprintf("%04s", digits)
+	}
+}
+
+func wrap(hook string, x syntax.Expr, at syntax.Position) syntax.Expr {
+	return &syntax.CallExpr{Fn: &syntax.Ident{Name: hook, NamePos: at}, Lparen: at, Args: []syntax.Expr{x}, Rparen: at}
+}
+
+func hook(f func(*starlark.Thread, starlark.Value) (starlark.Value, error)) *starlark.Builtin {
+	return starlark.NewBuiltin("", func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+		return f(thread, args[0])
+	})
+}
+
+// dotted stands in for the value before a dot.
+type dotted struct {
+	starlark.Value
+	find func(starlark.Value, string) (starlark.Value, error)
+}
+
+func (d dotted) Attr(name string) (starlark.Value, error) { return d.find(d.Value, name) }
+func (d dotted) AttrNames() []string                      { return Names(d.Value) }
+
+// operand stands in for one side of an operator that can make a large value.
+type operand struct {
+	starlark.Value
+	thread *starlark.Thread
+}
+
+func (o operand) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	if side == starlark.Right {
+		return Binary(o.thread, op, other, o.Value)
+	}
+	if op == syntax.PERCENT {
+		if err := Weigh(other); err != nil {
+			return nil, err
+		}
+	}
+	return Binary(o.thread, op, o.Value, other)
+}

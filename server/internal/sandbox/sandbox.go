@@ -1,0 +1,161 @@
+// Package sandbox runs Starlark as modules know it: with limits on steps and on
+// the size of values, with the keys of a dict readable as attributes, and with
+// octal literals that are file modes.
+//
+// The limits turn a mistake into an error. They are no defence against a site's
+// author, whose code runs as root on the nodes anyway.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+)
+
+// The limits on one evaluation of one module, its templates included.
+const (
+	MaxSteps = 50_000_000
+	MaxText  = 16 << 20 // bytes in a string, or in a rendered template
+	MaxItems = 1 << 20  // items in a list or a range
+	MaxDepth = 100      // levels of nesting, in a value or in a template
+
+	maxIntBits = 4096
+
+	// Making a value costs a step for this many bytes, which bounds the memory
+	// that many large values can take together.
+	bytesPerStep = 64
+	bytesPerItem = 16
+)
+
+// What a module is told when it passes a limit.
+var (
+	ErrSteps = fmt.Errorf("the module takes more than %d steps", MaxSteps)
+	ErrText  = fmt.Errorf("the text is longer than %d MiB", MaxText>>20)
+	ErrItems = fmt.Errorf("the list has more than %d items", MaxItems)
+	ErrDepth = fmt.Errorf("nested more than %d levels deep", MaxDepth)
+
+	errNumber = errors.New("the number is too large")
+)
+
+// NewThread returns a thread that stops at MaxSteps, or when ctx ends. What it
+// prints is dropped, as it could be a secret. Call release when done with it.
+func NewThread(ctx context.Context) (thread *starlark.Thread, release func() bool) {
+	thread = &starlark.Thread{
+		Print:      func(*starlark.Thread, string) {},
+		OnMaxSteps: func(t *starlark.Thread) { t.Cancel(ErrSteps.Error()) },
+	}
+	thread.SetMaxExecutionSteps(MaxSteps)
+	return thread, context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })
+}
+
+// Spend counts work done outside the interpreter against the thread's steps.
+func Spend(thread *starlark.Thread, steps int) error {
+	thread.Steps += uint64(steps)
+	if thread.Steps > MaxSteps {
+		return ErrSteps
+	}
+	return nil
+}
+
+// Admit charges the thread for a new value, and refuses one that is too large.
+func Admit(thread *starlark.Thread, v starlark.Value) error {
+	switch v := v.(type) {
+	case starlark.Int:
+		if _, small := v.Int64(); !small && v.BigInt().BitLen() > maxIntBits {
+			return errNumber
+		}
+	case starlark.String, starlark.Bytes, *starlark.List, starlark.Tuple:
+		if err := fits(v, 1); err != nil {
+			return err
+		}
+		size := starlark.Len(v)
+		if !isText(v) {
+			size *= bytesPerItem
+		}
+		return Spend(thread, size/bytesPerStep)
+	}
+	return nil
+}
+
+// Binary is starlark.Binary within the limits.
+func Binary(thread *starlark.Thread, op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
+	if op == syntax.STAR {
+		if err := errors.Join(repeatFits(x, y), repeatFits(y, x)); err != nil {
+			return nil, err
+		}
+	}
+	z, err := starlark.Binary(op, x, y)
+	if err != nil {
+		return nil, err
+	}
+	return z, Admit(thread, z)
+}
+
+func repeatFits(sequence, count starlark.Value) error {
+	n, ok := count.(starlark.Int)
+	if !ok {
+		return nil
+	}
+	return fits(sequence, math.Abs(float64(n.Float())))
+}
+
+// fits says whether v, repeated so many times, is within the limits.
+func fits(v starlark.Value, times float64) error {
+	switch size := float64(starlark.Len(v)) * times; {
+	case isText(v) && size > MaxText:
+		return ErrText
+	case !isText(v) && size > MaxItems:
+		return ErrItems
+	}
+	return nil
+}
+
+func isText(v starlark.Value) bool {
+	switch v.(type) {
+	case starlark.String, starlark.Bytes:
+		return true
+	}
+	return false
+}
+
+// Weigh refuses a value that would be too long or too deep once written out.
+// A short program can build one, by putting a list twice into a list, again and again.
+func Weigh(v starlark.Value) error {
+	room := MaxText
+	return weigh(v, 0, &room)
+}
+
+func weigh(v starlark.Value, depth int, room *int) error {
+	if *room--; isText(v) {
+		*room -= starlark.Len(v)
+	}
+	switch {
+	case *room < 0:
+		return ErrText
+	case depth > MaxDepth:
+		return ErrDepth
+	}
+	var items []starlark.Value
+	switch v := v.(type) {
+	case starlark.Tuple:
+		items = v
+	case *starlark.List:
+		for item := range v.Elements() {
+			items = append(items, item)
+		}
+	case *starlark.Dict:
+		for key, item := range v.Entries() {
+			items = append(items, key, item)
+		}
+	}
+	for _, item := range items {
+		if err := weigh(item, depth+1, room); err != nil {
+			return err
+		}
+	}
+	return nil
+}
