@@ -1,0 +1,82 @@
+// Suil-executor is the program that Suil pushes to a node for the length of a run. It
+// serves gRPC on its standard input and output, and exits when the server has gone.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"suil.dev/suil/executor/internal/link"
+	"suil.dev/suil/executor/internal/nodelock"
+	"suil.dev/suil/executor/internal/service"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/stdio"
+)
+
+type options struct {
+	token    string
+	holder   string
+	readOnly bool
+	lockWait time.Duration
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.token, "token", "", "the word that the server is listening for")
+	flag.StringVar(&o.holder, nodelock.HolderFlag, "", "the run to name to others while the node is locked")
+	flag.BoolVar(&o.readOnly, "read-only", false, "refuse operations, and take no lock")
+	flag.DurationVar(&o.lockWait, "lock-wait", 0, "how long to wait for another run to end")
+	flag.Parse()
+
+	if err := run(o); err != nil {
+		fmt.Fprintln(os.Stderr, "suil-executor:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options) error {
+	if o.token == "" {
+		return errors.New("suilctl and suild start this program on nodes; it is not for running by hand")
+	}
+	// The guard must be able to undo a change after the connection is lost. These are
+	// caught rather than ignored because children would inherit ignoring them.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+
+	// Should this fail, the shell that uploaded the file removes it after the run.
+	_ = os.Remove(os.Args[0])
+	syscall.Umask(0o022) // What tools create must not depend on who logged in.
+	// The login's home may be closed to a command's user, or about to be unmounted.
+	if err := os.Chdir("/"); err != nil {
+		return err
+	}
+
+	if !o.readOnly {
+		lock, err := nodelock.Acquire(nodelock.Path(), o.lockWait)
+		if held, ok := errors.AsType[*nodelock.HeldError](err); ok {
+			fmt.Printf("\n%s %s %s\n", o.token, stdio.Locked, held.Holder)
+		}
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	}
+
+	executor := service.New(o.readOnly)
+	defer executor.Close() // Settles the guard while the node is still locked.
+
+	fmt.Printf("\n%s %s\n", o.token, stdio.Hello)
+	link.Serve(ctx, stdio.Conn(os.Stdin, os.Stdout), func(server grpc.ServiceRegistrar) {
+		executorv1.RegisterExecutorServiceServer(server, executor)
+	})
+	return nil
+}

@@ -1,0 +1,59 @@
+// Package link serves gRPC over the executor's one connection to the server.
+package link
+
+import (
+	"context"
+	"net"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+
+	"suil.dev/suil/internal/stdio"
+)
+
+// Serve answers calls on conn until the server closes it or falls silent, or ctx ends.
+// Handlers that are still running then have their contexts cancelled.
+func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistrar)) {
+	server := grpc.NewServer(
+		grpc.MaxRecvMsgSize(stdio.MaxMessageSize),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: stdio.PingAfter, Timeout: stdio.PingTimeout}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: stdio.PingAfter / 2, PermitWithoutStream: true}),
+	)
+	register(server)
+
+	ctx, end := context.WithCancel(ctx)
+	// The listener's only error is that the connection has ended.
+	_ = server.Serve(&listener{conn: watchedConn{conn, end}, ended: ctx.Done()})
+	conn.Close()
+	server.Stop()
+}
+
+// A watchedConn reports that it is being closed.
+type watchedConn struct {
+	net.Conn
+	onClose func()
+}
+
+func (c watchedConn) Close() error {
+	c.onClose()
+	return c.Conn.Close()
+}
+
+// A listener accepts one connection, and fails once that has ended.
+type listener struct {
+	conn     net.Conn
+	ended    <-chan struct{}
+	accepted bool
+}
+
+func (l *listener) Accept() (net.Conn, error) {
+	if !l.accepted {
+		l.accepted = true
+		return l.conn, nil
+	}
+	<-l.ended
+	return nil, net.ErrClosed
+}
+
+func (l *listener) Close() error   { return l.conn.Close() }
+func (l *listener) Addr() net.Addr { return l.conn.LocalAddr() }

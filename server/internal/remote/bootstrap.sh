@@ -1,0 +1,71 @@
+# Uploads a program and runs it. Any POSIX sh reads this from its input, followed by a
+# call to main, and after that the same input carries the program and then gRPC.
+# Every line meant for the server starts with $token; it ignores all others.
+#
+# The server sets token, compress (yes or no), sudo (no, yes or password), prompt, and dirs,
+# which calls its argument with each folder to try. The arguments of main are the program's.
+set +xv
+
+say() { printf '\n%s %s\n' "$token" "$*"; }
+
+remove() { [ -z "$file" ] || rm -f "$file"; }
+
+# try puts the program in the folder $1 and sets installed, or says why it cannot.
+try() {
+	[ -z "$installed" ] || return
+	if ! made=$(mktemp "$1/suil-executor.XXXXXXXX" 2>&1); then
+		say unusable "$1: ${made##*: }"
+		return
+	fi
+	file=$made
+
+	# Only running a file tells whether a mount or a policy forbids it.
+	if ! { chmod 700 "$file" && "$file"; } </dev/null >/dev/null 2>&1; then
+		say unusable "$1: programs may not run there (mounted noexec?)"
+		remove
+		return
+	fi
+
+	say ready
+	read -r size sum || exit
+	# After a failed write the rest must still be read, or it would be taken for the next line.
+	if ! problem=$(head -c "$size" | { $unpack 2>&1 >"$file" || { cat >/dev/null; false; }; }); then
+		say unusable "$1: ${problem##*: }"
+	elif [ "$(sha256sum <"$file")" != "$sum  -" ]; then
+		say unusable "$1: the upload does not match its checksum"
+	else
+		installed=yes
+		return
+	fi
+	remove
+}
+
+main() {
+	file= installed=
+	trap remove EXIT
+	trap exit HUP INT PIPE TERM
+	PATH=$PATH:/usr/bin:/bin
+
+	uid=$(id -u)
+	[ "$uid" != 0 ] || sudo=no
+	unpack=cat
+	if [ "$compress" = yes ] && command -v gzip >/dev/null; then unpack='gzip -dc'; fi
+	say system "$(uname -s) $(uname -m) $unpack"
+
+	tools='mktemp head sha256sum'
+	[ "$sudo" = no ] || tools="$tools sudo"
+	for tool in $tools; do
+		command -v "$tool" >/dev/null || { say missing "$tool"; exit 1; }
+	done
+
+	dirs try
+	[ -n "$installed" ] || { say nowhere; exit 1; }
+
+	say starting "$sudo"
+	# -k: a remembered password would hide that the one given is wrong or missing.
+	case $sudo in
+	no) "$file" "$@" ;;
+	yes) LC_MESSAGES=C sudo -k -n -- "$file" "$@" ;;
+	password) LC_MESSAGES=C sudo -k -S -p "$prompt" -- "$file" "$@" ;;
+	esac
+}

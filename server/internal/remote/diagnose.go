@@ -1,0 +1,65 @@
+package remote
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// lastWords is how long to wait, once a shell's output has ended, for its exit status.
+const lastWords = 2 * time.Second
+
+// fate says how the shell ended.
+func (p *process) fate() string {
+	const signalled = 128 // A shell exits with this plus the signal that killed its command.
+	switch {
+	case !p.awaitEnd(lastWords):
+		return "the node stopped answering"
+	case !p.exited:
+		return "the SSH connection was closed"
+	case p.status > signalled:
+		return fmt.Sprintf("it was ended by signal %d (%s)", p.status-signalled, syscall.Signal(p.status-signalled))
+	}
+	return fmt.Sprintf("it exited with status %d", p.status)
+}
+
+// ended explains a step at which the shell's output ended.
+func (b *bootstrap) ended(step string) error {
+	fate := b.process.fate()
+	return fmt.Errorf("%s: %s", step, cmp.Or(b.process.complaint(), fate))
+}
+
+func (b *bootstrap) shellFailure() error {
+	fate := b.process.fate()
+	said := strings.TrimSpace(b.process.complaint() + " " + b.noise)
+	return fmt.Errorf("logged in, but cannot run %s: %s\n"+
+		"  hint: the user needs a working shell, a password that has not expired, and no forced command",
+		shellPath, cmp.Or(said, fate))
+}
+
+func missingTool(tool string) error {
+	if tool == "sudo" {
+		return fmt.Errorf("the node has no %s\n  hint: install it with --bootstrap-user root, log in as root, or set deployment.sudo to no", tool)
+	}
+	return fmt.Errorf("the node has no %s\n  hint: install coreutils or BusyBox there", tool)
+}
+
+// withSudoHint adds the fix to an error that quotes one of sudo's refusals.
+func withSudoHint(err error) error {
+	const grant = "grant the user all commands in sudoers, or make first contact with --bootstrap-user root"
+	for _, refusal := range []struct{ text, hint string }{
+		{"must have a tty", "sudoers sets requiretty; exempt the login user with `Defaults:USER !requiretty`"},
+		{"password is required", "set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers"},
+		{"authentication is required", "set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers"},
+		{"not in the sudoers", grant},
+		{"not allowed to", grant},
+		{"may not run sudo", grant},
+	} {
+		if strings.Contains(err.Error(), refusal.text) {
+			return fmt.Errorf("%w\n  hint: %s", err, refusal.hint)
+		}
+	}
+	return err
+}

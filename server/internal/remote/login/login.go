@@ -1,0 +1,203 @@
+// Package login opens SSH connections the way an operator's own ssh would: with its
+// ssh_config, agent, keys, certificates, known_hosts and jump hosts.
+package login
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// Options are the server's own settings.
+type Options struct {
+	// Dir is where the relative file names of a Request start.
+	Dir string
+	// Confined keeps the files of a Request inside Dir.
+	Confined bool
+	// SSHConfig names an ssh_config. Empty means OpenSSH's own files, and "none" means none.
+	SSHConfig string
+	// AcceptedKeys may be nil, and then no unknown host is accepted.
+	AcceptedKeys AcceptedKeys
+	// Passphrase asks for the passphrase of a key file. It may be nil.
+	Passphrase func(keyFile string) ([]byte, error)
+}
+
+// Request is a site's word on how to log in to a node. What it leaves zero comes from
+// ssh_config, except that Host and Timeout must be set.
+type Request struct {
+	Host           string
+	Port           int
+	User           string
+	Key            string
+	KnownHostsFile string
+	ProxyJump      string
+	HostKey        string
+	AcceptUnknown  bool
+	Timeout        time.Duration
+}
+
+// A Dialer logs in to nodes. It is safe for concurrent use.
+type Dialer struct {
+	options    Options
+	keys       keyring
+	knownHosts knownHostsCache
+	bastions   bastions
+	handshakes turnstile
+}
+
+// NewDialer returns a Dialer.
+func NewDialer(o Options) *Dialer {
+	return &Dialer{options: o, keys: keyring{passphrase: o.Passphrase}}
+}
+
+// Close closes the connections to jump hosts, and so those made through them.
+func (d *Dialer) Close() { d.bastions.close() }
+
+// Dial logs in on a new connection. Only those to jump hosts are shared.
+func (d *Dialer) Dial(ctx context.Context, r Request) (*ssh.Client, error) {
+	h, err := d.resolve(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return d.logIn(ctx, h)
+}
+
+// logIn asks for a passphrase only when the keys that need none will not do, and never
+// while a deadline is running.
+func (d *Dialer) logIn(ctx context.Context, h *hop) (*ssh.Client, error) {
+	keys, err := d.keys.gather(h)
+	if err != nil {
+		return nil, err
+	}
+	defer keys.close()
+
+	client, err := d.connect(ctx, h, keys)
+	if _, refused := errors.AsType[*refusedError](err); refused && d.keys.unlock(keys) {
+		return d.connect(ctx, h, keys)
+	}
+	return client, err
+}
+
+func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*ssh.Client, error) {
+	leave, err := d.handshakes.enter(ctx, h.endpoint())
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+
+	dial, release, err := d.route(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	client, err := d.persist(ctx, h, dial, keys)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	go func() {
+		_ = client.Wait() // However it ends, the jump host is free of it.
+		release()
+	}()
+	return client, nil
+}
+
+// persist tries again when sshd hangs up before the key exchange, which is how it sheds
+// load (MaxStartups). It retries nothing else.
+func (d *Dialer) persist(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*ssh.Client, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, &timeoutError{h.timeout})
+	defer cancel()
+	const attempts = 6
+	for attempt, pause := 1, 100*time.Millisecond; ; attempt, pause = attempt+1, 2*pause {
+		client, err := d.handshake(ctx, h, dial, keys)
+		if !errors.Is(err, errHungUp) || attempt == attempts {
+			return client, err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+var errHungUp = errors.New("closed the connection before the key exchange")
+
+func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*ssh.Client, error) {
+	trust, err := d.trustFor(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	disarm := context.AfterFunc(ctx, func() { conn.Close() })
+	defer disarm()
+
+	presented := make(chan error, 1) // What came of the first key exchange.
+	sshConn, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
+		User:              h.user,
+		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
+		HostKeyAlgorithms: trust.algorithms(),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			err := trust.check(ctx, key)
+			select {
+			case presented <- err:
+			default:
+			}
+			return err
+		},
+	})
+	if err == nil {
+		return ssh.NewClient(sshConn, channels, requests), nil
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))
+	}
+	select {
+	case distrust := <-presented:
+		if distrust != nil {
+			return nil, distrust
+		}
+		if isRefusal(err) {
+			return nil, &refusedError{hop: h, keys: keys, crowded: strings.Contains(err.Error(), "Too many")}
+		}
+	default:
+		if isHangUp(err) {
+			return nil, fmt.Errorf("%s %w%s", h.address(), errHungUp, hangUpHint(conn))
+		}
+	}
+	return nil, fmt.Errorf("logging in to %s as %s: %w", h.address(), h.user, err)
+}
+
+// isRefusal goes by the text, since x/crypto/ssh has no types for these errors.
+func isRefusal(err error) bool {
+	return strings.Contains(err.Error(), "unable to authenticate") ||
+		strings.Contains(err.Error(), "Too many authentication failures")
+}
+
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+func hangUpHint(conn net.Conn) string {
+	if proxy, ok := conn.(*proxyConn); ok {
+		return ": ProxyCommand: " + proxy.complaint()
+	}
+	return "\n  hint: sshd may be overloaded (MaxStartups) or blocking this address"
+}
+
+type timeoutError struct{ limit time.Duration }
+
+func (e *timeoutError) Error() string {
+	return fmt.Sprintf("no answer within %s\n  hint: check the address and any firewall; if the node is only slow, raise deployment.timeout", e.limit)
+}
