@@ -1,0 +1,49 @@
+description: Manages local users and groups, and the users' SSH keys.
+independent: true
+config:
+  type: object
+  properties:
+    groups:
+      description: Local groups.
+      type: array
+      default: []
+      items:
+        type: object
+        required: [name]
+        properties:
+          name: {description: The group's name., type: string}
+          gid: {description: Its number., type: integer, minimum: 0}
+          system: {description: Give a new group a number from the system range., type: boolean}
+          state: {description: Whether it exists., type: string, enum: [present, absent], default: present}
+    users:
+      description: Local users. What an item leaves out is left as it is.
+      type: array
+      default: []
+      items:
+        type: object
+        required: [name]
+        properties:
+          name: {description: The login name., type: string}
+          uid: {description: The user's number., type: integer, minimum: 0}
+          group: {description: The primary group., type: string}
+          groups:
+            description: Other groups to be in.
+            type: array
+            items: {type: string}
+          exclusive_groups: {description: Leave every group that is not in `groups`., type: boolean}
+          shell: {description: The login shell., type: string}
+          home: {description: The home directory., type: string}
+          comment: {description: The full name., type: string}
+          system: {description: Create it as a system account., type: boolean}
+          password_hash:
+            description: A hash as in /etc/shadow, best given as a secret. `*` allows no password.
+            type: string
+          ssh_keys:
+            description: The lines of `~/.ssh/authorized_keys`, with any options. Every other key is removed.
+            type: array
+            items: {type: string}
+          state:
+            description: '`absent` ends the user''s processes and removes the account. The home stays.'
+            type: string
+            enum: [present, absent]
+            default: present

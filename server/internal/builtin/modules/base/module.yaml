@@ -1,0 +1,2 @@
+description: What nearly every node needs.
+requires: [system, packages, accounts, sudo, ssh, sysctl]

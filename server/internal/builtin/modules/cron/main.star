@@ -1,0 +1,47 @@
+load("schedule.star", "schedule")
+
+# Debian's cron ignores the whole file if a command is longer.
+MAX_COMMAND = 998
+
+def resources(config, node):
+    directory("/etc/cron.d", create = False, purge = True, purge_match = "suil-*")
+    if not config.jobs:
+        return
+
+    redhat = node.facts.os.family == "redhat"
+    entries = {}
+    for job in config.jobs:
+        if job.name in entries:
+            fail("two jobs are named %s: to change one from a lower layer, use !merge" % job.name)
+        entries[job.name] = "%s %s %s" % (schedule(job), job.user, escape(job, redhat))
+
+    package("cronie" if redhat else "cron")
+    for job in config.jobs:
+        env = {name: quote(name, value) for name, value in (config.env | job.env).items()}
+        file(
+            "/etc/cron.d/suil-" + job.name,
+            content = template("job.j2", env = env, entry = entries[job.name]),
+            owner = "root",
+            mode = "0600",
+        )
+    service("crond" if redhat else "cron", running = True, enabled = True)
+    check("no cron job runs twice", run = template("duplicates.sh.j2"), timeout = "1s")
+
+def escape(job, redhat):
+    """Returns a job's command such that cron hands it to the shell unchanged."""
+    text = job.command
+    if not redhat:
+        text = text.replace("\\", "\\\\")
+    elif "\\%" in text:
+        fail("job %s: cronie cannot pass on a backslash before %%, and %% needs none here" % job.name)
+    text = text.replace("%", "\\%")
+
+    if len(text) > MAX_COMMAND:
+        fail("job %s: cron takes a command of at most %d bytes: put it in a script" % (job.name, MAX_COMMAND))
+    return text
+
+def quote(name, value):
+    for mark in ['"', "'"]:
+        if mark not in value:
+            return mark + value + mark
+    fail("%s holds both kinds of quote, which a crontab cannot say" % name)

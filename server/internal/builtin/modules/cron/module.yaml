@@ -1,0 +1,46 @@
+description: Runs commands on a schedule, each from its own file in /etc/cron.d.
+config:
+  type: object
+  properties:
+    env:
+      description: Variables for every job, such as `MAILTO` and `PATH`.
+      $ref: '#/$defs/env'
+      default: {}
+    jobs:
+      description: The jobs.
+      type: array
+      default: []
+      items:
+        type: object
+        required: [name, schedule, command]
+        properties:
+          name:
+            description: Letters, digits, `-` and `_`. Cron skips a file with anything else in its name.
+            type: string
+            pattern: '^[A-Za-z0-9_-]+$'
+          schedule:
+            description: Minute, hour, day, month and weekday, as in `30 2 * * mon-fri`; or a word such as `@daily` or `@reboot`.
+            type: string
+          command:
+            description: One line for sh. A `%` needs no escaping.
+            type: string
+            pattern: '^[^\x00-\x1f]+$'
+          user:
+            description: The name of the user who runs it.
+            type: string
+            pattern: '^[A-Za-z0-9_][A-Za-z0-9_.@$-]*$'
+            default: root
+          env:
+            description: Variables for this job.
+            $ref: '#/$defs/env'
+            default: {}
+  $defs:
+    env:
+      type: object
+      propertyNames:
+        description: The name of an environment variable.
+        pattern: '^[A-Za-z_][A-Za-z0-9_]*$'
+      additionalProperties:
+        description: A value on one line.
+        type: string
+        pattern: '^[^\x00-\x1f]*$'

@@ -1,0 +1,36 @@
+def resources(config, node):
+    for path, d in config.directories.items():
+        directory(path, owner = d.owner, group = d.group, mode = d.mode, purge = d.purge, recursive = d.recursive, state = d.state)
+
+    for path, a in config.archives.items():
+        archive(path, source = a.source, url = a.url, sha256 = a.sha256, strip = a.strip, owner = a.owner, group = a.group, notify = services(a))
+
+    for path, f in config.files.items():
+        regular_file(path, f, node)
+
+    for path, link in config.links.items():
+        symlink(path, target = link.target, state = link.state, notify = services(link))
+
+    for edit in config.lines:
+        line(edit.name, path = edit.path, line = edit.line, match = edit.match, state = edit.state, notify = services(edit))
+
+def regular_file(path, f, node):
+    if f.state == "absent":
+        file(path, state = "absent", notify = services(f))
+        return
+
+    origins = [key for key in ["content", "source", "template", "url"] if f[key] != None]
+    if len(origins) > 1:
+        fail("%s has %s: keep one, and drop the rest with !delete" % (path, " and ".join(origins)))
+    if f.sha256 and not f.url:
+        fail("%s has a sha256 but no url" % path)
+
+    attributes = {key: f[key] for key in ["owner", "group", "mode", "validate", "follow", "sensitive"]}
+    if f.url:
+        download(path, url = f.url, sha256 = f.sha256, notify = services(f), **attributes)
+    else:
+        content = template(f.template, vars = node.vars | f.vars) if f.template else f.content
+        file(path, content = content, source = f.source, notify = services(f), **attributes)
+
+def services(item):
+    return ["service[%s]" % name for name in item.notify]

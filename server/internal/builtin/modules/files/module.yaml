@@ -1,0 +1,104 @@
+description: Manages files, directories, links, archives and single lines.
+independent: true
+config:
+  type: object
+  properties:
+    directories:
+      description: Directories by path.
+      type: object
+      default: {}
+      additionalProperties:
+        type: object
+        properties:
+          owner: {$ref: '#/$defs/owner'}
+          group: {$ref: '#/$defs/group'}
+          mode: {$ref: '#/$defs/mode'}
+          purge: {description: Remove the entries that Suil does not manage., type: boolean}
+          recursive: {description: Let `purge` and `absent` remove directories that are not empty., type: boolean}
+          state: {$ref: '#/$defs/state'}
+    archives:
+      description: Archives by the directory that they are unpacked into.
+      type: object
+      default: {}
+      additionalProperties:
+        type: object
+        properties:
+          source: {$ref: '#/$defs/source'}
+          url: {$ref: '#/$defs/url'}
+          sha256: {$ref: '#/$defs/sha256'}
+          strip: {description: How many leading parts to drop from each member's name., type: integer, minimum: 0}
+          owner: {$ref: '#/$defs/owner'}
+          group: {$ref: '#/$defs/group'}
+          notify: {$ref: '#/$defs/notify'}
+    files:
+      description: Files by path. Each has one of `content`, `source`, `template` and `url`, or else only has to exist.
+      type: object
+      default: {}
+      additionalProperties:
+        type: object
+        properties:
+          content: {description: The text that it holds., type: string}
+          source: {$ref: '#/$defs/source'}
+          template:
+            description: A Jinja template in the site's `templates/`. It sees `node` and `vars`.
+            type: string
+          vars:
+            description: Values for the template, over the node's own `vars`.
+            type: object
+            additionalProperties: true
+            default: {}
+          url: {$ref: '#/$defs/url'}
+          sha256: {$ref: '#/$defs/sha256'}
+          owner: {$ref: '#/$defs/owner'}
+          group: {$ref: '#/$defs/group'}
+          mode: {$ref: '#/$defs/mode'}
+          validate:
+            description: A program and its arguments, which must accept the new content. `%s` stands for a file that holds it.
+            type: array
+            items: {type: string}
+          follow: {description: 'If the path is a link: yes writes through it, no replaces it.', type: boolean}
+          sensitive: {description: Never show its content., type: boolean}
+          notify: {$ref: '#/$defs/notify'}
+          state: {$ref: '#/$defs/state'}
+    links:
+      description: Symbolic links by path.
+      type: object
+      default: {}
+      additionalProperties:
+        type: object
+        properties:
+          target: {description: What it leads to., type: string}
+          notify: {$ref: '#/$defs/notify'}
+          state: {$ref: '#/$defs/state'}
+    lines:
+      description: Single lines in files that are otherwise someone else's.
+      type: array
+      default: []
+      items:
+        type: object
+        required: [name, path]
+        properties:
+          name: {description: A name for the edit., type: string}
+          path: {description: The file., type: string}
+          line: {description: The line., type: string}
+          match:
+            description: A regular expression for the line to replace or remove. If none matches, `line` is appended.
+            type: string
+          notify: {$ref: '#/$defs/notify'}
+          state: {$ref: '#/$defs/state'}
+  $defs:
+    owner: {description: The user who owns it., type: string}
+    group: {description: The group that owns it., type: string}
+    mode:
+      description: Its mode in octal, such as `0640`.
+      type: string
+      pattern: '^(0o?)?[0-7]{3,4}$'
+    source: {description: A file in the site's `files/`., type: string}
+    url: {description: Where the server fetches it. It needs `sha256`., type: string}
+    sha256: {description: The SHA-256 of what `url` serves., type: string}
+    notify:
+      description: Services to restart when it changes. Some module of the node must declare them.
+      type: array
+      items: {type: string}
+      default: []
+    state: {description: Whether it exists., type: string, enum: [present, absent], default: present}

@@ -1,0 +1,12 @@
+def resources(config, node):
+    # Sorted, a mount point comes before those inside it.
+    paths = sorted(config.filesystems)
+
+    for path in reversed(paths):
+        if config.filesystems[path].state == "absent":
+            mount(path, state = "absent")
+
+    for path in paths:
+        fs = config.filesystems[path]
+        if fs.state == "present":
+            mount(path, source = fs.source, type = fs.type, options = ",".join(fs.options) if fs.options else None)

@@ -1,0 +1,76 @@
+TABLE = "suil"
+
+# The distribution's nftables.service flushes everyone's rules, so this table has its own unit.
+UNIT = "suil-nftables.service"
+UNIT_FILE = "/etc/systemd/system/" + UNIT
+
+def resources(config, node):
+    chains = {hook: config[hook] for hook in ["input", "forward", "output"] if config[hook]}
+    if not chains:
+        service(UNIT, enabled = False, before = [file(UNIT_FILE, state = "absent")])
+        nft_table(TABLE, family = "inet", state = "absent")
+        return
+
+    package("nftables")
+    file(UNIT_FILE, source = UNIT, mode = "0644")
+    service(UNIT, enabled = True)
+    nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, statements = statements))
+
+def statements(hook, rule):
+    """Returns a rule in nft's words: once for each address family and transport that it names."""
+    verdict = [
+        "limit rate " + rule.limit if rule.limit else "",
+        'log prefix "%s: "' % rule.name[:100] if rule.log else "",
+        rule.action,
+        'comment "%s"' % rule.name,
+    ]
+    return [
+        " ".join([part for part in [interface, address, transport] + verdict if part])
+        for interface in interfaces(hook, rule)
+        for address in addresses(rule)
+        for transport in transports(rule)
+    ]
+
+# Each of these three returns alternatives: [""] if the rule does not care, and
+# none if it gave an empty list. So a lookup that finds no one lets no one in.
+
+def interfaces(hook, rule):
+    if rule.interface == None:
+        return [""]
+    return one_of("oifname" if hook == "output" else "iifname", ['"%s"' % name for name in rule.interface])
+
+def addresses(rule):
+    sides = {side: rule[key] for side, key in [("saddr", "from"), ("daddr", "to")] if rule[key] != None}
+    if not sides:
+        return [""]
+
+    alternatives = []
+    for family in ["ip", "ip6"]:
+        matches = []
+        for side, networks in sides.items():
+            matches += one_of(family + " " + side, [n for n in networks if (":" in n) == (family == "ip6")])
+        if len(matches) == len(sides):
+            alternatives.append(" ".join(matches))
+    return alternatives
+
+def transports(rule):
+    if rule.tcp == None and rule.udp == None and rule.protocol == None:
+        return [""]
+    return (
+        one_of("tcp dport", [ports(p) for p in rule.tcp or []]) +
+        one_of("udp dport", [ports(p) for p in rule.udp or []]) +
+        one_of("meta l4proto", [str(p) for p in rule.protocol or []])
+    )
+
+def ports(value):
+    """Returns a port or a range in decimal: nft reads a leading zero as octal."""
+    bounds = [int(bound, 10) for bound in str(value).split("-") if bound]
+    if str(value).startswith("-") or bounds[0] < 1 or bounds[-1] > 65535 or bounds != sorted(bounds):
+        fail("%s is not a port from 1 to 65535, or a rising range of them" % value)
+    return "-".join([str(bound) for bound in bounds])
+
+def one_of(selector, values):
+    values = list(set(values))
+    if len(values) > 1:
+        return ["%s { %s }" % (selector, ", ".join(values))]
+    return [selector + " " + value for value in values]

@@ -1,0 +1,44 @@
+load("settings.star", "directives", "endpoints", "reported", "values")
+
+# sshd keeps the first value that it reads, and systemd the last.
+DROP_IN = "/etc/ssh/sshd_config.d/00-suil.conf"
+SOCKET_DROP_IN = "/etc/systemd/system/%s.socket.d/zz-suil.conf"
+
+LOOPBACK = {"": "localhost", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
+
+def resources(config, node):
+    unit = "sshd" if node.facts.os.family == "redhat" else "ssh"
+    listens = values(config.settings, "port") or values(config.settings, "listenaddress")
+    listening = endpoints(config.settings) if listens else []
+    configured = config.settings or config.match
+    verify = ["sh", "-c", template("verify.sh.j2"), "verify", DROP_IN] + reported(config.settings)
+
+    if configured:
+        content = template("sshd.conf.j2", directives = directives)
+        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", validate_set = verify)
+    else:
+        settings = file(DROP_IN, state = "absent", validate_set = ["sshd", "-t"])
+
+    # Where systemd listens on sshd's behalf, it must be told the ports as well.
+    if listening:
+        socket = file(SOCKET_DROP_IN % unit, content = template("socket.conf.j2", listening = listening), guard = True)
+    else:
+        socket = file(SOCKET_DROP_IN % unit, state = "absent", guard = True)
+
+    command("reload sshd", run = template("reload.sh.j2", unit = unit), on_refresh = True, subscribe = [settings, socket])
+
+    # Another file may have come to override these settings since they were written.
+    if configured:
+        check("sshd uses its settings", run = verify, timeout = "1s")
+    for address, port in listening:
+        check("sshd listens on %s:%s" % (address or "*", port), tcp = "%s:%s" % (LOOPBACK.get(address, address), port), timeout = "5s")
+
+    known_hosts(config.known_hosts)
+
+def known_hosts(lines):
+    path = "/etc/ssh/ssh_known_hosts"
+    if lines:
+        file(path, mode = "0644", guard = False)
+        block("known hosts", path = path, content = "\n".join(lines), guard = False)
+    else:
+        block("known hosts", path = path, state = "absent", guard = False)

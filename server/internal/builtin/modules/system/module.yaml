@@ -1,0 +1,14 @@
+description: Sets the host name and the time zone.
+independent: true
+config:
+  type: object
+  properties:
+    hostname:
+      description: The host name, short or fully qualified.
+      type: string
+      maxLength: 64
+      pattern: '^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?(\.[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?)*$'
+    timezone:
+      description: A zone of the tz database, such as `Europe/Dublin` or `UTC`.
+      type: string
+      pattern: '^[A-Za-z0-9_+-]+(/[A-Za-z0-9_+-]+)*$'
