@@ -132,3 +132,10 @@ func (l lines) replace(first, last int, with ...string) lines {
 	}
 	return slices.Replace(l, first, last+1, ended...)
 }
+
+// IsEdit reports whether r manages a part of a file, and so can share a write
+// with others.
+func IsEdit(r Resource) bool {
+	_, ok := r.(interface{ coexists(Resource) bool })
+	return ok
+}

@@ -1,0 +1,168 @@
+package converge
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/secret"
+)
+
+// Limits on the text that a node can put in a report.
+const (
+	maxMessage = 4 << 10
+	maxNotes   = 20
+	maxOutput  = 8 << 10
+)
+
+// holdsSecret reports whether a resource puts a secret in its path.
+func holdsSecret(res *catalog.Resource) bool {
+	return slices.ContainsFunc(res.Sensitive, func(attribute string) bool {
+		return slices.Contains([]string{"content", "source", "sha256", "line", "match"}, attribute)
+	})
+}
+
+func (r *run) gatherSensitivePaths() {
+	r.sensitivePaths = setOf(r.memory.SensitivePaths)
+	for _, res := range slices.Concat(r.catalog.Resources, r.catalog.Omitted) {
+		if holdsSecret(res) {
+			for _, path := range kind.Paths(res.Desired) {
+				r.sensitivePaths[path] = true
+			}
+		}
+	}
+}
+
+// spreadSensitivity marks the files that links make the same as sensitive ones.
+func (r *run) spreadSensitivity(observed []*resource) {
+	for _, res := range observed {
+		if !holdsSecret(res.Resource) && !slices.ContainsFunc(kind.Paths(res.Desired), r.isSensitive) {
+			continue
+		}
+		for _, path := range r.filesOf(res) {
+			r.sensitivePaths[path] = true
+		}
+	}
+}
+
+// filesOf returns the resolved paths of the files whose content a resource reads.
+func (r *run) filesOf(res *resource) []string {
+	var paths []string
+	for i, observation := range r.observer.answers(res.probes) {
+		if path := observation.GetPath().GetPath(); path != "" && res.probes[i].GetPath().GetContentLimit() > 0 {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (r *run) isSensitive(path string) bool { return r.sensitivePaths[path] }
+
+// onSensitivePath reports whether a resource's file has, or ever had, a secret in it.
+func (r *run) onSensitivePath(res *resource) bool {
+	return slices.ContainsFunc(kind.Paths(res.Desired), r.isSensitive) || slices.ContainsFunc(r.filesOf(res), r.isSensitive)
+}
+
+// redact returns changes as they may be shown and stored.
+func (r *run) redact(res *resource, changes []*suilv1.Change) []*suilv1.Change {
+	shown := make([]*suilv1.Change, len(changes))
+	for i, c := range changes {
+		shown[i] = &suilv1.Change{Attribute: r.clean(c.GetAttribute()), Sensitive: r.hides(res, c)}
+		if !shown[i].GetSensitive() {
+			shown[i].Before, shown[i].After, shown[i].Diff = r.clean(c.GetBefore()), r.clean(c.GetAfter()), r.scrub(c.GetDiff())
+		}
+	}
+	return shown
+}
+
+func (r *run) hides(res *resource, c *suilv1.Change) bool {
+	switch attribute := c.GetAttribute(); {
+	case slices.Contains(res.Sensitive, attribute):
+		return true
+	case attribute == "content" || c.GetDiff() != "":
+		return len(res.Sensitive) > 0 || r.onSensitivePath(res)
+	case len(res.Sensitive) == 0 || attribute == "state":
+		return false
+	default:
+		// A change that is not one attribute's may be made of any of them.
+		k, _ := kind.Lookup(res.id.Kind)
+		return !slices.ContainsFunc(k.Attributes, func(a kind.Attribute) bool { return a.Name == attribute })
+	}
+}
+
+// scrub makes text from the node fit to store: valid UTF-8, with no secret.
+func (r *run) scrub(text string) string {
+	if r.catalog != nil {
+		text = r.catalog.Scrubber.Scrub(text)
+	}
+	return validText(text)
+}
+
+// clean is scrub for text that should be short.
+func (r *run) clean(text string) string {
+	if text = r.scrub(text); len(text) > maxMessage {
+		return strings.ToValidUTF8(text[:maxMessage], "") + "…"
+	}
+	return text
+}
+
+func (r *run) cleanAll(texts []string) []string {
+	var cleaned []string
+	for _, text := range texts[:min(len(texts), maxNotes)] {
+		cleaned = append(cleaned, r.clean(text))
+	}
+	return cleaned
+}
+
+func validText(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }
+
+// transcript passes on what a step prints, scrubbed and by whole lines, and
+// keeps the end of it.
+type transcript struct {
+	emit   func(text string)
+	stream *secret.Stream
+	// withheld is set for a sensitive file, which a validator may quote in
+	// pieces too small to recognise.
+	withheld bool
+	partial  string
+	tail     string
+}
+
+func (r *run) newTranscript(members []*resource) *transcript {
+	return &transcript{
+		stream:   r.catalog.Scrubber.Stream(),
+		withheld: slices.ContainsFunc(members, r.onSensitivePath),
+		emit: func(text string) {
+			printed := &suilv1.ResourcePrinted{Id: members[0].ID, Text: text}
+			r.emit(&suilv1.Event{Kind: &suilv1.Event_ResourcePrinted{ResourcePrinted: printed}})
+		},
+	}
+}
+
+func (t *transcript) write(output []byte) {
+	if t.withheld {
+		t.tail = "(withheld: the file is sensitive)\n"
+		return
+	}
+	text := t.partial + t.stream.Next(string(output))
+	whole := strings.LastIndexByte(text, '\n') + 1
+	t.partial = text[whole:]
+	t.pass(text[:whole])
+}
+
+func (t *transcript) pass(text string) {
+	if text = validText(text); text != "" {
+		t.emit(text)
+		t.tail += text
+		t.tail = t.tail[max(0, len(t.tail)-maxOutput):]
+	}
+}
+
+// close returns the end of the output.
+func (t *transcript) close() string {
+	t.pass(t.partial + t.stream.Flush())
+	return strings.ToValidUTF8(t.tail, "")
+}
