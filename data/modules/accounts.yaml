@@ -1,0 +1,8 @@
+accounts:
+  groups:
+    - name: oncall
+  users:
+    - name: release
+      comment: Ships new versions
+      groups: [oncall]
+      shell: /bin/bash

@@ -1,0 +1,2 @@
+system:
+  timezone: Europe/Lisbon

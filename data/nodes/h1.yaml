@@ -1,0 +1,2 @@
+role: web
+vars: {address: 10.213.0.11}

@@ -1,0 +1,2 @@
+role: cache
+vars: {address: 10.213.0.13}
