@@ -1,0 +1,139 @@
+// Package console is suilctl's one way to the user: it prints lines, keeps a
+// live frame below them, and asks questions.
+//
+// It never queries the terminal and leaves its modes alone, so it starts at once,
+// Ctrl-C stays a signal, and even a killed suilctl leaves the terminal usable.
+package console
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"suil.dev/suil/cli/internal/styled"
+)
+
+// Console is safe for concurrent use.
+type Console struct {
+	In, Out, Err Stream
+
+	mu     sync.Mutex
+	frame  []styled.Line // what stands at the bottom of the terminal
+	outErr error
+}
+
+// Stream is a standard stream, with what it can show.
+type Stream struct {
+	File     *os.File
+	Terminal bool // a person is at the other end
+	Live     bool // its cursor can move
+	Color    bool
+}
+
+// New returns the console of this process.
+func New() *Console {
+	return &Console{In: newStream(os.Stdin), Out: newStream(os.Stdout), Err: newStream(os.Stderr)}
+}
+
+func newStream(f *os.File) Stream {
+	terminal := term.IsTerminal(int(f.Fd()))
+	live := terminal && os.Getenv("TERM") != "dumb"
+	return Stream{File: f, Terminal: terminal, Live: live, Color: live && os.Getenv("NO_COLOR") == ""}
+}
+
+// Size returns the columns and rows of standard output: 80 by 24 if it has none.
+func (c *Console) Size() (width, height int) {
+	width, height, err := term.GetSize(int(c.Out.File.Fd()))
+	if err != nil || width == 0 || height == 0 {
+		return 80, 24
+	}
+	return width, height
+}
+
+// Print writes lines to standard output.
+func (c *Console) Print(lines ...styled.Line) {
+	c.Data([]byte(render(lines, c.Out.Color)))
+}
+
+// Data writes bytes to standard output as they are. The caller answers for
+// their being safe to show.
+func (c *Console) Data(data []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	if c.outErr == nil && len(data) > 0 {
+		_, c.outErr = c.Out.File.Write(data)
+	}
+}
+
+// OutErr returns the first error in writing to standard output. Printing does
+// not report it, because a closed pipe must not stop a run half-way.
+func (c *Console) OutErr() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.outErr
+}
+
+// Notify writes lines to standard error.
+func (c *Console) Notify(lines ...styled.Line) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	fmt.Fprint(c.Err.File, render(lines, c.Err.Color))
+}
+
+// Show replaces the live frame, which stays until anything else is printed.
+// Standard output must be Live.
+func (c *Console) Show(frame []styled.Line) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	width, height := c.Size()
+
+	// One write that overprints the old frame does not flicker.
+	var b strings.Builder
+	b.WriteString(c.rewind())
+	c.frame = nil
+	for _, line := range frame[:min(len(frame), height-1)] {
+		line = line.Fit(width - 1)
+		c.frame = append(c.frame, line)
+		b.WriteString(line.Render(c.Out.Color) + eraseLine + "\n")
+	}
+	fmt.Fprint(c.Out.File, b.String()+eraseBelow)
+}
+
+const (
+	eraseLine  = "\x1b[K"
+	eraseBelow = "\x1b[J"
+)
+
+func (c *Console) erase() {
+	if len(c.frame) > 0 {
+		fmt.Fprint(c.Out.File, c.rewind()+eraseBelow)
+		c.frame = nil
+	}
+}
+
+// rewind returns the sequence that moves the cursor to the top of the frame,
+// whose lines have wrapped if the window has become narrower.
+func (c *Console) rewind() string {
+	if len(c.frame) == 0 {
+		return "\r"
+	}
+	width, _ := c.Size()
+	rows := 0
+	for _, line := range c.frame {
+		rows += 1 + max(0, line.Width()-1)/width
+	}
+	return fmt.Sprintf("\r\x1b[%dA", rows)
+}
+
+func render(lines []styled.Line, color bool) string {
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(line.Render(color) + "\n")
+	}
+	return b.String()
+}

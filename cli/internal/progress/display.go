@@ -1,0 +1,117 @@
+package progress
+
+import (
+	"sync"
+	"time"
+
+	"suil.dev/suil/cli/internal/console"
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// maxFrameRows leaves what was printed before the frame in sight on a tall screen.
+const maxFrameRows = 40
+
+// Options say how to show a run.
+type Options struct {
+	// JSON prints each event as a line of JSON, and nothing else.
+	JSON bool
+	// Plan is the plan that the user has just read. Its changes are not shown again.
+	Plan *State
+}
+
+// Display shows one run's events on a console.
+type Display struct {
+	console *console.Console
+	json    bool
+	live    bool
+	stop    chan struct{}
+	drawing sync.WaitGroup
+
+	mu    sync.Mutex
+	state *State
+}
+
+// Start returns a display, which must be stopped.
+func Start(c *console.Console, options Options) *Display {
+	d := &Display{
+		console: c,
+		json:    options.JSON,
+		live:    c.Out.Live && !options.JSON,
+		stop:    make(chan struct{}),
+		state:   &State{plan: options.Plan},
+	}
+	if d.live {
+		d.drawing.Go(d.draw)
+	}
+	return d
+}
+
+// Event shows the next event.
+func (d *Display) Event(e *suilv1.Event) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.state.record(e, time.Now())
+	if d.json {
+		d.console.Data(plain.JSONLine(plain.Message(e)))
+		return
+	}
+	lines := opening(e, d.width())
+	if !d.live {
+		lines = append(lines, d.state.logged(e)...)
+	}
+	if len(lines) > 0 {
+		d.console.Print(lines...)
+	}
+}
+
+// Dropped says that events have stopped coming for now.
+func (d *Display) Dropped() {
+	d.console.Notify(view.Note("lost the connection to the server; trying again")...)
+}
+
+// Stop takes the live frame away and, if the run has finished, gives its account.
+func (d *Display) Stop() *State {
+	close(d.stop)
+	d.drawing.Wait()
+	d.console.Print()
+
+	run := d.state.Run
+	if d.json || run.GetFinishedAt() == nil {
+		return d.state
+	}
+	d.console.Notify(view.Problems(run.GetProblems())...)
+	if run.GetState() != suilv1.RunState_RUN_STATE_REJECTED {
+		d.console.Print(d.state.closing(d.width())...)
+	}
+	return d.state
+}
+
+func (d *Display) width() view.Width {
+	if !d.live {
+		return 0
+	}
+	width, _ := d.console.Size()
+	return view.Width(width)
+}
+
+// draw repaints by the clock, so that a flood of events costs no more than a trickle.
+func (d *Display) draw() {
+	began := time.Now()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-d.stop:
+			return
+		case <-ticker.C:
+		}
+		width, height := d.console.Size()
+		d.mu.Lock()
+		if d.state.Run != nil {
+			d.console.Show(d.state.frame(width, min(height-2, maxFrameRows), time.Since(began), time.Now()))
+		}
+		d.mu.Unlock()
+	}
+}

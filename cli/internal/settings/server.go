@@ -1,0 +1,124 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+)
+
+const defaultPort = "7845"
+
+// Remote returns the server to call, or nil for the embedded one.
+//
+// A saved token travels only with the address and the CA that it was saved with.
+// Settings may choose among the saved logins, but never take one apart.
+func (s *Settings) Remote() (*Login, error) {
+	server, context := s.Server, s.Context
+	switch {
+	case s.sources["context"] > s.sources["server"] && context != "":
+		server = ""
+	case s.sources["server"] > s.sources["context"] && server != "":
+		context = ""
+	}
+	if server != "" && context == "" && s.Token != "" {
+		return s.withToken(server)
+	}
+	if server == "" && context == Local {
+		return nil, nil
+	}
+
+	logins, err := ReadLogins()
+	if err != nil {
+		return nil, err
+	}
+	if server != "" {
+		return s.savedFor(logins, server, context)
+	}
+	if context = cmp.Or(context, logins.Current); context == "" {
+		return nil, nil
+	}
+	login, err := logins.Find(context)
+	if err != nil {
+		return nil, err
+	}
+	// A token in .env was meant for the server that .env names.
+	if s.Token != "" && (s.sources["token"] > fromDotEnv || s.Server == "") {
+		login.Token = s.Token
+	}
+	return &login, nil
+}
+
+// withToken returns the login for a server whose token the user supplies.
+func (s *Settings) withToken(server string) (*Login, error) {
+	login, err := s.NewLogin(server)
+	if err != nil {
+		return nil, err
+	}
+	login.Token = s.Token
+	return login, nil
+}
+
+// NewLogin returns a login to server that lacks only its name and token. It
+// trusts the CA of the settings or, with none, the one saved for that server.
+func (s *Settings) NewLogin(server string) (*Login, error) {
+	address, err := hostPort(server)
+	if err != nil {
+		return nil, err
+	}
+	if s.CA != "" {
+		pem, err := os.ReadFile(s.CA)
+		if err != nil {
+			return nil, fmt.Errorf("read the CA: %w", err)
+		}
+		return &Login{Server: address, CA: string(pem)}, nil
+	}
+	logins, err := ReadLogins()
+	if err != nil {
+		return nil, err
+	}
+	saved, _ := logins.forServer(address, logins.Current)
+	return &Login{Server: address, CA: saved.CA}, nil
+}
+
+// savedFor returns the saved login to server: the one named context, if that is set.
+func (s *Settings) savedFor(logins *Logins, server, context string) (*Login, error) {
+	address, err := hostPort(server)
+	if err != nil {
+		return nil, err
+	}
+	login, found := logins.forServer(address, cmp.Or(context, logins.Current))
+	if context != "" && login.Name != context {
+		return nil, fmt.Errorf("context %q is not a login to %s\n  hint: name either a context or a server", context, address)
+	}
+	if !found {
+		return nil, fmt.Errorf("no token for %s\n  hint: run \"suilctl login %[1]s\", or set SUIL_TOKEN", address)
+	}
+	login.Token = cmp.Or(s.Token, login.Token)
+	return &login, nil
+}
+
+// forServer returns a login to address, by preference the one of that name.
+func (l *Logins) forServer(address, name string) (match Login, found bool) {
+	for _, login := range l.Saved {
+		if login.Server == address && (!found || login.Name == name) {
+			match, found = login, true
+		}
+	}
+	return match, found
+}
+
+// hostPort returns the one spelling of a server's address.
+func hostPort(server string) (string, error) {
+	bare := strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(server, "https://"), "/"))
+	host, port, err := net.SplitHostPort(bare)
+	if err != nil {
+		host, port = strings.Trim(bare, "[]"), defaultPort
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" || strings.ContainsAny(host, "/@?# ") {
+		return "", fmt.Errorf("%q is not a server's address\n  hint: write it as host or host:port", server)
+	}
+	return net.JoinHostPort(host, port), nil
+}

@@ -1,0 +1,171 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// detail is how far what belongs to a resource is indented under it.
+const detail = 4
+
+// Result returns what came of a resource, or would. It leaves out what differs
+// from node to node by chance, so that equal changes look equal.
+func Result(r *suilv1.ResourceResult) []styled.Line {
+	return append([]styled.Line{resultHeading(r)}, resultDetails(r)...)
+}
+
+func resultHeading(r *suilv1.ResourceResult) styled.Line {
+	var remark string
+	symbol, style := "!", OutcomeStyle(r.GetOutcome())
+	switch r.GetOutcome() {
+	case suilv1.Outcome_OUTCOME_WOULD_CHANGE, suilv1.Outcome_OUTCOME_CHANGED:
+		symbol, style = diffSymbol(resultKind(r))
+		if r.GetCause() > suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE {
+			remark = Words(r.GetCause())
+		}
+	case suilv1.Outcome_OUTCOME_UNCHANGED:
+		symbol = "="
+	case suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
+		symbol, remark = "?", Words(r.GetOutcome())
+	case suilv1.Outcome_OUTCOME_SKIPPED:
+		symbol, remark = ".", Words(r.GetOutcome())
+	default:
+		remark = Words(r.GetOutcome())
+	}
+	if remark != "" {
+		remark = " (" + remark + ")"
+	}
+	return style.Text(symbol + " " + Resource(r.GetId()) + remark)
+}
+
+func resultDetails(r *suilv1.ResourceResult) []styled.Line {
+	lines := changes(r.GetChanges())
+	for _, note := range r.GetNotes() {
+		lines = append(lines, Note(note)...)
+	}
+	if r.GetOutcome() != suilv1.Outcome_OUTCOME_FAILED {
+		return styled.Indent(detail, append(lines, styled.Faint.Block(r.GetMessage())...)...)
+	}
+	lines = slices.Concat(lines, styled.Plain.Block(r.GetMessage()), output(r.GetOutput()))
+	if at := position(r.GetPosition()); at != "" {
+		lines = append(lines, styled.Faint.Text("declared at "+at))
+	}
+	return styled.Indent(detail, lines...)
+}
+
+func output(text string) []styled.Line {
+	var lines []styled.Line
+	for _, line := range OutputLines(text) {
+		lines = append(lines, styled.Faint.Text("| "+line))
+	}
+	return lines
+}
+
+// OutputLines splits what a program printed into the lines that it would have
+// left on a screen, less the blank ones.
+func OutputLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, " \r\n")
+		if line = line[strings.LastIndexByte(line, '\r')+1:]; line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// OutcomeStyle returns the colour of an outcome.
+func OutcomeStyle(o suilv1.Outcome) styled.Style {
+	switch o {
+	case suilv1.Outcome_OUTCOME_UNCHANGED, suilv1.Outcome_OUTCOME_SKIPPED:
+		return styled.Faint
+	case suilv1.Outcome_OUTCOME_WOULD_CHANGE, suilv1.Outcome_OUTCOME_CHANGED:
+		return styled.Yellow
+	case suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
+		return styled.Cyan
+	}
+	return styled.Red
+}
+
+// resultKind tells a resource that comes or goes from one that only changes.
+func resultKind(r *suilv1.ResourceResult) suilv1.DiffKind {
+	for _, c := range r.GetChanges() {
+		switch {
+		case c.GetAttribute() == "state" && c.GetBefore() == "absent":
+			return suilv1.DiffKind_DIFF_KIND_ADDED
+		case c.GetAttribute() == "state" && c.GetAfter() == "absent":
+			return suilv1.DiffKind_DIFF_KIND_REMOVED
+		}
+	}
+	return suilv1.DiffKind_DIFF_KIND_MODIFIED
+}
+
+func diffSymbol(kind suilv1.DiffKind) (string, styled.Style) {
+	switch kind {
+	case suilv1.DiffKind_DIFF_KIND_ADDED:
+		return "+", styled.Green
+	case suilv1.DiffKind_DIFF_KIND_REMOVED:
+		return "-", styled.Red
+	}
+	return "~", styled.Yellow
+}
+
+// Unmanaged returns the remark on a resource that has left the catalogue.
+func Unmanaged(id *suilv1.ResourceId) []styled.Line {
+	return []styled.Line{styled.Cyan.Text("* " + Resource(id) + " (no longer managed: it stays on the node)")}
+}
+
+// Warning returns a warning about a node.
+func Warning(text string) []styled.Line { return labelled(styled.Yellow.Text("warning:"), text) }
+
+func resourceDiff(d *suilv1.ResourceDiff) []styled.Line {
+	symbol, style := diffSymbol(d.GetKind())
+	return append([]styled.Line{style.Text(symbol + " " + Resource(d.GetId()))}, styled.Indent(detail, changes(d.GetChanges())...)...)
+}
+
+func changes(all []*suilv1.Change) []styled.Line {
+	var lines []styled.Line
+	for _, c := range all {
+		lines = append(lines, change(c)...)
+	}
+	return lines
+}
+
+func change(c *suilv1.Change) []styled.Line {
+	label := styled.Plain.Text(c.GetAttribute() + ":")
+	after := styled.Green.Text(cmp.Or(c.GetAfter(), "(none)"))
+	switch {
+	case c.GetSensitive():
+		return []styled.Line{separated(" ", label, styled.Faint.Text("(sensitive)"))}
+	case c.GetDiff() != "":
+		return append([]styled.Line{label}, styled.Indent(2, unifiedDiff(c.GetDiff())...)...)
+	case c.GetBefore() == "":
+		return []styled.Line{separated(" ", label, after)}
+	}
+	return []styled.Line{separated(" ", label, styled.Red.Text(c.GetBefore()), styled.Faint.Text("->"), after)}
+}
+
+// unifiedDiff colours a diff, and drops the file names at its top.
+func unifiedDiff(diff string) []styled.Line {
+	if i := strings.Index(diff, "\n@@ "); i >= 0 && strings.HasPrefix(diff, "--- ") {
+		diff = diff[i+1:]
+	}
+	var lines []styled.Line
+	for line := range strings.Lines(diff) {
+		style := styled.Plain
+		switch line[0] {
+		case '+':
+			style = styled.Green
+		case '-':
+			style = styled.Red
+		case '@', '\\':
+			style = styled.Faint
+		}
+		lines = append(lines, style.Text(strings.TrimSuffix(line, "\n")))
+	}
+	return lines
+}

@@ -1,0 +1,131 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// Run returns the record of a run, with the reports of the nodes that have
+// something to tell.
+func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.Report) []styled.Line {
+	var changes, failures Grouping
+	for _, report := range reports {
+		for _, r := range report.GetResources() {
+			if r.GetOutcome() != suilv1.Outcome_OUTCOME_UNCHANGED {
+				changes.Set(report.GetNode(), Resource(r.GetId()), Result(r))
+			}
+		}
+		changes.SetRemarks(report.GetNode(), report.GetUnmanaged(), report.GetWarnings())
+	}
+	for _, node := range nodes {
+		if failure := node.GetRow().GetFailure(); failure != nil {
+			failures.Set(node.GetNode(), "", Failure(failure))
+		}
+	}
+	lines := properties(
+		"run", run.GetId(),
+		"mode", Words(run.GetMode()),
+		"state", Words(run.GetState()),
+		"started", localTime(run.GetStartedAt())+" by "+run.GetTriggeredBy(),
+		"revision", run.GetRevision(),
+		"commit", run.GetCommit(),
+		"modules", strings.Join(run.GetModules(), ", "),
+		"plan", run.GetPlanId(),
+		"resumes", run.GetResumedFrom())
+	return slices.Concat(lines, paragraph(Problems(run.GetProblems())), changes.Lines(w), failures.Lines(w),
+		paragraph(RunNodes().Lines(nodes, w)), paragraph(Summary(run)))
+}
+
+// SetRemarks records what a node's report says besides its results.
+func (g *Grouping) SetRemarks(node string, unmanaged []*suilv1.ResourceId, warnings []string) {
+	for _, id := range unmanaged {
+		g.Set(node, Resource(id), Unmanaged(id))
+	}
+	for _, warning := range warnings {
+		g.Set(node, warning, Warning(warning))
+	}
+}
+
+// Report returns all that a run found and did on one node.
+func Report(report *suilv1.Report) []styled.Line {
+	lines := []styled.Line{separated(" ",
+		styled.Bold.Text(report.GetNode()+":"),
+		status(report.GetStatus(), report.GetFailure()),
+		styled.Faint.Text("("+Count(report.GetOperationsSent(), "operation")+" sent)"))}
+	var body []styled.Line
+	if report.GetFailure() != nil {
+		body = Failure(report.GetFailure())
+	}
+	for _, r := range report.GetResources() {
+		heading := separated("  ", resultHeading(r), styled.Faint.Text(position(r.GetPosition())))
+		if took := r.GetDuration().AsDuration(); took > 0 {
+			heading = separated("  ", heading, styled.Faint.Text(Duration(took)))
+		}
+		body = append(append(body, heading), resultDetails(r)...)
+		if r.GetOutcome() != suilv1.Outcome_OUTCOME_FAILED {
+			body = append(body, styled.Indent(detail, output(r.GetOutput())...)...)
+		}
+	}
+	for _, id := range report.GetUnmanaged() {
+		body = append(body, Unmanaged(id)...)
+	}
+	for _, warning := range report.GetWarnings() {
+		body = append(body, Warning(warning)...)
+	}
+	return append(lines, styled.Indent(2, body...)...)
+}
+
+// RunDiff returns how two runs differ.
+func (w Width) RunDiff(diffs []*suilv1.DiffRunsResponse) []styled.Line {
+	if len(diffs) == 0 {
+		return styled.Plain.Block("The runs do not differ.")
+	}
+	var g Grouping
+	for _, d := range diffs {
+		switch d.GetKind() {
+		case suilv1.DiffKind_DIFF_KIND_ADDED:
+			g.Set(d.GetNode(), "node", styled.Green.Block("only in the second run"))
+		case suilv1.DiffKind_DIFF_KIND_REMOVED:
+			g.Set(d.GetNode(), "node", styled.Red.Block("only in the first run"))
+		}
+		for _, r := range d.GetResources() {
+			g.Set(d.GetNode(), "catalog "+Resource(r.GetId()), resourceDiff(r))
+		}
+		for _, r := range d.GetResults() {
+			heading := []styled.Line{styled.Plain.Text("result of " + Resource(r.GetId()))}
+			g.Set(d.GetNode(), "result "+Resource(r.GetId()), slices.Concat(heading, side("first: ", r.GetBefore()), side("second:", r.GetAfter())))
+		}
+	}
+	lines := append(g.Lines(w), nil, styled.Bold.Textf("The runs differ on %s.", Count(len(diffs), "node")))
+	return lines[1:]
+}
+
+func side(label string, r *suilv1.ResourceResult) []styled.Line {
+	outcome := styled.Faint.Text("no result")
+	if r != nil {
+		outcome = OutcomeStyle(r.GetOutcome()).Text(Words(r.GetOutcome()))
+	}
+	return styled.Indent(2, append([]styled.Line{separated(" ", styled.Faint.Text(label), outcome)}, resultDetails(r)...)...)
+}
+
+// properties aligns pairs of a name and a value, and leaves out the empty ones.
+func properties(pairs ...string) []styled.Line {
+	var rows [][]styled.Line
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			rows = append(rows, []styled.Line{styled.Faint.Text(pair[0]), styled.Plain.Text(pair[1])})
+		}
+	}
+	return Align(rows)
+}
+
+// paragraph puts a blank line before lines, if there are any.
+func paragraph(lines []styled.Line) []styled.Line {
+	if len(lines) == 0 {
+		return nil
+	}
+	return append([]styled.Line{nil}, lines...)
+}

@@ -1,0 +1,157 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// Title returns "Plan" or "Apply".
+func Title(run *suilv1.Run) string {
+	if isPlan(run) {
+		return "Plan"
+	}
+	return "Apply"
+}
+
+func isPlan(run *suilv1.Run) bool { return run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN }
+
+// Heading names a run and what it works from.
+func Heading(run *suilv1.Run) styled.Line {
+	about := "revision " + ShortHash(run.GetRevision())
+	if run.GetCommit() != "" {
+		about += ", commit " + ShortHash(run.GetCommit())
+	}
+	if len(run.GetModules()) > 0 {
+		about += ", only " + strings.Join(run.GetModules(), ", ")
+	}
+	return separated(" ", styled.Bold.Text(Title(run)+" "+ShortRun(run.GetId())), styled.Faint.Text("("+about+")"))
+}
+
+// Waves lists the nodes of each wave.
+func (w Width) Waves(waves []*suilv1.Wave) []styled.Line {
+	const terminalRows = 10
+	var lines []styled.Line
+	for i, wave := range waves {
+		if w > 0 && i == terminalRows && len(waves) > terminalRows+1 {
+			return append(lines, styled.Faint.Textf("  and %d more waves", len(waves)-i))
+		}
+		label := styled.Faint.Textf("  wave %d (%s):", i+1, Count(len(wave.GetNodes()), "node"))
+		lines = append(lines, w.names(label, styled.Plain, wave.GetNodes(), briefRows)...)
+	}
+	return lines
+}
+
+// Listing names every one of nodes after a blank line and a label. It is empty
+// if there are none.
+func (w Width) Listing(label string, nodes []string) []styled.Line {
+	if len(nodes) == 0 {
+		return nil
+	}
+	head := styled.Yellow.Textf("%s (%s):", label, Count(len(nodes), "node"))
+	return append([]styled.Line{nil}, w.names(head, styled.Plain, nodes, allRows)...)
+}
+
+// NodeStatus says in a word or two where a node of a run stands.
+func NodeStatus(node *suilv1.RunNode) styled.Line {
+	switch node.GetState() {
+	case suilv1.RunNodeState_RUN_NODE_STATE_FINISHED:
+		return rowStatus(node.GetRow())
+	case suilv1.RunNodeState_RUN_NODE_STATE_RUNNING:
+		return styled.Cyan.Text("running")
+	case suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:
+		return separated(": ", styled.Faint.Text("skipped"), styled.Faint.Text(node.GetMessage()))
+	}
+	return styled.Faint.Text("not tried")
+}
+
+func rowStatus(row *suilv1.ConvergenceRun) styled.Line {
+	if row == nil {
+		return nil
+	}
+	return status(row.GetStatus(), row.GetFailure())
+}
+
+func status(s suilv1.ConvergenceStatus, failure *suilv1.Failure) styled.Line {
+	switch s {
+	case suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNSPECIFIED:
+		return styled.Cyan.Text("running")
+	case suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
+		return styled.Green.Text("unchanged")
+	case suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED:
+		return styled.Yellow.Text("changed")
+	case suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP:
+		return styled.Yellow.Text("would change")
+	}
+	switch failure.GetReason() {
+	case suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED:
+		return styled.Red.Text(Words(s))
+	case suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
+		return styled.Red.Text("unreachable")
+	}
+	return styled.Red.Text("failed (" + Words(failure.GetReason()) + ")")
+}
+
+// NodeEffort says how many of a node's resources changed, and how long that took.
+func NodeEffort(row *suilv1.ConvergenceRun) styled.Line {
+	var resources string
+	switch total := Count(row.GetResourcesTotal(), "resource"); {
+	case row.GetResourcesChanged() > 0:
+		resources = fmt.Sprintf("%d of %s", row.GetResourcesChanged(), total)
+	case row.GetResourcesTotal() > 0 && row.GetFailure() == nil:
+		resources = total
+	}
+	return separated(", ", styled.Faint.Text(resources), styled.Faint.Text(elapsed(row.GetStartedAt(), row.GetFinishedAt())))
+}
+
+// Tally counts a run's nodes that have ended, by how they ended.
+func Tally(run *suilv1.Run, counts *suilv1.NodeCounts) styled.Line {
+	changed := "changed"
+	if isPlan(run) {
+		changed = "to change"
+	}
+	return separated(", ",
+		tally(styled.Yellow, counts.GetChanged(), changed),
+		tally(styled.Green, counts.GetUnchanged(), "unchanged"),
+		tally(styled.Red, counts.GetFailed(), "failed"),
+		tally(styled.Red, counts.GetUnreachable(), "unreachable"),
+		tally(styled.Faint, counts.GetSkipped(), "skipped"))
+}
+
+func tally(style styled.Style, n int32, what string) styled.Line {
+	if n == 0 {
+		return nil
+	}
+	return style.Textf("%d %s", n, what)
+}
+
+// Summary closes a run: how it ended, its nodes, and any further remarks.
+func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
+	counts := run.GetCounts()
+	title, pending := styled.Bold.Text(Title(run)+":"), "never tried"
+	switch run.GetState() {
+	case suilv1.RunState_RUN_STATE_SUCCEEDED:
+	case suilv1.RunState_RUN_STATE_RUNNING:
+		title, pending = styled.Bold.Text(Title(run)+" so far:"), "waiting"
+	default:
+		title = styled.Red.Text(Title(run) + " " + Words(run.GetState()) + ":")
+	}
+	nodes := separated(", ", Tally(run, counts),
+		tally(styled.Cyan, counts.GetRunning(), "running"), tally(styled.Yellow, counts.GetPending(), pending))
+	if len(nodes) == 0 {
+		nodes = styled.Plain.Text("no nodes")
+	}
+	if took := elapsed(run.GetStartedAt(), run.GetFinishedAt()); took != "" {
+		remarks = slices.Concat(remarks, []string{took})
+	}
+	line := separated("; ", separated(" ", title, nodes), styled.Faint.Text(strings.Join(remarks, ", ")))
+	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
+}
+
+// NextStep suggests a command.
+func NextStep(purpose, command string) styled.Line {
+	return separated(" ", styled.Faint.Text(purpose+":"), styled.Plain.Text(command))
+}

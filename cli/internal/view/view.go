@@ -1,0 +1,109 @@
+// Package view lays out the API's messages for people. Every function is pure:
+// messages in, styled lines out.
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+const shortLength = 12
+
+// ShortRun returns the end of a run's id, which is its random part.
+func ShortRun(id string) string { return id[max(0, len(id)-shortLength):] }
+
+// ShortHash returns the start of a revision, a commit or a digest.
+func ShortHash(hash string) string {
+	hash = strings.TrimPrefix(hash, "sha256:")
+	return hash[:min(len(hash), shortLength)]
+}
+
+// Resource returns a resource's identity as kind[name].
+func Resource(id *suilv1.ResourceId) string { return id.GetKind() + "[" + id.GetName() + "]" }
+
+// Words returns an enum's value as it reads in a sentence.
+func Words(e protoreflect.Enum) string { return strings.ReplaceAll(plain.Word(e), "_", " ") }
+
+// Count returns "1 node" or "2 nodes".
+func Count[N int | int32](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Duration returns d with no more digits than a person wants.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return d.Round(time.Millisecond).String()
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+func elapsed(from, to *timestamppb.Timestamp) string {
+	if from == nil || to == nil {
+		return ""
+	}
+	return Duration(to.AsTime().Sub(from.AsTime()))
+}
+
+func localTime(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return ""
+	}
+	return t.AsTime().Local().Format("2006-01-02 15:04")
+}
+
+func exactTime(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return ""
+	}
+	return t.AsTime().Format(time.RFC3339)
+}
+
+func position(p *suilv1.Position) string {
+	switch {
+	case p.GetLine() == 0:
+		return p.GetFile()
+	case p.GetColumn() == 0:
+		return fmt.Sprintf("%s:%d", p.GetFile(), p.GetLine())
+	}
+	return fmt.Sprintf("%s:%d:%d", p.GetFile(), p.GetLine(), p.GetColumn())
+}
+
+// separated joins the parts that are not blank.
+func separated(separator string, parts ...styled.Line) styled.Line {
+	var line styled.Line
+	for _, part := range parts {
+		if len(line) > 0 && len(part) > 0 {
+			line = append(line, styled.Plain.Text(separator)...)
+		}
+		line = append(line, part...)
+	}
+	return line
+}
+
+// labelled puts a label before the first line of text. Further lines keep their
+// own indentation, as a hint needs.
+func labelled(label styled.Line, text string) []styled.Line {
+	first, rest, _ := strings.Cut(text, "\n")
+	return append([]styled.Line{separated(" ", label, styled.Plain.Text(first))}, styled.Plain.Block(rest)...)
+}
+
+func hint(text string) []styled.Line {
+	if text == "" {
+		return nil
+	}
+	return styled.Indent(2, labelled(styled.Cyan.Text("hint:"), text)...)
+}
