@@ -10,18 +10,23 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-const authorizedKeysFile = ".ssh/authorized_keys"
+const (
+	authorizedKeysFile = ".ssh/authorized_keys"
+	// exclusiveMark lets a later run tell Suil's keys from those of someone else.
+	exclusiveMark = "# Suil manages these keys, and removes any other."
+)
 
 // AuthorizedKeys is the keys that may log in as a user.
 type AuthorizedKeys struct {
 	User      string   `attr:"user,key" doc:"The user, whose ~/.ssh/authorized_keys is edited. A link in place of that file or of ~/.ssh is an error."`
 	Keys      []string `attr:"keys" doc:"Lines for the file. An entry is known by its key and options, whatever its comment."`
 	Exclusive bool     `attr:"exclusive" doc:"Remove every other key. Lines that are not keys stay."`
+	Release   bool     `attr:"release" doc:"With exclusive, mark the file with a comment. Without, take the mark and every key that is not in keys out of a marked file. So keys go when a module stops listing any."`
 }
 
 // Validate implements Resource.
 func (a *AuthorizedKeys) Validate() error {
-	if a.Keys == nil {
+	if a.Keys == nil && !a.Release {
 		return invalid("keys", "is required")
 	}
 	for i, key := range a.Keys {
@@ -57,6 +62,8 @@ func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
 	user, home, dir, file := in.Observed[0].GetUser(), in.Observed[1].GetPath(), in.Observed[2].GetPath(), in.Observed[3].GetPath()
 	switch {
 	case len(a.Keys) == 0 && file.GetType() == typeAbsent:
+		return d, nil
+	case a.onlyReleases() && !strings.Contains(string(file.GetContent()), exclusiveMark):
 		return d, nil
 	case !user.GetExists():
 		return d, missing("the node has no user %q", a.User)
@@ -108,12 +115,21 @@ func (a *AuthorizedKeys) edit(text lines) lines {
 	for _, key := range a.Keys {
 		wanted[keyIdentity(key)] = true
 	}
+	isMark := func(line string) bool { return bare(line) == exclusiveMark }
+	marked := slices.ContainsFunc(text, isMark)
+	releasing := a.Release && !a.Exclusive && marked
 	listed := make(map[string]bool)
 	text = slices.DeleteFunc(text, func(line string) bool {
 		id := keyIdentity(line)
 		listed[id] = true
-		return a.Exclusive && id != "" && !wanted[id]
+		if id == "" {
+			return releasing && isMark(line)
+		}
+		return (a.Exclusive || releasing) && !wanted[id]
 	})
+	if a.Exclusive && a.Release && !marked {
+		text = slices.Insert(text, 0, exclusiveMark+text.ending())
+	}
 	for _, key := range a.Keys {
 		if id := keyIdentity(key); !listed[id] {
 			listed[id] = true
@@ -122,5 +138,8 @@ func (a *AuthorizedKeys) edit(text lines) lines {
 	}
 	return text
 }
+
+// onlyReleases reports whether the resource asks nothing of a file that is not marked.
+func (a *AuthorizedKeys) onlyReleases() bool { return a.Release && !a.Exclusive && len(a.Keys) == 0 }
 
 func (a *AuthorizedKeys) after() []ID { return []ID{{"user", a.User}} }

@@ -16,6 +16,7 @@ type Directory struct {
 	Mode       *Mode  `attr:"mode" doc:"Its mode. A new directory without one is 0755."`
 	Purge      bool   `attr:"purge" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
 	PurgeMatch string `attr:"purge_match" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
+	Create     *bool  `attr:"create" doc:"False leaves a missing directory missing."`
 	Recursive  bool   `attr:"recursive" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
 	Follow     *bool  `attr:"follow" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
 	Set
@@ -57,6 +58,9 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	}
 	if r.absent() {
 		return r.diffAbsent(found, in.Scope)
+	}
+	if found.GetType() == typeAbsent && r.Create != nil && !*r.Create {
+		return d, nil
 	}
 	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
 	if err != nil {

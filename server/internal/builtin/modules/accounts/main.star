@@ -10,10 +10,7 @@ def resources(config, node):
             user(u.name, state = "absent")
 
     for name, keys in keys_by_user(config.users).items():
-        if keys:
-            authorized_keys(name, keys = keys, exclusive = True)
-        else:
-            authorized_keys(name, release = True)
+        authorized_keys(name, keys = keys, exclusive = bool(keys), release = True)
 
     # A group cannot go while it is some user's primary group.
     for g in config.groups:

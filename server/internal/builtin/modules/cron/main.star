@@ -4,7 +4,7 @@ load("schedule.star", "schedule")
 MAX_COMMAND = 998
 
 def resources(config, node):
-    directory("/etc/cron.d", create = False, purge = True, purge_match = "suil-*")
+    directory("/etc/cron.d", create = False, follow = True, purge = True, purge_match = "suil-*")
     if not config.jobs:
         return
 

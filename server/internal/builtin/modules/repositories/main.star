@@ -43,4 +43,4 @@ def signing_key(folder, repo):
 
 def purge(*folders):
     for folder in folders:
-        directory(folder, create = False, purge = True, purge_match = "suil-*")
+        directory(folder, create = False, follow = True, purge = True, purge_match = "suil-*")

@@ -36,7 +36,8 @@ def resources(config, node):
     known_hosts(config.known_hosts)
 
 def known_hosts(lines):
-    path = "/etc/ssh/ssh_known_hosts"
+    # ssh reads this file as well as ssh_known_hosts, which is left for a site to manage whole.
+    path = "/etc/ssh/ssh_known_hosts2"
     if lines:
         file(path, mode = "0644", guard = False)
         block("known hosts", path = path, content = "\n".join(lines), guard = False)

@@ -22,7 +22,7 @@ config:
             description: Values by keyword, as above.
             $ref: '#/$defs/settings'
     known_hosts:
-      description: Lines of /etc/ssh/ssh_known_hosts, each as `HOSTS TYPE KEY`.
+      description: Host keys that every user of the node trusts, each as `HOSTS TYPE KEY`. They go in /etc/ssh/ssh_known_hosts2.
       type: array
       default: []
       items:

@@ -3,4 +3,4 @@ def resources(config, node):
         sysctl(key, value = str(value))
 
     # Each sysctl resource keeps one such file, which the purge spares.
-    directory("/etc/sysctl.d", create = False, purge = True, purge_match = "90-suil-*.conf")
+    directory("/etc/sysctl.d", create = False, follow = True, purge = True, purge_match = "90-suil-*.conf")
