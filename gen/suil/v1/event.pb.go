@@ -386,7 +386,9 @@ type RunCompiled struct {
 	// The waves, in order.
 	Waves []*Wave `protobuf:"bytes,1,rep,name=waves,proto3" json:"waves,omitempty"`
 	// In a plan: nodes outside its targets whose catalogues the revision also changes.
-	AlsoAffected  []string `protobuf:"bytes,2,rep,name=also_affected,json=alsoAffected,proto3" json:"also_affected,omitempty"`
+	AlsoAffected []string `protobuf:"bytes,2,rep,name=also_affected,json=alsoAffected,proto3" json:"also_affected,omitempty"`
+	// In a plan, which is itself one wave: the waves that its apply would have.
+	ApplyWaves    []*Wave `protobuf:"bytes,3,rep,name=apply_waves,json=applyWaves,proto3" json:"apply_waves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +433,13 @@ func (x *RunCompiled) GetWaves() []*Wave {
 func (x *RunCompiled) GetAlsoAffected() []string {
 	if x != nil {
 		return x.AlsoAffected
+	}
+	return nil
+}
+
+func (x *RunCompiled) GetApplyWaves() []*Wave {
+	if x != nil {
+		return x.ApplyWaves
 	}
 	return nil
 }
@@ -873,10 +882,12 @@ const file_suil_v1_event_proto_rawDesc = "" +
 	"\x04kind\",\n" +
 	"\n" +
 	"RunStarted\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"W\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\x87\x01\n" +
 	"\vRunCompiled\x12#\n" +
 	"\x05waves\x18\x01 \x03(\v2\r.suil.v1.WaveR\x05waves\x12#\n" +
-	"\ralso_affected\x18\x02 \x03(\tR\falsoAffected\"\x1c\n" +
+	"\ralso_affected\x18\x02 \x03(\tR\falsoAffected\x12.\n" +
+	"\vapply_waves\x18\x03 \x03(\v2\r.suil.v1.WaveR\n" +
+	"applyWaves\"\x1c\n" +
 	"\x04Wave\x12\x14\n" +
 	"\x05nodes\x18\x01 \x03(\tR\x05nodes\"!\n" +
 	"\vWaveStarted\x12\x12\n" +
@@ -953,18 +964,19 @@ var file_suil_v1_event_proto_depIdxs = []int32{
 	11, // 9: suil.v1.Event.run_finished:type_name -> suil.v1.RunFinished
 	13, // 10: suil.v1.RunStarted.run:type_name -> suil.v1.Run
 	4,  // 11: suil.v1.RunCompiled.waves:type_name -> suil.v1.Wave
-	0,  // 12: suil.v1.NodeProgressed.phase:type_name -> suil.v1.Phase
-	14, // 13: suil.v1.ResourceStarted.id:type_name -> suil.v1.ResourceId
-	14, // 14: suil.v1.ResourcePrinted.id:type_name -> suil.v1.ResourceId
-	15, // 15: suil.v1.ResourceFinished.result:type_name -> suil.v1.ResourceResult
-	16, // 16: suil.v1.NodeFinished.node:type_name -> suil.v1.RunNode
-	14, // 17: suil.v1.NodeFinished.unmanaged:type_name -> suil.v1.ResourceId
-	13, // 18: suil.v1.RunFinished.run:type_name -> suil.v1.Run
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	4,  // 12: suil.v1.RunCompiled.apply_waves:type_name -> suil.v1.Wave
+	0,  // 13: suil.v1.NodeProgressed.phase:type_name -> suil.v1.Phase
+	14, // 14: suil.v1.ResourceStarted.id:type_name -> suil.v1.ResourceId
+	14, // 15: suil.v1.ResourcePrinted.id:type_name -> suil.v1.ResourceId
+	15, // 16: suil.v1.ResourceFinished.result:type_name -> suil.v1.ResourceResult
+	16, // 17: suil.v1.NodeFinished.node:type_name -> suil.v1.RunNode
+	14, // 18: suil.v1.NodeFinished.unmanaged:type_name -> suil.v1.ResourceId
+	13, // 19: suil.v1.RunFinished.run:type_name -> suil.v1.Run
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_event_proto_init() }

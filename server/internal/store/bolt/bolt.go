@@ -1,0 +1,109 @@
+// Package bolt is the store that needs no set-up: one bbolt file, held by one
+// process. Each account has a bucket of its own, with a bucket in it for each
+// table and index.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"suil.dev/suil/server/internal/store"
+)
+
+// format rises when an older build could misread or damage the file.
+const format = 1
+
+const (
+	metaBucket = "meta"
+	formatKey  = "format"
+
+	// lockWait outlasts a process that only reads the file.
+	lockWait = 500 * time.Millisecond
+)
+
+// ErrLocked means that another process holds the file.
+var ErrLocked = errors.New("the store is in use")
+
+// Store implements store.Store.
+type Store struct {
+	db      *bbolt.DB
+	account uuid.UUID
+	writes  writeQueue
+	signals signals
+	jobs    jobQueue
+}
+
+// Open opens the file at path for an account, and creates it if need be. A file
+// of a newer format is refused, and left as it is.
+func Open(path string, account uuid.UUID) (*Store, error) {
+	return open(path, account, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
+}
+
+// OpenToRead opens a file that exists, without waiting for its lock. Update fails.
+func OpenToRead(path string, account uuid.UUID) (*Store, error) {
+	return open(path, account, &bbolt.Options{Timeout: time.Nanosecond, ReadOnly: true})
+}
+
+func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error) {
+	db, err := bbolt.Open(path, 0o600, options)
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrLocked
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store %s: %w", path, err)
+	}
+	if err := db.View(checkFormat); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
+	}
+	return &Store{db: db, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}, nil
+}
+
+func checkFormat(tx *bbolt.Tx) error {
+	meta := tx.Bucket([]byte(metaBucket))
+	if meta == nil {
+		if first, _ := tx.Cursor().First(); first != nil {
+			return errors.New("it is another program's database")
+		}
+		return nil
+	}
+	found := string(meta.Get([]byte(formatKey)))
+	if n, err := strconv.Atoi(found); err != nil || n > format {
+		return fmt.Errorf("it has format %s, and this version of Suil reads up to %d\n  hint: upgrade Suil", found, format)
+	}
+	return nil
+}
+
+// stampFormat marks a new file, in its first transaction.
+func stampFormat(tx *bbolt.Tx) error {
+	if tx.Bucket([]byte(metaBucket)) != nil {
+		return nil
+	}
+	meta, err := tx.CreateBucket([]byte(metaBucket))
+	if err != nil {
+		return err
+	}
+	return meta.Put([]byte(formatKey), []byte(strconv.Itoa(format)))
+}
+
+// Account implements store.Store.
+func (s *Store) Account() uuid.UUID { return s.account }
+
+// View implements store.Store.
+func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.db.View(func(bolt *bbolt.Tx) error {
+		return read(&tx{bolt: bolt, account: s.account})
+	})
+}
+
+// Close implements store.Store.
+func (s *Store) Close() error { return s.db.Close() }

@@ -1,0 +1,57 @@
+package bolt
+
+import (
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+const (
+	nodeFacts table = "facts"    // node
+	memories  table = "memory"   // node
+	standings table = "standing" // node
+	hostKeys  table = "host key" // address
+)
+
+func (t *tx) Facts(node string) (*suilv1.Facts, error) {
+	return get[suilv1.Facts](t, nodeFacts, key(node))
+}
+
+func (t *tx) AllFacts() (map[string]*suilv1.Facts, error) {
+	all := map[string]*suilv1.Facts{}
+	for node, value := range t.rising(nodeFacts, nil, nil) {
+		facts, err := decode[suilv1.Facts](value)
+		if err != nil {
+			return nil, err
+		}
+		all[string(node)] = facts
+	}
+	return all, nil
+}
+
+func (t *tx) PutFacts(node string, facts *suilv1.Facts) error {
+	return t.put(nodeFacts, key(node), facts)
+}
+
+func (t *tx) Memory(node string) ([]byte, error) {
+	return t.getBytes(memories, key(node))
+}
+
+func (t *tx) PutMemory(node string, memory []byte) error {
+	return t.putBytes(memories, key(node), memory)
+}
+
+func (t *tx) Standing(node string) (*storev1.Standing, error) {
+	return get[storev1.Standing](t, standings, key(node))
+}
+
+func (t *tx) PutStanding(node string, standing *storev1.Standing) error {
+	return t.put(standings, key(node), standing)
+}
+
+func (t *tx) HostKey(address string) (string, error) {
+	return t.getString(hostKeys, key(address))
+}
+
+func (t *tx) PutHostKey(address, hostKey string) error {
+	return t.putBytes(hostKeys, key(address), []byte(hostKey))
+}
