@@ -153,23 +153,40 @@ func (v *Value) Name() (string, bool) {
 // At returns the value at a dotted path, or nil. A key may itself hold dots. An
 // item of a list goes by its name, or else by its index from 0.
 func (v *Value) At(path string) *Value {
-	if v == nil || path == "" {
-		return v
-	}
-	for child, rest := range v.steps(path) {
-		if found := child.At(rest); found != nil {
-			return found
-		}
-	}
-	first, rest, _ := strings.Cut(path, ".")
-	if i, err := strconv.Atoi(first); err == nil && 0 <= i && i < len(v.Items) {
-		return v.Items[i].At(rest)
+	if trail := v.Trail(path, true); trail.Complete {
+		return trail.Values[len(trail.Values)-1]
 	}
 	return nil
 }
 
-// steps yields each child whose key or name starts path, with the rest of path.
-func (v *Value) steps(path string) iter.Seq2[*Value, string] {
+// Trail is the values met along a dotted path, as far as it leads.
+type Trail struct {
+	Values   []*Value // outermost first
+	Complete bool
+}
+
+// Trail follows a path as [Value.At] does, with or without indexes into lists.
+func (v *Value) Trail(path string, indexes bool) Trail {
+	if v == nil {
+		return Trail{}
+	}
+	if path == "" {
+		return Trail{[]*Value{v}, true}
+	}
+	var best Trail
+	for child, rest := range v.steps(path, indexes) {
+		if t := child.Trail(rest, indexes); t.Complete || len(t.Values) > len(best.Values) {
+			best = t
+		}
+		if best.Complete {
+			break
+		}
+	}
+	return Trail{append([]*Value{v}, best.Values...), best.Complete}
+}
+
+// steps yields each child whose key, name or index starts path, with the rest of path.
+func (v *Value) steps(path string, indexes bool) iter.Seq2[*Value, string] {
 	return func(yield func(*Value, string) bool) {
 		for _, e := range v.Entries {
 			if rest, ok := cutStep(path, e.Key); ok && !yield(e.Value, rest) {
@@ -181,6 +198,10 @@ func (v *Value) steps(path string) iter.Seq2[*Value, string] {
 			if rest, ok := cutStep(path, name); ok && named && item.Is(Map) && !yield(item, rest) {
 				return
 			}
+		}
+		first, rest, _ := strings.Cut(path, ".")
+		if i, err := strconv.Atoi(first); indexes && err == nil && 0 <= i && i < len(v.Items) {
+			yield(v.Items[i], rest)
 		}
 	}
 }

@@ -1,0 +1,111 @@
+package site
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// format is the newest version of a site's data that this build reads.
+const format = 1
+
+const (
+	dataDir    = "data"
+	commonPath = dataDir + "/common"
+)
+
+var (
+	errNoSite      = errors.New("this is not a site")
+	errNewerFormat = errors.New("the site is written for a newer Suil")
+)
+
+// readCommon parses common.yaml, and checks the one key that says how to read the rest.
+func readCommon(fsys fs.FS) (*tree.Value, error) {
+	if _, err := fs.Stat(fsys, dataDir); err != nil {
+		return nil, problem.Errorf(problem.Pos{}, "%w: it has no %s.yaml", errNoSite, commonPath).
+			Hint("`suilctl init` starts one, and --site names another folder")
+	}
+	common, err := tree.ReadFile(fsys, commonPath+".yaml", "")
+	if err != nil {
+		return nil, err
+	}
+	if n, err := common.Get("format").AsInt(); err == nil && n > format {
+		return nil, problem.Errorf(common.Get("format").Pos, "%w: its format is %d, and this one reads %d", errNewerFormat, n, format).
+			Hint("upgrade suilctl and suild")
+	}
+	return common, nil
+}
+
+func (l *loader) readSettings(common *tree.Value) {
+	for _, e := range common.Fields() {
+		if e.Key == keyVars || l.modules[e.Key] != nil {
+			l.problems.Add(problem.Errorf(e.Pos, "common.yaml holds the site's settings, not %s", e.Key).
+				Hint("a module's config for every node goes in data/modules/<module>.yaml, and so may vars"))
+			common = without(common, e.Key)
+		}
+	}
+	f := readFields(common, "", &l.problems,
+		"format", keyDeployment, "hierarchy", "rollout", keySchedule, "recipients", "digest_key")
+	if common.Is(tree.Map) {
+		f.Value = l.untagged(without(common, keyDeployment, keySchedule))
+	}
+	f.number("format", 1, format)
+	readList(f, "recipients", asRecipient)
+	l.readHierarchy(f)
+	l.readRollout(f.Get("rollout"))
+	if key := f.Get("digest_key"); key.Is(tree.Secret) {
+		l.DigestKey = key
+	} else if !key.IsNull() {
+		f.note("digest_key", problem.Errorf(key.Pos, "must itself be a secret").
+			Hint("head -c 32 /dev/urandom | base64 | suilctl secret encrypt"))
+	}
+
+	l.common = &layer{parts: map[string]*part{}}
+	for _, key := range []string{keyDeployment, keySchedule} {
+		if v := common.Get(key); v != nil {
+			l.common.parts[key] = l.newPart(key, v)
+		}
+	}
+}
+
+// untagged applies the merge tags of a value that has nothing below it.
+func (l *loader) untagged(v *tree.Value) *tree.Value {
+	v, err := tree.Merge(nil, v)
+	l.problems.Add(err)
+	return v
+}
+
+// without returns a map that lacks some keys.
+func without(v *tree.Value, keys ...string) *tree.Value {
+	return tree.NewMap(v.Pos, slices.DeleteFunc(slices.Clone(v.Entries), func(e tree.Entry) bool {
+		return slices.Contains(keys, e.Key)
+	}))
+}
+
+// Recipients returns the public keys that a site's secrets are encrypted to. It
+// reads nothing else, so it works while the rest of the site is broken. It also
+// reports whether the site has a digest_key.
+func Recipients(fsys fs.FS) (recipients []secret.Recipient, keyedDigests bool, err error) {
+	common, err := readCommon(fsys)
+	if err != nil {
+		return nil, false, err
+	}
+	f := fields{Value: common, problems: &problem.List{}}
+	return readList(f, "recipients", asRecipient), f.has("digest_key"), f.problems.Err()
+}
+
+func asRecipient(v *tree.Value) (secret.Recipient, error) {
+	text, err := v.AsText()
+	if err != nil {
+		return secret.Recipient{}, err
+	}
+	recipient, err := secret.ParseRecipient(text)
+	if err != nil {
+		return secret.Recipient{}, problem.Errorf(v.Pos, "%w", err)
+	}
+	return recipient, nil
+}

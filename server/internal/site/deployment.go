@@ -1,0 +1,160 @@
+package site
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// Transport is the way to a node.
+type Transport string
+
+// The transports.
+const (
+	TransportSSH   Transport = "ssh"
+	TransportLocal Transport = "local"
+)
+
+// Deployment says how to reach a node and become root on it. What is zero is unset.
+type Deployment struct {
+	Transport             Transport
+	SSHHost               string // the node's name unless set
+	SSHPort               int
+	SSHUser               string
+	SSHKey                string
+	SSHKnownHostsFile     string
+	SSHProxyJump          string
+	SSHHostKey            string
+	SSHAcceptUnknownHosts bool
+	Sudo                  *bool
+	SudoPassword          *tree.Value // see [Deployment.Password]
+	ExecutorDirs          []string
+	Timeout               time.Duration
+
+	source *tree.Value
+}
+
+// Password returns the sudo password, decrypted, or "" if none is set.
+func (d Deployment) Password(keys *secret.Keys) (string, error) {
+	switch {
+	case d.SudoPassword == nil:
+		return "", nil
+	case d.SudoPassword.Kind == tree.Scalar:
+		return d.SudoPassword.Text, nil
+	}
+	return d.SudoPassword.Reveal(keys)
+}
+
+// Pos returns where a key such as "ssh_key" was set. It is zero if none was.
+func (d Deployment) Pos(key string) problem.Pos {
+	if v := d.source.Get(key); v != nil {
+		return v.Pos
+	}
+	return problem.Pos{}
+}
+
+// Mode is what a scheduled run does about drift.
+type Mode string
+
+// The modes of a schedule.
+const (
+	Enforce Mode = "enforce" // repair it
+	Audit   Mode = "audit"   // only report it
+	Monitor Mode = "monitor" // only report it, but let automatic rollouts apply
+)
+
+// Schedule says when a server runs a node of its own accord.
+type Schedule struct {
+	Interval, Splay time.Duration
+	Mode            Mode
+}
+
+const defaultInterval = 30 * time.Minute
+
+// readDeployments settles how and when each node is run. That comes last, since
+// a lookup there reads the other nodes.
+func (l *loader) readDeployments() {
+	for _, ly := range append(slices.Collect(maps.Values(l.layers)), l.common) {
+		// Layers that no node reads yet are checked too.
+		readDeployment(ly.alone(keyDeployment), &l.problems)
+		readSchedule(ly.alone(keySchedule), &l.problems)
+	}
+	r := l.Resolver(nil)
+	for _, n := range l.nodes {
+		layers := l.stack(n, nil)
+		n.Deployment = readDeployment(r.merge(n, layers, keyDeployment).settle(&l.problems), &l.problems)
+		n.Deployment.SSHHost = cmp.Or(n.Deployment.SSHHost, n.Name)
+		n.Schedule = readSchedule(r.merge(n, layers, keySchedule).settle(&l.problems), &l.problems)
+	}
+}
+
+func readDeployment(v *tree.Value, problems *problem.List) Deployment {
+	f := readFields(v, keyDeployment, problems,
+		"transport", "ssh_host", "ssh_port", "ssh_user", "ssh_key", "ssh_known_hosts_file", "ssh_proxy_jump",
+		"ssh_host_key", "ssh_accept_unknown_hosts", "sudo", "sudo_password", "executor_dirs", "timeout")
+	d := Deployment{
+		Transport:             choice(f, "transport", TransportSSH, TransportLocal),
+		SSHHost:               f.line("ssh_host"),
+		SSHPort:               f.number("ssh_port", 1, math.MaxUint16),
+		SSHUser:               f.line("ssh_user"),
+		SSHKey:                read(f, "ssh_key", f.Get("ssh_key"), asKeyFile),
+		SSHKnownHostsFile:     f.line("ssh_known_hosts_file"),
+		SSHProxyJump:          f.line("ssh_proxy_jump"),
+		SSHHostKey:            f.line("ssh_host_key"),
+		SSHAcceptUnknownHosts: f.flag("ssh_accept_unknown_hosts"),
+		ExecutorDirs:          f.lines("executor_dirs"),
+		Timeout:               f.duration("timeout"),
+		source:                v,
+	}
+	if f.has("sudo") {
+		d.Sudo = new(f.flag("sudo"))
+	}
+	switch password := f.Get("sudo_password"); {
+	case password.Is(tree.Scalar):
+		f.note("sudo_password", problem.Warnf(password.Pos, "is not encrypted, so it is stored and shown as it is").
+			Hint("encrypt it with `suilctl secret encrypt`, or set SUIL_SUDO_PASSWORD"))
+		fallthrough
+	case password.Is(tree.Secret):
+		d.SudoPassword = password
+	case !password.IsNull():
+		f.failf("sudo_password", "expected a secret, found %s", password.Kind)
+	}
+	return d
+}
+
+func asKeyFile(v *tree.Value) (string, error) {
+	if v.Is(tree.Secret) || strings.Contains(v.Text, "PRIVATE KEY") {
+		return "", problem.Errorf(v.Pos, "expected the name of a key file, not the key itself")
+	}
+	return asLine(v)
+}
+
+func readSchedule(v *tree.Value, problems *problem.List) *Schedule {
+	if v.IsNull() {
+		return nil
+	}
+	f := readFields(v, keySchedule, problems, "interval", "splay", "mode")
+	s := &Schedule{Interval: defaultInterval, Mode: choice(f, "mode", Enforce, Audit, Monitor)}
+	if f.has("interval") {
+		s.Interval = read(f, "interval", f.Get("interval"), asInterval)
+	}
+	if s.Splay = s.Interval; f.has("splay") {
+		s.Splay = f.duration("splay")
+	}
+	return s
+}
+
+func asInterval(v *tree.Value) (time.Duration, error) {
+	d, err := v.AsDuration()
+	if err == nil && d < time.Second {
+		return 0, problem.Errorf(v.Pos, "must be at least 1s")
+	}
+	return d, err
+}

@@ -1,0 +1,94 @@
+package site
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// Contribution is what one layer said about a value.
+type Contribution struct {
+	Pos problem.Pos
+	// Tag is the tag on the value, or else on the nearest one around it.
+	Tag string
+	// Value has its lookups answered. It is nil if the layer only removed the value.
+	Value *tree.Value
+	// Effective says whether it shapes the final value, or was overridden whole.
+	Effective bool
+}
+
+// Explain lists the layers that touch the value at a dotted path of a node's
+// data, lowest first.
+func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string) ([]Contribution, error) {
+	config, err := r.Resolve(n, os)
+	if err != nil {
+		return nil, err
+	}
+	root, path, _ := strings.Cut(key, ".")
+	layers := r.site.stack(n, os)
+	switch {
+	case root == keyRole || root == keyLabels || root == keyModules:
+		layers = r.site.ownLayers(n)
+	case r.site.modules[root] != nil && !slices.Contains(n.Modules, root):
+		return nil, nil
+	}
+
+	var trail []Contribution
+	for i := range layers {
+		if c, ok := r.contribution(n, layers[:i+1], root, path); ok {
+			trail = append(trail, c)
+		}
+	}
+	final := config.Data.At(key)
+	if len(trail) == 0 && !final.IsNull() {
+		// The path has an index, which means another item in each layer.
+		return []Contribution{{Pos: final.Pos, Value: final, Effective: true}}, nil
+	}
+	markEffective(trail, final)
+	return trail, nil
+}
+
+// contribution returns what the last of the layers says about a path under root.
+func (r *Resolver) contribution(n *Node, layers []*layer, root, path string) (Contribution, bool) {
+	p := layers[len(layers)-1].parts[root]
+	if p == nil {
+		return Contribution{}, false
+	}
+	written := p.value.Trail(path, false)
+	c := Contribution{Pos: written.Values[len(written.Values)-1].Pos}
+	for _, v := range written.Values {
+		if v.Kind == tree.Lookup {
+			c.Tag, c.Pos = "!LOOKUP", v.Pos
+			break
+		}
+		c.Tag = cmp.Or(string(v.Tag), c.Tag)
+	}
+	if said := r.expand(n, p, &merged{}).Trail(path, false); said.Complete {
+		c.Value = said.Values[len(said.Values)-1].WithTag("").Expand(unanswered)
+		return c, true
+	}
+	holds := func(layers []*layer) bool { return r.merge(n, layers, root).value.Trail(path, false).Complete }
+	return c, holds(layers[:len(layers)-1]) && !holds(layers)
+}
+
+// markEffective finds the contributions that left a mark on the final value:
+// those with a part still in it, and the removals that nothing later undid.
+func markEffective(trail []Contribution, final *tree.Value) {
+	survivors := map[problem.Pos]bool{}
+	final.Walk(func(v *tree.Value) { survivors[v.Pos] = true })
+	overridden := final.Is(tree.Scalar) || final.Is(tree.Secret)
+	for i := len(trail) - 1; i >= 0; i-- {
+		c := &trail[i]
+		c.Value.Walk(func(v *tree.Value) {
+			c.Effective = c.Effective || survivors[v.Pos] && len(v.Items)+len(v.Entries) == 0
+		})
+		if c.Tag == string(tree.TagDelete) || c.Tag == string(tree.TagReplace) || c.Value == nil {
+			c.Effective = c.Effective || !overridden
+			overridden = overridden || c.Tag == string(tree.TagReplace) || c.Value.IsNull()
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package site
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// fields reads the typed keys of a map. A key that is unset, or wrong, reads as
+// zero; what is wrong is noted, so that callers need not check each read.
+type fields struct {
+	*tree.Value
+	what     string // names the map in messages
+	problems *problem.List
+}
+
+func readFields(v *tree.Value, what string, problems *problem.List, known ...string) fields {
+	problems.Add(v.CheckKeys(what, known...))
+	return fields{v, what, problems}
+}
+
+func (f fields) has(key string) bool { return !f.Get(key).IsNull() }
+
+func (f fields) name(key string) string { return strings.TrimPrefix(f.what+"."+key, ".") }
+
+// note records an error about the value of a key.
+func (f fields) note(key string, err error) {
+	if e, ok := errors.AsType[*problem.Error](err); ok {
+		for _, p := range e.Problems {
+			p.Message = f.name(key) + ": " + p.GetMessage()
+		}
+	}
+	f.problems.Add(err)
+}
+
+func (f fields) failf(key, format string, args ...any) {
+	f.note(key, problem.Errorf(f.Get(key).Pos, format, args...))
+}
+
+func read[T any](f fields, key string, v *tree.Value, as func(*tree.Value) (T, error)) (typed T) {
+	if !v.IsNull() {
+		var err error
+		typed, err = as(v)
+		f.note(key, err)
+	}
+	return typed
+}
+
+func readList[T any](f fields, key string, as func(*tree.Value) (T, error)) []T {
+	var list []T
+	for _, item := range f.Get(key).AsList() {
+		typed, err := as(item)
+		if f.note(key, err); err == nil {
+			list = append(list, typed)
+		}
+	}
+	return list
+}
+
+func (f fields) line(key string) string    { return read(f, key, f.Get(key), asLine) }
+func (f fields) lines(key string) []string { return readList(f, key, asLine) }
+func (f fields) flag(key string) bool      { return read(f, key, f.Get(key), (*tree.Value).AsBool) }
+
+func (f fields) duration(key string) time.Duration {
+	return read(f, key, f.Get(key), (*tree.Value).AsDuration)
+}
+
+func (f fields) number(key string, least, most int64) int {
+	return read(f, key, f.Get(key), func(v *tree.Value) (int, error) {
+		n, err := v.AsInt()
+		if err == nil && (n < least || n > most) {
+			return 0, problem.Errorf(v.Pos, "%d is not between %d and %d", n, least, most)
+		}
+		return int(n), err
+	})
+}
+
+// choice returns which of the words a key holds. Unset, it is the first.
+func choice[T ~string](f fields, key string, words ...T) T {
+	known := make([]string, len(words))
+	for i, word := range words {
+		known[i] = string(word)
+	}
+	word := f.line(key)
+	i := slices.Index(known, strings.ToLower(word))
+	if i < 0 && word != "" {
+		f.note(key, problem.Errorf(f.Get(key).Pos, "%q is not one of %s", word, strings.Join(known, ", ")).Suggest(word, known))
+	}
+	return words[max(i, 0)]
+}
+
+// labels reads a map of names to plain values.
+func (f fields) labels(key string) map[string]string {
+	v := f.Get(key)
+	if !v.IsNull() && v.Kind != tree.Map {
+		f.failf(key, "expected a map such as {zone: a}, found %s", v.Kind)
+		return nil
+	}
+	labels := map[string]string{}
+	for _, e := range v.Fields() {
+		if !validName(e.Key, "/") {
+			f.note(key, problem.Errorf(e.Pos, "%q cannot name a label", e.Key).Hint("use letters, digits and _ . - /"))
+		} else if !e.Value.IsNull() {
+			labels[e.Key] = read(f, key+"."+e.Key, e.Value, asLine)
+		}
+	}
+	return labels
+}
+
+// asLine reads text that is safe to print and to pass on as one word or line.
+func asLine(v *tree.Value) (string, error) {
+	text, err := v.AsText()
+	if text = strings.TrimSpace(text); strings.ContainsFunc(text, unicode.IsControl) || !utf8.ValidString(text) {
+		return "", problem.Errorf(v.Pos, "expected one line of text, found %.60q", text)
+	}
+	return text, err
+}
+
+// longestName is that of a host in the DNS.
+const longestName = 253
+
+// validName reports whether a name starts with a letter, a digit or "_", and
+// goes on with those, ".", "-" and any of extra.
+func validName(name, extra string) bool {
+	for i, r := range name {
+		word := unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_'
+		if !word && (i == 0 || !strings.ContainsRune(".-"+extra, r)) {
+			return false
+		}
+	}
+	return name != "" && len(name) <= longestName
+}

@@ -1,0 +1,213 @@
+package site
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/tree"
+)
+
+const labelPrefix = keyLabels + "."
+
+var placeholderPattern = regexp.MustCompile(`\{[\w./-]+\}`)
+
+// template is text with {placeholders}, cut up so that the even pieces are
+// literal and the odd ones are the placeholders' names.
+type template []string
+
+func parseTemplate(text string) template {
+	var t template
+	end := 0
+	for _, match := range placeholderPattern.FindAllStringIndex(text, -1) {
+		t = append(t, text[end:match[0]], text[match[0]+1:match[1]-1])
+		end = match[1]
+	}
+	return append(t, text[end:])
+}
+
+func (t template) names() []string {
+	var names []string
+	for i := 1; i < len(t); i += 2 {
+		names = append(names, t[i])
+	}
+	return names
+}
+
+func (t template) has(name string) bool {
+	for i := 1; i < len(t); i += 2 {
+		if t[i] == name {
+			return true
+		}
+	}
+	return false
+}
+
+// fill replaces the placeholders, and reports whether each had a value.
+func (t template) fill(value func(name string) string) (text string, whole bool) {
+	var b strings.Builder
+	whole = true
+	for i, piece := range t {
+		if i%2 == 1 {
+			piece = value(piece)
+			whole = whole && piece != ""
+		}
+		b.WriteString(piece)
+	}
+	return b.String(), whole
+}
+
+func (t template) byOS() bool { return t.has("family") || t.has("distro") || t.has("release") }
+
+func (l *loader) readHierarchy(common fields) {
+	if !common.has("hierarchy") {
+		for _, level := range []string{"os/{family}", "os/{family}/{release}", "modules/{module}", "roles/{role}", "nodes/{node}"} {
+			l.hierarchy = append(l.hierarchy, parseTemplate(path.Join(dataDir, level)))
+		}
+		return
+	}
+	l.hierarchy = readList(common, "hierarchy", asLevel)
+	for i, level := range l.hierarchy {
+		if slices.ContainsFunc(l.hierarchy[:i], func(t template) bool { return slices.Equal(t, level) }) {
+			common.failf("hierarchy", "a level is listed twice")
+		}
+	}
+}
+
+// asLevel reads a level of the hierarchy, as a path without its extension.
+func asLevel(v *tree.Value) (template, error) {
+	if v.Is(tree.Map) {
+		return nil, problem.Errorf(v.Pos, "expected a path, found a map").Hint(`quote a path that starts with "{"`)
+	}
+	text, err := asLine(v)
+	if err != nil {
+		return nil, err
+	}
+	stem, _ := tree.Stem(text)
+	level := parseTemplate(path.Join(dataDir, stem))
+	if literal, _ := level.fill(func(string) string { return "" }); !fs.ValidPath(stem) || strings.ContainsAny(literal, `{}%*?[\`) {
+		return nil, problem.Errorf(v.Pos, "%q is not a path inside data/ with {placeholders}", text)
+	}
+	if level[0] == commonPath && len(level) == 1 {
+		return nil, problem.Errorf(v.Pos, "common.yaml holds the site's settings, and is not a layer").
+			Hint("give a layer for every node another name, such as all.yaml")
+	}
+	known := []string{"family", "distro", "release", "module", "role", "node"}
+	for _, name := range level.names() {
+		if !slices.Contains(known, name) && !strings.HasPrefix(name, labelPrefix) {
+			return nil, problem.Errorf(v.Pos, "unknown placeholder {%s}", name).
+				Hint("the placeholders are {%s} and {labels.NAME}", strings.Join(known, "}, {")).Suggest(name, known)
+		}
+	}
+	return level, nil
+}
+
+// plainWord returns what a node said of its system if it is fit for a path, or "".
+func plainWord(word string) string {
+	if !validName(word, "") {
+		return ""
+	}
+	return word
+}
+
+// placeholder returns the value of a placeholder for a node, or "" if it has none.
+func (n *Node) placeholder(name string, os *suilv1.OperatingSystem, module string) string {
+	switch name {
+	case "family":
+		return plainWord(os.GetFamily())
+	case "distro":
+		return plainWord(os.GetDistro())
+	case "release":
+		return plainWord(os.GetRelease())
+	case "module":
+		return module
+	case "role":
+		return n.Role
+	case "node":
+		return n.Name
+	}
+	return n.Labels[strings.TrimPrefix(name, labelPrefix)]
+}
+
+// modulesFor returns the values that {module} takes in a level: one blank if it has none.
+func (n *Node) modulesFor(level template) []string {
+	if level.has("module") {
+		return n.Modules
+	}
+	return []string{""}
+}
+
+// stack returns a node's layers, lowest first. A nil os leaves out the OS layers.
+func (s *Site) stack(n *Node, os *suilv1.OperatingSystem) []*layer {
+	layers := []*layer{s.common}
+	add := func(ly *layer) {
+		if ly != nil && !slices.Contains(layers, ly) {
+			layers = append(layers, ly)
+		}
+	}
+	for _, stem := range defaultsPaths(os) {
+		for _, name := range n.Modules {
+			add(s.modules[name].layers[stem])
+		}
+	}
+	for _, level := range s.hierarchy {
+		for _, module := range n.modulesFor(level) {
+			stem, whole := level.fill(func(name string) string { return n.placeholder(name, os, module) })
+			if stem == nodesDir+"/"+n.Name {
+				add(s.layers[snapshot.ClassifierDir+"/"+n.Name])
+			}
+			// Whatever a node claims to be, it gets no layer that was meant for others.
+			if ly := s.layers[stem]; whole && ly != nil && (ly.scope == scopeOS) == level.byOS() {
+				add(ly)
+			}
+		}
+	}
+	return layers
+}
+
+// claimOSLayers finds the files that only a node's system can select, and checks
+// that they hold nothing that a node should not choose for itself.
+func (l *loader) claimOSLayers() {
+	for _, level := range l.hierarchy {
+		if !level.byOS() {
+			continue
+		}
+		pattern := osPattern(level)
+		for stem, ly := range l.layers {
+			if ly.read || ly.scope != scopeShared || !pattern.MatchString(stem) {
+				continue
+			}
+			ly.scope, ly.read = scopeOS, true
+			for _, key := range []string{keyDeployment, keySchedule} {
+				if p := ly.parts[key]; p != nil {
+					l.problems.Add(problem.Errorf(p.key, "an OS layer may hold only module config and vars, not %s", key).
+						Hint("a node says what its system is, so that must not decide how it is run"))
+					delete(ly.parts, key)
+				}
+			}
+		}
+	}
+}
+
+// osPattern matches the paths that a level could stand for.
+func osPattern(level template) *regexp.Regexp {
+	quoted := slices.Clone(level)
+	for i := 0; i < len(quoted); i += 2 {
+		quoted[i] = regexp.QuoteMeta(quoted[i])
+	}
+	pattern, _ := quoted.fill(func(name string) string {
+		switch name {
+		case "family":
+			return "(debian|redhat)"
+		case "release":
+			return "[0-9]+"
+		}
+		return "[^/]+"
+	})
+	return regexp.MustCompile("^" + pattern + "$")
+}

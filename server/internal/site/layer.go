@@ -1,0 +1,195 @@
+package site
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// The top-level keys of a layer that do not name a module.
+const (
+	keyRole       = "role"
+	keyLabels     = "labels"
+	keyModules    = "modules"
+	keyVars       = "vars"
+	keyDeployment = "deployment"
+	keySchedule   = "schedule"
+)
+
+func reservedKeys() []string {
+	return []string{keyRole, keyLabels, keyModules, keyVars, keyDeployment, keySchedule}
+}
+
+const (
+	nodesDir = dataDir + "/nodes"
+	rolesDir = dataDir + "/roles"
+)
+
+// scope is whom a layer speaks for, which limits what it may say.
+type scope uint8
+
+const (
+	scopeShared scope = iota
+	scopeRole
+	scopeNode
+	scopeOS // chosen by what a node says of itself
+)
+
+// layer is a data file.
+type layer struct {
+	file  string
+	scope scope
+	parts map[string]*part // by top-level key
+	err   error            // why it could not be parsed
+	read  bool             // by some node
+}
+
+// part is what a layer says under one top-level key.
+type part struct {
+	key     problem.Pos
+	value   *tree.Value
+	queries []*query // of the lookups in it
+	used    bool     // by some node that reads the layer
+}
+
+// alone returns what a layer says under a key, as if there were no other layer.
+func (ly *layer) alone(key string) *tree.Value {
+	p := ly.parts[key]
+	if p == nil {
+		return nil
+	}
+	v, _ := tree.Merge(nil, p.value.Expand(unanswered)) // merging for a node reports the error
+	return v
+}
+
+// yamlStems lists the YAML files under a folder, without their extension.
+func yamlStems(fsys fs.FS, dir string) []string {
+	var stems []string
+	for _, name := range filesUnder(fsys, dir) {
+		if stem, ok := tree.Stem(name); ok {
+			stems = append(stems, stem)
+		}
+	}
+	slices.Sort(stems)
+	return slices.Compact(stems)
+}
+
+// filesUnder lists the files under a folder, which need not exist.
+func filesUnder(fsys fs.FS, dir string) []string {
+	entries, _ := fs.ReadDir(fsys, dir) // a snapshot fails only for a folder it lacks
+	var names []string
+	for _, e := range entries {
+		if name := path.Join(dir, e.Name()); e.IsDir() {
+			names = append(names, filesUnder(fsys, name)...)
+		} else {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (l *loader) readLayers() {
+	stems := slices.Concat(yamlStems(l.fsys, dataDir), yamlStems(l.fsys, snapshot.ClassifierDir))
+	for _, stem := range stems {
+		if path.Dir(stem) == rolesDir {
+			l.roles = append(l.roles, path.Base(stem))
+		}
+	}
+	for _, stem := range stems {
+		if stem != commonPath {
+			l.layers[stem] = l.readLayer(stem)
+		}
+	}
+	for name, m := range l.modules {
+		for stem, v := range m.Defaults {
+			m.layers[stem] = &layer{parts: map[string]*part{name: l.newPart(name, v)}}
+		}
+	}
+}
+
+func (l *loader) readLayer(stem string) *layer {
+	ly := &layer{file: stem + ".yaml", parts: map[string]*part{}}
+	switch path.Dir(stem) {
+	case nodesDir, snapshot.ClassifierDir:
+		ly.scope = scopeNode
+	case rolesDir:
+		ly.scope = scopeRole
+	}
+	root, err := tree.ReadFile(l.fsys, ly.file, "")
+	if err == nil && !root.IsNull() && (root.Kind != tree.Map || root.Tag != "") {
+		err = problem.Errorf(root.Pos, "a data file is a map with no tag, but this is %s", strings.TrimSpace(root.Kind.String()+" "+string(root.Tag))).
+			Hint(`write "key: value" lines, with a space after each colon`)
+	}
+	if l.problems.Add(err); err != nil {
+		ly.err = err
+		return ly
+	}
+	ly.file = root.Pos.File
+	if path.Dir(stem) == snapshot.ClassifierDir {
+		root = fromPuppet(root)
+	}
+	for _, e := range root.Fields() {
+		if err := l.checkKey(ly, e); err != nil {
+			l.problems.Add(err)
+			continue
+		}
+		ly.parts[e.Key] = l.newPart(e.Key, e.Value)
+		ly.parts[e.Key].key = e.Pos
+	}
+	return ly
+}
+
+func (l *loader) checkKey(ly *layer, e tree.Entry) error {
+	switch e.Key {
+	case keyRole:
+		if ly.scope != scopeNode {
+			return problem.Errorf(e.Pos, "only a node's file may set role")
+		}
+	case keyLabels, keyModules:
+		if ly.scope == scopeShared {
+			return problem.Errorf(e.Pos, "only the file of a node or of a role may set %s", e.Key)
+		}
+	case keyVars:
+		if e.Value.Tag != tree.TagDelete && !e.Value.IsNull() && e.Value.Kind != tree.Map {
+			return problem.Errorf(e.Value.Pos, "vars: expected a map, found %s", e.Value.Kind)
+		}
+	case keyDeployment, keySchedule:
+	default:
+		if l.modules[e.Key] == nil {
+			return problem.Errorf(e.Pos, "unknown key %q: no module has that name", e.Key).
+				Hint(`a module's config goes under its name, and free-form data under "vars"`).
+				Suggest(e.Key, append(reservedKeys(), l.moduleNames()...))
+		}
+	}
+	return nil
+}
+
+// newPart prepares what a layer says under a key, and checks the lookups in it.
+func (l *loader) newPart(key string, v *tree.Value) *part {
+	p := &part{value: wrapLists(v, l.schemaOf(key))}
+	p.value.Walk(func(lookup *tree.Value) {
+		if lookup.Kind != tree.Lookup {
+			return
+		}
+		q := l.readQuery(lookup)
+		p.queries = append(p.queries, q)
+		if key == keyRole || key == keyLabels || key == keyModules {
+			l.problems.Add(problem.Errorf(lookup.Pos, "%s cannot be looked up, since lookups choose nodes by it", key))
+		} else if q.readsFacts() && (key == keyDeployment || key == keySchedule) {
+			l.problems.Add(problem.Errorf(lookup.Pos, "%s cannot look up facts, since a node may lie", key))
+		}
+	})
+	return p
+}
+
+func (l *loader) schemaOf(key string) *tree.Value {
+	if m := l.modules[key]; m != nil {
+		return m.Schema
+	}
+	return l.reserved.Get(key)
+}

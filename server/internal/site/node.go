@@ -1,0 +1,147 @@
+package site
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// Node is a machine that the site describes. Nothing in it comes from the machine.
+type Node struct {
+	Name       string
+	Role       string // "" if it has none
+	Labels     map[string]string
+	Modules    []string // in the order they apply, with those they require
+	Deployment Deployment
+	Schedule   *Schedule // nil if it has none
+	Pos        problem.Pos
+
+	// identity is the map of its role, labels and modules, as data.
+	identity *tree.Value
+}
+
+func (l *loader) readNodes() {
+	names := map[string]bool{}
+	for stem, ly := range l.layers {
+		if ly.scope == scopeNode {
+			names[path.Base(stem)] = true
+		}
+		if p := ly.parts[keyModules]; p != nil && len(p.queries) == 0 {
+			for _, item := range p.value.AsList() {
+				_, err := l.asModule(item)
+				l.problems.Add(err)
+			}
+		}
+	}
+	r := l.Resolver(nil)
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		n, err := l.readNode(r, name)
+		if err == nil {
+			err = l.markRead(n)
+		}
+		if l.omit(err); err == nil {
+			l.nodes, l.byName[name] = append(l.nodes, n), n
+		}
+	}
+}
+
+// ownLayers returns the layers that say what a node is: its role's and its own.
+func (s *Site) ownLayers(n *Node) []*layer {
+	layers := []*layer{
+		s.layers[rolesDir+"/"+n.Role],
+		s.layers[snapshot.ClassifierDir+"/"+n.Name],
+		s.layers[nodesDir+"/"+n.Name],
+	}
+	return slices.DeleteFunc(layers, func(ly *layer) bool { return ly == nil })
+}
+
+func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
+	n := &Node{Name: name}
+	own := l.ownLayers(n)
+	n.Pos = problem.Pos{File: own[len(own)-1].file}
+	if !validName(name, ":") {
+		return nil, problem.Errorf(n.Pos, "%q cannot name a node", name).Hint("use letters, digits and _ . - :")
+	}
+	var identity []tree.Entry
+	settle := func(key string) *tree.Value { return r.mergeBare(l.ownLayers(n), key).settle(&l.problems) }
+	add := func(key string, v *tree.Value) {
+		if !v.IsNull() {
+			identity = append(identity, tree.Entry{Key: key, Pos: v.Pos, Value: v})
+		}
+	}
+
+	if role := settle(keyRole); !role.IsNull() {
+		var err error
+		if n.Role, err = l.asRole(role); err != nil {
+			return nil, err
+		}
+		add(keyRole, tree.NewText(role.Pos, n.Role))
+	}
+	add(keyLabels, asTexts(settle(keyLabels)))
+	n.Labels = fields{Value: tree.NewMap(n.Pos, identity), problems: &l.problems}.labels(keyLabels)
+	add(keyModules, l.readModules(n, settle(keyModules)))
+	n.identity = tree.NewMap(n.Pos, identity)
+	return n, nil
+}
+
+// asTexts returns a map whose scalars are all text: a label "1" is not a number.
+func asTexts(v *tree.Value) *tree.Value {
+	if !v.Is(tree.Map) {
+		return v
+	}
+	entries := slices.DeleteFunc(slices.Clone(v.Entries), func(e tree.Entry) bool { return e.Value.IsNull() })
+	for i, e := range entries {
+		if e.Value.Is(tree.Scalar) {
+			entries[i].Value = tree.NewText(e.Value.Pos, e.Value.Text)
+		}
+	}
+	return tree.NewMap(v.Pos, entries)
+}
+
+// readModules sets the node's modules from those it lists, and returns them as data.
+func (l *loader) readModules(n *Node, listed *tree.Value) *tree.Value {
+	var items []*tree.Value
+	for _, item := range listed.AsList() {
+		name, _ := asLine(item) // checked with its file
+		n.Modules = l.withRequired(n.Modules, []string{name})
+		for _, added := range n.Modules[len(items):] {
+			items = append(items, tree.NewText(item.Pos, added))
+		}
+	}
+	if len(items) == 0 {
+		return nil
+	}
+	return tree.NewList(listed.Pos, items)
+}
+
+func (l *loader) asRole(v *tree.Value) (string, error) {
+	if !v.Is(tree.Scalar) {
+		return "", problem.Errorf(v.Pos, "expected the name of one role, found %s", v.Kind)
+	}
+	role, err := asLine(v)
+	if _, known := slices.BinarySearch(l.roles, role); err == nil && !known {
+		err = problem.Errorf(v.Pos, "unknown role %q", role).
+			Hint("a role is a file: %s/%s.yaml", rolesDir, role).Suggest(role, l.roles)
+	}
+	return role, err
+}
+
+// markRead notes what a node reads, and fails if any of it could not be parsed.
+func (l *loader) markRead(n *Node) error {
+	layers := l.stack(n, nil)
+	for _, ly := range layers {
+		for key, p := range ly.parts {
+			p.used = p.used || l.modules[key] == nil || slices.Contains(n.Modules, key)
+		}
+	}
+	for _, ly := range append(layers, l.ownLayers(n)...) {
+		if ly.read = true; ly.err != nil {
+			return ly.err
+		}
+	}
+	return nil
+}

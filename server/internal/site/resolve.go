@@ -1,0 +1,207 @@
+package site
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// Resolver merges the layers of nodes, and answers their lookups from one set
+// of facts. It is safe for concurrent use.
+//
+// Nodes that have layers in common share the result of merging them, and all
+// share the answer to a lookup, so the work grows with the fleet, not its square.
+type Resolver struct {
+	site    *Site
+	facts   Facts
+	offline bool
+
+	merges   memo[mergeKey, *merged]
+	searches memo[string, *search]
+}
+
+// Resolver returns a Resolver whose lookups read facts, which may be nil and
+// must not change.
+func (s *Site) Resolver(facts Facts) *Resolver {
+	if facts == nil {
+		facts = FactsMap{}
+	}
+	return &Resolver{site: s, facts: facts}
+}
+
+// OfflineResolver is like [Site.Resolver], for work that reaches no node. Where
+// a lookup must have one value, and its node was never seen, it gets a stand-in
+// and a warning; otherwise a new site could not be checked before its first run.
+func (s *Site) OfflineResolver(facts Facts) *Resolver {
+	r := s.Resolver(facts)
+	r.offline = true
+	return r
+}
+
+// Config is a node's merged data.
+type Config struct {
+	// Data maps the reserved keys that are set, and then the name of each of the
+	// node's modules, to its value. It holds no tag and no lookup.
+	Data *tree.Value
+	// Warnings is a [*problem.Error], or nil.
+	Warnings error
+}
+
+// Resolve merges the layers of a node that runs os. A nil os has no OS layers.
+func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error) {
+	var problems problem.List
+	layers := r.site.stack(n, os)
+	for _, ly := range layers {
+		problems.Add(ly.err)
+	}
+	entries := slices.Clone(n.identity.Entries)
+	for _, key := range append([]string{keyVars, keyDeployment, keySchedule}, n.Modules...) {
+		v := r.merge(n, layers, key).settle(&problems)
+		if v == nil {
+			v = &tree.Value{Pos: n.Pos}
+		}
+		if !v.IsNull() || r.site.modules[key] != nil {
+			entries = append(entries, tree.Entry{Key: key, Pos: v.Pos, Value: v})
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return &Config{Data: tree.NewMap(n.Pos, entries), Warnings: problems.Warnings()}, nil
+}
+
+// merged is what some layers say together under one key.
+type merged struct {
+	value    *tree.Value
+	problems []error
+	// failed holds the lookups that have no answer. They stay in value, and
+	// count as errors only if no higher layer overrides them.
+	failed []failure
+}
+
+type failure struct {
+	lookup *tree.Value
+	err    error
+}
+
+// settle returns the value, and adds what is wrong with it to problems.
+func (m *merged) settle(problems *problem.List) *tree.Value {
+	for _, err := range m.problems {
+		problems.Add(err)
+	}
+	if len(m.failed) == 0 {
+		return m.value
+	}
+	return m.value.Expand(func(lookup *tree.Value) *tree.Value {
+		for _, f := range m.failed {
+			if f.lookup == lookup {
+				problems.Add(f.err)
+			}
+		}
+		return nil
+	})
+}
+
+// mergeKey names the result of laying a part over an earlier result.
+type mergeKey struct {
+	below *merged
+	above *part
+	bare  bool
+	group string // the label values that the part's lookups compare
+}
+
+// merge merges what layers say to a node under a key.
+func (r *Resolver) merge(n *Node, layers []*layer, key string) *merged {
+	var m *merged
+	shared := true
+	for _, ly := range layers {
+		p := ly.parts[key]
+		if p == nil {
+			continue
+		}
+		// A result that is one node's alone is not kept: it may be as big as the fleet.
+		shared = shared && ly.scope != scopeNode && (n == nil || !slices.ContainsFunc(p.queries, (*query).personal))
+		if below := m; shared {
+			m = r.merges.get(mergeKey{below, p, n == nil, groupOf(n, p)}, func() *merged { return r.overlay(n, below, p) })
+		} else {
+			m = r.overlay(n, below, p)
+		}
+	}
+	if m == nil {
+		return &merged{}
+	}
+	return m
+}
+
+// mergeBare merges without lookups, which is how one node sees another's data.
+func (r *Resolver) mergeBare(layers []*layer, key string) *merged { return r.merge(nil, layers, key) }
+
+func groupOf(n *Node, p *part) string {
+	if n == nil {
+		return ""
+	}
+	var group strings.Builder
+	for _, q := range p.queries {
+		group.WriteString(q.group(n))
+	}
+	return group.String()
+}
+
+func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
+	var m merged
+	if below != nil {
+		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed)}
+	}
+	m.problems = append(m.problems, futileEmptyLists(m.value, p.value)...)
+	var err error
+	if m.value, err = tree.Merge(m.value, r.expand(n, p, &m)); err != nil {
+		m.problems = append(m.problems, err)
+	}
+	return &m
+}
+
+// expand answers the lookups of a part for a node, and notes what goes wrong in m.
+func (r *Resolver) expand(n *Node, p *part, m *merged) *tree.Value {
+	if n == nil {
+		return p.value.Expand(unanswered)
+	}
+	return p.value.Expand(func(lookup *tree.Value) *tree.Value {
+		q := r.site.queries[lookup]
+		a := r.answer(q, n)
+		m.problems = append(m.problems, a.warnings...)
+		if a.err == nil {
+			return a.value
+		}
+		m.failed = append(m.failed, failure{lookup, a.err})
+		if q.one {
+			return lookup
+		}
+		return tree.NewList(lookup.Pos, []*tree.Value{lookup})
+	})
+}
+
+func unanswered(*tree.Value) *tree.Value { return nil }
+
+// memo computes the value of each key once. It is safe for concurrent use.
+type memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() V
+}
+
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	m.mu.Lock()
+	value, ok := m.values[key]
+	if !ok {
+		if m.values == nil {
+			m.values = map[K]func() V{}
+		}
+		value = sync.OnceValue(compute)
+		m.values[key] = value
+	}
+	m.mu.Unlock()
+	return value()
+}

@@ -1,0 +1,89 @@
+package site
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/tree"
+)
+
+const defaultParallel = 50
+
+func defaultRollout() *suilv1.Rollout {
+	return &suilv1.Rollout{
+		Waves:       []*suilv1.Amount{{Kind: &suilv1.Amount_Percent{Percent: 100}}},
+		MaxFailures: &suilv1.Amount{Kind: &suilv1.Amount_Count{}},
+		Parallel:    defaultParallel,
+	}
+}
+
+func (l *loader) readRollout(v *tree.Value) {
+	f := readFields(v, "rollout", &l.problems,
+		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "auto")
+	r := l.Rollout
+	if waves := slices.Concat(readList(f, "waves", asWaves)...); len(waves) > 0 {
+		r.Waves = waves
+	}
+	if f.has("wave_wait") {
+		r.WaveWait = durationpb.New(f.duration("wave_wait"))
+	}
+	for _, item := range f.Get("order").AsList() {
+		r.Order = append(r.Order, l.readSelector(readFields(item, "rollout.order", &l.problems, "role", "labels", "nodes")))
+	}
+	for _, item := range f.Get("limits").AsList() {
+		limit := readFields(item, "rollout.limits", &l.problems, "role", "labels", "nodes", "max")
+		if !limit.has("max") {
+			f.note("limits", problem.Errorf(item.Pos, `a limit needs a "max"`))
+		}
+		r.Limits = append(r.Limits, &suilv1.Limit{Selector: l.readSelector(limit), Max: int32(limit.number("max", 1, math.MaxInt32))})
+	}
+	if f.has("max_failures") {
+		r.MaxFailures = read(f, "max_failures", f.Get("max_failures"), asAmount)
+	}
+	r.MaxUnreachable = read(f, "max_unreachable", f.Get("max_unreachable"), asAmount)
+	if f.has("parallel") {
+		r.Parallel = int32(f.number("parallel", 1, math.MaxInt32))
+	}
+	l.AutoRollout = f.flag("auto")
+}
+
+// asWaves reads one size, or several as the --waves flag takes them.
+func asWaves(v *tree.Value) ([]*suilv1.Amount, error) {
+	text, err := v.AsText()
+	if err != nil {
+		return nil, err
+	}
+	var waves []*suilv1.Amount
+	for word := range strings.SplitSeq(text, ",") {
+		size, err := asAmount(tree.NewText(v.Pos, word))
+		if err != nil {
+			return nil, err
+		}
+		if size.GetCount() == 0 && size.GetPercent() == 0 {
+			return nil, problem.Errorf(v.Pos, "a wave cannot be empty")
+		}
+		waves = append(waves, size)
+	}
+	return waves, nil
+}
+
+func asAmount(v *tree.Value) (*suilv1.Amount, error) {
+	text, err := asLine(v)
+	if err != nil {
+		return nil, err
+	}
+	if number, ok := strings.CutSuffix(text, "%"); ok {
+		if percent, err := tree.NewText(v.Pos, number).AsFloat(); err == nil && 0 <= percent && percent <= 100 {
+			return &suilv1.Amount{Kind: &suilv1.Amount_Percent{Percent: percent}}, nil
+		}
+	} else if count, err := strconv.ParseUint(text, 10, 31); err == nil {
+		return &suilv1.Amount{Kind: &suilv1.Amount_Count{Count: int32(count)}}, nil
+	}
+	return nil, problem.Errorf(v.Pos, "expected a number of nodes or a percentage up to 100%%, found %.60q", text)
+}
