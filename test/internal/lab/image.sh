@@ -7,7 +7,7 @@ root=$1/root key=$1/key
 installed=systemd,systemd-sysv,dbus,openssh-server,sudo,nftables,iproute2,procps,cron,tzdata,netbase,kmod
 # Hosts have no route out, so these wait in a repository on their own disk.
 available='acl attr busybox chrony createrepo-c curl dnf dnf-plugins-core dpkg-dev gnupg haproxy htop jq
-less libnss-extrausers logrotate memcached nginx-light python3 redis-server rpm rsync tcsh tree'
+less libnss-extrausers logrotate memcached nginx-light python3 qemu-user redis-server rpm rsync tcsh tree'
 
 mmdebstrap --quiet --variant=apt --include="$installed${2:+,$2}" \
 	--dpkgopt='path-exclude=/usr/share/locale/*' \

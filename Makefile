@@ -1,0 +1,62 @@
+# make            bin/suilctl and bin/suild, each carrying the executors
+# make demo       converge throwaway nodes on loopback; needs only Go
+# make test       every test; as root on Debian, the host tests too
+# make lab        boot lab hosts, apply data/ to them, and open a shell beside them
+# make lint       golangci-lint, go vet and buf
+# make generate   gen/ and the generated reference pages
+
+export CGO_ENABLED ?= 0
+GOFLAGS += -trimpath
+export GOFLAGS
+
+ARCHES  := amd64 arm64
+PAYLOAD := server/internal/remote/payload
+# Tools are pinned in modules of their own, and built for this machine whatever GOOS says.
+TOOLS   := $(CURDIR)/.cache/tools
+TOOL     = GOOS= GOARCH= GOBIN="$(TOOLS)" go -C tools/$(1) install tool
+
+.PHONY: build executors demo test test-packages lab lint generate clean FORCE
+
+build: executors
+	go build -tags executors -ldflags '-s -w' -o bin/ ./cli/cmd/suilctl ./server/cmd/suild
+
+executors: $(ARCHES:%=$(PAYLOAD)/suil-executor-%.gz)
+
+# Pushing the executor is the main cost of a run, so it is built for size: the tags drop
+# gRPC's tracing and a second HTTP/2, and -l turns inlining off.
+$(PAYLOAD)/suil-executor-%.gz: FORCE
+	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -tags grpcnotrace,nethttpomithttp2 -gcflags all=-l -ldflags '-s -w' \
+		-o .cache/suil-executor-$* ./executor/cmd/suil-executor
+	gzip -9 -n <.cache/suil-executor-$* >$@
+
+demo:
+	@go run ./test/cmd/demo
+
+# Host tests mostly wait, so more of them run at once than there are processors.
+test: test-packages
+	go test -parallel 6 -timeout 30m $(TESTFLAGS) ./...
+	@go run ./test/cmd/lab -check || { echo 'The host tests were SKIPPED, for that reason.'; [ -z "$$CI" ]; }
+
+test-packages:
+	@test/install-packages.sh
+
+lab: build test-packages
+	go run ./test/cmd/lab sh -c 'export PATH="$$PWD/bin:$$PATH" SUIL_SITE="$$PWD"; \
+		suilctl apply --yes && if [ -t 0 ]; then echo "Try suilctl plan, or ssh -F \$$SUIL_SSH_CONFIG h1. Leave this shell to remove the hosts."; \
+		"$${SHELL:-sh}" || true; fi'
+
+lint:
+	$(call TOOL,lint)
+	$(call TOOL,buf)
+	go vet ./...
+	"$(TOOLS)"/golangci-lint run
+	"$(TOOLS)"/buf lint
+	"$(TOOLS)"/buf format --diff --exit-code
+
+generate:
+	$(call TOOL,buf)
+	PATH="$(TOOLS):$$PATH" "$(TOOLS)"/buf generate
+	go generate ./...
+
+clean:
+	rm -rf bin .cache $(PAYLOAD)/*.gz

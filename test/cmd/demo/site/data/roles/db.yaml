@@ -1,0 +1,4 @@
+modules: [app]
+
+app:
+  port: 5432

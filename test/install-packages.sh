@@ -1,0 +1,24 @@
+#!/bin/sh
+# Installs the Debian packages that the tests need. Without root or apt it only names
+# them, and the tests that need them say that they were skipped.
+set -eu
+
+lab='debian-archive-keyring dpkg-dev iproute2 mmdebstrap openssh-client systemd-container util-linux'
+# Peers that the tests check Suil against, or run it with.
+peers='age git python3-jinja2'
+
+command -v dpkg-query >/dev/null || exit 0
+missing=
+for package in $lab $peers; do
+	[ "$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+		missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+if [ "$(id -u)" != 0 ]; then
+	echo "Not root, so these packages stay missing:$missing" >&2
+	exit 0
+fi
+
+# A source that fails does not matter unless it is the one with these packages.
+apt-get update -qq || true
+DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
