@@ -9,6 +9,7 @@ export CGO_ENABLED ?= 0
 GOFLAGS += -trimpath
 export GOFLAGS
 
+BIN     := bin
 ARCHES  := amd64 arm64
 PAYLOAD := server/internal/remote/payload
 # Tools are pinned in modules of their own, and built for this machine whatever GOOS says.
@@ -18,7 +19,7 @@ TOOL     = GOOS= GOARCH= GOBIN="$(TOOLS)" go -C tools/$(1) install tool
 .PHONY: build executors demo test test-packages lab lint generate clean FORCE
 
 build: executors
-	go build -tags executors -ldflags '-s -w' -o bin/ ./cli/cmd/suilctl ./server/cmd/suild
+	go build -tags executors -ldflags '-s -w' -o "$(BIN)/" ./cli/cmd/suilctl ./server/cmd/suild
 
 executors: $(ARCHES:%=$(PAYLOAD)/suil-executor-%.gz)
 
