@@ -1,0 +1,32 @@
+- name: sends only the members that differ
+  resource: {archive: /a, source: s, strip: 1}
+  members: [v1/, v1/same = 1, v1/bin/new = 2, v1/link -> same]
+  observed:
+    - owner {}
+    - 'path {path: "/a" type: DIR}'
+    - 'path {path: "/a/bin"}'
+    - 'path {path: "/a/bin/new"}'
+    - 'path {path: "/a/link" type: LINK target: "same"}'
+    - 'path {path: "/a/same" type: FILE content: "1" mode: 0600}'
+  changes: ["state of /a/bin: absent -> present", content of /a/bin/new]
+  operations:
+    - 'change_path {path: "/a/bin" metadata {mode: 0755} directory: true}'
+    - 'change_path {path: "/a/bin/new" metadata {mode: 0640} file {streamed: true data: "2"}}'
+- name: refuses a member that climbs out
+  resource: {archive: /a, source: s}
+  members: [x/../../etc/f = 1]
+  error: leads out of its directory
+- name: refuses a member under its own link
+  resource: {archive: /a, source: s}
+  members: [x -> /etc, x/f = 1]
+  error: which is not a directory
+- name: refuses a link on the node that leads out
+  resource: {archive: /a, source: s}
+  members: [x/]
+  observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/etc" type: DIR}']
+  error: takes /a/x out of the directory
+- name: refuses to strip everything
+  resource: {archive: /a, source: s, strip: 2}
+  members: [v1/f = 1]
+  error: is strip too large
+- {name: conflicts with a purge, resource: {archive: /a, source: s}, others: [{directory: /a, purge: true}], conflict: undo each other}

@@ -1,0 +1,41 @@
+- name: makes the directory and the file the user's own
+  resource: {authorized_keys: ann, keys: ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB one\n"]}
+  logins: [ann]
+  observed:
+    - &ann 'user {exists: true uid: 7 gid: 8}'
+    - &home 'path {path: "/h" type: DIR}'
+    - 'path {path: "/h/.ssh"}'
+    - 'path {path: "/h/.ssh/k"}'
+  changes: [content]
+  operations:
+    - 'change_path {path: "/h/.ssh" metadata {uid: 7 gid: 8 mode: 0700} directory: true}'
+    - 'change_path {path: "/h/.ssh/k" metadata {uid: 7 gid: 8 mode: 0600} file {data: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB one\n"}}'
+  guard: true
+- name: knows an entry by key and options and keeps the rest
+  resource:
+    authorized_keys: ann
+    keys:
+      - from="a" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB new comment
+      - from="b" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB
+  observed:
+    - *ann
+    - *home
+    - &ssh 'path {path: "/h/.ssh" type: DIR uid: 7 mode: 0700}'
+    - 'path {path: "/h/.ssh/k" type: FILE content: "# note\nfrom=\"a\" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB old\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgIC\n"}'
+  changes: [content]
+  operations:
+    - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# note\nfrom=\"a\" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB old\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgIC\nfrom=\"b\" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}}'
+- name: refuses a linked directory
+  resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
+  observed: [*ann, *home, 'path {path: "/h/.ssh" type: LINK}', 'path {path: "/root/.ssh/k" type: FILE}']
+  error: /h/.ssh is a symlink
+- name: refuses a linked file
+  resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
+  observed: [*ann, *home, *ssh, 'path {path: "/h/.ssh/k" type: LINK}']
+  error: /h/.ssh/k is a symlink
+- name: waits for its user
+  resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
+  observed: ['user {}', 'path {}', 'path {}', 'path {}']
+  error: no user "ann"
+  missing: true
+- {name: refuses what is not a key, resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAA]}, invalid: item 1 is not}
