@@ -6,21 +6,17 @@ package secret
 
 import (
 	"bytes"
-	"crypto/ed25519"
-	"crypto/rsa"
 	"encoding/base64"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"filippo.io/age"
-	"filippo.io/age/agessh"
-	"golang.org/x/crypto/ssh"
 )
 
 // ErrNoKey means that none of the keys at hand opens a secret.
@@ -30,7 +26,10 @@ var ErrNoKey = errors.New("no key opens this secret")
 // nil *Keys holds no key.
 type Keys struct {
 	identities []age.Identity
-	recipients []Recipient // the public halves, in the same order
+	recipients []Recipient // their public halves
+
+	// ask gets the passphrase of a locked key. It may be nil.
+	ask func(keyFile string) ([]byte, error)
 
 	mu     sync.Mutex
 	opened map[string]func() (string, error) // by ciphertext
@@ -42,7 +41,7 @@ type Keys struct {
 func LoadKeys(key, keyFiles string) (*Keys, error) {
 	k := &Keys{opened: map[string]func() (string, error){}}
 	if strings.TrimSpace(key) != "" {
-		if err := k.parse([]byte(key)); err != nil {
+		if err := k.parse("SUIL_AGE_KEY", []byte(key)); err != nil {
 			return nil, fmt.Errorf("SUIL_AGE_KEY: %w", err)
 		}
 	}
@@ -57,7 +56,7 @@ func LoadKeys(key, keyFiles string) (*Keys, error) {
 		if err != nil {
 			return nil, fmt.Errorf("SUIL_AGE_KEY_FILE: %w", err)
 		}
-		if err := k.parse(text); err != nil {
+		if err := k.parse(file, text); err != nil {
 			return nil, fmt.Errorf("key file %s: %w", file, err)
 		}
 	}
@@ -70,13 +69,13 @@ const (
 )
 
 // parse adds the keys in text. Its errors never quote the text.
-func (k *Keys) parse(text []byte) error {
+func (k *Keys) parse(source string, text []byte) error {
 	had := len(k.identities)
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	for len(text) > 0 {
 		var err error
 		if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte(pemPrefix)) {
-			text, err = k.parseSSH(text)
+			text, err = k.parseSSH(source, text)
 		} else {
 			var line []byte
 			line, text, _ = bytes.Cut(text, []byte("\n"))
@@ -107,49 +106,19 @@ func (k *Keys) parseAge(line string) error {
 	return nil
 }
 
-func (k *Keys) parseSSH(text []byte) (rest []byte, err error) {
-	block, rest := pem.Decode(text)
-	if block == nil {
-		return nil, errors.New("the SSH private key is damaged")
-	}
-	key, err := ssh.ParseRawPrivateKey(pem.EncodeToMemory(block))
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		return nil, errors.New("the SSH key is locked with a passphrase, which Suil cannot ask for: use a key without one")
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the SSH key: %w", err)
-	}
-	identity, err := sshIdentity(key)
-	if err != nil {
-		return nil, err
-	}
-	signer, err := ssh.NewSignerFromKey(key)
-	if err != nil {
-		return nil, fmt.Errorf("reading the SSH key: %w", err)
-	}
-	recipient, err := ParseRecipient(string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
-	if err != nil {
-		return nil, err
-	}
-	k.add(identity, recipient)
-	return rest, nil
-}
-
-func sshIdentity(key any) (age.Identity, error) {
-	switch key := key.(type) {
-	case *ed25519.PrivateKey:
-		return agessh.NewEd25519Identity(*key)
-	case ed25519.PrivateKey:
-		return agessh.NewEd25519Identity(key)
-	case *rsa.PrivateKey:
-		return agessh.NewRSAIdentity(key)
-	}
-	return nil, errors.New("age can only use SSH keys of type ed25519 or rsa")
-}
-
 func (k *Keys) add(identity age.Identity, recipient Recipient) {
-	k.identities = append(k.identities, identity)
+	// Locked keys go last, so that nobody is asked for a passphrase needlessly.
+	if _, locked := identity.(*lockedKey); locked {
+		k.identities = append(k.identities, identity)
+	} else {
+		k.identities = slices.Insert(k.identities, 0, identity)
+	}
 	k.recipients = append(k.recipients, recipient)
 }
+
+// AskWith sets how the passphrase of a locked SSH key is asked for. That happens
+// at most once, and only if a secret needs the key. Call it before any decryption.
+func (k *Keys) AskWith(ask func(keyFile string) ([]byte, error)) { k.ask = ask }
 
 // Empty reports whether there is no key.
 func (k *Keys) Empty() bool { return k == nil || len(k.identities) == 0 }
@@ -186,6 +155,9 @@ func (k *Keys) decrypt(ciphertext string) (string, error) {
 			tried[i] = recipient.String()
 		}
 		return "", fmt.Errorf("%w: tried %s", ErrNoKey, strings.Join(tried, ", "))
+	}
+	if locked, ok := errors.AsType[*lockedError](err); ok {
+		return "", fmt.Errorf("%w: %w", ErrNoKey, locked)
 	}
 	var plaintext []byte
 	if err == nil {

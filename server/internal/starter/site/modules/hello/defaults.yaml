@@ -1,0 +1,2 @@
+greeting: Hello
+directory: /var/tmp/hello
