@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -43,4 +45,21 @@ func cgroupRoot() (string, error) {
 		}
 	}
 	return "", errors.New("booting lab hosts needs version 2 cgroups under /sys/fs/cgroup")
+}
+
+// checkRoom says why this machine cannot hold n hosts, or returns nil if it can.
+func checkRoom(n int) error {
+	if n < 0 || n > maxHosts {
+		return fmt.Errorf("a lab has up to %d hosts, not %d", maxHosts, n)
+	}
+	const inotifyPerHost = 5
+	text, err := os.ReadFile("/proc/sys/fs/inotify/max_user_instances")
+	if err != nil {
+		return err
+	}
+	if limit, _ := strconv.Atoi(strings.TrimSpace(string(text))); n*inotifyPerHost > limit {
+		return fmt.Errorf("%d hosts need %d inotify instances: raise the sysctl fs.inotify.max_user_instances from %d",
+			n, n*inotifyPerHost, limit)
+	}
+	return nil
 }

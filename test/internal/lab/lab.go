@@ -66,8 +66,8 @@ func Start(tb testing.TB, n int, packages ...string) *Lab {
 // Boot boots n hosts and waits until all their services have started. The first
 // call for a set of packages builds an image, which takes a minute or two.
 func Boot(ctx context.Context, n int, packages ...string) (_ *Lab, err error) {
-	if n < 0 || n > maxHosts {
-		return nil, fmt.Errorf("a lab has up to %d hosts, not %d", maxHosts, n)
+	if err := checkRoom(n); err != nil {
+		return nil, err
 	}
 	img, err := cachedImage(ctx, packages)
 	if err != nil {
