@@ -57,7 +57,7 @@ func (d *Display) Event(e *suilv1.Event) {
 		d.console.Data(plain.JSONLine(plain.Message(e)))
 		return
 	}
-	lines := opening(e, d.width())
+	lines := d.state.opening(e, d.width())
 	if !d.live {
 		lines = append(lines, d.state.logged(e)...)
 	}

@@ -53,7 +53,7 @@ func (s *State) progress(spin styled.Line, width int, elapsed time.Duration) []s
 	}
 	length := min(max(width/5, 8), 40)
 	rows := [][]styled.Line{{title, bar(length, done, len(s.failed), total), styled.Plain.Textf("%d/%d", done, total), clock, view.Tally(s.Run, &s.counts)}}
-	if len(s.waves) > 1 && !s.isPlan() {
+	if len(s.waves) > 1 {
 		first := max(0, min(s.wave-2, len(s.waves)-waveRows))
 		for i, w := range s.waves[first:min(first+waveRows, len(s.waves))] {
 			style := styled.Faint

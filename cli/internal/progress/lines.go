@@ -13,12 +13,14 @@ import (
 const fewNodes = 20
 
 // opening returns the lines that an event adds above the live frame.
-func opening(e *suilv1.Event, w view.Width) []styled.Line {
+func (s *State) opening(e *suilv1.Event, w view.Width) []styled.Line {
 	switch kind := e.GetKind().(type) {
 	case *suilv1.Event_RunStarted:
 		return []styled.Line{view.Heading(kind.RunStarted.GetRun())}
 	case *suilv1.Event_RunCompiled:
-		return w.Waves(kind.RunCompiled.GetWaves())
+		if !s.isPlan() {
+			return w.Waves(kind.RunCompiled.GetWaves())
+		}
 	}
 	return nil
 }
@@ -31,7 +33,7 @@ func (s *State) logged(e *suilv1.Event) []styled.Line {
 	var lines []styled.Line
 	switch kind := e.GetKind().(type) {
 	case *suilv1.Event_WaveStarted:
-		if len(s.waves) > 1 && !s.isPlan() {
+		if len(s.waves) > 1 {
 			lines = append(lines, styled.Bold.Textf("wave %d of %d", s.wave, len(s.waves)))
 		}
 	case *suilv1.Event_NodeProgressed:
@@ -65,6 +67,10 @@ func (s *State) closing(w view.Width) []styled.Line {
 	if !s.isPlan() {
 		remarks = append(remarks, view.Count(s.operations, "operation")+" sent")
 	}
+	var waves []styled.Line
+	if len(s.applyWaves) > 1 && s.Changed {
+		waves = append([]styled.Line{nil, styled.Plain.Text("An apply would go in waves:")}, w.Waves(s.applyWaves)...)
+	}
 	var roll []styled.Line
 	if w > 0 && len(s.nodes) <= fewNodes {
 		var rows [][]styled.Line
@@ -78,6 +84,6 @@ func (s *State) closing(w view.Width) []styled.Line {
 		s.failures.Lines(w),
 		w.Listing("Not targeted, but this revision also changes", s.alsoAffected),
 		w.Listing("Never tried", s.untried),
-		[]styled.Line{nil}, roll,
+		waves, []styled.Line{nil}, roll,
 		view.Summary(s.Run, remarks...))
 }

@@ -28,6 +28,7 @@ type State struct {
 	failed       []*node // in the order they failed
 	counts       suilv1.NodeCounts
 	operations   int32
+	applyWaves   []*suilv1.Wave // in a plan
 	alsoAffected []string
 	untried      []string
 	changes      view.Grouping
@@ -100,7 +101,7 @@ func (s *State) record(e *suilv1.Event, now time.Time) {
 }
 
 func (s *State) compiled(c *suilv1.RunCompiled) {
-	s.alsoAffected = c.GetAlsoAffected()
+	s.applyWaves, s.alsoAffected = c.GetApplyWaves(), c.GetAlsoAffected()
 	for _, planned := range c.GetWaves() {
 		w := &wave{}
 		for _, name := range planned.GetNodes() {

@@ -87,7 +87,7 @@ func Load(flags *pflag.FlagSet) (*Settings, error) {
 			s.AgeKeyFile = DefaultKeyFile()
 		}
 	}
-	return s, l.err
+	return s, errors.Join(l.err, s.refuseCommittedDotEnv())
 }
 
 // splitRecipients splits at commas and newlines, and at blanks unless they are

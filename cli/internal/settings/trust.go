@@ -1,0 +1,32 @@
+package settings
+
+import (
+	"fmt"
+	"os/exec"
+)
+
+// refuseCommittedDotEnv keeps a .env that arrived with a commit from running a
+// program or claiming the user's token. Validating somebody's branch must not
+// take more trust than reading it.
+func (s *Settings) refuseCommittedDotEnv() error {
+	ownToken := s.Token != "" && s.sources["token"] > fromDotEnv
+	for _, setting := range []struct {
+		name   string
+		potent bool
+	}{
+		{"classifier", s.Classifier != ""},
+		{"ssh-config", s.SSHConfig != "" && s.SSHConfig != "none"},
+		{"server", s.Server != "" && ownToken},
+		{"ca", s.CA != "" && ownToken},
+	} {
+		if setting.potent && s.sources[setting.name] == fromDotEnv && tracked(s.Site, ".env") {
+			return fmt.Errorf(".env sets %s, but Git tracks it, so anyone who commits could have written that\n"+
+				"  hint: set it in the environment, or run \"git rm --cached .env\"", variable(setting.name))
+		}
+	}
+	return nil
+}
+
+func tracked(dir, file string) bool {
+	return exec.Command("git", "-C", dir, "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", file).Run() == nil
+}
