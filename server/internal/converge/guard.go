@@ -55,10 +55,11 @@ func (r *run) awaitedByGuard(res *resource) bool {
 // settleGuard keeps or undoes the guarded changes so far, or puts that off
 // until they have all taken effect.
 func (r *run) settleGuard(ctx context.Context) error {
-	if len(r.unsettled) == 0 {
+	if !r.armed {
 		return nil
 	}
 	verdict, why := r.verdict(ctx)
+	r.armed = verdict == executorv1.Verdict_VERDICT_WAIT
 	resp, err := r.link.Settle(ctx, verdict)
 	if err != nil {
 		return r.connectionLost(ctx, err)
@@ -76,6 +77,9 @@ func (r *run) settleGuard(ctx context.Context) error {
 
 // verdict returns what to tell the node and, if that is to undo, why.
 func (r *run) verdict(ctx context.Context) (executorv1.Verdict, error) {
+	if len(r.unsettled) == 0 {
+		return executorv1.Verdict_VERDICT_KEEP, nil
+	}
 	wait := r.Login.Bootstrap && r.next < len(r.resources)
 	for _, res := range r.resources {
 		switch {
@@ -134,6 +138,7 @@ func (r *run) revert(why error, resp *executorv1.SettleResponse) {
 // the error that ends the run. An executor undoes them when its connection
 // ends, but not if it was killed, so only a new look can tell.
 func (r *run) connectionLost(ctx context.Context, cause error) error {
+	r.armed = false
 	if len(r.unsettled) == 0 {
 		return cause
 	}

@@ -47,20 +47,21 @@ func (r *run) report(ctx context.Context, err error) *suilv1.Report {
 		report.CatalogDigest, report.Unmanaged = r.catalog.Redacted.GetDigest(), r.unmanaged()
 	}
 
-	some := func(outcomes ...suilv1.Outcome) bool {
-		return slices.ContainsFunc(r.resources, func(res *resource) bool { return r.results.is(res.index, outcomes...) })
-	}
 	switch {
 	case report.GetFailure() != nil:
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED
-	case some(changed):
+	case r.some(changed):
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED
-	case some(wouldChange, knownAfterApply):
+	case r.some(wouldChange, knownAfterApply):
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP
 	default:
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED
 	}
 	return report
+}
+
+func (r *run) some(outcomes ...suilv1.Outcome) bool {
+	return slices.ContainsFunc(r.resources, func(res *resource) bool { return r.results.is(res.index, outcomes...) })
 }
 
 // failure returns the gravest reason that the node did not converge, if any.
@@ -81,7 +82,10 @@ func (r *run) failure(ctx context.Context, err error) *suilv1.Failure {
 	case err != nil:
 		return &suilv1.Failure{Reason: interrupted, Message: r.clean(err.Error())}
 	}
-	return r.resourceFailure()
+	if f := r.resourceFailure(); f != nil || !r.some(skipped, reverted) {
+		return f
+	}
+	return &suilv1.Failure{Reason: interrupted, Message: "the executor was told to stop, and skipped the operations that were left"}
 }
 
 // resourceFailure returns the first failure of a resource. One that only

@@ -32,7 +32,9 @@ type run struct {
 	// results has one for each resource. Those before next are decided.
 	results results
 	next    int
-	// unsettled holds the guarded changes that the node can still undo.
+	// armed says that guarded operations were sent, and await a verdict.
+	// unsettled holds the resources that they changed.
+	armed          bool
 	unsettled      []*resource
 	operationsSent int
 	// lockout is why the node undid guarded changes, if it had to.

@@ -87,6 +87,7 @@ func newTracker(r *run, s *stage) *tracker {
 	t := &tracker{run: r}
 	for _, step := range s.steps {
 		p := &progress{step: step, first: len(t.operations), transcript: r.newTranscript(step.members)}
+		r.armed = r.armed || step.guarded
 		var needs []uint32
 		for _, i := range step.needs {
 			needs = append(needs, uint32(t.steps[i].last))

@@ -1,0 +1,85 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// changed returns a guard over two files and a reload, and a function that
+// lets time pass and checks whether they have been undone.
+func changed(t *testing.T) (g *Guard, after func(d time.Duration, undone bool)) {
+	t.Helper()
+	var ran []string
+	step := func(name string, err error) Step {
+		return func(context.Context) error {
+			ran = append(ran, name)
+			return err
+		}
+	}
+	g = new(Guard)
+	g.Lock()
+	g.Journal().Add(step("first", nil))
+	g.Journal().AddReload(step("reload", nil))
+	g.Journal().Add(step("second", errors.New("stuck")))
+	g.Unlock()
+	return g, func(d time.Duration, undone bool) {
+		t.Helper()
+		time.Sleep(d)
+		synctest.Wait()
+		var want []string
+		if undone {
+			want = []string{"second", "first", "reload"}
+		}
+		if !slices.Equal(ran, want) {
+			t.Fatalf("ran %v, want %v", ran, want)
+		}
+	}
+}
+
+func TestSilenceUndoesEverythingAndThenReloads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, after := changed(t)
+		after(Grace-time.Second, false)
+		after(time.Second, true)
+		if outcome := g.Keep(); !outcome.Undone || len(outcome.Errors) != 1 {
+			t.Errorf("a late Keep is told %+v", outcome)
+		}
+	})
+}
+
+func TestKeptChangesStay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, after := changed(t)
+		if g.Keep().Undone || g.Undo(t.Context()).Undone {
+			t.Error("undone")
+		}
+		after(time.Hour, false)
+	})
+}
+
+func TestTheClockStartsAfreshAfterEachOperation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, after := changed(t)
+		after(Grace-time.Second, false)
+		g.Lock()
+		g.Unlock() //nolint:staticcheck // An operation that takes no time.
+		after(Grace-time.Second, false)
+		after(time.Second, true)
+	})
+}
+
+func TestWaitingStopsTheClockUntilTheNextGuardedChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, after := changed(t)
+		g.Wait()
+		after(time.Hour, false)
+		g.Lock()
+		g.Journal()
+		g.Unlock()
+		after(Grace, true)
+	})
+}

@@ -1,0 +1,65 @@
+package converge_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/secret"
+)
+
+func (n *node) wantHidden(r report, text string) {
+	n.t.Helper()
+	if all := fmt.Sprint(r.Report, n.events, n.memory); strings.Contains(all, text) {
+		n.t.Errorf("%q shows in %s", text, all)
+	}
+}
+
+func TestSensitivitySticksToAPath(t *testing.T) {
+	n := newNode(t)
+	quoting := kind.Writing{Validator: kind.Argv{"cat", "%s"}}
+	n.add("line", "password", &kind.Line{Line: "2retnuh", Edit: kind.Edit{Path: n.path("f"), Writing: quoting}}).Sensitive = []string{"line"}
+	n.line("f", "harmless")
+	n.wantHidden(n.plan(), "2retnuh")
+	n.wantHidden(n.apply().want("changed changed"), "2retnuh")
+	if info, err := os.Stat(n.path("f")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the new file is %v, %v", info, err)
+	}
+
+	// The secret has left the site, but is still on the old side of the diff.
+	if err := os.Symlink("f", n.path("alias")); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"f", "alias"} {
+		n.reset()
+		n.add("file", name, &kind.File{Path: n.path(name), Content: new("public"), Writing: kind.Writing{Follow: new(true)}})
+		r := n.plan().want("would_change")
+		n.wantHidden(r, "2retnuh")
+		if !r.GetResources()[0].GetChanges()[0].GetSensitive() {
+			t.Errorf("the change to %s is not marked sensitive", name)
+		}
+	}
+}
+
+func TestOutputIsScrubbedAndMadeValid(t *testing.T) {
+	n := newNode(t)
+	n.catalog.Scrubber = secret.NewScrubber("hunter2")
+	run := n.sh(`printf 'is hun'; printf 'ter2 \377\n'; cat; exit 1`)
+	n.add("command", "c", &kind.Command{Run: run, Stdin: "hunter2", Creates: n.path("f")}).Sensitive = []string{"stdin"}
+	r := n.apply().want("failed")
+	n.wantHidden(r, "hunter2")
+	if output := r.GetResources()[0].GetOutput(); output != "is (secret) \uFFFD\n(secret)" {
+		t.Errorf("the output is %q", output)
+	}
+}
+
+func TestAFloodOfOutputKeepsItsEnd(t *testing.T) {
+	n := newNode(t)
+	n.command("f", "yes | head -c 50000000; echo the cause; exit 1")
+	output := n.apply().fails("apply", "exit status 1").GetResources()[0].GetOutput()
+	if !strings.HasSuffix(output, "y\nthe cause\n") || len(output) > 8<<10 {
+		t.Errorf("the output is %d bytes: %q", len(output), output)
+	}
+}
