@@ -3,7 +3,6 @@ package accounts
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -26,7 +25,6 @@ func ObserveUser(ctx context.Context, probe *executorv1.UserProbe) (*executorv1.
 		Comment:   []byte(user.Comment),
 		Home:      []byte(user.Home),
 		Shell:     []byte(user.Shell),
-		Login:     user.UID == loginUID(),
 	}
 	if state.Groups, err = localGroups(user.Name); err != nil {
 		return nil, err
@@ -75,12 +73,4 @@ func passwordHash(user string) ([]byte, error) {
 		}
 	}
 	return nil, nil
-}
-
-// loginUID is the user who started the executor, before any sudo.
-func loginUID() uint32 {
-	if uid, ok := parseID(os.Getenv("SUDO_UID")); ok {
-		return uid
-	}
-	return uint32(os.Getuid())
 }

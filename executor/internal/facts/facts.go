@@ -24,7 +24,7 @@ func Collect() (*executorv1.Facts, error) {
 	if err := unix.Uname(&uname); err != nil {
 		return nil, fmt.Errorf("uname: %w", err)
 	}
-	release := cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release"))
+	release := osRelease()
 	facts := &executorv1.Facts{
 		OsId:           []byte(field(release, "ID=")),
 		OsIdLike:       []byte(field(release, "ID_LIKE=")),
@@ -46,6 +46,14 @@ func Collect() (*executorv1.Facts, error) {
 	}
 	return facts, nil
 }
+
+// Lineage returns the distribution's ID, then the IDs of those it derives from.
+func Lineage() []string {
+	release := osRelease()
+	return strings.Fields(field(release, "ID=") + " " + field(release, "ID_LIKE="))
+}
+
+func osRelease() string { return cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release")) }
 
 // read returns a file's text, or "": nodes differ in which of these files they have.
 func read(path string) string {

@@ -11,6 +11,10 @@ import (
 	"suil.dev/suil/executor/internal/accounts"
 	"suil.dev/suil/executor/internal/command"
 	"suil.dev/suil/executor/internal/guard"
+	"suil.dev/suil/executor/internal/kernel"
+	"suil.dev/suil/executor/internal/nft"
+	"suil.dev/suil/executor/internal/packages"
+	"suil.dev/suil/executor/internal/systemd"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
@@ -34,6 +38,19 @@ func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.W
 		return st.endSet(ctx, kind.EndSet, out)
 	case *executorv1.Operation_RemoveUser:
 		return nil, accounts.RemoveUser(ctx, kind.RemoveUser, out)
+	case *executorv1.Operation_ChangePackages:
+		return nil, packages.Change(ctx, kind.ChangePackages, out)
+	case *executorv1.Operation_ChangeUnit:
+		if err := st.rereadUnits(ctx); err != nil {
+			return nil, err
+		}
+		return nil, systemd.Change(ctx, kind.ChangeUnit, journal, out)
+	case *executorv1.Operation_SetSysctl:
+		return nil, kernel.SetSysctl(kind.SetSysctl, journal)
+	case *executorv1.Operation_SetHostname:
+		return nil, kernel.SetHostname(kind.SetHostname, journal)
+	case *executorv1.Operation_LoadNftTable:
+		return nil, nft.Load(ctx, kind.LoadNftTable, journal)
 	}
 	return nil, errors.New("unknown operation")
 }
@@ -60,7 +77,7 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 
 	if isUnitFile(change.GetPath()) {
 		st.unitsChanged = true
-		journal.AddReload(daemonReload)
+		journal.AddReload(systemd.Reread)
 	}
 	journal.Add(restore)
 	if st.set != nil {
@@ -91,7 +108,7 @@ func isUnitFile(path string) bool {
 			return true
 		}
 	}
-	return false
+	return path == "/etc/fstab" // systemd makes mount units of it.
 }
 
 // rereadUnits has systemd read its unit files again, if any changed.
@@ -100,9 +117,5 @@ func (st *stage) rereadUnits(ctx context.Context) error {
 		return nil
 	}
 	st.unitsChanged = false
-	return daemonReload(ctx)
-}
-
-func daemonReload(ctx context.Context) error {
-	return command.Run(ctx, &executorv1.Command{Argv: []string{"systemctl", "daemon-reload"}}, io.Discard)
+	return systemd.Reread(ctx)
 }

@@ -8,20 +8,30 @@ import (
 	"suil.dev/suil/executor/internal/command"
 	"suil.dev/suil/executor/internal/disk"
 	"suil.dev/suil/executor/internal/facts"
+	"suil.dev/suil/executor/internal/kernel"
 	"suil.dev/suil/executor/internal/mounts"
+	"suil.dev/suil/executor/internal/nft"
+	"suil.dev/suil/executor/internal/packages"
+	"suil.dev/suil/executor/internal/systemd"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
 // collector answers the probes of one exchange, which share what they read.
 type collector struct {
-	disk *disk.Observer
+	disk     *disk.Observer
+	packages packages.Observer
+	systemd  systemd.Client
+	sysctl   kernel.SysctlObserver
 }
 
 func (s *Service) newCollector() *collector {
 	return &collector{disk: s.disk.Observer()}
 }
 
-func (c *collector) close() {}
+func (c *collector) close() {
+	c.packages.Close()
+	c.systemd.Close()
+}
 
 func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*executorv1.Observation, error) {
 	switch probe := probe.GetKind().(type) {
@@ -49,6 +59,18 @@ func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*exec
 	case *executorv1.Probe_Mount:
 		state, err := mounts.Observe(ctx, probe.Mount)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Mount{Mount: state}}, err
+	case *executorv1.Probe_Package:
+		state, err := c.packages.Observe(ctx, probe.Package)
+		return &executorv1.Observation{Kind: &executorv1.Observation_Package{Package: state}}, err
+	case *executorv1.Probe_Unit:
+		state, err := c.systemd.Observe(ctx, probe.Unit)
+		return &executorv1.Observation{Kind: &executorv1.Observation_Unit{Unit: state}}, err
+	case *executorv1.Probe_Sysctl:
+		state, err := c.sysctl.Observe(probe.Sysctl)
+		return &executorv1.Observation{Kind: &executorv1.Observation_Sysctl{Sysctl: state}}, err
+	case *executorv1.Probe_NftTable:
+		state, err := nft.Observe(ctx, probe.NftTable)
+		return &executorv1.Observation{Kind: &executorv1.Observation_NftTable{NftTable: state}}, err
 	}
 	return nil, errors.New("unknown probe")
 }

@@ -98,9 +98,7 @@ type UserState struct {
 	// The login shell.
 	Shell []byte `protobuf:"bytes,9,opt,name=shell,proto3" json:"shell,omitempty"`
 	// The password field of /etc/shadow, if asked for.
-	PasswordHash []byte `protobuf:"bytes,10,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
-	// Whether this is the user that Suil logged in as.
-	Login         bool `protobuf:"varint,11,opt,name=login,proto3" json:"login,omitempty"`
+	PasswordHash  []byte `protobuf:"bytes,10,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,13 +201,6 @@ func (x *UserState) GetPasswordHash() []byte {
 		return x.PasswordHash
 	}
 	return nil
-}
-
-func (x *UserState) GetLogin() bool {
-	if x != nil {
-		return x.Login
-	}
-	return false
 }
 
 // GroupProbe asks for a GroupState.
@@ -385,7 +376,7 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\x1fsuil/executor/v1/accounts.proto\x12\x10suil.executor.v1\";\n" +
 	"\tUserProbe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bpassword\x18\x02 \x01(\bR\bpassword\"\x92\x02\n" +
+	"\bpassword\x18\x02 \x01(\bR\bpassword\"\xfc\x01\n" +
 	"\tUserState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
@@ -397,8 +388,7 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\x04home\x18\b \x01(\fR\x04home\x12\x14\n" +
 	"\x05shell\x18\t \x01(\fR\x05shell\x12#\n" +
 	"\rpassword_hash\x18\n" +
-	" \x01(\fR\fpasswordHash\x12\x14\n" +
-	"\x05login\x18\v \x01(\bR\x05login\" \n" +
+	" \x01(\fR\fpasswordHash\" \n" +
 	"\n" +
 	"GroupProbe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"n\n" +

@@ -43,8 +43,6 @@ const (
 	UnitAction_UNIT_ACTION_MASK UnitAction = 7
 	// Unmask it, for this boot too.
 	UnitAction_UNIT_ACTION_UNMASK UnitAction = 8
-	// Have systemd read all unit files again. The name is ignored.
-	UnitAction_UNIT_ACTION_DAEMON_RELOAD UnitAction = 9
 )
 
 // Enum value maps for UnitAction.
@@ -59,19 +57,17 @@ var (
 		6: "UNIT_ACTION_DISABLE",
 		7: "UNIT_ACTION_MASK",
 		8: "UNIT_ACTION_UNMASK",
-		9: "UNIT_ACTION_DAEMON_RELOAD",
 	}
 	UnitAction_value = map[string]int32{
-		"UNIT_ACTION_UNSPECIFIED":   0,
-		"UNIT_ACTION_START":         1,
-		"UNIT_ACTION_STOP":          2,
-		"UNIT_ACTION_RESTART":       3,
-		"UNIT_ACTION_RELOAD":        4,
-		"UNIT_ACTION_ENABLE":        5,
-		"UNIT_ACTION_DISABLE":       6,
-		"UNIT_ACTION_MASK":          7,
-		"UNIT_ACTION_UNMASK":        8,
-		"UNIT_ACTION_DAEMON_RELOAD": 9,
+		"UNIT_ACTION_UNSPECIFIED": 0,
+		"UNIT_ACTION_START":       1,
+		"UNIT_ACTION_STOP":        2,
+		"UNIT_ACTION_RESTART":     3,
+		"UNIT_ACTION_RELOAD":      4,
+		"UNIT_ACTION_ENABLE":      5,
+		"UNIT_ACTION_DISABLE":     6,
+		"UNIT_ACTION_MASK":        7,
+		"UNIT_ACTION_UNMASK":      8,
 	}
 )
 
@@ -163,10 +159,12 @@ type UnitState struct {
 	FileState string `protobuf:"bytes,5,opt,name=file_state,json=fileState,proto3" json:"file_state,omitempty"`
 	// The active sockets, timers and paths that can start it.
 	Triggers []string `protobuf:"bytes,6,rep,name=triggers,proto3" json:"triggers,omitempty"`
-	// Whether it is a oneshot service that has run to a good end since boot.
-	Completed bool `protobuf:"varint,7,opt,name=completed,proto3" json:"completed,omitempty"`
-	// Whether its files changed since systemd read them.
-	Stale         bool `protobuf:"varint,8,opt,name=stale,proto3" json:"stale,omitempty"`
+	// Whether it is a oneshot service that does not stay active.
+	Oneshot bool `protobuf:"varint,7,opt,name=oneshot,proto3" json:"oneshot,omitempty"`
+	// Whether it is such a service, and systemd remembers that it ran to a good end.
+	Completed bool `protobuf:"varint,8,opt,name=completed,proto3" json:"completed,omitempty"`
+	// Whether another unit wants or requires it.
+	Wanted        bool `protobuf:"varint,9,opt,name=wanted,proto3" json:"wanted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -243,6 +241,13 @@ func (x *UnitState) GetTriggers() []string {
 	return nil
 }
 
+func (x *UnitState) GetOneshot() bool {
+	if x != nil {
+		return x.Oneshot
+	}
+	return false
+}
+
 func (x *UnitState) GetCompleted() bool {
 	if x != nil {
 		return x.Completed
@@ -250,9 +255,9 @@ func (x *UnitState) GetCompleted() bool {
 	return false
 }
 
-func (x *UnitState) GetStale() bool {
+func (x *UnitState) GetWanted() bool {
 	if x != nil {
-		return x.Stale
+		return x.Wanted
 	}
 	return false
 }
@@ -318,7 +323,7 @@ const file_suil_executor_v1_units_proto_rawDesc = "" +
 	"\n" +
 	"\x1csuil/executor/v1/units.proto\x12\x10suil.executor.v1\"\x1f\n" +
 	"\tUnitProbe\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\xe9\x01\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x85\x02\n" +
 	"\tUnitState\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -327,13 +332,14 @@ const file_suil_executor_v1_units_proto_rawDesc = "" +
 	"\tsub_state\x18\x04 \x01(\tR\bsubState\x12\x1d\n" +
 	"\n" +
 	"file_state\x18\x05 \x01(\tR\tfileState\x12\x1a\n" +
-	"\btriggers\x18\x06 \x03(\tR\btriggers\x12\x1c\n" +
-	"\tcompleted\x18\a \x01(\bR\tcompleted\x12\x14\n" +
-	"\x05stale\x18\b \x01(\bR\x05stale\"V\n" +
+	"\btriggers\x18\x06 \x03(\tR\btriggers\x12\x18\n" +
+	"\aoneshot\x18\a \x01(\bR\aoneshot\x12\x1c\n" +
+	"\tcompleted\x18\b \x01(\bR\tcompleted\x12\x16\n" +
+	"\x06wanted\x18\t \x01(\bR\x06wanted\"V\n" +
 	"\n" +
 	"ChangeUnit\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
-	"\x06action\x18\x02 \x01(\x0e2\x1c.suil.executor.v1.UnitActionR\x06action*\x85\x02\n" +
+	"\x06action\x18\x02 \x01(\x0e2\x1c.suil.executor.v1.UnitActionR\x06action*\xe6\x01\n" +
 	"\n" +
 	"UnitAction\x12\x1b\n" +
 	"\x17UNIT_ACTION_UNSPECIFIED\x10\x00\x12\x15\n" +
@@ -344,8 +350,7 @@ const file_suil_executor_v1_units_proto_rawDesc = "" +
 	"\x12UNIT_ACTION_ENABLE\x10\x05\x12\x17\n" +
 	"\x13UNIT_ACTION_DISABLE\x10\x06\x12\x14\n" +
 	"\x10UNIT_ACTION_MASK\x10\a\x12\x16\n" +
-	"\x12UNIT_ACTION_UNMASK\x10\b\x12\x1d\n" +
-	"\x19UNIT_ACTION_DAEMON_RELOAD\x10\tB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"
+	"\x12UNIT_ACTION_UNMASK\x10\bB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_suil_executor_v1_units_proto_rawDescOnce sync.Once

@@ -1,0 +1,155 @@
+package packages
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/executor/internal/tool"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/pkgversion"
+)
+
+// aptFailed is the exit status of apt's tools on any error.
+const aptFailed = 100
+
+// apt is the manager of the Debian family.
+type apt struct {
+	db *dpkgDatabase
+	// scratch is the folder of a private package index, once there is one.
+	scratch string
+}
+
+func (a *apt) close() {
+	if a.scratch != "" {
+		os.RemoveAll(a.scratch)
+	}
+}
+
+// aptCall returns a call of one of apt's tools that asks no question and takes
+// no name for a regular expression.
+func aptCall(name string, args ...string) tool.Call {
+	call := tool.Command(name, append([]string{"-o", "APT::Cmd::Pattern-Only=true"}, args...)...)
+	call.Env = unattended()
+	return call
+}
+
+func unattended() []string {
+	return []string{
+		"DEBIAN_FRONTEND=noninteractive",
+		"APT_LISTCHANGES_FRONTEND=none",
+		"APT_LISTBUGS_FRONTEND=none",
+		"NEEDRESTART_MODE=l",
+		"UCF_FORCE_CONFFOLD=1",
+	}
+}
+
+func aptLock() string {
+	return recordLock("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", aptLists+"/lock", "/var/cache/apt/archives/lock")
+}
+
+// runLocking runs a tool that takes one of apt's or dpkg's locks.
+func runLocking(ctx context.Context, call tool.Call, out io.Writer) error {
+	return lockFinder(aptLock).whenFree(ctx, out, func() error { return call.Stream(ctx, out) })
+}
+
+func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*executorv1.PackageState, error) {
+	var err error
+	if a.db == nil {
+		if a.db, err = readDpkg(); err != nil {
+			return nil, err
+		}
+	}
+	key := a.db.key(probe.GetName())
+	found := a.db.packages[key]
+	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_APT, Held: found.selection == "hold"}
+	if !found.present() {
+		state.Providers, err = a.standIns(ctx, key)
+		return state, err
+	}
+	state.Installed = []*executorv1.InstalledPackage{a.installed(key)}
+	if probe.GetUpgrade() && !state.GetHeld() {
+		state.Upgrade, err = a.newer(ctx, key)
+	}
+	if probe.GetDependants() {
+		// If apt cannot work it out now, the operation will say why.
+		removed, _ := a.simulate(ctx, []string{"--", key + "-"})
+		state.Dependants = slices.DeleteFunc(removed, func(name string) bool { return name == key })
+	}
+	return state, err
+}
+
+func (a *apt) installed(key string) *executorv1.InstalledPackage {
+	s := a.db.packages[key]
+	return &executorv1.InstalledPackage{Name: key, Version: s.version, Broken: s.broken(), Automatic: s.automatic}
+}
+
+// standIns returns the installed providers of a name, unless the index has a real package of that name.
+func (a *apt) standIns(ctx context.Context, name string) ([]*executorv1.InstalledPackage, error) {
+	keys := a.db.providers(name)
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	available, err := a.show(ctx, readOnlyCache(), name)
+	if err != nil || len(available[name]) > 0 {
+		return nil, err
+	}
+	var providers []*executorv1.InstalledPackage
+	for _, key := range keys {
+		providers = append(providers, a.installed(key))
+	}
+	return providers, nil
+}
+
+// newer returns the version that an upgrade would install, or "".
+func (a *apt) newer(ctx context.Context, key string) (string, error) {
+	options, err := a.currentIndex(ctx)
+	if err != nil {
+		return "", err
+	}
+	candidates, err := a.show(ctx, append(options, "--no-all-versions"), key)
+	for _, candidate := range candidates[key] {
+		if compareWhole(pkgversion.Deb, a.db.packages[key].version, candidate) < 0 {
+			return candidate, nil
+		}
+	}
+	return "", err
+}
+
+// show returns the versions that apt could have installed of each package, newest first.
+func (a *apt) show(ctx context.Context, options []string, keys ...string) (map[string][]string, error) {
+	text, err := aptCall("apt-cache", slices.Concat(options, []string{"show", "--"}, keys)...).Output(ctx)
+	if err != nil && !tool.Exited(err, aptFailed) { // It fails if it knows none of them.
+		return nil, err
+	}
+	versions := make(map[string][]string)
+	for s := range stanzas(string(text)) {
+		// A record with a Status is in no repository.
+		if s.state == "" || s.present() {
+			versions[a.db.keyOf(s)] = append(versions[a.db.keyOf(s)], s.version)
+		}
+	}
+	return versions, nil
+}
+
+// simulate returns what `apt-get install` would remove.
+func (a *apt) simulate(ctx context.Context, args []string) ([]string, error) {
+	text, err := aptCall("apt-get", slices.Concat(readOnlyCache(), []string{"--simulate"}, installArgs(args))...).Output(ctx)
+	if err != nil {
+		return nil, withUnmet(err, string(text))
+	}
+	var removed []string
+	for line := range strings.Lines(string(text)) {
+		if words := strings.Fields(line); len(words) > 1 && (words[0] == "Remv" || words[0] == "Purg") {
+			removed = append(removed, a.db.key(words[1]))
+		}
+	}
+	return removed, nil
+}
+
+func (a *apt) mark(ctx context.Context, how marking, names []string, out io.Writer) error {
+	verb := [...]string{markHeld: "hold", markReleased: "unhold", markManual: "manual"}[how]
+	return runLocking(ctx, aptCall("apt-mark", append([]string{verb, "--"}, names...)...), out)
+}

@@ -1,0 +1,166 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/executor/internal/tool"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/pkgversion"
+)
+
+func (a *apt) transact(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
+	// A transaction in progress would look like one that was cut short.
+	if err := lockFinder(aptLock).whenFree(ctx, out, func() error { return nil }); err != nil {
+		return err
+	}
+	path, err := suppressStarts(ctx, op.GetSuppressUnits())
+	defer os.RemoveAll(shimDir)
+	if err != nil {
+		return fmt.Errorf("keep services from starting early: %w", err)
+	}
+	finishInterrupted(ctx, path, out)
+
+	needsIndex := len(names(op, installs)) > 0
+	if !needsIndex || !indexStale() {
+		err := a.attempt(ctx, op, path, out)
+		if _, outdated := errors.AsType[outdatedError](err); !outdated || !needsIndex {
+			return err
+		}
+	}
+	// One dead repository fails the refresh, yet the others may have all we need.
+	refreshErr := refreshIndex(ctx, out)
+	if err := a.attempt(ctx, op, path, out); err != nil {
+		return errors.Join(err, refreshErr)
+	}
+	return nil
+}
+
+// finishInterrupted lets dpkg replay its journal, without which apt will not run.
+func finishInterrupted(ctx context.Context, path string, out io.Writer) {
+	if journal, _ := filepath.Glob(dpkgJournal); len(journal) == 0 {
+		return
+	}
+	call := tool.Command("dpkg", "--force-confdef", "--force-confold", "--configure", "--pending")
+	call.Env = append(unattended(), "PATH="+path)
+	_ = runLocking(ctx, call, out) // What it cannot configure, apt goes on to mend or report.
+}
+
+// attempt makes the transaction with the index as it is. Package scripts get path as their PATH.
+func (a *apt) attempt(ctx context.Context, op *executorv1.ChangePackages, path string, out io.Writer) (err error) {
+	if a.db, err = readDpkg(); err != nil {
+		return err
+	}
+	args, err := a.arguments(ctx, op)
+	if err != nil {
+		return outdatedError{err}
+	}
+	removed, err := a.simulate(ctx, args)
+	if err != nil {
+		return outdatedError{err}
+	}
+	removed = slices.DeleteFunc(removed, func(key string) bool { return slices.Contains(args, key+"-") })
+	if len(removed) > 0 {
+		return collateral(removed)
+	}
+
+	started := modified(dpkgStatus)
+	err = runLocking(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + path}, installArgs(args)...)...), out)
+	if err != nil && modified(dpkgStatus).Equal(started) {
+		return outdatedError{err} // dpkg never ran, as when a file has left the mirror.
+	}
+	return err
+}
+
+func installArgs(args []string) []string {
+	return append([]string{
+		"--quiet", "--yes",
+		"-o", "APT::Get::AutomaticRemove=false",
+		"-o", "Dpkg::Use-Pty=false",
+		"-o", "Dpkg::Options::=--force-confdef",
+		"-o", "Dpkg::Options::=--force-confold",
+		"install",
+	}, args...)
+}
+
+// arguments turns the changes into options and exact packages for `apt-get install`.
+func (a *apt) arguments(ctx context.Context, op *executorv1.ChangePackages) ([]string, error) {
+	var available map[string][]string
+	if wanted := names(op, installs); len(wanted) > 0 {
+		var err error
+		if available, err = a.show(ctx, nil, wanted...); err != nil {
+			return nil, err
+		}
+	}
+	var options, targets []string
+	for _, change := range op.GetChanges() {
+		key := a.db.key(change.GetName())
+		if found := a.db.packages[key]; acts(change) && found.present() && found.broken() != "" {
+			options = append(options, "--fix-broken", "-o", "Dpkg::Options::=--force-remove-reinstreq")
+		}
+		if change.GetVersion() != "" {
+			options = append(options, "--allow-downgrades") // The server has allowed or refused each.
+		}
+		switch {
+		case removes(change):
+			targets = append(targets, key+"-")
+		case installs(change):
+			target, err := a.resolve(ctx, change, available[key])
+			if err != nil {
+				return nil, err
+			}
+			targets = append(targets, target)
+		}
+	}
+	return slices.Concat(options, []string{"--"}, targets), nil
+}
+
+// resolve names what to install, given the versions available under the change's own name.
+func (a *apt) resolve(ctx context.Context, change *executorv1.PackageChange, versions []string) (string, error) {
+	key, want := a.db.key(change.GetName()), change.GetVersion()
+	if len(versions) == 0 {
+		return a.soleProvider(ctx, change)
+	}
+	if want == "" {
+		// A repair is no reason to upgrade, if the same version is still to be had.
+		if have := a.db.packages[key].version; change.GetAction() == repair && slices.Contains(versions, have) {
+			return key + "=" + have, nil
+		}
+		return key, nil
+	}
+	for _, version := range versions {
+		if pkgversion.Deb.Compare(version, want) == 0 {
+			return key + "=" + version, nil
+		}
+	}
+	return "", fmt.Errorf("no repository has version %s of %s, only %s", want, key, strings.Join(versions, ", "))
+}
+
+func (a *apt) soleProvider(ctx context.Context, change *executorv1.PackageChange) (string, error) {
+	text, err := aptCall("apt-cache", "dumpavail").Output(ctx)
+	if err != nil {
+		return "", err
+	}
+	var providers []string
+	for s := range stanzas(string(text)) {
+		if s.offers(change.GetName()) && a.db.keyOf(s) == s.name {
+			providers = append(providers, s.name)
+		}
+	}
+	slices.Sort(providers)
+	return chooseProvider(change, slices.Compact(providers))
+}
+
+// withUnmet adds apt's account of unmet dependencies, which it prints apart from its errors.
+func withUnmet(err error, stdout string) error {
+	if _, unmet, ok := strings.Cut(stdout, "unmet dependencies:"); ok {
+		return fmt.Errorf("%w%s", err, strings.TrimRight(unmet, "\n"))
+	}
+	return err
+}

@@ -1,0 +1,185 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"suil.dev/suil/executor/internal/tool"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const (
+	versionlockList = "/etc/dnf/plugins/versionlock.list"
+	// rpmFormat is a query format that both rpm and dnf take.
+	rpmFormat = "%{name} %{arch} %{epoch}:%{version}-%{release}"
+)
+
+// An rpm is one line printed by rpmFormat, and by %{reason} if that follows.
+type rpm struct{ name, arch, version, reason string }
+
+func parseRPMs(text []byte) []rpm {
+	var rpms []rpm
+	for line := range strings.Lines(string(text)) {
+		if words := append(strings.Fields(line), ""); len(words) > 3 && strings.Contains(words[2], ":") {
+			version := strings.TrimPrefix(strings.TrimPrefix(words[2], "(none):"), "0:")
+			rpms = append(rpms, rpm{name: words[0], arch: words[1], version: version, reason: words[3]})
+		}
+	}
+	return rpms
+}
+
+// is reports whether a site's name for a package, with or without an architecture, means r.
+func (r rpm) is(name string) bool { return name == r.name || name == r.name+"."+r.arch }
+
+func named(rpms []rpm, name string) []rpm {
+	return slices.DeleteFunc(slices.Clone(rpms), func(r rpm) bool { return !r.is(name) })
+}
+
+func rpmNames(rpms []rpm) []string {
+	var list []string
+	for _, r := range rpms {
+		list = append(list, r.name)
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// dnf is the manager of the Red Hat family.
+type dnf struct {
+	answers map[string][]rpm // by query, since each takes dnf most of a second
+}
+
+func (*dnf) close() {}
+
+func dnfCall(args ...string) tool.Call {
+	return tool.Command("dnf", append([]string{"--assumeyes", "--setopt=exit_on_lock=True"}, args...)...)
+}
+
+// dnfLock reads dnf's locks, which are files that hold a process's number, and rpm's.
+func dnfLock() string {
+	for _, path := range []string{"/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid"} {
+		text, _ := os.ReadFile(path)
+		if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+			if _, err := os.Stat("/proc/" + strconv.Itoa(pid)); err == nil {
+				return describeLock(path, pid)
+			}
+		}
+	}
+	return recordLock("/var/lib/rpm/.rpm.lock")
+}
+
+func runDnf(ctx context.Context, out io.Writer, args ...string) error {
+	return lockFinder(dnfLock).whenFree(ctx, out, func() error { return dnfCall(args...).Stream(ctx, out) })
+}
+
+// query runs `dnf repoquery`.
+func (d *dnf) query(ctx context.Context, args ...string) ([]rpm, error) {
+	key := strings.Join(args, " ")
+	if answer, ok := d.answers[key]; ok {
+		return answer, nil
+	}
+	call := dnfCall(append([]string{"--quiet", "repoquery", "--queryformat", rpmFormat + " %{reason}\n"}, args...)...)
+	var text []byte
+	err := lockFinder(dnfLock).whenFree(ctx, io.Discard, func() (err error) {
+		text, err = call.Output(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if d.answers == nil {
+		d.answers = make(map[string][]rpm)
+	}
+	d.answers[key] = parseRPMs(text)
+	return d.answers[key], nil
+}
+
+// installed asks dnf rather than rpm, since only dnf knows why a package is there.
+func (d *dnf) installed(ctx context.Context) ([]rpm, error) {
+	return d.query(ctx, "--installed", "--disableexcludes=all")
+}
+
+func (d *dnf) observe(ctx context.Context, probe *executorv1.PackageProbe) (*executorv1.PackageState, error) {
+	all, err := d.installed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	name := probe.GetName()
+	found := named(all, name)
+	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_DNF, Installed: rpmMessages(found)}
+	if len(found) == 0 {
+		state.Providers, err = d.standIns(ctx, all, name)
+		return state, err
+	}
+	if state.Held, err = versionLocked(found[0].name); err != nil {
+		return nil, err
+	}
+	if probe.GetUpgrade() && !state.GetHeld() {
+		upgrades, err := d.query(ctx, "--upgrades", "--latest-limit=1")
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range named(upgrades, name) {
+			state.Upgrade = r.version
+		}
+	}
+	if probe.GetDependants() {
+		dependants, err := d.query(ctx, "--installed", "--whatrequires", name)
+		if err != nil {
+			return nil, err
+		}
+		state.Dependants = slices.DeleteFunc(rpmNames(dependants), func(n string) bool { return n == found[0].name })
+	}
+	return state, nil
+}
+
+// standIns returns the installed providers of a name, unless a repository has a real package of that name.
+func (d *dnf) standIns(ctx context.Context, installed []rpm, name string) ([]*executorv1.InstalledPackage, error) {
+	text, err := tool.Command("rpm", "--query", "--queryformat", rpmFormat+"\n", "--whatprovides", "--", name).Output(ctx)
+	if tool.Exited(err, 1) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	available, err := d.query(ctx, "--", name)
+	if err != nil || len(named(available, name)) > 0 {
+		return nil, err
+	}
+	var providers []rpm
+	for _, provider := range rpmNames(parseRPMs(text)) {
+		providers = append(providers, named(installed, provider)...)
+	}
+	return rpmMessages(providers), nil
+}
+
+func rpmMessages(rpms []rpm) []*executorv1.InstalledPackage {
+	var list []*executorv1.InstalledPackage
+	for _, r := range rpms {
+		automatic := strings.Contains(strings.ToLower(r.reason), "dependency")
+		list = append(list, &executorv1.InstalledPackage{Name: r.name, Version: r.version, Automatic: automatic})
+	}
+	return list
+}
+
+// versionLocked looks for a line "name-epoch:version-release.*" of the versionlock plugin's.
+func versionLocked(name string) (bool, error) {
+	text, err := os.ReadFile(versionlockList)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, fmt.Errorf("read the held packages: %w", err)
+	}
+	for line := range strings.Lines(string(text)) {
+		rest, ok := strings.CutPrefix(line, name+"-")
+		epoch, _, _ := strings.Cut(rest, ":")
+		if _, err := strconv.Atoi(epoch); ok && err == nil {
+			return true, nil
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,155 @@
+// Package packages reads a node's package database, and changes it through apt
+// or dnf.
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/executor/internal/facts"
+	"suil.dev/suil/executor/internal/tool"
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/pkgversion"
+)
+
+const (
+	upgrade = executorv1.PackageAction_PACKAGE_ACTION_UPGRADE
+	repair  = executorv1.PackageAction_PACKAGE_ACTION_REPAIR
+	remove  = executorv1.PackageAction_PACKAGE_ACTION_REMOVE
+)
+
+// A manager is a package manager. It may remember what it has read, so it
+// serves one exchange or one operation.
+type manager interface {
+	observe(context.Context, *executorv1.PackageProbe) (*executorv1.PackageState, error)
+	// transact installs and removes.
+	transact(context.Context, *executorv1.ChangePackages, io.Writer) error
+	// mark changes what the database says about some packages.
+	mark(context.Context, marking, []string, io.Writer) error
+	close()
+}
+
+// A marking is a change to the package database alone.
+type marking int
+
+const (
+	markHeld marking = iota
+	markReleased
+	markManual
+)
+
+// detect goes by the distribution, since either family can carry the other's tools.
+func detect() (manager, error) {
+	redhat := slices.ContainsFunc(facts.Lineage(), func(id string) bool {
+		return id == "rhel" || id == "fedora" || id == "centos"
+	})
+	if _, err := os.Stat(dpkgStatus); err == nil && !redhat {
+		return new(apt), nil
+	}
+	if _, err := tool.Find("dnf"); err == nil {
+		return new(dnf), nil
+	}
+	return nil, errors.New("the node has no package manager that Suil knows: it needs apt or dnf")
+}
+
+// An Observer answers the PackageProbes of one exchange from one reading of
+// the database. The zero value is ready.
+type Observer struct{ manager manager }
+
+// Observe answers a PackageProbe.
+func (o *Observer) Observe(ctx context.Context, probe *executorv1.PackageProbe) (*executorv1.PackageState, error) {
+	if o.manager == nil {
+		var err error
+		if o.manager, err = detect(); err != nil {
+			return nil, err
+		}
+	}
+	return o.manager.observe(ctx, probe)
+}
+
+// Close removes what the observer needed on disk.
+func (o *Observer) Close() {
+	if o.manager != nil {
+		o.manager.close()
+	}
+}
+
+// Change carries out a ChangePackages.
+func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
+	m, err := detect()
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	mark := func(how marking, wanted func(*executorv1.PackageChange) bool) error {
+		if marked := names(op, wanted); len(marked) > 0 {
+			return m.mark(ctx, how, marked, out)
+		}
+		return nil
+	}
+
+	if err := mark(markReleased, (*executorv1.PackageChange).GetRelease); err != nil {
+		return err
+	}
+	if len(names(op, acts)) > 0 {
+		if err := m.transact(ctx, op, out); err != nil {
+			return errors.Join(err, mark(markHeld, (*executorv1.PackageChange).GetRelease))
+		}
+	}
+	return errors.Join(
+		mark(markHeld, (*executorv1.PackageChange).GetHold),
+		mark(markManual, (*executorv1.PackageChange).GetMarkManual),
+	)
+}
+
+func acts(c *executorv1.PackageChange) bool {
+	return c.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED
+}
+
+func removes(c *executorv1.PackageChange) bool  { return c.GetAction() == remove }
+func installs(c *executorv1.PackageChange) bool { return acts(c) && !removes(c) }
+
+// names returns the packages whose changes are wanted.
+func names(op *executorv1.ChangePackages, wanted func(*executorv1.PackageChange) bool) []string {
+	var list []string
+	for _, change := range op.GetChanges() {
+		if wanted(change) {
+			list = append(list, change.GetName())
+		}
+	}
+	return list
+}
+
+// collateral is the error for a transaction that would remove more than it names.
+func collateral(removed []string) error {
+	return errors.New("this would also remove " + strings.Join(removed, ", ") +
+		"\n  hint: if they may go, declare them absent, before this package or next to it")
+}
+
+// An outdatedError is a failure that a newer package index might cure.
+type outdatedError struct{ error }
+
+// chooseProvider returns what to install for a name that no real package has.
+func chooseProvider(change *executorv1.PackageChange, providers []string) (string, error) {
+	switch {
+	case len(providers) == 0:
+		return "", fmt.Errorf("no repository has a package called %s", change.GetName())
+	case len(providers) > 1 || change.GetVersion() != "" || change.GetHold():
+		return "", fmt.Errorf("%s is a virtual package, provided by %s\n  hint: declare the one you want",
+			change.GetName(), strings.Join(providers, ", "))
+	}
+	return providers[0], nil
+}
+
+// compareWhole orders two versions from a package manager, to which no epoch is epoch 0.
+func compareWhole(scheme pkgversion.Scheme, a, b string) int {
+	if !strings.Contains(b, ":") {
+		b = "0:" + b
+	}
+	return scheme.Compare(a, b)
+}
