@@ -30,6 +30,8 @@ const (
 	TypeInt       Type = "integer"
 	TypeMode      Type = "mode"
 	TypeAccount   Type = "name or number"
+	TypeWord      Type = "string or integer"
+	TypeOptions   Type = "list of strings, or one with commas"
 	TypeStrings   Type = "list of strings"
 	TypeCommand   Type = "list of strings, or a string for sh"
 	TypeStringMap Type = "map of strings"
@@ -68,6 +70,10 @@ func typeOf(t reflect.Type) Type {
 		return TypeMode
 	case reflect.TypeFor[Account]():
 		return TypeAccount
+	case reflect.TypeFor[Word]():
+		return TypeWord
+	case reflect.TypeFor[Options]():
+		return TypeOptions
 	case reflect.TypeFor[Argv]():
 		return TypeCommand
 	case reflect.TypeFor[time.Duration]():
@@ -137,8 +143,10 @@ func (a Attribute) decode(v *suilv1.Value, sources Sources) (reflect.Value, erro
 		return reflected(decodeInt(v))
 	case TypeMode:
 		return reflected(decodeMode(v))
-	case TypeAccount:
+	case TypeAccount, TypeWord:
 		return reflected(decodeWord(v))
+	case TypeOptions:
+		return reflected(decodeOptions(v))
 	case TypeStrings:
 		return reflected(decodeStrings(v))
 	case TypeCommand:

@@ -30,6 +30,12 @@ func (s State) validate() error {
 // Account is the name or number of a user or group.
 type Account string
 
+// Word is text that may be typed as an integer.
+type Word string
+
+// Options is a list that may be typed as one string with commas.
+type Options []string
+
 // Argv is a program and its arguments.
 type Argv []string
 
@@ -116,6 +122,13 @@ func decodeStrings(v *suilv1.Value) ([]string, error) {
 		}
 	}
 	return words, nil
+}
+
+func decodeOptions(v *suilv1.Value) (Options, error) {
+	if text, err := decodeString(v); err == nil {
+		return strings.Split(text, ","), nil
+	}
+	return decodeStrings(v)
 }
 
 func decodeArgv(v *suilv1.Value) (Argv, error) {

@@ -1,0 +1,70 @@
+package kind
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// fstab is the lines of /etc/fstab.
+type fstab lines
+
+// fstabEntry is one line of fstab(5), unescaped.
+type fstabEntry struct {
+	source, path, fsType, options string
+	// rest is the fields for dump and fsck.
+	rest string
+}
+
+func parseFstabEntry(line string) (fstabEntry, bool) {
+	fields := strings.FieldsFunc(bare(line), func(r rune) bool { return r == ' ' || r == '\t' })
+	if len(fields) < 3 || strings.HasPrefix(fields[0], "#") {
+		return fstabEntry{}, false
+	}
+	fields = append(fields, []string{"defaults", "0", "0"}[min(len(fields)-3, 3):]...)
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\134`, `\`).Replace
+	return fstabEntry{
+		source: unescape(fields[0]), path: path.Clean(unescape(fields[1])), fsType: fields[2],
+		options: unescape(fields[3]), rest: strings.Join(fields[4:], " "),
+	}, true
+}
+
+func (e fstabEntry) String() string {
+	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, `\`, `\134`).Replace
+	return strings.Join([]string{escape(e.source), escape(e.path), e.fsType, escape(e.options), e.rest}, " ")
+}
+
+// index returns the first line for a mount point, which is the one systemd heeds, or -1.
+func (t fstab) index(mountPoint string) int {
+	return slices.IndexFunc(t, func(line string) bool {
+		entry, ok := parseFstabEntry(line)
+		return ok && entry.path == mountPoint
+	})
+}
+
+func (t fstab) find(mountPoint string) (fstabEntry, bool) {
+	if i := t.index(mountPoint); i >= 0 {
+		return parseFstabEntry(t[i])
+	}
+	return fstabEntry{}, false
+}
+
+func (t fstab) without(mountPoint string) fstab {
+	for i := t.index(mountPoint); i >= 0; i = t.index(mountPoint) {
+		t = slices.Delete(t, i, i+1)
+	}
+	return t
+}
+
+// with makes want the only line for its mount point. A line that says the same keeps its layout.
+func (t fstab) with(want fstabEntry) fstab {
+	i := t.index(want.path)
+	if i < 0 {
+		return fstab(lines(t).add(want.String()))
+	}
+	t = append(t[:i+1], t[i+1:].without(want.path)...)
+	if have, _ := parseFstabEntry(t[i]); have == want {
+		return t
+	}
+	return fstab(lines(t).replace(i, i, want.String()))
+}

@@ -1,0 +1,113 @@
+package kind
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// accountName is wider than what useradd takes, since a directory may have other rules.
+var accountName = regexp.MustCompile(`^[^-+~#:,/\s\pC][^:,/\s\pC]*$`)
+
+// Group is a group of users.
+type Group struct {
+	Name   string `attr:"name,key" doc:"Its name."`
+	GID    *int64 `attr:"gid" doc:"Its number. Files keep the old one if it changes."`
+	System bool   `attr:"system" doc:"Whether a new group gets a number from the system range."`
+	State  State  `attr:"state" doc:"present (the default) or absent."`
+}
+
+// Validate implements Resource.
+func (g *Group) Validate() error {
+	return firstError(validateAccountName("name", g.Name), validateID("gid", g.GID), g.State.validate())
+}
+
+// Probes implements Resource.
+func (g *Group) Probes() []*executorv1.Probe { return []*executorv1.Probe{groupProbe(g.Name)} }
+
+// Diff implements Resource.
+func (g *Group) Diff(in Input) (Diff, error) {
+	d := Diff{Effect: Wide}
+	found := in.Observed[0].GetGroup()
+	oldGID := formatID(found.GetGid())
+	d.Guard = slices.ContainsFunc(found.GetMembers(), func(user string) bool { return slices.Contains(in.Logins, user) })
+	switch {
+	case !found.GetExists() && !g.absent():
+		g.create(&d)
+	case !found.GetExists():
+	case g.absent():
+		if d.Guard && grantsSudo(g.Name) {
+			return d, fmt.Errorf("the user that Suil logs in as is a member of %s, and would lose its right to sudo", g.Name)
+		}
+		d.change("state", string(Present), string(Absent))
+		d.runTool(toolCall("groupdel", "--", g.Name),
+			toolCall("groupadd", "--gid", oldGID, "--", g.Name),
+			toolCall("gpasswd", "--members", strings.Join(found.GetMembers(), ","), "--", g.Name))
+	case g.GID != nil && formatID(*g.GID) != oldGID:
+		d.change("gid", oldGID, formatID(*g.GID))
+		d.note("files of group %s keep that number", oldGID)
+		d.runTool(toolCall("groupmod", "--gid", formatID(*g.GID), "--", g.Name), toolCall("groupmod", "--gid", oldGID, "--", g.Name))
+	}
+	if found.GetDirectory() && d.Changed() {
+		return Diff{}, fromDirectory("group", g.Name, d)
+	}
+	return d, nil
+}
+
+func (g *Group) create(d *Diff) {
+	d.change("state", string(Absent), string(Present))
+	argv := []string{"groupadd"}
+	if g.GID != nil {
+		d.change("gid", "", formatID(*g.GID))
+		argv = append(argv, "--gid", formatID(*g.GID))
+	}
+	if g.System {
+		argv = append(argv, "--system")
+	}
+	d.runTool(toolCall(append(argv, "--", g.Name)...), toolCall("groupdel", "--", g.Name))
+}
+
+func (g *Group) absent() bool { return g.State == Absent }
+
+func groupProbe(name string) *executorv1.Probe {
+	return &executorv1.Probe{Kind: &executorv1.Probe_Group{Group: &executorv1.GroupProbe{Name: name}}}
+}
+
+// grantsSudo reports whether a distribution's own sudoers file names a group.
+func grantsSudo(group string) bool { return group == "sudo" || group == "wheel" || group == "admin" }
+
+// fromDirectory is the error for changes to an account that is not the node's own.
+func fromDirectory(kind, name string, d Diff) error {
+	return fmt.Errorf("%s %s comes from a directory such as LDAP, so its %s must be changed there", kind, name, d.Changes[0].GetAttribute())
+}
+
+func validateAccountName(attribute, name string) error {
+	if !accountName.MatchString(name) || isNumber(name) {
+		return invalid(attribute, "%q is not the name of a user or group", name)
+	}
+	return nil
+}
+
+func validateID(attribute string, id *int64) error {
+	// The highest number means "no change" to the kernel.
+	if id != nil && (*id < 0 || *id >= math.MaxUint32) {
+		return invalid(attribute, "must be from 0 to %d", uint32(math.MaxUint32-1))
+	}
+	return nil
+}
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+func formatID[T int64 | uint32](id T) string { return strconv.FormatInt(int64(id), 10) }
+
+func toolCall(argv ...string) *executorv1.Command { return &executorv1.Command{Argv: argv} }
+
+// runTool adds a command, and those that undo it if it is guarded.
+func (d *Diff) runTool(command *executorv1.Command, undo ...*executorv1.Command) {
+	d.run(&executorv1.Run{Command: command, Undo: undo})
+}

@@ -1,0 +1,54 @@
+package kind
+
+import (
+	"regexp"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const (
+	hostnameFile = "/etc/hostname"
+	// maxHostname is the kernel's limit.
+	maxHostname = 64
+)
+
+var hostnameForm = regexp.MustCompile(`^[A-Za-z0-9]+(-+[A-Za-z0-9]+|\.[A-Za-z0-9]+)*$`)
+
+// Hostname is the node's host name.
+type Hostname struct {
+	Name string `attr:"name,key" doc:"The name: letters, digits, hyphens and dots, 64 at most."`
+}
+
+// Validate implements Resource.
+func (h *Hostname) Validate() error {
+	if !hostnameForm.MatchString(h.Name) || len(h.Name) > maxHostname {
+		return invalid("name", "%q is not a host name", h.Name).hint("use up to 64 letters, digits, hyphens and dots")
+	}
+	return nil
+}
+
+// Probes implements Resource.
+func (*Hostname) Probes() []*executorv1.Probe {
+	live := &executorv1.SysctlProbe{Path: "kernel/hostname"}
+	return []*executorv1.Probe{textProbe(hostnameFile, true), {Kind: &executorv1.Probe_Sysctl{Sysctl: live}}}
+}
+
+// Diff implements Resource.
+func (h *Hostname) Diff(in Input) (Diff, error) {
+	var d Diff
+	file := in.Observed[0].GetPath()
+	text, err := textOf(file)
+	if err != nil {
+		return d, err
+	}
+	if have := squeeze(string(in.Observed[1].GetSysctl().GetValue())); have != h.Name {
+		d.change("name", have, h.Name)
+		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetHostname{SetHostname: &executorv1.SetHostname{Name: h.Name}}})
+	}
+	if squeeze(text) != h.Name {
+		d.writeText(file, h.Name+"\n")
+	}
+	return d, nil
+}
+
+func (*Hostname) paths() []string { return []string{hostnameFile} }

@@ -1,0 +1,148 @@
+package kind
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const fstabFile = "/etc/fstab"
+
+var fileSystemType = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+
+// Mount is a mounted file system, and its line in /etc/fstab.
+type Mount struct {
+	Path    string  `attr:"path,key" doc:"The mount point, which is made if it is missing."`
+	Source  string  `attr:"source" doc:"The device, UUID=..., LABEL=..., share or directory. Required unless /etc/fstab has the mount."`
+	Type    string  `attr:"type" doc:"The file system's type. A new mount without one is auto."`
+	Options Options `attr:"options" doc:"The mount options."`
+	State   State   `attr:"state" doc:"present (the default) or absent. Absent unmounts it, and leaves the mount point."`
+}
+
+// Validate implements Resource.
+func (m *Mount) Validate() error {
+	unfit := func(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) }
+	switch {
+	case strings.ContainsFunc(m.Source, unicode.IsControl) || strings.HasPrefix(m.Source, "#"):
+		return invalid("source", `must be a single line that does not start with "#"`)
+	case m.Type == "swap" || m.Type != "" && !fileSystemType.MatchString(m.Type):
+		return invalid("type", "%q is not a type of file system that can be mounted", m.Type)
+	case slices.ContainsFunc(m.Options, func(o string) bool { return o == "" || strings.ContainsFunc(o, unfit) }):
+		return invalid("options", "must not be empty or hold white space")
+	}
+	return firstError(validatePath("path", m.Path), m.State.validate())
+}
+
+// Probes implements Resource.
+func (m *Mount) Probes() []*executorv1.Probe {
+	probe := &executorv1.MountProbe{Path: m.Path, Source: m.Source}
+	return []*executorv1.Probe{textProbe(fstabFile, true), {Kind: &executorv1.Probe_Mount{Mount: probe}}}
+}
+
+// Diff implements Resource.
+func (m *Mount) Diff(in Input) (Diff, error) {
+	var d Diff
+	file, found := in.Observed[0].GetPath(), in.Observed[1].GetMount()
+	text, err := textOf(file)
+	if err != nil {
+		return d, err
+	}
+	table := fstab(splitLines(text))
+	old, listed := table.find(m.Path)
+
+	if m.absent() {
+		if found.GetMount() != nil {
+			d.change("mounted", "true", "false")
+			m.unmount(&d, found.GetMount())
+		}
+		table = table.without(m.Path)
+	} else {
+		want := m.entry(old)
+		if want.source == "" {
+			return d, missing("%s has no line for %s, so source is required", fstabFile, m.Path)
+		}
+		m.compareLive(&d, found, want, listed && old.options != want.options)
+		table = table.with(want)
+	}
+	if d.Changed() {
+		d.Effect = Unbounded
+	}
+	// This comes last, so that a mount that fails cannot stop the next boot.
+	if edited := lines(table).String(); edited != text {
+		d.writeText(file, edited)
+	}
+	return d, nil
+}
+
+// entry returns the wanted line, which keeps what the old one had and the resource leaves out.
+func (m *Mount) entry(old fstabEntry) fstabEntry {
+	want := fstabEntry{
+		source:  cmp.Or(m.Source, old.source),
+		path:    m.Path,
+		fsType:  cmp.Or(m.Type, old.fsType, "auto"),
+		options: cmp.Or(old.options, "defaults"),
+		rest:    cmp.Or(old.rest, "0 0"),
+	}
+	if m.Options != nil {
+		want.options = cmp.Or(strings.Join(m.Options, ","), "defaults")
+	}
+	return want
+}
+
+func (m *Mount) compareLive(d *Diff, found *executorv1.MountState, want fstabEntry, newOptions bool) {
+	live := found.GetMount()
+	options := mountOptions(strings.Split(want.options, ","))
+	switch liveType := string(live.GetType()); {
+	case live == nil:
+		d.change("mounted", "false", "true")
+	case liveType == "autofs" && options.has("x-systemd.automount"):
+		return
+	case m.Source != "" && !found.GetSameSource():
+		d.change("source", string(live.GetSource()), want.source)
+		m.unmount(d, live)
+	case m.Type != "" && !options.binds() && !sameFileSystem(liveType, m.Type):
+		d.change("type", liveType, m.Type)
+		m.unmount(d, live)
+	default:
+		if have := liveOptions(live); m.Options != nil && (newOptions || !options.inForce(have, liveType)) {
+			d.change("options", strings.Join(have, ","), want.options)
+			d.runTool(m.mount(want.source, want.fsType, options.remount()), m.mount(want.source, want.fsType, have.remount()))
+		}
+		return
+	}
+	d.runTool(m.mount(want.source, want.fsType, append(options, "X-mount.mkdir")), toolCall("umount", "--", m.Path))
+}
+
+// mount names both source and target, so that mount(8) takes nothing from /etc/fstab.
+func (m *Mount) mount(source, fsType string, options mountOptions) *executorv1.Command {
+	return toolCall("mount", "--types", fsType, "--options", strings.Join(options, ","), "--source", source, "--target", m.Path)
+}
+
+func (m *Mount) unmount(d *Diff, live *executorv1.Mount) {
+	d.runTool(toolCall("umount", "--", m.Path), m.mount(string(live.GetSource()), string(live.GetType()), liveOptions(live)))
+}
+
+// sameFileSystem allows for the kernel's own names: nfs4 for nfs, fuseblk for ntfs.
+func sameFileSystem(live, want string) bool {
+	return want == "auto" || strings.HasPrefix(live, "fuse") || strings.TrimRight(live, "34") == want || live == want
+}
+
+func (m *Mount) after() []ID {
+	ids := append(containers(m.Path), ID{"file", fstabFile})
+	if strings.HasPrefix(m.Source, "/") && m.Source != m.Path {
+		ids = append(ids, ID{"directory", m.Source}, ID{"file", m.Source}, ID{"mount", m.Source})
+	}
+	return ids
+}
+
+func (*Mount) shares(other Resource) bool {
+	_, mount := other.(*Mount)
+	return mount || new(Edit).coexists(other)
+}
+
+func (*Mount) paths() []string { return []string{fstabFile} }
+func (m *Mount) absent() bool  { return m.State == Absent }

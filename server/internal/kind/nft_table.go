@@ -1,0 +1,128 @@
+package kind
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+var (
+	nftName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
+	// nftOpaque matches what can hold a brace that is none: a string or a comment.
+	nftOpaque = regexp.MustCompile(`"[^"]*"|#[^\n]*`)
+)
+
+// NftTable is one table of nftables.
+type NftTable struct {
+	Name    string  `attr:"name,key" doc:"The table's name."`
+	Family  string  `attr:"family" doc:"inet (the default), ip, ip6, arp, bridge or netdev."`
+	Content *string `attr:"content" doc:"What stands between the table's braces: its chains, sets and maps."`
+	State   State   `attr:"state" doc:"present (the default) or absent."`
+}
+
+// Validate implements Resource.
+func (t *NftTable) Validate() error {
+	switch {
+	case !nftName.MatchString(t.Name):
+		return invalid("name", "%q is not the name of a table", t.Name)
+	case !slices.Contains([]string{"inet", "ip", "ip6", "arp", "bridge", "netdev"}, t.family()):
+		return invalid("family", "must be inet, ip, ip6, arp, bridge or netdev, not %q", t.Family)
+	case t.Content == nil && !t.absent():
+		return invalid("content", "is required")
+	case t.Content != nil && !staysInBraces(*t.Content):
+		return invalid("content", "has a brace or a quote without its pair").hint("give only what stands between the table's own braces")
+	}
+	return t.State.validate()
+}
+
+// staysInBraces reports whether content cannot end its table, and so reach another.
+func staysInBraces(content string) bool {
+	depth := 0
+	for _, r := range nftOpaque.ReplaceAllString(content, "") {
+		switch r {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+		if depth < 0 || r == '"' || r == 0 {
+			return false
+		}
+	}
+	return depth == 0
+}
+
+// Probes implements Resource.
+func (t *NftTable) Probes() []*executorv1.Probe {
+	probe := &executorv1.NftTableProbe{Family: t.family(), Name: t.Name, Script: t.script()}
+	return []*executorv1.Probe{textProbe(t.file(), false), {Kind: &executorv1.Probe_NftTable{NftTable: probe}}}
+}
+
+// Diff implements Resource.
+func (t *NftTable) Diff(in Input) (Diff, error) {
+	var d Diff
+	file, found := in.Observed[0].GetPath(), in.Observed[1].GetNftTable()
+	saved, err := textOf(file)
+	live, wanted := string(found.GetLive()), string(found.GetWanted())
+	switch {
+	case err != nil:
+		return d, err
+	case t.absent():
+		if live != "" {
+			d.change("table", string(Present), string(Absent))
+			t.load(&d)
+		}
+		d.remove(file)
+		return d, nil
+	case !found.GetAvailable():
+		return d, missing("the node has no nft: install the package nftables first")
+	case len(found.GetRefusal()) > 0 && in.Sensitive:
+		return d, missing("nft refuses the table; its message is withheld, since it may quote a secret")
+	case len(found.GetRefusal()) > 0: // An earlier change may bring a user or an interface that it names.
+		return d, missing("%s", found.GetRefusal())
+	}
+
+	if live != wanted {
+		d.change("table", "", "")
+		d.Changes[0].Diff = strings.ToValidUTF8(udiff.Unified("live", "wanted", live, wanted), "?")
+		d.Changes[0].Sensitive = in.Sensitive
+	}
+	// Only the file shows a change to the first elements of a dynamic set.
+	boot := fmt.Sprintf("%s\ndelete %s\n%s", t.header(), t.header(), t.script())
+	if live != wanted || saved != boot {
+		t.load(&d)
+	}
+	d.persist(file, boot, in.Sensitive)
+	if live != wanted && saved != boot {
+		d.Changes[1].Diff = "" // It would say the same again.
+	}
+	return d, nil
+}
+
+func (t *NftTable) load(d *Diff) {
+	op := &executorv1.LoadNftTable{Family: t.family(), Name: t.Name, Script: t.script()}
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_LoadNftTable{LoadNftTable: op}})
+}
+
+// script defines the table, or is empty if there is to be none.
+func (t *NftTable) script() string {
+	if t.absent() {
+		return ""
+	}
+	return t.header() + " {\n" + strings.TrimRight(*t.Content, "\n") + "\n}\n"
+}
+
+func (t *NftTable) family() string { return cmp.Or(t.Family, "inet") }
+func (t *NftTable) header() string { return "table " + t.family() + " " + t.Name }
+func (t *NftTable) file() string   { return "/etc/nftables.d/suil-" + t.family() + "-" + t.Name + ".nft" }
+
+func (t *NftTable) paths() []string { return []string{t.file()} }
+func (t *NftTable) after() []ID     { return append(containers(t.file()), ID{"package", "nftables"}) }
+func (t *NftTable) absent() bool    { return t.State == Absent }
+func (*NftTable) guarded() bool     { return true }

@@ -1,0 +1,168 @@
+package kind
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+var (
+	unitName   = regexp.MustCompile(`^[A-Za-z0-9:_.\\-]+(@[A-Za-z0-9:_.\\@-]*)?$`)
+	unitSuffix = regexp.MustCompile(`\.(service|socket|target|device|mount|automount|swap|timer|path|slice|scope)$`)
+)
+
+// Service is a systemd unit.
+type Service struct {
+	Name    string `attr:"name,key" doc:"Any systemd unit. Without a suffix it is a .service."`
+	Running *bool  `attr:"running" doc:"Whether it is active. Without this, a refresh restarts it only if it runs."`
+	Enabled *bool  `attr:"enabled" doc:"Whether it starts at boot."`
+	Masked  *bool  `attr:"masked" doc:"Whether nothing can start it. Without this, a masked unit is never unmasked."`
+}
+
+// Validate implements Resource.
+func (s *Service) Validate() error {
+	switch {
+	case !unitName.MatchString(s.Name):
+		return invalid("name", "%q is not the name of a unit", s.Name).hint("systemd-escape shows how to write other characters")
+	case isTrue(s.Masked) && (isTrue(s.Running) || isTrue(s.Enabled)):
+		return invalid("masked", "a masked unit can be neither running nor enabled")
+	case s.Running != nil && strings.HasSuffix(s.stem(), "@"):
+		return invalid("running", "%s is a template, and only its instances run", s.Name).hint("name one, as in " + s.stem() + "main")
+	}
+	return nil
+}
+
+// Probes implements Resource.
+func (s *Service) Probes() []*executorv1.Probe {
+	return []*executorv1.Probe{{Kind: &executorv1.Probe_Unit{Unit: &executorv1.UnitProbe{Name: s.unit()}}}}
+}
+
+// Diff implements Resource.
+func (s *Service) Diff(in Input) (Diff, error) {
+	d := Diff{Effect: Wide}
+	found := in.Observed[0].GetUnit()
+	masked := strings.HasPrefix(found.GetFileState(), "masked")
+	needed := isTrue(s.Running) || isTrue(s.Enabled)
+	exists := found.GetFileState() != "" || found.GetLoadState() == "loaded"
+	switch {
+	case !exists && (needed || in.Refresh != NoRefresh && s.Running == nil):
+		return d, missing("the node has no unit %s", s.unit())
+	case masked && needed && s.Masked == nil:
+		return d, missing("%s is masked: say masked = False to unmask it", found.GetId())
+	case masked && isFalse(s.Masked):
+		d.change("masked", "true", "false")
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_UNMASK)
+	}
+	if err := s.compareEnabled(&d, found); err != nil {
+		return d, err
+	}
+	s.compareRunning(&d, found, in)
+	if isTrue(s.Masked) && found.GetFileState() != "masked" {
+		d.change("masked", cmp.Or(found.GetFileState(), "false"), "true")
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_MASK)
+	}
+	return d, nil
+}
+
+func (s *Service) compareEnabled(d *Diff, found *executorv1.UnitState) error {
+	if s.Enabled == nil {
+		return nil
+	}
+	state, want := found.GetFileState(), *s.Enabled
+	var differs bool
+	switch state {
+	case "enabled":
+		differs = !want
+	case "enabled-runtime":
+		differs = true
+	case "masked", "masked-runtime": // The mask hides what lies beneath.
+		differs = isFalse(s.Masked)
+	case "generated": // systemctl can switch these if they come from an init script.
+		differs = found.GetWanted() != want
+	case "static", "indirect", "transient", "":
+		if found.GetWanted() != want && (want || state == "static") {
+			return cannotSwitch(found, want)
+		}
+	default:
+		differs = want
+	}
+	if differs {
+		d.change("enabled", state, strconv.FormatBool(want))
+		action := executorv1.UnitAction_UNIT_ACTION_DISABLE
+		if want {
+			action = executorv1.UnitAction_UNIT_ACTION_ENABLE
+		}
+		d.changeUnit(found, action)
+	}
+	return nil
+}
+
+// cannotSwitch explains a unit that has no [Install] section of its own. An
+// earlier change may yet give it one.
+func cannotSwitch(found *executorv1.UnitState, enable bool) error {
+	what := fmt.Sprintf("%s is %s", found.GetId(), cmp.Or(found.GetFileState(), "without a unit file"))
+	if !enable {
+		return missing("%s and other units pull it in, so it cannot be disabled: say masked = True to keep it from starting", what)
+	}
+	return missing("%s, so it cannot be enabled: enable the socket, timer or unit that starts it, or give it an [Install] section with WantedBy=", what)
+}
+
+func (s *Service) compareRunning(d *Diff, found *executorv1.UnitState, in Input) {
+	state := found.GetActiveState()
+	// systemd may forget at once that a oneshot service ran.
+	done := found.GetCompleted() || found.GetOneshot() && state == "inactive" && in.Verifying
+	up := state == "active" || state == "reloading" || state == "refreshing"
+	before := fmt.Sprintf("%s (%s)", state, found.GetSubState())
+	switch {
+	case isFalse(s.Running):
+		if state != "inactive" && state != "failed" {
+			d.change("running", before, "false")
+			d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_STOP)
+		}
+		if triggers := found.GetTriggers(); len(triggers) > 0 && !isTrue(s.Masked) {
+			d.note("%s can start it again", strings.Join(triggers, " and "))
+		}
+	case isTrue(s.Running) && !up && !done:
+		d.change("running", before, "true")
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_START)
+	case isTrue(s.Masked), !up && !isTrue(s.Running):
+	case in.Refresh == Restart:
+		d.change("refresh", "", "restart")
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESTART)
+	case in.Refresh == Reload:
+		d.change("refresh", "", "reload")
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RELOAD)
+	}
+}
+
+// changeUnit acts on the canonical name, since systemctl will not enable an alias.
+func (d *Diff) changeUnit(found *executorv1.UnitState, action executorv1.UnitAction) {
+	op := &executorv1.ChangeUnit{Name: found.GetId(), Action: action}
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangeUnit{ChangeUnit: op}})
+}
+
+// unit returns the name with its suffix.
+func (s *Service) unit() string {
+	if unitSuffix.MatchString(s.Name) {
+		return s.Name
+	}
+	return s.Name + ".service"
+}
+
+func (s *Service) stem() string { return unitSuffix.ReplaceAllString(s.Name, "") }
+
+func unitControlsLogin(unit string) bool {
+	return slices.Contains([]string{"ssh", "sshd", "nftables", "firewalld", "ufw"}, strings.TrimSuffix(unit, path.Ext(unit)))
+}
+
+func isFalse(b *bool) bool { return b != nil && !*b }
+
+func (s *Service) after() []ID   { return []ID{{"file", "/etc/systemd/system/" + s.unit()}} }
+func (s *Service) guarded() bool { return unitControlsLogin(s.unit()) }
+func (*Service) refreshable()    {}

@@ -1,0 +1,300 @@
+package kind
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// noPassword matches no password. Unlike "!", useradd's default, sshd does not
+// take it for a locked account, whose keys it would refuse.
+const noPassword = "*"
+
+var passwordHash = regexp.MustCompile(`^([*!]+|!*\$[A-Za-z0-9$./=,+-]+)$`)
+
+// User is a user account.
+type User struct {
+	Name            string   `attr:"name,key" doc:"The login name."`
+	UID             *int64   `attr:"uid" doc:"Its number."`
+	Group           Account  `attr:"group" doc:"Its primary group. A new user without one gets a group of its own name."`
+	Groups          []string `attr:"groups" doc:"Other groups that it must be in. It stays in those not listed."`
+	ExclusiveGroups bool     `attr:"exclusive_groups" doc:"Whether it leaves the local groups that are not listed."`
+	Shell           string   `attr:"shell" doc:"Its login shell."`
+	Home            string   `attr:"home" doc:"Its home directory, which is made for a new user. If it changes, no file is moved."`
+	Comment         *string  `attr:"comment" doc:"The comment field, usually a full name."`
+	System          bool     `attr:"system" doc:"Whether a new user gets a number from the system range, and no home directory unless home is given."`
+	PasswordHash    string   `attr:"password_hash" doc:"The hash of its password, as in /etc/shadow. Always sensitive. A new user without one can log in by key only."`
+	State           State    `attr:"state" doc:"present (the default) or absent. Absent ends its processes, removes its crontab and keeps its home."`
+}
+
+// Validate implements Resource.
+func (u *User) Validate() error {
+	errs := []error{
+		validateAccountName("name", u.Name), validateID("uid", u.UID), u.State.validate(),
+		validatePasswdPath("shell", u.Shell), validatePasswdPath("home", u.Home),
+	}
+	if u.Comment != nil {
+		errs = append(errs, validatePasswdField("comment", *u.Comment))
+	}
+	if u.Group != "" && !isNumber(string(u.Group)) {
+		errs = append(errs, validateAccountName("group", string(u.Group)))
+	}
+	for _, group := range u.Groups {
+		errs = append(errs, validateAccountName("groups", group))
+	}
+	if u.ExclusiveGroups && u.Groups == nil {
+		errs = append(errs, invalid("exclusive_groups", "needs groups").hint("say groups = [] to leave all groups"))
+	}
+	if u.PasswordHash != "" && !passwordHash.MatchString(u.PasswordHash) {
+		errs = append(errs, invalid("password_hash", `is not a hash, "*" or "!"`).hint("make one with `openssl passwd -6`"))
+	}
+	return firstError(errs...)
+}
+
+func validatePasswdField(attribute, value string) error {
+	if strings.ContainsFunc(value, func(r rune) bool { return r == ':' || unicode.IsControl(r) }) {
+		return invalid(attribute, "must not hold a colon or a control character")
+	}
+	return nil
+}
+
+func validatePasswdPath(attribute, value string) error {
+	if value != "" && !strings.HasPrefix(value, "/") {
+		return invalid(attribute, "%q is not an absolute path", value)
+	}
+	return validatePasswdField(attribute, value)
+}
+
+// Probes implements Resource: the user, its primary group, then its other groups.
+func (u *User) Probes() []*executorv1.Probe {
+	user := &executorv1.UserProbe{Name: u.Name, Password: u.PasswordHash != ""}
+	probes := []*executorv1.Probe{{Kind: &executorv1.Probe_User{User: user}}}
+	if !u.absent() {
+		for _, group := range u.allGroups() {
+			probes = append(probes, groupProbe(group))
+		}
+	}
+	return probes
+}
+
+func (u *User) allGroups() []string {
+	return append([]string{cmp.Or(string(u.Group), u.Name)}, u.Groups...)
+}
+
+// Diff implements Resource.
+func (u *User) Diff(in Input) (Diff, error) {
+	d := Diff{Effect: Wide, Guard: slices.Contains(in.Logins, u.Name)}
+	found := in.Observed[0].GetUser()
+	if u.absent() {
+		return d, u.remove(&d, found)
+	}
+	primary := in.Observed[1].GetGroup()
+	if u.Group != "" {
+		if err := needGroup(string(u.Group), primary, in.Scope); err != nil {
+			return d, err
+		}
+	}
+	joined, err := u.groupsToJoin(in)
+	if err != nil {
+		return d, err
+	}
+
+	if !found.GetExists() {
+		u.create(&d, primary, joined, in.Scope)
+	} else {
+		u.modify(&d, found, primary)
+	}
+	u.comparePassword(&d, found)
+	if found.GetDirectory() && d.Changed() {
+		return Diff{}, fromDirectory("user", u.Name, d)
+	}
+	if found.GetExists() {
+		err = u.compareGroups(&d, found, joined)
+	}
+	return d, err
+}
+
+// needGroup passes a group that the node has, or that the catalogue makes first.
+func needGroup(name string, found *executorv1.GroupState, scope *Scope) error {
+	if !found.GetExists() && !declares(scope, ID{"group", name}, Present) {
+		return missing("the node has no group %q", name)
+	}
+	return nil
+}
+
+// groupsToJoin returns the wanted groups that do not list the user yet.
+func (u *User) groupsToJoin(in Input) ([]string, error) {
+	var joined []string
+	for i, name := range u.Groups {
+		group := in.Observed[2+i].GetGroup()
+		if err := needGroup(name, group, in.Scope); err != nil {
+			return nil, err
+		}
+		switch {
+		case slices.Contains(group.GetMembers(), u.Name), slices.Contains(joined, name):
+		case group.GetDirectory():
+			return nil, fmt.Errorf("group %s comes from a directory such as LDAP, so %s must be added to it there", name, u.Name)
+		default:
+			joined = append(joined, name)
+		}
+	}
+	return joined, nil
+}
+
+// A passwdField is an attribute that useradd and usermod set with one option.
+type passwdField struct{ attribute, option, have, want string }
+
+// differences returns the managed fields that the account lacks.
+func (u *User) differences(found *executorv1.UserState, primary *executorv1.GroupState) []passwdField {
+	var fields []passwdField
+	add := func(attribute, option, have, want string) {
+		if !found.GetExists() {
+			have = ""
+		}
+		if have != want {
+			fields = append(fields, passwdField{attribute, option, have, want})
+		}
+	}
+	if u.UID != nil {
+		add("uid", "--uid", formatID(found.GetUid()), formatID(*u.UID))
+	}
+	if u.Group != "" && (!found.GetExists() || !primary.GetExists() || primary.GetGid() != found.GetGid()) {
+		add("group", "--gid", nameOrNumber(found.GetGroup(), found.GetGid()), string(u.Group))
+	}
+	if u.Shell != "" {
+		add("shell", "--shell", string(found.GetShell()), u.Shell)
+	}
+	if u.Home != "" {
+		add("home", "--home", string(found.GetHome()), u.Home)
+	}
+	if u.Comment != nil {
+		add("comment", "--comment", string(found.GetComment()), *u.Comment)
+	}
+	return fields
+}
+
+func (u *User) create(d *Diff, primary *executorv1.GroupState, groups []string, scope *Scope) {
+	d.change("state", string(Absent), string(Present))
+	argv := []string{"useradd", "--password", noPassword}
+	for _, field := range u.differences(nil, primary) {
+		d.change(field.attribute, "", field.want)
+		argv = append(argv, strings.Replace(field.option, "--home", "--home-dir", 1), field.want)
+	}
+	// useradd fails rather than use a group of the user's name that is already there.
+	if u.Group == "" && needGroup(u.Name, primary, scope) == nil {
+		argv = append(argv, "--gid", u.Name)
+	}
+	if len(groups) > 0 {
+		d.change("groups", "", strings.Join(groups, ", "))
+		argv = append(argv, "--groups", strings.Join(groups, ","))
+	}
+	if u.System {
+		argv = append(argv, "--system")
+	}
+	if (u.System && u.Home == "") || u.Home == "/nonexistent" {
+		argv = append(argv, "--no-create-home")
+	} else {
+		argv = append(argv, "--create-home")
+	}
+	d.runTool(toolCall(append(argv, "--", u.Name)...), toolCall("userdel", "--force", "--", u.Name))
+}
+
+// modify passes only what differs, since usermod refuses some options while the user has processes.
+func (u *User) modify(d *Diff, found *executorv1.UserState, primary *executorv1.GroupState) {
+	do, undo := []string{"usermod"}, []string{"usermod"}
+	for _, field := range u.differences(found, primary) {
+		d.change(field.attribute, field.have, field.want)
+		do, undo = append(do, field.option, field.want), append(undo, field.option, field.have)
+		switch field.attribute {
+		case "home":
+			d.note("%s is not moved, and %s is not made", field.have, field.want)
+		case "uid":
+			d.note("files outside its home keep uid %s", field.have)
+		}
+	}
+	if len(do) > 1 {
+		d.runTool(toolCall(append(do, "--", u.Name)...), toolCall(append(undo, "--", u.Name)...))
+	}
+}
+
+func (u *User) comparePassword(d *Diff, found *executorv1.UserState) {
+	old := noPassword
+	if found.GetExists() {
+		old = string(found.GetPasswordHash())
+	}
+	if u.PasswordHash == "" || u.PasswordHash == old {
+		return
+	}
+	// Any user of the node can read a command's arguments.
+	set := func(hash string) *executorv1.Command {
+		return &executorv1.Command{Argv: []string{"chpasswd", "--encrypted"}, Stdin: []byte(u.Name + ":" + hash + "\n")}
+	}
+	d.change("password_hash", "", "")
+	d.Changes[len(d.Changes)-1].Sensitive = true
+	d.runTool(set(u.PasswordHash), set(old))
+	if strings.HasPrefix(u.PasswordHash, "!") {
+		d.note(`sshd without PAM refuses even the keys of a locked account: "*" disables the password alone`)
+	}
+}
+
+// compareGroups uses gpasswd, which also takes a user from a directory.
+func (u *User) compareGroups(d *Diff, found *executorv1.UserState, joined []string) error {
+	var kept, left []string
+	for _, group := range found.GetGroups() {
+		switch {
+		case !u.ExclusiveGroups || slices.Contains(u.Groups, group):
+			kept = append(kept, group)
+		case d.Guard && grantsSudo(group):
+			return fmt.Errorf("%s is the user that Suil logs in as, and would lose its right to sudo: add %s to its groups", u.Name, group)
+		default:
+			left = append(left, group)
+		}
+	}
+	if len(joined)+len(left) > 0 {
+		d.change("groups", strings.Join(found.GetGroups(), ", "), strings.Join(append(kept, joined...), ", "))
+	}
+	gpasswd := func(option, group string) *executorv1.Command {
+		return toolCall("gpasswd", option, u.Name, "--", group)
+	}
+	for _, group := range joined {
+		d.runTool(gpasswd("--add", group), gpasswd("--delete", group))
+	}
+	for _, group := range left {
+		d.runTool(gpasswd("--delete", group), gpasswd("--add", group))
+	}
+	return nil
+}
+
+func (u *User) remove(d *Diff, found *executorv1.UserState) error {
+	if !found.GetExists() {
+		return nil
+	}
+	d.change("state", string(Present), string(Absent))
+	switch {
+	case found.GetDirectory():
+		return fromDirectory("user", u.Name, *d)
+	case d.Guard:
+		return fmt.Errorf("%s is the user that Suil logs in as: log in as another to remove it", u.Name)
+	case found.GetUid() == 0:
+		return fmt.Errorf("%s has uid 0, and removing it would end every process of root's", u.Name)
+	}
+	d.note("its processes are ended and its crontab is removed; %s stays", found.GetHome())
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_RemoveUser{RemoveUser: &executorv1.RemoveUser{Name: u.Name}}})
+	return nil
+}
+
+func (u *User) after() []ID {
+	var ids []ID
+	for _, group := range u.allGroups() {
+		ids = append(ids, ID{"group", group})
+	}
+	return ids
+}
+
+func (u *User) absent() bool      { return u.State == Absent }
+func (*User) sensitive() []string { return []string{"password_hash"} }
