@@ -17,7 +17,7 @@ func (r *run) forecast() results {
 			f.streak = res.index
 		}
 		if blocker := blocked.of(res); blocker != nil {
-			f.results.skip(res, because(blocker))
+			f.results.skipAfter(res, blocker)
 		} else {
 			f.foresee(res)
 		}

@@ -1,6 +1,8 @@
 package converge
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -61,6 +63,11 @@ func (o *overlay) view(observation *executorv1.Observation) *executorv1.Observat
 	state.Type, state.Links = executorv1.PathType_PATH_TYPE_FILE, 1
 	state.Content, state.HasContent, state.Sha256 = text.GetData(), true, text.GetSha256()
 	return &executorv1.Observation{Kind: &executorv1.Observation_Path{Path: state}}
+}
+
+// foretells reports whether view alters any of the observations.
+func (o *overlay) foretells(observations []*executorv1.Observation) bool {
+	return slices.ContainsFunc(observations, func(seen *executorv1.Observation) bool { return o.view(seen) != seen })
 }
 
 // outdates returns the resource whose change makes one of the observations

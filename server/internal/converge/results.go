@@ -19,6 +19,8 @@ const (
 	unknown         = suilv1.Outcome_OUTCOME_UNKNOWN
 )
 
+const notTried = "not tried"
+
 // results holds a result for each resource, by its index.
 type results []*suilv1.ResourceResult
 
@@ -44,6 +46,18 @@ func (rs results) skip(res *resource, message string) {
 	rs.set(res, skipped, message)
 }
 
+// skipAfter skips a resource because of how an earlier one fared.
+func (rs results) skipAfter(res, blocker *resource) {
+	switch rs[blocker.index].GetOutcome() {
+	case failed:
+		rs.skip(res, blocker.id.String()+" failed")
+	case reverted:
+		rs.skip(res, blocker.id.String()+" was undone")
+	default:
+		rs.skip(res, notTried)
+	}
+}
+
 func (rs results) is(index int, outcomes ...suilv1.Outcome) bool {
 	return slices.Contains(outcomes, rs[index].GetOutcome())
 }
@@ -58,10 +72,10 @@ type blockers map[int]*resource
 
 // note records how a resource fared. Call it for each in order.
 func (b blockers) note(res *resource, rs results) {
-	if rs.is(res.index, failed, reverted, unknown) {
-		b[res.index] = res
-	} else if blocker := b.of(res); blocker != nil {
+	if blocker := b.of(res); blocker != nil {
 		b[res.index] = blocker
+	} else if rs.is(res.index, failed, reverted, unknown, skipped) {
+		b[res.index] = res
 	}
 }
 
@@ -73,8 +87,6 @@ func (b blockers) of(res *resource) *resource {
 	}
 	return nil
 }
-
-func because(blocker *resource) string { return blocker.id.String() + " failed" }
 
 // prerequisites returns, for each resource, the earlier ones whose failure
 // skips it: those it has an edge from, the one before it in its module, and

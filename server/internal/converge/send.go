@@ -12,8 +12,6 @@ import (
 	"suil.dev/suil/server/internal/link"
 )
 
-const notTried = "the run ended first"
-
 // send streams a stage's operations to the node, and decides its resources.
 func (r *run) send(ctx context.Context, s *stage) error {
 	r.enter(suilv1.Phase_PHASE_APPLYING)
@@ -34,20 +32,21 @@ func (r *run) send(ctx context.Context, s *stage) error {
 	return nil
 }
 
-// skipBlocked skips the resources of a stage that came after a failure in it.
+// skipBlocked skips the resources of a stage that were not tried, or came
+// after a failure in it.
 func (r *run) skipBlocked(s *stage) {
-	blocked := r.blockers(r.next)
-	for _, res := range s.resources {
-		if res.index >= r.next || !r.results.is(res.index, unchanged, undecided) {
-			continue
-		}
-		if blocker := blocked.of(res); blocker != nil {
-			r.results.skip(res, because(blocker))
+	inStage, blocked := setOf(s.resources), make(blockers)
+	for _, res := range r.resources[:r.next] {
+		switch blocker := blocked.of(res); {
+		case !inStage[res]:
+		case blocker != nil && r.results.is(res.index, unchanged, undecided):
+			r.results.skipAfter(res, blocker)
 			r.announce(res)
-		} else if r.results.is(res.index, undecided) {
+		case r.results.is(res.index, undecided):
 			r.results.skip(res, notTried)
 			r.announce(res)
 		}
+		blocked.note(res, r.results)
 	}
 }
 

@@ -31,10 +31,10 @@ func (r *run) nextStage(ctx context.Context) (*stage, error) {
 		return nil, err
 	}
 	s := &stage{pending: newOverlay(), gates: make(map[int][]int)}
-	blocked := r.blockers(r.next)
+	blocked := r.blockers()
 	for _, res := range candidates {
 		if blocker := blocked.of(res); blocker != nil {
-			r.results.skip(res, because(blocker))
+			r.results.skipAfter(res, blocker)
 		} else if !s.vouchesFor(res, r) || !r.include(ctx, s, res) {
 			break
 		}
@@ -60,10 +60,10 @@ func (r *run) horizon() int {
 	return end
 }
 
-// blockers follows the failures among the first n resources.
-func (r *run) blockers(n int) blockers {
+// blockers follows the failures among the resources decided so far.
+func (r *run) blockers() blockers {
 	blocked := make(blockers)
-	for _, res := range r.resources[:n] {
+	for _, res := range r.resources[:r.next] {
 		blocked.note(res, r.results)
 	}
 	return blocked
@@ -85,6 +85,8 @@ func (s *stage) vouchesFor(res *resource, r *run) bool {
 		return false
 	case s.pending.outdates(res.probes, r.observer.answers(res.probes)) != nil:
 		return false
+	case kind.IsAction(res.desired) && s.pending.foretells(r.observer.answers(res.probes)):
+		return false // The write may yet fail, and nothing would verify the decision.
 	case together(s.last, res):
 		return true
 	}
