@@ -1,0 +1,38 @@
+- name: is mounted before it is listed
+  resource: {mount: /my data, source: LABEL=d, type: ext4, options: [noatime]}
+  others: [{mount: /other, source: x}]
+  observed: ['path {path: "/etc/fstab"}', 'mount {}']
+  changes: ["mounted: false -> true", content]
+  operations:
+    - >-
+      run {command {argv: ["mount", "--types", "ext4", "--options", "noatime,X-mount.mkdir", "--source", "LABEL=d", "--target", "/my data"]}
+      undo {argv: ["umount", "--", "/my data"]}}
+    - 'change_path {path: "/etc/fstab" file {data: "LABEL=d /my\\040data ext4 noatime 0 0\n"}}'
+- name: allows for what the kernel adds and hides, and for the layout of its line
+  resource: {mount: /m, source: tmpfs, type: tmpfs, options: "size=1m,mode=1777,nofail,user,exec"}
+  observed:
+    - 'path {type: FILE content: "# c\ntmpfs\t/m/  tmpfs  size=1m,mode=1777,nofail,user,exec\n"}'
+    - 'mount {same_source: true mount {type: "tmpfs" options: ["rw", "nosuid", "nodev", "relatime", "size=1024k", "inode64"]}}'
+- name: is remounted when a flag was changed by hand
+  resource: {mount: /m, options: noexec}
+  observed: ['path {type: FILE content: "/dev/a /m xfs noexec 0 2\n"}', 'mount {mount {type: "xfs" options: "rw"}}']
+  changes: ["options: rw -> noexec"]
+  operations:
+    - >-
+      run {command {argv: ["mount", "--types", "xfs", "--options", "remount,rw,suid,dev,exec,atime,relatime,noexec", "--source", "/dev/a", "--target", "/m"]}
+      undo {argv: ["mount", "--types", "xfs", "--options", "remount,rw,suid,dev,exec,atime,relatime,rw", "--source", "/dev/a", "--target", "/m"]}}
+- name: takes nfs4 for nfs
+  resource: {mount: /m, source: "s:/x", type: nfs}
+  observed: ['path {type: FILE content: "s:/x /m nfs soft 0 0\n"}', 'mount {same_source: true mount {type: "nfs4"}}']
+- name: leaves the table with all its lines, and no other
+  resource: {mount: /m, state: absent}
+  observed: ['path {path: "/etc/fstab" type: FILE content: "a /m x\n#b /m x\nc /mm x\nd /m x\n"}', 'mount {}']
+  changes: [content]
+  operations: ['change_path {path: "/etc/fstab" expect {type: FILE} file {data: "#b /m x\nc /mm x\n"}}']
+- name: needs a source from somewhere
+  resource: {mount: /m}
+  observed: ['path {}', 'mount {}']
+  error: source is required
+  missing: true
+- {name: does not fight a whole fstab, resource: {mount: /m}, others: [{file: /etc/fstab, content: x}], conflict: undo each other}
+- {name: adds no field, resource: {mount: /m, options: "a 0 0\nx"}, invalid: white space}

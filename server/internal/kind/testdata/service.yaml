@@ -1,0 +1,59 @@
+- name: is enabled and started under its canonical name, and a start serves as the refresh
+  resource: {service: mysql, running: true, enabled: true}
+  refresh: restart
+  observed: ['unit {id: "mariadb.service" file_state: "disabled" active_state: "inactive" sub_state: "dead"}']
+  changes: ["enabled: disabled -> true", "running: inactive (dead) -> true"]
+  operations: ['change_unit {name: "mariadb.service" action: UNIT_ACTION_ENABLE}', 'change_unit {name: "mariadb.service" action: UNIT_ACTION_START}']
+- name: is not enabled by a link that ends with this boot
+  resource: {service: a, enabled: true}
+  observed: ['unit {id: "a.service" file_state: "enabled-runtime"}']
+  changes: ["enabled: enabled-runtime -> true"]
+  operations: ['change_unit {name: "a.service" action: UNIT_ACTION_ENABLE}']
+- name: counts as enabled if static and pulled in
+  resource: {service: a, enabled: true}
+  observed: ['unit {id: "a.service" file_state: "static" wanted: true}']
+- name: explains that a static unit cannot be enabled
+  resource: {service: a, enabled: true}
+  observed: ['unit {id: "a.service" file_state: "static"}']
+  error: a.service is static, so it cannot be enabled
+  missing: true
+- name: is not unmasked unasked
+  resource: {service: a, running: true}
+  observed: ['unit {id: "a.service" file_state: "masked-runtime"}']
+  error: say masked = False
+  missing: true
+- name: is stopped before it is masked
+  resource: {service: a, running: false, masked: true}
+  observed: ['unit {id: "a.service" file_state: "static" active_state: "activating" sub_state: "auto-restart"}']
+  changes: ["running: activating (auto-restart) -> false", "masked: static -> true"]
+  operations: ['change_unit {name: "a.service" action: UNIT_ACTION_STOP}', 'change_unit {name: "a.service" action: UNIT_ACTION_MASK}']
+- name: names what can start it again
+  resource: {service: a, running: false}
+  refresh: restart
+  observed: ['unit {id: "a.service" file_state: "static" active_state: "inactive" triggers: "a.socket"}']
+  notes: [a.socket can start it again]
+- name: is reloaded under guard if it is sshd
+  resource: {service: ssh}
+  refresh: reload
+  observed: ['unit {id: "ssh.service" file_state: "enabled" active_state: "active"}']
+  changes: ["refresh: -> reload"]
+  operations: ['change_unit {name: "ssh.service" action: UNIT_ACTION_RELOAD}']
+  guard: true
+- name: is not started by a refresh
+  resource: {service: a}
+  refresh: restart
+  observed: ['unit {id: "a.service" file_state: "enabled" active_state: "inactive"}']
+- name: counts as running if it is a oneshot that has run
+  resource: {service: a, running: true}
+  observed: ['unit {id: "a.service" file_state: "enabled" active_state: "inactive" oneshot: true completed: true}']
+- name: is stopped and disabled by not existing
+  resource: {service: a, running: false, enabled: false}
+  observed: ['unit {id: "a.service" load_state: "not-found" active_state: "inactive"}']
+- name: may yet be installed
+  resource: {service: a.b, running: true}
+  observed: ['unit {load_state: "not-found"}']
+  error: no unit a.b.service
+  missing: true
+- {name: is no bare template, resource: {service: getty@, running: true}, invalid: is a template}
+- {name: is no pattern, resource: {service: "a*"}, invalid: not the name of a unit}
+- {name: cannot run masked, resource: {service: a, running: true, masked: true}, invalid: neither running nor enabled}
