@@ -108,7 +108,7 @@ func identity(ctx context.Context, name string) ([]string, *syscall.Credential, 
 	user, err := accounts.LookupUser(ctx, cmp.Or(name, strconv.Itoa(os.Geteuid())))
 	switch {
 	case err != nil && name == "":
-		return env, nil, nil //nolint:nilerr // The executor's own user need not have a name.
+		return env, nil, nil // The executor's own user need not have a name.
 	case errors.Is(err, accounts.ErrUnknown):
 		return nil, nil, missingError{err}
 	case err != nil:

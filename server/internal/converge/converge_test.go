@@ -267,7 +267,7 @@ func TestCancellingLetsTheOperationInHandEnd(t *testing.T) {
 	n := newNode(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	slow := kind.Argv(append(n.sh("echo waiting; until test -e go; do sleep 0.01; done"), "%s"))
+	slow := append(n.sh("echo waiting; until test -e go; do sleep 0.01; done"), "%s")
 	inHand := n.add("file", "in hand", &kind.File{Path: n.path("in hand"), Content: new("x"), Writing: kind.Writing{Validator: slow}})
 	n.file("already sent", "x")
 	n.handler("true", inHand)

@@ -120,15 +120,14 @@ func (n *node) sh(script string) kind.Argv {
 }
 
 // command runs a script until a file exists.
-func (n *node) command(creates, script string) declared {
-	return n.add("command", creates, &kind.Command{Run: n.sh(script), Creates: n.path(creates)})
+func (n *node) command(creates, script string) {
+	n.add("command", creates, &kind.Command{Run: n.sh(script), Creates: n.path(creates)})
 }
 
 // handler runs a script when one of the sources changes.
-func (n *node) handler(script string, sources ...declared) declared {
+func (n *node) handler(script string, sources ...declared) {
 	d := n.add("command", "handler", &kind.Command{Run: n.sh(script), OnRefresh: true}).after(sources...)
 	d.RefreshOn = slices.Clone(d.Requires)
-	return d
 }
 
 func (n *node) path(name string) string { return filepath.Join(n.dir, name) }

@@ -23,7 +23,7 @@ func (r *Download) Validate() error {
 }
 
 // prepare fetches nothing yet: a node that matches needs no download.
-func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) {
+func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) { //nolint:unparam // The signature is fetching's.
 	prepared := *r
 	prepared.open = r.opener(f)
 	return &prepared, nil

@@ -134,7 +134,7 @@ func TestKinds(t *testing.T) {
 	}
 }
 
-func (c *diffCase) run(t *testing.T) { //nolint:thelper // It is the test itself.
+func (c *diffCase) run(t *testing.T) {
 	declared, err := c.Resource.build()
 	if wantError(t, err, c.Invalid) {
 		return

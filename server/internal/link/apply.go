@@ -74,7 +74,7 @@ func (s *sender) receiveAll(ctx context.Context, listener Listener) error {
 		listener.Started(i)
 		result, err := s.receiveResult(i, listener)
 		if errors.Is(err, io.EOF) && ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // The stream ends early because the rest was never sent.
 		} else if err != nil {
 			return endedEarly(err)
 		}
