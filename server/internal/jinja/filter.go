@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ func builtinFilters() map[string]filter {
 		"d": fallback, "default": fallback, "mandatory": mandatory, "ternary": ternary,
 
 		"capitalize": plain(capitalize), "center": onText(center), "e": plain(escapeHTML), "escape": plain(escapeHTML),
-		"format": format, "lower": plain(strings.ToLower), "replace": onText(replace), "safe": plain(strings.Clone),
+		"format": format, "hash": hashFilter, "lower": plain(strings.ToLower), "replace": onText(replace), "safe": plain(strings.Clone),
 		"split": split, "string": plain(strings.Clone), "title": plain(title), "trim": onText(trim),
 		"truncate": onText(truncate), "upper": plain(strings.ToUpper), "urlencode": urlencode,
 
@@ -154,4 +155,16 @@ func round(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) 
 		return starlark.Float(f), err
 	}
 	return nil, errors.New(`round: the method is "common", "ceil" or "floor"`)
+}
+
+// hashFilter is Ansible's spelling of the hash helpers. Starlark has a hash of its own.
+func hashFilter(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	algorithm := "sha1"
+	if err := a.unpack("hashtype?", &algorithm); err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]string{"md5", "sha1", "sha256", "sha512"}, algorithm) || r.filters[algorithm] == nil {
+		return nil, fmt.Errorf("hash: %q is not md5, sha1, sha256 or sha512", algorithm)
+	}
+	return r.filters[algorithm](r, in, arguments{name: algorithm})
 }
