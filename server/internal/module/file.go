@@ -123,8 +123,8 @@ func (f File) Blob() (*kind.Blob, error) {
 	return &kind.Blob{SHA256: hex.EncodeToString(sum[:]), Size: int64(len(content)), Open: open}, nil
 }
 
-// sum hashes the names and the content of the folder's files.
-func (f Folder) sum() (string, error) {
+// Sum hashes the names and the content of the folder's files.
+func (f Folder) Sum() (string, error) {
 	h := sha256.New()
 	err := fs.WalkDir(f.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

@@ -91,7 +91,7 @@ func (l *Library) checkPins(site fs.FS) error {
 			continue
 		}
 		m.Origin = suilv1.ModuleOrigin_MODULE_ORIGIN_GIT
-		if sum, err := m.sum(); err != nil || sum != locked[p.name].Sum {
+		if sum, err := m.Sum(); err != nil || sum != locked[p.name].Sum {
 			failures = append(failures, err, changed(p))
 		}
 	}

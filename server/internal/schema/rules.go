@@ -127,7 +127,7 @@ func (rs rules) check(v *tree.Value, t Typed, path string) error {
 				text = fmt.Sprintf("a secret does not meet the schema's %q", strings.Join(failure.ErrorKind.KeywordPath(), "."))
 			}
 			place := strings.Join(append([]string{path}, failure.InstanceLocation...), ".")
-			failures = append(failures, problem.Errorf(descend(v, failure.InstanceLocation).Pos, "%s: %s", place, text))
+			failures = append(failures, problem.Errorf(descend(v, failure.InstanceLocation).Pos, "%s: %s", place, text).Hint("%s", rs.description()))
 		}
 	}
 	return errors.Join(failures...)
@@ -149,4 +149,14 @@ func explain(failure *jsonschema.ValidationError) string {
 		return "must fit exactly one of the schema's alternatives"
 	}
 	return failure.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+}
+
+// description returns what the most specific rule says of the value.
+func (rs rules) description() string {
+	for _, r := range slices.Backward(rs) {
+		if r.own != nil && r.own.Description != "" {
+			return strings.Join(strings.Fields(r.own.Description), " ")
+		}
+	}
+	return ""
 }

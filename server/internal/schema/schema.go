@@ -232,3 +232,20 @@ func (b *builder) checkKeywords(source *tree.Value) {
 
 // JSON returns the schema as it was written.
 func (s *Schema) JSON() (json.RawMessage, error) { return json.Marshal(document(s.doc, "")) }
+
+// DefaultPos returns where the default for a dotted path is written, or else
+// where the schema is.
+func (s *Schema) DefaultPos(path string) problem.Pos {
+	pos, rs := s.doc.Pos, rules{}.with(s.root)
+	for step := range strings.SplitSeq(path, ".") {
+		if slices.Contains(rs.types(), "array") {
+			rs = rs.item(0)
+		} else {
+			rs, _ = rs.key(step)
+		}
+		if fallback := rs.fallback(); fallback != nil {
+			pos = fallback.Pos
+		}
+	}
+	return pos
+}

@@ -1,0 +1,146 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// build is the compiling of one node.
+type build struct {
+	language *language
+	vault    *vault
+	node     *site.Node
+	modules  []*module.Module
+	data     *tree.Value
+	facts    *facts
+
+	// offline says that no node will be changed, so keys and answers may be lacking.
+	offline bool
+	// answers are those that no module has taken yet.
+	answers []catalog.Answer
+	// collected has a test's answers, by module, in place of those.
+	collected map[string]starlark.Value
+
+	problems problem.List
+	// plaintexts are the secrets that the modules have read.
+	plaintexts map[string]bool
+	// unknown are the modules that could not be evaluated to their end.
+	unknown []*evaluation
+}
+
+func newBuild(l *language, v *vault, n *site.Node, known *suilv1.Facts) *build {
+	b := &build{language: l, vault: v, node: n, facts: newFacts(n.Name, known), plaintexts: map[string]bool{}}
+	for _, name := range n.Modules {
+		b.modules = append(b.modules, l.library.Get(name))
+	}
+	return b
+}
+
+func (b *build) report(err error) { b.problems.AddFor(b.node.Name, err) }
+
+func (b *build) outcome(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return b.problems.Err()
+}
+
+func (b *build) scrubber() *secret.Scrubber {
+	return secret.NewScrubber(slices.Sorted(maps.Keys(b.plaintexts))...)
+}
+
+// resources evaluates every module, and returns their resources in order.
+func (b *build) resources(ctx context.Context) ([]*resource, error) {
+	var declared []*declaration
+	for _, m := range b.modules {
+		declared = append(declared, b.declarations(ctx, m)...)
+	}
+	g := b.link(b.merge(declared))
+	ordered, err := g.order()
+	b.report(err)
+	return ordered, b.outcome(ctx)
+}
+
+// questions returns what a module's collect function asks.
+func (b *build) questions(ctx context.Context, m *module.Module) []question {
+	if !b.language.collects(m) {
+		return nil
+	}
+	first := b.evaluation(m, b.vault.readable(b.offline))
+	questions, err := first.collect(ctx)
+	if err != nil && first.secrets != nil {
+		_, other := b.evaluation(m, &b.vault.hidden).collect(ctx)
+		err = first.disclose(err, other)
+	}
+	b.fail(first, err)
+	return questions
+}
+
+// declarations evaluates a module; and again without its secrets, if it read any.
+func (b *build) declarations(ctx context.Context, m *module.Module) []*declaration {
+	first := b.evaluation(m, b.vault.readable(b.offline))
+	if first.config == nil {
+		b.unknown = append(b.unknown, first)
+		return nil
+	}
+	if m.Pseudo {
+		return nil
+	}
+	questions := b.questions(ctx, m)
+	if b.gaveUp(m) {
+		return nil
+	}
+	first.collected, first.unanswered = b.answer(m, questions)
+	if b.gaveUp(m) {
+		return nil
+	}
+	err := first.declare(ctx)
+	if first.secrets != nil {
+		second := b.evaluation(m, &b.vault.hidden)
+		second.collected = first.collected
+		other := second.declare(ctx)
+		if err == nil {
+			err = b.compare(first, second, other == nil)
+		} else {
+			err = first.disclose(err, other)
+		}
+	}
+	if b.fail(first, err); err != nil {
+		return nil
+	}
+	return first.declared
+}
+
+func (b *build) gaveUp(m *module.Module) bool {
+	return slices.ContainsFunc(b.unknown, func(e *evaluation) bool { return e.module == m })
+}
+
+// fail reports the failure of an evaluation, if any: as a warning, if it may be
+// due only to what an offline build cannot know.
+func (b *build) fail(e *evaluation, err error) {
+	if err == nil {
+		return
+	}
+	b.unknown = append(b.unknown, e)
+	failure, placed := errors.AsType[*failure](err)
+	switch {
+	case placed && failure.certain:
+	case placed && e.unanswered:
+		err = failure.warning(e.module.Name + " cannot be evaluated without the answers to its probes")
+	case placed && e.locked && !failure.misspelled():
+		err = failure.warning(e.module.Name + " cannot be evaluated without a key for its secrets")
+	}
+	b.report(err)
+}

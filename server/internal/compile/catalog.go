@@ -1,0 +1,163 @@
+package compile
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/secret"
+)
+
+// catalog assembles the catalogue of the wanted modules, or of all if that is nil.
+func (b *build) catalog(ordered []*resource, wanted map[string]bool) (*catalog.Catalog, error) {
+	for _, line := range traces(ordered) {
+		b.plaintexts[line] = true
+	}
+	c := &catalog.Catalog{
+		Node: b.node.Name, Redacted: &suilv1.Catalog{Node: b.node.Name}, Scrubber: b.scrubber(),
+		Partial: wanted != nil, Warnings: b.problems.Problems(), UsedFacts: b.facts.used(),
+	}
+	for _, m := range b.modules {
+		if wanted == nil || wanted[m.Name] {
+			described := catalog.Module{Name: m.Name, Independent: m.Independent}
+			for _, required := range m.Required {
+				described.Requires = append(described.Requires, required.Name)
+			}
+			c.Modules, c.Redacted.Modules = append(c.Modules, described), append(c.Redacted.Modules, m.Name)
+		}
+	}
+	index := make(map[*resource]int, len(ordered))
+	for _, r := range ordered {
+		entry := r.entry(index)
+		i := slices.IndexFunc(r.declarations, func(d *declaration) bool { return wanted == nil || wanted[d.module.Name] })
+		if i < 0 {
+			omit(c, entry)
+			continue
+		}
+		entry.Module, entry.Position = r.declarations[i].module.Name, r.declarations[i].pos.Proto()
+		redacted, err := b.redact(r, entry, c.Resources)
+		if err != nil {
+			return nil, err
+		}
+		index[r] = len(c.Resources)
+		c.Resources, c.Redacted.Resources = append(c.Resources, entry), append(c.Redacted.Resources, redacted)
+	}
+	return c, seal(c)
+}
+
+// entry converts a resource, with its edges from those in index.
+func (r *resource) entry(index map[*resource]int) *catalog.Resource {
+	e := &catalog.Resource{
+		ID: &suilv1.ResourceId{Kind: r.id.Kind, Name: r.id.Name}, Desired: r.desired, Module: r.module.Name, Position: r.pos.Proto(),
+		Guard: kind.Guarded(r.desired),
+	}
+	if r.guard != nil {
+		e.Guard, e.Unguarded = *r.guard, !*r.guard
+	}
+	for _, n := range r.needs {
+		i, kept := index[n.first]
+		if !kept {
+			continue
+		}
+		switch e.Requires = append(e.Requires, i); n.relation {
+		case notify, subscribe:
+			e.RefreshOn = append(e.RefreshOn, i)
+		case reloadOn:
+			e.ReloadOn = append(e.ReloadOn, i)
+		}
+	}
+	for _, edges := range []*[]int{&e.Requires, &e.RefreshOn, &e.ReloadOn} {
+		slices.Sort(*edges)
+		*edges = slices.Compact(*edges)
+	}
+	declared := kind.Sensitive(r.desired)
+	for _, a := range r.attributes {
+		if a.sensitive || slices.Contains(declared, a.name) {
+			e.Sensitive = append(e.Sensitive, a.name)
+		}
+	}
+	return e
+}
+
+// omit leaves a resource out, but not the refreshes that it may come to be owed.
+func omit(c *catalog.Catalog, e *catalog.Resource) {
+	id := kind.ID{Kind: e.ID.GetKind(), Name: e.ID.GetName()}
+	for n, i := range slices.Concat(e.RefreshOn, e.ReloadOn) {
+		cause := c.Resources[i]
+		cause.OmittedRefreshes = append(cause.OmittedRefreshes, catalog.OmittedRefresh{ID: id, Reload: n >= len(e.RefreshOn)})
+	}
+	e.Requires, e.RefreshOn, e.ReloadOn = nil, nil, nil
+	c.Omitted = append(c.Omitted, e)
+}
+
+func (b *build) redact(r *resource, e *catalog.Resource, earlier []*catalog.Resource) (*suilv1.Resource, error) {
+	ids := func(edges []int) (ids []*suilv1.ResourceId) {
+		for _, i := range edges {
+			ids = append(ids, earlier[i].ID)
+		}
+		return ids
+	}
+	redacted := &suilv1.Resource{
+		Id: e.ID, Module: e.Module, Guard: e.Guard,
+		Requires: ids(e.Requires), RefreshOn: ids(e.RefreshOn), ReloadOn: ids(e.ReloadOn),
+	}
+	for _, described := range r.kind.Attributes {
+		a := findAttribute(r.attributes, described.Name)
+		if a == nil {
+			continue
+		}
+		value := a.value
+		if a.blob != nil {
+			value = sandbox.Text(fmt.Sprintf("%s (sha256:%s)", value.GetStringValue(), a.blob.SHA256))
+		}
+		if slices.Contains(e.Sensitive, a.name) {
+			digest, err := b.digest(a, value)
+			if err != nil {
+				return nil, err
+			}
+			value = &suilv1.Value{Kind: &suilv1.Value_SecretDigest{SecretDigest: digest}}
+		}
+		redacted.Attributes = append(redacted.Attributes, &suilv1.Entry{Key: a.name, Value: value})
+	}
+	return redacted, nil
+}
+
+// digest returns what stands for a sensitive attribute. Without the key it is
+// "(encrypted)" and a fingerprint, which only a diff has use for.
+func (b *build) digest(a *attribute, value *suilv1.Value) (string, error) {
+	text := catalog.Format(value)
+	digester, err := b.vault.digester()
+	switch {
+	case a.locked && err == nil:
+		return secret.Undisclosed + digester.Digest(text), nil
+	case b.offline && errors.Is(err, secret.ErrNoKey):
+		return secret.Undisclosed + secret.Digester{}.Digest(text), nil
+	}
+	return digester.Digest(text), err
+}
+
+// seal sets the digest, and then the positions, which are no part of it.
+func seal(c *catalog.Catalog) error {
+	h := sha256.New()
+	fmt.Fprintln(h, c.Modules)
+	var encoded []byte
+	for i, r := range c.Redacted.GetResources() {
+		var err error
+		if encoded, err = (proto.MarshalOptions{Deterministic: true}).MarshalAppend(encoded[:0], r); err != nil {
+			return err
+		}
+		fmt.Fprintln(h, c.Resources[i].Unguarded, len(encoded))
+		h.Write(encoded)
+		r.Position = c.Resources[i].Position
+	}
+	c.Redacted.Digest = "sha256:" + hex.EncodeToString(h.Sum(nil))
+	return nil
+}

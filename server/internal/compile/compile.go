@@ -1,0 +1,162 @@
+// Package compile turns a site into the catalogue of each node: it types the
+// node's config, evaluates its modules, orders their resources and redacts
+// whatever a secret went into.
+package compile
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/snapshot"
+)
+
+// Options is what a compiler needs besides the site. Both may be nil.
+type Options struct {
+	// Builtin has a folder for each built-in module.
+	Builtin fs.FS
+	Keys    *secret.Keys
+}
+
+// Compiler compiles the nodes of one revision, which share its parsed programs
+// and templates, its lookups and its decryptions. It is safe for concurrent use.
+type Compiler struct {
+	language *language
+	vault    *vault
+	site     *site.Site
+	err      error
+
+	online, offline *site.Resolver
+}
+
+// New reads a site. If that finds errors, so does every compile; see [Compiler.Err].
+func New(snap *snapshot.Snapshot, o Options) *Compiler {
+	var problems problem.List
+	library, err := module.Load(snap, o.Builtin)
+	problems.Add(err)
+	var modules []site.Module
+	for _, m := range library.All() {
+		modules = append(modules, m.Module)
+	}
+	s, err := site.Load(snap, modules)
+	problems.Add(err)
+	c := &Compiler{language: newLanguage(library), vault: siteVault(s, o.Keys), site: s, err: problems.Err()}
+	return c.WithFacts(nil)
+}
+
+// WithFacts returns a compiler whose lookups read these facts. It is cheap.
+func (c *Compiler) WithFacts(facts site.Facts) *Compiler {
+	derived := *c
+	derived.online, derived.offline = c.site.Resolver(facts), c.site.OfflineResolver(facts)
+	return &derived
+}
+
+// Err returns the mistakes that reading the site found, before any node was compiled.
+func (c *Compiler) Err() error { return c.err }
+
+// Site returns the site. Despite Err, it has the nodes that are sound.
+func (c *Compiler) Site() *site.Site { return c.site }
+
+// Target is a node to compile.
+type Target struct {
+	Node string
+	// Facts is nil for a node never seen, or has only the system to assume for it.
+	Facts *suilv1.Facts
+	// Answers answer the node's Probes, in the same order.
+	Answers []catalog.Answer
+	// Modules, if there are any, are the only ones whose resources are wanted.
+	Modules []string
+}
+
+// Probes returns what the node's modules must know of it before it can be compiled.
+func (c *Compiler) Probes(ctx context.Context, t Target) ([]catalog.Probe, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	b, err := c.begin(t, false)
+	if err != nil {
+		return nil, err
+	}
+	var probes []catalog.Probe
+	for _, m := range b.modules {
+		for _, q := range b.questions(ctx, m) {
+			probes = append(probes, q.Probe)
+		}
+	}
+	return probes, b.outcome(ctx)
+}
+
+// Compile returns the node's catalogue, for a run. The mistakes of a site come
+// as a *problem.Error.
+func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	wanted, err := c.wantedModules(t.Modules)
+	if err != nil {
+		return nil, err
+	}
+	b, err := c.begin(t, false)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := b.resources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(b.answers) > 0 {
+		return nil, errAnswers
+	}
+	return b.catalog(resources, wanted)
+}
+
+var errAnswers = errors.New("the answers from the node do not fit the probes of its modules")
+
+// wantedModules returns the named modules, each pseudo-module with those it
+// stands for. For no names it returns nil, which means all.
+func (c *Compiler) wantedModules(names []string) (map[string]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	library, wanted := c.language.library, map[string]bool{}
+	for queue := slices.Clone(names); len(queue) > 0; queue = queue[1:] {
+		m := library.Get(queue[0])
+		if m == nil {
+			return nil, problem.Errorf(problem.Pos{}, "unknown module %q", queue[0]).Suggest(queue[0], library.Names())
+		}
+		if m.Pseudo && !wanted[m.Name] {
+			queue = append(queue, m.Proto().GetRequires()...)
+		}
+		wanted[m.Name] = true
+	}
+	return wanted, nil
+}
+
+// begin merges the node's data. An offline build may lack keys and answers.
+func (c *Compiler) begin(t Target, offline bool) (*build, error) {
+	n, err := c.site.Node(t.Node)
+	if err != nil {
+		return nil, err
+	}
+	b := newBuild(c.language, c.vault, n, t.Facts)
+	b.offline, b.answers = offline, t.Answers
+	resolver := c.online
+	if offline {
+		resolver = c.offline
+	}
+	config, err := resolver.Resolve(n, b.facts.all.GetOs())
+	if err != nil {
+		b.report(err)
+		return nil, b.problems.Err()
+	}
+	b.data = config.Data
+	b.report(config.Warnings)
+	return b, nil
+}

@@ -1,0 +1,223 @@
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
+)
+
+const maxResources = 100_000 // in one module
+
+// declaration is one call of a kind.
+type declaration struct {
+	id         kind.ID
+	kind       *kind.Kind
+	module     *module.Module
+	pos        problem.Pos
+	attributes []attribute
+	edges      []edge
+	guard      *bool
+}
+
+type attribute struct {
+	name  string
+	value *suilv1.Value
+	blob  *kind.Blob // what the value names, if it is a source
+	pos   problem.Pos
+
+	// sensitive says that a secret went into the value; then standIn is what the
+	// second evaluation gave, if anything. locked says that the secret was not at hand.
+	sensitive, locked bool
+	standIn           *suilv1.Value
+}
+
+func findAttribute(attributes []attribute, name string) *attribute {
+	if i := slices.IndexFunc(attributes, func(a attribute) bool { return a.name == name }); i >= 0 {
+		return &attributes[i]
+	}
+	return nil
+}
+
+// relation is the attribute that declares an edge.
+type relation string
+
+const (
+	require   relation = "require"
+	before    relation = "before"
+	subscribe relation = "subscribe"
+	notify    relation = "notify"
+	reloadOn  relation = "reload_on"
+	implied   relation = "an obvious edge"
+)
+
+type edge struct {
+	relation relation
+	other    kind.ID
+	// sensitive says that a secret may have gone into the other's name.
+	sensitive bool
+}
+
+func relations(k *kind.Kind) []relation {
+	if k.Name == "service" {
+		return []relation{require, before, subscribe, notify, reloadOn}
+	}
+	return []relation{require, before, subscribe, notify}
+}
+
+// resourceBuiltin returns the function that declares a resource of this kind.
+func resourceBuiltin(k *kind.Kind) starlark.Value {
+	return starlark.NewBuiltin(k.Name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		e, ok := thread.Local(evaluationKey).(*evaluation)
+		if !ok || !e.declaring {
+			return nil, fmt.Errorf("%s can be called only while resources() runs", k.Name)
+		}
+		if len(e.declared) == maxResources {
+			return nil, fmt.Errorf("the module declares more than %d resources", maxResources)
+		}
+		d := &declaration{id: kind.ID{Kind: k.Name}, kind: k, module: e.module, pos: caller(thread)}
+		if err := d.read(e.build.language, args, kwargs); err != nil {
+			return nil, err
+		}
+		e.declared = append(e.declared, d)
+		return reference(d.id), nil
+	})
+}
+
+func (d *declaration) read(l *language, args starlark.Tuple, kwargs []starlark.Tuple) error {
+	var key []starlark.Tuple
+	d.attributes = make([]attribute, 0, len(kwargs))
+	for _, pair := range kwargs {
+		name := string(pair[0].(starlark.String))
+		if name == d.kind.Key.Name {
+			key = append(key, pair)
+		} else if err := d.set(l, name, pair[1]); err != nil {
+			return fmt.Errorf("%s: %s: %w", d.id.Kind, name, err)
+		}
+	}
+	if err := starlark.UnpackArgs(d.id.Kind, args, key, d.kind.Key.Name, &d.id.Name); err != nil {
+		return err
+	}
+	if !utf8.ValidString(d.id.Name) {
+		return fmt.Errorf("%s: the %s must be UTF-8", d.id.Kind, d.kind.Key.Name)
+	}
+	return nil
+}
+
+func (d *declaration) set(l *language, name string, v starlark.Value) error {
+	i := slices.IndexFunc(d.kind.Attributes, func(a kind.Attribute) bool { return a.Name == name })
+	isEdge := slices.Contains(relations(d.kind), relation(name))
+	switch {
+	case i < 0 && !isEdge && name != "guard":
+		return d.unknownAttribute(name)
+	case v == starlark.None:
+		return nil
+	case isEdge:
+		return d.addEdges(relation(name), v)
+	case name == "guard":
+		d.guard = new(bool)
+		return starlark.UnpackArg(v, d.guard)
+	}
+	if err := sandbox.Weigh(v); err != nil {
+		return err
+	}
+	if d.kind.Attributes[i].Type == kind.TypeMode {
+		v = normalMode(v)
+	}
+	value, err := sandbox.ToProto(v)
+	a := attribute{name: name, value: value, pos: d.pos}
+	if file, ok := starlark.AsString(v); ok && d.kind.Attributes[i].Type == kind.TypeSource {
+		a.blob, err = l.blob(d.pos.File, file)
+	}
+	d.attributes = append(d.attributes, a)
+	return err
+}
+
+func (d *declaration) unknownAttribute(name string) error {
+	known := []string{"guard"}
+	for _, r := range relations(d.kind) {
+		known = append(known, string(r))
+	}
+	for _, a := range d.kind.Attributes {
+		known = append(known, a.Name)
+	}
+	f := &failure{pos: d.pos, text: fmt.Sprintf("%s has no attribute %q", d.id.Kind, name), certain: true}
+	if closest := problem.Closest(name, known); closest != "" {
+		f.hint = fmt.Sprintf("did you mean %q?", closest)
+	}
+	return f
+}
+
+// normalMode spells every mode alike. A number counts by its digits: the sandbox
+// has seen to it that 0o644 is no number.
+func normalMode(v starlark.Value) starlark.Value {
+	if n, ok := v.(starlark.Int); ok {
+		v = starlark.String(n.String())
+	}
+	text, _ := starlark.AsString(v)
+	if mode, err := kind.ParseMode(text); err == nil {
+		return starlark.String(mode.String())
+	}
+	return v
+}
+
+func (d *declaration) addEdges(r relation, v starlark.Value) error {
+	list, ok := v.(starlark.Sequence)
+	if !ok {
+		list = starlark.Tuple{v}
+	}
+	for item := range starlark.Elements(list) {
+		if item == starlark.None {
+			continue
+		}
+		other, ok := item.(reference)
+		if text, isText := starlark.AsString(item); isText {
+			other, ok = parseReference(text)
+		}
+		if !ok {
+			return errors.New(`expected references, or strings such as "service[nginx]"`)
+		}
+		d.edges = append(d.edges, edge{relation: r, other: kind.ID(other)})
+	}
+	return nil
+}
+
+// reference is what declaring a resource returns.
+type reference kind.ID
+
+func parseReference(text string) (reference, bool) {
+	k, rest, opened := strings.Cut(text, "[")
+	name, closed := strings.CutSuffix(rest, "]")
+	return reference{Kind: k, Name: name}, opened && closed
+}
+
+func (r reference) String() string        { return kind.ID(r).String() }
+func (r reference) Type() string          { return "reference" }
+func (r reference) Freeze()               {}
+func (r reference) Truth() starlark.Bool  { return true }
+func (r reference) Hash() (uint32, error) { return starlark.String(r.Name).Hash() }
+func (r reference) AttrNames() []string   { return []string{"kind", "name"} }
+
+func (r reference) Attr(name string) (starlark.Value, error) {
+	switch name {
+	case "kind":
+		return starlark.String(r.Kind), nil
+	case "name":
+		return starlark.String(r.Name), nil
+	}
+	return nil, nil
+}
+
+func (r reference) CompareSameType(op syntax.Token, other starlark.Value, depth int) (bool, error) {
+	return starlark.CompareDepth(op, starlark.String(r.String()), starlark.String(other.String()), depth)
+}

@@ -1,0 +1,174 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/schema"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// evaluationKey is where a thread keeps its evaluation, for the builtins.
+const evaluationKey = "evaluation"
+
+// evaluation is one pass through one module, with its secrets in one guise.
+type evaluation struct {
+	build  *build
+	module *module.Module
+	typer  *schema.Typer
+
+	config    starlark.Value // nil if it is wrong
+	vars      starlark.Value // nil until it is read
+	collected starlark.Value
+	// unanswered says that collected was made up.
+	unanswered bool
+
+	// secrets are those that the module could have read so far.
+	secrets []*tree.Value
+	// locked says that one of them has a stand-in.
+	locked bool
+
+	declaring bool
+	declared  []*declaration
+}
+
+// evaluation types a module's config, and reports what is wrong with it.
+func (b *build) evaluation(m *module.Module, typer *schema.Typer) *evaluation {
+	e := &evaluation{build: b, module: m, typer: typer, collected: emptyDict()}
+	typed, err := b.config(m, typer)
+	if b.report(err); err == nil {
+		e.config = e.accept(typed)
+	}
+	return e
+}
+
+func (b *build) config(m *module.Module, typer *schema.Typer) (schema.Typed, error) {
+	s, err := m.ConfigSchema()
+	if err != nil {
+		return schema.Typed{}, err
+	}
+	pos := problem.Pos{File: m.File("module.yaml").Name}
+	if required := m.Schema.Get("required"); required != nil {
+		pos = required.Pos
+	}
+	return typer.Config(s, m.Name, b.data.Get(m.Name), pos)
+}
+
+// accept notes the secrets in a value that the module is about to see.
+func (e *evaluation) accept(typed schema.Typed) starlark.Value {
+	e.secrets = append(e.secrets, typed.Secrets...)
+	e.locked = e.locked || typed.StandIns
+	for _, v := range typed.Secrets {
+		if plaintext, err := e.build.vault.reveal(v); err == nil {
+			e.build.plaintexts[plaintext] = true
+		}
+	}
+	return typed.Value
+}
+
+// declare runs the module's resources function.
+func (e *evaluation) declare(ctx context.Context) error {
+	e.declaring = true
+	_, err := e.call(ctx, "resources")
+	return err
+}
+
+// call calls a function of the module. What goes wrong inside it is a *failure.
+func (e *evaluation) call(ctx context.Context, function string) (result starlark.Value, err error) {
+	globals, err := e.build.language.main(e.module)
+	if err != nil {
+		return nil, err
+	}
+	if e.config == nil {
+		return nil, problem.Errorf(e.start(function), "the config of %s is wrong", e.module.Name)
+	}
+	thread, release := sandbox.NewThread(ctx)
+	defer release()
+	defer func() {
+		if r := recover(); r != nil { // one module must not take a server down
+			err = &failure{pos: e.start(function), text: fmt.Sprintf("the interpreter failed: %v", r)}
+		}
+	}()
+	thread.SetLocal(evaluationKey, e)
+	if result, err = starlark.Call(thread, globals[function], starlark.Tuple{e.config, nodeValue{e}}, nil); err != nil {
+		return nil, locate(err, e.start(function))
+	}
+	return result, nil
+}
+
+// start returns where a function of the module is defined.
+func (e *evaluation) start(function string) problem.Pos {
+	globals, _ := e.build.language.main(e.module) // without them, the file will do
+	if f, ok := globals[function].(*starlark.Function); ok {
+		return position(f.Position())
+	}
+	return problem.Pos{File: e.module.File(module.Program).Name}
+}
+
+func emptyDict() *starlark.Dict {
+	d := new(starlark.Dict)
+	d.Freeze()
+	return d
+}
+
+// nodeValue is the `node` that a module sees.
+type nodeValue struct{ *evaluation }
+
+func (n nodeValue) String() string        { return "<node " + n.build.node.Name + ">" }
+func (n nodeValue) Type() string          { return "node" }
+func (n nodeValue) Freeze()               {}
+func (n nodeValue) Truth() starlark.Bool  { return true }
+func (n nodeValue) Hash() (uint32, error) { return 0, errors.New("unhashable type: node") }
+
+func (n nodeValue) AttrNames() []string {
+	return []string{"collected", "facts", "labels", "name", "role", "vars"}
+}
+
+func (n nodeValue) Attr(name string) (starlark.Value, error) {
+	switch node := n.build.node; name {
+	case "name":
+		return starlark.String(node.Name), nil
+	case "role":
+		return starlark.String(node.Role), nil
+	case "labels":
+		labels := starlark.NewDict(len(node.Labels))
+		for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
+			sandbox.Put(labels, key, starlark.String(node.Labels[key]))
+		}
+		labels.Freeze()
+		return labels, nil
+	case "vars":
+		return n.readVars()
+	case "facts":
+		return n.build.facts, nil
+	case "collected":
+		return n.collected, nil
+	}
+	return nil, nil
+}
+
+// readVars waits to be asked, so that a secret in vars is decrypted, and makes a
+// module sensitive, only if the module reads them.
+func (e *evaluation) readVars() (starlark.Value, error) {
+	if e.vars != nil {
+		return e.vars, nil
+	}
+	vars := e.build.data.Get("vars")
+	if vars.IsNull() {
+		return emptyDict(), nil
+	}
+	typed, err := e.typer.Data("vars", vars)
+	if e.build.report(err); err != nil {
+		return nil, &failure{pos: vars.Pos, text: "the vars cannot be read", certain: true}
+	}
+	e.vars = e.accept(typed)
+	return e.vars, nil
+}

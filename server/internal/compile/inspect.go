@@ -1,0 +1,239 @@
+package compile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// The methods in this file need neither a key nor a node.
+
+// Validate compiles the targets, and returns every problem of the site once.
+// It fails only if ctx ends.
+func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Problem, error) {
+	var problems problem.List
+	problems.Add(c.err)
+	problems.Add(c.site.Warnings())
+	for _, m := range c.language.library.All() {
+		if m.Origin != suilv1.ModuleOrigin_MODULE_ORIGIN_BUILTIN {
+			problems.Add(c.language.check(m))
+		}
+	}
+	err := inParallel(ctx, len(targets), func(i int) {
+		b, err := c.begin(targets[i], true)
+		if err == nil {
+			_, _ = b.resources(ctx) // its problems are taken next, with the warnings
+			err = &problem.Error{Problems: b.problems.Problems()}
+		}
+		problems.Add(err)
+	})
+	return problems.Problems(), err
+}
+
+// check finds the mistakes in a module that show without a node.
+func (l *language) check(m *module.Module) error {
+	_, err := m.ConfigSchema()
+	if m.Pseudo {
+		return err
+	}
+	_, programErr := l.main(m)
+	return errors.Join(err, programErr)
+}
+
+// inParallel calls f for each number below n, until ctx ends.
+func inParallel(ctx context.Context, n int, f func(int)) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error { f(i); return nil })
+	}
+	return errors.Join(group.Wait(), ctx.Err())
+}
+
+// Modules describes the modules that the site can use, by name.
+func (c *Compiler) Modules() []*suilv1.Module {
+	var described []*suilv1.Module
+	for _, m := range c.language.library.All() {
+		described = append(described, m.Proto())
+	}
+	return described
+}
+
+// Schema returns a JSON Schema of the site's data files, for editors.
+func (c *Compiler) Schema() (string, error) {
+	var problems problem.List
+	schemas := map[string]json.RawMessage{}
+	for _, m := range c.language.library.All() {
+		s, err := m.ConfigSchema()
+		if err == nil {
+			schemas[m.Name], err = s.JSON()
+		}
+		problems.Add(err)
+	}
+	if err := problems.Err(); err != nil {
+		return "", err
+	}
+	whole, err := site.Schema(schemas)
+	return string(whole), err
+}
+
+func (c *Compiler) inspect(t Target) (*build, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	return c.begin(t, true)
+}
+
+// warnings returns the build's warnings, with one about whatever it had to assume.
+func (b *build) warnings() []*suilv1.Problem {
+	switch {
+	case b.facts.assumedOS:
+		b.report(problem.Warnf(problem.Pos{}, "%s was never seen, so this assumes Debian 12", b.node.Name).Hint("name its system with --os"))
+	case b.facts.assumed && len(b.facts.used().Names) > 1:
+		b.report(problem.Warnf(problem.Pos{}, "%s was never seen, so its facts are made up", b.node.Name).Hint("run `suilctl facts %s`", b.node.Name))
+	}
+	return b.problems.Problems()
+}
+
+// Config returns a node's data as its modules would see it, with digests for its secrets.
+func (c *Compiler) Config(t Target) (*suilv1.GetConfigResponse, error) {
+	b, err := c.inspect(t)
+	if err != nil {
+		return nil, err
+	}
+	config := &suilv1.ValueMap{}
+	for _, e := range b.data.Fields() {
+		value, err := b.shown(e.Key)
+		b.report(err)
+		config.Entries = append(config.Entries, &suilv1.Entry{Key: e.Key, Value: value})
+	}
+	if err := b.problems.Err(); err != nil {
+		return nil, err
+	}
+	return &suilv1.GetConfigResponse{Config: config, Problems: b.warnings()}, nil
+}
+
+// shown returns the value of a top-level key, for people.
+func (b *build) shown(key string) (*suilv1.Value, error) {
+	m := b.language.library.Get(key)
+	if m == nil {
+		return b.data.Get(key).Proto(b.vault.digest), nil
+	}
+	typed, err := b.config(m, &b.vault.shown)
+	if err != nil {
+		return nil, err
+	}
+	return sandbox.ToProto(typed.Value)
+}
+
+// Explain tells which layers touched the value at a dotted path. It also
+// explains a value that the schema refuses, as that is when one asks.
+func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, error) {
+	b, err := c.inspect(t)
+	if err != nil {
+		return nil, err
+	}
+	trail, trailErr := c.offline.Explain(b.node, b.facts.all.GetOs(), key)
+	final, fallback := b.final(key)
+	explained := &suilv1.ExplainKeyResponse{Value: final}
+	for _, said := range trail {
+		explained.Contributions = append(explained.Contributions, &suilv1.Contribution{
+			Position: said.Pos.Proto(), Tag: said.Tag, Value: said.Value.Proto(b.vault.digest), Effective: said.Effective,
+		})
+	}
+	if fallback != nil {
+		explained.Contributions = slices.Insert(explained.Contributions, 0, fallback)
+	}
+	if explained.Contributions == nil && trailErr != nil {
+		return nil, trailErr
+	}
+	return explained, nil
+}
+
+// final returns the value at a dotted path; and, if only a schema's default sets
+// it, that as a contribution.
+func (b *build) final(key string) (*suilv1.Value, *suilv1.Contribution) {
+	top, rest, _ := strings.Cut(key, ".")
+	written := b.data.At(key)
+	var final *suilv1.Value
+	if typed, err := b.shown(top); err == nil && slices.Contains(b.data.Keys(), top) {
+		final = valueAt(typed, rest)
+	}
+	switch m := b.language.library.Get(top); {
+	case final == nil && !written.IsNull():
+		return written.Proto(b.vault.digest), nil
+	case final != nil && written.IsNull() && m != nil:
+		s, _ := m.ConfigSchema() // it has just typed the value
+		return final, &suilv1.Contribution{Position: s.DefaultPos(rest).Proto(), Value: final, Effective: true}
+	}
+	return final, nil
+}
+
+// valueAt is tree's At for a typed value.
+func valueAt(v *suilv1.Value, path string) *suilv1.Value {
+	mirror := tree.FromProto(v, problem.Pos{})
+	return counterpart(mirror, v, mirror.At(path))
+}
+
+// counterpart returns the part of v that stands where wanted stands in its mirror.
+func counterpart(mirror *tree.Value, v *suilv1.Value, wanted *tree.Value) *suilv1.Value {
+	if mirror == wanted {
+		return v
+	}
+	for i, item := range mirror.Items {
+		if found := counterpart(item, v.GetListValue().GetItems()[i], wanted); found != nil {
+			return found
+		}
+	}
+	for i, e := range mirror.Entries {
+		if found := counterpart(e.Value, v.GetMapValue().GetEntries()[i].GetValue(), wanted); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// Preview returns a node's redacted catalogue.
+func (c *Compiler) Preview(ctx context.Context, t Target) (*suilv1.GetCatalogResponse, error) {
+	b, redacted, err := c.preview(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range redacted.GetResources() {
+		for _, a := range r.GetAttributes() {
+			if strings.HasPrefix(a.GetValue().GetSecretDigest(), secret.Undisclosed) {
+				a.Value = &suilv1.Value{Kind: &suilv1.Value_SecretDigest{SecretDigest: secret.Undisclosed}}
+			}
+		}
+	}
+	return &suilv1.GetCatalogResponse{Catalog: redacted, Problems: b.warnings()}, nil
+}
+
+func (c *Compiler) preview(ctx context.Context, t Target) (*build, *suilv1.Catalog, error) {
+	b, err := c.inspect(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	resources, err := b.resources(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	compiled, err := b.catalog(resources, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return b, compiled.Redacted, nil
+}

@@ -1,0 +1,185 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/jinja"
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/stdlib"
+)
+
+// language is the module language over one library. It reads each program,
+// template and source once, and is safe for concurrent use.
+type language struct {
+	library     *module.Library
+	predeclared starlark.StringDict
+	jinja       *jinja.Engine
+
+	templates memo[mention, *jinja.Template]
+	blobs     memo[mention, *kind.Blob]
+
+	mu       sync.Mutex
+	programs map[string]*program
+}
+
+// mention is a file's name, as written in the file `from`.
+type mention struct{ from, name string }
+
+// program is a Starlark file whose top level has run.
+type program struct {
+	source  string
+	globals starlark.StringDict // frozen
+	err     error
+}
+
+func newLanguage(library *module.Library) *language {
+	helpers := stdlib.Helpers()
+	l := &language{library: library, predeclared: sandbox.Builtins(), jinja: jinja.New(helpers), programs: map[string]*program{}}
+	maps.Copy(l.predeclared, helpers)
+	for _, k := range kind.All() {
+		l.predeclared[k.Name] = resourceBuiltin(&k)
+	}
+	l.predeclared["template"] = starlark.NewBuiltin("template", renderTemplate)
+	l.predeclared["probe"] = probeModule()
+	l.predeclared.Freeze()
+	return l
+}
+
+// main returns a module's program, once it is known to define what it must.
+func (l *language) main(m *module.Module) (starlark.StringDict, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	file := m.File(module.Program)
+	p := l.program(file, nil)
+	if _, ok := p.globals["resources"].(starlark.Callable); !ok && p.err == nil {
+		return nil, problem.Errorf(problem.Pos{File: file.Name}, "there is no `def resources(config, node)`")
+	}
+	return p.globals, p.err
+}
+
+func (l *language) collects(m *module.Module) bool {
+	if m.Pseudo {
+		return false
+	}
+	globals, _ := l.main(m) // the call of resources reports it
+	return globals.Has("collect")
+}
+
+// spells reports whether a program has this text as a string literal.
+func (l *language) spells(file, text string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	source := l.programs[file].source
+	return strings.Contains(source, `"`+text+`"`) || strings.Contains(source, `'`+text+`'`)
+}
+
+// program returns a file that has run. The files in loading wait for it.
+func (l *language) program(file module.File, loading []string) *program {
+	if slices.Contains(loading, file.Name) {
+		return &program{err: fmt.Errorf("the loads form a cycle: %s -> %s", strings.Join(loading, " -> "), file.Name)}
+	}
+	if l.programs[file.Name] == nil {
+		source, err := file.Source()
+		p := &program{source: string(source), err: err}
+		if err == nil {
+			p.globals, p.err = l.run(file.Name, source, append(loading, file.Name))
+		}
+		l.programs[file.Name] = p
+	}
+	return l.programs[file.Name]
+}
+
+func (l *language) run(file string, source []byte, loading []string) (starlark.StringDict, error) {
+	compiled, err := sandbox.Compile(file, source, l.predeclared)
+	if err != nil {
+		return nil, syntaxProblems(err)
+	}
+	// The result serves every later compile, so no caller may interrupt it. The steps bound it.
+	thread, release := sandbox.NewThread(context.Background())
+	defer release()
+	thread.Load = func(_ *starlark.Thread, name string) (starlark.StringDict, error) {
+		loaded, err := l.library.Find(file, module.Programs, name)
+		if err != nil {
+			return nil, err
+		}
+		p := l.program(loaded, loading)
+		return p.globals, p.err
+	}
+	globals, err := compiled.Init(thread, l.predeclared)
+	if err != nil {
+		return nil, locate(err, problem.Pos{File: file}).problem()
+	}
+	globals.Freeze()
+	return globals, nil
+}
+
+// template is a jinja.Loader.
+func (l *language) template(from, name string) (*jinja.Template, error) {
+	return l.templates.get(mention{from, name}, func() (*jinja.Template, error) {
+		file, err := l.library.Find(from, module.Templates, name)
+		if err != nil {
+			return nil, err
+		}
+		source, err := file.Source()
+		if err != nil {
+			return nil, err
+		}
+		return l.jinja.Parse(file.Name, string(source))
+	})
+}
+
+func (l *language) blob(from, name string) (*kind.Blob, error) {
+	return l.blobs.get(mention{from, name}, func() (*kind.Blob, error) {
+		file, err := l.library.Find(from, module.Files, name)
+		if err != nil {
+			return nil, err
+		}
+		return file.Blob()
+	})
+}
+
+func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	e, ok := thread.Local(evaluationKey).(*evaluation)
+	if !ok {
+		return nil, errors.New("template can be called only once resources() or collect() runs")
+	}
+	var name string
+	if err := starlark.UnpackPositionalArgs(b.Name(), args, nil, 1, &name); err != nil {
+		return nil, err
+	}
+	t, err := e.build.language.template(caller(thread).File, name)
+	if err != nil {
+		return nil, err
+	}
+	values := starlark.StringDict{"config": e.config, "node": nodeValue{e}}
+	for _, pair := range kwargs {
+		values[string(pair[0].(starlark.String))] = pair[1]
+	}
+	text, err := t.Render(thread, e.build.language.template, values)
+	if err != nil {
+		return nil, err
+	}
+	return starlark.String(text), sandbox.Admit(thread, starlark.String(text))
+}
+
+// memo remembers what a function gave for each key. The zero value is ready.
+type memo[K comparable, V any] struct{ results sync.Map }
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	result, ok := m.results.Load(key)
+	if !ok {
+		result, _ = m.results.LoadOrStore(key, sync.OnceValues(compute))
+	}
+	return result.(func() (V, error))()
+}

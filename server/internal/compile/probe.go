@@ -1,0 +1,135 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
+
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/sandbox"
+)
+
+// question is a probe, under the key that collect gave it.
+type question struct {
+	key string
+	catalog.Probe
+}
+
+// probeValue is what the functions of `probe` return.
+type probeValue struct{ catalog.Probe }
+
+func (*probeValue) String() string        { return "<probe>" }
+func (*probeValue) Type() string          { return "probe" }
+func (*probeValue) Freeze()               {}
+func (*probeValue) Truth() starlark.Bool  { return true }
+func (*probeValue) Hash() (uint32, error) { return 0, errors.New("unhashable type: probe") }
+
+func probeModule() starlark.Value {
+	return &starlarkstruct.Module{Name: "probe", Members: starlark.StringDict{
+		"file":    textProbe("probe.file", "path", catalog.ProbeFile),
+		"glob":    textProbe("probe.glob", "pattern", catalog.ProbeGlob),
+		"package": textProbe("probe.package", "name", catalog.ProbePackage),
+		"command": starlark.NewBuiltin("probe.command", commandProbe),
+	}}
+}
+
+func textProbe(name, parameter string, kind catalog.ProbeKind) starlark.Value {
+	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		p := &probeValue{catalog.Probe{Kind: kind}}
+		if err := starlark.UnpackArgs(name, args, kwargs, parameter, &p.Arg); err != nil {
+			return nil, err
+		}
+		if kind != catalog.ProbePackage && !path.IsAbs(p.Arg) {
+			return nil, fmt.Errorf("%s: the %s must start with /", name, parameter)
+		}
+		return p, nil
+	})
+}
+
+func commandProbe(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var argv starlark.Sequence
+	if err := starlark.UnpackArgs(b.Name(), args, kwargs, "argv", &argv); err != nil {
+		return nil, err
+	}
+	p := &probeValue{catalog.Probe{Kind: catalog.ProbeCommand}}
+	for item := range starlark.Elements(argv) {
+		if word, ok := starlark.AsString(item); ok {
+			p.Argv = append(p.Argv, word)
+		}
+	}
+	if len(p.Argv) != argv.Len() || argv.Len() == 0 {
+		return nil, fmt.Errorf("%s: argv must be a list of strings that starts with a program", b.Name())
+	}
+	return p, nil
+}
+
+// collect runs the module's collect function.
+func (e *evaluation) collect(ctx context.Context) (questions []question, err error) {
+	if e.config == nil {
+		return nil, nil
+	}
+	result, err := e.call(ctx, "collect")
+	if err != nil {
+		return nil, err
+	}
+	misshapen := &failure{pos: e.start("collect"), text: "collect must return a dict of probes, by name", certain: true}
+	probes, ok := result.(*starlark.Dict)
+	if !ok {
+		return nil, misshapen
+	}
+	for key, value := range probes.Entries() {
+		name, named := starlark.AsString(key)
+		p, isProbe := value.(*probeValue)
+		if !named || !isProbe {
+			return nil, misshapen
+		}
+		questions = append(questions, question{name, p.Probe})
+	}
+	return questions, nil
+}
+
+// answer returns node.collected, and whether its answers had to be made up.
+func (b *build) answer(m *module.Module, questions []question) (collected starlark.Value, madeUp bool) {
+	answers := slices.Repeat([]catalog.Answer{{Absent: true}}, len(questions))
+	if !b.offline {
+		if len(b.answers) < len(questions) {
+			b.fail(&evaluation{module: m}, errAnswers)
+		}
+		b.answers = b.answers[copy(answers, b.answers):]
+	}
+	d := starlark.NewDict(len(questions))
+	for i, q := range questions {
+		sandbox.Put(d, q.key, answerValue(q.Kind, answers[i]))
+	}
+	given, isTest := b.collected[m.Name].(*starlark.Dict)
+	if isTest {
+		d = d.Union(given)
+	}
+	d.Freeze()
+	return d, b.offline && !isTest && len(questions) > 0
+}
+
+func answerValue(kind catalog.ProbeKind, a catalog.Answer) starlark.Value {
+	switch {
+	case kind == catalog.ProbeGlob:
+		var paths []starlark.Value
+		for _, p := range slices.Sorted(slices.Values(a.Paths)) {
+			paths = append(paths, starlark.String(p))
+		}
+		return starlark.NewList(paths)
+	case a.Absent:
+		return starlark.None
+	case kind == catalog.ProbeCommand:
+		result := new(starlark.Dict)
+		sandbox.Put(result, "status", starlark.MakeInt(a.Status))
+		sandbox.Put(result, "stdout", starlark.String(a.Text))
+		return result
+	}
+	return starlark.String(a.Text)
+}

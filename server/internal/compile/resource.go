@@ -1,0 +1,104 @@
+package compile
+
+import (
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/problem"
+)
+
+// resource is all the declarations of one ID. The embedded one is the first,
+// with the attributes of the others added.
+type resource struct {
+	declaration
+	declarations []*declaration
+	// desired is nil if the attributes are wrong, or cannot be judged without a key.
+	desired kind.Resource
+	// needs are the edges that end here.
+	needs []need
+	// serial is its place in the order declared.
+	serial int
+}
+
+// merge makes one resource of the declarations of each ID.
+func (b *build) merge(declared []*declaration) []*resource {
+	resources := make([]*resource, 0, len(declared))
+	byID := make(map[kind.ID]*resource, len(declared))
+	for _, d := range declared {
+		if r := byID[d.id]; r != nil {
+			b.report(r.absorb(d))
+			continue
+		}
+		r := &resource{declaration: *d, declarations: []*declaration{d}, serial: len(resources)}
+		resources, byID[d.id] = append(resources, r), r
+	}
+	for _, r := range resources {
+		var err error
+		if r.desired, err = r.construct(false); err != nil {
+			b.report(r.invalid(err))
+		}
+	}
+	return resources
+}
+
+func (r *resource) absorb(d *declaration) error {
+	conflict := func(name string, with problem.Pos) error {
+		return problem.Errorf(d.pos, "%s is also declared at %s, with another %s", r.id, with, name)
+	}
+	r.declarations = append(r.declarations, d)
+	if r.absent() != d.absent() {
+		return conflict("state", r.pos)
+	}
+	if d.guard != nil {
+		if r.guard != nil && *r.guard != *d.guard {
+			return conflict("guard", r.pos)
+		}
+		r.guard = d.guard
+	}
+	for _, a := range d.attributes {
+		known := findAttribute(r.attributes, a.name)
+		switch {
+		case known == nil:
+			r.attributes = append(r.attributes, a)
+		case !known.agrees(a):
+			return conflict(a.name, known.pos)
+		case a.sensitive:
+			*known = a
+		}
+	}
+	return nil
+}
+
+// absent matters apart from the other attributes because left out it means present.
+func (d *declaration) absent() bool {
+	state := findAttribute(d.attributes, "state")
+	return state != nil && state.value.GetStringValue() == string(kind.Absent)
+}
+
+func (a *attribute) agrees(other attribute) bool {
+	if a.blob != nil && other.blob != nil {
+		return a.blob.SHA256 == other.blob.SHA256
+	}
+	return a.locked || other.locked || proto.Equal(a.value, other.value)
+}
+
+// construct has the kind make the resource, if asked from the second evaluation's values.
+func (r *resource) construct(withStandIns bool) (kind.Resource, error) {
+	entries := make([]*suilv1.Entry, len(r.attributes))
+	for i, a := range r.attributes {
+		if entries[i] = (&suilv1.Entry{Key: a.name, Value: a.value}); withStandIns && a.sensitive {
+			entries[i].Value = a.standIn
+		}
+	}
+	return r.kind.New(r.id.Name, entries, func(string) (*kind.Blob, error) {
+		i := slices.IndexFunc(r.attributes, func(a attribute) bool { return a.blob != nil })
+		if i < 0 {
+			return nil, errors.New("must be a string")
+		}
+		return r.attributes[i].blob, nil
+	})
+}

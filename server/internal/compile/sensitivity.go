@@ -1,0 +1,146 @@
+package compile
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/problem"
+)
+
+// disclose returns what may be said of an evaluation's failure, given how the
+// evaluation without its secrets ended.
+func (e *evaluation) disclose(err, other error) error {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || other != nil && other.Error() == err.Error() {
+		return err
+	}
+	return &failure{
+		pos: f.pos, text: e.module.Name + " failed here; the reason is withheld, as it may hold a secret",
+		hint: "to see it, give `suilctl module test` a made-up value of the same form",
+	}
+}
+
+// compare marks what differs between the evaluations of a module with its secrets
+// and without. If the second did not finish, it marks everything.
+func (b *build) compare(first, second *evaluation, finished bool) error {
+	twins := map[kind.ID][]*declaration{}
+	for _, d := range second.declared {
+		twins[d.id] = append(twins[d.id], d)
+	}
+	for _, d := range first.declared {
+		twin := &declaration{}
+		waiting, named := twins[d.id]
+		if len(waiting) > 0 {
+			twins[d.id] = waiting[1:]
+			if finished {
+				twin = waiting[0]
+			}
+		}
+		if !named && b.namedBySecret(d, second, finished) {
+			return &failure{
+				pos: d.pos, text: "a secret may not name a resource, and one may have named this " + d.id.Kind, certain: !first.locked,
+				hint: "names are shown and stored; if a secret only decides whether it exists, write the name out in full",
+			}
+		}
+		b.mark(d, twin, first.locked)
+	}
+	return nil
+}
+
+// namedBySecret judges a name that the second evaluation did not give.
+func (b *build) namedBySecret(d *declaration, second *evaluation, finished bool) bool {
+	name := d.id.Name
+	if b.language.spells(d.pos.File, name) {
+		return false
+	}
+	if finished {
+		return true
+	}
+	if b.scrubber().Scrub(name) != name {
+		return true
+	}
+	part := path.Base(name)
+	for plaintext := range b.plaintexts {
+		if strings.Contains(plaintext, part) {
+			return !strings.Contains(second.config.String(), part) && part != b.node.Name
+		}
+	}
+	return false
+}
+
+func (b *build) mark(d, twin *declaration, locked bool) {
+	for i := range d.attributes {
+		a := &d.attributes[i]
+		other := findAttribute(twin.attributes, a.name)
+		if other != nil && proto.Equal(a.value, other.value) {
+			continue
+		}
+		a.sensitive, a.locked = true, locked
+		if other != nil {
+			a.standIn = other.value
+		}
+	}
+	for i, e := range d.edges {
+		d.edges[i].sensitive = !slices.Contains(twin.edges, e)
+	}
+}
+
+// invalid returns what may be said of a kind's refusal of a resource; or nil, if
+// the refusal may be due to a stand-in.
+func (r *resource) invalid(err error) error {
+	refusal, ok := errors.AsType[*kind.Error](err)
+	if !ok {
+		refusal = &kind.Error{Message: err.Error()}
+	}
+	pos, culprit := r.pos, findAttribute(r.attributes, refusal.Attribute)
+	if culprit != nil {
+		if pos = culprit.pos; culprit.locked {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(r.attributes, func(a attribute) bool { return a.sensitive }) {
+		if _, other := r.construct(true); other == nil || other.Error() != err.Error() {
+			return problem.Errorf(pos, "%s: %s is not valid; the reason is withheld, as it may hold a secret", r.id, cmp.Or(refusal.Attribute, "it"))
+		}
+	}
+	return problem.Errorf(pos, "%s: %s", r.id, refusal).Hint("%s", refusal.Hint)
+}
+
+// traces returns the lines of the sensitive attributes that a secret shaped, so
+// that output is scrubbed of the secret in whatever form a module gave it.
+func traces(resources []*resource) (lines []string) {
+	for _, r := range resources {
+		for _, a := range r.attributes {
+			if a.standIn == nil {
+				continue
+			}
+			public := map[string]bool{}
+			for _, line := range textLines(a.standIn) {
+				public[line] = true
+			}
+			lines = append(lines, slices.DeleteFunc(textLines(a.value), func(line string) bool { return public[line] || len(line) < shortestTrace })...)
+		}
+	}
+	return lines
+}
+
+// shortestTrace keeps a secret's length or first letter from blotting out all output.
+const shortestTrace = 6
+
+func textLines(v *suilv1.Value) []string {
+	lines := strings.Split(v.GetStringValue()+string(v.GetBytesValue()), "\n")
+	for _, item := range v.GetListValue().GetItems() {
+		lines = append(lines, textLines(item)...)
+	}
+	for _, e := range v.GetMapValue().GetEntries() {
+		lines = append(lines, textLines(e.GetValue())...)
+	}
+	return lines
+}

@@ -1,0 +1,88 @@
+package compile
+
+import (
+	"errors"
+	"strings"
+	"sync"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/schema"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// vault gives a site's secrets in each guise that compiling needs.
+type vault struct {
+	reveal   func(*tree.Value) (string, error)
+	digester func() (secret.Digester, error)
+
+	// plain has the plaintext, or fails.
+	plain schema.Typer
+	// lenient has the plaintext, or else a stand-in that changes with the ciphertext.
+	lenient schema.Typer
+	// hidden has the digest, for the second evaluation.
+	hidden schema.Typer
+	// shown has the digest, marked as one.
+	shown schema.Typer
+}
+
+func siteVault(s *site.Site, keys *secret.Keys) *vault {
+	return newVault(
+		func(v *tree.Value) (string, error) { return v.Reveal(keys) },
+		sync.OnceValues(func() (secret.Digester, error) { return s.Digester(keys) }),
+	)
+}
+
+func newVault(reveal func(*tree.Value) (string, error), digester func() (secret.Digester, error)) *vault {
+	k := &vault{reveal: reveal, digester: digester}
+	k.plain.Open = func(v *tree.Value) (string, starlark.Value, error) {
+		plaintext, _, err := k.open(v)
+		return plaintext, nil, err
+	}
+	k.lenient.Open = func(v *tree.Value) (string, starlark.Value, error) {
+		plaintext, _, err := k.open(v)
+		if errors.Is(err, secret.ErrNoKey) {
+			return "", starlark.String(secret.Digester{}.Digest(v.Text + strings.Join(v.Frame, "\x00"))), nil
+		}
+		return plaintext, nil, err
+	}
+	k.hidden.Open = func(v *tree.Value) (string, starlark.Value, error) {
+		return "", starlark.String(k.digest(v)), nil
+	}
+	k.shown.Open = func(v *tree.Value) (string, starlark.Value, error) {
+		return "", sandbox.Digest{Value: starlark.String(k.digest(v))}, nil
+	}
+	return k
+}
+
+// readable returns the guise for a first evaluation.
+func (k *vault) readable(offline bool) *schema.Typer {
+	if offline {
+		return &k.lenient
+	}
+	return &k.plain
+}
+
+// open returns a secret and its digest. A secret whose digest cannot be made stays shut.
+func (k *vault) open(v *tree.Value) (plaintext, digest string, err error) {
+	if plaintext, err = k.reveal(v); err != nil {
+		return "", "", err
+	}
+	digester, err := k.digester()
+	if err != nil {
+		return "", "", err
+	}
+	return plaintext, digester.Digest(plaintext), nil
+}
+
+// digest returns what is shown for a secret.
+func (k *vault) digest(v *tree.Value) string {
+	_, digest, err := k.open(v)
+	if err != nil {
+		return secret.Undisclosed
+	}
+	return digest
+}
