@@ -55,6 +55,14 @@ type Resource struct {
 	Guard, Unguarded bool
 	// Sensitive names the attributes that hold a secret, however transformed.
 	Sensitive []string
+	// OmittedRefreshes are the omitted resources that a change to it refreshes.
+	OmittedRefreshes []OmittedRefresh
+}
+
+// OmittedRefresh is a refresh that a partial run cannot give, and so must leave owed.
+type OmittedRefresh struct {
+	ID     kind.ID
+	Reload bool
 }
 
 // FactSet is the facts that a compilation read.

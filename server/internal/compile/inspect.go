@@ -146,7 +146,10 @@ func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, er
 	if err != nil {
 		return nil, err
 	}
-	trail, trailErr := c.offline.Explain(b.node, b.facts.all.GetOs(), key)
+	trail, err := c.offline.Explain(b.node, b.facts.all.GetOs(), key)
+	if err != nil {
+		return nil, err
+	}
 	final, fallback := b.final(key)
 	explained := &suilv1.ExplainKeyResponse{Value: final}
 	for _, said := range trail {
@@ -156,9 +159,6 @@ func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, er
 	}
 	if fallback != nil {
 		explained.Contributions = slices.Insert(explained.Contributions, 0, fallback)
-	}
-	if explained.Contributions == nil && trailErr != nil {
-		return nil, trailErr
 	}
 	return explained, nil
 }

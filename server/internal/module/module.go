@@ -85,7 +85,7 @@ func checkName(name string, pos problem.Pos) error {
 		return problem.Errorf(pos, "%q cannot name a module", name).Hint("use letters, digits, - and _, and start with a letter")
 	}
 	if name == siteName || site.Reserved(name) {
-		return problem.Errorf(pos, "%q cannot name a module, as the word is reserved", name)
+		return problem.Errorf(pos, "%q is a reserved word, and cannot name a module", name)
 	}
 	return nil
 }
