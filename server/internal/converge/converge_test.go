@@ -222,6 +222,15 @@ func TestARefreshHappensOnceAndIsNeverLost(t *testing.T) {
 	n.wantFile("refreshed", "\n")
 }
 
+func TestARefreshInAModuleThatWasLeftOutIsOwed(t *testing.T) {
+	n := newNode(t)
+	file := n.file("f", "x")
+	file.OmittedRefreshes = []catalog.OmittedRefresh{{ID: kind.ID{Kind: "command", Name: "handler"}}}
+	n.apply().want("changed")
+	n.handler("true", file)
+	n.apply().want("unchanged changed")
+}
+
 func TestNothingChangesUnlessItsRefreshCanBeStored(t *testing.T) {
 	n := newNode(t)
 	n.handler("true", n.file("f", "x"))

@@ -18,9 +18,10 @@ const (
 	maxOutput  = 8 << 10
 )
 
-// holdsSecret reports whether a resource puts a secret in its path.
+// holdsSecret reports whether a resource puts a secret in its path, or says
+// that one is there.
 func holdsSecret(res *catalog.Resource) bool {
-	return slices.ContainsFunc(res.Sensitive, func(attribute string) bool {
+	return slices.ContainsFunc(slices.Concat(res.Sensitive, kind.Sensitive(res.Desired)), func(attribute string) bool {
 		return slices.Contains([]string{"content", "source", "sha256", "line", "match"}, attribute)
 	})
 }

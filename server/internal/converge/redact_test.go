@@ -63,3 +63,11 @@ func TestAFloodOfOutputKeepsItsEnd(t *testing.T) {
 		t.Errorf("the output is %d bytes: %q", len(output), output)
 	}
 }
+
+func TestAFileThatOnlyHasToExistCanCallItselfSensitive(t *testing.T) {
+	n := newNode(t)
+	n.write("f", "hunter2\n")
+	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: kind.Writing{Hidden: true}})
+	n.line("f", "harmless")
+	n.wantHidden(n.plan().want("unchanged would_change"), "hunter2")
+}

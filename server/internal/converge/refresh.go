@@ -44,6 +44,13 @@ func (r *run) owed() []Owed {
 	for _, omitted := range r.catalog.Omitted {
 		due[idOf(omitted.ID)] = r.memory.owedTo(idOf(omitted.ID))
 	}
+	for _, res := range r.resources {
+		for _, omitted := range res.OmittedRefreshes {
+			if res.touched {
+				due[omitted.ID] = max(due[omitted.ID], Owed{Reload: omitted.Reload}.refresh())
+			}
+		}
+	}
 
 	var owed []Owed
 	for id, refresh := range due {
