@@ -23,9 +23,10 @@ const (
 )
 
 var (
-	secretPattern     = regexp.MustCompile(`!?\bENC\[(AGE,)?[A-Za-z0-9+/=\s]*\]`)
-	flowDeletePattern = regexp.MustCompile(`!(delete[,\]}])`)
-	versionPattern    = regexp.MustCompile(`\A((?:\s|#.*)*%YAML[ \t]+1\.)2`)
+	secretPattern      = regexp.MustCompile(`!?\bENC\[(AGE,)?[A-Za-z0-9+/=\s]*\]`)
+	flowDeletePattern  = regexp.MustCompile(`!(delete[,\]}])`)
+	tabbedBlankPattern = regexp.MustCompile(`(?m)^\t[ \t]*(#|\r?$)`)
+	versionPattern     = regexp.MustCompile(`\A((?:\s|#.*)*%YAML[ \t]+1\.)2`)
 
 	masker   = strings.NewReplacer("!", string(maskedBang), "[", string(maskedOpen), "]", string(maskedClose), ",", string(maskedComma))
 	unmasker = strings.NewReplacer(string(maskedBang), "!", string(maskedOpen), "[", string(maskedClose), "]", string(maskedComma), ",")
@@ -36,6 +37,10 @@ func mask(text string) string {
 		text = secretPattern.ReplaceAllStringFunc(text, masker.Replace)
 	}
 	text = flowDeletePattern.ReplaceAllString(text, string(maskedBang)+"$1")
+	if strings.Contains(text, "\n\t") {
+		// The parser refuses a tab even where it indents nothing, or only a comment.
+		text = tabbedBlankPattern.ReplaceAllString(text, "$1")
+	}
 	// The parser accepts only the directive for 1.1, whose syntax is the same.
 	return versionPattern.ReplaceAllString(text, "${1}1")
 }

@@ -1,0 +1,102 @@
+package site
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+func TestEveryMistakeIsListedOnce(t *testing.T) {
+	reports(t, files{
+		"common":    "rolout: {}\nrollout: {waves: [0, 150%], limits: [{role: wbe}]}\nrecipients: [age1x]\ndigest_key: plain\nssh: {}",
+		"os/redhat": "deployment: {ssh_host: elsewhere}\nmodules: [ssh]",
+		"roles/web": "modules: [ngnix, ssh]\nshh: {}\ndeployment: {ssh_prot: 1, ssh_port: 70000, transport: winrm}\nrole: web",
+		"nodes/a":   "role: web", "nodes/b": "role: web\nlabels: [x]\nschedule: {interval: 0}",
+		"nodes/c": "role: wbe", "nodes/d": "role: [", "nodes/e": "role:web", "nodes/f": "", "nodes/f.yml": "", "nodes/g copy": "",
+	},
+		"data/common.yaml:1:1: unknown key \"rolout\"\n  hint: did you mean \"rollout\"?",
+		"data/common.yaml:2:19: rollout.waves: a wave cannot be empty",
+		"data/common.yaml:2:22: rollout.waves: expected a number of nodes or a percentage",
+		`data/common.yaml:2:38: rollout.limits: a limit needs a "max"`,
+		`data/common.yaml:2:45: rollout.limits.role: unknown role "wbe"`,
+		"data/common.yaml:3:14: recipients: the age public key is mistyped",
+		"data/common.yaml:4:13: digest_key: must itself be a secret",
+		"data/common.yaml:5:1: common.yaml holds the site's settings, not ssh",
+		"data/nodes/b.yaml:2:9: labels: expected a map",
+		"data/nodes/b.yaml:3:22: schedule.interval: must be at least 1s",
+		"data/nodes/c.yaml:1:7: unknown role \"wbe\"\n  hint: did you mean \"web\"?",
+		"data/nodes/d.yaml:1:1: invalid YAML",
+		"data/nodes/e.yaml:1:1: a data file is a map",
+		"data/nodes/f.yml: data/nodes/f.yaml exists too",
+		`data/nodes/g copy.yaml: "g copy" cannot name a node`,
+		"data/os/redhat.yaml:1:1: an OS layer may hold only module config and vars",
+		"data/os/redhat.yaml:2:1: only the file of a node or of a role may set modules",
+		"data/roles/web.yaml:1:11: unknown module \"ngnix\"\n  hint: did you mean \"nginx\"?",
+		"data/roles/web.yaml:2:1: unknown key \"shh\": no module has that name\n  hint: did you mean \"ssh\"?",
+		"data/roles/web.yaml:3:14: deployment: unknown key \"ssh_prot\"\n  hint: did you mean \"ssh_port\"?",
+		"data/roles/web.yaml:3:37: deployment.ssh_port: 70000 is not between 1 and 65535",
+		`data/roles/web.yaml:3:55: deployment.transport: "winrm" is not one of ssh, local`,
+		"data/roles/web.yaml:4:1: only a node's file may set role",
+	)
+}
+
+func TestANewerFormatIsAllThatIsReported(t *testing.T) {
+	reports(t, files{"common": "format: 2\nnovelty: 1", "nodes/a": "novelty: 1"},
+		"data/common.yaml:1:9: the site is written for a newer Suil")
+}
+
+func TestABadHierarchy(t *testing.T) {
+	reports(t, files{"common": "hierarchy:\n- ../x.yaml\n- os/{hostname}.yaml\n- common.yaml\n- '%{::role}'"},
+		`data/common.yaml:2:3: hierarchy: "../x.yaml" is not a path inside data/`,
+		"data/common.yaml:3:3: hierarchy: unknown placeholder {hostname}",
+		"data/common.yaml:4:3: hierarchy: common.yaml holds the site's settings",
+		`data/common.yaml:5:3: hierarchy: "%{::role}" is not a path`,
+	)
+}
+
+func TestWarnings(t *testing.T) {
+	reports(t, files{
+		"common":    "hierarchy: ['os/{family}.yaml', 'zones/{labels.zone}.yaml', 'racks/{labels.rack}.yaml', 'roles/{role}.yaml', 'nodes/{node}.yaml']",
+		"os/redhat": "", "os/ubuntu": "", "zones/east": "", "README.md": "", "nodes/a.yaml.bak": "", "nodes/c.yaml.txt": "",
+		"roles/web": "modules: [nginx]\nnginx: {from: [], new: []}\nssh: {}\nbase: {}",
+		"nodes/a":   "role: web\nlabels: {zone: east, rack: 1}\nmodules: [ssh]", "nodes/b": "role: web\nlabels: {zone: eats}\ndeployment: {sudo_password: x}",
+	},
+		"data/nodes/b.yaml:2:16: warning: label zone=eats has no layer data/zones/eats.yaml, though other values have one\n  hint: did you mean \"data/zones/east.yaml\"?",
+		"data/nodes/b.yaml:3:29: warning: deployment.sudo_password: is not encrypted",
+		"data/nodes/c.yaml.txt: warning: no layer reads this file",
+		"data/os/ubuntu.yaml: warning: no layer reads this file\n  hint: {family} is debian or redhat",
+		"data/roles/web.yaml:2:15: warning: [] changes nothing",
+		"data/roles/web.yaml:4:1: warning: no node takes its base config from this file",
+	)
+}
+
+func TestTheSchemaHasTheKeysThatAreRead(t *testing.T) {
+	schema := yaml(reservedSchema).Get("properties")
+	for section, keys := range map[string][]string{
+		"deployment": schema.At("deployment.properties").Keys(), "schedule": schema.At("schedule.properties").Keys(), "rollout": schema.At("rollout.properties").Keys(),
+	} {
+		_, hint, _ := strings.Cut(validate(files{"common": section + ": {zzzzzz: 1}"})[0], "the keys are ")
+		equal(t, strings.Split(hint, ", "), keys)
+	}
+}
+
+func TestTheSchemaChecksDataFiles(t *testing.T) {
+	compiler := jsonschema.NewCompiler()
+	document := must(Schema(map[string]json.RawMessage{"nginx": []byte(`{"type": "object"}`)}))
+	if err := compiler.AddResource("suil.json", must(jsonschema.UnmarshalJSON(bytes.NewReader(document)))); err != nil {
+		t.Fatal(err)
+	}
+	schema := must(compiler.Compile("suil.json"))
+	for data, valid := range map[string]bool{
+		`{"role": "web", "nginx": {}, "deployment": {"sudo": "no"}}`:               true,
+		`{"rollout": {"waves": [1, "10%"], "limits": [{"role": "db", "max": 1}]}}`: true,
+		`{"ngnix": {}}`: false, `{"nginx": 1}`: false, `{"rollout": {"order": [{"roles": "db"}]}}`: false,
+	} {
+		if err := schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(data)))); (err == nil) != valid {
+			t.Errorf("%s: %v", data, err)
+		}
+	}
+}
