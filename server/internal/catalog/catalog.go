@@ -20,6 +20,8 @@ type Catalog struct {
 	Resources []*Resource
 	// Redacted has the same resources in the same order, and the digest.
 	Redacted *suilv1.Catalog
+	// Config is the node's merged data, with digests for its secrets.
+	Config *suilv1.ValueMap
 	// Scrubber hides the node's secrets.
 	Scrubber *secret.Scrubber
 	// Partial says that only some of the node's modules were asked for.

@@ -30,6 +30,8 @@ type build struct {
 	offline bool
 	// answers are those that no module has taken yet.
 	answers []catalog.Answer
+	// trial says that this is a module's test, whose secrets are made up.
+	trial bool
 	// collected has a test's answers, by module, in place of those.
 	collected map[string]starlark.Value
 

@@ -115,10 +115,10 @@ func (b *build) redact(r *resource, e *catalog.Resource, earlier []*catalog.Reso
 			continue
 		}
 		value := a.value
-		if a.blob != nil {
+		if a.blob != nil && !b.trial {
 			value = sandbox.Text(fmt.Sprintf("%s (sha256:%s)", value.GetStringValue(), a.blob.SHA256))
 		}
-		if slices.Contains(e.Sensitive, a.name) {
+		if slices.Contains(e.Sensitive, a.name) && !b.trial {
 			digest, err := b.digest(a, value)
 			if err != nil {
 				return nil, err

@@ -114,7 +114,12 @@ func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, err
 	if len(b.answers) > 0 {
 		return nil, errAnswers
 	}
-	return b.catalog(resources, wanted)
+	compiled, err := b.catalog(resources, wanted)
+	if err != nil {
+		return nil, err
+	}
+	compiled.Config, err = b.shownConfig()
+	return compiled, err
 }
 
 var errAnswers = errors.New("the answers from the node do not fit the probes of its modules")

@@ -114,16 +114,21 @@ func (c *Compiler) Config(t Target) (*suilv1.GetConfigResponse, error) {
 	if err != nil {
 		return nil, err
 	}
+	config, err := b.shownConfig()
+	if err != nil {
+		return nil, err
+	}
+	return &suilv1.GetConfigResponse{Config: config, Problems: b.warnings()}, nil
+}
+
+func (b *build) shownConfig() (*suilv1.ValueMap, error) {
 	config := &suilv1.ValueMap{}
 	for _, e := range b.data.Fields() {
 		value, err := b.shown(e.Key)
 		b.report(err)
 		config.Entries = append(config.Entries, &suilv1.Entry{Key: e.Key, Value: value})
 	}
-	if err := b.problems.Err(); err != nil {
-		return nil, err
-	}
-	return &suilv1.GetConfigResponse{Config: config, Problems: b.warnings()}, nil
+	return config, b.problems.Err()
 }
 
 // shown returns the value of a top-level key, for people.

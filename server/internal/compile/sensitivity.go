@@ -18,7 +18,7 @@ import (
 // evaluation without its secrets ended.
 func (e *evaluation) disclose(err, other error) error {
 	f, ok := errors.AsType[*failure](err)
-	if !ok || other != nil && other.Error() == err.Error() {
+	if !ok || e.build.trial || other != nil && other.Error() == err.Error() {
 		return err
 	}
 	return &failure{

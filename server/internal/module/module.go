@@ -151,3 +151,19 @@ func (m *Module) Proto() *suilv1.Module {
 	}
 	return described
 }
+
+// CheckRequires reports the unknown modules that m requires, and a cycle through it.
+// Within a site, package site does so.
+func (l *Library) CheckRequires(m *Module) error {
+	var problems problem.List
+	for _, from := range append([]*Module{m}, m.Required...) {
+		for _, name := range from.Requires {
+			if l.modules[name.Text] == nil {
+				problems.Add(problem.Errorf(name.Pos, "unknown module %q", name.Text).Suggest(name.Text, l.Names()))
+			} else if name.Text == m.Name {
+				problems.Add(problem.Errorf(name.Pos, "%s comes to require itself", m.Name))
+			}
+		}
+	}
+	return problems.Err()
+}

@@ -92,13 +92,13 @@ func (l *Library) checkPins(site fs.FS) error {
 		}
 		m.Origin = suilv1.ModuleOrigin_MODULE_ORIGIN_GIT
 		if sum, err := m.Sum(); err != nil || sum != locked[p.name].Sum {
-			failures = append(failures, err, changed(p))
+			failures = append(failures, err, edited(p))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func changed(p pin) error {
+func edited(p pin) error {
 	return problem.Errorf(p.pos, "modules/%s differs from what %s pins", p.name, lockFile).
-		Hint("to keep your changes, take it out of %s and %s; to drop them, delete the folder and run `suilctl module install`", wantedFile, lockFile)
+		Hint("run `suilctl module install`; if you edited it, first delete the folder, or take it out of %s to keep it as your own", wantedFile)
 }

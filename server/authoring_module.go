@@ -1,0 +1,59 @@
+package server
+
+import (
+	"context"
+
+	"suil.dev/suil/server/internal/builtin"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/moduletest"
+	"suil.dev/suil/server/internal/snapshot"
+)
+
+// NewModule writes a small module, with a template and tests, into a site's
+// modules folder. It returns the files' paths within the site, and overwrites nothing.
+func NewModule(siteDir, name string) (created []string, err error) {
+	return module.New(siteDir, name)
+}
+
+// ModuleTestResult is how one test case of a module ended.
+type ModuleTestResult struct {
+	Module string
+	// File is the path of the case's file within the site, and Name the case's name.
+	File, Name string
+	// Failures is empty if the case passed.
+	Failures []string
+}
+
+// TestModules runs the test cases of the named modules; or, with no names, of
+// the site's own. A case that fails is a result, not an error.
+func TestModules(ctx context.Context, siteDir string, modules []string) ([]ModuleTestResult, error) {
+	snap, err := snapshot.NewFolder(siteDir, "").Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ran, err := moduletest.Site(ctx, snap, builtin.Modules(), modules)
+	var results []ModuleTestResult
+	for _, r := range ran {
+		results = append(results, ModuleTestResult(r))
+	}
+	return results, err
+}
+
+// InstalledModule is a module from Git.
+type InstalledModule struct {
+	Name, URL, Commit string
+	// Changed says that this install fetched it, or moved its pin.
+	Changed bool
+}
+
+// InstallModules copies the modules that a site's modules.yaml lists into its
+// modules folder, at the commits that modules.lock pins. A module without a pin,
+// and with update every module, is pinned to the newest commit of its ref.
+func InstallModules(ctx context.Context, siteDir string, update bool) ([]InstalledModule, error) {
+	done, err := module.Install(ctx, siteDir, update)
+	var installed []InstalledModule
+	for _, m := range done {
+		installed = append(installed, InstalledModule(m))
+	}
+	return installed, err
+}

@@ -1,0 +1,73 @@
+package compile
+
+import (
+	"context"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/tree"
+)
+
+// Bench compiles modules outside any site, for their tests.
+type Bench struct{ language *language }
+
+// NewBench returns a bench for the modules of a library.
+func NewBench(library *module.Library) *Bench { return &Bench{newLanguage(library)} }
+
+// Trial is a made-up node that runs one module, after those it requires.
+type Trial struct {
+	Module *module.Module
+	Node   site.Node
+	Facts  *suilv1.Facts
+	// Data has the vars, and the config of each module to go over its defaults.
+	// The text of a secret in it is the plaintext.
+	Data *tree.Value
+	// Collected is a map of answers to the module's probes.
+	Collected *suilv1.ValueMap
+}
+
+// Try returns the catalogue of the trial's node. As the secrets are made up, its
+// Redacted has every attribute in the clear.
+func (bench *Bench) Try(ctx context.Context, t Trial) (*catalog.Catalog, error) {
+	t.Node.Modules = bench.order(t.Module, nil, nil)
+	madeUp := newVault(
+		func(v *tree.Value) (string, error) { return v.Text, nil },
+		func() (secret.Digester, error) { return secret.Digester{}, nil },
+	)
+	b := newBuild(bench.language, madeUp, &t.Node, t.Facts)
+	b.offline, b.trial = true, true
+	b.collected = map[string]starlark.Value{t.Module.Name: sandbox.FromProto(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: t.Collected}})}
+
+	data := []tree.Entry{{Key: "vars", Value: t.Data.Get("vars")}}
+	for _, m := range b.modules {
+		config, err := m.Configure(t.Data.Get(m.Name), b.facts.all.GetOs())
+		if err != nil {
+			return nil, err
+		}
+		data = append(data, tree.Entry{Key: m.Name, Value: config})
+	}
+	b.data = tree.NewMap(t.Node.Pos, data)
+	resources, err := b.resources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return b.catalog(resources, nil)
+}
+
+// order appends m to names, after the modules it requires. Those in path wait for it.
+func (bench *Bench) order(m *module.Module, names, path []string) []string {
+	if m == nil || slices.Contains(names, m.Name) || slices.Contains(path, m.Name) {
+		return names
+	}
+	for _, required := range m.Requires {
+		names = bench.order(bench.language.library.Get(required.Text), names, append(path, m.Name))
+	}
+	return append(names, m.Name)
+}

@@ -1,0 +1,2 @@
+path: /etc/MODULE.conf
+greeting: Hello
