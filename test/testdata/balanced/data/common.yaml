@@ -1,0 +1,2 @@
+deployment: {ssh_user: admin}
+rollout: {waves: [1, 100%]}

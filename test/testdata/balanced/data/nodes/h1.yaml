@@ -1,0 +1,2 @@
+role: origin
+vars: {ip: 10.213.0.11}

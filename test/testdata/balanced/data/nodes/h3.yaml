@@ -1,0 +1,2 @@
+role: edge
+vars: {ip: 10.213.0.13}

@@ -1,0 +1,6 @@
+modules: [base, nftables, edge]
+edge:
+  origins: !LOOKUP {field: vars.ip, role: origin}
+nftables:
+  input:
+    rules: [{name: visitors, tcp: 80}]

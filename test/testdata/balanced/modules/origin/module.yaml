@@ -1,0 +1,1 @@
+description: Answers every request with the node's name.
