@@ -92,7 +92,7 @@ config:
     mode:
       description: Its mode in octal, such as `0640`.
       type: string
-      pattern: '^(0o?)?[0-7]{3,4}$'
+      format: mode
     source: {description: A file in the site's `files/`., type: string}
     url: {description: Where the server fetches it. It needs `sha256`., type: string}
     sha256: {description: The SHA-256 of what `url` serves., type: string}

@@ -24,6 +24,8 @@ def addresses_by_name(entries):
     addresses = {}
     for entry in entries:
         for ip in entry.ip:
+            if not is_ip(ip):
+                fail("%s: %s is not an IP address" % (entry.name, ip))
             for name in [entry.name] + entry.aliases:
                 first = addresses.setdefault(key(name, ip), ip)
                 if first != ip:
@@ -49,6 +51,6 @@ def drop_stale_names(text, addresses):
 
     rest = ([ip] + kept if kept else []) + ([mark + comment] if mark else [])
     if rest:
-        line("without stale names: " + " ".join(words), path = HOSTS, line = " ".join(rest), match = "^\\Q%s\\E$" % text)
+        line("without stale names: " + " ".join(words), path = HOSTS, line = " ".join(rest), match = "^%s$" % regex_escape(text))
     else:
         line("stale: " + " ".join(words), path = HOSTS, line = text, state = "absent")

@@ -43,6 +43,10 @@ def addresses(rule):
     sides = {side: rule[key] for side, key in [("saddr", "from"), ("daddr", "to")] if rule[key] != None}
     if not sides:
         return [""]
+    for networks in sides.values():
+        for network in networks:
+            if not is_ip(network) and not is_cidr(network):
+                fail("rule %s: %s is not an IP address or network" % (rule.name, network))
 
     alternatives = []
     for family in ["ip", "ip6"]:
