@@ -9,4 +9,4 @@ def resources(config, node):
     for path in paths:
         fs = config.filesystems[path]
         if fs.state == "present":
-            mount(path, source = fs.source, type = fs.type, options = ",".join(fs.options) if fs.options else None)
+            mount(path, source = fs.source, type = fs.type, options = fs.options)
