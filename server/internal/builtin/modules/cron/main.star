@@ -9,11 +9,7 @@ def resources(config, node):
         return
 
     redhat = node.facts.os.family == "redhat"
-    entries = {}
-    for job in config.jobs:
-        if job.name in entries:
-            fail("two jobs are named %s: to change one from a lower layer, use !merge" % job.name)
-        entries[job.name] = "%s %s %s" % (schedule(job), job.user, escape(job, redhat))
+    entries = entries_by_name(config.jobs, redhat)
 
     package("cronie" if redhat else "cron")
     for job in config.jobs:
@@ -26,6 +22,20 @@ def resources(config, node):
         )
     service("crond" if redhat else "cron", running = True, enabled = True)
     check("no cron job runs twice", run = template("duplicates.sh.j2"), timeout = "1s")
+
+def entries_by_name(jobs, redhat):
+    """Returns each job's line in its crontab."""
+    entries, names = {}, {}
+    for job in jobs:
+        entry = "%s %s %s" % (schedule(job), job.user, escape(job, redhat))
+        if job.name in entries:
+            fail("two jobs are named %s: to change one from a lower layer, use !merge" % job.name)
+
+        first = names.setdefault((entry, str(job.env)), job.name)
+        if first != job.name:
+            fail("jobs %s and %s are the same, and would both run" % (first, job.name))
+        entries[job.name] = entry
+    return entries
 
 def escape(job, redhat):
     """Returns a job's command such that cron hands it to the shell unchanged."""

@@ -3,7 +3,7 @@ def resources(config, node):
         directory(path, owner = d.owner, group = d.group, mode = d.mode, purge = d.purge, recursive = d.recursive, state = d.state)
 
     for path, a in config.archives.items():
-        archive(path, source = a.source, url = a.url, sha256 = a.sha256, strip = a.strip, owner = a.owner, group = a.group, notify = services(a))
+        archive(path, source = of_site(a.source), url = a.url, sha256 = a.sha256, strip = a.strip, owner = a.owner, group = a.group, notify = services(a))
 
     for path, f in config.files.items():
         regular_file(path, f, node)
@@ -29,8 +29,11 @@ def regular_file(path, f, node):
     if f.url:
         download(path, url = f.url, sha256 = f.sha256, notify = services(f), **attributes)
     else:
-        content = template(f.template, vars = node.vars | f.vars) if f.template else f.content
-        file(path, content = content, source = f.source, notify = services(f), **attributes)
+        content = template(of_site(f.template), vars = node.vars | f.vars) if f.template else f.content
+        file(path, content = content, source = of_site(f.source), notify = services(f), **attributes)
+
+def of_site(name):
+    return "site:" + name if name else None
 
 def services(item):
     return ["service[%s]" % name for name in item.notify]

@@ -15,6 +15,7 @@ config:
             description: Its IPv4 or IPv6 address, or a list of both.
             type: array
             items:
+              description: An IP address.
               type: string
               pattern: '^([0-9]{1,3}(\.[0-9]{1,3}){3}|[0-9A-Fa-f]*:[0-9A-Fa-f:.]+)$'
           aliases:

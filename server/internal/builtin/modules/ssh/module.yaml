@@ -26,6 +26,7 @@ config:
       type: array
       default: []
       items:
+        description: One line, as `HOSTS TYPE KEY`.
         type: string
         pattern: '^[^# \x00-\x1f]+ [^\x00-\x1f]+$'
   $defs:
@@ -40,5 +41,6 @@ config:
         pattern: '^[^\x00-\x1f]+$'
         minItems: 1
         items:
+          description: A value on one line.
           type: [string, integer]
           pattern: '^[^\x00-\x1f]+$'

@@ -7,6 +7,7 @@ config:
       type: array
       default: []
       items:
+        description: One option, as `flag`, `!flag` or `name=value`. Put double quotes around a value with spaces or commas.
         type: string
         pattern: '^(!?[a-z_]+|[a-z_]+ *[+-]?= *("[^"\\\x00-\x1f]*"|[^"\\,# \x00-\x1f]+))$'
     rules:
@@ -40,6 +41,7 @@ config:
             type: array
             minItems: 1
             items:
+              description: '`ALL`, or one command on one line, with its absolute path.'
               type: string
               pattern: '^!?(ALL|(/|sudoedit )[^\x00-\x1f]*)$'
           nopasswd: {description: Ask for no password., type: boolean, default: false}

@@ -1,0 +1,2 @@
+name: declares nothing itself
+exactly: true

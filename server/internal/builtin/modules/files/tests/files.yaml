@@ -1,0 +1,35 @@
+- name: declares nothing without config
+  exactly: true
+
+- name: declares each sort of path
+  config:
+    directories: {/srv/app: {owner: app, mode: 750}}
+    files:
+      /srv/app/empty: {content: "", mode: 0o600}
+      /srv/app/old: {content: unused, state: absent}
+      /srv/app/tool: {url: "https://example.com/tool", sha256: &sum e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855}
+    archives: {/opt/app: {url: "https://example.com/app.tgz", sha256: *sum, strip: 1}}
+    links: {/etc/app: {target: /srv/app}}
+    lines: [{name: editor, path: /etc/environment, line: EDITOR=vi, match: ^EDITOR=}]
+  exactly: true
+  resources:
+    directory[/srv/app]: {owner: app, mode: 0750}
+    file[/srv/app/empty]: {content: "", mode: 0600}
+    file[/srv/app/old]: {state: absent, content: }
+    download[/srv/app/tool]: {sha256: *sum}
+    archive[/opt/app]: {strip: 1}
+    symlink[/etc/app]: {target: /srv/app}
+    line[editor]: {path: /etc/environment, match: ^EDITOR=}
+
+- name: does not render inline content
+  config: {files: {/etc/motd: {content: "{{ node.name }}"}}}
+  resources:
+    file[/etc/motd]: {content: "{{ node.name }}"}
+
+- name: refuses two origins for one file
+  config: {files: {/etc/motd: {content: a, template: b}}}
+  error: /etc/motd has content and template
+
+- name: refuses to notify a service that nothing declares
+  config: {files: {/etc/motd: {content: a, notify: ngnix}}}
+  error: service[ngnix]
