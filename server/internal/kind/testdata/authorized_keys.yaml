@@ -39,3 +39,18 @@
   error: no user "ann"
   missing: true
 - {name: refuses what is not a key, resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAA]}, invalid: item 1 is not}
+- name: marks keys that it may later release
+  resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB], exclusive: true, release: true}
+  observed: [*ann, *home, *ssh, &unmarked 'path {path: "/h/.ssh/k" type: FILE content: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
+  changes: [content]
+  operations:
+    - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# Suil manages these keys, and removes any other.\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}}'
+- name: releases the keys of a marked file
+  resource: {authorized_keys: ann, release: true}
+  observed: [*ann, *home, *ssh, 'path {path: "/h/.ssh/k" type: FILE content: "# Suil manages these keys, and removes any other.\n# note\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
+  changes: [content]
+  operations:
+    - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# note\n"}}'
+- name: releases nothing of someone else's
+  resource: {authorized_keys: ann, release: true}
+  observed: [*ann, *home, 'path {path: "/h/.ssh" type: DIR uid: 7 mode: 0777}', *unmarked]

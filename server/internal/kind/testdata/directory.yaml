@@ -46,3 +46,6 @@
   error: other resources manage
 - {name: refuses an empty variable at the end, resource: {directory: /srv/, state: absent}, invalid: has an empty part}
 - {name: refuses the root, resource: {directory: /, purge: true}, invalid: has an empty part}
+- name: stays missing if it is not to be created
+  resource: {directory: /d, create: false, purge: true}
+  observed: ['path {path: "/d"}', 'owner {}']
