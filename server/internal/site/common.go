@@ -53,7 +53,7 @@ func (l *loader) readSettings(common *tree.Value) {
 	if common.Is(tree.Map) {
 		f.Value = l.untagged(without(common, keyDeployment, keySchedule))
 	}
-	f.number("format", 1, format)
+	f.positive("format", format)
 	readList(f, "recipients", asRecipient)
 	l.readHierarchy(f)
 	l.readRollout(f.Get("rollout"))

@@ -102,14 +102,14 @@ func readDeployment(v *tree.Value, problems *problem.List) Deployment {
 	d := Deployment{
 		Transport:             choice(f, "transport", TransportSSH, TransportLocal),
 		SSHHost:               f.line("ssh_host"),
-		SSHPort:               f.number("ssh_port", 1, math.MaxUint16),
+		SSHPort:               f.positive("ssh_port", math.MaxUint16),
 		SSHUser:               f.line("ssh_user"),
 		SSHKey:                read(f, "ssh_key", f.Get("ssh_key"), asKeyFile),
 		SSHKnownHostsFile:     f.line("ssh_known_hosts_file"),
 		SSHProxyJump:          f.line("ssh_proxy_jump"),
 		SSHHostKey:            f.line("ssh_host_key"),
 		SSHAcceptUnknownHosts: f.flag("ssh_accept_unknown_hosts"),
-		ExecutorDirs:          f.lines("executor_dirs"),
+		ExecutorDirs:          readList(f, "executor_dirs", asDir),
 		Timeout:               f.duration("timeout"),
 		source:                v,
 	}
@@ -127,6 +127,14 @@ func readDeployment(v *tree.Value, problems *problem.List) Deployment {
 		f.failf("sudo_password", "expected a secret, found %s", password.Kind)
 	}
 	return d
+}
+
+// asDir reads a folder on the node. A bare ~, which is null to YAML, is the home.
+func asDir(v *tree.Value) (string, error) {
+	if v.IsNull() {
+		return "~", nil
+	}
+	return asLine(v)
 }
 
 func asKeyFile(v *tree.Value) (string, error) {

@@ -71,11 +71,11 @@ func (f fields) duration(key string) time.Duration {
 	return read(f, key, f.Get(key), (*tree.Value).AsDuration)
 }
 
-func (f fields) number(key string, least, most int64) int {
+func (f fields) positive(key string, most int64) int {
 	return read(f, key, f.Get(key), func(v *tree.Value) (int, error) {
 		n, err := v.AsInt()
-		if err == nil && (n < least || n > most) {
-			return 0, problem.Errorf(v.Pos, "%d is not between %d and %d", n, least, most)
+		if err == nil && (n < 1 || n > most) {
+			return 0, problem.Errorf(v.Pos, "%d is not between 1 and %d", n, most)
 		}
 		return int(n), err
 	})

@@ -75,10 +75,11 @@ func (r *Resolver) foundNothing(q *query, found *findings) error {
 		return problem.Errorf(q.pos, "!LOOKUP needs the facts of %s, which was never seen", found.unseen[0].Name).
 			Hint("`suilctl facts %s` collects them", found.unseen[0].Name)
 	}
-	what := q.fields[0].path
-	for _, f := range q.fields[1:] {
-		what += " and " + f.path
+	var paths []string
+	for _, f := range q.fields {
+		paths = append(paths, f.path)
 	}
+	what := strings.Join(paths, " and ")
 	if q.ip != ipAny {
 		what += fmt.Sprintf(" with an IP%s address", q.ip)
 	}

@@ -41,14 +41,14 @@ func (l *loader) readRollout(v *tree.Value) {
 		if !limit.has("max") {
 			f.note("limits", problem.Errorf(item.Pos, `a limit needs a "max"`))
 		}
-		r.Limits = append(r.Limits, &suilv1.Limit{Selector: l.readSelector(limit), Max: int32(limit.number("max", 1, math.MaxInt32))})
+		r.Limits = append(r.Limits, &suilv1.Limit{Selector: l.readSelector(limit), Max: int32(limit.positive("max", math.MaxInt32))})
 	}
 	if f.has("max_failures") {
 		r.MaxFailures = read(f, "max_failures", f.Get("max_failures"), asAmount)
 	}
 	r.MaxUnreachable = read(f, "max_unreachable", f.Get("max_unreachable"), asAmount)
 	if f.has("parallel") {
-		r.Parallel = int32(f.number("parallel", 1, math.MaxInt32))
+		r.Parallel = int32(f.positive("parallel", math.MaxInt32))
 	}
 	l.AutoRollout = f.flag("auto")
 }

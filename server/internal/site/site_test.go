@@ -203,13 +203,13 @@ func TestDeploymentAndScheduleMergeFromCommonUp(t *testing.T) {
 	s := load(t, files{
 		"common":    "deployment: {ssh_user: admin, executor_dirs: /opt, sudo: Yes}\nschedule: {mode: audit}",
 		"roles/web": "deployment: {timeout: 1m, ssh_proxy_jump: !LOOKUP {field: deployment.ssh_host, nodes: b, one: yes}}",
-		"nodes/a":   "role: web\ndeployment: {ssh_port: '2222', sudo: no, executor_dirs: /srv}\nschedule: {interval: 1d}",
+		"nodes/a":   "role: web\ndeployment: {ssh_port: '2222', sudo: no, executor_dirs: [~]}\nschedule: {interval: 1d}",
 		"nodes/b":   "deployment: {ssh_host: 127.0.0.2}\nschedule: !delete",
 	})
 	a, b := s.Nodes()[0], s.Nodes()[1]
 	equal(t, a.Deployment, Deployment{
 		Transport: TransportSSH, SSHHost: "a", SSHPort: 2222, SSHUser: "admin", SSHProxyJump: "127.0.0.2",
-		Sudo: new(false), ExecutorDirs: []string{"/opt", "/srv"}, Timeout: time.Minute,
+		Sudo: new(false), ExecutorDirs: []string{"/opt", "~"}, Timeout: time.Minute,
 	}, cmpopts.IgnoreUnexported(Deployment{}))
 	equal(t, a.Deployment.Pos("ssh_user").String(), "data/common.yaml:1:24")
 	equal(t, a.Schedule, &Schedule{Interval: 24 * time.Hour, Splay: 24 * time.Hour, Mode: Audit})

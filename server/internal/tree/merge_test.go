@@ -80,7 +80,8 @@ func layers(depth int, tagged bool) *rapid.Generator[*Value] {
 			case depth > 0 && key == "m":
 				v = layers(depth-1, tagged).Draw(t, "map")
 			case depth > 0:
-				named := append(layers(depth-1, tagged).Draw(t, "item").Entries, Entry{Key: "name", Value: word.Draw(t, "name")})
+				named := layers(depth-1, tagged).Draw(t, "item").Entries
+				named = append(named, Entry{Key: "name", Value: word.Draw(t, "name")})
 				v, tags = NewList(problem.Pos{}, []*Value{NewMap(problem.Pos{}, named)}), append(tags, TagMerge, TagDelete)
 			}
 			if tagged {

@@ -129,11 +129,13 @@ func syntaxHint(message string) string {
 	case strings.Contains(message, "mapping values are not allowed"):
 		return `check the indentation and the line above, and quote text that holds ": "`
 	case strings.Contains(message, "expected key"), strings.Contains(message, "expected '-'"):
-		return "check that the line is indented like its neighbours, and that nothing follows a closing quote"
+		return `indent the line like its neighbours, and quote the whole of any text that starts with a quote, "[" or "{"`
 	case strings.Contains(message, "expected ':'"):
 		return "a key is followed by a colon and a space"
-	case strings.Contains(message, "expected ','"), strings.Contains(message, "end of stream"):
-		return "a bracket or a quote is not closed"
+	case strings.Contains(message, "expected ','"):
+		return "close the bracket; inside brackets, quote text that holds any of [ ] { } ,"
+	case strings.Contains(message, "end of stream"):
+		return "a quote is not closed"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "alphabetic or numeric"),
 		strings.Contains(message, "unknown anchor"):
 		return "quote text that starts with one of * & @ % `"
