@@ -57,6 +57,15 @@ const (
 	JobAdvance                    // decide a run's next step, after a pause
 )
 
+// A Mark singles out one revision.
+type Mark string
+
+// The marks.
+const (
+	MarkCurrent Mark = "current" // the one that runs use by default
+	MarkFolder  Mark = "folder"  // the last taken from the server's site folder
+)
+
 // Page asks for part of a list: at most Limit records, from the one that follows
 // the key After. The zero key starts at the beginning.
 type Page[K any] struct {
@@ -66,6 +75,9 @@ type Page[K any] struct {
 
 // Reader reads records. What it returns is the caller's to keep and change.
 type Reader interface {
+	// Account is as for Store.
+	Account() uuid.UUID
+
 	// Chunk returns one piece of the content with that sum.
 	Chunk(sum string, index int) ([]byte, error)
 	// HasChunk reports whether Chunk would find it.
@@ -77,8 +89,8 @@ type Reader interface {
 	FindRevisions(prefix string, limit int) ([]string, error)
 	// Revisions lists revisions, last stored first. The key is an id.
 	Revisions(Page[string]) ([]*storev1.Revision, error)
-	// CurrentRevision returns the id of the current revision.
-	CurrentRevision() (string, error)
+	// MarkedRevision returns the id of the revision that has the mark.
+	MarkedRevision(Mark) (string, error)
 
 	// Run returns the run with that id.
 	Run(id string) (*storev1.Run, error)
@@ -140,7 +152,7 @@ type Tx interface {
 	PutChunk(sum string, index int, data []byte) error
 	// PutRevision must be given the same created_at each time.
 	PutRevision(*storev1.Revision) error
-	SetCurrentRevision(id string) error
+	MarkRevision(mark Mark, id string) error
 
 	PutRun(*storev1.Run) error
 	PutProgress(*storev1.Progress) error

@@ -278,8 +278,8 @@ type Progress struct {
 	Pace *Pace `protobuf:"bytes,3,opt,name=pace,proto3" json:"pace,omitempty"`
 	// Its nodes, counted.
 	Counts *v1.NodeCounts `protobuf:"bytes,4,opt,name=counts,proto3" json:"counts,omitempty"`
-	// Whether every catalogue has compiled. No node starts before.
-	Compiled bool `protobuf:"varint,5,opt,name=compiled,proto3" json:"compiled,omitempty"`
+	// Whether compiling has ended. Until then no node starts, and the run does not end.
+	Prepared bool `protobuf:"varint,5,opt,name=prepared,proto3" json:"prepared,omitempty"`
 	// The wave under way, from 1.
 	Wave int32 `protobuf:"varint,6,opt,name=wave,proto3" json:"wave,omitempty"`
 	// How many nodes that wave has.
@@ -362,9 +362,9 @@ func (x *Progress) GetCounts() *v1.NodeCounts {
 	return nil
 }
 
-func (x *Progress) GetCompiled() bool {
+func (x *Progress) GetPrepared() bool {
 	if x != nil {
-		return x.Compiled
+		return x.Prepared
 	}
 	return false
 }
@@ -1093,7 +1093,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\x12'\n" +
 	"\x04pace\x18\x03 \x01(\v2\x13.suil.store.v1.PaceR\x04pace\x12+\n" +
 	"\x06counts\x18\x04 \x01(\v2\x13.suil.v1.NodeCountsR\x06counts\x12\x1a\n" +
-	"\bcompiled\x18\x05 \x01(\bR\bcompiled\x12\x12\n" +
+	"\bprepared\x18\x05 \x01(\bR\bprepared\x12\x12\n" +
 	"\x04wave\x18\x06 \x01(\x05R\x04wave\x12\x1b\n" +
 	"\twave_size\x18\a \x01(\x05R\bwaveSize\x12!\n" +
 	"\fwave_pending\x18\b \x01(\x05R\vwavePending\x12)\n" +

@@ -6,12 +6,10 @@ import (
 )
 
 const (
-	chunks         table = "content"          // sum, index
-	revisions      table = "revision"         // id
-	revisionsByAge table = "revision by age"  // time stored, id -> id
-	current        table = "current revision" // one record, under currentKey
-
-	currentKey = "id"
+	chunks         table = "content"         // sum, index
+	revisions      table = "revision"        // id
+	revisionsByAge table = "revision by age" // time stored, id -> id
+	marks          table = "marked revision" // mark -> id
 )
 
 func chunkKey(sum string, index int) key {
@@ -70,10 +68,10 @@ func (t *tx) PutRevision(revision *storev1.Revision) error {
 	return t.put(revisions, id, revision)
 }
 
-func (t *tx) CurrentRevision() (string, error) {
-	return t.getString(current, key(currentKey))
+func (t *tx) MarkedRevision(mark store.Mark) (string, error) {
+	return t.getString(marks, key(mark))
 }
 
-func (t *tx) SetCurrentRevision(id string) error {
-	return t.putBytes(current, key(currentKey), []byte(id))
+func (t *tx) MarkRevision(mark store.Mark, id string) error {
+	return t.putBytes(marks, key(mark), []byte(id))
 }

@@ -22,6 +22,8 @@ type tx struct {
 	jobs    []store.Job
 }
 
+func (t *tx) Account() uuid.UUID { return t.account }
+
 // A table names a bucket of an account. The name is also the word for one of
 // its records in errors. A table is made by its first write.
 type table string

@@ -1,0 +1,43 @@
+package access
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+// EnsureAdmin makes the token "admin" if no admin's token is live, as on a first
+// start or after the last was revoked. It gives the secret to keep before it
+// stores the token, so that a crash between the two locks nobody out.
+func EnsureAdmin(ctx context.Context, s store.Store, keep func(secret string) error) error {
+	const name, actor = "admin", "event:server-start"
+	tokens, err := store.Get(ctx, s, func(r store.Reader) ([]*storev1.Token, error) {
+		return r.Tokens(store.Page[string]{Limit: math.MaxInt})
+	})
+	if err != nil {
+		return err
+	}
+	for _, token := range tokens {
+		if info := token.GetInfo(); info.GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && live(info, time.Now()) == nil {
+			return nil
+		}
+	}
+	secret := NewSecret()
+	if err := keep(secret); err != nil {
+		return err
+	}
+	return s.Update(ctx, func(tx store.Tx) error {
+		if _, err := Revoke(tx, actor, name); err != nil && status.Code(err) != codes.NotFound {
+			return err
+		}
+		_, err := Create(tx, actor, &suilv1.CreateTokenRequest{Name: name, Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}, secret)
+		return err
+	})
+}

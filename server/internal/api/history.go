@@ -1,0 +1,115 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/store"
+)
+
+type historyService struct {
+	suilv1.UnimplementedHistoryServiceServer
+	*Backend
+}
+
+func (s historyService) ListRuns(ctx context.Context, req *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
+	runs, next, err := paged(req, (*suilv1.Run).GetId, func(page store.Page[string]) ([]*suilv1.Run, error) {
+		return store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Run, error) { return listRuns(r, req, page) })
+	})
+	return &suilv1.ListRunsResponse{Runs: runs, NextPageToken: next}, err
+}
+
+// listRuns reads on until it has a page of runs of the wanted mode.
+func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[string]) ([]*suilv1.Run, error) {
+	var runs []*suilv1.Run
+	for {
+		records, err := r.Runs(req.GetNode(), page)
+		if err != nil || len(records) == 0 {
+			return runs, err
+		}
+		for _, record := range records {
+			page.After = record.GetInfo().GetId()
+			if mode := record.GetInfo().GetMode(); cmp.Or(req.GetMode(), mode) != mode {
+				continue
+			}
+			run, err := rollout.Describe(r, record)
+			if runs = append(runs, run); err != nil || len(runs) == page.Limit {
+				return runs, err
+			}
+		}
+	}
+}
+
+func (s historyService) GetRun(ctx context.Context, req *suilv1.GetRunRequest) (*suilv1.GetRunResponse, error) {
+	run, err := s.run(ctx, req.GetRunId())
+	return &suilv1.GetRunResponse{Run: run}, err
+}
+
+func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequest) (*suilv1.ListRunNodesResponse, error) {
+	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.ListRunNodesResponse, error) {
+		run, err := rollout.Find(r, req.GetRunId())
+		if err != nil {
+			return nil, err
+		}
+		position := func(node *storev1.RunNode) string { return strconv.Itoa(int(node.GetPosition())) }
+		nodes, next, err := paged(req, position, func(page store.Page[string]) ([]*storev1.RunNode, error) {
+			after, err := strconv.ParseInt(cmp.Or(page.After, "0"), 10, 32)
+			if err != nil {
+				return nil, errPageToken
+			}
+			return r.RunNodes(run.GetInfo().GetId(), store.Page[int32]{After: int32(after), Limit: page.Limit})
+		})
+		resp := &suilv1.ListRunNodesResponse{Nodes: make([]*suilv1.RunNode, len(nodes)), NextPageToken: next}
+		for i, node := range nodes {
+			if resp.Nodes[i], err = rollout.DescribeNode(r, node); err != nil {
+				break
+			}
+		}
+		return resp, err
+	})
+}
+
+func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
+	report, err := readOfNode(ctx, s.State, req, "report", rollout.Report)
+	return &suilv1.GetReportResponse{Report: report}, err
+}
+
+func (s historyService) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {
+	return readOfNode(ctx, s.State, req, "catalogue", rollout.Catalog)
+}
+
+type runNodeRequest interface {
+	GetRunId() string
+	GetNode() string
+}
+
+// readOfNode returns something that a run keeps of one node.
+func readOfNode[T any](ctx context.Context, s store.Store, req runNodeRequest, what string, read func(store.Reader, *storev1.RunNode) (*T, error)) (*T, error) {
+	return store.Get(ctx, s, func(r store.Reader) (*T, error) {
+		run, err := rollout.Find(r, req.GetRunId())
+		if err != nil {
+			return nil, err
+		}
+		id := run.GetInfo().GetId()
+		node, err := r.RunNode(id, req.GetNode())
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, status.Errorf(codes.NotFound, "run %s does not include the node %q", id, req.GetNode())
+		}
+		if err != nil {
+			return nil, err
+		}
+		kept, err := read(r, node)
+		if kept == nil && err == nil {
+			err = status.Errorf(codes.NotFound, "run %s has no %s of %s", id, what, req.GetNode())
+		}
+		return kept, err
+	})
+}

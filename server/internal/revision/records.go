@@ -1,0 +1,228 @@
+package revision
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/store"
+)
+
+// Save stores a revision if it is not stored yet, and runs also in the
+// transaction that completes it.
+func (l *Library) Save(ctx context.Context, revision *Revision, actor string, also func(store.Tx) error) error {
+	loader := store.NewLoader(l.options.Store)
+	if !revision.stored.Load() {
+		if err := l.addMissingFiles(ctx, loader, revision.snapshot); err != nil {
+			return err
+		}
+	}
+	err := loader.Flush(ctx, func(tx store.Tx) error {
+		if err := putRecord(tx, revision, actor); err != nil {
+			return err
+		}
+		return also(tx)
+	})
+	if err == nil {
+		revision.stored.Store(true)
+	}
+	return err
+}
+
+func (l *Library) addMissingFiles(ctx context.Context, loader *store.Loader, snap *snapshot.Snapshot) error {
+	var missing []snapshot.File
+	err := l.options.Store.View(ctx, func(r store.Reader) error {
+		for _, file := range snap.Files() {
+			has, err := store.HasContent(r, file.Sum, file.Size)
+			if err != nil {
+				return err
+			}
+			if !has {
+				missing = append(missing, file)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, file := range missing {
+		if err := addFile(ctx, loader, snap, file); err != nil {
+			return fmt.Errorf("store %s: %w", file.Path, err)
+		}
+	}
+	return nil
+}
+
+func addFile(ctx context.Context, loader *store.Loader, snap *snapshot.Snapshot, file snapshot.File) error {
+	content, err := snap.OpenContent(file)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return loader.Add(ctx, file.Sum, file.Size, content)
+}
+
+func putRecord(tx store.Tx, revision *Revision, actor string) error {
+	record, err := store.Optional(tx.Revision(revision.ID))
+	if err != nil {
+		return err
+	}
+	if record == nil {
+		manifest, err := putManifest(tx, revision.snapshot.Files())
+		if err != nil {
+			return err
+		}
+		record = &storev1.Revision{Manifest: manifest, Confined: true, Info: &suilv1.Revision{
+			Id:        revision.ID,
+			CreatedAt: timestamppb.Now(),
+			CreatedBy: actor,
+			FileCount: int32(len(revision.snapshot.Files())),
+			SizeBytes: revision.snapshot.Size(),
+		}}
+	}
+	record.Confined = record.GetConfined() && revision.Confined
+	record.Info.Commit = cmp.Or(record.GetInfo().GetCommit(), revision.Commit)
+	return tx.PutRevision(record)
+}
+
+func putManifest(tx store.Tx, files []snapshot.File) (sum string, err error) {
+	var manifest storev1.Manifest
+	for _, file := range files {
+		manifest.Files = append(manifest.Files, &storev1.File{Path: file.Path, Size: file.Size, Sum: file.Sum})
+	}
+	content, err := store.Encode(&manifest)
+	if err != nil {
+		return "", err
+	}
+	return content.Sum, content.Put(tx)
+}
+
+func readManifest(r store.Reader, record *storev1.Revision) ([]snapshot.File, error) {
+	var manifest storev1.Manifest
+	if err := store.Decode(r, record.GetManifest(), &manifest); err != nil {
+		return nil, err
+	}
+	var files []snapshot.File
+	for _, file := range manifest.GetFiles() {
+		files = append(files, snapshot.File{Path: file.GetPath(), Size: file.GetSize(), Sum: file.GetSum()})
+	}
+	return files, nil
+}
+
+// Push stores an uploaded snapshot. Unless it is a draft it becomes current, or
+// is refused for its errors. Push returns its warnings.
+func (l *Library) Push(ctx context.Context, upload *snapshot.Snapshot, draft bool, actor string) ([]*suilv1.Problem, error) {
+	if l.options.Live && !draft {
+		return nil, status.Error(codes.FailedPrecondition, "without a server, the site folder is always current\n  hint: name a suild with --server")
+	}
+	// The upload goes when the call ends, so it is not kept ready for others.
+	content, err := l.newContent(upload.Files(), upload)
+	if err != nil {
+		return nil, err
+	}
+	revision := &Revision{ID: upload.ID(), Commit: upload.Commit(), Confined: true, content: content}
+	if draft {
+		return nil, l.Save(ctx, revision, actor, func(tx store.Tx) error {
+			return store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_DRAFT_PUSHED, revision.ID)
+		})
+	}
+	return l.promote(ctx, revision, actor, store.MarkCurrent)
+}
+
+// promote gives a revision the marks, if every node compiles. It returns the warnings.
+func (l *Library) promote(ctx context.Context, revision *Revision, actor string, marks ...store.Mark) ([]*suilv1.Problem, error) {
+	known, err := store.Get(ctx, l.options.Store, store.Reader.AllFacts)
+	if err != nil {
+		return nil, err
+	}
+	problems, _, err := revision.Validate(ctx, nil, known, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	err = l.Save(ctx, revision, actor, func(tx store.Tx) error {
+		for _, mark := range marks {
+			if err := tx.MarkRevision(mark, revision.ID); err != nil {
+				return err
+			}
+		}
+		return store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_REVISION_MADE_CURRENT, revision.ID)
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.options.Log.InfoContext(ctx, "revision made current", "revision", revision.ID, "actor", actor)
+	return problems.Problems(), nil
+}
+
+// Describe returns the revision that Open would.
+func (l *Library) Describe(ctx context.Context, name string) (*suilv1.Revision, error) {
+	revision, err := l.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if l.options.Live && name == "" {
+		files := revision.snapshot
+		return &suilv1.Revision{
+			Id: revision.ID, Commit: revision.Commit, Current: true, FileCount: int32(len(files.Files())), SizeBytes: files.Size(),
+		}, nil
+	}
+	infos, err := l.describe(ctx, func(r store.Reader) ([]*storev1.Revision, error) {
+		record, err := r.Revision(revision.ID)
+		return []*storev1.Revision{record}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return infos[0], nil
+}
+
+// List lists the stored revisions, newest first.
+func (l *Library) List(ctx context.Context, page store.Page[string]) ([]*suilv1.Revision, error) {
+	l.follow(ctx, false)
+	return l.describe(ctx, func(r store.Reader) ([]*storev1.Revision, error) { return r.Revisions(page) })
+}
+
+func (l *Library) describe(ctx context.Context, read func(store.Reader) ([]*storev1.Revision, error)) ([]*suilv1.Revision, error) {
+	current, err := l.currentID(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := store.Get(ctx, l.options.Store, read)
+	infos := make([]*suilv1.Revision, len(records))
+	if err != nil {
+		return nil, err
+	}
+	for i, record := range records {
+		infos[i] = record.GetInfo()
+		infos[i].Current = infos[i].GetId() == current
+	}
+	return infos, nil
+}
+
+// currentID returns the id of the current revision, or "" if there is none.
+func (l *Library) currentID(ctx context.Context) (string, error) {
+	if !l.options.Live {
+		return l.marked(ctx, store.MarkCurrent)
+	}
+	var id string
+	// History stays readable while the folder is not.
+	if snap, err := l.options.Folder.snapshot(ctx, false); err == nil {
+		id = snap.ID()
+	}
+	return id, nil
+}
+
+func (l *Library) marked(ctx context.Context, mark store.Mark) (string, error) {
+	return store.Optional(store.Get(ctx, l.options.Store, func(r store.Reader) (string, error) { return r.MarkedRevision(mark) }))
+}

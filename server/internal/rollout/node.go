@@ -1,0 +1,193 @@
+package rollout
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/converge"
+	"suil.dev/suil/server/internal/fleet"
+	"suil.dev/suil/server/internal/store"
+)
+
+// visit is the job of one node: it plans or applies, and records the end.
+func (r *run) visit(ctx context.Context, name string) {
+	v := &visit{run: r, name: name, journal: &journal{store: r.store, run: r.id}, head: r.takeHeadStart(name)}
+	var report *suilv1.Report
+	err := r.contain(func() (err error) {
+		if report, err = v.converge(r.work); err == nil {
+			_, err = proto.Marshal(report)
+		}
+		return err
+	})
+	if err != nil {
+		report = failedReport(name, fleet.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err))
+	}
+	v.head.close() // The node's lock goes before its claim.
+
+	if failure := report.GetFailure(); failure != nil {
+		r.log.InfoContext(ctx, "node failed", "run", r.id, "node", name, "reason", failure.GetReason(), "error", failure.GetMessage())
+	}
+	r.insist(ctx, func() error {
+		return v.journal.commit(context.WithoutCancel(ctx), func(tx store.Tx) error { return v.finish(tx, report) })
+	})
+}
+
+// visit is one node's job in hand. It implements converge.Store.
+type visit struct {
+	run     *run
+	name    string
+	journal *journal
+	head    headStart
+	subject *subject
+	// config is that of the catalogue last compiled.
+	config *suilv1.ValueMap
+}
+
+func (v *visit) converge(ctx context.Context) (*suilv1.Report, error) {
+	// Reading the store is quick, and a stop is better told by what follows.
+	job, failure, err := v.brief(context.WithoutCancel(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if failure != nil {
+		return failedReport(v.name, failure), nil
+	}
+	purpose := v.subject.purpose()
+	if v.head.session == nil {
+		v.journal.emit(nodeProgressed(v.name, suilv1.Phase_PHASE_CONNECTING))
+		if v.head.session, err = v.subject.route.Connect(ctx, purpose); err != nil {
+			return failedReport(v.name, connectFailure(ctx, err)), nil
+		}
+	}
+	job.Conn, job.Login = v.head.session, v.subject.route.Login(purpose)
+	if v.subject.applies() {
+		return converge.Apply(ctx, job), nil
+	}
+	return converge.Plan(ctx, job), nil
+}
+
+// brief returns the job for package converge, or a failure that makes it pointless.
+func (v *visit) brief(ctx context.Context) (job converge.Job, failure *suilv1.Failure, err error) {
+	source, err := v.run.preparedSource(ctx)
+	if err != nil {
+		return job, nil, err
+	}
+	job = converge.Job{Node: v.name, Compile: v.compile, Store: v, Downloads: v.run.downloads, Emit: v.journal.emit}
+	err = v.run.store.View(ctx, func(r store.Reader) error {
+		node, err := r.RunNode(v.run.id, v.name)
+		if err != nil {
+			return err
+		}
+		failure = node.GetFailure()
+		job.Approved, err = approvedReport(r, source.record, v.name)
+		return err
+	})
+	if err != nil || failure != nil {
+		return job, failure, err
+	}
+	if v.subject, err = v.run.subject(source, v.name); err != nil {
+		return job, nil, err
+	}
+	if v.head.catalog == nil {
+		facts, err := v.run.knownFacts(ctx, v.name)
+		if err != nil {
+			return job, nil, err
+		}
+		// It is only a guess. An error will come again, from the fresh facts.
+		v.head.catalog, _ = v.subject.compile(ctx, facts, nil)
+	}
+	job.Expected = v.head.catalog
+	return job, nil, nil
+}
+
+// approvedReport returns a node's report in the plan that binds a run, if one does.
+func approvedReport(r store.Reader, record *storev1.Run, name string) (*suilv1.Report, error) {
+	plan := record.GetInfo().GetPlanId()
+	if plan == "" {
+		return nil, nil
+	}
+	node, err := r.RunNode(plan, name)
+	if err != nil {
+		return nil, err
+	}
+	report, err := Report(r, node)
+	if report == nil && err == nil {
+		err = fmt.Errorf("plan %s has no report for the node", plan)
+	}
+	return report, err
+}
+
+func (v *visit) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
+	v.journal.later(func(tx store.Tx) error { return tx.PutFacts(v.name, facts) })
+	if c = v.head.catalog; c == nil || !c.HoldsFor(facts) {
+		if c, err = v.subject.compile(ctx, facts, probe); err != nil {
+			return nil, err
+		}
+	}
+	v.config = c.Config
+	return c, nil
+}
+
+// SaveCatalog implements converge.Store. A plan changes nothing, so it need not wait.
+func (v *visit) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
+	saved, err := store.Encode(c)
+	if err != nil {
+		return err
+	}
+	config, err := store.Encode(v.config)
+	if err != nil {
+		return err
+	}
+	v.journal.later(func(tx store.Tx) error {
+		node, err := tx.RunNode(v.run.id, v.name)
+		if err != nil {
+			return err
+		}
+		node.Catalog, node.Config = saved.Sum, config.Sum
+		return errors.Join(saved.Put(tx), config.Put(tx), tx.PutRunNode(node))
+	})
+	if !v.subject.applies() {
+		return nil
+	}
+	return v.journal.commit(ctx, nil)
+}
+
+// Memory implements converge.Store.
+func (v *visit) Memory(ctx context.Context) (memory converge.Memory, err error) {
+	data, err := store.Optional(store.Get(ctx, v.run.store, func(r store.Reader) ([]byte, error) { return r.Memory(v.name) }))
+	if data != nil {
+		err = json.Unmarshal(data, &memory)
+	}
+	return memory, err
+}
+
+// SaveMemory implements converge.Store.
+func (v *visit) SaveMemory(ctx context.Context, memory converge.Memory) error {
+	data, err := json.Marshal(memory)
+	if err != nil {
+		return err
+	}
+	return v.journal.commit(ctx, func(tx store.Tx) error { return tx.PutMemory(v.name, data) })
+}
+
+func (v *visit) finish(tx store.Tx, report *suilv1.Report) error {
+	progress, err := tx.Progress(v.run.id)
+	if err != nil {
+		return err
+	}
+	node, err := tx.RunNode(v.run.id, v.name)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(finishNode(tx, progress, node, report), tx.PutProgress(progress), tx.DeleteClaim(v.name)); err != nil {
+		return err
+	}
+	return advance(tx, v.run.id)
+}

@@ -1,0 +1,232 @@
+package pace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/site"
+)
+
+// World is what a decision needs besides the run's own progress.
+type World struct {
+	Now time.Time
+	// Claims are those of every run.
+	Claims []*storev1.Claim
+	// Pending returns the first pending nodes of one of the run's lanes.
+	Pending func(lane int32, limit int) ([]*storev1.RunNode, error)
+}
+
+// Step is what a run does next.
+type Step struct {
+	// NewWave says that the wave now named in the progress starts.
+	NewWave bool
+	// Start has the nodes that start, in order.
+	Start []*storev1.RunNode
+	// Queued has the nodes that would start if another run did not have them.
+	Queued []Queued
+	// WakeAt, if not zero, is when to decide again even if nothing has happened.
+	WakeAt time.Time
+	// End, if set, is the state that the run ends in.
+	End suilv1.RunState
+}
+
+// Queued is a node that waits for another run.
+type Queued struct {
+	Node   *storev1.RunNode
+	Behind string // the other run's id
+}
+
+// Decide returns a run's next step, and counts it in the progress. Its cost
+// grows with the nodes in hand, and not with the nodes that wait.
+func Decide(p *storev1.Progress, world World) (Step, error) {
+	var step Step
+	if !p.GetPrepared() || p.GetOver() {
+		return step, nil
+	}
+	p.Blocked = false
+	if counts := p.GetCounts(); !stopped(p) && counts.GetPending() > 0 {
+		if p.GetWavePending() == 0 && counts.GetRunning() == 0 {
+			openWave(p, world.Now, &step)
+		}
+		return step, admit(p, world, &step)
+	}
+	if p.GetCounts().GetRunning() == 0 {
+		p.Over, step.End = true, finalState(p)
+	}
+	return step, nil
+}
+
+func stopped(p *storev1.Progress) bool {
+	return p.GetEnding() != suilv1.RunState_RUN_STATE_UNSPECIFIED
+}
+
+// openWave starts the next wave, or the pause before it.
+func openWave(p *storev1.Progress, now time.Time, step *Step) {
+	if p.GetWave() > 0 {
+		if p.GetNextWaveAt() == nil {
+			p.NextWaveAt = timestamppb.New(now.Add(p.GetPace().GetWaveWait().AsDuration()))
+		}
+		if at := p.GetNextWaveAt().AsTime(); now.Before(at) {
+			step.WakeAt = at
+			return
+		}
+	}
+	size := waveSize(p.GetPace().GetWaveSizes(), int(p.GetWave()), p.GetCounts().GetPending())
+	p.Wave, p.WaveSize, p.WavePending, p.WaveUnreachable, p.NextWaveAt = p.GetWave()+1, size, size, 0, nil
+	step.NewWave = true
+}
+
+// admit starts the nodes of the wave that have room, in their order.
+func admit(p *storev1.Progress, world World, step *Step) error {
+	free := min(p.GetPace().GetParallel()-p.GetCounts().GetRunning(), p.GetWavePending())
+	if free <= 0 {
+		return nil
+	}
+	taken := map[string]string{}
+	for _, claim := range world.Claims {
+		if claim.GetRunId() != p.GetRunId() {
+			taken[claim.GetNode()] = claim.GetRunId()
+		}
+	}
+	room := roomUnder(p.GetPace(), world.Claims)
+	candidates, err := candidates(p, world, room, free, len(taken))
+	if err != nil {
+		return err
+	}
+	for _, node := range candidates {
+		switch other := taken[node.GetNode()]; {
+		case free == 0:
+		case other != "":
+			step.Queued = append(step.Queued, Queued{Node: node, Behind: other})
+		case room.in(node.GetLane(), free) > 0:
+			room.take(node.GetLane())
+			step.Start = append(step.Start, node)
+			free--
+		}
+	}
+	started := int32(len(step.Start))
+	p.Blocked = free > 0
+	p.WavePending -= started
+	p.Counts.Pending -= started
+	p.Counts.Running += started
+	return nil
+}
+
+// candidates returns, in order, enough of the wave's pending nodes to fill the
+// free places, even if the nodes that other runs have taken are all among them.
+func candidates(p *storev1.Progress, world World, room room, free int32, taken int) ([]*storev1.RunNode, error) {
+	var nodes []*storev1.RunNode
+	for lane := range int32(len(p.GetPace().GetLanes())) {
+		places := room.in(lane, free)
+		if places <= 0 {
+			continue
+		}
+		first, err := world.Pending(lane, int(places)+taken)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, slices.DeleteFunc(first, func(n *storev1.RunNode) bool { return n.GetWave() != p.GetWave() })...)
+	}
+	slices.SortFunc(nodes, func(a, b *storev1.RunNode) int { return cmp.Compare(a.GetPosition(), b.GetPosition()) })
+	return nodes, nil
+}
+
+// room is how many more nodes may change under each of a run's limits.
+type room struct {
+	lanes []*storev1.Lane
+	left  []int32
+}
+
+func roomUnder(pace *storev1.Pace, claims []*storev1.Claim) room {
+	r := room{lanes: pace.GetLanes()}
+	for _, limit := range pace.GetLimits() {
+		left := limit.GetMax()
+		for _, claim := range claims {
+			node := site.Node{Name: claim.GetNode(), Role: claim.GetRole(), Labels: claim.GetLabels()}
+			if claim.GetChanging() && node.Matches(limit.GetSelector()) {
+				left--
+			}
+		}
+		r.left = append(r.left, left)
+	}
+	return r
+}
+
+// in returns how many of the wanted places a lane has.
+func (r room) in(lane, wanted int32) int32 {
+	for _, limit := range r.lanes[lane].GetLimits() {
+		wanted = min(wanted, r.left[limit])
+	}
+	return wanted
+}
+
+func (r room) take(lane int32) {
+	for _, limit := range r.lanes[lane].GetLimits() {
+		r.left[limit]--
+	}
+}
+
+// Count notes how a node in hand ended, and halts an apply that has spent a budget.
+func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
+	counts, pace := p.GetCounts(), p.GetPace()
+	counts.Running--
+	switch {
+	case row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
+		counts.Unreachable++
+		p.WaveUnreachable++
+	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED:
+		counts.Failed++
+	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
+		counts.Unchanged++
+	default:
+		counts.Changed++
+	}
+
+	halt := func(format string, args ...any) {
+		Stop(p, suilv1.RunState_RUN_STATE_HALTED, fmt.Sprintf(format, args...))
+	}
+	switch {
+	case counts.GetPending() == 0: // There is nothing left to halt.
+	case counts.GetFailed() > pace.GetMaxFailures():
+		halt("%s failed, and max_failures allows %d", nodeCount(counts.GetFailed()), pace.GetMaxFailures())
+	case counts.GetUnreachable() > pace.GetMaxUnreachable():
+		halt("%s could not be reached, and max_unreachable allows %d", nodeCount(counts.GetUnreachable()), pace.GetMaxUnreachable())
+	case p.GetWaveUnreachable() == p.GetWaveSize():
+		halt("no node of wave %d could be reached", p.GetWave())
+	}
+}
+
+func nodeCount(n int32) string {
+	if n == 1 {
+		return "1 node"
+	}
+	return fmt.Sprintf("%d nodes", n)
+}
+
+// Stop lets no further node start. The run ends in the first state it is given.
+func Stop(p *storev1.Progress, state suilv1.RunState, reason string) {
+	if !stopped(p) {
+		p.Ending, p.Reason = state, reason
+	}
+}
+
+// finalState tells how a run with no node in hand ends. A stop that came too
+// late to keep any node from converging leaves no mark.
+func finalState(p *storev1.Progress) suilv1.RunState {
+	counts := p.GetCounts()
+	switch {
+	case counts.GetPending()+counts.GetFailed()+counts.GetUnreachable() == 0 && p.GetEnding() != suilv1.RunState_RUN_STATE_REJECTED:
+		p.Reason = ""
+		return suilv1.RunState_RUN_STATE_SUCCEEDED
+	case stopped(p):
+		return p.GetEnding()
+	default:
+		return suilv1.RunState_RUN_STATE_FAILED
+	}
+}

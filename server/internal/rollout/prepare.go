@@ -1,0 +1,208 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/fleet"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/store"
+)
+
+// prepare is the first job of a run: it compiles every node, and only then lets
+// any start. It keeps the catalogues of the first few, and forgets the others.
+func (r *run) prepare(ctx context.Context) {
+	p := &preparation{run: r, journal: &journal{store: r.store, run: r.id}}
+	err := r.contain(func() error { return p.compileAll(r.work) })
+	r.insist(ctx, func() error {
+		return p.journal.commit(context.WithoutCancel(ctx), func(tx store.Tx) error { return p.settle(tx, err) })
+	})
+}
+
+// preparation is the job of compiling a run.
+type preparation struct {
+	run     *run
+	journal *journal
+	source  *source
+	// nodes are in the run's order. Each gets the failure that it met, if any.
+	nodes    []*storev1.RunNode
+	problems problem.List
+	// lookedUp is the facts that lookups read, if they had to be gathered.
+	lookedUp     *store.Content
+	alsoAffected []string
+}
+
+func (p *preparation) compileAll(ctx context.Context) (err error) {
+	if p.source, err = p.run.readSource(ctx); err != nil {
+		return err
+	}
+	if p.nodes, err = store.Get(ctx, p.run.store, p.readNodes); err != nil {
+		return err
+	}
+	if p.source.record.GetLookedUp() == "" && p.source.compiler.Site().LooksUpFacts() {
+		if err := p.eachNode(ctx, p.meet); err != nil {
+			return err
+		}
+		if err := p.gatherFacts(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.eachNode(ctx, p.compile); err != nil {
+		return err
+	}
+	if !p.source.applies() && p.problems.Err() == nil {
+		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
+			return err
+		}
+	}
+	p.run.mu.Lock()
+	defer p.run.mu.Unlock()
+	p.run.source = p.source
+	return nil
+}
+
+// readNodes returns the run's nodes. One that the approved plan could not reach
+// has nothing approved, so it is not dialled a second time.
+func (p *preparation) readNodes(r store.Reader) ([]*storev1.RunNode, error) {
+	nodes, err := allNodes(r, p.run.id)
+	plan := p.source.record.GetInfo().GetPlanId()
+	if err != nil || plan == "" {
+		return nodes, err
+	}
+	for _, node := range nodes {
+		planned, err := r.RunNode(plan, node.GetNode())
+		if err != nil {
+			return nil, err
+		}
+		described, err := DescribeNode(r, planned)
+		if err != nil {
+			return nil, err
+		}
+		if failure := described.GetRow().GetFailure(); failure.GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE {
+			failure.Message = "the approved plan could not reach it: " + failure.GetMessage()
+			node.Failure = failure
+		}
+	}
+	return nodes, nil
+}
+
+// eachNode runs step on the nodes that have not failed. An error of step's
+// fails its node, and unless the node is to blame, it rejects the run.
+func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *storev1.RunNode) error) error {
+	var group errgroup.Group
+	group.SetLimit(int(p.source.record.GetInfo().GetRollout().GetParallel()))
+	for _, node := range p.nodes {
+		if node.GetFailure() != nil || ctx.Err() != nil {
+			continue
+		}
+		group.Go(func() error {
+			err := p.run.contain(func() error { return step(ctx, node) })
+			if _, ofSite := errors.AsType[*problem.Error](err); ofSite {
+				p.problems.AddFor(node.GetNode(), err)
+				node.Failure = fleet.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
+			} else if silent, ok := errors.AsType[probeError](err); ok {
+				node.Failure = connectFailure(ctx, silent)
+			} else if err != nil {
+				node.Failure = fleet.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)
+			}
+			return nil
+		})
+	}
+	return errors.Join(group.Wait(), context.Cause(ctx))
+}
+
+// gatherFacts fixes the facts that the run's lookups read. It keeps only what a
+// lookup can read, so that one stored set serves until some of that changes.
+func (p *preparation) gatherFacts(ctx context.Context) error {
+	if err := p.journal.commit(ctx, nil); err != nil {
+		return err
+	}
+	known, err := store.Get(ctx, p.run.store, store.Reader.AllFacts)
+	if err != nil {
+		return err
+	}
+	set := &storev1.FactSet{Facts: map[string]*suilv1.Facts{}}
+	for _, node := range p.source.compiler.Site().Nodes() {
+		if facts := known[node.Name]; facts != nil {
+			set.Facts[node.Name] = &suilv1.Facts{Hostname: facts.GetHostname(), Network: facts.GetNetwork(), SshHostKeys: facts.GetSshHostKeys()}
+		}
+	}
+	content, err := store.Encode(set)
+	p.lookedUp = &content
+	p.source.lookUpIn(set)
+	return err
+}
+
+// settle records how compiling went, and lets the run go on or ends it.
+func (p *preparation) settle(tx store.Tx, cause error) error {
+	progress, err := tx.Progress(p.run.id)
+	if err != nil {
+		return err
+	}
+	record, err := tx.Run(p.run.id)
+	if err != nil {
+		return err
+	}
+	record.Info.Problems = append(record.Info.Problems, p.problems.Problems()...)
+	progress.Prepared = true
+	switch {
+	case cause != nil:
+		pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, fleet.Failure(0, cause).GetMessage())
+	case p.problems.Err() != nil:
+		err = p.reject(tx, record.GetInfo(), progress)
+	default:
+		err = p.admit(tx, record)
+	}
+	if err := errors.Join(err, tx.PutRun(record), tx.PutProgress(progress)); err != nil {
+		return err
+	}
+	return advance(tx, p.run.id)
+}
+
+// reject ends the run, with a row for each node that did not compile.
+func (p *preparation) reject(tx store.Tx, info *suilv1.Run, progress *storev1.Progress) error {
+	pace.Stop(progress, suilv1.RunState_RUN_STATE_REJECTED, "the site has errors, so no node was changed")
+	for _, failed := range p.nodes {
+		if failed.GetFailure().GetReason() != suilv1.FailureReason_FAILURE_REASON_COMPILE {
+			continue
+		}
+		node, err := tx.RunNode(p.run.id, failed.GetNode())
+		if err != nil {
+			return err
+		}
+		progress.Counts.Pending--
+		progress.Counts.Running++
+		if err := startNode(tx, info, node); err != nil {
+			return err
+		}
+		if err := finishNode(tx, progress, node, failedReport(node.GetNode(), failed.GetFailure())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admit stores what the nodes' jobs need, and announces the waves.
+func (p *preparation) admit(tx store.Tx, record *storev1.Run) error {
+	var errs []error
+	if p.lookedUp != nil {
+		record.LookedUp = p.lookedUp.Sum
+		errs = append(errs, p.lookedUp.Put(tx))
+	}
+	for _, node := range p.nodes {
+		if node.GetFailure() != nil {
+			errs = append(errs, tx.PutRunNode(node))
+		}
+	}
+	order := names(p.nodes)
+	compiled := &suilv1.RunCompiled{Waves: pace.ApplyWaves(record.GetInfo().GetRollout(), order), AlsoAffected: p.alsoAffected}
+	if !p.source.applies() {
+		compiled.Waves, compiled.ApplyWaves = []*suilv1.Wave{{Nodes: order}}, compiled.GetWaves()
+	}
+	return errors.Join(append(errs, publish(tx, p.run.id, &suilv1.Event{Kind: &suilv1.Event_RunCompiled{RunCompiled: compiled}}))...)
+}

@@ -1,0 +1,213 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/revision"
+	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/store"
+)
+
+const maxIdempotencyKey = 200
+
+// request is what the calls that start a run have in common.
+type request interface {
+	proto.Message
+	GetMode() suilv1.RunMode
+	GetRollout() *suilv1.Rollout
+	GetIdempotencyKey() string
+}
+
+// order is a request with the runs that it names looked up.
+type order struct {
+	// record has what is known so far. Its revision may be a prefix or empty,
+	// and its rollout is set only if it comes from an earlier run.
+	record *storev1.Run
+	// nodes, if not nil, take the place of those that the targets select.
+	nodes []string
+}
+
+// Start starts a run on behalf of an actor, and returns at once.
+func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRequest) (*suilv1.Run, error) {
+	trigger := cmp.Or(req.GetTrigger(), suilv1.Trigger_TRIGGER_PUSH)
+	if trigger == suilv1.Trigger_TRIGGER_INTERVAL || suilv1.Trigger_name[int32(trigger)] == "" {
+		return nil, status.Errorf(codes.InvalidArgument, "a caller may not give the trigger %s", trigger)
+	}
+	return e.start(ctx, actor, req, func(r store.Reader) (order, error) {
+		o := order{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
+			Mode: req.GetMode(), Revision: req.GetRevision(), Targets: req.GetTargets(), Modules: req.GetModules(), Trigger: trigger,
+		}}}
+		return o, o.bind(r, req.GetPlanId())
+	})
+}
+
+// Resume starts a run over the nodes that a finished apply did not converge.
+func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
+	return e.start(ctx, actor, req, func(r store.Reader) (order, error) {
+		o, err := resumption(r, req.GetRunId(), req.GetMode())
+		if err != nil {
+			return o, err
+		}
+		return o, o.bind(r, req.GetPlanId())
+	})
+}
+
+func (e *Engine) start(ctx context.Context, actor string, req request, lookUp func(store.Reader) (order, error)) (*suilv1.Run, error) {
+	if err := validate(req); err != nil {
+		return nil, status.Error(codes.InvalidArgument, err.Error())
+	}
+	e.gate.RLock()
+	defer e.gate.RUnlock()
+	if e.draining {
+		return nil, status.Error(codes.Unavailable, "the server is stopping")
+	}
+	call, err := newCall(actor, req)
+	if err != nil {
+		return nil, err
+	}
+	if earlier, err := store.Get(ctx, e.store, call.answered); earlier != nil || err != nil {
+		return earlier, err
+	}
+	o, err := store.Get(ctx, e.store, lookUp)
+	if err != nil {
+		return nil, err
+	}
+	rev, nodes, err := e.complete(ctx, o, req.GetRollout())
+	if err != nil {
+		return nil, err
+	}
+
+	info := o.record.GetInfo()
+	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledger.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
+	progress, arranged := pace.Arrange(info, nodes)
+	var started *suilv1.Run
+	err = e.library.Save(ctx, rev, actor, func(tx store.Tx) (err error) {
+		// A retry may have overtaken this call.
+		if started, err = call.answered(tx); started != nil || err != nil {
+			return err
+		}
+		started = describe(o.record, progress)
+		return errors.Join(call.remember(tx, info.GetId()), create(tx, o.record, progress, arranged))
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.log.InfoContext(ctx, "run started", "run", started.GetId(), "mode", info.GetMode(), "actor", actor, "revision", rev.ID, "nodes", len(nodes))
+	return started, nil
+}
+
+func validate(req request) error {
+	if mode := req.GetMode(); mode != suilv1.RunMode_RUN_MODE_PLAN && mode != suilv1.RunMode_RUN_MODE_APPLY {
+		return errors.New("the mode must be RUN_MODE_PLAN or RUN_MODE_APPLY")
+	}
+	if len(req.GetIdempotencyKey()) > maxIdempotencyKey {
+		return errors.New("the idempotency key is longer than 200 bytes")
+	}
+	return pace.Validate(req.GetRollout())
+}
+
+// complete fills in what an order leaves to the site, and returns its revision and nodes.
+func (e *Engine) complete(ctx context.Context, o order, settings *suilv1.Rollout) (*revision.Revision, []*site.Node, error) {
+	info := o.record.GetInfo()
+	rev, err := e.library.Open(ctx, info.GetRevision())
+	if err != nil {
+		return nil, nil, err
+	}
+	compiler, err := rev.Compiler()
+	if err != nil {
+		return nil, nil, err
+	}
+	nodes, err := o.selectNodes(compiler.Site())
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkSelectors(compiler.Site(), settings); err != nil {
+		return nil, nil, err
+	}
+	var warnings problem.List
+	warnings.Add(rev.Warning)
+	info.Revision, info.Commit, info.Problems = rev.ID, rev.Commit, warnings.Problems()
+	info.Rollout = pace.Override(cmp.Or(info.GetRollout(), compiler.Site().Rollout), settings)
+	return rev, nodes, nil
+}
+
+// checkSelectors refuses an order or a limit that picks no node: a slip in one
+// would otherwise remove the protection that it was meant to give.
+func checkSelectors(s *site.Site, settings *suilv1.Rollout) error {
+	selectors := slices.Clone(settings.GetOrder())
+	for _, limit := range settings.GetLimits() {
+		selectors = append(selectors, limit.GetSelector())
+	}
+	for _, selector := range selectors {
+		if _, err := s.Select(selector); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o order) selectNodes(s *site.Site) ([]*site.Node, error) {
+	if o.nodes == nil {
+		nodes, err := s.Select(o.record.GetInfo().GetTargets())
+		if err != nil {
+			return nil, err
+		}
+		return running(nodes, o.record.GetInfo().GetModules())
+	}
+	nodes := make([]*site.Node, len(o.nodes))
+	for i, name := range o.nodes {
+		var err error
+		if nodes[i], err = s.Node(name); err != nil {
+			return nil, err
+		}
+	}
+	return nodes, nil
+}
+
+// running returns the nodes that run any of the modules, or all if there are none.
+func running(nodes []*site.Node, modules []string) ([]*site.Node, error) {
+	if len(nodes) == 0 {
+		return nil, status.Error(codes.NotFound, "the site has no nodes\n  hint: a file data/nodes/<name>.yaml makes one")
+	}
+	for _, module := range modules {
+		if !slices.ContainsFunc(nodes, func(node *site.Node) bool { return slices.Contains(node.Modules, module) }) {
+			return nil, status.Errorf(codes.NotFound, "no target runs the module %q\n  hint: `suilctl nodes` lists the modules of each node", module)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *site.Node) bool {
+		return len(modules) > 0 && len(modulesOf(node, modules)) == 0
+	}), nil
+}
+
+// modulesOf returns those of a run's modules that a node has.
+func modulesOf(node *site.Node, modules []string) []string {
+	return slices.DeleteFunc(slices.Clone(modules), func(module string) bool { return !slices.Contains(node.Modules, module) })
+}
+
+func create(tx store.Tx, record *storev1.Run, progress *storev1.Progress, nodes []*storev1.RunNode) error {
+	for _, node := range nodes {
+		if err := tx.PutRunNode(node); err != nil {
+			return err
+		}
+	}
+	id := progress.GetRunId()
+	return errors.Join(
+		tx.PutRun(record),
+		tx.PutProgress(progress),
+		publish(tx, id, runStarted(describe(record, progress))),
+		tx.Enqueue(store.Job{Kind: store.JobPrepare, Run: id}),
+	)
+}

@@ -1,0 +1,146 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/store"
+)
+
+// Cancel starts no further node or operation of a run. It returns the run, which
+// may still be ending.
+func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run, err error) {
+	err = e.store.Update(ctx, func(tx store.Tx) error {
+		progress, err := tx.Progress(id)
+		if err != nil {
+			return err
+		}
+		if !progress.GetOver() {
+			pace.Stop(progress, suilv1.RunState_RUN_STATE_CANCELED, "canceled by "+actor)
+			progress.Canceled = true
+			if err := stop(tx, progress); err != nil {
+				return err
+			}
+		}
+		run, err = Get(tx, id)
+		return err
+	})
+	return run, err
+}
+
+// stop puts the progress of runs that have been stopped, and ends those with
+// nothing in hand. All are put first, so that none takes a node from another.
+func stop(tx store.Tx, runs ...*storev1.Progress) error {
+	for _, progress := range runs {
+		if err := errors.Join(tx.PutProgress(progress), tx.Notify(stopTopic(progress.GetRunId()))); err != nil {
+			return err
+		}
+	}
+	for _, progress := range runs {
+		if err := advance(tx, progress.GetRunId()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Drain refuses new runs, starts no further node, and waits for the runs to end.
+// The nodes in hand finish; if hurry is set, only the operations in hand do.
+func (e *Engine) Drain(ctx context.Context, hurry bool) error {
+	e.gate.Lock()
+	e.draining = true
+	e.gate.Unlock()
+
+	active, err := store.Get(ctx, e.store, store.Reader.ActiveRuns)
+	if err != nil || len(active) == 0 {
+		return err
+	}
+	err = e.store.Update(ctx, func(tx store.Tx) (err error) {
+		if active, err = tx.ActiveRuns(); err != nil {
+			return err
+		}
+		for _, progress := range active {
+			pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, "the server was stopped")
+			progress.Canceled = progress.GetCanceled() || hurry
+		}
+		return stop(tx, active...)
+	})
+	for _, progress := range active {
+		if err == nil {
+			err = e.followProgress(ctx, progress.GetRunId(), func(*storev1.Progress) {})
+		}
+	}
+	return err
+}
+
+// followProgress calls look now and whenever a run is stopped, until it is over.
+func (e *Engine) followProgress(ctx context.Context, id string, look func(*storev1.Progress)) error {
+	stopped, unsubscribe := e.store.Subscribe(stopTopic(id))
+	defer unsubscribe()
+	for {
+		progress, err := store.Get(ctx, e.store, func(r store.Reader) (*storev1.Progress, error) { return r.Progress(id) })
+		if err != nil {
+			return err
+		}
+		look(progress)
+		if progress.GetOver() {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-stopped:
+		}
+	}
+}
+
+// Recover ends, as interrupted, the runs that a server died under. No server may
+// be working on the store.
+func Recover(ctx context.Context, s store.Store) error {
+	if active, err := store.Get(ctx, s, store.Reader.ActiveRuns); err != nil || len(active) == 0 {
+		return err
+	}
+	return s.Update(ctx, func(tx store.Tx) error {
+		active, err := tx.ActiveRuns()
+		if err != nil {
+			return err
+		}
+		for _, progress := range active {
+			pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, "the server died during the run")
+			progress.Prepared = true
+			if err := interruptNodes(tx, progress); err != nil {
+				return err
+			}
+		}
+		return stop(tx, active...)
+	})
+}
+
+func interruptNodes(tx store.Tx, progress *storev1.Progress) error {
+	nodes, err := allNodes(tx, progress.GetRunId())
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		if node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
+			continue
+		}
+		saved, err := Catalog(tx, node)
+		if err != nil {
+			return err
+		}
+		report := failedReport(node.GetNode(), &suilv1.Failure{
+			Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
+			Message: "the server died while the node was in hand, so its state is unknown",
+			Hint:    "a new plan shows what is left to do",
+		})
+		report.CatalogDigest = saved.GetCatalog().GetDigest()
+		if err := finishNode(tx, progress, node, report); err != nil {
+			return err
+		}
+	}
+	return nil
+}

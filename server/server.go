@@ -1,0 +1,108 @@
+// Package server is the way into Suil for a Go program. Embed runs a server
+// inside the process, to be called through suil.v1 like any other. The other
+// functions write a site's own files, and need no server.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/test/bufconn"
+
+	"suil.dev/suil/server/internal/api"
+	"suil.dev/suil/server/internal/instance"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/remote"
+)
+
+// MaxResponseSize is the size of message that a client should accept. The
+// catalogue or report of a large node passes gRPC's default of 4 MiB.
+const MaxResponseSize = 256 << 20
+
+// Options configure an embedded server.
+type Options struct {
+	// Site is the site's folder.
+	Site string
+	// State is the folder for history and facts. The default is .suil in Site.
+	State string
+	// Classifier is a program that names further nodes.
+	Classifier string
+	// AgeKey is an age identity, and AgeKeyFile a list of files that hold some.
+	AgeKey, AgeKeyFile string
+	// SSHConfig names an ssh_config. Empty means OpenSSH's own, and "none" means none.
+	SSHConfig string
+	// SudoPassword serves nodes that have no sudo_password.
+	SudoPassword string
+	// Passphrase asks for the passphrase of a key file. It may be nil.
+	Passphrase func(keyFile string) ([]byte, error)
+}
+
+// Embedded is a connection to a server inside this process, which answers
+// suil.v1 as suild does. Its current revision is the site's folder as it stands,
+// and every call is made as the local user.
+type Embedded struct {
+	*grpc.ClientConn
+
+	instance *instance.Instance
+	server   *grpc.Server
+}
+
+// Embed starts a server and connects to it. Calls that only read the site leave
+// the state folder alone. The first other call takes it until Close, or answers
+// UNAVAILABLE if another process has it.
+func Embed(o Options) (*Embedded, error) {
+	if o.Site == "" {
+		return nil, errors.New("no site folder is given")
+	}
+	i, err := instance.Start(instance.Config{
+		Site:       o.Site,
+		Classifier: o.Classifier,
+		State:      cmp.Or(o.State, filepath.Join(o.Site, ".suil")),
+		Embedded:   true,
+		AgeKey:     o.AgeKey,
+		AgeKeyFile: o.AgeKeyFile,
+		Remote:     remote.Options{SSHConfig: o.SSHConfig, SudoPassword: o.SudoPassword, Passphrase: o.Passphrase},
+		// Only a fault that no call can report is logged.
+		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})),
+	})
+	if err != nil {
+		return nil, err
+	}
+	listener := bufconn.Listen(256 << 10)
+	conn, err := grpc.NewClient("passthrough:///embedded",
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }),
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxResponseSize)),
+	)
+	if err != nil {
+		return nil, errors.Join(err, i.Close())
+	}
+	server := api.NewServer(i.Backend, api.AsUser(localUser()))
+	go server.Serve(listener) //nolint:errcheck // This listener fails only when Close stops the server.
+	return &Embedded{ClientConn: conn, instance: i, server: server}, nil
+}
+
+// Close cancels the runs that are still going, waits for the operations in
+// hand, and releases the state folder.
+func (e *Embedded) Close() error {
+	err := e.ClientConn.Close()
+	e.server.Stop()
+	return errors.Join(err, e.instance.Drain(context.Background(), true), e.instance.Close())
+}
+
+// localUser returns the user's name, or their number if it will not do for an actor.
+func localUser() string {
+	if u, err := user.Current(); err == nil && ledger.ValidateActor("user:"+u.Username) == nil {
+		return u.Username
+	}
+	return strconv.Itoa(os.Getuid())
+}
