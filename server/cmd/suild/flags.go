@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"suil.dev/suil/internal/dotenv"
+	"suil.dev/suil/server/internal/daemon"
+	"suil.dev/suil/server/internal/ledger"
+)
+
+const usage = `suild is Suil's central server.
+
+Usage:
+  suild --site DIR     serve a site folder, and follow its changes
+  suild --state DIR    serve the sites that "suilctl push" uploads
+
+Flags:
+%s
+Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
+So can SUIL_AGE_KEY and SUIL_SUDO_PASSWORD, which have no flag.
+`
+
+// configure reads the settings: a flag beats the environment, which beats .env.
+func configure(args []string) (c daemon.Config, err error) {
+	flags := pflag.NewFlagSet("suild", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.Usage = func() { fmt.Printf(usage, flags.FlagUsages()) }
+	flags.StringVar(&c.Site, "site", "", "serve the site in `DIR`")
+	flags.StringVar(&c.State, "state", "", "keep the store, the CA and admin.token in `DIR` (default <site>/.suil)")
+	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
+	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites name the SSH keys and known_hosts files in `DIR`")
+	flags.StringVar(&c.Account, "account", ledger.DefaultAccount, "serve the account with this `NAME` or UUID")
+	flags.StringVar(&c.Classifier, "classifier", "", "ask `PROGRAM` for further nodes of --site")
+	flags.StringVar(&c.AgeKeyFile, "age-key-file", "", "decrypt secrets with the keys in `FILE`")
+	flags.StringVar(&c.Remote.SSHConfig, "ssh-config", "", "read this ssh_config `FILE`, or \"none\"")
+	flags.StringVar(&c.CertFile, "tls-cert", "", "present the certificate in `FILE`, in place of one from suild's own CA")
+	flags.StringVar(&c.KeyFile, "tls-key", "", "the `FILE` with that certificate's key")
+	flags.StringSliceVar(&c.Names, "tls-name", nil, "add `NAMES` or addresses to the certificate from suild's own CA")
+	logFormat := flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
+	if err := flags.Parse(args); err != nil {
+		return c, err
+	}
+	if flags.NArg() > 0 {
+		return c, fmt.Errorf("unexpected argument %q\n  hint: see suild --help", flags.Arg(0))
+	}
+
+	env, err := readEnvironment(cmp.Or(c.Site, os.Getenv("SUIL_SITE")))
+	if err != nil {
+		return c, err
+	}
+	if err := env.fill(flags); err != nil {
+		return c, err
+	}
+	c.AgeKey, c.Remote.SudoPassword = env.get("SUIL_AGE_KEY"), env.get("SUIL_SUDO_PASSWORD")
+	if c.Log, err = newLog(*logFormat); err != nil {
+		return c, err
+	}
+	if err := check(c); err != nil {
+		return c, err
+	}
+	c.State = cmp.Or(c.State, filepath.Join(c.Site, ".suil"))
+	return c, nil
+}
+
+func check(c daemon.Config) error {
+	switch {
+	case c.Site == "" && c.State == "":
+		return errors.New("give --site, --state or both\n  hint: see suild --help")
+	case c.Site == "" && c.Classifier != "":
+		return errors.New("--classifier needs --site\n  hint: for a pushed site, give it to `suilctl push`")
+	case (c.CertFile == "") != (c.KeyFile == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case c.CertFile != "" && len(c.Names) > 0:
+		return errors.New("--tls-name cannot add to the certificate of --tls-cert")
+	}
+	for _, dir := range []string{c.Site, c.Credentials} {
+		if info, err := os.Stat(dir); dir != "" && (err != nil || !info.IsDir()) {
+			return fmt.Errorf("%s is not a folder", dir)
+		}
+	}
+	return nil
+}
+
+func newLog(format string) (*slog.Logger, error) {
+	switch format {
+	case "text":
+		return slog.New(slog.NewTextHandler(os.Stderr, nil)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
+	default:
+		return nil, fmt.Errorf("unknown log format %q\n  hint: use text or json", format)
+	}
+}
+
+// environment is the process's environment over a site's .env.
+type environment struct {
+	site string
+	file map[string]string
+}
+
+func readEnvironment(site string) (env environment, err error) {
+	if env.site = site; site != "" {
+		env.file, err = dotenv.ReadFile(filepath.Join(site, ".env"))
+	}
+	return env, err
+}
+
+func (e environment) get(name string) string { return cmp.Or(os.Getenv(name), e.file[name]) }
+
+// fill sets the flags that were not given. A path in .env starts at the site.
+func (e environment) fill(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "SUIL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := e.get(name)
+		if flag.Changed || value == "" {
+			return
+		}
+		if kind, _ := pflag.UnquoteUsage(flag); os.Getenv(name) == "" && isRelativePath(kind, value) {
+			value = filepath.Join(e.site, value)
+		}
+		err = errors.Join(err, flag.Value.Set(value))
+	})
+	return err
+}
+
+func isRelativePath(kind, value string) bool {
+	isPath := kind == "DIR" || kind == "FILE" && value != "none" || kind == "PROGRAM" && strings.Contains(value, "/")
+	return isPath && !filepath.IsAbs(value)
+}

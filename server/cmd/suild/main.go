@@ -1,0 +1,54 @@
+// Suild is Suil's central server. It keeps the revisions of a site, plans and
+// applies them on request, and records every run. See docs/server.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"suil.dev/suil/server/internal/daemon"
+)
+
+func main() {
+	if err := run(); err != nil && !errors.Is(err, pflag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "suild:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	config, err := configure(os.Args[1:])
+	if err != nil {
+		return err
+	}
+	stop, hurry := onSignals()
+	server, err := daemon.Listen(stop, config)
+	if err != nil {
+		return err
+	}
+	config.Log.Info("listening", "address", server.Addr().String(), "state", config.State)
+	return server.Serve(stop, hurry)
+}
+
+// onSignals returns contexts that end at the first and the second request to
+// stop. A third ends the process.
+func onSignals() (first, second context.Context) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	first, endFirst := context.WithCancel(context.Background())
+	second, endSecond := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		endFirst()
+		<-signals
+		endSecond()
+		signal.Stop(signals)
+	}()
+	return first, second
+}
