@@ -94,19 +94,22 @@ func (c *Console) Show(frame []styled.Line) {
 
 	// One write that overprints the old frame does not flicker.
 	var b strings.Builder
-	b.WriteString(c.rewind())
+	b.WriteString(holdScreen + c.rewind())
 	c.frame = nil
 	for _, line := range frame[:min(len(frame), height-1)] {
 		line = line.Fit(width - 1)
 		c.frame = append(c.frame, line)
 		b.WriteString(line.Render(c.Out.Color) + eraseLine + "\n")
 	}
-	fmt.Fprint(c.Out.File, b.String()+eraseBelow)
+	fmt.Fprint(c.Out.File, b.String()+eraseBelow+releaseScreen)
 }
 
 const (
 	eraseLine  = "\x1b[K"
 	eraseBelow = "\x1b[J"
+	// Between these two, a terminal that knows them shows no half-drawn frame.
+	holdScreen    = "\x1b[?2026h"
+	releaseScreen = "\x1b[?2026l"
 )
 
 func (c *Console) erase() {

@@ -1,0 +1,96 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+const maxPage = 1000
+
+// pages gathers up to limit items from a paged list: all of them if limit is zero.
+func pages[T any](limit int, fetch func(size int32, token string) (items []T, next string, err error)) ([]T, error) {
+	var all []T
+	for token := ""; ; {
+		size := maxPage
+		if limit > 0 {
+			size = min(size, limit-len(all))
+		}
+		items, next, err := fetch(int32(size), token)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if token = next; token == "" || limit > 0 && len(all) >= limit {
+			return all, nil
+		}
+	}
+}
+
+// Drain returns every message of a stream. It takes the results of the call that
+// opened it.
+func Drain[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error) {
+	var all []*T
+	for err == nil {
+		var message *T
+		if message, err = stream.Recv(); err == nil {
+			all = append(all, message)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return all, nil
+	}
+	return nil, err
+}
+
+// ListNodes returns the nodes that match targets.
+func (c *Client) ListNodes(ctx context.Context, revision string, targets *suilv1.Selector) ([]*suilv1.Node, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.Node, string, error) {
+		r, err := c.Nodes.ListNodes(ctx, &suilv1.ListNodesRequest{Revision: revision, Targets: targets, PageSize: size, PageToken: token})
+		return r.GetNodes(), r.GetNextPageToken(), err
+	})
+}
+
+// ListModules returns the modules that the site can use.
+func (c *Client) ListModules(ctx context.Context, revision string) ([]*suilv1.Module, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.Module, string, error) {
+		r, err := c.Site.ListModules(ctx, &suilv1.ListModulesRequest{Revision: revision, PageSize: size, PageToken: token})
+		return r.GetModules(), r.GetNextPageToken(), err
+	})
+}
+
+// ListRuns returns the newest runs, narrowed to a node and a mode where those are set.
+func (c *Client) ListRuns(ctx context.Context, node string, mode suilv1.RunMode, limit int) ([]*suilv1.Run, error) {
+	return pages(limit, func(size int32, token string) ([]*suilv1.Run, string, error) {
+		r, err := c.History.ListRuns(ctx, &suilv1.ListRunsRequest{Node: node, Mode: mode, PageSize: size, PageToken: token})
+		return r.GetRuns(), r.GetNextPageToken(), err
+	})
+}
+
+// ListRunNodes returns a run's nodes.
+func (c *Client) ListRunNodes(ctx context.Context, runID string) ([]*suilv1.RunNode, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.RunNode, string, error) {
+		r, err := c.History.ListRunNodes(ctx, &suilv1.ListRunNodesRequest{RunId: runID, PageSize: size, PageToken: token})
+		return r.GetNodes(), r.GetNextPageToken(), err
+	})
+}
+
+// ListRevisions returns the newest revisions.
+func (c *Client) ListRevisions(ctx context.Context, limit int) ([]*suilv1.Revision, error) {
+	return pages(limit, func(size int32, token string) ([]*suilv1.Revision, string, error) {
+		r, err := c.Revisions.ListRevisions(ctx, &suilv1.ListRevisionsRequest{PageSize: size, PageToken: token})
+		return r.GetRevisions(), r.GetNextPageToken(), err
+	})
+}
+
+// ListTokens returns the server's tokens.
+func (c *Client) ListTokens(ctx context.Context) ([]*suilv1.Token, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.Token, string, error) {
+		r, err := c.Tokens.ListTokens(ctx, &suilv1.ListTokensRequest{PageSize: size, PageToken: token})
+		return r.GetTokens(), r.GetNextPageToken(), err
+	})
+}

@@ -1,0 +1,190 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/proto"
+
+	"suil.dev/suil/cli/internal/picker"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+const targetsHelp = `Targets are names or globs, narrowed by --role and --label. None means every node.`
+
+// addScope declares the flags that plan and apply share. What it returns is the
+// request that they make, less its mode and targets.
+func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
+	request := &suilv1.StartRunRequest{Rollout: addRollout(flags)}
+	addID(flags, &request.Revision, "revision", "use this stored `revision` in place of the current one")
+	addNames(flags, &request.Modules, "module", "only these `modules`")
+	flags.StringVar(&request.BootstrapUser, "bootstrap-user", "", "make first contact as this `user`, such as root")
+	return request
+}
+
+func (a *app) planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan [TARGET...]",
+		Short: "Show what an apply would change",
+		Long:  "Show what an apply would change, and change nothing.\n\n" + targetsHelp,
+		Example: `suilctl plan
+suilctl plan 'web*' --label zone=a --module nginx`,
+	}
+	targets, request, detailed := a.addTargets(cmd), addScope(cmd.Flags()), addDetailedExitCodes(cmd.Flags())
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		request.Targets = targets.selector(args)
+		if err := a.connectAt(ctx, request.GetRevision()); err != nil {
+			return err
+		}
+		plan, err := a.run(ctx, a.starter(request), step{mode: suilv1.RunMode_RUN_MODE_PLAN})
+		if err != nil {
+			return err
+		}
+		if plan.Changed && plan.Run.GetState() == suilv1.RunState_RUN_STATE_SUCCEEDED && !a.settings.JSON {
+			command := "suilctl apply --plan " + view.ShortRun(plan.Run.GetId())
+			if user := request.GetBootstrapUser(); user != "" {
+				command += " --bootstrap-user " + user
+			}
+			a.console.Print(view.NextStep("To apply exactly this", command))
+		}
+		return a.verdict(plan, *detailed)
+	})
+	return cmd
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply [TARGET...]",
+		Short: "Bring nodes to the state the site describes",
+		Long: `Show the plan, ask, and apply it. A yes binds: a node that turns out to need a
+change which the plan did not show fails untouched.
+
+With --yes there is no plan and no question. With --plan an earlier plan binds,
+and there is no question either. Without a terminal, one of the two is needed.
+
+` + targetsHelp,
+		Example: `suilctl apply
+suilctl apply --role web --waves 1,10%,100% --yes
+suilctl apply --plan latest`,
+	}
+	targets, request, options := a.addTargets(cmd), addScope(cmd.Flags()), addApplyOptions(cmd.Flags())
+	addID(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		request.Targets = targets.selector(args)
+		if err := a.canApprove(options); err != nil {
+			return err
+		}
+		if err := a.connectAt(ctx, cmp.Or(request.GetRevision(), options.plan)); err != nil {
+			return err
+		}
+		return a.apply(ctx, a.starter(request), options)
+	})
+	return cmd
+}
+
+// pickAndApply is suilctl alone on a terminal.
+func (a *app) pickAndApply(ctx context.Context, _ []string) error {
+	if err := a.connectAt(ctx, ""); err != nil {
+		return err
+	}
+	nodes, err := a.client.ListNodes(ctx, "", nil)
+	if err != nil {
+		return err
+	}
+	if len(nodes) == 0 {
+		return errors.New("the site has no nodes\n  hint: a file data/nodes/NAME.yaml makes one")
+	}
+	picked, err := picker.Pick(ctx, nodes, a.console.Out.Color)
+	if err != nil || len(picked) == 0 {
+		return err
+	}
+	return a.apply(ctx, a.starter(&suilv1.StartRunRequest{Targets: &suilv1.Selector{Nodes: picked}}), &applyOptions{})
+}
+
+// starter returns the starter of the runs that scope describes.
+func (a *app) starter(scope *suilv1.StartRunRequest) starter {
+	return func(ctx context.Context, s step) (*suilv1.Run, error) {
+		request := proto.CloneOf(scope)
+		request.Mode, request.PlanId, request.IdempotencyKey = s.mode, s.planID, s.key
+		response, err := a.client.Runs.StartRun(ctx, request)
+		return response.GetRun(), err
+	}
+}
+
+// applyOptions say how an apply is approved, and how its end is told.
+type applyOptions struct {
+	yes, detailed bool
+	plan, key     string
+}
+
+func addApplyOptions(flags *pflag.FlagSet) *applyOptions {
+	o := &applyOptions{}
+	flags.BoolVarP(&o.yes, "yes", "y", false, "apply without a plan or a question")
+	flags.StringVar(&o.key, "idempotency-key", "", "any `text`; repeating the command with it follows the first run instead of starting another")
+	flags.BoolVar(&o.detailed, "detailed-exitcodes", false, detailedUsage)
+	return o
+}
+
+func (o *applyOptions) approved() bool { return o.yes || o.plan != "" }
+
+// canApprove refuses an apply that would have to ask where nobody can answer.
+func (a *app) canApprove(o *applyOptions) error {
+	switch {
+	case o.approved():
+		return nil
+	case a.settings.JSON:
+		return errors.New("cannot ask before applying with --json\n  hint: pass --yes to apply without a question")
+	case !a.console.In.Terminal:
+		return errors.New("cannot ask before applying without a terminal\n  hint: pass --yes to apply without a question")
+	}
+	return nil
+}
+
+// apply runs an apply, after a plan and a question unless it is approved already.
+func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
+	next := step{mode: suilv1.RunMode_RUN_MODE_APPLY, planID: o.plan, key: o.key}
+	if !o.approved() {
+		plan, err := a.run(ctx, start, step{mode: suilv1.RunMode_RUN_MODE_PLAN})
+		if err != nil {
+			return err
+		}
+		// A plan with nothing to change is applied without a question: it binds,
+		// so nothing can change, but the checks run and the record is made.
+		switch state := plan.Run.GetState(); {
+		case plan.Run.GetCounts().GetChanged() > 0 && (state == suilv1.RunState_RUN_STATE_SUCCEEDED || state == suilv1.RunState_RUN_STATE_FAILED):
+			if err := a.confirm(ctx, plan.Run); err != nil {
+				return err
+			}
+		case state != suilv1.RunState_RUN_STATE_SUCCEEDED:
+			return a.verdict(plan, o.detailed)
+		}
+		a.console.Print(nil)
+		next.planID, next.shown = plan.Run.GetId(), plan
+	}
+
+	applied, err := a.run(ctx, start, next)
+	if err != nil {
+		return err
+	}
+	if state := applied.Run.GetState(); state != suilv1.RunState_RUN_STATE_SUCCEEDED && state != suilv1.RunState_RUN_STATE_REJECTED && !a.settings.JSON {
+		a.console.Print(view.NextStep("To take up the rest", "suilctl runs resume "+view.ShortRun(applied.Run.GetId())))
+	}
+	return a.verdict(applied, o.detailed)
+}
+
+func (a *app) confirm(ctx context.Context, plan *suilv1.Run) error {
+	question := "Change " + view.Count(plan.GetCounts().GetChanged(), "node")
+	if a.client.Server != "" {
+		question += " through " + a.client.Server
+	}
+	a.console.Print(nil)
+	yes, err := a.console.Confirm(ctx, question+"?")
+	if err == nil && !yes {
+		return errors.New("nothing was applied")
+	}
+	return err
+}

@@ -1,0 +1,148 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"suil.dev/suil/cli/internal/settings"
+	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// completionTimeout keeps a server that does not answer from freezing the shell.
+const completionTimeout = 3 * time.Second
+
+// names lists what could stand after the arguments so far.
+type names func(ctx context.Context, args []string) ([]string, error)
+
+// complete offers names from the server. On any error it offers none.
+func (a *app) complete(list names) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) (offers []string, _ cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		var err error
+		if a.settings, err = settings.Load(cmd.Flags()); err == nil {
+			a.mute = true
+			if err = a.connect(ctx); err == nil {
+				offers, _ = list(ctx, args)
+			}
+		}
+		offers = slices.DeleteFunc(offers, func(name string) bool {
+			return name == "" || !strings.HasPrefix(name, prefix) || strings.ContainsFunc(name, styled.Unsafe)
+		})
+		slices.Sort(offers)
+		return slices.Compact(offers), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeEach completes each argument from its own list: nil for a file's name.
+func (a *app) completeEach(lists ...names) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		switch {
+		case len(args) >= len(lists):
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		case lists[len(args)] == nil:
+			return completeFiles(cmd, args, prefix)
+		}
+		return a.complete(lists[len(args)])(cmd, args, prefix)
+	}
+}
+
+func completeFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
+}
+
+func completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	offers := []string{settings.Local}
+	if logins, err := settings.ReadLogins(); err == nil {
+		for _, login := range logins.Saved {
+			offers = append(offers, login.Name)
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeFlags teaches cmd and all below it the values of their flags. A flag
+// means the same in every command, unless that has said otherwise.
+func (a *app) completeFlags(cmd *cobra.Command) {
+	for name, complete := range map[string]cobra.CompletionFunc{
+		"role":     a.complete(a.roleNames),
+		"label":    a.complete(a.labelNames),
+		"node":     a.complete(a.nodeNames),
+		"module":   a.complete(a.moduleNames),
+		"plan":     a.complete(a.runNames),
+		"revision": a.complete(a.revisionNames),
+		"context":  completeContexts,
+		"mode":     cobra.FixedCompletions([]string{"plan", "apply"}, cobra.ShellCompDirectiveNoFileComp),
+	} {
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails if cmd lacks the flag, or has said otherwise
+	}
+	for _, sub := range cmd.Commands() {
+		a.completeFlags(sub)
+	}
+}
+
+func each[T any](items []T, name func(T) string) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = name(item)
+	}
+	return all
+}
+
+func (a *app) nodeNames(ctx context.Context, _ []string) ([]string, error) {
+	nodes, err := a.client.ListNodes(ctx, "", nil)
+	return each(nodes, (*suilv1.Node).GetName), err
+}
+
+func (a *app) roleNames(ctx context.Context, _ []string) ([]string, error) {
+	nodes, err := a.client.ListNodes(ctx, "", nil)
+	return each(nodes, (*suilv1.Node).GetRole), err
+}
+
+func (a *app) labelNames(ctx context.Context, _ []string) (labels []string, err error) {
+	nodes, err := a.client.ListNodes(ctx, "", nil)
+	for _, node := range nodes {
+		labels = append(labels, view.Labels(node)...)
+	}
+	return labels, err
+}
+
+func (a *app) moduleNames(ctx context.Context, _ []string) ([]string, error) {
+	modules, err := a.client.ListModules(ctx, "")
+	return each(modules, (*suilv1.Module).GetName), err
+}
+
+func (a *app) runNames(ctx context.Context, _ []string) ([]string, error) {
+	runs, err := a.client.ListRuns(ctx, "", suilv1.RunMode_RUN_MODE_UNSPECIFIED, defaultLimit)
+	return append(each(runs, func(r *suilv1.Run) string { return view.ShortRun(r.GetId()) }), latest), err
+}
+
+func (a *app) revisionNames(ctx context.Context, _ []string) ([]string, error) {
+	revisions, err := a.client.ListRevisions(ctx, defaultLimit)
+	return each(revisions, func(r *suilv1.Revision) string { return view.ShortHash(r.GetId()) }), err
+}
+
+func (a *app) tokenNames(ctx context.Context, _ []string) ([]string, error) {
+	tokens, err := a.client.ListTokens(ctx)
+	return each(tokens, (*suilv1.Token).GetName), err
+}
+
+// keyNames lists the dotted paths into the data of the node that args name.
+func (a *app) keyNames(ctx context.Context, args []string) ([]string, error) {
+	response, err := a.client.Site.GetConfig(ctx, &suilv1.GetConfigRequest{Node: args[0]})
+	return dottedKeys("", response.GetConfig()), err
+}
+
+func dottedKeys(prefix string, m *suilv1.ValueMap) (keys []string) {
+	for _, entry := range m.GetEntries() {
+		key := prefix + entry.GetKey()
+		keys = append(append(keys, key), dottedKeys(key+".", entry.GetValue().GetMapValue())...)
+	}
+	return keys
+}

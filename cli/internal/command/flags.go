@@ -1,0 +1,210 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// targetFlags pick nodes, together with a command's arguments.
+type targetFlags struct {
+	roles  []string
+	labels map[string]string
+}
+
+func (a *app) addTargets(cmd *cobra.Command) *targetFlags {
+	t := &targetFlags{labels: map[string]string{}}
+	addNames(cmd.Flags(), &t.roles, "role", "only nodes that have one of these `roles`")
+	cmd.Flags().Func("label", "only nodes that carry this `key=value`; may be repeated", func(text string) error {
+		key, value, ok := strings.Cut(text, "=")
+		if !ok || key == "" {
+			return errors.New("write it as key=value")
+		}
+		if earlier, ok := t.labels[key]; ok && earlier != value {
+			return fmt.Errorf("no node can also have %s=%s", key, earlier)
+		}
+		t.labels[key] = value
+		return nil
+	})
+	cmd.ValidArgsFunction = a.complete(a.nodeNames)
+	return t
+}
+
+func (t *targetFlags) selector(nodes []string) *suilv1.Selector {
+	return &suilv1.Selector{Nodes: nodes, Roles: t.roles, Labels: t.labels}
+}
+
+// addNames declares a flag that narrows a command to some names. It refuses an
+// empty one: --role "$UNSET" must not come to mean every node.
+func addNames(flags *pflag.FlagSet, names *[]string, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		given := strings.Split(text, ",")
+		if slices.Contains(given, "") {
+			return errors.New("a name is empty")
+		}
+		*names = append(*names, given...)
+		return nil
+	})
+}
+
+// addID declares a flag that names a run or a revision, and refuses an empty one
+// for the same reason as addNames.
+func addID(flags *pflag.FlagSet, id *string, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		if text == "" {
+			return errors.New("it is empty")
+		}
+		*id = text
+		return nil
+	})
+}
+
+func addRevision(flags *pflag.FlagSet) *string {
+	revision := new(string)
+	addID(flags, revision, "revision", "use this stored `revision` in place of the current one")
+	return revision
+}
+
+const defaultLimit = 20
+
+func addLimit(flags *pflag.FlagSet) *uint {
+	return flags.UintP("limit", "n", defaultLimit, "list at most this `many`; 0 lists all")
+}
+
+// osFlag is the operating system to assume for nodes never seen.
+type osFlag struct{ os *suilv1.OperatingSystem }
+
+var osPattern = regexp.MustCompile(`^([a-z][a-z0-9_-]*)(?:/(([0-9]+)[0-9.]*))?$`)
+
+func addOS(flags *pflag.FlagSet) *osFlag {
+	f := &osFlag{}
+	flags.Func("os", "the `distro/version` to assume for nodes never seen, such as debian/12", func(text string) error {
+		parts := osPattern.FindStringSubmatch(strings.ToLower(text))
+		if parts == nil {
+			return errors.New("write it as debian/12, ubuntu/24.04 or redhat/9")
+		}
+		f.os = &suilv1.OperatingSystem{Distro: parts[1], Version: parts[2], Release: parts[3]}
+		switch f.os.GetDistro() {
+		case "debian", "ubuntu", "raspbian", "linuxmint", "pop":
+			f.os.Family = "debian"
+		case "redhat", "rhel", "centos", "fedora", "rocky", "almalinux", "ol", "amzn":
+			f.os.Family = "redhat"
+		default:
+			return fmt.Errorf("the family of %q is not known: write debian or redhat in its place", f.os.GetDistro())
+		}
+		return nil
+	})
+	return f
+}
+
+// addRollout declares the flags that take the place of the site's rollout
+// settings. Those that are not given stay unset.
+func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
+	r := &suilv1.Rollout{}
+	flags.Func("waves", "the `sizes` of the waves, such as 1,10%,100%; the last repeats", func(text string) error {
+		r.Waves = nil
+		for size := range strings.SplitSeq(text, ",") {
+			amount, err := parseAmount(size)
+			if err != nil {
+				return err
+			}
+			if amount.GetCount() == 0 && amount.GetPercent() == 0 {
+				return errors.New("a wave cannot be empty")
+			}
+			r.Waves = append(r.Waves, amount)
+		}
+		return nil
+	})
+	flags.Func("wave-wait", "the `time` to wait between waves, such as 30s", func(text string) error {
+		wait, err := parseDuration(text)
+		r.WaveWait = durationpb.New(wait)
+		return err
+	})
+	flags.Func("max-failures", "halt once more than this `amount` of nodes have failed, such as 2 or 5%", func(text string) (err error) {
+		r.MaxFailures, err = parseAmount(text)
+		return err
+	})
+	flags.Func("max-unreachable", "halt once more than this `amount` of nodes are unreachable", func(text string) (err error) {
+		r.MaxUnreachable, err = parseAmount(text)
+		return err
+	})
+	flags.Func("parallel", "how `many` nodes are in hand at once", func(text string) error {
+		n, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || n < 1 {
+			return errors.New("it must be a number from 1 up")
+		}
+		r.Parallel = int32(n)
+		return nil
+	})
+	flags.Func("order", "a `selector` of nodes that go first, such as role=db or labels.zone=a,nodes=web*; may be repeated", func(text string) error {
+		selector, err := parseSelector(text)
+		r.Order = append(r.Order, selector)
+		return err
+	})
+	flags.Func("max-at-once", "a cap on the nodes changing at once, as `max:selector`, such as 1:role=db; may be repeated", func(text string) error {
+		count, selection, _ := strings.Cut(text, ":")
+		n, err := strconv.ParseInt(count, 10, 32)
+		if err != nil || n < 1 {
+			return errors.New("write it as 1:role=db")
+		}
+		selector, err := parseSelector(selection)
+		r.Limits = append(r.Limits, &suilv1.Limit{Selector: selector, Max: int32(n)})
+		return err
+	})
+	return r
+}
+
+func parseAmount(text string) (*suilv1.Amount, error) {
+	text = strings.TrimSpace(text)
+	if number, ok := strings.CutSuffix(text, "%"); ok {
+		if p, err := strconv.ParseFloat(number, 64); err == nil && p >= 0 && p <= 100 {
+			return &suilv1.Amount{Kind: &suilv1.Amount_Percent{Percent: p}}, nil
+		}
+	} else if n, err := strconv.ParseInt(text, 10, 32); err == nil && n >= 0 {
+		return &suilv1.Amount{Kind: &suilv1.Amount_Count{Count: int32(n)}}, nil
+	}
+	return nil, fmt.Errorf("%q is neither a count nor a percentage from 0 to 100", text)
+}
+
+func parseSelector(text string) (*suilv1.Selector, error) {
+	s := &suilv1.Selector{Labels: map[string]string{}}
+	for term := range strings.SplitSeq(text, ",") {
+		key, value, _ := strings.Cut(term, "=")
+		label, isLabel := strings.CutPrefix(key, "labels.")
+		switch {
+		case key == "role" && value != "":
+			s.Roles = append(s.Roles, value)
+		case key == "nodes" && value != "":
+			s.Nodes = append(s.Nodes, value)
+		case isLabel && label != "" && value != "":
+			s.Labels[label] = value
+		default:
+			return nil, fmt.Errorf("%q is not role=NAME, nodes=GLOB or labels.KEY=VALUE", term)
+		}
+	}
+	return s, nil
+}
+
+// parseDuration reads Go's durations, and whole days as "30d".
+func parseDuration(text string) (time.Duration, error) {
+	const day = 24 * time.Hour
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if n, err := strconv.ParseInt(number, 10, 64); err == nil && n >= 0 && n <= int64(math.MaxInt64/day) {
+			return time.Duration(n) * day, nil
+		}
+	} else if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+		return d, nil
+	}
+	return 0, errors.New("write a time such as 90s, 5m, 12h or 30d")
+}

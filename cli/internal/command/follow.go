@@ -1,0 +1,96 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"suil.dev/suil/cli/internal/progress"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// starter starts a plan or an apply of one set of nodes.
+type starter func(context.Context, step) (*suilv1.Run, error)
+
+// step is what tells a plan from the apply that follows it.
+type step struct {
+	mode   suilv1.RunMode
+	planID string          // binds an apply
+	shown  *progress.State // that plan, if the user has just read it
+	key    string          // for idempotency
+}
+
+// run starts a run and shows it to its end. When ctx ends it cancels the run
+// and goes on watching, so that the user sees what had been done by then.
+func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	// Even the first call outlives ctx: cut short, it might leave a run going
+	// whose id nobody has.
+	watching, detach := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer detach(nil)
+	run, err := start(watching, s)
+	if err != nil {
+		return nil, err
+	}
+
+	defer context.AfterFunc(ctx, func() {
+		// A run on a suild outlives a client that is killed or loses its terminal.
+		if a.client.Server != "" && !errors.Is(context.Cause(ctx), errInterrupted) {
+			detach(context.Cause(ctx))
+			return
+		}
+		a.console.Notify(view.Note("canceling: the operations in hand will finish; Ctrl-C again stops waiting")...)
+		if _, err := a.client.Runs.CancelRun(watching, &suilv1.CancelRunRequest{RunId: run.GetId()}); err != nil {
+			detach(fmt.Errorf("the run was not canceled: %w", err))
+		}
+	})()
+	return a.watch(watching, run.GetId(), s.shown)
+}
+
+// watch shows a run to its end.
+func (a *app) watch(ctx context.Context, runID string, shown *progress.State) (*progress.State, error) {
+	display := progress.Start(a.console, progress.Options{JSON: a.settings.JSON, Plan: shown})
+	err := a.client.Watch(ctx, runID, display)
+	state := display.Stop()
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil && a.client.Server != "" {
+		err = fmt.Errorf("%w\n  hint: the run may still be going: \"suilctl runs watch %s\" follows it", err, view.ShortRun(runID))
+	}
+	return state, err
+}
+
+const detailedUsage = "exit with 0 for no changes, 2 for changes, 4 if a node failed, 6 for both"
+
+func addDetailedExitCodes(flags *pflag.FlagSet) *bool {
+	return flags.Bool("detailed-exitcodes", false, detailedUsage)
+}
+
+// verdict turns the end of a run into the end of the command.
+func (a *app) verdict(s *progress.State, detailed bool) error {
+	status := exitOK
+	switch s.Run.GetState() {
+	case suilv1.RunState_RUN_STATE_REJECTED:
+		return errors.New(s.Run.GetMessage())
+	case suilv1.RunState_RUN_STATE_SUCCEEDED:
+	default:
+		status = exitNodeFailed
+		// Standard output has the whole story, but may be going to a file.
+		if !a.console.Out.Terminal {
+			a.console.Notify(view.Error(fmt.Sprintf("run %s %s", view.ShortRun(s.Run.GetId()), view.Words(s.Run.GetState())))...)
+		}
+	}
+	switch {
+	case !detailed:
+		status = min(status, exitFailure)
+	case s.Changed:
+		status += exitChanges
+	}
+	return exitError{status}
+}

@@ -1,0 +1,116 @@
+package command
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+var update = flag.Bool("update", false, "write the generated part of docs/cli.md")
+
+const (
+	manual = "../../../docs/cli.md"
+	marker = "<!-- The rest is generated: go test ./cli/internal/command -update -->\n"
+)
+
+// commands returns cmd and all below it.
+func commands(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range cmd.Commands() {
+		all = append(all, commands(sub)...)
+	}
+	return all
+}
+
+func TestTheManualIsCurrent(t *testing.T) {
+	page, err := os.ReadFile(manual)
+	if err != nil {
+		t.Fatal(err)
+	}
+	written, _, _ := strings.Cut(string(page), marker)
+	want := written + marker + reference(new(app).root())
+	if *update {
+		if err := os.WriteFile(manual, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(want, string(page)); diff != "" {
+		t.Errorf("docs/cli.md is stale; run this test with -update\n%s", diff)
+	}
+}
+
+func reference(root *cobra.Command) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "\n## Global flags\n%s\n## Commands\n", flagTable(root.PersistentFlags()))
+	for _, section := range root.Groups() {
+		for _, top := range root.Commands() {
+			if top.GroupID != section.ID {
+				continue
+			}
+			for _, cmd := range commands(top) {
+				if !cmd.HasSubCommands() {
+					b.WriteString(entry(cmd))
+				}
+			}
+		}
+	}
+	return b.String()
+}
+
+func entry(cmd *cobra.Command) string {
+	about := cmd.Long
+	if about == "" {
+		about = cmd.Short + "."
+	}
+	example := strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n")
+	return fmt.Sprintf("\n### `%s %s`\n\n%s\n\n```sh\n%s\n```\n%s",
+		cmd.Parent().CommandPath(), cmd.Use, strings.TrimSuffix(about, "\n\n"+targetsHelp), example, flagTable(cmd.LocalFlags()))
+}
+
+func flagTable(flags *pflag.FlagSet) string {
+	if !flags.HasFlags() {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString("\n| Flag | Meaning |\n|---|---|\n")
+	flags.VisitAll(func(f *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(f)
+		spelling := strings.TrimSpace("--" + f.Name + " " + strings.ToUpper(value))
+		if f.Shorthand != "" {
+			spelling = "-" + f.Shorthand + ", " + spelling
+		}
+		if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "[]" {
+			usage += " (default: " + f.DefValue + ")"
+		}
+		fmt.Fprintf(&b, "| `%s` | %s |\n", spelling, usage)
+	})
+	return b.String()
+}
+
+func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	for _, cmd := range commands(new(app).root()) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example of itself", cmd.CommandPath())
+		}
+		for line := range strings.Lines(cmd.Example) {
+			if end := strings.IndexAny(line, "|<>&$"); end >= 0 {
+				line = line[:end]
+			}
+			found, args, err := new(app).root().Find(strings.Fields(line)[1:])
+			if err == nil {
+				err = found.ParseFlags(args)
+			}
+			if err == nil {
+				err = found.ValidateArgs(found.Flags().Args())
+			}
+			if err != nil {
+				t.Errorf("%s: %v", line, err)
+			}
+		}
+	}
+}

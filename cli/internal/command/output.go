@@ -1,0 +1,71 @@
+package command
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// show prints a result: as data with --json, and otherwise as lines.
+func (a *app) show(data *suilv1.Value, lines ...styled.Line) {
+	if a.settings.JSON {
+		a.console.Data(plain.JSON(data))
+	} else {
+		a.console.Print(lines...)
+	}
+}
+
+func (a *app) width() view.Width {
+	if !a.console.Out.Terminal {
+		return 0
+	}
+	width, _ := a.console.Size()
+	return view.Width(width)
+}
+
+// listing is a command that prints rows: as a table, as JSON or as CSV.
+type listing[T any] struct {
+	table view.Table[T]
+	data  func([]T) *suilv1.Value
+	fetch func(ctx context.Context, args []string) ([]T, error)
+	// none is what a person is told in place of an empty table.
+	none string
+}
+
+// listOf returns the listing of rows that are messages of the API.
+func listOf[M proto.Message](table view.Table[M], none string, fetch func(context.Context, []string) ([]M, error)) listing[M] {
+	return listing[M]{table: table, data: plain.Messages[M], fetch: fetch, none: none}
+}
+
+// attach makes the listing cmd's action.
+func (l listing[T]) attach(a *app, cmd *cobra.Command) *cobra.Command {
+	csv := cmd.Flags().Bool("csv", false, "print CSV")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		if *csv && a.settings.JSON && cmd.Flags().Changed("json") {
+			return errors.New("--csv and --json exclude each other")
+		}
+		rows, err := l.fetch(ctx, args)
+		if err != nil {
+			return err
+		}
+		if *csv {
+			text, err := l.table.CSV(rows)
+			a.console.Data(text)
+			return err
+		}
+		lines := l.table.Lines(rows, a.width())
+		if len(rows) == 0 && a.console.Out.Terminal {
+			lines = styled.Faint.Block(l.none)
+		}
+		a.show(l.data(rows), lines...)
+		return nil
+	})
+	return cmd
+}

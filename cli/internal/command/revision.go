@@ -1,0 +1,70 @@
+package command
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server"
+)
+
+func (a *app) pushCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "push",
+		Short: "Upload the site to a central server",
+		Long: `Upload the site to a central server as a revision. If it compiles, it becomes
+current. The site's .env and state folder are never uploaded.`,
+		Example: `suilctl push
+suilctl push --draft --json | jq -r .revision.id`,
+		Args: cobra.NoArgs,
+	}
+	draft := cmd.Flags().Bool("draft", false, "store the revision without making it current")
+	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
+		site, err := a.settings.SiteFolder()
+		if err != nil {
+			return err
+		}
+		if err := a.dial(); err != nil {
+			return err
+		}
+		packed, err := server.PackSite(ctx, site, a.settings.Classifier)
+		if err != nil {
+			return err
+		}
+		response, err := a.client.Push(ctx, &suilv1.PushHeader{Commit: packed.Commit, Draft: *draft}, packed.Files)
+		if err != nil {
+			return err
+		}
+		revision, standing := response.GetRevision(), "is stored as a draft"
+		if revision.GetCurrent() {
+			standing = "is current"
+		}
+		a.console.Notify(view.Problems(response.GetProblems())...)
+		a.show(plain.Message(response), styled.Plain.Textf("Revision %s (%s) %s on %s.",
+			view.ShortHash(revision.GetId()), view.Count(revision.GetFileCount(), "file"), standing, a.client.Server))
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) revisionsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "revisions",
+		Short: "List stored revisions, newest first",
+		Long:  `List stored revisions, newest first. "apply --revision" goes back to one.`,
+		Example: `suilctl revisions
+suilctl apply --revision 5d41402abc4b`,
+		Args: cobra.NoArgs,
+	}
+	limit := addLimit(cmd.Flags())
+	return listOf(view.Revisions(), "No revisions.", func(ctx context.Context, _ []string) ([]*suilv1.Revision, error) {
+		if err := a.connect(ctx); err != nil {
+			return nil, err
+		}
+		return a.client.ListRevisions(ctx, int(*limit))
+	}).attach(a, cmd)
+}

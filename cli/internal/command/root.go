@@ -1,0 +1,148 @@
+// Package command holds suilctl's commands. Each reads its flags, calls the API
+// or an authoring function, and hands the answer to a view or prints it as JSON.
+package command
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"suil.dev/suil/cli/internal/client"
+	"suil.dev/suil/cli/internal/console"
+	"suil.dev/suil/cli/internal/settings"
+)
+
+// app is what the commands of one process share.
+type app struct {
+	console  *console.Console
+	settings *settings.Settings // set before a command's action starts
+	client   *client.Client     // set once a command has connected
+	mute     bool               // a shell is completing a word, so nothing may be asked
+}
+
+// Main runs the command that args name, and returns the exit status.
+func Main(args []string) int {
+	ctx, stop := untilSignal(context.Background())
+	defer stop()
+
+	a := &app{console: console.New()}
+	root := a.root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	return a.exit(ctx, err)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "suilctl",
+		Short: "Bring Linux hosts to the state their data describes",
+		Long: `Suil brings Linux hosts to the state their data describes, over SSH, and leaves
+nothing on them.
+
+Alone on a terminal, suilctl lets you pick roles or nodes, see their plan and
+apply it.`,
+		Example: `suilctl init mysite && cd mysite
+suilctl plan
+suilctl apply`,
+		Version:       version(),
+		Args:          noSubcommand,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if !a.console.In.Terminal || !a.console.Out.Live {
+			return cmd.Help()
+		}
+		return a.action(a.pickAndApply)(cmd, args)
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.Flags().Bool("version", false, "print the version")
+	settings.AddFlags(root.PersistentFlags())
+
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand())
+	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
+		a.catalogCommand(), a.explainCommand(), a.schemaCommand())
+	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())
+	section("A central server", a.loginCommand(), a.logoutCommand(), a.contextCommand(), a.pushCommand(),
+		a.revisionsCommand(), a.tokenCommand())
+	root.AddCommand(a.versionCommand())
+
+	a.completeFlags(root)
+	polish(root)
+	return root
+}
+
+// action is what a command does, once the settings are loaded.
+type action func(ctx context.Context, args []string) error
+
+func (a *app) action(do action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if a.settings, err = settings.Load(cmd.Flags()); err != nil {
+			return err
+		}
+		return do(cmd.Context(), args)
+	}
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  noSubcommand,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	var examples []string
+	for _, sub := range commands {
+		first, _, _ := strings.Cut(sub.Example, "\n")
+		examples = append(examples, first)
+	}
+	cmd.Example = strings.Join(examples, "\n")
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// polish gives every command what they all share: indented examples, a usage
+// line after wrong arguments, and no file names offered where none belong.
+func polish(cmd *cobra.Command) {
+	cmd.Example = "  " + strings.ReplaceAll(cmd.Example, "\n", "\n  ")
+	cmd.SuggestionsMinimumDistance = 2
+	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if check(cmd, args) != nil {
+				return fmt.Errorf("wrong number of arguments\n  usage: %s", cmd.UseLine())
+			}
+			return nil
+		}
+	}
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, sub := range cmd.Commands() {
+		polish(sub)
+	}
+}
+
+func noSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("unknown command %q", args[0])
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("%w\n  hint: did you mean %q?", err, near[0])
+	}
+	return usageError(cmd, err)
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\n  hint: see \"%s --help\"", err, cmd.CommandPath())
+}

@@ -1,0 +1,249 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"suil.dev/suil/cli/internal/client"
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+const latest = "latest"
+
+func (a *app) runsCommand() *cobra.Command {
+	cmd := group("runs", "Read the record of runs, and follow, stop or resume one",
+		a.runsListCommand(), a.runsShowCommand(), a.runsWatchCommand(), a.runsCancelCommand(),
+		a.runsResumeCommand(), a.runsDiffCommand(), a.runsExportCommand())
+	cmd.Long = cmd.Short + `.
+
+A run is named by its id, by a unique start or end of that, or as "latest".`
+	return cmd
+}
+
+func (a *app) runsListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List runs, newest first",
+		Example: `suilctl runs list
+suilctl runs list --node web1 --mode apply --limit 5`,
+		Args: cobra.NoArgs,
+	}
+	node, limit := cmd.Flags().String("node", "", "only runs that include this `node`"), addLimit(cmd.Flags())
+	var mode suilv1.RunMode
+	cmd.Flags().Func("mode", "only runs of this `mode`: plan or apply", func(text string) error {
+		mode = suilv1.RunMode(suilv1.RunMode_value["RUN_MODE_"+strings.ToUpper(text)])
+		if mode == suilv1.RunMode_RUN_MODE_UNSPECIFIED {
+			return errors.New("it must be plan or apply")
+		}
+		return nil
+	})
+	return listOf(view.Runs(), "No runs.", func(ctx context.Context, _ []string) ([]*suilv1.Run, error) {
+		if err := a.connect(ctx); err != nil {
+			return nil, err
+		}
+		return a.client.ListRuns(ctx, *node, mode, int(*limit))
+	}).attach(a, cmd)
+}
+
+func (a *app) runsShowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "show [RUN [NODE]]",
+		Short: "Show a run, or one node's report",
+		Long: `Show a run, by default the latest. With a node, show that node's whole report.
+A ledger row's report_ref, RUN/NODE, names both at once.`,
+		Example: `suilctl runs show
+suilctl runs show latest web1`,
+		Args:              cobra.MaximumNArgs(2),
+		ValidArgsFunction: a.completeEach(a.runNames, a.nodeNames),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			if err := a.connect(ctx); err != nil {
+				return err
+			}
+			runID, node, ok := strings.Cut(strings.Join(args, "/"), "/")
+			if !ok {
+				return a.showRun(ctx, runName(args))
+			}
+			response, err := a.client.History.GetReport(ctx, &suilv1.GetReportRequest{RunId: runID, Node: node})
+			if err != nil {
+				return err
+			}
+			a.show(plain.Message(response.GetReport()), view.Report(response.GetReport())...)
+			return nil
+		}),
+	}
+}
+
+func runName(args []string) string {
+	if len(args) == 0 {
+		return latest
+	}
+	return args[0]
+}
+
+// findRun settles which run a name means, since "latest" may move between calls.
+func (a *app) findRun(ctx context.Context, name string) (*suilv1.Run, error) {
+	response, err := a.client.History.GetRun(ctx, &suilv1.GetRunRequest{RunId: name})
+	return response.GetRun(), err
+}
+
+func (a *app) showRun(ctx context.Context, name string) error {
+	run, err := a.findRun(ctx, name)
+	if err != nil {
+		return err
+	}
+	nodes, err := a.client.ListRunNodes(ctx, run.GetId())
+	if err != nil {
+		return err
+	}
+	var reports []*suilv1.Report
+	for _, node := range nodes {
+		if a.settings.JSON || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_FINISHED {
+			continue
+		}
+		response, err := a.client.History.GetReport(ctx, &suilv1.GetReportRequest{RunId: run.GetId(), Node: node.GetNode()})
+		if err != nil && status.Code(err) != codes.NotFound {
+			return err
+		}
+		reports = append(reports, response.GetReport())
+	}
+	a.show(runData(run, nodes), a.width().Run(run, nodes, reports)...)
+	return nil
+}
+
+func runData(run *suilv1.Run, nodes []*suilv1.RunNode) *suilv1.Value {
+	return plain.Map(plain.Entry("run", plain.Message(run)), plain.Entry("nodes", plain.Messages(nodes)))
+}
+
+func (a *app) runsWatchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "watch [RUN]",
+		Short: "Follow a run from its first event",
+		Long: `Follow a run, by default the latest, from its first event to its last, and exit
+as the command that started it does. Ctrl-C stops watching and leaves the run going.`,
+		Example: `suilctl runs watch
+suilctl runs watch latest --json`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeEach(a.runNames),
+	}
+	detailed := addDetailedExitCodes(cmd.Flags())
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		if err := a.connect(ctx); err != nil {
+			return err
+		}
+		run, err := a.findRun(ctx, runName(args))
+		if err != nil {
+			return err
+		}
+		state, err := a.watch(ctx, run.GetId(), nil)
+		if err != nil {
+			return err
+		}
+		return a.verdict(state, *detailed)
+	})
+	return cmd
+}
+
+func (a *app) runsCancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "cancel RUN",
+		Short:             "Stop a run, letting the operations in hand finish",
+		Example:           `suilctl runs cancel latest`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeEach(a.runNames),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			if err := a.connect(ctx); err != nil {
+				return err
+			}
+			response, err := a.client.Runs.CancelRun(ctx, &suilv1.CancelRunRequest{RunId: args[0]})
+			if err != nil {
+				return err
+			}
+			run := response.GetRun()
+			line := styled.Plain.Textf("Run %s has ended: %s.", view.ShortRun(run.GetId()), view.Words(run.GetState()))
+			if run.GetState() == suilv1.RunState_RUN_STATE_RUNNING {
+				line = styled.Plain.Textf("Run %s is being canceled: the operations in hand will finish.", view.ShortRun(run.GetId()))
+			}
+			a.show(plain.Message(run), line)
+			return nil
+		}),
+	}
+}
+
+func (a *app) runsResumeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "resume [RUN]",
+		Short: "Apply again to the nodes that a run did not converge",
+		Long: `Apply again, on the same revision, to the nodes that an apply did not converge:
+by default the latest apply. It shows the plan and asks, as apply does.`,
+		Example: `suilctl runs resume
+suilctl runs resume latest --yes --max-failures 1`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeEach(a.runNames),
+	}
+	rollout, options := addRollout(cmd.Flags()), addApplyOptions(cmd.Flags())
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		if err := a.canApprove(options); err != nil {
+			return err
+		}
+		if err := a.connect(ctx); err != nil {
+			return err
+		}
+		runID, err := a.findApply(ctx, runName(args))
+		if err != nil {
+			return err
+		}
+		return a.apply(ctx, func(ctx context.Context, s step) (*suilv1.Run, error) {
+			response, err := a.client.Runs.ResumeRun(ctx, &suilv1.ResumeRunRequest{
+				RunId: runID, Mode: s.mode, PlanId: s.planID, Rollout: rollout, IdempotencyKey: s.key,
+			})
+			return response.GetRun(), err
+		}, options)
+	})
+	return cmd
+}
+
+// findApply reads "latest" as the latest apply: plans made since do not count.
+func (a *app) findApply(ctx context.Context, name string) (runID string, err error) {
+	if name != latest {
+		return name, nil
+	}
+	runs, err := a.client.ListRuns(ctx, "", suilv1.RunMode_RUN_MODE_APPLY, 1)
+	if err != nil {
+		return "", err
+	}
+	if len(runs) == 0 {
+		return "", errors.New("there has been no apply to resume")
+	}
+	return runs[0].GetId(), nil
+}
+
+func (a *app) runsDiffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "diff FIRST SECOND",
+		Short: "Compare two runs",
+		Long: `Compare the catalogues and results of two runs, such as a plan and its apply.
+A change that one planned and the other made is no difference.`,
+		Example:           `suilctl runs diff 3f9c2a71b0de latest`,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: a.completeEach(a.runNames, a.runNames),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			if err := a.connect(ctx); err != nil {
+				return err
+			}
+			diffs, err := client.Drain(a.client.History.DiffRuns(ctx, &suilv1.DiffRunsRequest{BaseRunId: args[0], RunId: args[1]}))
+			if err != nil {
+				return err
+			}
+			a.show(plain.Messages(diffs), a.width().RunDiff(diffs)...)
+			return nil
+		}),
+	}
+}

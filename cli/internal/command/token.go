@@ -1,0 +1,99 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+func (a *app) tokenCommand() *cobra.Command {
+	return group("token", "Manage who may call a central server", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+}
+
+func (a *app) tokenCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create NAME --role ROLE",
+		Short: "Make a token, and print only that",
+		Long: `Make a token, and print only that. It cannot be shown again.
+
+A viewer reads. A planner also plans, an operator also applies, and an admin also
+pushes and manages tokens. A reporter only imports other tools' reports.`,
+		Example: `suilctl token create alice --role operator
+suilctl token create pipeline:deploy --role admin --expires 30d`,
+		Args: cobra.ExactArgs(1),
+	}
+	roles := []string{"viewer", "planner", "operator", "admin", "reporter"}
+	role := cmd.Flags().String("role", "", "the token's `role`: "+strings.Join(roles, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp))
+	request := &suilv1.CreateTokenRequest{}
+	cmd.Flags().Func("expires", "the `time` until it expires, such as 12h or 30d (default: never)", func(text string) error {
+		lifetime, err := parseDuration(text)
+		if err == nil && lifetime == 0 {
+			return errors.New("it must be more than zero")
+		}
+		request.Lifetime = durationpb.New(lifetime)
+		return err
+	})
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		if !slices.Contains(roles, *role) {
+			return fmt.Errorf("--role must be one of %s", strings.Join(roles, ", "))
+		}
+		if err := a.dial(); err != nil {
+			return err
+		}
+		request.Name, request.Role = args[0], suilv1.AccessRole(suilv1.AccessRole_value["ACCESS_ROLE_"+strings.ToUpper(*role)])
+		response, err := a.client.Tokens.CreateToken(ctx, request)
+		if err != nil {
+			return err
+		}
+		a.show(plain.Message(response), styled.Plain.Text(response.GetSecret()))
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) tokenListCommand() *cobra.Command {
+	return listOf(view.Tokens(time.Now()), "No tokens.", func(ctx context.Context, _ []string) ([]*suilv1.Token, error) {
+		if err := a.dial(); err != nil {
+			return nil, err
+		}
+		return a.client.ListTokens(ctx)
+	}).attach(a, &cobra.Command{
+		Use:     "list",
+		Short:   "List the tokens, without their secrets",
+		Example: `suilctl token list`,
+		Args:    cobra.NoArgs,
+	})
+}
+
+func (a *app) tokenRevokeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "revoke NAME",
+		Short:             "End a token's use",
+		Example:           `suilctl token revoke alice`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeEach(a.tokenNames),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			if err := a.dial(); err != nil {
+				return err
+			}
+			response, err := a.client.Tokens.RevokeToken(ctx, &suilv1.RevokeTokenRequest{Name: args[0]})
+			if err != nil {
+				return err
+			}
+			a.show(plain.Message(response.GetToken()), styled.Plain.Textf("Revoked %s.", response.GetToken().GetName()))
+			return nil
+		}),
+	}
+}
