@@ -1,0 +1,187 @@
+package jinja_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+	"go.starlark.net/starlark"
+	"pgregory.net/rapid"
+
+	"suil.dev/suil/server/internal/jinja"
+	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/stdlib"
+)
+
+// render renders one of the templates, with values given as a JSON object. It
+// leaves the thread few steps, so that running out of them is quick.
+func render(templates map[string]string, name, values string) (string, error) {
+	helpers := stdlib.Helpers()
+	engine, thread := jinja.New(helpers), &starlark.Thread{Steps: sandbox.MaxSteps - 2_000_000}
+	load := func(_, name string) (*jinja.Template, error) {
+		source, ok := templates[name]
+		if !ok {
+			return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+		}
+		return engine.Parse(name, source)
+	}
+	parsed, err := starlark.Call(new(starlark.Thread), helpers["from_json"], starlark.Tuple{starlark.String(values)}, nil)
+	if err != nil {
+		return "", err
+	}
+	variables := starlark.StringDict{}
+	for key, v := range parsed.(*starlark.Dict).Entries() {
+		variables[string(key.(starlark.String))] = v
+	}
+	t, err := load("", name)
+	if err != nil {
+		return "", err
+	}
+	return t.Render(thread, load, variables)
+}
+
+func readCases(t testing.TB) (templates map[string]string, values string) {
+	t.Helper()
+	archive, err := txtar.ParseFile("testdata/jinja2.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	templates = map[string]string{}
+	for _, f := range archive.Files {
+		switch dir, _, _ := strings.Cut(f.Name, "/"); dir {
+		case "values.json":
+			values = string(f.Data)
+		case "lines", "refused":
+			for i, line := range strings.Split(strings.TrimSpace(string(f.Data)), "\n") {
+				templates[fmt.Sprintf("%s/%d", f.Name, i+1)] = line
+			}
+		default:
+			templates[f.Name] = string(f.Data)
+		}
+	}
+	return templates, values
+}
+
+// jinja2 renders every template with Python. A nil result is an error.
+func jinja2(t *testing.T, templates map[string]string, values string) (results map[string]*string) {
+	t.Helper()
+	const python = "/usr/bin/python3"
+	if err := exec.Command(python, "-c", "import jinja2").Run(); err != nil && os.Getenv("CI") == "" {
+		t.Skip("needs Debian's python3-jinja2")
+	}
+	request, err := json.Marshal(map[string]any{"templates": templates, "values": values})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(python, "testdata/render.py")
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), t.Output()
+	out, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(out, &results)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
+
+func TestRendersAsJinja2Does(t *testing.T) {
+	templates, values := readCases(t)
+	for name, want := range jinja2(t, templates, values) {
+		if strings.HasPrefix(name, "lib/") {
+			continue
+		}
+		got, err := render(templates, name, values)
+		switch refused := strings.HasPrefix(name, "refused/"); {
+		case refused != (want == nil):
+			t.Errorf("%s: the case is wrong about whether Jinja2 refuses it", name)
+		case refused != (err != nil):
+			t.Errorf("%s: got %q, %v", name, got, err)
+		case !refused && got != *want:
+			t.Errorf("%s (-Jinja2 +ours):\n%s", name, cmp.Diff(*want, got))
+		}
+	}
+}
+
+func TestDocumentedDifferencesAndAdditions(t *testing.T) {
+	const values = `{"unset": null, "data": {"items": [1], "keys": 2}}`
+	for source, want := range map[string]string{
+		`{{ unset | default("x") }}`:                                    "x",
+		`{{ a.b.c | default("x") }} {{ unset.b is defined }}`:           "x False",
+		`{{ data.items }} {{ data.keys }} {{ data.items() | length }}`:  "[1] 2 2",
+		`{{ [2, 1] | map("string") }}`:                                  "['2', '1']",
+		`{{ "<é>" | tojson }}`:                                          `"<é>"`,
+		`{{ [1, [2, [3]]] | flatten }} {{ "a b" | split }}`:             "[1, 2, 3] ['a', 'b']",
+		`{{ 1 | ternary("y", "n") }} {{ 0 | mandatory }}`:               "y 0",
+		`{{ "ab" is match("b") }} {{ "ab" is search("b") }}`:            "False True",
+		`{{ "a" | hash("md5") == md5("a") }} {{ "a" | hash | length }}`: "True 40",
+		"\ufeffa\r\n{% if 1 %}\r\nb{% endif %}":                         "a\nb",
+	} {
+		if got, err := render(map[string]string{"t": source}, "t", values); got != want || err != nil {
+			t.Errorf("%s = %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
+
+func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
+	for source, want := range map[string]string{
+		"a\n  {{ config.prot }}":       "t:2:13: config.prot is undefined",
+		"{{ config.unset }}":           "t:1:11: config.unset is None, which cannot be printed",
+		`{{ "a" ~ config.unset }}`:     "t:1:8: None cannot be used as text",
+		`{{ "a".upper }}`:              "t:1:8: upper is a function",
+		"{{ config.unset|mandatory }}": "t:1:17: a mandatory value is not set",
+		"\n{% for x in [] %}":          `t:2:4: "for" has no "endfor"`,
+		"{{ 1 | uper }}":               `t:1:8: unknown filter "uper"`,
+		`{% include "broken" %}`:       "broken:2:6: floored division by zero",
+		"${#list[@]}":                  `t:1:2: "{#" starts a comment`,
+
+		`{% include "t" %}`: "nested more than 100 levels",
+		`{% extends "t" %}`: "nested more than 100 levels",
+		"{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}":                                                    "nested more than 100 levels",
+		"{% for x in [1] recursive %}{{ loop([1]) }}{% endfor %}":                                            "nested more than 100 levels",
+		"{% set l = [] %}{% do l.append(l) %}{{ l }}":                                                        "nested more than 100 levels",
+		"{{ " + strings.Repeat("(", 10_000):                                                                  "nested more than 100 levels",
+		"{% for a in range(999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}":                       "more than 50000000 steps",
+		`{% set s = "x" * 99999 %}{% for a in range(999) %}{{ s }}{% endfor %}`:                              "longer than 16 MiB",
+		`{% set n = namespace(s="x") %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}`:        "longer than 16 MiB",
+		`{% set n = namespace(i=3) %}{% for a in range(99) %}{% set n.i = n.i * n.i %}{% endfor %}{{ n.i }}`: "too large",
+		`{{ "x" * 999999999 }}`:  "longer than 16 MiB",
+		`{{ range(999999999) }}`: "more than 1048576 items",
+		`{{ 9 ** 999999999 }}`:   "out of range",
+	} {
+		_, err := render(map[string]string{"t": source, "broken": "\n{{ 1 // 0 }}"}, "t", `{"config": {"unset": null}}`)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s: got %v, want %q", source, err, want)
+		}
+	}
+}
+
+func TestAnySequenceOfTokensRendersOrIsRefused(t *testing.T) {
+	words := strings.Fields(`( ) [ ] { } , : . | ~ + - * ** // % == < = not in is if else and l d s n 0 -1 2.5 "%s" none
+		sort map join batch first groupby unique sum round int indent default dictsort defined odd range items`)
+	rapid.Check(t, func(t *rapid.T) {
+		source := "{{ l | " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 1, 8).Draw(t, "words"), " ") + " }}"
+		if _, err := render(map[string]string{"t": source}, "t", `{"l": [1, "a"], "d": {"a": 1}, "s": "é", "n": 3}`); err != nil && !strings.HasPrefix(err.Error(), "t:1:") {
+			t.Fatalf("%s: the error has no place: %v", source, err)
+		}
+	})
+}
+
+func FuzzRender(f *testing.F) {
+	templates, values := readCases(f)
+	for _, source := range templates {
+		f.Add(source)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, err := render(map[string]string{"t": source}, "t", values); err != nil && !strings.HasPrefix(err.Error(), "t:") {
+			t.Fatalf("the error has no place: %v", err)
+		}
+	})
+}

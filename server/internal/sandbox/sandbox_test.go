@@ -1,0 +1,66 @@
+package sandbox_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"suil.dev/suil/server/internal/sandbox"
+)
+
+// run returns what a function with this body returns. It leaves the thread few
+// steps, so that running out of them is quick.
+func run(ctx context.Context, body string) (string, error) {
+	builtins := sandbox.Builtins()
+	program, err := sandbox.Compile("test.star", []byte("def f():\n  "+strings.ReplaceAll(body, "\n", "\n  ")+"\nresult = f()"), builtins)
+	if err != nil {
+		return "", err
+	}
+	thread, release := sandbox.NewThread(ctx)
+	defer release()
+	thread.Steps = sandbox.MaxSteps - 5_000_000
+	globals, err := program.Init(thread, builtins)
+	if err != nil {
+		return "", err
+	}
+	return globals["result"].String(), nil
+}
+
+func TestTheDialect(t *testing.T) {
+	for body, want := range map[string]string{
+		"d = {'items': 1, 'a': {'b': 2}}\nreturn d.items, d.a.b, len(d.items())":           "(1, 2, 2)",
+		"d = {'a': 1}\nreturn getattr(d, 'a'), getattr(d, 'b', 2), hasattr(d, 'b')":        "(1, 2, False)",
+		"return 0o644, 0o2755, 644, 0x10":                                                  `("0644", "2755", 644, 16)`,
+		"return 1 + 2 * 3 + 4, 'a' + 'b' + 'c', '%d' % 1, [1] + [2], 2 * 'x', 7 % 4":       `(11, "abc", "1", [1, 2], "xx", 3)`,
+		"a = [1]\nb = a\na += [2]\nn = 2\nn *= 3\ns = 'x'\ns *= 2\nreturn b, n, s":         `([1, 2], 6, "xx")`,
+		"a = [1]\na.extend([2])\nreturn a, '-'.join(['a', 'b']), '{}'.format(1), str([1])": `([1, 2], "a-b", "1", "[1]")`,
+	} {
+		if got, err := run(t.Context(), body); got != want || err != nil {
+			t.Errorf("%s\ngot %s, %v; want %s", body, got, err, want)
+		}
+	}
+}
+
+func TestARunawayProgramIsRefused(t *testing.T) {
+	const often = "\nfor i in range(99): "
+	for body, want := range map[string]string{
+		"for a in range(99999):\n  for b in range(99999): pass": "more than 50000000 steps",
+		"return [i * 'x' for i in range(999999)]":               "more than 50000000 steps",
+		"return f()":                                              "called recursively",
+		"s = 'x'" + often + "s = s + s":                           "longer than 16 MiB",
+		"s = 'x'" + often + "s += s":                              "longer than 16 MiB",
+		"s = 'x'" + often + "s *= 9":                              "longer than 16 MiB",
+		"s = 'x'" + often + "s = '%s%s' % (s, s)":                 "longer than 16 MiB",
+		"s = 'x'" + often + "s = ''.join([s, s])":                 "longer than 16 MiB",
+		"s = 'xx'" + often + "s = s.replace('x', s)":              "longer than 16 MiB",
+		"l = ['x' * 999]\nfor i in range(50): l = [l, l]\nstr(l)": "longer than 16 MiB",
+		"l = [1]" + often + "l.extend(l[:])":                      "more than 1048576 items",
+		"return [0] * 999999999":                                  "more than 1048576 items",
+		"return list(range(999999999))":                           "more than 1048576 items",
+		"n = 3" + often + "n = n * n":                             "too large",
+	} {
+		if _, err := run(t.Context(), body); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngot %v, want %q", body, err, want)
+		}
+	}
+}
