@@ -43,7 +43,14 @@ func resultHeading(r *suilv1.ResourceResult) styled.Line {
 }
 
 func resultDetails(r *suilv1.ResourceResult) []styled.Line {
-	lines := changes(r.GetChanges())
+	shown := r.GetChanges()
+	if o := r.GetOutcome(); o == suilv1.Outcome_OUTCOME_WOULD_CHANGE || o == suilv1.Outcome_OUTCOME_CHANGED {
+		// The "+" before the resource has said this already.
+		shown = slices.DeleteFunc(slices.Clone(shown), func(c *suilv1.Change) bool {
+			return c.GetAttribute() == "state" && c.GetBefore() == "absent" && c.GetAfter() == "present"
+		})
+	}
+	lines := changes(shown)
 	for _, note := range r.GetNotes() {
 		lines = append(lines, Note(note)...)
 	}
