@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/module"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/tree"
@@ -40,6 +41,8 @@ type build struct {
 	plaintexts map[string]bool
 	// unknown are the modules that could not be evaluated to their end.
 	unknown []*evaluation
+	// ranAway says that one of them used up its steps.
+	ranAway bool
 }
 
 func newBuild(l *language, v *vault, n *site.Node, known *suilv1.Facts) *build {
@@ -75,54 +78,46 @@ func (b *build) resources(ctx context.Context) ([]*resource, error) {
 	return ordered, b.outcome(ctx)
 }
 
-// questions returns what a module's collect function asks.
-func (b *build) questions(ctx context.Context, m *module.Module) []question {
-	if !b.language.collects(m) {
-		return nil
-	}
-	first := b.evaluation(m, b.vault.readable(b.offline))
-	questions, err := first.collect(ctx)
-	if err != nil && first.secrets != nil {
-		_, other := b.evaluation(m, &b.vault.hidden).collect(ctx)
-		err = first.disclose(err, other)
-	}
-	b.fail(first, err)
-	return questions
-}
-
-// declarations evaluates a module; and again without its secrets, if it read any.
+// declarations evaluates a module.
 func (b *build) declarations(ctx context.Context, m *module.Module) []*declaration {
-	first := b.evaluation(m, b.vault.readable(b.offline))
-	if first.config == nil {
-		b.unknown = append(b.unknown, first)
-		return nil
+	e := b.evaluation(m, b.vault.readable(b.offline))
+	if e.config == nil {
+		b.unknown = append(b.unknown, e)
 	}
-	if m.Pseudo {
+	if e.config == nil || m.Pseudo {
 		return nil
 	}
 	questions := b.questions(ctx, m)
 	if b.gaveUp(m) {
 		return nil
 	}
-	first.collected, first.unanswered = b.answer(m, questions)
-	if b.gaveUp(m) {
+	if err := b.evaluate(ctx, e, questions); err != nil {
+		b.fail(e, err)
 		return nil
 	}
-	err := first.declare(ctx)
-	if first.secrets != nil {
-		second := b.evaluation(m, &b.vault.hidden)
-		second.collected = first.collected
-		other := second.declare(ctx)
-		if err == nil {
-			err = b.compare(first, second, other == nil)
-		} else {
-			err = first.disclose(err, other)
-		}
+	return e.declared
+}
+
+// evaluate runs the first evaluation; and, if that could have seen a secret, a
+// second without it.
+func (b *build) evaluate(ctx context.Context, first *evaluation, questions []question) error {
+	answers, err := b.takeAnswers(questions)
+	if err != nil {
+		return err
 	}
-	if b.fail(first, err); err != nil {
-		return nil
+	first.hear(questions, answers)
+	err = first.declare(ctx)
+	veiled, changed := b.veil(questions, answers)
+	if first.secrets == nil && !changed {
+		return err
 	}
-	return first.declared
+	second := b.evaluation(first.module, &b.vault.hidden)
+	second.hear(questions, veiled)
+	other := second.declare(ctx)
+	if err != nil {
+		return first.disclose(err, other)
+	}
+	return b.compare(first, second, other == nil)
 }
 
 func (b *build) gaveUp(m *module.Module) bool {
@@ -138,6 +133,8 @@ func (b *build) fail(e *evaluation, err error) {
 	b.unknown = append(b.unknown, e)
 	failure, placed := errors.AsType[*failure](err)
 	switch {
+	case placed && failure.text == sandbox.ErrSteps.Error():
+		b.ranAway = true
 	case placed && failure.certain:
 	case placed && e.unanswered:
 		err = failure.warning(e.module.Name + " cannot be evaluated without the answers to its probes")

@@ -61,7 +61,7 @@ func locate(err error, fallback problem.Pos) *failure {
 	return f
 }
 
-func syntaxProblems(err error) error {
+func syntaxProblems(err error, known []string) error {
 	if e, ok := errors.AsType[syntax.Error](err); ok {
 		return problem.Errorf(position(e.Pos), "%s", e.Msg)
 	}
@@ -71,7 +71,11 @@ func syntaxProblems(err error) error {
 	}
 	var problems problem.List
 	for _, e := range list {
-		problems.Add(problem.Errorf(position(e.Pos), "%s", e.Msg))
+		p := problem.Errorf(position(e.Pos), "%s", e.Msg)
+		if name, ok := strings.CutPrefix(e.Msg, "undefined: "); ok && !strings.Contains(name, " ") {
+			p = p.Suggest(name, known)
+		}
+		problems.Add(p)
 	}
 	return problems.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,13 +33,19 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 			problems.Add(c.language.check(m))
 		}
 	}
+	var ranAway atomic.Bool // it would take its seconds again on each node
 	err := inParallel(ctx, len(targets), func(i int) {
-		b, err := c.begin(targets[i], true)
-		if err == nil {
-			_, _ = b.resources(ctx) // its problems are taken next, with the warnings
-			err = &problem.Error{Problems: b.problems.Problems()}
+		if ranAway.Load() {
+			return
 		}
-		problems.Add(err)
+		b, err := c.begin(targets[i], true)
+		if problems.Add(err); err != nil {
+			return
+		}
+		_, _ = b.resources(ctx) // its problems are taken next, with the warnings
+		if problems.Add(&problem.Error{Problems: b.problems.Problems()}); b.ranAway {
+			ranAway.Store(true)
+		}
 	})
 	return problems.Problems(), err
 }

@@ -103,7 +103,7 @@ func (l *language) program(file module.File, loading []string) *program {
 func (l *language) run(file string, source []byte, loading []string) (starlark.StringDict, error) {
 	compiled, err := sandbox.Compile(file, source, l.predeclared)
 	if err != nil {
-		return nil, syntaxProblems(err)
+		return nil, syntaxProblems(err, l.predeclared.Keys())
 	}
 	// The result serves every later compile, so no caller may interrupt it. The steps bound it.
 	thread, release := sandbox.NewThread(context.Background())

@@ -13,12 +13,15 @@ import (
 	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/module"
 	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/secret"
 )
 
 // question is a probe, under the key that collect gave it.
 type question struct {
 	key string
 	catalog.Probe
+	// sensitive says that a secret went into it, and so into its answer.
+	sensitive bool
 }
 
 // probeValue is what the functions of `probe` return.
@@ -89,30 +92,71 @@ func (e *evaluation) collect(ctx context.Context) (questions []question, err err
 		if !named || !isProbe {
 			return nil, misshapen
 		}
-		questions = append(questions, question{name, p.Probe})
+		questions = append(questions, question{key: name, Probe: p.Probe})
 	}
 	return questions, nil
 }
 
-// answer returns node.collected, and whether its answers had to be made up.
-func (b *build) answer(m *module.Module, questions []question) (collected starlark.Value, madeUp bool) {
-	answers := slices.Repeat([]catalog.Answer{{Absent: true}}, len(questions))
-	if !b.offline {
-		if len(b.answers) < len(questions) {
-			b.fail(&evaluation{module: m}, errAnswers)
-		}
-		b.answers = b.answers[copy(answers, b.answers):]
+// questions returns what a module's collect function asks.
+func (b *build) questions(ctx context.Context, m *module.Module) []question {
+	if !b.language.collects(m) {
+		return nil
 	}
-	d := starlark.NewDict(len(questions))
+	first := b.evaluation(m, b.vault.readable(b.offline))
+	questions, err := first.collect(ctx)
+	if first.secrets != nil {
+		twins, other := b.evaluation(m, &b.vault.hidden).collect(ctx)
+		err = first.disclose(err, other)
+		for i, q := range questions {
+			questions[i].sensitive = i >= len(twins) || q.Arg != twins[i].Arg || !slices.Equal(q.Argv, twins[i].Argv)
+		}
+	}
+	b.fail(first, err)
+	return questions
+}
+
+// takeAnswers returns the answers to the next module's questions. Offline, nothing is there.
+func (b *build) takeAnswers(questions []question) ([]catalog.Answer, error) {
+	if b.offline {
+		return slices.Repeat([]catalog.Answer{{Absent: true}}, len(questions)), nil
+	}
+	if len(b.answers) < len(questions) {
+		return nil, errAnswers
+	}
+	answers := b.answers[:len(questions)]
+	b.answers = b.answers[len(questions):]
+	return answers, nil
+}
+
+// veil returns the answers for a second evaluation, with no secret in them or
+// behind them, and whether that changed any.
+func (b *build) veil(questions []question, answers []catalog.Answer) (veiled []catalog.Answer, changed bool) {
+	if len(answers) == 0 {
+		return nil, false
+	}
+	scrubber := b.scrubber()
+	for i, a := range answers {
+		if a.Text = scrubber.Scrub(a.Text); questions[i].sensitive {
+			a.Text, a.Paths = secret.Digester{}.Digest(a.Text), nil
+		}
+		veiled, changed = append(veiled, a), changed || questions[i].sensitive || a.Text != answers[i].Text
+	}
+	return veiled, changed
+}
+
+// hear sets node.collected.
+func (e *evaluation) hear(questions []question, answers []catalog.Answer) {
+	d := new(starlark.Dict)
 	for i, q := range questions {
 		sandbox.Put(d, q.key, answerValue(q.Kind, answers[i]))
 	}
-	given, isTest := b.collected[m.Name].(*starlark.Dict)
-	if isTest {
+	if given, ok := e.build.collected[e.module.Name].(*starlark.Dict); ok {
 		d = d.Union(given)
+	} else {
+		e.unanswered = e.build.offline && len(questions) > 0
 	}
 	d.Freeze()
-	return d, b.offline && !isTest && len(questions) > 0
+	e.collected = d
 }
 
 func answerValue(kind catalog.ProbeKind, a catalog.Answer) starlark.Value {

@@ -28,13 +28,21 @@ type resource struct {
 func (b *build) merge(declared []*declaration) []*resource {
 	resources := make([]*resource, 0, len(declared))
 	byID := make(map[kind.ID]*resource, len(declared))
-	for _, d := range declared {
+	// A module's failure rules do not reach a resource that another declared
+	// first, so an edge ties it to the next that is the module's own.
+	var borrowed []need
+	for i, d := range declared {
+		if i > 0 && declared[i-1].module != d.module {
+			borrowed = nil
+		}
 		if r := byID[d.id]; r != nil {
-			b.report(r.absorb(d))
+			if b.report(r.absorb(d)); r.module != d.module && !d.module.Independent {
+				borrowed = append(borrowed, need{r, implied, d.pos})
+			}
 			continue
 		}
-		r := &resource{declaration: *d, declarations: []*declaration{d}, serial: len(resources)}
-		resources, byID[d.id] = append(resources, r), r
+		r := &resource{declaration: *d, declarations: []*declaration{d}, needs: borrowed, serial: len(resources)}
+		resources, byID[d.id], borrowed = append(resources, r), r, nil
 	}
 	for _, r := range resources {
 		var err error

@@ -113,7 +113,8 @@ func (a *attribute) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 	if found := member(v, starlark.String(a.name)); found != nil {
 		return found, nil
 	}
-	return undefined{name: describe(a)}, nil
+	dict, _ := v.(*starlark.Dict)
+	return undefined{name: describe(a), dict: dict, key: a.name}, nil
 }
 
 type subscript struct {

@@ -147,14 +147,16 @@ func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 		"{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}":                                                    "nested more than 100 levels",
 		"{% for x in [1] recursive %}{{ loop([1]) }}{% endfor %}":                                            "nested more than 100 levels",
 		"{% set l = [] %}{% do l.append(l) %}{{ l }}":                                                        "nested more than 100 levels",
-		"{{ " + strings.Repeat("(", 10_000):                                                                  "nested more than 100 levels",
-		"{% for a in range(999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}":                       "more than 50000000 steps",
+		"{{ " + strings.Repeat("1+", 9999):                                                                   "more than 10000 words",
+		"{{ config.unste }}":                                                                                 "config.unste is undefined (did you mean .unset?)",
+		"{{ " + strings.Repeat("(", 999) + "}}":                                                              "nested more than 100 levels",
+		"{% for a in range(999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}":                       "more than 20000000 steps",
 		`{% set s = "x" * 99999 %}{% for a in range(999) %}{{ s }}{% endfor %}`:                              "longer than 16 MiB",
 		`{% set n = namespace(s="x") %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}`:        "longer than 16 MiB",
 		`{% set n = namespace(i=3) %}{% for a in range(99) %}{% set n.i = n.i * n.i %}{% endfor %}{{ n.i }}`: "too large",
-		`{{ "x" * 999999999 }}`:  "longer than 16 MiB",
-		`{{ range(999999999) }}`: "more than 1048576 items",
-		`{{ 9 ** 999999999 }}`:   "out of range",
+		`{{ "x" * 999999999 }}`:                                                                              "longer than 16 MiB",
+		`{{ range(999999999) }}`:                                                                             "more than 1048576 items",
+		`{{ 9 ** 999999999 }}`:                                                                               "out of range",
 	} {
 		_, err := render(map[string]string{"t": source, "broken": "\n{{ 1 // 0 }}"}, "t", `{"config": {"unset": null}}`)
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -8,6 +8,9 @@ import (
 	"unicode/utf8"
 )
 
+// maxWords bounds one tag, and so the depth of a chain such as 1+1+1.
+const maxWords = 10_000
+
 type tokenKind int
 
 const (
@@ -159,7 +162,10 @@ func (l *lexer) raw(opener string) error {
 func (l *lexer) code(opener, closer string) error {
 	start := l.place
 	l.emit(tokenSymbol, opener[:2], len(opener))
-	for braces := 0; ; {
+	for braces, words := 0, 0; ; words++ {
+		if words > maxWords {
+			return start.errorf("the tag has more than %d words", maxWords)
+		}
 		if l.skipSpace(); l.rest == "" {
 			return start.errorf("%q has no %q", opener[:2], closer)
 		}

@@ -28,10 +28,19 @@ func (o opaque) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable: %s", 
 type undefined struct {
 	opaque
 	name string
+	// If it is a key that a dict lacks, these are the two.
+	dict *starlark.Dict
+	key  string
 }
 
 func (u undefined) Type() string { return "undefined" }
-func (u undefined) err() error   { return fmt.Errorf("%s is undefined", u.name) }
+
+func (u undefined) err() error {
+	if u.dict == nil {
+		return fmt.Errorf("%s is undefined", u.name)
+	}
+	return fmt.Errorf("%s is undefined%s", u.name, sandbox.Suggestion(u.dict, u.key))
+}
 
 // namespace is what namespace() and import give.
 type namespace struct {

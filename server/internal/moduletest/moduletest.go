@@ -96,12 +96,13 @@ func runFile(ctx context.Context, bench *compile.Bench, m *module.Module, file m
 }
 
 func runCase(ctx context.Context, bench *compile.Bench, m *module.Module, c *tree.Value) error {
-	given := []string{"name", "config", "secrets", "modules", "node", "facts", "collected"}
-	expected := []string{"resources", "exactly", "absent", "order", "error"}
-	if err := c.CheckKeys("", slices.Concat(given, expected)...); err != nil {
+	err := c.CheckKeys("", "name", "config", "secrets", "modules", "node", "facts", "collected", "resources", "exactly", "absent", "order", "error")
+	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(expected, func(key string) bool { return len(c.Get(key).AsList()) > 0 }) {
+	exactly, _ := c.Get("exactly").AsBool() // check reports one that is no boolean
+	listed := len(c.Get("resources").Fields()) + len(c.Get("absent").AsList()) + len(c.Get("order").AsList())
+	if !exactly && listed == 0 && c.Get("error").IsNull() {
 		return problem.Errorf(c.Pos, "the case expects nothing").Hint("give it resources, absent, order, error, or `exactly: true`")
 	}
 	trial, err := readTrial(m, c)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/problem"
 )
 
 // Attr returns v.name, or nil if there is none. A mapping's key comes before a
@@ -50,8 +52,8 @@ func attr(v starlark.Value, name string) (starlark.Value, error) {
 	return found, err
 }
 
-// Names lists what can follow v and a dot.
-func Names(v starlark.Value) []string {
+// Suggestion returns the end of an error that says v has no such name. It may be empty.
+func Suggestion(v starlark.Value, name string) string {
 	var names []string
 	if d, ok := v.(*starlark.Dict); ok {
 		for _, k := range d.Keys() {
@@ -63,7 +65,10 @@ func Names(v starlark.Value) []string {
 	if holder, ok := v.(starlark.HasAttrs); ok {
 		names = append(names, holder.AttrNames()...)
 	}
-	return names
+	if closest := problem.Closest(name, names); closest != "" {
+		return " (did you mean ." + closest + "?)"
+	}
+	return ""
 }
 
 // limited wraps a builtin whose result can be far larger than the call that made it.

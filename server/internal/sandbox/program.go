@@ -21,9 +21,6 @@ const (
 func Builtins() starlark.StringDict {
 	return starlark.StringDict{
 		hookAttr: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
-			if _, ok := v.(*starlark.Dict); !ok {
-				return v, nil
-			}
 			return dotted{v, Attr}, nil
 		}),
 		hookMethod: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
@@ -52,16 +49,38 @@ func Compile(file string, source []byte, predeclared starlark.StringDict) (*star
 	if err != nil {
 		return nil, err
 	}
-	rewrite(tree)
+	nodes, err := flatten(tree)
+	if err != nil {
+		return nil, err
+	}
+	rewrite(nodes)
 	return starlark.FileProgram(tree, predeclared.Has)
 }
 
-func rewrite(tree *syntax.File) {
-	var nodes []syntax.Node
+// maxSyntaxDepth is the parser's own limit, which a long chain such as 1+1+1 escapes.
+const maxSyntaxDepth = 1000
+
+// flatten lists the nodes of a tree, parents first.
+func flatten(tree *syntax.File) (nodes []syntax.Node, err error) {
+	depth := 0
 	syntax.Walk(tree, func(n syntax.Node) bool {
-		nodes = append(nodes, n)
+		switch {
+		case n == nil:
+			depth--
+		case depth == maxSyntaxDepth || err != nil:
+			if err == nil {
+				err = syntax.Error{Pos: syntax.Start(n), Msg: "the expression is nested too deeply"}
+			}
+			return false
+		default:
+			nodes, depth = append(nodes, n), depth+1
+		}
 		return true
 	})
+	return nodes, err
+}
+
+func rewrite(nodes []syntax.Node) {
 	called := map[syntax.Expr]bool{}
 	for _, n := range nodes {
 		switch n := n.(type) {
@@ -114,8 +133,15 @@ type dotted struct {
 	find func(starlark.Value, string) (starlark.Value, error)
 }
 
-func (d dotted) Attr(name string) (starlark.Value, error) { return d.find(d.Value, name) }
-func (d dotted) AttrNames() []string                      { return Names(d.Value) }
+func (d dotted) AttrNames() []string { return nil }
+
+func (d dotted) Attr(name string) (starlark.Value, error) {
+	found, err := d.find(d.Value, name)
+	if found == nil && err == nil {
+		err = fmt.Errorf("%s has no .%s field or method%s", d.Type(), name, Suggestion(d.Value, name))
+	}
+	return found, err
+}
 
 // operand stands in for one side of an operator that can make a large value.
 type operand struct {

@@ -18,7 +18,7 @@ import (
 
 // The limits on one evaluation of one module, its templates included.
 const (
-	MaxSteps = 50_000_000
+	MaxSteps = 20_000_000
 	MaxText  = 16 << 20 // bytes in a string, or in a rendered template
 	MaxItems = 1 << 20  // items in a list or a range
 	MaxDepth = 100      // levels of nesting, in a value or in a template

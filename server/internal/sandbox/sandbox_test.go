@@ -44,8 +44,9 @@ func TestTheDialect(t *testing.T) {
 func TestARunawayProgramIsRefused(t *testing.T) {
 	const often = "\nfor i in range(99): "
 	for body, want := range map[string]string{
-		"for a in range(99999):\n  for b in range(99999): pass": "more than 50000000 steps",
-		"return [i * 'x' for i in range(999999)]":               "more than 50000000 steps",
+		"for a in range(99999):\n  for b in range(99999): pass":   "more than 20000000 steps",
+		"return [i * 'x' for i in range(999999)]":                 "more than 20000000 steps",
+		"return 1" + strings.Repeat("+1", 9999):                   "nested too deeply",
 		"return f()":                                              "called recursively",
 		"s = 'x'" + often + "s = s + s":                           "longer than 16 MiB",
 		"s = 'x'" + often + "s += s":                              "longer than 16 MiB",

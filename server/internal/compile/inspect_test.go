@@ -1,0 +1,105 @@
+package compile_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/compile"
+)
+
+func (f files) side() compile.Side {
+	side := compile.Side{Compiler: f.compiler(nil)}
+	for _, n := range side.Compiler.Site().Nodes() {
+		side.Targets = append(side.Targets, compile.Target{Node: n.Name})
+	}
+	return side
+}
+
+// diff has a line for each distinct difference.
+func diff(t *testing.T, older, newer files) (lines []string) {
+	t.Helper()
+	for _, d := range must(compile.DiffSites(t.Context(), older.side(), newer.side())) {
+		line := fmt.Sprintf("%s %s:", strings.Join(d.GetNodes(), ","), d.GetKind())
+		for _, r := range d.GetResources() {
+			line += fmt.Sprintf(" %s %s", r.GetId().GetName(), r.GetKind())
+			for _, c := range r.GetChanges() {
+				if line += " " + c.GetAttribute(); c.GetSensitive() {
+					line += " (sensitive)"
+				}
+				line += c.GetBefore() + c.GetAfter()
+			}
+		}
+		lines = append(lines, strings.ReplaceAll(line, "DIFF_KIND_", ""))
+	}
+	return lines
+}
+
+func TestValidateListsEveryProblemOnce(t *testing.T) {
+	side := twoModules([]string{"pass"}, []string{`file("a")`, `file("/b", mode = 9)`}).with(files{
+		"modules/m/module.yaml":    "config: {properties: {port: {type: integer}}}",
+		"modules/unused/main.star": "def",
+		"data/modules/m.yaml":      "m: {prot: 1, port: x}",
+		"data/nodes/n2.yaml":       "role: r",
+		"data/nodes/n3.yaml":       "role: nothing",
+	}).side()
+	var got []string
+	for _, p := range must(side.Compiler.Validate(t.Context(), side.Targets)) {
+		got = append(got, fmt.Sprintf("%s:%d:%d %d", p.GetPosition().GetFile(), p.GetPosition().GetLine(), p.GetPosition().GetColumn(), p.GetNodeCount()))
+	}
+	equal(t, got, []string{
+		"data/modules/m.yaml:1:5 2", "data/modules/m.yaml:1:20 2", "data/nodes/n3.yaml:1:7 0",
+		"modules/o/main.star:2:9 2", "modules/o/main.star:3:9 2", "modules/unused/main.star:1:4 0",
+	})
+}
+
+var explained = oneModule("pass").with(files{
+	"modules/m/module.yaml":   "config:\n  properties:\n    tls: {type: boolean}\n    unset: {}\n    user: {default: www}",
+	"modules/m/defaults.yaml": "tls: no",
+	"data/nodes/n.yaml":       "role: r\nm: {tls: ON}",
+})
+
+func TestConfigIsTypedAndFilled(t *testing.T) {
+	config := must(explained.compiler(nil).Config(node))
+	equal(t, catalog.Format(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: config.GetConfig()}}), `{"role": "r", "modules": ["m"], "m": {"tls": true, "user": "www"}}`)
+	equal(t, text(config.GetProblems()), "warning: n was never seen, so this assumes Debian 12\n  hint: name its system with --os")
+}
+
+func TestExplainNamesEveryLayer(t *testing.T) {
+	for key, want := range map[string]string{
+		"m.tls":   "true; modules/m/defaults.yaml:1 no false; data/nodes/n.yaml:2 ON true",
+		"m.user":  "www; modules/m/module.yaml:5 www true",
+		"m.unset": "",
+		"role":    "r; data/nodes/n.yaml:1 r true",
+	} {
+		e := must(explained.compiler(nil).Explain(node, key))
+		got := catalog.Format(e.GetValue())
+		for _, c := range e.GetContributions() {
+			got += fmt.Sprintf("; %s:%d %s %t", c.GetPosition().GetFile(), c.GetPosition().GetLine(), catalog.Format(c.GetValue()), c.GetEffective())
+		}
+		equal(t, got, want)
+	}
+}
+
+func TestTheEditorSchemaHasEachModule(t *testing.T) {
+	schema := must(explained.compiler(nil).Schema())
+	equal(t, json.Valid([]byte(schema)) && strings.Contains(schema, `"tls"`), true)
+}
+
+func TestNodesWithTheSameDifferenceAreGrouped(t *testing.T) {
+	older := oneModule(`file("/a", mode = config.mode)`).with(files{
+		"modules/m/defaults.yaml": "mode: 600",
+		"data/nodes/n2.yaml":      "role: r",
+		"data/nodes/own.yaml":     "{role: r, m: {mode: 400}}",
+		"data/nodes/old.yaml":     "role: r",
+	})
+	newer := older.with(files{"modules/m/defaults.yaml": "mode: 640", "data/nodes/new.yaml": "role: r"})
+	delete(newer, "data/nodes/old.yaml")
+	equal(t, diff(t, older, newer), []string{"n,n2 MODIFIED: /a MODIFIED mode06000640", "new ADDED: /a ADDED mode0640", "old REMOVED: /a REMOVED"})
+
+	_, err := compile.DiffSites(t.Context(), oneModule(`fail("broken")`).side(), newer.side())
+	wantError(t, err, "in the older revision: broken")
+}
