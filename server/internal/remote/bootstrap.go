@@ -169,9 +169,7 @@ func (b *bootstrap) allow(limit time.Duration, awaited string) {
 	if b.deadline != nil {
 		b.deadline.Stop()
 	}
-	b.deadline = time.AfterFunc(limit, func() {
-		b.abort(fmt.Errorf("waited %s for %s\n  hint: if the node is only slow, raise deployment.timeout", limit, awaited))
-	})
+	b.deadline = time.AfterFunc(limit, func() { b.abort(tooSlow(limit, awaited)) })
 }
 
 // send writes to the shell. A failure means that it has ended, and the next hear finds out why.

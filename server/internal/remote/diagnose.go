@@ -39,6 +39,10 @@ func (b *bootstrap) shellFailure() error {
 		shellPath, cmp.Or(said, fate))
 }
 
+func tooSlow(limit time.Duration, awaited string) error {
+	return fmt.Errorf("waited %s for %s\n  hint: if the node is only slow, raise deployment.timeout", limit, awaited)
+}
+
 func missingTool(tool string) error {
 	if tool == "sudo" {
 		return fmt.Errorf("the node has no %s\n  hint: install it with --bootstrap-user root, log in as root, or set deployment.sudo to no", tool)

@@ -29,7 +29,7 @@ type shell struct {
 
 func sshShell(ctx context.Context, client *ssh.Client, timeout time.Duration) (_ *shell, err error) {
 	sh := &shell{hangUp: func() { client.Close() }}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))
 	defer cancel()
 	defer context.AfterFunc(ctx, sh.hangUp)()
 	defer func() {

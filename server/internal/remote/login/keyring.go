@@ -91,7 +91,7 @@ func (k *keyring) unlock(o *offer) bool {
 
 func (k *keyring) decrypt(f keyFile) (ssh.Signer, error) {
 	if k.passphrase == nil {
-		return nil, errors.New("it needs a passphrase; add it to the agent with ssh-add")
+		return nil, errors.New("it needs a passphrase, or adding to the agent with ssh-add")
 	}
 	k.asking.Lock()
 	defer k.asking.Unlock()
@@ -99,14 +99,19 @@ func (k *keyring) decrypt(f keyFile) (ssh.Signer, error) {
 	if known, ok := k.answers.Load(sum); ok {
 		return known.(answer).signer, known.(answer).err
 	}
-	var a answer
-	var passphrase []byte
-	if passphrase, a.err = k.passphrase(f.path); a.err == nil {
-		a.signer, a.err = ssh.ParsePrivateKeyWithPassphrase(f.content, passphrase)
+	signer, err := k.ask(f)
+	k.answers.Store(sum, answer{signer, err})
+	return signer, err
+}
+
+func (k *keyring) ask(f keyFile) (ssh.Signer, error) {
+	passphrase, err := k.passphrase(f.path)
+	if err != nil {
+		return nil, fmt.Errorf("it needs a passphrase: %w", err)
 	}
-	if errors.Is(a.err, x509.IncorrectPasswordError) {
-		a.err = errors.New("wrong passphrase")
+	signer, err := ssh.ParsePrivateKeyWithPassphrase(f.content, passphrase)
+	if errors.Is(err, x509.IncorrectPasswordError) {
+		return nil, errors.New("wrong passphrase")
 	}
-	k.answers.Store(sum, a)
-	return a.signer, a.err
+	return signer, err
 }
