@@ -29,6 +29,11 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # These methods are documented once, in the interface that they implement.
+      - path: server/internal/store/records/
+        linters: [revive]
+        text: exported method Tx\.
 
 formatters:
   enable: [gofmt, goimports]

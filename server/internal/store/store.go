@@ -1,6 +1,6 @@
 // Package store says what a server needs of its database: transactions over
-// typed records, signals that follow commits, and jobs. Package bolt implements
-// it, and package storetest checks an implementation.
+// typed records, signals that follow commits, and jobs. Packages bolt and postgres
+// implement it, over package records, and package storetest checks an implementation.
 //
 // A Store belongs to one account, and sees no record of another.
 package store
@@ -45,6 +45,14 @@ type Job struct {
 	Run       string
 	Node      string    // only for JobNode
 	NotBefore time.Time // zero means at once
+
+	// The store sets the rest, where several servers share it.
+
+	// Abandoned says that another server took the job and went silent, at any
+	// point of it.
+	Abandoned bool
+	// Lost is closed when this server may be taken for silent, and must stop.
+	Lost <-chan struct{}
 }
 
 // JobKind says what a job is for.

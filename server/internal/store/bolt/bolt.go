@@ -15,6 +15,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/records"
 )
 
 // format rises when an older build could misread or damage the file.
@@ -33,10 +34,11 @@ var ErrLocked = errors.New("the store is in use")
 
 // Store implements store.Store.
 type Store struct {
+	records.Signals
+
 	db      *bbolt.DB
 	account uuid.UUID
-	writes  writeQueue
-	signals signals
+	writes  *records.Committer
 	jobs    jobQueue
 }
 
@@ -62,7 +64,9 @@ func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error
 	if err := db.View(checkFormat); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
-	return &Store{db: db, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}, nil
+	s := &Store{db: db, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}
+	s.writes = records.NewCommitter(s.transact)
+	return s, nil
 }
 
 func checkFormat(tx *bbolt.Tx) error {
@@ -101,8 +105,29 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 		return err
 	}
 	return s.db.View(func(bolt *bbolt.Tx) error {
-		return read(&tx{bolt: bolt, account: s.account})
+		return read(newTx(bolt, s.account))
 	})
+}
+
+// Update implements store.Store.
+func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
+	return s.writes.Update(ctx, write)
+}
+
+func (s *Store) transact(write func(*records.Tx) error) error {
+	var written *records.Tx
+	err := s.db.Update(func(bolt *bbolt.Tx) error {
+		written = newTx(bolt, s.account)
+		if err := write(written); err != nil {
+			return err
+		}
+		return stampFormat(bolt)
+	})
+	if err == nil {
+		s.Send(written.Topics...)
+		s.jobs.add(written.Jobs...)
+	}
+	return err
 }
 
 // Close implements store.Store.

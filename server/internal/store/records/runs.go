@@ -1,4 +1,4 @@
-package bolt
+package records
 
 import (
 	"errors"
@@ -30,11 +30,11 @@ func backwards(s string) key {
 	return k
 }
 
-func (t *tx) Run(id string) (*storev1.Run, error) {
+func (t *Tx) Run(id string) (*storev1.Run, error) {
 	return get[storev1.Run](t, runs, key(id))
 }
 
-func (t *tx) FindRuns(fragment string, limit int) ([]string, error) {
+func (t *Tx) FindRuns(fragment string, limit int) ([]string, error) {
 	var ids []string
 	bySuffix := t.through(t.rising(runsBySuffix, backwards(fragment), nil), runs)
 	for _, found := range []entries{t.rising(runs, key(fragment), nil), bySuffix} {
@@ -50,7 +50,7 @@ func (t *tx) FindRuns(fragment string, limit int) ([]string, error) {
 	return ids, nil
 }
 
-func (t *tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) {
+func (t *Tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) {
 	if node == "" {
 		return list[storev1.Run](t.falling(runs, nil, key{}.after(page.After)), page.Limit)
 	}
@@ -58,20 +58,20 @@ func (t *tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) 
 	return list[storev1.Run](t.through(index, runs), page.Limit)
 }
 
-func (t *tx) PutRun(run *storev1.Run) error {
+func (t *Tx) PutRun(run *storev1.Run) error {
 	id := run.GetInfo().GetId()
 	return errors.Join(t.put(runs, key(id), run), t.putBytes(runsBySuffix, backwards(id), key(id)))
 }
 
-func (t *tx) Progress(run string) (*storev1.Progress, error) {
+func (t *Tx) Progress(run string) (*storev1.Progress, error) {
 	return get[storev1.Progress](t, progresses, key(run))
 }
 
-func (t *tx) ActiveRuns() ([]*storev1.Progress, error) {
+func (t *Tx) ActiveRuns() ([]*storev1.Progress, error) {
 	return list[storev1.Progress](t.through(t.rising(activeRuns, nil, nil), progresses), math.MaxInt)
 }
 
-func (t *tx) PutProgress(progress *storev1.Progress) error {
+func (t *Tx) PutProgress(progress *storev1.Progress) error {
 	id := key(progress.GetRunId())
 	if err := t.put(progresses, id, progress); err != nil {
 		return err
@@ -82,25 +82,25 @@ func (t *tx) PutProgress(progress *storev1.Progress) error {
 	return t.putBytes(activeRuns, id, id)
 }
 
-func (t *tx) RunNode(run, node string) (*storev1.RunNode, error) {
+func (t *Tx) RunNode(run, node string) (*storev1.RunNode, error) {
 	return get[storev1.RunNode](t, runNodes, text(run).last(node))
 }
 
-func (t *tx) RunNodes(run string, page store.Page[int32]) ([]*storev1.RunNode, error) {
+func (t *Tx) RunNodes(run string, page store.Page[int32]) ([]*storev1.RunNode, error) {
 	index := t.rising(runOrder, text(run), text(run).number(int64(page.After)))
 	return list[storev1.RunNode](t.through(index, runNodes), page.Limit)
 }
 
-func (t *tx) PendingNodes(run string, lane int32, page store.Page[int32]) ([]*storev1.RunNode, error) {
+func (t *Tx) PendingNodes(run string, lane int32, page store.Page[int32]) ([]*storev1.RunNode, error) {
 	prefix := text(run).number(int64(lane))
 	index := t.rising(pendingNodes, prefix, prefix.number(int64(page.After)))
 	return list[storev1.RunNode](t.through(index, runNodes), page.Limit)
 }
 
-func (t *tx) PutRunNode(node *storev1.RunNode) error {
+func (t *Tx) PutRunNode(node *storev1.RunNode) error {
 	run, position := node.GetRunId(), int64(node.GetPosition())
 	k := text(run).last(node.GetNode())
-	if t.peek(runNodes, k) == nil {
+	if !t.has(runNodes, k) {
 		err := errors.Join(
 			t.putBytes(runOrder, text(run).number(position), k),
 			t.putBytes(runsByNode, text(node.GetNode()).last(run), key(run)),
@@ -119,26 +119,26 @@ func (t *tx) PutRunNode(node *storev1.RunNode) error {
 	return t.delete(pendingNodes, pending)
 }
 
-func (t *tx) Claims() ([]*storev1.Claim, error) {
+func (t *Tx) Claims() ([]*storev1.Claim, error) {
 	return list[storev1.Claim](t.rising(claims, nil, nil), math.MaxInt)
 }
 
-func (t *tx) PutClaim(claim *storev1.Claim) error {
+func (t *Tx) PutClaim(claim *storev1.Claim) error {
 	return t.put(claims, key(claim.GetNode()), claim)
 }
 
-func (t *tx) DeleteClaim(node string) error {
+func (t *Tx) DeleteClaim(node string) error {
 	return t.delete(claims, key(node))
 }
 
-func (t *tx) Events(run string, page store.Page[int64]) ([]*suilv1.Event, error) {
+func (t *Tx) Events(run string, page store.Page[int64]) ([]*suilv1.Event, error) {
 	return list[suilv1.Event](t.rising(events, text(run), text(run).number(page.After)), page.Limit)
 }
 
-func (t *tx) AppendEvents(run string, added ...*suilv1.Event) error {
+func (t *Tx) AppendEvents(run string, added ...*suilv1.Event) error {
 	var sequence int64
 	for last := range t.falling(events, text(run), nil) {
-		sequence = last.finalNumber()
+		sequence = key(last).finalNumber()
 		break
 	}
 	for _, event := range added {
@@ -151,10 +151,10 @@ func (t *tx) AppendEvents(run string, added ...*suilv1.Event) error {
 	return nil
 }
 
-func (t *tx) Request(idempotencyKey string) (*storev1.Request, error) {
+func (t *Tx) Request(idempotencyKey string) (*storev1.Request, error) {
 	return get[storev1.Request](t, requests, key(idempotencyKey))
 }
 
-func (t *tx) PutRequest(request *storev1.Request) error {
+func (t *Tx) PutRequest(request *storev1.Request) error {
 	return t.put(requests, key(request.GetKey()), request)
 }

@@ -1,4 +1,4 @@
-package bolt
+package records
 
 import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -12,11 +12,11 @@ const (
 	hostKeys  table = "host key" // address
 )
 
-func (t *tx) Facts(node string) (*suilv1.Facts, error) {
+func (t *Tx) Facts(node string) (*suilv1.Facts, error) {
 	return get[suilv1.Facts](t, nodeFacts, key(node))
 }
 
-func (t *tx) AllFacts() (map[string]*suilv1.Facts, error) {
+func (t *Tx) AllFacts() (map[string]*suilv1.Facts, error) {
 	all := map[string]*suilv1.Facts{}
 	for node, value := range t.rising(nodeFacts, nil, nil) {
 		facts, err := decode[suilv1.Facts](value)
@@ -28,30 +28,30 @@ func (t *tx) AllFacts() (map[string]*suilv1.Facts, error) {
 	return all, nil
 }
 
-func (t *tx) PutFacts(node string, facts *suilv1.Facts) error {
+func (t *Tx) PutFacts(node string, facts *suilv1.Facts) error {
 	return t.put(nodeFacts, key(node), facts)
 }
 
-func (t *tx) Memory(node string) ([]byte, error) {
+func (t *Tx) Memory(node string) ([]byte, error) {
 	return t.getBytes(memories, key(node))
 }
 
-func (t *tx) PutMemory(node string, memory []byte) error {
+func (t *Tx) PutMemory(node string, memory []byte) error {
 	return t.putBytes(memories, key(node), memory)
 }
 
-func (t *tx) Standing(node string) (*storev1.Standing, error) {
+func (t *Tx) Standing(node string) (*storev1.Standing, error) {
 	return get[storev1.Standing](t, standings, key(node))
 }
 
-func (t *tx) PutStanding(node string, standing *storev1.Standing) error {
+func (t *Tx) PutStanding(node string, standing *storev1.Standing) error {
 	return t.put(standings, key(node), standing)
 }
 
-func (t *tx) HostKey(address string) (string, error) {
+func (t *Tx) HostKey(address string) (string, error) {
 	return t.getString(hostKeys, key(address))
 }
 
-func (t *tx) PutHostKey(address, hostKey string) error {
+func (t *Tx) PutHostKey(address, hostKey string) error {
 	return t.putBytes(hostKeys, key(address), []byte(hostKey))
 }

@@ -1,4 +1,4 @@
-package bolt
+package records
 
 import (
 	"errors"
@@ -14,19 +14,19 @@ const (
 	auditEntries table = "audit entry"   // id
 )
 
-func (t *tx) Token(name string) (*storev1.Token, error) {
+func (t *Tx) Token(name string) (*storev1.Token, error) {
 	return get[storev1.Token](t, tokens, key(name))
 }
 
-func (t *tx) TokenByHash(hash string) (*storev1.Token, error) {
+func (t *Tx) TokenByHash(hash string) (*storev1.Token, error) {
 	return get[storev1.Token](t, tokens, t.peek(tokensByHash, key(hash)))
 }
 
-func (t *tx) Tokens(page store.Page[string]) ([]*storev1.Token, error) {
+func (t *Tx) Tokens(page store.Page[string]) ([]*storev1.Token, error) {
 	return list[storev1.Token](t.rising(tokens, nil, key{}.after(page.After)), page.Limit)
 }
 
-func (t *tx) PutToken(token *storev1.Token) error {
+func (t *Tx) PutToken(token *storev1.Token) error {
 	name := token.GetInfo().GetName()
 	replaced, err := store.Optional(t.Token(name))
 	if err != nil {
@@ -39,10 +39,10 @@ func (t *tx) PutToken(token *storev1.Token) error {
 	)
 }
 
-func (t *tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {
+func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {
 	return list[suilv1.AuditEntry](t.falling(auditEntries, nil, key{}.after(page.After)), page.Limit)
 }
 
-func (t *tx) PutAuditEntry(entry *suilv1.AuditEntry) error {
+func (t *Tx) PutAuditEntry(entry *suilv1.AuditEntry) error {
 	return t.put(auditEntries, key(entry.GetId()), entry)
 }

@@ -1,4 +1,4 @@
-package bolt
+package records
 
 import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -16,15 +16,15 @@ func chunkKey(sum string, index int) key {
 	return text(sum).number(int64(index))
 }
 
-func (t *tx) Chunk(sum string, index int) ([]byte, error) {
+func (t *Tx) Chunk(sum string, index int) ([]byte, error) {
 	return t.getBytes(chunks, chunkKey(sum, index))
 }
 
-func (t *tx) HasChunk(sum string, index int) (bool, error) {
-	return t.peek(chunks, chunkKey(sum, index)) != nil, nil
+func (t *Tx) HasChunk(sum string, index int) (bool, error) {
+	return t.has(chunks, chunkKey(sum, index)), nil
 }
 
-func (t *tx) PutChunk(sum string, index int, data []byte) error {
+func (t *Tx) PutChunk(sum string, index int, data []byte) error {
 	return t.putBytes(chunks, chunkKey(sum, index), data)
 }
 
@@ -33,11 +33,11 @@ func ageKey(revision *storev1.Revision) key {
 	return key{}.number(info.GetCreatedAt().AsTime().UnixNano()).last(info.GetId())
 }
 
-func (t *tx) Revision(id string) (*storev1.Revision, error) {
+func (t *Tx) Revision(id string) (*storev1.Revision, error) {
 	return get[storev1.Revision](t, revisions, key(id))
 }
 
-func (t *tx) FindRevisions(prefix string, limit int) ([]string, error) {
+func (t *Tx) FindRevisions(prefix string, limit int) ([]string, error) {
 	var ids []string
 	for id := range t.rising(revisions, key(prefix), nil) {
 		if len(ids) == limit {
@@ -48,7 +48,7 @@ func (t *tx) FindRevisions(prefix string, limit int) ([]string, error) {
 	return ids, nil
 }
 
-func (t *tx) Revisions(page store.Page[string]) ([]*storev1.Revision, error) {
+func (t *Tx) Revisions(page store.Page[string]) ([]*storev1.Revision, error) {
 	var before key
 	if page.After != "" {
 		last, err := t.Revision(page.After)
@@ -60,7 +60,7 @@ func (t *tx) Revisions(page store.Page[string]) ([]*storev1.Revision, error) {
 	return list[storev1.Revision](t.through(t.falling(revisionsByAge, nil, before), revisions), page.Limit)
 }
 
-func (t *tx) PutRevision(revision *storev1.Revision) error {
+func (t *Tx) PutRevision(revision *storev1.Revision) error {
 	id := key(revision.GetInfo().GetId())
 	if err := t.putBytes(revisionsByAge, ageKey(revision), id); err != nil {
 		return err
@@ -68,10 +68,10 @@ func (t *tx) PutRevision(revision *storev1.Revision) error {
 	return t.put(revisions, id, revision)
 }
 
-func (t *tx) MarkedRevision(mark store.Mark) (string, error) {
+func (t *Tx) MarkedRevision(mark store.Mark) (string, error) {
 	return t.getString(marks, key(mark))
 }
 
-func (t *tx) MarkRevision(mark store.Mark, id string) error {
+func (t *Tx) MarkRevision(mark store.Mark, id string) error {
 	return t.putBytes(marks, key(mark), []byte(id))
 }
