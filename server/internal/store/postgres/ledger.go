@@ -1,0 +1,158 @@
+package postgres
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+// selectRows is followed by further conditions, whose arguments start at $2.
+const selectRows = `SELECT run.id::text, resource_id::text, machine.name, tool, trigger, triggered_by, config_revision, noop,
+		started_at, finished_at, coalesce(status, ''), resources_total, resources_changed, resources_failed,
+		coalesce(report_ref, ''), coalesce(external_ref, ''),
+		coalesce(failure_reason, ''), failure_message, coalesce(failure_hint, ''),
+		coalesce(site_revision, ''), coalesce(site_commit, ''), coalesce(plan_id, ''), partial
+	FROM convergence_runs AS run JOIN resources AS machine ON machine.id = resource_id
+	WHERE run.account_id = $1 `
+
+func (t *tx) rows(conditions string, args ...any) (rows []*suilv1.ConvergenceRun, err error) {
+	t.query(selectRows+conditions, append([]any{t.account}, args...), func(from pgx.Row) error {
+		row := &suilv1.ConvergenceRun{AccountId: t.account.String()}
+		rows = append(rows, row)
+		return scanRow(from, row)
+	})
+	return rows, t.err
+}
+
+func scanRow(from pgx.Row, row *suilv1.ConvergenceRun) error {
+	var (
+		tool, trigger, status, reason, hint string
+		message                             *string
+		started                             time.Time
+		finished                            *time.Time
+	)
+	err := from.Scan(&row.Id, &row.ResourceId, &row.Node, &tool, &trigger, &row.TriggeredBy, &row.ConfigRevision, &row.Noop,
+		&started, &finished, &status, &row.ResourcesTotal, &row.ResourcesChanged, &row.ResourcesFailed,
+		&row.ReportRef, &row.ExternalRef, &reason, &message, &hint, &row.SiteRevision, &row.SiteCommit, &row.PlanId, &row.Partial)
+	row.Tool, row.Trigger, row.Status = enumOf[suilv1.Tool](tool), enumOf[suilv1.Trigger](trigger), enumOf[suilv1.ConvergenceStatus](status)
+	row.StartedAt = timestamppb.New(started)
+	if finished != nil {
+		row.FinishedAt = timestamppb.New(*finished)
+	}
+	if reason != "" || message != nil {
+		row.Failure = &suilv1.Failure{Reason: enumOf[suilv1.FailureReason](reason), Hint: hint}
+		if message != nil {
+			row.Failure.Message = *message
+		}
+	}
+	return err
+}
+
+func (t *tx) Row(id string) (*suilv1.ConvergenceRun, error) {
+	rows, err := t.rows(`AND run.id = $2`, asUUID(id))
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("row %w", store.ErrNotFound)
+	}
+	return rows[0], nil
+}
+
+func (t *tx) MachineRows(machine string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error) {
+	const order = ` ORDER BY started_at DESC, run.id DESC LIMIT $3`
+	if page.After == "" {
+		return t.rows(`AND resource_id = $2`+order, asUUID(machine), page.Limit)
+	}
+	last, err := t.Row(page.After)
+	if err != nil {
+		return nil, err
+	}
+	return t.rows(`AND resource_id = $2 AND (started_at, run.id) < ($4, $5)`+order,
+		asUUID(machine), page.Limit, last.GetStartedAt().AsTime(), last.GetId())
+}
+
+func (t *tx) JobRows(job string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error) {
+	if strings.ContainsRune(job, 0) || !utf8.ValidString(job) { // No text column can hold it.
+		return nil, nil
+	}
+	return t.rows(`AND external_ref = $2 AND run.id > $3 ORDER BY run.id LIMIT $4`, job, asUUID(page.After), page.Limit)
+}
+
+func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
+	var finished *time.Time
+	if row.GetFinishedAt() != nil {
+		finished = new(row.GetFinishedAt().AsTime())
+	}
+	var message *string
+	if row.GetFailure() != nil {
+		message = &row.Failure.Message
+	}
+	t.queue(`INSERT INTO resources (id, account_id, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, row.GetResourceId(), t.account, row.GetNode())
+	t.queue(`INSERT INTO convergence_runs (id, account_id, resource_id, started_at, external_ref, `+editable+`)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), `+edits+`)
+		ON CONFLICT (id) DO UPDATE SET (`+editable+`) = (`+edits+`) WHERE convergence_runs.account_id = $2`,
+		row.GetId(), t.account, row.GetResourceId(), row.GetStartedAt().AsTime(), row.GetExternalRef(),
+		wordOf(row.GetTool()), wordOf(row.GetTrigger()), row.GetTriggeredBy(), row.GetConfigRevision(), row.GetNoop(),
+		finished, wordOf(row.GetStatus()), row.ResourcesTotal, row.ResourcesChanged, row.ResourcesFailed, row.GetReportRef(),
+		wordOf(row.GetFailure().GetReason()), message, row.GetFailure().GetHint(),
+		row.GetSiteRevision(), row.GetSiteCommit(), row.GetPlanId(), row.GetPartial())
+	return t.err
+}
+
+// The columns that a row may change until it has finished, and their values in WriteRow.
+const (
+	editable = `tool, trigger, triggered_by, config_revision, noop,
+		finished_at, status, resources_total, resources_changed, resources_failed, report_ref,
+		failure_reason, failure_message, failure_hint,
+		site_revision, site_commit, plan_id, partial`
+	edits = `$6, $7, $8, $9, $10,
+		$11, nullif($12, ''), $13, $14, $15, nullif($16, ''),
+		nullif($17, ''), $18, nullif($19, ''),
+		nullif($20, ''), nullif($21, ''), nullif($22, ''), $23`
+)
+
+// asUUID returns the nil UUID, which no record has, for text that is not a UUID.
+func asUUID(s string) uuid.UUID {
+	id, err := uuid.Parse(s)
+	if err != nil {
+		return uuid.Nil
+	}
+	return id
+}
+
+// enumPrefix returns what the names of an enum's values start with, such as "TOOL_".
+func enumPrefix(values protoreflect.EnumValueDescriptors) string {
+	return strings.TrimSuffix(string(values.ByNumber(0).Name()), "UNSPECIFIED")
+}
+
+// wordOf returns "puppet" for TOOL_PUPPET, and nothing for an unspecified value.
+func wordOf(e protoreflect.Enum) string {
+	values := e.Descriptor().Values()
+	value := values.ByNumber(e.Number())
+	if e.Number() == 0 || value == nil {
+		return ""
+	}
+	return strings.ToLower(strings.TrimPrefix(string(value.Name()), enumPrefix(values)))
+}
+
+// enumOf is the reverse of wordOf.
+func enumOf[E interface {
+	~int32
+	protoreflect.Enum
+}](word string) (e E) {
+	values := e.Descriptor().Values()
+	if value := values.ByName(protoreflect.Name(enumPrefix(values) + strings.ToUpper(word))); value != nil {
+		e = E(value.Number())
+	}
+	return e
+}

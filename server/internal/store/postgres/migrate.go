@@ -1,0 +1,85 @@
+package postgres
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+// migrations take a database from each format to the next, in the order of their
+// names. One that was released is never edited.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+const (
+	// migrationLock is the advisory lock that servers starting together queue for: "suil".
+	migrationLock = 0x7375696c
+	oldestServer  = 150000
+)
+
+func migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	// The lock goes with a connection of its own, however this ends.
+	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+
+	var version int
+	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int FROM pg_advisory_lock($1)`, migrationLock).Scan(&version)
+	if err != nil {
+		return err
+	}
+	if version < oldestServer {
+		return fmt.Errorf("it is PostgreSQL %d, and Suil needs %d or later", version/10000, oldestServer/10000)
+	}
+	if err := pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return migrateOwn(ctx, tx) }); err != nil {
+		return err
+	}
+	river, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	_, err = river.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
+
+func migrateOwn(ctx context.Context, tx pgx.Tx) error {
+	steps, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	const create = `CREATE TABLE IF NOT EXISTS suil_format (version integer PRIMARY KEY, reached_at timestamptz NOT NULL DEFAULT now())`
+	if _, err := tx.Exec(ctx, create); err != nil {
+		return err
+	}
+	var format int
+	if err := tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM suil_format`).Scan(&format); err != nil {
+		return err
+	}
+	if format > len(steps) {
+		return fmt.Errorf("it has format %d, and this version of Suil reads up to %d\n  hint: upgrade Suil", format, len(steps))
+	}
+	for _, step := range steps[format:] {
+		format++
+		script, err := migrations.ReadFile(step)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, string(script)); err != nil {
+			return fmt.Errorf("bring it to format %d: %w", format, err)
+		}
+		if _, err := tx.Exec(ctx, `INSERT INTO suil_format (version) VALUES ($1)`, format); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+// Package postgres is the store that several servers share. The ledger lies in
+// tables that users may query, and the other records in one ordered table.
+// Jobs are River's, and signals are LISTEN and NOTIFY.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/store/records"
+)
+
+const (
+	// DefaultCapacity is how many nodes a server has in hand at once.
+	DefaultCapacity = 50
+
+	defaultConnections = 10
+	connectTimeout     = 5 * time.Second
+)
+
+// Options configure a Store.
+type Options struct {
+	// Account is the account's name or UUID.
+	Account string
+	// Capacity is how many node jobs Work has in hand at once. Zero means DefaultCapacity.
+	Capacity int
+	// Lease is how long a job stays with a server that has gone silent, and how
+	// long a transaction waits for a database that has. Zero means 12 seconds.
+	Lease time.Duration
+	Log   *slog.Logger
+}
+
+// Store implements store.Store.
+type Store struct {
+	records.Signals
+
+	pool    *pgxpool.Pool
+	account uuid.UUID
+	lease   time.Duration
+	log     *slog.Logger
+	writes  *records.Committer
+	jobs    *jobs
+
+	closed        atomic.Bool
+	stopListening context.CancelFunc
+	listening     sync.WaitGroup
+}
+
+// IsURL reports whether a store's address is PostgreSQL's.
+func IsURL(address string) bool {
+	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+}
+
+// Open connects to a database and brings its tables up to date. One of a newer
+// format is refused, and left as it is.
+func Open(ctx context.Context, url string, o Options) (*Store, error) {
+	pool, err := connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{pool: pool, account: ledger.AccountID(o.Account), lease: o.Lease, log: o.Log}
+	if s.lease == 0 {
+		s.lease = 12 * time.Second
+	}
+	s.writes = records.NewCommitter(s.transact)
+	if err := s.start(ctx, o); err != nil {
+		pool.Close()
+		config := pool.Config().ConnConfig
+		return nil, fmt.Errorf("open the database %s on %s: %w", config.Database, config.Host, err)
+	}
+	return s, nil
+}
+
+func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The library's error quotes the URL, and cannot find the password in a malformed one.
+		return nil, errors.New("the store's URL is malformed\n  hint: it looks like postgres://user@host:5432/database?sslmode=verify-full")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultConnections
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	if params := config.ConnConfig.RuntimeParams; params["application_name"] == "" {
+		params["application_name"] = "suild"
+	}
+	return pgxpool.NewWithConfig(ctx, config)
+}
+
+func (s *Store) start(ctx context.Context, o Options) (err error) {
+	if err := migrate(ctx, s.pool); err != nil {
+		return err
+	}
+	const addAccount = `INSERT INTO accounts (id, name) VALUES ($1, nullif($2, $1::uuid::text))
+		ON CONFLICT (id) DO UPDATE SET name = coalesce(accounts.name, excluded.name)`
+	if _, err := s.pool.Exec(ctx, addAccount, s.account, o.Account); err != nil {
+		return err
+	}
+	if s.jobs, err = newJobs(s, o.Capacity); err != nil {
+		return err
+	}
+	listener, err := s.newListener(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, s.stopListening = context.WithCancel(context.WithoutCancel(ctx))
+	s.listening.Go(func() { s.listen(ctx, listener) })
+	return nil
+}
+
+// Account implements store.Store.
+func (s *Store) Account() uuid.UUID { return s.account }
+
+// Close implements store.Store.
+func (s *Store) Close() error {
+	s.closed.Store(true)
+	s.stopListening()
+	s.listening.Wait()
+	s.pool.Close()
+	return nil
+}

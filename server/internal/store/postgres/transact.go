@@ -1,0 +1,121 @@
+package postgres
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/records"
+)
+
+const retryPause = 200 * time.Millisecond
+
+// lostError says that the connection ended, and with it the transaction.
+type lostError struct{ error }
+
+// View implements store.Store. Its transaction is repeated on another
+// connection only if it had not begun, since read may have effects.
+func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
+	var t *tx
+	err := s.persist(ctx, func() (err error) {
+		t, err = s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer t.rollback()
+	err = t.outcome(read(records.NewTx(s.account, t, t)))
+	if lost, ok := errors.AsType[lostError](err); ok {
+		return unavailable(ctx, lost)
+	}
+	return err
+}
+
+// Update implements store.Store.
+func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
+	return s.writes.Update(ctx, write)
+}
+
+// transact runs write under the account's lock, and commits.
+func (s *Store) transact(write func(*records.Tx) error) error {
+	ctx := context.Background() // The transaction is shared by many callers.
+	return s.persist(ctx, func() error { return s.transactOnce(ctx, write) })
+}
+
+func (s *Store) transactOnce(ctx context.Context, write func(*records.Tx) error) error {
+	t, err := s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	if err != nil {
+		return err
+	}
+	defer t.rollback()
+
+	// A server that freezes while it holds the lock must not hold up the others for ever.
+	t.queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, fmt.Sprint(s.lease.Milliseconds()))
+	var id string
+	t.query(`SELECT pg_current_xact_id()::text FROM pg_advisory_xact_lock($1)`, []any{int64(binary.BigEndian.Uint64(s.account[8:]))},
+		func(row pgx.Row) error { return row.Scan(&id) })
+
+	written := records.NewTx(s.account, t, t)
+	if err := t.outcome(write(written)); err != nil {
+		return err
+	}
+	s.notify(t, written.Topics)
+	s.jobs.insert(t, written.Jobs)
+	t.flush()
+	if err := t.outcome(nil); err != nil {
+		return err
+	}
+	t.err = t.pg.Commit(ctx)
+	err = t.outcome(nil)
+	if _, lost := errors.AsType[lostError](err); lost {
+		return s.fate(ctx, id, err)
+	}
+	return err
+}
+
+// fate finds out what became of a transaction whose commit had no answer. It
+// returns nil if it committed, and lost if it did not. It does not give up,
+// since a caller that cannot know would repeat a write that took effect.
+func (s *Store) fate(ctx context.Context, id string, lost error) error {
+	for ; !s.closed.Load(); time.Sleep(retryPause) {
+		// After a crash the id may lie in the future, which pg_xact_status refuses.
+		const ask = `SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) ELSE 'aborted' END`
+		var fate string
+		switch err := s.pool.QueryRow(ctx, ask, id).Scan(&fate); {
+		case err == nil && fate == "committed":
+			return nil
+		case err == nil && fate == "aborted":
+			return lost
+		}
+	}
+	return errors.New("the store was closed before the database confirmed a commit")
+}
+
+// persist repeats try while the database is away, for one lease at most.
+func (s *Store) persist(ctx context.Context, try func() error) error {
+	for deadline := time.Now().Add(s.lease); ; time.Sleep(retryPause) {
+		err := try()
+		lost, ok := errors.AsType[lostError](err)
+		if !ok {
+			return err
+		}
+		if ctx.Err() != nil || s.closed.Load() || time.Now().After(deadline) {
+			return unavailable(ctx, lost)
+		}
+	}
+}
+
+func unavailable(ctx context.Context, lost lostError) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return status.Errorf(codes.Unavailable, "the database is out of reach: %v", lost.error)
+}
