@@ -47,7 +47,7 @@ func (f *forecaster) foresee(res *resource) {
 	differs := err == nil && diff.Changed() && (doubt == nil || !kind.IsAction(res.desired) || len(res.probes) == 0)
 	switch {
 	case differs && doubt != nil && len(res.probes) > 0:
-		f.results.set(res, wouldChange, fmt.Sprintf("as the node is now: %s comes first", doubt.id))
+		f.results.set(res, wouldChange, fmt.Sprintf("the details may differ after %s", doubt.id))
 	case differs:
 		f.results.set(res, wouldChange, "")
 	case doubt != nil:

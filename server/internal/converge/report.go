@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -70,9 +71,10 @@ func (r *run) failure(ctx context.Context, err error) *suilv1.Failure {
 	known, isKnown := errors.AsType[*failure](err)
 	switch {
 	case r.lockout != nil:
+		cause, _, _ := strings.Cut(r.lockout.Error(), "\n") // Its hint is about a login that never worked.
 		return &suilv1.Failure{
 			Reason:  suilv1.FailureReason_FAILURE_REASON_REVERTED,
-			Message: r.clean(fmt.Sprintf("the node undid its guarded changes, because %v", r.lockout)),
+			Message: r.clean("the node undid its guarded changes, because " + cause),
 			Hint:    "the site must leave Suil's own login and its sudo rights working",
 		}
 	case err != nil && ctx.Err() != nil:

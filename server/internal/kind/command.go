@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
@@ -93,9 +95,21 @@ func (c *Command) Diff(in Input) (Diff, error) {
 	command := c.command(c.Run)
 	command.Stdin = []byte(c.Stdin)
 	d.Effect = Unbounded
-	d.change("run", "", c.Run.String())
+	d.showCommand(c.Run.String())
 	d.run(&executorv1.Run{Command: command, Reload: c.OnRefresh})
 	return d, nil
+}
+
+// showCommand shows a script of several lines as lines that are added.
+func (d *Diff) showCommand(text string) {
+	text = strings.TrimSpace(text)
+	first, _, several := strings.Cut(text, "\n")
+	if !several {
+		d.change("run", "", text)
+		return
+	}
+	d.change("run", "", first+" …")
+	d.Changes[0].Diff = udiff.Unified("/dev/null", "run", "", text+"\n")
 }
 
 // done reports whether creates or unless says that the command has done its job.

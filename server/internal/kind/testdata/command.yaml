@@ -3,6 +3,12 @@
   observed: ['path {}', 'command {status: 1}', 'command {}']
   changes: ["run: -> make all"]
   operations: ['run {command {argv: ["/bin/sh", "-c", "make all"] user: "ann" cwd: "/src" env: ["A=x", "B=2"] stdin: "in" timeout_nanoseconds: 2000000000}}']
+- name: shows a script line by line
+  resource: {command: c, run: "one\ntwo\n", creates: /out}
+  observed: ['path {}']
+  changes: ["run: -> one …"]
+  diff: "--- /dev/null\n+++ run\n@@ -0,0 +1,2 @@\n+one\n+two\n"
+  operations: ['run {command {argv: ["/bin/sh", "-c", "one\ntwo\n"]}}']
 - name: is held back by creates
   resource: {command: c, run: [x], creates: /out, unless: [u]}
   observed: ['path {type: FILE}', 'command {status: 1}']
