@@ -108,3 +108,13 @@ func killExecutor(t *testing.T, h *lab.Host) {
 	t.Helper()
 	h.Run(t, "kill -KILL $("+executorPID+")")
 }
+
+func TestAFirewallThatResetsTheConnectionIsUndone(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, 1)
+	h := l.Hosts[0]
+	s := declaring(t, l, `nft_table("wall", content = "chain input { type filter hook input priority 0; tcp dport 22 reject with tcp reset; }")`, h)
+	s.Suilctl(t, "apply", "--yes").Want(t, 1, "failed (reverted)")
+	wantOutput(t, h, "nft list tables", "")
+	h.AssertNoTrace(t)
+}
