@@ -1,0 +1,101 @@
+package server_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/state"
+	"suil.dev/suil/server/internal/store"
+)
+
+func siteOfOneNode(t *testing.T, node string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{"data/common.yaml": {}, "data/nodes/a.yaml": {Data: []byte(node)}}); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func embed(t *testing.T, site string) *server.Embedded {
+	t.Helper()
+	embedded, err := server.Embed(server.Options{Site: site})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := embedded.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return embedded
+}
+
+func TestReadingASiteCreatesNoState(t *testing.T) {
+	site := siteOfOneNode(t, "")
+	conn := embed(t, site)
+	_, validateErr := suilv1.NewSiteServiceClient(conn).ValidateSite(t.Context(), &suilv1.ValidateSiteRequest{})
+	_, catalogErr := suilv1.NewSiteServiceClient(conn).GetCatalog(t.Context(), &suilv1.GetCatalogRequest{Node: "a"})
+	_, nodesErr := suilv1.NewNodeServiceClient(conn).ListNodes(t.Context(), &suilv1.ListNodesRequest{})
+	if err := errors.Join(validateErr, catalogErr, nodesErr); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(site, ".suil")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the state folder is there: %v", err)
+	}
+}
+
+func TestSecondServerReadsTheSiteAndNamesTheHolder(t *testing.T) {
+	site := siteOfOneNode(t, "")
+	earlier := state.New(filepath.Join(site, ".suil"), ledger.AccountID(ledger.DefaultAccount), func(context.Context, store.Store) error { return nil })
+	err := earlier.Update(t.Context(), func(tx store.Tx) error {
+		return tx.PutFacts("a", &suilv1.Facts{Os: &suilv1.OperatingSystem{Family: "debian"}})
+	})
+	if err := errors.Join(err, earlier.Close()); err != nil {
+		t.Fatal(err)
+	}
+	first, second := embed(t, site), embed(t, site)
+	knowsTheNode := func() {
+		t.Helper()
+		resp, err := suilv1.NewNodeServiceClient(second).ListNodes(t.Context(), &suilv1.ListNodesRequest{})
+		if err != nil || resp.GetNodes()[0].GetOs().GetFamily() != "debian" {
+			t.Errorf("ListNodes returned %v, %v", resp, err)
+		}
+	}
+
+	knowsTheNode()
+	if _, err := suilv1.NewHistoryServiceClient(first).ListRuns(t.Context(), &suilv1.ListRunsRequest{}); err != nil {
+		t.Fatalf("a reader kept the store: %v", err)
+	}
+	knowsTheNode()
+	_, err = suilv1.NewHistoryServiceClient(second).ListRuns(t.Context(), &suilv1.ListRunsRequest{})
+	if status.Code(err) != codes.Unavailable || !strings.Contains(err.Error(), fmt.Sprintf("process %d", os.Getpid())) {
+		t.Errorf("ListRuns returned %v", err)
+	}
+}
+
+func TestManyErrorsFitInAStatus(t *testing.T) {
+	var node strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&node, "unknown%d: 1\n", i)
+	}
+	runs := suilv1.NewRunServiceClient(embed(t, siteOfOneNode(t, node.String())))
+	_, err := runs.StartRun(t.Context(), &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_PLAN})
+	s := status.Convert(err)
+	if s.Code() != codes.FailedPrecondition || len(s.Details()) < 20 || !strings.Contains(s.Message(), fmt.Sprintf("%d of them not shown", 300-len(s.Details()))) {
+		t.Errorf("StartRun returned %v with %d details", err, len(s.Details()))
+	}
+}
