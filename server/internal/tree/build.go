@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -145,6 +143,8 @@ func (b *builder) scalar(n *yaml.Node) *Value {
 		return b.fail(problem.Errorf(v.Pos, "a secret inside other text is not decrypted").
 			Hint("encrypt the whole value, or tag it !!str to keep the ciphertext"))
 	case v.Quoted:
+	case strings.Contains(v.Text, noBreakSpace) && falseSpacePattern.MatchString(v.Text):
+		return b.fail(falseSpace(v.Pos))
 	case v.Text == string(TagDelete):
 		return &Value{Pos: v.Pos, Tag: TagDelete}
 	case v.Text == "", v.Text == "~", v.Text == "null", v.Text == "Null", v.Text == "NULL":
@@ -271,7 +271,6 @@ func (b *builder) key(n *yaml.Node, depth int) (string, bool) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	first, _ := utf8.DecodeRuneInString(n.Value)
 	switch {
 	case n.Kind != yaml.ScalarNode:
 		b.problems.Add(problem.Errorf(pos, "a key must be text").Hint(`quote a value that starts with "{{"`))
@@ -279,8 +278,6 @@ func (b *builder) key(n *yaml.Node, depth int) (string, bool) {
 		b.problems.Add(problem.Errorf(pos, "a secret cannot be a key"))
 	case v.Tag != "":
 		b.problems.Add(problem.Errorf(pos, "%s is on a key", v.Tag).Hint("a tag goes after the colon"))
-	case !v.Quoted && unicode.IsSpace(first):
-		b.problems.Add(problem.Errorf(pos, "the line is indented with %U, which only looks like a space", first))
 	default:
 		return unmask(n.Value), true
 	}

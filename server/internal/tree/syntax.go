@@ -93,6 +93,9 @@ func syntaxError(file, text string, err error) error {
 	if strings.Contains(message, "exceeded max depth") {
 		return tooDeep(problem.Pos{File: file})
 	}
+	if match := falseSpacePattern.FindStringIndex(text); match != nil {
+		return falseSpace(position(file, text, match[1]-len(noBreakSpace)))
+	}
 	number, line := failingLine(text)
 	content := strings.TrimLeft(line, " \t")
 	indent := line[:len(line)-len(content)]
@@ -104,7 +107,19 @@ func syntaxError(file, text string, err error) error {
 	if strings.HasPrefix(content, "<<<<<<<") || strings.HasPrefix(content, "=======") || strings.HasPrefix(content, ">>>>>>>") {
 		return problem.Errorf(pos, "a merge conflict is left in the file")
 	}
+	if strings.HasPrefix(content, "```") {
+		return problem.Errorf(pos, "a Markdown fence is left in the file")
+	}
 	return problem.Errorf(pos, "invalid YAML: %s", message).Hint("%s", syntaxHint(message))
+}
+
+// Text pasted from a web page has no-break spaces, which to YAML are letters.
+const noBreakSpace = "\u00A0"
+
+var falseSpacePattern = regexp.MustCompile(`(?m)^[ -]*([\w.-]+:|-)?` + noBreakSpace)
+
+func falseSpace(pos problem.Pos) error {
+	return problem.Errorf(pos, "a no-break space (U+00A0) stands where YAML needs a plain one").Hint("retype the space")
 }
 
 // failingLine finds the line at which text stops being YAML. The parser names
