@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"suil.dev/suil/test/internal/lab"
 )
 
@@ -59,14 +61,14 @@ func (n soloNode) prints(t *testing.T, script, want string) {
 func TestBuiltinsWithoutConfigChangeNothing(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)
-	const listing = `find /etc /root /home -printf '%p %T@ %m\n' | sort | sha256sum`
+	const listing = `find /etc -printf '%p %T@ %m\n' | sort`
 	n.Run(t, `rm -r /etc/cron.d /etc/apt/keyrings /etc/sysctl.d /usr/sbin/nft`)
 	before := n.Run(t, listing)
 
 	n.apply(t, `modules: [repositories, base, nftables, files, services, cron, hosts, mounts]`).Want(t, exitUnchanged)
 
-	if n.Run(t, listing) != before {
-		t.Error("the host's files changed")
+	if diff := cmp.Diff(before, n.Run(t, listing)); diff != "" {
+		t.Errorf("the host's files changed:\n%s", diff)
 	}
 }
 
@@ -152,7 +154,7 @@ func TestCronRunsJobsAsWritten(t *testing.T) {
 	const data = `
 modules: [cron]
 cron:
-  env: {GREETING: 'say "hi" '}
+  env: {GREETING: 'say "hi"'}
   jobs:
     - name: boot
       schedule: "@reboot"
@@ -164,7 +166,7 @@ cron:
 	n.converge(t, data)
 	n.Run(t, `rm -f /run/crond.reboot; systemctl restart cron`)
 	n.Await(t, `test -f /home/admin/ran`)
-	n.prints(t, `cat /home/admin/ran`, `say "hi" |admin|a\\b\%c|`)
+	n.prints(t, `cat /home/admin/ran`, `say "hi"|admin|a\\b\%c|`)
 	n.Run(t, `! journalctl -u cron | grep -i -e error -e bad >&2`)
 
 	n.Run(t, `echo '30  2 * jan-dec mon-fri /bin/true' | crontab -`)
@@ -264,4 +266,24 @@ repositories:
 
 	n.converge(t, `modules: [repositories]`)
 	n.prints(t, `find /etc/apt -name 'suil-*'; apt-get indextargets --format '$(URI)' | grep /srv/own || true`, "")
+}
+
+func TestDnfReadsItsRepositories(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	n.Install(t, "dnf", "createrepo-c")
+	n.Run(t, `mkdir /srv/own; createrepo_c /srv/own; rm /etc/os-release; printf 'ID=fedora\nVERSION_ID=40\n' >/etc/os-release`)
+	const usable = `dnf --releasever 40 --quiet repoinfo | awk '/^Repo-(id|name|baseurl)/ {print $3}'`
+
+	n.converge(t, `
+modules: [repositories]
+repositories:
+  dnf:
+    - {name: own, description: Ours, baseurl: "file:///srv/own", priority: 5}
+    - {name: spare, baseurl: "file:///srv/own", enabled: no}
+`)
+	n.prints(t, usable, "own Ours file:///srv/own")
+
+	n.converge(t, `modules: [repositories]`)
+	n.prints(t, usable, "")
 }

@@ -28,7 +28,7 @@ built-in changes nothing, except to remove what it wrote itself. So to take one 
 apply with its config gone, then drop it from the list.
 
 They support the debian and redhat families. Their tests run on Debian 12 hosts; for redhat,
-only the resources that they declare are tested.
+only the resources that they declare are tested, and that Debian's dnf reads the repositories.
 
 Their source, in ` + "`server/internal/builtin/modules`" + `, is ordinary [module](modules.md) code. Copy one
 into the site's ` + "`modules`" + ` folder to change it: the copy takes its place.

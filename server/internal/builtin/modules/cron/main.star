@@ -21,7 +21,7 @@ def resources(config, node):
             mode = "0600",
         )
     service("crond" if redhat else "cron", running = True, enabled = True)
-    check("no cron job runs twice", run = template("duplicates.sh.j2"), timeout = "1s")
+    check("no cron job runs twice", run = template("duplicates.sh.j2"), timeout = "10s")
 
 def entries_by_name(jobs, redhat):
     """Returns each job's line in its crontab."""

@@ -5,21 +5,21 @@ def collect(config, node):
     return {"drop_ins": probe.glob(UNITS + "/*.d/suil-*.conf")}
 
 def resources(config, node):
-    wanted = {}
+    files = {}
     for u in config.units:
         if u.state == "present":
-            wanted |= unit_files(u)
+            for path, sections in unit_files(u).items():
+                files[path] = file(path, content = template("unit.j2", sections = sections), mode = "0644")
 
-    changes = {path: file(path, content = template("unit.j2", sections = sections), mode = "0644") for path, sections in wanted.items()}
-    for path in node.collected.get("drop_ins") or []:
-        if path not in wanted:
-            changes[path] = file(path, state = "absent")
+    for path in node.collected.drop_ins:
+        if path not in files:
+            files[path] = file(path, state = "absent")
 
     for u in config.units:
         if u.state == "absent":
             remove(u)
         elif "@." not in full_name(u):  # A template is only files: its instances run.
-            own = [change for path, change in changes.items() if configures(path, full_name(u))]
+            own = [files[path] for path in files if configures(path, full_name(u))]
             service(u.name, running = u.running, enabled = u.enabled, masked = u.masked, subscribe = own)
 
 def full_name(u):
@@ -36,7 +36,7 @@ def unit_files(u):
 def configures(path, unit):
     """Reports whether a file belongs to a unit, or to the template of which it is an instance."""
     owner = path.removeprefix(UNITS + "/").partition("/")[0].removesuffix(".d")
-    return owner in [unit, "%s@.%s" % (unit.partition("@")[0], unit.rpartition(".")[2]) if "@" in unit else unit]
+    return owner in [unit, regex_replace(unit, r"@.*\.", "@.")]
 
 def remove(u):
     stopped = [] if "@." in full_name(u) else [service(u.name, running = False, enabled = False)]

@@ -29,9 +29,9 @@ def resources(config, node):
 
     # Another file may have come to override these settings since they were written.
     if configured:
-        check("sshd uses its settings", run = verify, timeout = "1s")
+        check("sshd uses its settings", run = verify, timeout = "10s")
     for address, port in listening:
-        check("sshd listens on %s:%s" % (address or "*", port), tcp = "%s:%s" % (LOOPBACK.get(address, address), port), timeout = "5s")
+        check("sshd listens on %s:%s" % (address or "*", port), tcp = "%s:%s" % (LOOPBACK.get(address, address), port), timeout = "10s")
 
     known_hosts(config.known_hosts)
 

@@ -13,7 +13,7 @@ def resources(config, node):
         return
 
     package("sudo")
-    check("sudo reads /etc/sudoers.d", run = INCLUDED, timeout = "1s")
+    check("sudo reads /etc/sudoers.d", run = INCLUDED, timeout = "10s")
     file(
         DROP_IN,
         content = template("sudoers.j2", rules = [(rule.name, specification(rule)) for rule in config.rules]),

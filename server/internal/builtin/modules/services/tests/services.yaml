@@ -56,6 +56,13 @@
     service[backup.timer]: {running: false, enabled: false}
     file[/etc/systemd/system/backup.timer]: {state: absent, requires: "service[backup.timer]"}
 
+- name: refuses two unit files for one unit
+  config:
+    units:
+      - {name: a, unit: {Service: {ExecStart: /bin/one}}}
+      - {name: a.service, unit: {Service: {ExecStart: /bin/other}}}
+  error: file[/etc/systemd/system/a.service]
+
 - name: refuses a second line in a value
   config: {units: [{name: a, unit: {Service: {User: "ann\nUser=root"}}}]}
   error: A value on one line
