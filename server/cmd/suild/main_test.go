@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/fstest"
+
+	"suil.dev/suil/internal/testbin"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(data)
+}
+
+func folderOf(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir, fsys := t.TempDir(), fstest.MapFS{}
+	for path, content := range files {
+		fsys[path] = &fstest.MapFile{Data: []byte(content)}
+	}
+	must(t, os.CopyFS(dir, fsys))
+	return dir
+}
+
+func TestFlagBeatsEnvironmentBeatsDotEnv(t *testing.T) {
+	site := folderOf(t, map[string]string{
+		".env": "SUIL_ACCOUNT=file\nSUIL_LISTEN=file:1\nSUIL_STATE=kept\nSUIL_SSH_CONFIG=none\nSUIL_SUDO_PASSWORD=word\n",
+	})
+	t.Setenv("SUIL_ACCOUNT", "environment")
+	t.Setenv("SUIL_LISTEN", "environment:1")
+	c, err := configure([]string{"--site", site, "--account", "flag"})
+	must(t, err)
+	got := fmt.Sprintln(c.Account, c.Listen, c.State, c.Remote.SSHConfig, c.Remote.SudoPassword)
+	if want := fmt.Sprintln("flag environment:1", filepath.Join(site, "kept"), "none word"); got != want {
+		t.Errorf("got %swant %s", got, want)
+	}
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                              "--site, --state or both",
+		"--state s serve":               `unexpected argument "serve"`,
+		"--site no-such-folder":         "not a folder",
+		"--state s --classifier enc":    "needs --site",
+		"--state s --tls-cert cert.pem": "go together",
+		"--state s --log-format xml":    "text or json",
+	} {
+		if _, err := configure(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("suild %s: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestGoExampleOfTheManualRollsOut(t *testing.T) {
+	root, err := testbin.Root()
+	must(t, err)
+	_, source, _ := strings.Cut(read(t, root, "docs/api.md"), "```go\n")
+	source, _, _ = strings.Cut(source, "```")
+	program := filepath.Join(folderOf(t, map[string]string{"main.go": source}), "main.go")
+
+	target := t.TempDir()
+	node := "role: web\nfiles: {files: {%q: {content: hello}}}\n"
+	site := folderOf(t, map[string]string{
+		"data/common.yaml":    "deployment: {transport: local, sudo: no}\n",
+		"data/roles/web.yaml": "modules: [files]\n",
+		"data/nodes/a.yaml":   fmt.Sprintf(node, filepath.Join(target, "a")),
+		"data/nodes/b.yaml":   fmt.Sprintf(node, filepath.Join(target, "b")),
+	})
+	address := serve(t, site)
+
+	example := exec.Command("go", "run", program)
+	example.Dir = root
+	example.Env = append(os.Environ(), "SUIL_SERVER="+address, "SUIL_CA="+filepath.Join(site, ".suil/ca.pem"),
+		"SUIL_TOKEN="+strings.TrimSpace(read(t, site, ".suil/admin.token")))
+	out, err := example.CombinedOutput()
+	if want := "a CONVERGENCE_STATUS_CHANGED\nb CONVERGENCE_STATUS_CHANGED\n"; err != nil || string(out) != want {
+		t.Fatalf("the example printed %q, %v", out, err)
+	}
+	if got := read(t, target, "b"); got != "hello" {
+		t.Errorf("node b has %q", got)
+	}
+}
+
+// serve starts suild and returns its address. At the end, it must stop cleanly.
+func serve(t *testing.T, site string) (address string) {
+	t.Helper()
+	suild := exec.Command(testbin.Program(t, "suild"), "--site", site, "--listen", "127.0.0.1:0", "--log-format", "json")
+	suild.Env = []string{"PATH=" + os.Getenv("PATH"), "SUIL_NODE_LOCK=" + t.TempDir()}
+	stderr, err := suild.StderrPipe()
+	must(t, err)
+	must(t, suild.Start())
+	t.Cleanup(func() {
+		must(t, suild.Process.Signal(syscall.SIGTERM))
+		rest, _ := io.ReadAll(stderr)
+		if err := suild.Wait(); err != nil {
+			t.Errorf("suild ended with %v:\n%s", err, rest)
+		}
+	})
+	for log := bufio.NewScanner(stderr); address == "" && log.Scan(); {
+		var entry struct{ Address string }
+		if err := json.Unmarshal(log.Bytes(), &entry); err != nil {
+			t.Fatalf("suild logged %s", log.Text())
+		}
+		address = entry.Address
+	}
+	return address
+}
