@@ -63,7 +63,7 @@ func Embed(o Options) (*Embedded, error) {
 	if o.Site == "" {
 		return nil, errors.New("no site folder is given")
 	}
-	i, err := instance.Start(instance.Config{
+	i, err := instance.Start(context.Background(), instance.Config{
 		Site:       o.Site,
 		Classifier: o.Classifier,
 		State:      cmp.Or(o.State, filepath.Join(o.Site, ".suil")),

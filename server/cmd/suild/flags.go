@@ -14,6 +14,7 @@ import (
 	"suil.dev/suil/internal/dotenv"
 	"suil.dev/suil/server/internal/daemon"
 	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/store/postgres"
 )
 
 const usage = `suild is Suil's central server.
@@ -22,6 +23,10 @@ Usage:
   suild --site DIR     serve a site folder, and follow its changes
   suild --state DIR    serve the sites that "suilctl push" uploads
 
+  suild backup FILE --state DIR           copy the state to FILE, even while it is served
+  suild restore FILE --state DIR          make a state folder from such a file
+  suild migrate --state DIR --store URL   copy a stopped server's store to PostgreSQL
+
 Flags:
 %s
 Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
@@ -29,12 +34,16 @@ So can SUIL_AGE_KEY and SUIL_SUDO_PASSWORD, which have no flag.
 `
 
 // configure reads the settings: a flag beats the environment, which beats .env.
-func configure(args []string) (c daemon.Config, err error) {
+// It returns the arguments that are not flags.
+func configure(args []string) (c daemon.Config, operands []string, err error) {
 	flags := pflag.NewFlagSet("suild", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.Usage = func() { fmt.Printf(usage, flags.FlagUsages()) }
 	flags.StringVar(&c.Site, "site", "", "serve the site in `DIR`")
 	flags.StringVar(&c.State, "state", "", "keep the store, the CA and admin.token in `DIR` (default <site>/.suil)")
+	flags.StringVar(&c.Store, "store", "", "share the PostgreSQL database at `URL` with other servers, in place of a store in --state")
+	flags.StringVar(&c.StoreKey, "store-key", "", "open the CA in that database with the key in `FILE` (default <state>/store.key)")
+	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "take at most `N` of that database's nodes at once")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
 	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites name the SSH keys and known_hosts files in `DIR`")
 	flags.StringVar(&c.Account, "account", ledger.DefaultAccount, "serve the account with this `NAME` or UUID")
@@ -46,28 +55,25 @@ func configure(args []string) (c daemon.Config, err error) {
 	flags.StringSliceVar(&c.Names, "tls-name", nil, "add `NAMES` or addresses to the certificate from suild's own CA")
 	logFormat := flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
 	if err := flags.Parse(args); err != nil {
-		return c, err
-	}
-	if flags.NArg() > 0 {
-		return c, fmt.Errorf("unexpected argument %q\n  hint: see suild --help", flags.Arg(0))
+		return c, nil, err
 	}
 
 	env, err := readEnvironment(cmp.Or(c.Site, os.Getenv("SUIL_SITE")))
 	if err != nil {
-		return c, err
+		return c, nil, err
 	}
 	if err := env.fill(flags); err != nil {
-		return c, err
+		return c, nil, err
 	}
 	c.AgeKey, c.Remote.SudoPassword = env.get("SUIL_AGE_KEY"), env.get("SUIL_SUDO_PASSWORD")
 	if c.Log, err = newLog(*logFormat); err != nil {
-		return c, err
+		return c, nil, err
 	}
 	if err := check(c); err != nil {
-		return c, err
+		return c, nil, err
 	}
 	c.State = cmp.Or(c.State, filepath.Join(c.Site, ".suil"))
-	return c, nil
+	return c, flags.Args(), nil
 }
 
 func check(c daemon.Config) error {
@@ -76,6 +82,10 @@ func check(c daemon.Config) error {
 		return errors.New("give --site, --state or both\n  hint: see suild --help")
 	case c.Site == "" && c.Classifier != "":
 		return errors.New("--classifier needs --site\n  hint: for a pushed site, give it to `suilctl push`")
+	case c.Store != "" && !postgres.IsURL(c.Store):
+		return errors.New("--store must start with postgres://\n  hint: leave it out to keep the store in --state")
+	case c.Capacity < 1 || c.Capacity > postgres.MaxCapacity:
+		return fmt.Errorf("--capacity must be from 1 to %d", postgres.MaxCapacity)
 	case (c.CertFile == "") != (c.KeyFile == ""):
 		return errors.New("--tls-cert and --tls-key go together")
 	case c.CertFile != "" && len(c.Names) > 0:

@@ -23,10 +23,30 @@ func main() {
 }
 
 func run() error {
-	config, err := configure(os.Args[1:])
-	if err != nil {
+	config, operands, err := configure(os.Args[1:])
+	switch {
+	case err != nil:
 		return err
+	case len(operands) == 0:
+		return serve(config)
 	}
+	switch command, files := operands[0], operands[1:]; {
+	case command == "backup" && len(files) == 1:
+		return daemon.Backup(config, files[0])
+	case command == "restore" && len(files) == 1:
+		return daemon.Restore(config, files[0])
+	case command == "backup" || command == "restore":
+		return fmt.Errorf("%s takes one file", command)
+	case command == "migrate" && len(files) == 0 && config.Store != "":
+		return daemon.Migrate(context.Background(), config)
+	case command == "migrate":
+		return errors.New("migrate takes --state DIR and --store URL")
+	default:
+		return fmt.Errorf("unknown command %q\n  hint: see suild --help", command)
+	}
+}
+
+func serve(config daemon.Config) error {
 	stop, hurry := onSignals()
 	server, err := daemon.Listen(stop, config)
 	if err != nil {

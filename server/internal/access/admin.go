@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -18,26 +19,23 @@ import (
 // stores the token, so that a crash between the two locks nobody out.
 func EnsureAdmin(ctx context.Context, s store.Store, keep func(secret string) error) error {
 	const name, actor = "admin", "event:server-start"
-	tokens, err := store.Get(ctx, s, func(r store.Reader) ([]*storev1.Token, error) {
-		return r.Tokens(store.Page[string]{Limit: math.MaxInt})
-	})
-	if err != nil {
-		return err
-	}
-	for _, token := range tokens {
-		if info := token.GetInfo(); info.GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && live(info, time.Now()) == nil {
-			return nil
-		}
-	}
 	secret := NewSecret()
-	if err := keep(secret); err != nil {
-		return err
-	}
 	return s.Update(ctx, func(tx store.Tx) error {
+		tokens, err := tx.Tokens(store.Page[string]{Limit: math.MaxInt})
+		if err != nil || slices.ContainsFunc(tokens, isLiveAdmin) {
+			return err
+		}
+		if err := keep(secret); err != nil {
+			return err
+		}
 		if _, err := Revoke(tx, actor, name); err != nil && status.Code(err) != codes.NotFound {
 			return err
 		}
-		_, err := Create(tx, actor, &suilv1.CreateTokenRequest{Name: name, Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}, secret)
+		_, err = Create(tx, actor, &suilv1.CreateTokenRequest{Name: name, Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}, secret)
 		return err
 	})
+}
+
+func isLiveAdmin(token *storev1.Token) bool {
+	return token.GetInfo().GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && live(token.GetInfo(), time.Now()) == nil
 }

@@ -25,7 +25,7 @@ import (
 // The files of an authority.
 const (
 	CertificateFile = "ca.pem"
-	keyFile         = "ca.key"
+	KeyFile         = "ca.key"
 )
 
 const (
@@ -44,24 +44,47 @@ type Authority struct {
 
 // Open reads the authority in dir, and makes one if there is none.
 func Open(dir string) (*Authority, error) {
-	certificatePath, keyPath := filepath.Join(dir, CertificateFile), filepath.Join(dir, keyFile)
-	if _, err := os.Stat(certificatePath); errors.Is(err, fs.ErrNotExist) {
-		if err := create(certificatePath, keyPath); err != nil {
-			return nil, fmt.Errorf("make a certificate authority: %w", err)
+	certificate, key, err := read(dir)
+	if certificate == nil && errors.Is(err, fs.ErrNotExist) {
+		if certificate, key, err = create(); err == nil {
+			err = write(dir, certificate, key)
 		}
 	}
-	pair, err := tls.LoadX509KeyPair(certificatePath, keyPath)
+	if err != nil {
+		return nil, fmt.Errorf("the certificate authority in %s: %w", dir, err)
+	}
+	a, err := parse(certificate, key)
 	if err != nil {
 		return nil, fmt.Errorf("read the certificate authority in %s: %w", dir, err)
 	}
-	return &Authority{certificate: pair.Leaf, key: pair.PrivateKey}, nil
+	return a, nil
 }
 
-// create writes the certificate last: until it is there, nobody trusts the key.
-func create(certificatePath, keyPath string) error {
+func read(dir string) (certificate, key []byte, err error) {
+	if certificate, err = os.ReadFile(filepath.Join(dir, CertificateFile)); err == nil {
+		key, err = os.ReadFile(filepath.Join(dir, KeyFile))
+	}
+	return certificate, key, err
+}
+
+// write puts the certificate last: until it is there, nobody trusts the key.
+func write(dir string, certificate, key []byte) error {
+	if err := atomicfile.Replace(filepath.Join(dir, KeyFile), key, 0o600); err != nil {
+		return err
+	}
+	return atomicfile.Replace(filepath.Join(dir, CertificateFile), certificate, 0o600)
+}
+
+func parse(certificate, key []byte) (*Authority, error) {
+	pair, err := tls.X509KeyPair(certificate, key)
+	return &Authority{certificate: pair.Leaf, key: pair.PrivateKey}, err
+}
+
+// create returns a new authority, in PEM.
+func create() (certificatePEM, keyPEM []byte, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "Suil CA " + rand.Text()[:8]},
@@ -74,16 +97,14 @@ func create(certificatePath, keyPath string) error {
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := atomicfile.Replace(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}), 0o600); err != nil {
-		return err
-	}
-	return atomicfile.Replace(certificatePath, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}), nil
 }
 
 // Issue returns a server's certificate for host names and IP addresses. Its key

@@ -1,16 +1,20 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
 	"crypto/tls"
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"suil.dev/suil/server/internal/authority"
+	"suil.dev/suil/server/internal/store"
 )
 
-func (c Config) certificate() (tls.Certificate, error) {
+func (c Config) certificate(ctx context.Context, s store.Store) (tls.Certificate, error) {
 	if c.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
 		if err != nil {
@@ -18,11 +22,18 @@ func (c Config) certificate() (tls.Certificate, error) {
 		}
 		return certificate, err
 	}
-	ca, err := authority.Open(c.State)
+	ca, err := c.authority(ctx, s)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
 	return ca.Issue(c.names())
+}
+
+func (c Config) authority(ctx context.Context, s store.Store) (*authority.Authority, error) {
+	if c.Store == "" {
+		return authority.Open(c.State)
+	}
+	return authority.OpenShared(ctx, s, c.State, cmp.Or(c.StoreKey, filepath.Join(c.State, authority.StoreKeyFile)))
 }
 
 // names returns what a client may call the server. It asks no resolver.

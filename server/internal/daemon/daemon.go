@@ -36,6 +36,9 @@ type Config struct {
 	// for the machine's names and addresses and for Names.
 	CertFile, KeyFile string
 	Names             []string
+	// StoreKey is the file of the key that opens the CA in a shared store. By
+	// default it is in State.
+	StoreKey string
 }
 
 // Daemon is a central server that is listening.
@@ -48,7 +51,7 @@ type Daemon struct {
 
 // Listen takes the state folder, sets it up if it is new, and binds the address.
 func Listen(ctx context.Context, c Config) (*Daemon, error) {
-	i, err := instance.Start(c.Config)
+	i, err := instance.Start(ctx, c.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (d *Daemon) listen(ctx context.Context, c Config) error {
 	if err != nil {
 		return err
 	}
-	certificate, err := c.certificate()
+	certificate, err := c.certificate(ctx, backend.State)
 	if err != nil {
 		return err
 	}

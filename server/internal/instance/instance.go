@@ -21,6 +21,7 @@ import (
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/state"
+	"suil.dev/suil/server/internal/store/postgres"
 )
 
 // Config describes a server.
@@ -29,6 +30,10 @@ type Config struct {
 	Site       string
 	Classifier string
 	State      string
+	// Store is the URL of a PostgreSQL database that servers share, and Capacity
+	// how many of its nodes this one takes at once. Empty means a store in State.
+	Store    string
+	Capacity int
 	// Account is a name or a UUID. Empty means the default account.
 	Account string
 	// Embedded makes the site folder current even when it does not compile.
@@ -45,13 +50,15 @@ type Config struct {
 type Instance struct {
 	Backend *api.Backend
 
-	state   *state.Folder
+	// Either folder or shared is set.
+	folder  *state.Folder
+	shared  *postgres.Store
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 }
 
-// Start starts a server. It opens no store and reads no site until it must.
-func Start(c Config) (*Instance, error) {
+// Start starts a server. It opens no store of its own, and reads no site, until it must.
+func Start(ctx context.Context, c Config) (*Instance, error) {
 	keys, err := secret.LoadKeys(c.AgeKey, c.AgeKeyFile)
 	if err != nil {
 		return nil, err
@@ -59,42 +66,75 @@ func Start(c Config) (*Instance, error) {
 	keys.AskWith(c.Remote.Passphrase)
 	c.Remote.Dir = c.Site
 
-	folder := state.New(c.State, ledger.AccountID(cmp.Or(c.Account, ledger.DefaultAccount)), rollout.Recover)
-	sources := revision.Options{Store: folder, Builtin: builtin.Modules(), Keys: keys, Live: c.Embedded, Log: c.Log}
+	i := new(Instance)
+	records, err := i.openState(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	sources := revision.Options{Store: records, Builtin: builtin.Modules(), Keys: keys, Live: c.Embedded, Log: c.Log}
 	if c.Site != "" {
 		sources.Folder = revision.NewFolder(c.Site, c.State, c.Classifier)
 	}
 	library := revision.NewLibrary(sources)
-	nodes := fleet.New(fleet.Options{Store: folder, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
+	nodes := fleet.New(fleet.Options{Store: records, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
 	engine := rollout.New(rollout.Options{
-		Store: folder, Library: library, Fleet: nodes, Downloads: fetch.New(filepath.Join(c.State, "downloads")), Log: c.Log,
+		Store: records, Library: library, Fleet: nodes, Downloads: fetch.New(filepath.Join(c.State, "downloads")), Log: c.Log,
+		Shared: i.shared != nil,
 	})
 
-	ctx, stop := context.WithCancel(context.Background())
-	i := &Instance{
-		Backend: &api.Backend{State: folder, Library: library, Fleet: nodes, Engine: engine, Log: c.Log},
-		state:   folder,
-		stop:    stop,
-	}
+	i.Backend = &api.Backend{State: records, Library: library, Fleet: nodes, Engine: engine, Log: c.Log}
+
+	ctx, i.stop = context.WithCancel(context.WithoutCancel(ctx))
 	i.workers.Go(func() { engine.Work(ctx) })
 	if !c.Embedded {
 		i.Backend.SpoolDir = c.State
 		i.workers.Go(func() { library.Follow(ctx) })
 	}
+	if !c.Embedded && i.folder != nil {
+		i.workers.Go(func() {
+			if err := i.folder.ServeSnapshots(ctx); err != nil {
+				c.Log.WarnContext(ctx, "backups need this server to be stopped", "error", err)
+			}
+		})
+	}
 	return i, nil
 }
 
-// Drain is [rollout.Engine.Drain], for a server that may never have opened its store.
-func (i *Instance) Drain(ctx context.Context, hurry bool) error {
-	if !i.state.Held() {
-		return nil
+func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err error) {
+	account := cmp.Or(c.Account, ledger.DefaultAccount)
+	if c.Store == "" {
+		i.folder = state.New(c.State, ledger.AccountID(account), rollout.Recover)
+		return i.folder, nil
 	}
-	return i.Backend.Engine.Drain(ctx, hurry)
+	if i.shared, err = postgres.Open(ctx, c.Store, postgres.Options{Account: account, Capacity: c.Capacity, Log: c.Log}); err != nil {
+		return nil, err
+	}
+	shared, err := state.NewShared(c.State, i.shared)
+	if err != nil {
+		return nil, errors.Join(err, i.shared.Close())
+	}
+	return shared, nil
+}
+
+// Drain waits for the nodes in hand, or if hurry is set for their operations in
+// hand. A server with a store of its own ends its runs, as [rollout.Engine.Drain]
+// says. One that shares a store leaves them to the others.
+func (i *Instance) Drain(ctx context.Context, hurry bool) error {
+	switch {
+	case i.shared != nil:
+		if hurry {
+			i.stop()
+		}
+		return i.shared.Retire(ctx)
+	case i.folder.Held():
+		return i.Backend.Engine.Drain(ctx, hurry)
+	}
+	return nil
 }
 
 // Close stops the server's work and releases its state. Calls must have ended.
 func (i *Instance) Close() error {
 	i.stop()
 	i.workers.Wait()
-	return errors.Join(i.Backend.Fleet.Close(), i.state.Close())
+	return errors.Join(i.Backend.Fleet.Close(), i.Backend.State.Close())
 }

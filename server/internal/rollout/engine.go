@@ -30,6 +30,8 @@ type Options struct {
 	Fleet     *fleet.Fleet
 	Downloads kind.Fetcher
 	Log       *slog.Logger
+	// Shared says that other servers take jobs from the store too.
+	Shared bool
 }
 
 // Engine starts runs and does their jobs. It is safe for concurrent use.
@@ -39,6 +41,7 @@ type Engine struct {
 	fleet     *fleet.Fleet
 	downloads kind.Fetcher
 	log       *slog.Logger
+	shared    bool
 
 	// gate is shared by the calls that start runs, so that Drain misses none.
 	gate     sync.RWMutex
@@ -51,19 +54,26 @@ type Engine struct {
 
 // New returns an Engine. Its runs go nowhere until Work is called.
 func New(o Options) *Engine {
-	return &Engine{store: o.Store, library: o.Library, fleet: o.Fleet, downloads: o.Downloads, log: o.Log, runs: map[string]*run{}}
+	return &Engine{
+		store: o.Store, library: o.Library, fleet: o.Fleet, downloads: o.Downloads, log: o.Log, shared: o.Shared,
+		runs: map[string]*run{},
+	}
 }
 
 // Work does the jobs of runs until ctx is done, which cuts short those in hand.
 func (e *Engine) Work(ctx context.Context) {
 	defer e.followers.Wait()
 	e.store.Work(ctx, func(job store.Job) {
-		switch job.Kind {
-		case store.JobPrepare:
+		switch {
+		case job.Kind == store.JobPrepare: // It changes no node, so it can be done again.
 			e.join(ctx, job.Run).prepare(ctx)
-		case store.JobNode:
-			e.join(ctx, job.Run).visit(ctx, job.Node)
-		case store.JobAdvance:
+		case job.Kind == store.JobNode && job.Abandoned:
+			e.insist(ctx, func() error {
+				return e.store.Update(ctx, func(tx store.Tx) error { return abandon(tx, job) })
+			})
+		case job.Kind == store.JobNode:
+			e.join(ctx, job.Run).visit(ctx, job)
+		case job.Kind == store.JobAdvance:
 			e.insist(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return advance(tx, job.Run) })
 			})
@@ -74,7 +84,7 @@ func (e *Engine) Work(ctx context.Context) {
 // insist repeats a use of the store that a run cannot go on without, such as
 // one that failed on a full disk, until it works or ctx is done.
 func (e *Engine) insist(ctx context.Context, try func() error) {
-	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+	for pause := time.Second; ; pause = min(2*pause, 5*time.Second) {
 		err := try()
 		if err == nil || ctx.Err() != nil {
 			return

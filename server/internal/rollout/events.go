@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -56,6 +57,9 @@ func nodeProgressed(node string, phase suilv1.Phase) *suilv1.Event {
 type journal struct {
 	store store.Store
 	run   string
+	// open reports whether the job is still to be done. It is not once another
+	// server has taken this one for dead, and ended it.
+	open func(store.Reader) (bool, error)
 
 	committing sync.Mutex
 
@@ -100,6 +104,16 @@ func (j *journal) later(write func(store.Tx) error) {
 	}
 }
 
+var errTakenOver = errors.New("another server has ended this job")
+
+// close is the job's last commit, which even a stopped job must make.
+func (j *journal) close(ctx context.Context, write func(store.Tx) error) error {
+	if err := j.commit(context.WithoutCancel(ctx), write); !errors.Is(err, errTakenOver) {
+		return err
+	}
+	return nil
+}
+
 // commit makes all earlier writes durable, and then write, which may be nil.
 func (j *journal) commit(ctx context.Context, write func(store.Tx) error) error {
 	j.committing.Lock()
@@ -121,6 +135,9 @@ func (j *journal) commit(ctx context.Context, write func(store.Tx) error) error 
 		return nil
 	}
 	err := j.store.Update(ctx, func(tx store.Tx) error {
+		if open, err := j.open(tx); err != nil || !open {
+			return cmp.Or(err, errTakenOver)
+		}
 		for _, write := range writes {
 			if err := write(tx); err != nil {
 				return err

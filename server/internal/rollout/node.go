@@ -17,11 +17,19 @@ import (
 )
 
 // visit is the job of one node: it plans or applies, and records the end.
-func (r *run) visit(ctx context.Context, name string) {
-	v := &visit{run: r, name: name, journal: &journal{store: r.store, run: r.id}, head: r.takeHeadStart(name)}
+func (r *run) visit(ctx context.Context, job store.Job) {
+	name := job.Node
+	v := &visit{run: r, name: name, head: r.takeHeadStart(name)}
+	v.journal = &journal{store: r.store, run: r.id, open: func(tx store.Reader) (bool, error) {
+		node, err := tx.RunNode(r.id, name)
+		return node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, err
+	}}
+	work, release := whileHeld(r.work, job)
+	defer release()
+
 	var report *suilv1.Report
 	err := r.contain(func() (err error) {
-		if report, err = v.converge(r.work); err == nil {
+		if report, err = v.converge(work); err == nil {
 			_, err = proto.Marshal(report)
 		}
 		return err
@@ -35,8 +43,27 @@ func (r *run) visit(ctx context.Context, name string) {
 		r.log.InfoContext(ctx, "node failed", "run", r.id, "node", name, "reason", failure.GetReason(), "error", failure.GetMessage())
 	}
 	r.insist(ctx, func() error {
-		return v.journal.commit(context.WithoutCancel(ctx), func(tx store.Tx) error { return v.finish(tx, report) })
+		return v.journal.close(ctx, func(tx store.Tx) error {
+			node, err := tx.RunNode(r.id, name)
+			if err != nil {
+				return err
+			}
+			return endVisit(tx, node, report)
+		})
 	})
+}
+
+// whileHeld returns a context that also ends if the job is lost.
+func whileHeld(ctx context.Context, job store.Job) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-job.Lost:
+			cancel(errors.New("the server lost touch with the database"))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // visit is one node's job in hand. It implements converge.Store.
@@ -177,17 +204,14 @@ func (v *visit) SaveMemory(ctx context.Context, memory converge.Memory) error {
 	return v.journal.commit(ctx, func(tx store.Tx) error { return tx.PutMemory(v.name, data) })
 }
 
-func (v *visit) finish(tx store.Tx, report *suilv1.Report) error {
-	progress, err := tx.Progress(v.run.id)
+// endVisit records the end of a node's job, gives the node up, and lets its run go on.
+func endVisit(tx store.Tx, node *storev1.RunNode, report *suilv1.Report) error {
+	progress, err := tx.Progress(node.GetRunId())
 	if err != nil {
 		return err
 	}
-	node, err := tx.RunNode(v.run.id, v.name)
-	if err != nil {
+	if err := errors.Join(finishNode(tx, progress, node, report), tx.PutProgress(progress), tx.DeleteClaim(node.GetNode())); err != nil {
 		return err
 	}
-	if err := errors.Join(finishNode(tx, progress, node, report), tx.PutProgress(progress), tx.DeleteClaim(v.name)); err != nil {
-		return err
-	}
-	return advance(tx, v.run.id)
+	return advance(tx, node.GetRunId())
 }

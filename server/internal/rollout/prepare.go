@@ -17,10 +17,13 @@ import (
 // prepare is the first job of a run: it compiles every node, and only then lets
 // any start. It keeps the catalogues of the first few, and forgets the others.
 func (r *run) prepare(ctx context.Context) {
-	p := &preparation{run: r, journal: &journal{store: r.store, run: r.id}}
+	p := &preparation{run: r, journal: &journal{store: r.store, run: r.id, open: func(tx store.Reader) (bool, error) {
+		progress, err := tx.Progress(r.id)
+		return !progress.GetPrepared() && !progress.GetOver(), err
+	}}}
 	err := r.contain(func() error { return p.compileAll(r.work) })
 	r.insist(ctx, func() error {
-		return p.journal.commit(context.WithoutCancel(ctx), func(tx store.Tx) error { return p.settle(tx, err) })
+		return p.journal.close(ctx, func(tx store.Tx) error { return p.settle(tx, err) })
 	})
 }
 

@@ -102,7 +102,7 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject 
 // One that can apply holds the node's lock, so it needs the run to have the
 // node. Local nodes share one lock, and cost nothing to reach again.
 func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subject *subject) (_ *remote.Session, keep bool, err error) {
-	keep = p.amongFirst(node)
+	keep = p.amongFirst(node) && !p.run.shared // Another server may take the job.
 	if keep && subject.applies() {
 		if keep = !node.GetLocal(); keep {
 			if keep, err = p.reserve(ctx, node); err != nil {

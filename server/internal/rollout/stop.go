@@ -128,19 +128,38 @@ func interruptNodes(tx store.Tx, progress *storev1.Progress) error {
 		if node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 			continue
 		}
-		saved, err := Catalog(tx, node)
+		report, err := orphanReport(tx, node)
 		if err != nil {
 			return err
 		}
-		report := failedReport(node.GetNode(), &suilv1.Failure{
-			Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
-			Message: "the server died while the node was in hand, so its state is unknown",
-			Hint:    "a new plan shows what is left to do",
-		})
-		report.CatalogDigest = saved.GetCatalog().GetDigest()
 		if err := finishNode(tx, progress, node, report); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// abandon ends the node of a job that a server died under. Nobody knows how far
+// it came, so it is not done again, and counts against the run's budget.
+func abandon(tx store.Tx, job store.Job) error {
+	node, err := tx.RunNode(job.Run, job.Node)
+	if err != nil || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
+		return err
+	}
+	report, err := orphanReport(tx, node)
+	if err != nil {
+		return err
+	}
+	return endVisit(tx, node, report)
+}
+
+func orphanReport(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
+	saved, err := Catalog(r, node)
+	report := failedReport(node.GetNode(), &suilv1.Failure{
+		Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
+		Message: "the server died while the node was in hand, so its state is unknown",
+		Hint:    "a new plan shows what is left to do",
+	})
+	report.CatalogDigest = saved.GetCatalog().GetDigest()
+	return report, err
 }

@@ -55,7 +55,7 @@ func (f *Folder) Hold(ctx context.Context) (store.Store, error) {
 	if f.held != nil {
 		return f.held, nil
 	}
-	if err := f.create(); err != nil {
+	if err := create(f.dir); err != nil {
 		return nil, err
 	}
 	s, err := bolt.Open(f.path(storeFile), f.account)
@@ -82,15 +82,15 @@ func (f *Folder) Held() bool {
 
 func (f *Folder) path(name string) string { return filepath.Join(f.dir, name) }
 
-// create makes the folder. It may lie in the site's repository, so Git is told to leave it out.
-func (f *Folder) create() error {
-	if _, err := os.Stat(f.dir); !errors.Is(err, fs.ErrNotExist) {
+// create makes a state folder. It may lie in the site's repository, so Git is told to leave it out.
+func create(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("make the state folder: %w", err)
 	}
-	return os.WriteFile(f.path(".gitignore"), []byte("*\n"), 0o600)
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }
 
 func (f *Folder) signAsHolder() error {

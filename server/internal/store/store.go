@@ -148,6 +148,8 @@ type Reader interface {
 	TokenByHash(hash string) (*storev1.Token, error)
 	// Tokens lists tokens by name.
 	Tokens(Page[string]) ([]*storev1.Token, error)
+	// Authority returns the certificate authority that servers share, encrypted.
+	Authority() ([]byte, error)
 	// AuditEntries lists entries by falling id.
 	AuditEntries(Page[string]) ([]*suilv1.AuditEntry, error)
 }
@@ -182,6 +184,7 @@ type Tx interface {
 	PutHostKey(address, key string) error
 
 	PutToken(*storev1.Token) error
+	PutAuthority(sealed []byte) error
 	PutAuditEntry(*suilv1.AuditEntry) error
 
 	// Notify signals a topic's subscribers, if the transaction commits.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
 
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/store/records"
@@ -23,6 +24,8 @@ import (
 const (
 	// DefaultCapacity is how many nodes a server has in hand at once.
 	DefaultCapacity = 50
+	// MaxCapacity is the most that it can be given.
+	MaxCapacity = river.QueueNumWorkersMax
 
 	defaultConnections = 10
 	connectTimeout     = 5 * time.Second

@@ -17,6 +17,9 @@ import (
 
 const retryPause = 200 * time.Millisecond
 
+// ErrNotEmpty means that Import found records of the account.
+var ErrNotEmpty = errors.New("the database already holds records of the account")
+
 // lostError says that the connection ended, and with it the transaction.
 type lostError struct{ error }
 
@@ -42,6 +45,22 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 // Update implements store.Store.
 func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 	return s.writes.Update(ctx, write)
+}
+
+// Import fills an account that has no records yet, in one transaction.
+func (s *Store) Import(copyTo func(*records.Tx) error) error {
+	return s.transact(func(to *records.Tx) error {
+		// Writers wait for this transaction's lock, so the answer holds.
+		const ask = `SELECT EXISTS (SELECT FROM suil_records WHERE account_id = $1)`
+		var used bool
+		if err := s.pool.QueryRow(context.Background(), ask, s.account).Scan(&used); err != nil {
+			return err
+		}
+		if used {
+			return ErrNotEmpty
+		}
+		return copyTo(to)
+	})
 }
 
 // transact runs write under the account's lock, and commits.

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// Queued statements are sent with the next query, or when there are this many.
-	maxQueued = 256
+	// Queued statements are sent with the next query, or when there are this
+	// many, or their values are this large.
+	maxQueued, maxQueuedBytes = 256, 4 << 20
 	// A scan fetches pages that grow from firstPage to lastPage records.
 	firstPage, lastPage = 16, 1024
 	// exchangeTimeout is how long a database that has gone silent can hold a caller.
@@ -32,6 +33,7 @@ type tx struct {
 	pg      pgx.Tx
 	account uuid.UUID
 	queued  pgx.Batch
+	size    int // of the values queued
 	err     error
 }
 
@@ -71,7 +73,7 @@ func (t *tx) outcome(err error) error {
 
 // queue adds a statement whose result nobody waits for.
 func (t *tx) queue(sql string, args ...any) {
-	if t.queued.Queue(sql, args...); t.queued.Len() >= maxQueued {
+	if t.queued.Queue(sql, args...); t.queued.Len() >= maxQueued || t.size >= maxQueuedBytes {
 		t.flush()
 	}
 }
@@ -91,7 +93,7 @@ func (t *tx) query(sql string, args []any, scan func(pgx.Row) error) {
 
 func (t *tx) flush() {
 	batch := t.queued
-	t.queued = pgx.Batch{}
+	t.queued, t.size = pgx.Batch{}, 0
 	if t.err != nil || batch.Len() == 0 {
 		return
 	}
@@ -167,6 +169,7 @@ func (t *tx) Put(table string, key, value []byte) error {
 	if len(key) == 0 {
 		return errors.New("a record needs a key")
 	}
+	t.size += len(value)
 	t.queue(`INSERT INTO suil_records VALUES ($1, $2, $3, $4) ON CONFLICT (account_id, name, key) DO UPDATE SET value = excluded.value`,
 		t.account, table, key, value)
 	return t.err

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	tokens       table = "token"         // name
-	tokensByHash table = "token by hash" // hash -> name
-	auditEntries table = "audit entry"   // id
+	tokens       table = "token"                 // name
+	tokensByHash table = "token by hash"         // hash -> name
+	auditEntries table = "audit entry"           // id
+	authorities  table = "certificate authority" // "own"
 )
 
 func (t *Tx) Token(name string) (*storev1.Token, error) {
@@ -37,6 +38,14 @@ func (t *Tx) PutToken(token *storev1.Token) error {
 		t.putBytes(tokensByHash, key(token.GetHash()), key(name)),
 		t.put(tokens, key(name), token),
 	)
+}
+
+func (t *Tx) Authority() ([]byte, error) {
+	return t.getBytes(authorities, key("own"))
+}
+
+func (t *Tx) PutAuthority(sealed []byte) error {
+	return t.putBytes(authorities, key("own"), sealed)
 }
 
 func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {

@@ -1,0 +1,89 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"suil.dev/suil/server/internal/authority"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/state"
+	"suil.dev/suil/server/internal/store/bolt"
+	"suil.dev/suil/server/internal/store/postgres"
+)
+
+var errNotBolt = errors.New("this is for the store in a state folder\n  hint: use pg_dump and pg_restore for PostgreSQL, and keep a copy of " +
+	authority.StoreKeyFile)
+
+// ownFiles are those of a state folder that a backup holds besides the store.
+func ownFiles() []string {
+	return []string{authority.KeyFile, authority.CertificateFile, AdminTokenFile}
+}
+
+// Backup writes all that a server keeps to a new file. The server may be running.
+func Backup(c Config, path string) error {
+	if c.Store != "" {
+		return errNotBolt
+	}
+	return state.Backup(c.State, path, ownFiles()...)
+}
+
+// Restore makes a state folder from a backup.
+func Restore(c Config, path string) error {
+	if c.Store != "" {
+		return errNotBolt
+	}
+	return state.Restore(c.State, path, ownFiles()...)
+}
+
+// Migrate copies the store of a stopped server to PostgreSQL, each account in one
+// transaction. The state folder's store stays as it is.
+func Migrate(ctx context.Context, c Config) error {
+	from, err := state.OpenIdle(c.State)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	accounts, err := from.Accounts()
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, account := range accounts {
+		if err := migrateAccount(ctx, c, from, account); err != nil {
+			errs = append(errs, fmt.Errorf("account %s: %w", account, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func migrateAccount(ctx context.Context, c Config, from *bolt.Store, account uuid.UUID) error {
+	name := account.String() // The file does not keep names.
+	if ledger.AccountID(c.Account) == account {
+		name = c.Account
+	}
+	to, err := postgres.Open(ctx, c.Store, postgres.Options{Account: name, Log: c.Log})
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	if err := from.Export(to.Import); err != nil {
+		return err
+	}
+	// Runs that a crash cut short have no jobs, so no server would ever end them.
+	if err := rollout.Recover(ctx, to); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(c.State, authority.KeyFile)); err == nil {
+		if _, err := c.authority(ctx, to); err != nil {
+			return err
+		}
+	}
+	c.Log.InfoContext(ctx, "migrated", "account", name)
+	return nil
+}
