@@ -147,6 +147,9 @@ func TestTokensAreAuditedAndStoredOnlyAsHashes(t *testing.T) {
 		t.Errorf("the audit is\n%swant\n%s", got, want)
 	}
 	for _, path := range must(filepath.Glob(filepath.Join(b.config.State, "*")))(t) {
+		if must(os.Stat(path))(t).Mode() == os.ModeSocket|0o600 {
+			continue
+		}
 		data := must(os.ReadFile(path))(t)
 		if bytes.Contains(data, []byte(created.GetSecret())) || bytes.Contains(data, []byte(b.adminSecret())) && filepath.Base(path) != daemon.AdminTokenFile {
 			t.Errorf("%s holds a secret", path)
