@@ -318,6 +318,15 @@ func TestWhatLeavesTheCatalogueIsListedUnlessPurged(t *testing.T) {
 	}
 }
 
+func TestANoteOnAResourceThatMatchesIsAWarning(t *testing.T) {
+	n := newNode(t)
+	n.write("d/sub/f", "x")
+	n.add("directory", "d", &kind.Directory{Path: n.path("d"), Purge: true})
+	if warnings := n.plan().want("unchanged").GetWarnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "sub is not purged") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
 func TestProbesOfModulesAreAnswered(t *testing.T) {
 	n := newNode(t)
 	n.write("f", "text")

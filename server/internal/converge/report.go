@@ -37,7 +37,7 @@ func (r *run) report(ctx context.Context, err error) *suilv1.Report {
 		Failure:        r.failure(ctx, err),
 		Resources:      r.results,
 		OperationsSent: int32(r.operationsSent),
-		Warnings:       r.warnings,
+		Warnings:       append(r.warnings, r.quietNotes()...),
 	}
 	for _, res := range r.resources {
 		if r.results.is(res.index, undecided) {
@@ -59,6 +59,19 @@ func (r *run) report(ctx context.Context, err error) *suilv1.Report {
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED
 	}
 	return report
+}
+
+// quietNotes returns the notes of the resources that matched, which no event carries.
+func (r *run) quietNotes() []string {
+	var notes []string
+	for _, res := range r.resources {
+		if r.results.is(res.index, unchanged) {
+			for _, note := range r.results[res.index].GetNotes() {
+				notes = append(notes, res.id.String()+": "+note)
+			}
+		}
+	}
+	return notes
 }
 
 func (r *run) some(outcomes ...suilv1.Outcome) bool {
