@@ -14,7 +14,9 @@ def resources(config, node):
     package("nftables")
     file(UNIT_FILE, source = UNIT, mode = "0644")
     service(UNIT, enabled = True)
-    nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, statements = statements))
+
+    rules = {hook: [s for rule in chain.rules for s in statements(hook, rule)] for hook, chain in chains.items()}
+    nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, rules = rules))
 
 def statements(hook, rule):
     """Returns a rule in nft's words: once for each address family and transport that it names."""
@@ -61,16 +63,16 @@ def transports(rule):
     if rule.tcp == None and rule.udp == None and rule.protocol == None:
         return [""]
     return (
-        one_of("tcp dport", [ports(p) for p in rule.tcp or []]) +
-        one_of("udp dport", [ports(p) for p in rule.udp or []]) +
+        one_of("tcp dport", [ports(rule, p) for p in rule.tcp or []]) +
+        one_of("udp dport", [ports(rule, p) for p in rule.udp or []]) +
         one_of("meta l4proto", [str(p) for p in rule.protocol or []])
     )
 
-def ports(value):
+def ports(rule, value):
     """Returns a port or a range in decimal: nft reads a leading zero as octal."""
     bounds = [int(bound, 10) for bound in str(value).split("-") if bound]
     if str(value).startswith("-") or bounds[0] < 1 or bounds[-1] > 65535 or bounds != sorted(bounds):
-        fail("%s is not a port from 1 to 65535, or a rising range of them" % value)
+        fail("rule %s: %s is not a port from 1 to 65535, or a rising range of them" % (rule.name, value))
     return "-".join([str(bound) for bound in bounds])
 
 def one_of(selector, values):

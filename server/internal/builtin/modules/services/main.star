@@ -9,7 +9,7 @@ def resources(config, node):
     for u in config.units:
         if u.state == "present":
             for path, sections in unit_files(u).items():
-                files[path] = file(path, content = template("unit.j2", sections = sections), mode = "0644")
+                files[path] = file(path, content = template("unit.j2", sections = sections))
 
     for path in node.collected.drop_ins:
         if path not in files:

@@ -52,7 +52,7 @@
 
 - name: refuses a port out of range
   config: {input: {rules: [{name: a, tcp: 65536}]}}
-  error: 65536 is not a port
+  error: "rule a: 65536 is not a port"
 
 - name: refuses a falling range
   config: {input: {rules: [{name: a, tcp: 90-80}]}}
