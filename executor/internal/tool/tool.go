@@ -22,8 +22,10 @@ const Path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 const (
 	// pipeGrace is how long a daemon that a tool left behind may hold its output open.
 	pipeGrace = 2 * time.Second
-	// complaintSize is how much of a failed tool's stderr goes into its error.
-	complaintSize = 2048
+	// fullComplaint is how much of a failed tool's stderr goes into its error,
+	// and briefComplaint how much if the user has seen it already.
+	fullComplaint  = 2048
+	briefComplaint = 400
 )
 
 // ErrMissing means that a tool is not installed.
@@ -55,17 +57,17 @@ func Command(name string, args ...string) Call {
 // Output runs the tool and returns its stdout, even if it fails.
 func (c Call) Output(ctx context.Context) ([]byte, error) {
 	var stdout bytes.Buffer
-	err := c.run(ctx, &stdout, io.Discard)
+	err := c.run(ctx, &stdout, io.Discard, fullComplaint)
 	return stdout.Bytes(), err
 }
 
 // Stream runs the tool and copies all it prints to output as it comes.
 func (c Call) Stream(ctx context.Context, output io.Writer) error {
 	shared := &lockedWriter{to: output}
-	return c.run(ctx, shared, shared)
+	return c.run(ctx, shared, shared, briefComplaint)
 }
 
-func (c Call) run(ctx context.Context, stdout, stderr io.Writer) error {
+func (c Call) run(ctx context.Context, stdout, stderr io.Writer, complaintSize int) error {
 	path, err := Find(c.Name)
 	if err != nil {
 		return err

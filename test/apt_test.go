@@ -1,0 +1,164 @@
+package test
+
+import (
+	"bufio"
+	"io"
+	"strings"
+	"testing"
+
+	"suil.dev/suil/test/internal/lab"
+)
+
+// converges declares resources, and wants one apply to change the host and the next to leave it alone.
+func converges(t *testing.T, s *lab.Site, body string, texts ...string) {
+	t.Helper()
+	redeclare(t, s, body)
+	applyExits(t, s, exitChanged, texts...)
+	applyExits(t, s, exitUnchanged)
+}
+
+// fails declares resources, and wants an apply to fail.
+func fails(t *testing.T, s *lab.Site, body string, texts ...string) {
+	t.Helper()
+	redeclare(t, s, body)
+	s.Suilctl(t, "apply", "--yes").Want(t, 1, texts...)
+}
+
+// startHost boots one host, with a site that declares nothing yet.
+func startHost(t *testing.T) (*lab.Host, *lab.Site) {
+	t.Helper()
+	l := lab.Start(t, 1)
+	return l.Hosts[0], declaring(t, l, "pass", l.Hosts[0])
+}
+
+// startAptHost is startHost, with the command mkdeb and its repository as apt's only source.
+func startAptHost(t *testing.T) (*lab.Host, *lab.Site) {
+	t.Helper()
+	h, s := startHost(t)
+	h.Upload(t, "testdata/mkdeb", "/usr/local/bin/mkdeb", 0o755)
+	h.Run(t, `mkdir -p /srv/debs/src; echo 'deb [trusted=yes] copy:/srv/debs ./' >/etc/apt/sources.list`)
+	return h, s
+}
+
+// debs is a script that prints the state of the packages whose names start with "t-".
+const debs = `dpkg-query -W -f '${db:Status-Abbrev}${binary:Package} ${Version}\n' 't-*' | grep -v '^[a-z]n' || true`
+
+func TestAptWaitsForLocksAndRefreshesItsIndexWhenItMust(t *testing.T) {
+	t.Parallel()
+	h, s := startAptHost(t)
+	h.Run(t, `mkdeb t-a 1; mkdeb t-b 1; mkdeb t-c 1
+		echo 'APT::Update::Pre-Invoke {"echo x >>/run/updates";};' >/etc/apt/apt.conf.d/count`)
+
+	// An update that is stuck in a hook holds the lock on the lists.
+	h.Run(t, `mkfifo /run/go
+		systemd-run -q apt-get update -o 'APT::Update::Pre-Invoke::=touch /run/locked; cat /run/go; false'`)
+	h.Await(t, "test -e /run/locked")
+	redeclare(t, s, `package("t-a")`+"\n"+`package("t-b")`)
+	apply := s.Command(t, "suilctl", "apply", "--yes", "--json")
+	stdout, err := apply.StdoutPipe()
+	if err != nil || apply.Start() != nil {
+		t.Fatal("suilctl did not start", err)
+	}
+	events := bufio.NewScanner(stdout)
+	for !strings.Contains(events.Text(), "waiting for /var/lib/apt/lists/lock, held by apt-get") {
+		if !events.Scan() {
+			t.Fatal("the apply ended without naming the lock's holder")
+		}
+	}
+	h.Run(t, ": >/run/updates; echo >/run/go")
+	if rest, _ := io.ReadAll(stdout); apply.Wait() != nil {
+		t.Fatalf("the apply failed:\n%s", rest)
+	}
+	wantOutput(t, h, debs+"; grep -c ^Start-Date /var/log/apt/history.log; wc -l </run/updates", "ii t-a 1\nii t-b 1\n1\n1")
+
+	converges(t, s, `package("t-c")`)
+	wantOutput(t, h, "wc -l </run/updates", "1")
+
+	h.Run(t, "mkdeb t-new 1")
+	converges(t, s, `package("t-new")`)
+	fails(t, s, `package("t-.")`+"\n", "not the name of a package")
+	fails(t, s, `package("t.a")`, "no repository has a package called t.a")
+
+	// A plan sees a new version though the node's index is old, and leaves that index alone.
+	h.Run(t, "mkdeb t-a 2; touch -d '2 days ago' /var/lib/apt/lists/partial; : >/run/updates")
+	redeclare(t, s, `package("t-a", state = "latest")`)
+	s.Suilctl(t, "plan", "--detailed-exitcodes").Want(t, exitChanged)
+	wantOutput(t, h, "cat /run/updates; apt-cache show t-a | grep ^Version", "Version: 1")
+	converges(t, s, `package("t-a", state = "latest")`)
+	wantOutput(t, h, "dpkg-query -W t-a", "t-a\t2")
+	h.AssertNoTrace(t)
+}
+
+func TestAptVersionsHoldsAndArchitectures(t *testing.T) {
+	t.Parallel()
+	h, s := startAptHost(t)
+	h.Run(t, `mkdeb t-a 2:1.9-1; mkdeb t-a 2:1.10-1; mkdeb t-theirs 1; mkdeb t-theirs 2
+		dpkg --add-architecture s390x
+		ARCH=s390x mkdeb t-lib 1 'Multi-Arch: same'; ARCH=$(dpkg --print-architecture) mkdeb t-lib 1 'Multi-Arch: same'
+		dpkg -i /srv/debs/t-theirs-1-all.deb; apt-mark hold t-theirs`)
+
+	converges(t, s, `package("t-a", version = "1.10-1")`+"\n"+`package("t-lib:s390x")`+"\n"+`package("t-lib", state = "absent")`)
+	fails(t, s, `package("t-a", version = "1.9-1")`, "is a downgrade")
+	converges(t, s, `package("t-a", version = "1.9-1", hold = True)`)
+	fails(t, s, `package("t-a", version = "3", hold = True)`, "only 2:1.10-1, 2:1.9-1")
+	fails(t, s, `package("t-theirs", version = "2")`, "is held, and not by this site")
+	wantOutput(t, h, debs, "hi t-a 2:1.9-1\nii t-lib:s390x 1\nhi t-theirs 1")
+
+	converges(t, s, `package("t-a", version = "2:1.10-1", hold = True)`+"\n"+`package("t-theirs", state = "absent", hold = False)`)
+	wantOutput(t, h, debs, "hi t-a 2:1.10-1\nii t-lib:s390x 1")
+}
+
+func TestAptVirtualPackagesAndDependants(t *testing.T) {
+	t.Parallel()
+	h, s := startAptHost(t)
+	h.Run(t, `mkdeb t-one 1 'Provides: t-sole, t-many, t-real'; mkdeb t-two 1 'Provides: t-many'; mkdeb t-real 1
+		mkdeb t-lib 1; mkdeb t-app 1 'Depends: t-lib'; mkdeb t-rival 1 'Conflicts: t-app'`)
+
+	fails(t, s, `package("t-many")`, "provided by t-one, t-two")
+	converges(t, s, `package("t-sole")`+"\n"+`package("t-app")`)
+	converges(t, s, `package("t-many")`+"\n"+`package("t-real")`+"\n"+`package("t-lib")`)
+	fails(t, s, `package("t-lib", state = "absent")`, "would also remove t-app")
+	fails(t, s, `package("t-rival")`, "would also remove t-app")
+	wantOutput(t, h, debs+"; apt-mark showauto 't-*' | grep ^t- || true", "ii t-app 1\nii t-lib 1\nii t-one 1\nii t-real 1")
+
+	converges(t, s, `package("t-lib", state = "absent")`+"\n"+`package("t-rival")`+"\n"+`package("t-app", state = "absent")`)
+	wantOutput(t, h, debs, "ii t-one 1\nii t-real 1\nii t-rival 1")
+}
+
+func TestAptAsksNothingAndFinishesWhatWasCutShort(t *testing.T) {
+	t.Parallel()
+	h, s := startAptHost(t)
+	h.WriteFile(t, "/srv/debs/src/t-conf/etc/t.conf", "theirs\n", 0o644)
+	h.WriteFile(t, "/srv/debs/src/t-conf/DEBIAN/conffiles", "/etc/t.conf\n", 0o644)
+	h.WriteFile(t, "/srv/debs/src/t-conf/DEBIAN/postinst",
+		"#!/bin/sh\nread -r answer </dev/tty || read -r answer || echo $DEBIAN_FRONTEND $NEEDRESTART_MODE >/run/unasked\n", 0o755)
+	// These two kill dpkg the first time, as a power cut would.
+	const dieOnce = "#!/bin/sh\n[ -e /run/calm ] || kill -9 $PPID\n"
+	h.WriteFile(t, "/srv/debs/src/t-early/DEBIAN/preinst", dieOnce, 0o755)
+	h.WriteFile(t, "/srv/debs/src/t-late/DEBIAN/postinst", dieOnce, 0o755)
+	h.Run(t, `echo ours >/etc/t.conf
+		for p in conf early late dep unwanted; do mkdeb t-$p 1; done; mkdeb t-unpacked 1 'Depends: t-dep'
+		cd /srv/debs; dpkg --unpack t-unpacked-* t-unwanted-*; dpkg -i t-late-* || true; dpkg -i t-early-* || true
+		touch /run/calm`)
+
+	redeclare(t, s, `[package("t-" + p) for p in ["conf", "early", "late", "unpacked"]]`+"\n"+`package("t-unwanted", state = "absent")`)
+	s.Suilctl(t, "plan").Want(t, 0, "half-installed", "half-configured", "unpacked")
+	applyExits(t, s, exitChanged)
+	wantOutput(t, h, debs+"; cat /etc/t.conf /run/unasked",
+		"ii t-conf 1\nii t-dep 1\nii t-early 1\nii t-late 1\nii t-unpacked 1\nours\nnoninteractive l")
+}
+
+func TestAPackageDoesNotStartADaemonThatTheCatalogueGoverns(t *testing.T) {
+	t.Parallel()
+	h, s := startHost(t)
+	converges(t, s, `
+package("nginx-light")
+package("memcached")
+package("haproxy")
+service("nginx", running = False)
+service("memcached", running = False)
+`)
+	// nginx is started by invoke-rc.d, memcached by deb-systemd-invoke.
+	wantOutput(t, h, `systemctl is-active haproxy; journalctl -q -u nginx -u memcached; find /usr/sbin -name policy-rc.d`, "active")
+	h.AssertNoTrace(t)
+}

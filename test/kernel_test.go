@@ -1,0 +1,76 @@
+package test
+
+import (
+	"testing"
+)
+
+func TestKernelStateIsRepairedAndSurvivesAReboot(t *testing.T) {
+	t.Parallel()
+	h, s := startHost(t)
+	h.Run(t, "mkdir /srv/data; echo bound >/srv/data/f; echo '# ours' >/etc/fstab")
+	const declared = `
+hostname("web-1.example")
+sysctl("net.ipv4.ip_local_port_range", value = "20000 30000")
+sysctl("net.core.somaxconn", value = 999)
+mount("/srv/my scratch", source = "tmpfs", type = "tmpfs", options = "size=1m,noexec,nofail")
+mount("/srv/view", source = "/srv/data", type = "none", options = ["bind", "ro"])
+`
+	const (
+		look = `uname -n; sysctl -n net.ipv4.ip_local_port_range net.core.somaxconn; cat /srv/view/f; head -1 /etc/fstab
+			findmnt -no OPTIONS '/srv/my scratch' | grep -Eo 'noexec|size=[0-9]+k'; findmnt -no OPTIONS /srv/view | cut -c-2`
+		want = "web-1.example\n20000\t30000\n999\nbound\n# ours\nnoexec\nsize=1024k\nro"
+	)
+	converges(t, s, declared)
+	wantOutput(t, h, look, want)
+
+	h.Run(t, `hostname other; sysctl -q net.core.somaxconn=5; rm /etc/sysctl.d/*port_range.conf
+		mount -o remount,exec,size=2m '/srv/my scratch'; mount -o remount,bind,rw /srv/view`)
+	converges(t, s, declared)
+	wantOutput(t, h, look, want)
+
+	h.Reboot(t)
+	wantOutput(t, h, look, want)
+	applyExits(t, s, exitUnchanged)
+
+	h.WriteFile(t, "/etc/sysctl.d/99-late.conf", "-net/core/somaxconn=7\n", 0o644)
+	s.Suilctl(t, "plan").Want(t, 0, "/etc/sysctl.d/99-late.conf sets another value at boot")
+
+	// What the kernel refuses is not kept for the next boot.
+	fails(t, s, `sysctl("net.ipv4.ip_forward", value = "maybe")`, "the kernel refuses the value")
+	fails(t, s, `mount("/srv/bad", source = "/dev/nothing", type = "ext4")`, "/srv/bad")
+	wantOutput(t, h, "grep -r -e maybe -e /srv/bad /etc/sysctl.d /etc/fstab || true", "")
+
+	converges(t, s, `
+mount("/srv/my scratch", options = "size=1m")
+mount("/srv/view", source = "tmpfs", type = "tmpfs", options = [])
+`)
+	wantOutput(t, h, "findmnt -no OPTIONS '/srv/my scratch' | grep noexec; findmnt -no FSTYPE /srv/view", "tmpfs")
+	converges(t, s, `[mount(path, state = "absent") for path in ["/srv/my scratch", "/srv/view"]]`)
+	wantOutput(t, h, "grep -e scratch -e /srv/view /proc/mounts; cat /etc/fstab", "# ours")
+}
+
+func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
+	t.Parallel()
+	h, s := startHost(t)
+	h.Run(t, "nft add table ip docker; nft add chain ip docker theirs")
+	const declared = `nft_table("mine", content = "set seen { type ipv4_addr; flags dynamic, timeout; }\n" +
+    "chain in { type filter hook input priority 0; iif eth0 tcp dport { ssh, 80 } counter add @seen { ip saddr timeout 1h } accept; }")`
+
+	// The second apply's own packets have moved the counter and filled the set.
+	converges(t, s, declared)
+	wantOutput(t, h, "nft list set inet mine seen | grep -c 10.213.0.1", "1")
+
+	h.Run(t, "nft add rule inet mine in tcp dport 23 accept")
+	converges(t, s, declared, "tcp dport 23 accept")
+	fails(t, s, `nft_table("mine", content = "chain in { tcp dport acept; }")`, "acept")
+	fails(t, s, `nft_table("mine", content = "chain in { type filter hook input priority 0; ct state new drop; }")`, "reverted")
+
+	// The file alone brings the table back.
+	redeclare(t, s, declared)
+	applyExits(t, s, exitUnchanged)
+	h.Run(t, "nft delete table inet mine; nft -f /etc/nftables.d/suil-inet-mine.nft")
+	applyExits(t, s, exitUnchanged)
+
+	converges(t, s, `nft_table("mine", state = "absent")`)
+	wantOutput(t, h, "nft list ruleset | xargs; ls /etc/nftables.d", "table ip docker { chain theirs { } }")
+}
