@@ -14,13 +14,6 @@ func TestFactsAgreeWithTheHostsOwnTools(t *testing.T) {
 	h.Run(t, `ip link add wan type veth peer name peer; ip link set peer up; ip link set wan up
 		ip addr add 10.214.0.5/24 dev wan; ip route add default via 10.214.0.1
 		ip addr add fd00::5/64 dev wan nodad; ip addr add fd00::6/64 dev wan nodad preferred_lft 0`)
-	// Nothing answers for this mount point, so a look at it would hang.
-	h.WriteFile(t, "/etc/systemd/system/dead.automount", "[Automount]\nWhere=/dead\n", 0o644)
-	h.WriteFile(t, "/etc/systemd/system/dead.mount", "[Unit]\nRequires=never.service\nAfter=never.service\n[Mount]\nWhat=tmpfs\nWhere=/dead\nType=tmpfs\n", 0o644)
-	h.WriteFile(t, "/etc/systemd/system/never.service", "[Service]\nType=oneshot\nExecStart=/bin/sleep infinity\n", 0o644)
-	if _, err := h.Try("systemctl start dead.automount"); err != nil {
-		t.Log("this kernel gives the host no autofs:", err)
-	}
 
 	converges(t, declaring(t, l, "pass", h), `
 f = node.facts

@@ -1,8 +1,6 @@
 package test
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestKernelStateIsRepairedAndSurvivesAReboot(t *testing.T) {
 	t.Parallel()
@@ -44,9 +42,9 @@ mount("/srv/view", source = "/srv/data", type = "none", options = ["bind", "ro"]
 mount("/srv/my scratch", options = "size=1m")
 mount("/srv/view", source = "tmpfs", type = "tmpfs", options = [])
 `)
-	wantOutput(t, h, "findmnt -no OPTIONS '/srv/my scratch' | grep noexec; findmnt -no FSTYPE /srv/view", "tmpfs")
+	wantOutput(t, h, "findmnt -no OPTIONS '/srv/my scratch' | grep noexec || findmnt -no FSTYPE /srv/view", "tmpfs")
 	converges(t, s, `[mount(path, state = "absent") for path in ["/srv/my scratch", "/srv/view"]]`)
-	wantOutput(t, h, "grep -e scratch -e /srv/view /proc/mounts; cat /etc/fstab", "# ours")
+	wantOutput(t, h, "grep -e scratch -e /srv/view /proc/mounts || cat /etc/fstab", "# ours")
 }
 
 func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
@@ -56,8 +54,9 @@ func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
 	const declared = `nft_table("mine", content = "set seen { type ipv4_addr; flags dynamic, timeout; }\n" +
     "chain in { type filter hook input priority 0; iif eth0 tcp dport { ssh, 80 } counter add @seen { ip saddr timeout 1h } accept; }")`
 
-	// The second apply's own packets have moved the counter and filled the set.
+	// Suil's own packets move the counter and fill the set.
 	converges(t, s, declared)
+	applyExits(t, s, exitUnchanged)
 	wantOutput(t, h, "nft list set inet mine seen | grep -c 10.213.0.1", "1")
 
 	h.Run(t, "nft add rule inet mine in tcp dport 23 accept")

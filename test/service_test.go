@@ -44,6 +44,7 @@ service("once", enabled = True, running = True)
 service("woken", running = False)
 service("gone", running = False, enabled = False)
 `, "woken.socket can start it again")
+	applyExits(t, s, exitUnchanged)
 	wantOutput(t, h, "systemctl is-enabled runtime fading real masked doomed many@a | xargs", "enabled disabled enabled enabled masked enabled")
 	wantOutput(t, h, "systemctl is-active real masked doomed many@a woken | xargs; cat /run/once", "active active inactive active inactive\nran")
 }
@@ -70,8 +71,8 @@ func TestAServiceThatDiesAfterStartingFailsWithItsJournal(t *testing.T) {
 	h.WriteFile(t, unitDir+"looping.service", dying+"Restart=always\n", 0o644)
 	h.WriteFile(t, unitDir+"unmet.service", "[Unit]\nConditionPathExists=/nowhere\n"+sleeper, 0o644)
 
-	fails(t, s, `service("unmet", running = True)`, "unmet.service did not start")
-	fails(t, s, `service("looping", running = True)`, "looping.service did not stay up", "no such database")
+	fails(t, s, `service("unmet", running = True)`, "unmet.service is not up", "ConditionPathExists")
+	fails(t, s, `service("looping", running = True)`, "looping.service is not up", "no such database")
 
 	// By now it has hit its start limit, which must not stand in the way.
 	h.Await(t, "systemctl is-failed looping")

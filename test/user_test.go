@@ -34,7 +34,7 @@ group("ops", state = "absent")
 user("ann", group = "ops", state = "absent")
 user("ops", state = "absent")
 `)
-	wantOutput(t, h, "getent passwd ann ops; getent group ops; pgrep -u 2001; ls /var/spool/cron/crontabs; ls -d /srv/ann*", "/srv/ann's $(home)")
+	wantOutput(t, h, "getent passwd ann || getent passwd ops || getent group ops || pgrep -u 2001 || ls /var/spool/cron/crontabs; ls -d /srv/ann*", "/srv/ann's $(home)")
 }
 
 func TestTheLoginUserKeepsItsWayIn(t *testing.T) {
@@ -61,5 +61,5 @@ user("far", group = "faraway", groups = ["users"])
 file("/srv/far", content = "", owner = "far", group = "faraway")
 `)
 	fails(t, s, `user("far", shell = "/bin/bash")`, "comes from a directory")
-	wantOutput(t, h, "grep ^far /etc/passwd /etc/group; stat -c %u:%g /srv/far; id -Gn far", "7001:7000\nfaraway users")
+	wantOutput(t, h, "grep ^far /etc/passwd /etc/group || stat -c %u:%g /srv/far; id -Gn far", "7001:7000\nfaraway users")
 }

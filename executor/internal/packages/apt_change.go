@@ -15,6 +15,8 @@ import (
 	"suil.dev/suil/internal/pkgversion"
 )
 
+const fixBroken = "--fix-broken"
+
 func (a *apt) transact(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
 	// A transaction in progress would look like one that was cut short.
 	if err := lockFinder(aptLock).whenFree(ctx, out, func() error { return nil }); err != nil {
@@ -61,11 +63,26 @@ func (a *apt) attempt(ctx context.Context, op *executorv1.ChangePackages, path s
 	if err != nil {
 		return outdatedError{err}
 	}
+	if slices.Contains(args, fixBroken) {
+		if _, err := a.simulate(ctx, args); err != nil {
+			// apt brings what a broken package depends on only if no package is named.
+			if err := a.install(ctx, op, []string{fixBroken}, path, out); err != nil {
+				return err
+			}
+		}
+	}
+	return a.install(ctx, op, args, path, out)
+}
+
+// install runs `apt-get install`, unless that would remove a package which op does not.
+func (a *apt) install(ctx context.Context, op *executorv1.ChangePackages, args []string, path string, out io.Writer) error {
 	removed, err := a.simulate(ctx, args)
 	if err != nil {
 		return outdatedError{err}
 	}
-	removed = slices.DeleteFunc(removed, func(key string) bool { return slices.Contains(args, key+"-") })
+	for _, name := range names(op, removes) {
+		removed = slices.DeleteFunc(removed, func(key string) bool { return key == a.db.key(name) })
+	}
 	if len(removed) > 0 {
 		return collateral(removed)
 	}
@@ -102,7 +119,7 @@ func (a *apt) arguments(ctx context.Context, op *executorv1.ChangePackages) ([]s
 	for _, change := range op.GetChanges() {
 		key := a.db.key(change.GetName())
 		if found := a.db.packages[key]; acts(change) && found.present() && found.broken() != "" {
-			options = append(options, "--fix-broken", "-o", "Dpkg::Options::=--force-remove-reinstreq")
+			options = append(options, fixBroken, "-o", "Dpkg::Options::=--force-remove-reinstreq")
 		}
 		if change.GetVersion() != "" {
 			options = append(options, "--allow-downgrades") // The server has allowed or refused each.

@@ -140,7 +140,7 @@ func settle(ctx context.Context, u *unit, name string) error {
 		case state != "active" && state != "reloading":
 			return whyDown(ctx, u, name, state)
 		case restarted:
-			return fmt.Errorf("%s did not stay up: systemd keeps restarting it", name)
+			return fmt.Errorf("%s is not up after its start: systemd keeps restarting it", name)
 		case !time.Now().Before(deadline):
 			return nil
 		}
@@ -148,13 +148,10 @@ func settle(ctx context.Context, u *unit, name string) error {
 }
 
 func whyDown(ctx context.Context, u *unit, name, state string) error {
-	if state == "inactive" && property[uint64](ctx, u, "Unit", "ConditionTimestamp") != 0 && !property[bool](ctx, u, "Unit", "ConditionResult") {
-		return fmt.Errorf("%s did not start: a condition in its unit file is not met", name)
-	}
 	detail := property[string](ctx, u, "Unit", "SubState")
 	if serviceType(ctx, u, name) != "" {
 		detail += fmt.Sprintf(", result %s, status %d",
 			property[string](ctx, u, "Service", "Result"), property[int32](ctx, u, "Service", "ExecMainStatus"))
 	}
-	return fmt.Errorf("%s did not stay up: it is %s (%s)", name, state, detail)
+	return fmt.Errorf("%s is not up after its start: it is %s (%s)", name, state, detail)
 }
