@@ -5,7 +5,7 @@ import "testing"
 // rpms is a script that prints the installed RPMs.
 const rpms = `rpm -qa --qf '%{name}-%{version}\n' | sort | xargs`
 
-func TestDnf(t *testing.T) {
+func TestDnfInstallsHoldsUpgradesAndRemoves(t *testing.T) {
 	t.Parallel()
 	h, s := startHost(t)
 	h.Install(t, "dnf", "dnf-plugins-core", "rpm", "createrepo-c")

@@ -64,14 +64,30 @@ func (a *apt) attempt(ctx context.Context, op *executorv1.ChangePackages, path s
 		return outdatedError{err}
 	}
 	if slices.Contains(args, fixBroken) {
-		if _, err := a.simulate(ctx, args); err != nil {
-			// apt brings what a broken package depends on only if no package is named.
-			if err := a.install(ctx, op, []string{fixBroken}, path, out); err != nil {
-				return err
-			}
+		if err := a.mend(ctx, op, args, path, out); err != nil {
+			return err
 		}
 	}
 	return a.install(ctx, op, args, path, out)
+}
+
+// mend makes the two repairs that apt leaves out when it is given args.
+func (a *apt) mend(ctx context.Context, op *executorv1.ChangePackages, args []string, path string, out io.Writer) error {
+	// It brings what a broken package depends on only if no package is named.
+	if _, err := a.simulate(ctx, args); err != nil {
+		if err := a.install(ctx, op, []string{fixBroken}, path, out); err != nil {
+			return err
+		}
+	}
+	// It takes a package that is half unpacked for the newest version already.
+	partial := slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		key, _, _ := strings.Cut(arg, "=")
+		return a.db.packages[key].state != "half-installed" && a.db.packages[key].flag != "reinstreq"
+	})
+	if len(partial) == 0 {
+		return nil
+	}
+	return a.install(ctx, op, append([]string{"--reinstall", "--allow-downgrades", "--"}, partial...), path, out)
 }
 
 // install runs `apt-get install`, unless that would remove a package which op does not.
