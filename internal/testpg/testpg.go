@@ -53,17 +53,18 @@ func Start(tb testing.TB) *Server {
 // find returns the folder of the server's programs. Debian keeps them off the PATH.
 func find(tb testing.TB) string {
 	tb.Helper()
-	if path, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(path)
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres") // The pattern is well formed.
+	if len(found) > 0 {
+		return filepath.Dir(found[len(found)-1])
 	}
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // The pattern is well formed.
-	if len(found) == 0 {
-		if os.Getenv("CI") != "" {
-			tb.Fatal("PostgreSQL is not installed")
-		}
+	path, err := exec.LookPath("postgres")
+	if err != nil && os.Getenv("CI") == "" {
 		tb.Skip("PostgreSQL is not installed")
 	}
-	return filepath.Dir(found[len(found)-1])
+	check(tb, err)
+	path, err = filepath.EvalSymlinks(path)
+	check(tb, err)
+	return filepath.Dir(path)
 }
 
 func nobody(tb testing.TB) *syscall.Credential {
