@@ -142,13 +142,27 @@ func (b *build) shownConfig() (*suilv1.ValueMap, error) {
 func (b *build) shown(key string) (*suilv1.Value, error) {
 	m := b.language.library.Get(key)
 	if m == nil {
-		return b.data.Get(key).Proto(b.vault.digest), nil
+		return b.reserved(key), nil
 	}
 	typed, err := b.config(m, &b.vault.shown)
 	if err != nil {
 		return nil, err
 	}
 	return sandbox.ToProto(typed.Value)
+}
+
+// reserved returns the value of a key that is not a module's, with the booleans
+// of a deployment as the site reads them.
+func (b *build) reserved(key string) *suilv1.Value {
+	written := b.data.Get(key)
+	value := written.Proto(b.vault.digest)
+	for _, e := range value.GetMapValue().GetEntries() {
+		isBoolean := key == "deployment" && (e.GetKey() == "sudo" || e.GetKey() == "ssh_accept_unknown_hosts")
+		if on, err := written.Get(e.GetKey()).AsBool(); isBoolean && err == nil {
+			e.Value = &suilv1.Value{Kind: &suilv1.Value_BoolValue{BoolValue: on}}
+		}
+	}
+	return value
 }
 
 // Explain tells which layers touched the value at a dotted path. It also

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -59,12 +60,12 @@ func TestValidateListsEveryProblemOnce(t *testing.T) {
 var explained = oneModule("pass").with(files{
 	"modules/m/module.yaml":   "config:\n  properties:\n    tls: {type: boolean}\n    unset: {}\n    user: {default: www}",
 	"modules/m/defaults.yaml": "tls: no",
-	"data/nodes/n.yaml":       "role: r\nm: {tls: ON}",
+	"data/nodes/n.yaml":       "role: r\nm: {tls: ON}\ndeployment: {sudo: no}",
 })
 
 func TestConfigIsTypedAndFilled(t *testing.T) {
 	config := must(explained.compiler(nil).Config(node))
-	equal(t, catalog.Format(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: config.GetConfig()}}), `{"role": "r", "modules": ["m"], "m": {"tls": true, "user": "www"}}`)
+	equal(t, catalog.Format(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: config.GetConfig()}}), `{"role": "r", "modules": ["m"], "deployment": {"sudo": false}, "m": {"tls": true, "user": "www"}}`)
 	equal(t, text(config.GetProblems()), "warning: n was never seen, so this assumes Debian 12\n  hint: name its system with --os")
 }
 
@@ -102,4 +103,19 @@ func TestNodesWithTheSameDifferenceAreGrouped(t *testing.T) {
 
 	_, err := compile.DiffSites(t.Context(), oneModule(`fail("broken")`).side(), newer.side())
 	wantError(t, err, "in the older revision: broken")
+}
+
+func TestNodesShareACompilerAtOnce(t *testing.T) {
+	site := reach(`file("/a", content = header() + template("own") + str(len(node.vars.all)))`).with(files{"data/roles/r.yaml": "{modules: [m], vars: {all: !LOOKUP {field: role}}}"})
+	for i := range 30 {
+		site[fmt.Sprintf("data/nodes/n%d.yaml", i)] = "role: r"
+	}
+	side := site.side()
+	var group sync.WaitGroup
+	for _, target := range side.Targets {
+		group.Go(func() {
+			equal(t, summary(must(side.Compiler.Compile(t.Context(), target)).Redacted), []string{"/a content=libown shared31"})
+		})
+	}
+	group.Wait()
 }

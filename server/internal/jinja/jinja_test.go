@@ -47,11 +47,11 @@ func render(templates map[string]string, name, values string) (string, error) {
 	return t.Render(thread, load, variables)
 }
 
-func readCases(t testing.TB) (templates map[string]string, values string) {
-	t.Helper()
+func readCases(tb testing.TB) (templates map[string]string, values string) {
+	tb.Helper()
 	archive, err := txtar.ParseFile("testdata/jinja2.txtar")
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	templates = map[string]string{}
 	for _, f := range archive.Files {

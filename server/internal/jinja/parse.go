@@ -181,10 +181,10 @@ func (p *parser) forStatement(tag token) statement {
 	}
 	s.recursive = p.accept("recursive")
 	p.expect("%}")
-	outer, end := p.inLoop, ""
+	outer := p.inLoop
 	p.inLoop = true
-	s.body, end = p.body(tag, "else", "endfor")
-	if p.inLoop = outer; end == "else" {
+	body, end := p.body(tag, "else", "endfor")
+	if s.body, p.inLoop = body, outer; end == "else" {
 		s.otherwise = p.enclosed(tag)
 	}
 	return s

@@ -245,7 +245,7 @@ func nameOrConstant(t token) expression {
 
 func (p *parser) number(t token) starlark.Value {
 	// Go would read 0644 as octal; Jinja refuses it.
-	leadingZero := len(t.text) > 1 && t.text[0] == '0' && strings.Contains("0123456789_", t.text[1:2])
+	leadingZero := len(t.text) > 1 && t.text[0] == '0' && !strings.ContainsAny(t.text, "xXoObB")
 	if i, err := strconv.ParseInt(t.text, 0, 64); err == nil && !leadingZero {
 		return starlark.MakeInt64(i)
 	}

@@ -57,11 +57,11 @@ const (
 	Templates Shelf = "templates"
 )
 
-// notFound is fs.ErrNotExist in our own words.
-type notFound string
+// notFoundError is fs.ErrNotExist in our own words.
+type notFoundError string
 
-func (e notFound) Error() string      { return string(e) }
-func (notFound) Is(target error) bool { return target == fs.ErrNotExist }
+func (e notFoundError) Error() string      { return string(e) }
+func (notFoundError) Is(target error) bool { return target == fs.ErrNotExist }
 
 // Find finds the file that the file `from` names. It looks in the module of
 // `from`, then in those that it requires, unless the name starts with one of
@@ -86,7 +86,7 @@ func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
 		folders, name = []Folder{l.modules[prefix].Folder}, rest
 	}
 	if name = path.Clean(name); !fs.ValidPath(name) {
-		return File{}, fmt.Errorf("%q is out of reach: a name cannot start with / or lead out with ..", name) //nolint:staticcheck // the dots are a name
+		return File{}, fmt.Errorf("%q is out of reach: a name must stay inside its folder", name)
 	}
 	name = path.Join(string(shelf), name)
 	for _, folder := range folders {
@@ -95,7 +95,7 @@ func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
 			return f, nil
 		}
 	}
-	return File{}, notFound("there is no file " + folders[0].File(name).Name)
+	return File{}, notFoundError("there is no file " + folders[0].File(name).Name)
 }
 
 // Source returns the text of a program or a template.
