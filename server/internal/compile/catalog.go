@@ -18,8 +18,8 @@ import (
 
 // catalog assembles the catalogue of the wanted modules, or of all if that is nil.
 func (b *build) catalog(ordered []*resource, wanted map[string]bool) (*catalog.Catalog, error) {
-	for _, line := range traces(ordered) {
-		b.plaintexts[line] = true
+	for _, word := range b.traces(ordered) {
+		b.plaintexts[word] = true
 	}
 	c := &catalog.Catalog{
 		Node: b.node.Name, Redacted: &suilv1.Catalog{Node: b.node.Name}, Scrubber: b.scrubber(),

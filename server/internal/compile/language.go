@@ -76,12 +76,11 @@ func (l *language) collects(m *module.Module) bool {
 	return globals.Has("collect")
 }
 
-// spells reports whether a program has this text as a string literal.
-func (l *language) spells(file, text string) bool {
+// source returns the text of a program that has run.
+func (l *language) source(file string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	source := l.programs[file].source
-	return strings.Contains(source, `"`+text+`"`) || strings.Contains(source, `'`+text+`'`)
+	return l.programs[file].source
 }
 
 // program returns a file that has run. The files in loading wait for it.

@@ -6,12 +6,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/kind"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
 )
 
 // disclose returns what may be said of an evaluation's failure, given how the
@@ -57,7 +59,7 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 // namedBySecret judges a name that the second evaluation did not give.
 func (b *build) namedBySecret(d *declaration, second *evaluation, finished bool) bool {
 	name := d.id.Name
-	if b.language.spells(d.pos.File, name) {
+	if source := b.language.source(d.pos.File); strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
 		return false
 	}
 	if finished {
@@ -113,34 +115,41 @@ func (r *resource) invalid(err error) error {
 	return problem.Errorf(pos, "%s: %s", r.id, refusal).Hint("%s", refusal.Hint)
 }
 
-// traces returns the lines of the sensitive attributes that a secret shaped, so
-// that output is scrubbed of the secret in whatever form a module gave it.
-func traces(resources []*resource) (lines []string) {
-	for _, r := range resources {
-		for _, a := range r.attributes {
-			if a.standIn == nil {
-				continue
-			}
-			public := map[string]bool{}
-			for _, line := range textLines(a.standIn) {
-				public[line] = true
-			}
-			lines = append(lines, slices.DeleteFunc(textLines(a.value), func(line string) bool { return public[line] || len(line) < shortestTrace })...)
-		}
-	}
-	return lines
-}
-
 // shortestTrace keeps a secret's length or first letter from blotting out all output.
 const shortestTrace = 6
 
-func textLines(v *suilv1.Value) []string {
-	lines := strings.Split(v.GetStringValue()+string(v.GetBytesValue()), "\n")
+// traces returns the words of the sensitive attributes that a secret shaped, so
+// that output is scrubbed of the secret in whatever form a module gave it.
+// Without a second evaluation to go by, those are all that the program lacks.
+func (b *build) traces(resources []*resource) (traces []string) {
+	for _, r := range resources {
+		for _, a := range r.attributes {
+			if !a.sensitive {
+				continue
+			}
+			public := a.standIn
+			if public == nil {
+				public = sandbox.Text(b.language.source(a.pos.File))
+			}
+			known := map[string]bool{}
+			for _, word := range words(public) {
+				known[word] = true
+			}
+			traces = append(traces, slices.DeleteFunc(words(a.value), func(word string) bool { return known[word] || len(word) < shortestTrace })...)
+		}
+	}
+	return traces
+}
+
+func words(v *suilv1.Value) []string {
+	all := strings.FieldsFunc(v.GetStringValue()+string(v.GetBytesValue()), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`"';`, r)
+	})
 	for _, item := range v.GetListValue().GetItems() {
-		lines = append(lines, textLines(item)...)
+		all = append(all, words(item)...)
 	}
 	for _, e := range v.GetMapValue().GetEntries() {
-		lines = append(lines, textLines(e.GetValue())...)
+		all = append(all, words(e.GetValue())...)
 	}
-	return lines
+	return all
 }

@@ -171,3 +171,13 @@ func TestAnAnswerWithASecretInItOrBehindItIsSensitive(t *testing.T) {
 	c := must(site.compiler(keys).Compile(t.Context(), target))
 	equal(t, [][]string{c.Resources[0].Sensitive, c.Resources[1].Sensitive, c.Resources[2].Sensitive}, [][]string{{"content"}, {"content"}, nil})
 }
+
+func TestOutputIsScrubbedOfWhatAScriptMadeOfASecret(t *testing.T) {
+	keys := newKeys()
+	for _, part := range []string{`config.pw[6:13]`, `config.pw.split("-")[0][6:] + config.pw.split("-")[1][:0]`} {
+		c := must(withSecret(keys, `command("c", run = "printf '%s'; echo finished" % (`+part+`), on_refresh = True)`).compiler(keys).Compile(t.Context(), node))
+		if got := c.Scrubber.Scrub("correct finished"); strings.Contains(got, "correct") || !strings.Contains(got, "finished") {
+			t.Errorf("%s: scrubbed to %q", part, got)
+		}
+	}
+}
