@@ -91,7 +91,6 @@ func (t *NftTable) Diff(in Input) (Diff, error) {
 	if live != wanted {
 		d.change("table", "", "")
 		d.Changes[0].Diff = strings.ToValidUTF8(udiff.Unified("live", "wanted", live, wanted), "?")
-		d.Changes[0].Sensitive = in.Sensitive
 	}
 	// Only the file shows a change to the first elements of a dynamic set.
 	boot := fmt.Sprintf("%s\ndelete %s\n%s", t.header(), t.header(), t.script())

@@ -22,3 +22,9 @@
   conflict: undo each other
 - {name: stays below /proc/sys, resource: {sysctl: net/../../x, value: 1}, invalid: not the name}
 - {name: adds no line, resource: {sysctl: a.b, value: "1\nc.d = 2"}, invalid: single line}
+- name: keeps a secret in a private file
+  resource: {sysctl: a.key, value: s}
+  sensitive: true
+  observed: ['path {path: "/f"}', 'sysctl {value: "s"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" metadata {mode: 0600} file {data: "a.key = s\n"}}']
