@@ -169,6 +169,9 @@ func (a *app) explainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if response.GetValue().GetKind() == nil && len(response.GetContributions()) == 0 {
+			return fmt.Errorf("no layer of %s sets %q\n  hint: \"suilctl config %[1]s\" shows its keys", args[0], args[1])
+		}
 		a.show(plain.Message(response), view.Explanation(args[1], response)...)
 		return nil
 	})

@@ -25,9 +25,12 @@ func (s *State) frame(width, height int, elapsed time.Duration, now time.Time) [
 	rows := nodeRows{spin: spin, now: now, width: width}
 
 	lines := slices.Concat([]styled.Line{nil}, s.progress(spin, width, elapsed), []styled.Line{nil})
+	if len(s.waves) == 0 {
+		return lines
+	}
 	room := height - len(lines)
 	all := s.byName()
-	if len(all) <= room && len(s.waves) > 0 {
+	if len(all) <= room {
 		return append(lines, rows.draw(all)...)
 	}
 
@@ -44,7 +47,12 @@ func (s *State) progress(spin styled.Line, width int, elapsed time.Duration) []s
 	title := styled.Join(spin, styled.Bold.Text(" "+view.Title(s.Run)))
 	clock := styled.Faint.Text(elapsed.Truncate(time.Second).String())
 	if len(s.waves) == 0 {
-		return view.Align([][]styled.Line{{title, styled.Plain.Text("compiling"), clock}})
+		// No event says that a probe has ended, so probed nodes are only counted.
+		doing := "compiling"
+		if len(s.nodes) > 0 {
+			doing += ", and probing " + view.Count(len(s.nodes), "node")
+		}
+		return view.Align([][]styled.Line{{title, styled.Plain.Text(doing), clock}})
 	}
 
 	var done, total int

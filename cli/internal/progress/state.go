@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -125,20 +124,21 @@ func (w *wave) count(final *suilv1.RunNode) {
 
 func (s *State) resourceFinished(n *node, r *suilv1.ResourceResult) {
 	id := view.Resource(r.GetId())
-	var lines []styled.Line
+	news := true
 	switch r.GetOutcome() {
 	case suilv1.Outcome_OUTCOME_UNCHANGED:
+		news = false
 	case suilv1.Outcome_OUTCOME_WOULD_CHANGE:
-		n.planned[id], lines = true, view.Result(r)
+		n.planned[id] = true
 	case suilv1.Outcome_OUTCOME_CHANGED:
 		s.Changed = true
-		if s.plan == nil || !s.plan.node(n.name).planned[id] {
-			lines = view.Result(r)
-		}
-	default:
-		lines = view.Result(r)
+		news = s.plan == nil || !s.plan.node(n.name).planned[id]
 	}
-	s.changes.Set(n.name, id, lines)
+	if news {
+		s.changes.SetResult(n.name, r)
+	} else {
+		s.changes.Set(n.name, id, nil)
+	}
 }
 
 func (s *State) nodeFinished(n *node, f *suilv1.NodeFinished) {

@@ -150,10 +150,21 @@ func change(c *suilv1.Change) []styled.Line {
 		return []styled.Line{separated(" ", label, styled.Faint.Text("(sensitive)"))}
 	case c.GetDiff() != "":
 		return append([]styled.Line{label}, styled.Indent(2, unifiedDiff(c.GetDiff())...)...)
+	case strings.Contains(c.GetBefore()+c.GetAfter(), "\n"):
+		both := slices.Concat(prefixed(styled.Red, "-", c.GetBefore()), prefixed(styled.Green, "+", c.GetAfter()))
+		return append([]styled.Line{label}, styled.Indent(2, both...)...)
 	case c.GetBefore() == "":
 		return []styled.Line{separated(" ", label, after)}
 	}
 	return []styled.Line{separated(" ", label, styled.Red.Text(c.GetBefore()), styled.Faint.Text("->"), after)}
+}
+
+func prefixed(style styled.Style, prefix, text string) []styled.Line {
+	lines := style.Block(text)
+	for i, line := range lines {
+		lines[i] = styled.Join(style.Text(prefix), line)
+	}
+	return lines
 }
 
 // unifiedDiff colours a diff, and drops the file names at its top.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 // Grouping gathers what there is to say about nodes, and says each thing once,
@@ -19,7 +20,11 @@ type Grouping struct {
 	nodes    map[string]*remarks
 }
 
-type remark struct{ lines []styled.Line }
+type remark struct {
+	lines []styled.Line
+	// reason follows the lines, unless the remark before gave the same one.
+	reason string
+}
 
 // remarks are those of one node, in order.
 type remarks struct {
@@ -29,16 +34,42 @@ type remarks struct {
 
 // Set records lines about a node, in place of any on the same topic.
 func (g *Grouping) Set(node, topic string, lines []styled.Line) {
+	g.set(node, topic, &remark{lines: lines})
+}
+
+// SetResult records what came of a resource. One package can leave dozens of
+// resources unknown or skipped, so those give their reason once for a whole row.
+func (g *Grouping) SetResult(node string, r *suilv1.ResourceResult) {
+	topic := Resource(r.GetId())
+	waits := r.GetOutcome() == suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY || r.GetOutcome() == suilv1.Outcome_OUTCOME_SKIPPED
+	if waits && len(r.GetChanges())+len(r.GetNotes()) == 0 {
+		g.set(node, topic, &remark{lines: []styled.Line{resultHeading(r)}, reason: r.GetMessage()})
+	} else {
+		g.Set(node, topic, Result(r))
+	}
+}
+
+// SetRemarks records what a node's report says besides its results.
+func (g *Grouping) SetRemarks(node string, unmanaged []*suilv1.ResourceId, warnings []string) {
+	for _, id := range unmanaged {
+		g.Set(node, Resource(id), Unmanaged(id))
+	}
+	for _, warning := range warnings {
+		g.Set(node, warning, Warning(warning))
+	}
+}
+
+func (g *Grouping) set(node, topic string, said *remark) {
 	if g.nodes == nil {
 		g.distinct, g.nodes = map[[sha256.Size]byte]*remark{}, map[string]*remarks{}
 	}
-	var text []byte
-	for _, line := range lines {
+	text := fmt.Appendf(nil, "%q", said.reason)
+	for _, line := range said.lines {
 		text = fmt.Appendln(text, line)
 	}
 	sum := sha256.Sum256(text)
 	if g.distinct[sum] == nil {
-		g.distinct[sum] = &remark{lines}
+		g.distinct[sum] = said
 	}
 
 	if g.nodes[node] == nil {
@@ -70,10 +101,6 @@ func (g *Grouping) Lines(w Width) []styled.Line {
 		}
 	}
 
-	type section struct {
-		nodes []string
-		body  []styled.Line
-	}
 	var sections []*section
 	byNodes := map[string]*section{}
 	for _, r := range order {
@@ -82,21 +109,34 @@ func (g *Grouping) Lines(w Width) []styled.Line {
 			byNodes[key] = &section{nodes: holders[r]}
 			sections = append(sections, byNodes[key])
 		}
-		byNodes[key].body = append(byNodes[key].body, r.lines...)
+		byNodes[key].remarks = append(byNodes[key].remarks, r)
 	}
 	slices.SortStableFunc(sections, func(a, b *section) int { return cmp.Compare(len(b.nodes), len(a.nodes)) })
 
 	var lines []styled.Line
 	for _, s := range sections {
-		lines = append(lines, w.section(s.nodes, s.body)...)
+		lines = append(lines, s.lines(w)...)
 	}
 	return lines
 }
 
-func (w Width) section(nodes []string, body []styled.Line) []styled.Line {
+// section is what holds for exactly one set of nodes.
+type section struct {
+	nodes   []string
+	remarks []*remark
+}
+
+func (s *section) lines(w Width) []styled.Line {
 	var label styled.Line
-	if len(nodes) > 1 {
-		label = styled.Bold.Text(Count(len(nodes), "node") + ":")
+	if len(s.nodes) > 1 {
+		label = styled.Bold.Text(Count(len(s.nodes), "node") + ":")
 	}
-	return slices.Concat([]styled.Line{nil}, w.names(label, styled.Bold, nodes, briefRows), styled.Indent(2, body...))
+	var body []styled.Line
+	for i, r := range s.remarks {
+		body = append(body, r.lines...)
+		if i == 0 || r.reason != s.remarks[i-1].reason {
+			body = append(body, styled.Indent(detail, styled.Faint.Block(r.reason)...)...)
+		}
+	}
+	return slices.Concat([]styled.Line{nil}, w.names(label, styled.Bold, s.nodes, briefRows), styled.Indent(2, body...))
 }

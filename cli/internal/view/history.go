@@ -15,7 +15,7 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 	for _, report := range reports {
 		for _, r := range report.GetResources() {
 			if r.GetOutcome() != suilv1.Outcome_OUTCOME_UNCHANGED {
-				changes.Set(report.GetNode(), Resource(r.GetId()), Result(r))
+				changes.SetResult(report.GetNode(), r)
 			}
 		}
 		changes.SetRemarks(report.GetNode(), report.GetUnmanaged(), report.GetWarnings())
@@ -37,16 +37,6 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 		"resumes", run.GetResumedFrom())
 	return slices.Concat(lines, paragraph(Problems(run.GetProblems())), changes.Lines(w), failures.Lines(w),
 		paragraph(RunNodes().Lines(nodes, w)), paragraph(Summary(run)))
-}
-
-// SetRemarks records what a node's report says besides its results.
-func (g *Grouping) SetRemarks(node string, unmanaged []*suilv1.ResourceId, warnings []string) {
-	for _, id := range unmanaged {
-		g.Set(node, Resource(id), Unmanaged(id))
-	}
-	for _, warning := range warnings {
-		g.Set(node, warning, Warning(warning))
-	}
 }
 
 // Report returns all that a run found and did on one node.

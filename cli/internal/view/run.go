@@ -128,26 +128,32 @@ func tally(style styled.Style, n int32, what string) styled.Line {
 	return style.Textf("%d %s", n, what)
 }
 
+// census counts all of a run's nodes.
+func census(run *suilv1.Run) styled.Line {
+	counts, pending := run.GetCounts(), "never tried"
+	if run.GetState() == suilv1.RunState_RUN_STATE_RUNNING {
+		pending = "waiting"
+	}
+	if counts.GetTotal() == 0 {
+		return styled.Plain.Text("no nodes")
+	}
+	return separated(", ", Tally(run, counts),
+		tally(styled.Cyan, counts.GetRunning(), "running"), tally(styled.Yellow, counts.GetPending(), pending))
+}
+
 // Summary closes a run: how it ended, its nodes, and any further remarks.
 func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
-	counts := run.GetCounts()
-	title, pending := styled.Bold.Text(Title(run)+":"), "never tried"
+	title := styled.Red.Text(Title(run) + " " + Words(run.GetState()) + ":")
 	switch run.GetState() {
 	case suilv1.RunState_RUN_STATE_SUCCEEDED:
+		title = styled.Bold.Text(Title(run) + ":")
 	case suilv1.RunState_RUN_STATE_RUNNING:
-		title, pending = styled.Bold.Text(Title(run)+" so far:"), "waiting"
-	default:
-		title = styled.Red.Text(Title(run) + " " + Words(run.GetState()) + ":")
-	}
-	nodes := separated(", ", Tally(run, counts),
-		tally(styled.Cyan, counts.GetRunning(), "running"), tally(styled.Yellow, counts.GetPending(), pending))
-	if len(nodes) == 0 {
-		nodes = styled.Plain.Text("no nodes")
+		title = styled.Bold.Text(Title(run) + " so far:")
 	}
 	if took := elapsed(run.GetStartedAt(), run.GetFinishedAt()); took != "" {
 		remarks = slices.Concat(remarks, []string{took})
 	}
-	line := separated("; ", separated(" ", title, nodes), styled.Faint.Text(strings.Join(remarks, ", ")))
+	line := separated("; ", separated(" ", title, census(run)), styled.Faint.Text(strings.Join(remarks, ", ")))
 	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
 }
 

@@ -71,7 +71,7 @@ func Runs() Table[*suilv1.Run] {
 		textColumn("mode", func(r *suilv1.Run) string { return Words(r.GetMode()) }),
 		{Name: "state", Cell: runState},
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
-		{Name: "nodes", Cell: func(r *suilv1.Run) styled.Line { return Tally(r, r.GetCounts()) }},
+		{Name: "nodes", Cell: census},
 		{Name: "revision", Exact: (*suilv1.Run).GetRevision},
 	}
 }

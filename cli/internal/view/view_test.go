@@ -45,6 +45,7 @@ func TestResultShowsEachKindOfChange(t *testing.T) {
 			{Attribute: "content", Diff: "--- a\n+++ b\n@@ -1 +1 @@\n--- old\r\n+new\x1b[2J\n"},
 			{Attribute: "mode", Before: "0600", After: "0644"},
 			{Attribute: "owner", After: "root"},
+			{Attribute: "run", Before: "make", After: "set -e\nmake\n"},
 			{Attribute: "group", Before: "hunter2", After: "hunter3", Diff: "+hunter3", Sensitive: true},
 		},
 		Notes: []string{"not atomic"},
@@ -56,6 +57,10 @@ func TestResultShowsEachKindOfChange(t *testing.T) {
       +new\x1b[2J
     mode: 0600 -> 0644
     owner: root
+    run:
+      -make
+      +set -e
+      +make
     group: (sensitive)
     note: not atomic
 `)
@@ -91,6 +96,23 @@ func TestIdenticalRemarksAreShownOnce(t *testing.T) {
 
 2 nodes: h1, h2
   only h1
+`)
+}
+
+func TestARowOfUnknownsGivesItsReasonOnce(t *testing.T) {
+	var g view.Grouping
+	for i, reason := range []string{"after a package", "after a package", "after a file"} {
+		id := &suilv1.ResourceId{Kind: "user", Name: fmt.Sprint(i)}
+		g.SetResult("h1", &suilv1.ResourceResult{Id: id, Outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, Message: reason})
+	}
+	want(t, g.Lines(0), `
+
+h1
+  ? user[0] (known after apply)
+      after a package
+  ? user[1] (known after apply)
+  ? user[2] (known after apply)
+      after a file
 `)
 }
 
