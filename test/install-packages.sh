@@ -13,11 +13,20 @@ for package in $lab $peers; do
 	[ "$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
 		missing="$missing $package"
 done
+ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 [ -n "$missing" ] || exit 0
 if [ "$(id -u)" != 0 ]; then
 	echo "Not root, so these packages stay missing:$missing" >&2
 	exit 0
 fi
+
+# The tests need only PostgreSQL's programs, so its package is not to start a server.
+case $missing in *postgresql)
+	mkdir -p /etc/postgresql-common/createcluster.d
+	echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.d/suil-tests.conf
+	trap 'rm /etc/postgresql-common/createcluster.d/suil-tests.conf' EXIT
+	;;
+esac
 
 # A source that fails does not matter unless it is the one with these packages.
 apt-get update -qq || true
