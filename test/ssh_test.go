@@ -228,3 +228,17 @@ func TestJumpHosts(t *testing.T) {
 		deployedSite(t, l, "ssh_proxy_jump: h3").Suilctl(t, "plan").Want(t, 1, "jump host h3: the host key of "+edge.Address+":22 has changed")
 	})
 }
+
+func TestLoginNamedOnlyBySSHConfigIsGuarded(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, 1)
+	s := deployedSite(t, l, "")
+	s.Write(t, "data/common.yaml", "format: 1\n") // The lab's ssh_config says root.
+	s.Write(t, "modules/marker/main.star", `def resources(config, node):
+    authorized_keys("root", keys = [], exclusive = True)
+`)
+	s.Suilctl(t, "apply", "--yes").Want(t, 1, "failed (reverted)")
+	if _, err := l.SSH("root", l.Hosts[0], "true"); err != nil {
+		t.Errorf("root is locked out: %v", err)
+	}
+}

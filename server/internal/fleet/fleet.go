@@ -90,15 +90,19 @@ func (r Route) Connect(ctx context.Context, purpose remote.Purpose) (*remote.Ses
 }
 
 // Login returns what the guard needs to test the node's declared login.
-func (r Route) Login(purpose remote.Purpose) converge.Login {
+func (r Route) Login(ctx context.Context, purpose remote.Purpose) (converge.Login, error) {
+	declared, err := r.connector.LoginName(ctx, r.target)
+	if err != nil {
+		return converge.Login{}, err
+	}
 	login := converge.Login{Bootstrap: purpose.BootstrapUser != ""}
-	for _, user := range []string{r.target.User, purpose.BootstrapUser} {
+	for _, user := range []string{declared, purpose.BootstrapUser} {
 		if user != "" {
 			login.Users = append(login.Users, user)
 		}
 	}
 	if r.target.Local {
-		return login
+		return login, nil
 	}
 	login.Confirm = func(ctx context.Context) error { return r.connector.ConfirmLogin(ctx, r.target) }
 	login.Reconnect = func(ctx context.Context) (grpc.ClientConnInterface, func(), error) {
@@ -109,7 +113,7 @@ func (r Route) Login(purpose remote.Purpose) converge.Login {
 		}
 		return session, func() { session.Close() }, nil
 	}
-	return login
+	return login, nil
 }
 
 // Failure returns an error as a node's failure, with its hint set apart.

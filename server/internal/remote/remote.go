@@ -68,6 +68,20 @@ type Target struct {
 
 func (t Target) timeout() time.Duration { return cmp.Or(t.Timeout, defaultTimeout) }
 
+func (t Target) request() login.Request {
+	return login.Request{
+		Host:           cmp.Or(t.Host, t.Node),
+		Port:           t.Port,
+		User:           t.User,
+		Key:            t.Key,
+		KnownHostsFile: t.KnownHostsFile,
+		ProxyJump:      t.ProxyJump,
+		HostKey:        t.HostKey,
+		AcceptUnknown:  t.AcceptUnknownHosts,
+		Timeout:        t.timeout(),
+	}
+}
+
 // Purpose is what a connection is for.
 type Purpose struct {
 	// ReadOnly starts an executor that refuses operations, and so needs no lock.
@@ -142,6 +156,15 @@ func (c *Connector) ConfirmLogin(ctx context.Context, t Target) error {
 	return err
 }
 
+// LoginName returns the user that the target logs in as, even if only ssh_config names
+// it. The local transport does not log in, and has none.
+func (c *Connector) LoginName(ctx context.Context, t Target) (string, error) {
+	if t.Local {
+		return "", nil
+	}
+	return c.logins.User(ctx, t.request())
+}
+
 func (c *Connector) start(ctx context.Context, t Target, prog program) (*process, error) {
 	t.SudoPassword = cmp.Or(t.SudoPassword, c.options.SudoPassword)
 	b, err := newBootstrap(t, prog)
@@ -162,17 +185,7 @@ func (c *Connector) openShell(ctx context.Context, t Target) (*shell, error) {
 		}
 		return localShell()
 	}
-	client, err := c.logins.Dial(ctx, login.Request{
-		Host:           cmp.Or(t.Host, t.Node),
-		Port:           t.Port,
-		User:           t.User,
-		Key:            t.Key,
-		KnownHostsFile: t.KnownHostsFile,
-		ProxyJump:      t.ProxyJump,
-		HostKey:        t.HostKey,
-		AcceptUnknown:  t.AcceptUnknownHosts,
-		Timeout:        t.timeout(),
-	})
+	client, err := c.logins.Dial(ctx, t.request())
 	if err != nil {
 		return nil, err
 	}

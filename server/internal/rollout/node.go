@@ -93,7 +93,10 @@ func (v *visit) converge(ctx context.Context) (*suilv1.Report, error) {
 			return failedReport(v.name, connectFailure(ctx, err)), nil
 		}
 	}
-	job.Conn, job.Login = v.head.session, v.subject.route.Login(purpose)
+	if job.Login, err = v.subject.route.Login(ctx, purpose); err != nil {
+		return failedReport(v.name, connectFailure(ctx, err)), nil
+	}
+	job.Conn = v.head.session
 	if v.subject.applies() {
 		return converge.Apply(ctx, job), nil
 	}

@@ -70,6 +70,18 @@ func (d *Dialer) Dial(ctx context.Context, r Request) (*ssh.Client, error) {
 	return d.logIn(ctx, h)
 }
 
+// User returns the name that Dial would log in as.
+func (d *Dialer) User(ctx context.Context, r Request) (string, error) {
+	if r.User != "" {
+		return r.User, nil
+	}
+	h, err := d.resolve(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	return h.user, nil
+}
+
 // logIn asks for a passphrase only when the keys that need none will not do, and never
 // while a deadline is running.
 func (d *Dialer) logIn(ctx context.Context, h *hop) (*ssh.Client, error) {
