@@ -22,7 +22,7 @@ const (
 // that one is there.
 func holdsSecret(res *catalog.Resource) bool {
 	return slices.ContainsFunc(slices.Concat(res.Sensitive, kind.Sensitive(res.Desired)), func(attribute string) bool {
-		return slices.Contains([]string{"content", "source", "sha256", "line", "match"}, attribute)
+		return slices.Contains([]string{"content", "source", "sha256", "line", "match", "value", "options"}, attribute)
 	})
 }
 
