@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,6 +39,7 @@ type Store struct {
 
 	db      *bbolt.DB
 	account uuid.UUID
+	touched atomic.Int64 // bytes of large values since the last shed
 	writes  *records.Committer
 	jobs    jobQueue
 }
@@ -104,8 +106,9 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	defer s.shed()
 	return s.db.View(func(bolt *bbolt.Tx) error {
-		return read(newTx(bolt, s.account))
+		return read(s.newTx(bolt))
 	})
 }
 
@@ -115,9 +118,10 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 }
 
 func (s *Store) transact(write func(*records.Tx) error) error {
+	defer s.shed()
 	var written *records.Tx
 	err := s.db.Update(func(bolt *bbolt.Tx) error {
-		written = newTx(bolt, s.account)
+		written = s.newTx(bolt)
 		if err := write(written); err != nil {
 			return err
 		}

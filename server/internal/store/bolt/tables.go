@@ -3,8 +3,8 @@ package bolt
 import (
 	"bytes"
 	"iter"
+	"sync/atomic"
 
-	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
 
 	"suil.dev/suil/server/internal/store/records"
@@ -14,10 +14,11 @@ import (
 type tables struct {
 	tx      *bbolt.Tx
 	account []byte
+	touched *atomic.Int64
 }
 
-func newTx(tx *bbolt.Tx, account uuid.UUID) *records.Tx {
-	return records.NewTx(account, tables{tx, []byte(account.String())}, nil)
+func (s *Store) newTx(tx *bbolt.Tx) *records.Tx {
+	return records.NewTx(s.account, tables{tx, []byte(s.account.String()), &s.touched}, nil)
 }
 
 func (t tables) bucket(table string) *bbolt.Bucket {
@@ -33,6 +34,7 @@ func (t tables) Get(table string, keys ...[]byte) [][]byte {
 	if bucket := t.bucket(table); bucket != nil {
 		for i, key := range keys {
 			values[i] = bucket.Get(key)
+			t.touch(values[i])
 		}
 	}
 	return values
@@ -81,6 +83,7 @@ func (t tables) Put(table string, key, value []byte) error {
 	if err != nil {
 		return err
 	}
+	t.touch(value)
 	return bucket.Put(key, value)
 }
 
