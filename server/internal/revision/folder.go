@@ -76,8 +76,9 @@ func asProblem(ctx context.Context, err error) error {
 	return problems.Err()
 }
 
-// follower remembers the last snapshot that did not become current, so that it
-// is not compiled and logged at every look.
+// follower remembers the last snapshot and what came of it. So one with errors is
+// not compiled at every look, and servers with different folders do not take
+// turns to make theirs current.
 type follower struct {
 	mu      sync.Mutex
 	id      string
@@ -119,7 +120,7 @@ func (l *Library) follow(ctx context.Context, fresh bool) *refusal {
 	snap, err := l.options.Folder.snapshot(ctx, fresh)
 	if err == nil {
 		// New facts can mend a site, so a caller gets a second opinion now and then.
-		if id = snap.ID(); id == f.id && f.refusal != nil && (!fresh || time.Since(f.at) < answersLast) {
+		if id = snap.ID(); id == f.id && (f.refusal == nil || !fresh || time.Since(f.at) < answersLast) {
 			return f.refusal
 		}
 		err = l.promoteFolder(ctx, snap)

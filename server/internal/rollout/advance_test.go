@@ -63,9 +63,16 @@ func goThrough(ctx context.Context, s store.Store, nodes []*site.Node) error {
 		if job.Kind != store.JobNode {
 			return
 		}
-		v := &visit{run: &run{id: job.Run}, name: job.Node}
+
 		report := &suilv1.Report{Node: job.Node, Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED}
-		if err := s.Update(ctx, func(tx store.Tx) error { return v.finish(tx, report) }); err != nil {
+		end := func(tx store.Tx) error {
+			node, err := tx.RunNode(job.Run, job.Node)
+			if err != nil {
+				return err
+			}
+			return endVisit(tx, node, report)
+		}
+		if err := s.Update(ctx, end); err != nil {
 			stop(err)
 		}
 	})

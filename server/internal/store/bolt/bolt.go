@@ -108,7 +108,7 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 	}
 	defer s.shed()
 	return s.db.View(func(bolt *bbolt.Tx) error {
-		return read(s.newTx(bolt))
+		return read(s.newTx(bolt, s.account))
 	})
 }
 
@@ -121,7 +121,7 @@ func (s *Store) transact(write func(*records.Tx) error) error {
 	defer s.shed()
 	var written *records.Tx
 	err := s.db.Update(func(bolt *bbolt.Tx) error {
-		written = s.newTx(bolt)
+		written = s.newTx(bolt, s.account)
 		if err := write(written); err != nil {
 			return err
 		}

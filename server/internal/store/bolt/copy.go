@@ -50,7 +50,7 @@ func (s *Store) Export(transact func(copyTo func(*records.Tx) error) error) erro
 			if bucket == nil {
 				return errors.New("the store has no such account")
 			}
-			from := newTx(tx, to.Account())
+			from := s.newTx(tx, to.Account())
 			return bucket.ForEachBucket(func(table []byte) error { return from.CopyTable(to, string(table)) })
 		})
 	})

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"sync/atomic"
 
+	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
 
 	"suil.dev/suil/server/internal/store/records"
@@ -17,8 +18,8 @@ type tables struct {
 	touched *atomic.Int64
 }
 
-func (s *Store) newTx(tx *bbolt.Tx) *records.Tx {
-	return records.NewTx(s.account, tables{tx, []byte(s.account.String()), &s.touched}, nil)
+func (s *Store) newTx(tx *bbolt.Tx, account uuid.UUID) *records.Tx {
+	return records.NewTx(account, tables{tx, []byte(account.String()), &s.touched}, nil)
 }
 
 func (t tables) bucket(table string) *bbolt.Bucket {
