@@ -48,6 +48,7 @@ func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *g
 		grpc.StreamInterceptor(g.stream),
 	)...)
 	suilv1.RegisterAuditServiceServer(server, auditService{Backend: b})
+	suilv1.RegisterFleetEventServiceServer(server, fleetEventService{Backend: b})
 	suilv1.RegisterHistoryServiceServer(server, historyService{Backend: b})
 	suilv1.RegisterNodeServiceServer(server, nodeService{Backend: b})
 	suilv1.RegisterRevisionServiceServer(server, revisionService{Backend: b})

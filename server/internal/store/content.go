@@ -16,6 +16,11 @@ import (
 // it is there, all are.
 const ChunkSize = 1 << 20
 
+// messageMark starts the sum of a message. Messages expire and a revision's files
+// do not, so the two never share content: a push may rely on a file that it has
+// found stored, in a later transaction.
+const messageMark = "m"
+
 // Content is a message in the form that is stored.
 type Content struct {
 	Sum  string
@@ -26,12 +31,13 @@ type Content struct {
 func Encode(m proto.Message) (Content, error) {
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
 	sum := sha256.Sum256(data)
-	return Content{Sum: hex.EncodeToString(sum[:]), data: data}, err
+	return Content{Sum: messageMark + hex.EncodeToString(sum[:]), data: data}, err
 }
 
-// Put stores the content, unless it is there already.
+// Put stores the content, unless it is there already. It stays until each Put has
+// had its ReleaseContent.
 func (c Content) Put(tx Tx) error {
-	if has, err := HasContent(tx, c.Sum, int64(len(c.data))); has || err != nil {
+	if first, err := tx.UseContent(c.Sum); !first || err != nil {
 		return err
 	}
 	for start := 0; start <= len(c.data); start += ChunkSize {

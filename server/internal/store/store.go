@@ -83,6 +83,9 @@ type Page[K any] struct {
 
 // Reader reads records. What it returns is the caller's to keep and change.
 type Reader interface {
+	OutboxReader
+	RetentionReader
+
 	// Account is as for Store.
 	Account() uuid.UUID
 
@@ -158,6 +161,8 @@ type Reader interface {
 // Reader finds by the same key.
 type Tx interface {
 	Reader
+	OutboxWriter
+	RetentionWriter
 
 	PutChunk(sum string, index int, data []byte) error
 	// PutRevision must be given the same created_at each time.

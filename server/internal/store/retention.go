@@ -1,0 +1,36 @@
+package store
+
+import (
+	"time"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+)
+
+// RetentionReader reads what is waiting to expire.
+type RetentionReader interface {
+	// Retention returns how long detail is kept, if that has been set.
+	Retention() (time.Duration, error)
+	// Perishables returns up to limit of them, oldest first.
+	Perishables(limit int) ([]*storev1.Perishable, error)
+}
+
+// RetentionWriter queues and removes what expires.
+type RetentionWriter interface {
+	PutRetention(time.Duration) error
+	// PutPerishable must be given the same since and subject each time.
+	PutPerishable(*storev1.Perishable) error
+	DeletePerishable(*storev1.Perishable) error
+
+	// UseContent counts one more use of the content with that sum, and reports
+	// whether it is the only one.
+	UseContent(sum string) (first bool, err error)
+	// ReleaseContent gives up one use, and removes the content with the last. It
+	// leaves alone content whose uses are not counted.
+	ReleaseContent(sum string) error
+
+	// DeleteEvents removes up to limit of a run's events, and returns how many.
+	DeleteEvents(run string, limit int) (int, error)
+	// DeleteRun removes a run that has ended, with its progress and its nodes.
+	// Their events and content are the caller's to remove first.
+	DeleteRun(id string) error
+}
