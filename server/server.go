@@ -96,7 +96,7 @@ func Embed(o Options) (*Embedded, error) {
 func (e *Embedded) Close() error {
 	err := e.ClientConn.Close()
 	e.server.Stop()
-	return errors.Join(err, e.instance.Drain(context.Background(), true), e.instance.Close())
+	return errors.Join(err, e.instance.Drain(context.Background(), true), e.instance.Tidy(context.Background()), e.instance.Close())
 }
 
 // localUser returns the user's name, or their number if it will not do for an actor.

@@ -29,12 +29,13 @@ type Client struct {
 	// Server is the address of the suild. It is empty for the embedded server.
 	Server string
 
-	Site      suilv1.SiteServiceClient
-	Nodes     suilv1.NodeServiceClient
-	Runs      suilv1.RunServiceClient
-	History   suilv1.HistoryServiceClient
-	Revisions suilv1.RevisionServiceClient
-	Tokens    suilv1.TokenServiceClient
+	Site        suilv1.SiteServiceClient
+	Nodes       suilv1.NodeServiceClient
+	Runs        suilv1.RunServiceClient
+	History     suilv1.HistoryServiceClient
+	Revisions   suilv1.RevisionServiceClient
+	FleetEvents suilv1.FleetEventServiceClient
+	Tokens      suilv1.TokenServiceClient
 }
 
 type connection interface {
@@ -44,14 +45,15 @@ type connection interface {
 
 func newClient(conn connection, address string) *Client {
 	return &Client{
-		Closer:    conn,
-		Server:    address,
-		Site:      suilv1.NewSiteServiceClient(conn),
-		Nodes:     suilv1.NewNodeServiceClient(conn),
-		Runs:      suilv1.NewRunServiceClient(conn),
-		History:   suilv1.NewHistoryServiceClient(conn),
-		Revisions: suilv1.NewRevisionServiceClient(conn),
-		Tokens:    suilv1.NewTokenServiceClient(conn),
+		Closer:      conn,
+		Server:      address,
+		Site:        suilv1.NewSiteServiceClient(conn),
+		Nodes:       suilv1.NewNodeServiceClient(conn),
+		Runs:        suilv1.NewRunServiceClient(conn),
+		History:     suilv1.NewHistoryServiceClient(conn),
+		Revisions:   suilv1.NewRevisionServiceClient(conn),
+		FleetEvents: suilv1.NewFleetEventServiceClient(conn),
+		Tokens:      suilv1.NewTokenServiceClient(conn),
 	}
 }
 

@@ -34,9 +34,17 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 		"commit", run.GetCommit(),
 		"modules", strings.Join(run.GetModules(), ", "),
 		"plan", run.GetPlanId(),
-		"resumes", run.GetResumedFrom())
+		"resumes", run.GetResumedFrom(),
+		"detail", expiry(run))
 	return slices.Concat(lines, paragraph(Problems(run.GetProblems())), changes.Lines(w), failures.Lines(w),
 		paragraph(RunNodes().Lines(nodes, w)), paragraph(Summary(run)))
+}
+
+func expiry(run *suilv1.Run) string {
+	if !run.GetExpired() {
+		return ""
+	}
+	return "expired, but for reports of changes and approved plans"
 }
 
 // Report returns all that a run found and did on one node.

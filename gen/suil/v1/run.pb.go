@@ -246,7 +246,10 @@ type Run struct {
 	// Why it was rejected, halted, canceled or interrupted.
 	Message string `protobuf:"bytes,16,opt,name=message,proto3" json:"message,omitempty"`
 	// The site's errors, if it was rejected, and its warnings.
-	Problems      []*Problem `protobuf:"bytes,17,rep,name=problems,proto3" json:"problems,omitempty"`
+	Problems []*Problem `protobuf:"bytes,17,rep,name=problems,proto3" json:"problems,omitempty"`
+	// Whether it is older than the retention. Its events are then gone, and so are
+	// its reports and catalogues, but for those of changes and of an approved plan.
+	Expired       bool `protobuf:"varint,18,opt,name=expired,proto3" json:"expired,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -398,6 +401,13 @@ func (x *Run) GetProblems() []*Problem {
 		return x.Problems
 	}
 	return nil
+}
+
+func (x *Run) GetExpired() bool {
+	if x != nil {
+		return x.Expired
+	}
+	return false
 }
 
 // NodeCounts counts a run's nodes. Each is in one of the fields after total.
@@ -838,7 +848,7 @@ var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x83\x05\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x9d\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -859,7 +869,8 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"finishedAt\x12+\n" +
 	"\x06counts\x18\x0f \x01(\v2\x13.suil.v1.NodeCountsR\x06counts\x12\x18\n" +
 	"\amessage\x18\x10 \x01(\tR\amessage\x12,\n" +
-	"\bproblems\x18\x11 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\xe2\x01\n" +
+	"\bproblems\x18\x11 \x03(\v2\x10.suil.v1.ProblemR\bproblems\x12\x18\n" +
+	"\aexpired\x18\x12 \x01(\bR\aexpired\"\xe2\x01\n" +
 	"\n" +
 	"NodeCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +

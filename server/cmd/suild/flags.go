@@ -30,7 +30,7 @@ Usage:
 Flags:
 %s
 Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
-So can SUIL_AGE_KEY and SUIL_SUDO_PASSWORD, which have no flag.
+So can SUIL_AGE_KEY, SUIL_SUDO_PASSWORD and SUIL_WEBHOOK_SECRET, which have no flag.
 `
 
 // configure reads the settings: a flag beats the environment, which beats .env.
@@ -53,6 +53,8 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 	flags.StringVar(&c.CertFile, "tls-cert", "", "present the certificate in `FILE`, in place of one from suild's own CA")
 	flags.StringVar(&c.KeyFile, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringSliceVar(&c.Names, "tls-name", nil, "add `NAMES` or addresses to the certificate from suild's own CA")
+	var monitoring monitoringFlags
+	monitoring.add(flags)
 	logFormat := flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
 	if err := flags.Parse(args); err != nil {
 		return c, nil, err
@@ -69,7 +71,7 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 	if c.Log, err = newLog(*logFormat); err != nil {
 		return c, nil, err
 	}
-	if err := check(c); err != nil {
+	if err := errors.Join(check(c), monitoring.apply(&c, env.get("SUIL_WEBHOOK_SECRET"))); err != nil {
 		return c, nil, err
 	}
 	c.State = cmp.Or(c.State, filepath.Join(c.Site, ".suil"))

@@ -53,7 +53,7 @@ func pairNodes(r store.Reader, older, newer string) (map[string]nodePair, error)
 			return nil, err
 		}
 		for _, node := range nodes {
-			if node.GetReport() != "" { // A node never tried has nothing to compare.
+			if node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_FINISHED { // A node never tried has nothing to compare.
 				pair := pairs[node.GetNode()]
 				pair[side] = node
 				pairs[node.GetNode()] = pair

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"suil.dev/suil/server/internal/api"
 	"suil.dev/suil/server/internal/builtin"
@@ -22,6 +23,7 @@ import (
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/state"
 	"suil.dev/suil/server/internal/store/postgres"
+	"suil.dev/suil/server/internal/webhook"
 )
 
 // Config describes a server.
@@ -43,7 +45,12 @@ type Config struct {
 	AgeKey, AgeKeyFile string
 	// Remote has the settings for reaching nodes. Its Dir is taken from Site.
 	Remote remote.Options
-	Log    *slog.Logger
+	// Webhooks receive the fleet's events, signed by Signer.
+	Webhooks []webhook.Receiver
+	Signer   *webhook.Signer
+	// Retention is how long detail is kept. Zero means the default.
+	Retention time.Duration
+	Log       *slog.Logger
 }
 
 // Instance is a running server, less its listener.
@@ -57,7 +64,7 @@ type Instance struct {
 	workers sync.WaitGroup
 }
 
-// Start starts a server. It opens no store of its own, and reads no site, until it must.
+// Start starts a server. An embedded one opens no store, and reads no site, until it must.
 func Start(ctx context.Context, c Config) (*Instance, error) {
 	keys, err := secret.LoadKeys(c.AgeKey, c.AgeKeyFile)
 	if err != nil {
@@ -85,6 +92,11 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	i.Backend = &api.Backend{State: records, Library: library, Fleet: nodes, Engine: engine, Log: c.Log}
 
 	ctx, i.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if !c.Embedded {
+		if err := i.startUpkeep(ctx, c); err != nil {
+			return nil, errors.Join(err, i.Close())
+		}
+	}
 	i.workers.Go(func() { engine.Work(ctx) })
 	if !c.Embedded {
 		i.Backend.SpoolDir = c.State

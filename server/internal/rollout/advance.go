@@ -9,6 +9,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/outbox"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
@@ -218,6 +219,8 @@ func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) e
 		tx.PutRun(record),
 		publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_RunFinished{RunFinished: finished}}),
 		tx.Notify(stopTopic(id)),
+		outbox.RunEnded(tx, finished.GetRun()),
+		tx.PutPerishable(&storev1.Perishable{Since: record.GetInfo().GetFinishedAt(), Subject: &storev1.Perishable_RunId{RunId: id}}),
 	)
 }
 

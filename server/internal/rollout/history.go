@@ -34,7 +34,7 @@ func Find(r store.Reader, name string) (*storev1.Run, error) {
 	case err != nil:
 		return nil, err
 	case len(ids) == 0:
-		return nil, status.Errorf(codes.NotFound, "there is no run %q\n  hint: `suilctl runs list` lists them", name)
+		return nil, missing(r, name)
 	case len(ids) > 1:
 		return nil, status.Errorf(codes.InvalidArgument, "more than one run starts or ends with %q", name)
 	default:
@@ -75,7 +75,7 @@ func DescribeNode(r store.Reader, node *storev1.RunNode) (described *suilv1.RunN
 // Report returns the report of a node in a run, or nil if it has not ended.
 func Report(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
 	if node.GetReport() == "" {
-		return nil, nil
+		return nil, ifExpired("the report", node)
 	}
 	var report suilv1.Report
 	return &report, store.Decode(r, node.GetReport(), &report)
@@ -85,7 +85,7 @@ func Report(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
 // if it saved none.
 func Catalog(r store.Reader, node *storev1.RunNode) (*suilv1.GetRunCatalogResponse, error) {
 	if node.GetCatalog() == "" {
-		return nil, nil
+		return nil, ifExpired("the catalogue", node)
 	}
 	saved := &suilv1.GetRunCatalogResponse{Catalog: &suilv1.Catalog{}, Config: &suilv1.ValueMap{}}
 	return saved, errors.Join(store.Decode(r, node.GetCatalog(), saved.GetCatalog()), store.Decode(r, node.GetConfig(), saved.GetConfig()))
@@ -120,6 +120,9 @@ func (e *Engine) Watch(ctx context.Context, name string, after int64, send func(
 		err := e.store.View(ctx, func(r store.Reader) (err error) {
 			if progress, err = r.Progress(id); err == nil {
 				events, err = r.Events(id, store.Page[int64]{After: after, Limit: batch})
+			}
+			if err == nil && progress.GetOver() {
+				err = checkWatchable(r, id)
 			}
 			return err
 		})

@@ -198,6 +198,9 @@ func modulesOf(node *site.Node, modules []string) []string {
 }
 
 func create(tx store.Tx, record *storev1.Run, progress *storev1.Progress, nodes []*storev1.RunNode) error {
+	if err := approve(tx, record.GetInfo().GetPlanId()); err != nil {
+		return err
+	}
 	for _, node := range nodes {
 		if err := tx.PutRunNode(node); err != nil {
 			return err

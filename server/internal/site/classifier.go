@@ -118,7 +118,7 @@ func (c classifier) call(ctx context.Context, arg string) ([]byte, error) {
 
 func holdsCredential(setting string) bool {
 	name, _, _ := strings.Cut(setting, "=")
-	return name == "SUIL_AGE_KEY" || name == "SUIL_SUDO_PASSWORD" || name == "SUIL_TOKEN"
+	return name == "SUIL_AGE_KEY" || name == "SUIL_SUDO_PASSWORD" || name == "SUIL_TOKEN" || strings.HasPrefix(name, "SUIL_WEBHOOK")
 }
 
 // cappedBuffer holds at most what a data file may.

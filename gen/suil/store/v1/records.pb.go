@@ -210,7 +210,9 @@ type Run struct {
 	// As in the request.
 	BootstrapUser string `protobuf:"bytes,2,opt,name=bootstrap_user,json=bootstrapUser,proto3" json:"bootstrap_user,omitempty"`
 	// The content sum of the FactSet that its lookups read. Empty if they read none.
-	LookedUp      string `protobuf:"bytes,3,opt,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
+	LookedUp string `protobuf:"bytes,3,opt,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
+	// Whether it is a plan that has bound an apply.
+	Approved      bool `protobuf:"varint,4,opt,name=approved,proto3" json:"approved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +266,13 @@ func (x *Run) GetLookedUp() string {
 		return x.LookedUp
 	}
 	return ""
+}
+
+func (x *Run) GetApproved() bool {
+	if x != nil {
+		return x.Approved
+	}
+	return false
 }
 
 // Progress is all that deciding a run's next step needs. It is rewritten for
@@ -1083,11 +1092,12 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"k\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\"\x87\x01\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
-	"\tlooked_up\x18\x03 \x01(\tR\blookedUp\"\xf3\x03\n" +
+	"\tlooked_up\x18\x03 \x01(\tR\blookedUp\x12\x1a\n" +
+	"\bapproved\x18\x04 \x01(\bR\bapproved\"\xf3\x03\n" +
 	"\bProgress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\x12'\n" +

@@ -1,0 +1,40 @@
+package command
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/duration"
+)
+
+func (a *app) eventsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "events",
+		Short: "List failures, repaired drift, silent nodes and halted rollouts",
+		Long: `List failures, repaired drift, silent nodes and halted rollouts, newest first.
+These are the events that webhooks receive. Their types are convergence_run.failed,
+convergence_run.drift_corrected, node.stale and rollout.halted.`,
+		Example: `suilctl events
+suilctl events --type node.stale --since 7d --csv`,
+		Args: cobra.NoArgs,
+	}
+	request, limit := &suilv1.ListFleetEventsRequest{}, addLimit(cmd.Flags())
+	cmd.Flags().StringVar(&request.Type, "type", "", "only events of this `type`")
+	cmd.Flags().StringVar(&request.Node, "node", "", "only events about this `node`")
+	cmd.Flags().Func("since", "only events of the last `time`, such as 12h or 7d", func(text string) error {
+		age, err := duration.Parse(text)
+		request.Since = timestamppb.New(time.Now().Add(-age))
+		return err
+	})
+	return listOf(view.FleetEvents(), "No events.", func(ctx context.Context, _ []string) ([]*suilv1.FleetEvent, error) {
+		if err := a.connect(ctx); err != nil {
+			return nil, err
+		}
+		return a.client.ListFleetEvents(ctx, request, int(*limit))
+	}).attach(a, cmd)
+}

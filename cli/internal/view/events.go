@@ -1,0 +1,35 @@
+package view
+
+import (
+	"cmp"
+	"strings"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// FleetEvents is the table of the fleet's events.
+func FleetEvents() Table[*suilv1.FleetEvent] {
+	return Table[*suilv1.FleetEvent]{
+		{Name: "id", Exact: (*suilv1.FleetEvent).GetId},
+		timeColumn("time", (*suilv1.FleetEvent).GetTime),
+		textColumn("type", (*suilv1.FleetEvent).GetType),
+		textColumn("node", (*suilv1.FleetEvent).GetNode),
+		idColumn("run", eventRun, ShortRun),
+		textColumn("message", (*suilv1.FleetEvent).GetMessage),
+		{Name: "resources", Exact: eventResources},
+	}
+}
+
+// eventRun returns what `runs show` knows the event's run by.
+func eventRun(event *suilv1.FleetEvent) string {
+	run, _, _ := strings.Cut(event.GetRow().GetReportRef(), "/")
+	return cmp.Or(event.GetRun().GetId(), run)
+}
+
+func eventResources(event *suilv1.FleetEvent) string {
+	var names []string
+	for _, id := range event.GetResources() {
+		names = append(names, Resource(id))
+	}
+	return strings.Join(names, ",")
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/server/internal/daemon"
+	"suil.dev/suil/server/internal/retention"
+	"suil.dev/suil/server/internal/webhook"
+)
+
+// monitoringFlags are read once they are all set, so that no error repeats a
+// URL, which may hold a token.
+type monitoringFlags struct {
+	webhooks  []string
+	retention string
+}
+
+func (m *monitoringFlags) add(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&m.webhooks, "webhook", nil, "post events to `URL`, signed with SUIL_WEBHOOK_SECRET; may be repeated")
+	flags.StringVar(&m.retention, "retention", "14d", "keep events, and reports that changed nothing, for this `TIME`")
+}
+
+func (m *monitoringFlags) apply(c *daemon.Config, secret string) (err error) {
+	if c.Retention, err = duration.Parse(m.retention); err != nil || c.Retention < retention.Least {
+		return fmt.Errorf("--retention must be 1m or more, such as 12h or 30d, and not %q", m.retention)
+	}
+	// The environment has one variable for them all, with spaces between.
+	for i, address := range strings.Fields(strings.Join(m.webhooks, " ")) {
+		receiver, err := webhook.ParseReceiver(address)
+		if err != nil {
+			return fmt.Errorf("--webhook number %d: %w", i+1, err)
+		}
+		if !slices.Contains(c.Webhooks, receiver) {
+			c.Webhooks = append(c.Webhooks, receiver)
+		}
+	}
+	if c.Webhooks == nil {
+		return nil
+	}
+	if c.Signer, err = webhook.NewSigner(secret); err != nil {
+		return fmt.Errorf("--webhook needs SUIL_WEBHOOK_SECRET: %w\n  hint: `echo whsec_$(openssl rand -base64 32)` makes one", err)
+	}
+	return nil
+}

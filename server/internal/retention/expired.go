@@ -1,0 +1,73 @@
+package retention
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+// webhookPatience is how long events are kept for a webhook that no server has.
+const webhookPatience = 14 * 24 * time.Hour
+
+// expired is the oldest of what is due to go.
+type expired struct {
+	perishables []*storev1.Perishable
+	events      []*suilv1.FleetEvent
+	webhooks    []*storev1.Webhook
+}
+
+func findExpired(r store.Reader, now time.Time) (e expired, err error) {
+	before, err := cutoff(r, now)
+	if err != nil {
+		return e, err
+	}
+	if e.perishables, err = r.Perishables(batch); err != nil {
+		return e, err
+	}
+	e.perishables = slices.DeleteFunc(e.perishables, func(p *storev1.Perishable) bool { return !p.GetSince().AsTime().Before(before) })
+
+	webhooks, err := r.Webhooks()
+	if err != nil {
+		return e, err
+	}
+	delivered := int64(math.MaxInt64)
+	for _, webhook := range webhooks {
+		if now.Sub(webhook.GetSeenAt().AsTime()) > webhookPatience {
+			e.webhooks = append(e.webhooks, webhook)
+		} else {
+			delivered = min(delivered, webhook.GetDelivered())
+		}
+	}
+	e.events, err = r.FleetEvents(store.Page[int64]{Limit: batch})
+	e.events = slices.DeleteFunc(e.events, func(event *suilv1.FleetEvent) bool {
+		return event.GetSequence() > delivered || !event.GetTime().AsTime().Before(before)
+	})
+	return e, err
+}
+
+func (e expired) empty() bool { return len(e.perishables)+len(e.events)+len(e.webhooks) == 0 }
+
+// remove removes the events and webhooks, and a batch of the rest.
+func (e expired) remove(tx store.Tx) error {
+	var errs []error
+	for _, webhook := range e.webhooks {
+		errs = append(errs, tx.DeleteWebhook(webhook.GetId()))
+	}
+	for _, event := range e.events {
+		errs = append(errs, tx.DeleteFleetEvent(event.GetSequence()))
+	}
+	work := 0
+	for _, p := range e.perishables {
+		done, err := expireRun(tx, p)
+		errs = append(errs, err)
+		if work += done; work >= batch || err != nil {
+			break
+		}
+	}
+	return errors.Join(errs...)
+}
