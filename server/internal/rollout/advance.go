@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/server/internal/outbox"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/tally"
 )
 
 // advance takes the next step of a run that has changed, and of the runs that
@@ -159,7 +160,7 @@ func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, 
 	}
 	return errors.Join(
 		content.Put(tx),
-		tx.PutRow(row),
+		tally.Finish(tx, row, report),
 		tx.PutRunNode(node),
 		updateStanding(tx, row),
 		publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),

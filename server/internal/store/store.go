@@ -83,6 +83,8 @@ type Page[K any] struct {
 
 // Reader reads records. What it returns is the caller's to keep and change.
 type Reader interface {
+	TallyReader
+
 	OutboxReader
 	RetentionReader
 
@@ -161,6 +163,7 @@ type Reader interface {
 // Reader finds by the same key.
 type Tx interface {
 	Reader
+	TallyWriter
 	OutboxWriter
 	RetentionWriter
 

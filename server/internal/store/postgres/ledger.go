@@ -88,6 +88,18 @@ func (t *tx) JobRows(job string, page store.Page[string]) ([]*suilv1.Convergence
 	return t.rows(`AND external_ref = $2 AND run.id > $3 ORDER BY run.id LIMIT $4`, job, asUUID(page.After), page.Limit)
 }
 
+func (t *tx) Rows(page store.Page[string]) ([]*suilv1.ConvergenceRun, error) {
+	before := uuid.Max
+	if page.After != "" {
+		before = asUUID(page.After)
+	}
+	return t.rows(`AND run.id < $2 ORDER BY run.id DESC LIMIT $3`, before, page.Limit)
+}
+
+func (t *tx) addMachine(id, name string) {
+	t.queue(`INSERT INTO resources (id, account_id, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, t.account, name)
+}
+
 func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
 	var finished *time.Time
 	if row.GetFinishedAt() != nil {
@@ -97,7 +109,7 @@ func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
 	if row.GetFailure() != nil {
 		message = &row.Failure.Message
 	}
-	t.queue(`INSERT INTO resources (id, account_id, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, row.GetResourceId(), t.account, row.GetNode())
+	t.addMachine(row.GetResourceId(), row.GetNode())
 	t.queue(`INSERT INTO convergence_runs (id, account_id, resource_id, started_at, external_ref, `+editable+`)
 		VALUES ($1, $2, $3, $4, nullif($5, ''), `+edits+`)
 		ON CONFLICT (id) DO UPDATE SET (`+editable+`) = (`+edits+`) WHERE convergence_runs.account_id = $2`,

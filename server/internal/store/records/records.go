@@ -5,9 +5,11 @@ package records
 
 import (
 	"iter"
+	"time"
 
 	"github.com/google/uuid"
 
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
 )
@@ -37,6 +39,10 @@ type Ledger interface {
 	Row(id string) (*suilv1.ConvergenceRun, error)
 	MachineRows(machine string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error)
 	JobRows(job string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error)
+	Rows(store.Page[string]) ([]*suilv1.ConvergenceRun, error)
+	UsageEvents(period time.Time) (int, error)
+	// WriteUsageEvent adds the event of a usage that has an event_id, unless it is there.
+	WriteUsageEvent(*storev1.Usage) error
 	// WriteRow adds or replaces a row that is known to keep the ledger's rules.
 	WriteRow(*suilv1.ConvergenceRun) error
 }

@@ -60,7 +60,7 @@ const (
 type tableLedger struct{ t *Tx }
 
 func machineKey(row *suilv1.ConvergenceRun) key {
-	return text(row.GetResourceId()).number(row.GetStartedAt().AsTime().UnixMicro()).last(row.GetId())
+	return text(row.GetResourceId()).byStart(row)
 }
 
 func (l tableLedger) Row(id string) (*suilv1.ConvergenceRun, error) {
@@ -102,6 +102,8 @@ func (l tableLedger) copyTo(to Ledger, name table) (bool, error) {
 		return true, nil
 	case rows:
 		return true, each(l.t.rising(rows, nil, nil), to.WriteRow)
+	case usageEvents:
+		return true, each(l.t.rising(usageEvents, nil, nil), to.WriteUsageEvent)
 	}
 	return false, nil
 }
