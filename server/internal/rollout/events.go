@@ -135,7 +135,8 @@ func (j *journal) commit(ctx context.Context, write func(store.Tx) error) error 
 		return nil
 	}
 	err := j.store.Update(ctx, func(tx store.Tx) error {
-		if open, err := j.open(tx); err != nil || !open {
+		// A run that is not found has ended, and expired.
+		if open, err := store.Optional(j.open(tx)); err != nil || !open {
 			return cmp.Or(err, errTakenOver)
 		}
 		for _, write := range writes {

@@ -142,7 +142,7 @@ func interruptNodes(tx store.Tx, progress *storev1.Progress) error {
 // abandon ends the node of a job that a server died under. Nobody knows how far
 // it came, so it is not done again, and counts against the run's budget.
 func abandon(tx store.Tx, job store.Job) error {
-	node, err := tx.RunNode(job.Run, job.Node)
+	node, err := store.Optional(tx.RunNode(job.Run, job.Node)) // The run may have expired since.
 	if err != nil || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 		return err
 	}

@@ -45,34 +45,47 @@ func (t tables) Has(table string, key []byte) bool {
 	return t.Get(table, key)[0] != nil
 }
 
-// Scan must not go backwards over what its own transaction deleted: bbolt's Prev
-// stops at an emptied page.
 func (t tables) Scan(table string, from, to []byte, backwards bool) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		bucket := t.bucket(table)
 		if bucket == nil {
 			return
 		}
+		within := func(key []byte) bool { return key != nil && (to == nil || bytes.Compare(key, to) < 0) }
 		c := bucket.Cursor()
-		key, value := c.Seek(from)
-		step := c.Next
-		if backwards {
-			key, value = lastBefore(c, to)
-			step = c.Prev
+		first, value := c.Seek(from)
+		if !backwards {
+			for key := first; within(key) && yield(key, value); {
+				key, value = c.Next()
+			}
+			return
 		}
-		for key != nil && bytes.Compare(key, from) >= 0 && (to == nil || bytes.Compare(key, to) < 0) && yield(key, value) {
-			key, value = step()
+		if !within(first) {
+			return
+		}
+		for key, value := lastBefore(c, to); yield(key, value) && !bytes.Equal(key, first); {
+			key, value = previous(c)
 		}
 	}
 }
 
+// lastBefore returns the last entry below bound. There must be one.
 func lastBefore(c *bbolt.Cursor, bound []byte) (key, value []byte) {
 	if bound != nil {
 		if key, _ := c.Seek(bound); key != nil {
-			return c.Prev()
+			return previous(c)
 		}
 	}
 	return c.Last()
+}
+
+// previous steps back to an entry that must be there. Prev alone would stop at a
+// page that this transaction has emptied.
+func previous(c *bbolt.Cursor) (key, value []byte) {
+	for key == nil {
+		key, value = c.Prev()
+	}
+	return key, value
 }
 
 func (t tables) Put(table string, key, value []byte) error {

@@ -31,6 +31,10 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"PendingNodesFollowTheirState":         (*suite).pending,
 		"RowsObeyTheLedgerAndAreIndexed":       (*suite).rows,
 		"ReplacedTokenLosesItsFormerSecret":    (*suite).tokens,
+		"OutboxKeepsEventsAndPlaces":           (*suite).outbox,
+		"ContentGoesWithItsLastUse":            (*suite).uses,
+		"DeletedRunLeavesItsNeighboursWhole":   (*suite).deletion,
+		"PerishablesAreQueuedByAge":            (*suite).perishables,
 		"EventsAreNumberedWithoutGapsInOneRun": (*suite).events,
 	} {
 		t.Run(name, func(t *testing.T) {

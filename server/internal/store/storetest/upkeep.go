@@ -1,0 +1,103 @@
+package storetest
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+func (s *suite) outbox() {
+	expect(s, &storev1.Tally{}, store.Reader.Tally)
+	events := list(&suilv1.FleetEvent{Sequence: 1}, &suilv1.FleetEvent{Sequence: 2}, &suilv1.FleetEvent{Sequence: 256})
+	tally, webhook := &storev1.Tally{LastEvent: 256}, &storev1.Webhook{Id: "a", Delivered: 2}
+	putAll(s, store.Tx.PutFleetEvent, events...)
+	putAll(s, store.Tx.PutWebhook, webhook, &storev1.Webhook{Id: "b"})
+	s.update(func(tx store.Tx) error {
+		return errors.Join(tx.PutTally(tally), tx.PutSilence("n", "s"), tx.DeleteWebhook("b"), tx.DeleteFleetEvent(1))
+	})
+
+	s.open(s.store.Account())
+	expect(s, tally, store.Reader.Tally)
+	expect(s, list(webhook), store.Reader.Webhooks)
+	expect(s, "s", func(r store.Reader) (string, error) { return r.Silence("n") })
+	expect(s, events[1:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](0, 9)) })
+	expect(s, events[2:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](2, 9)) })
+	expect(s, events[2:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.LatestFleetEvents(page[int64](0, 1)) })
+	expect(s, events[1:2], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.LatestFleetEvents(page[int64](256, 9)) })
+}
+
+func (s *suite) uses() {
+	message := &suilv1.Facts{Hostname: strings.Repeat("x", store.ChunkSize)}
+	content, err := store.Encode(message)
+	s.check(err)
+	data, err := proto.Marshal(message)
+	s.check(err)
+	sameBytes := fmt.Sprintf("%x", sha256.Sum256(data))
+	loader := store.NewLoader(s.store)
+	s.check(loader.Add(s.Context(), sameBytes, int64(len(data)), strings.NewReader(string(data))))
+	s.check(loader.Flush(s.Context(), func(tx store.Tx) error { return errors.Join(content.Put(tx), content.Put(tx)) }))
+
+	for _, stays := range list(true, false, false) {
+		putAll(s, store.Tx.ReleaseContent, content.Sum, sameBytes)
+		for index := range 2 {
+			expect(s, stays, func(r store.Reader) (bool, error) { return r.HasChunk(content.Sum, index) })
+			expect(s, true, func(r store.Reader) (bool, error) { return r.HasChunk(sameBytes, index) })
+		}
+	}
+	s.update(content.Put)
+	expect(s, true, func(r store.Reader) (bool, error) { return r.HasChunk(content.Sum, 1) })
+}
+
+func (s *suite) deletion() {
+	const many = 500 // They fill pages of their own.
+	s.update(func(tx store.Tx) (err error) {
+		for _, id := range list("a", "b", "c") {
+			err = errors.Join(err,
+				tx.PutRun(&storev1.Run{Info: &suilv1.Run{Id: id}}),
+				tx.PutProgress(&storev1.Progress{RunId: id, Over: true}),
+				tx.PutRunNode(&storev1.RunNode{RunId: id, Node: "n", Position: 1, State: suilv1.RunNodeState_RUN_NODE_STATE_PENDING}))
+			for range many {
+				err = errors.Join(err, tx.AppendEvents(id, &suilv1.Event{Node: strings.Repeat("n", 100)}))
+			}
+		}
+		return err
+	})
+
+	var some, rest int
+	added := &suilv1.Event{}
+	s.update(func(tx store.Tx) error {
+		var first, second error
+		some, first = tx.DeleteEvents("b", 10)
+		rest, second = tx.DeleteEvents("b", many)
+		return errors.Join(first, second, tx.DeleteRun("b"), tx.AppendEvents("a", added))
+	})
+	if some != 10 || rest != many-10 || added.GetSequence() != many+1 {
+		s.Errorf("deleted %d and %d events, and the next of another run has the number %d", some, rest, added.GetSequence())
+	}
+	left := list(&storev1.Run{Info: &suilv1.Run{Id: "c"}}, &storev1.Run{Info: &suilv1.Run{Id: "a"}})
+	for _, node := range list("", "n") {
+		expect(s, left, func(r store.Reader) ([]*storev1.Run, error) { return r.Runs(node, page("", 9)) })
+	}
+	expect(s, nil, func(r store.Reader) ([]string, error) { return r.FindRuns("b", 9) })
+	expect(s, nil, func(r store.Reader) ([]*storev1.RunNode, error) { return r.RunNodes("b", page[int32](0, 9)) })
+	expect(s, nil, func(r store.Reader) ([]*storev1.RunNode, error) { return r.PendingNodes("b", 0, page[int32](0, 9)) })
+}
+
+func (s *suite) perishables() {
+	run := func(id string, since int64) *storev1.Perishable {
+		return &storev1.Perishable{Since: at(since), Subject: &storev1.Perishable_RunId{RunId: id}}
+	}
+	putAll(s, store.Tx.PutPerishable, run("a", 3), run("b", 1), run("c", 2), run("d", 2), run("e", 4))
+	putAll(s, store.Tx.DeletePerishable, run("c", 2))
+	putAll(s, store.Tx.PutRetention, time.Hour)
+	expect(s, time.Hour, store.Reader.Retention)
+	expect(s, list(run("b", 1), run("d", 2), run("a", 3)), func(r store.Reader) ([]*storev1.Perishable, error) { return r.Perishables(3) })
+}
