@@ -35,6 +35,7 @@ type Client struct {
 	History     suilv1.HistoryServiceClient
 	Revisions   suilv1.RevisionServiceClient
 	FleetEvents suilv1.FleetEventServiceClient
+	Schedule    suilv1.ScheduleServiceClient
 	Tokens      suilv1.TokenServiceClient
 }
 
@@ -53,6 +54,7 @@ func newClient(conn connection, address string) *Client {
 		History:     suilv1.NewHistoryServiceClient(conn),
 		Revisions:   suilv1.NewRevisionServiceClient(conn),
 		FleetEvents: suilv1.NewFleetEventServiceClient(conn),
+		Schedule:    suilv1.NewScheduleServiceClient(conn),
 		Tokens:      suilv1.NewTokenServiceClient(conn),
 	}
 }

@@ -64,9 +64,10 @@ func (c *Client) ListModules(ctx context.Context, revision string) ([]*suilv1.Mo
 }
 
 // ListRuns returns the newest runs, narrowed to a node and a mode where those are set.
-func (c *Client) ListRuns(ctx context.Context, node string, mode suilv1.RunMode, limit int) ([]*suilv1.Run, error) {
+func (c *Client) ListRuns(ctx context.Context, filter *suilv1.ListRunsRequest, limit int) ([]*suilv1.Run, error) {
 	return pages(limit, func(size int32, token string) ([]*suilv1.Run, string, error) {
-		r, err := c.History.ListRuns(ctx, &suilv1.ListRunsRequest{Node: node, Mode: mode, PageSize: size, PageToken: token})
+		filter.PageSize, filter.PageToken = size, token
+		r, err := c.History.ListRuns(ctx, filter)
 		return r.GetRuns(), r.GetNextPageToken(), err
 	})
 }

@@ -74,7 +74,7 @@ suilctl apply --plan latest`,
 	targets, request, options := a.addTargets(cmd), addScope(cmd.Flags()), addApplyOptions(cmd.Flags())
 	addID(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		request.Targets = targets.selector(args)
+		request.Targets, request.OverridePause = targets.selector(args), options.overridePause
 		if err := a.canApprove(options); err != nil {
 			return err
 		}
@@ -118,6 +118,7 @@ func (a *app) starter(scope *suilv1.StartRunRequest) starter {
 // applyOptions say how an apply is approved, and how its end is told.
 type applyOptions struct {
 	yes, detailed bool
+	overridePause bool
 	plan, key     string
 }
 
@@ -125,6 +126,7 @@ func addApplyOptions(flags *pflag.FlagSet) *applyOptions {
 	o := &applyOptions{}
 	flags.BoolVarP(&o.yes, "yes", "y", false, "apply without a plan or a question")
 	flags.StringVar(&o.key, "idempotency-key", "", "any `text`; repeating the command with it follows the first run instead of starting another")
+	flags.BoolVar(&o.overridePause, "override-pause", false, "apply to paused nodes too")
 	flags.BoolVar(&o.detailed, "detailed-exitcodes", false, detailedUsage)
 	return o
 }

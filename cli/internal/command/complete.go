@@ -119,7 +119,7 @@ func (a *app) moduleNames(ctx context.Context, _ []string) ([]string, error) {
 }
 
 func (a *app) runNames(ctx context.Context, _ []string) ([]string, error) {
-	runs, err := a.client.ListRuns(ctx, "", suilv1.RunMode_RUN_MODE_UNSPECIFIED, defaultLimit)
+	runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{}, defaultLimit)
 	return append(each(runs, func(r *suilv1.Run) string { return view.ShortRun(r.GetId()) }), latest), err
 }
 

@@ -68,7 +68,7 @@ suilctl apply`,
 			root.AddCommand(cmd)
 		}
 	}
-	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.eventsCommand())
+	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand(), a.eventsCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
 		a.catalogCommand(), a.explainCommand(), a.schemaCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())

@@ -37,6 +37,7 @@ suilctl runs list --node web1 --mode apply --limit 5`,
 		Args: cobra.NoArgs,
 	}
 	node, limit := cmd.Flags().String("node", "", "only runs that include this `node`"), addLimit(cmd.Flags())
+	scheduled := cmd.Flags().Bool("scheduled", false, "list the schedule's runs too")
 	var mode suilv1.RunMode
 	cmd.Flags().Func("mode", "only runs of this `mode`: plan or apply", func(text string) error {
 		mode = suilv1.RunMode(suilv1.RunMode_value["RUN_MODE_"+strings.ToUpper(text)])
@@ -49,7 +50,7 @@ suilctl runs list --node web1 --mode apply --limit 5`,
 		if err := a.connect(ctx); err != nil {
 			return nil, err
 		}
-		return a.client.ListRuns(ctx, *node, mode, int(*limit))
+		return a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Node: *node, Mode: mode, Scheduled: *scheduled}, int(*limit))
 	}).attach(a, cmd)
 }
 
@@ -202,7 +203,7 @@ suilctl runs resume latest --yes --max-failures 1`,
 		}
 		return a.apply(ctx, func(ctx context.Context, s step) (*suilv1.Run, error) {
 			response, err := a.client.Runs.ResumeRun(ctx, &suilv1.ResumeRunRequest{
-				RunId: runID, Mode: s.mode, PlanId: s.planID, Rollout: rollout, IdempotencyKey: s.key,
+				RunId: runID, Mode: s.mode, PlanId: s.planID, Rollout: rollout, IdempotencyKey: s.key, OverridePause: options.overridePause,
 			})
 			return response.GetRun(), err
 		}, options)
@@ -215,7 +216,7 @@ func (a *app) findApply(ctx context.Context, name string) (runID string, err err
 	if name != latest {
 		return name, nil
 	}
-	runs, err := a.client.ListRuns(ctx, "", suilv1.RunMode_RUN_MODE_APPLY, 1)
+	runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY}, 1)
 	if err != nil {
 		return "", err
 	}

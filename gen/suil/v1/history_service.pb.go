@@ -31,7 +31,9 @@ type ListRunsRequest struct {
 	// The most runs to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the previous response.
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Whether to list the runs of the schedule too.
+	Scheduled     bool `protobuf:"varint,5,opt,name=scheduled,proto3" json:"scheduled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -92,6 +94,13 @@ func (x *ListRunsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListRunsRequest) GetScheduled() bool {
+	if x != nil {
+		return x.Scheduled
+	}
+	return false
 }
 
 // ListRunsResponse is the response of ListRuns.
@@ -768,13 +777,14 @@ var File_suil_v1_history_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_history_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsuil/v1/history_service.proto\x12\asuil.v1\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/report.proto\x1a\x11suil/v1/run.proto\x1a\x13suil/v1/value.proto\"\x87\x01\n" +
+	"\x1dsuil/v1/history_service.proto\x12\asuil.v1\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/report.proto\x1a\x11suil/v1/run.proto\x1a\x13suil/v1/value.proto\"\xa5\x01\n" +
 	"\x0fListRunsRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"\\\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x1c\n" +
+	"\tscheduled\x18\x05 \x01(\bR\tscheduled\"\\\n" +
 	"\x10ListRunsResponse\x12 \n" +
 	"\x04runs\x18\x01 \x03(\v2\f.suil.v1.RunR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"&\n" +

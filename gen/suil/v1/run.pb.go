@@ -249,7 +249,9 @@ type Run struct {
 	Problems []*Problem `protobuf:"bytes,17,rep,name=problems,proto3" json:"problems,omitempty"`
 	// Whether it is older than the retention. Its events are then gone, and so are
 	// its reports and catalogues, but for those of changes and of an approved plan.
-	Expired       bool `protobuf:"varint,18,opt,name=expired,proto3" json:"expired,omitempty"`
+	Expired bool `protobuf:"varint,18,opt,name=expired,proto3" json:"expired,omitempty"`
+	// Whether it also applies to paused nodes.
+	OverridePause bool `protobuf:"varint,19,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -406,6 +408,13 @@ func (x *Run) GetProblems() []*Problem {
 func (x *Run) GetExpired() bool {
 	if x != nil {
 		return x.Expired
+	}
+	return false
+}
+
+func (x *Run) GetOverridePause() bool {
+	if x != nil {
+		return x.OverridePause
 	}
 	return false
 }
@@ -848,7 +857,7 @@ var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x9d\x05\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xc4\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -870,7 +879,8 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\x06counts\x18\x0f \x01(\v2\x13.suil.v1.NodeCountsR\x06counts\x12\x18\n" +
 	"\amessage\x18\x10 \x01(\tR\amessage\x12,\n" +
 	"\bproblems\x18\x11 \x03(\v2\x10.suil.v1.ProblemR\bproblems\x12\x18\n" +
-	"\aexpired\x18\x12 \x01(\bR\aexpired\"\xe2\x01\n" +
+	"\aexpired\x18\x12 \x01(\bR\aexpired\x12%\n" +
+	"\x0eoverride_pause\x18\x13 \x01(\bR\roverridePause\"\xe2\x01\n" +
 	"\n" +
 	"NodeCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +

@@ -44,8 +44,10 @@ type StartRunRequest struct {
 	// Any text of up to 200 bytes. A retry with the same key returns the first
 	// call's run; another request with the same key answers ALREADY_EXISTS.
 	IdempotencyKey string `protobuf:"bytes,9,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Whether to apply to paused nodes too, which are otherwise skipped.
+	OverridePause bool `protobuf:"varint,10,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StartRunRequest) Reset() {
@@ -139,6 +141,13 @@ func (x *StartRunRequest) GetIdempotencyKey() string {
 		return x.IdempotencyKey
 	}
 	return ""
+}
+
+func (x *StartRunRequest) GetOverridePause() bool {
+	if x != nil {
+		return x.OverridePause
+	}
+	return false
 }
 
 // StartRunResponse is the response of StartRun.
@@ -393,8 +402,10 @@ type ResumeRunRequest struct {
 	Rollout *Rollout `protobuf:"bytes,4,opt,name=rollout,proto3" json:"rollout,omitempty"`
 	// As in StartRunRequest.
 	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// As in StartRunRequest.
+	OverridePause bool `protobuf:"varint,6,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResumeRunRequest) Reset() {
@@ -462,6 +473,13 @@ func (x *ResumeRunRequest) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *ResumeRunRequest) GetOverridePause() bool {
+	if x != nil {
+		return x.OverridePause
+	}
+	return false
+}
+
 // ResumeRunResponse is the response of ResumeRun.
 type ResumeRunResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -512,7 +530,7 @@ var File_suil_v1_run_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\n" +
-	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\xdb\x02\n" +
+	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\x82\x03\n" +
 	"\x0fStartRunRequest\x12$\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12+\n" +
 	"\atargets\x18\x02 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x1a\n" +
@@ -522,7 +540,9 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\arollout\x18\x06 \x01(\v2\x10.suil.v1.RolloutR\arollout\x12%\n" +
 	"\x0ebootstrap_user\x18\a \x01(\tR\rbootstrapUser\x12*\n" +
 	"\atrigger\x18\b \x01(\x0e2\x10.suil.v1.TriggerR\atrigger\x12'\n" +
-	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\"2\n" +
+	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\x12%\n" +
+	"\x0eoverride_pause\x18\n" +
+	" \x01(\bR\roverridePause\"2\n" +
 	"\x10StartRunResponse\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"O\n" +
 	"\x0fWatchRunRequest\x12\x15\n" +
@@ -533,13 +553,14 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\x10CancelRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"3\n" +
 	"\x11CancelRunResponse\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xbd\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xe4\x01\n" +
 	"\x10ResumeRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12\x17\n" +
 	"\aplan_id\x18\x03 \x01(\tR\x06planId\x12*\n" +
 	"\arollout\x18\x04 \x01(\v2\x10.suil.v1.RolloutR\arollout\x12'\n" +
-	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\"3\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12%\n" +
+	"\x0eoverride_pause\x18\x06 \x01(\bR\roverridePause\"3\n" +
 	"\x11ResumeRunResponse\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run2\x98\x02\n" +
 	"\n" +

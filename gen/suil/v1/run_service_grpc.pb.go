@@ -33,7 +33,7 @@ const (
 // started it, and a node's failure is data in its events, not a failed call.
 //
 // Wherever a request names a run, it takes an id, a unique prefix or suffix of
-// one, or "latest".
+// one, or "latest", which passes over scheduled runs.
 type RunServiceClient interface {
 	// StartRun starts a plan or an apply, and returns at once.
 	StartRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*StartRunResponse, error)
@@ -111,7 +111,7 @@ func (c *runServiceClient) ResumeRun(ctx context.Context, in *ResumeRunRequest, 
 // started it, and a node's failure is data in its events, not a failed call.
 //
 // Wherever a request names a run, it takes an id, a unique prefix or suffix of
-// one, or "latest".
+// one, or "latest", which passes over scheduled runs.
 type RunServiceServer interface {
 	// StartRun starts a plan or an apply, and returns at once.
 	StartRun(context.Context, *StartRunRequest) (*StartRunResponse, error)

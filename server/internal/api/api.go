@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/server/internal/fleet"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/schedule"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -29,10 +30,11 @@ type State interface {
 
 // Backend is what the handlers work with.
 type Backend struct {
-	State   State
-	Library *revision.Library
-	Fleet   *fleet.Fleet
-	Engine  *rollout.Engine
+	State     State
+	Library   *revision.Library
+	Fleet     *fleet.Fleet
+	Engine    *rollout.Engine
+	Scheduler *schedule.Scheduler
 	// SpoolDir holds pushed files until they are stored.
 	SpoolDir string
 	Log      *slog.Logger
@@ -53,6 +55,7 @@ func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *g
 	suilv1.RegisterNodeServiceServer(server, nodeService{Backend: b})
 	suilv1.RegisterRevisionServiceServer(server, revisionService{Backend: b})
 	suilv1.RegisterRunServiceServer(server, runService{Backend: b})
+	suilv1.RegisterScheduleServiceServer(server, scheduleService{Backend: b})
 	suilv1.RegisterSiteServiceServer(server, siteService{Backend: b})
 	suilv1.RegisterTokenServiceServer(server, tokenService{Backend: b})
 	return server

@@ -27,17 +27,24 @@ func (s historyService) ListRuns(ctx context.Context, req *suilv1.ListRunsReques
 	return &suilv1.ListRunsResponse{Runs: runs, NextPageToken: next}, err
 }
 
-// listRuns reads on until it has a page of runs of the wanted mode.
+// listRuns reads on until it has a page of the wanted runs.
 func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[string]) ([]*suilv1.Run, error) {
+	list := r.AskedRuns
+	if req.GetScheduled() || req.GetNode() != "" {
+		list = func(page store.Page[string]) ([]*storev1.Run, error) { return r.Runs(req.GetNode(), page) }
+	}
+	wanted := func(run *suilv1.Run) bool {
+		return cmp.Or(req.GetMode(), run.GetMode()) == run.GetMode() && (req.GetScheduled() || run.GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL)
+	}
 	var runs []*suilv1.Run
 	for {
-		records, err := r.Runs(req.GetNode(), page)
+		records, err := list(page)
 		if err != nil || len(records) == 0 {
 			return runs, err
 		}
 		for _, record := range records {
 			page.After = record.GetInfo().GetId()
-			if mode := record.GetInfo().GetMode(); cmp.Or(req.GetMode(), mode) != mode {
+			if !wanted(record.GetInfo()) {
 				continue
 			}
 			run, err := rollout.Describe(r, record)

@@ -39,6 +39,7 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.RevisionService_GetRevision_FullMethodName:       viewer,
 	suilv1.RevisionService_ListRevisions_FullMethodName:     viewer,
 	suilv1.RunService_WatchRun_FullMethodName:               viewer,
+	suilv1.ScheduleService_ListPauses_FullMethodName:        viewer,
 	suilv1.SiteService_DiffCatalogs_FullMethodName:          viewer,
 	suilv1.SiteService_ExplainKey_FullMethodName:            viewer,
 	suilv1.SiteService_GetCatalog_FullMethodName:            viewer,
@@ -52,6 +53,10 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.RunService_CancelRun_FullMethodName: planner,
 	suilv1.RunService_ResumeRun_FullMethodName: planner,
 	suilv1.RunService_StartRun_FullMethodName:  planner,
+
+	suilv1.ScheduleService_ConvergeNode_FullMethodName: operator,
+	suilv1.ScheduleService_PauseNodes_FullMethodName:   operator,
+	suilv1.ScheduleService_UnpauseNodes_FullMethodName: operator,
 
 	suilv1.RevisionService_PushRevision_FullMethodName: admin,
 	suilv1.TokenService_CreateToken_FullMethodName:     admin,

@@ -85,6 +85,8 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 			return "REPORTER"
 		case strings.Contains(name, "Token") || name == "PushRevision":
 			return "ADMIN"
+		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode"}, name):
+			return "OPERATOR"
 		case slices.Contains([]string{"StartRun", "ResumeRun", "CancelRun", "CollectFacts"}, name):
 			return "PLANNER"
 		default:

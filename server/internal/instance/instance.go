@@ -20,6 +20,7 @@ import (
 	"suil.dev/suil/server/internal/remote"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/schedule"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/state"
 	"suil.dev/suil/server/internal/store/postgres"
@@ -89,7 +90,8 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 		Shared: i.shared != nil,
 	})
 
-	i.Backend = &api.Backend{State: records, Library: library, Fleet: nodes, Engine: engine, Log: c.Log}
+	scheduler := &schedule.Scheduler{Store: records, Library: library, Engine: engine, Log: c.Log}
+	i.Backend = &api.Backend{State: records, Library: library, Fleet: nodes, Engine: engine, Scheduler: scheduler, Log: c.Log}
 
 	ctx, i.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if !c.Embedded {
@@ -101,6 +103,7 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	if !c.Embedded {
 		i.Backend.SpoolDir = c.State
 		i.workers.Go(func() { library.Follow(ctx) })
+		i.workers.Go(func() { scheduler.Run(ctx) })
 	}
 	if !c.Embedded && i.folder != nil {
 		i.workers.Go(func() {

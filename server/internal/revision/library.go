@@ -74,6 +74,9 @@ func (l *Library) Open(ctx context.Context, name string) (*Revision, error) {
 	return revision, nil
 }
 
+// Live reports whether the site folder is current as it stands.
+func (l *Library) Live() bool { return l.options.Live }
+
 // FromGit returns the site folder as it was at a Git commit.
 func (l *Library) FromGit(ctx context.Context, ref string) (*Revision, error) {
 	if !l.options.Live {

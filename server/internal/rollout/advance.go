@@ -53,19 +53,23 @@ func takeStep(tx store.Tx, progress *storev1.Progress) error {
 		return err
 	}
 
-	errs := []error{tx.PutProgress(progress)}
+	var errs []error
 	if step.NewWave {
 		started := &suilv1.WaveStarted{Wave: progress.GetWave()}
 		errs = append(errs, publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: started}}))
 	}
-	errs = append(errs, dispatch(tx, step.Start), queue(tx, step.Queued))
+	starting, err := skipPaused(tx, progress, step.Start)
+	errs = append(errs, err, tx.PutProgress(progress), dispatch(tx, starting), queue(tx, step.Queued))
 	if !step.WakeAt.IsZero() {
 		errs = append(errs, tx.Enqueue(store.Job{Kind: store.JobAdvance, Run: id, NotBefore: step.WakeAt}))
 	}
 	if progress.GetOver() {
 		errs = append(errs, release(tx, id, claims), finishRun(tx, progress, step.End))
 	}
-	return errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil || len(starting) == len(step.Start) {
+		return err
+	}
+	return takeStep(tx, progress) // The skipped nodes have left room.
 }
 
 // dispatch claims nodes, opens their rows and enqueues their jobs.
@@ -79,9 +83,11 @@ func dispatch(tx store.Tx, nodes []*storev1.RunNode) error {
 	}
 	info := record.GetInfo()
 	for _, node := range nodes {
+		claim := claimOf(node, info.GetMode() == suilv1.RunMode_RUN_MODE_APPLY)
+		claim.Scheduled = record.GetHeldUnder() != ""
 		err := errors.Join(
 			startNode(tx, info, node),
-			tx.PutClaim(claimOf(node, info.GetMode() == suilv1.RunMode_RUN_MODE_APPLY)),
+			tx.PutClaim(claim),
 			tx.Enqueue(store.Job{Kind: store.JobNode, Run: info.GetId(), Node: node.GetNode()}),
 		)
 		if err != nil {
@@ -173,16 +179,17 @@ func updateStanding(tx store.Tx, row *suilv1.ConvergenceRun) error {
 	if row.GetNoop() || reason == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE || reason == suilv1.FailureReason_FAILURE_REASON_COMPILE {
 		return nil
 	}
+	// A Hold moves its node nowhere, and the next one tries again if it failed.
+	record, err := tx.Run(row.GetExternalRef())
+	if err != nil || record.GetHeldUnder() != "" {
+		return err
+	}
 	if row.GetFailure() != nil || row.GetPartial() {
 		last, err := store.Optional(tx.Standing(row.GetNode()))
 		if err != nil {
 			return err
 		}
 		return tx.PutStanding(row.GetNode(), &storev1.Standing{Revision: last.GetRevision(), LookedUp: last.GetLookedUp(), Unsettled: true})
-	}
-	record, err := tx.Run(row.GetExternalRef())
-	if err != nil {
-		return err
 	}
 	return tx.PutStanding(row.GetNode(), &storev1.Standing{Revision: row.GetSiteRevision(), LookedUp: record.GetLookedUp()})
 }

@@ -47,7 +47,7 @@ func goThrough(ctx context.Context, s store.Store, nodes []*site.Node) error {
 		Id: ledger.NewID(), Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: "r", Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann",
 		Rollout: &suilv1.Rollout{Parallel: 50, Limits: []*suilv1.Limit{{Selector: &suilv1.Selector{Roles: []string{"r0"}}, Max: 10}}},
 	}
-	progress, arranged := pace.Arrange(info, nodes)
+	progress, arranged := pace.Arrange(info, nodes, nil)
 	progress.Prepared = true
 	err := s.Update(ctx, func(tx store.Tx) error {
 		return errors.Join(create(tx, &storev1.Run{Info: info}, progress, arranged), advance(tx, info.GetId()))

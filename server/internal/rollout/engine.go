@@ -47,6 +47,8 @@ type Engine struct {
 	gate     sync.RWMutex
 	draining bool
 
+	editions editions
+
 	mu        sync.Mutex
 	runs      map[string]*run
 	followers sync.WaitGroup

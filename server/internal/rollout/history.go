@@ -15,13 +15,13 @@ import (
 )
 
 // Find returns the run that a caller names: by its id, a unique prefix or suffix
-// of it, or "latest".
+// of it, or "latest", which passes over scheduled runs.
 func Find(r store.Reader, name string) (*storev1.Run, error) {
 	switch name {
 	case "":
 		return nil, status.Error(codes.InvalidArgument, "no run is named")
 	case "latest":
-		runs, err := r.Runs("", store.Page[string]{Limit: 1})
+		runs, err := r.AskedRuns(store.Page[string]{Limit: 1})
 		if err != nil {
 			return nil, err
 		}

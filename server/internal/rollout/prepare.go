@@ -58,7 +58,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	if err := p.eachNode(ctx, p.compile); err != nil {
 		return err
 	}
-	if !p.source.applies() && p.problems.Err() == nil {
+	if !p.source.applies() && !p.source.holds() && p.problems.Err() == nil {
 		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
 			return err
 		}

@@ -125,8 +125,8 @@ func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subjec
 func (p *preparation) reserve(ctx context.Context, node *storev1.RunNode) (reserved bool, err error) {
 	err = p.run.store.Update(ctx, func(tx store.Tx) error {
 		claims, err := tx.Claims()
-		reserved = !slices.ContainsFunc(claims, func(c *storev1.Claim) bool { return c.GetNode() == node.GetNode() })
-		if err != nil || !reserved {
+		i := slices.IndexFunc(claims, func(c *storev1.Claim) bool { return c.GetNode() == node.GetNode() })
+		if reserved = i < 0 || claims[i].GetRunId() == p.run.id; err != nil || i >= 0 {
 			return err
 		}
 		return tx.PutClaim(claimOf(node, false))

@@ -13,8 +13,6 @@ import (
 	"suil.dev/suil/server/internal/converge"
 	"suil.dev/suil/server/internal/fleet"
 	"suil.dev/suil/server/internal/remote"
-	"suil.dev/suil/server/internal/revision"
-	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -29,13 +27,6 @@ type run struct {
 	mu     sync.Mutex
 	source *source
 	heads  map[string]headStart // by node
-}
-
-// source is what a run's catalogues are compiled from.
-type source struct {
-	record   *storev1.Run
-	revision *revision.Revision
-	compiler *compile.Compiler
 }
 
 // headStart is what preparing a run has left for one of its first nodes.
@@ -116,28 +107,6 @@ func (r *run) preparedSource(ctx context.Context) (_ *source, err error) {
 	return r.source, err
 }
 
-func (r *run) readSource(ctx context.Context) (*source, error) {
-	var s source
-	var lookedUp storev1.FactSet
-	err := r.store.View(ctx, func(reader store.Reader) (err error) {
-		if s.record, err = reader.Run(r.id); err != nil || s.record.GetLookedUp() == "" {
-			return err
-		}
-		return store.Decode(reader, s.record.GetLookedUp(), &lookedUp)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if s.revision, err = r.library.Open(ctx, s.record.GetInfo().GetRevision()); err != nil {
-		return nil, err
-	}
-	if s.compiler, err = s.revision.Compiler(); err != nil {
-		return nil, err
-	}
-	s.lookUpIn(&lookedUp)
-	return &s, nil
-}
-
 func (s *source) applies() bool {
 	return s.record.GetInfo().GetMode() == suilv1.RunMode_RUN_MODE_APPLY
 }
@@ -159,11 +128,11 @@ type subject struct {
 }
 
 func (r *run) subject(s *source, name string) (*subject, error) {
-	node, err := s.compiler.Site().Node(name)
+	node, err := s.deployed.compiler.Site().Node(name)
 	if err != nil {
 		return nil, err
 	}
-	route, err := r.fleet.Route(s.revision, node)
+	route, err := r.fleet.Route(s.deployed.revision, node)
 	target := compile.Target{Node: name, Modules: modulesOf(node, s.record.GetInfo().GetModules())}
 	return &subject{source: s, route: route, target: target}, err
 }
@@ -204,8 +173,4 @@ func connectFailure(ctx context.Context, err error) *suilv1.Failure {
 
 func (r *run) knownFacts(ctx context.Context, node string) (*suilv1.Facts, error) {
 	return store.Optional(store.Get(ctx, r.store, func(reader store.Reader) (*suilv1.Facts, error) { return reader.Facts(node) }))
-}
-
-func (s *source) lookUpIn(facts *storev1.FactSet) {
-	s.compiler = s.compiler.WithFacts(site.FactsMap(facts.GetFacts()))
 }

@@ -23,12 +23,16 @@ import (
 
 const maxIdempotencyKey = 200
 
+// ErrStopping refuses a run on a server that is being drained.
+var ErrStopping = status.Error(codes.Unavailable, "the server is stopping")
+
 // request is what the calls that start a run have in common.
 type request interface {
 	proto.Message
 	GetMode() suilv1.RunMode
 	GetRollout() *suilv1.Rollout
 	GetIdempotencyKey() string
+	GetOverridePause() bool
 }
 
 // order is a request with the runs that it names looked up.
@@ -72,7 +76,7 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 	e.gate.RLock()
 	defer e.gate.RUnlock()
 	if e.draining {
-		return nil, status.Error(codes.Unavailable, "the server is stopping")
+		return nil, ErrStopping
 	}
 	call, err := newCall(actor, req)
 	if err != nil {
@@ -92,7 +96,12 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 
 	info := o.record.GetInfo()
 	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledger.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
-	progress, arranged := pace.Arrange(info, nodes)
+	info.OverridePause = req.GetOverridePause()
+	last, err := store.Get(ctx, e.store, func(r store.Reader) (map[string]bool, error) { return pausedLast(r, info) })
+	if err != nil {
+		return nil, err
+	}
+	progress, arranged := pace.Arrange(info, nodes, last)
 	var started *suilv1.Run
 	err = e.library.Save(ctx, rev, actor, func(tx store.Tx) (err error) {
 		// A retry may have overtaken this call.

@@ -83,6 +83,7 @@ type Page[K any] struct {
 
 // Reader reads records. What it returns is the caller's to keep and change.
 type Reader interface {
+	ScheduleReader
 	TallyReader
 
 	OutboxReader
@@ -163,6 +164,7 @@ type Reader interface {
 // Reader finds by the same key.
 type Tx interface {
 	Reader
+	ScheduleWriter
 	TallyWriter
 	OutboxWriter
 	RetentionWriter

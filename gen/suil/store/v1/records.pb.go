@@ -212,7 +212,10 @@ type Run struct {
 	// The content sum of the FactSet that its lookups read. Empty if they read none.
 	LookedUp string `protobuf:"bytes,3,opt,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
 	// Whether it is a plan that has bound an apply.
-	Approved      bool `protobuf:"varint,4,opt,name=approved,proto3" json:"approved,omitempty"`
+	Approved bool `protobuf:"varint,4,opt,name=approved,proto3" json:"approved,omitempty"`
+	// Set if it only holds its node at a revision: the one that was current, which
+	// supplies the deployment.
+	HeldUnder     string `protobuf:"bytes,5,opt,name=held_under,json=heldUnder,proto3" json:"held_under,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -275,6 +278,13 @@ func (x *Run) GetApproved() bool {
 	return false
 }
 
+func (x *Run) GetHeldUnder() string {
+	if x != nil {
+		return x.HeldUnder
+	}
+	return ""
+}
+
 // Progress is all that deciding a run's next step needs. It is rewritten for
 // every node, so its size does not depend on their number.
 type Progress struct {
@@ -308,7 +318,9 @@ type Progress struct {
 	// Whether the nodes in hand must stop too.
 	Canceled bool `protobuf:"varint,14,opt,name=canceled,proto3" json:"canceled,omitempty"`
 	// Whether the run has ended.
-	Over          bool `protobuf:"varint,15,opt,name=over,proto3" json:"over,omitempty"`
+	Over bool `protobuf:"varint,15,opt,name=over,proto3" json:"over,omitempty"`
+	// Whether it also applies to paused nodes.
+	OverridePause bool `protobuf:"varint,16,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -444,6 +456,13 @@ func (x *Progress) GetCanceled() bool {
 func (x *Progress) GetOver() bool {
 	if x != nil {
 		return x.Over
+	}
+	return false
+}
+
+func (x *Progress) GetOverridePause() bool {
+	if x != nil {
+		return x.OverridePause
 	}
 	return false
 }
@@ -779,7 +798,9 @@ type Claim struct {
 	// The run's id.
 	RunId string `protobuf:"bytes,4,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Whether the run is changing the node, which counts against limits.
-	Changing      bool `protobuf:"varint,5,opt,name=changing,proto3" json:"changing,omitempty"`
+	Changing bool `protobuf:"varint,5,opt,name=changing,proto3" json:"changing,omitempty"`
+	// Whether the run is the schedule's, which counts against its parallel.
+	Scheduled     bool `protobuf:"varint,6,opt,name=scheduled,proto3" json:"scheduled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -845,6 +866,13 @@ func (x *Claim) GetRunId() string {
 func (x *Claim) GetChanging() bool {
 	if x != nil {
 		return x.Changing
+	}
+	return false
+}
+
+func (x *Claim) GetScheduled() bool {
+	if x != nil {
+		return x.Scheduled
 	}
 	return false
 }
@@ -1092,12 +1120,14 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"\x87\x01\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xa6\x01\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
 	"\tlooked_up\x18\x03 \x01(\tR\blookedUp\x12\x1a\n" +
-	"\bapproved\x18\x04 \x01(\bR\bapproved\"\xf3\x03\n" +
+	"\bapproved\x18\x04 \x01(\bR\bapproved\x12\x1d\n" +
+	"\n" +
+	"held_under\x18\x05 \x01(\tR\theldUnder\"\x9a\x04\n" +
 	"\bProgress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\x12'\n" +
@@ -1115,7 +1145,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06ending\x18\f \x01(\x0e2\x11.suil.v1.RunStateR\x06ending\x12\x16\n" +
 	"\x06reason\x18\r \x01(\tR\x06reason\x12\x1a\n" +
 	"\bcanceled\x18\x0e \x01(\bR\bcanceled\x12\x12\n" +
-	"\x04over\x18\x0f \x01(\bR\x04over\"\x98\x02\n" +
+	"\x04over\x18\x0f \x01(\bR\x04over\x12%\n" +
+	"\x0eoverride_pause\x18\x10 \x01(\bR\roverridePause\"\x98\x02\n" +
 	"\x04Pace\x12\x1d\n" +
 	"\n" +
 	"wave_sizes\x18\x01 \x03(\x05R\twaveSizes\x126\n" +
@@ -1146,13 +1177,14 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06report\x18\x0f \x01(\tR\x06report\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd7\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +
 	"\x05Claim\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x128\n" +
 	"\x06labels\x18\x03 \x03(\v2 .suil.store.v1.Claim.LabelsEntryR\x06labels\x12\x15\n" +
 	"\x06run_id\x18\x04 \x01(\tR\x05runId\x12\x1a\n" +
-	"\bchanging\x18\x05 \x01(\bR\bchanging\x1a9\n" +
+	"\bchanging\x18\x05 \x01(\bR\bchanging\x12\x1c\n" +
+	"\tscheduled\x18\x06 \x01(\bR\tscheduled\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8c\x01\n" +

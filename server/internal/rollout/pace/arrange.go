@@ -58,14 +58,16 @@ func valid(amount *suilv1.Amount) bool {
 }
 
 // Arrange lays out a run over nodes: its first progress, and the nodes in the
-// order they start. A plan is one wave, with no limit and no budget.
-func Arrange(run *suilv1.Run, nodes []*site.Node) (*storev1.Progress, []*storev1.RunNode) {
+// order they start, which ends with those named in last. A plan is one wave, with
+// no limit and no budget.
+func Arrange(run *suilv1.Run, nodes []*site.Node, last map[string]bool) (*storev1.Progress, []*storev1.RunNode) {
 	total, settings := int32(len(nodes)), run.GetRollout()
 	progress := &storev1.Progress{
-		RunId:  run.GetId(),
-		Apply:  run.GetMode() == suilv1.RunMode_RUN_MODE_APPLY,
-		Counts: &suilv1.NodeCounts{Total: total, Pending: total},
-		Pace:   &storev1.Pace{WaveSizes: []int32{total}, Parallel: settings.GetParallel(), MaxFailures: total, MaxUnreachable: total},
+		RunId:         run.GetId(),
+		Apply:         run.GetMode() == suilv1.RunMode_RUN_MODE_APPLY,
+		OverridePause: run.GetOverridePause(),
+		Counts:        &suilv1.NodeCounts{Total: total, Pending: total},
+		Pace:          &storev1.Pace{WaveSizes: []int32{total}, Parallel: settings.GetParallel(), MaxFailures: total, MaxUnreachable: total},
 	}
 	pace := progress.GetPace()
 	if progress.GetApply() {
@@ -78,7 +80,7 @@ func Arrange(run *suilv1.Run, nodes []*site.Node) (*storev1.Progress, []*storev1
 
 	var arranged []*storev1.RunNode
 	lanes := map[string]int32{}
-	for wave, members := range split(inOrder(nodes, settings.GetOrder()), pace.GetWaveSizes()) {
+	for wave, members := range split(inOrder(nodes, settings.GetOrder(), last), pace.GetWaveSizes()) {
 		for _, node := range members {
 			arranged = append(arranged, &storev1.RunNode{
 				RunId:    run.GetId(),
@@ -105,11 +107,14 @@ func ApplyWaves(settings *suilv1.Rollout, nodes []string) []*suilv1.Wave {
 	return waves
 }
 
-func inOrder(nodes []*site.Node, order []*suilv1.Selector) []*site.Node {
+func inOrder(nodes []*site.Node, order []*suilv1.Selector, last map[string]bool) []*site.Node {
 	ranks := make(map[*site.Node]int, len(nodes))
 	for _, node := range nodes {
 		if ranks[node] = slices.IndexFunc(order, node.Matches); ranks[node] < 0 {
 			ranks[node] = len(order)
+		}
+		if last[node.Name] {
+			ranks[node] += len(order) + 1
 		}
 	}
 	return slices.SortedFunc(slices.Values(nodes), func(a, b *site.Node) int {

@@ -146,16 +146,27 @@ type room struct {
 func roomUnder(pace *storev1.Pace, claims []*storev1.Claim) room {
 	r := room{lanes: pace.GetLanes()}
 	for _, limit := range pace.GetLimits() {
-		left := limit.GetMax()
-		for _, claim := range claims {
-			node := site.Node{Name: claim.GetNode(), Role: claim.GetRole(), Labels: claim.GetLabels()}
-			if claim.GetChanging() && node.Matches(limit.GetSelector()) {
-				left--
-			}
-		}
-		r.left = append(r.left, left)
+		r.left = append(r.left, leftUnder(limit, claims))
 	}
 	return r
+}
+
+func leftUnder(limit *suilv1.Limit, claims []*storev1.Claim) int32 {
+	left := limit.GetMax()
+	for _, claim := range claims {
+		node := site.Node{Name: claim.GetNode(), Role: claim.GetRole(), Labels: claim.GetLabels()}
+		if claim.GetChanging() && node.Matches(limit.GetSelector()) {
+			left--
+		}
+	}
+	return left
+}
+
+// HasRoom reports whether a node may start to change under the limits.
+func HasRoom(node *site.Node, limits []*suilv1.Limit, claims []*storev1.Claim) bool {
+	return !slices.ContainsFunc(limits, func(limit *suilv1.Limit) bool {
+		return node.Matches(limit.GetSelector()) && leftUnder(limit, claims) <= 0
+	})
 }
 
 // in returns how many of the wanted places a lane has.
@@ -174,7 +185,7 @@ func (r room) take(lane int32) {
 
 // Count notes how a node in hand ended, and halts an apply that has spent a budget.
 func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
-	counts, pace := p.GetCounts(), p.GetPace()
+	counts := p.GetCounts()
 	counts.Running--
 	switch {
 	case row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
@@ -187,7 +198,19 @@ func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
 	default:
 		counts.Changed++
 	}
+	haltIfSpent(p)
+}
 
+// CountSkipped notes that a node which was to start is left out instead.
+func CountSkipped(p *storev1.Progress) {
+	p.Counts.Running--
+	p.Counts.Skipped++
+	p.WaveSize--
+	haltIfSpent(p)
+}
+
+func haltIfSpent(p *storev1.Progress) {
+	counts, pace := p.GetCounts(), p.GetPace()
 	halt := func(format string, args ...any) {
 		Stop(p, suilv1.RunState_RUN_STATE_HALTED, fmt.Sprintf(format, args...))
 	}
@@ -197,7 +220,7 @@ func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
 		halt("%s failed, and max_failures allows %d", nodeCount(counts.GetFailed()), pace.GetMaxFailures())
 	case counts.GetUnreachable() > pace.GetMaxUnreachable():
 		halt("%s could not be reached, and max_unreachable allows %d", nodeCount(counts.GetUnreachable()), pace.GetMaxUnreachable())
-	case p.GetWaveUnreachable() == p.GetWaveSize():
+	case p.GetWaveUnreachable() > 0 && p.GetWaveUnreachable() == p.GetWaveSize():
 		halt("no node of wave %d could be reached", p.GetWave())
 	}
 }

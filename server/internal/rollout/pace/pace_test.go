@@ -56,7 +56,7 @@ type run struct {
 func (w *world) add(mode suilv1.RunMode, settings *suilv1.Rollout, nodes []*site.Node) *run {
 	r := &run{}
 	settings = pace.Override(&suilv1.Rollout{Parallel: 50}, settings)
-	r.progress, r.pending = pace.Arrange(&suilv1.Run{Id: fmt.Sprint("run", len(w.runs)), Mode: mode, Rollout: settings}, nodes)
+	r.progress, r.pending = pace.Arrange(&suilv1.Run{Id: fmt.Sprint("run", len(w.runs)), Mode: mode, Rollout: settings}, nodes, nil)
 	r.progress.Prepared = true
 	w.runs = append(w.runs, r)
 	w.decide(r)

@@ -22,6 +22,7 @@ type Database func(account uuid.UUID) (store.Store, error)
 func Run(t *testing.T, create func(*testing.T) Database) {
 	for name, test := range map[string]func(*suite){
 		"RecordsLastAndBelongToTheirAccount":   (*suite).records,
+		"AppointmentsComeDueInOrder":           (*suite).schedule,
 		"FailedUpdateLeavesNothing":            (*suite).rollback,
 		"ConcurrentUpdatesAreSerial":           (*suite).serial,
 		"SignalsAndJobsFollowCommits":          (*suite).dispatch,

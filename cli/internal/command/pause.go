@@ -1,0 +1,70 @@
+package command
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+func (a *app) pauseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pause [TARGET...] --for TIME --reason TEXT",
+		Short: "Keep every apply off nodes for a time",
+		Long: `Keep every apply off nodes for a time, the schedule's too: they are skipped,
+unless the apply has --override-pause. Plans and audits go on.
+
+` + targetsHelp,
+		Example: `suilctl pause db1 --for 2h --reason 'restoring a backup'
+suilctl pause --list`,
+	}
+	targets, request := a.addTargets(cmd), &suilv1.PauseNodesRequest{}
+	cmd.Flags().Func("for", "the `time` that the pause lasts, such as 1h or 3d", func(text string) error {
+		duration, err := parseDuration(text)
+		request.Duration = durationpb.New(duration)
+		return err
+	})
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "a `text` for whoever finds the nodes paused")
+	list := cmd.Flags().Bool("list", false, "list the pauses in force, and make none")
+	for _, flag := range []string{"for", "reason", "role", "label"} {
+		cmd.MarkFlagsMutuallyExclusive("list", flag)
+	}
+	return listOf(view.Pauses(), "No node is paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
+		switch {
+		case *list && len(args) > 0:
+			return nil, errors.New("--list takes no targets")
+		case !*list && (request.GetDuration() == nil || request.GetReason() == ""):
+			return nil, errors.New("a pause needs --for and --reason\n  hint: --list shows the pauses in force")
+		}
+		if err := a.connect(ctx); err != nil {
+			return nil, err
+		}
+		if *list {
+			return a.client.ListPauses(ctx)
+		}
+		request.Targets = targets.selector(args)
+		response, err := a.client.Schedule.PauseNodes(ctx, request)
+		return response.GetPauses(), err
+	}).attach(a, cmd)
+}
+
+func (a *app) unpauseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "unpause [TARGET...]",
+		Short:   "End pauses early",
+		Long:    "End pauses early, and list those that were ended.\n\n" + targetsHelp,
+		Example: `suilctl unpause db1`,
+	}
+	targets := a.addTargets(cmd)
+	return listOf(view.Pauses(), "None of them was paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
+		if err := a.connect(ctx); err != nil {
+			return nil, err
+		}
+		response, err := a.client.Schedule.UnpauseNodes(ctx, &suilv1.UnpauseNodesRequest{Targets: targets.selector(args)})
+		return response.GetPauses(), err
+	}).attach(a, cmd)
+}
