@@ -10,6 +10,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/server/internal/kind"
 	"suil.dev/suil/server/internal/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/sandbox"
@@ -70,12 +71,27 @@ func (b *build) scrubber() *secret.Scrubber {
 func (b *build) resources(ctx context.Context) ([]*resource, error) {
 	var declared []*declaration
 	for _, m := range b.modules {
-		declared = append(declared, b.declarations(ctx, m)...)
+		own := b.declarations(ctx, m)
+		declared = slices.Insert(declared, placeOf(m, own, declared), own...)
 	}
 	g := b.link(b.merge(declared))
 	ordered, err := g.order()
 	b.report(err)
 	return ordered, b.outcome(ctx)
+}
+
+// placeOf returns where a module's declarations go among the earlier ones: last,
+// unless it does nothing but set up package sources. Those go ahead of the first
+// module that installs anything, wherever the node lists them.
+func placeOf(m *module.Module, own, earlier []*declaration) int {
+	if len(m.Required) > 0 || slices.ContainsFunc(own, func(d *declaration) bool { return !kind.ConfiguresPackages(d.id) }) {
+		return len(earlier)
+	}
+	first := slices.IndexFunc(earlier, func(d *declaration) bool { return d.id.Kind == "package" })
+	if first < 0 {
+		return len(earlier)
+	}
+	return slices.IndexFunc(earlier, func(d *declaration) bool { return d.module == earlier[first].module })
 }
 
 // declarations evaluates a module.

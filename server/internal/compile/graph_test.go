@@ -126,3 +126,17 @@ func TestAModuleWaitsForAResourceThatAnotherDeclaredFirst(t *testing.T) {
 	c := must(twoModules([]string{`package("p")`}, []string{`package("p")`, `file("/f")`}).compile(t))
 	equal(t, c.Resources[1].Requires, []int{0})
 }
+
+func TestAModuleOfPackageSourcesGoesBeforeAnyPackage(t *testing.T) {
+	for source, want := range map[string][]string{
+		`file("/etc/apt/sources.list.d/a.list")`:                  {"/etc/apt/sources.list.d/a.list", "/first", "p"},
+		`package("curl"); file("/etc/apt/sources.list.d/a.list")`: {"/first", "p", "curl", "/etc/apt/sources.list.d/a.list"},
+	} {
+		site := oneModule(`file("/first")`, `package("p")`).with(files{
+			"data/roles/r.yaml":           "modules: [m, sources]",
+			"modules/sources/module.yaml": "description: sources",
+			"modules/sources/main.star":   program(source),
+		})
+		equal(t, summary(must(site.compile(t)).Redacted), want)
+	}
+}

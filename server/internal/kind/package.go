@@ -199,3 +199,12 @@ func declares(scope *Scope, id ID, state State) bool {
 
 func (p *Package) absent() bool   { return p.State == Absent }
 func (p *Package) volatile() bool { return p.State == Latest }
+
+// ConfiguresPackages reports whether a resource is a path that tells apt or dnf
+// where packages come from, or whose signature to trust.
+func ConfiguresPackages(id ID) bool {
+	return slices.Contains([]string{"file", "directory", "download", "symlink"}, id.Kind) &&
+		slices.ContainsFunc([]string{"/etc/apt/", "/usr/share/keyrings/", "/etc/yum.repos.d/", "/etc/pki/rpm-gpg/"}, func(dir string) bool {
+			return strings.HasPrefix(id.Name+"/", dir)
+		})
+}
