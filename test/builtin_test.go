@@ -253,7 +253,7 @@ func TestRepositoriesServeSignedPackages(t *testing.T) {
 		gpg --armor --export | sed 's/^/        /'`)
 
 	n.converge(t, `
-modules: [repositories, packages]
+modules: [packages, repositories]
 packages: {install: [own]}
 repositories:
   apt:
@@ -286,4 +286,45 @@ repositories:
 
 	n.converge(t, `modules: [repositories]`)
 	n.prints(t, usable, "")
+}
+
+func TestALeaversKeysGoButNotTheLoginsOwn(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	key := strings.TrimSpace(n.ReadFile(t, "/home/admin/.ssh/authorized_keys"))
+	users := func(names ...string) string {
+		data := "modules: [base, nftables]\naccounts:\n  users:\n"
+		for _, name := range names {
+			data += "    - {name: " + name + ", ssh_keys: ['" + key + "']}\n"
+		}
+		return data
+	}
+	logsIn := func(user string, want bool) {
+		t.Helper()
+		if _, err := n.lab.SSH(user, n.Host, "true"); (err == nil) != want {
+			t.Errorf("%s logging in: %v, want success to be %v", user, err, want)
+		}
+	}
+	n.apply(t, users("admin", "leaver")).Want(t, exitChanged)
+
+	n.apply(t, users("admin"), "--module", "sysctl").Want(t, exitUnchanged)
+	n.site.Suilctl(t, "plan", "--detailed-exitcodes").Want(t, exitChanged, "authorized_keys[leaver]", "user[leaver]")
+	logsIn("leaver", true)
+	n.converge(t, users("admin"))
+	logsIn("leaver", false)
+
+	// A home that passes to another name keeps that user's keys.
+	n.apply(t, users("admin", "ann")).Want(t, exitChanged)
+	n.Run(t, `usermod --login anna ann; useradd --non-unique --uid $(id -u anna) --gid ann --home-dir /home/ann ann`)
+	n.apply(t, users("admin", "anna")).Want(t, exitUnchanged)
+	logsIn("anna", true)
+
+	n.refuse(t, "modules: [base, nftables]", "authorized_keys[admin]", "undone")
+	logsIn("admin", true)
+
+	n.site.Write(t, "data/nodes/h1.yaml", "modules: [sysctl]")
+	plan := n.site.Suilctl(t, "plan", "--detailed-exitcodes")
+	if plan.Want(t, exitUnchanged); strings.Contains(plan.Stdout, "suil-nftables") {
+		t.Errorf("a unit that never existed is listed:\n%s", plan.Stdout)
+	}
 }

@@ -16,10 +16,16 @@ func (r *run) bindCatalog() error {
 	case r.Approved == nil:
 	case len(r.Approved.GetResources()) == 0 && len(r.resources) > 0, r.Approved.GetCatalogDigest() == "":
 		return refused(errors.New("the approved plan did not get as far as this node's resources"), planAgain)
-	case r.Approved.GetCatalogDigest() != r.catalog.Redacted.GetDigest() || len(r.Approved.GetResources()) != len(r.resources):
+	case r.Approved.GetCatalogDigest() != r.catalog.Redacted.GetDigest():
 		return refused(errors.New("the catalogue is not the one that the approved plan was made for"), planAgain)
+	case !slices.EqualFunc(r.Approved.GetResources(), r.resources, isResultOf):
+		return refused(errors.New("another apply has changed what there is to take back since the approved plan"), planAgain)
 	}
 	return nil
+}
+
+func isResultOf(result *suilv1.ResourceResult, res *resource) bool {
+	return idOf(result.GetId()) == res.id
 }
 
 // bind refuses a node that now needs a change which the approved plan neither

@@ -20,6 +20,8 @@ type Memory struct {
 	SensitivePaths []string `json:"sensitive_paths,omitempty"`
 	// Managed holds the resources that have been applied, and stay on the node.
 	Managed []kind.ID `json:"managed,omitempty"`
+	// Owned holds the resources that go when their modules stop declaring them.
+	Owned []Owned `json:"owned,omitempty"`
 }
 
 // Owed is a refresh that a resource has yet to get.
@@ -44,7 +46,8 @@ func (m Memory) owedTo(id kind.ID) kind.Refresh {
 }
 
 func (m Memory) equal(other Memory) bool {
-	return slices.Equal(m.Owed, other.Owed) && slices.Equal(m.SensitivePaths, other.SensitivePaths) && slices.Equal(m.Managed, other.Managed)
+	return slices.Equal(m.Owed, other.Owed) && slices.Equal(m.SensitivePaths, other.SensitivePaths) &&
+		slices.Equal(m.Managed, other.Managed) && slices.Equal(m.Owned, other.Owned)
 }
 
 func (r *run) recall(ctx context.Context) (err error) {
@@ -53,6 +56,7 @@ func (r *run) recall(ctx context.Context) (err error) {
 	}
 	r.saved = r.memory
 	r.gatherSensitivePaths()
+	r.addReleases()
 	return nil
 }
 
@@ -79,7 +83,7 @@ func (r *run) rememberOutcome(ctx context.Context) error {
 	before := setOf(r.memory.Managed)
 	var managed []kind.ID
 	for _, res := range r.resources {
-		if kind.Lasting(res.Desired) && (before[res.id] || res.touched || r.results.converged(res.index)) {
+		if kind.Lasting(res.Desired) && !res.release && !res.vacant && (before[res.id] || res.touched || r.results.converged(res.index)) {
 			managed = append(managed, res.id)
 		}
 	}
@@ -91,7 +95,7 @@ func (r *run) rememberOutcome(ctx context.Context) error {
 }
 
 func (r *run) remember(ctx context.Context, managed []kind.ID) error {
-	m := Memory{Owed: r.owed(), SensitivePaths: slices.Sorted(maps.Keys(r.sensitivePaths)), Managed: managed}
+	m := Memory{Owed: r.owed(), SensitivePaths: slices.Sorted(maps.Keys(r.sensitivePaths)), Managed: managed, Owned: r.owned()}
 	if m.equal(r.saved) {
 		return nil
 	}

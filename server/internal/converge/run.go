@@ -53,6 +53,8 @@ type resource struct {
 	probes     []probe
 	// after holds the earlier resources whose failure skips this one.
 	after []int
+	// release says that it is not the catalogue's, and takes back one that was.
+	release bool
 
 	// endsStage says that the forecast has it make a change with wide effects.
 	endsStage bool
@@ -60,6 +62,8 @@ type resource struct {
 	apart bool
 	// touched says that it was changed, or may have been.
 	touched bool
+	// vacant says that it stands for nothing on this node.
+	vacant bool
 	// unverified says that it differed in the end.
 	unverified bool
 }
@@ -147,6 +151,7 @@ func (r *run) judge(res *resource, rs results, pending *overlay) (kind.Diff, err
 	if err != nil {
 		return diff, err
 	}
+	res.vacant = diff.Vacant
 	if refresh == kind.NoRefresh || r.differsUnrefreshed(res, pending) {
 		cause = suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE
 	}

@@ -21,7 +21,10 @@ type AuthorizedKeys struct {
 	User      string   `attr:"user,key" doc:"The user, whose ~/.ssh/authorized_keys is edited. A link in place of that file or of ~/.ssh is an error."`
 	Keys      []string `attr:"keys" doc:"Lines for the file. An entry is known by its key and options, whatever its comment."`
 	Exclusive bool     `attr:"exclusive" doc:"Remove every other key. Lines that are not keys stay."`
-	Release   bool     `attr:"release" doc:"With exclusive, mark the file with a comment. Without, take the mark and every key that is not in keys out of a marked file. So keys go when a module stops listing any."`
+	Release   bool     `attr:"release" doc:"With exclusive, mark the file with a comment. Without, take the mark and every key that is not in keys out of a marked file. So keys go when a module stops listing any, or stops declaring the resource."`
+
+	// heirs are the users who may have taken over the home, as in a renaming.
+	heirs []string
 }
 
 // Validate implements Resource.
@@ -48,22 +51,34 @@ func keyIdentity(line string) string {
 
 // Probes implements Resource.
 func (a *AuthorizedKeys) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{
+	probes := []*executorv1.Probe{
 		{Kind: &executorv1.Probe_User{User: &executorv1.UserProbe{Name: a.User}}},
 		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".", Follow: true}),
 		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".ssh"}),
-		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: authorizedKeysFile, ContentLimit: maxEdited}),
+		keysProbe(a.User),
 	}
+	for _, heir := range a.heirs {
+		probes = append(probes, keysProbe(heir))
+	}
+	return probes
+}
+
+func keysProbe(user string) *executorv1.Probe {
+	return pathProbe(&executorv1.PathProbe{HomeOf: user, Path: authorizedKeysFile, ContentLimit: maxEdited})
 }
 
 // Diff implements Resource.
 func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
-	d := Diff{Guard: slices.Contains(in.Logins, a.User)}
+	d := Diff{Guard: slices.Contains(in.Logins, a.User), Vacant: a.onlyReleases()}
 	user, home, dir, file := in.Observed[0].GetUser(), in.Observed[1].GetPath(), in.Observed[2].GetPath(), in.Observed[3].GetPath()
 	switch {
 	case len(a.Keys) == 0 && file.GetType() == typeAbsent:
 		return d, nil
 	case a.onlyReleases() && !strings.Contains(string(file.GetContent()), exclusiveMark):
+		return d, nil
+	case a.onlyReleases() && declares(in.Scope, ID{"user", a.User}, Absent):
+		return d, nil // The account goes, and its home stays as it is.
+	case slices.ContainsFunc(in.Observed[4:], func(heir *executorv1.Observation) bool { return heir.GetPath().GetPath() == file.GetPath() }):
 		return d, nil
 	case !user.GetExists():
 		return d, missing("the node has no user %q", a.User)
@@ -143,3 +158,12 @@ func (a *AuthorizedKeys) edit(text lines) lines {
 func (a *AuthorizedKeys) onlyReleases() bool { return a.Release && !a.Exclusive && len(a.Keys) == 0 }
 
 func (a *AuthorizedKeys) after() []ID { return []ID{{"user", a.User}} }
+func (a *AuthorizedKeys) owned() bool { return a.Release }
+
+func (*AuthorizedKeys) release(user string, scope *Scope) Resource {
+	a := &AuthorizedKeys{User: user, Release: true}
+	for _, declared := range scope.OfKind("authorized_keys") {
+		a.heirs = append(a.heirs, declared.ID.Name)
+	}
+	return a
+}

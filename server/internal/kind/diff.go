@@ -52,6 +52,8 @@ type Diff struct {
 	Upgrade bool
 	// Certain says that nothing on the node could make the diff another.
 	Certain bool
+	// Vacant says that, once mended, the node has nothing that the resource stands for.
+	Vacant bool
 	// Set is the validator that the change must pass with its neighbours.
 	Set Set
 }

@@ -60,7 +60,7 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 		return r.diffAbsent(found, in.Scope)
 	}
 	if found.GetType() == typeAbsent && r.Create != nil && !*r.Create {
-		return d, nil
+		return Diff{Vacant: true}, nil
 	}
 	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
 	if err != nil {

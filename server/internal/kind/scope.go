@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,11 @@ func NewScope(all []Declared) *Scope {
 
 // OfKind returns the catalogue's resources of one kind.
 func (s *Scope) OfKind(kind string) []Declared { return s.byKind[kind] }
+
+// Declares reports whether the catalogue has a resource, present or absent.
+func (s *Scope) Declares(id ID) bool {
+	return slices.ContainsFunc(s.byKind[id.Kind], func(d Declared) bool { return d.ID == id })
+}
 
 // manages reports whether a path, or anything under it, is some resource's.
 func (s *Scope) manages(p string) bool {

@@ -50,6 +50,7 @@ func (s *Service) Diff(in Input) (Diff, error) {
 	masked := strings.HasPrefix(found.GetFileState(), "masked")
 	needed := isTrue(s.Running) || isTrue(s.Enabled)
 	exists := found.GetFileState() != "" || found.GetLoadState() == "loaded"
+	d.Vacant = !isTrue(s.Masked) && (!exists || declares(in.Scope, s.unitFile(), Absent))
 	switch {
 	case !exists && (needed || in.Refresh != NoRefresh && s.Running == nil):
 		return d, missing("the node has no unit %s", s.unit())
@@ -155,6 +156,8 @@ func (s *Service) unit() string {
 	return s.Name + ".service"
 }
 
+func (s *Service) unitFile() ID { return ID{"file", "/etc/systemd/system/" + s.unit()} }
+
 func (s *Service) stem() string { return unitSuffix.ReplaceAllString(s.Name, "") }
 
 func unitControlsLogin(unit string) bool {
@@ -163,6 +166,6 @@ func unitControlsLogin(unit string) bool {
 
 func isFalse(b *bool) bool { return b != nil && !*b }
 
-func (s *Service) after() []ID   { return []ID{{"file", "/etc/systemd/system/" + s.unit()}} }
+func (s *Service) after() []ID   { return []ID{s.unitFile()} }
 func (s *Service) guarded() bool { return unitControlsLogin(s.unit()) }
 func (*Service) refreshable()    {}

@@ -1,5 +1,7 @@
 package kind
 
+import "reflect"
+
 // A kind takes on a trait by having the method of one of these interfaces.
 type (
 	// guarded is a resource whose change could lock Suil out.
@@ -16,6 +18,12 @@ type (
 	removable interface{ absent() bool }
 	// action is a resource that does something, and stands for nothing that stays.
 	action interface{ action() }
+	// releasable is a resource that may be taken back when it leaves the catalogue.
+	releasable interface {
+		owned() bool
+		// release is called on the zero value.
+		release(name string, scope *Scope) Resource
+	}
 	// pathOwner is a resource that manages paths, which a purge must keep.
 	pathOwner interface{ paths() []string }
 )
@@ -65,6 +73,22 @@ func IsAction(r Resource) bool {
 
 // Lasting reports whether r leaves something on a node.
 func Lasting(r Resource) bool { return !IsAction(r) && !isAbsent(r) }
+
+// Owned reports whether r is to be taken back when its module stops declaring it.
+func Owned(r Resource) bool {
+	o, ok := r.(releasable)
+	return ok && o.owned()
+}
+
+// Release returns the resource that takes back an owned one, or nil if its kind has none.
+func Release(id ID, scope *Scope) Resource {
+	if k, known := Lookup(id.Kind); known {
+		if o, ok := reflect.New(k.goType).Interface().(releasable); ok {
+			return o.release(id.Name, scope)
+		}
+	}
+	return nil
+}
 
 func isAbsent(r Resource) bool {
 	a, ok := r.(removable)
