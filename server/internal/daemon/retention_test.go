@@ -1,0 +1,57 @@
+package daemon_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/retention"
+	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/state"
+)
+
+// age restarts the server with a store that was swept as if that long had passed.
+func (b *bench) age(d time.Duration) {
+	b.stop()
+	b.wait()
+	folder := state.New(b.config.State, ledger.AccountID(ledger.DefaultAccount), rollout.Recover)
+	b.check(errors.Join(retention.Sweep(b.Context(), folder, time.Now().Add(d)), folder.Close()))
+	b.start()
+}
+
+func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
+	b := newBench(t, 1)
+	b.config.Retention = time.Hour
+	b.start()
+	idle, approved := b.run(&suilv1.StartRunRequest{Mode: plan}), b.run(&suilv1.StartRunRequest{Mode: plan})
+	changed := b.run(&suilv1.StartRunRequest{Mode: apply, PlanId: approved.GetId()})
+	quiet := b.run(&suilv1.StartRunRequest{Mode: apply})
+	b.age(2 * time.Hour)
+
+	for run, code := range map[string]codes.Code{
+		idle.GetId(): codes.NotFound, approved.GetId(): codes.OK, changed.GetId(): codes.OK, quiet.GetId(): codes.NotFound,
+	} {
+		text := map[codes.Code]string{codes.NotFound: "for n1 in run " + run + " expired"}[code]
+		_, err := b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: run, Node: "n1"})
+		b.wantCode(err, code, text)
+		_, err = b.GetRunCatalog(b.ctx, &suilv1.GetRunCatalogRequest{RunId: run, Node: "n1"})
+		b.wantCode(err, code, text)
+		_, err = drain(b.WatchRun(b.ctx, &suilv1.WatchRunRequest{RunId: run}))
+		b.wantCode(err, codes.NotFound, "expired")
+		if nodes := must(b.ListRunNodes(b.ctx, &suilv1.ListRunNodesRequest{RunId: run}))(b).GetNodes(); nodes[0].GetRow().GetFinishedAt() == nil {
+			t.Errorf("run %s has lost its row: %v", run, nodes)
+		}
+	}
+	_, err := drain(b.DiffRuns(b.ctx, &suilv1.DiffRunsRequest{BaseRunId: changed.GetId(), RunId: quiet.GetId()}))
+	b.wantCode(err, codes.NotFound, "expired")
+	_, err = b.StartRun(b.ctx, &suilv1.StartRunRequest{Mode: apply, PlanId: idle.GetId()})
+	b.wantCode(err, codes.FailedPrecondition, "has expired")
+
+	again := b.run(&suilv1.StartRunRequest{Mode: apply, Revision: changed.GetRevision()})
+	b.want(again, "succeeded: n1 unchanged")
+	must(b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: again.GetId(), Node: "n1"}))(b)
+}
