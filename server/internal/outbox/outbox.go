@@ -79,8 +79,8 @@ func driftCorrected(row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId) *
 	if len(repaired) > 0 {
 		event.Message = fmt.Sprintf("repaired %s[%s]", repaired[0].GetKind(), repaired[0].GetName())
 	}
-	if all := max(len(repaired), int(row.GetResourcesChanged())); len(repaired) > 0 && all > 1 {
-		event.Message += fmt.Sprintf(" and %d more", all-1)
+	if len(repaired) > 1 {
+		event.Message += fmt.Sprintf(" and %d more", len(repaired)-1)
 	}
 	return event
 }

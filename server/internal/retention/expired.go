@@ -3,6 +3,7 @@ package retention
 import (
 	"errors"
 	"math"
+	"path"
 	"slices"
 	"time"
 
@@ -63,11 +64,23 @@ func (e expired) remove(tx store.Tx) error {
 	}
 	work := 0
 	for _, p := range e.perishables {
-		done, err := expireRun(tx, p)
+		done, err := expire(tx, p)
 		errs = append(errs, err)
 		if work += done; work >= batch || err != nil {
 			break
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// expire returns how many records it dealt with.
+func expire(tx store.Tx, p *storev1.Perishable) (int, error) {
+	if p.GetRunId() != "" {
+		return expireRun(tx, p)
+	}
+	row, err := tx.Row(p.GetRowId())
+	if err == nil && !changedMachine(row) {
+		err = tx.ReleaseContent(path.Base(row.GetReportRef())) // An imported row's ends with the sum.
+	}
+	return 1, errors.Join(err, tx.DeletePerishable(p))
 }

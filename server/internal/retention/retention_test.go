@@ -16,10 +16,12 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/outbox"
 	"suil.dev/suil/server/internal/retention"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
+	"suil.dev/suil/server/internal/tally"
 )
 
 const (
@@ -151,6 +153,25 @@ func TestQuietScheduledRunsLeaveOnlyTheirRows(t *testing.T) {
 			return nil
 		})
 	}))
+}
+
+func TestImportedReportStaysOnlyIfItTellsOfAChange(t *testing.T) {
+	b := newBench(t)
+	for _, status := range []suilv1.ConvergenceStatus{unchanged, changed} {
+		name, report := status.String(), &suilv1.Report{Status: status}
+		_, err := tally.Import(t.Context(), b.store, "user:a", []importer.Run{{Key: name, Report: report, Row: &suilv1.ConvergenceRun{
+			Node: name, Tool: suilv1.Tool_TOOL_PUPPET, Trigger: suilv1.Trigger_TRIGGER_INTERVAL, ConfigRevision: "r",
+			StartedAt: timestamppb.Now(), FinishedAt: timestamppb.Now(), Status: status,
+		}}})
+		b.check(err)
+		b.sweepIn(15 * day)
+		content, err := store.Encode(report)
+		b.check(err)
+		kept, err := store.Optional(store.Get(t.Context(), b.store, func(r store.Reader) (*suilv1.Report, error) { return r.ImportedReport(content.Sum) }))
+		if err != nil || (kept != nil) != (status == changed) {
+			t.Errorf("%s: the store has %v (%v)", name, kept, err)
+		}
+	}
 }
 
 func TestFleetEventsWaitForTheirWebhooks(t *testing.T) {

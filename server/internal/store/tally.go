@@ -60,6 +60,6 @@ type TallyWriter interface {
 	// PutUsage also writes the usage event, once the usage has an event_id.
 	PutUsage(*storev1.Usage) error
 	PutImport(key string) error
-	// PutImportedReport returns the sum, which equal reports share.
+	// PutImportedReport stores a report as Content, and returns its sum.
 	PutImportedReport(*suilv1.Report) (sum string, err error)
 }

@@ -2,10 +2,13 @@ package tally
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/store"
@@ -54,7 +57,8 @@ func importRun(tx store.Tx, actor string, run importer.Run) (added bool, err err
 	row := proto.CloneOf(run.Row)
 	row.Id, row.AccountId, row.ResourceId = ledger.NewID(), tx.Account().String(), ledger.MachineID(tx.Account(), row.GetNode())
 	row.TriggeredBy, row.ReportRef = actor, ImportRef+"/"+sum
-	if err := tx.PutImport(run.Key); err != nil {
+	perishable := &storev1.Perishable{Since: timestamppb.Now(), Subject: &storev1.Perishable_RowId{RowId: row.GetId()}}
+	if err := errors.Join(tx.PutImport(run.Key), tx.PutPerishable(perishable)); err != nil {
 		return false, err
 	}
 	return true, Finish(tx, row, run.Report)

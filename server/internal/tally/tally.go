@@ -12,6 +12,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/outbox"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -39,7 +40,17 @@ func Finish(tx store.Tx, row *suilv1.ConvergenceRun, report *suilv1.Report) erro
 			return err
 		}
 	}
-	return errors.Join(r.summarize(changes), tx.PutSummary(summary), noteUsage(tx, row))
+	return errors.Join(r.summarize(changes), tx.PutSummary(summary), noteUsage(tx, row), announce(tx, changes))
+}
+
+// announce passes a row on to the outbox, with the drift that it corrected.
+func announce(tx store.Tx, c *suilv1.RunChanges) error {
+	var repaired []*suilv1.ResourceId
+	for _, change := range Drifted(c) {
+		repaired = append(repaired, change.GetId())
+	}
+	corrected := c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED || c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED_ON_DEMAND
+	return outbox.RowFinished(tx, c.GetRun(), repaired, corrected)
 }
 
 // run is one finished row while it is recorded.

@@ -92,7 +92,7 @@ func (t *Tx) DeleteRun(id string) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{t.delete(runs, key(id)), t.delete(runsBySuffix, backwards(id)), t.delete(progresses, key(id))}
+	errs := []error{t.delete(runs, key(id)), t.delete(runsBySuffix, backwards(id)), t.delete(askedRuns, key(id)), t.delete(progresses, key(id))}
 	for _, node := range nodes {
 		position := int64(node.GetPosition())
 		errs = append(errs,

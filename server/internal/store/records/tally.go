@@ -23,7 +23,6 @@ const (
 	unmeteredUsages table = "unmetered usage"  // period, node -> period, node
 	usageEvents     table = "usage event"      // period, node
 	imports         table = "import"           // the importer's key
-	importedReports table = "imported report"  // sum
 )
 
 func (t *Tx) Summary(node string, tool suilv1.Tool) (*storev1.Summary, error) {
@@ -56,11 +55,19 @@ func (t *Tx) PutInventory(inventory *storev1.Inventory) (string, error) {
 }
 
 func (t *Tx) ImportedReport(sum string) (*suilv1.Report, error) {
-	return get[suilv1.Report](t, importedReports, key(sum))
+	var report suilv1.Report
+	if err := store.Decode(t, sum, &report); err != nil {
+		return nil, err
+	}
+	return &report, nil
 }
 
 func (t *Tx) PutImportedReport(report *suilv1.Report) (string, error) {
-	return t.putBySum(importedReports, report)
+	content, err := store.Encode(report)
+	if err != nil {
+		return "", err
+	}
+	return content.Sum, content.Put(t)
 }
 
 func (t *Tx) HasImport(k string) (bool, error) { return t.has(imports, key(k)), nil }
