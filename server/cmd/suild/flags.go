@@ -26,6 +26,7 @@ Usage:
   suild backup FILE --state DIR           copy the state to FILE, even while it is served
   suild restore FILE --state DIR          make a state folder from such a file
   suild migrate --state DIR --store URL   copy a stopped server's store to PostgreSQL
+  suild reset-admin --state DIR           replace the token "admin", and write admin.token
 
 Flags:
 %s

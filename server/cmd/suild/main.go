@@ -16,14 +16,14 @@ import (
 )
 
 func main() {
-	if err := run(); err != nil && !errors.Is(err, pflag.ErrHelp) {
+	if err := run(os.Args[1:]); err != nil && !errors.Is(err, pflag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "suild:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	config, operands, err := configure(os.Args[1:])
+func run(args []string) error {
+	config, operands, err := configure(args)
 	switch {
 	case err != nil:
 		return err
@@ -41,6 +41,8 @@ func run() error {
 		return daemon.Migrate(context.Background(), config)
 	case command == "migrate":
 		return errors.New("migrate takes --state DIR and --store URL")
+	case command == "reset-admin" && len(files) == 0:
+		return daemon.ResetAdmin(context.Background(), config)
 	default:
 		return fmt.Errorf("unknown command %q\n  hint: see suild --help", command)
 	}

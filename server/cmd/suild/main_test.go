@@ -46,7 +46,7 @@ func TestFlagBeatsEnvironmentBeatsDotEnv(t *testing.T) {
 	})
 	t.Setenv("SUIL_ACCOUNT", "environment")
 	t.Setenv("SUIL_LISTEN", "environment:1")
-	c, err := configure([]string{"--site", site, "--account", "flag"})
+	c, _, err := configure([]string{"--site", site, "--account", "flag"})
 	must(t, err)
 	got := fmt.Sprintln(c.Account, c.Listen, c.State, c.Remote.SSHConfig, c.Remote.SudoPassword)
 	if want := fmt.Sprintln("flag environment:1", filepath.Join(site, "kept"), "none word"); got != want {
@@ -57,13 +57,17 @@ func TestFlagBeatsEnvironmentBeatsDotEnv(t *testing.T) {
 func TestBadSettingsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
 		"":                              "--site, --state or both",
-		"--state s serve":               `unexpected argument "serve"`,
+		"--state s serve":               `unknown command "serve"`,
+		"--state s backup":              "takes one file",
+		"--state s migrate":             "--store URL",
+		"--state s --store mysql://db":  "postgres://",
+		"--state s --capacity 0":        "--capacity",
 		"--site no-such-folder":         "not a folder",
 		"--state s --classifier enc":    "needs --site",
 		"--state s --tls-cert cert.pem": "go together",
 		"--state s --log-format xml":    "text or json",
 	} {
-		if _, err := configure(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := run(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("suild %s: got %v, want %q", args, err, want)
 		}
 	}
@@ -84,7 +88,7 @@ func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 		"data/nodes/a.yaml":   fmt.Sprintf(node, filepath.Join(target, "a")),
 		"data/nodes/b.yaml":   fmt.Sprintf(node, filepath.Join(target, "b")),
 	})
-	address := serve(t, site)
+	address := start(t, site)
 
 	example := exec.Command("go", "run", program)
 	example.Dir = root
@@ -99,8 +103,8 @@ func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 	}
 }
 
-// serve starts suild and returns its address. At the end, it must stop cleanly.
-func serve(t *testing.T, site string) (address string) {
+// start starts suild and returns its address. At the end, it must stop cleanly.
+func start(t *testing.T, site string) (address string) {
 	t.Helper()
 	suild := exec.Command(testbin.Program(t, "suild"), "--site", site, "--listen", "127.0.0.1:0", "--log-format", "json")
 	suild.Env = []string{"PATH=" + os.Getenv("PATH"), "SUIL_NODE_LOCK=" + t.TempDir()}
@@ -122,4 +126,19 @@ func serve(t *testing.T, site string) (address string) {
 		address = entry.Address
 	}
 	return address
+}
+
+func TestBackupOfARunningServerRestoresAndTakesANewAdmin(t *testing.T) {
+	site := folderOf(t, map[string]string{"data/common.yaml": ""})
+	start(t, site)
+	backup, restored := filepath.Join(t.TempDir(), "backup"), t.TempDir()
+	must(t, run([]string{"backup", backup, "--site", site}))
+	must(t, run([]string{"restore", backup, "--state", restored}))
+	if read(t, restored, "ca.pem") != read(t, site, ".suil/ca.pem") || read(t, restored, "admin.token") != read(t, site, ".suil/admin.token") {
+		t.Error("the CA or the token was not restored")
+	}
+	must(t, run([]string{"reset-admin", "--state", restored}))
+	if read(t, restored, "admin.token") == read(t, site, ".suil/admin.token") {
+		t.Error("the token was not replaced")
+	}
 }

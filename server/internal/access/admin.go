@@ -14,26 +14,31 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// EnsureAdmin makes the token "admin" if no admin's token is live, as on a first
-// start or after the last was revoked. It gives the secret to keep before it
-// stores the token, so that a crash between the two locks nobody out.
+// EnsureAdmin is ReplaceAdmin if no admin's token is live, as on a first start or
+// after the last was revoked.
 func EnsureAdmin(ctx context.Context, s store.Store, keep func(secret string) error) error {
-	const name, actor = "admin", "event:server-start"
-	secret := NewSecret()
 	return s.Update(ctx, func(tx store.Tx) error {
 		tokens, err := tx.Tokens(store.Page[string]{Limit: math.MaxInt})
 		if err != nil || slices.ContainsFunc(tokens, isLiveAdmin) {
 			return err
 		}
-		if err := keep(secret); err != nil {
-			return err
-		}
-		if _, err := Revoke(tx, actor, name); err != nil && status.Code(err) != codes.NotFound {
-			return err
-		}
-		_, err = Create(tx, actor, &suilv1.CreateTokenRequest{Name: name, Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}, secret)
-		return err
+		return ReplaceAdmin(tx, "event:server-start", keep)
 	})
+}
+
+// ReplaceAdmin makes the token "admin" anew. It gives the secret to keep before it
+// stores the token, so that a crash between the two locks nobody out.
+func ReplaceAdmin(tx store.Tx, actor string, keep func(secret string) error) error {
+	const name = "admin"
+	secret := NewSecret()
+	if err := keep(secret); err != nil {
+		return err
+	}
+	if _, err := Revoke(tx, actor, name); err != nil && status.Code(err) != codes.NotFound {
+		return err
+	}
+	_, err := Create(tx, actor, &suilv1.CreateTokenRequest{Name: name, Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}, secret)
+	return err
 }
 
 func isLiveAdmin(token *storev1.Token) bool {

@@ -65,12 +65,7 @@ func Listen(ctx context.Context, c Config) (*Daemon, error) {
 func (d *Daemon) listen(ctx context.Context, c Config) error {
 	backend := d.instance.Backend
 	// This is the first use of the store, whose lock guards the files after it.
-	err := access.EnsureAdmin(ctx, backend.State, func(secret string) error {
-		path := filepath.Join(c.State, AdminTokenFile)
-		c.Log.InfoContext(ctx, "made a token for the first admin", "file", path)
-		return atomicfile.Replace(path, []byte(secret+"\n"), 0o600)
-	})
-	if err != nil {
+	if err := access.EnsureAdmin(ctx, backend.State, c.keepAdmin); err != nil {
 		return err
 	}
 	certificate, err := c.certificate(ctx, backend.State)
@@ -91,6 +86,12 @@ func (d *Daemon) listen(ctx context.Context, c Config) error {
 	healthv1.RegisterHealthServer(d.server, d.health)
 	reflection.Register(d.server)
 	return nil
+}
+
+func (c Config) keepAdmin(secret string) error {
+	path := filepath.Join(c.State, AdminTokenFile)
+	c.Log.Info("made the admin's token", "file", path)
+	return atomicfile.Replace(path, []byte(secret+"\n"), 0o600)
 }
 
 // Addr returns the address that the server listens on.

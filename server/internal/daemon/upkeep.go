@@ -9,10 +9,13 @@ import (
 
 	"github.com/google/uuid"
 
+	"suil.dev/suil/server/internal/access"
 	"suil.dev/suil/server/internal/authority"
+	"suil.dev/suil/server/internal/instance"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/state"
+	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
 	"suil.dev/suil/server/internal/store/postgres"
 )
@@ -39,6 +42,17 @@ func Restore(c Config, path string) error {
 		return errNotBolt
 	}
 	return state.Restore(c.State, path, ownFiles()...)
+}
+
+// ResetAdmin replaces the token "admin", for when every admin's is lost. A server
+// with a store of its own must be stopped.
+func ResetAdmin(ctx context.Context, c Config) error {
+	s, err := instance.OpenState(ctx, c.Config)
+	if err != nil {
+		return err
+	}
+	err = s.Update(ctx, func(tx store.Tx) error { return access.ReplaceAdmin(tx, "event:reset-admin", c.keepAdmin) })
+	return errors.Join(err, s.Close())
 }
 
 // Migrate copies the store of a stopped server to PostgreSQL, each account in one

@@ -115,6 +115,11 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	return i, nil
 }
 
+// OpenState opens a server's state, without starting the server.
+func OpenState(ctx context.Context, c Config) (api.State, error) {
+	return new(Instance).openState(ctx, c)
+}
+
 func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err error) {
 	account := cmp.Or(c.Account, ledger.DefaultAccount)
 	if c.Store == "" {
