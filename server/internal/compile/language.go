@@ -83,6 +83,19 @@ func (l *language) source(file string) string {
 	return l.programs[file].source
 }
 
+// sources returns the text of those of a module's programs that have been loaded.
+func (l *language) sources(m *module.Module) (texts []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	folder := strings.TrimSuffix(m.File(module.Program).Name, module.Program)
+	for file, p := range l.programs {
+		if strings.HasPrefix(file, folder) {
+			texts = append(texts, p.source)
+		}
+	}
+	return texts
+}
+
 // program returns a file that has run. The files in loading wait for it.
 func (l *language) program(file module.File, loading []string) *program {
 	if slices.Contains(loading, file.Name) {

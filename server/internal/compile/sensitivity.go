@@ -3,17 +3,20 @@ package compile
 import (
 	"cmp"
 	"errors"
-	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/tree"
 )
 
 // disclose returns what may be said of an evaluation's failure, given how the
@@ -32,6 +35,7 @@ func (e *evaluation) disclose(err, other error) error {
 // compare marks what differs between the evaluations of a module with its secrets
 // and without. If the second did not finish, it marks everything.
 func (b *build) compare(first, second *evaluation, finished bool) error {
+	public := sync.OnceValue(func() map[string]bool { return b.publicTerms(second) })
 	twins := map[kind.ID][]*declaration{}
 	for _, d := range second.declared {
 		twins[d.id] = append(twins[d.id], d)
@@ -45,7 +49,7 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 				twin = waiting[0]
 			}
 		}
-		if !named && b.namedBySecret(d, second, finished) {
+		if !named && b.namedBySecret(d, finished, public) {
 			return &failure{
 				pos: d.pos, text: "a secret may not name a resource, and one may have named this " + d.id.Kind, certain: !first.locked,
 				hint: "names are shown and stored; if a secret only decides whether it exists, write the name out in full",
@@ -57,25 +61,44 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 }
 
 // namedBySecret judges a name that the second evaluation did not give.
-func (b *build) namedBySecret(d *declaration, second *evaluation, finished bool) bool {
+func (b *build) namedBySecret(d *declaration, finished bool, public func() map[string]bool) bool {
 	name := d.id.Name
 	if source := b.language.source(d.pos.File); strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
 		return false
 	}
-	if finished {
+	if finished || b.scrubber().Scrub(name) != name {
 		return true
 	}
-	if b.scrubber().Scrub(name) != name {
-		return true
+	// With nothing to compare it with, a name must be made of what is public.
+	return slices.ContainsFunc(term.FindAllString(name, -1), func(t string) bool { return !public()[t] })
+}
+
+// term matches a run of letters, or a number too long to be a mere count.
+var term = regexp.MustCompile(`\pL+|\pN{3,}`)
+
+// publicTerms returns the terms that an evaluation without secrets could read.
+func (b *build) publicTerms(second *evaluation) map[string]bool {
+	data := b.data.Proto(func(*tree.Value) string { return "" })
+	texts := append(words(data), b.node.Name, b.facts.all.String(), second.collected.String())
+	if second.config != nil {
+		texts = append(texts, second.config.String())
 	}
-	part := path.Base(name)
-	for plaintext := range b.plaintexts {
-		if strings.Contains(plaintext, part) {
-			return !strings.Contains(second.config.String(), part) && part != b.node.Name
+	if second.vars != nil {
+		texts = append(texts, second.vars.String())
+	}
+	for _, m := range append([]*module.Module{second.module}, second.module.Required...) {
+		texts = append(texts, b.language.sources(m)...)
+	}
+	public := map[string]bool{}
+	for _, text := range texts {
+		for _, t := range term.FindAllString(digestText.ReplaceAllString(text, ""), -1) {
+			public[t] = true
 		}
 	}
-	return false
+	return public
 }
+
+var digestText = regexp.MustCompile(`sha256:[0-9a-f]{64}`)
 
 func (b *build) mark(d, twin *declaration, locked bool) {
 	for i := range d.attributes {

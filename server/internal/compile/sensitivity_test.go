@@ -62,7 +62,7 @@ func TestWhatASecretShapedIsShownAsADigest(t *testing.T) {
 
 func TestIfTheSecondEvaluationFailsAllIsSensitive(t *testing.T) {
 	keys := newKeys()
-	c := must(withSecret(keys, `file("/a", mode = 600)`, `file("/" + node.role + "/b.conf", content = config.pw.split("-")[1])`).compiler(keys).Compile(t.Context(), node))
+	c := must(withSecret(keys, `file("/a", mode = 600)`, `file("/%s/%s-%d.conf" % (node.role, node.facts.arch, 3 * 4), content = config.pw.split("-")[1])`).compiler(keys).Compile(t.Context(), node))
 	equal(t, [][]string{c.Resources[0].Sensitive, c.Resources[1].Sensitive}, [][]string{{"mode"}, {"content"}})
 	wantNoSecret(t, prototext.Format(c.Redacted))
 }
@@ -80,6 +80,8 @@ func TestErrorsNeverShowASecret(t *testing.T) {
 		`file("/a", require = "x[%s]" % config.pw)`:   "file[/a]: require names a resource that is not declared",
 		`file("/" + config.pw.upper())`:               "a secret may not name a resource",
 		`user(config.pw.split("-")[1])`:               "a secret may not name a resource",
+		`user(config.pw.split("-")[1][::-1])`:         "a secret may not name a resource",
+		`file("/%s.d/a" % config.pw.split("-")[1])`:   "a secret may not name a resource",
 		`if "-" in config.pw: user(config.pw[:5])`:    "a secret may not name a resource",
 		`fail("the same either way")`:                 "the same either way",
 		`file("/a", content = config.pw, mode = 999)`: `"999" is not an octal mode`,
