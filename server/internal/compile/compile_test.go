@@ -318,3 +318,23 @@ func BenchmarkValidate(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkCompileInAFleet is the cost of one node that looks up all the others.
+func BenchmarkCompileInAFleet(b *testing.B) {
+	for _, size := range []int{20, 2000} {
+		site := oneModule(`file("/a", content = str(len(config.peers)))`).with(files{
+			"data/modules/m.yaml": "m: {peers: !LOOKUP {field: {node: name, address: vars.address}}}",
+		})
+		for i := range size {
+			site[fmt.Sprintf("data/nodes/n%d.yaml", i)] = fmt.Sprintf("{role: r, vars: {address: 10.0.%d.%d}}", i/256, i%256)
+		}
+		compiler := site.compiler(nil)
+		must(compiler.Compile(b.Context(), node))
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				must(compiler.Compile(b.Context(), compile.Target{Node: fmt.Sprint("n", i%size)}))
+			}
+		})
+	}
+}

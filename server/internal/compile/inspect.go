@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/server/internal/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/schema"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/tree"
@@ -140,26 +141,40 @@ func (b *build) shownConfig() (*suilv1.ValueMap, error) {
 
 // shown returns the value of a top-level key, for people.
 func (b *build) shown(key string) (*suilv1.Value, error) {
-	m := b.language.library.Get(key)
-	if m == nil {
+	var typed schema.Typed
+	var err error
+	switch m := b.language.library.Get(key); {
+	case m != nil:
+		typed, err = b.config(m, &b.vault.shown)
+	case key == "vars":
+		typed, err = b.vault.shown.Data(key, b.data.Get(key))
+	default:
 		return b.reserved(key), nil
 	}
-	typed, err := b.config(m, &b.vault.shown)
 	if err != nil {
 		return nil, err
 	}
-	return sandbox.ToProto(typed.Value)
+	return b.vault.lists.toProto(typed.Value)
 }
 
-// reserved returns the value of a key that is not a module's, with the booleans
+// reserved returns the value of a key that is not a module's, with the scalars
 // of a deployment as the site reads them.
 func (b *build) reserved(key string) *suilv1.Value {
 	written := b.data.Get(key)
 	value := written.Proto(b.vault.digest)
+	if key != "deployment" {
+		return value
+	}
 	for _, e := range value.GetMapValue().GetEntries() {
-		isBoolean := key == "deployment" && (e.GetKey() == "sudo" || e.GetKey() == "ssh_accept_unknown_hosts")
-		if on, err := written.Get(e.GetKey()).AsBool(); isBoolean && err == nil {
+		switch name, setting := e.GetKey(), written.Get(e.GetKey()); {
+		case !setting.Is(tree.Scalar):
+		case name == "ssh_port":
+			e.Value = &suilv1.Value{Kind: &suilv1.Value_IntValue{IntValue: int64(b.node.Deployment.SSHPort)}}
+		case name == "sudo", name == "ssh_accept_unknown_hosts":
+			on, _ := setting.AsBool() // The site has refused anything else.
 			e.Value = &suilv1.Value{Kind: &suilv1.Value_BoolValue{BoolValue: on}}
+		default:
+			e.Value = sandbox.Text(setting.Text)
 		}
 	}
 	return value

@@ -60,13 +60,30 @@ func TestValidateListsEveryProblemOnce(t *testing.T) {
 var explained = oneModule("pass").with(files{
 	"modules/m/module.yaml":   "config:\n  properties:\n    tls: {type: boolean}\n    unset: {}\n    user: {default: www}",
 	"modules/m/defaults.yaml": "tls: no",
-	"data/nodes/n.yaml":       "role: r\nm: {tls: ON}\ndeployment: {sudo: no}",
+	"data/nodes/n.yaml":       "role: r\nm: {tls: ON}\ndeployment: {sudo: no, ssh_user: 1000, ssh_port: '22'}",
 })
 
 func TestConfigIsTypedAndFilled(t *testing.T) {
 	config := must(explained.compiler(nil).Config(node))
-	equal(t, catalog.Format(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: config.GetConfig()}}), `{"role": "r", "modules": ["m"], "deployment": {"sudo": false}, "m": {"tls": true, "user": "www"}}`)
+	equal(t, catalog.Format(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: config.GetConfig()}}), `{"role": "r", "modules": ["m"], "deployment": {"sudo": false, "ssh_user": "1000", "ssh_port": 22}, "m": {"tls": true, "user": "www"}}`)
 	equal(t, text(config.GetProblems()), "warning: n was never seen, so this assumes Debian 12\n  hint: name its system with --os")
+}
+
+func TestNodesShareTheConfigThatALookupGives(t *testing.T) {
+	site := oneModule("pass").with(files{"data/roles/r.yaml": "modules: [m]\nm: {all: !LOOKUP {field: name}}\nvars: {all: !LOOKUP {field: name}}"})
+	for i := range 20 {
+		site[fmt.Sprintf("data/nodes/n%d.yaml", i)] = "role: r"
+	}
+	compiler := site.compiler(nil)
+	one, other := must(compiler.Compile(t.Context(), node)).Config, must(compiler.Compile(t.Context(), compile.Target{Node: "n1"})).Config
+	for i := 2; i < 4; i++ { // After role and modules.
+		list := func(config *suilv1.ValueMap) *suilv1.ValueList {
+			return config.GetEntries()[i].GetValue().GetMapValue().GetEntries()[0].GetValue().GetListValue()
+		}
+		if list(one) != list(other) || len(list(one).GetItems()) != 21 {
+			t.Errorf("%s.all is copied for each node, or wrong: %v", one.GetEntries()[i].GetKey(), list(one))
+		}
+	}
 }
 
 func TestExplainNamesEveryLayer(t *testing.T) {

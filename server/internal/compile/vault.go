@@ -27,6 +27,8 @@ type vault struct {
 	hidden schema.Typer
 	// shown has the digest, marked as one.
 	shown schema.Typer
+	// lists has what was made of the long lists that shown gave.
+	lists sharedLists
 }
 
 func siteVault(s *site.Site, keys *secret.Keys) *vault {
