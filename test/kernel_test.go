@@ -1,6 +1,9 @@
 package test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestKernelStateIsRepairedAndSurvivesAReboot(t *testing.T) {
 	t.Parallel()
@@ -72,4 +75,34 @@ func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
 
 	converges(t, s, `nft_table("mine", state = "absent")`)
 	wantOutput(t, h, "nft list ruleset | xargs; ls /etc/nftables.d", "table ip docker { chain theirs { } }")
+}
+
+func TestSecretsInKernelStateAndJournalsDoNotShow(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	n.WriteFile(t, unitDir+"quoting.service", "[Service]\nExecStart=/bin/sh -c 'rev /etc/quoted; exit 3'\n", 0o644)
+	n.site.Write(t, "modules/m/module.yaml", "independent: true\nconfig: {properties: {pin: {type: string}}}")
+	n.site.Write(t, "modules/m/main.star", `
+def resources(config, node):
+    pin = config.pin[1:]  # Too short to be scrubbed.
+    sysctl("net.core.somaxconn", value = pin)
+    mount("/srv/m", source = "tmpfs", type = "tmpfs", options = ["nr_inodes=" + pin])
+    service("quoting", running = True, subscribe = file("/etc/quoted", content = pin + "\n"))
+`)
+	n.site.Suilctl(t, "secret", "keygen").Want(t, 0)
+	encrypt := n.site.Command(t, "suilctl", "secret", "encrypt")
+	encrypt.Stdin = strings.NewReader("958317")
+	value, err := encrypt.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	// In the second round the secret has left the site, and is the old value.
+	for _, round := range []struct{ data, live string }{{string(value), "58317"}, {"'04096'", "4096"}} {
+		result := n.apply(t, "modules: [m]\nm:\n  pin: "+round.data).Want(t, exitChanged|exitFailed, "withheld")
+		n.prints(t, `sysctl -n net.core.somaxconn; findmnt -no OPTIONS /srv/m | grep -o 'nr_inodes=[0-9]*'`, round.live+" nr_inodes="+round.live)
+		if shown := result.Stdout + result.Stderr; strings.Contains(shown, "58317") || strings.Contains(shown, "71385") {
+			t.Errorf("the secret shows in:\n%s", shown)
+		}
+	}
 }

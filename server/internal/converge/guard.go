@@ -39,12 +39,20 @@ type Login struct {
 }
 
 // guards reports whether a change is guarded. A refresh is if its cause is,
-// because a file locks nobody out until something reads it.
+// because a file locks nobody out until something reads it. So is a file that
+// refreshes something guarded, since undoing a restart alone would mend nothing.
 func (r *run) guards(res *resource, diff kind.Diff) bool {
 	if r.Login.Confirm == nil || !diff.Changed() {
 		return false
 	}
-	return res.Guard || (diff.Guard && !res.Unguarded) || r.awaitedByGuard(res)
+	return res.Guard || (!res.Unguarded && (diff.Guard || r.feedsGuarded(res))) || r.awaitedByGuard(res)
+}
+
+// feedsGuarded reports whether a resource is a path that refreshes a guarded resource.
+func (r *run) feedsGuarded(res *resource) bool {
+	return len(kind.Paths(res.Desired)) > 0 && slices.ContainsFunc(r.resources[res.index:], func(later *resource) bool {
+		return later.Guard && slices.Contains(later.refreshers(), res.index)
+	})
 }
 
 // awaitedByGuard reports whether an unsettled change refreshes a resource.

@@ -43,6 +43,14 @@ func TestAChangeThatBlocksLoginsIsUndoneAndReloaded(t *testing.T) {
 	}
 }
 
+func TestAFileThatRefreshesSomethingGuardedIsUndoneWithIt(t *testing.T) {
+	n := newNode(t)
+	withDaemon(n, "deny", func() {})
+	n.catalog.Resources[0].Guard, n.catalog.Resources[1].Guard = false, true
+	n.apply().want("reverted reverted").fails("reverted", "permission denied")
+	n.wantFile("loaded", "allow")
+}
+
 func TestAConfirmedChangeOutlivesTheExecutor(t *testing.T) {
 	n := newNode(t)
 	withDaemon(n, "allow more", func() {})

@@ -21,9 +21,15 @@ const (
 // holdsSecret reports whether a resource puts a secret in its path, or says
 // that one is there.
 func holdsSecret(res *catalog.Resource) bool {
-	return slices.ContainsFunc(slices.Concat(res.Sensitive, kind.Sensitive(res.Desired)), func(attribute string) bool {
-		return slices.Contains([]string{"content", "source", "sha256", "line", "match", "value", "options"}, attribute)
+	return slices.ContainsFunc(slices.Concat(res.Sensitive, kind.Sensitive(res.Desired)), func(name string) bool {
+		a, _ := attributeOf(res, name)
+		return !a.Meta
 	})
+}
+
+func attributeOf(res *catalog.Resource, name string) (kind.Attribute, bool) {
+	k, _ := kind.Lookup(res.ID.GetKind())
+	return k.Attribute(name)
 }
 
 func (r *run) gatherSensitivePaths() {
@@ -80,18 +86,35 @@ func (r *run) redact(res *resource, changes []*suilv1.Change) []*suilv1.Change {
 }
 
 func (r *run) hides(res *resource, c *suilv1.Change) bool {
-	switch attribute := c.GetAttribute(); {
-	case slices.Contains(res.Sensitive, attribute):
-		return true
-	case attribute == "content" || c.GetDiff() != "":
-		return len(res.Sensitive) > 0 || r.onSensitivePath(res)
-	case len(res.Sensitive) == 0 || attribute == "state":
+	name, sensitivePath := c.GetAttribute(), r.onSensitivePath(res)
+	switch {
+	case len(res.Sensitive) == 0 && !sensitivePath:
 		return false
-	default:
-		// A change that is not one attribute's may be made of any of them.
-		k, _ := kind.Lookup(res.id.Kind)
-		return !slices.ContainsFunc(k.Attributes, func(a kind.Attribute) bool { return a.Name == attribute })
+	case slices.Contains(res.Sensitive, name), name == "content", c.GetDiff() != "":
+		return true
 	}
+	if a, known := attributeOf(res.Resource, name); known {
+		// The old side may be a secret that has since left the site.
+		return sensitivePath && !a.Meta
+	}
+	// A change that is not one attribute's may be made of any of them.
+	return len(res.Sensitive) > 0 && name != "state"
+}
+
+// mayQuoteSecret reports whether a step's programs are handed a secret. They may
+// print it in any form, or in pieces too small to recognise, so no scrubbing will do.
+func (r *run) mayQuoteSecret(s *step) bool {
+	return slices.ContainsFunc(s.members, func(res *resource) bool {
+		switch {
+		case r.onSensitivePath(res), kind.IsAction(res.Desired) && len(res.Sensitive) > 0:
+			return true
+		case s.inSet(): // Its validator reads files that did not change, too.
+			return slices.ContainsFunc(r.resources, func(other *resource) bool { return other.Module == res.Module && r.onSensitivePath(other) })
+		case res.id.Kind == "service": // Its journal may complain of its configuration.
+			return slices.ContainsFunc(res.Requires, func(i int) bool { return r.onSensitivePath(r.resources[i]) })
+		}
+		return false
+	})
 }
 
 // scrub makes text from the node fit to store: valid UTF-8, with no secret.
@@ -125,19 +148,18 @@ func validText(text string) string { return strings.ToValidUTF8(text, string(utf
 type transcript struct {
 	emit   func(text string)
 	stream *secret.Stream
-	// withheld is set for a sensitive file, which a validator may quote in
-	// pieces too small to recognise.
+	// withheld says that none of it may be shown.
 	withheld bool
 	partial  string
 	tail     string
 }
 
-func (r *run) newTranscript(members []*resource) *transcript {
+func (r *run) newTranscript(s *step) *transcript {
 	return &transcript{
 		stream:   r.catalog.Scrubber.Stream(),
-		withheld: slices.ContainsFunc(members, r.onSensitivePath),
+		withheld: r.mayQuoteSecret(s),
 		emit: func(text string) {
-			printed := &suilv1.ResourcePrinted{Id: members[0].ID, Text: text}
+			printed := &suilv1.ResourcePrinted{Id: s.members[0].ID, Text: text}
 			r.emit(&suilv1.Event{Kind: &suilv1.Event_ResourcePrinted{ResourcePrinted: printed}})
 		},
 	}
@@ -145,7 +167,7 @@ func (r *run) newTranscript(members []*resource) *transcript {
 
 func (t *transcript) write(output []byte) {
 	if t.withheld {
-		t.tail = "(withheld: the file is sensitive)\n"
+		t.tail = "(withheld: it may quote a secret)\n"
 		return
 	}
 	text := t.partial + t.stream.Next(string(output))

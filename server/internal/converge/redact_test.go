@@ -3,6 +3,7 @@ package converge_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,12 +48,38 @@ func TestOutputIsScrubbedAndMadeValid(t *testing.T) {
 	n := newNode(t)
 	n.catalog.Scrubber = secret.NewScrubber("hunter2")
 	run := n.sh(`printf 'is hun'; printf 'ter2 \377\n'; cat; exit 1`)
-	n.add("command", "c", &kind.Command{Run: run, Stdin: "hunter2", Creates: n.path("f")}).Sensitive = []string{"stdin"}
+	n.add("command", "c", &kind.Command{Run: run, Stdin: "hunter2", Creates: n.path("f")})
 	r := n.apply().want("failed")
 	n.wantHidden(r, "hunter2")
 	if output := r.GetResources()[0].GetOutput(); output != "is (secret) \uFFFD\n(secret)" {
 		t.Errorf("the output is %q", output)
 	}
+}
+
+func TestWhatIsHandedASecretHasItsOutputWithheld(t *testing.T) {
+	n := newNode(t)
+	n.catalog.Scrubber = secret.NewScrubber("hunter2")
+	n.add("command", "c", &kind.Command{Run: n.sh("tr a-z b-za; touch ran"), Stdin: "hunter2", Creates: n.path("ran")}).Sensitive = []string{"stdin"}
+	n.file("key", "hunter2").Sensitive = []string{"content"}
+	set := kind.Set{SetValidator: n.sh("tr a-z b-za <key; false")}
+	n.add("file", "public", &kind.File{Path: n.path("public"), Content: new("x"), Writing: kind.Writing{Set: set}})
+	r := n.apply().want("changed changed failed")
+	n.wantHidden(r, "ivoufs")
+	if output := r.GetResources()[2].GetOutput(); !strings.Contains(output, "withheld") {
+		t.Errorf("the output is %q", output)
+	}
+}
+
+func TestOnlyASecretThatIsWrittenMakesAPathSensitive(t *testing.T) {
+	n := newNode(t)
+	n.add("file", "f", &kind.File{Path: n.path("f"), Mode: new(kind.Mode(0o640))}).Sensitive = []string{"mode"}
+	n.add("symlink", "l", &kind.Symlink{Path: n.path("l"), Target: "hunter2"}).Sensitive = []string{"target"}
+	if n.apply().sent(2); !slices.Equal(n.memory.SensitivePaths, []string{n.path("l")}) {
+		t.Errorf("the sensitive paths are %q", n.memory.SensitivePaths)
+	}
+	n.reset()
+	n.add("symlink", "l", &kind.Symlink{Path: n.path("l"), Target: "public"})
+	n.wantHidden(n.plan().want("would_change"), "hunter2")
 }
 
 func TestAFloodOfOutputKeepsItsEnd(t *testing.T) {

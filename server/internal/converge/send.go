@@ -85,7 +85,7 @@ func (p *progress) succeeded() bool { return p.done == p.last-p.first+1 }
 func newTracker(r *run, s *stage) *tracker {
 	t := &tracker{run: r}
 	for _, step := range s.steps {
-		p := &progress{step: step, first: len(t.operations), transcript: r.newTranscript(step.members)}
+		p := &progress{step: step, first: len(t.operations), transcript: r.newTranscript(step)}
 		r.armed = r.armed || step.guarded
 		var needs []uint32
 		for _, i := range step.needs {

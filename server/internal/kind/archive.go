@@ -32,7 +32,7 @@ type Archive struct {
 	Path string `attr:"path,key" doc:"The directory to unpack into. What it holds besides the members is left alone."`
 	Origin
 	Ownership
-	Strip int64 `attr:"strip" doc:"How many leading parts to drop from each member's name."`
+	Strip int64 `attr:"strip,meta" doc:"How many leading parts to drop from each member's name."`
 
 	// members are sorted by their safe names, and start with the directory itself.
 	members []Member

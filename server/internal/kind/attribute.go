@@ -16,6 +16,9 @@ type Attribute struct {
 	Name string
 	Doc  string
 	Type Type
+	// Meta, tagged `attr:"name,meta"`, says that the value is not written into
+	// the resource's paths. A secret in any other attribute makes them sensitive.
+	Meta bool
 
 	index []int
 }
@@ -51,7 +54,8 @@ func describe[T any, _ interface {
 			continue
 		}
 		tag, isKey := strings.CutSuffix(tag, ",key")
-		a := Attribute{Name: tag, Doc: field.Tag.Get("doc"), Type: typeOf(field.Type), index: field.Index}
+		tag, isMeta := strings.CutSuffix(tag, ",meta")
+		a := Attribute{Name: tag, Meta: isMeta, Doc: field.Tag.Get("doc"), Type: typeOf(field.Type), index: field.Index}
 		if isKey {
 			k.Key = a
 		} else {
@@ -95,6 +99,14 @@ func typeOf(t reflect.Type) Type {
 	return TypeString
 }
 
+// Attribute returns the attribute of that name.
+func (k Kind) Attribute(name string) (Attribute, bool) {
+	if i := slices.IndexFunc(k.Attributes, func(a Attribute) bool { return a.Name == name }); i >= 0 {
+		return k.Attributes[i], true
+	}
+	return Attribute{}, false
+}
+
 // New returns a valid resource of this kind. A null attribute is not managed.
 func (k Kind) New(name string, attributes []*suilv1.Entry, sources Sources) (Resource, error) {
 	if name == "" || strings.ContainsAny(name, "\x00\n") {
@@ -103,14 +115,14 @@ func (k Kind) New(name string, attributes []*suilv1.Entry, sources Sources) (Res
 	resource := reflect.New(k.goType)
 	resource.Elem().FieldByIndex(k.Key.index).SetString(name)
 	for _, entry := range attributes {
-		i := slices.IndexFunc(k.Attributes, func(a Attribute) bool { return a.Name == entry.GetKey() })
-		if i < 0 {
+		a, known := k.Attribute(entry.GetKey())
+		if !known {
 			return nil, invalid("", "%s has no attribute %q", k.Name, entry.GetKey())
 		}
 		if entry.GetValue().GetKind() == nil {
 			continue
 		}
-		if err := k.Attributes[i].set(resource.Elem(), entry.GetValue(), sources); err != nil {
+		if err := a.set(resource.Elem(), entry.GetValue(), sources); err != nil {
 			return nil, err
 		}
 	}

@@ -13,14 +13,14 @@ import (
 type Directory struct {
 	Path string `attr:"path,key" doc:"The directory's absolute path. Missing parents are made."`
 	Ownership
-	Mode       *Mode  `attr:"mode" doc:"Its mode. A new directory without one is 0755."`
-	Purge      bool   `attr:"purge" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
-	PurgeMatch string `attr:"purge_match" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
-	Create     *bool  `attr:"create" doc:"False leaves a missing directory missing."`
-	Recursive  bool   `attr:"recursive" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
-	Follow     *bool  `attr:"follow" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
+	Mode       *Mode  `attr:"mode,meta" doc:"Its mode. A new directory without one is 0755."`
+	Purge      bool   `attr:"purge,meta" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
+	PurgeMatch string `attr:"purge_match,meta" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
+	Create     *bool  `attr:"create,meta" doc:"False leaves a missing directory missing."`
+	Recursive  bool   `attr:"recursive,meta" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
+	Follow     *bool  `attr:"follow,meta" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
 	Set
-	State State `attr:"state" doc:"present (the default) or absent."`
+	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
 
 // Validate implements Resource.
@@ -51,7 +51,8 @@ func (r *Directory) Probes() []*executorv1.Probe {
 
 // Diff implements Resource.
 func (r *Directory) Diff(in Input) (Diff, error) {
-	d := Diff{Set: r.Set}
+	// sshd ignores the keys in a home that has the wrong owner or mode.
+	d := Diff{Set: r.Set, Guard: slices.Contains(in.Logins, path.Base(r.Path))}
 	found := in.Observed[0].GetPath()
 	if err := admit(found, typeDirectory, r.Follow); err != nil {
 		return d, err

@@ -11,7 +11,7 @@ type Download struct {
 	Path string `attr:"path,key" doc:"The file's absolute path. Missing parents are made."`
 	Origin
 	Ownership
-	Mode *Mode `attr:"mode" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
+	Mode *Mode `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
 
 	open Opener

@@ -10,9 +10,9 @@ import (
 
 // Edit is the attributes of the kinds that manage a part of a file.
 type Edit struct {
-	Path string `attr:"path" doc:"The file's absolute path. A missing file is made."`
+	Path string `attr:"path,meta" doc:"The file's absolute path. A missing file is made."`
 	Writing
-	State State `attr:"state" doc:"present (the default) or absent."`
+	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
 
 func (e *Edit) validate() error {

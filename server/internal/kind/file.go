@@ -14,9 +14,9 @@ type File struct {
 	Content *string `attr:"content" doc:"What it holds."`
 	Source  *Blob   `attr:"source" doc:"A file of the module or site that holds its content."`
 	Ownership
-	Mode *Mode `attr:"mode" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
+	Mode *Mode `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
-	State State `attr:"state" doc:"present (the default) or absent."`
+	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
 
 // Validate implements Resource.

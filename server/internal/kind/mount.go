@@ -20,7 +20,7 @@ type Mount struct {
 	Source  string  `attr:"source" doc:"The device, UUID=..., LABEL=..., share or directory. Required unless /etc/fstab has the mount."`
 	Type    string  `attr:"type" doc:"The file system's type. A new mount without one is auto."`
 	Options Options `attr:"options" doc:"The mount options."`
-	State   State   `attr:"state" doc:"present (the default) or absent. Absent unmounts it, and leaves the mount point."`
+	State   State   `attr:"state,meta" doc:"present (the default) or absent. Absent unmounts it, and leaves the mount point."`
 }
 
 // Validate implements Resource.

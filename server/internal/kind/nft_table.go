@@ -21,9 +21,9 @@ var (
 // NftTable is one table of nftables.
 type NftTable struct {
 	Name    string  `attr:"name,key" doc:"The table's name."`
-	Family  string  `attr:"family" doc:"inet (the default), ip, ip6, arp, bridge or netdev."`
+	Family  string  `attr:"family,meta" doc:"inet (the default), ip, ip6, arp, bridge or netdev."`
 	Content *string `attr:"content" doc:"What stands between the table's braces: its chains, sets and maps."`
-	State   State   `attr:"state" doc:"present (the default) or absent."`
+	State   State   `attr:"state,meta" doc:"present (the default) or absent."`
 }
 
 // Validate implements Resource.

@@ -33,7 +33,7 @@ func Prepare(ctx context.Context, r Resource, f Fetcher) (Resource, error) {
 
 // Origin is the attributes that say where content comes from.
 type Origin struct {
-	URL    string `attr:"url" doc:"An http or https URL. The server fetches it, and keeps a copy."`
+	URL    string `attr:"url,meta" doc:"An http or https URL. The server fetches it, and keeps a copy."`
 	Source *Blob  `attr:"source" doc:"A file of the module or site, instead of a URL."`
 	SHA256 string `attr:"sha256" doc:"The content's SHA-256, in hexadecimal. Required with a URL."`
 }

@@ -49,7 +49,11 @@ func validatePath(attribute, p string) error {
 // controlsLogin reports whether a wrong file at p could keep Suil from logging
 // in or escalating.
 func controlsLogin(p string) bool {
-	for _, prefix := range []string{"/etc/ssh/", "/etc/sudoers", "/etc/sudo.conf", "/etc/nftables", "/etc/pam.d/"} {
+	for _, prefix := range []string{
+		"/etc/ssh/", "/etc/default/ssh/", "/etc/sysconfig/sshd/", "/etc/systemd/system/ssh.", "/etc/systemd/system/sshd.",
+		"/etc/sudoers", "/etc/sudo.conf", "/etc/nftables", "/etc/pam.d/", "/etc/security/", "/etc/hosts.allow/", "/etc/hosts.deny/",
+		"/etc/passwd/", "/etc/shadow/", "/etc/group/", "/etc/nsswitch.conf/", "/etc/nologin/",
+	} {
 		if strings.HasPrefix(p+"/", prefix) {
 			return true
 		}
@@ -125,8 +129,8 @@ func inTheWay(found *executorv1.PathState, want executorv1.PathType) error {
 
 // Ownership is the attributes that say whose a path is.
 type Ownership struct {
-	Owner Account `attr:"owner" doc:"The user who owns it."`
-	Group Account `attr:"group" doc:"The group that owns it."`
+	Owner Account `attr:"owner,meta" doc:"The user who owns it."`
+	Group Account `attr:"group,meta" doc:"The group that owns it."`
 }
 
 func (o Ownership) probe() *executorv1.Probe {

@@ -129,6 +129,11 @@ func (s *Service) compareRunning(d *Diff, found *executorv1.UnitState, in Input)
 		if triggers := found.GetTriggers(); len(triggers) > 0 && !isTrue(s.Masked) {
 			d.note("%s can start it again", strings.Join(triggers, " and "))
 		}
+	case state == "activating" && !found.GetOneshot() && in.Refresh != NoRefresh && !isTrue(s.Masked):
+		// It may have read the old configuration already, and cannot reload yet. A
+		// oneshot in this state is doing its job, and is left to finish.
+		d.change("refresh", "", "restart")
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESTART)
 	case isTrue(s.Running) && !up && !done:
 		d.change("running", before, "true")
 		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_START)

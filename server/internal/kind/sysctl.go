@@ -17,7 +17,7 @@ var sysctlKey = regexp.MustCompile(`^[a-z][a-z0-9_]*[./][A-Za-z0-9_./:@+-]+$`)
 type Sysctl struct {
 	Key   string `attr:"key,key" doc:"The setting, such as net.ipv4.ip_forward."`
 	Value *Word  `attr:"value" doc:"Its value, now and at boot. Any run of white space equals any other."`
-	State State  `attr:"state" doc:"present (the default) or absent. Absent removes what sets it at boot, and leaves the live value."`
+	State State  `attr:"state,meta" doc:"present (the default) or absent. Absent removes what sets it at boot, and leaves the live value."`
 }
 
 // Validate implements Resource.

@@ -9,9 +9,9 @@ import (
 
 // Writing is the attributes of every kind that writes text to a file.
 type Writing struct {
-	Validator Argv  `attr:"validate" doc:"A command that must accept the new content before it is installed. %s stands for a file that holds it."`
-	Follow    *bool `attr:"follow" doc:"What to do if the path is a symbolic link: True writes through it, False replaces it. Left out, a link is an error."`
-	Hidden    bool  `attr:"sensitive" doc:"Never show the file's content, old or new."`
+	Validator Argv  `attr:"validate,meta" doc:"A command that must accept the new content before it is installed. %s stands for a file that holds it."`
+	Follow    *bool `attr:"follow,meta" doc:"What to do if the path is a symbolic link: True writes through it, False replaces it. Left out, a link is an error."`
+	Hidden    bool  `attr:"sensitive,meta" doc:"Never show the file's content, old or new."`
 	Set
 }
 
@@ -41,8 +41,8 @@ func (w Writing) validated(content *executorv1.FileContent) *executorv1.FileCont
 
 // Set is the attributes that make neighbouring changes stand or fall together.
 type Set struct {
-	SetValidator   Argv `attr:"validate_set" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
-	TolerateErrors bool `attr:"tolerate_errors" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change."`
+	SetValidator   Argv `attr:"validate_set,meta" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
+	TolerateErrors bool `attr:"tolerate_errors,meta" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change."`
 }
 
 func (s Set) validate() error {

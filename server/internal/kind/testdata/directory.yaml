@@ -49,3 +49,10 @@
 - name: stays missing if it is not to be created
   resource: {directory: /d, create: false, purge: true}
   observed: ['path {path: "/d"}', 'owner {}']
+- name: is guarded if it is named like the login's home
+  resource: {directory: /home/admin, mode: "0777"}
+  logins: [admin]
+  observed: ['path {path: "/home/admin" type: DIR mode: 0755}', 'owner {}']
+  changes: ["mode: 0755 -> 0777"]
+  operations: ['change_path {path: "/home/admin" expect {type: DIR} metadata {mode: 0777}}']
+  guard: true

@@ -57,3 +57,9 @@
 - {name: is no bare template, resource: {service: getty@, running: true}, invalid: is a template}
 - {name: is no pattern, resource: {service: "a*"}, invalid: not the name of a unit}
 - {name: cannot run masked, resource: {service: a, running: true, masked: true}, invalid: neither running nor enabled}
+- name: does not miss a refresh that comes while it starts
+  resource: {service: a}
+  refresh: reload
+  observed: ['unit {id: "a.service" file_state: "enabled" active_state: "activating"}']
+  changes: ["refresh: -> restart"]
+  operations: ['change_unit {name: "a.service" action: UNIT_ACTION_RESTART}']
