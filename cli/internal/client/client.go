@@ -33,6 +33,8 @@ type Client struct {
 	Nodes       suilv1.NodeServiceClient
 	Runs        suilv1.RunServiceClient
 	History     suilv1.HistoryServiceClient
+	Ledger      suilv1.LedgerServiceClient
+	Imports     suilv1.ImportServiceClient
 	Revisions   suilv1.RevisionServiceClient
 	FleetEvents suilv1.FleetEventServiceClient
 	Schedule    suilv1.ScheduleServiceClient
@@ -52,6 +54,8 @@ func newClient(conn connection, address string) *Client {
 		Nodes:       suilv1.NewNodeServiceClient(conn),
 		Runs:        suilv1.NewRunServiceClient(conn),
 		History:     suilv1.NewHistoryServiceClient(conn),
+		Ledger:      suilv1.NewLedgerServiceClient(conn),
+		Imports:     suilv1.NewImportServiceClient(conn),
 		Revisions:   suilv1.NewRevisionServiceClient(conn),
 		FleetEvents: suilv1.NewFleetEventServiceClient(conn),
 		Schedule:    suilv1.NewScheduleServiceClient(conn),

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 
 	"suil.dev/suil/cli/internal/plain"
@@ -35,6 +36,8 @@ type listing[T any] struct {
 	table view.Table[T]
 	data  func([]T) *suilv1.Value
 	fetch func(ctx context.Context, args []string) ([]T, error)
+	// lines, if set, is what a person sees in place of the table.
+	lines func([]T) []styled.Line
 	// none is what a person is told in place of an empty table.
 	none string
 }
@@ -44,28 +47,33 @@ func listOf[M proto.Message](table view.Table[M], none string, fetch func(contex
 	return listing[M]{table: table, data: plain.Messages[M], fetch: fetch, none: none}
 }
 
+func addCSV(flags *pflag.FlagSet) *bool { return flags.Bool("csv", false, "print CSV") }
+
 // attach makes the listing cmd's action.
 func (l listing[T]) attach(a *app, cmd *cobra.Command) *cobra.Command {
-	csv := cmd.Flags().Bool("csv", false, "print CSV")
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		if *csv && a.settings.JSON && cmd.Flags().Changed("json") {
-			return errors.New("--csv and --json exclude each other")
-		}
-		rows, err := l.fetch(ctx, args)
-		if err != nil {
-			return err
-		}
-		if *csv {
-			text, err := l.table.CSV(rows)
-			a.console.Data(text)
-			return err
-		}
-		lines := l.table.Lines(rows, a.width())
-		if len(rows) == 0 && a.console.Out.Terminal {
-			lines = styled.Faint.Block(l.none)
-		}
-		a.show(l.data(rows), lines...)
-		return nil
-	})
+	csv := addCSV(cmd.Flags())
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error { return l.print(ctx, a, cmd, *csv, args) })
 	return cmd
+}
+
+func (l listing[T]) print(ctx context.Context, a *app, cmd *cobra.Command, csv bool, args []string) error {
+	if csv && a.settings.JSON && cmd.Flags().Changed("json") {
+		return errors.New("--csv and --json exclude each other")
+	}
+	rows, err := l.fetch(ctx, args)
+	switch {
+	case err != nil:
+		return err
+	case csv:
+		text, err := l.table.CSV(rows)
+		a.console.Data(text)
+		return err
+	case len(rows) == 0 && a.console.Out.Terminal:
+		a.show(l.data(rows), styled.Faint.Block(l.none)...)
+	case l.lines != nil:
+		a.show(l.data(rows), l.lines(rows)...)
+	default:
+		a.show(l.data(rows), l.table.Lines(rows, a.width())...)
+	}
+	return nil
 }

@@ -68,7 +68,9 @@ suilctl apply`,
 			root.AddCommand(cmd)
 		}
 	}
-	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand(), a.eventsCommand())
+	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
+	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.queryCommand(),
+		a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
 		a.catalogCommand(), a.explainCommand(), a.schemaCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())

@@ -52,6 +52,8 @@ func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *g
 	suilv1.RegisterAuditServiceServer(server, auditService{Backend: b})
 	suilv1.RegisterFleetEventServiceServer(server, fleetEventService{Backend: b})
 	suilv1.RegisterHistoryServiceServer(server, historyService{Backend: b})
+	suilv1.RegisterImportServiceServer(server, importService{Backend: b})
+	suilv1.RegisterLedgerServiceServer(server, ledgerService{Backend: b})
 	suilv1.RegisterNodeServiceServer(server, nodeService{Backend: b})
 	suilv1.RegisterRevisionServiceServer(server, revisionService{Backend: b})
 	suilv1.RegisterRunServiceServer(server, runService{Backend: b})

@@ -13,6 +13,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/tally"
 )
 
 type historyService struct {
@@ -85,6 +86,9 @@ func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNod
 }
 
 func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
+	if req.GetRunId() == tally.ImportRef {
+		return importedReport(ctx, s.State, req.GetNode())
+	}
 	report, err := readOfNode(ctx, s.State, req, "report", rollout.Report)
 	return &suilv1.GetReportResponse{Report: report}, err
 }

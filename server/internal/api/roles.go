@@ -15,6 +15,7 @@ const (
 	viewer   = suilv1.AccessRole_ACCESS_ROLE_VIEWER
 	planner  = suilv1.AccessRole_ACCESS_ROLE_PLANNER
 	operator = suilv1.AccessRole_ACCESS_ROLE_OPERATOR
+	reporter = suilv1.AccessRole_ACCESS_ROLE_REPORTER
 	admin    = suilv1.AccessRole_ACCESS_ROLE_ADMIN
 )
 
@@ -34,6 +35,11 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.HistoryService_GetRunCatalog_FullMethodName:      viewer,
 	suilv1.HistoryService_ListRunNodes_FullMethodName:       viewer,
 	suilv1.HistoryService_ListRuns_FullMethodName:           viewer,
+	suilv1.LedgerService_GetUsage_FullMethodName:            viewer,
+	suilv1.LedgerService_ListDrift_FullMethodName:           viewer,
+	suilv1.LedgerService_ListMachines_FullMethodName:        viewer,
+	suilv1.LedgerService_ListResourceHistory_FullMethodName: viewer,
+	suilv1.LedgerService_ListRows_FullMethodName:            viewer,
 	suilv1.NodeService_GetFacts_FullMethodName:              viewer,
 	suilv1.NodeService_ListNodes_FullMethodName:             viewer,
 	suilv1.RevisionService_GetRevision_FullMethodName:       viewer,
@@ -57,6 +63,8 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.ScheduleService_ConvergeNode_FullMethodName: operator,
 	suilv1.ScheduleService_PauseNodes_FullMethodName:   operator,
 	suilv1.ScheduleService_UnpauseNodes_FullMethodName: operator,
+
+	suilv1.ImportService_ImportReports_FullMethodName: reporter,
 
 	suilv1.RevisionService_PushRevision_FullMethodName: admin,
 	suilv1.TokenService_CreateToken_FullMethodName:     admin,

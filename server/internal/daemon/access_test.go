@@ -97,7 +97,11 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 		ctx := b.token(role, suilv1.AccessRole(suilv1.AccessRole_value["ACCESS_ROLE_"+role]))
 		for _, method := range everyMethod() {
 			code := b.call(ctx, method)
-			if refused := code == codes.PermissionDenied; refused != (rank < slices.Index(ladder, least(method))) {
+			tooLow := rank < slices.Index(ladder, least(method))
+			if method == suilv1.ImportService_ImportReports_FullMethodName {
+				tooLow = role != "REPORTER" && role != "ADMIN" // A reporter stands beside the ladder.
+			}
+			if refused := code == codes.PermissionDenied; refused != tooLow {
 				t.Errorf("%s answers %v to a %s", method, code, role)
 			}
 			if code == codes.Internal || code == codes.Unimplemented {

@@ -24,6 +24,7 @@ import (
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/state"
 	"suil.dev/suil/server/internal/store/postgres"
+	"suil.dev/suil/server/internal/tally"
 	"suil.dev/suil/server/internal/webhook"
 )
 
@@ -104,6 +105,7 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 		i.Backend.SpoolDir = c.State
 		i.workers.Go(func() { library.Follow(ctx) })
 		i.workers.Go(func() { scheduler.Run(ctx) })
+		i.workers.Go(func() { tally.KeepMetering(ctx, records, c.Log) })
 	}
 	if !c.Embedded && i.folder != nil {
 		i.workers.Go(func() {

@@ -21,6 +21,8 @@ type TallyReader interface {
 	Summary(node string, tool suilv1.Tool) (*storev1.Summary, error)
 	// Summaries returns every summary.
 	Summaries() ([]*storev1.Summary, error)
+	// Standings returns where applies have left each node, by name.
+	Standings() (map[string]*storev1.Standing, error)
 	// Inventory returns the inventory with that sum.
 	Inventory(sum string) (*storev1.Inventory, error)
 	// Changes yields the runs that changed something, or would have, last started

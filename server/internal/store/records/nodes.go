@@ -17,15 +17,7 @@ func (t *Tx) Facts(node string) (*suilv1.Facts, error) {
 }
 
 func (t *Tx) AllFacts() (map[string]*suilv1.Facts, error) {
-	all := map[string]*suilv1.Facts{}
-	for node, value := range t.rising(nodeFacts, nil, nil) {
-		facts, err := decode[suilv1.Facts](value)
-		if err != nil {
-			return nil, err
-		}
-		all[string(node)] = facts
-	}
-	return all, nil
+	return byName[suilv1.Facts](t.rising(nodeFacts, nil, nil))
 }
 
 func (t *Tx) PutFacts(node string, facts *suilv1.Facts) error {

@@ -166,3 +166,20 @@ func (l tableLedger) UsageEvents(period time.Time) (n int, _ error) {
 	}
 	return n, nil
 }
+
+func (t *Tx) Standings() (map[string]*storev1.Standing, error) {
+	return byName[storev1.Standing](t.rising(standings, nil, nil))
+}
+
+// byName returns the records of a table whose keys are names.
+func byName[M any, P message[M]](from entries) (map[string]P, error) {
+	all := map[string]P{}
+	for name, value := range from {
+		record, err := decode[M, P](value)
+		if err != nil {
+			return nil, err
+		}
+		all[string(name)] = record
+	}
+	return all, nil
+}

@@ -1,0 +1,123 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+type machine = *suilv1.Machine
+
+// machineTable returns some columns between those that every table of machines has.
+func machineTable(columns ...Column[machine]) Table[machine] {
+	return append(Table[machine]{
+		textColumn("node", machine.GetName),
+		listColumn("tools", func(m machine) (tools []string) {
+			for _, tool := range m.GetTools() {
+				tools = append(tools, word(tool))
+			}
+			return tools
+		}),
+	}, columns...)
+}
+
+func intervalColumn() Column[machine] {
+	return textColumn("interval", func(m machine) string {
+		if m.GetInterval() == nil {
+			return ""
+		}
+		return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(m.GetInterval().AsDuration().String())
+	})
+}
+
+func lastRunColumn() Column[machine] {
+	return Column[machine]{Name: "last_run", Cell: func(m machine) styled.Line { return rowStatus(m.GetLastRun()) }}
+}
+
+// Stale is the table of machines that have gone silent.
+func Stale() Table[machine] {
+	return machineTable(intervalColumn(), timeColumn("last_success", machine.GetLastSuccessAt), lastRunColumn())
+}
+
+// Coverage is the table of whether machines keep to their schedules.
+func Coverage() Table[machine] {
+	return machineTable(wordColumn("coverage", machine.GetCoverage), intervalColumn(), timeColumn("last_reached", machine.GetCoveredAt), lastRunColumn())
+}
+
+// Matches is the table of the machines that a query found.
+func Matches() Table[machine] {
+	return machineTable(
+		textColumn("role", machine.GetRole),
+		textColumn("os", func(m machine) string { return strings.TrimSpace(m.GetOs().GetDistro() + " " + m.GetOs().GetVersion()) }),
+		listColumn("labels", func(m machine) []string { return Labels(&suilv1.Node{Labels: m.GetLabels()}) }),
+		listColumn("resources", func(m machine) (ids []string) {
+			for _, id := range m.GetResources() {
+				ids = append(ids, Resource(id))
+			}
+			return ids
+		}),
+	)
+}
+
+// Standings is the table behind Status, for CSV.
+func Standings() Table[machine] {
+	flag := func(name string, set func(machine) bool) Column[machine] {
+		return csvOnly(name, func(m machine) string { return strconv.FormatBool(set(m)) })
+	}
+	return machineTable(
+		wordColumn("state", machine.GetState), flag("stale", machine.GetStale), flag("paused", machine.GetPaused), flag("behind", machine.GetBehind),
+		csvOnly("revision", machine.GetRevision), timeColumn("last_success", machine.GetLastSuccessAt),
+	)
+}
+
+// A Group is the machines of which one thing is true.
+type Group struct {
+	Name  string // as JSON has it
+	Nodes []string
+
+	style styled.Style
+}
+
+// Groups sorts machines by their state, and then again by each mark they may have.
+func Groups(machines []*suilv1.Machine) []Group {
+	group := func(name string, style styled.Style, holds func(machine) bool) Group {
+		g := Group{Name: name, style: style}
+		for _, m := range machines {
+			if holds(m) {
+				g.Nodes = append(g.Nodes, m.GetName())
+			}
+		}
+		return g
+	}
+	in := func(state suilv1.MachineState) func(machine) bool {
+		return func(m machine) bool { return m.GetState() == state }
+	}
+	return []Group{
+		group("converged", styled.Green, in(suilv1.MachineState_MACHINE_STATE_CONVERGED)),
+		group("drifted", styled.Yellow, in(suilv1.MachineState_MACHINE_STATE_DRIFTED)),
+		group("failed", styled.Red, in(suilv1.MachineState_MACHINE_STATE_FAILED)),
+		group("pending", styled.Yellow, in(suilv1.MachineState_MACHINE_STATE_PENDING)),
+		group("unknown", styled.Faint, in(suilv1.MachineState_MACHINE_STATE_UNSPECIFIED)),
+		group("stale", styled.Red, machine.GetStale),
+		group("paused", styled.Cyan, machine.GetPaused),
+		group("behind", styled.Yellow, machine.GetBehind),
+	}
+}
+
+// Status shows a fleet of any size on one screen.
+func (w Width) Status(machines []*suilv1.Machine) []styled.Line {
+	lines := []styled.Line{styled.Bold.Text(Count(len(machines), "machine"))}
+	digits := len(fmt.Sprint(len(machines)))
+	for _, g := range Groups(machines) {
+		label := fmt.Sprintf("  %-9s %*d", g.Name, digits, len(g.Nodes))
+		if len(g.Nodes) == 0 {
+			lines = append(lines, styled.Faint.Text(label))
+		} else {
+			lines = append(lines, w.names(g.style.Text(label+" "), styled.Plain, g.Nodes, 1)...)
+		}
+	}
+	return lines
+}
