@@ -37,7 +37,7 @@ func (r *run) gatherSensitivePaths() {
 	for _, res := range slices.Concat(r.catalog.Resources, r.catalog.Omitted) {
 		if holdsSecret(res) {
 			for _, path := range kind.Paths(res.Desired) {
-				r.sensitivePaths[path] = true
+				r.sensitivePaths[pathDigest(path)] = true
 			}
 		}
 	}
@@ -50,7 +50,7 @@ func (r *run) spreadSensitivity(observed []*resource) {
 			continue
 		}
 		for _, path := range r.filesOf(res) {
-			r.sensitivePaths[path] = true
+			r.sensitivePaths[pathDigest(path)] = true
 		}
 	}
 }
@@ -66,7 +66,10 @@ func (r *run) filesOf(res *resource) []string {
 	return paths
 }
 
-func (r *run) isSensitive(path string) bool { return r.sensitivePaths[path] }
+func (r *run) isSensitive(path string) bool { return r.sensitivePaths[pathDigest(path)] }
+
+// pathDigest is how a path is remembered, since an edit's path may itself be made of a secret.
+func pathDigest(path string) string { return secret.Digester{}.Digest(path) }
 
 // onSensitivePath reports whether a resource's file has, or ever had, a secret in it.
 func (r *run) onSensitivePath(res *resource) bool {
