@@ -140,7 +140,7 @@ func (r *run) diff(res *resource, in kind.Input, pending *overlay) (kind.Diff, e
 		}
 		in.Observed = append(in.Observed, pending.view(observation))
 	}
-	in.Scope, in.Logins, in.Sensitive = r.scope, r.Login.Users, holdsSecret(res.Resource)
+	in.Scope, in.Logins, in.Unguarded, in.Sensitive = r.scope, r.Login.Users, res.Unguarded, holdsSecret(res.Resource)
 	return res.desired.Diff(in)
 }
 

@@ -17,6 +17,8 @@ type Input struct {
 	Scope *Scope
 	// Logins are the users that Suil logs in as.
 	Logins []string
+	// Unguarded says that the site accepts a change that locks Suil out.
+	Unguarded bool
 	// Sensitive says that the resource's content holds a secret.
 	Sensitive bool
 	// Verifying says that the changes have been made, and this is the last look.

@@ -61,6 +61,8 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	change := &executorv1.PackageChange{Name: p.Name}
 	var err error
 	switch {
+	case p.absent() && len(found.GetInstalled()) > 0 && p.carriesLogin(in.Logins) && !in.Unguarded:
+		err = fmt.Errorf("without %s Suil may be locked out, and a removal cannot be undone: say guard = False if it has another way in", p.Name)
 	case p.absent():
 		p.compareAbsent(&d, found, change, in.Scope)
 	case len(found.GetProviders()) > 0:
@@ -79,6 +81,13 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	d.Upgrade = change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_UPGRADE && len(d.Changes) == 1
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangePackages{ChangePackages: op}})
 	return d, nil
+}
+
+// carriesLogin reports whether those users need the package to log in or escalate.
+func (p *Package) carriesLogin(logins []string) bool {
+	return slices.ContainsFunc(logins, func(user string) bool {
+		return p.Name == "openssh-server" || (p.Name == "sudo" && user != "root")
+	})
 }
 
 func (p *Package) compareAbsent(d *Diff, found *executorv1.PackageState, change *executorv1.PackageChange, scope *Scope) {

@@ -66,3 +66,14 @@
 - {name: is no order to remove, resource: {package: sudo-}, invalid: not the name of a package}
 - {name: is no pattern, resource: {package: "php*"}, invalid: not the name of a package}
 - {name: cannot be both pinned and latest, resource: {package: a, version: "1", state: latest}, invalid: cannot be given}
+- name: is not removed if the login needs it
+  resource: {package: sudo, state: absent}
+  logins: [admin]
+  observed: ['package {installed {name: "sudo" version: "1"}}']
+  error: may be locked out
+- name: is removed if the login can do without
+  resource: {package: sudo, state: absent}
+  logins: [root]
+  observed: ['package {installed {name: "sudo" version: "1"}}']
+  changes: ["state: present -> absent"]
+  operations: ['change_packages {changes {name: "sudo" action: PACKAGE_ACTION_REMOVE}}']
