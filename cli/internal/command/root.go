@@ -24,10 +24,10 @@ type app struct {
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
-	ctx, stop := untilSignal(context.Background())
+	a := &app{console: console.New()}
+	ctx, stop := untilSignal(context.Background(), a.console.Abandon)
 	defer stop()
 
-	a := &app{console: console.New()}
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // The causes with which a signal ends a command's context.
@@ -15,8 +16,8 @@ var (
 )
 
 // untilSignal returns a context that ends at the first signal to stop. A Ctrl-C
-// after that ends the process at once.
-func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
+// after that calls abandon, and ends the process at once.
+func untilSignal(parent context.Context, abandon func()) (ctx context.Context, stop func()) {
 	// Without this, a reader that goes away would kill a run half-way. Ignoring
 	// the signal instead would be inherited by child processes.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -30,14 +31,23 @@ func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
 
 	ctx, cancel := context.WithCancelCause(parent)
 	go func() {
-		defer signal.Stop(interrupts)
 		select {
 		case <-interrupts:
 			cancel(errInterrupted)
 		case <-terminations:
 			cancel(errTerminated)
 		case <-ctx.Done():
+			signal.Stop(interrupts)
+			return
 		}
+		<-interrupts
+		signal.Stop(interrupts)
+		abandon()
+		// Dying of the signal tells a calling script to stop too.
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		// It does not kill a process that was started with it ignored.
+		time.Sleep(time.Second)
+		os.Exit(exitFailure)
 	}()
 	return ctx, func() { cancel(nil) }
 }

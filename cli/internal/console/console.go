@@ -21,7 +21,7 @@ type Console struct {
 	In, Out, Err Stream
 
 	mu     sync.Mutex
-	frame  []styled.Line // what stands at the bottom of the terminal
+	framed bool // a frame stands from the cursor down
 	outErr error
 }
 
@@ -87,24 +87,40 @@ func (c *Console) Notify(lines ...styled.Line) {
 
 // Show replaces the live frame, which stays until anything else is printed.
 // Standard output must be Live.
+//
+// The cursor rests at the top of the frame, so that erasing it never moves up.
+// Ctrl-C makes a terminal discard the output it has not yet shown, and a count of
+// rows kept from one write to the next would then reach into what stands above.
 func (c *Console) Show(frame []styled.Line) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	width, height := c.Size()
+	frame = frame[:min(len(frame), height-1)]
 
 	// One write that overprints the old frame does not flicker.
 	var b strings.Builder
-	b.WriteString(holdScreen + c.rewind())
-	c.frame = nil
-	for _, line := range frame[:min(len(frame), height-1)] {
-		line = line.Fit(width - 1)
-		c.frame = append(c.frame, line)
-		b.WriteString(line.Render(c.Out.Color) + eraseLine + "\n")
+	b.WriteString(holdScreen + "\r")
+	for _, line := range frame {
+		b.WriteString(line.Fit(width-1).Render(c.Out.Color) + eraseLine + "\n")
 	}
-	fmt.Fprint(c.Out.File, b.String()+eraseBelow+releaseScreen)
+	b.WriteString(eraseBelow)
+	if len(frame) > 0 {
+		fmt.Fprintf(&b, cursorUp, len(frame))
+	}
+	fmt.Fprint(c.Out.File, b.String()+releaseScreen)
+	c.framed = len(frame) > 0
+}
+
+// Abandon erases the frame for a process that is about to die, and blocks all
+// later output. It never waits for a write or a question that is under way.
+func (c *Console) Abandon() {
+	if c.mu.TryLock() {
+		c.erase()
+	}
 }
 
 const (
+	cursorUp   = "\x1b[%dA"
 	eraseLine  = "\x1b[K"
 	eraseBelow = "\x1b[J"
 	// Between these two, a terminal that knows them shows no half-drawn frame.
@@ -113,24 +129,10 @@ const (
 )
 
 func (c *Console) erase() {
-	if len(c.frame) > 0 {
-		fmt.Fprint(c.Out.File, c.rewind()+eraseBelow)
-		c.frame = nil
+	if c.framed {
+		fmt.Fprint(c.Out.File, "\r"+eraseBelow)
+		c.framed = false
 	}
-}
-
-// rewind returns the sequence that moves the cursor to the top of the frame,
-// whose lines have wrapped if the window has become narrower.
-func (c *Console) rewind() string {
-	if len(c.frame) == 0 {
-		return "\r"
-	}
-	width, _ := c.Size()
-	rows := 0
-	for _, line := range c.frame {
-		rows += 1 + max(0, line.Width()-1)/width
-	}
-	return fmt.Sprintf("\r\x1b[%dA", rows)
 }
 
 func render(lines []styled.Line, color bool) string {
