@@ -15,6 +15,7 @@ const (
 	hookMethod  = "$method"
 	hookOperand = "$operand"
 	hookAdmit   = "$admit"
+	hookMember  = "$member"
 )
 
 // Builtins returns what a program from Compile needs among its predeclared names.
@@ -32,6 +33,9 @@ func Builtins() starlark.StringDict {
 		hookAdmit: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
 			return v, Admit(thread, v)
 		}),
+		hookMember: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return v, admitMember(thread, v)
+		}),
 		"getattr": starlark.NewBuiltin("getattr", getattr),
 		"hasattr": starlark.NewBuiltin("hasattr", hasattr),
 		"range":   starlark.NewBuiltin("range", Range),
@@ -47,7 +51,7 @@ func Compile(file string, source []byte, predeclared starlark.StringDict) (*star
 	options := syntax.FileOptions{Set: true, TopLevelControl: true}
 	tree, err := options.Parse(file, source, 0)
 	if err != nil {
-		return nil, err
+		return nil, explainPython(err, source)
 	}
 	nodes, err := flatten(tree)
 	if err != nil {
@@ -81,7 +85,7 @@ func flatten(tree *syntax.File) (nodes []syntax.Node, err error) {
 }
 
 func rewrite(nodes []syntax.Node) {
-	called := map[syntax.Expr]bool{}
+	called, assigned := map[syntax.Expr]bool{}, targets(nodes)
 	for _, n := range nodes {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
@@ -103,10 +107,36 @@ func rewrite(nodes []syntax.Node) {
 			case syntax.STAR_EQ:
 				n.RHS = wrap(hookOperand, n.RHS, n.OpPos)
 			}
+		case *syntax.TupleExpr:
+			if !assigned[n] {
+				for i, member := range n.List {
+					n.List[i] = wrap(hookMember, member, syntax.Start(member))
+				}
+			}
 		case *syntax.Literal:
 			keepMode(n)
 		}
 	}
+}
+
+// targets returns what is assigned to, with all its parts.
+func targets(nodes []syntax.Node) map[syntax.Node]bool {
+	assigned := map[syntax.Node]bool{}
+	mark := func(n syntax.Node) bool {
+		assigned[n] = true
+		return true
+	}
+	for _, n := range nodes {
+		switch n := n.(type) {
+		case *syntax.AssignStmt:
+			syntax.Walk(n.LHS, mark)
+		case *syntax.ForStmt:
+			syntax.Walk(n.Vars, mark)
+		case *syntax.ForClause:
+			syntax.Walk(n.Vars, mark)
+		}
+	}
+	return assigned
 }
 
 // keepMode turns 0o644 into "0644". As the number 420 it could not be told from

@@ -81,6 +81,18 @@ func Admit(thread *starlark.Thread, v starlark.Value) error {
 	return nil
 }
 
+// admitMember charges for the tuples inside a new tuple. Hashing or freezing it
+// visits each as often as it occurs, and cannot be interrupted.
+func admitMember(thread *starlark.Thread, v starlark.Value) error {
+	tuple, _ := v.(starlark.Tuple)
+	for _, member := range tuple {
+		if err := admitMember(thread, member); err != nil {
+			return err
+		}
+	}
+	return Spend(thread, len(tuple))
+}
+
 // Binary is starlark.Binary within the limits.
 func Binary(thread *starlark.Thread, op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
 	if op == syntax.STAR {
@@ -139,21 +151,24 @@ func weigh(v starlark.Value, depth int, room *int) error {
 	case depth > MaxDepth:
 		return ErrDepth
 	}
-	var items []starlark.Value
 	switch v := v.(type) {
 	case starlark.Tuple:
-		items = v
+		return weighItems(v, depth+1, room)
 	case *starlark.List:
-		for item := range v.Elements() {
-			items = append(items, item)
-		}
+		return weighItems(v, depth+1, room)
 	case *starlark.Dict:
-		for key, item := range v.Entries() {
-			items = append(items, key, item)
+		for _, entry := range v.Items() {
+			if err := weighItems(entry, depth+1, room); err != nil {
+				return err
+			}
 		}
 	}
-	for _, item := range items {
-		if err := weigh(item, depth+1, room); err != nil {
+	return nil
+}
+
+func weighItems(items starlark.Indexable, depth int, room *int) error {
+	for i := range items.Len() {
+		if err := weigh(items.Index(i), depth, room); err != nil {
 			return err
 		}
 	}

@@ -28,12 +28,13 @@ func run(ctx context.Context, body string) (string, error) {
 
 func TestTheDialect(t *testing.T) {
 	for body, want := range map[string]string{
-		"d = {'items': 1, 'a': {'b': 2}}\nreturn d.items, d.a.b, len(d.items())":           "(1, 2, 2)",
-		"d = {'a': 1}\nreturn getattr(d, 'a'), getattr(d, 'b', 2), hasattr(d, 'b')":        "(1, 2, False)",
-		"return 0o644, 0o2755, 644, 0x10":                                                  `("0644", "2755", 644, 16)`,
-		"return 1 + 2 * 3 + 4, 'a' + 'b' + 'c', '%d' % 1, [1] + [2], 2 * 'x', 7 % 4":       `(11, "abc", "1", [1, 2], "xx", 3)`,
-		"a = [1]\nb = a\na += [2]\nn = 2\nn *= 3\ns = 'x'\ns *= 2\nreturn b, n, s":         `([1, 2], 6, "xx")`,
-		"a = [1]\na.extend([2])\nreturn a, '-'.join(['a', 'b']), '{}'.format(1), str([1])": `([1, 2], "a-b", "1", "[1]")`,
+		"d = {'items': 1, 'a': {'b': 2}}\nreturn d.items, d.a.b, len(d.items())":                    "(1, 2, 2)",
+		"d = {'a': 1}\nreturn getattr(d, 'a'), getattr(d, 'b', 2), hasattr(d, 'b')":                 "(1, 2, False)",
+		"a, (b, c) = 1, (2, 3)\nfor k, v in [(a, b)]: c += v\nreturn [(y, x) for x, y in [(a, c)]]": "[(5, 1)]",
+		"return 0o644, 0o2755, 644, 0x10":                                                           `("0644", "2755", 644, 16)`,
+		"return 1 + 2 * 3 + 4, 'a' + 'b' + 'c', '%d' % 1, [1] + [2], 2 * 'x', 7 % 4":                `(11, "abc", "1", [1, 2], "xx", 3)`,
+		"a = [1]\nb = a\na += [2]\nn = 2\nn *= 3\ns = 'x'\ns *= 2\nreturn b, n, s":                  `([1, 2], 6, "xx")`,
+		"a = [1]\na.extend([2])\nreturn a, '-'.join(['a', 'b']), '{}'.format(1), str([1])":          `([1, 2], "a-b", "1", "[1]")`,
 	} {
 		if got, err := run(t.Context(), body); got != want || err != nil {
 			t.Errorf("%s\ngot %s, %v; want %s", body, got, err, want)
@@ -44,9 +45,10 @@ func TestTheDialect(t *testing.T) {
 func TestARunawayProgramIsRefused(t *testing.T) {
 	const often = "\nfor i in range(99): "
 	for body, want := range map[string]string{
-		"for a in range(99999):\n  for b in range(99999): pass":   "more than 20000000 steps",
-		"return [i * 'x' for i in range(999999)]":                 "more than 20000000 steps",
-		"return 1" + strings.Repeat("+1", 9999):                   "nested too deeply",
+		"for a in range(99999):\n  for b in range(99999): pass": "more than 20000000 steps",
+		"return [i * 'x' for i in range(999999)]":               "more than 20000000 steps",
+		"return 1" + strings.Repeat("+1", 9999):                 "nested too deeply",
+		"t = 1" + often + "t = (t, t)\nreturn {t: 1}":           "more than 20000000 steps",
 		"return f()":                                              "called recursively",
 		"s = 'x'" + often + "s = s + s":                           "longer than 16 MiB",
 		"s = 'x'" + often + "s += s":                              "longer than 16 MiB",
@@ -59,6 +61,21 @@ func TestARunawayProgramIsRefused(t *testing.T) {
 		"return [0] * 999999999":                                  "more than 1048576 items",
 		"return list(range(999999999))":                           "more than 1048576 items",
 		"n = 3" + often + "n = n * n":                             "too large",
+	} {
+		if _, err := run(t.Context(), body); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngot %v, want %q", body, err, want)
+		}
+	}
+}
+
+func TestPythonIsToldWhatStarlarkHasInstead(t *testing.T) {
+	for body, want := range map[string]string{
+		"if 1 is None: pass":  "write == None",
+		"import os":           "load(",
+		"from os import path": "load(",
+		"try: pass":           "fail(",
+		`return str(f"{1}")`:  "no f-strings",
+		`return str("a" "b")`: "got string literal",
 	} {
 		if _, err := run(t.Context(), body); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v, want %q", body, err, want)
