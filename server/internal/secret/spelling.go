@@ -25,6 +25,10 @@ func Parse(text string) (string, error) {
 	}
 	file, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	switch {
+	case strings.HasPrefix(text, "PKCS7,"), strings.HasPrefix(text, "GPG,"):
+		return "", errors.New("the secret was made by hiera-eyaml, and Suil opens only age's")
+	case strings.HasPrefix(text, "AES256_GCM,"):
+		return "", errors.New("the secret was made by SOPS, and Suil opens only age's")
 	case err != nil:
 		return "", errors.New("the secret is not valid base64")
 	case !strings.HasPrefix(text, Signature):

@@ -161,12 +161,26 @@ func (l *loader) checkKey(ly *layer, e tree.Entry) error {
 	case keyDeployment, keySchedule:
 	default:
 		if l.modules[e.Key] == nil {
-			return problem.Errorf(e.Pos, "unknown key %q: no module has that name", e.Key).
-				Hint(`a module's config goes under its name, and free-form data under "vars"`).
-				Suggest(e.Key, append(reservedKeys(), l.moduleNames()...))
+			return l.unknownKey(e)
 		}
 	}
 	return nil
+}
+
+// unknownKey also knows the flat keys of a Hiera file and of an Ansible inventory.
+func (l *loader) unknownKey(e tree.Entry) error {
+	err := problem.Errorf(e.Pos, "unknown key %q: no module has that name", e.Key)
+	module, key, flat := strings.Cut(strings.ReplaceAll(e.Key, "::", "."), ".")
+	switch {
+	case flat && l.modules[module] != nil:
+		return err.Hint("write %q as a key under %q", key, module)
+	case strings.HasPrefix(e.Key, "ssh_"), strings.HasPrefix(e.Key, "ansible_"):
+		return err.Hint(`how to reach a node goes under "deployment", as ssh_host, ssh_user and so on`)
+	case e.Key == "classes":
+		return err.Hint(`list what a node runs under "modules"`)
+	}
+	return err.Hint(`a module's config goes under its name, and free-form data under "vars"`).
+		Suggest(e.Key, append(reservedKeys(), l.moduleNames()...))
 }
 
 // newPart prepares what a layer says under a key, and checks the lookups in it.

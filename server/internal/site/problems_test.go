@@ -43,6 +43,15 @@ func TestEveryMistakeIsListedOnce(t *testing.T) {
 	)
 }
 
+func TestTheKeysOfOtherToolsAreShownTheirPlace(t *testing.T) {
+	const unknown = ": no module has that name\n  hint: "
+	reports(t, files{"nodes/a": "nginx::port: 80\nansible_host: a\nclasses: [nginx]"},
+		`data/nodes/a.yaml:1:1: unknown key "nginx::port"`+unknown+`write "port" as a key under "nginx"`,
+		`data/nodes/a.yaml:2:1: unknown key "ansible_host"`+unknown+`how to reach a node goes under "deployment"`,
+		`data/nodes/a.yaml:3:1: unknown key "classes"`+unknown+`list what a node runs under "modules"`,
+	)
+}
+
 func TestANewerFormatIsAllThatIsReported(t *testing.T) {
 	reports(t, files{"common": "format: 2\nnovelty: 1", "nodes/a": "novelty: 1"},
 		"data/common.yaml:1:9: the site is written for a newer Suil")

@@ -210,6 +210,9 @@ func unknownTag(pos problem.Pos, tag string) error {
 	switch {
 	case word == tagEncrypted:
 		return problem.Errorf(pos, `the secret is not valid base64, or lacks its "]"`)
+	case word == "!vault":
+		return problem.Errorf(pos, "!vault marks a secret of Ansible Vault, which Suil cannot open").
+			Hint("pipe its plaintext into `suilctl secret encrypt`, and paste the result here")
 	case word == TagDecrypted:
 		return problem.Errorf(pos, "!DEC marks a secret that is not encrypted").
 			Hint("`suilctl secret edit` encrypts each value written as !DEC \"text\"")
@@ -273,7 +276,8 @@ func (b *builder) key(n *yaml.Node, depth int) (string, bool) {
 	}
 	switch {
 	case n.Kind != yaml.ScalarNode:
-		b.problems.Add(problem.Errorf(pos, "a key must be text").Hint(`quote a value that starts with "{{"`))
+		b.problems.Add(problem.Errorf(pos, "a key must be text").
+			Hint(`data is never a template: share a value with an anchor or !LOOKUP; quote text that starts with "{{"`))
 	case v.Kind == Secret:
 		b.problems.Add(problem.Errorf(pos, "a secret cannot be a key"))
 	case v.Tag != "":

@@ -178,7 +178,10 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{"a: !ENC[aGVsbG8=]", "a.yaml:1:4: the secret is not the base64 of a binary age file"},
 		{"a: !ENC[" + ciphertext[:80] + "]", "a.yaml:1:4: the secret is cut short"},
 		{"a: !ENC[" + ciphertext, "a.yaml:1:4: the secret is not valid base64, or lacks"},
-		{"a: ENC[PKCS7,aGVsbG8=]", "a.yaml:1:4: the secret is not valid base64"},
+		{"a: ENC[PKCS7,aGVsbG8=]", "a.yaml:1:4: the secret was made by hiera-eyaml"},
+		{"a: ENC[AES256_GCM,data:abc,type:str]", "a.yaml:1:4: the secret was made by SOPS"},
+		{"a: !vault |\n  $ANSIBLE_VAULT;1.1", "a.yaml:1:4: !vault marks a secret of Ansible Vault"},
+		{"<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> b\n", "a.yaml:1:1: a merge conflict"},
 		{"a: pw=!ENC[" + ciphertext + "]", "a.yaml:1:4: a secret inside other text"},
 		{"!ENC[" + ciphertext + "]: 1", "a.yaml:1:1: a secret cannot be a key"},
 		{bomb, "a.yaml:7:10: with its aliases expanded"},
@@ -237,4 +240,11 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestJSONIsReadWithAllItsEscapes(t *testing.T) {
+	got := parse(t, "{\n\t"+`"a": "\/x \\/ \ud83d\ude00 \u00e9 \" \n"`+"\n}").Get("a").Text
+	if want := "/x \\/ 😀 é \" \n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

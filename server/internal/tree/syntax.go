@@ -1,10 +1,12 @@
 package tree
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
 	"sort"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -52,9 +54,26 @@ func unmask(text string) string {
 	return unmasker.Replace(text)
 }
 
+var jsonEscapePattern = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// respellJSON rewrites the two escapes of JSON that the YAML parser lacks: "\/"
+// and a surrogate pair. Programs, such as a classifier, print both.
+func respellJSON(text string) string {
+	if !strings.Contains(text, `\`) || !json.Valid([]byte(text)) {
+		return text
+	}
+	return jsonEscapePattern.ReplaceAllStringFunc(text, func(escape string) string {
+		var decoded string
+		if json.Unmarshal([]byte(`"`+escape+`"`), &decoded) != nil {
+			return escape
+		}
+		return strings.TrimSuffix(strconv.QuoteToASCII(decoded)[1:], `"`)
+	})
+}
+
 // parseDocument returns the one document of a file, or nil if it has none.
 func parseDocument(file, text string) (*yaml.Node, error) {
-	text = mask(text)
+	text = mask(respellJSON(text))
 	documents, err := parseDocuments(text)
 	switch {
 	case err != nil:
@@ -86,7 +105,10 @@ func parseDocuments(text string) ([]*yaml.Node, error) {
 	return documents, nil
 }
 
-var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var (
+	errorPrefix     = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	conflictPattern = regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})`)
+)
 
 func syntaxError(file, text string, err error) error {
 	message := errorPrefix.ReplaceAllString(err.Error(), "")
@@ -96,6 +118,9 @@ func syntaxError(file, text string, err error) error {
 	if match := falseSpacePattern.FindStringIndex(text); match != nil {
 		return falseSpace(position(file, text, match[1]-len(noBreakSpace)))
 	}
+	if match := conflictPattern.FindStringIndex(text); match != nil {
+		return problem.Errorf(position(file, text, match[0]), "a merge conflict is left in the file")
+	}
 	number, line := failingLine(text)
 	content := strings.TrimLeft(line, " \t")
 	indent := line[:len(line)-len(content)]
@@ -103,9 +128,6 @@ func syntaxError(file, text string, err error) error {
 	if tab := strings.IndexByte(indent, '\t'); tab >= 0 {
 		pos.Column = tab + 1
 		return problem.Errorf(pos, "a tab indents this line").Hint("YAML is indented with spaces only")
-	}
-	if strings.HasPrefix(content, "<<<<<<<") || strings.HasPrefix(content, "=======") || strings.HasPrefix(content, ">>>>>>>") {
-		return problem.Errorf(pos, "a merge conflict is left in the file")
 	}
 	if strings.HasPrefix(content, "```") {
 		return problem.Errorf(pos, "a Markdown fence is left in the file")
