@@ -154,6 +154,9 @@ func (d *declaration) unknownAttribute(name string) error {
 	f := &failure{pos: d.pos, text: fmt.Sprintf("%s has no attribute %q", d.id.Kind, name), certain: true}
 	if closest := problem.Closest(name, known); closest != "" {
 		f.hint = fmt.Sprintf("did you mean %q?", closest)
+	} else {
+		slices.Sort(known)
+		f.hint = "it takes " + strings.Join(known, ", ")
 	}
 	return f
 }

@@ -140,3 +140,13 @@ func TestAModuleOfPackageSourcesGoesBeforeAnyPackage(t *testing.T) {
 		equal(t, summary(must(site.compile(t)).Redacted), want)
 	}
 }
+
+func TestHabitsFromOtherToolsGetAHint(t *testing.T) {
+	for line, want := range map[string]string{
+		`file("/a", ensure = "present")`:                   "hint: it takes before, content,",
+		`package("a"); file("/a", require = "Package[a]")`: `did you mean "package[a]"?`,
+	} {
+		_, err := oneModule(line).compile(t)
+		wantError(t, err, want)
+	}
+}
