@@ -55,7 +55,7 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 	flags.StringVar(&c.KeyFile, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringSliceVar(&c.Names, "tls-name", nil, "add `NAMES` or addresses to the certificate from suild's own CA")
 	var monitoring monitoringFlags
-	monitoring.add(flags)
+	monitoring.add(flags, &c)
 	logFormat := flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
 	if err := flags.Parse(args); err != nil {
 		return c, nil, err

@@ -20,8 +20,9 @@ type monitoringFlags struct {
 	retention string
 }
 
-func (m *monitoringFlags) add(flags *pflag.FlagSet) {
+func (m *monitoringFlags) add(flags *pflag.FlagSet, c *daemon.Config) {
 	flags.StringArrayVar(&m.webhooks, "webhook", nil, "post events to `URL`, signed with SUIL_WEBHOOK_SECRET; may be repeated")
+	flags.StringVar(&c.Metrics, "metrics", "", "serve Prometheus metrics on `ADDR`, without TLS or a token")
 	flags.StringVar(&m.retention, "retention", "14d", "keep events, and reports that changed nothing, for this `TIME`")
 }
 

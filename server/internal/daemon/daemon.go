@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"net/http"
 	"path/filepath"
 	"time"
 
@@ -32,6 +33,8 @@ const callGrace = 3 * time.Second
 type Config struct {
 	instance.Config
 	Listen string
+	// Metrics is the address to serve metrics on. Empty means none.
+	Metrics string
 	// CertFile and KeyFile are its certificate. Without them it signs its own,
 	// for the machine's names and addresses and for Names.
 	CertFile, KeyFile string
@@ -47,6 +50,7 @@ type Daemon struct {
 	listener net.Listener
 	server   *grpc.Server
 	health   *health.Server
+	metrics  *http.Server // or nil
 }
 
 // Listen takes the state folder, sets it up if it is new, and binds the address.
@@ -57,7 +61,7 @@ func Listen(ctx context.Context, c Config) (*Daemon, error) {
 	}
 	d := &Daemon{instance: i, health: health.NewServer()}
 	if err := d.listen(ctx, c); err != nil {
-		return nil, errors.Join(err, i.Close())
+		return nil, errors.Join(err, d.closeMetrics(), i.Close())
 	}
 	return d, nil
 }
@@ -70,6 +74,9 @@ func (d *Daemon) listen(ctx context.Context, c Config) error {
 	}
 	certificate, err := c.certificate(ctx, backend.State)
 	if err != nil {
+		return err
+	}
+	if err := d.serveMetrics(ctx, c); err != nil {
 		return err
 	}
 	if d.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
@@ -116,5 +123,5 @@ func (d *Daemon) Serve(ctx, hurry context.Context) error {
 	force := time.AfterFunc(callGrace, d.server.Stop)
 	defer force.Stop()
 	d.server.GracefulStop()
-	return errors.Join(err, d.instance.Close())
+	return errors.Join(err, d.closeMetrics(), d.instance.Close())
 }

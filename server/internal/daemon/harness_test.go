@@ -55,6 +55,8 @@ type bench struct {
 	// ctx carries the admin's token.
 	ctx  context.Context
 	conn *grpc.ClientConn
+	// metrics is the address of the metrics.
+	metrics string
 	// stop asks the server to stop, and wait waits until it has.
 	stop, wait func()
 
@@ -110,6 +112,7 @@ func (b *bench) start() *bench {
 	served := make(chan error)
 	go func() { served <- d.Serve(serving, b.Context()) }()
 	b.stop, b.wait = stop, sync.OnceFunc(func() { b.check(<-served) })
+	b.metrics = d.MetricsAddr()
 	b.Cleanup(b.wait)
 	b.Cleanup(b.stop)
 

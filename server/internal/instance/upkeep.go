@@ -6,7 +6,10 @@ import (
 	"errors"
 	"time"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/outbox"
 	"suil.dev/suil/server/internal/retention"
+	"suil.dev/suil/server/internal/survey"
 	"suil.dev/suil/server/internal/webhook"
 )
 
@@ -28,7 +31,13 @@ func (i *Instance) startUpkeep(ctx context.Context, c Config) error {
 	}
 	i.workers.Go(func() { courier.Run(ctx) })
 	i.workers.Go(func() { retention.Run(ctx, state, c.Log) })
+	i.workers.Go(func() { outbox.WatchSilence(ctx, state, i.Survey, c.Log) })
 	return nil
+}
+
+// Survey tells where every machine stands now.
+func (i *Instance) Survey(ctx context.Context) ([]*suilv1.Machine, error) {
+	return survey.Machines(ctx, i.Backend.State, i.Backend.Library, survey.Question{Now: time.Now()})
 }
 
 // Tidy removes some of what has expired, if the server has opened its store. It
