@@ -3,18 +3,17 @@ package command
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/duration"
 )
 
 // targetFlags pick nodes, together with a command's arguments.
@@ -127,7 +126,7 @@ func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
 		return nil
 	})
 	flags.Func("wave-wait", "the `time` to wait between waves, such as 30s", func(text string) error {
-		wait, err := parseDuration(text)
+		wait, err := duration.Parse(text)
 		r.WaveWait = durationpb.New(wait)
 		return err
 	})
@@ -194,17 +193,4 @@ func parseSelector(text string) (*suilv1.Selector, error) {
 		}
 	}
 	return s, nil
-}
-
-// parseDuration reads Go's durations, and whole days as "30d".
-func parseDuration(text string) (time.Duration, error) {
-	const day = 24 * time.Hour
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		if n, err := strconv.ParseInt(number, 10, 64); err == nil && n >= 0 && n <= int64(math.MaxInt64/day) {
-			return time.Duration(n) * day, nil
-		}
-	} else if d, err := time.ParseDuration(text); err == nil && d >= 0 {
-		return d, nil
-	}
-	return 0, errors.New("write a time such as 90s, 5m, 12h or 30d")
 }

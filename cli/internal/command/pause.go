@@ -9,6 +9,7 @@ import (
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/duration"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -24,7 +25,7 @@ suilctl pause --list`,
 	}
 	targets, request := a.addTargets(cmd), &suilv1.PauseNodesRequest{}
 	cmd.Flags().Func("for", "the `time` that the pause lasts, such as 1h or 3d", func(text string) error {
-		duration, err := parseDuration(text)
+		duration, err := duration.Parse(text)
 		request.Duration = durationpb.New(duration)
 		return err
 	})
