@@ -31,6 +31,8 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"RunsAreListedAndFound":                (*suite).runs,
 		"PendingNodesFollowTheirState":         (*suite).pending,
 		"RowsObeyTheLedgerAndAreIndexed":       (*suite).rows,
+		"ChangesAreIndexedByTimeNodeAndDrift":  (*suite).changes,
+		"UsageHasOneEventOnceItIsMetered":      (*suite).usage,
 		"ReplacedTokenLosesItsFormerSecret":    (*suite).tokens,
 		"OutboxKeepsEventsAndPlaces":           (*suite).outbox,
 		"ContentGoesWithItsLastUse":            (*suite).uses,
