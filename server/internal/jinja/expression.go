@@ -3,6 +3,7 @@ package jinja
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -50,6 +51,10 @@ func (v *variable) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 	if found := r.globals[v.name]; found != nil {
 		return found, nil
 	}
+	config, _ := s.get("config").(*starlark.Dict)
+	if config != nil && slices.Contains(config.Keys(), starlark.Value(starlark.String(v.name))) {
+		return undefined{name: v.name, hint: " (did you mean config." + v.name + "?)"}, nil
+	}
 	return undefined{name: v.name}, nil
 }
 
@@ -68,7 +73,7 @@ func (q *sequence) evaluate(r *renderer, s *scope) (_ starlark.Value, err error)
 		}
 	}
 	if q.tuple {
-		return values, nil
+		return values, sandbox.AdmitTuple(r.thread, values)
 	}
 	return starlark.NewList(values), nil
 }

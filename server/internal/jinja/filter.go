@@ -29,6 +29,10 @@ func builtinFilters() map[string]filter {
 		"max": onList(extreme(-1)), "min": onList(extreme(1)), "sort": onList(sortItems), "sum": onList(sum),
 		"unique": onList(unique),
 
+		"bool": toBool, "combine": combine, "dict2items": dictToItems, "items2dict": onList(itemsToDict),
+		"difference": onList(setOperation(difference)), "intersect": onList(setOperation(intersect)),
+		"union": onList(setOperation(union)), "zip": helperFilter(starlark.Universe["zip"]),
+
 		"reject": onList(selectItems(false, false)), "rejectattr": onList(selectItems(false, true)),
 		"select": onList(selectItems(true, false)), "selectattr": onList(selectItems(true, true)),
 	}

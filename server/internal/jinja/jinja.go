@@ -42,6 +42,9 @@ type Template struct {
 
 // Parse parses source. The file only names it, in errors and to a Loader.
 func (e *Engine) Parse(file, source string) (*Template, error) {
+	if strings.HasPrefix(strings.TrimPrefix(source, "\ufeff"), "#jinja2:") {
+		return nil, place{file, 1, 1}.errorf(`Ansible's "#jinja2:" line has no effect here: remove it, and trim white space with {%%- and -%%}`)
+	}
 	tokens, err := lex(file, source)
 	if err != nil {
 		return nil, err

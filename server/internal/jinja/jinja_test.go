@@ -132,15 +132,20 @@ func TestDocumentedDifferencesAndAdditions(t *testing.T) {
 
 func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"a\n  {{ config.prot }}":       "t:2:13: config.prot is undefined",
-		"{{ config.unset }}":           "t:1:11: config.unset is None, which cannot be printed",
-		`{{ "a" ~ config.unset }}`:     "t:1:8: None cannot be used as text",
-		`{{ "a".upper }}`:              "t:1:8: upper is a function",
-		"{{ config.unset|mandatory }}": "t:1:17: a mandatory value is not set",
-		"\n{% for x in [] %}":          `t:2:4: "for" has no "endfor"`,
-		"{{ 1 | uper }}":               `t:1:8: unknown filter "uper"`,
-		`{% include "broken" %}`:       "broken:2:6: floored division by zero",
-		"${#list[@]}":                  `t:1:2: "{#" starts a comment`,
+		"{{ unset }}":                     "unset is undefined (did you mean config.unset?)",
+		"#jinja2: lstrip_blocks: True\n":  `t:1:1: Ansible's "#jinja2:" line`,
+		`{{ "ture" | bool }}`:             "bool: the value is none of",
+		`{{ {} | combine([]) }}`:          "combine: got list, want a dict",
+		`{{ [{"key": 1}] | items2dict }}`: "an item's value is undefined",
+		"a\n  {{ config.prot }}":          "t:2:13: config.prot is undefined",
+		"{{ config.unset }}":              "t:1:11: config.unset is None, which cannot be printed",
+		`{{ "a" ~ config.unset }}`:        "t:1:8: None cannot be used as text",
+		`{{ "a".upper }}`:                 "t:1:8: upper is a function",
+		"{{ config.unset|mandatory }}":    "t:1:17: a mandatory value is not set",
+		"\n{% for x in [] %}":             `t:2:4: "for" has no "endfor"`,
+		"{{ 1 | uper }}":                  `t:1:8: unknown filter "uper"`,
+		`{% include "broken" %}`:          "broken:2:6: floored division by zero",
+		"${#list[@]}":                     `t:1:2: "{#" starts a comment`,
 
 		`{% include "t" %}`: "nested more than 100 levels",
 		`{% extends "t" %}`: "nested more than 100 levels",
@@ -154,6 +159,7 @@ func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 		`{% set s = "x" * 99999 %}{% for a in range(999) %}{{ s }}{% endfor %}`:                              "longer than 16 MiB",
 		`{% set n = namespace(s="x") %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}`:        "longer than 16 MiB",
 		`{% set n = namespace(i=3) %}{% for a in range(99) %}{% set n.i = n.i * n.i %}{% endfor %}{{ n.i }}`: "too large",
+		`{% set n = namespace(t=1) %}{% for a in range(99) %}{% set n.t = (n.t, n.t) %}{% endfor %}`:         "more than 20000000 steps",
 		`{{ "x" * 999999999 }}`:                                                                              "longer than 16 MiB",
 		`{{ range(999999999) }}`:                                                                             "more than 1048576 items",
 		`{{ 9 ** 999999999 }}`:                                                                               "out of range",
@@ -186,4 +192,23 @@ func FuzzRender(f *testing.F) {
 			t.Fatalf("the error has no place: %v", err)
 		}
 	})
+}
+
+func TestFiltersKnownFromAnsible(t *testing.T) {
+	for expression, want := range map[string]string{
+		`["Yes", "off", 1, false, none] | map("bool")`:                 "[True, False, True, False, False]",
+		`[2, 1, 2] | union([1, "1", [3]])`:                             "[2, 1, '1', [3]]",
+		`[3, 2, 1] | intersect([1, 3, 4])`:                             "[3, 1]",
+		`[3, 2, 1] | difference([1, 4])`:                               "[3, 2]",
+		`[1, 2] | zip(["a", "b"])`:                                     "[(1, 'a'), (2, 'b')]",
+		`{"a": {"x": 1}} | combine({"a": {"y": 2} }, {"b": 3})`:        "{'a': {'y': 2}, 'b': 3}",
+		`{"a": {"x": 1} } | combine({"a": {"y": 2} }, recursive=true)`: "{'a': {'x': 1, 'y': 2}}",
+		`{"a": 1} | dict2items`:                                        "[{'key': 'a', 'value': 1}]",
+		`[{"n": "a", "value": 1}] | items2dict(key_name="n")`:          "{'a': 1}",
+		`{"b": {"c": 1}, "a": 2} | to_nice_yaml`:                       "a: 2\nb:\n    c: 1\n",
+	} {
+		if got, err := render(map[string]string{"t": "{{ " + expression + " }}"}, "t", "{}"); got != want || err != nil {
+			t.Errorf("%s = %q, %v; want %q", expression, got, err, want)
+		}
+	}
 }

@@ -28,6 +28,7 @@ func (o opaque) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable: %s", 
 type undefined struct {
 	opaque
 	name string
+	hint string
 	// If it is a key that a dict lacks, these are the two.
 	dict *starlark.Dict
 	key  string
@@ -37,7 +38,7 @@ func (u undefined) Type() string { return "undefined" }
 
 func (u undefined) err() error {
 	if u.dict == nil {
-		return fmt.Errorf("%s is undefined", u.name)
+		return fmt.Errorf("%s is undefined%s", u.name, u.hint)
 	}
 	return fmt.Errorf("%s is undefined%s", u.name, sandbox.Suggestion(u.dict, u.key))
 }

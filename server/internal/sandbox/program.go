@@ -34,7 +34,7 @@ func Builtins() starlark.StringDict {
 			return v, Admit(thread, v)
 		}),
 		hookMember: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
-			return v, admitMember(thread, v)
+			return v, AdmitTuple(thread, v)
 		}),
 		"getattr": starlark.NewBuiltin("getattr", getattr),
 		"hasattr": starlark.NewBuiltin("hasattr", hasattr),

@@ -81,12 +81,12 @@ func Admit(thread *starlark.Thread, v starlark.Value) error {
 	return nil
 }
 
-// admitMember charges for the tuples inside a new tuple. Hashing or freezing it
-// visits each as often as it occurs, and cannot be interrupted.
-func admitMember(thread *starlark.Thread, v starlark.Value) error {
+// AdmitTuple charges for v, if it is a tuple, and for the tuples inside it. Hashing
+// or freezing visits each as often as it occurs, and cannot be interrupted.
+func AdmitTuple(thread *starlark.Thread, v starlark.Value) error {
 	tuple, _ := v.(starlark.Tuple)
 	for _, member := range tuple {
-		if err := admitMember(thread, member); err != nil {
+		if err := AdmitTuple(thread, member); err != nil {
 			return err
 		}
 	}

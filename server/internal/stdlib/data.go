@@ -73,22 +73,23 @@ func writeJSON(out *bytes.Buffer, n *yaml.Node) {
 	}
 }
 
-func toYAML(unpack unpacker) (starlark.Value, error) {
-	var v starlark.Value
-	var width uint8 = 2
-	var sorted bool
-	if err := unpack("value", &v, "indent?", &width, "sort_keys?", &sorted); err != nil {
-		return nil, err
+func toYAML(defaultIndent uint8, defaultSort bool) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		var v starlark.Value
+		width, sorted := defaultIndent, defaultSort
+		if err := unpack("value", &v, "indent?", &width, "sort_keys?", &sorted); err != nil {
+			return nil, err
+		}
+		node, err := document(v, sorted)
+		if err != nil {
+			return nil, err
+		}
+		var out strings.Builder
+		encoder := yaml.NewEncoder(&out)
+		encoder.SetIndent(int(width))
+		err = errors.Join(encoder.Encode(node), encoder.Close())
+		return starlark.String(out.String()), err
 	}
-	node, err := document(v, sorted)
-	if err != nil {
-		return nil, err
-	}
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(int(width))
-	err = errors.Join(encoder.Encode(node), encoder.Close())
-	return starlark.String(out.String()), err
 }
 
 // document converts data to YAML's nodes, which keep the order of keys.

@@ -22,7 +22,7 @@ func Helpers() starlark.StringDict {
 		"b64encode": b64encode, "b64decode": b64decode,
 		"md5": hashed(md5.New), "sha1": hashed(sha1.New), "sha256": hashed(sha256.New), "sha512": hashed(sha512.New),
 		"to_json": toJSON(0, false), "to_nice_json": toJSON(4, true), "tojson": toJSON(0, true), "from_json": fromJSON,
-		"to_yaml": toYAML, "from_yaml": fromYAML,
+		"to_yaml": toYAML(2, false), "to_nice_yaml": toYAML(4, true), "from_yaml": fromYAML,
 		"quote": quote, "indent": indent, "comment": comment, "basename": basename, "dirname": dirname,
 		"regex_replace": regexReplace, "regex_search": regexSearch, "regex_findall": regexFindAll, "regex_escape": regexEscape,
 		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": ipVersion, "ip_address": ipAddress, "ip_wrap": ipWrap,
