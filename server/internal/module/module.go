@@ -94,12 +94,12 @@ func (m *Module) read() error {
 	var problems problem.List
 	problems.Add(checkName(m.Name, problem.Pos{File: m.shownAs}))
 	manifest, err := tree.ReadFile(m.FS(), "module.yaml", m.shownAs)
-	problems.Add(err)
+	unreadable := errors.Join(err, manifest.CheckKeys("", "description", "requires", "independent", "config"))
+	problems.Add(unreadable)
 	_, noProgram := fs.Stat(m.FS(), Program)
 	if m.Pseudo = noProgram != nil; m.Pseudo && manifest == nil && err == nil {
 		problems.Add(problem.Errorf(problem.Pos{File: m.shownAs}, "a module needs a module.yaml or a %s", Program))
 	}
-	problems.Add(manifest.CheckKeys("", "description", "requires", "independent", "config"))
 	if v := manifest.Get("description"); !v.IsNull() {
 		m.Description, err = v.AsText()
 		problems.Add(err)
@@ -109,7 +109,13 @@ func (m *Module) read() error {
 		problems.Add(err)
 	}
 	m.Requires, m.Schema = manifest.Get("requires").AsList(), manifest.Get("config")
-	m.ConfigSchema = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(m.Schema) })
+	m.ConfigSchema = sync.OnceValues(func() (*schema.Schema, error) {
+		// The schema may be what could not be read, and without it every key of the config is a mistake.
+		if m.Schema == nil && unreadable != nil {
+			return nil, unreadable
+		}
+		return schema.Compile(m.Schema)
+	})
 	m.Defaults, err = site.ReadDefaults(m.FS(), m.shownAs)
 	problems.Add(err)
 	return problems.Err()

@@ -223,9 +223,14 @@ func (b *builder) checkKeywords(source *tree.Value) {
 		minLength minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems properties
 		propertyNames readOnly required then title type uniqueItems writeOnly`)
 	for _, e := range source.Fields() {
-		if !slices.Contains(known, e.Key) && !strings.HasPrefix(e.Key, "x-") {
-			b.problems.Add(problem.Errorf(e.Pos, "config: unknown schema keyword %q", e.Key).
-				Hint(`a keyword of your own must start with "x-"`).Suggest(e.Key, known))
+		if slices.Contains(known, e.Key) || strings.HasPrefix(e.Key, "x-") {
+			continue
+		}
+		err := problem.Errorf(e.Pos, "config: unknown schema keyword %q", e.Key)
+		if source == b.doc && e.Value.Get("type").Is(tree.Scalar) {
+			b.problems.Add(err.Hint(`the keys of the config go under "properties"`))
+		} else {
+			b.problems.Add(err.Hint(`a keyword of your own must start with "x-"`).Suggest(e.Key, known))
 		}
 	}
 }
