@@ -12,6 +12,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/testpg"
+	"suil.dev/suil/server/internal/authority"
+	"suil.dev/suil/server/internal/daemon"
 )
 
 func (b *bench) addToCommon(lines string) {
@@ -123,5 +126,36 @@ func TestPausedNodeIsSkippedAndIsNoCanary(t *testing.T) {
 	b.want(b.run(&suilv1.StartRunRequest{Mode: apply, Targets: only("n3")}), "succeeded: n3 changed")
 	if left := must(schedule.ListPauses(b.ctx, &suilv1.ListPausesRequest{}))(t).GetPauses(); len(left) != 1 || left[0].GetNode() != "n1" {
 		t.Errorf("the pauses left are %v", left)
+	}
+}
+
+func TestServersOnOneDatabaseKeepOneSchedule(t *testing.T) {
+	const interval = 2 * time.Second
+	first := newBench(t, 1)
+	first.addToCommon("schedule: {interval: 2s, splay: 0s}\nrollout: {auto: yes}\n")
+	first.config.Store, first.config.Capacity, first.config.Site = testpg.Start(t).Database(t), 1, ""
+	second := first.start().elsewhere(authority.StoreKeyFile, daemon.AdminTokenFile).start()
+	must(first.push(false))(t)
+	second.awaitMotd("n1", "first")
+	second.want(second.watch("latest"), "succeeded: n1 changed")
+	second.remove("n1", "motd")
+	second.awaitMotd("n1", "first")
+	for range 2 {
+		second.nextScheduled("n1")
+	}
+
+	rollouts, slots := 0, map[time.Time]bool{}
+	for _, run := range must(second.ListRuns(second.ctx, &suilv1.ListRunsRequest{Scheduled: true}))(t).GetRuns() {
+		switch slot := run.GetStartedAt().AsTime().Truncate(interval); {
+		case run.GetTrigger() == suilv1.Trigger_TRIGGER_EVENT:
+			rollouts++
+		case slots[slot]:
+			t.Errorf("two runs started in the slot at %v", slot)
+		default:
+			slots[slot] = true
+		}
+	}
+	if rollouts != 1 {
+		t.Errorf("the revision rolled out %d times", rollouts)
 	}
 }
