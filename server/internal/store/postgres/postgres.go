@@ -54,6 +54,10 @@ type Store struct {
 	writes  *records.Committer
 	jobs    *jobs
 
+	// Each transaction notes its serial under writer, to show whether it committed.
+	writer uuid.UUID
+	serial atomic.Int64
+
 	closed        atomic.Bool
 	stopListening context.CancelFunc
 	listening     sync.WaitGroup
@@ -71,7 +75,7 @@ func Open(ctx context.Context, url string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool, account: ledger.AccountID(o.Account), lease: o.Lease, log: o.Log}
+	s := &Store{pool: pool, account: ledger.AccountID(o.Account), lease: o.Lease, log: o.Log, writer: uuid.New()}
 	if s.lease == 0 {
 		s.lease = 12 * time.Second
 	}
@@ -109,6 +113,9 @@ func (s *Store) start(ctx context.Context, o Options) (err error) {
 	const addAccount = `INSERT INTO accounts (id, name) VALUES ($1, nullif($2, $1::uuid::text))
 		ON CONFLICT (id) DO UPDATE SET name = coalesce(accounts.name, excluded.name)`
 	if _, err := s.pool.Exec(ctx, addAccount, s.account, o.Account); err != nil {
+		return err
+	}
+	if _, err := s.pool.Exec(ctx, `DELETE FROM suil_commits WHERE at < now() - interval '90 days'`); err != nil {
 		return err
 	}
 	if s.jobs, err = newJobs(s, o.Capacity); err != nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -152,24 +153,31 @@ func TestUpdatesOfSeveralServersHappenOnceAcrossCrashes(t *testing.T) {
 	counted, cancel := stores[0].Subscribe("counted")
 	defer cancel()
 
-	const each = 150
 	var writing sync.WaitGroup
+	var updates atomic.Int32
+	var enough atomic.Bool
 	for _, s := range stores {
 		writing.Go(func() {
-			for range each {
+			for !enough.Load() {
+				updates.Add(1)
 				if err := s.Update(t.Context(), count); err != nil {
 					t.Error(err)
 				}
 			}
 		})
 	}
+	for range 5 {
+		for range 20 {
+			<-counted
+		}
+		server.Crash()
+		server.Boot(t)
+	}
 	<-counted
-	query(t, url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'suild'")
-	server.Crash()
-	server.Boot(t)
+	enough.Store(true)
 	writing.Wait()
-	if tally := query(t, url, "SELECT length(value) FROM suil_records"); tally != fmt.Sprint(2*each) {
-		t.Errorf("%d updates counted %s", 2*each, tally)
+	if tally := query(t, url, "SELECT length(value) FROM suil_records"); tally != fmt.Sprint(updates.Load()) {
+		t.Errorf("%d updates counted %s", updates.Load(), tally)
 	}
 
 	later, cancel := stores[0].Subscribe("later")

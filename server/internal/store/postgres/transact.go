@@ -47,7 +47,8 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 	return s.writes.Update(ctx, write)
 }
 
-// Import fills an account that has no records yet, in one transaction.
+// Import fills an account that has no records yet, in one transaction. It must
+// not be called during an Update.
 func (s *Store) Import(copyTo func(*records.Tx) error) error {
 	return s.transact(func(to *records.Tx) error {
 		// Writers wait for this transaction's lock, so the answer holds.
@@ -78,9 +79,13 @@ func (s *Store) transactOnce(ctx context.Context, write func(*records.Tx) error)
 
 	// A server that freezes while it holds the lock must not hold up the others for ever.
 	t.queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, fmt.Sprint(s.lease.Milliseconds()))
-	var id string
-	t.query(`SELECT pg_current_xact_id()::text FROM pg_advisory_xact_lock($1)`, []any{int64(binary.BigEndian.Uint64(s.account[8:]))},
-		func(row pgx.Row) error { return row.Scan(&id) })
+	t.queue(takeTurn, s.turn())
+	serial := s.serial.Add(1)
+	t.queue(`INSERT INTO suil_commits VALUES ($1, $2) ON CONFLICT (writer) DO UPDATE SET serial = $2, at = now()`, s.writer, serial)
+	t.flush()
+	if err := t.outcome(nil); err != nil {
+		return err
+	}
 
 	written := records.NewTx(s.account, t, t)
 	if err := t.outcome(write(written)); err != nil {
@@ -95,24 +100,35 @@ func (s *Store) transactOnce(ctx context.Context, write func(*records.Tx) error)
 	t.err = t.pg.Commit(ctx)
 	err = t.outcome(nil)
 	if _, lost := errors.AsType[lostError](err); lost {
-		return s.fate(ctx, id, err)
+		return s.fate(ctx, serial, err)
 	}
 	return err
 }
 
+// takeTurn waits until no other transaction of the account is writing.
+const takeTurn = `SELECT pg_advisory_xact_lock($1)`
+
+func (s *Store) turn() int64 { return int64(binary.BigEndian.Uint64(s.account[8:])) }
+
 // fate finds out what became of a transaction whose commit had no answer. It
 // returns nil if it committed, and lost if it did not. It does not give up,
 // since a caller that cannot know would repeat a write that took effect.
-func (s *Store) fate(ctx context.Context, id string, lost error) error {
+//
+// The transaction's own id would not tell: after a crash, another may be given it.
+func (s *Store) fate(ctx context.Context, serial int64, lost error) error {
 	for ; !s.closed.Load(); time.Sleep(retryPause) {
-		// After a crash the id may lie in the future, which pg_xact_status refuses.
-		const ask = `SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) ELSE 'aborted' END`
-		var fate string
-		switch err := s.pool.QueryRow(ctx, ask, id).Scan(&fate); {
-		case err == nil && fate == "committed":
+		t, err := s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+		if err != nil {
+			continue
+		}
+		fate := lost
+		t.queue(takeTurn, s.turn())
+		t.query(`SELECT FROM suil_commits WHERE writer = $1 AND serial = $2`, []any{s.writer, serial}, func(pgx.Row) error {
+			fate = nil
 			return nil
-		case err == nil && fate == "aborted":
-			return lost
+		})
+		if t.rollback(); t.err == nil {
+			return fate
 		}
 	}
 	return errors.New("the store was closed before the database confirmed a commit")

@@ -84,3 +84,10 @@ CREATE TABLE suil_records (
     value      bytea NOT NULL,
     PRIMARY KEY (account_id, name, key)
 );
+
+-- The last commit of each server, which it looks up if the answer was lost.
+CREATE TABLE suil_commits (
+    writer uuid PRIMARY KEY,
+    serial bigint NOT NULL,
+    at     timestamptz NOT NULL DEFAULT now()
+);
