@@ -3,6 +3,7 @@ package ledger
 import (
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 )
@@ -30,11 +31,14 @@ func NewID() string {
 	return uuid.Must(uuid.NewV7()).String()
 }
 
-var actorPattern = regexp.MustCompile(`^(user|schedule|event|pipeline):[^\pC\pZ]{1,200}$`)
+// maxActorName is not part of the pattern, where it would take 8 MB to compile.
+const maxActorName = 200
+
+var actorPattern = regexp.MustCompile(`^(user|schedule|event|pipeline):([^\pC\pZ]+)$`)
 
 // ValidateActor checks the form of a typed actor, such as "user:alice".
 func ValidateActor(actor string) error {
-	if !actorPattern.MatchString(actor) {
+	if parts := actorPattern.FindStringSubmatch(actor); parts == nil || utf8.RuneCountInString(parts[2]) > maxActorName {
 		return fmt.Errorf("actor %q is not user:, schedule:, event: or pipeline: followed by a name without spaces", actor)
 	}
 	return nil

@@ -87,7 +87,7 @@ func NewLoader(s Store) *Loader {
 // Add reads a file, which must have the given sum and size. It is stored by the
 // next Flush at the latest.
 func (l *Loader) Add(ctx context.Context, sum string, size int64, file io.Reader) error {
-	const flushAt = 8 * ChunkSize
+	const flushAt = 2 * ChunkSize // A commit holds several copies of what it writes.
 	hash := sha256.New()
 	for start := int64(0); start <= size; start += ChunkSize {
 		data := make([]byte, min(ChunkSize, size-start))

@@ -6,7 +6,7 @@ const (
 	// largeValue is the least size of value that counts towards a shed.
 	largeValue = 256 << 10
 	// shedAfter is how many bytes of those may be touched between sheds.
-	shedAfter = 4 << 20
+	shedAfter = 1 << 20
 )
 
 func (t tables) touch(value []byte) {
