@@ -16,7 +16,7 @@ func TestReportsOfTheRealToolsImport(t *testing.T) {
 	l := lab.Start(t, 1, "puppet-agent", "cfengine3", "ansible")
 	h, site := l.Hosts[0], l.Site(t, nil)
 	h.Upload(t, "testdata/peer-reports.sh", "/root/peer-reports.sh", 0o755)
-	for _, name := range strings.Fields(h.Run(t, "/root/peer-reports.sh /root/reports; ls /root/reports")) {
+	for name := range strings.FieldsSeq(h.Run(t, "/root/peer-reports.sh /root/reports; ls /root/reports")) {
 		site.Write(t, name, h.ReadFile(t, "/root/reports/"+name))
 	}
 	for range 2 {

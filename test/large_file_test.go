@@ -2,14 +2,43 @@ package test
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
-	"syscall"
+	"strings"
 	"testing"
+	"time"
 
 	"suil.dev/suil/test/internal/lab"
 )
+
+// peakKB runs suilctl, and returns the most memory that it had. Its rusage would
+// not do: that starts at the peak of the process that forked it.
+func peakKB(t *testing.T, cmd *exec.Cmd) (peak int) {
+	t.Helper()
+	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			if err != nil || peak == 0 {
+				t.Fatalf("suilctl ended with %v, at %d kB", err, peak)
+			}
+			return peak
+		case <-time.After(20 * time.Millisecond):
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // It may just have ended.
+			if name, rest, ok := strings.Cut(string(status), "VmHWM:"); ok && strings.HasPrefix(name, "Name:\tsuilctl") {
+				_, _ = fmt.Sscan(rest, &peak)
+			}
+		}
+	}
+}
 
 func TestAGigabyteStreamsInLittleMemoryAndOnlyOnce(t *testing.T) {
 	t.Parallel()
@@ -37,12 +66,8 @@ command("measure", run = "awk '/VmHWM/ {print $2}' /proc/$PPID/status >/run/peak
 	}
 	wantOutput(t, h, "ls -A /srv; cat /srv/large", "large\nold")
 
-	apply := s.Command(t, "suilctl", "apply", "--yes")
-	if output, err := apply.CombinedOutput(); err != nil {
-		t.Fatalf("%v:\n%s", err, output)
-	}
+	serverKB := peakKB(t, s.Command(t, "suilctl", "apply", "--yes"))
 	wantOutput(t, h, "stat -c %s /srv/large; head -c5 /srv/large", strconv.Itoa(size)+"\nstart")
-	serverKB := apply.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	executorKB, err := strconv.Atoi(h.Run(t, "cat /run/peak"))
 	t.Logf("peak memory: suilctl %d kB, executor %d kB", serverKB, executorKB)
 	if err != nil || serverKB > memoryLimitKB || executorKB > memoryLimitKB {

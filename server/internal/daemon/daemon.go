@@ -23,7 +23,7 @@ import (
 	"suil.dev/suil/server/internal/instance"
 )
 
-// AdminTokenFile, in the state folder, holds the first token's secret.
+// AdminTokenFile is the file in the state folder that holds the first token's secret.
 const AdminTokenFile = "admin.token"
 
 // callGrace is how long watchers get for the last events of a stopping server.

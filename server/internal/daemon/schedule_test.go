@@ -21,11 +21,11 @@ func (b *bench) addToCommon(lines string) {
 	b.write("data/common.yaml", string(must(os.ReadFile(filepath.Join(b.site, "data/common.yaml")))(b))+lines)
 }
 
-func (b *bench) awaitMotd(node, want string) {
+func (b *bench) awaitFirstMotd(node string) {
 	b.Helper()
-	b.await(node+" has the motd "+want, func() bool {
+	b.await(node+" has the first motd", func() bool {
 		got, _ := os.ReadFile(b.home(node, "motd"))
-		return string(got) == want
+		return string(got) == "first"
 	})
 }
 
@@ -47,7 +47,7 @@ func (b *bench) nextScheduled(node string) (o outcome) {
 func TestBadCommitStopsAtTheCanaryAndTheRestAreHeld(t *testing.T) {
 	b := newBench(t, 2)
 	b.addToCommon("schedule: {interval: 3s}\nrollout: {auto: yes, waves: [1]}\n")
-	b.start().awaitMotd("n2", "first")
+	b.start().awaitFirstMotd("n2")
 	b.want(b.watch("latest"), "succeeded: n1 changed, n2 changed")
 
 	b.write("modules/app/main.star", appModule+`    command("bad", run = "false", only_if = "true")`+"\n")
@@ -59,7 +59,7 @@ func TestBadCommitStopsAtTheCanaryAndTheRestAreHeld(t *testing.T) {
 
 	b.remove("n1", "motd")
 	b.remove("n2", "motd")
-	b.awaitMotd("n2", "first")
+	b.awaitFirstMotd("n2")
 	b.want(b.nextScheduled("n1"), "succeeded: n1 noop")
 	b.wantMotd("", "first")
 	if listed := must(b.ListRuns(b.ctx, &suilv1.ListRunsRequest{}))(t).GetRuns(); len(listed) != 2 {
@@ -136,10 +136,10 @@ func TestServersOnOneDatabaseKeepOneSchedule(t *testing.T) {
 	first.config.Store, first.config.Capacity, first.config.Site = testpg.Start(t).Database(t), 1, ""
 	second := first.start().elsewhere(authority.StoreKeyFile, daemon.AdminTokenFile).start()
 	must(first.push(false))(t)
-	second.awaitMotd("n1", "first")
+	second.awaitFirstMotd("n1")
 	second.want(second.watch("latest"), "succeeded: n1 changed")
 	second.remove("n1", "motd")
-	second.awaitMotd("n1", "first")
+	second.awaitFirstMotd("n1")
 	for range 2 {
 		second.nextScheduled("n1")
 	}

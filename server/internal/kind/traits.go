@@ -83,7 +83,7 @@ func Owned(r Resource) bool {
 // Release returns the resource that takes back an owned one, or nil if its kind has none.
 func Release(id ID, scope *Scope) Resource {
 	if k, known := Lookup(id.Kind); known {
-		if o, ok := reflect.New(k.goType).Interface().(releasable); ok {
+		if o, ok := reflect.TypeAssert[releasable](reflect.New(k.goType)); ok {
 			return o.release(id.Name, scope)
 		}
 	}

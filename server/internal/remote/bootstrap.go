@@ -117,11 +117,12 @@ func (b *bootstrap) install(program *payload.Payload, gzip bool) (sudo bool, err
 }
 
 func (b *bootstrap) upload(program *payload.Payload, gzip bool) {
-	content := program.Plain
+	b.deadline.Stop() // Making the form that the node needs is not the node's time.
+	form := program.Plain
 	if gzip {
-		b.deadline.Stop()
-		content = program.Gzipped()
+		form = program.Gzipped
 	}
+	content := form()
 	b.send(fmt.Appendf(nil, "%d %x\n", len(content), program.Sum))
 	// A slow link may take as long as it needs, while it keeps moving.
 	for chunk := range slices.Chunk(content, 64<<10) {

@@ -37,6 +37,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T) *bench {
+	t.Helper()
 	b := &bench{T: t, path: filepath.Join(t.TempDir(), "store.db")}
 	s, err := bolt.Open(b.path, uuid.New())
 	b.check(err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -120,7 +121,7 @@ func (j *journal) commit(ctx context.Context, write func(store.Tx) error) error 
 	defer j.committing.Unlock()
 
 	j.mu.Lock()
-	earlier := j.writes[:len(j.writes):len(j.writes)]
+	earlier := slices.Clip(j.writes)
 	if j.timer != nil {
 		j.timer.Stop()
 		j.timer = nil

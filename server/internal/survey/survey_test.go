@@ -121,7 +121,9 @@ func BenchmarkAFleetOf10000(b *testing.B) {
 		return err
 	})
 	for b.Loop() && err == nil {
-		_, err = store.Get(b.Context(), s, func(r store.Reader) ([]*suilv1.Machine, error) { return revision.machines(r, Question{Now: time.Now()}) })
+		_, err = store.Get(b.Context(), s, func(r store.Reader) ([]*suilv1.Machine, error) {
+			return revision.machines(r, Question{Now: time.Now()})
+		})
 	}
 	if err != nil {
 		b.Fatal(err)

@@ -44,6 +44,7 @@ type bench struct {
 }
 
 func onBench(t *testing.T, test func(*bench)) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{T: t, secrets: []string{newSecret(), newSecret()}, began: time.Now(), requests: map[string][]string{}}
 		b.answer = func(*http.Request) int { return http.StatusNoContent }

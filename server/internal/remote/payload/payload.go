@@ -21,18 +21,18 @@ import (
 
 // Payload is a program to run on a node.
 type Payload struct {
-	// Plain is the program itself.
-	Plain []byte
-	// Sum is the SHA-256 of Plain.
+	// Sum is the SHA-256 of the program.
 	Sum [sha256.Size]byte
-	// Gzipped returns Plain compressed.
+	// Plain returns the program itself.
+	Plain func() []byte
+	// Gzipped returns it compressed.
 	Gzipped func() []byte
 }
 
 // New returns the payload of a program. It is compressed when first asked for.
 func New(program []byte) *Payload {
 	return &Payload{
-		Plain: program,
+		Plain: func() []byte { return program },
 		Sum:   sha256.Sum256(program),
 		Gzipped: sync.OnceValue(func() []byte {
 			// The level is valid, and a buffer takes every write.
@@ -77,18 +77,29 @@ func (e *Executors) For(kernel, machine string) (*Payload, error) {
 	return nil, fmt.Errorf("the node runs %s on %s; Suil manages Linux on amd64 and arm64", kernel, machine)
 }
 
+// fromGzip keeps the plain program only once a node without gzip has needed it.
 func fromGzip(gzipped []byte) (*Payload, error) {
+	hash := sha256.New()
+	if err := gunzip(hash, gzipped); err != nil {
+		return nil, fmt.Errorf("the embedded executor: %w", err)
+	}
+	return &Payload{
+		Sum:     [sha256.Size]byte(hash.Sum(nil)),
+		Gzipped: func() []byte { return gzipped },
+		Plain: sync.OnceValue(func() []byte {
+			var program bytes.Buffer
+			_ = gunzip(&program, gzipped) // It has worked once.
+			return program.Bytes()
+		}),
+	}, nil
+}
+
+func gunzip(to io.Writer, gzipped []byte) error {
 	r, err := gzip.NewReader(bytes.NewReader(gzipped))
-	if err != nil {
-		return nil, fmt.Errorf("the embedded executor: %w", err)
+	if err == nil {
+		_, err = io.Copy(to, r)
 	}
-	program, err := io.ReadAll(r)
-	if err != nil {
-		return nil, fmt.Errorf("the embedded executor: %w", err)
-	}
-	p := New(program)
-	p.Gzipped = func() []byte { return gzipped }
-	return p, nil
+	return err
 }
 
 type arch struct {

@@ -50,9 +50,9 @@ func (k key) after(s string) key {
 
 // end returns the first key past all that start with k, or nil if there is none.
 func (k key) end() key {
-	for i := len(k) - 1; i >= 0; i-- {
-		if k[i] != 0xff {
-			return append(slices.Clone(k[:i]), k[i]+1)
+	for i, b := range slices.Backward(k) {
+		if b != 0xff {
+			return append(slices.Clone(k[:i]), b+1)
 		}
 	}
 	return nil

@@ -20,6 +20,7 @@ type Database func(account uuid.UUID) (store.Store, error)
 
 // Run checks an implementation. Each call of create must return an empty database.
 func Run(t *testing.T, create func(*testing.T) Database) {
+	t.Helper()
 	for name, test := range map[string]func(*suite){
 		"RecordsLastAndBelongToTheirAccount":   (*suite).records,
 		"AppointmentsComeDueInOrder":           (*suite).schedule,
