@@ -40,7 +40,7 @@ func run(hosts int, argv []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	l, err := lab.Boot(ctx, hosts)
+	l, err := lab.Boot(ctx, hosts, lab.Options{})
 	if err != nil {
 		return err
 	}

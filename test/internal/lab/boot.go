@@ -110,8 +110,12 @@ func (h *Host) powerOn(onStop func()) error {
 	defer log.Close()
 
 	cgroup := filepath.Join(filepath.Base(h.lab.scratch.cgroup), h.Name)
+	disk := "volatile"
+	if h.lab.durable {
+		disk = "rw"
+	}
 	c := &container{
-		script:  exec.Command("sh", "-c", bootScript, "boot.sh", h.Name, h.lab.image.root(), h.dir(), cgroup),
+		script:  exec.Command("sh", "-c", bootScript, "boot.sh", h.Name, h.lab.image.root(), h.dir(), cgroup, disk),
 		stopped: make(chan struct{}),
 	}
 	c.script.Env, c.script.Stderr, c.script.SysProcAttr = hostEnv(), log, hostNamespaces()

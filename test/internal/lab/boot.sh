@@ -1,9 +1,9 @@
 #!/bin/sh
-# Boots one host: boot.sh NAME IMAGE FOLDER CGROUP, as process 1 of new PID, mount and
-# network namespaces. It prints nspawn's exit status when the host stops, and exits when
-# its own input ends; the kernel then takes every process, mount and link with it.
+# Boots one host: boot.sh NAME IMAGE FOLDER CGROUP MOUNT-OPTION, as process 1 of new PID,
+# mount and network namespaces. It prints nspawn's exit status when the host stops, and exits
+# when its own input ends; the kernel then takes every process, mount and link with it.
 set -eu
-name=$1 image=$2 dir=$3 cgroup=$4
+name=$1 image=$2 dir=$3 cgroup=$4 disk=$5
 
 mount -t proc proc /proc
 mount -t tmpfs tmpfs /run
@@ -14,7 +14,7 @@ echo $$ >"/sys/fs/cgroup/$cgroup/cgroup.procs"
 # A volatile overlay ignores fsync, and wants a new work folder for each mount.
 rm -rf "$dir/work"
 mkdir -p "$dir/work" "$dir/root"
-mount -t overlay overlay -o "volatile,lowerdir=$image,upperdir=$dir/upper,workdir=$dir/work" "$dir/root"
+mount -t overlay overlay -o "$disk,lowerdir=$image,upperdir=$dir/upper,workdir=$dir/work" "$dir/root"
 
 read -r address # sent once eth0 is there
 ip address add "$address" dev eth0

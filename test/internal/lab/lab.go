@@ -34,8 +34,17 @@ type Lab struct {
 	SSHConfig string
 
 	image   image
+	durable bool
 	scratch *scratch
 	network *network
+}
+
+// Options say what kind of hosts to boot.
+type Options struct {
+	// Packages are installed besides those that every host has.
+	Packages []string
+	// Durable makes fsync on a host reach the disk. Only a benchmark needs it to.
+	Durable bool
 }
 
 // Start boots n hosts that last as long as the test, with any further Debian packages
@@ -51,7 +60,7 @@ func Start(tb testing.TB, n int, packages ...string) *Lab {
 		}
 		tb.Skipf("skipped a host test: %v", err)
 	}
-	l, err := Boot(tb.Context(), n, packages...)
+	l, err := Boot(tb.Context(), n, Options{Packages: packages})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -65,15 +74,15 @@ func Start(tb testing.TB, n int, packages ...string) *Lab {
 
 // Boot boots n hosts and waits until all their services have started. The first
 // call for a set of packages builds an image, which takes a minute or two.
-func Boot(ctx context.Context, n int, packages ...string) (_ *Lab, err error) {
+func Boot(ctx context.Context, n int, o Options) (_ *Lab, err error) {
 	if err := checkRoom(n); err != nil {
 		return nil, err
 	}
-	img, err := cachedImage(ctx, packages)
+	img, err := cachedImage(ctx, o.Packages)
 	if err != nil {
 		return nil, err
 	}
-	l := &Lab{image: img, Key: img.key()}
+	l := &Lab{image: img, durable: o.Durable, Key: img.key()}
 	if l.scratch, err = newScratch(); err != nil {
 		return nil, err
 	}

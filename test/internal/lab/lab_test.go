@@ -44,7 +44,7 @@ func TestCutLinkCarriesNothingUntilMended(t *testing.T) {
 func TestAbandonedLabIsClearedAndLiveOneKept(t *testing.T) {
 	t.Parallel()
 	live := Start(t, 0)
-	abandoned, err := Boot(t.Context(), 0)
+	abandoned, err := Boot(t.Context(), 0, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
