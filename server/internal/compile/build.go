@@ -42,8 +42,6 @@ type build struct {
 	plaintexts map[string]bool
 	// unknown are the modules that could not be evaluated to their end.
 	unknown []*evaluation
-	// ranAway says that one of them used up its steps.
-	ranAway bool
 }
 
 func newBuild(l *language, v *vault, n *site.Node, known *suilv1.Facts) *build {
@@ -124,7 +122,7 @@ func (b *build) evaluate(ctx context.Context, first *evaluation, questions []que
 	first.hear(questions, answers)
 	err = first.declare(ctx)
 	veiled, changed := b.veil(questions, answers)
-	if first.secrets == nil && !changed {
+	if first.secrets == nil && !changed || RanAway(err) {
 		return err
 	}
 	second := b.evaluation(first.module, &b.vault.hidden)
@@ -149,9 +147,7 @@ func (b *build) fail(e *evaluation, err error) {
 	b.unknown = append(b.unknown, e)
 	failure, placed := errors.AsType[*failure](err)
 	switch {
-	case placed && failure.text == sandbox.ErrSteps.Error():
-		b.ranAway = true
-	case placed && failure.certain:
+	case placed && (failure.certain || sandbox.RanAway(failure.text)):
 	case placed && e.unanswered:
 		err = failure.warning(e.module.Name + " cannot be evaluated without the answers to its probes")
 	case placed && e.locked && !failure.misspelled():

@@ -3,7 +3,6 @@ package compile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -82,23 +81,19 @@ func (e *evaluation) declare(ctx context.Context) error {
 }
 
 // call calls a function of the module. What goes wrong inside it is a *failure.
-func (e *evaluation) call(ctx context.Context, function string) (result starlark.Value, err error) {
-	globals, err := e.build.language.main(e.module)
+func (e *evaluation) call(ctx context.Context, function string) (starlark.Value, error) {
+	globals, err := e.build.language.main(ctx, e.module)
 	if err != nil {
 		return nil, err
 	}
 	if e.config == nil {
 		return nil, problem.Errorf(e.start(function), "the config of %s is wrong", e.module.Name)
 	}
-	thread, release := sandbox.NewThread(ctx)
-	defer release()
-	defer func() {
-		if r := recover(); r != nil { // one module must not take a server down
-			err = &failure{pos: e.start(function), text: fmt.Sprintf("the interpreter failed: %v", r)}
-		}
-	}()
-	thread.SetLocal(evaluationKey, e)
-	if result, err = starlark.Call(thread, globals[function], starlark.Tuple{e.config, nodeValue{e}}, nil); err != nil {
+	result, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.Value, error) {
+		thread.SetLocal(evaluationKey, e)
+		return starlark.Call(thread, globals[function], starlark.Tuple{e.config, nodeValue{e}}, nil)
+	})
+	if err != nil {
 		return nil, locate(err, e.start(function))
 	}
 	return result, nil
@@ -106,11 +101,11 @@ func (e *evaluation) call(ctx context.Context, function string) (result starlark
 
 // start returns where a function of the module is defined.
 func (e *evaluation) start(function string) problem.Pos {
-	globals, _ := e.build.language.main(e.module) // without them, the file will do
-	if f, ok := globals[function].(*starlark.Function); ok {
+	file := e.module.File(module.Program).Name
+	if f, ok := e.build.language.ran(file).globals[function].(*starlark.Function); ok {
 		return position(f.Position())
 	}
-	return problem.Pos{File: e.module.File(module.Program).Name}
+	return problem.Pos{File: file}
 }
 
 func emptyDict() *starlark.Dict {

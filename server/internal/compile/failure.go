@@ -9,8 +9,10 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/jinja"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/sandbox"
 )
 
 // failure is why an evaluation stopped. Its text may hold a secret.
@@ -35,6 +37,13 @@ func (f *failure) misspelled() bool {
 	return slices.ContainsFunc([]string{" has no .", " is undefined", "there is no file "}, func(s string) bool {
 		return strings.Contains(f.text, s)
 	})
+}
+
+// RanAway reports whether a module used up its steps, time or memory. It would
+// take as long to do so again on each further node.
+func RanAway(err error) bool {
+	found, ok := errors.AsType[*problem.Error](err)
+	return ok && slices.ContainsFunc(found.Problems, func(p *suilv1.Problem) bool { return sandbox.RanAway(p.GetMessage()) })
 }
 
 // locate finds the innermost place of an error from Starlark, or else takes the fallback.

@@ -31,10 +31,10 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 	problems.Add(c.site.Warnings())
 	for _, m := range c.language.library.All() {
 		if m.Origin != suilv1.ModuleOrigin_MODULE_ORIGIN_BUILTIN {
-			problems.Add(c.language.check(m))
+			problems.Add(c.language.check(ctx, m))
 		}
 	}
-	var ranAway atomic.Bool // it would take its seconds again on each node
+	var ranAway atomic.Bool
 	err := inParallel(ctx, len(targets), func(i int) {
 		if ranAway.Load() {
 			return
@@ -44,7 +44,8 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 			return
 		}
 		_, _ = b.resources(ctx) // its problems are taken next, with the warnings
-		if problems.Add(&problem.Error{Problems: b.problems.Problems()}); b.ranAway {
+		found := &problem.Error{Problems: b.problems.Problems()}
+		if problems.Add(found); RanAway(found) {
 			ranAway.Store(true)
 		}
 	})
@@ -52,12 +53,12 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 }
 
 // check finds the mistakes in a module that show without a node.
-func (l *language) check(m *module.Module) error {
+func (l *language) check(ctx context.Context, m *module.Module) error {
 	_, err := m.ConfigSchema()
 	if m.Pseudo {
 		return err
 	}
-	_, programErr := l.main(m)
+	_, programErr := l.main(ctx, m)
 	return errors.Join(err, programErr)
 }
 

@@ -57,30 +57,30 @@ func newLanguage(library *module.Library) *language {
 }
 
 // main returns a module's program, once it is known to define what it must.
-func (l *language) main(m *module.Module) (starlark.StringDict, error) {
+func (l *language) main(ctx context.Context, m *module.Module) (starlark.StringDict, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	file := m.File(module.Program)
-	p := l.program(file, nil)
+	p := l.program(ctx, file, nil)
 	if _, ok := p.globals["resources"].(starlark.Callable); !ok && p.err == nil {
 		return nil, problem.Errorf(problem.Pos{File: file.Name}, "there is no `def resources(config, node)`")
 	}
 	return p.globals, p.err
 }
 
-func (l *language) collects(m *module.Module) bool {
+func (l *language) collects(ctx context.Context, m *module.Module) bool {
 	if m.Pseudo {
 		return false
 	}
-	globals, _ := l.main(m) // the call of resources reports it
+	globals, _ := l.main(ctx, m) // the call of resources reports it
 	return globals.Has("collect")
 }
 
-// source returns the text of a program that has run.
-func (l *language) source(file string) string {
+// ran returns a program that has run.
+func (l *language) ran(file string) *program {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.programs[file].source
+	return l.programs[file]
 }
 
 // sources returns the text of those of a module's programs that have been loaded.
@@ -97,7 +97,7 @@ func (l *language) sources(m *module.Module) (texts []string) {
 }
 
 // program returns a file that has run. The files in loading wait for it.
-func (l *language) program(file module.File, loading []string) *program {
+func (l *language) program(ctx context.Context, file module.File, loading []string) *program {
 	if slices.Contains(loading, file.Name) {
 		return &program{err: fmt.Errorf("the loads form a cycle: %s -> %s", strings.Join(loading, " -> "), file.Name)}
 	}
@@ -105,34 +105,44 @@ func (l *language) program(file module.File, loading []string) *program {
 		source, err := file.Source()
 		p := &program{source: string(source), err: err}
 		if err == nil {
-			p.globals, p.err = l.run(file.Name, source, append(loading, file.Name))
+			p.globals, p.err = l.run(ctx, file.Name, source, append(loading, file.Name))
+		}
+		if err := ctx.Err(); err != nil { // A later compile must not inherit the interruption.
+			return &program{err: err}
 		}
 		l.programs[file.Name] = p
 	}
 	return l.programs[file.Name]
 }
 
-func (l *language) run(file string, source []byte, loading []string) (starlark.StringDict, error) {
+func (l *language) run(ctx context.Context, file string, source []byte, loading []string) (starlark.StringDict, error) {
 	compiled, err := sandbox.Compile(file, source, l.predeclared)
 	if err != nil {
 		return nil, syntaxProblems(err, l.predeclared.Keys())
 	}
-	// The result serves every later compile, so no caller may interrupt it. The steps bound it.
-	thread, release := sandbox.NewThread(context.Background())
-	defer release()
-	thread.Load = func(_ *starlark.Thread, name string) (starlark.StringDict, error) {
-		loaded, err := l.library.Find(file, module.Programs, name)
-		if err != nil {
-			return nil, err
+	// The files that it loads run first, since a thread may outlive the lock.
+	loaded := map[string]*program{}
+	for i := range compiled.NumLoads() {
+		name, _ := compiled.Load(i)
+		if found, err := l.library.Find(file, module.Programs, name); err != nil {
+			loaded[name] = &program{err: err}
+		} else {
+			loaded[name] = l.program(ctx, found, loading)
 		}
-		p := l.program(loaded, loading)
-		return p.globals, p.err
 	}
-	globals, err := compiled.Init(thread, l.predeclared)
+	globals, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.StringDict, error) {
+		thread.Load = func(_ *starlark.Thread, name string) (starlark.StringDict, error) {
+			return loaded[name].globals, loaded[name].err
+		}
+		globals, err := compiled.Init(thread, l.predeclared)
+		if err == nil {
+			globals.Freeze()
+		}
+		return globals, err
+	})
 	if err != nil {
 		return nil, locate(err, problem.Pos{File: file}).problem()
 	}
-	globals.Freeze()
 	return globals, nil
 }
 

@@ -99,7 +99,7 @@ func (e *evaluation) collect(ctx context.Context) (questions []question, err err
 
 // questions returns what a module's collect function asks.
 func (b *build) questions(ctx context.Context, m *module.Module) []question {
-	if !b.language.collects(m) {
+	if !b.language.collects(ctx, m) {
 		return nil
 	}
 	first := b.evaluation(m, b.vault.readable(b.offline))

@@ -63,7 +63,7 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 // namedBySecret judges a name that the second evaluation did not give.
 func (b *build) namedBySecret(d *declaration, finished bool, public func() map[string]bool) bool {
 	name := d.id.Name
-	if source := b.language.source(d.pos.File); strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
+	if source := b.language.ran(d.pos.File).source; strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
 		return false
 	}
 	if finished || b.scrubber().Scrub(name) != name {
@@ -152,7 +152,7 @@ func (b *build) traces(resources []*resource) (traces []string) {
 			}
 			public := a.standIn
 			if public == nil {
-				public = sandbox.Text(b.language.source(a.pos.File))
+				public = sandbox.Text(b.language.ran(a.pos.File).source)
 			}
 			known := map[string]bool{}
 			for _, word := range words(public) {

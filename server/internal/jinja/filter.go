@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/sandbox"
 )
 
 func builtinFilters() map[string]filter {
@@ -31,7 +33,7 @@ func builtinFilters() map[string]filter {
 
 		"bool": toBool, "combine": combine, "dict2items": dictToItems, "items2dict": onList(itemsToDict),
 		"difference": onList(setOperation(difference)), "intersect": onList(setOperation(intersect)),
-		"union": onList(setOperation(union)), "zip": helperFilter(starlark.Universe["zip"]),
+		"union": onList(setOperation(union)), "zip": helperFilter(sandbox.Builtins()["zip"]),
 
 		"reject": onList(selectItems(false, false)), "rejectattr": onList(selectItems(false, true)),
 		"select": onList(selectItems(true, false)), "selectattr": onList(selectItems(true, true)),

@@ -75,11 +75,14 @@ func (o ordering) key(item starlark.Value) starlark.Value {
 }
 
 func (o ordering) sort(list []starlark.Value) error {
-	_, failure := digAll(list, o.attribute)
+	keys, failure := digAll(list, o.attribute)
+	if failure == nil {
+		failure = sandbox.Weigh(starlark.Tuple(keys))
+	}
 	less := func(x, y starlark.Value) bool {
-		holds, err := starlark.Compare(syntax.LT, o.key(x), o.key(y))
+		holds := false
 		if failure == nil {
-			failure = err
+			holds, failure = starlark.Compare(syntax.LT, o.key(x), o.key(y))
 		}
 		return holds
 	}

@@ -171,6 +171,16 @@ func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 	}
 }
 
+func TestASharedValueCannotMakeOneStepEndless(t *testing.T) {
+	const vast = `{% set n = namespace(x="x" * 9999) %}{% for a in range(8) %}{% set n.x = [n.x] * 99 %}{% endfor %}{% set x = n.x %}`
+	for _, use := range []string{"x", "x == x", "x in [x]", "x is lt(x)", "[x, x] | sort", "[x, x] | max", "x | tojson", `"%s" % [x]`, "x | zip(x)"} {
+		_, err := render(map[string]string{"t": vast + "\n{{ " + use + " }}"}, "t", "{}")
+		if err == nil || !strings.HasPrefix(err.Error(), "t:2:") || !strings.Contains(err.Error(), "written out") {
+			t.Errorf("%s: got %v", use, err)
+		}
+	}
+}
+
 func TestAnySequenceOfTokensRendersOrIsRefused(t *testing.T) {
 	words := strings.Fields(`( ) [ ] { } , : . | ~ + - * ** // % == < = not in is if else and l d s n 0 -1 2.5 "%s" none
 		sort map join batch first groupby unique sum round int indent default dictsort defined odd range items`)

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 
 	"suil.dev/suil/server/internal/sandbox"
 )
@@ -151,7 +152,7 @@ func (l *loop) changed(a arguments) (starlark.Value, error) {
 	if l.lastChange = a.positional; last == nil {
 		return starlark.True, nil
 	}
-	same, err := starlark.Equal(last, a.positional)
+	same, err := sandbox.Compare(syntax.EQL, last, a.positional)
 	return starlark.Bool(!same), err
 }
 

@@ -106,7 +106,7 @@ func (c *comparison) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if holds, err := compare(op, x, y); err != nil || !holds {
+		if holds, err := r.compare(op, x, y); err != nil || !holds {
 			return starlark.False, err
 		}
 		x = y
@@ -114,10 +114,10 @@ func (c *comparison) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 	return starlark.True, nil
 }
 
-func compare(op string, x, y starlark.Value) (bool, error) {
+func (r *renderer) compare(op string, x, y starlark.Value) (bool, error) {
 	if op != "in" && op != "not in" {
-		return starlark.Compare(operators[op], x, y)
+		return sandbox.Compare(operators[op], x, y)
 	}
-	v, err := starlark.Binary(operators[op], x, y)
+	v, err := sandbox.Binary(r.thread, operators[op], x, y)
 	return v == starlark.True, err
 }

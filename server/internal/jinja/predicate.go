@@ -62,12 +62,12 @@ func cased(same, other func(string) string) func(starlark.Value) bool {
 }
 
 func relation(op string) filter {
-	return func(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	return func(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
 		var other starlark.Value
 		if err := a.unpack("other", &other); err != nil {
 			return nil, err
 		}
-		holds, err := compare(op, in, other)
+		holds, err := r.compare(op, in, other)
 		return starlark.Bool(holds), err
 	}
 }

@@ -3,11 +3,13 @@ package rollout
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/fleet"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/rollout/pace"
@@ -98,15 +100,17 @@ func (p *preparation) readNodes(r store.Reader) ([]*storev1.RunNode, error) {
 // fails its node, and unless the node is to blame, it rejects the run.
 func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *storev1.RunNode) error) error {
 	var group errgroup.Group
+	var ranAway atomic.Bool
 	group.SetLimit(int(p.source.record.GetInfo().GetRollout().GetParallel()))
 	for _, node := range p.nodes {
-		if node.GetFailure() != nil || ctx.Err() != nil {
+		if node.GetFailure() != nil || ctx.Err() != nil || ranAway.Load() {
 			continue
 		}
 		group.Go(func() error {
 			err := p.run.contain(func() error { return step(ctx, node) })
 			if _, ofSite := errors.AsType[*problem.Error](err); ofSite {
 				p.problems.AddFor(node.GetNode(), err)
+				ranAway.CompareAndSwap(false, compile.RanAway(err))
 				node.Failure = fleet.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
 			} else if silent, ok := errors.AsType[probeError](err); ok {
 				node.Failure = connectFailure(ctx, silent)

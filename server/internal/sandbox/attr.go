@@ -45,7 +45,7 @@ func attr(v starlark.Value, name string) (starlark.Value, error) {
 	found, err := holder.Attr(name)
 	if method, ok := found.(*starlark.Builtin); ok {
 		switch name {
-		case "extend", "format", "join", "replace":
+		case "extend", "format", "index", "join", "remove", "replace":
 			return limited(method), nil
 		}
 	}
@@ -71,10 +71,10 @@ func Suggestion(v starlark.Value, name string) string {
 	return ""
 }
 
-// limited wraps a builtin whose result can be far larger than the call that made it.
+// limited wraps a builtin whose result, or work, can be far larger than the call.
 func limited(b *starlark.Builtin) *starlark.Builtin {
 	return starlark.NewBuiltin(b.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		if err := foresee(b, args); err != nil {
+		if err := foresee(b, args, kwargs); err != nil {
 			return nil, err
 		}
 		result, err := b.CallInternal(thread, args, kwargs)
@@ -89,20 +89,27 @@ func limited(b *starlark.Builtin) *starlark.Builtin {
 }
 
 // foresee refuses a call whose result would be too large even to make and measure.
-func foresee(b *starlark.Builtin, args starlark.Tuple) error {
+func foresee(b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) error {
 	text, _ := b.Receiver().(starlark.String)
 	size := 0
-	switch {
-	case b.Name() == "extend":
+	switch name := b.Name(); {
+	case name == "extend":
 		return nil
-	case b.Name() == "join" && len(args) == 1:
+	case (name == "index" || name == "remove") && len(args) > 0:
+		return weighSearch(args[0], b.Receiver())
+	case name == "join" && len(args) == 1:
 		size = len(text) * starlark.Len(args[0])
-	case b.Name() == "replace" && len(args) == 2:
+	case name == "replace" && len(args) == 2:
 		old, _ := starlark.AsString(args[0])
 		size = strings.Count(string(text), old) * starlark.Len(args[1])
 	}
 	if size > MaxText {
 		return ErrText
+	}
+	for _, pair := range kwargs {
+		if err := Weigh(pair[1]); err != nil {
+			return err
+		}
 	}
 	return Weigh(args)
 }

@@ -16,11 +16,12 @@ const (
 	hookOperand = "$operand"
 	hookAdmit   = "$admit"
 	hookMember  = "$member"
+	hookWeigh   = "$weigh"
 )
 
 // Builtins returns what a program from Compile needs among its predeclared names.
 func Builtins() starlark.StringDict {
-	return starlark.StringDict{
+	builtins := starlark.StringDict{
 		hookAttr: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
 			return dotted{v, Attr}, nil
 		}),
@@ -36,14 +37,17 @@ func Builtins() starlark.StringDict {
 		hookMember: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
 			return v, AdmitTuple(thread, v)
 		}),
+		hookWeigh: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return v, Weigh(v)
+		}),
 		"getattr": starlark.NewBuiltin("getattr", getattr),
 		"hasattr": starlark.NewBuiltin("hasattr", hasattr),
 		"range":   starlark.NewBuiltin("range", Range),
-		"fail":    limited(starlark.Universe["fail"].(*starlark.Builtin)),
-		"print":   limited(starlark.Universe["print"].(*starlark.Builtin)),
-		"repr":    limited(starlark.Universe["repr"].(*starlark.Builtin)),
-		"str":     limited(starlark.Universe["str"].(*starlark.Builtin)),
 	}
+	for _, name := range []string{"enumerate", "fail", "max", "min", "print", "repr", "sorted", "str", "tuple", "zip"} {
+		builtins[name] = limited(starlark.Universe[name].(*starlark.Builtin))
+	}
+	return builtins
 }
 
 // Compile parses a Starlark file. The predeclared names must include Builtins.
@@ -97,13 +101,13 @@ func rewrite(nodes []syntax.Node) {
 				n.X = wrap(hookAttr, n.X, n.Dot)
 			}
 		case *syntax.BinaryExpr:
-			if n.Op == syntax.PLUS || n.Op == syntax.STAR || n.Op == syntax.PERCENT {
-				n.X = wrap(hookOperand, n.X, n.OpPos)
-			}
+			rewriteBinary(n)
 		case *syntax.AssignStmt:
 			switch n.Op {
-			case syntax.PLUS_EQ, syntax.PERCENT_EQ:
+			case syntax.PLUS_EQ:
 				n.RHS = wrap(hookAdmit, n.RHS, n.OpPos)
+			case syntax.PERCENT_EQ:
+				n.RHS = wrap(hookWeigh, n.RHS, n.OpPos)
 			case syntax.STAR_EQ:
 				n.RHS = wrap(hookOperand, n.RHS, n.OpPos)
 			}
@@ -117,6 +121,29 @@ func rewrite(nodes []syntax.Node) {
 			keepMode(n)
 		}
 	}
+}
+
+func rewriteBinary(n *syntax.BinaryExpr) {
+	switch n.Op {
+	case syntax.PLUS, syntax.STAR, syntax.PERCENT:
+		n.X = wrap(hookOperand, n.X, n.OpPos)
+	case syntax.IN, syntax.NOT_IN:
+		if !isScalar(n.X) {
+			n.Y = wrap(hookOperand, n.Y, n.OpPos)
+		}
+	case syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE:
+		// A comparison visits no more than either side holds.
+		if !isScalar(n.X) && !isScalar(n.Y) {
+			n.Y = wrap(hookWeigh, n.Y, n.OpPos)
+		}
+	}
+}
+
+// isScalar reports whether x is plainly no container.
+func isScalar(x syntax.Expr) bool {
+	name, _ := x.(*syntax.Ident)
+	_, literal := x.(*syntax.Literal)
+	return literal || name != nil && name.Name == "None"
 }
 
 // targets returns what is assigned to, with all its parts.
@@ -173,7 +200,7 @@ func (d dotted) Attr(name string) (starlark.Value, error) {
 	return found, err
 }
 
-// operand stands in for one side of an operator that can make a large value.
+// operand stands in for one side of an operator that can make or visit a large value.
 type operand struct {
 	starlark.Value
 	thread *starlark.Thread
@@ -182,11 +209,6 @@ type operand struct {
 func (o operand) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
 	if side == starlark.Right {
 		return Binary(o.thread, op, other, o.Value)
-	}
-	if op == syntax.PERCENT {
-		if err := Weigh(other); err != nil {
-			return nil, err
-		}
 	}
 	return Binary(o.thread, op, o.Value, other)
 }

@@ -1,13 +1,12 @@
-// Package sandbox runs Starlark as modules know it: with limits on steps and on
-// the size of values, with the keys of a dict readable as attributes, and with
-// octal literals that are file modes.
+// Package sandbox runs Starlark as modules know it: with limits on steps, time,
+// memory and the size of values, with the keys of a dict readable as attributes,
+// and with octal literals that are file modes.
 //
 // The limits turn a mistake into an error. They are no defence against a site's
 // author, whose code runs as root on the nodes anyway.
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -38,19 +37,9 @@ var (
 	ErrItems = fmt.Errorf("the list has more than %d items", MaxItems)
 	ErrDepth = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 
+	errWeight = fmt.Errorf("the value, written out, is longer than %d MiB", MaxText>>20)
 	errNumber = errors.New("the number is too large")
 )
-
-// NewThread returns a thread that stops at MaxSteps, or when ctx ends. What it
-// prints is dropped, as it could be a secret. Call release when done with it.
-func NewThread(ctx context.Context) (thread *starlark.Thread, release func() bool) {
-	thread = &starlark.Thread{
-		Print:      func(*starlark.Thread, string) {},
-		OnMaxSteps: func(t *starlark.Thread) { t.Cancel(ErrSteps.Error()) },
-	}
-	thread.SetMaxExecutionSteps(MaxSteps)
-	return thread, context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })
-}
 
 // Spend counts work done outside the interpreter against the thread's steps.
 func Spend(thread *starlark.Thread, steps int) error {
@@ -58,7 +47,7 @@ func Spend(thread *starlark.Thread, steps int) error {
 	if thread.Steps > MaxSteps {
 		return ErrSteps
 	}
-	return nil
+	return stopped(thread)
 }
 
 // Admit charges the thread for a new value, and refuses one that is too large.
@@ -84,7 +73,10 @@ func Admit(thread *starlark.Thread, v starlark.Value) error {
 // AdmitTuple charges for v, if it is a tuple, and for the tuples inside it. Hashing
 // or freezing visits each as often as it occurs, and cannot be interrupted.
 func AdmitTuple(thread *starlark.Thread, v starlark.Value) error {
-	tuple, _ := v.(starlark.Tuple)
+	tuple, ok := v.(starlark.Tuple)
+	if !ok {
+		return nil
+	}
 	for _, member := range tuple {
 		if err := AdmitTuple(thread, member); err != nil {
 			return err
@@ -95,10 +87,17 @@ func AdmitTuple(thread *starlark.Thread, v starlark.Value) error {
 
 // Binary is starlark.Binary within the limits.
 func Binary(thread *starlark.Thread, op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
-	if op == syntax.STAR {
-		if err := errors.Join(repeatFits(x, y), repeatFits(y, x)); err != nil {
-			return nil, err
-		}
+	var err error
+	switch op {
+	case syntax.STAR:
+		err = errors.Join(repeatFits(x, y), repeatFits(y, x))
+	case syntax.PERCENT:
+		err = Weigh(y)
+	case syntax.IN, syntax.NOT_IN:
+		err = weighSearch(x, y)
+	}
+	if err != nil {
+		return nil, err
 	}
 	z, err := starlark.Binary(op, x, y)
 	if err != nil {
@@ -132,45 +131,4 @@ func isText(v starlark.Value) bool {
 		return true
 	}
 	return false
-}
-
-// Weigh refuses a value that would be too long or too deep once written out.
-// A short program can build one, by putting a list twice into a list, again and again.
-func Weigh(v starlark.Value) error {
-	room := MaxText
-	return weigh(v, 0, &room)
-}
-
-func weigh(v starlark.Value, depth int, room *int) error {
-	if *room--; isText(v) {
-		*room -= starlark.Len(v)
-	}
-	switch {
-	case *room < 0:
-		return ErrText
-	case depth > MaxDepth:
-		return ErrDepth
-	}
-	switch v := v.(type) {
-	case starlark.Tuple:
-		return weighItems(v, depth+1, room)
-	case *starlark.List:
-		return weighItems(v, depth+1, room)
-	case *starlark.Dict:
-		for _, entry := range v.Items() {
-			if err := weighItems(entry, depth+1, room); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func weighItems(items starlark.Indexable, depth int, room *int) error {
-	for i := range items.Len() {
-		if err := weigh(items.Index(i), depth, room); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,0 +1,133 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/metrics"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"go.starlark.net/starlark"
+)
+
+// The limits that catch what steps do not measure: one step can search or copy a
+// million items.
+const (
+	maxTime   = time.Minute
+	maxMemory = 1 << 30
+)
+
+var (
+	errTime        = fmt.Errorf("the module takes more than %.0f seconds", maxTime.Seconds())
+	errMemory      = fmt.Errorf("the module takes more than %d GiB of memory", maxMemory>>30)
+	errInterrupted = errors.New("interrupted")
+)
+
+// RanAway reports whether an error's text says that a module used up its steps,
+// its time or its memory.
+func RanAway(text string) bool {
+	return text == ErrSteps.Error() || text == errTime.Error() || text == errMemory.Error()
+}
+
+// Run gives work a thread that stops at the limits, or when ctx ends. What it
+// prints is dropped, as it could be a secret. A panic is an error.
+//
+// Go cannot stop a goroutine in the middle of a step. So if a step outlasts the
+// order to stop, Run returns without it, and work ends when that step does.
+func Run[T any](ctx context.Context, work func(*starlark.Thread) (T, error)) (T, error) {
+	return run(ctx, limits{time: maxTime, memory: maxMemory, grace: 2 * time.Second}, work)
+}
+
+// limits are those of a watched thread. It gets grace to obey an order to stop.
+type limits struct {
+	time, grace time.Duration
+	memory      int64
+}
+
+// stopKey is where a thread keeps its order to stop, for [Spend].
+const stopKey = "stop"
+
+func run[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, error)) (none T, err error) {
+	thread := &starlark.Thread{
+		Print:      func(*starlark.Thread, string) {},
+		OnMaxSteps: func(t *starlark.Thread) { t.Cancel(ErrSteps.Error()) },
+	}
+	thread.SetMaxExecutionSteps(MaxSteps)
+	var stop atomic.Pointer[error]
+	thread.SetLocal(stopKey, &stop)
+
+	var result T
+	var failure error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() {
+			if p := recover(); p != nil {
+				failure = fmt.Errorf("the interpreter failed: %v", p)
+			}
+		}()
+		result, failure = work(thread)
+	}()
+
+	if cause := l.watch(ctx, done); cause != nil {
+		stop.Store(&cause)
+		thread.Cancel(cause.Error())
+		select {
+		case <-done:
+		case <-time.After(l.grace):
+			return none, cause
+		}
+	}
+	return result, failure
+}
+
+// stopped returns why a thread was told to stop, if it was.
+func stopped(thread *starlark.Thread) error {
+	if stop, ok := thread.Local(stopKey).(*atomic.Pointer[error]); ok && stop.Load() != nil {
+		return *stop.Load()
+	}
+	return nil
+}
+
+// watch waits until done is closed, or returns why the work must stop. Most work
+// ends before the first tick, and is never measured.
+func (l limits) watch(ctx context.Context, done <-chan struct{}) error {
+	ticker := time.NewTicker(50 * time.Millisecond)
+	defer ticker.Stop()
+	var first usage
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return errInterrupted
+		case <-ticker.C:
+		}
+		switch now := measure(); {
+		case first.at.IsZero():
+			first = now
+		case now.heap-first.heap > l.memory:
+			return errMemory
+		// The clock alone would count the wait for a key's passphrase.
+		case min(now.at.Sub(first.at), now.cpu-first.cpu) > l.time:
+			return errTime
+		}
+	}
+}
+
+// usage is the whole process's, since Go keeps no account of one goroutine.
+type usage struct {
+	at   time.Time
+	cpu  time.Duration
+	heap int64
+}
+
+func measure() usage {
+	var own syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // Only bad arguments fail.
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return usage{at: time.Now(), cpu: time.Duration(own.Utime.Nano() + own.Stime.Nano()), heap: int64(live[0].Value.Uint64())}
+}
