@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -28,8 +29,8 @@ type exitError struct{ status int }
 func (e exitError) Error() string { return fmt.Sprint("exit status ", e.status) }
 
 // exit closes what the command opened, reports what went wrong, and returns the
-// exit status.
-func (a *app) exit(ctx context.Context, err error) int {
+// exit status. With asJSON, a command that has printed no result prints its error as one.
+func (a *app) exit(ctx context.Context, err error, asJSON bool) int {
 	code := exitOK
 	if exit, ok := errors.AsType[exitError](err); ok {
 		code, err = exit.status, nil
@@ -46,31 +47,48 @@ func (a *app) exit(ctx context.Context, err error) int {
 			continue
 		}
 		code = exitFailure
-		if !errors.Is(err, syscall.EPIPE) {
-			a.report(err)
+		if errors.Is(err, syscall.EPIPE) {
+			continue
+		}
+		f := a.failure(err)
+		a.console.Notify(append(view.Problems(f.problems), view.Error(f.message)...)...)
+		if asJSON && !a.console.Printed() {
+			a.console.Data(plain.JSONLine(f.data()))
 		}
 	}
 	return code
 }
 
-// report prints an error, after the site's problems if it carries any.
-func (a *app) report(err error) {
+// failure is why a command failed, with the site's problems if they are the cause.
+type failure struct {
+	message  string
+	problems []*suilv1.Problem
+}
+
+func (a *app) failure(err error) failure {
 	var failed interface {
 		error
 		GRPCStatus() *status.Status
 	}
 	if !errors.As(err, &failed) {
-		a.console.Notify(view.Error(err.Error())...)
-		return
+		return failure{message: err.Error()}
 	}
-	var problems []*suilv1.Problem
+	f := failure{message: strings.Replace(err.Error(), failed.Error(), a.explain(failed.GRPCStatus()), 1)}
 	for _, detail := range failed.GRPCStatus().Details() {
 		if p, ok := detail.(*suilv1.Problem); ok {
-			problems = append(problems, p)
+			f.problems = append(f.problems, p)
 		}
 	}
-	message := strings.Replace(err.Error(), failed.Error(), a.explain(failed.GRPCStatus()), 1)
-	a.console.Notify(append(view.Problems(problems), view.Error(message)...)...)
+	return f
+}
+
+func (f failure) data() *suilv1.Value {
+	message, hint, _ := strings.Cut(strings.ToValidUTF8(f.message, "?"), "\n  hint: ")
+	return plain.Map(plain.Entry("error", plain.Map(
+		plain.Entry("message", plain.String(message)),
+		plain.Entry("hint", plain.String(hint)),
+		plain.Entry("problems", plain.Messages(f.problems)),
+	)))
 }
 
 // explain rewords the failures that come from gRPC rather than from the server.

@@ -33,6 +33,7 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 	// whose id nobody has.
 	watching, detach := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer detach(nil)
+	a.signals.running.Store(true)
 	run, err := start(watching, s)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,19 +20,21 @@ type app struct {
 	console  *console.Console
 	settings *settings.Settings // set before a command's action starts
 	client   *client.Client     // set once a command has connected
-	mute     bool               // a shell is completing a word, so nothing may be asked
+	signals  signals
+	mute     bool // a shell is completing a word, so nothing may be asked
 }
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
 	a := &app{console: console.New()}
-	ctx, stop := untilSignal(context.Background(), a.console.Abandon)
+	ctx, stop := a.signals.watch(context.Background(), a.console.Abandon)
 	defer stop()
 
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
-	return a.exit(ctx, err)
+	// Wrong arguments end a command before its settings are loaded.
+	return a.exit(ctx, err, a.settings != nil && a.settings.JSON || a.settings == nil && slices.Contains(args, "--json"))
 }
 
 func (a *app) root() *cobra.Command {

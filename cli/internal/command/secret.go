@@ -9,10 +9,10 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -165,7 +165,7 @@ and encrypt every such value afterwards. Comments and layout stay as they are.`,
 	}
 	recipients := addRecipients(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		changed, err := a.secrets(ctx, *recipients).Edit(args[0], a.edit)
+		changed, err := a.secrets(ctx, *recipients).Edit(args[0], func(path string) error { return a.edit(ctx, path) })
 		if err != nil {
 			return err
 		}
@@ -180,14 +180,14 @@ and encrypt every such value afterwards. Comments and layout stay as they are.`,
 }
 
 // edit runs the user's editor, which may be a command with arguments, on a file.
-func (a *app) edit(path string) error {
+func (a *app) edit(ctx context.Context, path string) error {
 	// Ctrl-C is the editor's for now: dying here would leave the plaintext behind.
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt)
-	defer signal.Stop(interrupts)
+	a.signals.editing.Store(true)
+	defer a.signals.editing.Store(false)
 
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	cmd := exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", path)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", editor+` "$1"`, "sh", path)
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopGrace/3
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.console.In.File, a.console.Out.File, a.console.Err.File
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the editor %q: %w", editor, err)

@@ -20,9 +20,10 @@ import (
 type Console struct {
 	In, Out, Err Stream
 
-	mu     sync.Mutex
-	framed bool // a frame stands from the cursor down
-	outErr error
+	mu      sync.Mutex
+	framed  bool // a frame stands from the cursor down
+	printed bool
+	outErr  error
 }
 
 // Stream is a standard stream, with what it can show.
@@ -65,8 +66,16 @@ func (c *Console) Data(data []byte) {
 	defer c.mu.Unlock()
 	c.erase()
 	if c.outErr == nil && len(data) > 0 {
+		c.printed = true
 		_, c.outErr = c.Out.File.Write(data)
 	}
+}
+
+// Printed reports whether anything but a frame has gone to standard output.
+func (c *Console) Printed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.printed
 }
 
 // OutErr returns the first error in writing to standard output. Printing does
