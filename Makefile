@@ -1,4 +1,6 @@
 # make            bin/suilctl and bin/suild, each carrying the executors
+# make install    those, with man pages and completions, under PREFIX; make uninstall removes them
+# make dist       archives, .deb and .rpm packages and their checksums, in dist/
 # make demo       converge throwaway nodes on loopback; needs only Go
 # make test       every test; as root on Debian, the host tests too
 # make lab        boot lab hosts, apply data/ to them, and open a shell beside them
@@ -16,10 +18,36 @@ PAYLOAD := server/internal/remote/payload
 TOOLS   := $(CURDIR)/.cache/tools
 TOOL     = GOOS= GOARCH= GOBIN="$(TOOLS)" go -C tools/$(1) install tool
 
-.PHONY: build executors demo test test-packages lab lint generate clean FORCE
+PREFIX     ?= /usr/local
+VERSION    := $(shell packaging/version.sh)
+PLATFORMS  := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FORMATS    := tar.gz deb rpm
+MAINTAINER := Suil
+# PROGRAMS builds suilctl and suild into a folder.
+PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal/version.stamp=$(VERSION)' \
+	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
+
+.PHONY: build install uninstall dist executors demo test test-packages lab lint generate clean FORCE
 
 build: executors
-	go build -tags executors -ldflags '-s -w' -o "$(BIN)/" ./cli/cmd/suilctl ./server/cmd/suild
+	$(call PROGRAMS,$(BIN))
+
+# sudo often has no Go on its PATH, and then this installs what make has built.
+install: $(if $(shell command -v go),build)
+	packaging/install.sh "$(DESTDIR)$(PREFIX)" "$(BIN)"
+
+uninstall:
+	packaging/install.sh --undo "$(DESTDIR)$(PREFIX)"
+
+dist: executors
+	$(call TOOL,nfpm)
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		$(call PROGRAMS,.cache/$$platform); \
+		PATH="$(TOOLS):$$PATH" VERSION="$(VERSION)" MAINTAINER="$(MAINTAINER)" packaging/pack.sh .cache/$$platform $(FORMATS); \
+	done
+	cd dist && sha256sum suil* >SHA256SUMS
 
 executors: $(ARCHES:%=$(PAYLOAD)/suil-executor-%.gz)
 
@@ -60,4 +88,4 @@ generate:
 	go generate ./...
 
 clean:
-	rm -rf bin .cache $(PAYLOAD)/*.gz
+	rm -rf bin dist .cache $(PAYLOAD)/*.gz

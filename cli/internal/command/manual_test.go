@@ -4,15 +4,18 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"suil.dev/suil/internal/manpage"
 )
 
-var update = flag.Bool("update", false, "write the generated part of docs/cli.md")
+var update = flag.Bool("update", false, "write the generated part of docs/cli.md, and the man page")
 
 const (
 	manual = "../../../docs/cli.md"
@@ -48,18 +51,21 @@ func reference(root *cobra.Command) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n## Global flags\n%s\n## Commands\n", flagTable(root.PersistentFlags()))
 	for _, section := range root.Groups() {
-		for _, top := range root.Commands() {
-			if top.GroupID != section.ID {
-				continue
-			}
-			for _, cmd := range commands(top) {
-				if !cmd.HasSubCommands() {
-					b.WriteString(entry(cmd))
-				}
-			}
+		for _, cmd := range leaves(root, section) {
+			b.WriteString(entry(cmd))
 		}
 	}
 	return b.String()
+}
+
+// leaves returns the commands of a section that hold no others.
+func leaves(root *cobra.Command, section *cobra.Group) (all []*cobra.Command) {
+	for _, top := range root.Commands() {
+		if top.GroupID == section.ID {
+			all = append(all, slices.DeleteFunc(commands(top), (*cobra.Command).HasSubCommands)...)
+		}
+	}
+	return all
 }
 
 func entry(cmd *cobra.Command) string {
@@ -79,14 +85,7 @@ func flagTable(flags *pflag.FlagSet) string {
 	var b strings.Builder
 	b.WriteString("\n| Flag | Meaning |\n|---|---|\n")
 	flags.VisitAll(func(f *pflag.Flag) {
-		value, usage := pflag.UnquoteUsage(f)
-		spelling := strings.TrimSpace("--" + f.Name + " " + strings.ToUpper(value))
-		if f.Shorthand != "" {
-			spelling = "-" + f.Shorthand + ", " + spelling
-		}
-		if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "[]" {
-			usage += " (default: " + f.DefValue + ")"
-		}
+		spelling, usage := manpage.Describe(f)
 		fmt.Fprintf(&b, "| `%s` | %s |\n", spelling, usage)
 	})
 	return b.String()

@@ -13,6 +13,7 @@ import (
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/console"
 	"suil.dev/suil/cli/internal/settings"
+	"suil.dev/suil/internal/version"
 )
 
 // app is what the commands of one process share.
@@ -49,7 +50,7 @@ apply it.`,
 		Example: `suilctl init mysite && cd mysite
 suilctl plan
 suilctl apply`,
-		Version:       version(),
+		Version:       version.Number(),
 		Args:          noSubcommand,
 		SilenceErrors: true,
 		SilenceUsage:  true,

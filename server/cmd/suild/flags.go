@@ -17,29 +17,27 @@ import (
 	"suil.dev/suil/server/internal/store/postgres"
 )
 
-const usage = `suild is Suil's central server.
-
-Usage:
-  suild --site DIR     serve a site folder, and follow its changes
+const synopsis = `  suild --site DIR     serve a site folder, and follow its changes
   suild --state DIR    serve the sites that "suilctl push" uploads
 
   suild backup FILE --state DIR           copy the state to FILE, even while it is served
   suild restore FILE --state DIR          make a state folder from such a file
   suild migrate --state DIR --store URL   copy a stopped server's store to PostgreSQL
   suild reset-admin --state DIR           replace the token "admin", and write admin.token
+  suild version                           print the version
+`
 
-Flags:
-%s
-Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
+const variables = `Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
 So can SUIL_AGE_KEY, SUIL_SUDO_PASSWORD and SUIL_WEBHOOK_SECRET, which have no flag.
 `
 
-// configure reads the settings: a flag beats the environment, which beats .env.
-// It returns the arguments that are not flags.
-func configure(args []string) (c daemon.Config, operands []string, err error) {
-	flags := pflag.NewFlagSet("suild", pflag.ContinueOnError)
+// declareFlags returns flags that fill c, and the values that need more than parsing.
+func declareFlags(c *daemon.Config) (flags *pflag.FlagSet, monitoring *monitoringFlags, logFormat *string) {
+	flags = pflag.NewFlagSet("suild", pflag.ContinueOnError)
 	flags.SortFlags = false
-	flags.Usage = func() { fmt.Printf(usage, flags.FlagUsages()) }
+	flags.Usage = func() {
+		fmt.Printf("suild is Suil's central server.\n\nUsage:\n%s\nFlags:\n%s\n%s", synopsis, flags.FlagUsages(), variables)
+	}
 	flags.StringVar(&c.Site, "site", "", "serve the site in `DIR`")
 	flags.StringVar(&c.State, "state", "", "keep the store, the CA and admin.token in `DIR` (default <site>/.suil)")
 	flags.StringVar(&c.Store, "store", "", "share the PostgreSQL database at `URL` with other servers, in place of a store in --state")
@@ -54,9 +52,16 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 	flags.StringVar(&c.CertFile, "tls-cert", "", "present the certificate in `FILE`, in place of one from suild's own CA")
 	flags.StringVar(&c.KeyFile, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringSliceVar(&c.Names, "tls-name", nil, "add `NAMES` or addresses to the certificate from suild's own CA")
-	var monitoring monitoringFlags
-	monitoring.add(flags, &c)
-	logFormat := flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
+	monitoring = new(monitoringFlags)
+	monitoring.add(flags, c)
+	logFormat = flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
+	return flags, monitoring, logFormat
+}
+
+// configure reads the settings: a flag beats the environment, which beats .env.
+// It returns the arguments that are not flags.
+func configure(args []string) (c daemon.Config, operands []string, err error) {
+	flags, monitoring, logFormat := declareFlags(&c)
 	if err := flags.Parse(args); err != nil {
 		return c, nil, err
 	}

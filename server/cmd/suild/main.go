@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/daemon"
 )
 
@@ -23,6 +24,10 @@ func main() {
 }
 
 func run(args []string) error {
+	if len(args) == 1 && (args[0] == "version" || args[0] == "--version") {
+		_, err := fmt.Println(version.Line("suild"))
+		return err
+	}
 	config, operands, err := configure(args)
 	switch {
 	case err != nil:
@@ -54,7 +59,7 @@ func serve(config daemon.Config) error {
 	if err != nil {
 		return err
 	}
-	config.Log.Info("listening", "address", server.Addr().String(), "state", config.State)
+	config.Log.Info("listening", "address", server.Addr().String(), "state", config.State, "version", version.Number())
 	return server.Serve(stop, hurry)
 }
 

@@ -1,0 +1,10 @@
+#!/bin/sh
+set -e
+
+systemd-sysusers suild.conf
+systemd-tmpfiles --create suild.conf
+if [ -d /run/systemd/system ]; then
+	systemctl daemon-reload
+	# suild stops once its nodes in hand have finished, and this machine may be one of them.
+	systemctl --no-block try-restart suild.service || true
+fi
