@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -20,10 +19,13 @@ func FleetEvents() Table[*suilv1.FleetEvent] {
 	}
 }
 
-// eventRun returns what `runs show` knows the event's run by.
+// eventRun returns what `runs show` knows the event's run by. An imported row has none.
 func eventRun(event *suilv1.FleetEvent) string {
+	if event.GetRow().GetTool() != suilv1.Tool_TOOL_SUIL {
+		return event.GetRun().GetId()
+	}
 	run, _, _ := strings.Cut(event.GetRow().GetReportRef(), "/")
-	return cmp.Or(event.GetRun().GetId(), run)
+	return run
 }
 
 func eventResources(event *suilv1.FleetEvent) string {

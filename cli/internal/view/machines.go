@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -68,7 +69,8 @@ func Standings() Table[machine] {
 		return csvOnly(name, func(m machine) string { return strconv.FormatBool(set(m)) })
 	}
 	return machineTable(
-		wordColumn("state", machine.GetState), flag("stale", machine.GetStale), flag("paused", machine.GetPaused), flag("behind", machine.GetBehind),
+		csvOnly("state", func(m machine) string { return cmp.Or(word(m.GetState()), "unknown") }),
+		flag("stale", machine.GetStale), flag("paused", machine.GetPaused), flag("behind", machine.GetBehind),
 		csvOnly("revision", machine.GetRevision), timeColumn("last_success", machine.GetLastSuccessAt),
 	)
 }
