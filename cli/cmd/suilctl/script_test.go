@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,21 +18,42 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testpg"
 )
 
 // TestScripts runs the real programs. Their nodes use transport local, and manage
 // only files in the script's own folder.
 func TestScripts(t *testing.T) {
+	params := scripts(t)
+	params.Dir = "testdata/script"
+	testscript.Run(t, params)
+}
+
+// TestLedgerOnPostgreSQL gives its script a $DATABASE, and "sql STATEMENT" to read it with.
+func TestLedgerOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	database := testpg.Start(t).Database(t)
+	params := scripts(t, "DATABASE="+database)
+	params.Files = []string{"testdata/postgres.txtar"}
+	params.Cmds["sql"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		rows, err := testpg.Query(database, args[0])
+		ts.Check(err)
+		fmt.Fprint(ts.Stdout(), rows)
+	}
+	testscript.Run(t, params)
+}
+
+func scripts(t *testing.T, more ...string) testscript.Params {
+	t.Helper()
 	site, err := txtar.ParseFile("testdata/site.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+	return testscript.Params{
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			variables, err := environment(env.WorkDir)
-			env.Vars = append(env.Vars, variables...)
+			env.Vars = slices.Concat(env.Vars, variables, more)
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -39,7 +62,7 @@ func TestScripts(t *testing.T) {
 			"await":   await,
 			"capture": capture,
 		},
-	})
+	}
 }
 
 // environment returns the variables of a user whose home is in dir.

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bufio"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +16,7 @@ import (
 	"testing/fstest"
 
 	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/server/internal/authority"
 )
 
 func must(t *testing.T, err error) {
@@ -107,9 +110,9 @@ func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 }
 
 // start starts suild and returns its address. At the end, it must stop cleanly.
-func start(t *testing.T, site string) (address string) {
+func start(t *testing.T, site string, flags ...string) (address string) {
 	t.Helper()
-	suild := exec.Command(testbin.Program(t, "suild"), "--site", site, "--listen", "127.0.0.1:0", "--log-format", "json")
+	suild := exec.Command(testbin.Program(t, "suild"), append(flags, "--site", site, "--listen", "127.0.0.1:0", "--log-format", "json")...)
 	suild.Env = []string{"PATH=" + os.Getenv("PATH"), "SUIL_NODE_LOCK=" + t.TempDir()}
 	stderr, err := suild.StderrPipe()
 	must(t, err)
@@ -129,6 +132,28 @@ func start(t *testing.T, site string) (address string) {
 		address = entry.Address
 	}
 	return address
+}
+
+func TestGivenCertificateIsPresentedAndClassifierIsAsked(t *testing.T) {
+	dir := folderOf(t, map[string]string{"enc": "#!/bin/sh\nif [ \"$1\" = --list ]; then echo web9; else echo 'role: web'; fi\n"})
+	ca, err := authority.Open(dir)
+	must(t, err)
+	certificate, err := ca.Issue([]string{"127.0.0.1"})
+	must(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
+	must(t, err)
+	both := filepath.Join(dir, "server.pem")
+	must(t, os.WriteFile(both, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	must(t, os.Chmod(filepath.Join(dir, "enc"), 0o700))
+
+	site := folderOf(t, map[string]string{"data/common.yaml": "", "data/roles/web.yaml": ""})
+	address := start(t, site, "--tls-cert", both, "--tls-key", both, "--classifier", filepath.Join(dir, "enc"))
+	nodes := exec.Command(testbin.Program(t, "suilctl"), "nodes", "--server", address, "--ca", filepath.Join(dir, authority.CertificateFile))
+	nodes.Dir, nodes.Env = dir, []string{"HOME=" + dir, "SUIL_TOKEN=" + strings.TrimSpace(read(t, site, ".suil/admin.token"))}
+	if out, err := nodes.CombinedOutput(); err != nil || !strings.Contains(string(out), "web9") {
+		t.Errorf("suilctl nodes printed %q, %v", out, err)
+	}
 }
 
 func TestBackupOfARunningServerRestoresAndTakesANewAdmin(t *testing.T) {

@@ -57,8 +57,8 @@ type bench struct {
 	conn *grpc.ClientConn
 	// metrics is the address of the metrics.
 	metrics string
-	// stop asks the server to stop, and wait waits until it has.
-	stop, wait func()
+	// stop asks the server to stop, hurry asks again, and wait waits until it has.
+	stop, hurry, wait func()
 
 	suilv1.AuditServiceClient
 	suilv1.HistoryServiceClient
@@ -109,9 +109,10 @@ func (b *bench) start() *bench {
 	b.Helper()
 	d := must(daemon.Listen(b.Context(), b.config))(b)
 	serving, stop := context.WithCancel(context.Background())
+	patient, hurry := context.WithCancel(b.Context())
 	served := make(chan error)
-	go func() { served <- d.Serve(serving, b.Context()) }()
-	b.stop, b.wait = stop, sync.OnceFunc(func() { b.check(<-served) })
+	go func() { served <- d.Serve(serving, patient) }()
+	b.stop, b.hurry, b.wait = stop, hurry, sync.OnceFunc(func() { b.check(<-served) })
 	b.metrics = d.MetricsAddr()
 	b.Cleanup(b.wait)
 	b.Cleanup(b.stop)

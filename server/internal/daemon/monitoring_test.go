@@ -137,6 +137,25 @@ func TestServersThatShareAStoreDeliverEachEventOnce(t *testing.T) {
 	}
 }
 
+func TestUndeliveredEventsMigrate(t *testing.T) {
+	b := newBench(t, 2)
+	hook := b.addReceiver()
+	b.touch("n1", "broken")
+	b.want(b.start().run(&suilv1.StartRunRequest{Mode: apply, Rollout: oneByOne()}), "halted: n1 apply; untried n2")
+	b.stop()
+	b.wait()
+	b.config.Store = testpg.Start(t).Database(t)
+	b.check(daemon.Migrate(t.Context(), b.config))
+
+	hook.open()
+	b.want(b.start().run(&suilv1.StartRunRequest{Mode: apply}), "failed: n1 apply, n2 changed")
+	want := []string{"convergence_run.failed n1", "rollout.halted ", "convergence_run.failed n1"}
+	b.await("the events have come", func() bool { return len(hook.open()) >= len(want) })
+	if got := hook.open(); !slices.Equal(got, want) {
+		t.Errorf("the webhook got %q, want %q", got, want)
+	}
+}
+
 func TestServerWithoutASiteHasMetrics(t *testing.T) {
 	b := newBench(t, 0)
 	b.config.Site, b.config.Metrics = "", "127.0.0.1:0"

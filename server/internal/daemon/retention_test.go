@@ -8,23 +8,31 @@ import (
 	"google.golang.org/grpc/codes"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/internal/testpg"
+	"suil.dev/suil/server/internal/instance"
 	"suil.dev/suil/server/internal/retention"
-	"suil.dev/suil/server/internal/rollout"
-	"suil.dev/suil/server/internal/state"
 )
 
 // age restarts the server with a store that was swept as if that long had passed.
 func (b *bench) age(d time.Duration) {
 	b.stop()
 	b.wait()
-	folder := state.New(b.config.State, ledger.AccountID(ledger.DefaultAccount), rollout.Recover)
-	b.check(errors.Join(retention.Sweep(b.Context(), folder, time.Now().Add(d)), folder.Close()))
+	state := must(instance.OpenState(b.Context(), b.config.Config))(b)
+	b.check(errors.Join(retention.Sweep(b.Context(), state, time.Now().Add(d)), state.Close()))
 	b.start()
 }
 
 func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
-	b := newBench(t, 1)
+	t.Parallel()
+	t.Run("bbolt", func(t *testing.T) { newBench(t, 1).checkRetention() })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		b := newBench(t, 1)
+		b.config.Store = testpg.Start(t).Database(t)
+		b.checkRetention()
+	})
+}
+
+func (b *bench) checkRetention() {
 	b.config.Retention = time.Hour
 	b.start()
 	idle, approved := b.run(&suilv1.StartRunRequest{Mode: plan}), b.run(&suilv1.StartRunRequest{Mode: plan})
@@ -43,7 +51,7 @@ func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
 		_, err = drain(b.WatchRun(b.ctx, &suilv1.WatchRunRequest{RunId: run}))
 		b.wantCode(err, codes.NotFound, "expired")
 		if nodes := must(b.ListRunNodes(b.ctx, &suilv1.ListRunNodesRequest{RunId: run}))(b).GetNodes(); nodes[0].GetRow().GetFinishedAt() == nil {
-			t.Errorf("run %s has lost its row: %v", run, nodes)
+			b.Errorf("run %s has lost its row: %v", run, nodes)
 		}
 	}
 	_, err := drain(b.DiffRuns(b.ctx, &suilv1.DiffRunsRequest{BaseRunId: changed.GetId(), RunId: quiet.GetId()}))

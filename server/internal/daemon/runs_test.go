@@ -1,20 +1,24 @@
 package daemon_test
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/crypto/ssh"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/testing/protocmp"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/testpg"
 )
 
 func TestPlanAndApplyAreRecorded(t *testing.T) {
@@ -200,6 +204,44 @@ func TestStoppingServerFinishesTheNodesInHand(t *testing.T) {
 	b.restart()
 	b.want(b.watch(id), "interrupted: n1 changed; untried n2")
 	b.wantMotd("first", "")
+}
+
+func TestSecondStopLetsOnlyTheOperationInHandEnd(t *testing.T) {
+	t.Parallel()
+	for _, shared := range []bool{false, true} {
+		t.Run(fmt.Sprint("shared=", shared), func(t *testing.T) {
+			b := newBench(t, 1)
+			if shared {
+				b.config.Store = testpg.Start(t).Database(t)
+			}
+			release := b.start().hold("n1")
+			id := b.begin(&suilv1.StartRunRequest{Mode: apply})
+			b.awaitWork("n1")
+			b.stop()
+			b.hurry()
+			time.Sleep(time.Second) // Nothing tells when the order has reached the node.
+			release()
+			b.restart()
+			if row := b.watch(id).rows["n1"]; row.GetFailure().GetReason() != suilv1.FailureReason_FAILURE_REASON_INTERRUPTED || !b.has("n1", "done") {
+				t.Errorf("the command finished: %t; the row is %v", b.has("n1", "done"), row)
+			}
+			b.wantMotd("")
+		})
+	}
+}
+
+func TestPanicFailsOnlyItsNode(t *testing.T) {
+	b := newBench(t, 2)
+	keyFile := filepath.Join(b.config.Credentials, "key")
+	key := must(ssh.ParseRawPrivateKey(must(os.ReadFile(keyFile))(t)))(t)
+	locked := must(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("word")))(t)
+	b.check(os.WriteFile(keyFile+".locked", pem.EncodeToMemory(locked), 0o600))
+	node := string(must(os.ReadFile(filepath.Join(b.site, "data/nodes/n2.yaml")))(t))
+	b.write("data/nodes/n2.yaml", strings.Replace(node, "ssh_port", "ssh_key: "+keyFile+".locked, ssh_port", 1))
+	b.config.Remote.Passphrase = func(string) ([]byte, error) { panic("broken") }
+
+	b.want(b.start().run(&suilv1.StartRunRequest{Mode: plan}), "failed: n1 noop, n2 interrupted")
+	b.want(b.run(&suilv1.StartRunRequest{Mode: apply, Targets: only("n1")}), "succeeded: n1 changed")
 }
 
 func TestRetryStartsNothingTwice(t *testing.T) {
