@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -91,7 +92,7 @@ func limited(b *starlark.Builtin) *starlark.Builtin {
 // foresee refuses a call whose result would be too large even to make and measure.
 func foresee(b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) error {
 	text, _ := b.Receiver().(starlark.String)
-	size := 0
+	size, fields := 0, 0
 	switch name := b.Name(); {
 	case name == "extend":
 		return nil
@@ -99,19 +100,20 @@ func foresee(b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) 
 		return weighSearch(args[0], b.Receiver())
 	case name == "join" && len(args) == 1:
 		size = len(text) * starlark.Len(args[0])
-	case name == "replace" && len(args) == 2:
+	case name == "replace" && len(args) >= 2:
 		old, _ := starlark.AsString(args[0])
-		size = strings.Count(string(text), old) * starlark.Len(args[1])
+		times := strings.Count(string(text), old)
+		if most, err := starlark.AsInt32(args[len(args)-1]); err == nil && most >= 0 {
+			times = min(times, most)
+		}
+		size = times * starlark.Len(args[1])
+	case name == "format":
+		fields = strings.Count(string(text), "{") - strings.Count(string(text), "{}")
 	}
 	if size > MaxText {
 		return ErrText
 	}
-	for _, pair := range kwargs {
-		if err := Weigh(pair[1]); err != nil {
-			return err
-		}
-	}
-	return Weigh(args)
+	return weighFormat(append(slices.Concat(kwargs...), args...), fields)
 }
 
 // Range is Starlark's range, refused when it has more than MaxItems.

@@ -117,6 +117,8 @@ func rewrite(nodes []syntax.Node) {
 					n.List[i] = wrap(hookMember, member, syntax.Start(member))
 				}
 			}
+		case *syntax.DefStmt:
+			admitRest(n)
 		case *syntax.Literal:
 			keepMode(n)
 		}
@@ -135,6 +137,16 @@ func rewriteBinary(n *syntax.BinaryExpr) {
 		// A comparison visits no more than either side holds.
 		if !isScalar(n.X) && !isScalar(n.Y) {
 			n.Y = wrap(hookWeigh, n.Y, n.OpPos)
+		}
+	}
+}
+
+// admitRest charges for the tuple that a call makes of a function's *args.
+func admitRest(n *syntax.DefStmt) {
+	for _, parameter := range n.Params {
+		if star, ok := parameter.(*syntax.UnaryExpr); ok && star.Op == syntax.STAR && star.X != nil {
+			rest := &syntax.Ident{Name: star.X.(*syntax.Ident).Name, NamePos: star.OpPos}
+			n.Body = append([]syntax.Stmt{&syntax.ExprStmt{X: wrap(hookMember, rest, star.OpPos)}}, n.Body...)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -92,7 +93,8 @@ func Binary(thread *starlark.Thread, op syntax.Token, x, y starlark.Value) (star
 	case syntax.STAR:
 		err = errors.Join(repeatFits(x, y), repeatFits(y, x))
 	case syntax.PERCENT:
-		err = Weigh(y)
+		format, _ := x.(starlark.String)
+		err = weighFormat(y, strings.Count(string(format), "%("))
 	case syntax.IN, syntax.NOT_IN:
 		err = weighSearch(x, y)
 	}

@@ -13,8 +13,15 @@ func Weigh(v starlark.Value) error {
 	return weigh(v, 0, &room)
 }
 
+// weighFormat is Weigh for the values of a format, each of whose fields may repeat
+// them. That is rare, so it refuses only what would be too long many times over.
+func weighFormat(values starlark.Value, fields int) error {
+	room := min(MaxText, 16*MaxText/max(fields, 1))
+	return weigh(values, 0, &room)
+}
+
 func weigh(v starlark.Value, depth int, room *int) error {
-	if *room--; isText(v) {
+	if *room -= len("0, "); isText(v) {
 		*room -= starlark.Len(v)
 	}
 	switch {
