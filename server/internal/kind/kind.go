@@ -7,6 +7,7 @@ package kind
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -49,7 +50,10 @@ type Kind struct {
 }
 
 // All returns every kind, in the order of the manual.
-func All() []Kind {
+func All() []Kind { return slices.Clone(kinds()) }
+
+// kinds is worked out once, since describing them takes reflection.
+var kinds = sync.OnceValue(func() []Kind {
 	return []Kind{
 		describe[File]("file", "A regular file. Without `content` or `source` it only has to exist."),
 		describe[Directory]("directory", "A directory."),
@@ -70,11 +74,11 @@ func All() []Kind {
 		describe[Command]("command", "A command. It needs at least one of `creates`, `unless`, `only_if` and `on_refresh`, and runs when all that it has allow it."),
 		describe[Check]("check", "Something that must work. It changes nothing, runs at its place in every apply, and fails the node if it does not work in time."),
 	}
-}
+})
 
 // Lookup returns the kind of that name.
 func Lookup(name string) (Kind, bool) {
-	all := All()
+	all := kinds()
 	i := slices.IndexFunc(all, func(k Kind) bool { return k.Name == name })
 	if i < 0 {
 		return Kind{}, false
