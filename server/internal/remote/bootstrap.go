@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -86,49 +85,6 @@ func (b *bootstrap) converse(ctx context.Context) error {
 		return err
 	}
 	return b.awaitGreeting(ctx, sudo)
-}
-
-// install uploads the program to each folder that the node offers, until one holds it.
-// It reports whether the node is now starting it through sudo.
-func (b *bootstrap) install(program *payload.Payload, gzip bool) (sudo bool, err error) {
-	var unusable []string
-	for range 2*len(b.dirs()) + 1 {
-		b.allow(b.target.timeout(), "the node to store the executor")
-		word, detail, err := b.hear()
-		if err != nil {
-			return false, b.ended("the upload of the executor broke off")
-		}
-		switch word {
-		case "ready":
-			b.upload(program, gzip)
-		case "unusable":
-			unusable = append(unusable, detail)
-		case "missing":
-			return false, missingTool(detail)
-		case "starting":
-			return detail != "no", nil
-		}
-		if word == "nowhere" {
-			break
-		}
-	}
-	return false, fmt.Errorf("no folder on the node can hold and run the executor: %s\n"+
-		"  hint: name one that can in deployment.executor_dirs", strings.Join(unusable, "; "))
-}
-
-func (b *bootstrap) upload(program *payload.Payload, gzip bool) {
-	b.deadline.Stop() // Making the form that the node needs is not the node's time.
-	form := program.Plain
-	if gzip {
-		form = program.Gzipped
-	}
-	content := form()
-	b.send(fmt.Appendf(nil, "%d %x\n", len(content), program.Sum))
-	// A slow link may take as long as it needs, while it keeps moving.
-	for chunk := range slices.Chunk(content, 64<<10) {
-		b.allow(b.target.timeout(), "the upload of the executor to move on")
-		b.send(chunk)
-	}
 }
 
 func (b *bootstrap) awaitGreeting(ctx context.Context, sudo bool) error {

@@ -10,6 +10,16 @@ say() { printf '\n%s %s\n' "$token" "$*"; }
 
 remove() { [ -z "$file" ] || rm -f "$file"; }
 
+# receive copies $size bytes, and asks on descriptor 3 for each piece after the first.
+receive() {
+	while [ "$size" -gt "$piece" ]; do
+		head -c "$piece"
+		size=$((size - piece))
+		say more >&3
+	done
+	head -c "$size"
+}
+
 # try puts the program in the folder $1 and sets installed, or says why it cannot.
 try() {
 	[ -z "$installed" ] || return
@@ -26,12 +36,13 @@ try() {
 		return
 	fi
 
+	# gzip checks what it unpacks against the stream's own checksum. Only a plain upload has a sum.
 	say ready
-	read -r size sum || exit
+	read -r size piece sum || exit
 	# After a failed write the rest must still be read, or it would be taken for the next line.
-	if ! problem=$(head -c "$size" | { $unpack 2>&1 >"$file" || { cat >/dev/null; false; }; }); then
+	if ! problem=$(receive | { $unpack 2>&1 >"$file" || { cat >/dev/null; false; }; }); then
 		say unusable "$1: ${problem##*: }"
-	elif [ "$(sha256sum <"$file")" != "$sum  -" ]; then
+	elif [ -n "$sum" ] && [ "$(sha256sum <"$file")" != "$sum  -" ]; then
 		say unusable "$1: the upload does not match its checksum"
 	else
 		installed=yes
@@ -50,15 +61,16 @@ main() {
 	[ "$uid" != 0 ] || sudo=no
 	unpack=cat
 	if [ "$compress" = yes ] && command -v gzip >/dev/null; then unpack='gzip -dc'; fi
-	say system "$(uname -s) $(uname -m) $unpack"
+	say system "$(uname -sm) $unpack"
 
-	tools='mktemp head sha256sum'
+	tools='mktemp head'
+	[ "$unpack" != cat ] || tools="$tools sha256sum"
 	[ "$sudo" = no ] || tools="$tools sudo"
 	for tool in $tools; do
 		command -v "$tool" >/dev/null || { say missing "$tool"; exit 1; }
 	done
 
-	dirs try
+	dirs try 3>&1
 	[ -n "$installed" ] || { say nowhere; exit 1; }
 
 	say starting "$sudo"

@@ -172,15 +172,34 @@ func TestExecutorDirsAreTriedInOrderAndStayText(t *testing.T) {
 }
 
 func TestDamagedUploadIsNeverRun(t *testing.T) {
-	t.Parallel()
-	target, home := newNode(t)
-	damaged := payload.New([]byte("#!/bin/sh\ntouch ran\n"))
-	damaged.Sum[0]++
-	_, err := newConnector(t).start(t.Context(), target, program{
-		choose: func(_, _ string) (*payload.Payload, error) { return damaged, nil },
+	const intact = "#!/bin/sh\ntouch ~/ran\n"
+	upload := func(t *testing.T, target Target, p *payload.Payload) error {
+		t.Helper()
+		_, err := newConnector(t).start(t.Context(), target, program{
+			choose: func(_, _ string) (*payload.Payload, error) { return p, nil },
+		})
+		return err
+	}
+
+	t.Run("gzipped", func(t *testing.T) {
+		target, home := newNode(t)
+		damaged := payload.New([]byte(intact))
+		stream := damaged.Gzipped()
+		stream[len(stream)-8]++ // The trailer is a CRC and a length, of four bytes each.
+		wantError(t, upload(t, target, damaged), "crc error")
+		wantEmpty(t, home)
 	})
-	wantError(t, err, "does not match its checksum")
-	wantEmpty(t, home)
+	t.Run("plain", func(t *testing.T) {
+		home, tools := t.TempDir(), t.TempDir()
+		if err := os.WriteFile(filepath.Join(tools, "cat"), []byte("#!/bin/sh\nsed s/ran/run/\n"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("HOME", home)
+		t.Setenv("PATH", tools+":"+os.Getenv("PATH"))
+		target := Target{Local: true, Sudo: new(false), ExecutorDirs: []string{"~"}}
+		wantError(t, upload(t, target, payload.New([]byte(intact))), "does not match its checksum")
+		wantEmpty(t, home)
+	})
 }
 
 func TestProgramThatFailsIsQuotedHarmlesslyAndRemoved(t *testing.T) {

@@ -5,7 +5,6 @@ package payload
 import (
 	"bytes"
 	"compress/gzip"
-	"crypto/sha256"
 	"debug/buildinfo"
 	"debug/elf"
 	"errors"
@@ -21,10 +20,8 @@ import (
 
 // Payload is a program to run on a node.
 type Payload struct {
-	// Sum is the SHA-256 of the program.
-	Sum [sha256.Size]byte
 	// Plain returns the program itself.
-	Plain func() []byte
+	Plain func() ([]byte, error)
 	// Gzipped returns it compressed.
 	Gzipped func() []byte
 }
@@ -32,8 +29,7 @@ type Payload struct {
 // New returns the payload of a program. It is compressed when first asked for.
 func New(program []byte) *Payload {
 	return &Payload{
-		Plain: func() []byte { return program },
-		Sum:   sha256.Sum256(program),
+		Plain: func() ([]byte, error) { return program, nil },
 		Gzipped: sync.OnceValue(func() []byte {
 			// The level is valid, and a buffer takes every write.
 			var out bytes.Buffer
@@ -58,7 +54,7 @@ func NewExecutors(file string) *Executors {
 				return a.fromFile(file)
 			}
 			if gzipped, err := embedded.ReadFile("suil-executor-" + a.name + ".gz"); err == nil {
-				return fromGzip(gzipped)
+				return fromGzip(gzipped), nil
 			}
 			return a.besideSelf()
 		})
@@ -77,29 +73,18 @@ func (e *Executors) For(kernel, machine string) (*Payload, error) {
 	return nil, fmt.Errorf("the node runs %s on %s; Suil manages Linux on amd64 and arm64", kernel, machine)
 }
 
-// fromGzip keeps the plain program only once a node without gzip has needed it.
-func fromGzip(gzipped []byte) (*Payload, error) {
-	hash := sha256.New()
-	if err := gunzip(hash, gzipped); err != nil {
-		return nil, fmt.Errorf("the embedded executor: %w", err)
-	}
+// fromGzip unpacks the program only once a node without gzip needs it.
+func fromGzip(gzipped []byte) *Payload {
 	return &Payload{
-		Sum:     [sha256.Size]byte(hash.Sum(nil)),
 		Gzipped: func() []byte { return gzipped },
-		Plain: sync.OnceValue(func() []byte {
-			var program bytes.Buffer
-			_ = gunzip(&program, gzipped) // It has worked once.
-			return program.Bytes()
+		Plain: sync.OnceValues(func() ([]byte, error) {
+			r, err := gzip.NewReader(bytes.NewReader(gzipped))
+			if err != nil {
+				return nil, err
+			}
+			return io.ReadAll(r)
 		}),
-	}, nil
-}
-
-func gunzip(to io.Writer, gzipped []byte) error {
-	r, err := gzip.NewReader(bytes.NewReader(gzipped))
-	if err == nil {
-		_, err = io.Copy(to, r)
 	}
-	return err
 }
 
 type arch struct {

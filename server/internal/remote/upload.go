@@ -1,0 +1,84 @@
+package remote
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/server/internal/remote/payload"
+)
+
+// pieceSize is how much of an upload is sent before the node must ask for more. OpenSSH's
+// sshd copies its whole buffer for each packet that the node is not ready for, so an
+// upload in one piece costs the node more than the login and gunzip together. Each
+// further piece costs a round trip.
+const pieceSize = 768 << 10
+
+// install uploads the program to each folder that the node offers, until one holds it.
+// It reports whether the node is now starting it through sudo.
+func (b *bootstrap) install(program *payload.Payload, gzip bool) (sudo bool, err error) {
+	var unusable []string
+	for range 2*len(b.dirs()) + 1 {
+		word, detail, err := b.hearOfUpload()
+		if err != nil {
+			return false, err
+		}
+		switch word {
+		case "ready":
+			if err := b.upload(program, gzip); err != nil {
+				return false, err
+			}
+		case "unusable":
+			unusable = append(unusable, detail)
+		case "missing":
+			return false, missingTool(detail)
+		case "starting":
+			return detail != "no", nil
+		}
+		if word == "nowhere" {
+			break
+		}
+	}
+	return false, fmt.Errorf("no folder on the node can hold and run the executor: %s\n"+
+		"  hint: name one that can in deployment.executor_dirs", strings.Join(unusable, "; "))
+}
+
+func (b *bootstrap) upload(program *payload.Payload, gzip bool) (err error) {
+	b.deadline.Stop() // Making the form that the node needs is not the node's time.
+	var content []byte
+	var sum string
+	if gzip {
+		content = program.Gzipped()
+	} else {
+		if content, err = program.Plain(); err != nil {
+			return fmt.Errorf("unpacking the executor: %w", err)
+		}
+		sum = fmt.Sprintf("%x", sha256.Sum256(content))
+	}
+	b.send(fmt.Appendf(nil, "%d %d %s\n", len(content), pieceSize, sum))
+	for ; len(content) > pieceSize; content = content[pieceSize:] {
+		b.sendSteadily(content[:pieceSize])
+		if _, _, err := b.hearOfUpload(); err != nil {
+			return err
+		}
+	}
+	b.sendSteadily(content)
+	return nil
+}
+
+// sendSteadily lets a slow link take as long as it needs, while it keeps moving.
+func (b *bootstrap) sendSteadily(content []byte) {
+	for chunk := range slices.Chunk(content, 64<<10) {
+		b.allow(b.target.timeout(), "the upload of the executor to move on")
+		b.send(chunk)
+	}
+}
+
+func (b *bootstrap) hearOfUpload() (word, detail string, err error) {
+	b.allow(b.target.timeout(), "the node to store the executor")
+	if word, detail, err = b.hear(); err != nil {
+		return "", "", b.ended("the upload of the executor broke off")
+	}
+	return word, detail, nil
+}
