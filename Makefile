@@ -4,6 +4,7 @@
 # make demo       converge throwaway nodes on loopback; needs only Go
 # make test       every test; as root on Debian, the host tests too
 # make lab        boot lab hosts, apply data/ to them, and open a shell beside them
+# make bench      time Suil and its peers on lab hosts
 # make lint       golangci-lint, go vet and buf
 # make generate   gen/ and the generated reference pages
 
@@ -27,7 +28,7 @@ MAINTAINER := Suil
 PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal/version.stamp=$(VERSION)' \
 	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
 
-.PHONY: build install uninstall dist executors demo test test-packages lab lint generate clean FORCE
+.PHONY: build install uninstall dist executors demo test test-packages lab bench lint generate clean FORCE
 
 build: executors
 	$(call PROGRAMS,$(BIN))
@@ -73,6 +74,9 @@ lab: build test-packages
 	go run ./test/cmd/lab sh -c 'export PATH="$$PWD/bin:$$PATH" SUIL_SITE="$$PWD"; \
 		suilctl apply --yes && if [ -t 0 ]; then echo "Try suilctl plan, or ssh -F \$$SUIL_SSH_CONFIG h1. Leave this shell to remove the hosts."; \
 		"$${SHELL:-sh}" || true; fi'
+
+bench: build test-packages
+	go run ./test/cmd/bench $(BENCHFLAGS) "$(BIN)/suilctl"
 
 lint:
 	$(call TOOL,lint)

@@ -1,0 +1,2 @@
+modules: [bench]
+bench: {files: 65}

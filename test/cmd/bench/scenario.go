@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"suil.dev/suil/test/internal/lab"
+)
+
+// patience is how long a tool is timed again and again in one scenario.
+const patience = 30 * time.Second
+
+// A scenario is one row of the table.
+type scenario struct {
+	hosts     int
+	files     int
+	drifted   bool
+	roundTrip time.Duration
+}
+
+func scenarios(hosts int) []scenario {
+	const far = 50 * time.Millisecond
+	return slices.Compact([]scenario{
+		{hosts: 1, files: usualFiles},
+		{hosts: hosts, files: usualFiles},
+		{hosts: 1, files: usualFiles, drifted: true},
+		{hosts: hosts, files: usualFiles, drifted: true},
+		{hosts: 1, files: usualFiles, roundTrip: far},
+		{hosts: 1, files: usualFiles, roundTrip: far, drifted: true},
+		{hosts: 1, files: 1000 - otherResources, roundTrip: far},
+	})
+}
+
+func (s scenario) String() string {
+	name := "Nothing to change"
+	if s.drifted {
+		name = fmt.Sprintf("%d files drifted", s.files)
+	}
+	if s.hosts == 1 {
+		name += ", 1 host"
+	} else {
+		name += fmt.Sprintf(", %d hosts", s.hosts)
+	}
+	if s.roundTrip > 0 {
+		name += fmt.Sprintf(", %d ms away", s.roundTrip.Milliseconds())
+	}
+	if s.files != usualFiles {
+		name += fmt.Sprintf(", %d resources", s.files+otherResources)
+	}
+	return name
+}
+
+// suits reports whether a tool takes part. Only Suil's policy has a choice of size.
+func (s scenario) suits(t tool) bool {
+	return (t.maxHosts == 0 || s.hosts <= t.maxHosts) && !(t.idle && s.drifted) && (s.files == usualFiles || t.name == suil.name)
+}
+
+// A result holds the times of each tool, by name.
+type result struct {
+	scenario scenario
+	times    map[string][]time.Duration
+}
+
+// measure lets the tools take turns, so that a busy spell on the machine slows them alike.
+func (s scenario) measure(ctx context.Context, f *fleet, tools []tool, runs int) (r result, err error) {
+	hosts := f.targets[:s.hosts]
+	if err := f.converge(hosts, s.files); err != nil {
+		return r, err
+	}
+	if s.roundTrip > 0 {
+		var undo func() error
+		if undo, err = hosts[0].Delay(ctx, s.roundTrip); err != nil {
+			return r, err
+		}
+		defer func() { err = errors.Join(err, undo()) }()
+	}
+
+	r = result{scenario: s, times: make(map[string][]time.Duration)}
+	spent := make(map[string]time.Duration)
+	for range runs {
+		for _, t := range tools {
+			if !s.suits(t) || spent[t.name] > patience {
+				continue
+			}
+			took, err := s.time(f, t, hosts)
+			if err := errors.Join(context.Cause(ctx), err); err != nil {
+				return r, fmt.Errorf("%s: %w", t.name, err)
+			}
+			r.times[t.name] = append(r.times[t.name], took)
+			spent[t.name] += took
+		}
+	}
+	for _, t := range tools {
+		if times := r.times[t.name]; len(times) > 0 {
+			log.Printf("%s: %s: %.3f to %.3f s in %d runs", s, t.name, slices.Min(times).Seconds(), slices.Max(times).Seconds(), len(times))
+		}
+	}
+	return r, nil
+}
+
+// time runs a tool once. It must leave the hosts right, and write nothing that already was.
+func (s scenario) time(f *fleet, t tool, hosts []*lab.Host) (time.Duration, error) {
+	if s.drifted {
+		if err := onEach(hosts, drift); err != nil {
+			return 0, err
+		}
+	}
+	start := time.Now()
+	if err := runAll(t.commands(f, hosts)); err != nil {
+		return 0, err
+	}
+	took := time.Since(start)
+
+	return took, onEach(hosts, func(h *lab.Host) error {
+		written, err := writtenSince(h, start)
+		if err == nil && written != "" && !s.drifted {
+			err = fmt.Errorf("%s was right, and has been written", written)
+		}
+		return errors.Join(err, check(h, s.files))
+	})
+}
