@@ -150,7 +150,8 @@ func scalar(v starlark.Value) (*yaml.Node, error) {
 			return nil, errors.New("text must be UTF-8")
 		}
 		// Many readers still follow YAML 1.1, where `no` is false and 22:22 a number.
-		if n.SetString(string(v)); oldScalar.MatchString(n.Value) {
+		// Unquoted, a no-break space would pass for a slip in pasting.
+		if n.SetString(string(v)); oldScalar.MatchString(n.Value) || strings.ContainsRune(n.Value, '\u00A0') {
 			n.Style = yaml.DoubleQuotedStyle
 		}
 	default:
