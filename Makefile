@@ -11,6 +11,8 @@
 export CGO_ENABLED ?= 0
 GOFLAGS += -trimpath
 export GOFLAGS
+# The property tests draw the same cases in every run. 0 draws new ones.
+export RAPID_SEED ?= 1
 
 BIN     := bin
 ARCHES  := amd64 arm64
