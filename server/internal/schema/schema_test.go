@@ -95,3 +95,10 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestADefaultThatHoldsItselfIsRefused(t *testing.T) {
+	_, err := typed(t, "{default: {}, properties: {left: {$ref: '#/properties/x'}, right: {$ref: '#/properties/x'}}}", "")
+	if err == nil || !strings.HasPrefix(err.Error(), "module.yaml:2:") || !strings.Contains(err.Error(), "nested more than") {
+		t.Errorf("got %v", err)
+	}
+}

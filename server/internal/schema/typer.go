@@ -241,6 +241,10 @@ func (t *Typer) object(rs rules, v *tree.Value, path string, depth int) (Typed, 
 		} else {
 			sandbox.Put(dict, name, starlark.None)
 		}
+		// Where a default holds itself under two keys, going on would double the work at each level.
+		if n := len(failures); n > 0 && errors.Is(failures[n-1], sandbox.ErrDepth) {
+			return Typed{}, failures[n-1]
+		}
 	}
 	for _, r := range rs {
 		for _, name := range r.required {
