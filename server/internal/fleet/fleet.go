@@ -90,12 +90,14 @@ func (r Route) Connect(ctx context.Context, purpose remote.Purpose) (*remote.Ses
 }
 
 // Login returns what the guard needs to test the node's declared login.
-func (r Route) Login(ctx context.Context, purpose remote.Purpose) (converge.Login, error) {
-	declared, err := r.connector.LoginName(ctx, r.target)
-	if err != nil {
-		return converge.Login{}, err
-	}
+func (r Route) Login(ctx context.Context, session *remote.Session, purpose remote.Purpose) (_ converge.Login, err error) {
 	login := converge.Login{Bootstrap: purpose.BootstrapUser != ""}
+	declared := session.User()
+	if login.Bootstrap {
+		if declared, err = r.connector.LoginName(ctx, r.target); err != nil {
+			return login, err
+		}
+	}
 	for _, user := range []string{declared, purpose.BootstrapUser} {
 		if user != "" {
 			login.Users = append(login.Users, user)

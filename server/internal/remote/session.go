@@ -55,6 +55,9 @@ func newSession(p *process) (*Session, error) {
 	return s, nil
 }
 
+// User returns the user that logged in, or "" for the local transport.
+func (s *Session) User() string { return s.process.user }
+
 // Close tells the executor to exit, and gives it a moment to do so.
 func (s *Session) Close() error {
 	err := s.ClientConn.Close()

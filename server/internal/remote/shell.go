@@ -19,6 +19,8 @@ const shellPath = "/bin/sh"
 
 // A shell is a POSIX sh on a node, reading commands from stdin.
 type shell struct {
+	// user is who logged in. A local shell has none.
+	user           string
 	stdin          io.WriteCloser
 	stdout, stderr io.Reader
 	// wait returns the exit status, or false if the connection ended without one.
@@ -28,7 +30,7 @@ type shell struct {
 }
 
 func sshShell(ctx context.Context, client *ssh.Client, timeout time.Duration) (_ *shell, err error) {
-	sh := &shell{hangUp: func() { client.Close() }}
+	sh := &shell{user: client.User(), hangUp: func() { client.Close() }}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))
 	defer cancel()
 	defer context.AfterFunc(ctx, sh.hangUp)()

@@ -93,7 +93,7 @@ func (v *visit) converge(ctx context.Context) (*suilv1.Report, error) {
 			return failedReport(v.name, connectFailure(ctx, err)), nil
 		}
 	}
-	if job.Login, err = v.subject.route.Login(ctx, purpose); err != nil {
+	if job.Login, err = v.subject.route.Login(ctx, v.head.session, purpose); err != nil {
 		return failedReport(v.name, connectFailure(ctx, err)), nil
 	}
 	job.Conn = v.head.session
