@@ -26,8 +26,8 @@ func builtinFilters() map[string]filter {
 
 		"count": count, "length": count, "reverse": reverse, "items": entries, "dictsort": dictsort,
 
-		"batch": onList(batch), "first": onList(nth(0)), "flatten": onList(flatten), "groupby": onList(groupBy),
-		"join": onList(joinItems), "last": onList(nth(-1)), "list": onList(toList), "map": onList(mapItems),
+		"batch": onList(batch), "first": end(0), "flatten": onList(flatten), "groupby": onList(groupBy),
+		"join": onList(joinItems), "last": end(-1), "list": onList(toList), "map": onList(mapItems),
 		"max": onList(extreme(-1)), "min": onList(extreme(1)), "sort": onList(sortItems), "sum": onList(sum),
 		"unique": onList(unique),
 

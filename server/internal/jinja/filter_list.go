@@ -225,6 +225,16 @@ func nth(i int) listFilter {
 	}
 }
 
+// end is nth as a filter. It copies no list, since one may be as long as the fleet.
+func end(i int) filter {
+	return func(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+		if list, ok := in.(*starlark.List); ok && list.Len() > 0 {
+			return list.Index((i + list.Len()) % list.Len()), a.unpack()
+		}
+		return onList(nth(i))(r, in, a)
+	}
+}
+
 func reverse(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
 	list, err := items(in)
 	if err := errors.Join(err, a.unpack()); err != nil {
