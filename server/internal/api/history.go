@@ -3,11 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strconv"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -89,38 +85,14 @@ func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequ
 	if req.GetRunId() == tally.ImportRef {
 		return importedReport(ctx, s.State, req.GetNode())
 	}
-	report, err := readOfNode(ctx, s.State, req, "report", rollout.Report)
+	report, err := store.Get(ctx, s.State, func(r store.Reader) (*suilv1.Report, error) {
+		return rollout.FindReport(r, req.GetRunId(), req.GetNode())
+	})
 	return &suilv1.GetReportResponse{Report: report}, err
 }
 
 func (s historyService) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {
-	return readOfNode(ctx, s.State, req, "catalogue", rollout.Catalog)
-}
-
-type runNodeRequest interface {
-	GetRunId() string
-	GetNode() string
-}
-
-// readOfNode returns something that a run keeps of one node.
-func readOfNode[T any](ctx context.Context, s store.Store, req runNodeRequest, what string, read func(store.Reader, *storev1.RunNode) (*T, error)) (*T, error) {
-	return store.Get(ctx, s, func(r store.Reader) (*T, error) {
-		run, err := rollout.Find(r, req.GetRunId())
-		if err != nil {
-			return nil, err
-		}
-		id := run.GetInfo().GetId()
-		node, err := r.RunNode(id, req.GetNode())
-		if errors.Is(err, store.ErrNotFound) {
-			return nil, status.Errorf(codes.NotFound, "run %s does not include the node %q", id, req.GetNode())
-		}
-		if err != nil {
-			return nil, err
-		}
-		kept, err := read(r, node)
-		if kept == nil && err == nil {
-			err = status.Errorf(codes.NotFound, "run %s has no %s of %s", id, what, req.GetNode())
-		}
-		return kept, err
+	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.GetRunCatalogResponse, error) {
+		return rollout.FindCatalog(r, req.GetRunId(), req.GetNode())
 	})
 }

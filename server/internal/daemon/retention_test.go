@@ -63,3 +63,18 @@ func (b *bench) checkRetention() {
 	b.want(again, "succeeded: n1 unchanged")
 	must(b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: again.GetId(), Node: "n1"}))(b)
 }
+
+func TestRepeatedScheduledRunLeavesItsRowAndReport(t *testing.T) {
+	b := newBench(t, 1)
+	b.addToCommon("schedule: {interval: 1s}\n")
+	first := b.start().nextScheduled("n1")
+	b.nextScheduled("n1")
+	b.age(2 * time.Minute)
+
+	_, err := b.GetRun(b.ctx, &suilv1.GetRunRequest{RunId: first.GetId()})
+	b.wantCode(err, codes.NotFound, "`suilctl runs show "+first.GetId()+"/n1` has the report")
+	report := must(b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: first.GetId(), Node: "n1"}))(b).GetReport()
+	if report.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP {
+		t.Errorf("its report is %v", report)
+	}
+}

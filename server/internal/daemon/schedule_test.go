@@ -97,6 +97,29 @@ func TestBootedNodeIsHeldButReachedAsTheCurrentRevisionSays(t *testing.T) {
 	}
 }
 
+func TestAuditLooksUpTheNodeThatItHasJustMet(t *testing.T) {
+	b := newBench(t, 2)
+	// In a site this large, the facts that the first audit gathers would serve the second.
+	for i := range 1000 {
+		b.write(fmt.Sprintf("data/nodes/idle%d.yaml", i), "role: idle\n")
+	}
+	b.write("data/roles/idle.yaml", "{}\n")
+	b.addToCommon("rollout: {parallel: 1}\n")
+	b.write("data/roles/app.yaml", `
+modules: [app]
+schedule: {interval: 2s}
+vars: {motd: !LOOKUP {field: facts.hostname, self: only, one: true}}`)
+	b.start()
+	for _, node := range []string{"n1", "n2"} {
+		b.want(b.nextScheduled(node), "succeeded: "+node+" noop")
+	}
+	for _, run := range must(b.ListRuns(b.ctx, &suilv1.ListRunsRequest{Scheduled: true}))(t).GetRuns() {
+		if run.GetState() == suilv1.RunState_RUN_STATE_REJECTED {
+			t.Errorf("an audit did not compile: %v", run.GetProblems())
+		}
+	}
+}
+
 func TestPausedNodeIsSkippedAndIsNoCanary(t *testing.T) {
 	b := newBench(t, 3).start()
 	schedule := suilv1.NewScheduleServiceClient(b.conn)

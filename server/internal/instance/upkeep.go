@@ -31,13 +31,17 @@ func (i *Instance) startUpkeep(ctx context.Context, c Config) error {
 	}
 	i.workers.Go(func() { courier.Run(ctx) })
 	i.workers.Go(func() { retention.Run(ctx, state, c.Log) })
-	i.workers.Go(func() { outbox.WatchSilence(ctx, state, i.Survey, c.Log) })
+	i.workers.Go(func() { outbox.WatchSilence(ctx, state, i.staleMachines, c.Log) })
 	return nil
 }
 
 // Survey tells where every machine stands now.
 func (i *Instance) Survey(ctx context.Context) ([]*suilv1.Machine, error) {
 	return survey.Machines(ctx, i.Backend.State, i.Backend.Library, survey.Question{Now: time.Now()})
+}
+
+func (i *Instance) staleMachines(ctx context.Context) ([]*suilv1.Machine, error) {
+	return survey.Machines(ctx, i.Backend.State, i.Backend.Library, survey.Question{Now: time.Now(), Request: &suilv1.ListMachinesRequest{Stale: true}})
 }
 
 // Tidy removes some of what has expired, if the server has opened its store. It

@@ -132,3 +132,10 @@ func Finish(row *suilv1.ConvergenceRun, report *suilv1.Report, now time.Time) {
 	row.ResourcesTotal = new(int32(len(report.GetResources())))
 	row.ResourcesChanged, row.ResourcesFailed = &changed, &failed
 }
+
+// ForgetTimes removes all that tells apart the reports of two runs that went alike.
+func ForgetTimes(report *suilv1.Report) {
+	for _, result := range report.GetResources() {
+		result.Duration = nil
+	}
+}

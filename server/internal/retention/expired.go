@@ -18,8 +18,10 @@ const webhookPatience = 14 * 24 * time.Hour
 // expired is the oldest of what is due to go.
 type expired struct {
 	perishables []*storev1.Perishable
-	events      []*suilv1.FleetEvent
-	webhooks    []*storev1.Webhook
+	// uncompared are scheduled runs, each of which may take the place of the one before.
+	uncompared []*storev1.Perishable
+	events     []*suilv1.FleetEvent
+	webhooks   []*storev1.Webhook
 }
 
 func findExpired(r store.Reader, now time.Time) (e expired, err error) {
@@ -30,7 +32,10 @@ func findExpired(r store.Reader, now time.Time) (e expired, err error) {
 	if e.perishables, err = r.Perishables(batch); err != nil {
 		return e, err
 	}
-	e.perishables = slices.DeleteFunc(e.perishables, func(p *storev1.Perishable) bool { return !p.GetSince().AsTime().Before(before) })
+	if e.uncompared, err = r.Uncompared(comparisons); err != nil {
+		return e, err
+	}
+	e.perishables, e.uncompared = olderThan(before, e.perishables), olderThan(now.Add(-Least), e.uncompared)
 
 	webhooks, err := r.Webhooks()
 	if err != nil {
@@ -51,7 +56,13 @@ func findExpired(r store.Reader, now time.Time) (e expired, err error) {
 	return e, err
 }
 
-func (e expired) empty() bool { return len(e.perishables)+len(e.events)+len(e.webhooks) == 0 }
+func olderThan(t time.Time, queue []*storev1.Perishable) []*storev1.Perishable {
+	return slices.DeleteFunc(queue, func(p *storev1.Perishable) bool { return !p.GetSince().AsTime().Before(t) })
+}
+
+func (e expired) empty() bool {
+	return len(e.perishables)+len(e.uncompared)+len(e.events)+len(e.webhooks) == 0
+}
 
 // remove removes the events and webhooks, and a batch of the rest.
 func (e expired) remove(tx store.Tx) error {
@@ -69,6 +80,10 @@ func (e expired) remove(tx store.Tx) error {
 		if work += done; work >= batch || err != nil {
 			break
 		}
+	}
+	// These come last, since they may remove a run that is among the perishables.
+	for _, p := range e.uncompared {
+		errs = append(errs, dropRepeated(tx, p.GetRunId()), tx.DeleteUncompared(p))
 	}
 	return errors.Join(errs...)
 }

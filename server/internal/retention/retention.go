@@ -1,6 +1,7 @@
 // Package retention removes the detail that has grown old: runs' events, most
-// reports and catalogues, and fleet events. It never touches the ledger's rows,
-// revisions, or the facts that nodes are held at.
+// reports and catalogues, and fleet events; and, much sooner, scheduled runs that a
+// later one has repeated. It never touches the ledger's rows, revisions, or the
+// facts that nodes are held at.
 //
 // What will expire joins a queue when it ends, so nothing is searched for. The
 // work is done in small transactions that each leave the store whole, so runs go
@@ -25,6 +26,8 @@ const (
 	sweepEvery = time.Minute
 	// batch is about how many records one transaction deals with.
 	batch = 256
+	// comparisons is how many scheduled runs it compares with their forerunners.
+	comparisons = 32
 )
 
 // Set makes the store keep detail for that long. The setting lies in the store,

@@ -132,9 +132,10 @@ func TestLargeRunKeepsOnlyItsReportOfAChange(t *testing.T) {
 func TestQuietScheduledRunsLeaveOnlyTheirRows(t *testing.T) {
 	b := newBench(t)
 	for range 3 {
-		b.addRun(15*day, unchanged)
+		b.addVisit(visit{})
 	}
-	b.sweepIn(0)
+	b.sweepIn(2 * time.Minute)
+	b.sweepIn(15 * day)
 	account := b.store.Account().String()
 	b.check(b.store.Close())
 

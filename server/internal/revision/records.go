@@ -40,7 +40,7 @@ func (l *Library) addMissingFiles(ctx context.Context, loader *store.Loader, sna
 	var missing []snapshot.File
 	err := l.options.Store.View(ctx, func(r store.Reader) error {
 		for _, file := range snap.Files() {
-			has, err := store.HasContent(r, file.Sum, file.Size)
+			has, err := store.HasFile(r, file.Sum, file.Size)
 			if err != nil {
 				return err
 			}

@@ -223,12 +223,18 @@ func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) e
 			return err
 		}
 	}
+	ended := &storev1.Perishable{Since: record.GetInfo().GetFinishedAt(), Subject: &storev1.Perishable_RunId{RunId: id}}
+	if record.GetInfo().GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
+		if err := tx.PutUncompared(ended); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		tx.PutRun(record),
 		publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_RunFinished{RunFinished: finished}}),
 		tx.Notify(stopTopic(id)),
 		outbox.RunEnded(tx, finished.GetRun()),
-		tx.PutPerishable(&storev1.Perishable{Since: record.GetInfo().GetFinishedAt(), Subject: &storev1.Perishable_RunId{RunId: id}}),
+		tx.PutPerishable(ended),
 	)
 }
 

@@ -48,6 +48,7 @@ type Engine struct {
 	draining bool
 
 	editions editions
+	lender   lender
 
 	mu        sync.Mutex
 	runs      map[string]*run

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"cmp"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -50,12 +52,40 @@ func checkWatchable(r store.Reader, id string) error {
 
 // missing returns why no run has that name. A scheduled run may have left only its row.
 func missing(r store.Reader, name string) error {
-	rows, err := r.JobRows(name, store.Page[string]{Limit: 1})
-	switch {
-	case err != nil:
-		return err
-	case len(rows) > 0 && rows[0].GetTool() == suilv1.Tool_TOOL_SUIL:
-		return expired("the report", name)
+	row, err := soleRow(r, name)
+	if row == nil {
+		return cmp.Or(err, status.Errorf(codes.NotFound, "there is no run %q\n  hint: `suilctl runs list` lists them", name))
 	}
-	return status.Errorf(codes.NotFound, "there is no run %q\n  hint: `suilctl runs list` lists them", name)
+	repeat, err := repeatOf(r, name, row.GetNode())
+	if repeat == nil {
+		return cmp.Or(err, expired("the report", name))
+	}
+	return status.Errorf(codes.NotFound, "run %s went just as the later run %s did, so only that one is kept\n  hint: `suilctl runs show %s` has the report",
+		name, repeat.GetRunId(), row.GetReportRef())
+}
+
+// soleRow returns the row of a scheduled run, or nil if id is not that of one.
+func soleRow(r store.Reader, id string) (*suilv1.ConvergenceRun, error) {
+	rows, err := r.JobRows(id, store.Page[string]{Limit: 1})
+	if len(rows) == 0 || rows[0].GetTool() != suilv1.Tool_TOOL_SUIL || rows[0].GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL {
+		return nil, err
+	}
+	return rows[0], nil
+}
+
+// repeatOf returns a node's part in the run that is kept in place of an earlier
+// one, or nil if there is none.
+func repeatOf(r store.Reader, id, node string) (*storev1.RunNode, error) {
+	next, err := store.Optional(r.NextRun(node, id))
+	if next == "" {
+		return nil, err
+	}
+	repeat, err := r.RunNode(next, node)
+	if first := repeat.GetRepeats(); first == "" || first > id {
+		return nil, err
+	}
+	if row, err := soleRow(r, id); row.GetNode() != node {
+		return nil, err
+	}
+	return repeat, nil
 }

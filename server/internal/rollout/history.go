@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -11,6 +12,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -89,6 +91,55 @@ func Catalog(r store.Reader, node *storev1.RunNode) (*suilv1.GetRunCatalogRespon
 	}
 	saved := &suilv1.GetRunCatalogResponse{Catalog: &suilv1.Catalog{}, Config: &suilv1.ValueMap{}}
 	return saved, errors.Join(store.Decode(r, node.GetCatalog(), saved.GetCatalog()), store.Decode(r, node.GetConfig(), saved.GetConfig()))
+}
+
+// FindReport returns the report of a node in a run, which is named as for Find.
+func FindReport(r store.Reader, run, name string) (*suilv1.Report, error) {
+	node, repeated, err := findNode(r, run, name)
+	if err != nil {
+		return nil, err
+	}
+	report, err := Report(r, node)
+	if report == nil {
+		return nil, cmp.Or(err, lacks("report", node))
+	}
+	if repeated {
+		ledger.ForgetTimes(report) // They are the later run's.
+	}
+	return report, err
+}
+
+// FindCatalog is FindReport for the catalogue and config.
+func FindCatalog(r store.Reader, run, name string) (*suilv1.GetRunCatalogResponse, error) {
+	node, _, err := findNode(r, run, name)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := Catalog(r, node)
+	if saved == nil {
+		return nil, cmp.Or(err, lacks("catalogue", node))
+	}
+	return saved, err
+}
+
+// findNode returns a node's part in a run, or in the repeat that is kept in its place.
+func findNode(r store.Reader, run, name string) (_ *storev1.RunNode, repeated bool, _ error) {
+	if repeat, err := repeatOf(r, run, name); repeat != nil || err != nil {
+		return repeat, true, err
+	}
+	record, err := Find(r, run)
+	if err != nil {
+		return nil, false, err
+	}
+	node, err := r.RunNode(record.GetInfo().GetId(), name)
+	if errors.Is(err, store.ErrNotFound) {
+		err = status.Errorf(codes.NotFound, "run %s does not include the node %q", record.GetInfo().GetId(), name)
+	}
+	return node, false, err
+}
+
+func lacks(what string, node *storev1.RunNode) error {
+	return status.Errorf(codes.NotFound, "run %s has no %s of %s", node.GetRunId(), what, node.GetNode())
 }
 
 func allNodes(r store.Reader, run string) ([]*storev1.RunNode, error) {

@@ -50,10 +50,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 		return err
 	}
 	if p.source.record.GetLookedUp() == "" && p.source.compiler.Site().LooksUpFacts() {
-		if err := p.eachNode(ctx, p.meet); err != nil {
-			return err
-		}
-		if err := p.gatherFacts(ctx); err != nil {
+		if err := p.fixFacts(ctx); err != nil {
 			return err
 		}
 	}
@@ -121,28 +118,6 @@ func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *
 		})
 	}
 	return errors.Join(group.Wait(), context.Cause(ctx))
-}
-
-// gatherFacts fixes the facts that the run's lookups read. It keeps only what a
-// lookup can read, so that one stored set serves until some of that changes.
-func (p *preparation) gatherFacts(ctx context.Context) error {
-	if err := p.journal.commit(ctx, nil); err != nil {
-		return err
-	}
-	known, err := store.Get(ctx, p.run.store, store.Reader.AllFacts)
-	if err != nil {
-		return err
-	}
-	set := &storev1.FactSet{Facts: map[string]*suilv1.Facts{}}
-	for _, node := range p.source.compiler.Site().Nodes() {
-		if facts := known[node.Name]; facts != nil {
-			set.Facts[node.Name] = &suilv1.Facts{Hostname: facts.GetHostname(), Network: facts.GetNetwork(), SshHostKeys: facts.GetSshHostKeys()}
-		}
-	}
-	content, err := store.Encode(set)
-	p.lookedUp = &content
-	p.source.lookUpIn(set)
-	return err
 }
 
 // settle records how compiling went, and lets the run go on or ends it.

@@ -52,13 +52,8 @@ func (e *Engine) readEdition(ctx context.Context, id, lookedUp string) (read edi
 	}
 	var facts storev1.FactSet
 	err = e.store.View(ctx, func(r store.Reader) error { return store.Decode(r, lookedUp, &facts) })
-	read.lookedUp = lookedUp
-	read.lookUpIn(&facts)
+	read.lookedUp, read.compiler = lookedUp, read.compiler.WithFacts(site.FactsMap(facts.GetFacts()))
 	return read, err
-}
-
-func (e *edition) lookUpIn(facts *storev1.FactSet) {
-	e.compiler = e.compiler.WithFacts(site.FactsMap(facts.GetFacts()))
 }
 
 // source is what a run's catalogues are compiled from.

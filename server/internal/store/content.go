@@ -1,27 +1,17 @@
 package store
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
-	"io"
 
 	"google.golang.org/protobuf/proto"
 )
 
-// ChunkSize is the size of each piece of stored content but the last, which is
-// shorter and may be empty. Content is named by its sum, the hex SHA-256 of its
-// bytes, so equal content is stored once. The last chunk is written last: where
-// it is there, all are.
-const ChunkSize = 1 << 20
-
-// messageMark starts the sum of a message. Messages expire and a revision's files
-// do not, so the two never share content: a push may rely on a file that it has
-// found stored, in a later transaction.
-const messageMark = "m"
-
-// Content is a message in the form that is stored.
+// Content is a message in the form that is stored. Its sum names it, so equal
+// messages are stored once.
+//
+// Messages expire and a revision's files do not, so the two are kept apart: a
+// push may rely on a file that it has found stored, in a later transaction.
 type Content struct {
 	Sum  string
 	data []byte
@@ -31,155 +21,18 @@ type Content struct {
 func Encode(m proto.Message) (Content, error) {
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
 	sum := sha256.Sum256(data)
-	return Content{Sum: messageMark + hex.EncodeToString(sum[:]), data: data}, err
+	return Content{Sum: hex.EncodeToString(sum[:]), data: data}, err
 }
 
 // Put stores the content, unless it is there already. It stays until each Put has
 // had its ReleaseContent.
-func (c Content) Put(tx Tx) error {
-	if first, err := tx.UseContent(c.Sum); !first || err != nil {
-		return err
-	}
-	for start := 0; start <= len(c.data); start += ChunkSize {
-		if err := tx.PutChunk(c.Sum, start/ChunkSize, c.data[start:min(start+ChunkSize, len(c.data))]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (c Content) Put(tx Tx) error { return tx.PutContent(c.Sum, c.data) }
 
 // Decode reads the content with that sum into m.
 func Decode(r Reader, sum string, m proto.Message) error {
-	var data []byte
-	for index := 0; len(data) == index*ChunkSize; index++ {
-		chunk, err := r.Chunk(sum, index)
-		if err != nil {
-			return err
-		}
-		data = append(data, chunk...)
+	data, err := r.Content(sum)
+	if err != nil {
+		return err
 	}
 	return proto.Unmarshal(data, m)
-}
-
-// HasContent reports whether content of that sum and size is stored whole.
-func HasContent(r Reader, sum string, size int64) (bool, error) {
-	return r.HasChunk(sum, int(size/ChunkSize))
-}
-
-// A Loader stores files of any size and number, in transactions of bounded size.
-type Loader struct {
-	store  Store
-	chunks []chunk
-	size   int
-}
-
-type chunk struct {
-	sum   string
-	index int
-	data  []byte
-}
-
-// NewLoader returns a Loader that writes to s.
-func NewLoader(s Store) *Loader {
-	return &Loader{store: s}
-}
-
-// Add reads a file, which must have the given sum and size. It is stored by the
-// next Flush at the latest.
-func (l *Loader) Add(ctx context.Context, sum string, size int64, file io.Reader) error {
-	const flushAt = 2 * ChunkSize // A commit holds several copies of what it writes.
-	hash := sha256.New()
-	for start := int64(0); start <= size; start += ChunkSize {
-		data := make([]byte, min(ChunkSize, size-start))
-		if _, err := io.ReadFull(file, data); err != nil {
-			return err
-		}
-		hash.Write(data)
-		if len(data) < ChunkSize && hex.EncodeToString(hash.Sum(nil)) != sum {
-			return fmt.Errorf("the content does not have the sum %s", sum)
-		}
-		l.chunks = append(l.chunks, chunk{sum, int(start / ChunkSize), data})
-		if l.size += len(data); l.size >= flushAt {
-			if err := l.Flush(ctx, nil); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Flush stores what has been added. If also is not nil, it runs in the same transaction.
-func (l *Loader) Flush(ctx context.Context, also func(Tx) error) error {
-	chunks := l.chunks
-	l.chunks, l.size = nil, 0
-	return l.store.Update(ctx, func(tx Tx) error {
-		for _, c := range chunks {
-			if err := tx.PutChunk(c.sum, c.index, c.data); err != nil {
-				return err
-			}
-		}
-		if also == nil {
-			return nil
-		}
-		return also(tx)
-	})
-}
-
-// A File reads stored content at any offset, holding no transaction between reads.
-type File struct {
-	store Store
-	sum   string
-	size  int64
-
-	offset int64
-	unread []byte // the rest of the chunk that offset is in
-}
-
-// OpenFile returns the content with that sum and size.
-func OpenFile(s Store, sum string, size int64) *File {
-	return &File{store: s, sum: sum, size: size}
-}
-
-// Read implements io.Reader.
-func (f *File) Read(p []byte) (n int, err error) {
-	if len(f.unread) == 0 {
-		if f.unread, err = f.from(f.offset); err != nil {
-			return 0, err
-		}
-	}
-	n = copy(p, f.unread)
-	f.unread, f.offset = f.unread[n:], f.offset+int64(n)
-	return n, nil
-}
-
-// ReadAt implements io.ReaderAt.
-func (f *File) ReadAt(p []byte, offset int64) (n int, err error) {
-	for n < len(p) {
-		data, err := f.from(offset + int64(n))
-		if err != nil {
-			return n, err
-		}
-		n += copy(p[n:], data)
-	}
-	return n, nil
-}
-
-// Close implements io.Closer.
-func (f *File) Close() error { return nil }
-
-// from returns the bytes from offset to the end of its chunk.
-func (f *File) from(offset int64) ([]byte, error) {
-	if offset < 0 || offset >= f.size {
-		return nil, io.EOF
-	}
-	data, err := Get(context.Background(), f.store, func(r Reader) ([]byte, error) {
-		return r.Chunk(f.sum, int(offset/ChunkSize))
-	})
-	if err != nil {
-		return nil, err
-	}
-	if int64(len(data)) <= offset%ChunkSize {
-		return nil, fmt.Errorf("stored content %s: %w", f.sum, io.ErrUnexpectedEOF)
-	}
-	return data[offset%ChunkSize:], nil
 }

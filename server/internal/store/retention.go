@@ -12,6 +12,12 @@ type RetentionReader interface {
 	Retention() (time.Duration, error)
 	// Perishables returns up to limit of them, oldest first.
 	Perishables(limit int) ([]*storev1.Perishable, error)
+	// Uncompared is the same for the scheduled runs that have yet to be compared with
+	// the run before them.
+	Uncompared(limit int) ([]*storev1.Perishable, error)
+	// NextRun returns the id of a node's first run after the one with that id,
+	// which need not exist.
+	NextRun(node, id string) (string, error)
 }
 
 // RetentionWriter queues and removes what expires.
@@ -21,12 +27,9 @@ type RetentionWriter interface {
 	PutPerishable(*storev1.Perishable) error
 	DeletePerishable(*storev1.Perishable) error
 
-	// UseContent counts one more use of the content with that sum, and reports
-	// whether it is the only one.
-	UseContent(sum string) (first bool, err error)
-	// ReleaseContent gives up one use, and removes the content with the last. It
-	// leaves alone content whose uses are not counted.
-	ReleaseContent(sum string) error
+	// PutUncompared queues a scheduled run that has ended.
+	PutUncompared(*storev1.Perishable) error
+	DeleteUncompared(*storev1.Perishable) error
 
 	// DeleteEvents removes up to limit of a run's events, and returns how many.
 	DeleteEvents(run string, limit int) (int, error)

@@ -92,7 +92,9 @@ type Reader interface {
 	// Account is as for Store.
 	Account() uuid.UUID
 
-	// Chunk returns one piece of the content with that sum.
+	// Content returns the bytes of the Content with that sum.
+	Content(sum string) ([]byte, error)
+	// Chunk returns one chunk of the file with that sum.
 	Chunk(sum string, index int) ([]byte, error)
 	// HasChunk reports whether Chunk would find it.
 	HasChunk(sum string, index int) (bool, error)
@@ -138,6 +140,8 @@ type Reader interface {
 
 	// Facts returns a node's last known facts.
 	Facts(node string) (*suilv1.Facts, error)
+	// FactsOf returns those of the nodes that have any, by name.
+	FactsOf(nodes []string) (map[string]*suilv1.Facts, error)
 	// AllFacts returns every node's last known facts, by name.
 	AllFacts() (map[string]*suilv1.Facts, error)
 	// Memory returns what a node's next run must know of the last: the refreshes
@@ -169,6 +173,10 @@ type Tx interface {
 	OutboxWriter
 	RetentionWriter
 
+	// PutContent counts one more use of a Content, and stores it with the first.
+	PutContent(sum string, data []byte) error
+	// ReleaseContent gives up one use, and removes the content with the last.
+	ReleaseContent(sum string) error
 	PutChunk(sum string, index int, data []byte) error
 	// PutRevision must be given the same created_at each time.
 	PutRevision(*storev1.Revision) error

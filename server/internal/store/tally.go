@@ -19,10 +19,10 @@ type TallyReader interface {
 
 	// Summary returns what one tool's rows about a machine add up to.
 	Summary(node string, tool suilv1.Tool) (*storev1.Summary, error)
-	// Summaries returns every summary.
-	Summaries() ([]*storev1.Summary, error)
-	// Standings returns where applies have left each node, by name.
-	Standings() (map[string]*storev1.Standing, error)
+	// Summaries lists summaries by machine. The key is a name, and the limit counts machines.
+	Summaries(Page[string]) ([]*storev1.Summary, error)
+	// Standings returns where applies have left those nodes, by name.
+	Standings(nodes []string) (map[string]*storev1.Standing, error)
 	// Inventory returns the inventory with that sum.
 	Inventory(sum string) (*storev1.Inventory, error)
 	// Changes yields the runs that changed something, or would have, last started

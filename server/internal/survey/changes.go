@@ -67,15 +67,19 @@ func (q search) read(ctx context.Context, r store.Reader, now current) (found []
 	index := store.ChangeQuery{Drift: q.drift, After: q.page.After}
 	wanted := map[string]bool{}
 	if narrows(q.GetTargets()) {
-		machines, err := now.known(r, q.GetTargets())
-		if err != nil {
+		if err := now.check(r, q.GetTargets()); err != nil {
 			return nil, err
 		}
-		for _, m := range machines {
-			wanted[m.Name] = true
+		for machines, err := range now.known(r, q.GetTargets(), "") {
+			if err != nil {
+				return nil, err
+			}
+			for _, m := range machines {
+				wanted[m.Name], index.Node = true, m.Name
+			}
 		}
-		if len(machines) == 1 {
-			index.Node = machines[0].Name
+		if len(wanted) > 1 {
+			index.Node = ""
 		}
 	}
 	for c, err := range r.Changes(index) {

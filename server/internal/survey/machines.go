@@ -46,37 +46,68 @@ type census struct {
 	reader store.Reader
 
 	storedAt *timestamppb.Timestamp // of the current revision, if it is stored
-	facts    map[string]*suilv1.Facts
+	paused   map[string]bool
 	wanted   []factTest
 	managed  map[string][]*suilv1.ResourceId // what matches in each inventory, by its sum
 }
 
 func (now current) machines(r store.Reader, q Question) ([]*suilv1.Machine, error) {
-	c := census{Question: q, current: now, reader: r, managed: map[string][]*suilv1.ResourceId{}}
+	c := census{Question: q, current: now, reader: r, paused: map[string]bool{}, managed: map[string][]*suilv1.ResourceId{}}
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
-	known, err := now.known(r, q.Request.GetTargets())
-	if err != nil {
+	if err := now.check(r, q.Request.GetTargets()); err != nil {
 		return nil, err
 	}
 	var machines []*suilv1.Machine
-	for _, m := range known {
-		if m.Name <= q.Page.After || !c.admits(m) {
-			continue
-		}
-		described, err := c.describe(m)
+	for batch, err := range now.known(r, q.Request.GetTargets(), q.Page.After) {
 		if err != nil {
 			return nil, err
 		}
-		if q.Request.GetStale() && !described.GetStale() || q.Request.GetResource() != "" && len(described.GetResources()) == 0 {
-			continue
+		answers, err := c.answers(batch)
+		if err != nil {
+			return nil, err
 		}
-		if machines = append(machines, described); len(machines) == q.Page.Limit {
-			break
+		if machines = append(machines, answers...); q.Page.Limit > 0 && len(machines) >= q.Page.Limit {
+			return machines[:q.Page.Limit], nil
 		}
 	}
-	return machines, c.addStandings(machines)
+	return machines, nil
+}
+
+// answers describes those of some machines that the request asks for. Facts cost
+// the most to read, so they are read only of those that pass every other test.
+func (c *census) answers(batch []*machine) ([]*suilv1.Machine, error) {
+	var machines []*suilv1.Machine
+	var names []string
+	for _, m := range batch {
+		if module := c.Request.GetModule(); module != "" && !slices.Contains(m.Modules, module) {
+			continue
+		}
+		d, err := c.describe(m)
+		if err != nil {
+			return nil, err
+		}
+		if c.Request.GetStale() && !d.GetStale() || c.Request.GetResource() != "" && len(d.GetResources()) == 0 {
+			continue
+		}
+		machines, names = append(machines, d), append(names, m.Name)
+	}
+	if len(machines) == 0 {
+		return nil, nil
+	}
+	facts, err := c.reader.FactsOf(names)
+	if err != nil {
+		return nil, err
+	}
+	standings, err := c.reader.Standings(names)
+	for _, m := range machines {
+		m.Os, m.Paused, m.Revision = facts[m.GetName()].GetOs(), c.paused[m.GetName()], standings[m.GetName()].GetRevision()
+		m.Behind = m.GetInSite() && m.GetRevision() != "" && m.GetRevision() != c.id
+	}
+	return slices.DeleteFunc(machines, func(m *suilv1.Machine) bool {
+		return slices.ContainsFunc(c.wanted, func(test factTest) bool { return !test.holds(facts[m.GetName()]) })
+	}), err
 }
 
 func (c *census) prepare() (err error) {
@@ -96,7 +127,10 @@ func (c *census) prepare() (err error) {
 		}
 		c.storedAt = stored.GetInfo().GetCreatedAt()
 	}
-	c.facts, err = c.reader.AllFacts()
+	pauses, err := rollout.Pauses(c.reader, c.Now)
+	for _, pause := range pauses {
+		c.paused[pause.GetNode()] = true
+	}
 	return err
 }
 
@@ -109,16 +143,10 @@ func (c *census) runsAnywhere(module string) bool {
 	return false
 }
 
-func (c *census) admits(m *machine) bool {
-	module := c.Request.GetModule()
-	fails := func(test factTest) bool { return !test.holds(c.facts[m.Name]) }
-	return (module == "" || slices.Contains(m.Modules, module)) && !slices.ContainsFunc(c.wanted, fails)
-}
-
 func (c *census) describe(m *machine) (*suilv1.Machine, error) {
 	d := &suilv1.Machine{
 		Name: m.Name, ResourceId: ledger.MachineID(c.reader.Account(), m.Name),
-		InSite: m.inSite, Role: m.Role, Labels: m.Labels, Os: c.facts[m.Name].GetOs(),
+		InSite: m.inSite, Role: m.Role, Labels: m.Labels,
 	}
 	for _, s := range m.summaries {
 		d.Tools, d.State = append(d.Tools, s.GetTool()), max(d.GetState(), s.GetState())
@@ -207,23 +235,4 @@ func (c *census) manages(s *storev1.Summary) ([]*suilv1.ResourceId, error) {
 	}
 	c.managed[sum] = found
 	return found, err
-}
-
-// addStandings says which nodes are paused, and which are behind.
-func (c *census) addStandings(machines []*suilv1.Machine) error {
-	standings, err := c.reader.Standings()
-	if err != nil {
-		return err
-	}
-	pauses, err := rollout.Pauses(c.reader, c.Now)
-	paused := map[string]bool{}
-	for _, pause := range pauses {
-		paused[pause.GetNode()] = true
-	}
-	for _, m := range machines {
-		m.Paused = paused[m.GetName()]
-		m.Revision = standings[m.GetName()].GetRevision()
-		m.Behind = m.GetInSite() && m.GetRevision() != "" && m.GetRevision() != c.id
-	}
-	return err
 }

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -25,7 +27,7 @@ import (
 // can still keep a ledger of other tools.
 type current struct {
 	id    string
-	nodes []*site.Node
+	nodes []*site.Node // by name
 }
 
 func openCurrent(ctx context.Context, library *revision.Library) (current, error) {
@@ -49,35 +51,77 @@ type machine struct {
 	summaries  []*storev1.Summary
 }
 
-// known returns the machines that a selector picks, by name: of the site's nodes,
-// and of everything else that has a row.
-func (c current) known(r store.Reader, selector *suilv1.Selector) ([]*machine, error) {
-	summaries, err := r.Summaries()
+// batchSize is how many machines are read at a time.
+const batchSize = 256
+
+// known yields, in batches and by name, the machines after one that a selector
+// picks: of the site's nodes, and of everything else that has a row.
+func (c current) known(r store.Reader, selector *suilv1.Selector, after string) iter.Seq2[[]*machine, error] {
+	return func(yield func([]*machine, error) bool) {
+		for after := after; ; {
+			batch, err := c.batch(r, after)
+			if err != nil {
+				yield(nil, err)
+			}
+			if len(batch) == 0 {
+				return
+			}
+			after = batch[len(batch)-1].Name
+			batch = slices.DeleteFunc(batch, func(m *machine) bool { return !m.Matches(selector) })
+			if len(batch) > 0 && !yield(batch, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (c current) batch(r store.Reader, after string) ([]*machine, error) {
+	summaries, err := r.Summaries(store.Page[string]{After: after, Limit: batchSize})
 	if err != nil {
 		return nil, err
 	}
 	byName := map[string]*machine{}
-	for _, node := range c.nodes {
+	nodes := c.nodes[sort.Search(len(c.nodes), func(i int) bool { return c.nodes[i].Name > after }):]
+	for _, node := range nodes[:min(len(nodes), batchSize)] {
 		byName[node.Name] = &machine{Node: node, inSite: true}
 	}
 	for _, s := range summaries {
-		m := cmp.Or(byName[s.GetNode()], &machine{Node: &site.Node{Name: s.GetNode()}})
+		m := byName[s.GetNode()]
+		if m == nil {
+			m = &machine{Node: &site.Node{Name: s.GetNode()}}
+		}
 		m.summaries, byName[m.Name] = append(m.summaries, s), m
 	}
+	// Beyond these, a machine may have been cut off from either list.
 	machines := slices.SortedFunc(maps.Values(byName), func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
+	return machines[:min(len(machines), batchSize)], nil
+}
 
-	// A typo must not read as good news.
+// check refuses a selector, or a name in it, that picks no machine: a typo must
+// not read as good news.
+func (c current) check(r store.Reader, selector *suilv1.Selector) error {
 	for _, pattern := range selector.GetNodes() {
-		one := &suilv1.Selector{Nodes: []string{pattern}}
-		if byName[pattern] == nil && !slices.ContainsFunc(machines, func(m *machine) bool { return m.Matches(one) }) {
-			return nil, fmt.Errorf("%w %q, in the site or in the ledger", site.ErrNoMatch, pattern)
+		if found, err := c.picksAny(r, &suilv1.Selector{Nodes: []string{pattern}}); !found {
+			return cmp.Or(err, fmt.Errorf("%w %q, in the site or in the ledger", site.ErrNoMatch, pattern))
 		}
 	}
-	machines = slices.DeleteFunc(machines, func(m *machine) bool { return !m.Matches(selector) })
-	if len(machines) == 0 && narrows(selector) {
-		return nil, fmt.Errorf("%w the names, roles and labels given", site.ErrNoMatch)
+	if !narrows(selector) {
+		return nil
 	}
-	return machines, nil
+	if found, err := c.picksAny(r, selector); !found {
+		return cmp.Or(err, fmt.Errorf("%w the names, roles and labels given", site.ErrNoMatch))
+	}
+	return nil
+}
+
+func (c current) picksAny(r store.Reader, selector *suilv1.Selector) (bool, error) {
+	if slices.ContainsFunc(c.nodes, func(node *site.Node) bool { return node.Matches(selector) }) {
+		return true, nil
+	}
+	for _, err := range c.known(r, selector, "") {
+		return err == nil, err
+	}
+	return false, nil
 }
 
 func narrows(selector *suilv1.Selector) bool {

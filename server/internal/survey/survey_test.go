@@ -3,7 +3,9 @@ package survey
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +76,53 @@ func TestSilenceAndCoverage(t *testing.T) {
 	}
 }
 
+func TestPagesHaveEachMachineOnce(t *testing.T) {
+	s, err := bolt.Open(filepath.Join(t.TempDir(), "store"), uuid.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	var revision current
+	var want []string
+	random := rand.New(rand.NewPCG(1, 2))
+	err = s.Update(t.Context(), func(tx store.Tx) (err error) {
+		for i := range 4 * batchSize {
+			name, inSite, tools := fmt.Sprintf("n%04d", i), random.IntN(2) == 0, random.IntN(3)
+			if inSite {
+				revision.nodes = append(revision.nodes, &site.Node{Name: name})
+			}
+			for tool := range tools {
+				err = errors.Join(err, tx.PutSummary(&storev1.Summary{Node: name, Tool: suilv1.Tool(tool + 1)}))
+			}
+			if inSite || tools > 0 {
+				want = append(want, fmt.Sprint(name, inSite, tools))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, limit := range []int{0, 100, batchSize, batchSize + 1} {
+		var got []string
+		for q := (Question{Page: store.Page[string]{Limit: limit}}); ; {
+			page, err := store.Get(t.Context(), s, func(r store.Reader) ([]*suilv1.Machine, error) { return revision.machines(r, q) })
+			if err != nil {
+				t.Fatal(err)
+			}
+			if len(page) == 0 {
+				break
+			}
+			for _, m := range page {
+				got, q.Page.After = append(got, fmt.Sprint(m.GetName(), m.GetInSite(), len(m.GetTools()))), m.GetName()
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("pages of %d give %d machines, which are not the %d that there are", limit, len(got), len(want))
+		}
+	}
+}
+
 func TestAResourceGoesBySeveralNames(t *testing.T) {
 	id := &suilv1.ResourceId{Kind: "line", Name: "db[1]"}
 	for pattern, want := range map[string]bool{
@@ -100,32 +149,5 @@ func TestFacts(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: %s", test, got)
 		}
-	}
-}
-
-func BenchmarkAFleetOf10000(b *testing.B) {
-	s, err := bolt.Open(filepath.Join(b.TempDir(), "store"), uuid.New())
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer s.Close()
-	var revision current
-	for i := range 10_000 {
-		revision.nodes = append(revision.nodes, &site.Node{Name: fmt.Sprintf("n%05d", i), Schedule: &site.Schedule{Interval: time.Hour}})
-	}
-	err = s.Update(b.Context(), func(tx store.Tx) (err error) {
-		for _, node := range revision.nodes {
-			last := &suilv1.ConvergenceRun{Id: uuid.NewString(), Node: node.Name, FinishedAt: timestamppb.Now()}
-			err = errors.Join(err, tx.PutSummary(&storev1.Summary{Node: node.Name, LastRun: last}), tx.PutFacts(node.Name, &suilv1.Facts{Cpus: 2}))
-		}
-		return err
-	})
-	for b.Loop() && err == nil {
-		_, err = store.Get(b.Context(), s, func(r store.Reader) ([]*suilv1.Machine, error) {
-			return revision.machines(r, Question{Now: time.Now()})
-		})
-	}
-	if err != nil {
-		b.Fatal(err)
 	}
 }

@@ -160,7 +160,7 @@ func TestImportJudgesRunsInTheOrderTheyRan(t *testing.T) {
 	if added := must(Import(t.Context(), s, "user:ann", []importer.Run{late, edit, late})); !slices.Equal(added, []bool{true, false, false}) {
 		t.Errorf("added %v", added)
 	}
-	summary := must(store.Get(t.Context(), s, store.Reader.Summaries))[0]
+	summary := must(store.Get(t.Context(), s, func(r store.Reader) ([]*storev1.Summary, error) { return r.Summaries(store.Page[string]{Limit: 1}) }))[0]
 	if got := drift(t, s, "n"); got != "CORRECTED /a, CORRECTED /b" || summary.GetState() != suilv1.MachineState_MACHINE_STATE_FAILED {
 		t.Errorf("drift %q, state %v", got, summary.GetState())
 	}

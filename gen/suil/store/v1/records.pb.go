@@ -646,7 +646,10 @@ type RunNode struct {
 	// The content sum of the config that the catalogue was compiled from.
 	Config string `protobuf:"bytes,14,opt,name=config,proto3" json:"config,omitempty"`
 	// The content sum of its report, once it has ended.
-	Report        string `protobuf:"bytes,15,opt,name=report,proto3" json:"report,omitempty"`
+	Report string `protobuf:"bytes,15,opt,name=report,proto3" json:"report,omitempty"`
+	// Set if the node's scheduled runs before this one went just the same, and have
+	// been removed for that: the id of the first.
+	Repeats       string `protobuf:"bytes,16,opt,name=repeats,proto3" json:"repeats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -782,6 +785,13 @@ func (x *RunNode) GetConfig() string {
 func (x *RunNode) GetReport() string {
 	if x != nil {
 		return x.Report
+	}
+	return ""
+}
+
+func (x *RunNode) GetRepeats() string {
+	if x != nil {
+		return x.Repeats
 	}
 	return ""
 }
@@ -1157,7 +1167,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06limits\x18\x06 \x03(\v2\x0e.suil.v1.LimitR\x06limits\x12)\n" +
 	"\x05lanes\x18\a \x03(\v2\x13.suil.store.v1.LaneR\x05lanes\"\x1e\n" +
 	"\x04Lane\x12\x16\n" +
-	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xed\x03\n" +
+	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\x87\x04\n" +
 	"\aRunNode\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
@@ -1174,7 +1184,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06row_id\x18\f \x01(\tR\x05rowId\x12\x18\n" +
 	"\acatalog\x18\r \x01(\tR\acatalog\x12\x16\n" +
 	"\x06config\x18\x0e \x01(\tR\x06config\x12\x16\n" +
-	"\x06report\x18\x0f \x01(\tR\x06report\x1a9\n" +
+	"\x06report\x18\x0f \x01(\tR\x06report\x12\x18\n" +
+	"\arepeats\x18\x10 \x01(\tR\arepeats\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +

@@ -40,6 +40,7 @@ type Store struct {
 	db      *bbolt.DB
 	account uuid.UUID
 	touched atomic.Int64 // bytes of large values since the last shed
+	shedAt  atomic.Int64 // when that was, in Unix nanoseconds
 	writes  *records.Committer
 	jobs    jobQueue
 }

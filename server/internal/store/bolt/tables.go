@@ -11,6 +11,10 @@ import (
 	"suil.dev/suil/server/internal/store/records"
 )
 
+// appendFill is how full pages are left in a table that grows at its end, as those
+// keyed by time do. The default of a half keeps room for keys that would never come.
+const appendFill = 0.9
+
 // tables implements records.Tables with the buckets in an account's bucket.
 type tables struct {
 	tx      *bbolt.Tx
@@ -96,6 +100,9 @@ func (t tables) Put(table string, key, value []byte) error {
 	bucket, err := account.CreateBucketIfNotExists([]byte(table))
 	if err != nil {
 		return err
+	}
+	if next, _ := bucket.Cursor().Seek(key); next == nil {
+		bucket.FillPercent = appendFill
 	}
 	t.touch(value)
 	return bucket.Put(key, value)

@@ -16,6 +16,10 @@ func (t *Tx) Facts(node string) (*suilv1.Facts, error) {
 	return get[suilv1.Facts](t, nodeFacts, key(node))
 }
 
+func (t *Tx) FactsOf(nodes []string) (map[string]*suilv1.Facts, error) {
+	return byName[suilv1.Facts](t.named(nodeFacts, nodes))
+}
+
 func (t *Tx) AllFacts() (map[string]*suilv1.Facts, error) {
 	return byName[suilv1.Facts](t.rising(nodeFacts, nil, nil))
 }

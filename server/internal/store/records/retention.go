@@ -2,20 +2,20 @@ package records
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/store"
 )
 
 const (
-	retentions  table = "retention"   // "own"
-	perishables table = "perishable"  // since, subject
-	contentUses table = "content use" // sum
+	retentions  table = "retention"      // "own"
+	perishables table = "perishable"     // since, subject
+	uncompared  table = "uncompared run" // since, run
 )
 
 func (t *Tx) Retention() (time.Duration, error) {
@@ -43,32 +43,23 @@ func (t *Tx) DeletePerishable(p *storev1.Perishable) error {
 	return t.delete(perishables, perishableKey(p))
 }
 
-func (t *Tx) uses(sum string) (int64, error) {
-	uses, err := decode[wrapperspb.Int64Value](t.peek(contentUses, key(sum)))
-	return uses.GetValue(), err
+func (t *Tx) Uncompared(limit int) ([]*storev1.Perishable, error) {
+	return list[storev1.Perishable](t.rising(uncompared, nil, nil), limit)
 }
 
-func (t *Tx) UseContent(sum string) (bool, error) {
-	uses, err := t.uses(sum)
-	if err != nil {
-		return false, err
-	}
-	return uses == 0, t.put(contentUses, key(sum), wrapperspb.Int64(uses+1))
+func (t *Tx) PutUncompared(p *storev1.Perishable) error {
+	return t.put(uncompared, perishableKey(p), p)
 }
 
-func (t *Tx) ReleaseContent(sum string) error {
-	switch uses, err := t.uses(sum); {
-	case err != nil || uses == 0:
-		return err
-	case uses > 1:
-		return t.put(contentUses, key(sum), wrapperspb.Int64(uses-1))
+func (t *Tx) DeleteUncompared(p *storev1.Perishable) error {
+	return t.delete(uncompared, perishableKey(p))
+}
+
+func (t *Tx) NextRun(node, id string) (string, error) {
+	for _, next := range t.rising(runsByNode, text(node), text(node).last(id)) {
+		return string(next), nil
 	}
-	for index := 0; t.has(chunks, chunkKey(sum, index)); index++ {
-		if err := t.delete(chunks, chunkKey(sum, index)); err != nil {
-			return err
-		}
-	}
-	return t.delete(contentUses, key(sum))
+	return "", fmt.Errorf("%s %w", runs, store.ErrNotFound)
 }
 
 func (t *Tx) DeleteEvents(run string, limit int) (int, error) {

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	chunks         table = "content"         // sum, index
+	chunks         table = "file"            // sum, index
 	revisions      table = "revision"        // id
 	revisionsByAge table = "revision by age" // time stored, id -> id
 	marks          table = "marked revision" // mark -> id

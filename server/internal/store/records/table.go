@@ -148,6 +148,21 @@ func (t *Tx) through(index entries, records table) entries {
 	}
 }
 
+// named yields the entries that exist, of those with these keys.
+func (t *Tx) named(name table, names []string) entries {
+	keys := make([][]byte, len(names))
+	for i, name := range names {
+		keys[i] = key(name)
+	}
+	return func(yield func(k, value []byte) bool) {
+		for i, value := range t.tables.Get(string(name), keys...) {
+			if value != nil && !yield(keys[i], value) {
+				return
+			}
+		}
+	}
+}
+
 // message is a pointer to a generated message.
 type message[M any] interface {
 	*M

@@ -25,16 +25,33 @@ const (
 	imports         table = "import"           // the importer's key
 )
 
+// summaryKey sorts by name, which a key made with text does not.
+func summaryKey(node string, tool suilv1.Tool) key { return key(node + "\x00").number(int64(tool)) }
+
 func (t *Tx) Summary(node string, tool suilv1.Tool) (*storev1.Summary, error) {
-	return get[storev1.Summary](t, summaries, text(node).number(int64(tool)))
+	return get[storev1.Summary](t, summaries, summaryKey(node, tool))
 }
 
-func (t *Tx) Summaries() ([]*storev1.Summary, error) {
-	return list[storev1.Summary](t.rising(summaries, nil, nil), math.MaxInt)
+func (t *Tx) Summaries(page store.Page[string]) (found []*storev1.Summary, _ error) {
+	machines, last := 0, page.After
+	for _, value := range t.rising(summaries, nil, summaryKey(page.After, math.MaxInt32)) {
+		s, err := decode[storev1.Summary](value)
+		if err != nil {
+			return nil, err
+		}
+		if s.GetNode() != last {
+			machines, last = machines+1, s.GetNode()
+		}
+		if machines > page.Limit {
+			break
+		}
+		found = append(found, s)
+	}
+	return found, nil
 }
 
 func (t *Tx) PutSummary(s *storev1.Summary) error {
-	return t.put(summaries, text(s.GetNode()).number(int64(s.GetTool())), s)
+	return t.put(summaries, summaryKey(s.GetNode(), s.GetTool()), s)
 }
 
 // putBySum stores a record once, however often it is given.
@@ -167,8 +184,8 @@ func (l tableLedger) UsageEvents(period time.Time) (n int, _ error) {
 	return n, nil
 }
 
-func (t *Tx) Standings() (map[string]*storev1.Standing, error) {
-	return byName[storev1.Standing](t.rising(standings, nil, nil))
+func (t *Tx) Standings(nodes []string) (map[string]*storev1.Standing, error) {
+	return byName[storev1.Standing](t.named(standings, nodes))
 }
 
 // byName returns the records of a table whose keys are names.

@@ -68,7 +68,7 @@ func (s *suite) content() {
 	for _, size := range []int{0, 100, store.ChunkSize, store.ChunkSize + 1} {
 		data := bytes.Repeat([]byte("0123456"), size/7+1)[:size]
 		sum := fmt.Sprintf("%x", sha256.Sum256(data))
-		has := func(r store.Reader) (bool, error) { return store.HasContent(r, sum, int64(size)) }
+		has := func(r store.Reader) (bool, error) { return store.HasFile(r, sum, int64(size)) }
 		loader := store.NewLoader(s.store)
 		if size > 0 && loader.Add(s.Context(), sum, int64(size), bytes.NewReader(make([]byte, size))) == nil {
 			s.Error("other bytes were taken under the sum")

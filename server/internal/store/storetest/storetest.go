@@ -33,6 +33,7 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"PendingNodesFollowTheirState":         (*suite).pending,
 		"RowsObeyTheLedgerAndAreIndexed":       (*suite).rows,
 		"ChangesAreIndexedByTimeNodeAndDrift":  (*suite).changes,
+		"SummariesArePagedByMachine":           (*suite).summaries,
 		"UsageHasOneEventOnceItIsMetered":      (*suite).usage,
 		"ReplacedTokenLosesItsFormerSecret":    (*suite).tokens,
 		"OutboxKeepsEventsAndPlaces":           (*suite).outbox,

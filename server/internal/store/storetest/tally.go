@@ -64,3 +64,15 @@ func (s *suite) usage() {
 		expect(s, want, func(r store.Reader) (int, error) { return r.UsageEvents(period) })
 	}
 }
+
+func (s *suite) summaries() {
+	summary := func(node string, tool suilv1.Tool) *storev1.Summary { return &storev1.Summary{Node: node, Tool: tool} }
+	const suil, puppet = suilv1.Tool_TOOL_SUIL, suilv1.Tool_TOOL_PUPPET
+	all := list(summary("a", suil), summary("a", puppet), summary("a-long-name", suil), summary("b", suil), summary("b", puppet))
+	putAll(s, store.Tx.PutSummary, all...)
+	for p, want := range map[store.Page[string]][]*storev1.Summary{
+		page("", 9): all, page("", 1): all[:2], page("a", 1): all[2:3], page("aa", 1): all[3:], page("b", 1): nil,
+	} {
+		expect(s, want, func(r store.Reader) ([]*storev1.Summary, error) { return r.Summaries(p) })
+	}
+}

@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -35,25 +34,36 @@ func (s *suite) outbox() {
 }
 
 func (s *suite) uses() {
-	message := &suilv1.Facts{Hostname: strings.Repeat("x", store.ChunkSize)}
-	content, err := store.Encode(message)
-	s.check(err)
-	data, err := proto.Marshal(message)
-	s.check(err)
-	sameBytes := fmt.Sprintf("%x", sha256.Sum256(data))
-	loader := store.NewLoader(s.store)
-	s.check(loader.Add(s.Context(), sameBytes, int64(len(data)), strings.NewReader(string(data))))
-	s.check(loader.Flush(s.Context(), func(tx store.Tx) error { return errors.Join(content.Put(tx), content.Put(tx)) }))
-
-	for _, stays := range list(true, false, false) {
-		putAll(s, store.Tx.ReleaseContent, content.Sum, sameBytes)
-		for index := range 2 {
-			expect(s, stays, func(r store.Reader) (bool, error) { return r.HasChunk(content.Sum, index) })
-			expect(s, true, func(r store.Reader) (bool, error) { return r.HasChunk(sameBytes, index) })
+	// Both contents have the same long stretch, and one has it twice.
+	var shared strings.Builder
+	for i := range 20_000 {
+		fmt.Fprint(&shared, " 10.0.", i)
+	}
+	messages := list(&suilv1.Facts{Hostname: "a" + shared.String()}, &suilv1.Facts{Hostname: "bb" + shared.String(), Kernel: shared.String()})
+	var contents []store.Content
+	for _, message := range messages {
+		content, err := store.Encode(message)
+		s.check(err)
+		s.update(func(tx store.Tx) error { return errors.Join(content.Put(tx), content.Put(tx)) })
+		contents = append(contents, content)
+	}
+	want := func(i int, stays bool) {
+		s.Helper()
+		var read suilv1.Facts
+		err := s.store.View(s.Context(), func(r store.Reader) error { return store.Decode(r, contents[i].Sum, &read) })
+		if stays && (err != nil || !proto.Equal(&read, messages[i])) || !stays && !errors.Is(err, store.ErrNotFound) {
+			s.Errorf("content %d should be there: %t; got %d bytes, %v", i, stays, proto.Size(&read), err)
 		}
 	}
-	s.update(content.Put)
-	expect(s, true, func(r store.Reader) (bool, error) { return r.HasChunk(content.Sum, 1) })
+	for _, stays := range list(true, false, false) {
+		putAll(s, store.Tx.ReleaseContent, contents[1].Sum)
+		want(0, true)
+		want(1, stays)
+	}
+	putAll(s, store.Tx.ReleaseContent, contents[0].Sum, contents[0].Sum)
+	s.update(contents[1].Put)
+	want(0, false)
+	want(1, true)
 }
 
 func (s *suite) deletion() {
@@ -87,6 +97,9 @@ func (s *suite) deletion() {
 		expect(s, left, func(r store.Reader) ([]*storev1.Run, error) { return r.Runs(node, page("", 9)) })
 	}
 	expect(s, nil, func(r store.Reader) ([]string, error) { return r.FindRuns("b", 9) })
+	for id, next := range map[string]string{"a": "c", "b": "c", "c": ""} {
+		expect(s, next, func(r store.Reader) (string, error) { return store.Optional(r.NextRun("n", id)) })
+	}
 	expect(s, nil, func(r store.Reader) ([]*storev1.RunNode, error) { return r.RunNodes("b", page[int32](0, 9)) })
 	expect(s, nil, func(r store.Reader) ([]*storev1.RunNode, error) { return r.PendingNodes("b", 0, page[int32](0, 9)) })
 }
