@@ -5,6 +5,7 @@
 # make test       every test; as root on Debian, the host tests too
 # make lab        boot lab hosts, apply data/ to them, and open a shell beside them
 # make bench      time Suil and its peers on lab hosts
+# make bench-scale  measure a fleet of 10,000 nodes; CASE and SCALEFLAGS pick less
 # make lint       golangci-lint, go vet and buf
 # make generate   gen/ and the generated reference pages
 
@@ -30,7 +31,7 @@ MAINTAINER := Suil
 PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal/version.stamp=$(VERSION)' \
 	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
 
-.PHONY: build install uninstall dist executors demo test test-packages lab bench lint generate clean FORCE
+.PHONY: build install uninstall dist executors demo test test-packages lab bench bench-scale lint generate clean FORCE
 
 build: executors
 	$(call PROGRAMS,$(BIN))
@@ -79,6 +80,9 @@ lab: build test-packages
 
 bench: build test-packages
 	go run ./test/cmd/bench $(BENCHFLAGS) "$(BIN)/suilctl"
+
+bench-scale: test-packages
+	go test ./test/scale -run '^$$' -bench '$(or $(CASE),.)' -benchtime 1x -timeout 0 $(SCALEFLAGS)
 
 lint:
 	$(call TOOL,lint)

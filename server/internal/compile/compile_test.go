@@ -289,36 +289,6 @@ func TestProbesAreAnsweredInOrder(t *testing.T) {
 		"modules/m/main.star:3:52: warning: m cannot be evaluated without the answers to its probes: NoneType has no .status field or method")
 }
 
-// BenchmarkValidate validates fleets whose nodes have 100 resources each, and all look up every other.
-func BenchmarkValidate(b *testing.B) {
-	for _, size := range []int{1000, 10_000} {
-		site := oneModule(
-			`for i in range(10): directory("/srv/%d" % i, owner = "u%d" % i, mode = "0755")`,
-			`for i in range(10): user("u%d" % i, uid = 2000 + i)`,
-			`for i in range(14): package("p%d" % i)`,
-			`for i in range(65): file("/srv/%d/%d" % (i % 10, i), content = template("t", i = i), notify = "service[s]")`,
-			`service("s", running = True)`,
-		).with(files{
-			"modules/m/module.yaml": "config: {properties: {peers: {type: array, items: {type: string, format: ipv4}}}}",
-			"modules/m/templates/t": "# {{ node.name }} of {{ config.peers | length }}\n{% for n in range(5) %}\nkey{{ n }} = {{ i }} " + strings.Repeat("x", 120) + "\n{% endfor %}",
-			"data/modules/m.yaml":   "m: {peers: !LOOKUP {field: vars.address}}",
-		})
-		delete(site, "data/nodes/n.yaml")
-		var targets []compile.Target
-		for i := range size {
-			targets = append(targets, compile.Target{Node: fmt.Sprint("n", i)})
-			site[fmt.Sprintf("data/nodes/n%d.yaml", i)] = fmt.Sprintf("{role: r, vars: {address: 10.0.%d.%d}}", i/256, i%256)
-		}
-		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			for b.Loop() {
-				if problems := must(site.compiler(nil).Validate(b.Context(), targets)); problems != nil {
-					b.Fatal(text(problems))
-				}
-			}
-		})
-	}
-}
-
 // BenchmarkCompileInAFleet is the cost of one node that looks up all the others.
 func BenchmarkCompileInAFleet(b *testing.B) {
 	for _, size := range []int{20, 2000} {

@@ -1,0 +1,34 @@
+// Package scale measures suilctl and suild, as programs, at the size of a large
+// fleet. `make bench-scale` runs it, and docs/scale.md has the figures.
+//
+// Each benchmark tells one story, whose steps are its sub-benchmarks, so it must
+// be run whole and with -benchtime=1x.
+package scale
+
+import (
+	"flag"
+	"testing"
+)
+
+var (
+	nodes  = flag.Int("nodes", 10_000, "how many nodes the site has")
+	rounds = flag.Int("rounds", 3, "how many rounds of the schedule to measure")
+	rate   = flag.Float64("rate", 28, "how many node runs a second the schedule asks for")
+	rows   = flag.Int("rows", 1_000_000, "how many rows the ledger has")
+	hosts  = flag.Int("hosts", 200, "how many lab hosts to boot")
+)
+
+// step runs a sub-benchmark that the later ones depend on.
+func step(b *testing.B, name string, measure func(*testing.B)) {
+	b.Helper()
+	if !b.Run(name, measure) {
+		b.FailNow()
+	}
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
