@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
+	"google.golang.org/grpc/status"
 
 	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/daemon"
@@ -18,7 +19,7 @@ import (
 
 func main() {
 	if err := run(os.Args[1:]); err != nil && !errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "suild:", err)
+		fmt.Fprintln(os.Stderr, "suild:", status.Convert(err).Message())
 		os.Exit(1)
 	}
 }
