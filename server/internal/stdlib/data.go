@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	starlarkjson "go.starlark.net/lib/json"
@@ -150,8 +151,8 @@ func scalar(v starlark.Value) (*yaml.Node, error) {
 			return nil, errors.New("text must be UTF-8")
 		}
 		// Many readers still follow YAML 1.1, where `no` is false and 22:22 a number.
-		// Unquoted, a no-break space would pass for a slip in pasting.
-		if n.SetString(string(v)); oldScalar.MatchString(n.Value) || strings.ContainsRune(n.Value, '\u00A0') {
+		// Only double quotes have escapes, for the characters that cannot be seen.
+		if n.SetString(string(v)); oldScalar.MatchString(n.Value) || strings.ContainsFunc(n.Value, unseen) {
 			n.Style = yaml.DoubleQuotedStyle
 		}
 	default:
@@ -159,6 +160,8 @@ func scalar(v starlark.Value) (*yaml.Node, error) {
 	}
 	return n, nil
 }
+
+func unseen(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
 
 var oldScalar = regexp.MustCompile(`^((?i:y|n|yes|no|on|off)|[-+]?[\d_]+(:[0-5]?\d)+(\.[\d_]*)?|=|<<)$`)
 

@@ -77,7 +77,7 @@ func TestHelpersRefuseBadInput(t *testing.T) {
 }
 
 func TestEncodingsRoundTrip(t *testing.T) {
-	texts := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a:#"' \n\x{A0}0-9.]{0,8}`))
+	texts := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a:#"' \n\t\x{A0}\x{2028}0-9.]{0,8}`))
 	rapid.Check(t, func(t *rapid.T) {
 		s := texts.Draw(t, "s")
 		for _, expression := range []string{`b64decode(b64encode(s))`, `from_json(to_json([s]))[0]`, `from_yaml(to_yaml({"k": s}))["k"]`} {
