@@ -13,7 +13,7 @@ import (
 var (
 	nodes  = flag.Int("nodes", 10_000, "how many nodes the site has")
 	rounds = flag.Int("rounds", 3, "how many rounds of the schedule to measure")
-	rate   = flag.Float64("rate", 28, "how many node runs a second the schedule asks for")
+	rate   = flag.Float64("rate", 56, "how many node runs a second the schedule asks for")
 	rows   = flag.Int("rows", 1_000_000, "how many rows the ledger has")
 	hosts  = flag.Int("hosts", 200, "how many lab hosts to boot")
 )
@@ -26,9 +26,9 @@ func step(b *testing.B, name string, measure func(*testing.B)) {
 	}
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
+func check(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
 }

@@ -15,7 +15,8 @@ import (
 // simulated nodes. The interval is shortened until the schedule asks for -rate runs
 // a second; 10,000 nodes at 30 minutes would ask for 5.6.
 func BenchmarkSchedule(b *testing.B) {
-	f := startFleet(b)
+	f, s := simulate(b, *nodes)
+	f.server = s.serve(b, b.TempDir())
 	edited := f.names[len(f.names)/2]
 
 	step(b, "facts", func(b *testing.B) {
@@ -43,9 +44,8 @@ func BenchmarkSchedule(b *testing.B) {
 	}
 
 	// Every node looks up the address, and the port is in each of this node's files.
-	f.schedule(b, false)
 	f.write(b, nodeFile(edited), f.nodeData(edited, len(f.names))+"app: {port: 9090}\n")
-	f.catchUp(b)
+	f.schedule(b, false)
 	step(b, "apply-after-an-edit", func(b *testing.B) {
 		f.measure(b, func() { f.suilctl(b, "apply", "--yes") }).reportPer(b, len(f.names))
 	})
@@ -55,7 +55,19 @@ func BenchmarkSchedule(b *testing.B) {
 	f.wantConverged(b, len(f.names))
 }
 
-// fleet is a server and its simulated nodes.
+// TestSimulatedNodesKeepToTheProtocol spares the benchmark a long wait for timeouts,
+// when the server's side has changed.
+func TestSimulatedNodesKeepToTheProtocol(t *testing.T) {
+	f, s := simulate(t, 2)
+	s.suilctl(t, "apply", "--yes")
+	s.write(t, nodeFile(f.names[0]), f.nodeData(f.names[0], 0)+"app: {port: 9090}\n")
+	s.suilctl(t, "apply", "--yes")
+	if written := f.nodes.Written(); written != 65 {
+		t.Errorf("%d files were written, want the 65 of one node", written)
+	}
+}
+
+// fleet is simulated nodes and, once it is started, their server.
 type fleet struct {
 	*server
 	names []string
@@ -63,23 +75,23 @@ type fleet struct {
 	key   string
 }
 
-func startFleet(b *testing.B) *fleet {
-	b.Helper()
-	f := &fleet{names: nodeNames(*nodes), key: filepath.Join(b.TempDir(), "key")}
+func simulate(tb testing.TB, count int) (*fleet, *site) {
+	tb.Helper()
+	f := &fleet{names: nodeNames(count), key: filepath.Join(tb.TempDir(), "key")}
 	public, err := loopback.NewKey(f.key)
-	check(b, err)
+	check(tb, err)
 	f.nodes, err = simulated.Start(f.names, public)
-	check(b, err)
-	b.Cleanup(f.nodes.Close)
+	check(tb, err)
+	tb.Cleanup(f.nodes.Close)
 
-	s := newSite(b, nil)
+	s := newSite(tb, nil)
+	s.env = append(s.env, "SUIL_SSH_CONFIG=none")
 	for i, name := range f.names {
-		s.write(b, nodeFile(name), f.nodeData(name, i))
+		s.write(tb, nodeFile(name), f.nodeData(name, i))
 	}
-	s.write(b, "data/modules/app.yaml", "app:\n  routers: !LOOKUP {field: facts.network.ipv4, nodes: 'n0000[01]'}\n")
-	s.write(b, "data/common.yaml", f.deployment())
-	f.server = s.serve(b, b.TempDir(), "--ssh-config", "none")
-	return f
+	s.write(tb, "data/modules/app.yaml", "app:\n  routers: !LOOKUP {field: facts.network.ipv4, nodes: 'n0000[01]'}\n")
+	s.write(tb, "data/common.yaml", f.deployment())
+	return f, s
 }
 
 // nodeData adds the login by which the simulation tells its nodes apart.

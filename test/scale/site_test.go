@@ -20,17 +20,17 @@ type site struct {
 	command func(path string, args ...string) *exec.Cmd
 }
 
-func newSite(b *testing.B, names []string) *site {
-	b.Helper()
-	s := &site{dir: b.TempDir(), env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.TempDir()}, command: exec.Command}
-	check(b, os.CopyFS(s.dir, os.DirFS("testdata")))
-	s.write(b, "data/common.yaml", "{}\n")
-	s.write(b, "data/roles/app.yaml", "modules: [app]\napp:\n  peers: !LOOKUP {field: vars.address}\n")
+func newSite(tb testing.TB, names []string) *site {
+	tb.Helper()
+	s := &site{dir: tb.TempDir(), env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + tb.TempDir()}, command: exec.Command}
+	check(tb, os.CopyFS(s.dir, os.DirFS("testdata")))
+	s.write(tb, "data/common.yaml", "{}\n")
+	s.write(tb, "data/roles/app.yaml", "modules: [app]\napp:\n  peers: !LOOKUP {field: vars.address}\n")
 	for i, name := range names {
-		s.write(b, nodeFile(name), nodeData(i))
+		s.write(tb, nodeFile(name), nodeData(i))
 	}
 	_, err := testbin.Build(testbin.Suilctl, testbin.Suild, testbin.SuilExecutor)
-	check(b, err)
+	check(tb, err)
 	return s
 }
 
@@ -50,30 +50,30 @@ func nodeData(number int) string {
 }
 
 // write replaces a file in one step, since a server may be following the folder.
-func (s *site) write(b *testing.B, path, content string) {
-	b.Helper()
+func (s *site) write(tb testing.TB, path, content string) {
+	tb.Helper()
 	path, draft := filepath.Join(s.dir, path), filepath.Join(s.dir, "draft")
-	check(b, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(b, os.WriteFile(draft, []byte(content), 0o644))
-	check(b, os.Rename(draft, path))
+	check(tb, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(tb, os.WriteFile(draft, []byte(content), 0o644))
+	check(tb, os.Rename(draft, path))
 }
 
-func (s *site) program(b *testing.B, name string, args ...string) *exec.Cmd {
-	b.Helper()
-	cmd := s.command(testbin.Program(b, name), args...)
+func (s *site) program(tb testing.TB, name string, args ...string) *exec.Cmd {
+	tb.Helper()
+	cmd := s.command(testbin.Program(tb, name), args...)
 	cmd.Dir, cmd.Env = s.dir, slices.Clone(s.env)
 	return cmd
 }
 
 // suilctl runs a command that must succeed, and returns its output and its end.
-func (s *site) suilctl(b *testing.B, args ...string) (string, *os.ProcessState) {
-	b.Helper()
+func (s *site) suilctl(tb testing.TB, args ...string) (string, *os.ProcessState) {
+	tb.Helper()
 	var stderr strings.Builder
-	cmd := s.program(b, testbin.Suilctl, args...)
+	cmd := s.program(tb, testbin.Suilctl, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		b.Fatalf("suilctl %s: %v\n%s%s", strings.Join(args, " "), err, tail(string(out)), tail(stderr.String()))
+		tb.Fatalf("suilctl %s: %v\n%s%s", strings.Join(args, " "), err, tail(string(out)), tail(stderr.String()))
 	}
 	return string(out), cmd.ProcessState
 }

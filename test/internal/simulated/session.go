@@ -48,16 +48,21 @@ func bootstrap(in *bufio.Reader, out io.Writer) error {
 		}
 	}
 	fmt.Fprintf(out, "%[1]s system Linux x86_64 gzip -dc\n%[1]s ready\n", token)
-	var size int
+	var size, piece int64
 	header, err := in.ReadString('\n')
 	if err == nil {
-		_, err = fmt.Sscan(header, &size)
+		_, err = fmt.Sscan(header, &size, &piece)
 	}
 	if err != nil {
 		return err
 	}
-	if _, err := io.CopyN(io.Discard, in, int64(size)); err != nil {
-		return err
+	for ; size > 0; size -= piece {
+		if _, err := io.CopyN(io.Discard, in, min(size, piece)); err != nil {
+			return err
+		}
+		if size > piece {
+			fmt.Fprintln(out, token, "more")
+		}
 	}
 	_, err = fmt.Fprintf(out, "%[1]s starting no\n%[1]s %s\n", token, stdio.Hello)
 	return err
