@@ -28,6 +28,13 @@ func TestAwkwardPaths(t *testing.T) {
 		refused: true, says: "ENOSPC",
 		check: "ls -A /srv/full; cat /srv/full/f", want: "f\nold",
 	}, {
+		name:    "a write keeps no hold on its disk",
+		prepare: "mkdir /srv/brief; mount -t tmpfs none /srv/brief",
+		declare: `
+file("/srv/brief/f", content = "new")
+command("umount", run = "umount /srv/brief && printf new >/srv/brief/f", only_if = "mountpoint /srv/brief")`,
+		check: "mountpoint /srv/brief || true", want: "/srv/brief is not a mountpoint",
+	}, {
 		name:    "a link is written through or replaced as told",
 		prepare: "cd /srv; echo old >real1; echo old >real2; ln -s real1 through; ln -s real2 replaced",
 		declare: `

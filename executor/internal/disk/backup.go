@@ -85,8 +85,10 @@ func (b *Backup) Restore(context.Context) error {
 		return err
 	}
 	defer staged.discard()
-	_, err = staged.install()
-	return err
+	if _, err := staged.install(); err != nil {
+		return err
+	}
+	return p.dir.sync()
 }
 
 func (b *Backup) restoreDirectory(p *place) error {

@@ -19,6 +19,7 @@ var errChanged = errors.New("it changed after it was observed")
 
 // Change carries out an operation on a path. A file's content is read from
 // content, and its validator prints to output. The notes are for the operator.
+// A new file is sure to survive a power cut only after Flush.
 func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io.Reader, output io.Writer) (notes []string, err error) {
 	p, err := locate(op.GetPath(), flagIf(op.GetBecomes() != nil && !op.GetAbsent(), makeParents))
 	if err != nil {
@@ -86,10 +87,13 @@ func (d *Disk) changeFile(ctx context.Context, p *place, op *executorv1.ChangePa
 		return nil, err
 	}
 	atomic, err := staged.install()
-	if !atomic && err == nil {
+	if err != nil {
+		return nil, err
+	}
+	if !atomic {
 		notes = append(notes, p.found.path+" is a mount point, so it was written in place and not atomically")
 	}
-	return notes, err
+	return notes, d.flushLater(p.dir)
 }
 
 func (p *place) stillAsFound() error {

@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -19,8 +20,9 @@ import (
 // Disk is a node's file systems. The zero value is ready, and safe for
 // concurrent use.
 type Disk struct {
-	mu     sync.Mutex
-	hashes map[version]string
+	mu        sync.Mutex
+	hashes    map[version]string
+	unflushed map[inode]*os.File
 	// swept holds the directories already cleared of stale staged files.
 	swept sync.Map
 }

@@ -79,7 +79,7 @@ func (s *stagedFile) path() (string, error) {
 	return path.Join(s.place.dir.path, s.name), nil
 }
 
-// install puts the staged file in its place.
+// install puts the staged file in its place. The caller must flush the directory.
 func (s *stagedFile) install() (atomic bool, err error) {
 	if _, err := s.path(); err != nil {
 		return false, err
@@ -92,7 +92,7 @@ func (s *stagedFile) install() (atomic bool, err error) {
 		return false, s.fail(err)
 	}
 	s.name = ""
-	return true, dir.sync()
+	return true, nil
 }
 
 // installInPlace copies over a mount point, which no rename can replace. If

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -36,7 +37,7 @@ func (s *Service) Apply(stream executorv1.ExecutorService_ApplyServer) error {
 	// Half an operation is worse than a whole one, so none ends with the stream.
 	ctx := context.WithoutCancel(stream.Context())
 	st := &stage{Service: s, stream: stream}
-	err := st.serve(ctx)
+	err := cmp.Or(st.serve(ctx), s.disk.Flush())
 	if warning := st.tidy(ctx); warning != nil && err == nil {
 		return stream.Send(&executorv1.ApplyResponse{Part: &executorv1.ApplyResponse_Warning{Warning: warning.Error()}})
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -23,6 +24,12 @@ func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.W
 	journal := new(guard.Journal) // Forgotten at once, unless the operation is guarded.
 	if op.GetGuarded() {
 		journal = st.guard.Journal()
+	}
+	// Whatever else is done may rely on the files before it, or unmount their disk.
+	if op.GetChangePath() == nil {
+		if err := st.disk.Flush(); err != nil {
+			return nil, fmt.Errorf("flush the files written before: %w", err)
+		}
 	}
 	switch kind := op.GetKind().(type) {
 	case *executorv1.Operation_ChangePath:
