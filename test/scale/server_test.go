@@ -93,8 +93,7 @@ type cost struct {
 // largest resident size meanwhile, which counts the mapped pages of the store.
 func (d *server) measure(b *testing.B, work func()) (c cost) {
 	b.Helper()
-	const resetPeak = "5" // See proc(5).
-	check(b, os.WriteFile(d.proc("clear_refs"), []byte(resetPeak), 0))
+	resetPeak(b, d.pid)
 	cpu, stored := d.cpu(b), d.stored()
 	for b.Loop() {
 		work()
@@ -108,8 +107,15 @@ func (d *server) measure(b *testing.B, work func()) (c cost) {
 	return c
 }
 
+// resetPeak sets a process's peak resident size to its present one. See proc(5).
+func resetPeak(b *testing.B, pid int) {
+	b.Helper()
+	check(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0))
+}
+
 // reportPer reports the cost of each of so many node runs.
 func (c cost) reportPer(b *testing.B, runs int) {
+	b.Helper()
 	b.ReportMetric(float64(runs)/c.wall.Seconds(), "runs/s")
 	b.ReportMetric(1000*c.cpu.Seconds()/float64(runs), "cpu-ms/run")
 	b.ReportMetric(float64(c.stored)/float64(runs), "stored-B/run")

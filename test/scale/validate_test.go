@@ -2,6 +2,8 @@ package scale
 
 import (
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +15,9 @@ func BenchmarkValidate(b *testing.B) {
 	for _, count := range []int{*nodes / 10, *nodes} {
 		s := newSite(b, nodeNames(count))
 		step(b, fmt.Sprint("nodes=", count), func(b *testing.B) {
+			// A child's peak starts at that of its parent.
+			debug.FreeOSMemory()
+			resetPeak(b, os.Getpid())
 			for b.Loop() {
 				out, ended := s.suilctl(b, "validate")
 				if !strings.Contains(out, fmt.Sprint(count, " nodes")) {

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"slices"
-	"sync"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/recent"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/snapshot"
 	"suil.dev/suil/server/internal/store"
@@ -38,14 +37,12 @@ type Options struct {
 type Library struct {
 	options  Options
 	follower follower
-
-	mu    sync.Mutex
-	ready []*content // most recently used last
+	ready    *recent.Cache[string, *content] // by id
 }
 
 // NewLibrary returns a Library.
 func NewLibrary(options Options) *Library {
-	return &Library{options: options}
+	return &Library{options: options, ready: recent.New[string, *content](keptReady)}
 }
 
 // Open returns the revision whose id starts with name, or the current one if
@@ -72,6 +69,15 @@ func (l *Library) Open(ctx context.Context, name string) (*Revision, error) {
 		revision.Warning = warning.about(revision)
 	}
 	return revision, nil
+}
+
+// Reopen returns the current revision like Open, but a central server does not first
+// look whether its folder has changed, which takes a while in a large site.
+func (l *Library) Reopen(ctx context.Context) (*Revision, error) {
+	if l.options.Live {
+		return l.Open(ctx, "")
+	}
+	return l.load(ctx, "")
 }
 
 // Live reports whether the site folder is current as it stands.
@@ -121,7 +127,7 @@ func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
 			return err
 		}
 		revision = &Revision{ID: record.GetInfo().GetId(), Commit: record.GetInfo().GetCommit(), Confined: record.GetConfined()}
-		revision.content, err = l.content(revision.ID, func() (*content, error) {
+		revision.content, err = l.ready.Get(revision.ID, func() (*content, error) {
 			files, err := readManifest(r, record)
 			if err != nil {
 				return nil, err
@@ -139,22 +145,8 @@ func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
 
 // adopt returns a snapshot of the server's own as a revision, without storing it.
 func (l *Library) adopt(snap *snapshot.Snapshot) (*Revision, error) {
-	c, err := l.content(snap.ID(), func() (*content, error) { return l.newContent(snap.Files(), snap) })
+	c, err := l.ready.Get(snap.ID(), func() (*content, error) { return l.newContent(snap.Files(), snap) })
 	return &Revision{ID: snap.ID(), Commit: snap.Commit(), content: c}, err
-}
-
-// content returns the ready content of a revision, making it if need be.
-func (l *Library) content(id string, build func() (*content, error)) (c *content, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if i := slices.IndexFunc(l.ready, func(c *content) bool { return c.snapshot.ID() == id }); i >= 0 {
-		c = l.ready[i]
-		l.ready = slices.Delete(l.ready, i, i+1)
-	} else if c, err = build(); err != nil {
-		return nil, err
-	}
-	l.ready = append(slices.Delete(l.ready, 0, max(0, len(l.ready)+1-keptReady)), c)
-	return c, nil
 }
 
 // newContent reads files from origin until they are stored. Origin is nil if they are.

@@ -19,6 +19,7 @@ import (
 
 	"suil.dev/suil/server/internal/fleet"
 	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/recent"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/store"
 )
@@ -47,7 +48,7 @@ type Engine struct {
 	gate     sync.RWMutex
 	draining bool
 
-	editions editions
+	editions *recent.Cache[editionKey, edition]
 	lender   lender
 
 	mu        sync.Mutex
@@ -59,7 +60,7 @@ type Engine struct {
 func New(o Options) *Engine {
 	return &Engine{
 		store: o.Store, library: o.Library, fleet: o.Fleet, downloads: o.Downloads, log: o.Log, shared: o.Shared,
-		runs: map[string]*run{},
+		editions: recent.New[editionKey, edition](keptEditions), runs: map[string]*run{},
 	}
 }
 

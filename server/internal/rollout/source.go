@@ -2,8 +2,6 @@ package rollout
 
 import (
 	"context"
-	"slices"
-	"sync"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/compile"
@@ -17,30 +15,16 @@ const keptEditions = 16
 
 // edition is a revision with the facts that its lookups read.
 type edition struct {
-	lookedUp string
 	revision *revision.Revision
 	compiler *compile.Compiler
 }
 
-// editions keeps those last used. The schedule has a run for each node, and
-// they could not each afford to read the facts and answer the lookups of all.
-type editions struct {
-	mu   sync.Mutex
-	kept []edition // most recently used last
-}
+type editionKey struct{ revision, lookedUp string }
 
-func (e *Engine) edition(ctx context.Context, id, lookedUp string) (found edition, err error) {
-	c := &e.editions
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.kept, func(k edition) bool { return k.revision.ID == id && k.lookedUp == lookedUp }); i >= 0 {
-		found = c.kept[i]
-		c.kept = slices.Delete(c.kept, i, i+1)
-	} else if found, err = e.readEdition(ctx, id, lookedUp); err != nil {
-		return edition{}, err
-	}
-	c.kept = append(slices.Delete(c.kept, 0, max(0, len(c.kept)+1-keptEditions)), found)
-	return found, nil
+// edition keeps those last used. The schedule has a run for each node, and they
+// could not each afford to read the facts and answer the lookups of all.
+func (e *Engine) edition(ctx context.Context, id, lookedUp string) (edition, error) {
+	return e.editions.Get(editionKey{id, lookedUp}, func() (edition, error) { return e.readEdition(ctx, id, lookedUp) })
 }
 
 func (e *Engine) readEdition(ctx context.Context, id, lookedUp string) (read edition, err error) {
@@ -52,7 +36,7 @@ func (e *Engine) readEdition(ctx context.Context, id, lookedUp string) (read edi
 	}
 	var facts storev1.FactSet
 	err = e.store.View(ctx, func(r store.Reader) error { return store.Decode(r, lookedUp, &facts) })
-	read.lookedUp, read.compiler = lookedUp, read.compiler.WithFacts(site.FactsMap(facts.GetFacts()))
+	read.compiler = read.compiler.WithFacts(site.FactsMap(facts.GetFacts()))
 	return read, err
 }
 

@@ -56,7 +56,7 @@ type search struct {
 func (q search) run(ctx context.Context, s store.Store, library *revision.Library) (_ []*suilv1.RunChanges, err error) {
 	var now current
 	if narrows(q.GetTargets()) {
-		if now, err = openCurrent(ctx, library); err != nil {
+		if now, err = openCurrent(ctx, library, q.page); err != nil {
 			return nil, err
 		}
 	}

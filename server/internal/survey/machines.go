@@ -32,7 +32,7 @@ type Question struct {
 
 // Machines tells where machines stand, by name.
 func Machines(ctx context.Context, s store.Store, library *revision.Library, q Question) ([]*suilv1.Machine, error) {
-	now, err := openCurrent(ctx, library)
+	now, err := openCurrent(ctx, library, q.Page)
 	if err != nil {
 		return nil, err
 	}

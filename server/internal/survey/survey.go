@@ -30,8 +30,14 @@ type current struct {
 	nodes []*site.Node // by name
 }
 
-func openCurrent(ctx context.Context, library *revision.Library) (current, error) {
-	rev, err := library.Open(ctx, "")
+// openCurrent returns the revision for a page of an answer. Only the first page looks for a newer one.
+func openCurrent(ctx context.Context, library *revision.Library, page store.Page[string]) (_ current, err error) {
+	var rev *revision.Revision
+	if page.After == "" {
+		rev, err = library.Open(ctx, "")
+	} else {
+		rev, err = library.Reopen(ctx)
+	}
 	if status.Code(err) == codes.FailedPrecondition {
 		return current{}, nil
 	} else if err != nil {
