@@ -64,7 +64,10 @@ type Resource struct {
 // OmittedRefresh is a refresh that a partial run cannot give, and so must leave owed.
 type OmittedRefresh struct {
 	ID     kind.ID
+	Module string
 	Reload bool
+	// Guard says that the omitted resource is guarded.
+	Guard bool
 }
 
 // FactSet is the facts that a compilation read.

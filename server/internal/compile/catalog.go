@@ -92,7 +92,9 @@ func omit(c *catalog.Catalog, e *catalog.Resource) {
 	id := kind.ID{Kind: e.ID.GetKind(), Name: e.ID.GetName()}
 	for n, i := range slices.Concat(e.RefreshOn, e.ReloadOn) {
 		cause := c.Resources[i]
-		cause.OmittedRefreshes = append(cause.OmittedRefreshes, catalog.OmittedRefresh{ID: id, Reload: n >= len(e.RefreshOn)})
+		cause.OmittedRefreshes = append(cause.OmittedRefreshes, catalog.OmittedRefresh{
+			ID: id, Module: e.Module, Reload: n >= len(e.RefreshOn), Guard: e.Guard,
+		})
 	}
 	e.Requires, e.RefreshOn, e.ReloadOn = nil, nil, nil
 	c.Omitted = append(c.Omitted, e)

@@ -92,7 +92,7 @@ func TestAPartialCatalogueKeepsWhatItLeftOut(t *testing.T) {
 	for _, name := range []string{"o", "just-o"} {
 		c := must(compiler.Compile(t.Context(), compile.Target{Node: "n", Modules: []string{name}}))
 		equal(t, []string{names(c.Resources), names(c.Omitted), c.Resources[0].Module, fmt.Sprint(c.Partial)}, []string{"p /f", "s", "o", "true"})
-		equal(t, c.Resources[1].OmittedRefreshes, []catalog.OmittedRefresh{{ID: kind.ID{Kind: "service", Name: "s"}, Reload: true}})
+		equal(t, c.Resources[1].OmittedRefreshes, []catalog.OmittedRefresh{{ID: kind.ID{Kind: "service", Name: "s"}, Module: "m", Reload: true}})
 	}
 	_, err := compiler.Compile(t.Context(), compile.Target{Node: "n", Modules: []string{"just-0"}})
 	wantError(t, err, `unknown module "just-0"`, `did you mean "just-o"?`)

@@ -11,6 +11,7 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/kind"
 	"suil.dev/suil/server/internal/link"
 )
@@ -50,9 +51,23 @@ func (r *run) guards(res *resource, diff kind.Diff) bool {
 
 // feedsGuarded reports whether a resource is a path that refreshes a guarded resource.
 func (r *run) feedsGuarded(res *resource) bool {
-	return len(kind.Paths(res.Desired)) > 0 && slices.ContainsFunc(r.resources[res.index:], func(later *resource) bool {
-		return later.Guard && slices.Contains(later.refreshers(), res.index)
-	})
+	if len(kind.Paths(res.Desired)) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(res.OmittedRefreshes, func(omitted catalog.OmittedRefresh) bool { return omitted.Guard }) ||
+		slices.ContainsFunc(r.resources[res.index:], func(later *resource) bool {
+			return later.Guard && slices.Contains(later.refreshers(), res.index)
+		})
+}
+
+// testable refuses a guarded change whose refresh a partial run leaves out. It
+// would take effect in a later run, which has no undo for it.
+func (r *run) testable(res *resource, diff kind.Diff) error {
+	if len(res.OmittedRefreshes) == 0 || !r.guards(res, diff) {
+		return nil
+	}
+	omitted := res.OmittedRefreshes[0]
+	return fmt.Errorf("the login cannot be tested without the refresh of %s: add %s to --module", omitted.ID, omitted.Module)
 }
 
 // awaitedByGuard reports whether an unsettled change refreshes a resource.

@@ -65,6 +65,25 @@ func TestAGuardedChangeThatCannotBeTestedIsUndone(t *testing.T) {
 	n.wantFile("config", "allow")
 }
 
+func TestAGuardedChangeWhoseRefreshIsLeftOutIsRefused(t *testing.T) {
+	for name, fileIsGuarded := range map[string]bool{"a guarded file": true, "a guarded refresh": false} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t)
+			n.write("config", "allow")
+			config := n.file("config", "deny")
+			config.Guard = fileIsGuarded
+			config.OmittedRefreshes = []catalog.OmittedRefresh{{ID: kind.ID{Kind: "service", Name: "door"}, Module: "doors", Guard: !fileIsGuarded}}
+			n.job.Login.Confirm = func(context.Context) error { return nil }
+			n.plan().want("failed")
+			n.apply().want("failed").fails("apply", "add doors to --module")
+			n.wantFile("config", "allow")
+
+			n.write("config", "deny")
+			n.apply().want("unchanged")
+		})
+	}
+}
+
 func TestALoginBeingSetUpIsTestedLast(t *testing.T) {
 	n := newNode(t)
 	n.file("user", "x").Guard = true

@@ -148,6 +148,9 @@ func (r *run) diff(res *resource, in kind.Input, pending *overlay) (kind.Diff, e
 func (r *run) judge(res *resource, rs results, pending *overlay) (kind.Diff, error) {
 	refresh, cause := r.refreshOf(res, rs)
 	diff, err := r.diff(res, kind.Input{Refresh: refresh}, pending)
+	if err == nil {
+		err = r.testable(res, diff)
+	}
 	if err != nil {
 		return diff, err
 	}
