@@ -26,6 +26,10 @@ const (
 // MaxMessageSize bounds a gRPC message in either direction.
 const MaxMessageSize = 16 << 20
 
+// Window is how much either end may send ahead. It is what SSH itself allows. Left to
+// itself gRPC starts with 64 KiB, and pings after every read to find out more.
+const Window = 2 << 20
+
 // Conn joins two streams into a connection, which ends when either of them does.
 // Closing it closes w. Its deadlines and its Close take effect at once, even if
 // the streams themselves are stuck.

@@ -16,6 +16,8 @@ import (
 func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistrar)) {
 	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(stdio.MaxMessageSize),
+		grpc.StaticStreamWindowSize(stdio.Window),
+		grpc.StaticConnWindowSize(stdio.Window),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: stdio.PingAfter, Timeout: stdio.PingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: stdio.PingAfter / 2, PermitWithoutStream: true}),
 	)

@@ -43,6 +43,8 @@ func newSession(p *process) (*Session, error) {
 		}),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), // SSH is the security.
 		grpc.WithIdleTimeout(0),
+		grpc.WithStaticStreamWindowSize(stdio.Window),
+		grpc.WithStaticConnWindowSize(stdio.Window),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: stdio.PingAfter, Timeout: stdio.PingTimeout, PermitWithoutStream: true}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(stdio.MaxMessageSize)),
 	)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"suil.dev/suil/server/internal/remote/login"
 )
 
 // shellPath is the whole command that a login shell is given, so tcsh or fish will do.
@@ -21,6 +23,7 @@ const shellPath = "/bin/sh"
 type shell struct {
 	// user is who logged in. A local shell has none.
 	user           string
+	roundTrip      time.Duration
 	stdin          io.WriteCloser
 	stdout, stderr io.Reader
 	// wait returns the exit status, or false if the connection ended without one.
@@ -29,8 +32,8 @@ type shell struct {
 	hangUp func()
 }
 
-func sshShell(ctx context.Context, client *ssh.Client, timeout time.Duration) (_ *shell, err error) {
-	sh := &shell{user: client.User(), hangUp: func() { client.Close() }}
+func sshShell(ctx context.Context, client *login.Client, timeout time.Duration) (_ *shell, err error) {
+	sh := &shell{user: client.User(), roundTrip: client.RoundTrip, hangUp: func() { client.Close() }}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))
 	defer cancel()
 	defer context.AfterFunc(ctx, sh.hangUp)()

@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"suil.dev/suil/server/internal/remote/payload"
 )
 
-// pieceSize is how much of an upload is sent before the node must ask for more. OpenSSH's
-// sshd copies its whole buffer for each packet that the node is not ready for, so an
-// upload in one piece costs the node more than the login and gunzip together. Each
-// further piece costs a round trip.
-const pieceSize = 768 << 10
+// An upload goes in pieces, each of which the node must ask for. OpenSSH's sshd copies its
+// whole buffer for each packet that gunzip is not ready for, so an upload in one piece costs
+// the node more than the login and gunzip together. Only on a long link do the round
+// trips cost more still.
+const (
+	pieceSize = 512 << 10
+	longLink  = 15 * time.Millisecond
+)
 
 // install uploads the program to each folder that the node offers, until one holds it.
 // It reports whether the node is now starting it through sudo.
@@ -56,9 +60,13 @@ func (b *bootstrap) upload(program *payload.Payload, gzip bool) (err error) {
 		}
 		sum = fmt.Sprintf("%x", sha256.Sum256(content))
 	}
-	b.send(fmt.Appendf(nil, "%d %d %s\n", len(content), pieceSize, sum))
-	for ; len(content) > pieceSize; content = content[pieceSize:] {
-		b.sendSteadily(content[:pieceSize])
+	piece := pieceSize
+	if b.process.roundTrip > longLink {
+		piece = len(content)
+	}
+	b.send(fmt.Appendf(nil, "%d %d %s\n", len(content), piece, sum))
+	for ; len(content) > piece; content = content[piece:] {
+		b.sendSteadily(content[:piece])
 		if _, _, err := b.hearOfUpload(); err != nil {
 			return err
 		}

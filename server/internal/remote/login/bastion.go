@@ -27,7 +27,7 @@ type bastion struct {
 	identity string
 	// ready is closed once client or err is set.
 	ready  chan struct{}
-	client *ssh.Client
+	client *Client
 	err    error
 	// close abandons the login, or ends the connection.
 	close context.CancelFunc
@@ -37,7 +37,7 @@ type bastion struct {
 	idle  *time.Timer
 }
 
-type logInFunc func(context.Context, *hop) (*ssh.Client, error)
+type logInFunc func(context.Context, *hop) (*Client, error)
 
 // acquire returns a connection to a jump host, to be released after use. Those who
 // wait for one login share its failure too.

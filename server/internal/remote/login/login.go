@@ -44,6 +44,13 @@ type Request struct {
 	Timeout        time.Duration
 }
 
+// A Client is a login.
+type Client struct {
+	*ssh.Client
+	// RoundTrip is how long connecting took, which is a fair guess at the link's round trip.
+	RoundTrip time.Duration
+}
+
 // A Dialer logs in to nodes. It is safe for concurrent use.
 type Dialer struct {
 	options    Options
@@ -62,7 +69,7 @@ func NewDialer(o Options) *Dialer {
 func (d *Dialer) Close() { d.bastions.close() }
 
 // Dial logs in on a new connection. Only those to jump hosts are shared.
-func (d *Dialer) Dial(ctx context.Context, r Request) (*ssh.Client, error) {
+func (d *Dialer) Dial(ctx context.Context, r Request) (*Client, error) {
 	h, err := d.resolve(ctx, r)
 	if err != nil {
 		return nil, err
@@ -84,7 +91,7 @@ func (d *Dialer) User(ctx context.Context, r Request) (string, error) {
 
 // logIn asks for a passphrase only when the keys that need none will not do, and never
 // while a deadline is running.
-func (d *Dialer) logIn(ctx context.Context, h *hop) (*ssh.Client, error) {
+func (d *Dialer) logIn(ctx context.Context, h *hop) (*Client, error) {
 	keys, err := d.keys.gather(h)
 	if err != nil {
 		return nil, err
@@ -98,7 +105,7 @@ func (d *Dialer) logIn(ctx context.Context, h *hop) (*ssh.Client, error) {
 	return client, err
 }
 
-func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*ssh.Client, error) {
+func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*Client, error) {
 	leave, err := d.handshakes.enter(ctx, h.endpoint())
 	if err != nil {
 		return nil, err
@@ -123,7 +130,7 @@ func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*ssh.Client,
 
 // persist tries again when sshd hangs up before the key exchange, which is how it sheds
 // load (MaxStartups). It retries nothing else.
-func (d *Dialer) persist(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*ssh.Client, error) {
+func (d *Dialer) persist(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, &timeoutError{h.timeout})
 	defer cancel()
 	const attempts = 6
@@ -142,15 +149,17 @@ func (d *Dialer) persist(ctx context.Context, h *hop, dial dialFunc, keys *offer
 
 var errHungUp = errors.New("closed the connection before the key exchange")
 
-func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*ssh.Client, error) {
+func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
 	trust, err := d.trustFor(ctx, h)
 	if err != nil {
 		return nil, err
 	}
+	dialed := time.Now()
 	conn, err := dial(ctx)
 	if err != nil {
 		return nil, err
 	}
+	roundTrip := time.Since(dialed)
 	disarm := context.AfterFunc(ctx, func() { conn.Close() })
 	defer disarm()
 
@@ -169,7 +178,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		},
 	})
 	if err == nil {
-		return ssh.NewClient(sshConn, channels, requests), nil
+		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: roundTrip}, nil
 	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))

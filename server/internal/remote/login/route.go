@@ -42,7 +42,7 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 
 	conn, err := new(net.Dialer).DialContext(dialing, "tcp", address)
 	if err == nil {
-		return conn, nil
+		return ackAtOnce(conn), nil
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
