@@ -23,7 +23,7 @@ convergence_run.drift_corrected, node.stale and rollout.halted.`,
 suilctl events --type node.stale --since 7d --csv`,
 		Args: cobra.NoArgs,
 	}
-	request, limit := &suilv1.ListFleetEventsRequest{}, addLimit(cmd.Flags())
+	request, limit := &suilv1.ListFleetEventsRequest{}, addLimit(cmd.Flags(), defaultLimit)
 	cmd.Flags().StringVar(&request.Type, "type", "", "only events of this `type`")
 	cmd.Flags().StringVar(&request.Node, "node", "", "only events about this `node`")
 	cmd.Flags().Func("since", "only events of the last `time`, such as 12h or 7d", func(text string) error {

@@ -77,8 +77,24 @@ func addRevision(flags *pflag.FlagSet) *string {
 
 const defaultLimit = 20
 
-func addLimit(flags *pflag.FlagSet) *uint {
-	return flags.UintP("limit", "n", defaultLimit, "list at most this `many`; 0 lists all")
+// limit is the most items that a command lists.
+type limit int
+
+func addLimit(flags *pflag.FlagSet, most limit) *limit {
+	flags.VarP(&most, "limit", "n", "list at most this `many`; 0 lists all")
+	return &most
+}
+
+func (l *limit) String() string { return strconv.Itoa(int(*l)) }
+func (*limit) Type() string     { return "int" }
+
+func (l *limit) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return errors.New("it must be a number from 0 up")
+	}
+	*l = limit(n)
+	return nil
 }
 
 // osFlag is the operating system to assume for nodes never seen.

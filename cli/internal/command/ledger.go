@@ -51,7 +51,7 @@ other, or "found" and left by an audit.
 suilctl drift --role web --since 7d --csv`,
 	}
 	targets, since := a.addTargets(cmd), addSince(cmd.Flags())
-	limit := cmd.Flags().UintP("limit", "n", driftLimit, "list at most this `many`; 0 lists all")
+	limit := addLimit(cmd.Flags(), driftLimit)
 	return listOf(view.Drift(), "No drift.", func(ctx context.Context, args []string) ([]*suilv1.Drift, error) {
 		if err := a.connect(ctx); err != nil {
 			return nil, err
@@ -77,7 +77,7 @@ suilctl rows web1 --limit 0 --csv`,
 	}
 	var job string
 	addID(cmd.Flags(), &job, "job", "only the rows with this external_ref, such as a run's whole `id`")
-	limit := addLimit(cmd.Flags())
+	limit := addLimit(cmd.Flags(), defaultLimit)
 	return listOf(view.Rows(), "No rows.", func(ctx context.Context, args []string) ([]*suilv1.ConvergenceRun, error) {
 		if err := a.connect(ctx); err != nil {
 			return nil, err

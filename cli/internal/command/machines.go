@@ -128,7 +128,7 @@ suilctl query --resource /etc/hosts --history web1`,
 	})
 	addID(cmd.Flags(), &req.Resource, "resource", "only machines that manage this `resource`")
 	history := cmd.Flags().Bool("history", false, "list what runs did to the resource, newest first")
-	since, limit := addSince(cmd.Flags()), addLimit(cmd.Flags())
+	since, limit := addSince(cmd.Flags()), addLimit(cmd.Flags(), defaultLimit)
 	targets, csv := a.addTargets(cmd), addCSV(cmd.Flags())
 
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {

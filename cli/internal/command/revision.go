@@ -60,7 +60,7 @@ func (a *app) revisionsCommand() *cobra.Command {
 suilctl apply --revision 5d41402abc4b`,
 		Args: cobra.NoArgs,
 	}
-	limit := addLimit(cmd.Flags())
+	limit := addLimit(cmd.Flags(), defaultLimit)
 	return listOf(view.Revisions(), "No revisions.", func(ctx context.Context, _ []string) ([]*suilv1.Revision, error) {
 		if err := a.connect(ctx); err != nil {
 			return nil, err
