@@ -144,7 +144,9 @@ func (e environment) fill(flags *pflag.FlagSet) (err error) {
 		if kind, _ := pflag.UnquoteUsage(flag); os.Getenv(name) == "" && isRelativePath(kind, value) {
 			value = filepath.Join(e.site, value)
 		}
-		err = errors.Join(err, flag.Value.Set(value))
+		if flag.Value.Set(value) != nil {
+			err = errors.Join(err, fmt.Errorf("%s is not a valid value for --%s", name, flag.Name))
+		}
 	})
 	return err
 }

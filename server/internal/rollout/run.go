@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -13,6 +14,7 @@ import (
 	"suil.dev/suil/server/internal/converge"
 	"suil.dev/suil/server/internal/fleet"
 	"suil.dev/suil/server/internal/remote"
+	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -54,7 +56,8 @@ func (e *Engine) join(ctx context.Context, id string) *run {
 					stopWork(errors.New(p.GetReason()))
 				}
 				if counts := p.GetCounts(); p.GetOver() {
-					e.log.InfoContext(ctx, "run finished", "run", id, "reason", p.GetReason(), "changed", counts.GetChanged(),
+					state := strings.ToLower(strings.TrimPrefix(pace.FinalState(p).String(), "RUN_STATE_"))
+					e.log.InfoContext(ctx, "run finished", "run", id, "state", state, "reason", p.GetReason(), "changed", counts.GetChanged(),
 						"failed", counts.GetFailed(), "unreachable", counts.GetUnreachable(), "untried", counts.GetPending())
 				}
 			})

@@ -57,7 +57,10 @@ func Decide(p *storev1.Progress, world World) (Step, error) {
 		return step, admit(p, world, &step)
 	}
 	if p.GetCounts().GetRunning() == 0 {
-		p.Over, step.End = true, finalState(p)
+		p.Over, step.End = true, FinalState(p)
+		if step.End == suilv1.RunState_RUN_STATE_SUCCEEDED {
+			p.Reason = ""
+		}
 	}
 	return step, nil
 }
@@ -239,13 +242,12 @@ func Stop(p *storev1.Progress, state suilv1.RunState, reason string) {
 	}
 }
 
-// finalState tells how a run with no node in hand ends. A stop that came too
+// FinalState tells how a run with no node in hand ends. A stop that came too
 // late to keep any node from converging leaves no mark.
-func finalState(p *storev1.Progress) suilv1.RunState {
+func FinalState(p *storev1.Progress) suilv1.RunState {
 	counts := p.GetCounts()
 	switch {
 	case counts.GetPending()+counts.GetFailed()+counts.GetUnreachable() == 0 && p.GetEnding() != suilv1.RunState_RUN_STATE_REJECTED:
-		p.Reason = ""
 		return suilv1.RunState_RUN_STATE_SUCCEEDED
 	case stopped(p):
 		return p.GetEnding()
