@@ -16,7 +16,8 @@ import (
 type Memory struct {
 	// Owed holds the refreshes that a change called for, and that have not succeeded.
 	Owed []Owed `json:"owed,omitempty"`
-	// SensitivePaths holds the digest of every path that has had a secret in it.
+	// SensitivePaths holds the digest of every path, and every attribute without
+	// one, that has had a secret in it.
 	SensitivePaths []string `json:"sensitive_paths,omitempty"`
 	// Managed holds the resources that have been applied, and stay on the node.
 	Managed []kind.ID `json:"managed,omitempty"`

@@ -40,8 +40,17 @@ func (r *run) gatherSensitivePaths() {
 				r.sensitivePaths[pathDigest(path)] = true
 			}
 		}
+		if len(kind.Paths(res.Desired)) == 0 && kind.Lasting(res.Desired) {
+			for _, name := range res.Sensitive {
+				r.sensitivePaths[pathDigest(attributePath(idOf(res.ID), name))] = true
+			}
+		}
 	}
 }
+
+// attributePath stands for where an attribute is kept, if its resource has no
+// file of its own, as with a user's comment.
+func attributePath(id kind.ID, name string) string { return id.String() + "." + name }
 
 // spreadSensitivity marks the files that links make the same as sensitive ones.
 func (r *run) spreadSensitivity(observed []*resource) {
@@ -91,6 +100,8 @@ func (r *run) redact(res *resource, changes []*suilv1.Change) []*suilv1.Change {
 func (r *run) hides(res *resource, c *suilv1.Change) bool {
 	name, sensitivePath := c.GetAttribute(), r.onSensitivePath(res)
 	switch {
+	case r.isSensitive(attributePath(res.id, name)):
+		return true
 	case len(res.Sensitive) == 0 && !sensitivePath:
 		return false
 	case slices.Contains(res.Sensitive, name), name == "content", c.GetDiff() != "":

@@ -3,6 +3,7 @@ package converge_test
 import (
 	"fmt"
 	"os"
+	"os/user"
 	"strings"
 	"testing"
 
@@ -79,6 +80,23 @@ func TestOnlyASecretThatIsWrittenMakesAPathSensitive(t *testing.T) {
 	n.reset()
 	n.add("symlink", "l", &kind.Symlink{Path: n.path("l"), Target: "public"})
 	n.wantHidden(n.plan().want("would_change"), "hunter2")
+}
+
+func TestSensitivitySticksToAnAttributeWithoutAPath(t *testing.T) {
+	me, err := user.Current()
+	if err != nil {
+		t.Fatal(err)
+	}
+	n := newNode(t)
+	n.add("user", me.Username, &kind.User{Name: me.Username}).Sensitive = []string{"comment"}
+	n.apply().sent(0)
+
+	n.reset()
+	n.add("user", me.Username, &kind.User{Name: me.Username, Shell: "/public/shell", Comment: new("public comment")})
+	changes := n.plan().want("would_change").GetResources()[0].GetChanges()
+	if len(changes) != 2 || changes[0].GetAfter() != "/public/shell" || !changes[1].GetSensitive() || changes[1].GetBefore() != "" {
+		t.Errorf("the changes are %v", changes)
+	}
 }
 
 func TestASecretInTheNameOfAnEditedFileIsNotStored(t *testing.T) {
