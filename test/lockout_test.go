@@ -9,7 +9,7 @@ modules: [base, nftables]
 ssh: {settings: {MaxAuthTries: 5}}
 nftables: {input: {rules: [{name: ssh, tcp: 22}]}}
 `
-	const state = `nft list ruleset; find /etc/ssh /etc/sudoers.d /etc/nftables.d /home/admin/.ssh -type f | sort | xargs sha256sum`
+	const state = `nft list ruleset; find /etc/fstab /etc/ssh /etc/sudoers.d /etc/nftables.d /home/admin/.ssh -type f | sort | xargs sha256sum`
 
 	for name, data := range map[string]string{
 		"a firewall drops the live connection": `
@@ -21,6 +21,9 @@ ssh: {settings: {AllowUsers: [nobody]}}`,
 		"sudoers takes its rights away": `
 modules: [sudo]
 sudo: {rules: [{name: nothing, users: admin, runas: ALL, commands: ["!ALL"]}]}`,
+		"a mount hides its home": `
+modules: [mounts]
+mounts: {filesystems: {/home: {source: tmpfs, type: tmpfs}}}`,
 		"its key is replaced": `
 modules: [accounts]
 accounts:

@@ -1,7 +1,9 @@
 package converge_test
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -48,6 +50,22 @@ func TestADownloadWithTheWrongHashNeverReachesTheNode(t *testing.T) {
 	n.add("download", "f", &kind.Download{Path: n.path("f"), Origin: origin})
 	n.wantHidden(n.apply().fails("apply", "the content's sha256 is"), "hunter2")
 	n.wantFile("f", absent)
+}
+
+func TestAnArchiveThatBringsKeysIsGuarded(t *testing.T) {
+	n := newNode(t)
+	pack := exec.Command("sh", "-c", "mkdir .ssh && echo other >.ssh/authorized_keys && tar c .ssh")
+	pack.Dir = t.TempDir()
+	archive, err := pack.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	origin, _ := serve(t, archive)
+	n.write("home/.ssh/authorized_keys", "ours")
+	n.add("archive", "home", &kind.Archive{Path: n.path("home"), Origin: origin})
+	n.job.Login.Confirm = func(context.Context) error { return errors.New("permission denied") }
+	n.apply().want("reverted")
+	n.wantFile("home/.ssh/authorized_keys", "ours")
 }
 
 func TestAnArchiveIsUnpackedAndMendedMemberByMember(t *testing.T) {

@@ -117,6 +117,7 @@ func (a *Archive) Diff(in Input) (Diff, error) {
 		if len(d.Changes) == shown {
 			continue
 		}
+		d.Guard = d.Guard || controlsLogin(found.GetPath())
 		first := d.Changes[shown]
 		first.Attribute = first.GetAttribute() + " of " + found.GetPath()
 		if differing++; differing <= maxMembersShown {

@@ -58,7 +58,8 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 	if r.absent() {
-		return r.diffAbsent(found, in.Scope)
+		err := r.diffAbsent(&d, found, in.Scope)
+		return d, err
 	}
 	if found.GetType() == typeAbsent && r.Create != nil && !*r.Create {
 		return Diff{Vacant: true}, nil
@@ -74,21 +75,20 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	return d, nil
 }
 
-func (r *Directory) diffAbsent(found *executorv1.PathState, scope *Scope) (Diff, error) {
-	d := Diff{Set: r.Set}
+func (r *Directory) diffAbsent(d *Diff, found *executorv1.PathState, scope *Scope) error {
 	entries := found.GetEntries()
 	switch {
 	case found.GetType() == typeAbsent:
 	case scope.needs(r.Path):
-		return d, fmt.Errorf("%s holds paths that other resources manage", r.Path)
+		return fmt.Errorf("%s holds paths that other resources manage", r.Path)
 	case found.GetMountPoint() || slices.ContainsFunc(entries, (*executorv1.DirectoryEntry).GetMountPoint):
-		return d, fmt.Errorf("something is mounted on or under %s: unmount it first", r.Path)
+		return fmt.Errorf("something is mounted on or under %s: unmount it first", r.Path)
 	case len(entries) > 0 && !r.Recursive:
-		return d, fmt.Errorf("%s is not empty: say recursive = True to remove all it holds", r.Path)
+		return fmt.Errorf("%s is not empty: say recursive = True to remove all it holds", r.Path)
 	}
 	d.removeEntries(found, entries)
 	d.remove(found)
-	return d, nil
+	return nil
 }
 
 // strays returns what a purge removes. Each entry of the directory goes whole or

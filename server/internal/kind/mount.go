@@ -2,6 +2,7 @@ package kind
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,7 +46,8 @@ func (m *Mount) Probes() []*executorv1.Probe {
 
 // Diff implements Resource.
 func (m *Mount) Diff(in Input) (Diff, error) {
-	var d Diff
+	// A mount on the login's home hides its keys.
+	d := Diff{Guard: slices.Contains(in.Logins, path.Base(m.Path))}
 	file, found := in.Observed[0].GetPath(), in.Observed[1].GetMount()
 	text, err := textOf(file)
 	if err != nil {
@@ -146,3 +148,4 @@ func (*Mount) shares(other Resource) bool {
 
 func (*Mount) paths() []string { return []string{fstabFile} }
 func (m *Mount) absent() bool  { return m.State == Absent }
+func (m *Mount) guarded() bool { return controlsLogin(m.Path) }

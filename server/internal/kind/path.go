@@ -58,6 +58,10 @@ func controlsLogin(p string) bool {
 			return true
 		}
 	}
+	switch p {
+	case "/home", "/etc", "/usr", "/usr/bin", "/usr/sbin", "/usr/bin/sudo", "/usr/sbin/sshd", "/etc/shells":
+		return true
+	}
 	return path.Base(p) == ".ssh" || strings.Contains(p, "/.ssh/authorized_keys")
 }
 

@@ -166,7 +166,8 @@ func (s *Service) unitFile() ID { return ID{"file", "/etc/systemd/system/" + s.u
 func (s *Service) stem() string { return unitSuffix.ReplaceAllString(s.Name, "") }
 
 func unitControlsLogin(unit string) bool {
-	return slices.Contains([]string{"ssh", "sshd", "nftables", "firewalld", "ufw"}, strings.TrimSuffix(unit, path.Ext(unit)))
+	units := []string{"ssh", "sshd", "nftables", "firewalld", "ufw", "networking", "systemd-networkd", "NetworkManager"}
+	return slices.Contains(units, strings.TrimSuffix(unit, path.Ext(unit)))
 }
 
 func isFalse(b *bool) bool { return b != nil && !*b }

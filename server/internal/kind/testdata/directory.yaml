@@ -56,3 +56,10 @@
   changes: ["mode: 0755 -> 0777"]
   operations: ['change_path {path: "/home/admin" expect {type: DIR} metadata {mode: 0777}}']
   guard: true
+- name: is guarded if it is the login's home and goes
+  resource: {directory: /home/admin, state: absent}
+  logins: [admin]
+  observed: ['path {path: "/home/admin" type: DIR}', 'owner {}']
+  changes: ["state: present -> absent"]
+  operations: ['change_path {path: "/home/admin" expect {type: DIR} absent: true}']
+  guard: true

@@ -36,3 +36,22 @@
   missing: true
 - {name: does not fight a whole fstab, resource: {mount: /m}, others: [{file: /etc/fstab, content: x}], conflict: undo each other}
 - {name: adds no field, resource: {mount: /m, options: "a 0 0\nx"}, invalid: white space}
+- name: is guarded over every home
+  resource: {mount: /home}
+  observed: ['path {type: FILE content: "/dev/a /home xfs defaults 0 2\n"}', 'mount {}']
+  changes: ["mounted: false -> true"]
+  operations:
+    - >-
+      run {command {argv: ["mount", "--types", "xfs", "--options", "defaults,X-mount.mkdir", "--source", "/dev/a", "--target", "/home"]}
+      undo {argv: ["umount", "--", "/home"]}}
+  guard: true
+- name: is guarded on the login's home
+  resource: {mount: /srv/admin}
+  logins: [admin]
+  observed: ['path {type: FILE content: "/dev/a /srv/admin xfs defaults 0 2\n"}', 'mount {}']
+  changes: ["mounted: false -> true"]
+  operations:
+    - >-
+      run {command {argv: ["mount", "--types", "xfs", "--options", "defaults,X-mount.mkdir", "--source", "/dev/a", "--target", "/srv/admin"]}
+      undo {argv: ["umount", "--", "/srv/admin"]}}
+  guard: true

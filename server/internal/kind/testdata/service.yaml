@@ -63,3 +63,10 @@
   observed: ['unit {id: "a.service" file_state: "enabled" active_state: "activating"}']
   changes: ["refresh: -> restart"]
   operations: ['change_unit {name: "a.service" action: UNIT_ACTION_RESTART}']
+- name: is restarted under guard if it runs the network
+  resource: {service: networking}
+  refresh: restart
+  observed: ['unit {id: "networking.service" file_state: "enabled" active_state: "active"}']
+  changes: ["refresh: -> restart"]
+  operations: ['change_unit {name: "networking.service" action: UNIT_ACTION_RESTART}']
+  guard: true
