@@ -29,16 +29,16 @@ func BenchmarkLab(b *testing.B) {
 	s.write(b, "data/common.yaml", "deployment: {ssh_user: admin, timeout: 5m}\n")
 	d := s.serve(b, b.TempDir(), "--ssh-config", l.SSHConfig)
 
-	step(b, "first-apply", func(b *testing.B) {
+	need(b, b.Run("first-apply", func(b *testing.B) {
 		d.measure(b, func() { d.suilctl(b, "apply", "--yes") }).reportPer(b, len(names))
-	})
+	}))
 	for _, h := range l.Hosts {
 		if got, want := h.Run(b, converged, h.Name, fmt.Sprint(len(names))), "5\n10\n10\n65\nactive"; got != want {
 			b.Fatalf("%s has %q, want %q", h.Name, got, want)
 		}
 	}
-	step(b, "all-at-once", func(b *testing.B) {
+	need(b, b.Run("all-at-once", func(b *testing.B) {
 		d.measure(b, func() { d.suilctl(b, "apply", "--yes", "--parallel", fmt.Sprint(len(names))) }).reportPer(b, len(names))
-	})
+	}))
 	d.wantConverged(b, len(names))
 }

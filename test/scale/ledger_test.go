@@ -55,7 +55,7 @@ func ask(b *testing.B, d *server) {
 		{"runs list --node n00001", "user:"},
 		{"rows n00001", "n00001"},
 	} {
-		step(b, question.command, func(b *testing.B) {
+		b.Run(question.command, func(b *testing.B) {
 			const times = 3
 			var client time.Duration
 			c := d.measure(b, func() {

@@ -18,10 +18,10 @@ var (
 	hosts  = flag.Int("hosts", 200, "how many lab hosts to boot")
 )
 
-// step runs a sub-benchmark that the later ones depend on.
-func step(b *testing.B, name string, measure func(*testing.B)) {
+// need ends a benchmark if a step has failed that the later ones depend on.
+func need(b *testing.B, passed bool) {
 	b.Helper()
-	if !b.Run(name, measure) {
+	if !passed {
 		b.FailNow()
 	}
 }

@@ -19,22 +19,22 @@ func BenchmarkSchedule(b *testing.B) {
 	f.server = s.serve(b, b.TempDir())
 	edited := f.names[len(f.names)/2]
 
-	step(b, "facts", func(b *testing.B) {
+	need(b, b.Run("facts", func(b *testing.B) {
 		f.measure(b, func() { f.suilctl(b, "facts") }).reportPer(b, len(f.names))
-	})
+	}))
 
 	// No node is held at a revision yet, so each run looks up the facts of today.
 	f.schedule(b, true)
-	step(b, "audits", func(b *testing.B) { f.hold(b, len(f.names)/10) })
+	need(b, b.Run("audits", func(b *testing.B) { f.hold(b, len(f.names)/10) }))
 
 	f.schedule(b, false)
-	step(b, "apply", func(b *testing.B) {
+	need(b, b.Run("apply", func(b *testing.B) {
 		f.measure(b, func() { f.suilctl(b, "apply", "--yes") }).reportPer(b, len(f.names))
-	})
+	}))
 
 	f.schedule(b, true)
 	for round := 1; round <= *rounds; round++ {
-		step(b, fmt.Sprint("round=", round), func(b *testing.B) { f.hold(b, len(f.names)) })
+		need(b, b.Run(fmt.Sprint("round=", round), func(b *testing.B) { f.hold(b, len(f.names)) }))
 	}
 	if least := f.nodes.LeastVisits(); least < 2+*rounds-1 { // A round may end just before a node's turn.
 		b.Fatalf("a node had only %d visits", least)
@@ -46,9 +46,9 @@ func BenchmarkSchedule(b *testing.B) {
 	// Every node looks up the address, and the port is in each of this node's files.
 	f.write(b, nodeFile(edited), f.nodeData(edited, len(f.names))+"app: {port: 9090}\n")
 	f.schedule(b, false)
-	step(b, "apply-after-an-edit", func(b *testing.B) {
+	need(b, b.Run("apply-after-an-edit", func(b *testing.B) {
 		f.measure(b, func() { f.suilctl(b, "apply", "--yes") }).reportPer(b, len(f.names))
-	})
+	}))
 	if written := f.nodes.Written(); written != 65 {
 		b.Fatalf("%d files were written, want the 65 of one node", written)
 	}

@@ -14,7 +14,7 @@ import (
 func BenchmarkValidate(b *testing.B) {
 	for _, count := range []int{*nodes / 10, *nodes} {
 		s := newSite(b, nodeNames(count))
-		step(b, fmt.Sprint("nodes=", count), func(b *testing.B) {
+		b.Run(fmt.Sprint("nodes=", count), func(b *testing.B) {
 			// A child's peak starts at that of its parent.
 			debug.FreeOSMemory()
 			resetPeak(b, os.Getpid())
