@@ -54,9 +54,15 @@ func (s scenario) String() string {
 	return name
 }
 
-// suits reports whether a tool takes part. Only Suil's policy has a choice of size.
+// suits reports whether a tool takes part.
 func (s scenario) suits(t tool) bool {
-	return (t.maxHosts == 0 || s.hosts <= t.maxHosts) && !(t.idle && s.drifted) && (s.files == usualFiles || t.name == suil.name)
+	switch {
+	case s.files != usualFiles: // Only Suil's policy has a choice of size.
+		return t.name == suil.name
+	case t.idle:
+		return !s.drifted
+	}
+	return t.maxHosts == 0 || s.hosts <= t.maxHosts
 }
 
 // A result holds the times of each tool, by name.

@@ -63,7 +63,8 @@ func names(hosts []*lab.Host) []string {
 	return all
 }
 
-// runAll runs commands side by side. CFEngine exits with 0 whatever happened, so an error in the output counts too.
+// runAll runs commands side by side. CFEngine and Puppet exit with 0 after a failed
+// resource, so an error in the output counts too.
 func runAll(cmds []*exec.Cmd) error {
 	var all errgroup.Group
 	for _, cmd := range cmds {
