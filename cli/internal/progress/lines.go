@@ -45,7 +45,7 @@ func (s *State) logged(e *suilv1.Event) []styled.Line {
 			lines = append(lines, styled.Join(about(kind.ResourcePrinted.GetId()), styled.Faint.Text("| "+text)))
 		}
 	case *suilv1.Event_ResourceFinished:
-		if r := kind.ResourceFinished.GetResult(); !s.isPlan() {
+		if r := kind.ResourceFinished.GetResult(); !s.isPlan() && r.GetOutcome() != suilv1.Outcome_OUTCOME_UNCHANGED {
 			lines = append(lines, styled.Join(about(r.GetId()), view.OutcomeStyle(r.GetOutcome()).Text(view.Words(r.GetOutcome()))))
 		}
 	case *suilv1.Event_NodeFinished:

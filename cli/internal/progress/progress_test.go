@@ -84,6 +84,14 @@ func TestAFewNodesEachHaveALine(t *testing.T) {
 `)
 }
 
+func TestACheckThatPassesIsNotLogged(t *testing.T) {
+	result := &suilv1.ResourceResult{Id: &suilv1.ResourceId{Kind: "check", Name: "up"}, Outcome: suilv1.Outcome_OUTCOME_UNCHANGED}
+	event := &suilv1.Event{Node: name(1), Kind: &suilv1.Event_ResourceFinished{ResourceFinished: &suilv1.ResourceFinished{Result: result}}}
+	want(t, begin(1).logged(event), "")
+	result.Outcome = suilv1.Outcome_OUTCOME_FAILED
+	want(t, begin(1).logged(event), "web0001: check[up]: failed\n")
+}
+
 func thousand() *story {
 	s := begin(1, 249, 750)
 	s.tell(&suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: &suilv1.WaveStarted{Wave: 2}}})
