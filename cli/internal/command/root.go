@@ -13,6 +13,7 @@ import (
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/console"
 	"suil.dev/suil/cli/internal/settings"
+	"suil.dev/suil/internal/flagerr"
 	"suil.dev/suil/internal/version"
 )
 
@@ -61,7 +62,7 @@ suilctl apply`,
 		}
 		return a.action(a.pickAndApply)(cmd, args)
 	}
-	root.SetFlagErrorFunc(usageError)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, flagerr.Reword(err)) })
 	root.Flags().Bool("version", false, "print the version")
 	settings.AddFlags(root.PersistentFlags())
 
@@ -74,7 +75,7 @@ suilctl apply`,
 	}
 	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
 	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.queryCommand(),
-		a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand())
+		a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
 		a.catalogCommand(), a.explainCommand(), a.schemaCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())

@@ -16,12 +16,7 @@ type machine = *suilv1.Machine
 func machineTable(columns ...Column[machine]) Table[machine] {
 	return append(Table[machine]{
 		textColumn("node", machine.GetName),
-		listColumn("tools", func(m machine) (tools []string) {
-			for _, tool := range m.GetTools() {
-				tools = append(tools, word(tool))
-			}
-			return tools
-		}),
+		toolsColumn(machine.GetTools),
 	}, columns...)
 }
 
@@ -122,4 +117,21 @@ func (w Width) Status(machines []*suilv1.Machine) []styled.Line {
 		}
 	}
 	return lines
+}
+
+// Forgotten is the table of what was forgotten of machines.
+func Forgotten() Table[*suilv1.ForgottenMachine] {
+	return Table[*suilv1.ForgottenMachine]{
+		textColumn("node", (*suilv1.ForgottenMachine).GetName),
+		toolsColumn((*suilv1.ForgottenMachine).GetTools),
+	}
+}
+
+func toolsColumn[T any](tools func(T) []suilv1.Tool) Column[T] {
+	return listColumn("tools", func(row T) (words []string) {
+		for _, tool := range tools(row) {
+			words = append(words, word(tool))
+		}
+		return words
+	})
 }

@@ -40,6 +40,8 @@ const (
 	AuditAction_AUDIT_ACTION_NODE_PAUSED AuditAction = 5
 	// A node's pause was ended early.
 	AuditAction_AUDIT_ACTION_NODE_UNPAUSED AuditAction = 6
+	// A machine was forgotten.
+	AuditAction_AUDIT_ACTION_MACHINE_FORGOTTEN AuditAction = 7
 )
 
 // Enum value maps for AuditAction.
@@ -52,6 +54,7 @@ var (
 		4: "AUDIT_ACTION_TOKEN_REVOKED",
 		5: "AUDIT_ACTION_NODE_PAUSED",
 		6: "AUDIT_ACTION_NODE_UNPAUSED",
+		7: "AUDIT_ACTION_MACHINE_FORGOTTEN",
 	}
 	AuditAction_value = map[string]int32{
 		"AUDIT_ACTION_UNSPECIFIED":           0,
@@ -61,6 +64,7 @@ var (
 		"AUDIT_ACTION_TOKEN_REVOKED":         4,
 		"AUDIT_ACTION_NODE_PAUSED":           5,
 		"AUDIT_ACTION_NODE_UNPAUSED":         6,
+		"AUDIT_ACTION_MACHINE_FORGOTTEN":     7,
 	}
 )
 
@@ -102,7 +106,7 @@ type AuditEntry struct {
 	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
 	// What was done.
 	Action AuditAction `protobuf:"varint,4,opt,name=action,proto3,enum=suil.v1.AuditAction" json:"action,omitempty"`
-	// The id of the revision, or the name of the token or node.
+	// The id of the revision, or the name of the token, node or machine.
 	Subject       string `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -301,7 +305,7 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"q\n" +
 	"\x18ListAuditEntriesResponse\x12-\n" +
 	"\aentries\x18\x01 \x03(\v2\x13.suil.v1.AuditEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xf0\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\x94\x02\n" +
 	"\vAuditAction\x12\x1c\n" +
 	"\x18AUDIT_ACTION_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19AUDIT_ACTION_DRAFT_PUSHED\x10\x01\x12&\n" +
@@ -309,7 +313,8 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x1aAUDIT_ACTION_TOKEN_CREATED\x10\x03\x12\x1e\n" +
 	"\x1aAUDIT_ACTION_TOKEN_REVOKED\x10\x04\x12\x1c\n" +
 	"\x18AUDIT_ACTION_NODE_PAUSED\x10\x05\x12\x1e\n" +
-	"\x1aAUDIT_ACTION_NODE_UNPAUSED\x10\x062g\n" +
+	"\x1aAUDIT_ACTION_NODE_UNPAUSED\x10\x06\x12\"\n" +
+	"\x1eAUDIT_ACTION_MACHINE_FORGOTTEN\x10\a2g\n" +
 	"\fAuditService\x12W\n" +
 	"\x10ListAuditEntries\x12 .suil.v1.ListAuditEntriesRequest\x1a!.suil.v1.ListAuditEntriesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 

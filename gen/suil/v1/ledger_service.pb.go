@@ -327,7 +327,8 @@ func (x *ListRowsResponse) GetNextPageToken() string {
 	return ""
 }
 
-// Machine is a node of the current revision, or anything else that has a row.
+// Machine is a node of the current revision, or anything else that has a row
+// and is not forgotten.
 type Machine struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.
@@ -1361,6 +1362,153 @@ func (x *ToolUsage) GetMachines() int32 {
 	return 0
 }
 
+// ForgetMachinesRequest is the request of ForgetMachines.
+type ForgetMachinesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The machines. An empty selector is refused, and one that matches none answers NOT_FOUND.
+	Targets       *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetMachinesRequest) Reset() {
+	*x = ForgetMachinesRequest{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetMachinesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetMachinesRequest) ProtoMessage() {}
+
+func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetMachinesRequest.ProtoReflect.Descriptor instead.
+func (*ForgetMachinesRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ForgetMachinesRequest) GetTargets() *Selector {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+// ForgetMachinesResponse is the response of ForgetMachines.
+type ForgetMachinesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What this call forgot, by name.
+	Machines      []*ForgottenMachine `protobuf:"bytes,1,rep,name=machines,proto3" json:"machines,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetMachinesResponse) Reset() {
+	*x = ForgetMachinesResponse{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetMachinesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetMachinesResponse) ProtoMessage() {}
+
+func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetMachinesResponse.ProtoReflect.Descriptor instead.
+func (*ForgetMachinesResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ForgetMachinesResponse) GetMachines() []*ForgottenMachine {
+	if x != nil {
+		return x.Machines
+	}
+	return nil
+}
+
+// ForgottenMachine tells what was forgotten of one machine.
+type ForgottenMachine struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The tools whose runs no longer count towards where it stands.
+	Tools         []Tool `protobuf:"varint,2,rep,packed,name=tools,proto3,enum=suil.v1.Tool" json:"tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgottenMachine) Reset() {
+	*x = ForgottenMachine{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgottenMachine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgottenMachine) ProtoMessage() {}
+
+func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgottenMachine.ProtoReflect.Descriptor instead.
+func (*ForgottenMachine) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ForgottenMachine) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ForgottenMachine) GetTools() []Tool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
 var File_suil_v1_ledger_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_ledger_service_proto_rawDesc = "" +
@@ -1465,7 +1613,14 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\fusage_events\x18\x05 \x01(\x05R\vusageEvents\"J\n" +
 	"\tToolUsage\x12!\n" +
 	"\x04tool\x18\x01 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x12\x1a\n" +
-	"\bmachines\x18\x02 \x01(\x05R\bmachines*\x9a\x01\n" +
+	"\bmachines\x18\x02 \x01(\x05R\bmachines\"D\n" +
+	"\x15ForgetMachinesRequest\x12+\n" +
+	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\"O\n" +
+	"\x16ForgetMachinesResponse\x125\n" +
+	"\bmachines\x18\x01 \x03(\v2\x19.suil.v1.ForgottenMachineR\bmachines\"K\n" +
+	"\x10ForgottenMachine\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
+	"\x05tools\x18\x02 \x03(\x0e2\r.suil.v1.ToolR\x05tools*\x9a\x01\n" +
 	"\fMachineState\x12\x1d\n" +
 	"\x19MACHINE_STATE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17MACHINE_STATE_CONVERGED\x10\x01\x12\x19\n" +
@@ -1481,13 +1636,14 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x16DRIFT_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14DRIFT_KIND_CORRECTED\x10\x01\x12\"\n" +
 	"\x1eDRIFT_KIND_CORRECTED_ON_DEMAND\x10\x02\x12\x14\n" +
-	"\x10DRIFT_KIND_FOUND\x10\x032\x84\x03\n" +
+	"\x10DRIFT_KIND_FOUND\x10\x032\xd7\x03\n" +
 	"\rLedgerService\x12?\n" +
 	"\bListRows\x12\x18.suil.v1.ListRowsRequest\x1a\x19.suil.v1.ListRowsResponse\x12K\n" +
 	"\fListMachines\x12\x1c.suil.v1.ListMachinesRequest\x1a\x1d.suil.v1.ListMachinesResponse\x12B\n" +
 	"\tListDrift\x12\x19.suil.v1.ListDriftRequest\x1a\x1a.suil.v1.ListDriftResponse\x12`\n" +
 	"\x13ListResourceHistory\x12#.suil.v1.ListResourceHistoryRequest\x1a$.suil.v1.ListResourceHistoryResponse\x12?\n" +
-	"\bGetUsage\x12\x18.suil.v1.GetUsageRequest\x1a\x19.suil.v1.GetUsageResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\bGetUsage\x12\x18.suil.v1.GetUsageRequest\x1a\x19.suil.v1.GetUsageResponse\x12Q\n" +
+	"\x0eForgetMachines\x12\x1e.suil.v1.ForgetMachinesRequest\x1a\x1f.suil.v1.ForgetMachinesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_ledger_service_proto_rawDescOnce sync.Once
@@ -1502,7 +1658,7 @@ func file_suil_v1_ledger_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_suil_v1_ledger_service_proto_goTypes = []any{
 	(MachineState)(0),                   // 0: suil.v1.MachineState
 	(Coverage)(0),                       // 1: suil.v1.Coverage
@@ -1522,69 +1678,77 @@ var file_suil_v1_ledger_service_proto_goTypes = []any{
 	(*GetUsageRequest)(nil),             // 15: suil.v1.GetUsageRequest
 	(*GetUsageResponse)(nil),            // 16: suil.v1.GetUsageResponse
 	(*ToolUsage)(nil),                   // 17: suil.v1.ToolUsage
-	nil,                                 // 18: suil.v1.Machine.LabelsEntry
-	nil,                                 // 19: suil.v1.ListMachinesRequest.FactsEntry
-	(*ConvergenceRun)(nil),              // 20: suil.v1.ConvergenceRun
-	(*OperatingSystem)(nil),             // 21: suil.v1.OperatingSystem
-	(Tool)(0),                           // 22: suil.v1.Tool
-	(*durationpb.Duration)(nil),         // 23: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),       // 24: google.protobuf.Timestamp
-	(*ResourceId)(nil),                  // 25: suil.v1.ResourceId
-	(*Selector)(nil),                    // 26: suil.v1.Selector
-	(Outcome)(0),                        // 27: suil.v1.Outcome
-	(ChangeCause)(0),                    // 28: suil.v1.ChangeCause
+	(*ForgetMachinesRequest)(nil),       // 18: suil.v1.ForgetMachinesRequest
+	(*ForgetMachinesResponse)(nil),      // 19: suil.v1.ForgetMachinesResponse
+	(*ForgottenMachine)(nil),            // 20: suil.v1.ForgottenMachine
+	nil,                                 // 21: suil.v1.Machine.LabelsEntry
+	nil,                                 // 22: suil.v1.ListMachinesRequest.FactsEntry
+	(*ConvergenceRun)(nil),              // 23: suil.v1.ConvergenceRun
+	(*OperatingSystem)(nil),             // 24: suil.v1.OperatingSystem
+	(Tool)(0),                           // 25: suil.v1.Tool
+	(*durationpb.Duration)(nil),         // 26: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),       // 27: google.protobuf.Timestamp
+	(*ResourceId)(nil),                  // 28: suil.v1.ResourceId
+	(*Selector)(nil),                    // 29: suil.v1.Selector
+	(Outcome)(0),                        // 30: suil.v1.Outcome
+	(ChangeCause)(0),                    // 31: suil.v1.ChangeCause
 }
 var file_suil_v1_ledger_service_proto_depIdxs = []int32{
-	20, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
-	18, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
-	21, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
-	22, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
+	23, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
+	21, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
+	24, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
+	25, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
 	0,  // 4: suil.v1.Machine.state:type_name -> suil.v1.MachineState
-	23, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
+	26, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
 	1,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
-	24, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
-	20, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
-	24, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
-	24, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
-	25, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
-	26, // 12: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
-	19, // 13: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
-	23, // 14: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
+	27, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
+	23, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
+	27, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
+	27, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
+	28, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
+	29, // 12: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
+	22, // 13: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
+	26, // 14: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
 	5,  // 15: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
-	25, // 16: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
-	27, // 17: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
-	28, // 18: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
+	28, // 16: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
+	30, // 17: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
+	31, // 18: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
 	2,  // 19: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
-	20, // 20: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
+	23, // 20: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
 	8,  // 21: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
-	26, // 22: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
-	24, // 23: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
+	29, // 22: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
+	27, // 23: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
 	9,  // 24: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
-	26, // 25: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
-	24, // 26: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	29, // 25: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
+	27, // 26: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
 	14, // 27: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
-	20, // 28: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
+	23, // 28: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
 	8,  // 29: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
 	2,  // 30: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
-	24, // 31: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
-	24, // 32: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
+	27, // 31: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
+	27, // 32: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
 	17, // 33: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
-	22, // 34: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
-	3,  // 35: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
-	6,  // 36: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
-	10, // 37: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
-	12, // 38: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
-	15, // 39: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
-	4,  // 40: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
-	7,  // 41: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
-	11, // 42: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
-	13, // 43: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
-	16, // 44: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
-	40, // [40:45] is the sub-list for method output_type
-	35, // [35:40] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	25, // 34: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
+	29, // 35: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
+	20, // 36: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
+	25, // 37: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
+	3,  // 38: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
+	6,  // 39: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
+	10, // 40: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
+	12, // 41: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
+	15, // 42: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
+	18, // 43: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
+	4,  // 44: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
+	7,  // 45: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
+	11, // 46: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
+	13, // 47: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
+	16, // 48: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
+	19, // 49: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
+	44, // [44:50] is the sub-list for method output_type
+	38, // [38:44] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_ledger_service_proto_init() }
@@ -1603,7 +1767,7 @@ func file_suil_v1_ledger_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_ledger_service_proto_rawDesc), len(file_suil_v1_ledger_service_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   17,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

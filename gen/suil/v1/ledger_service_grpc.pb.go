@@ -24,6 +24,7 @@ const (
 	LedgerService_ListDrift_FullMethodName           = "/suil.v1.LedgerService/ListDrift"
 	LedgerService_ListResourceHistory_FullMethodName = "/suil.v1.LedgerService/ListResourceHistory"
 	LedgerService_GetUsage_FullMethodName            = "/suil.v1.LedgerService/GetUsage"
+	LedgerService_ForgetMachines_FullMethodName      = "/suil.v1.LedgerService/ForgetMachines"
 )
 
 // LedgerServiceClient is the client API for LedgerService service.
@@ -43,6 +44,10 @@ type LedgerServiceClient interface {
 	ListResourceHistory(ctx context.Context, in *ListResourceHistoryRequest, opts ...grpc.CallOption) (*ListResourceHistoryResponse, error)
 	// GetUsage counts the machines that had a run in a month.
 	GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error)
+	// ForgetMachines takes retired machines out of ListMachines, until a later run
+	// is recorded there. Of a node of the current revision, it forgets only the
+	// other tools. Rows, drift, history and usage stay.
+	ForgetMachines(ctx context.Context, in *ForgetMachinesRequest, opts ...grpc.CallOption) (*ForgetMachinesResponse, error)
 }
 
 type ledgerServiceClient struct {
@@ -103,6 +108,16 @@ func (c *ledgerServiceClient) GetUsage(ctx context.Context, in *GetUsageRequest,
 	return out, nil
 }
 
+func (c *ledgerServiceClient) ForgetMachines(ctx context.Context, in *ForgetMachinesRequest, opts ...grpc.CallOption) (*ForgetMachinesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ForgetMachinesResponse)
+	err := c.cc.Invoke(ctx, LedgerService_ForgetMachines_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // LedgerServiceServer is the server API for LedgerService service.
 // All implementations must embed UnimplementedLedgerServiceServer
 // for forward compatibility.
@@ -120,6 +135,10 @@ type LedgerServiceServer interface {
 	ListResourceHistory(context.Context, *ListResourceHistoryRequest) (*ListResourceHistoryResponse, error)
 	// GetUsage counts the machines that had a run in a month.
 	GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error)
+	// ForgetMachines takes retired machines out of ListMachines, until a later run
+	// is recorded there. Of a node of the current revision, it forgets only the
+	// other tools. Rows, drift, history and usage stay.
+	ForgetMachines(context.Context, *ForgetMachinesRequest) (*ForgetMachinesResponse, error)
 	mustEmbedUnimplementedLedgerServiceServer()
 }
 
@@ -144,6 +163,9 @@ func (UnimplementedLedgerServiceServer) ListResourceHistory(context.Context, *Li
 }
 func (UnimplementedLedgerServiceServer) GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUsage not implemented")
+}
+func (UnimplementedLedgerServiceServer) ForgetMachines(context.Context, *ForgetMachinesRequest) (*ForgetMachinesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ForgetMachines not implemented")
 }
 func (UnimplementedLedgerServiceServer) mustEmbedUnimplementedLedgerServiceServer() {}
 func (UnimplementedLedgerServiceServer) testEmbeddedByValue()                       {}
@@ -256,6 +278,24 @@ func _LedgerService_GetUsage_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LedgerService_ForgetMachines_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForgetMachinesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LedgerServiceServer).ForgetMachines(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LedgerService_ForgetMachines_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LedgerServiceServer).ForgetMachines(ctx, req.(*ForgetMachinesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // LedgerService_ServiceDesc is the grpc.ServiceDesc for LedgerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -282,6 +322,10 @@ var LedgerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetUsage",
 			Handler:    _LedgerService_GetUsage_Handler,
+		},
+		{
+			MethodName: "ForgetMachines",
+			Handler:    _LedgerService_ForgetMachines_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

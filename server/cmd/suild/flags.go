@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"suil.dev/suil/internal/dotenv"
+	"suil.dev/suil/internal/flagerr"
 	"suil.dev/suil/server/internal/daemon"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/store/postgres"
@@ -63,7 +64,7 @@ func declareFlags(c *daemon.Config) (flags *pflag.FlagSet, monitoring *monitorin
 func configure(args []string) (c daemon.Config, operands []string, err error) {
 	flags, monitoring, logFormat := declareFlags(&c)
 	if err := flags.Parse(args); err != nil {
-		return c, nil, err
+		return c, nil, flagerr.Reword(err)
 	}
 
 	env, err := readEnvironment(cmp.Or(c.Site, os.Getenv("SUIL_SITE")))

@@ -73,3 +73,8 @@ func (s ledgerService) GetUsage(ctx context.Context, req *suilv1.GetUsageRequest
 	}
 	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.GetUsageResponse, error) { return survey.Usage(r, at) })
 }
+
+func (s ledgerService) ForgetMachines(ctx context.Context, req *suilv1.ForgetMachinesRequest) (*suilv1.ForgetMachinesResponse, error) {
+	machines, err := survey.Forget(ctx, s.State, s.Library, callerOf(ctx).GetActor(), req.GetTargets())
+	return &suilv1.ForgetMachinesResponse{Machines: machines}, err
+}

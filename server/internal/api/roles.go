@@ -60,6 +60,7 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.RunService_ResumeRun_FullMethodName: planner,
 	suilv1.RunService_StartRun_FullMethodName:  planner,
 
+	suilv1.LedgerService_ForgetMachines_FullMethodName: operator,
 	suilv1.ScheduleService_ConvergeNode_FullMethodName: operator,
 	suilv1.ScheduleService_PauseNodes_FullMethodName:   operator,
 	suilv1.ScheduleService_UnpauseNodes_FullMethodName: operator,

@@ -85,7 +85,7 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 			return "REPORTER"
 		case strings.Contains(name, "Token") || name == "PushRevision":
 			return "ADMIN"
-		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode"}, name):
+		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode", "ForgetMachines"}, name):
 			return "OPERATOR"
 		case slices.Contains([]string{"StartRun", "ResumeRun", "CancelRun", "CollectFacts"}, name):
 			return "PLANNER"

@@ -81,6 +81,9 @@ func (c *census) answers(batch []*machine) ([]*suilv1.Machine, error) {
 	var machines []*suilv1.Machine
 	var names []string
 	for _, m := range batch {
+		if m.summaries = slices.DeleteFunc(m.summaries, (*storev1.Summary).GetForgotten); !m.inSite && len(m.summaries) == 0 {
+			continue
+		}
 		if module := c.Request.GetModule(); module != "" && !slices.Contains(m.Modules, module) {
 			continue
 		}

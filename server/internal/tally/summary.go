@@ -14,6 +14,7 @@ func (r *run) summarize(c *suilv1.RunChanges) error {
 	if before(row.GetStartedAt(), s.GetFirstAt()) {
 		s.FirstAt = row.GetStartedAt()
 	}
+	s.Forgotten = s.GetForgotten() && r.late
 	s.LatestAt = later(s.GetLatestAt(), row.GetStartedAt())
 	s.Scheduled = s.GetScheduled() || scheduled(row)
 

@@ -57,8 +57,10 @@ type Summary struct {
 	InventoryRevision string `protobuf:"bytes,14,opt,name=inventory_revision,json=inventoryRevision,proto3" json:"inventory_revision,omitempty"`
 	// The modules of that revision.
 	InventoryModules []string `protobuf:"bytes,15,rep,name=inventory_modules,json=inventoryModules,proto3" json:"inventory_modules,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Whether somebody has had it forgotten, and no later run has come since.
+	Forgotten     bool `protobuf:"varint,16,opt,name=forgotten,proto3" json:"forgotten,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -194,6 +196,13 @@ func (x *Summary) GetInventoryModules() []string {
 		return x.InventoryModules
 	}
 	return nil
+}
+
+func (x *Summary) GetForgotten() bool {
+	if x != nil {
+		return x.Forgotten
+	}
+	return false
 }
 
 // Inventory lists what a tool manages on a machine.
@@ -383,7 +392,7 @@ var File_suil_store_v1_tally_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_tally_proto_rawDesc = "" +
 	"\n" +
-	"\x19suil/store/v1/tally.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\x8e\x06\n" +
+	"\x19suil/store/v1/tally.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xac\x06\n" +
 	"\aSummary\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12!\n" +
 	"\x04tool\x18\x02 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x125\n" +
@@ -401,7 +410,8 @@ const file_suil_store_v1_tally_proto_rawDesc = "" +
 	"\x05found\x18\f \x01(\tR\x05found\x12\x1c\n" +
 	"\tinventory\x18\r \x01(\tR\tinventory\x12-\n" +
 	"\x12inventory_revision\x18\x0e \x01(\tR\x11inventoryRevision\x12+\n" +
-	"\x11inventory_modules\x18\x0f \x03(\tR\x10inventoryModules\x1a^\n" +
+	"\x11inventory_modules\x18\x0f \x03(\tR\x10inventoryModules\x12\x1c\n" +
+	"\tforgotten\x18\x10 \x01(\bR\tforgotten\x1a^\n" +
 	"\x14ModuleReachedAtEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"A\n" +
