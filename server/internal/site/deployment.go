@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"net"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
@@ -101,13 +104,13 @@ func readDeployment(v *tree.Value, problems *problem.List) Deployment {
 		"ssh_host_key", "ssh_accept_unknown_hosts", "sudo", "sudo_password", "executor_dirs", "timeout")
 	d := Deployment{
 		Transport:             choice(f, "transport", TransportSSH, TransportLocal),
-		SSHHost:               f.line("ssh_host"),
+		SSHHost:               read(f, "ssh_host", f.Get("ssh_host"), asHost),
 		SSHPort:               f.positive("ssh_port", math.MaxUint16),
-		SSHUser:               f.line("ssh_user"),
+		SSHUser:               read(f, "ssh_user", f.Get("ssh_user"), asWord),
 		SSHKey:                read(f, "ssh_key", f.Get("ssh_key"), asKeyFile),
 		SSHKnownHostsFile:     f.line("ssh_known_hosts_file"),
 		SSHProxyJump:          f.line("ssh_proxy_jump"),
-		SSHHostKey:            f.line("ssh_host_key"),
+		SSHHostKey:            read(f, "ssh_host_key", f.Get("ssh_host_key"), asHostKey),
 		SSHAcceptUnknownHosts: f.flag("ssh_accept_unknown_hosts"),
 		ExecutorDirs:          readList(f, "executor_dirs", asDir),
 		Timeout:               f.duration("timeout"),
@@ -134,7 +137,38 @@ func asDir(v *tree.Value) (string, error) {
 	if v.IsNull() {
 		return "~", nil
 	}
-	return asLine(v)
+	dir, err := asLine(v)
+	if err == nil && !strings.HasPrefix(dir, "/") && !strings.HasPrefix(dir+"/", "~/") {
+		return "", problem.Errorf(v.Pos, "%q is neither an absolute path nor one that starts with ~/", dir)
+	}
+	return dir, err
+}
+
+// asWord reads text that ssh could take as a host's or a user's name.
+func asWord(v *tree.Value) (string, error) {
+	word, err := asLine(v)
+	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, " /,") {
+		return "", problem.Errorf(v.Pos, "%q is not one name", word)
+	}
+	return word, err
+}
+
+func asHost(v *tree.Value) (string, error) {
+	host, err := asWord(v)
+	if _, _, noPort := net.SplitHostPort(host); noPort == nil || strings.Contains(host, "@") {
+		return "", problem.Errorf(v.Pos, "%q is more than a host's name or address", host).
+			Hint("a user goes in ssh_user, and a port in ssh_port")
+	}
+	return host, err
+}
+
+func asHostKey(v *tree.Value) (string, error) {
+	line, err := asLine(v)
+	if _, _, _, _, invalid := ssh.ParseAuthorizedKey([]byte(line)); line != "" && invalid != nil {
+		return "", problem.Errorf(v.Pos, "expected a public key").
+			Hint("write it as in /etc/ssh/ssh_host_ed25519_key.pub on the node, not as a fingerprint")
+	}
+	return line, err
 }
 
 func asKeyFile(v *tree.Value) (string, error) {

@@ -60,15 +60,19 @@ func (r *Resolver) answer(q *query, asker *Node) answer {
 	case r.offline && len(found.unseen) > 0:
 		a.value, a.err = r.standIn(q, found.unseen[0])
 	default:
-		a.err = r.foundNothing(q, found)
+		a.err = r.foundNothing(q, asker, found)
 	}
 	return a
 }
 
-func (r *Resolver) foundNothing(q *query, found *findings) error {
+func (r *Resolver) foundNothing(q *query, asker *Node, found *findings) error {
+	lacked := slices.IndexFunc(q.same, func(label string) bool { return asker.Labels[label] == "" })
 	switch {
 	case r.site.incomplete != nil:
 		return r.site.incomplete // the node that is sought may be the one that is broken
+	case lacked >= 0:
+		return problem.Errorf(q.pos, "!LOOKUP found nothing: the node that asks has no label %q", q.same[lacked]).
+			Hint("add `optional: true` if that is fine")
 	case found.matched == 0:
 		return problem.Errorf(q.pos, "!LOOKUP found nothing: no node matches").Hint("add `optional: true` if that is fine")
 	case len(found.unseen) > 0:

@@ -71,6 +71,7 @@ func TestNodesThatShareALookupGetTheirOwnAnswers(t *testing.T) {
 func TestLookupMistakes(t *testing.T) {
 	for asks, want := range map[string]string{
 		"{field: vars.pi}":                    "3:10: !LOOKUP found nothing: no matching node has vars.pi",
+		"{field: name, same: shelf}":          `3:10: !LOOKUP found nothing: the node that asks has no label "shelf"`,
 		"{field: name, labels: {zone: c}}":    "3:10: !LOOKUP found nothing: no node matches",
 		"{field: name, role: web, one: true}": "3:10: !LOOKUP wants one value, but found 2\n  hint: the first two are from w1 and w2",
 		"{role: web}":                         `3:10: !LOOKUP needs a "field"`,

@@ -43,6 +43,19 @@ func TestEveryMistakeIsListedOnce(t *testing.T) {
 	)
 }
 
+func TestADeploymentThatCannotWorkIsRefused(t *testing.T) {
+	reports(t, files{
+		"nodes/a": "deployment:\n  ssh_host: root@a\n  ssh_user: a b\n  ssh_host_key: SHA256:abc\n  executor_dirs: [tmp, ~/tmp]",
+		"nodes/b": "deployment: {ssh_host: 'b:22'}", "nodes/c": "deployment: {ssh_host: '::1', ssh_user: c@example.org}",
+	},
+		`data/nodes/a.yaml:2:13: deployment.ssh_host: "root@a" is more than a host's name`,
+		`data/nodes/a.yaml:3:13: deployment.ssh_user: "a b" is not one name`,
+		"data/nodes/a.yaml:4:17: deployment.ssh_host_key: expected a public key",
+		`data/nodes/a.yaml:5:19: deployment.executor_dirs: "tmp" is neither`,
+		`data/nodes/b.yaml:1:24: deployment.ssh_host: "b:22" is more than a host's name`,
+	)
+}
+
 func TestTheKeysOfOtherToolsAreShownTheirPlace(t *testing.T) {
 	const unknown = ": no module has that name\n  hint: "
 	reports(t, files{"nodes/a": "nginx::port: 80\nansible_host: a\nclasses: [nginx]"},

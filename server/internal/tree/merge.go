@@ -85,6 +85,10 @@ func (m *merger) lists(below []*Value, above *Value) *Value {
 		if item.Tag == TagDelete {
 			continue
 		}
+		if item.Tag != "" && above.Tag != TagMerge {
+			m.problems.Add(problem.Errorf(item.Pos, "%s does nothing on an item of a list", item.Tag).
+				Hint("put the tag after the list's key; to change one item, tag the list !merge"))
+		}
 		name, hasName := item.Name()
 		if i, ok := named[name]; ok && hasName && item.Kind == Map {
 			items[i] = m.merge(items[i], item)

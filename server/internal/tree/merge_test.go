@@ -54,6 +54,8 @@ func TestMerge(t *testing.T) {
 func TestMergeRefusesATagThatCannotWork(t *testing.T) {
 	for _, c := range [][3]string{
 		{"{a: 1}", "!append [b]", "!append needs a list below it"},
+		{"[a]", "[!replace b]", "!replace does nothing on an item"},
+		{"[{name: a}]", "[!merge {name: a, x: 1}]", "!merge does nothing on an item"},
 		{"[{a: 1}]", "!delete [{a: 1}]", "!delete cannot tell what to remove"},
 	} {
 		if _, err := Merge(parse(t, c[0]), parse(t, c[1])); err == nil || !strings.Contains(err.Error(), c[2]) {

@@ -156,6 +156,7 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{"a: 1\n---\nb: 2\n", "a.yaml:2:1: a second document"},
 		{"a:\n  b: 1\n  c:\n    - x\n   d: 2\ne: 3\n", "a.yaml:5:4: invalid YAML"},
 		{"a: [1,\n  2]\nb: [1, 2\n", "a.yaml:3:1: invalid YAML"},
+		{"a: {b: !replace[c]}", "a.yaml:1:1: invalid YAML: did not find expected whitespace or line break\n  hint: put a space"},
 		{"a: 1\nb: 'open\nc: 3\n", "a.yaml:2:1: invalid YAML"},
 		{"a: 1\nb: *nowhere\nc: 3\n", "a.yaml:2:1: invalid YAML: unknown anchor"},
 		{"a: 1\n<<<<<<< HEAD\nb: 2\n=======\n", "a.yaml:2:1: a merge conflict"},

@@ -171,6 +171,8 @@ func syntaxHint(message string) string {
 		return "a key is followed by a colon and a space"
 	case strings.Contains(message, "expected ','"):
 		return "close the bracket; inside brackets, quote text that holds any of [ ] { } ,"
+	case strings.Contains(message, "expected whitespace"):
+		return `put a space after a tag, and quote text that starts with "!"`
 	case strings.Contains(message, "end of stream"):
 		return "a quote is not closed"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "alphabetic or numeric"),
