@@ -131,6 +131,17 @@ func (s Secrets) Edit(file string, editor func(path string) error) (changed bool
 	return cipher.Edit(file, editor)
 }
 
+// LeavesOut reports whether there are keys at hand, and none of them would open what is encrypted now.
+func (s Secrets) LeavesOut() bool {
+	c, err := s.cipher()
+	if err != nil || c.Keys.Empty() {
+		return false
+	}
+	return !slices.ContainsFunc(c.Keys.Recipients(), func(own secret.Recipient) bool {
+		return slices.ContainsFunc(c.Recipients, func(r secret.Recipient) bool { return r.String() == own.String() })
+	})
+}
+
 // Rotate encrypts the secrets of YAML files afresh: of the whole site, if no file
 // is given. It returns how many secrets each changed file holds. Unless every
 // secret opens, it changes nothing.

@@ -49,6 +49,13 @@ func (a *app) secrets(ctx context.Context, recipients []string) server.Secrets {
 	}
 }
 
+// noteLeftOut tells somebody who has just rewritten secrets that they cannot open them again.
+func (a *app) noteLeftOut(ctx context.Context, recipients []string) {
+	if a.secrets(ctx, recipients).LeavesOut() {
+		a.console.Notify(view.Note("none of your keys is among the recipients, so you cannot open what was just encrypted")...)
+	}
+}
+
 // readSecret reads standard input or, if that is a terminal, asks without echo.
 func (a *app) readSecret(ctx context.Context, prompt string, limit int64) ([]byte, error) {
 	if a.console.In.Terminal {
@@ -174,6 +181,9 @@ and encrypt every such value afterwards. Comments and layout stay as they are.`,
 			line = styled.Plain.Textf("Saved %s.", args[0])
 		}
 		a.show(plain.Map(plain.Entry("file", plain.String(args[0])), plain.Entry("changed", plain.Bool(changed))), line)
+		if changed {
+			a.noteLeftOut(ctx, *recipients)
+		}
 		return nil
 	})
 	return cmd
@@ -218,6 +228,9 @@ Comments and layout stay as they are.`,
 		a.show(plain.List(files, func(file string) *suilv1.Value {
 			return plain.Map(plain.Entry("file", plain.String(file)), plain.Entry("secrets", plain.Int(int64(counts[file]))))
 		}), append(lines, styled.Bold.Textf("Rotated %s.", view.Count(len(files), "file")))...)
+		if len(files) > 0 {
+			a.noteLeftOut(ctx, *recipients)
+		}
 		return nil
 	})
 	return cmd

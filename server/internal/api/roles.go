@@ -1,6 +1,8 @@
 package api
 
 import (
+	"strings"
+
 	"google.golang.org/grpc/codes"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	reflectionv1 "google.golang.org/grpc/reflection/grpc_reflection_v1"
@@ -78,6 +80,9 @@ func authorize(caller *suilv1.Token, method string) error {
 	if !listed {
 		return status.Errorf(codes.PermissionDenied, "no role may call %s", method)
 	}
+	if needed == planner && strings.HasPrefix(method, "/"+suilv1.RunService_ServiceDesc.ServiceName) && !access.Allows(caller.GetRole(), needed) {
+		return refuse(caller, "planner for a plan, or operator for an apply")
+	}
 	return require(caller, needed)
 }
 
@@ -93,6 +98,10 @@ func require(caller *suilv1.Token, needed suilv1.AccessRole) error {
 	if needed == anyToken || access.Allows(caller.GetRole(), needed) {
 		return nil
 	}
+	return refuse(caller, access.RoleName(needed))
+}
+
+func refuse(caller *suilv1.Token, needed string) error {
 	return status.Errorf(codes.PermissionDenied, "this needs the role %s, and the token %q has the role %s",
-		access.RoleName(needed), caller.GetName(), access.RoleName(caller.GetRole()))
+		needed, caller.GetName(), access.RoleName(caller.GetRole()))
 }

@@ -113,6 +113,8 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 		for _, err := range []error{startErr, resumeErr} {
 			if refused := status.Code(err) == codes.PermissionDenied; refused != (rank < slices.Index(ladder, "OPERATOR")) {
 				t.Errorf("an apply by a %s got %v", role, err)
+			} else if refused && !strings.Contains(err.Error(), "operator") {
+				t.Errorf("a %s is not told which role may apply: %v", role, err)
 			}
 		}
 	}

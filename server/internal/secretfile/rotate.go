@@ -2,6 +2,8 @@ package secretfile
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -41,6 +43,11 @@ func (c Cipher) Rotate(names []string) (map[string]int, error) {
 
 // readOnce reads a file, unless it was seen under another name or plainly holds no secret.
 func readOnce(name string, seen map[string]bool) (*file, error) {
+	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
+		return nil, problem.Errorf(problem.Pos{File: name}, "there is no such file")
+	} else if err == nil && info.IsDir() {
+		return nil, problem.Errorf(problem.Pos{File: name}, "that is a folder").Hint("name files, or nothing for the whole site")
+	}
 	target, err := filepath.EvalSymlinks(name)
 	if err == nil {
 		target, err = filepath.Abs(target)
