@@ -58,15 +58,10 @@ suilctl status --role web --csv`,
 		lines: func(machines []*suilv1.Machine) []styled.Line { return a.width().Status(machines) },
 		fetch: func(ctx context.Context, args []string) ([]*suilv1.Machine, error) {
 			machines, err := fetch(ctx, args)
-			return slices.DeleteFunc(machines, retired), err
+			return slices.DeleteFunc(machines, (*suilv1.Machine).GetRetired), err
 		},
 		none: "No machines.",
 	}.attach(a, cmd)
-}
-
-// retired reports whether a machine has left the site, and no other tool has it.
-func retired(m *suilv1.Machine) bool {
-	return !m.GetInSite() && slices.Equal(m.GetTools(), []suilv1.Tool{suilv1.Tool_TOOL_SUIL})
 }
 
 func statusData(machines []*suilv1.Machine) *suilv1.Value {

@@ -202,7 +202,8 @@ func (DriftKind) EnumDescriptor() ([]byte, []int) {
 // all rows are listed, last recorded first.
 type ListRowsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only this machine's rows, last started first.
+	// Only this machine's rows, last started first. A name that is neither in the
+	// site nor in the ledger answers NOT_FOUND.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	// Only the rows with this external_ref, by id. It excludes node.
 	Job string `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
@@ -368,7 +369,9 @@ type Machine struct {
 	// What staleness is counted from: last_success_at, or else when it became known.
 	SilentSince *timestamppb.Timestamp `protobuf:"bytes,18,opt,name=silent_since,json=silentSince,proto3" json:"silent_since,omitempty"`
 	// Its managed resources that match the request's resource.
-	Resources     []*ResourceId `protobuf:"bytes,19,rep,name=resources,proto3" json:"resources,omitempty"`
+	Resources []*ResourceId `protobuf:"bytes,19,rep,name=resources,proto3" json:"resources,omitempty"`
+	// Whether it has left the site, and no other tool has it. The metrics leave it out.
+	Retired       bool `protobuf:"varint,20,opt,name=retired,proto3" json:"retired,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -534,6 +537,13 @@ func (x *Machine) GetResources() []*ResourceId {
 		return x.Resources
 	}
 	return nil
+}
+
+func (x *Machine) GetRetired() bool {
+	if x != nil {
+		return x.Retired
+	}
+	return false
 }
 
 // ListMachinesRequest is the request of ListMachines. A machine must satisfy
@@ -1522,7 +1532,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"g\n" +
 	"\x10ListRowsResponse\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.suil.v1.ConvergenceRunR\x04rows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc5\x06\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xdf\x06\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -1545,7 +1555,8 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\blast_run\x18\x10 \x01(\v2\x17.suil.v1.ConvergenceRunR\alastRun\x12B\n" +
 	"\x0flast_success_at\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x12=\n" +
 	"\fsilent_since\x18\x12 \x01(\v2\x1a.google.protobuf.TimestampR\vsilentSince\x121\n" +
-	"\tresources\x18\x13 \x03(\v2\x13.suil.v1.ResourceIdR\tresources\x1a9\n" +
+	"\tresources\x18\x13 \x03(\v2\x13.suil.v1.ResourceIdR\tresources\x12\x18\n" +
+	"\aretired\x18\x14 \x01(\bR\aretired\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf8\x02\n" +

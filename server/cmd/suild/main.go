@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -19,9 +20,21 @@ import (
 
 func main() {
 	if err := run(os.Args[1:]); err != nil && !errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "suild:", status.Convert(err).Message())
+		fmt.Fprintln(os.Stderr, "suild:", message(err))
 		os.Exit(1)
 	}
+}
+
+// message words an error without gRPC's preamble, even if that is wrapped.
+func message(err error) string {
+	var failed interface {
+		error
+		GRPCStatus() *status.Status
+	}
+	if !errors.As(err, &failed) {
+		return err.Error()
+	}
+	return strings.Replace(err.Error(), failed.Error(), failed.GRPCStatus().Message(), 1)
 }
 
 func run(args []string) error {

@@ -34,7 +34,21 @@ func (s ledgerService) ListRows(ctx context.Context, req *suilv1.ListRowsRequest
 			return r.Rows(page)
 		})
 	})
+	if err == nil && len(rows) == 0 && req.GetNode() != "" && req.GetPageToken() == "" {
+		err = s.checkMachine(ctx, req.GetNode())
+	}
 	return &suilv1.ListRowsResponse{Rows: rows, NextPageToken: next}, err
+}
+
+// checkMachine tells a machine that has had no run from a slip of the hand.
+func (s ledgerService) checkMachine(ctx context.Context, name string) error {
+	machines, err := survey.Machines(ctx, s.State, s.Library, survey.Question{
+		Now: time.Now(), Request: &suilv1.ListMachinesRequest{Targets: &suilv1.Selector{Nodes: []string{name}}}, Page: store.Page[string]{Limit: 1},
+	})
+	if err == nil && (len(machines) == 0 || machines[0].GetName() != name) {
+		return status.Errorf(codes.NotFound, "no machine is named %q\n  hint: rows are listed by one name, not by a glob", name)
+	}
+	return err
 }
 
 func (s ledgerService) ListMachines(ctx context.Context, req *suilv1.ListMachinesRequest) (*suilv1.ListMachinesResponse, error) {

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -153,6 +155,24 @@ func TestUndeliveredEventsMigrate(t *testing.T) {
 	b.await("the events have come", func() bool { return len(hook.open()) >= len(want) })
 	if got := hook.open(); !slices.Equal(got, want) {
 		t.Errorf("the webhook got %q, want %q", got, want)
+	}
+}
+
+func TestANodeThatLeftTheSiteIsNotCountedAndCanBeForgotten(t *testing.T) {
+	b := newBench(t, 2)
+	b.config.Store, b.config.Metrics = testpg.Start(t).Database(t), "127.0.0.1:0"
+	b.touch("n1", "broken")
+	b.want(b.start().run(&suilv1.StartRunRequest{Mode: apply}), "failed: n1 apply, n2 changed")
+	b.check(os.Remove(filepath.Join(b.config.Site, "data/nodes/n1.yaml")))
+	b.wantMetrics(`suil_nodes{state="failed"} 0`, `suil_nodes{state="converged"} 1`)
+
+	ledger := suilv1.NewLedgerServiceClient(b.conn)
+	_, err := ledger.ForgetMachines(b.ctx, &suilv1.ForgetMachinesRequest{})
+	b.wantCode(err, codes.InvalidArgument, "name the machines")
+	forgotten := must(ledger.ForgetMachines(b.ctx, &suilv1.ForgetMachinesRequest{Targets: only("n*")}))(b).GetMachines()
+	left := must(ledger.ListMachines(b.ctx, &suilv1.ListMachinesRequest{}))(b).GetMachines()
+	if len(forgotten) != 1 || forgotten[0].GetName() != "n1" || len(left) != 1 || left[0].GetState() != suilv1.MachineState_MACHINE_STATE_CONVERGED {
+		t.Errorf("forgot %v, and left %v", forgotten, left)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -35,9 +36,10 @@ func (i *Instance) startUpkeep(ctx context.Context, c Config) error {
 	return nil
 }
 
-// Survey tells where every machine stands now.
+// Survey tells where every machine stands now, but for the retired.
 func (i *Instance) Survey(ctx context.Context) ([]*suilv1.Machine, error) {
-	return survey.Machines(ctx, i.Backend.State, i.Backend.Library, survey.Question{Now: time.Now()})
+	machines, err := survey.Machines(ctx, i.Backend.State, i.Backend.Library, survey.Question{Now: time.Now()})
+	return slices.DeleteFunc(machines, (*suilv1.Machine).GetRetired), err
 }
 
 func (i *Instance) staleMachines(ctx context.Context) ([]*suilv1.Machine, error) {

@@ -163,6 +163,7 @@ func (c *census) describe(m *machine) (*suilv1.Machine, error) {
 		}
 		d.Resources = append(d.Resources, resources...)
 	}
+	d.Retired = !m.inSite && slices.Equal(d.GetTools(), []suilv1.Tool{suilv1.Tool_TOOL_SUIL})
 	d.SilentSince, d.Coverage = c.silentSince(m, d.GetLastSuccessAt()), suilv1.Coverage_COVERAGE_UNSCHEDULED
 	if interval := c.intervalOf(m); interval > 0 {
 		d.Interval, d.Stale = durationpb.New(interval), c.age(d.GetSilentSince())/2 > interval
