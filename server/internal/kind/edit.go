@@ -44,12 +44,14 @@ func (e *Edit) diff(in Input, edit func(lines) (lines, error)) (Diff, error) {
 	if err != nil {
 		return d, err
 	}
-	edited, err := edit(splitLines(old))
-	text := edited.String()
+	// A byte order mark is no part of the first line, and stays in front.
+	body := strings.TrimPrefix(old, "\ufeff")
+	edited, err := edit(splitLines(body))
+	text := strings.TrimSuffix(old, body) + edited.String()
 	if err != nil || text == old {
 		return d, err
 	}
-	if again, err := edit(splitLines(text)); err != nil || again.String() != text {
+	if again, err := edit(splitLines(edited.String())); err != nil || again.String() != edited.String() {
 		return d, errors.New("the edit is not stable: it would change the file again on every run")
 	}
 

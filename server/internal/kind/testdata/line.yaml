@@ -11,6 +11,11 @@
   observed: ['path {path: "/f" type: FILE content: "a\r\nb"}']
   changes: [content]
   operations: ['change_path {path: "/f" expect {type: FILE} file {data: "a\r\nb\r\nc\r\n"}}']
+- name: sees the first line behind a byte order mark
+  resource: {line: x, path: /f, line: k=2, match: ^k=}
+  observed: ['path {path: "/f" type: FILE content: "\xef\xbb\xbfk=1\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "\xef\xbb\xbfk=2\n"}}']
 - name: removes every match
   resource: {line: x, path: /f, match: ^a, state: absent}
   observed: ['path {path: "/f" type: FILE content: "a1\n\nb\na2"}']
