@@ -15,6 +15,8 @@ import (
 	"suil.dev/suil/server/internal/tree"
 )
 
+//go:generate go test -update
+
 var update = flag.Bool("update", false, "rewrite docs/builtin-modules.md")
 
 const referencePath = "../../../docs/builtin-modules.md"
