@@ -313,6 +313,19 @@ func TestALeaversKeysGoButNotTheLoginsOwn(t *testing.T) {
 	n.converge(t, users("admin"))
 	logsIn("leaver", false)
 
+	// A store that remembers nothing goes by the node's marks, but spares a copy and the login.
+	n.apply(t, users("admin", "leaver")).Want(t, exitChanged)
+	n.Run(t, `useradd --create-home copier; cp -r ~leaver/.ssh ~copier; chown -R copier ~copier
+		useradd --non-unique --uid $(id -u admin) --home-dir /home/admin twin`)
+	env := n.site.Env
+	n.site.Env = append(env, "SUIL_STATE="+t.TempDir())
+	n.apply(t, "modules: [sysctl]").Want(t, exitUnchanged)
+	n.apply(t, "modules: [base]").Want(t, exitChanged, "authorized_keys[leaver]")
+	logsIn("leaver", false)
+	logsIn("copier", true)
+	logsIn("admin", true)
+	n.site.Env = env
+
 	// A home that passes to another name keeps that user's keys.
 	n.apply(t, users("admin", "ann")).Want(t, exitChanged)
 	n.Run(t, `usermod --login anna ann; useradd --non-unique --uid $(id -u anna) --gid ann --home-dir /home/ann ann`)

@@ -48,16 +48,30 @@ func LookupUser(ctx context.Context, key string) (User, error) {
 	if err != nil {
 		return User{}, fmt.Errorf("user %q %w", key, err)
 	}
-	uid, uidOK := parseID(fields[2])
-	gid, gidOK := parseID(fields[3])
-	if !uidOK || !gidOK {
+	user, ok := parseUser(fields)
+	if !ok {
 		return User{}, fmt.Errorf("user %q has a damaged entry", key)
 	}
-	return User{
-		Name: fields[0], UID: uid, GID: gid,
-		Comment: fields[4], Home: fields[5], Shell: fields[6],
-		Directory: directory,
-	}, nil
+	user.Directory = directory
+	return user, nil
+}
+
+// LocalUsers returns the users that have a sound entry in /etc/passwd.
+func LocalUsers() ([]User, error) {
+	entries, err := passwd().entries()
+	var users []User
+	for _, fields := range entries {
+		if user, ok := parseUser(fields); ok {
+			users = append(users, user)
+		}
+	}
+	return users, err
+}
+
+func parseUser(fields []string) (User, bool) {
+	uid, uidOK := parseID(fields[2])
+	gid, gidOK := parseID(fields[3])
+	return User{Name: fields[0], UID: uid, GID: gid, Comment: fields[4], Home: fields[5], Shell: fields[6]}, uidOK && gidOK
 }
 
 // LookupGroup finds a group by name or number.

@@ -28,6 +28,8 @@ func (p *place) close() {
 type walker struct {
 	dir   *entry
 	links int
+	// allowed, if set, says which paths the walk may touch.
+	allowed func(string) bool
 }
 
 // walkFlag alters how a path is resolved.
@@ -49,10 +51,14 @@ func flagIf(condition bool, flag walkFlag) walkFlag {
 }
 
 func locate(p string, flags walkFlag) (*place, error) {
+	return new(walker).locate(p, flags)
+}
+
+func (w *walker) locate(p string, flags walkFlag) (*place, error) {
 	if !path.IsAbs(p) {
 		return nil, fmt.Errorf("%q is not an absolute path", p)
 	}
-	w := &walker{dir: new(entry)}
+	w.dir = new(entry)
 	found, err := w.find(p, flags)
 	if err != nil {
 		w.dir.close()
@@ -93,6 +99,9 @@ func (w *walker) enter(dir *entry) {
 }
 
 func (w *walker) step(name string, flags walkFlag) (*entry, error) {
+	if next := path.Join(w.dir.path, name); w.allowed != nil && !w.allowed(next) {
+		return nil, fmt.Errorf("%s is out of bounds", next)
+	}
 	e, err := w.dir.child(name)
 	if err != nil || flags&followLast == 0 || e.typ != typeSymlink {
 		return e, err

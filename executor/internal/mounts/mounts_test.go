@@ -40,3 +40,19 @@ func TestSameSource(t *testing.T) {
 		}
 	}
 }
+
+func TestAWalkStopsAtWhatIsNotLocal(t *testing.T) {
+	allowed := local([]entry{
+		{path: "/", fsType: "ext4"},
+		{path: "/home", fsType: "xfs"},
+		{path: "/home", fsType: "nfs4"},
+		{path: "/net", fsType: "autofs"},
+		{path: "/srv", fsType: "autofs"},
+		{path: "/srv", fsType: "xfs"},
+	})
+	for path, want := range map[string]bool{"/root": true, "/home": false, "/net": false, "/srv": true} {
+		if allowed(path) != want {
+			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}

@@ -41,6 +41,9 @@ func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*exec
 	case *executorv1.Probe_Glob:
 		state, err := disk.Glob(probe.Glob)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Glob{Glob: state}}, err
+	case *executorv1.Probe_Marks:
+		state, err := disk.Marks(probe.Marks)
+		return &executorv1.Observation{Kind: &executorv1.Observation_Marks{Marks: state}}, err
 	case *executorv1.Probe_Owner:
 		state, err := disk.Owner(ctx, probe.Owner)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Owner{Owner: state}}, err

@@ -3,6 +3,7 @@ package converge
 import (
 	"slices"
 
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/kind"
@@ -18,7 +19,7 @@ type Owned struct {
 // module has dropped. They follow nothing, so no failure keeps a leaver's keys
 // in place. A module that has itself left the node takes nothing back.
 func (r *run) addReleases() {
-	for _, owned := range r.memory.Owned {
+	for _, owned := range r.onceOwned() {
 		if !r.runs(owned.Module) || r.scope.Declares(owned.ID) {
 			continue
 		}
@@ -33,6 +34,21 @@ func (r *run) addReleases() {
 		})
 	}
 	r.results = newResults(r.resources)
+}
+
+// onceOwned returns what the store remembers as owned, and what only the node's marks tell of.
+func (r *run) onceOwned() []Owned {
+	all := slices.Clone(r.memory.Owned)
+	marks := r.observer.answers(keyed([]*executorv1.Probe{kind.MarksProbe()}))[0].GetMarks()
+	for _, module := range r.catalog.Modules {
+		for _, id := range kind.Abandoned(marks, module.Name, r.scope, r.Login.Users) {
+			if !slices.ContainsFunc(all, func(o Owned) bool { return o.ID == id }) {
+				all = append(all, Owned{ID: id, Module: module.Name})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Owned) int { return compareIDs(a.ID, b.ID) })
+	return all
 }
 
 func (r *run) runs(module string) bool {

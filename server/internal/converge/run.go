@@ -76,7 +76,7 @@ func newRun(job Job) *run {
 // collect gets the node's facts, its catalogue, and the state of its resources.
 func (r *run) collect(ctx context.Context) (err error) {
 	r.enter(suilv1.Phase_PHASE_COLLECTING)
-	facts, err := r.observer.facts(ctx, harmlessProbes(r.Expected))
+	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.Expected), kind.MarksProbe()))
 	if err != nil {
 		return err
 	}
@@ -141,6 +141,7 @@ func (r *run) diff(res *resource, in kind.Input, pending *overlay) (kind.Diff, e
 		in.Observed = append(in.Observed, pending.view(observation))
 	}
 	in.Scope, in.Logins, in.Unguarded, in.Sensitive = r.scope, r.Login.Users, res.Unguarded, holdsSecret(res.Resource)
+	in.Module = res.Module
 	return res.desired.Diff(in)
 }
 

@@ -10,11 +10,7 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-const (
-	authorizedKeysFile = ".ssh/authorized_keys"
-	// exclusiveMark lets a later run tell Suil's keys from those of someone else.
-	exclusiveMark = "# Suil manages these keys, and removes any other."
-)
+const authorizedKeysFile = ".ssh/authorized_keys"
 
 // AuthorizedKeys is the keys that may log in as a user.
 type AuthorizedKeys struct {
@@ -74,7 +70,7 @@ func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
 	switch {
 	case len(a.Keys) == 0 && file.GetType() == typeAbsent:
 		return d, nil
-	case a.onlyReleases() && !strings.Contains(string(file.GetContent()), exclusiveMark):
+	case a.onlyReleases() && !strings.Contains(string(file.GetContent()), markPrefix):
 		return d, nil
 	case a.onlyReleases() && declares(in.Scope, ID{"user", a.User}, Absent):
 		return d, nil // The account goes, and its home stays as it is.
@@ -104,7 +100,7 @@ func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
 	if file.GetType() == typeAbsent || d.comparePermissions(file, user, privateMode) {
 		metadata = owned(privateMode)
 	}
-	if text := a.edit(splitLines(old)).String(); text != old {
+	if text := a.edit(splitLines(old), markOf(in.Module, file.GetPath())).String(); text != old {
 		d.compareText(file, text)
 		d.write(file, metadata, inline(text))
 	} else if metadata != nil {
@@ -125,25 +121,26 @@ func (d *Diff) comparePermissions(found *executorv1.PathState, user *executorv1.
 	return true
 }
 
-func (a *AuthorizedKeys) edit(text lines) lines {
+func (a *AuthorizedKeys) edit(text lines, mark string) lines {
 	wanted := make(map[string]bool)
 	for _, key := range a.Keys {
 		wanted[keyIdentity(key)] = true
 	}
-	isMark := func(line string) bool { return bare(line) == exclusiveMark }
+	isMark := func(line string) bool { return strings.HasPrefix(line, markPrefix) }
 	marked := slices.ContainsFunc(text, isMark)
 	releasing := a.Release && !a.Exclusive && marked
+	marking := a.Release && a.Exclusive && !slices.ContainsFunc(text, func(line string) bool { return bare(line) == mark })
 	listed := make(map[string]bool)
 	text = slices.DeleteFunc(text, func(line string) bool {
 		id := keyIdentity(line)
 		listed[id] = true
 		if id == "" {
-			return releasing && isMark(line)
+			return (releasing || marking) && isMark(line)
 		}
 		return (a.Exclusive || releasing) && !wanted[id]
 	})
-	if a.Exclusive && a.Release && !marked {
-		text = slices.Insert(text, 0, exclusiveMark+text.ending())
+	if marking {
+		text = slices.Insert(text, 0, mark+text.ending())
 	}
 	for _, key := range a.Keys {
 		if id := keyIdentity(key); !listed[id] {

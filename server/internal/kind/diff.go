@@ -15,6 +15,8 @@ type Input struct {
 	Refresh Refresh
 	// Scope is the catalogue that the resource is part of.
 	Scope *Scope
+	// Module is the one that declared the resource.
+	Module string
 	// Logins are the users that Suil logs in as.
 	Logins []string
 	// Unguarded says that the site accepts a change that locks Suil out.

@@ -170,7 +170,7 @@ func (c *diffCase) input(t *testing.T, r Resource, scope *Scope) Input {
 	if len(r.Probes()) != len(c.Observed) {
 		t.Fatalf("%d observations for the probes %v", len(c.Observed), r.Probes())
 	}
-	in := Input{Scope: scope, Logins: c.Logins, Sensitive: c.Sensitive, Verifying: c.Verifying}
+	in := Input{Scope: scope, Module: "m", Logins: c.Logins, Sensitive: c.Sensitive, Verifying: c.Verifying}
 	in.Refresh = map[string]Refresh{"reload": Reload, "restart": Restart}[c.Refresh]
 	for _, text := range c.Observed {
 		observation := parse[executorv1.Observation](t, text)

@@ -369,6 +369,172 @@ func (x *RemoveUser) GetName() string {
 	return ""
 }
 
+// MarksProbe asks for a MarksState. It looks in the home of every user of
+// /etc/passwd, but enters no network file system, and skips what it cannot read.
+type MarksProbe struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The file to read, relative to each home.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// How the line that marks a file starts.
+	Prefix        string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarksProbe) Reset() {
+	*x = MarksProbe{}
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarksProbe) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarksProbe) ProtoMessage() {}
+
+func (x *MarksProbe) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarksProbe.ProtoReflect.Descriptor instead.
+func (*MarksProbe) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *MarksProbe) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *MarksProbe) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+// MarksState lists the marked files.
+type MarksState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The files, in the order of /etc/passwd.
+	Files         []*MarkedFile `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarksState) Reset() {
+	*x = MarksState{}
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarksState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarksState) ProtoMessage() {}
+
+func (x *MarksState) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarksState.ProtoReflect.Descriptor instead.
+func (*MarksState) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *MarksState) GetFiles() []*MarkedFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// MarkedFile is a file that has a mark.
+type MarkedFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its path, with links resolved.
+	Path []byte `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// The first line that marks it, without its ending.
+	Mark []byte `protobuf:"bytes,2,opt,name=mark,proto3" json:"mark,omitempty"`
+	// The users whose home it is in. Its owner comes first.
+	Users         []string `protobuf:"bytes,3,rep,name=users,proto3" json:"users,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkedFile) Reset() {
+	*x = MarkedFile{}
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkedFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkedFile) ProtoMessage() {}
+
+func (x *MarkedFile) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkedFile.ProtoReflect.Descriptor instead.
+func (*MarkedFile) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *MarkedFile) GetPath() []byte {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *MarkedFile) GetMark() []byte {
+	if x != nil {
+		return x.Mark
+	}
+	return nil
+}
+
+func (x *MarkedFile) GetUsers() []string {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
 var File_suil_executor_v1_accounts_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_accounts_proto_rawDesc = "" +
@@ -400,7 +566,19 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\amembers\x18\x04 \x03(\tR\amembers\" \n" +
 	"\n" +
 	"RemoveUser\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04nameB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"
+	"\x04name\x18\x01 \x01(\tR\x04name\"8\n" +
+	"\n" +
+	"MarksProbe\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06prefix\x18\x02 \x01(\tR\x06prefix\"@\n" +
+	"\n" +
+	"MarksState\x122\n" +
+	"\x05files\x18\x01 \x03(\v2\x1c.suil.executor.v1.MarkedFileR\x05files\"J\n" +
+	"\n" +
+	"MarkedFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\fR\x04path\x12\x12\n" +
+	"\x04mark\x18\x02 \x01(\fR\x04mark\x12\x14\n" +
+	"\x05users\x18\x03 \x03(\tR\x05usersB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_suil_executor_v1_accounts_proto_rawDescOnce sync.Once
@@ -414,20 +592,24 @@ func file_suil_executor_v1_accounts_proto_rawDescGZIP() []byte {
 	return file_suil_executor_v1_accounts_proto_rawDescData
 }
 
-var file_suil_executor_v1_accounts_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_suil_executor_v1_accounts_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_suil_executor_v1_accounts_proto_goTypes = []any{
 	(*UserProbe)(nil),  // 0: suil.executor.v1.UserProbe
 	(*UserState)(nil),  // 1: suil.executor.v1.UserState
 	(*GroupProbe)(nil), // 2: suil.executor.v1.GroupProbe
 	(*GroupState)(nil), // 3: suil.executor.v1.GroupState
 	(*RemoveUser)(nil), // 4: suil.executor.v1.RemoveUser
+	(*MarksProbe)(nil), // 5: suil.executor.v1.MarksProbe
+	(*MarksState)(nil), // 6: suil.executor.v1.MarksState
+	(*MarkedFile)(nil), // 7: suil.executor.v1.MarkedFile
 }
 var file_suil_executor_v1_accounts_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	7, // 0: suil.executor.v1.MarksState.files:type_name -> suil.executor.v1.MarkedFile
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_accounts_proto_init() }
@@ -441,7 +623,7 @@ func file_suil_executor_v1_accounts_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_accounts_proto_rawDesc), len(file_suil_executor_v1_accounts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -287,6 +287,7 @@ type Probe struct {
 	//	*Probe_Sysctl
 	//	*Probe_Mount
 	//	*Probe_NftTable
+	//	*Probe_Marks
 	Kind          isProbe_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -437,6 +438,15 @@ func (x *Probe) GetNftTable() *NftTableProbe {
 	return nil
 }
 
+func (x *Probe) GetMarks() *MarksProbe {
+	if x != nil {
+		if x, ok := x.Kind.(*Probe_Marks); ok {
+			return x.Marks
+		}
+	}
+	return nil
+}
+
 type isProbe_Kind interface {
 	isProbe_Kind()
 }
@@ -501,6 +511,11 @@ type Probe_NftTable struct {
 	NftTable *NftTableProbe `protobuf:"bytes,12,opt,name=nft_table,json=nftTable,oneof"`
 }
 
+type Probe_Marks struct {
+	// Whose homes hold a marked file?
+	Marks *MarksProbe `protobuf:"bytes,13,opt,name=marks,oneof"`
+}
+
 func (*Probe_Path) isProbe_Kind() {}
 
 func (*Probe_Glob) isProbe_Kind() {}
@@ -525,6 +540,8 @@ func (*Probe_Mount) isProbe_Kind() {}
 
 func (*Probe_NftTable) isProbe_Kind() {}
 
+func (*Probe_Marks) isProbe_Kind() {}
+
 // Observation answers the Probe field of the same name.
 type Observation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -544,6 +561,7 @@ type Observation struct {
 	//	*Observation_Sysctl
 	//	*Observation_Mount
 	//	*Observation_NftTable
+	//	*Observation_Marks
 	//	*Observation_Error
 	Kind          isObservation_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
@@ -695,6 +713,15 @@ func (x *Observation) GetNftTable() *NftTableState {
 	return nil
 }
 
+func (x *Observation) GetMarks() *MarksState {
+	if x != nil {
+		if x, ok := x.Kind.(*Observation_Marks); ok {
+			return x.Marks
+		}
+	}
+	return nil
+}
+
 func (x *Observation) GetError() string {
 	if x != nil {
 		if x, ok := x.Kind.(*Observation_Error); ok {
@@ -768,6 +795,11 @@ type Observation_NftTable struct {
 	NftTable *NftTableState `protobuf:"bytes,12,opt,name=nft_table,json=nftTable,oneof"`
 }
 
+type Observation_Marks struct {
+	// The marked files.
+	Marks *MarksState `protobuf:"bytes,13,opt,name=marks,oneof"`
+}
+
 type Observation_Error struct {
 	// Why there is no answer.
 	Error string `protobuf:"bytes,100,opt,name=error,oneof"`
@@ -796,6 +828,8 @@ func (*Observation_Sysctl) isObservation_Kind() {}
 func (*Observation_Mount) isObservation_Kind() {}
 
 func (*Observation_NftTable) isObservation_Kind() {}
+
+func (*Observation_Marks) isObservation_Kind() {}
 
 func (*Observation_Error) isObservation_Kind() {}
 
@@ -1507,7 +1541,7 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x0fCollectResponse\x12\x16\n" +
 	"\x05chunk\x18\x01 \x01(\fH\x00R\x05chunk\x12A\n" +
 	"\vobservation\x18\x02 \x01(\v2\x1d.suil.executor.v1.ObservationH\x00R\vobservationB\x06\n" +
-	"\x04part\"\x9f\x05\n" +
+	"\x04part\"\xd5\x05\n" +
 	"\x05Probe\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathProbeH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobProbeH\x00R\x04glob\x124\n" +
@@ -1521,8 +1555,9 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x06sysctl\x18\n" +
 	" \x01(\v2\x1d.suil.executor.v1.SysctlProbeH\x00R\x06sysctl\x124\n" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountProbeH\x00R\x05mount\x12>\n" +
-	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableProbeH\x00R\bnftTableB\x06\n" +
-	"\x04kind\"\xbd\x05\n" +
+	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableProbeH\x00R\bnftTable\x124\n" +
+	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksProbeH\x00R\x05marksB\x06\n" +
+	"\x04kind\"\xf3\x05\n" +
 	"\vObservation\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathStateH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobStateH\x00R\x04glob\x124\n" +
@@ -1536,7 +1571,8 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x06sysctl\x18\n" +
 	" \x01(\v2\x1d.suil.executor.v1.SysctlStateH\x00R\x06sysctl\x124\n" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountStateH\x00R\x05mount\x12>\n" +
-	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableStateH\x00R\bnftTable\x12\x16\n" +
+	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableStateH\x00R\bnftTable\x124\n" +
+	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksStateH\x00R\x05marks\x12\x16\n" +
 	"\x05error\x18d \x01(\tH\x00R\x05errorB\x06\n" +
 	"\x04kind\"k\n" +
 	"\fApplyRequest\x12;\n" +
@@ -1637,29 +1673,31 @@ var file_suil_executor_v1_executor_proto_goTypes = []any{
 	(*SysctlProbe)(nil),     // 23: suil.executor.v1.SysctlProbe
 	(*MountProbe)(nil),      // 24: suil.executor.v1.MountProbe
 	(*NftTableProbe)(nil),   // 25: suil.executor.v1.NftTableProbe
-	(*PathState)(nil),       // 26: suil.executor.v1.PathState
-	(*GlobState)(nil),       // 27: suil.executor.v1.GlobState
-	(*OwnerState)(nil),      // 28: suil.executor.v1.OwnerState
-	(*CommandState)(nil),    // 29: suil.executor.v1.CommandState
-	(*Facts)(nil),           // 30: suil.executor.v1.Facts
-	(*PackageState)(nil),    // 31: suil.executor.v1.PackageState
-	(*UnitState)(nil),       // 32: suil.executor.v1.UnitState
-	(*UserState)(nil),       // 33: suil.executor.v1.UserState
-	(*GroupState)(nil),      // 34: suil.executor.v1.GroupState
-	(*SysctlState)(nil),     // 35: suil.executor.v1.SysctlState
-	(*MountState)(nil),      // 36: suil.executor.v1.MountState
-	(*NftTableState)(nil),   // 37: suil.executor.v1.NftTableState
-	(*ChangePath)(nil),      // 38: suil.executor.v1.ChangePath
-	(*Run)(nil),             // 39: suil.executor.v1.Run
-	(*Check)(nil),           // 40: suil.executor.v1.Check
-	(*BeginSet)(nil),        // 41: suil.executor.v1.BeginSet
-	(*EndSet)(nil),          // 42: suil.executor.v1.EndSet
-	(*ChangePackages)(nil),  // 43: suil.executor.v1.ChangePackages
-	(*ChangeUnit)(nil),      // 44: suil.executor.v1.ChangeUnit
-	(*RemoveUser)(nil),      // 45: suil.executor.v1.RemoveUser
-	(*SetSysctl)(nil),       // 46: suil.executor.v1.SetSysctl
-	(*SetHostname)(nil),     // 47: suil.executor.v1.SetHostname
-	(*LoadNftTable)(nil),    // 48: suil.executor.v1.LoadNftTable
+	(*MarksProbe)(nil),      // 26: suil.executor.v1.MarksProbe
+	(*PathState)(nil),       // 27: suil.executor.v1.PathState
+	(*GlobState)(nil),       // 28: suil.executor.v1.GlobState
+	(*OwnerState)(nil),      // 29: suil.executor.v1.OwnerState
+	(*CommandState)(nil),    // 30: suil.executor.v1.CommandState
+	(*Facts)(nil),           // 31: suil.executor.v1.Facts
+	(*PackageState)(nil),    // 32: suil.executor.v1.PackageState
+	(*UnitState)(nil),       // 33: suil.executor.v1.UnitState
+	(*UserState)(nil),       // 34: suil.executor.v1.UserState
+	(*GroupState)(nil),      // 35: suil.executor.v1.GroupState
+	(*SysctlState)(nil),     // 36: suil.executor.v1.SysctlState
+	(*MountState)(nil),      // 37: suil.executor.v1.MountState
+	(*NftTableState)(nil),   // 38: suil.executor.v1.NftTableState
+	(*MarksState)(nil),      // 39: suil.executor.v1.MarksState
+	(*ChangePath)(nil),      // 40: suil.executor.v1.ChangePath
+	(*Run)(nil),             // 41: suil.executor.v1.Run
+	(*Check)(nil),           // 42: suil.executor.v1.Check
+	(*BeginSet)(nil),        // 43: suil.executor.v1.BeginSet
+	(*EndSet)(nil),          // 44: suil.executor.v1.EndSet
+	(*ChangePackages)(nil),  // 45: suil.executor.v1.ChangePackages
+	(*ChangeUnit)(nil),      // 46: suil.executor.v1.ChangeUnit
+	(*RemoveUser)(nil),      // 47: suil.executor.v1.RemoveUser
+	(*SetSysctl)(nil),       // 48: suil.executor.v1.SetSysctl
+	(*SetHostname)(nil),     // 49: suil.executor.v1.SetHostname
+	(*LoadNftTable)(nil),    // 50: suil.executor.v1.LoadNftTable
 }
 var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	4,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
@@ -1676,46 +1714,48 @@ var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	23, // 11: suil.executor.v1.Probe.sysctl:type_name -> suil.executor.v1.SysctlProbe
 	24, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
 	25, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
-	26, // 14: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
-	27, // 15: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
-	28, // 16: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
-	29, // 17: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
-	30, // 18: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
-	31, // 19: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
-	32, // 20: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
-	33, // 21: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
-	34, // 22: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
-	35, // 23: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
-	36, // 24: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
-	37, // 25: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
-	7,  // 26: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
-	38, // 27: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
-	39, // 28: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
-	40, // 29: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
-	41, // 30: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
-	42, // 31: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
-	43, // 32: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
-	44, // 33: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
-	45, // 34: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
-	46, // 35: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
-	47, // 36: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
-	48, // 37: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
-	9,  // 38: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
-	0,  // 39: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
-	1,  // 40: suil.executor.v1.SettleRequest.verdict:type_name -> suil.executor.v1.Verdict
-	2,  // 41: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
-	6,  // 42: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
-	10, // 43: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
-	12, // 44: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
-	3,  // 45: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
-	8,  // 46: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
-	11, // 47: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
-	13, // 48: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
-	45, // [45:49] is the sub-list for method output_type
-	41, // [41:45] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	26, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
+	27, // 15: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
+	28, // 16: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
+	29, // 17: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
+	30, // 18: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
+	31, // 19: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
+	32, // 20: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
+	33, // 21: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
+	34, // 22: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
+	35, // 23: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
+	36, // 24: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
+	37, // 25: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
+	38, // 26: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
+	39, // 27: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
+	7,  // 28: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
+	40, // 29: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
+	41, // 30: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
+	42, // 31: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
+	43, // 32: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
+	44, // 33: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
+	45, // 34: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
+	46, // 35: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
+	47, // 36: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
+	48, // 37: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
+	49, // 38: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
+	50, // 39: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
+	9,  // 40: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
+	0,  // 41: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
+	1,  // 42: suil.executor.v1.SettleRequest.verdict:type_name -> suil.executor.v1.Verdict
+	2,  // 43: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
+	6,  // 44: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
+	10, // 45: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
+	12, // 46: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
+	3,  // 47: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
+	8,  // 48: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
+	11, // 49: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
+	13, // 50: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
+	47, // [47:51] is the sub-list for method output_type
+	43, // [43:47] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_executor_proto_init() }
@@ -1747,6 +1787,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Probe_Sysctl)(nil),
 		(*Probe_Mount)(nil),
 		(*Probe_NftTable)(nil),
+		(*Probe_Marks)(nil),
 	}
 	file_suil_executor_v1_executor_proto_msgTypes[3].OneofWrappers = []any{
 		(*Observation_Path)(nil),
@@ -1761,6 +1802,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Observation_Sysctl)(nil),
 		(*Observation_Mount)(nil),
 		(*Observation_NftTable)(nil),
+		(*Observation_Marks)(nil),
 		(*Observation_Error)(nil),
 	}
 	file_suil_executor_v1_executor_proto_msgTypes[4].OneofWrappers = []any{

@@ -44,7 +44,7 @@
   observed: [*ann, *home, *ssh, &unmarked 'path {path: "/h/.ssh/k" type: FILE content: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
   changes: [content]
   operations:
-    - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# Suil manages these keys, and removes any other.\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}}'
+    - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# Suil manages these keys, and removes any other. Module m, file \"/h/.ssh/k\".\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}}'
 - name: releases the keys of a marked file
   resource: {authorized_keys: ann, release: true}
   observed: [*ann, *home, *ssh, 'path {path: "/h/.ssh/k" type: FILE content: "# Suil manages these keys, and removes any other.\n# note\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
