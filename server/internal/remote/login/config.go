@@ -44,7 +44,8 @@ func readConfig(ctx context.Context, file string, to destination, timeout time.D
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "ssh", append(args, "--", to.host)...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	// On a busy machine, reading what ssh has printed can lag seconds behind its exit.
+	cmd.Stderr, cmd.WaitDelay = &stderr, timeout/3
 	out, err := cmd.Output()
 	if err != nil {
 		cause := cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), cmp.Or(ctx.Err(), err).Error())
