@@ -15,7 +15,7 @@ import (
 // the node more than the login and gunzip together. Only on a long link do the round
 // trips cost more still.
 const (
-	pieceSize = 512 << 10
+	pieceSize = 768 << 10
 	longLink  = 15 * time.Millisecond
 )
 
