@@ -47,7 +47,7 @@ type Request struct {
 // A Client is a login.
 type Client struct {
 	*ssh.Client
-	// RoundTrip is how long connecting took, which is a fair guess at the link's round trip.
+	// RoundTrip is a guess at the link's round trip.
 	RoundTrip time.Duration
 }
 
@@ -159,7 +159,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	if err != nil {
 		return nil, err
 	}
-	roundTrip := time.Since(dialed)
+	distance := roundTrip(conn, time.Since(dialed))
 	disarm := context.AfterFunc(ctx, func() { conn.Close() })
 	defer disarm()
 
@@ -178,7 +178,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		},
 	})
 	if err == nil {
-		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: roundTrip}, nil
+		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance}, nil
 	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))
