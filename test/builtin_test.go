@@ -318,7 +318,7 @@ func TestALeaversKeysGoButNotTheLoginsOwn(t *testing.T) {
 	n.Run(t, `useradd --create-home copier; cp -r ~leaver/.ssh ~copier; chown -R copier ~copier
 		useradd --non-unique --uid $(id -u admin) --home-dir /home/admin twin`)
 	env := n.site.Env
-	n.site.Env = append(env, "SUIL_STATE="+t.TempDir())
+	n.site.Env = append(n.site.Env, "SUIL_STATE="+t.TempDir())
 	n.apply(t, "modules: [sysctl]").Want(t, exitUnchanged)
 	n.apply(t, "modules: [base]").Want(t, exitChanged, "authorized_keys[leaver]")
 	logsIn("leaver", false)

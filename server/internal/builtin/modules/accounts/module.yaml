@@ -11,7 +11,7 @@ config:
         type: object
         required: [name]
         properties:
-          name: {description: The group's name., type: string}
+          name: {description: "The group's name, without spaces, `:`, `,` or `/`.", type: string, pattern: '^[^\s:,/]+$'}
           gid: {description: Its number., type: integer, minimum: 0}
           system: {description: Give a new group a number from the system range., type: boolean}
           state: {description: Whether it exists., type: string, enum: [present, absent], default: present}
@@ -23,7 +23,7 @@ config:
         type: object
         required: [name]
         properties:
-          name: {description: The login name., type: string}
+          name: {description: "The login name, without spaces, `:`, `,` or `/`.", type: string, pattern: '^[^\s:,/]+$'}
           uid: {description: The user's number., type: integer, minimum: 0}
           group: {description: The primary group., type: string}
           groups:

@@ -4,9 +4,10 @@ config:
   type: object
   properties:
     directories:
-      description: Directories by path.
+      description: Directories by absolute path.
       type: object
       default: {}
+      propertyNames: {$ref: '#/$defs/path'}
       additionalProperties:
         type: object
         properties:
@@ -17,9 +18,10 @@ config:
           recursive: {description: Let `purge` and `absent` remove directories that are not empty., type: boolean}
           state: {$ref: '#/$defs/state'}
     archives:
-      description: Archives by the directory that they are unpacked into.
+      description: Archives by the absolute path of the directory that they are unpacked into.
       type: object
       default: {}
+      propertyNames: {$ref: '#/$defs/path'}
       additionalProperties:
         type: object
         properties:
@@ -31,9 +33,10 @@ config:
           group: {$ref: '#/$defs/group'}
           notify: {$ref: '#/$defs/notify'}
     files:
-      description: Files by path. Each has one of `content`, `source`, `template` and `url`, or else only has to exist.
+      description: Files by absolute path. Each has one of `content`, `source`, `template` and `url`, or else only has to exist.
       type: object
       default: {}
+      propertyNames: {$ref: '#/$defs/path'}
       additionalProperties:
         type: object
         properties:
@@ -61,9 +64,10 @@ config:
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
     links:
-      description: Symbolic links by path.
+      description: Symbolic links by absolute path.
       type: object
       default: {}
+      propertyNames: {$ref: '#/$defs/path'}
       additionalProperties:
         type: object
         properties:
@@ -87,6 +91,7 @@ config:
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
   $defs:
+    path: {pattern: '^/'}
     owner: {description: The user who owns it., type: string}
     group: {description: The group that owns it., type: string}
     mode:

@@ -33,3 +33,7 @@
     users: [{name: deploy, password_hash: $6$salt$hash}]
   resources:
     user[deploy]: {sensitive: [password_hash]}
+
+- name: refuses a name with a space
+  config: {users: [{name: ann lee}]}
+  error: The login name

@@ -33,3 +33,7 @@
 - name: refuses to notify a service that nothing declares
   config: {files: {/etc/motd: {content: a, notify: ngnix}}}
   error: service[ngnix]
+
+- name: refuses a relative path
+  config: {files: {etc/motd: {content: hello}}}
+  error: by absolute path

@@ -25,3 +25,7 @@
 - name: refuses to hold what must be the latest
   config: {latest: [curl], hold: [curl]}
   error: curl is under both latest and hold
+
+- name: refuses several names in one
+  config: {install: "vim, git"}
+  error: Write several as a list
