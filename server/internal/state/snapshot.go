@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -80,18 +81,24 @@ func (f *Folder) sendSnapshot(to io.Writer) error {
 // snapshot writes a copy of the store in dir to an empty file, whether or not a
 // server holds it.
 func snapshot(dir string, to *os.File) error {
-	s, err := bolt.OpenToRead(filepath.Join(dir, storeFile), uuid.Nil)
-	if err == nil {
-		return errors.Join(s.Snapshot(to.Name()), s.Close())
+	// A server that is starting or stopping holds the store for a moment without answering.
+	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		s, err := bolt.OpenToRead(filepath.Join(dir, storeFile), uuid.Nil)
+		if err == nil {
+			return errors.Join(s.Snapshot(to.Name()), s.Close())
+		}
+		if !errors.Is(err, bolt.ErrLocked) {
+			return err
+		}
+		if conn, err := atSocket(dir, func(address string) (net.Conn, error) { return net.Dial("unix", address) }); err == nil {
+			defer conn.Close()
+			return receiveSnapshot(conn, to)
+		}
 	}
-	if !errors.Is(err, bolt.ErrLocked) {
-		return err
-	}
-	conn, err := atSocket(dir, func(address string) (net.Conn, error) { return net.Dial("unix", address) })
-	if err != nil {
-		return New(dir, uuid.Nil, nil).inUse()
-	}
-	defer conn.Close()
+	return New(dir, uuid.Nil, nil).inUse()
+}
+
+func receiveSnapshot(conn io.Reader, to io.Writer) (err error) {
 	var size int64
 	var refusal string
 	if _, err = fmt.Fscanf(conn, "%d %q\n", &size, &refusal); err == nil {
