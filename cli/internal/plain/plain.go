@@ -8,6 +8,7 @@
 package plain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 )
 
 // Message returns m as plain data:
@@ -101,15 +103,10 @@ func float(f float64) *suilv1.Value {
 func Word(e protoreflect.Enum) string { return word(e.Descriptor(), e.Number()) }
 
 func word(enum protoreflect.EnumDescriptor, n protoreflect.EnumNumber) string {
-	value := enum.Values().ByNumber(n)
-	switch {
-	case n == 0:
+	if n == 0 {
 		return ""
-	case value == nil:
-		return "unrecognized"
 	}
-	prefix := strings.TrimSuffix(string(enum.Values().ByNumber(0).Name()), "UNSPECIFIED")
-	return strings.ToLower(strings.TrimPrefix(string(value.Name()), prefix))
+	return cmp.Or(enumword.OfNumber(enum, n), "unrecognized")
 }
 
 func fields(m protoreflect.Message) *suilv1.Value {

@@ -31,17 +31,9 @@ func through[T, Part any](part func(T) Part, columns ...Column[Part]) Table[T] {
 	return table
 }
 
-// word is how CSV and JSON spell an enum's value, or "" if it is not set.
-func word(e protoreflect.Enum) string {
-	if e.Number() == 0 {
-		return ""
-	}
-	return plain.Word(e)
-}
-
 func wordColumn[T any, E protoreflect.Enum](name string, value func(T) E) Column[T] {
-	column := textColumn(name, func(row T) string { return strings.ReplaceAll(word(value(row)), "_", " ") })
-	column.Exact = func(row T) string { return word(value(row)) }
+	column := textColumn(name, func(row T) string { return strings.ReplaceAll(plain.Word(value(row)), "_", " ") })
+	column.Exact = func(row T) string { return plain.Word(value(row)) }
 	return column
 }
 
@@ -74,13 +66,13 @@ func rowStart() Table[ledgerRow] {
 // Rows is the table of the ledger's rows.
 func Rows() Table[ledgerRow] {
 	return append(rowStart(),
-		Column[ledgerRow]{Name: "status", Cell: rowStatus, Exact: func(r ledgerRow) string { return word(r.GetStatus()) }},
+		Column[ledgerRow]{Name: "status", Cell: rowStatus, Exact: func(r ledgerRow) string { return plain.Word(r.GetStatus()) }},
 		countColumn("total", func(r ledgerRow) *int32 { return r.ResourcesTotal }),
 		countColumn("changed", func(r ledgerRow) *int32 { return r.ResourcesChanged }),
 		countColumn("failed", func(r ledgerRow) *int32 { return r.ResourcesFailed }),
 		csvOnly("noop", func(r ledgerRow) string { return strconv.FormatBool(r.GetNoop()) }),
 		csvOnly("finished", func(r ledgerRow) string { return exactTime(r.GetFinishedAt()) }),
-		csvOnly("failure", func(r ledgerRow) string { return word(r.GetFailure().GetReason()) }),
+		csvOnly("failure", func(r ledgerRow) string { return plain.Word(r.GetFailure().GetReason()) }),
 		csvOnly("external_ref", ledgerRow.GetExternalRef),
 		csvOnly("id", ledgerRow.GetId),
 	)
@@ -122,7 +114,7 @@ func ResourceHistory() Table[*suilv1.RunChanges] {
 func Usage(period *timestamppb.Timestamp) Table[*suilv1.ToolUsage] {
 	return Table[*suilv1.ToolUsage]{
 		textColumn("period", func(*suilv1.ToolUsage) string { return period.AsTime().Format("2006-01") }),
-		textColumn("tool", func(u *suilv1.ToolUsage) string { return cmp.Or(word(u.GetTool()), "all") }),
+		textColumn("tool", func(u *suilv1.ToolUsage) string { return cmp.Or(plain.Word(u.GetTool()), "all") }),
 		textColumn("machines", func(u *suilv1.ToolUsage) string { return fmt.Sprint(u.GetMachines()) }),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -64,7 +65,7 @@ func Standings() Table[machine] {
 		return csvOnly(name, func(m machine) string { return strconv.FormatBool(set(m)) })
 	}
 	return machineTable(
-		csvOnly("state", func(m machine) string { return cmp.Or(word(m.GetState()), "unknown") }),
+		csvOnly("state", func(m machine) string { return cmp.Or(plain.Word(m.GetState()), "unknown") }),
 		flag("stale", machine.GetStale), flag("paused", machine.GetPaused), flag("behind", machine.GetBehind),
 		csvOnly("revision", machine.GetRevision), timeColumn("last_success", machine.GetLastSuccessAt),
 	)
@@ -130,7 +131,7 @@ func Forgotten() Table[*suilv1.ForgottenMachine] {
 func toolsColumn[T any](tools func(T) []suilv1.Tool) Column[T] {
 	return listColumn("tools", func(row T) (words []string) {
 		for _, tool := range tools(row) {
-			words = append(words, word(tool))
+			words = append(words, plain.Word(tool))
 		}
 		return words
 	})

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/converge"
@@ -56,7 +56,7 @@ func (e *Engine) join(ctx context.Context, id string) *run {
 					stopWork(errors.New(p.GetReason()))
 				}
 				if counts := p.GetCounts(); p.GetOver() {
-					state := strings.ToLower(strings.TrimPrefix(pace.FinalState(p).String(), "RUN_STATE_"))
+					state := enumword.Of(pace.FinalState(p))
 					e.log.InfoContext(ctx, "run finished", "run", id, "state", state, "reason", p.GetReason(), "changed", counts.GetChanged(),
 						"failed", counts.GetFailed(), "unreachable", counts.GetUnreachable(), "untried", counts.GetPending())
 				}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -43,13 +43,13 @@ func scanRow(from pgx.Row, row *suilv1.ConvergenceRun) error {
 	err := from.Scan(&row.Id, &row.ResourceId, &row.Node, &tool, &trigger, &row.TriggeredBy, &row.ConfigRevision, &row.Noop,
 		&started, &finished, &status, &row.ResourcesTotal, &row.ResourcesChanged, &row.ResourcesFailed,
 		&row.ReportRef, &row.ExternalRef, &reason, &message, &hint, &row.SiteRevision, &row.SiteCommit, &row.PlanId, &row.Partial)
-	row.Tool, row.Trigger, row.Status = enumOf[suilv1.Tool](tool), enumOf[suilv1.Trigger](trigger), enumOf[suilv1.ConvergenceStatus](status)
+	row.Tool, row.Trigger, row.Status = enumword.Parse[suilv1.Tool](tool), enumword.Parse[suilv1.Trigger](trigger), enumword.Parse[suilv1.ConvergenceStatus](status)
 	row.StartedAt = timestamppb.New(started)
 	if finished != nil {
 		row.FinishedAt = timestamppb.New(*finished)
 	}
 	if reason != "" || message != nil {
-		row.Failure = &suilv1.Failure{Reason: enumOf[suilv1.FailureReason](reason), Hint: hint}
+		row.Failure = &suilv1.Failure{Reason: enumword.Parse[suilv1.FailureReason](reason), Hint: hint}
 		if message != nil {
 			row.Failure.Message = *message
 		}
@@ -114,9 +114,9 @@ func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
 		VALUES ($1, $2, $3, $4, nullif($5, ''), `+edits+`)
 		ON CONFLICT (id) DO UPDATE SET (`+editable+`) = (`+edits+`) WHERE convergence_runs.account_id = $2`,
 		row.GetId(), t.account, row.GetResourceId(), row.GetStartedAt().AsTime(), row.GetExternalRef(),
-		wordOf(row.GetTool()), wordOf(row.GetTrigger()), row.GetTriggeredBy(), row.GetConfigRevision(), row.GetNoop(),
-		finished, wordOf(row.GetStatus()), row.ResourcesTotal, row.ResourcesChanged, row.ResourcesFailed, row.GetReportRef(),
-		wordOf(row.GetFailure().GetReason()), message, row.GetFailure().GetHint(),
+		enumword.Of(row.GetTool()), enumword.Of(row.GetTrigger()), row.GetTriggeredBy(), row.GetConfigRevision(), row.GetNoop(),
+		finished, enumword.Of(row.GetStatus()), row.ResourcesTotal, row.ResourcesChanged, row.ResourcesFailed, row.GetReportRef(),
+		enumword.Of(row.GetFailure().GetReason()), message, row.GetFailure().GetHint(),
 		row.GetSiteRevision(), row.GetSiteCommit(), row.GetPlanId(), row.GetPartial())
 	return t.err
 }
@@ -140,31 +140,4 @@ func asUUID(s string) uuid.UUID {
 		return uuid.Nil
 	}
 	return id
-}
-
-// enumPrefix returns what the names of an enum's values start with, such as "TOOL_".
-func enumPrefix(values protoreflect.EnumValueDescriptors) string {
-	return strings.TrimSuffix(string(values.ByNumber(0).Name()), "UNSPECIFIED")
-}
-
-// wordOf returns "puppet" for TOOL_PUPPET, and nothing for an unspecified value.
-func wordOf(e protoreflect.Enum) string {
-	values := e.Descriptor().Values()
-	value := values.ByNumber(e.Number())
-	if e.Number() == 0 || value == nil {
-		return ""
-	}
-	return strings.ToLower(strings.TrimPrefix(string(value.Name()), enumPrefix(values)))
-}
-
-// enumOf is the reverse of wordOf.
-func enumOf[E interface {
-	~int32
-	protoreflect.Enum
-}](word string) (e E) {
-	values := e.Descriptor().Values()
-	if value := values.ByName(protoreflect.Name(enumPrefix(values) + strings.ToUpper(word))); value != nil {
-		e = E(value.Number())
-	}
-	return e
 }
