@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errname
     - errorlint
     - exptostd
@@ -24,6 +25,54 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      rules:
+        # The folders of server/internal have an order, and each imports only earlier ones.
+        # So each rule denies one folder to all that come before it.
+        site:
+          files: ["**/server/internal/{problem,secret}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/site, desc: it comes later in docs/architecture.md}]
+        resource:
+          files: ["**/server/internal/{problem,secret,site}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/resource, desc: it comes later in docs/architecture.md}]
+        compile:
+          files: ["**/server/internal/{problem,secret,site,resource}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/compile, desc: it comes later in docs/architecture.md}]
+        authoring:
+          files: ["**/server/internal/{problem,secret,site,resource,compile}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/authoring, desc: it comes later in docs/architecture.md}]
+        node:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/node, desc: it comes later in docs/architecture.md}]
+        store:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/store, desc: it comes later in docs/architecture.md}]
+        revision:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/revision, desc: it comes later in docs/architecture.md}]
+        ledger:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/ledger, desc: it comes later in docs/architecture.md}]
+        rollout:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/rollout, desc: it comes later in docs/architecture.md}]
+        serve:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger,rollout}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/serve, desc: it comes later in docs/architecture.md}]
+        programs:
+          files: ["${config-path}/{cli,executor,internal}/**"]
+          deny: [{pkg: suil.dev/suil/server/internal, desc: suilctl and the executor reach the server only through its protocols}]
+        # The clients of the executor read the statuses that it sends.
+        statuses:
+          files: ["${config-path}/server/**", "!**/serve/api/**", "!**/node/{execclient,transport}/**", "!$test"]
+          deny:
+            - {pkg: google.golang.org/grpc/codes, desc: "return a fault.Code, which package api turns into a status"}
+            - {pkg: google.golang.org/grpc/status, desc: "return a fault.Code, which package api turns into a status"}
+        testkit:
+          files: ["!$test", "!**/testkit/**", "!${config-path}/test/**"]
+          deny:
+            - {pkg: suil.dev/suil/internal/testkit, desc: it is for tests}
+            - {pkg: suil.dev/suil/server/internal/testkit, desc: it is for tests}
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -31,7 +80,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # These methods are documented once, in the interface that they implement.
-      - path: server/internal/store/records/
+      - path: server/internal/store/internal/kv/
         linters: [revive]
         text: exported method Tx\.
 

@@ -17,7 +17,7 @@ export RAPID_SEED ?= 1
 
 BIN     := bin
 ARCHES  := amd64 arm64
-PAYLOAD := server/internal/remote/payload
+PAYLOAD := server/internal/node/transport/payload
 # Tools are pinned in modules of their own, and built for this machine whatever GOOS says.
 TOOLS   := $(CURDIR)/.cache/tools
 TOOL     = GOOS= GOARCH= GOBIN="$(TOOLS)" go -C tools/$(1) install tool

@@ -3,10 +3,10 @@ package server
 import (
 	"context"
 
-	"suil.dev/suil/server/internal/builtin"
-	"suil.dev/suil/server/internal/module"
-	"suil.dev/suil/server/internal/moduletest"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/authoring/moduletest"
+	"suil.dev/suil/server/internal/compile/builtin"
+	"suil.dev/suil/server/internal/compile/module"
+	"suil.dev/suil/server/internal/site/snapshot"
 )
 
 // NewModule writes a small module, with a template and tests, into a site's

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -25,7 +26,7 @@ func TestANewModulePassesItsOwnTests(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{"my-app": "already exists", "../up": "cannot name a module", "vars": "reserved"} {
-		if _, err := server.NewModule(site, name); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := server.NewModule(site, name); err == nil || !strings.Contains(fault.Text(err), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
@@ -91,14 +92,14 @@ func (u upstream) wantInstall(update bool, commit, version string, changed bool)
 
 func (u upstream) wantRefusal(update bool, want string) {
 	u.t.Helper()
-	if _, err := server.InstallModules(u.t.Context(), u.site, update); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := server.InstallModules(u.t.Context(), u.site, update); err == nil || !strings.Contains(fault.Text(err), want) {
 		u.t.Errorf("got %v, want %q", err, want)
 	}
 }
 
 func (u upstream) wantUnusable(want string) {
 	u.t.Helper()
-	if _, err := server.TestModules(u.t.Context(), u.site, nil); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := server.TestModules(u.t.Context(), u.site, nil); err == nil || !strings.Contains(fault.Text(err), want) {
 		u.t.Errorf("got %v, want %q", err, want)
 	}
 }

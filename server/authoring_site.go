@@ -10,17 +10,18 @@ import (
 	"slices"
 	"strings"
 
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/authoring/scaffold"
+	"suil.dev/suil/server/internal/authoring/secretfile"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/secretfile"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/snapshot"
-	"suil.dev/suil/server/internal/starter"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // InitSite writes a small working site into dir, and returns the paths it wrote
 // there. It overwrites nothing. Applying the site changes only dir/sandbox.
-func InitSite(dir string) (created []string, err error) { return starter.Write(dir) }
+func InitSite(dir string) (created []string, err error) { return scaffold.Write(dir) }
 
 // PackedSite is a site as a push sends it.
 type PackedSite struct {
@@ -56,7 +57,7 @@ func GenerateKey(path string) (recipient string, err error) {
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return "", fmt.Errorf("%s already exists, and secrets may depend on it\n  hint: name another file", path)
+		return "", fault.Errorf("%s already exists, and secrets may depend on it", path).Hint("name another file")
 	} else if err != nil {
 		return "", err
 	}
@@ -88,8 +89,8 @@ const guessable = 20
 
 // Encrypt returns plaintext as a value for a data file, and any advice for the user.
 func (s Secrets) Encrypt(plaintext []byte) (value, advice string, err error) {
-	if len(plaintext) > tree.MaxFileSize/2 {
-		return "", "", fmt.Errorf("a secret holds at most %d MiB", tree.MaxFileSize/2>>20)
+	if len(plaintext) > yamltree.MaxFileSize/2 {
+		return "", "", fmt.Errorf("a secret holds at most %d MiB", yamltree.MaxFileSize/2>>20)
 	}
 	recipients, keyedDigests, err := s.recipients()
 	if err != nil {
@@ -116,7 +117,7 @@ func (s Secrets) Decrypt(value string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plaintext, err := (&tree.Value{Kind: tree.Secret, Text: ciphertext}).Reveal(keys)
+	plaintext, err := (&yamltree.Value{Kind: yamltree.Secret, Text: ciphertext}).Reveal(keys)
 	return []byte(plaintext), err
 }
 
@@ -159,7 +160,7 @@ func (s Secrets) Rotate(files ...string) (map[string]int, error) {
 // dataFiles lists the files of the site in which secrets are read.
 func (s Secrets) dataFiles() ([]string, error) {
 	if s.Site == "" {
-		return nil, errors.New("there is no site here\n  hint: name the files to rotate, or the site with --site")
+		return nil, fault.Errorf("there is no site here").Hint("name the files to rotate, or the site with --site")
 	}
 	snap, err := snapshot.NewFolder(s.Site, filepath.Join(s.Site, ".suil")).Snapshot(context.Background())
 	if err != nil {
@@ -169,7 +170,7 @@ func (s Secrets) dataFiles() ([]string, error) {
 	for _, f := range snap.Files() {
 		parts := strings.Split(f.Path, "/")
 		inModule := parts[0] == "modules" && len(parts) > 2 && parts[2] != "files" && parts[2] != "templates"
-		if _, isYAML := tree.Stem(f.Path); isYAML && (parts[0] == "data" || inModule) {
+		if _, isYAML := yamltree.Stem(f.Path); isYAML && (parts[0] == "data" || inModule) {
 			files = append(files, filepath.Join(s.Site, f.Path))
 		}
 	}
@@ -219,7 +220,8 @@ func (s Secrets) recipients() (recipients []secret.Recipient, keyedDigests bool,
 func (s Secrets) ownRecipients() ([]secret.Recipient, error) {
 	keys, err := s.keys()
 	if err == nil && keys.Empty() {
-		err = errors.New("there is nobody to encrypt to\n  hint: `suilctl secret keygen` makes a key; list public keys under recipients in data/common.yaml")
+		err = fault.Errorf("there is nobody to encrypt to").
+			Hint("`suilctl secret keygen` makes a key; list public keys under recipients in data/common.yaml")
 	}
 	return keys.Recipients(), err
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -22,7 +23,7 @@ func TestInitSiteOverwritesNothing(t *testing.T) {
 	if got, _ := os.ReadFile(ignore); !strings.HasPrefix(string(got), "mine\n.env\n.suil/\n") {
 		t.Errorf(".gitignore is %q", got)
 	}
-	if _, err := server.InitSite(dir); err == nil || !strings.Contains(err.Error(), "already exists") {
+	if _, err := server.InitSite(dir); err == nil || !strings.Contains(fault.Text(err), "already exists") {
 		t.Errorf("the second time: %v", err)
 	}
 }

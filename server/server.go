@@ -18,10 +18,10 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
-	"suil.dev/suil/server/internal/api"
-	"suil.dev/suil/server/internal/instance"
-	"suil.dev/suil/server/internal/ledger"
-	"suil.dev/suil/server/internal/remote"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/serve"
+	"suil.dev/suil/server/internal/serve/api"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // MaxResponseSize is the size of message that a client should accept. The
@@ -52,7 +52,7 @@ type Options struct {
 type Embedded struct {
 	*grpc.ClientConn
 
-	instance *instance.Instance
+	instance *serve.Instance
 	server   *grpc.Server
 }
 
@@ -63,14 +63,14 @@ func Embed(o Options) (*Embedded, error) {
 	if o.Site == "" {
 		return nil, errors.New("no site folder is given")
 	}
-	i, err := instance.Start(context.Background(), instance.Config{
+	i, err := serve.Start(context.Background(), serve.Config{
 		Site:       o.Site,
 		Classifier: o.Classifier,
 		State:      cmp.Or(o.State, filepath.Join(o.Site, ".suil")),
 		Embedded:   true,
 		AgeKey:     o.AgeKey,
 		AgeKeyFile: o.AgeKeyFile,
-		Remote:     remote.Options{SSHConfig: o.SSHConfig, SudoPassword: o.SudoPassword, Passphrase: o.Passphrase},
+		Remote:     transport.Options{SSHConfig: o.SSHConfig, SudoPassword: o.SudoPassword, Passphrase: o.Passphrase},
 		// Only a fault that no call can report is logged.
 		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})),
 	})
@@ -101,7 +101,7 @@ func (e *Embedded) Close() error {
 
 // localUser returns the user's name, or their number if it will not do for an actor.
 func localUser() string {
-	if u, err := user.Current(); err == nil && ledger.ValidateActor("user:"+u.Username) == nil {
+	if u, err := user.Current(); err == nil && ledgerrow.ValidateActor("user:"+u.Username) == nil {
 		return u.Username
 	}
 	return strconv.Itoa(os.Getuid())

@@ -15,10 +15,11 @@ import (
 	"google.golang.org/grpc/status"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
-	"suil.dev/suil/server/internal/ledger"
-	"suil.dev/suil/server/internal/state"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
+	"suil.dev/suil/server/internal/store/statedir"
 )
 
 func siteOfOneNode(t *testing.T, node string) string {
@@ -60,7 +61,7 @@ func TestReadingASiteCreatesNoState(t *testing.T) {
 
 func TestSecondServerReadsTheSiteAndNamesTheHolder(t *testing.T) {
 	site := siteOfOneNode(t, "")
-	earlier := state.New(filepath.Join(site, ".suil"), ledger.AccountID(ledger.DefaultAccount), func(context.Context, store.Store) error { return nil })
+	earlier := statedir.New(filepath.Join(site, ".suil"), ledgerrow.AccountID(ledgerrow.DefaultAccount), func(context.Context, store.Store) error { return nil })
 	err := earlier.Update(t.Context(), func(tx store.Tx) error {
 		return tx.PutFacts("a", &suilv1.Facts{Os: &suilv1.OperatingSystem{Family: "debian"}})
 	})
@@ -82,7 +83,7 @@ func TestSecondServerReadsTheSiteAndNamesTheHolder(t *testing.T) {
 	}
 	knowsTheNode()
 	_, err = suilv1.NewHistoryServiceClient(second).ListRuns(t.Context(), &suilv1.ListRunsRequest{})
-	if status.Code(err) != codes.Unavailable || !strings.Contains(err.Error(), fmt.Sprintf("process %d", os.Getpid())) {
+	if status.Code(err) != codes.Unavailable || !strings.Contains(fault.Text(err), fmt.Sprintf("process %d", os.Getpid())) {
 		t.Errorf("ListRuns returned %v", err)
 	}
 }
@@ -95,7 +96,8 @@ func TestManyErrorsFitInAStatus(t *testing.T) {
 	runs := suilv1.NewRunServiceClient(embed(t, siteOfOneNode(t, node.String())))
 	_, err := runs.StartRun(t.Context(), &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_PLAN})
 	s := status.Convert(err)
-	if s.Code() != codes.FailedPrecondition || len(s.Details()) < 20 || !strings.Contains(s.Message(), fmt.Sprintf("%d of them not shown", 300-len(s.Details()))) {
+	shown := len(s.Details()) - 1 // The last is the hint.
+	if s.Code() != codes.FailedPrecondition || shown < 20 || !strings.Contains(s.Message(), fmt.Sprintf("%d of them not shown", 300-shown)) {
 		t.Errorf("StartRun returned %v with %d details", err, len(s.Details()))
 	}
 }

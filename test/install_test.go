@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/loopback"
-	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testkit/loopback"
+	"suil.dev/suil/internal/testkit/testbin"
 )
 
 // gitSetup gives a script a Git that none of the user's settings reach.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testkit/testbin"
 	"suil.dev/suil/test/internal/lab"
 )
 

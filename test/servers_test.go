@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/testpg"
+	"suil.dev/suil/internal/testkit/testpg"
 	"suil.dev/suil/test/internal/lab"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"suil.dev/suil/internal/testbin"
-	"suil.dev/suil/internal/testpg"
+	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/internal/testkit/testpg"
 )
 
 // BenchmarkLedger asks a real suild about a made-up history.
@@ -33,7 +33,7 @@ func BenchmarkPostgres(b *testing.B) {
 func backfill(b *testing.B) (_ *site, state string) {
 	b.Helper()
 	names, state := nodeNames(*nodes), b.TempDir()
-	cmd := exec.Command("go", "run", "suil.dev/suil/server/internal/store/backfill", "-state", state, "-rows", fmt.Sprint(*rows))
+	cmd := exec.Command("go", "run", "suil.dev/suil/server/internal/testkit/backfill", "-state", state, "-rows", fmt.Sprint(*rows))
 	cmd.Stdin = strings.NewReader(strings.Join(names, "\n"))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("backfill: %v\n%s", err, out)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"suil.dev/suil/internal/loopback"
+	"suil.dev/suil/internal/testkit/loopback"
 	"suil.dev/suil/test/internal/simulated"
 )
 

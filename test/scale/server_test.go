@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testkit/testbin"
 )
 
 // server is a suild that follows a site's folder.

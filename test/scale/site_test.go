@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testkit/testbin"
 )
 
 // site is a site whose nodes run the module in testdata, and each look up all the others.

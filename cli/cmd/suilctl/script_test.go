@@ -17,8 +17,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"suil.dev/suil/internal/testbin"
-	"suil.dev/suil/internal/testpg"
+	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/internal/testkit/testpg"
 )
 
 // TestScripts runs the real programs. Their nodes use transport local, and manage

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"suil.dev/suil/cli/internal/settings"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -75,13 +75,13 @@ func Embed(options server.Options) (*Client, error) {
 // Dial returns a client of a suild. It connects on the first call.
 func Dial(login *settings.Login) (*Client, error) {
 	if strings.ContainsFunc(login.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errors.New("the token has a character that no token has\n  hint: copy it again, as one word")
+		return nil, fault.Errorf("the token has a character that no token has").Hint("copy it again, as one word")
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if login.CA != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(login.CA)) {
-			return nil, errors.New("the CA file holds no certificate\n  hint: use ca.pem from the server's state folder")
+			return nil, fault.Errorf("the CA file holds no certificate").Hint("use ca.pem from the server's state folder")
 		}
 	}
 	retry := backoff.DefaultConfig

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/picker"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const targetsHelp = `Targets are names or globs, narrowed by --role and --label. None means every node.`
@@ -96,7 +97,7 @@ func (a *app) pickAndApply(ctx context.Context, _ []string) error {
 		return err
 	}
 	if len(nodes) == 0 {
-		return errors.New("the site has no nodes\n  hint: a file data/nodes/NAME.yaml makes one")
+		return fault.Errorf("the site has no nodes").Hint("a file data/nodes/NAME.yaml makes one")
 	}
 	picked, err := picker.Pick(ctx, nodes, a.console.Out.Color)
 	if err != nil || len(picked) == 0 {
@@ -139,9 +140,9 @@ func (a *app) canApprove(o *applyOptions) error {
 	case o.approved():
 		return nil
 	case a.settings.JSON:
-		return errors.New("cannot ask before applying with --json\n  hint: pass --yes to apply without a question")
+		return fault.Errorf("cannot ask before applying with --json").Hint("pass --yes to apply without a question")
 	case !a.console.In.Terminal:
-		return errors.New("cannot ask before applying without a terminal\n  hint: pass --yes to apply without a question")
+		return fault.Errorf("cannot ask before applying without a terminal").Hint("pass --yes to apply without a question")
 	}
 	return nil
 }

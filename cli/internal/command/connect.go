@@ -2,12 +2,12 @@ package command
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -50,7 +50,7 @@ func (a *app) dial() error {
 		return err
 	}
 	if login == nil {
-		return errors.New("this command needs a central server\n  hint: run \"suilctl login ADDRESS\", or name one with --server")
+		return fault.Errorf("this command needs a central server").Hint("run \"suilctl login ADDRESS\", or name one with --server")
 	}
 	a.client, err = client.Dial(login)
 	return err
@@ -72,7 +72,7 @@ func (a *app) connectAt(ctx context.Context, revision string) error {
 	if err != nil {
 		a.console.Notify(view.Note(using + "; the local folder cannot be compared with it: " + err.Error())...)
 	} else if local.Revision != current.GetRevision().GetId() {
-		a.console.Notify(view.Note(using + ", from which the local folder differs\n  hint: \"suilctl push\" uploads the folder")...)
+		a.console.Notify(view.Note(fault.Format(using+", from which the local folder differs", `"suilctl push" uploads the folder`))...)
 	}
 	return nil
 }

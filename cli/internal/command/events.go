@@ -9,7 +9,7 @@ import (
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/internal/input"
 )
 
 func (a *app) eventsCommand() *cobra.Command {
@@ -27,7 +27,7 @@ suilctl events --type node.stale --since 7d --csv`,
 	cmd.Flags().StringVar(&request.Type, "type", "", "only events of this `type`")
 	cmd.Flags().StringVar(&request.Node, "node", "", "only events about this `node`")
 	cmd.Flags().Func("since", "only events of the last `time`, such as 12h or 7d", func(text string) error {
-		age, err := duration.Parse(text)
+		age, err := input.Duration(text)
 		request.Since = timestamppb.New(time.Now().Add(-age))
 		return err
 	})

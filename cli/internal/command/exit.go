@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // Exit statuses. With --detailed-exitcodes, the last two add up.
@@ -51,7 +53,7 @@ func (a *app) exit(ctx context.Context, err error, asJSON bool) int {
 			continue
 		}
 		f := a.failure(err)
-		a.console.Notify(append(view.Problems(f.problems), view.Error(f.message)...)...)
+		a.console.Notify(append(view.Problems(f.problems), view.Error(fault.Format(f.message, f.hint))...)...)
 		if asJSON && !a.console.Printed() {
 			a.console.Data(plain.JSONLine(f.data()))
 		}
@@ -61,8 +63,8 @@ func (a *app) exit(ctx context.Context, err error, asJSON bool) int {
 
 // failure is why a command failed, with the site's problems if they are the cause.
 type failure struct {
-	message  string
-	problems []*suilv1.Problem
+	message, hint string
+	problems      []*suilv1.Problem
 }
 
 func (a *app) failure(err error) failure {
@@ -71,46 +73,57 @@ func (a *app) failure(err error) failure {
 		GRPCStatus() *status.Status
 	}
 	if !errors.As(err, &failed) {
-		return failure{message: err.Error()}
+		return failure{message: err.Error(), hint: fault.HintOf(err)}
 	}
-	f := failure{message: strings.Replace(err.Error(), failed.Error(), a.explain(failed.GRPCStatus()), 1)}
-	for _, detail := range failed.GRPCStatus().Details() {
-		if p, ok := detail.(*suilv1.Problem); ok {
-			f.problems = append(f.problems, p)
-		}
-	}
+	f := a.statusFailure(failed.GRPCStatus())
+	f.message = strings.Replace(err.Error(), failed.Error(), f.message, 1)
+	f.hint = cmp.Or(fault.HintOf(err), f.hint)
 	return f
 }
 
 func (f failure) data() *suilv1.Value {
-	message, hint, _ := strings.Cut(strings.ToValidUTF8(f.message, "?"), "\n  hint: ")
 	return plain.Map(plain.Entry("error", plain.Map(
-		plain.Entry("message", plain.String(message)),
-		plain.Entry("hint", plain.String(hint)),
+		plain.Entry("message", plain.String(strings.ToValidUTF8(f.message, "?"))),
+		plain.Entry("hint", plain.String(strings.ToValidUTF8(f.hint, "?"))),
 		plain.Entry("problems", plain.Messages(f.problems)),
 	)))
 }
 
-// explain rewords the failures that come from gRPC rather than from the server.
-func (a *app) explain(s *status.Status) string {
-	message := s.Message()
-	if a.client == nil || a.client.Server == "" || strings.Contains(message, "hint:") {
-		return message
+// statusFailure reads a status, and rewords one that comes from gRPC rather than from the server.
+func (a *app) statusFailure(s *status.Status) failure {
+	f := failure{message: s.Message()}
+	for _, detail := range s.Details() {
+		switch detail := detail.(type) {
+		case *suilv1.Problem:
+			f.problems = append(f.problems, detail)
+		case *suilv1.ErrorHint:
+			f.hint = detail.GetText()
+		}
 	}
-	switch s.Code() {
+	if a.client == nil || a.client.Server == "" || f.hint != "" {
+		return f
+	}
+	switch server := a.client.Server; s.Code() {
 	case codes.Unauthenticated:
-		return fmt.Sprintf("%s\n  hint: get a new token, and run \"suilctl login %s\"", message, a.client.Server)
+		f.hint = fmt.Sprintf(`get a new token, and run "suilctl login %s"`, server)
 	case codes.Unimplemented:
-		return message + "\n  hint: the server may be older than this suilctl"
+		f.hint = "the server may be older than this suilctl"
 	case codes.Unavailable:
-		if _, cause, ok := strings.Cut(message, "x509: "); ok {
-			return fmt.Sprintf("cannot trust %s: %s\n  hint: give --ca the server's ca.pem, and call it by a name in its certificate",
-				a.client.Server, strings.TrimSuffix(cause, `"`))
-		}
-		if _, cause, ok := strings.Cut(message, `desc = "transport: `); ok {
-			message = strings.TrimPrefix(strings.TrimSuffix(cause, `"`), "Error while dialing: ")
-		}
-		return fmt.Sprintf("cannot reach %s: %s", a.client.Server, message)
+		return unreachable(server, f.message)
 	}
-	return message
+	return f
+}
+
+// unreachable goes by gRPC's text, since a status keeps no cause.
+func unreachable(server, message string) failure {
+	if _, cause, ok := strings.Cut(message, "x509: "); ok {
+		return failure{
+			message: fmt.Sprintf("cannot trust %s: %s", server, strings.TrimSuffix(cause, `"`)),
+			hint:    "give --ca the server's ca.pem, and call it by a name in its certificate",
+		}
+	}
+	if _, cause, ok := strings.Cut(message, `desc = "transport: `); ok {
+		message = strings.TrimPrefix(strings.TrimSuffix(cause, `"`), "Error while dialing: ")
+	}
+	return failure{message: fmt.Sprintf("cannot reach %s: %s", server, message)}
 }

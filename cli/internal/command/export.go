@@ -14,6 +14,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 func (a *app) runsExportCommand() *cobra.Command {
@@ -102,7 +103,7 @@ func newExportFolder(dir string) (*exportFolder, error) {
 		return nil, err
 	}
 	if len(entries) > 0 {
-		return nil, fmt.Errorf("%s is not empty\n  hint: name a new folder", dir)
+		return nil, fault.Errorf("%s is not empty", dir).Hint("name a new folder")
 	}
 	root, err := os.OpenRoot(dir)
 	return &exportFolder{root: root}, err

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/internal/input"
 )
 
 // targetFlags pick nodes, together with a command's arguments.
@@ -142,7 +142,7 @@ func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
 		return nil
 	})
 	flags.Func("wave-wait", "the `time` to wait between waves, such as 30s", func(text string) error {
-		wait, err := duration.Parse(text)
+		wait, err := input.Duration(text)
 		r.WaveWait = durationpb.New(wait)
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"suil.dev/suil/cli/internal/progress"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // starter starts a plan or an apply of one set of nodes.
@@ -62,7 +63,8 @@ func (a *app) watch(ctx context.Context, runID string, shown *progress.State) (*
 		err = context.Cause(ctx)
 	}
 	if err != nil && a.client.Server != "" {
-		err = fmt.Errorf("%w\n  hint: the run may still be going: \"suilctl runs watch %s\" follows it", err, view.ShortRun(runID))
+		err = fault.Errorf("%w", err).
+			Hint("the run may still be going: \"suilctl runs watch %s\" follows it", view.ShortRun(runID))
 	}
 	return state, err
 }

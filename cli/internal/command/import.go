@@ -17,6 +17,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const importTools = "puppet, ansible, salt, chef, cfengine or dsc"
@@ -59,7 +60,7 @@ suilctl import --tool cfengine --node web1 promise_summary.log`,
 	})
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if header.GetTool() == suilv1.Tool_TOOL_UNSPECIFIED {
-			return errors.New("no tool is named\n  hint: --tool is " + importTools)
+			return fault.Errorf("no tool is named").Hint("--tool is %s", importTools)
 		}
 		return a.importReports(ctx, header, args)
 	})
@@ -71,7 +72,7 @@ func (a *app) importReports(ctx context.Context, header *suilv1.ImportHeader, fi
 	var results []*suilv1.ImportResult
 	for _, file := range files {
 		if report, err := a.reportFile(file); err != nil {
-			results = append(results, &suilv1.ImportResult{Name: report.About.GetName(), Refusal: err.Error()})
+			results = append(results, &suilv1.ImportResult{Name: report.About.GetName(), Refusal: fault.Text(err)})
 		} else {
 			reports = append(reports, report)
 		}

@@ -13,7 +13,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/internal/input"
 )
 
 // sinceFlag is the start of the time that a command looks at: nil for all time.
@@ -28,7 +28,7 @@ func addSince(flags *pflag.FlagSet) *sinceFlag {
 				return nil
 			}
 		}
-		span, err := duration.Parse(text)
+		span, err := input.Duration(text)
 		if err != nil {
 			return errors.New("write it as 24h, 7d, 2027-01-31 or 2027-01-31T09:00:00Z")
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +14,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const maxTokenSize = 4096
@@ -46,7 +46,7 @@ func (a *app) login(ctx context.Context, address string) error {
 		return err
 	}
 	if login.Name = cmp.Or(a.settings.Context, login.Server); login.Name == settings.Local {
-		return fmt.Errorf("the context %q is the embedded server\n  hint: choose another name with --context", settings.Local)
+		return fault.Errorf("the context %q is the embedded server", settings.Local).Hint("choose another name with --context")
 	}
 	if login.Token, err = a.readToken(ctx, login.Server); err != nil {
 		return err
@@ -82,7 +82,7 @@ func (a *app) readToken(ctx context.Context, address string) (string, error) {
 	text, err := a.readSecret(ctx, "Token for "+address, maxTokenSize)
 	token := strings.TrimSpace(string(text))
 	if err == nil && token == "" {
-		return "", errors.New("no token was given\n  hint: pipe it in, or set SUIL_TOKEN")
+		return "", fault.Errorf("no token was given").Hint("pipe it in, or set SUIL_TOKEN")
 	}
 	return token, err
 }
@@ -110,7 +110,7 @@ func (a *app) logoutCommand() *cobra.Command {
 			return editLogins(func(logins *settings.Logins) error {
 				name := cmp.Or(strings.Join(args, ""), a.settings.Context, logins.Current, settings.Local)
 				if name == settings.Local {
-					return errors.New("no login is in use\n  hint: name one; \"suilctl context list\" lists them")
+					return fault.Errorf("no login is in use").Hint("name one; \"suilctl context list\" lists them")
 				}
 				_, err := logins.Find(name)
 				logins.Remove(name)

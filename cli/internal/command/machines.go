@@ -13,7 +13,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/internal/input"
 )
 
 // machineLister declares a command's targets, and returns what fetches the
@@ -31,7 +31,7 @@ func (a *app) machineLister(cmd *cobra.Command, req *suilv1.ListMachinesRequest)
 
 func addInterval(cmd *cobra.Command, req *suilv1.ListMachinesRequest) {
 	cmd.Flags().Func("interval", "expect a run this `often` of each machine that the site gives no schedule", func(text string) error {
-		interval, err := duration.Parse(text)
+		interval, err := input.Duration(text)
 		req.Interval = durationpb.New(interval)
 		return err
 	})

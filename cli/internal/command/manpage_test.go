@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/manpage"
+	"suil.dev/suil/internal/testkit/manpage"
 )
 
 //go:generate go test -run IsCurrent -update

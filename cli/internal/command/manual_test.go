@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"suil.dev/suil/internal/manpage"
+	"suil.dev/suil/internal/testkit/manpage"
 )
 
 var update = flag.Bool("update", false, "write the generated part of docs/cli.md, and the man page")

@@ -9,7 +9,8 @@ import (
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -25,7 +26,7 @@ suilctl pause --list`,
 	}
 	targets, request := a.addTargets(cmd), &suilv1.PauseNodesRequest{}
 	cmd.Flags().Func("for", "the `time` that the pause lasts, such as 1h or 3d", func(text string) error {
-		duration, err := duration.Parse(text)
+		duration, err := input.Duration(text)
 		request.Duration = durationpb.New(duration)
 		return err
 	})
@@ -39,7 +40,7 @@ suilctl pause --list`,
 		case *list && len(args) > 0:
 			return nil, errors.New("--list takes no targets")
 		case !*list && (request.GetDuration() == nil || request.GetReason() == ""):
-			return nil, errors.New("a pause needs --for and --reason\n  hint: --list shows the pauses in force")
+			return nil, fault.Errorf("a pause needs --for and --reason").Hint("--list shows the pauses in force")
 		}
 		if err := a.connect(ctx); err != nil {
 			return nil, err

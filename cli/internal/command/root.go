@@ -13,7 +13,8 @@ import (
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/console"
 	"suil.dev/suil/cli/internal/settings"
-	"suil.dev/suil/internal/flagerr"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
 	"suil.dev/suil/internal/version"
 )
 
@@ -62,7 +63,7 @@ suilctl apply`,
 		}
 		return a.action(a.pickAndApply)(cmd, args)
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, flagerr.Reword(err)) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, input.FlagError(err)) })
 	root.Flags().Bool("version", false, "print the version")
 	settings.AddFlags(root.PersistentFlags())
 
@@ -145,11 +146,11 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	}
 	err := fmt.Errorf("unknown command %q", args[0])
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return fmt.Errorf("%w\n  hint: did you mean %q?", err, near[0])
+		return fault.Errorf("%w", err).Hint("did you mean %q?", near[0])
 	}
 	return usageError(cmd, err)
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w\n  hint: see \"%s --help\"", err, cmd.CommandPath())
+	return fault.Errorf("%w", err).Hint("see \"%s --help\"", cmd.CommandPath())
 }

@@ -21,6 +21,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -78,7 +79,7 @@ where suilctl finds it by itself.`,
 		RunE: a.action(func(_ context.Context, args []string) error {
 			file := cmp.Or(slices.Concat(args, filepath.SplitList(a.settings.AgeKeyFile), []string{settings.DefaultKeyFile()})...)
 			if file == "" {
-				return errors.New("nowhere to put the key\n  hint: name a file")
+				return fault.Errorf("nowhere to put the key").Hint("name a file")
 			}
 			recipient, err := server.GenerateKey(file)
 			if err != nil {

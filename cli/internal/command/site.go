@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -170,7 +171,7 @@ func (a *app) explainCommand() *cobra.Command {
 			return err
 		}
 		if response.GetValue().GetKind() == nil && len(response.GetContributions()) == 0 {
-			return fmt.Errorf("no layer of %s sets %q\n  hint: \"suilctl config %[1]s\" shows its keys", args[0], args[1])
+			return fault.Errorf("no layer of %s sets %q", args[0], args[1]).Hint("\"suilctl config %s\" shows its keys", args[0])
 		}
 		a.show(plain.Message(response), view.Explanation(args[1], response)...)
 		return nil

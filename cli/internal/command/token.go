@@ -15,7 +15,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/duration"
+	"suil.dev/suil/internal/input"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -39,7 +39,7 @@ suilctl token create pipeline:deploy --role admin --expires 30d`,
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp))
 	request := &suilv1.CreateTokenRequest{}
 	cmd.Flags().Func("expires", "the `time` until it expires, such as 12h or 30d (default: never)", func(text string) error {
-		lifetime, err := duration.Parse(text)
+		lifetime, err := input.Duration(text)
 		if err == nil && lifetime == 0 {
 			return errors.New("it must be more than zero")
 		}

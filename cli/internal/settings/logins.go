@@ -3,7 +3,6 @@ package settings
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/internal/fault"
 )
 
 // Local is the name of the context that stands for the embedded server.
@@ -63,10 +63,10 @@ func ReadLogins() (*Logins, error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(data, logins); err != nil {
-		return nil, fmt.Errorf("%s: %w\n  hint: mend the file, or remove it and log in again", path, err)
+		return nil, fault.Errorf("%s: %w", path, err).Hint("mend the file, or remove it and log in again")
 	}
 	if logins.Format > loginsFormat {
-		return nil, fmt.Errorf("%s has format %d, from a newer suilctl\n  hint: upgrade suilctl", path, logins.Format)
+		return nil, fault.Errorf("%s has format %d, from a newer suilctl", path, logins.Format).Hint("upgrade suilctl")
 	}
 	return logins, nil
 }
@@ -94,7 +94,7 @@ func (l *Logins) Find(name string) (Login, error) {
 			return login, nil
 		}
 	}
-	return Login{}, fmt.Errorf("no context is named %q\n  hint: \"suilctl context list\" lists them", name)
+	return Login{}, fault.Errorf("no context is named %q", name).Hint("\"suilctl context list\" lists them")
 }
 
 // Add saves a login in place of any of its name, and makes it current.

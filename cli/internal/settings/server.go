@@ -7,6 +7,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"suil.dev/suil/internal/fault"
 )
 
 const defaultPort = "7845"
@@ -91,10 +93,10 @@ func (s *Settings) savedFor(logins *Logins, server, context string) (*Login, err
 	}
 	login, found := logins.forServer(address, cmp.Or(context, logins.Current))
 	if context != "" && login.Name != context {
-		return nil, fmt.Errorf("context %q is not a login to %s\n  hint: name either a context or a server", context, address)
+		return nil, fault.Errorf("context %q is not a login to %s", context, address).Hint("name either a context or a server")
 	}
 	if !found {
-		return nil, fmt.Errorf("no token for %s\n  hint: run \"suilctl login %[1]s\", or set SUIL_TOKEN", address)
+		return nil, fault.Errorf("no token for %s", address).Hint("run \"suilctl login %s\", or set SUIL_TOKEN", address)
 	}
 	login.Token = cmp.Or(s.Token, login.Token)
 	return &login, nil
@@ -118,7 +120,7 @@ func hostPort(server string) (string, error) {
 		host, port = strings.Trim(bare, "[]"), defaultPort
 	}
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" || strings.ContainsAny(host, "/@?# ") {
-		return "", fmt.Errorf("%q is not a server's address\n  hint: write it as host or host:port", server)
+		return "", fault.Errorf("%q is not a server's address", server).Hint("write it as host or host:port")
 	}
 	return net.JoinHostPort(host, port), nil
 }

@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"suil.dev/suil/internal/dotenv"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
 )
 
 // Settings are the values in force. Paths are absolute, and empty means not set.
@@ -59,7 +60,7 @@ func Load(flags *pflag.FlagSet) (*Settings, error) {
 	}
 	if isFolder(l.site) {
 		var err error
-		if l.dotEnv, err = dotenv.ReadFile(filepath.Join(l.site, ".env")); err != nil {
+		if l.dotEnv, err = input.EnvFile(filepath.Join(l.site, ".env")); err != nil {
 			return nil, err
 		}
 	}
@@ -111,8 +112,8 @@ func DefaultKeyFile() string { return userFile("age.key") }
 func (s *Settings) SiteFolder() (string, error) {
 	switch {
 	case s.Site == "":
-		return "", errors.New("no site here: neither this folder nor one above it has data/common.yaml\n" +
-			`  hint: name one with --site DIR, or make one with "suilctl init"`)
+		return "", fault.Errorf("no site here: neither this folder nor one above it has data/common.yaml").
+			Hint(`name one with --site DIR, or make one with "suilctl init"`)
 	case !isFolder(s.Site):
 		return "", fmt.Errorf("the site %s is not a folder", s.Site)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"suil.dev/suil/cli/internal/settings"
+	"suil.dev/suil/internal/fault"
 )
 
 // load reads the settings from inside a new site, as a user with two logins of
@@ -115,7 +116,7 @@ func TestWhichServerGetsWhichToken(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, _ := load(t, c.dotEnv, c.command)
 			got, err := s.Remote()
-			if (err != nil) != (c.wantErr != "") || err != nil && !strings.Contains(err.Error(), c.wantErr) {
+			if (err != nil) != (c.wantErr != "") || err != nil && !strings.Contains(fault.Text(err), c.wantErr) {
 				t.Errorf("got error %v, want %q", err, c.wantErr)
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {

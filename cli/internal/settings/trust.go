@@ -1,8 +1,9 @@
 package settings
 
 import (
-	"fmt"
 	"os/exec"
+
+	"suil.dev/suil/internal/fault"
 )
 
 // refuseCommittedDotEnv keeps a .env that arrived with a commit from running a
@@ -20,8 +21,8 @@ func (s *Settings) refuseCommittedDotEnv() error {
 		{"ca", s.CA != "" && ownToken},
 	} {
 		if setting.potent && s.sources[setting.name] == fromDotEnv && tracked(s.Site, ".env") {
-			return fmt.Errorf(".env sets %s, but Git tracks it, so anyone who commits could have written that\n"+
-				"  hint: set it in the environment, or run \"git rm --cached .env\"", variable(setting.name))
+			return fault.Errorf(".env sets %s, but Git tracks it, so anyone who commits could have written that", variable(setting.name)).
+				Hint("set it in the environment, or run \"git rm --cached .env\"")
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package accounts
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const (
@@ -52,8 +52,8 @@ func checkOwnNumber(user User) error {
 	entries, err := passwd().entries()
 	for _, fields := range entries {
 		if fields[2] == formatID(user.UID) && fields[0] != user.Name {
-			return fmt.Errorf("%s shares uid %d with %s, whose processes would end too\n  hint: remove it with `userdel --force`",
-				user.Name, user.UID, fields[0])
+			return fault.Errorf("%s shares uid %d with %s, whose processes would end too", user.Name, user.UID, fields[0]).
+				Hint("remove it with `userdel --force`")
 		}
 	}
 	return err

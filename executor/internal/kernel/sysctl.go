@@ -13,7 +13,7 @@ import (
 
 	"suil.dev/suil/executor/internal/guard"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	"suil.dev/suil/internal/sysctlkey"
+	"suil.dev/suil/internal/linux"
 )
 
 const procSys = "/proc/sys/"
@@ -52,7 +52,7 @@ func readAssignments(dirs ...string) map[string][]*executorv1.SysctlAssignment {
 		for line := range strings.Lines(string(text)) {
 			// A comment yields a path that nobody asks for.
 			if key, value, ok := strings.Cut(line, "="); ok {
-				path := sysctlkey.Path(strings.TrimPrefix(strings.TrimSpace(key), "-"))
+				path := linux.SysctlPath(strings.TrimPrefix(strings.TrimSpace(key), "-"))
 				assignments[path] = append(assignments[path],
 					&executorv1.SysctlAssignment{File: []byte(files[name]), Value: []byte(strings.TrimSpace(value))})
 			}

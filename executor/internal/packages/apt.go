@@ -9,7 +9,7 @@ import (
 
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	"suil.dev/suil/internal/pkgversion"
+	"suil.dev/suil/internal/linux"
 )
 
 // aptFailed is the exit status of apt's tools on any error.
@@ -111,7 +111,7 @@ func (a *apt) newer(ctx context.Context, key string) (string, error) {
 	}
 	candidates, err := a.show(ctx, append(options, "--no-all-versions"), key)
 	for _, candidate := range candidates[key] {
-		if compareWhole(pkgversion.Deb, a.db.packages[key].version, candidate) < 0 {
+		if compareWhole(linux.Deb, a.db.packages[key].version, candidate) < 0 {
 			return candidate, nil
 		}
 	}

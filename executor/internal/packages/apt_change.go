@@ -12,7 +12,7 @@ import (
 
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	"suil.dev/suil/internal/pkgversion"
+	"suil.dev/suil/internal/linux"
 )
 
 const fixBroken = "--fix-broken"
@@ -168,7 +168,7 @@ func (a *apt) resolve(ctx context.Context, change *executorv1.PackageChange, ver
 		return key, nil
 	}
 	for _, version := range versions {
-		if pkgversion.Deb.Compare(version, want) == 0 {
+		if linux.Deb.Compare(version, want) == 0 {
 			return key + "=" + version, nil
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	"suil.dev/suil/internal/pkgversion"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/linux"
 )
 
 // transact settles all it can before it changes anything, since dnf needs one
@@ -31,7 +32,7 @@ func (d *dnf) transact(ctx context.Context, op *executorv1.ChangePackages, out i
 	if removed := names(op, removes); len(removed) > 0 {
 		// dnf would take their dependants with them. rpm refuses, and says which.
 		if _, err := tool.Command("rpm", append([]string{"--erase", "--test", "--allmatches", "--"}, removed...)...).Output(ctx); err != nil {
-			return fmt.Errorf("%w\n  hint: if those may go too, declare them absent, before this package or next to it", err)
+			return fault.Errorf("%w", err).Hint("if those may go too, declare them absent, before this package or next to it")
 		}
 		args := []string{"--setopt=clean_requirements_on_remove=False", "remove", "--"}
 		if err := runDnf(ctx, out, append(args, removed...)...); err != nil {
@@ -75,10 +76,10 @@ func (d *dnf) resolve(ctx context.Context, change *executorv1.PackageChange, ava
 	if want == "" && change.GetAction() != upgrade {
 		return name, nil
 	}
-	slices.SortFunc(available, func(a, b rpm) int { return compareWhole(pkgversion.RPM, b.version, a.version) })
+	slices.SortFunc(available, func(a, b rpm) int { return compareWhole(linux.RPM, b.version, a.version) })
 	var versions []string
 	for _, r := range available {
-		if want == "" || pkgversion.RPM.Compare(r.version, want) == 0 {
+		if want == "" || linux.RPM.Compare(r.version, want) == 0 {
 			return r.name + "-" + r.version + strings.TrimPrefix(name, r.name), nil
 		}
 		versions = append(versions, r.version)
@@ -125,7 +126,7 @@ func (r rpm) satisfies(relation []string) bool {
 	if len(relation) != 3 || relation[0] != r.name {
 		return slices.Equal(relation, []string{r.name})
 	}
-	sign := "<=>"[1+compareWhole(pkgversion.RPM, r.version, relation[2])]
+	sign := "<=>"[1+compareWhole(linux.RPM, r.version, relation[2])]
 	return strings.IndexByte(relation[1], sign) >= 0
 }
 
@@ -134,7 +135,8 @@ func (d *dnf) mark(ctx context.Context, how marking, names []string, out io.Writ
 		return runDnf(ctx, out, append([]string{"mark", "install", "--"}, names...)...)
 	}
 	if _, err := os.Stat("/etc/dnf/plugins/versionlock.conf"); err != nil {
-		return errors.New("dnf cannot hold a package without its versionlock plugin\n  hint: install python3-dnf-plugin-versionlock in an earlier step")
+		return fault.Errorf("dnf cannot hold a package without its versionlock plugin").
+			Hint("install python3-dnf-plugin-versionlock in an earlier step")
 	}
 	if how == markHeld {
 		return runDnf(ctx, out, append([]string{"versionlock", "add", "--"}, names...)...)

@@ -14,7 +14,8 @@ import (
 	"suil.dev/suil/executor/internal/facts"
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	"suil.dev/suil/internal/pkgversion"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/linux"
 )
 
 const (
@@ -127,8 +128,8 @@ func names(op *executorv1.ChangePackages, wanted func(*executorv1.PackageChange)
 
 // collateral is the error for a transaction that would remove more than it names.
 func collateral(removed []string) error {
-	return errors.New("this would also remove " + strings.Join(removed, ", ") +
-		"\n  hint: if they may go, declare them absent, before this package or next to it")
+	return fault.Errorf("this would also remove %s", strings.Join(removed, ", ")).
+		Hint("if they may go, declare them absent, before this package or next to it")
 }
 
 // An outdatedError is a failure that a newer package index might cure.
@@ -140,14 +141,14 @@ func chooseProvider(change *executorv1.PackageChange, providers []string) (strin
 	case len(providers) == 0:
 		return "", fmt.Errorf("no repository has a package called %s", change.GetName())
 	case len(providers) > 1 || change.GetVersion() != "" || change.GetHold():
-		return "", fmt.Errorf("%s is a virtual package, provided by %s\n  hint: declare the one you want",
-			change.GetName(), strings.Join(providers, ", "))
+		return "", fault.Errorf("%s is a virtual package, provided by %s", change.GetName(), strings.Join(providers, ", ")).
+			Hint("declare the one you want")
 	}
 	return providers[0], nil
 }
 
 // compareWhole orders two versions from a package manager, to which no epoch is epoch 0.
-func compareWhole(scheme pkgversion.Scheme, a, b string) int {
+func compareWhole(scheme linux.VersionScheme, a, b string) int {
 	if !strings.Contains(b, ":") {
 		b = "0:" + b
 	}

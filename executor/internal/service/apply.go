@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // stage is one stream of operations.
@@ -82,7 +83,7 @@ func (st *stage) attempt(ctx context.Context, op *executorv1.Operation, out io.W
 	case errors.Is(err, errAbandoned):
 		result.Status = executorv1.Status_STATUS_SKIPPED
 	case err != nil:
-		result.Status, result.Error = executorv1.Status_STATUS_FAILED, err.Error()
+		result.Status, result.Error = executorv1.Status_STATUS_FAILED, fault.Text(err)
 	}
 	return result
 }

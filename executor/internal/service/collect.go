@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const chunkSize = 256 << 10
@@ -23,7 +24,7 @@ func (s *Service) Collect(stream executorv1.ExecutorService_CollectServer) error
 		}
 		observation, err := c.observe(stream.Context(), req.GetProbe())
 		if err != nil {
-			observation = &executorv1.Observation{Kind: &executorv1.Observation_Error{Error: err.Error()}}
+			observation = &executorv1.Observation{Kind: &executorv1.Observation_Error{Error: fault.Text(err)}}
 		}
 		if err := sendObservation(stream, observation); err != nil {
 			return err

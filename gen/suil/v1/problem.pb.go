@@ -230,6 +230,52 @@ func (x *Problem) GetNodeCount() int32 {
 	return 0
 }
 
+// ErrorHint is a detail of an error status, where there is an obvious fix.
+type ErrorHint struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to do about the error, for a person to read.
+	Text          string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ErrorHint) Reset() {
+	*x = ErrorHint{}
+	mi := &file_suil_v1_problem_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ErrorHint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ErrorHint) ProtoMessage() {}
+
+func (x *ErrorHint) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_problem_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ErrorHint.ProtoReflect.Descriptor instead.
+func (*ErrorHint) Descriptor() ([]byte, []int) {
+	return file_suil_v1_problem_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ErrorHint) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 var File_suil_v1_problem_proto protoreflect.FileDescriptor
 
 const file_suil_v1_problem_proto_rawDesc = "" +
@@ -246,7 +292,9 @@ const file_suil_v1_problem_proto_rawDesc = "" +
 	"\x04hint\x18\x04 \x01(\tR\x04hint\x12\x14\n" +
 	"\x05nodes\x18\x05 \x03(\tR\x05nodes\x12\x1d\n" +
 	"\n" +
-	"node_count\x18\x06 \x01(\x05R\tnodeCount*N\n" +
+	"node_count\x18\x06 \x01(\x05R\tnodeCount\"\x1f\n" +
+	"\tErrorHint\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text*N\n" +
 	"\bSeverity\x12\x18\n" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSEVERITY_ERROR\x10\x01\x12\x14\n" +
@@ -265,11 +313,12 @@ func file_suil_v1_problem_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_problem_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_suil_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_suil_v1_problem_proto_goTypes = []any{
-	(Severity)(0),    // 0: suil.v1.Severity
-	(*Position)(nil), // 1: suil.v1.Position
-	(*Problem)(nil),  // 2: suil.v1.Problem
+	(Severity)(0),     // 0: suil.v1.Severity
+	(*Position)(nil),  // 1: suil.v1.Position
+	(*Problem)(nil),   // 2: suil.v1.Problem
+	(*ErrorHint)(nil), // 3: suil.v1.ErrorHint
 }
 var file_suil_v1_problem_proto_depIdxs = []int32{
 	0, // 0: suil.v1.Problem.severity:type_name -> suil.v1.Severity
@@ -292,7 +341,7 @@ func file_suil_v1_problem_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_problem_proto_rawDesc), len(file_suil_v1_problem_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"suil.dev/suil/internal/dotenv"
-	"suil.dev/suil/internal/flagerr"
-	"suil.dev/suil/server/internal/daemon"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
+	"suil.dev/suil/server/internal/serve/daemon"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 	"suil.dev/suil/server/internal/store/postgres"
 )
 
@@ -46,7 +46,7 @@ func declareFlags(c *daemon.Config) (flags *pflag.FlagSet, monitoring *monitorin
 	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "take at most `N` of that database's nodes at once")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
 	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites name the SSH keys and known_hosts files in `DIR`")
-	flags.StringVar(&c.Account, "account", ledger.DefaultAccount, "serve the account with this `NAME` or UUID")
+	flags.StringVar(&c.Account, "account", ledgerrow.DefaultAccount, "serve the account with this `NAME` or UUID")
 	flags.StringVar(&c.Classifier, "classifier", "", "ask `PROGRAM` for further nodes of --site")
 	flags.StringVar(&c.AgeKeyFile, "age-key-file", "", "decrypt secrets with the keys in `FILE`")
 	flags.StringVar(&c.Remote.SSHConfig, "ssh-config", "", "read this ssh_config `FILE`, or \"none\"")
@@ -64,7 +64,7 @@ func declareFlags(c *daemon.Config) (flags *pflag.FlagSet, monitoring *monitorin
 func configure(args []string) (c daemon.Config, operands []string, err error) {
 	flags, monitoring, logFormat := declareFlags(&c)
 	if err := flags.Parse(args); err != nil {
-		return c, nil, flagerr.Reword(err)
+		return c, nil, input.FlagError(err)
 	}
 
 	env, err := readEnvironment(cmp.Or(c.Site, os.Getenv("SUIL_SITE")))
@@ -88,11 +88,11 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 func check(c daemon.Config) error {
 	switch {
 	case c.Site == "" && c.State == "":
-		return errors.New("give --site, --state or both\n  hint: see suild --help")
+		return fault.Errorf("give --site, --state or both").Hint("see suild --help")
 	case c.Site == "" && c.Classifier != "":
-		return errors.New("--classifier needs --site\n  hint: for a pushed site, give it to `suilctl push`")
+		return fault.Errorf("--classifier needs --site").Hint("for a pushed site, give it to `suilctl push`")
 	case c.Store != "" && !postgres.IsURL(c.Store):
-		return errors.New("--store must start with postgres://\n  hint: leave it out to keep the store in --state")
+		return fault.Errorf("--store must start with postgres://").Hint("leave it out to keep the store in --state")
 	case c.Capacity < 1 || c.Capacity > postgres.MaxCapacity:
 		return fmt.Errorf("--capacity must be from 1 to %d", postgres.MaxCapacity)
 	case (c.CertFile == "") != (c.KeyFile == ""):
@@ -115,7 +115,7 @@ func newLog(format string) (*slog.Logger, error) {
 	case "json":
 		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
 	default:
-		return nil, fmt.Errorf("unknown log format %q\n  hint: use text or json", format)
+		return nil, fault.Errorf("unknown log format %q", format).Hint("use text or json")
 	}
 }
 
@@ -127,7 +127,7 @@ type environment struct {
 
 func readEnvironment(site string) (env environment, err error) {
 	if env.site = site; site != "" {
-		env.file, err = dotenv.ReadFile(filepath.Join(site, ".env"))
+		env.file, err = input.EnvFile(filepath.Join(site, ".env"))
 	}
 	return env, err
 }

@@ -8,33 +8,20 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
-	"google.golang.org/grpc/status"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/version"
-	"suil.dev/suil/server/internal/daemon"
+	"suil.dev/suil/server/internal/serve/daemon"
 )
 
 func main() {
 	if err := run(os.Args[1:]); err != nil && !errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "suild:", message(err))
+		fmt.Fprintln(os.Stderr, "suild:", fault.Text(err))
 		os.Exit(1)
 	}
-}
-
-// message words an error without gRPC's preamble, even if that is wrapped.
-func message(err error) string {
-	var failed interface {
-		error
-		GRPCStatus() *status.Status
-	}
-	if !errors.As(err, &failed) {
-		return err.Error()
-	}
-	return strings.Replace(err.Error(), failed.Error(), failed.GRPCStatus().Message(), 1)
 }
 
 func run(args []string) error {
@@ -63,7 +50,7 @@ func run(args []string) error {
 	case command == "reset-admin" && len(files) == 0:
 		return daemon.ResetAdmin(context.Background(), config)
 	default:
-		return fmt.Errorf("unknown command %q\n  hint: see suild --help", command)
+		return fault.Errorf("unknown command %q", command).Hint("see suild --help")
 	}
 }
 

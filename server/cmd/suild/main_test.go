@@ -15,8 +15,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"suil.dev/suil/internal/testbin"
-	"suil.dev/suil/server/internal/authority"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/server/internal/serve/ca"
 )
 
 func must(t *testing.T, err error) {
@@ -73,7 +74,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"--state s --webhook http://localhost": "needs SUIL_WEBHOOK_SECRET",
 		"--state s --log-format xml":           "text or json",
 	} {
-		if err := run(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := run(strings.Fields(args)); err == nil || !strings.Contains(fault.Text(err), want) {
 			t.Errorf("suild %s: got %v, want %q", args, err, want)
 		}
 	}
@@ -136,9 +137,9 @@ func start(t *testing.T, site string, flags ...string) (address string) {
 
 func TestGivenCertificateIsPresentedAndClassifierIsAsked(t *testing.T) {
 	dir := folderOf(t, map[string]string{"enc": "#!/bin/sh\nif [ \"$1\" = --list ]; then echo web9; else echo 'role: web'; fi\n"})
-	ca, err := authority.Open(dir)
+	authority, err := ca.Open(dir)
 	must(t, err)
-	certificate, err := ca.Issue([]string{"127.0.0.1"})
+	certificate, err := authority.Issue([]string{"127.0.0.1"})
 	must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	must(t, err)
@@ -149,7 +150,7 @@ func TestGivenCertificateIsPresentedAndClassifierIsAsked(t *testing.T) {
 
 	site := folderOf(t, map[string]string{"data/common.yaml": "", "data/roles/web.yaml": ""})
 	address := start(t, site, "--tls-cert", both, "--tls-key", both, "--classifier", filepath.Join(dir, "enc"))
-	nodes := exec.Command(testbin.Program(t, "suilctl"), "nodes", "--server", address, "--ca", filepath.Join(dir, authority.CertificateFile))
+	nodes := exec.Command(testbin.Program(t, "suilctl"), "nodes", "--server", address, "--ca", filepath.Join(dir, ca.CertificateFile))
 	nodes.Dir, nodes.Env = dir, []string{"HOME=" + dir, "SUIL_TOKEN=" + strings.TrimSpace(read(t, site, ".suil/admin.token"))}
 	if out, err := nodes.CombinedOutput(); err != nil || !strings.Contains(string(out), "web9") {
 		t.Errorf("suilctl nodes printed %q, %v", out, err)

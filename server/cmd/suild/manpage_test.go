@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/manpage"
-	"suil.dev/suil/server/internal/daemon"
+	"suil.dev/suil/internal/testkit/manpage"
+	"suil.dev/suil/server/internal/serve/daemon"
 )
 
 //go:generate go test -run TestTheManPageIsCurrent -update

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"suil.dev/suil/internal/duration"
-	"suil.dev/suil/server/internal/daemon"
-	"suil.dev/suil/server/internal/retention"
-	"suil.dev/suil/server/internal/webhook"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
+	"suil.dev/suil/server/internal/ledger/retention"
+	"suil.dev/suil/server/internal/ledger/webhook"
+	"suil.dev/suil/server/internal/serve/daemon"
 )
 
 // monitoringFlags are read once they are all set, so that no error repeats a
@@ -27,7 +28,7 @@ func (m *monitoringFlags) add(flags *pflag.FlagSet, c *daemon.Config) {
 }
 
 func (m *monitoringFlags) apply(c *daemon.Config, secret string) (err error) {
-	if c.Retention, err = duration.Parse(m.retention); err != nil || c.Retention < retention.Least {
+	if c.Retention, err = input.Duration(m.retention); err != nil || c.Retention < retention.Least {
 		return fmt.Errorf("--retention must be 1m or more, such as 12h or 30d, and not %q", m.retention)
 	}
 	// The environment has one variable for them all, with spaces between.
@@ -44,7 +45,8 @@ func (m *monitoringFlags) apply(c *daemon.Config, secret string) (err error) {
 		return nil
 	}
 	if c.Signer, err = webhook.NewSigner(secret); err != nil {
-		return fmt.Errorf("--webhook needs SUIL_WEBHOOK_SECRET: %w\n  hint: `echo whsec_$(openssl rand -base64 32)` makes one", err)
+		return fault.Errorf("--webhook needs SUIL_WEBHOOK_SECRET: %w", err).
+			Hint("`echo whsec_$(openssl rand -base64 32)` makes one")
 	}
 	return nil
 }

@@ -9,14 +9,14 @@ import (
 	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/kind"
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // build is the compiling of one node.
@@ -25,7 +25,7 @@ type build struct {
 	vault    *vault
 	node     *site.Node
 	modules  []*module.Module
-	data     *tree.Value
+	data     *yamltree.Value
 	facts    *facts
 
 	// offline says that no node will be changed, so keys and answers may be lacking.

@@ -10,12 +10,12 @@ import (
 	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/site/snapshot"
 )
 
 // Options is what a compiler needs besides the site. Both may be nil.

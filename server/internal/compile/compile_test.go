@@ -14,12 +14,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/kind"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/site/snapshot"
 )
 
 // files is a site.
@@ -76,7 +77,7 @@ func equal[T any](t *testing.T, got, want T) {
 func wantError(t *testing.T, err error, pieces ...string) {
 	t.Helper()
 	for _, piece := range pieces {
-		if err == nil || !strings.Contains(err.Error(), piece) {
+		if err == nil || !strings.Contains(fault.Text(err), piece) {
 			t.Errorf("got %v\nwant an error with %q", err, piece)
 		}
 	}
@@ -94,7 +95,7 @@ func summary(c *suilv1.Catalog) (lines []string) {
 	return lines
 }
 
-func text(problems []*suilv1.Problem) string { return (&problem.Error{Problems: problems}).Error() }
+func text(problems []*suilv1.Problem) string { return fault.Text(&problem.Error{Problems: problems}) }
 
 func TestAModuleSeesItsLayersItsNodeAndItsTemplates(t *testing.T) {
 	site := oneModule(

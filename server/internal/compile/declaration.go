@@ -11,10 +11,10 @@ import (
 	"go.starlark.net/syntax"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/kind"
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 const maxResources = 100_000 // in one module

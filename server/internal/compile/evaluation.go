@@ -8,11 +8,11 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/schema"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
-	"suil.dev/suil/server/internal/schema"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // evaluationKey is where a thread keeps its evaluation, for the builtins.
@@ -31,7 +31,7 @@ type evaluation struct {
 	unanswered bool
 
 	// secrets are those that the module could have read so far.
-	secrets []*tree.Value
+	secrets []*yamltree.Value
 	// locked says that one of them has a stand-in.
 	locked bool
 

@@ -8,8 +8,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/resource/catalog"
 )
 
 // AssumedFacts stands in for the facts of a node never seen. The system may be nil.

@@ -10,9 +10,10 @@ import (
 	"go.starlark.net/syntax"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/jinja"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/compile/internal/jinja"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
 )
 
 // failure is why an evaluation stopped. Its text may hold a secret.
@@ -58,7 +59,7 @@ func locate(err error, fallback problem.Pos) *failure {
 		p, at := e.Problems[0], e.Problems[0].GetPosition()
 		return &failure{pos: problem.Pos{File: at.GetFile(), Line: int(at.GetLine()), Column: int(at.GetColumn())}, text: p.GetMessage(), hint: p.GetHint()}
 	}
-	f := &failure{pos: fallback, text: err.Error()}
+	f := &failure{pos: fallback, text: err.Error(), hint: fault.HintOf(err)}
 	if e, ok := errors.AsType[*starlark.EvalError](err); ok {
 		for _, frame := range e.CallStack {
 			if frame.Pos.Line > 0 {

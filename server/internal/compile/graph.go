@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"suil.dev/suil/server/internal/kind"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 // need is an edge, seen from the resource that comes later.

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 func names(resources []*catalog.Resource) string {

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/schema"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
-	"suil.dev/suil/server/internal/schema"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // The methods in this file need neither a key nor a node.
@@ -168,7 +168,7 @@ func (b *build) reserved(key string) *suilv1.Value {
 	}
 	for _, e := range value.GetMapValue().GetEntries() {
 		switch name, setting := e.GetKey(), written.Get(e.GetKey()); {
-		case !setting.Is(tree.Scalar):
+		case !setting.Is(yamltree.Scalar):
 		case name == "ssh_port":
 			e.Value = &suilv1.Value{Kind: &suilv1.Value_IntValue{IntValue: int64(b.node.Deployment.SSHPort)}}
 		case name == "sudo", name == "ssh_accept_unknown_hosts":
@@ -226,12 +226,12 @@ func (b *build) final(key string) (*suilv1.Value, *suilv1.Contribution) {
 
 // valueAt is tree's At for a typed value.
 func valueAt(v *suilv1.Value, path string) *suilv1.Value {
-	mirror := tree.FromProto(v, problem.Pos{})
+	mirror := yamltree.FromProto(v, problem.Pos{})
 	return counterpart(mirror, v, mirror.At(path))
 }
 
 // counterpart returns the part of v that stands where wanted stands in its mirror.
-func counterpart(mirror *tree.Value, v *suilv1.Value, wanted *tree.Value) *suilv1.Value {
+func counterpart(mirror *yamltree.Value, v *suilv1.Value, wanted *yamltree.Value) *suilv1.Value {
 	if mirror == wanted {
 		return v
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/resource/catalog"
 )
 
 func (f files) side() compile.Side {

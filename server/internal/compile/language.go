@@ -11,12 +11,12 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"suil.dev/suil/server/internal/jinja"
-	"suil.dev/suil/server/internal/kind"
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/internal/helpers"
+	"suil.dev/suil/server/internal/compile/internal/jinja"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
-	"suil.dev/suil/server/internal/stdlib"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 // language is the module language over one library. It reads each program,
@@ -44,7 +44,7 @@ type program struct {
 }
 
 func newLanguage(library *module.Library) *language {
-	helpers := stdlib.Helpers()
+	helpers := helpers.Helpers()
 	l := &language{library: library, predeclared: sandbox.Builtins(), jinja: jinja.New(helpers), programs: map[string]*program{}}
 	maps.Copy(l.predeclared, helpers)
 	for _, k := range kind.All() {

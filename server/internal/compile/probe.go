@@ -10,9 +10,9 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
 
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/module"
-	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/module"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 )
 

@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/kind"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 // resource is all the declarations of one ID. The embedded one is the first,

@@ -12,11 +12,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/kind"
-	"suil.dev/suil/server/internal/module"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/sandbox"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // disclose returns what may be said of an evaluation's failure, given how the
@@ -78,7 +78,7 @@ var term = regexp.MustCompile(`\pL+|\pN{3,}`)
 
 // publicTerms returns the terms that an evaluation without secrets could read.
 func (b *build) publicTerms(second *evaluation) map[string]bool {
-	data := b.data.Proto(func(*tree.Value) string { return "" })
+	data := b.data.Proto(func(*yamltree.Value) string { return "" })
 	texts := append(words(data), b.node.Name, b.facts.all.String(), second.collected.String())
 	if second.config != nil {
 		texts = append(texts, second.config.String())

@@ -7,9 +7,10 @@ import (
 
 	"google.golang.org/protobuf/encoding/prototext"
 
-	"suil.dev/suil/server/internal/catalog"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/kind"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
 )
 
@@ -88,7 +89,7 @@ func TestErrorsNeverShowASecret(t *testing.T) {
 	} {
 		_, err := withSecret(keys, line).compiler(keys).Compile(t.Context(), node)
 		wantError(t, err, want)
-		wantNoSecret(t, fmt.Sprint(err))
+		wantNoSecret(t, fmt.Sprint(err)+fault.HintOf(err))
 	}
 	for schema, want := range map[string]string{
 		"{type: integer}":               "m.pw: the secret is not of the type",
@@ -99,7 +100,7 @@ func TestErrorsNeverShowASecret(t *testing.T) {
 		site := withSecret(keys, "pass").with(files{"modules/m/module.yaml": "config: {properties: {pw: " + schema + "}}"})
 		_, err := site.compiler(keys).Compile(t.Context(), node)
 		wantError(t, err, "data/modules/m.yaml:2:7: "+want)
-		wantNoSecret(t, fmt.Sprint(err))
+		wantNoSecret(t, fmt.Sprint(err)+fault.HintOf(err))
 	}
 	site := withSecret(keys, "pass")
 	site["modules/m/main.star"] += "def collect(config, node): fail(config.pw)"

@@ -6,7 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
 )
 
 const (

@@ -7,12 +7,12 @@ import (
 	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/module"
-	"suil.dev/suil/server/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/module"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Bench compiles modules outside any site, for their tests.
@@ -28,7 +28,7 @@ type Trial struct {
 	Facts  *suilv1.Facts
 	// Data has the vars, and the config of each module to go over its defaults.
 	// The text of a secret in it is the plaintext.
-	Data *tree.Value
+	Data *yamltree.Value
 	// Collected is a map of answers to the module's probes.
 	Collected *suilv1.ValueMap
 }
@@ -38,22 +38,22 @@ type Trial struct {
 func (bench *Bench) Try(ctx context.Context, t Trial) (*catalog.Catalog, error) {
 	t.Node.Modules = bench.order(t.Module, nil, nil)
 	madeUp := newVault(
-		func(v *tree.Value) (string, error) { return v.Text, nil },
+		func(v *yamltree.Value) (string, error) { return v.Text, nil },
 		func() (secret.Digester, error) { return secret.Digester{}, nil },
 	)
 	b := newBuild(bench.language, madeUp, &t.Node, t.Facts)
 	b.offline, b.trial = true, true
 	b.collected = map[string]starlark.Value{t.Module.Name: sandbox.FromProto(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: t.Collected}})}
 
-	data := []tree.Entry{{Key: "vars", Value: t.Data.Get("vars")}}
+	data := []yamltree.Entry{{Key: "vars", Value: t.Data.Get("vars")}}
 	for _, m := range b.modules {
 		config, err := m.Configure(t.Data.Get(m.Name), b.facts.all.GetOs())
 		if err != nil {
 			return nil, err
 		}
-		data = append(data, tree.Entry{Key: m.Name, Value: config})
+		data = append(data, yamltree.Entry{Key: m.Name, Value: config})
 	}
-	b.data = tree.NewMap(t.Node.Pos, data)
+	b.data = yamltree.NewMap(t.Node.Pos, data)
 	resources, err := b.resources(ctx)
 	if err != nil {
 		return nil, err

@@ -7,16 +7,16 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"suil.dev/suil/server/internal/sandbox"
-	"suil.dev/suil/server/internal/schema"
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/compile/internal/schema"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // vault gives a site's secrets in each guise that compiling needs.
 type vault struct {
-	reveal   func(*tree.Value) (string, error)
+	reveal   func(*yamltree.Value) (string, error)
 	digester func() (secret.Digester, error)
 
 	// plain has the plaintext, or fails.
@@ -33,28 +33,28 @@ type vault struct {
 
 func siteVault(s *site.Site, keys *secret.Keys) *vault {
 	return newVault(
-		func(v *tree.Value) (string, error) { return v.Reveal(keys) },
+		func(v *yamltree.Value) (string, error) { return v.Reveal(keys) },
 		sync.OnceValues(func() (secret.Digester, error) { return s.Digester(keys) }),
 	)
 }
 
-func newVault(reveal func(*tree.Value) (string, error), digester func() (secret.Digester, error)) *vault {
+func newVault(reveal func(*yamltree.Value) (string, error), digester func() (secret.Digester, error)) *vault {
 	k := &vault{reveal: reveal, digester: digester}
-	k.plain.Open = func(v *tree.Value) (string, starlark.Value, error) {
+	k.plain.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
 		plaintext, _, err := k.open(v)
 		return plaintext, nil, err
 	}
-	k.lenient.Open = func(v *tree.Value) (string, starlark.Value, error) {
+	k.lenient.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
 		plaintext, _, err := k.open(v)
 		if errors.Is(err, secret.ErrNoKey) {
 			return "", starlark.String(secret.Digester{}.Digest(v.Text + strings.Join(v.Frame, "\x00"))), nil
 		}
 		return plaintext, nil, err
 	}
-	k.hidden.Open = func(v *tree.Value) (string, starlark.Value, error) {
+	k.hidden.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
 		return "", starlark.String(k.digest(v)), nil
 	}
-	k.shown.Open = func(v *tree.Value) (string, starlark.Value, error) {
+	k.shown.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
 		return "", sandbox.Digest{Value: starlark.String(k.digest(v))}, nil
 	}
 	return k
@@ -69,7 +69,7 @@ func (k *vault) readable(offline bool) *schema.Typer {
 }
 
 // open returns a secret and its digest. A secret whose digest cannot be made stays shut.
-func (k *vault) open(v *tree.Value) (plaintext, digest string, err error) {
+func (k *vault) open(v *yamltree.Value) (plaintext, digest string, err error) {
 	if plaintext, err = k.reveal(v); err != nil {
 		return "", "", err
 	}
@@ -81,7 +81,7 @@ func (k *vault) open(v *tree.Value) (plaintext, digest string, err error) {
 }
 
 // digest returns what is shown for a secret.
-func (k *vault) digest(v *tree.Value) string {
+func (k *vault) digest(v *yamltree.Value) string {
 	_, digest, err := k.open(v)
 	if err != nil {
 		return secret.Undisclosed

@@ -4,10 +4,13 @@
 package problem
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // Pos is a place in a site. A part that is not known is zero.
@@ -47,7 +50,8 @@ type Error struct {
 	cause error
 }
 
-// Errorf returns a problem that stops a run. As in [fmt.Errorf], %w wraps a cause.
+// Errorf returns a problem that stops a run. As in [fmt.Errorf], %w wraps a cause,
+// and the problem takes over its hint.
 func Errorf(pos Pos, format string, args ...any) *Error {
 	return newError(suilv1.Severity_SEVERITY_ERROR, pos, fmt.Errorf(format, args...))
 }
@@ -58,7 +62,7 @@ func Warnf(pos Pos, format string, args ...any) *Error {
 }
 
 func newError(severity suilv1.Severity, pos Pos, cause error) *Error {
-	p := &suilv1.Problem{Severity: severity, Position: pos.Proto(), Message: validText(cause.Error())}
+	p := &suilv1.Problem{Severity: severity, Position: pos.Proto(), Message: validText(cause.Error()), Hint: validText(fault.HintOf(cause))}
 	return &Error{Problems: []*suilv1.Problem{p}, cause: cause}
 }
 
@@ -82,26 +86,35 @@ func (e *Error) Suggest(word string, known []string) *Error {
 	return e
 }
 
-// Error prints each problem on a line, with its hint below.
+// Error returns a single problem's place and message, and leaves its hint to
+// [fault.HintOf]. Several problems have no one hint, so each is listed with its own.
 func (e *Error) Error() string {
-	var b strings.Builder
-	for i, p := range e.Problems {
-		if i > 0 {
-			b.WriteByte('\n')
-		}
-		if pos := posOf(p); pos.File != "" {
-			b.WriteString(pos.String() + ": ")
-		}
-		if p.GetSeverity() == suilv1.Severity_SEVERITY_WARNING {
-			b.WriteString("warning: ")
-		}
-		b.WriteString(p.GetMessage())
-		if p.GetHint() != "" {
-			b.WriteString("\n  hint: " + p.GetHint())
-		}
+	if len(e.Problems) == 1 {
+		return describe(e.Problems[0])
 	}
-	return b.String()
+	lines := make([]string, len(e.Problems))
+	for i, p := range e.Problems {
+		lines[i] = fault.Format(describe(p), p.GetHint())
+	}
+	return strings.Join(lines, "\n")
 }
 
-// Unwrap returns the cause of an error made by [Errorf].
-func (e *Error) Unwrap() error { return e.cause }
+func describe(p *suilv1.Problem) string {
+	text := p.GetMessage()
+	if !stopsRun(p) {
+		text = "warning: " + text
+	}
+	if pos := posOf(p); pos.File != "" {
+		text = pos.String() + ": " + text
+	}
+	return text
+}
+
+// Unwrap returns the cause of an error made by [Errorf], with a single problem's hint.
+func (e *Error) Unwrap() error {
+	if len(e.Problems) != 1 {
+		return nil
+	}
+	p := e.Problems[0]
+	return fault.Errorf("%w", cmp.Or(e.cause, errors.New(p.GetMessage()))).Hint("%s", p.GetHint())
+}

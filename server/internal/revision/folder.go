@@ -8,7 +8,7 @@ import (
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
 )
 

@@ -6,14 +6,12 @@ import (
 	"io/fs"
 	"log/slog"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	storev1 "suil.dev/suil/gen/suil/store/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/recent"
+	"suil.dev/suil/server/internal/revision/recent"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -61,7 +59,7 @@ func (l *Library) Open(ctx context.Context, name string) (*Revision, error) {
 	warning := l.follow(ctx, true)
 	revision, err := l.load(ctx, "")
 	switch {
-	case status.Code(err) == codes.FailedPrecondition && warning != nil:
+	case fault.CodeOf(err) == fault.Precondition && warning != nil:
 		return nil, warning.cause
 	case err != nil:
 		return nil, err
@@ -86,7 +84,7 @@ func (l *Library) Live() bool { return l.options.Live }
 // FromGit returns the site folder as it was at a Git commit.
 func (l *Library) FromGit(ctx context.Context, ref string) (*Revision, error) {
 	if !l.options.Live {
-		return nil, status.Error(codes.InvalidArgument, "a central server does not read Git\n  hint: push both sides as drafts, and compare those")
+		return nil, fault.Invalid.Errorf("a central server does not read Git").Hint("push both sides as drafts, and compare those")
 	}
 	snap, err := l.options.Folder.at(ctx, ref)
 	if err != nil {
@@ -100,7 +98,7 @@ func find(r store.Reader, name string) (*storev1.Revision, error) {
 	if name == "" {
 		id, err := r.MarkedRevision(store.MarkCurrent)
 		if errors.Is(err, store.ErrNotFound) {
-			return nil, status.Error(codes.FailedPrecondition, "the server has no current revision\n  hint: upload a site with `suilctl push`")
+			return nil, fault.Precondition.Errorf("the server has no current revision").Hint("upload a site with `suilctl push`")
 		}
 		if err != nil {
 			return nil, err
@@ -111,9 +109,9 @@ func find(r store.Reader, name string) (*storev1.Revision, error) {
 	case err != nil:
 		return nil, err
 	case len(ids) == 0:
-		return nil, status.Errorf(codes.NotFound, "there is no revision %q\n  hint: `suilctl revisions` lists them", name)
+		return nil, fault.NotFound.Errorf("there is no revision %q", name).Hint("`suilctl revisions` lists them")
 	case len(ids) > 1:
-		return nil, status.Errorf(codes.InvalidArgument, "more than one revision starts with %q", name)
+		return nil, fault.Invalid.Errorf("more than one revision starts with %q", name)
 	default:
 		return r.Revision(ids[0])
 	}

@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -121,7 +120,7 @@ func readManifest(r store.Reader, record *storev1.Revision) ([]snapshot.File, er
 // is refused for its errors. Push returns its warnings.
 func (l *Library) Push(ctx context.Context, upload *snapshot.Snapshot, draft bool, actor string) ([]*suilv1.Problem, error) {
 	if l.options.Live && !draft {
-		return nil, status.Error(codes.FailedPrecondition, "without a server, the site folder is always current\n  hint: name a suild with --server")
+		return nil, fault.Precondition.Errorf("without a server, the site folder is always current").Hint("name a suild with --server")
 	}
 	// The upload goes when the call ends, so it is not kept ready for others.
 	content, err := l.newContent(upload.Files(), upload)

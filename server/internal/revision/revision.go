@@ -12,7 +12,7 @@ import (
 	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/snapshot"
+	"suil.dev/suil/server/internal/site/snapshot"
 )
 
 // Revision is a snapshot of a site, ready to compile.

@@ -9,10 +9,10 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
-	"suil.dev/suil/server/internal/outbox"
+	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/tally"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // advance takes the next step of a run that has changed, and of the runs that
@@ -104,9 +104,9 @@ func claimOf(node *storev1.RunNode, changing bool) *storev1.Claim {
 // startNode marks a node as in hand, and opens its row in the ledger.
 func startNode(tx store.Tx, run *suilv1.Run, node *storev1.RunNode) error {
 	row := &suilv1.ConvergenceRun{
-		Id:             ledger.NewID(),
+		Id:             ledgerrow.NewID(),
 		AccountId:      tx.Account().String(),
-		ResourceId:     ledger.MachineID(tx.Account(), node.GetNode()),
+		ResourceId:     ledgerrow.MachineID(tx.Account(), node.GetNode()),
 		Node:           node.GetNode(),
 		Tool:           suilv1.Tool_TOOL_SUIL,
 		Trigger:        run.GetTrigger(),
@@ -155,7 +155,7 @@ func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, 
 	if err != nil {
 		return err
 	}
-	ledger.Finish(row, report, time.Now())
+	ledgerrow.Finish(row, report, time.Now())
 	pace.Count(progress, row)
 	node.State, node.Report = suilv1.RunNodeState_RUN_NODE_STATE_FINISHED, content.Sum
 	finished := &suilv1.NodeFinished{
@@ -166,7 +166,7 @@ func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, 
 	}
 	return errors.Join(
 		content.Put(tx),
-		tally.Finish(tx, row, report),
+		ledger.Finish(tx, row, report),
 		tx.PutRunNode(node),
 		updateStanding(tx, row),
 		publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
@@ -233,7 +233,7 @@ func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) e
 		tx.PutRun(record),
 		publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_RunFinished{RunFinished: finished}}),
 		tx.Notify(stopTopic(id)),
-		outbox.RunEnded(tx, finished.GetRun()),
+		events.RunEnded(tx, finished.GetRun()),
 		tx.PutPerishable(ended),
 	)
 }

@@ -11,11 +11,11 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // BenchmarkBookkeeping measures what a run costs the store for each node, with
@@ -44,7 +44,7 @@ func BenchmarkBookkeeping(b *testing.B) {
 
 func goThrough(ctx context.Context, s store.Store, nodes []*site.Node) error {
 	info := &suilv1.Run{
-		Id: ledger.NewID(), Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: "r", Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann",
+		Id: ledgerrow.NewID(), Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: "r", Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann",
 		Rollout: &suilv1.Rollout{Parallel: 50, Limits: []*suilv1.Limit{{Selector: &suilv1.Selector{Roles: []string{"r0"}}, Max: 10}}},
 	}
 	progress, arranged := pace.Arrange(info, nodes, nil)

@@ -17,10 +17,11 @@ import (
 	"sync"
 	"time"
 
-	"suil.dev/suil/server/internal/fleet"
-	"suil.dev/suil/server/internal/kind"
-	"suil.dev/suil/server/internal/recent"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/revision"
+	"suil.dev/suil/server/internal/revision/recent"
+	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -28,7 +29,7 @@ import (
 type Options struct {
 	Store     store.Store
 	Library   *revision.Library
-	Fleet     *fleet.Fleet
+	Fleet     *route.Fleet
 	Downloads kind.Fetcher
 	Log       *slog.Logger
 	// Shared says that other servers take jobs from the store too.
@@ -39,7 +40,7 @@ type Options struct {
 type Engine struct {
 	store     store.Store
 	library   *revision.Library
-	fleet     *fleet.Fleet
+	fleet     *route.Fleet
 	downloads kind.Fetcher
 	log       *slog.Logger
 	shared    bool
@@ -108,7 +109,7 @@ func (e *Engine) contain(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			e.log.Error("panic", "type", fmt.Sprintf("%T", p), "stack", string(debug.Stack()))
-			err = fmt.Errorf("a fault in Suil stopped the work (%T)\n  hint: the server's log has the place", p)
+			err = fault.Errorf("a fault in Suil stopped the work (%T)", p).Hint("the server's log has the place")
 		}
 	}()
 	return work()

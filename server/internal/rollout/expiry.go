@@ -3,18 +3,16 @@ package rollout
 import (
 	"cmp"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
 )
 
 // expired is the answer to a call that needs what package retention has removed.
 func expired(what, run string) error {
-	return status.Errorf(codes.NotFound,
-		"%s in run %s expired\n  hint: the ledger's rows stay; `suild --retention` sets how long the rest does", what, run)
+	return fault.NotFound.Errorf("%s in run %s expired", what, run).
+		Hint("the ledger's rows stay; `suild --retention` sets how long the rest does")
 }
 
 // ifExpired returns that answer if the node has ended and has no report.
@@ -35,7 +33,7 @@ func approve(tx store.Tx, plan string) error {
 	case err != nil || record.GetApproved():
 		return err
 	case record.GetInfo().GetExpired():
-		return status.Errorf(codes.FailedPrecondition, "plan %s has expired\n  hint: make a new plan", plan)
+		return fault.Precondition.Errorf("plan %s has expired", plan).Hint("make a new plan")
 	}
 	record.Approved = true
 	return tx.PutRun(record)
@@ -54,14 +52,14 @@ func checkWatchable(r store.Reader, id string) error {
 func missing(r store.Reader, name string) error {
 	row, err := soleRow(r, name)
 	if row == nil {
-		return cmp.Or(err, status.Errorf(codes.NotFound, "there is no run %q\n  hint: `suilctl runs list` lists them", name))
+		return cmp.Or[error](err, fault.NotFound.Errorf("there is no run %q", name).Hint("`suilctl runs list` lists them"))
 	}
 	repeat, err := repeatOf(r, name, row.GetNode())
 	if repeat == nil {
 		return cmp.Or(err, expired("the report", name))
 	}
-	return status.Errorf(codes.NotFound, "run %s went just as the later run %s did, so only that one is kept\n  hint: `suilctl runs show %s` has the report",
-		name, repeat.GetRunId(), row.GetReportRef())
+	return fault.NotFound.Errorf("run %s went just as the later run %s did, so only that one is kept", name, repeat.GetRunId()).
+		Hint("`suilctl runs show %s` has the report", row.GetReportRef())
 }
 
 // soleRow returns the row of a scheduled run, or nil if id is not that of one.

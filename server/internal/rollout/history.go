@@ -6,14 +6,13 @@ import (
 	"errors"
 	"math"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // Find returns the run that a caller names: by its id, a unique prefix or suffix
@@ -21,14 +20,14 @@ import (
 func Find(r store.Reader, name string) (*storev1.Run, error) {
 	switch name {
 	case "":
-		return nil, status.Error(codes.InvalidArgument, "no run is named")
+		return nil, fault.Invalid.Errorf("no run is named")
 	case "latest":
 		runs, err := r.AskedRuns(store.Page[string]{Limit: 1})
 		if err != nil {
 			return nil, err
 		}
 		if len(runs) == 0 {
-			return nil, status.Error(codes.NotFound, "there has been no run yet")
+			return nil, fault.NotFound.Errorf("there has been no run yet")
 		}
 		return runs[0], nil
 	}
@@ -38,7 +37,7 @@ func Find(r store.Reader, name string) (*storev1.Run, error) {
 	case len(ids) == 0:
 		return nil, missing(r, name)
 	case len(ids) > 1:
-		return nil, status.Errorf(codes.InvalidArgument, "more than one run starts or ends with %q", name)
+		return nil, fault.Invalid.Errorf("more than one run starts or ends with %q", name)
 	default:
 		return r.Run(ids[0])
 	}
@@ -104,7 +103,7 @@ func FindReport(r store.Reader, run, name string) (*suilv1.Report, error) {
 		return nil, cmp.Or(err, lacks("report", node))
 	}
 	if repeated {
-		ledger.ForgetTimes(report) // They are the later run's.
+		ledgerrow.ForgetTimes(report) // They are the later run's.
 	}
 	return report, err
 }
@@ -133,13 +132,13 @@ func findNode(r store.Reader, run, name string) (_ *storev1.RunNode, repeated bo
 	}
 	node, err := r.RunNode(record.GetInfo().GetId(), name)
 	if errors.Is(err, store.ErrNotFound) {
-		err = status.Errorf(codes.NotFound, "run %s does not include the node %q", record.GetInfo().GetId(), name)
+		err = fault.NotFound.Errorf("run %s does not include the node %q", record.GetInfo().GetId(), name)
 	}
 	return node, false, err
 }
 
 func lacks(what string, node *storev1.RunNode) error {
-	return status.Errorf(codes.NotFound, "run %s has no %s of %s", node.GetRunId(), what, node.GetNode())
+	return fault.NotFound.Errorf("run %s has no %s of %s", node.GetRunId(), what, node.GetNode())
 }
 
 func allNodes(r store.Reader, run string) ([]*storev1.RunNode, error) {

@@ -8,10 +8,10 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // Hold describes a run that keeps one node where applies have left it.
@@ -34,7 +34,7 @@ func (h Hold) Start(tx store.Tx) (*suilv1.Run, error) {
 		return nil, err
 	}
 	record := &storev1.Run{LookedUp: h.LookedUp, HeldUnder: h.Current, Info: &suilv1.Run{
-		Id:          ledger.NewID(),
+		Id:          ledgerrow.NewID(),
 		Mode:        h.Mode,
 		State:       suilv1.RunState_RUN_STATE_RUNNING,
 		Revision:    h.Revision,

@@ -10,9 +10,9 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/converge"
-	"suil.dev/suil/server/internal/fleet"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -35,7 +35,7 @@ func (r *run) visit(ctx context.Context, job store.Job) {
 		return err
 	})
 	if err != nil {
-		report = failedReport(name, fleet.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err))
+		report = failedReport(name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err))
 	}
 	v.head.close() // The node's lock goes before its claim.
 

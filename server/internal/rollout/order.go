@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -23,9 +22,9 @@ func resumption(r store.Reader, name string, mode suilv1.RunMode) (order, error)
 	info := first.GetInfo()
 	switch {
 	case info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY:
-		return order{}, status.Errorf(codes.FailedPrecondition, "run %s is a plan, and only an apply can be resumed", info.GetId())
+		return order{}, fault.Precondition.Errorf("run %s is a plan, and only an apply can be resumed", info.GetId())
 	case info.GetFinishedAt() == nil:
-		return order{}, status.Errorf(codes.FailedPrecondition, "run %s is still going", info.GetId())
+		return order{}, fault.Precondition.Errorf("run %s is still going", info.GetId())
 	}
 	o := order{record: &storev1.Run{BootstrapUser: first.GetBootstrapUser(), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
@@ -45,7 +44,7 @@ func resumption(r store.Reader, name string, mode suilv1.RunMode) (order, error)
 		}
 	}
 	if o.nodes == nil {
-		return order{}, status.Errorf(codes.FailedPrecondition, "every node of run %s converged, so there is nothing to resume", info.GetId())
+		return order{}, fault.Precondition.Errorf("every node of run %s converged, so there is nothing to resume", info.GetId())
 	}
 	return o, nil
 }
@@ -79,16 +78,16 @@ func checkBinding(run, plan *suilv1.Run) error {
 	id := plan.GetId()
 	switch state := plan.GetState(); {
 	case run.GetMode() != suilv1.RunMode_RUN_MODE_APPLY:
-		return status.Error(codes.InvalidArgument, "only an apply can be bound by a plan")
+		return fault.Invalid.Errorf("only an apply can be bound by a plan")
 	case plan.GetMode() != suilv1.RunMode_RUN_MODE_PLAN:
-		return status.Errorf(codes.FailedPrecondition, "run %s is an apply, not a plan", id)
+		return fault.Precondition.Errorf("run %s is an apply, not a plan", id)
 	case state != suilv1.RunState_RUN_STATE_SUCCEEDED && state != suilv1.RunState_RUN_STATE_FAILED:
-		return status.Errorf(codes.FailedPrecondition, "plan %s has not gone through its nodes\n  hint: `suilctl runs show %s` says why", id, id)
+		return fault.Precondition.Errorf("plan %s has not gone through its nodes", id).Hint("`suilctl runs show %s` says why", id)
 	case run.GetResumedFrom() != "" && run.GetResumedFrom() != plan.GetResumedFrom():
-		return status.Errorf(codes.FailedPrecondition, "plan %s was not made to resume run %s", id, run.GetResumedFrom())
+		return fault.Precondition.Errorf("plan %s was not made to resume run %s", id, run.GetResumedFrom())
 	case proto.Size(run.GetTargets()) > 0 && !proto.Equal(run.GetTargets(), plan.GetTargets()),
 		len(run.GetModules()) > 0 && !slices.Equal(run.GetModules(), plan.GetModules()):
-		return status.Errorf(codes.InvalidArgument, "plan %s has other targets or modules\n  hint: leave them out, and the plan supplies them", id)
+		return fault.Invalid.Errorf("plan %s has other targets or modules", id).Hint("leave them out, and the plan supplies them")
 	}
 	return nil
 }
@@ -111,7 +110,7 @@ func (c call) answered(r store.Reader) (*suilv1.Run, error) {
 		return nil, err
 	}
 	if earlier.GetDigest() != c.digest {
-		return nil, status.Errorf(codes.AlreadyExists, "the idempotency key was used for another request, which started run %s", earlier.GetRunId())
+		return nil, fault.Exists.Errorf("the idempotency key was used for another request, which started run %s", earlier.GetRunId())
 	}
 	return Get(r, earlier.GetRunId())
 }

@@ -3,34 +3,14 @@ package rollout
 import (
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
-
-// PauseOf returns the pause in force on a node, or nil.
-func PauseOf(r store.Reader, node string, now time.Time) (*suilv1.Pause, error) {
-	pause, err := store.Optional(r.Pause(node))
-	if !inForce(pause, now) {
-		return nil, err
-	}
-	return pause, nil
-}
-
-// Pauses returns the pauses in force, by node.
-func Pauses(r store.Reader, now time.Time) ([]*suilv1.Pause, error) {
-	pauses, err := r.Pauses(store.Page[string]{Limit: math.MaxInt})
-	return slices.DeleteFunc(pauses, func(pause *suilv1.Pause) bool { return !inForce(pause, now) }), err
-}
-
-func inForce(pause *suilv1.Pause, now time.Time) bool {
-	return pause != nil && now.Before(pause.GetUntil().AsTime())
-}
 
 // pausedLast returns the nodes to put at the end of a run, so that no canary is a
 // node that will be skipped.
@@ -38,7 +18,7 @@ func pausedLast(r store.Reader, run *suilv1.Run) (map[string]bool, error) {
 	if run.GetOverridePause() {
 		return nil, nil
 	}
-	pauses, err := Pauses(r, time.Now())
+	pauses, err := ledger.Pauses(r, time.Now())
 	paused := map[string]bool{}
 	for _, pause := range pauses {
 		paused[pause.GetNode()] = true
@@ -53,7 +33,7 @@ func skipPaused(tx store.Tx, progress *storev1.Progress, nodes []*storev1.RunNod
 		return nodes, nil
 	}
 	for _, node := range nodes {
-		pause, err := PauseOf(tx, node.GetNode(), time.Now())
+		pause, err := ledger.PauseOf(tx, node.GetNode(), time.Now())
 		if err != nil {
 			return nil, err
 		}

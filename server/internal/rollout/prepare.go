@@ -10,9 +10,9 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/fleet"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -108,11 +108,11 @@ func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *
 			if _, ofSite := errors.AsType[*problem.Error](err); ofSite {
 				p.problems.AddFor(node.GetNode(), err)
 				ranAway.CompareAndSwap(false, compile.RanAway(err))
-				node.Failure = fleet.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
+				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
 			} else if silent, ok := errors.AsType[probeError](err); ok {
 				node.Failure = connectFailure(ctx, silent)
 			} else if err != nil {
-				node.Failure = fleet.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)
+				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)
 			}
 			return nil
 		})
@@ -134,7 +134,7 @@ func (p *preparation) settle(tx store.Tx, cause error) error {
 	progress.Prepared = true
 	switch {
 	case cause != nil:
-		pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, fleet.Failure(0, cause).GetMessage())
+		pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, route.Failure(0, cause).GetMessage())
 	case p.problems.Err() != nil:
 		err = p.reject(tx, record.GetInfo(), progress)
 	default:

@@ -7,10 +7,10 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/catalog"
-	"suil.dev/suil/server/internal/converge"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/remote"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -101,7 +101,7 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject 
 // connect starts an executor, and reports whether it will do for the node's job.
 // One that can apply holds the node's lock, so it needs the run to have the
 // node. Local nodes share one lock, and cost nothing to reach again.
-func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subject *subject) (_ *remote.Session, keep bool, err error) {
+func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subject *subject) (_ *transport.Session, keep bool, err error) {
 	keep = p.amongFirst(node) && !p.run.shared // Another server may take the job.
 	if keep && subject.applies() {
 		if keep = !node.GetLocal(); keep {

@@ -9,12 +9,12 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
-	"suil.dev/suil/server/internal/catalog"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/converge"
-	"suil.dev/suil/server/internal/fleet"
-	"suil.dev/suil/server/internal/remote"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -33,7 +33,7 @@ type run struct {
 
 // headStart is what preparing a run has left for one of its first nodes.
 type headStart struct {
-	session *remote.Session // open, if the node was probed
+	session *transport.Session // open, if the node was probed
 	catalog *catalog.Catalog
 }
 
@@ -114,9 +114,9 @@ func (s *source) applies() bool {
 	return s.record.GetInfo().GetMode() == suilv1.RunMode_RUN_MODE_APPLY
 }
 
-func (s *source) purpose() remote.Purpose {
+func (s *source) purpose() transport.Purpose {
 	info := s.record.GetInfo()
-	return remote.Purpose{
+	return transport.Purpose{
 		ReadOnly:      !s.applies(),
 		Holder:        fmt.Sprintf("run %s by %s", info.GetId(), info.GetTriggeredBy()),
 		BootstrapUser: s.record.GetBootstrapUser(),
@@ -126,7 +126,7 @@ func (s *source) purpose() remote.Purpose {
 // subject is one node of a run, ready to be reached and compiled.
 type subject struct {
 	*source
-	route  fleet.Route
+	route  route.Route
 	target compile.Target // without facts
 }
 
@@ -169,9 +169,9 @@ func (s *subject) compile(ctx context.Context, facts *suilv1.Facts, probe conver
 // connectFailure tells why a node could not be asked.
 func connectFailure(ctx context.Context, err error) *suilv1.Failure {
 	if ctx.Err() != nil {
-		return fleet.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, fmt.Errorf("the run was stopped: %w", context.Cause(ctx)))
+		return route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, fmt.Errorf("the run was stopped: %w", context.Cause(ctx)))
 	}
-	return fleet.Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
+	return route.Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
 }
 
 func (r *run) knownFacts(ctx context.Context, node string) (*suilv1.Facts, error) {

@@ -6,25 +6,24 @@ import (
 	"errors"
 	"slices"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 const maxIdempotencyKey = 200
 
 // ErrStopping refuses a run on a server that is being drained.
-var ErrStopping = status.Error(codes.Unavailable, "the server is stopping")
+var ErrStopping = fault.Unavailable.Errorf("the server is stopping")
 
 // request is what the calls that start a run have in common.
 type request interface {
@@ -48,7 +47,7 @@ type order struct {
 func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRequest) (*suilv1.Run, error) {
 	trigger := cmp.Or(req.GetTrigger(), suilv1.Trigger_TRIGGER_PUSH)
 	if trigger == suilv1.Trigger_TRIGGER_INTERVAL || suilv1.Trigger_name[int32(trigger)] == "" {
-		return nil, status.Errorf(codes.InvalidArgument, "a caller may not give the trigger %s", trigger)
+		return nil, fault.Invalid.Errorf("a caller may not give the trigger %s", trigger)
 	}
 	return e.start(ctx, actor, req, func(r store.Reader) (order, error) {
 		o := order{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
@@ -71,7 +70,7 @@ func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRun
 
 func (e *Engine) start(ctx context.Context, actor string, req request, lookUp func(store.Reader) (order, error)) (*suilv1.Run, error) {
 	if err := validate(req); err != nil {
-		return nil, status.Error(codes.InvalidArgument, err.Error())
+		return nil, fault.Invalid.Errorf("%w", err)
 	}
 	e.gate.RLock()
 	defer e.gate.RUnlock()
@@ -95,7 +94,7 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 	}
 
 	info := o.record.GetInfo()
-	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledger.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
+	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledgerrow.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
 	info.OverridePause = req.GetOverridePause()
 	last, err := store.Get(ctx, e.store, func(r store.Reader) (map[string]bool, error) { return pausedLast(r, info) })
 	if err != nil {
@@ -189,11 +188,11 @@ func (o order) selectNodes(s *site.Site) ([]*site.Node, error) {
 // running returns the nodes that run any of the modules, or all if there are none.
 func running(nodes []*site.Node, modules []string) ([]*site.Node, error) {
 	if len(nodes) == 0 {
-		return nil, status.Error(codes.NotFound, "the site has no nodes\n  hint: a file data/nodes/<name>.yaml makes one")
+		return nil, fault.NotFound.Errorf("the site has no nodes").Hint("a file data/nodes/<name>.yaml makes one")
 	}
 	for _, module := range modules {
 		if !slices.ContainsFunc(nodes, func(node *site.Node) bool { return slices.Contains(node.Modules, module) }) {
-			return nil, status.Errorf(codes.NotFound, "no target runs the module %q\n  hint: `suilctl nodes` lists the modules of each node", module)
+			return nil, fault.NotFound.Errorf("no target runs the module %q", module).Hint("`suilctl nodes` lists the modules of each node")
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(nodes), func(node *site.Node) bool {

@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	"golang.org/x/crypto/ssh"
+
+	"suil.dev/suil/internal/fault"
 )
 
 func must[T any](v T, err error) T {
@@ -101,7 +103,7 @@ func TestAFailedDecryptionSaysWhy(t *testing.T) {
 		t.Errorf("with no key: %v", err)
 	}
 	wrong := must(LoadKeys(ageKey(), ""))
-	if _, err := wrong.Decrypt(ciphertext); !errors.Is(err, ErrNoKey) || !strings.Contains(err.Error(), wrong.Recipients()[0].String()) {
+	if _, err := wrong.Decrypt(ciphertext); !errors.Is(err, ErrNoKey) || !strings.Contains(fault.Text(err), wrong.Recipients()[0].String()) {
 		t.Errorf("with the wrong key: %v", err)
 	}
 	if got, err := must(LoadKeys(key, "")).Decrypt(ciphertext[:len(ciphertext)-8]); got != "" || err == nil || errors.Is(err, ErrNoKey) {
@@ -129,7 +131,7 @@ func TestALockedKeyIsAskedForOnceAndOnlyIfNeeded(t *testing.T) {
 	if group.Wait(); asked != 1 {
 		t.Errorf("asked %d times", asked)
 	}
-	if _, err := must(LoadKeys(locked, "")).Decrypt(encryptTo(locked, "x")); !errors.Is(err, ErrNoKey) || !strings.Contains(err.Error(), "is locked") {
+	if _, err := must(LoadKeys(locked, "")).Decrypt(encryptTo(locked, "x")); !errors.Is(err, ErrNoKey) || !strings.Contains(fault.Text(err), "is locked") {
 		t.Errorf("with nobody to ask: %v", err)
 	}
 }
@@ -140,7 +142,7 @@ func TestErrorsNeverQuoteAPrivateKey(t *testing.T) {
 	_, asFile := LoadKeys("", key)
 	_, asRecipient := ParseRecipient(key)
 	for _, err := range []error{mistyped, asFile, asRecipient} {
-		if err == nil || strings.Contains(err.Error(), key[20:40]) {
+		if err == nil || strings.Contains(fault.Text(err), key[20:40]) {
 			t.Errorf("error: %v", err)
 		}
 	}

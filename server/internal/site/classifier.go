@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/snapshot"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 const (
@@ -67,7 +67,7 @@ func (c classifier) list(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := tree.Parse(c.program+" --list", out)
+	listed, err := yamltree.Parse(c.program+" --list", out)
 	if err != nil {
 		return nil, err
 	}
@@ -128,8 +128,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if len(b.data)+len(p) > tree.MaxFileSize {
-		err := fmt.Errorf("it printed more than %d MiB", tree.MaxFileSize>>20)
+	if len(b.data)+len(p) > yamltree.MaxFileSize {
+		err := fmt.Errorf("it printed more than %d MiB", yamltree.MaxFileSize>>20)
 		b.overflow(err)
 		return 0, err
 	}
@@ -140,35 +140,35 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 // fromPuppet turns the answer of a Puppet external node classifier into a node's
 // file: classes are modules, parameters are vars, and the environment is a
 // label. Any other answer is a node's file already.
-func fromPuppet(answer *tree.Value) *tree.Value {
-	var entries []tree.Entry
+func fromPuppet(answer *yamltree.Value) *yamltree.Value {
+	var entries []yamltree.Entry
 	for _, e := range answer.Fields() {
 		switch e.Key {
 		case "classes":
 			entries = append(entries, fromClasses(e)...)
 		case "parameters":
-			entries = append(entries, tree.Entry{Key: keyVars, Pos: e.Pos, Value: e.Value})
+			entries = append(entries, yamltree.Entry{Key: keyVars, Pos: e.Pos, Value: e.Value})
 		case "environment":
-			entries = append(entries, tree.Entry{Key: keyLabels, Pos: e.Pos, Value: tree.NewMap(e.Pos, []tree.Entry{e})})
+			entries = append(entries, yamltree.Entry{Key: keyLabels, Pos: e.Pos, Value: yamltree.NewMap(e.Pos, []yamltree.Entry{e})})
 		default:
 			return answer
 		}
 	}
-	return tree.NewMap(answer.Pos, entries)
+	return yamltree.NewMap(answer.Pos, entries)
 }
 
 // fromClasses takes a list of classes, or a map of them to their parameters.
-func fromClasses(classes tree.Entry) []tree.Entry {
-	if !classes.Value.Is(tree.Map) {
-		return []tree.Entry{{Key: keyModules, Pos: classes.Pos, Value: classes.Value}}
+func fromClasses(classes yamltree.Entry) []yamltree.Entry {
+	if !classes.Value.Is(yamltree.Map) {
+		return []yamltree.Entry{{Key: keyModules, Pos: classes.Pos, Value: classes.Value}}
 	}
-	var names []*tree.Value
-	var entries []tree.Entry
+	var names []*yamltree.Value
+	var entries []yamltree.Entry
 	for _, class := range classes.Value.Entries {
-		names = append(names, tree.NewText(class.Pos, class.Key))
+		names = append(names, yamltree.NewText(class.Pos, class.Key))
 		if !class.Value.IsNull() {
 			entries = append(entries, class)
 		}
 	}
-	return append(entries, tree.Entry{Key: keyModules, Pos: classes.Pos, Value: tree.NewList(classes.Pos, names)})
+	return append(entries, yamltree.Entry{Key: keyModules, Pos: classes.Pos, Value: yamltree.NewList(classes.Pos, names)})
 }

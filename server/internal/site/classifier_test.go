@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"suil.dev/suil/internal/fault"
 )
 
 func script(t *testing.T, body string) string {
@@ -46,12 +48,12 @@ func TestAClassifierThatFails(t *testing.T) {
 		"echo ../a": `"../a" cannot name a node`,
 		"yes":       "it printed more than 4 MiB",
 	} {
-		if _, err := Classify(t.Context(), files{}.snapshot(), script(t, body)); err == nil || !strings.HasSuffix(err.Error(), want) {
+		if _, err := Classify(t.Context(), files{}.snapshot(), script(t, body)); err == nil || !strings.HasSuffix(fault.Text(err), want) {
 			t.Errorf("%s: %v", body, err)
 		}
 	}
 	stuck := classifier{script(t, "sleep 1000 & wait"), 50 * time.Millisecond}
-	if _, err := stuck.classify(t.Context(), files{}.snapshot()); err == nil || !strings.HasSuffix(err.Error(), "no answer within 50ms") {
+	if _, err := stuck.classify(t.Context(), files{}.snapshot()); err == nil || !strings.HasSuffix(fault.Text(err), "no answer within 50ms") {
 		t.Errorf("stuck: %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // format is the newest version of a site's data that this build reads.
@@ -24,12 +24,12 @@ var (
 )
 
 // readCommon parses common.yaml, and checks the one key that says how to read the rest.
-func readCommon(fsys fs.FS) (*tree.Value, error) {
+func readCommon(fsys fs.FS) (*yamltree.Value, error) {
 	if _, err := fs.Stat(fsys, dataDir); err != nil {
 		return nil, problem.Errorf(problem.Pos{}, "%w: it has no %s.yaml", errNoSite, commonPath).
 			Hint("`suilctl init` starts one, and --site names another folder")
 	}
-	common, err := tree.ReadFile(fsys, commonPath+".yaml", "")
+	common, err := yamltree.ReadFile(fsys, commonPath+".yaml", "")
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func readCommon(fsys fs.FS) (*tree.Value, error) {
 	return common, nil
 }
 
-func (l *loader) readSettings(common *tree.Value) {
+func (l *loader) readSettings(common *yamltree.Value) {
 	for _, e := range common.Fields() {
 		if e.Key == keyVars || l.modules[e.Key] != nil {
 			l.problems.Add(problem.Errorf(e.Pos, "common.yaml holds the site's settings, not %s", e.Key).
@@ -50,14 +50,14 @@ func (l *loader) readSettings(common *tree.Value) {
 	}
 	f := readFields(common, "", &l.problems,
 		"format", keyDeployment, "hierarchy", "rollout", keySchedule, "recipients", "digest_key")
-	if common.Is(tree.Map) {
+	if common.Is(yamltree.Map) {
 		f.Value = l.untagged(without(common, keyDeployment, keySchedule))
 	}
 	f.positive("format", format)
 	readList(f, "recipients", asRecipient)
 	l.readHierarchy(f)
 	l.readRollout(f.Get("rollout"))
-	if key := f.Get("digest_key"); key.Is(tree.Secret) {
+	if key := f.Get("digest_key"); key.Is(yamltree.Secret) {
 		l.DigestKey = key
 	} else if !key.IsNull() {
 		f.note("digest_key", problem.Errorf(key.Pos, "must itself be a secret").
@@ -73,15 +73,15 @@ func (l *loader) readSettings(common *tree.Value) {
 }
 
 // untagged applies the merge tags of a value that has nothing below it.
-func (l *loader) untagged(v *tree.Value) *tree.Value {
-	v, err := tree.Merge(nil, v)
+func (l *loader) untagged(v *yamltree.Value) *yamltree.Value {
+	v, err := yamltree.Merge(nil, v)
 	l.problems.Add(err)
 	return v
 }
 
 // without returns a map that lacks some keys.
-func without(v *tree.Value, keys ...string) *tree.Value {
-	return tree.NewMap(v.Pos, slices.DeleteFunc(slices.Clone(v.Entries), func(e tree.Entry) bool {
+func without(v *yamltree.Value, keys ...string) *yamltree.Value {
+	return yamltree.NewMap(v.Pos, slices.DeleteFunc(slices.Clone(v.Entries), func(e yamltree.Entry) bool {
 		return slices.Contains(keys, e.Key)
 	}))
 }
@@ -98,7 +98,7 @@ func Recipients(fsys fs.FS) (recipients []secret.Recipient, keyedDigests bool, e
 	return readList(f, "recipients", asRecipient), f.has("digest_key"), f.problems.Err()
 }
 
-func asRecipient(v *tree.Value) (secret.Recipient, error) {
+func asRecipient(v *yamltree.Value) (secret.Recipient, error) {
 	text, err := v.AsText()
 	if err != nil {
 		return secret.Recipient{}, err

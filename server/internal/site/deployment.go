@@ -13,7 +13,7 @@ import (
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Transport is the way to a node.
@@ -37,11 +37,11 @@ type Deployment struct {
 	SSHHostKey            string
 	SSHAcceptUnknownHosts bool
 	Sudo                  *bool
-	SudoPassword          *tree.Value // see [Deployment.Password]
+	SudoPassword          *yamltree.Value // see [Deployment.Password]
 	ExecutorDirs          []string
 	Timeout               time.Duration
 
-	source *tree.Value
+	source *yamltree.Value
 }
 
 // Password returns the sudo password, decrypted, or "" if none is set.
@@ -49,7 +49,7 @@ func (d Deployment) Password(keys *secret.Keys) (string, error) {
 	switch {
 	case d.SudoPassword == nil:
 		return "", nil
-	case d.SudoPassword.Kind == tree.Scalar:
+	case d.SudoPassword.Kind == yamltree.Scalar:
 		return d.SudoPassword.Text, nil
 	}
 	return d.SudoPassword.Reveal(keys)
@@ -98,7 +98,7 @@ func (l *loader) readDeployments() {
 	}
 }
 
-func readDeployment(v *tree.Value, problems *problem.List) Deployment {
+func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 	f := readFields(v, keyDeployment, problems,
 		"transport", "ssh_host", "ssh_port", "ssh_user", "ssh_key", "ssh_known_hosts_file", "ssh_proxy_jump",
 		"ssh_host_key", "ssh_accept_unknown_hosts", "sudo", "sudo_password", "executor_dirs", "timeout")
@@ -120,11 +120,11 @@ func readDeployment(v *tree.Value, problems *problem.List) Deployment {
 		d.Sudo = new(f.flag("sudo"))
 	}
 	switch password := f.Get("sudo_password"); {
-	case password.Is(tree.Scalar):
+	case password.Is(yamltree.Scalar):
 		f.note("sudo_password", problem.Warnf(password.Pos, "is not encrypted, so it is stored and shown as it is").
 			Hint("encrypt it with `suilctl secret encrypt`, or set SUIL_SUDO_PASSWORD"))
 		fallthrough
-	case password.Is(tree.Secret):
+	case password.Is(yamltree.Secret):
 		d.SudoPassword = password
 	case !password.IsNull():
 		f.failf("sudo_password", "expected a secret, found %s", password.Kind)
@@ -133,7 +133,7 @@ func readDeployment(v *tree.Value, problems *problem.List) Deployment {
 }
 
 // asDir reads a folder on the node. A bare ~, which is null to YAML, is the home.
-func asDir(v *tree.Value) (string, error) {
+func asDir(v *yamltree.Value) (string, error) {
 	if v.IsNull() {
 		return "~", nil
 	}
@@ -145,7 +145,7 @@ func asDir(v *tree.Value) (string, error) {
 }
 
 // asWord reads text that ssh could take as a host's or a user's name.
-func asWord(v *tree.Value) (string, error) {
+func asWord(v *yamltree.Value) (string, error) {
 	word, err := asLine(v)
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, " /,") {
 		return "", problem.Errorf(v.Pos, "%q is not one name", word)
@@ -153,7 +153,7 @@ func asWord(v *tree.Value) (string, error) {
 	return word, err
 }
 
-func asHost(v *tree.Value) (string, error) {
+func asHost(v *yamltree.Value) (string, error) {
 	host, err := asWord(v)
 	if _, _, noPort := net.SplitHostPort(host); noPort == nil || strings.Contains(host, "@") {
 		return "", problem.Errorf(v.Pos, "%q is more than a host's name or address", host).
@@ -162,7 +162,7 @@ func asHost(v *tree.Value) (string, error) {
 	return host, err
 }
 
-func asHostKey(v *tree.Value) (string, error) {
+func asHostKey(v *yamltree.Value) (string, error) {
 	line, err := asLine(v)
 	if _, _, _, _, invalid := ssh.ParseAuthorizedKey([]byte(line)); line != "" && invalid != nil {
 		return "", problem.Errorf(v.Pos, "expected a public key").
@@ -171,14 +171,14 @@ func asHostKey(v *tree.Value) (string, error) {
 	return line, err
 }
 
-func asKeyFile(v *tree.Value) (string, error) {
-	if v.Is(tree.Secret) || strings.Contains(v.Text, "PRIVATE KEY") {
+func asKeyFile(v *yamltree.Value) (string, error) {
+	if v.Is(yamltree.Secret) || strings.Contains(v.Text, "PRIVATE KEY") {
 		return "", problem.Errorf(v.Pos, "expected the name of a key file, not the key itself")
 	}
 	return asLine(v)
 }
 
-func readSchedule(v *tree.Value, problems *problem.List) *Schedule {
+func readSchedule(v *yamltree.Value, problems *problem.List) *Schedule {
 	if v.IsNull() {
 		return nil
 	}
@@ -193,7 +193,7 @@ func readSchedule(v *tree.Value, problems *problem.List) *Schedule {
 	return s
 }
 
-func asInterval(v *tree.Value) (time.Duration, error) {
+func asInterval(v *yamltree.Value) (time.Duration, error) {
 	d, err := v.AsDuration()
 	if err == nil && d < time.Second {
 		return 0, problem.Errorf(v.Pos, "must be at least 1s")

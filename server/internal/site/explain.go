@@ -7,7 +7,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Contribution is what one layer said about a value.
@@ -16,7 +16,7 @@ type Contribution struct {
 	// Tag is the tag on the value, or else on the nearest one around it.
 	Tag string
 	// Value has its lookups answered. It is nil if the layer only removed the value.
-	Value *tree.Value
+	Value *yamltree.Value
 	// Effective says whether it shapes the final value, or was overridden whole.
 	Effective bool
 }
@@ -61,7 +61,7 @@ func (r *Resolver) contribution(n *Node, layers []*layer, root, path string) (Co
 	written := p.value.Trail(path, false)
 	c := Contribution{Pos: written.Values[len(written.Values)-1].Pos}
 	for _, v := range written.Values {
-		if v.Kind == tree.Lookup {
+		if v.Kind == yamltree.Lookup {
 			c.Tag, c.Pos = "!LOOKUP", v.Pos
 			break
 		}
@@ -77,18 +77,18 @@ func (r *Resolver) contribution(n *Node, layers []*layer, root, path string) (Co
 
 // markEffective finds the contributions that left a mark on the final value:
 // those with a part still in it, and the removals that nothing later undid.
-func markEffective(trail []Contribution, final *tree.Value) {
+func markEffective(trail []Contribution, final *yamltree.Value) {
 	survivors := map[problem.Pos]bool{}
-	final.Walk(func(v *tree.Value) { survivors[v.Pos] = true })
-	overridden := final.Is(tree.Scalar) || final.Is(tree.Secret)
+	final.Walk(func(v *yamltree.Value) { survivors[v.Pos] = true })
+	overridden := final.Is(yamltree.Scalar) || final.Is(yamltree.Secret)
 	for i := len(trail) - 1; i >= 0; i-- {
 		c := &trail[i]
-		c.Value.Walk(func(v *tree.Value) {
+		c.Value.Walk(func(v *yamltree.Value) {
 			c.Effective = c.Effective || survivors[v.Pos] && len(v.Items)+len(v.Entries) == 0
 		})
-		if c.Tag == string(tree.TagDelete) || c.Tag == string(tree.TagReplace) || c.Value == nil {
+		if c.Tag == string(yamltree.TagDelete) || c.Tag == string(yamltree.TagReplace) || c.Value == nil {
 			c.Effective = c.Effective || !overridden
-			overridden = overridden || c.Tag == string(tree.TagReplace) || c.Value.IsNull()
+			overridden = overridden || c.Tag == string(yamltree.TagReplace) || c.Value.IsNull()
 		}
 	}
 }

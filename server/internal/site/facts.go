@@ -11,7 +11,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Facts gives lookups what nodes last said of themselves. It is called
@@ -50,7 +50,7 @@ func standInFacts(n *Node) *suilv1.Facts {
 //
 // What one node says ends up in the config of others, so each fact is parsed and
 // printed afresh: a node can lie about its address, but only with another address.
-func (s *source) fact(path string) *tree.Value {
+func (s *source) fact(path string) *yamltree.Value {
 	root, rest, _ := strings.Cut(path, ".")
 	switch root {
 	case "hostname":
@@ -59,26 +59,26 @@ func (s *source) fact(path string) *tree.Value {
 		return s.checkedList("SSH host key", s.facts.GetSshHostKeys(), cleanHostKey)
 	}
 	network := s.facts.GetNetwork()
-	var interfaces []*tree.Value
+	var interfaces []*yamltree.Value
 	if rest != "ipv4" && rest != "ipv6" {
 		interfaces = s.interfaces(network.GetInterfaces())
 	}
-	return s.object([]tree.Entry{
+	return s.object([]yamltree.Entry{
 		{Key: "ipv4", Value: s.checked("IPv4 address", network.GetIpv4(), cleanAddress(netip.Addr.Is4))},
 		{Key: "ipv6", Value: s.checked("IPv6 address", network.GetIpv6(), cleanAddress(netip.Addr.Is6))},
-		{Key: "interfaces", Value: tree.NewList(s.node.Pos, interfaces)},
+		{Key: "interfaces", Value: yamltree.NewList(s.node.Pos, interfaces)},
 	}).At(rest)
 }
 
-func (s *source) interfaces(reported []*suilv1.NetworkInterface) []*tree.Value {
-	var interfaces []*tree.Value
+func (s *source) interfaces(reported []*suilv1.NetworkInterface) []*yamltree.Value {
+	var interfaces []*yamltree.Value
 	for _, i := range reported {
 		if name := s.checked("interface name", i.GetName(), cleanName); name != nil {
-			interfaces = append(interfaces, s.object([]tree.Entry{
+			interfaces = append(interfaces, s.object([]yamltree.Entry{
 				{Key: "name", Value: name},
 				{Key: "mac", Value: s.checked("hardware address", i.GetMac(), cleanMAC)},
-				{Key: "mtu", Value: &tree.Value{Kind: tree.Scalar, Pos: s.node.Pos, Text: strconv.Itoa(int(i.GetMtu()))}},
-				{Key: "up", Value: &tree.Value{Kind: tree.Scalar, Pos: s.node.Pos, Text: strconv.FormatBool(i.GetUp())}},
+				{Key: "mtu", Value: &yamltree.Value{Kind: yamltree.Scalar, Pos: s.node.Pos, Text: strconv.Itoa(int(i.GetMtu()))}},
+				{Key: "up", Value: &yamltree.Value{Kind: yamltree.Scalar, Pos: s.node.Pos, Text: strconv.FormatBool(i.GetUp())}},
 				{Key: "addresses", Value: s.checkedList("address", i.GetAddresses(), cleanPrefix)},
 			}))
 		}
@@ -87,16 +87,16 @@ func (s *source) interfaces(reported []*suilv1.NetworkInterface) []*tree.Value {
 }
 
 // object returns a map of the entries that have a value.
-func (s *source) object(entries []tree.Entry) *tree.Value {
+func (s *source) object(entries []yamltree.Entry) *yamltree.Value {
 	for i := range entries {
 		entries[i].Pos = s.node.Pos
 	}
-	return tree.NewMap(s.node.Pos, slices.DeleteFunc(entries, func(e tree.Entry) bool { return e.Value == nil }))
+	return yamltree.NewMap(s.node.Pos, slices.DeleteFunc(entries, func(e yamltree.Entry) bool { return e.Value == nil }))
 }
 
 // checked returns a fact as clean prints it. One that is not sound is left out,
 // with a warning, so that one node cannot stop the others from compiling.
-func (s *source) checked(what, fact string, clean func(string) (string, bool)) *tree.Value {
+func (s *source) checked(what, fact string, clean func(string) (string, bool)) *yamltree.Value {
 	if fact == "" {
 		return nil
 	}
@@ -105,15 +105,15 @@ func (s *source) checked(what, fact string, clean func(string) (string, bool)) *
 		s.problems = append(s.problems, problem.Warnf(s.node.Pos, "lookups leave out an invalid %s that %s reported", what, s.node.Name))
 		return nil
 	}
-	return tree.NewText(s.node.Pos, text)
+	return yamltree.NewText(s.node.Pos, text)
 }
 
-func (s *source) checkedList(what string, facts []string, clean func(string) (string, bool)) *tree.Value {
-	var items []*tree.Value
+func (s *source) checkedList(what string, facts []string, clean func(string) (string, bool)) *yamltree.Value {
+	var items []*yamltree.Value
 	for _, fact := range facts {
 		items = append(items, s.checked(what, fact, clean).AsList()...)
 	}
-	return tree.NewList(s.node.Pos, items)
+	return yamltree.NewList(s.node.Pos, items)
 }
 
 func cleanName(name string) (string, bool) { return name, validName(name, "") }

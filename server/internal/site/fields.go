@@ -9,18 +9,18 @@ import (
 	"unicode/utf8"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // fields reads the typed keys of a map. A key that is unset, or wrong, reads as
 // zero; what is wrong is noted, so that callers need not check each read.
 type fields struct {
-	*tree.Value
+	*yamltree.Value
 	what     string // names the map in messages
 	problems *problem.List
 }
 
-func readFields(v *tree.Value, what string, problems *problem.List, known ...string) fields {
+func readFields(v *yamltree.Value, what string, problems *problem.List, known ...string) fields {
 	problems.Add(v.CheckKeys(what, known...))
 	return fields{v, what, problems}
 }
@@ -43,7 +43,7 @@ func (f fields) failf(key, format string, args ...any) {
 	f.note(key, problem.Errorf(f.Get(key).Pos, format, args...))
 }
 
-func read[T any](f fields, key string, v *tree.Value, as func(*tree.Value) (T, error)) (typed T) {
+func read[T any](f fields, key string, v *yamltree.Value, as func(*yamltree.Value) (T, error)) (typed T) {
 	if !v.IsNull() {
 		var err error
 		typed, err = as(v)
@@ -52,7 +52,7 @@ func read[T any](f fields, key string, v *tree.Value, as func(*tree.Value) (T, e
 	return typed
 }
 
-func readList[T any](f fields, key string, as func(*tree.Value) (T, error)) []T {
+func readList[T any](f fields, key string, as func(*yamltree.Value) (T, error)) []T {
 	var list []T
 	for _, item := range f.Get(key).AsList() {
 		typed, err := as(item)
@@ -65,14 +65,14 @@ func readList[T any](f fields, key string, as func(*tree.Value) (T, error)) []T 
 
 func (f fields) line(key string) string    { return read(f, key, f.Get(key), asLine) }
 func (f fields) lines(key string) []string { return readList(f, key, asLine) }
-func (f fields) flag(key string) bool      { return read(f, key, f.Get(key), (*tree.Value).AsBool) }
+func (f fields) flag(key string) bool      { return read(f, key, f.Get(key), (*yamltree.Value).AsBool) }
 
 func (f fields) duration(key string) time.Duration {
-	return read(f, key, f.Get(key), (*tree.Value).AsDuration)
+	return read(f, key, f.Get(key), (*yamltree.Value).AsDuration)
 }
 
 func (f fields) positive(key string, most int64) int {
-	return read(f, key, f.Get(key), func(v *tree.Value) (int, error) {
+	return read(f, key, f.Get(key), func(v *yamltree.Value) (int, error) {
 		n, err := v.AsInt()
 		if err == nil && (n < 1 || n > most) {
 			return 0, problem.Errorf(v.Pos, "%d is not between 1 and %d", n, most)
@@ -98,7 +98,7 @@ func choice[T ~string](f fields, key string, words ...T) T {
 // labels reads a map of names to plain values.
 func (f fields) labels(key string) map[string]string {
 	v := f.Get(key)
-	if !v.IsNull() && v.Kind != tree.Map {
+	if !v.IsNull() && v.Kind != yamltree.Map {
 		f.failf(key, "expected a map such as {zone: a}, found %s", v.Kind)
 		return nil
 	}
@@ -114,7 +114,7 @@ func (f fields) labels(key string) map[string]string {
 }
 
 // asLine reads text that is safe to print and to pass on as one word or line.
-func asLine(v *tree.Value) (string, error) {
+func asLine(v *yamltree.Value) (string, error) {
 	text, err := v.AsText()
 	if text = strings.TrimSpace(text); strings.ContainsFunc(text, unicode.IsControl) || !utf8.ValidString(text) {
 		return "", problem.Errorf(v.Pos, "expected one line of text, found %.60q", text)

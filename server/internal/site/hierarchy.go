@@ -9,8 +9,8 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/snapshot"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 const labelPrefix = keyLabels + "."
@@ -80,15 +80,15 @@ func (l *loader) readHierarchy(common fields) {
 }
 
 // asLevel reads a level of the hierarchy, as a path without its extension.
-func asLevel(v *tree.Value) (template, error) {
-	if v.Is(tree.Map) {
+func asLevel(v *yamltree.Value) (template, error) {
+	if v.Is(yamltree.Map) {
 		return nil, problem.Errorf(v.Pos, "expected a path, found a map").Hint(`quote a path that starts with "{"`)
 	}
 	text, err := asLine(v)
 	if err != nil {
 		return nil, err
 	}
-	stem, _ := tree.Stem(text)
+	stem, _ := yamltree.Stem(text)
 	level := parseTemplate(path.Join(dataDir, stem))
 	if literal, _ := level.fill(func(string) string { return "" }); !fs.ValidPath(stem) || strings.ContainsAny(literal, `{}%*?[\`) {
 		return nil, problem.Errorf(v.Pos, "%q is not a path inside data/ with {placeholders}", text)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/snapshot"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // The top-level keys of a layer that do not name a module.
@@ -52,18 +52,18 @@ type layer struct {
 // part is what a layer says under one top-level key.
 type part struct {
 	key     problem.Pos
-	value   *tree.Value
+	value   *yamltree.Value
 	queries []*query // of the lookups in it
 	used    bool     // by some node that reads the layer
 }
 
 // alone returns what a layer says under a key, as if there were no other layer.
-func (ly *layer) alone(key string) *tree.Value {
+func (ly *layer) alone(key string) *yamltree.Value {
 	p := ly.parts[key]
 	if p == nil {
 		return nil
 	}
-	v, _ := tree.Merge(nil, p.value.Expand(unanswered)) // merging for a node reports the error
+	v, _ := yamltree.Merge(nil, p.value.Expand(unanswered)) // merging for a node reports the error
 	return v
 }
 
@@ -71,7 +71,7 @@ func (ly *layer) alone(key string) *tree.Value {
 func yamlStems(fsys fs.FS, dir string) []string {
 	var stems []string
 	for _, name := range filesUnder(fsys, dir) {
-		if stem, ok := tree.Stem(name); ok {
+		if stem, ok := yamltree.Stem(name); ok {
 			stems = append(stems, stem)
 		}
 	}
@@ -120,8 +120,8 @@ func (l *loader) readLayer(stem string) *layer {
 	case rolesDir:
 		ly.scope = scopeRole
 	}
-	root, err := tree.ReadFile(l.fsys, ly.file, "")
-	if err == nil && !root.IsNull() && (root.Kind != tree.Map || root.Tag != "") {
+	root, err := yamltree.ReadFile(l.fsys, ly.file, "")
+	if err == nil && !root.IsNull() && (root.Kind != yamltree.Map || root.Tag != "") {
 		err = problem.Errorf(root.Pos, "a data file is a map with no tag, but this is %s", strings.TrimSpace(root.Kind.String()+" "+string(root.Tag))).
 			Hint(`write "key: value" lines, with a space after each colon`)
 	}
@@ -144,7 +144,7 @@ func (l *loader) readLayer(stem string) *layer {
 	return ly
 }
 
-func (l *loader) checkKey(ly *layer, e tree.Entry) error {
+func (l *loader) checkKey(ly *layer, e yamltree.Entry) error {
 	switch e.Key {
 	case keyRole:
 		if ly.scope != scopeNode {
@@ -155,7 +155,7 @@ func (l *loader) checkKey(ly *layer, e tree.Entry) error {
 			return problem.Errorf(e.Pos, "only the file of a node or of a role may set %s", e.Key)
 		}
 	case keyVars:
-		if e.Value.Tag != tree.TagDelete && !e.Value.IsNull() && e.Value.Kind != tree.Map {
+		if e.Value.Tag != yamltree.TagDelete && !e.Value.IsNull() && e.Value.Kind != yamltree.Map {
 			return problem.Errorf(e.Value.Pos, "vars: expected a map, found %s", e.Value.Kind)
 		}
 	case keyDeployment, keySchedule:
@@ -168,7 +168,7 @@ func (l *loader) checkKey(ly *layer, e tree.Entry) error {
 }
 
 // unknownKey also knows the flat keys of a Hiera file and of an Ansible inventory.
-func (l *loader) unknownKey(e tree.Entry) error {
+func (l *loader) unknownKey(e yamltree.Entry) error {
 	err := problem.Errorf(e.Pos, "unknown key %q: no module has that name", e.Key)
 	module, key, flat := strings.Cut(strings.ReplaceAll(e.Key, "::", "."), ".")
 	switch {
@@ -184,10 +184,10 @@ func (l *loader) unknownKey(e tree.Entry) error {
 }
 
 // newPart prepares what a layer says under a key, and checks the lookups in it.
-func (l *loader) newPart(key string, v *tree.Value) *part {
+func (l *loader) newPart(key string, v *yamltree.Value) *part {
 	p := &part{value: wrapLists(v, l.schemaOf(key))}
-	p.value.Walk(func(lookup *tree.Value) {
-		if lookup.Kind != tree.Lookup {
+	p.value.Walk(func(lookup *yamltree.Value) {
+		if lookup.Kind != yamltree.Lookup {
 			return
 		}
 		q := l.readQuery(lookup)
@@ -201,7 +201,7 @@ func (l *loader) newPart(key string, v *tree.Value) *part {
 	return p
 }
 
-func (l *loader) schemaOf(key string) *tree.Value {
+func (l *loader) schemaOf(key string) *yamltree.Value {
 	if m := l.modules[key]; m != nil {
 		return m.Schema
 	}

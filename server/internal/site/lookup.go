@@ -8,7 +8,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // search is what a query finds in the whole site, whoever asks.
@@ -18,7 +18,7 @@ type search struct {
 
 // findings is what a query finds in some nodes, in the order of their names.
 type findings struct {
-	list    *tree.Value
+	list    *yamltree.Value
 	owners  []string // the node of each item of list
 	matched int      // how many nodes were read
 	unseen  []*Node  // those whose facts are wanted but not known
@@ -29,7 +29,7 @@ type findings struct {
 
 // answer is what a lookup gives one node.
 type answer struct {
-	value    *tree.Value
+	value    *yamltree.Value
 	warnings []error
 	err      error
 }
@@ -122,7 +122,7 @@ func (r *Resolver) search(q *query) *search {
 
 func (r *Resolver) find(q *query, nodes []*Node) *findings {
 	found := &findings{matched: len(nodes)}
-	var items []*tree.Value
+	var items []*yamltree.Value
 	for _, n := range nodes {
 		facts := r.facts.Facts(n.Name)
 		if q.readsFacts() && facts == nil {
@@ -136,7 +136,7 @@ func (r *Resolver) find(q *query, nodes []*Node) *findings {
 			items, found.owners = append(items, result), append(found.owners, n.Name)
 		}
 	}
-	found.list = tree.NewList(q.pos, items)
+	found.list = yamltree.NewList(q.pos, items)
 	return found
 }
 
@@ -156,7 +156,7 @@ func (f *findings) without(n *Node) *findings {
 	return &rest
 }
 
-func (r *Resolver) standIn(q *query, n *Node) (*tree.Value, error) {
+func (r *Resolver) standIn(q *query, n *Node) (*yamltree.Value, error) {
 	results, err := q.results(&source{resolver: r, node: n, facts: standInFacts(n)})
 	if len(results) == 0 {
 		return nil, err
@@ -173,12 +173,12 @@ type source struct {
 }
 
 // at returns the node's value at a dotted path, or nil.
-func (s *source) at(path string) *tree.Value {
+func (s *source) at(path string) *yamltree.Value {
 	n := s.node
 	root, rest, _ := strings.Cut(path, ".")
 	switch root {
 	case fieldName:
-		return tree.NewText(n.Pos, n.Name).At(rest)
+		return yamltree.NewText(n.Pos, n.Name).At(rest)
 	case fieldFacts:
 		return s.fact(rest)
 	case keyRole, keyLabels, keyModules:

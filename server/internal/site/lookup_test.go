@@ -8,8 +8,9 @@ import (
 	"testing"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 const hostKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIEJCQkJCQkJCQkJCQkJCQkJCQkJCQkJCQkJCQkJCQkJC"
@@ -135,7 +136,7 @@ func TestWhatALyingNodeSaysStaysOutOfOthersConfig(t *testing.T) {
 
 func TestOneFactOfANodeNeverSeenHasAStandInOnlyOffline(t *testing.T) {
 	s := load(t, fleet("!LOOKUP {field: {ip: facts.network.ipv4, keys: facts.ssh_host_keys}, nodes: db, one: true}"))
-	if _, err := s.Resolver(nil).Resolve(must(s.Node("w1")), nil); err == nil || !strings.Contains(err.Error(), "needs the facts of db") {
+	if _, err := s.Resolver(nil).Resolve(must(s.Node("w1")), nil); err == nil || !strings.Contains(fault.Text(err), "needs the facts of db") {
 		t.Errorf("in a run: %v", err)
 	}
 	c := must(s.OfflineResolver(nil).Resolve(must(s.Node("w1")), nil))
@@ -166,7 +167,7 @@ func TestAFleetSharesTheWorkOfALookup(t *testing.T) {
 	const size = 100
 	s, facts := load(t, bigFleet(size)), &countedFacts{}
 	r := s.Resolver(facts)
-	lists := make([]*tree.Value, size)
+	lists := make([]*yamltree.Value, size)
 	var group sync.WaitGroup
 	for i, n := range s.Nodes() {
 		group.Go(func() { lists[i] = must(r.Resolve(n, nil)).Data.At("ssh.hosts") })

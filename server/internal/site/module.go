@@ -9,21 +9,21 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Module is what a site needs to know of a module.
 type Module struct {
 	Name     string
-	Requires []*tree.Value // the names of other modules
+	Requires []*yamltree.Value // the names of other modules
 	Defaults Defaults
 	// Schema is the JSON Schema of its config. It tells where one value stands
 	// for a list, and must merge as one.
-	Schema *tree.Value
+	Schema *yamltree.Value
 }
 
 // Defaults are a module's own layers, by path without the extension.
-type Defaults map[string]*tree.Value
+type Defaults map[string]*yamltree.Value
 
 const defaultsPath = "defaults"
 
@@ -33,7 +33,7 @@ func ReadDefaults(moduleFS fs.FS, shownAs string) (Defaults, error) {
 	defaults := Defaults{}
 	var problems problem.List
 	for _, stem := range append(yamlStems(moduleFS, "os"), defaultsPath) {
-		v, err := tree.ReadFile(moduleFS, stem+".yaml", shownAs)
+		v, err := yamltree.ReadFile(moduleFS, stem+".yaml", shownAs)
 		if problems.Add(err); v != nil {
 			defaults[stem] = v
 		}
@@ -55,15 +55,15 @@ func defaultsPaths(os *suilv1.OperatingSystem) []string {
 
 // Configure merges config over the module's defaults for os, outside any site.
 // Lookups find nothing there.
-func (m Module) Configure(config *tree.Value, os *suilv1.OperatingSystem) (*tree.Value, error) {
-	var layers []*tree.Value
+func (m Module) Configure(config *yamltree.Value, os *suilv1.OperatingSystem) (*yamltree.Value, error) {
+	var layers []*yamltree.Value
 	for _, stem := range defaultsPaths(os) {
 		layers = append(layers, m.Defaults[stem])
 	}
-	var merged *tree.Value
+	var merged *yamltree.Value
 	for _, v := range append(layers, config) {
 		var err error
-		if merged, err = tree.Merge(merged, wrapLists(v, m.Schema).Expand(unanswered)); err != nil {
+		if merged, err = yamltree.Merge(merged, wrapLists(v, m.Schema).Expand(unanswered)); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +117,7 @@ func (l *loader) link(m *module, chain []string, linked map[string]bool) {
 
 func (s *Site) moduleNames() []string { return slices.Sorted(maps.Keys(s.modules)) }
 
-func (s *Site) asModule(v *tree.Value) (string, error) {
+func (s *Site) asModule(v *yamltree.Value) (string, error) {
 	name, err := asLine(v)
 	if err == nil && s.modules[name] == nil {
 		err = problem.Errorf(v.Pos, "unknown module %q", name).

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/snapshot"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Node is a machine that the site describes. Nothing in it comes from the machine.
@@ -21,7 +21,7 @@ type Node struct {
 	Pos        problem.Pos
 
 	// identity is the map of its role, labels and modules, as data.
-	identity *tree.Value
+	identity *yamltree.Value
 }
 
 func (l *loader) readNodes() {
@@ -66,11 +66,11 @@ func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
 	if !validName(name, ":") {
 		return nil, problem.Errorf(n.Pos, "%q cannot name a node", name).Hint("use letters, digits and _ . - :")
 	}
-	var identity []tree.Entry
-	settle := func(key string) *tree.Value { return r.mergeBare(l.ownLayers(n), key).settle(&l.problems) }
-	add := func(key string, v *tree.Value) {
+	var identity []yamltree.Entry
+	settle := func(key string) *yamltree.Value { return r.mergeBare(l.ownLayers(n), key).settle(&l.problems) }
+	add := func(key string, v *yamltree.Value) {
 		if !v.IsNull() {
-			identity = append(identity, tree.Entry{Key: key, Pos: v.Pos, Value: v})
+			identity = append(identity, yamltree.Entry{Key: key, Pos: v.Pos, Value: v})
 		}
 	}
 
@@ -79,47 +79,47 @@ func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
 		if n.Role, err = l.asRole(role); err != nil {
 			return nil, err
 		}
-		add(keyRole, tree.NewText(role.Pos, n.Role))
+		add(keyRole, yamltree.NewText(role.Pos, n.Role))
 	}
 	add(keyLabels, asTexts(settle(keyLabels)))
-	n.Labels = fields{Value: tree.NewMap(n.Pos, identity), problems: &l.problems}.labels(keyLabels)
+	n.Labels = fields{Value: yamltree.NewMap(n.Pos, identity), problems: &l.problems}.labels(keyLabels)
 	add(keyModules, l.readModules(n, settle(keyModules)))
-	n.identity = tree.NewMap(n.Pos, identity)
+	n.identity = yamltree.NewMap(n.Pos, identity)
 	return n, nil
 }
 
 // asTexts returns a map whose scalars are all text: a label "1" is not a number.
-func asTexts(v *tree.Value) *tree.Value {
-	if !v.Is(tree.Map) {
+func asTexts(v *yamltree.Value) *yamltree.Value {
+	if !v.Is(yamltree.Map) {
 		return v
 	}
-	entries := slices.DeleteFunc(slices.Clone(v.Entries), func(e tree.Entry) bool { return e.Value.IsNull() })
+	entries := slices.DeleteFunc(slices.Clone(v.Entries), func(e yamltree.Entry) bool { return e.Value.IsNull() })
 	for i, e := range entries {
-		if e.Value.Is(tree.Scalar) {
-			entries[i].Value = tree.NewText(e.Value.Pos, e.Value.Text)
+		if e.Value.Is(yamltree.Scalar) {
+			entries[i].Value = yamltree.NewText(e.Value.Pos, e.Value.Text)
 		}
 	}
-	return tree.NewMap(v.Pos, entries)
+	return yamltree.NewMap(v.Pos, entries)
 }
 
 // readModules sets the node's modules from those it lists, and returns them as data.
-func (l *loader) readModules(n *Node, listed *tree.Value) *tree.Value {
-	var items []*tree.Value
+func (l *loader) readModules(n *Node, listed *yamltree.Value) *yamltree.Value {
+	var items []*yamltree.Value
 	for _, item := range listed.AsList() {
 		name, _ := asLine(item) // checked with its file
 		n.Modules = l.withRequired(n.Modules, []string{name})
 		for _, added := range n.Modules[len(items):] {
-			items = append(items, tree.NewText(item.Pos, added))
+			items = append(items, yamltree.NewText(item.Pos, added))
 		}
 	}
 	if len(items) == 0 {
 		return nil
 	}
-	return tree.NewList(listed.Pos, items)
+	return yamltree.NewList(listed.Pos, items)
 }
 
-func (l *loader) asRole(v *tree.Value) (string, error) {
-	if !v.Is(tree.Scalar) {
+func (l *loader) asRole(v *yamltree.Value) (string, error) {
+	if !v.Is(yamltree.Scalar) {
 		return "", problem.Errorf(v.Pos, "expected the name of one role, found %s", v.Kind)
 	}
 	role, err := asLine(v)

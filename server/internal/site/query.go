@@ -7,7 +7,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // What a lookup can read besides a node's data.
@@ -72,12 +72,12 @@ func (q *query) reads(n *Node) bool {
 	return n.Matches(q.selector) && (len(q.modules) == 0 || slices.ContainsFunc(q.modules, runs)) && !slices.ContainsFunc(q.same, lacks)
 }
 
-func (l *loader) readQuery(lookup *tree.Value) *query {
+func (l *loader) readQuery(lookup *yamltree.Value) *query {
 	if q := l.queries[lookup]; q != nil {
 		return q
 	}
 	var problems problem.List
-	f := readFields(tree.NewMap(lookup.Pos, lookup.Entries), "!LOOKUP", &problems,
+	f := readFields(yamltree.NewMap(lookup.Pos, lookup.Entries), "!LOOKUP", &problems,
 		"field", "nodes", "role", "module", "labels", "same", "self", "ip", "format", "one", "optional")
 	q := &query{
 		pos:      lookup.Pos,
@@ -91,7 +91,7 @@ func (l *loader) readQuery(lookup *tree.Value) *query {
 		one:      f.flag("one"),
 		optional: f.flag("optional"),
 	}
-	if q.format != nil && f.Get("field").Is(tree.Map) {
+	if q.format != nil && f.Get("field").Is(yamltree.Map) {
 		f.failf("format", "a record cannot be formatted")
 	}
 	q.id = fmt.Sprintf("%q", []any{q.fields, q.ip, q.format, q.selector.GetNodes(), q.selector.GetRoles(), q.selector.GetLabels(), q.modules, q.same})
@@ -103,7 +103,7 @@ func (l *loader) readQuery(lookup *tree.Value) *query {
 
 func (l *loader) readQueryFields(f fields) []field {
 	v := f.Get("field")
-	if !v.IsNull() && v.Kind != tree.Map {
+	if !v.IsNull() && v.Kind != yamltree.Map {
 		return []field{{path: read(f, "field", v, l.asFieldPath)}}
 	}
 	if len(v.Fields()) == 0 {
@@ -118,7 +118,7 @@ func (l *loader) readQueryFields(f fields) []field {
 	return record
 }
 
-func (l *loader) asFieldPath(v *tree.Value) (string, error) {
+func (l *loader) asFieldPath(v *yamltree.Value) (string, error) {
 	path, err := asLine(v)
 	if err != nil {
 		return "", err
@@ -135,8 +135,8 @@ func (l *loader) asFieldPath(v *tree.Value) (string, error) {
 	return path, nil
 }
 
-func asFormat(v *tree.Value) (template, error) {
-	if v.Is(tree.Map) {
+func asFormat(v *yamltree.Value) (template, error) {
+	if v.Is(yamltree.Map) {
 		return nil, problem.Errorf(v.Pos, "expected text, found a map").Hint(`quote text that starts with "{"`)
 	}
 	text, err := v.AsText()

@@ -7,7 +7,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Resolver merges the layers of nodes, and answers their lookups from one set
@@ -46,7 +46,7 @@ func (s *Site) OfflineResolver(facts Facts) *Resolver {
 type Config struct {
 	// Data maps the reserved keys that are set, and then the name of each of the
 	// node's modules, to its value. It holds no tag and no lookup.
-	Data *tree.Value
+	Data *yamltree.Value
 	// Warnings is a [*problem.Error], or nil.
 	Warnings error
 }
@@ -62,21 +62,21 @@ func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error)
 	for _, key := range append([]string{keyVars, keyDeployment, keySchedule}, n.Modules...) {
 		v := r.merge(n, layers, key).settle(&problems)
 		if v == nil {
-			v = &tree.Value{Pos: n.Pos}
+			v = &yamltree.Value{Pos: n.Pos}
 		}
 		if !v.IsNull() || r.site.modules[key] != nil {
-			entries = append(entries, tree.Entry{Key: key, Pos: v.Pos, Value: v})
+			entries = append(entries, yamltree.Entry{Key: key, Pos: v.Pos, Value: v})
 		}
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Config{Data: tree.NewMap(n.Pos, entries), Warnings: problems.Warnings()}, nil
+	return &Config{Data: yamltree.NewMap(n.Pos, entries), Warnings: problems.Warnings()}, nil
 }
 
 // merged is what some layers say together under one key.
 type merged struct {
-	value    *tree.Value
+	value    *yamltree.Value
 	problems []error
 	// failed holds the lookups that have no answer. They stay in value, and
 	// count as errors only if no higher layer overrides them.
@@ -84,19 +84,19 @@ type merged struct {
 }
 
 type failure struct {
-	lookup *tree.Value
+	lookup *yamltree.Value
 	err    error
 }
 
 // settle returns the value, and adds what is wrong with it to problems.
-func (m *merged) settle(problems *problem.List) *tree.Value {
+func (m *merged) settle(problems *problem.List) *yamltree.Value {
 	for _, err := range m.problems {
 		problems.Add(err)
 	}
 	if len(m.failed) == 0 {
 		return m.value
 	}
-	return m.value.Expand(func(lookup *tree.Value) *tree.Value {
+	return m.value.Expand(func(lookup *yamltree.Value) *yamltree.Value {
 		for _, f := range m.failed {
 			if f.lookup == lookup {
 				problems.Add(f.err)
@@ -158,18 +158,18 @@ func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 	}
 	m.problems = append(m.problems, futileEmptyLists(m.value, p.value)...)
 	var err error
-	if m.value, err = tree.Merge(m.value, r.expand(n, p, &m)); err != nil {
+	if m.value, err = yamltree.Merge(m.value, r.expand(n, p, &m)); err != nil {
 		m.problems = append(m.problems, err)
 	}
 	return &m
 }
 
 // expand answers the lookups of a part for a node, and notes what goes wrong in m.
-func (r *Resolver) expand(n *Node, p *part, m *merged) *tree.Value {
+func (r *Resolver) expand(n *Node, p *part, m *merged) *yamltree.Value {
 	if n == nil {
 		return p.value.Expand(unanswered)
 	}
-	return p.value.Expand(func(lookup *tree.Value) *tree.Value {
+	return p.value.Expand(func(lookup *yamltree.Value) *yamltree.Value {
 		q := r.site.queries[lookup]
 		a := r.answer(q, n)
 		m.problems = append(m.problems, a.warnings...)
@@ -180,11 +180,11 @@ func (r *Resolver) expand(n *Node, p *part, m *merged) *tree.Value {
 		if q.one {
 			return lookup
 		}
-		return tree.NewList(lookup.Pos, []*tree.Value{lookup})
+		return yamltree.NewList(lookup.Pos, []*yamltree.Value{lookup})
 	})
 }
 
-func unanswered(*tree.Value) *tree.Value { return nil }
+func unanswered(*yamltree.Value) *yamltree.Value { return nil }
 
 // memo computes the value of each key once. It is safe for concurrent use.
 type memo[K comparable, V any] struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // ipRule says which addresses a lookup keeps.
@@ -19,11 +19,11 @@ const (
 )
 
 // ipVersion returns the version of an address or a CIDR range, and "" for any other value.
-func ipVersion(v *tree.Value) ipRule {
+func ipVersion(v *yamltree.Value) ipRule {
 	host, _, _ := strings.Cut(v.Text, "/")
 	addr, err := netip.ParseAddr(host)
 	switch {
-	case err != nil || v.Kind != tree.Scalar:
+	case err != nil || v.Kind != yamltree.Scalar:
 		return ""
 	case addr.Is4():
 		return ipV4
@@ -32,13 +32,13 @@ func ipVersion(v *tree.Value) ipRule {
 }
 
 // results returns what the query finds in one node.
-func (q *query) results(from *source) ([]*tree.Value, error) {
+func (q *query) results(from *source) ([]*yamltree.Value, error) {
 	if q.isRecord() {
 		return q.record(from).AsList(), nil
 	}
-	var results []*tree.Value
+	var results []*yamltree.Value
 	for _, v := range from.at(q.fields[0].path).AsList() {
-		if q.ip != ipAny && v.Kind == tree.Secret {
+		if q.ip != ipAny && v.Kind == yamltree.Secret {
 			return nil, problem.Errorf(v.Pos, `a !LOOKUP with "ip" cannot tell the version of a secret address`)
 		}
 		if v.IsNull() || q.ip != ipAny && ipVersion(v) != q.ip {
@@ -54,24 +54,24 @@ func (q *query) results(from *source) ([]*tree.Value, error) {
 }
 
 // record returns a map of the query's fields, or nil if the node lacks any.
-func (q *query) record(from *source) *tree.Value {
-	unwanted := func(v *tree.Value) bool { return q.ip != ipAny && ipVersion(v) != "" && ipVersion(v) != q.ip }
-	var entries []tree.Entry
+func (q *query) record(from *source) *yamltree.Value {
+	unwanted := func(v *yamltree.Value) bool { return q.ip != ipAny && ipVersion(v) != "" && ipVersion(v) != q.ip }
+	var entries []yamltree.Entry
 	for _, f := range q.fields {
 		v := from.at(f.path)
 		if v.IsNull() || unwanted(v) {
 			return nil
 		}
-		if v.Kind == tree.List {
-			v = tree.NewList(v.Pos, slices.DeleteFunc(slices.Clone(v.Items), unwanted))
+		if v.Kind == yamltree.List {
+			v = yamltree.NewList(v.Pos, slices.DeleteFunc(slices.Clone(v.Items), unwanted))
 		}
-		entries = append(entries, tree.Entry{Key: f.name, Pos: v.Pos, Value: v})
+		entries = append(entries, yamltree.Entry{Key: f.name, Pos: v.Pos, Value: v})
 	}
-	return tree.NewMap(from.node.Pos, entries)
+	return yamltree.NewMap(from.node.Pos, entries)
 }
 
 // formatted puts a value of node n in the query's format. A secret stays one.
-func (q *query) formatted(v *tree.Value, n *Node) (*tree.Value, error) {
+func (q *query) formatted(v *yamltree.Value, n *Node) (*yamltree.Value, error) {
 	if q.format == nil {
 		return v, nil
 	}
@@ -87,10 +87,10 @@ func (q *query) formatted(v *tree.Value, n *Node) (*tree.Value, error) {
 		}
 	}
 	switch {
-	case v.Kind == tree.Scalar, len(frame) == 1:
-		return tree.NewText(v.Pos, strings.Join(frame, v.Text)), nil
-	case v.Kind == tree.Secret:
-		return &tree.Value{Kind: tree.Secret, Pos: v.Pos, Text: v.Text, Frame: frame}, nil
+	case v.Kind == yamltree.Scalar, len(frame) == 1:
+		return yamltree.NewText(v.Pos, strings.Join(frame, v.Text)), nil
+	case v.Kind == yamltree.Secret:
+		return &yamltree.Value{Kind: yamltree.Secret, Pos: v.Pos, Text: v.Text, Frame: frame}, nil
 	}
 	return nil, problem.Errorf(v.Pos, "a !LOOKUP of %s cannot format %s", q.fields[0].path, v.Kind)
 }

@@ -10,7 +10,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 const defaultParallel = 50
@@ -23,7 +23,7 @@ func defaultRollout() *suilv1.Rollout {
 	}
 }
 
-func (l *loader) readRollout(v *tree.Value) {
+func (l *loader) readRollout(v *yamltree.Value) {
 	f := readFields(v, "rollout", &l.problems,
 		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "auto")
 	r := l.Rollout
@@ -54,14 +54,14 @@ func (l *loader) readRollout(v *tree.Value) {
 }
 
 // asWaves reads one size, or several as the --waves flag takes them.
-func asWaves(v *tree.Value) ([]*suilv1.Amount, error) {
+func asWaves(v *yamltree.Value) ([]*suilv1.Amount, error) {
 	text, err := v.AsText()
 	if err != nil {
 		return nil, err
 	}
 	var waves []*suilv1.Amount
 	for word := range strings.SplitSeq(text, ",") {
-		size, err := asAmount(tree.NewText(v.Pos, word))
+		size, err := asAmount(yamltree.NewText(v.Pos, word))
 		if err != nil {
 			return nil, err
 		}
@@ -73,13 +73,13 @@ func asWaves(v *tree.Value) ([]*suilv1.Amount, error) {
 	return waves, nil
 }
 
-func asAmount(v *tree.Value) (*suilv1.Amount, error) {
+func asAmount(v *yamltree.Value) (*suilv1.Amount, error) {
 	text, err := asLine(v)
 	if err != nil {
 		return nil, err
 	}
 	if number, ok := strings.CutSuffix(text, "%"); ok {
-		if percent, err := tree.NewText(v.Pos, number).AsFloat(); err == nil && 0 <= percent && percent <= 100 {
+		if percent, err := yamltree.NewText(v.Pos, number).AsFloat(); err == nil && 0 <= percent && percent <= 100 {
 			return &suilv1.Amount{Kind: &suilv1.Amount_Percent{Percent: percent}}, nil
 		}
 	} else if count, err := strconv.ParseUint(text, 10, 31); err == nil {

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 //go:embed schema.json
@@ -34,7 +34,7 @@ func Schema(modules map[string]json.RawMessage) ([]byte, error) {
 }
 
 // readReservedSchema returns a map of each reserved key to its schema.
-func readReservedSchema() (*tree.Value, error) {
-	schema, err := tree.Parse("schema.json", []byte(reservedSchema))
+func readReservedSchema() (*yamltree.Value, error) {
+	schema, err := yamltree.Parse("schema.json", []byte(reservedSchema))
 	return schema.Get("properties"), err
 }

@@ -1,7 +1,6 @@
 package site
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -9,14 +8,15 @@ import (
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Why nodes cannot be selected.
 var (
-	ErrNoMatch     = errors.New("no node matches")
-	ErrBadSelector = errors.New("invalid pattern")
+	ErrNoMatch     = fault.NotFound.Errorf("no node matches")
+	ErrBadSelector = fault.Invalid.Errorf("invalid pattern")
 )
 
 // Matches reports whether the node satisfies every field of a selector that is set.
@@ -78,7 +78,7 @@ func (s *Site) Select(selector *suilv1.Selector) ([]*Node, error) {
 
 func noMatch(what, word string, known []string) error {
 	if closest := problem.Closest(word, known); closest != "" {
-		return fmt.Errorf("%w %s\n  hint: did you mean %q?", ErrNoMatch, what, closest)
+		return fault.Errorf("%w %s", ErrNoMatch, what).Hint("did you mean %q?", closest)
 	}
 	return fmt.Errorf("%w %s", ErrNoMatch, what)
 }
@@ -125,7 +125,7 @@ func (l *loader) readSelector(f fields) *suilv1.Selector {
 	return &suilv1.Selector{Nodes: readList(f, "nodes", asPattern), Roles: readList(f, "role", l.asRole), Labels: f.labels("labels")}
 }
 
-func asPattern(v *tree.Value) (string, error) {
+func asPattern(v *yamltree.Value) (string, error) {
 	pattern, err := asLine(v)
 	if err != nil {
 		return "", err

@@ -14,7 +14,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Site is a loaded site. It never changes, and is safe for concurrent use.
@@ -24,7 +24,7 @@ type Site struct {
 	// AutoRollout says whether a revision rolls out when it becomes current.
 	AutoRollout bool
 	// DigestKey is the secret that keys the digests of the others, or nil.
-	DigestKey *tree.Value
+	DigestKey *yamltree.Value
 
 	common    *layer // what common.yaml says of deployment and schedule
 	hierarchy []template
@@ -32,7 +32,7 @@ type Site struct {
 	modules   map[string]*module
 	nodes     []*Node // by name
 	byName    map[string]*Node
-	queries   map[*tree.Value]*query // by the !LOOKUP that asks
+	queries   map[*yamltree.Value]*query // by the !LOOKUP that asks
 
 	// incomplete is why a node had to be left out, if one was.
 	incomplete error
@@ -43,8 +43,8 @@ type Site struct {
 type loader struct {
 	*Site
 	fsys     fs.FS
-	roles    []string    // sorted
-	reserved *tree.Value // the schema of each reserved key
+	roles    []string        // sorted
+	reserved *yamltree.Value // the schema of each reserved key
 	problems problem.List
 }
 
@@ -59,7 +59,7 @@ func Load(fsys fs.FS, modules []Module) (*Site, error) {
 		layers:  map[string]*layer{},
 		modules: map[string]*module{},
 		byName:  map[string]*Node{},
-		queries: map[*tree.Value]*query{},
+		queries: map[*yamltree.Value]*query{},
 	}}
 	common, err := readCommon(fsys)
 	if errors.Is(err, errNewerFormat) || errors.Is(err, errNoSite) {

@@ -14,9 +14,10 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/snapshot"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 func must[T any](v T, err error) T {
@@ -26,7 +27,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func yaml(text string) *tree.Value { return must(tree.Parse("module.yaml", []byte(text))) }
+func yaml(text string) *yamltree.Value { return must(yamltree.Parse("module.yaml", []byte(text))) }
 
 // files are a site's files, by their path in data/ without the extension.
 type files map[string]string
@@ -73,16 +74,16 @@ func debian12() *suilv1.OperatingSystem {
 	return &suilv1.OperatingSystem{Family: "debian", Distro: "debian", Release: "12"}
 }
 
-func flow(v *tree.Value) string {
+func flow(v *yamltree.Value) string {
 	var parts []string
 	switch {
 	case v.IsNull():
 		return "~"
-	case v.Kind == tree.Secret:
+	case v.Kind == yamltree.Secret:
 		return "secret"
-	case v.Kind == tree.Scalar:
+	case v.Kind == yamltree.Scalar:
 		return v.Text
-	case v.Kind == tree.List:
+	case v.Kind == yamltree.List:
 		for _, item := range v.Items {
 			parts = append(parts, flow(item))
 		}
@@ -94,7 +95,7 @@ func flow(v *tree.Value) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-func config(t *testing.T, r *Resolver, node string, os *suilv1.OperatingSystem) *tree.Value {
+func config(t *testing.T, r *Resolver, node string, os *suilv1.OperatingSystem) *yamltree.Value {
 	t.Helper()
 	c, err := r.Resolve(must(r.site.Node(node)), os)
 	if err != nil {
@@ -125,7 +126,7 @@ func validate(f files) []string {
 	}
 	var lines []string
 	for _, p := range problems.Problems() {
-		lines = append(lines, (&problem.Error{Problems: []*suilv1.Problem{p}}).Error())
+		lines = append(lines, fault.Text(&problem.Error{Problems: []*suilv1.Problem{p}}))
 	}
 	return lines
 }
@@ -255,7 +256,7 @@ func TestSelect(t *testing.T) {
 			got = append(got, n.Name)
 		}
 		if errors.Is(err, ErrNoMatch) || errors.Is(err, ErrBadSelector) {
-			got = append(got, err.Error())
+			got = append(got, fault.Text(err))
 		}
 		equal(t, strings.Join(got, " "), c.want)
 	}

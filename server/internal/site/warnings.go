@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // warnOfUnread warns of the files, and the keys in them, that reach no node.
 func (l *loader) warnOfUnread() {
 	for _, name := range filesUnder(l.fsys, dataDir) {
-		if _, isYAML := tree.Stem(name); !isYAML && !isNoteOrBackup(name) {
+		if _, isYAML := yamltree.Stem(name); !isYAML && !isNoteOrBackup(name) {
 			l.problems.Add(problem.Warnf(problem.Pos{File: name}, "no layer reads this file").
 				Hint("the name of a data file ends in .yaml or .yml"))
 		}
@@ -112,17 +112,17 @@ func (l *loader) filesLike(glob string) []string {
 }
 
 // futileEmptyLists warns of each [] in above that lies over a list in below.
-func futileEmptyLists(below, above *tree.Value) []error {
+func futileEmptyLists(below, above *yamltree.Value) []error {
 	switch {
 	case below == nil || above.Tag != "":
 		return nil
-	case above.Kind == tree.List && len(above.Items) == 0 && len(below.Items) > 0:
+	case above.Kind == yamltree.List && len(above.Items) == 0 && len(below.Items) > 0:
 		return []error{problem.Warnf(above.Pos, "[] changes nothing, since lists concatenate").
 			Hint("`!replace []` empties the list")}
 	}
 	var warnings []error
 	for _, e := range above.Entries {
-		if above.Kind == tree.Map && (e.Value.Kind == tree.Map || e.Value.Kind == tree.List) {
+		if above.Kind == yamltree.Map && (e.Value.Kind == yamltree.Map || e.Value.Kind == yamltree.List) {
 			warnings = append(warnings, futileEmptyLists(below.Get(e.Key), e.Value)...)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"suil.dev/suil/server/internal/tree"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // maxRefs bounds a chain of $ref, which may be a circle.
@@ -14,36 +14,36 @@ const maxRefs = 16
 // wrapLists makes a list of each single value that stands where a JSON Schema
 // wants a list. Done before layers merge, it has `install: vim` add to the
 // layers below just as `install: [vim]` would.
-func wrapLists(v, schema *tree.Value) *tree.Value { return wrapper{schema}.wrap(v, schema) }
+func wrapLists(v, schema *yamltree.Value) *yamltree.Value { return wrapper{schema}.wrap(v, schema) }
 
-type wrapper struct{ root *tree.Value }
+type wrapper struct{ root *yamltree.Value }
 
-func (w wrapper) wrap(v, schema *tree.Value) *tree.Value {
+func (w wrapper) wrap(v, schema *yamltree.Value) *yamltree.Value {
 	schema = w.deref(schema)
-	if v.IsNull() || !schema.Is(tree.Map) {
+	if v.IsNull() || !schema.Is(yamltree.Map) {
 		return v
 	}
-	if v.Kind != tree.List && wantsList(schema) && (v.Kind != tree.Lookup || v.Get("one") != nil) {
-		v = tree.NewList(v.Pos, []*tree.Value{v.WithTag("")}).WithTag(v.Tag)
+	if v.Kind != yamltree.List && wantsList(schema) && (v.Kind != yamltree.Lookup || v.Get("one") != nil) {
+		v = yamltree.NewList(v.Pos, []*yamltree.Value{v.WithTag("")}).WithTag(v.Tag)
 	}
 	switch v.Kind {
-	case tree.List:
+	case yamltree.List:
 		items := slices.Clone(v.Items)
 		for i, item := range items {
 			items[i] = w.wrap(item, schema.Get("items"))
 		}
-		return tree.NewList(v.Pos, items).WithTag(v.Tag)
-	case tree.Map:
+		return yamltree.NewList(v.Pos, items).WithTag(v.Tag)
+	case yamltree.Map:
 		entries := slices.Clone(v.Entries)
 		for i, e := range entries {
 			entries[i].Value = w.wrap(e.Value, cmp.Or(schema.Get("properties").Get(e.Key), schema.Get("additionalProperties")))
 		}
-		return tree.NewMap(v.Pos, entries).WithTag(v.Tag)
+		return yamltree.NewMap(v.Pos, entries).WithTag(v.Tag)
 	}
 	return v
 }
 
-func (w wrapper) deref(schema *tree.Value) *tree.Value {
+func (w wrapper) deref(schema *yamltree.Value) *yamltree.Value {
 	for range maxRefs {
 		ref, err := schema.Get("$ref").AsText()
 		pointer, local := strings.CutPrefix(ref, "#")
@@ -58,8 +58,8 @@ func (w wrapper) deref(schema *tree.Value) *tree.Value {
 	return schema
 }
 
-func wantsList(schema *tree.Value) bool {
-	types := slices.DeleteFunc(slices.Clone(schema.Get("type").AsList()), func(t *tree.Value) bool {
+func wantsList(schema *yamltree.Value) bool {
+	types := slices.DeleteFunc(slices.Clone(schema.Get("type").AsList()), func(t *yamltree.Value) bool {
 		return t.IsNull() || t.Text == "null"
 	})
 	return len(types) == 1 && types[0].Text == "array"

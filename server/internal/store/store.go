@@ -14,10 +14,11 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // ErrNotFound is wrapped by every read of one record that is not there.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = fault.NotFound.Errorf("not found")
 
 // Store is one account's part of a database. It is safe for concurrent use.
 type Store interface {

@@ -17,8 +17,8 @@ import (
 	"slices"
 	"strings"
 
-	"suil.dev/suil/internal/loopback"
-	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testkit/loopback"
+	"suil.dev/suil/internal/testkit/testbin"
 )
 
 //go:embed site

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"suil.dev/suil/internal/testbin"
+	"suil.dev/suil/internal/testkit/testbin"
 )
 
 // Site is a site in a temporary folder, and the means to run Suil on it inside a lab.

@@ -15,8 +15,9 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/store/records"
+	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
 // format rises when an older build could misread or damage the file.
@@ -35,13 +36,13 @@ var ErrLocked = errors.New("the store is in use")
 
 // Store implements store.Store.
 type Store struct {
-	records.Signals
+	kv.Signals
 
 	db      *bbolt.DB
 	account uuid.UUID
 	touched atomic.Int64 // bytes of large values since the last shed
 	shedAt  atomic.Int64 // when that was, in Unix nanoseconds
-	writes  *records.Committer
+	writes  *kv.Committer
 	jobs    jobQueue
 }
 
@@ -68,7 +69,7 @@ func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
 	s := &Store{db: db, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}
-	s.writes = records.NewCommitter(s.transact)
+	s.writes = kv.NewCommitter(s.transact)
 	return s, nil
 }
 
@@ -82,7 +83,7 @@ func checkFormat(tx *bbolt.Tx) error {
 	}
 	found := string(meta.Get([]byte(formatKey)))
 	if n, err := strconv.Atoi(found); err != nil || n > format {
-		return fmt.Errorf("it has format %s, and this version of Suil reads up to %d\n  hint: upgrade Suil", found, format)
+		return fault.Errorf("it has format %s, and this version of Suil reads up to %d", found, format).Hint("upgrade Suil")
 	}
 	return nil
 }
@@ -118,9 +119,9 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 	return s.writes.Update(ctx, write)
 }
 
-func (s *Store) transact(write func(*records.Tx) error) error {
+func (s *Store) transact(write func(*kv.Tx) error) error {
 	defer s.shed()
-	var written *records.Tx
+	var written *kv.Tx
 	err := s.db.Update(func(bolt *bbolt.Tx) error {
 		written = s.newTx(bolt, s.account)
 		if err := write(written); err != nil {

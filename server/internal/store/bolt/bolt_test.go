@@ -11,9 +11,10 @@ import (
 	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
-	"suil.dev/suil/server/internal/store/storetest"
+	"suil.dev/suil/server/internal/testkit/storetest"
 )
 
 func TestConformance(t *testing.T) {
@@ -43,7 +44,7 @@ func TestFileThatIsNotOursIsRefusedUntouched(t *testing.T) {
 			t.Fatal(err)
 		}
 
-		if _, err := bolt.Open(path, uuid.New()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := bolt.Open(path, uuid.New()); err == nil || !strings.Contains(fault.Text(err), want) {
 			t.Errorf("Open returned %v, want %q", err, want)
 		}
 		if after, err := os.ReadFile(path); err != nil || !bytes.Equal(before, after) {

@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
 
-	"suil.dev/suil/server/internal/store/records"
+	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
 // Snapshot writes a consistent copy of the file, with all its accounts, while
@@ -43,9 +43,9 @@ func (s *Store) Accounts() (accounts []uuid.UUID, err error) {
 
 // Export runs transact, and gives it a function that copies all records of a
 // transaction's account into that transaction. They stay valid until it returns.
-func (s *Store) Export(transact func(copyTo func(*records.Tx) error) error) error {
+func (s *Store) Export(transact func(copyTo func(*kv.Tx) error) error) error {
 	return s.db.View(func(tx *bbolt.Tx) error {
-		return transact(func(to *records.Tx) error {
+		return transact(func(to *kv.Tx) error {
 			bucket := tx.Bucket([]byte(to.Account().String()))
 			if bucket == nil {
 				return errors.New("the store has no such account")

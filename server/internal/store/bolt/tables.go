@@ -8,22 +8,22 @@ import (
 	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
 
-	"suil.dev/suil/server/internal/store/records"
+	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
 // appendFill is how full pages are left in a table that grows at its end, as those
 // keyed by time do. The default of a half keeps room for keys that would never come.
 const appendFill = 0.9
 
-// tables implements records.Tables with the buckets in an account's bucket.
+// tables implements kv.Tables with the buckets in an account's bucket.
 type tables struct {
 	tx      *bbolt.Tx
 	account []byte
 	touched *atomic.Int64
 }
 
-func (s *Store) newTx(tx *bbolt.Tx, account uuid.UUID) *records.Tx {
-	return records.NewTx(account, tables{tx, []byte(account.String()), &s.touched}, nil)
+func (s *Store) newTx(tx *bbolt.Tx, account uuid.UUID) *kv.Tx {
+	return kv.NewTx(account, tables{tx, []byte(account.String()), &s.touched}, nil)
 }
 
 func (t tables) bucket(table string) *bbolt.Bucket {

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"suil.dev/suil/internal/fault"
 )
 
 // migrations take a database from each format to the next, in the order of their
@@ -66,7 +68,7 @@ func migrateOwn(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	if format > len(steps) {
-		return fmt.Errorf("it has format %d, and this version of Suil reads up to %d\n  hint: upgrade Suil", format, len(steps))
+		return fault.Errorf("it has format %d, and this version of Suil reads up to %d", format, len(steps)).Hint("upgrade Suil")
 	}
 	for _, step := range steps[format:] {
 		format++

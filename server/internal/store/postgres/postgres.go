@@ -5,7 +5,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -17,8 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
-	"suil.dev/suil/server/internal/ledger"
-	"suil.dev/suil/server/internal/store/records"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/store/internal/kv"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 const (
@@ -45,13 +45,13 @@ type Options struct {
 
 // Store implements store.Store.
 type Store struct {
-	records.Signals
+	kv.Signals
 
 	pool    *pgxpool.Pool
 	account uuid.UUID
 	lease   time.Duration
 	log     *slog.Logger
-	writes  *records.Committer
+	writes  *kv.Committer
 	jobs    *jobs
 
 	// Each transaction notes its serial under writer, to show whether it committed.
@@ -75,11 +75,11 @@ func Open(ctx context.Context, url string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool, account: ledger.AccountID(o.Account), lease: o.Lease, log: o.Log, writer: uuid.New()}
+	s := &Store{pool: pool, account: ledgerrow.AccountID(o.Account), lease: o.Lease, log: o.Log, writer: uuid.New()}
 	if s.lease == 0 {
 		s.lease = 12 * time.Second
 	}
-	s.writes = records.NewCommitter(s.transact)
+	s.writes = kv.NewCommitter(s.transact)
 	if err := s.start(ctx, o); err != nil {
 		pool.Close()
 		config := pool.Config().ConnConfig
@@ -92,7 +92,8 @@ func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's error quotes the URL, and cannot find the password in a malformed one.
-		return nil, errors.New("the store's URL is malformed\n  hint: it looks like postgres://user@host:5432/database?sslmode=verify-full")
+		return nil, fault.Errorf("the store's URL is malformed").
+			Hint("it looks like postgres://user@host:5432/database?sslmode=verify-full")
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections

@@ -17,11 +17,12 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/testpg"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/testkit/testpg"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 	"suil.dev/suil/server/internal/store/postgres"
-	"suil.dev/suil/server/internal/store/storetest"
+	"suil.dev/suil/server/internal/testkit/storetest"
 )
 
 func options(account string, lease time.Duration) postgres.Options {
@@ -79,7 +80,7 @@ func TestServersStartTogetherAndRefuseANewerFormat(t *testing.T) {
 	starting.Wait()
 
 	query(t, url, "INSERT INTO suil_format (version) VALUES (999)")
-	if _, err := postgres.Open(t.Context(), url, options("other", 0)); err == nil || !strings.Contains(err.Error(), "format 999") {
+	if _, err := postgres.Open(t.Context(), url, options("other", 0)); err == nil || !strings.Contains(fault.Text(err), "format 999") {
 		t.Errorf("Open returned %v", err)
 	}
 	if got := query(t, url, "SELECT name FROM accounts"); got != "acme" {
@@ -89,7 +90,7 @@ func TestServersStartTogetherAndRefuseANewerFormat(t *testing.T) {
 
 func TestErrorsDoNotShowThePassword(t *testing.T) {
 	for _, url := range []string{"postgres://u:hunter2@127.0.0.1:1/db", "postgres://u:hunter2%zz@127.0.0.1:x/db"} {
-		if _, err := postgres.Open(t.Context(), url, options("acme", 0)); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := postgres.Open(t.Context(), url, options("acme", 0)); err == nil || strings.Contains(fault.Text(err), "hunter2") {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}
@@ -100,7 +101,7 @@ func TestLedgerIsPlainSQLAndKeepsItsRules(t *testing.T) {
 	url := testpg.Start(t).Database(t)
 	s := open(t, url, 0)
 	row := &suilv1.ConvergenceRun{
-		Id: ledger.NewID(), AccountId: s.Account().String(), ResourceId: ledger.MachineID(s.Account(), "web1"), Node: "web1",
+		Id: ledgerrow.NewID(), AccountId: s.Account().String(), ResourceId: ledgerrow.MachineID(s.Account(), "web1"), Node: "web1",
 		Tool: suilv1.Tool_TOOL_SUIL, Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ops", ConfigRevision: "r1",
 		StartedAt: timestamppb.Now(), FinishedAt: timestamppb.Now(), Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED,
 		Failure: &suilv1.Failure{Reason: suilv1.FailureReason_FAILURE_REASON_APPLY, Message: "a\x00'b"},
@@ -115,7 +116,7 @@ func TestLedgerIsPlainSQLAndKeepsItsRules(t *testing.T) {
 	insert := func(values string) error {
 		_, err := testpg.Query(url, fmt.Sprintf(`INSERT INTO convergence_runs (id, account_id, resource_id, started_at, finished_at,
 			tool, trigger, triggered_by, config_revision, noop, status, resources_total, resources_changed, resources_failed)
-			VALUES ('%s', '%s', '%s', now(), %s)`, ledger.NewID(), row.GetAccountId(), row.GetResourceId(), values))
+			VALUES ('%s', '%s', '%s', now(), %s)`, ledgerrow.NewID(), row.GetAccountId(), row.GetResourceId(), values))
 		return err
 	}
 	const sound = "now(), 'chef', 'interval', 'user:x', 'r', false, 'changed', 3, 2, 1"
@@ -124,11 +125,11 @@ func TestLedgerIsPlainSQLAndKeepsItsRules(t *testing.T) {
 		{"now()", "NULL"}, {"now()", "now() - interval '1s'"}, {"'changed'", "NULL"}, {"'changed'", "'noop'"}, {"false", "true"},
 		{"chef", "make"}, {"interval", "whim"}, {"user:x", "x"}, {"'r'", "''"}, {"3,", "2,"}, {"2,", "-1,"},
 	} {
-		if err := insert(strings.Replace(sound, edit[0], edit[1], 1)); err == nil || !strings.Contains(err.Error(), "check constraint") {
+		if err := insert(strings.Replace(sound, edit[0], edit[1], 1)); err == nil || !strings.Contains(fault.Text(err), "check constraint") {
 			t.Errorf("%s for %s: got %v", edit[1], edit[0], err)
 		}
 	}
-	if _, err := testpg.Query(url, "UPDATE convergence_runs SET config_revision = 'r2'"); err == nil || !strings.Contains(err.Error(), "never edited") {
+	if _, err := testpg.Query(url, "UPDATE convergence_runs SET config_revision = 'r2'"); err == nil || !strings.Contains(fault.Text(err), "never edited") {
 		t.Errorf("editing a finished row: got %v", err)
 	}
 	rows, err := store.Get(t.Context(), s, func(r store.Reader) ([]*suilv1.ConvergenceRun, error) {

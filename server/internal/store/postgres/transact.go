@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/store/records"
+	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
 const retryPause = 200 * time.Millisecond
@@ -35,7 +34,7 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 		return err
 	}
 	defer t.rollback()
-	err = t.outcome(read(records.NewTx(s.account, t, t)))
+	err = t.outcome(read(kv.NewTx(s.account, t, t)))
 	if lost, ok := errors.AsType[lostError](err); ok {
 		return unavailable(ctx, lost)
 	}
@@ -49,8 +48,8 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 
 // Import fills an account that has no records yet, in one transaction. It must
 // not be called during an Update.
-func (s *Store) Import(copyTo func(*records.Tx) error) error {
-	return s.transact(func(to *records.Tx) error {
+func (s *Store) Import(copyTo func(*kv.Tx) error) error {
+	return s.transact(func(to *kv.Tx) error {
 		// Writers wait for this transaction's lock, so the answer holds.
 		const ask = `SELECT EXISTS (SELECT FROM suil_records WHERE account_id = $1)`
 		var used bool
@@ -65,12 +64,12 @@ func (s *Store) Import(copyTo func(*records.Tx) error) error {
 }
 
 // transact runs write under the account's lock, and commits.
-func (s *Store) transact(write func(*records.Tx) error) error {
+func (s *Store) transact(write func(*kv.Tx) error) error {
 	ctx := context.Background() // The transaction is shared by many callers.
 	return s.persist(ctx, func() error { return s.transactOnce(ctx, write) })
 }
 
-func (s *Store) transactOnce(ctx context.Context, write func(*records.Tx) error) error {
+func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) error {
 	t, err := s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
 		return err
@@ -87,7 +86,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*records.Tx) error)
 		return err
 	}
 
-	written := records.NewTx(s.account, t, t)
+	written := kv.NewTx(s.account, t, t)
 	if err := t.outcome(write(written)); err != nil {
 		return err
 	}
@@ -152,5 +151,5 @@ func unavailable(ctx context.Context, lost lostError) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return status.Errorf(codes.Unavailable, "the database is out of reach: %v", lost.error)
+	return fault.Unavailable.Errorf("the database is out of reach: %v", lost.error)
 }

@@ -6,12 +6,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
-	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 func (t *tx) WriteUsageEvent(u *storev1.Usage) error {
-	machine := ledger.MachineID(t.account, u.GetNode())
+	machine := ledgerrow.MachineID(t.account, u.GetNode())
 	t.addMachine(machine, u.GetNode())
 	t.queue(`INSERT INTO usage_events (id, account_id, resource_id, meter, period_start, period_end)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,

@@ -1,0 +1,129 @@
+package moduletest
+
+import (
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/compile/module"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+// readTrial reads what a case gives.
+func readTrial(m *module.Module, c *yamltree.Value) (compile.Trial, error) {
+	var problems problem.List
+	text := func(v *yamltree.Value, fallback string) string {
+		if v.IsNull() {
+			return fallback
+		}
+		s, err := v.AsText()
+		problems.Add(err)
+		return s
+	}
+	node := c.Get("node")
+	problems.Add(node.CheckKeys("node", "name", "role", "labels", "vars"))
+	t := compile.Trial{Module: m, Node: site.Node{
+		Name: text(node.Get("name"), "node1"), Role: text(node.Get("role"), ""), Labels: map[string]string{}, Pos: c.Pos,
+	}}
+	for _, label := range node.Get("labels").Fields() {
+		t.Node.Labels[label.Key] = text(label.Value, "")
+	}
+
+	t.Facts = compile.AssumedFacts(t.Node.Name, nil)
+	if !c.At("facts.os").IsNull() {
+		t.Facts.Os.Reset() // half of Debian 12 is no system
+	}
+	problems.Add(fill(t.Facts.ProtoReflect(), c.Get("facts")))
+	t.Collected = c.Get("collected").Proto(func(v *yamltree.Value) string { return v.Text }).GetMapValue()
+
+	config := c.Get("config")
+	for _, path := range c.Get("secrets").AsList() {
+		if leaf := config.At(text(path, "")); leaf.Is(yamltree.Scalar) {
+			config = withSecret(config, leaf)
+		} else {
+			problems.Add(problem.Errorf(path.Pos, "secrets: the config has no single value at %q", path.Text))
+		}
+	}
+	var required []string
+	for _, other := range m.Required {
+		required = append(required, other.Name)
+	}
+	problems.Add(c.Get("modules").CheckKeys("modules", required...))
+	own := []yamltree.Entry{{Key: m.Name, Value: config}, {Key: "vars", Value: node.Get("vars")}}
+	t.Data = yamltree.NewMap(c.Pos, append(own, c.Get("modules").Fields()...))
+	return t, problems.Err()
+}
+
+// withSecret returns v with one scalar in it made a secret.
+func withSecret(v, leaf *yamltree.Value) *yamltree.Value {
+	if v == nil {
+		return nil
+	}
+	changed := *v
+	if v == leaf {
+		changed.Kind = yamltree.Secret
+	}
+	changed.Items, changed.Entries = slices.Clone(v.Items), slices.Clone(v.Entries)
+	for i, item := range v.Items {
+		changed.Items[i] = withSecret(item, leaf)
+	}
+	for i, e := range v.Entries {
+		changed.Entries[i].Value = withSecret(e.Value, leaf)
+	}
+	return &changed
+}
+
+// fill sets the fields of the facts that v names.
+func fill(m protoreflect.Message, v *yamltree.Value) error {
+	fields := m.Descriptor().Fields()
+	var names []string
+	for i := range fields.Len() {
+		names = append(names, string(fields.Get(i).Name()))
+	}
+	failures := []error{v.CheckKeys("facts", names...)}
+	for _, e := range v.Fields() {
+		switch field := fields.ByName(protoreflect.Name(e.Key)); {
+		case field == nil:
+		case field.IsList():
+			list := m.Mutable(field).List()
+			for _, item := range e.Value.AsList() {
+				value, err := fact(field, list.NewElement(), item)
+				list.Append(value)
+				failures = append(failures, err)
+			}
+		case e.Value.IsNull():
+			m.Clear(field)
+		default:
+			current := m.Get(field)
+			if !m.Has(field) {
+				current = m.NewField(field)
+			}
+			value, err := fact(field, current, e.Value)
+			m.Set(field, value)
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func fact(field protoreflect.FieldDescriptor, current protoreflect.Value, v *yamltree.Value) (protoreflect.Value, error) {
+	switch field.Kind() {
+	case protoreflect.MessageKind:
+		return current, fill(current.Message(), v)
+	case protoreflect.BoolKind:
+		b, err := v.AsBool()
+		return protoreflect.ValueOfBool(b), err
+	case protoreflect.Int32Kind:
+		n, err := v.AsInt()
+		return protoreflect.ValueOfInt32(int32(n)), err
+	case protoreflect.Int64Kind:
+		n, err := v.AsInt()
+		return protoreflect.ValueOfInt64(n), err
+	}
+	s, err := v.AsText()
+	return protoreflect.ValueOfString(s), err
+}

@@ -1,0 +1,92 @@
+// Package secretfile rewrites the secrets in a YAML file, for editing them and
+// for changing their recipients. Every byte outside a secret stays as it was.
+package secretfile
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+// Cipher opens secrets with its keys, and encrypts them to its recipients.
+type Cipher struct {
+	Keys       *secret.Keys
+	Recipients []secret.Recipient
+}
+
+func (c Cipher) reveal(s yamltree.Span) (string, error) {
+	return (&yamltree.Value{Kind: yamltree.Secret, Pos: s.Pos, Text: s.Text}).Reveal(c.Keys)
+}
+
+// file is a YAML file as it was read.
+type file struct {
+	name     string
+	data     []byte
+	text     string
+	encoding yamltree.Encoding
+	secrets  []yamltree.Span
+}
+
+func decode(name string, data []byte) (*file, error) {
+	f := &file{name: name, data: data}
+	var err error
+	if f.text, f.encoding, err = yamltree.Decode(name, data); err != nil {
+		return nil, err
+	}
+	f.secrets, err = yamltree.Secrets(name, f.text)
+	return f, err
+}
+
+// save replaces the file, unless somebody else has changed it since it was read.
+func (f *file) save(text string) error {
+	if now, _ := os.ReadFile(f.name); !bytes.Equal(now, f.data) { // a new file reads as empty
+		return fmt.Errorf("%s was changed meanwhile, and is left as it is", f.name)
+	}
+	return atomicfile.Replace(f.name, f.encoding.Encode(text), 0o644)
+}
+
+// change puts other text in place of text[start:end].
+type change struct {
+	start, end int
+	text       string
+}
+
+// apply makes changes, which are in order.
+func apply(text string, changes []change) string {
+	var b strings.Builder
+	done := 0
+	for _, c := range changes {
+		b.WriteString(text[done:c.start])
+		b.WriteString(c.text)
+		done = c.end
+	}
+	b.WriteString(text[done:])
+	return b.String()
+}
+
+// respell returns the change that writes a span on one line as value.
+func respell(s yamltree.Span, value string) change {
+	words := []string{string(s.Tag), value, s.Comment}
+	if s.Anchor != "" {
+		words = slices.Insert(words, 0, "&"+s.Anchor)
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
+	return change{s.Start, s.End, strings.Join(words, " ")}
+}
+
+// verify checks that rewritten text holds just the ciphertexts it was meant to.
+func verify(name, text string, ciphertexts []string) error {
+	spans, err := yamltree.Secrets(name, text)
+	if err != nil || !slices.EqualFunc(spans, ciphertexts, func(s yamltree.Span, want string) bool { return !s.Decrypted && s.Text == want }) {
+		return problem.Errorf(problem.Pos{File: name}, "its secrets cannot be rewritten as they are laid out").
+			Hint("write each of them on one line")
+	}
+	return nil
+}

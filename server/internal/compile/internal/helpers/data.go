@@ -1,0 +1,191 @@
+package helpers
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	starlarkjson "go.starlark.net/lib/json"
+	"go.starlark.net/starlark"
+	"go.yaml.in/yaml/v3"
+
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+// toJSON lays JSON out as Python does, so that a template from Ansible writes the same file.
+func toJSON(defaultIndent uint8, defaultSort bool) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		var v starlark.Value
+		width, sorted := defaultIndent, defaultSort
+		if err := unpack("value", &v, "indent??", &width, "sort_keys?", &sorted); err != nil {
+			return nil, err
+		}
+		node, err := document(v, sorted)
+		if err != nil {
+			return nil, err
+		}
+		var flat, indented bytes.Buffer
+		if writeJSON(&flat, node); width == 0 {
+			return starlark.String(flat.String()), nil
+		}
+		err = json.Indent(&indented, flat.Bytes(), "", strings.Repeat(" ", int(width)))
+		return starlark.String(indented.String()), err
+	}
+}
+
+func writeJSON(out *bytes.Buffer, n *yaml.Node) {
+	switch {
+	case n.Kind == yaml.ScalarNode && n.Tag == "!!str":
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(n.Value) // a string into a buffer cannot fail
+		out.Truncate(out.Len() - len("\n"))
+	case n.Kind == yaml.ScalarNode:
+		out.WriteString(n.Value)
+	case n.Kind == yaml.SequenceNode:
+		out.WriteByte('[')
+		for i, item := range n.Content {
+			if i > 0 {
+				out.WriteString(", ")
+			}
+			writeJSON(out, item)
+		}
+		out.WriteByte(']')
+	default:
+		out.WriteByte('{')
+		for i := 0; i < len(n.Content); i += 2 {
+			if i > 0 {
+				out.WriteString(", ")
+			}
+			writeJSON(out, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: n.Content[i].Value})
+			out.WriteString(": ")
+			writeJSON(out, n.Content[i+1])
+		}
+		out.WriteByte('}')
+	}
+}
+
+func toYAML(defaultIndent uint8, defaultSort bool) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		var v starlark.Value
+		width, sorted := defaultIndent, defaultSort
+		if err := unpack("value", &v, "indent?", &width, "sort_keys?", &sorted); err != nil {
+			return nil, err
+		}
+		node, err := document(v, sorted)
+		if err != nil {
+			return nil, err
+		}
+		var out strings.Builder
+		encoder := yaml.NewEncoder(&out)
+		encoder.SetIndent(int(width))
+		err = errors.Join(encoder.Encode(node), encoder.Close())
+		return starlark.String(out.String()), err
+	}
+}
+
+// document converts data to YAML's nodes, which keep the order of keys.
+func document(v starlark.Value, sorted bool) (*yaml.Node, error) {
+	if err := sandbox.Weigh(v); err != nil {
+		return nil, err
+	}
+	return node(v, sorted)
+}
+
+func node(v starlark.Value, sorted bool) (*yaml.Node, error) {
+	var members []starlark.Value
+	n := &yaml.Node{Kind: yaml.SequenceNode}
+	switch v := v.(type) {
+	case starlark.IterableMapping:
+		pairs := v.Items()
+		if sorted {
+			slices.SortStableFunc(pairs, func(a, b starlark.Tuple) int { return strings.Compare(keyText(a[0]), keyText(b[0])) })
+		}
+		n.Kind, members = yaml.MappingNode, slices.Concat(pairs...)
+	case starlark.Sequence:
+		members = slices.Collect(starlark.Elements(v))
+	default:
+		return scalar(v)
+	}
+	for i, member := range members {
+		child, err := node(member, sorted)
+		if err != nil {
+			return nil, err
+		}
+		if n.Kind == yaml.MappingNode && i%2 == 0 && child.Kind != yaml.ScalarNode {
+			return nil, fmt.Errorf("a %s cannot be a key", member.Type())
+		}
+		n.Content = append(n.Content, child)
+	}
+	return n, nil
+}
+
+func keyText(key starlark.Value) string {
+	if s, ok := starlark.AsString(key); ok {
+		return s
+	}
+	return key.String()
+}
+
+func scalar(v starlark.Value) (*yaml.Node, error) {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(v.String())}
+	switch v := v.(type) {
+	case starlark.NoneType:
+		n.Value = "null"
+	case starlark.Bool, starlark.Int:
+	case starlark.Float:
+		if math.IsInf(float64(v), 0) || math.IsNaN(float64(v)) {
+			return nil, errors.New("a number must be finite")
+		}
+	case starlark.String:
+		if !utf8.ValidString(string(v)) {
+			return nil, errors.New("text must be UTF-8")
+		}
+		// Many readers still follow YAML 1.1, where `no` is false and 22:22 a number.
+		// Only double quotes have escapes, for the characters that cannot be seen.
+		if n.SetString(string(v)); oldScalar.MatchString(n.Value) || strings.ContainsFunc(n.Value, unseen) {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+	default:
+		return nil, fmt.Errorf("a %s is not data", v.Type())
+	}
+	return n, nil
+}
+
+func unseen(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+
+var oldScalar = regexp.MustCompile(`^((?i:y|n|yes|no|on|off)|[-+]?[\d_]+(:[0-5]?\d)+(\.[\d_]*)?|=|<<)$`)
+
+func fromJSON(unpack unpacker) (starlark.Value, error) {
+	s, err := unpack.only()
+	if err != nil {
+		return nil, err
+	}
+	// This also bounds the depth, which Starlark's decoder does not.
+	if err := json.Unmarshal([]byte(s), new(json.RawMessage)); err != nil {
+		return nil, err
+	}
+	return starlark.Call(new(starlark.Thread), starlarkjson.Module.Members["decode"], starlark.Tuple{starlark.String(s)}, nil)
+}
+
+func fromYAML(unpack unpacker) (starlark.Value, error) {
+	s, err := unpack.only()
+	if err != nil {
+		return nil, err
+	}
+	v, err := yamltree.Parse("the text", []byte(s))
+	if invalid, ok := errors.AsType[*problem.Error](err); ok {
+		first := invalid.Problems[0]
+		return nil, fmt.Errorf("line %d: %s", first.GetPosition().GetLine(), first.GetMessage())
+	}
+	return sandbox.FromProto(v.Proto(func(secret *yamltree.Value) string { return "!ENC[" + secret.Text + "]" })), err
+}

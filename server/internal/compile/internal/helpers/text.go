@@ -1,0 +1,123 @@
+package helpers
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"regexp"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+)
+
+func b64encode(unpack unpacker) (starlark.Value, error) {
+	s, err := unpack.only()
+	return starlark.String(base64.StdEncoding.EncodeToString([]byte(s))), err
+}
+
+func b64decode(unpack unpacker) (starlark.Value, error) {
+	s, err := unpack.only()
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(s, "=\r\n"))
+	return starlark.String(decoded), err
+}
+
+func hashed(start func() hash.Hash) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		s, err := unpack.only()
+		h := start()
+		h.Write([]byte(s))
+		return starlark.String(hex.EncodeToString(h.Sum(nil))), err
+	}
+}
+
+var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// quote makes one word of sh from text, or a command line from a list.
+func quote(unpack unpacker) (starlark.Value, error) {
+	var v starlark.Value
+	if err := unpack("text", &v); err != nil {
+		return nil, err
+	}
+	list, ok := v.(starlark.Sequence)
+	if !ok {
+		list = starlark.Tuple{v}
+	}
+	var words []string
+	for item := range starlark.Elements(list) {
+		var word text
+		if err := word.Unpack(item); err != nil {
+			return nil, err
+		}
+		if !shellWord.MatchString(string(word)) {
+			word = text("'" + strings.ReplaceAll(string(word), "'", `'"'"'`) + "'")
+		}
+		words = append(words, string(word))
+	}
+	return starlark.String(strings.Join(words, " ")), nil
+}
+
+// indent is Jinja's filter of that name.
+func indent(unpack unpacker) (starlark.Value, error) {
+	var s text
+	var width starlark.Value = starlark.MakeInt(4)
+	var first, blank bool
+	if err := unpack("text", &s, "width?", &width, "first?", &first, "blank?", &blank); err != nil {
+		return nil, err
+	}
+	prefix, isText := starlark.AsString(width)
+	if !isText {
+		var n uint8
+		if err := starlark.AsInt(width, &n); err != nil {
+			return nil, errors.New("the width is text, or a number from 0 to 255")
+		}
+		prefix = strings.Repeat(" ", int(n))
+	}
+	lines := strings.Split(string(s), "\n")
+	if len(lines)*len(prefix) > sandbox.MaxText {
+		return nil, sandbox.ErrText
+	}
+	for i, line := range lines {
+		if i == 0 && first || i > 0 && (blank || line != "") {
+			lines[i] = prefix + line
+		}
+	}
+	return starlark.String(strings.Join(lines, "\n")), nil
+}
+
+func comment(unpack unpacker) (starlark.Value, error) {
+	var s text
+	prefix := "# "
+	if err := unpack("text", &s, "prefix?", &prefix); err != nil {
+		return nil, err
+	}
+	var out strings.Builder
+	for line := range strings.Lines(string(s)) {
+		if line == "\n" {
+			out.WriteString(strings.TrimRight(prefix, " ") + line)
+		} else {
+			out.WriteString(prefix + line)
+		}
+		if out.Len() > sandbox.MaxText {
+			return nil, sandbox.ErrText
+		}
+	}
+	return starlark.String(out.String()), nil
+}
+
+func basename(unpack unpacker) (starlark.Value, error) {
+	s, err := unpack.only()
+	return starlark.String(s[strings.LastIndex(s, "/")+1:]), err
+}
+
+func dirname(unpack unpacker) (starlark.Value, error) {
+	s, err := unpack.only()
+	head := s[:strings.LastIndex(s, "/")+1]
+	return starlark.String(cmp.Or(strings.TrimRight(head, "/"), head)), err
+}

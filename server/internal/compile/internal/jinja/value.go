@@ -1,0 +1,182 @@
+package jinja
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+)
+
+// opaque makes a starlark.Value of a type that has nothing to show but its name.
+type opaque string
+
+func (o opaque) String() string        { return "<" + string(o) + ">" }
+func (o opaque) Type() string          { return string(o) }
+func (o opaque) Freeze()               {}
+func (o opaque) Truth() starlark.Bool  { return true }
+func (o opaque) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable: %s", o.Type()) }
+
+// undefined is what a missing name or key gives. It can be passed on, tested
+// with `is defined` and replaced with `default`; any other use is an error.
+type undefined struct {
+	opaque
+	name string
+	hint string
+	// If it is a key that a dict lacks, these are the two.
+	dict *starlark.Dict
+	key  string
+}
+
+func (u undefined) Type() string { return "undefined" }
+
+func (u undefined) err() error {
+	if u.dict == nil {
+		return fmt.Errorf("%s is undefined%s", u.name, u.hint)
+	}
+	return fmt.Errorf("%s is undefined%s", u.name, sandbox.Suggestion(u.dict, u.key))
+}
+
+// namespace is what namespace() and import give.
+type namespace struct {
+	opaque
+	scope
+}
+
+func (n *namespace) Attr(name string) (starlark.Value, error) { return n.get(name), nil }
+func (n *namespace) AttrNames() []string                      { return nil }
+
+// characters splits a string, which to Starlark is bytes, as Python would.
+// It returns any other value as it is.
+func characters(v starlark.Value) starlark.Value {
+	s, ok := v.(starlark.String)
+	if !ok {
+		return v
+	}
+	var parts starlark.Tuple
+	for part := range strings.SplitSeq(string(s), "") {
+		parts = append(parts, starlark.String(part))
+	}
+	return parts
+}
+
+// items returns a new slice of what a loop over v gives.
+func items(v starlark.Value) ([]starlark.Value, error) {
+	if u, ok := v.(undefined); ok {
+		return nil, u.err()
+	}
+	iterable, ok := characters(v).(starlark.Iterable)
+	if !ok {
+		return nil, fmt.Errorf("cannot loop over %s", v.Type())
+	}
+	return slices.Collect(starlark.Elements(iterable)), nil
+}
+
+func keep(all []starlark.Value, wanted func(starlark.Value) (bool, error)) ([]starlark.Value, error) {
+	var kept []starlark.Value
+	for _, item := range all {
+		if ok, err := wanted(item); err != nil {
+			return nil, err
+		} else if ok {
+			kept = append(kept, item)
+		}
+	}
+	return kept, nil
+}
+
+func join(parts []starlark.Value, separator string) (starlark.Value, error) {
+	var out strings.Builder
+	for i, part := range parts {
+		s, err := text(part)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			out.WriteString(separator)
+		}
+		if out.WriteString(s); out.Len() > sandbox.MaxText {
+			return nil, sandbox.ErrText
+		}
+	}
+	return starlark.String(out.String()), nil
+}
+
+// text is Python's str, for the values that belong in a file.
+func text(v starlark.Value) (string, error) {
+	switch v := v.(type) {
+	case starlark.String:
+		return string(v), nil
+	case starlark.NoneType:
+		return "", errors.New("None cannot be used as text; give it a `| default(...)`") //nolint:staticcheck // None is a name
+	case undefined:
+		return "", v.err()
+	case starlark.Callable:
+		return "", fmt.Errorf("%s is a function, and cannot be printed", v.Name())
+	}
+	if err := sandbox.Weigh(v); err != nil {
+		return "", err
+	}
+	return repr(v), nil
+}
+
+// repr is Python's repr, for a value that has been weighed.
+func repr(v starlark.Value) string {
+	var parts []string
+	switch v := v.(type) {
+	case starlark.String:
+		return reprString(string(v))
+	case starlark.Float:
+		return reprFloat(float64(v))
+	case starlark.IterableMapping:
+		for key, item := range starlark.Entries(v) {
+			parts = append(parts, repr(key)+": "+repr(item))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case *starlark.List:
+		for item := range v.Elements() {
+			parts = append(parts, repr(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case starlark.Tuple:
+		for _, item := range v {
+			parts = append(parts, repr(item))
+		}
+		if len(v) == 1 {
+			return "(" + parts[0] + ",)"
+		}
+		return "(" + strings.Join(parts, ", ") + ")"
+	}
+	return v.String()
+}
+
+func reprString(s string) string {
+	if strings.Contains(s, "'") && !strings.Contains(s, `"`) {
+		return strconv.Quote(s)
+	}
+	inner := strconv.Quote(s)
+	return "'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(inner[1:len(inner)-1]) + "'"
+}
+
+func reprFloat(f float64) string {
+	if size := math.Abs(f); f != 0 && !(size >= 1e-4 && size < 1e16) {
+		return strconv.FormatFloat(f, 'e', -1, 64)
+	}
+	s := strconv.FormatFloat(f, 'f', -1, 64)
+	if !strings.Contains(s, ".") {
+		s += ".0"
+	}
+	return s
+}
+
+func length(v starlark.Value) int {
+	if s, ok := v.(starlark.String); ok {
+		return utf8.RuneCountInString(string(s))
+	}
+	return starlark.Len(v)
+}

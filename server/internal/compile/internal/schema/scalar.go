@@ -1,0 +1,135 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+func guess(v *yamltree.Value) starlark.Value { return sandbox.FromProto(v.Guess()) }
+
+// scalarAs reads a scalar as a type of JSON Schema. It gives nil for a type that is no scalar's.
+func scalarAs(v *yamltree.Value, as string) (starlark.Value, error) {
+	switch as {
+	case "string":
+		s, err := v.AsText()
+		return starlark.String(s), err
+	case "boolean":
+		b, err := v.AsBool()
+		return starlark.Bool(b), err
+	case "integer":
+		n, err := v.AsInt()
+		if err == nil && strings.HasPrefix(v.Text, "0o") {
+			// As 420 it would pass for the mode 420.
+			err = problem.Errorf(v.Pos, "expected a decimal number, found %q", v.Text).
+				Hint("for a file mode the schema should say `format: mode`")
+		}
+		return starlark.MakeInt64(n), err
+	case "number":
+		if n, err := scalarAs(v, "integer"); err == nil {
+			return n, nil
+		}
+		f, err := v.AsFloat()
+		return starlark.Float(f), err
+	}
+	return nil, nil
+}
+
+// natural names the type that a value has when several would do.
+func natural(v *yamltree.Value) string {
+	switch v.Kind {
+	case yamltree.Map:
+		return "object"
+	case yamltree.List:
+		return "array"
+	}
+	if _, err := v.AsBool(); err == nil && !v.Quoted {
+		return "boolean"
+	}
+	return typeOf(guess(v))
+}
+
+func typeOf(v starlark.Value) string {
+	switch v.(type) {
+	case starlark.Bool:
+		return "boolean"
+	case starlark.Int:
+		return "integer"
+	case starlark.Float:
+		return "number"
+	case *starlark.List:
+		return "array"
+	case *starlark.Dict:
+		return "object"
+	}
+	return "string"
+}
+
+// scalar types a scalar as one of the types that the rules allow.
+func (rs rules) scalar(v *yamltree.Value) (starlark.Value, error) {
+	if slices.ContainsFunc(rs, func(r *rule) bool { return r.mode }) {
+		mode, err := v.AsMode()
+		return starlark.String(fmt.Sprintf("%04o", mode)), err
+	}
+	types := rs.types()
+	if types == nil {
+		return guess(v), nil
+	}
+	first := natural(v)
+	if first == "integer" && !slices.Contains(types, first) {
+		first = "number"
+	}
+	var failure error
+	for _, as := range []string{first, "string", "integer", "number", "boolean"} {
+		if slices.Contains(types, as) {
+			typed, err := scalarAs(v, as)
+			if err == nil {
+				return typed, nil
+			}
+			failure = cmp.Or(failure, err)
+		}
+	}
+	if failure == nil || len(types) > 1 {
+		return nil, mismatch(v, types)
+	}
+	return nil, failure
+}
+
+func mismatch(v *yamltree.Value, types []string) error {
+	words := map[string]string{
+		"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false",
+		"array": "a list", "object": "a map", "null": "nothing",
+	}
+	var wanted []string
+	for _, t := range types {
+		wanted = append(wanted, words[t])
+	}
+	found := v.Kind.String()
+	if v.Is(yamltree.Scalar) {
+		found = fmt.Sprintf("%.60q", v.Text)
+	}
+	return problem.Errorf(v.Pos, "expected %s, found %s", strings.Join(wanted, " or "), found)
+}
+
+// plain returns a scalar as encoding/json would have it.
+func plain(v starlark.Value) any {
+	switch v := v.(type) {
+	case starlark.Bool:
+		return bool(v)
+	case starlark.Int:
+		n, _ := v.Int64()
+		return n
+	case starlark.Float:
+		return float64(v)
+	case starlark.String:
+		return string(v)
+	}
+	return nil
+}

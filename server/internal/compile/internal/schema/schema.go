@@ -1,0 +1,256 @@
+// Package schema types a module's config by the module's JSON Schema and the
+// text as written, fills in defaults, and says where the config is wrong.
+//
+// It walks the data itself, one level at a time, and leaves the checks of each
+// level to a JSON Schema library. So every error has its place in the data, and
+// a large value that many nodes share is checked once.
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+const location = "suil:///config"
+
+// Schema is a module's config schema. It is safe for concurrent use.
+type Schema struct {
+	root *rule
+	doc  *yamltree.Value
+}
+
+// rule is one subschema, with its children apart from its own checks.
+type rule struct {
+	own        *jsonschema.Schema
+	types      []string
+	mode       bool // format: mode
+	fallback   *yamltree.Value
+	required   []string
+	properties []property
+	patterns   []patternProperty
+	additional *rule // nil if the rule does not say
+	items      *rule
+	prefix     []*rule
+	also       []*rule // $ref and allOf
+	choices    []*rule // anyOf and oneOf
+}
+
+type property struct {
+	name string
+	rule *rule
+}
+
+type patternProperty struct {
+	pattern *regexp.Regexp
+	rule    *rule
+}
+
+// Compile reads a schema. An empty one admits only an empty config.
+func Compile(doc *yamltree.Value) (*Schema, error) {
+	if doc.IsNull() {
+		doc = yamltree.NewMap(problem.Pos{}, nil)
+	}
+	c := jsonschema.NewCompiler()
+	c.DefaultDraft(jsonschema.Draft2020)
+	c.AssertFormat()
+	c.UseLoader(noLoader{})
+	if err := c.AddResource(location, document(doc, "")); err != nil {
+		return nil, problem.Errorf(doc.Pos, "config: %w", err)
+	}
+	compiled, err := c.Compile(location)
+	if err != nil {
+		return nil, invalidSchema(doc, err)
+	}
+	b := builder{doc: doc, rules: map[*jsonschema.Schema]*rule{}}
+	root := b.rule(compiled)
+	if root.types == nil {
+		root.types = []string{"object"}
+	}
+	return &Schema{root: root, doc: doc}, b.problems.Err()
+}
+
+type noLoader struct{}
+
+func (noLoader) Load(string) (any, error) {
+	return nil, errors.New(`a $ref can only point into the same schema, as "#/$defs/name" does`)
+}
+
+func invalidSchema(doc *yamltree.Value, err error) error {
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			for len(failure.Causes) > 0 {
+				failure = failure.Causes[0]
+			}
+			path := strings.Join(append([]string{"config"}, failure.InstanceLocation...), ".")
+			return problem.Errorf(descend(doc, failure.InstanceLocation).Pos, "%s: %s", path, explain(failure))
+		}
+	}
+	return problem.Errorf(doc.Pos, "config: %s", strings.ReplaceAll(err.Error(), location, ""))
+}
+
+// descend follows keys and indexes from v, as far as they lead.
+func descend(v *yamltree.Value, steps []string) *yamltree.Value {
+	for _, step := range steps {
+		next := v.Get(step)
+		if v.Is(yamltree.List) {
+			next = v.At(step)
+		}
+		if next == nil {
+			break
+		}
+		v = next
+	}
+	return v
+}
+
+// document converts a schema to JSON. The values that a subschema lists take its
+// type, as data would, so that `enum: [no, 1.10]` means the same in both.
+func document(v *yamltree.Value, as string) any {
+	switch {
+	case v.Is(yamltree.Map):
+		m := map[string]any{}
+		for _, e := range v.Entries {
+			switch declared, _ := v.Get("type").AsText(); e.Key {
+			case "enum", "const", "default":
+				m[e.Key] = document(e.Value, declared)
+			case "type":
+				m[e.Key] = document(e.Value, "type")
+			default:
+				m[e.Key] = document(e.Value, "")
+			}
+		}
+		return m
+	case v.Is(yamltree.List):
+		list := []any{}
+		for _, item := range v.Items {
+			list = append(list, document(item, as))
+		}
+		return list
+	case v.IsNull() && as == "type":
+		return "null"
+	}
+	if typed, err := scalarAs(v, as); err == nil && typed != nil {
+		return plain(typed)
+	}
+	return plain(guess(v))
+}
+
+type builder struct {
+	doc      *yamltree.Value
+	rules    map[*jsonschema.Schema]*rule
+	problems problem.List
+}
+
+func (b *builder) rule(s *jsonschema.Schema) *rule {
+	if s == nil || b.rules[s] != nil {
+		return b.rules[s]
+	}
+	source := b.source(s)
+	b.checkKeywords(source)
+	own := *s
+	own.Ref, own.AllOf, own.AnyOf, own.Types, own.Required = nil, nil, nil, nil, nil
+	own.Properties, own.PatternProperties, own.AdditionalProperties = nil, nil, nil
+	own.Items, own.Items2020, own.PrefixItems = nil, nil, nil
+	format, _ := source.Get("format").AsText()
+	r := &rule{own: &own, mode: format == "mode", fallback: source.Get("default"), required: s.Required}
+	b.rules[s] = r
+
+	if s.Types != nil {
+		r.types = s.Types.ToStrings()
+	}
+	for _, name := range source.Get("properties").Keys() {
+		if child := s.Properties[name]; child != nil {
+			r.properties = append(r.properties, property{name, b.rule(child)})
+		}
+	}
+	for _, written := range source.Get("patternProperties").Keys() {
+		for pattern, child := range s.PatternProperties {
+			if pattern.String() == written {
+				r.patterns = append(r.patterns, patternProperty{pattern.(*regexp.Regexp), b.rule(child)})
+			}
+		}
+	}
+	if additional, ok := s.AdditionalProperties.(*jsonschema.Schema); ok {
+		r.additional = b.rule(additional)
+	} else if s.AdditionalProperties == true {
+		r.additional = &rule{}
+	}
+	if items, ok := s.Items.(*jsonschema.Schema); ok {
+		r.items = b.rule(items)
+	} else {
+		r.items = b.rule(s.Items2020)
+	}
+	r.prefix = b.all(s.PrefixItems...)
+	r.also = append(b.all(s.Ref), b.all(s.AllOf...)...)
+	r.choices = append(b.all(s.AnyOf...), b.all(s.OneOf...)...)
+	return r
+}
+
+func (b *builder) all(schemas ...*jsonschema.Schema) (rules []*rule) {
+	for _, s := range schemas {
+		if s != nil {
+			rules = append(rules, b.rule(s))
+		}
+	}
+	return rules
+}
+
+// source finds a subschema as it was written, which has the order of its keys.
+func (b *builder) source(s *jsonschema.Schema) *yamltree.Value {
+	_, pointer, _ := strings.Cut(s.Location, "#")
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		step, _ = url.PathUnescape(step) // the library escaped it
+		steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+	}
+	return descend(b.doc, steps)
+}
+
+// checkKeywords refuses what JSON Schema would ignore, since `requierd` is no annotation.
+func (b *builder) checkKeywords(source *yamltree.Value) {
+	known := strings.Fields(`$comment $defs $ref $schema additionalProperties allOf anyOf const contains default
+		definitions dependentRequired dependentSchemas deprecated description else enum examples exclusiveMaximum
+		exclusiveMinimum format if items maxContains maxItems maxLength maxProperties maximum minContains minItems
+		minLength minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems properties
+		propertyNames readOnly required then title type uniqueItems writeOnly`)
+	for _, e := range source.Fields() {
+		if slices.Contains(known, e.Key) || strings.HasPrefix(e.Key, "x-") {
+			continue
+		}
+		err := problem.Errorf(e.Pos, "config: unknown schema keyword %q", e.Key)
+		if source == b.doc && e.Value.Get("type").Is(yamltree.Scalar) {
+			b.problems.Add(err.Hint(`the keys of the config go under "properties"`))
+		} else {
+			b.problems.Add(err.Hint(`a keyword of your own must start with "x-"`).Suggest(e.Key, known))
+		}
+	}
+}
+
+// JSON returns the schema as it was written.
+func (s *Schema) JSON() (json.RawMessage, error) { return json.Marshal(document(s.doc, "")) }
+
+// DefaultPos returns where the default for a dotted path is written, or else
+// where the schema is.
+func (s *Schema) DefaultPos(path string) problem.Pos {
+	pos, rs := s.doc.Pos, rules{}.with(s.root)
+	for step := range strings.SplitSeq(path, ".") {
+		if slices.Contains(rs.types(), "array") {
+			rs = rs.item(0)
+		} else {
+			rs, _ = rs.key(step)
+		}
+		if fallback := rs.fallback(); fallback != nil {
+			pos = fallback.Pos
+		}
+	}
+	return pos
+}

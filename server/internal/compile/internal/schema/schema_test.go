@@ -1,0 +1,105 @@
+package schema_test
+
+import (
+	"strings"
+	"testing"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/compile/internal/schema"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+// typed types `x: data` by a schema with that one property.
+func typed(t *testing.T, property, data string) (string, error) {
+	t.Helper()
+	doc, err := yamltree.Parse("module.yaml", []byte("properties:\n  x: "+property+"\n$defs: {port: {type: integer, default: 80}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	config, err := yamltree.Parse("data.yaml", []byte("x: "+data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := schema.Compile(doc)
+	if err != nil {
+		return "", err
+	}
+	v, err := new(schema.Typer).Config(s, "m", config, problem.Pos{})
+	if err != nil {
+		return "", err
+	}
+	x, _, err := v.Value.(*starlark.Dict).Get(starlark.String("x"))
+	return x.String(), err
+}
+
+func TestTypesComeFromTheSchemaAndTheTextAsWritten(t *testing.T) {
+	for _, c := range []struct{ schema, data, want string }{
+		{"{type: array, items: {type: string}}", "[no, 1.10, 007, true, 0o644]", `["no", "1.10", "007", "true", "0o644"]`},
+		{"{type: array, items: {type: boolean}}", "[yes, ON, True, off, 'No']", "[True, True, True, False, False]"},
+		{"{type: array, items: {type: integer}}", "[80, '80', 080]", "[80, 80, 80]"},
+		{"{type: array, items: {type: number}}", "[1, 1.50]", "[1, 1.5]"},
+		{"{type: array, items: {type: string, format: mode}}", "[644, 0644, 0o644, '644', 2755]", `["0644", "0644", "0644", "0644", "2755"]`},
+		{"{}", "[80, true, no, 1.10, 0644, 1.5, {a: }]", `[80, True, "no", "1.10", "0644", 1.5, {"a": None}]`},
+		{"{type: array, items: {type: [string, integer, boolean]}}", "[80, '80', yes, 'yes', 007]", `[80, "80", True, "yes", "007"]`},
+		{"{type: array, items: {type: integer}}", "22", "[22]"},
+		{"{type: array, items: {properties: {a: {type: string}}}}", "{a: 1}", `[{"a": "1"}]`},
+		{"{type: [string, array]}", "a", `"a"`},
+		{"{type: array, items: {anyOf: [{type: string}, {type: integer}]}}", "[1, a]", `[1, "a"]`},
+		{"{oneOf: [{type: array}, {type: string}, {type: object, properties: {a: {type: boolean}}}]}", "{a: on}", `{"a": True}`},
+		{"{oneOf: [{type: array}, {type: string}]}", "a", `"a"`},
+		{"{type: string, enum: [no, 8, 1.10]}", "8", `"8"`},
+		{"{type: string}", "", "None"},
+		{"{type: string, default: 1.10}", "", `"1.10"`},
+		{"{$ref: '#/$defs/port'}", "", "80"},
+		{"{default: {}, properties: {a: {type: boolean, default: no}, b: {}}}", "", `{"a": False, "b": None}`},
+		{"{type: object, additionalProperties: {type: string}}", "{z: 1, a: no}", `{"z": "1", "a": "no"}`},
+		{"{patternProperties: {'^n': {type: integer}}, additionalProperties: true}", "{n: '1', s: '1'}", `{"n": 1, "s": "1"}`},
+		{"{allOf: [{properties: {a: {type: string}}}, {properties: {b: {type: string}}}]}", "{a: 1, b: 2}", `{"a": "1", "b": "2"}`},
+	} {
+		if got, err := typed(t, c.schema, c.data); got != c.want || err != nil {
+			t.Errorf("%s as %s = %s, %v; want %s", c.data, c.schema, got, err, c.want)
+		}
+	}
+}
+
+func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
+	for _, c := range []struct{ schema, data, want string }{
+		{"{properties: {port: {}}}", "{prot: 1}", "data.yaml:1:5: m.x: unknown key \"prot\"\n  hint: did you mean \"port\"?"},
+		{"{type: object}", "{a: 1}", `m.x: unknown key "a"`},
+		{"{required: [a], properties: {a: {}}}", "{a: }", `data.yaml:1:4: m.x: "a" is required`},
+		{"{type: integer}", "eighty", `data.yaml:1:4: m.x: expected a whole number, found "eighty"`},
+		{"{type: integer}", "0o644", "format: mode"},
+		{"{type: string}", "[a]", "m.x: expected text, found a list"},
+		{"{type: array, items: {type: string}}", "[a, ~]", "expected text, found nothing"},
+		{"{format: mode}", "0688", "expected an octal mode"},
+		{"{type: integer, maximum: 65535}", "70000", "m.x: must be at most 65535, not 70000"},
+		{"{type: string, pattern: '^a$', description: Just an a.}", "b", "\"b\" does not match ^a$\n  hint: Just an a."},
+		{"{type: string, format: ipv4}", "1.2.3", "not valid ipv4"},
+		{"{enum: [a, b]}", "c", "must be one of 'a', 'b'"},
+		{"{type: array, uniqueItems: true}", "[a, a]", "are equal"},
+		{"{additionalProperties: true, propertyNames: {pattern: '^a'}}", "{b: 1}", `"b" is not allowed as a key`},
+		{"{properties: {a: {}, b: {}}, oneOf: [{required: [a]}, {required: [b]}]}", "{a: 1, b: 1}", "exactly one"},
+		{"{properties: {a: {}, b: {}}, if: {required: [a]}, then: {required: [b]}}", "{a: 1}", "missing property 'b'"},
+		{"{type: array, items: {properties: {name: {}, n: {type: integer}}}}", "[{name: a, n: x}, {name: b, n: y}]", "m.x[a].n: expected a whole number, found \"x\"\ndata.yaml:1:35: m.x[b].n"},
+
+		{"{type: strng}", "a", "module.yaml:2:13: config.properties.x.type"},
+		{"{minimun: 1}", "1", `did you mean "minimum"?`},
+		{"{type: string, pattern: '('}", "a", "module.yaml:2:30"},
+		{"{$ref: 'file:///schema.json'}", "a", "can only point into the same schema"},
+		{"{type: array, items: {$ref: '#/properties/x'}}", "a", "nested more than 100 levels"},
+	} {
+		if got, err := typed(t, c.schema, c.data); err == nil || !strings.Contains(fault.Text(err), c.want) {
+			t.Errorf("%s as %s = %s, %v; want an error with %q", c.data, c.schema, got, err, c.want)
+		}
+	}
+}
+
+func TestADefaultThatHoldsItselfIsRefused(t *testing.T) {
+	_, err := typed(t, "{default: {}, properties: {left: {$ref: '#/properties/x'}, right: {$ref: '#/properties/x'}}}", "")
+	if err == nil || !strings.HasPrefix(fault.Text(err), "module.yaml:2:") || !strings.Contains(fault.Text(err), "nested more than") {
+		t.Errorf("got %v", err)
+	}
+}

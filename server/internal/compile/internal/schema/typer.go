@@ -1,0 +1,266 @@
+package schema
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/yamltree"
+)
+
+const (
+	// A list or map with this many members is remembered, as it may well be a
+	// lookup's answer that every node shares.
+	rememberFrom = 16
+	// When so many members are remembered, all are forgotten.
+	rememberLimit = 1 << 18
+)
+
+// Typer types values. It is safe for concurrent use.
+type Typer struct {
+	// Open returns a secret's plaintext, to be typed and checked, or else a
+	// stand-in, to be taken as it is.
+	Open func(*yamltree.Value) (plaintext string, standIn starlark.Value, err error)
+
+	mu         sync.Mutex
+	remembered map[question]answer
+	members    int
+}
+
+type question struct {
+	value *yamltree.Value
+	rule  *rule // the last that applies
+	path  string
+}
+
+type answer struct {
+	typed Typed
+	err   error
+}
+
+// Typed is a value as a module sees it.
+type Typed struct {
+	// Value is frozen. A key that the schema describes and nothing sets is None.
+	Value starlark.Value
+	// Secrets are those that went into it.
+	Secrets []*yamltree.Value
+	// StandIns says that a stand-in took the place of at least one of them.
+	StandIns bool
+
+	json any
+}
+
+func (t *Typed) include(member Typed) {
+	t.Secrets = append(t.Secrets, member.Secrets...)
+	t.StandIns = t.StandIns || member.StandIns
+}
+
+// Config types the config of the module called name. An error that belongs to no
+// line of data, such as a required key when there is no config, is placed at pos.
+func (t *Typer) Config(s *Schema, name string, v *yamltree.Value, pos problem.Pos) (Typed, error) {
+	if v.IsNull() {
+		v = yamltree.NewMap(pos, nil)
+	}
+	return t.walk(rules{}.with(s.root), v, name, 0)
+}
+
+// Data types a value that has no schema.
+func (t *Typer) Data(name string, v *yamltree.Value) (Typed, error) { return t.walk(nil, v, name, 0) }
+
+func (t *Typer) walk(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
+	switch {
+	case v.IsNull() && rs.allow("null"):
+		return Typed{Value: starlark.None}, nil
+	case depth > sandbox.MaxDepth:
+		return Typed{}, problem.Errorf(v.Pos, "%.60s: %w", path, sandbox.ErrDepth)
+	case len(v.Items)+len(v.Entries) < rememberFrom:
+		return t.choose(rs, v, path, depth)
+	}
+	q := question{value: v, path: path}
+	if rs != nil {
+		q.rule = rs[len(rs)-1]
+	}
+	t.mu.Lock()
+	a, ok := t.remembered[q]
+	t.mu.Unlock()
+	if !ok {
+		a.typed, a.err = t.choose(rs, v, path, depth)
+		t.remember(q, a)
+	}
+	return a.typed, a.err
+}
+
+func (t *Typer) remember(q question, a answer) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.remembered == nil || t.members > rememberLimit {
+		t.remembered, t.members = map[question]answer{}, 0
+	}
+	t.remembered[q] = a
+	t.members += len(q.value.Items) + len(q.value.Entries)
+}
+
+// choose takes the alternative that fits, and of several the one that suits the value's form.
+func (t *Typer) choose(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
+	choices := rs.choices()
+	if choices == nil {
+		return t.convert(rs, v, path, depth)
+	}
+	var best answer
+	bestScore := -1
+	for _, choice := range choices {
+		chosen := rs.with(choice)
+		typed, err := t.choose(chosen, v, path, depth)
+		score := 0
+		if err == nil {
+			score += 4
+		}
+		if chosen.allow(natural(v)) {
+			score += 2
+		}
+		if !slices.Contains(chosen.types(), "array") {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = answer{typed, err}, score
+		}
+	}
+	return best.typed, best.err
+}
+
+func (t *Typer) convert(rs rules, v *yamltree.Value, path string, depth int) (typed Typed, err error) {
+	single := func(t string) bool { return t != "array" && t != "object" && t != "null" }
+	switch types := rs.types(); {
+	case v.Is(yamltree.Map) && rs.allow("object"):
+		typed, err = t.object(rs, v, path, depth)
+	case v.Is(yamltree.List) && rs.allow("array"):
+		typed, err = t.list(rs, v, path, depth)
+	case v.Is(yamltree.Secret) && (types == nil || slices.ContainsFunc(types, single)):
+		typed, err = t.secret(rs, v, path)
+	case v.Is(yamltree.Scalar) && (types == nil || slices.ContainsFunc(types, single)):
+		typed.Value, err = rs.scalar(v)
+		typed.json, err = plain(typed.Value), under(path, err)
+	case !v.IsNull() && rs.allow("array"):
+		typed, err = t.list(rs, v, path, depth)
+	default:
+		err = under(path, mismatch(v, types))
+	}
+	if err != nil {
+		return Typed{}, err
+	}
+	if typed.Value.Freeze(); typed.StandIns {
+		return typed, nil
+	}
+	return typed, rs.check(v, typed, path)
+}
+
+// under puts the key's path in front of a new problem's message.
+func under(path string, err error) error {
+	if e, ok := errors.AsType[*problem.Error](err); ok {
+		for _, p := range e.Problems {
+			p.Message = path + ": " + p.GetMessage()
+		}
+	}
+	return err
+}
+
+func (t *Typer) secret(rs rules, v *yamltree.Value, path string) (Typed, error) {
+	plaintext, standIn, err := t.Open(v)
+	if err != nil {
+		return Typed{}, under(path, err)
+	}
+	typed := Typed{Value: standIn, Secrets: []*yamltree.Value{v}, StandIns: standIn != nil}
+	if standIn != nil {
+		return typed, nil
+	}
+	if typed.Value, err = rs.scalar(yamltree.NewText(v.Pos, plaintext)); err != nil {
+		return Typed{}, problem.Errorf(v.Pos, "%s: the secret is not of the type that the schema asks for", path)
+	}
+	typed.json = plain(typed.Value)
+	return typed, nil
+}
+
+func (t *Typer) list(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
+	var typed Typed
+	var failures []error
+	items := v.AsList()
+	values, json := make([]starlark.Value, len(items)), make([]any, len(items))
+	for i, item := range items {
+		// An item's index differs from node to node, and would make one mistake many.
+		member, err := t.walk(rs.item(i), item, path+itemName(item), depth+1)
+		failures = append(failures, err)
+		typed.include(member)
+		values[i], json[i] = member.Value, member.json
+	}
+	typed.Value, typed.json = starlark.NewList(values), json
+	return typed, errors.Join(failures...)
+}
+
+func itemName(item *yamltree.Value) string {
+	if name, ok := item.Name(); ok && item.Is(yamltree.Map) {
+		quoted := strconv.Quote(name)
+		return "[" + quoted[1:len(quoted)-1] + "]"
+	}
+	return ""
+}
+
+func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
+	var typed Typed
+	var failures []error
+	names := rs.names()
+	dict, json := starlark.NewDict(len(v.Entries)), make(map[string]any, len(v.Entries))
+	set := func(child rules, key string, value *yamltree.Value) {
+		member, err := t.walk(child, value, path+"."+key, depth+1)
+		if json[key] = member.json; err != nil {
+			failures = append(failures, err)
+			return
+		}
+		typed.include(member)
+		sandbox.Put(dict, key, member.Value)
+	}
+	for _, e := range v.Entries {
+		switch child, allowed := rs.key(e.Key); {
+		case !allowed:
+			failures = append(failures, unknownKey(e, path, names))
+		case !e.Value.IsNull() || !slices.Contains(names, e.Key) && child.allow("null"):
+			set(child, e.Key, e.Value)
+		}
+	}
+	for _, name := range names {
+		if _, isSet := json[name]; isSet {
+			continue
+		}
+		if child, _ := rs.key(name); child.fallback() != nil {
+			set(child, name, child.fallback())
+		} else {
+			sandbox.Put(dict, name, starlark.None)
+		}
+		// Where a default holds itself under two keys, going on would double the work at each level.
+		if n := len(failures); n > 0 && errors.Is(failures[n-1], sandbox.ErrDepth) {
+			return Typed{}, failures[n-1]
+		}
+	}
+	for _, r := range rs {
+		for _, name := range r.required {
+			if _, isSet := json[name]; !isSet {
+				failures = append(failures, problem.Errorf(v.Pos, "%s: %q is required", path, name))
+			}
+		}
+	}
+	typed.Value, typed.json = dict, json
+	return typed, errors.Join(failures...)
+}
+
+func unknownKey(e yamltree.Entry, path string, known []string) error {
+	err := problem.Errorf(e.Pos, "%s: unknown key %q", path, e.Key)
+	if known == nil {
+		return err.Hint("the module's schema describes no keys here")
+	}
+	return err.Hint("the keys are %s", strings.Join(known, ", ")).Suggest(e.Key, known)
+}

@@ -1,0 +1,140 @@
+package module
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/site/snapshot"
+)
+
+// maxSource is the size of the largest program or template.
+const maxSource = 4 << 20
+
+// siteName, before a colon, names a file in the site's own files/ or templates/.
+const siteName = "site"
+
+// Folder is the folder of a module, or of the site.
+type Folder struct {
+	fsys         fs.FS
+	dir, shownAs string
+}
+
+// FS returns the folder's files.
+func (f Folder) FS() fs.FS {
+	sub, _ := fs.Sub(f.fsys, f.dir) // dir came from fsys
+	return sub
+}
+
+// File returns a file of the folder, which need not exist.
+func (f Folder) File(name string) File {
+	return File{Name: path.Join(f.shownAs, name), fsys: f.fsys, path: path.Join(f.dir, name)}
+}
+
+// File is a file of a module, or of the site.
+type File struct {
+	// Name is how positions name it. It is unique in a library.
+	Name string
+
+	fsys fs.FS
+	path string
+}
+
+// Shelf is the part of a module's folder in which a name is sought.
+type Shelf string
+
+// The shelves.
+const (
+	Programs  Shelf = ""
+	Files     Shelf = "files"
+	Templates Shelf = "templates"
+)
+
+// notFoundError is fs.ErrNotExist in our own words.
+type notFoundError string
+
+func (e notFoundError) Error() string      { return string(e) }
+func (notFoundError) Is(target error) bool { return target == fs.ErrNotExist }
+
+// Find finds the file that the file `from` names. It looks in the module of
+// `from`, then in those that it requires, unless the name starts with one of
+// them, or "site", and a colon.
+func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
+	folders := []Folder{l.site}
+	var reach []*Module
+	if parts := strings.SplitN(from, "/", 3); len(parts) == 3 && parts[0] != string(Templates) {
+		owner := l.modules[parts[1]]
+		reach, folders = append([]*Module{owner}, owner.Required...), nil
+		for _, m := range reach {
+			folders = append(folders, m.Folder)
+		}
+	}
+	switch prefix, rest, qualified := strings.Cut(name, ":"); {
+	case qualified && prefix == siteName && shelf != Programs:
+		folders, name = []Folder{l.site}, rest
+	case qualified && l.modules[prefix] != nil:
+		if !slices.Contains(reach, l.modules[prefix]) {
+			return File{}, fmt.Errorf("%q is out of reach: add %s to `requires` in module.yaml", name, prefix)
+		}
+		folders, name = []Folder{l.modules[prefix].Folder}, rest
+	}
+	if name = path.Clean(name); !fs.ValidPath(name) {
+		return File{}, fmt.Errorf("%q is out of reach: a name must stay inside its folder", name)
+	}
+	name = path.Join(string(shelf), name)
+	for _, folder := range folders {
+		f := folder.File(name)
+		if info, err := fs.Stat(f.fsys, f.path); err == nil && !info.IsDir() {
+			return f, nil
+		}
+	}
+	return File{}, notFoundError("there is no file " + folders[0].File(name).Name)
+}
+
+// Source returns the text of a program or a template.
+func (f File) Source() ([]byte, error) {
+	if info, err := fs.Stat(f.fsys, f.path); err == nil && info.Size() > maxSource {
+		return nil, fmt.Errorf("%s is larger than %d MiB", f.Name, maxSource>>20)
+	}
+	source, err := fs.ReadFile(f.fsys, f.path)
+	return bytes.TrimPrefix(source, []byte("\ufeff")), err
+}
+
+// Blob returns the file as content for a node. A site's file is not read for it.
+func (f File) Blob() (*kind.Blob, error) {
+	open := func() (io.ReadCloser, error) { return f.fsys.Open(f.path) }
+	if snap, ok := f.fsys.(*snapshot.Snapshot); ok {
+		if known, ok := snap.File(f.path); ok {
+			return &kind.Blob{SHA256: known.Sum, Size: known.Size, Open: open}, nil
+		}
+	}
+	content, err := fs.ReadFile(f.fsys, f.path)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(content)
+	return &kind.Blob{SHA256: hex.EncodeToString(sum[:]), Size: int64(len(content)), Open: open}, nil
+}
+
+// Sum hashes the names and the content of the folder's files.
+func (f Folder) Sum() (string, error) {
+	h := sha256.New()
+	err := fs.WalkDir(f.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		blob, err := f.File(name).Blob()
+		if err == nil {
+			fmt.Fprintf(h, "%s %q\n", blob.SHA256, name)
+		}
+		return err
+	})
+	return "sha256:" + hex.EncodeToString(h.Sum(nil)), err
+}

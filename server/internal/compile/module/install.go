@@ -1,0 +1,175 @@
+package module
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
+
+	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/snapshot"
+)
+
+// Installed is a module from Git, as Install left it.
+type Installed struct {
+	Name, URL, Commit string
+	// Changed says that its files were fetched this time.
+	Changed bool
+}
+
+// Install brings the modules that modules.yaml lists into the site, at the
+// commits that modules.lock pins; or, for a new module or with update, at the
+// newest of its ref. It never replaces files that it did not write.
+func Install(ctx context.Context, siteDir string, update bool) (installed []Installed, err error) {
+	wanted, locked, err := readPins(os.DirFS(siteDir))
+	if err != nil {
+		return nil, err
+	}
+	in := installer{siteDir: siteDir, update: update}
+	if in.snap, err = snapshot.NewFolder(siteDir, "").Snapshot(ctx); err != nil {
+		return nil, err
+	}
+	for _, p := range wanted {
+		pinned, changed, err := in.install(ctx, p, locked[p.name])
+		if err != nil {
+			return installed, err
+		}
+		// The lock follows each module at once, so that a later failure leaves none unpinned.
+		if locked[p.name] = pinned; changed {
+			if err := writeLock(siteDir, wanted, locked); err != nil {
+				return installed, err
+			}
+		}
+		installed = append(installed, Installed{Name: p.name, URL: p.Git, Commit: pinned.Commit, Changed: changed})
+	}
+	if len(locked) > len(wanted) {
+		err = writeLock(siteDir, wanted, locked)
+	}
+	return installed, err
+}
+
+type installer struct {
+	siteDir string
+	snap    *snapshot.Snapshot
+	update  bool
+}
+
+func (in installer) install(ctx context.Context, wanted, locked pin) (_ pin, changed bool, err error) {
+	present, err := sumIn(in.snap, wanted.name)
+	keep := locked.pins(wanted) && !in.update
+	switch {
+	case err != nil:
+		return pin{}, false, err
+	case present != "" && locked.Sum == "":
+		return pin{}, false, problem.Errorf(wanted.pos, "modules/%s is the site's own", wanted.name).Hint("move it away, or give this one another name")
+	case keep && present == locked.Sum:
+		return locked, false, nil
+	}
+
+	// A dot keeps it out of snapshots, and being in the site lets it be renamed into place.
+	stage, err := os.MkdirTemp(in.siteDir, ".install-")
+	if err != nil {
+		return pin{}, false, err
+	}
+	defer os.RemoveAll(stage)
+	revision := cmp.Or(wanted.Ref, "HEAD")
+	if keep {
+		revision = locked.Commit
+	}
+	if wanted.Commit, wanted.Sum, err = in.fetch(ctx, wanted, revision, stage); err != nil {
+		return pin{}, false, problem.Errorf(wanted.pos, "%s: %w", wanted.name, err)
+	}
+	if keep && wanted.Sum != locked.Sum {
+		return pin{}, false, problem.Errorf(wanted.pos, "%s: commit %s does not have the files that %s pins", wanted.name, locked.Commit, lockFile)
+	}
+	if present != "" && present != locked.Sum && present != wanted.Sum {
+		if pristine, err := in.pristine(wanted.name, present); !pristine {
+			return pin{}, false, cmp.Or(err, edited(wanted))
+		}
+	}
+	changed = !locked.pins(wanted) || wanted.Commit != locked.Commit || present != wanted.Sum
+	return wanted, changed, in.replace(wanted, stage)
+}
+
+// marker is a file in an installed module that holds the sum it was installed
+// with. It tells an untouched folder from an edited one after the lock has moved
+// on, as when a colleague's update arrives by Git.
+const marker = ".installed"
+
+func (in installer) pristine(name, present string) (bool, error) {
+	sum, err := os.ReadFile(filepath.Join(in.siteDir, "modules", name, marker))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return string(bytes.TrimSpace(sum)) == present, err
+}
+
+// fetch puts the module into stage as if that were a site, and returns its commit and its sum.
+func (in installer) fetch(ctx context.Context, p pin, revision, stage string) (commit, sum string, err error) {
+	if commit, err = export(ctx, in.siteDir, p, revision, stage); err != nil {
+		return "", "", err
+	}
+	snap, err := snapshot.NewFolder(stage, "").Snapshot(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	m := &Module{Folder: folderIn(snap, p.name)}
+	m.Name = p.name
+	if err := m.read(); err != nil {
+		return "", "", fmt.Errorf("what was fetched is no module: %s", err.Error())
+	}
+	sum, err = m.Sum()
+	return commit, sum, err
+}
+
+func folderIn(snap *snapshot.Snapshot, name string) Folder {
+	dir := path.Join("modules", name)
+	return Folder{snap, dir, dir}
+}
+
+// sumIn returns the sum of a module's folder, or "" if there is none.
+func sumIn(snap *snapshot.Snapshot, name string) (string, error) {
+	sum, err := folderIn(snap, name).Sum()
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return sum, err
+}
+
+func (in installer) replace(p pin, stage string) error {
+	fetched, target := filepath.Join(stage, "modules", p.name), filepath.Join(in.siteDir, "modules", p.name)
+	if err := atomicfile.Replace(filepath.Join(fetched, marker), []byte(p.Sum+"\n"), 0o644); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	if err := os.Rename(target, filepath.Join(stage, "old")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.Rename(fetched, target)
+}
+
+func writeLock(siteDir string, wanted []pin, locked map[string]pin) error {
+	pins := map[string]pin{}
+	for _, p := range wanted {
+		if pinned, ok := locked[p.name]; ok {
+			pins[p.name] = pinned
+		}
+	}
+	out := bytes.NewBufferString("# Written by `suilctl module install`. Commit it.\n")
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(map[string]map[string]pin{"modules": pins}), encoder.Close()); err != nil {
+		return err
+	}
+	return atomicfile.Replace(filepath.Join(siteDir, lockFile), out.Bytes(), 0o644)
+}

@@ -1,0 +1,125 @@
+// Package events records the fleet's events. Each is written in the transaction
+// of its cause, so that neither exists without the other, and numbered, so that
+// a reader needs only its place. Package webhook is one such reader.
+package events
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
+)
+
+// The types of event.
+const (
+	Failed         = "convergence_run.failed"
+	DriftCorrected = "convergence_run.drift_corrected"
+	Stale          = "node.stale"
+	Halted         = "rollout.halted"
+)
+
+// Types returns every type of event.
+func Types() []string { return []string{Failed, DriftCorrected, Stale, Halted} }
+
+// Topic is notified when there are new events.
+const Topic = "fleet events"
+
+// An event stays small, since one that a receiver refuses holds up the rest.
+const (
+	maxResources = 100
+	maxText      = 1000
+)
+
+// RowFinished counts a finished row, and announces it if it failed or corrected
+// drift. It must be called once for each row.
+func RowFinished(tx store.Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId, drift bool) error {
+	tally, err := tx.Tally()
+	if err != nil {
+		return err
+	}
+	tally.Rows = countOne(tally.GetRows(), RowKind(row.GetTool(), row.GetStatus()))
+	if err := tx.PutTally(tally); err != nil {
+		return err
+	}
+	switch {
+	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED:
+		return add(tx, failed(row))
+	case drift:
+		return add(tx, driftCorrected(row, repaired))
+	}
+	return nil
+}
+
+// RowKind returns the key that such rows are counted under in the tally.
+func RowKind(tool suilv1.Tool, status suilv1.ConvergenceStatus) string {
+	return tool.String() + " " + status.String()
+}
+
+func failed(row *suilv1.ConvergenceRun) *suilv1.FleetEvent {
+	row = proto.CloneOf(row)
+	if failure := row.GetFailure(); failure != nil {
+		failure.Message, failure.Hint = clip(failure.GetMessage()), clip(failure.GetHint())
+	}
+	message := cmp.Or(row.GetFailure().GetMessage(), "the run failed")
+	return &suilv1.FleetEvent{Type: Failed, Node: row.GetNode(), Message: message, Row: row}
+}
+
+func driftCorrected(row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId) *suilv1.FleetEvent {
+	event := &suilv1.FleetEvent{Type: DriftCorrected, Node: row.GetNode(), Message: "repaired drift", Row: row}
+	for _, id := range repaired[:min(len(repaired), maxResources)] {
+		event.Resources = append(event.Resources, &suilv1.ResourceId{Kind: clip(id.GetKind()), Name: clip(id.GetName())})
+	}
+	if len(repaired) > 0 {
+		event.Message = fmt.Sprintf("repaired %s[%s]", repaired[0].GetKind(), repaired[0].GetName())
+	}
+	if len(repaired) > 1 {
+		event.Message += fmt.Sprintf(" and %d more", len(repaired)-1)
+	}
+	return event
+}
+
+// RunEnded announces a run that has just ended, if it was halted.
+func RunEnded(tx store.Tx, run *suilv1.Run) error {
+	if run.GetState() != suilv1.RunState_RUN_STATE_HALTED {
+		return nil
+	}
+	run = proto.CloneOf(run)
+	run.Targets, run.Problems = nil, nil
+	return add(tx, &suilv1.FleetEvent{Type: Halted, Message: run.GetMessage(), Run: run})
+}
+
+func add(tx store.Tx, event *suilv1.FleetEvent) error {
+	tally, err := tx.Tally()
+	if err != nil {
+		return err
+	}
+	tally.LastEvent++
+	tally.Events = countOne(tally.GetEvents(), event.GetType())
+
+	line, _, _ := strings.Cut(event.GetMessage(), "\n")
+	event.Id, event.Sequence, event.Time = ledgerrow.NewID(), tally.GetLastEvent(), timestamppb.Now()
+	event.AccountId, event.Message = tx.Account().String(), clip(line)
+	return errors.Join(tx.PutFleetEvent(event), tx.PutTally(tally), tx.Notify(Topic))
+}
+
+func countOne(counts map[string]int64, key string) map[string]int64 {
+	if counts == nil {
+		counts = map[string]int64{}
+	}
+	counts[key]++
+	return counts
+}
+
+func clip(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxText], "") + "…"
+}

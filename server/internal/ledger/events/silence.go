@@ -1,0 +1,88 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+const (
+	listenEvery = 10 * time.Second
+	// silenceBatch is how many machines one transaction announces.
+	silenceBatch = 200
+)
+
+// WatchSilence announces the machines that go stale, until ctx is done. Silence
+// is no transaction's doing, so it has to be looked for.
+func WatchSilence(ctx context.Context, s store.Store, survey func(context.Context) ([]*suilv1.Machine, error), log *slog.Logger) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(listenEvery):
+		}
+		machines, err := survey(ctx)
+		if err == nil {
+			err = announceSilences(ctx, s, machines)
+		}
+		if err != nil && ctx.Err() == nil {
+			log.ErrorContext(ctx, "cannot look for stale nodes", "error", err)
+		}
+	}
+}
+
+func announceSilences(ctx context.Context, s store.Store, machines []*suilv1.Machine) error {
+	// Most silences are known already, and should not cost a commit.
+	fresh, err := store.Get(ctx, s, func(r store.Reader) ([]*suilv1.Machine, error) { return unannounced(r, machines) })
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(fresh, silenceBatch) {
+		err := s.Update(ctx, func(tx store.Tx) error {
+			still, err := unannounced(tx, some)
+			for _, machine := range still {
+				err = errors.Join(err, tx.PutSilence(machine.GetName(), silenceOf(machine)), add(tx, stale(machine)))
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// silenceOf names a machine's silence by the success before it. A later one's name
+// sorts higher, so that a server with an older view cannot announce one again.
+func silenceOf(machine *suilv1.Machine) string {
+	return machine.GetLastSuccessAt().AsTime().Format("2006-01-02 15:04:05.000000")
+}
+
+func unannounced(r store.Reader, machines []*suilv1.Machine) (fresh []*suilv1.Machine, _ error) {
+	for _, machine := range machines {
+		if !machine.GetStale() {
+			continue
+		}
+		last, err := store.Optional(r.Silence(machine.GetName()))
+		if err != nil {
+			return nil, err
+		}
+		if silenceOf(machine) > last {
+			fresh = append(fresh, machine)
+		}
+	}
+	return fresh, nil
+}
+
+func stale(machine *suilv1.Machine) *suilv1.FleetEvent {
+	event := &suilv1.FleetEvent{Type: Stale, Node: machine.GetName(), Message: "no successful run yet", LastSuccessAt: machine.GetLastSuccessAt()}
+	if at := machine.GetLastSuccessAt(); at != nil {
+		event.Message = "no successful run since " + at.AsTime().Format(time.RFC3339)
+	}
+	return event
+}

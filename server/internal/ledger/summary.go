@@ -1,0 +1,144 @@
+package ledger
+
+import (
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+// summarize adds the run to its machine's summary.
+func (r *run) summarize(c *suilv1.RunChanges) error {
+	row, s := r.row, r.summary
+	if before(row.GetStartedAt(), s.GetFirstAt()) {
+		s.FirstAt = row.GetStartedAt()
+	}
+	s.Forgotten = s.GetForgotten() && r.late
+	s.LatestAt = later(s.GetLatestAt(), row.GetStartedAt())
+	s.Scheduled = s.GetScheduled() || scheduled(row)
+
+	// A plan that somebody asked for may be of any revision, so it is no sign of life.
+	counts := scheduled(row) || !row.GetNoop()
+	if counts && !failed(row) {
+		s.SucceededAt = later(s.GetSucceededAt(), row.GetFinishedAt())
+	}
+	if counts && reached(row) {
+		s.ReachedAt = later(s.GetReachedAt(), row.GetFinishedAt())
+	}
+	if r.late && before(row.GetStartedAt(), s.GetLastRun().GetStartedAt()) {
+		return nil
+	}
+
+	s.State = r.state(c)
+	if revision, touched := baselineAfter(row); touched {
+		s.Baseline, s.Found = revision, ""
+	} else if c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND && scheduled(row) {
+		s.Found = fingerprint(c)
+	} else if s.GetState() == suilv1.MachineState_MACHINE_STATE_CONVERGED {
+		s.Found = ""
+	}
+	if !counts {
+		return nil
+	}
+	s.LastRun = row
+	if !reached(row) {
+		return nil
+	}
+	return r.noteCoverage()
+}
+
+// state returns where the run leaves its machine.
+func (r *run) state(c *suilv1.RunChanges) suilv1.MachineState {
+	row, was := r.row, r.summary.GetState()
+	aside := row.GetNoop() && !scheduled(row) && row.GetConfigRevision() != r.summary.GetBaseline()
+	switch {
+	case aside && (failed(row) || was != suilv1.MachineState_MACHINE_STATE_UNSPECIFIED):
+		return was // It tried out another revision.
+	case failed(row) && (scheduled(row) || !row.GetNoop()):
+		return suilv1.MachineState_MACHINE_STATE_FAILED
+	case failed(row), row.GetPartial():
+		return was
+	case row.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP:
+		return suilv1.MachineState_MACHINE_STATE_CONVERGED
+	case c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND:
+		return suilv1.MachineState_MACHINE_STATE_DRIFTED
+	case was == suilv1.MachineState_MACHINE_STATE_FAILED && r.summary.GetBaseline() == "":
+		return was // What the failed apply left undone is still undone.
+	}
+	return suilv1.MachineState_MACHINE_STATE_PENDING
+}
+
+// noteCoverage records which resources and modules the run covered. In the usual
+// case, the same revision again, it reads and writes no more than the summary.
+func (r *run) noteCoverage() error {
+	row, s := r.row, r.summary
+	modules := s.GetInventoryModules()
+	if row.GetTool() != suilv1.Tool_TOOL_SUIL || row.GetConfigRevision() != s.GetInventoryRevision() {
+		catalog, err := r.loadCatalog()
+		if err != nil {
+			return err
+		}
+		modules = catalog.GetModules()
+		if err := r.takeInventory(modules); err != nil {
+			return err
+		}
+	}
+	if s.ModuleReachedAt == nil {
+		s.ModuleReachedAt = map[string]*timestamppb.Timestamp{}
+	}
+	for _, module := range modules {
+		s.ModuleReachedAt[module] = row.GetFinishedAt()
+	}
+	return nil
+}
+
+// takeInventory records what the tool manages, if the run tells the whole of it.
+func (r *run) takeInventory(modules []string) error {
+	results := r.report.GetResources()
+	if r.row.GetNoop() || r.row.GetPartial() || r.row.ResourcesTotal == nil || len(results) < int(r.row.GetResourcesTotal()) {
+		return nil
+	}
+	paths, err := r.paths()
+	if err != nil {
+		return err
+	}
+	inventory := &storev1.Inventory{}
+	for _, result := range results {
+		inventory.Resources = append(inventory.Resources, &storev1.Managed{Id: result.GetId(), Path: paths[identityOf(result.GetId())]})
+	}
+	r.summary.InventoryRevision, r.summary.InventoryModules = r.row.GetConfigRevision(), modules
+	r.summary.Inventory, err = r.tx.PutInventory(inventory)
+	return err
+}
+
+type identity struct{ kind, name string }
+
+func identityOf(id *suilv1.ResourceId) identity { return identity{id.GetKind(), id.GetName()} }
+
+// paths returns the file that each resource edits, where its name does not tell.
+func (r *run) paths() (map[identity]string, error) {
+	catalog, err := r.loadCatalog()
+	paths := map[identity]string{}
+	for _, resource := range catalog.GetResources() {
+		for _, attribute := range resource.GetAttributes() {
+			if path := attribute.GetValue().GetStringValue(); attribute.GetKey() == "path" && path != resource.GetId().GetName() {
+				paths[identityOf(resource.GetId())] = path
+			}
+		}
+	}
+	return paths, err
+}
+
+// loadCatalog returns the catalogue that the run saved, or nil if it saved none.
+func (r *run) loadCatalog() (*suilv1.Catalog, error) {
+	if r.catalog != nil || r.row.GetTool() != suilv1.Tool_TOOL_SUIL {
+		return r.catalog, nil
+	}
+	node, err := store.Optional(r.tx.RunNode(r.row.GetExternalRef(), r.row.GetNode()))
+	if node.GetCatalog() == "" {
+		return nil, err
+	}
+	r.catalog = &suilv1.Catalog{}
+	return r.catalog, store.Decode(r.tx, node.GetCatalog(), r.catalog)
+}

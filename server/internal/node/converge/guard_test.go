@@ -1,0 +1,130 @@
+package converge_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// withDaemon declares a guarded file that a daemon reads when it is reloaded.
+// Logins work while the daemon has read anything but "deny".
+func withDaemon(n *node, content string, between func()) {
+	n.write("config", "allow")
+	n.write("loaded", "allow")
+	config := n.file("config", content)
+	config.Guard = true
+	between()
+	n.handler("cp config loaded", config)
+	n.job.Login.Confirm = func(context.Context) error {
+		if n.read("loaded") == "deny" {
+			return errors.New("permission denied")
+		}
+		return nil
+	}
+}
+
+func TestAChangeThatBlocksLoginsIsUndoneAndReloaded(t *testing.T) {
+	n := newNode(t)
+	withDaemon(n, "deny", func() { n.command("other stage", "touch 'other stage'") })
+	n.file("rest of module", "x")
+	n.module(catalog.Module{Name: "other"})
+	n.file("other module", "x")
+	n.apply().want("reverted changed reverted skipped changed").fails("reverted", "permission denied")
+	n.wantFile("config", "allow")
+	n.wantFile("loaded", "allow")
+	if len(n.memory.Owed) > 0 {
+		t.Errorf("%v is owed", n.memory.Owed)
+	}
+}
+
+func TestAFileThatRefreshesSomethingGuardedIsUndoneWithIt(t *testing.T) {
+	n := newNode(t)
+	withDaemon(n, "deny", func() {})
+	n.catalog.Resources[0].Guard, n.catalog.Resources[1].Guard = false, true
+	n.apply().want("reverted reverted").fails("reverted", "permission denied")
+	n.wantFile("loaded", "allow")
+}
+
+func TestAConfirmedChangeOutlivesTheExecutor(t *testing.T) {
+	n := newNode(t)
+	withDaemon(n, "allow more", func() {})
+	n.apply().want("changed changed").sent(2)
+	n.wantFile("loaded", "allow more")
+}
+
+func TestAGuardedChangeThatCannotBeTestedIsUndone(t *testing.T) {
+	n := newNode(t)
+	withDaemon(n, "deny", func() { n.command("fails", "false") })
+	n.apply().want("reverted failed skipped").fails("apply", "command[fails]")
+	n.wantFile("config", "allow")
+}
+
+func TestAGuardedChangeWhoseRefreshIsLeftOutIsRefused(t *testing.T) {
+	for name, fileIsGuarded := range map[string]bool{"a guarded file": true, "a guarded refresh": false} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t)
+			n.write("config", "allow")
+			config := n.file("config", "deny")
+			config.Guard = fileIsGuarded
+			config.OmittedRefreshes = []catalog.OmittedRefresh{{ID: kind.ID{Kind: "service", Name: "door"}, Module: "doors", Guard: !fileIsGuarded}}
+			n.job.Login.Confirm = func(context.Context) error { return nil }
+			n.plan().want("failed")
+			n.apply().want("failed").fails("apply", "add doors to --module")
+			n.wantFile("config", "allow")
+
+			n.write("config", "deny")
+			n.apply().want("unchanged")
+		})
+	}
+}
+
+func TestALoginBeingSetUpIsTestedLast(t *testing.T) {
+	n := newNode(t)
+	n.file("user", "x").Guard = true
+	n.command("other stage", "touch 'other stage'")
+	n.file("key", "x").Guard = true
+	n.job.Login.Bootstrap = true
+	logins := 0
+	n.job.Login.Confirm = func(context.Context) error {
+		logins++
+		n.wantFile("key", "x")
+		return nil
+	}
+	n.apply().sent(3)
+	if logins != 1 {
+		t.Errorf("%d logins, want 1", logins)
+	}
+}
+
+func TestANodeThatLosesTheConnectionUndoesByItself(t *testing.T) {
+	n := newNode(t)
+	withDaemon(n, "allow more", func() {})
+	n.onEvent = func(e *suilv1.Event) {
+		if e.GetNodeProgressed().GetPhase() == suilv1.Phase_PHASE_CONFIRMING {
+			_ = n.session.Close()
+		}
+	}
+	n.job.Login.Reconnect = func(context.Context) (grpc.ClientConnInterface, func(), error) {
+		return n.connect(true), func() {}, nil
+	}
+	n.apply().want("reverted reverted").fails("reverted", "the connection ended")
+	n.wantFile("config", "allow")
+	n.wantFile("loaded", "allow")
+}
+
+func TestAGuardedChangeThatNeverStoodIsSettledWithoutALogin(t *testing.T) {
+	n := newNode(t)
+	refused := kind.Writing{Set: kind.Set{SetValidator: kind.Argv{"false"}}}
+	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: refused}).Guard = true
+	n.module(catalog.Module{Name: "other"})
+	n.command("f", "echo later >f")
+	n.job.Login.Confirm = func(context.Context) error { return errors.New("needless") }
+	n.apply().want("failed changed").fails("apply", "restored")
+	n.wantFile("f", "later\n")
+}

@@ -1,0 +1,234 @@
+package converge_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/download"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// node is a temporary folder that a real executor converges, with a catalogue
+// to build up and a store.
+type node struct {
+	t       *testing.T
+	dir     string
+	catalog *catalog.Catalog
+	job     converge.Job
+
+	memory    converge.Memory
+	saveError error
+	events    []*suilv1.Event
+	// onEvent, if set, hears each event as it happens.
+	onEvent func(*suilv1.Event)
+	// onCall, if set, runs after each call that is not a stream, such as Stop.
+	onCall func()
+	// session is the latest run's, and calls how many round trips that made.
+	session *transport.Session
+	calls   int
+}
+
+func newNode(t *testing.T) *node {
+	t.Helper()
+	t.Setenv("SUIL_NODE_LOCK", t.TempDir())
+	n := &node{t: t, dir: t.TempDir()}
+	n.reset()
+	n.job = converge.Job{
+		Node:      "test",
+		Store:     n,
+		Downloads: download.New(t.TempDir()),
+		Compile: func(context.Context, *suilv1.Facts, converge.Prober) (*catalog.Catalog, error) {
+			return n.catalog, nil
+		},
+		Emit: func(e *suilv1.Event) {
+			if n.events = append(n.events, e); n.onEvent != nil {
+				n.onEvent(e)
+			}
+		},
+	}
+	return n
+}
+
+// reset empties the catalogue.
+func (n *node) reset() { n.catalog = &catalog.Catalog{Redacted: &suilv1.Catalog{Digest: "digest"}} }
+
+func (n *node) SaveCatalog(context.Context, *suilv1.Catalog) error { return nil }
+
+func (n *node) Memory(context.Context) (converge.Memory, error) { return n.memory, nil }
+
+func (n *node) SaveMemory(_ context.Context, m converge.Memory) error {
+	if n.saveError == nil {
+		n.memory = m
+	}
+	return n.saveError
+}
+
+// module starts a module, which the resources added next belong to.
+func (n *node) module(m catalog.Module) { n.catalog.Modules = append(n.catalog.Modules, m) }
+
+// declared is a resource of the catalogue.
+type declared struct {
+	*catalog.Resource
+	index int
+}
+
+func (n *node) add(kindName, name string, r kind.Resource) declared {
+	n.t.Helper()
+	if err := r.Validate(); err != nil {
+		n.t.Fatal(err)
+	}
+	res := &catalog.Resource{ID: &suilv1.ResourceId{Kind: kindName, Name: name}, Desired: r}
+	if modules := n.catalog.Modules; len(modules) > 0 {
+		res.Module = modules[len(modules)-1].Name
+	}
+	n.catalog.Resources = append(n.catalog.Resources, res)
+	return declared{res, len(n.catalog.Resources) - 1}
+}
+
+func (d declared) after(others ...declared) declared {
+	for _, other := range others {
+		d.Requires = append(d.Requires, other.index)
+	}
+	return d
+}
+
+func (n *node) file(name, content string) declared {
+	return n.add("file", n.path(name), &kind.File{Path: n.path(name), Content: &content})
+}
+
+func (n *node) line(file, line string) declared {
+	return n.add("line", line, &kind.Line{Line: line, Edit: kind.Edit{Path: n.path(file)}})
+}
+
+// sh is a script that runs in the node's folder.
+func (n *node) sh(script string) kind.Argv {
+	return kind.Argv{"/bin/sh", "-c", `cd "$0" && { ` + script + "; }", n.dir}
+}
+
+// command runs a script until a file exists.
+func (n *node) command(creates, script string) {
+	n.add("command", creates, &kind.Command{Run: n.sh(script), Creates: n.path(creates)})
+}
+
+// handler runs a script when one of the sources changes.
+func (n *node) handler(script string, sources ...declared) {
+	d := n.add("command", "handler", &kind.Command{Run: n.sh(script), OnRefresh: true}).after(sources...)
+	d.RefreshOn = slices.Clone(d.Requires)
+}
+
+func (n *node) path(name string) string { return filepath.Join(n.dir, name) }
+
+func (n *node) write(name, content string) {
+	n.t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(n.path(name)), 0o755), os.WriteFile(n.path(name), []byte(content), 0o644)); err != nil {
+		n.t.Fatal(err)
+	}
+}
+
+const absent = "(absent)"
+
+func (n *node) read(name string) string {
+	n.t.Helper()
+	content, err := os.ReadFile(n.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return absent
+	} else if err != nil {
+		n.t.Fatal(err)
+	}
+	return string(content)
+}
+
+func (n *node) wantFile(name, want string) {
+	n.t.Helper()
+	if got := n.read(name); got != want {
+		n.t.Errorf("%s holds %.200q, want %.200q", name, got, want)
+	}
+}
+
+func (n *node) connect(readOnly bool) *transport.Session {
+	n.t.Helper()
+	connector := transport.NewConnector(transport.Options{SSHConfig: "none", Executor: testbin.Executor(n.t)})
+	target := transport.Target{Node: "test", Local: true, Sudo: new(false)}
+	session, err := connector.Connect(n.t.Context(), target, transport.Purpose{ReadOnly: readOnly})
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	n.t.Cleanup(func() { _, _ = session.Close(), connector.Close() })
+	return session
+}
+
+func (n *node) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
+	if n.onCall != nil {
+		defer n.onCall()
+	}
+	return n.session.Invoke(ctx, method, args, reply, opts...)
+}
+
+func (n *node) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+	n.calls++
+	return n.session.NewStream(ctx, desc, method, opts...)
+}
+
+func (n *node) run(ctx context.Context, readOnly bool, do func(context.Context, converge.Job) *suilv1.Report) report {
+	n.t.Helper()
+	n.session, n.calls, n.events = n.connect(readOnly), 0, nil
+	defer n.session.Close()
+	n.job.Conn, n.job.Expected = n, n.catalog
+	return report{do(ctx, n.job), n.t}
+}
+
+func (n *node) plan() report  { return n.run(n.t.Context(), true, converge.Plan) }
+func (n *node) apply() report { return n.run(n.t.Context(), false, converge.Apply) }
+
+type report struct {
+	*suilv1.Report
+	t *testing.T
+}
+
+// want checks each resource's outcome, given as in "changed skipped".
+func (r report) want(outcomes string) report {
+	r.t.Helper()
+	var got, messages []string
+	for _, result := range r.GetResources() {
+		got = append(got, strings.ToLower(strings.TrimPrefix(result.GetOutcome().String(), "OUTCOME_")))
+		messages = append(messages, fmt.Sprintf("%s: %s %s", result.GetId().GetName(), result.GetMessage(), result.GetOutput()))
+	}
+	if strings.Join(got, " ") != outcomes {
+		r.t.Fatalf("outcomes are %v, want [%s]\nfailure: %v\n%s", got, outcomes, r.GetFailure(), strings.Join(messages, "\n"))
+	}
+	return r
+}
+
+// fails checks the reason that the node failed, as in "apply", and a part of the message.
+func (r report) fails(reason, message string) report {
+	r.t.Helper()
+	f := r.GetFailure()
+	if f.GetReason().String() != "FAILURE_REASON_"+strings.ToUpper(reason) || !strings.Contains(f.GetMessage(), message) ||
+		r.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED {
+		r.t.Fatalf("%v with the failure {%v}, want %s: %q", r.GetStatus(), f, reason, message)
+	}
+	return r
+}
+
+// sent checks that the node did not fail, and how many operations it was sent.
+func (r report) sent(operations int32) report {
+	r.t.Helper()
+	if r.GetFailure() != nil || r.GetOperationsSent() != operations {
+		r.t.Fatalf("%d operations and the failure {%v}, want %d and none", r.GetOperationsSent(), r.GetFailure(), operations)
+	}
+	return r
+}

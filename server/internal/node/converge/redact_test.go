@@ -1,0 +1,124 @@
+package converge_test
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"strings"
+	"testing"
+
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/secret"
+)
+
+func (n *node) wantHidden(r report, text string) {
+	n.t.Helper()
+	if all := fmt.Sprint(r.Report, n.events, n.memory); strings.Contains(all, text) {
+		n.t.Errorf("%q shows in %s", text, all)
+	}
+}
+
+func TestSensitivitySticksToAPath(t *testing.T) {
+	n := newNode(t)
+	quoting := kind.Writing{Validator: kind.Argv{"cat", "%s"}}
+	n.add("line", "password", &kind.Line{Line: "2retnuh", Edit: kind.Edit{Path: n.path("f"), Writing: quoting}}).Sensitive = []string{"line"}
+	n.line("f", "harmless")
+	n.wantHidden(n.plan(), "2retnuh")
+	n.wantHidden(n.apply().want("changed changed"), "2retnuh")
+	if info, err := os.Stat(n.path("f")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the new file is %v, %v", info, err)
+	}
+
+	// The secret has left the site, but is still on the old side of the diff.
+	if err := os.Symlink("f", n.path("alias")); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"f", "alias"} {
+		n.reset()
+		n.add("file", name, &kind.File{Path: n.path(name), Content: new("public"), Writing: kind.Writing{Follow: new(true)}})
+		r := n.plan().want("would_change")
+		n.wantHidden(r, "2retnuh")
+		if !r.GetResources()[0].GetChanges()[0].GetSensitive() {
+			t.Errorf("the change to %s is not marked sensitive", name)
+		}
+	}
+}
+
+func TestOutputIsScrubbedAndMadeValid(t *testing.T) {
+	n := newNode(t)
+	n.catalog.Scrubber = secret.NewScrubber("hunter2")
+	run := n.sh(`printf 'is hun'; printf 'ter2 \377\n'; cat; exit 1`)
+	n.add("command", "c", &kind.Command{Run: run, Stdin: "hunter2", Creates: n.path("f")})
+	r := n.apply().want("failed")
+	n.wantHidden(r, "hunter2")
+	if output := r.GetResources()[0].GetOutput(); output != "is (secret) \uFFFD\n(secret)" {
+		t.Errorf("the output is %q", output)
+	}
+}
+
+func TestWhatIsHandedASecretHasItsOutputWithheld(t *testing.T) {
+	n := newNode(t)
+	n.catalog.Scrubber = secret.NewScrubber("hunter2")
+	n.add("command", "c", &kind.Command{Run: n.sh("tr a-z b-za; touch ran"), Stdin: "hunter2", Creates: n.path("ran")}).Sensitive = []string{"stdin"}
+	n.file("key", "hunter2").Sensitive = []string{"content"}
+	set := kind.Set{SetValidator: n.sh("tr a-z b-za <key; false")}
+	n.add("file", "public", &kind.File{Path: n.path("public"), Content: new("x"), Writing: kind.Writing{Set: set}})
+	r := n.apply().want("changed changed failed")
+	n.wantHidden(r, "ivoufs")
+	if output := r.GetResources()[2].GetOutput(); !strings.Contains(output, "withheld") {
+		t.Errorf("the output is %q", output)
+	}
+}
+
+func TestOnlyASecretThatIsWrittenMakesAPathSensitive(t *testing.T) {
+	n := newNode(t)
+	n.add("file", "f", &kind.File{Path: n.path("f"), Mode: new(kind.Mode(0o640))}).Sensitive = []string{"mode"}
+	n.add("symlink", "l", &kind.Symlink{Path: n.path("l"), Target: "hunter2"}).Sensitive = []string{"target"}
+	if n.apply().sent(2); len(n.memory.SensitivePaths) != 1 {
+		t.Errorf("the sensitive paths are %q", n.memory.SensitivePaths)
+	}
+	n.reset()
+	n.add("symlink", "l", &kind.Symlink{Path: n.path("l"), Target: "public"})
+	n.wantHidden(n.plan().want("would_change"), "hunter2")
+}
+
+func TestSensitivitySticksToAnAttributeWithoutAPath(t *testing.T) {
+	me, err := user.Current()
+	if err != nil {
+		t.Fatal(err)
+	}
+	n := newNode(t)
+	n.add("user", me.Username, &kind.User{Name: me.Username}).Sensitive = []string{"comment"}
+	n.apply().sent(0)
+
+	n.reset()
+	n.add("user", me.Username, &kind.User{Name: me.Username, Shell: "/public/shell", Comment: new("public comment")})
+	changes := n.plan().want("would_change").GetResources()[0].GetChanges()
+	if len(changes) != 2 || changes[0].GetAfter() != "/public/shell" || !changes[1].GetSensitive() || changes[1].GetBefore() != "" {
+		t.Errorf("the changes are %v", changes)
+	}
+}
+
+func TestASecretInTheNameOfAnEditedFileIsNotStored(t *testing.T) {
+	n := newNode(t)
+	n.catalog.Scrubber = secret.NewScrubber("hunter2")
+	n.line("hunter2", "x").Sensitive = []string{"path", "line"}
+	n.wantHidden(n.apply().want("changed"), "hunter2")
+}
+
+func TestAFloodOfOutputKeepsItsEnd(t *testing.T) {
+	n := newNode(t)
+	n.command("f", "yes | head -c 50000000; echo the cause; exit 1")
+	output := n.apply().fails("apply", "exit status 1").GetResources()[0].GetOutput()
+	if !strings.HasSuffix(output, "y\nthe cause\n") || len(output) > 8<<10 {
+		t.Errorf("the output is %d bytes: %q", len(output), output)
+	}
+}
+
+func TestAFileThatOnlyHasToExistCanCallItselfSensitive(t *testing.T) {
+	n := newNode(t)
+	n.write("f", "hunter2\n")
+	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: kind.Writing{Hidden: true}})
+	n.line("f", "harmless")
+	n.wantHidden(n.plan().want("unchanged would_change"), "hunter2")
+}

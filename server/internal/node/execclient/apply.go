@@ -1,0 +1,192 @@
+package execclient
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+const (
+	chunkSize = 256 << 10
+	// maxPrinted is twice what an executor lets one operation print.
+	maxPrinted = 2 << 20
+)
+
+// Operation is an operation with the means to open the content that it streams.
+type Operation struct {
+	*executorv1.Operation
+	Content func(context.Context) (io.ReadCloser, error)
+}
+
+// Listener hears how operations fare. Each is known by its index.
+type Listener interface {
+	// Started says that an operation is in hand, unless it is about to be skipped.
+	Started(index int)
+	Printed(index int, output []byte)
+	Ended(index int, result *executorv1.Result)
+	Warned(warning string)
+}
+
+// Apply streams operations without waiting for their results. When ctx ends,
+// the operation in hand ends too and no more start. Without an error, those
+// that have no result were not tried; with one, their fate is unknown.
+func (l *Link) Apply(ctx context.Context, ops []Operation, listener Listener) error {
+	call, dog := watch(context.WithoutCancel(ctx), margin)
+	s := &sender{ops: ops, dog: dog}
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	defer dog.stop()
+
+	var err error
+	if s.stream, err = l.client.Apply(call); err != nil {
+		return l.explain(call, err)
+	}
+	// Stop goes beside the stream, to overtake the operations already in it.
+	defer context.AfterFunc(ctx, func() { _, _ = l.client.Stop(call, new(executorv1.StopRequest)) })()
+	sending.Go(func() { s.sendAll(ctx) })
+
+	if err := s.receiveAll(ctx, listener); err != nil {
+		return l.explain(call, err)
+	}
+	return nil
+}
+
+// sender is one stream of operations.
+type sender struct {
+	stream executorv1.ExecutorService_ApplyClient
+	ops    []Operation
+	dog    *watchdog
+	// unreadable maps an operation's index to why its content could not be read.
+	unreadable sync.Map
+}
+
+func (s *sender) receiveAll(ctx context.Context, listener Listener) error {
+	for i, op := range s.ops {
+		s.dog.allow(operationLimit(op.Operation))
+		listener.Started(i)
+		result, err := s.receiveResult(i, listener)
+		if errors.Is(err, io.EOF) && ctx.Err() != nil {
+			return nil //nolint:nilerr // The stream ends early because the rest was never sent.
+		} else if err != nil {
+			return endedEarly(err)
+		}
+		if cause, ok := s.unreadable.Load(i); ok && result.GetStatus() == executorv1.Status_STATUS_FAILED {
+			result.Error = fmt.Sprintf("read the content on the server: %v", cause)
+		}
+		listener.Ended(i, result)
+	}
+	s.dog.allow(patience)
+	if _, err := s.receiveResult(len(s.ops), listener); err == nil {
+		return fmt.Errorf("%w: it sends too many results", errNonsense)
+	} else if !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+func (s *sender) receiveResult(index int, listener Listener) (*executorv1.Result, error) {
+	printed, warned := 0, false
+	for {
+		resp, err := s.stream.Recv()
+		if err != nil {
+			return nil, err
+		}
+		printed += len(resp.GetOutput())
+		switch result := resp.GetResult(); {
+		case result.GetStatus() >= executorv1.Status_STATUS_DONE && result.GetStatus() <= executorv1.Status_STATUS_SKIPPED:
+			return result, nil
+		case len(resp.GetOutput()) > 0 && index < len(s.ops) && printed <= maxPrinted:
+			listener.Printed(index, resp.GetOutput())
+		case resp.GetWarning() != "" && !warned:
+			warned = true
+			listener.Warned(resp.GetWarning())
+		default:
+			return nil, fmt.Errorf("%w: it sends what no operation asked for", errNonsense)
+		}
+	}
+}
+
+// sendAll stops at the first error, which the receiving side also meets.
+func (s *sender) sendAll(ctx context.Context) {
+	defer func() { _ = s.stream.CloseSend() }()
+	for i, op := range s.ops {
+		if ctx.Err() != nil || s.send(ctx, i, chunked(op)) != nil {
+			return
+		}
+	}
+}
+
+// chunked returns op with its content streamed, if that is too large for one message.
+func chunked(op Operation) Operation {
+	data := op.GetChangePath().GetFile().GetData()
+	if len(data) <= chunkSize {
+		return op
+	}
+	op.Operation = proto.CloneOf(op.Operation)
+	file := op.GetChangePath().GetFile()
+	file.Data, file.Streamed = nil, true
+	op.Content = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	return op
+}
+
+func (s *sender) send(ctx context.Context, index int, op Operation) error {
+	err := s.stream.Send(&executorv1.ApplyRequest{Part: &executorv1.ApplyRequest_Operation{Operation: op.Operation}})
+	if err != nil || !op.GetChangePath().GetFile().GetStreamed() {
+		return err
+	}
+	// Content that cannot be read ends early, and then fails on its hash.
+	if err := s.sendContent(ctx, op); ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		s.unreadable.Store(index, err)
+	}
+	return s.sendChunk(nil)
+}
+
+func (s *sender) sendContent(ctx context.Context, op Operation) error {
+	content, err := op.Content(ctx)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	chunk := make([]byte, chunkSize)
+	for ctx.Err() == nil {
+		n, readErr := content.Read(chunk)
+		if n > 0 {
+			if err := s.sendChunk(chunk[:n]); err != nil {
+				return err
+			}
+			s.dog.extend(patience)
+		}
+		if errors.Is(readErr, io.EOF) {
+			return nil
+		} else if readErr != nil {
+			return readErr
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *sender) sendChunk(chunk []byte) error {
+	return s.stream.Send(&executorv1.ApplyRequest{Part: &executorv1.ApplyRequest_Chunk{Chunk: chunk}})
+}
+
+func operationLimit(op *executorv1.Operation) time.Duration {
+	switch {
+	case op.GetRun() != nil:
+		return commandLimit(op.GetRun().GetCommand())
+	case op.GetCheck() != nil:
+		return time.Duration(op.GetCheck().GetTimeoutNanoseconds()) + margin
+	case op.GetChangePackages() != nil:
+		return packagePatience
+	}
+	return patience
+}

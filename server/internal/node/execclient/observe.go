@@ -1,0 +1,91 @@
+package execclient
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// observeBudget is the most that one exchange may bring.
+const observeBudget = 128 << 20
+
+// Observe answers probes, in one round trip however many they are.
+func (l *Link) Observe(ctx context.Context, probes []*executorv1.Probe) ([]*executorv1.Observation, error) {
+	if len(probes) == 0 {
+		return nil, nil
+	}
+	ctx, dog := watch(ctx, margin)
+	defer dog.stop()
+	stream, err := l.client.Collect(ctx)
+	if err != nil {
+		return nil, l.explain(ctx, err)
+	}
+	go func() {
+		for _, probe := range probes {
+			if stream.Send(&executorv1.CollectRequest{Probe: probe}) != nil {
+				return // Recv tells why.
+			}
+		}
+		_ = stream.CloseSend()
+	}()
+
+	left := observeBudget
+	observations := make([]*executorv1.Observation, len(probes))
+	for i, probe := range probes {
+		dog.allow(probeLimit(probe))
+		if observations[i], err = receiveObservation(stream, probe, &left); err != nil {
+			return nil, l.explain(ctx, err)
+		}
+	}
+	return observations, nil
+}
+
+func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *executorv1.Probe, left *int) (*executorv1.Observation, error) {
+	var content []byte
+	for {
+		resp, err := stream.Recv()
+		if err != nil {
+			return nil, endedEarly(err)
+		}
+		if *left -= proto.Size(resp); *left < 0 {
+			return nil, fmt.Errorf("the node sends more than %d MiB in one exchange", observeBudget>>20)
+		}
+		if observation := resp.GetObservation(); observation != nil {
+			if observation.GetError() == "" && caseOf(observation) != caseOf(probe) {
+				return nil, fmt.Errorf("%w: it answers another question", errNonsense)
+			}
+			if state := observation.GetPath(); state != nil {
+				state.Content = content
+			}
+			return observation, nil
+		}
+		content = append(content, resp.GetChunk()...)
+		if len(resp.GetChunk()) == 0 || int64(len(content)) > probe.GetPath().GetContentLimit() {
+			return nil, fmt.Errorf("%w: it sends content that was not asked for", errNonsense)
+		}
+	}
+}
+
+// caseOf returns the name of the field that is set in a probe or observation.
+func caseOf(m proto.Message) protoreflect.Name {
+	r := m.ProtoReflect()
+	if field := r.WhichOneof(r.Descriptor().Oneofs().Get(0)); field != nil {
+		return field.Name()
+	}
+	return ""
+}
+
+func probeLimit(probe *executorv1.Probe) time.Duration {
+	switch {
+	case probe.GetCommand() != nil:
+		return commandLimit(probe.GetCommand())
+	case probe.GetPackage().GetUpgrade(), probe.GetPath().GetHash():
+		return patience
+	}
+	return margin
+}

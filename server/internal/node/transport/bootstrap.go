@@ -1,0 +1,154 @@
+package transport
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/stdio"
+	"suil.dev/suil/server/internal/node/transport/payload"
+)
+
+// A program is what a bootstrap runs. Its first argument is -token=TOKEN, and it greets
+// the server as package stdio describes.
+type program struct {
+	choose func(kernel, machine string) (*payload.Payload, error)
+	args   []string
+	// startDelay is how long it may rightly wait before it greets.
+	startDelay time.Duration
+}
+
+// A bootstrap is the server's side of one conversation with bootstrap.sh.
+type bootstrap struct {
+	target  Target
+	program program
+	token   string
+
+	process *process
+	// abort ends the conversation with a cause.
+	abort    context.CancelCauseFunc
+	deadline *time.Timer
+	// noise is the last line of output that was not meant for the server.
+	noise string
+}
+
+func newBootstrap(t Target, prog program) (*bootstrap, error) {
+	for _, dir := range t.ExecutorDirs {
+		if !strings.HasPrefix(dir, "/") && !inHome(dir) || strings.ContainsAny(dir, "\x00\n") {
+			return nil, fmt.Errorf("executor_dirs: %q is neither an absolute path nor one that starts with ~/", dir)
+		}
+	}
+	if strings.ContainsAny(t.SudoPassword, "\r\n") {
+		return nil, fault.Errorf("the sudo password has a line break in it").Hint("encrypt it without the final newline")
+	}
+	return &bootstrap{target: t, program: prog, token: rand.Text()}, nil
+}
+
+// run returns once the program has greeted the server. If it fails, it hangs up.
+func (b *bootstrap) run(ctx context.Context, sh *shell) (*process, error) {
+	b.process = watch(sh, b.prompt())
+	ctx, b.abort = context.WithCancelCause(ctx)
+	defer b.abort(nil)
+	disarm := context.AfterFunc(ctx, sh.hangUp)
+
+	err := b.converse(ctx)
+	b.deadline.Stop()
+	if !disarm() {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		sh.hangUp()
+		return nil, err
+	}
+	return b.process, nil
+}
+
+func (b *bootstrap) converse(ctx context.Context) error {
+	b.allow(b.target.timeout(), "the login shell to run "+shellPath)
+	b.send([]byte(b.script()))
+	word, system, err := b.hear()
+	uname := strings.Fields(system)
+	if err != nil || word != "system" || len(uname) < 3 {
+		return b.shellFailure()
+	}
+	executor, err := b.program.choose(uname[0], uname[1])
+	if err != nil {
+		return err
+	}
+	sudo, err := b.install(executor, uname[2] == "gzip")
+	if err != nil {
+		return err
+	}
+	return b.awaitGreeting(ctx, sudo)
+}
+
+func (b *bootstrap) awaitGreeting(ctx context.Context, sudo bool) error {
+	awaited := "the executor to start"
+	if sudo {
+		awaited = "sudo to start the executor"
+		go b.answerSudo(ctx)
+	}
+	b.allow(b.target.timeout()+b.program.startDelay, awaited)
+	word, detail, err := b.hear()
+	switch {
+	case err == nil && word == stdio.Hello:
+		b.process.forgetErrors()
+		return nil
+	case err == nil && word == stdio.Locked:
+		return fault.Errorf("%w by %s", ErrLocked, detail).Hint("try again when that has ended; the lock goes with its process")
+	}
+	return withSudoHint(b.ended("the executor did not start"))
+}
+
+// answerSudo sends the password only when asked for it: otherwise the executor would read it.
+func (b *bootstrap) answerSudo(ctx context.Context) {
+	for asked := false; ; asked = true {
+		select {
+		case <-ctx.Done():
+			return
+		case <-b.process.prompted:
+		}
+		if asked {
+			b.abort(fault.Errorf("sudo refused the password").Hint("check deployment.sudo_password or SUIL_SUDO_PASSWORD"))
+			return
+		}
+		b.send([]byte(b.target.SudoPassword + "\n"))
+	}
+}
+
+// allow replaces the conversation's deadline.
+func (b *bootstrap) allow(limit time.Duration, awaited string) {
+	if b.deadline != nil {
+		b.deadline.Stop()
+	}
+	b.deadline = time.AfterFunc(limit, func() { b.abort(tooSlow(limit, awaited)) })
+}
+
+// send writes to the shell. A failure means that it has ended, and the next hear finds out why.
+func (b *bootstrap) send(p []byte) {
+	_, _ = b.process.stdin.Write(p)
+}
+
+// hear returns the next line meant for the server, skipping whatever else the login prints.
+func (b *bootstrap) hear() (word, detail string, err error) {
+	for {
+		line, err := b.process.out.ReadSlice('\n')
+		text := printable(string(line))
+		if said, ok := strings.CutPrefix(text, b.token+" "); ok && err == nil {
+			word, detail, _ = strings.Cut(said, " ")
+			return word, detail, nil
+		}
+		if text != "" {
+			b.noise = text
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return "", "", io.ErrUnexpectedEOF
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package transport
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+
+	"suil.dev/suil/internal/fault"
+)
+
+// lastWords is how long to wait, once a shell's output has ended, for its exit status.
+const lastWords = 2 * time.Second
+
+// fate says how the shell ended.
+func (p *process) fate() string {
+	const signalled = 128 // A shell exits with this plus the signal that killed its command.
+	switch {
+	case !p.awaitEnd(lastWords):
+		return "the node stopped answering"
+	case !p.exited:
+		return "the SSH connection was closed"
+	case p.status > signalled:
+		return fmt.Sprintf("it was ended by signal %d (%s)", p.status-signalled, syscall.Signal(p.status-signalled))
+	}
+	return fmt.Sprintf("it exited with status %d", p.status)
+}
+
+// ended explains a step at which the shell's output ended.
+func (b *bootstrap) ended(step string) error {
+	fate := b.process.fate()
+	return fmt.Errorf("%s: %s", step, cmp.Or(b.process.complaint(), fate))
+}
+
+func (b *bootstrap) shellFailure() error {
+	fate := b.process.fate()
+	said := strings.TrimSpace(b.process.complaint() + " " + b.noise)
+	return fault.Errorf("logged in, but cannot run %s: %s", shellPath, cmp.Or(said, fate)).
+		Hint("the user needs a working shell, a password that has not expired, and no forced command")
+}
+
+func tooSlow(limit time.Duration, awaited string) error {
+	return fault.Errorf("waited %s for %s", limit, awaited).Hint("if the node is only slow, raise deployment.timeout")
+}
+
+func missingTool(tool string) error {
+	if tool == "sudo" {
+		return fault.Errorf("the node has no %s", tool).
+			Hint("install it with --bootstrap-user root, log in as root, or set deployment.sudo to no")
+	}
+	return fault.Errorf("the node has no %s", tool).Hint("install coreutils or BusyBox there")
+}
+
+// withSudoHint adds the fix to an error that quotes one of sudo's refusals.
+func withSudoHint(err error) error {
+	const grant = "grant the user all commands in sudoers, or make first contact with --bootstrap-user root"
+	for _, refusal := range []struct{ text, hint string }{
+		{"must have a tty", "sudoers sets requiretty; exempt the login user with `Defaults:USER !requiretty`"},
+		{"password is required", "set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers"},
+		{"authentication is required", "set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers"},
+		{"not in the sudoers", grant},
+		{"not allowed to", grant},
+		{"may not run sudo", grant},
+	} {
+		if strings.Contains(err.Error(), refusal.text) {
+			return fault.Errorf("%w", err).Hint("%s", refusal.hint)
+		}
+	}
+	return err
+}

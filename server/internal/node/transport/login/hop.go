@@ -1,0 +1,210 @@
+package login
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"suil.dev/suil/internal/fault"
+)
+
+// A hop is one sshd, a node's or a jump host's, and all that is needed to log in to it.
+type hop struct {
+	// alias is the name that was asked for, and host what ssh_config made of it.
+	alias, host string
+	port        int
+	user        string
+	timeout     time.Duration
+
+	// siteKey is the file that the site names. Unlike identityFiles, it must be usable.
+	siteKey          string
+	identityFiles    []string
+	certificateFiles []string
+	identitiesOnly   bool
+	agentSocket      string
+
+	pinnedKey       string
+	hostKeyAlias    string
+	knownHostsFiles []string
+	acceptUnknown   bool
+
+	via          *hop
+	proxyCommand string
+}
+
+func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.port)) }
+
+// endpoint tells sshds apart: one address can mean different machines behind different jump hosts.
+func (h *hop) endpoint() string {
+	if h.via == nil {
+		return h.address()
+	}
+	return h.via.endpoint() + "," + h.address()
+}
+
+// identity is equal for hops that may share a connection.
+func (h *hop) identity() string {
+	own := *h
+	own.via, own.timeout = nil, 0
+	if h.via == nil {
+		return fmt.Sprintf("%#v", own)
+	}
+	return fmt.Sprintf("%s,%#v", h.via.identity(), own)
+}
+
+// A destination is [user@]host[:port].
+type destination struct {
+	user, host string
+	port       int
+}
+
+// Names become arguments of ssh -G, and ssh_config may put them in commands and paths.
+var (
+	hostPattern = regexp.MustCompile(`^[\w:][\w.:%+-]*$`)
+	userPattern = regexp.MustCompile(`^(\w[\w.@+-]*)?$`)
+)
+
+func (to destination) validate() error {
+	switch {
+	case !hostPattern.MatchString(to.host):
+		return fmt.Errorf("%q is not a host name or address", to.host)
+	case !userPattern.MatchString(to.user):
+		return fmt.Errorf("%q is not a user name", to.user)
+	case to.port < 0 || to.port > 65535:
+		return fmt.Errorf("%d is not a port", to.port)
+	}
+	return nil
+}
+
+// parseJump reads one item of a ProxyJump list.
+func parseJump(text string) (destination, error) {
+	to := destination{host: strings.TrimPrefix(strings.TrimSpace(text), "ssh://")}
+	if at := strings.LastIndex(to.host, "@"); at >= 0 {
+		to.user, to.host = to.host[:at], to.host[at+1:]
+	}
+	if host, port, err := net.SplitHostPort(to.host); err == nil {
+		if to.port, err = strconv.Atoi(port); err != nil {
+			return to, fmt.Errorf("%q is not a port", port)
+		}
+		to.host = host
+	}
+	to.host = unbracket(to.host)
+	return to, to.validate()
+}
+
+func unbracket(host string) string {
+	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
+		return host[1 : len(host)-1]
+	}
+	return host
+}
+
+// resolve lays a request over ssh_config, for the node and each jump host before it.
+func (d *Dialer) resolve(ctx context.Context, r Request) (*hop, error) {
+	var err error
+	if r.Key, err = d.siteFile("ssh_key", r.Key); err != nil {
+		return nil, err
+	}
+	if r.KnownHostsFile, err = d.siteFile("ssh_known_hosts_file", r.KnownHostsFile); err != nil {
+		return nil, err
+	}
+	to := destination{user: r.User, host: unbracket(r.Host), port: r.Port}
+	if err := to.validate(); err != nil {
+		return nil, err
+	}
+	h, err := d.resolveHop(ctx, r, to, r.ProxyJump, nil)
+	if err != nil {
+		return nil, err
+	}
+	h.pinnedKey = r.HostKey
+	if r.Key != "" {
+		h.identityFiles, h.identitiesOnly = nil, true
+	}
+	if r.KnownHostsFile != "" {
+		h.knownHostsFiles = []string{r.KnownHostsFile}
+	}
+	return h, nil
+}
+
+// resolveHop resolves one destination. jumps overrides its own ProxyJump, and beyond
+// lists the hosts that are to be reached through it.
+func (d *Dialer) resolveHop(ctx context.Context, r Request, to destination, jumps string, beyond []destination) (*hop, error) {
+	if slices.Contains(beyond, to) {
+		return nil, fault.Errorf("ProxyJump leads from %s back to itself", to.host).
+			Hint("give the jump host `ProxyJump none` in ssh_config")
+	}
+	config, err := readConfig(ctx, d.options.SSHConfig, to, r.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	h := config.hop(to.host)
+	h.timeout, h.siteKey, h.acceptUnknown = r.Timeout, r.Key, r.AcceptUnknown
+	if r.KnownHostsFile != "" {
+		h.knownHostsFiles = append(h.knownHostsFiles, r.KnownHostsFile)
+	}
+	if jumps != "" {
+		h.proxyCommand = ""
+	}
+	if jumps = cmp.Or(jumps, config.get("proxyjump"), "none"); jumps == "none" {
+		return h, nil
+	}
+
+	// As with ssh, the last jump host is reached through those listed before it.
+	comma := strings.LastIndex(jumps, ",")
+	last, err := parseJump(jumps[comma+1:])
+	if err != nil {
+		return nil, fmt.Errorf("ProxyJump %q: %w", jumps, err)
+	}
+	h.via, err = d.resolveHop(ctx, r, last, jumps[:max(comma, 0)], append(beyond, to))
+	return h, err
+}
+
+// siteFile returns the path of a file that a site names, if the site may name it.
+func (d *Dialer) siteFile(setting, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	if strings.Contains(name, "\n") { // Do not quote what is probably the key itself.
+		return "", fmt.Errorf("%s must be the name of a file", setting)
+	}
+	path := expandHome(name)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(d.options.Dir, path)
+	}
+	if d.options.Confined && !within(d.options.Dir, path) {
+		return "", fault.Errorf("%s: %q is not a file in the server's credentials folder", setting, name).
+			Hint("put it in the folder given to suild as --credentials, and name it relative to that")
+	}
+	return path, nil
+}
+
+// within reports whether path exists inside dir, once every link is followed.
+func within(dir, path string) bool {
+	follow := func(path string) (string, error) {
+		path, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			return "", err
+		}
+		return filepath.Abs(path)
+	}
+	realDir, dirErr := follow(dir)
+	realPath, pathErr := follow(path)
+	relative, err := filepath.Rel(realDir, realPath)
+	return dir != "" && errors.Join(dirErr, pathErr, err) == nil && filepath.IsLocal(relative)
+}
+
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[2:])
+	}
+	return path
+}

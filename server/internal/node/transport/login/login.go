@@ -1,0 +1,221 @@
+// Package login opens SSH connections the way an operator's own ssh would: with its
+// ssh_config, agent, keys, certificates, known_hosts and jump hosts.
+package login
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"suil.dev/suil/internal/fault"
+)
+
+// Options are the server's own settings.
+type Options struct {
+	// Dir is where the relative file names of a Request start.
+	Dir string
+	// Confined keeps the files of a Request inside Dir.
+	Confined bool
+	// SSHConfig names an ssh_config. Empty means OpenSSH's own files, and "none" means none.
+	SSHConfig string
+	// AcceptedKeys may be nil, and then no unknown host is accepted.
+	AcceptedKeys AcceptedKeys
+	// Passphrase asks for the passphrase of a key file. It may be nil.
+	Passphrase func(keyFile string) ([]byte, error)
+}
+
+// Request is a site's word on how to log in to a node. What it leaves zero comes from
+// ssh_config, except that Host and Timeout must be set.
+type Request struct {
+	Host           string
+	Port           int
+	User           string
+	Key            string
+	KnownHostsFile string
+	ProxyJump      string
+	HostKey        string
+	AcceptUnknown  bool
+	Timeout        time.Duration
+}
+
+// A Client is a login.
+type Client struct {
+	*ssh.Client
+	// RoundTrip is a guess at the link's round trip.
+	RoundTrip time.Duration
+}
+
+// A Dialer logs in to nodes. It is safe for concurrent use.
+type Dialer struct {
+	options    Options
+	keys       keyring
+	knownHosts knownHostsCache
+	bastions   bastions
+	handshakes turnstile
+}
+
+// NewDialer returns a Dialer.
+func NewDialer(o Options) *Dialer {
+	return &Dialer{options: o, keys: keyring{passphrase: o.Passphrase}}
+}
+
+// Close closes the connections to jump hosts, and so those made through them.
+func (d *Dialer) Close() { d.bastions.close() }
+
+// Dial logs in on a new connection. Only those to jump hosts are shared.
+func (d *Dialer) Dial(ctx context.Context, r Request) (*Client, error) {
+	h, err := d.resolve(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return d.logIn(ctx, h)
+}
+
+// User returns the name that Dial would log in as.
+func (d *Dialer) User(ctx context.Context, r Request) (string, error) {
+	if r.User != "" {
+		return r.User, nil
+	}
+	h, err := d.resolve(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	return h.user, nil
+}
+
+// logIn asks for a passphrase only when the keys that need none will not do, and never
+// while a deadline is running.
+func (d *Dialer) logIn(ctx context.Context, h *hop) (*Client, error) {
+	keys, err := d.keys.gather(h)
+	if err != nil {
+		return nil, err
+	}
+	defer keys.close()
+
+	client, err := d.connect(ctx, h, keys)
+	if errors.Is(err, errRefused) && d.keys.unlock(keys) {
+		return d.connect(ctx, h, keys)
+	}
+	return client, err
+}
+
+func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*Client, error) {
+	leave, err := d.handshakes.enter(ctx, h.endpoint())
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+
+	dial, release, err := d.route(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	client, err := d.persist(ctx, h, dial, keys)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	go func() {
+		_ = client.Wait() // However it ends, the jump host is free of it.
+		release()
+	}()
+	return client, nil
+}
+
+// persist tries again when sshd hangs up before the key exchange, which is how it sheds
+// load (MaxStartups). It retries nothing else.
+func (d *Dialer) persist(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, fault.Errorf("no answer within %s", h.timeout).
+		Hint("check the address and any firewall; if the node is only slow, raise deployment.timeout"))
+	defer cancel()
+	const attempts = 6
+	for attempt, pause := 1, 100*time.Millisecond; ; attempt, pause = attempt+1, 2*pause {
+		client, err := d.handshake(ctx, h, dial, keys)
+		if !errors.Is(err, errHungUp) || attempt == attempts {
+			return client, err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+var errHungUp = errors.New("closed the connection before the key exchange")
+
+func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
+	trust, err := d.trustFor(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	dialed := time.Now()
+	conn, err := dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	distance := roundTrip(conn, time.Since(dialed))
+	disarm := context.AfterFunc(ctx, func() { conn.Close() })
+	defer disarm()
+
+	presented := make(chan error, 1) // What came of the first key exchange.
+	sshConn, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
+		User:              h.user,
+		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
+		HostKeyAlgorithms: trust.algorithms(),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			err := trust.check(ctx, key)
+			select {
+			case presented <- err:
+			default:
+			}
+			return err
+		},
+	})
+	if err == nil {
+		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance}, nil
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))
+	}
+	select {
+	case distrust := <-presented:
+		if distrust != nil {
+			return nil, distrust
+		}
+		if isRefusal(err) {
+			return nil, keys.refusal(h, strings.Contains(err.Error(), "Too many"))
+		}
+	default:
+		if isHangUp(err) {
+			return nil, hangUp(h, conn)
+		}
+	}
+	return nil, fmt.Errorf("logging in to %s as %s: %w", h.address(), h.user, err)
+}
+
+// isRefusal goes by the text, since x/crypto/ssh has no types for these errors.
+func isRefusal(err error) bool {
+	return strings.Contains(err.Error(), "unable to authenticate") ||
+		strings.Contains(err.Error(), "Too many authentication failures")
+}
+
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+func hangUp(h *hop, conn net.Conn) error {
+	if proxy, ok := conn.(*proxyConn); ok {
+		return fmt.Errorf("%s %w: ProxyCommand: %s", h.address(), errHungUp, proxy.complaint())
+	}
+	return fault.Errorf("%s %w", h.address(), errHungUp).Hint("sshd may be overloaded (MaxStartups) or blocking this address")
+}

@@ -1,0 +1,91 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
+
+	"suil.dev/suil/internal/stdio"
+)
+
+// farewell is how long Close waits for the executor to exit. One that takes longer is
+// finishing an operation, or out of reach, and will exit without being watched.
+const farewell = 3 * time.Second
+
+// A Session is a gRPC connection to one executor. It never reconnects.
+type Session struct {
+	*grpc.ClientConn
+	process *process
+	conn    net.Conn
+}
+
+func newSession(p *process) (*Session, error) {
+	s := &Session{process: p, conn: stdio.Conn(p.out, p.stdin)}
+	unused := make(chan net.Conn, 1)
+	unused <- s.conn
+	close(unused)
+
+	var err error
+	s.ClientConn, err = grpc.NewClient("passthrough:///executor",
+		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
+			if conn, ok := <-unused; ok {
+				return conn, nil
+			}
+			return nil, errors.New("the connection to the executor has ended")
+		}),
+		grpc.WithTransportCredentials(insecure.NewCredentials()), // SSH is the security.
+		grpc.WithIdleTimeout(0),
+		grpc.WithStaticStreamWindowSize(stdio.Window),
+		grpc.WithStaticConnWindowSize(stdio.Window),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: stdio.PingAfter, Timeout: stdio.PingTimeout, PermitWithoutStream: true}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(stdio.MaxMessageSize)),
+	)
+	if err != nil {
+		s.conn.Close()
+		p.hangUp()
+		return nil, err
+	}
+	s.Connect()
+	return s, nil
+}
+
+// User returns the user that logged in, or "" for the local transport.
+func (s *Session) User() string { return s.process.user }
+
+// Close tells the executor to exit, and gives it a moment to do so.
+func (s *Session) Close() error {
+	err := s.ClientConn.Close()
+	s.conn.Close()
+	s.process.awaitEnd(farewell)
+	s.process.hangUp()
+	return err
+}
+
+// Explain replaces gRPC's account of a lost connection with what became of the
+// executor. It returns any other error as it is.
+func (s *Session) Explain(err error) error {
+	if status.Code(err) != codes.Unavailable {
+		return err
+	}
+	cause := s.process.fate()
+	if complaint := s.process.complaint(); complaint != "" {
+		cause += ": " + complaint
+	}
+	return &lostError{cause: cause, err: err}
+}
+
+type lostError struct {
+	cause string
+	err   error
+}
+
+func (e *lostError) Error() string { return fmt.Sprintf("lost the executor: %s", e.cause) }
+func (e *lostError) Unwrap() error { return e.err }

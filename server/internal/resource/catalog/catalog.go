@@ -1,0 +1,122 @@
+// Package catalog holds what compiling a node yields: its resources in order,
+// and the probes that its modules want answered first. It also compares two
+// redacted catalogues.
+package catalog
+
+import (
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/secret"
+)
+
+// Catalog is the desired state of one node. It holds secrets in the clear, so
+// only Redacted may be shown or stored. It is immutable.
+type Catalog struct {
+	Node    string
+	Modules []Module
+	// Resources are in the order they apply: every edge points to an earlier one.
+	Resources []*Resource
+	// Redacted has the same resources in the same order, and the digest.
+	Redacted *suilv1.Catalog
+	// Config is the node's merged data, with digests for its secrets.
+	Config *suilv1.ValueMap
+	// Scrubber hides the node's secrets.
+	Scrubber *secret.Scrubber
+	// Partial says that only some of the node's modules were asked for.
+	Partial bool
+	// Omitted are the resources of the other modules, without their edges. They
+	// are still managed: a purge must keep them.
+	Omitted   []*Resource
+	Warnings  []*suilv1.Problem
+	UsedFacts FactSet
+}
+
+// Module is what the failure rules need to know of a module.
+type Module struct {
+	Name string
+	// Requires has the modules it requires, directly or not.
+	Requires []string
+	// Independent says that inside the module only edges carry a failure on.
+	Independent bool
+}
+
+// Resource is a resource in its place in a catalogue.
+type Resource struct {
+	ID      *suilv1.ResourceId
+	Desired kind.Resource
+	// Module and Position say where it was first declared.
+	Module   string
+	Position *suilv1.Position
+	// Requires has every edge to it, as an index of the catalogue's resources.
+	// RefreshOn and ReloadOn have those that also refresh or reload it.
+	Requires, RefreshOn, ReloadOn []int
+	// Guard says that a change is undone unless the server can still log in.
+	// Unguarded says that the module has refused the guard in so many words.
+	Guard, Unguarded bool
+	// Sensitive names the attributes that hold a secret, however transformed.
+	Sensitive []string
+	// OmittedRefreshes are the omitted resources that a change to it refreshes.
+	OmittedRefreshes []OmittedRefresh
+}
+
+// OmittedRefresh is a refresh that a partial run cannot give, and so must leave owed.
+type OmittedRefresh struct {
+	ID     kind.ID
+	Module string
+	Reload bool
+	// Guard says that the omitted resource is guarded.
+	Guard bool
+}
+
+// FactSet is the facts that a compilation read.
+type FactSet struct {
+	// Names are fields of Facts.
+	Names []string
+	Facts *suilv1.Facts
+}
+
+// HoldsFor reports whether compiling with these facts would give the same catalogue.
+func (c *Catalog) HoldsFor(facts *suilv1.Facts) bool {
+	then, now := c.UsedFacts.Facts.ProtoReflect(), facts.ProtoReflect()
+	for _, name := range c.UsedFacts.Names {
+		field := now.Descriptor().Fields().ByName(protoreflect.Name(name))
+		if then.Has(field) != now.Has(field) || then.Has(field) && !then.Get(field).Equal(now.Get(field)) {
+			return false
+		}
+	}
+	return true
+}
+
+// ProbeKind says what a probe reads.
+type ProbeKind int
+
+// The kinds of probe.
+const (
+	ProbeFile ProbeKind = iota + 1
+	ProbeGlob
+	ProbePackage
+	ProbeCommand
+)
+
+// Probe is a question that a module's collect function asks of a node.
+type Probe struct {
+	Kind ProbeKind
+	// Arg is the path, the pattern or the package's name.
+	Arg string
+	// Argv is the command.
+	Argv []string
+}
+
+// Answer is what a probe found.
+type Answer struct {
+	// Absent says that the file, the package or the program is not there.
+	Absent bool
+	// Text is the file's content, the package's version or the command's output.
+	Text string
+	// Paths are what the pattern matched.
+	Paths []string
+	// Status is the command's exit status.
+	Status int
+}

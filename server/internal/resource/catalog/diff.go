@@ -1,0 +1,170 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"google.golang.org/protobuf/proto"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/secret"
+)
+
+// Diff compares two redacted catalogues, either of which may be nil. It lists
+// the newer one's resources in order, then those that only the older one has.
+func Diff(older, newer *suilv1.Catalog) []*suilv1.ResourceDiff {
+	was, is := byID(older), byID(newer)
+	moved := moves(older, newer, was, is)
+	var diffs []*suilv1.ResourceDiff
+	for _, r := range newer.GetResources() {
+		id := idOf(r.GetId())
+		d := &suilv1.ResourceDiff{Id: r.GetId(), Kind: suilv1.DiffKind_DIFF_KIND_MODIFIED, Changes: changes(was[id], r)}
+		if moved[id] != nil {
+			d.Changes = append(d.Changes, moved[id])
+		}
+		if was[id] == nil {
+			d.Kind = suilv1.DiffKind_DIFF_KIND_ADDED
+		}
+		if was[id] == nil || d.Changes != nil {
+			diffs = append(diffs, d)
+		}
+	}
+	for _, r := range older.GetResources() {
+		if is[idOf(r.GetId())] == nil {
+			diffs = append(diffs, &suilv1.ResourceDiff{Id: r.GetId(), Kind: suilv1.DiffKind_DIFF_KIND_REMOVED})
+		}
+	}
+	return diffs
+}
+
+func idOf(id *suilv1.ResourceId) kind.ID { return kind.ID{Kind: id.GetKind(), Name: id.GetName()} }
+
+func byID(c *suilv1.Catalog) map[kind.ID]*suilv1.Resource {
+	resources := make(map[kind.ID]*suilv1.Resource, len(c.GetResources()))
+	for _, r := range c.GetResources() {
+		resources[idOf(r.GetId())] = r
+	}
+	return resources
+}
+
+// moves finds the resources that follow another one than they did, among those on both sides.
+func moves(older, newer *suilv1.Catalog, was, is map[kind.ID]*suilv1.Resource) map[kind.ID]*suilv1.Change {
+	then, now := places(older, is), places(newer, was)
+	moved := map[kind.ID]*suilv1.Change{}
+	for id, place := range now {
+		if then[id] != place {
+			moved[id] = &suilv1.Change{Attribute: "order", Before: then[id], After: place}
+		}
+	}
+	return moved
+}
+
+func places(c *suilv1.Catalog, shared map[kind.ID]*suilv1.Resource) map[kind.ID]string {
+	places, place := map[kind.ID]string{}, "first"
+	for _, r := range c.GetResources() {
+		if id := idOf(r.GetId()); shared[id] != nil {
+			places[id], place = place, "after "+id.String()
+		}
+	}
+	return places
+}
+
+func changes(older, newer *suilv1.Resource) (changes []*suilv1.Change) {
+	was, is := fields(older), fields(newer)
+	var names []string
+	for _, e := range slices.Concat(is, was) {
+		if !slices.Contains(names, e.GetKey()) {
+			names = append(names, e.GetKey())
+		}
+	}
+	for _, name := range names {
+		before, after := field(was, name), field(is, name)
+		switch {
+		case proto.Equal(before, after):
+		case before.GetSecretDigest() != "" || after.GetSecretDigest() != "":
+			changes = append(changes, &suilv1.Change{Attribute: name, Sensitive: true})
+		case strings.Contains(before.GetStringValue()+after.GetStringValue(), "\n") && before.GetBytesValue() == nil && after.GetBytesValue() == nil:
+			changes = append(changes, &suilv1.Change{Attribute: name, Diff: udiff.Unified("before", "after", Format(before), Format(after))})
+		default:
+			changes = append(changes, &suilv1.Change{Attribute: name, Before: Format(before), After: Format(after)})
+		}
+	}
+	return changes
+}
+
+// fields returns a resource's attributes, with its edges and its guard as more of them.
+func fields(r *suilv1.Resource) []*suilv1.Entry {
+	fields := slices.Clone(r.GetAttributes())
+	add := func(name, text string) {
+		if text != "" {
+			fields = append(fields, &suilv1.Entry{Key: name, Value: &suilv1.Value{Kind: &suilv1.Value_StringValue{StringValue: text}}})
+		}
+	}
+	add("requires", list(r.GetRequires()))
+	add("refresh_on", list(r.GetRefreshOn()))
+	add("reload_on", list(r.GetReloadOn()))
+	if r.GetGuard() {
+		add("guard", "true")
+	}
+	return fields
+}
+
+func field(fields []*suilv1.Entry, name string) *suilv1.Value {
+	for _, e := range fields {
+		if e.GetKey() == name {
+			return e.GetValue()
+		}
+	}
+	return nil
+}
+
+func list(ids []*suilv1.ResourceId) string {
+	var names []string
+	for _, id := range ids {
+		names = append(names, idOf(id).String())
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
+}
+
+// Format returns text as it is, and any other value on one line. Values that
+// differ give different results, unless only their types do.
+func Format(v *suilv1.Value) string {
+	if text, ok := v.GetKind().(*suilv1.Value_StringValue); ok {
+		return text.StringValue
+	}
+	return literal(v)
+}
+
+func literal(v *suilv1.Value) string {
+	var parts []string
+	switch v := v.GetKind().(type) {
+	case *suilv1.Value_BoolValue:
+		return strconv.FormatBool(v.BoolValue)
+	case *suilv1.Value_IntValue:
+		return strconv.FormatInt(v.IntValue, 10)
+	case *suilv1.Value_FloatValue:
+		return strconv.FormatFloat(v.FloatValue, 'g', -1, 64)
+	case *suilv1.Value_StringValue:
+		return strconv.Quote(v.StringValue)
+	case *suilv1.Value_BytesValue:
+		return fmt.Sprintf("(%d bytes, %s)", len(v.BytesValue), secret.Digester{}.Digest(string(v.BytesValue)))
+	case *suilv1.Value_SecretDigest:
+		return v.SecretDigest
+	case *suilv1.Value_ListValue:
+		for _, item := range v.ListValue.GetItems() {
+			parts = append(parts, literal(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case *suilv1.Value_MapValue:
+		for _, e := range v.MapValue.GetEntries() {
+			parts = append(parts, strconv.Quote(e.GetKey())+": "+literal(e.GetValue()))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return ""
+}

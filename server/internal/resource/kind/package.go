@@ -1,0 +1,219 @@
+package kind
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/linux"
+)
+
+// Latest is the state of a package that follows the newest version.
+const Latest State = "latest"
+
+var (
+	// A name that ends in "-" would tell apt to remove the package.
+	packageName    = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9+._-]*[A-Za-z0-9+])?(:[a-z0-9]+)?$`)
+	packageVersion = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+.:~^_-]*$`)
+)
+
+// Package kind a package of apt's or dnf's.
+type Package struct {
+	Name    string `attr:"name,key" doc:"Its name, with an architecture if that matters: libc6:i386 for apt, glibc.i686 for dnf."`
+	Version string `attr:"version" doc:"The exact version. An epoch left out matches any, and so does an RPM's release. A downgrade also needs hold = True."`
+	Hold    *bool  `attr:"hold" doc:"Whether upgrades pass it by. Without this, a held package is never changed."`
+	State   State  `attr:"state" doc:"present (the default), latest or absent."`
+}
+
+// Validate implements Resource.
+func (p *Package) Validate() error {
+	switch {
+	case !packageName.MatchString(p.Name):
+		return invalid("name", "%q is not the name of a package", p.Name).hint("give one name, without wildcards; a version goes in version")
+	case p.Version != "" && !packageVersion.MatchString(p.Version):
+		return invalid("version", "%q is not an exact version", p.Version)
+	case p.State != Latest && p.State.validate() != nil:
+		return invalid("state", "must be %q, %q or %q, not %q", Present, Latest, Absent, p.State)
+	case p.State != Latest && p.State != Absent:
+		return nil
+	case p.Version != "":
+		return invalid("version", "cannot be given with state %q", p.State)
+	case isTrue(p.Hold):
+		return invalid("hold", "cannot be True with state %q", p.State)
+	}
+	return nil
+}
+
+// Probes implements Resource.
+func (p *Package) Probes() []*executorv1.Probe {
+	probe := &executorv1.PackageProbe{Name: p.Name, Upgrade: p.State == Latest, Dependants: p.absent()}
+	return []*executorv1.Probe{{Kind: &executorv1.Probe_Package{Package: probe}}}
+}
+
+// Diff implements Resource.
+func (p *Package) Diff(in Input) (Diff, error) {
+	var d Diff
+	found := in.Observed[0].GetPackage()
+	change := &executorv1.PackageChange{Name: p.Name}
+	var err error
+	switch {
+	case p.absent() && len(found.GetInstalled()) > 0 && p.carriesLogin(in.Logins) && !in.Unguarded:
+		err = fmt.Errorf("without %s Suil may be locked out, and a removal cannot be undone: say guard = False if it has another way in", p.Name)
+	case p.absent():
+		p.compareAbsent(&d, found, change, in.Scope)
+	case len(found.GetProviders()) > 0:
+		err = p.compareVirtual(&d, found.GetProviders(), change)
+	default:
+		err = p.comparePresent(&d, found, change)
+	}
+	if err := firstError(err, p.compareHold(&d, found.GetHeld(), change)); err != nil || !d.Changed() {
+		return d, err
+	}
+
+	op := &executorv1.ChangePackages{Changes: []*executorv1.PackageChange{change}}
+	if change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
+		d.Effect, op.SuppressUnits = Unbounded, governedUnits(in.Scope)
+	}
+	d.Upgrade = change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_UPGRADE && len(d.Changes) == 1
+	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangePackages{ChangePackages: op}})
+	return d, nil
+}
+
+// carriesLogin reports whether those users need the package to log in or escalate.
+func (p *Package) carriesLogin(logins []string) bool {
+	return slices.ContainsFunc(logins, func(user string) bool {
+		return p.Name == "openssh-server" || (p.Name == "sudo" && user != "root")
+	})
+}
+
+func (p *Package) compareAbsent(d *Diff, found *executorv1.PackageState, change *executorv1.PackageChange, scope *Scope) {
+	if len(found.GetInstalled()) == 0 {
+		return
+	}
+	change.Action = executorv1.PackageAction_PACKAGE_ACTION_REMOVE
+	d.change("state", cmp.Or(found.GetInstalled()[0].GetBroken(), string(Present)), string(Absent))
+	staying := slices.DeleteFunc(slices.Clone(found.GetDependants()), func(name string) bool {
+		return declares(scope, ID{"package", name}, Absent)
+	})
+	if len(staying) > 0 {
+		d.note("needed by %s: the removal fails rather than take along a package that is not declared absent", strings.Join(staying, ", "))
+	}
+}
+
+func (p *Package) compareVirtual(d *Diff, providers []*executorv1.InstalledPackage, change *executorv1.PackageChange) error {
+	provider := providers[max(0, slices.IndexFunc(providers, func(i *executorv1.InstalledPackage) bool { return !i.GetAutomatic() }))]
+	if p.Version != "" || p.Hold != nil || p.State == Latest {
+		return missing("%s is a virtual package, which has no version or hold: declare %s, which provides it", p.Name, provider.GetName())
+	}
+	d.note("provided by %s", provider.GetName())
+	change.Name = provider.GetName()
+	compareReason(d, provider, change)
+	return nil
+}
+
+func (p *Package) comparePresent(d *Diff, found *executorv1.PackageState, change *executorv1.PackageChange) error {
+	if len(found.GetInstalled()) == 0 {
+		change.Action, change.Version = executorv1.PackageAction_PACKAGE_ACTION_INSTALL, p.Version
+		d.change("state", string(Absent), string(Present))
+		if p.Version != "" {
+			d.change("version", "", p.Version)
+		}
+		return nil
+	}
+
+	have, order := p.closest(found)
+	if have.GetBroken() != "" {
+		change.Action, change.Version = executorv1.PackageAction_PACKAGE_ACTION_REPAIR, p.Version
+		d.change("state", have.GetBroken(), string(Present))
+	}
+	switch {
+	case order > 0 && !isTrue(p.Hold):
+		return fmt.Errorf("%s is installed, so version %s is a downgrade: say hold = True to allow it, and to keep it from being upgraded again",
+			have.GetVersion(), p.Version)
+	case order != 0:
+		change.Action, change.Version = executorv1.PackageAction_PACKAGE_ACTION_INSTALL, p.Version
+		d.change("version", have.GetVersion(), p.Version)
+	case p.State == Latest && found.GetUpgrade() != "":
+		change.Action = executorv1.PackageAction_PACKAGE_ACTION_UPGRADE
+		d.change("version", have.GetVersion(), found.GetUpgrade())
+	}
+	compareReason(d, have, change)
+	return nil
+}
+
+// closest returns the installed package that has the wanted version, or else
+// the last, and how its version compares.
+func (p *Package) closest(found *executorv1.PackageState) (have *executorv1.InstalledPackage, order int) {
+	scheme := linux.Deb
+	if found.GetManager() == executorv1.PackageManager_PACKAGE_MANAGER_DNF {
+		scheme = linux.RPM
+	}
+	for _, have = range found.GetInstalled() {
+		if p.Version == "" {
+			break
+		}
+		if order = scheme.Compare(have.GetVersion(), p.Version); order == 0 {
+			break
+		}
+	}
+	return have, order
+}
+
+// compareReason keeps a declared package from being removed as an unused dependency.
+func compareReason(d *Diff, have *executorv1.InstalledPackage, change *executorv1.PackageChange) {
+	if have.GetAutomatic() {
+		change.MarkManual = true
+		d.change("installed", "as a dependency", "manually")
+	}
+}
+
+// compareHold comes last, since a hold must be lifted for any other change.
+func (p *Package) compareHold(d *Diff, held bool, change *executorv1.PackageChange) error {
+	moves := change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED
+	if p.Hold == nil {
+		if held && moves {
+			return fmt.Errorf("%s is held, and not by this site: say hold = True to change it and keep the hold, or hold = False to lift it", p.Name)
+		}
+		return nil
+	}
+	if held != *p.Hold {
+		d.change("hold", strconv.FormatBool(held), strconv.FormatBool(*p.Hold))
+	}
+	change.Release = held && (moves || !*p.Hold)
+	change.Hold = *p.Hold && (moves || !held)
+	return nil
+}
+
+// governedUnits returns the units of which the catalogue says whether they run.
+func governedUnits(scope *Scope) []string {
+	var units []string
+	for _, declared := range scope.OfKind("service") {
+		if s, ok := declared.Resource.(*Service); ok && (s.Running != nil || isTrue(s.Masked)) {
+			units = append(units, s.unit())
+		}
+	}
+	return units
+}
+
+// declares reports whether the catalogue wants a resource present, or absent.
+func declares(scope *Scope, id ID, state State) bool {
+	return slices.ContainsFunc(scope.OfKind(id.Kind), func(d Declared) bool {
+		return d.ID == id && isAbsent(d.Resource) == (state == Absent)
+	})
+}
+
+func (p *Package) absent() bool   { return p.State == Absent }
+func (p *Package) volatile() bool { return p.State == Latest }
+
+// ConfiguresPackages reports whether a resource is a path that tells apt or dnf
+// where packages come from, or whose signature to trust.
+func ConfiguresPackages(id ID) bool {
+	return slices.Contains([]string{"file", "directory", "download", "symlink"}, id.Kind) &&
+		slices.ContainsFunc([]string{"/etc/apt/", "/usr/share/keyrings/", "/etc/yum.repos.d/", "/etc/pki/rpm-gpg/"}, func(dir string) bool {
+			return strings.HasPrefix(id.Name+"/", dir)
+		})
+}

@@ -1,0 +1,99 @@
+package kind
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/linux"
+)
+
+var sysctlKey = regexp.MustCompile(`^[a-z][a-z0-9_]*[./][A-Za-z0-9_./:@+-]+$`)
+
+// Sysctl is a kernel setting.
+type Sysctl struct {
+	Key   string `attr:"key,key" doc:"The setting, such as net.ipv4.ip_forward."`
+	Value *Word  `attr:"value" doc:"Its value, now and at boot. Any run of white space equals any other."`
+	State State  `attr:"state,meta" doc:"present (the default) or absent. Absent removes what sets it at boot, and leaves the live value."`
+}
+
+// Validate implements Resource.
+func (s *Sysctl) Validate() error {
+	switch {
+	case !sysctlKey.MatchString(s.Key) || !fs.ValidPath(linux.SysctlPath(s.Key)):
+		return invalid("key", "%q is not the name of a kernel setting", s.Key)
+	case s.Value == nil && !s.absent():
+		return invalid("value", "is required")
+	case s.Value != nil && strings.ContainsFunc(string(*s.Value), func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
+		return invalid("value", "must be a single line")
+	case s.Value != nil && strings.HasSuffix(string(*s.Value), `\`):
+		return invalid("value", "must not end in a backslash")
+	}
+	return s.State.validate()
+}
+
+// Probes implements Resource.
+func (s *Sysctl) Probes() []*executorv1.Probe {
+	probe := &executorv1.SysctlProbe{Path: linux.SysctlPath(s.Key)}
+	return []*executorv1.Probe{textProbe(s.file(), false), {Kind: &executorv1.Probe_Sysctl{Sysctl: probe}}}
+}
+
+// Diff implements Resource.
+func (s *Sysctl) Diff(in Input) (Diff, error) {
+	var d Diff
+	file, found := in.Observed[0].GetPath(), in.Observed[1].GetSysctl()
+	if _, err := textOf(file); err != nil {
+		return d, err
+	}
+	if s.absent() {
+		d.remove(file)
+		return d, nil
+	}
+	if found.Value == nil {
+		return d, missing("the kernel has no setting %s: is its module loaded?", s.Key)
+	}
+
+	// The kernel goes first, so that a value it refuses is not kept for the next boot.
+	want := squeeze(string(*s.Value))
+	if have := squeeze(string(found.GetValue())); have != want {
+		d.change("value", have, want)
+		d.Effect = Wide // One setting can change others, as ip_forward does.
+		op := &executorv1.SetSysctl{Path: linux.SysctlPath(s.Key), Value: want}
+		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetSysctl{SetSysctl: op}})
+	}
+	d.persist(file, s.Key+" = "+want+"\n", in.Sensitive)
+	if all := found.GetAssignments(); len(all) > 0 {
+		last := all[len(all)-1]
+		if path.Base(string(last.GetFile())) > path.Base(s.file()) && squeeze(string(last.GetValue())) != want {
+			d.note("%s sets another value at boot, and wins", last.GetFile())
+		}
+	}
+	return d, nil
+}
+
+// persist writes a whole file that a resource keeps for the next boot.
+func (d *Diff) persist(found *executorv1.PathState, text string, sensitive bool) {
+	if found.GetSha256() == hashOf(text) {
+		return
+	}
+	metadata := new(executorv1.Metadata)
+	if sensitive {
+		metadata.Mode = new(uint32(privateMode))
+	}
+	d.compareText(found, text)
+	d.write(found, metadata, inline(text))
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// file is named for the path, so that two spellings of one key conflict.
+func (s *Sysctl) file() string {
+	return "/etc/sysctl.d/90-suil-" + strings.ReplaceAll(linux.SysctlPath(s.Key), "/", ".") + ".conf"
+}
+
+func (s *Sysctl) paths() []string { return []string{s.file()} }
+func (s *Sysctl) after() []ID     { return containers(s.file()) }
+func (s *Sysctl) absent() bool    { return s.State == Absent }

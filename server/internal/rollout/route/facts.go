@@ -1,0 +1,70 @@
+package route
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/revision"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/store"
+)
+
+// CollectFacts asks the selected nodes for their facts, and stores and sends
+// each answer as it comes. Send is never called concurrently.
+func (f *Fleet) CollectFacts(ctx context.Context, of *revision.Revision, targets *suilv1.Selector, send func(*suilv1.CollectFactsResponse) error) error {
+	compiler, err := of.Compiler()
+	if err != nil {
+		return err
+	}
+	nodes, err := compiler.Site().Select(targets)
+	if err != nil {
+		return err
+	}
+	// No node is troubled for facts that could not be stored.
+	if err := f.store.View(ctx, func(store.Reader) error { return nil }); err != nil {
+		return err
+	}
+
+	var sending sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(int(compiler.Site().Rollout.GetParallel()))
+	for _, node := range nodes {
+		group.Go(func() error {
+			answer := &suilv1.CollectFactsResponse{Node: node.Name}
+			if facts, failure := f.askFacts(ctx, of, node); failure != nil {
+				answer.Result = &suilv1.CollectFactsResponse_Failure{Failure: failure}
+			} else {
+				answer.Result = &suilv1.CollectFactsResponse_Facts{Facts: facts}
+				if err := f.store.Update(ctx, func(tx store.Tx) error { return tx.PutFacts(node.Name, facts) }); err != nil {
+					return err
+				}
+			}
+			sending.Lock()
+			defer sending.Unlock()
+			return send(answer)
+		})
+	}
+	return group.Wait()
+}
+
+func (f *Fleet) askFacts(ctx context.Context, of *revision.Revision, node *site.Node) (*suilv1.Facts, *suilv1.Failure) {
+	route, err := f.Route(of, node)
+	if err != nil {
+		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
+	}
+	session, err := route.Connect(ctx, transport.Purpose{ReadOnly: true})
+	if err != nil {
+		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
+	}
+	defer session.Close()
+	facts, err := converge.Facts(ctx, session)
+	if err != nil {
+		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
+	}
+	return facts, nil
+}

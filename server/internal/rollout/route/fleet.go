@@ -1,0 +1,129 @@
+// Package route reaches the nodes of a revision. It turns a node's deployment
+// into a route, and keeps a pushed site away from the server's own files.
+package route
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/revision"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/store"
+)
+
+// Options configure a Fleet.
+type Options struct {
+	Store store.Store
+	Keys  *secret.Keys
+	// Remote has the settings for the server's own site.
+	Remote transport.Options
+	// Credentials is the one folder whose files a pushed site may name.
+	Credentials string
+}
+
+// Fleet makes routes to nodes. It is safe for concurrent use.
+type Fleet struct {
+	store         store.Store
+	keys          *secret.Keys
+	own, confined *transport.Connector
+}
+
+// New returns a Fleet.
+func New(o Options) *Fleet {
+	own := o.Remote
+	own.AcceptedKeys = hostKeys{o.Store}
+	confined := own
+	confined.Dir, confined.Confined = o.Credentials, true
+	return &Fleet{store: o.Store, keys: o.Keys, own: transport.NewConnector(own), confined: transport.NewConnector(confined)}
+}
+
+// Close closes the connections that nodes share.
+func (f *Fleet) Close() error {
+	return errors.Join(f.own.Close(), f.confined.Close())
+}
+
+// Route is the way to one node.
+type Route struct {
+	connector *transport.Connector
+	target    transport.Target
+}
+
+// Route returns the way to a node of a revision. An error is a problem of the site.
+func (f *Fleet) Route(of *revision.Revision, node *site.Node) (Route, error) {
+	d := node.Deployment
+	password, err := d.Password(f.keys)
+	if err != nil {
+		return Route{}, err
+	}
+	route := Route{connector: f.own, target: transport.Target{
+		Node:               node.Name,
+		Local:              d.Transport == site.TransportLocal,
+		Host:               d.SSHHost,
+		Port:               d.SSHPort,
+		User:               d.SSHUser,
+		Key:                d.SSHKey,
+		KnownHostsFile:     d.SSHKnownHostsFile,
+		ProxyJump:          d.SSHProxyJump,
+		HostKey:            d.SSHHostKey,
+		AcceptUnknownHosts: d.SSHAcceptUnknownHosts,
+		Sudo:               d.Sudo,
+		SudoPassword:       password,
+		ExecutorDirs:       d.ExecutorDirs,
+		Timeout:            d.Timeout,
+	}}
+	if of.Confined {
+		route.connector = f.confined
+	}
+	return route, nil
+}
+
+// Connect starts an executor on the node.
+func (r Route) Connect(ctx context.Context, purpose transport.Purpose) (*transport.Session, error) {
+	return r.connector.Connect(ctx, r.target, purpose)
+}
+
+// Login returns what the guard needs to test the node's declared login.
+func (r Route) Login(ctx context.Context, session *transport.Session, purpose transport.Purpose) (_ converge.Login, err error) {
+	login := converge.Login{Bootstrap: purpose.BootstrapUser != ""}
+	declared := session.User()
+	if login.Bootstrap {
+		if declared, err = r.connector.LoginName(ctx, r.target); err != nil {
+			return login, err
+		}
+	}
+	for _, user := range []string{declared, purpose.BootstrapUser} {
+		if user != "" {
+			login.Users = append(login.Users, user)
+		}
+	}
+	if r.target.Local {
+		return login, nil
+	}
+	login.Confirm = func(ctx context.Context) error { return r.connector.ConfirmLogin(ctx, r.target) }
+	login.Reconnect = func(ctx context.Context) (grpc.ClientConnInterface, func(), error) {
+		purpose.ReadOnly = true
+		session, err := r.Connect(ctx, purpose)
+		if err != nil {
+			return nil, nil, err
+		}
+		return session, func() { session.Close() }, nil
+	}
+	return login, nil
+}
+
+// Failure returns an error as a node's failure.
+func Failure(reason suilv1.FailureReason, err error) *suilv1.Failure {
+	return &suilv1.Failure{
+		Reason:  reason,
+		Message: strings.ToValidUTF8(err.Error(), "\uFFFD"),
+		Hint:    strings.ToValidUTF8(fault.HintOf(err), "\uFFFD"),
+	}
+}

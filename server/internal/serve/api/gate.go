@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/serve/token"
+	"suil.dev/suil/server/internal/store"
+)
+
+// An Identifier returns the token that a call is made with.
+type Identifier func(context.Context) (*suilv1.Token, error)
+
+// ByToken identifies callers by the bearer token in their metadata.
+func ByToken(s store.Store) Identifier {
+	return func(ctx context.Context) (*suilv1.Token, error) {
+		var scheme, secret string
+		if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) == 1 {
+			scheme, secret, _ = strings.Cut(values[0], " ")
+		}
+		if !strings.EqualFold(scheme, "bearer") || secret == "" {
+			return nil, fault.Unauthenticated.Errorf("the call has no token").Hint("send one as \"authorization: Bearer TOKEN\"")
+		}
+		return token.Check(ctx, s, secret)
+	}
+}
+
+// AsUser takes every caller for the same user, who may do anything.
+func AsUser(name string) Identifier {
+	return func(context.Context) (*suilv1.Token, error) {
+		return &suilv1.Token{Name: name, Actor: "user:" + name, Role: admin}, nil
+	}
+}
+
+type callerKey struct{}
+
+// callerOf returns the token that the gate let a call in with.
+func callerOf(ctx context.Context) *suilv1.Token {
+	token, _ := ctx.Value(callerKey{}).(*suilv1.Token)
+	return token
+}
+
+// gate stands before every handler.
+type gate struct {
+	identify Identifier
+	log      *slog.Logger
+}
+
+func (g gate) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
+	err = g.pass(ctx, info.FullMethod, func(ctx context.Context) (err error) {
+		resp, err = handler(ctx, req)
+		return err
+	})
+	return resp, err
+}
+
+func (g gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return g.pass(stream.Context(), info.FullMethod, func(ctx context.Context) error {
+		return handler(service, gatedStream{ServerStream: stream, ctx: ctx, identify: g.identify})
+	})
+}
+
+// pass runs a call that the caller may make, and returns its error as a status.
+func (g gate) pass(ctx context.Context, method string, call func(context.Context) error) (err error) {
+	caller, err := g.identify(ctx)
+	if err == nil {
+		err = authorize(caller, method)
+	}
+	if err != nil {
+		g.log.WarnContext(ctx, "call refused", "method", method, "actor", caller.GetActor(), "error", err)
+		return statusOf(err).Err()
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			g.log.ErrorContext(ctx, "panic", "method", method, "type", fmt.Sprintf("%T", p), "stack", string(debug.Stack()))
+			err = newStatus(codes.Internal, "a bug in Suil stopped the call", "the server's log has the details").Err()
+		}
+	}()
+	answer := statusOf(call(context.WithValue(ctx, callerKey{}, caller)))
+	if answer.Code() == codes.Internal {
+		g.log.InfoContext(ctx, "call failed", "method", method, "actor", caller.GetActor(), "error", answer.Message())
+	}
+	return answer.Err()
+}
+
+// gatedStream checks the token again for each message, since a stream can
+// outlast its token.
+type gatedStream struct {
+	grpc.ServerStream
+	ctx      context.Context
+	identify Identifier
+}
+
+func (s gatedStream) Context() context.Context { return s.ctx }
+
+func (s gatedStream) SendMsg(m any) error {
+	if _, err := s.identify(s.ctx); err != nil {
+		return err
+	}
+	return s.ServerStream.SendMsg(m)
+}
+
+func (s gatedStream) RecvMsg(m any) error {
+	err := s.ServerStream.RecvMsg(m)
+	if _, refused := s.identify(s.ctx); refused != nil {
+		return refused
+	}
+	return err
+}

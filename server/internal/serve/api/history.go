@@ -1,0 +1,98 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/store"
+)
+
+type historyService struct {
+	suilv1.UnimplementedHistoryServiceServer
+	*Backend
+}
+
+func (s historyService) ListRuns(ctx context.Context, req *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
+	runs, next, err := paged(req, (*suilv1.Run).GetId, func(page store.Page[string]) ([]*suilv1.Run, error) {
+		return store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Run, error) { return listRuns(r, req, page) })
+	})
+	return &suilv1.ListRunsResponse{Runs: runs, NextPageToken: next}, err
+}
+
+// listRuns reads on until it has a page of the wanted runs.
+func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[string]) ([]*suilv1.Run, error) {
+	list := r.AskedRuns
+	if req.GetScheduled() || req.GetNode() != "" {
+		list = func(page store.Page[string]) ([]*storev1.Run, error) { return r.Runs(req.GetNode(), page) }
+	}
+	wanted := func(run *suilv1.Run) bool {
+		return cmp.Or(req.GetMode(), run.GetMode()) == run.GetMode() && (req.GetScheduled() || run.GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL)
+	}
+	var runs []*suilv1.Run
+	for {
+		records, err := list(page)
+		if err != nil || len(records) == 0 {
+			return runs, err
+		}
+		for _, record := range records {
+			page.After = record.GetInfo().GetId()
+			if !wanted(record.GetInfo()) {
+				continue
+			}
+			run, err := rollout.Describe(r, record)
+			if runs = append(runs, run); err != nil || len(runs) == page.Limit {
+				return runs, err
+			}
+		}
+	}
+}
+
+func (s historyService) GetRun(ctx context.Context, req *suilv1.GetRunRequest) (*suilv1.GetRunResponse, error) {
+	run, err := s.run(ctx, req.GetRunId())
+	return &suilv1.GetRunResponse{Run: run}, err
+}
+
+func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequest) (*suilv1.ListRunNodesResponse, error) {
+	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.ListRunNodesResponse, error) {
+		run, err := rollout.Find(r, req.GetRunId())
+		if err != nil {
+			return nil, err
+		}
+		position := func(node *storev1.RunNode) string { return strconv.Itoa(int(node.GetPosition())) }
+		nodes, next, err := paged(req, position, func(page store.Page[string]) ([]*storev1.RunNode, error) {
+			after, err := strconv.ParseInt(cmp.Or(page.After, "0"), 10, 32)
+			if err != nil {
+				return nil, errPageToken
+			}
+			return r.RunNodes(run.GetInfo().GetId(), store.Page[int32]{After: int32(after), Limit: page.Limit})
+		})
+		resp := &suilv1.ListRunNodesResponse{Nodes: make([]*suilv1.RunNode, len(nodes)), NextPageToken: next}
+		for i, node := range nodes {
+			if resp.Nodes[i], err = rollout.DescribeNode(r, node); err != nil {
+				break
+			}
+		}
+		return resp, err
+	})
+}
+
+func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
+	if req.GetRunId() == ledger.ImportRef {
+		return importedReport(ctx, s.State, req.GetNode())
+	}
+	report, err := store.Get(ctx, s.State, func(r store.Reader) (*suilv1.Report, error) {
+		return rollout.FindReport(r, req.GetRunId(), req.GetNode())
+	})
+	return &suilv1.GetReportResponse{Report: report}, err
+}
+
+func (s historyService) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {
+	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.GetRunCatalogResponse, error) {
+		return rollout.FindCatalog(r, req.GetRunId(), req.GetNode())
+	})
+}

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
+)
+
+type nodeService struct {
+	suilv1.UnimplementedNodeServiceServer
+	*Backend
+}
+
+func (s nodeService) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (*suilv1.ListNodesResponse, error) {
+	compiler, err := s.compiler(ctx, req.GetRevision())
+	if err != nil {
+		return nil, err
+	}
+	selected, err := compiler.Site().Select(req.GetTargets())
+	if err != nil {
+		return nil, err
+	}
+	page, next, err := pagedSlice(req, func(node *site.Node) string { return node.Name }, selected)
+	if err != nil {
+		return nil, err
+	}
+	known, err := s.State.KnownFacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]*suilv1.Node, len(page))
+	for i, node := range page {
+		nodes[i] = &suilv1.Node{Name: node.Name, Role: node.Role, Labels: node.Labels, Modules: node.Modules, Os: known[node.Name].GetOs()}
+	}
+	_, err = s.State.Peek(ctx, func(r store.Reader) error { return addLastRuns(r, nodes) })
+	return &suilv1.ListNodesResponse{Nodes: nodes, NextPageToken: next}, err
+}
+
+func addLastRuns(r store.Reader, nodes []*suilv1.Node) error {
+	for _, node := range nodes {
+		rows, err := r.MachineRows(ledgerrow.MachineID(r.Account(), node.GetName()), store.Page[string]{Limit: 1})
+		if err != nil {
+			return err
+		}
+		if len(rows) > 0 {
+			node.LastRun = rows[0]
+		}
+	}
+	return nil
+}
+
+func (s nodeService) GetFacts(ctx context.Context, req *suilv1.GetFactsRequest) (*suilv1.GetFactsResponse, error) {
+	var facts *suilv1.Facts
+	read, err := s.State.Peek(ctx, func(r store.Reader) (err error) {
+		facts, err = store.Optional(r.Facts(req.GetNode()))
+		return err
+	})
+	if !read && err == nil {
+		var known map[string]*suilv1.Facts
+		known, err = s.State.KnownFacts(ctx)
+		facts = known[req.GetNode()]
+	}
+	if facts == nil && err == nil {
+		err = fault.NotFound.Errorf("no facts of %q are known", req.GetNode()).Hint("`suilctl facts` collects them")
+	}
+	return &suilv1.GetFactsResponse{Facts: facts}, err
+}
+
+func (s nodeService) CollectFacts(req *suilv1.CollectFactsRequest, stream grpc.ServerStreamingServer[suilv1.CollectFactsResponse]) error {
+	current, err := s.Library.Open(stream.Context(), "")
+	if err != nil {
+		return err
+	}
+	return s.Fleet.CollectFacts(stream.Context(), current, req.GetTargets(), stream.Send)
+}

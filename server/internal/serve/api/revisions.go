@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"regexp"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/store"
+)
+
+const maxChunkSize = 1 << 20
+
+var commitPattern = regexp.MustCompile(`^[\w.+-]{0,100}$`)
+
+type revisionService struct {
+	suilv1.UnimplementedRevisionServiceServer
+	*Backend
+}
+
+type pushStream = grpc.ClientStreamingServer[suilv1.PushRevisionRequest, suilv1.PushRevisionResponse]
+
+func (s revisionService) PushRevision(stream pushStream) error {
+	ctx := stream.Context()
+	first, err := stream.Recv()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	header := first.GetHeader()
+	if header == nil {
+		return fault.Invalid.Errorf("a push must start with its header")
+	}
+	if !commitPattern.MatchString(header.GetCommit()) {
+		return fault.Invalid.Errorf("%.120q is not a Git commit", header.GetCommit())
+	}
+	upload, err := snapshot.NewUpload(s.SpoolDir)
+	if err != nil {
+		return err
+	}
+	defer upload.Close()
+	if err := receiveFiles(stream, upload); err != nil {
+		return err
+	}
+	snap, err := upload.Snapshot(header.GetCommit())
+	if err != nil {
+		return err
+	}
+	warnings, err := s.Library.Push(ctx, snap, header.GetDraft(), callerOf(ctx).GetActor())
+	if err != nil {
+		return err
+	}
+	pushed, err := s.Library.Describe(ctx, snap.ID())
+	if err != nil {
+		return err
+	}
+	return stream.SendAndClose(&suilv1.PushRevisionResponse{Revision: pushed, Problems: warnings})
+}
+
+func receiveFiles(stream pushStream, upload *snapshot.Upload) error {
+	for {
+		req, err := stream.Recv()
+		chunk := req.GetChunk()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case chunk == nil:
+			return fault.Invalid.Errorf("only chunks may follow the header of a push")
+		case len(chunk.GetData()) > maxChunkSize:
+			return fault.TooLarge.Errorf("a chunk may hold at most 1 MiB")
+		}
+		if err := upload.Write(chunk.GetPath(), chunk.GetData()); err != nil {
+			return err
+		}
+	}
+}
+
+func (s revisionService) GetRevision(ctx context.Context, req *suilv1.GetRevisionRequest) (*suilv1.GetRevisionResponse, error) {
+	revision, err := s.Library.Describe(ctx, req.GetRevision())
+	return &suilv1.GetRevisionResponse{Revision: revision}, err
+}
+
+func (s revisionService) ListRevisions(ctx context.Context, req *suilv1.ListRevisionsRequest) (*suilv1.ListRevisionsResponse, error) {
+	revisions, next, err := paged(req, (*suilv1.Revision).GetId, func(page store.Page[string]) ([]*suilv1.Revision, error) {
+		return s.Library.List(ctx, page)
+	})
+	return &suilv1.ListRevisionsResponse{Revisions: revisions, NextPageToken: next}, err
+}

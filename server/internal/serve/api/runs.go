@@ -1,0 +1,58 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/store"
+)
+
+type runService struct {
+	suilv1.UnimplementedRunServiceServer
+	*Backend
+}
+
+func (s runService) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (*suilv1.StartRunResponse, error) {
+	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
+		return nil, err
+	}
+	run, err := s.Engine.Start(ctx, callerOf(ctx).GetActor(), req)
+	return &suilv1.StartRunResponse{Run: run}, err
+}
+
+func (s runService) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (*suilv1.ResumeRunResponse, error) {
+	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
+		return nil, err
+	}
+	run, err := s.Engine.Resume(ctx, callerOf(ctx).GetActor(), req)
+	return &suilv1.ResumeRunResponse{Run: run}, err
+}
+
+func (s runService) CancelRun(ctx context.Context, req *suilv1.CancelRunRequest) (*suilv1.CancelRunResponse, error) {
+	run, err := s.run(ctx, req.GetRunId())
+	if err != nil {
+		return nil, err
+	}
+	if err := requireFor(callerOf(ctx), run.GetMode()); err != nil {
+		return nil, err
+	}
+	run, err = s.Engine.Cancel(ctx, callerOf(ctx).GetActor(), run.GetId())
+	return &suilv1.CancelRunResponse{Run: run}, err
+}
+
+func (s runService) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStreamingServer[suilv1.WatchRunResponse]) error {
+	if req.GetAfterSequence() < 0 {
+		return fault.Invalid.Errorf("after_sequence is negative")
+	}
+	return s.Engine.Watch(stream.Context(), req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
+		return stream.Send(&suilv1.WatchRunResponse{Event: event})
+	})
+}
+
+func (b *Backend) run(ctx context.Context, name string) (*suilv1.Run, error) {
+	return store.Get(ctx, b.State, func(r store.Reader) (*suilv1.Run, error) { return rollout.Get(r, name) })
+}

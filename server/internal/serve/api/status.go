@@ -1,0 +1,98 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/protoadapt"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
+)
+
+// maxDetailsSize keeps a status, in base64, within the 8 KiB of trailers that
+// many gRPC clients accept.
+const maxDetailsSize = 5000
+
+// statusOf returns the status that a handler's error stands for. It is the one place
+// where the server's errors meet gRPC's codes.
+func statusOf(err error) *status.Status {
+	if s, ok := status.FromError(err); ok { // nil, or from the call's own stream
+		return s
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return status.FromContextError(err)
+	}
+	if problems, ok := errors.AsType[*problem.Error](err); ok {
+		return problemStatus(problems.Problems)
+	}
+	return newStatus(grpcCode(fault.CodeOf(err)), err.Error(), fault.HintOf(err))
+}
+
+func grpcCode(code fault.Code) codes.Code {
+	switch code {
+	case fault.Invalid:
+		return codes.InvalidArgument
+	case fault.NotFound:
+		return codes.NotFound
+	case fault.Exists:
+		return codes.AlreadyExists
+	case fault.Precondition:
+		return codes.FailedPrecondition
+	case fault.Unauthenticated:
+		return codes.Unauthenticated
+	case fault.Denied:
+		return codes.PermissionDenied
+	case fault.TooLarge:
+		return codes.ResourceExhausted
+	case fault.Unavailable:
+		return codes.Unavailable
+	default:
+		return codes.Internal
+	}
+}
+
+func newStatus(code codes.Code, message, hint string, details ...protoadapt.MessageV1) *status.Status {
+	if hint != "" {
+		details = append(details, &suilv1.ErrorHint{Text: strings.ToValidUTF8(hint, "\uFFFD")})
+	}
+	plain := status.New(code, strings.ToValidUTF8(message, "\uFFFD"))
+	if detailed, err := plain.WithDetails(details...); err == nil {
+		return detailed
+	}
+	return plain
+}
+
+// problemStatus carries as many of a site's errors as there is room for.
+func problemStatus(problems []*suilv1.Problem) *status.Status {
+	const overhead = 45 // of each detail, for its type and framing
+	problems = slices.DeleteFunc(slices.Clone(problems), func(p *suilv1.Problem) bool {
+		return p.GetSeverity() == suilv1.Severity_SEVERITY_WARNING
+	})
+	var details []protoadapt.MessageV1
+	size := 0
+	for _, p := range problems {
+		if size += proto.Size(p) + overhead; size > maxDetailsSize {
+			break
+		}
+		details = append(details, p)
+	}
+
+	message := fmt.Sprintf("the site has %d errors", len(problems))
+	if len(problems) == 1 {
+		message = "the site has an error"
+	}
+	var hint string
+	if left := len(problems) - len(details); left > 0 {
+		message += fmt.Sprintf(", %d of them not shown", left)
+		hint = "`suilctl validate` lists them all"
+	}
+	return newStatus(codes.FailedPrecondition, message, hint, details...)
+}

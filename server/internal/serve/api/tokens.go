@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/serve/token"
+	"suil.dev/suil/server/internal/store"
+)
+
+type tokenService struct {
+	suilv1.UnimplementedTokenServiceServer
+	*Backend
+}
+
+func (s tokenService) CreateToken(ctx context.Context, req *suilv1.CreateTokenRequest) (*suilv1.CreateTokenResponse, error) {
+	resp := &suilv1.CreateTokenResponse{Secret: token.NewSecret()}
+	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
+		resp.Token, err = token.Create(tx, callerOf(ctx).GetActor(), req, resp.GetSecret())
+		return err
+	})
+}
+
+func (s tokenService) ListTokens(ctx context.Context, req *suilv1.ListTokensRequest) (*suilv1.ListTokensResponse, error) {
+	name := func(token *storev1.Token) string { return token.GetInfo().GetName() }
+	records, next, err := paged(req, name, func(page store.Page[string]) ([]*storev1.Token, error) {
+		return store.Get(ctx, s.State, func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page) })
+	})
+	resp := &suilv1.ListTokensResponse{NextPageToken: next}
+	for _, record := range records {
+		resp.Tokens = append(resp.Tokens, record.GetInfo())
+	}
+	return resp, err
+}
+
+func (s tokenService) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenRequest) (*suilv1.RevokeTokenResponse, error) {
+	resp := &suilv1.RevokeTokenResponse{}
+	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
+		resp.Token, err = token.Revoke(tx, callerOf(ctx).GetActor(), req.GetName())
+		return err
+	})
+}
+
+func (tokenService) GetCaller(ctx context.Context, _ *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
+	return &suilv1.GetCallerResponse{Token: callerOf(ctx)}, nil
+}

@@ -1,0 +1,133 @@
+// Package ca is a server's own certificate authority. Clients trust its
+// certificate, and it signs a fresh one for the server at every start.
+package ca
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"suil.dev/suil/internal/atomicfile"
+)
+
+// The files of an authority.
+const (
+	CertificateFile = "ca.pem"
+	KeyFile         = "ca.key"
+)
+
+const (
+	lifetime = 20 * 365 * 24 * time.Hour
+	// serverLifetime is under the 825 days that Apple's systems accept.
+	serverLifetime = 800 * 24 * time.Hour
+	// backdate allows for a client whose clock is behind.
+	backdate = 24 * time.Hour
+)
+
+// Authority signs certificates.
+type Authority struct {
+	certificate *x509.Certificate
+	key         crypto.PrivateKey
+}
+
+// Open reads the authority in dir, and makes one if there is none.
+func Open(dir string) (*Authority, error) {
+	certificate, key, err := read(dir)
+	if certificate == nil && errors.Is(err, fs.ErrNotExist) {
+		if certificate, key, err = create(); err == nil {
+			err = write(dir, certificate, key)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the certificate authority in %s: %w", dir, err)
+	}
+	a, err := parse(certificate, key)
+	if err != nil {
+		return nil, fmt.Errorf("read the certificate authority in %s: %w", dir, err)
+	}
+	return a, nil
+}
+
+func read(dir string) (certificate, key []byte, err error) {
+	if certificate, err = os.ReadFile(filepath.Join(dir, CertificateFile)); err == nil {
+		key, err = os.ReadFile(filepath.Join(dir, KeyFile))
+	}
+	return certificate, key, err
+}
+
+// write puts the certificate last: until it is there, nobody trusts the key.
+func write(dir string, certificate, key []byte) error {
+	if err := atomicfile.Replace(filepath.Join(dir, KeyFile), key, 0o600); err != nil {
+		return err
+	}
+	return atomicfile.Replace(filepath.Join(dir, CertificateFile), certificate, 0o600)
+}
+
+func parse(certificate, key []byte) (*Authority, error) {
+	pair, err := tls.X509KeyPair(certificate, key)
+	return &Authority{certificate: pair.Leaf, key: pair.PrivateKey}, err
+}
+
+// create returns a new authority, in PEM.
+func create() (certificatePEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: "Suil CA " + rand.Text()[:8]},
+		NotBefore:             time.Now().Add(-backdate),
+		NotAfter:              time.Now().Add(lifetime),
+		KeyUsage:              x509.KeyUsageCertSign,
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		MaxPathLenZero:        true,
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return nil, nil, err
+	}
+	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		return nil, nil, err
+	}
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}), nil
+}
+
+// Issue returns a server's certificate for host names and IP addresses. Its key
+// is never written down.
+func (a *Authority) Issue(names []string) (tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "suild"},
+		NotBefore:   time.Now().Add(-backdate),
+		NotAfter:    time.Now().Add(serverLifetime),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	for _, name := range names {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
+	return tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: key}, err
+}

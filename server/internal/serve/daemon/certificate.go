@@ -1,0 +1,57 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"suil.dev/suil/server/internal/serve/ca"
+	"suil.dev/suil/server/internal/store"
+)
+
+func (c Config) certificate(ctx context.Context, s store.Store) (tls.Certificate, error) {
+	if c.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+		if err != nil {
+			err = fmt.Errorf("read the certificate %s and its key: %w", c.CertFile, err)
+		}
+		return certificate, err
+	}
+	ca, err := c.authority(ctx, s)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return ca.Issue(c.names())
+}
+
+func (c Config) authority(ctx context.Context, s store.Store) (*ca.Authority, error) {
+	if c.Store == "" {
+		return ca.Open(c.State)
+	}
+	return ca.OpenShared(ctx, s, c.State, cmp.Or(c.StoreKey, filepath.Join(c.State, ca.StoreKeyFile)))
+}
+
+// names returns what a client may call the server. It asks no resolver.
+func (c Config) names() []string {
+	names := append([]string{"localhost", "127.0.0.1", "::1"}, c.Names...)
+	if name, err := os.Hostname(); err == nil {
+		names = append(names, name)
+	}
+	host, _, _ := net.SplitHostPort(c.Listen) // Listening reports a bad address.
+	if host != "" && !net.ParseIP(host).IsUnspecified() {
+		names = append(names, host)
+	} else if addresses, err := net.InterfaceAddrs(); err == nil {
+		for _, address := range addresses {
+			if network, ok := address.(*net.IPNet); ok {
+				names = append(names, network.IP.String())
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

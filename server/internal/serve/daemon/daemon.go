@@ -1,0 +1,127 @@
+// Package daemon is the central server: an instance behind TLS and tokens.
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/health"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/reflection"
+
+	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/server/internal/serve"
+	"suil.dev/suil/server/internal/serve/api"
+	"suil.dev/suil/server/internal/serve/token"
+)
+
+// AdminTokenFile is the file in the state folder that holds the first token's secret.
+const AdminTokenFile = "admin.token"
+
+// callGrace is how long watchers get for the last events of a stopping server.
+const callGrace = 3 * time.Second
+
+// Config describes a central server.
+type Config struct {
+	serve.Config
+	Listen string
+	// Metrics is the address to serve metrics on. Empty means none.
+	Metrics string
+	// CertFile and KeyFile are its certificate. Without them it signs its own,
+	// for the machine's names and addresses and for Names.
+	CertFile, KeyFile string
+	Names             []string
+	// StoreKey is the file of the key that opens the CA in a shared store. By
+	// default it is in State.
+	StoreKey string
+}
+
+// Daemon is a central server that is listening.
+type Daemon struct {
+	instance *serve.Instance
+	listener net.Listener
+	server   *grpc.Server
+	health   *health.Server
+	metrics  *http.Server // or nil
+}
+
+// Listen takes the state folder, sets it up if it is new, and binds the address.
+func Listen(ctx context.Context, c Config) (*Daemon, error) {
+	i, err := serve.Start(ctx, c.Config)
+	if err != nil {
+		return nil, err
+	}
+	d := &Daemon{instance: i, health: health.NewServer()}
+	if err := d.listen(ctx, c); err != nil {
+		return nil, errors.Join(err, d.closeMetrics(), i.Close())
+	}
+	return d, nil
+}
+
+func (d *Daemon) listen(ctx context.Context, c Config) error {
+	backend := d.instance.Backend
+	// This is the first use of the store, whose lock guards the files after it.
+	if err := token.EnsureAdmin(ctx, backend.State, c.keepAdmin); err != nil {
+		return err
+	}
+	certificate, err := c.certificate(ctx, backend.State)
+	if err != nil {
+		return err
+	}
+	if err := d.serveMetrics(ctx, c); err != nil {
+		return err
+	}
+	if d.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
+		return err
+	}
+	d.server = api.NewServer(backend, api.ByToken(backend.State),
+		grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13})),
+		grpc.ConnectionTimeout(20*time.Second),
+		grpc.MaxHeaderListSize(16<<10),
+		grpc.MaxConcurrentStreams(256),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 10 * time.Second, PermitWithoutStream: true}),
+	)
+	healthv1.RegisterHealthServer(d.server, d.health)
+	reflection.Register(d.server)
+	return nil
+}
+
+func (c Config) keepAdmin(secret string) error {
+	path := filepath.Join(c.State, AdminTokenFile)
+	c.Log.Info("made the admin's token", "file", path)
+	return atomicfile.Replace(path, []byte(secret+"\n"), 0o600)
+}
+
+// Addr returns the address that the server listens on.
+func (d *Daemon) Addr() net.Addr { return d.listener.Addr() }
+
+// Serve answers calls until ctx is done, and then stops: no further node starts,
+// and those in hand finish. Once hurry is done, only their operations in hand do.
+func (d *Daemon) Serve(ctx, hurry context.Context) error {
+	failed := make(chan error, 1)
+	go func() { failed <- d.server.Serve(d.listener) }()
+	var err error
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+	}
+
+	d.health.Shutdown()
+	d.instance.Backend.Log.InfoContext(ctx, "stopping when the nodes in hand have finished")
+	if d.instance.Drain(hurry, false) != nil {
+		err = errors.Join(err, d.instance.Drain(context.WithoutCancel(ctx), true))
+	}
+	force := time.AfterFunc(callGrace, d.server.Stop)
+	defer force.Stop()
+	d.server.GracefulStop()
+	return errors.Join(err, d.closeMetrics(), d.instance.Close())
+}

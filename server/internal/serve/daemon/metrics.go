@@ -1,0 +1,47 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+
+	"suil.dev/suil/server/internal/serve/metrics"
+)
+
+// serveMetrics serves them at the configured address, if there is one, until
+// closeMetrics.
+func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
+	if c.Metrics == "" {
+		return nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Metrics)
+	if err != nil {
+		return fmt.Errorf("serve metrics: %w", err)
+	}
+	d.metrics = metrics.NewServer(metrics.Fleet{Store: d.instance.Backend.State, Survey: d.instance.Survey, Webhooks: c.Webhooks}, c.Log)
+	d.metrics.Addr = listener.Addr().String()
+	c.Log.InfoContext(ctx, "serving metrics", "address", d.metrics.Addr)
+	go func() {
+		if err := d.metrics.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			c.Log.ErrorContext(ctx, "cannot serve metrics", "error", err)
+		}
+	}()
+	return nil
+}
+
+// MetricsAddr returns the address of the metrics, or "" if they are not served.
+func (d *Daemon) MetricsAddr() string {
+	if d.metrics == nil {
+		return ""
+	}
+	return d.metrics.Addr
+}
+
+func (d *Daemon) closeMetrics() error {
+	if d.metrics == nil {
+		return nil
+	}
+	return d.metrics.Close()
+}

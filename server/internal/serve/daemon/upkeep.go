@@ -1,0 +1,104 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/serve"
+	"suil.dev/suil/server/internal/serve/ca"
+	"suil.dev/suil/server/internal/serve/token"
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/bolt"
+	"suil.dev/suil/server/internal/store/ledgerrow"
+	"suil.dev/suil/server/internal/store/postgres"
+	"suil.dev/suil/server/internal/store/statedir"
+)
+
+var errNotBolt = fault.Errorf("this is for the store in a state folder").
+	Hint("use pg_dump and pg_restore for PostgreSQL, and keep a copy of %s", ca.StoreKeyFile)
+
+// ownFiles are those of a state folder that a backup holds besides the store.
+func ownFiles() []string {
+	return []string{ca.KeyFile, ca.CertificateFile, AdminTokenFile}
+}
+
+// Backup writes all that a server keeps to a new file. The server may be running.
+func Backup(c Config, path string) error {
+	if c.Store != "" {
+		return errNotBolt
+	}
+	return statedir.Backup(c.State, path, ownFiles()...)
+}
+
+// Restore makes a state folder from a backup.
+func Restore(c Config, path string) error {
+	if c.Store != "" {
+		return errNotBolt
+	}
+	return statedir.Restore(c.State, path, ownFiles()...)
+}
+
+// ResetAdmin replaces the token "admin", for when every admin's is lost. A server
+// with a store of its own must be stopped.
+func ResetAdmin(ctx context.Context, c Config) error {
+	s, err := serve.OpenState(ctx, c.Config)
+	if err != nil {
+		return err
+	}
+	err = s.Update(ctx, func(tx store.Tx) error { return token.ReplaceAdmin(tx, "event:reset-admin", c.keepAdmin) })
+	return errors.Join(err, s.Close())
+}
+
+// Migrate copies the store of a stopped server to PostgreSQL, each account in one
+// transaction. The state folder's store stays as it is.
+func Migrate(ctx context.Context, c Config) error {
+	from, err := statedir.OpenIdle(c.State)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	accounts, err := from.Accounts()
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, account := range accounts {
+		if err := migrateAccount(ctx, c, from, account); err != nil {
+			errs = append(errs, fmt.Errorf("account %s: %w", account, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func migrateAccount(ctx context.Context, c Config, from *bolt.Store, account uuid.UUID) error {
+	name := account.String() // The file does not keep names.
+	if ledgerrow.AccountID(c.Account) == account {
+		name = c.Account
+	}
+	to, err := postgres.Open(ctx, c.Store, postgres.Options{Account: name, Log: c.Log})
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	if err := from.Export(to.Import); err != nil {
+		return err
+	}
+	// Runs that a crash cut short have no jobs, so no server would ever end them.
+	if err := rollout.Recover(ctx, to); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(c.State, ca.KeyFile)); err == nil {
+		if _, err := c.authority(ctx, to); err != nil {
+			return err
+		}
+	}
+	c.Log.InfoContext(ctx, "migrated", "account", name)
+	return nil
+}

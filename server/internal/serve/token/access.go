@@ -1,0 +1,122 @@
+// Package token makes, checks and revokes tokens, and says what a role allows.
+// A token's secret is stored only as a hash.
+package token
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/store"
+)
+
+// Allows reports whether a role may do what needs another. The roles from viewer
+// to admin each include those before. A reporter's work is also an admin's.
+func Allows(role, needed suilv1.AccessRole) bool {
+	if role == suilv1.AccessRole_ACCESS_ROLE_ADMIN || role == needed {
+		return role != suilv1.AccessRole_ACCESS_ROLE_UNSPECIFIED
+	}
+	return suilv1.AccessRole_ACCESS_ROLE_VIEWER <= needed && needed < role && role < suilv1.AccessRole_ACCESS_ROLE_ADMIN
+}
+
+// RoleName returns a role as people write it.
+func RoleName(role suilv1.AccessRole) string {
+	return strings.ToLower(strings.TrimPrefix(role.String(), "ACCESS_ROLE_"))
+}
+
+// NewSecret returns a secret for a token. The prefix lets scanners find a leaked one.
+func NewSecret() string { return "suil_" + strings.ToLower(rand.Text()) }
+
+// hash needs no salt and no slowness, since a secret is 130 random bits.
+func hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+var namePattern = regexp.MustCompile(`^(pipeline:|event:)?[A-Za-z0-9][A-Za-z0-9._@/-]{0,99}$`)
+
+// Create stores a token with the given secret, on behalf of an actor.
+func Create(tx store.Tx, actor string, req *suilv1.CreateTokenRequest, secret string) (*suilv1.Token, error) {
+	if err := validate(req); err != nil {
+		return nil, err
+	}
+	name, now := req.GetName(), time.Now()
+	if taken, err := store.Optional(tx.Token(name)); err != nil {
+		return nil, err
+	} else if taken != nil && live(taken.GetInfo(), now) == nil {
+		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
+	}
+	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: name, CreatedAt: timestamppb.New(now), CreatedBy: actor}
+	if !strings.Contains(name, ":") {
+		token.Actor = "user:" + name
+	}
+	if req.GetLifetime() != nil {
+		token.ExpiresAt = timestamppb.New(now.Add(req.GetLifetime().AsDuration()))
+	}
+	return token, errors.Join(
+		tx.PutToken(&storev1.Token{Info: token, Hash: hash(secret)}),
+		store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_CREATED, name),
+	)
+}
+
+func validate(req *suilv1.CreateTokenRequest) error {
+	switch role := req.GetRole(); {
+	case !namePattern.MatchString(req.GetName()):
+		return fault.Invalid.Errorf("%.120q cannot name a token", req.GetName()).
+			Hint("use up to 100 letters, digits and . _ @ / -, after pipeline: or event: if it is not a person's")
+	case role == suilv1.AccessRole_ACCESS_ROLE_UNSPECIFIED || suilv1.AccessRole_name[int32(role)] == "":
+		return fault.Invalid.Errorf("a token needs a role: viewer, planner, operator, admin or reporter")
+	case req.GetLifetime() != nil && req.GetLifetime().AsDuration() <= 0:
+		return fault.Invalid.Errorf("a token's lifetime must be above zero")
+	}
+	return nil
+}
+
+// Revoke ends a token's use, on behalf of an actor. Revoking it again does nothing.
+func Revoke(tx store.Tx, actor, name string) (*suilv1.Token, error) {
+	record, err := tx.Token(name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fault.NotFound.Errorf("there is no token %q", name)
+	}
+	token := record.GetInfo()
+	if err != nil || token.GetRevokedAt() != nil {
+		return token, err
+	}
+	token.RevokedAt, token.RevokedBy = timestamppb.Now(), actor
+	return token, errors.Join(tx.PutToken(record), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_REVOKED, name))
+}
+
+// Check returns the live token that has a secret.
+func Check(ctx context.Context, s store.Store, secret string) (*suilv1.Token, error) {
+	record, err := store.Get(ctx, s, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash(hash(secret)) })
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fault.Unauthenticated.Errorf("the server does not know the token")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := live(record.GetInfo(), time.Now()); err != nil {
+		return nil, err
+	}
+	return record.GetInfo(), nil
+}
+
+func live(token *suilv1.Token, now time.Time) error {
+	switch {
+	case token.GetRevokedAt() != nil:
+		return fault.Unauthenticated.Errorf("the token %q was revoked", token.GetName())
+	case token.GetExpiresAt() != nil && !now.Before(token.GetExpiresAt().AsTime()):
+		return fault.Unauthenticated.Errorf("the token %q has expired", token.GetName())
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package yamltree
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
+)
+
+// reads checks what each spelling reads as; "" stands for an error.
+func reads[T any](t *testing.T, as func(*Value) (T, error), format string, cases map[string]string) {
+	t.Helper()
+	for text, want := range cases {
+		got := ""
+		if typed, err := as(parse(t, "a: "+text).Get("a")); err == nil {
+			got = fmt.Sprintf(format, typed)
+		} else if !strings.HasPrefix(fault.Text(err), "a.yaml:1:") {
+			t.Errorf("%s: an error with no place: %v", text, err)
+		}
+		if got != want {
+			t.Errorf("%s reads as %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTheReaderChoosesTheType(t *testing.T) {
+	reads(t, (*Value).AsText, "%s", map[string]string{"no": "no", "3006.10": "3006.10", "007": "007", "1e3": "1e3", "[a]": ""})
+	reads(t, (*Value).AsBool, "%t", map[string]string{"no": "false", "Yes": "true", "ON": "true", "'off'": "false", "y": "", "1": "", "": ""})
+	reads(t, (*Value).AsInt, "%d", map[string]string{
+		"010": "10", "-3": "-3", "'8080'": "8080", "1_000": "1000", "0x1F": "31", "0o17": "15", "1.0": "", "1,000": "", "9223372036854775808": "",
+	})
+	reads(t, (*Value).AsFloat, "%v", map[string]string{"1.10": "1.1", "2": "2", "1e3": "1000", "inf": "", "1e999": ""})
+	reads(t, (*Value).AsDuration, "%s", map[string]string{
+		"30": "30s", "1h 30m": "1h30m0s", "2d": "48h0m0s", "1d12h": "36h0m0s", "-1s": "", "1d5": "", "soon": "", "''": "",
+	})
+}
+
+func TestAModeIsOctalHoweverItIsTyped(t *testing.T) {
+	reads(t, (*Value).AsMode, "%04o", map[string]string{
+		"644": "0644", "0644": "0644", "0o644": "0644", `"644"`: "0644", "2755": "2755", "648": "", "0x1a4": "", "17777": "", "rw-": "",
+	})
+}
+
+func TestGuessFollowsYAML12(t *testing.T) {
+	kind := func(v *Value) (string, error) {
+		return strings.TrimPrefix(fmt.Sprintf("%T", v.Guess().GetKind()), "*suilv1.Value_"), nil
+	}
+	reads(t, kind, "%s", map[string]string{
+		"true": "BoolValue", "no": "StringValue", "'true'": "StringValue", "-12": "IntValue", "'12'": "StringValue",
+		"1.5": "FloatValue", "1.0": "FloatValue", "1.10": "StringValue", "0644": "StringValue", "0o644": "StringValue",
+		"1e3": "StringValue", "22:22": "StringValue", "2024-01-02": "StringValue", "!!binary /w==": "BytesValue",
+	})
+}
+
+func TestAGuessedNumberPrintsBackAsTyped(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`[-+]?[0-9]{0,22}(\.[0-9]{0,20})?(e-?[0-9])?`).Draw(t, "number")
+		if got := FromProto((&Value{Kind: Scalar, Text: text}).Guess(), problem.Pos{}).Text; got != text {
+			t.Fatalf("prints as %q", got)
+		}
+	})
+}
+
+func TestAt(t *testing.T) {
+	v := parse(t, "{s: {net: 0, net.core.max: 1}, users: [{name: a.b, uid: 2}, x]}")
+	for path, want := range map[string]string{
+		"s.net.core.max": "1", "users.a.b.uid": "2", "users.0.uid": "2", "users.1": "x", "users.2": "gone", "s.ne": "gone",
+	} {
+		if got := flow(v.At(path)); got != want {
+			t.Errorf("At(%q) = %s, want %s", path, got, want)
+		}
+	}
+}

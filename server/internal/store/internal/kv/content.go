@@ -1,0 +1,92 @@
+package kv
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/types/known/wrapperspb"
+)
+
+// Content is stored in compressed pieces, which contents share. So what every node
+// has, such as the answer to a lookup of the whole fleet, is stored once, and a
+// catalogue that differs from the last in one file adds about that file.
+const (
+	contents    table = "content"     // sum -> the SHA-256 of each piece
+	contentUses table = "content use" // sum
+	pieces      table = "piece"       // SHA-256 -> DEFLATE
+	pieceUses   table = "piece use"   // SHA-256
+)
+
+func (t *Tx) Content(sum string) ([]byte, error) {
+	sums, err := t.getBytes(contents, key(sum))
+	if err != nil {
+		return nil, err
+	}
+	data, err := unpack(t.tables.Get(string(pieces), splitSums(sums)...))
+	if err != nil {
+		return nil, fmt.Errorf("the store holds damaged content %s: %w", sum, err)
+	}
+	return data, nil
+}
+
+func (t *Tx) PutContent(sum string, data []byte) error {
+	if fresh, err := t.count(contentUses, [][]byte{key(sum)}, +1); len(fresh) == 0 {
+		return err
+	}
+	var sums []byte
+	bySum := map[[sha256.Size]byte][]byte{}
+	for piece := range cut(data) {
+		sum := sha256.Sum256(piece)
+		sums, bySum[sum] = append(sums, sum[:]...), piece
+	}
+	fresh, err := t.count(pieceUses, distinct(splitSums(sums)), +1)
+	for _, sum := range fresh {
+		err = errors.Join(err, t.putBytes(pieces, sum, pack(bySum[[sha256.Size]byte(sum)])))
+	}
+	return errors.Join(err, t.putBytes(contents, key(sum), sums))
+}
+
+func (t *Tx) ReleaseContent(sum string) error {
+	if unused, err := t.count(contentUses, [][]byte{key(sum)}, -1); len(unused) == 0 {
+		return err
+	}
+	unused, err := t.count(pieceUses, distinct(splitSums(t.peek(contents, key(sum)))), -1)
+	for _, sum := range unused {
+		err = errors.Join(err, t.delete(pieces, sum))
+	}
+	return errors.Join(err, t.delete(contents, key(sum)))
+}
+
+func splitSums(sums []byte) [][]byte { return slices.Collect(slices.Chunk(sums, sha256.Size)) }
+
+func distinct(sums [][]byte) [][]byte {
+	slices.SortFunc(sums, bytes.Compare)
+	return slices.CompactFunc(sums, bytes.Equal)
+}
+
+// count adds or takes away one use of each of some distinct keys. It returns those
+// that have got their first, or lost their last.
+func (t *Tx) count(name table, keys [][]byte, step int64) (turned [][]byte, _ error) {
+	for i, value := range t.tables.Get(string(name), keys...) {
+		stored, err := decode[wrapperspb.Int64Value](value)
+		if err != nil {
+			return nil, err
+		}
+		before, after := stored.GetValue(), max(0, stored.GetValue()+step)
+		if after == 0 {
+			err = t.delete(name, keys[i])
+		} else {
+			err = t.put(name, keys[i], wrapperspb.Int64(after))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if (before == 0) != (after == 0) {
+			turned = append(turned, keys[i])
+		}
+	}
+	return turned, nil
+}

@@ -1,0 +1,57 @@
+package kv
+
+import (
+	"errors"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+)
+
+const (
+	tokens       table = "token"                 // name
+	tokensByHash table = "token by hash"         // hash -> name
+	auditEntries table = "audit entry"           // id
+	authorities  table = "certificate authority" // "own"
+)
+
+func (t *Tx) Token(name string) (*storev1.Token, error) {
+	return get[storev1.Token](t, tokens, key(name))
+}
+
+func (t *Tx) TokenByHash(hash string) (*storev1.Token, error) {
+	return get[storev1.Token](t, tokens, t.peek(tokensByHash, key(hash)))
+}
+
+func (t *Tx) Tokens(page store.Page[string]) ([]*storev1.Token, error) {
+	return list[storev1.Token](t.rising(tokens, nil, key{}.after(page.After)), page.Limit)
+}
+
+func (t *Tx) PutToken(token *storev1.Token) error {
+	name := token.GetInfo().GetName()
+	replaced, err := store.Optional(t.Token(name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		t.delete(tokensByHash, key(replaced.GetHash())),
+		t.putBytes(tokensByHash, key(token.GetHash()), key(name)),
+		t.put(tokens, key(name), token),
+	)
+}
+
+func (t *Tx) Authority() ([]byte, error) {
+	return t.getBytes(authorities, key("own"))
+}
+
+func (t *Tx) PutAuthority(sealed []byte) error {
+	return t.putBytes(authorities, key("own"), sealed)
+}
+
+func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {
+	return list[suilv1.AuditEntry](t.falling(auditEntries, nil, key{}.after(page.After)), page.Limit)
+}
+
+func (t *Tx) PutAuditEntry(entry *suilv1.AuditEntry) error {
+	return t.put(auditEntries, key(entry.GetId()), entry)
+}

@@ -1,0 +1,155 @@
+// Package statedir looks after a server's state folder, and the store in it.
+//
+// The store is opened on first use, since one process at a time can hold it. A
+// command that only reads a site peeks instead: it creates nothing, keeps nobody
+// out, and works while another process is the holder.
+package statedir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/bolt"
+)
+
+// The files of a state folder that this package keeps.
+const (
+	storeFile  = "store.db"
+	holderFile = "holder"
+	factsFile  = "facts"
+)
+
+// Folder is a state folder. It implements store.Store.
+type Folder struct {
+	dir     string
+	account uuid.UUID
+	onOpen  func(context.Context, store.Store) error
+
+	mu     sync.Mutex
+	held   *bolt.Store
+	opened chan struct{}
+}
+
+// New returns the state folder dir, which need not exist. When its store is
+// opened, onOpen has it first.
+func New(dir string, account uuid.UUID, onOpen func(context.Context, store.Store) error) *Folder {
+	return &Folder{dir: dir, account: account, onOpen: onOpen, opened: make(chan struct{})}
+}
+
+// Hold opens the store, if it is not open, and keeps it until Close.
+func (f *Folder) Hold(ctx context.Context) (store.Store, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.held != nil {
+		return f.held, nil
+	}
+	if err := create(f.dir); err != nil {
+		return nil, err
+	}
+	s, err := bolt.Open(f.path(storeFile), f.account)
+	if errors.Is(err, bolt.ErrLocked) {
+		return nil, f.inUse()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(f.signAsHolder(), f.onOpen(ctx, s)); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	f.held = s
+	close(f.opened)
+	return s, nil
+}
+
+// Held reports whether the store has been opened.
+func (f *Folder) Held() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.held != nil
+}
+
+func (f *Folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+// create makes a state folder. It may lie in the site's repository, so Git is told to leave it out.
+func create(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("make the state folder: %w", err)
+	}
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+func (f *Folder) signAsHolder() error {
+	holder := fmt.Sprintf("%s (process %d, since %s)\n", filepath.Base(os.Args[0]), os.Getpid(), time.Now().Format(time.DateTime))
+	return os.WriteFile(f.path(holderFile), []byte(holder), 0o600)
+}
+
+func (f *Folder) inUse() error {
+	holder := "another process"
+	if text, err := os.ReadFile(f.path(holderFile)); err == nil && len(text) > 0 {
+		holder = strings.TrimSpace(string(text))
+	}
+	return fault.Unavailable.Errorf("the state in %s is held by %s", f.dir, holder).
+		Hint("wait for it to end, or share one suild with --server")
+}
+
+// Account implements store.Store.
+func (f *Folder) Account() uuid.UUID { return f.account }
+
+// View implements store.Store.
+func (f *Folder) View(ctx context.Context, read func(store.Reader) error) error {
+	s, err := f.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	return s.View(ctx, read)
+}
+
+// Update implements store.Store.
+func (f *Folder) Update(ctx context.Context, write func(store.Tx) error) error {
+	s, err := f.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	return s.Update(ctx, write)
+}
+
+// Subscribe implements store.Store. If the store cannot be opened, no signal
+// comes, and the subscriber's next read says why.
+func (f *Folder) Subscribe(topic string) (<-chan struct{}, func()) {
+	s, err := f.Hold(context.Background())
+	if err != nil {
+		return nil, func() {}
+	}
+	return s.Subscribe(topic)
+}
+
+// Work implements store.Store. It does not itself open the store.
+func (f *Folder) Work(ctx context.Context, handle func(store.Job)) {
+	select {
+	case <-ctx.Done():
+	case <-f.opened:
+		f.held.Work(ctx, handle)
+	}
+}
+
+// Close implements store.Store.
+func (f *Folder) Close() error {
+	if !f.Held() {
+		return nil
+	}
+	return errors.Join(f.copyFacts(), os.Remove(f.path(holderFile)), f.held.Close())
+}

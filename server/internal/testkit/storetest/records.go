@@ -1,0 +1,209 @@
+package storetest
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing/iotest"
+	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
+)
+
+func at(second int64) *timestamppb.Timestamp { return timestamppb.New(time.Unix(second, 0)) }
+
+func (s *suite) records() {
+	facts, standing := &suilv1.Facts{Hostname: "a"}, &storev1.Standing{Revision: "r"}
+	request, claim := &storev1.Request{Key: "k\x00", RunId: "r"}, &storev1.Claim{Node: "a", RunId: "r"}
+	entries := list(&suilv1.AuditEntry{Id: "2"}, &suilv1.AuditEntry{Id: "1"})
+	s.update(func(tx store.Tx) error {
+		return errors.Join(
+			tx.PutFacts("a", facts), tx.PutMemory("a", []byte("{}")), tx.PutStanding("a", standing), tx.PutHostKey("a", "key"),
+			tx.MarkRevision(store.MarkCurrent, "r"), tx.PutRequest(request), tx.PutAuditEntry(entries[1]), tx.PutAuditEntry(entries[0]),
+			tx.PutClaim(claim), tx.PutClaim(&storev1.Claim{Node: "b"}), tx.DeleteClaim("b"),
+		)
+	})
+
+	owner := s.store.Account()
+	s.open(uuid.New())
+	s.check(s.store.View(s.Context(), func(r store.Reader) error {
+		for i, err := range list(
+			second(r.Facts("a")), second(r.Memory("a")), second(r.Standing("a")), second(r.HostKey("a")),
+			second(r.MarkedRevision(store.MarkCurrent)), second(r.Request("k\x00")), second(r.TokenByHash("h")),
+		) {
+			if !errors.Is(err, store.ErrNotFound) {
+				s.Errorf("read %d of another account got %v", i, err)
+			}
+		}
+		return nil
+	}))
+	expect(s, nil, store.Reader.Claims)
+	expect(s, nil, store.Reader.AllFacts)
+
+	s.open(owner)
+	expect(s, map[string]*suilv1.Facts{"a": facts}, store.Reader.AllFacts)
+	expect(s, list(claim), store.Reader.Claims)
+	expect(s, []byte("{}"), func(r store.Reader) ([]byte, error) { return r.Memory("a") })
+	expect(s, standing, func(r store.Reader) (*storev1.Standing, error) { return r.Standing("a") })
+	expect(s, "key", func(r store.Reader) (string, error) { return r.HostKey("a") })
+	expect(s, "r", func(r store.Reader) (string, error) { return r.MarkedRevision(store.MarkCurrent) })
+	expect(s, request, func(r store.Reader) (*storev1.Request, error) { return r.Request("k\x00") })
+	expect(s, entries, func(r store.Reader) ([]*suilv1.AuditEntry, error) { return r.AuditEntries(page("", 9)) })
+	expect(s, entries[1:], func(r store.Reader) ([]*suilv1.AuditEntry, error) { return r.AuditEntries(page("2", 9)) })
+}
+
+func second[T any](_ T, err error) error { return err }
+
+func (s *suite) content() {
+	for _, size := range []int{0, 100, store.ChunkSize, store.ChunkSize + 1} {
+		data := bytes.Repeat([]byte("0123456"), size/7+1)[:size]
+		sum := fmt.Sprintf("%x", sha256.Sum256(data))
+		has := func(r store.Reader) (bool, error) { return store.HasFile(r, sum, int64(size)) }
+		loader := store.NewLoader(s.store)
+		if size > 0 && loader.Add(s.Context(), sum, int64(size), bytes.NewReader(make([]byte, size))) == nil {
+			s.Error("other bytes were taken under the sum")
+		}
+		s.check(loader.Flush(s.Context(), nil))
+		expect(s, false, has)
+
+		s.check(errors.Join(loader.Add(s.Context(), sum, int64(size), bytes.NewReader(data)), loader.Flush(s.Context(), nil)))
+		expect(s, true, has)
+		file := store.OpenFile(s.store, sum, int64(size))
+		tail := make([]byte, min(size, 5))
+		if _, err := file.ReadAt(tail, int64(size-len(tail))); err != nil || !bytes.HasSuffix(data, tail) {
+			s.Errorf("%d bytes end in %q, %v", size, tail, err)
+		}
+		s.check(iotest.TestReader(struct{ io.Reader }{file}, data))
+
+		message := &suilv1.Facts{Hostname: strings.Repeat("x", max(0, size-4))} // 4 bytes of framing
+		content, err := store.Encode(message)
+		s.check(err)
+		s.update(content.Put)
+		expect(s, message, func(r store.Reader) (*suilv1.Facts, error) {
+			var read suilv1.Facts
+			return &read, store.Decode(r, content.Sum, &read)
+		})
+	}
+}
+
+func (s *suite) revisions() {
+	revision := func(id string, second int64) *storev1.Revision {
+		return &storev1.Revision{Info: &suilv1.Revision{Id: id, CreatedAt: at(second)}}
+	}
+	oldest, middle, newest := revision("bb", 1), revision("aa", 2), revision("ab", 3)
+	putAll(s, store.Tx.PutRevision, middle, newest, oldest, middle)
+	expect(s, list(newest, middle), func(r store.Reader) ([]*storev1.Revision, error) { return r.Revisions(page("", 2)) })
+	expect(s, list(oldest), func(r store.Reader) ([]*storev1.Revision, error) { return r.Revisions(page("aa", 2)) })
+	expect(s, list("aa", "ab"), func(r store.Reader) ([]string, error) { return r.FindRevisions("a", 9) })
+	expect(s, nil, func(r store.Reader) ([]string, error) { return r.FindRevisions("%", 9) })
+}
+
+func (s *suite) runs() {
+	run := func(id string) *storev1.Run { return &storev1.Run{Info: &suilv1.Run{Id: id}} }
+	first, middle, last := run("1a1"), run("2bc"), run("3dc")
+	putAll(s, store.Tx.PutRun, middle, first, last)
+	putAll(s, store.Tx.PutRunNode,
+		&storev1.RunNode{RunId: "1a1", Node: "web", Position: 1}, &storev1.RunNode{RunId: "3dc", Node: "web", Position: 1},
+		&storev1.RunNode{RunId: "2bc", Node: "web2", Position: 1})
+	expect(s, list(last, middle), func(r store.Reader) ([]*storev1.Run, error) { return r.Runs("", page("", 2)) })
+	expect(s, list(first), func(r store.Reader) ([]*storev1.Run, error) { return r.Runs("", page("2bc", 2)) })
+	expect(s, list(last, first), func(r store.Reader) ([]*storev1.Run, error) { return r.Runs("web", page("", 9)) })
+	for fragment, ids := range map[string][]string{"1": {"1a1"}, "2b": {"2bc"}, "dc": {"3dc"}, "c": {"2bc", "3dc"}, "b": nil} {
+		expect(s, ids, func(r store.Reader) ([]string, error) { return r.FindRuns(fragment, 2) })
+	}
+
+	active := list(&storev1.Progress{RunId: "1a1"}, &storev1.Progress{RunId: "3dc"})
+	putAll(s, store.Tx.PutProgress, active[1], active[0], &storev1.Progress{RunId: "2bc"}, &storev1.Progress{RunId: "2bc", Over: true})
+	expect(s, active, store.Reader.ActiveRuns)
+}
+
+func (s *suite) pending() {
+	var nodes []*storev1.RunNode
+	for i := range int32(600) {
+		nodes = append(nodes, &storev1.RunNode{
+			RunId: "r", Node: fmt.Sprint(1000 - i), Position: i + 1, Lane: i % 2, State: suilv1.RunNodeState_RUN_NODE_STATE_PENDING,
+		})
+	}
+	putAll(s, store.Tx.PutRunNode, nodes...)
+	for _, node := range nodes[:500] {
+		node.State = suilv1.RunNodeState_RUN_NODE_STATE_RUNNING
+	}
+	var seen []*storev1.RunNode
+	s.update(func(tx store.Tx) (err error) {
+		for _, node := range nodes[:500] {
+			err = errors.Join(err, tx.PutRunNode(node))
+		}
+		if err == nil {
+			seen, err = tx.PendingNodes("r", 0, page[int32](0, 1))
+		}
+		return err
+	})
+	if len(seen) != 1 || !proto.Equal(seen[0], nodes[500]) {
+		s.Errorf("a transaction does not see its own writes: %v", seen)
+	}
+	expect(s, list(nodes[501], nodes[503]), func(r store.Reader) ([]*storev1.RunNode, error) {
+		return r.PendingNodes("r", 1, page[int32](0, 2))
+	})
+	expect(s, nodes[255:258], func(r store.Reader) ([]*storev1.RunNode, error) { return r.RunNodes("r", page[int32](255, 3)) })
+}
+
+func (s *suite) events() {
+	for _, run := range list("b", "a", "c", "b") {
+		s.update(func(tx store.Tx) error {
+			return errors.Join(tx.AppendEvents(run, &suilv1.Event{Node: run}, &suilv1.Event{Node: run}), tx.AppendEvents(run, &suilv1.Event{Node: run}))
+		})
+	}
+	want := list(&suilv1.Event{Sequence: 5, Node: "b"}, &suilv1.Event{Sequence: 6, Node: "b"})
+	expect(s, want, func(r store.Reader) ([]*suilv1.Event, error) { return r.Events("b", page[int64](4, 9)) })
+}
+
+func (s *suite) rows() {
+	account := s.store.Account()
+	row := func(node, job string, second int64) *suilv1.ConvergenceRun {
+		return &suilv1.ConvergenceRun{
+			Id: ledgerrow.NewID(), AccountId: account.String(), ResourceId: ledgerrow.MachineID(account, node), Node: node,
+			Tool: suilv1.Tool_TOOL_SUIL, Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann", ConfigRevision: "r",
+			StartedAt: at(second), ExternalRef: job,
+		}
+	}
+	latest, other, earlier := row("a", "job", 20), row("b", "job", 30), row("a", "job2", 10)
+	putAll(s, store.Tx.PutRow, latest, other, earlier)
+	latest.FinishedAt, latest.Status = at(21), suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED
+	putAll(s, store.Tx.PutRow, latest)
+
+	foreign, broken, moved := row("a", "", 40), row("a", "", 40), proto.CloneOf(other)
+	foreign.AccountId, broken.ConfigRevision, moved.ExternalRef = uuid.NewString(), "", "job2"
+	for _, refused := range list(latest, foreign, broken, moved) {
+		if err := s.store.Update(s.Context(), func(tx store.Tx) error { return tx.PutRow(refused) }); !errors.Is(err, ledgerrow.ErrInvalid) {
+			s.Errorf("putting %v got %v", refused, err)
+		}
+	}
+
+	type rows = []*suilv1.ConvergenceRun
+	machine := latest.GetResourceId()
+	expect(s, list(latest), func(r store.Reader) (rows, error) { return r.MachineRows(machine, page("", 1)) })
+	expect(s, list(earlier), func(r store.Reader) (rows, error) { return r.MachineRows(machine, page(latest.GetId(), 9)) })
+	expect(s, list(latest, other), func(r store.Reader) (rows, error) { return r.JobRows("job", page("", 9)) })
+	expect(s, list(other), func(r store.Reader) (rows, error) { return r.JobRows("job", page(latest.GetId(), 9)) })
+}
+
+func (s *suite) tokens() {
+	token := func(name, hash string) *storev1.Token {
+		return &storev1.Token{Info: &suilv1.Token{Name: name}, Hash: hash}
+	}
+	ann, bob := token("ann", "new"), token("bob", "other")
+	putAll(s, store.Tx.PutToken, token("ann", "old"), bob, ann)
+	expect(s, nil, func(r store.Reader) (*storev1.Token, error) { return store.Optional(r.TokenByHash("old")) })
+	expect(s, ann, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash("new") })
+	expect(s, list(bob), func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page("ann", 9)) })
+}
