@@ -31,34 +31,34 @@ linters:
         # So each rule denies one folder to all that come before it.
         site:
           files: ["**/server/internal/{problem,secret}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/site, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/site, desc: it comes later in docs/contributing/architecture.md}]
         resource:
           files: ["**/server/internal/{problem,secret,site}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/resource, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/resource, desc: it comes later in docs/contributing/architecture.md}]
         compile:
           files: ["**/server/internal/{problem,secret,site,resource}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/compile, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/compile, desc: it comes later in docs/contributing/architecture.md}]
         authoring:
           files: ["**/server/internal/{problem,secret,site,resource,compile}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/authoring, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/authoring, desc: it comes later in docs/contributing/architecture.md}]
         node:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/node, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/node, desc: it comes later in docs/contributing/architecture.md}]
         store:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/store, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/store, desc: it comes later in docs/contributing/architecture.md}]
         revision:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/revision, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/revision, desc: it comes later in docs/contributing/architecture.md}]
         ledger:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/ledger, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/ledger, desc: it comes later in docs/contributing/architecture.md}]
         rollout:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/rollout, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/rollout, desc: it comes later in docs/contributing/architecture.md}]
         serve:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger,rollout}/**", "!$test"]
-          deny: [{pkg: suil.dev/suil/server/internal/serve, desc: it comes later in docs/architecture.md}]
+          deny: [{pkg: suil.dev/suil/server/internal/serve, desc: it comes later in docs/contributing/architecture.md}]
         programs:
           files: ["${config-path}/{cli,executor,internal}/**"]
           deny: [{pkg: suil.dev/suil/server/internal, desc: suilctl and the executor reach the server only through its protocols}]

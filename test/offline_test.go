@@ -17,7 +17,7 @@ func TestHostConvergesItselfFromTheManualsTimer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := os.ReadFile(filepath.Join(root, "docs/offline.md"))
+	page, err := os.ReadFile(filepath.Join(root, "docs/guides/offline.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

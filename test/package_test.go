@@ -40,7 +40,7 @@ deployment: {ssh_user: admin, ssh_host: `+node.Address+`}
 	control.Run(t, `suilctl apply --yes --site /srv/site`)
 	expect(node, `cat /etc/motd`, "alone")
 
-	// The service, set up as docs/install.md says. Only its ssh_config knows the node's address.
+	// The service, set up as docs/guides/install.md says. Only its ssh_config knows the node's address.
 	control.Run(t, `
 		install -g suil -m 640 /root/.ssh/id_ed25519 /root/.ssh/known_hosts /etc/suil/ssh
 		rm /root/.ssh/id_ed25519

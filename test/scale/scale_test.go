@@ -1,5 +1,5 @@
 // Package scale measures suilctl and suild, as programs, at the size of a large
-// fleet. `make bench-scale` runs it, and docs/scale.md has the figures.
+// fleet. `make bench-scale` runs it, and docs/reference/scale.md has the figures.
 //
 // Each benchmark tells one story, whose steps are its sub-benchmarks, so it must
 // be run whole and with -benchtime=1x.

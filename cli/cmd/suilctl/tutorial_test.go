@@ -12,7 +12,7 @@ import (
 // text block must be, in order, among those that the block before it printed.
 func TestTheTutorialWorks(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../../docs/tutorial.md")
+	page, err := os.ReadFile("../../../docs/guides/tutorial.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,10 +15,10 @@ import (
 	"suil.dev/suil/internal/testkit/manpage"
 )
 
-var update = flag.Bool("update", false, "write the generated part of docs/cli.md, and the man page")
+var update = flag.Bool("update", false, "write the generated part of docs/reference/cli.md, and the man page")
 
 const (
-	manual = "../../../docs/cli.md"
+	manual = "../../../docs/reference/cli.md"
 	marker = "<!-- The rest is generated: go test ./cli/internal/command -update -->\n"
 )
 
@@ -43,7 +43,7 @@ func TestTheManualIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if diff := cmp.Diff(want, string(page)); diff != "" {
-		t.Errorf("docs/cli.md is stale; run this test with -update\n%s", diff)
+		t.Errorf("docs/reference/cli.md is stale; run this test with -update\n%s", diff)
 	}
 }
 

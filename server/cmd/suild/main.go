@@ -1,5 +1,5 @@
 // Suild is Suil's central server. It keeps the revisions of a site, plans and
-// applies them on request, and records every run. See docs/server.md.
+// applies them on request, and records every run. See docs/guides/server.md.
 package main
 
 import (

@@ -83,7 +83,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 	root, err := testbin.Root()
 	must(t, err)
-	_, source, _ := strings.Cut(read(t, root, "docs/api.md"), "```go\n")
+	_, source, _ := strings.Cut(read(t, root, "docs/reference/api.md"), "```go\n")
 	source, _, _ = strings.Cut(source, "```")
 	program := filepath.Join(folderOf(t, map[string]string{"main.go": source}), "main.go")
 

@@ -1,5 +1,5 @@
 // Bench times Suil and its peers on lab hosts, all on one workload, and prints the
-// tables of docs/performance.md. It checks the hosts after every run that it times.
+// tables of docs/reference/performance.md. It checks the hosts after every run that it times.
 //
 //	bench [-tools LIST] [-hosts N] [-runs N] [-cases REGEXP] SUILCTL
 package main

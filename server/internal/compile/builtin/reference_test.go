@@ -17,9 +17,9 @@ import (
 
 //go:generate go test -update
 
-var update = flag.Bool("update", false, "rewrite docs/builtin-modules.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/builtin-modules.md")
 
-const referencePath = "../../../../docs/builtin-modules.md"
+const referencePath = "../../../../docs/reference/builtin-modules.md"
 
 const introduction = `# Built-in modules
 
@@ -32,7 +32,7 @@ apply with its config gone, then drop it from the list.
 They support the debian and redhat families. Their tests run on Debian 12 hosts; for redhat,
 only the resources that they declare are tested, and that Debian's dnf reads the repositories.
 
-Their source, in ` + "`server/internal/compile/builtin/modules`" + `, is ordinary [module](modules.md) code. Copy one
+Their source, in ` + "`server/internal/compile/builtin/modules`" + `, is ordinary [module](../guides/modules.md) code. Copy one
 into the site's ` + "`modules`" + ` folder to change it: the copy takes its place.
 `
 

@@ -13,9 +13,9 @@ import (
 
 //go:generate go test -run TestTheReferenceIsCurrent -update
 
-var update = flag.Bool("update", false, "rewrite docs/kinds.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/kinds.md")
 
-const referencePath = "../../../../docs/kinds.md"
+const referencePath = "../../../../docs/reference/kinds.md"
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	page := reference(t)
@@ -26,7 +26,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	written, err := os.ReadFile(referencePath)
 	if d := cmp.Diff(page, string(written)); err != nil || d != "" {
-		t.Errorf("docs/kinds.md is out of date: run `make generate` (error %v, -want +got):\n%s", err, d)
+		t.Errorf("docs/reference/kinds.md is out of date: run `make generate` (error %v, -want +got):\n%s", err, d)
 	}
 }
 

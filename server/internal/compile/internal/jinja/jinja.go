@@ -2,7 +2,7 @@
 // program and its templates share their data, their helpers and their limits.
 //
 // It follows Jinja2 with StrictUndefined, trim_blocks and keep_trailing_newline,
-// and reads nothing but what its caller hands it. docs/templates.md lists the
+// and reads nothing but what its caller hands it. docs/reference/templates.md lists the
 // differences; the tests hold everything else to Jinja2's own output.
 package jinja
 
