@@ -1,0 +1,3 @@
+role: cache
+labels: {zone: b}
+deployment: {ssh_host: 127.78.45.4}

@@ -1,0 +1,1 @@
+description: Gives a node's memory a resource that it owns.
