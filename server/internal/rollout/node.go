@@ -37,7 +37,7 @@ func (r *run) visit(ctx context.Context, job store.Job) {
 	if err != nil {
 		report = failedReport(name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err))
 	}
-	v.head.close() // The node's lock goes before its claim.
+	v.head.close() // If the job never dialed. The node's lock must be released before its claim.
 
 	if failure := report.GetFailure(); failure != nil {
 		r.log.InfoContext(ctx, "node failed", "run", r.id, "node", name, "reason", failure.GetReason(), "error", failure.GetMessage())
@@ -73,6 +73,7 @@ type visit struct {
 	journal *journal
 	head    headStart
 	subject *subject
+	dialed  bool
 	// config is that of the catalogue last compiled.
 	config *suilv1.ValueMap
 }
@@ -86,21 +87,27 @@ func (v *visit) converge(ctx context.Context) (*suilv1.Report, error) {
 	if failure != nil {
 		return failedReport(v.name, failure), nil
 	}
-	purpose := v.subject.purpose()
-	if v.head.session == nil {
-		v.journal.emit(nodeProgressed(v.name, suilv1.Phase_PHASE_CONNECTING))
-		if v.head.session, err = v.subject.route.Connect(ctx, purpose); err != nil {
-			return failedReport(v.name, connectFailure(ctx, err)), nil
-		}
-	}
-	if job.Login, err = v.subject.route.Login(ctx, v.head.session, purpose); err != nil {
-		return failedReport(v.name, connectFailure(ctx, err)), nil
-	}
-	job.Conn = v.head.session
 	if v.subject.applies() {
 		return converge.Apply(ctx, job), nil
 	}
 	return converge.Plan(ctx, job), nil
+}
+
+// dial implements converge.Dialer. The first call hands over the session that
+// compiling left open, if there is one, since pushing the executor is slow.
+func (v *visit) dial(ctx context.Context, readOnly bool) (*converge.Session, error) {
+	first := !v.dialed
+	v.dialed = true
+	if held := v.head.session; held != nil {
+		v.head.session = nil
+		return held, nil
+	}
+	if first {
+		v.journal.emit(nodeProgressed(v.name, suilv1.Phase_PHASE_CONNECTING))
+	}
+	purpose := v.subject.purpose()
+	purpose.ReadOnly = readOnly
+	return v.subject.route(ctx, purpose)
 }
 
 // brief returns the job for package converge, or a failure that makes it pointless.
@@ -109,7 +116,7 @@ func (v *visit) brief(ctx context.Context) (job converge.Job, failure *suilv1.Fa
 	if err != nil {
 		return job, nil, err
 	}
-	job = converge.Job{Node: v.name, Compile: v.compile, Store: v, Downloads: v.run.downloads, Emit: v.journal.emit}
+	job = converge.Job{Node: v.name, Dial: v.dial, Compile: v.compile, Store: v, Downloads: v.run.downloads, Emit: v.journal.emit}
 	err = v.run.store.View(ctx, func(r store.Reader) error {
 		node, err := r.RunNode(v.run.id, v.name)
 		if err != nil {

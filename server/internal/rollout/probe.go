@@ -8,7 +8,6 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/converge"
-	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/store"
@@ -78,10 +77,10 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject 
 	if keep {
 		p.run.keepHeadStart(node.GetNode(), headStart{session: session})
 	} else {
-		defer session.Close()
+		defer session.Conn.Close()
 	}
 
-	facts, err := converge.Facts(ctx, session)
+	facts, err := converge.Facts(ctx, session.Conn)
 	if err != nil {
 		return probeError{err}
 	}
@@ -90,7 +89,7 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject 
 		return nil
 	}
 	return use(facts, func(ctx context.Context, probes []catalog.Probe) ([]catalog.Answer, error) {
-		answers, err := converge.Probe(ctx, session, probes)
+		answers, err := converge.Probe(ctx, session.Conn, probes)
 		if err != nil {
 			return nil, probeError{err}
 		}
@@ -101,7 +100,7 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject 
 // connect starts an executor, and reports whether it will do for the node's job.
 // One that can apply holds the node's lock, so it needs the run to have the
 // node. Local nodes share one lock, and cost nothing to reach again.
-func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subject *subject) (_ *transport.Session, keep bool, err error) {
+func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subject *subject) (_ *converge.Session, keep bool, err error) {
 	keep = p.amongFirst(node) && !p.run.shared // Another server may take the job.
 	if keep && subject.applies() {
 		if keep = !node.GetLocal(); keep {
@@ -113,7 +112,7 @@ func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subjec
 	purpose := subject.purpose()
 	purpose.ReadOnly = purpose.ReadOnly || !keep
 	p.journal.emit(nodeProgressed(node.GetNode(), suilv1.Phase_PHASE_CONNECTING))
-	session, err := subject.route.Connect(ctx, purpose)
+	session, err := subject.route(ctx, purpose)
 	if err != nil {
 		return nil, false, probeError{err}
 	}

@@ -33,7 +33,7 @@ type run struct {
 
 // headStart is what preparing a run has left for one of its first nodes.
 type headStart struct {
-	session *transport.Session // open, if the node was probed
+	session *converge.Session // open, if the node was probed
 	catalog *catalog.Catalog
 }
 
@@ -82,7 +82,7 @@ func (r *run) leave() {
 
 func (h headStart) close() {
 	if h.session != nil {
-		h.session.Close()
+		h.session.Conn.Close()
 	}
 }
 

@@ -8,8 +8,6 @@ package converge
 import (
 	"context"
 
-	"google.golang.org/grpc"
-
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -18,8 +16,9 @@ import (
 // Job is one node's part in a run.
 type Job struct {
 	Node string
-	// Conn leads to the node's executor. It must outlive the run's context.
-	Conn grpc.ClientConnInterface
+	// Dial is called at the start, and again if the connection is lost. Every
+	// session that it returns is closed before Plan or Apply returns.
+	Dial Dialer
 	// Expected, if set, is the catalogue that Compile will probably return. Its
 	// resources are observed in the same round trip as the facts.
 	Expected *catalog.Catalog
@@ -31,7 +30,6 @@ type Job struct {
 	Emit func(*suilv1.Event)
 	// Approved, if set, is the node's report in the plan that binds an apply.
 	Approved *suilv1.Report
-	Login    Login
 }
 
 // Store keeps what one node's runs leave behind. A write is durable when it returns.
@@ -45,6 +43,10 @@ type Store interface {
 // Plan reports what Apply would change. It sends no operation.
 func Plan(ctx context.Context, job Job) *suilv1.Report {
 	r := newRun(job)
+	if err := r.dial(ctx, true); err != nil {
+		return r.report(ctx, err)
+	}
+	defer r.Conn.Close()
 	err := r.collect(ctx)
 	if err == nil {
 		r.results = r.forecast()
@@ -57,6 +59,10 @@ func Plan(ctx context.Context, job Job) *suilv1.Report {
 // ends, the operation in hand ends too, and no more start.
 func Apply(ctx context.Context, job Job) *suilv1.Report {
 	r := newRun(job)
+	if err := r.dial(ctx, false); err != nil {
+		return r.report(ctx, err)
+	}
+	defer r.Conn.Close()
 	return r.report(ctx, r.apply(ctx))
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -43,7 +44,7 @@ func TestPlanChangesNothingAndApplyConvergesOnce(t *testing.T) {
 func TestAPlansExecutorRefusesOperations(t *testing.T) {
 	n := newNode(t)
 	n.file("f", "x")
-	n.run(t.Context(), true, converge.Apply).fails("interrupted", "refuses operations")
+	n.run(t.Context(), converge.Apply).fails("interrupted", "refuses operations")
 	n.wantFile("f", absent)
 }
 
@@ -286,7 +287,7 @@ func TestCancellingLetsTheOperationInHandEnd(t *testing.T) {
 		}
 	}
 	n.onCall = func() { n.write("go", "") }
-	n.run(ctx, false, converge.Apply).want("changed skipped skipped").fails("interrupted", "stopped")
+	n.run(ctx, converge.Apply).want("changed skipped skipped").fails("interrupted", "stopped")
 	n.wantFile("in hand", "x")
 	n.wantFile("already sent", absent)
 	if len(n.memory.Owed) != 1 {
@@ -341,4 +342,17 @@ func TestProbesOfModulesAreAnswered(t *testing.T) {
 	if d := cmp.Diff(want, got); d != "" || err != nil {
 		t.Errorf("error %v (-want +got):\n%s", err, d)
 	}
+}
+
+func TestANodeThatCannotBeDialedIsUnreachable(t *testing.T) {
+	n := newNode(t)
+	n.job.Dial = func(context.Context, bool) (*converge.Session, error) {
+		return nil, fault.Errorf("no route").Hint("check the address")
+	}
+	if hint := n.apply().fails("unreachable", "no route").GetFailure().GetHint(); hint != "check the address" {
+		t.Errorf("the hint is %q", hint)
+	}
+	ctx, stop := context.WithCancelCause(t.Context())
+	stop(errors.New("canceled by ann"))
+	n.run(ctx, converge.Plan).fails("interrupted", "the run was stopped: canceled by ann")
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/grpc"
-
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/execclient"
@@ -25,19 +23,6 @@ const (
 	recoveryWindow = time.Minute
 	recoveryPause  = 2 * time.Second
 )
-
-// Login is how the server gets onto the node, which guarded changes must not break.
-type Login struct {
-	// Users are those that the server logs in as. Changes to them are guarded.
-	Users []string
-	// Bootstrap says that the declared login need not work until the run has set it up.
-	Bootstrap bool
-	// Confirm logs in and escalates on a new connection. Without it, as on the
-	// local transport, nothing is guarded.
-	Confirm func(context.Context) error
-	// Reconnect, if set, starts a new read-only executor.
-	Reconnect func(context.Context) (conn grpc.ClientConnInterface, hangUp func(), err error)
-}
 
 // guards reports whether a change is guarded. A refresh is if its cause is,
 // because a file locks nobody out until something reads it. So is a file that
@@ -165,7 +150,7 @@ func (r *run) connectionLost(ctx context.Context, cause error) error {
 	if len(r.unsettled) == 0 {
 		return cause
 	}
-	if r.Login.Reconnect != nil && r.awaitUndo(context.WithoutCancel(ctx)) {
+	if r.awaitUndo(context.WithoutCancel(ctx)) {
 		r.revert(r.lockedOut(fmt.Errorf("the connection ended: %w", cause)), nil)
 		return cause
 	}
@@ -185,13 +170,13 @@ func (r *run) awaitUndo(ctx context.Context) bool {
 	defer cancel()
 	// A node that can be reached has only to finish undoing, or never will.
 	for looks := 0; looks < loginAttempts && pause(ctx, recoveryPause); {
-		conn, hangUp, err := r.Login.Reconnect(ctx)
+		session, err := r.Dial(ctx, true)
 		if err != nil {
 			continue
 		}
-		r.observer = newObserver(execclient.New(conn))
+		r.observer = newObserver(execclient.New(session.Conn))
 		err = r.observe(ctx, r.unsettled)
-		hangUp()
+		session.Conn.Close()
 		if looks++; err == nil && !slices.ContainsFunc(r.unsettled, r.stands) {
 			return true
 		}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"testing"
 
-	"google.golang.org/grpc"
-
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -21,7 +19,7 @@ func withDaemon(n *node, content string, between func()) {
 	config.Guard = true
 	between()
 	n.handler("cp config loaded", config)
-	n.job.Login.Confirm = func(context.Context) error {
+	n.login.Confirm = func(context.Context) error {
 		if n.read("loaded") == "deny" {
 			return errors.New("permission denied")
 		}
@@ -73,7 +71,7 @@ func TestAGuardedChangeWhoseRefreshIsLeftOutIsRefused(t *testing.T) {
 			config := n.file("config", "deny")
 			config.Guard = fileIsGuarded
 			config.OmittedRefreshes = []catalog.OmittedRefresh{{ID: kind.ID{Kind: "service", Name: "door"}, Module: "doors", Guard: !fileIsGuarded}}
-			n.job.Login.Confirm = func(context.Context) error { return nil }
+			n.login.Confirm = func(context.Context) error { return nil }
 			n.plan().want("failed")
 			n.apply().want("failed").fails("apply", "add doors to --module")
 			n.wantFile("config", "allow")
@@ -89,9 +87,9 @@ func TestALoginBeingSetUpIsTestedLast(t *testing.T) {
 	n.file("user", "x").Guard = true
 	n.command("other stage", "touch 'other stage'")
 	n.file("key", "x").Guard = true
-	n.job.Login.Bootstrap = true
+	n.login.Bootstrap = true
 	logins := 0
-	n.job.Login.Confirm = func(context.Context) error {
+	n.login.Confirm = func(context.Context) error {
 		logins++
 		n.wantFile("key", "x")
 		return nil
@@ -110,9 +108,6 @@ func TestANodeThatLosesTheConnectionUndoesByItself(t *testing.T) {
 			_ = n.session.Close()
 		}
 	}
-	n.job.Login.Reconnect = func(context.Context) (grpc.ClientConnInterface, func(), error) {
-		return n.connect(true), func() {}, nil
-	}
 	n.apply().want("reverted reverted").fails("reverted", "the connection ended")
 	n.wantFile("config", "allow")
 	n.wantFile("loaded", "allow")
@@ -124,7 +119,7 @@ func TestAGuardedChangeThatNeverStoodIsSettledWithoutALogin(t *testing.T) {
 	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: refused}).Guard = true
 	n.module(catalog.Module{Name: "other"})
 	n.command("f", "echo later >f")
-	n.job.Login.Confirm = func(context.Context) error { return errors.New("needless") }
+	n.login.Confirm = func(context.Context) error { return errors.New("needless") }
 	n.apply().want("failed changed").fails("apply", "restored")
 	n.wantFile("f", "later\n")
 }

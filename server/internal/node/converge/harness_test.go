@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,7 @@ type node struct {
 	dir     string
 	catalog *catalog.Catalog
 	job     converge.Job
+	login   converge.Login
 
 	memory    converge.Memory
 	saveError error
@@ -49,6 +51,7 @@ func newNode(t *testing.T) *node {
 	n.reset()
 	n.job = converge.Job{
 		Node:      "test",
+		Dial:      n.dial,
 		Store:     n,
 		Downloads: download.New(t.TempDir()),
 		Compile: func(context.Context, *suilv1.Facts, converge.Prober) (*catalog.Catalog, error) {
@@ -171,6 +174,17 @@ func (n *node) connect(readOnly bool) *transport.Session {
 	return session
 }
 
+func (n *node) dial(_ context.Context, readOnly bool) (*converge.Session, error) {
+	n.session = n.connect(readOnly)
+	return &converge.Session{Conn: conn{n, n.session}, Login: n.login}, nil
+}
+
+// conn is a session whose calls the node counts.
+type conn struct {
+	*node
+	io.Closer
+}
+
 func (n *node) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
 	if n.onCall != nil {
 		defer n.onCall()
@@ -183,16 +197,14 @@ func (n *node) NewStream(ctx context.Context, desc *grpc.StreamDesc, method stri
 	return n.session.NewStream(ctx, desc, method, opts...)
 }
 
-func (n *node) run(ctx context.Context, readOnly bool, do func(context.Context, converge.Job) *suilv1.Report) report {
+func (n *node) run(ctx context.Context, do func(context.Context, converge.Job) *suilv1.Report) report {
 	n.t.Helper()
-	n.session, n.calls, n.events = n.connect(readOnly), 0, nil
-	defer n.session.Close()
-	n.job.Conn, n.job.Expected = n, n.catalog
+	n.calls, n.events, n.job.Expected = 0, nil, n.catalog
 	return report{do(ctx, n.job), n.t}
 }
 
-func (n *node) plan() report  { return n.run(n.t.Context(), true, converge.Plan) }
-func (n *node) apply() report { return n.run(n.t.Context(), false, converge.Apply) }
+func (n *node) plan() report  { return n.run(n.t.Context(), converge.Plan) }
+func (n *node) apply() report { return n.run(n.t.Context(), converge.Apply) }
 
 type report struct {
 	*suilv1.Report

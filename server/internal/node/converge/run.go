@@ -16,6 +16,7 @@ import (
 // run is the state of one node's run.
 type run struct {
 	Job
+	*Session
 	link     *execclient.Link
 	observer *observer
 	phase    suilv1.Phase
@@ -69,8 +70,16 @@ type resource struct {
 }
 
 func newRun(job Job) *run {
-	l := execclient.New(job.Conn)
-	return &run{Job: job, link: l, observer: newObserver(l), purged: make(map[string]bool)}
+	return &run{Job: job, purged: make(map[string]bool)}
+}
+
+func (r *run) dial(ctx context.Context, readOnly bool) (err error) {
+	if r.Session, err = r.Dial(ctx, readOnly); err != nil {
+		return &failure{reason: suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, cause: err}
+	}
+	r.link = execclient.New(r.Conn)
+	r.observer = newObserver(r.link)
+	return nil
 }
 
 // collect gets the node's facts, its catalogue, and the state of its resources.

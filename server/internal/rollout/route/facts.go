@@ -57,12 +57,12 @@ func (f *Fleet) askFacts(ctx context.Context, of *revision.Revision, node *site.
 	if err != nil {
 		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
 	}
-	session, err := route.Connect(ctx, transport.Purpose{ReadOnly: true})
+	session, err := route(ctx, transport.Purpose{ReadOnly: true})
 	if err != nil {
 		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
 	}
-	defer session.Close()
-	facts, err := converge.Facts(ctx, session)
+	defer session.Conn.Close()
+	facts, err := converge.Facts(ctx, session.Conn)
 	if err != nil {
 		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
 	}

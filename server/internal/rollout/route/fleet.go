@@ -7,8 +7,6 @@ import (
 	"errors"
 	"strings"
 
-	"google.golang.org/grpc"
-
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/node/converge"
@@ -50,20 +48,18 @@ func (f *Fleet) Close() error {
 	return errors.Join(f.own.Close(), f.confined.Close())
 }
 
-// Route is the way to one node.
-type Route struct {
-	connector *transport.Connector
-	target    transport.Target
-}
+// Route is the way to one node: calling it starts an executor there. A test can
+// stand in for a node with any function that returns a session.
+type Route func(context.Context, transport.Purpose) (*converge.Session, error)
 
 // Route returns the way to a node of a revision. An error is a problem of the site.
 func (f *Fleet) Route(of *revision.Revision, node *site.Node) (Route, error) {
 	d := node.Deployment
 	password, err := d.Password(f.keys)
 	if err != nil {
-		return Route{}, err
+		return nil, err
 	}
-	route := Route{connector: f.own, target: transport.Target{
+	target := transport.Target{
 		Node:               node.Name,
 		Local:              d.Transport == site.TransportLocal,
 		Host:               d.SSHHost,
@@ -78,25 +74,28 @@ func (f *Fleet) Route(of *revision.Revision, node *site.Node) (Route, error) {
 		SudoPassword:       password,
 		ExecutorDirs:       d.ExecutorDirs,
 		Timeout:            d.Timeout,
-	}}
-	if of.Confined {
-		route.connector = f.confined
 	}
-	return route, nil
+	connector := f.own
+	if of.Confined {
+		connector = f.confined
+	}
+	return func(ctx context.Context, purpose transport.Purpose) (*converge.Session, error) {
+		return dial(ctx, connector, target, purpose)
+	}, nil
 }
 
-// Connect starts an executor on the node.
-func (r Route) Connect(ctx context.Context, purpose transport.Purpose) (*transport.Session, error) {
-	return r.connector.Connect(ctx, r.target, purpose)
-}
-
-// Login returns what the guard needs to test the node's declared login.
-func (r Route) Login(ctx context.Context, session *transport.Session, purpose transport.Purpose) (_ converge.Login, err error) {
+// dial starts an executor, and describes the login that the guard must keep working.
+func dial(ctx context.Context, connector *transport.Connector, target transport.Target, purpose transport.Purpose) (*converge.Session, error) {
+	conn, err := connector.Connect(ctx, target, purpose)
+	if err != nil {
+		return nil, err
+	}
 	login := converge.Login{Bootstrap: purpose.BootstrapUser != ""}
-	declared := session.User()
+	declared := conn.User()
 	if login.Bootstrap {
-		if declared, err = r.connector.LoginName(ctx, r.target); err != nil {
-			return login, err
+		if declared, err = connector.LoginName(ctx, target); err != nil {
+			conn.Close()
+			return nil, err
 		}
 	}
 	for _, user := range []string{declared, purpose.BootstrapUser} {
@@ -104,19 +103,10 @@ func (r Route) Login(ctx context.Context, session *transport.Session, purpose tr
 			login.Users = append(login.Users, user)
 		}
 	}
-	if r.target.Local {
-		return login, nil
+	if !target.Local {
+		login.Confirm = func(ctx context.Context) error { return connector.ConfirmLogin(ctx, target) }
 	}
-	login.Confirm = func(ctx context.Context) error { return r.connector.ConfirmLogin(ctx, r.target) }
-	login.Reconnect = func(ctx context.Context) (grpc.ClientConnInterface, func(), error) {
-		purpose.ReadOnly = true
-		session, err := r.Connect(ctx, purpose)
-		if err != nil {
-			return nil, nil, err
-		}
-		return session, func() { session.Close() }, nil
-	}
-	return login, nil
+	return &converge.Session{Conn: conn, Login: login}, nil
 }
 
 // Failure returns an error as a node's failure.
