@@ -194,9 +194,26 @@ func TestACheckRetriesUntilItsTimeIsUp(t *testing.T) {
 }
 
 func TestACommandThatOverrunsIsKilled(t *testing.T) {
-	n := newNode(t)
-	n.add("command", "c", &kind.Command{Run: n.sh("sleep 600 & wait"), Creates: n.path("f"), Timeout: 50 * time.Millisecond})
-	n.apply().fails("apply", "timed out after 50ms")
+	// On a busy machine the timeout can pass before the command has started its child.
+	child := 0
+	for timeout := 50 * time.Millisecond; child == 0; timeout *= 2 {
+		n := newNode(t)
+		n.add("command", "c", &kind.Command{Run: n.sh("sleep 600 & echo $! >pid; wait"), Creates: n.path("f"), Timeout: timeout})
+		n.apply().fails("apply", "timed out after "+timeout.String())
+		if t.Failed() {
+			return
+		}
+		child, _ = strconv.Atoi(strings.TrimSpace(n.read("pid")))
+	}
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		// A process that has died has no command line, even before it is reaped.
+		if cmdline, _ := os.ReadFile("/proc/" + strconv.Itoa(child) + "/cmdline"); len(cmdline) == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("the command's child, process %d, outlived the timeout", child)
+		}
+	}
 }
 
 func TestARefreshHappensOnceAndIsNeverLost(t *testing.T) {
