@@ -50,15 +50,15 @@ func importRun(tx store.Tx, actor string, run importer.Run) (added bool, err err
 	if known, err := tx.HasImport(run.Key); known || err != nil {
 		return false, err
 	}
-	sum, err := tx.PutImportedReport(run.Report)
+	sum, err := store.PutMessage(tx, run.Report)
 	if err != nil {
 		return false, err
 	}
 	row := proto.CloneOf(run.Row)
 	row.Id, row.AccountId, row.ResourceId = ledgerrow.NewID(), tx.Account().String(), ledgerrow.MachineID(tx.Account(), row.GetNode())
 	row.TriggeredBy, row.ReportRef = actor, ImportRef+"/"+sum
-	perishable := &storev1.Perishable{Since: timestamppb.Now(), Subject: &storev1.Perishable_RowId{RowId: row.GetId()}}
-	if err := errors.Join(tx.PutImport(run.Key), tx.PutPerishable(perishable)); err != nil {
+	perishable := &storev1.Expiring{Since: timestamppb.Now(), Subject: &storev1.Expiring_RowId{RowId: row.GetId()}}
+	if err := errors.Join(tx.PutImport(run.Key), tx.PutExpiring(perishable)); err != nil {
 		return false, err
 	}
 	return true, Finish(tx, row, run.Report)

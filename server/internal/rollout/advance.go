@@ -10,6 +10,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
@@ -56,7 +57,7 @@ func takeStep(tx store.Tx, progress *storev1.Progress) error {
 	var errs []error
 	if step.NewWave {
 		started := &suilv1.WaveStarted{Wave: progress.GetWave()}
-		errs = append(errs, publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: started}}))
+		errs = append(errs, history.Publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: started}}))
 	}
 	starting, err := skipPaused(tx, progress, step.Start)
 	errs = append(errs, err, tx.PutProgress(progress), dispatch(tx, starting), queue(tx, step.Queued))
@@ -136,7 +137,7 @@ func queue(tx store.Tx, waiting []pace.Queued) error {
 			continue
 		}
 		node.Message = message
-		err := errors.Join(tx.PutRunNode(node), publish(tx, node.GetRunId(), nodeProgressed(node.GetNode(), suilv1.Phase_PHASE_QUEUED)))
+		err := errors.Join(tx.PutRunNode(node), history.Publish(tx, node.GetRunId(), nodeProgressed(node.GetNode(), suilv1.Phase_PHASE_QUEUED)))
 		if err != nil {
 			return err
 		}
@@ -169,7 +170,7 @@ func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, 
 		ledger.Finish(tx, row, report),
 		tx.PutRunNode(node),
 		updateStanding(tx, row),
-		publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
+		history.Publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
 	)
 }
 
@@ -217,13 +218,13 @@ func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) e
 		return err
 	}
 	record.Info.State, record.Info.FinishedAt = state, timestamppb.Now()
-	finished := &suilv1.RunFinished{Run: describe(record, progress)}
+	finished := &suilv1.RunFinished{Run: history.Summarize(record, progress)}
 	if progress.GetCounts().GetPending() > 0 {
 		if finished.Untried, err = closeUntried(tx, id); err != nil {
 			return err
 		}
 	}
-	ended := &storev1.Perishable{Since: record.GetInfo().GetFinishedAt(), Subject: &storev1.Perishable_RunId{RunId: id}}
+	ended := &storev1.Expiring{Since: record.GetInfo().GetFinishedAt(), Subject: &storev1.Expiring_RunId{RunId: id}}
 	if record.GetInfo().GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
 		if err := tx.PutUncompared(ended); err != nil {
 			return err
@@ -231,16 +232,16 @@ func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) e
 	}
 	return errors.Join(
 		tx.PutRun(record),
-		publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_RunFinished{RunFinished: finished}}),
+		history.Publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_RunFinished{RunFinished: finished}}),
 		tx.Notify(stopTopic(id)),
 		events.RunEnded(tx, finished.GetRun()),
-		tx.PutPerishable(ended),
+		tx.PutExpiring(ended),
 	)
 }
 
 // closeUntried returns the nodes that a run never started, which wait no longer.
 func closeUntried(tx store.Tx, run string) ([]string, error) {
-	nodes, err := allNodes(tx, run)
+	nodes, err := history.Nodes(tx, run)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -24,25 +25,8 @@ const (
 	printOverhead = 256
 )
 
-// eventsTopic is notified when a run has new events.
-func eventsTopic(run string) string { return "events " + run }
-
 // stopTopic is notified when a run is stopped or over.
 func stopTopic(run string) string { return "stop " + run }
-
-// publish adds events to a run.
-func publish(tx store.Tx, run string, events ...*suilv1.Event) error {
-	if len(events) == 0 {
-		return nil
-	}
-	for _, event := range events {
-		event.RunId = run
-		if event.GetTime() == nil {
-			event.Time = timestamppb.Now()
-		}
-	}
-	return errors.Join(tx.AppendEvents(run, events...), tx.Notify(eventsTopic(run)))
-}
 
 func runStarted(run *suilv1.Run) *suilv1.Event {
 	return &suilv1.Event{Kind: &suilv1.Event_RunStarted{RunStarted: &suilv1.RunStarted{Run: run}}}
@@ -79,7 +63,7 @@ func (j *journal) emit(event *suilv1.Event) {
 		return // It would fail every commit that it was part of.
 	}
 	event.Time = timestamppb.Now()
-	j.later(func(tx store.Tx) error { return publish(tx, j.run, event) })
+	j.later(func(tx store.Tx) error { return history.Publish(tx, j.run, event) })
 }
 
 func (j *journal) allow(printed *suilv1.ResourcePrinted) bool {

@@ -8,6 +8,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
@@ -48,7 +49,7 @@ func (h Hold) Start(tx store.Tx) (*suilv1.Run, error) {
 	progress, nodes := pace.Arrange(record.GetInfo(), []*site.Node{h.Node}, nil)
 	claim := claimOf(nodes[0], progress.GetApply())
 	claim.Scheduled = true
-	return describe(record, progress), errors.Join(create(tx, record, progress, nodes), tx.PutClaim(claim))
+	return history.Summarize(record, progress), errors.Join(create(tx, record, progress, nodes), tx.PutClaim(claim))
 }
 
 // Admit runs a transaction that may start runs, unless the server is stopping.

@@ -10,6 +10,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/rollout/route"
@@ -154,7 +155,7 @@ func approvedReport(r store.Reader, record *storev1.Run, name string) (*suilv1.R
 	if err != nil {
 		return nil, err
 	}
-	report, err := Report(r, node)
+	report, err := history.Report(r, node)
 	if report == nil && err == nil {
 		err = fmt.Errorf("plan %s has no report for the node", plan)
 	}

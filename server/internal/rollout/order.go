@@ -10,12 +10,13 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/store"
 )
 
 // resumption returns the order that takes up a finished apply.
 func resumption(r store.Reader, name string, mode suilv1.RunMode) (order, error) {
-	first, err := Find(r, name)
+	first, err := history.Find(r, name)
 	if err != nil {
 		return order{}, err
 	}
@@ -30,12 +31,12 @@ func resumption(r store.Reader, name string, mode suilv1.RunMode) (order, error)
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
 		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(),
 	}}}
-	nodes, err := allNodes(r, info.GetId())
+	nodes, err := history.Nodes(r, info.GetId())
 	if err != nil {
 		return order{}, err
 	}
 	for _, node := range nodes {
-		described, err := DescribeNode(r, node)
+		described, err := history.DescribeNode(r, node)
 		if err != nil {
 			return order{}, err
 		}
@@ -54,7 +55,7 @@ func (o *order) bind(r store.Reader, name string) error {
 	if name == "" {
 		return nil
 	}
-	plan, err := Find(r, name)
+	plan, err := history.Find(r, name)
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (o *order) bind(r store.Reader, name string) error {
 	info.PlanId, info.ResumedFrom = approved.GetId(), approved.GetResumedFrom()
 	info.Targets, info.Modules, info.Rollout = approved.GetTargets(), approved.GetModules(), approved.GetRollout()
 	o.record.BootstrapUser = cmp.Or(o.record.GetBootstrapUser(), plan.GetBootstrapUser())
-	nodes, err := allNodes(r, approved.GetId())
+	nodes, err := history.Nodes(r, approved.GetId())
 	o.nodes = names(nodes)
 	return err
 }
@@ -112,7 +113,7 @@ func (c call) answered(r store.Reader) (*suilv1.Run, error) {
 	if earlier.GetDigest() != c.digest {
 		return nil, fault.Exists.Errorf("the idempotency key was used for another request, which started run %s", earlier.GetRunId())
 	}
-	return Get(r, earlier.GetRunId())
+	return history.Get(r, earlier.GetRunId())
 }
 
 func (c call) remember(tx store.Tx, run string) error {
@@ -120,4 +121,20 @@ func (c call) remember(tx store.Tx, run string) error {
 		return nil
 	}
 	return tx.PutRequest(&storev1.Request{Key: c.key, Digest: c.digest, RunId: run})
+}
+
+// approve keeps the reports of a plan, if one is named, for good.
+func approve(tx store.Tx, plan string) error {
+	if plan == "" {
+		return nil
+	}
+	record, err := tx.Run(plan)
+	switch {
+	case err != nil || record.GetApproved():
+		return err
+	case record.GetInfo().GetExpired():
+		return fault.Precondition.Errorf("plan %s has expired", plan).Hint("make a new plan")
+	}
+	record.Approved = true
+	return tx.PutRun(record)
 }

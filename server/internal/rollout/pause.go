@@ -8,6 +8,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
@@ -46,7 +47,7 @@ func skipPaused(tx store.Tx, progress *storev1.Progress, nodes []*storev1.RunNod
 		node.Message = fmt.Sprintf("paused by %s until %s: %s", pause.GetPausedBy(), pause.GetUntil().AsTime().Format(time.RFC3339), pause.GetReason())
 		finished := &suilv1.NodeFinished{Node: &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Message: node.GetMessage()}}
 		event := &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}
-		if err := errors.Join(tx.PutRunNode(node), publish(tx, node.GetRunId(), event)); err != nil {
+		if err := errors.Join(tx.PutRunNode(node), history.Publish(tx, node.GetRunId(), event)); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/rollout/route"
@@ -71,7 +72,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 // readNodes returns the run's nodes. One that the approved plan could not reach
 // has nothing approved, so it is not dialled a second time.
 func (p *preparation) readNodes(r store.Reader) ([]*storev1.RunNode, error) {
-	nodes, err := allNodes(r, p.run.id)
+	nodes, err := history.Nodes(r, p.run.id)
 	plan := p.source.record.GetInfo().GetPlanId()
 	if err != nil || plan == "" {
 		return nodes, err
@@ -81,7 +82,7 @@ func (p *preparation) readNodes(r store.Reader) ([]*storev1.RunNode, error) {
 		if err != nil {
 			return nil, err
 		}
-		described, err := DescribeNode(r, planned)
+		described, err := history.DescribeNode(r, planned)
 		if err != nil {
 			return nil, err
 		}
@@ -186,5 +187,5 @@ func (p *preparation) admit(tx store.Tx, record *storev1.Run) error {
 	if !p.source.applies() {
 		compiled.Waves, compiled.ApplyWaves = []*suilv1.Wave{{Nodes: order}}, compiled.GetWaves()
 	}
-	return errors.Join(append(errs, publish(tx, p.run.id, &suilv1.Event{Kind: &suilv1.Event_RunCompiled{RunCompiled: compiled}}))...)
+	return errors.Join(append(errs, history.Publish(tx, p.run.id, &suilv1.Event{Kind: &suilv1.Event_RunCompiled{RunCompiled: compiled}}))...)
 }

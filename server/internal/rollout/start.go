@@ -12,6 +12,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout/pace"
@@ -107,7 +108,7 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 		if started, err = call.answered(tx); started != nil || err != nil {
 			return err
 		}
-		started = describe(o.record, progress)
+		started = history.Summarize(o.record, progress)
 		return errors.Join(call.remember(tx, info.GetId()), create(tx, o.record, progress, arranged))
 	})
 	if err != nil {
@@ -218,7 +219,15 @@ func create(tx store.Tx, record *storev1.Run, progress *storev1.Progress, nodes 
 	return errors.Join(
 		tx.PutRun(record),
 		tx.PutProgress(progress),
-		publish(tx, id, runStarted(describe(record, progress))),
+		history.Publish(tx, id, runStarted(history.Summarize(record, progress))),
 		tx.Enqueue(store.Job{Kind: store.JobPrepare, Run: id}),
 	)
+}
+
+func names(nodes []*storev1.RunNode) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.GetNode()
+	}
+	return names
 }

@@ -6,6 +6,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
@@ -25,7 +26,7 @@ func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run,
 				return err
 			}
 		}
-		run, err = Get(tx, id)
+		run, err = history.Get(tx, id)
 		return err
 	})
 	return run, err
@@ -120,7 +121,7 @@ func Recover(ctx context.Context, s store.Store) error {
 }
 
 func interruptNodes(tx store.Tx, progress *storev1.Progress) error {
-	nodes, err := allNodes(tx, progress.GetRunId())
+	nodes, err := history.Nodes(tx, progress.GetRunId())
 	if err != nil {
 		return err
 	}
@@ -154,7 +155,7 @@ func abandon(tx store.Tx, job store.Job) error {
 }
 
 func orphanReport(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
-	saved, err := Catalog(r, node)
+	saved, err := history.Catalog(r, node)
 	report := failedReport(node.GetNode(), &suilv1.Failure{
 		Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
 		Message: "the server died while the node was in hand, so its state is unknown",

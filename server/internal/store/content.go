@@ -7,6 +7,20 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+// ContentReader reads the bytes of a [Content] by its sum.
+type ContentReader interface {
+	Content(sum string) ([]byte, error)
+}
+
+// ContentTx also counts the uses of each content.
+type ContentTx interface {
+	ContentReader
+	// PutContent counts one more use, and stores the content with the first.
+	PutContent(sum string, data []byte) error
+	// ReleaseContent gives up one use, and removes the content with the last.
+	ReleaseContent(sum string) error
+}
+
 // Content is a message in the form that is stored. Its sum names it, so equal
 // messages are stored once.
 //
@@ -26,10 +40,19 @@ func Encode(m proto.Message) (Content, error) {
 
 // Put stores the content, unless it is there already. It stays until each Put has
 // had its ReleaseContent.
-func (c Content) Put(tx Tx) error { return tx.PutContent(c.Sum, c.data) }
+func (c Content) Put(tx ContentTx) error { return tx.PutContent(c.Sum, c.data) }
+
+// PutMessage stores a message as content, and returns its sum.
+func PutMessage(tx ContentTx, m proto.Message) (sum string, err error) {
+	content, err := Encode(m)
+	if err != nil {
+		return "", err
+	}
+	return content.Sum, content.Put(tx)
+}
 
 // Decode reads the content with that sum into m.
-func Decode(r Reader, sum string, m proto.Message) error {
+func Decode(r ContentReader, sum string, m proto.Message) error {
 	data, err := r.Content(sum)
 	if err != nil {
 		return err

@@ -14,8 +14,20 @@ import (
 // it is there, all are.
 const ChunkSize = 1 << 20
 
+// FileReader reads the files of revisions, a chunk at a time.
+type FileReader interface {
+	Chunk(sum string, index int) ([]byte, error)
+	HasChunk(sum string, index int) (bool, error)
+}
+
+// FileTx also writes them.
+type FileTx interface {
+	FileReader
+	PutChunk(sum string, index int, data []byte) error
+}
+
 // HasFile reports whether a file of that sum and size is stored whole.
-func HasFile(r Reader, sum string, size int64) (bool, error) {
+func HasFile(r FileReader, sum string, size int64) (bool, error) {
 	return r.HasChunk(sum, int(size/ChunkSize))
 }
 

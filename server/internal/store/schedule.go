@@ -7,7 +7,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// ScheduleReader is the part of Reader that the schedule and pauses need.
+// ScheduleReader reads when nodes are due, and which are paused.
 type ScheduleReader interface {
 	// Calendar returns the revision that the schedule follows.
 	Calendar() (*storev1.Calendar, error)
@@ -19,12 +19,11 @@ type ScheduleReader interface {
 	Pause(node string) (*suilv1.Pause, error)
 	// Pauses lists those by node.
 	Pauses(Page[string]) ([]*suilv1.Pause, error)
-	// AskedRuns lists, by falling id, the runs whose trigger is not the schedule.
-	AskedRuns(Page[string]) ([]*storev1.Run, error)
 }
 
-// ScheduleWriter is the part of Tx that the schedule and pauses need.
-type ScheduleWriter interface {
+// ScheduleTx also writes them.
+type ScheduleTx interface {
+	ScheduleReader
 	PutCalendar(*storev1.Calendar) error
 	PutAppointment(*storev1.Appointment) error
 	DeleteAppointment(node string) error

@@ -22,8 +22,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Perishable names something whose detail goes once it is older than the retention.
-type Perishable struct {
+// Expiring names something whose detail goes once it is older than the retention.
+type Expiring struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// When its age is counted from.
 	Since *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
@@ -31,9 +31,9 @@ type Perishable struct {
 	//
 	// Types that are valid to be assigned to Subject:
 	//
-	//	*Perishable_RunId
-	//	*Perishable_RowId
-	Subject isPerishable_Subject `protobuf_oneof:"subject"`
+	//	*Expiring_RunId
+	//	*Expiring_RowId
+	Subject isExpiring_Subject `protobuf_oneof:"subject"`
 	// For a run: the position of the last node that has been dealt with.
 	Position int32 `protobuf:"varint,4,opt,name=position,proto3" json:"position,omitempty"`
 	// For a run: whether the report of any such node stays.
@@ -42,20 +42,20 @@ type Perishable struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Perishable) Reset() {
-	*x = Perishable{}
+func (x *Expiring) Reset() {
+	*x = Expiring{}
 	mi := &file_suil_store_v1_retention_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Perishable) String() string {
+func (x *Expiring) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Perishable) ProtoMessage() {}
+func (*Expiring) ProtoMessage() {}
 
-func (x *Perishable) ProtoReflect() protoreflect.Message {
+func (x *Expiring) ProtoReflect() protoreflect.Message {
 	mi := &file_suil_store_v1_retention_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -67,82 +67,81 @@ func (x *Perishable) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Perishable.ProtoReflect.Descriptor instead.
-func (*Perishable) Descriptor() ([]byte, []int) {
+// Deprecated: Use Expiring.ProtoReflect.Descriptor instead.
+func (*Expiring) Descriptor() ([]byte, []int) {
 	return file_suil_store_v1_retention_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *Perishable) GetSince() *timestamppb.Timestamp {
+func (x *Expiring) GetSince() *timestamppb.Timestamp {
 	if x != nil {
 		return x.Since
 	}
 	return nil
 }
 
-func (x *Perishable) GetSubject() isPerishable_Subject {
+func (x *Expiring) GetSubject() isExpiring_Subject {
 	if x != nil {
 		return x.Subject
 	}
 	return nil
 }
 
-func (x *Perishable) GetRunId() string {
+func (x *Expiring) GetRunId() string {
 	if x != nil {
-		if x, ok := x.Subject.(*Perishable_RunId); ok {
+		if x, ok := x.Subject.(*Expiring_RunId); ok {
 			return x.RunId
 		}
 	}
 	return ""
 }
 
-func (x *Perishable) GetRowId() string {
+func (x *Expiring) GetRowId() string {
 	if x != nil {
-		if x, ok := x.Subject.(*Perishable_RowId); ok {
+		if x, ok := x.Subject.(*Expiring_RowId); ok {
 			return x.RowId
 		}
 	}
 	return ""
 }
 
-func (x *Perishable) GetPosition() int32 {
+func (x *Expiring) GetPosition() int32 {
 	if x != nil {
 		return x.Position
 	}
 	return 0
 }
 
-func (x *Perishable) GetKept() bool {
+func (x *Expiring) GetKept() bool {
 	if x != nil {
 		return x.Kept
 	}
 	return false
 }
 
-type isPerishable_Subject interface {
-	isPerishable_Subject()
+type isExpiring_Subject interface {
+	isExpiring_Subject()
 }
 
-type Perishable_RunId struct {
+type Expiring_RunId struct {
 	// The id of a run that has ended.
 	RunId string `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3,oneof"`
 }
 
-type Perishable_RowId struct {
+type Expiring_RowId struct {
 	// The id of an imported row.
 	RowId string `protobuf:"bytes,3,opt,name=row_id,json=rowId,proto3,oneof"`
 }
 
-func (*Perishable_RunId) isPerishable_Subject() {}
+func (*Expiring_RunId) isExpiring_Subject() {}
 
-func (*Perishable_RowId) isPerishable_Subject() {}
+func (*Expiring_RowId) isExpiring_Subject() {}
 
 var File_suil_store_v1_retention_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_retention_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsuil/store/v1/retention.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\x01\n" +
-	"\n" +
-	"Perishable\x120\n" +
+	"\x1dsuil/store/v1/retention.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x01\n" +
+	"\bExpiring\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x17\n" +
 	"\x06run_id\x18\x02 \x01(\tH\x00R\x05runId\x12\x17\n" +
 	"\x06row_id\x18\x03 \x01(\tH\x00R\x05rowId\x12\x1a\n" +
@@ -164,11 +163,11 @@ func file_suil_store_v1_retention_proto_rawDescGZIP() []byte {
 
 var file_suil_store_v1_retention_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
 var file_suil_store_v1_retention_proto_goTypes = []any{
-	(*Perishable)(nil),            // 0: suil.store.v1.Perishable
+	(*Expiring)(nil),              // 0: suil.store.v1.Expiring
 	(*timestamppb.Timestamp)(nil), // 1: google.protobuf.Timestamp
 }
 var file_suil_store_v1_retention_proto_depIdxs = []int32{
-	1, // 0: suil.store.v1.Perishable.since:type_name -> google.protobuf.Timestamp
+	1, // 0: suil.store.v1.Expiring.since:type_name -> google.protobuf.Timestamp
 	1, // [1:1] is the sub-list for method output_type
 	1, // [1:1] is the sub-list for method input_type
 	1, // [1:1] is the sub-list for extension type_name
@@ -182,8 +181,8 @@ func file_suil_store_v1_retention_proto_init() {
 		return
 	}
 	file_suil_store_v1_retention_proto_msgTypes[0].OneofWrappers = []any{
-		(*Perishable_RunId)(nil),
-		(*Perishable_RowId)(nil),
+		(*Expiring_RunId)(nil),
+		(*Expiring_RowId)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -40,12 +40,12 @@ const (
 // RowFinished counts a finished row, and announces it if it failed or corrected
 // drift. It must be called once for each row.
 func RowFinished(tx store.Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId, drift bool) error {
-	tally, err := tx.Tally()
+	tally, err := tx.Counters()
 	if err != nil {
 		return err
 	}
 	tally.Rows = countOne(tally.GetRows(), RowKind(row.GetTool(), row.GetStatus()))
-	if err := tx.PutTally(tally); err != nil {
+	if err := tx.PutCounters(tally); err != nil {
 		return err
 	}
 	switch {
@@ -96,7 +96,7 @@ func RunEnded(tx store.Tx, run *suilv1.Run) error {
 }
 
 func add(tx store.Tx, event *suilv1.FleetEvent) error {
-	tally, err := tx.Tally()
+	tally, err := tx.Counters()
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func add(tx store.Tx, event *suilv1.FleetEvent) error {
 	line, _, _ := strings.Cut(event.GetMessage(), "\n")
 	event.Id, event.Sequence, event.Time = ledgerrow.NewID(), tally.GetLastEvent(), timestamppb.Now()
 	event.AccountId, event.Message = tx.Account().String(), clip(line)
-	return errors.Join(tx.PutFleetEvent(event), tx.PutTally(tally), tx.Notify(Topic))
+	return errors.Join(tx.PutFleetEvent(event), tx.PutCounters(tally), tx.Notify(Topic))
 }
 
 func countOne(counts map[string]int64, key string) map[string]int64 {

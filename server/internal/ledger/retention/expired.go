@@ -17,9 +17,9 @@ const webhookPatience = 14 * 24 * time.Hour
 
 // expired is the oldest of what is due to go.
 type expired struct {
-	perishables []*storev1.Perishable
+	perishables []*storev1.Expiring
 	// uncompared are scheduled runs, each of which may take the place of the one before.
-	uncompared []*storev1.Perishable
+	uncompared []*storev1.Expiring
 	events     []*suilv1.FleetEvent
 	webhooks   []*storev1.Webhook
 }
@@ -29,7 +29,7 @@ func findExpired(r store.Reader, now time.Time) (e expired, err error) {
 	if err != nil {
 		return e, err
 	}
-	if e.perishables, err = r.Perishables(batch); err != nil {
+	if e.perishables, err = r.Expiring(batch); err != nil {
 		return e, err
 	}
 	if e.uncompared, err = r.Uncompared(comparisons); err != nil {
@@ -56,8 +56,8 @@ func findExpired(r store.Reader, now time.Time) (e expired, err error) {
 	return e, err
 }
 
-func olderThan(t time.Time, queue []*storev1.Perishable) []*storev1.Perishable {
-	return slices.DeleteFunc(queue, func(p *storev1.Perishable) bool { return !p.GetSince().AsTime().Before(t) })
+func olderThan(t time.Time, queue []*storev1.Expiring) []*storev1.Expiring {
+	return slices.DeleteFunc(queue, func(p *storev1.Expiring) bool { return !p.GetSince().AsTime().Before(t) })
 }
 
 func (e expired) empty() bool {
@@ -89,7 +89,7 @@ func (e expired) remove(tx store.Tx) error {
 }
 
 // expire returns how many records it dealt with.
-func expire(tx store.Tx, p *storev1.Perishable) (int, error) {
+func expire(tx store.Tx, p *storev1.Expiring) (int, error) {
 	if p.GetRunId() != "" {
 		return expireRun(tx, p)
 	}
@@ -97,5 +97,5 @@ func expire(tx store.Tx, p *storev1.Perishable) (int, error) {
 	if err == nil && !changedMachine(row) {
 		err = tx.ReleaseContent(path.Base(row.GetReportRef())) // An imported row's ends with the sum.
 	}
-	return 1, errors.Join(err, tx.DeletePerishable(p))
+	return 1, errors.Join(err, tx.DeleteExpiring(p))
 }

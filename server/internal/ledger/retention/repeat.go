@@ -43,7 +43,7 @@ func dropRepeated(tx store.Tx, id string) error {
 	later.Repeats = cmp.Or(earlier.GetRepeats(), run.GetId())
 	_, err = tx.DeleteEvents(run.GetId(), math.MaxInt)
 	return errors.Join(err, tx.DeleteRun(run.GetId()), tx.PutRunNode(later),
-		tx.DeletePerishable(&storev1.Perishable{Since: run.GetFinishedAt(), Subject: &storev1.Perishable_RunId{RunId: run.GetId()}}))
+		tx.DeleteExpiring(&storev1.Expiring{Since: run.GetFinishedAt(), Subject: &storev1.Expiring_RunId{RunId: run.GetId()}}))
 }
 
 // wentAlike reports whether two runs left the same of a node, but for how long its checks took.

@@ -13,7 +13,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
@@ -47,13 +47,13 @@ func (b *bench) addVisit(v visit) string {
 			Tool: suilv1.Tool_TOOL_SUIL, Trigger: trigger, TriggeredBy: "schedule:enforce", ConfigRevision: "r",
 			StartedAt: at, FinishedAt: at, Status: status, ExternalRef: id, ReportRef: id + "/n",
 		}
-		ended := &storev1.Perishable{Since: at, Subject: &storev1.Perishable_RunId{RunId: id}}
+		ended := &storev1.Expiring{Since: at, Subject: &storev1.Expiring_RunId{RunId: id}}
 		if !v.asked {
 			b.check(tx.PutUncompared(ended))
 		}
 		return errors.Join(
 			tx.PutRun(&storev1.Run{Approved: v.approved, Info: &suilv1.Run{Id: id, Trigger: trigger, FinishedAt: at}}),
-			tx.PutProgress(&storev1.Progress{RunId: id, Over: true}), tx.AppendEvents(id, &suilv1.Event{}), tx.PutPerishable(ended),
+			tx.PutProgress(&storev1.Progress{RunId: id, Over: true}), tx.AppendEvents(id, &suilv1.Event{}), tx.PutExpiring(ended),
 			report.Put(tx), catalog.Put(tx), config.Put(tx), tx.PutRow(row),
 			tx.PutRunNode(&storev1.RunNode{
 				RunId: id, Node: "n", Position: 1, State: suilv1.RunNodeState_RUN_NODE_STATE_FINISHED, RowId: row.GetId(),
@@ -105,8 +105,8 @@ func TestOnlyTheLastOfRunsThatWentAlikeIsKept(t *testing.T) {
 
 	b.check(b.store.View(t.Context(), func(r store.Reader) error {
 		for i, v := range visits {
-			report, first := rollout.FindReport(r, all[i], "n")
-			saved, second := rollout.FindCatalog(r, all[i], "n")
+			report, first := history.FindReport(r, all[i], "n")
+			saved, second := history.FindCatalog(r, all[i], "n")
 			if err := errors.Join(first, second); err != nil {
 				return err
 			}
@@ -115,17 +115,17 @@ func TestOnlyTheLastOfRunsThatWentAlikeIsKept(t *testing.T) {
 				t.Errorf("run %d has %v and %v", i, report, saved)
 			}
 		}
-		if _, err := rollout.Find(r, all[1]); err == nil || !strings.Contains(fault.Text(err), "as the later run "+all[3]) {
+		if _, err := history.Find(r, all[1]); err == nil || !strings.Contains(fault.Text(err), "as the later run "+all[3]) {
 			t.Errorf("looking for a run that was repeated: %v", err)
 		}
-		if _, err := rollout.FindReport(r, all[1]+"0", "n"); err == nil {
+		if _, err := history.FindReport(r, all[1]+"0", "n"); err == nil {
 			t.Error("a run that never was has a report")
 		}
 		return nil
 	}))
 
 	b.sweepIn(15 * day)
-	_, err := store.Get(t.Context(), b.store, func(r store.Reader) (*suilv1.Report, error) { return rollout.FindReport(r, all[1], "n") })
+	_, err := store.Get(t.Context(), b.store, func(r store.Reader) (*suilv1.Report, error) { return history.FindReport(r, all[1], "n") })
 	if err == nil || !strings.Contains(fault.Text(err), "expired") {
 		t.Errorf("the report of a repeated run, after the retention: %v", err)
 	}

@@ -17,6 +17,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/ledger/retention"
 	"suil.dev/suil/server/internal/store"
@@ -71,7 +72,7 @@ func (b *bench) addRun(age time.Duration, statuses ...suilv1.ConvergenceStatus) 
 		errs := []error{
 			tx.PutRun(&storev1.Run{Info: &suilv1.Run{Id: id, Trigger: suilv1.Trigger_TRIGGER_INTERVAL}}),
 			tx.PutProgress(&storev1.Progress{RunId: id, Over: true}),
-			tx.PutPerishable(&storev1.Perishable{Since: at, Subject: &storev1.Perishable_RunId{RunId: id}}),
+			tx.PutExpiring(&storev1.Expiring{Since: at, Subject: &storev1.Expiring_RunId{RunId: id}}),
 		}
 		for i, status := range statuses {
 			name := fmt.Sprint("n", i)
@@ -169,7 +170,7 @@ func TestImportedReportStaysOnlyIfItTellsOfAChange(t *testing.T) {
 		b.sweepIn(15 * day)
 		content, err := store.Encode(report)
 		b.check(err)
-		kept, err := store.Optional(store.Get(t.Context(), b.store, func(r store.Reader) (*suilv1.Report, error) { return r.ImportedReport(content.Sum) }))
+		kept, err := store.Optional(store.Get(t.Context(), b.store, func(r store.Reader) (*suilv1.Report, error) { return history.ImportedReport(r, content.Sum) }))
 		if err != nil || (kept != nil) != (status == changed) {
 			t.Errorf("%s: the store has %v (%v)", name, kept, err)
 		}

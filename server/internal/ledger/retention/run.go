@@ -10,7 +10,7 @@ import (
 
 // expireRun removes a batch of a run's detail, and takes the run off the queue
 // with the last. It returns how many records it dealt with.
-func expireRun(tx store.Tx, p *storev1.Perishable) (int, error) {
+func expireRun(tx store.Tx, p *storev1.Expiring) (int, error) {
 	id := p.GetRunId()
 	run, err := tx.Run(id)
 	if err != nil {
@@ -28,7 +28,7 @@ func expireRun(tx store.Tx, p *storev1.Perishable) (int, error) {
 		return events, err
 	}
 	if run.GetApproved() {
-		return events + 1, tx.DeletePerishable(p)
+		return events + 1, tx.DeleteExpiring(p)
 	}
 
 	nodes, err := tx.RunNodes(id, store.Page[int32]{After: p.GetPosition(), Limit: batch})
@@ -45,12 +45,12 @@ func expireRun(tx store.Tx, p *storev1.Perishable) (int, error) {
 	work := events + len(nodes) + 1
 	switch {
 	case len(nodes) == batch:
-		return work, tx.PutPerishable(p)
+		return work, tx.PutExpiring(p)
 	case run.GetInfo().GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL && !p.GetKept():
 		// These are nearly all runs, and their rows say all that is left to say.
-		return work, errors.Join(tx.DeleteRun(id), tx.DeletePerishable(p))
+		return work, errors.Join(tx.DeleteRun(id), tx.DeleteExpiring(p))
 	default:
-		return work, tx.DeletePerishable(p)
+		return work, tx.DeleteExpiring(p)
 	}
 }
 

@@ -74,7 +74,7 @@ func placeOf(r store.Reader, to Receiver) (*storev1.Webhook, error) {
 	if place != nil || err != nil {
 		return place, err
 	}
-	tally, err := r.Tally()
+	tally, err := r.Counters()
 	return &storev1.Webhook{Id: to.id, Delivered: tally.GetLastEvent()}, err
 }
 

@@ -19,6 +19,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/schedule"
@@ -276,7 +277,7 @@ func TestEachNewRevisionRollsOutOnceAndStopsTheLast(t *testing.T) {
 
 		var got []string
 		for _, record := range w.runs() {
-			run, err := store.Get(w.Context(), w.Store, func(r store.Reader) (*suilv1.Run, error) { return rollout.Describe(r, record) })
+			run, err := store.Get(w.Context(), w.Store, func(r store.Reader) (*suilv1.Run, error) { return history.Describe(r, record) })
 			w.check(err)
 			line := fmt.Sprint(run.GetRevision(), " ", run.GetTriggeredBy(), " ", run.GetCounts().GetTotal())
 			if strings.Contains(run.GetMessage(), "became current") {

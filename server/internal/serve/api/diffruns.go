@@ -10,8 +10,8 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/resource/catalog"
-	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -44,7 +44,7 @@ func (s historyService) DiffRuns(req *suilv1.DiffRunsRequest, stream grpc.Server
 func pairNodes(r store.Reader, older, newer string) (map[string]nodePair, error) {
 	pairs := map[string]nodePair{}
 	for side, name := range []string{older, newer} {
-		run, err := rollout.Find(r, name)
+		run, err := history.Find(r, name)
 		if err != nil {
 			return nil, err
 		}
@@ -75,10 +75,10 @@ func (p nodePair) diff(r store.Reader) (*suilv1.DiffRunsResponse, error) {
 	var reports [2]*suilv1.Report
 	for side, node := range p {
 		var err error
-		if saved[side], err = rollout.Catalog(r, node); err != nil {
+		if saved[side], err = history.Catalog(r, node); err != nil {
 			return nil, err
 		}
-		if reports[side], err = rollout.Report(r, node); err != nil {
+		if reports[side], err = history.Report(r, node); err != nil {
 			return nil, err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
-	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -26,7 +26,7 @@ func (s historyService) ListRuns(ctx context.Context, req *suilv1.ListRunsReques
 
 // listRuns reads on until it has a page of the wanted runs.
 func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[string]) ([]*suilv1.Run, error) {
-	list := r.AskedRuns
+	list := r.RequestedRuns
 	if req.GetScheduled() || req.GetNode() != "" {
 		list = func(page store.Page[string]) ([]*storev1.Run, error) { return r.Runs(req.GetNode(), page) }
 	}
@@ -44,7 +44,7 @@ func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[strin
 			if !wanted(record.GetInfo()) {
 				continue
 			}
-			run, err := rollout.Describe(r, record)
+			run, err := history.Describe(r, record)
 			if runs = append(runs, run); err != nil || len(runs) == page.Limit {
 				return runs, err
 			}
@@ -59,7 +59,7 @@ func (s historyService) GetRun(ctx context.Context, req *suilv1.GetRunRequest) (
 
 func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequest) (*suilv1.ListRunNodesResponse, error) {
 	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.ListRunNodesResponse, error) {
-		run, err := rollout.Find(r, req.GetRunId())
+		run, err := history.Find(r, req.GetRunId())
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNod
 		})
 		resp := &suilv1.ListRunNodesResponse{Nodes: make([]*suilv1.RunNode, len(nodes)), NextPageToken: next}
 		for i, node := range nodes {
-			if resp.Nodes[i], err = rollout.DescribeNode(r, node); err != nil {
+			if resp.Nodes[i], err = history.DescribeNode(r, node); err != nil {
 				break
 			}
 		}
@@ -86,13 +86,13 @@ func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequ
 		return importedReport(ctx, s.State, req.GetNode())
 	}
 	report, err := store.Get(ctx, s.State, func(r store.Reader) (*suilv1.Report, error) {
-		return rollout.FindReport(r, req.GetRunId(), req.GetNode())
+		return history.FindReport(r, req.GetRunId(), req.GetNode())
 	})
 	return &suilv1.GetReportResponse{Report: report}, err
 }
 
 func (s historyService) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {
 	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.GetRunCatalogResponse, error) {
-		return rollout.FindCatalog(r, req.GetRunId(), req.GetNode())
+		return history.FindCatalog(r, req.GetRunId(), req.GetNode())
 	})
 }

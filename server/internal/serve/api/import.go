@@ -14,6 +14,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/store"
 )
@@ -158,7 +159,7 @@ func checkImported(row *suilv1.ConvergenceRun) error {
 
 // importedReport returns the report that an imported row refers to.
 func importedReport(ctx context.Context, s store.Store, sum string) (*suilv1.GetReportResponse, error) {
-	report, err := store.Get(ctx, s, func(r store.Reader) (*suilv1.Report, error) { return r.ImportedReport(sum) })
+	report, err := store.Get(ctx, s, func(r store.Reader) (*suilv1.Report, error) { return history.ImportedReport(r, sum) })
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fault.NotFound.Errorf("there is no such imported report; one that changed nothing may have expired")
 	}

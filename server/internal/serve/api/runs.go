@@ -7,7 +7,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/rollout"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -48,11 +48,11 @@ func (s runService) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStre
 	if req.GetAfterSequence() < 0 {
 		return fault.Invalid.Errorf("after_sequence is negative")
 	}
-	return s.Engine.Watch(stream.Context(), req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
+	return history.Watch(stream.Context(), s.State, req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
 		return stream.Send(&suilv1.WatchRunResponse{Event: event})
 	})
 }
 
 func (b *Backend) run(ctx context.Context, name string) (*suilv1.Run, error) {
-	return store.Get(ctx, b.State, func(r store.Reader) (*suilv1.Run, error) { return rollout.Get(r, name) })
+	return store.Get(ctx, b.State, func(r store.Reader) (*suilv1.Run, error) { return history.Get(r, name) })
 }

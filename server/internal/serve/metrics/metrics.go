@@ -99,7 +99,7 @@ func (s samples) machines(machines []*suilv1.Machine) {
 
 // records gives every counter, even at zero, so that its first step shows as an increase.
 func (s samples) records(r store.Reader, webhooks []webhook.Receiver) error {
-	tally, err := r.Tally()
+	tally, err := r.Counters()
 	if err != nil {
 		return err
 	}

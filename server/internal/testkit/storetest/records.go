@@ -88,7 +88,7 @@ func (s *suite) content() {
 		message := &suilv1.Facts{Hostname: strings.Repeat("x", max(0, size-4))} // 4 bytes of framing
 		content, err := store.Encode(message)
 		s.check(err)
-		s.update(content.Put)
+		s.update(func(tx store.Tx) error { return content.Put(tx) })
 		expect(s, message, func(r store.Reader) (*suilv1.Facts, error) {
 			var read suilv1.Facts
 			return &read, store.Decode(r, content.Sum, &read)

@@ -27,5 +27,5 @@ func (s *suite) schedule() {
 
 	asked := &storev1.Run{Info: &suilv1.Run{Id: "1", Trigger: suilv1.Trigger_TRIGGER_BOOT}}
 	putAll(s, store.Tx.PutRun, asked, &storev1.Run{Info: &suilv1.Run{Id: "2", Trigger: suilv1.Trigger_TRIGGER_INTERVAL}})
-	expect(s, list(asked), func(r store.Reader) ([]*storev1.Run, error) { return r.AskedRuns(page("", 9)) })
+	expect(s, list(asked), func(r store.Reader) ([]*storev1.Run, error) { return r.RequestedRuns(page("", 9)) })
 }

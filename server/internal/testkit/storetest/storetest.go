@@ -39,7 +39,7 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"OutboxKeepsEventsAndPlaces":           (*suite).outbox,
 		"ContentGoesWithItsLastUse":            (*suite).uses,
 		"DeletedRunLeavesItsNeighboursWhole":   (*suite).deletion,
-		"PerishablesAreQueuedByAge":            (*suite).perishables,
+		"ExpiringsAreQueuedByAge":              (*suite).perishables,
 		"EventsAreNumberedWithoutGapsInOneRun": (*suite).events,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -14,17 +14,17 @@ import (
 )
 
 func (s *suite) outbox() {
-	expect(s, &storev1.Tally{}, store.Reader.Tally)
+	expect(s, &storev1.Counters{}, store.Reader.Counters)
 	events := list(&suilv1.FleetEvent{Sequence: 1}, &suilv1.FleetEvent{Sequence: 2}, &suilv1.FleetEvent{Sequence: 256})
-	tally, webhook := &storev1.Tally{LastEvent: 256}, &storev1.Webhook{Id: "a", Delivered: 2}
+	tally, webhook := &storev1.Counters{LastEvent: 256}, &storev1.Webhook{Id: "a", Delivered: 2}
 	putAll(s, store.Tx.PutFleetEvent, events...)
 	putAll(s, store.Tx.PutWebhook, webhook, &storev1.Webhook{Id: "b"})
 	s.update(func(tx store.Tx) error {
-		return errors.Join(tx.PutTally(tally), tx.PutSilence("n", "s"), tx.DeleteWebhook("b"), tx.DeleteFleetEvent(1))
+		return errors.Join(tx.PutCounters(tally), tx.PutSilence("n", "s"), tx.DeleteWebhook("b"), tx.DeleteFleetEvent(1))
 	})
 
 	s.open(s.store.Account())
-	expect(s, tally, store.Reader.Tally)
+	expect(s, tally, store.Reader.Counters)
 	expect(s, list(webhook), store.Reader.Webhooks)
 	expect(s, "s", func(r store.Reader) (string, error) { return r.Silence("n") })
 	expect(s, events[1:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](0, 9)) })
@@ -61,7 +61,7 @@ func (s *suite) uses() {
 		want(1, stays)
 	}
 	putAll(s, store.Tx.ReleaseContent, contents[0].Sum, contents[0].Sum)
-	s.update(contents[1].Put)
+	s.update(func(tx store.Tx) error { return contents[1].Put(tx) })
 	want(0, false)
 	want(1, true)
 }
@@ -105,12 +105,12 @@ func (s *suite) deletion() {
 }
 
 func (s *suite) perishables() {
-	run := func(id string, since int64) *storev1.Perishable {
-		return &storev1.Perishable{Since: at(since), Subject: &storev1.Perishable_RunId{RunId: id}}
+	run := func(id string, since int64) *storev1.Expiring {
+		return &storev1.Expiring{Since: at(since), Subject: &storev1.Expiring_RunId{RunId: id}}
 	}
-	putAll(s, store.Tx.PutPerishable, run("a", 3), run("b", 1), run("c", 2), run("d", 2), run("e", 4))
-	putAll(s, store.Tx.DeletePerishable, run("c", 2))
+	putAll(s, store.Tx.PutExpiring, run("a", 3), run("b", 1), run("c", 2), run("d", 2), run("e", 4))
+	putAll(s, store.Tx.DeleteExpiring, run("c", 2))
 	putAll(s, store.Tx.PutRetention, time.Hour)
 	expect(s, time.Hour, store.Reader.Retention)
-	expect(s, list(run("b", 1), run("d", 2), run("a", 3)), func(r store.Reader) ([]*storev1.Perishable, error) { return r.Perishables(3) })
+	expect(s, list(run("b", 1), run("d", 2), run("a", 3)), func(r store.Reader) ([]*storev1.Expiring, error) { return r.Expiring(3) })
 }

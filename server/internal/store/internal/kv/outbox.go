@@ -15,11 +15,11 @@ const (
 	webhooks    table = "webhook"     // id
 )
 
-func (t *Tx) Tally() (*storev1.Tally, error) {
-	return decode[storev1.Tally](t.peek(tallies, key("own")))
+func (t *Tx) Counters() (*storev1.Counters, error) {
+	return decode[storev1.Counters](t.peek(tallies, key("own")))
 }
 
-func (t *Tx) PutTally(tally *storev1.Tally) error {
+func (t *Tx) PutCounters(tally *storev1.Counters) error {
 	return t.put(tallies, key("own"), tally)
 }
 

@@ -27,31 +27,31 @@ func (t *Tx) PutRetention(retention time.Duration) error {
 	return t.put(retentions, key("own"), durationpb.New(retention))
 }
 
-func perishableKey(p *storev1.Perishable) key {
+func perishableKey(p *storev1.Expiring) key {
 	return key{}.number(p.GetSince().AsTime().UnixMicro()).last(p.GetRunId() + p.GetRowId())
 }
 
-func (t *Tx) Perishables(limit int) ([]*storev1.Perishable, error) {
-	return list[storev1.Perishable](t.rising(perishables, nil, nil), limit)
+func (t *Tx) Expiring(limit int) ([]*storev1.Expiring, error) {
+	return list[storev1.Expiring](t.rising(perishables, nil, nil), limit)
 }
 
-func (t *Tx) PutPerishable(p *storev1.Perishable) error {
+func (t *Tx) PutExpiring(p *storev1.Expiring) error {
 	return t.put(perishables, perishableKey(p), p)
 }
 
-func (t *Tx) DeletePerishable(p *storev1.Perishable) error {
+func (t *Tx) DeleteExpiring(p *storev1.Expiring) error {
 	return t.delete(perishables, perishableKey(p))
 }
 
-func (t *Tx) Uncompared(limit int) ([]*storev1.Perishable, error) {
-	return list[storev1.Perishable](t.rising(uncompared, nil, nil), limit)
+func (t *Tx) Uncompared(limit int) ([]*storev1.Expiring, error) {
+	return list[storev1.Expiring](t.rising(uncompared, nil, nil), limit)
 }
 
-func (t *Tx) PutUncompared(p *storev1.Perishable) error {
+func (t *Tx) PutUncompared(p *storev1.Expiring) error {
 	return t.put(uncompared, perishableKey(p), p)
 }
 
-func (t *Tx) DeleteUncompared(p *storev1.Perishable) error {
+func (t *Tx) DeleteUncompared(p *storev1.Expiring) error {
 	return t.delete(uncompared, perishableKey(p))
 }
 

@@ -60,7 +60,7 @@ func (t *Tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) 
 
 func (t *Tx) PutRun(run *storev1.Run) error {
 	id := run.GetInfo().GetId()
-	return errors.Join(t.put(runs, key(id), run), t.indexAskedRun(run.GetInfo()), t.putBytes(runsBySuffix, backwards(id), key(id)))
+	return errors.Join(t.put(runs, key(id), run), t.indexRequestedRun(run.GetInfo()), t.putBytes(runsBySuffix, backwards(id), key(id)))
 }
 
 func (t *Tx) Progress(run string) (*storev1.Progress, error) {

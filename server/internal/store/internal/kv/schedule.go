@@ -73,11 +73,11 @@ func (t *Tx) DeletePause(node string) error {
 	return t.delete(pauses, key(node))
 }
 
-func (t *Tx) AskedRuns(page store.Page[string]) ([]*storev1.Run, error) {
+func (t *Tx) RequestedRuns(page store.Page[string]) ([]*storev1.Run, error) {
 	return list[storev1.Run](t.through(t.falling(askedRuns, nil, key{}.after(page.After)), runs), page.Limit)
 }
 
-func (t *Tx) indexAskedRun(run *suilv1.Run) error {
+func (t *Tx) indexRequestedRun(run *suilv1.Run) error {
 	if run.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
 		return nil
 	}

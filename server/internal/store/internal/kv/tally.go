@@ -71,22 +71,6 @@ func (t *Tx) PutInventory(inventory *storev1.Inventory) (string, error) {
 	return t.putBySum(inventories, inventory)
 }
 
-func (t *Tx) ImportedReport(sum string) (*suilv1.Report, error) {
-	var report suilv1.Report
-	if err := store.Decode(t, sum, &report); err != nil {
-		return nil, err
-	}
-	return &report, nil
-}
-
-func (t *Tx) PutImportedReport(report *suilv1.Report) (string, error) {
-	content, err := store.Encode(report)
-	if err != nil {
-		return "", err
-	}
-	return content.Sum, content.Put(t)
-}
-
 func (t *Tx) HasImport(k string) (bool, error) { return t.has(imports, key(k)), nil }
 
 func (t *Tx) PutImport(k string) error { return t.putBytes(imports, key(k), nil) }

@@ -2,7 +2,7 @@
 // versions:
 // 	protoc-gen-go v1.36.12-devel
 // 	protoc        (unknown)
-// source: suil/store/v1/outbox.proto
+// source: suil/store/v1/fleet_event.proto
 
 package storev1
 
@@ -22,8 +22,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Tally counts all that an account has ever recorded, whatever has expired since.
-type Tally struct {
+// Counters counts all that an account has ever recorded, whatever has expired since.
+type Counters struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sequence of the last fleet event.
 	LastEvent int64 `protobuf:"varint,1,opt,name=last_event,json=lastEvent,proto3" json:"last_event,omitempty"`
@@ -35,21 +35,21 @@ type Tally struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Tally) Reset() {
-	*x = Tally{}
-	mi := &file_suil_store_v1_outbox_proto_msgTypes[0]
+func (x *Counters) Reset() {
+	*x = Counters{}
+	mi := &file_suil_store_v1_fleet_event_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Tally) String() string {
+func (x *Counters) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Tally) ProtoMessage() {}
+func (*Counters) ProtoMessage() {}
 
-func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_outbox_proto_msgTypes[0]
+func (x *Counters) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_fleet_event_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -60,26 +60,26 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Tally.ProtoReflect.Descriptor instead.
-func (*Tally) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_outbox_proto_rawDescGZIP(), []int{0}
+// Deprecated: Use Counters.ProtoReflect.Descriptor instead.
+func (*Counters) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_fleet_event_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *Tally) GetLastEvent() int64 {
+func (x *Counters) GetLastEvent() int64 {
 	if x != nil {
 		return x.LastEvent
 	}
 	return 0
 }
 
-func (x *Tally) GetEvents() map[string]int64 {
+func (x *Counters) GetEvents() map[string]int64 {
 	if x != nil {
 		return x.Events
 	}
 	return nil
 }
 
-func (x *Tally) GetRows() map[string]int64 {
+func (x *Counters) GetRows() map[string]int64 {
 	if x != nil {
 		return x.Rows
 	}
@@ -107,7 +107,7 @@ type Webhook struct {
 
 func (x *Webhook) Reset() {
 	*x = Webhook{}
-	mi := &file_suil_store_v1_outbox_proto_msgTypes[1]
+	mi := &file_suil_store_v1_fleet_event_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -119,7 +119,7 @@ func (x *Webhook) String() string {
 func (*Webhook) ProtoMessage() {}
 
 func (x *Webhook) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_outbox_proto_msgTypes[1]
+	mi := &file_suil_store_v1_fleet_event_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -132,7 +132,7 @@ func (x *Webhook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Webhook.ProtoReflect.Descriptor instead.
 func (*Webhook) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_outbox_proto_rawDescGZIP(), []int{1}
+	return file_suil_store_v1_fleet_event_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Webhook) GetId() string {
@@ -177,16 +177,16 @@ func (x *Webhook) GetSeenAt() *timestamppb.Timestamp {
 	return nil
 }
 
-var File_suil_store_v1_outbox_proto protoreflect.FileDescriptor
+var File_suil_store_v1_fleet_event_proto protoreflect.FileDescriptor
 
-const file_suil_store_v1_outbox_proto_rawDesc = "" +
+const file_suil_store_v1_fleet_event_proto_rawDesc = "" +
 	"\n" +
-	"\x1asuil/store/v1/outbox.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x02\n" +
-	"\x05Tally\x12\x1d\n" +
+	"\x1fsuil/store/v1/fleet_event.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x02\n" +
+	"\bCounters\x12\x1d\n" +
 	"\n" +
-	"last_event\x18\x01 \x01(\x03R\tlastEvent\x128\n" +
-	"\x06events\x18\x02 \x03(\v2 .suil.store.v1.Tally.EventsEntryR\x06events\x122\n" +
-	"\x04rows\x18\x03 \x03(\v2\x1e.suil.store.v1.Tally.RowsEntryR\x04rows\x1a9\n" +
+	"last_event\x18\x01 \x01(\x03R\tlastEvent\x12;\n" +
+	"\x06events\x18\x02 \x03(\v2#.suil.store.v1.Counters.EventsEntryR\x06events\x125\n" +
+	"\x04rows\x18\x03 \x03(\v2!.suil.store.v1.Counters.RowsEntryR\x04rows\x1a9\n" +
 	"\vEventsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\x1a7\n" +
@@ -202,28 +202,28 @@ const file_suil_store_v1_outbox_proto_rawDesc = "" +
 	"\aseen_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x06seenAtB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
 
 var (
-	file_suil_store_v1_outbox_proto_rawDescOnce sync.Once
-	file_suil_store_v1_outbox_proto_rawDescData []byte
+	file_suil_store_v1_fleet_event_proto_rawDescOnce sync.Once
+	file_suil_store_v1_fleet_event_proto_rawDescData []byte
 )
 
-func file_suil_store_v1_outbox_proto_rawDescGZIP() []byte {
-	file_suil_store_v1_outbox_proto_rawDescOnce.Do(func() {
-		file_suil_store_v1_outbox_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_suil_store_v1_outbox_proto_rawDesc), len(file_suil_store_v1_outbox_proto_rawDesc)))
+func file_suil_store_v1_fleet_event_proto_rawDescGZIP() []byte {
+	file_suil_store_v1_fleet_event_proto_rawDescOnce.Do(func() {
+		file_suil_store_v1_fleet_event_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_suil_store_v1_fleet_event_proto_rawDesc), len(file_suil_store_v1_fleet_event_proto_rawDesc)))
 	})
-	return file_suil_store_v1_outbox_proto_rawDescData
+	return file_suil_store_v1_fleet_event_proto_rawDescData
 }
 
-var file_suil_store_v1_outbox_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
-var file_suil_store_v1_outbox_proto_goTypes = []any{
-	(*Tally)(nil),                 // 0: suil.store.v1.Tally
+var file_suil_store_v1_fleet_event_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_suil_store_v1_fleet_event_proto_goTypes = []any{
+	(*Counters)(nil),              // 0: suil.store.v1.Counters
 	(*Webhook)(nil),               // 1: suil.store.v1.Webhook
-	nil,                           // 2: suil.store.v1.Tally.EventsEntry
-	nil,                           // 3: suil.store.v1.Tally.RowsEntry
+	nil,                           // 2: suil.store.v1.Counters.EventsEntry
+	nil,                           // 3: suil.store.v1.Counters.RowsEntry
 	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
 }
-var file_suil_store_v1_outbox_proto_depIdxs = []int32{
-	2, // 0: suil.store.v1.Tally.events:type_name -> suil.store.v1.Tally.EventsEntry
-	3, // 1: suil.store.v1.Tally.rows:type_name -> suil.store.v1.Tally.RowsEntry
+var file_suil_store_v1_fleet_event_proto_depIdxs = []int32{
+	2, // 0: suil.store.v1.Counters.events:type_name -> suil.store.v1.Counters.EventsEntry
+	3, // 1: suil.store.v1.Counters.rows:type_name -> suil.store.v1.Counters.RowsEntry
 	4, // 2: suil.store.v1.Webhook.retry_at:type_name -> google.protobuf.Timestamp
 	4, // 3: suil.store.v1.Webhook.leased_until:type_name -> google.protobuf.Timestamp
 	4, // 4: suil.store.v1.Webhook.seen_at:type_name -> google.protobuf.Timestamp
@@ -234,26 +234,26 @@ var file_suil_store_v1_outbox_proto_depIdxs = []int32{
 	0, // [0:5] is the sub-list for field type_name
 }
 
-func init() { file_suil_store_v1_outbox_proto_init() }
-func file_suil_store_v1_outbox_proto_init() {
-	if File_suil_store_v1_outbox_proto != nil {
+func init() { file_suil_store_v1_fleet_event_proto_init() }
+func file_suil_store_v1_fleet_event_proto_init() {
+	if File_suil_store_v1_fleet_event_proto != nil {
 		return
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
-			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_outbox_proto_rawDesc), len(file_suil_store_v1_outbox_proto_rawDesc)),
+			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_fleet_event_proto_rawDesc), len(file_suil_store_v1_fleet_event_proto_rawDesc)),
 			NumEnums:      0,
 			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
-		GoTypes:           file_suil_store_v1_outbox_proto_goTypes,
-		DependencyIndexes: file_suil_store_v1_outbox_proto_depIdxs,
-		MessageInfos:      file_suil_store_v1_outbox_proto_msgTypes,
+		GoTypes:           file_suil_store_v1_fleet_event_proto_goTypes,
+		DependencyIndexes: file_suil_store_v1_fleet_event_proto_depIdxs,
+		MessageInfos:      file_suil_store_v1_fleet_event_proto_msgTypes,
 	}.Build()
-	File_suil_store_v1_outbox_proto = out.File
-	file_suil_store_v1_outbox_proto_goTypes = nil
-	file_suil_store_v1_outbox_proto_depIdxs = nil
+	File_suil_store_v1_fleet_event_proto = out.File
+	file_suil_store_v1_fleet_event_proto_goTypes = nil
+	file_suil_store_v1_fleet_event_proto_depIdxs = nil
 }

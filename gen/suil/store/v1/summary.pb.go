@@ -2,7 +2,7 @@
 // versions:
 // 	protoc-gen-go v1.36.12-devel
 // 	protoc        (unknown)
-// source: suil/store/v1/tally.proto
+// source: suil/store/v1/summary.proto
 
 package storev1
 
@@ -65,7 +65,7 @@ type Summary struct {
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_suil_store_v1_tally_proto_msgTypes[0]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -77,7 +77,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_tally_proto_msgTypes[0]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -90,7 +90,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_tally_proto_rawDescGZIP(), []int{0}
+	return file_suil_store_v1_summary_proto_rawDescGZIP(), []int{0}
 }
 
 func (x *Summary) GetNode() string {
@@ -216,7 +216,7 @@ type Inventory struct {
 
 func (x *Inventory) Reset() {
 	*x = Inventory{}
-	mi := &file_suil_store_v1_tally_proto_msgTypes[1]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -228,7 +228,7 @@ func (x *Inventory) String() string {
 func (*Inventory) ProtoMessage() {}
 
 func (x *Inventory) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_tally_proto_msgTypes[1]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -241,7 +241,7 @@ func (x *Inventory) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inventory.ProtoReflect.Descriptor instead.
 func (*Inventory) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_tally_proto_rawDescGZIP(), []int{1}
+	return file_suil_store_v1_summary_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Inventory) GetResources() []*Managed {
@@ -264,7 +264,7 @@ type Managed struct {
 
 func (x *Managed) Reset() {
 	*x = Managed{}
-	mi := &file_suil_store_v1_tally_proto_msgTypes[2]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +276,7 @@ func (x *Managed) String() string {
 func (*Managed) ProtoMessage() {}
 
 func (x *Managed) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_tally_proto_msgTypes[2]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +289,7 @@ func (x *Managed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Managed.ProtoReflect.Descriptor instead.
 func (*Managed) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_tally_proto_rawDescGZIP(), []int{2}
+	return file_suil_store_v1_summary_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Managed) GetId() *v1.ResourceId {
@@ -325,7 +325,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_suil_store_v1_tally_proto_msgTypes[3]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -337,7 +337,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_tally_proto_msgTypes[3]
+	mi := &file_suil_store_v1_summary_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -350,7 +350,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_tally_proto_rawDescGZIP(), []int{3}
+	return file_suil_store_v1_summary_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Usage) GetPeriodStart() *timestamppb.Timestamp {
@@ -388,11 +388,11 @@ func (x *Usage) GetEventId() string {
 	return ""
 }
 
-var File_suil_store_v1_tally_proto protoreflect.FileDescriptor
+var File_suil_store_v1_summary_proto protoreflect.FileDescriptor
 
-const file_suil_store_v1_tally_proto_rawDesc = "" +
+const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x19suil/store/v1/tally.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xac\x06\n" +
+	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xac\x06\n" +
 	"\aSummary\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12!\n" +
 	"\x04tool\x18\x02 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x125\n" +
@@ -429,19 +429,19 @@ const file_suil_store_v1_tally_proto_rawDesc = "" +
 	"\bevent_id\x18\x05 \x01(\tR\aeventIdB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
 
 var (
-	file_suil_store_v1_tally_proto_rawDescOnce sync.Once
-	file_suil_store_v1_tally_proto_rawDescData []byte
+	file_suil_store_v1_summary_proto_rawDescOnce sync.Once
+	file_suil_store_v1_summary_proto_rawDescData []byte
 )
 
-func file_suil_store_v1_tally_proto_rawDescGZIP() []byte {
-	file_suil_store_v1_tally_proto_rawDescOnce.Do(func() {
-		file_suil_store_v1_tally_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_suil_store_v1_tally_proto_rawDesc), len(file_suil_store_v1_tally_proto_rawDesc)))
+func file_suil_store_v1_summary_proto_rawDescGZIP() []byte {
+	file_suil_store_v1_summary_proto_rawDescOnce.Do(func() {
+		file_suil_store_v1_summary_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_suil_store_v1_summary_proto_rawDesc), len(file_suil_store_v1_summary_proto_rawDesc)))
 	})
-	return file_suil_store_v1_tally_proto_rawDescData
+	return file_suil_store_v1_summary_proto_rawDescData
 }
 
-var file_suil_store_v1_tally_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
-var file_suil_store_v1_tally_proto_goTypes = []any{
+var file_suil_store_v1_summary_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_suil_store_v1_summary_proto_goTypes = []any{
 	(*Summary)(nil),               // 0: suil.store.v1.Summary
 	(*Inventory)(nil),             // 1: suil.store.v1.Inventory
 	(*Managed)(nil),               // 2: suil.store.v1.Managed
@@ -453,7 +453,7 @@ var file_suil_store_v1_tally_proto_goTypes = []any{
 	(v1.MachineState)(0),          // 8: suil.v1.MachineState
 	(*v1.ResourceId)(nil),         // 9: suil.v1.ResourceId
 }
-var file_suil_store_v1_tally_proto_depIdxs = []int32{
+var file_suil_store_v1_summary_proto_depIdxs = []int32{
 	5,  // 0: suil.store.v1.Summary.tool:type_name -> suil.v1.Tool
 	6,  // 1: suil.store.v1.Summary.first_at:type_name -> google.protobuf.Timestamp
 	6,  // 2: suil.store.v1.Summary.latest_at:type_name -> google.protobuf.Timestamp
@@ -475,26 +475,26 @@ var file_suil_store_v1_tally_proto_depIdxs = []int32{
 	0,  // [0:14] is the sub-list for field type_name
 }
 
-func init() { file_suil_store_v1_tally_proto_init() }
-func file_suil_store_v1_tally_proto_init() {
-	if File_suil_store_v1_tally_proto != nil {
+func init() { file_suil_store_v1_summary_proto_init() }
+func file_suil_store_v1_summary_proto_init() {
+	if File_suil_store_v1_summary_proto != nil {
 		return
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
-			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_tally_proto_rawDesc), len(file_suil_store_v1_tally_proto_rawDesc)),
+			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_summary_proto_rawDesc), len(file_suil_store_v1_summary_proto_rawDesc)),
 			NumEnums:      0,
 			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
-		GoTypes:           file_suil_store_v1_tally_proto_goTypes,
-		DependencyIndexes: file_suil_store_v1_tally_proto_depIdxs,
-		MessageInfos:      file_suil_store_v1_tally_proto_msgTypes,
+		GoTypes:           file_suil_store_v1_summary_proto_goTypes,
+		DependencyIndexes: file_suil_store_v1_summary_proto_depIdxs,
+		MessageInfos:      file_suil_store_v1_summary_proto_msgTypes,
 	}.Build()
-	File_suil_store_v1_tally_proto = out.File
-	file_suil_store_v1_tally_proto_goTypes = nil
-	file_suil_store_v1_tally_proto_depIdxs = nil
+	File_suil_store_v1_summary_proto = out.File
+	file_suil_store_v1_summary_proto_goTypes = nil
+	file_suil_store_v1_summary_proto_depIdxs = nil
 }

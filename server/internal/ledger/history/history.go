@@ -1,8 +1,9 @@
-package rollout
+// Package history reads runs back from the store: by name, with their nodes, reports
+// and catalogues, and as a stream of events. It explains what has expired.
+package history
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"math"
 
@@ -15,14 +16,21 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
+// Reader is the part of a transaction that history reads.
+type Reader interface {
+	store.RunReader
+	store.RowReader
+	store.ContentReader
+}
+
 // Find returns the run that a caller names: by its id, a unique prefix or suffix
-// of it, or "latest", which passes over scheduled runs.
-func Find(r store.Reader, name string) (*storev1.Run, error) {
+// of it, or "latest", which leaves out scheduled runs.
+func Find(r Reader, name string) (*storev1.Run, error) {
 	switch name {
 	case "":
 		return nil, fault.Invalid.Errorf("no run is named")
 	case "latest":
-		runs, err := r.AskedRuns(store.Page[string]{Limit: 1})
+		runs, err := r.RequestedRuns(store.Page[string]{Limit: 1})
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +52,7 @@ func Find(r store.Reader, name string) (*storev1.Run, error) {
 }
 
 // Get returns a run, named as for Find, as the API shows it.
-func Get(r store.Reader, name string) (*suilv1.Run, error) {
+func Get(r Reader, name string) (*suilv1.Run, error) {
 	record, err := Find(r, name)
 	if err != nil {
 		return nil, err
@@ -53,19 +61,20 @@ func Get(r store.Reader, name string) (*suilv1.Run, error) {
 }
 
 // Describe returns a run as the API shows it.
-func Describe(r store.Reader, record *storev1.Run) (*suilv1.Run, error) {
+func Describe(r store.RunReader, record *storev1.Run) (*suilv1.Run, error) {
 	progress, err := r.Progress(record.GetInfo().GetId())
-	return describe(record, progress), err
+	return Summarize(record, progress), err
 }
 
-func describe(record *storev1.Run, progress *storev1.Progress) *suilv1.Run {
+// Summarize is [Describe] for a caller that has the progress.
+func Summarize(record *storev1.Run, progress *storev1.Progress) *suilv1.Run {
 	info := proto.CloneOf(record.GetInfo())
 	info.Counts, info.Message = proto.CloneOf(progress.GetCounts()), progress.GetReason()
 	return info
 }
 
 // DescribeNode returns a node's part in a run as the API shows it.
-func DescribeNode(r store.Reader, node *storev1.RunNode) (described *suilv1.RunNode, err error) {
+func DescribeNode(r store.RowReader, node *storev1.RunNode) (described *suilv1.RunNode, err error) {
 	described = &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Message: node.GetMessage()}
 	if node.GetRowId() != "" {
 		described.Row, err = r.Row(node.GetRowId())
@@ -74,7 +83,7 @@ func DescribeNode(r store.Reader, node *storev1.RunNode) (described *suilv1.RunN
 }
 
 // Report returns the report of a node in a run, or nil if it has not ended.
-func Report(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
+func Report(r store.ContentReader, node *storev1.RunNode) (*suilv1.Report, error) {
 	if node.GetReport() == "" {
 		return nil, ifExpired("the report", node)
 	}
@@ -84,7 +93,7 @@ func Report(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
 
 // Catalog returns the catalogue and config that a run saved for a node, or nil
 // if it saved none.
-func Catalog(r store.Reader, node *storev1.RunNode) (*suilv1.GetRunCatalogResponse, error) {
+func Catalog(r store.ContentReader, node *storev1.RunNode) (*suilv1.GetRunCatalogResponse, error) {
 	if node.GetCatalog() == "" {
 		return nil, ifExpired("the catalogue", node)
 	}
@@ -92,8 +101,17 @@ func Catalog(r store.Reader, node *storev1.RunNode) (*suilv1.GetRunCatalogRespon
 	return saved, errors.Join(store.Decode(r, node.GetCatalog(), saved.GetCatalog()), store.Decode(r, node.GetConfig(), saved.GetConfig()))
 }
 
+// ImportedReport returns the report of another tool's run, by its sum.
+func ImportedReport(r store.ContentReader, sum string) (*suilv1.Report, error) {
+	var report suilv1.Report
+	if err := store.Decode(r, sum, &report); err != nil {
+		return nil, err
+	}
+	return &report, nil
+}
+
 // FindReport returns the report of a node in a run, which is named as for Find.
-func FindReport(r store.Reader, run, name string) (*suilv1.Report, error) {
+func FindReport(r Reader, run, name string) (*suilv1.Report, error) {
 	node, repeated, err := findNode(r, run, name)
 	if err != nil {
 		return nil, err
@@ -109,7 +127,7 @@ func FindReport(r store.Reader, run, name string) (*suilv1.Report, error) {
 }
 
 // FindCatalog is FindReport for the catalogue and config.
-func FindCatalog(r store.Reader, run, name string) (*suilv1.GetRunCatalogResponse, error) {
+func FindCatalog(r Reader, run, name string) (*suilv1.GetRunCatalogResponse, error) {
 	node, _, err := findNode(r, run, name)
 	if err != nil {
 		return nil, err
@@ -121,8 +139,8 @@ func FindCatalog(r store.Reader, run, name string) (*suilv1.GetRunCatalogRespons
 	return saved, err
 }
 
-// findNode returns a node's part in a run, or in the repeat that is kept in its place.
-func findNode(r store.Reader, run, name string) (_ *storev1.RunNode, repeated bool, _ error) {
+// findNode returns a node's part in a run, or in the later, identical run that is kept in its place.
+func findNode(r Reader, run, name string) (_ *storev1.RunNode, repeated bool, _ error) {
 	if repeat, err := repeatOf(r, run, name); repeat != nil || err != nil {
 		return repeat, true, err
 	}
@@ -141,60 +159,7 @@ func lacks(what string, node *storev1.RunNode) error {
 	return fault.NotFound.Errorf("run %s has no %s of %s", node.GetRunId(), what, node.GetNode())
 }
 
-func allNodes(r store.Reader, run string) ([]*storev1.RunNode, error) {
+// Nodes returns all the nodes of a run, in its order.
+func Nodes(r store.RunReader, run string) ([]*storev1.RunNode, error) {
 	return r.RunNodes(run, store.Page[int32]{Limit: math.MaxInt})
-}
-
-func names(nodes []*storev1.RunNode) []string {
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.GetNode()
-	}
-	return names
-}
-
-// Watch sends the events of a run that follow the one numbered after, and
-// returns when it has sent the last. A slow send holds up nothing else.
-func (e *Engine) Watch(ctx context.Context, name string, after int64, send func(*suilv1.Event) error) error {
-	const batch = 128
-	record, err := store.Get(ctx, e.store, func(r store.Reader) (*storev1.Run, error) { return Find(r, name) })
-	if err != nil {
-		return err
-	}
-	id := record.GetInfo().GetId()
-	published, unsubscribe := e.store.Subscribe(eventsTopic(id))
-	defer unsubscribe()
-	for {
-		var events []*suilv1.Event
-		var progress *storev1.Progress
-		err := e.store.View(ctx, func(r store.Reader) (err error) {
-			if progress, err = r.Progress(id); err == nil {
-				events, err = r.Events(id, store.Page[int64]{After: after, Limit: batch})
-			}
-			if err == nil && progress.GetOver() {
-				err = checkWatchable(r, id)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for _, event := range events {
-			if err := send(event); err != nil {
-				return err
-			}
-			after = event.GetSequence()
-		}
-		if len(events) == batch {
-			continue
-		}
-		if progress.GetOver() {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-published:
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package rollout
+package history
 
 import (
 	"cmp"
@@ -23,24 +23,8 @@ func ifExpired(what string, node *storev1.RunNode) error {
 	return expired(what+" for "+node.GetNode(), node.GetRunId())
 }
 
-// approve keeps the reports of a plan, if one is named, for good.
-func approve(tx store.Tx, plan string) error {
-	if plan == "" {
-		return nil
-	}
-	record, err := tx.Run(plan)
-	switch {
-	case err != nil || record.GetApproved():
-		return err
-	case record.GetInfo().GetExpired():
-		return fault.Precondition.Errorf("plan %s has expired", plan).Hint("make a new plan")
-	}
-	record.Approved = true
-	return tx.PutRun(record)
-}
-
 // checkWatchable refuses a run whose events have expired.
-func checkWatchable(r store.Reader, id string) error {
+func checkWatchable(r Reader, id string) error {
 	record, err := Find(r, id)
 	if err == nil && record.GetInfo().GetExpired() {
 		return expired("the events", id)
@@ -49,8 +33,8 @@ func checkWatchable(r store.Reader, id string) error {
 }
 
 // missing returns why no run has that name. A scheduled run may have left only its row.
-func missing(r store.Reader, name string) error {
-	row, err := soleRow(r, name)
+func missing(r Reader, name string) error {
+	row, err := scheduledRow(r, name)
 	if row == nil {
 		return cmp.Or[error](err, fault.NotFound.Errorf("there is no run %q", name).Hint("`suilctl runs list` lists them"))
 	}
@@ -58,12 +42,12 @@ func missing(r store.Reader, name string) error {
 	if repeat == nil {
 		return cmp.Or(err, expired("the report", name))
 	}
-	return fault.NotFound.Errorf("run %s went just as the later run %s did, so only that one is kept", name, repeat.GetRunId()).
+	return fault.NotFound.Errorf("run %s had the same result as the later run %s, so only that one is kept", name, repeat.GetRunId()).
 		Hint("`suilctl runs show %s` has the report", row.GetReportRef())
 }
 
-// soleRow returns the row of a scheduled run, or nil if id is not that of one.
-func soleRow(r store.Reader, id string) (*suilv1.ConvergenceRun, error) {
+// scheduledRow returns the row of a scheduled run, or nil if id is not that of one.
+func scheduledRow(r Reader, id string) (*suilv1.ConvergenceRun, error) {
 	rows, err := r.JobRows(id, store.Page[string]{Limit: 1})
 	if len(rows) == 0 || rows[0].GetTool() != suilv1.Tool_TOOL_SUIL || rows[0].GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL {
 		return nil, err
@@ -73,7 +57,7 @@ func soleRow(r store.Reader, id string) (*suilv1.ConvergenceRun, error) {
 
 // repeatOf returns a node's part in the run that is kept in place of an earlier
 // one, or nil if there is none.
-func repeatOf(r store.Reader, id, node string) (*storev1.RunNode, error) {
+func repeatOf(r Reader, id, node string) (*storev1.RunNode, error) {
 	next, err := store.Optional(r.NextRun(node, id))
 	if next == "" {
 		return nil, err
@@ -82,7 +66,7 @@ func repeatOf(r store.Reader, id, node string) (*storev1.RunNode, error) {
 	if first := repeat.GetRepeats(); first == "" || first > id {
 		return nil, err
 	}
-	if row, err := soleRow(r, id); row.GetNode() != node {
+	if row, err := scheduledRow(r, id); row.GetNode() != node {
 		return nil, err
 	}
 	return repeat, nil
