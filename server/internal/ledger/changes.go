@@ -12,7 +12,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// Span is the machines and the time that a question about runs covers.
+// Span is a request that covers some machines since some time.
 type Span interface {
 	GetTargets() *suilv1.Selector
 	GetSince() *timestamppb.Timestamp
@@ -37,7 +37,7 @@ func History(ctx context.Context, s store.Store, library *revision.Library, req 
 	}
 	return search{req, page, false, func(c *suilv1.RunChanges) bool {
 		c.Resources = slices.DeleteFunc(c.GetResources(), func(change *suilv1.ResourceChange) bool {
-			return !names(req.GetResource(), change.GetId(), change.GetPath())
+			return !namesResource(req.GetResource(), change.GetId(), change.GetPath())
 		})
 		return len(c.GetResources()) > 0 && !c.GetRun().GetNoop()
 	}}.run(ctx, s, library)
@@ -52,23 +52,23 @@ type search struct {
 }
 
 func (q search) run(ctx context.Context, s store.Store, library *revision.Library) (_ []*suilv1.RunChanges, err error) {
-	var now current
+	var dir directory
 	if narrows(q.GetTargets()) {
-		if now, err = openCurrent(ctx, library, q.page); err != nil {
+		if dir, err = openDirectory(ctx, library, q.page); err != nil {
 			return nil, err
 		}
 	}
-	return store.Get(ctx, s, func(r store.Reader) ([]*suilv1.RunChanges, error) { return q.read(ctx, r, now) })
+	return store.Get(ctx, s, func(r store.Reader) ([]*suilv1.RunChanges, error) { return q.read(ctx, r, dir) })
 }
 
-func (q search) read(ctx context.Context, r store.Reader, now current) (found []*suilv1.RunChanges, err error) {
+func (q search) read(ctx context.Context, r reader, dir directory) (found []*suilv1.RunChanges, err error) {
 	index := store.ChangeQuery{Drift: q.drift, After: q.page.After}
 	wanted := map[string]bool{}
 	if narrows(q.GetTargets()) {
-		if err := now.check(r, q.GetTargets()); err != nil {
+		if err := dir.check(r, q.GetTargets()); err != nil {
 			return nil, err
 		}
-		for machines, err := range now.known(r, q.GetTargets(), "") {
+		for machines, err := range dir.known(r, q.GetTargets(), "") {
 			if err != nil {
 				return nil, err
 			}

@@ -26,7 +26,7 @@ func baselineAfter(row *suilv1.ConvergenceRun) (revision string, touched bool) {
 }
 
 // baseline returns the config revision that the machine matched before this run.
-func (r *run) baseline() (string, error) {
+func (r *recorder) baseline() (string, error) {
 	if !r.late {
 		return r.summary.GetBaseline(), nil
 	}
@@ -49,7 +49,7 @@ func (r *run) baseline() (string, error) {
 
 // changes returns the resources that the run did not find as they should be, and
 // says whether that is drift.
-func (r *run) changes() (*suilv1.RunChanges, error) {
+func (r *recorder) changes() (*suilv1.RunChanges, error) {
 	c := &suilv1.RunChanges{Run: r.row}
 	for _, result := range r.report.GetResources() {
 		switch result.GetOutcome() {
@@ -71,7 +71,7 @@ func (r *run) changes() (*suilv1.RunChanges, error) {
 			c.Drift = driftKind(r.row)
 		}
 	}
-	if !r.worthKeeping(c) {
+	if !r.shouldIndex(c) {
 		return c, nil
 	}
 	paths, err := r.paths()
@@ -83,7 +83,7 @@ func (r *run) changes() (*suilv1.RunChanges, error) {
 
 // differs reports whether a whole, successful run found its machine different,
 // and not merely owed a restart or an upgrade.
-func (r *run) differs(c *suilv1.RunChanges) bool {
+func (r *recorder) differs(c *suilv1.RunChanges) bool {
 	switch {
 	case failed(r.row), r.row.GetPartial(), r.row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
 		return false
@@ -111,9 +111,9 @@ func Drifted(c *suilv1.RunChanges) []*suilv1.ResourceChange {
 	})
 }
 
-// worthKeeping picks the real runs that did something, and the audits that found
+// shouldIndex picks the real runs that did something, and the audits that found
 // other drift than the audit before them did.
-func (r *run) worthKeeping(c *suilv1.RunChanges) bool {
+func (r *recorder) shouldIndex(c *suilv1.RunChanges) bool {
 	if r.row.GetNoop() {
 		return scheduled(r.row) && c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND && (r.late || fingerprint(c) != r.summary.GetFound())
 	}

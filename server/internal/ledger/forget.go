@@ -9,29 +9,35 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// Forget keeps the runs so far from counting towards where some machines stand,
-// and returns what it forgot. Suil's own runs on a node of the site always count.
+type forgetTx interface {
+	reader
+	store.SummaryTx
+	store.AuditTx
+}
+
+// Forget takes some machines' past runs out of their status, and returns what it
+// forgot. Suil's own runs on a node of the site always count.
 func Forget(ctx context.Context, s store.Store, library *revision.Library, actor string, targets *suilv1.Selector) ([]*suilv1.ForgottenMachine, error) {
 	if !narrows(targets) {
 		return nil, fault.Invalid.Errorf("name the machines to forget")
 	}
-	now, err := openCurrent(ctx, library, store.Page[string]{})
+	dir, err := openDirectory(ctx, library, store.Page[string]{})
 	if err != nil {
 		return nil, err
 	}
 	var forgotten []*suilv1.ForgottenMachine
 	err = s.Update(ctx, func(tx store.Tx) (err error) {
-		forgotten, err = now.forget(tx, actor, targets)
+		forgotten, err = dir.forget(tx, actor, targets)
 		return err
 	})
 	return forgotten, err
 }
 
-func (c current) forget(tx store.Tx, actor string, targets *suilv1.Selector) (forgotten []*suilv1.ForgottenMachine, _ error) {
-	if err := c.check(tx, targets); err != nil {
+func (d directory) forget(tx forgetTx, actor string, targets *suilv1.Selector) (forgotten []*suilv1.ForgottenMachine, _ error) {
+	if err := d.check(tx, targets); err != nil {
 		return nil, err
 	}
-	for batch, err := range c.known(tx, targets, "") {
+	for batch, err := range d.known(tx, targets, "") {
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +54,7 @@ func (c current) forget(tx store.Tx, actor string, targets *suilv1.Selector) (fo
 	return forgotten, nil
 }
 
-func (m *machine) forget(tx store.Tx, actor string) (tools []suilv1.Tool, _ error) {
+func (m *machine) forget(tx forgetTx, actor string) (tools []suilv1.Tool, _ error) {
 	for _, s := range m.summaries {
 		if s.GetForgotten() || m.inSite && s.GetTool() == suilv1.Tool_TOOL_SUIL {
 			continue

@@ -14,8 +14,7 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
-// ImportRef stands for the run in the report_ref of an imported row, which goes
-// on with a slash and the report's sum.
+// ImportRef starts the report_ref of an imported row: "import/<sum of the report>".
 const ImportRef = "import"
 
 // Import adds the runs that the ledger lacks, and reports for each run whether it
@@ -46,7 +45,13 @@ func Import(ctx context.Context, s store.Store, actor string, runs []importer.Ru
 	return added, nil
 }
 
-func importRun(tx store.Tx, actor string, run importer.Run) (added bool, err error) {
+type importTx interface {
+	Tx
+	store.ContentTx
+	store.ExpiryTx
+}
+
+func importRun(tx importTx, actor string, run importer.Run) (added bool, err error) {
 	if known, err := tx.HasImport(run.Key); known || err != nil {
 		return false, err
 	}
@@ -57,9 +62,9 @@ func importRun(tx store.Tx, actor string, run importer.Run) (added bool, err err
 	row := proto.CloneOf(run.Row)
 	row.Id, row.AccountId, row.ResourceId = ledgerrow.NewID(), tx.Account().String(), ledgerrow.MachineID(tx.Account(), row.GetNode())
 	row.TriggeredBy, row.ReportRef = actor, ImportRef+"/"+sum
-	perishable := &storev1.Expiring{Since: timestamppb.Now(), Subject: &storev1.Expiring_RowId{RowId: row.GetId()}}
-	if err := errors.Join(tx.PutImport(run.Key), tx.PutExpiring(perishable)); err != nil {
+	expiring := &storev1.Expiring{Since: timestamppb.Now(), Subject: &storev1.Expiring_RowId{RowId: row.GetId()}}
+	if err := errors.Join(tx.PutImport(run.Key), tx.PutExpiring(expiring)); err != nil {
 		return false, err
 	}
-	return true, Finish(tx, row, run.Report)
+	return true, Record(tx, row, run.Report, "")
 }

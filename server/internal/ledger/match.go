@@ -26,9 +26,9 @@ func matches(pattern, text string) bool {
 	return strings.HasSuffix(text, pieces[len(pieces)-1])
 }
 
-// names reports whether a pattern stands for a resource: as kind[name], by its
+// namesResource reports whether a pattern stands for a resource: as kind[name], by its
 // name alone, or by the file that it edits.
-func names(pattern string, id *suilv1.ResourceId, path string) bool {
+func namesResource(pattern string, id *suilv1.ResourceId, path string) bool {
 	if kind, name, ok := strings.Cut(pattern, "["); ok && strings.HasSuffix(name, "]") &&
 		matches(strings.ToLower(kind), strings.ToLower(id.GetKind())) && matches(strings.TrimSuffix(name, "]"), id.GetName()) {
 		return true

@@ -10,7 +10,7 @@ import (
 )
 
 // PauseOf returns the pause in force on a node, or nil.
-func PauseOf(r store.Reader, node string, now time.Time) (*suilv1.Pause, error) {
+func PauseOf(r store.ScheduleReader, node string, now time.Time) (*suilv1.Pause, error) {
 	pause, err := store.Optional(r.Pause(node))
 	if !inForce(pause, now) {
 		return nil, err
@@ -19,7 +19,7 @@ func PauseOf(r store.Reader, node string, now time.Time) (*suilv1.Pause, error) 
 }
 
 // Pauses returns the pauses in force, by node.
-func Pauses(r store.Reader, now time.Time) ([]*suilv1.Pause, error) {
+func Pauses(r store.ScheduleReader, now time.Time) ([]*suilv1.Pause, error) {
 	pauses, err := r.Pauses(store.Page[string]{Limit: math.MaxInt})
 	return slices.DeleteFunc(pauses, func(pause *suilv1.Pause) bool { return !inForce(pause, now) }), err
 }

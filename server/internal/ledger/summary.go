@@ -9,7 +9,7 @@ import (
 )
 
 // summarize adds the run to its machine's summary.
-func (r *run) summarize(c *suilv1.RunChanges) error {
+func (r *recorder) summarize(c *suilv1.RunChanges) error {
 	row, s := r.row, r.summary
 	if before(row.GetStartedAt(), s.GetFirstAt()) {
 		s.FirstAt = row.GetStartedAt()
@@ -18,7 +18,7 @@ func (r *run) summarize(c *suilv1.RunChanges) error {
 	s.LatestAt = later(s.GetLatestAt(), row.GetStartedAt())
 	s.Scheduled = s.GetScheduled() || scheduled(row)
 
-	// A plan that somebody asked for may be of any revision, so it is no sign of life.
+	// A plan that somebody asked for may be of any revision, so it does not count as a run.
 	counts := scheduled(row) || !row.GetNoop()
 	if counts && !failed(row) {
 		s.SucceededAt = later(s.GetSucceededAt(), row.GetFinishedAt())
@@ -49,12 +49,12 @@ func (r *run) summarize(c *suilv1.RunChanges) error {
 }
 
 // state returns where the run leaves its machine.
-func (r *run) state(c *suilv1.RunChanges) suilv1.MachineState {
+func (r *recorder) state(c *suilv1.RunChanges) suilv1.MachineState {
 	row, was := r.row, r.summary.GetState()
-	aside := row.GetNoop() && !scheduled(row) && row.GetConfigRevision() != r.summary.GetBaseline()
+	trial := row.GetNoop() && !scheduled(row) && row.GetConfigRevision() != r.summary.GetBaseline()
 	switch {
-	case aside && (failed(row) || was != suilv1.MachineState_MACHINE_STATE_UNSPECIFIED):
-		return was // It tried out another revision.
+	case trial && (failed(row) || was != suilv1.MachineState_MACHINE_STATE_UNSPECIFIED):
+		return was // The plan only tried out another revision.
 	case failed(row) && (scheduled(row) || !row.GetNoop()):
 		return suilv1.MachineState_MACHINE_STATE_FAILED
 	case failed(row), row.GetPartial():
@@ -71,7 +71,7 @@ func (r *run) state(c *suilv1.RunChanges) suilv1.MachineState {
 
 // noteCoverage records which resources and modules the run covered. In the usual
 // case, the same revision again, it reads and writes no more than the summary.
-func (r *run) noteCoverage() error {
+func (r *recorder) noteCoverage() error {
 	row, s := r.row, r.summary
 	modules := s.GetInventoryModules()
 	if row.GetTool() != suilv1.Tool_TOOL_SUIL || row.GetConfigRevision() != s.GetInventoryRevision() {
@@ -93,8 +93,8 @@ func (r *run) noteCoverage() error {
 	return nil
 }
 
-// takeInventory records what the tool manages, if the run tells the whole of it.
-func (r *run) takeInventory(modules []string) error {
+// takeInventory records what the tool manages, if the run reported all of it.
+func (r *recorder) takeInventory(modules []string) error {
 	results := r.report.GetResources()
 	if r.row.GetNoop() || r.row.GetPartial() || r.row.ResourcesTotal == nil || len(results) < int(r.row.GetResourcesTotal()) {
 		return nil
@@ -117,7 +117,7 @@ type identity struct{ kind, name string }
 func identityOf(id *suilv1.ResourceId) identity { return identity{id.GetKind(), id.GetName()} }
 
 // paths returns the file that each resource edits, where its name does not tell.
-func (r *run) paths() (map[identity]string, error) {
+func (r *recorder) paths() (map[identity]string, error) {
 	catalog, err := r.loadCatalog()
 	paths := map[identity]string{}
 	for _, resource := range catalog.GetResources() {
@@ -131,14 +131,10 @@ func (r *run) paths() (map[identity]string, error) {
 }
 
 // loadCatalog returns the catalogue that the run saved, or nil if it saved none.
-func (r *run) loadCatalog() (*suilv1.Catalog, error) {
-	if r.catalog != nil || r.row.GetTool() != suilv1.Tool_TOOL_SUIL {
+func (r *recorder) loadCatalog() (*suilv1.Catalog, error) {
+	if r.catalog != nil || r.catalogSum == "" {
 		return r.catalog, nil
 	}
-	node, err := store.Optional(r.tx.RunNode(r.row.GetExternalRef(), r.row.GetNode()))
-	if node.GetCatalog() == "" {
-		return nil, err
-	}
 	r.catalog = &suilv1.Catalog{}
-	return r.catalog, store.Decode(r.tx, node.GetCatalog(), r.catalog)
+	return r.catalog, store.Decode(r.tx, r.catalogSum, r.catalog)
 }

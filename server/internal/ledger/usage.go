@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ func Period(at time.Time) (start, end time.Time) {
 	return start, start.AddDate(0, 1, 0)
 }
 
-func noteUsage(tx store.Tx, row *suilv1.ConvergenceRun) error {
+func noteUsage(tx store.UsageTx, row *suilv1.ConvergenceRun) error {
 	start, end := Period(row.GetFinishedAt().AsTime())
 	usage, err := store.Optional(tx.Usage(start, row.GetNode()))
 	if err != nil || slices.Contains(usage.GetTools(), row.GetTool()) {
@@ -73,4 +74,27 @@ func KeepMetering(ctx context.Context, s store.Store, log *slog.Logger) {
 		case <-time.After(time.Minute):
 		}
 	}
+}
+
+// Usage counts the machines that had a run in the period around a time.
+func Usage(r store.UsageReader, at time.Time) (*suilv1.GetUsageResponse, error) {
+	start, end := Period(at)
+	machines, err := r.PeriodUsage(start)
+	if err != nil {
+		return nil, err
+	}
+	events, err := r.UsageEvents(start)
+	usage := &suilv1.GetUsageResponse{
+		PeriodStart: timestamppb.New(start), PeriodEnd: timestamppb.New(end), Machines: int32(len(machines)), UsageEvents: int32(events),
+	}
+	byTool := map[suilv1.Tool]int32{}
+	for _, machine := range machines {
+		for _, tool := range machine.GetTools() {
+			byTool[tool]++
+		}
+	}
+	for _, tool := range slices.Sorted(maps.Keys(byTool)) {
+		usage.Tools = append(usage.Tools, &suilv1.ToolUsage{Tool: tool, Machines: byTool[tool]})
+	}
+	return usage, err
 }

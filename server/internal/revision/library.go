@@ -5,18 +5,29 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"time"
+
+	"github.com/maypok86/otter/v2"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile"
-	"suil.dev/suil/server/internal/revision/recent"
 	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
 )
 
-// keptReady is how many revisions stay parsed when nothing uses them.
-const keptReady = 4
+// A parsed site is slow to make and large to hold, so the ones in use are cached.
+const (
+	// cacheSize has room for a fleet that is held at several revisions.
+	cacheSize = 24
+	// cacheIdle is how long an entry stays unused.
+	cacheIdle = 2 * time.Minute
+)
+
+// ErrNoCurrent is the answer of a server that has never been given a site.
+var ErrNoCurrent = fault.Precondition.Errorf("the server has no current revision").Hint("upload a site with `suilctl push`")
 
 // Options configure a Library.
 type Options struct {
@@ -35,13 +46,22 @@ type Options struct {
 type Library struct {
 	options  Options
 	follower follower
-	ready    *recent.Cache[string, *content] // by id
+	cache    *otter.Cache[cacheKey, *content]
 }
 
-// NewLibrary returns a Library.
+// cacheKey is a revision's id, and the sum of the facts that its lookups read, if any.
+type cacheKey struct{ id, facts string }
+
+// NewLibrary returns a Library, which must be closed.
 func NewLibrary(options Options) *Library {
-	return &Library{options: options, ready: recent.New[string, *content](keptReady)}
+	return &Library{options: options, cache: otter.Must(&otter.Options[cacheKey, *content]{
+		MaximumSize:      cacheSize,
+		ExpiryCalculator: otter.ExpiryAccessing[cacheKey, *content](cacheIdle),
+	})}
 }
+
+// Close stops the cache's upkeep.
+func (l *Library) Close() { l.cache.StopAllGoroutines() }
 
 // Open returns the revision whose id starts with name, or the current one if
 // name is empty.
@@ -54,28 +74,43 @@ func (l *Library) Open(ctx context.Context, name string) (*Revision, error) {
 		if err != nil {
 			return nil, err
 		}
-		return l.adopt(snap)
+		return l.adopt(ctx, snap)
 	}
-	warning := l.follow(ctx, true)
+	folderErr := l.follow(ctx, true)
 	revision, err := l.load(ctx, "")
 	switch {
-	case fault.CodeOf(err) == fault.Precondition && warning != nil:
-		return nil, warning.cause
-	case err != nil:
-		return nil, err
-	case warning != nil:
-		revision.Warning = warning.about(revision)
+	case errors.Is(err, ErrNoCurrent) && folderErr != nil:
+		return nil, folderErr
+	case err == nil && folderErr != nil:
+		revision.Warning = notCurrent(folderErr, revision)
 	}
-	return revision, nil
+	return revision, err
 }
 
 // Reopen returns the current revision like Open, but a central server does not first
-// look whether its folder has changed, which takes a while in a large site.
+// check whether its folder has changed, which takes a while in a large site.
 func (l *Library) Reopen(ctx context.Context) (*Revision, error) {
 	if l.options.Live {
 		return l.Open(ctx, "")
 	}
 	return l.load(ctx, "")
+}
+
+// OpenWithFacts returns a stored revision whose lookups read the stored FactSet with
+// that sum. An empty sum is no facts. The answers to the lookups are cached with the
+// revision, since the schedule has a run for each node and each needs them all.
+func (l *Library) OpenWithFacts(ctx context.Context, id, sum string) (*Revision, error) {
+	revision, err := l.load(ctx, id)
+	if err != nil || sum == "" {
+		return revision, err
+	}
+	plain := revision.content
+	revision.content, err = l.cached(ctx, cacheKey{revision.ID, sum}, func(ctx context.Context) (*content, error) {
+		var set storev1.FactSet
+		err := l.options.Store.View(ctx, func(r store.Reader) error { return store.Decode(r, sum, &set) })
+		return plain.withFacts(site.FactsMap(set.GetFacts())), err
+	})
+	return revision, err
 }
 
 // Live reports whether the site folder is current as it stands.
@@ -90,15 +125,15 @@ func (l *Library) FromGit(ctx context.Context, ref string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.adopt(snap)
+	return l.adopt(ctx, snap)
 }
 
 // find returns the record that Open means by name.
-func find(r store.Reader, name string) (*storev1.Revision, error) {
+func find(r store.RevisionReader, name string) (*storev1.Revision, error) {
 	if name == "" {
 		id, err := r.MarkedRevision(store.MarkCurrent)
 		if errors.Is(err, store.ErrNotFound) {
-			return nil, fault.Precondition.Errorf("the server has no current revision").Hint("upload a site with `suilctl push`")
+			return nil, ErrNoCurrent
 		}
 		if err != nil {
 			return nil, err
@@ -117,22 +152,19 @@ func find(r store.Reader, name string) (*storev1.Revision, error) {
 	}
 }
 
+// load returns a stored revision.
 func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
-	var revision *Revision
-	err := l.options.Store.View(ctx, func(r store.Reader) error {
-		record, err := find(r, name)
+	record, err := store.Get(ctx, l.options.Store, func(r store.Reader) (*storev1.Revision, error) { return find(r, name) })
+	if err != nil {
+		return nil, err
+	}
+	revision := &Revision{ID: record.GetInfo().GetId(), Commit: record.GetInfo().GetCommit(), Confined: record.GetConfined()}
+	revision.content, err = l.cached(ctx, cacheKey{id: revision.ID}, func(ctx context.Context) (*content, error) {
+		files, err := store.Get(ctx, l.options.Store, func(r store.Reader) ([]snapshot.File, error) { return readManifest(r, record.GetManifest()) })
 		if err != nil {
-			return err
+			return nil, err
 		}
-		revision = &Revision{ID: record.GetInfo().GetId(), Commit: record.GetInfo().GetCommit(), Confined: record.GetConfined()}
-		revision.content, err = l.ready.Get(revision.ID, func() (*content, error) {
-			files, err := readManifest(r, record)
-			if err != nil {
-				return nil, err
-			}
-			return l.newContent(files, nil)
-		})
-		return err
+		return l.newContent(files, nil)
 	})
 	if err != nil {
 		return nil, err
@@ -141,10 +173,16 @@ func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
 	return revision, nil
 }
 
-// adopt returns a snapshot of the server's own as a revision, without storing it.
-func (l *Library) adopt(snap *snapshot.Snapshot) (*Revision, error) {
-	c, err := l.ready.Get(snap.ID(), func() (*content, error) { return l.newContent(snap.Files(), snap) })
+// adopt returns a snapshot of the server's own folder as a revision, without storing it.
+func (l *Library) adopt(ctx context.Context, snap *snapshot.Snapshot) (*Revision, error) {
+	c, err := l.cached(ctx, cacheKey{id: snap.ID()}, func(context.Context) (*content, error) { return l.newContent(snap.Files(), snap) })
 	return &Revision{ID: snap.ID(), Commit: snap.Commit(), content: c}, err
+}
+
+// cached lets callers of one key share one load, which none of them can cancel.
+func (l *Library) cached(ctx context.Context, key cacheKey, load func(context.Context) (*content, error)) (*content, error) {
+	return l.cache.Get(context.WithoutCancel(ctx), key, otter.LoaderFunc[cacheKey, *content](
+		func(ctx context.Context, _ cacheKey) (*content, error) { return load(ctx) }))
 }
 
 // newContent reads files from origin until they are stored. Origin is nil if they are.

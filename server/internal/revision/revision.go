@@ -1,5 +1,5 @@
-// Package revision keeps the snapshots of a site: it stores them by content,
-// says which is current, and holds the few in use ready to compile.
+// Package revision keeps the versions of a site. It stores each by its content, says
+// which is current, and caches the ones in use, parsed and ready to compile.
 package revision
 
 import (
@@ -21,7 +21,7 @@ type Revision struct {
 	// Confined says that it was pushed, so it may not reach the server's own
 	// files and programs.
 	Confined bool
-	// Warning, if not nil, tells why it is current in place of the site folder.
+	// Warning, if not nil, says why the server's site folder has not replaced it as current.
 	Warning error
 
 	*content
@@ -36,13 +36,21 @@ type content struct {
 	withKeys, keyless func() *compile.Compiler
 }
 
+// withFacts returns stored content whose lookups read the facts.
+func (c *content) withFacts(facts site.FactsMap) *content {
+	with := &content{snapshot: c.snapshot, keyless: c.keyless}
+	with.withKeys = sync.OnceValue(func() *compile.Compiler { return c.withKeys().WithFacts(facts) })
+	with.stored.Store(true)
+	return with
+}
+
 func newCompiler(snap *snapshot.Snapshot, options compile.Options) func() *compile.Compiler {
 	return sync.OnceValue(func() *compile.Compiler { return compile.New(snap, options) })
 }
 
 // Compiler returns the revision's compiler, or all that is wrong with the site
 // if it does not load.
-func (r *Revision) Compiler() (*compile.Compiler, error) { return sound(r.withKeys()) }
+func (r *Revision) Compiler() (*compile.Compiler, error) { return loaded(r.withKeys()) }
 
 // Site returns the revision's site, or the same error as Compiler.
 func (r *Revision) Site() (*site.Site, error) {
@@ -53,7 +61,7 @@ func (r *Revision) Site() (*site.Site, error) {
 	return compiler.Site(), nil
 }
 
-func sound(compiler *compile.Compiler) (*compile.Compiler, error) {
+func loaded(compiler *compile.Compiler) (*compile.Compiler, error) {
 	if err := compiler.Err(); err != nil {
 		return nil, err
 	}
@@ -101,7 +109,7 @@ func (r *Revision) Validate(ctx context.Context, selector *suilv1.Selector, know
 func Diff(ctx context.Context, older, newer *Revision, known site.FactsMap, assumed *suilv1.OperatingSystem, pick func(*site.Node) bool) ([]*suilv1.DiffCatalogsResponse, error) {
 	var sides [2]compile.Side
 	for i, revision := range []*Revision{older, newer} {
-		compiler, err := sound(revision.keyless())
+		compiler, err := loaded(revision.keyless())
 		if err != nil {
 			return nil, err
 		}

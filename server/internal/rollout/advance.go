@@ -13,12 +13,22 @@ import (
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
+// Tx is the part of a transaction that moving a run forward needs.
+type Tx interface {
+	store.RunTx
+	store.ContentTx
+	store.NodeTx
+	store.ScheduleReader
+	store.ExpiryTx
+	store.Queue
+	ledger.Tx
+}
+
 // advance takes the next step of a run that has changed, and of the runs that
-// may have been waiting for it. Older runs go first, which is the queue for a node.
-func advance(tx store.Tx, changed string) error {
+// may have been waiting for it. Older runs go first, so runs get a node in the order they started.
+func advance(tx Tx, changed string) error {
 	active, err := tx.ActiveRuns()
 	if err != nil {
 		return err
@@ -37,7 +47,7 @@ func advance(tx store.Tx, changed string) error {
 	return nil
 }
 
-func takeStep(tx store.Tx, progress *storev1.Progress) error {
+func takeStep(tx Tx, progress *storev1.Progress) error {
 	id := progress.GetRunId()
 	claims, err := tx.Claims()
 	if err != nil {
@@ -74,7 +84,7 @@ func takeStep(tx store.Tx, progress *storev1.Progress) error {
 }
 
 // dispatch claims nodes, opens their rows and enqueues their jobs.
-func dispatch(tx store.Tx, nodes []*storev1.RunNode) error {
+func dispatch(tx Tx, nodes []*storev1.RunNode) error {
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -102,35 +112,15 @@ func claimOf(node *storev1.RunNode, changing bool) *storev1.Claim {
 	return &storev1.Claim{Node: node.GetNode(), Role: node.GetRole(), Labels: node.GetLabels(), RunId: node.GetRunId(), Changing: changing}
 }
 
-// startNode marks a node as in hand, and opens its row in the ledger.
-func startNode(tx store.Tx, run *suilv1.Run, node *storev1.RunNode) error {
-	row := &suilv1.ConvergenceRun{
-		Id:             ledgerrow.NewID(),
-		AccountId:      tx.Account().String(),
-		ResourceId:     ledgerrow.MachineID(tx.Account(), node.GetNode()),
-		Node:           node.GetNode(),
-		Tool:           suilv1.Tool_TOOL_SUIL,
-		Trigger:        run.GetTrigger(),
-		TriggeredBy:    run.GetTriggeredBy(),
-		ConfigRevision: run.GetRevision(),
-		Noop:           run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN,
-		StartedAt:      timestamppb.Now(),
-		ReportRef:      run.GetId() + "/" + node.GetNode(),
-		ExternalRef:    run.GetId(),
-		SiteRevision:   run.GetRevision(),
-		SiteCommit:     run.GetCommit(),
-		PlanId:         run.GetPlanId(),
-		Partial:        len(run.GetModules()) > 0,
-	}
-	if node.GetLocal() && row.GetTrigger() == suilv1.Trigger_TRIGGER_PUSH {
-		row.Trigger = suilv1.Trigger_TRIGGER_MANUAL
-	}
-	node.State, node.RowId, node.Message = suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, row.GetId(), ""
-	return errors.Join(tx.PutRow(row), tx.PutRunNode(node))
+// startNode marks a node as running, and opens its row in the ledger.
+func startNode(tx Tx, run *suilv1.Run, node *storev1.RunNode) (err error) {
+	node.State, node.Message = suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, ""
+	node.RowId, err = ledger.Open(tx, run, node)
+	return errors.Join(err, tx.PutRunNode(node))
 }
 
-// queue tells of each wait once.
-func queue(tx store.Tx, waiting []pace.Queued) error {
+// queue announces that nodes wait for another run, once for each wait.
+func queue(tx Tx, waiting []pace.Queued) error {
 	for _, w := range waiting {
 		node, message := w.Node, "waiting for run "+w.Behind
 		if node.GetMessage() == message {
@@ -145,20 +135,18 @@ func queue(tx store.Tx, waiting []pace.Queued) error {
 	return nil
 }
 
-// finishNode records the end of a node in hand, and counts it in the progress,
+// finishNode records the end of a running node, and counts it in the progress,
 // which the caller must put.
-func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, report *suilv1.Report) error {
-	row, err := tx.Row(node.GetRowId())
+func finishNode(tx Tx, progress *storev1.Progress, node *storev1.RunNode, report *suilv1.Report) error {
+	row, err := ledger.Finish(tx, node, report)
 	if err != nil {
 		return err
 	}
-	content, err := store.Encode(report)
-	if err != nil {
-		return err
-	}
-	ledgerrow.Finish(row, report, time.Now())
 	pace.Count(progress, row)
-	node.State, node.Report = suilv1.RunNodeState_RUN_NODE_STATE_FINISHED, content.Sum
+	node.State = suilv1.RunNodeState_RUN_NODE_STATE_FINISHED
+	if node.Report, err = store.PutMessage(tx, report); err != nil {
+		return err
+	}
 	finished := &suilv1.NodeFinished{
 		Node:           &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Row: row},
 		OperationsSent: report.GetOperationsSent(),
@@ -166,8 +154,6 @@ func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, 
 		Warnings:       report.GetWarnings(),
 	}
 	return errors.Join(
-		content.Put(tx),
-		ledger.Finish(tx, row, report),
 		tx.PutRunNode(node),
 		updateStanding(tx, row),
 		history.Publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
@@ -175,12 +161,12 @@ func finishNode(tx store.Tx, progress *storev1.Progress, node *storev1.RunNode, 
 }
 
 // updateStanding notes where the run of a finished row has left its node.
-func updateStanding(tx store.Tx, row *suilv1.ConvergenceRun) error {
+func updateStanding(tx Tx, row *suilv1.ConvergenceRun) error {
 	reason := row.GetFailure().GetReason()
 	if row.GetNoop() || reason == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE || reason == suilv1.FailureReason_FAILURE_REASON_COMPILE {
 		return nil
 	}
-	// A Hold moves its node nowhere, and the next one tries again if it failed.
+	// A Hold leaves the node's standing alone, and the next one tries again if it failed.
 	record, err := tx.Run(row.GetExternalRef())
 	if err != nil || record.GetHeldUnder() != "" {
 		return err
@@ -200,7 +186,7 @@ func failedReport(node string, failure *suilv1.Failure) *suilv1.Report {
 }
 
 // release gives up a run's claims.
-func release(tx store.Tx, run string, claims []*storev1.Claim) error {
+func release(tx store.RunTx, run string, claims []*storev1.Claim) error {
 	for _, claim := range claims {
 		if claim.GetRunId() == run {
 			if err := tx.DeleteClaim(claim.GetNode()); err != nil {
@@ -211,7 +197,7 @@ func release(tx store.Tx, run string, claims []*storev1.Claim) error {
 	return nil
 }
 
-func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) error {
+func finishRun(tx Tx, progress *storev1.Progress, state suilv1.RunState) error {
 	id := progress.GetRunId()
 	record, err := tx.Run(id)
 	if err != nil {
@@ -240,7 +226,7 @@ func finishRun(tx store.Tx, progress *storev1.Progress, state suilv1.RunState) e
 }
 
 // closeUntried returns the nodes that a run never started, which wait no longer.
-func closeUntried(tx store.Tx, run string) ([]string, error) {
+func closeUntried(tx store.RunTx, run string) ([]string, error) {
 	nodes, err := history.Nodes(tx, run)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func (p *preparation) findAlsoAffected(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		diffs, err := revision.Diff(ctx, older, p.source.revision, known, nil, func(node *site.Node) bool { return nodes[node.Name] })
-		if _, ofSite := errors.AsType[*problem.Error](err); ofSite {
+		if _, inSite := errors.AsType[*problem.Error](err); inSite {
 			p.problems.Add(problem.Warnf(problem.Pos{}, "some nodes outside the targets do not compile, so the plan cannot say whether they would change").
 				Hint("`suilctl validate` lists the errors"))
 		} else if err != nil {

@@ -1,35 +1,41 @@
-// Package rollout takes a run from its request to its last event.
+// Package rollout takes a run over many nodes from its request to its last event.
 //
-// A run's state lives in the store. Start records it and enqueues a job to
-// compile it (prepare.go). From then on, each transaction that changes a run
-// also advances it (advance.go): package pace decides which nodes start, and a
-// job is enqueued for each (node.go). Watchers follow the store. What a server
-// holds in memory (run.go) only saves work.
+// A run's state lives in the store, and its steps are jobs that any server may take:
 //
-// An error that is the caller's fault is a gRPC status, or a problem of the site.
+//  1. [Engine.Start] records the run and enqueues a job to prepare it (start.go).
+//  2. That job compiles every node (prepare.go).
+//  3. Each transaction that changes the run also advances it (advance.go): package
+//     pace says which nodes may start, and each gets a ledger row and a job.
+//  4. A node's job plans or applies, finishes the row, and advances the run (node.go).
+//
+// What a server holds in memory (active.go) only saves work.
 package rollout
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
-	"suil.dev/suil/internal/fault"
+	"github.com/cenkalti/backoff/v5"
+
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/revision"
-	"suil.dev/suil/server/internal/revision/recent"
 	"suil.dev/suil/server/internal/rollout/route"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
+
+// Router finds the way to a node of a revision. An error is a problem of the site.
+type Router interface {
+	Route(*revision.Revision, *site.Node) (route.Route, error)
+}
 
 // Options are what an Engine works with.
 type Options struct {
 	Store     store.Store
 	Library   *revision.Library
-	Fleet     *route.Fleet
+	Routes    Router
 	Downloads kind.Fetcher
 	Log       *slog.Logger
 	// Shared says that other servers take jobs from the store too.
@@ -40,77 +46,58 @@ type Options struct {
 type Engine struct {
 	store     store.Store
 	library   *revision.Library
-	fleet     *route.Fleet
+	routes    Router
 	downloads kind.Fetcher
 	log       *slog.Logger
 	shared    bool
 
-	// gate is shared by the calls that start runs, so that Drain misses none.
+	// Calls that start runs hold gate for reading, so that Drain misses no run.
 	gate     sync.RWMutex
 	draining bool
 
-	editions *recent.Cache[editionKey, edition]
-	lender   lender
+	lookups lookupCache
 
 	mu        sync.Mutex
-	runs      map[string]*run
+	runs      map[string]*activeRun
 	followers sync.WaitGroup
 }
 
-// New returns an Engine. Its runs go nowhere until Work is called.
+// New returns an Engine. Its runs make no progress until Work is called.
 func New(o Options) *Engine {
 	return &Engine{
-		store: o.Store, library: o.Library, fleet: o.Fleet, downloads: o.Downloads, log: o.Log, shared: o.Shared,
-		editions: recent.New[editionKey, edition](keptEditions), runs: map[string]*run{},
+		store: o.Store, library: o.Library, routes: o.Routes, downloads: o.Downloads, log: o.Log, shared: o.Shared,
+		runs: map[string]*activeRun{},
 	}
 }
 
-// Work does the jobs of runs until ctx is done, which cuts short those in hand.
+// Work does the jobs of runs until ctx is done, which also interrupts the running ones.
 func (e *Engine) Work(ctx context.Context) {
 	defer e.followers.Wait()
 	e.store.Work(ctx, func(job store.Job) {
 		switch {
-		case job.Kind == store.JobPrepare: // It changes no node, so it can be done again.
+		case job.Kind == store.JobPrepare: // It changes no node, so an abandoned one can be done again.
 			e.join(ctx, job.Run).prepare(ctx)
 		case job.Kind == store.JobNode && job.Abandoned:
-			e.insist(ctx, func() error {
+			e.retry(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return abandon(tx, job) })
 			})
 		case job.Kind == store.JobNode:
-			e.join(ctx, job.Run).visit(ctx, job)
+			e.join(ctx, job.Run).runNode(ctx, job)
 		case job.Kind == store.JobAdvance:
-			e.insist(ctx, func() error {
+			e.retry(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return advance(tx, job.Run) })
 			})
 		}
 	})
 }
 
-// insist repeats a use of the store that a run cannot go on without, such as
-// one that failed on a full disk, until it works or ctx is done.
-func (e *Engine) insist(ctx context.Context, try func() error) {
-	for pause := time.Second; ; pause = min(2*pause, 5*time.Second) {
-		err := try()
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		e.log.ErrorContext(ctx, "cannot record a run", "error", err, "retry_in", pause)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
-}
-
-// contain returns a panic in work as an error, so that one node cannot take the
-// others with it. The panic's value may hold a secret, so only its type is told.
-func (e *Engine) contain(work func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			e.log.Error("panic", "type", fmt.Sprintf("%T", p), "stack", string(debug.Stack()))
-			err = fault.Errorf("a fault in Suil stopped the work (%T)", p).Hint("the server's log has the place")
-		}
-	}()
-	return work()
+// retry repeats a use of the store that a run cannot go on without, until it works
+// or ctx is done.
+func (e *Engine) retry(ctx context.Context, try func() error) {
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, try() }, // Each error is logged.
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 5 * time.Second}),
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, wait time.Duration) {
+			e.log.ErrorContext(ctx, "cannot record a run", "error", err, "retry_in", wait)
+		}))
 }

@@ -27,7 +27,7 @@ type Hold struct {
 	Actor              string
 }
 
-// Start starts the run on a node that no run has. It claims the node at once,
+// Start starts the run on a node that no other run has claimed. It claims the node at once,
 // so that no rollout can pass between choosing the revision and applying it.
 func (h Hold) Start(tx store.Tx) (*suilv1.Run, error) {
 	revision, err := tx.Revision(h.Revision)
@@ -62,18 +62,18 @@ func (e *Engine) Admit(ctx context.Context, write func(store.Tx) error) error {
 	return e.store.Update(ctx, write)
 }
 
-// RollOut starts an apply of a stored revision, on the server's own initiative.
+// RollOut starts an apply of a stored revision, which nobody asked for.
 // A second call with the same key returns the first one's run.
 func (e *Engine) RollOut(ctx context.Context, revision string, nodes []string, key string) (*suilv1.Run, error) {
 	req := &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: revision, IdempotencyKey: key}
-	return e.start(ctx, "event:revision", req, func(store.Reader) (order, error) {
+	return e.start(ctx, "event:revision", req, func(store.Reader) (spec, error) {
 		info := &suilv1.Run{Mode: req.GetMode(), Revision: revision, Trigger: suilv1.Trigger_TRIGGER_EVENT}
-		return order{record: &storev1.Run{Info: info}, nodes: nodes}, nil
+		return spec{record: &storev1.Run{Info: info}, nodes: nodes}, nil
 	})
 }
 
 // Supersede lets a run start no further node, since a later one takes its place.
-func Supersede(tx store.Tx, run, reason string) error {
+func Supersede(tx Tx, run, reason string) error {
 	progress, err := store.Optional(tx.Progress(run))
 	if progress == nil || progress.GetOver() {
 		return err

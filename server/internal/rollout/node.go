@@ -12,25 +12,26 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/store"
 )
 
-// visit is the job of one node: it plans or applies, and records the end.
-func (r *run) visit(ctx context.Context, job store.Job) {
+// runNode is the job of one node: it plans or applies, and records the end.
+func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 	name := job.Node
-	v := &visit{run: r, name: name, head: r.takeHeadStart(name)}
-	v.journal = &journal{store: r.store, run: r.id, open: func(tx store.Reader) (bool, error) {
+	j := &nodeJob{run: r, name: name, warm: r.takeWarmStart(name)}
+	j.journal = &journal{store: r.store, run: r.id, open: func(tx store.RunReader) (bool, error) {
 		node, err := tx.RunNode(r.id, name)
 		return node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, err
 	}}
-	work, release := whileHeld(r.work, job)
+	work, release := untilLost(r.work, job)
 	defer release()
 
 	var report *suilv1.Report
-	err := r.contain(func() (err error) {
-		if report, err = v.converge(work); err == nil {
+	err := problem.Contain(r.log, func() (err error) {
+		if report, err = j.converge(work); err == nil {
 			_, err = proto.Marshal(report)
 		}
 		return err
@@ -38,24 +39,24 @@ func (r *run) visit(ctx context.Context, job store.Job) {
 	if err != nil {
 		report = failedReport(name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err))
 	}
-	v.head.close() // If the job never dialed. The node's lock must be released before its claim.
+	j.warm.close() // If the job never dialed. The node's lock must be released before its claim.
 
 	if failure := report.GetFailure(); failure != nil {
 		r.log.InfoContext(ctx, "node failed", "run", r.id, "node", name, "reason", failure.GetReason(), "error", failure.GetMessage())
 	}
-	r.insist(ctx, func() error {
-		return v.journal.close(ctx, func(tx store.Tx) error {
+	r.retry(ctx, func() error {
+		return j.journal.close(ctx, func(tx store.Tx) error {
 			node, err := tx.RunNode(r.id, name)
 			if err != nil {
 				return err
 			}
-			return endVisit(tx, node, report)
+			return endNodeJob(tx, node, report)
 		})
 	})
 }
 
-// whileHeld returns a context that also ends if the job is lost.
-func whileHeld(ctx context.Context, job store.Job) (_ context.Context, release func()) {
+// untilLost returns a context that also ends if the job is lost.
+func untilLost(ctx context.Context, job store.Job) (_ context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		select {
@@ -67,28 +68,28 @@ func whileHeld(ctx context.Context, job store.Job) (_ context.Context, release f
 	return ctx, func() { cancel(nil) }
 }
 
-// visit is one node's job in hand. It implements converge.Store.
-type visit struct {
-	run     *run
+// nodeJob is one node's running job. It implements converge.Store.
+type nodeJob struct {
+	run     *activeRun
 	name    string
 	journal *journal
-	head    headStart
-	subject *subject
+	warm    warmStart
+	target  *target
 	dialed  bool
 	// config is that of the catalogue last compiled.
 	config *suilv1.ValueMap
 }
 
-func (v *visit) converge(ctx context.Context) (*suilv1.Report, error) {
-	// Reading the store is quick, and a stop is better told by what follows.
-	job, failure, err := v.brief(context.WithoutCancel(ctx))
+func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
+	// Reading the store is quick, and the steps after it report a stop more clearly.
+	job, failure, err := j.describe(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
 	}
 	if failure != nil {
-		return failedReport(v.name, failure), nil
+		return failedReport(j.name, failure), nil
 	}
-	if v.subject.applies() {
+	if j.target.applies() {
 		return converge.Apply(ctx, job), nil
 	}
 	return converge.Plan(ctx, job), nil
@@ -96,57 +97,57 @@ func (v *visit) converge(ctx context.Context) (*suilv1.Report, error) {
 
 // dial implements converge.Dialer. The first call hands over the session that
 // compiling left open, if there is one, since pushing the executor is slow.
-func (v *visit) dial(ctx context.Context, readOnly bool) (*converge.Session, error) {
-	first := !v.dialed
-	v.dialed = true
-	if held := v.head.session; held != nil {
-		v.head.session = nil
+func (j *nodeJob) dial(ctx context.Context, readOnly bool) (*converge.Session, error) {
+	first := !j.dialed
+	j.dialed = true
+	if held := j.warm.session; held != nil {
+		j.warm.session = nil
 		return held, nil
 	}
 	if first {
-		v.journal.emit(nodeProgressed(v.name, suilv1.Phase_PHASE_CONNECTING))
+		j.journal.emit(nodeProgressed(j.name, suilv1.Phase_PHASE_CONNECTING))
 	}
-	purpose := v.subject.purpose()
+	purpose := j.target.purpose()
 	purpose.ReadOnly = readOnly
-	return v.subject.route(ctx, purpose)
+	return j.target.route(ctx, purpose)
 }
 
-// brief returns the job for package converge, or a failure that makes it pointless.
-func (v *visit) brief(ctx context.Context) (job converge.Job, failure *suilv1.Failure, err error) {
-	source, err := v.run.preparedSource(ctx)
+// describe returns the job for package converge, or a failure that makes it pointless.
+func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suilv1.Failure, err error) {
+	source, err := j.run.preparedSource(ctx)
 	if err != nil {
 		return job, nil, err
 	}
-	job = converge.Job{Node: v.name, Dial: v.dial, Compile: v.compile, Store: v, Downloads: v.run.downloads, Emit: v.journal.emit}
-	err = v.run.store.View(ctx, func(r store.Reader) error {
-		node, err := r.RunNode(v.run.id, v.name)
+	job = converge.Job{Node: j.name, Dial: j.dial, Compile: j.compile, Store: j, Downloads: j.run.downloads, Emit: j.journal.emit}
+	err = j.run.store.View(ctx, func(r store.Reader) error {
+		node, err := r.RunNode(j.run.id, j.name)
 		if err != nil {
 			return err
 		}
 		failure = node.GetFailure()
-		job.Approved, err = approvedReport(r, source.record, v.name)
+		job.Approved, err = approvedReport(r, source.record, j.name)
 		return err
 	})
 	if err != nil || failure != nil {
 		return job, failure, err
 	}
-	if v.subject, err = v.run.subject(source, v.name); err != nil {
+	if j.target, err = j.run.target(source, j.name); err != nil {
 		return job, nil, err
 	}
-	if v.head.catalog == nil {
-		facts, err := v.run.knownFacts(ctx, v.name)
+	if j.warm.catalog == nil {
+		facts, err := j.run.knownFacts(ctx, j.name)
 		if err != nil {
 			return job, nil, err
 		}
 		// It is only a guess. An error will come again, from the fresh facts.
-		v.head.catalog, _ = v.subject.compile(ctx, facts, nil)
+		j.warm.catalog, _ = j.target.compile(ctx, facts, nil)
 	}
-	job.Expected = v.head.catalog
+	job.Expected = j.warm.catalog
 	return job, nil, nil
 }
 
 // approvedReport returns a node's report in the plan that binds a run, if one does.
-func approvedReport(r store.Reader, record *storev1.Run, name string) (*suilv1.Report, error) {
+func approvedReport(r history.Reader, record *storev1.Run, name string) (*suilv1.Report, error) {
 	plan := record.GetInfo().GetPlanId()
 	if plan == "" {
 		return nil, nil
@@ -162,44 +163,44 @@ func approvedReport(r store.Reader, record *storev1.Run, name string) (*suilv1.R
 	return report, err
 }
 
-func (v *visit) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
-	v.journal.later(func(tx store.Tx) error { return tx.PutFacts(v.name, facts) })
-	if c = v.head.catalog; c == nil || !c.HoldsFor(facts) {
-		if c, err = v.subject.compile(ctx, facts, probe); err != nil {
+func (j *nodeJob) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
+	j.journal.later(func(tx store.Tx) error { return tx.PutFacts(j.name, facts) })
+	if c = j.warm.catalog; c == nil || !c.HoldsFor(facts) {
+		if c, err = j.target.compile(ctx, facts, probe); err != nil {
 			return nil, err
 		}
 	}
-	v.config = c.Config
+	j.config = c.Config
 	return c, nil
 }
 
 // SaveCatalog implements converge.Store. A plan changes nothing, so it need not wait.
-func (v *visit) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
+func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 	saved, err := store.Encode(c)
 	if err != nil {
 		return err
 	}
-	config, err := store.Encode(v.config)
+	config, err := store.Encode(j.config)
 	if err != nil {
 		return err
 	}
-	v.journal.later(func(tx store.Tx) error {
-		node, err := tx.RunNode(v.run.id, v.name)
+	j.journal.later(func(tx store.Tx) error {
+		node, err := tx.RunNode(j.run.id, j.name)
 		if err != nil {
 			return err
 		}
 		node.Catalog, node.Config = saved.Sum, config.Sum
 		return errors.Join(saved.Put(tx), config.Put(tx), tx.PutRunNode(node))
 	})
-	if !v.subject.applies() {
+	if !j.target.applies() {
 		return nil
 	}
-	return v.journal.commit(ctx, nil)
+	return j.journal.commit(ctx, nil)
 }
 
 // Memory implements converge.Store.
-func (v *visit) Memory(ctx context.Context) (memory converge.Memory, err error) {
-	data, err := store.Optional(store.Get(ctx, v.run.store, func(r store.Reader) ([]byte, error) { return r.Memory(v.name) }))
+func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error) {
+	data, err := store.Optional(store.Get(ctx, j.run.store, func(r store.Reader) ([]byte, error) { return r.Memory(j.name) }))
 	if data != nil {
 		err = json.Unmarshal(data, &memory)
 	}
@@ -207,16 +208,16 @@ func (v *visit) Memory(ctx context.Context) (memory converge.Memory, err error) 
 }
 
 // SaveMemory implements converge.Store.
-func (v *visit) SaveMemory(ctx context.Context, memory converge.Memory) error {
+func (j *nodeJob) SaveMemory(ctx context.Context, memory converge.Memory) error {
 	data, err := json.Marshal(memory)
 	if err != nil {
 		return err
 	}
-	return v.journal.commit(ctx, func(tx store.Tx) error { return tx.PutMemory(v.name, data) })
+	return j.journal.commit(ctx, func(tx store.Tx) error { return tx.PutMemory(j.name, data) })
 }
 
-// endVisit records the end of a node's job, gives the node up, and lets its run go on.
-func endVisit(tx store.Tx, node *storev1.RunNode, report *suilv1.Report) error {
+// endNodeJob records the end of a node's job, releases its claim, and lets its run go on.
+func endNodeJob(tx Tx, node *storev1.RunNode, report *suilv1.Report) error {
 	progress, err := tx.Progress(node.GetRunId())
 	if err != nil {
 		return err

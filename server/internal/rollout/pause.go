@@ -15,7 +15,7 @@ import (
 
 // pausedLast returns the nodes to put at the end of a run, so that no canary is a
 // node that will be skipped.
-func pausedLast(r store.Reader, run *suilv1.Run) (map[string]bool, error) {
+func pausedLast(r store.ScheduleReader, run *suilv1.Run) (map[string]bool, error) {
 	if run.GetOverridePause() {
 		return nil, nil
 	}
@@ -29,7 +29,7 @@ func pausedLast(r store.Reader, run *suilv1.Run) (map[string]bool, error) {
 
 // skipPaused takes the paused nodes out of those that an apply was to start, and
 // returns the others. A pause counts at a node's turn, however late it came.
-func skipPaused(tx store.Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (rest []*storev1.RunNode, _ error) {
+func skipPaused(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (rest []*storev1.RunNode, _ error) {
 	if !progress.GetApply() || progress.GetOverridePause() {
 		return nodes, nil
 	}

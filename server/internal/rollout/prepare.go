@@ -19,26 +19,26 @@ import (
 
 // prepare is the first job of a run: it compiles every node, and only then lets
 // any start. It keeps the catalogues of the first few, and forgets the others.
-func (r *run) prepare(ctx context.Context) {
-	p := &preparation{run: r, journal: &journal{store: r.store, run: r.id, open: func(tx store.Reader) (bool, error) {
+func (r *activeRun) prepare(ctx context.Context) {
+	p := &preparation{run: r, journal: &journal{store: r.store, run: r.id, open: func(tx store.RunReader) (bool, error) {
 		progress, err := tx.Progress(r.id)
 		return !progress.GetPrepared() && !progress.GetOver(), err
 	}}}
-	err := r.contain(func() error { return p.compileAll(r.work) })
-	r.insist(ctx, func() error {
-		return p.journal.close(ctx, func(tx store.Tx) error { return p.settle(tx, err) })
+	err := problem.Contain(r.log, func() error { return p.compileAll(r.work) })
+	r.retry(ctx, func() error {
+		return p.journal.close(ctx, func(tx store.Tx) error { return p.finish(tx, err) })
 	})
 }
 
 // preparation is the job of compiling a run.
 type preparation struct {
-	run     *run
+	run     *activeRun
 	journal *journal
 	source  *source
 	// nodes are in the run's order. Each gets the failure that it met, if any.
 	nodes    []*storev1.RunNode
 	problems problem.List
-	// lookedUp is the facts that lookups read, if they had to be gathered.
+	// lookedUp is the facts that lookups read, if this run had to collect them.
 	lookedUp     *store.Content
 	alsoAffected []string
 }
@@ -47,18 +47,18 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	if p.source, err = p.run.readSource(ctx); err != nil {
 		return err
 	}
-	if p.nodes, err = store.Get(ctx, p.run.store, p.readNodes); err != nil {
+	if p.nodes, err = store.Get(ctx, p.run.store, func(r store.Reader) ([]*storev1.RunNode, error) { return p.readNodes(r) }); err != nil {
 		return err
 	}
 	if p.source.record.GetLookedUp() == "" && p.source.compiler.Site().LooksUpFacts() {
-		if err := p.fixFacts(ctx); err != nil {
+		if err := p.pinFacts(ctx); err != nil {
 			return err
 		}
 	}
 	if err := p.eachNode(ctx, p.compile); err != nil {
 		return err
 	}
-	if !p.source.applies() && !p.source.holds() && p.problems.Err() == nil {
+	if !p.source.applies() && !p.source.isHold() && p.problems.Err() == nil {
 		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 
 // readNodes returns the run's nodes. One that the approved plan could not reach
 // has nothing approved, so it is not dialled a second time.
-func (p *preparation) readNodes(r store.Reader) ([]*storev1.RunNode, error) {
+func (p *preparation) readNodes(r history.Reader) ([]*storev1.RunNode, error) {
 	nodes, err := history.Nodes(r, p.run.id)
 	plan := p.source.record.GetInfo().GetPlanId()
 	if err != nil || plan == "" {
@@ -94,8 +94,8 @@ func (p *preparation) readNodes(r store.Reader) ([]*storev1.RunNode, error) {
 	return nodes, nil
 }
 
-// eachNode runs step on the nodes that have not failed. An error of step's
-// fails its node, and unless the node is to blame, it rejects the run.
+// eachNode runs step on the nodes that have not failed. An error fails
+// its node. An error in the site also rejects the run.
 func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *storev1.RunNode) error) error {
 	var group errgroup.Group
 	var ranAway atomic.Bool
@@ -105,13 +105,13 @@ func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *
 			continue
 		}
 		group.Go(func() error {
-			err := p.run.contain(func() error { return step(ctx, node) })
-			if _, ofSite := errors.AsType[*problem.Error](err); ofSite {
+			err := problem.Contain(p.run.log, func() error { return step(ctx, node) })
+			if _, inSite := errors.AsType[*problem.Error](err); inSite {
 				p.problems.AddFor(node.GetNode(), err)
 				ranAway.CompareAndSwap(false, compile.RanAway(err))
 				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
-			} else if silent, ok := errors.AsType[probeError](err); ok {
-				node.Failure = connectFailure(ctx, silent)
+			} else if unanswered, ok := errors.AsType[probeError](err); ok {
+				node.Failure = connectFailure(ctx, unanswered)
 			} else if err != nil {
 				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)
 			}
@@ -121,8 +121,8 @@ func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *
 	return errors.Join(group.Wait(), context.Cause(ctx))
 }
 
-// settle records how compiling went, and lets the run go on or ends it.
-func (p *preparation) settle(tx store.Tx, cause error) error {
+// finish records how compiling went, and lets the run go on or ends it.
+func (p *preparation) finish(tx Tx, cause error) error {
 	progress, err := tx.Progress(p.run.id)
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func (p *preparation) settle(tx store.Tx, cause error) error {
 }
 
 // reject ends the run, with a row for each node that did not compile.
-func (p *preparation) reject(tx store.Tx, info *suilv1.Run, progress *storev1.Progress) error {
+func (p *preparation) reject(tx Tx, info *suilv1.Run, progress *storev1.Progress) error {
 	pace.Stop(progress, suilv1.RunState_RUN_STATE_REJECTED, "the site has errors, so no node was changed")
 	for _, failed := range p.nodes {
 		if failed.GetFailure().GetReason() != suilv1.FailureReason_FAILURE_REASON_COMPILE {
@@ -171,7 +171,7 @@ func (p *preparation) reject(tx store.Tx, info *suilv1.Run, progress *storev1.Pr
 }
 
 // admit stores what the nodes' jobs need, and announces the waves.
-func (p *preparation) admit(tx store.Tx, record *storev1.Run) error {
+func (p *preparation) admit(tx Tx, record *storev1.Run) error {
 	var errs []error
 	if p.lookedUp != nil {
 		record.LookedUp = p.lookedUp.Sum

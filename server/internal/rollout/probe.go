@@ -16,21 +16,21 @@ import (
 // probeError says that a node did not answer. It fails that node alone.
 type probeError struct{ error }
 
-// meet collects the facts of a node that was never seen.
-func (p *preparation) meet(ctx context.Context, node *storev1.RunNode) error {
+// collectFirstFacts collects the facts of a node that was never seen.
+func (p *preparation) collectFirstFacts(ctx context.Context, node *storev1.RunNode) error {
 	if known, err := p.run.knownFacts(ctx, node.GetNode()); known != nil || err != nil {
 		return err
 	}
-	subject, err := p.run.subject(p.source, node.GetNode())
+	target, err := p.run.target(p.source, node.GetNode())
 	if err != nil {
 		return err
 	}
-	return p.probe(ctx, node, subject, nil)
+	return p.probe(ctx, node, target, nil)
 }
 
 // compile compiles a node, from its last known facts if they are enough.
 func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error {
-	subject, err := p.run.subject(p.source, node.GetNode())
+	target, err := p.run.target(p.source, node.GetNode())
 	if err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error 
 	if err != nil {
 		return err
 	}
-	compiled, err := subject.compile(ctx, known, nil)
+	compiled, err := target.compile(ctx, known, nil)
 	probed := errors.Is(err, errNeedsNode)
 	if probed {
-		err = p.probe(ctx, node, subject, func(facts *suilv1.Facts, ask converge.Prober) (err error) {
-			compiled, err = subject.compile(ctx, facts, ask)
+		err = p.probe(ctx, node, target, func(facts *suilv1.Facts, ask converge.Prober) (err error) {
+			compiled, err = target.compile(ctx, facts, ask)
 			return err
 		})
 	}
@@ -51,31 +51,31 @@ func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error 
 	}
 	p.problems.AddFor(node.GetNode(), &problem.Error{Problems: compiled.Warnings})
 
-	// What was collected holds only as long as the connection that it came by.
-	if head := p.run.takeHeadStart(node.GetNode()); head.session != nil || !probed && p.amongFirst(node) {
-		p.run.keepHeadStart(node.GetNode(), headStart{session: head.session, catalog: compiled})
+	// A catalogue built on probes is good only together with the connection that answered them.
+	if warm := p.run.takeWarmStart(node.GetNode()); warm.session != nil || !probed && p.startsFirst(node) {
+		p.run.keepWarmStart(node.GetNode(), warmStart{session: warm.session, catalog: compiled})
 	}
 	return nil
 }
 
-// amongFirst reports whether a node starts as soon as the run is compiled, limits aside.
-func (p *preparation) amongFirst(node *storev1.RunNode) bool {
+// startsFirst reports whether a node starts as soon as the run is compiled, limits aside.
+func (p *preparation) startsFirst(node *storev1.RunNode) bool {
 	return node.GetWave() == 1 && node.GetPosition() <= p.source.record.GetInfo().GetRollout().GetParallel()
 }
 
 // probe stores a node's fresh facts, and gives them to use, which may be nil.
 // The push is the main cost of a run, so the connection is kept for the node's
 // job where it can be.
-func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject *subject, use func(*suilv1.Facts, converge.Prober) error) error {
-	session, keep := p.run.takeHeadStart(node.GetNode()).session, true
+func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, target *target, use func(*suilv1.Facts, converge.Prober) error) error {
+	session, keep := p.run.takeWarmStart(node.GetNode()).session, true
 	if session == nil {
 		var err error
-		if session, keep, err = p.connect(ctx, node, subject); err != nil {
+		if session, keep, err = p.connect(ctx, node, target); err != nil {
 			return err
 		}
 	}
 	if keep {
-		p.run.keepHeadStart(node.GetNode(), headStart{session: session})
+		p.run.keepWarmStart(node.GetNode(), warmStart{session: session})
 	} else {
 		defer session.Conn.Close()
 	}
@@ -97,26 +97,33 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, subject 
 	})
 }
 
-// connect starts an executor, and reports whether it will do for the node's job.
-// One that can apply holds the node's lock, so it needs the run to have the
-// node. Local nodes share one lock, and cost nothing to reach again.
-func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, subject *subject) (_ *converge.Session, keep bool, err error) {
-	keep = p.amongFirst(node) && !p.run.shared // Another server may take the job.
-	if keep && subject.applies() {
-		if keep = !node.GetLocal(); keep {
-			if keep, err = p.reserve(ctx, node); err != nil {
-				return nil, false, err
-			}
-		}
+// connect starts an executor, and reports whether the node's job can reuse it.
+func (p *preparation) connect(ctx context.Context, node *storev1.RunNode, target *target) (_ *converge.Session, keep bool, err error) {
+	if keep, err = p.mayKeep(ctx, node); err != nil {
+		return nil, false, err
 	}
-	purpose := subject.purpose()
+	purpose := target.purpose()
 	purpose.ReadOnly = purpose.ReadOnly || !keep
 	p.journal.emit(nodeProgressed(node.GetNode(), suilv1.Phase_PHASE_CONNECTING))
-	session, err := subject.route(ctx, purpose)
+	session, err := target.route(ctx, purpose)
 	if err != nil {
 		return nil, false, probeError{err}
 	}
 	return session, keep, nil
+}
+
+// mayKeep reports whether a connection made now can serve the node's job.
+func (p *preparation) mayKeep(ctx context.Context, node *storev1.RunNode) (bool, error) {
+	switch {
+	case !p.startsFirst(node), p.run.shared: // On a shared store, another server may take the job.
+		return false, nil
+	case !p.source.applies():
+		return true, nil
+	case node.GetLocal(): // Local nodes share one lock, and cost nothing to reach again.
+		return false, nil
+	default: // An executor that can apply holds the node's lock, so the run must claim the node.
+		return p.reserve(ctx, node)
+	}
 }
 
 // reserve claims a node ahead of its turn, if no other run has it. Only nodes of
@@ -125,9 +132,11 @@ func (p *preparation) reserve(ctx context.Context, node *storev1.RunNode) (reser
 	err = p.run.store.Update(ctx, func(tx store.Tx) error {
 		claims, err := tx.Claims()
 		i := slices.IndexFunc(claims, func(c *storev1.Claim) bool { return c.GetNode() == node.GetNode() })
-		if reserved = i < 0 || claims[i].GetRunId() == p.run.id; err != nil || i >= 0 {
+		if err != nil || i >= 0 {
+			reserved = i >= 0 && claims[i].GetRunId() == p.run.id
 			return err
 		}
+		reserved = true
 		return tx.PutClaim(claimOf(node, false))
 	})
 	return reserved, err

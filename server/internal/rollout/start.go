@@ -35,23 +35,14 @@ type request interface {
 	GetOverridePause() bool
 }
 
-// order is a request with the runs that it names looked up.
-type order struct {
-	// record has what is known so far. Its revision may be a prefix or empty,
-	// and its rollout is set only if it comes from an earlier run.
-	record *storev1.Run
-	// nodes, if not nil, take the place of those that the targets select.
-	nodes []string
-}
-
 // Start starts a run on behalf of an actor, and returns at once.
 func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRequest) (*suilv1.Run, error) {
 	trigger := cmp.Or(req.GetTrigger(), suilv1.Trigger_TRIGGER_PUSH)
 	if trigger == suilv1.Trigger_TRIGGER_INTERVAL || suilv1.Trigger_name[int32(trigger)] == "" {
 		return nil, fault.Invalid.Errorf("a caller may not give the trigger %s", trigger)
 	}
-	return e.start(ctx, actor, req, func(r store.Reader) (order, error) {
-		o := order{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
+	return e.start(ctx, actor, req, func(r store.Reader) (spec, error) {
+		o := spec{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
 			Mode: req.GetMode(), Revision: req.GetRevision(), Targets: req.GetTargets(), Modules: req.GetModules(), Trigger: trigger,
 		}}}
 		return o, o.bind(r, req.GetPlanId())
@@ -60,7 +51,7 @@ func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRe
 
 // Resume starts a run over the nodes that a finished apply did not converge.
 func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
-	return e.start(ctx, actor, req, func(r store.Reader) (order, error) {
+	return e.start(ctx, actor, req, func(r store.Reader) (spec, error) {
 		o, err := resumption(r, req.GetRunId(), req.GetMode())
 		if err != nil {
 			return o, err
@@ -69,7 +60,7 @@ func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRun
 	})
 }
 
-func (e *Engine) start(ctx context.Context, actor string, req request, lookUp func(store.Reader) (order, error)) (*suilv1.Run, error) {
+func (e *Engine) start(ctx context.Context, actor string, req request, lookUp func(store.Reader) (spec, error)) (*suilv1.Run, error) {
 	if err := validate(req); err != nil {
 		return nil, fault.Invalid.Errorf("%w", err)
 	}
@@ -82,7 +73,7 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 	if err != nil {
 		return nil, err
 	}
-	if earlier, err := store.Get(ctx, e.store, call.answered); earlier != nil || err != nil {
+	if earlier, err := store.Get(ctx, e.store, func(r store.Reader) (*suilv1.Run, error) { return call.earlierRun(r) }); earlier != nil || err != nil {
 		return earlier, err
 	}
 	o, err := store.Get(ctx, e.store, lookUp)
@@ -105,7 +96,7 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 	var started *suilv1.Run
 	err = e.library.Save(ctx, rev, actor, func(tx store.Tx) (err error) {
 		// A retry may have overtaken this call.
-		if started, err = call.answered(tx); started != nil || err != nil {
+		if started, err = call.earlierRun(tx); started != nil || err != nil {
 			return err
 		}
 		started = history.Summarize(o.record, progress)
@@ -128,8 +119,8 @@ func validate(req request) error {
 	return pace.Validate(req.GetRollout())
 }
 
-// complete fills in what an order leaves to the site, and returns its revision and nodes.
-func (e *Engine) complete(ctx context.Context, o order, settings *suilv1.Rollout) (*revision.Revision, []*site.Node, error) {
+// complete fills in what a spec leaves to the site, and returns its revision and nodes.
+func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout) (*revision.Revision, []*site.Node, error) {
 	info := o.record.GetInfo()
 	rev, err := e.library.Open(ctx, info.GetRevision())
 	if err != nil {
@@ -153,7 +144,7 @@ func (e *Engine) complete(ctx context.Context, o order, settings *suilv1.Rollout
 	return rev, nodes, nil
 }
 
-// checkSelectors refuses an order or a limit that picks no node: a slip in one
+// checkSelectors refuses an order or a limit that picks no node: a typo in one
 // would otherwise remove the protection that it was meant to give.
 func checkSelectors(s *site.Site, settings *suilv1.Rollout) error {
 	selectors := slices.Clone(settings.GetOrder())
@@ -168,45 +159,7 @@ func checkSelectors(s *site.Site, settings *suilv1.Rollout) error {
 	return nil
 }
 
-func (o order) selectNodes(s *site.Site) ([]*site.Node, error) {
-	if o.nodes == nil {
-		nodes, err := s.Select(o.record.GetInfo().GetTargets())
-		if err != nil {
-			return nil, err
-		}
-		return running(nodes, o.record.GetInfo().GetModules())
-	}
-	nodes := make([]*site.Node, len(o.nodes))
-	for i, name := range o.nodes {
-		var err error
-		if nodes[i], err = s.Node(name); err != nil {
-			return nil, err
-		}
-	}
-	return nodes, nil
-}
-
-// running returns the nodes that run any of the modules, or all if there are none.
-func running(nodes []*site.Node, modules []string) ([]*site.Node, error) {
-	if len(nodes) == 0 {
-		return nil, fault.NotFound.Errorf("the site has no nodes").Hint("a file data/nodes/<name>.yaml makes one")
-	}
-	for _, module := range modules {
-		if !slices.ContainsFunc(nodes, func(node *site.Node) bool { return slices.Contains(node.Modules, module) }) {
-			return nil, fault.NotFound.Errorf("no target runs the module %q", module).Hint("`suilctl nodes` lists the modules of each node")
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(nodes), func(node *site.Node) bool {
-		return len(modules) > 0 && len(modulesOf(node, modules)) == 0
-	}), nil
-}
-
-// modulesOf returns those of a run's modules that a node has.
-func modulesOf(node *site.Node, modules []string) []string {
-	return slices.DeleteFunc(slices.Clone(modules), func(module string) bool { return !slices.Contains(node.Modules, module) })
-}
-
-func create(tx store.Tx, record *storev1.Run, progress *storev1.Progress, nodes []*storev1.RunNode) error {
+func create(tx Tx, record *storev1.Run, progress *storev1.Progress, nodes []*storev1.RunNode) error {
 	if err := approve(tx, record.GetInfo().GetPlanId()); err != nil {
 		return err
 	}

@@ -11,6 +11,9 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
+// stopTopic is notified when a run is stopped or over.
+func stopTopic(run string) string { return "stop " + run }
+
 // Cancel starts no further node or operation of a run. It returns the run, which
 // may still be ending.
 func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run, err error) {
@@ -33,8 +36,8 @@ func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run,
 }
 
 // stop puts the progress of runs that have been stopped, and ends those with
-// nothing in hand. All are put first, so that none takes a node from another.
-func stop(tx store.Tx, runs ...*storev1.Progress) error {
+// no running node. All are put first, so that none takes a node from another.
+func stop(tx Tx, runs ...*storev1.Progress) error {
 	for _, progress := range runs {
 		if err := errors.Join(tx.PutProgress(progress), tx.Notify(stopTopic(progress.GetRunId()))); err != nil {
 			return err
@@ -49,7 +52,7 @@ func stop(tx store.Tx, runs ...*storev1.Progress) error {
 }
 
 // Drain refuses new runs, starts no further node, and waits for the runs to end.
-// The nodes in hand finish; if hurry is set, only the operations in hand do.
+// The running nodes finish; if hurry is set, only their current operations do.
 func (e *Engine) Drain(ctx context.Context, hurry bool) error {
 	e.gate.Lock()
 	e.draining = true
@@ -77,8 +80,8 @@ func (e *Engine) Drain(ctx context.Context, hurry bool) error {
 	return err
 }
 
-// followProgress calls look now and whenever a run is stopped, until it is over.
-func (e *Engine) followProgress(ctx context.Context, id string, look func(*storev1.Progress)) error {
+// followProgress calls observe now and whenever a run is stopped, until it is over.
+func (e *Engine) followProgress(ctx context.Context, id string, observe func(*storev1.Progress)) error {
 	stopped, unsubscribe := e.store.Subscribe(stopTopic(id))
 	defer unsubscribe()
 	for {
@@ -86,7 +89,7 @@ func (e *Engine) followProgress(ctx context.Context, id string, look func(*store
 		if err != nil {
 			return err
 		}
-		look(progress)
+		observe(progress)
 		if progress.GetOver() {
 			return nil
 		}
@@ -98,7 +101,7 @@ func (e *Engine) followProgress(ctx context.Context, id string, look func(*store
 	}
 }
 
-// Recover ends, as interrupted, the runs that a server died under. No server may
+// Recover ends, as interrupted, the runs whose server died. No server may
 // be working on the store.
 func Recover(ctx context.Context, s store.Store) error {
 	if active, err := store.Get(ctx, s, store.Reader.ActiveRuns); err != nil || len(active) == 0 {
@@ -120,7 +123,7 @@ func Recover(ctx context.Context, s store.Store) error {
 	})
 }
 
-func interruptNodes(tx store.Tx, progress *storev1.Progress) error {
+func interruptNodes(tx Tx, progress *storev1.Progress) error {
 	nodes, err := history.Nodes(tx, progress.GetRunId())
 	if err != nil {
 		return err
@@ -140,9 +143,9 @@ func interruptNodes(tx store.Tx, progress *storev1.Progress) error {
 	return nil
 }
 
-// abandon ends the node of a job that a server died under. Nobody knows how far
+// abandon ends the node of a job whose server died. Nobody knows how far
 // it came, so it is not done again, and counts against the run's budget.
-func abandon(tx store.Tx, job store.Job) error {
+func abandon(tx Tx, job store.Job) error {
 	node, err := store.Optional(tx.RunNode(job.Run, job.Node)) // The run may have expired since.
 	if err != nil || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 		return err
@@ -151,14 +154,14 @@ func abandon(tx store.Tx, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	return endVisit(tx, node, report)
+	return endNodeJob(tx, node, report)
 }
 
-func orphanReport(r store.Reader, node *storev1.RunNode) (*suilv1.Report, error) {
+func orphanReport(r store.ContentReader, node *storev1.RunNode) (*suilv1.Report, error) {
 	saved, err := history.Catalog(r, node)
 	report := failedReport(node.GetNode(), &suilv1.Failure{
 		Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
-		Message: "the server died while the node was in hand, so its state is unknown",
+		Message: "the server died while it was working on the node, so its state is unknown",
 		Hint:    "a new plan shows what is left to do",
 	})
 	report.CatalogDigest = saved.GetCatalog().GetDigest()

@@ -87,7 +87,7 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	library := revision.NewLibrary(sources)
 	nodes := route.New(route.Options{Store: records, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
 	engine := rollout.New(rollout.Options{
-		Store: records, Library: library, Fleet: nodes, Downloads: download.New(filepath.Join(c.State, "downloads")), Log: c.Log,
+		Store: records, Library: library, Routes: nodes, Downloads: download.New(filepath.Join(c.State, "downloads")), Log: c.Log,
 		Shared: i.shared != nil,
 	})
 
@@ -158,5 +158,6 @@ func (i *Instance) Drain(ctx context.Context, hurry bool) error {
 func (i *Instance) Close() error {
 	i.stop()
 	i.workers.Wait()
+	i.Backend.Library.Close()
 	return errors.Join(i.Backend.Fleet.Close(), i.Backend.State.Close())
 }

@@ -205,7 +205,7 @@ func (x *File) GetSum() string {
 // Run is the part of a run that is written only when it starts, compiles and ends.
 type Run struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What the API shows, less the counts, which are in Progress.
+	// What the API shows, without the counts, which are in Progress.
 	Info *v1.Run `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
 	// As in the request.
 	BootstrapUser string `protobuf:"bytes,2,opt,name=bootstrap_user,json=bootstrapUser,proto3" json:"bootstrap_user,omitempty"`
@@ -315,7 +315,7 @@ type Progress struct {
 	Ending v1.RunState `protobuf:"varint,12,opt,name=ending,proto3,enum=suil.v1.RunState" json:"ending,omitempty"`
 	// Why no further node may start.
 	Reason string `protobuf:"bytes,13,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Whether the nodes in hand must stop too.
+	// Whether the running nodes must stop too.
 	Canceled bool `protobuf:"varint,14,opt,name=canceled,proto3" json:"canceled,omitempty"`
 	// Whether the run has ended.
 	Over bool `protobuf:"varint,15,opt,name=over,proto3" json:"over,omitempty"`
@@ -474,7 +474,7 @@ type Pace struct {
 	WaveSizes []int32 `protobuf:"varint,1,rep,packed,name=wave_sizes,json=waveSizes,proto3" json:"wave_sizes,omitempty"`
 	// The pause between waves.
 	WaveWait *durationpb.Duration `protobuf:"bytes,2,opt,name=wave_wait,json=waveWait,proto3" json:"wave_wait,omitempty"`
-	// How many nodes are in hand at once.
+	// How many nodes run at once.
 	Parallel int32 `protobuf:"varint,3,opt,name=parallel,proto3" json:"parallel,omitempty"`
 	// How many nodes may fail.
 	MaxFailures int32 `protobuf:"varint,4,opt,name=max_failures,json=maxFailures,proto3" json:"max_failures,omitempty"`
@@ -647,7 +647,7 @@ type RunNode struct {
 	Config string `protobuf:"bytes,14,opt,name=config,proto3" json:"config,omitempty"`
 	// The content sum of its report, once it has ended.
 	Report string `protobuf:"bytes,15,opt,name=report,proto3" json:"report,omitempty"`
-	// Set if the node's scheduled runs before this one went just the same, and have
+	// Set if the node's scheduled runs before this one had the same result, and have
 	// been removed for that: the id of the first.
 	Repeats       string `protobuf:"bytes,16,opt,name=repeats,proto3" json:"repeats,omitempty"`
 	unknownFields protoimpl.UnknownFields

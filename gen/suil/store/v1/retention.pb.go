@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Expiring names something whose detail goes once it is older than the retention.
+// Expiring names something whose detail is removed once it is older than the retention.
 type Expiring struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// When its age is counted from.

@@ -12,21 +12,21 @@ import (
 )
 
 const (
-	listenEvery = 10 * time.Second
+	checkEvery = 10 * time.Second
 	// silenceBatch is how many machines one transaction announces.
 	silenceBatch = 200
 )
 
-// WatchSilence announces the machines that go stale, until ctx is done. Silence
-// is no transaction's doing, so it has to be looked for.
-func WatchSilence(ctx context.Context, s store.Store, survey func(context.Context) ([]*suilv1.Machine, error), log *slog.Logger) {
+// WatchSilence announces the machines that go stale, until ctx is done. No
+// transaction causes that, so it has to poll.
+func WatchSilence(ctx context.Context, s store.Store, list func(context.Context) ([]*suilv1.Machine, error), log *slog.Logger) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(listenEvery):
+		case <-time.After(checkEvery):
 		}
-		machines, err := survey(ctx)
+		machines, err := list(ctx)
 		if err == nil {
 			err = announceSilences(ctx, s, machines)
 		}
@@ -63,7 +63,7 @@ func silenceOf(machine *suilv1.Machine) string {
 	return machine.GetLastSuccessAt().AsTime().Format("2006-01-02 15:04:05.000000")
 }
 
-func unannounced(r store.Reader, machines []*suilv1.Machine) (fresh []*suilv1.Machine, _ error) {
+func unannounced(r store.FleetEventReader, machines []*suilv1.Machine) (fresh []*suilv1.Machine, _ error) {
 	for _, machine := range machines {
 		if !machine.GetStale() {
 			continue

@@ -12,30 +12,45 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// webhookPatience is how long events are kept for a webhook that no server has.
-const webhookPatience = 14 * 24 * time.Hour
+// webhookGrace is how long events are kept for a webhook that no server is configured with.
+const webhookGrace = 14 * 24 * time.Hour
 
-// expired is the oldest of what is due to go.
+type sweepReader interface {
+	store.ExpiryReader
+	store.FleetEventReader
+	store.WebhookReader
+}
+
+type sweepTx interface {
+	store.ExpiryTx
+	store.FleetEventTx
+	store.WebhookTx
+	store.RunTx
+	store.RowReader
+	store.ContentTx
+}
+
+// expired is the oldest batch of what is due to be removed.
 type expired struct {
-	perishables []*storev1.Expiring
+	expiring []*storev1.Expiring
 	// uncompared are scheduled runs, each of which may take the place of the one before.
 	uncompared []*storev1.Expiring
 	events     []*suilv1.FleetEvent
 	webhooks   []*storev1.Webhook
 }
 
-func findExpired(r store.Reader, now time.Time) (e expired, err error) {
+func findExpired(r sweepReader, now time.Time) (e expired, err error) {
 	before, err := cutoff(r, now)
 	if err != nil {
 		return e, err
 	}
-	if e.perishables, err = r.Expiring(batch); err != nil {
+	if e.expiring, err = r.Expiring(batch); err != nil {
 		return e, err
 	}
 	if e.uncompared, err = r.Uncompared(comparisons); err != nil {
 		return e, err
 	}
-	e.perishables, e.uncompared = olderThan(before, e.perishables), olderThan(now.Add(-Least), e.uncompared)
+	e.expiring, e.uncompared = olderThan(before, e.expiring), olderThan(now.Add(-Least), e.uncompared)
 
 	webhooks, err := r.Webhooks()
 	if err != nil {
@@ -43,7 +58,7 @@ func findExpired(r store.Reader, now time.Time) (e expired, err error) {
 	}
 	delivered := int64(math.MaxInt64)
 	for _, webhook := range webhooks {
-		if now.Sub(webhook.GetSeenAt().AsTime()) > webhookPatience {
+		if now.Sub(webhook.GetSeenAt().AsTime()) > webhookGrace {
 			e.webhooks = append(e.webhooks, webhook)
 		} else {
 			delivered = min(delivered, webhook.GetDelivered())
@@ -61,11 +76,11 @@ func olderThan(t time.Time, queue []*storev1.Expiring) []*storev1.Expiring {
 }
 
 func (e expired) empty() bool {
-	return len(e.perishables)+len(e.uncompared)+len(e.events)+len(e.webhooks) == 0
+	return len(e.expiring)+len(e.uncompared)+len(e.events)+len(e.webhooks) == 0
 }
 
 // remove removes the events and webhooks, and a batch of the rest.
-func (e expired) remove(tx store.Tx) error {
+func (e expired) remove(tx sweepTx) error {
 	var errs []error
 	for _, webhook := range e.webhooks {
 		errs = append(errs, tx.DeleteWebhook(webhook.GetId()))
@@ -74,14 +89,14 @@ func (e expired) remove(tx store.Tx) error {
 		errs = append(errs, tx.DeleteFleetEvent(event.GetSequence()))
 	}
 	work := 0
-	for _, p := range e.perishables {
+	for _, p := range e.expiring {
 		done, err := expire(tx, p)
 		errs = append(errs, err)
 		if work += done; work >= batch || err != nil {
 			break
 		}
 	}
-	// These come last, since they may remove a run that is among the perishables.
+	// These come last, since they may remove a run that is among the expiring.
 	for _, p := range e.uncompared {
 		errs = append(errs, dropRepeated(tx, p.GetRunId()), tx.DeleteUncompared(p))
 	}
@@ -89,13 +104,13 @@ func (e expired) remove(tx store.Tx) error {
 }
 
 // expire returns how many records it dealt with.
-func expire(tx store.Tx, p *storev1.Expiring) (int, error) {
+func expire(tx sweepTx, p *storev1.Expiring) (int, error) {
 	if p.GetRunId() != "" {
 		return expireRun(tx, p)
 	}
 	row, err := tx.Row(p.GetRowId())
 	if err == nil && !changedMachine(row) {
-		err = tx.ReleaseContent(path.Base(row.GetReportRef())) // An imported row's ends with the sum.
+		err = tx.ReleaseContent(path.Base(row.GetReportRef())) // It is "import/<sum>".
 	}
 	return 1, errors.Join(err, tx.DeleteExpiring(p))
 }

@@ -14,9 +14,9 @@ import (
 )
 
 // dropRepeated removes the scheduled run before this one on its node, if it changed
-// nothing and this one went just the same. Its row stays, and this run stands for
+// nothing and this one had the same result. Its row stays, and this run stands for
 // it from then on. So a node that stays as it is keeps one run, not a fortnight's.
-func dropRepeated(tx store.Tx, id string) error {
+func dropRepeated(tx sweepTx, id string) error {
 	nodes, err := tx.RunNodes(id, store.Page[int32]{Limit: 1})
 	if len(nodes) == 0 {
 		return err // It has expired.
@@ -34,7 +34,7 @@ func dropRepeated(tx store.Tx, id string) error {
 	if err != nil {
 		return err
 	}
-	if same, err := wentAlike(tx, earlier, later); !same {
+	if same, err := sameResult(tx, earlier, later); !same {
 		return err
 	}
 	if kept, err := expireNode(tx, earlier); kept || err != nil {
@@ -46,8 +46,8 @@ func dropRepeated(tx store.Tx, id string) error {
 		tx.DeleteExpiring(&storev1.Expiring{Since: run.GetFinishedAt(), Subject: &storev1.Expiring_RunId{RunId: run.GetId()}}))
 }
 
-// wentAlike reports whether two runs left the same of a node, but for how long its checks took.
-func wentAlike(r store.Reader, a, b *storev1.RunNode) (bool, error) {
+// sameResult reports whether two runs saved the same for a node, apart from timings.
+func sameResult(r store.ContentReader, a, b *storev1.RunNode) (bool, error) {
 	switch {
 	case a.GetReport() == "" || b.GetReport() == "" || a.GetCatalog() != b.GetCatalog() || a.GetConfig() != b.GetConfig():
 		return false, nil

@@ -26,11 +26,11 @@ const (
 	sweepEvery = time.Minute
 	// batch is about how many records one transaction deals with.
 	batch = 256
-	// comparisons is how many scheduled runs it compares with their forerunners.
+	// comparisons is how many scheduled runs it compares with their predecessors.
 	comparisons = 32
 )
 
-// Set makes the store keep detail for that long. The setting lies in the store,
+// Set makes the store keep detail for that long. The setting is kept in the store,
 // so that a suilctl that opens it does not remove what its suild would keep.
 func Set(ctx context.Context, s store.Store, retention time.Duration) error {
 	return s.Update(ctx, func(tx store.Tx) error { return tx.PutRetention(retention) })
@@ -72,7 +72,7 @@ func Sweep(ctx context.Context, s store.Store, now time.Time) error {
 	}
 }
 
-func cutoff(r store.Reader, now time.Time) (time.Time, error) {
+func cutoff(r store.ExpiryReader, now time.Time) (time.Time, error) {
 	retention, err := store.Optional(r.Retention())
 	return now.Add(-cmp.Or(retention, Default)), err
 }

@@ -10,7 +10,7 @@ import (
 
 // expireRun removes a batch of a run's detail, and takes the run off the queue
 // with the last. It returns how many records it dealt with.
-func expireRun(tx store.Tx, p *storev1.Expiring) (int, error) {
+func expireRun(tx sweepTx, p *storev1.Expiring) (int, error) {
 	id := p.GetRunId()
 	run, err := tx.Run(id)
 	if err != nil {
@@ -54,8 +54,8 @@ func expireRun(tx store.Tx, p *storev1.Expiring) (int, error) {
 	}
 }
 
-// expireNode removes a node's report and catalogue, unless they tell of a change.
-func expireNode(tx store.Tx, node *storev1.RunNode) (kept bool, err error) {
+// expireNode removes a node's report and catalogue, unless the run changed the node.
+func expireNode(tx sweepTx, node *storev1.RunNode) (kept bool, err error) {
 	if node.GetRowId() == "" {
 		return false, nil
 	}

@@ -43,7 +43,7 @@ type Queued struct {
 }
 
 // Decide returns a run's next step, and counts it in the progress. Its cost
-// grows with the nodes in hand, and not with the nodes that wait.
+// grows with the running nodes, and not with the nodes that wait.
 func Decide(p *storev1.Progress, world World) (Step, error) {
 	var step Step
 	if !p.GetPrepared() || p.GetOver() {
@@ -186,7 +186,7 @@ func (r room) take(lane int32) {
 	}
 }
 
-// Count notes how a node in hand ended, and halts an apply that has spent a budget.
+// Count notes how a running node ended, and halts an apply that has gone over a budget.
 func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
 	counts := p.GetCounts()
 	counts.Running--
@@ -201,7 +201,7 @@ func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
 	default:
 		counts.Changed++
 	}
-	haltIfSpent(p)
+	haltIfOverBudget(p)
 }
 
 // CountSkipped notes that a node which was to start is left out instead.
@@ -209,10 +209,10 @@ func CountSkipped(p *storev1.Progress) {
 	p.Counts.Running--
 	p.Counts.Skipped++
 	p.WaveSize--
-	haltIfSpent(p)
+	haltIfOverBudget(p)
 }
 
-func haltIfSpent(p *storev1.Progress) {
+func haltIfOverBudget(p *storev1.Progress) {
 	counts, pace := p.GetCounts(), p.GetPace()
 	halt := func(format string, args ...any) {
 		Stop(p, suilv1.RunState_RUN_STATE_HALTED, fmt.Sprintf(format, args...))
@@ -242,7 +242,7 @@ func Stop(p *storev1.Progress, state suilv1.RunState, reason string) {
 	}
 }
 
-// FinalState tells how a run with no node in hand ends. A stop that came too
+// FinalState tells how a run with no running node ends. A stop that came too
 // late to keep any node from converging leaves no mark.
 func FinalState(p *storev1.Progress) suilv1.RunState {
 	counts := p.GetCounts()

@@ -83,7 +83,7 @@ func (r *run) firstPending(lane int32, limit int) (nodes []*storev1.RunNode, _ e
 	return nodes, nil
 }
 
-// finish ends a node in hand. Role f fails, and role u is unreachable.
+// finish ends a running node. Role f fails, and role u is unreachable.
 func (w *world) finish(r *run, index int) {
 	node := r.inHand[index]
 	r.inHand = slices.Delete(r.inHand, index, index+1)

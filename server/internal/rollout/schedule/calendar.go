@@ -23,7 +23,7 @@ func (s *Scheduler) follow(ctx context.Context, c current) error {
 	calendar, err := store.Get(ctx, s.Store, readCalendar)
 	if err == nil && calendar.GetRevision() != c.id {
 		err = s.Store.Update(ctx, func(tx store.Tx) (err error) {
-			calendar, err = turnCalendar(tx, c, time.Now())
+			calendar, err = updateCalendar(tx, c, time.Now())
 			return err
 		})
 	}
@@ -33,7 +33,7 @@ func (s *Scheduler) follow(ctx context.Context, c current) error {
 	return s.rollOut(ctx, c, calendar.GetGeneration())
 }
 
-func turnCalendar(tx store.Tx, c current, now time.Time) (*storev1.Calendar, error) {
+func updateCalendar(tx store.Tx, c current, now time.Time) (*storev1.Calendar, error) {
 	last, err := readCalendar(tx)
 	if err != nil {
 		return nil, err

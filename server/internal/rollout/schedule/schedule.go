@@ -1,9 +1,9 @@
-// Package schedule runs nodes of the server's own accord: each at its interval,
-// held at the revision that last converged there, and all when a revision that
-// asks for it becomes current.
+// Package schedule starts the runs that nobody asks for. It runs each node at its
+// interval, at the revision that last converged there, and it rolls out each new revision
+// of a site that has rollout.auto.
 //
-// Each scheduled node has an appointment in the store. Keeping one starts its run
-// and makes the next in the same transaction, so any number of servers may try.
+// The store says when each node is next due. One transaction starts the node's run and
+// sets its next time, so any number of servers may try.
 package schedule
 
 import (
@@ -21,7 +21,7 @@ import (
 // tick is how often the store is asked what is due.
 const tick = 500 * time.Millisecond
 
-// Scheduler keeps the schedule. It holds no state of its own.
+// Scheduler runs the schedule. It holds no state of its own.
 type Scheduler struct {
 	Store   store.Store
 	Library *revision.Library
@@ -40,7 +40,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	var c current
 	var lastErr string
 	for ticks := time.Tick(tick); ; {
-		err := s.look(ctx, &c)
+		err := s.poll(ctx, &c)
 		switch {
 		case ctx.Err() != nil || errors.Is(err, rollout.ErrStopping):
 			return
@@ -58,9 +58,9 @@ func (s *Scheduler) Run(ctx context.Context) {
 	}
 }
 
-// look does all that is owed. When nothing is, it only reads.
-func (s *Scheduler) look(ctx context.Context, c *current) error {
-	id, err := store.Get(ctx, s.Store, currentID)
+// poll starts all that is due. When nothing is, it only reads.
+func (s *Scheduler) poll(ctx context.Context, c *current) error {
+	id, err := store.Get(ctx, s.Store, func(r store.Reader) (string, error) { return currentID(r) })
 	if id == "" {
 		return err
 	}
@@ -72,10 +72,10 @@ func (s *Scheduler) look(ctx context.Context, c *current) error {
 		*c = loaded
 	}
 	// A rollout that cannot start must not keep drift from being repaired.
-	return errors.Join(s.follow(ctx, *c), s.keepAppointments(ctx, *c))
+	return errors.Join(s.follow(ctx, *c), s.startDue(ctx, *c))
 }
 
-func currentID(r store.Reader) (string, error) {
+func currentID(r store.RevisionReader) (string, error) {
 	return store.Optional(r.MarkedRevision(store.MarkCurrent))
 }
 

@@ -46,6 +46,7 @@ func inWorld(t *testing.T, test func(*world)) {
 		defer s.Close()
 		log := slog.New(slog.DiscardHandler)
 		library := revision.NewLibrary(revision.Options{Store: s, Log: log})
+		defer library.Close()
 		w.Scheduler = &schedule.Scheduler{
 			Store: s, Library: library, Engine: rollout.New(rollout.Options{Store: s, Library: library, Log: log}),
 			Log: slog.New(slog.NewTextHandler(t.Output(), nil)),

@@ -1,6 +1,6 @@
 // Package events records the fleet's events. Each is written in the transaction
 // of its cause, so that neither exists without the other, and numbered, so that
-// a reader needs only its place. Package webhook is one such reader.
+// a reader need only remember its position. Package webhook is one such reader.
 package events
 
 import (
@@ -31,6 +31,13 @@ func Types() []string { return []string{Failed, DriftCorrected, Stale, Halted} }
 // Topic is notified when there are new events.
 const Topic = "fleet events"
 
+// Tx is the part of a transaction that raising an event needs.
+type Tx interface {
+	store.Scope
+	store.FleetEventTx
+	store.Notifier
+}
+
 // An event stays small, since one that a receiver refuses holds up the rest.
 const (
 	maxResources = 100
@@ -39,13 +46,13 @@ const (
 
 // RowFinished counts a finished row, and announces it if it failed or corrected
 // drift. It must be called once for each row.
-func RowFinished(tx store.Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId, drift bool) error {
-	tally, err := tx.Counters()
+func RowFinished(tx Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId, drift bool) error {
+	counters, err := tx.Counters()
 	if err != nil {
 		return err
 	}
-	tally.Rows = countOne(tally.GetRows(), RowKind(row.GetTool(), row.GetStatus()))
-	if err := tx.PutCounters(tally); err != nil {
+	counters.Rows = countOne(counters.GetRows(), RowKind(row.GetTool(), row.GetStatus()))
+	if err := tx.PutCounters(counters); err != nil {
 		return err
 	}
 	switch {
@@ -57,7 +64,7 @@ func RowFinished(tx store.Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.Res
 	return nil
 }
 
-// RowKind returns the key that such rows are counted under in the tally.
+// RowKind returns the key that such rows are counted under in the counters.
 func RowKind(tool suilv1.Tool, status suilv1.ConvergenceStatus) string {
 	return tool.String() + " " + status.String()
 }
@@ -86,7 +93,7 @@ func driftCorrected(row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId) *
 }
 
 // RunEnded announces a run that has just ended, if it was halted.
-func RunEnded(tx store.Tx, run *suilv1.Run) error {
+func RunEnded(tx Tx, run *suilv1.Run) error {
 	if run.GetState() != suilv1.RunState_RUN_STATE_HALTED {
 		return nil
 	}
@@ -95,18 +102,18 @@ func RunEnded(tx store.Tx, run *suilv1.Run) error {
 	return add(tx, &suilv1.FleetEvent{Type: Halted, Message: run.GetMessage(), Run: run})
 }
 
-func add(tx store.Tx, event *suilv1.FleetEvent) error {
-	tally, err := tx.Counters()
+func add(tx Tx, event *suilv1.FleetEvent) error {
+	counters, err := tx.Counters()
 	if err != nil {
 		return err
 	}
-	tally.LastEvent++
-	tally.Events = countOne(tally.GetEvents(), event.GetType())
+	counters.LastEvent++
+	counters.Events = countOne(counters.GetEvents(), event.GetType())
 
 	line, _, _ := strings.Cut(event.GetMessage(), "\n")
-	event.Id, event.Sequence, event.Time = ledgerrow.NewID(), tally.GetLastEvent(), timestamppb.Now()
+	event.Id, event.Sequence, event.Time = ledgerrow.NewID(), counters.GetLastEvent(), timestamppb.Now()
 	event.AccountId, event.Message = tx.Account().String(), clip(line)
-	return errors.Join(tx.PutFleetEvent(event), tx.PutCounters(tally), tx.Notify(Topic))
+	return errors.Join(tx.PutFleetEvent(event), tx.PutCounters(counters), tx.Notify(Topic))
 }
 
 func countOne(counts map[string]int64, key string) map[string]int64 {

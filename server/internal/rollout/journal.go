@@ -25,9 +25,6 @@ const (
 	printOverhead = 256
 )
 
-// stopTopic is notified when a run is stopped or over.
-func stopTopic(run string) string { return "stop " + run }
-
 func runStarted(run *suilv1.Run) *suilv1.Event {
 	return &suilv1.Event{Kind: &suilv1.Event_RunStarted{RunStarted: &suilv1.RunStarted{Run: run}}}
 }
@@ -36,15 +33,15 @@ func nodeProgressed(node string, phase suilv1.Phase) *suilv1.Event {
 	return &suilv1.Event{Node: node, Kind: &suilv1.Event_NodeProgressed{NodeProgressed: &suilv1.NodeProgressed{Phase: phase}}}
 }
 
-// journal carries one job's events and lesser writes to the store, in order.
+// journal carries one job's events and minor writes to the store, in order.
 // They go with the job's next commit, or after flushDelay if there is none, so
 // that the work never waits for them.
 type journal struct {
 	store store.Store
 	run   string
-	// open reports whether the job is still to be done. It is not once another
-	// server has taken this one for dead, and ended it.
-	open func(store.Reader) (bool, error)
+	// open reports whether the job is still unfinished. Another server ends it if
+	// it takes this one for dead.
+	open func(store.RunReader) (bool, error)
 
 	committing sync.Mutex
 

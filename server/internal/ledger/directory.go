@@ -1,11 +1,9 @@
-// Package ledger answers the ledger's questions: where each machine stands, what
-// drifted, what happened to a resource, and how many machines were managed. It
-// joins what package tally keeps to the nodes of the current revision.
 package ledger
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -15,37 +13,46 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
 
-// current is the current revision. It is zero on a server that has none, which
-// can still keep a ledger of other tools.
-type current struct {
-	id    string
+// reader is the part of a transaction that questions read.
+type reader interface {
+	store.Scope
+	store.SummaryReader
+	store.NodeReader
+	store.RevisionReader
+	store.ScheduleReader
+}
+
+// directory lists machines: the nodes of the current revision, and every other name
+// that has a row. A server with no revision can still keep a ledger of other tools.
+type directory struct {
+	id    string       // of the current revision, or empty
 	nodes []*site.Node // by name
 }
 
-// openCurrent returns the revision for a page of an answer. Only the first page looks for a newer one.
-func openCurrent(ctx context.Context, library *revision.Library, page store.Page[string]) (_ current, err error) {
+// openDirectory returns the directory for a page of an answer. Only the first page
+// checks the site folder for a newer revision.
+func openDirectory(ctx context.Context, library *revision.Library, page store.Page[string]) (_ directory, err error) {
 	var rev *revision.Revision
 	if page.After == "" {
 		rev, err = library.Open(ctx, "")
 	} else {
 		rev, err = library.Reopen(ctx)
 	}
-	if fault.CodeOf(err) == fault.Precondition {
-		return current{}, nil
+	if errors.Is(err, revision.ErrNoCurrent) {
+		return directory{}, nil
 	} else if err != nil {
-		return current{}, err
+		return directory{}, err
 	}
 	s, err := rev.Site()
 	if err != nil {
-		return current{}, err
+		return directory{}, err
 	}
-	return current{rev.ID, s.Nodes()}, nil
+	return directory{rev.ID, s.Nodes()}, nil
 }
 
 // machine is all that is known of one name.
@@ -58,12 +65,11 @@ type machine struct {
 // batchSize is how many machines are read at a time.
 const batchSize = 256
 
-// known yields, in batches and by name, the machines after one that a selector
-// picks: of the site's nodes, and of everything else that has a row.
-func (c current) known(r store.Reader, selector *suilv1.Selector, after string) iter.Seq2[[]*machine, error] {
+// known yields the machines that a selector picks, in batches, starting after a name.
+func (d directory) known(r reader, selector *suilv1.Selector, after string) iter.Seq2[[]*machine, error] {
 	return func(yield func([]*machine, error) bool) {
 		for after := after; ; {
-			batch, err := c.batch(r, after)
+			batch, err := d.batch(r, after)
 			if err != nil {
 				yield(nil, err)
 			}
@@ -79,13 +85,13 @@ func (c current) known(r store.Reader, selector *suilv1.Selector, after string) 
 	}
 }
 
-func (c current) batch(r store.Reader, after string) ([]*machine, error) {
+func (d directory) batch(r reader, after string) ([]*machine, error) {
 	summaries, err := r.Summaries(store.Page[string]{After: after, Limit: batchSize})
 	if err != nil {
 		return nil, err
 	}
 	byName := map[string]*machine{}
-	nodes := c.nodes[sort.Search(len(c.nodes), func(i int) bool { return c.nodes[i].Name > after }):]
+	nodes := d.nodes[sort.Search(len(d.nodes), func(i int) bool { return d.nodes[i].Name > after }):]
 	for _, node := range nodes[:min(len(nodes), batchSize)] {
 		byName[node.Name] = &machine{Node: node, inSite: true}
 	}
@@ -103,26 +109,26 @@ func (c current) batch(r store.Reader, after string) ([]*machine, error) {
 
 // check refuses a selector, or a name in it, that picks no machine: a typo must
 // not read as good news.
-func (c current) check(r store.Reader, selector *suilv1.Selector) error {
+func (d directory) check(r reader, selector *suilv1.Selector) error {
 	for _, pattern := range selector.GetNodes() {
-		if found, err := c.picksAny(r, &suilv1.Selector{Nodes: []string{pattern}}); !found {
+		if found, err := d.picksAny(r, &suilv1.Selector{Nodes: []string{pattern}}); !found {
 			return cmp.Or(err, fmt.Errorf("%w %q, in the site or in the ledger", site.ErrNoMatch, pattern))
 		}
 	}
 	if !narrows(selector) {
 		return nil
 	}
-	if found, err := c.picksAny(r, selector); !found {
+	if found, err := d.picksAny(r, selector); !found {
 		return cmp.Or(err, fmt.Errorf("%w the names, roles and labels given", site.ErrNoMatch))
 	}
 	return nil
 }
 
-func (c current) picksAny(r store.Reader, selector *suilv1.Selector) (bool, error) {
-	if slices.ContainsFunc(c.nodes, func(node *site.Node) bool { return node.Matches(selector) }) {
+func (d directory) picksAny(r reader, selector *suilv1.Selector) (bool, error) {
+	if slices.ContainsFunc(d.nodes, func(node *site.Node) bool { return node.Matches(selector) }) {
 		return true, nil
 	}
-	for _, err := range c.known(r, selector, "") {
+	for _, err := range d.known(r, selector, "") {
 		return err == nil, err
 	}
 	return false, nil

@@ -51,7 +51,7 @@ func TestSilenceAndCoverage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	revision := current{id: "r"}
+	revision := directory{id: "r"}
 	for _, name := range []string{"failing", "fine", "late", "moved", "never", "new"} {
 		revision.nodes = append(revision.nodes, &site.Node{Name: name, Schedule: &site.Schedule{Interval: time.Hour}})
 	}
@@ -82,7 +82,7 @@ func TestPagesHaveEachMachineOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	var revision current
+	var revision directory
 	var want []string
 	random := rand.New(rand.NewPCG(1, 2))
 	err = s.Update(t.Context(), func(tx store.Tx) (err error) {
@@ -129,7 +129,7 @@ func TestAResourceGoesBySeveralNames(t *testing.T) {
 		"line[db[1]]": true, "Line[*]": true, "db[1]": true, "/etc/hosts": true, "/*/h*s": true, "*": true,
 		"file[*]": false, "/etc/host": false, "/etc/hosts*s": false, "db1": false,
 	} {
-		if got := names(pattern, id, "/etc/hosts"); got != want {
+		if got := namesResource(pattern, id, "/etc/hosts"); got != want {
 			t.Errorf("%s: %t", pattern, got)
 		}
 	}

@@ -18,88 +18,88 @@ import (
 // batch bounds the appointments of one transaction.
 const batch = 500
 
-// keepAppointments starts the runs that are due, as far as there is room.
-func (s *Scheduler) keepAppointments(ctx context.Context, c current) error {
+// startDue starts the runs that are due, as far as there is room.
+func (s *Scheduler) startDue(ctx context.Context, c current) error {
 	due, err := store.Get(ctx, s.Store, func(r store.Reader) ([]*storev1.Appointment, error) { return r.DueAppointments(time.Now(), 1) })
 	if len(due) == 0 {
 		return err
 	}
 	return s.Engine.Admit(ctx, func(tx store.Tx) error {
-		d, err := openDesk(tx, c)
+		st, err := newStarter(tx, c)
 		if err != nil {
 			return err
 		}
-		if calendar, err := readCalendar(tx); err != nil || d == nil || calendar.GetRevision() != c.id {
-			return err // The next look has the revision that these belong to.
+		if calendar, err := readCalendar(tx); err != nil || st == nil || calendar.GetRevision() != c.id {
+			return err // The next poll has the revision that these belong to.
 		}
-		due, err := tx.DueAppointments(d.now, batch)
+		due, err := tx.DueAppointments(st.now, batch)
 		for _, a := range due {
 			if err == nil {
-				err = d.keep(a)
+				err = st.startOrPostpone(a)
 			}
 		}
 		return err
 	})
 }
 
-// desk starts runs within one transaction.
-type desk struct {
+// starter starts runs within one transaction.
+type starter struct {
 	tx      store.Tx
 	current current
 	now     time.Time
 	claims  []*storev1.Claim
 }
 
-// openDesk returns nil if c is no longer the current revision.
-func openDesk(tx store.Tx, c current) (*desk, error) {
+// newStarter returns nil if c is no longer the current revision.
+func newStarter(tx store.Tx, c current) (*starter, error) {
 	if id, err := currentID(tx); err != nil || id != c.id {
 		return nil, err
 	}
 	claims, err := tx.Claims()
-	return &desk{tx: tx, current: c, now: time.Now(), claims: claims}, err
+	return &starter{tx: tx, current: c, now: time.Now(), claims: claims}, err
 }
 
-// keep starts an appointment's run, or puts it off. A node whose last scheduled
+// startOrPostpone starts an appointment's run, or puts it off. A node whose last scheduled
 // run is still going loses its slot, so runs never pile up.
-func (d *desk) keep(a *storev1.Appointment) error {
-	if spreadIfMissed(a, d.now) {
-		return d.tx.PutAppointment(a)
+func (st *starter) startOrPostpone(a *storev1.Appointment) error {
+	if spreadIfMissed(a, st.now) {
+		return st.tx.PutAppointment(a)
 	}
-	if d.full() {
+	if st.full() {
 		return nil // It stays at the head of the queue.
 	}
-	if claim := d.claimOn(a.GetNode()); claim != nil && claim.GetRunId() == a.GetLastRun() {
-		moveOn(a, d.now)
-		return d.tx.PutAppointment(a)
+	if claim := st.claimOn(a.GetNode()); claim != nil && claim.GetRunId() == a.GetLastRun() {
+		moveOn(a, st.now)
+		return st.tx.PutAppointment(a)
 	}
-	node, err := d.current.Node(a.GetNode())
+	node, err := st.current.Node(a.GetNode())
 	if err != nil {
 		return err
 	}
-	run, err := d.start(node, suilv1.Trigger_TRIGGER_INTERVAL, "schedule:"+string(node.Schedule.Mode))
+	run, err := st.start(node, suilv1.Trigger_TRIGGER_INTERVAL, "schedule:"+string(node.Schedule.Mode))
 	if run == nil {
-		putOff(a, d.now, retryAfter)
+		putOff(a, st.now, retryAfter)
 	} else {
 		a.LastRun = run.GetId()
-		moveOn(a, d.now)
+		moveOn(a, st.now)
 	}
-	return errors.Join(err, d.tx.PutAppointment(a))
+	return errors.Join(err, st.tx.PutAppointment(a))
 }
 
-// full reports whether the schedule has as many nodes in hand as it may.
-func (d *desk) full() bool {
-	var inHand int32
-	for _, claim := range d.claims {
+// full reports whether the schedule has as many running nodes as it may.
+func (st *starter) full() bool {
+	var running int32
+	for _, claim := range st.claims {
 		if claim.GetScheduled() {
-			inHand++
+			running++
 		}
 	}
-	return inHand >= d.current.Rollout.GetParallel()
+	return running >= st.current.Rollout.GetParallel()
 }
 
-func (d *desk) claimOn(node string) *storev1.Claim {
-	if i := slices.IndexFunc(d.claims, func(c *storev1.Claim) bool { return c.GetNode() == node }); i >= 0 {
-		return d.claims[i]
+func (st *starter) claimOn(node string) *storev1.Claim {
+	if i := slices.IndexFunc(st.claims, func(c *storev1.Claim) bool { return c.GetNode() == node }); i >= 0 {
+		return st.claims[i]
 	}
 	return nil
 }
@@ -107,19 +107,19 @@ func (d *desk) claimOn(node string) *storev1.Claim {
 // start starts a node's run, or returns nil if it would have to wait. A run that
 // does wait gets a node, or room under a limit, in the very transaction that
 // frees it. So operators' runs always come before these.
-func (d *desk) start(node *site.Node, trigger suilv1.Trigger, actor string) (*suilv1.Run, error) {
-	if d.claimOn(node.Name) != nil {
+func (st *starter) start(node *site.Node, trigger suilv1.Trigger, actor string) (*suilv1.Run, error) {
+	if st.claimOn(node.Name) != nil {
 		return nil, nil
 	}
-	hold, err := d.holdFor(node)
+	hold, err := st.holdFor(node)
 	applies := hold.Mode == suilv1.RunMode_RUN_MODE_APPLY
-	if err != nil || applies && !pace.HasRoom(node, d.current.Rollout.GetLimits(), d.claims) {
+	if err != nil || applies && !pace.HasRoom(node, st.current.Rollout.GetLimits(), st.claims) {
 		return nil, err
 	}
 	hold.Trigger, hold.Actor = trigger, actor
-	run, err := hold.Start(d.tx)
+	run, err := hold.Start(st.tx)
 	if err == nil {
-		d.claims, err = d.tx.Claims()
+		st.claims, err = st.tx.Claims()
 	}
 	return run, err
 }
@@ -127,14 +127,14 @@ func (d *desk) start(node *site.Node, trigger suilv1.Trigger, actor string) (*su
 // holdFor decides what the schedule does to a node. It applies only what last
 // converged there. A node with no such revision, or with a failed or partial
 // apply since, is compared with the current revision and left alone.
-func (d *desk) holdFor(node *site.Node) (rollout.Hold, error) {
-	hold := rollout.Hold{Node: node, Current: d.current.id, Revision: d.current.id, Mode: suilv1.RunMode_RUN_MODE_PLAN}
-	standing, err := store.Optional(d.tx.Standing(node.Name))
+func (st *starter) holdFor(node *site.Node) (rollout.Hold, error) {
+	hold := rollout.Hold{Node: node, Current: st.current.id, Revision: st.current.id, Mode: suilv1.RunMode_RUN_MODE_PLAN}
+	standing, err := store.Optional(st.tx.Standing(node.Name))
 	if standing.GetRevision() == "" || standing.GetUnsettled() {
 		return hold, err
 	}
 	hold.Revision, hold.LookedUp = standing.GetRevision(), standing.GetLookedUp()
-	pause, err := ledger.PauseOf(d.tx, node.Name, d.now)
+	pause, err := ledger.PauseOf(st.tx, node.Name, st.now)
 	if pause == nil && (node.Schedule == nil || node.Schedule.Mode == site.Enforce) {
 		hold.Mode = suilv1.RunMode_RUN_MODE_APPLY
 	}
@@ -155,9 +155,9 @@ func (s *Scheduler) Converge(ctx context.Context, actor, name string) (run *suil
 		}
 		err = s.Engine.Admit(ctx, func(tx store.Tx) error {
 			run = nil
-			d, err := openDesk(tx, c)
-			if d != nil && err == nil && !d.full() {
-				run, err = d.start(node, suilv1.Trigger_TRIGGER_BOOT, actor)
+			st, err := newStarter(tx, c)
+			if st != nil && err == nil && !st.full() {
+				run, err = st.start(node, suilv1.Trigger_TRIGGER_BOOT, actor)
 			}
 			return err
 		})

@@ -11,47 +11,95 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
 
-// resumption returns the order that takes up a finished apply.
-func resumption(r store.Reader, name string, mode suilv1.RunMode) (order, error) {
+// spec describes a run that is about to start.
+type spec struct {
+	// record has what is known so far. Its revision may be a prefix or empty,
+	// and its rollout is set only if it comes from an earlier run.
+	record *storev1.Run
+	// nodes, if not nil, take the place of those that the targets select.
+	nodes []string
+}
+
+func (o spec) selectNodes(s *site.Site) ([]*site.Node, error) {
+	if o.nodes == nil {
+		nodes, err := s.Select(o.record.GetInfo().GetTargets())
+		if err != nil {
+			return nil, err
+		}
+		return withModules(nodes, o.record.GetInfo().GetModules())
+	}
+	nodes := make([]*site.Node, len(o.nodes))
+	for i, name := range o.nodes {
+		var err error
+		if nodes[i], err = s.Node(name); err != nil {
+			return nil, err
+		}
+	}
+	return nodes, nil
+}
+
+// withModules returns the nodes that run any of the modules, or all if there are none.
+func withModules(nodes []*site.Node, modules []string) ([]*site.Node, error) {
+	if len(nodes) == 0 {
+		return nil, fault.NotFound.Errorf("the site has no nodes").Hint("a file data/nodes/<name>.yaml makes one")
+	}
+	for _, module := range modules {
+		if !slices.ContainsFunc(nodes, func(node *site.Node) bool { return slices.Contains(node.Modules, module) }) {
+			return nil, fault.NotFound.Errorf("no target runs the module %q", module).Hint("`suilctl nodes` lists the modules of each node")
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *site.Node) bool {
+		return len(modules) > 0 && len(modulesOf(node, modules)) == 0
+	}), nil
+}
+
+// modulesOf returns those of a run's modules that a node has.
+func modulesOf(node *site.Node, modules []string) []string {
+	return slices.DeleteFunc(slices.Clone(modules), func(module string) bool { return !slices.Contains(node.Modules, module) })
+}
+
+// resumption returns the spec of a run that resumes a finished apply.
+func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error) {
 	first, err := history.Find(r, name)
 	if err != nil {
-		return order{}, err
+		return spec{}, err
 	}
 	info := first.GetInfo()
 	switch {
 	case info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY:
-		return order{}, fault.Precondition.Errorf("run %s is a plan, and only an apply can be resumed", info.GetId())
+		return spec{}, fault.Precondition.Errorf("run %s is a plan, and only an apply can be resumed", info.GetId())
 	case info.GetFinishedAt() == nil:
-		return order{}, fault.Precondition.Errorf("run %s is still going", info.GetId())
+		return spec{}, fault.Precondition.Errorf("run %s is still going", info.GetId())
 	}
-	o := order{record: &storev1.Run{BootstrapUser: first.GetBootstrapUser(), Info: &suilv1.Run{
+	o := spec{record: &storev1.Run{BootstrapUser: first.GetBootstrapUser(), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
 		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(),
 	}}}
 	nodes, err := history.Nodes(r, info.GetId())
 	if err != nil {
-		return order{}, err
+		return spec{}, err
 	}
 	for _, node := range nodes {
 		described, err := history.DescribeNode(r, node)
 		if err != nil {
-			return order{}, err
+			return spec{}, err
 		}
 		if row := described.GetRow(); row == nil || row.GetFailure() != nil {
 			o.nodes = append(o.nodes, node.GetNode())
 		}
 	}
 	if o.nodes == nil {
-		return order{}, fault.Precondition.Errorf("every node of run %s converged, so there is nothing to resume", info.GetId())
+		return spec{}, fault.Precondition.Errorf("every node of run %s converged, so there is nothing to resume", info.GetId())
 	}
 	return o, nil
 }
 
-// bind makes the order that of the named plan, if a plan is named.
-func (o *order) bind(r store.Reader, name string) error {
+// bind takes the spec from the named plan, if a plan is named.
+func (o *spec) bind(r history.Reader, name string) error {
 	if name == "" {
 		return nil
 	}
@@ -93,38 +141,8 @@ func checkBinding(run, plan *suilv1.Run) error {
 	return nil
 }
 
-// call tells a retry from a new request, by its idempotency key.
-type call struct{ key, digest string }
-
-func newCall(actor string, req request) (call, error) {
-	content, err := store.Encode(req)
-	return call{key: req.GetIdempotencyKey(), digest: content.Sum + " " + actor}, err
-}
-
-// answered returns the run that the same call has already started, if any.
-func (c call) answered(r store.Reader) (*suilv1.Run, error) {
-	if c.key == "" {
-		return nil, nil
-	}
-	earlier, err := store.Optional(r.Request(c.key))
-	if earlier == nil {
-		return nil, err
-	}
-	if earlier.GetDigest() != c.digest {
-		return nil, fault.Exists.Errorf("the idempotency key was used for another request, which started run %s", earlier.GetRunId())
-	}
-	return history.Get(r, earlier.GetRunId())
-}
-
-func (c call) remember(tx store.Tx, run string) error {
-	if c.key == "" {
-		return nil
-	}
-	return tx.PutRequest(&storev1.Request{Key: c.key, Digest: c.digest, RunId: run})
-}
-
 // approve keeps the reports of a plan, if one is named, for good.
-func approve(tx store.Tx, plan string) error {
+func approve(tx store.RunTx, plan string) error {
 	if plan == "" {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// Save stores a revision if it is not stored yet, and runs also in the
+// Save stores a revision if it is not stored yet. It calls also in the
 // transaction that completes it.
 func (l *Library) Save(ctx context.Context, revision *Revision, actor string, also func(store.Tx) error) error {
 	loader := store.NewLoader(l.options.Store)
@@ -69,7 +69,12 @@ func addFile(ctx context.Context, loader *store.Loader, snap *snapshot.Snapshot,
 	return loader.Add(ctx, file.Sum, file.Size, content)
 }
 
-func putRecord(tx store.Tx, revision *Revision, actor string) error {
+type recordTx interface {
+	store.RevisionTx
+	store.ContentTx
+}
+
+func putRecord(tx recordTx, revision *Revision, actor string) error {
 	record, err := store.Optional(tx.Revision(revision.ID))
 	if err != nil {
 		return err
@@ -92,21 +97,17 @@ func putRecord(tx store.Tx, revision *Revision, actor string) error {
 	return tx.PutRevision(record)
 }
 
-func putManifest(tx store.Tx, files []snapshot.File) (sum string, err error) {
+func putManifest(tx store.ContentTx, files []snapshot.File) (sum string, err error) {
 	var manifest storev1.Manifest
 	for _, file := range files {
 		manifest.Files = append(manifest.Files, &storev1.File{Path: file.Path, Size: file.Size, Sum: file.Sum})
 	}
-	content, err := store.Encode(&manifest)
-	if err != nil {
-		return "", err
-	}
-	return content.Sum, content.Put(tx)
+	return store.PutMessage(tx, &manifest)
 }
 
-func readManifest(r store.Reader, record *storev1.Revision) ([]snapshot.File, error) {
+func readManifest(r store.ContentReader, sum string) ([]snapshot.File, error) {
 	var manifest storev1.Manifest
-	if err := store.Decode(r, record.GetManifest(), &manifest); err != nil {
+	if err := store.Decode(r, sum, &manifest); err != nil {
 		return nil, err
 	}
 	var files []snapshot.File
@@ -122,7 +123,7 @@ func (l *Library) Push(ctx context.Context, upload *snapshot.Snapshot, draft boo
 	if l.options.Live && !draft {
 		return nil, fault.Precondition.Errorf("without a server, the site folder is always current").Hint("name a suild with --server")
 	}
-	// The upload goes when the call ends, so it is not kept ready for others.
+	// The upload goes when the call ends, so it is not cached.
 	content, err := l.newContent(upload.Files(), upload)
 	if err != nil {
 		return nil, err
@@ -162,66 +163,4 @@ func (l *Library) promote(ctx context.Context, revision *Revision, actor string,
 	}
 	l.options.Log.InfoContext(ctx, "revision made current", "revision", revision.ID, "actor", actor)
 	return problems.Problems(), nil
-}
-
-// Describe returns the revision that Open would.
-func (l *Library) Describe(ctx context.Context, name string) (*suilv1.Revision, error) {
-	revision, err := l.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if l.options.Live && name == "" {
-		files := revision.snapshot
-		return &suilv1.Revision{
-			Id: revision.ID, Commit: revision.Commit, Current: true, FileCount: int32(len(files.Files())), SizeBytes: files.Size(),
-		}, nil
-	}
-	infos, err := l.describe(ctx, func(r store.Reader) ([]*storev1.Revision, error) {
-		record, err := r.Revision(revision.ID)
-		return []*storev1.Revision{record}, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return infos[0], nil
-}
-
-// List lists the stored revisions, newest first.
-func (l *Library) List(ctx context.Context, page store.Page[string]) ([]*suilv1.Revision, error) {
-	l.follow(ctx, false)
-	return l.describe(ctx, func(r store.Reader) ([]*storev1.Revision, error) { return r.Revisions(page) })
-}
-
-func (l *Library) describe(ctx context.Context, read func(store.Reader) ([]*storev1.Revision, error)) ([]*suilv1.Revision, error) {
-	current, err := l.currentID(ctx)
-	if err != nil {
-		return nil, err
-	}
-	records, err := store.Get(ctx, l.options.Store, read)
-	infos := make([]*suilv1.Revision, len(records))
-	if err != nil {
-		return nil, err
-	}
-	for i, record := range records {
-		infos[i] = record.GetInfo()
-		infos[i].Current = infos[i].GetId() == current
-	}
-	return infos, nil
-}
-
-// currentID returns the id of the current revision, or "" if there is none.
-func (l *Library) currentID(ctx context.Context) (string, error) {
-	if !l.options.Live {
-		return l.marked(ctx, store.MarkCurrent)
-	}
-	var id string
-	// History stays readable while the folder is not.
-	if snap, err := l.options.Folder.snapshot(ctx, false); err == nil {
-		id = snap.ID()
-	}
-	return id, nil
-}
-
-func (l *Library) marked(ctx context.Context, mark store.Mark) (string, error) {
-	return store.Optional(store.Get(ctx, l.options.Store, func(r store.Reader) (string, error) { return r.MarkedRevision(mark) }))
 }

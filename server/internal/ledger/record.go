@@ -1,0 +1,140 @@
+// Package ledger gives meaning to the ledger, which has one row for each run of any
+// tool on each machine.
+//
+// [Open] starts the row of a node in a run, and [Finish] completes it. In the same
+// transaction Finish tells drift from intended change, and updates a summary for each
+// machine, an index of the runs that changed something, and usage. [Machines], [Drift],
+// [History] and [Usage] answer from those, so no question has to scan the rows.
+package ledger
+
+import (
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
+)
+
+// Tx is the part of a transaction that recording a row needs.
+type Tx interface {
+	store.RowTx
+	store.SummaryTx
+	store.UsageTx
+	store.ContentReader
+	events.Tx
+}
+
+// Open adds the row of a node that starts in a run, and returns its id.
+func Open(tx Tx, run *suilv1.Run, node *storev1.RunNode) (id string, _ error) {
+	row := &suilv1.ConvergenceRun{
+		Id:             ledgerrow.NewID(),
+		AccountId:      tx.Account().String(),
+		ResourceId:     ledgerrow.MachineID(tx.Account(), node.GetNode()),
+		Node:           node.GetNode(),
+		Tool:           suilv1.Tool_TOOL_SUIL,
+		Trigger:        run.GetTrigger(),
+		TriggeredBy:    run.GetTriggeredBy(),
+		ConfigRevision: run.GetRevision(),
+		Noop:           run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN,
+		StartedAt:      timestamppb.Now(),
+		ReportRef:      run.GetId() + "/" + node.GetNode(),
+		ExternalRef:    run.GetId(),
+		SiteRevision:   run.GetRevision(),
+		SiteCommit:     run.GetCommit(),
+		PlanId:         run.GetPlanId(),
+		Partial:        len(run.GetModules()) > 0,
+	}
+	if node.GetLocal() && row.GetTrigger() == suilv1.Trigger_TRIGGER_PUSH {
+		row.Trigger = suilv1.Trigger_TRIGGER_MANUAL
+	}
+	return row.GetId(), tx.PutRow(row)
+}
+
+// Finish completes the row of a node from its report, and returns the row.
+func Finish(tx Tx, node *storev1.RunNode, report *suilv1.Report) (*suilv1.ConvergenceRun, error) {
+	row, err := tx.Row(node.GetRowId())
+	if err != nil {
+		return nil, err
+	}
+	ledgerrow.Finish(row, report, time.Now())
+	return row, Record(tx, row, report, node.GetCatalog())
+}
+
+// Record stores a finished row, and all that follows from it. Catalog is the content
+// sum of the catalogue that the run saved, or empty.
+func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog string) error {
+	if err := tx.PutRow(row); err != nil {
+		return err
+	}
+	summary, err := store.Optional(tx.Summary(row.GetNode(), row.GetTool()))
+	if err != nil {
+		return err
+	}
+	if summary == nil {
+		summary = &storev1.Summary{Node: row.GetNode(), Tool: row.GetTool(), FirstAt: row.GetStartedAt()}
+	}
+	r := &recorder{tx: tx, row: row, report: report, summary: summary, catalogSum: catalog}
+	r.late = row.GetTool() != suilv1.Tool_TOOL_SUIL && before(row.GetStartedAt(), summary.GetLatestAt())
+
+	changes, err := r.changes()
+	if err != nil {
+		return err
+	}
+	if r.shouldIndex(changes) {
+		if err := tx.PutChanges(changes); err != nil {
+			return err
+		}
+	}
+	return errors.Join(r.summarize(changes), tx.PutSummary(summary), noteUsage(tx, row), announce(tx, changes))
+}
+
+// announce raises the fleet event of a row, if it has one.
+func announce(tx events.Tx, c *suilv1.RunChanges) error {
+	var repaired []*suilv1.ResourceId
+	for _, change := range Drifted(c) {
+		repaired = append(repaired, change.GetId())
+	}
+	corrected := c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED || c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED_ON_DEMAND
+	return events.RowFinished(tx, c.GetRun(), repaired, corrected)
+}
+
+// recorder records one finished row.
+type recorder struct {
+	tx      Tx
+	row     *suilv1.ConvergenceRun
+	report  *suilv1.Report
+	summary *storev1.Summary
+	// late says that a later run was imported first.
+	late bool
+
+	catalogSum string
+	catalog    *suilv1.Catalog // see loadCatalog
+}
+
+func before(a, b *timestamppb.Timestamp) bool { return b != nil && a.AsTime().Before(b.AsTime()) }
+
+func later(a, b *timestamppb.Timestamp) *timestamppb.Timestamp {
+	if a == nil || b != nil && before(a, b) {
+		return b
+	}
+	return a
+}
+
+func scheduled(row *suilv1.ConvergenceRun) bool {
+	return row.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL
+}
+
+func failed(row *suilv1.ConvergenceRun) bool {
+	return row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED
+}
+
+// reached reports whether a run got as far as observing its machine.
+func reached(row *suilv1.ConvergenceRun) bool {
+	reason := row.GetFailure().GetReason()
+	return reason != suilv1.FailureReason_FAILURE_REASON_UNREACHABLE && reason != suilv1.FailureReason_FAILURE_REASON_COMPILE
+}

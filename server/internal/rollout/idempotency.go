@@ -1,0 +1,39 @@
+package rollout
+
+import (
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/store"
+)
+
+// idempotentCall tells a retry from a new request, by its idempotency key.
+type idempotentCall struct{ key, digest string }
+
+func newCall(actor string, req request) (idempotentCall, error) {
+	content, err := store.Encode(req)
+	return idempotentCall{key: req.GetIdempotencyKey(), digest: content.Sum + " " + actor}, err
+}
+
+// earlierRun returns the run that the same call has already started, if any.
+func (c idempotentCall) earlierRun(r history.Reader) (*suilv1.Run, error) {
+	if c.key == "" {
+		return nil, nil
+	}
+	earlier, err := store.Optional(r.Request(c.key))
+	if earlier == nil {
+		return nil, err
+	}
+	if earlier.GetDigest() != c.digest {
+		return nil, fault.Exists.Errorf("the idempotency key was used for another request, which started run %s", earlier.GetRunId())
+	}
+	return history.Get(r, earlier.GetRunId())
+}
+
+func (c idempotentCall) remember(tx store.RunTx, run string) error {
+	if c.key == "" {
+		return nil
+	}
+	return tx.PutRequest(&storev1.Request{Key: c.key, Digest: c.digest, RunId: run})
+}
