@@ -3,9 +3,12 @@
 # make dist       archives, .deb and .rpm packages and their checksums, in dist/
 # make demo       converge throwaway nodes on loopback; needs only Go
 # make test       every test; as root on Debian, the host tests too
+# make race       the tests that need no lab host, and one fleet run, under the race detector
+# make fuzz       run every fuzz target, each for FUZZTIME
+# make check-api  compare proto/ with the last release
 # make lab        boot lab hosts, apply data/ to them, and open a shell beside them
 # make bench      time Suil and its peers on lab hosts
-# make bench-scale  measure a fleet of 10,000 nodes; CASE and SCALEFLAGS pick less
+# make bench-scale  measure a fleet of 10,000 nodes; CASE and SCALEFLAGS select a smaller run
 # make lint       golangci-lint, go vet and buf
 # make generate   gen/ and the generated reference pages
 
@@ -14,6 +17,8 @@ GOFLAGS += -trimpath
 export GOFLAGS
 # The property tests draw the same cases in every run. 0 draws new ones.
 export RAPID_SEED ?= 1
+
+FUZZTIME ?= 1m
 
 BIN     := bin
 ARCHES  := amd64 arm64
@@ -31,7 +36,7 @@ MAINTAINER := Suil
 PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal/version.stamp=$(VERSION)' \
 	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
 
-.PHONY: build install uninstall dist executors demo test test-packages lab bench bench-scale lint generate clean FORCE
+.PHONY: build install uninstall dist executors demo test test-packages race fuzz check-api lab bench bench-scale lint generate clean FORCE
 
 build: executors
 	$(call PROGRAMS,$(BIN))
@@ -72,6 +77,26 @@ test: test-packages
 
 test-packages:
 	@test/install-packages.sh
+
+# Left out: packages whose tests only start ordinary builds of the programs, which the detector cannot see into.
+# The detector needs cgo. -exec turns it off again for what the tests build, so they reuse the cache of make test.
+race: test-packages
+	packages=$$(go list ./...) && CGO_ENABLED=1 go test -race -short -timeout 20m -exec 'env CGO_ENABLED=0' $(TESTFLAGS) \
+		$$(echo "$$packages" | grep -v -e '/cli/cmd/suilctl$$' -e '/test/upgrade$$')
+
+# go test fuzzes one target at a time. A target that fails does not stop the others.
+fuzz:
+	@targets=$$(grep -rEo --include='*_test.go' --exclude-dir='.?*' '^func Fuzz[[:alnum:]_]*' * | sed 's/:func /:/' | sort); \
+	[ -n "$$targets" ] || { echo 'No fuzz target was found.' >&2; exit 1; }; \
+	failed=; for target in $$targets; do \
+		echo "== $$target"; \
+		go test "./$${target%/*}" -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime "$(FUZZTIME)" || failed="$$failed $$target"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
+
+check-api:
+	$(call TOOL,buf)
+	PATH="$(TOOLS):$$PATH" .ci/check-api
 
 lab: build test-packages
 	go run ./test/cmd/lab sh -c 'export PATH="$$PWD/bin:$$PATH" SUIL_SITE="$$PWD"; \

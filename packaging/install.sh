@@ -4,7 +4,7 @@
 set -eu
 umask 022
 
-# each calls a function with every file's mode, source and destination.
+# each FUNCTION calls FUNCTION with the mode, source and destination of every installed file.
 each() {
 	for program in suilctl suild; do
 		"$1" 755 "$bin/$program" "$prefix/bin/$program"
@@ -12,7 +12,7 @@ each() {
 	for file in $(find packaging/share -type f); do
 		"$1" 644 "$file" "$prefix/${file#packaging/}"
 	done
-	for file in docs/*.*; do
+	for file in CHANGELOG.md $(find docs -type f); do
 		"$1" 644 "$file" "$prefix/share/doc/suilctl/${file#docs/}"
 	done
 }
@@ -25,7 +25,10 @@ remove() { rm -f "$3"; }
 if [ "$1" = --undo ]; then
 	prefix=$2 bin=
 	each remove
-	rmdir "$prefix/share/doc/suilctl" 2>/dev/null || true
+	# A folder stays if it holds a file that was not installed from here.
+	for folder in $(find docs -depth -type d); do
+		rmdir "$prefix/share/doc/suilctl${folder#docs}" 2>/dev/null || true
+	done
 else
 	prefix=$1 bin=$2
 	if [ ! -x "$bin/suilctl" ]; then

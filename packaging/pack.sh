@@ -1,6 +1,6 @@
 #!/bin/sh
-# pack.sh BIN FORMAT... packs the programs in BIN into dist/. make dist gives it nfpm, and
-# GOOS, GOARCH, VERSION and MAINTAINER. The same commit gives the same bytes.
+# pack.sh BIN FORMAT... packs the programs in BIN into dist/. make dist puts nfpm on the PATH, and
+# sets GOOS, GOARCH, VERSION and MAINTAINER. The output is reproducible: one commit, the same bytes.
 set -eu
 umask 022
 bin=$1

@@ -1,6 +1,6 @@
 # The package of suild and its service, for nfpm. pack.sh sets the variables.
 #
-# The state folder and the keys belong to no package, so that no removal can take them.
+# The state folder and the keys belong to no package, so that removing a package never deletes them.
 name: suild
 version: ${VERSION}
 arch: ${GOARCH}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the version of the checkout that it runs in. As a package's, it sorts as history does:
+# Prints the version of the current checkout. Package managers sort these versions in commit order:
 #
 #   1.2.0, 1.2.0-rc.1   at the tag v1.2.0, v1.2.0-rc.1
 #   1.2.0+5.g1a2b3c4    five commits later; .dirty follows if a file has changed since

@@ -5,6 +5,6 @@ systemd-sysusers suild.conf
 systemd-tmpfiles --create suild.conf
 if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
-	# suild stops once its nodes in hand have finished, and this machine may be one of them.
+	# Do not wait: suild stops only once its running nodes finish, and this machine may be one of them.
 	systemctl --no-block try-restart suild.service || true
 fi

@@ -1,7 +1,7 @@
 #!/bin/sh
 set -e
 
-# For a removal, as against an upgrade, dpkg says "remove" and rpm says 0.
+# Stop the service on removal, but not on upgrade. For a removal, dpkg passes "remove" and rpm passes 0.
 case $1 in remove | 0)
 	if [ -d /run/systemd/system ]; then
 		systemctl stop suild.service
