@@ -1,4 +1,4 @@
-# Lists add up through the layers, so each role adds its rules to this one.
+# Lists are concatenated across layers, so each role's rules are added to the rule below.
 nftables:
   input:
     policy: drop

@@ -6,7 +6,7 @@ groups:
         expr: max without (instance) (increase(suil_events_total{type="convergence_run.drift_corrected"}[1h])) > 0
         labels: {severity: info}
         annotations:
-          summary: Something changed a node behind Suil's back. See `suilctl drift`.
+          summary: A node was changed outside Suil, and has been repaired. See `suilctl drift`.
       - alert: SuilNodesDrifted
         expr: max without (instance) (suil_nodes{state="drifted"}) > 0
         for: 1h
