@@ -83,8 +83,8 @@ type Catalog struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The node's name.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// The digest of the desired state alone. Moving a declaration to another line
-	// does not change it.
+	// A hash of the desired state. It does not cover source positions, so moving a
+	// declaration to another line does not change it.
 	Digest string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
 	// The node's modules, in the order they apply.
 	Modules []string `protobuf:"bytes,3,rep,name=modules,proto3" json:"modules,omitempty"`
@@ -210,15 +210,16 @@ func (x *ResourceId) GetName() string {
 // Resource is one thing that must be true of a node.
 type Resource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its identity.
+	// Its kind and name.
 	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The module that first declared it.
 	Module string `protobuf:"bytes,2,opt,name=module,proto3" json:"module,omitempty"`
 	// Where it was first declared.
 	Position *Position `protobuf:"bytes,3,opt,name=position,proto3" json:"position,omitempty"`
-	// The managed attributes, by name. A sensitive one is a digest.
+	// The managed attributes, by name. A sensitive value is replaced by its digest.
 	Attributes []*Entry `protobuf:"bytes,4,rep,name=attributes,proto3" json:"attributes,omitempty"`
-	// The resources that must succeed before this one, by declared or implied edges.
+	// The resources that must succeed before this one. That includes implied
+	// dependencies, such as a file's directory.
 	Requires []*ResourceId `protobuf:"bytes,5,rep,name=requires,proto3" json:"requires,omitempty"`
 	// The resources whose change refreshes this one.
 	RefreshOn []*ResourceId `protobuf:"bytes,6,rep,name=refresh_on,json=refreshOn,proto3" json:"refresh_on,omitempty"`

@@ -28,7 +28,7 @@ type Phase int32
 const (
 	// Not set.
 	Phase_PHASE_UNSPECIFIED Phase = 0
-	// Waiting for another run, or for room under a limit.
+	// Waiting until another run has finished with the node, or a Limit allows it.
 	Phase_PHASE_QUEUED Phase = 1
 	// Logging in and pushing the executor.
 	Phase_PHASE_CONNECTING Phase = 2
@@ -91,8 +91,8 @@ func (Phase) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_event_proto_rawDescGZIP(), []int{0}
 }
 
-// Event is one step of a run. Its text may come from a node: escape it before
-// showing it in a terminal. Later versions add kinds, so pass over unknown ones.
+// Event is one step of a run. Its text may come from a node: escape it before showing
+// it in a terminal. Later versions may add kinds, so ignore unknown ones.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its number in the run: from 1, without gaps.
@@ -277,7 +277,7 @@ type Event_RunStarted struct {
 }
 
 type Event_RunCompiled struct {
-	// Every catalogue compiled, and the waves are settled.
+	// Every catalogue compiled, and the nodes were divided into waves.
 	RunCompiled *RunCompiled `protobuf:"bytes,6,opt,name=run_compiled,json=runCompiled,proto3,oneof"`
 }
 
@@ -302,7 +302,7 @@ type Event_ResourcePrinted struct {
 }
 
 type Event_ResourceFinished struct {
-	// A resource came to something other than "unchanged".
+	// A resource finished, with an outcome other than UNCHANGED.
 	ResourceFinished *ResourceFinished `protobuf:"bytes,11,opt,name=resource_finished,json=resourceFinished,proto3,oneof"`
 }
 
@@ -334,7 +334,7 @@ func (*Event_NodeFinished) isEvent_Kind() {}
 
 func (*Event_RunFinished) isEvent_Kind() {}
 
-// RunStarted opens a run.
+// RunStarted is the first event of a run.
 type RunStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The run as it started.
@@ -380,14 +380,14 @@ func (x *RunStarted) GetRun() *Run {
 	return nil
 }
 
-// RunCompiled tells what a run is about to do.
+// RunCompiled says what a run is about to do.
 type RunCompiled struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The waves, in order.
 	Waves []*Wave `protobuf:"bytes,1,rep,name=waves,proto3" json:"waves,omitempty"`
 	// In a plan: nodes outside its targets whose catalogues the revision also changes.
 	AlsoAffected []string `protobuf:"bytes,2,rep,name=also_affected,json=alsoAffected,proto3" json:"also_affected,omitempty"`
-	// In a plan, which is itself one wave: the waves that its apply would have.
+	// In a plan: the waves that the apply would use. The plan itself is one wave.
 	ApplyWaves    []*Wave `protobuf:"bytes,3,rep,name=apply_waves,json=applyWaves,proto3" json:"apply_waves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -490,7 +490,7 @@ func (x *Wave) GetNodes() []string {
 	return nil
 }
 
-// WaveStarted opens a wave.
+// WaveStarted says that a wave has begun.
 type WaveStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its number, from 1.
@@ -536,7 +536,7 @@ func (x *WaveStarted) GetWave() int32 {
 	return 0
 }
 
-// NodeProgressed tells which phase a node has entered.
+// NodeProgressed says which phase a node has entered.
 type NodeProgressed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The phase.
@@ -582,7 +582,7 @@ func (x *NodeProgressed) GetPhase() Phase {
 	return Phase_PHASE_UNSPECIFIED
 }
 
-// ResourceStarted names the resource in hand.
+// ResourceStarted names the resource that is being changed.
 type ResourceStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The resource.
@@ -628,7 +628,7 @@ func (x *ResourceStarted) GetId() *ResourceId {
 	return nil
 }
 
-// ResourcePrinted carries an operation's output, with secrets scrubbed.
+// ResourcePrinted carries an operation's output, with secrets redacted.
 type ResourcePrinted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The resource.
@@ -730,7 +730,7 @@ func (x *ResourceFinished) GetResult() *ResourceResult {
 	return nil
 }
 
-// NodeFinished closes a node's part in a run.
+// NodeFinished is the last event for one node of a run.
 type NodeFinished struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The node's final state and row.
@@ -803,7 +803,7 @@ func (x *NodeFinished) GetWarnings() []string {
 	return nil
 }
 
-// RunFinished closes a run.
+// RunFinished is the last event of a run.
 type RunFinished struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The run as it ended.

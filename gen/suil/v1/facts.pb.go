@@ -22,8 +22,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Facts are what a node says about itself. The server checks their form, but a
-// node can lie about their content.
+// Facts are what a node reports about itself. The server checks that they are well
+// formed, but cannot check that they are true.
 type Facts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The operating system.

@@ -31,7 +31,7 @@ type FleetEvent struct {
 	// Its number in the account: from 1, without gaps.
 	Sequence int64 `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// "convergence_run.failed", "convergence_run.drift_corrected", "node.stale" or
-	// "rollout.halted". Later versions add types, so pass over unknown ones.
+	// "rollout.halted". Later versions may add types, so ignore unknown ones.
 	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	// When the server recorded it.
 	Time *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
@@ -41,7 +41,7 @@ type FleetEvent struct {
 	Node string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
 	// What happened, in one line for people.
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
-	// For convergence_run.*: the ledger's row, with a long failure cut short.
+	// For convergence_run.*: the ledger's row. A long failure message is truncated.
 	Row *ConvergenceRun `protobuf:"bytes,8,opt,name=row,proto3" json:"row,omitempty"`
 	// For convergence_run.drift_corrected: the first 100 resources repaired.
 	Resources []*ResourceId `protobuf:"bytes,9,rep,name=resources,proto3" json:"resources,omitempty"`
@@ -247,7 +247,7 @@ type ListFleetEventsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of events.
 	Events []*FleetEvent `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -28,7 +28,7 @@ const (
 //
 // FleetEventService lists the events that webhooks receive.
 type FleetEventServiceClient interface {
-	// ListFleetEvents lists events, last recorded first.
+	// ListFleetEvents lists events, most recently recorded first.
 	ListFleetEvents(ctx context.Context, in *ListFleetEventsRequest, opts ...grpc.CallOption) (*ListFleetEventsResponse, error)
 }
 
@@ -56,7 +56,7 @@ func (c *fleetEventServiceClient) ListFleetEvents(ctx context.Context, in *ListF
 //
 // FleetEventService lists the events that webhooks receive.
 type FleetEventServiceServer interface {
-	// ListFleetEvents lists events, last recorded first.
+	// ListFleetEvents lists events, most recently recorded first.
 	ListFleetEvents(context.Context, *ListFleetEventsRequest) (*ListFleetEventsResponse, error)
 	mustEmbedUnimplementedFleetEventServiceServer()
 }

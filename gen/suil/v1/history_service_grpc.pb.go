@@ -31,7 +31,8 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// HistoryService reads the record of runs. Runs are named as in RunService.
+// HistoryService reads past and current runs. A run_id takes the same forms as in
+// RunService.
 type HistoryServiceClient interface {
 	// ListRuns lists runs, newest first.
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
@@ -128,7 +129,8 @@ type HistoryService_DiffRunsClient = grpc.ServerStreamingClient[DiffRunsResponse
 // All implementations must embed UnimplementedHistoryServiceServer
 // for forward compatibility.
 //
-// HistoryService reads the record of runs. Runs are named as in RunService.
+// HistoryService reads past and current runs. A run_id takes the same forms as in
+// RunService.
 type HistoryServiceServer interface {
 	// ListRuns lists runs, newest first.
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)

@@ -22,8 +22,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// ImportReportsRequest is one message of ImportReports: first the header, then
-// for each file its start and its data.
+// ImportReportsRequest is one message of ImportReports. Send the header first. Then,
+// for each file, send an ImportFile followed by the file's data.
 type ImportReportsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What this message carries.
@@ -127,14 +127,14 @@ func (*ImportReportsRequest_File) isImportReportsRequest_Part() {}
 
 func (*ImportReportsRequest_Data) isImportReportsRequest_Part() {}
 
-// ImportHeader opens an import, and supplies what a format lacks.
+// ImportHeader starts an import, and supplies values that the reports lack.
 type ImportHeader struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The tool that wrote the reports.
 	Tool Tool `protobuf:"varint,1,opt,name=tool,proto3,enum=suil.v1.Tool" json:"tool,omitempty"`
-	// The machine, in place of the reports' own name for it.
+	// The machine's name. If set, it overrides the name in the reports.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
-	// The config revision, in place of the reports' own.
+	// The config revision. If set, it overrides the revision in the reports.
 	Revision string `protobuf:"bytes,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	// What started the runs. By default, what is usual for the tool.
 	Trigger Trigger `protobuf:"varint,4,opt,name=trigger,proto3,enum=suil.v1.Trigger" json:"trigger,omitempty"`
@@ -221,9 +221,9 @@ func (x *ImportHeader) GetExitCode() int32 {
 // ImportFile starts a file.
 type ImportFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What the response calls it.
+	// A name that identifies the file in the response.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// When it was written, which dates a format that has no dates.
+	// When the file was written. It is used for formats that contain no dates.
 	WrittenAt     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=written_at,json=writtenAt,proto3" json:"written_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -276,7 +276,7 @@ func (x *ImportFile) GetWrittenAt() *timestamppb.Timestamp {
 // ImportReportsResponse is the response of ImportReports.
 type ImportReportsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What came of each file, in the order they were sent.
+	// The result for each file, in the order they were sent.
 	Files         []*ImportResult `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -319,7 +319,7 @@ func (x *ImportReportsResponse) GetFiles() []*ImportResult {
 	return nil
 }
 
-// ImportResult is what came of one file.
+// ImportResult is the result of importing one file.
 type ImportResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.

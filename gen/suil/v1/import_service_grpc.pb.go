@@ -28,8 +28,8 @@ const (
 //
 // ImportService adds other tools' runs to the ledger.
 type ImportServiceClient interface {
-	// ImportReports reads reports, and adds each run that the ledger lacks. A file
-	// that cannot be read adds nothing, and does not stop the others.
+	// ImportReports reads reports, and adds each run that is not yet in the ledger. A
+	// file that cannot be read adds nothing, and does not stop the others.
 	ImportReports(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportReportsRequest, ImportReportsResponse], error)
 }
 
@@ -60,8 +60,8 @@ type ImportService_ImportReportsClient = grpc.ClientStreamingClient[ImportReport
 //
 // ImportService adds other tools' runs to the ledger.
 type ImportServiceServer interface {
-	// ImportReports reads reports, and adds each run that the ledger lacks. A file
-	// that cannot be read adds nothing, and does not stop the others.
+	// ImportReports reads reports, and adds each run that is not yet in the ledger. A
+	// file that cannot be read adds nothing, and does not stop the others.
 	ImportReports(grpc.ClientStreamingServer[ImportReportsRequest, ImportReportsResponse]) error
 	mustEmbedUnimplementedImportServiceServer()
 }

@@ -221,7 +221,7 @@ func (ConvergenceStatus) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_ledger_proto_rawDescGZIP(), []int{2}
 }
 
-// FailureReason is a class of failure.
+// FailureReason is a category of failure.
 type FailureReason int32
 
 const (
@@ -239,7 +239,7 @@ const (
 	FailureReason_FAILURE_REASON_CHECK FailureReason = 5
 	// The node undid a change that locked the server out.
 	FailureReason_FAILURE_REASON_REVERTED FailureReason = 6
-	// The run was cut short.
+	// The run was stopped before the node finished.
 	FailureReason_FAILURE_REASON_INTERRUPTED FailureReason = 7
 )
 
@@ -313,8 +313,9 @@ type ConvergenceRun struct {
 	// Who started it: "user:<name>", "schedule:<name>", "event:<tag>" or
 	// "pipeline:<run>".
 	TriggeredBy string `protobuf:"bytes,7,opt,name=triggered_by,json=triggeredBy,proto3" json:"triggered_by,omitempty"`
-	// What the machine was to become; never empty. For Suil, the digest of the
-	// node's catalogue, or the site's revision if none compiled.
+	// Identifies the machine's desired state, and is never empty. For Suil, it is the
+	// digest of the node's catalogue, or the site's revision if the node did not
+	// compile.
 	ConfigRevision string `protobuf:"bytes,8,opt,name=config_revision,json=configRevision,proto3" json:"config_revision,omitempty"`
 	// Whether it was a dry run, whose counts mean "would change".
 	Noop bool `protobuf:"varint,9,opt,name=noop,proto3" json:"noop,omitempty"`
@@ -332,15 +333,15 @@ type ConvergenceRun struct {
 	ResourcesFailed *int32 `protobuf:"varint,15,opt,name=resources_failed,json=resourcesFailed,proto3,oneof" json:"resources_failed,omitempty"`
 	// Where the full report is. For Suil, "<run>/<node>".
 	ReportRef string `protobuf:"bytes,16,opt,name=report_ref,json=reportRef,proto3" json:"report_ref,omitempty"`
-	// The run or job that it shares with other machines. For Suil, the Run's id.
+	// The run or job that this row is part of. For Suil, the Run's id.
 	ExternalRef string `protobuf:"bytes,17,opt,name=external_ref,json=externalRef,proto3" json:"external_ref,omitempty"`
-	// Why it failed, if it was Suil's and did.
+	// Why it failed. Set only for Suil's own runs.
 	Failure *Failure `protobuf:"bytes,18,opt,name=failure,proto3" json:"failure,omitempty"`
 	// The revision of the whole site.
 	SiteRevision string `protobuf:"bytes,19,opt,name=site_revision,json=siteRevision,proto3" json:"site_revision,omitempty"`
 	// The Git commit of that revision, if it has one.
 	SiteCommit string `protobuf:"bytes,20,opt,name=site_commit,json=siteCommit,proto3" json:"site_commit,omitempty"`
-	// The id of the approved plan that bound it, if one did.
+	// The id of the approved plan that it applied, if there was one.
 	PlanId string `protobuf:"bytes,21,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	// Whether it covered only some of the node's modules.
 	Partial       bool `protobuf:"varint,22,opt,name=partial,proto3" json:"partial,omitempty"`
@@ -535,11 +536,11 @@ func (x *ConvergenceRun) GetPartial() bool {
 // Failure is why a node did not converge.
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The class of the cause.
+	// The category of the failure.
 	Reason FailureReason `protobuf:"varint,1,opt,name=reason,proto3,enum=suil.v1.FailureReason" json:"reason,omitempty"`
-	// The cause.
+	// What went wrong, for a person to read.
 	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
-	// How to mend it, if there is an obvious way.
+	// How to fix it, if there is an obvious way.
 	Hint          string `protobuf:"bytes,3,opt,name=hint,proto3" json:"hint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

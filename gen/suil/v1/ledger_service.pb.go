@@ -23,11 +23,11 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// MachineState is where runs have left a machine. A later value is worse.
+// MachineState is a machine's state, as its runs show it. A higher value is worse.
 type MachineState int32
 
 const (
-	// No run has told.
+	// No run has shown its state yet.
 	MachineState_MACHINE_STATE_UNSPECIFIED MachineState = 0
 	// It matched when it was last seen.
 	MachineState_MACHINE_STATE_CONVERGED MachineState = 1
@@ -84,7 +84,7 @@ func (MachineState) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{0}
 }
 
-// Coverage says whether a machine keeps to its schedule.
+// Coverage says whether a machine runs as often as it should.
 type Coverage int32
 
 const (
@@ -92,9 +92,9 @@ const (
 	Coverage_COVERAGE_UNSPECIFIED Coverage = 0
 	// A scheduled or real run reached it in the last interval.
 	Coverage_COVERAGE_RAN Coverage = 1
-	// None did.
+	// No scheduled or real run reached it in the last interval.
 	Coverage_COVERAGE_MISSED Coverage = 2
-	// It is outside any schedule.
+	// It has no schedule.
 	Coverage_COVERAGE_UNSCHEDULED Coverage = 3
 )
 
@@ -151,7 +151,7 @@ const (
 	DriftKind_DRIFT_KIND_CORRECTED DriftKind = 1
 	// A run with another trigger repaired it.
 	DriftKind_DRIFT_KIND_CORRECTED_ON_DEMAND DriftKind = 2
-	// An audit found it, and left it.
+	// An audit found it, and did not repair it.
 	DriftKind_DRIFT_KIND_FOUND DriftKind = 3
 )
 
@@ -198,14 +198,15 @@ func (DriftKind) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{2}
 }
 
-// ListRowsRequest is the request of ListRows. With neither a node nor a job,
-// all rows are listed, last recorded first.
+// ListRowsRequest is the request of ListRows. With neither a node nor a job, all rows
+// are listed, most recently recorded first.
 type ListRowsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only this machine's rows, last started first. A name that is neither in the
-	// site nor in the ledger answers NOT_FOUND.
+	// Only this machine's rows, most recently started first. A name that is neither in
+	// the site nor in the ledger answers NOT_FOUND.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// Only the rows with this external_ref, by id. It excludes node.
+	// Only the rows with this external_ref, sorted by id. It cannot be combined with
+	// node.
 	Job string `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
 	// The most rows to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -278,7 +279,7 @@ type ListRowsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of rows.
 	Rows []*ConvergenceRun `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -328,35 +329,35 @@ func (x *ListRowsResponse) GetNextPageToken() string {
 	return ""
 }
 
-// Machine is a node of the current revision, or anything else that has a row
-// and is not forgotten.
+// Machine is a node of the current revision, or any other host that has a row in the
+// ledger and has not been forgotten.
 type Machine struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Its UUID, as in its rows.
 	ResourceId string `protobuf:"bytes,2,opt,name=resource_id,json=resourceId,proto3" json:"resource_id,omitempty"`
-	// Whether the current revision has it.
+	// Whether it is a node of the current revision.
 	InSite bool `protobuf:"varint,3,opt,name=in_site,json=inSite,proto3" json:"in_site,omitempty"`
-	// Its role there.
+	// Its role in the current revision.
 	Role string `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
-	// Its labels there.
+	// Its labels in the current revision.
 	Labels map[string]string `protobuf:"bytes,5,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Its operating system. Not set if Suil never saw it.
 	Os *OperatingSystem `protobuf:"bytes,6,opt,name=os,proto3" json:"os,omitempty"`
 	// The tools that have run on it.
 	Tools []Tool `protobuf:"varint,7,rep,packed,name=tools,proto3,enum=suil.v1.Tool" json:"tools,omitempty"`
-	// Where runs have left it: the worst, if several tools manage it.
+	// Its state. If several tools manage it, the worst of their states.
 	State MachineState `protobuf:"varint,8,opt,name=state,proto3,enum=suil.v1.MachineState" json:"state,omitempty"`
 	// Whether it has had no successful scheduled or real run in two intervals.
 	Stale bool `protobuf:"varint,9,opt,name=stale,proto3" json:"stale,omitempty"`
-	// Whether a pause keeps applies off it.
+	// Whether it is paused, so that applies skip it.
 	Paused bool `protobuf:"varint,10,opt,name=paused,proto3" json:"paused,omitempty"`
 	// Whether the revision that last converged there is not the current one.
 	Behind bool `protobuf:"varint,11,opt,name=behind,proto3" json:"behind,omitempty"`
 	// The revision that last converged there, if one has.
 	Revision string `protobuf:"bytes,12,opt,name=revision,proto3" json:"revision,omitempty"`
-	// How often it should run. Not set if it is outside any schedule.
+	// How often it should run. Not set if it has no schedule.
 	Interval *durationpb.Duration `protobuf:"bytes,13,opt,name=interval,proto3" json:"interval,omitempty"`
 	// Whether it ran in its last interval.
 	Coverage Coverage `protobuf:"varint,14,opt,name=coverage,proto3,enum=suil.v1.Coverage" json:"coverage,omitempty"`
@@ -366,11 +367,13 @@ type Machine struct {
 	LastRun *ConvergenceRun `protobuf:"bytes,16,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
 	// When its last successful scheduled or real run finished.
 	LastSuccessAt *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=last_success_at,json=lastSuccessAt,proto3" json:"last_success_at,omitempty"`
-	// What staleness is counted from: last_success_at, or else when it became known.
+	// The time from which staleness is counted: last_success_at, or else when the
+	// machine first became known.
 	SilentSince *timestamppb.Timestamp `protobuf:"bytes,18,opt,name=silent_since,json=silentSince,proto3" json:"silent_since,omitempty"`
 	// Its managed resources that match the request's resource.
 	Resources []*ResourceId `protobuf:"bytes,19,rep,name=resources,proto3" json:"resources,omitempty"`
-	// Whether it has left the site, and no other tool has it. The metrics leave it out.
+	// Whether it was removed from the site, and no other tool manages it. The metrics
+	// leave out such a machine.
 	Retired       bool `protobuf:"varint,20,opt,name=retired,proto3" json:"retired,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -554,16 +557,17 @@ type ListMachinesRequest struct {
 	Targets *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
 	// Only stale machines.
 	Stale bool `protobuf:"varint,2,opt,name=stale,proto3" json:"stale,omitempty"`
-	// Only nodes that have this module. Coverage is then that of the module.
+	// Only nodes that have this module. Coverage then counts only the runs that
+	// included the module.
 	Module string `protobuf:"bytes,3,opt,name=module,proto3" json:"module,omitempty"`
-	// Only nodes whose last known facts match: dotted paths into Facts, such as
-	// "os.release", and values in which * stands for any text.
+	// Only nodes whose last known facts match. Each key is a dotted path into Facts,
+	// such as "os.release". In a value, * matches any text.
 	Facts map[string]string `protobuf:"bytes,4,rep,name=facts,proto3" json:"facts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Only machines that manage this resource: "kind[name]", or a name or path
 	// alone, in which * stands for any text.
 	Resource string `protobuf:"bytes,5,opt,name=resource,proto3" json:"resource,omitempty"`
-	// The interval of every machine for which the site gives none. Without it,
-	// those on which another tool runs by schedule have 30 minutes.
+	// The interval to assume for machines that have none in the site. If it is not set,
+	// a machine on which another tool has scheduled runs gets 30 minutes.
 	Interval *durationpb.Duration `protobuf:"bytes,6,opt,name=interval,proto3" json:"interval,omitempty"`
 	// The most machines to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,7,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -664,7 +668,7 @@ type ListMachinesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of machines.
 	Machines []*Machine `protobuf:"bytes,1,rep,name=machines,proto3" json:"machines,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -719,9 +723,9 @@ type ResourceChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The resource.
 	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The file that it edits, if its name does not tell.
+	// The file that it edits, if that is not its name.
 	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
-	// What came of it.
+	// What happened to it.
 	Outcome Outcome `protobuf:"varint,3,opt,name=outcome,proto3,enum=suil.v1.Outcome" json:"outcome,omitempty"`
 	// Why it changed, or would.
 	Cause ChangeCause `protobuf:"varint,4,opt,name=cause,proto3,enum=suil.v1.ChangeCause" json:"cause,omitempty"`
@@ -796,7 +800,8 @@ func (x *ResourceChange) GetAttributes() []string {
 	return nil
 }
 
-// Drift is a run that found a machine changed, though its desired state was not.
+// Drift is a run that found a machine changed, although its desired state had not
+// changed.
 type Drift struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What was done about it.
@@ -938,7 +943,7 @@ type ListDriftResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of drift.
 	Drift []*Drift `protobuf:"bytes,1,rep,name=drift,proto3" json:"drift,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1075,7 +1080,7 @@ type ListResourceHistoryResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of runs.
 	History []*RunChanges `protobuf:"bytes,1,rep,name=history,proto3" json:"history,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1125,14 +1130,14 @@ func (x *ListResourceHistoryResponse) GetNextPageToken() string {
 	return ""
 }
 
-// RunChanges is a run, and resources that it did not find as they should be.
+// RunChanges is a run, with resources that it changed, would change or failed on.
 type RunChanges struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The run.
 	Run *ConvergenceRun `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
 	// The resources.
 	Resources []*ResourceChange `protobuf:"bytes,2,rep,name=resources,proto3" json:"resources,omitempty"`
-	// Whether the run met drift.
+	// Whether the run found drift, and what it did about it.
 	Drift         DriftKind `protobuf:"varint,3,opt,name=drift,proto3,enum=suil.v1.DriftKind" json:"drift,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1192,7 +1197,7 @@ func (x *RunChanges) GetDrift() DriftKind {
 // GetUsageRequest is the request of GetUsage.
 type GetUsageRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A month in UTC, such as "2027-01". Empty means the present one.
+	// A month in UTC, such as "2027-01". Empty means the current month.
 	Period        string `protobuf:"bytes,1,opt,name=period,proto3" json:"period,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1240,13 +1245,13 @@ type GetUsageResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The start of the period.
 	PeriodStart *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=period_start,json=periodStart,proto3" json:"period_start,omitempty"`
-	// The start of the next.
+	// The start of the next period.
 	PeriodEnd *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=period_end,json=periodEnd,proto3" json:"period_end,omitempty"`
 	// How many distinct machines had a run of any tool that finished in it.
 	Machines int32 `protobuf:"varint,3,opt,name=machines,proto3" json:"machines,omitempty"`
-	// The same for each tool that ran.
+	// The same count for each tool that ran.
 	Tools []*ToolUsage `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
-	// How many usage events the period has: none until it has closed.
+	// How many usage events the period has. It has none until it has ended.
 	UsageEvents   int32 `protobuf:"varint,5,opt,name=usage_events,json=usageEvents,proto3" json:"usage_events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1421,7 +1426,7 @@ func (x *ForgetMachinesRequest) GetTargets() *Selector {
 // ForgetMachinesResponse is the response of ForgetMachines.
 type ForgetMachinesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What this call forgot, by name.
+	// The machines that this call forgot, sorted by name.
 	Machines      []*ForgottenMachine `protobuf:"bytes,1,rep,name=machines,proto3" json:"machines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1464,12 +1469,12 @@ func (x *ForgetMachinesResponse) GetMachines() []*ForgottenMachine {
 	return nil
 }
 
-// ForgottenMachine tells what was forgotten of one machine.
+// ForgottenMachine says what was forgotten about one machine.
 type ForgottenMachine struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The tools whose runs no longer count towards where it stands.
+	// The tools whose runs no longer count towards the machine's state.
 	Tools         []Tool `protobuf:"varint,2,rep,packed,name=tools,proto3,enum=suil.v1.Tool" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

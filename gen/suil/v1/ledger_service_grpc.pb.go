@@ -31,22 +31,24 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// LedgerService answers questions about the runs of every tool on every machine.
+// LedgerService answers questions about the runs of every tool on every machine. A
+// dry run is one that changes nothing, such as a plan. A real run is any other, and
+// an audit is a scheduled dry run.
 type LedgerServiceClient interface {
 	// ListRows lists the ledger's rows.
 	ListRows(ctx context.Context, in *ListRowsRequest, opts ...grpc.CallOption) (*ListRowsResponse, error)
-	// ListMachines lists machines by name, and tells where each stands.
+	// ListMachines lists machines by name, with the state of each.
 	ListMachines(ctx context.Context, in *ListMachinesRequest, opts ...grpc.CallOption) (*ListMachinesResponse, error)
-	// ListDrift lists the runs that met drift, last started first.
+	// ListDrift lists the runs that found drift, most recently started first.
 	ListDrift(ctx context.Context, in *ListDriftRequest, opts ...grpc.CallOption) (*ListDriftResponse, error)
-	// ListResourceHistory lists the real runs that changed a resource or failed
-	// on it, last started first.
+	// ListResourceHistory lists the real runs that changed a resource or failed on it,
+	// most recently started first.
 	ListResourceHistory(ctx context.Context, in *ListResourceHistoryRequest, opts ...grpc.CallOption) (*ListResourceHistoryResponse, error)
 	// GetUsage counts the machines that had a run in a month.
 	GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error)
-	// ForgetMachines takes retired machines out of ListMachines, until a later run
-	// is recorded there. Of a node of the current revision, it forgets only the
-	// other tools. Rows, drift, history and usage stay.
+	// ForgetMachines takes retired machines out of ListMachines, until another run is
+	// recorded for them. For a node that is in the current revision, it forgets only
+	// the tools other than Suil. Rows, drift, history and usage are kept.
 	ForgetMachines(ctx context.Context, in *ForgetMachinesRequest, opts ...grpc.CallOption) (*ForgetMachinesResponse, error)
 }
 
@@ -122,22 +124,24 @@ func (c *ledgerServiceClient) ForgetMachines(ctx context.Context, in *ForgetMach
 // All implementations must embed UnimplementedLedgerServiceServer
 // for forward compatibility.
 //
-// LedgerService answers questions about the runs of every tool on every machine.
+// LedgerService answers questions about the runs of every tool on every machine. A
+// dry run is one that changes nothing, such as a plan. A real run is any other, and
+// an audit is a scheduled dry run.
 type LedgerServiceServer interface {
 	// ListRows lists the ledger's rows.
 	ListRows(context.Context, *ListRowsRequest) (*ListRowsResponse, error)
-	// ListMachines lists machines by name, and tells where each stands.
+	// ListMachines lists machines by name, with the state of each.
 	ListMachines(context.Context, *ListMachinesRequest) (*ListMachinesResponse, error)
-	// ListDrift lists the runs that met drift, last started first.
+	// ListDrift lists the runs that found drift, most recently started first.
 	ListDrift(context.Context, *ListDriftRequest) (*ListDriftResponse, error)
-	// ListResourceHistory lists the real runs that changed a resource or failed
-	// on it, last started first.
+	// ListResourceHistory lists the real runs that changed a resource or failed on it,
+	// most recently started first.
 	ListResourceHistory(context.Context, *ListResourceHistoryRequest) (*ListResourceHistoryResponse, error)
 	// GetUsage counts the machines that had a run in a month.
 	GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error)
-	// ForgetMachines takes retired machines out of ListMachines, until a later run
-	// is recorded there. Of a node of the current revision, it forgets only the
-	// other tools. Rows, drift, history and usage stay.
+	// ForgetMachines takes retired machines out of ListMachines, until another run is
+	// recorded for them. For a node that is in the current revision, it forgets only
+	// the tools other than Suil. Rows, drift, history and usage are kept.
 	ForgetMachines(context.Context, *ForgetMachinesRequest) (*ForgetMachinesResponse, error)
 	mustEmbedUnimplementedLedgerServiceServer()
 }

@@ -190,7 +190,7 @@ type ListNodesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of nodes.
 	Nodes []*Node `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -383,7 +383,7 @@ type CollectFactsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The node's name.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// What came of asking it.
+	// The node's facts, or a failure.
 	//
 	// Types that are valid to be assigned to Result:
 	//
@@ -466,7 +466,7 @@ type CollectFactsResponse_Facts struct {
 }
 
 type CollectFactsResponse_Failure struct {
-	// Why there are none.
+	// Why its facts could not be collected.
 	Failure *Failure `protobuf:"bytes,3,opt,name=failure,proto3,oneof"`
 }
 

@@ -28,13 +28,14 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// NodeService tells which nodes a site has, and what they are.
+// NodeService lists a site's nodes, and returns their facts.
 type NodeServiceClient interface {
 	// ListNodes lists nodes by name.
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
 	// GetFacts returns a node's last known facts, or NOT_FOUND.
 	GetFacts(ctx context.Context, in *GetFactsRequest, opts ...grpc.CallOption) (*GetFactsResponse, error)
-	// CollectFacts logs in to nodes, and stores and sends their facts as they come.
+	// CollectFacts logs in to nodes. It stores and streams each node's facts as they
+	// arrive.
 	CollectFacts(ctx context.Context, in *CollectFactsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CollectFactsResponse], error)
 }
 
@@ -89,13 +90,14 @@ type NodeService_CollectFactsClient = grpc.ServerStreamingClient[CollectFactsRes
 // All implementations must embed UnimplementedNodeServiceServer
 // for forward compatibility.
 //
-// NodeService tells which nodes a site has, and what they are.
+// NodeService lists a site's nodes, and returns their facts.
 type NodeServiceServer interface {
 	// ListNodes lists nodes by name.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
 	// GetFacts returns a node's last known facts, or NOT_FOUND.
 	GetFacts(context.Context, *GetFactsRequest) (*GetFactsResponse, error)
-	// CollectFacts logs in to nodes, and stores and sends their facts as they come.
+	// CollectFacts logs in to nodes. It stores and streams each node's facts as they
+	// arrive.
 	CollectFacts(*CollectFactsRequest, grpc.ServerStreamingServer[CollectFactsResponse]) error
 	mustEmbedUnimplementedNodeServiceServer()
 }

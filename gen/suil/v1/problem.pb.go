@@ -138,8 +138,8 @@ func (x *Position) GetColumn() int32 {
 	return 0
 }
 
-// Problem is a mistake in a site. A call that fails on account of the site
-// answers FAILED_PRECONDITION, with each Problem among the status details.
+// Problem is a mistake in a site. A call that fails because of such mistakes answers
+// FAILED_PRECONDITION, with each Problem in the status details.
 type Problem struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Whether the problem stops a run.
@@ -148,7 +148,7 @@ type Problem struct {
 	Position *Position `protobuf:"bytes,2,opt,name=position,proto3" json:"position,omitempty"`
 	// What is wrong.
 	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
-	// How to mend it, if there is an obvious way.
+	// How to fix it, if there is an obvious way.
 	Hint string `protobuf:"bytes,4,opt,name=hint,proto3" json:"hint,omitempty"`
 	// The first few nodes that it affects. Empty if it belongs to the whole site.
 	Nodes []string `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
@@ -230,7 +230,7 @@ func (x *Problem) GetNodeCount() int32 {
 	return 0
 }
 
-// ErrorHint is a detail of an error status, where there is an obvious fix.
+// ErrorHint is in the details of an error status, if there is an obvious fix.
 type ErrorHint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What to do about the error, for a person to read.

@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Outcome is what came of one resource.
+// Outcome is what happened to one resource.
 type Outcome int32
 
 const (
@@ -109,7 +109,7 @@ const (
 	ChangeCause_CHANGE_CAUSE_DIFFERENCE ChangeCause = 1
 	// Another resource's change in this run refreshes it.
 	ChangeCause_CHANGE_CAUSE_REFRESH ChangeCause = 2
-	// An earlier run ended before it could refresh it.
+	// An earlier run should have refreshed it, but ended before it could.
 	ChangeCause_CHANGE_CAUSE_OWED_REFRESH ChangeCause = 3
 	// A package that follows the latest version has a newer one.
 	ChangeCause_CHANGE_CAUSE_UPGRADE ChangeCause = 4
@@ -179,7 +179,7 @@ type Report struct {
 	Unmanaged []*ResourceId `protobuf:"bytes,6,rep,name=unmanaged,proto3" json:"unmanaged,omitempty"`
 	// How many operations that change the node were sent.
 	OperationsSent int32 `protobuf:"varint,7,opt,name=operations_sent,json=operationsSent,proto3" json:"operations_sent,omitempty"`
-	// What the operator should know besides.
+	// Anything else that the operator should know.
 	Warnings      []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -280,7 +280,7 @@ type ResourceResult struct {
 	Module string `protobuf:"bytes,2,opt,name=module,proto3" json:"module,omitempty"`
 	// Where it was declared.
 	Position *Position `protobuf:"bytes,3,opt,name=position,proto3" json:"position,omitempty"`
-	// What came of it.
+	// What happened to it.
 	Outcome Outcome `protobuf:"varint,4,opt,name=outcome,proto3,enum=suil.v1.Outcome" json:"outcome,omitempty"`
 	// How it differed.
 	Changes []*Change `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
@@ -290,7 +290,7 @@ type ResourceResult struct {
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
 	// Side effects worth knowing of, such as a write that was not atomic.
 	Notes []string `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
-	// The end of what its operations printed.
+	// The last part of what its operations printed.
 	Output string `protobuf:"bytes,9,opt,name=output,proto3" json:"output,omitempty"`
 	// How long its operations took.
 	Duration      *durationpb.Duration `protobuf:"bytes,10,opt,name=duration,proto3" json:"duration,omitempty"`

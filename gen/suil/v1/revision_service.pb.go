@@ -31,7 +31,7 @@ type Revision struct {
 	Commit string `protobuf:"bytes,2,opt,name=commit,proto3" json:"commit,omitempty"`
 	// When it was first stored.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
-	// Who stored it, as a typed actor.
+	// Who stored it, such as "user:alice".
 	CreatedBy string `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
 	// Whether it is the one that runs use by default.
 	Current bool `protobuf:"varint,5,opt,name=current,proto3" json:"current,omitempty"`
@@ -209,7 +209,7 @@ func (*PushRevisionRequest_Header) isPushRevisionRequest_Part() {}
 
 func (*PushRevisionRequest_Chunk) isPushRevisionRequest_Part() {}
 
-// PushHeader opens a push.
+// PushHeader starts a push.
 type PushHeader struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The Git commit that the files come from, if there is one.
@@ -264,7 +264,7 @@ func (x *PushHeader) GetDraft() bool {
 	return false
 }
 
-// FileChunk is a piece of a file. The pieces of one file follow each other.
+// FileChunk is a piece of a file. Send the pieces of one file consecutively.
 type FileChunk struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The file, relative to the site's folder and with forward slashes.
@@ -526,7 +526,7 @@ type ListRevisionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of revisions.
 	Revisions []*Revision `protobuf:"bytes,1,rep,name=revisions,proto3" json:"revisions,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -31,7 +31,7 @@ const (
 	RunMode_RUN_MODE_UNSPECIFIED RunMode = 0
 	// It finds the differences and changes nothing.
 	RunMode_RUN_MODE_PLAN RunMode = 1
-	// It removes the differences.
+	// It changes nodes to match their catalogues.
 	RunMode_RUN_MODE_APPLY RunMode = 2
 )
 
@@ -76,7 +76,7 @@ func (RunMode) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_run_proto_rawDescGZIP(), []int{0}
 }
 
-// RunState is where a run stands. Every state but RUNNING is final.
+// RunState is the state of a run. Every state except RUNNING is final.
 type RunState int32
 
 const (
@@ -94,7 +94,7 @@ const (
 	RunState_RUN_STATE_HALTED RunState = 5
 	// Somebody canceled it.
 	RunState_RUN_STATE_CANCELED RunState = 6
-	// The server stopped under it.
+	// The server stopped or died while it was running.
 	RunState_RUN_STATE_INTERRUPTED RunState = 7
 )
 
@@ -149,7 +149,7 @@ func (RunState) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_run_proto_rawDescGZIP(), []int{1}
 }
 
-// RunNodeState is where one node of a run stands.
+// RunNodeState is the state of one node in a run.
 type RunNodeState int32
 
 const (
@@ -157,11 +157,11 @@ const (
 	RunNodeState_RUN_NODE_STATE_UNSPECIFIED RunNodeState = 0
 	// It has not started. Once the run has ended, it was never tried.
 	RunNodeState_RUN_NODE_STATE_PENDING RunNodeState = 1
-	// It is in hand.
+	// It is running.
 	RunNodeState_RUN_NODE_STATE_RUNNING RunNodeState = 2
 	// It has ended, and its row says how.
 	RunNodeState_RUN_NODE_STATE_FINISHED RunNodeState = 3
-	// It was left out on purpose.
+	// It was skipped on purpose, for example because it is paused.
 	RunNodeState_RUN_NODE_STATE_SKIPPED RunNodeState = 4
 )
 
@@ -217,38 +217,39 @@ type Run struct {
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Whether it plans or applies.
 	Mode RunMode `protobuf:"varint,2,opt,name=mode,proto3,enum=suil.v1.RunMode" json:"mode,omitempty"`
-	// Where it stands.
+	// Its state.
 	State RunState `protobuf:"varint,3,opt,name=state,proto3,enum=suil.v1.RunState" json:"state,omitempty"`
 	// The revision of the site.
 	Revision string `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The Git commit of that revision, if it has one.
 	Commit string `protobuf:"bytes,5,opt,name=commit,proto3" json:"commit,omitempty"`
-	// The nodes it was asked for.
+	// The nodes that the request selected.
 	Targets *Selector `protobuf:"bytes,6,opt,name=targets,proto3" json:"targets,omitempty"`
 	// The modules it is limited to. Empty means all.
 	Modules []string `protobuf:"bytes,7,rep,name=modules,proto3" json:"modules,omitempty"`
-	// How it goes through its nodes: the request's settings over the site's.
+	// Its rollout settings: those of the request, and otherwise those of the site.
 	Rollout *Rollout `protobuf:"bytes,8,opt,name=rollout,proto3" json:"rollout,omitempty"`
 	// What started it.
 	Trigger Trigger `protobuf:"varint,9,opt,name=trigger,proto3,enum=suil.v1.Trigger" json:"trigger,omitempty"`
 	// Who started it, as in ConvergenceRun.
 	TriggeredBy string `protobuf:"bytes,10,opt,name=triggered_by,json=triggeredBy,proto3" json:"triggered_by,omitempty"`
-	// The id of the approved plan that binds it, if one does.
+	// The id of the approved plan that limits what it may change, if there is one.
 	PlanId string `protobuf:"bytes,11,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
-	// The id of the run that it takes up, if it does.
+	// The id of the run that it resumes, if any.
 	ResumedFrom string `protobuf:"bytes,12,opt,name=resumed_from,json=resumedFrom,proto3" json:"resumed_from,omitempty"`
 	// When it started.
 	StartedAt *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
 	// When it finished. Not set while it runs.
 	FinishedAt *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=finished_at,json=finishedAt,proto3" json:"finished_at,omitempty"`
-	// Its nodes, counted.
+	// How many of its nodes are in each state.
 	Counts *NodeCounts `protobuf:"bytes,15,opt,name=counts,proto3" json:"counts,omitempty"`
 	// Why it was rejected, halted, canceled or interrupted.
 	Message string `protobuf:"bytes,16,opt,name=message,proto3" json:"message,omitempty"`
 	// The site's errors, if it was rejected, and its warnings.
 	Problems []*Problem `protobuf:"bytes,17,rep,name=problems,proto3" json:"problems,omitempty"`
-	// Whether it is older than the retention. Its events are then gone, and so are
-	// its reports and catalogues, but for those of changes and of an approved plan.
+	// Whether it is older than the server's retention. Its events have then been
+	// deleted. So have its reports and catalogues, except for nodes that it changed, or
+	// if it is an approved plan.
 	Expired bool `protobuf:"varint,18,opt,name=expired,proto3" json:"expired,omitempty"`
 	// Whether it also applies to paused nodes.
 	OverridePause bool `protobuf:"varint,19,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
@@ -419,14 +420,14 @@ func (x *Run) GetOverridePause() bool {
 	return false
 }
 
-// NodeCounts counts a run's nodes. Each is in one of the fields after total.
+// NodeCounts counts a run's nodes. The other fields add up to total.
 type NodeCounts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// All of them.
 	Total int32 `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
 	// Not started. Once the run has ended, these were never tried.
 	Pending int32 `protobuf:"varint,2,opt,name=pending,proto3" json:"pending,omitempty"`
-	// In hand.
+	// Running now.
 	Running int32 `protobuf:"varint,3,opt,name=running,proto3" json:"running,omitempty"`
 	// Already matching.
 	Unchanged int32 `protobuf:"varint,4,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
@@ -436,7 +437,7 @@ type NodeCounts struct {
 	Failed int32 `protobuf:"varint,6,opt,name=failed,proto3" json:"failed,omitempty"`
 	// Unreachable.
 	Unreachable int32 `protobuf:"varint,7,opt,name=unreachable,proto3" json:"unreachable,omitempty"`
-	// Left out on purpose.
+	// Skipped on purpose, for example because they are paused.
 	Skipped       int32 `protobuf:"varint,8,opt,name=skipped,proto3" json:"skipped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -534,7 +535,7 @@ type Rollout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sizes of the waves. Percentages round up, and the last size repeats.
 	Waves []*Amount `protobuf:"bytes,1,rep,name=waves,proto3" json:"waves,omitempty"`
-	// The pause between waves.
+	// How long to wait between waves.
 	WaveWait *durationpb.Duration `protobuf:"bytes,2,opt,name=wave_wait,json=waveWait,proto3" json:"wave_wait,omitempty"`
 	// The nodes that go first, selector by selector. The rest follow by name.
 	Order []*Selector `protobuf:"bytes,3,rep,name=order,proto3" json:"order,omitempty"`
@@ -544,7 +545,7 @@ type Rollout struct {
 	MaxFailures *Amount `protobuf:"bytes,5,opt,name=max_failures,json=maxFailures,proto3" json:"max_failures,omitempty"`
 	// How many nodes may be unreachable before no further one starts.
 	MaxUnreachable *Amount `protobuf:"bytes,6,opt,name=max_unreachable,json=maxUnreachable,proto3" json:"max_unreachable,omitempty"`
-	// How many nodes are in hand at once.
+	// How many nodes run at once.
 	Parallel      int32 `protobuf:"varint,7,opt,name=parallel,proto3" json:"parallel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -632,7 +633,7 @@ func (x *Rollout) GetParallel() int32 {
 // Amount is a number of nodes.
 type Amount struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// How it is given.
+	// A count or a percentage.
 	//
 	// Types that are valid to be assigned to Kind:
 	//
@@ -721,7 +722,7 @@ type Limit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The group.
 	Selector *Selector `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
-	// The cap.
+	// How many of the group's nodes may change at once.
 	Max           int32 `protobuf:"varint,2,opt,name=max,proto3" json:"max,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -778,7 +779,7 @@ type RunNode struct {
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	// Its wave, from 1.
 	Wave int32 `protobuf:"varint,2,opt,name=wave,proto3" json:"wave,omitempty"`
-	// Where it stands.
+	// Its state.
 	State RunNodeState `protobuf:"varint,3,opt,name=state,proto3,enum=suil.v1.RunNodeState" json:"state,omitempty"`
 	// Its row in the ledger. Not set before it starts.
 	Row *ConvergenceRun `protobuf:"bytes,4,opt,name=row,proto3" json:"row,omitempty"`

@@ -30,14 +30,16 @@ type StartRunRequest struct {
 	Targets *Selector `protobuf:"bytes,2,opt,name=targets,proto3" json:"targets,omitempty"`
 	// The revision. Empty means the plan's if there is one, else the current one.
 	Revision string `protobuf:"bytes,3,opt,name=revision,proto3" json:"revision,omitempty"`
-	// A finished plan that binds this apply: a node fails untouched if it needs a
-	// change that the plan did not show. The plan supplies the targets and modules.
+	// A finished plan that this apply must keep to. A node that needs a change which
+	// the plan did not show fails, and is left untouched. The plan supplies the targets
+	// and modules.
 	PlanId string `protobuf:"bytes,4,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	// Limits the run to these modules. Empty means all.
 	Modules []string `protobuf:"bytes,5,rep,name=modules,proto3" json:"modules,omitempty"`
-	// Settings that take the place of the site's.
+	// Rollout settings that override the site's.
 	Rollout *Rollout `protobuf:"bytes,6,opt,name=rollout,proto3" json:"rollout,omitempty"`
-	// A user for the first contact with nodes that lack their declared login.
+	// A user to log in as instead of ssh_user, to set up nodes on which that user does
+	// not exist yet.
 	BootstrapUser string `protobuf:"bytes,7,opt,name=bootstrap_user,json=bootstrapUser,proto3" json:"bootstrap_user,omitempty"`
 	// What started the run. The default is PUSH, and INTERVAL is refused.
 	Trigger Trigger `protobuf:"varint,8,opt,name=trigger,proto3,enum=suil.v1.Trigger" json:"trigger,omitempty"`
@@ -392,13 +394,13 @@ func (x *CancelRunResponse) GetRun() *Run {
 // ResumeRunRequest is the request of ResumeRun.
 type ResumeRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The apply to take up.
+	// The apply to resume.
 	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// PLAN shows what resuming would do, and APPLY does it. Required.
 	Mode RunMode `protobuf:"varint,2,opt,name=mode,proto3,enum=suil.v1.RunMode" json:"mode,omitempty"`
-	// A plan made by ResumeRun, to bind the apply.
+	// A plan made by ResumeRun, which the apply must keep to.
 	PlanId string `protobuf:"bytes,3,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
-	// Settings that take the place of the first run's.
+	// Rollout settings that override the first run's.
 	Rollout *Rollout `protobuf:"bytes,4,opt,name=rollout,proto3" json:"rollout,omitempty"`
 	// As in StartRunRequest.
 	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`

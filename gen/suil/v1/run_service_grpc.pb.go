@@ -29,17 +29,18 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// RunService starts, follows and stops runs. A run outlives the call that
-// started it, and a node's failure is data in its events, not a failed call.
+// RunService starts, watches and stops runs. A run continues after the call that
+// started it. If a node fails, the run's events say so; no call fails.
 //
-// Wherever a request names a run, it takes an id, a unique prefix or suffix of
-// one, or "latest", which passes over scheduled runs.
+// Wherever a request names a run, it takes an id, a unique prefix or suffix of one,
+// or "latest", which ignores scheduled runs.
 type RunServiceClient interface {
 	// StartRun starts a plan or an apply, and returns at once.
 	StartRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*StartRunResponse, error)
 	// WatchRun sends a run's events in order, and ends after the last.
 	WatchRun(ctx context.Context, in *WatchRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchRunResponse], error)
-	// CancelRun starts no further node or operation. Operations in hand finish.
+	// CancelRun stops a run. Operations that are running finish, and no more nodes or
+	// operations start.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
 	// ResumeRun starts a new run on the same revision, over the nodes that a
 	// finished apply did not converge.
@@ -107,17 +108,18 @@ func (c *runServiceClient) ResumeRun(ctx context.Context, in *ResumeRunRequest, 
 // All implementations must embed UnimplementedRunServiceServer
 // for forward compatibility.
 //
-// RunService starts, follows and stops runs. A run outlives the call that
-// started it, and a node's failure is data in its events, not a failed call.
+// RunService starts, watches and stops runs. A run continues after the call that
+// started it. If a node fails, the run's events say so; no call fails.
 //
-// Wherever a request names a run, it takes an id, a unique prefix or suffix of
-// one, or "latest", which passes over scheduled runs.
+// Wherever a request names a run, it takes an id, a unique prefix or suffix of one,
+// or "latest", which ignores scheduled runs.
 type RunServiceServer interface {
 	// StartRun starts a plan or an apply, and returns at once.
 	StartRun(context.Context, *StartRunRequest) (*StartRunResponse, error)
 	// WatchRun sends a run's events in order, and ends after the last.
 	WatchRun(*WatchRunRequest, grpc.ServerStreamingServer[WatchRunResponse]) error
-	// CancelRun starts no further node or operation. Operations in hand finish.
+	// CancelRun stops a run. Operations that are running finish, and no more nodes or
+	// operations start.
 	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)
 	// ResumeRun starts a new run on the same revision, over the nodes that a
 	// finished apply did not converge.

@@ -23,7 +23,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Pause keeps applies off one node.
+// Pause is a period in which applies skip one node.
 type Pause struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The node's name.
@@ -32,7 +32,7 @@ type Pause struct {
 	Until *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
 	// Why the node is paused.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Who paused it, as a typed actor.
+	// Who paused it, such as "user:alice".
 	PausedBy string `protobuf:"bytes,4,opt,name=paused_by,json=pausedBy,proto3" json:"paused_by,omitempty"`
 	// When it began.
 	PausedAt      *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=paused_at,json=pausedAt,proto3" json:"paused_at,omitempty"`
@@ -108,7 +108,7 @@ func (x *Pause) GetPausedAt() *timestamppb.Timestamp {
 // PauseNodesRequest is the request of PauseNodes.
 type PauseNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The nodes, of the current revision. A new pause replaces a node's last.
+	// The nodes, from the current revision. A new pause replaces an existing one.
 	Targets *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
 	// How long it lasts. Required.
 	Duration *durationpb.Duration `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`
@@ -172,7 +172,7 @@ func (x *PauseNodesRequest) GetReason() string {
 // PauseNodesResponse is the response of PauseNodes.
 type PauseNodesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The pauses made.
+	// The new pauses.
 	Pauses        []*Pause `protobuf:"bytes,1,rep,name=pauses,proto3" json:"pauses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -218,7 +218,7 @@ func (x *PauseNodesResponse) GetPauses() []*Pause {
 // UnpauseNodesRequest is the request of UnpauseNodes.
 type UnpauseNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The nodes, of the current revision. Those not paused are passed over.
+	// The nodes, from the current revision. Those that are not paused are ignored.
 	Targets       *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -264,7 +264,7 @@ func (x *UnpauseNodesRequest) GetTargets() *Selector {
 // UnpauseNodesResponse is the response of UnpauseNodes.
 type UnpauseNodesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The pauses ended.
+	// The pauses that this call ended.
 	Pauses        []*Pause `protobuf:"bytes,1,rep,name=pauses,proto3" json:"pauses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -367,7 +367,7 @@ type ListPausesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of pauses.
 	Pauses []*Pause `protobuf:"bytes,1,rep,name=pauses,proto3" json:"pauses,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -29,18 +29,18 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// ScheduleService holds applies off nodes, and brings a node's scheduled run forward.
+// ScheduleService pauses nodes, and starts a node's scheduled run early.
 type ScheduleServiceClient interface {
-	// PauseNodes keeps every apply off nodes for a time: they are skipped. Plans
-	// and audits go on, and a node already in hand finishes.
+	// PauseNodes makes every apply skip the nodes for a time. Plans and audits still
+	// run, and a node that is already running finishes.
 	PauseNodes(ctx context.Context, in *PauseNodesRequest, opts ...grpc.CallOption) (*PauseNodesResponse, error)
 	// UnpauseNodes ends pauses early.
 	UnpauseNodes(ctx context.Context, in *UnpauseNodesRequest, opts ...grpc.CallOption) (*UnpauseNodesResponse, error)
 	// ListPauses lists the pauses in force, by node.
 	ListPauses(ctx context.Context, in *ListPausesRequest, opts ...grpc.CallOption) (*ListPausesResponse, error)
-	// ConvergeNode does now, with the trigger BOOT, what the schedule would do on
-	// a node. Unlike StartRun, it never brings the node a new revision. It waits
-	// until the node is free, and returns when the run has started.
+	// ConvergeNode does at once what a node's next scheduled run would do, and records
+	// it with the trigger BOOT. Unlike StartRun, it never applies a new revision. It
+	// waits until no other run has the node, and returns when the run has started.
 	ConvergeNode(ctx context.Context, in *ConvergeNodeRequest, opts ...grpc.CallOption) (*ConvergeNodeResponse, error)
 }
 
@@ -96,18 +96,18 @@ func (c *scheduleServiceClient) ConvergeNode(ctx context.Context, in *ConvergeNo
 // All implementations must embed UnimplementedScheduleServiceServer
 // for forward compatibility.
 //
-// ScheduleService holds applies off nodes, and brings a node's scheduled run forward.
+// ScheduleService pauses nodes, and starts a node's scheduled run early.
 type ScheduleServiceServer interface {
-	// PauseNodes keeps every apply off nodes for a time: they are skipped. Plans
-	// and audits go on, and a node already in hand finishes.
+	// PauseNodes makes every apply skip the nodes for a time. Plans and audits still
+	// run, and a node that is already running finishes.
 	PauseNodes(context.Context, *PauseNodesRequest) (*PauseNodesResponse, error)
 	// UnpauseNodes ends pauses early.
 	UnpauseNodes(context.Context, *UnpauseNodesRequest) (*UnpauseNodesResponse, error)
 	// ListPauses lists the pauses in force, by node.
 	ListPauses(context.Context, *ListPausesRequest) (*ListPausesResponse, error)
-	// ConvergeNode does now, with the trigger BOOT, what the schedule would do on
-	// a node. Unlike StartRun, it never brings the node a new revision. It waits
-	// until the node is free, and returns when the run has started.
+	// ConvergeNode does at once what a node's next scheduled run would do, and records
+	// it with the trigger BOOT. Unlike StartRun, it never applies a new revision. It
+	// waits until no other run has the node, and returns when the run has started.
 	ConvergeNode(context.Context, *ConvergeNodeRequest) (*ConvergeNodeResponse, error)
 	mustEmbedUnimplementedScheduleServiceServer()
 }

@@ -147,7 +147,7 @@ type ValidateSiteResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The revision that was read.
 	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	// Errors and warnings, each once, by position.
+	// Errors and warnings, each listed once, sorted by position.
 	Problems []*Problem `protobuf:"bytes,2,rep,name=problems,proto3" json:"problems,omitempty"`
 	// How many nodes were compiled.
 	NodeCount     int32 `protobuf:"varint,3,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
@@ -275,7 +275,7 @@ type ListModulesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of modules.
 	Modules []*Module `protobuf:"bytes,1,rep,name=modules,proto3" json:"modules,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -336,7 +336,7 @@ type Module struct {
 	Origin ModuleOrigin `protobuf:"varint,3,opt,name=origin,proto3,enum=suil.v1.ModuleOrigin" json:"origin,omitempty"`
 	// The modules that apply before it.
 	Requires []string `protobuf:"bytes,4,rep,name=requires,proto3" json:"requires,omitempty"`
-	// Whether it declares nothing itself, and only stands for its requires.
+	// Whether it declares nothing itself, and only groups the modules it requires.
 	Pseudo        bool `protobuf:"varint,5,opt,name=pseudo,proto3" json:"pseudo,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -696,7 +696,7 @@ type ExplainKeyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The final value. Not set if a layer deleted it.
 	Value *Value `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
-	// Every layer that touched it, lowest first.
+	// Every layer that set it, in the order they are merged.
 	Contributions []*Contribution `protobuf:"bytes,2,rep,name=contributions,proto3" json:"contributions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -746,16 +746,16 @@ func (x *ExplainKeyResponse) GetContributions() []*Contribution {
 	return nil
 }
 
-// Contribution is what one layer said about a value.
+// Contribution is what one layer sets a value to.
 type Contribution struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Where it said so.
+	// Where the layer sets it.
 	Position *Position `protobuf:"bytes,1,opt,name=position,proto3" json:"position,omitempty"`
 	// The tag it used, such as "!replace". Empty for none.
 	Tag string `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`
-	// What it said.
+	// The layer's value.
 	Value *Value `protobuf:"bytes,3,opt,name=value,proto3" json:"value,omitempty"`
-	// Whether it shapes the final value, or was overridden whole.
+	// Whether it is part of the final value. False if later layers overrode all of it.
 	Effective     bool `protobuf:"varint,4,opt,name=effective,proto3" json:"effective,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -35,8 +35,8 @@ const (
 // SiteService answers questions about a site without touching a node. It
 // compiles with each node's last known facts.
 type SiteServiceClient interface {
-	// ValidateSite compiles nodes and lists every problem. A broken site is an
-	// answer here, not a failed call.
+	// ValidateSite compiles nodes and lists every problem. The call succeeds even if
+	// the site has errors.
 	ValidateSite(ctx context.Context, in *ValidateSiteRequest, opts ...grpc.CallOption) (*ValidateSiteResponse, error)
 	// ListModules lists the modules that the site can use, by name.
 	ListModules(ctx context.Context, in *ListModulesRequest, opts ...grpc.CallOption) (*ListModulesResponse, error)
@@ -44,7 +44,7 @@ type SiteServiceClient interface {
 	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
 	// GetConfig returns a node's merged data.
 	GetConfig(ctx context.Context, in *GetConfigRequest, opts ...grpc.CallOption) (*GetConfigResponse, error)
-	// ExplainKey tells which layers touched one value of a node's data.
+	// ExplainKey says which layers set one value of a node's data.
 	ExplainKey(ctx context.Context, in *ExplainKeyRequest, opts ...grpc.CallOption) (*ExplainKeyResponse, error)
 	// GetCatalog compiles a node's catalogue.
 	GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*GetCatalogResponse, error)
@@ -147,8 +147,8 @@ type SiteService_DiffCatalogsClient = grpc.ServerStreamingClient[DiffCatalogsRes
 // SiteService answers questions about a site without touching a node. It
 // compiles with each node's last known facts.
 type SiteServiceServer interface {
-	// ValidateSite compiles nodes and lists every problem. A broken site is an
-	// answer here, not a failed call.
+	// ValidateSite compiles nodes and lists every problem. The call succeeds even if
+	// the site has errors.
 	ValidateSite(context.Context, *ValidateSiteRequest) (*ValidateSiteResponse, error)
 	// ListModules lists the modules that the site can use, by name.
 	ListModules(context.Context, *ListModulesRequest) (*ListModulesResponse, error)
@@ -156,7 +156,7 @@ type SiteServiceServer interface {
 	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
 	// GetConfig returns a node's merged data.
 	GetConfig(context.Context, *GetConfigRequest) (*GetConfigResponse, error)
-	// ExplainKey tells which layers touched one value of a node's data.
+	// ExplainKey says which layers set one value of a node's data.
 	ExplainKey(context.Context, *ExplainKeyRequest) (*ExplainKeyResponse, error)
 	// GetCatalog compiles a node's catalogue.
 	GetCatalog(context.Context, *GetCatalogRequest) (*GetCatalogResponse, error)

@@ -29,15 +29,15 @@ type AccessRole int32
 const (
 	// Not set. It may do nothing.
 	AccessRole_ACCESS_ROLE_UNSPECIFIED AccessRole = 0
-	// It reads.
+	// It may read the site and the history.
 	AccessRole_ACCESS_ROLE_VIEWER AccessRole = 1
-	// It also plans stored revisions.
+	// It may also plan stored revisions.
 	AccessRole_ACCESS_ROLE_PLANNER AccessRole = 2
-	// It also applies.
+	// It may also apply stored revisions.
 	AccessRole_ACCESS_ROLE_OPERATOR AccessRole = 3
-	// It also pushes revisions and manages tokens.
+	// It may also push revisions and manage tokens.
 	AccessRole_ACCESS_ROLE_ADMIN AccessRole = 4
-	// It only imports other tools' reports.
+	// It may only import other tools' reports.
 	AccessRole_ACCESS_ROLE_REPORTER AccessRole = 5
 )
 
@@ -95,7 +95,7 @@ type Token struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What it may do.
 	Role AccessRole `protobuf:"varint,2,opt,name=role,proto3,enum=suil.v1.AccessRole" json:"role,omitempty"`
-	// The typed actor that its calls are recorded under, such as "user:<name>".
+	// The actor under which its calls are recorded, such as "user:<name>".
 	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
 	// When it was made.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
@@ -267,7 +267,7 @@ type CreateTokenResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The token.
 	Token *Token `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
-	// The secret to present.
+	// The secret that a client sends as its bearer token.
 	Secret        string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -377,7 +377,7 @@ type ListTokensResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One page of tokens.
 	Tokens []*Token `protobuf:"bytes,1,rep,name=tokens,proto3" json:"tokens,omitempty"`
-	// What to pass for the next page. Empty on the last.
+	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -192,8 +192,8 @@ type Value_MapValue struct {
 }
 
 type Value_SecretDigest struct {
-	// What stands in for a secret or a sensitive attribute: "sha256:<hex>",
-	// "hmac-sha256:<hex>", or "(encrypted)" where the server has no key for it.
+	// The replacement for a secret or a sensitive attribute: "sha256:<hex>",
+	// "hmac-sha256:<hex>", or "(encrypted)" if the server has no key for it.
 	SecretDigest string `protobuf:"bytes,8,opt,name=secret_digest,json=secretDigest,proto3,oneof"`
 }
 
