@@ -94,8 +94,8 @@ func (out ansibleOutput) record(host string) record {
 			}
 		}
 	}
-	// A result does not say that its failure was ignored or rescued. A failure
-	// that counts ends the host's run, so those are the last ones.
+	// A task's result does not say whether its failure was ignored or rescued. A real
+	// failure ends the host's run, so only the last failures, as many as stats counts, are real.
 	for i := range slices.Backward(r.resources) {
 		if res := &r.resources[i]; res.outcome == suilv1.Outcome_OUTCOME_FAILED {
 			if failed--; failed < 0 {

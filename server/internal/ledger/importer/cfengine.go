@@ -8,10 +8,11 @@ import (
 	"time"
 )
 
-// A line of promise_summary.log gives its shares in one of two wordings.
+// A line of promise_summary.log gives the percentages of promises kept, repaired and
+// not kept. The wording depends on CFEngine's version.
 var (
-	cfengineLine   = regexp.MustCompile(`^(\d{1,11}),(\d{1,11}): Outcome of version (.*) \([\w-]+-\d+\): (.*)$`)
-	cfengineShares = regexp.MustCompile(`^Promises observed (?:` +
+	cfengineLine        = regexp.MustCompile(`^(\d{1,11}),(\d{1,11}): Outcome of version (.*) \([\w-]+-\d+\): (.*)$`)
+	cfenginePercentages = regexp.MustCompile(`^Promises observed (?:` +
 		`to be kept [\d.]+%, Promises repaired ([\d.]+)%, Promises not repaired ([\d.]+)%|` +
 		`- Total promise compliance: [\d.]+% kept, ([\d.]+)% repaired, ([\d.]+)% not kept)`)
 )
@@ -39,19 +40,19 @@ func readCFEngineLine(line string) (record, bool) {
 	if head == nil {
 		return record{}, false
 	}
-	shares := cfengineShares.FindStringSubmatch(head[4])
-	if shares == nil {
+	percentages := cfenginePercentages.FindStringSubmatch(head[4])
+	if percentages == nil {
 		return record{}, false
 	}
 	// The pattern admits only digits that fit.
 	started, _ := strconv.ParseInt(head[1], 10, 64)
 	finished, _ := strconv.ParseInt(head[2], 10, 64)
-	aboveZero := func(share string) bool { return strings.Trim(share, "0.") != "" }
+	aboveZero := func(percentage string) bool { return strings.Trim(percentage, "0.") != "" }
 	r := record{
 		started:  time.Unix(started, 0),
 		finished: time.Unix(finished, 0),
-		changed:  aboveZero(shares[1] + shares[3]),
-		failed:   aboveZero(shares[2] + shares[4]),
+		changed:  aboveZero(percentages[1] + percentages[3]),
+		failed:   aboveZero(percentages[2] + percentages[4]),
 	}
 	if version := head[3]; version != "(not specified)" {
 		r.revision = version

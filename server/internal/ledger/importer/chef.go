@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"errors"
-	"time"
 )
 
 // chefReport is what Chef::Handler::JsonFile writes. The node and the lists of
@@ -44,8 +43,8 @@ func (c chefReport) record() (record, error) {
 		failed:   !*c.Success,
 	}
 	var startErr, endErr error
-	r.started, startErr = parseRubyTime(c.Start)
-	r.finished, endErr = parseRubyTime(c.End)
+	r.started, startErr = parseTime(c.Start)
+	r.finished, endErr = parseTime(c.End)
 	if startErr != nil || endErr != nil {
 		return r, errors.New(`its "start_time" or "end_time" is not a time`)
 	}
@@ -65,14 +64,4 @@ func (c chefReport) record() (record, error) {
 		}
 	}
 	return r, nil
-}
-
-// parseRubyTime reads what Ruby's Time#to_s writes, or RFC 3339.
-func parseRubyTime(s string) (t time.Time, err error) {
-	for _, layout := range []string{"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 UTC", time.RFC3339} {
-		if t, err = time.Parse(layout, s); err == nil {
-			break
-		}
-	}
-	return t, err
 }

@@ -72,12 +72,12 @@ func (s dscStatus) record() (record, error) {
 	}
 	for _, res := range s.ResourcesNotInDesiredState {
 		failed := r.failed || res.hasError()
-		// A run that succeeded and left a resource out of state only looked at it.
+		// If a run succeeded and left a resource out of its desired state, it was a dry run.
 		r.noop = r.noop || !failed
 		r.resources = append(r.resources, resource{res.ResourceName, res.InstanceName, outcomeOf(failed, true, false)})
 	}
 	if len(r.resources) > 0 {
-		r.tally()
+		r.countResources()
 	}
 	return r, nil
 }

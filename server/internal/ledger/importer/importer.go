@@ -16,14 +16,15 @@ import (
 	"time"
 	"unicode"
 
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	textunicode "golang.org/x/text/encoding/unicode"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
 )
 
-// UnknownRevision is the config revision of a run whose report names none. Two
-// runs that carry it are not known to have applied the same thing.
+// UnknownRevision is the config revision of a run whose report has none. Two runs
+// with this revision may have applied different configurations.
 const UnknownRevision = "unknown"
 
 // maxNodeName is the longest name that DNS allows.
@@ -31,25 +32,25 @@ const maxNodeName = 253
 
 // Options supply what a report's format lacks.
 type Options struct {
-	// Node names the machine of a report that covers one, in place of the
-	// report's own name for it.
+	// Node overrides the machine's name. The report must cover only one machine.
 	Node string
-	// Revision takes the place of the report's own.
+	// Revision overrides the report's config revision.
 	Revision string
 	// Trigger says what started the runs. By default it is what is usual for the tool.
 	Trigger suilv1.Trigger
 	// Noop says that the runs were dry runs.
 	Noop bool
-	// WrittenAt is when the report was written. It dates a format that has no dates.
+	// WrittenAt is when the report was written. It is the run's time if the format has no dates.
 	WrittenAt time.Time
 	// ExitCode is the status of Puppet's --detailed-exitcodes. With it, the
 	// report may be empty.
 	ExitCode *int32
 }
 
-// Run is one machine's run, as a report told it.
+// Run is one machine's run, read from a report.
 type Run struct {
-	// Key is the same whenever this run is read, whatever else its file holds.
+	// Key identifies the run across imports, so that it is added only once. Keys are
+	// stored: the way that they are computed must not change.
 	Key string
 	// Row lacks only what a store assigns: ids, the actor and the report's reference.
 	Row *suilv1.ConvergenceRun
@@ -64,30 +65,37 @@ type format struct {
 	trigger suilv1.Trigger
 }
 
-func formatOf(tool suilv1.Tool) (format, bool) {
-	const interval, push = suilv1.Trigger_TRIGGER_INTERVAL, suilv1.Trigger_TRIGGER_PUSH
-	f, ok := map[suilv1.Tool]format{
-		suilv1.Tool_TOOL_PUPPET:   {"Puppet report", readPuppet, interval},
-		suilv1.Tool_TOOL_ANSIBLE:  {"output of Ansible's json callback", readAnsible, push},
-		suilv1.Tool_TOOL_SALT:     {"Salt state return in JSON", readSalt, push},
-		suilv1.Tool_TOOL_CHEF:     {"report of Chef's JSON file handler", readChef, interval},
-		suilv1.Tool_TOOL_CFENGINE: {"CFEngine promise_summary.log", readCFEngine, interval},
-		suilv1.Tool_TOOL_DSC:      {"DSC status report in JSON", readDSC, interval},
-	}[tool]
-	return f, ok
+var formats = map[suilv1.Tool]format{
+	suilv1.Tool_TOOL_PUPPET:   {"Puppet report", readPuppet, suilv1.Trigger_TRIGGER_INTERVAL},
+	suilv1.Tool_TOOL_ANSIBLE:  {"output of Ansible's json callback", readAnsible, suilv1.Trigger_TRIGGER_PUSH},
+	suilv1.Tool_TOOL_SALT:     {"Salt state return in JSON", readSalt, suilv1.Trigger_TRIGGER_PUSH},
+	suilv1.Tool_TOOL_CHEF:     {"report of Chef's JSON file handler", readChef, suilv1.Trigger_TRIGGER_INTERVAL},
+	suilv1.Tool_TOOL_CFENGINE: {"CFEngine promise_summary.log", readCFEngine, suilv1.Trigger_TRIGGER_INTERVAL},
+	suilv1.Tool_TOOL_DSC:      {"DSC status report in JSON", readDSC, suilv1.Trigger_TRIGGER_INTERVAL},
 }
 
-// Parse returns every run in a report, or an error and none. The caller names
-// the file.
+// ErrTool means that Suil cannot read the reports of a tool.
+var ErrTool = fault.Invalid.Errorf("the tool must be puppet, ansible, salt, chef, cfengine or dsc")
+
+// Parse returns every run in a report, or an error and no runs. Its errors do not
+// name the file.
 func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
-	f, ok := formatOf(tool)
+	f, ok := formats[tool]
 	if !ok {
-		return nil, errors.New("the tool must be puppet, ansible, salt, chef, cfengine or dsc")
+		return nil, ErrTool
 	}
 	if opts.ExitCode != nil && tool != suilv1.Tool_TOOL_PUPPET {
-		return nil, errors.New("only Puppet's runs can be told by an exit code")
+		return nil, errors.New("an exit code can be given only for Puppet")
 	}
-	records, err := f.records(data, opts)
+	text, err := input.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	// A stray byte in a log message should not cost the whole report. It becomes U+FFFD.
+	if text, err = textunicode.UTF8.NewDecoder().Bytes(text); err != nil {
+		return nil, err
+	}
+	records, err := f.records(text, opts)
 	if err != nil {
 		return nil, fmt.Errorf("not a whole %s: %w", f.name, err)
 	}
@@ -95,7 +103,7 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 	runs := make([]Run, len(records))
 	for i, r := range records {
 		if opts.Node != "" && r.node != records[0].node {
-			return nil, errors.New("it covers several machines, so one node name cannot stand for them")
+			return nil, errors.New("it covers several machines, so --node cannot be used")
 		}
 		r.node = cmp.Or(opts.Node, r.node)
 		r.revision = cmp.Or(opts.Revision, r.revision, UnknownRevision)
@@ -111,11 +119,6 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 }
 
 func (f format) records(data []byte, opts Options) ([]record, error) {
-	// PowerShell, for one, redirects output as UTF-16.
-	data, _, err := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, fmt.Errorf("decode its text: %w", err)
-	}
 	if len(bytes.TrimSpace(data)) == 0 && opts.ExitCode == nil {
 		return nil, errors.New("it is empty")
 	}
@@ -135,12 +138,12 @@ func (f format) records(data []byte, opts Options) ([]record, error) {
 }
 
 func checkNode(name string) error {
-	unfit := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	invalid := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
 	switch {
 	case name == "":
-		return errors.New("it does not name its machine: give one with --node")
-	case len(name) > maxNodeName || strings.ContainsFunc(name, unfit):
-		return errors.New("its machine's name is not a host name: give one with --node")
+		return fault.Errorf("it does not name its machine").Hint("give a name with --node")
+	case len(name) > maxNodeName || strings.ContainsFunc(name, invalid):
+		return fault.Errorf("its machine's name is not a host name").Hint("give a name with --node")
 	}
 	return nil
 }

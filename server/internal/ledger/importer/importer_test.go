@@ -3,6 +3,7 @@ package importer_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,13 +12,16 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/importer"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // secret is among the values and messages of every sample.
@@ -195,7 +199,7 @@ func TestPuppetExitCodeStandsInForAReport(t *testing.T) {
 		opts := sample{node: "h1"}.options()
 		opts.ExitCode = &code
 		runs, err := importer.Parse(suilv1.Tool_TOOL_PUPPET, nil, opts)
-		if got := summary(runs); err != nil || got[0] != "h1 interval "+want {
+		if got := summary(runs); err != nil || len(got) != 1 || got[0] != "h1 interval "+want {
 			t.Errorf("exit code %d: got %q, %v; want %s", code, got, err, want)
 		}
 	}
@@ -213,11 +217,11 @@ func TestGrownLogKeepsTheKeysOfItsOldRuns(t *testing.T) {
 
 func TestNodeMustBeKnownAndUnambiguous(t *testing.T) {
 	for s, want := range map[*sample]string{
-		{file: "cfengine.log"}:                   "does not name its machine",
+		{file: "cfengine.log"}:                   "does not name its machine\n  hint: give a name with --node",
 		{file: "cfengine.log", node: "a\x1b[2J"}: "not a host name",
 		{file: "ansible-mixed.json", node: "h1"}: "several machines",
 	} {
-		if _, err := importer.Parse(s.tool(), s.read(t), s.options()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := importer.Parse(s.tool(), s.read(t), s.options()); err == nil || !strings.Contains(fault.Text(err), want) {
 			t.Errorf("%s as %q: got %v, want %q", s.file, s.node, err, want)
 		}
 	}
@@ -251,17 +255,70 @@ func TestCutReportIsRefusedOrRight(t *testing.T) {
 	}
 }
 
+func TestUTF16WithNoByteOrderMarkIsRefusedWithItsCause(t *testing.T) {
+	for _, s := range samples() {
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Bytes(s.read(t))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = importer.Parse(s.tool(), wide, s.options())
+		if err == nil || !strings.Contains(err.Error(), "UTF-16 with no byte order mark") || fault.HintOf(err) == "" {
+			t.Errorf("%s: got %v", s.file, err)
+		}
+	}
+}
+
+// FuzzParse gives each input to the reader of every tool.
 func FuzzParse(f *testing.F) {
 	for _, s := range samples() {
-		f.Add(int32(s.tool()), s.read(f))
+		if data := s.read(f); len(data) < 8<<10 { // Larger seeds slow the fuzzer down.
+			f.Add(data, s.node != "", s.noop)
+		}
 	}
-	f.Fuzz(func(t *testing.T, tool int32, data []byte) {
-		runs, _ := importer.Parse(suilv1.Tool(tool), data, sample{node: "h1"}.options())
-		for _, run := range runs {
-			row := run.Row
-			if row.GetResourcesChanged()+row.GetResourcesFailed() > row.GetResourcesTotal() || row.GetConfigRevision() == "" {
-				t.Errorf("row breaks the ledger's rules: %v", row)
+	const puppet = "report_format: 12\nstatus: changed\ncorrective_change: false\nmetrics: {resources: {values: [[total, Total, 2]]}}\n"
+	for _, seed := range []string{
+		puppet + "host: h1\ntime: 2026-03-01T12:00:00Z\nresource_statuses: {a: {resource_type: File, title: a, changed: true}}",
+		puppet + "host: h1\ntime: 9999-12-31T23:00:00-05:00",
+		puppet + "host: !!binary /w==\ntime: 2026-03-01T12:00:00Z",
+		puppet + "host: h1\ntime: 2026-03-01T12:00:00Z\ncode_id: !!binary /w==\njob_id: !!binary /w==\nresource_statuses: {a: {title: !!binary /w==}}",
+		`{"plays": [{"play": {"id": "1", "duration": {"start": "2026-03-01T12:00:00Z"}}, "tasks": [{"hosts": {"h1": {"failed": true}}}]}], "stats": {"h1": {"ok": 1}}}`,
+		`{"h1": {"a_|-a_|-a_|-a": {"__run_num__": 9000000000000000000}, "b_|-b_|-b_|-b": {}, "c_|-c_|-c_|-c": {"__run_num__": -9000000000000000000}}}`,
+	} {
+		f.Add([]byte(seed), false, false)
+	}
+	f.Add([]byte("\ufeff1,2: Outcome of version \xff (agent-0): Promises observed to be kept 1%, Promises repaired 1%, Promises not repaired 0%"), true, false)
+
+	f.Fuzz(func(t *testing.T, data []byte, named, noop bool) {
+		options := sample{noop: noop}.options()
+		if named {
+			options.Node = "h1"
+		}
+		for tool := suilv1.Tool_TOOL_SUIL + 1; suilv1.Tool_name[int32(tool)] != ""; tool++ {
+			runs, err := importer.Parse(tool, data, options)
+			if (err == nil) == (len(runs) == 0) || errors.Is(err, importer.ErrTool) || err != nil && strings.Contains(fault.Text(err), secret) {
+				t.Fatalf("%v: got %d runs and the error %v", tool, len(runs), err)
+			}
+			if again, _ := importer.Parse(tool, data, options); !cmp.Equal(runs, again, cmp.Comparer(proto.Equal)) {
+				t.Errorf("%v: read as %v, and then as %v", tool, runs, again)
+			}
+			for _, run := range runs {
+				checkStorable(t, run)
 			}
 		}
 	})
+}
+
+// checkStorable checks that a store would accept a run. If it refused one, the whole import would fail.
+func checkStorable(t *testing.T, run importer.Run) {
+	t.Helper()
+	row := run.Row
+	row.Id, row.AccountId, row.ResourceId, row.TriggeredBy = ledgerrow.NewID(), uuid.NewString(), uuid.NewString(), "user:ann"
+	_, rowErr := proto.Marshal(row)
+	_, reportErr := proto.Marshal(run.Report)
+	if err := errors.Join(ledgerrow.Validate(row), rowErr, reportErr); err != nil {
+		t.Errorf("%v in %v", err, run)
+	}
+	if row.GetNode() == "" || run.Report.GetNode() != row.GetNode() || run.Report.GetStatus() != row.GetStatus() {
+		t.Errorf("the row and the report disagree: %v", run)
+	}
 }

@@ -53,7 +53,7 @@ func (l *oneOrMany[T]) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*l)[0])
 }
 
-// withoutText says where decoding failed without quoting the report.
+// withoutText replaces a decoding error by one that does not quote the report.
 func withoutText(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("it ends in the middle")
@@ -64,5 +64,5 @@ func withoutText(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return fmt.Errorf("%q has the wrong type", mismatch.Field)
 	}
-	return errors.New("its JSON has another shape")
+	return errors.New("its JSON does not have the expected structure")
 }

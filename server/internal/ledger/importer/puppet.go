@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -32,8 +31,8 @@ type puppetReport struct {
 	Metrics   map[string]puppetMetrics  `yaml:"metrics"`
 	Resources map[string]puppetResource `yaml:"resource_statuses"`
 
-	// Corrective follows the resources. YAML that is cut short is still YAML,
-	// so only its absence shows the cut.
+	// Corrective comes after the resources. Truncated YAML is still valid, so a
+	// missing Corrective is the only sign of truncation.
 	Corrective *bool `yaml:"corrective_change"`
 }
 
@@ -92,7 +91,7 @@ func readPuppet(data []byte, opts Options) ([]record, error) {
 func decodePuppet(data []byte) (puppetReport, error) {
 	var report puppetReport
 	if err := yaml.Unmarshal(data, &report); err != nil {
-		return report, errors.New("it is not YAML or JSON of that shape")
+		return report, errors.New("it is not YAML or JSON with the expected structure")
 	}
 	switch {
 	case report.Format == 0:
@@ -102,25 +101,23 @@ func decodePuppet(data []byte) (puppetReport, error) {
 	case report.Corrective == nil:
 		return report, errors.New("it ends in the middle")
 	case !slices.Contains([]string{"unchanged", "changed", "failed"}, report.Status):
-		return report, errors.New(`its "status" is none of Puppet's`)
+		return report, errors.New(`its "status" is not unchanged, changed or failed`)
 	}
 	return report, nil
 }
 
 func (p puppetReport) record(noop bool) (record, error) {
-	started, err := time.Parse(time.RFC3339Nano, p.Time)
+	started, err := parseTime(p.Time)
 	if err != nil {
-		if started, err = time.Parse("2006-01-02 15:04:05.999999999 Z07:00", p.Time); err != nil {
-			return record{}, errors.New(`its "time" is not a time`)
-		}
+		return record{}, errors.New(`its "time" is not a time`)
 	}
-	// A run that really changed something was no dry run, whatever it was told.
+	// Resources can opt out of --noop, so a run that changed something is not a dry run.
 	noop = (noop || p.Noop) && p.Status != "changed"
 	r := record{
 		identity: p.Transaction + p.Time,
-		node:     p.Host,
-		job:      cmp.Or(p.JobID, p.Transaction),
-		revision: cmp.Or(p.CodeID, p.Version),
+		node:     validText(p.Host),
+		job:      validText(cmp.Or(p.JobID, p.Transaction)),
+		revision: validText(cmp.Or(p.CodeID, p.Version)),
 		started:  started,
 		finished: started.Add(seconds(p.Metrics["time"].get("total"))),
 		noop:     noop,
@@ -130,15 +127,15 @@ func (p puppetReport) record(noop bool) (record, error) {
 	for _, ref := range slices.Sorted(maps.Keys(p.Resources)) {
 		res := p.Resources[ref]
 		outcome := outcomeOf(res.Failed || res.FailedToRestart, res.Changed || noop && res.OutOfSync, res.Skipped)
-		r.resources = append(r.resources, resource{strings.ToLower(res.Type), res.Title, outcome})
+		r.resources = append(r.resources, resource{strings.ToLower(validText(res.Type)), validText(res.Title), outcome})
 	}
 	r.counts = p.counts(r)
 	return r, nil
 }
 
-// counts takes the total from the metrics, since a report may leave unchanged
-// resources out. The metrics overlap, so the rest comes from the resources that
-// are listed, and from the metrics only where none is.
+// counts takes the total from the metrics, since a report may leave out unchanged
+// resources. The metrics can count one resource as both changed and failed, so those
+// two counts come from the listed resources, if there are any.
 func (p puppetReport) counts(r record) *counts {
 	metrics := p.Metrics["resources"]
 	c := counts{total: int(metrics.get("total"))}
@@ -146,7 +143,7 @@ func (p puppetReport) counts(r record) *counts {
 	case c.total == 0 && r.failed:
 		return nil // It had no catalogue.
 	case slices.ContainsFunc(r.resources, func(res resource) bool { return res.outcome != suilv1.Outcome_OUTCOME_UNCHANGED }):
-		r.tally()
+		r.countResources()
 		c.changed, c.failed = r.counts.changed, r.counts.failed
 	default:
 		c.failed = min(int(metrics.get("failed")+metrics.get("failed_to_restart")), c.total)
@@ -157,3 +154,6 @@ func (p puppetReport) counts(r record) *counts {
 	}
 	return &c
 }
+
+// validText makes a YAML string fit for protobuf. With the tag !!binary, it can hold any bytes.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

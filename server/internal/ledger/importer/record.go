@@ -12,7 +12,7 @@ import (
 
 // record is one machine's run in terms that all formats share.
 type record struct {
-	identity string // tells this run from the machine's others
+	identity string // distinguishes this run from the machine's other runs
 	node     string
 	job      string
 	revision string
@@ -35,7 +35,7 @@ type resource struct {
 	outcome    suilv1.Outcome // CHANGED in a dry run too
 }
 
-// outcomeOf ranks what a tool says of one resource: a failure hides a change.
+// outcomeOf returns the outcome of one resource. A failure takes precedence over a change.
 func outcomeOf(failed, changed, skipped bool) suilv1.Outcome {
 	switch {
 	case failed:
@@ -48,8 +48,8 @@ func outcomeOf(failed, changed, skipped bool) suilv1.Outcome {
 	return suilv1.Outcome_OUTCOME_UNCHANGED
 }
 
-// tally counts a record's resources, for a format that lists all of them.
-func (r *record) tally() {
+// countResources sets the counts and the status, for a format that lists every resource.
+func (r *record) countResources() {
 	r.counts = &counts{total: len(r.resources)}
 	for _, res := range r.resources {
 		switch res.outcome {
@@ -64,7 +64,7 @@ func (r *record) tally() {
 }
 
 func (r record) check() error {
-	if r.started.Unix() <= 0 || r.finished.Year() > 9999 {
+	if r.started.Unix() <= 0 || r.finished.UTC().Year() > 9999 {
 		return errors.New("a run has no plausible time")
 	}
 	if r.finished.Before(r.started) {
@@ -127,4 +127,14 @@ func (r record) report() *suilv1.Report {
 
 func seconds(s float64) time.Duration {
 	return time.Duration(s * float64(time.Second))
+}
+
+// parseTime reads RFC 3339, or a time as Ruby writes it in text or in YAML.
+func parseTime(s string) (t time.Time, err error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 UTC", "2006-01-02 15:04:05 Z07:00"} {
+		if t, err = time.Parse(layout, s); err == nil {
+			break
+		}
+	}
+	return t, err
 }

@@ -45,7 +45,7 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 	if err := json.Compact(&identity, ret); err != nil {
 		return record{}, withoutText(err)
 	}
-	// A return tells the time of day of each state, but never the date.
+	// A return has the time of day of each state, but never the date.
 	r := record{identity: identity.String(), started: opts.WrittenAt, finished: opts.WrittenAt}
 
 	var compileErrors []string
@@ -59,7 +59,9 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 	if json.Unmarshal(ret, &states) != nil || len(states) == 0 {
 		return r, errors.New("a minion's return is neither states nor errors")
 	}
-	inOrder := func(a, b string) int { return cmp.Or(states[a].Order-states[b].Order, strings.Compare(a, b)) }
+	inOrder := func(a, b string) int {
+		return cmp.Or(cmp.Compare(states[a].Order, states[b].Order), strings.Compare(a, b))
+	}
 	for _, key := range slices.SortedFunc(maps.Keys(states), inOrder) {
 		parts := strings.Split(key, "_|-")
 		if len(parts) < 4 {
@@ -79,7 +81,7 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 			r.started = r.started.Add(-seconds(milliseconds / 1000))
 		}
 	}
-	r.tally()
+	r.countResources()
 	return r, nil
 }
 
