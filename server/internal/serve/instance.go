@@ -147,7 +147,7 @@ func (i *Instance) Drain(ctx context.Context, hurry bool) error {
 		if hurry {
 			i.stop()
 		}
-		return i.shared.Retire(ctx)
+		return i.shared.Drain(ctx)
 	case i.folder.Held():
 		return i.Backend.Engine.Drain(ctx, hurry)
 	}

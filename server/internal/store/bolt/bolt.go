@@ -1,6 +1,5 @@
-// Package bolt is the store that needs no set-up: one bbolt file, held by one
-// process. Each account has a bucket of its own, with a bucket in it for each
-// table and index.
+// Package bolt is the store that needs no set-up: one bbolt file, which one process
+// at a time can open. Each account has a bucket, which holds a bucket for each table.
 package bolt
 
 import (
@@ -20,14 +19,14 @@ import (
 	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
-// format rises when an older build could misread or damage the file.
+// format is the file's version. Raise it when an older build could misread or damage the file.
 const format = 1
 
 const (
 	metaBucket = "meta"
 	formatKey  = "format"
 
-	// lockWait outlasts a process that only reads the file.
+	// lockWait is long enough for a process that only reads the file to finish.
 	lockWait = 500 * time.Millisecond
 )
 
@@ -38,21 +37,21 @@ var ErrLocked = errors.New("the store is in use")
 type Store struct {
 	kv.Signals
 
-	db      *bbolt.DB
-	account uuid.UUID
-	touched atomic.Int64 // bytes of large values since the last shed
-	shedAt  atomic.Int64 // when that was, in Unix nanoseconds
-	writes  *kv.Committer
-	jobs    jobQueue
+	db         *bbolt.DB
+	account    uuid.UUID
+	touched    atomic.Int64 // bytes of large values used since pages were last released
+	releasedAt atomic.Int64 // when that was, in Unix nanoseconds
+	writes     *kv.Committer
+	jobs       jobQueue
 }
 
-// Open opens the file at path for an account, and creates it if need be. A file
-// of a newer format is refused, and left as it is.
+// Open opens the file at path for an account, and creates it if it is missing. A file
+// of a newer format is refused and not changed.
 func Open(path string, account uuid.UUID) (*Store, error) {
 	return open(path, account, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
 }
 
-// OpenToRead opens a file that exists, without waiting for its lock. Update fails.
+// OpenToRead opens an existing file read-only, without waiting for its lock.
 func OpenToRead(path string, account uuid.UUID) (*Store, error) {
 	return open(path, account, &bbolt.Options{Timeout: time.Nanosecond, ReadOnly: true})
 }
@@ -88,7 +87,7 @@ func checkFormat(tx *bbolt.Tx) error {
 	return nil
 }
 
-// stampFormat marks a new file, in its first transaction.
+// stampFormat records the format in a new file.
 func stampFormat(tx *bbolt.Tx) error {
 	if tx.Bucket([]byte(metaBucket)) != nil {
 		return nil
@@ -108,7 +107,7 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer s.shed()
+	defer s.releasePages()
 	return s.db.View(func(bolt *bbolt.Tx) error {
 		return read(s.newTx(bolt, s.account))
 	})
@@ -120,7 +119,7 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 }
 
 func (s *Store) transact(write func(*kv.Tx) error) error {
-	defer s.shed()
+	defer s.releasePages()
 	var written *kv.Tx
 	err := s.db.Update(func(bolt *bbolt.Tx) error {
 		written = s.newTx(bolt, s.account)

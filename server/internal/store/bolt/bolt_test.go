@@ -3,6 +3,7 @@ package bolt_test
 import (
 	"bytes"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
 	"suil.dev/suil/server/internal/testkit/storetest"
@@ -50,5 +52,24 @@ func TestFileThatIsNotOursIsRefusedUntouched(t *testing.T) {
 		if after, err := os.ReadFile(path); err != nil || !bytes.Equal(before, after) {
 			t.Errorf("the file was changed (%v)", err)
 		}
+	}
+}
+
+func TestAPanicInAnUpdateGoesToTheLogAndWritesNothing(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	s, err := bolt.Open(filepath.Join(t.TempDir(), "store.db"), uuid.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+
+	err = s.Update(t.Context(), func(tx store.Tx) error { panic(tx.PutHostKey("a", "key")) })
+	if !errors.Is(err, problem.ErrBug) || !strings.Contains(log.String(), "bolt_test.go") {
+		t.Errorf("Update returned %v, and logged %s", err, &log)
+	}
+	if err := s.Update(t.Context(), func(tx store.Tx) error { _, err := tx.HostKey("a"); return err }); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("reading what it wrote returned %v", err)
 	}
 }

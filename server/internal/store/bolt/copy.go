@@ -3,6 +3,7 @@ package bolt
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
@@ -10,10 +11,12 @@ import (
 	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
-// Snapshot writes a consistent copy of the file, with all its accounts, while
-// the store goes on being used.
-func (s *Store) Snapshot(path string) error {
-	return s.db.View(func(tx *bbolt.Tx) error { return tx.CopyFile(path, 0o600) })
+// Snapshot writes a consistent copy of the file, with all its accounts. The store stays usable meanwhile.
+func (s *Store) Snapshot(to io.Writer) error {
+	return s.db.View(func(tx *bbolt.Tx) error {
+		_, err := tx.WriteTo(to)
+		return err
+	})
 }
 
 // Check reads every page of the file, and reports damage.
@@ -41,8 +44,9 @@ func (s *Store) Accounts() (accounts []uuid.UUID, err error) {
 	return accounts, err
 }
 
-// Export runs transact, and gives it a function that copies all records of a
-// transaction's account into that transaction. They stay valid until it returns.
+// Export copies one account to another database: from.Export(postgresStore.Import).
+// Transact must call copyTo with a transaction of that account, and commit before it
+// returns, since the copied values are valid only until then.
 func (s *Store) Export(transact func(copyTo func(*kv.Tx) error) error) error {
 	return s.db.View(func(tx *bbolt.Tx) error {
 		return transact(func(to *kv.Tx) error {

@@ -6,13 +6,12 @@ import (
 	"go.etcd.io/bbolt"
 )
 
+// Pages are released after releaseAfter bytes of large values have been read or
+// written. Small values are not counted, so they are also released every releaseEvery.
 const (
-	// largeValue is the least size of value that counts towards a shed.
-	largeValue = 256 << 10
-	// shedAfter is how many bytes of those may be touched between sheds.
-	shedAfter = 1 << 20
-	// shedEvery bounds what small values add.
-	shedEvery = 5 * time.Second
+	largeValue   = 256 << 10
+	releaseAfter = 1 << 20
+	releaseEvery = 5 * time.Second
 )
 
 func (t tables) touch(value []byte) {
@@ -21,17 +20,17 @@ func (t tables) touch(value []byte) {
 	}
 }
 
-// shed gives back the mapped pages of the file, now and then. They would otherwise
-// count as the process's memory, so that serving a large file once would seem to
-// cost its size, and a server would seem to grow with its ledger. They stay in the kernel's cache.
-func (s *Store) shed() {
-	if s.touched.Load() < shedAfter && time.Since(time.Unix(0, s.shedAt.Load())).Abs() < shedEvery {
+// releasePages unmaps the file's pages from time to time; they stay in the kernel's
+// cache. Mapped pages count as the process's memory, so without this a server would
+// seem to grow with its ledger, and with every large file that it has served.
+func (s *Store) releasePages() {
+	if s.touched.Load() < releaseAfter && time.Since(time.Unix(0, s.releasedAt.Load())).Abs() < releaseEvery {
 		return
 	}
 	s.touched.Store(0)
-	s.shedAt.Store(time.Now().UnixNano())
-	// The mapping cannot move during a transaction. If there is none to be had,
-	// the store is closed, and so is the mapping.
+	s.releasedAt.Store(time.Now().UnixNano())
+	// The mapping cannot move during a transaction. View fails only if the store is
+	// closed, and then nothing is mapped.
 	_ = s.db.View(func(tx *bbolt.Tx) error {
 		dropPages(s.db.Info().Data, tx.Size())
 		return nil

@@ -2,5 +2,5 @@
 
 package bolt
 
-// dropPages leaves the pages to the system.
+// dropPages does nothing outside Linux.
 func dropPages(uintptr, int64) {}

@@ -11,8 +11,8 @@ import (
 	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
-// appendFill is how full pages are left in a table that grows at its end, as those
-// keyed by time do. The default of a half keeps room for keys that would never come.
+// appendFill is how full pages are packed when a key is added at the end of a table, as
+// in those keyed by time. The default of a half leaves room that would never be used.
 const appendFill = 0.9
 
 // tables implements kv.Tables with the buckets in an account's bucket.
@@ -83,7 +83,7 @@ func lastBefore(c *bbolt.Cursor, bound []byte) (key, value []byte) {
 	return c.Last()
 }
 
-// previous steps back to an entry that must be there. Prev alone would stop at a
+// previous moves to the previous entry, which must exist. Prev alone returns nil at a
 // page that this transaction has emptied.
 func previous(c *bbolt.Cursor) (key, value []byte) {
 	for key == nil {

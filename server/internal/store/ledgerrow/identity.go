@@ -19,8 +19,8 @@ func AccountID(account string) uuid.UUID {
 	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("suil:account:"+account))
 }
 
-// MachineID returns the UUID of an account's machine. It depends on the name
-// alone, so that every tool's rows about one machine meet.
+// MachineID returns the UUID of an account's machine. It depends only on the name,
+// so every tool's rows about one machine have the same id.
 func MachineID(account uuid.UUID, name string) string {
 	return uuid.NewSHA1(account, []byte(name)).String()
 }
@@ -31,7 +31,7 @@ func NewID() string {
 	return uuid.Must(uuid.NewV7()).String()
 }
 
-// maxActorName is not part of the pattern, where it would take 8 MB to compile.
+// maxActorName is checked outside actorPattern, because {1,200} would take 8 MB to compile.
 const maxActorName = 200
 
 var actorPattern = regexp.MustCompile(`^(user|schedule|event|pipeline):([^\pC\pZ]+)$`)

@@ -1,6 +1,5 @@
-// Package ledgerrow holds the rules of the ledger, which has one row for each run
-// of any tool on each machine. It stores nothing: every store applies these
-// rules to the rows it is given.
+// Package ledgerrow defines what a valid ledger row is. The ledger has one row for
+// each run of any tool on each machine. Every store checks its rows with this package.
 package ledgerrow
 
 import (
@@ -13,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 )
 
 // ErrInvalid marks a row that breaks a rule.
@@ -35,7 +35,7 @@ func ValidateEdit(stored, row *suilv1.ConvergenceRun) error {
 	}
 	if stored.GetResourceId() != row.GetResourceId() || stored.GetExternalRef() != row.GetExternalRef() ||
 		!proto.Equal(stored.GetStartedAt(), row.GetStartedAt()) {
-		return fmt.Errorf("%w: the machine, job and start of %s are fixed", ErrInvalid, row.GetId())
+		return fmt.Errorf("%w: the machine, job and start of %s cannot change", ErrInvalid, row.GetId())
 	}
 	return nil
 }
@@ -49,19 +49,14 @@ func checkIdentity(row *suilv1.ConvergenceRun) error {
 		return fmt.Errorf("account_id %q is not a UUID", row.GetAccountId())
 	case uuid.Validate(row.GetResourceId()) != nil:
 		return fmt.Errorf("resource_id %q is not a UUID", row.GetResourceId())
-	case !named(suilv1.Tool_name, int32(row.GetTool())):
+	case enumword.Of(row.GetTool()) == "":
 		return errors.New("the tool is missing or unknown")
-	case !named(suilv1.Trigger_name, int32(row.GetTrigger())):
+	case enumword.Of(row.GetTrigger()) == "":
 		return errors.New("the trigger is missing or unknown")
 	case row.GetConfigRevision() == "":
 		return errors.New("config_revision is empty")
 	}
 	return ValidateActor(row.GetTriggeredBy())
-}
-
-// named reports whether an enum's value is one of those after "unspecified".
-func named(names map[int32]string, value int32) bool {
-	return value != 0 && names[value] != ""
 }
 
 func checkTimes(row *suilv1.ConvergenceRun) error {
@@ -107,7 +102,7 @@ func checkCounts(row *suilv1.ConvergenceRun) error {
 	return nil
 }
 
-// Finish completes a running row of Suil's from the node's report.
+// Finish completes the row of one of Suil's own runs from the node's report.
 func Finish(row *suilv1.ConvergenceRun, report *suilv1.Report, now time.Time) {
 	row.Status, row.Failure = report.GetStatus(), report.GetFailure()
 	row.FinishedAt = timestamppb.New(now)
@@ -118,7 +113,7 @@ func Finish(row *suilv1.ConvergenceRun, report *suilv1.Report, now time.Time) {
 		row.ConfigRevision = report.GetCatalogDigest()
 	}
 	if report.GetFailure() != nil && len(report.GetResources()) == 0 {
-		return // It never saw the resources, so the counts are unknown.
+		return // The run failed before it reached any resource, so the counts are unknown.
 	}
 	var changed, failed int32
 	for _, result := range report.GetResources() {
@@ -133,7 +128,7 @@ func Finish(row *suilv1.ConvergenceRun, report *suilv1.Report, now time.Time) {
 	row.ResourcesChanged, row.ResourcesFailed = &changed, &failed
 }
 
-// ForgetTimes removes all that tells apart the reports of two runs that went alike.
+// ForgetTimes removes a report's durations, so that two runs with the same results have equal reports.
 func ForgetTimes(report *suilv1.Report) {
 	for _, result := range report.GetResources() {
 		result.Duration = nil

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -14,7 +15,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// stepWorkers is how many jobs other than nodes' a server has in hand at once.
+// stepWorkers is how many jobs a server runs at once to compile or advance runs.
 const stepWorkers = 50
 
 // jobArgs is a store.Job as River keeps it.
@@ -27,8 +28,8 @@ type jobArgs struct {
 
 func (jobArgs) Kind() string { return "suil" }
 
-// jobs is an account's two queues. Nodes have one to themselves, so that a fleet
-// of them cannot keep a run from being compiled or advanced.
+// jobs is an account's two queues. Node jobs have their own, so that a large fleet
+// cannot keep a run from being compiled or advanced.
 type jobs struct {
 	river.WorkerDefaults[jobArgs]
 
@@ -37,13 +38,14 @@ type jobs struct {
 	leases               *leases
 	handle               func(store.Job) // set before the client starts
 
-	retire   sync.Once
-	retiring chan struct{}
-	retired  chan struct{}
+	stopping context.Context // is done once stop has been called
+	stop     context.CancelFunc
+	stopped  chan struct{} // is closed when Work returns
 }
 
 func newJobs(s *Store, capacity int) (j *jobs, err error) {
-	j = &jobs{nodeQueue: s.label() + "_nodes", stepQueue: s.label() + "_steps", retiring: make(chan struct{}), retired: make(chan struct{})}
+	j = &jobs{nodeQueue: s.label() + "_nodes", stepQueue: s.label() + "_steps", stopped: make(chan struct{})}
+	j.stopping, j.stop = context.WithCancel(context.Background())
 	j.leases = &leases{pool: s.pool, length: s.lease, queues: []string{j.stepQueue, j.nodeQueue}, log: s.log, held: map[*lease]bool{}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, j)
@@ -57,7 +59,7 @@ func newJobs(s *Store, capacity int) (j *jobs, err error) {
 		FetchCooldown:               5 * time.Millisecond,
 		FetchPollInterval:           500 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Hour,
-		// River's troubles are the database's, which the store logs once, not once a poll.
+		// River would log a database outage at every poll. The store logs it once.
 		Logger: slog.New(slog.DiscardHandler),
 	})
 	return j, err
@@ -98,41 +100,33 @@ func (j *jobs) Work(_ context.Context, job *river.Job[jobArgs]) error {
 // Work implements store.Store. It may be called once.
 func (s *Store) Work(ctx context.Context, handle func(store.Job)) {
 	j := s.jobs
-	defer close(j.retired)
+	defer close(j.stopped)
+	defer context.AfterFunc(ctx, j.stop)()
 	j.handle = handle
 
-	// The jobs in hand end by their own means, and keep their leases until then.
-	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	// Running jobs are not cancelled with ctx, and keep their leases until they end.
+	working, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var renewing sync.WaitGroup
 	defer renewing.Wait()
-	defer stop()
-	renewing.Go(func() { j.leases.keep(lasting) })
+	defer cancel()
+	renewing.Go(func() { j.leases.keep(working) })
 
-	for err := j.client.Start(lasting); err != nil; err = j.client.Start(lasting) {
-		s.log.ErrorContext(ctx, "cannot take jobs", "error", err)
-		select {
-		case <-ctx.Done():
-			return
-		case <-j.retiring:
-			return
-		case <-time.After(time.Second):
-		}
+	_, err := backoff.Retry(j.stopping, func() (struct{}, error) { return struct{}{}, j.client.Start(working) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(forever),
+		backoff.WithNotify(func(err error, _ time.Duration) { s.log.ErrorContext(ctx, "cannot take jobs", "error", err) }))
+	if err == nil {
+		<-j.stopping.Done()
+		_ = j.client.Stop(working) // It fails only if its context ends.
 	}
-	select {
-	case <-ctx.Done():
-	case <-j.retiring:
-	}
-	_ = j.client.Stop(lasting) // It fails only if its context ends.
 }
 
-// Retire makes Work take no more jobs, which leaves them to the other servers,
-// and waits for those in hand.
-func (s *Store) Retire(ctx context.Context) error {
-	s.jobs.retire.Do(func() { close(s.jobs.retiring) })
+// Drain makes Work leave further jobs to the other servers, and waits for the running ones.
+func (s *Store) Drain(ctx context.Context) error {
+	s.jobs.stop()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-s.jobs.retired:
+	case <-s.jobs.stopped:
 		return nil
 	}
 }

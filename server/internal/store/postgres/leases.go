@@ -15,9 +15,9 @@ import (
 // renewals is how many times a lease is renewed within its length.
 const renewals = 6
 
-// leases tells the jobs of live servers from those of dead ones. A server keeps
-// moving attempted_at of the jobs it has in hand, and any server hands out again
-// a job whose attempted_at is a whole lease old. Only the database's clock counts.
+// leases recovers the jobs of dead servers. A server keeps updating attempted_at of
+// its running jobs, and any server requeues a job whose attempted_at is older than
+// the lease. Only the database's clock is used, so the servers' clocks may differ.
 type leases struct {
 	pool   *pgxpool.Pool
 	length time.Duration
@@ -31,14 +31,14 @@ type leases struct {
 type lease struct {
 	job     int64
 	attempt int
-	// expiry fires a little before others may take the job, unless it is renewed.
+	// expiry fires shortly before other servers may take the job, unless it is renewed.
 	expiry *time.Timer
 }
 
-// safe is how long after a renewal began its holder may count on a lease.
+// safe is how long a lease is certain to last, from the start of its renewal.
 func (l *leases) safe() time.Duration { return l.length - l.length/renewals }
 
-// hold keeps a job with this server until release. If that fails, lost is closed.
+// hold keeps renewing a job's lease until release. If the lease runs out, lost is closed.
 func (l *leases) hold(job int64, attempt int) (lost <-chan struct{}, release func()) {
 	expired := make(chan struct{})
 	held := &lease{job: job, attempt: attempt, expiry: time.AfterFunc(l.safe(), sync.OnceFunc(func() { close(expired) }))}
@@ -57,7 +57,7 @@ func (l *leases) hold(job int64, attempt int) (lost <-chan struct{}, release fun
 func (l *leases) keep(ctx context.Context) {
 	ticker := time.NewTicker(l.length / renewals)
 	defer ticker.Stop()
-	inTouchSince := time.Now()
+	reachableSince := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -66,13 +66,13 @@ func (l *leases) keep(ctx context.Context) {
 		}
 		bounded, cancel := context.WithTimeout(ctx, l.length/2)
 		err := l.renew(bounded)
-		// When the database has been away, every lease is old. The living need time to show.
-		if err == nil && time.Since(inTouchSince) > l.length/2 {
+		// After a database outage every lease is old, so give live servers time to renew theirs.
+		if err == nil && time.Since(reachableSince) > l.length/2 {
 			err = l.reclaim(bounded)
 		}
 		cancel()
 		if err != nil {
-			inTouchSince = time.Now()
+			reachableSince = time.Now()
 		}
 	}
 }
@@ -106,7 +106,7 @@ func (l *leases) reclaim(ctx context.Context) error {
 		SET state = 'available', queue = $1, scheduled_at = now(), max_attempts = greatest(max_attempts, attempt + 1)
 		WHERE state = 'running' AND queue = ANY($2) AND attempted_at < now() - $3::interval`, l.queues[0], l.queues, l.length)
 	if n := tag.RowsAffected(); n > 0 {
-		l.log.WarnContext(ctx, "a server has gone silent", "jobs_reclaimed", n)
+		l.log.WarnContext(ctx, "another server has stopped responding", "jobs_reclaimed", n)
 	}
 	return err
 }

@@ -22,13 +22,13 @@ import (
 var migrations embed.FS
 
 const (
-	// migrationLock is the advisory lock that servers starting together queue for: "suil".
+	// migrationLock is the advisory lock that lets one server migrate at a time. It is "suil" in ASCII.
 	migrationLock = 0x7375696c
 	oldestServer  = 150000
 )
 
 func migrate(ctx context.Context, pool *pgxpool.Pool) error {
-	// The lock goes with a connection of its own, however this ends.
+	// The lock is taken on a separate connection, so that closing it always releases the lock.
 	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func migrateOwn(ctx context.Context, tx pgx.Tx) error {
 			return err
 		}
 		if _, err := tx.Exec(ctx, string(script)); err != nil {
-			return fmt.Errorf("bring it to format %d: %w", format, err)
+			return fmt.Errorf("migrate to format %d: %w", format, err)
 		}
 		if _, err := tx.Exec(ctx, `INSERT INTO suil_format (version) VALUES ($1)`, format); err != nil {
 			return err

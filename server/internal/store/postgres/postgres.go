@@ -1,9 +1,10 @@
-// Package postgres is the store that several servers share. The ledger lies in
-// tables that users may query, and the other records in one ordered table.
-// Jobs are River's, and signals are LISTEN and NOTIFY.
+// Package postgres is the store that several servers can share. The ledger is in SQL
+// tables that users may query, and all other records are in one key-value table.
+// Jobs go through the River queue, and signals through LISTEN and NOTIFY.
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -22,12 +23,13 @@ import (
 )
 
 const (
-	// DefaultCapacity is how many nodes a server has in hand at once.
+	// DefaultCapacity is how many nodes a server works on at once.
 	DefaultCapacity = 50
-	// MaxCapacity is the most that it can be given.
+	// MaxCapacity is the largest capacity allowed.
 	MaxCapacity = river.QueueNumWorkersMax
 
 	defaultConnections = 10
+	defaultLease       = 12 * time.Second
 	connectTimeout     = 5 * time.Second
 )
 
@@ -35,10 +37,10 @@ const (
 type Options struct {
 	// Account is the account's name or UUID.
 	Account string
-	// Capacity is how many node jobs Work has in hand at once. Zero means DefaultCapacity.
+	// Capacity is how many node jobs Work runs at once. Zero means DefaultCapacity.
 	Capacity int
-	// Lease is how long a job stays with a server that has gone silent, and how
-	// long a transaction waits for a database that has. Zero means 12 seconds.
+	// Lease is how long a job stays with a server that has stopped responding, and how long
+	// a transaction is retried while the database is unreachable. Zero means 12 seconds.
 	Lease time.Duration
 	Log   *slog.Logger
 }
@@ -54,7 +56,7 @@ type Store struct {
 	writes  *kv.Committer
 	jobs    *jobs
 
-	// Each transaction notes its serial under writer, to show whether it committed.
+	// Each transaction stores its serial number under the writer's id: see checkCommitted.
 	writer uuid.UUID
 	serial atomic.Int64
 
@@ -68,17 +70,14 @@ func IsURL(address string) bool {
 	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
 }
 
-// Open connects to a database and brings its tables up to date. One of a newer
-// format is refused, and left as it is.
+// Open connects to a database and migrates its tables. A database of a newer format is
+// refused and not changed.
 func Open(ctx context.Context, url string, o Options) (*Store, error) {
 	pool, err := connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool, account: ledgerrow.AccountID(o.Account), lease: o.Lease, log: o.Log, writer: uuid.New()}
-	if s.lease == 0 {
-		s.lease = 12 * time.Second
-	}
+	s := &Store{pool: pool, account: ledgerrow.AccountID(o.Account), lease: cmp.Or(o.Lease, defaultLease), log: o.Log, writer: uuid.New()}
 	s.writes = kv.NewCommitter(s.transact)
 	if err := s.start(ctx, o); err != nil {
 		pool.Close()

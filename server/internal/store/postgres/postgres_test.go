@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -119,13 +117,13 @@ func TestLedgerIsPlainSQLAndKeepsItsRules(t *testing.T) {
 			VALUES ('%s', '%s', '%s', now(), %s)`, ledgerrow.NewID(), row.GetAccountId(), row.GetResourceId(), values))
 		return err
 	}
-	const sound = "now(), 'chef', 'interval', 'user:x', 'r', false, 'changed', 3, 2, 1"
-	check(t, insert(sound))
+	const valid = "now(), 'chef', 'interval', 'user:x', 'r', false, 'changed', 3, 2, 1"
+	check(t, insert(valid))
 	for _, edit := range [][2]string{
 		{"now()", "NULL"}, {"now()", "now() - interval '1s'"}, {"'changed'", "NULL"}, {"'changed'", "'noop'"}, {"false", "true"},
 		{"chef", "make"}, {"interval", "whim"}, {"user:x", "x"}, {"'r'", "''"}, {"3,", "2,"}, {"2,", "-1,"},
 	} {
-		if err := insert(strings.Replace(sound, edit[0], edit[1], 1)); err == nil || !strings.Contains(fault.Text(err), "check constraint") {
+		if err := insert(strings.Replace(valid, edit[0], edit[1], 1)); err == nil || !strings.Contains(fault.Text(err), "check constraint") {
 			t.Errorf("%s for %s: got %v", edit[1], edit[0], err)
 		}
 	}
@@ -142,8 +140,8 @@ func TestLedgerIsPlainSQLAndKeepsItsRules(t *testing.T) {
 
 // count adds one to a counter, so that a write which is lost or repeated shows.
 func count(tx store.Tx) error {
-	tally, err := store.Optional(tx.Memory("counter"))
-	return errors.Join(err, tx.PutMemory("counter", append(tally, '.')), tx.Notify("counted"))
+	total, err := store.Optional(tx.Memory("counter"))
+	return errors.Join(err, tx.PutMemory("counter", append(total, '.')), tx.Notify("counted"))
 }
 
 func TestUpdatesOfSeveralServersHappenOnceAcrossCrashes(t *testing.T) {
@@ -177,8 +175,8 @@ func TestUpdatesOfSeveralServersHappenOnceAcrossCrashes(t *testing.T) {
 	<-counted
 	enough.Store(true)
 	writing.Wait()
-	if tally := query(t, url, "SELECT length(value) FROM suil_records"); tally != fmt.Sprint(updates.Load()) {
-		t.Errorf("%d updates counted %s", updates.Load(), tally)
+	if total := query(t, url, "SELECT length(value) FROM suil_records"); total != fmt.Sprint(updates.Load()) {
+		t.Errorf("%d updates counted %s", updates.Load(), total)
 	}
 
 	later, cancel := stores[0].Subscribe("later")
@@ -202,13 +200,13 @@ func TestCommitWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
 			wasCut = query(t, url, cut) != "0" || wasCut
 		}
 		check(t, <-done)
-		if tally := query(t, url, "SELECT length(value) FROM suil_records"); tally != fmt.Sprint(updates) {
-			t.Fatalf("%d updates counted %s", updates, tally)
+		if total := query(t, url, "SELECT length(value) FROM suil_records"); total != fmt.Sprint(updates) {
+			t.Fatalf("%d updates counted %s", updates, total)
 		}
 	}
 }
 
-func TestJobOfASilentServerIsLostThereAndAbandonedElsewhere(t *testing.T) {
+func TestJobMovesToAnotherServerWhenItsLeaseRunsOut(t *testing.T) {
 	t.Parallel()
 	server := testpg.Start(t)
 	url := server.Database(t)
@@ -233,7 +231,7 @@ func TestJobOfASilentServerIsLostThereAndAbandonedElsewhere(t *testing.T) {
 
 	server.Crash()
 	<-job.Lost
-	if err := first.Update(ctx, count); status.Code(err) != codes.Unavailable {
+	if err := first.Update(ctx, count); fault.CodeOf(err) != fault.Unavailable {
 		t.Errorf("without the database, an update returned %v", err)
 	}
 	stop()

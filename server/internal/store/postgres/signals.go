@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// label is the account as part of an identifier: a channel's or a queue's name.
+// label returns the account's id in a form that can name a channel or a queue.
 func (s *Store) label() string {
 	return "suil_" + strings.ReplaceAll(s.account.String(), "-", "")
 }
@@ -39,22 +39,21 @@ func (s *Store) listen(ctx context.Context, conn *pgx.Conn) {
 	for {
 		err := s.relay(ctx, conn)
 		_ = conn.Close(ctx) // It has failed already.
-		if ctx.Err() == nil {
-			s.log.WarnContext(ctx, "the database is out of reach", "error", err)
+		if ctx.Err() != nil {
+			return
 		}
-		for conn = nil; conn == nil; conn, _ = s.newListener(ctx) {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(retryPause):
-			}
+		s.log.WarnContext(ctx, "the database is unreachable", "error", err)
+		conn, err = backoff.Retry(ctx, func() (*pgx.Conn, error) { return s.newListener(ctx) },
+			backoff.WithBackOff(backoff.NewConstantBackOff(retryPause)), backoff.WithMaxElapsedTime(forever))
+		if err != nil {
+			return
 		}
-		s.log.InfoContext(ctx, "the database is back")
-		s.SendAll() // What was notified meanwhile is lost.
+		s.log.InfoContext(ctx, "the database is reachable again")
+		s.SendAll() // Notifications sent in the meantime were lost.
 	}
 }
 
-// relay returns when the connection fails. A silent one is tried once a lease.
+// relay passes notifications on until the connection fails. It pings an idle connection once per lease.
 func (s *Store) relay(ctx context.Context, conn *pgx.Conn) error {
 	for {
 		waiting, cancel := context.WithTimeout(ctx, s.lease)

@@ -1,12 +1,14 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
 	"suil.dev/suil/internal/fault"
@@ -14,29 +16,31 @@ import (
 	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
-const retryPause = 200 * time.Millisecond
+const (
+	retryPause = 200 * time.Millisecond
+	forever    = 0 // as a time limit for retries
+)
 
-// ErrNotEmpty means that Import found records of the account.
-var ErrNotEmpty = errors.New("the database already holds records of the account")
+// errConnectionLost means that the connection ended, and the transaction with it.
+var errConnectionLost = fault.Unavailable.Errorf("the database is unreachable")
 
-// lostError says that the connection ended, and with it the transaction.
-type lostError struct{ error }
+// connectionLost only quotes the cause. If it wrapped it, a timeout in the driver
+// could be mistaken for the caller's own deadline.
+func connectionLost(cause error) error { return fmt.Errorf("%w: %s", errConnectionLost, cause.Error()) }
 
-// View implements store.Store. Its transaction is repeated on another
-// connection only if it had not begun, since read may have effects.
+// View implements store.Store. It retries only until the transaction has begun,
+// since read may have side effects.
 func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
-	var t *tx
-	err := s.persist(ctx, func() (err error) {
-		t, err = s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
-		return err
+	t, err := retry(ctx, s, s.lease, func() (*tx, error) {
+		return s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 	})
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
 	defer t.rollback()
 	err = t.outcome(read(kv.NewTx(s.account, t, t)))
-	if lost, ok := errors.AsType[lostError](err); ok {
-		return unavailable(ctx, lost)
+	if errors.Is(err, errConnectionLost) {
+		return cmp.Or(ctx.Err(), err)
 	}
 	return err
 }
@@ -50,14 +54,14 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 // not be called during an Update.
 func (s *Store) Import(copyTo func(*kv.Tx) error) error {
 	return s.transact(func(to *kv.Tx) error {
-		// Writers wait for this transaction's lock, so the answer holds.
+		// Writers wait for this transaction's lock, so the answer stays true.
 		const ask = `SELECT EXISTS (SELECT FROM suil_records WHERE account_id = $1)`
 		var used bool
 		if err := s.pool.QueryRow(context.Background(), ask, s.account).Scan(&used); err != nil {
 			return err
 		}
 		if used {
-			return ErrNotEmpty
+			return errors.New("the database already holds records of the account")
 		}
 		return copyTo(to)
 	})
@@ -66,7 +70,8 @@ func (s *Store) Import(copyTo func(*kv.Tx) error) error {
 // transact runs write under the account's lock, and commits.
 func (s *Store) transact(write func(*kv.Tx) error) error {
 	ctx := context.Background() // The transaction is shared by many callers.
-	return s.persist(ctx, func() error { return s.transactOnce(ctx, write) })
+	_, err := retry(ctx, s, s.lease, func() (struct{}, error) { return struct{}{}, s.transactOnce(ctx, write) })
+	return err
 }
 
 func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) error {
@@ -78,7 +83,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 
 	// A server that freezes while it holds the lock must not hold up the others for ever.
 	t.queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, fmt.Sprint(s.lease.Milliseconds()))
-	t.queue(takeTurn, s.turn())
+	t.queue(lockAccount, s.lockID())
 	serial := s.serial.Add(1)
 	t.queue(`INSERT INTO suil_commits VALUES ($1, $2) ON CONFLICT (writer) DO UPDATE SET serial = $2, at = now()`, s.writer, serial)
 	t.flush()
@@ -97,59 +102,51 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 		return err
 	}
 	t.err = t.pg.Commit(ctx)
-	err = t.outcome(nil)
-	if _, lost := errors.AsType[lostError](err); lost {
-		return s.fate(ctx, serial, err)
-	}
-	return err
-}
-
-// takeTurn waits until no other transaction of the account is writing.
-const takeTurn = `SELECT pg_advisory_xact_lock($1)`
-
-func (s *Store) turn() int64 { return int64(binary.BigEndian.Uint64(s.account[8:])) }
-
-// fate finds out what became of a transaction whose commit had no answer. It
-// returns nil if it committed, and lost if it did not. It does not give up,
-// since a caller that cannot know would repeat a write that took effect.
-//
-// The transaction's own id would not tell: after a crash, another may be given it.
-func (s *Store) fate(ctx context.Context, serial int64, lost error) error {
-	for ; !s.closed.Load(); time.Sleep(retryPause) {
-		t, err := s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
-		if err != nil {
-			continue
-		}
-		fate := lost
-		t.queue(takeTurn, s.turn())
-		t.query(`SELECT FROM suil_commits WHERE writer = $1 AND serial = $2`, []any{s.writer, serial}, func(pgx.Row) error {
-			fate = nil
-			return nil
-		})
-		if t.rollback(); t.err == nil {
-			return fate
-		}
-	}
-	return errors.New("the store was closed before the database confirmed a commit")
-}
-
-// persist repeats try while the database is away, for one lease at most.
-func (s *Store) persist(ctx context.Context, try func() error) error {
-	for deadline := time.Now().Add(s.lease); ; time.Sleep(retryPause) {
-		err := try()
-		lost, ok := errors.AsType[lostError](err)
-		if !ok {
-			return err
-		}
-		if ctx.Err() != nil || s.closed.Load() || time.Now().After(deadline) {
-			return unavailable(ctx, lost)
-		}
-	}
-}
-
-func unavailable(ctx context.Context, lost lostError) error {
-	if err := ctx.Err(); err != nil {
+	if err := t.outcome(nil); !errors.Is(err, errConnectionLost) {
 		return err
 	}
-	return fault.Unavailable.Errorf("the database is out of reach: %v", lost.error)
+	// The commit got no answer. Keep asking whether it took effect: a caller that did not
+	// know would repeat the write.
+	committed, err := retry(ctx, s, forever, func() (bool, error) { return s.checkCommitted(ctx, serial) })
+	if err != nil {
+		return errors.New("the store was closed before the database confirmed a commit")
+	}
+	if !committed {
+		return connectionLost(t.err)
+	}
+	return nil
+}
+
+// lockAccount waits until no other transaction of the account is writing.
+const lockAccount = `SELECT pg_advisory_xact_lock($1)`
+
+func (s *Store) lockID() int64 { return int64(binary.BigEndian.Uint64(s.account[8:])) }
+
+// checkCommitted reports whether this server's transaction with that serial number
+// committed. PostgreSQL's own transaction id cannot tell: it may be reused after a crash.
+func (s *Store) checkCommitted(ctx context.Context, serial int64) (committed bool, _ error) {
+	t, err := s.begin(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	if err != nil {
+		return false, err
+	}
+	defer t.rollback()
+	t.queue(lockAccount, s.lockID())
+	t.query(`SELECT EXISTS (SELECT FROM suil_commits WHERE writer = $1 AND serial = $2)`, []any{s.writer, serial},
+		func(row pgx.Row) error { return row.Scan(&committed) })
+	if t.err != nil {
+		return false, connectionLost(t.err) // Whatever failed, the question must be asked again.
+	}
+	return committed, nil
+}
+
+// retry calls try again while the database is unreachable. It gives up after limit,
+// or when ctx is done or the store is closed.
+func retry[T any](ctx context.Context, s *Store, limit time.Duration, try func() (T, error)) (T, error) {
+	return backoff.Retry(ctx, func() (T, error) {
+		result, err := try()
+		if !errors.Is(err, errConnectionLost) || s.closed.Load() {
+			err = backoff.Permanent(err)
+		}
+		return result, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(retryPause)), backoff.WithMaxElapsedTime(limit))
 }

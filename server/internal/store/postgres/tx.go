@@ -19,14 +19,14 @@ const (
 	maxQueued, maxQueuedBytes = 256, 4 << 20
 	// A scan fetches pages that grow from firstPage to lastPage records.
 	firstPage, lastPage = 16, 1024
-	// exchangeTimeout is how long a database that has gone silent can hold a caller.
+	// exchangeTimeout is how long to wait for the database to answer.
 	exchangeTimeout = time.Minute
 )
 
-// tx implements records.Tables and records.Ledger on one transaction.
+// tx implements kv.Tables and kv.Ledger on one transaction.
 //
-// A failed statement dooms a transaction, so the first error is kept, later
-// reads find nothing, and outcome reports that error in place of their effects.
+// A failed statement aborts the transaction. So the first error is kept, later reads
+// return nothing, and outcome reports that error in place of whatever they caused.
 type tx struct {
 	ctx     context.Context
 	conn    *pgxpool.Conn
@@ -42,12 +42,12 @@ func (s *Store) begin(ctx context.Context, options pgx.TxOptions) (*tx, error) {
 	defer cancel()
 	conn, err := s.pool.Acquire(bounded)
 	if err != nil {
-		return nil, lostError{err}
+		return nil, connectionLost(err)
 	}
 	pg, err := conn.BeginTx(bounded, options)
 	if err != nil {
 		conn.Release()
-		return nil, lostError{err}
+		return nil, connectionLost(err)
 	}
 	return &tx{ctx: ctx, conn: conn, pg: pg, account: s.account}, nil
 }
@@ -66,7 +66,7 @@ func (t *tx) outcome(err error) error {
 	case t.err == nil:
 		return err
 	case t.conn.Conn().IsClosed():
-		return lostError{t.err}
+		return connectionLost(t.err)
 	}
 	return fmt.Errorf("the database: %w", t.err)
 }

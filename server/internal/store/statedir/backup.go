@@ -11,14 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/store/bolt"
 )
 
-// Backup writes a new file: a gzipped tar of the store in dir, and of those of
-// its other files that exist.
+// Backup writes a gzipped tar to path, which must not exist. It holds the store in
+// dir, and those of the other named files of dir that exist.
 func Backup(dir, path string, others ...string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
@@ -29,24 +26,30 @@ func Backup(dir, path string, others ...string) error {
 	}
 	defer os.RemoveAll(scratch)
 
-	copied, whole := filepath.Join(scratch, storeFile), filepath.Join(scratch, "whole")
-	if err := fill(copied, func(file *os.File) error { return snapshot(dir, file) }); err != nil {
+	members, archive := filepath.Join(scratch, "members"), filepath.Join(scratch, "archive")
+	if err := os.Mkdir(members, 0o700); err != nil {
 		return err
 	}
-	members := []string{copied}
+	if err := writeNew(filepath.Join(members, storeFile), func(file io.Writer) error { return snapshot(dir, file) }); err != nil {
+		return err
+	}
 	for _, name := range others {
-		if _, err := os.Stat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			members = append(members, filepath.Join(dir, name))
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(members, name), data, 0o600)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	if err := fill(whole, func(file *os.File) error { return pack(file, members) }); err != nil {
+	if err := writeNew(archive, func(file io.Writer) error { return pack(file, members) }); err != nil {
 		return err
 	}
-	return os.Rename(whole, path)
+	return os.Rename(archive, path)
 }
 
-// fill makes a private file, and returns once what write put there is durable.
-func fill(path string, write func(*os.File) error) error {
+// writeNew creates a file that only its owner can read, fills it with write, and syncs it.
+func writeNew(path string, write func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -54,36 +57,14 @@ func fill(path string, write func(*os.File) error) error {
 	return errors.Join(write(file), file.Sync(), file.Close())
 }
 
-func pack(to io.Writer, paths []string) error {
+func pack(to io.Writer, dir string) error {
 	compressed := gzip.NewWriter(to)
 	archive := tar.NewWriter(compressed)
-	for _, path := range paths {
-		if err := addMember(archive, path); err != nil {
-			return err
-		}
-	}
-	return errors.Join(archive.Close(), compressed.Close())
+	return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), compressed.Close())
 }
 
-func addMember(archive *tar.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if err := archive.WriteHeader(&tar.Header{Name: info.Name(), Size: info.Size(), Mode: 0o600, ModTime: info.ModTime()}); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, file)
-	return err
-}
-
-// Restore puts what Backup wrote into dir. It overwrites nothing, and puts
-// nothing there unless the backup is whole.
+// Restore unpacks a backup into dir. It never overwrites a file, and restores nothing
+// if the backup is truncated or damaged.
 func Restore(dir, path string, others ...string) error {
 	names := append(slices.Clip(others), storeFile) // The store comes last, and completes the folder.
 	for _, name := range names {
@@ -108,7 +89,7 @@ func Restore(dir, path string, others ...string) error {
 	if err := unpack(file, scratch, names); err != nil {
 		return fmt.Errorf("%s is not a whole backup: %w", path, err)
 	}
-	if err := check(filepath.Join(scratch, storeFile)); err != nil {
+	if err := check(scratch); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, name := range names {
@@ -133,9 +114,9 @@ func unpack(from io.Reader, dir string, names []string) error {
 			return err
 		}
 		if !slices.Contains(names, header.Name) {
-			return fmt.Errorf("it holds %q", header.Name)
+			return fmt.Errorf("it holds the unexpected file %q", header.Name)
 		}
-		err = fill(filepath.Join(dir, header.Name), func(file *os.File) error {
+		err = writeNew(filepath.Join(dir, header.Name), func(file io.Writer) error {
 			_, err := io.Copy(file, archive)
 			return err
 		})
@@ -145,20 +126,10 @@ func unpack(from io.Reader, dir string, names []string) error {
 	}
 }
 
-func check(path string) error {
-	s, err := bolt.OpenToRead(path, uuid.Nil)
+func check(dir string) error {
+	s, err := OpenIdle(dir)
 	if err != nil {
 		return err
 	}
 	return errors.Join(s.Check(), s.Close())
-}
-
-// OpenIdle opens the store in dir to read it, or says who holds it.
-func OpenIdle(dir string) (*bolt.Store, error) {
-	folder := New(dir, uuid.Nil, nil)
-	s, err := bolt.OpenToRead(folder.path(storeFile), uuid.Nil)
-	if errors.Is(err, bolt.ErrLocked) {
-		return nil, folder.inUse()
-	}
-	return s, err
 }

@@ -14,8 +14,8 @@ import (
 	"suil.dev/suil/server/internal/store/bolt"
 )
 
-// Peek is View that does not keep the store. It reports false, without calling
-// read, if there is no store yet or another process holds it.
+// Peek is like View, but does not keep the store open. It returns false, without
+// calling read, if there is no store yet or another process holds it.
 func (f *Folder) Peek(ctx context.Context, read func(store.Reader) error) (bool, error) {
 	if f.Held() {
 		return true, f.held.View(ctx, read)
@@ -30,8 +30,8 @@ func (f *Folder) Peek(ctx context.Context, read func(store.Reader) error) (bool,
 	return true, errors.Join(s.View(ctx, read), s.Close())
 }
 
-// KnownFacts peeks at every node's last known facts. While another process
-// holds the store, they are those that the holder before it left.
+// KnownFacts returns every node's last known facts, without keeping the store open.
+// If another process holds the store, they come from the copy that the last Close made.
 func (f *Folder) KnownFacts(ctx context.Context) (facts map[string]*suilv1.Facts, err error) {
 	read, err := f.Peek(ctx, func(r store.Reader) (err error) {
 		facts, err = r.AllFacts()
@@ -48,8 +48,7 @@ func (f *Folder) KnownFacts(ctx context.Context) (facts map[string]*suilv1.Facts
 	return facts, nil
 }
 
-// copyFacts leaves a copy for KnownFacts. A reader can do without it, so it is
-// not worth an fsync.
+// copyFacts writes the copy that KnownFacts falls back on. Losing it is harmless, so there is no fsync.
 func (f *Folder) copyFacts() error {
 	facts, err := store.Get(context.Background(), f.held, store.Reader.AllFacts)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// Shared is the state of a server whose store lies outside its folder. No
-// process keeps another out of it, so a peek always reads.
+// Shared is the state of a server whose store is a shared database. No process can
+// lock another out of it, so Peek always reads.
 type Shared struct{ store.Store }
 
 // NewShared makes the folder dir, for the server's own files, if it is missing.
@@ -16,12 +16,12 @@ func NewShared(dir string, s store.Store) (Shared, error) {
 	return Shared{s}, create(dir)
 }
 
-// Peek is as for Folder.
+// Peek calls View, and returns true.
 func (s Shared) Peek(ctx context.Context, read func(store.Reader) error) (bool, error) {
 	return true, s.View(ctx, read)
 }
 
-// KnownFacts is as for Folder.
+// KnownFacts returns every node's last known facts.
 func (s Shared) KnownFacts(ctx context.Context) (map[string]*suilv1.Facts, error) {
 	return store.Get(ctx, s, store.Reader.AllFacts)
 }

@@ -17,7 +17,6 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 func at(second int64) *timestamppb.Timestamp { return timestamppb.New(time.Unix(second, 0)) }
@@ -38,8 +37,8 @@ func (s *suite) records() {
 	s.open(uuid.New())
 	s.check(s.store.View(s.Context(), func(r store.Reader) error {
 		for i, err := range list(
-			second(r.Facts("a")), second(r.Memory("a")), second(r.Standing("a")), second(r.HostKey("a")),
-			second(r.MarkedRevision(store.MarkCurrent)), second(r.Request("k\x00")), second(r.TokenByHash("h")),
+			errorOf(r.Facts("a")), errorOf(r.Memory("a")), errorOf(r.Standing("a")), errorOf(r.HostKey("a")),
+			errorOf(r.MarkedRevision(store.MarkCurrent)), errorOf(r.Request("k\x00")), errorOf(r.TokenByHash("h")),
 		) {
 			if !errors.Is(err, store.ErrNotFound) {
 				s.Errorf("read %d of another account got %v", i, err)
@@ -62,7 +61,7 @@ func (s *suite) records() {
 	expect(s, entries[1:], func(r store.Reader) ([]*suilv1.AuditEntry, error) { return r.AuditEntries(page("2", 9)) })
 }
 
-func second[T any](_ T, err error) error { return err }
+func errorOf[T any](_ T, err error) error { return err }
 
 func (s *suite) content() {
 	for _, size := range []int{0, 100, store.ChunkSize, store.ChunkSize + 1} {
@@ -71,7 +70,7 @@ func (s *suite) content() {
 		has := func(r store.Reader) (bool, error) { return store.HasFile(r, sum, int64(size)) }
 		loader := store.NewLoader(s.store)
 		if size > 0 && loader.Add(s.Context(), sum, int64(size), bytes.NewReader(make([]byte, size))) == nil {
-			s.Error("other bytes were taken under the sum")
+			s.Error("bytes with the wrong sum were accepted")
 		}
 		s.check(loader.Flush(s.Context(), nil))
 		expect(s, false, has)
@@ -167,36 +166,6 @@ func (s *suite) events() {
 	expect(s, want, func(r store.Reader) ([]*suilv1.Event, error) { return r.Events("b", page[int64](4, 9)) })
 }
 
-func (s *suite) rows() {
-	account := s.store.Account()
-	row := func(node, job string, second int64) *suilv1.ConvergenceRun {
-		return &suilv1.ConvergenceRun{
-			Id: ledgerrow.NewID(), AccountId: account.String(), ResourceId: ledgerrow.MachineID(account, node), Node: node,
-			Tool: suilv1.Tool_TOOL_SUIL, Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann", ConfigRevision: "r",
-			StartedAt: at(second), ExternalRef: job,
-		}
-	}
-	latest, other, earlier := row("a", "job", 20), row("b", "job", 30), row("a", "job2", 10)
-	putAll(s, store.Tx.PutRow, latest, other, earlier)
-	latest.FinishedAt, latest.Status = at(21), suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED
-	putAll(s, store.Tx.PutRow, latest)
-
-	foreign, broken, moved := row("a", "", 40), row("a", "", 40), proto.CloneOf(other)
-	foreign.AccountId, broken.ConfigRevision, moved.ExternalRef = uuid.NewString(), "", "job2"
-	for _, refused := range list(latest, foreign, broken, moved) {
-		if err := s.store.Update(s.Context(), func(tx store.Tx) error { return tx.PutRow(refused) }); !errors.Is(err, ledgerrow.ErrInvalid) {
-			s.Errorf("putting %v got %v", refused, err)
-		}
-	}
-
-	type rows = []*suilv1.ConvergenceRun
-	machine := latest.GetResourceId()
-	expect(s, list(latest), func(r store.Reader) (rows, error) { return r.MachineRows(machine, page("", 1)) })
-	expect(s, list(earlier), func(r store.Reader) (rows, error) { return r.MachineRows(machine, page(latest.GetId(), 9)) })
-	expect(s, list(latest, other), func(r store.Reader) (rows, error) { return r.JobRows("job", page("", 9)) })
-	expect(s, list(other), func(r store.Reader) (rows, error) { return r.JobRows("job", page(latest.GetId(), 9)) })
-}
-
 func (s *suite) tokens() {
 	token := func(name, hash string) *storev1.Token {
 		return &storev1.Token{Info: &suilv1.Token{Name: name}, Hash: hash}
@@ -206,4 +175,24 @@ func (s *suite) tokens() {
 	expect(s, nil, func(r store.Reader) (*storev1.Token, error) { return store.Optional(r.TokenByHash("old")) })
 	expect(s, ann, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash("new") })
 	expect(s, list(bob), func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page("ann", 9)) })
+}
+
+func (s *suite) fleetEvents() {
+	expect(s, &storev1.Counters{}, store.Reader.Counters)
+	events := list(&suilv1.FleetEvent{Sequence: 1}, &suilv1.FleetEvent{Sequence: 2}, &suilv1.FleetEvent{Sequence: 256})
+	counters, webhook := &storev1.Counters{LastEvent: 256}, &storev1.Webhook{Id: "a", Delivered: 2}
+	putAll(s, store.Tx.PutFleetEvent, events...)
+	putAll(s, store.Tx.PutWebhook, webhook, &storev1.Webhook{Id: "b"})
+	s.update(func(tx store.Tx) error {
+		return errors.Join(tx.PutCounters(counters), tx.PutSilence("n", "s"), tx.DeleteWebhook("b"), tx.DeleteFleetEvent(1))
+	})
+
+	s.open(s.store.Account())
+	expect(s, counters, store.Reader.Counters)
+	expect(s, list(webhook), store.Reader.Webhooks)
+	expect(s, "s", func(r store.Reader) (string, error) { return r.Silence("n") })
+	expect(s, events[1:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](0, 9)) })
+	expect(s, events[2:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](2, 9)) })
+	expect(s, events[2:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.LatestFleetEvents(page[int64](0, 1)) })
+	expect(s, events[1:2], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.LatestFleetEvents(page[int64](256, 9)) })
 }

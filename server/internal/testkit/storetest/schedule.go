@@ -25,7 +25,7 @@ func (s *suite) schedule() {
 	expect(s, calendar, store.Reader.Calendar)
 	expect(s, list(pause), func(r store.Reader) ([]*suilv1.Pause, error) { return r.Pauses(page("", 9)) })
 
-	asked := &storev1.Run{Info: &suilv1.Run{Id: "1", Trigger: suilv1.Trigger_TRIGGER_BOOT}}
-	putAll(s, store.Tx.PutRun, asked, &storev1.Run{Info: &suilv1.Run{Id: "2", Trigger: suilv1.Trigger_TRIGGER_INTERVAL}})
-	expect(s, list(asked), func(r store.Reader) ([]*storev1.Run, error) { return r.RequestedRuns(page("", 9)) })
+	requested := &storev1.Run{Info: &suilv1.Run{Id: "1", Trigger: suilv1.Trigger_TRIGGER_BOOT}}
+	putAll(s, store.Tx.PutRun, requested, &storev1.Run{Info: &suilv1.Run{Id: "2", Trigger: suilv1.Trigger_TRIGGER_INTERVAL}})
+	expect(s, list(requested), func(r store.Reader) ([]*storev1.Run, error) { return r.RequestedRuns(page("", 9)) })
 }

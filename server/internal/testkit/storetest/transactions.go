@@ -22,7 +22,7 @@ func (s *suite) rollback() {
 	expect(s, "", func(r store.Reader) (string, error) { return store.Optional(r.HostKey("a")) })
 }
 
-// serial has writers that read what they change, a third of which then fail.
+// serial has many writers add one to a counter at once. A third of them then fail.
 func (s *suite) serial() {
 	const writers = 60
 	var group sync.WaitGroup

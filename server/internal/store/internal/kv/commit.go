@@ -3,15 +3,15 @@ package kv
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
+	"log/slog"
 	"sync"
 
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/store"
 )
 
-// A Committer gathers the updates that arrive during one commit into the next,
-// so that many nodes share its fsyncs. A lone update waits for nothing.
+// A Committer does group commit: the updates that arrive during one commit all go
+// into the next, and share its fsync. An update that arrives alone does not wait.
 type Committer struct {
 	transact func(write func(*Tx) error) error
 
@@ -20,8 +20,8 @@ type Committer struct {
 	committing bool
 }
 
-// NewCommitter returns a Committer. Its transact must run write in a transaction,
-// as often as it likes, and commit or return the error of write or its own.
+// NewCommitter returns a Committer. Transact must run write in a transaction and commit
+// it, or return the error of write or of the database. It may run write more than once.
 func NewCommitter(transact func(write func(*Tx) error) error) *Committer {
 	return &Committer{transact: transact}
 }
@@ -64,8 +64,8 @@ func (c *Committer) take() []update {
 	return batch
 }
 
-// commit runs a batch in one transaction. An update that fails takes the others'
-// work with it, so they run again without it.
+// commit runs a batch in one transaction. If an update fails, the whole transaction
+// is rolled back, and the other updates run again without it.
 func (c *Committer) commit(batch []update) {
 	var failed int
 	var cause error
@@ -83,7 +83,7 @@ func (c *Committer) commit(batch []update) {
 			u.done <- err
 		}
 	case failed > 0:
-		// It may have failed on what those before it wrote, which must then stand.
+		// It may have failed because of what the earlier updates wrote. So commit those, and try it again.
 		c.commit(batch[:failed])
 		c.commit(batch[failed:])
 	default:
@@ -94,13 +94,8 @@ func (c *Committer) commit(batch []update) {
 	}
 }
 
-// run turns a panic into an error, since the update's caller is on another
-// goroutine and cannot recover it.
-func (u update) run(t *Tx) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic in a transaction: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return u.write(t)
+// run contains a panic, which would otherwise end the process: the update's caller
+// is on another goroutine, and cannot recover it.
+func (u update) run(t *Tx) error {
+	return problem.Contain(slog.Default(), func() error { return u.write(t) })
 }

@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
-// Content is stored in compressed pieces, which contents share. So what every node
-// has, such as the answer to a lookup of the whole fleet, is stored once, and a
-// catalogue that differs from the last in one file adds about that file.
+// Content is cut into compressed pieces, and equal pieces are stored once. So data that
+// is in every node's catalogue, such as a lookup of the whole fleet, takes space once,
+// and a catalogue that differs from the last in one file adds about that file's size.
 const (
 	contents    table = "content"     // sum -> the SHA-256 of each piece
 	contentUses table = "content use" // sum
@@ -25,7 +25,7 @@ func (t *Tx) Content(sum string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := unpack(t.tables.Get(string(pieces), splitSums(sums)...))
+	data, err := decompress(t.tables.Get(string(pieces), splitSums(sums)...))
 	if err != nil {
 		return nil, fmt.Errorf("the store holds damaged content %s: %w", sum, err)
 	}
@@ -33,7 +33,7 @@ func (t *Tx) Content(sum string) ([]byte, error) {
 }
 
 func (t *Tx) PutContent(sum string, data []byte) error {
-	if fresh, err := t.count(contentUses, [][]byte{key(sum)}, +1); len(fresh) == 0 {
+	if added, err := t.count(contentUses, [][]byte{key(sum)}, +1); len(added) == 0 {
 		return err
 	}
 	var sums []byte
@@ -42,9 +42,9 @@ func (t *Tx) PutContent(sum string, data []byte) error {
 		sum := sha256.Sum256(piece)
 		sums, bySum[sum] = append(sums, sum[:]...), piece
 	}
-	fresh, err := t.count(pieceUses, distinct(splitSums(sums)), +1)
-	for _, sum := range fresh {
-		err = errors.Join(err, t.putBytes(pieces, sum, pack(bySum[[sha256.Size]byte(sum)])))
+	added, err := t.count(pieceUses, distinct(splitSums(sums)), +1)
+	for _, sum := range added {
+		err = errors.Join(err, t.putBytes(pieces, sum, compress(bySum[[sha256.Size]byte(sum)])))
 	}
 	return errors.Join(err, t.putBytes(contents, key(sum), sums))
 }
@@ -67,9 +67,9 @@ func distinct(sums [][]byte) [][]byte {
 	return slices.CompactFunc(sums, bytes.Equal)
 }
 
-// count adds or takes away one use of each of some distinct keys. It returns those
-// that have got their first, or lost their last.
-func (t *Tx) count(name table, keys [][]byte, step int64) (turned [][]byte, _ error) {
+// count adds step to the use count of each key, and returns the keys that were unused
+// and are now used, or the reverse. The keys must be distinct.
+func (t *Tx) count(name table, keys [][]byte, step int64) (flipped [][]byte, _ error) {
 	for i, value := range t.tables.Get(string(name), keys...) {
 		stored, err := decode[wrapperspb.Int64Value](value)
 		if err != nil {
@@ -85,8 +85,8 @@ func (t *Tx) count(name table, keys [][]byte, step int64) (turned [][]byte, _ er
 			return nil, err
 		}
 		if (before == 0) != (after == 0) {
-			turned = append(turned, keys[i])
+			flipped = append(flipped, keys[i])
 		}
 	}
-	return turned, nil
+	return flipped, nil
 }

@@ -10,13 +10,13 @@ import (
 
 const (
 	minPiece, maxPiece = 4 << 10, 64 << 10
-	// cutBits of the hash must be zero at a cut, which is so about every 4 KiB.
+	// A cut is made where the top cutBits of the hash are zero, which happens about every 4 KiB.
 	cutBits = 12
 )
 
-// cut yields data in pieces. A rolling hash of the last 64 bytes chooses the cuts,
-// so a stretch that two contents have is cut alike wherever it lies in them. Only
-// the sharing depends on that: other cuts would be read as well.
+// cut splits data by content-defined chunking. A rolling hash of the last 64 bytes
+// chooses the cuts, so bytes that two contents share are cut at the same places,
+// whatever their offset. Changing the cuts would lose sharing, but not data.
 func cut(data []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for rest := data; len(rest) > 0; {
@@ -49,26 +49,26 @@ var byteWeights = sync.OnceValue(func() *[256]uint64 {
 	return &weights
 })
 
-var packers = sync.Pool{New: func() any {
+var compressors = sync.Pool{New: func() any {
 	w, _ := flate.NewWriter(nil, flate.BestSpeed) // The level is valid.
 	return w
 }}
 
-func pack(piece []byte) []byte {
-	w := packers.Get().(*flate.Writer)
-	defer packers.Put(w)
-	var packed bytes.Buffer
-	w.Reset(&packed)
-	_, _ = w.Write(piece) // A buffer takes every write.
+func compress(piece []byte) []byte {
+	w := compressors.Get().(*flate.Writer)
+	defer compressors.Put(w)
+	var compressed bytes.Buffer
+	w.Reset(&compressed)
+	_, _ = w.Write(piece) // Writing to a buffer cannot fail.
 	_ = w.Close()
-	return packed.Bytes()
+	return compressed.Bytes()
 }
 
-// unpack joins packed pieces. One that is missing is an error, as if cut short.
-func unpack(packed [][]byte) ([]byte, error) {
+// decompress joins compressed pieces. A missing (nil) piece is an error.
+func decompress(compressed [][]byte) ([]byte, error) {
 	var data bytes.Buffer
 	r := flate.NewReader(nil)
-	for _, piece := range packed {
+	for _, piece := range compressed {
 		if err := r.(flate.Resetter).Reset(bytes.NewReader(piece), nil); err != nil {
 			return nil, err
 		}

@@ -23,17 +23,17 @@ func TestAnEditLeavesMostPiecesAsTheyWere(t *testing.T) {
 	for range edits {
 		at := random.IntN(len(data) - 20)
 		edited := slices.Concat(data[:at], []byte("an edit"), data[at+random.IntN(20):])
-		var packed [][]byte
+		var compressed [][]byte
 		for piece := range cut(edited) {
 			if !known[string(piece)] {
 				fresh += len(piece)
 			}
-			packed = append(packed, pack(piece))
+			compressed = append(compressed, compress(piece))
 		}
-		if whole, err := unpack(packed); err != nil || !bytes.Equal(whole, edited) {
+		if whole, err := decompress(compressed); err != nil || !bytes.Equal(whole, edited) {
 			t.Fatalf("after an edit at %d, the pieces do not add up to the data (%v)", at, err)
 		}
-		if _, err := unpack(append(packed, nil)); err == nil {
+		if _, err := decompress(append(compressed, nil)); err == nil {
 			t.Fatal("a missing piece went unnoticed")
 		}
 	}

@@ -10,11 +10,10 @@ import (
 )
 
 const (
-	calendars         table = "calendar"           // one record, under calendarKey
+	calendars         table = "calendar"           // calendarKey
 	appointments      table = "appointment"        // node
 	appointmentsByDue table = "appointment by due" // time, node -> node
 	pauses            table = "pause"              // node
-	askedRuns         table = "asked run"          // id -> id
 
 	calendarKey = "calendar"
 )
@@ -32,7 +31,7 @@ func dueKey(appointment *storev1.Appointment) key {
 }
 
 func (t *Tx) Appointments(page store.Page[string]) ([]*storev1.Appointment, error) {
-	return list[storev1.Appointment](t.rising(appointments, nil, key{}.after(page.After)), page.Limit)
+	return list[storev1.Appointment](t.ascending(appointments, nil, key{}.after(page.After)), page.Limit)
 }
 
 func (t *Tx) DueAppointments(now time.Time, limit int) ([]*storev1.Appointment, error) {
@@ -62,7 +61,7 @@ func (t *Tx) Pause(node string) (*suilv1.Pause, error) {
 }
 
 func (t *Tx) Pauses(page store.Page[string]) ([]*suilv1.Pause, error) {
-	return list[suilv1.Pause](t.rising(pauses, nil, key{}.after(page.After)), page.Limit)
+	return list[suilv1.Pause](t.ascending(pauses, nil, key{}.after(page.After)), page.Limit)
 }
 
 func (t *Tx) PutPause(pause *suilv1.Pause) error {
@@ -71,15 +70,4 @@ func (t *Tx) PutPause(pause *suilv1.Pause) error {
 
 func (t *Tx) DeletePause(node string) error {
 	return t.delete(pauses, key(node))
-}
-
-func (t *Tx) RequestedRuns(page store.Page[string]) ([]*storev1.Run, error) {
-	return list[storev1.Run](t.through(t.falling(askedRuns, nil, key{}.after(page.After)), runs), page.Limit)
-}
-
-func (t *Tx) indexRequestedRun(run *suilv1.Run) error {
-	if run.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
-		return nil
-	}
-	return t.putBytes(askedRuns, key(run.GetId()), key(run.GetId()))
 }

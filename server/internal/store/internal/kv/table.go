@@ -12,11 +12,13 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// table names one of an account's Tables. The name is also the word for one of
-// its records in errors.
+// table is the name of one of an account's Tables. Errors use it too: "run not found".
 type table string
 
-// key is a record's key. Keys sort as their parts do.
+// singleton is the key in a table that holds only one record.
+const singleton = "own"
+
+// key is a record's key, built from parts: text(run).number(position). Keys sort by their parts.
 type key []byte
 
 // text returns a key that starts with s. The length keeps "a" from being a
@@ -40,7 +42,7 @@ func (k key) last(s string) key {
 	return append(slices.Clip(k), s...)
 }
 
-// after returns where a page of string keys under prefix starts: nil for the first.
+// after returns the key after which a page starts, or nil for the first page, where s is empty.
 func (k key) after(s string) key {
 	if s == "" {
 		return nil
@@ -102,8 +104,8 @@ func (t *Tx) delete(name table, k key) error {
 // entries are keys and values that are valid only in the transaction.
 type entries = iter.Seq2[[]byte, []byte]
 
-// rising yields the entries under prefix whose keys are above after.
-func (t *Tx) rising(name table, prefix, after key) entries {
+// ascending yields the entries under prefix whose keys are above after.
+func (t *Tx) ascending(name table, prefix, after key) entries {
 	from := prefix
 	if after != nil {
 		from = after.last("\x00")
@@ -111,17 +113,17 @@ func (t *Tx) rising(name table, prefix, after key) entries {
 	return t.tables.Scan(string(name), from, prefix.end(), false)
 }
 
-// falling yields, last first, the entries under prefix whose keys are below
+// descending yields, last first, the entries under prefix whose keys are below
 // before, or all of them if it is nil.
-func (t *Tx) falling(name table, prefix, before key) entries {
+func (t *Tx) descending(name table, prefix, before key) entries {
 	if before == nil {
 		before = prefix.end()
 	}
 	return t.tables.Scan(string(name), prefix, before, true)
 }
 
-// through replaces each value of an index by the record that it is the key of.
-// It reads them in growing batches, since each read may be a round trip.
+// through replaces each entry of an index by the record that it points to. It reads
+// the records in growing batches, since each read may be a network round trip.
 func (t *Tx) through(index entries, records table) entries {
 	return func(yield func(k, value []byte) bool) {
 		var keys [][]byte
@@ -148,7 +150,7 @@ func (t *Tx) through(index entries, records table) entries {
 	}
 }
 
-// named yields the entries that exist, of those with these keys.
+// named yields the entries with these keys, and skips those that are absent.
 func (t *Tx) named(name table, names []string) entries {
 	keys := make([][]byte, len(names))
 	for i, name := range names {
@@ -185,6 +187,18 @@ func get[M any, P message[M]](t *Tx, name table, k key) (P, error) {
 	return decode[M, P](value)
 }
 
+// listKeys returns the keys of up to limit entries.
+func listKeys(from entries, limit int) (found []string) {
+	for k := range from {
+		if len(found) == limit {
+			break
+		}
+		found = append(found, string(k))
+	}
+	return found
+}
+
+// list decodes up to limit records.
 func list[M any, P message[M]](from entries, limit int) ([]P, error) {
 	var records []P
 	for _, value := range from {
@@ -211,4 +225,17 @@ func each[M any, P message[M]](from entries, use func(P) error) error {
 		}
 	}
 	return nil
+}
+
+// byName returns the records of a table whose keys are names.
+func byName[M any, P message[M]](from entries) (map[string]P, error) {
+	all := map[string]P{}
+	for name, value := range from {
+		record, err := decode[M, P](value)
+		if err != nil {
+			return nil, err
+		}
+		all[string(name)] = record
+	}
+	return all, nil
 }

@@ -13,28 +13,8 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-func (s *suite) outbox() {
-	expect(s, &storev1.Counters{}, store.Reader.Counters)
-	events := list(&suilv1.FleetEvent{Sequence: 1}, &suilv1.FleetEvent{Sequence: 2}, &suilv1.FleetEvent{Sequence: 256})
-	tally, webhook := &storev1.Counters{LastEvent: 256}, &storev1.Webhook{Id: "a", Delivered: 2}
-	putAll(s, store.Tx.PutFleetEvent, events...)
-	putAll(s, store.Tx.PutWebhook, webhook, &storev1.Webhook{Id: "b"})
-	s.update(func(tx store.Tx) error {
-		return errors.Join(tx.PutCounters(tally), tx.PutSilence("n", "s"), tx.DeleteWebhook("b"), tx.DeleteFleetEvent(1))
-	})
-
-	s.open(s.store.Account())
-	expect(s, tally, store.Reader.Counters)
-	expect(s, list(webhook), store.Reader.Webhooks)
-	expect(s, "s", func(r store.Reader) (string, error) { return r.Silence("n") })
-	expect(s, events[1:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](0, 9)) })
-	expect(s, events[2:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.FleetEvents(page[int64](2, 9)) })
-	expect(s, events[2:], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.LatestFleetEvents(page[int64](0, 1)) })
-	expect(s, events[1:2], func(r store.Reader) ([]*suilv1.FleetEvent, error) { return r.LatestFleetEvents(page[int64](256, 9)) })
-}
-
-func (s *suite) uses() {
-	// Both contents have the same long stretch, and one has it twice.
+func (s *suite) useCounts() {
+	// Both contents contain the same long text, and one contains it twice.
 	var shared strings.Builder
 	for i := range 20_000 {
 		fmt.Fprint(&shared, " 10.0.", i)
@@ -67,7 +47,7 @@ func (s *suite) uses() {
 }
 
 func (s *suite) deletion() {
-	const many = 500 // They fill pages of their own.
+	const many = 500 // Enough to fill several of bbolt's pages.
 	s.update(func(tx store.Tx) (err error) {
 		for _, id := range list("a", "b", "c") {
 			err = errors.Join(err,
@@ -104,7 +84,7 @@ func (s *suite) deletion() {
 	expect(s, nil, func(r store.Reader) ([]*storev1.RunNode, error) { return r.PendingNodes("b", 0, page[int32](0, 9)) })
 }
 
-func (s *suite) perishables() {
+func (s *suite) expiry() {
 	run := func(id string, since int64) *storev1.Expiring {
 		return &storev1.Expiring{Since: at(since), Subject: &storev1.Expiring_RunId{RunId: id}}
 	}

@@ -2,15 +2,20 @@ package kv
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"math"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 const (
@@ -25,7 +30,7 @@ const (
 	imports         table = "import"           // the importer's key
 )
 
-// summaryKey sorts by name, which a key made with text does not.
+// summaryKey sorts by the node's name. A key made by text would sort by the name's length first.
 func summaryKey(node string, tool suilv1.Tool) key { return key(node + "\x00").number(int64(tool)) }
 
 func (t *Tx) Summary(node string, tool suilv1.Tool) (*storev1.Summary, error) {
@@ -34,7 +39,7 @@ func (t *Tx) Summary(node string, tool suilv1.Tool) (*storev1.Summary, error) {
 
 func (t *Tx) Summaries(page store.Page[string]) (found []*storev1.Summary, _ error) {
 	machines, last := 0, page.After
-	for _, value := range t.rising(summaries, nil, summaryKey(page.After, math.MaxInt32)) {
+	for _, value := range t.ascending(summaries, nil, summaryKey(page.After, math.MaxInt32)) {
 		s, err := decode[storev1.Summary](value)
 		if err != nil {
 			return nil, err
@@ -54,28 +59,23 @@ func (t *Tx) PutSummary(s *storev1.Summary) error {
 	return t.put(summaries, summaryKey(s.GetNode(), s.GetTool()), s)
 }
 
-// putBySum stores a record once, however often it is given.
-func (t *Tx) putBySum(name table, record proto.Message) (sum string, err error) {
-	content, err := store.Encode(record)
-	if err != nil || t.has(name, key(content.Sum)) {
-		return content.Sum, err
-	}
-	return content.Sum, t.put(name, key(content.Sum), record)
-}
-
 func (t *Tx) Inventory(sum string) (*storev1.Inventory, error) {
 	return get[storev1.Inventory](t, inventories, key(sum))
 }
 
 func (t *Tx) PutInventory(inventory *storev1.Inventory) (string, error) {
-	return t.putBySum(inventories, inventory)
+	content, err := store.Encode(inventory)
+	if err != nil || t.has(inventories, key(content.Sum)) {
+		return content.Sum, err
+	}
+	return content.Sum, t.put(inventories, key(content.Sum), inventory)
 }
 
 func (t *Tx) HasImport(k string) (bool, error) { return t.has(imports, key(k)), nil }
 
 func (t *Tx) PutImport(k string) error { return t.putBytes(imports, key(k), nil) }
 
-// byStart extends a key by a row's place in time.
+// byStart extends a key by a row's start time and id.
 func (k key) byStart(row *suilv1.ConvergenceRun) key {
 	return k.number(row.GetStartedAt().AsTime().UnixMicro()).last(row.GetId())
 }
@@ -119,11 +119,11 @@ func (t *Tx) changeEntries(q store.ChangeQuery) (entries, error) {
 	}
 	switch {
 	case q.Node != "":
-		return t.through(t.falling(changesByNode, prefix, before), changes), nil
+		return t.through(t.descending(changesByNode, prefix, before), changes), nil
 	case q.Drift:
-		return t.through(t.falling(changesOfDrift, nil, before), changes), nil
+		return t.through(t.descending(changesOfDrift, nil, before), changes), nil
 	}
-	return t.falling(changes, nil, before), nil
+	return t.descending(changes, nil, before), nil
 }
 
 func periodKey(start time.Time) key { return key(nil).number(start.Unix()) }
@@ -135,7 +135,7 @@ func (t *Tx) Usage(period time.Time, node string) (*storev1.Usage, error) {
 }
 
 func (t *Tx) PeriodUsage(period time.Time) ([]*storev1.Usage, error) {
-	return list[storev1.Usage](t.rising(usages, periodKey(period), nil), math.MaxInt)
+	return list[storev1.Usage](t.ascending(usages, periodKey(period), nil), math.MaxInt)
 }
 
 func (t *Tx) UnmeteredUsage(before time.Time, limit int) ([]*storev1.Usage, error) {
@@ -153,34 +153,38 @@ func (t *Tx) PutUsage(u *storev1.Usage) error {
 	return errors.Join(t.delete(unmeteredUsages, k), t.WriteUsageEvent(u))
 }
 
-func (l tableLedger) Rows(page store.Page[string]) ([]*suilv1.ConvergenceRun, error) {
-	return list[suilv1.ConvergenceRun](l.t.falling(rows, nil, key(nil).after(page.After)), page.Limit)
-}
-
-func (l tableLedger) WriteUsageEvent(u *storev1.Usage) error {
-	return l.t.put(usageEvents, usageKey(u), u)
-}
-
-func (l tableLedger) UsageEvents(period time.Time) (n int, _ error) {
-	for range l.t.rising(usageEvents, periodKey(period), nil) {
-		n++
+// PutRow stores only what every database can hold: times are cut to the microsecond,
+// and NUL in text is replaced.
+func (t *Tx) PutRow(row *suilv1.ConvergenceRun) error {
+	if err := ledgerrow.Validate(row); err != nil {
+		return err
 	}
-	return n, nil
+	if row.GetAccountId() != t.account.String() {
+		return fmt.Errorf("%w: it belongs to another account", ledgerrow.ErrInvalid)
+	}
+	row = proto.CloneOf(row)
+	makePortable(row.ProtoReflect())
+	stored, err := t.Row(row.GetId())
+	if err == nil {
+		err = ledgerrow.ValidateEdit(stored, row)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return t.WriteRow(row)
 }
 
-func (t *Tx) Standings(nodes []string) (map[string]*storev1.Standing, error) {
-	return byName[storev1.Standing](t.named(standings, nodes))
-}
-
-// byName returns the records of a table whose keys are names.
-func byName[M any, P message[M]](from entries) (map[string]P, error) {
-	all := map[string]P{}
-	for name, value := range from {
-		record, err := decode[M, P](value)
-		if err != nil {
-			return nil, err
+func makePortable(m protoreflect.Message) {
+	if at, ok := m.Interface().(*timestamppb.Timestamp); ok {
+		at.Nanos -= at.GetNanos() % 1000
+	}
+	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch field.Kind() {
+		case protoreflect.StringKind:
+			m.Set(field, protoreflect.ValueOfString(strings.ReplaceAll(value.String(), "\x00", "\uFFFD")))
+		case protoreflect.MessageKind:
+			makePortable(value.Message())
 		}
-		all[string(name)] = record
-	}
-	return all, nil
+		return true
+	})
 }

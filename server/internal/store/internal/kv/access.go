@@ -12,7 +12,7 @@ const (
 	tokens       table = "token"                 // name
 	tokensByHash table = "token by hash"         // hash -> name
 	auditEntries table = "audit entry"           // id
-	authorities  table = "certificate authority" // "own"
+	authorities  table = "certificate authority" // singleton
 )
 
 func (t *Tx) Token(name string) (*storev1.Token, error) {
@@ -24,7 +24,7 @@ func (t *Tx) TokenByHash(hash string) (*storev1.Token, error) {
 }
 
 func (t *Tx) Tokens(page store.Page[string]) ([]*storev1.Token, error) {
-	return list[storev1.Token](t.rising(tokens, nil, key{}.after(page.After)), page.Limit)
+	return list[storev1.Token](t.ascending(tokens, nil, key{}.after(page.After)), page.Limit)
 }
 
 func (t *Tx) PutToken(token *storev1.Token) error {
@@ -41,15 +41,15 @@ func (t *Tx) PutToken(token *storev1.Token) error {
 }
 
 func (t *Tx) Authority() ([]byte, error) {
-	return t.getBytes(authorities, key("own"))
+	return t.getBytes(authorities, key(singleton))
 }
 
 func (t *Tx) PutAuthority(sealed []byte) error {
-	return t.putBytes(authorities, key("own"), sealed)
+	return t.putBytes(authorities, key(singleton), sealed)
 }
 
 func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {
-	return list[suilv1.AuditEntry](t.falling(auditEntries, nil, key{}.after(page.After)), page.Limit)
+	return list[suilv1.AuditEntry](t.descending(auditEntries, nil, key{}.after(page.After)), page.Limit)
 }
 
 func (t *Tx) PutAuditEntry(entry *suilv1.AuditEntry) error {

@@ -1,8 +1,8 @@
-// Package statedir looks after a server's state folder, and the store in it.
+// Package statedir manages a server's state folder and the bbolt store in it.
 //
-// The store is opened on first use, since one process at a time can hold it. A
-// command that only reads a site peeks instead: it creates nothing, keeps nobody
-// out, and works while another process is the holder.
+// Only one process at a time can hold the store open, so it is opened on first use.
+// A command that only reads a site uses [Folder.Peek] instead, which creates nothing,
+// keeps no lock, and does not fail while another process holds the store.
 package statedir
 
 import (
@@ -41,14 +41,14 @@ type Folder struct {
 	opened chan struct{}
 }
 
-// New returns the state folder dir, which need not exist. When its store is
-// opened, onOpen has it first.
+// New returns the state folder dir, which need not exist yet. OnOpen is called when
+// the store is opened, before any other use of it.
 func New(dir string, account uuid.UUID, onOpen func(context.Context, store.Store) error) *Folder {
 	return &Folder{dir: dir, account: account, onOpen: onOpen, opened: make(chan struct{})}
 }
 
-// Hold opens the store, if it is not open, and keeps it until Close.
-func (f *Folder) Hold(ctx context.Context) (store.Store, error) {
+// hold opens the store, if it is not open, and keeps it until Close.
+func (f *Folder) hold(ctx context.Context) (store.Store, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.held != nil {
@@ -59,12 +59,12 @@ func (f *Folder) Hold(ctx context.Context) (store.Store, error) {
 	}
 	s, err := bolt.Open(f.path(storeFile), f.account)
 	if errors.Is(err, bolt.ErrLocked) {
-		return nil, f.inUse()
+		return nil, inUse(f.dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(f.signAsHolder(), f.onOpen(ctx, s)); err != nil {
+	if err := errors.Join(f.recordHolder(), f.onOpen(ctx, s)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	f.held = s
@@ -92,17 +92,18 @@ func create(dir string) error {
 	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }
 
-func (f *Folder) signAsHolder() error {
+func (f *Folder) recordHolder() error {
 	holder := fmt.Sprintf("%s (process %d, since %s)\n", filepath.Base(os.Args[0]), os.Getpid(), time.Now().Format(time.DateTime))
 	return os.WriteFile(f.path(holderFile), []byte(holder), 0o600)
 }
 
-func (f *Folder) inUse() error {
+// inUse returns the error that names the process which holds the store in dir.
+func inUse(dir string) error {
 	holder := "another process"
-	if text, err := os.ReadFile(f.path(holderFile)); err == nil && len(text) > 0 {
+	if text, err := os.ReadFile(filepath.Join(dir, holderFile)); err == nil && len(text) > 0 {
 		holder = strings.TrimSpace(string(text))
 	}
-	return fault.Unavailable.Errorf("the state in %s is held by %s", f.dir, holder).
+	return fault.Unavailable.Errorf("the state in %s is held by %s", dir, holder).
 		Hint("wait for it to end, or share one suild with --server")
 }
 
@@ -111,7 +112,7 @@ func (f *Folder) Account() uuid.UUID { return f.account }
 
 // View implements store.Store.
 func (f *Folder) View(ctx context.Context, read func(store.Reader) error) error {
-	s, err := f.Hold(ctx)
+	s, err := f.hold(ctx)
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func (f *Folder) View(ctx context.Context, read func(store.Reader) error) error 
 
 // Update implements store.Store.
 func (f *Folder) Update(ctx context.Context, write func(store.Tx) error) error {
-	s, err := f.Hold(ctx)
+	s, err := f.hold(ctx)
 	if err != nil {
 		return err
 	}
@@ -128,9 +129,9 @@ func (f *Folder) Update(ctx context.Context, write func(store.Tx) error) error {
 }
 
 // Subscribe implements store.Store. If the store cannot be opened, no signal
-// comes, and the subscriber's next read says why.
+// comes, and the subscriber's next read returns the error.
 func (f *Folder) Subscribe(topic string) (<-chan struct{}, func()) {
-	s, err := f.Hold(context.Background())
+	s, err := f.hold(context.Background())
 	if err != nil {
 		return nil, func() {}
 	}
@@ -152,4 +153,14 @@ func (f *Folder) Close() error {
 		return nil
 	}
 	return errors.Join(f.copyFacts(), os.Remove(f.path(holderFile)), f.held.Close())
+}
+
+// OpenIdle opens the store in dir read-only. If another process holds it, the
+// error names that process, and has the code [fault.Unavailable].
+func OpenIdle(dir string) (*bolt.Store, error) {
+	s, err := bolt.OpenToRead(filepath.Join(dir, storeFile), uuid.Nil)
+	if errors.Is(err, bolt.ErrLocked) {
+		return nil, inUse(dir)
+	}
+	return s, err
 }

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -11,17 +12,18 @@ import (
 )
 
 const (
-	runs         table = "run"           // id
-	runsBySuffix table = "run by suffix" // id backwards -> id
-	runsByNode   table = "run by node"   // node, id -> id
-	progresses   table = "progress"      // run
-	activeRuns   table = "active run"    // run -> run
-	runNodes     table = "run node"      // run, node
-	runOrder     table = "run order"     // run, position -> key in runNodes
-	pendingNodes table = "pending node"  // run, lane, position -> key in runNodes
-	claims       table = "claim"         // node
-	events       table = "event"         // run, sequence
-	requests     table = "request"       // idempotency key
+	runs          table = "run"           // id
+	runsBySuffix  table = "run by suffix" // id backwards -> id
+	runsByNode    table = "run by node"   // node, id -> id
+	requestedRuns table = "asked run"     // id -> id
+	progresses    table = "progress"      // run
+	activeRuns    table = "active run"    // run -> run
+	runNodes      table = "run node"      // run, node
+	runOrder      table = "run order"     // run, position -> key in runNodes
+	pendingNodes  table = "pending node"  // run, lane, position -> key in runNodes
+	claims        table = "claim"         // node
+	events        table = "event"         // run, sequence
+	requests      table = "request"       // idempotency key
 )
 
 func backwards(s string) key {
@@ -35,16 +37,10 @@ func (t *Tx) Run(id string) (*storev1.Run, error) {
 }
 
 func (t *Tx) FindRuns(fragment string, limit int) ([]string, error) {
-	var ids []string
-	bySuffix := t.through(t.rising(runsBySuffix, backwards(fragment), nil), runs)
-	for _, found := range []entries{t.rising(runs, key(fragment), nil), bySuffix} {
-		for id := range found {
-			if len(ids) == limit {
-				break
-			}
-			if !slices.Contains(ids, string(id)) {
-				ids = append(ids, string(id))
-			}
+	ids := listKeys(t.ascending(runs, key(fragment), nil), limit)
+	for _, id := range listKeys(t.through(t.ascending(runsBySuffix, backwards(fragment), nil), runs), limit) {
+		if len(ids) < limit && !slices.Contains(ids, id) {
+			ids = append(ids, id)
 		}
 	}
 	return ids, nil
@@ -52,15 +48,19 @@ func (t *Tx) FindRuns(fragment string, limit int) ([]string, error) {
 
 func (t *Tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) {
 	if node == "" {
-		return list[storev1.Run](t.falling(runs, nil, key{}.after(page.After)), page.Limit)
+		return list[storev1.Run](t.descending(runs, nil, key{}.after(page.After)), page.Limit)
 	}
-	index := t.falling(runsByNode, text(node), text(node).after(page.After))
+	index := t.descending(runsByNode, text(node), text(node).after(page.After))
 	return list[storev1.Run](t.through(index, runs), page.Limit)
 }
 
 func (t *Tx) PutRun(run *storev1.Run) error {
 	id := run.GetInfo().GetId()
-	return errors.Join(t.put(runs, key(id), run), t.indexRequestedRun(run.GetInfo()), t.putBytes(runsBySuffix, backwards(id), key(id)))
+	err := errors.Join(t.put(runs, key(id), run), t.putBytes(runsBySuffix, backwards(id), key(id)))
+	if err != nil || run.GetInfo().GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
+		return err
+	}
+	return t.putBytes(requestedRuns, key(id), key(id))
 }
 
 func (t *Tx) Progress(run string) (*storev1.Progress, error) {
@@ -68,7 +68,7 @@ func (t *Tx) Progress(run string) (*storev1.Progress, error) {
 }
 
 func (t *Tx) ActiveRuns() ([]*storev1.Progress, error) {
-	return list[storev1.Progress](t.through(t.rising(activeRuns, nil, nil), progresses), math.MaxInt)
+	return list[storev1.Progress](t.through(t.ascending(activeRuns, nil, nil), progresses), math.MaxInt)
 }
 
 func (t *Tx) PutProgress(progress *storev1.Progress) error {
@@ -87,13 +87,13 @@ func (t *Tx) RunNode(run, node string) (*storev1.RunNode, error) {
 }
 
 func (t *Tx) RunNodes(run string, page store.Page[int32]) ([]*storev1.RunNode, error) {
-	index := t.rising(runOrder, text(run), text(run).number(int64(page.After)))
+	index := t.ascending(runOrder, text(run), text(run).number(int64(page.After)))
 	return list[storev1.RunNode](t.through(index, runNodes), page.Limit)
 }
 
 func (t *Tx) PendingNodes(run string, lane int32, page store.Page[int32]) ([]*storev1.RunNode, error) {
 	prefix := text(run).number(int64(lane))
-	index := t.rising(pendingNodes, prefix, prefix.number(int64(page.After)))
+	index := t.ascending(pendingNodes, prefix, prefix.number(int64(page.After)))
 	return list[storev1.RunNode](t.through(index, runNodes), page.Limit)
 }
 
@@ -120,7 +120,7 @@ func (t *Tx) PutRunNode(node *storev1.RunNode) error {
 }
 
 func (t *Tx) Claims() ([]*storev1.Claim, error) {
-	return list[storev1.Claim](t.rising(claims, nil, nil), math.MaxInt)
+	return list[storev1.Claim](t.ascending(claims, nil, nil), math.MaxInt)
 }
 
 func (t *Tx) PutClaim(claim *storev1.Claim) error {
@@ -132,12 +132,12 @@ func (t *Tx) DeleteClaim(node string) error {
 }
 
 func (t *Tx) Events(run string, page store.Page[int64]) ([]*suilv1.Event, error) {
-	return list[suilv1.Event](t.rising(events, text(run), text(run).number(page.After)), page.Limit)
+	return list[suilv1.Event](t.ascending(events, text(run), text(run).number(page.After)), page.Limit)
 }
 
 func (t *Tx) AppendEvents(run string, added ...*suilv1.Event) error {
 	var sequence int64
-	for last := range t.falling(events, text(run), nil) {
+	for last := range t.descending(events, text(run), nil) {
 		sequence = key(last).finalNumber()
 		break
 	}
@@ -157,4 +157,43 @@ func (t *Tx) Request(idempotencyKey string) (*storev1.Request, error) {
 
 func (t *Tx) PutRequest(request *storev1.Request) error {
 	return t.put(requests, key(request.GetKey()), request)
+}
+
+func (t *Tx) NextRun(node, id string) (string, error) {
+	for _, next := range t.ascending(runsByNode, text(node), text(node).last(id)) {
+		return string(next), nil
+	}
+	return "", fmt.Errorf("%s %w", runs, store.ErrNotFound)
+}
+
+func (t *Tx) DeleteEvents(run string, limit int) (int, error) {
+	keys := listKeys(t.ascending(events, text(run), nil), limit)
+	for _, k := range keys {
+		if err := t.delete(events, key(k)); err != nil {
+			return 0, err
+		}
+	}
+	return len(keys), nil
+}
+
+func (t *Tx) DeleteRun(id string) error {
+	nodes, err := t.RunNodes(id, store.Page[int32]{Limit: math.MaxInt})
+	if err != nil {
+		return err
+	}
+	errs := []error{t.delete(runs, key(id)), t.delete(runsBySuffix, backwards(id)), t.delete(requestedRuns, key(id)), t.delete(progresses, key(id))}
+	for _, node := range nodes {
+		position := int64(node.GetPosition())
+		errs = append(errs,
+			t.delete(runNodes, text(id).last(node.GetNode())),
+			t.delete(runOrder, text(id).number(position)),
+			t.delete(runsByNode, text(node.GetNode()).last(id)),
+			t.delete(pendingNodes, text(id).number(int64(node.GetLane())).number(position)),
+		)
+	}
+	return errors.Join(errs...)
+}
+
+func (t *Tx) RequestedRuns(page store.Page[string]) ([]*storev1.Run, error) {
+	return list[storev1.Run](t.through(t.descending(requestedRuns, nil, key{}.after(page.After)), runs), page.Limit)
 }

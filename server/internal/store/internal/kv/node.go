@@ -21,7 +21,7 @@ func (t *Tx) FactsOf(nodes []string) (map[string]*suilv1.Facts, error) {
 }
 
 func (t *Tx) AllFacts() (map[string]*suilv1.Facts, error) {
-	return byName[suilv1.Facts](t.rising(nodeFacts, nil, nil))
+	return byName[suilv1.Facts](t.ascending(nodeFacts, nil, nil))
 }
 
 func (t *Tx) PutFacts(node string, facts *suilv1.Facts) error {
@@ -50,4 +50,8 @@ func (t *Tx) HostKey(address string) (string, error) {
 
 func (t *Tx) PutHostKey(address, hostKey string) error {
 	return t.putBytes(hostKeys, key(address), []byte(hostKey))
+}
+
+func (t *Tx) Standings(nodes []string) (map[string]*storev1.Standing, error) {
+	return byName[storev1.Standing](t.named(standings, nodes))
 }

@@ -9,22 +9,22 @@ import (
 )
 
 const (
-	tallies     table = "tally"       // "own"
+	counters    table = "tally"       // singleton
 	fleetEvents table = "fleet event" // sequence
 	silences    table = "silence"     // node
 	webhooks    table = "webhook"     // id
 )
 
 func (t *Tx) Counters() (*storev1.Counters, error) {
-	return decode[storev1.Counters](t.peek(tallies, key("own")))
+	return decode[storev1.Counters](t.peek(counters, key(singleton)))
 }
 
-func (t *Tx) PutCounters(tally *storev1.Counters) error {
-	return t.put(tallies, key("own"), tally)
+func (t *Tx) PutCounters(c *storev1.Counters) error {
+	return t.put(counters, key(singleton), c)
 }
 
 func (t *Tx) FleetEvents(page store.Page[int64]) ([]*suilv1.FleetEvent, error) {
-	return list[suilv1.FleetEvent](t.rising(fleetEvents, nil, key{}.number(page.After)), page.Limit)
+	return list[suilv1.FleetEvent](t.ascending(fleetEvents, nil, key{}.number(page.After)), page.Limit)
 }
 
 func (t *Tx) LatestFleetEvents(page store.Page[int64]) ([]*suilv1.FleetEvent, error) {
@@ -32,7 +32,7 @@ func (t *Tx) LatestFleetEvents(page store.Page[int64]) ([]*suilv1.FleetEvent, er
 	if page.After != 0 {
 		before = key{}.number(page.After)
 	}
-	return list[suilv1.FleetEvent](t.falling(fleetEvents, nil, before), page.Limit)
+	return list[suilv1.FleetEvent](t.descending(fleetEvents, nil, before), page.Limit)
 }
 
 func (t *Tx) PutFleetEvent(event *suilv1.FleetEvent) error {
@@ -56,7 +56,7 @@ func (t *Tx) Webhook(id string) (*storev1.Webhook, error) {
 }
 
 func (t *Tx) Webhooks() ([]*storev1.Webhook, error) {
-	return list[storev1.Webhook](t.rising(webhooks, nil, nil), math.MaxInt)
+	return list[storev1.Webhook](t.ascending(webhooks, nil, nil), math.MaxInt)
 }
 
 func (t *Tx) PutWebhook(webhook *storev1.Webhook) error {

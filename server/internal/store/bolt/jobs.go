@@ -35,8 +35,8 @@ func (q *jobQueue) take() []store.Job {
 
 // Work implements store.Store.
 func (s *Store) Work(ctx context.Context, handle func(store.Job)) {
-	var inHand sync.WaitGroup
-	defer inHand.Wait()
+	var running sync.WaitGroup
+	defer running.Wait()
 	for {
 		select {
 		case <-ctx.Done():
@@ -44,7 +44,7 @@ func (s *Store) Work(ctx context.Context, handle func(store.Job)) {
 		case <-s.jobs.added:
 		}
 		for _, job := range s.jobs.take() {
-			inHand.Go(func() {
+			running.Go(func() {
 				select {
 				case <-ctx.Done():
 				case <-time.After(time.Until(job.NotBefore)):

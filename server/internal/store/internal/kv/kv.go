@@ -1,6 +1,14 @@
-// Package kv lays a store's records out in ordered tables of keys and
-// values. A database supplies the tables, so that every record and index is
-// written once for all of them.
+// Package kv implements a store's transactions on ordered tables of keys and values.
+// A database supplies only the tables, so bbolt and PostgreSQL share the code for
+// every record and index.
+//
+// Each subject of package store has a file of the same name here. It starts with its
+// tables, and a comment beside each gives the parts of the key:
+//
+//	runsByNode table = "run by node" // node, id -> id
+//
+// An arrow marks an index, whose values are the keys of another table. Table names
+// and keys are stored, so changing one needs a migration.
 package kv
 
 import (
@@ -15,10 +23,10 @@ import (
 )
 
 // Tables are one account's ordered maps, within one transaction. A table exists
-// from its first write. Keys and values, given or returned, must not be changed,
-// and last as long as the transaction.
+// from its first write. Keys and values must not be modified, and are valid until
+// the transaction ends.
 //
-// A read that fails finds nothing, and fails the transaction.
+// A read that fails returns nothing, and makes the transaction fail.
 type Tables interface {
 	// Get returns the value of each key, or nil for one that is absent.
 	Get(table string, keys ...[]byte) [][]byte
@@ -33,8 +41,8 @@ type Tables interface {
 	Delete(table string, key []byte) error
 }
 
-// Ledger holds the records that a database may lay out in its own way, for its
-// users to query. Its reads are those of store.Reader.
+// Ledger holds the records that a database may keep in its own layout, so that users
+// can query them. Its reads are documented in store.RowReader and store.UsageReader.
 type Ledger interface {
 	Row(id string) (*suilv1.ConvergenceRun, error)
 	MachineRows(machine string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error)
@@ -43,7 +51,7 @@ type Ledger interface {
 	UsageEvents(period time.Time) (int, error)
 	// WriteUsageEvent adds the event of a usage that has an event_id, unless it is there.
 	WriteUsageEvent(*storev1.Usage) error
-	// WriteRow adds or replaces a row that is known to keep the ledger's rules.
+	// WriteRow adds or replaces a row that has been validated.
 	WriteRow(*suilv1.ConvergenceRun) error
 }
 
@@ -77,19 +85,5 @@ func (t *Tx) Notify(topic string) error {
 
 func (t *Tx) Enqueue(job store.Job) error {
 	t.Jobs = append(t.Jobs, job)
-	return nil
-}
-
-// CopyTable adds all of one table to another database. The ledger of t must lie
-// in its tables.
-func (t *Tx) CopyTable(to *Tx, name string) error {
-	if copied, err := (tableLedger{t}).copyTo(to.Ledger, table(name)); copied {
-		return err
-	}
-	for k, value := range t.rising(table(name), nil, nil) {
-		if err := to.putBytes(table(name), k, value); err != nil {
-			return err
-		}
-	}
 	return nil
 }

@@ -1,7 +1,11 @@
 package storetest
 
 import (
+	"errors"
 	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -9,13 +13,19 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
-func (s *suite) changes() {
+// row returns a valid row that has not finished.
+func (s *suite) row(node, job string, second int64) *suilv1.ConvergenceRun {
 	account := s.store.Account()
+	return &suilv1.ConvergenceRun{
+		Id: ledgerrow.NewID(), AccountId: account.String(), ResourceId: ledgerrow.MachineID(account, node), Node: node,
+		Tool: suilv1.Tool_TOOL_SUIL, Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann", ConfigRevision: "r",
+		StartedAt: at(second), ExternalRef: job,
+	}
+}
+
+func (s *suite) changes() {
 	run := func(node string, second int64, drift suilv1.DriftKind) *suilv1.RunChanges {
-		c := &suilv1.RunChanges{Drift: drift, Run: &suilv1.ConvergenceRun{
-			Id: ledgerrow.NewID(), AccountId: account.String(), ResourceId: ledgerrow.MachineID(account, node), Node: node,
-			Tool: suilv1.Tool_TOOL_PUPPET, Trigger: suilv1.Trigger_TRIGGER_PUSH, TriggeredBy: "user:ann", ConfigRevision: "r", StartedAt: at(second),
-		}}
+		c := &suilv1.RunChanges{Drift: drift, Run: s.row(node, "", second)}
 		putAll(s, store.Tx.PutRow, c.GetRun())
 		putAll(s, store.Tx.PutChanges, c)
 		return c
@@ -75,4 +85,26 @@ func (s *suite) summaries() {
 	} {
 		expect(s, want, func(r store.Reader) ([]*storev1.Summary, error) { return r.Summaries(p) })
 	}
+}
+
+func (s *suite) rows() {
+	latest, other, earlier := s.row("a", "job", 20), s.row("b", "job", 30), s.row("a", "job2", 10)
+	putAll(s, store.Tx.PutRow, latest, other, earlier)
+	latest.FinishedAt, latest.Status = at(21), suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED
+	putAll(s, store.Tx.PutRow, latest)
+
+	foreign, broken, moved := s.row("a", "", 40), s.row("a", "", 40), proto.CloneOf(other)
+	foreign.AccountId, broken.ConfigRevision, moved.ExternalRef = uuid.NewString(), "", "job2"
+	for _, refused := range list(latest, foreign, broken, moved) {
+		if err := s.store.Update(s.Context(), func(tx store.Tx) error { return tx.PutRow(refused) }); !errors.Is(err, ledgerrow.ErrInvalid) {
+			s.Errorf("putting %v got %v", refused, err)
+		}
+	}
+
+	type rows = []*suilv1.ConvergenceRun
+	machine := latest.GetResourceId()
+	expect(s, list(latest), func(r store.Reader) (rows, error) { return r.MachineRows(machine, page("", 1)) })
+	expect(s, list(earlier), func(r store.Reader) (rows, error) { return r.MachineRows(machine, page(latest.GetId(), 9)) })
+	expect(s, list(latest, other), func(r store.Reader) (rows, error) { return r.JobRows("job", page("", 9)) })
+	expect(s, list(other), func(r store.Reader) (rows, error) { return r.JobRows("job", page(latest.GetId(), 9)) })
 }

@@ -1,0 +1,49 @@
+package statedir
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"suil.dev/suil/server/internal/store"
+)
+
+func TestBackupFailsIfTheServerDoesNotSendTheWholeStore(t *testing.T) {
+	for want, answer := range map[string]http.HandlerFunc{
+		io.ErrUnexpectedEOF.Error(): func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", "100")
+			_, _ = io.WriteString(w, "the first part")
+		},
+		"the disk is full": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "the disk is full", http.StatusInternalServerError)
+		},
+	} {
+		dir, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")
+		folder := New(dir, uuid.New(), func(context.Context, store.Store) error { return nil })
+		_, holdErr := folder.hold(t.Context())
+		listener, err := atSocket(dir, func(address string) (net.Listener, error) { return net.Listen("unix", address) })
+		if err := errors.Join(holdErr, err); err != nil {
+			t.Fatal(err)
+		}
+		go http.Serve(listener, answer) //nolint:errcheck // It ends when the listener is closed.
+
+		if err := Backup(dir, backup); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Backup returned %v, want %q", err, want)
+		}
+		if _, err := os.Stat(backup); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: a backup was left: %v", want, err)
+		}
+		if err := errors.Join(listener.Close(), folder.Close()); err != nil {
+			t.Error(err)
+		}
+	}
+}
