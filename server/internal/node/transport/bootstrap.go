@@ -20,7 +20,7 @@ import (
 type program struct {
 	choose func(kernel, machine string) (*payload.Payload, error)
 	args   []string
-	// startDelay is how long it may rightly wait before it greets.
+	// startDelay is extra time that it may take to greet, such as a wait for the node's lock.
 	startDelay time.Duration
 }
 
@@ -70,9 +70,9 @@ func (b *bootstrap) run(ctx context.Context, sh *shell) (*process, error) {
 }
 
 func (b *bootstrap) converse(ctx context.Context) error {
-	b.allow(b.target.timeout(), "the login shell to run "+shellPath)
+	b.setDeadline(b.target.timeout(), "the login shell to run "+shellPath)
 	b.send([]byte(b.script()))
-	word, system, err := b.hear()
+	word, system, err := b.receive()
 	uname := strings.Fields(system)
 	if err != nil || word != "system" || len(uname) < 3 {
 		return b.shellFailure()
@@ -94,14 +94,14 @@ func (b *bootstrap) awaitGreeting(ctx context.Context, sudo bool) error {
 		awaited = "sudo to start the executor"
 		go b.answerSudo(ctx)
 	}
-	b.allow(b.target.timeout()+b.program.startDelay, awaited)
-	word, detail, err := b.hear()
+	b.setDeadline(b.target.timeout()+b.program.startDelay, awaited)
+	word, detail, err := b.receive()
 	switch {
 	case err == nil && word == stdio.Hello:
-		b.process.forgetErrors()
+		b.process.clearStderr()
 		return nil
 	case err == nil && word == stdio.Locked:
-		return fault.Errorf("%w by %s", ErrLocked, detail).Hint("try again when that has ended; the lock goes with its process")
+		return fault.Errorf("%w by %s", ErrLocked, detail).Hint("try again when that has ended; the lock is released when its process exits")
 	}
 	return withSudoHint(b.ended("the executor did not start"))
 }
@@ -122,21 +122,21 @@ func (b *bootstrap) answerSudo(ctx context.Context) {
 	}
 }
 
-// allow replaces the conversation's deadline.
-func (b *bootstrap) allow(limit time.Duration, awaited string) {
+// setDeadline aborts the conversation unless the next step, described by awaited, ends within limit.
+func (b *bootstrap) setDeadline(limit time.Duration, awaited string) {
 	if b.deadline != nil {
 		b.deadline.Stop()
 	}
 	b.deadline = time.AfterFunc(limit, func() { b.abort(tooSlow(limit, awaited)) })
 }
 
-// send writes to the shell. A failure means that it has ended, and the next hear finds out why.
+// send writes to the shell. A failure means that it has ended, and the next receive finds out why.
 func (b *bootstrap) send(p []byte) {
 	_, _ = b.process.stdin.Write(p)
 }
 
-// hear returns the next line meant for the server, skipping whatever else the login prints.
-func (b *bootstrap) hear() (word, detail string, err error) {
+// receive returns the next line meant for the server, skipping whatever else the login prints.
+func (b *bootstrap) receive() (word, detail string, err error) {
 	for {
 		line, err := b.process.out.ReadSlice('\n')
 		text := printable(string(line))

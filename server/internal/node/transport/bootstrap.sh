@@ -1,6 +1,6 @@
 # Uploads a program and runs it. Any POSIX sh reads this from its input, followed by a
 # call to main, and after that the same input carries the program and then gRPC.
-# Every line meant for the server starts with $token; it ignores all others.
+# Every line meant for the server starts with $token. The server ignores all other lines.
 #
 # The server sets token, compress (yes or no), sudo (no, yes or password), prompt, and dirs,
 # which calls its argument with each folder to try. The arguments of main are the program's.
@@ -29,14 +29,14 @@ try() {
 	fi
 	file=$made
 
-	# Only running a file tells whether a mount or a policy forbids it.
+	# The only way to learn whether a mount option or a policy forbids programs is to run one.
 	if ! { chmod 700 "$file" && "$file"; } </dev/null >/dev/null 2>&1; then
 		say unusable "$1: programs may not run there (mounted noexec?)"
 		remove
 		return
 	fi
 
-	# gzip checks what it unpacks against the stream's own checksum. Only a plain upload has a sum.
+	# gzip verifies its own checksum, so the server sends a sum only with an uncompressed upload.
 	say ready
 	read -r size piece sum || exit
 	# After a failed write the rest must still be read, or it would be taken for the next line.
@@ -74,7 +74,7 @@ main() {
 	[ -n "$installed" ] || { say nowhere; exit 1; }
 
 	say starting "$sudo"
-	# -k: a remembered password would hide that the one given is wrong or missing.
+	# -k ignores sudo's cached credentials, which would hide a wrong or missing password.
 	case $sudo in
 	no) "$file" "$@" ;;
 	yes) LC_MESSAGES=C sudo -k -n -- "$file" "$@" ;;

@@ -10,14 +10,14 @@ import (
 	"suil.dev/suil/internal/fault"
 )
 
-// lastWords is how long to wait, once a shell's output has ended, for its exit status.
-const lastWords = 2 * time.Second
+// exitStatusWait is how long to wait, once a shell's output has ended, for its exit status.
+const exitStatusWait = 2 * time.Second
 
-// fate says how the shell ended.
-func (p *process) fate() string {
+// exitReason says how the shell ended.
+func (p *process) exitReason() string {
 	const signalled = 128 // A shell exits with this plus the signal that killed its command.
 	switch {
-	case !p.awaitEnd(lastWords):
+	case !p.awaitEnd(exitStatusWait):
 		return "the node stopped answering"
 	case !p.exited:
 		return "the SSH connection was closed"
@@ -27,16 +27,16 @@ func (p *process) fate() string {
 	return fmt.Sprintf("it exited with status %d", p.status)
 }
 
-// ended explains a step at which the shell's output ended.
+// ended returns the error for a step during which the shell's output ended.
 func (b *bootstrap) ended(step string) error {
-	fate := b.process.fate()
-	return fmt.Errorf("%s: %s", step, cmp.Or(b.process.complaint(), fate))
+	exitReason := b.process.exitReason()
+	return fmt.Errorf("%s: %s", step, cmp.Or(b.process.stderrText(), exitReason))
 }
 
 func (b *bootstrap) shellFailure() error {
-	fate := b.process.fate()
-	said := strings.TrimSpace(b.process.complaint() + " " + b.noise)
-	return fault.Errorf("logged in, but cannot run %s: %s", shellPath, cmp.Or(said, fate)).
+	exitReason := b.process.exitReason()
+	said := strings.TrimSpace(b.process.stderrText() + " " + b.noise)
+	return fault.Errorf("logged in, but cannot run %s: %s", shellPath, cmp.Or(said, exitReason)).
 		Hint("the user needs a working shell, a password that has not expired, and no forced command")
 }
 

@@ -9,12 +9,11 @@ import (
 	"unicode"
 )
 
-// stderrKept is how much of the start and of the end of a shell's error output is kept.
-// A crash names its cause first, and sudo after whatever the login printed.
+// stderrKept is how much of the start and of the end of a shell's error output is kept. A crash prints
+// its cause first, while sudo's message comes last, after whatever the login printed.
 const stderrKept = 1024
 
-// A process is a shell being watched: for its exit, for what it complains of, and for
-// sudo's password prompt.
+// A process is a running shell, watched for its exit, its error output and sudo's password prompt.
 type process struct {
 	*shell
 	out *bufio.Reader
@@ -74,26 +73,26 @@ func (p *process) noteErrors(text []byte) {
 	}
 }
 
-// forgetErrors drops the error output so far, as having nothing to do with a later failure.
-func (p *process) forgetErrors() {
+// clearStderr drops the error output so far, so that it is not blamed for a later failure.
+func (p *process) clearStderr() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.errors = nil
 }
 
-// complaint returns the shell's error output as one line.
-func (p *process) complaint() string {
+// stderrText returns the shell's error output as one line.
+func (p *process) stderrText() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return printable(string(p.errors))
 }
 
 // awaitEnd reports whether the shell ended within the time given.
-func (p *process) awaitEnd(patience time.Duration) bool {
+func (p *process) awaitEnd(limit time.Duration) bool {
 	select {
 	case <-p.ended:
 		return true
-	case <-time.After(patience):
+	case <-time.After(limit):
 		return false
 	}
 }

@@ -16,9 +16,9 @@ import (
 	"suil.dev/suil/internal/stdio"
 )
 
-// farewell is how long Close waits for the executor to exit. One that takes longer is
+// closeWait is how long Close waits for the executor to exit. One that takes longer is
 // finishing an operation, or out of reach, and will exit without being watched.
-const farewell = 3 * time.Second
+const closeWait = 3 * time.Second
 
 // A Session is a gRPC connection to one executor. It never reconnects.
 type Session struct {
@@ -64,20 +64,20 @@ func (s *Session) User() string { return s.process.user }
 func (s *Session) Close() error {
 	err := s.ClientConn.Close()
 	s.conn.Close()
-	s.process.awaitEnd(farewell)
+	s.process.awaitEnd(closeWait)
 	s.process.hangUp()
 	return err
 }
 
-// Explain replaces gRPC's account of a lost connection with what became of the
+// Explain replaces gRPC's error for a lost connection with what became of the
 // executor. It returns any other error as it is.
 func (s *Session) Explain(err error) error {
 	if status.Code(err) != codes.Unavailable {
 		return err
 	}
-	cause := s.process.fate()
-	if complaint := s.process.complaint(); complaint != "" {
-		cause += ": " + complaint
+	cause := s.process.exitReason()
+	if stderr := s.process.stderrText(); stderr != "" {
+		cause += ": " + stderr
 	}
 	return &lostError{cause: cause, err: err}
 }

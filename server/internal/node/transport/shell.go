@@ -16,7 +16,7 @@ import (
 	"suil.dev/suil/server/internal/node/transport/login"
 )
 
-// shellPath is the whole command that a login shell is given, so tcsh or fish will do.
+// shellPath is the only command given to the login shell, so that can be any shell, even tcsh or fish.
 const shellPath = "/bin/sh"
 
 // A shell is a POSIX sh on a node, reading commands from stdin.
@@ -120,7 +120,7 @@ func localShell() (*shell, error) {
 	return &shell{
 		stdin: stdin, stdout: stdout, stderr: stderr,
 		wait: func() (int, bool) {
-			_ = cmd.Wait() // The status says it all.
+			_ = cmd.Wait() // ProcessState has the exit status.
 			return cmd.ProcessState.ExitCode(), true
 		},
 		hangUp: func() {

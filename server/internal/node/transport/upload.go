@@ -11,10 +11,9 @@ import (
 	"suil.dev/suil/server/internal/node/transport/payload"
 )
 
-// An upload goes in pieces, each of which the node must ask for. OpenSSH's sshd copies its
-// whole buffer for each packet that gunzip is not ready for, so an upload in one piece costs
-// the node more than the login and gunzip together. Only on a long link do the round
-// trips cost more still.
+// The node asks for the upload piece by piece. OpenSSH's sshd copies its whole buffer for each packet
+// that gunzip is not ready for, so one large piece costs the node more CPU than the login and gunzip
+// together. On a slow link the extra round trips would cost even more, so there it goes in one piece.
 const (
 	pieceSize = 768 << 10
 	longLink  = 15 * time.Millisecond
@@ -25,7 +24,7 @@ const (
 func (b *bootstrap) install(program *payload.Payload, gzip bool) (sudo bool, err error) {
 	var unusable []string
 	for range 2*len(b.dirs()) + 1 {
-		word, detail, err := b.hearOfUpload()
+		word, detail, err := b.uploadReply()
 		if err != nil {
 			return false, err
 		}
@@ -46,11 +45,11 @@ func (b *bootstrap) install(program *payload.Payload, gzip bool) (sudo bool, err
 		}
 	}
 	return false, fault.Errorf("no folder on the node can hold and run the executor: %s", strings.Join(unusable, "; ")).
-		Hint("name one that can in deployment.executor_dirs")
+		Hint("name a suitable folder in deployment.executor_dirs")
 }
 
 func (b *bootstrap) upload(program *payload.Payload, gzip bool) (err error) {
-	b.deadline.Stop() // Making the form that the node needs is not the node's time.
+	b.deadline.Stop() // The time that the server spends on compression does not count against the node.
 	var content []byte
 	var sum string
 	if gzip {
@@ -68,7 +67,7 @@ func (b *bootstrap) upload(program *payload.Payload, gzip bool) (err error) {
 	b.send(fmt.Appendf(nil, "%d %d %s\n", len(content), piece, sum))
 	for ; len(content) > piece; content = content[piece:] {
 		b.sendSteadily(content[:piece])
-		if _, _, err := b.hearOfUpload(); err != nil {
+		if _, _, err := b.uploadReply(); err != nil {
 			return err
 		}
 	}
@@ -79,14 +78,14 @@ func (b *bootstrap) upload(program *payload.Payload, gzip bool) (err error) {
 // sendSteadily lets a slow link take as long as it needs, while it keeps moving.
 func (b *bootstrap) sendSteadily(content []byte) {
 	for chunk := range slices.Chunk(content, 64<<10) {
-		b.allow(b.target.timeout(), "the upload of the executor to move on")
+		b.setDeadline(b.target.timeout(), "the upload of the executor to make progress")
 		b.send(chunk)
 	}
 }
 
-func (b *bootstrap) hearOfUpload() (word, detail string, err error) {
-	b.allow(b.target.timeout(), "the node to store the executor")
-	if word, detail, err = b.hear(); err != nil {
+func (b *bootstrap) uploadReply() (word, detail string, err error) {
+	b.setDeadline(b.target.timeout(), "the node to store the executor")
+	if word, detail, err = b.receive(); err != nil {
 		return "", "", b.ended("the upload of the executor broke off")
 	}
 	return word, detail, nil

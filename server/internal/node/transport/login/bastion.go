@@ -14,8 +14,8 @@ import (
 	"suil.dev/suil/internal/stdio"
 )
 
-// linger is how long an unused connection to a jump host is kept: enough to span the
-// steps of a run, and too little for a revoked key to go on working.
+// linger is how long an unused connection to a jump host stays open: long enough to span the steps of
+// a run, but short enough that a revoked key soon stops working.
 const linger = 15 * time.Second
 
 // bastions shares one connection to each jump host between the nodes behind it.
@@ -40,8 +40,8 @@ type bastion struct {
 
 type logInFunc func(context.Context, *hop) (*Client, error)
 
-// acquire returns a connection to a jump host, to be released after use. Those who
-// wait for one login share its failure too.
+// acquire returns a connection to a jump host, which the caller must release. Callers that wait for
+// the same login all get its error if it fails.
 func (bs *bastions) acquire(ctx context.Context, h *hop, logIn logInFunc) (*bastion, error) {
 	b := bs.join(h, logIn)
 	var err error
@@ -149,7 +149,7 @@ func (b *bastion) dial(ctx context.Context, address string) (net.Conn, error) {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if refusal, ok := errors.AsType[*ssh.OpenChannelError](err); ok && refusal.Reason == ssh.Prohibited {
-		err = fault.Errorf("it forbids that").Hint("see AllowTcpForwarding and PermitOpen in its sshd_config")
+		err = fault.Errorf("forwarding is not allowed").Hint("see AllowTcpForwarding and PermitOpen in its sshd_config")
 	} else if ok {
 		err = fmt.Errorf("it says %q", refusal.Message)
 	}

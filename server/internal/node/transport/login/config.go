@@ -24,8 +24,8 @@ func (c config) get(keyword string) string {
 	return ""
 }
 
-// readConfig has OpenSSH resolve a destination, since nothing else gets Match, Include
-// and their order right. With no ssh_config to resolve, OpenSSH is not needed.
+// readConfig runs `ssh -G` to resolve a destination, since only OpenSSH gets Match, Include and their
+// order right. If there is no ssh_config, it returns defaults and needs no ssh.
 func readConfig(ctx context.Context, file string, to destination, timeout time.Duration) (config, error) {
 	if file == "none" || file == "" && !hasOwnConfig() {
 		return defaultConfig(to), nil
@@ -51,7 +51,7 @@ func readConfig(ctx context.Context, file string, to destination, timeout time.D
 	if err != nil {
 		cause := cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), cmp.Or(ctx.Err(), err).Error())
 		return nil, fault.Errorf("reading ssh_config with `ssh -G %s`: %s", to.host, cause).
-			Hint("SUIL_SSH_CONFIG=none does without one")
+			Hint("set SUIL_SSH_CONFIG=none to use no ssh_config")
 	}
 	c := config{}
 	for line := range strings.Lines(string(out)) {

@@ -108,7 +108,8 @@ func unbracket(host string) string {
 	return host
 }
 
-// resolve lays a request over ssh_config, for the node and each jump host before it.
+// resolve combines a request with ssh_config, for the node and each jump host before it. The request
+// wins.
 func (d *Dialer) resolve(ctx context.Context, r Request) (*hop, error) {
 	var err error
 	if r.Key, err = d.siteFile("ssh_key", r.Key); err != nil {

@@ -68,7 +68,7 @@ Host *
 	}
 }
 
-func TestFaultySSHConfigIsExplained(t *testing.T) {
+func TestBrokenSSHConfigIsExplained(t *testing.T) {
 	t.Parallel()
 	for config, want := range map[string]string{
 		"Host *\nProxyJump edge":                       "loop",

@@ -83,9 +83,9 @@ func (t *trust) expect(text, source string) error {
 	return nil
 }
 
-// algorithms puts first the kinds of key that can be verified: a host has several, and
-// would otherwise present one that is not on record. The rest follow so that a host
-// without them is reported as changed.
+// algorithms lists first the key types that are on record, since a host has several keys and might
+// otherwise present an unknown one. The other types follow, so that a host which has lost its recorded
+// key is reported as changed.
 func (t *trust) algorithms() []string {
 	var algorithms []string
 	if t.hasAuthority {

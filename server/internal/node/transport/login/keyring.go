@@ -11,7 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// A keyring reads key files, and remembers what came of asking for their passphrases.
+// A keyring reads key files, and remembers the outcome of each passphrase prompt.
 type keyring struct {
 	passphrase func(keyFile string) ([]byte, error)
 
@@ -73,8 +73,8 @@ func readPublicKey(path string) ssh.PublicKey {
 	return key
 }
 
-// unlock replaces an offer's keys with those that it had to leave out for want of a
-// passphrase, and reports whether there now are any.
+// unlock asks for the passphrases of an offer's locked keys, and replaces its signers with those keys.
+// It reports whether any could be unlocked.
 func (k *keyring) unlock(o *offer) bool {
 	o.signers = nil
 	for _, f := range o.locked {

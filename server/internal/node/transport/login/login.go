@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"suil.dev/suil/internal/fault"
 )
@@ -32,8 +33,8 @@ type Options struct {
 	Passphrase func(keyFile string) ([]byte, error)
 }
 
-// Request is a site's word on how to log in to a node. What it leaves zero comes from
-// ssh_config, except that Host and Timeout must be set.
+// Request holds a site's settings for logging in to a node. Host and Timeout must be set. Any other
+// field that is zero comes from ssh_config.
 type Request struct {
 	Host           string
 	Port           int
@@ -46,7 +47,7 @@ type Request struct {
 	Timeout        time.Duration
 }
 
-// A Client is a login.
+// A Client is an authenticated SSH connection.
 type Client struct {
 	*ssh.Client
 	// RoundTrip is a guess at the link's round trip.
@@ -59,7 +60,7 @@ type Dialer struct {
 	keys       keyring
 	knownHosts knownHostsCache
 	bastions   bastions
-	handshakes turnstile
+	handshakes handshakeLimit
 }
 
 // NewDialer returns a Dialer.
@@ -108,7 +109,7 @@ func (d *Dialer) logIn(ctx context.Context, h *hop) (*Client, error) {
 }
 
 func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*Client, error) {
-	leave, err := d.handshakes.enter(ctx, h.endpoint())
+	leave, err := d.handshakes.acquire(ctx, h.endpoint())
 	if err != nil {
 		return nil, err
 	}
@@ -118,36 +119,34 @@ func (d *Dialer) connect(ctx context.Context, h *hop, keys *offer) (*Client, err
 	if err != nil {
 		return nil, err
 	}
-	client, err := d.persist(ctx, h, dial, keys)
+	client, err := d.retryHandshake(ctx, h, dial, keys)
 	if err != nil {
 		release()
 		return nil, err
 	}
 	go func() {
-		_ = client.Wait() // However it ends, the jump host is free of it.
+		_ = client.Wait() // However it ends, it no longer needs the jump host.
 		release()
 	}()
 	return client, nil
 }
 
-// persist tries again when sshd hangs up before the key exchange, which is how it sheds
+// retryHandshake tries again when sshd hangs up before the key exchange, which is how it sheds
 // load (MaxStartups). It retries nothing else.
-func (d *Dialer) persist(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
+func (d *Dialer) retryHandshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (client *Client, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, fault.Errorf("no answer within %s", h.timeout).
 		Hint("check the address and any firewall; if the node is only slow, raise deployment.timeout"))
 	defer cancel()
-	const attempts = 6
-	for attempt, pause := 1, 100*time.Millisecond; ; attempt, pause = attempt+1, 2*pause {
-		client, err := d.handshake(ctx, h, dial, keys)
-		if !errors.Is(err, errHungUp) || attempt == attempts {
-			return client, err
-		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause)):
-		case <-ctx.Done():
+	// Retry's own error is dropped: if time runs out, the last attempt's says more.
+	client, _ = backoff.Retry(ctx, func() (*Client, error) {
+		if client, err = d.handshake(ctx, h, dial, keys); errors.Is(err, errHungUp) {
 			return nil, err
 		}
-	}
+		return client, backoff.Permanent(err)
+	}, backoff.WithMaxTries(6), backoff.WithBackOff(&backoff.ExponentialBackOff{
+		InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 2 * time.Second,
+	}))
+	return client, err
 }
 
 var errHungUp = errors.New("closed the connection before the key exchange")
@@ -166,7 +165,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	disarm := context.AfterFunc(ctx, func() { conn.Close() })
 	defer disarm()
 
-	presented := make(chan error, 1) // What came of the first key exchange.
+	presented := make(chan error, 1) // The result of the first host key check.
 	sshConn, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
 		User:              h.user,
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
@@ -187,9 +186,9 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))
 	}
 	select {
-	case distrust := <-presented:
-		if distrust != nil {
-			return nil, distrust
+	case keyErr := <-presented:
+		if keyErr != nil {
+			return nil, keyErr
 		}
 		if isRefusal(err) {
 			return nil, keys.refusal(h, strings.Contains(err.Error(), "Too many"))
@@ -215,7 +214,7 @@ func isHangUp(err error) bool {
 
 func hangUp(h *hop, conn net.Conn) error {
 	if proxy, ok := conn.(*proxyConn); ok {
-		return fmt.Errorf("%s %w: ProxyCommand: %s", h.address(), errHungUp, proxy.complaint())
+		return fmt.Errorf("%s %w: ProxyCommand: %s", h.address(), errHungUp, proxy.stderrText())
 	}
 	return fault.Errorf("%s %w", h.address(), errHungUp).Hint("sshd may be overloaded (MaxStartups) or blocking this address")
 }

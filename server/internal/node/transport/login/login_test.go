@@ -186,19 +186,19 @@ func TestHangUpIsRetriedAndRefusalIsNot(t *testing.T) {
 
 func TestHandshakesWithOneEndpointAreCapped(t *testing.T) {
 	t.Parallel()
-	var gate turnstile
-	var leave func()
+	var limit handshakeLimit
+	var release func()
 	for range maxHandshakes {
-		leave, _ = gate.enter(t.Context(), "a")
+		release, _ = limit.acquire(t.Context(), "a")
 	}
 	brief, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	if _, err := gate.enter(brief, "a"); err == nil {
+	if _, err := limit.acquire(brief, "a"); err == nil {
 		t.Error("one handshake too many got in")
 	}
-	leave()
+	release()
 	for _, endpoint := range []string{"a", "b"} {
-		if _, err := gate.enter(t.Context(), endpoint); err != nil {
+		if _, err := limit.acquire(t.Context(), endpoint); err != nil {
 			t.Error(err)
 		}
 	}

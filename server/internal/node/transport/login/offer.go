@@ -75,7 +75,7 @@ func (o *offer) openAgent() error {
 	if err != nil {
 		return err
 	}
-	o.agentConn = patientConn{conn, o.hop.timeout}
+	o.agentConn = deadlineConn{conn, o.hop.timeout}
 	signers, err := agent.NewClient(o.agentConn).Signers()
 	for _, signer := range signers {
 		if key, err := ssh.ParsePublicKey(signer.PublicKey().Marshal()); err == nil {
@@ -85,13 +85,13 @@ func (o *offer) openAgent() error {
 	return err
 }
 
-// A patientConn allows the answer to each request a limited time.
-type patientConn struct {
+// A deadlineConn sets a new deadline with each request that it writes.
+type deadlineConn struct {
 	net.Conn
 	limit time.Duration
 }
 
-func (c patientConn) Write(p []byte) (int, error) {
+func (c deadlineConn) Write(p []byte) (int, error) {
 	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
 		return 0, err
 	}

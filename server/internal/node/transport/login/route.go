@@ -69,7 +69,7 @@ func startProxy(command string) (net.Conn, error) {
 	p := &proxyConn{stop: stop, exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+command)
 	cmd.Stderr, cmd.WaitDelay = &p.stderr, time.Second
-	// Ctrl-C must not cut the link under a run that is ending in order.
+	// In its own session the command survives Ctrl-C, so that the run can stop cleanly.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
 	stdin, inErr := cmd.StdinPipe()
@@ -95,8 +95,8 @@ func (p *proxyConn) Close() error {
 	return p.Conn.Close()
 }
 
-// complaint ends the command and returns its error output.
-func (p *proxyConn) complaint() string {
+// stderrText ends the command and returns its error output.
+func (p *proxyConn) stderrText() string {
 	p.stop()
 	<-p.exited
 	return fmt.Sprintf("%q", strings.TrimSpace(p.stderr.String()))

@@ -24,7 +24,8 @@ func (c ackingConn) Read(p []byte) (int, error) {
 	return c.TCPConn.Read(p)
 }
 
-// roundTrip prefers the kernel's measure, which a busy server does not stretch, to the time that dialing took.
+// roundTrip returns the kernel's measurement if there is one, since a busy server inflates the dialing
+// time.
 func roundTrip(conn net.Conn, dialing time.Duration) time.Duration {
 	measured := dialing
 	if tcp, ok := conn.(ackingConn); ok {

@@ -23,7 +23,7 @@ var ErrLocked = errors.New("the node is locked")
 
 const (
 	defaultTimeout = 30 * time.Second
-	// lockGrace lets the executor of a run that has just ended finish leaving.
+	// lockGrace gives the executor of a run that has just ended time to exit and release the lock.
 	lockGrace = 3 * time.Second
 )
 
@@ -34,13 +34,13 @@ type AcceptedKeys = login.AcceptedKeys
 type Options struct {
 	// Dir is where a site's relative file names start.
 	Dir string
-	// Confined denies a site the local transport and every file outside Dir.
+	// Confined forbids a site to use the local transport, or any file outside Dir.
 	Confined bool
 	// SSHConfig names an ssh_config. Empty means OpenSSH's own files, and "none" means none.
 	SSHConfig string
 	// AcceptedKeys stores host keys. Without it an unknown host is never accepted.
 	AcceptedKeys AcceptedKeys
-	// SudoPassword serves nodes that have no sudo_password.
+	// SudoPassword is used for nodes that have no sudo_password.
 	SudoPassword string
 	// Passphrase asks for the passphrase of a key file, at most once a key. It may be nil.
 	Passphrase func(keyFile string) ([]byte, error)

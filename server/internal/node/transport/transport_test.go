@@ -101,7 +101,7 @@ func TestExecutorRemovesItselfAndExitsOnClose(t *testing.T) {
 	s.conn.Close()
 	<-s.process.ended
 	if !s.process.exited || s.process.status != 0 {
-		t.Errorf("after its input ended, %s", s.process.fate())
+		t.Errorf("after its input ended, %s", s.process.exitReason())
 	}
 }
 
@@ -125,7 +125,7 @@ func TestConfinedServerRefusesLocalTransport(t *testing.T) {
 	wantError(t, err, "may not use transport: local")
 }
 
-func TestLockNamesItsHolderAndGoesWithIt(t *testing.T) {
+func TestLockNamesItsHolderAndEndsWithItsProcess(t *testing.T) {
 	t.Parallel()
 	target, _ := newNode(t)
 	c := newConnector(t)
