@@ -13,8 +13,8 @@ import (
 	"suil.dev/suil/test/internal/lab"
 )
 
-// A hardHost is one way in which a host can make the executor hard to start.
-type hardHost struct {
+// A awkwardHost is one way in which a host can make the executor hard to start.
+type awkwardHost struct {
 	name string
 	// setUp and undo are scripts for the host.
 	setUp, undo string
@@ -24,7 +24,7 @@ type hardHost struct {
 	refusal []string
 }
 
-func tryHardHosts(t *testing.T, l *lab.Lab, tests []hardHost) {
+func tryHardHosts(t *testing.T, l *lab.Lab, tests []awkwardHost) {
 	t.Helper()
 	h := l.Hosts[0]
 	for _, test := range tests {
@@ -52,7 +52,7 @@ func TestSudo(t *testing.T) {
 	sudoers := func(lines string) string { return "printf '" + lines + "\n' >/etc/sudoers.d/admin" }
 	const password, asks, free = `sudo_password: "it's $ecret"`, "admin ALL=(ALL) ALL", "admin ALL=(ALL) NOPASSWD: ALL"
 
-	tryHardHosts(t, l, []hardHost{
+	tryHardHosts(t, l, []awkwardHost{
 		{name: "password", setUp: sudoers(asks + "\nDefaults lecture=always"), deployment: password},
 		{name: "password not needed", setUp: sudoers(free), deployment: password},
 		{name: "password missing", setUp: sudoers(asks), refusal: []string{"a password is required", "SUIL_SUDO_PASSWORD"}},
@@ -71,7 +71,7 @@ func TestAwkwardShellsAndFolders(t *testing.T) {
 	l.Hosts[0].Install(t, "tcsh", "busybox")
 	const bash = "usermod -s /bin/bash admin"
 
-	tryHardHosts(t, l, []hardHost{
+	tryHardHosts(t, l, []awkwardHost{
 		{
 			name:  "chatty profile",
 			setUp: `echo 'head -c 100000 /dev/urandom; printf "no newline"; echo Password: >&2; umask 777' >~admin/.bashrc`,

@@ -288,7 +288,7 @@ repositories:
 	n.prints(t, usable, "")
 }
 
-func TestALeaversKeysGoButNotTheLoginsOwn(t *testing.T) {
+func TestARemovedUsersKeysGoButTheLoginUsersStay(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)
 	key := strings.TrimSpace(n.ReadFile(t, "/home/admin/.ssh/authorized_keys"))
@@ -313,7 +313,7 @@ func TestALeaversKeysGoButNotTheLoginsOwn(t *testing.T) {
 	n.converge(t, users("admin"))
 	logsIn("leaver", false)
 
-	// A store that remembers nothing goes by the node's marks, but spares a copy and the login.
+	// With an empty store, the marks on the node decide. A copied file and the login user's keys stay.
 	n.apply(t, users("admin", "leaver")).Want(t, exitChanged)
 	n.Run(t, `useradd --create-home copier; cp -r ~leaver/.ssh ~copier; chown -R copier ~copier
 		useradd --non-unique --uid $(id -u admin) --home-dir /home/admin twin`)

@@ -64,6 +64,6 @@ func TestBothEndsGiveUpOnASilentLink(t *testing.T) {
 	}
 	h.AssertNoTrace(t)
 
-	h.Mend(t)
+	h.Reconnect(t)
 	deployedSite(t, l, "").Suilctl(t, "apply", "--yes").Want(t, 0)
 }

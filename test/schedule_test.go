@@ -61,7 +61,7 @@ func awaitListed(t *testing.T, s *lab.Site, command, text string, want int) {
 	})
 }
 
-func TestScheduleRepairsDriftAndTellsOfItAndOfSilence(t *testing.T) {
+func TestScheduleRepairsDriftAndReportsItAndStaleNodes(t *testing.T) {
 	t.Parallel()
 	const corrected = "convergence_run.drift_corrected h1"
 	l := lab.Start(t, 2)

@@ -67,7 +67,7 @@ file("/etc/systemd/system/cron.service.d/note.conf", content = "[Unit]\nDescript
 func TestAServiceThatDiesAfterStartingFailsWithItsJournal(t *testing.T) {
 	t.Parallel()
 	h, s := startHost(t)
-	const dying = "[Service]\nExecStart=/bin/sh -c 'test -e /run/mended && exec sleep infinity; echo no such database; exit 3'\n"
+	const dying = "[Service]\nExecStart=/bin/sh -c 'test -e /run/fixed && exec sleep infinity; echo no such database; exit 3'\n"
 	h.WriteFile(t, unitDir+"looping.service", dying+"Restart=always\n", 0o644)
 	h.WriteFile(t, unitDir+"unmet.service", "[Unit]\nConditionPathExists=/nowhere\n"+sleeper, 0o644)
 
@@ -76,7 +76,7 @@ func TestAServiceThatDiesAfterStartingFailsWithItsJournal(t *testing.T) {
 
 	// By now it has hit its start limit, which must not stand in the way.
 	h.Await(t, "systemctl is-failed looping")
-	h.Run(t, "touch /run/mended")
+	h.Run(t, "touch /run/fixed")
 	converges(t, s, `service("looping", running = True)`)
 }
 

@@ -37,7 +37,7 @@ user("ops", state = "absent")
 	wantOutput(t, h, "getent passwd ann || getent passwd ops || getent group ops || pgrep -u 2001 || ls /var/spool/cron/crontabs; ls -d /srv/ann*", "/srv/ann's $(home)")
 }
 
-func TestTheLoginUserKeepsItsWayIn(t *testing.T) {
+func TestTheLoginUserCanStillLogIn(t *testing.T) {
 	t.Parallel()
 	h, s := startHost(t)
 	h.Run(t, "gpasswd -a admin sudo")

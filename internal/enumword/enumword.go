@@ -1,4 +1,4 @@
-// Package enumword spells the values of the API's enums as output, logs and SQL do:
+// Package enumword converts the API's enum values to and from the words in output, logs and SQL:
 // "would_change" for OUTCOME_WOULD_CHANGE.
 package enumword
 

@@ -16,8 +16,8 @@ const (
 	Locked = "locked"
 )
 
-// Each end pings after PingAfter of silence, and gives up PingTimeout later. That
-// outlasts a firewall change that the guard undoes, and TCP's recovery from it.
+// Each end pings after PingAfter of silence, and gives up PingTimeout later. That is long enough for
+// the guard to undo a firewall change, and for TCP to recover.
 const (
 	PingAfter   = 10 * time.Second
 	PingTimeout = time.Minute
@@ -26,8 +26,8 @@ const (
 // MaxMessageSize bounds a gRPC message in either direction.
 const MaxMessageSize = 16 << 20
 
-// Window is how much either end may send ahead. It is what SSH itself allows. Left to
-// itself gRPC starts with 64 KiB, and pings after every read to find out more.
+// Window is the flow-control window, set to match SSH's. By default gRPC starts with 64 KiB, and sends
+// a ping after each read to estimate a better size.
 const Window = 2 << 20
 
 // Conn joins two streams into a connection, which ends when either of them does.

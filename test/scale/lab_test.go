@@ -16,7 +16,7 @@ find /srv -name '*.conf' -perm 644 | xargs grep -l "^name = $1-" | xargs grep -l
 systemctl is-active cron`
 
 // BenchmarkLab has a real suild converge real hosts: first as it does by default, and
-// then, with nothing left to change, with every host in hand at once.
+// then, with nothing left to change, with every host running at once.
 func BenchmarkLab(b *testing.B) {
 	l := lab.Start(b, *hosts)
 	var names []string

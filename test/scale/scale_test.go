@@ -1,7 +1,7 @@
 // Package scale measures suilctl and suild, as programs, at the size of a large
 // fleet. `make bench-scale` runs it, and docs/reference/scale.md has the figures.
 //
-// Each benchmark tells one story, whose steps are its sub-benchmarks, so it must
+// A benchmark's sub-benchmarks are steps that depend on each other, so it must
 // be run whole and with -benchtime=1x.
 package scale
 

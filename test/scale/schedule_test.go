@@ -36,8 +36,8 @@ func BenchmarkSchedule(b *testing.B) {
 	for round := 1; round <= *rounds; round++ {
 		need(b, b.Run(fmt.Sprint("round=", round), func(b *testing.B) { f.hold(b, len(f.names)) }))
 	}
-	if least := f.nodes.LeastVisits(); least < 2+*rounds-1 { // A round may end just before a node's turn.
-		b.Fatalf("a node had only %d visits", least)
+	if least := f.nodes.FewestSessions(); least < 2+*rounds-1 { // A round may end just before a node's turn.
+		b.Fatalf("a node had only %d sessions", least)
 	}
 	if written := f.nodes.Written(); written != 0 {
 		b.Fatalf("%d files were written to nodes that matched", written)
@@ -82,7 +82,7 @@ func simulate(tb testing.TB, count int) (*fleet, *site) {
 	check(tb, err)
 	f.nodes, err = simulated.Start(f.names, public)
 	check(tb, err)
-	tb.Cleanup(f.nodes.Close)
+	tb.Cleanup(func() { f.nodes.Close() })
 
 	s := newSite(tb, nil)
 	s.env = append(s.env, "SUIL_SSH_CONFIG=none")
@@ -112,19 +112,19 @@ func (f *fleet) schedule(b *testing.B, on bool) {
 	}
 	f.write(b, "data/common.yaml", common)
 	f.catchUp(b)
-	for visits := -1; !on && visits != f.nodes.Visits(); time.Sleep(3 * time.Second) {
-		visits = f.nodes.Visits()
+	for sessions := -1; !on && sessions != f.nodes.Sessions(); time.Sleep(3 * time.Second) {
+		sessions = f.nodes.Sessions()
 	}
 }
 
 // hold measures the next so many scheduled runs, as the nodes count them.
 func (f *fleet) hold(b *testing.B, runs int) {
 	b.Helper()
-	start := f.nodes.Visits()
+	start := f.nodes.Sessions()
 	c := f.measure(b, func() {
-		f.await(b, func() bool { return f.nodes.Visits() >= start+runs })
+		f.await(b, func() bool { return f.nodes.Sessions() >= start+runs })
 	})
-	c.reportPer(b, f.nodes.Visits()-start)
+	c.reportPer(b, f.nodes.Sessions()-start)
 	if log := read(b, f.log); strings.Contains(log, "node failed") || strings.Contains(log, "level=ERROR") {
 		b.Fatalf("suild has logged a failure:\n%s", tail(log))
 	}

@@ -14,7 +14,6 @@ import (
 
 	"google.golang.org/grpc"
 
-	"suil.dev/suil/executor/internal/link"
 	"suil.dev/suil/executor/internal/nodelock"
 	"suil.dev/suil/executor/internal/service"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -30,7 +29,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.token, "token", "", "the word that the server is listening for")
+	flag.StringVar(&o.token, "token", "", "the prefix of the lines that are meant for the server")
 	flag.StringVar(&o.holder, nodelock.HolderFlag, "", "the run to name to others while the node is locked")
 	flag.BoolVar(&o.readOnly, "read-only", false, "refuse operations, and take no lock")
 	flag.DurationVar(&o.lockWait, "lock-wait", 0, "how long to wait for another run to end")
@@ -72,10 +71,10 @@ func run(o options) error {
 	}
 
 	executor := service.New(o.readOnly)
-	defer executor.Close() // Settles the guard while the node is still locked.
+	defer executor.Close() // Undoes unconfirmed guarded changes while the node is still locked.
 
 	fmt.Printf("\n%s %s\n", o.token, stdio.Hello)
-	link.Serve(ctx, stdio.Conn(os.Stdin, os.Stdout), func(server grpc.ServiceRegistrar) {
+	stdio.Serve(ctx, stdio.Conn(os.Stdin, os.Stdout), func(server grpc.ServiceRegistrar) {
 		executorv1.RegisterExecutorServiceServer(server, executor)
 	})
 	return nil

@@ -1,7 +1,7 @@
 // Package accounts looks up users and groups, and removes users.
 //
-// A static binary cannot load the C library's name service modules, so what
-// /etc/passwd and /etc/group do not have is asked of getent.
+// A static binary cannot load the C library's name service modules, so an account that is not in
+// /etc/passwd or /etc/group is looked up with getent.
 package accounts
 
 import (
@@ -56,7 +56,7 @@ func LookupUser(ctx context.Context, key string) (User, error) {
 	return user, nil
 }
 
-// LocalUsers returns the users that have a sound entry in /etc/passwd.
+// LocalUsers returns the users that have a valid entry in /etc/passwd.
 func LocalUsers() ([]User, error) {
 	entries, err := passwd().entries()
 	var users []User
@@ -139,8 +139,8 @@ func (d database) entries() ([][]string, error) {
 	return entries, nil
 }
 
-// lookup finds an entry by name or number, and says if it came from a
-// directory. Its errors complete a sentence about the key.
+// lookup finds an entry by name or number, and reports whether it came from a directory service such
+// as LDAP. Its errors are written to follow the key: `user "x" does not exist`.
 func (d database) lookup(ctx context.Context, key string) (fields []string, directory bool, err error) {
 	column := 0
 	if _, numeric := parseID(key); numeric {

@@ -22,16 +22,16 @@ const (
 	exitPoll    = 20 * time.Millisecond
 )
 
-// RemoveUser carries out the operation of that name.
+// RemoveUser removes a user's crontab, processes and account.
 func RemoveUser(ctx context.Context, op *executorv1.RemoveUser, output io.Writer) error {
 	user, err := LookupUser(ctx, op.GetName())
 	if err != nil {
 		return err
 	}
-	if err := checkOwnNumber(user); err != nil {
+	if err := checkUniqueUID(user); err != nil {
 		return err
 	}
-	// First what would start new processes, then the processes.
+	// Remove whatever could start new processes before ending the running ones.
 	err = tool.Command("crontab", "-u", user.Name, "-r").Stream(ctx, io.Discard)
 	if err != nil && !errors.Is(err, tool.ErrMissing) && !tool.Exited(err, 1) { // 1: there is none
 		return err
@@ -47,8 +47,9 @@ func RemoveUser(ctx context.Context, op *executorv1.RemoveUser, output io.Writer
 	return tool.Command("userdel", "--", user.Name).Stream(ctx, output)
 }
 
-// checkOwnNumber refuses a user whose processes cannot be told from another's.
-func checkOwnNumber(user User) error {
+// checkUniqueUID refuses a user who shares a uid, since the other user's processes would be killed
+// too.
+func checkUniqueUID(user User) error {
 	entries, err := passwd().entries()
 	for _, fields := range entries {
 		if fields[2] == formatID(user.UID) && fields[0] != user.Name {
@@ -76,8 +77,8 @@ func endProcesses(ctx context.Context, uid uint32, signal syscall.Signal) {
 	}
 }
 
-// processes lists those of uid that share our root directory. In a container
-// the same number is somebody else.
+// processes lists the processes of uid that share our root directory. Inside a container the same uid
+// is a different user.
 func processes(uid uint32) []int {
 	ourRoot, err := os.Stat("/")
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 
 const maxCheckOutput = 16 << 10
 
-// Check tries something until it works or its time is up. Only a failure's
-// last attempt is written to output.
+// Check retries a command or a TCP connection until it succeeds or the timeout passes. If it fails,
+// only the last attempt's output is written.
 func Check(ctx context.Context, check *executorv1.Check, output io.Writer) error {
 	timeout := time.Duration(check.GetTimeoutNanoseconds())
 	ctx, cancel := context.WithTimeout(ctx, timeout)

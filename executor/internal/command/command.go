@@ -24,8 +24,7 @@ import (
 
 const (
 	defaultTimeout = 5 * time.Minute
-	// lingerLimit is how long to wait for a daemon that a command left behind
-	// to let go of its output.
+	// lingerLimit is how long to wait for a daemon that the command started to close the command's output.
 	lingerLimit = time.Second
 	maxStdout   = 1 << 20
 )
@@ -94,7 +93,7 @@ func prepare(ctx context.Context, c *executorv1.Command) (*exec.Cmd, error) {
 	if len(c.GetStdin()) > 0 {
 		cmd.Stdin = bytes.NewReader(c.GetStdin())
 	}
-	// A session of its own has no terminal to prompt on, and can be killed whole.
+	// In a new session the command has no terminal to prompt on, and its children can be killed with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: credential}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = lingerLimit

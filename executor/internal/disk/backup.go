@@ -23,7 +23,7 @@ type Backup struct {
 	target   string
 }
 
-// Backup keeps what an operation is about to change.
+// Backup saves what an operation is about to change.
 func (d *Disk) Backup(op *executorv1.ChangePath) (*Backup, error) {
 	p, err := locate(op.GetPath(), 0)
 	if err != nil {

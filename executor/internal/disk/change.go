@@ -48,7 +48,7 @@ func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io
 	return notes, err
 }
 
-// expect returns an error if the server decided on what is no longer there.
+// expect returns an error if the path is no longer as the server observed it.
 func (d *Disk) expect(found *entry, op *executorv1.ChangePath) error {
 	switch want := op.GetExpect(); {
 	case op.GetAbsent() && found.typ == typeAbsent:
@@ -185,7 +185,7 @@ func (d *Disk) writeSymlink(p *place, target string, m metadata) error {
 	return p.dir.sync()
 }
 
-// remove removes one name. It never descends, so it cannot take too much.
+// remove removes one directory entry. It is never recursive, so a directory must be empty.
 func remove(p *place) error {
 	flags := 0
 	switch p.found.typ {

@@ -1,9 +1,8 @@
 // Package disk observes and changes what is at a path.
 //
-// It runs as root among directories that users own, so it reaches everything by
-// descriptor, and follows a user's link only to what that user owns. A change
-// is one rename of something staged beside it, so that a crash leaves either
-// the old thing or the new.
+// It runs as root in directories that users own, so it reaches everything by file descriptor, and
+// follows a user's symbolic link only to files that this user owns. New content is staged beside its
+// target and renamed into place, so a crash leaves the old content or the new.
 package disk
 
 import (
@@ -34,8 +33,8 @@ type version struct {
 	ctime    unix.Timespec
 }
 
-// Only the hashes of large files are worth remembering, and only once their
-// timestamps are too old for another write to share them.
+// A hash is cached only for a large file, and only once its ctime is old enough that a later write
+// must change it.
 const (
 	minRemembered = 1 << 20
 	clockSlack    = 2 * time.Second

@@ -23,8 +23,8 @@ const (
 	modeBits = 0o7777
 )
 
-// entry is what was at a path, or that nothing was. It holds on to the thing
-// itself, so whatever happens to the name later cannot swap it for another.
+// entry is what was found at a path, which may be nothing. It holds an O_PATH descriptor, so it refers
+// to the same file even if the name is later replaced.
 type entry struct {
 	path string
 	typ  executorv1.PathType
@@ -71,7 +71,7 @@ func (e *entry) close() {
 	}
 }
 
-// procPath names the thing behind a descriptor, for calls that take only names.
+// procPath returns a path for a descriptor, for system calls that take only paths.
 func procPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 func (e *entry) open(flags int) (*os.File, error) {
@@ -136,7 +136,7 @@ func (e *entry) isMountPoint(dir *entry) bool {
 	return e.stat.Dev != dir.stat.Dev // The best that Linux before 5.8 can tell.
 }
 
-// fail names e in an error. It passes nil through.
+// fail adds e's path to an error. It returns nil for nil.
 func (e *entry) fail(op string, err error) error {
 	if err == nil {
 		return nil

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// maxMarked and maxMark bound what a user can make every run read and send.
+	// maxMarked and maxMark limit the size of a marked file and of its mark. Users write these files, and
+	// every run reads them.
 	maxMarked = 1 << 20
 	maxMark   = 1 << 10
 )

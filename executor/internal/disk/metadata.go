@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// unchanged is chown's word for an owner or group that stays as it is.
+	// unchanged tells chown to leave an owner or a group as it is.
 	unchanged = -1
 	// maxXattr is the kernel's limit on a value, and on the list of names.
 	maxXattr = 64 << 10
@@ -49,7 +49,7 @@ func readXattrs(path string) (map[string][]byte, error) {
 		return nil, err
 	}
 	for name := range strings.SplitSeq(string(buf[:n]), "\x00") {
-		// IMA and EVM vouch for the old content, and the kernel renews them.
+		// IMA and EVM attributes are hashes or signatures of the old file. The kernel writes new ones.
 		if name == "" || name == "security.ima" || name == "security.evm" {
 			continue
 		}

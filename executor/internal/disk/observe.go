@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// diffBudget is how much content one exchange carries only to be shown.
+	// diffBudget limits the file content that one exchange sends only for showing diffs.
 	diffBudget = 16 << 20
 	// listBudget is about how many bytes of names fit in one observation.
 	listBudget = 3 << 20
@@ -26,7 +26,7 @@ type Observer struct {
 	sentForDiffs  int
 }
 
-// Observer returns an observer that assumes that accounts do not change.
+// Observer returns a new observer. It caches the names of users and groups.
 func (d *Disk) Observer() *Observer {
 	return &Observer{disk: d, users: make(map[uint32]string), groups: make(map[uint32]string)}
 }

@@ -22,8 +22,8 @@ func Owner(ctx context.Context, probe *executorv1.OwnerProbe) (*executorv1.Owner
 	return &executorv1.OwnerState{Uid: uid, Gid: gid}, errors.Join(userErr, groupErr)
 }
 
-// number resolves an account. A number stands for itself, with or without an
-// account, as the files of containers need.
+// number returns an account's id, or nil if it is unknown. A numeric name needs no account, since the
+// files of containers often have none.
 func number(account string, lookUp func(string) (uint32, error)) (*uint32, error) {
 	if account == "" {
 		return nil, nil

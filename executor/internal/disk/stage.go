@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stagePrefix starts with a dot, so that `include dir/*` passes over it.
+// stagePrefix starts with a dot, so that `include dir/*` skips it.
 const stagePrefix = ".suil-stage-"
 
 // stagedName keeps the extension, by which some validators tell the format.
@@ -23,7 +23,7 @@ func stagedName(name string) string {
 }
 
 // stagedFile is new content beside the file it will replace. Where the file
-// system allows, it has no name until it needs one, and so dies with the executor.
+// system allows, it has no name until it needs one, and so disappears if the executor dies.
 type stagedFile struct {
 	place    *place
 	file     *os.File
@@ -134,7 +134,7 @@ func overwrite(e *entry, content io.Reader, sha256 string) error {
 	return err
 }
 
-// discard lets go of the staged file, and removes it unless it was installed.
+// discard closes the staged file, and removes it unless it was installed.
 func (s *stagedFile) discard() {
 	_ = s.file.Close() // Sync has reported any error in writing.
 	if s.name != "" {
@@ -152,9 +152,9 @@ func (s *stagedFile) fail(err error) error {
 	return s.place.found.fail("write", err)
 }
 
-// sweep removes what a killed executor left staged in a directory. The write
-// that it never finished brings the next executor to the same place. Litter is
-// no reason to fail, so errors are dropped.
+// sweep removes the staged files that a killed executor left in a directory. The next run retries the
+// unfinished write, and so comes to the same directory. Errors are ignored, since a leftover file is
+// no reason to fail.
 func (d *Disk) sweep(dir *entry) {
 	if _, swept := d.swept.LoadOrStore(dir.path, true); swept {
 		return

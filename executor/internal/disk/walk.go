@@ -110,8 +110,8 @@ func (w *walker) step(name string, flags walkFlag) (*entry, error) {
 	return w.follow(e)
 }
 
-// follow returns what a link leads to, unless its owner could be using it to
-// turn the executor on someone else's files.
+// follow returns a symbolic link's target. It refuses an ordinary user's link to something that this
+// user does not own, which could trick the executor into changing it.
 func (w *walker) follow(link *entry) (*entry, error) {
 	if w.links++; w.links > maxLinks {
 		return nil, link.fail("follow", unix.ELOOP)

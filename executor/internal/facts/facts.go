@@ -1,6 +1,5 @@
-// Package facts collects what a node says about itself. It starts no program,
-// sends no packet and touches no mounted file system but the root's and the
-// kernel's own.
+// Package facts collects a node's facts. It starts no program, sends no packet, and reads only the
+// root file system and the kernel's own, such as /proc.
 package facts
 
 import (
@@ -99,7 +98,7 @@ func hostKeys() [][]byte {
 	return keys
 }
 
-// virtualization names the innermost layer, in systemd-detect-virt's words.
+// virtualization names the innermost layer, with the names that systemd-detect-virt uses.
 func virtualization() string {
 	return cmp.Or(container(), hypervisor(), "none")
 }

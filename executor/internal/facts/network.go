@@ -122,8 +122,8 @@ func defaultRoute(family int) (route, error) {
 	return best, err
 }
 
-// dump asks netlink for a table, and visits each row's fixed header and attributes.
-func dump(request, family int, visit func(header []byte, attributes map[uint16][]byte)) error {
+// dump asks netlink for a table, and calls each with every row's header and attributes.
+func dump(request, family int, each func(header []byte, attributes map[uint16][]byte)) error {
 	raw, err := syscall.NetlinkRIB(request, family)
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func dump(request, family int, visit func(header []byte, attributes map[uint16][
 		for _, attribute := range list {
 			attributes[attribute.Attr.Type] = attribute.Value
 		}
-		visit(message.Data, attributes)
+		each(message.Data, attributes)
 	}
 	return nil
 }

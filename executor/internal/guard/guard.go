@@ -1,5 +1,5 @@
-// Package guard undoes changes that may have locked the server out, unless the
-// server says in time that they have not.
+// Package guard undoes changes that may have locked the server out, unless the server confirms in time
+// that it can still log in.
 package guard
 
 import (
@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Grace is how long guarded changes stand with no word from the server.
+// Grace is how long the guard waits to hear from the server before it undoes the changes.
 const Grace = 20 * time.Second
 
 // Step is one step in undoing a change.
@@ -23,8 +23,8 @@ type Journal struct {
 // Add records the undo of a change. Undos run last first.
 func (j *Journal) Add(undo Step) { j.undos = append(j.undos, undo) }
 
-// AddReload records a reload. Reloads run again, in order, once all that they
-// read is back as it was.
+// AddReload records a reload of a service. Reloads are repeated, in order, after every undo has run,
+// so that they read the restored files.
 func (j *Journal) AddReload(reload Step) { j.reloads = append(j.reloads, reload) }
 
 func (j *Journal) empty() bool { return len(j.undos)+len(j.reloads) == 0 }
@@ -42,10 +42,9 @@ func (j *Journal) Undo(ctx context.Context) []error {
 	return errs
 }
 
-// Guard is a journal with a clock, and the lock that is held while the node is
-// changed. The clock runs only while the lock is free, so a slow operation is
-// neither undone under its own feet nor taken for a silent server. The zero
-// value is ready.
+// Guard is a journal that is undone when a timer expires. Its lock is held while the node is being
+// changed, and the timer runs only while the lock is free. So a slow operation is never undone while
+// it runs, and does not count as silence from the server. The zero value is ready.
 type Guard struct {
 	mu       sync.Mutex
 	journal  Journal
@@ -61,10 +60,10 @@ type Outcome struct {
 	Errors []error
 }
 
-// Lock stops the clock, once any undoing has ended.
+// Lock stops the timer, once any undoing has ended.
 func (g *Guard) Lock() { g.mu.Lock() }
 
-// Unlock starts the clock afresh, if there is anything to undo.
+// Unlock restarts the timer, if there is anything to undo.
 func (g *Guard) Unlock() {
 	defer g.mu.Unlock()
 	if g.timer != nil {
@@ -97,7 +96,7 @@ func (g *Guard) Journal() *Journal {
 	return &g.journal
 }
 
-// Expired reports whether time ran out, and the server has yet to hear of it.
+// Expired reports whether time ran out, and the server has not been told yet.
 // The caller holds the lock.
 func (g *Guard) Expired() bool { return g.outcome.Undone }
 
@@ -111,7 +110,7 @@ func (g *Guard) Undo(ctx context.Context) Outcome {
 	return g.settle(func() { g.undo(ctx) })
 }
 
-// Wait stops the clock until the next guarded change, unless it is too late.
+// Wait stops the timer until the next guarded change, unless it is too late.
 func (g *Guard) Wait() Outcome {
 	return g.settle(func() { g.waiting = true })
 }

@@ -61,7 +61,7 @@ func TestKeptChangesStay(t *testing.T) {
 	})
 }
 
-func TestTheClockStartsAfreshAfterEachOperation(t *testing.T) {
+func TestTheTimerRestartsAfterEachOperation(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, after := changed(t)
 		after(Grace-time.Second, false)
@@ -72,7 +72,7 @@ func TestTheClockStartsAfreshAfterEachOperation(t *testing.T) {
 	})
 }
 
-func TestWaitingStopsTheClockUntilTheNextGuardedChange(t *testing.T) {
+func TestWaitingStopsTheTimerUntilTheNextGuardedChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, after := changed(t)
 		g.Wait()

@@ -12,7 +12,7 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// SetHostname carries out the operation of that name, and records how to undo it.
+// SetHostname sets the kernel's host name, and records how to undo it.
 func SetHostname(op *executorv1.SetHostname, journal *guard.Journal) error {
 	old, err := os.Hostname()
 	if err != nil {

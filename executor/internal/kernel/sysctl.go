@@ -61,7 +61,7 @@ func readAssignments(dirs ...string) map[string][]*executorv1.SysctlAssignment {
 	return assignments
 }
 
-// SetSysctl carries out the operation of that name, and records how to undo it.
+// SetSysctl changes a live kernel setting, and records how to undo it.
 func SetSysctl(op *executorv1.SetSysctl, journal *guard.Journal) error {
 	path := procSys + op.GetPath()
 	old, err := os.ReadFile(path)

@@ -1,20 +1,24 @@
 package mounts
 
-import "slices"
+import (
+	"slices"
 
-// Local returns a function for a walk down from the root, which reports whether
-// its next step stays on the node's own disks or in its memory.
+	"github.com/moby/sys/mountinfo"
+)
+
+// Local returns a function that reports whether a path is on the node's own disks or
+// in its memory. Call it on each folder from the root down: it only knows mount points.
 func Local() (func(path string) bool, error) {
-	table, err := read()
+	table, err := mountinfo.GetMounts(nil)
 	return local(table), err
 }
 
-// local takes an unknown type of file system for a network's.
-func local(table []entry) func(path string) bool {
+// local treats an unknown type of file system as a network file system.
+func local(table []*mountinfo.Info) func(path string) bool {
 	types := []string{"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "jfs", "overlay", "rootfs", "tmpfs", "ubifs", "xfs", "zfs"}
 	remote := make(map[string]bool)
 	for _, e := range table {
-		remote[e.path] = !slices.Contains(types, e.fsType)
+		remote[e.Mountpoint] = !slices.Contains(types, e.FSType)
 	}
 	return func(path string) bool { return !remote["/"] && !remote[path] }
 }

@@ -3,86 +3,47 @@
 package mounts
 
 import (
-	"bytes"
-	"os"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/moby/sys/mountinfo"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// An entry is one line of mountinfo.
-type entry struct {
-	device  string // major:minor
-	root    string // the part of the file system that is mounted
-	path    string
-	fsType  string
-	source  string
-	options []string
-}
-
 // List returns all mounts, in the kernel's order.
 func List() ([]*executorv1.Mount, error) {
-	table, err := read()
+	table, err := mountinfo.GetMounts(nil)
 	list := make([]*executorv1.Mount, len(table))
-	for i, e := range table {
-		list[i] = e.message()
+	for i, mount := range table {
+		list[i] = message(mount)
 	}
 	return list, err
 }
 
-func read() ([]entry, error) {
-	text, err := os.ReadFile("/proc/self/mountinfo")
-	return parse(string(text)), err
+func message(mount *mountinfo.Info) *executorv1.Mount {
+	m := &executorv1.Mount{Path: []byte(mount.Mountpoint), Source: []byte(mount.Source), Type: []byte(mount.FSType)}
+	for _, option := range options(mount) {
+		m.Options = append(m.Options, []byte(option))
+	}
+	return m
 }
 
-func parse(mountinfo string) []entry {
-	var table []entry
-	for line := range strings.SplitSeq(mountinfo, "\n") {
-		// Single spaces separate the fields, and the source may be empty.
-		before, after, _ := strings.Cut(line, " - ")
-		mount, super := strings.Split(before, " "), strings.Split(after, " ")
-		if len(mount) < 6 || len(super) < 3 {
-			continue
+// options returns the options of a mount, followed by those of its file system.
+func options(mount *mountinfo.Info) []string {
+	// The library decodes the kernel's escapes in paths, but not in options.
+	escapes := strings.NewReplacer(`\011`, "\t", `\012`, "\n", `\040`, " ", `\054`, ",", `\075`, "=", `\134`, `\`)
+	all := strings.Split(mount.Options, ",")
+	for option := range strings.SplitSeq(mount.VFSOptions, ",") {
+		switch {
+		case option == "ro": // No mount of a read-only file system can write.
+			all[0] = option
+		case option != "rw" && !slices.Contains(all, option):
+			all = append(all, escapes.Replace(option))
 		}
-		options := strings.Split(mount[5], ",")
-		for option := range strings.SplitSeq(super[2], ",") {
-			switch {
-			case option == "ro": // No mount of a read-only file system can write.
-				options[0] = option
-			case option != "rw" && !slices.Contains(options, option):
-				options = append(options, unescape(option))
-			}
-		}
-		table = append(table, entry{
-			device: mount[2], root: unescape(mount[3]), path: unescape(mount[4]),
-			fsType: unescape(super[0]), source: unescape(super[1]), options: options,
-		})
 	}
-	return table
+	return all
 }
 
-// unescape decodes the \040 notation.
-func unescape(field string) string {
-	var out bytes.Buffer
-	for i := 0; i < len(field); i++ {
-		if field[i] == '\\' && i+3 < len(field) {
-			if code, err := strconv.ParseUint(field[i+1:i+4], 8, 8); err == nil {
-				out.WriteByte(byte(code))
-				i += 3
-				continue
-			}
-		}
-		out.WriteByte(field[i])
-	}
-	return out.String()
-}
-
-func (e entry) message() *executorv1.Mount {
-	mount := &executorv1.Mount{Path: []byte(e.path), Source: []byte(e.source), Type: []byte(e.fsType)}
-	for _, option := range e.options {
-		mount.Options = append(mount.Options, []byte(option))
-	}
-	return mount
-}
+func device(mount *mountinfo.Info) string { return fmt.Sprintf("%d:%d", mount.Major, mount.Minor) }

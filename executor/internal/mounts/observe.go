@@ -10,30 +10,32 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/moby/sys/mountinfo"
+
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
 // Observe answers a MountProbe.
 func Observe(ctx context.Context, probe *executorv1.MountProbe) (*executorv1.MountState, error) {
-	table, err := read()
+	table, err := mountinfo.GetMounts(nil)
 	if err != nil {
 		return nil, err
 	}
 	path := resolve(table, probe.GetPath())
 	mount, _ := holder(table, path)
-	if mount.path != path {
+	if mount.Mountpoint != path {
 		return &executorv1.MountState{}, nil
 	}
 	return &executorv1.MountState{
-		Mount:      mount.message(),
+		Mount:      message(mount),
 		SameSource: sameSource(ctx, table, mount, probe.GetSource()),
 	}, nil
 }
 
-// resolve follows the links in path, unless it is a mount point as it stands.
-func resolve(table []entry, path string) string {
-	if mount, _ := holder(table, path); mount.path == path {
+// resolve follows the symbolic links in path, unless path is already a mount point.
+func resolve(table []*mountinfo.Info, path string) string {
+	if mount, _ := holder(table, path); mount.Mountpoint == path {
 		return path
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -43,38 +45,40 @@ func resolve(table []entry, path string) string {
 }
 
 // holder returns the visible mount that holds path, and where in its file system path is.
-func holder(table []entry, path string) (mount entry, inside string) {
+func holder(table []*mountinfo.Info, path string) (mount *mountinfo.Info, inside string) {
+	mount = new(mountinfo.Info) // In a chroot, no mount may hold the path.
 	for _, e := range table {
-		rest, ok := strings.CutPrefix(path+"/", strings.TrimSuffix(e.path, "/")+"/")
-		if ok && len(e.path) >= len(mount.path) {
-			mount, inside = e, filepath.Join(e.root, rest)
+		rest, ok := strings.CutPrefix(path+"/", strings.TrimSuffix(e.Mountpoint, "/")+"/")
+		if ok && len(e.Mountpoint) >= len(mount.Mountpoint) {
+			mount, inside = e, filepath.Join(e.Root, rest)
 		}
 	}
 	return mount, inside
 }
 
-// sameSource reports whether mounting source is what gives mount.
-func sameSource(ctx context.Context, table []entry, mount entry, source string) bool {
-	if strings.TrimSuffix(source, "/") == strings.TrimSuffix(mount.source, "/") {
+// sameSource reports whether source, as fstab would name it, is what is mounted.
+func sameSource(ctx context.Context, table []*mountinfo.Info, mount *mountinfo.Info, source string) bool {
+	if strings.TrimSuffix(source, "/") == strings.TrimSuffix(mount.Source, "/") {
 		return true
 	}
 	if isTag(source) {
-		device, _ := tool.Command("findfs", source).Output(ctx)
-		source = strings.TrimSpace(string(device))
+		found, _ := tool.Command("findfs", source).Output(ctx)
+		source = strings.TrimSpace(string(found))
 	}
 	if !filepath.IsAbs(source) || strings.HasPrefix(source, "//") {
 		return false
 	}
-	// A bind mount shows the device behind its source, which it may also cover.
+	// For a bind mount the kernel lists the underlying device, not the source folder.
+	// The mount may also hide its own source, so it is left out of the search.
 	source = resolve(table, source)
-	others := slices.DeleteFunc(slices.Clone(table), func(e entry) bool { return e.path == mount.path })
-	if origin, inside := holder(others, source); origin.device == mount.device && inside == mount.root {
+	others := slices.DeleteFunc(slices.Clone(table), func(e *mountinfo.Info) bool { return e.Mountpoint == mount.Mountpoint })
+	if origin, inside := holder(others, source); device(origin) == device(mount) && inside == mount.Root {
 		return true
 	}
 	if strings.HasPrefix(source, "/dev/") {
-		return source == resolve(table, mount.source) || deviceNumber(source) == mount.device
+		return source == resolve(table, mount.Source) || deviceNumber(source) == device(mount)
 	}
-	image, _ := os.ReadFile("/sys/dev/block/" + mount.device + "/loop/backing_file")
+	image, _ := os.ReadFile("/sys/dev/block/" + device(mount) + "/loop/backing_file")
 	return source == strings.TrimSuffix(string(image), "\n")
 }
 

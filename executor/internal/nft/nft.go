@@ -19,8 +19,8 @@ func (t table) String() string { return "table " + t.family + " " + t.name }
 
 // Observe answers an NftTableProbe.
 //
-// nft lists a table in words of its own, so the wanted one is loaded into a
-// throwaway network namespace, and listed there.
+// nft prints a table in a normalized form. To compare like with like, the wanted table is loaded into
+// a throwaway network namespace and listed there.
 func Observe(ctx context.Context, probe *executorv1.NftTableProbe) (*executorv1.NftTableState, error) {
 	t := table{probe.GetFamily(), probe.GetName()}
 	live, err := t.list(ctx, "--stateless")
@@ -86,8 +86,8 @@ func (t table) list(ctx context.Context, options ...string) (string, error) {
 	return "", err
 }
 
-// withoutDynamicElements drops the elements of the sets and maps that traffic
-// fills or time empties.
+// withoutDynamicElements drops the elements of sets and maps that are filled by traffic or have a
+// timeout.
 func withoutDynamicElements(listing string) []byte {
 	var kept []byte
 	dynamic, skipping := false, false

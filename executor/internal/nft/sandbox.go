@@ -36,8 +36,8 @@ func inSandbox(script string, f func() error) error {
 	return <-done
 }
 
-// addLink makes a veth, whose module, unlike dummy's, adds nothing to the node
-// when it loads. If that fails and the rules need the link, nft says so.
+// addLink makes a veth interface. It avoids the dummy type, whose kernel module adds an interface to
+// the node when it loads. Errors are ignored: if the rules need the link, nft reports it.
 func addLink(name string) {
 	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
 	if err != nil {

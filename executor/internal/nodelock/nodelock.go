@@ -28,9 +28,8 @@ type HeldError struct {
 
 func (e *HeldError) Error() string { return "the node is locked by " + e.Holder }
 
-// Path returns the folder that stands for the node. Anyone who can open a folder can
-// lock it, so root uses one that is closed to everyone else. A run without root
-// changes only what is its user's, and locks that user's home.
+// Path returns the folder to lock. Anyone who can open a folder can lock it, so root uses one that
+// only root can open. A run without root can change only its user's files, and locks that user's home.
 func Path() string {
 	if path := os.Getenv("SUIL_NODE_LOCK"); path != "" {
 		return path

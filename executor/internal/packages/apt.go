@@ -28,8 +28,8 @@ func (a *apt) close() {
 	}
 }
 
-// aptCall returns a call of one of apt's tools that asks no question and takes
-// no name for a regular expression.
+// aptCall returns a call of one of apt's tools, set to ask no questions and never to read a package
+// name as a regular expression.
 func aptCall(name string, args ...string) tool.Call {
 	call := tool.Command(name, append([]string{"-o", "APT::Cmd::Pattern-Only=true"}, args...)...)
 	call.Env = unattended()
@@ -66,7 +66,7 @@ func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 	found := a.db.packages[key]
 	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_APT, Held: found.selection == "hold"}
 	if !found.present() {
-		state.Providers, err = a.standIns(ctx, key)
+		state.Providers, err = a.virtualProviders(ctx, key)
 		return state, err
 	}
 	state.Installed = []*executorv1.InstalledPackage{a.installed(key)}
@@ -86,8 +86,8 @@ func (a *apt) installed(key string) *executorv1.InstalledPackage {
 	return &executorv1.InstalledPackage{Name: key, Version: s.version, Broken: s.broken(), Automatic: s.automatic}
 }
 
-// standIns returns the installed providers of a name, unless the index has a real package of that name.
-func (a *apt) standIns(ctx context.Context, name string) ([]*executorv1.InstalledPackage, error) {
+// virtualProviders returns the installed providers of a name, unless the index has a real package of that name.
+func (a *apt) virtualProviders(ctx context.Context, name string) ([]*executorv1.InstalledPackage, error) {
 	keys := a.db.providers(name)
 	if len(keys) == 0 {
 		return nil, nil
@@ -118,7 +118,7 @@ func (a *apt) newer(ctx context.Context, key string) (string, error) {
 	return "", err
 }
 
-// show returns the versions that apt could have installed of each package, newest first.
+// show returns the installed and installable versions of each package, newest first.
 func (a *apt) show(ctx context.Context, options []string, keys ...string) (map[string][]string, error) {
 	text, err := aptCall("apt-cache", slices.Concat(options, []string{"show", "--"}, keys)...).Output(ctx)
 	if err != nil && !tool.Exited(err, aptFailed) { // It fails if it knows none of them.
@@ -126,7 +126,8 @@ func (a *apt) show(ctx context.Context, options []string, keys ...string) (map[s
 	}
 	versions := make(map[string][]string)
 	for s := range stanzas(string(text)) {
-		// A record with a Status is in no repository.
+		// A record with a Status comes from dpkg's database, not a repository, and counts only if it is
+		// installed.
 		if s.state == "" || s.present() {
 			versions[a.db.keyOf(s)] = append(versions[a.db.keyOf(s)], s.version)
 		}

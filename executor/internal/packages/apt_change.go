@@ -51,7 +51,7 @@ func finishInterrupted(ctx context.Context, path string, out io.Writer) {
 	}
 	call := tool.Command("dpkg", "--force-confdef", "--force-confold", "--configure", "--pending")
 	call.Env = append(unattended(), "PATH="+path)
-	_ = runLocking(ctx, call, out) // What it cannot configure, apt goes on to mend or report.
+	_ = runLocking(ctx, call, out) // What it cannot configure, apt goes on to repair or report.
 }
 
 // attempt makes the transaction with the index as it is. Package scripts get path as their PATH.
@@ -64,22 +64,22 @@ func (a *apt) attempt(ctx context.Context, op *executorv1.ChangePackages, path s
 		return outdatedError{err}
 	}
 	if slices.Contains(args, fixBroken) {
-		if err := a.mend(ctx, op, args, path, out); err != nil {
+		if err := a.repairBroken(ctx, op, args, path, out); err != nil {
 			return err
 		}
 	}
 	return a.install(ctx, op, args, path, out)
 }
 
-// mend makes the two repairs that apt leaves out when it is given args.
-func (a *apt) mend(ctx context.Context, op *executorv1.ChangePackages, args []string, path string, out io.Writer) error {
-	// It brings what a broken package depends on only if no package is named.
+// repairBroken works around two cases in which `apt-get install --fix-broken PACKAGE` repairs nothing.
+func (a *apt) repairBroken(ctx context.Context, op *executorv1.ChangePackages, args []string, path string, out io.Writer) error {
+	// apt installs a broken package's missing dependencies only if no package is named.
 	if _, err := a.simulate(ctx, args); err != nil {
 		if err := a.install(ctx, op, []string{fixBroken}, path, out); err != nil {
 			return err
 		}
 	}
-	// It takes a package that is half unpacked for the newest version already.
+	// apt considers a half-unpacked package up to date, so it must be reinstalled.
 	partial := slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
 		key, _, _ := strings.Cut(arg, "=")
 		return a.db.packages[key].state != "half-installed" && a.db.packages[key].flag != "reinstreq"
@@ -100,7 +100,7 @@ func (a *apt) install(ctx context.Context, op *executorv1.ChangePackages, args [
 		removed = slices.DeleteFunc(removed, func(key string) bool { return key == a.db.key(name) })
 	}
 	if len(removed) > 0 {
-		return collateral(removed)
+		return errExtraRemovals(removed)
 	}
 
 	started := modified(dpkgStatus)
@@ -161,7 +161,7 @@ func (a *apt) resolve(ctx context.Context, change *executorv1.PackageChange, ver
 		return a.soleProvider(ctx, change)
 	}
 	if want == "" {
-		// A repair is no reason to upgrade, if the same version is still to be had.
+		// A repair is no reason to upgrade, if the same version is still available.
 		if have := a.db.packages[key].version; change.GetAction() == repair && slices.Contains(versions, have) {
 			return key + "=" + have, nil
 		}
@@ -190,7 +190,7 @@ func (a *apt) soleProvider(ctx context.Context, change *executorv1.PackageChange
 	return chooseProvider(change, slices.Compact(providers))
 }
 
-// withUnmet adds apt's account of unmet dependencies, which it prints apart from its errors.
+// withUnmet adds apt's list of unmet dependencies, which it prints apart from its errors.
 func withUnmet(err error, stdout string) error {
 	if _, unmet, ok := strings.Cut(stdout, "unmet dependencies:"); ok {
 		return fmt.Errorf("%w%s", err, strings.TrimRight(unmet, "\n"))

@@ -18,7 +18,7 @@ const (
 // indexStale reports whether the package index is missing, old, or older than what configures it.
 func indexStale() bool {
 	lists, _ := filepath.Glob(aptLists + "/*_Packages*")
-	// The lists carry their server's dates, but each refresh works in this folder.
+	// The lists have the mirror's timestamps, but every refresh touches this folder.
 	refreshed := modified(aptLists + "/partial")
 	return len(lists) == 0 || time.Since(refreshed) > indexLifetime || modified(
 		"/etc/apt/sources.list", "/etc/apt/sources.list.d", "/etc/apt/sources.list.d/*", "/var/lib/dpkg/arch",
@@ -47,9 +47,9 @@ func refreshIndex(ctx context.Context, out io.Writer) error {
 	return os.Chtimes(aptLists+"/partial", now, now)
 }
 
-// readOnlyCache returns the options that keep a query from writing apt's binary
-// caches. They cost a second on a whole distribution's index, so they are left
-// out where the caches are current and the query would not write them anyway.
+// readOnlyCache returns the options that stop a query from writing apt's binary caches. Doing without
+// the caches costs about a second, so there are no options if the caches are current and would not be
+// written anyway.
 func readOnlyCache() []string {
 	if modified("/var/cache/apt/pkgcache.bin").After(modified(dpkgStatus, aptLists, "/etc/apt/sources.list*")) {
 		return nil

@@ -21,8 +21,8 @@ var shimBody string
 // suppressStarts returns a PATH under which Debian's package scripts cannot
 // start those of the units that are not running already. The caller removes shimDir.
 //
-// The usual way, a policy-rc.d, would go on blocking services after a crash.
-// Shims that are on nobody's PATH do nothing.
+// The usual way, a policy-rc.d file, would keep blocking services after a crash. Leftover shims are
+// harmless, since they are on nobody's PATH.
 func suppressStarts(ctx context.Context, units []string) (string, error) {
 	stopped, err := stoppedUnits(ctx, units)
 	if err != nil || len(stopped) == 0 {

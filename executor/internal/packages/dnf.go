@@ -115,7 +115,7 @@ func (d *dnf) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 	found := named(all, name)
 	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_DNF, Installed: rpmMessages(found)}
 	if len(found) == 0 {
-		state.Providers, err = d.standIns(ctx, all, name)
+		state.Providers, err = d.virtualProviders(ctx, all, name)
 		return state, err
 	}
 	if state.Held, err = versionLocked(found[0].name); err != nil {
@@ -140,8 +140,8 @@ func (d *dnf) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 	return state, nil
 }
 
-// standIns returns the installed providers of a name, unless a repository has a real package of that name.
-func (d *dnf) standIns(ctx context.Context, installed []rpm, name string) ([]*executorv1.InstalledPackage, error) {
+// virtualProviders returns the installed providers of a name, unless a repository has a real package of that name.
+func (d *dnf) virtualProviders(ctx context.Context, installed []rpm, name string) ([]*executorv1.InstalledPackage, error) {
 	text, err := tool.Command("rpm", "--query", "--queryformat", rpmFormat+"\n", "--whatprovides", "--", name).Output(ctx)
 	if tool.Exited(err, 1) {
 		return nil, nil

@@ -15,8 +15,8 @@ import (
 	"suil.dev/suil/internal/linux"
 )
 
-// transact settles all it can before it changes anything, since dnf needs one
-// transaction to remove and another to install.
+// transact resolves and checks all it can before it changes anything, since dnf needs one transaction
+// to remove and another to install.
 func (d *dnf) transact(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
 	targets, err := d.targets(ctx, op)
 	if _, outdated := errors.AsType[outdatedError](err); outdated {
@@ -116,7 +116,7 @@ func (d *dnf) checkObsoletes(ctx context.Context, op *executorv1.ChangePackages,
 		}
 	}
 	if len(replaced) > 0 {
-		return collateral(rpmNames(replaced))
+		return errExtraRemovals(rpmNames(replaced))
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ const (
 	aptExtendedStates = "/var/lib/apt/extended_states"
 )
 
-// A stanza is what matters of one record of dpkg's or apt's.
+// A stanza holds the fields that Suil needs from one record in dpkg's or apt's files.
 type stanza struct {
 	name, arch, version, provides string
 	selection, flag, state        string // the three words of Status
@@ -76,9 +76,11 @@ func (s stanza) broken() string {
 	return ""
 }
 
+// offers reports whether the package provides a virtual name. The blank before a
+// version is optional: "mail (= 1)" and "mail(=1)" mean the same.
 func (s stanza) offers(virtual string) bool {
 	for item := range strings.SplitSeq(s.provides, ",") {
-		if name, _, _ := strings.Cut(strings.TrimSpace(item), " "); name == virtual {
+		if name, _, _ := strings.Cut(item, "("); strings.TrimSpace(name) == virtual {
 			return true
 		}
 	}
@@ -125,7 +127,7 @@ func parseDpkg(extendedStates string, statuses ...string) *dpkgDatabase {
 	return db
 }
 
-// key returns the one spelling of a package: with its architecture only if that is foreign.
+// key returns a package's canonical name: "libc" for the native architecture, "libc:i386" for another.
 func (db *dpkgDatabase) key(name string) string {
 	if bare, arch, _ := strings.Cut(name, ":"); arch == "" || arch == "all" || arch == db.native {
 		return bare

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	lockPatience = 5 * time.Minute
-	lockPoll     = 100 * time.Millisecond
+	lockTimeout = 5 * time.Minute
+	lockPoll    = 100 * time.Millisecond
 )
 
 // A lockFinder describes a lock that another process holds, or returns "".
@@ -22,7 +22,7 @@ type lockFinder func() string
 // whenFree calls run once no lock is held. If run fails and somebody has taken
 // a lock meanwhile, it waits and tries again.
 func (held lockFinder) whenFree(ctx context.Context, out io.Writer, run func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	for {
 		if err := held.await(ctx, out); err != nil {

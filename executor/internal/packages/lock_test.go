@@ -4,24 +4,35 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 )
 
 func TestWaitingForALockEndsAndNamesTheHolder(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	held := lockFinder(func() string { return "the lock of pid 7" })
-	err := held.whenFree(ctx, io.Discard, func() error { return errors.New("it ran") })
+	defer cancel()
+	polls := 0
+	held := lockFinder(func() string {
+		if polls++; polls == 3 {
+			cancel()
+		}
+		return "the lock of pid 7"
+	})
+	var out strings.Builder
+	err := held.whenFree(ctx, &out, func() error { return errors.New("it ran") })
+	if polls < 3 || out.String() != "waiting for the lock of pid 7\n" {
+		t.Errorf("printed %q in %d polls, want the wait announced once in 3", out.String(), polls)
+	}
 	if err == nil || err.Error() != "gave up waiting for the lock of pid 7" {
 		t.Errorf("error = %v", err)
 	}
 }
 
 func TestLosingTheRaceForALockIsRetried(t *testing.T) {
-	looks, runs := 0, 0
+	polls, runs := 0, 0
 	held := lockFinder(func() string {
-		if looks++; looks == 2 {
-			return "a lock taken just after the first look"
+		if polls++; polls == 2 {
+			return "a lock taken just after the first poll"
 		}
 		return ""
 	})

@@ -44,7 +44,8 @@ const (
 	markManual
 )
 
-// detect goes by the distribution, since either family can carry the other's tools.
+// detect chooses the package manager by distribution, since either family can have the other's tools
+// installed.
 func detect() (manager, error) {
 	redhat := slices.ContainsFunc(facts.Lineage(), func(id string) bool {
 		return id == "rhel" || id == "fedora" || id == "centos"
@@ -126,14 +127,16 @@ func names(op *executorv1.ChangePackages, wanted func(*executorv1.PackageChange)
 	return list
 }
 
-// collateral is the error for a transaction that would remove more than it names.
-func collateral(removed []string) error {
+// errExtraRemovals is the error for a transaction that would remove more than it names.
+func errExtraRemovals(removed []string) error {
 	return fault.Errorf("this would also remove %s", strings.Join(removed, ", ")).
 		Hint("if they may go, declare them absent, before this package or next to it")
 }
 
-// An outdatedError is a failure that a newer package index might cure.
+// An outdatedError is a failure that a newer package index might fix.
 type outdatedError struct{ error }
+
+func (e outdatedError) Unwrap() error { return e.error }
 
 // chooseProvider returns what to install for a name that no real package has.
 func chooseProvider(change *executorv1.PackageChange, providers []string) (string, error) {
@@ -147,7 +150,7 @@ func chooseProvider(change *executorv1.PackageChange, providers []string) (strin
 	return providers[0], nil
 }
 
-// compareWhole orders two versions from a package manager, to which no epoch is epoch 0.
+// compareWhole orders two versions from a package manager. A missing epoch is 0, not a wildcard.
 func compareWhole(scheme linux.VersionScheme, a, b string) int {
 	if !strings.Contains(b, ":") {
 		b = "0:" + b

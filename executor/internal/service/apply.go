@@ -35,12 +35,12 @@ func (s *Service) Apply(stream executorv1.ExecutorService_ApplyServer) error {
 	s.applying.Lock()
 	defer s.applying.Unlock()
 
-	// Half an operation is worse than a whole one, so none ends with the stream.
+	// An operation that has started runs to its end, even if the stream breaks.
 	ctx := context.WithoutCancel(stream.Context())
 	st := &stage{Service: s, stream: stream}
 	err := cmp.Or(st.serve(ctx), s.disk.Flush())
 	if warning := st.tidy(ctx); warning != nil && err == nil {
-		return stream.Send(&executorv1.ApplyResponse{Part: &executorv1.ApplyResponse_Warning{Warning: warning.Error()}})
+		return stream.Send(&executorv1.ApplyResponse{Part: &executorv1.ApplyResponse_Warning{Warning: fault.Text(warning)}})
 	}
 	return err
 }
@@ -88,7 +88,7 @@ func (st *stage) attempt(ctx context.Context, op *executorv1.Operation, out io.W
 	return result
 }
 
-// tidy does what must follow the operations, however the stream ended.
+// tidy restores an unfinished set and reloads changed units, however the stream ended.
 func (st *stage) tidy(ctx context.Context) error {
 	st.guard.Lock()
 	defer st.guard.Unlock()
@@ -107,7 +107,7 @@ type chunkReader struct {
 
 func (r *chunkReader) Read(p []byte) (int, error) {
 	if len(r.rest) == 0 {
-		// A wait for the server is what the guard's clock is there to time.
+		// The guard's timer must run while we wait for the server.
 		r.stage.guard.Unlock()
 		req, err := r.stage.stream.Recv()
 		r.stage.guard.Lock()

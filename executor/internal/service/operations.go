@@ -25,7 +25,7 @@ func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.W
 	if op.GetGuarded() {
 		journal = st.guard.Journal()
 	}
-	// Whatever else is done may rely on the files before it, or unmount their disk.
+	// Any other operation may rely on the files written so far, or unmount their disk.
 	if op.GetChangePath() == nil {
 		if err := st.disk.Flush(); err != nil {
 			return nil, fmt.Errorf("flush the files written before: %w", err)

@@ -1,6 +1,5 @@
-// Package service is the executor's side of its protocol. It hands probes to
-// collectors and operations to the packages that carry them out, and keeps the
-// promises that must hold even when the server is gone.
+// Package service implements the executor's gRPC service. It passes probes and operations to the
+// packages that handle them, and undoes unconfirmed changes if the server goes away.
 package service
 
 import (
@@ -14,6 +13,7 @@ import (
 	"suil.dev/suil/executor/internal/disk"
 	"suil.dev/suil/executor/internal/guard"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // Service serves one run.
@@ -31,7 +31,7 @@ type Service struct {
 // New returns a service. A read-only one refuses operations.
 func New(readOnly bool) *Service { return &Service{readOnly: readOnly} }
 
-// Close waits for the operation in hand, and undoes the guarded changes that
+// Close waits for the running operation, and undoes the guarded changes that
 // were not settled. Call it once the gRPC server has stopped.
 func (s *Service) Close() {
 	s.stopped.Store(true)
@@ -61,7 +61,7 @@ func (s *Service) Settle(ctx context.Context, req *executorv1.SettleRequest) (*e
 	}
 	resp := &executorv1.SettleResponse{Undone: outcome.Undone}
 	for _, err := range outcome.Errors {
-		resp.Errors = append(resp.Errors, err.Error())
+		resp.Errors = append(resp.Errors, fault.Text(err))
 	}
 	return resp, nil
 }

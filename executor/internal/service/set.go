@@ -12,12 +12,12 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-const maxComplaints = 64 << 10
+const maxValidatorOutput = 64 << 10
 
-// set is changes to paths that stand or fall together.
+// set is a group of changes to paths that are all kept or all restored.
 type set struct {
 	journal guard.Journal
-	// known holds the lines that the validator printed as it failed before the changes.
+	// known holds the lines that the validator printed if it already failed before the changes.
 	known map[string]bool
 }
 
@@ -26,7 +26,7 @@ func (st *stage) beginSet(ctx context.Context, op *executorv1.BeginSet) error {
 		return err
 	}
 	st.set = &set{known: make(map[string]bool)}
-	printed := &command.Head{Limit: maxComplaints}
+	printed := &command.Head{Limit: maxValidatorOutput}
 	if op.GetBaseline() != nil && command.Run(ctx, op.GetBaseline(), printed) != nil {
 		for line := range bytes.Lines(printed.Bytes) {
 			st.set.known[string(line)] = true
@@ -39,7 +39,7 @@ func (st *stage) endSet(ctx context.Context, op *executorv1.EndSet, out io.Write
 	if st.set == nil {
 		return nil, errors.New("no set is open")
 	}
-	printed := &command.Head{Limit: maxComplaints}
+	printed := &command.Head{Limit: maxValidatorOutput}
 	refusal := command.Run(ctx, op.GetValidator(), io.MultiWriter(printed, out))
 	switch {
 	case refusal == nil:
@@ -55,8 +55,8 @@ func (st *stage) endSet(ctx context.Context, op *executorv1.EndSet, out io.Write
 	return nil, fmt.Errorf("validate_set refused the change, so everything in the set was restored: %w", refusal)
 }
 
-// knows reports whether a failure says nothing new. One that says nothing at
-// all cannot be told from a new one.
+// knows reports whether a failed validator printed only what it did before the changes. A failure with
+// no output, or with truncated output, counts as new.
 func (s *set) knows(printed *command.Head) bool {
 	for line := range bytes.Lines(printed.Bytes) {
 		if !s.known[string(line)] {

@@ -38,7 +38,7 @@ func Change(ctx context.Context, op *executorv1.ChangeUnit, journal *guard.Journ
 			return systemctl(ctx, io.Discard, verb, "--", name)
 		}
 	}
-	// What runs a unit is undone among the reloads, once its files are back.
+	// A unit that must run again is started by a reload step, so that its files are restored first.
 	switch op.GetAction() {
 	case executorv1.UnitAction_UNIT_ACTION_START:
 		journal.Add(step("stop"))
@@ -112,7 +112,7 @@ func bringUp(ctx context.Context, name, verb string, out io.Writer) error {
 		err = settle(ctx, u, name)
 	}
 	if err != nil {
-		// The journal only adds to an error that stands without it.
+		// The journal is only extra detail, so errors in reading it are ignored.
 		_ = tool.Command("journalctl", "--sync").Stream(ctx, io.Discard)
 		_ = tool.Command("journalctl", "--quiet", "--output=cat", "--lines=20", since, "--unit="+name).Stream(ctx, out)
 	}
@@ -129,7 +129,7 @@ func settle(ctx context.Context, u *unit, name string) error {
 	if kind == "simple" || kind == "exec" || kind == "idle" {
 		deadline = deadline.Add(settleTime)
 	}
-	// Each start has an ID of its own, which gives away a restart between two looks.
+	// Every start has a new invocation ID, which reveals a restart between two polls.
 	invocation := func() string { return string(property[[]byte](ctx, u, "Unit", "InvocationID")) }
 	for first := invocation(); ; time.Sleep(settlePoll) {
 		state := property[string](ctx, u, "Unit", "ActiveState")

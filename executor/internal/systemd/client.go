@@ -56,11 +56,11 @@ func connect(ctx context.Context) (*dbus.Conn, error) {
 	return conn, greet(ctx, conn)
 }
 
-// greet pings until systemd answers. It overlooks a message that arrives
-// together with the end of the handshake until another follows.
+// greet pings until systemd answers. systemd does not notice a message that arrives together with the
+// end of the handshake until another one follows.
 func greet(ctx context.Context, conn *dbus.Conn) error {
-	for patience := 2 * time.Millisecond; ; patience *= 2 {
-		attempt, cancel := context.WithTimeout(ctx, patience)
+	for wait := 2 * time.Millisecond; ; wait *= 2 {
+		attempt, cancel := context.WithTimeout(ctx, wait)
 		err := conn.Object(busName, managerPath).CallWithContext(attempt, "org.freedesktop.DBus.Peer.Ping", 0).Err
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {

@@ -22,10 +22,10 @@ const Path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 const (
 	// pipeGrace is how long a daemon that a tool left behind may hold its output open.
 	pipeGrace = 2 * time.Second
-	// fullComplaint is how much of a failed tool's stderr goes into its error,
-	// and briefComplaint how much if the user has seen it already.
-	fullComplaint  = 2048
-	briefComplaint = 400
+	// stderrLimit is how much of a failed tool's stderr goes into its error. streamedStderrLimit applies
+	// instead if the user has already seen the output.
+	stderrLimit         = 2048
+	streamedStderrLimit = 400
 )
 
 // ErrMissing means that a tool is not installed.
@@ -57,26 +57,26 @@ func Command(name string, args ...string) Call {
 // Output runs the tool and returns its stdout, even if it fails.
 func (c Call) Output(ctx context.Context) ([]byte, error) {
 	var stdout bytes.Buffer
-	err := c.run(ctx, &stdout, io.Discard, fullComplaint)
+	err := c.run(ctx, &stdout, io.Discard, stderrLimit)
 	return stdout.Bytes(), err
 }
 
 // Stream runs the tool and copies all it prints to output as it comes.
 func (c Call) Stream(ctx context.Context, output io.Writer) error {
 	shared := &lockedWriter{to: output}
-	return c.run(ctx, shared, shared, briefComplaint)
+	return c.run(ctx, shared, shared, streamedStderrLimit)
 }
 
-func (c Call) run(ctx context.Context, stdout, stderr io.Writer, complaintSize int) error {
+func (c Call) run(ctx context.Context, stdout, stderr io.Writer, tailSize int) error {
 	path, err := Find(c.Name)
 	if err != nil {
 		return err
 	}
-	complaint := &tailWriter{size: complaintSize}
+	tail := &tailWriter{size: tailSize}
 	cmd := exec.CommandContext(ctx, path, c.Args...)
 	cmd.Dir = "/"
 	cmd.Env = append(environment(), c.Env...)
-	cmd.Stdout, cmd.Stderr = stdout, io.MultiWriter(stderr, complaint)
+	cmd.Stdout, cmd.Stderr = stdout, io.MultiWriter(stderr, tail)
 	if c.Stdin != "" {
 		cmd.Stdin = strings.NewReader(c.Stdin)
 	}
@@ -93,7 +93,7 @@ func (c Call) run(ctx context.Context, stdout, stderr io.Writer, complaintSize i
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s did not finish: %w", c.Name, context.Cause(ctx))
 	case exited:
-		return &ExitError{Name: c.Name, Status: exit.ExitCode(), Stderr: complaint.String()}
+		return &ExitError{Name: c.Name, Status: exit.ExitCode(), Stderr: tail.String()}
 	}
 	return fmt.Errorf("run %s: %w", c.Name, err)
 }

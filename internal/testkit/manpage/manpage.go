@@ -97,7 +97,8 @@ func (p *Page) Check(tb testing.TB, update bool) {
 
 func (p *Page) printf(format string, args ...any) { fmt.Fprintf(&p.roff, format+"\n", args...) }
 
-// escape keeps text from being read as a request, and its punctuation fit to paste into a shell.
+// escape stops roff from reading text as a request, and from changing its punctuation, so that
+// examples can be pasted into a shell.
 func escape(text string) string {
 	replacer := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.")
 	return replacer.Replace("\n" + text)[1:]

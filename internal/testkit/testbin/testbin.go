@@ -128,8 +128,9 @@ func lockFolder(root string) (*os.File, error) {
 	return dir, nil
 }
 
-// dependOnSources lists every source folder. The go command reuses a test's result
-// until something that the test itself read has changed, and cannot see what a child reads.
+// dependOnSources reads every source folder, so that a change to any source invalidates the test's
+// cached result. The go command tracks the files that a test reads, but not those that its child
+// processes read.
 func dependOnSources(root string) error {
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {

@@ -106,7 +106,7 @@ func (s *Server) Boot(tb testing.TB) {
 	}
 }
 
-// Crash stops the server at once, without a checkpoint or a word to its clients.
+// Crash stops the server at once, without a checkpoint or a notice to its clients.
 func (s *Server) Crash() {
 	if s.process != nil && s.process.Process != nil {
 		_ = s.process.Process.Signal(syscall.SIGQUIT) // It may have ended already.

@@ -11,8 +11,8 @@ import (
 	"suil.dev/suil/test/internal/lab"
 )
 
-// patience is how long a tool is timed again and again in one scenario.
-const patience = 30 * time.Second
+// timeBudget limits the total time spent on repeated runs of one tool in one scenario.
+const timeBudget = 30 * time.Second
 
 // A scenario is one row of the table.
 type scenario struct {
@@ -89,7 +89,7 @@ func (s scenario) measure(ctx context.Context, f *fleet, tools []tool, runs int)
 	spent := make(map[string]time.Duration)
 	for range runs {
 		for _, t := range tools {
-			if !s.suits(t) || spent[t.name] > patience {
+			if !s.suits(t) || spent[t.name] > timeBudget {
 				continue
 			}
 			took, err := s.time(f, t, hosts)

@@ -134,11 +134,11 @@ func (d *demo) perform(ctx context.Context) error {
 }
 
 // suilctl introduces a command, runs it, and checks its exit status.
-func (d *demo) suilctl(ctx context.Context, story string, want int, args ...string) error {
+func (d *demo) suilctl(ctx context.Context, caption string, want int, args ...string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	fmt.Printf("\n# %s\n$ suilctl %s\n", story, strings.Join(args, " "))
+	fmt.Printf("\n# %s\n$ suilctl %s\n", caption, strings.Join(args, " "))
 	cmd := exec.Command(d.program, append(args, "--detailed-exitcodes")...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(d.dir, "site"), os.Stdout, os.Stderr
 	// None of the user's own settings, saved logins or keys has any part in this.

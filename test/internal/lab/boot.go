@@ -3,9 +3,7 @@ package lab
 import (
 	"bufio"
 	"context"
-	"crypto/ed25519"
 	_ "embed"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +14,8 @@ import (
 	"syscall"
 
 	"golang.org/x/crypto/ssh"
+
+	"suil.dev/suil/internal/testkit/loopback"
 )
 
 //go:embed boot.sh
@@ -45,34 +45,28 @@ type container struct {
 	pid string
 }
 
-// newHost gives a host the few files that tell it from the others.
+// newHost writes the few files in which a host differs from the image: its name and its host key.
 func (l *Lab) newHost(number int) (*Host, error) {
-	_, private, err := ed25519.GenerateKey(nil)
-	if err != nil {
-		return nil, err
-	}
-	public, err := ssh.NewPublicKey(private.Public())
-	if err != nil {
-		return nil, err
-	}
-	block, err := ssh.MarshalPrivateKey(private, "")
-	if err != nil {
-		return nil, err
-	}
 	h := &Host{
 		Name:    fmt.Sprintf("h%d", number),
 		Address: fmt.Sprintf("10.213.0.%d", 10+number),
-		HostKey: strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public))),
 		mac:     fmt.Sprintf("02:00:0a:d5:00:%02x", 10+number),
 		lab:     l,
 	}
 	etc := filepath.Join(h.dir(), "upper", "etc")
+	keyFile := filepath.Join(etc, "ssh", "ssh_host_ed25519_key")
+	if err := os.MkdirAll(filepath.Dir(keyFile), 0o755); err != nil {
+		return nil, err
+	}
+	public, err := loopback.NewKey(keyFile)
+	if err != nil {
+		return nil, err
+	}
+	h.HostKey = strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public)))
 	return h, errors.Join(
-		os.MkdirAll(filepath.Join(etc, "ssh"), 0o755),
 		os.WriteFile(filepath.Join(etc, "hostname"), []byte(h.Name+"\n"), 0o644),
 		os.WriteFile(filepath.Join(etc, "hosts"), []byte("127.0.0.1 localhost\n127.0.1.1 "+h.Name+"\n"), 0o644),
-		os.WriteFile(filepath.Join(etc, "ssh", "ssh_host_ed25519_key"), pem.EncodeToMemory(block), 0o600),
-		os.WriteFile(filepath.Join(etc, "ssh", "ssh_host_ed25519_key.pub"), []byte(h.HostKey+"\n"), 0o644),
+		os.WriteFile(keyFile+".pub", []byte(h.HostKey+"\n"), 0o644),
 	)
 }
 
@@ -171,7 +165,7 @@ func (h *Host) booted() error {
 func (h *Host) powerOff() {
 	if h.container != nil {
 		h.container.power.Close()
-		_ = h.container.script.Wait() // Its failures are boot's to report.
+		_ = h.container.script.Wait() // boot reports its failures.
 		h.container = nil
 	}
 }

@@ -101,7 +101,7 @@ func (h *Host) Reboot(tb testing.TB) {
 	_, err := h.Try("systemctl poweroff") // The shutdown may kill systemctl itself.
 	select {
 	case <-h.container.stopped:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		tb.Fatalf("%s did not shut down: %v", h.Name, err)
 	}
 	h.powerOff()
@@ -121,8 +121,8 @@ func (h *Host) Cut(tb testing.TB) {
 	}
 }
 
-// Mend undoes Cut.
-func (h *Host) Mend(tb testing.TB) {
+// Reconnect undoes Cut.
+func (h *Host) Reconnect(tb testing.TB) {
 	tb.Helper()
 	if err := h.lab.network.ip(tb.Context(), "link set "+h.Name+" master switch"); err != nil {
 		tb.Fatal(err)
@@ -138,7 +138,7 @@ func (h *Host) AssertNoTrace(tb testing.TB) {
 		\( -name 'suil-*' -o -name '.suil*' \) -print | grep . >&2`)
 }
 
-// output runs a command and returns its trimmed output. An error carries what it complained of.
+// output runs a command and returns its trimmed output. An error carries its error output.
 func output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr

@@ -24,7 +24,7 @@ func TestHostsKeepTheirDiskAndLoseTheirNetworkOnReboot(t *testing.T) {
 	l.Hosts[0].Run(t, "! test -e '/srv/a b'")
 }
 
-func TestCutLinkCarriesNothingUntilMended(t *testing.T) {
+func TestCutLinkCarriesNothingUntilReconnected(t *testing.T) {
 	t.Parallel()
 	l := Start(t, 1)
 	h := l.Hosts[0]
@@ -34,7 +34,7 @@ func TestCutLinkCarriesNothingUntilMended(t *testing.T) {
 		conn.Close()
 		t.Error("reached sshd over a cut link")
 	}
-	h.Mend(t)
+	h.Reconnect(t)
 	Await(t, func() error {
 		_, err := l.SSH("root", h, "true")
 		return err

@@ -102,7 +102,7 @@ func (l *Lab) Listen(tb testing.TB, address string) net.Listener {
 // Get fetches a page from inside the lab's network, over a new connection.
 func (l *Lab) Get(tb testing.TB, url string) string {
 	tb.Helper()
-	client := http.Client{Timeout: patience, Transport: &http.Transport{DialContext: l.Dial, DisableKeepAlives: true}}
+	client := http.Client{Timeout: waitLimit, Transport: &http.Transport{DialContext: l.Dial, DisableKeepAlives: true}}
 	response, err := client.Get(url)
 	if err != nil {
 		tb.Fatal(err)

@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// patience is how long the lab waits for anything. It is long so that only a fault,
-// never a busy machine, runs it out.
-const patience = 3 * time.Minute
+// waitLimit is how long the lab waits for anything. It is long enough that a busy machine never
+// reaches it.
+const waitLimit = 3 * time.Minute
 
 // Await calls try until it succeeds, and fails the test if it never does.
 func Await(tb testing.TB, try func() error) {
@@ -20,7 +20,7 @@ func Await(tb testing.TB, try func() error) {
 }
 
 func poll(ctx context.Context, try func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		err := try()

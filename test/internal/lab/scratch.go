@@ -12,8 +12,8 @@ import (
 
 const scratchPrefix = "suil-lab-"
 
-// scratch is all of a lab that can outlive its process: a folder, and a cgroup of the
-// same name. The folder stays locked meanwhile, which tells live labs from abandoned ones.
+// scratch is what a lab leaves behind if its process is killed: a folder, and a cgroup of the same
+// name. A running lab holds a lock on the folder, so an unlocked one is abandoned.
 type scratch struct {
 	dir    string
 	cgroup string

@@ -1,116 +1,57 @@
 // Package simulated stands in for more nodes than a machine could boot.
 //
 // A server needs no change to reach them: it logs in by SSH on loopback, uploads its
-// executor and speaks gRPC. Only the far end is pretence. No shell runs, the upload
+// executor and speaks gRPC. Only the far end is simulated: no shell runs, the upload
 // is thrown away, and the answers come from memory.
 package simulated
 
 import (
-	"bytes"
-	"context"
-	"crypto/ed25519"
-	"errors"
 	"math"
-	"net"
-	"strings"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
+
+	"suil.dev/suil/internal/testkit/loopback"
 )
 
-// Fleet is one SSH server for many nodes. The login's name says which is meant.
+// Fleet is one SSH server for many nodes. The user name of a login selects the node.
 type Fleet struct {
-	// Port is where it listens on 127.0.0.1.
-	Port int
-	// HostKey is its public key, as "type base64".
-	HostKey string
+	*loopback.Node
 
-	nodes   map[string]*node
-	visits  atomic.Int64
-	config  ssh.ServerConfig
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	nodes    map[string]*node
+	sessions atomic.Int64
 }
 
 // Start starts nodes that let in the holder of one key.
-func Start(names []string, authorized ssh.PublicKey) (*Fleet, error) {
-	f := &Fleet{nodes: map[string]*node{}}
+func Start(names []string, authorized ssh.PublicKey) (f *Fleet, err error) {
+	f = &Fleet{nodes: map[string]*node{}}
 	for i, name := range names {
 		f.nodes[name] = newNode(name, i)
 	}
-	f.config.PublicKeyCallback = func(login ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-		if f.nodes[login.User()] == nil || !bytes.Equal(key.Marshal(), authorized.Marshal()) {
-			return nil, errors.New("unknown node or key")
-		}
-		return &ssh.Permissions{}, nil
-	}
-	_, private, err := ed25519.GenerateKey(nil)
-	if err != nil {
-		return nil, err
-	}
-	hostKey, err := ssh.NewSignerFromKey(private)
-	if err != nil {
-		return nil, err
-	}
-	f.config.AddHostKey(hostKey)
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, err
-	}
-	f.Port, f.HostKey = listener.Addr().(*net.TCPAddr).Port, strings.TrimSpace(string(ssh.MarshalAuthorizedKey(hostKey.PublicKey())))
-
-	var ctx context.Context
-	ctx, f.stop = context.WithCancel(context.Background())
-	context.AfterFunc(ctx, func() { listener.Close() })
-	f.running.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			f.running.Go(func() { f.serve(ctx, conn) })
-		}
-	})
-	return f, nil
+	f.Node, err = loopback.Serve(authorized, f.exec)
+	return f, err
 }
 
-// Close drops every connection.
-func (f *Fleet) Close() {
-	f.stop()
-	f.running.Wait()
+func (f *Fleet) exec(user, _ string, channel ssh.Channel) (status uint32) {
+	n := f.nodes[user]
+	if n == nil || n.session(channel) != nil {
+		return 1
+	}
+	n.sessions.Add(1)
+	f.sessions.Add(1)
+	return 0
 }
 
-// serve serves a connection's sessions. A failure means that the client has gone.
-func (f *Fleet) serve(ctx context.Context, conn net.Conn) {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	login, channels, requests, err := ssh.NewServerConn(conn, &f.config)
-	if err != nil {
-		return
-	}
-	go ssh.DiscardRequests(requests)
-	for opening := range channels {
-		if channel, requests, err := opening.Accept(); err == nil {
-			n := f.nodes[login.User()]
-			if n.session(channel, requests) == nil {
-				n.visits.Add(1)
-				f.visits.Add(1)
-			}
-		}
-	}
-}
+// Sessions returns how many executors have run to their end.
+func (f *Fleet) Sessions() int { return int(f.sessions.Load()) }
 
-// Visits returns how many executors have been started, and have ended.
-func (f *Fleet) Visits() int { return int(f.visits.Load()) }
-
-// LeastVisits returns the visits of the node that has had the fewest.
-func (f *Fleet) LeastVisits() int {
-	least := math.MaxInt
+// FewestSessions returns the lowest number of sessions that any node has had.
+func (f *Fleet) FewestSessions() int {
+	fewest := math.MaxInt
 	for _, n := range f.nodes {
-		least = min(least, int(n.visits.Load()))
+		fewest = min(fewest, int(n.sessions.Load()))
 	}
-	return least
+	return fewest
 }
 
 // Written returns how many files have been written.

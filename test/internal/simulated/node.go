@@ -20,9 +20,9 @@ import (
 type node struct {
 	executorv1.UnimplementedExecutorServiceServer
 
-	name            string
-	number          int
-	visits, written atomic.Int64
+	name              string
+	number            int
+	sessions, written atomic.Int64
 
 	mu     sync.Mutex
 	hashes map[string]string // by path

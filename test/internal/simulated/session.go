@@ -2,11 +2,10 @@ package simulated
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
-	"net"
 	"strings"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 	"google.golang.org/grpc"
@@ -16,22 +15,14 @@ import (
 )
 
 // session plays the shell that the server asks for, and then the executor.
-func (n *node) session(channel ssh.Channel, requests <-chan *ssh.Request) error {
-	defer channel.Close()
-	if request, ok := <-requests; ok {
-		_ = request.Reply(request.Type == "exec", nil) // The next read fails if this did.
-	}
-	go ssh.DiscardRequests(requests)
-
+func (n *node) session(channel ssh.Channel) error {
 	in := bufio.NewReader(channel)
 	if err := bootstrap(in, channel); err != nil {
 		return err
 	}
-	server := grpc.NewServer()
-	defer server.Stop()
-	executorv1.RegisterExecutorServiceServer(server, n)
-	_ = server.Serve(newListener(stdio.Conn(in, halfCloser{channel}))) // It ends with the connection.
-	_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{}))
+	stdio.Serve(context.Background(), stdio.Conn(in, halfCloser{channel}), func(server grpc.ServiceRegistrar) {
+		executorv1.RegisterExecutorServiceServer(server, n)
+	})
 	return nil
 }
 
@@ -72,29 +63,3 @@ func bootstrap(in *bufio.Reader, out io.Writer) error {
 type halfCloser struct{ ssh.Channel }
 
 func (h halfCloser) Close() error { return h.CloseWrite() }
-
-// listener accepts one connection, and fails once that has been closed.
-type listener struct {
-	net.Conn
-	accepted bool
-	closed   chan struct{}
-	closing  sync.Once
-}
-
-func newListener(conn net.Conn) *listener { return &listener{Conn: conn, closed: make(chan struct{})} }
-
-func (l *listener) Accept() (net.Conn, error) {
-	if !l.accepted {
-		l.accepted = true
-		return l, nil
-	}
-	<-l.closed
-	return nil, net.ErrClosed
-}
-
-func (l *listener) Close() error {
-	l.closing.Do(func() { close(l.closed) })
-	return l.Conn.Close()
-}
-
-func (l *listener) Addr() net.Addr { return l.LocalAddr() }

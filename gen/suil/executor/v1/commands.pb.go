@@ -350,7 +350,7 @@ func (*Check_Command) isCheck_Kind() {}
 // EndSet succeeds, they are restored.
 type BeginSet struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A validator to run now. If it fails, EndSet tolerates the same complaints.
+	// A validator to run now. If it fails, EndSet tolerates the same error messages.
 	Baseline      *Command `protobuf:"bytes,1,opt,name=baseline" json:"baseline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

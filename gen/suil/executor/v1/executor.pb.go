@@ -88,7 +88,7 @@ const (
 	Verdict_VERDICT_KEEP Verdict = 1
 	// Undo them now.
 	Verdict_VERDICT_UNDO Verdict = 2
-	// They cannot be judged before later ones: stop the clock until then.
+	// They can only be confirmed together with later ones: stop the timer until then.
 	Verdict_VERDICT_WAIT Verdict = 3
 )
 
@@ -1118,7 +1118,7 @@ type Operation_Check struct {
 }
 
 type Operation_BeginSet struct {
-	// Start a set of ChangePath operations that stand or fall together.
+	// Start a set of ChangePath operations that are all kept or all restored.
 	BeginSet *BeginSet `protobuf:"bytes,6,opt,name=begin_set,json=beginSet,oneof"`
 }
 
@@ -1179,10 +1179,10 @@ func (*Operation_SetHostname) isOperation_Kind() {}
 
 func (*Operation_LoadNftTable) isOperation_Kind() {}
 
-// ApplyResponse is news of the operation in hand: the first without a result.
+// ApplyResponse is about the running operation, which is the first that has no result yet.
 type ApplyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The news.
+	// What it carries.
 	//
 	// Types that are valid to be assigned to Part:
 	//
@@ -1430,7 +1430,7 @@ func (*StopResponse) Descriptor() ([]byte, []int) {
 	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{9}
 }
 
-// SettleRequest decides the fate of the guarded operations.
+// SettleRequest keeps or undoes the guarded operations.
 type SettleRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The decision.

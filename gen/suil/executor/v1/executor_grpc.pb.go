@@ -37,10 +37,10 @@ type ExecutorServiceClient interface {
 	// Apply carries out operations in order, and answers each with one result.
 	// An executor started for a plan refuses it.
 	Apply(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ApplyRequest, ApplyResponse], error)
-	// Stop lets the operation in hand end, and skips all later ones.
+	// Stop lets the running operation end, and skips all later ones.
 	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error)
-	// Settle decides the fate of the guarded operations so far. Without it they
-	// are undone after 20 idle seconds, or when the connection ends.
+	// Settle keeps or undoes the guarded operations so far. Without it they are undone after 20 idle
+	// seconds, or when the connection ends.
 	Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error)
 }
 
@@ -110,10 +110,10 @@ type ExecutorServiceServer interface {
 	// Apply carries out operations in order, and answers each with one result.
 	// An executor started for a plan refuses it.
 	Apply(grpc.BidiStreamingServer[ApplyRequest, ApplyResponse]) error
-	// Stop lets the operation in hand end, and skips all later ones.
+	// Stop lets the running operation end, and skips all later ones.
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
-	// Settle decides the fate of the guarded operations so far. Without it they
-	// are undone after 20 idle seconds, or when the connection ends.
+	// Settle keeps or undoes the guarded operations so far. Without it they are undone after 20 idle
+	// seconds, or when the connection ends.
 	Settle(context.Context, *SettleRequest) (*SettleResponse, error)
 	mustEmbedUnimplementedExecutorServiceServer()
 }

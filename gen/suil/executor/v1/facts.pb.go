@@ -70,7 +70,7 @@ type Facts struct {
 	OsVersionId []byte `protobuf:"bytes,3,opt,name=os_version_id,json=osVersionId,proto3" json:"os_version_id,omitempty"`
 	// The kernel's release.
 	Kernel []byte `protobuf:"bytes,4,opt,name=kernel,proto3" json:"kernel,omitempty"`
-	// The architecture, in Go's words.
+	// The architecture, as GOARCH names it.
 	Arch string `protobuf:"bytes,5,opt,name=arch,proto3" json:"arch,omitempty"`
 	// The kernel's host name.
 	Hostname []byte `protobuf:"bytes,6,opt,name=hostname,proto3" json:"hostname,omitempty"`

@@ -433,7 +433,7 @@ type PackageChange struct {
 	Release bool `protobuf:"varint,4,opt,name=release,proto3" json:"release,omitempty"`
 	// Whether it is held after the change.
 	Hold bool `protobuf:"varint,5,opt,name=hold,proto3" json:"hold,omitempty"`
-	// Whether to record it as wanted for its own sake.
+	// Whether to record it as manually installed.
 	MarkManual    bool `protobuf:"varint,6,opt,name=mark_manual,json=markManual,proto3" json:"mark_manual,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -144,7 +144,7 @@ func (x *UnitProbe) GetName() string {
 	return ""
 }
 
-// UnitState is what systemd says about a unit, in systemd's words.
+// UnitState is what systemd says about a unit, in systemd's own terms.
 type UnitState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The canonical name, which differs for an alias.
@@ -161,7 +161,7 @@ type UnitState struct {
 	Triggers []string `protobuf:"bytes,6,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	// Whether it is a oneshot service that does not stay active.
 	Oneshot bool `protobuf:"varint,7,opt,name=oneshot,proto3" json:"oneshot,omitempty"`
-	// Whether it is such a service, and systemd remembers that it ran to a good end.
+	// Whether it is such a service, and systemd remembers that it succeeded.
 	Completed bool `protobuf:"varint,8,opt,name=completed,proto3" json:"completed,omitempty"`
 	// Whether another unit wants or requires it.
 	Wanted        bool `protobuf:"varint,9,opt,name=wanted,proto3" json:"wanted,omitempty"`

@@ -1,5 +1,4 @@
-// Package link serves gRPC over the executor's one connection to the server.
-package link
+package stdio
 
 import (
 	"context"
@@ -7,19 +6,17 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
-
-	"suil.dev/suil/internal/stdio"
 )
 
-// Serve answers calls on conn until the server closes it or falls silent, or ctx ends.
+// Serve answers gRPC calls on conn until the other end closes it or falls silent, or ctx ends.
 // Handlers that are still running then have their contexts cancelled.
 func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistrar)) {
 	server := grpc.NewServer(
-		grpc.MaxRecvMsgSize(stdio.MaxMessageSize),
-		grpc.StaticStreamWindowSize(stdio.Window),
-		grpc.StaticConnWindowSize(stdio.Window),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: stdio.PingAfter, Timeout: stdio.PingTimeout}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: stdio.PingAfter / 2, PermitWithoutStream: true}),
+		grpc.MaxRecvMsgSize(MaxMessageSize),
+		grpc.StaticStreamWindowSize(Window),
+		grpc.StaticConnWindowSize(Window),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: PingAfter, Timeout: PingTimeout}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: PingAfter / 2, PermitWithoutStream: true}),
 	)
 	register(server)
 
@@ -30,7 +27,7 @@ func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistr
 	server.Stop()
 }
 
-// A watchedConn reports that it is being closed.
+// A watchedConn calls onClose when it is closed.
 type watchedConn struct {
 	net.Conn
 	onClose func()
