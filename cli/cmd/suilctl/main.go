@@ -14,8 +14,8 @@ func main() {
 	os.Exit(command.Main(os.Args[1:]))
 }
 
-// delayFirstCollection lets the heap reach 24 MB in place of 4. Most commands end
-// before that, and would spend a third of their time collecting garbage.
+// delayFirstCollection puts off the first garbage collection until the heap is 24 MB instead of 4 MB.
+// Most commands end before that, and would otherwise spend a third of their time collecting.
 func delayFirstCollection() {
 	if os.Getenv("GOGC") != "" {
 		return

@@ -75,7 +75,7 @@ func Embed(options server.Options) (*Client, error) {
 // Dial returns a client of a suild. It connects on the first call.
 func Dial(login *settings.Login) (*Client, error) {
 	if strings.ContainsFunc(login.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, fault.Errorf("the token has a character that no token has").Hint("copy it again, as one word")
+		return nil, fault.Errorf("the token contains a space or another invalid character").Hint("copy it again, as one word")
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if login.CA != "" {

@@ -18,7 +18,7 @@ func (c *Client) ListRows(ctx context.Context, node, job string, limit int) ([]*
 	})
 }
 
-// ListMachines returns every machine that a request picks.
+// ListMachines returns every machine that matches the request.
 func (c *Client) ListMachines(ctx context.Context, req *suilv1.ListMachinesRequest) ([]*suilv1.Machine, error) {
 	req = proto.CloneOf(req)
 	return pages(0, func(size int32, token string) ([]*suilv1.Machine, string, error) {
@@ -48,14 +48,14 @@ func (c *Client) ListResourceHistory(ctx context.Context, req *suilv1.ListResour
 	})
 }
 
-// Report is a file of another tool's.
+// Report is a report file that another tool wrote, such as Puppet.
 type Report struct {
 	About *suilv1.ImportFile
 	Open  func() (io.ReadCloser, error)
 }
 
-// Import sends reports, and returns what came of each. If one cannot be read to
-// its end, none is imported.
+// Import uploads reports, and returns the result for each. If one cannot be read to its end, none is
+// imported.
 func (c *Client) Import(ctx context.Context, header *suilv1.ImportHeader, reports []Report) ([]*suilv1.ImportResult, error) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()

@@ -7,12 +7,14 @@ import (
 
 	"google.golang.org/grpc"
 
+	"google.golang.org/protobuf/proto"
+
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 const maxPage = 1000
 
-// pages gathers up to limit items from a paged list: all of them if limit is zero.
+// pages fetches page after page until it has limit items, or all of them if limit is zero.
 func pages[T any](limit int, fetch func(size int32, token string) (items []T, next string, err error)) ([]T, error) {
 	var all []T
 	for token := ""; ; {
@@ -31,8 +33,8 @@ func pages[T any](limit int, fetch func(size int32, token string) (items []T, ne
 	}
 }
 
-// Drain returns every message of a stream. It takes the results of the call that
-// opened it.
+// Drain returns every message of a stream. Pass it the call that opens the stream, as in
+// Drain(c.History.DiffRuns(ctx, request)).
 func Drain[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error) {
 	var all []*T
 	for err == nil {
@@ -63,7 +65,7 @@ func (c *Client) ListModules(ctx context.Context, revision string) ([]*suilv1.Mo
 	})
 }
 
-// ListRuns returns the newest runs, narrowed to a node and a mode where those are set.
+// ListRuns returns the newest runs that match the filter.
 func (c *Client) ListRuns(ctx context.Context, filter *suilv1.ListRunsRequest, limit int) ([]*suilv1.Run, error) {
 	return pages(limit, func(size int32, token string) ([]*suilv1.Run, string, error) {
 		filter.PageSize, filter.PageToken = size, token
@@ -93,5 +95,23 @@ func (c *Client) ListTokens(ctx context.Context) ([]*suilv1.Token, error) {
 	return pages(0, func(size int32, token string) ([]*suilv1.Token, string, error) {
 		r, err := c.Tokens.ListTokens(ctx, &suilv1.ListTokensRequest{PageSize: size, PageToken: token})
 		return r.GetTokens(), r.GetNextPageToken(), err
+	})
+}
+
+// ListFleetEvents returns the newest events that the request asks for.
+func (c *Client) ListFleetEvents(ctx context.Context, request *suilv1.ListFleetEventsRequest, limit int) ([]*suilv1.FleetEvent, error) {
+	request = proto.CloneOf(request)
+	return pages(limit, func(size int32, token string) ([]*suilv1.FleetEvent, string, error) {
+		request.PageSize, request.PageToken = size, token
+		r, err := c.FleetEvents.ListFleetEvents(ctx, request)
+		return r.GetEvents(), r.GetNextPageToken(), err
+	})
+}
+
+// ListPauses returns the pauses in force.
+func (c *Client) ListPauses(ctx context.Context) ([]*suilv1.Pause, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.Pause, string, error) {
+		r, err := c.Schedule.ListPauses(ctx, &suilv1.ListPausesRequest{PageSize: size, PageToken: token})
+		return r.GetPauses(), r.GetNextPageToken(), err
 	})
 }

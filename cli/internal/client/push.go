@@ -15,9 +15,6 @@ const chunkSize = 512 << 10
 
 type pushStream = grpc.ClientStreamingClient[suilv1.PushRevisionRequest, suilv1.PushRevisionResponse]
 
-// errRefused means that the server has stopped listening, and its answer says why.
-var errRefused = errors.New("the push was refused")
-
 // Push uploads files as a revision.
 func (c *Client) Push(ctx context.Context, header *suilv1.PushHeader, files fs.FS) (*suilv1.PushRevisionResponse, error) {
 	// Canceling, unlike closing, tells the server that the files are not all there.
@@ -27,7 +24,7 @@ func (c *Client) Push(ctx context.Context, header *suilv1.PushHeader, files fs.F
 	if err != nil {
 		return nil, err
 	}
-	err = send(stream, &suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Header{Header: header}})
+	err = stream.Send(&suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Header{Header: header}})
 	if err == nil {
 		err = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
@@ -36,7 +33,8 @@ func (c *Client) Push(ctx context.Context, header *suilv1.PushHeader, files fs.F
 			return sendFile(stream, files, path)
 		})
 	}
-	if err != nil && !errors.Is(err, errRefused) {
+	// EOF means that the server has answered already, and the answer says why.
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return stream.CloseAndRecv()
@@ -55,17 +53,9 @@ func sendFile(stream pushStream, files fs.FS, path string) error {
 			return err
 		}
 		chunk := &suilv1.FileChunk{Path: path, Data: data}
-		err = send(stream, &suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Chunk{Chunk: chunk}})
+		err = stream.Send(&suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Chunk{Chunk: chunk}})
 		if err != nil || len(data) < chunkSize {
 			return err
 		}
 	}
-}
-
-func send(stream pushStream, request *suilv1.PushRevisionRequest) error {
-	err := stream.Send(request)
-	if errors.Is(err, io.EOF) {
-		return errRefused
-	}
-	return err
 }

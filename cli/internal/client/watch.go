@@ -14,20 +14,20 @@ import (
 
 const (
 	retryDelay = 250 * time.Millisecond
-	// patience is how long a watcher waits for a server to come back.
-	patience = 2 * time.Minute
+	// reconnectLimit is how long a watcher waits for a server to come back.
+	reconnectLimit = 2 * time.Minute
 )
 
 // Watcher follows a run.
 type Watcher interface {
 	// Event receives each event once, in order.
 	Event(*suilv1.Event)
-	// Dropped is told when the connection is lost, before the watch resumes.
+	// Dropped is called when the connection is lost, before the watch resumes.
 	Dropped()
 }
 
-// Watch hands w a run's events up to the last. If the connection to a suild
-// drops, it takes up where it left off.
+// Watch passes each event of a run to w, until the run finishes. If the connection to a suild drops,
+// it reconnects and continues after the last event.
 func (c *Client) Watch(ctx context.Context, runID string, w Watcher) error {
 	request := &suilv1.WatchRunRequest{RunId: runID}
 	var lostAt time.Time
@@ -37,12 +37,13 @@ func (c *Client) Watch(ctx context.Context, runID string, w Watcher) error {
 		if c.Server == "" || status.Code(err) != codes.Unavailable {
 			return err
 		}
-		// A stream that brought nothing was still a connection if it lasted.
-		if lostAt.IsZero() || request.GetAfterSequence() > seen || time.Since(began) > patience/4 {
+		// A stream that delivered an event, or stayed open for a while, had reconnected, so the time limit
+		// starts again.
+		if lostAt.IsZero() || request.GetAfterSequence() > seen || time.Since(began) > reconnectLimit/4 {
 			lostAt = time.Now()
 			w.Dropped()
 		}
-		if time.Since(lostAt) > patience {
+		if time.Since(lostAt) > reconnectLimit {
 			return err
 		}
 		select {
@@ -53,7 +54,7 @@ func (c *Client) Watch(ctx context.Context, runID string, w Watcher) error {
 	}
 }
 
-// relay passes on the events of one stream, and moves request past each.
+// relay passes the events of one stream to w, and records in request how far it got.
 func (c *Client) relay(ctx context.Context, request *suilv1.WatchRunRequest, w Watcher) error {
 	stream, err := c.Runs.WatchRun(ctx, request)
 	for err == nil {

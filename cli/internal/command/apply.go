@@ -15,10 +15,10 @@ import (
 	"suil.dev/suil/internal/fault"
 )
 
-const targetsHelp = `Targets are names or globs, narrowed by --role and --label. None means every node.`
+const targetsHelp = `Targets are names or globs, narrowed by --role and --label. With none, every node is a target.`
 
-// addScope declares the flags that plan and apply share. What it returns is the
-// request that they make, less its mode and targets.
+// addScope declares the flags that plan and apply share. It returns the request that they fill in; the
+// caller adds the mode and the targets.
 func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
 	request := &suilv1.StartRunRequest{Rollout: addRollout(flags)}
 	addID(flags, &request.Revision, "revision", "use this stored `revision` in place of the current one")
@@ -52,7 +52,7 @@ suilctl plan 'web*' --label zone=a --module nginx`,
 			}
 			a.console.Print(view.NextStep("To apply exactly this", command))
 		}
-		return a.verdict(plan, *detailed)
+		return a.exitFor(plan, *detailed)
 	})
 	return cmd
 }
@@ -61,11 +61,11 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply [TARGET...]",
 		Short: "Bring nodes to the state the site describes",
-		Long: `Show the plan, ask, and apply it. A yes binds: a node that turns out to need a
-change which the plan did not show fails untouched.
+		Long: `Show the plan, ask, and apply it. Only that plan is applied: a node that turns out
+to need a change which the plan did not show fails, and is left untouched.
 
-With --yes there is no plan and no question. With --plan an earlier plan binds,
-and there is no question either. Without a terminal, one of the two is needed.
+With --yes there is no plan and no question. --plan applies an earlier plan,
+also without a question. Without a terminal, one of the two is needed.
 
 ` + targetsHelp,
 		Example: `suilctl apply
@@ -87,7 +87,8 @@ suilctl apply --plan latest`,
 	return cmd
 }
 
-// pickAndApply is suilctl alone on a terminal.
+// pickAndApply lets the user pick nodes and applies to them. It runs when suilctl is given no command
+// on a terminal.
 func (a *app) pickAndApply(ctx context.Context, _ []string) error {
 	if err := a.connectAt(ctx, ""); err != nil {
 		return err
@@ -97,7 +98,7 @@ func (a *app) pickAndApply(ctx context.Context, _ []string) error {
 		return err
 	}
 	if len(nodes) == 0 {
-		return fault.Errorf("the site has no nodes").Hint("a file data/nodes/NAME.yaml makes one")
+		return fault.Errorf("the site has no nodes").Hint("add one as data/nodes/NAME.yaml")
 	}
 	picked, err := picker.Pick(ctx, nodes, a.console.Out.Color)
 	if err != nil || len(picked) == 0 {
@@ -106,7 +107,7 @@ func (a *app) pickAndApply(ctx context.Context, _ []string) error {
 	return a.apply(ctx, a.starter(&suilv1.StartRunRequest{Targets: &suilv1.Selector{Nodes: picked}}), &applyOptions{})
 }
 
-// starter returns the starter of the runs that scope describes.
+// starter returns a function that starts a plan or an apply from the given request.
 func (a *app) starter(scope *suilv1.StartRunRequest) starter {
 	return func(ctx context.Context, s step) (*suilv1.Run, error) {
 		request := proto.CloneOf(scope)
@@ -116,7 +117,7 @@ func (a *app) starter(scope *suilv1.StartRunRequest) starter {
 	}
 }
 
-// applyOptions say how an apply is approved, and how its end is told.
+// applyOptions are the flags that apply and "runs resume" share.
 type applyOptions struct {
 	yes, detailed bool
 	overridePause bool
@@ -155,15 +156,15 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 		if err != nil {
 			return err
 		}
-		// A plan with nothing to change is applied without a question: it binds,
-		// so nothing can change, but the checks run and the record is made.
+		// A plan with no changes is applied without a question. The apply is bound to the plan, so it can
+		// change nothing, but it still runs the checks and is recorded.
 		switch state := plan.Run.GetState(); {
 		case plan.Run.GetCounts().GetChanged() > 0 && (state == suilv1.RunState_RUN_STATE_SUCCEEDED || state == suilv1.RunState_RUN_STATE_FAILED):
 			if err := a.confirm(ctx, plan.Run); err != nil {
 				return err
 			}
 		case state != suilv1.RunState_RUN_STATE_SUCCEEDED:
-			return a.verdict(plan, o.detailed)
+			return a.exitFor(plan, o.detailed)
 		}
 		a.console.Print(nil)
 		next.planID, next.shown = plan.Run.GetId(), plan
@@ -174,9 +175,9 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 		return err
 	}
 	if state := applied.Run.GetState(); state != suilv1.RunState_RUN_STATE_SUCCEEDED && state != suilv1.RunState_RUN_STATE_REJECTED && !a.settings.JSON {
-		a.console.Print(view.NextStep("To take up the rest", "suilctl runs resume "+view.ShortRun(applied.Run.GetId())))
+		a.console.Print(view.NextStep("To retry the remaining nodes", "suilctl runs resume "+view.ShortRun(applied.Run.GetId())))
 	}
-	return a.verdict(applied, o.detailed)
+	return a.exitFor(applied, o.detailed)
 }
 
 func (a *app) confirm(ctx context.Context, plan *suilv1.Run) error {

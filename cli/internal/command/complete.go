@@ -17,17 +17,17 @@ import (
 // completionTimeout keeps a server that does not answer from freezing the shell.
 const completionTimeout = 3 * time.Second
 
-// names lists what could stand after the arguments so far.
-type names func(ctx context.Context, args []string) ([]string, error)
+// A nameSource lists the possible values of the next argument or of a flag.
+type nameSource func(ctx context.Context, args []string) ([]string, error)
 
 // complete offers names from the server. On any error it offers none.
-func (a *app) complete(list names) cobra.CompletionFunc {
+func (a *app) complete(list nameSource) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) (offers []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		var err error
 		if a.settings, err = settings.Load(cmd.Flags()); err == nil {
-			a.mute = true
+			a.completing = true
 			if err = a.connect(ctx); err == nil {
 				offers, _ = list(ctx, args)
 			}
@@ -40,8 +40,8 @@ func (a *app) complete(list names) cobra.CompletionFunc {
 	}
 }
 
-// completeEach completes each argument from its own list: nil for a file's name.
-func (a *app) completeEach(lists ...names) cobra.CompletionFunc {
+// completeEach completes each argument from its own source. A nil source completes file names.
+func (a *app) completeEach(lists ...nameSource) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		switch {
 		case len(args) >= len(lists):
@@ -67,8 +67,8 @@ func completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCo
 	return offers, cobra.ShellCompDirectiveNoFileComp
 }
 
-// completeFlags teaches cmd and all below it the values of their flags. A flag
-// means the same in every command, unless that has said otherwise.
+// completeFlags registers the completion of flag values for cmd and its subcommands. A command that
+// has registered its own completion for a flag keeps it.
 func (a *app) completeFlags(cmd *cobra.Command) {
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"role":     a.complete(a.roleNames),
@@ -80,7 +80,7 @@ func (a *app) completeFlags(cmd *cobra.Command) {
 		"context":  completeContexts,
 		"mode":     cobra.FixedCompletions([]string{"plan", "apply"}, cobra.ShellCompDirectiveNoFileComp),
 	} {
-		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails if cmd lacks the flag, or has said otherwise
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails if cmd lacks the flag, or has its own completion
 	}
 	for _, sub := range cmd.Commands() {
 		a.completeFlags(sub)

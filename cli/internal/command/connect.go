@@ -11,6 +11,14 @@ import (
 	"suil.dev/suil/server"
 )
 
+// A connectFunc sets the app's client.
+type connectFunc func(context.Context) error
+
+// atRevision returns connectAt for the value that a --revision flag will have.
+func (a *app) atRevision(revision *string) connectFunc {
+	return func(ctx context.Context) error { return a.connectAt(ctx, *revision) }
+}
+
 // connect connects to the server that the settings name, or else embeds one.
 func (a *app) connect(ctx context.Context) error {
 	login, err := a.settings.Remote()
@@ -24,7 +32,7 @@ func (a *app) connect(ctx context.Context) error {
 	return err
 }
 
-// embed starts a server on the local folder, whatever the settings name.
+// embed starts a server on the local folder, even if the settings name a suild.
 func (a *app) embed(ctx context.Context) error {
 	site, err := a.settings.SiteFolder()
 	if err != nil {
@@ -43,8 +51,8 @@ func (a *app) embed(ctx context.Context) error {
 	return err
 }
 
-// dial connects to a suild, for a command that means nothing without one.
-func (a *app) dial() error {
+// dial connects to a suild, for a command that cannot use the embedded server.
+func (a *app) dial(context.Context) error {
 	login, err := a.settings.Remote()
 	if err != nil {
 		return err
@@ -56,9 +64,8 @@ func (a *app) dial() error {
 	return err
 }
 
-// connectAt connects for a command that reads a revision. If that is a suild's
-// current one and the local folder differs, it says so: the user may well
-// believe that their edits count.
+// connectAt connects for a command that reads a revision. If the command will use a suild's current
+// revision and the local folder differs from it, a note warns that the local edits do not count.
 func (a *app) connectAt(ctx context.Context, revision string) error {
 	if err := a.connect(ctx); err != nil || revision != "" || a.client.Server == "" || a.settings.Site == "" {
 		return err
@@ -70,15 +77,15 @@ func (a *app) connectAt(ctx context.Context, revision string) error {
 	using := fmt.Sprintf("using revision %s of %s", view.ShortHash(current.GetRevision().GetId()), a.client.Server)
 	local, err := server.PackSite(ctx, a.settings.Site, a.settings.Classifier)
 	if err != nil {
-		a.console.Notify(view.Note(using + "; the local folder cannot be compared with it: " + err.Error())...)
+		a.console.Notify(view.NoteWithHint(using+"; the local folder cannot be compared with it: "+err.Error(), fault.HintOf(err))...)
 	} else if local.Revision != current.GetRevision().GetId() {
-		a.console.Notify(view.Note(fault.Format(using+", from which the local folder differs", `"suilctl push" uploads the folder`))...)
+		a.console.Notify(view.NoteWithHint(using+", from which the local folder differs", `"suilctl push" uploads the folder`)...)
 	}
 	return nil
 }
 
 func (a *app) passphrase(ctx context.Context) func(keyFile string) ([]byte, error) {
-	if a.mute {
+	if a.completing {
 		return nil
 	}
 	return func(keyFile string) ([]byte, error) {

@@ -2,14 +2,11 @@ package command
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/input"
 )
 
 func (a *app) eventsCommand() *cobra.Command {
@@ -26,15 +23,8 @@ suilctl events --type node.stale --since 7d --csv`,
 	request, limit := &suilv1.ListFleetEventsRequest{}, addLimit(cmd.Flags(), defaultLimit)
 	cmd.Flags().StringVar(&request.Type, "type", "", "only events of this `type`")
 	cmd.Flags().StringVar(&request.Node, "node", "", "only events about this `node`")
-	cmd.Flags().Func("since", "only events of the last `time`, such as 12h or 7d", func(text string) error {
-		age, err := input.Duration(text)
-		request.Since = timestamppb.New(time.Now().Add(-age))
-		return err
-	})
+	addSince(cmd.Flags(), &request.Since, "events")
 	return listOf(view.FleetEvents(), "No events.", func(ctx context.Context, _ []string) ([]*suilv1.FleetEvent, error) {
-		if err := a.connect(ctx); err != nil {
-			return nil, err
-		}
 		return a.client.ListFleetEvents(ctx, request, int(*limit))
-	}).attach(a, cmd)
+	}).attach(a, a.connect, cmd)
 }

@@ -25,7 +25,7 @@ const (
 	exitNodeFailed = 4
 )
 
-// exitError ends a command that has already said all there is to say.
+// exitError sets the exit status of a command that has already printed its outcome.
 type exitError struct{ status int }
 
 func (e exitError) Error() string { return fmt.Sprint("exit status ", e.status) }
@@ -53,7 +53,7 @@ func (a *app) exit(ctx context.Context, err error, asJSON bool) int {
 			continue
 		}
 		f := a.failure(err)
-		a.console.Notify(append(view.Problems(f.problems), view.Error(fault.Format(f.message, f.hint))...)...)
+		a.console.Notify(append(view.Problems(f.problems), view.Error(f.message, f.hint)...)...)
 		if asJSON && !a.console.Printed() {
 			a.console.Data(plain.JSONLine(f.data()))
 		}
@@ -89,7 +89,8 @@ func (f failure) data() *suilv1.Value {
 	)))
 }
 
-// statusFailure reads a status, and rewords one that comes from gRPC rather than from the server.
+// statusFailure converts a gRPC status. It rewords or adds a hint to the errors that gRPC itself
+// produces.
 func (a *app) statusFailure(s *status.Status) failure {
 	f := failure{message: s.Message()}
 	for _, detail := range s.Details() {
@@ -114,7 +115,8 @@ func (a *app) statusFailure(s *status.Status) failure {
 	return f
 }
 
-// unreachable goes by gRPC's text, since a status keeps no cause.
+// unreachable explains a failed connection. It has to match gRPC's text, since a status does not wrap
+// its cause.
 func unreachable(server, message string) failure {
 	if _, cause, ok := strings.Cut(message, "x509: "); ok {
 		return failure{

@@ -26,10 +26,7 @@ nodes/NAME/config.yaml, catalog.yaml and report.yaml. Secrets appear as digests.
 		Example:           `suilctl runs export latest audit`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeEach(a.runNames, nil),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := a.connect(ctx); err != nil {
-				return err
-			}
+		RunE: a.connected(a.connect, func(ctx context.Context, args []string) error {
 			return a.export(ctx, args[0], args[1])
 		}),
 	}
@@ -63,7 +60,7 @@ func (a *app) export(ctx context.Context, name, dir string) error {
 	return nil
 }
 
-// exportNode writes what the run has of a node: nothing, if it was never tried.
+// exportNode writes a node's config, catalogue and report. A node that was never tried has none.
 func (a *app) exportNode(ctx context.Context, folder *exportFolder, runID, node string) error {
 	saved, err := a.client.History.GetRunCatalog(ctx, &suilv1.GetRunCatalogRequest{RunId: runID, Node: node})
 	if err != nil && status.Code(err) != codes.NotFound {
@@ -88,7 +85,7 @@ func (a *app) exportNode(ctx context.Context, folder *exportFolder, runID, node 
 	return nil
 }
 
-// exportFolder writes through a root, since the names of nodes come from the server.
+// exportFolder writes through an os.Root, so that a node name from the server cannot lead outside it.
 type exportFolder struct {
 	root    *os.Root
 	created []string

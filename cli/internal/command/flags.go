@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/input"
@@ -45,7 +48,7 @@ func (t *targetFlags) selector(nodes []string) *suilv1.Selector {
 }
 
 // addNames declares a flag that narrows a command to some names. It refuses an
-// empty one: --role "$UNSET" must not come to mean every node.
+// empty one: --role "$UNSET" must not mean every node.
 func addNames(flags *pflag.FlagSet, names *[]string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		given := strings.Split(text, ",")
@@ -77,7 +80,7 @@ func addRevision(flags *pflag.FlagSet) *string {
 
 const defaultLimit = 20
 
-// limit is the most items that a command lists.
+// limit is the value of --limit: the largest number of items to list.
 type limit int
 
 func addLimit(flags *pflag.FlagSet, most limit) *limit {
@@ -116,15 +119,15 @@ func addOS(flags *pflag.FlagSet) *osFlag {
 		case "redhat", "rhel", "centos", "fedora", "rocky", "almalinux", "ol", "amzn":
 			f.os.Family = "redhat"
 		default:
-			return fmt.Errorf("the family of %q is not known: write debian or redhat in its place", f.os.GetDistro())
+			return fmt.Errorf("the family of %q is not known: write debian or redhat instead", f.os.GetDistro())
 		}
 		return nil
 	})
 	return f
 }
 
-// addRollout declares the flags that take the place of the site's rollout
-// settings. Those that are not given stay unset.
+// addRollout declares the flags that override the site's rollout settings. A field stays unset unless
+// its flag is given.
 func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
 	r := &suilv1.Rollout{}
 	flags.Func("waves", "the `sizes` of the waves, such as 1,10%,100%; the last repeats", func(text string) error {
@@ -141,11 +144,7 @@ func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
 		}
 		return nil
 	})
-	flags.Func("wave-wait", "the `time` to wait between waves, such as 30s", func(text string) error {
-		wait, err := input.Duration(text)
-		r.WaveWait = durationpb.New(wait)
-		return err
-	})
+	addDuration(flags, &r.WaveWait, "wave-wait", "the `time` to wait between waves, such as 30s")
 	flags.Func("max-failures", "halt once more than this `amount` of nodes have failed, such as 2 or 5%", func(text string) (err error) {
 		r.MaxFailures, err = parseAmount(text)
 		return err
@@ -154,7 +153,7 @@ func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
 		r.MaxUnreachable, err = parseAmount(text)
 		return err
 	})
-	flags.Func("parallel", "how `many` nodes are in hand at once", func(text string) error {
+	flags.Func("parallel", "how `many` nodes run at once", func(text string) error {
 		n, err := strconv.ParseInt(text, 10, 32)
 		if err != nil || n < 1 {
 			return errors.New("it must be a number from 1 up")
@@ -209,4 +208,43 @@ func parseSelector(text string) (*suilv1.Selector, error) {
 		}
 	}
 	return s, nil
+}
+
+func addDuration(flags *pflag.FlagSet, value **durationpb.Duration, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		duration, err := input.Duration(text)
+		*value = durationpb.New(duration)
+		return err
+	})
+}
+
+// addSince declares --since. The items are what the command lists, such as "runs".
+func addSince(flags *pflag.FlagSet, since **timestamppb.Timestamp, items string) {
+	flags.Func("since", "only "+items+" since this `time`: 24h, 7d, 2027-01-31 (UTC) or RFC 3339", func(text string) error {
+		at, err := parseSince(text, time.Now())
+		*since = timestamppb.New(at)
+		return err
+	})
+}
+
+// dateLike matches a bare number that starts with a year, such as 2026, 202601 or
+// 20260131, and one of ten digits, which is a Unix time.
+var dateLike = regexp.MustCompile(`^((19|20)\d\d(\d\d)*|\d{10})$`)
+
+// parseSince reads a date, a time, or a duration before now.
+func parseSince(text string, now time.Time) (time.Time, error) {
+	const forms = "write it as 90s, 24h, 7d, 2027-01-31 or 2027-01-31T09:00:00Z"
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, nil
+		}
+	}
+	if dateLike.MatchString(strings.NewReplacer(" ", "", ".", "").Replace(text)) {
+		return time.Time{}, errors.New("this number could be a date or seconds: " + forms)
+	}
+	age, err := input.Duration(text)
+	if err != nil {
+		return time.Time{}, errors.New(forms)
+	}
+	return now.Add(-age), nil
 }

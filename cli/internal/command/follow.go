@@ -16,12 +16,12 @@ import (
 // starter starts a plan or an apply of one set of nodes.
 type starter func(context.Context, step) (*suilv1.Run, error)
 
-// step is what tells a plan from the apply that follows it.
+// step holds what differs between a plan and the apply that follows it.
 type step struct {
 	mode   suilv1.RunMode
-	planID string          // binds an apply
+	planID string          // the plan that an apply is bound to
 	shown  *progress.State // that plan, if the user has just read it
-	key    string          // for idempotency
+	key    string          // the idempotency key
 }
 
 // run starts a run and shows it to its end. When ctx ends it cancels the run
@@ -30,8 +30,8 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	// Even the first call outlives ctx: cut short, it might leave a run going
-	// whose id nobody has.
+	// Even the call that starts the run ignores ctx. If it were cancelled half-way, the run might start
+	// without our learning its id.
 	watching, detach := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer detach(nil)
 	a.signals.running.Store(true)
@@ -46,7 +46,7 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 			detach(context.Cause(ctx))
 			return
 		}
-		a.console.Notify(view.Note("canceling: the operations in hand will finish; Ctrl-C again stops waiting")...)
+		a.console.Notify(view.Note("canceling: the running operations will finish; Ctrl-C again stops waiting")...)
 		if _, err := a.client.Runs.CancelRun(watching, &suilv1.CancelRunRequest{RunId: run.GetId()}); err != nil {
 			detach(fmt.Errorf("the run was not canceled: %w", err))
 		}
@@ -75,8 +75,8 @@ func addDetailedExitCodes(flags *pflag.FlagSet) *bool {
 	return flags.Bool("detailed-exitcodes", false, detailedUsage)
 }
 
-// verdict turns the end of a run into the end of the command.
-func (a *app) verdict(s *progress.State, detailed bool) error {
+// exitFor returns the error that gives the command its exit status after a run.
+func (a *app) exitFor(s *progress.State, detailed bool) error {
 	status := exitOK
 	switch s.Run.GetState() {
 	case suilv1.RunState_RUN_STATE_REJECTED:
@@ -84,9 +84,9 @@ func (a *app) verdict(s *progress.State, detailed bool) error {
 	case suilv1.RunState_RUN_STATE_SUCCEEDED:
 	default:
 		status = exitNodeFailed
-		// Standard output has the whole story, but may be going to a file.
+		// Standard output has the details, but may be going to a file.
 		if !a.console.Out.Terminal {
-			a.console.Notify(view.Error(fmt.Sprintf("run %s %s", view.ShortRun(s.Run.GetId()), view.Words(s.Run.GetState())))...)
+			a.console.Notify(view.Error(fmt.Sprintf("run %s %s", view.ShortRun(s.Run.GetId()), view.Words(s.Run.GetState())), "")...)
 		}
 	}
 	switch {

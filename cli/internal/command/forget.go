@@ -23,10 +23,7 @@ A target is a machine's name or a glob.`,
 	}
 	const none = "Nothing to forget: they are forgotten already, or still in the site."
 	return listOf(view.Forgotten(), none, func(ctx context.Context, args []string) ([]*suilv1.ForgottenMachine, error) {
-		if err := a.connect(ctx); err != nil {
-			return nil, err
-		}
 		response, err := a.client.Ledger.ForgetMachines(ctx, &suilv1.ForgetMachinesRequest{Targets: &suilv1.Selector{Nodes: args}})
 		return response.GetMachines(), err
-	}).attach(a, cmd)
+	}).attach(a, a.connect, cmd)
 }

@@ -14,9 +14,9 @@ import (
 
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/plain"
-	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
 )
 
@@ -37,13 +37,13 @@ suilctl import --tool cfengine --node web1 promise_summary.log`,
 	}
 	header, flags := &suilv1.ImportHeader{}, cmd.Flags()
 	flags.Func("tool", "the `tool` that wrote the files: "+importTools, func(text string) error {
-		if header.Tool = suilv1.Tool(suilv1.Tool_value["TOOL_"+strings.ToUpper(text)]); header.GetTool() <= suilv1.Tool_TOOL_SUIL {
+		if header.Tool = enumword.Parse[suilv1.Tool](text); header.GetTool() <= suilv1.Tool_TOOL_SUIL {
 			return errors.New("it must be " + importTools)
 		}
 		return nil
 	})
 	flags.Func("trigger", "`what` started the runs: interval, push, event, manual or boot", func(text string) error {
-		if header.Trigger = suilv1.Trigger(suilv1.Trigger_value["TRIGGER_"+strings.ToUpper(text)]); header.GetTrigger() == 0 {
+		if header.Trigger = enumword.Parse[suilv1.Trigger](text); header.GetTrigger() == 0 {
 			return errors.New("it must be interval, push, event, manual or boot")
 		}
 		return nil
@@ -60,7 +60,7 @@ suilctl import --tool cfengine --node web1 promise_summary.log`,
 	})
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if header.GetTool() == suilv1.Tool_TOOL_UNSPECIFIED {
-			return fault.Errorf("no tool is named").Hint("--tool is %s", importTools)
+			return fault.Errorf("--tool is required").Hint("it must be %s", importTools)
 		}
 		return a.importReports(ctx, header, args)
 	})
@@ -91,7 +91,7 @@ func (a *app) importReports(ctx context.Context, header *suilv1.ImportHeader, fi
 	for _, result := range results {
 		if result.GetRefusal() != "" {
 			refused++
-			a.console.Notify(styled.Plain.Textf("%s: %s", result.GetName(), result.GetRefusal()))
+			a.console.Notify(view.Refusal(result)...)
 		}
 	}
 	if refused > 0 {
@@ -100,7 +100,7 @@ func (a *app) importReports(ctx context.Context, header *suilv1.ImportHeader, fi
 	return nil
 }
 
-// reportFile describes a file to import. It is named even with an error.
+// reportFile describes a file to import. The report has its name even if there is an error.
 func (a *app) reportFile(file string) (client.Report, error) {
 	if file == "-" {
 		open := func() (io.ReadCloser, error) { return io.NopCloser(a.console.In.File), nil }

@@ -38,7 +38,7 @@ machine, on which it manages only files inside the site. It overwrites nothing.`
 	}
 }
 
-// showCreated lists new files, whose names start at the site's folder.
+// showCreated lists new files. Their paths are relative to site.
 func (a *app) showCreated(site string, files []string, next styled.Line) {
 	var lines []styled.Line
 	for _, file := range files {

@@ -146,7 +146,7 @@ func (a *app) contextListCommand() *cobra.Command {
 					plain.Entry("current", plain.Bool(c.Current)))
 			})
 		},
-	}.attach(a, &cobra.Command{
+	}.attach(a, nil, &cobra.Command{
 		Use:     "list",
 		Short:   "List the contexts",
 		Example: `suilctl context list`,

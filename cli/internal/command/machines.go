@@ -7,34 +7,25 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/input"
 )
 
-// machineLister declares a command's targets, and returns what fetches the
-// machines that they and req pick.
+// machineLister declares cmd's target flags, and returns a function that lists the machines matching
+// both them and req.
 func (a *app) machineLister(cmd *cobra.Command, req *suilv1.ListMachinesRequest) func(context.Context, []string) ([]*suilv1.Machine, error) {
 	targets := a.addTargets(cmd)
 	return func(ctx context.Context, args []string) ([]*suilv1.Machine, error) {
-		if err := a.connect(ctx); err != nil {
-			return nil, err
-		}
 		req.Targets = targets.selector(args)
 		return a.client.ListMachines(ctx, req)
 	}
 }
 
 func addInterval(cmd *cobra.Command, req *suilv1.ListMachinesRequest) {
-	cmd.Flags().Func("interval", "expect a run this `often` of each machine that the site gives no schedule", func(text string) error {
-		interval, err := input.Duration(text)
-		req.Interval = durationpb.New(interval)
-		return err
-	})
+	addDuration(cmd.Flags(), &req.Interval, "interval", "expect a run this `often` of each machine that the site gives no schedule")
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -53,7 +44,7 @@ suilctl status --role web --csv`,
 	addInterval(cmd, req)
 	fetch := a.machineLister(cmd, req)
 	return listing[*suilv1.Machine]{
-		table: view.Standings(),
+		table: view.MachineStates(),
 		data:  statusData,
 		lines: func(machines []*suilv1.Machine) []styled.Line { return a.width().Status(machines) },
 		fetch: func(ctx context.Context, args []string) ([]*suilv1.Machine, error) {
@@ -61,7 +52,7 @@ suilctl status --role web --csv`,
 			return slices.DeleteFunc(machines, (*suilv1.Machine).GetRetired), err
 		},
 		none: "No machines.",
-	}.attach(a, cmd)
+	}.attach(a, a.connect, cmd)
 }
 
 func statusData(machines []*suilv1.Machine) *suilv1.Value {
@@ -82,7 +73,7 @@ suilctl stale --interval 1d`,
 	}
 	req := &suilv1.ListMachinesRequest{Stale: true}
 	addInterval(cmd, req)
-	return listOf(view.Stale(), "No machine is stale.", a.machineLister(cmd, req)).attach(a, cmd)
+	return listOf(view.Stale(), "No machine is stale.", a.machineLister(cmd, req)).attach(a, a.connect, cmd)
 }
 
 func (a *app) coverageCommand() *cobra.Command {
@@ -96,7 +87,7 @@ suilctl coverage --module ssh --csv`,
 	req := &suilv1.ListMachinesRequest{}
 	addInterval(cmd, req)
 	addID(cmd.Flags(), &req.Module, "module", "only nodes with this `module`, and only runs that covered it")
-	return listOf(view.Coverage(), "No machines.", a.machineLister(cmd, req)).attach(a, cmd)
+	return listOf(view.Coverage(), "No machines.", a.machineLister(cmd, req)).attach(a, a.connect, cmd)
 }
 
 func (a *app) queryCommand() *cobra.Command {
@@ -123,7 +114,8 @@ suilctl query --resource /etc/hosts --history web1`,
 	})
 	addID(cmd.Flags(), &req.Resource, "resource", "only machines that manage this `resource`")
 	history := cmd.Flags().Bool("history", false, "list what runs did to the resource, newest first")
-	since, limit := addSince(cmd.Flags()), addLimit(cmd.Flags(), defaultLimit)
+	historyReq, limit := &suilv1.ListResourceHistoryRequest{}, addLimit(cmd.Flags(), defaultLimit)
+	addSince(cmd.Flags(), &historyReq.Since, "runs")
 	targets, csv := a.addTargets(cmd), addCSV(cmd.Flags())
 
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
@@ -143,9 +135,8 @@ suilctl query --resource /etc/hosts --history web1`,
 			}).print(ctx, a, cmd, *csv, args)
 		}
 		return listOf(view.ResourceHistory(), "No run has changed it.", func(ctx context.Context, _ []string) ([]*suilv1.RunChanges, error) {
-			return a.client.ListResourceHistory(ctx, &suilv1.ListResourceHistoryRequest{
-				Resource: req.GetResource(), Targets: req.GetTargets(), Since: since.at,
-			}, int(*limit))
+			historyReq.Resource, historyReq.Targets = req.GetResource(), req.GetTargets()
+			return a.client.ListResourceHistory(ctx, historyReq, int(*limit))
 		}).print(ctx, a, cmd, *csv, args)
 	})
 	return cmd

@@ -42,7 +42,7 @@ func (a *app) moduleTestCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "test [MODULE...]",
 		Short: "Run the cases in modules' tests folders",
-		Long:  "Run the cases in modules' tests folders: by default, of all the site's own. It needs no node.",
+		Long:  "Run the cases in modules' tests folders: by default, those of all the site's own modules. It needs no node.",
 		Example: `suilctl module test
 suilctl module test redis`,
 		ValidArgsFunction: a.complete(a.moduleNames),

@@ -27,11 +27,8 @@ suilctl nodes --role web --json`,
 	}
 	targets, revision := a.addTargets(cmd), addRevision(cmd.Flags())
 	return listOf(view.Nodes(), "No nodes.", func(ctx context.Context, args []string) ([]*suilv1.Node, error) {
-		if err := a.connectAt(ctx, *revision); err != nil {
-			return nil, err
-		}
 		return a.client.ListNodes(ctx, *revision, targets.selector(args))
-	}).attach(a, cmd)
+	}).attach(a, a.atRevision(revision), cmd)
 }
 
 func (a *app) factsCommand() *cobra.Command {

@@ -38,7 +38,7 @@ type listing[T any] struct {
 	fetch func(ctx context.Context, args []string) ([]T, error)
 	// lines, if set, is what a person sees in place of the table.
 	lines func([]T) []styled.Line
-	// none is what a person is told in place of an empty table.
+	// none is the message that a terminal shows instead of an empty table.
 	none string
 }
 
@@ -49,10 +49,10 @@ func listOf[M proto.Message](table view.Table[M], none string, fetch func(contex
 
 func addCSV(flags *pflag.FlagSet) *bool { return flags.Bool("csv", false, "print CSV") }
 
-// attach makes the listing cmd's action.
-func (l listing[T]) attach(a *app, cmd *cobra.Command) *cobra.Command {
+// attach makes cmd connect, unless connect is nil, and print the listing.
+func (l listing[T]) attach(a *app, connect connectFunc, cmd *cobra.Command) *cobra.Command {
 	csv := addCSV(cmd.Flags())
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error { return l.print(ctx, a, cmd, *csv, args) })
+	cmd.RunE = a.connected(connect, func(ctx context.Context, args []string) error { return l.print(ctx, a, cmd, *csv, args) })
 	return cmd
 }
 

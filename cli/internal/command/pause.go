@@ -5,19 +5,17 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/internal/input"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pause [TARGET...] --for TIME --reason TEXT",
-		Short: "Keep every apply off nodes for a time",
-		Long: `Keep every apply off nodes for a time, the schedule's too: they are skipped,
+		Short: "Make every apply skip some nodes for a time",
+		Long: `Pause nodes for a time. Every apply skips them, including scheduled ones,
 unless the apply has --override-pause. Plans and audits go on.
 
 ` + targetsHelp,
@@ -25,13 +23,9 @@ unless the apply has --override-pause. Plans and audits go on.
 suilctl pause --list`,
 	}
 	targets, request := a.addTargets(cmd), &suilv1.PauseNodesRequest{}
-	cmd.Flags().Func("for", "the `time` that the pause lasts, such as 1h or 3d", func(text string) error {
-		duration, err := input.Duration(text)
-		request.Duration = durationpb.New(duration)
-		return err
-	})
+	addDuration(cmd.Flags(), &request.Duration, "for", "the `time` that the pause lasts, such as 1h or 3d")
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "a `text` for whoever finds the nodes paused")
-	list := cmd.Flags().Bool("list", false, "list the pauses in force, and make none")
+	list := cmd.Flags().Bool("list", false, "list the current pauses instead of adding one")
 	for _, flag := range []string{"for", "reason", "role", "label"} {
 		cmd.MarkFlagsMutuallyExclusive("list", flag)
 	}
@@ -40,7 +34,7 @@ suilctl pause --list`,
 		case *list && len(args) > 0:
 			return nil, errors.New("--list takes no targets")
 		case !*list && (request.GetDuration() == nil || request.GetReason() == ""):
-			return nil, fault.Errorf("a pause needs --for and --reason").Hint("--list shows the pauses in force")
+			return nil, fault.Errorf("a pause needs --for and --reason").Hint("--list shows the current pauses")
 		}
 		if err := a.connect(ctx); err != nil {
 			return nil, err
@@ -51,7 +45,7 @@ suilctl pause --list`,
 		request.Targets = targets.selector(args)
 		response, err := a.client.Schedule.PauseNodes(ctx, request)
 		return response.GetPauses(), err
-	}).attach(a, cmd)
+	}).attach(a, nil, cmd)
 }
 
 func (a *app) unpauseCommand() *cobra.Command {
@@ -63,10 +57,7 @@ func (a *app) unpauseCommand() *cobra.Command {
 	}
 	targets := a.addTargets(cmd)
 	return listOf(view.Pauses(), "None of them was paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
-		if err := a.connect(ctx); err != nil {
-			return nil, err
-		}
 		response, err := a.client.Schedule.UnpauseNodes(ctx, &suilv1.UnpauseNodesRequest{Targets: targets.selector(args)})
 		return response.GetPauses(), err
-	}).attach(a, cmd)
+	}).attach(a, a.connect, cmd)
 }

@@ -28,7 +28,7 @@ suilctl push --draft --json | jq -r .revision.id`,
 		if err != nil {
 			return err
 		}
-		if err := a.dial(); err != nil {
+		if err := a.dial(ctx); err != nil {
 			return err
 		}
 		packed, err := server.PackSite(ctx, site, a.settings.Classifier)
@@ -39,13 +39,13 @@ suilctl push --draft --json | jq -r .revision.id`,
 		if err != nil {
 			return err
 		}
-		revision, standing := response.GetRevision(), "is stored as a draft"
+		revision, state := response.GetRevision(), "is stored as a draft"
 		if revision.GetCurrent() {
-			standing = "is current"
+			state = "is current"
 		}
 		a.console.Notify(view.Problems(response.GetProblems())...)
 		a.show(plain.Message(response), styled.Plain.Textf("Revision %s (%s) %s on %s.",
-			view.ShortHash(revision.GetId()), view.Count(revision.GetFileCount(), "file"), standing, a.client.Server))
+			view.ShortHash(revision.GetId()), view.Count(revision.GetFileCount(), "file"), state, a.client.Server))
 		return nil
 	})
 	return cmd
@@ -62,9 +62,6 @@ suilctl apply --revision 5d41402abc4b`,
 	}
 	limit := addLimit(cmd.Flags(), defaultLimit)
 	return listOf(view.Revisions(), "No revisions.", func(ctx context.Context, _ []string) ([]*suilv1.Revision, error) {
-		if err := a.connect(ctx); err != nil {
-			return nil, err
-		}
 		return a.client.ListRevisions(ctx, int(*limit))
-	}).attach(a, cmd)
+	}).attach(a, a.connect, cmd)
 }

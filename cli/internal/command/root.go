@@ -20,11 +20,11 @@ import (
 
 // app is what the commands of one process share.
 type app struct {
-	console  *console.Console
-	settings *settings.Settings // set before a command's action starts
-	client   *client.Client     // set once a command has connected
-	signals  signals
-	mute     bool // a shell is completing a word, so nothing may be asked
+	console    *console.Console
+	settings   *settings.Settings // set before a command's action starts
+	client     *client.Client     // set once a command has connected
+	signals    signals
+	completing bool // a shell is completing a word, so nothing may be asked
 }
 
 // Main runs the command that args name, and returns the exit status.
@@ -47,7 +47,7 @@ func (a *app) root() *cobra.Command {
 		Long: `Suil brings Linux hosts to the state their data describes, over SSH, and leaves
 nothing on them.
 
-Alone on a terminal, suilctl lets you pick roles or nodes, see their plan and
+With no command, on a terminal, suilctl lets you pick roles or nodes, see their plan and
 apply it.`,
 		Example: `suilctl init mysite && cd mysite
 suilctl plan
@@ -85,16 +85,23 @@ suilctl apply`,
 	root.AddCommand(a.versionCommand())
 
 	a.completeFlags(root)
-	polish(root)
+	applyDefaults(root)
 	return root
 }
 
 // action is what a command does, once the settings are loaded.
 type action func(ctx context.Context, args []string) error
 
-func (a *app) action(do action) func(*cobra.Command, []string) error {
+// action returns the RunE of a command that needs no server, or connects by itself.
+func (a *app) action(do action) func(*cobra.Command, []string) error { return a.connected(nil, do) }
+
+// connected returns a RunE that loads the settings, calls connect unless it is nil, and then calls do.
+func (a *app) connected(connect connectFunc, do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		if a.settings, err = settings.Load(cmd.Flags()); err != nil {
+		if a.settings, err = settings.Load(cmd.Flags()); err == nil && connect != nil {
+			err = connect(cmd.Context())
+		}
+		if err != nil {
 			return err
 		}
 		return do(cmd.Context(), args)
@@ -119,9 +126,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// polish gives every command what they all share: indented examples, a usage
-// line after wrong arguments, and no file names offered where none belong.
-func polish(cmd *cobra.Command) {
+// applyDefaults gives cmd and its subcommands indented examples and a usage line after wrong
+// arguments, and turns off the completion of file names unless they ask for it.
+func applyDefaults(cmd *cobra.Command) {
 	cmd.Example = "  " + strings.ReplaceAll(cmd.Example, "\n", "\n  ")
 	cmd.SuggestionsMinimumDistance = 2
 	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
@@ -136,7 +143,7 @@ func polish(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, sub := range cmd.Commands() {
-		polish(sub)
+		applyDefaults(sub)
 	}
 }
 

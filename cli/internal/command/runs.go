@@ -14,17 +14,18 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 )
 
 const latest = "latest"
 
 func (a *app) runsCommand() *cobra.Command {
-	cmd := group("runs", "Read the record of runs, and follow, stop or resume one",
+	cmd := group("runs", "List and show past runs, and follow, stop or resume one",
 		a.runsListCommand(), a.runsShowCommand(), a.runsWatchCommand(), a.runsCancelCommand(),
 		a.runsResumeCommand(), a.runsDiffCommand(), a.runsExportCommand())
 	cmd.Long = cmd.Short + `.
 
-A run is named by its id, by a unique start or end of that, or as "latest".`
+A run is named by its id, by a unique prefix or suffix of its id, or as "latest".`
 	return cmd
 }
 
@@ -40,18 +41,14 @@ suilctl runs list --node web1 --mode apply --limit 5`,
 	scheduled := cmd.Flags().Bool("scheduled", false, "list the schedule's runs too")
 	var mode suilv1.RunMode
 	cmd.Flags().Func("mode", "only runs of this `mode`: plan or apply", func(text string) error {
-		mode = suilv1.RunMode(suilv1.RunMode_value["RUN_MODE_"+strings.ToUpper(text)])
-		if mode == suilv1.RunMode_RUN_MODE_UNSPECIFIED {
+		if mode = enumword.Parse[suilv1.RunMode](text); mode == suilv1.RunMode_RUN_MODE_UNSPECIFIED {
 			return errors.New("it must be plan or apply")
 		}
 		return nil
 	})
 	return listOf(view.Runs(), "No runs.", func(ctx context.Context, _ []string) ([]*suilv1.Run, error) {
-		if err := a.connect(ctx); err != nil {
-			return nil, err
-		}
 		return a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Node: *node, Mode: mode, Scheduled: *scheduled}, int(*limit))
-	}).attach(a, cmd)
+	}).attach(a, a.connect, cmd)
 }
 
 func (a *app) runsShowCommand() *cobra.Command {
@@ -64,10 +61,7 @@ A ledger row's report_ref, RUN/NODE, names both at once.`,
 suilctl runs show latest web1`,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: a.completeEach(a.runNames, a.nodeNames),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := a.connect(ctx); err != nil {
-				return err
-			}
+		RunE: a.connected(a.connect, func(ctx context.Context, args []string) error {
 			runID, node, ok := strings.Cut(strings.Join(args, "/"), "/")
 			if !ok {
 				return a.showRun(ctx, runName(args))
@@ -89,7 +83,7 @@ func runName(args []string) string {
 	return args[0]
 }
 
-// findRun settles which run a name means, since "latest" may move between calls.
+// findRun resolves a run's name. Callers then use the id, since "latest" may change between calls.
 func (a *app) findRun(ctx context.Context, name string) (*suilv1.Run, error) {
 	response, err := a.client.History.GetRun(ctx, &suilv1.GetRunRequest{RunId: name})
 	return response.GetRun(), err
@@ -135,10 +129,7 @@ suilctl runs watch latest --json`,
 		ValidArgsFunction: a.completeEach(a.runNames),
 	}
 	detailed := addDetailedExitCodes(cmd.Flags())
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := a.connect(ctx); err != nil {
-			return err
-		}
+	cmd.RunE = a.connected(a.connect, func(ctx context.Context, args []string) error {
 		run, err := a.findRun(ctx, runName(args))
 		if err != nil {
 			return err
@@ -147,7 +138,7 @@ suilctl runs watch latest --json`,
 		if err != nil {
 			return err
 		}
-		return a.verdict(state, *detailed)
+		return a.exitFor(state, *detailed)
 	})
 	return cmd
 }
@@ -155,14 +146,11 @@ suilctl runs watch latest --json`,
 func (a *app) runsCancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "cancel RUN",
-		Short:             "Stop a run, letting the operations in hand finish",
+		Short:             "Stop a run, letting the running operations finish",
 		Example:           `suilctl runs cancel latest`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeEach(a.runNames),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := a.connect(ctx); err != nil {
-				return err
-			}
+		RunE: a.connected(a.connect, func(ctx context.Context, args []string) error {
 			response, err := a.client.Runs.CancelRun(ctx, &suilv1.CancelRunRequest{RunId: args[0]})
 			if err != nil {
 				return err
@@ -170,7 +158,7 @@ func (a *app) runsCancelCommand() *cobra.Command {
 			run := response.GetRun()
 			line := styled.Plain.Textf("Run %s has ended: %s.", view.ShortRun(run.GetId()), view.Words(run.GetState()))
 			if run.GetState() == suilv1.RunState_RUN_STATE_RUNNING {
-				line = styled.Plain.Textf("Run %s is being canceled: the operations in hand will finish.", view.ShortRun(run.GetId()))
+				line = styled.Plain.Textf("Run %s is being canceled: the running operations will finish.", view.ShortRun(run.GetId()))
 			}
 			a.show(plain.Message(run), line)
 			return nil
@@ -235,10 +223,7 @@ A change that one planned and the other made is no difference.`,
 		Example:           `suilctl runs diff 3f9c2a71b0de latest`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeEach(a.runNames, a.runNames),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := a.connect(ctx); err != nil {
-				return err
-			}
+		RunE: a.connected(a.connect, func(ctx context.Context, args []string) error {
 			diffs, err := client.Drain(a.client.History.DiffRuns(ctx, &suilv1.DiffRunsRequest{BaseRunId: args[0], RunId: args[1]}))
 			if err != nil {
 				return err

@@ -37,8 +37,8 @@ func addRecipients(cmd *cobra.Command) *[]string {
 	return cmd.Flags().StringArrayP("recipient", "r", nil, "encrypt to this age or SSH public `key` in place of the site's recipients; may be repeated")
 }
 
-// secrets returns the authoring functions. Recipients, if there are any, take the
-// place of those of the site and the settings.
+// secrets returns the functions that encrypt and decrypt. Any recipients given replace those of the
+// site and the settings.
 func (a *app) secrets(ctx context.Context, recipients []string) server.Secrets {
 	return server.Secrets{
 		Site:            a.settings.Site,
@@ -50,7 +50,7 @@ func (a *app) secrets(ctx context.Context, recipients []string) server.Secrets {
 	}
 }
 
-// noteLeftOut tells somebody who has just rewritten secrets that they cannot open them again.
+// noteLeftOut warns the user if none of their own keys can decrypt what was just encrypted.
 func (a *app) noteLeftOut(ctx context.Context, recipients []string) {
 	if a.secrets(ctx, recipients).LeavesOut() {
 		a.console.Notify(view.Note("none of your keys is among the recipients, so you cannot open what was just encrypted")...)
@@ -79,7 +79,7 @@ where suilctl finds it by itself.`,
 		RunE: a.action(func(_ context.Context, args []string) error {
 			file := cmp.Or(slices.Concat(args, filepath.SplitList(a.settings.AgeKeyFile), []string{settings.DefaultKeyFile()})...)
 			if file == "" {
-				return fault.Errorf("nowhere to put the key").Hint("name a file")
+				return fault.Errorf("there is no home folder for the key").Hint("name a file")
 			}
 			recipient, err := server.GenerateKey(file)
 			if err != nil {
@@ -101,7 +101,7 @@ func (a *app) secretEncryptCommand() *cobra.Command {
 		Long: `Encrypt standard input, and print only the value to paste into a data file. On a
 terminal it asks for the secret without showing it.
 
-Input of one line loses its line ending, which echo adds and a password lacks.
+If the input is one line, its line ending is removed, since echo adds one.
 Longer input is kept exactly.`,
 		Example: `suilctl secret encrypt
 suilctl secret encrypt < tls.key`,
@@ -192,7 +192,7 @@ and encrypt every such value afterwards. Comments and layout stay as they are.`,
 
 // edit runs the user's editor, which may be a command with arguments, on a file.
 func (a *app) edit(ctx context.Context, path string) error {
-	// Ctrl-C is the editor's for now: dying here would leave the plaintext behind.
+	// Ctrl-C is left to the editor while it runs. If suilctl died of it, the plaintext would stay on disk.
 	a.signals.editing.Store(true)
 	defer a.signals.editing.Store(false)
 
@@ -209,8 +209,8 @@ func (a *app) edit(ctx context.Context, path string) error {
 func (a *app) secretRotateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rotate [FILE...]",
-		Short: "Encrypt secrets again, to the present recipients",
-		Long: `Encrypt secrets again, to the present recipients: by default, all of the site's.
+		Short: "Encrypt secrets again, to the current recipients",
+		Long: `Encrypt secrets again, to the current recipients: by default, all of the site's.
 Comments and layout stay as they are.`,
 		Example:           `suilctl secret rotate`,
 		ValidArgsFunction: completeFiles,

@@ -19,22 +19,22 @@ var (
 const (
 	// stopGrace is how long a command without a run may outlive a signal.
 	stopGrace = 3 * time.Second
-	// echoWindow is how long further terminations count as the first: timeout(1)
-	// and a closing terminal each send two.
-	echoWindow = time.Second
+	// A SIGTERM within repeatWindow of the first signal is taken as part of the same request, since
+	// timeout(1) and a closing terminal each send two signals.
+	repeatWindow = time.Second
 )
 
 // signals turns requests to stop into the end of a command.
 type signals struct {
-	running atomic.Bool // a run has started, whose end is worth any wait
-	editing atomic.Bool // Ctrl-C is an editor's
+	running atomic.Bool // a run has started, so stopGrace does not apply
+	editing atomic.Bool // an editor is open, and handles Ctrl-C itself
 }
 
 // watch returns a context that ends at the first signal to stop. If the command
 // does not end by itself, or at a second signal, it calls abandon and ends the process.
 func (s *signals) watch(parent context.Context, abandon func()) (ctx context.Context, stop func()) {
-	// Without this, a reader that goes away would kill a run half-way. Ignoring
-	// the signal instead would be inherited by child processes.
+	// Catch SIGPIPE, so that a closed output pipe does not kill a run half-way. It is not ignored, because
+	// child processes would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	received := make(chan os.Signal, 2)
@@ -59,20 +59,21 @@ func (s *signals) watch(parent context.Context, abandon func()) (ctx context.Con
 		abandon()
 		// Dying of the signal tells a calling script to stop too.
 		_ = syscall.Kill(os.Getpid(), last.(syscall.Signal))
-		// It does not kill a process that was started with it ignored.
+		// The signal has no effect if the process was started with it ignored.
 		time.Sleep(time.Second)
 		os.Exit(exitFailure)
 	}()
 	return ctx, func() { cancel(nil) }
 }
 
-// wait gives the command its time after the first signal, and returns the one to die of.
+// wait lets the command finish after the first signal. It returns, with the signal to die of, once a
+// second signal arrives or the grace period is over.
 func (s *signals) wait(first os.Signal, received <-chan os.Signal) os.Signal {
 	since, late := time.Now(), time.After(stopGrace)
 	for {
 		select {
 		case next := <-received:
-			if next == os.Interrupt || next == syscall.SIGTERM && time.Since(since) > echoWindow {
+			if next == os.Interrupt || next == syscall.SIGTERM && time.Since(since) > repeatWindow {
 				return next
 			}
 		case <-late:

@@ -28,10 +28,7 @@ suilctl validate --os debian/12 --strict`,
 	}
 	targets, assumed := a.addTargets(cmd), addOS(cmd.Flags())
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := a.embed(ctx); err != nil {
-			return err
-		}
+	cmd.RunE = a.connected(a.embed, func(ctx context.Context, args []string) error {
 		response, err := a.client.Site.ValidateSite(ctx, &suilv1.ValidateSiteRequest{Targets: targets.selector(args), AssumedOs: assumed.os})
 		if err != nil {
 			return err
@@ -60,11 +57,8 @@ func (a *app) modulesCommand() *cobra.Command {
 	}
 	revision := addRevision(cmd.Flags())
 	return listOf(view.Modules(), "No modules.", func(ctx context.Context, _ []string) ([]*suilv1.Module, error) {
-		if err := a.connectAt(ctx, *revision); err != nil {
-			return nil, err
-		}
 		return a.client.ListModules(ctx, *revision)
-	}).attach(a, cmd)
+	}).attach(a, a.atRevision(revision), cmd)
 }
 
 func (a *app) configCommand() *cobra.Command {
@@ -78,10 +72,7 @@ suilctl config web1 --os debian/12 --json | jq .nginx.port`,
 		ValidArgsFunction: a.completeEach(a.nodeNames),
 	}
 	revision, assumed := addRevision(cmd.Flags()), addOS(cmd.Flags())
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := a.connectAt(ctx, *revision); err != nil {
-			return err
-		}
+	cmd.RunE = a.connected(a.atRevision(revision), func(ctx context.Context, args []string) error {
 		response, err := a.client.Site.GetConfig(ctx, &suilv1.GetConfigRequest{Revision: *revision, Node: args[0], AssumedOs: assumed.os})
 		if err != nil {
 			return err
@@ -162,10 +153,7 @@ func (a *app) explainCommand() *cobra.Command {
 		ValidArgsFunction: a.completeEach(a.nodeNames, a.keyNames),
 	}
 	revision, assumed := addRevision(cmd.Flags()), addOS(cmd.Flags())
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := a.connectAt(ctx, *revision); err != nil {
-			return err
-		}
+	cmd.RunE = a.connected(a.atRevision(revision), func(ctx context.Context, args []string) error {
 		response, err := a.client.Site.ExplainKey(ctx, &suilv1.ExplainKeyRequest{Revision: *revision, Node: args[0], Key: args[1], AssumedOs: assumed.os})
 		if err != nil {
 			return err
@@ -187,10 +175,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	revision := addRevision(cmd.Flags())
-	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		if err := a.connectAt(ctx, *revision); err != nil {
-			return err
-		}
+	cmd.RunE = a.connected(a.atRevision(revision), func(ctx context.Context, _ []string) error {
 		response, err := a.client.Site.GetSchema(ctx, &suilv1.GetSchemaRequest{Revision: *revision})
 		if err != nil {
 			return err

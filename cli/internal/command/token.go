@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/input"
 )
 
@@ -50,10 +51,10 @@ suilctl token create pipeline:deploy --role admin --expires 30d`,
 		if !slices.Contains(roles, *role) {
 			return fmt.Errorf("--role must be one of %s", strings.Join(roles, ", "))
 		}
-		if err := a.dial(); err != nil {
+		if err := a.dial(ctx); err != nil {
 			return err
 		}
-		request.Name, request.Role = args[0], suilv1.AccessRole(suilv1.AccessRole_value["ACCESS_ROLE_"+strings.ToUpper(*role)])
+		request.Name, request.Role = args[0], enumword.Parse[suilv1.AccessRole](*role)
 		response, err := a.client.Tokens.CreateToken(ctx, request)
 		if err != nil {
 			return err
@@ -66,11 +67,8 @@ suilctl token create pipeline:deploy --role admin --expires 30d`,
 
 func (a *app) tokenListCommand() *cobra.Command {
 	return listOf(view.Tokens(time.Now()), "No tokens.", func(ctx context.Context, _ []string) ([]*suilv1.Token, error) {
-		if err := a.dial(); err != nil {
-			return nil, err
-		}
 		return a.client.ListTokens(ctx)
-	}).attach(a, &cobra.Command{
+	}).attach(a, a.dial, &cobra.Command{
 		Use:     "list",
 		Short:   "List the tokens, without their secrets",
 		Example: `suilctl token list`,
@@ -81,14 +79,11 @@ func (a *app) tokenListCommand() *cobra.Command {
 func (a *app) tokenRevokeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "revoke NAME",
-		Short:             "End a token's use",
+		Short:             "Revoke a token",
 		Example:           `suilctl token revoke alice`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeEach(a.tokenNames),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := a.dial(); err != nil {
-				return err
-			}
+		RunE: a.connected(a.dial, func(ctx context.Context, args []string) error {
 			response, err := a.client.Tokens.RevokeToken(ctx, &suilv1.RevokeTokenRequest{Name: args[0]})
 			if err != nil {
 				return err

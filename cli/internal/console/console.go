@@ -1,4 +1,4 @@
-// Package console is suilctl's one way to the user: it prints lines, keeps a
+// Package console does all of suilctl's input and output: it prints lines, keeps a
 // live frame below them, and asks questions.
 //
 // It never queries the terminal and leaves its modes alone, so it starts at once,
@@ -21,7 +21,7 @@ type Console struct {
 	In, Out, Err Stream
 
 	mu      sync.Mutex
-	framed  bool // a frame stands from the cursor down
+	framed  bool // a live frame is on the screen, below the cursor
 	printed bool
 	outErr  error
 }
@@ -59,8 +59,8 @@ func (c *Console) Print(lines ...styled.Line) {
 	c.Data([]byte(render(lines, c.Out.Color)))
 }
 
-// Data writes bytes to standard output as they are. The caller answers for
-// their being safe to show.
+// Data writes bytes to standard output unchanged. The caller must make sure that they are safe for a
+// terminal.
 func (c *Console) Data(data []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -97,9 +97,9 @@ func (c *Console) Notify(lines ...styled.Line) {
 // Show replaces the live frame, which stays until anything else is printed.
 // Standard output must be Live.
 //
-// The cursor rests at the top of the frame, so that erasing it never moves up.
-// Ctrl-C makes a terminal discard the output it has not yet shown, and a count of
-// rows kept from one write to the next would then reach into what stands above.
+// The cursor is left at the top of the frame, so that erasing the frame never has to move up. On
+// Ctrl-C a terminal discards pending output, so a row count kept between writes could be wrong, and
+// erase earlier output.
 func (c *Console) Show(frame []styled.Line) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -132,7 +132,7 @@ const (
 	cursorUp   = "\x1b[%dA"
 	eraseLine  = "\x1b[K"
 	eraseBelow = "\x1b[J"
-	// Between these two, a terminal that knows them shows no half-drawn frame.
+	// A terminal that supports synchronized output draws everything between these two at once.
 	holdScreen    = "\x1b[?2026h"
 	releaseScreen = "\x1b[?2026l"
 )

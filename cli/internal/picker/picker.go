@@ -14,7 +14,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Pick returns the names of the nodes that the user chose: none if they left.
+// Pick returns the names of the nodes that the user chose: none if they quit.
 func Pick(ctx context.Context, nodes []*suilv1.Node, color bool) ([]string, error) {
 	m := newModel(nodes, color)
 	if _, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler()).Run(); err != nil || !m.confirmed {

@@ -44,7 +44,7 @@ func SafeJSON(document string) []byte {
 // encoder exists because encoding/json neither keeps the order of keys nor
 // escapes everything that a terminal acts on.
 type encoder struct {
-	newline      string // with the present indentation
+	newline      string // with the current indentation
 	step         string
 	colon, comma string
 }

@@ -1,10 +1,9 @@
 // Package plain turns the API's messages into the JSON and YAML that suilctl
 // prints.
 //
-// Protobuf's own JSON will not do for output that is promised to stay: its
-// spacing is random on purpose, it quotes large integers, and it would wrap every
-// piece of site data in the name of its type. One set of rules here covers all
-// messages, so the output grows with the API and changes no more than that does.
+// protojson is not used because this output must stay stable: protojson varies its spacing on purpose,
+// quotes large integers, and would wrap each value of site data in the name of its type. One set of
+// rules covers all messages, so the output changes only when the API does.
 package plain
 
 import (
@@ -75,7 +74,7 @@ func String(s string) *suilv1.Value {
 	return &suilv1.Value{Kind: &suilv1.Value_StringValue{StringValue: s}}
 }
 
-// Bytes returns content as a value: as text, if it is that.
+// Bytes returns content as a value: as a string if it is valid UTF-8.
 func Bytes(b []byte) *suilv1.Value {
 	if utf8.Valid(b) {
 		return String(string(b))

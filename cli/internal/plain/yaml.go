@@ -60,8 +60,8 @@ func scalar(tag, value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
 }
 
-// text quotes, beyond what the library does, what a YAML 1.1 reader would take
-// for a boolean or a merge, and what a block would not give back exactly.
+// text returns a string node. It forces quotes on what a YAML 1.1 reader would take for a boolean or a
+// merge key, and on text that a block scalar would not preserve exactly.
 func text(s string) *yaml.Node {
 	n := scalar("!!str", s)
 	misread := slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "<<"}, strings.ToLower(s))

@@ -66,12 +66,12 @@ func (d *Display) Event(e *suilv1.Event) {
 	}
 }
 
-// Dropped says that events have stopped coming for now.
+// Dropped tells the user that the connection was lost.
 func (d *Display) Dropped() {
 	d.console.Notify(view.Note("lost the connection to the server; trying again")...)
 }
 
-// Stop takes the live frame away and, if the run has finished, gives its account.
+// Stop erases the live frame and, if the run has finished, prints its summary.
 func (d *Display) Stop() *State {
 	close(d.stop)
 	d.drawing.Wait()
@@ -96,7 +96,7 @@ func (d *Display) width() view.Width {
 	return view.Width(width)
 }
 
-// draw repaints by the clock, so that a flood of events costs no more than a trickle.
+// draw repaints on a timer, so that its cost does not grow with the number of events.
 func (d *Display) draw() {
 	began := time.Now()
 	ticker := time.NewTicker(tick)

@@ -18,7 +18,7 @@ const (
 )
 
 // frame draws the run on at most height lines: its progress, its waves, and then
-// its nodes. If they do not all fit, it keeps the failed ones and those in hand.
+// its nodes. If they do not all fit, it keeps the failed ones and the running ones.
 func (s *State) frame(width, height int, elapsed time.Duration, now time.Time) []styled.Line {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	spin := styled.Cyan.Text(string(spinner[int(elapsed/tick)%len(spinner)]))
@@ -34,15 +34,15 @@ func (s *State) frame(width, height int, elapsed time.Duration, now time.Time) [
 		return append(lines, rows.draw(all)...)
 	}
 
-	// The nodes that have been at one thing longest are the ones to look at, and
-	// they keep their places.
-	inHand := slices.DeleteFunc(all, func(n *node) bool { return !n.inHand() })
-	slices.SortStableFunc(inHand, func(a, b *node) int { return a.since.Compare(b.since) })
-	failures := rows.some(s.failed, max(room/2, room-len(inHand)), "failed")
-	return slices.Concat(lines, failures, rows.some(inHand, room-len(failures), "in hand"))
+	// Show first the nodes that have spent longest on their current step. They are the likeliest to need
+	// attention, and this order keeps the rows from jumping.
+	running := slices.DeleteFunc(all, func(n *node) bool { return !n.running() })
+	slices.SortStableFunc(running, func(a, b *node) int { return a.since.Compare(b.since) })
+	failures := rows.some(s.failed, max(room/2, room-len(running)), "failed")
+	return slices.Concat(lines, failures, rows.some(running, room-len(failures), "running"))
 }
 
-// progress returns a bar for the run, and one for each wave near that in hand.
+// progress returns a bar for the run, and one for the current wave and its neighbours.
 func (s *State) progress(spin styled.Line, width int, elapsed time.Duration) []styled.Line {
 	title := styled.Join(spin, styled.Bold.Text(" "+view.Title(s.Run)))
 	clock := styled.Faint.Text(elapsed.Truncate(time.Second).String())
@@ -60,7 +60,7 @@ func (s *State) progress(spin styled.Line, width int, elapsed time.Duration) []s
 		done, total = done+w.done, total+len(w.nodes)
 	}
 	length := min(max(width/5, 8), 40)
-	rows := [][]styled.Line{{title, bar(length, done, len(s.failed), total), styled.Plain.Textf("%d/%d", done, total), clock, view.Tally(s.Run, &s.counts)}}
+	rows := [][]styled.Line{{title, bar(length, done, len(s.failed), total), styled.Plain.Textf("%d/%d", done, total), clock, view.Counts(s.Run, &s.counts)}}
 	if len(s.waves) > 1 {
 		first := max(0, min(s.wave-2, len(s.waves)-waveRows))
 		for i, w := range s.waves[first:min(first+waveRows, len(s.waves))] {
@@ -127,7 +127,7 @@ func (r nodeRows) cells(n *node) (mark, doing, detail styled.Line) {
 		return styled.Faint.Text("·"), view.NodeStatus(n.final), nil
 	case n.final != nil:
 		return styled.Green.Text("✓"), view.NodeStatus(n.final), view.NodeEffort(row)
-	case !n.inHand():
+	case !n.running():
 		return styled.Faint.Text("·"), styled.Faint.Text("waiting"), nil
 	}
 	doing = styled.Cyan.Text(view.Words(n.phase))

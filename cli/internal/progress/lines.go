@@ -8,8 +8,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// fewNodes is the size of the largest run whose every node is worth a line at
-// its close.
+// fewNodes is the largest number of nodes for which the summary has a line for each.
 const fewNodes = 20
 
 // opening returns the lines that an event adds above the live frame.
@@ -60,8 +59,8 @@ func (s *State) logged(e *suilv1.Event) []styled.Line {
 
 func (s *State) isPlan() bool { return s.Run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN }
 
-// closing returns the account of a finished run. What matters most comes last,
-// where it stays on the screen.
+// closing returns the summary of a finished run. The most important part comes last, where it stays on
+// the screen.
 func (s *State) closing(w view.Width) []styled.Line {
 	var remarks []string
 	if !s.isPlan() {
@@ -71,19 +70,19 @@ func (s *State) closing(w view.Width) []styled.Line {
 	if len(s.applyWaves) > 1 && s.Changed {
 		waves = append([]styled.Line{nil, styled.Plain.Text("An apply would go in waves:")}, w.Waves(s.applyWaves)...)
 	}
-	var roll []styled.Line
+	var perNode []styled.Line
 	if w > 0 && len(s.nodes) <= fewNodes {
 		var rows [][]styled.Line
 		for _, n := range s.byName() {
 			rows = append(rows, []styled.Line{styled.Plain.Text(n.name), view.NodeStatus(n.final), view.NodeEffort(n.final.GetRow())})
 		}
-		roll = view.Align(rows)
+		perNode = view.Align(rows)
 	}
 	return slices.Concat(
 		s.changes.Lines(w),
 		s.failures.Lines(w),
 		w.Listing("Not targeted, but this revision also changes", s.alsoAffected),
 		w.Listing("Never tried", s.untried),
-		waves, []styled.Line{nil}, roll,
+		waves, []styled.Line{nil}, perNode,
 		view.Summary(s.Run, remarks...))
 }

@@ -12,12 +12,12 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// story feeds a State the events of an apply.
-type story struct{ State }
+// fakeRun feeds a State the events of an apply.
+type fakeRun struct{ State }
 
 // begin starts an apply with waves of these sizes, on nodes web0001 and up.
-func begin(sizes ...int) *story {
-	s := &story{}
+func begin(sizes ...int) *fakeRun {
+	s := &fakeRun{}
 	s.tell(&suilv1.Event{Kind: &suilv1.Event_RunStarted{RunStarted: &suilv1.RunStarted{Run: &suilv1.Run{Mode: suilv1.RunMode_RUN_MODE_APPLY}}}})
 	compiled, n := &suilv1.RunCompiled{}, 0
 	for _, size := range sizes {
@@ -36,21 +36,21 @@ func name(n int) string { return fmt.Sprintf("web%04d", n) }
 
 func nginx() *suilv1.ResourceId { return &suilv1.ResourceId{Kind: "package", Name: "nginx"} }
 
-func (s *story) tell(e *suilv1.Event) { s.record(e, time.Time{}) }
+func (s *fakeRun) tell(e *suilv1.Event) { s.record(e, time.Time{}) }
 
-func (s *story) work(n int, output string) {
+func (s *fakeRun) work(n int, output string) {
 	s.tell(&suilv1.Event{Node: name(n), Kind: &suilv1.Event_NodeProgressed{NodeProgressed: &suilv1.NodeProgressed{Phase: suilv1.Phase_PHASE_APPLYING}}})
 	s.tell(&suilv1.Event{Node: name(n), Kind: &suilv1.Event_ResourceStarted{ResourceStarted: &suilv1.ResourceStarted{Id: nginx()}}})
 	s.tell(&suilv1.Event{Node: name(n), Kind: &suilv1.Event_ResourcePrinted{ResourcePrinted: &suilv1.ResourcePrinted{Id: nginx(), Text: output}}})
 }
 
-func (s *story) result(n int, outcome suilv1.Outcome) {
+func (s *fakeRun) result(n int, outcome suilv1.Outcome) {
 	result := &suilv1.ResourceResult{Id: nginx(), Outcome: outcome}
 	s.tell(&suilv1.Event{Node: name(n), Kind: &suilv1.Event_ResourceFinished{ResourceFinished: &suilv1.ResourceFinished{Result: result}}})
 }
 
 // finish ends a node, as failed if there is a cause.
-func (s *story) finish(n int, cause string) {
+func (s *fakeRun) finish(n int, cause string) {
 	row := &suilv1.ConvergenceRun{Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED}
 	if cause != "" {
 		row.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED
@@ -92,7 +92,7 @@ func TestACheckThatPassesIsNotLogged(t *testing.T) {
 	want(t, begin(1).logged(event), "web0001: check[up]: failed\n")
 }
 
-func thousand() *story {
+func thousand() *fakeRun {
 	s := begin(1, 249, 750)
 	s.tell(&suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: &suilv1.WaveStarted{Wave: 2}}})
 	s.finish(1, "")
@@ -117,7 +117,7 @@ func TestAThousandNodesKeepFailuresAndWorkInSight(t *testing.T) {
 ⠋ web0126  package[nginx]  Unpacking
 ⠋ web0127  package[nginx]  Unpacking
 ⠋ web0128  package[nginx]  Unpacking
-  and 47 more in hand
+  and 47 more running
 `)
 }
 
@@ -133,7 +133,7 @@ func TestTheFrameFitsAnyScreen(t *testing.T) {
 	}
 }
 
-func TestTheCloseTellsWhatThePlanDidNot(t *testing.T) {
+func TestTheSummaryShowsOnlyWhatThePlanDidNot(t *testing.T) {
 	plan := begin(4)
 	plan.result(1, suilv1.Outcome_OUTCOME_WOULD_CHANGE)
 	plan.result(2, suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY)

@@ -22,7 +22,7 @@ type State struct {
 	plan *State // the plan that the user has just read, if any
 
 	waves        []*wave
-	wave         int // the one in hand, from 1
+	wave         int // the current wave, counted from 1
 	nodes        map[string]*node
 	failed       []*node // in the order they failed
 	counts       suilv1.NodeCounts
@@ -43,14 +43,14 @@ type node struct {
 	name     string
 	wave     *wave
 	phase    suilv1.Phase
-	resource string    // in hand
+	resource string    // the one being applied
 	output   string    // its latest line
-	since    time.Time // when it took up that phase or resource
+	since    time.Time // when it began that phase or resource
 	planned  map[string]bool
 	final    *suilv1.RunNode
 }
 
-func (n *node) inHand() bool { return n.final == nil && n.phase != suilv1.Phase_PHASE_UNSPECIFIED }
+func (n *node) running() bool { return n.final == nil && n.phase != suilv1.Phase_PHASE_UNSPECIFIED }
 
 func (s *State) node(name string) *node {
 	if s.nodes == nil {
@@ -70,8 +70,8 @@ func (s *State) byName() []*node {
 	return nodes
 }
 
-// record takes in an event that arrived at now. The times in a frame are by this
-// machine's clock, which the server's need not match.
+// record updates the state with an event that arrived at now. Frames use this machine's clock, since
+// the server's may differ.
 func (s *State) record(e *suilv1.Event, now time.Time) {
 	switch kind := e.GetKind().(type) {
 	case *suilv1.Event_RunStarted:
@@ -124,17 +124,17 @@ func (w *wave) count(final *suilv1.RunNode) {
 
 func (s *State) resourceFinished(n *node, r *suilv1.ResourceResult) {
 	id := view.Resource(r.GetId())
-	news := true
+	show := true
 	switch r.GetOutcome() {
 	case suilv1.Outcome_OUTCOME_UNCHANGED:
-		news = false
+		show = false
 	case suilv1.Outcome_OUTCOME_WOULD_CHANGE:
 		n.planned[id] = true
 	case suilv1.Outcome_OUTCOME_CHANGED:
 		s.Changed = true
-		news = s.plan == nil || !s.plan.node(n.name).planned[id]
+		show = s.plan == nil || !s.plan.node(n.name).planned[id]
 	}
-	if news {
+	if show {
 		s.changes.SetResult(n.name, r)
 	} else {
 		s.changes.Set(n.name, id, nil)

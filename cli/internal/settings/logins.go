@@ -21,7 +21,7 @@ const (
 	loginsFormat = 1
 )
 
-// Login is a server, and what it takes to call it.
+// Login is a server's address, with the token and the CA to call it with.
 type Login struct {
 	Name   string `json:"name"`
 	Server string `json:"server"`
@@ -63,7 +63,7 @@ func ReadLogins() (*Logins, error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(data, logins); err != nil {
-		return nil, fault.Errorf("%s: %w", path, err).Hint("mend the file, or remove it and log in again")
+		return nil, fault.Errorf("%s: %w", path, err).Hint("fix the file, or remove it and log in again")
 	}
 	if logins.Format > loginsFormat {
 		return nil, fault.Errorf("%s has format %d, from a newer suilctl", path, logins.Format).Hint("upgrade suilctl")

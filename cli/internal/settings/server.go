@@ -15,8 +15,8 @@ const defaultPort = "7845"
 
 // Remote returns the server to call, or nil for the embedded one.
 //
-// A saved token travels only with the address and the CA that it was saved with.
-// Settings may choose among the saved logins, but never take one apart.
+// A saved token is only ever used with the address and the CA that it was saved with. Settings can
+// select a saved login, but cannot send its token elsewhere.
 func (s *Settings) Remote() (*Login, error) {
 	server, context := s.Server, s.Context
 	switch {
@@ -26,7 +26,11 @@ func (s *Settings) Remote() (*Login, error) {
 		context = ""
 	}
 	if server != "" && context == "" && s.Token != "" {
-		return s.withToken(server)
+		login, err := s.NewLogin(server)
+		if err == nil {
+			login.Token = s.Token
+		}
+		return login, err
 	}
 	if server == "" && context == Local {
 		return nil, nil
@@ -51,16 +55,6 @@ func (s *Settings) Remote() (*Login, error) {
 		login.Token = s.Token
 	}
 	return &login, nil
-}
-
-// withToken returns the login for a server whose token the user supplies.
-func (s *Settings) withToken(server string) (*Login, error) {
-	login, err := s.NewLogin(server)
-	if err != nil {
-		return nil, err
-	}
-	login.Token = s.Token
-	return login, nil
 }
 
 // NewLogin returns a login to server that lacks only its name and token. It
@@ -112,7 +106,7 @@ func (l *Logins) forServer(address, name string) (match Login, found bool) {
 	return match, found
 }
 
-// hostPort returns the one spelling of a server's address.
+// hostPort returns a server's address in its canonical form, host:port.
 func hostPort(server string) (string, error) {
 	bare := strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(server, "https://"), "/"))
 	host, port, err := net.SplitHostPort(bare)

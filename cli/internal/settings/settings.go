@@ -15,7 +15,7 @@ import (
 	"suil.dev/suil/internal/input"
 )
 
-// Settings are the values in force. Paths are absolute, and empty means not set.
+// Settings are the effective values. Paths are absolute, and empty means not set.
 type Settings struct {
 	Site, State, Classifier    string
 	Server, Token, CA, Context string
@@ -51,7 +51,7 @@ func AddFlags(flags *pflag.FlagSet) {
 	flags.Bool("json", false, "print JSON")
 }
 
-// Load finds the site, reads its .env, and settles every setting. Finding no
+// Load finds the site, reads its .env, and resolves every setting. Finding no
 // site is not an error.
 func Load(flags *pflag.FlagSet) (*Settings, error) {
 	l := &loader{flags: flags, sources: map[string]source{}}
@@ -120,7 +120,7 @@ func (s *Settings) SiteFolder() (string, error) {
 	return s.Site, nil
 }
 
-// SiteNamed reports whether the user named the site, rather than stood in it.
+// SiteNamed reports whether the user named the site, rather than it being found from the working directory.
 func (s *Settings) SiteNamed() bool { return s.sources["site"] != unset }
 
 func isFolder(path string) bool {
@@ -160,7 +160,8 @@ func variable(name string) string {
 	return "SUIL_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
-// text lets an empty value win too, so that SUIL_SERVER= undoes a line of .env.
+// text returns a setting's value. An empty value counts as set, so that SUIL_SERVER= overrides a line
+// of .env.
 func (l *loader) text(name string) string {
 	if l.flags.Changed(name) {
 		l.sources[name] = fromFlag
@@ -206,8 +207,8 @@ func (l *loader) program(name string) string {
 	return l.path(name)
 }
 
-// absolute starts a path from .env at the site, so that it means the same in
-// every folder, and expands "~/", which no shell has seen.
+// absolute makes a path absolute. A path from .env is relative to the site, so that it means the same
+// in every folder. "~/" is expanded here, since no shell has done it.
 func (l *loader) absolute(name, path string) string {
 	var base string
 	var err error

@@ -6,21 +6,20 @@ import (
 	"suil.dev/suil/internal/fault"
 )
 
-// refuseCommittedDotEnv keeps a .env that arrived with a commit from running a
-// program or claiming the user's token. Validating somebody's branch must not
-// take more trust than reading it.
+// refuseCommittedDotEnv stops a .env that Git tracks from running a program or redirecting the user's
+// token. It must be as safe to validate somebody's branch as to read it.
 func (s *Settings) refuseCommittedDotEnv() error {
 	ownToken := s.Token != "" && s.sources["token"] > fromDotEnv
 	for _, setting := range []struct {
-		name   string
-		potent bool
+		name      string
+		dangerous bool
 	}{
 		{"classifier", s.Classifier != ""},
 		{"ssh-config", s.SSHConfig != "" && s.SSHConfig != "none"},
 		{"server", s.Server != "" && ownToken},
 		{"ca", s.CA != "" && ownToken},
 	} {
-		if setting.potent && s.sources[setting.name] == fromDotEnv && tracked(s.Site, ".env") {
+		if setting.dangerous && s.sources[setting.name] == fromDotEnv && tracked(s.Site, ".env") {
 			return fault.Errorf(".env sets %s, but Git tracks it, so anyone who commits could have written that", variable(setting.name)).
 				Hint("set it in the environment, or run \"git rm --cached .env\"")
 		}

@@ -1,6 +1,6 @@
 // Package styled holds lines of coloured text that are safe to show.
 //
-// Text enters a Line only through a Style, which spells out every control
+// Text enters a Line only through a Style, which escapes every control
 // character. So whatever a node, a site or a server says, the only escape
 // sequences that reach a terminal are the colours that Render adds.
 package styled
@@ -75,7 +75,7 @@ func Indent(n int, lines ...Line) []Line {
 	return moved
 }
 
-// Render returns the line as a terminal takes it.
+// Render returns the line as text, with escape sequences if color is set.
 func (l Line) Render(color bool) string {
 	var b strings.Builder
 	for _, s := range l {

@@ -12,8 +12,8 @@ import (
 // detail is how far what belongs to a resource is indented under it.
 const detail = 4
 
-// Result returns what came of a resource, or would. It leaves out what differs
-// from node to node by chance, so that equal changes look equal.
+// Result returns what happened to a resource, or would happen in a plan. It leaves out details such as
+// timings, so that the same change on several nodes gives the same lines.
 func Result(r *suilv1.ResourceResult) []styled.Line {
 	return append([]styled.Line{resultHeading(r)}, resultDetails(r)...)
 }
@@ -98,7 +98,7 @@ func OutcomeStyle(o suilv1.Outcome) styled.Style {
 	return styled.Red
 }
 
-// resultKind tells a resource that comes or goes from one that only changes.
+// resultKind says whether a resource is added, removed or modified.
 func resultKind(r *suilv1.ResourceResult) suilv1.DiffKind {
 	for _, c := range r.GetChanges() {
 		switch {

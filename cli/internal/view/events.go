@@ -15,23 +15,15 @@ func FleetEvents() Table[*suilv1.FleetEvent] {
 		textColumn("node", (*suilv1.FleetEvent).GetNode),
 		idColumn("run", eventRun, ShortRun),
 		textColumn("message", (*suilv1.FleetEvent).GetMessage),
-		{Name: "resources", Exact: eventResources},
+		csvOnly("resources", func(e *suilv1.FleetEvent) string { return strings.Join(resources(e.GetResources()), ",") }),
 	}
 }
 
-// eventRun returns what `runs show` knows the event's run by. An imported row has none.
+// eventRun returns the id of the event's run, for `runs show`. An imported row has none.
 func eventRun(event *suilv1.FleetEvent) string {
 	if event.GetRow().GetTool() != suilv1.Tool_TOOL_SUIL {
 		return event.GetRun().GetId()
 	}
 	run, _, _ := strings.Cut(event.GetRow().GetReportRef(), "/")
 	return run
-}
-
-func eventResources(event *suilv1.FleetEvent) string {
-	var names []string
-	for _, id := range event.GetResources() {
-		names = append(names, Resource(id))
-	}
-	return strings.Join(names, ",")
 }

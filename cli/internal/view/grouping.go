@@ -12,9 +12,9 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Grouping gathers what there is to say about nodes, and says each thing once,
-// under the nodes it holds for. It keeps one copy of each, so its size follows
-// the variety of a fleet. The zero value is ready to use.
+// Grouping collects remarks about nodes, and shows each distinct remark once, under the nodes that it
+// applies to. It stores one copy of each, so identical nodes cost little memory. The zero value is
+// ready to use.
 type Grouping struct {
 	distinct map[[sha256.Size]byte]*remark
 	nodes    map[string]*remarks
@@ -37,8 +37,8 @@ func (g *Grouping) Set(node, topic string, lines []styled.Line) {
 	g.set(node, topic, &remark{lines: lines})
 }
 
-// SetResult records what came of a resource. One package can leave dozens of
-// resources unknown or skipped, so those give their reason once for a whole row.
+// SetResult records a resource's result. One package can leave dozens of resources unknown or skipped
+// for the same reason, so consecutive ones show that reason once.
 func (g *Grouping) SetResult(node string, r *suilv1.ResourceResult) {
 	topic := Resource(r.GetId())
 	waits := r.GetOutcome() == suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY || r.GetOutcome() == suilv1.Outcome_OUTCOME_SKIPPED
@@ -120,7 +120,7 @@ func (g *Grouping) Lines(w Width) []styled.Line {
 	return lines
 }
 
-// section is what holds for exactly one set of nodes.
+// section holds the remarks that apply to exactly one set of nodes.
 type section struct {
 	nodes   []string
 	remarks []*remark

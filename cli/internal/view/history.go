@@ -8,8 +8,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Run returns the record of a run, with the reports of the nodes that have
-// something to tell.
+// Run returns a stored run: its properties, its changes and failures, and its nodes.
 func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.Report) []styled.Line {
 	var changes, failures Grouping
 	for _, report := range reports {
@@ -44,7 +43,7 @@ func expiry(run *suilv1.Run) string {
 	if !run.GetExpired() {
 		return ""
 	}
-	return "expired, but for reports of changes and approved plans"
+	return "expired, except for reports of changes and approved plans"
 }
 
 // Report returns all that a run found and did on one node.

@@ -16,7 +16,7 @@ import (
 
 type ledgerRow = *suilv1.ConvergenceRun
 
-// through returns the columns of a part of a row.
+// through adapts the columns of a Part to rows of type T that contain one.
 func through[T, Part any](part func(T) Part, columns ...Column[Part]) Table[T] {
 	table := make(Table[T], len(columns))
 	for i, c := range columns {
@@ -32,7 +32,7 @@ func through[T, Part any](part func(T) Part, columns ...Column[Part]) Table[T] {
 }
 
 func wordColumn[T any, E protoreflect.Enum](name string, value func(T) E) Column[T] {
-	column := textColumn(name, func(row T) string { return strings.ReplaceAll(plain.Word(value(row)), "_", " ") })
+	column := textColumn(name, func(row T) string { return Words(value(row)) })
 	column.Exact = func(row T) string { return plain.Word(value(row)) }
 	return column
 }
@@ -78,7 +78,7 @@ func Rows() Table[ledgerRow] {
 	)
 }
 
-// Drift is the table of the runs that met drift.
+// Drift is the table of the runs that found drift.
 func Drift() Table[*suilv1.Drift] {
 	return append(through((*suilv1.Drift).GetRun, rowStart()...),
 		wordColumn("drift", (*suilv1.Drift).GetKind),
@@ -119,7 +119,7 @@ func Usage(period *timestamppb.Timestamp) Table[*suilv1.ToolUsage] {
 	}
 }
 
-// Imported says what came of the files that were read.
+// Imported returns a line for each file that was imported.
 func Imported(files []*suilv1.ImportResult) (lines []styled.Line) {
 	for _, f := range files {
 		if f.GetRefusal() == "" {
@@ -127,4 +127,9 @@ func Imported(files []*suilv1.ImportResult) (lines []styled.Line) {
 		}
 	}
 	return lines
+}
+
+// Refusal says why a file was not imported.
+func Refusal(f *suilv1.ImportResult) []styled.Line {
+	return labelled(styled.Plain.Text(f.GetName()+":"), f.GetRefusal())
 }

@@ -13,7 +13,7 @@ import (
 
 type machine = *suilv1.Machine
 
-// machineTable returns some columns between those that every table of machines has.
+// machineTable returns a table with the columns node and tools, followed by the given ones.
 func machineTable(columns ...Column[machine]) Table[machine] {
 	return append(Table[machine]{
 		textColumn("node", machine.GetName),
@@ -48,19 +48,14 @@ func Coverage() Table[machine] {
 func Matches() Table[machine] {
 	return machineTable(
 		textColumn("role", machine.GetRole),
-		textColumn("os", func(m machine) string { return strings.TrimSpace(m.GetOs().GetDistro() + " " + m.GetOs().GetVersion()) }),
+		textColumn("os", func(m machine) string { return osName(m.GetOs()) }),
 		listColumn("labels", func(m machine) []string { return Labels(&suilv1.Node{Labels: m.GetLabels()}) }),
-		listColumn("resources", func(m machine) (ids []string) {
-			for _, id := range m.GetResources() {
-				ids = append(ids, Resource(id))
-			}
-			return ids
-		}),
+		listColumn("resources", func(m machine) []string { return resources(m.GetResources()) }),
 	)
 }
 
-// Standings is the table behind Status, for CSV.
-func Standings() Table[machine] {
+// MachineStates is the table behind Status, for CSV.
+func MachineStates() Table[machine] {
 	flag := func(name string, set func(machine) bool) Column[machine] {
 		return csvOnly(name, func(m machine) string { return strconv.FormatBool(set(m)) })
 	}
@@ -71,7 +66,7 @@ func Standings() Table[machine] {
 	)
 }
 
-// A Group is the machines of which one thing is true.
+// A Group is the machines that are in one state, or have one flag such as stale.
 type Group struct {
 	Name  string // as JSON has it
 	Nodes []string
@@ -79,7 +74,8 @@ type Group struct {
 	style styled.Style
 }
 
-// Groups sorts machines by their state, and then again by each mark they may have.
+// Groups returns a group for each state and for each flag. A machine has one state, and any number of
+// flags.
 func Groups(machines []*suilv1.Machine) []Group {
 	group := func(name string, style styled.Style, holds func(machine) bool) Group {
 		g := Group{Name: name, style: style}

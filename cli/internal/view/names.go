@@ -13,9 +13,9 @@ import (
 type Width int
 
 const (
-	briefRows = 2 // of a list whose every name need not be seen
+	briefRows = 2 // the row limit of a list that may be cut short
 	allRows   = 0
-	minFold   = 5 // names in a row that are worth a range
+	minFold   = 5 // the fewest consecutive names that are written as a range
 )
 
 // names lists nodes after a label, on at most rows lines.

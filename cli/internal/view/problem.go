@@ -8,14 +8,21 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Error returns the message of a command that failed.
-func Error(message string) []styled.Line { return labelled(styled.Red.Text("suilctl:"), message) }
+// Error returns the message of a command that failed, and its hint if it has one.
+func Error(message, hint string) []styled.Line {
+	return hinted(styled.Red.Text("suilctl:"), message, hint)
+}
 
-// Note returns a remark that is no part of a command's result.
-func Note(message string) []styled.Line { return labelled(styled.Yellow.Text("note:"), message) }
+// Note returns a remark that is not part of a command's result.
+func Note(message string) []styled.Line { return NoteWithHint(message, "") }
 
-// Problems lists a site's mistakes, each starting with its place in the form
-// that editors follow.
+// NoteWithHint returns a note, and a hint below it.
+func NoteWithHint(message, hint string) []styled.Line {
+	return hinted(styled.Yellow.Text("note:"), message, hint)
+}
+
+// Problems lists a site's mistakes, each starting with file:line:column, which
+// editors can jump to.
 func Problems(problems []*suilv1.Problem) []styled.Line {
 	var lines []styled.Line
 	for _, p := range problems {
@@ -26,8 +33,7 @@ func Problems(problems []*suilv1.Problem) []styled.Line {
 		if p.GetSeverity() == suilv1.Severity_SEVERITY_WARNING {
 			severity = styled.Yellow.Text("warning:")
 		}
-		lines = append(lines, labelled(separated(" ", place, severity), p.GetMessage())...)
-		lines = append(lines, hint(p.GetHint())...)
+		lines = append(lines, hinted(separated(" ", place, severity), p.GetMessage(), p.GetHint())...)
 		if len(p.GetNodes()) > 0 {
 			lines = append(lines, styled.Faint.Text("  affects "+affected(p)))
 		}
@@ -53,7 +59,7 @@ func CountProblems(problems []*suilv1.Problem) (errors, warnings int) {
 	return len(problems) - warnings, warnings
 }
 
-// Failure returns why a node did not converge, and how to mend that.
+// Failure returns why a node did not converge, and how to fix that.
 func Failure(f *suilv1.Failure) []styled.Line {
-	return append(labelled(styled.Red.Text(Words(f.GetReason())+":"), f.GetMessage()), hint(f.GetHint())...)
+	return hinted(styled.Red.Text(Words(f.GetReason())+":"), f.GetMessage(), f.GetHint())
 }

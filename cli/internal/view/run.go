@@ -107,29 +107,29 @@ func NodeEffort(row *suilv1.ConvergenceRun) styled.Line {
 	return separated(", ", styled.Faint.Text(resources), styled.Faint.Text(elapsed(row.GetStartedAt(), row.GetFinishedAt())))
 }
 
-// Tally counts a run's nodes that have ended, by how they ended.
-func Tally(run *suilv1.Run, counts *suilv1.NodeCounts) styled.Line {
+// Counts counts a run's nodes that have ended, by how they ended.
+func Counts(run *suilv1.Run, counts *suilv1.NodeCounts) styled.Line {
 	changed := "changed"
 	if isPlan(run) {
 		changed = "to change"
 	}
 	return separated(", ",
-		tally(styled.Yellow, counts.GetChanged(), changed),
-		tally(styled.Green, counts.GetUnchanged(), "unchanged"),
-		tally(styled.Red, counts.GetFailed(), "failed"),
-		tally(styled.Red, counts.GetUnreachable(), "unreachable"),
-		tally(styled.Faint, counts.GetSkipped(), "skipped"))
+		countOf(styled.Yellow, counts.GetChanged(), changed),
+		countOf(styled.Green, counts.GetUnchanged(), "unchanged"),
+		countOf(styled.Red, counts.GetFailed(), "failed"),
+		countOf(styled.Red, counts.GetUnreachable(), "unreachable"),
+		countOf(styled.Faint, counts.GetSkipped(), "skipped"))
 }
 
-func tally(style styled.Style, n int32, what string) styled.Line {
+func countOf(style styled.Style, n int32, what string) styled.Line {
 	if n == 0 {
 		return nil
 	}
 	return style.Textf("%d %s", n, what)
 }
 
-// census counts all of a run's nodes.
-func census(run *suilv1.Run) styled.Line {
+// allCounts counts all of a run's nodes.
+func allCounts(run *suilv1.Run) styled.Line {
 	counts, pending := run.GetCounts(), "never tried"
 	if run.GetState() == suilv1.RunState_RUN_STATE_RUNNING {
 		pending = "waiting"
@@ -137,11 +137,11 @@ func census(run *suilv1.Run) styled.Line {
 	if counts.GetTotal() == 0 {
 		return styled.Plain.Text("no nodes")
 	}
-	return separated(", ", Tally(run, counts),
-		tally(styled.Cyan, counts.GetRunning(), "running"), tally(styled.Yellow, counts.GetPending(), pending))
+	return separated(", ", Counts(run, counts),
+		countOf(styled.Cyan, counts.GetRunning(), "running"), countOf(styled.Yellow, counts.GetPending(), pending))
 }
 
-// Summary closes a run: how it ended, its nodes, and any further remarks.
+// Summary returns the last lines of a run: how it ended, its node counts, and any remarks.
 func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
 	title := styled.Red.Text(Title(run) + " " + Words(run.GetState()) + ":")
 	switch run.GetState() {
@@ -153,7 +153,7 @@ func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
 	if took := elapsed(run.GetStartedAt(), run.GetFinishedAt()); took != "" {
 		remarks = slices.Concat(remarks, []string{took})
 	}
-	line := separated("; ", separated(" ", title, census(run)), styled.Faint.Text(strings.Join(remarks, ", ")))
+	line := separated("; ", separated(" ", title, allCounts(run)), styled.Faint.Text(strings.Join(remarks, ", ")))
 	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
 }
 

@@ -106,8 +106,7 @@ func Explanation(key string, e *suilv1.ExplainKeyResponse) []styled.Line {
 	return append([]styled.Line{separated(" ", styled.Bold.Text(key+":"), styled.Plain.Text(final))}, styled.Indent(2, Align(rows)...)...)
 }
 
-// Facts returns what a node says about itself. Its mounts are only counted,
-// since a node has dozens.
+// Facts returns a node's facts. Its mounts are only counted, since a node has dozens.
 func Facts(node string, f *suilv1.Facts) []styled.Line {
 	if f == nil {
 		return []styled.Line{styled.Bold.Text(node), styled.Faint.Text("  never seen")}

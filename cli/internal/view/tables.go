@@ -36,9 +36,7 @@ func Nodes() Table[*suilv1.Node] {
 	return Table[*suilv1.Node]{
 		textColumn("name", (*suilv1.Node).GetName),
 		textColumn("role", (*suilv1.Node).GetRole),
-		textColumn("os", func(n *suilv1.Node) string {
-			return strings.TrimSpace(n.GetOs().GetDistro() + " " + n.GetOs().GetVersion())
-		}),
+		textColumn("os", func(n *suilv1.Node) string { return osName(n.GetOs()) }),
 		{Name: "last_run", Cell: func(n *suilv1.Node) styled.Line { return rowStatus(n.GetLastRun()) }},
 		listColumn("labels", Labels),
 		listColumn("modules", (*suilv1.Node).GetModules),
@@ -71,7 +69,7 @@ func Runs() Table[*suilv1.Run] {
 		textColumn("mode", func(r *suilv1.Run) string { return Words(r.GetMode()) }),
 		{Name: "state", Cell: runState},
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
-		{Name: "nodes", Cell: census},
+		{Name: "nodes", Cell: allCounts},
 		{Name: "revision", Exact: (*suilv1.Run).GetRevision},
 	}
 }
@@ -118,7 +116,7 @@ func markColumn[T any](name string, marked func(T) bool) Column[T] {
 	}}
 }
 
-// Tokens is the table of a server's tokens, as they stand at a given time.
+// Tokens is the table of a server's tokens, with their state at the given time.
 func Tokens(now time.Time) Table[*suilv1.Token] {
 	return Table[*suilv1.Token]{
 		textColumn("name", (*suilv1.Token).GetName),
@@ -150,5 +148,15 @@ func Contexts() Table[Context] {
 		textColumn("name", func(c Context) string { return c.Name }),
 		markColumn("current", func(c Context) bool { return c.Current }),
 		textColumn("server", func(c Context) string { return c.Server }),
+	}
+}
+
+// Pauses is the table of paused nodes.
+func Pauses() Table[*suilv1.Pause] {
+	return Table[*suilv1.Pause]{
+		textColumn("node", (*suilv1.Pause).GetNode),
+		timeColumn("until", (*suilv1.Pause).GetUntil),
+		textColumn("by", (*suilv1.Pause).GetPausedBy),
+		textColumn("reason", (*suilv1.Pause).GetReason),
 	}
 }

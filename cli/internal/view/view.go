@@ -29,6 +29,17 @@ func ShortHash(hash string) string {
 // Resource returns a resource's identity as kind[name].
 func Resource(id *suilv1.ResourceId) string { return id.GetKind() + "[" + id.GetName() + "]" }
 
+func resources(ids []*suilv1.ResourceId) (names []string) {
+	for _, id := range ids {
+		names = append(names, Resource(id))
+	}
+	return names
+}
+
+func osName(os *suilv1.OperatingSystem) string {
+	return strings.TrimSpace(os.GetDistro() + " " + os.GetVersion())
+}
+
 // Words returns an enum's value as it reads in a sentence.
 func Words(e protoreflect.Enum) string { return strings.ReplaceAll(plain.Word(e), "_", " ") }
 
@@ -95,15 +106,16 @@ func separated(separator string, parts ...styled.Line) styled.Line {
 }
 
 // labelled puts a label before the first line of text. Further lines keep their
-// own indentation, as a hint needs.
+// own indentation.
 func labelled(label styled.Line, text string) []styled.Line {
 	first, rest, _ := strings.Cut(text, "\n")
 	return append([]styled.Line{separated(" ", label, styled.Plain.Text(first))}, styled.Plain.Block(rest)...)
 }
 
-func hint(text string) []styled.Line {
-	if text == "" {
-		return nil
+// hinted is labelled, with any hint on a line below. Every hint is shown through it.
+func hinted(label styled.Line, text, hint string) []styled.Line {
+	if hint == "" {
+		return labelled(label, text)
 	}
-	return styled.Indent(2, labelled(styled.Cyan.Text("hint:"), text)...)
+	return append(labelled(label, text), styled.Indent(2, labelled(styled.Cyan.Text("hint:"), hint)...)...)
 }

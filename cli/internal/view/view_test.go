@@ -99,7 +99,7 @@ func TestIdenticalRemarksAreShownOnce(t *testing.T) {
 `)
 }
 
-func TestARowOfUnknownsGivesItsReasonOnce(t *testing.T) {
+func TestConsecutiveUnknownsGiveTheirReasonOnce(t *testing.T) {
 	var g view.Grouping
 	for i, reason := range []string{"after a package", "after a package", "after a file"} {
 		id := &suilv1.ResourceId{Kind: "user", Name: fmt.Sprint(i)}
