@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"suil.dev/suil/server/internal/authoring/moduletest"
+	"suil.dev/suil/server/internal/authoring/scaffold"
 	"suil.dev/suil/server/internal/compile/builtin"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/site/snapshot"
@@ -12,17 +13,11 @@ import (
 // NewModule writes a small module, with a template and tests, into a site's
 // modules folder. It returns the files' paths within the site, and overwrites nothing.
 func NewModule(siteDir, name string) (created []string, err error) {
-	return module.New(siteDir, name)
+	return scaffold.Module(siteDir, name)
 }
 
 // ModuleTestResult is how one test case of a module ended.
-type ModuleTestResult struct {
-	Module string
-	// File is the path of the case's file within the site, and Name the case's name.
-	File, Name string
-	// Failures is empty if the case passed.
-	Failures []string
-}
+type ModuleTestResult = moduletest.Result
 
 // TestModules runs the test cases of the named modules; or, with no names, of
 // the site's own. A case that fails is a result, not an error.
@@ -31,29 +26,15 @@ func TestModules(ctx context.Context, siteDir string, modules []string) ([]Modul
 	if err != nil {
 		return nil, err
 	}
-	ran, err := moduletest.Site(ctx, snap, builtin.Modules(), modules)
-	var results []ModuleTestResult
-	for _, r := range ran {
-		results = append(results, ModuleTestResult(r))
-	}
-	return results, err
+	return moduletest.Run(ctx, snap, builtin.Modules(), modules)
 }
 
 // InstalledModule is a module from Git.
-type InstalledModule struct {
-	Name, URL, Commit string
-	// Changed says that this install fetched it, or moved its pin.
-	Changed bool
-}
+type InstalledModule = module.Installed
 
 // InstallModules copies the modules that a site's modules.yaml lists into its
 // modules folder, at the commits that modules.lock pins. A module without a pin,
 // and with update every module, is pinned to the newest commit of its ref.
 func InstallModules(ctx context.Context, siteDir string, update bool) ([]InstalledModule, error) {
-	done, err := module.Install(ctx, siteDir, update)
-	var installed []InstalledModule
-	for _, m := range done {
-		installed = append(installed, InstalledModule(m))
-	}
-	return installed, err
+	return module.Install(ctx, siteDir, update)
 }

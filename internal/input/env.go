@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -16,17 +17,17 @@ const (
 	blanks     = " \t"
 )
 
+var namePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
 // EnvFile returns the variables that a .env file sets. A file that is missing sets
 // none, and neither does a folder: Python's virtual environments share the name.
 func EnvFile(path string) (map[string]string, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), err == nil && info.IsDir():
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case info.IsDir():
-		return nil, nil
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s: not a regular file", path)
 	case info.Size() > maxEnvSize:
@@ -86,7 +87,7 @@ func cutAssignment(text string) (key, value, rest string, err error) {
 	if len(words) == 2 && words[0] == "export" {
 		words = words[1:]
 	}
-	if !found || len(words) != 1 || !isName(words[0]) {
+	if !found || len(words) != 1 || !namePattern.MatchString(words[0]) {
 		return "", "", "", errors.New("expected NAME=value")
 	}
 	key = words[0]
@@ -141,15 +142,4 @@ func withoutComment(value string) string {
 func isBlank(line string) bool {
 	line = strings.TrimLeft(line, blanks)
 	return line == "" || line[0] == '#'
-}
-
-func isName(word string) bool {
-	for i, c := range word {
-		letter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
-		digit := '0' <= c && c <= '9'
-		if !letter && (!digit || i == 0) {
-			return false
-		}
-	}
-	return true
 }

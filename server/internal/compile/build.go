@@ -9,7 +9,6 @@ import (
 	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -125,11 +124,11 @@ func (b *build) evaluate(ctx context.Context, first *evaluation, questions []que
 	if first.secrets == nil && !changed || RanAway(err) {
 		return err
 	}
-	second := b.evaluation(first.module, &b.vault.hidden)
+	second := b.evaluation(first.module, b.vault.hidden)
 	second.hear(questions, veiled)
 	other := second.declare(ctx)
 	if err != nil {
-		return first.disclose(err, other)
+		return first.redact(err, other)
 	}
 	return b.compare(first, second, other == nil)
 }
@@ -147,7 +146,7 @@ func (b *build) fail(e *evaluation, err error) {
 	b.unknown = append(b.unknown, e)
 	failure, placed := errors.AsType[*failure](err)
 	switch {
-	case placed && (failure.certain || sandbox.RanAway(failure.text)):
+	case placed && (failure.certain || RanAway(failure)):
 	case placed && e.unanswered:
 		err = failure.warning(e.module.Name + " cannot be evaluated without the answers to its probes")
 	case placed && e.locked && !failure.misspelled():

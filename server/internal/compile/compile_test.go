@@ -12,6 +12,7 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -197,11 +198,11 @@ func TestASourceIsNotReadUntilItIsSent(t *testing.T) {
 func TestMistakesInAModuleAreNamedWithTheirPlace(t *testing.T) {
 	const main = "modules/m/main.star"
 	for want, site := range map[string]files{
-		main + ":2:11: got newline, want primary expression":                         oneModule(`x = 1+`),
-		main + ":2:5: undefined: fiel\n  hint: did you mean \"file\"?":               oneModule(`fiel("/a")`),
-		main + ":2:9: file has no attribute \"mod\"\n  hint: did you mean \"mode\"?": oneModule(`file("/a", mod = None)`),
-		main + ":2:11: dict has no .prot field or method (did you mean .port?)":      oneModule(`config.prot`).with(files{"modules/m/defaults.yaml": "port: 1"}),
-		main + ":2:11: cannot insert into frozen hash table":                         oneModule(`config["a"] = 1`),
+		main + ":2:11: got newline, want primary expression":                           oneModule(`x = 1+`),
+		main + ":2:5: undefined: fiel\n  hint: did you mean \"file\"?":                 oneModule(`fiel("/a")`),
+		main + ":2:9: file has no attribute \"mod\"\n  hint: did you mean \"mode\"?":   oneModule(`file("/a", mod = None)`),
+		main + ":2:11: dict has no .prot field or method\n  hint: did you mean .port?": oneModule(`config.prot`).with(files{"modules/m/defaults.yaml": "port: 1"}),
+		main + ":2:11: cannot insert into frozen hash table":                           oneModule(`config["a"] = 1`),
 		main + ":2:9: no port":                                                oneModule(`fail("no port")`),
 		main + ":2:9: file: missing argument for path":                        oneModule(`file()`),
 		main + ":2:9: file[a]: path":                                          oneModule(`file("a")`),
@@ -226,10 +227,32 @@ func TestMistakesInAModuleAreNamedWithTheirPlace(t *testing.T) {
 }
 
 func TestAnInterruptStopsAModule(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	_, err := oneModule("for a in range(99999):", "  for b in range(99999): pass").compiler(nil).Compile(ctx, node)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	// Reading a template is how the module shows that it is running. It is interrupted
+	// there, and is kept waiting until Compile has returned.
+	returned := make(chan struct{})
+	defer close(returned)
+	site := must(snapshot.FromMap(oneModule(`template("t")`).with(files{"modules/m/templates/t": ""})))
+	snap := must(snapshot.New(site.Files(), "", func(f snapshot.File) (snapshot.Content, error) {
+		if f.Path == "modules/m/templates/t" {
+			interrupt()
+			<-returned
+		}
+		return site.OpenContent(f)
+	}))
+	_, err := compile.New(snap, compile.Options{}).Compile(ctx, node)
 	equal(t, errors.Is(err, context.Canceled), true)
+}
+
+func TestProgramsAndTemplatesAreDecodedByTheirByteOrderMark(t *testing.T) {
+	for _, name := range []string{"modules/m/main.star", "modules/m/templates/t"} {
+		site := oneModule(`file("/a", content = template("t") + "é")`).with(files{"modules/m/templates/t": "{{ node.name }}é"})
+		wide := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(site[name]))
+		equal(t, summary(must(site.with(files{name: wide}).compile(t)).Redacted), []string{"/a content=néé"})
+		_, err := site.with(files{name: wide[2:]}).compile(t)
+		wantError(t, err, name+": the file has NUL bytes", "UTF-16 with no byte order mark\n  hint: save it as UTF-8")
+	}
 }
 
 func TestTheDigestFollowsTheDesiredStateAlone(t *testing.T) {

@@ -151,14 +151,9 @@ func (d *declaration) unknownAttribute(name string) error {
 	for _, a := range d.kind.Attributes {
 		known = append(known, a.Name)
 	}
-	f := &failure{pos: d.pos, text: fmt.Sprintf("%s has no attribute %q", d.id.Kind, name), certain: true}
-	if closest := problem.Closest(name, known); closest != "" {
-		f.hint = fmt.Sprintf("did you mean %q?", closest)
-	} else {
-		slices.Sort(known)
-		f.hint = "it takes " + strings.Join(known, ", ")
-	}
-	return f
+	slices.Sort(known)
+	err := problem.Errorf(d.pos, "%s has no attribute %q", d.id.Kind, name).Hint("it takes %s", strings.Join(known, ", "))
+	return &failure{cause: err.Suggest(name, known), certain: true}
 }
 
 // normalMode spells every mode alike. A number counts by its digits: the sandbox

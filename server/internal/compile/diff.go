@@ -39,13 +39,13 @@ func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsRe
 		}
 	}
 	var problems problem.List
-	var groups differences
+	groups := differences{groups: map[[sha256.Size]byte]*suilv1.DiffCatalogsResponse{}}
 	nodes := slices.Sorted(maps.Keys(pairs))
 	err := inParallel(ctx, len(nodes), func(i int) {
 		pair := pairs[nodes[i]]
 		before, olderErr := older.Compiler.comparable(ctx, pair[0])
 		after, newerErr := newer.Compiler.comparable(ctx, pair[1])
-		problems.Add(inOlder(olderErr))
+		problems.Add(problem.Prefix("in the older revision", olderErr))
 		if problems.Add(newerErr); olderErr == nil && newerErr == nil {
 			problems.Add(groups.add(nodes[i], before, after))
 		}
@@ -54,17 +54,6 @@ func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsRe
 		return nil, err
 	}
 	return groups.sorted(), problems.Err()
-}
-
-// inOlder marks problems whose positions are not those of the files at hand.
-func inOlder(err error) error {
-	var problems problem.List
-	problems.Add(err)
-	marked := problems.Problems()
-	for _, p := range marked {
-		p.Message = "in the older revision: " + p.GetMessage()
-	}
-	return &problem.Error{Problems: marked}
 }
 
 // comparable returns the target's catalogue, or nil for no target. A module that
@@ -122,9 +111,6 @@ func (d *differences) add(node string, before, after *suilv1.Catalog) error {
 	key := sha256.Sum256(encoded)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.groups == nil {
-		d.groups = map[[sha256.Size]byte]*suilv1.DiffCatalogsResponse{}
-	}
 	if d.groups[key] == nil {
 		d.groups[key] = found
 	}

@@ -2,7 +2,6 @@ package compile
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -91,7 +90,7 @@ func (e *evaluation) call(ctx context.Context, function string) (starlark.Value,
 	}
 	result, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.Value, error) {
 		thread.SetLocal(evaluationKey, e)
-		return starlark.Call(thread, globals[function], starlark.Tuple{e.config, nodeValue{e}}, nil)
+		return starlark.Call(thread, globals[function], starlark.Tuple{e.config, e.node()}, nil)
 	})
 	if err != nil {
 		return nil, locate(err, e.start(function))
@@ -115,13 +114,14 @@ func emptyDict() *starlark.Dict {
 }
 
 // nodeValue is the `node` that a module sees.
-type nodeValue struct{ *evaluation }
+type nodeValue struct {
+	sandbox.Opaque
+	*evaluation
+}
 
-func (n nodeValue) String() string        { return "<node " + n.build.node.Name + ">" }
-func (n nodeValue) Type() string          { return "node" }
-func (n nodeValue) Freeze()               {}
-func (n nodeValue) Truth() starlark.Bool  { return true }
-func (n nodeValue) Hash() (uint32, error) { return 0, errors.New("unhashable type: node") }
+func (e *evaluation) node() nodeValue { return nodeValue{"node", e} }
+
+func (n nodeValue) String() string { return "<node " + n.build.node.Name + ">" }
 
 func (n nodeValue) AttrNames() []string {
 	return []string{"collected", "facts", "labels", "name", "role", "vars"}
@@ -162,7 +162,7 @@ func (e *evaluation) readVars() (starlark.Value, error) {
 	}
 	typed, err := e.typer.Data("vars", vars)
 	if e.build.report(err); err != nil {
-		return nil, &failure{pos: vars.Pos, text: "the vars cannot be read", certain: true}
+		return nil, &failure{cause: problem.Errorf(vars.Pos, "the vars cannot be read"), certain: true}
 	}
 	e.vars = e.accept(typed)
 	return e.vars, nil

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"errors"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -25,6 +24,7 @@ func AssumedFacts(node string, system *suilv1.OperatingSystem) *suilv1.Facts {
 
 // facts is `node.facts`. It reads as a dict, and notes which keys were read.
 type facts struct {
+	sandbox.Opaque
 	all *suilv1.Facts
 	// assumed says that the node was never seen, and assumedOS that not even its system was given.
 	assumed, assumedOS bool
@@ -32,7 +32,7 @@ type facts struct {
 }
 
 func newFacts(node string, known *suilv1.Facts) *facts {
-	f := &facts{all: known, read: map[string]starlark.Value{}}
+	f := &facts{Opaque: "facts", all: known, read: map[string]starlark.Value{}}
 	if known.GetArch() == "" && known.GetHostname() == "" {
 		f.all, f.assumed, f.assumedOS = AssumedFacts(node, known.GetOs()), true, known.GetOs() == nil
 	}
@@ -107,7 +107,3 @@ func (f *facts) Get(key starlark.Value) (starlark.Value, bool, error) {
 func (f *facts) Items() []starlark.Tuple    { return f.dict().Items() }
 func (f *facts) Iterate() starlark.Iterator { return f.dict().Iterate() }
 func (f *facts) String() string             { return f.dict().String() }
-func (f *facts) Type() string               { return "facts" }
-func (f *facts) Freeze()                    {}
-func (f *facts) Truth() starlark.Bool       { return true }
-func (f *facts) Hash() (uint32, error)      { return 0, errors.New("unhashable type: facts") }

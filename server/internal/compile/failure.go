@@ -11,32 +11,31 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/compile/internal/jinja"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
 )
 
-// failure is why an evaluation stopped. Its text may hold a secret.
+// failure is why a module's function stopped. Its message and its hint may hold a
+// secret, so it must pass through [evaluation.redact] before it is reported.
 type failure struct {
-	pos        problem.Pos
-	text, hint string
-	// certain says that no other secret or answer would have avoided it.
+	*cause
+	// certain says that no other secret or probe answer would have avoided it.
 	certain bool
 }
 
-func (f *failure) Error() string { return f.problem().Error() }
-func (f *failure) Unwrap() error { return f.problem() }
+// cause renames the embedded type, whose own name would hide its Error method.
+type cause = problem.Error
 
-func (f *failure) problem() *problem.Error {
-	return problem.Errorf(f.pos, "%s", f.text).Hint("%s", f.hint)
+func (f *failure) Unwrap() error { return f.cause }
+
+func (f *failure) warning(why string) error {
+	return problem.Warnf(f.Pos(), "%s: %s", why, f.Message()).Hint("%s", fault.HintOf(f))
 }
-
-func (f *failure) warning(why string) error { return problem.Warnf(f.pos, "%s: %s", why, f.text) }
 
 // misspelled reports whether the failure looks like a wrong name, not a wrong value.
 func (f *failure) misspelled() bool {
 	return slices.ContainsFunc([]string{" has no .", " is undefined", "there is no file "}, func(s string) bool {
-		return strings.Contains(f.text, s)
+		return strings.Contains(f.Message(), s)
 	})
 }
 
@@ -47,28 +46,23 @@ func RanAway(err error) bool {
 	return ok && slices.ContainsFunc(found.Problems, func(p *suilv1.Problem) bool { return sandbox.RanAway(p.GetMessage()) })
 }
 
-// locate finds the innermost place of an error from Starlark, or else takes the fallback.
-func locate(err error, fallback problem.Pos) *failure {
+// locate gives an error from Starlark the innermost position that is known, or else pos.
+func locate(err error, pos problem.Pos) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
-	if e, ok := errors.AsType[*jinja.Error](err); ok {
-		return &failure{pos: problem.Pos{File: e.File, Line: e.Line, Column: e.Column}, text: e.Message}
+	if e, ok := errors.AsType[*problem.Error](err); ok { // from a template, or a loaded file
+		return &failure{cause: e}
 	}
-	if e, ok := errors.AsType[*problem.Error](err); ok { // in a file that this one loads
-		p, at := e.Problems[0], e.Problems[0].GetPosition()
-		return &failure{pos: problem.Pos{File: at.GetFile(), Line: int(at.GetLine()), Column: int(at.GetColumn())}, text: p.GetMessage(), hint: p.GetHint()}
-	}
-	f := &failure{pos: fallback, text: err.Error(), hint: fault.HintOf(err)}
 	if e, ok := errors.AsType[*starlark.EvalError](err); ok {
 		for _, frame := range e.CallStack {
 			if frame.Pos.Line > 0 {
-				f.pos = position(frame.Pos)
+				pos = position(frame.Pos)
 			}
 		}
 	}
-	f.text = strings.TrimPrefix(strings.TrimPrefix(f.text, "fail: "), "Starlark computation cancelled: ")
-	return f
+	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "fail: "), "Starlark computation cancelled: ")
+	return &failure{cause: problem.Errorf(pos, "%s", message).Hint("%s", fault.HintOf(err))}
 }
 
 func syntaxProblems(err error, known []string) error {

@@ -16,6 +16,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/schema"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/yamltree"
@@ -146,7 +147,7 @@ func (b *build) shown(key string) (*suilv1.Value, error) {
 	var err error
 	switch m := b.language.library.Get(key); {
 	case m != nil:
-		typed, err = b.config(m, &b.vault.shown)
+		typed, err = b.config(m, b.vault.shown)
 	case key == "vars":
 		typed, err = b.vault.shown.Data(key, b.data.Get(key))
 	default:
@@ -224,28 +225,27 @@ func (b *build) final(key string) (*suilv1.Value, *suilv1.Contribution) {
 	return final, nil
 }
 
-// valueAt is tree's At for a typed value.
+// valueAt is [yamltree.Value.At] for a typed value. It looks the path up in a
+// yamltree copy, and returns the original of what it finds there.
 func valueAt(v *suilv1.Value, path string) *suilv1.Value {
-	mirror := yamltree.FromProto(v, problem.Pos{})
-	return counterpart(mirror, v, mirror.At(path))
+	originals := map[*yamltree.Value]*suilv1.Value{}
+	found := mirror(v, originals).At(path)
+	return originals[found]
 }
 
-// counterpart returns the part of v that stands where wanted stands in its mirror.
-func counterpart(mirror *yamltree.Value, v *suilv1.Value, wanted *yamltree.Value) *suilv1.Value {
-	if mirror == wanted {
-		return v
+func mirror(v *suilv1.Value, originals map[*yamltree.Value]*suilv1.Value) *yamltree.Value {
+	m := &yamltree.Value{}
+	for _, item := range v.GetListValue().GetItems() {
+		m.Kind, m.Items = yamltree.List, append(m.Items, mirror(item, originals))
 	}
-	for i, item := range mirror.Items {
-		if found := counterpart(item, v.GetListValue().GetItems()[i], wanted); found != nil {
-			return found
-		}
+	for _, e := range v.GetMapValue().GetEntries() {
+		m.Kind, m.Entries = yamltree.Map, append(m.Entries, yamltree.Entry{Key: e.GetKey(), Value: mirror(e.GetValue(), originals)})
 	}
-	for i, e := range mirror.Entries {
-		if found := counterpart(e.Value, v.GetMapValue().GetEntries()[i].GetValue(), wanted); found != nil {
-			return found
-		}
+	if m.Kind == yamltree.Null {
+		m.Kind, m.Text = yamltree.Scalar, catalog.Format(v)
 	}
-	return nil
+	originals[m] = v
+	return m
 }
 
 // Preview returns a node's redacted catalogue.

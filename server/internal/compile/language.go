@@ -17,6 +17,7 @@ import (
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/site/memo"
 )
 
 // language is the module language over one library. It reads each program,
@@ -26,8 +27,8 @@ type language struct {
 	predeclared starlark.StringDict
 	jinja       *jinja.Engine
 
-	templates memo[mention, *jinja.Template]
-	blobs     memo[mention, *kind.Blob]
+	templates memo.Map[mention, *jinja.Template]
+	blobs     memo.Map[mention, *kind.Blob]
 
 	mu       sync.Mutex
 	programs map[string]*program
@@ -141,14 +142,14 @@ func (l *language) run(ctx context.Context, file string, source []byte, loading 
 		return globals, err
 	})
 	if err != nil {
-		return nil, locate(err, problem.Pos{File: file}).problem()
+		return nil, locate(err, problem.Pos{File: file}).cause
 	}
 	return globals, nil
 }
 
 // template is a jinja.Loader.
 func (l *language) template(from, name string) (*jinja.Template, error) {
-	return l.templates.get(mention{from, name}, func() (*jinja.Template, error) {
+	return l.templates.Get(mention{from, name}, func() (*jinja.Template, error) {
 		file, err := l.library.Find(from, module.Templates, name)
 		if err != nil {
 			return nil, err
@@ -162,7 +163,7 @@ func (l *language) template(from, name string) (*jinja.Template, error) {
 }
 
 func (l *language) blob(from, name string) (*kind.Blob, error) {
-	return l.blobs.get(mention{from, name}, func() (*kind.Blob, error) {
+	return l.blobs.Get(mention{from, name}, func() (*kind.Blob, error) {
 		file, err := l.library.Find(from, module.Files, name)
 		if err != nil {
 			return nil, err
@@ -184,7 +185,7 @@ func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.
 	if err != nil {
 		return nil, err
 	}
-	values := starlark.StringDict{"config": e.config, "node": nodeValue{e}}
+	values := starlark.StringDict{"config": e.config, "node": e.node()}
 	for _, pair := range kwargs {
 		values[string(pair[0].(starlark.String))] = pair[1]
 	}
@@ -193,15 +194,4 @@ func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.
 		return nil, err
 	}
 	return starlark.String(text), sandbox.Admit(thread, starlark.String(text))
-}
-
-// memo remembers what a function gave for each key. The zero value is ready.
-type memo[K comparable, V any] struct{ results sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	result, ok := m.results.Load(key)
-	if !ok {
-		result, _ = m.results.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	return result.(func() (V, error))()
 }

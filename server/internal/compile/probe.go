@@ -2,7 +2,6 @@ package compile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 )
@@ -25,13 +25,10 @@ type question struct {
 }
 
 // probeValue is what the functions of `probe` return.
-type probeValue struct{ catalog.Probe }
-
-func (*probeValue) String() string        { return "<probe>" }
-func (*probeValue) Type() string          { return "probe" }
-func (*probeValue) Freeze()               {}
-func (*probeValue) Truth() starlark.Bool  { return true }
-func (*probeValue) Hash() (uint32, error) { return 0, errors.New("unhashable type: probe") }
+type probeValue struct {
+	sandbox.Opaque
+	catalog.Probe
+}
 
 func probeModule() starlark.Value {
 	return &starlarkstruct.Module{Name: "probe", Members: starlark.StringDict{
@@ -44,7 +41,7 @@ func probeModule() starlark.Value {
 
 func textProbe(name, parameter string, kind catalog.ProbeKind) starlark.Value {
 	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		p := &probeValue{catalog.Probe{Kind: kind}}
+		p := &probeValue{"probe", catalog.Probe{Kind: kind}}
 		if err := starlark.UnpackArgs(name, args, kwargs, parameter, &p.Arg); err != nil {
 			return nil, err
 		}
@@ -60,7 +57,7 @@ func commandProbe(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, 
 	if err := starlark.UnpackArgs(b.Name(), args, kwargs, "argv", &argv); err != nil {
 		return nil, err
 	}
-	p := &probeValue{catalog.Probe{Kind: catalog.ProbeCommand}}
+	p := &probeValue{"probe", catalog.Probe{Kind: catalog.ProbeCommand}}
 	for item := range starlark.Elements(argv) {
 		if word, ok := starlark.AsString(item); ok {
 			p.Argv = append(p.Argv, word)
@@ -81,7 +78,7 @@ func (e *evaluation) collect(ctx context.Context) (questions []question, err err
 	if err != nil {
 		return nil, err
 	}
-	misshapen := &failure{pos: e.start("collect"), text: "collect must return a dict of probes, by name", certain: true}
+	misshapen := &failure{cause: problem.Errorf(e.start("collect"), "collect must return a dict of probes, by name"), certain: true}
 	probes, ok := result.(*starlark.Dict)
 	if !ok {
 		return nil, misshapen
@@ -105,8 +102,8 @@ func (b *build) questions(ctx context.Context, m *module.Module) []question {
 	first := b.evaluation(m, b.vault.readable(b.offline))
 	questions, err := first.collect(ctx)
 	if first.secrets != nil {
-		twins, other := b.evaluation(m, &b.vault.hidden).collect(ctx)
-		err = first.disclose(err, other)
+		twins, other := b.evaluation(m, b.vault.hidden).collect(ctx)
+		err = first.redact(err, other)
 		for i, q := range questions {
 			questions[i].sensitive = i >= len(twins) || q.Arg != twins[i].Arg || !slices.Equal(q.Argv, twins[i].Argv)
 		}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
@@ -19,18 +20,18 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// disclose returns what may be said of an evaluation's failure, given how the
-// evaluation without its secrets ended.
-func (e *evaluation) disclose(err, other error) error {
+// redact withholds the reason for a failure, unless the evaluation without secrets
+// failed with the same message and the same hint.
+func (e *evaluation) redact(err, withoutSecrets error) error {
 	f, ok := errors.AsType[*failure](err)
-	if !ok || e.build.trial || other != nil && other.Error() == err.Error() {
+	if !ok || e.build.trial || sameText(err, withoutSecrets) {
 		return err
 	}
-	return &failure{
-		pos: f.pos, text: e.module.Name + " failed here; the reason is withheld, as it may hold a secret",
-		hint: "to see it, give `suilctl module test` a made-up value of the same form",
-	}
+	return &failure{cause: problem.Errorf(f.Pos(), "%s failed here; the reason is withheld, as it may hold a secret", e.module.Name).
+		Hint("to see it, give `suilctl module test` a made-up value of the same form")}
 }
+
+func sameText(err, other error) bool { return other != nil && fault.Text(other) == fault.Text(err) }
 
 // compare marks what differs between the evaluations of a module with its secrets
 // and without. If the second did not finish, it marks everything.
@@ -50,10 +51,9 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 			}
 		}
 		if !named && b.namedBySecret(d, finished, public) {
-			return &failure{
-				pos: d.pos, text: "a secret may not name a resource, and one may have named this " + d.id.Kind, certain: !first.locked,
-				hint: "names are shown and stored; if a secret only decides whether it exists, write the name out in full",
-			}
+			err := problem.Errorf(d.pos, "a secret may not name a resource, and one may have named this %s", d.id.Kind).
+				Hint("names are shown and stored; if a secret only decides whether it exists, write the name out in full")
+			return &failure{cause: err, certain: !first.locked}
 		}
 		b.mark(d, twin, first.locked)
 	}
@@ -131,11 +131,19 @@ func (r *resource) invalid(err error) error {
 		}
 	}
 	if slices.ContainsFunc(r.attributes, func(a attribute) bool { return a.sensitive }) {
-		if _, other := r.construct(true); other == nil || other.Error() != err.Error() {
+		if _, other := r.construct(true); !sameText(withHint(err), withHint(other)) {
 			return problem.Errorf(pos, "%s: %s is not valid; the reason is withheld, as it may hold a secret", r.id, cmp.Or(refusal.Attribute, "it"))
 		}
 	}
-	return problem.Errorf(pos, "%s: %s", r.id, refusal).Hint("%s", refusal.Hint)
+	return problem.Errorf(pos, "%s: %w", r.id, withHint(err))
+}
+
+// withHint makes the hint of a kind's error visible to package fault.
+func withHint(err error) error {
+	if refusal, ok := errors.AsType[*kind.Error](err); ok {
+		return fault.Errorf("%w", refusal).Hint("%s", refusal.Hint)
+	}
+	return err
 }
 
 // shortestTrace keeps a secret's length or first letter from blotting out all output.

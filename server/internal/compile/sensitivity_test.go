@@ -74,6 +74,7 @@ func TestErrorsNeverShowASecret(t *testing.T) {
 		`fail(config.pw.upper())`:                     "main.star:2:9: m failed here; the reason is withheld",
 		`int(config.pw)`:                              "main.star:2:8: m failed here",
 		`{}[config.pw]`:                               "m failed here",
+		`{config.pw.split("-")[-1]: 1}.hors`:          "m failed here", // only the hint would differ
 		`template(config.pw)`:                         "m failed here",
 		`file("/a", source = config.pw)`:              "m failed here",
 		`file("/a", **{config.pw: 1})`:                "m failed here",

@@ -1,8 +1,7 @@
 package compile
 
 import (
-	"sync"
-
+	"github.com/maypok86/otter/v2"
 	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -10,23 +9,27 @@ import (
 )
 
 const (
-	// A list of this many items may well be a lookup's answer that every node has.
+	// A list of this many items may be the result of a lookup that every node has.
 	shareFrom = 16
-	// When so many items are shared, all are forgotten.
-	shareLimit = 1 << 16
+	// shareLimit is how many items the cached lists have in all.
+	shareLimit = 1 << 18
 )
 
-// sharedLists converts config for showing. Each long list is converted once,
-// since a copy for each node would cost the square of the fleet's size. The zero
-// value is ready, and safe for concurrent use.
+// sharedLists converts config for display. Each long list is converted once,
+// since a copy for each node would cost the square of the fleet's size.
 type sharedLists struct {
-	mu        sync.Mutex
-	converted map[*starlark.List]*suilv1.Value
-	items     int
+	cache *otter.Cache[*starlark.List, *suilv1.Value]
+}
+
+func newSharedLists() sharedLists {
+	return sharedLists{otter.Must(&otter.Options[*starlark.List, *suilv1.Value]{
+		MaximumWeight: shareLimit,
+		Weigher:       func(list *starlark.List, _ *suilv1.Value) uint32 { return uint32(list.Len()) },
+	})}
 }
 
 // toProto is [sandbox.ToProto] for a frozen value. Its result must not be changed.
-func (s *sharedLists) toProto(v starlark.Value) (*suilv1.Value, error) {
+func (s sharedLists) toProto(v starlark.Value) (*suilv1.Value, error) {
 	if list, ok := v.(*starlark.List); ok && list.Len() >= shareFrom {
 		return s.list(list)
 	}
@@ -49,23 +52,13 @@ func (s *sharedLists) toProto(v starlark.Value) (*suilv1.Value, error) {
 	return &suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: m}}, nil
 }
 
-func (s *sharedLists) list(list *starlark.List) (*suilv1.Value, error) {
-	s.mu.Lock()
-	value := s.converted[list]
-	s.mu.Unlock()
-	if value != nil {
+func (s sharedLists) list(list *starlark.List) (*suilv1.Value, error) {
+	if value, ok := s.cache.GetIfPresent(list); ok {
 		return value, nil
 	}
 	value, err := sandbox.ToProto(list)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s.cache.Set(list, value)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.converted == nil || s.items > shareLimit {
-		s.converted, s.items = map[*starlark.List]*suilv1.Value{}, 0
-	}
-	s.converted[list] = value
-	s.items += list.Len()
-	return value, nil
+	return value, err
 }

@@ -20,13 +20,13 @@ type vault struct {
 	digester func() (secret.Digester, error)
 
 	// plain has the plaintext, or fails.
-	plain schema.Typer
+	plain *schema.Typer
 	// lenient has the plaintext, or else a stand-in that changes with the ciphertext.
-	lenient schema.Typer
+	lenient *schema.Typer
 	// hidden has the digest, for the second evaluation.
-	hidden schema.Typer
+	hidden *schema.Typer
 	// shown has the digest, marked as one.
-	shown schema.Typer
+	shown *schema.Typer
 	// lists has what was made of the long lists that shown gave.
 	lists sharedLists
 }
@@ -39,33 +39,33 @@ func siteVault(s *site.Site, keys *secret.Keys) *vault {
 }
 
 func newVault(reveal func(*yamltree.Value) (string, error), digester func() (secret.Digester, error)) *vault {
-	k := &vault{reveal: reveal, digester: digester}
-	k.plain.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
+	k := &vault{reveal: reveal, digester: digester, lists: newSharedLists()}
+	k.plain = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
 		plaintext, _, err := k.open(v)
 		return plaintext, nil, err
-	}
-	k.lenient.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
+	})
+	k.lenient = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
 		plaintext, _, err := k.open(v)
 		if errors.Is(err, secret.ErrNoKey) {
 			return "", starlark.String(secret.Digester{}.Digest(v.Text + strings.Join(v.Frame, "\x00"))), nil
 		}
 		return plaintext, nil, err
-	}
-	k.hidden.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
+	})
+	k.hidden = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
 		return "", starlark.String(k.digest(v)), nil
-	}
-	k.shown.Open = func(v *yamltree.Value) (string, starlark.Value, error) {
+	})
+	k.shown = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
 		return "", sandbox.Digest{Value: starlark.String(k.digest(v))}, nil
-	}
+	})
 	return k
 }
 
 // readable returns the guise for a first evaluation.
 func (k *vault) readable(offline bool) *schema.Typer {
 	if offline {
-		return &k.lenient
+		return k.lenient
 	}
-	return &k.plain
+	return k.plain
 }
 
 // open returns a secret and its digest. A secret whose digest cannot be made stays shut.

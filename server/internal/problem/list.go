@@ -49,6 +49,25 @@ func (l *List) AddFor(node string, err error) {
 	}
 }
 
+// All returns the problems in err as a [List] would, in copies that the caller may change.
+func All(err error) []*suilv1.Problem {
+	var l List
+	l.Add(err)
+	return l.Problems()
+}
+
+// Prefix returns err, which may be nil, with "what: " before each problem's message.
+func Prefix(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	e := &Error{Problems: All(err), cause: err}
+	for _, p := range e.Problems {
+		p.Message = what + ": " + p.GetMessage()
+	}
+	return e
+}
+
 func unpack(err error) []*suilv1.Problem {
 	e, ok := errors.AsType[*Error](err)
 	if !ok {

@@ -77,14 +77,20 @@ func (e *Error) Hint(format string, args ...any) *Error {
 	return e
 }
 
-// Suggest sets the hint to the known word that word seems a slip for, if there
-// is one, and returns e.
+// Suggest sets the hint to the known word that word seems to be a typo of, if
+// there is one, and returns e.
 func (e *Error) Suggest(word string, known []string) *Error {
 	if closest := Closest(word, known); closest != "" {
 		return e.Hint("did you mean %q?", closest)
 	}
 	return e
 }
+
+// Pos returns the position of the first problem.
+func (e *Error) Pos() Pos { return posOf(e.Problems[0]) }
+
+// Message returns the message of the first problem, without its position or hint.
+func (e *Error) Message() string { return e.Problems[0].GetMessage() }
 
 // Error returns a single problem's place and message, and leaves its hint to
 // [fault.HintOf]. Several problems have no one hint, so each is listed with its own.

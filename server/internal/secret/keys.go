@@ -17,6 +17,8 @@ import (
 	"sync"
 
 	"filippo.io/age"
+
+	"suil.dev/suil/internal/input"
 )
 
 // ErrNoKey means that none of the keys at hand opens a secret.
@@ -31,15 +33,14 @@ type Keys struct {
 	// ask gets the passphrase of a locked key. It may be nil.
 	ask func(keyFile string) ([]byte, error)
 
-	mu     sync.Mutex
-	opened map[string]func() (string, error) // by ciphertext
+	opened sync.Map // of each ciphertext to a func() (string, error)
 }
 
 // LoadKeys reads the private keys in the text key and in the files that
 // keyFiles lists, as $PATH would. Either may be empty. Each holds age keys, one
 // to a line, or SSH keys in PEM form.
 func LoadKeys(key, keyFiles string) (*Keys, error) {
-	k := &Keys{opened: map[string]func() (string, error){}}
+	k := &Keys{}
 	if strings.TrimSpace(key) != "" {
 		if err := k.parse("SUIL_AGE_KEY", []byte(key)); err != nil {
 			return nil, fmt.Errorf("SUIL_AGE_KEY: %w", err)
@@ -69,11 +70,13 @@ const (
 )
 
 // parse adds the keys in text. Its errors never quote the text.
-func (k *Keys) parse(source string, text []byte) error {
+func (k *Keys) parse(source string, data []byte) error {
+	text, err := input.Text(data)
+	if err != nil {
+		return err
+	}
 	had := len(k.identities)
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	for len(text) > 0 {
-		var err error
 		if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte(pemPrefix)) {
 			text, err = k.parseSSH(source, text)
 		} else {
@@ -137,14 +140,8 @@ func (k *Keys) Decrypt(ciphertext string) (string, error) {
 	if k.Empty() {
 		return "", fmt.Errorf("%w: none is set", ErrNoKey)
 	}
-	k.mu.Lock()
-	open, ok := k.opened[ciphertext]
-	if !ok {
-		open = sync.OnceValues(func() (string, error) { return k.decrypt(ciphertext) })
-		k.opened[ciphertext] = open
-	}
-	k.mu.Unlock()
-	return open()
+	open, _ := k.opened.LoadOrStore(ciphertext, sync.OnceValues(func() (string, error) { return k.decrypt(ciphertext) }))
+	return open.(func() (string, error))()
 }
 
 func (k *Keys) decrypt(ciphertext string) (string, error) {
@@ -156,8 +153,8 @@ func (k *Keys) decrypt(ciphertext string) (string, error) {
 		}
 		return "", fmt.Errorf("%w: tried %s", ErrNoKey, strings.Join(tried, ", "))
 	}
-	if locked, ok := errors.AsType[*lockedError](err); ok {
-		return "", fmt.Errorf("%w: %w", ErrNoKey, locked)
+	if errors.Is(err, ErrNoKey) { // the key that fits is locked
+		return "", err
 	}
 	var plaintext []byte
 	if err == nil {

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/text/encoding/unicode"
 
 	"suil.dev/suil/internal/fault"
 )
@@ -155,5 +156,18 @@ func TestDigests(t *testing.T) {
 	}
 	if got := NewDigester("Jefe").Digest("what do ya want for nothing?"); got != "hmac-sha256:5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843" {
 		t.Error(got)
+	}
+}
+
+func TestAKeyFileIsDecodedByItsByteOrderMark(t *testing.T) {
+	for _, key := range []string{ageKey(), sshKey(ed25519Key())} {
+		wide := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(key, "\n", "\r\n")))
+		if got, err := must(LoadKeys("", keyFile(t, wide))).Decrypt(encryptTo(key, "x")); got != "x" {
+			t.Errorf("got %q, %v", got, err)
+		}
+		unmarked := keyFile(t, wide[2:])
+		if _, err := LoadKeys("", unmarked); err == nil || !strings.Contains(err.Error(), unmarked) || !strings.Contains(err.Error(), "no byte order mark") {
+			t.Errorf("with no mark: %v", err)
+		}
 	}
 }

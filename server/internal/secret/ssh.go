@@ -1,8 +1,6 @@
 package secret
 
 import (
-	"crypto/ed25519"
-	"crypto/rsa"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -19,48 +17,38 @@ func (k *Keys) parseSSH(source string, text []byte) (rest []byte, err error) {
 	if block == nil {
 		return nil, errors.New("the SSH private key is damaged")
 	}
-	identity, public, err := k.sshIdentity(source, pem.EncodeToMemory(block))
-	if err != nil {
+	keyPEM := pem.EncodeToMemory(block)
+	var public ssh.PublicKey
+	signer, err := ssh.ParsePrivateKey(keyPEM)
+	locked, isLocked := errors.AsType[*ssh.PassphraseMissingError](err)
+	switch {
+	case isLocked && locked.PublicKey == nil:
+		return nil, errors.New("the SSH key is locked in the old PEM format, which `ssh-keygen -p` converts")
+	case isLocked:
+		public = locked.PublicKey
+	case err != nil:
 		return nil, fmt.Errorf("reading the SSH key: %w", err)
+	default:
+		public = signer.PublicKey()
 	}
 	recipient, err := ParseRecipient(string(ssh.MarshalAuthorizedKey(public)))
 	if err != nil {
 		return nil, err
 	}
+	var identity age.Identity
+	if isLocked {
+		identity, err = k.lockedIdentity(source, keyPEM, public)
+	} else {
+		identity, err = agessh.ParseIdentity(keyPEM)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the SSH key: %w", err)
+	}
 	k.add(identity, recipient)
 	return rest, nil
 }
 
-func (k *Keys) sshIdentity(source string, keyPEM []byte) (age.Identity, ssh.PublicKey, error) {
-	key, err := ssh.ParseRawPrivateKey(keyPEM)
-	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
-		identity, err := k.lockedIdentity(source, keyPEM, locked.PublicKey)
-		return identity, locked.PublicKey, err
-	} else if err != nil {
-		return nil, nil, err
-	}
-	signer, err := ssh.NewSignerFromKey(key)
-	if err != nil {
-		return nil, nil, err
-	}
-	var identity age.Identity
-	switch key := key.(type) {
-	case *ed25519.PrivateKey:
-		identity, err = agessh.NewEd25519Identity(*key)
-	case ed25519.PrivateKey:
-		identity, err = agessh.NewEd25519Identity(key)
-	case *rsa.PrivateKey:
-		identity, err = agessh.NewRSAIdentity(key)
-	default:
-		err = errors.New("age takes only keys of type ed25519 or rsa")
-	}
-	return identity, signer.PublicKey(), err
-}
-
 func (k *Keys) lockedIdentity(source string, keyPEM []byte, public ssh.PublicKey) (age.Identity, error) {
-	if public == nil {
-		return nil, errors.New("it is locked in the old PEM format, which `ssh-keygen -p` converts")
-	}
 	// The passphrase is tried here too, so that a wrong one is tried only once.
 	passphrase := sync.OnceValues(func() ([]byte, error) {
 		if k.ask == nil {
@@ -77,7 +65,7 @@ func (k *Keys) lockedIdentity(source string, keyPEM []byte, public ssh.PublicKey
 	locked.identity, err = agessh.NewEncryptedSSHIdentity(public, keyPEM, func() ([]byte, error) {
 		passphrase, err := passphrase()
 		if err != nil {
-			locked.failure = &lockedError{source, err}
+			locked.failure = fmt.Errorf("%w: the key in %s is locked: %w", ErrNoKey, source, err)
 		}
 		return passphrase, err
 	})
@@ -88,7 +76,7 @@ func (k *Keys) lockedIdentity(source string, keyPEM []byte, public ssh.PublicKey
 type lockedKey struct {
 	mu       sync.Mutex // age's identity is not safe for concurrent use
 	identity age.Identity
-	failure  *lockedError
+	failure  error
 }
 
 func (l *lockedKey) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
@@ -99,13 +87,4 @@ func (l *lockedKey) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
 		return nil, l.failure
 	}
 	return fileKey, err
-}
-
-type lockedError struct {
-	source string
-	cause  error
-}
-
-func (e *lockedError) Error() string {
-	return fmt.Sprintf("the key in %s is locked: %v", e.source, e.cause)
 }

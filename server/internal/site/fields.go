@@ -1,7 +1,6 @@
 package site
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -27,16 +26,9 @@ func readFields(v *yamltree.Value, what string, problems *problem.List, known ..
 
 func (f fields) has(key string) bool { return !f.Get(key).IsNull() }
 
-func (f fields) name(key string) string { return strings.TrimPrefix(f.what+"."+key, ".") }
-
 // note records an error about the value of a key.
 func (f fields) note(key string, err error) {
-	if e, ok := errors.AsType[*problem.Error](err); ok {
-		for _, p := range e.Problems {
-			p.Message = f.name(key) + ": " + p.GetMessage()
-		}
-	}
-	f.problems.Add(err)
+	f.problems.Add(problem.Prefix(strings.TrimPrefix(f.what+"."+key, "."), err))
 }
 
 func (f fields) failf(key, format string, args ...any) {

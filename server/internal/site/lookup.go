@@ -11,10 +11,8 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// search is what a query finds in the whole site, whoever asks.
-type search struct {
-	groups map[string]*findings // by the values of the `same` labels
-}
+// search is what a query finds in the whole site, by the values of its `same` labels.
+type search map[string]*findings
 
 // findings is what a query finds in some nodes, in the order of their names.
 type findings struct {
@@ -96,7 +94,8 @@ func (r *Resolver) findFor(q *query, asker *Node) *findings {
 	if q.self == selfOnly {
 		return r.find(q, slices.DeleteFunc([]*Node{asker}, func(n *Node) bool { return !q.reads(n) }))
 	}
-	found := r.searches.get(q.id, func() *search { return r.search(q) }).groups[q.group(asker)]
+	groups, _ := r.searches.Get(q.id, func() (search, error) { return r.search(q), nil })
+	found := groups[q.group(asker)]
 	switch {
 	case found == nil:
 		return r.find(q, nil)
@@ -106,16 +105,16 @@ func (r *Resolver) findFor(q *query, asker *Node) *findings {
 	return found
 }
 
-func (r *Resolver) search(q *query) *search {
+func (r *Resolver) search(q *query) search {
 	groups := map[string][]*Node{}
 	for _, n := range r.site.matching(q.selector) {
 		if q.reads(n) {
 			groups[q.group(n)] = append(groups[q.group(n)], n)
 		}
 	}
-	s := &search{groups: map[string]*findings{}}
+	s := search{}
 	for group, nodes := range groups {
-		s.groups[group] = r.find(q, nodes)
+		s[group] = r.find(q, nodes)
 	}
 	return s
 }

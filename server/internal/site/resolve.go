@@ -3,10 +3,10 @@ package site
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site/memo"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -20,8 +20,8 @@ type Resolver struct {
 	facts   Facts
 	offline bool
 
-	merges   memo[mergeKey, *merged]
-	searches memo[string, *search]
+	merges   memo.Map[mergeKey, *merged]
+	searches memo.Map[string, search]
 }
 
 // Resolver returns a Resolver whose lookups read facts, which may be nil and
@@ -126,7 +126,7 @@ func (r *Resolver) merge(n *Node, layers []*layer, key string) *merged {
 		// A result that is one node's alone is not kept: it may be as big as the fleet.
 		shared = shared && ly.scope != scopeNode && (n == nil || !slices.ContainsFunc(p.queries, (*query).personal))
 		if below := m; shared {
-			m = r.merges.get(mergeKey{below, p, n == nil, groupOf(n, p)}, func() *merged { return r.overlay(n, below, p) })
+			m, _ = r.merges.Get(mergeKey{below, p, n == nil, groupOf(n, p)}, func() (*merged, error) { return r.overlay(n, below, p), nil })
 		} else {
 			m = r.overlay(n, below, p)
 		}
@@ -185,23 +185,3 @@ func (r *Resolver) expand(n *Node, p *part, m *merged) *yamltree.Value {
 }
 
 func unanswered(*yamltree.Value) *yamltree.Value { return nil }
-
-// memo computes the value of each key once. It is safe for concurrent use.
-type memo[K comparable, V any] struct {
-	mu     sync.Mutex
-	values map[K]func() V
-}
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	m.mu.Lock()
-	value, ok := m.values[key]
-	if !ok {
-		if m.values == nil {
-			m.values = map[K]func() V{}
-		}
-		value = sync.OnceValue(compute)
-		m.values[key] = value
-	}
-	m.mu.Unlock()
-	return value()
-}

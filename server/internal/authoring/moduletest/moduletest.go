@@ -4,10 +4,8 @@ package moduletest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -19,58 +17,41 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Result is how one case ended. Without failures, it passed.
+// Result is how one case ended.
 type Result struct {
+	// File is the path of the case's file within the site, and Name is the case's name.
 	Module, File, Name string
-	Failures           []string
+	// Failures is empty if the case passed.
+	Failures []string
 }
 
-// Site runs the cases of the named modules; or, with no names, of the site's own.
-func Site(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []string) ([]Result, error) {
+// Run runs the cases of the named modules. With no names, it runs those of the site's own modules.
+func Run(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []string) (results []Result, err error) {
 	library, err := module.Load(snap, builtin)
 	if err != nil {
 		return nil, err
 	}
-	modules := slices.DeleteFunc(library.All(), func(m *module.Module) bool {
-		if len(names) == 0 {
-			return m.Origin != suilv1.ModuleOrigin_MODULE_ORIGIN_SITE
-		}
-		return !slices.Contains(names, m.Name)
-	})
 	for _, name := range names {
 		if library.Get(name) == nil {
 			return nil, problem.Errorf(problem.Pos{}, "unknown module %q", name).Suggest(name, library.Names())
 		}
 	}
-	return run(ctx, library, modules)
-}
-
-// Builtin runs the cases of every module in fsys, which has a folder for each.
-func Builtin(ctx context.Context, fsys fs.FS) ([]Result, error) {
-	empty, err := snapshot.FromMap(nil)
-	if err != nil {
-		return nil, err
-	}
-	library, err := module.Load(empty, fsys)
-	if err != nil {
-		return nil, err
-	}
-	return run(ctx, library, library.All())
-}
-
-func run(ctx context.Context, library *module.Library, modules []*module.Module) (results []Result, err error) {
 	bench := compile.NewBench(library)
-	for _, m := range modules {
+	for _, m := range library.All() {
+		wanted := slices.Contains(names, m.Name) || len(names) == 0 && m.Origin == suilv1.ModuleOrigin_MODULE_ORIGIN_SITE
+		if !wanted {
+			continue
+		}
 		if err := library.CheckRequires(m); err != nil {
 			return nil, err
 		}
-		entries, err := fs.ReadDir(m.FS(), "tests")
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		files, err := fs.Glob(m.FS(), "tests/*")
+		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
-			if ext := path.Ext(entry.Name()); ext == ".yaml" || ext == ".yml" {
-				results = append(results, runFile(ctx, bench, m, m.File("tests/"+entry.Name()))...)
+		for _, name := range files {
+			if _, isYAML := yamltree.Stem(name); isYAML {
+				results = append(results, runFile(ctx, bench, m, m.File(name))...)
 			}
 		}
 	}
@@ -121,9 +102,7 @@ func runCase(ctx context.Context, bench *compile.Bench, m *module.Module, c *yam
 
 // lines returns each problem of err as its own text.
 func lines(err error) (lines []string) {
-	var problems problem.List
-	problems.Add(err)
-	for _, p := range problems.Problems() {
+	for _, p := range problem.All(err) {
 		lines = append(lines, fault.Text(&problem.Error{Problems: []*suilv1.Problem{p}}))
 	}
 	return lines

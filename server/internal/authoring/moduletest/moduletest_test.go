@@ -33,7 +33,7 @@ func failures(t *testing.T, cases string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	results, err := moduletest.Site(t.Context(), snap, nil, nil)
+	results, err := moduletest.Run(t.Context(), snap, nil, nil)
 	if err != nil || len(results) != 1 {
 		t.Fatalf("got %v, %v", results, err)
 	}

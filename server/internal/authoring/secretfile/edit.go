@@ -43,7 +43,7 @@ func (c Cipher) Edit(name string, editor func(path string) error) (changed bool,
 	}
 	if err := f.save(text); err != nil {
 		kept := name + ".edited~"
-		if atomicfile.Replace(kept, f.encoding.Encode(text), 0o600) == nil {
+		if atomicfile.Replace(kept, f.encode(text), 0o600) == nil {
 			err = fault.Errorf("%w", err).Hint("your version is in %s, encrypted", kept)
 		}
 		return false, err
@@ -110,11 +110,10 @@ const (
 
 // notice returns the comment that tells the user why an edit was not saved.
 func notice(refusal error) string {
-	var problems problem.List
-	if problems.Add(refusal); refusal == nil {
+	if refusal == nil {
 		return ""
 	}
-	p := problems.Problems()[0]
+	p := problem.All(refusal)[0]
 	reason := p.GetMessage()
 	if line := p.GetPosition().GetLine(); line > 0 {
 		reason = fmt.Sprintf("line %d: %s", line+noticeLines, reason)
@@ -123,7 +122,7 @@ func notice(refusal error) string {
 		reason += " (" + p.GetHint() + ")"
 	}
 	return noticePrefix + strings.Join(strings.Fields(reason), " ") + "\n" +
-		noticePrefix + "Mend this and save, or leave the file as it is to give up.\n"
+		noticePrefix + "Fix this and save, or leave the file as it is to give up.\n"
 }
 
 func withoutNotice(text []byte) []byte {

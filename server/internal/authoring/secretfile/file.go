@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/internal/input"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site/yamltree"
@@ -27,29 +28,31 @@ func (c Cipher) reveal(s yamltree.Span) (string, error) {
 
 // file is a YAML file as it was read.
 type file struct {
-	name     string
-	data     []byte
-	text     string
-	encoding yamltree.Encoding
-	secrets  []yamltree.Span
+	name    string
+	data    []byte
+	text    string
+	secrets []yamltree.Span
 }
 
 func decode(name string, data []byte) (*file, error) {
 	f := &file{name: name, data: data}
 	var err error
-	if f.text, f.encoding, err = yamltree.Decode(name, data); err != nil {
+	if f.text, err = yamltree.Decode(name, data); err != nil {
 		return nil, err
 	}
 	f.secrets, err = yamltree.Secrets(name, f.text)
 	return f, err
 }
 
+// encode returns text in the encoding that the file had.
+func (f *file) encode(text string) []byte { return input.EncodeLike(f.data, []byte(text)) }
+
 // save replaces the file, unless somebody else has changed it since it was read.
 func (f *file) save(text string) error {
 	if now, _ := os.ReadFile(f.name); !bytes.Equal(now, f.data) { // a new file reads as empty
 		return fmt.Errorf("%s was changed meanwhile, and is left as it is", f.name)
 	}
-	return atomicfile.Replace(f.name, f.encoding.Encode(text), 0o644)
+	return atomicfile.Replace(f.name, f.encode(text), 0o644)
 }
 
 // change puts other text in place of text[start:end].

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"suil.dev/suil/internal/input"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site/yamltree"
@@ -57,8 +58,12 @@ func readOnce(name string, seen map[string]bool) (*file, error) {
 	}
 	seen[target] = true
 	data, err := os.ReadFile(name)
-	if err != nil || !bytes.Contains(data, []byte("ENC")) && !bytes.Contains(data, []byte("E\x00N\x00C")) {
+	if err != nil {
 		return nil, err
+	}
+	// A file that cannot be decoded may hold a secret, so it goes on to be reported.
+	if text, err := input.Text(data); err == nil && !bytes.Contains(text, []byte("ENC")) {
+		return nil, nil
 	}
 	return decode(name, data)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"suil.dev/suil/server/internal/secret"
@@ -150,7 +151,7 @@ func TestAnEditThatCannotBeSavedGoesBackToTheEditor(t *testing.T) {
 		defer func() { rounds = rounds[1:] }()
 		return rounds[0](path)
 	}); err != nil || layout(read(name)) != "a: [!ENC[…]]\n" {
-		t.Errorf("once mended: %q, %v", read(name), err)
+		t.Errorf("once fixed: %q, %v", read(name), err)
 	}
 }
 
@@ -192,5 +193,34 @@ func TestRotateChangesNothingUnlessEverySecretOpens(t *testing.T) {
 	mine, theirs := write(t, before), write(t, "\na: !ENC["+newCipher().seal("x")+"]")
 	if _, err := c.Rotate([]string{mine, theirs}); err == nil || !strings.HasPrefix(err.Error(), theirs+":2:4: no key opens") || read(mine) != before {
 		t.Error(err)
+	}
+}
+
+func TestAFileKeepsItsEncoding(t *testing.T) {
+	c := newCipher()
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		utf16 := unicode.UTF16(order, unicode.ExpectBOM)
+		before := must(utf16.NewEncoder().String("# 🙂\r\na: !ENC[" + c.seal("one") + "]\r\n"))
+		name := write(t, before)
+		must(c.Edit(name, replacing("one", "two")))
+		rotated := must(c.Rotate([]string{name}))[name] == 1
+		after := must(utf16.NewDecoder().String(read(name)))
+		if !rotated || read(name)[:2] != before[:2] || layout(after) != "# 🙂\r\na: !ENC[…]\r\n" || !slices.Equal(c.plaintexts(name), []string{"two"}) {
+			t.Errorf("the file is now %q", read(name))
+		}
+
+		for want, unreadable := range map[string]string{
+			"damaged or cut short": before[:6] + before[8:], // half of the emoji
+			"no byte order mark":   before[2:],
+		} {
+			name := write(t, unreadable)
+			_, editErr := c.Edit(name, replacing("one", "two"))
+			_, rotateErr := c.Rotate([]string{name})
+			for _, err := range []error{editErr, rotateErr} {
+				if err == nil || !strings.HasPrefix(err.Error(), name) || !strings.Contains(err.Error(), want) || read(name) != unreadable {
+					t.Errorf("got %v, want %q", err, want)
+				}
+			}
+		}
 	}
 }

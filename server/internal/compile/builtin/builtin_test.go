@@ -12,7 +12,11 @@ import (
 )
 
 func TestEveryModulePassesItsOwnCases(t *testing.T) {
-	results, err := moduletest.Builtin(t.Context(), builtin.Modules())
+	empty, err := snapshot.FromMap(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	results, err := moduletest.Run(t.Context(), empty, builtin.Modules(), moduleNames(t))
 	if err != nil {
 		t.Fatal(err)
 	}

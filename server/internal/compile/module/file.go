@@ -1,7 +1,6 @@
 package module
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -11,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/site/snapshot"
 )
@@ -81,7 +83,7 @@ func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
 		folders, name = []Folder{l.site}, rest
 	case qualified && l.modules[prefix] != nil:
 		if !slices.Contains(reach, l.modules[prefix]) {
-			return File{}, fmt.Errorf("%q is out of reach: add %s to `requires` in module.yaml", name, prefix)
+			return File{}, fault.Errorf("%q is out of reach", name).Hint("add %s to `requires` in module.yaml", prefix)
 		}
 		folders, name = []Folder{l.modules[prefix].Folder}, rest
 	}
@@ -104,7 +106,13 @@ func (f File) Source() ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", f.Name, maxSource>>20)
 	}
 	source, err := fs.ReadFile(f.fsys, f.path)
-	return bytes.TrimPrefix(source, []byte("\ufeff")), err
+	if err == nil {
+		source, err = input.Text(source)
+	}
+	if err != nil {
+		return nil, problem.Errorf(problem.Pos{File: f.Name}, "%w", err)
+	}
+	return source, nil
 }
 
 // Blob returns the file as content for a node. A site's file is not read for it.

@@ -124,7 +124,7 @@ func (in installer) fetch(ctx context.Context, p pin, revision, stage string) (c
 	m := &Module{Folder: folderIn(snap, p.name)}
 	m.Name = p.name
 	if err := m.read(); err != nil {
-		return "", "", fmt.Errorf("what was fetched is no module: %s", err.Error())
+		return "", "", fmt.Errorf("what was fetched is no module: %w", err)
 	}
 	sum, err = m.Sum()
 	return commit, sum, err

@@ -1,5 +1,5 @@
-// Package module finds a site's modules and the files they may read. It also
-// starts a new module, and installs modules from Git.
+// Package module finds a site's modules and the files that they may read, and
+// installs modules from Git.
 package module
 
 import (
@@ -79,8 +79,8 @@ func (l *Library) add(fsys fs.FS, dir, shownAs string, origin suilv1.ModuleOrigi
 
 var validName = regexp.MustCompile(`^[a-zA-Z][\w-]*$`)
 
-// checkName refuses a name that could not be a folder, or a key of a data file.
-func checkName(name string, pos problem.Pos) error {
+// CheckName refuses a name that could not be a folder, or a key of a data file.
+func CheckName(name string, pos problem.Pos) error {
 	if !validName.MatchString(name) {
 		return problem.Errorf(pos, "%q cannot name a module", name).Hint("use letters, digits, - and _, and start with a letter")
 	}
@@ -92,7 +92,7 @@ func checkName(name string, pos problem.Pos) error {
 
 func (m *Module) read() error {
 	var problems problem.List
-	problems.Add(checkName(m.Name, problem.Pos{File: m.shownAs}))
+	problems.Add(CheckName(m.Name, problem.Pos{File: m.shownAs}))
 	manifest, err := yamltree.ReadFile(m.FS(), "module.yaml", m.shownAs)
 	unreadable := errors.Join(err, manifest.CheckKeys("", "description", "requires", "independent", "config"))
 	problems.Add(unreadable)

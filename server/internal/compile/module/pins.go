@@ -62,7 +62,7 @@ func parsePins(doc *yamltree.Value, keys ...string) (pins []pin, err error) {
 	problems.Add(doc.CheckKeys("", "modules"))
 	problems.Add(modules.CheckKeys("modules", modules.Keys()...))
 	for _, e := range modules.Fields() {
-		problems.Add(checkName(e.Key, e.Pos))
+		problems.Add(CheckName(e.Key, e.Pos))
 		problems.Add(e.Value.CheckKeys(e.Key, keys...))
 		text := func(key string) (s string) {
 			if v := e.Value.Get(key); !v.IsNull() {

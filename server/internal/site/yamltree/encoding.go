@@ -1,64 +1,21 @@
 package yamltree
 
 import (
-	"bytes"
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"suil.dev/suil/internal/input"
 	"suil.dev/suil/server/internal/problem"
 )
 
-const byteOrderMark = "\uFEFF"
-
-// Encoding is how a file was saved.
-type Encoding struct {
-	wide   binary.AppendByteOrder // nil for UTF-8
-	marked bool
-}
-
-// Decode returns the text of a file saved as UTF-8 or UTF-16, with or without a
-// byte order mark.
-func Decode(file string, data []byte) (string, Encoding, error) {
-	var enc Encoding
-	var text string
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), len(data) >= 2 && data[0] != 0 && data[1] == 0:
-		enc.wide, text = binary.LittleEndian, decodeWide(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), len(data) >= 2 && data[0] == 0 && data[1] != 0:
-		enc.wide, text = binary.BigEndian, decodeWide(data, binary.BigEndian)
-	default:
-		text = string(data)
+// Decode returns the text of a YAML file, and refuses characters that YAML forbids.
+func Decode(file string, data []byte) (string, error) {
+	decoded, err := input.Text(data)
+	if err != nil {
+		return "", problem.Errorf(problem.Pos{File: file}, "%w", err)
 	}
-	if enc.wide != nil && !bytes.Equal(enc.Encode(text), data) {
-		return "", enc, problem.Errorf(problem.Pos{File: file}, "the file starts as UTF-16, but is damaged or cut short")
-	}
-	text, enc.marked = strings.CutPrefix(text, byteOrderMark)
-	return text, enc, checkCharacters(file, text)
-}
-
-func decodeWide(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
-
-// Encode is the reverse of [Decode].
-func (e Encoding) Encode(text string) []byte {
-	if e.marked {
-		text = byteOrderMark + text
-	}
-	if e.wide == nil {
-		return []byte(text)
-	}
-	var data []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = e.wide.AppendUint16(data, unit)
-	}
-	return data
+	text := string(decoded)
+	return text, checkCharacters(file, text)
 }
 
 // checkCharacters finds what YAML forbids, which the parser would report with no place.

@@ -26,7 +26,7 @@ func Parse(file string, data []byte) (*Value, error) {
 		return nil, problem.Errorf(problem.Pos{File: file}, "the file is larger than %d MiB", MaxFileSize>>20).
 			Hint("keep big content under files/")
 	}
-	text, _, err := Decode(file, data)
+	text, err := Decode(file, data)
 	if err != nil {
 		return nil, err
 	}

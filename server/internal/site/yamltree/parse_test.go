@@ -1,7 +1,6 @@
 package yamltree
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,12 +8,21 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
 )
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
 
 // flow prints a tree on one line, with quotes on what is text for certain.
 func flow(v *Value) string {
@@ -72,12 +80,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "name: café 🙂\ntext: |\n  one\n  two\nlist: [1.10, no]\n"
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, data := range map[string][]byte{
-		"a BOM":             []byte(byteOrderMark + clean),
+		"a BOM":             []byte("\uFEFF" + clean),
 		"CRLF":              []byte(crlf),
 		"CR":                []byte(strings.ReplaceAll(clean, "\n", "\r")),
-		"UTF-16LE":          Encoding{binary.LittleEndian, true}.Encode(crlf),
-		"UTF-16BE":          Encoding{binary.BigEndian, true}.Encode(clean),
-		"UTF-16 unmarked":   Encoding{binary.LittleEndian, false}.Encode(clean),
+		"UTF-16LE":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(crlf))),
+		"UTF-16BE":          must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(clean))),
 		"document markers":  []byte("# head\n---\n" + clean + "...\n"),
 		"a directive":       []byte("%YAML 1.2\n---\n" + clean),
 		"an empty second":   []byte(clean + "---\n# nothing\n"),
@@ -88,7 +95,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		if diff := cmp.Diff(flow(parse(t, clean)), flow(parse(t, string(data)))); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if text, encoding, err := Decode("a.yaml", data); err != nil || string(encoding.Encode(text)) != string(data) {
+		if text, err := Decode("a.yaml", data); err != nil || string(input.EncodeLike(data, []byte(text))) != string(data) {
 			t.Errorf("%s does not encode back: %v", name, err)
 		}
 	}
@@ -164,6 +171,8 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{"a: 1\nb: caf\xe9\n", "a.yaml:2:7: byte 0xE9 is not UTF-8"},
 		{"a: \x1b[0m", "a.yaml:1:4: character U+001B"},
 		{"\xff\xfea\x00:", "a.yaml: the file starts as UTF-16"},
+		{"\xff\xfea\x00\x00\xd8b\x00", "a.yaml: the file starts as UTF-16"},
+		{"a\x00:\x00", "a.yaml: the file has NUL bytes: it is binary, or UTF-16 with no byte order mark\n  hint: save it as UTF-8"},
 		{"a:\n\u00a0\u00a0b: 1\n", "a.yaml:2:1: a no-break space"},
 		{"a: 1\nb:\u00a02\nc: 3\n", "a.yaml:2:3: a no-break space"},
 		{"a:\n  b:\u00a02\n", "a.yaml:2:3: a no-break space"},
@@ -215,6 +224,7 @@ func FuzzParse(f *testing.F) {
 	ciphertext, _ := newSecret(f, "x")
 	for _, seed := range []string{
 		"a: &x {b: [1, !delete], <<: {c: !merge [{name: d}]}}\ne: *x\n", "a: !LOOKUP {field: b}\n---\n", "\xff\xfea\x00",
+		"a: !replace {b: !append [c], d: !delete [e]}\nf: !merge [{name: g, h: !delete}, !delete i]\nj: [!LOOKUP {k: l}, !!binary aGk=]",
 		"- &a !DEC \"x\\\"\" # c\r\n- !DEC >- # d\n  é\n- {!DEC 'y''': !DEC z}", "{a: !ENC[" + ciphertext + "]}",
 	} {
 		f.Add([]byte(seed))
@@ -224,22 +234,41 @@ func FuzzParse(f *testing.F) {
 		if e, ok := errors.AsType[*problem.Error](err); err != nil && (!ok || e.Problems[0].GetPosition().GetFile() != "a.yaml") {
 			t.Fatalf("an error with no place: %v", err)
 		}
-		once, _ := Merge(nil, v.Expand(func(*Value) *Value { return nil }))
-		twice, _ := Merge(once, v)
+		layer := v.Expand(func(*Value) *Value { return nil })
+		before := flow(layer)
+		once, onceErr := Merge(nil, layer)
+		twice, _ := Merge(once, layer)
 		twice.Walk(func(v *Value) {
-			if v.Tag != "" && !strings.Contains(string(data), "LOOKUP") {
+			if v.Tag != "" || v.Kind == Lookup {
 				t.Fatalf("a tag is left in %s", flow(twice))
 			}
 		})
-		if text, _, err := Decode("a.yaml", data); err == nil {
-			spans, _ := Secrets("a.yaml", text)
-			end := 0
-			for _, s := range spans {
-				if s.Start < end || s.End < s.Start {
-					t.Fatalf("spans overlap: %v", spans)
-				}
-				end = s.End
-			}
+		if flow(layer) != before {
+			t.Fatalf("merging changed the layer %s to %s", before, flow(layer))
+		}
+		if again, err := Merge(nil, once); onceErr == nil && (err != nil || flow(again) != flow(once)) {
+			t.Fatalf("%s merged again is %s, %v", flow(once), flow(again), err)
+		}
+		if text, decodeErr := Decode("a.yaml", data); decodeErr == nil {
+			checkSpans(t, text, v)
+		}
+	})
+}
+
+// checkSpans checks that the spans of a file are in order, and cover each secret of its value.
+func checkSpans(t *testing.T, text string, v *Value) {
+	t.Helper()
+	spans, _ := Secrets("a.yaml", text)
+	end, found := 0, map[string]bool{}
+	for _, s := range spans {
+		if s.Start < end || s.End < s.Start {
+			t.Fatalf("spans overlap: %v", spans)
+		}
+		end, found[s.Text] = s.End, true
+	}
+	v.Walk(func(v *Value) {
+		if v.Kind == Secret && !found[v.Text] {
+			t.Fatalf("the secret at %s has no span, so a rotation would miss it", v.Pos)
 		}
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/problem"
 )
 
 // Guess types a scalar that no schema describes, as YAML 1.2 would, except that
@@ -75,36 +74,4 @@ func (v *Value) Proto(digest func(*Value) string) *suilv1.Value {
 		return &suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: m}}
 	}
 	return v.Guess()
-}
-
-// FromProto converts a value of the API, all of which is placed at pos. A
-// secret's digest becomes text.
-func FromProto(v *suilv1.Value, pos problem.Pos) *Value {
-	switch kind := v.GetKind().(type) {
-	case *suilv1.Value_BoolValue:
-		return &Value{Kind: Scalar, Pos: pos, Text: strconv.FormatBool(kind.BoolValue)}
-	case *suilv1.Value_IntValue:
-		return &Value{Kind: Scalar, Pos: pos, Text: strconv.FormatInt(kind.IntValue, 10)}
-	case *suilv1.Value_FloatValue:
-		return &Value{Kind: Scalar, Pos: pos, Text: formatFloat(kind.FloatValue)}
-	case *suilv1.Value_StringValue:
-		return NewText(pos, kind.StringValue)
-	case *suilv1.Value_BytesValue:
-		return NewText(pos, string(kind.BytesValue))
-	case *suilv1.Value_SecretDigest:
-		return NewText(pos, kind.SecretDigest)
-	case *suilv1.Value_ListValue:
-		var items []*Value
-		for _, item := range kind.ListValue.GetItems() {
-			items = append(items, FromProto(item, pos))
-		}
-		return NewList(pos, items)
-	case *suilv1.Value_MapValue:
-		var entries []Entry
-		for _, e := range kind.MapValue.GetEntries() {
-			entries = append(entries, Entry{e.GetKey(), pos, FromProto(e.GetValue(), pos)})
-		}
-		return NewMap(pos, entries)
-	}
-	return &Value{Pos: pos}
 }

@@ -7,8 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"go.starlark.net/starlark"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/problem"
 )
 
 // reads checks what each spelling reads as; "" stands for an error.
@@ -59,7 +61,7 @@ func TestGuessFollowsYAML12(t *testing.T) {
 func TestAGuessedNumberPrintsBackAsTyped(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[-+]?[0-9]{0,22}(\.[0-9]{0,20})?(e-?[0-9])?`).Draw(t, "number")
-		if got := FromProto((&Value{Kind: Scalar, Text: text}).Guess(), problem.Pos{}).Text; got != text {
+		if got := printed((&Value{Kind: Scalar, Text: text}).Guess()); got != text {
 			t.Fatalf("prints as %q", got)
 		}
 	})
@@ -74,4 +76,15 @@ func TestAt(t *testing.T) {
 			t.Errorf("At(%q) = %s, want %s", path, got, want)
 		}
 	}
+}
+
+// printed returns a scalar as a module would print it.
+func printed(v *suilv1.Value) string {
+	switch kind := v.GetKind().(type) {
+	case *suilv1.Value_IntValue:
+		return starlark.MakeInt64(kind.IntValue).String()
+	case *suilv1.Value_FloatValue:
+		return starlark.Float(kind.FloatValue).String()
+	}
+	return v.GetStringValue()
 }

@@ -58,12 +58,11 @@ func ipAddress(unpack unpacker) (starlark.Value, error) {
 }
 
 // ipWrap puts an IPv6 address in brackets, as it must be before a port.
-func ipWrap(unpack unpacker) (starlark.Value, error) {
-	s, err := unpack.only()
+func ipWrap(s string) string {
 	if addr, _ := netip.ParseAddr(s); addr.Is6() {
-		s = "[" + s + "]"
+		return "[" + s + "]"
 	}
-	return starlark.String(s), err
+	return s
 }
 
 func cidrNetwork(unpack unpacker) (starlark.Value, error) {

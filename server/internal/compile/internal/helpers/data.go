@@ -16,6 +16,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.yaml.in/yaml/v3"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site/yamltree"
@@ -184,8 +185,7 @@ func fromYAML(unpack unpacker) (starlark.Value, error) {
 	}
 	v, err := yamltree.Parse("the text", []byte(s))
 	if invalid, ok := errors.AsType[*problem.Error](err); ok {
-		first := invalid.Problems[0]
-		return nil, fmt.Errorf("line %d: %s", first.GetPosition().GetLine(), first.GetMessage())
+		return nil, fault.Errorf("line %d: %s", invalid.Pos().Line, invalid.Message()).Hint("%s", invalid.Problems[0].GetHint())
 	}
 	return sandbox.FromProto(v.Proto(func(secret *yamltree.Value) string { return "!ENC[" + secret.Text + "]" })), err
 }

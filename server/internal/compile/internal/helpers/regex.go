@@ -89,8 +89,3 @@ func regexFindAll(unpack unpacker) (starlark.Value, error) {
 	}
 	return starlark.NewList(found), nil
 }
-
-func regexEscape(unpack unpacker) (starlark.Value, error) {
-	s, err := unpack.only()
-	return starlark.String(regexp.QuoteMeta(s)), err
-}

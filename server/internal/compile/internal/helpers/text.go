@@ -14,10 +14,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 )
 
-func b64encode(unpack unpacker) (starlark.Value, error) {
-	s, err := unpack.only()
-	return starlark.String(base64.StdEncoding.EncodeToString([]byte(s))), err
-}
+func b64encode(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
 
 func b64decode(unpack unpacker) (starlark.Value, error) {
 	s, err := unpack.only()
@@ -29,12 +26,11 @@ func b64decode(unpack unpacker) (starlark.Value, error) {
 }
 
 func hashed(start func() hash.Hash) helper {
-	return func(unpack unpacker) (starlark.Value, error) {
-		s, err := unpack.only()
+	return onText(func(s string) string {
 		h := start()
 		h.Write([]byte(s))
-		return starlark.String(hex.EncodeToString(h.Sum(nil))), err
-	}
+		return hex.EncodeToString(h.Sum(nil))
+	})
 }
 
 var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
@@ -111,13 +107,9 @@ func comment(unpack unpacker) (starlark.Value, error) {
 	return starlark.String(out.String()), nil
 }
 
-func basename(unpack unpacker) (starlark.Value, error) {
-	s, err := unpack.only()
-	return starlark.String(s[strings.LastIndex(s, "/")+1:]), err
-}
+func basename(s string) string { return s[strings.LastIndex(s, "/")+1:] }
 
-func dirname(unpack unpacker) (starlark.Value, error) {
-	s, err := unpack.only()
+func dirname(s string) string {
 	head := s[:strings.LastIndex(s, "/")+1]
-	return starlark.String(cmp.Or(strings.TrimRight(head, "/"), head)), err
+	return cmp.Or(strings.TrimRight(head, "/"), head)
 }

@@ -187,7 +187,7 @@ func newNamespace(a arguments) (starlark.Value, error) {
 	if len(a.positional) > 0 {
 		return nil, errors.New("namespace takes only named arguments")
 	}
-	n := &namespace{opaque: "namespace"}
+	n := &namespace{Opaque: "namespace"}
 	for _, pair := range a.named {
 		n.set(string(pair[0].(starlark.String)), pair[1])
 	}

@@ -53,7 +53,7 @@ func (v *variable) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 	}
 	config, _ := s.get("config").(*starlark.Dict)
 	if config != nil && slices.Contains(config.Keys(), starlark.Value(starlark.String(v.name))) {
-		return undefined{name: v.name, hint: " (did you mean config." + v.name + "?)"}, nil
+		return undefined{name: v.name, hint: "did you mean config." + v.name + "?"}, nil
 	}
 	return undefined{name: v.name}, nil
 }

@@ -3,6 +3,7 @@ package jinja
 import (
 	"errors"
 	"fmt"
+	"html"
 	"math"
 	"slices"
 	"strconv"
@@ -19,7 +20,7 @@ func builtinFilters() map[string]filter {
 
 		"d": fallback, "default": fallback, "mandatory": mandatory, "ternary": ternary,
 
-		"capitalize": plain(capitalize), "center": onText(center), "e": plain(escapeHTML), "escape": plain(escapeHTML),
+		"capitalize": plain(capitalize), "center": onText(center), "e": plain(html.EscapeString), "escape": plain(html.EscapeString),
 		"format": format, "hash": hashFilter, "lower": plain(strings.ToLower), "replace": onText(replace), "safe": plain(strings.Clone),
 		"split": split, "string": plain(strings.Clone), "title": plain(title), "trim": onText(trim),
 		"truncate": onText(truncate), "upper": plain(strings.ToUpper), "urlencode": urlencode,

@@ -3,7 +3,6 @@ package jinja
 import (
 	"errors"
 	"fmt"
-	"html"
 	"net/url"
 	"regexp"
 	"strings"
@@ -41,8 +40,6 @@ func capitalize(s string) string {
 var titleWord = regexp.MustCompile(`[^-\s({\[<]+`)
 
 func title(s string) string { return titleWord.ReplaceAllStringFunc(s, capitalize) }
-
-func escapeHTML(s string) string { return html.EscapeString(s) }
 
 func trim(s string, a arguments) (string, error) {
 	chars := " \t\n\v\f\r"
@@ -93,7 +90,7 @@ func paddingMethod(receiver starlark.Value, name string) starlark.Value {
 
 func pad(how, s string, width int, fill string) (string, error) {
 	if width > sandbox.MaxText || length(starlark.String(fill)) != 1 {
-		return "", fmt.Errorf("%s: the width must be sane, and the fill one character", how)
+		return "", fmt.Errorf("%s: the width is too large, or the fill is not one character", how)
 	}
 	missing := max(max(width, 0)-length(starlark.String(s)), 0)
 	left := 0

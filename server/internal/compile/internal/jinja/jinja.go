@@ -8,10 +8,12 @@ package jinja
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"go.starlark.net/starlark"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
 )
 
 // Engine parses templates. It is safe for concurrent use.
@@ -43,7 +45,7 @@ type Template struct {
 // Parse parses source. The file only names it, in errors and to a Loader.
 func (e *Engine) Parse(file, source string) (*Template, error) {
 	if strings.HasPrefix(strings.TrimPrefix(source, "\ufeff"), "#jinja2:") {
-		return nil, place{file, 1, 1}.errorf(`Ansible's "#jinja2:" line has no effect here: remove it, and trim white space with {%%- and -%%}`)
+		return nil, place{file, 1, 1}.errorf(`Ansible's "#jinja2:" line has no effect here`).Hint("remove it, and trim white space with {%%- and -%%}")
 	}
 	tokens, err := lex(file, source)
 	if err != nil {
@@ -61,7 +63,7 @@ func (e *Engine) Parse(file, source string) (*Template, error) {
 type Loader func(from, name string) (*Template, error)
 
 // Render renders the template, and counts its work against the thread's steps.
-// Its error is an *Error.
+// Its error is a [*problem.Error].
 func (t *Template) Render(thread *starlark.Thread, load Loader, values starlark.StringDict) (string, error) {
 	r := &renderer{Engine: t.engine, thread: thread, load: load, out: new(strings.Builder)}
 	s := &scope{}
@@ -74,17 +76,6 @@ func (t *Template) Render(thread *starlark.Thread, load Loader, values starlark.
 	return r.out.String(), nil
 }
 
-// Error is a mistake in a template.
-type Error struct {
-	File         string
-	Line, Column int
-	Message      string
-}
-
-func (e *Error) Error() string {
-	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
-}
-
 // place is where a token, an expression or a statement stands.
 type place struct {
 	file         string
@@ -93,17 +84,18 @@ type place struct {
 
 func (p place) at() place { return p }
 
-func (p place) errorf(format string, args ...any) *Error {
-	return &Error{File: p.file, Line: p.line, Column: p.column, Message: fmt.Sprintf(format, args...)}
+func (p place) errorf(format string, args ...any) *problem.Error {
+	return problem.Errorf(problem.Pos{File: p.file, Line: p.line, Column: p.column}, format, args...)
 }
 
 // blame gives err this place, unless it already has a nearer one.
 func (p place) blame(err error) error {
-	if placed, ok := errors.AsType[*Error](err); ok {
+	if placed, ok := errors.AsType[*problem.Error](err); ok {
 		return placed
 	}
 	if err == nil || errors.Is(err, errBreak) || errors.Is(err, errContinue) {
 		return err
 	}
-	return p.errorf("%v", err)
+	// The cause is not wrapped: `ignore missing` must not match a file that another statement missed.
+	return p.errorf("%s", err).Hint("%s", fault.HintOf(err))
 }

@@ -3,6 +3,7 @@ package jinja_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,9 +16,11 @@ import (
 	"go.starlark.net/starlark"
 	"pgregory.net/rapid"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/helpers"
 	"suil.dev/suil/server/internal/compile/internal/jinja"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/problem"
 )
 
 // render renders one of the templates, with values given as a JSON object. It
@@ -132,7 +135,7 @@ func TestDocumentedDifferencesAndAdditions(t *testing.T) {
 
 func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"{{ unset }}":                     "unset is undefined (did you mean config.unset?)",
+		"{{ unset }}":                     "unset is undefined\n  hint: did you mean config.unset?",
 		"#jinja2: lstrip_blocks: True\n":  `t:1:1: Ansible's "#jinja2:" line`,
 		`{{ "ture" | bool }}`:             "bool: the value is none of",
 		`{{ {} | combine([]) }}`:          "combine: got list, want a dict",
@@ -145,6 +148,7 @@ func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 		"\n{% for x in [] %}":             `t:2:4: "for" has no "endfor"`,
 		"{{ 1 | uper }}":                  `t:1:8: unknown filter "uper"`,
 		`{% include "broken" %}`:          "broken:2:6: floored division by zero",
+		`{{ "a:\n\tb: 1" | from_yaml }}`:  "a tab indents this line\n  hint: YAML is indented with spaces only",
 		"${#list[@]}":                     `t:1:2: "{#" starts a comment`,
 
 		`{% include "t" %}`: "nested more than 100 levels",
@@ -153,7 +157,7 @@ func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 		"{% for x in [1] recursive %}{{ loop([1]) }}{% endfor %}":                                            "nested more than 100 levels",
 		"{% set l = [] %}{% do l.append(l) %}{{ l }}":                                                        "nested more than 100 levels",
 		"{{ " + strings.Repeat("1+", 9999):                                                                   "more than 10000 words",
-		"{{ config.unste }}":                                                                                 "config.unste is undefined (did you mean .unset?)",
+		"{{ config.unste }}":                                                                                 "config.unste is undefined\n  hint: did you mean .unset?",
 		"{{ " + strings.Repeat("(", 999) + "}}":                                                              "nested more than 100 levels",
 		"{% for a in range(999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}":                       "more than 20000000 steps",
 		`{% set s = "x" * 99999 %}{% for a in range(999) %}{{ s }}{% endfor %}`:                              "longer than 16 MiB",
@@ -165,7 +169,7 @@ func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 		`{{ 9 ** 999999999 }}`:                                                                               "out of range",
 	} {
 		_, err := render(map[string]string{"t": source, "broken": "\n{{ 1 // 0 }}"}, "t", `{"config": {"unset": null}}`)
-		if err == nil || !strings.Contains(err.Error(), want) {
+		if err == nil || !strings.Contains(fault.Text(err), want) {
 			t.Errorf("%.80s: got %v, want %q", source, err, want)
 		}
 	}
@@ -198,8 +202,18 @@ func FuzzRender(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		if _, err := render(map[string]string{"t": source}, "t", values); err != nil && !strings.HasPrefix(err.Error(), "t:") {
-			t.Fatalf("the error has no place: %v", err)
+		got, err := render(map[string]string{"t": source}, "t", values)
+		lines := 1 + strings.Count(source, "\n") + strings.Count(source, "\r")
+		if e, ok := errors.AsType[*problem.Error](err); err != nil && (!ok || e.Pos().File != "t" || e.Pos().Line > lines) {
+			t.Fatalf("the error has no place in the template: %v", err)
+		}
+		if again, _ := render(map[string]string{"t": source}, "t", values); again != got {
+			t.Fatalf("rendered %q, and then %q", got, again)
+		}
+		if !strings.ContainsAny(source, "\r\ufeff") && !strings.Contains(source, "endraw") {
+			if got, err := render(map[string]string{"t": "{% raw %}" + source + "{% endraw %}"}, "t", "{}"); got != source || err != nil {
+				t.Fatalf("a raw block gave %q, %v", got, err)
+			}
 		}
 	})
 }

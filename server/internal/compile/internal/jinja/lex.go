@@ -131,7 +131,7 @@ func (l *lexer) tag(opener string) error {
 func (l *lexer) comment(opener string) error {
 	body, _, closed := strings.Cut(l.rest[len(opener):], "#}")
 	if !closed {
-		return l.errorf(`"{#" starts a comment that no "#}" ends; put text such as ${#list[@]} inside {%% raw %%}`)
+		return l.errorf(`"{#" starts a comment that no "#}" ends`).Hint("put text such as ${#list[@]} inside {%% raw %%}")
 	}
 	l.skip(len(opener) + len(body) + len("#}"))
 	sign := ""

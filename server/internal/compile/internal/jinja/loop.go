@@ -50,7 +50,7 @@ func (f *forStatement) iterate(r *renderer, s *scope, v starlark.Value, depth in
 	if len(chosen) == 0 {
 		return r.run(f.otherwise, s.child())
 	}
-	l := &loop{opaque: "loop", items: chosen, depth: depth}
+	l := &loop{Opaque: "loop", items: chosen, depth: depth}
 	if f.recursive {
 		l.recur = func(v starlark.Value) (starlark.Value, error) {
 			return r.capture(func() error { return f.iterate(r, s, v, depth+1) })
@@ -92,7 +92,7 @@ func (f *forStatement) choose(r *renderer, s *scope, v starlark.Value) ([]starla
 
 // loop is the variable of that name.
 type loop struct {
-	opaque
+	sandbox.Opaque
 	items        []starlark.Value
 	index, depth int
 	lastChange   starlark.Value

@@ -4,9 +4,10 @@ import (
 	"slices"
 
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
+	"suil.dev/suil/server/internal/problem"
 )
 
-// parser descends recursively. At the first mistake it panics with an *Error,
+// parser descends recursively. At the first mistake it panics with a *problem.Error,
 // which parse recovers.
 type parser struct {
 	template *Template
@@ -19,7 +20,7 @@ func parse(t *Template, tokens []token) (err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
-		case *Error:
+		case *problem.Error:
 			err = r
 		default:
 			panic(r)

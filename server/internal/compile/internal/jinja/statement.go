@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"go.starlark.net/starlark"
+
+	"suil.dev/suil/internal/fault"
 )
 
 type statement interface {
@@ -30,7 +32,7 @@ func (p *printStatement) run(r *renderer, s *scope) error {
 		return err
 	}
 	if v == starlark.None {
-		return fmt.Errorf("%s is None, which cannot be printed; test it with `if`, or give it a `| default(...)`", describe(p.value))
+		return fault.Errorf("%s is None, which cannot be printed", describe(p.value)).Hint("test it with `if`, or give it a `| default(...)`")
 	}
 	printed, err := text(v)
 	if err != nil {

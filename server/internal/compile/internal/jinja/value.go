@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,22 +10,14 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 )
-
-// opaque makes a starlark.Value of a type that has nothing to show but its name.
-type opaque string
-
-func (o opaque) String() string        { return "<" + string(o) + ">" }
-func (o opaque) Type() string          { return string(o) }
-func (o opaque) Freeze()               {}
-func (o opaque) Truth() starlark.Bool  { return true }
-func (o opaque) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable: %s", o.Type()) }
 
 // undefined is what a missing name or key gives. It can be passed on, tested
 // with `is defined` and replaced with `default`; any other use is an error.
 type undefined struct {
-	opaque
+	sandbox.Opaque
 	name string
 	hint string
 	// If it is a key that a dict lacks, these are the two.
@@ -37,15 +28,15 @@ type undefined struct {
 func (u undefined) Type() string { return "undefined" }
 
 func (u undefined) err() error {
-	if u.dict == nil {
-		return fmt.Errorf("%s is undefined%s", u.name, u.hint)
+	if u.dict != nil {
+		u.hint = sandbox.Suggestion(u.dict, u.key)
 	}
-	return fmt.Errorf("%s is undefined%s", u.name, sandbox.Suggestion(u.dict, u.key))
+	return fault.Errorf("%s is undefined", u.name).Hint("%s", u.hint)
 }
 
 // namespace is what namespace() and import give.
 type namespace struct {
-	opaque
+	sandbox.Opaque
 	scope
 }
 
@@ -113,7 +104,7 @@ func text(v starlark.Value) (string, error) {
 	case starlark.String:
 		return string(v), nil
 	case starlark.NoneType:
-		return "", errors.New("None cannot be used as text; give it a `| default(...)`") //nolint:staticcheck // None is a name
+		return "", fault.Errorf("None cannot be used as text").Hint("give it a `| default(...)`")
 	case undefined:
 		return "", v.err()
 	case starlark.Callable:

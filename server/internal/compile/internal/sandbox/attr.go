@@ -53,7 +53,7 @@ func attr(v starlark.Value, name string) (starlark.Value, error) {
 	return found, err
 }
 
-// Suggestion returns the end of an error that says v has no such name. It may be empty.
+// Suggestion returns the hint for an attribute that v lacks, or "".
 func Suggestion(v starlark.Value, name string) string {
 	var names []string
 	if d, ok := v.(*starlark.Dict); ok {
@@ -67,7 +67,7 @@ func Suggestion(v starlark.Value, name string) string {
 		names = append(names, holder.AttrNames()...)
 	}
 	if closest := problem.Closest(name, names); closest != "" {
-		return " (did you mean ." + closest + "?)"
+		return "did you mean ." + closest + "?"
 	}
 	return ""
 }

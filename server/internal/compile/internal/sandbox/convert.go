@@ -13,6 +13,15 @@ import (
 // Digest stands for a secret in a value that is to be shown, never evaluated.
 type Digest struct{ starlark.Value }
 
+// Opaque is a Starlark value that has only the name of its type. Other types embed it.
+type Opaque string
+
+func (o Opaque) String() string        { return "<" + string(o) + ">" }
+func (o Opaque) Type() string          { return string(o) }
+func (o Opaque) Freeze()               {}
+func (o Opaque) Truth() starlark.Bool  { return true }
+func (o Opaque) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable type: %s", o.Type()) }
+
 // FromProto converts a value of the API.
 func FromProto(v *suilv1.Value) starlark.Value {
 	switch v := v.GetKind().(type) {

@@ -6,6 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"suil.dev/suil/internal/fault"
 )
 
 // The interpreter has no hooks for attributes or operators. So Compile wraps
@@ -207,7 +209,7 @@ func (d dotted) AttrNames() []string { return nil }
 func (d dotted) Attr(name string) (starlark.Value, error) {
 	found, err := d.find(d.Value, name)
 	if found == nil && err == nil {
-		err = fmt.Errorf("%s has no .%s field or method%s", d.Type(), name, Suggestion(d.Value, name))
+		err = fault.Errorf("%s has no .%s field or method", d.Type(), name).Hint("%s", Suggestion(d.Value, name))
 	}
 	return found, err
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/metrics"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/problem"
 )
 
 // The limits that catch what steps do not measure: one step can search or copy a
@@ -32,7 +35,8 @@ func RanAway(text string) bool {
 }
 
 // Run gives work a thread that stops at the limits, or when ctx ends. What it
-// prints is dropped, as it could be a secret. A panic is an error.
+// prints is dropped, as it could be a secret. A panic is logged, and returned as
+// [problem.ErrBug].
 //
 // Go cannot stop a goroutine in the middle of a step. So if a step outlasts the
 // order to stop, Run returns without it, and work ends when that step does.
@@ -63,12 +67,10 @@ func run[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, e
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		defer func() {
-			if p := recover(); p != nil {
-				failure = fmt.Errorf("the interpreter failed: %v", p)
-			}
-		}()
-		result, failure = work(thread)
+		failure = problem.Contain(slog.Default(), func() (err error) {
+			result, err = work(thread)
+			return err
+		})
 	}()
 
 	if cause := l.watch(ctx, done); cause != nil {

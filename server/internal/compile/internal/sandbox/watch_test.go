@@ -3,11 +3,15 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"math"
 	"strings"
 	"testing"
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"suil.dev/suil/server/internal/problem"
 )
 
 func TestWhatStepsDoNotMeasureIsStoppedAtItsLine(t *testing.T) {
@@ -31,6 +35,27 @@ func TestWhatStepsDoNotMeasureIsStoppedAtItsLine(t *testing.T) {
 	}
 }
 
+func TestAnInterruptStopsARunningProgram(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	builtins := Builtins()
+	builtins["interrupt"] = starlark.NewBuiltin("interrupt", func(thread *starlark.Thread, _ *starlark.Builtin, _ starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+		thread.SetMaxExecutionSteps(math.MaxUint64) // so that only the interrupt can end the loop
+		interrupt()
+		return starlark.None, nil
+	})
+	program, err := Compile("test.star", []byte("interrupt()\nfor a in range(999999):\n  for b in range(999999): pass"), builtins)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = run(ctx, limits{time: time.Hour, memory: maxMemory, grace: time.Hour}, func(thread *starlark.Thread) (starlark.StringDict, error) {
+		return program.Init(thread, builtins)
+	})
+	if failure, ok := errors.AsType[*starlark.EvalError](err); !ok || !strings.HasSuffix(failure.Msg, errInterrupted.Error()) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAStepThatDoesNotEndIsLeftBehind(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	release, next := make(chan struct{}), make(chan error)
@@ -46,8 +71,12 @@ func TestAStepThatDoesNotEndIsLeftBehind(t *testing.T) {
 	}
 }
 
-func TestAPanicIsAnError(t *testing.T) {
-	if _, err := Run(t.Context(), func(*starlark.Thread) (int, error) { panic("broken") }); err == nil {
-		t.Error("got no error")
+func TestAPanicGoesToTheLogAndNotToTheCaller(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	_, err := Run(t.Context(), func(thread *starlark.Thread) (byte, error) { return thread.Name[0], nil })
+	if !errors.Is(err, problem.ErrBug) || strings.Contains(err.Error(), "index") || !strings.Contains(log.String(), "index out of range") {
+		t.Errorf("the caller got %v, and the log %q", err, log.String())
 	}
 }

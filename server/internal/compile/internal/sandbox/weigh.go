@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
@@ -40,10 +42,7 @@ func weigh(v starlark.Value, depth int, room *int) error {
 		}
 	case *starlark.Dict:
 		for key, item := range v.Entries() {
-			if err := weigh(key, depth+1, room); err != nil {
-				return err
-			}
-			if err := weigh(item, depth+1, room); err != nil {
+			if err := cmp.Or(weigh(key, depth+1, room), weigh(item, depth+1, room)); err != nil {
 				return err
 			}
 		}

@@ -27,7 +27,7 @@ func typed(t *testing.T, property, data string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	v, err := new(schema.Typer).Config(s, "m", config, problem.Pos{})
+	v, err := schema.NewTyper(nil).Config(s, "m", config, problem.Pos{})
 	if err != nil {
 		return "", err
 	}

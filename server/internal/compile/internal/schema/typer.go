@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/maypok86/otter/v2"
 	"go.starlark.net/starlark"
 
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
@@ -15,31 +15,38 @@ import (
 )
 
 const (
-	// A list or map with this many members is remembered, as it may well be a
-	// lookup's answer that every node shares.
-	rememberFrom = 16
-	// When so many members are remembered, all are forgotten.
-	rememberLimit = 1 << 18
+	// A list or map with this many members is cached, since it may be the result of
+	// a lookup that every node shares.
+	cacheFrom = 16
+	// cacheLimit is how many members the cached values have in all.
+	cacheLimit = 1 << 18
 )
 
-// Typer types values. It is safe for concurrent use.
-type Typer struct {
-	// Open returns a secret's plaintext, to be typed and checked, or else a
-	// stand-in, to be taken as it is.
-	Open func(*yamltree.Value) (plaintext string, standIn starlark.Value, err error)
+// Opener returns a secret's plaintext, which is then typed and checked, or else a
+// stand-in, which is used as it is.
+type Opener func(*yamltree.Value) (plaintext string, standIn starlark.Value, err error)
 
-	mu         sync.Mutex
-	remembered map[question]answer
-	members    int
+// Typer converts YAML to typed Starlark values. It is safe for concurrent use.
+type Typer struct {
+	open  Opener
+	cache *otter.Cache[cacheKey, result]
 }
 
-type question struct {
+// NewTyper returns a Typer that reads secrets with open.
+func NewTyper(open Opener) *Typer {
+	return &Typer{open, otter.Must(&otter.Options[cacheKey, result]{
+		MaximumWeight: cacheLimit,
+		Weigher:       func(k cacheKey, _ result) uint32 { return uint32(len(k.value.Items) + len(k.value.Entries)) },
+	})}
+}
+
+type cacheKey struct {
 	value *yamltree.Value
 	rule  *rule // the last that applies
 	path  string
 }
 
-type answer struct {
+type result struct {
 	typed Typed
 	err   error
 }
@@ -79,31 +86,19 @@ func (t *Typer) walk(rs rules, v *yamltree.Value, path string, depth int) (Typed
 		return Typed{Value: starlark.None}, nil
 	case depth > sandbox.MaxDepth:
 		return Typed{}, problem.Errorf(v.Pos, "%.60s: %w", path, sandbox.ErrDepth)
-	case len(v.Items)+len(v.Entries) < rememberFrom:
+	case len(v.Items)+len(v.Entries) < cacheFrom:
 		return t.choose(rs, v, path, depth)
 	}
-	q := question{value: v, path: path}
+	key := cacheKey{value: v, path: path}
 	if rs != nil {
-		q.rule = rs[len(rs)-1]
+		key.rule = rs[len(rs)-1]
 	}
-	t.mu.Lock()
-	a, ok := t.remembered[q]
-	t.mu.Unlock()
+	r, ok := t.cache.GetIfPresent(key)
 	if !ok {
-		a.typed, a.err = t.choose(rs, v, path, depth)
-		t.remember(q, a)
+		r.typed, r.err = t.choose(rs, v, path, depth)
+		t.cache.Set(key, r)
 	}
-	return a.typed, a.err
-}
-
-func (t *Typer) remember(q question, a answer) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.remembered == nil || t.members > rememberLimit {
-		t.remembered, t.members = map[question]answer{}, 0
-	}
-	t.remembered[q] = a
-	t.members += len(q.value.Items) + len(q.value.Entries)
+	return r.typed, r.err
 }
 
 // choose takes the alternative that fits, and of several the one that suits the value's form.
@@ -112,7 +107,7 @@ func (t *Typer) choose(rs rules, v *yamltree.Value, path string, depth int) (Typ
 	if choices == nil {
 		return t.convert(rs, v, path, depth)
 	}
-	var best answer
+	var best result
 	bestScore := -1
 	for _, choice := range choices {
 		chosen := rs.with(choice)
@@ -128,7 +123,7 @@ func (t *Typer) choose(rs rules, v *yamltree.Value, path string, depth int) (Typ
 			score++
 		}
 		if score > bestScore {
-			best, bestScore = answer{typed, err}, score
+			best, bestScore = result{typed, err}, score
 		}
 	}
 	return best.typed, best.err
@@ -145,11 +140,11 @@ func (t *Typer) convert(rs rules, v *yamltree.Value, path string, depth int) (ty
 		typed, err = t.secret(rs, v, path)
 	case v.Is(yamltree.Scalar) && (types == nil || slices.ContainsFunc(types, single)):
 		typed.Value, err = rs.scalar(v)
-		typed.json, err = plain(typed.Value), under(path, err)
+		typed.json, err = plain(typed.Value), problem.Prefix(path, err)
 	case !v.IsNull() && rs.allow("array"):
 		typed, err = t.list(rs, v, path, depth)
 	default:
-		err = under(path, mismatch(v, types))
+		err = problem.Prefix(path, mismatch(v, types))
 	}
 	if err != nil {
 		return Typed{}, err
@@ -160,20 +155,10 @@ func (t *Typer) convert(rs rules, v *yamltree.Value, path string, depth int) (ty
 	return typed, rs.check(v, typed, path)
 }
 
-// under puts the key's path in front of a new problem's message.
-func under(path string, err error) error {
-	if e, ok := errors.AsType[*problem.Error](err); ok {
-		for _, p := range e.Problems {
-			p.Message = path + ": " + p.GetMessage()
-		}
-	}
-	return err
-}
-
 func (t *Typer) secret(rs rules, v *yamltree.Value, path string) (Typed, error) {
-	plaintext, standIn, err := t.Open(v)
+	plaintext, standIn, err := t.open(v)
 	if err != nil {
-		return Typed{}, under(path, err)
+		return Typed{}, problem.Prefix(path, err)
 	}
 	typed := Typed{Value: standIn, Secrets: []*yamltree.Value{v}, StandIns: standIn != nil}
 	if standIn != nil {

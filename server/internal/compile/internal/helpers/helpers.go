@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"fmt"
+	"regexp"
 
 	"go.starlark.net/starlark"
 
@@ -19,13 +20,13 @@ import (
 func Helpers() starlark.StringDict {
 	helpers := starlark.StringDict{}
 	for name, f := range map[string]helper{
-		"b64encode": b64encode, "b64decode": b64decode,
+		"b64encode": onText(b64encode), "b64decode": b64decode,
 		"md5": hashed(md5.New), "sha1": hashed(sha1.New), "sha256": hashed(sha256.New), "sha512": hashed(sha512.New),
 		"to_json": toJSON(0, false), "to_nice_json": toJSON(4, true), "tojson": toJSON(0, true), "from_json": fromJSON,
 		"to_yaml": toYAML(2, false), "to_nice_yaml": toYAML(4, true), "from_yaml": fromYAML,
-		"quote": quote, "indent": indent, "comment": comment, "basename": basename, "dirname": dirname,
-		"regex_replace": regexReplace, "regex_search": regexSearch, "regex_findall": regexFindAll, "regex_escape": regexEscape,
-		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": ipVersion, "ip_address": ipAddress, "ip_wrap": ipWrap,
+		"quote": quote, "indent": indent, "comment": comment, "basename": onText(basename), "dirname": onText(dirname),
+		"regex_replace": regexReplace, "regex_search": regexSearch, "regex_findall": regexFindAll, "regex_escape": onText(regexp.QuoteMeta),
+		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": ipVersion, "ip_address": ipAddress, "ip_wrap": onText(ipWrap),
 		"cidr_network": cidrNetwork, "cidr_netmask": cidrNetmask, "cidr_prefix": cidrPrefix,
 		"cidr_host": cidrHost, "cidr_contains": cidrContains,
 	} {
@@ -81,4 +82,12 @@ func (unpack unpacker) only() (string, error) {
 	var s text
 	err := unpack("text", &s)
 	return string(s), err
+}
+
+// onText makes a helper of a function from text to text.
+func onText(f func(string) string) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		s, err := unpack.only()
+		return starlark.String(f(s)), err
+	}
 }
