@@ -19,8 +19,8 @@ func NewModule(siteDir, name string) (created []string, err error) {
 // ModuleTestResult is how one test case of a module ended.
 type ModuleTestResult = moduletest.Result
 
-// TestModules runs the test cases of the named modules; or, with no names, of
-// the site's own. A case that fails is a result, not an error.
+// TestModules runs the test cases of the named modules, or with no names those of the site's
+// own modules. A case that fails is a result, not an error.
 func TestModules(ctx context.Context, siteDir string, modules []string) ([]ModuleTestResult, error) {
 	snap, err := snapshot.NewFolder(siteDir, "").Snapshot(ctx)
 	if err != nil {
@@ -32,9 +32,9 @@ func TestModules(ctx context.Context, siteDir string, modules []string) ([]Modul
 // InstalledModule is a module from Git.
 type InstalledModule = module.Installed
 
-// InstallModules copies the modules that a site's modules.yaml lists into its
-// modules folder, at the commits that modules.lock pins. A module without a pin,
-// and with update every module, is pinned to the newest commit of its ref.
+// InstallModules copies the modules that a site's modules.yaml lists into its modules folder,
+// at the commits that modules.lock pins. A module with no pin gets the newest commit of its
+// ref. With update, every module does.
 func InstallModules(ctx context.Context, siteDir string, update bool) ([]InstalledModule, error) {
 	return module.Install(ctx, siteDir, update)
 }

@@ -143,7 +143,7 @@ func TestInstallingNeverOverwritesTheUsersFiles(t *testing.T) {
 func TestOnlyAModuleOfPlainFilesIsInstalled(t *testing.T) {
 	u := newUpstream(t, "HEAD")
 	u.release("[")
-	u.wantRefusal(false, "what was fetched is no module")
+	u.wantRefusal(false, "what was fetched is not a module")
 	if err := os.Symlink("../..", filepath.Join(u.dir, "app/link")); err != nil {
 		t.Fatal(err)
 	}

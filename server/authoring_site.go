@@ -15,7 +15,7 @@ import (
 // there. It overwrites nothing. Applying the site changes only dir/sandbox.
 func InitSite(dir string) (created []string, err error) { return scaffold.Site(dir) }
 
-// PackedSite is a site as a push sends it.
+// PackedSite is a site, ready to be pushed to a server.
 type PackedSite struct {
 	// Revision is the id that a server will give it.
 	Revision string

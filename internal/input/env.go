@@ -19,8 +19,8 @@ const (
 
 var namePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// EnvFile returns the variables that a .env file sets. A file that is missing sets
-// none, and neither does a folder: Python's virtual environments share the name.
+// EnvFile returns the variables that a .env file sets. A missing file sets none. So does a
+// folder, since a Python virtual environment is often called .env.
 func EnvFile(path string) (map[string]string, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -40,11 +40,10 @@ func EnvFile(path string) (map[string]string, error) {
 	return Env(path, data)
 }
 
-// Env returns the variables that the content of a .env file sets. Errors call the
-// file name. It may have "export", quotes, comments and any line ending.
+// Env returns the variables that the content of a .env file sets. The file may have "export",
+// quotes, comments and any line ending. Errors start with name.
 //
-// Nothing is expanded: "$HOME" is five characters. The values may be secrets,
-// so no error repeats one.
+// Nothing is expanded: "$HOME" is five characters. The values may be secrets, so no error repeats one.
 func Env(name string, data []byte) (map[string]string, error) {
 	data, err := Text(data)
 	if err != nil {
@@ -107,8 +106,8 @@ func cutAssignment(text string) (key, value, rest string, err error) {
 	return key, value, rest, nil
 }
 
-// cutQuoted takes a quoted value, which may span lines, off the front of text.
-// Only double quotes know escapes.
+// cutQuoted takes a quoted value, which may span lines, off the front of text. Backslash
+// escapes work only between double quotes.
 func cutQuoted(text string) (value, rest string, closed bool) {
 	if text[0] == '\'' {
 		return strings.Cut(text[1:], "'")

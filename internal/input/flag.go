@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// FlagError says what a flag takes, where pflag would quote package strconv. It
-// returns any other error as it is.
+// FlagError replaces the text of package strconv in a flag's error with what the flag accepts.
+// It returns any other error as it is.
 func FlagError(err error) error {
 	number, ok := errors.AsType[*strconv.NumError](err)
 	invalid, isFlag := errors.AsType[*pflag.InvalidValueError](err)

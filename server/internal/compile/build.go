@@ -18,7 +18,7 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// build is the compiling of one node.
+// build is the state of compiling one node.
 type build struct {
 	language *language
 	vault    *vault
@@ -27,13 +27,13 @@ type build struct {
 	data     *yamltree.Value
 	facts    *facts
 
-	// offline says that no node will be changed, so keys and answers may be lacking.
+	// offline says that no node will be changed, so keys and probe answers may be missing.
 	offline bool
-	// answers are those that no module has taken yet.
+	// answers are the probe answers that no module has taken yet.
 	answers []catalog.Answer
-	// trial says that this is a module's test, whose secrets are made up.
-	trial bool
-	// collected has a test's answers, by module, in place of those.
+	// isTest says that this is a module's test case, whose secrets are made up.
+	isTest bool
+	// collected has a test case's probe answers, by module.
 	collected map[string]starlark.Value
 
 	problems problem.List
@@ -77,9 +77,9 @@ func (b *build) resources(ctx context.Context) ([]*resource, error) {
 	return ordered, b.outcome(ctx)
 }
 
-// placeOf returns where a module's declarations go among the earlier ones: last,
-// unless it does nothing but set up package sources. Those go ahead of the first
-// module that installs anything, wherever the node lists them.
+// placeOf returns where a module's declarations go among the earlier ones. That is last,
+// unless the module only sets up package sources: then it goes before the first module that
+// declares a package, wherever the node lists it.
 func placeOf(m *module.Module, own, earlier []*declaration) int {
 	if len(m.Required) > 0 || slices.ContainsFunc(own, func(d *declaration) bool { return !kind.ConfiguresPackages(d.id) }) {
 		return len(earlier)
@@ -100,32 +100,32 @@ func (b *build) declarations(ctx context.Context, m *module.Module) []*declarati
 	if e.config == nil || m.Pseudo {
 		return nil
 	}
-	questions := b.questions(ctx, m)
-	if b.gaveUp(m) {
+	requests := b.requests(ctx, m)
+	if b.hasFailed(m) {
 		return nil
 	}
-	if err := b.evaluate(ctx, e, questions); err != nil {
+	if err := b.evaluate(ctx, e, requests); err != nil {
 		b.fail(e, err)
 		return nil
 	}
 	return e.declared
 }
 
-// evaluate runs the first evaluation; and, if that could have seen a secret, a
-// second without it.
-func (b *build) evaluate(ctx context.Context, first *evaluation, questions []question) error {
-	answers, err := b.takeAnswers(questions)
+// evaluate runs a module. If it could have read a secret, it runs again with digests in place
+// of the secrets. What differs between the two is sensitive.
+func (b *build) evaluate(ctx context.Context, first *evaluation, requests []probeRequest) error {
+	answers, err := b.takeAnswers(requests)
 	if err != nil {
 		return err
 	}
-	first.hear(questions, answers)
+	first.setCollected(requests, answers)
 	err = first.declare(ctx)
-	veiled, changed := b.veil(questions, answers)
+	redacted, changed := b.redactAnswers(requests, answers)
 	if first.secrets == nil && !changed || RanAway(err) {
 		return err
 	}
 	second := b.evaluation(first.module, b.vault.hidden)
-	second.hear(questions, veiled)
+	second.setCollected(requests, redacted)
 	other := second.declare(ctx)
 	if err != nil {
 		return first.redact(err, other)
@@ -133,7 +133,7 @@ func (b *build) evaluate(ctx context.Context, first *evaluation, questions []que
 	return b.compare(first, second, other == nil)
 }
 
-func (b *build) gaveUp(m *module.Module) bool {
+func (b *build) hasFailed(m *module.Module) bool {
 	return slices.ContainsFunc(b.unknown, func(e *evaluation) bool { return e.module == m })
 }
 

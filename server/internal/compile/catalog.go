@@ -18,7 +18,7 @@ import (
 
 // catalog assembles the catalogue of the wanted modules, or of all if that is nil.
 func (b *build) catalog(ordered []*resource, wanted map[string]bool) (*catalog.Catalog, error) {
-	for _, word := range b.traces(ordered) {
+	for _, word := range b.derivedWords(ordered) {
 		b.plaintexts[word] = true
 	}
 	c := &catalog.Catalog{
@@ -50,10 +50,10 @@ func (b *build) catalog(ordered []*resource, wanted map[string]bool) (*catalog.C
 		index[r] = len(c.Resources)
 		c.Resources, c.Redacted.Resources = append(c.Resources, entry), append(c.Redacted.Resources, redacted)
 	}
-	return c, seal(c)
+	return c, setDigest(c)
 }
 
-// entry converts a resource, with its edges from those in index.
+// entry converts a resource for the catalogue. It keeps the edges to resources that are in index.
 func (r *resource) entry(index map[*resource]int) *catalog.Resource {
 	e := &catalog.Resource{
 		ID: &suilv1.ResourceId{Kind: r.id.Kind, Name: r.id.Name}, Desired: r.desired, Module: r.module.Name, Position: r.pos.Proto(),
@@ -87,7 +87,8 @@ func (r *resource) entry(index map[*resource]int) *catalog.Resource {
 	return e
 }
 
-// omit leaves a resource out, but not the refreshes that it may come to be owed.
+// omit leaves a resource out of a partial catalogue. The resources that would refresh it
+// remember so, since a change to them makes a refresh owed.
 func omit(c *catalog.Catalog, e *catalog.Resource) {
 	id := kind.ID{Kind: e.ID.GetKind(), Name: e.ID.GetName()}
 	for n, i := range slices.Concat(e.RefreshOn, e.ReloadOn) {
@@ -117,10 +118,10 @@ func (b *build) redact(r *resource, e *catalog.Resource, earlier []*catalog.Reso
 			continue
 		}
 		value := a.value
-		if a.blob != nil && !b.trial {
+		if a.blob != nil && !b.isTest {
 			value = sandbox.Text(fmt.Sprintf("%s (sha256:%s)", value.GetStringValue(), a.blob.SHA256))
 		}
-		if slices.Contains(e.Sensitive, a.name) && !b.trial {
+		if slices.Contains(e.Sensitive, a.name) && !b.isTest {
 			digest, err := b.digest(a, value)
 			if err != nil {
 				return nil, err
@@ -132,8 +133,8 @@ func (b *build) redact(r *resource, e *catalog.Resource, earlier []*catalog.Reso
 	return redacted, nil
 }
 
-// digest returns what stands for a sensitive attribute. Without the key it is
-// "(encrypted)" and a fingerprint, which only a diff has use for.
+// digest returns what is shown for a sensitive attribute. Without the key it is "(encrypted)"
+// followed by a fingerprint, which only a diff uses.
 func (b *build) digest(a *attribute, value *suilv1.Value) (string, error) {
 	text := catalog.Format(value)
 	digester, err := b.vault.digester()
@@ -146,8 +147,9 @@ func (b *build) digest(a *attribute, value *suilv1.Value) (string, error) {
 	return digester.Digest(text), err
 }
 
-// seal sets the digest, and then the positions, which are no part of it.
-func seal(c *catalog.Catalog) error {
+// setDigest sets the catalogue's digest. It adds the positions afterwards, so that moving a
+// line does not change the digest.
+func setDigest(c *catalog.Catalog) error {
 	h := sha256.New()
 	fmt.Fprintln(h, c.Modules)
 	var encoded []byte

@@ -18,7 +18,7 @@ import (
 	"suil.dev/suil/server/internal/site/snapshot"
 )
 
-// Options is what a compiler needs besides the site. Both may be nil.
+// Options is what a compiler needs besides the site. Both fields may be nil.
 type Options struct {
 	// Builtin has a folder for each built-in module.
 	Builtin fs.FS
@@ -36,7 +36,7 @@ type Compiler struct {
 	online, offline *site.Resolver
 }
 
-// New reads a site. If that finds errors, so does every compile; see [Compiler.Err].
+// New reads a site. If the site has errors, [Compiler.Err] and every compile return them.
 func New(snap *snapshot.Snapshot, o Options) *Compiler {
 	var problems problem.List
 	library, err := module.Load(snap, o.Builtin)
@@ -61,15 +61,15 @@ func (c *Compiler) WithFacts(facts site.Facts) *Compiler {
 // Err returns the mistakes that reading the site found, before any node was compiled.
 func (c *Compiler) Err() error { return c.err }
 
-// Site returns the site. Despite Err, it has the nodes that are sound.
+// Site returns the site. Even if Err is not nil, it has the nodes that could be read.
 func (c *Compiler) Site() *site.Site { return c.site }
 
 // Target is a node to compile.
 type Target struct {
 	Node string
-	// Facts is nil for a node never seen, or has only the system to assume for it.
+	// Facts is nil for a node that was never seen, or holds only the OS to assume for it.
 	Facts *suilv1.Facts
-	// Answers answer the node's Probes, in the same order.
+	// Answers are the node's answers to [Compiler.Probes], in the same order.
 	Answers []catalog.Answer
 	// Modules, if there are any, are the only ones whose resources are wanted.
 	Modules []string
@@ -77,16 +77,13 @@ type Target struct {
 
 // Probes returns what the node's modules must know of it before it can be compiled.
 func (c *Compiler) Probes(ctx context.Context, t Target) ([]catalog.Probe, error) {
-	if c.err != nil {
-		return nil, c.err
-	}
 	b, err := c.begin(t, false)
 	if err != nil {
 		return nil, err
 	}
 	var probes []catalog.Probe
 	for _, m := range b.modules {
-		for _, q := range b.questions(ctx, m) {
+		for _, q := range b.requests(ctx, m) {
 			probes = append(probes, q.Probe)
 		}
 	}
@@ -96,14 +93,11 @@ func (c *Compiler) Probes(ctx context.Context, t Target) ([]catalog.Probe, error
 // Compile returns the node's catalogue, for a run. The mistakes of a site come
 // as a *problem.Error.
 func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, error) {
-	if c.err != nil {
-		return nil, c.err
-	}
-	wanted, err := c.wantedModules(t.Modules)
+	b, err := c.begin(t, false)
 	if err != nil {
 		return nil, err
 	}
-	b, err := c.begin(t, false)
+	wanted, err := c.wantedModules(t.Modules)
 	if err != nil {
 		return nil, err
 	}
@@ -124,8 +118,8 @@ func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, err
 
 var errAnswers = errors.New("the answers from the node do not fit the probes of its modules")
 
-// wantedModules returns the named modules, each pseudo-module with those it
-// stands for. For no names it returns nil, which means all.
+// wantedModules returns the named modules, and those that each pseudo-module among them
+// requires. For no names it returns nil, which means all.
 func (c *Compiler) wantedModules(names []string) (map[string]bool, error) {
 	if len(names) == 0 {
 		return nil, nil
@@ -144,8 +138,16 @@ func (c *Compiler) wantedModules(names []string) (map[string]bool, error) {
 	return wanted, nil
 }
 
-// begin merges the node's data. An offline build may lack keys and answers.
+// begin starts a build, unless the site has errors.
 func (c *Compiler) begin(t Target, offline bool) (*build, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	return c.resolve(t, offline)
+}
+
+// resolve returns a build with the node's data merged.
+func (c *Compiler) resolve(t Target, offline bool) (*build, error) {
 	n, err := c.site.Node(t.Node)
 	if err != nil {
 		return nil, err

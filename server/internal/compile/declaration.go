@@ -19,7 +19,7 @@ import (
 
 const maxResources = 100_000 // in one module
 
-// declaration is one call of a kind.
+// declaration is one call that declares a resource, such as file("/etc/motd").
 type declaration struct {
 	id         kind.ID
 	kind       *kind.Kind
@@ -36,8 +36,8 @@ type attribute struct {
 	blob  *kind.Blob // what the value names, if it is a source
 	pos   problem.Pos
 
-	// sensitive says that a secret went into the value; then standIn is what the
-	// second evaluation gave, if anything. locked says that the secret was not at hand.
+	// sensitive says that a secret went into the value. standIn is then the value from the
+	// evaluation without secrets, if any. locked says that no key opened the secret.
 	sensitive, locked bool
 	standIn           *suilv1.Value
 }
@@ -58,7 +58,7 @@ const (
 	subscribe relation = "subscribe"
 	notify    relation = "notify"
 	reloadOn  relation = "reload_on"
-	implied   relation = "an obvious edge"
+	implied   relation = "an implied edge"
 )
 
 type edge struct {
@@ -128,7 +128,7 @@ func (d *declaration) set(l *language, name string, v starlark.Value) error {
 		d.guard = new(bool)
 		return starlark.UnpackArg(v, d.guard)
 	}
-	if err := sandbox.Weigh(v); err != nil {
+	if err := sandbox.CheckSize(v); err != nil {
 		return err
 	}
 	if d.kind.Attributes[i].Type == kind.TypeMode {
@@ -156,8 +156,8 @@ func (d *declaration) unknownAttribute(name string) error {
 	return &failure{cause: err.Suggest(name, known), certain: true}
 }
 
-// normalMode spells every mode alike. A number counts by its digits: the sandbox
-// has seen to it that 0o644 is no number.
+// normalMode turns 644, "644" and "0o644" into "0644". A number is read by its digits, which
+// is safe because the sandbox turns the literal 0o644 into a string.
 func normalMode(v starlark.Value) starlark.Value {
 	if n, ok := v.(starlark.Int); ok {
 		v = starlark.String(n.String())

@@ -24,8 +24,8 @@ type Side struct {
 	Targets  []Target
 }
 
-// DiffSites compares each node's catalogue in two revisions, and returns every
-// distinct difference once, the most widespread first. It needs no key.
+// DiffSites compares each node's catalogue in two revisions. It returns each distinct
+// difference once, starting with the one that affects most nodes. It needs no key.
 func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsResponse, error) {
 	pairs := map[string][2]*Target{}
 	for i, side := range []Side{older, newer} {
@@ -56,8 +56,8 @@ func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsRe
 	return groups.sorted(), problems.Err()
 }
 
-// comparable returns the target's catalogue, or nil for no target. A module that
-// cannot be evaluated is there as one resource, which changes when it does.
+// comparable returns the target's catalogue, or nil for no target. A module that cannot be
+// evaluated appears as one resource, made of its config, files and secrets.
 func (c *Compiler) comparable(ctx context.Context, t *Target) (*suilv1.Catalog, error) {
 	if t == nil {
 		return nil, nil

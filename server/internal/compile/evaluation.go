@@ -17,13 +17,13 @@ import (
 // evaluationKey is where a thread keeps its evaluation, for the builtins.
 const evaluationKey = "evaluation"
 
-// evaluation is one pass through one module, with its secrets in one guise.
+// evaluation is one run of one module, with either its secrets or their digests.
 type evaluation struct {
 	build  *build
 	module *module.Module
 	typer  *schema.Typer
 
-	config    starlark.Value // nil if it is wrong
+	config    starlark.Value // nil if the config is invalid
 	vars      starlark.Value // nil until it is read
 	collected starlark.Value
 	// unanswered says that collected was made up.
@@ -31,7 +31,7 @@ type evaluation struct {
 
 	// secrets are those that the module could have read so far.
 	secrets []*yamltree.Value
-	// locked says that one of them has a stand-in.
+	// locked says that the module got a stand-in for one of them.
 	locked bool
 
 	declaring bool
@@ -150,8 +150,8 @@ func (n nodeValue) Attr(name string) (starlark.Value, error) {
 	return nil, nil
 }
 
-// readVars waits to be asked, so that a secret in vars is decrypted, and makes a
-// module sensitive, only if the module reads them.
+// readVars types the vars on first use. So a secret in them is decrypted, and makes a module
+// sensitive, only if the module reads node.vars.
 func (e *evaluation) readVars() (starlark.Value, error) {
 	if e.vars != nil {
 		return e.vars, nil

@@ -11,7 +11,7 @@ import (
 	"suil.dev/suil/server/internal/resource/catalog"
 )
 
-// AssumedFacts stands in for the facts of a node never seen. The system may be nil.
+// AssumedFacts makes up facts for a node that was never seen. A nil system means Debian 12.
 func AssumedFacts(node string, system *suilv1.OperatingSystem) *suilv1.Facts {
 	if system == nil {
 		system = &suilv1.OperatingSystem{Family: "debian", Distro: "debian", Release: "12", Version: "12"}
@@ -26,7 +26,7 @@ func AssumedFacts(node string, system *suilv1.OperatingSystem) *suilv1.Facts {
 type facts struct {
 	sandbox.Opaque
 	all *suilv1.Facts
-	// assumed says that the node was never seen, and assumedOS that not even its system was given.
+	// assumed says that the node was never seen, and assumedOS that its OS was not given either.
 	assumed, assumedOS bool
 	read               map[string]starlark.Value
 }
@@ -39,7 +39,7 @@ func newFacts(node string, known *suilv1.Facts) *facts {
 	return f
 }
 
-// used returns the facts that were read. The system always is: it chooses layers.
+// used returns the facts that were read. The OS always counts, since it selects layers.
 func (f *facts) used() catalog.FactSet {
 	names := slices.DeleteFunc(f.AttrNames(), func(name string) bool { return name != "os" && f.read[name] == nil })
 	return catalog.FactSet{Names: names, Facts: f.all}

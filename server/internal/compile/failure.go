@@ -39,8 +39,8 @@ func (f *failure) misspelled() bool {
 	})
 }
 
-// RanAway reports whether a module used up its steps, time or memory. It would
-// take as long to do so again on each further node.
+// RanAway reports whether a module hit its limit on steps, time or memory. Callers stop then,
+// since every further node would take as long to fail.
 func RanAway(err error) bool {
 	found, ok := errors.AsType[*problem.Error](err)
 	return ok && slices.ContainsFunc(found.Problems, func(p *suilv1.Problem) bool { return sandbox.RanAway(p.GetMessage()) })

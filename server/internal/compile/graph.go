@@ -33,7 +33,7 @@ func (b *build) link(resources []*resource) graph {
 			for _, e := range d.edges {
 				if other := byID[e.other]; other != nil {
 					b.report(connect(r, other, e.relation, d.pos))
-				} else if b.unknown == nil { // or else it may be what a failed module would declare
+				} else if b.unknown == nil { // otherwise a module that failed might have declared it
 					b.report(dangling(d, e, resources))
 				}
 			}
@@ -76,8 +76,8 @@ func dangling(d *declaration, e edge, resources []*resource) error {
 	return problem.Errorf(d.pos, "%s: %s: %s is not declared", d.id, e.relation, e.other).Suggest(e.other.String(), known)
 }
 
-// order returns the resources as declared, but each after those it needs. An
-// obvious edge that would close a cycle is dropped.
+// order returns the resources as declared, but each after those it needs. An implied edge that
+// would close a cycle is dropped.
 func (g graph) order() ([]*resource, error) {
 	for {
 		s := &sorter{graph: g, states: make([]state, len(g))}
@@ -135,7 +135,7 @@ func (s *sorter) place(r *resource) []step {
 	for _, n := range r.needs {
 		s.path = append(s.path, step{r, n})
 		if n.first.module != r.module && s.states[n.first.serial] == waiting {
-			if cycle := s.placeElders(n.first); cycle != nil {
+			if cycle := s.placeEarlier(n.first); cycle != nil {
 				return cycle
 			}
 		}
@@ -148,9 +148,9 @@ func (s *sorter) place(r *resource) []step {
 	return nil
 }
 
-// placeElders places what r's module declared before r, as far as edges allow: a
-// file that is pulled forward still counts on the package declared above it.
-func (s *sorter) placeElders(r *resource) []step {
+// placeEarlier places what r's module declared before r, as far as edges allow. A file that an
+// edge pulls forward may still need the package declared above it.
+func (s *sorter) placeEarlier(r *resource) []step {
 	if r.module.Independent {
 		return nil
 	}
@@ -158,11 +158,11 @@ func (s *sorter) placeElders(r *resource) []step {
 	for start > 0 && s.graph[start-1].module == r.module && s.states[start-1] != placed {
 		start--
 	}
-	for _, elder := range s.graph[start:r.serial] {
-		if s.blocked(elder, map[*resource]bool{}) {
+	for _, earlier := range s.graph[start:r.serial] {
+		if s.blocked(earlier, map[*resource]bool{}) {
 			break
 		}
-		if cycle := s.place(elder); cycle != nil {
+		if cycle := s.place(earlier); cycle != nil {
 			return cycle
 		}
 	}

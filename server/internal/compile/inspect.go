@@ -40,11 +40,11 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 		if ranAway.Load() {
 			return
 		}
-		b, err := c.begin(targets[i], true)
+		b, err := c.resolve(targets[i], true)
 		if problems.Add(err); err != nil {
 			return
 		}
-		_, _ = b.resources(ctx) // its problems are taken next, with the warnings
+		_, _ = b.resources(ctx) // its errors are in b.problems, with the warnings
 		found := &problem.Error{Problems: b.problems.Problems()}
 		if problems.Add(found); RanAway(found) {
 			ranAway.Store(true)
@@ -53,7 +53,7 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 	return problems.Problems(), err
 }
 
-// check finds the mistakes in a module that show without a node.
+// check finds the mistakes in a module that do not depend on a node.
 func (l *language) check(ctx context.Context, m *module.Module) error {
 	_, err := m.ConfigSchema()
 	if m.Pseudo {
@@ -100,13 +100,6 @@ func (c *Compiler) Schema() (string, error) {
 	return string(whole), err
 }
 
-func (c *Compiler) inspect(t Target) (*build, error) {
-	if c.err != nil {
-		return nil, c.err
-	}
-	return c.begin(t, true)
-}
-
 // warnings returns the build's warnings, with one about whatever it had to assume.
 func (b *build) warnings() []*suilv1.Problem {
 	switch {
@@ -120,7 +113,7 @@ func (b *build) warnings() []*suilv1.Problem {
 
 // Config returns a node's data as its modules would see it, with digests for its secrets.
 func (c *Compiler) Config(t Target) (*suilv1.GetConfigResponse, error) {
-	b, err := c.inspect(t)
+	b, err := c.begin(t, true)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +134,7 @@ func (b *build) shownConfig() (*suilv1.ValueMap, error) {
 	return config, b.problems.Err()
 }
 
-// shown returns the value of a top-level key, for people.
+// shown returns the value of a top-level key, with digests for its secrets.
 func (b *build) shown(key string) (*suilv1.Value, error) {
 	var typed schema.Typed
 	var err error
@@ -159,8 +152,8 @@ func (b *build) shown(key string) (*suilv1.Value, error) {
 	return b.vault.lists.toProto(typed.Value)
 }
 
-// reserved returns the value of a key that is not a module's, with the scalars
-// of a deployment as the site reads them.
+// reserved returns the value of a key that is not a module's. The scalars of a deployment get
+// the types that package site reads them as.
 func (b *build) reserved(key string) *suilv1.Value {
 	written := b.data.Get(key)
 	value := written.Proto(b.vault.digest)
@@ -182,10 +175,10 @@ func (b *build) reserved(key string) *suilv1.Value {
 	return value
 }
 
-// Explain tells which layers touched the value at a dotted path. It also
-// explains a value that the schema refuses, as that is when one asks.
+// Explain tells which layers touched the value at a dotted path. It works even if the schema
+// refuses the value, since that is when users need it most.
 func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, error) {
-	b, err := c.inspect(t)
+	b, err := c.begin(t, true)
 	if err != nil {
 		return nil, err
 	}
@@ -206,8 +199,8 @@ func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, er
 	return explained, nil
 }
 
-// final returns the value at a dotted path; and, if only a schema's default sets
-// it, that as a contribution.
+// final returns the value at a dotted path. If only a schema's default sets it, final also
+// returns that default as a contribution.
 func (b *build) final(key string) (*suilv1.Value, *suilv1.Contribution) {
 	top, rest, _ := strings.Cut(key, ".")
 	written := b.data.At(key)
@@ -265,7 +258,7 @@ func (c *Compiler) Preview(ctx context.Context, t Target) (*suilv1.GetCatalogRes
 }
 
 func (c *Compiler) preview(ctx context.Context, t Target) (*build, *suilv1.Catalog, error) {
-	b, err := c.inspect(t)
+	b, err := c.begin(t, true)
 	if err != nil {
 		return nil, nil, err
 	}

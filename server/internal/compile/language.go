@@ -20,22 +20,22 @@ import (
 	"suil.dev/suil/server/internal/site/memo"
 )
 
-// language is the module language over one library. It reads each program,
-// template and source once, and is safe for concurrent use.
+// language runs the Starlark and the templates of one library of modules. It reads each
+// program, template and source file once, and is safe for concurrent use.
 type language struct {
 	library     *module.Library
 	predeclared starlark.StringDict
 	jinja       *jinja.Engine
 
-	templates memo.Map[mention, *jinja.Template]
-	blobs     memo.Map[mention, *kind.Blob]
+	templates memo.Map[fileRef, *jinja.Template]
+	blobs     memo.Map[fileRef, *kind.Blob]
 
 	mu       sync.Mutex
 	programs map[string]*program
 }
 
-// mention is a file's name, as written in the file `from`.
-type mention struct{ from, name string }
+// fileRef is a file's name, as written in the file `from`.
+type fileRef struct{ from, name string }
 
 // program is a Starlark file whose top level has run.
 type program struct {
@@ -57,7 +57,7 @@ func newLanguage(library *module.Library) *language {
 	return l
 }
 
-// main returns a module's program, once it is known to define what it must.
+// main returns the globals of a module's main.star, which must define resources.
 func (l *language) main(ctx context.Context, m *module.Module) (starlark.StringDict, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -73,7 +73,7 @@ func (l *language) collects(ctx context.Context, m *module.Module) bool {
 	if m.Pseudo {
 		return false
 	}
-	globals, _ := l.main(ctx, m) // the call of resources reports it
+	globals, _ := l.main(ctx, m) // the error is reported when resources is called
 	return globals.Has("collect")
 }
 
@@ -97,7 +97,7 @@ func (l *language) sources(m *module.Module) (texts []string) {
 	return texts
 }
 
-// program returns a file that has run. The files in loading wait for it.
+// program runs a file once, and returns the result. loading is the chain of loads that led to it.
 func (l *language) program(ctx context.Context, file module.File, loading []string) *program {
 	if slices.Contains(loading, file.Name) {
 		return &program{err: fmt.Errorf("the loads form a cycle: %s -> %s", strings.Join(loading, " -> "), file.Name)}
@@ -121,7 +121,7 @@ func (l *language) run(ctx context.Context, file string, source []byte, loading 
 	if err != nil {
 		return nil, syntaxProblems(err, l.predeclared.Keys())
 	}
-	// The files that it loads run first, since a thread may outlive the lock.
+	// The files that it loads run first. The thread cannot run them, since it may outlive the lock.
 	loaded := map[string]*program{}
 	for i := range compiled.NumLoads() {
 		name, _ := compiled.Load(i)
@@ -149,7 +149,7 @@ func (l *language) run(ctx context.Context, file string, source []byte, loading 
 
 // template is a jinja.Loader.
 func (l *language) template(from, name string) (*jinja.Template, error) {
-	return l.templates.Get(mention{from, name}, func() (*jinja.Template, error) {
+	return l.templates.Get(fileRef{from, name}, func() (*jinja.Template, error) {
 		file, err := l.library.Find(from, module.Templates, name)
 		if err != nil {
 			return nil, err
@@ -163,7 +163,7 @@ func (l *language) template(from, name string) (*jinja.Template, error) {
 }
 
 func (l *language) blob(from, name string) (*kind.Blob, error) {
-	return l.blobs.Get(mention{from, name}, func() (*kind.Blob, error) {
+	return l.blobs.Get(fileRef{from, name}, func() (*kind.Blob, error) {
 		file, err := l.library.Find(from, module.Files, name)
 		if err != nil {
 			return nil, err
@@ -193,5 +193,5 @@ func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.
 	if err != nil {
 		return nil, err
 	}
-	return starlark.String(text), sandbox.Admit(thread, starlark.String(text))
+	return starlark.String(text), sandbox.Charge(thread, starlark.String(text))
 }

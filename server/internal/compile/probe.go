@@ -16,8 +16,8 @@ import (
 	"suil.dev/suil/server/internal/secret"
 )
 
-// question is a probe, under the key that collect gave it.
-type question struct {
+// probeRequest is a probe, with the key that the module's collect function gave it.
+type probeRequest struct {
 	key string
 	catalog.Probe
 	// sensitive says that a secret went into it, and so into its answer.
@@ -70,7 +70,7 @@ func commandProbe(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, 
 }
 
 // collect runs the module's collect function.
-func (e *evaluation) collect(ctx context.Context) (questions []question, err error) {
+func (e *evaluation) collect(ctx context.Context) (requests []probeRequest, err error) {
 	if e.config == nil {
 		return nil, nil
 	}
@@ -78,79 +78,79 @@ func (e *evaluation) collect(ctx context.Context) (questions []question, err err
 	if err != nil {
 		return nil, err
 	}
-	misshapen := &failure{cause: problem.Errorf(e.start("collect"), "collect must return a dict of probes, by name"), certain: true}
+	notProbes := &failure{cause: problem.Errorf(e.start("collect"), "collect must return a dict of probes, by name"), certain: true}
 	probes, ok := result.(*starlark.Dict)
 	if !ok {
-		return nil, misshapen
+		return nil, notProbes
 	}
 	for key, value := range probes.Entries() {
 		name, named := starlark.AsString(key)
 		p, isProbe := value.(*probeValue)
 		if !named || !isProbe {
-			return nil, misshapen
+			return nil, notProbes
 		}
-		questions = append(questions, question{key: name, Probe: p.Probe})
+		requests = append(requests, probeRequest{key: name, Probe: p.Probe})
 	}
-	return questions, nil
+	return requests, nil
 }
 
-// questions returns what a module's collect function asks.
-func (b *build) questions(ctx context.Context, m *module.Module) []question {
+// requests returns the probes that a module's collect function asks for.
+func (b *build) requests(ctx context.Context, m *module.Module) []probeRequest {
 	if !b.language.collects(ctx, m) {
 		return nil
 	}
 	first := b.evaluation(m, b.vault.readable(b.offline))
-	questions, err := first.collect(ctx)
+	requests, err := first.collect(ctx)
 	if first.secrets != nil {
-		twins, other := b.evaluation(m, b.vault.hidden).collect(ctx)
+		counterparts, other := b.evaluation(m, b.vault.hidden).collect(ctx)
 		err = first.redact(err, other)
-		for i, q := range questions {
-			questions[i].sensitive = i >= len(twins) || q.Arg != twins[i].Arg || !slices.Equal(q.Argv, twins[i].Argv)
+		for i, q := range requests {
+			requests[i].sensitive = i >= len(counterparts) || q.Arg != counterparts[i].Arg || !slices.Equal(q.Argv, counterparts[i].Argv)
 		}
 	}
 	b.fail(first, err)
-	return questions
+	return requests
 }
 
-// takeAnswers returns the answers to the next module's questions. Offline, nothing is there.
-func (b *build) takeAnswers(questions []question) ([]catalog.Answer, error) {
+// takeAnswers returns the answers to the next module's probes. Offline, every answer is "absent".
+func (b *build) takeAnswers(requests []probeRequest) ([]catalog.Answer, error) {
 	if b.offline {
-		return slices.Repeat([]catalog.Answer{{Absent: true}}, len(questions)), nil
+		return slices.Repeat([]catalog.Answer{{Absent: true}}, len(requests)), nil
 	}
-	if len(b.answers) < len(questions) {
+	if len(b.answers) < len(requests) {
 		return nil, errAnswers
 	}
-	answers := b.answers[:len(questions)]
-	b.answers = b.answers[len(questions):]
+	answers := b.answers[:len(requests)]
+	b.answers = b.answers[len(requests):]
 	return answers, nil
 }
 
-// veil returns the answers for a second evaluation, with no secret in them or
-// behind them, and whether that changed any.
-func (b *build) veil(questions []question, answers []catalog.Answer) (veiled []catalog.Answer, changed bool) {
+// redactAnswers returns the answers for the evaluation without secrets, and whether any
+// differs. It scrubs secrets, and digests the answer to a probe that had one.
+func (b *build) redactAnswers(requests []probeRequest, answers []catalog.Answer) (redacted []catalog.Answer, changed bool) {
 	if len(answers) == 0 {
 		return nil, false
 	}
 	scrubber := b.scrubber()
 	for i, a := range answers {
-		if a.Text = scrubber.Scrub(a.Text); questions[i].sensitive {
+		if a.Text = scrubber.Scrub(a.Text); requests[i].sensitive {
 			a.Text, a.Paths = secret.Digester{}.Digest(a.Text), nil
 		}
-		veiled, changed = append(veiled, a), changed || questions[i].sensitive || a.Text != answers[i].Text
+		redacted, changed = append(redacted, a), changed || requests[i].sensitive || a.Text != answers[i].Text
 	}
-	return veiled, changed
+	return redacted, changed
 }
 
-// hear sets node.collected.
-func (e *evaluation) hear(questions []question, answers []catalog.Answer) {
+// setCollected sets node.collected.
+func (e *evaluation) setCollected(requests []probeRequest, answers []catalog.Answer) {
 	d := new(starlark.Dict)
-	for i, q := range questions {
+	for i, q := range requests {
 		sandbox.Put(d, q.key, answerValue(q.Kind, answers[i]))
 	}
 	if given, ok := e.build.collected[e.module.Name].(*starlark.Dict); ok {
 		d = d.Union(given)
 	} else {
-		e.unanswered = e.build.offline && len(questions) > 0
+		e.unanswered = e.build.offline && len(requests) > 0
 	}
 	d.Freeze()
 	e.collected = d

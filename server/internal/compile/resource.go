@@ -16,7 +16,7 @@ import (
 type resource struct {
 	declaration
 	declarations []*declaration
-	// desired is nil if the attributes are wrong, or cannot be judged without a key.
+	// desired is nil if the attributes are invalid, or cannot be checked without a key.
 	desired kind.Resource
 	// needs are the edges that end here.
 	needs []need
@@ -28,15 +28,15 @@ type resource struct {
 func (b *build) merge(declared []*declaration) []*resource {
 	resources := make([]*resource, 0, len(declared))
 	byID := make(map[kind.ID]*resource, len(declared))
-	// A module's failure rules do not reach a resource that another declared
-	// first, so an edge ties it to the next that is the module's own.
+	// When a resource fails, the rest of its module is skipped. That does not cover a resource
+	// that another module declared first, so the module's next resource gets an edge from it.
 	var borrowed []need
 	for i, d := range declared {
 		if i > 0 && declared[i-1].module != d.module {
 			borrowed = nil
 		}
 		if r := byID[d.id]; r != nil {
-			if b.report(r.absorb(d)); r.module != d.module && !d.module.Independent {
+			if b.report(r.addDeclaration(d)); r.module != d.module && !d.module.Independent {
 				borrowed = append(borrowed, need{r, implied, d.pos})
 			}
 			continue
@@ -53,7 +53,7 @@ func (b *build) merge(declared []*declaration) []*resource {
 	return resources
 }
 
-func (r *resource) absorb(d *declaration) error {
+func (r *resource) addDeclaration(d *declaration) error {
 	conflict := func(name string, with problem.Pos) error {
 		return problem.Errorf(d.pos, "%s is also declared at %s, with another %s", r.id, with, name)
 	}
@@ -81,7 +81,7 @@ func (r *resource) absorb(d *declaration) error {
 	return nil
 }
 
-// absent matters apart from the other attributes because left out it means present.
+// absent is compared separately from other attributes, because an unset state means present.
 func (d *declaration) absent() bool {
 	state := findAttribute(d.attributes, "state")
 	return state != nil && state.value.GetStringValue() == string(kind.Absent)
@@ -94,7 +94,7 @@ func (a *attribute) agrees(other attribute) bool {
 	return a.locked || other.locked || proto.Equal(a.value, other.value)
 }
 
-// construct has the kind make the resource, if asked from the second evaluation's values.
+// construct has the kind build the resource. withStandIns uses the values from the evaluation without secrets.
 func (r *resource) construct(withStandIns bool) (kind.Resource, error) {
 	entries := make([]*suilv1.Entry, len(r.attributes))
 	for i, a := range r.attributes {

@@ -24,7 +24,7 @@ import (
 // failed with the same message and the same hint.
 func (e *evaluation) redact(err, withoutSecrets error) error {
 	f, ok := errors.AsType[*failure](err)
-	if !ok || e.build.trial || sameText(err, withoutSecrets) {
+	if !ok || e.build.isTest || sameText(err, withoutSecrets) {
 		return err
 	}
 	return &failure{cause: problem.Errorf(f.Pos(), "%s failed here; the reason is withheld, as it may hold a secret", e.module.Name).
@@ -33,21 +33,21 @@ func (e *evaluation) redact(err, withoutSecrets error) error {
 
 func sameText(err, other error) bool { return other != nil && fault.Text(other) == fault.Text(err) }
 
-// compare marks what differs between the evaluations of a module with its secrets
-// and without. If the second did not finish, it marks everything.
+// compare marks as sensitive what differs between a module's first evaluation, with its
+// secrets, and the second, without. If the second did not finish, it marks everything.
 func (b *build) compare(first, second *evaluation, finished bool) error {
 	public := sync.OnceValue(func() map[string]bool { return b.publicTerms(second) })
-	twins := map[kind.ID][]*declaration{}
+	counterparts := map[kind.ID][]*declaration{}
 	for _, d := range second.declared {
-		twins[d.id] = append(twins[d.id], d)
+		counterparts[d.id] = append(counterparts[d.id], d)
 	}
 	for _, d := range first.declared {
-		twin := &declaration{}
-		waiting, named := twins[d.id]
+		counterpart := &declaration{}
+		waiting, named := counterparts[d.id]
 		if len(waiting) > 0 {
-			twins[d.id] = waiting[1:]
+			counterparts[d.id] = waiting[1:]
 			if finished {
-				twin = waiting[0]
+				counterpart = waiting[0]
 			}
 		}
 		if !named && b.namedBySecret(d, finished, public) {
@@ -55,12 +55,13 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 				Hint("names are shown and stored; if a secret only decides whether it exists, write the name out in full")
 			return &failure{cause: err, certain: !first.locked}
 		}
-		b.mark(d, twin, first.locked)
+		b.mark(d, counterpart, first.locked)
 	}
 	return nil
 }
 
-// namedBySecret judges a name that the second evaluation did not give.
+// namedBySecret reports whether a secret may have gone into the name of a resource that only
+// the first evaluation declared.
 func (b *build) namedBySecret(d *declaration, finished bool, public func() map[string]bool) bool {
 	name := d.id.Name
 	if source := b.language.ran(d.pos.File).source; strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
@@ -69,7 +70,7 @@ func (b *build) namedBySecret(d *declaration, finished bool, public func() map[s
 	if finished || b.scrubber().Scrub(name) != name {
 		return true
 	}
-	// With nothing to compare it with, a name must be made of what is public.
+	// The second evaluation failed, so accept the name only if all its terms are public.
 	return slices.ContainsFunc(term.FindAllString(name, -1), func(t string) bool { return !public()[t] })
 }
 
@@ -100,10 +101,10 @@ func (b *build) publicTerms(second *evaluation) map[string]bool {
 
 var digestText = regexp.MustCompile(`sha256:[0-9a-f]{64}`)
 
-func (b *build) mark(d, twin *declaration, locked bool) {
+func (b *build) mark(d, counterpart *declaration, locked bool) {
 	for i := range d.attributes {
 		a := &d.attributes[i]
-		other := findAttribute(twin.attributes, a.name)
+		other := findAttribute(counterpart.attributes, a.name)
 		if other != nil && proto.Equal(a.value, other.value) {
 			continue
 		}
@@ -113,12 +114,12 @@ func (b *build) mark(d, twin *declaration, locked bool) {
 		}
 	}
 	for i, e := range d.edges {
-		d.edges[i].sensitive = !slices.Contains(twin.edges, e)
+		d.edges[i].sensitive = !slices.Contains(counterpart.edges, e)
 	}
 }
 
-// invalid returns what may be said of a kind's refusal of a resource; or nil, if
-// the refusal may be due to a stand-in.
+// invalid returns a kind's error about a resource, with the reason withheld if it depends on a
+// secret. It returns nil if the error may be due only to a missing key.
 func (r *resource) invalid(err error) error {
 	refusal, ok := errors.AsType[*kind.Error](err)
 	if !ok {
@@ -146,13 +147,13 @@ func withHint(err error) error {
 	return err
 }
 
-// shortestTrace keeps a secret's length or first letter from blotting out all output.
-const shortestTrace = 6
+// minDerivedWord stops a short word, such as a secret's length or first letter, from being scrubbed everywhere.
+const minDerivedWord = 6
 
-// traces returns the words of the sensitive attributes that a secret shaped, so
-// that output is scrubbed of the secret in whatever form a module gave it.
-// Without a second evaluation to go by, those are all that the program lacks.
-func (b *build) traces(resources []*resource) (traces []string) {
+// derivedWords returns the words of sensitive attributes that came from a secret, so that
+// output is scrubbed of the secret in whatever form a module gave it. If the second evaluation
+// failed, those are all the words that are not in the program.
+func (b *build) derivedWords(resources []*resource) (derivedWords []string) {
 	for _, r := range resources {
 		for _, a := range r.attributes {
 			if !a.sensitive {
@@ -166,10 +167,10 @@ func (b *build) traces(resources []*resource) (traces []string) {
 			for _, word := range words(public) {
 				known[word] = true
 			}
-			traces = append(traces, slices.DeleteFunc(words(a.value), func(word string) bool { return known[word] || len(word) < shortestTrace })...)
+			derivedWords = append(derivedWords, slices.DeleteFunc(words(a.value), func(word string) bool { return known[word] || len(word) < minDerivedWord })...)
 		}
 	}
-	return traces
+	return derivedWords
 }
 
 func words(v *suilv1.Value) []string {

@@ -14,7 +14,7 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// vault gives a site's secrets in each guise that compiling needs.
+// vault has a typer for each form in which compiling needs a site's secrets.
 type vault struct {
 	reveal   func(*yamltree.Value) (string, error)
 	digester func() (secret.Digester, error)
@@ -27,7 +27,7 @@ type vault struct {
 	hidden *schema.Typer
 	// shown has the digest, marked as one.
 	shown *schema.Typer
-	// lists has what was made of the long lists that shown gave.
+	// lists caches the API form of the long lists from shown.
 	lists sharedLists
 }
 
@@ -60,7 +60,7 @@ func newVault(reveal func(*yamltree.Value) (string, error), digester func() (sec
 	return k
 }
 
-// readable returns the guise for a first evaluation.
+// readable returns the typer for a module's first evaluation.
 func (k *vault) readable(offline bool) *schema.Typer {
 	if offline {
 		return k.lenient
@@ -68,7 +68,7 @@ func (k *vault) readable(offline bool) *schema.Typer {
 	return k.plain
 }
 
-// open returns a secret and its digest. A secret whose digest cannot be made stays shut.
+// open returns a secret and its digest. If the digest cannot be made, it withholds the plaintext too.
 func (k *vault) open(v *yamltree.Value) (plaintext, digest string, err error) {
 	if plaintext, err = k.reveal(v); err != nil {
 		return "", "", err

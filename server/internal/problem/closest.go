@@ -2,10 +2,10 @@ package problem
 
 import "strings"
 
-// longestWord bounds the work of comparing: nobody mistypes a longer name.
+// longestWord bounds the work of comparing. A longer name gets no suggestion.
 const longestWord = 256
 
-// Closest returns the known word that word is most likely a slip for, or "".
+// Closest returns the known word that word is most likely a typo of, or "".
 func Closest(word string, known []string) string {
 	if len(word) > longestWord {
 		return ""

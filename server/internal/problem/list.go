@@ -10,11 +10,10 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// namedNodes is how many of the nodes it affects a problem names.
+// namedNodes is how many of the affected nodes a problem lists by name.
 const namedNodes = 5
 
-// List gathers problems and keeps one of each. The zero value is an empty list,
-// safe for concurrent use.
+// List gathers problems and drops duplicates. The zero value is an empty list, safe for concurrent use.
 type List struct {
 	mu      sync.Mutex
 	entries map[identity]*entry
@@ -133,7 +132,7 @@ func compare(a, b identity) int {
 	)
 }
 
-// Err returns every problem as an [*Error], or nil if all are mere warnings.
+// Err returns every problem as an [*Error], or nil if there are only warnings.
 func (l *List) Err() error {
 	problems := l.Problems()
 	if !slices.ContainsFunc(problems, stopsRun) {

@@ -1,6 +1,6 @@
-// Package problem reports mistakes in a site: where each is, what is wrong and
-// how to mend it. Everything that reads a site returns its one error type, so
-// that all the mistakes can be listed at once, and each only once.
+// Package problem reports mistakes in a site: where each is, what is wrong and how to fix it.
+// Everything that reads a site returns an [*Error], so that all the mistakes can be listed
+// together, each only once.
 package problem
 
 import (
@@ -66,10 +66,10 @@ func newError(severity suilv1.Severity, pos Pos, cause error) *Error {
 	return &Error{Problems: []*suilv1.Problem{p}, cause: cause}
 }
 
-// validText keeps a message that quotes arbitrary bytes fit for a protobuf string.
+// validText replaces bytes that are not UTF-8, which a protobuf string cannot hold.
 func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
-// Hint says how to mend a problem that was just made, and returns e.
+// Hint sets how to fix a problem that was just made, and returns e.
 func (e *Error) Hint(format string, args ...any) *Error {
 	for _, p := range e.Problems {
 		p.Hint = validText(fmt.Sprintf(format, args...))

@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 )
 
-// Undisclosed stands in for a secret that there is no key for.
+// Undisclosed is shown in place of a secret that none of the keys opens.
 const Undisclosed = "(encrypted)"
 
 // Digester makes the digests that stand in for secrets wherever they are shown

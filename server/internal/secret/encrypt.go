@@ -18,7 +18,7 @@ type Recipient struct {
 	name string
 }
 
-// String returns an age key whole, and an SSH key's fingerprint.
+// String returns the whole of an age key, or the fingerprint of an SSH key.
 func (r Recipient) String() string { return r.name }
 
 // ParseRecipient reads an age public key, or an SSH one as authorized_keys has

@@ -1,7 +1,7 @@
-// Package secret encrypts and decrypts the secrets of a site with age, makes
-// the digests that stand in for them, and scrubs them from text.
+// Package secret encrypts and decrypts the secrets of a site with age, makes the digests that
+// are shown in their place, and scrubs them from text.
 //
-// A ciphertext is the base64 of a binary age file throughout.
+// Throughout, a ciphertext is the base64 of a binary age file.
 package secret
 
 import (
@@ -21,7 +21,7 @@ import (
 	"suil.dev/suil/internal/input"
 )
 
-// ErrNoKey means that none of the keys at hand opens a secret.
+// ErrNoKey means that none of the loaded keys opens a secret.
 var ErrNoKey = errors.New("no key opens this secret")
 
 // Keys decrypts secrets, each at most once. It is safe for concurrent use. A
@@ -36,9 +36,9 @@ type Keys struct {
 	opened sync.Map // of each ciphertext to a func() (string, error)
 }
 
-// LoadKeys reads the private keys in the text key and in the files that
-// keyFiles lists, as $PATH would. Either may be empty. Each holds age keys, one
-// to a line, or SSH keys in PEM form.
+// LoadKeys reads the private keys in the text key and in keyFiles, a list of files separated
+// as in $PATH. Either may be empty. Each holds age keys, one to a line, or SSH keys in PEM
+// form.
 func LoadKeys(key, keyFiles string) (*Keys, error) {
 	k := &Keys{}
 	if strings.TrimSpace(key) != "" {

@@ -16,8 +16,8 @@ const (
 	// Mask replaces a secret in scrubbed text.
 	Mask = "(secret)"
 
-	// shortestPart is the least length at which a line or an encoding of a
-	// secret is looked for. Shorter ones turn up in innocent text.
+	// shortestPart is the minimum length of a line or an encoding of a secret that is scrubbed.
+	// Shorter ones also appear in unrelated text.
 	shortestPart = 6
 )
 
@@ -34,15 +34,15 @@ func NewScrubber(plaintexts ...string) *Scrubber {
 	return &Scrubber{patterns: sync.OnceValue(func() []string {
 		var patterns []string
 		for _, plaintext := range plaintexts {
-			patterns = append(patterns, disguises(plaintext)...)
+			patterns = append(patterns, printedForms(plaintext)...)
 		}
 		slices.Sort(patterns)
 		return slices.Compact(patterns)
 	})}
 }
 
-// disguises lists the forms in which a secret is likely to be printed.
-func disguises(plaintext string) []string {
+// printedForms lists the forms in which a secret is likely to be printed.
+func printedForms(plaintext string) []string {
 	core := strings.TrimSpace(plaintext)
 	if core == "" {
 		return nil
@@ -67,8 +67,8 @@ func disguises(plaintext string) []string {
 	return append(parts, cases...)
 }
 
-// base64Forms returns the base64 of text alone, and what it is sure to put in
-// the base64 of something longer, at each of the three offsets it could have.
+// base64Forms returns the base64 of text, and the parts of it that appear when text is inside
+// a longer encoded string. Those depend on its offset modulo 3.
 func base64Forms(text string) []string {
 	var forms []string
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
@@ -81,7 +81,7 @@ func base64Forms(text string) []string {
 	return forms
 }
 
-// Scrub returns text with [Mask] for each stretch that shows a secret.
+// Scrub returns text with each secret replaced by [Mask].
 func (s *Scrubber) Scrub(text string) string {
 	stream := Stream{scrubber: s, pending: text}
 	return stream.Flush()
@@ -119,8 +119,7 @@ func (s *Stream) Next(chunk string) string {
 // Flush returns what was held back, at the end of the stream.
 func (s *Stream) Flush() string { return s.release(len(s.pending)) }
 
-// unfinished returns where the longest end of text starts that more text could
-// complete to pattern.
+// unfinished returns where the longest suffix of text starts that is also an incomplete prefix of pattern.
 func unfinished(text, pattern string) int {
 	start := max(0, len(text)-len(pattern)+1)
 	for !strings.HasPrefix(pattern, text[start:]) {

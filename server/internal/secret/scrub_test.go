@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestScrubHidesASecretInItsUsualDisguises(t *testing.T) {
+func TestScrubHidesASecretInItsUsualEncodings(t *testing.T) {
 	s := NewScrubber(`Tr0ub4dor "& 3`+"\n", "first line\nsecond line", "abcd", "cdef", " ")
 	for text, want := range map[string]string{
 		`pw=Tr0ub4dor "& 3;`:            "pw=(secret);",

@@ -49,7 +49,7 @@ func (k *Keys) parseSSH(source string, text []byte) (rest []byte, err error) {
 }
 
 func (k *Keys) lockedIdentity(source string, keyPEM []byte, public ssh.PublicKey) (age.Identity, error) {
-	// The passphrase is tried here too, so that a wrong one is tried only once.
+	// The passphrase is checked here, so that a wrong one is not tried again for each secret.
 	passphrase := sync.OnceValues(func() ([]byte, error) {
 		if k.ask == nil {
 			return nil, errors.New("there is no terminal to ask for its passphrase")

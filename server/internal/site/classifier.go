@@ -121,7 +121,7 @@ func holdsCredential(setting string) bool {
 	return name == "SUIL_AGE_KEY" || name == "SUIL_SUDO_PASSWORD" || name == "SUIL_TOKEN" || strings.HasPrefix(name, "SUIL_WEBHOOK")
 }
 
-// cappedBuffer holds at most what a data file may.
+// cappedBuffer refuses more bytes than a data file may have.
 type cappedBuffer struct {
 	data     []byte
 	overflow func(error)

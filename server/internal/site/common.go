@@ -23,7 +23,7 @@ var (
 	errNewerFormat = errors.New("the site is written for a newer Suil")
 )
 
-// readCommon parses common.yaml, and checks the one key that says how to read the rest.
+// readCommon parses common.yaml, and refuses a format that is newer than this build.
 func readCommon(fsys fs.FS) (*yamltree.Value, error) {
 	if _, err := fs.Stat(fsys, dataDir); err != nil {
 		return nil, problem.Errorf(problem.Pos{}, "%w: it has no %s.yaml", errNoSite, commonPath).
@@ -79,7 +79,7 @@ func (l *loader) untagged(v *yamltree.Value) *yamltree.Value {
 	return v
 }
 
-// without returns a map that lacks some keys.
+// without returns a copy of a map, less the given keys.
 func without(v *yamltree.Value, keys ...string) *yamltree.Value {
 	return yamltree.NewMap(v.Pos, slices.DeleteFunc(slices.Clone(v.Entries), func(e yamltree.Entry) bool {
 		return slices.Contains(keys, e.Key)

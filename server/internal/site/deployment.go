@@ -16,7 +16,7 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Transport is the way to a node.
+// Transport is how Suil reaches a node.
 type Transport string
 
 // The transports.
@@ -25,7 +25,7 @@ const (
 	TransportLocal Transport = "local"
 )
 
-// Deployment says how to reach a node and become root on it. What is zero is unset.
+// Deployment says how to reach a node and become root on it. A zero field is unset.
 type Deployment struct {
 	Transport             Transport
 	SSHHost               string // the node's name unless set
@@ -55,7 +55,7 @@ func (d Deployment) Password(keys *secret.Keys) (string, error) {
 	return d.SudoPassword.Reveal(keys)
 }
 
-// Pos returns where a key such as "ssh_key" was set. It is zero if none was.
+// Pos returns where a key such as "ssh_key" was set, or zero if it was not.
 func (d Deployment) Pos(key string) problem.Pos {
 	if v := d.source.Get(key); v != nil {
 		return v.Pos
@@ -73,7 +73,7 @@ const (
 	Monitor Mode = "monitor" // only report it, but let automatic rollouts apply
 )
 
-// Schedule says when a server runs a node of its own accord.
+// Schedule says when a server runs a node automatically.
 type Schedule struct {
 	Interval, Splay time.Duration
 	Mode            Mode
@@ -81,8 +81,8 @@ type Schedule struct {
 
 const defaultInterval = 30 * time.Minute
 
-// readDeployments settles how and when each node is run. That comes last, since
-// a lookup there reads the other nodes.
+// readDeployments reads each node's deployment and schedule. It runs last, since a lookup in
+// those reads the other nodes.
 func (l *loader) readDeployments() {
 	for _, ly := range append(slices.Collect(maps.Values(l.layers)), l.common) {
 		// Layers that no node reads yet are checked too.
@@ -92,9 +92,9 @@ func (l *loader) readDeployments() {
 	r := l.Resolver(nil)
 	for _, n := range l.nodes {
 		layers := l.stack(n, nil)
-		n.Deployment = readDeployment(r.merge(n, layers, keyDeployment).settle(&l.problems), &l.problems)
+		n.Deployment = readDeployment(r.merge(n, layers, keyDeployment).finish(&l.problems), &l.problems)
 		n.Deployment.SSHHost = cmp.Or(n.Deployment.SSHHost, n.Name)
-		n.Schedule = readSchedule(r.merge(n, layers, keySchedule).settle(&l.problems), &l.problems)
+		n.Schedule = readSchedule(r.merge(n, layers, keySchedule).finish(&l.problems), &l.problems)
 	}
 }
 
@@ -132,7 +132,7 @@ func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 	return d
 }
 
-// asDir reads a folder on the node. A bare ~, which is null to YAML, is the home.
+// asDir reads a folder on the node. YAML reads a bare ~ as null; here it is the home folder.
 func asDir(v *yamltree.Value) (string, error) {
 	if v.IsNull() {
 		return "~", nil

@@ -17,7 +17,7 @@ type Contribution struct {
 	Tag string
 	// Value has its lookups answered. It is nil if the layer only removed the value.
 	Value *yamltree.Value
-	// Effective says whether it shapes the final value, or was overridden whole.
+	// Effective is false if higher layers overrode all of it.
 	Effective bool
 }
 
@@ -45,7 +45,7 @@ func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string) ([]C
 	}
 	final := config.Data.At(key)
 	if len(trail) == 0 && !final.IsNull() {
-		// The path has an index, which means another item in each layer.
+		// The path has a list index, which points to a different item in each layer.
 		return []Contribution{{Pos: final.Pos, Value: final, Effective: true}}, nil
 	}
 	markEffective(trail, final)
@@ -75,8 +75,8 @@ func (r *Resolver) contribution(n *Node, layers []*layer, root, path string) (Co
 	return c, holds(layers[:len(layers)-1]) && !holds(layers)
 }
 
-// markEffective finds the contributions that left a mark on the final value:
-// those with a part still in it, and the removals that nothing later undid.
+// markEffective marks the contributions that affect the final value: those with a part still
+// in it, and the removals that no higher layer undid.
 func markEffective(trail []Contribution, final *yamltree.Value) {
 	survivors := map[problem.Pos]bool{}
 	final.Walk(func(v *yamltree.Value) { survivors[v.Pos] = true })

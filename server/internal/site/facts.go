@@ -14,8 +14,8 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Facts gives lookups what nodes last said of themselves. It is called
-// concurrently, and returns nil for a node never seen.
+// Facts gives lookups the facts that each node last reported. It is called concurrently, and
+// returns nil for a node that was never seen.
 type Facts interface {
 	Facts(node string) *suilv1.Facts
 }
@@ -36,8 +36,8 @@ func checkFactPath(pos problem.Pos, path string) error {
 		Hint("it can read facts.%s", strings.Join(known, ", facts.")).Suggest(path, known)
 }
 
-// standInFacts describes a node never seen, with addresses that are reserved for
-// documentation and a key that is nobody's.
+// standInFacts makes up facts for a node that was never seen, with addresses that are reserved
+// for documentation and a dummy host key.
 func standInFacts(n *Node) *suilv1.Facts {
 	return &suilv1.Facts{
 		Hostname:    n.Name,
@@ -48,8 +48,8 @@ func standInFacts(n *Node) *suilv1.Facts {
 
 // fact returns the node's fact at a path that [checkFactPath] accepts.
 //
-// What one node says ends up in the config of others, so each fact is parsed and
-// printed afresh: a node can lie about its address, but only with another address.
+// One node's facts end up in the config of others, so each is parsed and printed again. A node
+// can report a false address, but cannot inject other text.
 func (s *source) fact(path string) *yamltree.Value {
 	root, rest, _ := strings.Cut(path, ".")
 	switch root {
@@ -94,8 +94,8 @@ func (s *source) object(entries []yamltree.Entry) *yamltree.Value {
 	return yamltree.NewMap(s.node.Pos, slices.DeleteFunc(entries, func(e yamltree.Entry) bool { return e.Value == nil }))
 }
 
-// checked returns a fact as clean prints it. One that is not sound is left out,
-// with a warning, so that one node cannot stop the others from compiling.
+// checked returns a fact as clean prints it. An invalid fact is left out with a warning, so
+// that one node cannot stop the others from compiling.
 func (s *source) checked(what, fact string, clean func(string) (string, bool)) *yamltree.Value {
 	if fact == "" {
 		return nil

@@ -11,8 +11,8 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// fields reads the typed keys of a map. A key that is unset, or wrong, reads as
-// zero; what is wrong is noted, so that callers need not check each read.
+// fields reads the typed keys of a map. A key that is unset or invalid reads as zero. Errors
+// go to problems, so that callers need not check each read.
 type fields struct {
 	*yamltree.Value
 	what     string // names the map in messages
@@ -73,7 +73,7 @@ func (f fields) positive(key string, most int64) int {
 	})
 }
 
-// choice returns which of the words a key holds. Unset, it is the first.
+// choice returns which of the words a key holds. The first is the default.
 func choice[T ~string](f fields, key string, words ...T) T {
 	known := make([]string, len(words))
 	for i, word := range words {
@@ -114,7 +114,7 @@ func asLine(v *yamltree.Value) (string, error) {
 	return text, err
 }
 
-// longestName is that of a host in the DNS.
+// longestName is the length of the longest DNS name.
 const longestName = 253
 
 // validName reports whether a name starts with a letter, a digit or "_", and

@@ -17,8 +17,8 @@ const labelPrefix = keyLabels + "."
 
 var placeholderPattern = regexp.MustCompile(`\{[\w./-]+\}`)
 
-// template is text with {placeholders}, cut up so that the even pieces are
-// literal and the odd ones are the placeholders' names.
+// template is text with placeholders, split at them: "os/{family}.yaml" is {"os/", "family",
+// ".yaml"}. Even indexes are literal text, and odd ones are names.
 type template []string
 
 func parseTemplate(text string) template {
@@ -39,14 +39,7 @@ func (t template) names() []string {
 	return names
 }
 
-func (t template) has(name string) bool {
-	for i := 1; i < len(t); i += 2 {
-		if t[i] == name {
-			return true
-		}
-	}
-	return false
-}
+func (t template) has(name string) bool { return slices.Contains(t.names(), name) }
 
 // fill replaces the placeholders, and reports whether each had a value.
 func (t template) fill(value func(name string) string) (text string, whole bool) {
@@ -107,7 +100,7 @@ func asLevel(v *yamltree.Value) (template, error) {
 	return level, nil
 }
 
-// plainWord returns what a node said of its system if it is fit for a path, or "".
+// plainWord returns a word that a node reported if it is safe in a path, or "".
 func plainWord(word string) string {
 	if !validName(word, "") {
 		return ""
@@ -134,7 +127,7 @@ func (n *Node) placeholder(name string, os *suilv1.OperatingSystem, module strin
 	return n.Labels[strings.TrimPrefix(name, labelPrefix)]
 }
 
-// modulesFor returns the values that {module} takes in a level: one blank if it has none.
+// modulesFor returns the values of {module} in a level, or one "" if the level does not use it.
 func (n *Node) modulesFor(level template) []string {
 	if level.has("module") {
 		return n.Modules
@@ -161,7 +154,8 @@ func (s *Site) stack(n *Node, os *suilv1.OperatingSystem) []*layer {
 			if stem == nodesDir+"/"+n.Name {
 				add(s.layers[snapshot.ClassifierDir+"/"+n.Name])
 			}
-			// Whatever a node claims to be, it gets no layer that was meant for others.
+			// A node reports its own OS, so an OS level may select only OS layers. Otherwise a node could
+			// read another's data.
 			if ly := s.layers[stem]; whole && ly != nil && (ly.scope == scopeOS) == level.byOS() {
 				add(ly)
 			}
@@ -170,8 +164,8 @@ func (s *Site) stack(n *Node, os *suilv1.OperatingSystem) []*layer {
 	return layers
 }
 
-// claimOSLayers finds the files that only a node's system can select, and checks
-// that they hold nothing that a node should not choose for itself.
+// claimOSLayers marks the files that are selected only by a node's OS, and refuses keys in
+// them that a node must not choose for itself.
 func (l *loader) claimOSLayers() {
 	for _, level := range l.hierarchy {
 		if !level.byOS() {

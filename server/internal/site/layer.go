@@ -30,14 +30,14 @@ const (
 	rolesDir = dataDir + "/roles"
 )
 
-// scope is whom a layer speaks for, which limits what it may say.
+// scope is which nodes a layer applies to. It limits the keys that the layer may set.
 type scope uint8
 
 const (
 	scopeShared scope = iota
 	scopeRole
 	scopeNode
-	scopeOS // chosen by what a node says of itself
+	scopeOS // chosen by the OS that a node reports
 )
 
 // layer is a data file.
@@ -63,7 +63,7 @@ func (ly *layer) alone(key string) *yamltree.Value {
 	if p == nil {
 		return nil
 	}
-	v, _ := yamltree.Merge(nil, p.value.Expand(unanswered)) // merging for a node reports the error
+	v, _ := yamltree.Merge(nil, p.value.Expand(unanswered)) // the error is reported when a node's layers are merged
 	return v
 }
 
@@ -167,7 +167,7 @@ func (l *loader) checkKey(ly *layer, e yamltree.Entry) error {
 	return nil
 }
 
-// unknownKey also knows the flat keys of a Hiera file and of an Ansible inventory.
+// unknownKey reports a key that names no module, with hints for keys from Hiera and Ansible.
 func (l *loader) unknownKey(e yamltree.Entry) error {
 	err := problem.Errorf(e.Pos, "unknown key %q: no module has that name", e.Key)
 	module, key, flat := strings.Cut(strings.ReplaceAll(e.Key, "::", "."), ".")

@@ -20,7 +20,7 @@ type findings struct {
 	owners  []string // the node of each item of list
 	matched int      // how many nodes were read
 	unseen  []*Node  // those whose facts are wanted but not known
-	// problems are with the nodes' values, not with any one lookup.
+	// problems are about the nodes' values, not about any one lookup.
 	problems []error
 	err      error
 }
@@ -67,7 +67,7 @@ func (r *Resolver) foundNothing(q *query, asker *Node, found *findings) error {
 	lacked := slices.IndexFunc(q.same, func(label string) bool { return asker.Labels[label] == "" })
 	switch {
 	case r.site.incomplete != nil:
-		return r.site.incomplete // the node that is sought may be the one that is broken
+		return r.site.incomplete // the lookup may need the node that could not be read
 	case lacked >= 0:
 		return problem.Errorf(q.pos, "!LOOKUP found nothing: the node that asks has no label %q", q.same[lacked]).
 			Hint("add `optional: true` if that is fine")
@@ -139,7 +139,7 @@ func (r *Resolver) find(q *query, nodes []*Node) *findings {
 	return found
 }
 
-// without returns the findings less those of one node.
+// without returns the findings with one node left out.
 func (f *findings) without(n *Node) *findings {
 	first, _ := slices.BinarySearch(f.owners, n.Name)
 	end := first
@@ -149,7 +149,7 @@ func (f *findings) without(n *Node) *findings {
 	rest, list := *f, *f.list
 	list.Items = slices.Concat(list.Items[:first], list.Items[end:])
 	rest.list, rest.matched = &list, f.matched-1
-	// Only the first few of each are ever named, so only those are copied.
+	// Messages name at most two owners or unseen nodes, so only those are copied.
 	rest.owners = slices.Concat(f.owners[:min(first, 2)], f.owners[end:min(end+2, len(f.owners))])
 	rest.unseen = slices.DeleteFunc(slices.Clone(f.unseen[:min(2, len(f.unseen))]), func(u *Node) bool { return u == n })
 	return &rest

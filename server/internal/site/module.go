@@ -17,8 +17,7 @@ type Module struct {
 	Name     string
 	Requires []*yamltree.Value // the names of other modules
 	Defaults Defaults
-	// Schema is the JSON Schema of its config. It tells where one value stands
-	// for a list, and must merge as one.
+	// Schema is the JSON Schema of its config. See [wrapLists] for why merging needs it.
 	Schema *yamltree.Value
 }
 
@@ -27,8 +26,8 @@ type Defaults map[string]*yamltree.Value
 
 const defaultsPath = "defaults"
 
-// ReadDefaults reads defaults.yaml and the layers under os/ in a module's
-// folder. Positions name that folder shownAs.
+// ReadDefaults reads defaults.yaml and the layers under os/ in a module's folder. In
+// positions, that folder is called shownAs.
 func ReadDefaults(moduleFS fs.FS, shownAs string) (Defaults, error) {
 	defaults := Defaults{}
 	var problems problem.List
@@ -70,8 +69,8 @@ func (m Module) Configure(config *yamltree.Value, os *suilv1.OperatingSystem) (*
 	return merged, nil
 }
 
-// Reserved reports whether a word has a meaning in a node's data, or in a
-// lookup's field, that keeps it from naming a module.
+// Reserved reports whether a word cannot name a module, because it already has a meaning in a
+// node's data or in a lookup's field.
 func Reserved(word string) bool {
 	return slices.Contains(reservedKeys(), word) || word == fieldFacts || word == fieldName
 }

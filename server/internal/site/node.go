@@ -49,7 +49,7 @@ func (l *loader) readNodes() {
 	}
 }
 
-// ownLayers returns the layers that say what a node is: its role's and its own.
+// ownLayers returns the layers that set a node's role, labels and modules: its role's file and its own.
 func (s *Site) ownLayers(n *Node) []*layer {
 	layers := []*layer{
 		s.layers[rolesDir+"/"+n.Role],
@@ -67,23 +67,23 @@ func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
 		return nil, problem.Errorf(n.Pos, "%q cannot name a node", name).Hint("use letters, digits and _ . - :")
 	}
 	var identity []yamltree.Entry
-	settle := func(key string) *yamltree.Value { return r.mergeBare(l.ownLayers(n), key).settle(&l.problems) }
+	finish := func(key string) *yamltree.Value { return r.mergeBare(l.ownLayers(n), key).finish(&l.problems) }
 	add := func(key string, v *yamltree.Value) {
 		if !v.IsNull() {
 			identity = append(identity, yamltree.Entry{Key: key, Pos: v.Pos, Value: v})
 		}
 	}
 
-	if role := settle(keyRole); !role.IsNull() {
+	if role := finish(keyRole); !role.IsNull() {
 		var err error
 		if n.Role, err = l.asRole(role); err != nil {
 			return nil, err
 		}
 		add(keyRole, yamltree.NewText(role.Pos, n.Role))
 	}
-	add(keyLabels, asTexts(settle(keyLabels)))
+	add(keyLabels, asTexts(finish(keyLabels)))
 	n.Labels = fields{Value: yamltree.NewMap(n.Pos, identity), problems: &l.problems}.labels(keyLabels)
-	add(keyModules, l.readModules(n, settle(keyModules)))
+	add(keyModules, l.readModules(n, finish(keyModules)))
 	n.identity = yamltree.NewMap(n.Pos, identity)
 	return n, nil
 }
@@ -130,7 +130,7 @@ func (l *loader) asRole(v *yamltree.Value) (string, error) {
 	return role, err
 }
 
-// markRead notes what a node reads, and fails if any of it could not be parsed.
+// markRead marks the layers that a node reads, and fails if one could not be parsed.
 func (l *loader) markRead(n *Node) error {
 	layers := l.stack(n, nil)
 	for _, ly := range layers {

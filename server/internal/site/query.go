@@ -30,7 +30,7 @@ type query struct {
 	pos problem.Pos
 	err error // why it cannot be answered
 
-	fields []field // one without a name, or those of a record
+	fields []field // a single unnamed field, or the named fields of a record
 	ip     ipRule
 	format template // nil for none
 
@@ -41,7 +41,7 @@ type query struct {
 
 	one, optional bool
 
-	// id is equal for queries that search alike, wherever they are written.
+	// id is the same for queries that find the same values, wherever they are written.
 	id string
 }
 
@@ -53,10 +53,10 @@ func (q *query) readsFacts() bool {
 	return slices.ContainsFunc(q.fields, func(f field) bool { return strings.HasPrefix(f.path, fieldFacts+".") })
 }
 
-// personal reports whether each node gets an answer of its own.
-func (q *query) personal() bool { return q.self != selfInclude }
+// perNode reports whether the result depends on which node asks.
+func (q *query) perNode() bool { return q.self != selfInclude }
 
-// group returns a text that is equal for nodes whose `same` labels are.
+// group returns a key that is equal for nodes that agree on the `same` labels.
 func (q *query) group(n *Node) string {
 	var group strings.Builder
 	for _, name := range q.same {

@@ -10,11 +10,11 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Resolver merges the layers of nodes, and answers their lookups from one set
-// of facts. It is safe for concurrent use.
+// Resolver merges the layers of nodes, and answers their lookups from one set of facts. It is
+// safe for concurrent use.
 //
-// Nodes that have layers in common share the result of merging them, and all
-// share the answer to a lookup, so the work grows with the fleet, not its square.
+// Nodes with the same layers share the result of merging them, and all nodes share the result
+// of a lookup. So the work is linear in the size of the fleet.
 type Resolver struct {
 	site    *Site
 	facts   Facts
@@ -33,9 +33,9 @@ func (s *Site) Resolver(facts Facts) *Resolver {
 	return &Resolver{site: s, facts: facts}
 }
 
-// OfflineResolver is like [Site.Resolver], for work that reaches no node. Where
-// a lookup must have one value, and its node was never seen, it gets a stand-in
-// and a warning; otherwise a new site could not be checked before its first run.
+// OfflineResolver is like [Site.Resolver], for commands that contact no node. If a lookup
+// needs one fact of a node that was never seen, it gets a made-up value and a warning.
+// Otherwise a new site could not be checked before its first run.
 func (s *Site) OfflineResolver(facts Facts) *Resolver {
 	r := s.Resolver(facts)
 	r.offline = true
@@ -60,7 +60,7 @@ func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error)
 	}
 	entries := slices.Clone(n.identity.Entries)
 	for _, key := range append([]string{keyVars, keyDeployment, keySchedule}, n.Modules...) {
-		v := r.merge(n, layers, key).settle(&problems)
+		v := r.merge(n, layers, key).finish(&problems)
 		if v == nil {
 			v = &yamltree.Value{Pos: n.Pos}
 		}
@@ -74,7 +74,7 @@ func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error)
 	return &Config{Data: yamltree.NewMap(n.Pos, entries), Warnings: problems.Warnings()}, nil
 }
 
-// merged is what some layers say together under one key.
+// merged is the result of merging one top-level key of some layers.
 type merged struct {
 	value    *yamltree.Value
 	problems []error
@@ -88,8 +88,8 @@ type failure struct {
 	err    error
 }
 
-// settle returns the value, and adds what is wrong with it to problems.
-func (m *merged) settle(problems *problem.List) *yamltree.Value {
+// finish returns the value, and adds its errors and warnings to problems.
+func (m *merged) finish(problems *problem.List) *yamltree.Value {
 	for _, err := range m.problems {
 		problems.Add(err)
 	}
@@ -106,7 +106,7 @@ func (m *merged) settle(problems *problem.List) *yamltree.Value {
 	})
 }
 
-// mergeKey names the result of laying a part over an earlier result.
+// mergeKey identifies the result of merging a part over an earlier result.
 type mergeKey struct {
 	below *merged
 	above *part
@@ -114,7 +114,7 @@ type mergeKey struct {
 	group string // the label values that the part's lookups compare
 }
 
-// merge merges what layers say to a node under a key.
+// merge merges one top-level key of a node's layers. With a nil node, lookups find nothing.
 func (r *Resolver) merge(n *Node, layers []*layer, key string) *merged {
 	var m *merged
 	shared := true
@@ -123,8 +123,8 @@ func (r *Resolver) merge(n *Node, layers []*layer, key string) *merged {
 		if p == nil {
 			continue
 		}
-		// A result that is one node's alone is not kept: it may be as big as the fleet.
-		shared = shared && ly.scope != scopeNode && (n == nil || !slices.ContainsFunc(p.queries, (*query).personal))
+		// A result for only one node is not cached: it may have an item for every node of the fleet.
+		shared = shared && ly.scope != scopeNode && (n == nil || !slices.ContainsFunc(p.queries, (*query).perNode))
 		if below := m; shared {
 			m, _ = r.merges.Get(mergeKey{below, p, n == nil, groupOf(n, p)}, func() (*merged, error) { return r.overlay(n, below, p), nil })
 		} else {
@@ -156,7 +156,7 @@ func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 	if below != nil {
 		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed)}
 	}
-	m.problems = append(m.problems, futileEmptyLists(m.value, p.value)...)
+	m.problems = append(m.problems, uselessEmptyLists(m.value, p.value)...)
 	var err error
 	if m.value, err = yamltree.Merge(m.value, r.expand(n, p, &m)); err != nil {
 		m.problems = append(m.problems, err)

@@ -70,7 +70,7 @@ func (q *query) record(from *source) *yamltree.Value {
 	return yamltree.NewMap(from.node.Pos, entries)
 }
 
-// formatted puts a value of node n in the query's format. A secret stays one.
+// formatted applies the query's format to a value of node n. A secret stays a secret.
 func (q *query) formatted(v *yamltree.Value, n *Node) (*yamltree.Value, error) {
 	if q.format == nil {
 		return v, nil

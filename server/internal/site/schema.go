@@ -3,6 +3,7 @@ package site
 import (
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"suil.dev/suil/server/internal/site/yamltree"
@@ -15,10 +16,8 @@ var reservedSchema string
 // keys, with each module's own under its name.
 func Schema(modules map[string]json.RawMessage) ([]byte, error) {
 	var document, properties map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(reservedSchema), &document); err != nil {
-		return nil, fmt.Errorf("reading the built-in schema: %w", err)
-	}
-	if err := json.Unmarshal(document["properties"], &properties); err != nil {
+	err := json.Unmarshal([]byte(reservedSchema), &document)
+	if err := errors.Join(err, json.Unmarshal(document["properties"], &properties)); err != nil {
 		return nil, fmt.Errorf("reading the built-in schema: %w", err)
 	}
 	for name, schema := range modules {
@@ -26,7 +25,6 @@ func Schema(modules map[string]json.RawMessage) ([]byte, error) {
 			properties[name] = schema
 		}
 	}
-	var err error
 	if document["properties"], err = json.Marshal(properties); err != nil {
 		return nil, fmt.Errorf("adding the modules' schemas: %w", err)
 	}

@@ -83,7 +83,7 @@ func noMatch(what, word string, known []string) error {
 	return fmt.Errorf("%w %s", ErrNoMatch, what)
 }
 
-// distinct returns the values that the nodes have for something.
+// distinct returns the different values, other than "", that a function gives for the nodes.
 func (s *Site) distinct(value func(*Node) string) []string {
 	values := map[string]bool{}
 	for _, n := range s.nodes {
@@ -105,7 +105,7 @@ func (s *Site) matching(selector *suilv1.Selector) []*Node {
 	return slices.DeleteFunc(slices.Compact(nodes), func(n *Node) bool { return !n.hasRoleAndLabels(selector) })
 }
 
-// called returns the nodes that a name or a glob stands for. A name takes no search.
+// called returns the nodes that match a name or a glob.
 func (s *Site) called(pattern string) []*Node {
 	if n := s.byName[pattern]; n != nil {
 		return []*Node{n}

@@ -50,9 +50,9 @@ type loader struct {
 
 // Load reads the site in fsys, which may use the given modules.
 //
-// The error is a [*problem.Error] that lists every mistake found. Even then the
-// Site is not nil: it holds the nodes that could be read, so that the mistakes
-// in their config can be listed too. Nothing may be run from such a Site.
+// The error is a [*problem.Error] that lists every mistake found. Even then the Site is not
+// nil: it holds the nodes that could be read, so that the mistakes in their config can be
+// listed too. Such a Site must not be applied.
 func Load(fsys fs.FS, modules []Module) (*Site, error) {
 	l := loader{fsys: fsys, Site: &Site{
 		Rollout: defaultRollout(),
@@ -99,7 +99,7 @@ func (s *Site) Nodes() []*Node { return slices.Clip(s.nodes) }
 // [*problem.Error], or nil.
 func (s *Site) Warnings() error { return s.warnings }
 
-// Digester returns what makes the digests of the site's secrets.
+// Digester returns the digester for the site's secrets, keyed by its digest_key.
 func (s *Site) Digester(keys *secret.Keys) (secret.Digester, error) {
 	if s.DigestKey == nil {
 		return secret.Digester{}, nil

@@ -9,7 +9,7 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// warnOfUnread warns of the files, and the keys in them, that reach no node.
+// warnOfUnread warns of the files, and the keys in them, that no node reads.
 func (l *loader) warnOfUnread() {
 	for _, name := range filesUnder(l.fsys, dataDir) {
 		if _, isYAML := yamltree.Stem(name); !isYAML && !isNoteOrBackup(name) {
@@ -44,7 +44,7 @@ func (l *loader) whyUnread(stem string) string {
 	case strings.HasPrefix(stem, dataDir+"/os/"):
 		return "{family} is debian or redhat, and {release} is a major number"
 	}
-	return "for no node does a level of the hierarchy stand for it"
+	return "no level of the hierarchy selects it for any node"
 }
 
 func (l *loader) warnOfUnused(ly *layer) {
@@ -60,8 +60,7 @@ func (l *loader) warnOfUnused(ly *layer) {
 	}
 }
 
-// warnOfMissingLabelLayers warns of a label whose value selects no layer where
-// other values do, which is what a typo in it looks like.
+// warnOfMissingLabelLayers warns of a likely typo in a label: zone=est has no layer, though zone=east has one.
 func (l *loader) warnOfMissingLabelLayers() {
 	siblings := map[string][]string{} // by glob
 	for _, level := range l.hierarchy {
@@ -111,8 +110,8 @@ func (l *loader) filesLike(glob string) []string {
 	return files
 }
 
-// futileEmptyLists warns of each [] in above that lies over a list in below.
-func futileEmptyLists(below, above *yamltree.Value) []error {
+// uselessEmptyLists warns of each [] in above that is merged over a list in below.
+func uselessEmptyLists(below, above *yamltree.Value) []error {
 	switch {
 	case below == nil || above.Tag != "":
 		return nil
@@ -123,7 +122,7 @@ func futileEmptyLists(below, above *yamltree.Value) []error {
 	var warnings []error
 	for _, e := range above.Entries {
 		if above.Kind == yamltree.Map && (e.Value.Kind == yamltree.Map || e.Value.Kind == yamltree.List) {
-			warnings = append(warnings, futileEmptyLists(below.Get(e.Key), e.Value)...)
+			warnings = append(warnings, uselessEmptyLists(below.Get(e.Key), e.Value)...)
 		}
 	}
 	return warnings

@@ -8,12 +8,11 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// maxRefs bounds a chain of $ref, which may be a circle.
+// maxRefs bounds a chain of $ref, which may be a cycle.
 const maxRefs = 16
 
-// wrapLists makes a list of each single value that stands where a JSON Schema
-// wants a list. Done before layers merge, it has `install: vim` add to the
-// layers below just as `install: [vim]` would.
+// wrapLists turns `install: vim` into `install: [vim]` wherever the JSON Schema wants a list.
+// It runs before merging, so that both forms add to the layers below.
 func wrapLists(v, schema *yamltree.Value) *yamltree.Value { return wrapper{schema}.wrap(v, schema) }
 
 type wrapper struct{ root *yamltree.Value }

@@ -29,7 +29,7 @@ func expectError(wanted *yamltree.Value, got error) error {
 	return nil
 }
 
-// outcome is a catalogue, to be held against a case.
+// outcome is the catalogue that a case compiled to.
 type outcome struct {
 	*catalog.Catalog
 	module *module.Module
@@ -131,7 +131,7 @@ func (o outcome) names(edges []int) (names []string) {
 	return names
 }
 
-// The functions below return what is wrong, to follow an attribute's name; or "".
+// Each function below returns what is wrong, worded to follow an attribute's name, or "".
 
 func checkSet(wanted *yamltree.Value, got []string) string {
 	if len(wanted.AsList()) == 0 && len(got) > 0 {
@@ -174,7 +174,7 @@ func checkText(wanted *yamltree.Value, got string) string {
 	return ""
 }
 
-// show quotes one line, and sets several off from the message.
+// show quotes a single line, and indents several lines below the message.
 func show(text string) string {
 	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
 		return fmt.Sprintf("%q", text)
@@ -182,7 +182,7 @@ func show(text string) string {
 	return "\n    | " + strings.ReplaceAll(text, "\n", "\n    | ") + "\n"
 }
 
-// equal reads what is wanted as the type of what was got.
+// equal compares the two, reading wanted as the type that got has.
 func equal(wanted *yamltree.Value, got *suilv1.Value) bool {
 	switch v := got.GetKind().(type) {
 	case nil:

@@ -13,8 +13,8 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// readTrial reads what a case gives.
-func readTrial(m *module.Module, c *yamltree.Value) (compile.Trial, error) {
+// readCase reads the inputs of a case: its node, facts, config and secrets.
+func readCase(m *module.Module, c *yamltree.Value) (compile.TestCase, error) {
 	var problems problem.List
 	text := func(v *yamltree.Value, fallback string) string {
 		if v.IsNull() {
@@ -26,7 +26,7 @@ func readTrial(m *module.Module, c *yamltree.Value) (compile.Trial, error) {
 	}
 	node := c.Get("node")
 	problems.Add(node.CheckKeys("node", "name", "role", "labels", "vars"))
-	t := compile.Trial{Module: m, Node: site.Node{
+	t := compile.TestCase{Module: m, Node: site.Node{
 		Name: text(node.Get("name"), "node1"), Role: text(node.Get("role"), ""), Labels: map[string]string{}, Pos: c.Pos,
 	}}
 	for _, label := range node.Get("labels").Fields() {
@@ -35,7 +35,7 @@ func readTrial(m *module.Module, c *yamltree.Value) (compile.Trial, error) {
 
 	t.Facts = compile.AssumedFacts(t.Node.Name, nil)
 	if !c.At("facts.os").IsNull() {
-		t.Facts.Os.Reset() // half of Debian 12 is no system
+		t.Facts.Os.Reset() // do not mix the case's system with the assumed Debian 12
 	}
 	problems.Add(fill(t.Facts.ProtoReflect(), c.Get("facts")))
 	t.Collected = c.Get("collected").Proto(func(v *yamltree.Value) string { return v.Text }).GetMapValue()

@@ -1,5 +1,5 @@
-// Package moduletest runs the YAML cases in a module's tests folder: config and
-// facts in, resources or an error out. It needs no node and no key.
+// Package moduletest runs the YAML cases in a module's tests folder. A case gives config and
+// facts, and expects resources or an error. It needs no node and no key.
 package moduletest
 
 import (
@@ -36,7 +36,7 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []st
 			return nil, problem.Errorf(problem.Pos{}, "unknown module %q", name).Suggest(name, library.Names())
 		}
 	}
-	bench := compile.NewBench(library)
+	tester := compile.NewTester(library)
 	for _, m := range library.All() {
 		wanted := slices.Contains(names, m.Name) || len(names) == 0 && m.Origin == suilv1.ModuleOrigin_MODULE_ORIGIN_SITE
 		if !wanted {
@@ -51,14 +51,14 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []st
 		}
 		for _, name := range files {
 			if _, isYAML := yamltree.Stem(name); isYAML {
-				results = append(results, runFile(ctx, bench, m, m.File(name))...)
+				results = append(results, runFile(ctx, tester, m, m.File(name))...)
 			}
 		}
 	}
 	return results, ctx.Err()
 }
 
-func runFile(ctx context.Context, bench *compile.Bench, m *module.Module, file module.File) (results []Result) {
+func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file module.File) (results []Result) {
 	source, err := file.Source()
 	var doc *yamltree.Value
 	if err == nil {
@@ -72,26 +72,26 @@ func runFile(ctx context.Context, bench *compile.Bench, m *module.Module, file m
 		if !named {
 			name = fmt.Sprintf("case %d", i+1)
 		}
-		results = append(results, Result{Module: m.Name, File: file.Name, Name: name, Failures: lines(runCase(ctx, bench, m, c))})
+		results = append(results, Result{Module: m.Name, File: file.Name, Name: name, Failures: lines(runCase(ctx, tester, m, c))})
 	}
 	return results
 }
 
-func runCase(ctx context.Context, bench *compile.Bench, m *module.Module, c *yamltree.Value) error {
+func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *yamltree.Value) error {
 	err := c.CheckKeys("", "name", "config", "secrets", "modules", "node", "facts", "collected", "resources", "exactly", "absent", "order", "error")
 	if err != nil {
 		return err
 	}
-	exactly, _ := c.Get("exactly").AsBool() // check reports one that is no boolean
+	exactly, _ := c.Get("exactly").AsBool() // outcome.check reports a value that is not a boolean
 	listed := len(c.Get("resources").Fields()) + len(c.Get("absent").AsList()) + len(c.Get("order").AsList())
 	if !exactly && listed == 0 && c.Get("error").IsNull() {
 		return problem.Errorf(c.Pos, "the case expects nothing").Hint("give it resources, absent, order, error, or `exactly: true`")
 	}
-	trial, err := readTrial(m, c)
+	testCase, err := readCase(m, c)
 	if err != nil {
 		return err
 	}
-	compiled, err := bench.Try(ctx, trial)
+	compiled, err := tester.Compile(ctx, testCase)
 	if wanted := c.Get("error"); !wanted.IsNull() {
 		return expectError(wanted, err)
 	} else if err != nil {

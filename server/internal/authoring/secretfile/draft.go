@@ -11,7 +11,7 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// draft is a file with its secrets opened.
+// draft is a file with its secrets decrypted, as the editor gets it.
 type draft struct {
 	cipher Cipher
 	file   *file
@@ -25,8 +25,8 @@ type opened struct {
 	plaintext, shown string
 }
 
-// open decrypts the secrets that can be edited as text. Those that are another
-// key's stay encrypted, but it is an error if all are.
+// open decrypts the secrets that can be edited as text. A secret that none of the keys opens
+// stays encrypted, but it is an error if that is true of every secret.
 func (c Cipher) open(f *file) (*draft, error) {
 	d := &draft{cipher: c, file: f}
 	var changes []change
@@ -40,8 +40,8 @@ func (c Cipher) open(f *file) (*draft, error) {
 		if failures.Add(err); err != nil {
 			failed++
 		} else if plaintext != "" && utf8.ValidString(plaintext) && s.Tag == "" { // a value takes one tag only
-			// Go's escapes are all YAML's too.
-			shown := respell(s, yamltree.TagDecrypted+" "+strconv.Quote(plaintext))
+			// Every escape that Go writes is also valid in YAML.
+			shown := rewrite(s, yamltree.TagDecrypted+" "+strconv.Quote(plaintext))
 			changes, d.opened = append(changes, shown), append(d.opened, opened{s, plaintext, shown.text})
 		}
 	}
@@ -86,12 +86,12 @@ func (d *draft) encrypt(edited *file, keepLayout bool) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			changes, ciphertexts = append(changes, respell(s, secret.Format(ciphertext))), append(ciphertexts, ciphertext)
+			changes, ciphertexts = append(changes, rewrite(s, secret.Format(ciphertext))), append(ciphertexts, ciphertext)
 			continue
 		}
 		old := unclaimed[i]
 		unclaimed = slices.Delete(unclaimed, i, i+1)
-		restored := respell(s, secret.Format(old.span.Text))
+		restored := rewrite(s, secret.Format(old.span.Text))
 		if keepLayout && strings.HasPrefix(edited.text[s.Start:], old.shown) {
 			restored = change{s.Start, s.Start + len(old.shown), d.file.text[old.span.Start:old.span.End]}
 		}
@@ -108,14 +108,14 @@ func (d *draft) encrypt(edited *file, keepLayout bool) (string, error) {
 // checkNothingLeaks refuses an edit that leaves plaintext where it would not be
 // encrypted: commented out, inside other text, or without its tag.
 func (d *draft) checkNothingLeaks(edited *file) error {
-	telltales := []string{yamltree.TagDecrypted}
+	markers := []string{yamltree.TagDecrypted}
 	for _, o := range d.opened {
-		telltales = append(telltales, strconv.Quote(o.plaintext))
+		markers = append(markers, strconv.Quote(o.plaintext))
 	}
 	before, after := outsideSecrets(d.file), outsideSecrets(edited)
-	for _, telltale := range telltales {
-		if strings.Count(after, telltale) > strings.Count(before, telltale) {
-			line := 1 + strings.Count(after[:strings.LastIndex(after, telltale)], "\n")
+	for _, marker := range markers {
+		if strings.Count(after, marker) > strings.Count(before, marker) {
+			line := 1 + strings.Count(after[:strings.LastIndex(after, marker)], "\n")
 			return problem.Errorf(problem.Pos{File: edited.name, Line: line}, "a secret would be saved unencrypted").
 				Hint("only a whole value tagged !DEC is encrypted, and never a comment")
 		}
@@ -123,7 +123,7 @@ func (d *draft) checkNothingLeaks(edited *file) error {
 	return nil
 }
 
-// outsideSecrets returns the text of a file less its secrets, line for line.
+// outsideSecrets returns the text of a file without its secrets. Line numbers stay the same.
 func outsideSecrets(f *file) string {
 	var changes []change
 	for _, s := range f.secrets {

@@ -15,12 +15,12 @@ import (
 	"suil.dev/suil/server/internal/problem"
 )
 
-// Edit has editor change a private copy of a file, in which each secret reads
-// !DEC "plaintext", and saves the result with every such value encrypted. The
-// file need not exist. It reports whether the file changed.
+// Edit calls editor on a private copy of a file, in which each secret reads !DEC "plaintext",
+// and saves the result with every such value encrypted. The file need not exist. It reports
+// whether the file changed.
 //
-// A copy that cannot be saved goes back to the editor with the reason on top,
-// until it is mended or comes back untouched.
+// If the copy cannot be saved, it goes back to the editor with the reason at the top, until
+// the user fixes it or leaves it unchanged.
 func (c Cipher) Edit(name string, editor func(path string) error) (changed bool, err error) {
 	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -77,7 +77,7 @@ func (d *draft) edit(editor func(path string) error) (string, error) {
 	return "", fmt.Errorf("%w\n%s is unchanged", refusal, d.file.name)
 }
 
-// maxAttempts ends the rounds with an editor that is a script.
+// maxAttempts stops an editor that is a script from being called forever.
 const maxAttempts = 20
 
 func runEditor(editor func(path string) error, path string, text []byte) ([]byte, error) {

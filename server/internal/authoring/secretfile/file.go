@@ -1,5 +1,6 @@
-// Package secretfile rewrites the secrets in a YAML file, for editing them and
-// for changing their recipients. Every byte outside a secret stays as it was.
+// Package secretfile does the work of `suilctl secret`: it makes keys, encrypts and decrypts
+// values, and edits or rotates the secrets in a YAML file. When it rewrites a file, every byte
+// outside a secret stays as it was.
 package secretfile
 
 import (
@@ -55,13 +56,13 @@ func (f *file) save(text string) error {
 	return atomicfile.Replace(f.name, f.encode(text), 0o644)
 }
 
-// change puts other text in place of text[start:end].
+// change replaces text[start:end].
 type change struct {
 	start, end int
 	text       string
 }
 
-// apply makes changes, which are in order.
+// apply returns text with the changes made. They must be sorted by position.
 func apply(text string, changes []change) string {
 	var b strings.Builder
 	done := 0
@@ -74,8 +75,8 @@ func apply(text string, changes []change) string {
 	return b.String()
 }
 
-// respell returns the change that writes a span on one line as value.
-func respell(s yamltree.Span, value string) change {
+// rewrite returns the change that replaces a span with value, on one line.
+func rewrite(s yamltree.Span, value string) change {
 	words := []string{string(s.Tag), value, s.Comment}
 	if s.Anchor != "" {
 		words = slices.Insert(words, 0, "&"+s.Anchor)
@@ -84,7 +85,7 @@ func respell(s yamltree.Span, value string) change {
 	return change{s.Start, s.End, strings.Join(words, " ")}
 }
 
-// verify checks that rewritten text holds just the ciphertexts it was meant to.
+// verify checks that rewritten text holds exactly the given ciphertexts.
 func verify(name, text string, ciphertexts []string) error {
 	spans, err := yamltree.Secrets(name, text)
 	if err != nil || !slices.EqualFunc(spans, ciphertexts, func(s yamltree.Span, want string) bool { return !s.Decrypted && s.Text == want }) {

@@ -16,8 +16,8 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Rotate encrypts the secrets of the files afresh, and returns how many each
-// changed file holds. Unless every secret opens, no file is changed.
+// Rotate encrypts the secrets of the files again, and returns how many each changed file
+// holds. If any secret cannot be decrypted, no file is changed.
 func (c Cipher) Rotate(names []string) (map[string]int, error) {
 	var problems problem.List
 	rotated := map[*file]string{}
@@ -42,7 +42,7 @@ func (c Cipher) Rotate(names []string) (map[string]int, error) {
 	return counts, nil
 }
 
-// readOnce reads a file, unless it was seen under another name or plainly holds no secret.
+// readOnce reads a file. It returns nil if the file was seen under another name, or holds no secret.
 func readOnce(name string, seen map[string]bool) (*file, error) {
 	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.Errorf(problem.Pos{File: name}, "there is no such file")
@@ -99,12 +99,12 @@ var (
 	gapPattern    = regexp.MustCompile(`\s+`)
 )
 
-// substitute returns the change that puts a ciphertext in a span, spelled and
-// folded as the old one was.
+// substitute returns the change that puts a ciphertext in a span, with the syntax and line
+// breaks of the old one.
 func substitute(text string, s yamltree.Span, ciphertext string) change {
 	match := base64Pattern.FindStringSubmatchIndex(text[s.Start:s.End])
 	if match == nil {
-		return respell(s, secret.Format(ciphertext))
+		return rewrite(s, secret.Format(ciphertext))
 	}
 	start, end := s.Start+match[2], s.Start+match[3]
 	old := strings.Fields(text[start:end])

@@ -42,13 +42,13 @@ func GenerateKey(path string) (recipient string, err error) {
 
 // Secrets encrypts and decrypts the secrets of a site. Every field is optional.
 //
-// Secrets are encrypted to Recipients. Without those, they are encrypted to the
-// recipients in the site's common.yaml and to ExtraRecipients; and without any
-// of these, to the keys at hand.
+// A secret is encrypted to Recipients. If there are none, it is encrypted to the recipients in
+// the site's common.yaml and to ExtraRecipients. If there are none of those either, it is
+// encrypted to the user's own keys.
 type Secrets struct {
 	// Site is the site's folder.
 	Site string
-	// Key holds private keys, and KeyFile lists files of them as $PATH would.
+	// Key holds private keys. KeyFile lists key files, separated as in $PATH.
 	Key, KeyFile string
 	// Recipients and ExtraRecipients are age or SSH public keys.
 	Recipients, ExtraRecipients []string
@@ -79,7 +79,7 @@ func (s Secrets) Encrypt(plaintext []byte) (value, advice string, err error) {
 	return secret.Format(ciphertext), advice, nil
 }
 
-// Decrypt returns the plaintext of a secret, in any of its spellings.
+// Decrypt returns the plaintext of a secret, in any form that [secret.Parse] reads.
 func (s Secrets) Decrypt(value string) ([]byte, error) {
 	ciphertext, err := secret.Parse(strings.Trim(strings.TrimSpace(value), `"'`))
 	if err != nil {
@@ -93,9 +93,7 @@ func (s Secrets) Decrypt(value string) ([]byte, error) {
 	return []byte(plaintext), err
 }
 
-// Edit calls editor with the path of a private copy of a YAML file, in which each
-// secret reads !DEC "plaintext". It then replaces the file atomically, with every
-// such value encrypted. If the copy has a mistake, editor is called again.
+// Edit edits a YAML file with its secrets decrypted: see [Cipher.Edit].
 func (s Secrets) Edit(file string, editor func(path string) error) (changed bool, err error) {
 	cipher, err := s.cipher()
 	if err != nil {
@@ -104,7 +102,7 @@ func (s Secrets) Edit(file string, editor func(path string) error) (changed bool
 	return cipher.Edit(file, editor)
 }
 
-// LeavesOut reports whether there are keys at hand, and none of them would open what is encrypted now.
+// LeavesOut reports whether the user has keys, and none of them is among the recipients.
 func (s Secrets) LeavesOut() bool {
 	c, err := s.cipher()
 	if err != nil || c.Keys.Empty() {
@@ -115,9 +113,7 @@ func (s Secrets) LeavesOut() bool {
 	})
 }
 
-// Rotate encrypts the secrets of YAML files afresh: of the whole site, if no file
-// is given. It returns how many secrets each changed file holds. Unless every
-// secret opens, it changes nothing.
+// Rotate rotates the secrets of the files, or with none those of the whole site: see [Cipher.Rotate].
 func (s Secrets) Rotate(files ...string) (map[string]int, error) {
 	cipher, err := s.cipher()
 	if err == nil && len(files) == 0 {

@@ -63,7 +63,7 @@ type reference struct {
 	strings.Builder
 	t *testing.T
 
-	definitions *yamltree.Value            // the $defs of the module in hand
+	definitions *yamltree.Value            // the $defs of the current module
 	listed      map[*yamltree.Value]string // under which key an object's own keys were listed
 }
 

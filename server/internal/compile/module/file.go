@@ -49,26 +49,26 @@ type File struct {
 	path string
 }
 
-// Shelf is the part of a module's folder in which a name is sought.
-type Shelf string
+// Subdir is the part of a module's folder in which a name is looked up.
+type Subdir string
 
-// The shelves.
+// The parts of a module's folder.
 const (
-	Programs  Shelf = ""
-	Files     Shelf = "files"
-	Templates Shelf = "templates"
+	Programs  Subdir = ""
+	Files     Subdir = "files"
+	Templates Subdir = "templates"
 )
 
-// notFoundError is fs.ErrNotExist in our own words.
+// notFoundError matches fs.ErrNotExist, but has its own text.
 type notFoundError string
 
 func (e notFoundError) Error() string      { return string(e) }
 func (notFoundError) Is(target error) bool { return target == fs.ErrNotExist }
 
-// Find finds the file that the file `from` names. It looks in the module of
-// `from`, then in those that it requires, unless the name starts with one of
-// them, or "site", and a colon.
-func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
+// Find resolves a name that is used in the file `from`. For "a.j2" it looks in the module of
+// `from`, then in the modules that it requires. "lib:a.j2" looks only in the required module
+// lib, and "site:a.j2" only in the site's own folder.
+func (l *Library) Find(from string, subdir Subdir, name string) (File, error) {
 	folders := []Folder{l.site}
 	var reach []*Module
 	if parts := strings.SplitN(from, "/", 3); len(parts) == 3 && parts[0] != string(Templates) {
@@ -79,7 +79,7 @@ func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
 		}
 	}
 	switch prefix, rest, qualified := strings.Cut(name, ":"); {
-	case qualified && prefix == siteName && shelf != Programs:
+	case qualified && prefix == siteName && subdir != Programs:
 		folders, name = []Folder{l.site}, rest
 	case qualified && l.modules[prefix] != nil:
 		if !slices.Contains(reach, l.modules[prefix]) {
@@ -90,7 +90,7 @@ func (l *Library) Find(from string, shelf Shelf, name string) (File, error) {
 	if name = path.Clean(name); !fs.ValidPath(name) {
 		return File{}, fmt.Errorf("%q is out of reach: a name must stay inside its folder", name)
 	}
-	name = path.Join(string(shelf), name)
+	name = path.Join(string(subdir), name)
 	for _, folder := range folders {
 		f := folder.File(name)
 		if info, err := fs.Stat(f.fsys, f.path); err == nil && !info.IsDir() {
@@ -115,7 +115,7 @@ func (f File) Source() ([]byte, error) {
 	return source, nil
 }
 
-// Blob returns the file as content for a node. A site's file is not read for it.
+// Blob returns the file as content for a node. A site's file is not read yet, since the snapshot has its hash.
 func (f File) Blob() (*kind.Blob, error) {
 	open := func() (io.ReadCloser, error) { return f.fsys.Open(f.path) }
 	if snap, ok := f.fsys.(*snapshot.Snapshot); ok {

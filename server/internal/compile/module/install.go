@@ -25,9 +25,9 @@ type Installed struct {
 	Changed bool
 }
 
-// Install brings the modules that modules.yaml lists into the site, at the
-// commits that modules.lock pins; or, for a new module or with update, at the
-// newest of its ref. It never replaces files that it did not write.
+// Install copies the modules that modules.yaml lists into the site, at the commits that
+// modules.lock pins. A new module, or with update every module, gets the newest commit of its
+// ref. It never replaces files that it did not write.
 func Install(ctx context.Context, siteDir string, update bool) (installed []Installed, err error) {
 	wanted, locked, err := readPins(os.DirFS(siteDir))
 	if err != nil {
@@ -42,7 +42,7 @@ func Install(ctx context.Context, siteDir string, update bool) (installed []Inst
 		if err != nil {
 			return installed, err
 		}
-		// The lock follows each module at once, so that a later failure leaves none unpinned.
+		// The lock file is written after each module, so that a later failure leaves none unpinned.
 		if locked[p.name] = pinned; changed {
 			if err := writeLock(siteDir, wanted, locked); err != nil {
 				return installed, err
@@ -74,7 +74,7 @@ func (in installer) install(ctx context.Context, wanted, locked pin) (_ pin, cha
 		return locked, false, nil
 	}
 
-	// A dot keeps it out of snapshots, and being in the site lets it be renamed into place.
+	// The dot keeps the folder out of snapshots. It is inside the site so that it can be renamed into place.
 	stage, err := os.MkdirTemp(in.siteDir, ".install-")
 	if err != nil {
 		return pin{}, false, err
@@ -99,9 +99,9 @@ func (in installer) install(ctx context.Context, wanted, locked pin) (_ pin, cha
 	return wanted, changed, in.replace(wanted, stage)
 }
 
-// marker is a file in an installed module that holds the sum it was installed
-// with. It tells an untouched folder from an edited one after the lock has moved
-// on, as when a colleague's update arrives by Git.
+// marker is a file in an installed module that holds the sum it was installed with. It shows
+// whether the folder was edited even after modules.lock has changed, as when a colleague's
+// update arrives by Git.
 const marker = ".installed"
 
 func (in installer) pristine(name, present string) (bool, error) {
@@ -124,7 +124,7 @@ func (in installer) fetch(ctx context.Context, p pin, revision, stage string) (c
 	m := &Module{Folder: folderIn(snap, p.name)}
 	m.Name = p.name
 	if err := m.read(); err != nil {
-		return "", "", fmt.Errorf("what was fetched is no module: %w", err)
+		return "", "", fmt.Errorf("what was fetched is not a module: %w", err)
 	}
 	sum, err = m.Sum()
 	return commit, sum, err

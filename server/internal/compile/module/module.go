@@ -28,7 +28,7 @@ type Module struct {
 	Folder
 	Description string
 	Origin      suilv1.ModuleOrigin
-	// Independent says that inside the module only edges carry a failure on.
+	// Independent says that a failed resource skips only those with an edge from it, not the rest of the module.
 	Independent bool
 	// Pseudo says that it has no program, and only stands for what it requires.
 	Pseudo bool
@@ -44,8 +44,8 @@ type Library struct {
 	site    Folder
 }
 
-// Load reads the built-in modules, which may be nil, and the site's own in their
-// place. Even with an error it returns a library that has every module.
+// Load reads the built-in modules, which may be nil, and the site's own, which replace
+// built-ins of the same name. Even with an error, the library has every module.
 func Load(snap *snapshot.Snapshot, builtin fs.FS) (*Library, error) {
 	l := &Library{modules: map[string]*Module{}, site: Folder{fsys: snap, dir: "."}}
 	var problems problem.List
@@ -110,7 +110,7 @@ func (m *Module) read() error {
 	}
 	m.Requires, m.Schema = manifest.Get("requires").AsList(), manifest.Get("config")
 	m.ConfigSchema = sync.OnceValues(func() (*schema.Schema, error) {
-		// The schema may be what could not be read, and without it every key of the config is a mistake.
+		// If module.yaml could not be read, report that. Otherwise every key of the config would be called unknown.
 		if m.Schema == nil && unreadable != nil {
 			return nil, unreadable
 		}
@@ -167,7 +167,7 @@ func (l *Library) CheckRequires(m *Module) error {
 			if l.modules[name.Text] == nil {
 				problems.Add(problem.Errorf(name.Pos, "unknown module %q", name.Text).Suggest(name.Text, l.Names()))
 			} else if name.Text == m.Name {
-				problems.Add(problem.Errorf(name.Pos, "%s comes to require itself", m.Name))
+				problems.Add(problem.Errorf(name.Pos, "%s requires itself, directly or through other modules", m.Name))
 			}
 		}
 	}

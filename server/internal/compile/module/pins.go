@@ -27,7 +27,7 @@ type pin struct {
 	Sum string `yaml:"sum"`
 }
 
-// pins reports whether p is the lock of what is wanted.
+// pins reports whether the lock entry p is for the same source as wanted.
 func (p pin) pins(wanted pin) bool {
 	return p.Git == wanted.Git && p.Ref == wanted.Ref && p.Path == wanted.Path
 }
@@ -87,7 +87,7 @@ func (l *Library) checkPins(site fs.FS) error {
 	for _, p := range wanted {
 		m := l.modules[p.name]
 		if m == nil || m.Origin == suilv1.ModuleOrigin_MODULE_ORIGIN_BUILTIN || !locked[p.name].pins(p) {
-			failures = append(failures, problem.Errorf(p.pos, "%s is not installed as this asks", p.name).Hint("run `suilctl module install`"))
+			failures = append(failures, problem.Errorf(p.pos, "%s is not installed from this source", p.name).Hint("run `suilctl module install`"))
 			continue
 		}
 		m.Origin = suilv1.ModuleOrigin_MODULE_ORIGIN_GIT

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-// Small files are held in memory, where an edit of the folder cannot reach them.
+// Small files are held in memory, so that a later edit of the folder cannot affect them.
 const (
 	maxHeldFile = 1 << 20
 	maxHeld     = 32 << 20

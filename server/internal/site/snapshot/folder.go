@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"suil.dev/suil/server/internal/problem"
 )
 
@@ -20,12 +22,12 @@ type Folder struct {
 	dir, stateDir string
 
 	mu   sync.Mutex
-	read map[string]reading // by path
+	read map[string]cachedFile // by path
 	last *Snapshot
 }
 
-// reading is what a file held when it had a stamp.
-type reading struct {
+// cachedFile is a file's content, valid while the file has the same stamp.
+type cachedFile struct {
 	stamp stamp
 	blob  blob
 	held  bool
@@ -46,10 +48,10 @@ func (f *Folder) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if f.read == nil {
 		f.read = f.loadSums()
 	}
-	s := scan{Folder: f, listing: newListing(), fresh: map[string]reading{}}
+	s := scan{Folder: f, listing: newListing(), fresh: map[string]cachedFile{}}
 	s.state, _ = os.Stat(f.stateDir) // nil if there is none to leave out
 	for _, root := range roots() {
-		if err := s.visit(ctx, root); err != nil {
+		if err := s.walk(ctx, root); err != nil {
 			return nil, err
 		}
 	}
@@ -78,13 +80,13 @@ type scan struct {
 	*Folder
 	*listing
 	state    fs.FileInfo
-	fresh    map[string]reading
+	fresh    map[string]cachedFile
 	problems problem.List
 }
 
-// visit lists the file, link or folder at name. What is wrong with one file is
-// noted as a problem; an error ends the scan.
-func (s *scan) visit(ctx context.Context, name string) error {
+// walk lists the file, link or folder at name. An error about one file is recorded as a
+// problem. A returned error ends the scan.
+func (s *scan) walk(ctx context.Context, name string) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -93,7 +95,7 @@ func (s *scan) visit(ctx context.Context, name string) error {
 	case !belongs(name):
 		return nil
 	}
-	children, err := s.examine(name)
+	children, err := s.record(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -101,30 +103,32 @@ func (s *scan) visit(ctx context.Context, name string) error {
 		s.problems.Add(problem.Errorf(problem.Pos{File: name}, "%w", err))
 	}
 	for _, child := range children {
-		if err := s.visit(ctx, path.Join(name, child.Name())); err != nil {
+		if err := s.walk(ctx, path.Join(name, child.Name())); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// examine records a file or a link, or returns what is in a folder.
-func (s *scan) examine(name string) ([]fs.DirEntry, error) {
+// record records a file or a link, or returns what is in a folder.
+func (s *scan) record(name string) ([]fs.DirEntry, error) {
 	onDisk := filepath.Join(s.dir, name)
-	mode, now, err := lstamp(onDisk)
-	switch {
-	case err != nil:
+	var st unix.Stat_t
+	err := unix.Lstat(onDisk, &st)
+	if err != nil {
 		return nil, err
-	case mode == fs.ModeDir:
+	}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
 		if about, err := os.Lstat(onDisk); err != nil || os.SameFile(about, s.state) {
 			return nil, err
 		}
 		return os.ReadDir(onDisk)
-	case mode == fs.ModeSymlink:
+	case unix.S_IFLNK:
 		s.links[name], err = os.Readlink(onDisk)
 		return nil, err
-	case mode.IsRegular():
-		return nil, s.addFile(name, now)
+	case unix.S_IFREG:
+		return nil, s.addFile(name, stampOf(&st))
 	}
 	return nil, errors.New("a site holds only files, folders and links")
 }
@@ -148,22 +152,22 @@ func (s *scan) addFile(name string, now stamp) error {
 	return nil
 }
 
-func (f *Folder) readFile(name string, now stamp, hold bool) (reading, error) {
+func (f *Folder) readFile(name string, now stamp, hold bool) (cachedFile, error) {
 	content, err := openStamped(filepath.Join(f.dir, name), now)
 	if err != nil {
-		return reading{}, err
+		return cachedFile{}, err
 	}
 	defer content.Close()
 	if hold {
 		data := make([]byte, now.Size)
 		_, err := io.ReadFull(content, data)
-		return reading{now, heldBlob(data), true}, err
+		return cachedFile{now, heldBlob(data), true}, err
 	}
 	sum, err := sumOf(content)
 	return f.leftOnDisk(name, now, sum), err
 }
 
-func (f *Folder) leftOnDisk(name string, at stamp, sum string) reading {
+func (f *Folder) leftOnDisk(name string, at stamp, sum string) cachedFile {
 	open := func() (Content, error) { return openStamped(filepath.Join(f.dir, name), at) }
-	return reading{stamp: at, blob: blob{at.Size, sum, open}}
+	return cachedFile{stamp: at, blob: blob{at.Size, sum, open}}
 }

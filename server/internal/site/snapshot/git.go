@@ -46,8 +46,8 @@ const (
 	gitSubmodule = "160000"
 )
 
-// addCommit lists what a commit has in the folder dir, which is the site's
-// folder, or the submodule at the path prefix.
+// addCommit lists the files that a commit has in dir. That is the site's folder, or else the
+// folder of a submodule whose path in the site is prefix.
 func (l *listing) addCommit(ctx context.Context, dir, commit, prefix string) error {
 	lines, err := gitOutput(ctx, dir, "ls-tree", "-r", "-z", commit)
 	if err != nil {
@@ -163,7 +163,7 @@ func checkedOut(ctx context.Context, dir string) string {
 			commit = id
 		}
 		stray := (mark == "?" || mark == "!") && slices.ContainsFunc(strings.Split(rest, "/"), func(part string) bool {
-			return leftover(part) || private(part)
+			return isJunk(part) || private(part)
 		})
 		if mark != "#" && !stray {
 			return ""
@@ -172,7 +172,7 @@ func checkedOut(ctx context.Context, dir string) string {
 	return commit
 }
 
-// inRepository saves starting Git where it would find nothing.
+// inRepository avoids starting Git for a site that is in no repository.
 func inRepository(dir string) bool {
 	dir, err := filepath.Abs(dir)
 	for previous := ""; err == nil && dir != previous; previous, dir = dir, filepath.Dir(dir) {
@@ -185,7 +185,7 @@ func inRepository(dir string) bool {
 
 func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
-	// A Git hook sets these for the top of its repository; dir finds its own.
+	// Inside a Git hook these point at the hook's repository, which may not be dir's.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"

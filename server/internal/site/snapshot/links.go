@@ -18,8 +18,8 @@ var (
 	errLinkLoop = errors.New("leads round in a circle")
 )
 
-// listing is the files and the symbolic links found in a folder or a commit.
-// Links are followed within it and never on disk, so none can lead out.
+// listing is the files and symbolic links found in a folder or a commit. Links are resolved
+// within the listing, never on disk, so none can lead outside the site.
 type listing struct {
 	blobs map[string]blob
 	links map[string]string
@@ -55,7 +55,7 @@ type flattener struct {
 	out   map[string]blob
 }
 
-// copy puts the file or folder at from in the place to.
+// copy copies the file or folder at the path from to the path to.
 func (f *flattener) copy(to, from string, depth int) error {
 	hops := depth
 	from, err := f.resolve(from, &hops)

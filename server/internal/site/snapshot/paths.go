@@ -13,14 +13,12 @@ import (
 // read from a folder or a commit.
 const ClassifierDir = "classifier"
 
-// roots lists what belongs to a site at the top of its folder, in the order in
-// which they get a share of memory.
+// roots lists the top-level files and folders of a site. Earlier ones are the first to be held in memory.
 func roots() []string {
 	return []string{"modules.yaml", "modules.yml", "modules.lock", "data", "modules", "templates", "files"}
 }
 
-// belongs reports whether a path is the site's own, and not something that
-// merely lies in its folder.
+// belongs reports whether a path is part of the site. Other files in its folder are ignored.
 func belongs(name string) bool {
 	root, rest, _ := strings.Cut(name, "/")
 	if !slices.Contains(roots(), root) || rest != "" && path.Ext(root) != "" {
@@ -28,21 +26,21 @@ func belongs(name string) bool {
 	}
 	parts := strings.Split(name, "/")
 	for i, part := range parts {
-		// Dot files are content only where content is kept: a .bashrc, say.
+		// A dot file, such as .bashrc, counts only under files/ and templates/.
 		content := root == "files" || root == "templates" ||
 			root == "modules" && i > 2 && (parts[2] == "files" || parts[2] == "templates")
-		if private(part) || leftover(part) || strings.HasPrefix(part, ".") && !content {
+		if private(part) || isJunk(part) || strings.HasPrefix(part, ".") && !content {
 			return false
 		}
 	}
 	return true
 }
 
-// private reports whether a name is that of something never to be stored or sent.
+// private reports whether a file of this name must never be stored or sent.
 func private(name string) bool { return name == ".env" || name == ".git" || name == ".suil" }
 
-// leftover reports whether a name is that of an editor's or a desktop's own file.
-func leftover(name string) bool {
+// isJunk reports whether an editor or a desktop leaves files of this name behind.
+func isJunk(name string) bool {
 	switch {
 	case name == ".DS_Store", name == "Thumbs.db", strings.HasSuffix(name, "~"):
 		return true

@@ -52,12 +52,12 @@ func Bytes(data []byte) Content { return section(bytes.NewReader(data), 0, int64
 
 // section returns part of r as a Content whose Close leaves r open.
 func section(r io.ReaderAt, offset, size int64) Content {
-	return borrowed{io.NewSectionReader(r, offset, size)}
+	return nopCloser{io.NewSectionReader(r, offset, size)}
 }
 
-type borrowed struct{ *io.SectionReader }
+type nopCloser struct{ *io.SectionReader }
 
-func (borrowed) Close() error { return nil }
+func (nopCloser) Close() error { return nil }
 
 // Snapshot is an immutable set of files. It is an [io/fs.FS], whose files are
 // also [io.ReaderAt], and is safe for concurrent use.

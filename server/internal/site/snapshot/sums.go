@@ -9,8 +9,8 @@ import (
 	"suil.dev/suil/internal/atomicfile"
 )
 
-// sumsFile, in the state folder, spares each new process hashing the big files
-// again. It is only a cache: one that cannot be read or written is done without.
+// sumsFile, in the state folder, caches the hashes of big files between processes. Errors in
+// reading or writing it are ignored.
 const sumsFile = "file-sums.v1.json"
 
 type savedSum struct {
@@ -18,23 +18,23 @@ type savedSum struct {
 	Sum   string `json:"sum"`
 }
 
-func (f *Folder) loadSums() map[string]reading {
-	readings := map[string]reading{}
+func (f *Folder) loadSums() map[string]cachedFile {
+	cached := map[string]cachedFile{}
 	if f.stateDir == "" {
-		return readings
+		return cached
 	}
 	var sums map[string]savedSum
 	data, err := os.ReadFile(filepath.Join(f.stateDir, sumsFile))
 	if err != nil || json.Unmarshal(data, &sums) != nil {
-		return readings
+		return cached
 	}
 	for name, saved := range sums {
-		readings[name] = f.leftOnDisk(name, saved.Stamp, saved.Sum)
+		cached[name] = f.leftOnDisk(name, saved.Stamp, saved.Sum)
 	}
-	return readings
+	return cached
 }
 
-func (f *Folder) saveSums(fresh map[string]reading) {
+func (f *Folder) saveSums(fresh map[string]cachedFile) {
 	sums := sumsOf(fresh)
 	if f.stateDir == "" || maps.Equal(sums, sumsOf(f.read)) {
 		return
@@ -44,9 +44,9 @@ func (f *Folder) saveSums(fresh map[string]reading) {
 	}
 }
 
-func sumsOf(readings map[string]reading) map[string]savedSum {
+func sumsOf(cached map[string]cachedFile) map[string]savedSum {
 	sums := map[string]savedSum{}
-	for name, r := range readings {
+	for name, r := range cached {
 		if !r.held {
 			sums[name] = savedSum{r.stamp, r.blob.sum}
 		}

@@ -11,14 +11,14 @@ import (
 	"strings"
 )
 
-// Upload gathers pushed files into a snapshot. They are spooled end to end into
-// one nameless file, so no pushed path ever reaches the file system.
+// Upload gathers pushed files into a snapshot. They are appended to one unnamed temporary
+// file, so no pushed path ever reaches the file system.
 type Upload struct {
 	spool *os.File
 	size  int64
 	blobs map[string]blob
 
-	// The file in hand.
+	// The file that is being received.
 	path  string
 	start int64
 	hash  hash.Hash
@@ -34,7 +34,7 @@ func NewUpload(spoolDir string) (*Upload, error) {
 	return &Upload{spool: spool, blobs: map[string]blob{}, hash: sha256.New()}, nil
 }
 
-// anonymousFile returns a file that goes when it is closed, or the process dies.
+// anonymousFile returns a file that is deleted when it is closed or the process dies.
 func anonymousFile(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, "suil-spool-")
 	if err != nil {

@@ -25,16 +25,16 @@ const (
 type builder struct {
 	file     string
 	anchors  map[*yaml.Node]anchor
-	total    weight
+	total    size
 	problems problem.List
 }
 
-// weight is the size of a value with its aliases expanded.
-type weight struct{ values, text, depth int }
+// size is the size of a value with its aliases expanded.
+type size struct{ values, text, depth int }
 
 type anchor struct {
-	value  *Value
-	weight weight
+	value *Value
+	size  size
 }
 
 func build(file string, root *yaml.Node) (*Value, error) {
@@ -56,22 +56,22 @@ func (b *builder) fail(err error) *Value {
 	return &Value{}
 }
 
-func (b *builder) overweight() bool {
+func (b *builder) overLimit() bool {
 	return b.total.values > maxValues || b.total.text > maxText || b.total.depth > maxDepth
 }
 
-// charge counts w, found at a depth, against the limits, and reports whether they hold.
-func (b *builder) charge(n *yaml.Node, w weight, depth int) bool {
-	if b.overweight() {
+// charge adds w, found at a depth, to the total, and reports whether that is within the limits.
+func (b *builder) charge(n *yaml.Node, w size, depth int) bool {
+	if b.overLimit() {
 		return false
 	}
-	b.total = weight{b.total.values + w.values, b.total.text + w.text, max(b.total.depth, depth+w.depth)}
+	b.total = size{b.total.values + w.values, b.total.text + w.text, max(b.total.depth, depth+w.depth)}
 	if b.total.depth > maxDepth {
 		b.problems.Add(tooDeep(b.pos(n)))
-	} else if b.overweight() {
+	} else if b.overLimit() {
 		b.problems.Add(problem.Errorf(b.pos(n), "with its aliases expanded, the file holds more than %d values or %d MiB of text", maxValues, maxText>>20))
 	}
-	return !b.overweight()
+	return !b.overLimit()
 }
 
 func tooDeep(pos problem.Pos) error {
@@ -83,13 +83,13 @@ func (b *builder) value(n *yaml.Node, depth int) *Value {
 		return b.alias(n, depth)
 	}
 	before := b.total
-	if !b.charge(n, weight{values: 1, text: len(n.Value)}, depth) {
+	if !b.charge(n, size{values: 1, text: len(n.Value)}, depth) {
 		return &Value{}
 	}
 	b.total.depth = depth
 	v := b.tagged(n, b.untagged(n, depth))
 	if n.Anchor != "" {
-		b.anchors[n] = anchor{v, weight{b.total.values - before.values, b.total.text - before.text, b.total.depth - depth}}
+		b.anchors[n] = anchor{v, size{b.total.values - before.values, b.total.text - before.text, b.total.depth - depth}}
 	}
 	b.total.depth = max(b.total.depth, before.depth)
 	return v
@@ -97,10 +97,10 @@ func (b *builder) value(n *yaml.Node, depth int) *Value {
 
 func (b *builder) alias(n *yaml.Node, depth int) *Value {
 	a, built := b.anchors[n.Alias]
-	if !built && !b.overweight() {
+	if !built && !b.overLimit() {
 		return b.fail(problem.Errorf(b.pos(n), "alias *%s is inside the value that it names", n.Value))
 	}
-	if !b.charge(n, a.weight, depth) {
+	if !b.charge(n, a.size, depth) {
 		return &Value{}
 	}
 	return a.value
@@ -143,8 +143,8 @@ func (b *builder) scalar(n *yaml.Node) *Value {
 		return b.fail(problem.Errorf(v.Pos, "a secret inside other text is not decrypted").
 			Hint("encrypt the whole value, or tag it !!str to keep the ciphertext"))
 	case v.Quoted:
-	case strings.Contains(v.Text, noBreakSpace) && falseSpacePattern.MatchString(v.Text):
-		return b.fail(falseSpace(v.Pos))
+	case strings.Contains(v.Text, noBreakSpace) && noBreakSpacePattern.MatchString(v.Text):
+		return b.fail(noBreakSpaceError(v.Pos))
 	case v.Text == string(TagDelete):
 		return &Value{Pos: v.Pos, Tag: TagDelete}
 	case v.Text == "", v.Text == "~", v.Text == "null", v.Text == "Null", v.Text == "NULL":
@@ -154,8 +154,8 @@ func (b *builder) scalar(n *yaml.Node) *Value {
 }
 
 var (
-	// A scheme other than AGE matches too: another tool's ciphertext is to be
-	// refused, not shipped to a node as if it were a password.
+	// A scheme other than AGE matches too, so that another tool's ciphertext is refused, and not
+	// sent to a node as if it were a password.
 	wholeSecretPattern    = regexp.MustCompile(`^\s*(!ENC\[|ENC\[([A-Z0-9_]+,|` + secret.Signature + `))`)
 	embeddedSecretPattern = regexp.MustCompile(`ENC\[(AGE,)?\s*` + secret.Signature)
 )

@@ -18,7 +18,7 @@ func Decode(file string, data []byte) (string, error) {
 	return text, checkCharacters(file, text)
 }
 
-// checkCharacters finds what YAML forbids, which the parser would report with no place.
+// checkCharacters refuses characters that YAML forbids. The parser would too, but with no position.
 func checkCharacters(file, text string) error {
 	for i, r := range text {
 		switch {

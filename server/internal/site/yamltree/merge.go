@@ -6,10 +6,9 @@ import (
 	"suil.dev/suil/server/internal/problem"
 )
 
-// Merge lays above over below, which is itself the result of a merge, or nil.
-// Maps merge key by key, lists concatenate, an empty value changes nothing and
-// anything else replaces, unless a tag says otherwise. The result holds no tags,
-// and is nil if above deletes it.
+// Merge merges above over below, which is nil or the result of an earlier merge. Maps merge
+// key by key, lists concatenate, an empty value changes nothing and anything else replaces,
+// unless a tag says otherwise. The result holds no tags, and is nil if above deletes it.
 func Merge(below, above *Value) (*Value, error) {
 	var m merger
 	merged := m.merge(below, above)
@@ -72,7 +71,7 @@ func (m *merger) lists(below []*Value, above *Value) *Value {
 	}
 	additions := above.WithTag("").AsList()
 	items := without(below, m.names(slices.DeleteFunc(slices.Clone(additions), func(v *Value) bool { return v.Tag != TagDelete })))
-	named := map[string]int{} // where each map is that a later one may merge into
+	named := map[string]int{} // by name, the index of each map that a later item may merge into
 	note := func(i int) {
 		if name, ok := items[i].Name(); ok && above.Tag == TagMerge && items[i].Kind == Map {
 			named[name] = i
@@ -105,15 +104,15 @@ func (m *merger) subtract(below, above *Value) *Value {
 	if above.Kind == Null {
 		return nil
 	}
-	doomed := m.names(above.AsList())
+	deleted := m.names(above.AsList())
 	switch {
 	case below.IsNull():
 		return below
 	case below.Kind == Map:
-		return NewMap(below.Pos, slices.DeleteFunc(slices.Clone(below.Entries), func(e Entry) bool { return doomed[e.Key] }))
+		return NewMap(below.Pos, slices.DeleteFunc(slices.Clone(below.Entries), func(e Entry) bool { return deleted[e.Key] }))
 	case below.Kind == List:
-		return NewList(below.Pos, without(below.Items, doomed))
-	case below.Kind == Scalar && doomed[below.Text]:
+		return NewList(below.Pos, without(below.Items, deleted))
+	case below.Kind == Scalar && deleted[below.Text]:
 		return nil
 	}
 	return below
@@ -133,11 +132,11 @@ func (m *merger) names(items []*Value) map[string]bool {
 	return names
 }
 
-// without returns a copy of items that lacks the doomed.
-func without(items []*Value, doomed map[string]bool) []*Value {
+// without returns a copy of items, less those with the given names.
+func without(items []*Value, deleted map[string]bool) []*Value {
 	return slices.DeleteFunc(slices.Clone(items), func(item *Value) bool {
 		name, ok := item.Name()
-		return ok && doomed[name]
+		return ok && deleted[name]
 	})
 }
 

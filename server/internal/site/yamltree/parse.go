@@ -19,8 +19,8 @@ const (
 	maxText   = 64 << 20  // likewise
 )
 
-// Parse reads a YAML file. An empty one gives a Null. The error is a
-// [*problem.Error] that lists every mistake the syntax lets it reach.
+// Parse reads a YAML file. An empty one gives a Null. The error is a [*problem.Error]: one
+// syntax error, or else every other mistake.
 func Parse(file string, data []byte) (*Value, error) {
 	if len(data) > MaxFileSize {
 		return nil, problem.Errorf(problem.Pos{File: file}, "the file is larger than %d MiB", MaxFileSize>>20).
@@ -40,17 +40,16 @@ func Parse(file string, data []byte) (*Value, error) {
 	return build(file, root)
 }
 
-// ReadFile parses the file name, which ends in .yaml, or its twin that ends in
-// .yml. If there is neither it returns nil, nil. Positions name the file as if
-// fsys were the folder shownAs.
+// ReadFile parses the file name, which ends in .yaml, or the same name with .yml. If there is
+// neither, it returns nil, nil. In positions, fsys is called shownAs.
 func ReadFile(fsys fs.FS, name, shownAs string) (*Value, error) {
-	twin := strings.TrimSuffix(name, ".yaml") + ".yml"
-	if _, err := fs.Stat(fsys, twin); err == nil {
+	yml := strings.TrimSuffix(name, ".yaml") + ".yml"
+	if _, err := fs.Stat(fsys, yml); err == nil {
 		if _, err := fs.Stat(fsys, name); err == nil {
-			return nil, problem.Errorf(problem.Pos{File: path.Join(shownAs, twin)}, "%s exists too", path.Join(shownAs, name)).
+			return nil, problem.Errorf(problem.Pos{File: path.Join(shownAs, yml)}, "%s exists too", path.Join(shownAs, name)).
 				Hint("keep one of the two")
 		}
-		name = twin
+		name = yml
 	}
 	data, err := readCapped(fsys, name)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -8,9 +8,9 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Guess types a scalar that no schema describes, as YAML 1.2 would, except that
-// a number which would not print back as it was typed stays text. Anything but a
-// scalar gives null.
+// Guess types a scalar that no schema describes, as YAML 1.2 would. But a number such as 1.10,
+// which would not print back as it was written, stays text. Anything other than a scalar gives
+// null.
 func (v *Value) Guess() *suilv1.Value {
 	if !v.Is(Scalar) {
 		return &suilv1.Value{}

@@ -12,8 +12,8 @@ import (
 	"suil.dev/suil/server/internal/secret"
 )
 
-// Span is where a secret stands in the text of a file, with its anchor and tag.
-// It lets a secret be rewritten without touching a byte around it.
+// Span is the place of a secret in the text of a file, including its anchor and tag. It lets a
+// secret be rewritten without touching a byte around it.
 type Span struct {
 	Start, End int
 	Pos        problem.Pos
@@ -34,7 +34,7 @@ func Secrets(file, text string) ([]Span, error) {
 		return nil, err
 	}
 	f := spanFinder{file: file, text: text, lines: lineStarts(text)}
-	f.visit(root)
+	f.find(root)
 	return f.spans, f.problems.Err()
 }
 
@@ -45,7 +45,7 @@ type spanFinder struct {
 	problems   problem.List
 }
 
-func (f *spanFinder) visit(n *yaml.Node) {
+func (f *spanFinder) find(n *yaml.Node) {
 	s := Span{Pos: problem.Pos{File: f.file, Line: n.Line, Column: n.Column}, Anchor: n.Anchor}
 	switch tag := writtenTag(n); {
 	case tag == TagDecrypted && (n.Kind != yaml.ScalarNode || n.Value == ""):
@@ -64,11 +64,11 @@ func (f *spanFinder) visit(n *yaml.Node) {
 		f.add(s, n)
 	}
 	for _, child := range n.Content {
-		f.visit(child)
+		f.find(child)
 	}
 }
 
-// add measures the scalar n, of which the parser tells only the start.
+// add finds where the scalar n ends, since the parser reports only its start.
 func (f *spanFinder) add(s Span, n *yaml.Node) {
 	s.Start = f.lines[n.Line-1]
 	for range n.Column - 1 {
@@ -99,7 +99,7 @@ func (f *spanFinder) add(s Span, n *yaml.Node) {
 	f.spans = append(f.spans, s)
 }
 
-// skipProperty passes an anchor or a tag, and the space and comments after it.
+// skipProperty skips an anchor or a tag, and the space and comments after it.
 func skipProperty(text string) string {
 	text = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsSpace(r) })
 	for text = strings.TrimLeft(text, " \t\r\n"); strings.HasPrefix(text, "#"); {
@@ -112,7 +112,7 @@ func skipLine(text string) string {
 	return strings.TrimLeftFunc(text, func(r rune) bool { return r != '\n' && r != '\r' })
 }
 
-// skipQuoted passes a quoted scalar, in which the escapes do not end it.
+// skipQuoted skips a quoted scalar. A quote inside one of the escapes does not end it.
 func skipQuoted(text string, quote byte, escapes ...string) string {
 	for i := 1; i < len(text); i++ {
 		if slices.Contains(escapes, text[i:min(i+2, len(text))]) {
@@ -124,8 +124,7 @@ func skipQuoted(text string, quote byte, escapes ...string) string {
 	return ""
 }
 
-// skipVisible passes a scalar without escapes, which differs from its value
-// only in white space.
+// skipVisible skips a scalar without escapes, whose text differs from its value only in white space.
 func skipVisible(text, value string) string {
 	const blank = " \t\r\n"
 	for _, r := range value {

@@ -14,9 +14,9 @@ import (
 	"suil.dev/suil/server/internal/problem"
 )
 
-// The YAML parser cannot tell where !ENC[...] or a lone !delete ends inside
-// {...} or [...]. So their punctuation is swapped, one for one, for Unicode
-// noncharacters, which makes plain words of them and moves no column.
+// The YAML parser cannot tell where !ENC[...] or a lone !delete ends inside {...} or [...]. So
+// each of their punctuation marks is replaced by one Unicode noncharacter. The parser then
+// reads them as plain text, and no column moves.
 const (
 	maskedBang = '\uFDD0' + iota
 	maskedOpen
@@ -56,9 +56,9 @@ func unmask(text string) string {
 
 var jsonEscapePattern = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
 
-// respellJSON rewrites the two escapes of JSON that the YAML parser lacks: "\/"
+// convertJSONEscapes rewrites the two escapes of JSON that the YAML parser lacks: "\/"
 // and a surrogate pair. Programs, such as a classifier, print both.
-func respellJSON(text string) string {
+func convertJSONEscapes(text string) string {
 	if !strings.Contains(text, `\`) || !json.Valid([]byte(text)) {
 		return text
 	}
@@ -73,7 +73,7 @@ func respellJSON(text string) string {
 
 // parseDocument returns the one document of a file, or nil if it has none.
 func parseDocument(file, text string) (*yaml.Node, error) {
-	text = mask(respellJSON(text))
+	text = mask(convertJSONEscapes(text))
 	documents, err := parseDocuments(text)
 	switch {
 	case err != nil:
@@ -115,8 +115,8 @@ func syntaxError(file, text string, err error) error {
 	if strings.Contains(message, "exceeded max depth") {
 		return tooDeep(problem.Pos{File: file})
 	}
-	if match := falseSpacePattern.FindStringIndex(text); match != nil {
-		return falseSpace(position(file, text, match[1]-len(noBreakSpace)))
+	if match := noBreakSpacePattern.FindStringIndex(text); match != nil {
+		return noBreakSpaceError(position(file, text, match[1]-len(noBreakSpace)))
 	}
 	if match := conflictPattern.FindStringIndex(text); match != nil {
 		return problem.Errorf(position(file, text, match[0]), "a merge conflict is left in the file")
@@ -138,9 +138,9 @@ func syntaxError(file, text string, err error) error {
 // Text pasted from a web page has no-break spaces, which to YAML are letters.
 const noBreakSpace = "\u00A0"
 
-var falseSpacePattern = regexp.MustCompile(`(?m)^[ -]*([\w.-]+:|-)?` + noBreakSpace)
+var noBreakSpacePattern = regexp.MustCompile(`(?m)^[ -]*([\w.-]+:|-)?` + noBreakSpace)
 
-func falseSpace(pos problem.Pos) error {
+func noBreakSpaceError(pos problem.Pos) error {
 	return problem.Errorf(pos, "a no-break space (U+00A0) stands where YAML needs a plain one").Hint("retype the space")
 }
 

@@ -25,7 +25,7 @@ func (v *Value) AsList() []*Value {
 // AsText returns a scalar as it was written.
 func (v *Value) AsText() (string, error) {
 	if !v.Is(Scalar) {
-		return "", v.mismatch("text")
+		return "", v.Mismatch("text")
 	}
 	return v.Text, nil
 }
@@ -38,7 +38,7 @@ func (v *Value) AsBool() (bool, error) {
 	case "false", "no", "off":
 		return false, nil
 	}
-	return false, v.mismatch("true or false")
+	return false, v.Mismatch("true or false")
 }
 
 var (
@@ -54,11 +54,11 @@ func (v *Value) AsInt() (int64, error) {
 	if decimalPattern.MatchString(word) {
 		word, base = strings.ReplaceAll(word, "_", ""), 10
 	} else if !prefixedPattern.MatchString(word) {
-		return 0, v.mismatch("a whole number")
+		return 0, v.Mismatch("a whole number")
 	}
 	n, err := strconv.ParseInt(word, base, 64)
 	if err != nil {
-		return 0, v.mismatch("a whole number that fits in 64 bits")
+		return 0, v.Mismatch("a whole number that fits in 64 bits")
 	}
 	return n, nil
 }
@@ -70,7 +70,7 @@ func (v *Value) AsFloat() (float64, error) {
 	}
 	f, err := strconv.ParseFloat(v.word(), 64)
 	if err != nil || !floatPattern.MatchString(v.word()) {
-		return 0, v.mismatch("a number")
+		return 0, v.Mismatch("a number")
 	}
 	return f, nil
 }
@@ -79,7 +79,7 @@ func (v *Value) AsFloat() (float64, error) {
 func (v *Value) AsMode() (uint32, error) {
 	mode, err := strconv.ParseUint(strings.TrimPrefix(v.word(), "0o"), 8, 12)
 	if err != nil {
-		return 0, v.mismatch("an octal mode such as 0644")
+		return 0, v.Mismatch("an octal mode such as 0644")
 	}
 	return uint32(mode), nil
 }
@@ -88,7 +88,7 @@ func (v *Value) AsMode() (uint32, error) {
 func (v *Value) AsDuration() (time.Duration, error) {
 	d, err := input.Duration(v.word())
 	if err != nil {
-		return 0, v.mismatch("a duration such as 30s, 15m, 2h or 1d")
+		return 0, v.Mismatch("a duration such as 30s, 15m, 2h or 1d")
 	}
 	return d, nil
 }
@@ -102,7 +102,8 @@ func (v *Value) word() string {
 	return strings.TrimSpace(v.Text)
 }
 
-func (v *Value) mismatch(expected string) *problem.Error {
+// Mismatch returns the error for a value that is not what was expected, such as "a list".
+func (v *Value) Mismatch(expected string) *problem.Error {
 	var pos problem.Pos
 	if v != nil {
 		pos = v.Pos

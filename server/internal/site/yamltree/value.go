@@ -1,8 +1,8 @@
-// Package yamltree reads YAML into values that remember their place and their text
-// as written, and merges such values layer upon layer.
+// Package yamltree reads YAML into values that keep their position and their text as written,
+// and merges layers of such values.
 //
-// A scalar has no type until somebody who knows the schema asks for one. Values
-// never change once built, so trees share their untouched parts by pointer.
+// A scalar has no type until a caller that knows the schema asks for one. Values never change
+// once built, so trees share their unchanged parts by pointer.
 package yamltree
 
 import (
@@ -55,15 +55,14 @@ type Value struct {
 	Text string
 	// Quoted marks a Scalar that is text wherever no schema says otherwise.
 	Quoted bool
-	// Frame is what a lookup's format put around a Secret: the plaintext goes
-	// between each two of its parts.
+	// Frame is the text that a lookup's format puts around a Secret. The revealed value is
+	// strings.Join(Frame, plaintext).
 	Frame []string
 
 	Items   []*Value // of a List
 	Entries []Entry  // of a Map or a Lookup, in the order written
 
-	// inert is set where no tag or lookup is known to be inside, which spares
-	// each node a walk through the big values that it shares with the others.
+	// inert says that there is no tag or lookup inside. Merging can then skip the big values that all nodes share.
 	inert bool
 }
 
@@ -150,8 +149,8 @@ func (v *Value) Name() (string, bool) {
 	return v.Text, true
 }
 
-// At returns the value at a dotted path, or nil. A key may itself hold dots. An
-// item of a list goes by its name, or else by its index from 0.
+// At returns the value at a dotted path such as "users.alice.uid", or nil. A key may itself
+// hold dots. A list item is selected by its name, or else by its index from 0.
 func (v *Value) At(path string) *Value {
 	if trail := v.Trail(path, true); trail.Complete {
 		return trail.Values[len(trail.Values)-1]
@@ -213,17 +212,17 @@ func cutStep(path, step string) (rest string, ok bool) {
 	return strings.CutPrefix(rest, ".")
 }
 
-// Walk calls visit for v and everything in it, parents first.
-func (v *Value) Walk(visit func(*Value)) {
+// Walk calls fn for v and everything in it, parents first.
+func (v *Value) Walk(fn func(*Value)) {
 	if v == nil {
 		return
 	}
-	visit(v)
+	fn(v)
 	for _, item := range v.Items {
-		item.Walk(visit)
+		item.Walk(fn)
 	}
 	for _, e := range v.Entries {
-		e.Value.Walk(visit)
+		e.Value.Walk(fn)
 	}
 }
 
@@ -250,7 +249,7 @@ func (v *Value) CheckKeys(what string, known ...string) error {
 // [secret.ErrNoKey] if no key opens it.
 func (v *Value) Reveal(keys *secret.Keys) (string, error) {
 	if !v.Is(Secret) {
-		return "", v.mismatch("a secret")
+		return "", v.Mismatch("a secret")
 	}
 	plaintext, err := keys.Decrypt(v.Text)
 	switch {

@@ -19,6 +19,7 @@ import (
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -96,7 +97,7 @@ func toYAML(defaultIndent uint8, defaultSort bool) helper {
 
 // document converts data to YAML's nodes, which keep the order of keys.
 func document(v starlark.Value, sorted bool) (*yaml.Node, error) {
-	if err := sandbox.Weigh(v); err != nil {
+	if err := sandbox.CheckSize(v); err != nil {
 		return nil, err
 	}
 	return node(v, sorted)
@@ -151,8 +152,8 @@ func scalar(v starlark.Value) (*yaml.Node, error) {
 		if !utf8.ValidString(string(v)) {
 			return nil, errors.New("text must be UTF-8")
 		}
-		// Many readers still follow YAML 1.1, where `no` is false and 22:22 a number.
-		// Only double quotes have escapes, for the characters that cannot be seen.
+		// Many readers still follow YAML 1.1, where `no` is false and 22:22 is a number. Unprintable
+		// characters need escapes, which only double quotes have.
 		if n.SetString(string(v)); oldScalar.MatchString(n.Value) || strings.ContainsFunc(n.Value, unseen) {
 			n.Style = yaml.DoubleQuotedStyle
 		}
@@ -187,5 +188,5 @@ func fromYAML(unpack unpacker) (starlark.Value, error) {
 	if invalid, ok := errors.AsType[*problem.Error](err); ok {
 		return nil, fault.Errorf("line %d: %s", invalid.Pos().Line, invalid.Message()).Hint("%s", invalid.Problems[0].GetHint())
 	}
-	return sandbox.FromProto(v.Proto(func(secret *yamltree.Value) string { return "!ENC[" + secret.Text + "]" })), err
+	return sandbox.FromProto(v.Proto(func(v *yamltree.Value) string { return secret.Format(v.Text) })), err
 }

@@ -43,7 +43,7 @@ type (
 )
 
 func (h helper) call(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	if err := sandbox.Weigh(args); err != nil {
+	if err := sandbox.CheckSize(args); err != nil {
 		return nil, fmt.Errorf("%s: %w", b.Name(), err)
 	}
 	var misuse error
@@ -57,7 +57,7 @@ func (h helper) call(thread *starlark.Thread, b *starlark.Builtin, args starlark
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", b.Name(), err)
 	}
-	return result, sandbox.Admit(thread, result)
+	return result, sandbox.Charge(thread, result)
 }
 
 // text is an argument that is a string, or a number taken as its digits.

@@ -9,7 +9,8 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 )
 
-// search reads the arguments that the helpers here share, with their own in between.
+// search reads the text, the pattern and the flags that all regex helpers take. own is for any
+// arguments between the pattern and the flags.
 func search(unpack unpacker, own ...any) (string, *regexp.Regexp, error) {
 	var s text
 	var pattern string

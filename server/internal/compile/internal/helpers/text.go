@@ -35,7 +35,7 @@ func hashed(start func() hash.Hash) helper {
 
 var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// quote makes one word of sh from text, or a command line from a list.
+// quote quotes text as one word for sh, or a list as a command line.
 func quote(unpack unpacker) (starlark.Value, error) {
 	var v starlark.Value
 	if err := unpack("text", &v); err != nil {

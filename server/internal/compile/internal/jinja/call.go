@@ -27,7 +27,7 @@ func (a arguments) unpack(pairs ...any) error {
 	return starlark.UnpackArgs(a.name, a.positional, a.named, pairs...)
 }
 
-// defined refuses arguments of which one is undefined.
+// defined returns an error if any argument is undefined.
 func (a arguments) defined() error {
 	for _, v := range a.positional {
 		if u, ok := v.(undefined); ok {
@@ -76,8 +76,8 @@ func (r *renderer) arguments(name string, list []argument, s *scope) (arguments,
 	return a, nil
 }
 
-// local is a function of the template's own, such as a macro. Unlike one from
-// Starlark, it may be given an undefined argument.
+// local is a function that the template defines, such as a macro. Unlike a Starlark function,
+// it may be given an undefined argument.
 type local struct{ *starlark.Builtin }
 
 func function(name string, f func(arguments) (starlark.Value, error)) starlark.Value {
@@ -165,7 +165,7 @@ func (r *renderer) apply(f filter, in starlark.Value, a arguments) (starlark.Val
 	if err != nil {
 		return nil, err
 	}
-	return out, sandbox.Admit(r.thread, out)
+	return out, sandbox.Charge(r.thread, out)
 }
 
 func helperFilter(helper starlark.Value) filter {

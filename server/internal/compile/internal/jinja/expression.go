@@ -73,7 +73,7 @@ func (q *sequence) evaluate(r *renderer, s *scope) (_ starlark.Value, err error)
 		}
 	}
 	if q.tuple {
-		return values, sandbox.AdmitTuple(r.thread, values)
+		return values, sandbox.ChargeTuple(r.thread, values)
 	}
 	return starlark.NewList(values), nil
 }

@@ -164,7 +164,7 @@ func round(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) 
 	return nil, errors.New(`round: the method is "common", "ceil" or "floor"`)
 }
 
-// hashFilter is Ansible's spelling of the hash helpers. Starlark has a hash of its own.
+// hashFilter is Ansible's hash filter. It cannot be a helper, since Starlark has its own function called hash.
 func hashFilter(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
 	algorithm := "sha1"
 	if err := a.unpack("hashtype?", &algorithm); err != nil {

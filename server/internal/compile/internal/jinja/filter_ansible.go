@@ -42,7 +42,7 @@ func setOperation(wanted func(inFirst, inSecond bool) bool) listFilter {
 			return nil, fmt.Errorf("%s: %w", a.name, err)
 		}
 		both := slices.Concat(first, second)
-		if err := errors.Join(sandbox.Weigh(starlark.Tuple(both)), sandbox.Spend(r.thread, len(second))); err != nil {
+		if err := errors.Join(sandbox.CheckSize(starlark.Tuple(both)), sandbox.Spend(r.thread, len(second))); err != nil {
 			return nil, err
 		}
 		inFirst, inSecond, seen := spellings(first), spellings(second), map[string]bool{}
@@ -75,7 +75,7 @@ func combine(r *renderer, in starlark.Value, a arguments) (starlark.Value, error
 		return nil, err
 	}
 	all := append(starlark.Tuple{in}, a.positional...)
-	if err := sandbox.Weigh(all); err != nil {
+	if err := sandbox.CheckSize(all); err != nil {
 		return nil, err
 	}
 	merged := new(starlark.Dict)

@@ -77,7 +77,7 @@ func (o ordering) key(item starlark.Value) starlark.Value {
 func (o ordering) sort(list []starlark.Value) error {
 	keys, failure := digAll(list, o.attribute)
 	if failure == nil {
-		failure = sandbox.Weigh(starlark.Tuple(keys))
+		failure = sandbox.CheckSize(starlark.Tuple(keys))
 	}
 	less := func(x, y starlark.Value) bool {
 		holds := false
@@ -225,7 +225,7 @@ func nth(i int) listFilter {
 	}
 }
 
-// end is nth as a filter. It copies no list, since one may be as long as the fleet.
+// end is nth as a filter. It avoids copying a list, which may have an item for every node of the fleet.
 func end(i int) filter {
 	return func(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
 		if list, ok := in.(*starlark.List); ok && list.Len() > 0 {
@@ -293,7 +293,7 @@ func batch(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, err
 }
 
 func flatten(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, error) {
-	if err := errors.Join(a.unpack(), sandbox.Weigh(starlark.Tuple(list))); err != nil {
+	if err := errors.Join(a.unpack(), sandbox.CheckSize(starlark.Tuple(list))); err != nil {
 		return nil, err
 	}
 	return starlark.NewList(appendLeaves(nil, starlark.Tuple(list))), nil

@@ -101,7 +101,7 @@ func pad(how, s string, width int, fill string) (string, error) {
 	case "rjust":
 		left = missing
 	case "center":
-		left = missing/2 + missing&width&1 // Python's rule for the odd one
+		left = missing/2 + missing&width&1 // Python's rule for which side gets an odd space
 	}
 	return strings.Repeat(fill, left) + s + strings.Repeat(fill, missing-left), nil
 }

@@ -1,9 +1,9 @@
-// Package jinja renders Jinja templates over Starlark values, so that a module's
-// program and its templates share their data, their helpers and their limits.
+// Package jinja renders Jinja templates over Starlark values, so that a module's program and
+// its templates share their data, their helpers and their limits.
 //
-// It follows Jinja2 with StrictUndefined, trim_blocks and keep_trailing_newline,
-// and reads nothing but what its caller hands it. docs/reference/templates.md lists the
-// differences; the tests hold everything else to Jinja2's own output.
+// It follows Jinja2 with StrictUndefined, trim_blocks and keep_trailing_newline, and reads
+// files only through its caller. docs/reference/templates.md lists the differences. The tests
+// compare everything else with Jinja2's own output.
 package jinja
 
 import (
@@ -42,7 +42,7 @@ type Template struct {
 	blocks map[string]*blockStatement
 }
 
-// Parse parses source. The file only names it, in errors and to a Loader.
+// Parse parses source. file is its name in errors and in calls of a Loader.
 func (e *Engine) Parse(file, source string) (*Template, error) {
 	if strings.HasPrefix(strings.TrimPrefix(source, "\ufeff"), "#jinja2:") {
 		return nil, place{file, 1, 1}.errorf(`Ansible's "#jinja2:" line has no effect here`).Hint("remove it, and trim white space with {%%- and -%%}")
@@ -71,7 +71,7 @@ func (t *Template) Render(thread *starlark.Thread, load Loader, values starlark.
 		s.set(name, v)
 	}
 	if err := r.render(t, s.child()); err != nil {
-		return "", place{file: t.file}.blame(err)
+		return "", place{file: t.file}.locate(err)
 	}
 	return r.out.String(), nil
 }
@@ -88,14 +88,14 @@ func (p place) errorf(format string, args ...any) *problem.Error {
 	return problem.Errorf(problem.Pos{File: p.file, Line: p.line, Column: p.column}, format, args...)
 }
 
-// blame gives err this place, unless it already has a nearer one.
-func (p place) blame(err error) error {
+// locate gives err this position, unless it already has a more precise one.
+func (p place) locate(err error) error {
 	if placed, ok := errors.AsType[*problem.Error](err); ok {
 		return placed
 	}
 	if err == nil || errors.Is(err, errBreak) || errors.Is(err, errContinue) {
 		return err
 	}
-	// The cause is not wrapped: `ignore missing` must not match a file that another statement missed.
+	// The cause is not wrapped: `ignore missing` must not hide a file that a nested statement lacks.
 	return p.errorf("%s", err).Hint("%s", fault.HintOf(err))
 }

@@ -9,7 +9,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 )
 
-// A jump travels up to its loop as an error.
+// Break and continue are returned to their loop as errors.
 var (
 	errBreak    = errors.New("break")
 	errContinue = errors.New("continue")
@@ -90,7 +90,7 @@ func (f *forStatement) choose(r *renderer, s *scope, v starlark.Value) ([]starla
 	})
 }
 
-// loop is the variable of that name.
+// loop is the `loop` variable inside a for statement.
 type loop struct {
 	sandbox.Opaque
 	items        []starlark.Value

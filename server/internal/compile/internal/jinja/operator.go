@@ -68,7 +68,7 @@ func (b *binary) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return z, sandbox.Admit(r.thread, z)
+	return z, sandbox.Charge(r.thread, z)
 }
 
 func power(x, y starlark.Value) (starlark.Value, error) {

@@ -7,7 +7,7 @@ import (
 	"suil.dev/suil/server/internal/problem"
 )
 
-// parser descends recursively. At the first mistake it panics with a *problem.Error,
+// parser is a recursive descent parser. At the first mistake it panics with a *problem.Error,
 // which parse recovers.
 type parser struct {
 	template *Template
@@ -110,8 +110,8 @@ func (p *parser) enclosed(tag token) []statement {
 	return body
 }
 
-// apart is enclosed for a body that cannot break out of a loop around it.
-func (p *parser) apart(tag token) []statement {
+// isolated is enclosed for a body that cannot break out of a loop around it.
+func (p *parser) isolated(tag token) []statement {
 	defer func(outer bool) { p.inLoop = outer }(p.inLoop)
 	p.inLoop = false
 	return p.enclosed(tag)
@@ -138,12 +138,12 @@ func (p *parser) statement() statement {
 	case "filter":
 		captured := &capture{place: tag.place}
 		x := p.filters(p.filter(captured))
-		captured.body = p.apart(tag)
+		captured.body = p.isolated(tag)
 		return &printStatement{tag.place, x}
 	case "macro":
 		m := &macroStatement{place: tag.place, name: p.name()}
 		p.expect("(")
-		m.parameters, m.body = p.parameters(), p.apart(tag)
+		m.parameters, m.body = p.parameters(), p.isolated(tag)
 		return m
 	case "call":
 		return p.callStatement(tag)
@@ -216,7 +216,7 @@ func (p *parser) setStatement(tag token) statement {
 	}
 	captured := &capture{place: tag.place}
 	s.value = p.filters(captured)
-	captured.body = p.apart(tag)
+	captured.body = p.isolated(tag)
 	return s
 }
 
@@ -259,7 +259,7 @@ func (p *parser) callStatement(tag token) statement {
 	if !ok {
 		p.fail(tag.place, "expected the call of a macro")
 	}
-	caller.body = p.apart(tag)
+	caller.body = p.isolated(tag)
 	c.arguments = append(c.arguments, argument{caller.name, caller})
 	return &printStatement{tag.place, c}
 }
@@ -308,7 +308,7 @@ func (p *parser) blockStatement(tag token) statement {
 		p.fail(tag.place, "block %q is defined twice", b.name)
 	}
 	p.template.blocks[b.name] = b
-	b.body = p.apart(tag)
+	b.body = p.isolated(tag)
 	p.accept(b.name)
 	return b
 }

@@ -62,12 +62,14 @@ func (s *scope) get(name string) starlark.Value {
 func (r *renderer) render(t *Template, s *scope) error {
 	outerPage, outerOut := r.page, r.out
 	defer func() { r.page, r.out = outerPage, outerOut }()
-	r.page = &page{scope: s}
+	r.page = &page{scope: s, blocks: map[string][]*blockStatement{}}
 	for generation := 0; t != nil; generation++ {
 		if generation > sandbox.MaxDepth {
 			return sandbox.ErrDepth
 		}
-		r.page.adopt(t)
+		for name, b := range t.blocks {
+			r.page.blocks[name] = append(r.page.blocks[name], b)
+		}
 		r.page.parent, r.out = nil, outerOut
 		if err := r.run(t.body, s); err != nil {
 			return err
@@ -77,15 +79,6 @@ func (r *renderer) render(t *Template, s *scope) error {
 	return nil
 }
 
-func (p *page) adopt(t *Template) {
-	for name, b := range t.blocks {
-		if p.blocks == nil {
-			p.blocks = map[string][]*blockStatement{}
-		}
-		p.blocks[name] = append(p.blocks[name], b)
-	}
-}
-
 func (r *renderer) run(body []statement, s *scope) error {
 	for _, st := range body {
 		err := sandbox.Spend(r.thread, 1)
@@ -93,7 +86,7 @@ func (r *renderer) run(body []statement, s *scope) error {
 			err = st.run(r, s)
 		}
 		if err != nil {
-			return st.at().blame(err)
+			return st.at().locate(err)
 		}
 	}
 	return nil
@@ -119,7 +112,7 @@ func (r *renderer) capture(f func() error) (starlark.Value, error) {
 		return nil, err
 	}
 	captured := starlark.String(out.String())
-	return captured, sandbox.Admit(r.thread, captured)
+	return captured, sandbox.Charge(r.thread, captured)
 }
 
 func (r *renderer) write(text string) error {
@@ -138,7 +131,7 @@ func (r *renderer) lenient(x expression, s *scope) (starlark.Value, error) {
 	r.thread.Steps++
 	v, err := x.evaluate(r, s)
 	if err != nil {
-		return nil, x.at().blame(err)
+		return nil, x.at().locate(err)
 	}
 	return v, nil
 }
@@ -147,7 +140,7 @@ func (r *renderer) lenient(x expression, s *scope) (starlark.Value, error) {
 func (r *renderer) value(x expression, s *scope) (starlark.Value, error) {
 	v, err := r.lenient(x, s)
 	if u, ok := v.(undefined); ok {
-		return nil, x.at().blame(u.err())
+		return nil, x.at().locate(u.err())
 	}
 	return v, err
 }

@@ -20,7 +20,7 @@ type undefined struct {
 	sandbox.Opaque
 	name string
 	hint string
-	// If it is a key that a dict lacks, these are the two.
+	// For a key that a dict lacks, these are kept to suggest a similar key.
 	dict *starlark.Dict
 	key  string
 }
@@ -43,8 +43,8 @@ type namespace struct {
 func (n *namespace) Attr(name string) (starlark.Value, error) { return n.get(name), nil }
 func (n *namespace) AttrNames() []string                      { return nil }
 
-// characters splits a string, which to Starlark is bytes, as Python would.
-// It returns any other value as it is.
+// characters splits a string into characters, as Python does; Starlark would index bytes. It
+// returns any other value as it is.
 func characters(v starlark.Value) starlark.Value {
 	s, ok := v.(starlark.String)
 	if !ok {
@@ -110,13 +110,13 @@ func text(v starlark.Value) (string, error) {
 	case starlark.Callable:
 		return "", fmt.Errorf("%s is a function, and cannot be printed", v.Name())
 	}
-	if err := sandbox.Weigh(v); err != nil {
+	if err := sandbox.CheckSize(v); err != nil {
 		return "", err
 	}
 	return repr(v), nil
 }
 
-// repr is Python's repr, for a value that has been weighed.
+// repr is Python's repr, for a value that has passed [sandbox.CheckSize].
 func repr(v starlark.Value) string {
 	var parts []string
 	switch v := v.(type) {

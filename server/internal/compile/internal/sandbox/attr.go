@@ -75,7 +75,7 @@ func Suggestion(v starlark.Value, name string) string {
 // limited wraps a builtin whose result, or work, can be far larger than the call.
 func limited(b *starlark.Builtin) *starlark.Builtin {
 	return starlark.NewBuiltin(b.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		if err := foresee(b, args, kwargs); err != nil {
+		if err := checkCall(b, args, kwargs); err != nil {
 			return nil, err
 		}
 		result, err := b.CallInternal(thread, args, kwargs)
@@ -85,19 +85,19 @@ func limited(b *starlark.Builtin) *starlark.Builtin {
 		if list, ok := b.Receiver().(*starlark.List); ok {
 			return result, fits(list, 1)
 		}
-		return result, Admit(thread, result)
+		return result, Charge(thread, result)
 	})
 }
 
-// foresee refuses a call whose result would be too large even to make and measure.
-func foresee(b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) error {
+// checkCall refuses a call whose result would be too large, before it is built.
+func checkCall(b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) error {
 	text, _ := b.Receiver().(starlark.String)
 	size, fields := 0, 0
 	switch name := b.Name(); {
 	case name == "extend":
 		return nil
 	case (name == "index" || name == "remove") && len(args) > 0:
-		return weighSearch(args[0], b.Receiver())
+		return checkSearchSize(args[0], b.Receiver())
 	case name == "join" && len(args) == 1:
 		size = len(text) * starlark.Len(args[0])
 	case name == "replace" && len(args) >= 2:
@@ -113,7 +113,7 @@ func foresee(b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) 
 	if size > MaxText {
 		return ErrText
 	}
-	return weighFormat(append(slices.Concat(kwargs...), args...), fields)
+	return checkFormatSize(append(slices.Concat(kwargs...), args...), fields)
 }
 
 // Range is Starlark's range, refused when it has more than MaxItems.

@@ -10,16 +10,24 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Digest stands for a secret in a value that is to be shown, never evaluated.
+// Digest is the digest of a secret, in a value that is only displayed.
 type Digest struct{ starlark.Value }
 
 // Opaque is a Starlark value that has only the name of its type. Other types embed it.
 type Opaque string
 
-func (o Opaque) String() string        { return "<" + string(o) + ">" }
-func (o Opaque) Type() string          { return string(o) }
-func (o Opaque) Freeze()               {}
-func (o Opaque) Truth() starlark.Bool  { return true }
+func (o Opaque) String() string { return "<" + string(o) + ">" }
+
+// Type implements [starlark.Value].
+func (o Opaque) Type() string { return string(o) }
+
+// Freeze implements [starlark.Value].
+func (o Opaque) Freeze() {}
+
+// Truth implements [starlark.Value].
+func (o Opaque) Truth() starlark.Bool { return true }
+
+// Hash implements [starlark.Value].
 func (o Opaque) Hash() (uint32, error) { return 0, fmt.Errorf("unhashable type: %s", o.Type()) }
 
 // FromProto converts a value of the API.
@@ -69,7 +77,7 @@ func Text(s string) *suilv1.Value {
 }
 
 // ToProto converts plain data for the API. It leaves out keys whose value is
-// None. The value must not contain itself; see [Weigh].
+// None. The value must not contain itself; see [CheckSize].
 func ToProto(v starlark.Value) (*suilv1.Value, error) {
 	switch v := v.(type) {
 	case starlark.NoneType:

@@ -16,9 +16,9 @@ const (
 	hookAttr    = "$attr"
 	hookMethod  = "$method"
 	hookOperand = "$operand"
-	hookAdmit   = "$admit"
+	hookCharge  = "$charge"
 	hookMember  = "$member"
-	hookWeigh   = "$weigh"
+	hookSize    = "$size"
 )
 
 // Builtins returns what a program from Compile needs among its predeclared names.
@@ -33,14 +33,14 @@ func Builtins() starlark.StringDict {
 		hookOperand: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
 			return operand{v, thread}, nil
 		}),
-		hookAdmit: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
-			return v, Admit(thread, v)
+		hookCharge: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return v, Charge(thread, v)
 		}),
 		hookMember: hook(func(thread *starlark.Thread, v starlark.Value) (starlark.Value, error) {
-			return v, AdmitTuple(thread, v)
+			return v, ChargeTuple(thread, v)
 		}),
-		hookWeigh: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
-			return v, Weigh(v)
+		hookSize: hook(func(_ *starlark.Thread, v starlark.Value) (starlark.Value, error) {
+			return v, CheckSize(v)
 		}),
 		"getattr": starlark.NewBuiltin("getattr", getattr),
 		"hasattr": starlark.NewBuiltin("hasattr", hasattr),
@@ -107,9 +107,9 @@ func rewrite(nodes []syntax.Node) {
 		case *syntax.AssignStmt:
 			switch n.Op {
 			case syntax.PLUS_EQ:
-				n.RHS = wrap(hookAdmit, n.RHS, n.OpPos)
+				n.RHS = wrap(hookCharge, n.RHS, n.OpPos)
 			case syntax.PERCENT_EQ:
-				n.RHS = wrap(hookWeigh, n.RHS, n.OpPos)
+				n.RHS = wrap(hookSize, n.RHS, n.OpPos)
 			case syntax.STAR_EQ:
 				n.RHS = wrap(hookOperand, n.RHS, n.OpPos)
 			}
@@ -120,7 +120,7 @@ func rewrite(nodes []syntax.Node) {
 				}
 			}
 		case *syntax.DefStmt:
-			admitRest(n)
+			chargeVarargs(n)
 		case *syntax.Literal:
 			keepMode(n)
 		}
@@ -136,15 +136,15 @@ func rewriteBinary(n *syntax.BinaryExpr) {
 			n.Y = wrap(hookOperand, n.Y, n.OpPos)
 		}
 	case syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE:
-		// A comparison visits no more than either side holds.
+		// A comparison reads no more than the smaller side, so checking one side is enough.
 		if !isScalar(n.X) && !isScalar(n.Y) {
-			n.Y = wrap(hookWeigh, n.Y, n.OpPos)
+			n.Y = wrap(hookSize, n.Y, n.OpPos)
 		}
 	}
 }
 
-// admitRest charges for the tuple that a call makes of a function's *args.
-func admitRest(n *syntax.DefStmt) {
+// chargeVarargs charges for the tuple that a call makes of a function's *args.
+func chargeVarargs(n *syntax.DefStmt) {
 	for _, parameter := range n.Params {
 		if star, ok := parameter.(*syntax.UnaryExpr); ok && star.Op == syntax.STAR && star.X != nil {
 			rest := &syntax.Ident{Name: star.X.(*syntax.Ident).Name, NamePos: star.OpPos}
@@ -153,7 +153,7 @@ func admitRest(n *syntax.DefStmt) {
 	}
 }
 
-// isScalar reports whether x is plainly no container.
+// isScalar reports whether the syntax alone shows that x is not a container.
 func isScalar(x syntax.Expr) bool {
 	name, _ := x.(*syntax.Ident)
 	_, literal := x.(*syntax.Literal)
@@ -180,8 +180,8 @@ func targets(nodes []syntax.Node) map[syntax.Node]bool {
 	return assigned
 }
 
-// keepMode turns 0o644 into "0644". As the number 420 it could not be told from
-// the mode 420, and `mode: 644` in data must mean what it says too.
+// keepMode turns the literal 0o644 into "0644". As the number 420, it could not be told from
+// `mode = 420`, whose digits are read as octal.
 func keepMode(n *syntax.Literal) {
 	if digits, octal := strings.CutPrefix(strings.ToLower(n.Raw), "0o"); octal && n.Token == syntax.INT {
 		n.Token, n.Value = syntax.STRING, fmt.Sprintf("%04s", digits)
@@ -214,7 +214,7 @@ func (d dotted) Attr(name string) (starlark.Value, error) {
 	return found, err
 }
 
-// operand stands in for one side of an operator that can make or visit a large value.
+// operand stands in for one side of an operator that can build or read a large value.
 type operand struct {
 	starlark.Value
 	thread *starlark.Thread

@@ -10,7 +10,7 @@ import (
 
 var fStringPattern = regexp.MustCompile(`\bf["']`)
 
-// explainPython rewords a syntax error that comes of writing Python.
+// explainPython rewords the syntax error for a Python feature that Starlark lacks.
 func explainPython(err error, source []byte) error {
 	failure, ok := errors.AsType[syntax.Error](err)
 	if !ok {

@@ -1,9 +1,9 @@
-// Package sandbox runs Starlark as modules know it: with limits on steps, time,
-// memory and the size of values, with the keys of a dict readable as attributes,
-// and with octal literals that are file modes.
+// Package sandbox runs the Starlark of modules. It limits steps, time, memory and the size of
+// values, lets the keys of a dict be read as attributes, and reads octal literals as file
+// modes.
 //
-// The limits turn a mistake into an error. They are no defence against a site's
-// author, whose code runs as root on the nodes anyway.
+// The limits turn a mistake into an error. They are no defence against a site's author, whose
+// code runs as root on the nodes anyway.
 package sandbox
 
 import (
@@ -31,14 +31,14 @@ const (
 	bytesPerItem = 16
 )
 
-// What a module is told when it passes a limit.
+// The errors for exceeding a limit.
 var (
 	ErrSteps = fmt.Errorf("the module takes more than %d steps", MaxSteps)
 	ErrText  = fmt.Errorf("the text is longer than %d MiB", MaxText>>20)
 	ErrItems = fmt.Errorf("the list has more than %d items", MaxItems)
 	ErrDepth = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 
-	errWeight = fmt.Errorf("the value, written out, is longer than %d MiB", MaxText>>20)
+	errSize   = fmt.Errorf("the value, written out, is longer than %d MiB", MaxText>>20)
 	errNumber = errors.New("the number is too large")
 )
 
@@ -51,8 +51,8 @@ func Spend(thread *starlark.Thread, steps int) error {
 	return stopped(thread)
 }
 
-// Admit charges the thread for a new value, and refuses one that is too large.
-func Admit(thread *starlark.Thread, v starlark.Value) error {
+// Charge charges the thread for a new value, and refuses one that is too large.
+func Charge(thread *starlark.Thread, v starlark.Value) error {
 	switch v := v.(type) {
 	case starlark.Int:
 		if _, small := v.Int64(); !small && v.BigInt().BitLen() > maxIntBits {
@@ -71,15 +71,15 @@ func Admit(thread *starlark.Thread, v starlark.Value) error {
 	return nil
 }
 
-// AdmitTuple charges for v, if it is a tuple, and for the tuples inside it. Hashing
-// or freezing visits each as often as it occurs, and cannot be interrupted.
-func AdmitTuple(thread *starlark.Thread, v starlark.Value) error {
+// ChargeTuple charges for v, if it is a tuple, and for the tuples inside it. Hashing
+// or freezing reads each as often as it occurs, and cannot be interrupted.
+func ChargeTuple(thread *starlark.Thread, v starlark.Value) error {
 	tuple, ok := v.(starlark.Tuple)
 	if !ok {
 		return nil
 	}
 	for _, member := range tuple {
-		if err := AdmitTuple(thread, member); err != nil {
+		if err := ChargeTuple(thread, member); err != nil {
 			return err
 		}
 	}
@@ -94,9 +94,9 @@ func Binary(thread *starlark.Thread, op syntax.Token, x, y starlark.Value) (star
 		err = errors.Join(repeatFits(x, y), repeatFits(y, x))
 	case syntax.PERCENT:
 		format, _ := x.(starlark.String)
-		err = weighFormat(y, strings.Count(string(format), "%("))
+		err = checkFormatSize(y, strings.Count(string(format), "%("))
 	case syntax.IN, syntax.NOT_IN:
-		err = weighSearch(x, y)
+		err = checkSearchSize(x, y)
 	}
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func Binary(thread *starlark.Thread, op syntax.Token, x, y starlark.Value) (star
 	if err != nil {
 		return nil, err
 	}
-	return z, Admit(thread, z)
+	return z, Charge(thread, z)
 }
 
 func repeatFits(sequence, count starlark.Value) error {

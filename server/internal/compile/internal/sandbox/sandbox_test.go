@@ -76,7 +76,7 @@ func TestARunawayProgramIsRefused(t *testing.T) {
 	}
 }
 
-// Each of these visits a value that is small in memory and vast when written out, in one step.
+// Each of these walks a value that is small in memory and huge when written out, in one step.
 func TestASharedValueCannotMakeOneStepEndless(t *testing.T) {
 	const vast = "x = 'x' * 9999\nfor i in range(8): x = [x] * 99\ns = '%s'\n"
 	const often = "t = 'x' * 9999\nfor i in range(60): "
@@ -91,7 +91,7 @@ func TestASharedValueCannotMakeOneStepEndless(t *testing.T) {
 	}
 }
 
-func TestPythonIsToldWhatStarlarkHasInstead(t *testing.T) {
+func TestAPythonFeatureGetsItsStarlarkEquivalent(t *testing.T) {
 	for body, want := range map[string]string{
 		"if 1 is None: pass":  "write == None",
 		"import os":           "load(",

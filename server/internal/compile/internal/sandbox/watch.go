@@ -34,23 +34,22 @@ func RanAway(text string) bool {
 	return text == ErrSteps.Error() || text == errTime.Error() || text == errMemory.Error()
 }
 
-// Run gives work a thread that stops at the limits, or when ctx ends. What it
-// prints is dropped, as it could be a secret. A panic is logged, and returned as
-// [problem.ErrBug].
+// Run calls work with a thread that stops at the limits, or when ctx ends. What it prints is
+// dropped, as it could be a secret. A panic is logged, and returned as [problem.ErrBug].
 //
-// Go cannot stop a goroutine in the middle of a step. So if a step outlasts the
-// order to stop, Run returns without it, and work ends when that step does.
+// Go cannot stop a goroutine in the middle of a step. So if the thread does not stop within a
+// grace period, Run returns, and work ends when that step does.
 func Run[T any](ctx context.Context, work func(*starlark.Thread) (T, error)) (T, error) {
 	return run(ctx, limits{time: maxTime, memory: maxMemory, grace: 2 * time.Second}, work)
 }
 
-// limits are those of a watched thread. It gets grace to obey an order to stop.
+// limits are the limits of one thread. grace is how long it gets to stop.
 type limits struct {
 	time, grace time.Duration
 	memory      int64
 }
 
-// stopKey is where a thread keeps its order to stop, for [Spend].
+// stopKey is the thread-local key of the reason to stop, which [Spend] checks.
 const stopKey = "stop"
 
 func run[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, error)) (none T, err error) {
@@ -112,14 +111,14 @@ func (l limits) watch(ctx context.Context, done <-chan struct{}) error {
 			first = now
 		case now.heap-first.heap > l.memory:
 			return errMemory
-		// The clock alone would count the wait for a key's passphrase.
+		// CPU time is checked too, so that waiting for a key's passphrase does not count.
 		case min(now.at.Sub(first.at), now.cpu-first.cpu) > l.time:
 			return errTime
 		}
 	}
 }
 
-// usage is the whole process's, since Go keeps no account of one goroutine.
+// usage is measured for the whole process, since Go has no figures for one goroutine.
 type usage struct {
 	at   time.Time
 	cpu  time.Duration

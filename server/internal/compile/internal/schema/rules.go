@@ -15,10 +15,10 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// rules are the subschemas that all hold for one value. With none, the schema is silent.
+// rules are the subschemas that apply to one value. With none, any value is allowed.
 type rules []*rule
 
-// with adds a rule, and those it brings along.
+// with adds a rule, and those of its $ref and allOf.
 func (rs rules) with(r *rule) rules {
 	if r == nil || slices.Contains(rs, r) {
 		return rs
@@ -42,7 +42,7 @@ func (rs rules) types() []string {
 
 func (rs rules) allow(t string) bool { return rs.types() == nil || slices.Contains(rs.types(), t) }
 
-// choices returns alternatives of which none has been chosen yet.
+// choices returns the first anyOf or oneOf from which no alternative has been chosen yet.
 func (rs rules) choices() []*rule {
 	for _, r := range rs {
 		if r.choices != nil && !slices.ContainsFunc(r.choices, func(c *rule) bool { return slices.Contains(rs, c) }) {

@@ -15,7 +15,7 @@ import (
 
 func guess(v *yamltree.Value) starlark.Value { return sandbox.FromProto(v.Guess()) }
 
-// scalarAs reads a scalar as a type of JSON Schema. It gives nil for a type that is no scalar's.
+// scalarAs reads a scalar as a JSON Schema type. It returns nil if that is not a scalar type.
 func scalarAs(v *yamltree.Value, as string) (starlark.Value, error) {
 	switch as {
 	case "string":
@@ -27,7 +27,7 @@ func scalarAs(v *yamltree.Value, as string) (starlark.Value, error) {
 	case "integer":
 		n, err := v.AsInt()
 		if err == nil && strings.HasPrefix(v.Text, "0o") {
-			// As 420 it would pass for the mode 420.
+			// 0o644 would become 420, and then be taken for the mode 0420.
 			err = problem.Errorf(v.Pos, "expected a decimal number, found %q", v.Text).
 				Hint("for a file mode the schema should say `format: mode`")
 		}
@@ -42,7 +42,7 @@ func scalarAs(v *yamltree.Value, as string) (starlark.Value, error) {
 	return nil, nil
 }
 
-// natural names the type that a value has when several would do.
+// natural returns the type that a value looks like, which is preferred if the schema allows several.
 func natural(v *yamltree.Value) string {
 	switch v.Kind {
 	case yamltree.Map:
@@ -53,21 +53,13 @@ func natural(v *yamltree.Value) string {
 	if _, err := v.AsBool(); err == nil && !v.Quoted {
 		return "boolean"
 	}
-	return typeOf(guess(v))
-}
-
-func typeOf(v starlark.Value) string {
-	switch v.(type) {
+	switch guess(v).(type) {
 	case starlark.Bool:
 		return "boolean"
 	case starlark.Int:
 		return "integer"
 	case starlark.Float:
 		return "number"
-	case *starlark.List:
-		return "array"
-	case *starlark.Dict:
-		return "object"
 	}
 	return "string"
 }
@@ -111,11 +103,7 @@ func mismatch(v *yamltree.Value, types []string) error {
 	for _, t := range types {
 		wanted = append(wanted, words[t])
 	}
-	found := v.Kind.String()
-	if v.Is(yamltree.Scalar) {
-		found = fmt.Sprintf("%.60q", v.Text)
-	}
-	return problem.Errorf(v.Pos, "expected %s, found %s", strings.Join(wanted, " or "), found)
+	return v.Mismatch(strings.Join(wanted, " or "))
 }
 
 // plain returns a scalar as encoding/json would have it.

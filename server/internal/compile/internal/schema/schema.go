@@ -28,7 +28,7 @@ type Schema struct {
 	doc  *yamltree.Value
 }
 
-// rule is one subschema, with its children apart from its own checks.
+// rule is one subschema. own has only the checks of this level, and the other fields its children.
 type rule struct {
 	own        *jsonschema.Schema
 	types      []string
@@ -112,8 +112,8 @@ func descend(v *yamltree.Value, steps []string) *yamltree.Value {
 	return v
 }
 
-// document converts a schema to JSON. The values that a subschema lists take its
-// type, as data would, so that `enum: [no, 1.10]` means the same in both.
+// document converts a schema to JSON. The values of enum, const and default take the
+// subschema's type, so that `enum: [no, 1.10]` is read as the data will be.
 func document(v *yamltree.Value, as string) any {
 	switch {
 	case v.Is(yamltree.Map):
@@ -215,7 +215,7 @@ func (b *builder) source(s *jsonschema.Schema) *yamltree.Value {
 	return descend(b.doc, steps)
 }
 
-// checkKeywords refuses what JSON Schema would ignore, since `requierd` is no annotation.
+// checkKeywords refuses unknown keywords. JSON Schema would ignore a typo such as `requierd`.
 func (b *builder) checkKeywords(source *yamltree.Value) {
 	known := strings.Fields(`$comment $defs $ref $schema additionalProperties allOf anyOf const contains default
 		definitions dependentRequired dependentSchemas deprecated description else enum examples exclusiveMaximum

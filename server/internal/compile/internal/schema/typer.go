@@ -101,7 +101,8 @@ func (t *Typer) walk(rs rules, v *yamltree.Value, path string, depth int) (Typed
 	return r.typed, r.err
 }
 
-// choose takes the alternative that fits, and of several the one that suits the value's form.
+// choose picks an alternative of anyOf or oneOf. It prefers one that accepts the value, then
+// one of the value's natural type, then one that is not a list.
 func (t *Typer) choose(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
 	choices := rs.choices()
 	if choices == nil {
@@ -177,7 +178,7 @@ func (t *Typer) list(rs rules, v *yamltree.Value, path string, depth int) (Typed
 	items := v.AsList()
 	values, json := make([]starlark.Value, len(items)), make([]any, len(items))
 	for i, item := range items {
-		// An item's index differs from node to node, and would make one mistake many.
+		// The path leaves out the index. It differs between nodes, so one mistake would be reported many times.
 		member, err := t.walk(rs.item(i), item, path+itemName(item), depth+1)
 		failures = append(failures, err)
 		typed.include(member)
@@ -226,7 +227,7 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 		} else {
 			sandbox.Put(dict, name, starlark.None)
 		}
-		// Where a default holds itself under two keys, going on would double the work at each level.
+		// Stop at the first depth error: a default that contains itself twice doubles the work at each level.
 		if n := len(failures); n > 0 && errors.Is(failures[n-1], sandbox.ErrDepth) {
 			return Typed{}, failures[n-1]
 		}

@@ -15,14 +15,14 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Bench compiles modules outside any site, for their tests.
-type Bench struct{ language *language }
+// Tester compiles modules outside any site, for their tests.
+type Tester struct{ language *language }
 
-// NewBench returns a bench for the modules of a library.
-func NewBench(library *module.Library) *Bench { return &Bench{newLanguage(library)} }
+// NewTester returns a bench for the modules of a library.
+func NewTester(library *module.Library) *Tester { return &Tester{newLanguage(library)} }
 
-// Trial is a made-up node that runs one module, after those it requires.
-type Trial struct {
+// TestCase is a made-up node that runs one module, after those it requires.
+type TestCase struct {
 	Module *module.Module
 	Node   site.Node
 	Facts  *suilv1.Facts
@@ -33,16 +33,16 @@ type Trial struct {
 	Collected *suilv1.ValueMap
 }
 
-// Try returns the catalogue of the trial's node. As the secrets are made up, its
-// Redacted has every attribute in the clear.
-func (bench *Bench) Try(ctx context.Context, t Trial) (*catalog.Catalog, error) {
-	t.Node.Modules = bench.order(t.Module, nil, nil)
+// Compile returns the catalogue of the case's node. The secrets are made up, so its Redacted
+// has every attribute in the clear.
+func (tester *Tester) Compile(ctx context.Context, t TestCase) (*catalog.Catalog, error) {
+	t.Node.Modules = tester.order(t.Module, nil, nil)
 	madeUp := newVault(
 		func(v *yamltree.Value) (string, error) { return v.Text, nil },
 		func() (secret.Digester, error) { return secret.Digester{}, nil },
 	)
-	b := newBuild(bench.language, madeUp, &t.Node, t.Facts)
-	b.offline, b.trial = true, true
+	b := newBuild(tester.language, madeUp, &t.Node, t.Facts)
+	b.offline, b.isTest = true, true
 	b.collected = map[string]starlark.Value{t.Module.Name: sandbox.FromProto(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: t.Collected}})}
 
 	data := []yamltree.Entry{{Key: "vars", Value: t.Data.Get("vars")}}
@@ -61,13 +61,13 @@ func (bench *Bench) Try(ctx context.Context, t Trial) (*catalog.Catalog, error) 
 	return b.catalog(resources, nil)
 }
 
-// order appends m to names, after the modules it requires. Those in path wait for it.
-func (bench *Bench) order(m *module.Module, names, path []string) []string {
+// order appends m to names, after the modules it requires. path is the chain of modules that led to m.
+func (tester *Tester) order(m *module.Module, names, path []string) []string {
 	if m == nil || slices.Contains(names, m.Name) || slices.Contains(path, m.Name) {
 		return names
 	}
 	for _, required := range m.Requires {
-		names = bench.order(bench.language.library.Get(required.Text), names, append(path, m.Name))
+		names = tester.order(tester.language.library.Get(required.Text), names, append(path, m.Name))
 	}
 	return append(names, m.Name)
 }

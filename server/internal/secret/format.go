@@ -10,11 +10,11 @@ import (
 // Signature is how every ciphertext starts: the base64 of age's own signature.
 const Signature = "YWdlLWVuY3J5cHRpb24ub3Jn"
 
-// Format spells a ciphertext as a data file holds it.
+// Format returns a ciphertext as it is written in a data file.
 func Format(ciphertext string) string { return "!ENC[" + ciphertext + "]" }
 
-// Parse returns the ciphertext in any spelling of a secret: !ENC[base64],
-// ENC[AGE,base64] or the base64 alone, with white space anywhere.
+// Parse returns the ciphertext of a secret written as !ENC[base64], as ENC[AGE,base64] or as
+// base64 alone. White space is ignored.
 func Parse(text string) (string, error) {
 	text = strings.Join(strings.Fields(text), "")
 	if inner, ok := strings.CutPrefix(strings.TrimPrefix(text, "!"), "ENC["); ok {
