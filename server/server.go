@@ -1,6 +1,6 @@
-// Package server is the way into Suil for a Go program. Embed runs a server
-// inside the process, to be called through suil.v1 like any other. The other
-// functions write a site's own files, and need no server.
+// Package server is Suil's entry point for Go programs. [Embed] runs a server inside
+// the process, which is called through suil.v1 like any other. The other functions
+// write the files of a site, and need no server.
 package server
 
 import (
@@ -34,20 +34,20 @@ type Options struct {
 	Site string
 	// State is the folder for history and facts. The default is .suil in Site.
 	State string
-	// Classifier is a program that names further nodes.
+	// Classifier is a program that lists more nodes than the site's files do.
 	Classifier string
-	// AgeKey is an age identity, and AgeKeyFile a list of files that hold some.
+	// AgeKey is an age identity, and AgeKeyFile a list of files that hold identities.
 	AgeKey, AgeKeyFile string
-	// SSHConfig names an ssh_config. Empty means OpenSSH's own, and "none" means none.
+	// SSHConfig names an ssh_config. Empty means OpenSSH's default files, and "none" reads no file.
 	SSHConfig string
-	// SudoPassword serves nodes that have no sudo_password.
+	// SudoPassword is used for nodes that have no sudo_password.
 	SudoPassword string
 	// Passphrase asks for the passphrase of a key file. It may be nil.
 	Passphrase func(keyFile string) ([]byte, error)
 }
 
 // Embedded is a connection to a server inside this process, which answers
-// suil.v1 as suild does. Its current revision is the site's folder as it stands,
+// suil.v1 as suild does. Its current revision is whatever is in the site's folder,
 // and every call is made as the local user.
 type Embedded struct {
 	*grpc.ClientConn
@@ -56,9 +56,11 @@ type Embedded struct {
 	server   *grpc.Server
 }
 
-// Embed starts a server and connects to it. Calls that only read the site leave
-// the state folder alone. The first other call takes it until Close, or answers
-// UNAVAILABLE if another process has it.
+// Embed starts a server and connects to it. Calls that only read the site do not
+// touch the state folder. The first other call locks it until Close, or fails with
+// UNAVAILABLE if another process has locked it.
+//
+// Panics, and errors that no call can return, go to the handler of [slog.Default].
 func Embed(o Options) (*Embedded, error) {
 	if o.Site == "" {
 		return nil, errors.New("no site folder is given")
@@ -71,8 +73,7 @@ func Embed(o Options) (*Embedded, error) {
 		AgeKey:     o.AgeKey,
 		AgeKeyFile: o.AgeKeyFile,
 		Remote:     transport.Options{SSHConfig: o.SSHConfig, SudoPassword: o.SudoPassword, Passphrase: o.Passphrase},
-		// Only a fault that no call can report is logged.
-		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})),
+		Log:        slog.New(errorsOnly{slog.Default().Handler()}),
 	})
 	if err != nil {
 		return nil, err
@@ -91,18 +92,29 @@ func Embed(o Options) (*Embedded, error) {
 	return &Embedded{ClientConn: conn, instance: i, server: server}, nil
 }
 
-// Close cancels the runs that are still going, waits for the operations in
-// hand, and releases the state folder.
+// Close cancels unfinished runs, waits for their current operations, and releases
+// the state folder.
 func (e *Embedded) Close() error {
 	err := e.ClientConn.Close()
 	e.server.Stop()
-	return errors.Join(err, e.instance.Drain(context.Background(), true), e.instance.Tidy(context.Background()), e.instance.Close())
+	return errors.Join(err, e.instance.Drain(context.Background(), true), e.instance.SweepBriefly(context.Background()), e.instance.Close())
 }
 
-// localUser returns the user's name, or their number if it will not do for an actor.
+// localUser returns the user's name, or their uid if the name is not valid in an actor.
 func localUser() string {
 	if u, err := user.Current(); err == nil && ledgerrow.ValidateActor("user:"+u.Username) == nil {
 		return u.Username
 	}
 	return strconv.Itoa(os.Getuid())
 }
+
+// errorsOnly is a log handler that drops everything below the level of errors.
+type errorsOnly struct{ slog.Handler }
+
+func (errorsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
+
+func (h errorsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return errorsOnly{h.Handler.WithAttrs(attrs)}
+}
+
+func (h errorsOnly) WithGroup(name string) slog.Handler { return errorsOnly{h.Handler.WithGroup(name)} }

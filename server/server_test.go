@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -47,15 +49,17 @@ func embed(t *testing.T, site string) *server.Embedded {
 
 func TestReadingASiteCreatesNoState(t *testing.T) {
 	site := siteOfOneNode(t, "")
+	t.Cleanup(func() { // This runs after the server has closed.
+		if _, err := os.Stat(filepath.Join(site, ".suil")); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("the state folder is there: %v", err)
+		}
+	})
 	conn := embed(t, site)
 	_, validateErr := suilv1.NewSiteServiceClient(conn).ValidateSite(t.Context(), &suilv1.ValidateSiteRequest{})
 	_, catalogErr := suilv1.NewSiteServiceClient(conn).GetCatalog(t.Context(), &suilv1.GetCatalogRequest{Node: "a"})
 	_, nodesErr := suilv1.NewNodeServiceClient(conn).ListNodes(t.Context(), &suilv1.ListNodesRequest{})
 	if err := errors.Join(validateErr, catalogErr, nodesErr); err != nil {
 		t.Fatal(err)
-	}
-	if _, err := os.Stat(filepath.Join(site, ".suil")); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("the state folder is there: %v", err)
 	}
 }
 
@@ -99,5 +103,19 @@ func TestManyErrorsFitInAStatus(t *testing.T) {
 	shown := len(s.Details()) - 1 // The last is the hint.
 	if s.Code() != codes.FailedPrecondition || shown < 20 || !strings.Contains(s.Message(), fmt.Sprintf("%d of them not shown", 300-shown)) {
 		t.Errorf("StartRun returned %v with %d details", err, len(s.Details()))
+	}
+	if size := base64.RawStdEncoding.EncodedLen(proto.Size(s.Proto())); size > 8<<10 {
+		t.Errorf("the status takes %d bytes of trailers, which is more than many clients accept", size)
+	}
+}
+
+func TestAnErrorCarriesItsCodeAndItsHint(t *testing.T) {
+	_, err := suilv1.NewNodeServiceClient(embed(t, siteOfOneNode(t, ""))).GetFacts(t.Context(), &suilv1.GetFactsRequest{Node: "a"})
+	s := status.Convert(err)
+	if s.Code() != codes.NotFound || s.Message() != `no facts of "a" are known` || len(s.Details()) != 1 {
+		t.Fatalf("GetFacts returned %v with the details %v", err, s.Details())
+	}
+	if hint, _ := s.Details()[0].(*suilv1.ErrorHint); hint.GetText() != "`suilctl facts` collects them" {
+		t.Errorf("the detail is %v", s.Details()[0])
 	}
 }

@@ -7,12 +7,15 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/input"
+	"suil.dev/suil/server/internal/ledger/retention"
+	"suil.dev/suil/server/internal/ledger/webhook"
 	"suil.dev/suil/server/internal/serve/daemon"
 	"suil.dev/suil/server/internal/store/ledgerrow"
 	"suil.dev/suil/server/internal/store/postgres"
@@ -32,37 +35,46 @@ const variables = `Each flag can also be set as SUIL_<FLAG>, in the environment 
 So can SUIL_AGE_KEY, SUIL_SUDO_PASSWORD and SUIL_WEBHOOK_SECRET, which have no flag.
 `
 
-// declareFlags returns flags that fill c, and the values that need more than parsing.
-func declareFlags(c *daemon.Config) (flags *pflag.FlagSet, monitoring *monitoringFlags, logFormat *string) {
-	flags = pflag.NewFlagSet("suild", pflag.ContinueOnError)
+// rawFlags are taken as text and checked afterwards. An error from pflag would
+// quote the value, and a webhook's URL may hold a token.
+type rawFlags struct {
+	webhooks             []string
+	retention, logFormat string
+}
+
+// declareFlags returns the flags that fill c. Those that need more than parsing fill raw.
+func declareFlags(c *daemon.Config, raw *rawFlags) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("suild", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.Usage = func() {
 		fmt.Printf("suild is Suil's central server.\n\nUsage:\n%s\nFlags:\n%s\n%s", synopsis, flags.FlagUsages(), variables)
 	}
 	flags.StringVar(&c.Site, "site", "", "serve the site in `DIR`")
 	flags.StringVar(&c.State, "state", "", "keep the store, the CA and admin.token in `DIR` (default <site>/.suil)")
-	flags.StringVar(&c.Store, "store", "", "share the PostgreSQL database at `URL` with other servers, in place of a store in --state")
-	flags.StringVar(&c.StoreKey, "store-key", "", "open the CA in that database with the key in `FILE` (default <state>/store.key)")
-	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "take at most `N` of that database's nodes at once")
+	flags.StringVar(&c.Store, "store", "", "use the PostgreSQL database at `URL`, which servers can share, instead of a store in --state")
+	flags.StringVar(&c.StoreKey, "store-key", "", "decrypt the CA in that database with the key in `FILE` (default <state>/store.key)")
+	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "with --store, work on at most `N` nodes at once")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
-	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites name the SSH keys and known_hosts files in `DIR`")
+	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites use the SSH keys and known_hosts files in `DIR`")
 	flags.StringVar(&c.Account, "account", ledgerrow.DefaultAccount, "serve the account with this `NAME` or UUID")
-	flags.StringVar(&c.Classifier, "classifier", "", "ask `PROGRAM` for further nodes of --site")
+	flags.StringVar(&c.Classifier, "classifier", "", "ask `PROGRAM` for more nodes than the files of --site list")
 	flags.StringVar(&c.AgeKeyFile, "age-key-file", "", "decrypt secrets with the keys in `FILE`")
 	flags.StringVar(&c.Remote.SSHConfig, "ssh-config", "", "read this ssh_config `FILE`, or \"none\"")
-	flags.StringVar(&c.CertFile, "tls-cert", "", "present the certificate in `FILE`, in place of one from suild's own CA")
+	flags.StringVar(&c.CertFile, "tls-cert", "", "present the certificate in `FILE`, instead of one from suild's own CA")
 	flags.StringVar(&c.KeyFile, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringSliceVar(&c.Names, "tls-name", nil, "add `NAMES` or addresses to the certificate from suild's own CA")
-	monitoring = new(monitoringFlags)
-	monitoring.add(flags, c)
-	logFormat = flags.String("log-format", "text", "write the log in this `FORMAT`: text or json")
-	return flags, monitoring, logFormat
+	flags.StringArrayVar(&raw.webhooks, "webhook", nil, "post events to `URL`, signed with SUIL_WEBHOOK_SECRET; may be repeated")
+	flags.StringVar(&c.Metrics, "metrics", "", "serve Prometheus metrics on `ADDR`, without TLS or a token")
+	flags.StringVar(&raw.retention, "retention", "14d", "keep events, and reports that changed nothing, for this `TIME`")
+	flags.StringVar(&raw.logFormat, "log-format", "text", "write the log in this `FORMAT`: text or json")
+	return flags
 }
 
-// configure reads the settings: a flag beats the environment, which beats .env.
+// configure reads the settings: a flag overrides the environment, which overrides .env.
 // It returns the arguments that are not flags.
 func configure(args []string) (c daemon.Config, operands []string, err error) {
-	flags, monitoring, logFormat := declareFlags(&c)
+	var raw rawFlags
+	flags := declareFlags(&c, &raw)
 	if err := flags.Parse(args); err != nil {
 		return c, nil, input.FlagError(err)
 	}
@@ -75,10 +87,13 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 		return c, nil, err
 	}
 	c.AgeKey, c.Remote.SudoPassword = env.get("SUIL_AGE_KEY"), env.get("SUIL_SUDO_PASSWORD")
-	if c.Log, err = newLog(*logFormat); err != nil {
+	if c.Log, err = newLog(raw.logFormat); err != nil {
 		return c, nil, err
 	}
-	if err := errors.Join(check(c), monitoring.apply(&c, env.get("SUIL_WEBHOOK_SECRET"))); err != nil {
+	if c.Retention, err = input.Duration(raw.retention); err != nil || c.Retention < retention.Least {
+		return c, nil, fmt.Errorf("--retention must be 1m or more, such as 12h or 30d, and not %q", raw.retention)
+	}
+	if err := cmp.Or(check(c), addWebhooks(&c, raw.webhooks, env.get("SUIL_WEBHOOK_SECRET"))); err != nil {
 		return c, nil, err
 	}
 	c.State = cmp.Or(c.State, filepath.Join(c.Site, ".suil"))
@@ -108,6 +123,27 @@ func check(c daemon.Config) error {
 	return nil
 }
 
+func addWebhooks(c *daemon.Config, urls []string, secret string) (err error) {
+	// SUIL_WEBHOOK holds all the URLs, separated by spaces.
+	for i, address := range strings.Fields(strings.Join(urls, " ")) {
+		receiver, err := webhook.ParseReceiver(address)
+		if err != nil {
+			return fmt.Errorf("--webhook number %d: %w", i+1, err)
+		}
+		if !slices.Contains(c.Webhooks, receiver) {
+			c.Webhooks = append(c.Webhooks, receiver)
+		}
+	}
+	if c.Webhooks == nil {
+		return nil
+	}
+	if c.Signer, err = webhook.NewSigner(secret); err != nil {
+		return fault.Errorf("--webhook needs SUIL_WEBHOOK_SECRET: %w", err).
+			Hint("`echo whsec_$(openssl rand -base64 32)` makes one")
+	}
+	return nil
+}
+
 func newLog(format string) (*slog.Logger, error) {
 	switch format {
 	case "text":
@@ -119,7 +155,7 @@ func newLog(format string) (*slog.Logger, error) {
 	}
 }
 
-// environment is the process's environment over a site's .env.
+// environment looks a variable up in the process's environment, and then in a site's .env.
 type environment struct {
 	site string
 	file map[string]string
@@ -134,7 +170,7 @@ func readEnvironment(site string) (env environment, err error) {
 
 func (e environment) get(name string) string { return cmp.Or(os.Getenv(name), e.file[name]) }
 
-// fill sets the flags that were not given. A path in .env starts at the site.
+// fill sets the flags that were not given. A path in .env is relative to the site.
 func (e environment) fill(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		name := "SUIL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -30,10 +31,11 @@ func run(args []string) error {
 		return err
 	}
 	config, operands, err := configure(args)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(operands) == 0:
+	}
+	slog.SetDefault(config.Log) // The store and the module sandbox log their panics there.
+	if len(operands) == 0 {
 		return serve(config)
 	}
 	switch command, files := operands[0], operands[1:]; {

@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -169,5 +170,13 @@ func TestBackupOfARunningServerRestoresAndTakesANewAdmin(t *testing.T) {
 	must(t, run([]string{"reset-admin", "--state", restored}))
 	if read(t, restored, "admin.token") == read(t, site, ".suil/admin.token") {
 		t.Error("the token was not replaced")
+	}
+}
+
+func TestTheDefaultLoggerFollowsTheLogFormat(t *testing.T) {
+	defer slog.SetDefault(slog.Default())
+	must(t, run([]string{"reset-admin", "--state", t.TempDir(), "--log-format", "json"}))
+	if _, ok := slog.Default().Handler().(*slog.JSONHandler); !ok {
+		t.Errorf("panics would be logged by a %T", slog.Default().Handler())
 	}
 }

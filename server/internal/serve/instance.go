@@ -1,6 +1,6 @@
-// Package serve puts a server together from its parts. Both suild and the
-// server inside suilctl are an Instance, so they differ only in their Config,
-// their listener and who they take a caller to be.
+// Package serve assembles a server from its parts. Both suild and the server inside
+// suilctl are an [Instance]. They differ only in their Config, their listener, and how
+// they identify callers.
 package serve
 
 import (
@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"suil.dev/suil/server/internal/compile/builtin"
-	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/webhook"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/download"
@@ -30,19 +29,19 @@ import (
 
 // Config describes a server.
 type Config struct {
-	// Site is its own site folder. It may be empty, unless Embedded is set.
+	// Site is the server's own site folder. It may be empty, unless Embedded is set.
 	Site       string
 	Classifier string
 	State      string
 	// Store is the URL of a PostgreSQL database that servers share, and Capacity
-	// how many of its nodes this one takes at once. Empty means a store in State.
+	// how many nodes this server works on at once. Empty means a store in State.
 	Store    string
 	Capacity int
 	// Account is a name or a UUID. Empty means the default account.
 	Account string
-	// Embedded makes the site folder current even when it does not compile.
+	// Embedded turns off background work, and makes the site folder current even if it does not compile.
 	Embedded bool
-	// Credentials is the one folder whose files a pushed site may name.
+	// Credentials is the one folder whose files a pushed site may use.
 	Credentials        string
 	AgeKey, AgeKeyFile string
 	// Remote has the settings for reaching nodes. Its Dir is taken from Site.
@@ -50,12 +49,12 @@ type Config struct {
 	// Webhooks receive the fleet's events, signed by Signer.
 	Webhooks []webhook.Receiver
 	Signer   *webhook.Signer
-	// Retention is how long detail is kept. Zero means the default.
+	// Retention is how long events and unchanged reports are kept. Zero means the default.
 	Retention time.Duration
 	Log       *slog.Logger
 }
 
-// Instance is a running server, less its listener.
+// Instance is a running server, without its listener.
 type Instance struct {
 	Backend *api.Backend
 
@@ -66,7 +65,7 @@ type Instance struct {
 	workers sync.WaitGroup
 }
 
-// Start starts a server. An embedded one opens no store, and reads no site, until it must.
+// Start starts a server. An embedded one opens the store and reads the site only when a call needs them.
 func Start(ctx context.Context, c Config) (*Instance, error) {
 	keys, err := secret.LoadKeys(c.AgeKey, c.AgeKeyFile)
 	if err != nil {
@@ -76,44 +75,32 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	c.Remote.Dir = c.Site
 
 	i := new(Instance)
-	records, err := i.openState(ctx, c)
+	state, err := i.openState(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	sources := revision.Options{Store: records, Builtin: builtin.Modules(), Keys: keys, Live: c.Embedded, Log: c.Log}
+	sources := revision.Options{Store: state, Builtin: builtin.Modules(), Keys: keys, Live: c.Embedded, Log: c.Log}
 	if c.Site != "" {
 		sources.Folder = revision.NewFolder(c.Site, c.State, c.Classifier)
 	}
 	library := revision.NewLibrary(sources)
-	nodes := route.New(route.Options{Store: records, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
+	nodes := route.New(route.Options{Store: state, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
 	engine := rollout.New(rollout.Options{
-		Store: records, Library: library, Routes: nodes, Downloads: download.New(filepath.Join(c.State, "downloads")), Log: c.Log,
+		Store: state, Library: library, Routes: nodes, Downloads: download.New(filepath.Join(c.State, "downloads")), Log: c.Log,
 		Shared: i.shared != nil,
 	})
 
-	scheduler := &schedule.Scheduler{Store: records, Library: library, Engine: engine, Log: c.Log}
-	i.Backend = &api.Backend{State: records, Library: library, Fleet: nodes, Engine: engine, Scheduler: scheduler, Log: c.Log}
+	scheduler := &schedule.Scheduler{Store: state, Library: library, Engine: engine, Log: c.Log}
+	i.Backend = &api.Backend{State: state, Library: library, Fleet: nodes, Engine: engine, Scheduler: scheduler, Log: c.Log}
 
 	ctx, i.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if !c.Embedded {
-		if err := i.startUpkeep(ctx, c); err != nil {
+		i.Backend.SpoolDir = c.State
+		if err := i.startBackground(ctx, c); err != nil {
 			return nil, errors.Join(err, i.Close())
 		}
 	}
 	i.workers.Go(func() { engine.Work(ctx) })
-	if !c.Embedded {
-		i.Backend.SpoolDir = c.State
-		i.workers.Go(func() { library.Follow(ctx) })
-		i.workers.Go(func() { scheduler.Run(ctx) })
-		i.workers.Go(func() { ledger.KeepMetering(ctx, records, c.Log) })
-	}
-	if !c.Embedded && i.folder != nil {
-		i.workers.Go(func() {
-			if err := i.folder.ServeSnapshots(ctx); err != nil {
-				c.Log.WarnContext(ctx, "backups need this server to be stopped", "error", err)
-			}
-		})
-	}
 	return i, nil
 }
 
@@ -138,9 +125,9 @@ func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err er
 	return shared, nil
 }
 
-// Drain waits for the nodes in hand, or if hurry is set for their operations in
-// hand. A server with a store of its own ends its runs, as [rollout.Engine.Drain]
-// says. One that shares a store leaves them to the others.
+// Drain waits for the running nodes or, if hurry is set, only for their current
+// operations. A server with its own store ends its runs: see [rollout.Engine.Drain].
+// One that shares a store leaves them to the other servers.
 func (i *Instance) Drain(ctx context.Context, hurry bool) error {
 	switch {
 	case i.shared != nil:

@@ -24,7 +24,7 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
-// secret is among the values and messages of every sample.
+// secret is among the values and messages in the samples of every tool but CFEngine, whose log has none.
 const secret = "hunter2"
 
 type sample struct {

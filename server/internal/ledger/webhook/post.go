@@ -18,8 +18,8 @@ import (
 
 const (
 	requestTimeout = 15 * time.Second
-	// maxAnswer is how much of an answer is read, so that its connection can be used again.
-	maxAnswer = 64 << 10
+	// maxResponse is how much of a response is read, so that its connection can be used again.
+	maxResponse = 64 << 10
 )
 
 func newClient(transport http.RoundTripper) *http.Client {
@@ -43,8 +43,8 @@ func encode(event *suilv1.FleetEvent) ([]byte, error) {
 	}{event.GetType(), event.GetTime().AsTime(), data})
 }
 
-// post makes one attempt at an event.
-func (c *Courier) post(ctx context.Context, to Receiver, event *suilv1.FleetEvent) error {
+// post sends an event once.
+func (s *Sender) post(ctx context.Context, to Receiver, event *suilv1.FleetEvent) error {
 	body, err := encode(event)
 	if err != nil {
 		return err
@@ -55,20 +55,21 @@ func (c *Courier) post(ctx context.Context, to Receiver, event *suilv1.FleetEven
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "suild")
-	c.options.Signer.sign(request.Header, event.GetId(), time.Now(), body)
+	s.options.Signer.sign(request.Header, event.GetId(), time.Now(), body)
 
-	response, err := c.client.Do(request)
+	response, err := s.client.Do(request)
 	if err != nil {
 		return withoutURL(err)
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, maxAnswer) // The status alone decides.
+	_, _ = io.CopyN(io.Discard, response.Body, maxResponse) // Only the status matters.
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("it answered with status %d", response.StatusCode)
 	}
 	return nil
 }
 
+// withoutURL removes the URL, which may hold a token, from an error of net/http.
 func withoutURL(err error) error {
 	if named, ok := errors.AsType[*url.Error](err); ok {
 		return named.Err

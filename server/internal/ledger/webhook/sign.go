@@ -17,11 +17,11 @@ const (
 	minKeySize   = 24
 )
 
-// A Signer signs requests as Standard Webhooks says.
+// A Signer signs requests as the Standard Webhooks specification requires.
 type Signer struct{ keys [][]byte }
 
-// NewSigner returns a Signer for one secret, or for several with spaces between,
-// which lets receivers move from one to the next.
+// NewSigner returns a Signer for one or more secrets, separated by spaces. Several
+// secrets let receivers rotate from one to the next.
 func NewSigner(secrets string) (*Signer, error) {
 	var s Signer
 	for secret := range strings.FieldsSeq(secrets) {

@@ -1,9 +1,9 @@
-// Package webhook delivers the outbox's events to HTTP receivers: signed, in
-// order, and at least once.
+// Package webhook delivers fleet events to HTTP receivers: signed, in order, and at
+// least once.
 //
-// Each receiver has its own place in the outbox, kept in the store, and its own
-// goroutine. A server leases that place for one request at a time, so any number
-// of servers can try, and any of them can die.
+// Each receiver has its own goroutine, and a cursor in the store that names the last
+// event delivered to it. A server leases the cursor for one request at a time, so any
+// number of servers can share the work, and any of them can die.
 package webhook
 
 import (

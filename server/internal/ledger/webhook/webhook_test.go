@@ -30,8 +30,8 @@ import (
 	"suil.dev/suil/server/internal/store/bolt"
 )
 
-// bench is a store, and the network that its couriers see. Its clock is fake.
-type bench struct {
+// fixture is a store, and a fake network for its senders. Its clock is fake.
+type fixture struct {
 	*testing.T
 	store   store.Store
 	secrets []string
@@ -44,10 +44,10 @@ type bench struct {
 	requests map[string][]string // by host: "<message> at <time>"
 }
 
-func onBench(t *testing.T, test func(*bench)) {
+func withFixture(t *testing.T, test func(*fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		b := &bench{T: t, secrets: []string{newSecret(), newSecret()}, began: time.Now(), requests: map[string][]string{}}
+		b := &fixture{T: t, secrets: []string{newSecret(), newSecret()}, began: time.Now(), requests: map[string][]string{}}
 		b.answer = func(*http.Request) int { return http.StatusNoContent }
 		s, err := bolt.Open(filepath.Join(t.TempDir(), "store.db"), uuid.New())
 		b.check(err)
@@ -59,7 +59,7 @@ func onBench(t *testing.T, test func(*bench)) {
 
 func newSecret() string { return "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text())) }
 
-func (b *bench) check(err error) {
+func (b *fixture) check(err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
@@ -67,7 +67,7 @@ func (b *bench) check(err error) {
 }
 
 // RoundTrip checks each request with the scheme's own library.
-func (b *bench) RoundTrip(request *http.Request) (*http.Response, error) {
+func (b *fixture) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(request.Body)
 	for _, secret := range b.secrets {
 		verifier, bad := standardwebhooks.NewWebhook(secret)
@@ -91,8 +91,8 @@ func (b *bench) RoundTrip(request *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: status, Body: http.NoBody, Header: http.Header{"Location": {"http://elsewhere.invalid"}}}, nil
 }
 
-// serve starts a server's courier, and returns what stops it.
-func (b *bench) serve(s store.Store, shared bool, hosts ...string) (stop func()) {
+// serve starts a server's sender, and returns a function that stops it.
+func (b *fixture) serve(s store.Store, shared bool, hosts ...string) (stop func()) {
 	signer, err := webhook.NewSigner(strings.Join(b.secrets, " "))
 	b.check(err)
 	options := webhook.Options{Store: s, Signer: signer, Shared: shared, Transport: b, Log: slog.New(slog.NewTextHandler(&b.log, nil))}
@@ -101,17 +101,17 @@ func (b *bench) serve(s store.Store, shared bool, hosts ...string) (stop func())
 		b.check(err)
 		options.Receivers = append(options.Receivers, receiver)
 	}
-	courier, err := webhook.Register(b.Context(), options)
+	sender, err := webhook.Register(b.Context(), options)
 	b.check(err)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
-	running.Go(func() { courier.Run(ctx) })
+	running.Go(func() { sender.Run(ctx) })
 	stop = func() { cancel(); running.Wait() }
 	b.Cleanup(stop)
 	return stop
 }
 
-func (b *bench) announce(messages ...string) {
+func (b *fixture) announce(messages ...string) {
 	for _, message := range messages {
 		run := &suilv1.Run{State: suilv1.RunState_RUN_STATE_HALTED, Message: message}
 		b.check(b.store.Update(b.Context(), func(tx store.Tx) error { return events.RunEnded(tx, run) }))
@@ -119,7 +119,7 @@ func (b *bench) announce(messages ...string) {
 	synctest.Wait()
 }
 
-func (b *bench) want(host string, want ...string) {
+func (b *fixture) want(host string, want ...string) {
 	b.Helper()
 	synctest.Wait()
 	if got := b.requests[host+".invalid"]; !slices.Equal(got, want) {
@@ -128,7 +128,7 @@ func (b *bench) want(host string, want ...string) {
 }
 
 func TestEventsArriveSignedInOrderAndOnce(t *testing.T) {
-	onBench(t, func(b *bench) {
+	withFixture(t, func(b *fixture) {
 		b.announce("too early")
 		stop := b.serve(b.store, false, "a")
 		b.announce("1", "2")
@@ -141,8 +141,8 @@ func TestEventsArriveSignedInOrderAndOnce(t *testing.T) {
 	})
 }
 
-func TestFailuresAreRetriedEverMoreSlowly(t *testing.T) {
-	onBench(t, func(b *bench) {
+func TestFailuresAreRetriedWithGrowingDelays(t *testing.T) {
+	withFixture(t, func(b *fixture) {
 		statuses := []int{0, 500, 400, 307, 0, 0, 0, 0, 0, 0, 0, 200, 500, 200}
 		b.answer = func(*http.Request) (status int) {
 			status, statuses = statuses[0], statuses[1:]
@@ -160,8 +160,8 @@ func TestFailuresAreRetriedEverMoreSlowly(t *testing.T) {
 	})
 }
 
-func TestSilentReceiverHoldsUpNoOther(t *testing.T) {
-	onBench(t, func(b *bench) {
+func TestAHungReceiverDoesNotDelayOthers(t *testing.T) {
+	withFixture(t, func(b *fixture) {
 		b.answer = func(request *http.Request) int {
 			if request.URL.Host == "quick.invalid" {
 				return http.StatusOK
@@ -178,7 +178,7 @@ func TestSilentReceiverHoldsUpNoOther(t *testing.T) {
 }
 
 func TestServersTakeTurns(t *testing.T) {
-	onBench(t, func(b *bench) {
+	withFixture(t, func(b *fixture) {
 		b.answer = func(*http.Request) int { time.Sleep(time.Second); return http.StatusOK }
 		for range 3 {
 			b.serve(b.store, true, "a")
@@ -189,13 +189,13 @@ func TestServersTakeTurns(t *testing.T) {
 	})
 }
 
-// mortal is the store as a server sees it that may be killed.
-type mortal struct {
+// killable is a store that stops taking writes, as if its server had been killed.
+type killable struct {
 	store.Store
 	dead bool
 }
 
-func (m *mortal) Update(ctx context.Context, write func(store.Tx) error) error {
+func (m *killable) Update(ctx context.Context, write func(store.Tx) error) error {
 	if m.dead {
 		return errors.New("killed")
 	}
@@ -204,8 +204,8 @@ func (m *mortal) Update(ctx context.Context, write func(store.Tx) error) error {
 
 func TestEventOfAKilledServerIsSentAgain(t *testing.T) {
 	for shared, again := range map[bool]string{false: "1 at 0s", true: "1 at 30s"} {
-		onBench(t, func(b *bench) {
-			killed := &mortal{Store: b.store}
+		withFixture(t, func(b *fixture) {
+			killed := &killable{Store: b.store}
 			b.answer = func(*http.Request) int { killed.dead = true; return http.StatusOK }
 			stop := b.serve(killed, shared, "a")
 			b.announce("1")
@@ -217,7 +217,7 @@ func TestEventOfAKilledServerIsSentAgain(t *testing.T) {
 	}
 }
 
-func TestBadSecretsAndURLsAreRefusedUnrepeated(t *testing.T) {
+func TestBadSecretsAndURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for _, secret := range []string{"", "hidden", "whsec_hidden", "whsec_aGlkZGVu", newSecret() + " hidden"} {
 		if _, err := webhook.NewSigner(secret); err == nil || strings.Contains(fault.Text(err), "hidden") {
 			t.Errorf("secret %q: got %v", secret, err)

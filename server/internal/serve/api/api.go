@@ -1,5 +1,6 @@
-// Package api serves suil.v1. Its handlers are thin: they page, and turn errors
-// into statuses. Every call first passes the table of methods and roles.
+// Package api serves suil.v1. Every call goes through gate.go, which identifies the
+// caller, checks the table in roles.go, and turns errors into gRPC statuses. The
+// handlers only page through lists, and call the packages that do the work.
 package api
 
 import (
@@ -19,10 +20,10 @@ import (
 // maxRequestSize has room for a chunk of a file, or the names of 10,000 nodes.
 const maxRequestSize = 2 << 20
 
-// State is the store, with ways to read it that need not hold it.
+// State is the store, with two reads that work while another process has it locked.
 type State interface {
 	store.Store
-	// Peek is View, but reports false if the store is not there to be read.
+	// Peek is like View, but returns false if the store is missing or locked.
 	Peek(context.Context, func(store.Reader) error) (bool, error)
 	// KnownFacts returns every node's last known facts, by name.
 	KnownFacts(context.Context) (map[string]*suilv1.Facts, error)
@@ -40,25 +41,41 @@ type Backend struct {
 	Log      *slog.Logger
 }
 
+// services implements every service of suil.v1. Each service has a file for its methods.
+type services struct {
+	*Backend
+	suilv1.UnimplementedAuditServiceServer
+	suilv1.UnimplementedFleetEventServiceServer
+	suilv1.UnimplementedHistoryServiceServer
+	suilv1.UnimplementedImportServiceServer
+	suilv1.UnimplementedLedgerServiceServer
+	suilv1.UnimplementedNodeServiceServer
+	suilv1.UnimplementedRevisionServiceServer
+	suilv1.UnimplementedRunServiceServer
+	suilv1.UnimplementedScheduleServiceServer
+	suilv1.UnimplementedSiteServiceServer
+	suilv1.UnimplementedTokenServiceServer
+}
+
 // NewServer returns a gRPC server with every service of suil.v1.
 func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *grpc.Server {
-	g := gate{identify: identify, log: b.Log}
+	g, s := gate{identify: identify, log: b.Log}, services{Backend: b}
 	server := grpc.NewServer(append(options,
 		grpc.MaxRecvMsgSize(maxRequestSize),
 		grpc.WaitForHandlers(true),
 		grpc.UnaryInterceptor(g.unary),
 		grpc.StreamInterceptor(g.stream),
 	)...)
-	suilv1.RegisterAuditServiceServer(server, auditService{Backend: b})
-	suilv1.RegisterFleetEventServiceServer(server, fleetEventService{Backend: b})
-	suilv1.RegisterHistoryServiceServer(server, historyService{Backend: b})
-	suilv1.RegisterImportServiceServer(server, importService{Backend: b})
-	suilv1.RegisterLedgerServiceServer(server, ledgerService{Backend: b})
-	suilv1.RegisterNodeServiceServer(server, nodeService{Backend: b})
-	suilv1.RegisterRevisionServiceServer(server, revisionService{Backend: b})
-	suilv1.RegisterRunServiceServer(server, runService{Backend: b})
-	suilv1.RegisterScheduleServiceServer(server, scheduleService{Backend: b})
-	suilv1.RegisterSiteServiceServer(server, siteService{Backend: b})
-	suilv1.RegisterTokenServiceServer(server, tokenService{Backend: b})
+	suilv1.RegisterAuditServiceServer(server, s)
+	suilv1.RegisterFleetEventServiceServer(server, s)
+	suilv1.RegisterHistoryServiceServer(server, s)
+	suilv1.RegisterImportServiceServer(server, s)
+	suilv1.RegisterLedgerServiceServer(server, s)
+	suilv1.RegisterNodeServiceServer(server, s)
+	suilv1.RegisterRevisionServiceServer(server, s)
+	suilv1.RegisterRunServiceServer(server, s)
+	suilv1.RegisterScheduleServiceServer(server, s)
+	suilv1.RegisterSiteServiceServer(server, s)
+	suilv1.RegisterTokenServiceServer(server, s)
 	return server
 }

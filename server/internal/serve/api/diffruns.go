@@ -2,7 +2,6 @@ package api
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"google.golang.org/grpc"
@@ -18,7 +17,7 @@ import (
 // nodePair is a node's part in the older and the newer run. Either may be nil.
 type nodePair [2]*storev1.RunNode
 
-func (s historyService) DiffRuns(req *suilv1.DiffRunsRequest, stream grpc.ServerStreamingServer[suilv1.DiffRunsResponse]) error {
+func (s services) DiffRuns(req *suilv1.DiffRunsRequest, stream grpc.ServerStreamingServer[suilv1.DiffRunsResponse]) error {
 	pairs, err := store.Get(stream.Context(), s.State, func(r store.Reader) (map[string]nodePair, error) {
 		return pairNodes(r, req.GetBaseRunId(), req.GetRunId())
 	})
@@ -26,7 +25,7 @@ func (s historyService) DiffRuns(req *suilv1.DiffRunsRequest, stream grpc.Server
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		diff, err := store.Get(stream.Context(), s.State, pairs[name].diff)
+		diff, err := store.Get(stream.Context(), s.State, func(r store.Reader) (*suilv1.DiffRunsResponse, error) { return pairs[name].diff(r) })
 		if err != nil {
 			return err
 		}
@@ -41,14 +40,14 @@ func (s historyService) DiffRuns(req *suilv1.DiffRunsRequest, stream grpc.Server
 	return nil
 }
 
-func pairNodes(r store.Reader, older, newer string) (map[string]nodePair, error) {
+func pairNodes(r history.Reader, older, newer string) (map[string]nodePair, error) {
 	pairs := map[string]nodePair{}
 	for side, name := range []string{older, newer} {
 		run, err := history.Find(r, name)
 		if err != nil {
 			return nil, err
 		}
-		nodes, err := r.RunNodes(run.GetInfo().GetId(), store.Page[int32]{Limit: math.MaxInt})
+		nodes, err := history.Nodes(r, run.GetInfo().GetId())
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +63,7 @@ func pairNodes(r store.Reader, older, newer string) (map[string]nodePair, error)
 }
 
 // diff returns how the runs differ on the node, or nil if they do not.
-func (p nodePair) diff(r store.Reader) (*suilv1.DiffRunsResponse, error) {
+func (p nodePair) diff(r store.ContentReader) (*suilv1.DiffRunsResponse, error) {
 	switch {
 	case p[0] == nil:
 		return &suilv1.DiffRunsResponse{Kind: suilv1.DiffKind_DIFF_KIND_ADDED}, nil
@@ -116,6 +115,7 @@ func diffResults(older, newer *suilv1.Report) []*suilv1.ResultDiff {
 	})
 }
 
+// asIfApplied makes the outcome of a plan comparable with that of an apply.
 func asIfApplied(outcome suilv1.Outcome) suilv1.Outcome {
 	if outcome == suilv1.Outcome_OUTCOME_WOULD_CHANGE {
 		return suilv1.Outcome_OUTCOME_CHANGED

@@ -13,30 +13,23 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-type fleetEventService struct {
-	suilv1.UnimplementedFleetEventServiceServer
-	*Backend
-}
-
-func (s fleetEventService) ListFleetEvents(ctx context.Context, req *suilv1.ListFleetEventsRequest) (*suilv1.ListFleetEventsResponse, error) {
+func (s services) ListFleetEvents(ctx context.Context, req *suilv1.ListFleetEventsRequest) (*suilv1.ListFleetEventsResponse, error) {
 	if types := events.Types(); req.GetType() != "" && !slices.Contains(types, req.GetType()) {
 		return nil, fault.Invalid.Errorf("no event has the type %q", req.GetType()).Hint("the types are %s", strings.Join(types, ", "))
 	}
 	sequence := func(event *suilv1.FleetEvent) string { return strconv.FormatInt(event.GetSequence(), 10) }
-	events, next, err := paged(req, sequence, func(page store.Page[string]) ([]*suilv1.FleetEvent, error) {
+	events, next, err := pagedRecords(ctx, s.State, req, sequence, func(r store.Reader, page store.Page[string]) ([]*suilv1.FleetEvent, error) {
 		after, err := strconv.ParseInt(cmp.Or(page.After, "0"), 10, 64)
 		if err != nil {
 			return nil, errPageToken
 		}
-		return store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.FleetEvent, error) {
-			return listFleetEvents(r, req, store.Page[int64]{After: after, Limit: page.Limit})
-		})
+		return listFleetEvents(r, req, store.Page[int64]{After: after, Limit: page.Limit})
 	})
 	return &suilv1.ListFleetEventsResponse{Events: events, NextPageToken: next}, err
 }
 
-// listFleetEvents reads on until it has a page of the events asked for.
-func listFleetEvents(r store.Reader, req *suilv1.ListFleetEventsRequest, page store.Page[int64]) ([]*suilv1.FleetEvent, error) {
+// listFleetEvents keeps reading until it has a full page of events that match the request.
+func listFleetEvents(r store.FleetEventReader, req *suilv1.ListFleetEventsRequest, page store.Page[int64]) ([]*suilv1.FleetEvent, error) {
 	var wanted []*suilv1.FleetEvent
 	for {
 		events, err := r.LatestFleetEvents(page)

@@ -2,9 +2,7 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -13,6 +11,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/serve/token"
 	"suil.dev/suil/server/internal/store"
 )
@@ -34,7 +33,7 @@ func ByToken(s store.Store) Identifier {
 	}
 }
 
-// AsUser takes every caller for the same user, who may do anything.
+// AsUser treats every caller as the same user, who may do anything.
 func AsUser(name string) Identifier {
 	return func(context.Context) (*suilv1.Token, error) {
 		return &suilv1.Token{Name: name, Actor: "user:" + name, Role: admin}, nil
@@ -43,13 +42,13 @@ func AsUser(name string) Identifier {
 
 type callerKey struct{}
 
-// callerOf returns the token that the gate let a call in with.
+// callerOf returns the token that the current call was made with.
 func callerOf(ctx context.Context) *suilv1.Token {
 	token, _ := ctx.Value(callerKey{}).(*suilv1.Token)
 	return token
 }
 
-// gate stands before every handler.
+// gate is the interceptor that every call goes through.
 type gate struct {
 	identify Identifier
 	log      *slog.Logger
@@ -69,25 +68,21 @@ func (g gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamSer
 	})
 }
 
-// pass runs a call that the caller may make, and returns its error as a status.
-func (g gate) pass(ctx context.Context, method string, call func(context.Context) error) (err error) {
+// pass runs a call if the caller may make it, and returns its error as a status.
+func (g gate) pass(ctx context.Context, method string, call func(context.Context) error) error {
 	caller, err := g.identify(ctx)
 	if err == nil {
 		err = authorize(caller, method)
 	}
+	log := g.log.With("method", method, "actor", caller.GetActor())
 	if err != nil {
-		g.log.WarnContext(ctx, "call refused", "method", method, "actor", caller.GetActor(), "error", err)
+		log.WarnContext(ctx, "call refused", "error", fault.Text(err))
 		return statusOf(err).Err()
 	}
-	defer func() {
-		if p := recover(); p != nil {
-			g.log.ErrorContext(ctx, "panic", "method", method, "type", fmt.Sprintf("%T", p), "stack", string(debug.Stack()))
-			err = newStatus(codes.Internal, "a bug in Suil stopped the call", "the server's log has the details").Err()
-		}
-	}()
-	answer := statusOf(call(context.WithValue(ctx, callerKey{}, caller)))
+	err = problem.Contain(log, func() error { return call(context.WithValue(ctx, callerKey{}, caller)) })
+	answer := statusOf(err)
 	if answer.Code() == codes.Internal {
-		g.log.InfoContext(ctx, "call failed", "method", method, "actor", caller.GetActor(), "error", answer.Message())
+		log.InfoContext(ctx, "call failed", "error", fault.Text(err))
 	}
 	return answer.Err()
 }

@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
@@ -10,13 +12,38 @@ import (
 	"google.golang.org/grpc/status"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/store"
 )
 
-func TestAPanicEndsOnlyItsCallAndKeepsItsValue(t *testing.T) {
+func TestAPanicIsLoggedAndItsValueIsShownNowhere(t *testing.T) {
 	var log strings.Builder
 	g := gate{identify: AsUser("pat"), log: slog.New(slog.NewTextHandler(&log, nil))}
 	err := g.pass(t.Context(), suilv1.RunService_StartRun_FullMethodName, func(context.Context) error { panic("hunter2") })
 	if status.Code(err) != codes.Internal || !strings.Contains(log.String(), "gate_test.go") || strings.Contains(err.Error()+log.String(), "hunter2") {
 		t.Errorf("the caller got %v, and the log %s", err, &log)
+	}
+}
+
+func TestTheOutermostCodeOrProblemDecidesTheStatus(t *testing.T) {
+	inSite := problem.Errorf(problem.Pos{File: "a.yaml"}, "%w", fault.TooLarge.Errorf("too large"))
+	for err, want := range map[error]codes.Code{
+		errors.New("no code"):                                    codes.Internal,
+		fault.Invalid.Errorf("a"):                                codes.InvalidArgument,
+		fault.Exists.Errorf("a"):                                 codes.AlreadyExists,
+		fault.Precondition.Errorf("a"):                           codes.FailedPrecondition,
+		fault.Unauthenticated.Errorf("a"):                        codes.Unauthenticated,
+		fault.Denied.Errorf("a"):                                 codes.PermissionDenied,
+		fault.TooLarge.Errorf("a"):                               codes.ResourceExhausted,
+		fmt.Errorf("a %w", store.ErrNotFound):                    codes.NotFound,
+		fmt.Errorf("a: %w", context.Canceled):                    codes.Canceled,
+		fmt.Errorf("a: %w", inSite):                              codes.FailedPrecondition,
+		fault.Invalid.Errorf("%w", inSite):                       codes.InvalidArgument,
+		fault.Unavailable.Errorf("%w", context.DeadlineExceeded): codes.Unavailable,
+	} {
+		if got := statusOf(err).Code(); got != want {
+			t.Errorf("%v: got %v, want %v", err, got, want)
+		}
 	}
 }

@@ -12,20 +12,15 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-type historyService struct {
-	suilv1.UnimplementedHistoryServiceServer
-	*Backend
-}
-
-func (s historyService) ListRuns(ctx context.Context, req *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
-	runs, next, err := paged(req, (*suilv1.Run).GetId, func(page store.Page[string]) ([]*suilv1.Run, error) {
-		return store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Run, error) { return listRuns(r, req, page) })
+func (s services) ListRuns(ctx context.Context, req *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
+	runs, next, err := pagedRecords(ctx, s.State, req, (*suilv1.Run).GetId, func(r store.Reader, page store.Page[string]) ([]*suilv1.Run, error) {
+		return listRuns(r, req, page)
 	})
 	return &suilv1.ListRunsResponse{Runs: runs, NextPageToken: next}, err
 }
 
-// listRuns reads on until it has a page of the wanted runs.
-func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[string]) ([]*suilv1.Run, error) {
+// listRuns keeps reading until it has a full page of runs that match the request.
+func listRuns(r store.RunReader, req *suilv1.ListRunsRequest, page store.Page[string]) ([]*suilv1.Run, error) {
 	list := r.RequestedRuns
 	if req.GetScheduled() || req.GetNode() != "" {
 		list = func(page store.Page[string]) ([]*storev1.Run, error) { return r.Runs(req.GetNode(), page) }
@@ -52,12 +47,12 @@ func listRuns(r store.Reader, req *suilv1.ListRunsRequest, page store.Page[strin
 	}
 }
 
-func (s historyService) GetRun(ctx context.Context, req *suilv1.GetRunRequest) (*suilv1.GetRunResponse, error) {
+func (s services) GetRun(ctx context.Context, req *suilv1.GetRunRequest) (*suilv1.GetRunResponse, error) {
 	run, err := s.run(ctx, req.GetRunId())
 	return &suilv1.GetRunResponse{Run: run}, err
 }
 
-func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequest) (*suilv1.ListRunNodesResponse, error) {
+func (s services) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequest) (*suilv1.ListRunNodesResponse, error) {
 	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.ListRunNodesResponse, error) {
 		run, err := history.Find(r, req.GetRunId())
 		if err != nil {
@@ -81,7 +76,7 @@ func (s historyService) ListRunNodes(ctx context.Context, req *suilv1.ListRunNod
 	})
 }
 
-func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
+func (s services) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
 	if req.GetRunId() == ledger.ImportRef {
 		return importedReport(ctx, s.State, req.GetNode())
 	}
@@ -91,7 +86,7 @@ func (s historyService) GetReport(ctx context.Context, req *suilv1.GetReportRequ
 	return &suilv1.GetReportResponse{Report: report}, err
 }
 
-func (s historyService) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {
+func (s services) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {
 	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.GetRunCatalogResponse, error) {
 		return history.FindCatalog(r, req.GetRunId(), req.GetNode())
 	})

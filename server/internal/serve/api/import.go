@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/history"
@@ -19,7 +20,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// Limits on an import, all of which is in memory until it has been put in order.
+// Limits on an import. All of its runs stay in memory until they have been sorted by time.
 const (
 	maxReportSize  = 64 << 20
 	maxImportSize  = 1 << 30
@@ -27,20 +28,15 @@ const (
 	maxImportText  = 256     // of a revision or a job
 )
 
-type importService struct {
-	suilv1.UnimplementedImportServiceServer
-	*Backend
-}
-
-func (s importService) ImportReports(stream grpc.ClientStreamingServer[suilv1.ImportReportsRequest, suilv1.ImportReportsResponse]) error {
-	var in intake
+func (s services) ImportReports(stream grpc.ClientStreamingServer[suilv1.ImportReportsRequest, suilv1.ImportReportsResponse]) error {
+	var in importBatch
 	for {
 		req, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil {
-			err = in.take(req)
+			err = in.add(req)
 		}
 		if err != nil {
 			return err
@@ -62,20 +58,20 @@ func (s importService) ImportReports(stream grpc.ClientStreamingServer[suilv1.Im
 	return stream.SendAndClose(&suilv1.ImportReportsResponse{Files: in.results})
 }
 
-// intake gathers the runs of an import.
-type intake struct {
+// importBatch collects the runs of an import, one message of the stream at a time.
+type importBatch struct {
 	header *suilv1.ImportHeader
 	size   int
 
-	file *suilv1.ImportFile // in hand
+	file *suilv1.ImportFile // the one being received
 	data []byte
 
 	results []*suilv1.ImportResult
 	runs    []importer.Run
-	origins []*suilv1.ImportResult // of each run
+	origins []*suilv1.ImportResult // for each run, the result of its file
 }
 
-func (in *intake) take(req *suilv1.ImportReportsRequest) error {
+func (in *importBatch) add(req *suilv1.ImportReportsRequest) error {
 	switch {
 	case req.GetHeader() != nil && in.header == nil:
 		in.header = req.GetHeader()
@@ -100,23 +96,23 @@ func (in *intake) take(req *suilv1.ImportReportsRequest) error {
 
 func checkImportHeader(h *suilv1.ImportHeader) error {
 	switch {
-	case h.GetTool() <= suilv1.Tool_TOOL_SUIL || suilv1.Tool_name[int32(h.GetTool())] == "":
-		return fault.Invalid.Errorf("the tool must be puppet, ansible, salt, chef, cfengine or dsc")
+	case h.GetTool() == suilv1.Tool_TOOL_SUIL || enumword.Of(h.GetTool()) == "":
+		return importer.ErrTool
 	case suilv1.Trigger_name[int32(h.GetTrigger())] == "":
 		return fault.Invalid.Errorf("the trigger is unknown")
 	}
 	return nil
 }
 
-// endFile reads the file in hand, if there is one.
-func (in *intake) endFile() {
+// endFile parses the current file, if there is one.
+func (in *importBatch) endFile() {
 	if in.file == nil {
 		return
 	}
 	result := &suilv1.ImportResult{Name: in.file.GetName()}
 	runs, err := in.parse()
 	if err != nil {
-		result.Refusal = strings.ToValidUTF8(err.Error(), "?")
+		result.Refusal = strings.ToValidUTF8(fault.Text(err), "?")
 	}
 	for _, run := range runs {
 		in.runs, in.origins = append(in.runs, run), append(in.origins, result)
@@ -124,7 +120,7 @@ func (in *intake) endFile() {
 	in.results, in.file, in.data = append(in.results, result), nil, nil
 }
 
-func (in *intake) parse() ([]importer.Run, error) {
+func (in *importBatch) parse() ([]importer.Run, error) {
 	if len(in.data) > maxReportSize {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxReportSize>>20)
 	}
@@ -145,9 +141,9 @@ func (in *intake) parse() ([]importer.Run, error) {
 }
 
 func checkImported(row *suilv1.ConvergenceRun) error {
-	// One such run would hide its machine's silence, and could never be taken back.
+	// A run in the future would keep its machine from ever looking stale, and rows cannot be deleted.
 	if row.GetFinishedAt().AsTime().After(time.Now().Add(24 * time.Hour)) {
-		return errors.New("a run is dated more than a day from now: check the machine's clock")
+		return fault.Errorf("a run is dated more than a day from now").Hint("check the machine's clock")
 	}
 	for _, text := range []string{row.GetConfigRevision(), row.GetExternalRef()} {
 		if len(text) > maxImportText || strings.ContainsFunc(text, unicode.IsControl) {

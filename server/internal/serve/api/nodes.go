@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/google/uuid"
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -12,12 +13,7 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
-type nodeService struct {
-	suilv1.UnimplementedNodeServiceServer
-	*Backend
-}
-
-func (s nodeService) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (*suilv1.ListNodesResponse, error) {
+func (s services) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (*suilv1.ListNodesResponse, error) {
 	compiler, err := s.compiler(ctx, req.GetRevision())
 	if err != nil {
 		return nil, err
@@ -38,13 +34,13 @@ func (s nodeService) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest
 	for i, node := range page {
 		nodes[i] = &suilv1.Node{Name: node.Name, Role: node.Role, Labels: node.Labels, Modules: node.Modules, Os: known[node.Name].GetOs()}
 	}
-	_, err = s.State.Peek(ctx, func(r store.Reader) error { return addLastRuns(r, nodes) })
+	_, err = s.State.Peek(ctx, func(r store.Reader) error { return addLastRuns(r, r.Account(), nodes) })
 	return &suilv1.ListNodesResponse{Nodes: nodes, NextPageToken: next}, err
 }
 
-func addLastRuns(r store.Reader, nodes []*suilv1.Node) error {
+func addLastRuns(r store.RowReader, account uuid.UUID, nodes []*suilv1.Node) error {
 	for _, node := range nodes {
-		rows, err := r.MachineRows(ledgerrow.MachineID(r.Account(), node.GetName()), store.Page[string]{Limit: 1})
+		rows, err := r.MachineRows(ledgerrow.MachineID(account, node.GetName()), store.Page[string]{Limit: 1})
 		if err != nil {
 			return err
 		}
@@ -55,7 +51,7 @@ func addLastRuns(r store.Reader, nodes []*suilv1.Node) error {
 	return nil
 }
 
-func (s nodeService) GetFacts(ctx context.Context, req *suilv1.GetFactsRequest) (*suilv1.GetFactsResponse, error) {
+func (s services) GetFacts(ctx context.Context, req *suilv1.GetFactsRequest) (*suilv1.GetFactsResponse, error) {
 	var facts *suilv1.Facts
 	read, err := s.State.Peek(ctx, func(r store.Reader) (err error) {
 		facts, err = store.Optional(r.Facts(req.GetNode()))
@@ -72,7 +68,7 @@ func (s nodeService) GetFacts(ctx context.Context, req *suilv1.GetFactsRequest) 
 	return &suilv1.GetFactsResponse{Facts: facts}, err
 }
 
-func (s nodeService) CollectFacts(req *suilv1.CollectFactsRequest, stream grpc.ServerStreamingServer[suilv1.CollectFactsResponse]) error {
+func (s services) CollectFacts(req *suilv1.CollectFactsRequest, stream grpc.ServerStreamingServer[suilv1.CollectFactsResponse]) error {
 	current, err := s.Library.Open(stream.Context(), "")
 	if err != nil {
 		return err

@@ -18,14 +18,9 @@ const maxChunkSize = 1 << 20
 
 var commitPattern = regexp.MustCompile(`^[\w.+-]{0,100}$`)
 
-type revisionService struct {
-	suilv1.UnimplementedRevisionServiceServer
-	*Backend
-}
-
 type pushStream = grpc.ClientStreamingServer[suilv1.PushRevisionRequest, suilv1.PushRevisionResponse]
 
-func (s revisionService) PushRevision(stream pushStream) error {
+func (s services) PushRevision(stream pushStream) error {
 	ctx := stream.Context()
 	first, err := stream.Recv()
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -81,12 +76,12 @@ func receiveFiles(stream pushStream, upload *snapshot.Upload) error {
 	}
 }
 
-func (s revisionService) GetRevision(ctx context.Context, req *suilv1.GetRevisionRequest) (*suilv1.GetRevisionResponse, error) {
+func (s services) GetRevision(ctx context.Context, req *suilv1.GetRevisionRequest) (*suilv1.GetRevisionResponse, error) {
 	revision, err := s.Library.Describe(ctx, req.GetRevision())
 	return &suilv1.GetRevisionResponse{Revision: revision}, err
 }
 
-func (s revisionService) ListRevisions(ctx context.Context, req *suilv1.ListRevisionsRequest) (*suilv1.ListRevisionsResponse, error) {
+func (s services) ListRevisions(ctx context.Context, req *suilv1.ListRevisionsRequest) (*suilv1.ListRevisionsResponse, error) {
 	revisions, next, err := paged(req, (*suilv1.Revision).GetId, func(page store.Page[string]) ([]*suilv1.Revision, error) {
 		return s.Library.List(ctx, page)
 	})

@@ -7,6 +7,7 @@ import (
 	reflectionv1 "google.golang.org/grpc/reflection/grpc_reflection_v1"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/serve/token"
 )
@@ -20,7 +21,7 @@ const (
 	admin    = suilv1.AccessRole_ACCESS_ROLE_ADMIN
 )
 
-// roles has the least role for each method. A method that is not here is refused.
+// roles gives the lowest role that may call each method. A method that is not here is refused.
 var roles = map[string]suilv1.AccessRole{
 	healthv1.Health_Check_FullMethodName:                              anyToken,
 	healthv1.Health_List_FullMethodName:                               anyToken,
@@ -97,9 +98,9 @@ func require(caller *suilv1.Token, needed suilv1.AccessRole) error {
 	if needed == anyToken || token.Allows(caller.GetRole(), needed) {
 		return nil
 	}
-	return refuse(caller, token.RoleName(needed))
+	return refuse(caller, enumword.Of(needed))
 }
 
 func refuse(caller *suilv1.Token, needed string) error {
-	return fault.Denied.Errorf("this needs the role %s, and the token %q has the role %s", needed, caller.GetName(), token.RoleName(caller.GetRole()))
+	return fault.Denied.Errorf("this needs the role %s, and the token %q has the role %s", needed, caller.GetName(), enumword.Of(caller.GetRole()))
 }

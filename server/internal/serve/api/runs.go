@@ -11,12 +11,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-type runService struct {
-	suilv1.UnimplementedRunServiceServer
-	*Backend
-}
-
-func (s runService) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (*suilv1.StartRunResponse, error) {
+func (s services) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (*suilv1.StartRunResponse, error) {
 	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
 		return nil, err
 	}
@@ -24,7 +19,7 @@ func (s runService) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (
 	return &suilv1.StartRunResponse{Run: run}, err
 }
 
-func (s runService) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (*suilv1.ResumeRunResponse, error) {
+func (s services) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (*suilv1.ResumeRunResponse, error) {
 	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
 		return nil, err
 	}
@@ -32,7 +27,7 @@ func (s runService) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest)
 	return &suilv1.ResumeRunResponse{Run: run}, err
 }
 
-func (s runService) CancelRun(ctx context.Context, req *suilv1.CancelRunRequest) (*suilv1.CancelRunResponse, error) {
+func (s services) CancelRun(ctx context.Context, req *suilv1.CancelRunRequest) (*suilv1.CancelRunResponse, error) {
 	run, err := s.run(ctx, req.GetRunId())
 	if err != nil {
 		return nil, err
@@ -44,7 +39,7 @@ func (s runService) CancelRun(ctx context.Context, req *suilv1.CancelRunRequest)
 	return &suilv1.CancelRunResponse{Run: run}, err
 }
 
-func (s runService) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStreamingServer[suilv1.WatchRunResponse]) error {
+func (s services) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStreamingServer[suilv1.WatchRunResponse]) error {
 	if req.GetAfterSequence() < 0 {
 		return fault.Invalid.Errorf("after_sequence is negative")
 	}
@@ -53,6 +48,6 @@ func (s runService) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStre
 	})
 }
 
-func (b *Backend) run(ctx context.Context, name string) (*suilv1.Run, error) {
-	return store.Get(ctx, b.State, func(r store.Reader) (*suilv1.Run, error) { return history.Get(r, name) })
+func (s services) run(ctx context.Context, name string) (*suilv1.Run, error) {
+	return store.Get(ctx, s.State, func(r store.Reader) (*suilv1.Run, error) { return history.Get(r, name) })
 }

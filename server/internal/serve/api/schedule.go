@@ -10,22 +10,17 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-type scheduleService struct {
-	suilv1.UnimplementedScheduleServiceServer
-	*Backend
-}
-
-func (s scheduleService) PauseNodes(ctx context.Context, req *suilv1.PauseNodesRequest) (*suilv1.PauseNodesResponse, error) {
+func (s services) PauseNodes(ctx context.Context, req *suilv1.PauseNodesRequest) (*suilv1.PauseNodesResponse, error) {
 	pauses, err := s.Scheduler.Pause(ctx, callerOf(ctx).GetActor(), req)
 	return &suilv1.PauseNodesResponse{Pauses: pauses}, err
 }
 
-func (s scheduleService) UnpauseNodes(ctx context.Context, req *suilv1.UnpauseNodesRequest) (*suilv1.UnpauseNodesResponse, error) {
+func (s services) UnpauseNodes(ctx context.Context, req *suilv1.UnpauseNodesRequest) (*suilv1.UnpauseNodesResponse, error) {
 	pauses, err := s.Scheduler.Unpause(ctx, callerOf(ctx).GetActor(), req.GetTargets())
 	return &suilv1.UnpauseNodesResponse{Pauses: pauses}, err
 }
 
-func (s scheduleService) ListPauses(ctx context.Context, req *suilv1.ListPausesRequest) (*suilv1.ListPausesResponse, error) {
+func (s services) ListPauses(ctx context.Context, req *suilv1.ListPausesRequest) (*suilv1.ListPausesResponse, error) {
 	all, err := store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Pause, error) { return ledger.Pauses(r, time.Now()) })
 	if err != nil {
 		return nil, err
@@ -34,7 +29,7 @@ func (s scheduleService) ListPauses(ctx context.Context, req *suilv1.ListPausesR
 	return &suilv1.ListPausesResponse{Pauses: pauses, NextPageToken: next}, err
 }
 
-func (s scheduleService) ConvergeNode(ctx context.Context, req *suilv1.ConvergeNodeRequest) (*suilv1.ConvergeNodeResponse, error) {
+func (s services) ConvergeNode(ctx context.Context, req *suilv1.ConvergeNodeRequest) (*suilv1.ConvergeNodeResponse, error) {
 	if s.Library.Live() {
 		return nil, fault.Precondition.Errorf("only suild keeps a schedule")
 	}

@@ -14,20 +14,15 @@ import (
 	"suil.dev/suil/server/internal/site"
 )
 
-type siteService struct {
-	suilv1.UnimplementedSiteServiceServer
-	*Backend
-}
-
-func (b *Backend) compiler(ctx context.Context, name string) (*compile.Compiler, error) {
-	rev, err := b.Library.Open(ctx, name)
+func (s services) compiler(ctx context.Context, name string) (*compile.Compiler, error) {
+	rev, err := s.Library.Open(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return rev.Compiler()
 }
 
-func (s siteService) ValidateSite(ctx context.Context, req *suilv1.ValidateSiteRequest) (*suilv1.ValidateSiteResponse, error) {
+func (s services) ValidateSite(ctx context.Context, req *suilv1.ValidateSiteRequest) (*suilv1.ValidateSiteResponse, error) {
 	rev, err := s.Library.Open(ctx, req.GetRevision())
 	if unreadable, ok := errors.AsType[*problem.Error](err); ok {
 		return &suilv1.ValidateSiteResponse{Problems: unreadable.Problems}, nil
@@ -47,7 +42,7 @@ func (s siteService) ValidateSite(ctx context.Context, req *suilv1.ValidateSiteR
 	return &suilv1.ValidateSiteResponse{Revision: rev.ID, Problems: problems.Problems(), NodeCount: int32(count)}, nil
 }
 
-func (s siteService) ListModules(ctx context.Context, req *suilv1.ListModulesRequest) (*suilv1.ListModulesResponse, error) {
+func (s services) ListModules(ctx context.Context, req *suilv1.ListModulesRequest) (*suilv1.ListModulesResponse, error) {
 	compiler, err := s.compiler(ctx, req.GetRevision())
 	if err != nil {
 		return nil, err
@@ -56,7 +51,7 @@ func (s siteService) ListModules(ctx context.Context, req *suilv1.ListModulesReq
 	return &suilv1.ListModulesResponse{Modules: modules, NextPageToken: next}, err
 }
 
-func (s siteService) GetSchema(ctx context.Context, req *suilv1.GetSchemaRequest) (*suilv1.GetSchemaResponse, error) {
+func (s services) GetSchema(ctx context.Context, req *suilv1.GetSchemaRequest) (*suilv1.GetSchemaResponse, error) {
 	compiler, err := s.compiler(ctx, req.GetRevision())
 	if err != nil {
 		return nil, err
@@ -65,7 +60,7 @@ func (s siteService) GetSchema(ctx context.Context, req *suilv1.GetSchemaRequest
 	return &suilv1.GetSchemaResponse{JsonSchema: schema}, err
 }
 
-func (s siteService) GetConfig(ctx context.Context, req *suilv1.GetConfigRequest) (*suilv1.GetConfigResponse, error) {
+func (s services) GetConfig(ctx context.Context, req *suilv1.GetConfigRequest) (*suilv1.GetConfigResponse, error) {
 	compiler, target, err := s.target(ctx, req)
 	if err != nil {
 		return nil, err
@@ -73,7 +68,7 @@ func (s siteService) GetConfig(ctx context.Context, req *suilv1.GetConfigRequest
 	return compiler.Config(target)
 }
 
-func (s siteService) ExplainKey(ctx context.Context, req *suilv1.ExplainKeyRequest) (*suilv1.ExplainKeyResponse, error) {
+func (s services) ExplainKey(ctx context.Context, req *suilv1.ExplainKeyRequest) (*suilv1.ExplainKeyResponse, error) {
 	compiler, target, err := s.target(ctx, req)
 	if err != nil {
 		return nil, err
@@ -81,7 +76,7 @@ func (s siteService) ExplainKey(ctx context.Context, req *suilv1.ExplainKeyReque
 	return compiler.Explain(target, req.GetKey())
 }
 
-func (s siteService) GetCatalog(ctx context.Context, req *suilv1.GetCatalogRequest) (*suilv1.GetCatalogResponse, error) {
+func (s services) GetCatalog(ctx context.Context, req *suilv1.GetCatalogRequest) (*suilv1.GetCatalogResponse, error) {
 	compiler, target, err := s.target(ctx, req)
 	if err != nil {
 		return nil, err
@@ -96,7 +91,7 @@ type nodeRequest interface {
 }
 
 // target returns the node that a request is about, and its compiler.
-func (s siteService) target(ctx context.Context, req nodeRequest) (*compile.Compiler, compile.Target, error) {
+func (s services) target(ctx context.Context, req nodeRequest) (*compile.Compiler, compile.Target, error) {
 	compiler, err := s.compiler(ctx, req.GetRevision())
 	if err != nil {
 		return nil, compile.Target{}, err
@@ -109,9 +104,9 @@ func (s siteService) target(ctx context.Context, req nodeRequest) (*compile.Comp
 	return compiler.WithFacts(site.FactsMap(known)), revision.Targets([]*site.Node{node}, known, req.GetAssumedOs())[0], err
 }
 
-func (s siteService) DiffCatalogs(req *suilv1.DiffCatalogsRequest, stream grpc.ServerStreamingServer[suilv1.DiffCatalogsResponse]) error {
+func (s services) DiffCatalogs(req *suilv1.DiffCatalogsRequest, stream grpc.ServerStreamingServer[suilv1.DiffCatalogsResponse]) error {
 	ctx := stream.Context()
-	older, err := s.base(ctx, req)
+	older, err := s.baseRevision(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -136,14 +131,14 @@ func (s siteService) DiffCatalogs(req *suilv1.DiffCatalogsRequest, stream grpc.S
 	return err
 }
 
-func (s siteService) base(ctx context.Context, req *suilv1.DiffCatalogsRequest) (*revision.Revision, error) {
+func (s services) baseRevision(ctx context.Context, req *suilv1.DiffCatalogsRequest) (*revision.Revision, error) {
 	switch base := req.GetBase().(type) {
 	case *suilv1.DiffCatalogsRequest_BaseRevision:
 		return s.Library.Open(ctx, base.BaseRevision)
 	case *suilv1.DiffCatalogsRequest_BaseGitRef:
 		return s.Library.FromGit(ctx, base.BaseGitRef)
 	default:
-		return nil, fault.Invalid.Errorf("no base is named")
+		return nil, fault.Invalid.Errorf("give a revision or a Git ref to compare with")
 	}
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,42 +22,31 @@ import (
 // many gRPC clients accept.
 const maxDetailsSize = 5000
 
-// statusOf returns the status that a handler's error stands for. It is the one place
-// where the server's errors meet gRPC's codes.
+// statusOf turns a handler's error into a gRPC status. If one typed error wraps
+// another, the outer one decides the code.
 func statusOf(err error) *status.Status {
 	if s, ok := status.FromError(err); ok { // nil, or from the call's own stream
 		return s
 	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	code := fault.CodeOf(err)
+	if code == fault.Unknown && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		return status.FromContextError(err)
 	}
-	if problems, ok := errors.AsType[*problem.Error](err); ok {
+	if problems, ok := errors.AsType[*problem.Error](err); ok && fault.CodeOf(problems) == code {
 		return problemStatus(problems.Problems)
 	}
-	return newStatus(grpcCode(fault.CodeOf(err)), err.Error(), fault.HintOf(err))
+	return newStatus(cmp.Or(grpcCodes[code], codes.Internal), err.Error(), fault.HintOf(err))
 }
 
-func grpcCode(code fault.Code) codes.Code {
-	switch code {
-	case fault.Invalid:
-		return codes.InvalidArgument
-	case fault.NotFound:
-		return codes.NotFound
-	case fault.Exists:
-		return codes.AlreadyExists
-	case fault.Precondition:
-		return codes.FailedPrecondition
-	case fault.Unauthenticated:
-		return codes.Unauthenticated
-	case fault.Denied:
-		return codes.PermissionDenied
-	case fault.TooLarge:
-		return codes.ResourceExhausted
-	case fault.Unavailable:
-		return codes.Unavailable
-	default:
-		return codes.Internal
-	}
+var grpcCodes = map[fault.Code]codes.Code{
+	fault.Invalid:         codes.InvalidArgument,
+	fault.NotFound:        codes.NotFound,
+	fault.Exists:          codes.AlreadyExists,
+	fault.Precondition:    codes.FailedPrecondition,
+	fault.Unauthenticated: codes.Unauthenticated,
+	fault.Denied:          codes.PermissionDenied,
+	fault.TooLarge:        codes.ResourceExhausted,
+	fault.Unavailable:     codes.Unavailable,
 }
 
 func newStatus(code codes.Code, message, hint string, details ...protoadapt.MessageV1) *status.Status {

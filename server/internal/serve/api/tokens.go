@@ -9,12 +9,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-type tokenService struct {
-	suilv1.UnimplementedTokenServiceServer
-	*Backend
-}
-
-func (s tokenService) CreateToken(ctx context.Context, req *suilv1.CreateTokenRequest) (*suilv1.CreateTokenResponse, error) {
+func (s services) CreateToken(ctx context.Context, req *suilv1.CreateTokenRequest) (*suilv1.CreateTokenResponse, error) {
 	resp := &suilv1.CreateTokenResponse{Secret: token.NewSecret()}
 	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
 		resp.Token, err = token.Create(tx, callerOf(ctx).GetActor(), req, resp.GetSecret())
@@ -22,11 +17,9 @@ func (s tokenService) CreateToken(ctx context.Context, req *suilv1.CreateTokenRe
 	})
 }
 
-func (s tokenService) ListTokens(ctx context.Context, req *suilv1.ListTokensRequest) (*suilv1.ListTokensResponse, error) {
+func (s services) ListTokens(ctx context.Context, req *suilv1.ListTokensRequest) (*suilv1.ListTokensResponse, error) {
 	name := func(token *storev1.Token) string { return token.GetInfo().GetName() }
-	records, next, err := paged(req, name, func(page store.Page[string]) ([]*storev1.Token, error) {
-		return store.Get(ctx, s.State, func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page) })
-	})
+	records, next, err := pagedRecords(ctx, s.State, req, name, store.Reader.Tokens)
 	resp := &suilv1.ListTokensResponse{NextPageToken: next}
 	for _, record := range records {
 		resp.Tokens = append(resp.Tokens, record.GetInfo())
@@ -34,7 +27,7 @@ func (s tokenService) ListTokens(ctx context.Context, req *suilv1.ListTokensRequ
 	return resp, err
 }
 
-func (s tokenService) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenRequest) (*suilv1.RevokeTokenResponse, error) {
+func (s services) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenRequest) (*suilv1.RevokeTokenResponse, error) {
 	resp := &suilv1.RevokeTokenResponse{}
 	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
 		resp.Token, err = token.Revoke(tx, callerOf(ctx).GetActor(), req.GetName())
@@ -42,6 +35,6 @@ func (s tokenService) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenRe
 	})
 }
 
-func (tokenService) GetCaller(ctx context.Context, _ *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
+func (services) GetCaller(ctx context.Context, _ *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
 	return &suilv1.GetCallerResponse{Token: callerOf(ctx)}, nil
 }

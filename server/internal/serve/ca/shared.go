@@ -18,7 +18,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// StoreKeyFile is the usual name of the key that opens a shared authority.
+// StoreKeyFile is the usual name of the key that decrypts a shared authority.
 const StoreKeyFile = "store.key"
 
 // OpenShared reads the authority that the servers of a store share, and writes
@@ -44,14 +44,14 @@ func OpenShared(ctx context.Context, s store.Store, dir, keyFile string) (*Autho
 	}
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.certificate.Raw})
 	if own, _, err := read(dir); err == nil && !bytes.Equal(own, certificate) {
-		return nil, fault.Errorf("%s holds another certificate authority than the database", dir).
+		return nil, fault.Errorf("%s holds a different certificate authority from the database's", dir).
 			Hint("give this server a new state folder")
 	}
 	return a, atomicfile.Replace(filepath.Join(dir, CertificateFile), certificate, 0o600)
 }
 
-// share stores an authority, unless another server does first, and returns the one that stands.
-func share(ctx context.Context, s store.Store, dir, keyFile string) (standing []byte, err error) {
+// share stores an authority, unless another server does first, and returns the one that is stored.
+func share(ctx context.Context, s store.Store, dir, keyFile string) (sealed []byte, err error) {
 	certificate, key, err := read(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		certificate, key, err = create()
@@ -60,16 +60,16 @@ func share(ctx context.Context, s store.Store, dir, keyFile string) (standing []
 		return nil, err
 	}
 	err = s.Update(ctx, func(tx store.Tx) error {
-		if standing, err = store.Optional(tx.Authority()); standing != nil || err != nil {
+		if sealed, err = store.Optional(tx.Authority()); sealed != nil || err != nil {
 			return err
 		}
-		// Making the key here, where one server runs at a time, lets several be given one path.
-		if standing, err = seal(append(certificate, key...), keyFile); err != nil {
+		// Only one server at a time is in this transaction, so several can safely share one key file.
+		if sealed, err = seal(append(certificate, key...), keyFile); err != nil {
 			return err
 		}
-		return tx.PutAuthority(standing)
+		return tx.PutAuthority(sealed)
 	})
-	return standing, err
+	return sealed, err
 }
 
 func seal(plain []byte, keyFile string) ([]byte, error) {
@@ -99,7 +99,7 @@ func unseal(sealed []byte, keyFile string) ([]byte, error) {
 	}
 	r, err := age.Decrypt(bytes.NewReader(sealed), identity)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not its key", keyFile)
+		return nil, fmt.Errorf("the key in %s does not decrypt it", keyFile)
 	}
 	return io.ReadAll(r)
 }

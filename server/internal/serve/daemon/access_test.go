@@ -25,7 +25,7 @@ import (
 	"suil.dev/suil/server/internal/serve/daemon"
 )
 
-// everyMethod is taken from the descriptors, so a new method is tested unasked.
+// everyMethod is taken from the descriptors, so a new method is tested automatically.
 func everyMethod() []string {
 	var methods []string
 	for _, pkg := range []protoreflect.FullName{"suil.v1", "grpc.health.v1", "grpc.reflection.v1"} {
@@ -43,7 +43,7 @@ func everyMethod() []string {
 }
 
 // call sends an empty request, and returns the code of the first answer.
-func (b *bench) call(ctx context.Context, method string) codes.Code {
+func (b *fixture) call(ctx context.Context, method string) codes.Code {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stream := must(b.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method))(b)
@@ -55,7 +55,7 @@ func (b *bench) call(ctx context.Context, method string) codes.Code {
 }
 
 func TestEveryMethodRefusesBadTokens(t *testing.T) {
-	b := newBench(t, 0).start()
+	b := newFixture(t, 0).start()
 	admin := suilv1.AccessRole_ACCESS_ROLE_ADMIN
 	revoked := b.token("gone", admin)
 	must(b.RevokeToken(b.ctx, &suilv1.RevokeTokenRequest{Name: "gone"}))(t)
@@ -77,8 +77,8 @@ func TestEveryMethodRefusesBadTokens(t *testing.T) {
 }
 
 func TestEveryMethodRefusesTooLowARole(t *testing.T) {
-	b := newBench(t, 0).start()
-	ladder := []string{"REPORTER", "VIEWER", "PLANNER", "OPERATOR", "ADMIN"}
+	b := newFixture(t, 0).start()
+	ranked := []string{"REPORTER", "VIEWER", "PLANNER", "OPERATOR", "ADMIN"}
 	least := func(method string) string {
 		switch name := method[strings.LastIndex(method, "/")+1:]; {
 		case strings.HasPrefix(method, "/grpc.") || name == "GetCaller":
@@ -93,13 +93,13 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 			return "VIEWER"
 		}
 	}
-	for rank, role := range ladder {
+	for rank, role := range ranked {
 		ctx := b.token(role, suilv1.AccessRole(suilv1.AccessRole_value["ACCESS_ROLE_"+role]))
 		for _, method := range everyMethod() {
 			code := b.call(ctx, method)
-			tooLow := rank < slices.Index(ladder, least(method))
+			tooLow := rank < slices.Index(ranked, least(method))
 			if method == suilv1.ImportService_ImportReports_FullMethodName {
-				tooLow = role != "REPORTER" && role != "ADMIN" // A reporter stands beside the ladder.
+				tooLow = role != "REPORTER" && role != "ADMIN" // Reporter is not one of the ordered roles.
 			}
 			if refused := code == codes.PermissionDenied; refused != tooLow {
 				t.Errorf("%s answers %v to a %s", method, code, role)
@@ -111,7 +111,7 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 		_, startErr := b.StartRun(ctx, &suilv1.StartRunRequest{Mode: apply})
 		_, resumeErr := b.ResumeRun(ctx, &suilv1.ResumeRunRequest{Mode: apply})
 		for _, err := range []error{startErr, resumeErr} {
-			if refused := status.Code(err) == codes.PermissionDenied; refused != (rank < slices.Index(ladder, "OPERATOR")) {
+			if refused := status.Code(err) == codes.PermissionDenied; refused != (rank < slices.Index(ranked, "OPERATOR")) {
 				t.Errorf("an apply by a %s got %v", role, err)
 			} else if refused && !strings.Contains(err.Error(), "operator") {
 				t.Errorf("a %s is not told which role may apply: %v", role, err)
@@ -124,7 +124,7 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 }
 
 func TestRevokedTokenLosesItsStream(t *testing.T) {
-	b := newBench(t, 1).start()
+	b := newFixture(t, 1).start()
 	release := b.hold("n1")
 	id := b.begin(&suilv1.StartRunRequest{Mode: apply})
 	stream := must(b.WatchRun(b.token("vic", suilv1.AccessRole_ACCESS_ROLE_VIEWER), &suilv1.WatchRunRequest{RunId: id}))(t)
@@ -136,7 +136,7 @@ func TestRevokedTokenLosesItsStream(t *testing.T) {
 }
 
 func TestTokensAreAuditedAndStoredOnlyAsHashes(t *testing.T) {
-	b := newBench(t, 0)
+	b := newFixture(t, 0)
 	b.config.Site = ""
 	created := must(b.start().CreateToken(b.ctx, &suilv1.CreateTokenRequest{Name: "pipeline:ci", Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}))(t)
 	_, err := b.CreateToken(b.ctx, &suilv1.CreateTokenRequest{Name: "pipeline:ci", Role: suilv1.AccessRole_ACCESS_ROLE_VIEWER})
@@ -169,7 +169,7 @@ func TestTokensAreAuditedAndStoredOnlyAsHashes(t *testing.T) {
 }
 
 func TestRestartMakesAnAdminOnlyIfNoneIsLeft(t *testing.T) {
-	b := newBench(t, 0).start()
+	b := newFixture(t, 0).start()
 	first := b.adminSecret()
 	if b.restart(); b.adminSecret() != first {
 		t.Error("a restart replaced the admin's token")

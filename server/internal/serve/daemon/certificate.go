@@ -22,11 +22,11 @@ func (c Config) certificate(ctx context.Context, s store.Store) (tls.Certificate
 		}
 		return certificate, err
 	}
-	ca, err := c.authority(ctx, s)
+	authority, err := c.authority(ctx, s)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
-	return ca.Issue(c.names())
+	return authority.Issue(c.names())
 }
 
 func (c Config) authority(ctx context.Context, s store.Store) (*ca.Authority, error) {
@@ -36,7 +36,7 @@ func (c Config) authority(ctx context.Context, s store.Store) (*ca.Authority, er
 	return ca.OpenShared(ctx, s, c.State, cmp.Or(c.StoreKey, filepath.Join(c.State, ca.StoreKeyFile)))
 }
 
-// names returns what a client may call the server. It asks no resolver.
+// names returns the names and addresses for the server's certificate, without using DNS.
 func (c Config) names() []string {
 	names := append([]string{"localhost", "127.0.0.1", "::1"}, c.Names...)
 	if name, err := os.Hostname(); err == nil {

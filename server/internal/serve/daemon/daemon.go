@@ -26,7 +26,7 @@ import (
 // AdminTokenFile is the file in the state folder that holds the first token's secret.
 const AdminTokenFile = "admin.token"
 
-// callGrace is how long watchers get for the last events of a stopping server.
+// callGrace is how long a stopping server waits for watchers to receive their last events.
 const callGrace = 3 * time.Second
 
 // Config describes a central server.
@@ -35,11 +35,11 @@ type Config struct {
 	Listen string
 	// Metrics is the address to serve metrics on. Empty means none.
 	Metrics string
-	// CertFile and KeyFile are its certificate. Without them it signs its own,
+	// CertFile and KeyFile are its certificate. Without them its own CA issues one,
 	// for the machine's names and addresses and for Names.
 	CertFile, KeyFile string
 	Names             []string
-	// StoreKey is the file of the key that opens the CA in a shared store. By
+	// StoreKey is the file of the key that decrypts the CA in a shared store. By
 	// default it is in State.
 	StoreKey string
 }
@@ -50,26 +50,26 @@ type Daemon struct {
 	listener net.Listener
 	server   *grpc.Server
 	health   *health.Server
-	metrics  *http.Server // or nil
+	metrics  *http.Server // one that was never started, if metrics are off
 }
 
-// Listen takes the state folder, sets it up if it is new, and binds the address.
+// Listen locks the state folder, sets it up if it is new, and binds the address.
 func Listen(ctx context.Context, c Config) (*Daemon, error) {
 	i, err := serve.Start(ctx, c.Config)
 	if err != nil {
 		return nil, err
 	}
-	d := &Daemon{instance: i, health: health.NewServer()}
+	d := &Daemon{instance: i, health: health.NewServer(), metrics: new(http.Server)}
 	if err := d.listen(ctx, c); err != nil {
-		return nil, errors.Join(err, d.closeMetrics(), i.Close())
+		return nil, errors.Join(err, d.metrics.Close(), i.Close())
 	}
 	return d, nil
 }
 
 func (d *Daemon) listen(ctx context.Context, c Config) error {
 	backend := d.instance.Backend
-	// This is the first use of the store, whose lock guards the files after it.
-	if err := token.EnsureAdmin(ctx, backend.State, c.keepAdmin); err != nil {
+	// The store is open after this, and its lock also protects the files written below.
+	if err := token.EnsureAdmin(ctx, backend.State, c.saveAdminToken); err != nil {
 		return err
 	}
 	certificate, err := c.certificate(ctx, backend.State)
@@ -95,7 +95,7 @@ func (d *Daemon) listen(ctx context.Context, c Config) error {
 	return nil
 }
 
-func (c Config) keepAdmin(secret string) error {
+func (c Config) saveAdminToken(secret string) error {
 	path := filepath.Join(c.State, AdminTokenFile)
 	c.Log.Info("made the admin's token", "file", path)
 	return atomicfile.Replace(path, []byte(secret+"\n"), 0o600)
@@ -104,8 +104,8 @@ func (c Config) keepAdmin(secret string) error {
 // Addr returns the address that the server listens on.
 func (d *Daemon) Addr() net.Addr { return d.listener.Addr() }
 
-// Serve answers calls until ctx is done, and then stops: no further node starts,
-// and those in hand finish. Once hurry is done, only their operations in hand do.
+// Serve answers calls until ctx is done. It then starts no more nodes, and waits for
+// the running ones. Once hurry is done, it waits only for their current operations.
 func (d *Daemon) Serve(ctx, hurry context.Context) error {
 	failed := make(chan error, 1)
 	go func() { failed <- d.server.Serve(d.listener) }()
@@ -116,12 +116,12 @@ func (d *Daemon) Serve(ctx, hurry context.Context) error {
 	}
 
 	d.health.Shutdown()
-	d.instance.Backend.Log.InfoContext(ctx, "stopping when the nodes in hand have finished")
+	d.instance.Backend.Log.InfoContext(ctx, "stopping when the running nodes have finished")
 	if d.instance.Drain(hurry, false) != nil {
 		err = errors.Join(err, d.instance.Drain(context.WithoutCancel(ctx), true))
 	}
 	force := time.AfterFunc(callGrace, d.server.Stop)
 	defer force.Stop()
 	d.server.GracefulStop()
-	return errors.Join(err, d.closeMetrics(), d.instance.Close())
+	return errors.Join(err, d.metrics.Close(), d.instance.Close())
 }

@@ -46,8 +46,8 @@ def resources(config, node):
     file(home + "/motd", content = node.vars.motd)
 `
 
-// bench is a server with a site of loopback nodes n1, n2 and so on, and a client.
-type bench struct {
+// fixture is a server with a site of loopback nodes n1, n2 and so on, and a client.
+type fixture struct {
 	*testing.T
 	config daemon.Config
 	site   string
@@ -69,11 +69,11 @@ type bench struct {
 	suilv1.TokenServiceClient
 }
 
-// newBench writes the site. The server follows it, once started.
-func newBench(t *testing.T, nodes int) *bench {
+// newFixture writes the site. The server follows it, once started.
+func newFixture(t *testing.T, nodes int) *fixture {
 	t.Helper()
 	t.Parallel()
-	b := &bench{T: t, site: t.TempDir(), homes: t.TempDir()}
+	b := &fixture{T: t, site: t.TempDir(), homes: t.TempDir()}
 	b.config = daemon.Config{Listen: "127.0.0.1:0", Config: serve.Config{
 		Site:        b.site,
 		State:       t.TempDir(),
@@ -97,15 +97,15 @@ func newBench(t *testing.T, nodes int) *bench {
 	return b
 }
 
-func (b *bench) addNode(name, deployment string) {
+func (b *fixture) addNode(name, deployment string) {
 	b.write("data/nodes/"+name+".yaml", fmt.Sprintf("role: app\ndeployment: {%s}\nvars: {home: %q}\n", deployment, b.home(name, "")))
 }
 
-func (b *bench) setMotd(text string) {
+func (b *fixture) setMotd(text string) {
 	b.write("data/roles/app.yaml", "modules: [app]\nvars: {motd: "+text+"}\n")
 }
 
-func (b *bench) start() *bench {
+func (b *fixture) start() *fixture {
 	b.Helper()
 	d := must(daemon.Listen(b.Context(), b.config))(b)
 	serving, stop := context.WithCancel(context.Background())
@@ -128,21 +128,21 @@ func (b *bench) start() *bench {
 	return b
 }
 
-func (b *bench) restart() {
+func (b *fixture) restart() {
 	b.stop()
 	b.wait()
 	b.start()
 }
 
-func (b *bench) adminSecret() string {
+func (b *fixture) adminSecret() string {
 	return strings.TrimSpace(string(must(os.ReadFile(filepath.Join(b.config.State, daemon.AdminTokenFile)))(b)))
 }
 
-func (b *bench) as(secret string) context.Context {
+func (b *fixture) as(secret string) context.Context {
 	return metadata.AppendToOutgoingContext(b.Context(), "authorization", "Bearer "+secret)
 }
 
-func (b *bench) token(name string, role suilv1.AccessRole) context.Context {
+func (b *fixture) token(name string, role suilv1.AccessRole) context.Context {
 	return b.as(must(b.CreateToken(b.ctx, &suilv1.CreateTokenRequest{Name: name, Role: role}))(b).GetSecret())
 }
 
@@ -157,47 +157,47 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func (b *bench) check(err error) {
+func (b *fixture) check(err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
 	}
 }
 
-func (b *bench) wantCode(err error, code codes.Code, text string) {
+func (b *fixture) wantCode(err error, code codes.Code, text string) {
 	b.Helper()
 	if s := status.Convert(err); s.Code() != code || !strings.Contains(fmt.Sprint(s.Message(), s.Details()), text) {
 		b.Errorf("got %v %v, want %v with %q", err, s.Details(), code, text)
 	}
 }
 
-func (b *bench) write(path, content string) {
+func (b *fixture) write(path, content string) {
 	b.Helper()
 	path = filepath.Join(b.site, path)
-	staged := filepath.Join(b.homes, "staged") // The server may look at any moment.
+	staged := filepath.Join(b.homes, "staged") // The server may read the site at any moment.
 	b.check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(staged, []byte(content), 0o600), os.Rename(staged, path)))
 }
 
-func (b *bench) home(node, file string) string { return filepath.Join(b.homes, node, file) }
+func (b *fixture) home(node, file string) string { return filepath.Join(b.homes, node, file) }
 
-func (b *bench) touch(node, file string) { b.check(os.WriteFile(b.home(node, file), nil, 0o600)) }
+func (b *fixture) touch(node, file string) { b.check(os.WriteFile(b.home(node, file), nil, 0o600)) }
 
-func (b *bench) remove(node, file string) { b.check(os.Remove(b.home(node, file))) }
+func (b *fixture) remove(node, file string) { b.check(os.Remove(b.home(node, file))) }
 
-func (b *bench) has(node, file string) bool {
+func (b *fixture) has(node, file string) bool {
 	_, err := os.Stat(b.home(node, file))
 	return err == nil
 }
 
 // hold makes a node's work wait until the returned function is called.
-func (b *bench) hold(node string) (release func()) {
+func (b *fixture) hold(node string) (release func()) {
 	b.touch(node, "hold")
 	release = sync.OnceFunc(func() { b.remove(node, "hold") })
 	b.Cleanup(release)
 	return release
 }
 
-func (b *bench) await(what string, holds func() bool) {
+func (b *fixture) await(what string, holds func() bool) {
 	b.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -206,13 +206,13 @@ func (b *bench) await(what string, holds func() bool) {
 	}
 }
 
-func (b *bench) awaitWork(node string) {
+func (b *fixture) awaitWork(node string) {
 	b.Helper()
 	b.await(node+" is at work", func() bool { return b.has(node, "started") })
 }
 
 // wantMotd checks the nodes' files, from n1 on. "" means that there is none.
-func (b *bench) wantMotd(texts ...string) {
+func (b *fixture) wantMotd(texts ...string) {
 	b.Helper()
 	for i, want := range texts {
 		if got, _ := os.ReadFile(b.home(fmt.Sprintf("n%d", i+1), "motd")); string(got) != want {
@@ -221,12 +221,12 @@ func (b *bench) wantMotd(texts ...string) {
 	}
 }
 
-func (b *bench) begin(req *suilv1.StartRunRequest) string {
+func (b *fixture) begin(req *suilv1.StartRunRequest) string {
 	b.Helper()
 	return must(b.StartRun(b.ctx, req))(b).GetRun().GetId()
 }
 
-func (b *bench) run(req *suilv1.StartRunRequest) outcome {
+func (b *fixture) run(req *suilv1.StartRunRequest) outcome {
 	b.Helper()
 	return b.watch(b.begin(req))
 }
@@ -240,7 +240,7 @@ type outcome struct {
 	untried  []string
 }
 
-func (b *bench) watch(id string) outcome {
+func (b *fixture) watch(id string) outcome {
 	b.Helper()
 	o := outcome{rows: map[string]*suilv1.ConvergenceRun{}}
 	for i, resp := range must(drain(b.WatchRun(b.ctx, &suilv1.WatchRunRequest{RunId: id})))(b) {
@@ -262,7 +262,7 @@ func (b *bench) watch(id string) outcome {
 }
 
 // want checks a run against a line such as "halted: n1 apply, n2 changed; untried n3".
-func (b *bench) want(o outcome, want string) {
+func (b *fixture) want(o outcome, want string) {
 	b.Helper()
 	word := func(name fmt.Stringer) string {
 		return strings.ToLower(name.String()[strings.LastIndex(name.String(), "_")+1:])
@@ -299,7 +299,7 @@ func drain[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error)
 }
 
 // push uploads the site's folder, and further chunks.
-func (b *bench) push(draft bool, more ...*suilv1.FileChunk) (*suilv1.Revision, error) {
+func (b *fixture) push(draft bool, more ...*suilv1.FileChunk) (*suilv1.Revision, error) {
 	b.Helper()
 	var chunks []*suilv1.FileChunk
 	b.check(fs.WalkDir(os.DirFS(b.site), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -318,7 +318,7 @@ func (b *bench) push(draft bool, more ...*suilv1.FileChunk) (*suilv1.Revision, e
 	return resp.GetRevision(), err
 }
 
-func (b *bench) current() string {
+func (b *fixture) current() string {
 	b.Helper()
 	return must(b.GetRevision(b.ctx, &suilv1.GetRevisionRequest{}))(b).GetRevision().GetId()
 }

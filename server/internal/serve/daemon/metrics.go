@@ -10,8 +10,7 @@ import (
 	"suil.dev/suil/server/internal/serve/metrics"
 )
 
-// serveMetrics serves them at the configured address, if there is one, until
-// closeMetrics.
+// serveMetrics starts the metrics server, if an address is configured.
 func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
 	if c.Metrics == "" {
 		return nil
@@ -20,7 +19,7 @@ func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
 	if err != nil {
 		return fmt.Errorf("serve metrics: %w", err)
 	}
-	d.metrics = metrics.NewServer(metrics.Fleet{Store: d.instance.Backend.State, Survey: d.instance.Survey, Webhooks: c.Webhooks}, c.Log)
+	d.metrics = metrics.NewServer(metrics.Fleet{Store: d.instance.Backend.State, Machines: d.instance.Machines, Webhooks: c.Webhooks}, c.Log)
 	d.metrics.Addr = listener.Addr().String()
 	c.Log.InfoContext(ctx, "serving metrics", "address", d.metrics.Addr)
 	go func() {
@@ -32,16 +31,4 @@ func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
 }
 
 // MetricsAddr returns the address of the metrics, or "" if they are not served.
-func (d *Daemon) MetricsAddr() string {
-	if d.metrics == nil {
-		return ""
-	}
-	return d.metrics.Addr
-}
-
-func (d *Daemon) closeMetrics() error {
-	if d.metrics == nil {
-		return nil
-	}
-	return d.metrics.Close()
-}
+func (d *Daemon) MetricsAddr() string { return d.metrics.Addr }

@@ -31,7 +31,7 @@ type receiver struct {
 	got    []string // "<type> <node>"
 }
 
-func (b *bench) addReceiver() *receiver {
+func (b *fixture) addReceiver() *receiver {
 	r := new(receiver)
 	server := httptest.NewServer(r)
 	b.Cleanup(server.Close)
@@ -62,7 +62,7 @@ func (r *receiver) open() []string {
 	return slices.Clone(r.got)
 }
 
-func (b *bench) scrape() string {
+func (b *fixture) scrape() string {
 	b.Helper()
 	request := must(http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+b.metrics+"/metrics", nil))(b)
 	response, err := http.DefaultClient.Do(request)
@@ -71,7 +71,7 @@ func (b *bench) scrape() string {
 	return string(must(io.ReadAll(response.Body))(b))
 }
 
-func (b *bench) wantMetrics(lines ...string) {
+func (b *fixture) wantMetrics(lines ...string) {
 	b.Helper()
 	page := b.scrape()
 	for _, line := range lines {
@@ -82,7 +82,7 @@ func (b *bench) wantMetrics(lines ...string) {
 }
 
 func TestEventsOutliveARestartAndShowInMetrics(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	hook := b.addReceiver()
 	b.config.Metrics = "127.0.0.1:0"
 	b.start()
@@ -116,7 +116,7 @@ func TestEventsOutliveARestartAndShowInMetrics(t *testing.T) {
 }
 
 func TestServersThatShareAStoreDeliverEachEventOnce(t *testing.T) {
-	first := newBench(t, 2)
+	first := newFixture(t, 2)
 	hook := first.addReceiver()
 	hook.open()
 	first.config.Store, first.config.Site, first.config.Metrics = testpg.Start(t).Database(t), "", "127.0.0.1:0"
@@ -125,7 +125,7 @@ func TestServersThatShareAStoreDeliverEachEventOnce(t *testing.T) {
 	first.touch("n1", "broken")
 
 	var want []string
-	for _, b := range []*bench{first, second} {
+	for _, b := range []*fixture{first, second} {
 		b.want(b.run(&suilv1.StartRunRequest{Mode: apply, Rollout: oneByOne()}), "halted: n1 apply; untried n2")
 		want = append(want, "convergence_run.failed n1", "rollout.halted ")
 		b.await("the events have come", func() bool { return len(hook.open()) >= len(want) })
@@ -140,7 +140,7 @@ func TestServersThatShareAStoreDeliverEachEventOnce(t *testing.T) {
 }
 
 func TestUndeliveredEventsMigrate(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	hook := b.addReceiver()
 	b.touch("n1", "broken")
 	b.want(b.start().run(&suilv1.StartRunRequest{Mode: apply, Rollout: oneByOne()}), "halted: n1 apply; untried n2")
@@ -159,7 +159,7 @@ func TestUndeliveredEventsMigrate(t *testing.T) {
 }
 
 func TestANodeThatLeftTheSiteIsNotCountedAndCanBeForgotten(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	b.config.Store, b.config.Metrics = testpg.Start(t).Database(t), "127.0.0.1:0"
 	b.touch("n1", "broken")
 	b.want(b.start().run(&suilv1.StartRunRequest{Mode: apply}), "failed: n1 apply, n2 changed")
@@ -177,7 +177,7 @@ func TestANodeThatLeftTheSiteIsNotCountedAndCanBeForgotten(t *testing.T) {
 }
 
 func TestServerWithoutASiteHasMetrics(t *testing.T) {
-	b := newBench(t, 0)
+	b := newFixture(t, 0)
 	b.config.Site, b.config.Metrics = "", "127.0.0.1:0"
 	b.start().wantMetrics("suil_nodes_stale 0")
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // age restarts the server with a store that was swept as if that long had passed.
-func (b *bench) age(d time.Duration) {
+func (b *fixture) age(d time.Duration) {
 	b.stop()
 	b.wait()
 	state := must(serve.OpenState(b.Context(), b.config.Config))(b)
@@ -24,15 +24,15 @@ func (b *bench) age(d time.Duration) {
 
 func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
 	t.Parallel()
-	t.Run("bbolt", func(t *testing.T) { newBench(t, 1).checkRetention() })
+	t.Run("bbolt", func(t *testing.T) { newFixture(t, 1).checkRetention() })
 	t.Run("PostgreSQL", func(t *testing.T) {
-		b := newBench(t, 1)
+		b := newFixture(t, 1)
 		b.config.Store = testpg.Start(t).Database(t)
 		b.checkRetention()
 	})
 }
 
-func (b *bench) checkRetention() {
+func (b *fixture) checkRetention() {
 	b.config.Retention = time.Hour
 	b.start()
 	idle, approved := b.run(&suilv1.StartRunRequest{Mode: plan}), b.run(&suilv1.StartRunRequest{Mode: plan})
@@ -65,7 +65,7 @@ func (b *bench) checkRetention() {
 }
 
 func TestRepeatedScheduledRunLeavesItsRowAndReport(t *testing.T) {
-	b := newBench(t, 1)
+	b := newFixture(t, 1)
 	b.addToCommon("schedule: {interval: 1s}\n")
 	first := b.start().nextScheduled("n1")
 	b.nextScheduled("n1")
@@ -76,5 +76,8 @@ func TestRepeatedScheduledRunLeavesItsRowAndReport(t *testing.T) {
 	report := must(b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: first.GetId(), Node: "n1"}))(b).GetReport()
 	if report.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP {
 		t.Errorf("its report is %v", report)
+	}
+	if rows := must(suilv1.NewLedgerServiceClient(b.conn).ListRows(b.ctx, &suilv1.ListRowsRequest{Job: first.GetId()}))(b).GetRows(); len(rows) != 1 {
+		t.Errorf("its rows are %v", rows)
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestOnlyAPushThatCompilesBecomesCurrent(t *testing.T) {
-	b := newBench(t, 1)
+	b := newFixture(t, 1)
 	b.config.Site = ""
 	_, err := b.start().StartRun(b.ctx, &suilv1.StartRunRequest{Mode: plan})
 	b.wantCode(err, codes.FailedPrecondition, "no current revision")
@@ -40,7 +40,7 @@ func TestOnlyAPushThatCompilesBecomesCurrent(t *testing.T) {
 }
 
 func TestLargeFileSurvivesTheStore(t *testing.T) {
-	b := newBench(t, 1)
+	b := newFixture(t, 1)
 	b.config.Site = ""
 	b.write("modules/app/main.star", "def resources(config, node):\n    file(node.vars.home + '/big', source = 'big')\n")
 	var want []byte
@@ -57,7 +57,7 @@ func TestLargeFileSurvivesTheStore(t *testing.T) {
 }
 
 func TestBrokenFolderLeavesTheLastGoodRevisionCurrent(t *testing.T) {
-	b := newBench(t, 1).start()
+	b := newFixture(t, 1).start()
 	good := b.current()
 	b.write("data/roles/app.yaml", "modules: [app\n")
 	b.restart()
@@ -67,7 +67,7 @@ func TestBrokenFolderLeavesTheLastGoodRevisionCurrent(t *testing.T) {
 		t.Errorf("the run used revision %s with the warnings %s", applied.GetRevision(), problems)
 	}
 
-	b.setMotd("mended")
+	b.setMotd("fixed")
 	b.await("the server notices by itself", func() bool {
 		return len(must(b.ListAuditEntries(b.ctx, &suilv1.ListAuditEntriesRequest{}))(t).GetEntries()) == 3
 	})
@@ -78,7 +78,7 @@ func TestBrokenFolderLeavesTheLastGoodRevisionCurrent(t *testing.T) {
 }
 
 func TestPushedSiteStaysInItsFolder(t *testing.T) {
-	b := newBench(t, 1)
+	b := newFixture(t, 1)
 	b.config.Site = ""
 	b.start()
 	outside := filepath.Join(t.TempDir(), "outside")
@@ -103,7 +103,7 @@ func TestPushedSiteStaysInItsFolder(t *testing.T) {
 }
 
 func TestPushedSiteCannotUseTheServersKeysOrPrograms(t *testing.T) {
-	b := newBench(t, 1)
+	b := newFixture(t, 1)
 	b.config.Site = ""
 	b.config.Credentials = t.TempDir() // The key that the site names is now outside it.
 	b.check(os.Mkdir(b.home("n2", ""), 0o700))
@@ -124,7 +124,7 @@ func TestPushedSiteCannotUseTheServersKeysOrPrograms(t *testing.T) {
 }
 
 func TestAccountsInOneStoreShareNothing(t *testing.T) {
-	b := newBench(t, 1).start()
+	b := newFixture(t, 1).start()
 	b.run(&suilv1.StartRunRequest{Mode: plan})
 	first := b.ctx
 	b.config.Account = "another"

@@ -22,7 +22,7 @@ import (
 )
 
 func TestPlanAndApplyAreRecorded(t *testing.T) {
-	b := newBench(t, 2).start()
+	b := newFixture(t, 2).start()
 	planned := b.run(&suilv1.StartRunRequest{Mode: plan, Rollout: oneByOne()})
 	b.want(planned, "succeeded: n1 noop, n2 noop")
 	b.wantMotd("", "")
@@ -72,8 +72,8 @@ func TestPlanAndApplyAreRecorded(t *testing.T) {
 	}
 }
 
-func TestFirstContactPushesOnce(t *testing.T) {
-	b := newBench(t, 1).start()
+func TestFirstApplyConnectsOnce(t *testing.T) {
+	b := newFixture(t, 1).start()
 	applied := b.run(&suilv1.StartRunRequest{Mode: apply})
 	b.want(applied, "succeeded: n1 changed")
 	connections := slices.DeleteFunc(applied.events, func(e *suilv1.Event) bool {
@@ -85,7 +85,7 @@ func TestFirstContactPushesOnce(t *testing.T) {
 }
 
 func TestHaltedRolloutResumesOnItsOwnRevision(t *testing.T) {
-	b := newBench(t, 3).start()
+	b := newFixture(t, 3).start()
 	b.touch("n2", "broken")
 	halted := b.run(&suilv1.StartRunRequest{Mode: apply, Rollout: oneByOne()})
 	b.want(halted, "halted: n1 changed, n2 apply; untried n3")
@@ -101,7 +101,7 @@ func TestHaltedRolloutResumesOnItsOwnRevision(t *testing.T) {
 }
 
 func TestErrorOfOneNodeChangesNoNode(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	// The mistake shows only on the node, so the revision does become current.
 	b.write("modules/app/main.star", appModule+`    if node.collected["flag"] != None:
         fail("the flag is up")
@@ -121,7 +121,7 @@ def collect(config, node):
 }
 
 func TestApprovedPlanBindsAndRevisionRollsBack(t *testing.T) {
-	b := newBench(t, 2).start()
+	b := newFixture(t, 2).start()
 	first := b.run(&suilv1.StartRunRequest{Mode: apply})
 	b.setMotd("second")
 	planned := b.run(&suilv1.StartRunRequest{Mode: plan, Targets: only("n1")})
@@ -144,7 +144,7 @@ func TestApprovedPlanBindsAndRevisionRollsBack(t *testing.T) {
 }
 
 func TestRunsQueueForANode(t *testing.T) {
-	b := newBench(t, 2).start()
+	b := newFixture(t, 2).start()
 	release := b.hold("n1")
 	first := b.begin(&suilv1.StartRunRequest{Mode: apply, Targets: only("n1")})
 	b.awaitWork("n1")
@@ -161,8 +161,8 @@ func TestRunsQueueForANode(t *testing.T) {
 	b.wantMotd("second", "second")
 }
 
-func TestWaveWaitsItsTime(t *testing.T) {
-	b := newBench(t, 2).start()
+func TestTheNextWaveWaitsForWaveWait(t *testing.T) {
+	b := newFixture(t, 2).start()
 	settings := oneByOne()
 	settings.WaveWait = durationpb.New(time.Second)
 	applied := b.run(&suilv1.StartRunRequest{Mode: apply, Rollout: settings})
@@ -172,15 +172,15 @@ func TestWaveWaitsItsTime(t *testing.T) {
 	}
 }
 
-func TestCancelLetsTheOperationInHandEnd(t *testing.T) {
-	b := newBench(t, 2).start()
+func TestCancelLetsTheCurrentOperationEnd(t *testing.T) {
+	b := newFixture(t, 2).start()
 	release := b.hold("n1")
 	id := b.begin(&suilv1.StartRunRequest{Mode: apply, Rollout: oneByOne()})
 	b.awaitWork("n1")
 	_, err := b.CancelRun(b.token("pat", suilv1.AccessRole_ACCESS_ROLE_PLANNER), &suilv1.CancelRunRequest{RunId: id})
 	b.wantCode(err, codes.PermissionDenied, "operator")
 	if run := must(b.CancelRun(b.ctx, &suilv1.CancelRunRequest{RunId: id}))(t).GetRun(); run.GetFinishedAt() != nil {
-		t.Errorf("the run ended under its operation: %v", run)
+		t.Errorf("the run ended before its operation did: %v", run)
 	}
 	release()
 	b.want(b.watch(id), "canceled: n1 interrupted; untried n2")
@@ -189,8 +189,8 @@ func TestCancelLetsTheOperationInHandEnd(t *testing.T) {
 	}
 }
 
-func TestStoppingServerFinishesTheNodesInHand(t *testing.T) {
-	b := newBench(t, 2).start()
+func TestStoppingServerFinishesTheRunningNodes(t *testing.T) {
+	b := newFixture(t, 2).start()
 	release := b.hold("n1")
 	id := b.begin(&suilv1.StartRunRequest{Mode: apply, Rollout: oneByOne()})
 	b.awaitWork("n1")
@@ -206,11 +206,11 @@ func TestStoppingServerFinishesTheNodesInHand(t *testing.T) {
 	b.wantMotd("first", "")
 }
 
-func TestSecondStopLetsOnlyTheOperationInHandEnd(t *testing.T) {
+func TestSecondStopLetsOnlyTheCurrentOperationEnd(t *testing.T) {
 	t.Parallel()
 	for _, shared := range []bool{false, true} {
 		t.Run(fmt.Sprint("shared=", shared), func(t *testing.T) {
-			b := newBench(t, 1)
+			b := newFixture(t, 1)
 			if shared {
 				b.config.Store = testpg.Start(t).Database(t)
 			}
@@ -219,7 +219,7 @@ func TestSecondStopLetsOnlyTheOperationInHandEnd(t *testing.T) {
 			b.awaitWork("n1")
 			b.stop()
 			b.hurry()
-			time.Sleep(time.Second) // Nothing tells when the order has reached the node.
+			time.Sleep(time.Second) // Nothing signals that the request to stop has reached the node.
 			release()
 			b.restart()
 			if row := b.watch(id).rows["n1"]; row.GetFailure().GetReason() != suilv1.FailureReason_FAILURE_REASON_INTERRUPTED || !b.has("n1", "done") {
@@ -231,7 +231,7 @@ func TestSecondStopLetsOnlyTheOperationInHandEnd(t *testing.T) {
 }
 
 func TestPanicFailsOnlyItsNode(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	keyFile := filepath.Join(b.config.Credentials, "key")
 	key := must(ssh.ParseRawPrivateKey(must(os.ReadFile(keyFile))(t)))(t)
 	locked := must(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("word")))(t)
@@ -245,7 +245,7 @@ func TestPanicFailsOnlyItsNode(t *testing.T) {
 }
 
 func TestRetryStartsNothingTwice(t *testing.T) {
-	b := newBench(t, 1).start()
+	b := newFixture(t, 1).start()
 	req := &suilv1.StartRunRequest{Mode: apply, IdempotencyKey: "deploy-17"}
 	ids := make(chan string)
 	for range 4 {
@@ -267,7 +267,7 @@ func TestRetryStartsNothingTwice(t *testing.T) {
 }
 
 func TestMisbehavingNodeFailsAlone(t *testing.T) {
-	b := newBench(t, 3)
+	b := newFixture(t, 3)
 	silent := must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer silent.Close()
 	b.addNode("n4", fmt.Sprintf("ssh_port: %d, timeout: 1s", silent.Addr().(*net.TCPAddr).Port))
@@ -285,7 +285,7 @@ func TestMisbehavingNodeFailsAlone(t *testing.T) {
 }
 
 func TestBadRequestStartsNoRun(t *testing.T) {
-	b := newBench(t, 1).start()
+	b := newFixture(t, 1).start()
 	for _, c := range []struct {
 		req  *suilv1.StartRunRequest
 		code codes.Code

@@ -17,11 +17,11 @@ import (
 	"suil.dev/suil/server/internal/serve/daemon"
 )
 
-func (b *bench) addToCommon(lines string) {
+func (b *fixture) addToCommon(lines string) {
 	b.write("data/common.yaml", string(must(os.ReadFile(filepath.Join(b.site, "data/common.yaml")))(b))+lines)
 }
 
-func (b *bench) awaitFirstMotd(node string) {
+func (b *fixture) awaitFirstMotd(node string) {
 	b.Helper()
 	b.await(node+" has the first motd", func() bool {
 		got, _ := os.ReadFile(b.home(node, "motd"))
@@ -30,7 +30,7 @@ func (b *bench) awaitFirstMotd(node string) {
 }
 
 // nextScheduled returns the first scheduled run of a node that starts from now on.
-func (b *bench) nextScheduled(node string) (o outcome) {
+func (b *fixture) nextScheduled(node string) (o outcome) {
 	b.Helper()
 	now := time.Now()
 	b.await("the schedule runs "+node, func() bool {
@@ -45,7 +45,7 @@ func (b *bench) nextScheduled(node string) (o outcome) {
 }
 
 func TestBadCommitStopsAtTheCanaryAndTheRestAreHeld(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	b.addToCommon("schedule: {interval: 3s}\nrollout: {auto: yes, waves: [1]}\n")
 	b.start().awaitFirstMotd("n2")
 	b.want(b.watch("latest"), "succeeded: n1 changed, n2 changed")
@@ -67,8 +67,8 @@ func TestBadCommitStopsAtTheCanaryAndTheRestAreHeld(t *testing.T) {
 	}
 }
 
-func TestBootedNodeIsHeldButReachedAsTheCurrentRevisionSays(t *testing.T) {
-	b := newBench(t, 1).start()
+func TestBootedNodeKeepsItsHeldRevisionButUsesTheCurrentLogin(t *testing.T) {
+	b := newFixture(t, 1).start()
 	schedule := suilv1.NewScheduleServiceClient(b.conn)
 	boot := func() outcome {
 		return b.watch(must(schedule.ConvergeNode(b.ctx, &suilv1.ConvergeNodeRequest{Node: "n1"}))(t).GetRun().GetId())
@@ -97,8 +97,8 @@ func TestBootedNodeIsHeldButReachedAsTheCurrentRevisionSays(t *testing.T) {
 	}
 }
 
-func TestAuditLooksUpTheNodeThatItHasJustMet(t *testing.T) {
-	b := newBench(t, 2)
+func TestAuditLooksUpTheFactsThatItHasJustCollected(t *testing.T) {
+	b := newFixture(t, 2)
 	// In a site this large, the facts that the first audit gathers would serve the second.
 	for i := range 1000 {
 		b.write(fmt.Sprintf("data/nodes/idle%d.yaml", i), "role: idle\n")
@@ -121,7 +121,7 @@ vars: {motd: !LOOKUP {field: facts.hostname, self: only, one: true}}`)
 }
 
 func TestPausedNodeIsSkippedAndIsNoCanary(t *testing.T) {
-	b := newBench(t, 3).start()
+	b := newFixture(t, 3).start()
 	schedule := suilv1.NewScheduleServiceClient(b.conn)
 	pause := func(node string) {
 		must(schedule.PauseNodes(b.ctx, &suilv1.PauseNodesRequest{Targets: only(node), Duration: durationpb.New(time.Hour), Reason: "repairs"}))(t)
@@ -154,7 +154,7 @@ func TestPausedNodeIsSkippedAndIsNoCanary(t *testing.T) {
 
 func TestServersOnOneDatabaseKeepOneSchedule(t *testing.T) {
 	const interval = 2 * time.Second
-	first := newBench(t, 1)
+	first := newFixture(t, 1)
 	first.addToCommon("schedule: {interval: 2s, splay: 0s}\nrollout: {auto: yes}\n")
 	first.config.Store, first.config.Capacity, first.config.Site = testpg.Start(t).Database(t), 1, ""
 	second := first.start().elsewhere(ca.StoreKeyFile, daemon.AdminTokenFile).start()

@@ -17,10 +17,10 @@ import (
 	"suil.dev/suil/server/internal/serve/daemon"
 )
 
-// elsewhere returns a bench with the same nodes and a new state folder, which
+// elsewhere returns a fixture with the same nodes and a new state folder, which
 // has copies of the files named. Its server is not started, and has no site folder.
-func (b *bench) elsewhere(files ...string) *bench {
-	other := &bench{T: b.T, config: b.config, site: b.site, homes: b.homes}
+func (b *fixture) elsewhere(files ...string) *fixture {
+	other := &fixture{T: b.T, config: b.config, site: b.site, homes: b.homes}
 	other.config.Site, other.config.State = "", b.TempDir()
 	for _, name := range files {
 		b.check(os.WriteFile(filepath.Join(other.config.State, name), b.stateFile(name), 0o600))
@@ -28,12 +28,12 @@ func (b *bench) elsewhere(files ...string) *bench {
 	return other
 }
 
-func (b *bench) stateFile(name string) []byte {
+func (b *fixture) stateFile(name string) []byte {
 	return must(os.ReadFile(filepath.Join(b.config.State, name)))(b)
 }
 
 func TestServersShareRunsTokensAndTheirCA(t *testing.T) {
-	first := newBench(t, 3)
+	first := newFixture(t, 3)
 	postgres := testpg.Start(t)
 	first.config.Store, first.config.Capacity, first.config.Site = postgres.Database(t), 1, ""
 	must(first.start().push(false))(t)
@@ -71,7 +71,7 @@ func TestServersShareRunsTokensAndTheirCA(t *testing.T) {
 }
 
 func TestAccountsSeeNothingOfEachOther(t *testing.T) {
-	ours := newBench(t, 1)
+	ours := newFixture(t, 1)
 	ours.config.Store, ours.config.Account = testpg.Start(t).Database(t), "ours"
 	applied := ours.start().run(&suilv1.StartRunRequest{Mode: apply, IdempotencyKey: "k"})
 	ours.want(applied, "succeeded: n1 changed")
@@ -98,7 +98,7 @@ func TestAccountsSeeNothingOfEachOther(t *testing.T) {
 }
 
 // history is what the API says of a server's past.
-func (b *bench) history() string {
+func (b *fixture) history() string {
 	b.Helper()
 	runs := must(b.ListRuns(b.ctx, &suilv1.ListRunsRequest{}))(b)
 	told := []fmt.Stringer{
@@ -122,7 +122,7 @@ func (b *bench) history() string {
 }
 
 func TestStateSurvivesBackupRestoreAndMigration(t *testing.T) {
-	b := newBench(t, 2)
+	b := newFixture(t, 2)
 	b.config.State = filepath.Join(b.config.State, strings.Repeat("deep/", 25)) // too long for a socket's address
 	b.write("files/large", strings.Repeat("0123456789", 700_000))
 	b.touch("n2", "broken")

@@ -12,24 +12,24 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// EnsureAdmin is ReplaceAdmin if no admin's token is live, as on a first start or
-// after the last was revoked.
-func EnsureAdmin(ctx context.Context, s store.Store, keep func(secret string) error) error {
+// EnsureAdmin calls ReplaceAdmin if there is no active admin token, as on a first
+// start or after the last one was revoked.
+func EnsureAdmin(ctx context.Context, s store.Store, save func(secret string) error) error {
 	return s.Update(ctx, func(tx store.Tx) error {
 		tokens, err := tx.Tokens(store.Page[string]{Limit: math.MaxInt})
-		if err != nil || slices.ContainsFunc(tokens, isLiveAdmin) {
+		if err != nil || slices.ContainsFunc(tokens, isActiveAdmin) {
 			return err
 		}
-		return ReplaceAdmin(tx, "event:server-start", keep)
+		return ReplaceAdmin(tx, "event:server-start", save)
 	})
 }
 
-// ReplaceAdmin makes the token "admin" anew. It gives the secret to keep before it
-// stores the token, so that a crash between the two locks nobody out.
-func ReplaceAdmin(tx store.Tx, actor string, keep func(secret string) error) error {
+// ReplaceAdmin makes a new token named "admin". It passes the secret to save before it
+// stores the token, so that a crash between the two cannot leave a token that nobody has.
+func ReplaceAdmin(tx Tx, actor string, save func(secret string) error) error {
 	const name = "admin"
 	secret := NewSecret()
-	if err := keep(secret); err != nil {
+	if err := save(secret); err != nil {
 		return err
 	}
 	if _, err := Revoke(tx, actor, name); err != nil && fault.CodeOf(err) != fault.NotFound {
@@ -39,6 +39,6 @@ func ReplaceAdmin(tx store.Tx, actor string, keep func(secret string) error) err
 	return err
 }
 
-func isLiveAdmin(token *storev1.Token) bool {
-	return token.GetInfo().GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && live(token.GetInfo(), time.Now()) == nil
+func isActiveAdmin(token *storev1.Token) bool {
+	return token.GetInfo().GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && checkActive(token.GetInfo(), time.Now()) == nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -38,7 +39,7 @@ func (t *tx) rows(conditions string, args ...any) (rows []*suilv1.ConvergenceRun
 func scanRow(from pgx.Row, row *suilv1.ConvergenceRun) error {
 	var (
 		tool, trigger, status, reason, hint string
-		message                             *string
+		message                             pgtype.Text
 		started                             time.Time
 		finished                            *time.Time
 	)
@@ -50,11 +51,8 @@ func scanRow(from pgx.Row, row *suilv1.ConvergenceRun) error {
 	if finished != nil {
 		row.FinishedAt = timestamppb.New(*finished)
 	}
-	if reason != "" || message != nil {
-		row.Failure = &suilv1.Failure{Reason: enumword.Parse[suilv1.FailureReason](reason), Hint: hint}
-		if message != nil {
-			row.Failure.Message = *message
-		}
+	if reason != "" || message.Valid {
+		row.Failure = &suilv1.Failure{Reason: enumword.Parse[suilv1.FailureReason](reason), Message: message.String, Hint: hint}
 	}
 	return err
 }
@@ -103,14 +101,8 @@ func (t *tx) addMachine(id, name string) {
 }
 
 func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
-	var finished *time.Time
-	if row.GetFinishedAt() != nil {
-		finished = new(row.GetFinishedAt().AsTime())
-	}
-	var message *string
-	if row.GetFailure() != nil {
-		message = &row.Failure.Message
-	}
+	finished := pgtype.Timestamptz{Time: row.GetFinishedAt().AsTime(), Valid: row.GetFinishedAt() != nil}
+	message := pgtype.Text{String: row.GetFailure().GetMessage(), Valid: row.GetFailure() != nil}
 	t.addMachine(row.GetResourceId(), row.GetNode())
 	t.queue(`INSERT INTO convergence_runs (id, account_id, resource_id, started_at, external_ref, `+editable+`)
 		VALUES ($1, $2, $3, $4, nullif($5, ''), `+edits+`)

@@ -87,7 +87,7 @@ func TestServersStartTogetherAndRefuseANewerFormat(t *testing.T) {
 }
 
 func TestErrorsDoNotShowThePassword(t *testing.T) {
-	for _, url := range []string{"postgres://u:hunter2@127.0.0.1:1/db", "postgres://u:hunter2%zz@127.0.0.1:x/db"} {
+	for _, url := range []string{"postgres://u:hunter2@/db?host=" + t.TempDir(), "postgres://u:hunter2%zz@127.0.0.1:x/db"} {
 		if _, err := postgres.Open(t.Context(), url, options("acme", 0)); err == nil || strings.Contains(fault.Text(err), "hunter2") {
 			t.Errorf("%s: got %v", url, err)
 		}

@@ -29,7 +29,7 @@ func (s *suite) records() {
 		return errors.Join(
 			tx.PutFacts("a", facts), tx.PutMemory("a", []byte("{}")), tx.PutStanding("a", standing), tx.PutHostKey("a", "key"),
 			tx.MarkRevision(store.MarkCurrent, "r"), tx.PutRequest(request), tx.PutAuditEntry(entries[1]), tx.PutAuditEntry(entries[0]),
-			tx.PutClaim(claim), tx.PutClaim(&storev1.Claim{Node: "b"}), tx.DeleteClaim("b"),
+			tx.PutClaim(claim), tx.PutClaim(&storev1.Claim{Node: "b"}), tx.DeleteClaim("b"), tx.PutToken(&storev1.Token{Info: &suilv1.Token{Name: "a"}, Hash: "h"}),
 		)
 	})
 

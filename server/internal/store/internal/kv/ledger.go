@@ -82,12 +82,11 @@ func (k key) byStart(row *suilv1.ConvergenceRun) key {
 
 func (t *Tx) PutChanges(c *suilv1.RunChanges) error {
 	k := key(nil).byStart(c.GetRun())
-	if c.GetDrift() != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED {
-		if err := t.putBytes(changesOfDrift, k, k); err != nil {
-			return err
-		}
-	}
-	return errors.Join(t.putBytes(changesByNode, text(c.GetRun().GetNode()).byStart(c.GetRun()), k), t.put(changes, k, c))
+	return errors.Join(
+		t.put(changes, k, c),
+		t.putBytes(changesByNode, text(c.GetRun().GetNode()).byStart(c.GetRun()), k),
+		t.indexIf(changesOfDrift, k, k, c.GetDrift() != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED),
+	)
 }
 
 func (t *Tx) Changes(q store.ChangeQuery) iter.Seq2[*suilv1.RunChanges, error] {
@@ -144,13 +143,11 @@ func (t *Tx) UnmeteredUsage(before time.Time, limit int) ([]*storev1.Usage, erro
 
 func (t *Tx) PutUsage(u *storev1.Usage) error {
 	k := usageKey(u)
-	if err := t.put(usages, k, u); err != nil {
+	unmetered := u.GetEventId() == ""
+	if err := errors.Join(t.put(usages, k, u), t.indexIf(unmeteredUsages, k, k, unmetered)); err != nil || unmetered {
 		return err
 	}
-	if u.GetEventId() == "" {
-		return t.putBytes(unmeteredUsages, k, k)
-	}
-	return errors.Join(t.delete(unmeteredUsages, k), t.WriteUsageEvent(u))
+	return t.WriteUsageEvent(u)
 }
 
 // PutRow stores only what every database can hold: times are cut to the microsecond,

@@ -56,11 +56,11 @@ func (t *Tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) 
 
 func (t *Tx) PutRun(run *storev1.Run) error {
 	id := run.GetInfo().GetId()
-	err := errors.Join(t.put(runs, key(id), run), t.putBytes(runsBySuffix, backwards(id), key(id)))
-	if err != nil || run.GetInfo().GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
-		return err
-	}
-	return t.putBytes(requestedRuns, key(id), key(id))
+	return errors.Join(
+		t.put(runs, key(id), run),
+		t.putBytes(runsBySuffix, backwards(id), key(id)),
+		t.indexIf(requestedRuns, key(id), key(id), run.GetInfo().GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL),
+	)
 }
 
 func (t *Tx) Progress(run string) (*storev1.Progress, error) {
@@ -73,13 +73,7 @@ func (t *Tx) ActiveRuns() ([]*storev1.Progress, error) {
 
 func (t *Tx) PutProgress(progress *storev1.Progress) error {
 	id := key(progress.GetRunId())
-	if err := t.put(progresses, id, progress); err != nil {
-		return err
-	}
-	if progress.GetOver() {
-		return t.delete(activeRuns, id)
-	}
-	return t.putBytes(activeRuns, id, id)
+	return errors.Join(t.put(progresses, id, progress), t.indexIf(activeRuns, id, id, !progress.GetOver()))
 }
 
 func (t *Tx) RunNode(run, node string) (*storev1.RunNode, error) {
@@ -109,14 +103,12 @@ func (t *Tx) PutRunNode(node *storev1.RunNode) error {
 			return err
 		}
 	}
-	if err := t.put(runNodes, k, node); err != nil {
-		return err
-	}
-	pending := text(run).number(int64(node.GetLane())).number(position)
-	if node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_PENDING {
-		return t.putBytes(pendingNodes, pending, k)
-	}
-	return t.delete(pendingNodes, pending)
+	pending := node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_PENDING
+	return errors.Join(t.put(runNodes, k, node), t.indexIf(pendingNodes, pendingKey(node), k, pending))
+}
+
+func pendingKey(node *storev1.RunNode) key {
+	return text(node.GetRunId()).number(int64(node.GetLane())).number(int64(node.GetPosition()))
 }
 
 func (t *Tx) Claims() ([]*storev1.Claim, error) {
@@ -183,12 +175,11 @@ func (t *Tx) DeleteRun(id string) error {
 	}
 	errs := []error{t.delete(runs, key(id)), t.delete(runsBySuffix, backwards(id)), t.delete(requestedRuns, key(id)), t.delete(progresses, key(id))}
 	for _, node := range nodes {
-		position := int64(node.GetPosition())
 		errs = append(errs,
 			t.delete(runNodes, text(id).last(node.GetNode())),
-			t.delete(runOrder, text(id).number(position)),
+			t.delete(runOrder, text(id).number(int64(node.GetPosition()))),
 			t.delete(runsByNode, text(node.GetNode()).last(id)),
-			t.delete(pendingNodes, text(id).number(int64(node.GetLane())).number(position)),
+			t.delete(pendingNodes, pendingKey(node)),
 		)
 	}
 	return errors.Join(errs...)

@@ -97,6 +97,14 @@ func (t *Tx) put(name table, k key, record proto.Message) error {
 	return t.putBytes(name, k, value)
 }
 
+// indexIf adds an entry to an index if wanted is set, and otherwise removes it.
+func (t *Tx) indexIf(name table, k, target key, wanted bool) error {
+	if wanted {
+		return t.putBytes(name, k, target)
+	}
+	return t.delete(name, k)
+}
+
 func (t *Tx) delete(name table, k key) error {
 	return t.tables.Delete(string(name), k)
 }

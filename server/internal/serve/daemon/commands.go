@@ -21,15 +21,15 @@ import (
 	"suil.dev/suil/server/internal/store/statedir"
 )
 
-var errNotBolt = fault.Errorf("this is for the store in a state folder").
+var errNotBolt = fault.Errorf("backup and restore do not work with --store").
 	Hint("use pg_dump and pg_restore for PostgreSQL, and keep a copy of %s", ca.StoreKeyFile)
 
-// ownFiles are those of a state folder that a backup holds besides the store.
+// ownFiles returns the files of a state folder that a backup holds besides the store.
 func ownFiles() []string {
 	return []string{ca.KeyFile, ca.CertificateFile, AdminTokenFile}
 }
 
-// Backup writes all that a server keeps to a new file. The server may be running.
+// Backup writes a server's state to a new file. The server may be running.
 func Backup(c Config, path string) error {
 	if c.Store != "" {
 		return errNotBolt
@@ -45,14 +45,14 @@ func Restore(c Config, path string) error {
 	return statedir.Restore(c.State, path, ownFiles()...)
 }
 
-// ResetAdmin replaces the token "admin", for when every admin's is lost. A server
+// ResetAdmin replaces the token "admin", for when every admin token is lost. A server
 // with a store of its own must be stopped.
 func ResetAdmin(ctx context.Context, c Config) error {
 	s, err := serve.OpenState(ctx, c.Config)
 	if err != nil {
 		return err
 	}
-	err = s.Update(ctx, func(tx store.Tx) error { return token.ReplaceAdmin(tx, "event:reset-admin", c.keepAdmin) })
+	err = s.Update(ctx, func(tx store.Tx) error { return token.ReplaceAdmin(tx, "event:reset-admin", c.saveAdminToken) })
 	return errors.Join(err, s.Close())
 }
 
@@ -90,7 +90,7 @@ func migrateAccount(ctx context.Context, c Config, from *bolt.Store, account uui
 	if err := from.Export(to.Import); err != nil {
 		return err
 	}
-	// Runs that a crash cut short have no jobs, so no server would ever end them.
+	// Jobs are not copied, so no server would ever end the runs that a crash interrupted.
 	if err := rollout.Recover(ctx, to); err != nil {
 		return err
 	}

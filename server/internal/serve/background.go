@@ -8,20 +8,21 @@ import (
 	"time"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/retention"
 	"suil.dev/suil/server/internal/ledger/webhook"
 )
 
-// partingSweep is how long retention may delay the end of a command.
-const partingSweep = time.Second
+// briefSweep is how long retention may delay the end of a command.
+const briefSweep = time.Second
 
-// startUpkeep starts the work that a central server does between runs.
-func (i *Instance) startUpkeep(ctx context.Context, c Config) error {
+// startBackground starts the work that a central server does between runs.
+func (i *Instance) startBackground(ctx context.Context, c Config) error {
 	state := i.Backend.State
-	// This comes before any sweep, which would forget webhooks not seen for long.
-	courier, err := webhook.Register(ctx, webhook.Options{
+	// This must come before the first sweep, which deletes webhooks not seen for a long time.
+	sender, err := webhook.Register(ctx, webhook.Options{
 		Store: state, Receivers: c.Webhooks, Signer: c.Signer, Shared: i.shared != nil, Log: c.Log,
 	})
 	if err != nil {
@@ -30,14 +31,24 @@ func (i *Instance) startUpkeep(ctx context.Context, c Config) error {
 	if err := retention.Set(ctx, state, cmp.Or(c.Retention, retention.Default)); err != nil {
 		return err
 	}
-	i.workers.Go(func() { courier.Run(ctx) })
+	i.workers.Go(func() { sender.Run(ctx) })
 	i.workers.Go(func() { retention.Run(ctx, state, c.Log) })
 	i.workers.Go(func() { events.WatchSilence(ctx, state, i.staleMachines, c.Log) })
+	i.workers.Go(func() { i.Backend.Library.Follow(ctx) })
+	i.workers.Go(func() { i.Backend.Scheduler.Run(ctx) })
+	i.workers.Go(func() { ledger.KeepMetering(ctx, state, c.Log) })
+	if i.folder != nil {
+		i.workers.Go(func() {
+			if err := i.folder.ServeSnapshots(ctx); err != nil {
+				c.Log.WarnContext(ctx, "cannot serve backups, so stop this server to make one", "error", fault.Text(err))
+			}
+		})
+	}
 	return nil
 }
 
-// Survey tells where every machine stands now, but for the retired.
-func (i *Instance) Survey(ctx context.Context) ([]*suilv1.Machine, error) {
+// Machines returns the state of every machine that is not retired.
+func (i *Instance) Machines(ctx context.Context) ([]*suilv1.Machine, error) {
 	machines, err := ledger.Machines(ctx, i.Backend.State, i.Backend.Library, ledger.Question{Now: time.Now()})
 	return slices.DeleteFunc(machines, (*suilv1.Machine).GetRetired), err
 }
@@ -46,13 +57,13 @@ func (i *Instance) staleMachines(ctx context.Context) ([]*suilv1.Machine, error)
 	return ledger.Machines(ctx, i.Backend.State, i.Backend.Library, ledger.Question{Now: time.Now(), Request: &suilv1.ListMachinesRequest{Stale: true}})
 }
 
-// Tidy removes some of what has expired, if the server has opened its store. It
-// is for an embedded server, which has no time between runs.
-func (i *Instance) Tidy(ctx context.Context) error {
+// SweepBriefly removes some expired records, if the store has been opened. It is for an
+// embedded server, which does no background work.
+func (i *Instance) SweepBriefly(ctx context.Context) error {
 	if !i.folder.Held() {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, partingSweep)
+	ctx, cancel := context.WithTimeout(ctx, briefSweep)
 	defer cancel()
 	if err := retention.Sweep(ctx, i.folder, time.Now()); !errors.Is(err, context.DeadlineExceeded) {
 		return err

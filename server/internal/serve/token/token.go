@@ -16,12 +16,13 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
 )
 
-// Allows reports whether a role may do what needs another. The roles from viewer
-// to admin each include those before. A reporter's work is also an admin's.
+// Allows reports whether role includes needed. Viewer, planner, operator and admin each
+// include the roles before them. Reporter is separate, and only admin includes it.
 func Allows(role, needed suilv1.AccessRole) bool {
 	if role == suilv1.AccessRole_ACCESS_ROLE_ADMIN || role == needed {
 		return role != suilv1.AccessRole_ACCESS_ROLE_UNSPECIFIED
@@ -29,15 +30,10 @@ func Allows(role, needed suilv1.AccessRole) bool {
 	return suilv1.AccessRole_ACCESS_ROLE_VIEWER <= needed && needed < role && role < suilv1.AccessRole_ACCESS_ROLE_ADMIN
 }
 
-// RoleName returns a role as people write it.
-func RoleName(role suilv1.AccessRole) string {
-	return strings.ToLower(strings.TrimPrefix(role.String(), "ACCESS_ROLE_"))
-}
-
 // NewSecret returns a secret for a token. The prefix lets scanners find a leaked one.
 func NewSecret() string { return "suil_" + strings.ToLower(rand.Text()) }
 
-// hash needs no salt and no slowness, since a secret is 130 random bits.
+// hash needs no salt or key stretching, since a secret is 130 random bits.
 func hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
@@ -45,15 +41,21 @@ func hash(secret string) string {
 
 var namePattern = regexp.MustCompile(`^(pipeline:|event:)?[A-Za-z0-9][A-Za-z0-9._@/-]{0,99}$`)
 
+// Tx is the part of a transaction that changing a token needs.
+type Tx interface {
+	store.TokenTx
+	store.AuditTx
+}
+
 // Create stores a token with the given secret, on behalf of an actor.
-func Create(tx store.Tx, actor string, req *suilv1.CreateTokenRequest, secret string) (*suilv1.Token, error) {
+func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) (*suilv1.Token, error) {
 	if err := validate(req); err != nil {
 		return nil, err
 	}
 	name, now := req.GetName(), time.Now()
 	if taken, err := store.Optional(tx.Token(name)); err != nil {
 		return nil, err
-	} else if taken != nil && live(taken.GetInfo(), now) == nil {
+	} else if taken != nil && checkActive(taken.GetInfo(), now) == nil {
 		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
 	}
 	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: name, CreatedAt: timestamppb.New(now), CreatedBy: actor}
@@ -70,11 +72,11 @@ func Create(tx store.Tx, actor string, req *suilv1.CreateTokenRequest, secret st
 }
 
 func validate(req *suilv1.CreateTokenRequest) error {
-	switch role := req.GetRole(); {
+	switch {
 	case !namePattern.MatchString(req.GetName()):
 		return fault.Invalid.Errorf("%.120q cannot name a token", req.GetName()).
 			Hint("use up to 100 letters, digits and . _ @ / -, after pipeline: or event: if it is not a person's")
-	case role == suilv1.AccessRole_ACCESS_ROLE_UNSPECIFIED || suilv1.AccessRole_name[int32(role)] == "":
+	case enumword.Of(req.GetRole()) == "":
 		return fault.Invalid.Errorf("a token needs a role: viewer, planner, operator, admin or reporter")
 	case req.GetLifetime() != nil && req.GetLifetime().AsDuration() <= 0:
 		return fault.Invalid.Errorf("a token's lifetime must be above zero")
@@ -82,8 +84,8 @@ func validate(req *suilv1.CreateTokenRequest) error {
 	return nil
 }
 
-// Revoke ends a token's use, on behalf of an actor. Revoking it again does nothing.
-func Revoke(tx store.Tx, actor, name string) (*suilv1.Token, error) {
+// Revoke disables a token, on behalf of an actor. Revoking it again does nothing.
+func Revoke(tx Tx, actor, name string) (*suilv1.Token, error) {
 	record, err := tx.Token(name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fault.NotFound.Errorf("there is no token %q", name)
@@ -96,7 +98,7 @@ func Revoke(tx store.Tx, actor, name string) (*suilv1.Token, error) {
 	return token, errors.Join(tx.PutToken(record), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_REVOKED, name))
 }
 
-// Check returns the live token that has a secret.
+// Check returns the token with this secret, unless it has been revoked or has expired.
 func Check(ctx context.Context, s store.Store, secret string) (*suilv1.Token, error) {
 	record, err := store.Get(ctx, s, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash(hash(secret)) })
 	if errors.Is(err, store.ErrNotFound) {
@@ -105,13 +107,13 @@ func Check(ctx context.Context, s store.Store, secret string) (*suilv1.Token, er
 	if err != nil {
 		return nil, err
 	}
-	if err := live(record.GetInfo(), time.Now()); err != nil {
+	if err := checkActive(record.GetInfo(), time.Now()); err != nil {
 		return nil, err
 	}
 	return record.GetInfo(), nil
 }
 
-func live(token *suilv1.Token, now time.Time) error {
+func checkActive(token *suilv1.Token, now time.Time) error {
 	switch {
 	case token.GetRevokedAt() != nil:
 		return fault.Unauthenticated.Errorf("the token %q was revoked", token.GetName())

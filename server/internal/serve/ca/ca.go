@@ -3,6 +3,7 @@
 package ca
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -50,12 +51,9 @@ func Open(dir string) (*Authority, error) {
 			err = write(dir, certificate, key)
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the certificate authority in %s: %w", dir, err)
-	}
-	a, err := parse(certificate, key)
-	if err != nil {
-		return nil, fmt.Errorf("read the certificate authority in %s: %w", dir, err)
+	a, parseErr := parse(certificate, key)
+	if err := cmp.Or(err, parseErr); err != nil {
+		return nil, fmt.Errorf("open the certificate authority in %s: %w", dir, err)
 	}
 	return a, nil
 }
@@ -67,7 +65,8 @@ func read(dir string) (certificate, key []byte, err error) {
 	return certificate, key, err
 }
 
-// write puts the certificate last: until it is there, nobody trusts the key.
+// write saves the certificate last. Without it the folder counts as having no
+// authority, so a crash in between is harmless.
 func write(dir string, certificate, key []byte) error {
 	if err := atomicfile.Replace(filepath.Join(dir, KeyFile), key, 0o600); err != nil {
 		return err
@@ -82,42 +81,26 @@ func parse(certificate, key []byte) (*Authority, error) {
 
 // create returns a new authority, in PEM.
 func create() (certificatePEM, keyPEM []byte, err error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, nil, err
-	}
-	template := &x509.Certificate{
+	certificate, key, err := sign(nil, lifetime, &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "Suil CA " + rand.Text()[:8]},
-		NotBefore:             time.Now().Add(-backdate),
-		NotAfter:              time.Now().Add(lifetime),
 		KeyUsage:              x509.KeyUsageCertSign,
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 		MaxPathLenZero:        true,
-	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	})
 	if err != nil {
 		return nil, nil, err
 	}
 	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		return nil, nil, err
-	}
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}), nil
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}), err
 }
 
 // Issue returns a server's certificate for host names and IP addresses. Its key
-// is never written down.
+// exists only in memory.
 func (a *Authority) Issue(names []string) (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "suild"},
-		NotBefore:   time.Now().Add(-backdate),
-		NotAfter:    time.Now().Add(serverLifetime),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
@@ -128,6 +111,18 @@ func (a *Authority) Issue(names []string) (tls.Certificate, error) {
 			template.DNSNames = append(template.DNSNames, name)
 		}
 	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
+	certificate, key, err := sign(a, serverLifetime, template)
 	return tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: key}, err
+}
+
+// sign makes a key and its certificate. If issuer is nil, the certificate is self-signed.
+func sign(issuer *Authority, validity time.Duration, template *x509.Certificate) ([]byte, crypto.PrivateKey, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	template.NotBefore, template.NotAfter = time.Now().Add(-backdate), time.Now().Add(validity)
+	issuer = cmp.Or(issuer, &Authority{certificate: template, key: key})
+	certificate, err := x509.CreateCertificate(rand.Reader, template, issuer.certificate, key.Public(), issuer.key)
+	return certificate, key, err
 }
