@@ -1,107 +1,85 @@
-// Package converge runs one node: it observes, diffs, applies, guards and
-// verifies. It owns order, refresh and failure for every kind of resource; a
-// kind knows only its own attributes.
+// Package converge brings one node to the state that its catalogue describes.
+// It owns order, refreshes, guarding and failure. It names no kind of resource:
+// what it needs to know of one, it asks package kind.
 //
-// Plan and Apply, in this file, are the whole run. Each step has a file of its own.
+// This file is the whole run. It is built from these parts:
+//
+//   - observer asks the node questions, and caches the answers.
+//   - planner turns the answers into a forecast, or into the next stage. It does no I/O.
+//   - tracker sends a stage's operations, and records how they ended.
+//   - guard keeps or undoes the changes that could lock Suil out.
+//   - record stores what the node's next run must know.
+//   - reporter redacts all text on its way out.
 package converge
 
 import (
+	"cmp"
 	"context"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// Job is one node's part in a run.
-type Job struct {
-	Node string
-	// Dial is called at the start, and again if the connection is lost. Every
-	// session that it returns is closed before Plan or Apply returns.
-	Dial Dialer
-	// Expected, if set, is the catalogue that Compile will probably return. Its
-	// resources are observed in the same round trip as the facts.
-	Expected *catalog.Catalog
-	// Compile returns the node's catalogue, given its fresh facts.
-	Compile   func(context.Context, *suilv1.Facts, Prober) (*catalog.Catalog, error)
-	Store     Store
-	Downloads kind.Fetcher
-	// Emit hears of progress. It is never called concurrently.
-	Emit func(*suilv1.Event)
-	// Approved, if set, is the node's report in the plan that binds an apply.
-	Approved *suilv1.Report
-}
-
-// Store keeps what one node's runs leave behind. A write is durable when it returns.
-type Store interface {
-	SaveCatalog(context.Context, *suilv1.Catalog) error
-	// Memory returns the zero value for a node never applied to.
-	Memory(context.Context) (Memory, error)
-	SaveMemory(context.Context, Memory) error
-}
-
 // Plan reports what Apply would change. It sends no operation.
 func Plan(ctx context.Context, job Job) *suilv1.Report {
-	r := newRun(job)
-	if err := r.dial(ctx, true); err != nil {
-		return r.report(ctx, err)
-	}
-	defer r.Conn.Close()
-	err := r.collect(ctx)
-	if err == nil {
-		r.results = r.forecast()
-		r.announce(r.resources...)
-	}
-	return r.report(ctx, err)
+	return execute(ctx, job, true, (*run).plan)
 }
 
-// Apply brings the node to the state that its catalogue describes. When ctx
-// ends, the operation in hand ends too, and no more start.
+// Apply changes the node. When ctx ends, the current operation finishes and no more start.
 func Apply(ctx context.Context, job Job) *suilv1.Report {
-	r := newRun(job)
-	if err := r.dial(ctx, false); err != nil {
-		return r.report(ctx, err)
-	}
-	defer r.Conn.Close()
-	return r.report(ctx, r.apply(ctx))
+	return execute(ctx, job, false, (*run).apply)
 }
 
-// apply returns an error for what ends the whole run. The failure of one
-// resource is in its result, and the others go on.
+func (r *run) plan(ctx context.Context) error {
+	if err := r.collect(ctx); err != nil {
+		return err
+	}
+	r.planner.forecast(r.resources)
+	r.reporter.finished(r.resources...)
+	return nil
+}
+
+// apply returns only the errors that end the whole run. When one resource
+// fails, its result says so and the others go on.
 func (r *run) apply(ctx context.Context) error {
 	if err := r.collect(ctx); err != nil {
 		return err
 	}
-	if err := r.bind(r.forecast()); err != nil {
+	r.planner.forecast(r.resources)
+	err := r.approval.checkForecast(r.resources, r.reporter)
+	r.resources.reset()
+	if err != nil {
 		return err
 	}
 
-	var err error
-	for r.next < len(r.resources) && err == nil {
+	for err == nil && r.resources.some(undecided) {
 		err = r.applyStage(ctx)
 	}
 
-	// However far the stages got, the node must stay reachable and no refresh
-	// may be forgotten.
+	// However far the stages got, the node must stay reachable, and no refresh may be lost.
 	always := context.WithoutCancel(ctx)
-	r.skipRemaining()
-	if err := firstError(err, r.settleGuard(always), r.rememberOutcome(always)); err != nil {
+	r.resources.skipUndecided()
+	if err := cmp.Or(err, r.guard.settle(always), r.record.saveOutcome(always, r.resources)); err != nil {
 		return err
 	}
 	return r.verify(ctx)
 }
 
-// applyStage applies as many resources as one look at the node can vouch for.
+// applyStage observes the node, and applies resources for as long as that observation holds.
 func (r *run) applyStage(ctx context.Context) error {
-	stage, err := r.nextStage(ctx)
-	if err != nil || len(stage.steps) == 0 {
+	window := nextWindow(r.resources)
+	if err := cmp.Or(context.Cause(ctx), r.observe(ctx, window)); err != nil {
 		return err
 	}
-	if err := r.rememberBefore(ctx, stage); err != nil {
-		return err
+	stage := r.planner.nextStage(r.resources, window, func(res *resource, diff kind.Diff) error {
+		return r.clearToSend(ctx, res, diff)
+	})
+	r.reporter.finished(stage.resources.with(failed, skipped)...)
+	if len(stage.steps) == 0 {
+		return nil
 	}
 	if err := r.send(ctx, stage); err != nil {
 		return err
 	}
-	return firstError(r.settleGuard(context.WithoutCancel(ctx)), context.Cause(ctx))
+	return cmp.Or(r.guard.settle(context.WithoutCancel(ctx)), context.Cause(ctx))
 }

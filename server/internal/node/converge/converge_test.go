@@ -44,7 +44,10 @@ func TestPlanChangesNothingAndApplyConvergesOnce(t *testing.T) {
 func TestAPlansExecutorRefusesOperations(t *testing.T) {
 	n := newNode(t)
 	n.file("f", "x")
-	n.run(t.Context(), converge.Apply).fails("interrupted", "refuses operations")
+	n.plan()
+	asPlanned := n.readOnly
+	n.job.Dial = func(ctx context.Context, _ bool) (*converge.Session, error) { return n.dial(ctx, asPlanned) }
+	n.apply().fails("interrupted", "refuses operations")
 	n.wantFile("f", absent)
 }
 
@@ -59,7 +62,7 @@ func TestRoundTripsDoNotGrowWithResources(t *testing.T) {
 	n.handler("true", files...)
 	n.apply().sent(91)
 	if n.calls != 4 {
-		t.Errorf("%d round trips, want 4: look, apply, refresh, verify", n.calls)
+		t.Errorf("%d round trips, want 4: observe, apply, refresh, verify", n.calls)
 	}
 	n.apply().sent(0)
 	if n.calls != 1 {
@@ -106,7 +109,7 @@ func TestAFailureSkipsOnlyWhatDependsOnIt(t *testing.T) {
 	}
 }
 
-func TestWhatACommandBringsIsKnownAfterApplyAndThenMended(t *testing.T) {
+func TestWhatACommandBringsIsKnownAfterApplyAndThenFixed(t *testing.T) {
 	n := newNode(t)
 	n.module(catalog.Module{Name: "first"})
 	n.command("installed", "touch installed default")
@@ -176,7 +179,7 @@ func TestAFileEditedSinceItWasObservedIsLeftAlone(t *testing.T) {
 	n.wantFile("f", "by hand\n")
 }
 
-func TestOnlyASecondLookSaysConverged(t *testing.T) {
+func TestAResourceThatStillDiffersAfterTheChangesFails(t *testing.T) {
 	n := newNode(t)
 	n.file("f", "x")
 	n.command("never made", "rm f")
@@ -290,14 +293,14 @@ func TestASetThatFailsValidationIsRestoredAndNotReloaded(t *testing.T) {
 	n.wantFile("site", "better")
 }
 
-func TestCancellingLetsTheOperationInHandEnd(t *testing.T) {
+func TestCancellingLetsTheCurrentOperationFinish(t *testing.T) {
 	n := newNode(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	slow := append(n.sh("echo waiting; until test -e go; do sleep 0.01; done"), "%s")
-	inHand := n.add("file", "in hand", &kind.File{Path: n.path("in hand"), Content: new("x"), Writing: kind.Writing{Validator: slow}})
+	current := n.add("file", "current", &kind.File{Path: n.path("current"), Content: new("x"), Writing: kind.Writing{Validator: slow}})
 	n.file("already sent", "x")
-	n.handler("true", inHand)
+	n.handler("true", current)
 	n.onEvent = func(e *suilv1.Event) {
 		if e.GetResourcePrinted() != nil {
 			cancel()
@@ -305,7 +308,7 @@ func TestCancellingLetsTheOperationInHandEnd(t *testing.T) {
 	}
 	n.onCall = func() { n.write("go", "") }
 	n.run(ctx, converge.Apply).want("changed skipped skipped").fails("interrupted", "stopped")
-	n.wantFile("in hand", "x")
+	n.wantFile("current", "x")
 	n.wantFile("already sent", absent)
 	if len(n.memory.Owed) != 1 {
 		t.Errorf("%v is owed", n.memory.Owed)

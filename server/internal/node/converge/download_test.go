@@ -68,7 +68,7 @@ func TestAnArchiveThatBringsKeysIsGuarded(t *testing.T) {
 	n.wantFile("home/.ssh/authorized_keys", "ours")
 }
 
-func TestAnArchiveIsUnpackedAndMendedMemberByMember(t *testing.T) {
+func TestAnArchiveIsUnpackedAndRepairedMemberByMember(t *testing.T) {
 	n := newNode(t)
 	pack := exec.Command("sh", "-c", "mkdir -p v1/bin && echo run >v1/bin/app && chmod 4755 v1/bin/app && ln v1/bin/app v1/copy && ln -s bin v1/link && tar cz v1")
 	pack.Dir = t.TempDir()

@@ -113,13 +113,16 @@ func TestANodeThatLosesTheConnectionUndoesByItself(t *testing.T) {
 	n.wantFile("loaded", "allow")
 }
 
-func TestAGuardedChangeThatNeverStoodIsSettledWithoutALogin(t *testing.T) {
+func TestAGuardedChangeThatWasRestoredNeedsNoLogin(t *testing.T) {
 	n := newNode(t)
 	refused := kind.Writing{Set: kind.Set{SetValidator: kind.Argv{"false"}}}
 	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: refused}).Guard = true
 	n.module(catalog.Module{Name: "other"})
 	n.command("f", "echo later >f")
-	n.login.Confirm = func(context.Context) error { return errors.New("needless") }
+	n.login.Confirm = func(context.Context) error {
+		t.Error("a login was tried")
+		return nil
+	}
 	n.apply().want("failed changed").fails("apply", "restored")
 	n.wantFile("f", "later\n")
 }

@@ -35,13 +35,15 @@ type node struct {
 	memory    converge.Memory
 	saveError error
 	events    []*suilv1.Event
-	// onEvent, if set, hears each event as it happens.
+	// onEvent, if set, receives each event as it happens.
 	onEvent func(*suilv1.Event)
 	// onCall, if set, runs after each call that is not a stream, such as Stop.
 	onCall func()
 	// session is the latest run's, and calls how many round trips that made.
 	session *transport.Session
 	calls   int
+	// readOnly is what the latest dial asked for.
+	readOnly bool
 }
 
 func newNode(t *testing.T) *node {
@@ -175,7 +177,7 @@ func (n *node) connect(readOnly bool) *transport.Session {
 }
 
 func (n *node) dial(_ context.Context, readOnly bool) (*converge.Session, error) {
-	n.session = n.connect(readOnly)
+	n.session, n.readOnly = n.connect(readOnly), readOnly
 	return &converge.Session{Conn: conn{n, n.session}, Login: n.login}, nil
 }
 

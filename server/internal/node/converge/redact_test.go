@@ -56,7 +56,7 @@ func TestOutputIsScrubbedAndMadeValid(t *testing.T) {
 	}
 }
 
-func TestWhatIsHandedASecretHasItsOutputWithheld(t *testing.T) {
+func TestTheOutputOfAProgramThatCanReadASecretIsWithheld(t *testing.T) {
 	n := newNode(t)
 	n.catalog.Scrubber = secret.NewScrubber("hunter2")
 	n.add("command", "c", &kind.Command{Run: n.sh("tr a-z b-za; touch ran"), Stdin: "hunter2", Creates: n.path("ran")}).Sensitive = []string{"stdin"}

@@ -11,39 +11,41 @@ import (
 )
 
 // step is operations that run in a row, each only if the one before succeeded.
-// Its members, usually just one, share its fate.
+// Its members, usually just one, all get the same outcome.
 type step struct {
-	members    []*resource
+	position   int // in its stage
+	members    resources
 	operations []execclient.Operation
-	// needs holds the earlier steps of the stage that must succeed first.
-	needs   []int
+	// needs holds the earlier steps that must succeed first.
+	needs   []*step
 	set     kind.Set
 	guarded bool
 }
 
-func newStep(res *resource, diff kind.Diff, needs []int, guarded bool) *step {
-	s := &step{members: []*resource{res}, needs: needs, set: diff.Set, guarded: guarded}
+func newStep(res *resource, diff kind.Diff, position int, needs []*step, guarded bool) *step {
+	s := &step{position: position, members: resources{res}, needs: needs, set: diff.Set, guarded: guarded}
 	for _, op := range diff.Operations {
 		s.operations = append(s.operations, execclient.Operation{Operation: op, Content: diff.Contents[op.GetChangePath().GetFile().GetSha256()]})
 	}
 	return s
 }
 
-// absorb takes on the members and needs of a step whose operations it has joined.
-// Its own index is at.
-func (s *step) absorb(next *step, at int) {
-	s.members = append(s.members, next.members...)
-	s.guarded = s.guarded || next.guarded
-	for _, i := range next.needs {
-		if i < at && !slices.Contains(s.needs, i) {
-			s.needs = append(s.needs, i)
-		}
-	}
+func (s *step) before(other *step) bool { return s.position < other.position }
+func (s *step) inSet() bool             { return s.set.SetValidator != nil }
+func (s *step) isBatch() bool           { return kind.Batches(s.members[0].desired) }
+func (s *step) isCheck() bool           { return kind.IsCheck(s.members[0].desired) }
+
+// lacks returns the steps before s that next needs and s does not.
+func (s *step) lacks(next *step) []*step {
+	return slices.DeleteFunc(slices.Clone(next.needs), func(need *step) bool { return !need.before(s) || slices.Contains(s.needs, need) })
 }
 
-func (s *step) inSet() bool { return s.set.SetValidator != nil }
+// absorb takes on the members and needs of a step whose operations it has joined.
+func (s *step) absorb(next *step) {
+	s.members, s.needs, s.guarded = append(s.members, next.members...), append(s.needs, s.lacks(next)...), s.guarded || next.guarded
+}
 
-// joinSet takes on the operations of a neighbour with the same validator.
+// joinSet takes on the operations of a neighbour with the same set validator.
 func (s *step) joinSet(next *step) bool {
 	if !s.inSet() || !s.set.Equal(next.set) {
 		return false
@@ -54,22 +56,13 @@ func (s *step) joinSet(next *step) bool {
 	return true
 }
 
-// transaction returns the step's package transaction, if that is all it is.
-func (s *step) transaction() *executorv1.ChangePackages {
-	if len(s.operations) != 1 {
-		return nil
-	}
-	return s.operations[0].GetChangePackages()
-}
-
-// joinTransaction makes a neighbouring package a part of the same transaction.
-func (s *step) joinTransaction(next *step) bool {
-	first, second := s.transaction(), next.transaction()
-	if first == nil || second == nil || (next.members[0].apart && next.members[0].Module != s.members[0].Module) {
+// joinBatch merges in the operation of a neighbour of the same kind, if the kind batches.
+func (s *step) joinBatch(next *step) bool {
+	first, res := s.members[0], next.members[0]
+	if !s.isBatch() || res.id.Kind != first.id.Kind || res.apart && res.Module != first.Module {
 		return false
 	}
-	first.Changes = append(first.Changes, second.GetChanges()...)
-	first.SuppressUnits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(first.GetSuppressUnits(), second.GetSuppressUnits()))))
+	kind.JoinBatch(res.desired, s.operations[0].Operation, next.operations[0].Operation)
 	return true
 }
 
@@ -83,7 +76,7 @@ func (s *step) writeTo(path string) *executorv1.ChangePath {
 	return nil
 }
 
-// joinWrite folds an edit into the write that it started from.
+// joinWrite merges an edit into the write that it started from, unless their validators differ.
 func (s *step) joinWrite(next *step) bool {
 	edit := next.operations[0].GetChangePath()
 	write := s.writeTo(edit.GetPath())

@@ -3,38 +3,33 @@ package converge
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// verify looks at the node again, if anything changed, and fails the resources
-// that still differ.
+// verify observes the node again, if anything changed, and fails the resources that still differ.
 func (r *run) verify(ctx context.Context) error {
 	if r.operationsSent == 0 {
 		return nil
 	}
-	r.enter(suilv1.Phase_PHASE_VERIFYING)
-	// A command that its conditions held back has promised nothing.
-	resources := slices.DeleteFunc(slices.Clone(r.resources), func(res *resource) bool {
-		return !r.results.converged(res.index) || (kind.IsAction(res.Desired) && !res.touched)
-	})
-	if err := r.observe(ctx, resources); err != nil {
+	r.reporter.enter(suilv1.Phase_PHASE_VERIFYING)
+	// An action that did not run has promised nothing.
+	claimed := r.resources.where(func(res *resource) bool { return res.converged() && (res.touched || !kind.IsAction(res.Desired)) })
+	if err := r.observe(ctx, claimed); err != nil {
 		return err
 	}
-	for _, res := range resources {
-		diff, err := r.diff(res, kind.Input{Verifying: true}, nil)
-		if err == nil && !diff.Changed() {
-			continue
+	for _, res := range claimed {
+		diff, err := r.planner.diff(res, kind.Input{Verifying: true}, new(pending))
+		if err == nil && diff.Changed() {
+			err = fmt.Errorf("still differs after the changes: %s", summarize(r.record.sensitive.withhold(res, diff.Changes)))
 		}
-		if err == nil {
-			err = fmt.Errorf("still differs after the changes: %s", summarize(r.redact(res, diff.Changes)))
+		if err != nil {
+			res.fail(err)
+			res.unverified = true
+			r.reporter.finished(res)
 		}
-		res.unverified = true
-		r.results.set(res, failed, r.clean(err.Error()))
-		r.announce(res)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package execclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const (
@@ -26,9 +28,9 @@ type Operation struct {
 	Content func(context.Context) (io.ReadCloser, error)
 }
 
-// Listener hears how operations fare. Each is known by its index.
+// Listener is told the progress of operations, each identified by its index.
 type Listener interface {
-	// Started says that an operation is in hand, unless it is about to be skipped.
+	// Started says that an operation is now the current one. The executor may still skip it.
 	Started(index int)
 	Printed(index int, output []byte)
 	Ended(index int, result *executorv1.Result)
@@ -36,9 +38,9 @@ type Listener interface {
 }
 
 // Apply streams operations without waiting for their results. When ctx ends,
-// the operation in hand ends too and no more start. Without an error, those
-// that have no result were not tried; with one, their fate is unknown.
-func (l *Link) Apply(ctx context.Context, ops []Operation, listener Listener) error {
+// the current operation finishes and no more start. Without an error, those
+// that have no result were not tried; with one, their outcome is unknown.
+func (c *Client) Apply(ctx context.Context, ops []Operation, listener Listener) error {
 	call, dog := watch(context.WithoutCancel(ctx), margin)
 	s := &sender{ops: ops, dog: dog}
 	var sending sync.WaitGroup
@@ -46,25 +48,26 @@ func (l *Link) Apply(ctx context.Context, ops []Operation, listener Listener) er
 	defer dog.stop()
 
 	var err error
-	if s.stream, err = l.client.Apply(call); err != nil {
-		return l.explain(call, err)
+	if s.stream, err = c.rpc.Apply(call); err != nil {
+		return c.explain(call, err)
 	}
-	// Stop goes beside the stream, to overtake the operations already in it.
-	defer context.AfterFunc(ctx, func() { _, _ = l.client.Stop(call, new(executorv1.StopRequest)) })()
+	// Stop is a separate call, so that it overtakes the operations already in the stream.
+	defer context.AfterFunc(ctx, func() { _, _ = c.rpc.Stop(call, new(executorv1.StopRequest)) })()
 	sending.Go(func() { s.sendAll(ctx) })
 
 	if err := s.receiveAll(ctx, listener); err != nil {
-		return l.explain(call, err)
+		return c.explain(call, err)
 	}
 	return nil
 }
 
 // sender is one stream of operations.
 type sender struct {
-	stream executorv1.ExecutorService_ApplyClient
-	ops    []Operation
-	dog    *watchdog
-	// unreadable maps an operation's index to why its content could not be read.
+	stream   executorv1.ExecutorService_ApplyClient
+	ops      []Operation
+	dog      *watchdog
+	received budget
+	// unreadable maps an operation's index to the text of the error from reading its content.
 	unreadable sync.Map
 }
 
@@ -83,9 +86,9 @@ func (s *sender) receiveAll(ctx context.Context, listener Listener) error {
 		}
 		listener.Ended(i, result)
 	}
-	s.dog.allow(patience)
+	s.dog.allow(operationTimeout)
 	if _, err := s.receiveResult(len(s.ops), listener); err == nil {
-		return fmt.Errorf("%w: it sends too many results", errNonsense)
+		return fmt.Errorf("%w: it sends too many results", errProtocol)
 	} else if !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -99,6 +102,9 @@ func (s *sender) receiveResult(index int, listener Listener) (*executorv1.Result
 		if err != nil {
 			return nil, err
 		}
+		if err := s.received.spend(proto.Size(resp) - len(resp.GetOutput())); err != nil {
+			return nil, err
+		}
 		printed += len(resp.GetOutput())
 		switch result := resp.GetResult(); {
 		case result.GetStatus() >= executorv1.Status_STATUS_DONE && result.GetStatus() <= executorv1.Status_STATUS_SKIPPED:
@@ -109,12 +115,12 @@ func (s *sender) receiveResult(index int, listener Listener) (*executorv1.Result
 			warned = true
 			listener.Warned(resp.GetWarning())
 		default:
-			return nil, fmt.Errorf("%w: it sends what no operation asked for", errNonsense)
+			return nil, fmt.Errorf("%w: it sends what no operation asked for", errProtocol)
 		}
 	}
 }
 
-// sendAll stops at the first error, which the receiving side also meets.
+// sendAll stops at the first error, which the receiving side also gets.
 func (s *sender) sendAll(ctx context.Context) {
 	defer func() { _ = s.stream.CloseSend() }()
 	for i, op := range s.ops {
@@ -146,7 +152,7 @@ func (s *sender) send(ctx context.Context, index int, op Operation) error {
 	if err := s.sendContent(ctx, op); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		s.unreadable.Store(index, err)
+		s.unreadable.Store(index, fault.Text(err))
 	}
 	return s.sendChunk(nil)
 }
@@ -157,23 +163,18 @@ func (s *sender) sendContent(ctx context.Context, op Operation) error {
 		return err
 	}
 	defer content.Close()
-	chunk := make([]byte, chunkSize)
-	for ctx.Err() == nil {
-		n, readErr := content.Read(chunk)
-		if n > 0 {
-			if err := s.sendChunk(chunk[:n]); err != nil {
-				return err
-			}
-			s.dog.extend(patience)
-		}
-		if errors.Is(readErr, io.EOF) {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
-	}
-	return ctx.Err()
+	chunks := writerFunc(func(chunk []byte) (int, error) {
+		defer s.dog.extend(operationTimeout)
+		return len(chunk), cmp.Or(s.sendChunk(chunk), ctx.Err())
+	})
+	// Hiding the reader's WriteTo keeps each chunk within the buffer's size.
+	_, err = io.CopyBuffer(chunks, struct{ io.Reader }{content}, make([]byte, chunkSize))
+	return err
 }
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 func (s *sender) sendChunk(chunk []byte) error {
 	return s.stream.Send(&executorv1.ApplyRequest{Part: &executorv1.ApplyRequest_Chunk{Chunk: chunk}})
@@ -186,7 +187,7 @@ func operationLimit(op *executorv1.Operation) time.Duration {
 	case op.GetCheck() != nil:
 		return time.Duration(op.GetCheck().GetTimeoutNanoseconds()) + margin
 	case op.GetChangePackages() != nil:
-		return packagePatience
+		return packageTimeout
 	}
-	return patience
+	return operationTimeout
 }

@@ -11,53 +11,63 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// observeBudget is the most that one exchange may bring.
-const observeBudget = 128 << 20
+// maxReceived limits the bytes of the answers in one exchange, not counting printed output.
+const maxReceived = 128 << 20
+
+// budget counts bytes towards maxReceived.
+type budget int
+
+func (b *budget) spend(size int) error {
+	if *b += budget(size); *b > maxReceived {
+		return fmt.Errorf("the node sends more than %d MiB in one exchange", maxReceived>>20)
+	}
+	return nil
+}
 
 // Observe answers probes, in one round trip however many they are.
-func (l *Link) Observe(ctx context.Context, probes []*executorv1.Probe) ([]*executorv1.Observation, error) {
+func (c *Client) Observe(ctx context.Context, probes []*executorv1.Probe) ([]*executorv1.Observation, error) {
 	if len(probes) == 0 {
 		return nil, nil
 	}
 	ctx, dog := watch(ctx, margin)
 	defer dog.stop()
-	stream, err := l.client.Collect(ctx)
+	stream, err := c.rpc.Collect(ctx)
 	if err != nil {
-		return nil, l.explain(ctx, err)
+		return nil, c.explain(ctx, err)
 	}
 	go func() {
 		for _, probe := range probes {
 			if stream.Send(&executorv1.CollectRequest{Probe: probe}) != nil {
-				return // Recv tells why.
+				return // Recv returns the cause.
 			}
 		}
 		_ = stream.CloseSend()
 	}()
 
-	left := observeBudget
+	var received budget
 	observations := make([]*executorv1.Observation, len(probes))
 	for i, probe := range probes {
 		dog.allow(probeLimit(probe))
-		if observations[i], err = receiveObservation(stream, probe, &left); err != nil {
-			return nil, l.explain(ctx, err)
+		if observations[i], err = receiveObservation(stream, probe, &received); err != nil {
+			return nil, c.explain(ctx, err)
 		}
 	}
 	return observations, nil
 }
 
-func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *executorv1.Probe, left *int) (*executorv1.Observation, error) {
+func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *executorv1.Probe, received *budget) (*executorv1.Observation, error) {
 	var content []byte
 	for {
 		resp, err := stream.Recv()
 		if err != nil {
 			return nil, endedEarly(err)
 		}
-		if *left -= proto.Size(resp); *left < 0 {
-			return nil, fmt.Errorf("the node sends more than %d MiB in one exchange", observeBudget>>20)
+		if err := received.spend(proto.Size(resp)); err != nil {
+			return nil, err
 		}
 		if observation := resp.GetObservation(); observation != nil {
 			if observation.GetError() == "" && caseOf(observation) != caseOf(probe) {
-				return nil, fmt.Errorf("%w: it answers another question", errNonsense)
+				return nil, fmt.Errorf("%w: it answers another question", errProtocol)
 			}
 			if state := observation.GetPath(); state != nil {
 				state.Content = content
@@ -66,7 +76,7 @@ func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *
 		}
 		content = append(content, resp.GetChunk()...)
 		if len(resp.GetChunk()) == 0 || int64(len(content)) > probe.GetPath().GetContentLimit() {
-			return nil, fmt.Errorf("%w: it sends content that was not asked for", errNonsense)
+			return nil, fmt.Errorf("%w: it sends content that was not asked for", errProtocol)
 		}
 	}
 }
@@ -85,7 +95,7 @@ func probeLimit(probe *executorv1.Probe) time.Duration {
 	case probe.GetCommand() != nil:
 		return commandLimit(probe.GetCommand())
 	case probe.GetPackage().GetUpgrade(), probe.GetPath().GetHash():
-		return patience
+		return operationTimeout
 	}
 	return margin
 }

@@ -1,8 +1,8 @@
 // Package facts checks what a node says about itself.
 //
 // Facts choose a node's data layers and reach other nodes' files through
-// lookups, and a node may lie. So each fact is parsed and printed afresh, and
-// one that does not have the form it should is left out.
+// lookups, and a node may lie. So each fact is parsed and formatted again,
+// and a malformed one is left out.
 package facts
 
 import (
@@ -126,7 +126,7 @@ func hostKey(file []byte) string {
 }
 
 func address(raw string, inFamily func(netip.Addr) bool) string {
-	// A zone is free text.
+	// An IPv6 zone could hold any text, so it is refused.
 	if ip, err := netip.ParseAddr(raw); err == nil && inFamily(ip) && ip.Zone() == "" && !ip.Is4In6() {
 		return ip.String()
 	}

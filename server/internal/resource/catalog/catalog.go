@@ -1,4 +1,4 @@
-// Package catalog holds what compiling a node yields: its resources in order,
+// Package catalog holds the result of compiling a node: its resources in order,
 // and the probes that its modules want answered first. It also compares two
 // redacted catalogues.
 package catalog
@@ -38,7 +38,7 @@ type Module struct {
 	Name string
 	// Requires has the modules it requires, directly or not.
 	Requires []string
-	// Independent says that inside the module only edges carry a failure on.
+	// Independent says that a failure skips only the resources with an edge from it, not the rest of the module.
 	Independent bool
 }
 
@@ -49,16 +49,21 @@ type Resource struct {
 	// Module and Position say where it was first declared.
 	Module   string
 	Position *suilv1.Position
-	// Requires has every edge to it, as an index of the catalogue's resources.
+	// Requires has the indexes of all the resources that it has an edge from.
 	// RefreshOn and ReloadOn have those that also refresh or reload it.
 	Requires, RefreshOn, ReloadOn []int
 	// Guard says that a change is undone unless the server can still log in.
-	// Unguarded says that the module has refused the guard in so many words.
+	// Unguarded says that the module wrote guard = False.
 	Guard, Unguarded bool
 	// Sensitive names the attributes that hold a secret, however transformed.
 	Sensitive []string
 	// OmittedRefreshes are the omitted resources that a change to it refreshes.
 	OmittedRefreshes []OmittedRefresh
+}
+
+// HoldsSecret reports whether the resource writes a secret into its paths, or says that one is there.
+func (r *Resource) HoldsSecret() bool {
+	return kind.WritesSecret(r.ID.GetKind(), r.Sensitive) || kind.WritesSecret(r.ID.GetKind(), kind.Sensitive(r.Desired))
 }
 
 // OmittedRefresh is a refresh that a partial run cannot give, and so must leave owed.

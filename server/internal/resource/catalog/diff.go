@@ -18,13 +18,13 @@ import (
 // the newer one's resources in order, then those that only the older one has.
 func Diff(older, newer *suilv1.Catalog) []*suilv1.ResourceDiff {
 	was, is := byID(older), byID(newer)
-	moved := moves(older, newer, was, is)
+	oldPlace, newPlace := places(older, is), places(newer, was)
 	var diffs []*suilv1.ResourceDiff
 	for _, r := range newer.GetResources() {
-		id := idOf(r.GetId())
+		id := kind.IDOf(r.GetId())
 		d := &suilv1.ResourceDiff{Id: r.GetId(), Kind: suilv1.DiffKind_DIFF_KIND_MODIFIED, Changes: changes(was[id], r)}
-		if moved[id] != nil {
-			d.Changes = append(d.Changes, moved[id])
+		if oldPlace[id] != newPlace[id] {
+			d.Changes = append(d.Changes, &suilv1.Change{Attribute: "order", Before: oldPlace[id], After: newPlace[id]})
 		}
 		if was[id] == nil {
 			d.Kind = suilv1.DiffKind_DIFF_KIND_ADDED
@@ -34,39 +34,26 @@ func Diff(older, newer *suilv1.Catalog) []*suilv1.ResourceDiff {
 		}
 	}
 	for _, r := range older.GetResources() {
-		if is[idOf(r.GetId())] == nil {
+		if is[kind.IDOf(r.GetId())] == nil {
 			diffs = append(diffs, &suilv1.ResourceDiff{Id: r.GetId(), Kind: suilv1.DiffKind_DIFF_KIND_REMOVED})
 		}
 	}
 	return diffs
 }
 
-func idOf(id *suilv1.ResourceId) kind.ID { return kind.ID{Kind: id.GetKind(), Name: id.GetName()} }
-
 func byID(c *suilv1.Catalog) map[kind.ID]*suilv1.Resource {
 	resources := make(map[kind.ID]*suilv1.Resource, len(c.GetResources()))
 	for _, r := range c.GetResources() {
-		resources[idOf(r.GetId())] = r
+		resources[kind.IDOf(r.GetId())] = r
 	}
 	return resources
 }
 
-// moves finds the resources that follow another one than they did, among those on both sides.
-func moves(older, newer *suilv1.Catalog, was, is map[kind.ID]*suilv1.Resource) map[kind.ID]*suilv1.Change {
-	then, now := places(older, is), places(newer, was)
-	moved := map[kind.ID]*suilv1.Change{}
-	for id, place := range now {
-		if then[id] != place {
-			moved[id] = &suilv1.Change{Attribute: "order", Before: then[id], After: place}
-		}
-	}
-	return moved
-}
-
+// places says which resource each one follows, counting only those that are in shared too.
 func places(c *suilv1.Catalog, shared map[kind.ID]*suilv1.Resource) map[kind.ID]string {
 	places, place := map[kind.ID]string{}, "first"
 	for _, r := range c.GetResources() {
-		if id := idOf(r.GetId()); shared[id] != nil {
+		if id := kind.IDOf(r.GetId()); shared[id] != nil {
 			places[id], place = place, "after "+id.String()
 		}
 	}
@@ -74,16 +61,18 @@ func places(c *suilv1.Catalog, shared map[kind.ID]*suilv1.Resource) map[kind.ID]
 }
 
 func changes(older, newer *suilv1.Resource) (changes []*suilv1.Change) {
-	was, is := fields(older), fields(newer)
 	var names []string
-	for _, e := range slices.Concat(is, was) {
-		if !slices.Contains(names, e.GetKey()) {
+	was, is := make(map[string]*suilv1.Value), make(map[string]*suilv1.Value)
+	for _, e := range fields(newer) {
+		names, is[e.GetKey()] = append(names, e.GetKey()), e.GetValue()
+	}
+	for _, e := range fields(older) {
+		if was[e.GetKey()] = e.GetValue(); !slices.Contains(names, e.GetKey()) {
 			names = append(names, e.GetKey())
 		}
 	}
 	for _, name := range names {
-		before, after := field(was, name), field(is, name)
-		switch {
+		switch before, after := was[name], is[name]; {
 		case proto.Equal(before, after):
 		case before.GetSecretDigest() != "" || after.GetSecretDigest() != "":
 			changes = append(changes, &suilv1.Change{Attribute: name, Sensitive: true})
@@ -96,7 +85,7 @@ func changes(older, newer *suilv1.Resource) (changes []*suilv1.Change) {
 	return changes
 }
 
-// fields returns a resource's attributes, with its edges and its guard as more of them.
+// fields returns a resource's attributes, followed by its edges and its guard in the same form.
 func fields(r *suilv1.Resource) []*suilv1.Entry {
 	fields := slices.Clone(r.GetAttributes())
 	add := func(name, text string) {
@@ -113,19 +102,10 @@ func fields(r *suilv1.Resource) []*suilv1.Entry {
 	return fields
 }
 
-func field(fields []*suilv1.Entry, name string) *suilv1.Value {
-	for _, e := range fields {
-		if e.GetKey() == name {
-			return e.GetValue()
-		}
-	}
-	return nil
-}
-
 func list(ids []*suilv1.ResourceId) string {
 	var names []string
 	for _, id := range ids {
-		names = append(names, idOf(id).String())
+		names = append(names, kind.IDOf(id).String())
 	}
 	slices.Sort(names)
 	return strings.Join(names, ", ")

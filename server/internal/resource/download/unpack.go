@@ -97,7 +97,7 @@ func unpack(archive *kind.Blob, dir string) error {
 	return err
 }
 
-// read tells the format by its first bytes, since URLs often do not.
+// read detects the format from the first bytes, since URLs often do not show it.
 func (u *unpacker) read(r *bufio.Reader) error {
 	head, _ := r.Peek(6) // A short file fails as a tar archive.
 	var plain io.Reader = r
@@ -162,7 +162,7 @@ func (u *unpacker) readZip(r io.Reader) error {
 		if err != nil {
 			return err
 		}
-		// A zip made on Windows calls everything writable by all.
+		// A zip made on Windows marks everything as writable by all.
 		if err := errors.Join(u.add(f.Name, f.Mode()&^0o022, content), content.Close()); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, content io.Reader) error {
 	m := member{Name: name, Mode: kind.Mode(mode.Perm())}
 	switch mode.Type() {
 	case fs.ModeDir:
-		m.Mode |= 0o700 // Or a user other than root could not fill it.
+		m.Mode |= 0o700 // Otherwise only root could fill it.
 	case fs.ModeSymlink:
 		target, err := io.ReadAll(io.LimitReader(content, maxTarget))
 		if err != nil || len(target) == 0 {

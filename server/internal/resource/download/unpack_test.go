@@ -30,7 +30,7 @@ func writeTar(w io.Writer, header *tar.Header, content string) error {
 	return errors.Join(err, writeErr, archive.Close())
 }
 
-func TestFormatsAreToldByTheirContent(t *testing.T) {
+func TestFormatsAreDetectedByTheirContent(t *testing.T) {
 	compressed := func(w io.WriteCloser, err error) error {
 		return errors.Join(err, writeTar(w, &tar.Header{Name: "d/f", Mode: 0o644}, "text"), w.Close())
 	}

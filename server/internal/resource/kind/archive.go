@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ type Archive struct {
 	Ownership
 	Strip int64 `attr:"strip,meta" doc:"How many leading parts to drop from each member's name."`
 
-	// members are sorted by their safe names, and start with the directory itself.
+	// members have checked names and are sorted by them. The first is the directory itself.
 	members []Member
 }
 
@@ -43,7 +44,7 @@ func (a *Archive) Validate() error {
 	if a.Strip < 0 {
 		return invalid("strip", "must not be negative")
 	}
-	return firstError(validatePath("path", a.Path), a.validate())
+	return cmp.Or(validatePath("path", a.Path), a.validate())
 }
 
 func (a *Archive) prepare(ctx context.Context, f Fetcher) (Resource, error) {
@@ -60,7 +61,7 @@ func (a *Archive) prepare(ctx context.Context, f Fetcher) (Resource, error) {
 	return &prepared, err
 }
 
-// layOut returns members as they will lie in the directory, with the parents
+// layOut returns members as they will be placed in the directory, with the parents
 // that the archive left out. It refuses any that would land outside.
 func layOut(members []Member, strip int) ([]Member, error) {
 	byName := make(map[string]Member)
@@ -145,7 +146,7 @@ func (a *Archive) diffMember(d *Diff, m Member, found *executorv1.PathState, own
 			metadata.Mode = new(uint32(m.Mode))
 		}
 		d.ensureDirectory(found, a.Ownership, metadata)
-		return admit(found, typeDirectory, nil)
+		return checkType(found, typeDirectory, nil)
 	}
 	var content *executorv1.FileContent
 	if found.GetSha256() != m.Content.SHA256 {
@@ -153,7 +154,7 @@ func (a *Archive) diffMember(d *Diff, m Member, found *executorv1.PathState, own
 		content, metadata.Mode = d.streamed(m.Content.SHA256, m.Content.opener()), new(uint32(m.Mode))
 	}
 	d.ensureFile(found, a.Ownership, metadata, content)
-	return admit(found, typeFile, new(false))
+	return checkType(found, typeFile, new(false))
 }
 
 func (a *Archive) paths() []string { return []string{a.Path} }

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
-// Attribute describes a field tagged `attr:"name" doc:"..."`. The tag of the
-// field that names the resource is `attr:"name,key"`. A field at its zero value
-// is not managed, so it is a pointer where zero would mean something.
+// Attribute describes a field tagged `attr:"name" doc:"..."`. The field that
+// names the resource is tagged `attr:"name,key"`. A field at its zero value is
+// not managed, so use a pointer where zero is a value that a user may want.
 type Attribute struct {
 	Name string
 	Doc  string
@@ -26,20 +27,10 @@ type Attribute struct {
 // Type is what an attribute takes, in the words of the manual.
 type Type string
 
-// The types of attribute.
+// The types that the compiler treats specially. The table decoders has them all.
 const (
-	TypeString    Type = "string"
-	TypeBool      Type = "boolean"
-	TypeInt       Type = "integer"
-	TypeMode      Type = "mode"
-	TypeAccount   Type = "name or number"
-	TypeWord      Type = "string or integer"
-	TypeOptions   Type = "list of strings, or one with commas"
-	TypeStrings   Type = "list of strings"
-	TypeCommand   Type = "list of strings, or a string for sh"
-	TypeStringMap Type = "map of strings"
-	TypeDuration  Type = "duration"
-	TypeSource    Type = "file name"
+	TypeMode   Type = "mode"
+	TypeSource Type = "file name"
 )
 
 // describe reads a kind's attributes from the tags of T.
@@ -55,7 +46,7 @@ func describe[T any, _ interface {
 		}
 		tag, isKey := strings.CutSuffix(tag, ",key")
 		tag, isMeta := strings.CutSuffix(tag, ",meta")
-		a := Attribute{Name: tag, Meta: isMeta, Doc: field.Tag.Get("doc"), Type: typeOf(field.Type), index: field.Index}
+		a := Attribute{Name: tag, Meta: isMeta, Doc: field.Tag.Get("doc"), Type: decoderOf(field.Type).name, index: field.Index}
 		if isKey {
 			k.Key = a
 		} else {
@@ -65,38 +56,45 @@ func describe[T any, _ interface {
 	return k
 }
 
-func typeOf(t reflect.Type) Type {
+// decoder reads a value into a field of one Go type.
+type decoder struct {
+	name   Type
+	decode func(*suilv1.Value, Sources) (reflect.Value, error)
+}
+
+func decoding[T any](name Type, decode func(*suilv1.Value) (T, error)) decoder {
+	return decoder{name, func(v *suilv1.Value, _ Sources) (reflect.Value, error) {
+		decoded, err := decode(v)
+		return reflect.ValueOf(decoded), err
+	}}
+}
+
+// decoders has the Go types that an attribute may have, or point to.
+var decoders = map[reflect.Type]decoder{
+	reflect.TypeFor[string]():            decoding("string", decodeString),
+	reflect.TypeFor[State]():             decoding("string", decodeString),
+	reflect.TypeFor[bool]():              decoding("boolean", decodeBool),
+	reflect.TypeFor[int64]():             decoding("integer", decodeInt),
+	reflect.TypeFor[Mode]():              decoding(TypeMode, decodeMode),
+	reflect.TypeFor[Account]():           decoding("name or number", decodeWord),
+	reflect.TypeFor[Word]():              decoding("string or integer", decodeWord),
+	reflect.TypeFor[Options]():           decoding("list of strings, or one with commas", decodeOptions),
+	reflect.TypeFor[[]string]():          decoding("list of strings", decodeStrings),
+	reflect.TypeFor[Argv]():              decoding("list of strings, or a string for sh", decodeArgv),
+	reflect.TypeFor[map[string]string](): decoding("map of strings", decodeStringMap),
+	reflect.TypeFor[time.Duration]():     decoding("duration", decodeDuration),
+	reflect.TypeFor[Blob]():              {TypeSource, decodeSource},
+}
+
+func decoderOf(t reflect.Type) decoder {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	switch t {
-	case reflect.TypeFor[Mode]():
-		return TypeMode
-	case reflect.TypeFor[Account]():
-		return TypeAccount
-	case reflect.TypeFor[Word]():
-		return TypeWord
-	case reflect.TypeFor[Options]():
-		return TypeOptions
-	case reflect.TypeFor[Argv]():
-		return TypeCommand
-	case reflect.TypeFor[time.Duration]():
-		return TypeDuration
-	case reflect.TypeFor[Blob]():
-		return TypeSource
-	case reflect.TypeFor[[]string]():
-		return TypeStrings
-	case reflect.TypeFor[map[string]string]():
-		return TypeStringMap
-	case reflect.TypeFor[bool]():
-		return TypeBool
-	case reflect.TypeFor[int64]():
-		return TypeInt
-	}
-	if t.Kind() != reflect.String {
+	d, ok := decoders[t]
+	if !ok {
 		panic("kind: no attribute type for " + t.String())
 	}
-	return TypeString
+	return d
 }
 
 // Attribute returns the attribute of that name.
@@ -134,11 +132,11 @@ func (k Kind) New(name string, attributes []*suilv1.Entry, sources Sources) (Res
 }
 
 func (a Attribute) set(resource reflect.Value, v *suilv1.Value, sources Sources) error {
-	decoded, err := a.decode(v, sources)
-	if err != nil {
-		return invalid(a.Name, "%v", err)
-	}
 	field := resource.FieldByIndex(a.index)
+	decoded, err := decoderOf(field.Type()).decode(v, sources)
+	if err != nil {
+		return invalid(a.Name, "%v", err).hint(fault.HintOf(err))
+	}
 	if field.Kind() == reflect.Pointer {
 		field.Set(reflect.New(field.Type().Elem()))
 		field = field.Elem()
@@ -147,31 +145,27 @@ func (a Attribute) set(resource reflect.Value, v *suilv1.Value, sources Sources)
 	return nil
 }
 
-func (a Attribute) decode(v *suilv1.Value, sources Sources) (reflect.Value, error) {
-	switch a.Type {
-	case TypeBool:
-		return reflected(decodeBool(v))
-	case TypeInt:
-		return reflected(decodeInt(v))
-	case TypeMode:
-		return reflected(decodeMode(v))
-	case TypeAccount, TypeWord:
-		return reflected(decodeWord(v))
-	case TypeOptions:
-		return reflected(decodeOptions(v))
-	case TypeStrings:
-		return reflected(decodeStrings(v))
-	case TypeCommand:
-		return reflected(decodeArgv(v))
-	case TypeStringMap:
-		return reflected(decodeStringMap(v))
-	case TypeDuration:
-		return reflected(decodeDuration(v))
-	case TypeSource:
-		return reflected(decodeSource(v, sources))
-	default:
-		return reflected(decodeString(v))
-	}
+// WritesSecret reports whether one of a kind's sensitive attributes is written into its paths.
+func WritesSecret(kindName string, sensitive []string) bool {
+	k, _ := Lookup(kindName)
+	return slices.ContainsFunc(sensitive, func(name string) bool {
+		a, _ := k.Attribute(name)
+		return !a.Meta
+	})
 }
 
-func reflected[T any](v T, err error) (reflect.Value, error) { return reflect.ValueOf(v), err }
+// Reveals reports whether a change may show a secret, given the resource's
+// sensitive attributes and whether its file has ever held a secret.
+func Reveals(kindName string, c *suilv1.Change, sensitive []string, secretFile bool) bool {
+	k, _ := Lookup(kindName)
+	switch a, known := k.Attribute(c.GetAttribute()); {
+	case len(sensitive) == 0 && !secretFile:
+		return false
+	case slices.Contains(sensitive, c.GetAttribute()), c.GetAttribute() == "content", c.GetDiff() != "":
+		return true
+	case known: // The old value may be a secret that has since left the site.
+		return secretFile && !a.Meta
+	}
+	// A change that belongs to no one attribute may be made from any of them.
+	return len(sensitive) > 0 && c.GetAttribute() != "state"
+}

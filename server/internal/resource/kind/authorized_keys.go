@@ -17,10 +17,10 @@ type AuthorizedKeys struct {
 	User      string   `attr:"user,key" doc:"The user, whose ~/.ssh/authorized_keys is edited. A link in place of that file or of ~/.ssh is an error."`
 	Keys      []string `attr:"keys" doc:"Lines for the file. An entry is known by its key and options, whatever its comment."`
 	Exclusive bool     `attr:"exclusive" doc:"Remove every other key. Lines that are not keys stay."`
-	Release   bool     `attr:"release" doc:"With exclusive, mark the file with a comment. Without, take the mark and every key that is not in keys out of a marked file. So keys go when a module stops listing any, or stops declaring the resource."`
+	Release   bool     `attr:"release" doc:"Remove the keys when the module stops listing any, or stops declaring the resource. With exclusive, this marks the file with a comment. Without exclusive, a marked file loses its mark and every key that is not in keys."`
 
-	// heirs are the users who may have taken over the home, as in a renaming.
-	heirs []string
+	// successors are the users who may now have the same home, as after a rename.
+	successors []string
 }
 
 // Validate implements Resource.
@@ -36,7 +36,7 @@ func (a *AuthorizedKeys) Validate() error {
 	return nil
 }
 
-// keyIdentity returns what makes an entry itself, or nothing if line holds no key.
+// keyIdentity returns a line's options and key without its comment, or "" if it holds no key.
 func keyIdentity(line string) string {
 	key, _, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
 	if err != nil {
@@ -53,8 +53,8 @@ func (a *AuthorizedKeys) Probes() []*executorv1.Probe {
 		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".ssh"}),
 		keysProbe(a.User),
 	}
-	for _, heir := range a.heirs {
-		probes = append(probes, keysProbe(heir))
+	for _, successor := range a.successors {
+		probes = append(probes, keysProbe(successor))
 	}
 	return probes
 }
@@ -74,7 +74,7 @@ func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
 		return d, nil
 	case a.onlyReleases() && declares(in.Scope, ID{"user", a.User}, Absent):
 		return d, nil // The account goes, and its home stays as it is.
-	case slices.ContainsFunc(in.Observed[4:], func(heir *executorv1.Observation) bool { return heir.GetPath().GetPath() == file.GetPath() }):
+	case slices.ContainsFunc(in.Observed[4:], func(successor *executorv1.Observation) bool { return successor.GetPath().GetPath() == file.GetPath() }):
 		return d, nil
 	case !user.GetExists():
 		return d, missing("the node has no user %q", a.User)
@@ -110,7 +110,7 @@ func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
 }
 
 // comparePermissions reports whether sshd's StrictModes would ignore a path,
-// and if so records that it becomes the user's own.
+// and if so records that the user becomes its owner.
 func (d *Diff) comparePermissions(found *executorv1.PathState, user *executorv1.UserState, mode Mode) bool {
 	if found.GetMode()&0o022 == 0 && (found.GetUid() == 0 || found.GetUid() == user.GetUid()) {
 		return false
@@ -160,7 +160,7 @@ func (a *AuthorizedKeys) owned() bool { return a.Release }
 func (*AuthorizedKeys) release(user string, scope *Scope) Resource {
 	a := &AuthorizedKeys{User: user, Release: true}
 	for _, declared := range scope.OfKind("authorized_keys") {
-		a.heirs = append(a.heirs, declared.ID.Name)
+		a.successors = append(a.successors, declared.ID.Name)
 	}
 	return a
 }

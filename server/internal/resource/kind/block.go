@@ -54,7 +54,7 @@ func (b *Block) edit(text lines) (lines, error) {
 		return text.add(b.lines()...), nil
 	}
 	if len(begins) != 1 || len(ends) != 1 || ends[0] < begins[0] || slices.ContainsFunc(text[begins[0]+1:ends[0]], hasMarker) {
-		return nil, fmt.Errorf("%s has repeated, nested or unpaired markers for this block: mend them by hand", b.Path)
+		return nil, fmt.Errorf("%s has repeated, nested or unpaired markers for this block: fix them by hand", b.Path)
 	}
 	if b.absent() {
 		return text.replace(begins[0], ends[0]), nil

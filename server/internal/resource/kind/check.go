@@ -49,3 +49,4 @@ func (c *Check) Diff(Input) (Diff, error) {
 }
 
 func (*Check) action() {}
+func (*Check) check()  {}

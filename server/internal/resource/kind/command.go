@@ -113,7 +113,7 @@ func (d *Diff) showCommand(text string) {
 }
 
 // done reports whether creates or unless says that the command has done its job.
-// An unless that cannot start has failed: the command may be what installs it.
+// An unless that cannot start counts as failed, since the command may be what installs it.
 func (c *Command) done(observed []*executorv1.Observation) bool {
 	if c.Creates != "" {
 		if observed[0].GetPath().GetType() != typeAbsent {

@@ -3,11 +3,9 @@ package kind
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -30,10 +28,7 @@ func (b *Blob) opener() Opener {
 	return func(context.Context) (io.ReadCloser, error) { return b.Open() }
 }
 
-func hashOf(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
+func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // textProbe asks for a file that a resource edits.
 func textProbe(path string, follow bool) *executorv1.Probe {
@@ -52,11 +47,17 @@ func textOf(found *executorv1.PathState) (string, error) {
 }
 
 // writeText makes a file hold text, unless a textProbe found that it does.
-func (d *Diff) writeText(found *executorv1.PathState, text string) {
-	if found.GetSha256() != hashOf(text) {
-		d.compareText(found, text)
-		d.write(found, nil, inline(text))
+// Sensitive text also makes the file private.
+func (d *Diff) writeText(found *executorv1.PathState, text string, sensitive bool) {
+	if found.GetSha256() == hashOf(text) {
+		return
 	}
+	var metadata *executorv1.Metadata
+	if sensitive {
+		metadata = &executorv1.Metadata{Mode: new(uint32(privateMode))}
+	}
+	d.compareText(found, text)
+	d.write(found, metadata, inline(text))
 }
 
 func inline(text string) *executorv1.FileContent {
@@ -86,7 +87,7 @@ func (d *Diff) compareHash(found *executorv1.PathState, sha256 string) *suilv1.C
 	return d.Changes[len(d.Changes)-1]
 }
 
-// compareText is compareHash, with a diff if both sides are at hand and readable.
+// compareText is compareHash, with a diff if both sides are available and are text.
 func (d *Diff) compareText(found *executorv1.PathState, text string) {
 	change := d.compareHash(found, hashOf(text))
 	old := string(found.GetContent())
@@ -98,7 +99,7 @@ func (d *Diff) compareText(found *executorv1.PathState, text string) {
 		oldName = "/dev/null"
 	}
 	if diff := udiff.Unified(oldName, found.GetPath(), old, text); len(diff) <= maxShown {
-		change.Diff = strings.ToValidUTF8(diff, string(utf8.RuneError))
+		change.Diff = strings.ToValidUTF8(diff, "\uFFFD")
 	}
 }
 

@@ -15,7 +15,7 @@ type Input struct {
 	Refresh Refresh
 	// Scope is the catalogue that the resource is part of.
 	Scope *Scope
-	// Module is the one that declared the resource.
+	// Module is the module that declared the resource.
 	Module string
 	// Logins are the users that Suil logs in as.
 	Logins []string
@@ -23,11 +23,11 @@ type Input struct {
 	Unguarded bool
 	// Sensitive says that the resource's content holds a secret.
 	Sensitive bool
-	// Verifying says that the changes have been made, and this is the last look.
+	// Verifying says that the changes have been made, and this is the final observation.
 	Verifying bool
 }
 
-// Refresh is what a change asks of the resources it notifies. The greater wins.
+// Refresh is what a change asks of the resources it notifies. The greater value wins.
 type Refresh int
 
 // The degrees of refresh.
@@ -37,12 +37,12 @@ const (
 	Restart
 )
 
-// Diff is how a node differs from a resource, and how to mend it.
+// Diff is how a node differs from a resource, and the operations that make it match.
 type Diff struct {
 	// Changes are for people. The caller withholds what is sensitive.
 	Changes []*suilv1.Change
-	// Operations run in order, each only if the one before succeeded. They
-	// belong to the caller.
+	// Operations run in order, each only if the one before succeeded. The
+	// caller may modify them.
 	Operations []*executorv1.Operation
 	// Contents opens the content that operations stream, by its hash.
 	Contents map[string]Opener
@@ -54,9 +54,10 @@ type Diff struct {
 	Guard bool
 	// Upgrade says that the only difference is that a newer version exists.
 	Upgrade bool
-	// Certain says that nothing on the node could make the diff another.
+	// Certain says that the diff is the same whatever state the node is in.
 	Certain bool
-	// Vacant says that, once mended, the node has nothing that the resource stands for.
+	// Vacant says that, the converged node has nothing for this resource, as with
+	// a stopped service that has no unit. Such a resource is not recorded as managed.
 	Vacant bool
 	// Set is the validator that the change must pass with its neighbours.
 	Set Set
@@ -76,8 +77,18 @@ const (
 	Unbounded
 )
 
-// Changed reports whether the node differs. A check has operations, yet never does.
+// Changed reports whether the node differs. A check has operations, but never differs.
 func (d *Diff) Changed() bool { return len(d.Changes) > 0 }
+
+// Removes returns the paths that the operations remove.
+func (d *Diff) Removes() (paths []string) {
+	for _, op := range d.Operations {
+		if change := op.GetChangePath(); change.GetAbsent() {
+			paths = append(paths, change.GetPath())
+		}
+	}
+	return paths
+}
 
 func (d *Diff) change(attribute, before, after string) {
 	d.Changes = append(d.Changes, &suilv1.Change{Attribute: attribute, Before: before, After: after})

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -35,7 +36,7 @@ func (r *Directory) Validate() error {
 		return invalid("recursive", `means nothing without purge = True or state = "absent"`).
 			hint("owner, group and mode apply to the directory alone")
 	}
-	return firstError(validatePath("path", r.Path), r.State.validate(), r.validate())
+	return cmp.Or(validatePath("path", r.Path), r.State.validate(), r.validate())
 }
 
 // Probes implements Resource.
@@ -54,14 +55,14 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	// sshd ignores the keys in a home that has the wrong owner or mode.
 	d := Diff{Set: r.Set, Guard: slices.Contains(in.Logins, path.Base(r.Path))}
 	found := in.Observed[0].GetPath()
-	if err := admit(found, typeDirectory, r.Follow); err != nil {
+	if err := checkType(found, typeDirectory, r.Follow); err != nil {
 		return d, err
 	}
 	if r.absent() {
 		err := r.diffAbsent(&d, found, in.Scope)
 		return d, err
 	}
-	if found.GetType() == typeAbsent && r.Create != nil && !*r.Create {
+	if found.GetType() == typeAbsent && isFalse(r.Create) {
 		return Diff{Vacant: true}, nil
 	}
 	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
@@ -70,7 +71,7 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	}
 	d.ensureDirectory(found, r.Ownership, metadata)
 	if r.Purge {
-		d.removeEntries(found, r.strays(&d, found, in.Scope))
+		d.removeEntries(found, r.purgeable(&d, found, in.Scope))
 	}
 	return d, nil
 }
@@ -91,9 +92,9 @@ func (r *Directory) diffAbsent(d *Diff, found *executorv1.PathState, scope *Scop
 	return nil
 }
 
-// strays returns what a purge removes. Each entry of the directory goes whole or
-// stays whole.
-func (r *Directory) strays(d *Diff, found *executorv1.PathState, scope *Scope) []*executorv1.DirectoryEntry {
+// purgeable returns what a purge removes. Each entry of the directory is removed
+// with all that it holds, or not at all.
+func (r *Directory) purgeable(d *Diff, found *executorv1.PathState, scope *Scope) []*executorv1.DirectoryEntry {
 	top := func(e *executorv1.DirectoryEntry) string {
 		name, _, _ := strings.Cut(e.GetPath(), "/")
 		return name
@@ -117,7 +118,7 @@ func (r *Directory) strays(d *Diff, found *executorv1.PathState, scope *Scope) [
 	return slices.DeleteFunc(slices.Clone(found.GetEntries()), func(e *executorv1.DirectoryEntry) bool { return stays[top(e)] })
 }
 
-// removeEntries removes entries one by one, deepest first, so that nothing goes
+// removeEntries removes entries one by one, deepest first, so that nothing is removed
 // that the plan did not list.
 func (d *Diff) removeEntries(dir *executorv1.PathState, entries []*executorv1.DirectoryEntry) {
 	for _, e := range slices.Backward(entries) {

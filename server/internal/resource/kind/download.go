@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -19,11 +20,11 @@ type Download struct {
 
 // Validate implements Resource.
 func (r *Download) Validate() error {
-	return firstError(validatePath("path", r.Path), r.Origin.validate(), r.Writing.validate())
+	return cmp.Or(validatePath("path", r.Path), r.Origin.validate(), r.Writing.validate())
 }
 
 // prepare fetches nothing yet: a node that matches needs no download.
-func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) { //nolint:unparam // The signature is fetching's.
+func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) { //nolint:unparam // It implements preparer.
 	prepared := *r
 	prepared.open = r.opener(f)
 	return &prepared, nil
@@ -39,7 +40,7 @@ func (r *Download) Diff(in Input) (Diff, error) {
 	d := Diff{Set: r.Set}
 	found := in.Observed[0].GetPath()
 	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
-	if err := firstError(admit(found, typeFile, r.Follow), err); err != nil {
+	if err := cmp.Or(checkType(found, typeFile, r.Follow), err); err != nil {
 		return d, err
 	}
 	if found.GetType() != typeFile {

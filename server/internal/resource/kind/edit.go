@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -19,13 +20,13 @@ func (e *Edit) validate() error {
 	if e.Path == "" {
 		return invalid("path", "is required")
 	}
-	return firstError(validatePath("path", e.Path), e.State.validate(), e.Writing.validate())
+	return cmp.Or(validatePath("path", e.Path), e.State.validate(), e.Writing.validate())
 }
 
 // Probes implements Resource.
 func (e *Edit) Probes() []*executorv1.Probe {
 	probes := []*executorv1.Probe{textProbe(e.Path, isTrue(e.Follow))}
-	if e.Follow != nil && !*e.Follow {
+	if isFalse(e.Follow) {
 		// The file that replaces a link starts as a copy of what it led to.
 		probes = append(probes, textProbe(e.Path, true))
 	}
@@ -36,7 +37,7 @@ func (e *Edit) Probes() []*executorv1.Probe {
 func (e *Edit) diff(in Input, edit func(lines) (lines, error)) (Diff, error) {
 	d := Diff{Set: e.Set}
 	found := in.Observed[0].GetPath()
-	if err := admit(found, typeFile, e.Follow); err != nil {
+	if err := checkType(found, typeFile, e.Follow); err != nil {
 		return d, err
 	}
 	source := in.Observed[len(in.Observed)-1].GetPath()
@@ -44,7 +45,7 @@ func (e *Edit) diff(in Input, edit func(lines) (lines, error)) (Diff, error) {
 	if err != nil {
 		return d, err
 	}
-	// A byte order mark is no part of the first line, and stays in front.
+	// A byte order mark is not part of the first line, and stays in front.
 	body := strings.TrimPrefix(old, "\ufeff")
 	edited, err := edit(splitLines(body))
 	text := strings.TrimSuffix(old, body) + edited.String()
@@ -74,7 +75,7 @@ func (e *Edit) after() []ID     { return append(containers(e.Path), ID{"file", e
 func (e *Edit) absent() bool    { return e.State == Absent }
 func (e *Edit) guarded() bool   { return controlsLogin(e.Path) }
 
-// coexists reports whether an edit leaves another resource on its path satisfied.
+// coexists reports whether an edit and another resource on its path can both hold.
 func (e *Edit) coexists(other Resource) bool {
 	switch other := other.(type) {
 	case *Line, *Block:
@@ -120,24 +121,15 @@ func (l lines) add(added ...string) lines {
 	return l
 }
 
-// replace puts bare lines in the place of l[first] to l[last], ending them as
-// those were.
+// replace puts bare lines in the place of l[first] to l[last], and keeps their line endings.
 func (l lines) replace(first, last int, with ...string) lines {
 	endingOf := func(line string) string { return line[len(bare(line)):] }
 	ended := make(lines, len(with))
 	for i, line := range with {
-		if i < len(with)-1 {
-			ended[i] = line + endingOf(l[first])
-		} else {
+		ended[i] = line + endingOf(l[first])
+		if i == len(with)-1 {
 			ended[i] = line + endingOf(l[last])
 		}
 	}
 	return slices.Replace(l, first, last+1, ended...)
-}
-
-// IsEdit reports whether r manages a part of a file, and so can share a write
-// with others.
-func IsEdit(r Resource) bool {
-	_, ok := r.(interface{ coexists(Resource) bool })
-	return ok
 }

@@ -1,17 +1,16 @@
 package kind
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 )
 
 // Error is a mistake in a resource's declaration.
 type Error struct {
-	// Attribute is the one at fault, if it is a single one.
+	// Attribute is the attribute that is wrong, if only one is.
 	Attribute string
 	Message   string
-	// Hint says how to mend it, if there is an obvious way.
+	// Hint says how to fix it, if there is an obvious way.
 	Hint string
 }
 
@@ -31,8 +30,8 @@ func (e *Error) hint(hint string) *Error {
 	return e
 }
 
-// ErrMissing matches an error from Diff which says that the node lacks
-// something that an earlier change may yet bring.
+// ErrMissing matches the errors from Diff that an earlier change may still
+// resolve, such as a file's owner that does not exist yet.
 var ErrMissing = errors.New("missing on the node")
 
 type missingError string
@@ -42,5 +41,3 @@ func missing(format string, args ...any) error { return missingError(fmt.Sprintf
 func (e missingError) Error() string { return string(e) }
 
 func (missingError) Is(target error) bool { return target == ErrMissing }
-
-func firstError(errs ...error) error { return cmp.Or(errs...) }

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,7 +25,7 @@ func (f *File) Validate() error {
 	if f.Content != nil && f.Source != nil {
 		return invalid("source", "cannot be given with content")
 	}
-	return firstError(validatePath("path", f.Path), f.State.validate(), f.validate())
+	return cmp.Or(validatePath("path", f.Path), f.State.validate(), f.validate())
 }
 
 // Probes implements Resource.
@@ -48,7 +49,7 @@ func (f *File) Diff(in Input) (Diff, error) {
 		return d, nil
 	}
 	metadata, err := f.metadata(in.Observed[1].GetOwner(), f.Mode)
-	if err := firstError(admit(found, typeFile, f.Follow), err); err != nil {
+	if err := cmp.Or(checkType(found, typeFile, f.Follow), err); err != nil {
 		return d, err
 	}
 
@@ -70,7 +71,7 @@ func (f *File) Diff(in Input) (Diff, error) {
 // privateMode is the mode of a new file that holds a secret.
 const privateMode = 0o600
 
-// createFile records that a file is new, and settles its mode.
+// createFile records that a file is new, and makes it private if it is sensitive and has no mode.
 func (d *Diff) createFile(found *executorv1.PathState, metadata *executorv1.Metadata, sensitive bool) {
 	d.create(found)
 	if metadata.Mode == nil && sensitive {
@@ -116,7 +117,7 @@ func readBlob(b *Blob) (string, error) {
 	return string(data), errors.Join(err, r.Close())
 }
 
-// sha256 returns the hash of the wanted content, or nothing if any will do.
+// sha256 returns the hash of the wanted content, or "" if content is not managed.
 func (f *File) sha256() string {
 	switch {
 	case f.Content != nil:

@@ -34,7 +34,7 @@ func (e fstabEntry) String() string {
 	return strings.Join([]string{escape(e.source), escape(e.path), e.fsType, escape(e.options), e.rest}, " ")
 }
 
-// index returns the first line for a mount point, which is the one systemd heeds, or -1.
+// index returns the first line for a mount point, which is the one systemd uses, or -1.
 func (t fstab) index(mountPoint string) int {
 	return slices.IndexFunc(t, func(line string) bool {
 		entry, ok := parseFstabEntry(line)
@@ -56,7 +56,7 @@ func (t fstab) without(mountPoint string) fstab {
 	return t
 }
 
-// with makes want the only line for its mount point. A line that says the same keeps its layout.
+// with makes want the only line for its mount point. An equivalent line keeps its layout.
 func (t fstab) with(want fstabEntry) fstab {
 	i := t.index(want.path)
 	if i < 0 {

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -11,7 +12,7 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// accountName is wider than what useradd takes, since a directory may have other rules.
+// accountName allows more than useradd does, since a directory such as LDAP may have other rules.
 var accountName = regexp.MustCompile(`^[^-+~#:,/\s\pC][^:,/\s\pC]*$`)
 
 // Group is a group of users.
@@ -24,7 +25,7 @@ type Group struct {
 
 // Validate implements Resource.
 func (g *Group) Validate() error {
-	return firstError(validateAccountName("name", g.Name), validateID("gid", g.GID), g.State.validate())
+	return cmp.Or(validateAccountName("name", g.Name), validateID("gid", g.GID), g.State.validate())
 }
 
 // Probes implements Resource.
@@ -81,7 +82,7 @@ func groupProbe(name string) *executorv1.Probe {
 // grantsSudo reports whether a distribution's own sudoers file names a group.
 func grantsSudo(group string) bool { return group == "sudo" || group == "wheel" || group == "admin" }
 
-// fromDirectory is the error for changes to an account that is not the node's own.
+// fromDirectory is the error for changes to an account that is not local to the node.
 func fromDirectory(kind, name string, d Diff) error {
 	return fmt.Errorf("%s %s comes from a directory such as LDAP, so its %s must be changed there", kind, name, d.Changes[0].GetAttribute())
 }

@@ -46,7 +46,7 @@ func (h *Hostname) Diff(in Input) (Diff, error) {
 		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetHostname{SetHostname: &executorv1.SetHostname{Name: h.Name}}})
 	}
 	if squeeze(text) != h.Name {
-		d.writeText(file, h.Name+"\n")
+		d.writeText(file, h.Name+"\n", false)
 	}
 	return d, nil
 }

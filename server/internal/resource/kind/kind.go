@@ -1,22 +1,25 @@
 // Package kind defines the kinds of resource. Each is a struct whose tags
-// declare its attributes, with the probes that observe it and a pure function
-// from what they saw to the operations that would mend it. Nothing here
-// touches a node.
+// declare its attributes. Its Probes say what to observe on a node, and its Diff
+// is a pure function from the answers to operations. Nothing here touches a node.
+//
+// symlink.go is a short example, and traits.go has the optional interfaces.
 package kind
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"sync"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 // Resource is one thing that must be true of a node. It is immutable.
 type Resource interface {
 	// Validate reports a mistake in the attributes.
 	Validate() error
-	// Probes returns what Diff needs observed.
+	// Probes returns the questions whose answers Diff needs.
 	Probes() []*executorv1.Probe
 	// Diff compares the resource with the node.
 	Diff(Input) (Diff, error)
@@ -30,6 +33,17 @@ type ID struct {
 
 // String returns the ID as people write it.
 func (id ID) String() string { return id.Kind + "[" + id.Name + "]" }
+
+// IDOf converts an ID from the API's form.
+func IDOf(id *suilv1.ResourceId) ID { return ID{Kind: id.GetKind(), Name: id.GetName()} }
+
+// Proto converts the ID to the API's form.
+func (id ID) Proto() *suilv1.ResourceId { return &suilv1.ResourceId{Kind: id.Kind, Name: id.Name} }
+
+// Compare orders IDs by kind, then by name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Name, other.Name))
+}
 
 // Declared is a resource with its identity.
 type Declared struct {
@@ -52,7 +66,7 @@ type Kind struct {
 // All returns every kind, in the order of the manual.
 func All() []Kind { return slices.Clone(kinds()) }
 
-// kinds is worked out once, since describing them takes reflection.
+// kinds is the list of every kind. It is built once, since that takes reflection.
 var kinds = sync.OnceValue(func() []Kind {
 	return []Kind{
 		describe[File]("file", "A regular file. Without `content` or `source` it only has to exist."),
@@ -78,10 +92,8 @@ var kinds = sync.OnceValue(func() []Kind {
 
 // Lookup returns the kind of that name.
 func Lookup(name string) (Kind, bool) {
-	all := kinds()
-	i := slices.IndexFunc(all, func(k Kind) bool { return k.Name == name })
-	if i < 0 {
-		return Kind{}, false
+	if i := slices.IndexFunc(kinds(), func(k Kind) bool { return k.Name == name }); i >= 0 {
+		return kinds()[i], true
 	}
-	return all[i], true
+	return Kind{}, false
 }

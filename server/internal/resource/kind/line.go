@@ -53,7 +53,7 @@ func (l *Line) edit(text lines) (lines, error) {
 
 func (l *Line) is(line string) bool { return l.Line != "" && bare(line) == l.Line }
 
-// claims reports whether a line is this resource's to replace or remove.
+// claims reports whether a line is one that this resource replaces or removes.
 func (l *Line) claims(line string) bool {
 	return l.is(line) || (l.match != nil && l.match.MatchString(bare(line)))
 }

@@ -8,7 +8,7 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// markPrefix starts the line by which a later run tells Suil's keys from those of someone else.
+// markPrefix starts the comment that tells a later run that Suil wrote a file's keys.
 const markPrefix = "# Suil manages these keys, and removes any other."
 
 // markOf names the file, so that a copy in another home does not pass for Suil's.
@@ -16,14 +16,14 @@ func markOf(module, path string) string {
 	return fmt.Sprintf("%s Module %s, file %q.", markPrefix, module, path)
 }
 
-// MarksProbe asks a node for what Abandoned needs.
+// MarksProbe asks a node for the marks that Abandoned reads.
 func MarksProbe() *executorv1.Probe {
 	probe := &executorv1.MarksProbe{Path: authorizedKeysFile, Prefix: markPrefix}
 	return &executorv1.Probe{Kind: &executorv1.Probe_Marks{Marks: probe}}
 }
 
 // Abandoned returns the resources that, by the node's own marks, a module once
-// owned and nothing declares now. It leaves out the keys of the logins.
+// owned and nothing declares now. It never returns the keys that Suil logs in with.
 func Abandoned(marks *executorv1.MarksState, module string, scope *Scope, logins []string) []ID {
 	spared := func(user string) bool {
 		return slices.Contains(logins, user) || scope.Declares(ID{"authorized_keys", user})

@@ -26,16 +26,16 @@ type Mount struct {
 
 // Validate implements Resource.
 func (m *Mount) Validate() error {
-	unfit := func(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) }
+	blank := func(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) }
 	switch {
 	case strings.ContainsFunc(m.Source, unicode.IsControl) || strings.HasPrefix(m.Source, "#"):
 		return invalid("source", `must be a single line that does not start with "#"`)
 	case m.Type == "swap" || m.Type != "" && !fileSystemType.MatchString(m.Type):
 		return invalid("type", "%q is not a type of file system that can be mounted", m.Type)
-	case slices.ContainsFunc(m.Options, func(o string) bool { return o == "" || strings.ContainsFunc(o, unfit) }):
+	case slices.ContainsFunc(m.Options, func(o string) bool { return o == "" || strings.ContainsFunc(o, blank) }):
 		return invalid("options", "must not be empty or hold white space")
 	}
-	return firstError(validatePath("path", m.Path), m.State.validate())
+	return cmp.Or(validatePath("path", m.Path), m.State.validate())
 }
 
 // Probes implements Resource.
@@ -75,7 +75,7 @@ func (m *Mount) Diff(in Input) (Diff, error) {
 	}
 	// This comes last, so that a mount that fails cannot stop the next boot.
 	if edited := lines(table).String(); edited != text {
-		d.writeText(file, edited)
+		d.writeText(file, edited, false)
 	}
 	return d, nil
 }

@@ -17,15 +17,13 @@ type mountFlag struct {
 	setBy, clearedBy []string
 }
 
-func mountFlags() []mountFlag {
-	return []mountFlag{
-		{"ro", nil, []string{"rw"}},
-		{"nosuid", []string{"user", "users", "owner", "group"}, []string{"suid"}},
-		{"nodev", []string{"user", "users", "owner", "group"}, []string{"dev"}},
-		{"noexec", []string{"user", "users"}, []string{"exec"}},
-		{"noatime", nil, []string{"atime", "relatime", "strictatime"}},
-		{"nosymfollow", nil, []string{"symfollow"}},
-	}
+var mountFlags = []mountFlag{
+	{"ro", nil, []string{"rw"}},
+	{"nosuid", []string{"user", "users", "owner", "group"}, []string{"suid"}},
+	{"nodev", []string{"user", "users", "owner", "group"}, []string{"dev"}},
+	{"noexec", []string{"user", "users"}, []string{"exec"}},
+	{"noatime", nil, []string{"atime", "relatime", "strictatime"}},
+	{"nosymfollow", nil, []string{"symfollow"}},
 }
 
 func liveOptions(live *executorv1.Mount) mountOptions {
@@ -39,7 +37,7 @@ func liveOptions(live *executorv1.Mount) mountOptions {
 func (o mountOptions) has(option string) bool { return slices.Contains(o, option) }
 func (o mountOptions) binds() bool            { return o.has("bind") || o.has("rbind") }
 
-// flag reports whether the options set a flag, and whether they speak of it at all.
+// flag reports whether the options set a flag, and whether they mention it at all.
 func (o mountOptions) flag(f mountFlag) (set, mentioned bool) {
 	for _, option := range slices.Backward(o) {
 		if set := option == f.name || slices.Contains(f.setBy, option); set || slices.Contains(f.clearedBy, option) {
@@ -49,21 +47,12 @@ func (o mountOptions) flag(f mountFlag) (set, mentioned bool) {
 	return false, false
 }
 
-func (o mountOptions) value(key string) (string, bool) {
-	for _, option := range slices.Backward(o) {
-		if value, ok := strings.CutPrefix(option, key+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
 // inForce reports whether a live mount has the options, as far as the kernel
-// shows. It hides, renames or renegotiates most of a file system's own.
+// shows. It hides, renames or renegotiates most options that are specific to a file system.
 func (o mountOptions) inForce(live mountOptions, fsType string) bool {
-	// These come with flags that nobody asked for.
+	// The kernel gives these mounts flags that nobody asked for.
 	imposed := o.binds() || strings.HasPrefix(fsType, "fuse") || slices.Contains([]string{"iso9660", "squashfs", "erofs", "udf"}, fsType)
-	for _, f := range mountFlags() {
+	for _, f := range mountFlags {
 		if set, mentioned := o.flag(f); set != live.has(f.name) && (mentioned || !imposed) {
 			return false
 		}
@@ -77,7 +66,12 @@ func (o mountOptions) inForce(live mountOptions, fsType string) bool {
 
 // size returns a tmpfs's size in bytes, unless it is missing or a percentage.
 func (o mountOptions) size() (int64, bool) {
-	text, _ := o.value("size")
+	var text string
+	for _, option := range o {
+		if value, ok := strings.CutPrefix(option, "size="); ok {
+			text = value
+		}
+	}
 	digits := strings.TrimRight(text, "kKmMgGtT")
 	size, err := strconv.ParseInt(digits, 10, 64)
 	if unit := strings.ToLower(text[len(digits):]); unit != "" {
@@ -86,7 +80,7 @@ func (o mountOptions) size() (int64, bool) {
 	return size, err == nil
 }
 
-// remount returns what puts the options in force on a live mount. It spells out
+// remount returns the options for mount(8) that apply o to a live mount. It spells out
 // the defaults, since a flag that is not mentioned may be left as it is.
 func (o mountOptions) remount() mountOptions {
 	options := mountOptions{"remount"}

@@ -14,7 +14,7 @@ import (
 
 var (
 	nftName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
-	// nftOpaque matches what can hold a brace that is none: a string or a comment.
+	// nftOpaque matches strings and comments, in which braces do not count.
 	nftOpaque = regexp.MustCompile(`"[^"]*"|#[^\n]*`)
 )
 
@@ -22,7 +22,7 @@ var (
 type NftTable struct {
 	Name    string  `attr:"name,key" doc:"The table's name."`
 	Family  string  `attr:"family,meta" doc:"inet (the default), ip, ip6, arp, bridge or netdev."`
-	Content *string `attr:"content" doc:"What stands between the table's braces: its chains, sets and maps."`
+	Content *string `attr:"content" doc:"What goes between the table's braces: its chains, sets and maps."`
 	State   State   `attr:"state,meta" doc:"present (the default) or absent."`
 }
 
@@ -36,7 +36,7 @@ func (t *NftTable) Validate() error {
 	case t.Content == nil && !t.absent():
 		return invalid("content", "is required")
 	case t.Content != nil && !staysInBraces(*t.Content):
-		return invalid("content", "has a brace or a quote without its pair").hint("give only what stands between the table's own braces")
+		return invalid("content", "has a brace or a quote without its pair").hint("give only what goes between the table's own braces")
 	}
 	return t.State.validate()
 }
@@ -97,9 +97,9 @@ func (t *NftTable) Diff(in Input) (Diff, error) {
 	if live != wanted || saved != boot {
 		t.load(&d)
 	}
-	d.persist(file, boot, in.Sensitive)
+	d.writeText(file, boot, in.Sensitive)
 	if live != wanted && saved != boot {
-		d.Changes[1].Diff = "" // It would say the same again.
+		d.Changes[1].Diff = "" // The file's diff would repeat the table's.
 	}
 	return d, nil
 }
@@ -109,7 +109,7 @@ func (t *NftTable) load(d *Diff) {
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_LoadNftTable{LoadNftTable: op}})
 }
 
-// script defines the table, or is empty if there is to be none.
+// script returns the definition of the table, or "" if the table is to be absent.
 func (t *NftTable) script() string {
 	if t.absent() {
 		return ""

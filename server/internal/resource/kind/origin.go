@@ -9,26 +9,12 @@ import (
 	"strings"
 )
 
-// Fetcher gets content onto the server, so that nodes need no route out.
+// Fetcher gets content onto the server, so that nodes need no internet access.
 type Fetcher interface {
 	// Fetch returns what is at a URL, which must have the given hash.
 	Fetch(ctx context.Context, url, sha256 string) (*Blob, error)
 	// Unpack returns an archive's members, in its order.
 	Unpack(ctx context.Context, archive *Blob) ([]Member, error)
-}
-
-// fetching is a resource that needs a Fetcher before it can be diffed.
-type fetching interface {
-	prepare(context.Context, Fetcher) (Resource, error)
-}
-
-// Prepare returns r, ready for Probes and Diff. It is apart from New because it
-// may use the network, which compiling never does.
-func Prepare(ctx context.Context, r Resource, f Fetcher) (Resource, error) {
-	if r, ok := r.(fetching); ok {
-		return r.prepare(ctx, f)
-	}
-	return r, nil
 }
 
 // Origin is the attributes that say where content comes from.

@@ -21,11 +21,11 @@ var (
 	packageVersion = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+.:~^_-]*$`)
 )
 
-// Package kind a package of apt's or dnf's.
+// Package is a package that apt or dnf installs.
 type Package struct {
 	Name    string `attr:"name,key" doc:"Its name, with an architecture if that matters: libc6:i386 for apt, glibc.i686 for dnf."`
 	Version string `attr:"version" doc:"The exact version. An epoch left out matches any, and so does an RPM's release. A downgrade also needs hold = True."`
-	Hold    *bool  `attr:"hold" doc:"Whether upgrades pass it by. Without this, a held package is never changed."`
+	Hold    *bool  `attr:"hold" doc:"Whether upgrades skip it. Without this, a held package is never changed."`
 	State   State  `attr:"state" doc:"present (the default), latest or absent."`
 }
 
@@ -61,7 +61,7 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	change := &executorv1.PackageChange{Name: p.Name}
 	var err error
 	switch {
-	case p.absent() && len(found.GetInstalled()) > 0 && p.carriesLogin(in.Logins) && !in.Unguarded:
+	case p.absent() && len(found.GetInstalled()) > 0 && p.neededToLogIn(in.Logins) && !in.Unguarded:
 		err = fmt.Errorf("without %s Suil may be locked out, and a removal cannot be undone: say guard = False if it has another way in", p.Name)
 	case p.absent():
 		p.compareAbsent(&d, found, change, in.Scope)
@@ -70,21 +70,21 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	default:
 		err = p.comparePresent(&d, found, change)
 	}
-	if err := firstError(err, p.compareHold(&d, found.GetHeld(), change)); err != nil || !d.Changed() {
+	if err := cmp.Or(err, p.compareHold(&d, found.GetHeld(), change)); err != nil || !d.Changed() {
 		return d, err
 	}
 
 	op := &executorv1.ChangePackages{Changes: []*executorv1.PackageChange{change}}
 	if change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
-		d.Effect, op.SuppressUnits = Unbounded, governedUnits(in.Scope)
+		d.Effect, op.SuppressUnits = Unbounded, managedUnits(in.Scope)
 	}
 	d.Upgrade = change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_UPGRADE && len(d.Changes) == 1
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangePackages{ChangePackages: op}})
 	return d, nil
 }
 
-// carriesLogin reports whether those users need the package to log in or escalate.
-func (p *Package) carriesLogin(logins []string) bool {
+// neededToLogIn reports whether those users need the package to log in or escalate.
+func (p *Package) neededToLogIn(logins []string) bool {
 	return slices.ContainsFunc(logins, func(user string) bool {
 		return p.Name == "openssh-server" || (p.Name == "sudo" && user != "root")
 	})
@@ -188,8 +188,8 @@ func (p *Package) compareHold(d *Diff, held bool, change *executorv1.PackageChan
 	return nil
 }
 
-// governedUnits returns the units of which the catalogue says whether they run.
-func governedUnits(scope *Scope) []string {
+// managedUnits returns the units whose running state the catalogue declares. A package's scripts must not start them.
+func managedUnits(scope *Scope) []string {
 	var units []string
 	for _, declared := range scope.OfKind("service") {
 		if s, ok := declared.Resource.(*Service); ok && (s.Running != nil || isTrue(s.Masked)) {
@@ -204,6 +204,13 @@ func declares(scope *Scope, id ID, state State) bool {
 	return slices.ContainsFunc(scope.OfKind(id.Kind), func(d Declared) bool {
 		return d.ID == id && isAbsent(d.Resource) == (state == Absent)
 	})
+}
+
+// joinBatch makes one transaction of neighbouring packages.
+func (*Package) joinBatch(batch, own *executorv1.Operation) {
+	all, next := batch.GetChangePackages(), own.GetChangePackages()
+	all.Changes = append(all.Changes, next.GetChanges()...)
+	all.SuppressUnits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all.GetSuppressUnits(), next.GetSuppressUnits()))))
 }
 
 func (p *Package) absent() bool   { return p.State == Absent }

@@ -1,9 +1,9 @@
 package kind
 
 import (
+	"cmp"
 	"fmt"
 	"path"
-	"strconv"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -17,22 +17,12 @@ const (
 )
 
 func typeName(t executorv1.PathType) string {
-	switch t {
-	case typeAbsent:
-		return "absent"
-	case typeFile:
-		return "file"
-	case typeDirectory:
-		return "directory"
-	case typeSymlink:
-		return "symlink"
-	default:
-		return "special file"
-	}
+	names := map[executorv1.PathType]string{typeAbsent: "absent", typeFile: "file", typeDirectory: "directory", typeSymlink: "symlink"}
+	return cmp.Or(names[t], "special file")
 }
 
-// validatePath refuses a path that is not in its plainest form, which is how
-// "/srv/" + name shows that name was empty.
+// validatePath refuses a path that is not absolute and clean. That catches
+// "/srv/" + name when name is empty.
 func validatePath(attribute, p string) error {
 	switch {
 	case !path.IsAbs(p):
@@ -90,13 +80,9 @@ func (d *Diff) changePath(found *executorv1.PathState, metadata *executorv1.Meta
 	return change
 }
 
-// create records that a path becomes another sort of thing.
+// create records that a path is created, or changes its type.
 func (d *Diff) create(found *executorv1.PathState) {
-	before := string(Absent)
-	if found.GetType() != typeAbsent {
-		before = typeName(found.GetType())
-	}
-	d.change("state", before, string(Present))
+	d.change("state", typeName(found.GetType()), string(Present))
 }
 
 // remove removes what was found at a path, if anything.
@@ -111,9 +97,8 @@ func (d *Diff) unlink(found *executorv1.PathState) {
 	d.changePath(found, nil).Becomes = &executorv1.ChangePath_Absent{Absent: true}
 }
 
-// admit returns an error unless what was found is, or may give way to, the
-// wanted sort of thing.
-func admit(found *executorv1.PathState, want executorv1.PathType, follow *bool) error {
+// checkType returns an error unless the path has the wanted type, or may be given it.
+func checkType(found *executorv1.PathState, want executorv1.PathType, follow *bool) error {
 	switch t := found.GetType(); {
 	case t == want, t == typeAbsent, t == typeSymlink && follow != nil:
 		return nil
@@ -124,14 +109,12 @@ func admit(found *executorv1.PathState, want executorv1.PathType, follow *bool) 
 	return inTheWay(found, want)
 }
 
-func isTrue(b *bool) bool { return b != nil && *b }
-
-// inTheWay is the error for a path that holds the wrong sort of thing.
+// inTheWay is the error for a path that has the wrong type.
 func inTheWay(found *executorv1.PathState, want executorv1.PathType) error {
 	return fmt.Errorf("%s is a %s, not a %s", found.GetPath(), typeName(found.GetType()), typeName(want))
 }
 
-// Ownership is the attributes that say whose a path is.
+// Ownership is the attributes that say who owns a path.
 type Ownership struct {
 	Owner Account `attr:"owner,meta" doc:"The user who owns it."`
 	Group Account `attr:"group,meta" doc:"The group that owns it."`
@@ -173,9 +156,4 @@ func (d *Diff) compareMetadata(found *executorv1.PathState, o Ownership, want *e
 	compare("mode", found.GetMode(), want.Mode, Mode(found.GetMode()).String(), Mode(want.GetMode()).String())
 }
 
-func nameOrNumber(name string, number uint32) string {
-	if name != "" {
-		return name
-	}
-	return strconv.FormatUint(uint64(number), 10)
-}
+func nameOrNumber(name string, number uint32) string { return cmp.Or(name, formatID(number)) }

@@ -11,8 +11,7 @@ import (
 // Scope is what a resource may know of the rest of its catalogue.
 type Scope struct {
 	byKind map[string][]Declared
-	// managed holds every managed path and the directories above it, and
-	// whether each has to exist.
+	// managed maps every managed path, and the directories above it, to whether it has to exist.
 	managed map[string]bool
 }
 
@@ -40,7 +39,7 @@ func (s *Scope) Declares(id ID) bool {
 	return slices.ContainsFunc(s.byKind[id.Kind], func(d Declared) bool { return d.ID == id })
 }
 
-// manages reports whether a path, or anything under it, is some resource's.
+// manages reports whether a path, or anything under it, belongs to some resource.
 func (s *Scope) manages(p string) bool {
 	if _, ok := s.managed[p]; ok {
 		return true
@@ -65,8 +64,8 @@ func Parents(p string) iter.Seq[string] {
 // Edge orders two resources, given by their indexes.
 type Edge struct{ First, Then int }
 
-// Implied returns the obvious edges, such as a file after its directory and
-// owner. Things are removed in the opposite order.
+// Implied returns the edges that need not be declared, such as a file after its
+// directory and owner. Things are removed in the opposite order.
 func Implied(all []Declared) []Edge {
 	index := make(map[ID]int, len(all))
 	for i, d := range all {
@@ -74,11 +73,7 @@ func Implied(all []Declared) []Edge {
 	}
 	var edges []Edge
 	for i, d := range all {
-		r, ok := d.Resource.(dependent)
-		if !ok {
-			continue
-		}
-		for _, id := range r.after() {
+		for _, id := range ask(d.Resource, dependent.after) {
 			switch j, declared := index[id]; {
 			case !declared || j == i:
 			case !isAbsent(all[j].Resource):
@@ -97,10 +92,7 @@ type Conflict struct {
 	Message string
 }
 
-// sharer is a resource that can share its path with some others.
-type sharer interface{ shares(other Resource) bool }
-
-// Conflicts returns the resources that would fight over a path.
+// Conflicts returns the resources that would undo each other's changes to a path.
 func Conflicts(all []Declared) []Conflict {
 	var conflicts []Conflict
 	owners := make(map[string][]int)
@@ -119,7 +111,4 @@ func Conflicts(all []Declared) []Conflict {
 	return conflicts
 }
 
-func shares(a, b Resource) bool {
-	s, ok := a.(sharer)
-	return ok && s.shares(b)
-}
+func shares(a, b Resource) bool { return ask(a, func(s sharer) bool { return s.shares(b) }) }

@@ -57,16 +57,14 @@ func (s *Service) Diff(in Input) (Diff, error) {
 	case masked && needed && s.Masked == nil:
 		return d, missing("%s is masked: say masked = False to unmask it", found.GetId())
 	case masked && isFalse(s.Masked):
-		d.change("masked", "true", "false")
-		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_UNMASK)
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_UNMASK, "masked", "true", "false")
 	}
 	if err := s.compareEnabled(&d, found); err != nil {
 		return d, err
 	}
 	s.compareRunning(&d, found, in)
 	if isTrue(s.Masked) && found.GetFileState() != "masked" {
-		d.change("masked", cmp.Or(found.GetFileState(), "false"), "true")
-		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_MASK)
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_MASK, "masked", cmp.Or(found.GetFileState(), "false"), "true")
 	}
 	return d, nil
 }
@@ -82,7 +80,7 @@ func (s *Service) compareEnabled(d *Diff, found *executorv1.UnitState) error {
 		differs = !want
 	case "enabled-runtime":
 		differs = true
-	case "masked", "masked-runtime": // The mask hides what lies beneath.
+	case "masked", "masked-runtime": // A mask hides whether the unit is enabled.
 		differs = isFalse(s.Masked)
 	case "generated": // systemctl can switch these if they come from an init script.
 		differs = found.GetWanted() != want
@@ -94,12 +92,11 @@ func (s *Service) compareEnabled(d *Diff, found *executorv1.UnitState) error {
 		differs = want
 	}
 	if differs {
-		d.change("enabled", state, strconv.FormatBool(want))
 		action := executorv1.UnitAction_UNIT_ACTION_DISABLE
 		if want {
 			action = executorv1.UnitAction_UNIT_ACTION_ENABLE
 		}
-		d.changeUnit(found, action)
+		d.changeUnit(found, action, "enabled", state, strconv.FormatBool(want))
 	}
 	return nil
 }
@@ -123,8 +120,7 @@ func (s *Service) compareRunning(d *Diff, found *executorv1.UnitState, in Input)
 	switch {
 	case isFalse(s.Running):
 		if state != "inactive" && state != "failed" {
-			d.change("running", before, "false")
-			d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_STOP)
+			d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_STOP, "running", before, "false")
 		}
 		if triggers := found.GetTriggers(); len(triggers) > 0 && !isTrue(s.Masked) {
 			d.note("%s can start it again", strings.Join(triggers, " and "))
@@ -132,23 +128,20 @@ func (s *Service) compareRunning(d *Diff, found *executorv1.UnitState, in Input)
 	case state == "activating" && !found.GetOneshot() && in.Refresh != NoRefresh && !isTrue(s.Masked):
 		// It may have read the old configuration already, and cannot reload yet. A
 		// oneshot in this state is doing its job, and is left to finish.
-		d.change("refresh", "", "restart")
-		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESTART)
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESTART, "refresh", "", "restart")
 	case isTrue(s.Running) && !up && !done:
-		d.change("running", before, "true")
-		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_START)
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_START, "running", before, "true")
 	case isTrue(s.Masked), !up && !isTrue(s.Running):
 	case in.Refresh == Restart:
-		d.change("refresh", "", "restart")
-		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESTART)
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESTART, "refresh", "", "restart")
 	case in.Refresh == Reload:
-		d.change("refresh", "", "reload")
-		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RELOAD)
+		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RELOAD, "refresh", "", "reload")
 	}
 }
 
-// changeUnit acts on the canonical name, since systemctl will not enable an alias.
-func (d *Diff) changeUnit(found *executorv1.UnitState, action executorv1.UnitAction) {
+// changeUnit adds a change and its action. It uses the unit's canonical name, since systemctl will not enable an alias.
+func (d *Diff) changeUnit(found *executorv1.UnitState, action executorv1.UnitAction, attribute, before, after string) {
+	d.change(attribute, before, after)
 	op := &executorv1.ChangeUnit{Name: found.GetId(), Action: action}
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangeUnit{ChangeUnit: op}})
 }
@@ -170,8 +163,7 @@ func unitControlsLogin(unit string) bool {
 	return slices.Contains(units, strings.TrimSuffix(unit, path.Ext(unit)))
 }
 
-func isFalse(b *bool) bool { return b != nil && !*b }
-
-func (s *Service) after() []ID   { return []ID{s.unitFile()} }
-func (s *Service) guarded() bool { return unitControlsLogin(s.unit()) }
-func (*Service) refreshable()    {}
+func (s *Service) after() []ID       { return []ID{s.unitFile()} }
+func (s *Service) guarded() bool     { return unitControlsLogin(s.unit()) }
+func (*Service) refreshable()        {}
+func (*Service) quotesRequirements() {}

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -22,7 +23,7 @@ func (s *Symlink) Validate() error {
 	if strings.Contains(s.Target, "\x00") {
 		return invalid("target", "must not hold a NUL byte")
 	}
-	return firstError(validatePath("path", s.Path), s.State.validate(), s.validate())
+	return cmp.Or(validatePath("path", s.Path), s.State.validate(), s.validate())
 }
 
 // Probes implements Resource.

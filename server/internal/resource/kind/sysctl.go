@@ -64,7 +64,7 @@ func (s *Sysctl) Diff(in Input) (Diff, error) {
 		op := &executorv1.SetSysctl{Path: linux.SysctlPath(s.Key), Value: want}
 		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetSysctl{SetSysctl: op}})
 	}
-	d.persist(file, s.Key+" = "+want+"\n", in.Sensitive)
+	d.writeText(file, s.Key+" = "+want+"\n", in.Sensitive)
 	if all := found.GetAssignments(); len(all) > 0 {
 		last := all[len(all)-1]
 		if path.Base(string(last.GetFile())) > path.Base(s.file()) && squeeze(string(last.GetValue())) != want {
@@ -74,22 +74,10 @@ func (s *Sysctl) Diff(in Input) (Diff, error) {
 	return d, nil
 }
 
-// persist writes a whole file that a resource keeps for the next boot.
-func (d *Diff) persist(found *executorv1.PathState, text string, sensitive bool) {
-	if found.GetSha256() == hashOf(text) {
-		return
-	}
-	metadata := new(executorv1.Metadata)
-	if sensitive {
-		metadata.Mode = new(uint32(privateMode))
-	}
-	d.compareText(found, text)
-	d.write(found, metadata, inline(text))
-}
-
+// squeeze trims text, and turns each run of white space into one space.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// file is named for the path, so that two spellings of one key conflict.
+// file is named after the key's path in /proc/sys, so that two spellings of one key conflict.
 func (s *Sysctl) file() string {
 	return "/etc/sysctl.d/90-suil-" + strings.ReplaceAll(linux.SysctlPath(s.Key), "/", ".") + ".conf"
 }

@@ -1,96 +1,148 @@
 package kind
 
-import "reflect"
+import (
+	"context"
+	"reflect"
 
-// A kind takes on a trait by having the method of one of these interfaces.
-type (
-	// guarded is a resource whose change could lock Suil out.
-	guarded interface{ guarded() bool }
-	// secretive is a resource that knows some of its attributes to be sensitive.
-	secretive interface{ sensitive() []string }
-	// refreshable is a resource whose Diff heeds Input.Refresh.
-	refreshable interface{ refreshable() }
-	// volatile is a resource whose state any change to the node may alter.
-	volatile interface{ volatile() bool }
-	// dependent is a resource that obviously comes after some others, if they are declared.
-	dependent interface{ after() []ID }
-	// removable is a resource that can be declared absent.
-	removable interface{ absent() bool }
-	// action is a resource that does something, and stands for nothing that stays.
-	action interface{ action() }
-	// releasable is a resource that may be taken back when it leaves the catalogue.
-	releasable interface {
-		owned() bool
-		// release is called on the zero value.
-		release(name string, scope *Scope) Resource
-	}
-	// pathOwner is a resource that manages paths, which a purge must keep.
-	pathOwner interface{ paths() []string }
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// Guarded reports whether a change to r is guarded unless the site says otherwise.
-func Guarded(r Resource) bool {
-	g, ok := r.(guarded)
-	return ok && g.guarded()
-}
-
-// Sensitive returns the attributes of r that must not be shown, whether or not
-// a secret went into them.
-func Sensitive(r Resource) []string {
-	if s, ok := r.(secretive); ok {
-		return s.sensitive()
+// A kind must implement Resource, and may implement any of these interfaces, its
+// traits. For example, a kind gets its changes guarded by having the method
+//
+//	func (*NftTable) guarded() bool { return true }
+//
+// Other packages ask through the functions below, and never test for a kind by name.
+type (
+	// pathOwner manages paths. A purge keeps them, and two owners of one path conflict.
+	pathOwner interface{ paths() []string }
+	// sharer can share its path with some other resources, without a conflict.
+	sharer interface{ shares(other Resource) bool }
+	// editor manages a part of a file. Edits of one file are merged into one write.
+	editor interface{ coexists(other Resource) bool }
+	// dependent comes after some other resources, if they are declared.
+	dependent interface{ after() []ID }
+	// removable can be declared absent.
+	removable interface{ absent() bool }
+	// guarded could lock Suil out. If that depends on the node, set Diff.Guard instead.
+	guarded interface{ guarded() bool }
+	// secretive has attributes that are never shown, even if no secret went into them.
+	secretive interface{ sensitive() []string }
+	// quoter prints text that may quote the files it requires, as a service's journal does.
+	quoter interface{ quotesRequirements() }
+	// refreshable acts on Input.Refresh.
+	refreshable interface{ refreshable() }
+	// volatile has a state that any change to the node may alter, so a plan cannot see past one.
+	volatile interface{ volatile() bool }
+	// action does something, as a command does, and describes nothing that stays on the node.
+	action interface{ action() }
+	// checker is an action whose operations only test the node.
+	checker interface{ check() }
+	// batcher has diffs of one operation, and neighbours of its kind share that operation.
+	batcher interface {
+		joinBatch(batch, own *executorv1.Operation)
 	}
-	return nil
-}
+	// preparer needs content from the network. It returns a copy that is ready to diff.
+	preparer interface {
+		prepare(context.Context, Fetcher) (Resource, error)
+	}
+	// releasable is taken back when it leaves the catalogue, if it is owned.
+	// Its release is called on the zero value.
+	releasable interface {
+		owned() bool
+		release(name string, scope *Scope) Resource
+	}
+)
 
-// Refreshable reports whether a refresh means anything to r.
-func Refreshable(r Resource) bool {
-	_, ok := r.(refreshable)
+// A method with a typo in it would silently lose its trait. These lists make that a compile error.
+var (
+	_ = []pathOwner{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &Mount{}, &Hostname{}, &NftTable{}}
+	_ = []sharer{&Line{}, &Block{}, &Archive{}, &Mount{}}
+	_ = []editor{&Line{}, &Block{}}
+	_ = []dependent{
+		&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{},
+		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &Mount{}, &NftTable{}, &Command{},
+	}
+	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
+	_ = []guarded{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
+	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}
+	_ = []quoter{&Service{}}
+	_ = []refreshable{&Service{}, &Command{}}
+	_ = []volatile{&Package{}, &Command{}}
+	_ = []action{&Command{}, &Check{}}
+	_ = []checker{&Check{}}
+	_ = []batcher{&Package{}}
+	_ = []preparer{&Download{}, &Archive{}}
+	_ = []releasable{&AuthorizedKeys{}}
+)
+
+func has[Trait any](r Resource) bool {
+	_, ok := r.(Trait)
 	return ok
 }
 
-// Volatile reports whether any earlier change, however small, may alter what r
-// needs. A plan cannot see past such a change.
-func Volatile(r Resource) bool {
-	v, ok := r.(volatile)
-	return ok && v.volatile()
+// ask calls a trait's method on r. It returns the zero value if r lacks the trait.
+func ask[Trait, Answer any](r Resource, method func(Trait) Answer) (answer Answer) {
+	if trait, ok := r.(Trait); ok {
+		return method(trait)
+	}
+	return answer
 }
+
+func isAbsent(r Resource) bool { return ask(r, removable.absent) }
 
 // Paths returns the paths that r manages.
-func Paths(r Resource) []string {
-	if p, ok := r.(pathOwner); ok {
-		return p.paths()
-	}
-	return nil
-}
+func Paths(r Resource) []string { return ask(r, pathOwner.paths) }
 
-// IsAction reports whether r does something, as a command or a check does,
-// rather than describe a thing.
-func IsAction(r Resource) bool {
-	_, ok := r.(action)
-	return ok
-}
+// IsEdit reports whether r manages a part of a file.
+func IsEdit(r Resource) bool { return has[editor](r) }
+
+// Guarded reports whether a change to r is guarded unless the site says otherwise.
+func Guarded(r Resource) bool { return ask(r, guarded.guarded) }
+
+// Sensitive returns the attributes of r that are never shown.
+func Sensitive(r Resource) []string { return ask(r, secretive.sensitive) }
+
+// QuotesRequirements reports whether r's output may quote the files that it requires.
+func QuotesRequirements(r Resource) bool { return has[quoter](r) }
+
+// Refreshable reports whether a refresh means anything to r.
+func Refreshable(r Resource) bool { return has[refreshable](r) }
+
+// Volatile reports whether any earlier change, however small, may alter what r needs.
+func Volatile(r Resource) bool { return ask(r, volatile.volatile) }
+
+// IsAction reports whether r does something, rather than describe a thing.
+func IsAction(r Resource) bool { return has[action](r) }
+
+// IsCheck reports whether r's operations leave the node as it is.
+func IsCheck(r Resource) bool { return has[checker](r) }
 
 // Lasting reports whether r leaves something on a node.
 func Lasting(r Resource) bool { return !IsAction(r) && !isAbsent(r) }
 
-// Owned reports whether r is to be taken back when its module stops declaring it.
-func Owned(r Resource) bool {
-	o, ok := r.(releasable)
-	return ok && o.owned()
+// Batches reports whether neighbours of r's kind change in one operation.
+func Batches(r Resource) bool { return has[batcher](r) }
+
+// JoinBatch merges r's own operation into an earlier neighbour's. Batches(r) must hold.
+func JoinBatch(r Resource, batch, own *executorv1.Operation) { r.(batcher).joinBatch(batch, own) }
+
+// Prepare returns r, ready for Probes and Diff. It is separate from New because
+// it may use the network, which compiling never does.
+func Prepare(ctx context.Context, r Resource, f Fetcher) (Resource, error) {
+	if r, ok := r.(preparer); ok {
+		return r.prepare(ctx, f)
+	}
+	return r, nil
 }
+
+// Owned reports whether r is to be taken back when its module stops declaring it.
+func Owned(r Resource) bool { return ask(r, releasable.owned) }
 
 // Release returns the resource that takes back an owned one, or nil if its kind has none.
 func Release(id ID, scope *Scope) Resource {
 	if k, known := Lookup(id.Kind); known {
-		if o, ok := reflect.TypeAssert[releasable](reflect.New(k.goType)); ok {
-			return o.release(id.Name, scope)
-		}
+		return ask(reflect.New(k.goType).Interface().(Resource), func(r releasable) Resource { return r.release(id.Name, scope) })
 	}
 	return nil
-}
-
-func isAbsent(r Resource) bool {
-	a, ok := r.(removable)
-	return ok && a.absent()
 }

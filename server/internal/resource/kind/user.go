@@ -53,7 +53,7 @@ func (u *User) Validate() error {
 	if u.PasswordHash != "" && !passwordHash.MatchString(u.PasswordHash) {
 		errs = append(errs, invalid("password_hash", `is not a hash, "*" or "!"`).hint("make one with `openssl passwd -6`"))
 	}
-	return firstError(errs...)
+	return cmp.Or(errs...)
 }
 
 func validatePasswdField(attribute, value string) error {
@@ -119,7 +119,7 @@ func (u *User) Diff(in Input) (Diff, error) {
 	return d, err
 }
 
-// needGroup passes a group that the node has, or that the catalogue makes first.
+// needGroup returns an error unless the node has the group, or the catalogue creates it first.
 func needGroup(name string, found *executorv1.GroupState, scope *Scope) error {
 	if !found.GetExists() && !declares(scope, ID{"group", name}, Present) {
 		return missing("the node has no group %q", name)
@@ -242,7 +242,7 @@ func (u *User) comparePassword(d *Diff, found *executorv1.UserState) {
 	}
 }
 
-// compareGroups uses gpasswd, which also takes a user from a directory.
+// compareGroups uses gpasswd, which also works for a user from a directory such as LDAP.
 func (u *User) compareGroups(d *Diff, found *executorv1.UserState, joined []string) error {
 	var kept, left []string
 	for _, group := range found.GetGroups() {
@@ -281,7 +281,7 @@ func (u *User) remove(d *Diff, found *executorv1.UserState) error {
 	case d.Guard:
 		return fmt.Errorf("%s is the user that Suil logs in as: log in as another to remove it", u.Name)
 	case found.GetUid() == 0:
-		return fmt.Errorf("%s has uid 0, and removing it would end every process of root's", u.Name)
+		return fmt.Errorf("%s has uid 0, and removing it would end all of root's processes", u.Name)
 	}
 	d.note("its processes are ended and its crontab is removed; %s stays", found.GetHome())
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_RemoveUser{RemoveUser: &executorv1.RemoveUser{Name: u.Name}}})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -28,13 +29,16 @@ func (s State) validate() error {
 	return nil
 }
 
+func isTrue(b *bool) bool  { return b != nil && *b }
+func isFalse(b *bool) bool { return b != nil && !*b }
+
 // Account is the name or number of a user or group.
 type Account string
 
-// Word is text that may be typed as an integer.
+// Word is text that may be written as an integer.
 type Word string
 
-// Options is a list that may be typed as one string with commas.
+// Options is a list that may be written as one string with commas.
 type Options []string
 
 // Argv is a program and its arguments.
@@ -43,7 +47,7 @@ type Argv []string
 // Mode holds the permission, set-ID and sticky bits of a file.
 type Mode uint32
 
-// ParseMode reads a mode as octal, whether typed 644, 0644 or 0o644.
+// ParseMode reads a mode as octal, whether written 644, 0644 or 0o644.
 func ParseMode(text string) (Mode, error) {
 	n, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), 8, 12)
 	if err != nil {
@@ -75,7 +79,7 @@ func decodeString(v *suilv1.Value) (string, error) {
 	return "", wrongType(v, "a string")
 }
 
-// decodeWord also takes an integer, where its digits say the same.
+// decodeWord takes a string, or an integer as its decimal digits.
 func decodeWord(v *suilv1.Value) (string, error) {
 	if n, err := decodeInt(v); err == nil {
 		return strconv.FormatInt(n, 10), nil
@@ -101,7 +105,7 @@ func decodeInt(v *suilv1.Value) (int64, error) {
 	return 0, wrongType(v, "an integer")
 }
 
-// decodeMode refuses integers, since 420 might have been typed 420 or 0o644.
+// decodeMode refuses integers, since 420 might have been written 420 or 0o644.
 func decodeMode(v *suilv1.Value) (Mode, error) {
 	text, err := decodeString(v)
 	if err != nil {
@@ -171,16 +175,13 @@ func decodeDuration(v *suilv1.Value) (time.Duration, error) {
 	return d, nil
 }
 
-func decodeSource(v *suilv1.Value, sources Sources) (Blob, error) {
+func decodeSource(v *suilv1.Value, sources Sources) (reflect.Value, error) {
 	name, err := decodeString(v)
 	if err != nil {
-		return Blob{}, err
+		return reflect.Value{}, err
 	}
 	blob, err := sources(name)
-	if err != nil {
-		return Blob{}, err
-	}
-	return *blob, nil
+	return reflect.Indirect(reflect.ValueOf(blob)), err
 }
 
 // wrongType names the type found but never the value, which may be a secret.

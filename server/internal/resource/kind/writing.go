@@ -16,14 +16,14 @@ type Writing struct {
 }
 
 func (w Writing) validate() error {
-	if w.Validator != nil && !mentionsFile(w.Validator) {
+	if w.Validator != nil && !strings.Contains(strings.Join(w.Validator, " "), "%s") {
 		return invalid("validate", "must have %%s where the file's name goes").
 			hint("use validate_set for a command that checks the installed configuration")
 	}
 	return w.Set.validate()
 }
 
-// hides returns the attributes, if the resource calls itself sensitive.
+// hides returns the attributes, if the resource says sensitive = True.
 func (w Writing) hides(attributes ...string) []string {
 	if !w.Hidden {
 		return nil
@@ -39,7 +39,7 @@ func (w Writing) validated(content *executorv1.FileContent) *executorv1.FileCont
 	return content
 }
 
-// Set is the attributes that make neighbouring changes stand or fall together.
+// Set is the attributes that validate neighbouring changes together, and restore all of them on failure.
 type Set struct {
 	SetValidator   Argv `attr:"validate_set,meta" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
 	TolerateErrors bool `attr:"tolerate_errors,meta" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change."`
@@ -55,8 +55,4 @@ func (s Set) validate() error {
 // Equal reports whether two neighbours belong to one set.
 func (s Set) Equal(other Set) bool {
 	return slices.Equal(s.SetValidator, other.SetValidator) && s.TolerateErrors == other.TolerateErrors
-}
-
-func mentionsFile(argv Argv) bool {
-	return slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "%s") })
 }

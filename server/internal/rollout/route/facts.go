@@ -25,7 +25,7 @@ func (f *Fleet) CollectFacts(ctx context.Context, of *revision.Revision, targets
 	if err != nil {
 		return err
 	}
-	// No node is troubled for facts that could not be stored.
+	// Check the store first, so that no node is contacted for facts that cannot be stored.
 	if err := f.store.View(ctx, func(store.Reader) error { return nil }); err != nil {
 		return err
 	}

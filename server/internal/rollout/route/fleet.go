@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Store store.Store
 	Keys  *secret.Keys
-	// Remote has the settings for the server's own site.
+	// Remote has the transport's settings for the site in the server's own folder.
 	Remote transport.Options
 	// Credentials is the one folder whose files a pushed site may name.
 	Credentials string
@@ -52,7 +52,7 @@ func (f *Fleet) Close() error {
 // stand in for a node with any function that returns a session.
 type Route func(context.Context, transport.Purpose) (*converge.Session, error)
 
-// Route returns the way to a node of a revision. An error is a problem of the site.
+// Route returns the way to a node of a revision. An error is a mistake in the site.
 func (f *Fleet) Route(of *revision.Revision, node *site.Node) (Route, error) {
 	d := node.Deployment
 	password, err := d.Password(f.keys)

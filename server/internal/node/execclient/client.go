@@ -1,6 +1,5 @@
-// Package execclient is the server's end of the executor's protocol. It trusts the
-// node with nothing: every answer is bounded in size and time, and must fit
-// its question.
+// Package execclient is the server's end of the executor's protocol. It does not
+// trust the node: every answer is limited in size and time, and must fit its question.
 package execclient
 
 import (
@@ -21,48 +20,48 @@ import (
 // How long a node may take over one probe or operation. A dead connection is
 // noticed much sooner, by keepalives.
 const (
-	// margin is for a probe, and beyond the timeout of whatever has one.
+	// margin is the limit for a probe, and is added to any timeout that the executor enforces.
 	margin = 2 * time.Minute
-	// patience is for operations that have no timeout of their own.
-	patience = 20 * time.Minute
-	// packagePatience is for package managers, which wait for locks and mirrors.
-	packagePatience = 2 * time.Hour
+	// operationTimeout is for operations that have no timeout of their own.
+	operationTimeout = 20 * time.Minute
+	// packageTimeout is for package managers, which wait for locks and mirrors.
+	packageTimeout = 2 * time.Hour
 	// commandTimeout is the executor's default.
 	commandTimeout = 5 * time.Minute
 )
 
-// errNonsense is the error for an answer that no executor would give.
-var errNonsense = errors.New("the node does not keep to the executor's protocol")
+// errProtocol is the error for an answer that no executor would give.
+var errProtocol = errors.New("the node does not follow the executor's protocol")
 
-// Link talks to one executor. Any error from it means that the executor can no
+// Client talks to one executor. Any error from it means that the executor can no
 // longer be relied on.
-type Link struct {
-	conn   grpc.ClientConnInterface
-	client executorv1.ExecutorServiceClient
+type Client struct {
+	conn grpc.ClientConnInterface
+	rpc  executorv1.ExecutorServiceClient
 }
 
-// New returns a link over conn. If conn has a method Explain(error) error, that
-// is asked why a call broke.
-func New(conn grpc.ClientConnInterface) *Link {
-	return &Link{conn: conn, client: executorv1.NewExecutorServiceClient(conn)}
+// New returns a client over conn. If conn has a method Explain(error) error, the
+// client uses it to say why a call broke.
+func New(conn grpc.ClientConnInterface) *Client {
+	return &Client{conn: conn, rpc: executorv1.NewExecutorServiceClient(conn)}
 }
 
-// Settle decides the fate of the guarded operations so far.
-func (l *Link) Settle(ctx context.Context, verdict executorv1.Verdict) (*executorv1.SettleResponse, error) {
-	ctx, dog := watch(ctx, patience)
+// Settle tells the executor to keep, undo or go on holding the guarded operations so far.
+func (c *Client) Settle(ctx context.Context, verdict executorv1.Verdict) (*executorv1.SettleResponse, error) {
+	ctx, dog := watch(ctx, operationTimeout)
 	defer dog.stop()
-	resp, err := l.client.Settle(ctx, &executorv1.SettleRequest{Verdict: verdict})
+	resp, err := c.rpc.Settle(ctx, &executorv1.SettleRequest{Verdict: verdict})
 	if err != nil {
-		return nil, l.explain(ctx, err)
+		return nil, c.explain(ctx, err)
 	}
 	return resp, nil
 }
 
-func (l *Link) explain(ctx context.Context, err error) error {
+func (c *Client) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if conn, ok := l.conn.(interface{ Explain(error) error }); ok {
+	if conn, ok := c.conn.(interface{ Explain(error) error }); ok {
 		err = conn.Explain(err)
 	}
 	if s, ok := status.FromError(err); ok {
@@ -73,7 +72,7 @@ func (l *Link) explain(ctx context.Context, err error) error {
 
 func endedEarly(err error) error {
 	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: it leaves questions unanswered", errNonsense)
+		return fmt.Errorf("%w: it leaves questions unanswered", errProtocol)
 	}
 	return err
 }

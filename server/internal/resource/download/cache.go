@@ -56,11 +56,11 @@ func (c *Cache) Fetch(ctx context.Context, address, sha256 string) (*kind.Blob, 
 	return blobAt(path, sha256, info.Size()), nil
 }
 
-// entry returns the path of an entry. If there is none, one caller makes it at
-// the path given to fill, and it then appears whole.
+// entry returns the path of a cache entry. If there is none, one caller has fill
+// write it at a temporary path, and it is then renamed into place.
 func (c *Cache) entry(ctx context.Context, name string, fill func(ctx context.Context, path string) error) (string, error) {
 	path := filepath.Join(c.dir, name)
-	// Other runs may be waiting for the same entry, so it outlives this one.
+	// Other runs may be waiting for the same entry, so cancelling this run must not stop it.
 	shared := context.WithoutCancel(ctx)
 	done := c.inFlight.DoChan(name, func() (any, error) {
 		if os.Chtimes(path, time.Time{}, time.Now()) == nil {
@@ -110,7 +110,7 @@ func download(ctx context.Context, address, want, path string) error {
 	if err != nil {
 		return withoutURL(err)
 	}
-	// Left to itself the client would gunzip a .tar.gz that is served as encoded.
+	// Without this the client would gunzip a .tar.gz that is served as encoded.
 	req.Header.Set("Accept-Encoding", "identity")
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -127,7 +127,7 @@ func download(ctx context.Context, address, want, path string) error {
 	return err
 }
 
-// progressReader puts off a timer for as long as data comes.
+// progressReader resets the stall timer on every read.
 type progressReader struct {
 	io.Reader
 	stall *time.Timer

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/grpc"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	"suil.dev/suil/server/internal/node/execclient"
 	"suil.dev/suil/server/internal/resource/catalog"
 )
 
@@ -18,9 +17,9 @@ const maxCollected = 1 << 20
 // Prober answers the probes of modules' collect functions, in order.
 type Prober func(context.Context, []catalog.Probe) ([]catalog.Answer, error)
 
-// Probe is a Prober for use outside a run.
+// Probe answers modules' probes outside a run, as when a rollout compiles its nodes.
 func Probe(ctx context.Context, conn grpc.ClientConnInterface, probes []catalog.Probe) ([]catalog.Answer, error) {
-	return newObserver(execclient.New(conn)).answer(ctx, probes)
+	return newObserver(conn).answer(ctx, probes)
 }
 
 func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog.Answer, error) {
@@ -33,7 +32,7 @@ func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog
 		return nil, err
 	}
 	answers := make([]catalog.Answer, len(asked))
-	for i, observation := range o.answers(probes) {
+	for i, observation := range o.seen.of(probes) {
 		var err error
 		if answers[i], err = answerFrom(observation); err != nil {
 			return nil, fmt.Errorf("a probe of collect failed: %w", err)

@@ -3,6 +3,7 @@ package execclient
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -44,19 +45,19 @@ func (n *badNode) RecvMsg(m any) error {
 	return nil
 }
 
-type deaf struct{}
+type noListener struct{}
 
-func (deaf) Started(int)                   {}
-func (deaf) Printed(int, []byte)           {}
-func (deaf) Ended(int, *executorv1.Result) {}
-func (deaf) Warned(string)                 {}
+func (noListener) Started(int)                   {}
+func (noListener) Printed(int, []byte)           {}
+func (noListener) Ended(int, *executorv1.Result) {}
+func (noListener) Warned(string)                 {}
 
 type badCase struct {
 	node badNode
 	want string
 }
 
-func runBadCases(t *testing.T, cases map[string]badCase, call func(context.Context, *Link) error) {
+func runBadCases(t *testing.T, cases map[string]badCase, call func(context.Context, *Client) error) {
 	t.Helper()
 	cases["stalls"] = badCase{want: "took too long"}
 	cases["hangs up"] = badCase{badNode{hangsUp: true}, "unanswered"}
@@ -89,8 +90,8 @@ func TestObservingABadNodeFails(t *testing.T) {
 		"floods with answers":      {answers(huge), "more than 128 MiB"},
 		"answers another question": {answers(&executorv1.Observation{Kind: &executorv1.Observation_Glob{}}), "another question"},
 		"answers nothing":          {answers(new(executorv1.Observation)), "another question"},
-	}, func(ctx context.Context, l *Link) error {
-		_, err := l.Observe(ctx, probes)
+	}, func(ctx context.Context, c *Client) error {
+		_, err := c.Observe(ctx, probes)
 		return err
 	})
 }
@@ -106,7 +107,16 @@ func TestApplyingToABadNodeFails(t *testing.T) {
 		"floods with warnings": {badNode{answer: warning}, "no operation asked for"},
 		"floods with results":  {results(executorv1.Status_STATUS_DONE), "too many results"},
 		"invents a status":     {results(42), "no operation asked for"},
-	}, func(ctx context.Context, l *Link) error {
-		return l.Apply(ctx, []Operation{{Operation: new(executorv1.Operation)}}, deaf{})
+	}, func(ctx context.Context, c *Client) error {
+		return c.Apply(ctx, []Operation{{Operation: new(executorv1.Operation)}}, noListener{})
 	})
+}
+
+func TestTheTextOfResultsIsLimited(t *testing.T) {
+	result := &executorv1.Result{Status: executorv1.Status_STATUS_DONE, Notes: []string{strings.Repeat("x", 3<<20)}}
+	node := &badNode{answer: &executorv1.ApplyResponse{Part: &executorv1.ApplyResponse_Result{Result: result}}}
+	ops := slices.Repeat([]Operation{{Operation: new(executorv1.Operation)}}, 100)
+	if err := New(node).Apply(t.Context(), ops, noListener{}); err == nil || !strings.Contains(err.Error(), "more than 128 MiB") {
+		t.Errorf("error = %v", err)
+	}
 }

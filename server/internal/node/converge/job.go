@@ -1,0 +1,67 @@
+package converge
+
+import (
+	"context"
+	"io"
+
+	"google.golang.org/grpc"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// Job is one node's part in a run.
+type Job struct {
+	Node string
+	// Dial is called at the start, and again if the connection is lost. Every
+	// session that it returns is closed before Plan or Apply returns.
+	Dial Dialer
+	// Expected, if set, is the catalogue that Compile will probably return. Its
+	// resources are observed in the same round trip as the facts.
+	Expected *catalog.Catalog
+	// Compile returns the node's catalogue, given its fresh facts.
+	Compile   func(context.Context, *suilv1.Facts, Prober) (*catalog.Catalog, error)
+	Store     Store
+	Downloads kind.Fetcher
+	// Emit, if set, receives progress events. It is never called concurrently.
+	Emit func(*suilv1.Event)
+	// Approved, if set, is the node's report in the plan that binds an apply.
+	Approved *suilv1.Report
+}
+
+// Store keeps what one node's runs leave behind. A write is durable when it returns.
+type Store interface {
+	SaveCatalog(context.Context, *suilv1.Catalog) error
+	// Memory returns the zero value if nothing was ever applied to the node.
+	Memory(context.Context) (Memory, error)
+	SaveMemory(context.Context, Memory) error
+}
+
+// Dialer starts an executor on a job's node. An executor that is not read-only
+// holds the node's lock until its session is closed. The context limits only
+// the dialing: the session outlives it.
+type Dialer func(ctx context.Context, readOnly bool) (*Session, error)
+
+// Session is a running executor, and the login that started it.
+type Session struct {
+	Conn  Conn
+	Login Login
+}
+
+// Conn is a connection to an executor. Closing it ends the executor.
+type Conn interface {
+	grpc.ClientConnInterface
+	io.Closer
+}
+
+// Login is how the server gets onto the node. Guarded changes must not break it.
+type Login struct {
+	// Users are the accounts that the server logs in as. Changes to them are guarded.
+	Users []string
+	// Bootstrap says that the declared login need not work until the run has set it up.
+	Bootstrap bool
+	// Confirm logs in and escalates on a new connection. If it is nil, as on the
+	// local transport, nothing is guarded.
+	Confirm func(context.Context) error
+}

@@ -1,0 +1,117 @@
+package converge
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// pending is the changes that are planned and not made yet. It tells which
+// observations they make stale, and lets a second edit of a file start from the first.
+// The zero value holds no change, and is only for reading.
+type pending struct {
+	// last is the latest resource that changes, and unbounded the first that may change anything.
+	last, unbounded *resource
+	// wide says that some change has side effects.
+	wide bool
+
+	// texts holds the files whose new content is known.
+	texts map[string]*executorv1.FileContent
+	// Each of these maps a path to the resource that is responsible.
+	replaced map[string]*resource // the other paths that become something else
+	moved    map[string]*resource // the paths that no longer lead to the same entries
+	holding  map[string]*resource // the directories above any path that changes
+}
+
+func newPending() *pending {
+	return &pending{
+		texts:    map[string]*executorv1.FileContent{},
+		replaced: map[string]*resource{}, moved: map[string]*resource{}, holding: map[string]*resource{},
+	}
+}
+
+// add takes account of a diff that changes the node.
+func (p *pending) add(res *resource, diff kind.Diff) {
+	p.last, p.wide = res, p.wide || diff.Effect != kind.Narrow
+	if diff.Effect == kind.Unbounded {
+		p.unbounded = cmp.Or(p.unbounded, res)
+	}
+	for _, op := range diff.Operations {
+		change := op.GetChangePath()
+		if change.GetBecomes() == nil {
+			continue
+		}
+		path := change.GetPath()
+		if file := change.GetFile(); file != nil && !file.GetStreamed() {
+			p.texts[path] = file
+		} else {
+			delete(p.texts, path)
+			p.replaced[path] = res
+		}
+		// A new directory is empty, so what was absent under it still is.
+		if change.GetSymlink() != "" || change.GetExpect().GetType() != executorv1.PathType_PATH_TYPE_UNSPECIFIED {
+			p.moved[path] = res
+		}
+		for dir := range kind.Parents(path) {
+			p.holding[dir] = res
+		}
+	}
+}
+
+// rewrites reports whether the observed file is about to get known content.
+func (p *pending) rewrites(observation *executorv1.Observation) bool {
+	return p.texts[observation.GetPath().GetPath()] != nil
+}
+
+// view returns an observation as it will be, if that is known, and else as it is.
+func (p *pending) view(observation *executorv1.Observation) *executorv1.Observation {
+	if !p.rewrites(observation) {
+		return observation
+	}
+	state := proto.CloneOf(observation.GetPath())
+	text := p.texts[state.GetPath()]
+	state.Type, state.Links = executorv1.PathType_PATH_TYPE_FILE, 1
+	state.Content, state.HasContent, state.Sha256 = text.GetData(), true, text.GetSha256()
+	return &executorv1.Observation{Kind: &executorv1.Observation_Path{Path: state}}
+}
+
+// outdates returns a resource whose change to a path makes stale what was seen of res, or nil.
+func (p *pending) outdates(res *resource, seen observations) (by *resource) {
+	for _, probe := range res.probes {
+		asked := probe.GetPath()
+		if asked == nil {
+			continue
+		}
+		// A change matters both to the path as asked and to where its links lead.
+		for _, path := range []string{asked.GetPath(), seen[probe.key].GetPath().GetPath()} {
+			by = cmp.Or(by, p.replaced[path])
+			if asked.GetListing() != executorv1.Listing_LISTING_UNSPECIFIED {
+				by = cmp.Or(by, p.holding[path])
+			}
+			for dir := range kind.Parents(path) {
+				by = cmp.Or(by, p.moved[dir])
+			}
+		}
+	}
+	return by
+}
+
+// delays reports whether res must wait for the changes to be made, and be observed again.
+func (p *pending) delays(res *resource, seen observations) bool {
+	switch {
+	case p.last == nil:
+		return false
+	case res.refreshers.some(undecided), p.outdates(res, seen) != nil:
+		return true
+	case kind.IsAction(res.desired) && slices.ContainsFunc(seen.of(res.probes), p.rewrites):
+		return true // The write may yet fail, and an action is not verified afterwards.
+	case together(p.last, res):
+		return false
+	}
+	// Only paths and their owners are known to be safe from a change without side effects.
+	return p.wide || slices.ContainsFunc(res.probes, func(p probe) bool { return p.GetPath() == nil && p.GetOwner() == nil })
+}
