@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -16,8 +17,12 @@ import (
 	"suil.dev/suil/server/internal/secret"
 )
 
-// catalog assembles the catalogue of the wanted modules, or of all if that is nil.
-func (b *build) catalog(ordered []*resource, wanted map[string]bool) (*catalog.Catalog, error) {
+// catalog compiles the node, and keeps the resources of the wanted modules, or of all if that is nil.
+func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.Catalog, error) {
+	ordered, err := b.resources(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, word := range b.derivedWords(ordered) {
 		b.plaintexts[word] = true
 	}

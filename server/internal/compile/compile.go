@@ -101,16 +101,12 @@ func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, err
 	if err != nil {
 		return nil, err
 	}
-	resources, err := b.resources(ctx)
+	compiled, err := b.catalog(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
 	if len(b.answers) > 0 {
 		return nil, errAnswers
-	}
-	compiled, err := b.catalog(resources, wanted)
-	if err != nil {
-		return nil, err
 	}
 	compiled.Config, err = b.shownConfig()
 	return compiled, err

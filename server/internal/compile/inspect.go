@@ -262,11 +262,7 @@ func (c *Compiler) preview(ctx context.Context, t Target) (*build, *suilv1.Catal
 	if err != nil {
 		return nil, nil, err
 	}
-	resources, err := b.resources(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	compiled, err := b.catalog(resources, nil)
+	compiled, err := b.catalog(ctx, nil)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -33,23 +33,10 @@ func (s sharedLists) toProto(v starlark.Value) (*suilv1.Value, error) {
 	if list, ok := v.(*starlark.List); ok && list.Len() >= shareFrom {
 		return s.list(list)
 	}
-	mapping, ok := v.(starlark.IterableMapping)
-	if !ok {
-		return sandbox.ToProto(v)
+	if mapping, ok := v.(starlark.IterableMapping); ok {
+		return sandbox.MapToProto(mapping, s.toProto)
 	}
-	m := &suilv1.ValueMap{}
-	for key, member := range starlark.Entries(mapping) {
-		if member == starlark.None {
-			continue
-		}
-		value, err := s.toProto(member)
-		if err != nil {
-			return nil, err
-		}
-		name, _ := starlark.AsString(key) // The keys of config are text.
-		m.Entries = append(m.Entries, &suilv1.Entry{Key: name, Value: value})
-	}
-	return &suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: m}}, nil
+	return sandbox.ToProto(v)
 }
 
 func (s sharedLists) list(list *starlark.List) (*suilv1.Value, error) {

@@ -54,11 +54,7 @@ func (tester *Tester) Compile(ctx context.Context, t TestCase) (*catalog.Catalog
 		data = append(data, yamltree.Entry{Key: m.Name, Value: config})
 	}
 	b.data = yamltree.NewMap(t.Node.Pos, data)
-	resources, err := b.resources(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return b.catalog(resources, nil)
+	return b.catalog(ctx, nil)
 }
 
 // order appends m to names, after the modules it requires. path is the chain of modules that led to m.

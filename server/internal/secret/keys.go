@@ -75,6 +75,7 @@ func (k *Keys) parse(source string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	had := len(k.identities)
 	for len(text) > 0 {
 		if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte(pemPrefix)) {

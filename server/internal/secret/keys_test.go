@@ -171,3 +171,11 @@ func TestAKeyFileIsDecodedByItsByteOrderMark(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyFileMayHaveAnyLineEnding(t *testing.T) {
+	for _, key := range []string{ageKey(), sshKey(ed25519Key())} {
+		if got, err := must(LoadKeys("", keyFile(t, strings.ReplaceAll(key, "\n", "\r")))).Decrypt(encryptTo(key, "x")); got != "x" {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
@@ -21,8 +22,8 @@ type blob struct {
 }
 
 func heldBlob(data []byte) blob {
-	sum := sha256.Sum256(data)
-	return blob{int64(len(data)), hex.EncodeToString(sum[:]), func() (Content, error) { return Bytes(data), nil }}
+	sum, size := sha256.Sum256(data), int64(len(data))
+	return blob{size, hex.EncodeToString(sum[:]), func() (Content, error) { return section(bytes.NewReader(data), 0, size), nil }}
 }
 
 func sumOf(r io.Reader) (string, error) {

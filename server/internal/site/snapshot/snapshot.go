@@ -6,7 +6,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -46,9 +45,6 @@ type Content interface {
 	io.ReaderAt
 	io.Closer
 }
-
-// Bytes returns data as a Content.
-func Bytes(data []byte) Content { return section(bytes.NewReader(data), 0, int64(len(data))) }
 
 // section returns part of r as a Content whose Close leaves r open.
 func section(r io.ReaderAt, offset, size int64) Content {

@@ -26,10 +26,13 @@ func (n *network) Unpack(v starlark.Value) error {
 	return nil
 }
 
-func (unpack unpacker) network() (netip.Prefix, error) {
-	var n network
-	err := unpack("address", &n)
-	return n.Prefix, err
+// onNetwork makes a helper of a function of one address or network.
+func onNetwork[T starlark.Value](f func(netip.Prefix) T) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		var n network
+		err := unpack("address", &n)
+		return f(n.Prefix), err
+	}
 }
 
 func isAddress(unpack unpacker, withPrefix bool) (starlark.Value, error) {
@@ -44,18 +47,16 @@ func isAddress(unpack unpacker, withPrefix bool) (starlark.Value, error) {
 func isIP(unpack unpacker) (starlark.Value, error)   { return isAddress(unpack, false) }
 func isCIDR(unpack unpacker) (starlark.Value, error) { return isAddress(unpack, true) }
 
-func ipVersion(unpack unpacker) (starlark.Value, error) {
-	p, err := unpack.network()
+func ipVersion(p netip.Prefix) starlark.Int {
 	if p.Addr().Is4() {
-		return starlark.MakeInt(4), err
+		return starlark.MakeInt(4)
 	}
-	return starlark.MakeInt(6), err
+	return starlark.MakeInt(6)
 }
 
-func ipAddress(unpack unpacker) (starlark.Value, error) {
-	p, err := unpack.network()
-	return starlark.String(p.Addr().String()), err
-}
+func ipAddress(p netip.Prefix) starlark.String   { return starlark.String(p.Addr().String()) }
+func cidrNetwork(p netip.Prefix) starlark.String { return starlark.String(p.Masked().String()) }
+func cidrPrefix(p netip.Prefix) starlark.Int     { return starlark.MakeInt(p.Bits()) }
 
 // ipWrap puts an IPv6 address in brackets, as it must be before a port.
 func ipWrap(s string) string {
@@ -65,20 +66,9 @@ func ipWrap(s string) string {
 	return s
 }
 
-func cidrNetwork(unpack unpacker) (starlark.Value, error) {
-	p, err := unpack.network()
-	return starlark.String(p.Masked().String()), err
-}
-
-func cidrNetmask(unpack unpacker) (starlark.Value, error) {
-	p, err := unpack.network()
+func cidrNetmask(p netip.Prefix) starlark.String {
 	mask, _ := netip.AddrFromSlice(net.CIDRMask(p.Bits(), p.Addr().BitLen()))
-	return starlark.String(mask.String()), err
-}
-
-func cidrPrefix(unpack unpacker) (starlark.Value, error) {
-	p, err := unpack.network()
-	return starlark.MakeInt(p.Bits()), err
+	return starlark.String(mask.String())
 }
 
 // cidrHost gives a network's nth address. A negative n counts from the end.

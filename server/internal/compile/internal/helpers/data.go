@@ -31,12 +31,12 @@ func toJSON(defaultIndent uint8, defaultSort bool) helper {
 		if err := unpack("value", &v, "indent??", &width, "sort_keys?", &sorted); err != nil {
 			return nil, err
 		}
-		node, err := document(v, sorted)
+		root, err := node(v, sorted)
 		if err != nil {
 			return nil, err
 		}
 		var flat, indented bytes.Buffer
-		if writeJSON(&flat, node); width == 0 {
+		if writeJSON(&flat, root); width == 0 {
 			return starlark.String(flat.String()), nil
 		}
 		err = json.Indent(&indented, flat.Bytes(), "", strings.Repeat(" ", int(width)))
@@ -83,26 +83,19 @@ func toYAML(defaultIndent uint8, defaultSort bool) helper {
 		if err := unpack("value", &v, "indent?", &width, "sort_keys?", &sorted); err != nil {
 			return nil, err
 		}
-		node, err := document(v, sorted)
+		root, err := node(v, sorted)
 		if err != nil {
 			return nil, err
 		}
 		var out strings.Builder
 		encoder := yaml.NewEncoder(&out)
 		encoder.SetIndent(int(width))
-		err = errors.Join(encoder.Encode(node), encoder.Close())
+		err = errors.Join(encoder.Encode(root), encoder.Close())
 		return starlark.String(out.String()), err
 	}
 }
 
-// document converts data to YAML's nodes, which keep the order of keys.
-func document(v starlark.Value, sorted bool) (*yaml.Node, error) {
-	if err := sandbox.CheckSize(v); err != nil {
-		return nil, err
-	}
-	return node(v, sorted)
-}
-
+// node converts data that has passed [sandbox.CheckSize] to YAML's nodes, which keep the order of keys.
 func node(v starlark.Value, sorted bool) (*yaml.Node, error) {
 	var members []starlark.Value
 	n := &yaml.Node{Kind: yaml.SequenceNode}

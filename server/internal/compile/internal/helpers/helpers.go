@@ -10,6 +10,7 @@ import (
 	"crypto/sha512"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -26,8 +27,8 @@ func Helpers() starlark.StringDict {
 		"to_yaml": toYAML(2, false), "to_nice_yaml": toYAML(4, true), "from_yaml": fromYAML,
 		"quote": quote, "indent": indent, "comment": comment, "basename": onText(basename), "dirname": onText(dirname),
 		"regex_replace": regexReplace, "regex_search": regexSearch, "regex_findall": regexFindAll, "regex_escape": onText(regexp.QuoteMeta),
-		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": ipVersion, "ip_address": ipAddress, "ip_wrap": onText(ipWrap),
-		"cidr_network": cidrNetwork, "cidr_netmask": cidrNetmask, "cidr_prefix": cidrPrefix,
+		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": onNetwork(ipVersion), "ip_address": onNetwork(ipAddress), "ip_wrap": onText(ipWrap),
+		"cidr_network": onNetwork(cidrNetwork), "cidr_netmask": onNetwork(cidrNetmask), "cidr_prefix": onNetwork(cidrPrefix),
 		"cidr_host": cidrHost, "cidr_contains": cidrContains,
 	} {
 		helpers[name] = starlark.NewBuiltin(name, f.call)
@@ -43,7 +44,7 @@ type (
 )
 
 func (h helper) call(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	if err := sandbox.CheckSize(args); err != nil {
+	if err := sandbox.CheckSize(append(slices.Concat(kwargs...), args...)); err != nil {
 		return nil, fmt.Errorf("%s: %w", b.Name(), err)
 	}
 	var misuse error

@@ -1,8 +1,10 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -27,15 +29,14 @@ func (a arguments) unpack(pairs ...any) error {
 	return starlark.UnpackArgs(a.name, a.positional, a.named, pairs...)
 }
 
-// defined returns an error if any argument is undefined.
 func (a arguments) defined() error {
-	for _, v := range a.positional {
+	return cmp.Or(defined(a.positional...), defined(slices.Concat(a.named...)...))
+}
+
+// defined returns an error if any of the values is undefined.
+func defined(values ...starlark.Value) error {
+	for _, v := range values {
 		if u, ok := v.(undefined); ok {
-			return u.err()
-		}
-	}
-	for _, pair := range a.named {
-		if u, ok := pair[1].(undefined); ok {
 			return u.err()
 		}
 	}
@@ -154,10 +155,7 @@ func (r *renderer) apply(f filter, in starlark.Value, a arguments) (starlark.Val
 	switch a.name {
 	case "default", "d", "defined", "undefined":
 	default:
-		if u, ok := in.(undefined); ok {
-			return nil, u.err()
-		}
-		if err := a.defined(); err != nil {
+		if err := cmp.Or(defined(in), a.defined()); err != nil {
 			return nil, err
 		}
 	}

@@ -139,7 +139,7 @@ func itemsToDict(_ *renderer, list []starlark.Value, a arguments) (starlark.Valu
 	dict := starlark.NewDict(len(list))
 	for _, record := range list {
 		pair := starlark.Tuple{dig(record, starlark.String(keyName)), dig(record, starlark.String(valueName))}
-		if err := (arguments{positional: pair}).defined(); err != nil {
+		if err := defined(pair...); err != nil {
 			return nil, err
 		}
 		if err := dict.SetKey(pair[0], pair[1]); err != nil {

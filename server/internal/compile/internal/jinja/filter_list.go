@@ -56,7 +56,7 @@ func digAll(list []starlark.Value, path starlark.Value) ([]starlark.Value, error
 	for i, item := range list {
 		found[i] = dig(item, path)
 	}
-	return found, arguments{positional: found}.defined()
+	return found, defined(found...)
 }
 
 // ordering says by what the items of a list compare.

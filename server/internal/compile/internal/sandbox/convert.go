@@ -100,7 +100,7 @@ func ToProto(v starlark.Value) (*suilv1.Value, error) {
 		digest, _ := starlark.AsString(v.Value)
 		return &suilv1.Value{Kind: &suilv1.Value_SecretDigest{SecretDigest: digest}}, nil
 	case starlark.IterableMapping:
-		return mapToProto(v)
+		return MapToProto(v, ToProto)
 	case starlark.Sequence:
 		return listToProto(v)
 	}
@@ -119,14 +119,15 @@ func listToProto(v starlark.Sequence) (*suilv1.Value, error) {
 	return &suilv1.Value{Kind: &suilv1.Value_ListValue{ListValue: list}}, nil
 }
 
-func mapToProto(v starlark.IterableMapping) (*suilv1.Value, error) {
+// MapToProto is [ToProto] for a mapping whose values convert converts.
+func MapToProto(v starlark.IterableMapping, convert func(starlark.Value) (*suilv1.Value, error)) (*suilv1.Value, error) {
 	m := &suilv1.ValueMap{}
 	for key, item := range starlark.Entries(v) {
 		name, ok := starlark.AsString(key)
 		if !ok || !utf8.ValidString(name) {
 			return nil, errors.New("a dict's keys must be text")
 		}
-		converted, err := ToProto(item)
+		converted, err := convert(item)
 		if err != nil {
 			return nil, err
 		}
