@@ -33,8 +33,8 @@ func line(path, text string) *catalog.Resource {
 
 func pkg(name string) *catalog.Resource { return declare("package", name, &kind.Package{Name: name}) }
 
-func handler(name string, sources ...int) *catalog.Resource {
-	res := declare("command", name, &kind.Command{Run: kind.Argv{"true"}, OnRefresh: true})
+func handler(sources ...int) *catalog.Resource {
+	res := declare("command", "h", &kind.Command{Run: kind.Argv{"true"}, OnRefresh: true})
 	res.Requires, res.RefreshOn = sources, sources
 	return res
 }
@@ -118,10 +118,10 @@ func TestForecastAndStages(t *testing.T) {
 			list{link, noFile("/l/f"), file("/c")}, "would_change known_after_apply would_change", "/l | /c",
 		},
 		"a refresh waits for its cause": {
-			list{file("/a"), file("/b"), handler("h", 0, 1)}, "would_change would_change would_change", "/a /b | h",
+			list{file("/a"), file("/b"), handler(0, 1)}, "would_change would_change would_change", "/a /b | h",
 		},
 		"a refresh is as uncertain as its cause": {
-			list{pkg("a"), noFile("/default"), handler("h", 1)}, "would_change known_after_apply known_after_apply", "a",
+			list{pkg("a"), noFile("/default"), handler(1)}, "would_change known_after_apply known_after_apply", "a",
 		},
 		"an edit moves up past edits of other files": {
 			list{line("/a", "a1"), line("/b", "b1"), line("/a", "a2")}, "would_change would_change would_change", "a1+a2 b1",
@@ -137,10 +137,10 @@ func TestForecastAndStages(t *testing.T) {
 			list{file("/a"), owned()}, "would_change known_after_apply", "/a",
 		},
 		"the refresh of a guarded file is guarded": {
-			list{with(file("/a"), guard), file("/b"), handler("h", 0)}, "would_change would_change would_change", "/a! /b | h!",
+			list{with(file("/a"), guard), file("/b"), handler(0)}, "would_change would_change would_change", "/a! /b | h!",
 		},
 		"the file behind a guarded refresh is guarded": {
-			list{file("/a"), file("/b"), with(handler("h", 0), guard)}, "would_change would_change would_change", "/a! /b | h!",
+			list{file("/a"), file("/b"), with(handler(0), guard)}, "would_change would_change would_change", "/a! /b | h!",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

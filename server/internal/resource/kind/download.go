@@ -24,7 +24,7 @@ func (r *Download) Validate() error {
 }
 
 // prepare fetches nothing yet: a node that matches needs no download.
-func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) { //nolint:unparam // It implements preparer.
+func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) {
 	prepared := *r
 	prepared.open = r.opener(f)
 	return &prepared, nil
