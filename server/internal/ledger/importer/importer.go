@@ -36,7 +36,7 @@ type Options struct {
 	Node string
 	// Revision overrides the report's config revision.
 	Revision string
-	// Trigger says what started the runs. By default it is what is usual for the tool.
+	// Trigger says what started the runs. The default depends on the tool.
 	Trigger suilv1.Trigger
 	// Noop says that the runs were dry runs.
 	Noop bool

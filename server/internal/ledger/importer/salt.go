@@ -70,7 +70,7 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 		state := states[key]
 		pending := state.Result == nil
 		r.noop = r.noop || pending
-		// The id, not the name: the name of a cmd state is its whole command line.
+		// Use the state's id. The name of a cmd state is its command line, which may hold a secret.
 		r.resources = append(r.resources, resource{
 			kind:    parts[0] + "." + parts[len(parts)-1],
 			name:    parts[1],

@@ -142,8 +142,8 @@ func (s services) baseRevision(ctx context.Context, req *suilv1.DiffCatalogsRequ
 	}
 }
 
-// pickOnEitherSide picks the nodes that match in either revision, so that one
-// which changes its role is compared, and not shown as added or removed.
+// pickOnEitherSide picks the nodes that match in either revision. So a node whose
+// role changed is compared, and is not shown as added or removed.
 func pickOnEitherSide(older, newer *revision.Revision, targets *suilv1.Selector) (func(*site.Node) bool, error) {
 	picked := map[string]bool{}
 	var unmatched []error

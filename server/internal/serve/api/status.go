@@ -60,7 +60,7 @@ func newStatus(code codes.Code, message, hint string, details ...protoadapt.Mess
 	return plain
 }
 
-// problemStatus carries as many of a site's errors as there is room for.
+// problemStatus returns a status whose details are as many of a site's errors as fit.
 func problemStatus(problems []*suilv1.Problem) *status.Status {
 	const overhead = 45 // of each detail, for its type and framing
 	problems = slices.DeleteFunc(slices.Clone(problems), func(p *suilv1.Problem) bool {

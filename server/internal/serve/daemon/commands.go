@@ -57,7 +57,7 @@ func ResetAdmin(ctx context.Context, c Config) error {
 }
 
 // Migrate copies the store of a stopped server to PostgreSQL, each account in one
-// transaction. The state folder's store stays as it is.
+// transaction. The state folder's store is not changed.
 func Migrate(ctx context.Context, c Config) error {
 	from, err := statedir.OpenIdle(c.State)
 	if err != nil {

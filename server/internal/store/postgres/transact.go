@@ -81,7 +81,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 	}
 	defer t.rollback()
 
-	// A server that freezes while it holds the lock must not hold up the others for ever.
+	// A server that freezes while it holds the lock must not block the others for ever.
 	t.queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, fmt.Sprint(s.lease.Milliseconds()))
 	t.queue(lockAccount, s.lockID())
 	serial := s.serial.Add(1)

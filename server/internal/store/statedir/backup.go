@@ -66,7 +66,7 @@ func pack(to io.Writer, dir string) error {
 // Restore unpacks a backup into dir. It never overwrites a file, and restores nothing
 // if the backup is truncated or damaged.
 func Restore(dir, path string, others ...string) error {
-	names := append(slices.Clip(others), storeFile) // The store comes last, and completes the folder.
+	names := append(slices.Clip(others), storeFile) // The store is moved last, so a folder that has it is complete.
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return fault.Errorf("%s has a %s already", dir, name).Hint("restore into a new folder")
