@@ -102,17 +102,30 @@ func asOf(stoppedAt time.Time, value any) any {
 	}
 	switch value := value.(type) {
 	case []any: // Scheduled runs, their rows, events, and the new admin's token.
-		return slices.DeleteFunc(value, isLater)
+		value = slices.DeleteFunc(value, isLater)
+		for _, item := range value {
+			asOf(stoppedAt, item)
+		}
+		return value
 	case map[string]any:
 		if isLater(value) { // The month that was open gets its usage events when it closes.
 			delete(value, "usage_events")
+		}
+		if isLater(value["last_run"]) { // A scheduled run has started already.
+			value["last_run"] = superseded{}
 		}
 	}
 	return value
 }
 
+// superseded stands for a value that the running server has replaced.
+type superseded struct{}
+
 // differences lists where got departs from want. It may have further keys.
 func differences(path string, want, got any) (found []string) {
+	if _, ok := got.(superseded); ok {
+		return nil
+	}
 	switch want := want.(type) {
 	case map[string]any:
 		got, ok := got.(map[string]any)

@@ -35,6 +35,6 @@ func TestTheManPageIsCurrent(t *testing.T) {
 	page.Section("Exit status")
 	page.Text("0 for success and 1 for anything else, unless --detailed-exitcodes is given.")
 	page.Section("See also")
-	page.Text("suild(8), and the manual in share/doc/suilctl under /usr or the prefix of the installation. It starts at tutorial.md.")
+	page.Text("suild(8), and the manual in share/doc/suilctl under /usr or the prefix of the installation. It starts at README.md.")
 	page.Check(t, *update)
 }

@@ -32,6 +32,6 @@ func TestTheManPageIsCurrent(t *testing.T) {
 	page.Item("/etc/suil/ssh", "The SSH keys and known_hosts files that a pushed site may use.")
 	page.Item("/var/lib/suil", "The store, the CA and admin.token. Removing the package leaves them.")
 	page.Section("See also")
-	page.Text("suilctl(1), and install.md, server.md and operations.md in share/doc/suilctl under /usr or the prefix of the installation.")
+	page.Text("suilctl(1), and install.md, server.md and operations.md in share/doc/suilctl/guides under /usr or the prefix of the installation.")
 	page.Check(t, *update)
 }

@@ -121,7 +121,7 @@ func (b *build) evaluate(ctx context.Context, first *evaluation, requests []prob
 	first.setCollected(requests, answers)
 	err = first.declare(ctx)
 	redacted, changed := b.redactAnswers(requests, answers)
-	if first.secrets == nil && !changed || RanAway(err) {
+	if first.secrets == nil && !changed || OverLimit(err) {
 		return err
 	}
 	second := b.evaluation(first.module, b.vault.hidden)
@@ -146,7 +146,7 @@ func (b *build) fail(e *evaluation, err error) {
 	b.unknown = append(b.unknown, e)
 	failure, placed := errors.AsType[*failure](err)
 	switch {
-	case placed && (failure.certain || RanAway(failure)):
+	case placed && (failure.certain || OverLimit(failure)):
 	case placed && e.unanswered:
 		err = failure.warning(e.module.Name + " cannot be evaluated without the answers to its probes")
 	case placed && e.locked && !failure.misspelled():

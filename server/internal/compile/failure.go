@@ -39,11 +39,11 @@ func (f *failure) misspelled() bool {
 	})
 }
 
-// RanAway reports whether a module hit its limit on steps, time or memory. Callers stop then,
+// OverLimit reports whether a module hit its limit on steps, time or memory. Callers stop then,
 // since every further node would take as long to fail.
-func RanAway(err error) bool {
+func OverLimit(err error) bool {
 	found, ok := errors.AsType[*problem.Error](err)
-	return ok && slices.ContainsFunc(found.Problems, func(p *suilv1.Problem) bool { return sandbox.RanAway(p.GetMessage()) })
+	return ok && slices.ContainsFunc(found.Problems, func(p *suilv1.Problem) bool { return sandbox.OverLimit(p.GetMessage()) })
 }
 
 // locate gives an error from Starlark the innermost position that is known, or else pos.

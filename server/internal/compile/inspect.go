@@ -35,9 +35,9 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 			problems.Add(c.language.check(ctx, m))
 		}
 	}
-	var ranAway atomic.Bool
+	var overLimit atomic.Bool
 	err := inParallel(ctx, len(targets), func(i int) {
-		if ranAway.Load() {
+		if overLimit.Load() {
 			return
 		}
 		b, err := c.resolve(targets[i], true)
@@ -46,8 +46,8 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 		}
 		_, _ = b.resources(ctx) // its errors are in b.problems, with the warnings
 		found := &problem.Error{Problems: b.problems.Problems()}
-		if problems.Add(found); RanAway(found) {
-			ranAway.Store(true)
+		if problems.Add(found); OverLimit(found) {
+			overLimit.Store(true)
 		}
 	})
 	return problems.Problems(), err

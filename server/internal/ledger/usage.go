@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -58,20 +57,6 @@ func Meter(ctx context.Context, s store.Store, now time.Time) error {
 		})
 		if err != nil {
 			return err
-		}
-	}
-}
-
-// KeepMetering calls Meter every minute, until ctx is done.
-func KeepMetering(ctx context.Context, s store.Store, log *slog.Logger) {
-	for {
-		if err := Meter(ctx, s, time.Now()); err != nil && ctx.Err() == nil {
-			log.WarnContext(ctx, "usage events are not written yet", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Minute):
 		}
 	}
 }

@@ -98,17 +98,17 @@ func (p *preparation) readNodes(r history.Reader) ([]*storev1.RunNode, error) {
 // its node. An error in the site also rejects the run.
 func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *storev1.RunNode) error) error {
 	var group errgroup.Group
-	var ranAway atomic.Bool
+	var overLimit atomic.Bool
 	group.SetLimit(int(p.source.record.GetInfo().GetRollout().GetParallel()))
 	for _, node := range p.nodes {
-		if node.GetFailure() != nil || ctx.Err() != nil || ranAway.Load() {
+		if node.GetFailure() != nil || ctx.Err() != nil || overLimit.Load() {
 			continue
 		}
 		group.Go(func() error {
 			err := problem.Contain(p.run.log, func() error { return step(ctx, node) })
 			if _, inSite := errors.AsType[*problem.Error](err); inSite {
 				p.problems.AddFor(node.GetNode(), err)
-				ranAway.CompareAndSwap(false, compile.RanAway(err))
+				overLimit.CompareAndSwap(false, compile.OverLimit(err))
 				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
 			} else if unanswered, ok := errors.AsType[probeError](err); ok {
 				node.Failure = connectFailure(ctx, unanswered)

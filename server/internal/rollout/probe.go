@@ -16,6 +16,8 @@ import (
 // probeError says that a node did not answer. It fails that node alone.
 type probeError struct{ error }
 
+func (e probeError) Unwrap() error { return e.error }
+
 // collectFirstFacts collects the facts of a node that was never seen.
 func (p *preparation) collectFirstFacts(ctx context.Context, node *storev1.RunNode) error {
 	if known, err := p.run.knownFacts(ctx, node.GetNode()); known != nil || err != nil {

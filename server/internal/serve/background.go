@@ -32,11 +32,11 @@ func (i *Instance) startBackground(ctx context.Context, c Config) error {
 		return err
 	}
 	i.workers.Go(func() { sender.Run(ctx) })
-	i.workers.Go(func() { retention.Run(ctx, state, c.Log) })
-	i.workers.Go(func() { events.WatchSilence(ctx, state, i.staleMachines, c.Log) })
+	i.every(ctx, time.Minute, "cannot remove what has expired", func() error { return retention.Sweep(ctx, state, time.Now()) })
+	i.every(ctx, time.Minute, "cannot write usage events", func() error { return ledger.Meter(ctx, state, time.Now()) })
+	i.every(ctx, 10*time.Second, "cannot look for stale nodes", func() error { return i.announceSilences(ctx) })
 	i.workers.Go(func() { i.Backend.Library.Follow(ctx) })
 	i.workers.Go(func() { i.Backend.Scheduler.Run(ctx) })
-	i.workers.Go(func() { ledger.KeepMetering(ctx, state, c.Log) })
 	if i.folder != nil {
 		i.workers.Go(func() {
 			if err := i.folder.ServeSnapshots(ctx); err != nil {
@@ -53,8 +53,27 @@ func (i *Instance) Machines(ctx context.Context) ([]*suilv1.Machine, error) {
 	return slices.DeleteFunc(machines, (*suilv1.Machine).GetRetired), err
 }
 
-func (i *Instance) staleMachines(ctx context.Context) ([]*suilv1.Machine, error) {
-	return ledger.Machines(ctx, i.Backend.State, i.Backend.Library, ledger.Question{Now: time.Now(), Request: &suilv1.ListMachinesRequest{Stale: true}})
+// every does a chore now and after each pause, until ctx is done. It logs an error as failure.
+func (i *Instance) every(ctx context.Context, pause time.Duration, failure string, chore func() error) {
+	i.workers.Go(func() {
+		for ctx.Err() == nil {
+			if err := chore(); err != nil && ctx.Err() == nil {
+				i.Backend.Log.ErrorContext(ctx, failure, "error", fault.Text(err))
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(pause):
+			}
+		}
+	})
+}
+
+func (i *Instance) announceSilences(ctx context.Context) error {
+	stale, err := ledger.Machines(ctx, i.Backend.State, i.Backend.Library, ledger.Question{Now: time.Now(), Request: &suilv1.ListMachinesRequest{Stale: true}})
+	if err != nil {
+		return err
+	}
+	return events.AnnounceSilences(ctx, i.Backend.State, stale)
 }
 
 // SweepBriefly removes some expired records, if the store has been opened. It is for an

@@ -1,13 +1,11 @@
 package events_test
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -46,11 +44,6 @@ func recorded(t *testing.T, s store.Store) []*suilv1.FleetEvent {
 func TestEachSilenceIsAnnouncedOnceAmongServers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
-		var seen atomic.Pointer[suilv1.Machine]
-		survey := func(context.Context) ([]*suilv1.Machine, error) { return []*suilv1.Machine{seen.Load()}, nil }
-		for range 3 {
-			go events.WatchSilence(t.Context(), s, survey, slog.New(slog.NewTextHandler(t.Output(), nil)))
-		}
 		first, second := timestamppb.Now(), timestamppb.New(time.Now().Add(time.Hour))
 		for _, machine := range []*suilv1.Machine{
 			{Name: "a", Stale: true},
@@ -59,8 +52,15 @@ func TestEachSilenceIsAnnouncedOnceAmongServers(t *testing.T) {
 			{Name: "a", LastSuccessAt: first, Stale: true}, // a server that is behind
 			{Name: "a", LastSuccessAt: second, Stale: true},
 		} {
-			seen.Store(machine)
-			time.Sleep(time.Minute + time.Second)
+			var servers sync.WaitGroup
+			for range 3 {
+				servers.Go(func() {
+					if err := events.AnnounceSilences(t.Context(), s, []*suilv1.Machine{machine}); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			servers.Wait()
 		}
 		var got []string
 		for _, event := range recorded(t, s) {

@@ -3,7 +3,6 @@ package events
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -11,32 +10,12 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-const (
-	checkEvery = 10 * time.Second
-	// silenceBatch is how many machines one transaction announces.
-	silenceBatch = 200
-)
+// silenceBatch is how many machines one transaction announces.
+const silenceBatch = 200
 
-// WatchSilence announces the machines that go stale, until ctx is done. No
-// transaction causes that, so it has to poll.
-func WatchSilence(ctx context.Context, s store.Store, list func(context.Context) ([]*suilv1.Machine, error), log *slog.Logger) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(checkEvery):
-		}
-		machines, err := list(ctx)
-		if err == nil {
-			err = announceSilences(ctx, s, machines)
-		}
-		if err != nil && ctx.Err() == nil {
-			log.ErrorContext(ctx, "cannot look for stale nodes", "error", err)
-		}
-	}
-}
-
-func announceSilences(ctx context.Context, s store.Store, machines []*suilv1.Machine) error {
+// AnnounceSilences raises an event for each of the machines that has newly gone stale.
+// No transaction causes that, so the server calls this at intervals.
+func AnnounceSilences(ctx context.Context, s store.Store, machines []*suilv1.Machine) error {
 	// Most silences are known already, and should not cost a commit.
 	fresh, err := store.Get(ctx, s, func(r store.Reader) ([]*suilv1.Machine, error) { return unannounced(r, machines) })
 	if err != nil {

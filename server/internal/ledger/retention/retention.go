@@ -11,7 +11,6 @@ package retention
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"time"
 
 	"suil.dev/suil/server/internal/store"
@@ -23,7 +22,6 @@ const (
 	// Least leaves a run's watchers the time to read its end.
 	Least = time.Minute
 
-	sweepEvery = time.Minute
 	// batch is about how many records one transaction deals with.
 	batch = 256
 	// comparisons is how many scheduled runs it compares with their predecessors.
@@ -34,20 +32,6 @@ const (
 // so that a suilctl that opens it does not remove what its suild would keep.
 func Set(ctx context.Context, s store.Store, retention time.Duration) error {
 	return s.Update(ctx, func(tx store.Tx) error { return tx.PutRetention(retention) })
-}
-
-// Run sweeps now and then, until ctx is done.
-func Run(ctx context.Context, s store.Store, log *slog.Logger) {
-	for {
-		if err := Sweep(ctx, s, time.Now()); err != nil && ctx.Err() == nil {
-			log.ErrorContext(ctx, "cannot remove what has expired", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(sweepEvery):
-		}
-	}
 }
 
 // Sweep removes all that has expired by now. If ctx ends first, the next sweep

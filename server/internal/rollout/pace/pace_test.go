@@ -47,7 +47,7 @@ type world struct {
 type run struct {
 	progress *storev1.Progress
 	pending  []*storev1.RunNode
-	inHand   []*storev1.RunNode
+	running  []*storev1.RunNode
 	wakeAt   time.Time
 	end      suilv1.RunState
 	read     int // pending nodes that decisions have asked for
@@ -67,7 +67,7 @@ func (w *world) decide(r *run) {
 	step, _ := pace.Decide(r.progress, pace.World{Now: w.now, Claims: w.claims, Pending: r.firstPending})
 	for _, node := range step.Start {
 		r.pending = slices.DeleteFunc(r.pending, func(n *storev1.RunNode) bool { return n == node })
-		r.inHand = append(r.inHand, node)
+		r.running = append(r.running, node)
 		w.claims = append(w.claims, &storev1.Claim{Node: node.GetNode(), Role: node.GetRole(), RunId: node.GetRunId(), Changing: r.progress.GetApply()})
 	}
 	r.wakeAt, r.end = step.WakeAt, step.End
@@ -85,8 +85,8 @@ func (r *run) firstPending(lane int32, limit int) (nodes []*storev1.RunNode, _ e
 
 // finish ends a running node. Role f fails, and role u is unreachable.
 func (w *world) finish(r *run, index int) {
-	node := r.inHand[index]
-	r.inHand = slices.Delete(r.inHand, index, index+1)
+	node := r.running[index]
+	r.running = slices.Delete(r.running, index, index+1)
 	w.claims = slices.DeleteFunc(w.claims, func(c *storev1.Claim) bool { return c.GetNode() == node.GetNode() })
 	row := &suilv1.ConvergenceRun{Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED}
 	switch node.GetRole() {
@@ -126,7 +126,7 @@ func TestBudgets(t *testing.T) {
 	} {
 		var w world
 		r := w.add(c.mode, c.settings, fleet(c.roles))
-		for len(r.inHand) > 0 {
+		for len(r.running) > 0 {
 			w.finish(r, 0)
 		}
 		if got := fmt.Sprint(r.end, " ", len(r.pending)); got != "RUN_STATE_"+c.want {
@@ -160,7 +160,7 @@ func TestWaitingNodesAreNotScanned(t *testing.T) {
 	var w world
 	limits := []*suilv1.Limit{{Selector: role("a"), Max: 1}}
 	r := w.add(suilv1.RunMode_RUN_MODE_APPLY, &suilv1.Rollout{Limits: limits}, fleet(strings.Repeat("ab", 1000)))
-	for len(r.inHand) > 0 {
+	for len(r.running) > 0 {
 		w.finish(r, 0)
 	}
 	if r.end != suilv1.RunState_RUN_STATE_SUCCEEDED || r.read > 2*2000 {
@@ -188,12 +188,12 @@ func TestConcurrentRunsKeepTheRulesAndAllEnd(t *testing.T) {
 		}
 		for {
 			w.checkRules(t, limits)
-			busy := slices.DeleteFunc(slices.Clone(w.runs), func(r *run) bool { return len(r.inHand) == 0 && r.wakeAt.IsZero() })
+			busy := slices.DeleteFunc(slices.Clone(w.runs), func(r *run) bool { return len(r.running) == 0 && r.wakeAt.IsZero() })
 			if len(busy) == 0 {
 				break
 			}
-			if r := busy[rapid.IntRange(0, len(busy)-1).Draw(t, "run")]; len(r.inHand) > 0 {
-				w.finish(r, rapid.IntRange(0, len(r.inHand)-1).Draw(t, "node"))
+			if r := busy[rapid.IntRange(0, len(busy)-1).Draw(t, "run")]; len(r.running) > 0 {
+				w.finish(r, rapid.IntRange(0, len(r.running)-1).Draw(t, "node"))
 			} else {
 				w.now = w.now.Add(1)
 				w.decide(r)
@@ -220,11 +220,11 @@ func (w *world) checkRules(t *rapid.T, limits []*suilv1.Limit) {
 		t.Fatalf("%v are changing, beyond the limits", byRole)
 	}
 	for _, r := range w.runs {
-		if len(r.inHand) > int(r.progress.GetPace().GetParallel()) || len(r.pending) != int(r.progress.GetCounts().GetPending()) {
-			t.Fatalf("%d in hand and %d pending: %v", len(r.inHand), len(r.pending), r.progress)
+		if len(r.running) > int(r.progress.GetPace().GetParallel()) || len(r.pending) != int(r.progress.GetCounts().GetPending()) {
+			t.Fatalf("%d running and %d pending: %v", len(r.running), len(r.pending), r.progress)
 		}
-		for _, node := range r.inHand {
-			if node.GetWave() != r.inHand[0].GetWave() || len(r.pending) > 0 && r.pending[0].GetWave() < node.GetWave() {
+		for _, node := range r.running {
+			if node.GetWave() != r.running[0].GetWave() || len(r.pending) > 0 && r.pending[0].GetWave() < node.GetWave() {
 				t.Fatalf("node %s started before an earlier wave had ended", node.GetNode())
 			}
 		}

@@ -28,9 +28,9 @@ var (
 	errInterrupted = errors.New("interrupted")
 )
 
-// RanAway reports whether an error's text says that a module used up its steps,
+// OverLimit reports whether an error's text says that a module used up its steps,
 // its time or its memory.
-func RanAway(text string) bool {
+func OverLimit(text string) bool {
 	return text == ErrSteps.Error() || text == errTime.Error() || text == errMemory.Error()
 }
 
