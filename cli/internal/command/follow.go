@@ -83,6 +83,10 @@ func (a *app) exitFor(s *progress.State, detailed bool) error {
 		return errors.New(s.Run.GetMessage())
 	case suilv1.RunState_RUN_STATE_SUCCEEDED:
 	default:
+		counts := s.Run.GetCounts()
+		if counts.GetSkipped() > 0 && counts.GetFailed()+counts.GetUnreachable()+counts.GetPending() == 0 {
+			return errors.New(s.Run.GetMessage()) // No node failed, but the run did not do what it was asked.
+		}
 		status = exitNodeFailed
 		// Standard output has the details, but may be going to a file.
 		if !a.console.Out.Terminal {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -16,17 +17,19 @@ func (a *app) pauseCommand() *cobra.Command {
 		Use:   "pause [TARGET...] --for TIME --reason TEXT",
 		Short: "Make every apply skip some nodes for a time",
 		Long: `Pause nodes for a time. Every apply skips them, including scheduled ones,
-unless the apply has --override-pause. Plans and audits go on.
+unless the apply has --override-pause. Plans and audits go on. Pauses stack:
+a node is paused until the last of them ends.
 
-` + targetsHelp,
+` + pauseTargetsHelp,
 		Example: `suilctl pause db1 --for 2h --reason 'restoring a backup'
 suilctl pause --list`,
 	}
 	targets, request := a.addTargets(cmd), &suilv1.PauseNodesRequest{}
 	addDuration(cmd.Flags(), &request.Duration, "for", "the `time` that the pause lasts, such as 1h or 3d")
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "a `text` for whoever finds the nodes paused")
+	all := addAll(cmd, "pause every node")
 	list := cmd.Flags().Bool("list", false, "list the current pauses instead of adding one")
-	for _, flag := range []string{"for", "reason", "role", "label"} {
+	for _, flag := range []string{"for", "reason", "role", "label", "all"} {
 		cmd.MarkFlagsMutuallyExclusive("list", flag)
 	}
 	return listOf(view.Pauses(), "No node is paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
@@ -35,6 +38,10 @@ suilctl pause --list`,
 			return nil, errors.New("--list takes no targets")
 		case !*list && (request.GetDuration() == nil || request.GetReason() == ""):
 			return nil, fault.Errorf("a pause needs --for and --reason").Hint("--list shows the current pauses")
+		case !*list:
+			if err := checkAll(targets.selector(args), *all); err != nil {
+				return nil, err
+			}
 		}
 		if err := a.connect(ctx); err != nil {
 			return nil, err
@@ -52,12 +59,30 @@ func (a *app) unpauseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "unpause [TARGET...]",
 		Short:   "End pauses early",
-		Long:    "End pauses early, and list those that were ended.\n\n" + targetsHelp,
+		Long:    "End all the pauses of some nodes early, and list those that were ended.\n\n" + pauseTargetsHelp,
 		Example: `suilctl unpause db1`,
 	}
-	targets := a.addTargets(cmd)
+	targets, all := a.addTargets(cmd), addAll(cmd, "end the pauses of every node, whoever made them")
 	return listOf(view.Pauses(), "None of them was paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
+		if err := checkAll(targets.selector(args), *all); err != nil {
+			return nil, err
+		}
 		response, err := a.client.Schedule.UnpauseNodes(ctx, &suilv1.UnpauseNodesRequest{Targets: targets.selector(args)})
 		return response.GetPauses(), err
 	}).attach(a, a.connect, cmd)
+}
+
+const pauseTargetsHelp = "A TARGET is a node's name or a glob. --role and --label narrow the targets.\nWith none of these, --all must be given."
+
+func addAll(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("all", false, usage) }
+
+// checkAll keeps a forgotten target from meaning the whole fleet.
+func checkAll(selector *suilv1.Selector, all bool) error {
+	switch narrows := proto.Size(selector) > 0; {
+	case narrows && all:
+		return errors.New("--all takes no targets")
+	case !narrows && !all:
+		return fault.Errorf("no node is named").Hint("name some, or give --all for every node")
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,6 +65,7 @@ func MachineStates() Table[machine] {
 		csvOnly("state", func(m machine) string { return cmp.Or(plain.Word(m.GetState()), "unknown") }),
 		flag("stale", machine.GetStale), flag("paused", machine.GetPaused), flag("behind", machine.GetBehind),
 		csvOnly("revision", machine.GetRevision), timeColumn("last_success", machine.GetLastSuccessAt),
+		csvOnly("enforcement", func(m machine) string { return plain.Word(m.GetEnforcement()) }),
 	)
 }
 
@@ -112,6 +115,26 @@ func (w Width) Status(machines []*suilv1.Machine) []styled.Line {
 		} else {
 			lines = append(lines, w.names(g.style.Text(label+" "), styled.Plain, g.Nodes, 1)...)
 		}
+	}
+	return append(lines, w.notEnforced(machines)...)
+}
+
+// notEnforced lists the scheduled nodes whose drift is not repaired, by the reason.
+func (w Width) notEnforced(machines []*suilv1.Machine) (lines []styled.Line) {
+	byReason := map[suilv1.Enforcement][]*suilv1.Machine{}
+	for _, m := range machines {
+		if m.GetEnforcement() > suilv1.Enforcement_ENFORCEMENT_UNSCHEDULED {
+			byReason[m.GetEnforcement()] = append(byReason[m.GetEnforcement()], m)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		var names []string
+		for _, m := range byReason[reason] {
+			names = append(names, m.GetName())
+		}
+		first := byReason[reason][0]
+		lines = append(lines, w.names(styled.Yellow.Text("not enforced ("+Words(reason)+"): "), styled.Plain, names, 1)...)
+		lines = append(lines, styled.Indent(2, styled.Faint.Block(first.GetName()+": "+first.GetEnforcementDetail())...)...)
 	}
 	return lines
 }

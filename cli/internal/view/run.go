@@ -59,7 +59,7 @@ func (w Width) Listing(label string, nodes []string) []styled.Line {
 func NodeStatus(node *suilv1.RunNode) styled.Line {
 	switch node.GetState() {
 	case suilv1.RunNodeState_RUN_NODE_STATE_FINISHED:
-		return rowStatus(node.GetRow())
+		return separated("; ", rowStatus(node.GetRow()), styled.Faint.Text(node.GetMessage()))
 	case suilv1.RunNodeState_RUN_NODE_STATE_RUNNING:
 		return styled.Cyan.Text("running")
 	case suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:

@@ -34,6 +34,7 @@ func Collect() (*executorv1.Facts, error) {
 		Cpus:           int32(cmp.Or(countCPUs(read("/sys/devices/system/cpu/online")), runtime.NumCPU())),
 		MemoryBytes:    memory(),
 		Virtualization: []byte(virtualization()),
+		MachineId:      []byte(read("/etc/machine-id")),
 		SshHostKeys:    hostKeys(),
 	}
 	if err := addNetwork(facts); err != nil {

@@ -42,6 +42,8 @@ const (
 	AuditAction_AUDIT_ACTION_NODE_UNPAUSED AuditAction = 6
 	// A machine was forgotten.
 	AuditAction_AUDIT_ACTION_MACHINE_FORGOTTEN AuditAction = 7
+	// An apply went to a node in spite of its pause.
+	AuditAction_AUDIT_ACTION_PAUSE_OVERRIDDEN AuditAction = 8
 )
 
 // Enum value maps for AuditAction.
@@ -55,6 +57,7 @@ var (
 		5: "AUDIT_ACTION_NODE_PAUSED",
 		6: "AUDIT_ACTION_NODE_UNPAUSED",
 		7: "AUDIT_ACTION_MACHINE_FORGOTTEN",
+		8: "AUDIT_ACTION_PAUSE_OVERRIDDEN",
 	}
 	AuditAction_value = map[string]int32{
 		"AUDIT_ACTION_UNSPECIFIED":           0,
@@ -65,6 +68,7 @@ var (
 		"AUDIT_ACTION_NODE_PAUSED":           5,
 		"AUDIT_ACTION_NODE_UNPAUSED":         6,
 		"AUDIT_ACTION_MACHINE_FORGOTTEN":     7,
+		"AUDIT_ACTION_PAUSE_OVERRIDDEN":      8,
 	}
 )
 
@@ -305,7 +309,7 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"q\n" +
 	"\x18ListAuditEntriesResponse\x12-\n" +
 	"\aentries\x18\x01 \x03(\v2\x13.suil.v1.AuditEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\x94\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xb7\x02\n" +
 	"\vAuditAction\x12\x1c\n" +
 	"\x18AUDIT_ACTION_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19AUDIT_ACTION_DRAFT_PUSHED\x10\x01\x12&\n" +
@@ -314,7 +318,8 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x1aAUDIT_ACTION_TOKEN_REVOKED\x10\x04\x12\x1c\n" +
 	"\x18AUDIT_ACTION_NODE_PAUSED\x10\x05\x12\x1e\n" +
 	"\x1aAUDIT_ACTION_NODE_UNPAUSED\x10\x06\x12\"\n" +
-	"\x1eAUDIT_ACTION_MACHINE_FORGOTTEN\x10\a2g\n" +
+	"\x1eAUDIT_ACTION_MACHINE_FORGOTTEN\x10\a\x12!\n" +
+	"\x1dAUDIT_ACTION_PAUSE_OVERRIDDEN\x10\b2g\n" +
 	"\fAuditService\x12W\n" +
 	"\x10ListAuditEntries\x12 .suil.v1.ListAuditEntriesRequest\x1a!.suil.v1.ListAuditEntriesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 

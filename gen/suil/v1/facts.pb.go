@@ -47,7 +47,9 @@ type Facts struct {
 	// The public SSH host keys, each as "type base64".
 	SshHostKeys []string `protobuf:"bytes,10,rep,name=ssh_host_keys,json=sshHostKeys,proto3" json:"ssh_host_keys,omitempty"`
 	// When the facts were collected, by the server's clock.
-	CollectedAt   *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=collected_at,json=collectedAt,proto3" json:"collected_at,omitempty"`
+	CollectedAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=collected_at,json=collectedAt,proto3" json:"collected_at,omitempty"`
+	// The content of /etc/machine-id. Empty if it has none. Modules do not see it.
+	MachineId     string `protobuf:"bytes,12,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -157,6 +159,13 @@ func (x *Facts) GetCollectedAt() *timestamppb.Timestamp {
 		return x.CollectedAt
 	}
 	return nil
+}
+
+func (x *Facts) GetMachineId() string {
+	if x != nil {
+		return x.MachineId
+	}
+	return ""
 }
 
 // OperatingSystem names a Linux distribution. Each field is a plain word.
@@ -455,7 +464,7 @@ var File_suil_v1_facts_proto protoreflect.FileDescriptor
 
 const file_suil_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x13suil/v1/facts.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f\x03\n" +
+	"\x13suil/v1/facts.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x03\n" +
 	"\x05Facts\x12(\n" +
 	"\x02os\x18\x01 \x01(\v2\x18.suil.v1.OperatingSystemR\x02os\x12\x16\n" +
 	"\x06kernel\x18\x02 \x01(\tR\x06kernel\x12\x12\n" +
@@ -468,7 +477,9 @@ const file_suil_v1_facts_proto_rawDesc = "" +
 	"\x0evirtualization\x18\t \x01(\tR\x0evirtualization\x12\"\n" +
 	"\rssh_host_keys\x18\n" +
 	" \x03(\tR\vsshHostKeys\x12=\n" +
-	"\fcollected_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\vcollectedAt\"u\n" +
+	"\fcollected_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\vcollectedAt\x12\x1d\n" +
+	"\n" +
+	"machine_id\x18\f \x01(\tR\tmachineId\"u\n" +
 	"\x0fOperatingSystem\x12\x16\n" +
 	"\x06family\x18\x01 \x01(\tR\x06family\x12\x16\n" +
 	"\x06distro\x18\x02 \x01(\tR\x06distro\x12\x18\n" +

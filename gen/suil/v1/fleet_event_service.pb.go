@@ -30,8 +30,9 @@ type FleetEvent struct {
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Its number in the account: from 1, without gaps.
 	Sequence int64 `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
-	// "convergence_run.failed", "convergence_run.drift_corrected", "node.stale" or
-	// "rollout.halted". Later versions may add types, so ignore unknown ones.
+	// "convergence_run.failed", "convergence_run.drift_corrected", "node.stale",
+	// "node.not_enforced" or "rollout.halted". Later versions may add types, so
+	// ignore unknown ones.
 	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	// When the server recorded it.
 	Time *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
@@ -49,6 +50,8 @@ type FleetEvent struct {
 	Run *Run `protobuf:"bytes,10,opt,name=run,proto3" json:"run,omitempty"`
 	// For node.stale: the machine's last success. Not set if it has had none.
 	LastSuccessAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=last_success_at,json=lastSuccessAt,proto3" json:"last_success_at,omitempty"`
+	// For node.not_enforced: why the schedule does not repair the node.
+	Enforcement   Enforcement `protobuf:"varint,12,opt,name=enforcement,proto3,enum=suil.v1.Enforcement" json:"enforcement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -158,6 +161,13 @@ func (x *FleetEvent) GetLastSuccessAt() *timestamppb.Timestamp {
 		return x.LastSuccessAt
 	}
 	return nil
+}
+
+func (x *FleetEvent) GetEnforcement() Enforcement {
+	if x != nil {
+		return x.Enforcement
+	}
+	return Enforcement_ENFORCEMENT_UNSPECIFIED
 }
 
 // ListFleetEventsRequest is the request of ListFleetEvents.
@@ -301,7 +311,7 @@ var File_suil_v1_fleet_event_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_fleet_event_service_proto_rawDesc = "" +
 	"\n" +
-	"!suil/v1/fleet_event_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\"\x8b\x03\n" +
+	"!suil/v1/fleet_event_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x11suil/v1/run.proto\"\xc3\x03\n" +
 	"\n" +
 	"FleetEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
@@ -316,7 +326,8 @@ const file_suil_v1_fleet_event_service_proto_rawDesc = "" +
 	"\tresources\x18\t \x03(\v2\x13.suil.v1.ResourceIdR\tresources\x12\x1e\n" +
 	"\x03run\x18\n" +
 	" \x01(\v2\f.suil.v1.RunR\x03run\x12B\n" +
-	"\x0flast_success_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\"\xae\x01\n" +
+	"\x0flast_success_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x126\n" +
+	"\venforcement\x18\f \x01(\x0e2\x14.suil.v1.EnforcementR\venforcement\"\xae\x01\n" +
 	"\x16ListFleetEventsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -351,6 +362,7 @@ var file_suil_v1_fleet_event_service_proto_goTypes = []any{
 	(*ConvergenceRun)(nil),          // 4: suil.v1.ConvergenceRun
 	(*ResourceId)(nil),              // 5: suil.v1.ResourceId
 	(*Run)(nil),                     // 6: suil.v1.Run
+	(Enforcement)(0),                // 7: suil.v1.Enforcement
 }
 var file_suil_v1_fleet_event_service_proto_depIdxs = []int32{
 	3, // 0: suil.v1.FleetEvent.time:type_name -> google.protobuf.Timestamp
@@ -358,15 +370,16 @@ var file_suil_v1_fleet_event_service_proto_depIdxs = []int32{
 	5, // 2: suil.v1.FleetEvent.resources:type_name -> suil.v1.ResourceId
 	6, // 3: suil.v1.FleetEvent.run:type_name -> suil.v1.Run
 	3, // 4: suil.v1.FleetEvent.last_success_at:type_name -> google.protobuf.Timestamp
-	3, // 5: suil.v1.ListFleetEventsRequest.since:type_name -> google.protobuf.Timestamp
-	0, // 6: suil.v1.ListFleetEventsResponse.events:type_name -> suil.v1.FleetEvent
-	1, // 7: suil.v1.FleetEventService.ListFleetEvents:input_type -> suil.v1.ListFleetEventsRequest
-	2, // 8: suil.v1.FleetEventService.ListFleetEvents:output_type -> suil.v1.ListFleetEventsResponse
-	8, // [8:9] is the sub-list for method output_type
-	7, // [7:8] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	7, // 5: suil.v1.FleetEvent.enforcement:type_name -> suil.v1.Enforcement
+	3, // 6: suil.v1.ListFleetEventsRequest.since:type_name -> google.protobuf.Timestamp
+	0, // 7: suil.v1.ListFleetEventsResponse.events:type_name -> suil.v1.FleetEvent
+	1, // 8: suil.v1.FleetEventService.ListFleetEvents:input_type -> suil.v1.ListFleetEventsRequest
+	2, // 9: suil.v1.FleetEventService.ListFleetEvents:output_type -> suil.v1.ListFleetEventsResponse
+	9, // [9:10] is the sub-list for method output_type
+	8, // [8:9] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_fleet_event_service_proto_init() }
@@ -376,6 +389,7 @@ func file_suil_v1_fleet_event_service_proto_init() {
 	}
 	file_suil_v1_catalog_proto_init()
 	file_suil_v1_ledger_proto_init()
+	file_suil_v1_ledger_service_proto_init()
 	file_suil_v1_run_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -84,6 +84,87 @@ func (MachineState) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{0}
 }
 
+// Enforcement says whether the schedule repairs a node's drift and, if not, why not.
+type Enforcement int32
+
+const (
+	// Not set.
+	Enforcement_ENFORCEMENT_UNSPECIFIED Enforcement = 0
+	// It does.
+	Enforcement_ENFORCEMENT_ON Enforcement = 1
+	// The node has no schedule, or no suild keeps it.
+	Enforcement_ENFORCEMENT_UNSCHEDULED Enforcement = 2
+	// Its schedule has the mode "audit" or "monitor".
+	Enforcement_ENFORCEMENT_AUDIT_MODE Enforcement = 3
+	// It is paused.
+	Enforcement_ENFORCEMENT_PAUSED Enforcement = 4
+	// No whole apply has succeeded on it.
+	Enforcement_ENFORCEMENT_NEVER_APPLIED Enforcement = 5
+	// An apply has changed it, and is still running, failed, or covered only some modules.
+	Enforcement_ENFORCEMENT_UNFINISHED_APPLY Enforcement = 6
+	// The store was restored from a backup, so the revision that it is held at is not known.
+	Enforcement_ENFORCEMENT_RESTORED Enforcement = 7
+	// Another machine answers than the one that was rolled out to.
+	Enforcement_ENFORCEMENT_OTHER_MACHINE Enforcement = 8
+	// This version of Suil compiles its held revision differently.
+	Enforcement_ENFORCEMENT_COMPILES_DIFFERENTLY Enforcement = 9
+)
+
+// Enum value maps for Enforcement.
+var (
+	Enforcement_name = map[int32]string{
+		0: "ENFORCEMENT_UNSPECIFIED",
+		1: "ENFORCEMENT_ON",
+		2: "ENFORCEMENT_UNSCHEDULED",
+		3: "ENFORCEMENT_AUDIT_MODE",
+		4: "ENFORCEMENT_PAUSED",
+		5: "ENFORCEMENT_NEVER_APPLIED",
+		6: "ENFORCEMENT_UNFINISHED_APPLY",
+		7: "ENFORCEMENT_RESTORED",
+		8: "ENFORCEMENT_OTHER_MACHINE",
+		9: "ENFORCEMENT_COMPILES_DIFFERENTLY",
+	}
+	Enforcement_value = map[string]int32{
+		"ENFORCEMENT_UNSPECIFIED":          0,
+		"ENFORCEMENT_ON":                   1,
+		"ENFORCEMENT_UNSCHEDULED":          2,
+		"ENFORCEMENT_AUDIT_MODE":           3,
+		"ENFORCEMENT_PAUSED":               4,
+		"ENFORCEMENT_NEVER_APPLIED":        5,
+		"ENFORCEMENT_UNFINISHED_APPLY":     6,
+		"ENFORCEMENT_RESTORED":             7,
+		"ENFORCEMENT_OTHER_MACHINE":        8,
+		"ENFORCEMENT_COMPILES_DIFFERENTLY": 9,
+	}
+)
+
+func (x Enforcement) Enum() *Enforcement {
+	p := new(Enforcement)
+	*p = x
+	return p
+}
+
+func (x Enforcement) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Enforcement) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_ledger_service_proto_enumTypes[1].Descriptor()
+}
+
+func (Enforcement) Type() protoreflect.EnumType {
+	return &file_suil_v1_ledger_service_proto_enumTypes[1]
+}
+
+func (x Enforcement) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Enforcement.Descriptor instead.
+func (Enforcement) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{1}
+}
+
 // Coverage says whether a machine runs as often as it should.
 type Coverage int32
 
@@ -125,11 +206,11 @@ func (x Coverage) String() string {
 }
 
 func (Coverage) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[1].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[2].Descriptor()
 }
 
 func (Coverage) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[1]
+	return &file_suil_v1_ledger_service_proto_enumTypes[2]
 }
 
 func (x Coverage) Number() protoreflect.EnumNumber {
@@ -138,7 +219,7 @@ func (x Coverage) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Coverage.Descriptor instead.
 func (Coverage) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{2}
 }
 
 // DriftKind says what was done about drift.
@@ -182,11 +263,11 @@ func (x DriftKind) String() string {
 }
 
 func (DriftKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[2].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[3].Descriptor()
 }
 
 func (DriftKind) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[2]
+	return &file_suil_v1_ledger_service_proto_enumTypes[3]
 }
 
 func (x DriftKind) Number() protoreflect.EnumNumber {
@@ -195,7 +276,7 @@ func (x DriftKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DriftKind.Descriptor instead.
 func (DriftKind) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
 }
 
 // ListRowsRequest is the request of ListRows. With neither a node nor a job, all rows
@@ -374,9 +455,13 @@ type Machine struct {
 	Resources []*ResourceId `protobuf:"bytes,19,rep,name=resources,proto3" json:"resources,omitempty"`
 	// Whether it was removed from the site, and no other tool manages it. The metrics
 	// leave out such a machine.
-	Retired       bool `protobuf:"varint,20,opt,name=retired,proto3" json:"retired,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Retired bool `protobuf:"varint,20,opt,name=retired,proto3" json:"retired,omitempty"`
+	// Whether the schedule repairs its drift. Not set if it is not in the site.
+	Enforcement Enforcement `protobuf:"varint,21,opt,name=enforcement,proto3,enum=suil.v1.Enforcement" json:"enforcement,omitempty"`
+	// Why the schedule does not, for people.
+	EnforcementDetail string `protobuf:"bytes,22,opt,name=enforcement_detail,json=enforcementDetail,proto3" json:"enforcement_detail,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Machine) Reset() {
@@ -547,6 +632,20 @@ func (x *Machine) GetRetired() bool {
 		return x.Retired
 	}
 	return false
+}
+
+func (x *Machine) GetEnforcement() Enforcement {
+	if x != nil {
+		return x.Enforcement
+	}
+	return Enforcement_ENFORCEMENT_UNSPECIFIED
+}
+
+func (x *Machine) GetEnforcementDetail() string {
+	if x != nil {
+		return x.EnforcementDetail
+	}
+	return ""
 }
 
 // ListMachinesRequest is the request of ListMachines. A machine must satisfy
@@ -1537,7 +1636,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"g\n" +
 	"\x10ListRowsResponse\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.suil.v1.ConvergenceRunR\x04rows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xdf\x06\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc6\a\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -1561,7 +1660,9 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x0flast_success_at\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x12=\n" +
 	"\fsilent_since\x18\x12 \x01(\v2\x1a.google.protobuf.TimestampR\vsilentSince\x121\n" +
 	"\tresources\x18\x13 \x03(\v2\x13.suil.v1.ResourceIdR\tresources\x12\x18\n" +
-	"\aretired\x18\x14 \x01(\bR\aretired\x1a9\n" +
+	"\aretired\x18\x14 \x01(\bR\aretired\x126\n" +
+	"\venforcement\x18\x15 \x01(\x0e2\x14.suil.v1.EnforcementR\venforcement\x12-\n" +
+	"\x12enforcement_detail\x18\x16 \x01(\tR\x11enforcementDetail\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf8\x02\n" +
@@ -1642,7 +1743,18 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x17MACHINE_STATE_CONVERGED\x10\x01\x12\x19\n" +
 	"\x15MACHINE_STATE_PENDING\x10\x02\x12\x19\n" +
 	"\x15MACHINE_STATE_DRIFTED\x10\x03\x12\x18\n" +
-	"\x14MACHINE_STATE_FAILED\x10\x04*e\n" +
+	"\x14MACHINE_STATE_FAILED\x10\x04*\xaf\x02\n" +
+	"\vEnforcement\x12\x1b\n" +
+	"\x17ENFORCEMENT_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eENFORCEMENT_ON\x10\x01\x12\x1b\n" +
+	"\x17ENFORCEMENT_UNSCHEDULED\x10\x02\x12\x1a\n" +
+	"\x16ENFORCEMENT_AUDIT_MODE\x10\x03\x12\x16\n" +
+	"\x12ENFORCEMENT_PAUSED\x10\x04\x12\x1d\n" +
+	"\x19ENFORCEMENT_NEVER_APPLIED\x10\x05\x12 \n" +
+	"\x1cENFORCEMENT_UNFINISHED_APPLY\x10\x06\x12\x18\n" +
+	"\x14ENFORCEMENT_RESTORED\x10\a\x12\x1d\n" +
+	"\x19ENFORCEMENT_OTHER_MACHINE\x10\b\x12$\n" +
+	" ENFORCEMENT_COMPILES_DIFFERENTLY\x10\t*e\n" +
 	"\bCoverage\x12\x18\n" +
 	"\x14COVERAGE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fCOVERAGE_RAN\x10\x01\x12\x13\n" +
@@ -1673,98 +1785,100 @@ func file_suil_v1_ledger_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_ledger_service_proto_rawDescData
 }
 
-var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_suil_v1_ledger_service_proto_goTypes = []any{
 	(MachineState)(0),                   // 0: suil.v1.MachineState
-	(Coverage)(0),                       // 1: suil.v1.Coverage
-	(DriftKind)(0),                      // 2: suil.v1.DriftKind
-	(*ListRowsRequest)(nil),             // 3: suil.v1.ListRowsRequest
-	(*ListRowsResponse)(nil),            // 4: suil.v1.ListRowsResponse
-	(*Machine)(nil),                     // 5: suil.v1.Machine
-	(*ListMachinesRequest)(nil),         // 6: suil.v1.ListMachinesRequest
-	(*ListMachinesResponse)(nil),        // 7: suil.v1.ListMachinesResponse
-	(*ResourceChange)(nil),              // 8: suil.v1.ResourceChange
-	(*Drift)(nil),                       // 9: suil.v1.Drift
-	(*ListDriftRequest)(nil),            // 10: suil.v1.ListDriftRequest
-	(*ListDriftResponse)(nil),           // 11: suil.v1.ListDriftResponse
-	(*ListResourceHistoryRequest)(nil),  // 12: suil.v1.ListResourceHistoryRequest
-	(*ListResourceHistoryResponse)(nil), // 13: suil.v1.ListResourceHistoryResponse
-	(*RunChanges)(nil),                  // 14: suil.v1.RunChanges
-	(*GetUsageRequest)(nil),             // 15: suil.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),            // 16: suil.v1.GetUsageResponse
-	(*ToolUsage)(nil),                   // 17: suil.v1.ToolUsage
-	(*ForgetMachinesRequest)(nil),       // 18: suil.v1.ForgetMachinesRequest
-	(*ForgetMachinesResponse)(nil),      // 19: suil.v1.ForgetMachinesResponse
-	(*ForgottenMachine)(nil),            // 20: suil.v1.ForgottenMachine
-	nil,                                 // 21: suil.v1.Machine.LabelsEntry
-	nil,                                 // 22: suil.v1.ListMachinesRequest.FactsEntry
-	(*ConvergenceRun)(nil),              // 23: suil.v1.ConvergenceRun
-	(*OperatingSystem)(nil),             // 24: suil.v1.OperatingSystem
-	(Tool)(0),                           // 25: suil.v1.Tool
-	(*durationpb.Duration)(nil),         // 26: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),       // 27: google.protobuf.Timestamp
-	(*ResourceId)(nil),                  // 28: suil.v1.ResourceId
-	(*Selector)(nil),                    // 29: suil.v1.Selector
-	(Outcome)(0),                        // 30: suil.v1.Outcome
-	(ChangeCause)(0),                    // 31: suil.v1.ChangeCause
+	(Enforcement)(0),                    // 1: suil.v1.Enforcement
+	(Coverage)(0),                       // 2: suil.v1.Coverage
+	(DriftKind)(0),                      // 3: suil.v1.DriftKind
+	(*ListRowsRequest)(nil),             // 4: suil.v1.ListRowsRequest
+	(*ListRowsResponse)(nil),            // 5: suil.v1.ListRowsResponse
+	(*Machine)(nil),                     // 6: suil.v1.Machine
+	(*ListMachinesRequest)(nil),         // 7: suil.v1.ListMachinesRequest
+	(*ListMachinesResponse)(nil),        // 8: suil.v1.ListMachinesResponse
+	(*ResourceChange)(nil),              // 9: suil.v1.ResourceChange
+	(*Drift)(nil),                       // 10: suil.v1.Drift
+	(*ListDriftRequest)(nil),            // 11: suil.v1.ListDriftRequest
+	(*ListDriftResponse)(nil),           // 12: suil.v1.ListDriftResponse
+	(*ListResourceHistoryRequest)(nil),  // 13: suil.v1.ListResourceHistoryRequest
+	(*ListResourceHistoryResponse)(nil), // 14: suil.v1.ListResourceHistoryResponse
+	(*RunChanges)(nil),                  // 15: suil.v1.RunChanges
+	(*GetUsageRequest)(nil),             // 16: suil.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),            // 17: suil.v1.GetUsageResponse
+	(*ToolUsage)(nil),                   // 18: suil.v1.ToolUsage
+	(*ForgetMachinesRequest)(nil),       // 19: suil.v1.ForgetMachinesRequest
+	(*ForgetMachinesResponse)(nil),      // 20: suil.v1.ForgetMachinesResponse
+	(*ForgottenMachine)(nil),            // 21: suil.v1.ForgottenMachine
+	nil,                                 // 22: suil.v1.Machine.LabelsEntry
+	nil,                                 // 23: suil.v1.ListMachinesRequest.FactsEntry
+	(*ConvergenceRun)(nil),              // 24: suil.v1.ConvergenceRun
+	(*OperatingSystem)(nil),             // 25: suil.v1.OperatingSystem
+	(Tool)(0),                           // 26: suil.v1.Tool
+	(*durationpb.Duration)(nil),         // 27: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),       // 28: google.protobuf.Timestamp
+	(*ResourceId)(nil),                  // 29: suil.v1.ResourceId
+	(*Selector)(nil),                    // 30: suil.v1.Selector
+	(Outcome)(0),                        // 31: suil.v1.Outcome
+	(ChangeCause)(0),                    // 32: suil.v1.ChangeCause
 }
 var file_suil_v1_ledger_service_proto_depIdxs = []int32{
-	23, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
-	21, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
-	24, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
-	25, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
+	24, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
+	22, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
+	25, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
+	26, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
 	0,  // 4: suil.v1.Machine.state:type_name -> suil.v1.MachineState
-	26, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
-	1,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
-	27, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
-	23, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
-	27, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
-	27, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
-	28, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
-	29, // 12: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
-	22, // 13: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
-	26, // 14: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
-	5,  // 15: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
-	28, // 16: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
-	30, // 17: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
-	31, // 18: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
-	2,  // 19: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
-	23, // 20: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
-	8,  // 21: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
-	29, // 22: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
-	27, // 23: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
-	9,  // 24: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
-	29, // 25: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
-	27, // 26: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	14, // 27: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
-	23, // 28: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
-	8,  // 29: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
-	2,  // 30: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
-	27, // 31: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
-	27, // 32: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
-	17, // 33: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
-	25, // 34: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
-	29, // 35: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
-	20, // 36: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
-	25, // 37: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
-	3,  // 38: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
-	6,  // 39: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
-	10, // 40: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
-	12, // 41: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
-	15, // 42: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
-	18, // 43: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
-	4,  // 44: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
-	7,  // 45: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
-	11, // 46: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
-	13, // 47: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
-	16, // 48: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
-	19, // 49: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
-	44, // [44:50] is the sub-list for method output_type
-	38, // [38:44] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	27, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
+	2,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
+	28, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
+	24, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
+	28, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
+	28, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
+	29, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
+	1,  // 12: suil.v1.Machine.enforcement:type_name -> suil.v1.Enforcement
+	30, // 13: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
+	23, // 14: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
+	27, // 15: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
+	6,  // 16: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
+	29, // 17: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
+	31, // 18: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
+	32, // 19: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
+	3,  // 20: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
+	24, // 21: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
+	9,  // 22: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
+	30, // 23: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
+	28, // 24: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
+	10, // 25: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
+	30, // 26: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
+	28, // 27: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	15, // 28: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
+	24, // 29: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
+	9,  // 30: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
+	3,  // 31: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
+	28, // 32: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
+	28, // 33: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
+	18, // 34: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
+	26, // 35: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
+	30, // 36: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
+	21, // 37: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
+	26, // 38: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
+	4,  // 39: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
+	7,  // 40: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
+	11, // 41: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
+	13, // 42: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
+	16, // 43: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
+	19, // 44: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
+	5,  // 45: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
+	8,  // 46: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
+	12, // 47: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
+	14, // 48: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
+	17, // 49: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
+	20, // 50: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
+	45, // [45:51] is the sub-list for method output_type
+	39, // [39:45] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_ledger_service_proto_init() }
@@ -1782,7 +1896,7 @@ func file_suil_v1_ledger_service_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_ledger_service_proto_rawDesc), len(file_suil_v1_ledger_service_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,

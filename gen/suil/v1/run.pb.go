@@ -783,7 +783,7 @@ type RunNode struct {
 	State RunNodeState `protobuf:"varint,3,opt,name=state,proto3,enum=suil.v1.RunNodeState" json:"state,omitempty"`
 	// Its row in the ledger. Not set before it starts.
 	Row *ConvergenceRun `protobuf:"bytes,4,opt,name=row,proto3" json:"row,omitempty"`
-	// Why it was skipped, or what it is waiting for.
+	// Why it was skipped, what it is waiting for, or whose pause it overrode.
 	Message       string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -108,7 +108,8 @@ func (x *Pause) GetPausedAt() *timestamppb.Timestamp {
 // PauseNodesRequest is the request of PauseNodes.
 type PauseNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The nodes, from the current revision. A new pause replaces an existing one.
+	// The nodes, from the current revision. A node is paused until the last of its
+	// pauses ends.
 	Targets *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
 	// How long it lasts. Required.
 	Duration *durationpb.Duration `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`

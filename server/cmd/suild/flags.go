@@ -26,6 +26,7 @@ const synopsis = `  suild --site DIR     serve a site folder, and follow its cha
 
   suild backup FILE --state DIR           copy the state to FILE, even while it is served
   suild restore FILE --state DIR          make a state folder from such a file
+  suild restore --state DIR --store URL   say that PostgreSQL was put back to an earlier state
   suild migrate --state DIR --store URL   copy a stopped server's store to PostgreSQL
   suild reset-admin --state DIR           replace the token "admin", and write admin.token
   suild version                           print the version

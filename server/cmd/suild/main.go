@@ -43,6 +43,8 @@ func run(args []string) error {
 		return daemon.Backup(config, files[0])
 	case command == "restore" && len(files) == 1:
 		return daemon.Restore(config, files[0])
+	case command == "restore" && len(files) == 0 && config.Store != "":
+		return daemon.MarkRestored(context.Background(), config)
 	case command == "backup" || command == "restore":
 		return fmt.Errorf("%s takes one file", command)
 	case command == "migrate" && len(files) == 0 && config.Store != "":

@@ -24,7 +24,7 @@ type reader interface {
 	store.SummaryReader
 	store.NodeReader
 	store.RevisionReader
-	store.ScheduleReader
+	store.MachineReader
 }
 
 // directory lists machines: the nodes of the current revision, and every other name
@@ -55,8 +55,8 @@ func openDirectory(ctx context.Context, library *revision.Library, page store.Pa
 	return directory{rev.ID, s.Nodes()}, nil
 }
 
-// machine is all that is known of one name.
-type machine struct {
+// entry is all that is known of one name.
+type entry struct {
 	*site.Node // with only a name, unless inSite
 	inSite     bool
 	summaries  []*storev1.Summary
@@ -66,8 +66,8 @@ type machine struct {
 const batchSize = 256
 
 // known yields the machines that a selector picks, in batches, starting after a name.
-func (d directory) known(r reader, selector *suilv1.Selector, after string) iter.Seq2[[]*machine, error] {
-	return func(yield func([]*machine, error) bool) {
+func (d directory) known(r reader, selector *suilv1.Selector, after string) iter.Seq2[[]*entry, error] {
+	return func(yield func([]*entry, error) bool) {
 		for after := after; ; {
 			batch, err := d.batch(r, after)
 			if err != nil {
@@ -77,7 +77,7 @@ func (d directory) known(r reader, selector *suilv1.Selector, after string) iter
 				return
 			}
 			after = batch[len(batch)-1].Name
-			batch = slices.DeleteFunc(batch, func(m *machine) bool { return !m.Matches(selector) })
+			batch = slices.DeleteFunc(batch, func(m *entry) bool { return !m.Matches(selector) })
 			if len(batch) > 0 && !yield(batch, nil) {
 				return
 			}
@@ -85,25 +85,25 @@ func (d directory) known(r reader, selector *suilv1.Selector, after string) iter
 	}
 }
 
-func (d directory) batch(r reader, after string) ([]*machine, error) {
+func (d directory) batch(r reader, after string) ([]*entry, error) {
 	summaries, err := r.Summaries(store.Page[string]{After: after, Limit: batchSize})
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string]*machine{}
+	byName := map[string]*entry{}
 	nodes := d.nodes[sort.Search(len(d.nodes), func(i int) bool { return d.nodes[i].Name > after }):]
 	for _, node := range nodes[:min(len(nodes), batchSize)] {
-		byName[node.Name] = &machine{Node: node, inSite: true}
+		byName[node.Name] = &entry{Node: node, inSite: true}
 	}
 	for _, s := range summaries {
 		m := byName[s.GetNode()]
 		if m == nil {
-			m = &machine{Node: &site.Node{Name: s.GetNode()}}
+			m = &entry{Node: &site.Node{Name: s.GetNode()}}
 		}
 		m.summaries, byName[m.Name] = append(m.summaries, s), m
 	}
 	// Beyond these, a machine may have been cut off from either list.
-	machines := slices.SortedFunc(maps.Values(byName), func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
+	machines := slices.SortedFunc(maps.Values(byName), func(a, b *entry) int { return strings.Compare(a.Name, b.Name) })
 	return machines[:min(len(machines), batchSize)], nil
 }
 

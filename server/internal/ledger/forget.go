@@ -54,7 +54,7 @@ func (d directory) forget(tx forgetTx, actor string, targets *suilv1.Selector) (
 	return forgotten, nil
 }
 
-func (m *machine) forget(tx forgetTx, actor string) (tools []suilv1.Tool, _ error) {
+func (m *entry) forget(tx forgetTx, actor string) (tools []suilv1.Tool, _ error) {
 	for _, s := range m.summaries {
 		if s.GetForgotten() || m.inSite && s.GetTool() == suilv1.Tool_TOOL_SUIL {
 			continue

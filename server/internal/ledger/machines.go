@@ -11,6 +11,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
@@ -44,13 +45,12 @@ type query struct {
 	reader reader
 
 	storedAt *timestamppb.Timestamp // of the current revision, if it is stored
-	paused   map[string]bool
 	wanted   []factTest
 	managed  map[string][]*suilv1.ResourceId // what matches in each inventory, by its sum
 }
 
 func (dir directory) machines(r reader, question Question) ([]*suilv1.Machine, error) {
-	q := query{Question: question, directory: dir, reader: r, paused: map[string]bool{}, managed: map[string][]*suilv1.ResourceId{}}
+	q := query{Question: question, directory: dir, reader: r, managed: map[string][]*suilv1.ResourceId{}}
 	if err := q.prepare(); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (dir directory) machines(r reader, question Question) ([]*suilv1.Machine, e
 
 // answers describes those of some machines that the request asks for. Facts cost
 // the most to read, so they are read only of those that pass every other test.
-func (q *query) answers(batch []*machine) ([]*suilv1.Machine, error) {
+func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 	var machines []*suilv1.Machine
 	var names []string
 	for _, m := range batch {
@@ -101,9 +101,13 @@ func (q *query) answers(batch []*machine) ([]*suilv1.Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	standings, err := q.reader.Standings(names)
+	records, err := q.reader.MachinesOf(names)
 	for _, m := range machines {
-		m.Os, m.Paused, m.Revision = facts[m.GetName()].GetOs(), q.paused[m.GetName()], standings[m.GetName()].GetRevision()
+		record := records[m.GetName()]
+		m.Os, m.Paused, m.Revision = facts[m.GetName()].GetOs(), len(machine.Pauses(record, q.Now)) > 0, record.GetHold().GetRevision()
+		if m.GetInSite() {
+			m.Enforcement, m.EnforcementDetail = machine.Enforcement(record, q.Now)
+		}
 		m.Behind = m.GetInSite() && m.GetRevision() != "" && m.GetRevision() != q.id
 	}
 	return slices.DeleteFunc(machines, func(m *suilv1.Machine) bool {
@@ -128,11 +132,7 @@ func (q *query) prepare() (err error) {
 		}
 		q.storedAt = stored.GetInfo().GetCreatedAt()
 	}
-	pauses, err := Pauses(q.reader, q.Now)
-	for _, pause := range pauses {
-		q.paused[pause.GetNode()] = true
-	}
-	return err
+	return nil
 }
 
 func (q *query) runsAnywhere(module string) bool {
@@ -144,7 +144,7 @@ func (q *query) runsAnywhere(module string) bool {
 	return false
 }
 
-func (q *query) describe(m *machine) (*suilv1.Machine, error) {
+func (q *query) describe(m *entry) (*suilv1.Machine, error) {
 	d := &suilv1.Machine{
 		Name: m.Name, ResourceId: ledgerrow.MachineID(q.reader.Account(), m.Name),
 		InSite: m.inSite, Role: m.Role, Labels: m.Labels,
@@ -189,7 +189,7 @@ func (q *query) coveredAt(s *storev1.Summary) *timestamppb.Timestamp {
 }
 
 // silentSince returns when a machine last succeeded or, if it never has, when it became known.
-func (q *query) silentSince(m *machine, succeeded *timestamppb.Timestamp) *timestamppb.Timestamp {
+func (q *query) silentSince(m *entry, succeeded *timestamppb.Timestamp) *timestamppb.Timestamp {
 	switch {
 	case succeeded != nil:
 		return succeeded
@@ -202,7 +202,7 @@ func (q *query) silentSince(m *machine, succeeded *timestamppb.Timestamp) *times
 }
 
 // intervalOf returns zero for a machine outside any schedule.
-func (q *query) intervalOf(m *machine) time.Duration {
+func (q *query) intervalOf(m *entry) time.Duration {
 	otherScheduled := func(s *storev1.Summary) bool { return s.GetScheduled() && s.GetTool() != suilv1.Tool_TOOL_SUIL }
 	switch {
 	case m.Schedule != nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -12,6 +13,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/compile/builtin"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/snapshot"
@@ -31,7 +33,8 @@ var ErrNoCurrent = fault.Precondition.Errorf("the server has no current revision
 
 // Options configure a Library.
 type Options struct {
-	Store   store.Store
+	Store store.Store
+	// Builtin, if set, takes the place of the built-in modules.
 	Builtin fs.FS
 	Keys    *secret.Keys
 	// Folder is the server's own site folder. It may be nil, unless Live is set.
@@ -39,22 +42,31 @@ type Options struct {
 	// Live makes the folder current as it stands, whether or not it compiles,
 	// and leaves the store alone until a run needs it.
 	Live bool
-	Log  *slog.Logger
+	// OnCurrent, if set, runs in each transaction that makes a revision current.
+	OnCurrent func(tx store.Tx, id string, s *site.Site) error
+	Log       *slog.Logger
 }
 
 // Library finds revisions. It is safe for concurrent use.
 type Library struct {
 	options  Options
 	follower follower
+	builtins func() (store.Content, error)
 	cache    *otter.Cache[cacheKey, *content]
 }
 
-// cacheKey is a revision's id, and the sum of the facts that its lookups read, if any.
-type cacheKey struct{ id, facts string }
+type cacheKey struct {
+	id string
+	Pins
+}
 
 // NewLibrary returns a Library, which must be closed.
 func NewLibrary(options Options) *Library {
-	return &Library{options: options, cache: otter.Must(&otter.Options[cacheKey, *content]{
+	if options.Builtin == nil {
+		options.Builtin = builtin.Modules()
+	}
+	builtins := sync.OnceValues(func() (store.Content, error) { return pack(options.Builtin) })
+	return &Library{options: options, builtins: builtins, cache: otter.Must(&otter.Options[cacheKey, *content]{
 		MaximumSize:      cacheSize,
 		ExpiryCalculator: otter.ExpiryAccessing[cacheKey, *content](cacheIdle),
 	})}
@@ -94,23 +106,6 @@ func (l *Library) Reopen(ctx context.Context) (*Revision, error) {
 		return l.Open(ctx, "")
 	}
 	return l.load(ctx, "")
-}
-
-// OpenWithFacts returns a stored revision whose lookups read the stored FactSet with
-// that sum. An empty sum is no facts. The answers to the lookups are cached with the
-// revision, since the schedule has a run for each node and each needs them all.
-func (l *Library) OpenWithFacts(ctx context.Context, id, sum string) (*Revision, error) {
-	revision, err := l.load(ctx, id)
-	if err != nil || sum == "" {
-		return revision, err
-	}
-	plain := revision.content
-	revision.content, err = l.cached(ctx, cacheKey{revision.ID, sum}, func(ctx context.Context) (*content, error) {
-		var set storev1.FactSet
-		err := l.options.Store.View(ctx, func(r store.Reader) error { return store.Decode(r, sum, &set) })
-		return plain.withFacts(site.FactsMap(set.GetFacts())), err
-	})
-	return revision, err
 }
 
 // Live reports whether the site folder is current as it stands.
@@ -164,7 +159,7 @@ func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
 		if err != nil {
 			return nil, err
 		}
-		return l.newContent(files, nil)
+		return l.newContent(files, nil, l.options.Builtin)
 	})
 	if err != nil {
 		return nil, err
@@ -175,7 +170,7 @@ func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
 
 // adopt returns a snapshot of the server's own folder as a revision, without storing it.
 func (l *Library) adopt(ctx context.Context, snap *snapshot.Snapshot) (*Revision, error) {
-	c, err := l.cached(ctx, cacheKey{id: snap.ID()}, func(context.Context) (*content, error) { return l.newContent(snap.Files(), snap) })
+	c, err := l.cached(ctx, cacheKey{id: snap.ID()}, func(context.Context) (*content, error) { return l.newContent(snap.Files(), snap, l.options.Builtin) })
 	return &Revision{ID: snap.ID(), Commit: snap.Commit(), content: c}, err
 }
 
@@ -186,7 +181,7 @@ func (l *Library) cached(ctx context.Context, key cacheKey, load func(context.Co
 }
 
 // newContent reads files from origin until they are stored. Origin is nil if they are.
-func (l *Library) newContent(files []snapshot.File, origin *snapshot.Snapshot) (c *content, err error) {
+func (l *Library) newContent(files []snapshot.File, origin *snapshot.Snapshot, modules fs.FS) (c *content, err error) {
 	c = &content{}
 	c.stored.Store(origin == nil)
 	c.snapshot, err = snapshot.New(files, "", func(file snapshot.File) (snapshot.Content, error) {
@@ -195,10 +190,10 @@ func (l *Library) newContent(files []snapshot.File, origin *snapshot.Snapshot) (
 		}
 		return origin.OpenContent(file)
 	})
-	c.withKeys = newCompiler(c.snapshot, compile.Options{Builtin: l.options.Builtin, Keys: l.options.Keys})
+	c.withKeys = newCompiler(c.snapshot, compile.Options{Builtin: modules, Keys: l.options.Keys})
 	c.keyless = c.withKeys
 	if !l.options.Keys.Empty() {
-		c.keyless = newCompiler(c.snapshot, compile.Options{Builtin: l.options.Builtin})
+		c.keyless = newCompiler(c.snapshot, compile.Options{Builtin: modules})
 	}
 	return c, err
 }

@@ -124,7 +124,7 @@ func (l *Library) Push(ctx context.Context, upload *snapshot.Snapshot, draft boo
 		return nil, fault.Precondition.Errorf("without a server, the site folder is always current").Hint("name a suild with --server")
 	}
 	// The upload goes when the call ends, so it is not cached.
-	content, err := l.newContent(upload.Files(), upload)
+	content, err := l.newContent(upload.Files(), upload, l.options.Builtin)
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +153,11 @@ func (l *Library) promote(ctx context.Context, revision *Revision, actor string,
 	err = l.Save(ctx, revision, actor, func(tx store.Tx) error {
 		for _, mark := range marks {
 			if err := tx.MarkRevision(mark, revision.ID); err != nil {
+				return err
+			}
+		}
+		if l.options.OnCurrent != nil {
+			if err := l.options.OnCurrent(tx, revision.ID, revision.withKeys().Site()); err != nil {
 				return err
 			}
 		}

@@ -19,8 +19,8 @@ import (
 type Tx interface {
 	store.RunTx
 	store.ContentTx
-	store.NodeTx
-	store.ScheduleReader
+	store.MachineTx
+	store.AuditTx
 	store.ExpiryTx
 	store.Queue
 	ledger.Tx
@@ -69,43 +69,48 @@ func takeStep(tx Tx, progress *storev1.Progress) error {
 		started := &suilv1.WaveStarted{Wave: progress.GetWave()}
 		errs = append(errs, history.Publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: started}}))
 	}
-	starting, err := skipPaused(tx, progress, step.Start)
-	errs = append(errs, err, tx.PutProgress(progress), dispatch(tx, starting), queue(tx, step.Queued))
+	skipped, err := dispatch(tx, progress, step.Start)
+	errs = append(errs, err, tx.PutProgress(progress), queue(tx, step.Queued))
 	if !step.WakeAt.IsZero() {
 		errs = append(errs, tx.Enqueue(store.Job{Kind: store.JobAdvance, Run: id, NotBefore: step.WakeAt}))
 	}
 	if progress.GetOver() {
 		errs = append(errs, release(tx, id, claims), finishRun(tx, progress, step.End))
 	}
-	if err := errors.Join(errs...); err != nil || len(starting) == len(step.Start) {
+	if err := errors.Join(errs...); err != nil || !skipped {
 		return err
 	}
 	return takeStep(tx, progress) // The skipped nodes have left room.
 }
 
-// dispatch claims nodes, opens their rows and enqueues their jobs.
-func dispatch(tx Tx, nodes []*storev1.RunNode) error {
+// dispatch claims nodes, opens their rows and enqueues their jobs. It reports whether it
+// skipped any instead.
+func dispatch(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (skipped bool, _ error) {
 	if len(nodes) == 0 {
-		return nil
+		return false, nil
 	}
-	record, err := tx.Run(nodes[0].GetRunId())
+	record, err := tx.Run(progress.GetRunId())
 	if err != nil {
-		return err
+		return false, err
 	}
-	info := record.GetInfo()
 	for _, node := range nodes {
-		claim := claimOf(node, info.GetMode() == suilv1.RunMode_RUN_MODE_APPLY)
-		claim.Scheduled = record.GetHeldUnder() != ""
-		err := errors.Join(
-			startNode(tx, info, node),
-			tx.PutClaim(claim),
-			tx.Enqueue(store.Job{Kind: store.JobNode, Run: info.GetId(), Node: node.GetNode()}),
-		)
-		if err != nil {
-			return err
+		node.Message = "" // It waits no longer.
+		starts, err := takeTurn(tx, record, progress, node)
+		if starts && err == nil {
+			claim := claimOf(node, progress.GetApply())
+			claim.Scheduled = record.GetScheduledUnder() != ""
+			err = errors.Join(
+				startNode(tx, record.GetInfo(), node),
+				tx.PutClaim(claim),
+				tx.Enqueue(store.Job{Kind: store.JobNode, Run: node.GetRunId(), Node: node.GetNode()}),
+			)
 		}
+		if err != nil {
+			return false, err
+		}
+		skipped = skipped || !starts
 	}
-	return nil
+	return skipped, nil
 }
 
 func claimOf(node *storev1.RunNode, changing bool) *storev1.Claim {
@@ -114,7 +119,7 @@ func claimOf(node *storev1.RunNode, changing bool) *storev1.Claim {
 
 // startNode marks a node as running, and opens its row in the ledger.
 func startNode(tx Tx, run *suilv1.Run, node *storev1.RunNode) (err error) {
-	node.State, node.Message = suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, ""
+	node.State = suilv1.RunNodeState_RUN_NODE_STATE_RUNNING
 	node.RowId, err = ledger.Open(tx, run, node)
 	return errors.Join(err, tx.PutRunNode(node))
 }
@@ -148,37 +153,16 @@ func finishNode(tx Tx, progress *storev1.Progress, node *storev1.RunNode, report
 		return err
 	}
 	finished := &suilv1.NodeFinished{
-		Node:           &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Row: row},
+		Node:           history.Part(node, row),
 		OperationsSent: report.GetOperationsSent(),
 		Unmanaged:      report.GetUnmanaged(),
 		Warnings:       report.GetWarnings(),
 	}
 	return errors.Join(
 		tx.PutRunNode(node),
-		updateStanding(tx, row),
+		recordEnd(tx, row),
 		history.Publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
 	)
-}
-
-// updateStanding notes where the run of a finished row has left its node.
-func updateStanding(tx Tx, row *suilv1.ConvergenceRun) error {
-	reason := row.GetFailure().GetReason()
-	if row.GetNoop() || reason == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE || reason == suilv1.FailureReason_FAILURE_REASON_COMPILE {
-		return nil
-	}
-	// A Hold leaves the node's standing alone, and the next one tries again if it failed.
-	record, err := tx.Run(row.GetExternalRef())
-	if err != nil || record.GetHeldUnder() != "" {
-		return err
-	}
-	if row.GetFailure() != nil || row.GetPartial() {
-		last, err := store.Optional(tx.Standing(row.GetNode()))
-		if err != nil {
-			return err
-		}
-		return tx.PutStanding(row.GetNode(), &storev1.Standing{Revision: last.GetRevision(), LookedUp: last.GetLookedUp(), Unsettled: true})
-	}
-	return tx.PutStanding(row.GetNode(), &storev1.Standing{Revision: row.GetSiteRevision(), LookedUp: record.GetLookedUp()})
 }
 
 func failedReport(node string, failure *suilv1.Failure) *suilv1.Report {

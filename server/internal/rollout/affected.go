@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/site"
@@ -55,11 +56,11 @@ func (p *preparation) nodesBehind(r store.Reader) (map[string]map[string]bool, e
 		if targeted[node.Name] {
 			continue
 		}
-		standing, err := store.Optional(r.Standing(node.Name))
+		m, err := machine.Get(r, node.Name)
 		if err != nil {
 			return nil, err
 		}
-		if id := standing.GetRevision(); id != "" && id != p.source.revision.ID {
+		if id := m.GetHold().GetRevision(); id != "" && id != p.source.revision.ID {
 			if behind[id] == nil {
 				behind[id] = map[string]bool{}
 			}

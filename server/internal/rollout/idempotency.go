@@ -11,9 +11,17 @@ import (
 // idempotentCall tells a retry from a new request, by its idempotency key.
 type idempotentCall struct{ key, digest string }
 
-func newCall(actor string, req request) (idempotentCall, error) {
+// callerKey keeps each actor's idempotency keys apart from all others.
+func callerKey(actor string, req request) string {
+	if req.GetIdempotencyKey() == "" {
+		return ""
+	}
+	return actor + " " + req.GetIdempotencyKey()
+}
+
+func newCall(key string, req request) (idempotentCall, error) {
 	content, err := store.Encode(req)
-	return idempotentCall{key: req.GetIdempotencyKey(), digest: content.Sum + " " + actor}, err
+	return idempotentCall{key: key, digest: content.Sum}, err
 }
 
 // earlierRun returns the run that the same call has already started, if any.

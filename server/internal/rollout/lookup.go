@@ -62,7 +62,7 @@ func (p *preparation) pinFacts(ctx context.Context) error {
 // would fail on them: it may need a node that has only just reported.
 func (p *preparation) mayReuse(ctx context.Context, facts *factSet) bool {
 	lasts := reusePerNode * time.Duration(len(p.source.compiler.Site().Nodes()))
-	if facts == nil || !p.source.isHold() || facts.revision != p.source.revision.ID || time.Since(facts.at) > lasts {
+	if facts == nil || !p.source.isScheduled() || facts.revision != p.source.revision.ID || time.Since(facts.at) > lasts {
 		return false
 	}
 	// Asking for its probes answers its lookups, and compiles nothing.

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -11,6 +10,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -50,6 +50,11 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 			if err != nil {
 				return err
 			}
+			if report.GetFailure() == nil && j.target.applies() && len(j.target.record.GetInfo().GetModules()) == 0 {
+				if err := j.recordSuccess(tx, node, report); err != nil {
+					return err
+				}
+			}
 			return endNodeJob(tx, node, report)
 		})
 	})
@@ -76,6 +81,7 @@ type nodeJob struct {
 	warm    warmStart
 	target  *target
 	dialed  bool
+	seen    machine.Seen
 	// config is that of the catalogue last compiled.
 	config *suilv1.ValueMap
 }
@@ -97,19 +103,21 @@ func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
 
 // dial implements converge.Dialer. The first call hands over the session that
 // compiling left open, if there is one, since pushing the executor is slow.
-func (j *nodeJob) dial(ctx context.Context, readOnly bool) (*converge.Session, error) {
-	first := !j.dialed
-	j.dialed = true
-	if held := j.warm.session; held != nil {
-		j.warm.session = nil
-		return held, nil
-	}
-	if first {
-		j.journal.emit(nodeProgressed(j.name, suilv1.Phase_PHASE_CONNECTING))
-	}
+func (j *nodeJob) dial(ctx context.Context, readOnly bool) (session *converge.Session, err error) {
 	purpose := j.target.purpose()
 	purpose.ReadOnly = readOnly
-	return j.target.route(ctx, purpose)
+	if j.dialed {
+		return j.target.route(ctx, purpose)
+	}
+	j.dialed = true
+	if session, j.warm.session = j.warm.session, nil; session == nil {
+		j.journal.emit(nodeProgressed(j.name, suilv1.Phase_PHASE_CONNECTING))
+		if session, err = j.target.route(ctx, purpose); err != nil {
+			return nil, err
+		}
+	}
+	j.seen.HostKey = session.HostKey
+	return session, nil
 }
 
 // describe returns the job for package converge, or a failure that makes it pointless.
@@ -131,7 +139,7 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 	if err != nil || failure != nil {
 		return job, failure, err
 	}
-	if j.target, err = j.run.target(source, j.name); err != nil {
+	if j.target, err = j.run.target(ctx, source, j.name, j.journal); err != nil {
 		return job, nil, err
 	}
 	if j.warm.catalog == nil {
@@ -164,6 +172,7 @@ func approvedReport(r history.Reader, record *storev1.Run, name string) (*suilv1
 }
 
 func (j *nodeJob) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
+	j.seen.Facts = facts
 	j.journal.later(func(tx store.Tx) error { return tx.PutFacts(j.name, facts) })
 	if c = j.warm.catalog; c == nil || !c.HoldsFor(facts) {
 		if c, err = j.target.compile(ctx, facts, probe); err != nil {
@@ -196,24 +205,6 @@ func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 		return nil
 	}
 	return j.journal.commit(ctx, nil)
-}
-
-// Memory implements converge.Store.
-func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error) {
-	data, err := store.Optional(store.Get(ctx, j.run.store, func(r store.Reader) ([]byte, error) { return r.Memory(j.name) }))
-	if data != nil {
-		err = json.Unmarshal(data, &memory)
-	}
-	return memory, err
-}
-
-// SaveMemory implements converge.Store.
-func (j *nodeJob) SaveMemory(ctx context.Context, memory converge.Memory) error {
-	data, err := json.Marshal(memory)
-	if err != nil {
-		return err
-	}
-	return j.journal.commit(ctx, func(tx store.Tx) error { return tx.PutMemory(j.name, data) })
 }
 
 // endNodeJob records the end of a node's job, releases its claim, and lets its run go on.

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -41,6 +42,10 @@ type preparation struct {
 	// lookedUp is the facts that lookups read, if this run had to collect them.
 	lookedUp     *store.Content
 	alsoAffected []string
+	// digests are those of the nodes' catalogues, in the same order.
+	digests []string
+	// difference is what checkHold found.
+	difference string
 }
 
 func (p *preparation) compileAll(ctx context.Context) (err error) {
@@ -50,6 +55,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	if p.nodes, err = store.Get(ctx, p.run.store, func(r store.Reader) ([]*storev1.RunNode, error) { return p.readNodes(r) }); err != nil {
 		return err
 	}
+	p.digests = make([]string, len(p.nodes))
 	if p.source.record.GetLookedUp() == "" && p.source.compiler.Site().LooksUpFacts() {
 		if err := p.pinFacts(ctx); err != nil {
 			return err
@@ -58,10 +64,13 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	if err := p.eachNode(ctx, p.compile); err != nil {
 		return err
 	}
-	if !p.source.applies() && !p.source.isHold() && p.problems.Err() == nil {
+	if !p.source.applies() && !p.source.isScheduled() && p.problems.Err() == nil {
 		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
 			return err
 		}
+	}
+	if p.difference != "" {
+		p.source.record.Info.Mode = suilv1.RunMode_RUN_MODE_PLAN
 	}
 	p.run.mu.Lock()
 	defer p.run.mu.Unlock()
@@ -122,7 +131,7 @@ func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *
 }
 
 // finish records how compiling went, and lets the run go on or ends it.
-func (p *preparation) finish(tx Tx, cause error) error {
+func (p *preparation) finish(tx store.Tx, cause error) error {
 	progress, err := tx.Progress(p.run.id)
 	if err != nil {
 		return err
@@ -133,13 +142,18 @@ func (p *preparation) finish(tx Tx, cause error) error {
 	}
 	record.Info.Problems = append(record.Info.Problems, p.problems.Problems()...)
 	progress.Prepared = true
+	if record.GetOfHold() && progress.GetApply() {
+		if err := p.recordCheck(tx, record, progress, cmp.Or(cause, p.problems.Err())); err != nil {
+			return err
+		}
+	}
 	switch {
 	case cause != nil:
 		pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, route.Failure(0, cause).GetMessage())
 	case p.problems.Err() != nil:
 		err = p.reject(tx, record.GetInfo(), progress)
 	default:
-		err = p.admit(tx, record)
+		err = p.admit(tx, record, progress)
 	}
 	if err := errors.Join(err, tx.PutRun(record), tx.PutProgress(progress)); err != nil {
 		return err
@@ -171,7 +185,7 @@ func (p *preparation) reject(tx Tx, info *suilv1.Run, progress *storev1.Progress
 }
 
 // admit stores what the nodes' jobs need, and announces the waves.
-func (p *preparation) admit(tx Tx, record *storev1.Run) error {
+func (p *preparation) admit(tx Tx, record *storev1.Run, progress *storev1.Progress) error {
 	var errs []error
 	if p.lookedUp != nil {
 		record.LookedUp = p.lookedUp.Sum
@@ -183,6 +197,10 @@ func (p *preparation) admit(tx Tx, record *storev1.Run) error {
 		}
 	}
 	order := names(p.nodes)
+	if record.GetAutomatic() {
+		nodes, err := p.chooseCanaries(tx, progress)
+		order, errs = names(nodes), append(errs, err)
+	}
 	compiled := &suilv1.RunCompiled{Waves: pace.ApplyWaves(record.GetInfo().GetRollout(), order), AlsoAffected: p.alsoAffected}
 	if !p.source.applies() {
 		compiled.Waves, compiled.ApplyWaves = []*suilv1.Wave{{Nodes: order}}, compiled.GetWaves()

@@ -23,7 +23,7 @@ func (p *preparation) collectFirstFacts(ctx context.Context, node *storev1.RunNo
 	if known, err := p.run.knownFacts(ctx, node.GetNode()); known != nil || err != nil {
 		return err
 	}
-	target, err := p.run.target(p.source, node.GetNode())
+	target, err := p.run.target(ctx, p.source, node.GetNode(), p.journal)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (p *preparation) collectFirstFacts(ctx context.Context, node *storev1.RunNo
 
 // compile compiles a node, from its last known facts if they are enough.
 func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error {
-	target, err := p.run.target(p.source, node.GetNode())
+	target, err := p.run.target(ctx, p.source, node.GetNode(), p.journal)
 	if err != nil {
 		return err
 	}
@@ -40,17 +40,22 @@ func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error 
 	if err != nil {
 		return err
 	}
-	compiled, err := target.compile(ctx, known, nil)
+	var compiled *catalog.Catalog
+	build := func(facts *suilv1.Facts, ask converge.Prober) (err error) {
+		if compiled, err = target.compile(ctx, facts, ask); err == nil && target.record.GetOfHold() && target.applies() {
+			p.difference, err = p.checkHold(ctx, target, compiled, ask)
+		}
+		return err
+	}
+	err = build(known, nil)
 	probed := errors.Is(err, errNeedsNode)
 	if probed {
-		err = p.probe(ctx, node, target, func(facts *suilv1.Facts, ask converge.Prober) (err error) {
-			compiled, err = target.compile(ctx, facts, ask)
-			return err
-		})
+		err = p.probe(ctx, node, target, build)
 	}
 	if err != nil {
 		return err
 	}
+	p.digests[node.GetPosition()-1] = compiled.Redacted.GetDigest()
 	p.problems.AddFor(node.GetNode(), &problem.Error{Problems: compiled.Warnings})
 
 	// A catalogue built on probes is good only together with the connection that answered them.

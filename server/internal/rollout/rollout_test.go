@@ -7,13 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/retention"
 	"suil.dev/suil/server/internal/rollout"
-	"suil.dev/suil/server/internal/rollout/schedule"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/testkit/fakefleet"
 )
@@ -137,11 +136,7 @@ func TestAPauseReachesARolloutThatHasBegun(t *testing.T) {
 		f.Push(fakefleet.NewSite("v1", 3, "rollout: {waves: [1]}"))
 		id := f.Start(&suilv1.StartRunRequest{})
 		time.Sleep(fakefleet.WriteTime / 2)
-		pauses := schedule.Scheduler{Store: f.Store, Library: f.Library}
-		_, err := pauses.Pause(f.Context(), "user:bob", &suilv1.PauseNodesRequest{
-			Targets: &suilv1.Selector{Nodes: []string{"n2"}}, Duration: durationpb.New(time.Hour), Reason: "a restore",
-		})
-		f.Check(err)
+		f.Pause("user:bob", "n2", time.Hour)
 		wantEnd(f, f.Wait(id), "succeeded, 2 changed, 1 skipped")
 		wantWrites(f, start, "0", "", "1")
 
@@ -222,6 +217,109 @@ func TestEachNodeOfARunGetsOneFinishedRow(t *testing.T) {
 		}
 		if got, want := strings.Join(got, ", "), "n1 unchanged true, n2 changed true, n3 failed true"; got != want {
 			f.Errorf("the rows are %s, want %s", got, want)
+		}
+	})
+}
+
+func TestANodeWithNothingToChangeIsNoCanary(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(fakefleet.NewSite("v1", 5, "rollout: {waves: [1, 100%]}"))
+		f.Machine("n1").Edit("v1")
+		f.Machine("n2").SetDown(true)
+		f.Machine("n3").SetReadOnly(true)
+		wantEnd(f, f.Apply(), "halted, 1 unchanged, 1 failed, 1 unreachable, 2 untried")
+	})
+}
+
+func TestAnOlderRunDoesNotUndoALaterOne(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(fakefleet.NewSite("bad", 2, "rollout: {waves: [1], wave_wait: 10m}"))
+		older := f.Start(&suilv1.StartRunRequest{})
+		time.Sleep(2 * time.Minute)
+		f.Push(fakefleet.NewSite("fixed", 2, ""))
+		later := f.Apply()
+		wantEnd(f, f.Wait(older), "succeeded, 1 changed, 1 skipped")
+		if part := partOf(f, older, "n2"); !strings.Contains(part.GetMessage(), later.GetId()) {
+			f.Errorf("n2 was skipped with %q", part.GetMessage())
+		}
+
+		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: older, Mode: apply})
+		f.Check(err)
+		wantEnd(f, f.Wait(resumed.GetId()), "failed, 1 skipped")
+		if !f.Machine("n2").Holds("fixed") {
+			f.Error("the older run reached n2")
+		}
+	})
+}
+
+func partOf(f *fakefleet.Fleet, run, node string) *storev1.RunNode {
+	return fakefleet.Read(f, func(r store.Reader) (*storev1.RunNode, error) { return r.RunNode(run, node) })
+}
+
+func TestPausesStackAndAnOverrideIsRecorded(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(fakefleet.NewSite("v1", 2, ""))
+		f.Pause("user:bob", "n1", 2*time.Hour)
+		f.Pause("user:eve", "n1", time.Second)
+		time.Sleep(time.Minute)
+		wantEnd(f, f.Apply(), "succeeded, 1 changed, 1 skipped")
+		wantEnd(f, f.Apply("n1", "n2"), "failed, 1 unchanged, 1 skipped")
+		f.Pause("user:eve", "n2", time.Hour)
+		wantEnd(f, f.Apply("n*"), "failed, 2 skipped")
+
+		run := f.Wait(f.Start(&suilv1.StartRunRequest{OverridePause: true}))
+		wantEnd(f, run, "succeeded, 1 changed, 1 unchanged")
+		if message := partOf(f, run.GetId(), "n1").GetMessage(); !strings.Contains(message, "overridden: paused by user:bob") {
+			f.Errorf("the run says %q of n1", message)
+		}
+		entries := fakefleet.Read(f, func(r store.Reader) ([]*suilv1.AuditEntry, error) {
+			return r.AuditEntries(store.Page[string]{Limit: 1})
+		})
+		if entries[0].GetAction() != suilv1.AuditAction_AUDIT_ACTION_PAUSE_OVERRIDDEN {
+			f.Errorf("the last audit entry is %v", entries[0])
+		}
+	})
+}
+
+func TestAResumeStaysBoundToItsPlan(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(fakefleet.NewSite("v1", 1, ""))
+		f.Machine("n1").Edit("v1")
+		planned := f.Wait(f.Start(&suilv1.StartRunRequest{Mode: plan}))
+		f.Machine("n1").Edit("by hand")
+		refused := f.Wait(f.Start(&suilv1.StartRunRequest{PlanId: planned.GetId()}))
+		resume := func(mode suilv1.RunMode, plan string) *suilv1.Run {
+			run, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: refused.GetId(), Mode: mode, PlanId: plan})
+			f.Check(err)
+			return f.Wait(run.GetId())
+		}
+		wantEnd(f, resume(apply, ""), "failed, 1 failed")
+		if !f.Machine("n1").Holds("by hand") {
+			f.Error("the edit was overwritten")
+		}
+		wantEnd(f, resume(apply, resume(plan, "").GetId()), "succeeded, 1 changed")
+	})
+}
+
+func TestIdempotencyKeysBelongToTheirActorAndExpire(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(fakefleet.NewSite("v1", 1, ""))
+		start := func(actor string) string {
+			run, err := f.Engine.Start(f.Context(), actor, &suilv1.StartRunRequest{Mode: plan, IdempotencyKey: "automatic rollout 2"})
+			f.Check(err)
+			return f.Wait(run.GetId()).GetId()
+		}
+		first := start("user:ann")
+		if start("event:revision") == first || start("user:ann") != first {
+			f.Error("two actors share a key")
+		}
+		f.Push(fakefleet.NewSite("v2", 1, "rollout: {auto: yes}"))
+		if time.Sleep(2 * time.Minute); !f.Machine("n1").Holds("v2") {
+			f.Error("a caller's key stopped the automatic rollout")
+		}
+		f.Check(retention.Sweep(f.Context(), f.Store, time.Now().Add(2*retention.Default)))
+		if start("user:ann") == first {
+			f.Error("the key has not expired with its run")
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -21,28 +22,33 @@ type source struct {
 	record   *storev1.Run
 	revision *revision.Revision
 	compiler *compile.Compiler
-	// deployed says how nodes are reached. It differs from revision only in a [Hold].
-	deployed *revision.Revision
+	// machine is set if the run is of a hold: the record as it was when the run was compiled.
+	machine *storev1.Machine
 }
 
 func (r *activeRun) readSource(ctx context.Context) (_ *source, err error) {
 	var s source
-	if s.record, err = store.Get(ctx, r.store, func(reader store.Reader) (*storev1.Run, error) { return reader.Run(r.id) }); err != nil {
+	err = r.store.View(ctx, func(reader store.Reader) (err error) {
+		if s.record, err = reader.Run(r.id); s.record.GetOfHold() {
+			s.machine, err = machine.Get(reader, s.record.GetInfo().GetTargets().GetNodes()[0])
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case s.record.GetOfHold() && !machine.Held(s.machine):
+		return nil, errHoldGone
+	}
+	pins := revision.Pins{Facts: s.record.GetLookedUp(), Builtins: s.record.GetBuiltins()}
+	if s.revision, err = r.library.OpenPinned(ctx, s.record.GetInfo().GetRevision(), pins); err != nil {
 		return nil, err
 	}
-	if s.revision, err = r.library.OpenWithFacts(ctx, s.record.GetInfo().GetRevision(), s.record.GetLookedUp()); err != nil {
-		return nil, err
-	}
-	if s.compiler, err = s.revision.Compiler(); err != nil {
-		return nil, err
-	}
-	if s.deployed = s.revision; s.isHold() {
-		s.deployed, err = r.library.Open(ctx, s.record.GetHeldUnder())
-	}
+	s.compiler, err = s.revision.Compiler()
 	return &s, err
 }
 
-func (s *source) isHold() bool { return s.record.GetHeldUnder() != "" }
+func (s *source) isScheduled() bool { return s.record.GetScheduledUnder() != "" }
 
 func (s *source) applies() bool {
 	return s.record.GetInfo().GetMode() == suilv1.RunMode_RUN_MODE_APPLY
@@ -65,17 +71,18 @@ type target struct {
 	name    string
 }
 
-func (r *activeRun) target(s *source, name string) (*target, error) {
-	deployed, err := s.deployed.Site()
+func (r *activeRun) target(ctx context.Context, s *source, name string, j *journal) (*target, error) {
+	node, err := s.compiler.Site().Node(name)
 	if err != nil {
 		return nil, err
 	}
-	node, err := deployed.Node(name)
-	if err != nil {
-		return nil, err
+	t := &target{source: s, name: name, modules: modulesOf(node, s.record.GetInfo().GetModules())}
+	if s.record.GetOfHold() {
+		t.route, err = r.heldRoute(ctx, s, name, j)
+	} else {
+		t.route, err = r.routes.Route(s.revision, node)
 	}
-	route, err := r.routes.Route(s.deployed, node)
-	return &target{source: s, route: route, name: name, modules: modulesOf(node, s.record.GetInfo().GetModules())}, err
+	return t, err
 }
 
 // errNeedsNode says that a catalogue cannot be compiled without asking the node.

@@ -75,10 +75,13 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 	case info.GetFinishedAt() == nil:
 		return spec{}, fault.Precondition.Errorf("run %s is still going", info.GetId())
 	}
-	o := spec{record: &storev1.Run{BootstrapUser: first.GetBootstrapUser(), Info: &suilv1.Run{
+	o := spec{record: &storev1.Run{BootstrapUser: first.GetBootstrapUser(), Builtins: first.GetBuiltins(), OrderedAs: orderOf(first), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
 		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(),
 	}}}
+	if mode == suilv1.RunMode_RUN_MODE_APPLY && info.GetPlanId() != "" { // Only a new plan replaces the one that was approved.
+		o.record.Info.PlanId, o.record.LookedUp = info.GetPlanId(), first.GetLookedUp()
+	}
 	nodes, err := history.Nodes(r, info.GetId())
 	if err != nil {
 		return spec{}, err
@@ -113,8 +116,9 @@ func (o *spec) bind(r history.Reader, name string) error {
 	}
 	if strings.HasPrefix(approved.GetRevision(), info.GetRevision()) {
 		// Facts that have come in since would make lookups give other catalogues.
-		info.Revision, o.record.LookedUp = approved.GetRevision(), plan.GetLookedUp()
+		info.Revision, o.record.LookedUp, o.record.Builtins = approved.GetRevision(), plan.GetLookedUp(), plan.GetBuiltins()
 	}
+	o.record.OrderedAs = "" // The plan has shown what it does to each node as it is now.
 	info.PlanId, info.ResumedFrom = approved.GetId(), approved.GetResumedFrom()
 	info.Targets, info.Modules, info.Rollout = approved.GetTargets(), approved.GetModules(), approved.GetRollout()
 	o.record.BootstrapUser = cmp.Or(o.record.GetBootstrapUser(), plan.GetBootstrapUser())

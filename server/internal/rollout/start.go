@@ -41,7 +41,7 @@ func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRe
 	if trigger == suilv1.Trigger_TRIGGER_INTERVAL || suilv1.Trigger_name[int32(trigger)] == "" {
 		return nil, fault.Invalid.Errorf("a caller may not give the trigger %s", trigger)
 	}
-	return e.start(ctx, actor, req, func(r store.Reader) (spec, error) {
+	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
 		o := spec{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
 			Mode: req.GetMode(), Revision: req.GetRevision(), Targets: req.GetTargets(), Modules: req.GetModules(), Trigger: trigger,
 		}}}
@@ -51,7 +51,7 @@ func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRe
 
 // Resume starts a run over the nodes that a finished apply did not converge.
 func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
-	return e.start(ctx, actor, req, func(r store.Reader) (spec, error) {
+	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
 		o, err := resumption(r, req.GetRunId(), req.GetMode())
 		if err != nil {
 			return o, err
@@ -60,7 +60,7 @@ func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRun
 	})
 }
 
-func (e *Engine) start(ctx context.Context, actor string, req request, lookUp func(store.Reader) (spec, error)) (*suilv1.Run, error) {
+func (e *Engine) start(ctx context.Context, actor, key string, req request, lookUp func(store.Reader) (spec, error)) (*suilv1.Run, error) {
 	if err := validate(req); err != nil {
 		return nil, fault.Invalid.Errorf("%w", err)
 	}
@@ -69,7 +69,7 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 	if e.draining {
 		return nil, ErrStopping
 	}
-	call, err := newCall(actor, req)
+	call, err := newCall(key, req)
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +87,26 @@ func (e *Engine) start(ctx context.Context, actor string, req request, lookUp fu
 
 	info := o.record.GetInfo()
 	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledgerrow.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
-	info.OverridePause = req.GetOverridePause()
-	last, err := store.Get(ctx, e.store, func(r store.Reader) (map[string]bool, error) { return pausedLast(r, info) })
+	info.OverridePause, o.record.RequestKey = req.GetOverridePause(), key
+	moved, err := store.Get(ctx, e.store, func(r store.Reader) (map[string]pace.Place, error) { return places(r, o.record, nodes) })
 	if err != nil {
 		return nil, err
 	}
-	progress, arranged := pace.Arrange(info, nodes, last)
+	if o.record.GetAutomatic() {
+		info.Rollout.Waves = pace.AutomaticWaves(info.GetRollout(), int32(len(nodes)), countEarly(moved))
+	}
+	progress, arranged := pace.Arrange(info, nodes, moved)
+	pinned := o.record.GetBuiltins() != ""
 	var started *suilv1.Run
 	err = e.library.Save(ctx, rev, actor, func(tx store.Tx) (err error) {
 		// A retry may have overtaken this call.
 		if started, err = call.earlierRun(tx); started != nil || err != nil {
 			return err
+		}
+		if !pinned {
+			if o.record.Builtins, err = e.library.PinBuiltins(tx); err != nil {
+				return err
+			}
 		}
 		started = history.Summarize(o.record, progress)
 		return errors.Join(call.remember(tx, info.GetId()), create(tx, o.record, progress, arranged))
@@ -141,6 +150,9 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	warnings.Add(rev.Warning)
 	info.Revision, info.Commit, info.Problems = rev.ID, rev.Commit, warnings.Problems()
 	info.Rollout = pace.Override(cmp.Or(info.GetRollout(), compiler.Site().Rollout), settings)
+	if o.record.GetAutomatic() && !compiler.Site().HasWaves {
+		info.Rollout.Waves = nil // It has a default of its own.
+	}
 	return rev, nodes, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
@@ -101,26 +102,43 @@ func (e *Engine) followProgress(ctx context.Context, id string, observe func(*st
 	}
 }
 
-// Recover ends, as interrupted, the runs whose server died. No server may
-// be working on the store.
+// Recover ends, as interrupted, the runs whose server died. No server may be working on the store.
 func Recover(ctx context.Context, s store.Store) error {
 	if active, err := store.Get(ctx, s, store.Reader.ActiveRuns); err != nil || len(active) == 0 {
 		return err
 	}
+	return s.Update(ctx, func(tx store.Tx) error { return interruptAll(tx, "the server died during the run") })
+}
+
+// AfterRestore does nothing unless the store was restored from a backup. The fleet may have
+// moved on since that, so it suspends every hold, and drops the rollouts that were under way.
+func AfterRestore(ctx context.Context, s store.Store) error {
+	if calendar, err := store.Optional(store.Get(ctx, s, store.Reader.Calendar)); !calendar.GetRestored() {
+		return err
+	}
 	return s.Update(ctx, func(tx store.Tx) error {
-		active, err := tx.ActiveRuns()
-		if err != nil {
+		calendar, err := tx.Calendar()
+		if !calendar.GetRestored() {
+			return err // Another server came first.
+		}
+		calendar.Restored, calendar.RolloutOwed = false, false
+		return errors.Join(tx.PutCalendar(calendar), machine.SuspendAll(tx), interruptAll(tx, "the store was restored from a backup"))
+	})
+}
+
+func interruptAll(tx Tx, reason string) error {
+	active, err := tx.ActiveRuns()
+	if err != nil {
+		return err
+	}
+	for _, progress := range active {
+		pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, reason)
+		progress.Prepared = true
+		if err := interruptNodes(tx, progress); err != nil {
 			return err
 		}
-		for _, progress := range active {
-			pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, "the server died during the run")
-			progress.Prepared = true
-			if err := interruptNodes(tx, progress); err != nil {
-				return err
-			}
-		}
-		return stop(tx, active...)
-	})
+	}
+	return stop(tx, active...)
 }
 
 func interruptNodes(tx Tx, progress *storev1.Progress) error {

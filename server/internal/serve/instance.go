@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"suil.dev/suil/server/internal/compile/builtin"
 	"suil.dev/suil/server/internal/ledger/webhook"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/download"
@@ -22,6 +21,7 @@ import (
 	"suil.dev/suil/server/internal/rollout/schedule"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/serve/api"
+	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
 	"suil.dev/suil/server/internal/store/postgres"
 	"suil.dev/suil/server/internal/store/statedir"
@@ -79,7 +79,7 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources := revision.Options{Store: state, Builtin: builtin.Modules(), Keys: keys, Live: c.Embedded, Log: c.Log}
+	sources := revision.Options{Store: state, Keys: keys, Live: c.Embedded, OnCurrent: schedule.Follow, Log: c.Log}
 	if c.Site != "" {
 		sources.Folder = revision.NewFolder(c.Site, c.State, c.Classifier)
 	}
@@ -112,13 +112,18 @@ func OpenState(ctx context.Context, c Config) (api.State, error) {
 func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err error) {
 	account := cmp.Or(c.Account, ledgerrow.DefaultAccount)
 	if c.Store == "" {
-		i.folder = statedir.New(c.State, ledgerrow.AccountID(account), rollout.Recover)
+		i.folder = statedir.New(c.State, ledgerrow.AccountID(account), func(ctx context.Context, s store.Store) error {
+			return errors.Join(rollout.AfterRestore(ctx, s), rollout.Recover(ctx, s))
+		})
 		return i.folder, nil
 	}
 	if i.shared, err = postgres.Open(ctx, c.Store, postgres.Options{Account: account, Capacity: c.Capacity, Log: c.Log}); err != nil {
 		return nil, err
 	}
 	shared, err := statedir.NewShared(c.State, i.shared)
+	if err == nil {
+		err = rollout.AfterRestore(ctx, shared)
+	}
 	if err != nil {
 		return nil, errors.Join(err, i.shared.Close())
 	}

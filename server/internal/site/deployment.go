@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"net"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -199,4 +200,12 @@ func asInterval(v *yamltree.Value) (time.Duration, error) {
 		return 0, problem.Errorf(v.Pos, "must be at least 1s")
 	}
 	return d, err
+}
+
+// Equal reports whether two deployments reach a node in the same way.
+func (d Deployment) Equal(other Deployment) bool {
+	password := func(d Deployment) string { return cmp.Or(d.SudoPassword, &yamltree.Value{}).Text }
+	samePassword := password(d) == password(other)
+	d.SudoPassword, d.source, other.SudoPassword, other.source = nil, nil, nil, nil
+	return samePassword && reflect.DeepEqual(d, other)
 }

@@ -28,7 +28,7 @@ func (l *loader) readRollout(v *yamltree.Value) {
 		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "auto")
 	r := l.Rollout
 	if waves := slices.Concat(readList(f, "waves", asWaves)...); len(waves) > 0 {
-		r.Waves = waves
+		r.Waves, l.HasWaves = waves, true
 	}
 	if f.has("wave_wait") {
 		r.WaveWait = durationpb.New(f.duration("wave_wait"))

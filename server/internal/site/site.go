@@ -23,6 +23,8 @@ type Site struct {
 	Rollout *suilv1.Rollout
 	// AutoRollout says whether a revision rolls out when it becomes current.
 	AutoRollout bool
+	// HasWaves says whether the waves in Rollout are the site's own, and not the default.
+	HasWaves bool
 	// DigestKey is the secret that keys the digests of the others, or nil.
 	DigestKey *yamltree.Value
 

@@ -17,6 +17,8 @@ type ContentTx interface {
 	ContentReader
 	// PutContent counts one more use, and stores the content with the first.
 	PutContent(sum string, data []byte) error
+	// RetainContent counts one more use of content that is stored.
+	RetainContent(sum string) error
 	// ReleaseContent gives up one use, and removes the content with the last.
 	ReleaseContent(sum string) error
 }

@@ -1,11 +1,30 @@
 package store
 
 import (
+	"time"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// NodeReader reads what is known of each node between runs.
+// MachineReader reads the one record that is kept of each machine.
+type MachineReader interface {
+	Machine(node string) (*storev1.Machine, error)
+	// MachinesOf returns the records that exist for these nodes, by name.
+	MachinesOf(nodes []string) (map[string]*storev1.Machine, error)
+	// Machines lists the records by name.
+	Machines(Page[string]) ([]*storev1.Machine, error)
+	// DueMachines returns up to limit of those whose appointment is due by now, earliest first.
+	DueMachines(now time.Time, limit int) ([]*storev1.Machine, error)
+}
+
+// MachineTx also writes it.
+type MachineTx interface {
+	MachineReader
+	PutMachine(*storev1.Machine) error
+}
+
+// NodeReader reads what nodes have said of themselves.
 type NodeReader interface {
 	// Facts returns a node's last known facts.
 	Facts(node string) (*suilv1.Facts, error)
@@ -13,12 +32,6 @@ type NodeReader interface {
 	FactsOf(nodes []string) (map[string]*suilv1.Facts, error)
 	// AllFacts returns every node's last known facts, by name.
 	AllFacts() (map[string]*suilv1.Facts, error)
-	// Memory returns what a node's next run must know of the last, as JSON.
-	Memory(node string) ([]byte, error)
-	// Standing returns where applies have left a node.
-	Standing(node string) (*storev1.Standing, error)
-	// Standings returns that for several nodes, by name.
-	Standings(nodes []string) (map[string]*storev1.Standing, error)
 	// HostKey returns the SSH host key that was accepted for an address.
 	HostKey(address string) (string, error)
 }
@@ -27,7 +40,5 @@ type NodeReader interface {
 type NodeTx interface {
 	NodeReader
 	PutFacts(node string, facts *suilv1.Facts) error
-	PutMemory(node string, memory []byte) error
-	PutStanding(node string, standing *storev1.Standing) error
 	PutHostKey(address, key string) error
 }

@@ -40,6 +40,8 @@ type RunTx interface {
 	PutProgress(*storev1.Progress) error
 	// PutRunNode must be given the same position and lane each time.
 	PutRunNode(*storev1.RunNode) error
+	// SwapRunNodes exchanges the positions and waves of two pending nodes of a run.
+	SwapRunNodes(a, b *storev1.RunNode) error
 	PutClaim(*storev1.Claim) error
 	DeleteClaim(node string) error
 	// AppendEvents numbers the events from the run's last, and adds them.
@@ -50,4 +52,5 @@ type RunTx interface {
 	// The caller must remove their events and content first.
 	DeleteRun(id string) error
 	PutRequest(*storev1.Request) error
+	DeleteRequest(key string) error
 }

@@ -54,6 +54,7 @@ type Reader interface {
 	ExpiryReader
 	FileReader
 	FleetEventReader
+	MachineReader
 	NodeReader
 	RevisionReader
 	RowReader
@@ -73,6 +74,7 @@ type Tx interface {
 	ExpiryTx
 	FileTx
 	FleetEventTx
+	MachineTx
 	NodeTx
 	RevisionTx
 	RowTx

@@ -89,7 +89,9 @@ type Facts struct {
 	// The container manager or hypervisor, or "none".
 	Virtualization []byte `protobuf:"bytes,13,opt,name=virtualization,proto3" json:"virtualization,omitempty"`
 	// The content of each public SSH host key file.
-	SshHostKeys   [][]byte `protobuf:"bytes,14,rep,name=ssh_host_keys,json=sshHostKeys,proto3" json:"ssh_host_keys,omitempty"`
+	SshHostKeys [][]byte `protobuf:"bytes,14,rep,name=ssh_host_keys,json=sshHostKeys,proto3" json:"ssh_host_keys,omitempty"`
+	// The content of /etc/machine-id.
+	MachineId     []byte `protobuf:"bytes,15,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -218,6 +220,13 @@ func (x *Facts) GetVirtualization() []byte {
 func (x *Facts) GetSshHostKeys() [][]byte {
 	if x != nil {
 		return x.SshHostKeys
+	}
+	return nil
+}
+
+func (x *Facts) GetMachineId() []byte {
+	if x != nil {
+		return x.MachineId
 	}
 	return nil
 }
@@ -383,7 +392,7 @@ const file_suil_executor_v1_facts_proto_rawDesc = "" +
 	"\n" +
 	"\x1csuil/executor/v1/facts.proto\x12\x10suil.executor.v1\"\f\n" +
 	"\n" +
-	"FactsProbe\"\xc6\x03\n" +
+	"FactsProbe\"\xe5\x03\n" +
 	"\x05Facts\x12\x13\n" +
 	"\x05os_id\x18\x01 \x01(\fR\x04osId\x12\x1c\n" +
 	"\n" +
@@ -402,7 +411,9 @@ const file_suil_executor_v1_facts_proto_rawDesc = "" +
 	"interfaces\x12/\n" +
 	"\x06mounts\x18\f \x03(\v2\x17.suil.executor.v1.MountR\x06mounts\x12&\n" +
 	"\x0evirtualization\x18\r \x01(\fR\x0evirtualization\x12\"\n" +
-	"\rssh_host_keys\x18\x0e \x03(\fR\vsshHostKeys\"x\n" +
+	"\rssh_host_keys\x18\x0e \x03(\fR\vsshHostKeys\x12\x1d\n" +
+	"\n" +
+	"machine_id\x18\x0f \x01(\fR\tmachineId\"x\n" +
 	"\x10NetworkInterface\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x10\n" +
 	"\x03mac\x18\x02 \x01(\fR\x03mac\x12\x10\n" +

@@ -213,9 +213,18 @@ type Run struct {
 	LookedUp string `protobuf:"bytes,3,opt,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
 	// Whether it is a plan that has bound an apply.
 	Approved bool `protobuf:"varint,4,opt,name=approved,proto3" json:"approved,omitempty"`
-	// Set if it only holds its node at a revision: the one that was current, which
-	// supplies the deployment.
-	HeldUnder     string `protobuf:"bytes,5,opt,name=held_under,json=heldUnder,proto3" json:"held_under,omitempty"`
+	// Set if the schedule started it: the revision that was current.
+	ScheduledUnder string `protobuf:"bytes,5,opt,name=scheduled_under,json=scheduledUnder,proto3" json:"scheduled_under,omitempty"`
+	// Whether it is a scheduled run that restores or audits its node's hold.
+	OfHold bool `protobuf:"varint,6,opt,name=of_hold,json=ofHold,proto3" json:"of_hold,omitempty"`
+	// The content sum of the built-in modules that it compiles with. Empty means this build's.
+	Builtins string `protobuf:"bytes,7,opt,name=builtins,proto3" json:"builtins,omitempty"`
+	// Whether it is the automatic rollout of its revision.
+	Automatic bool `protobuf:"varint,8,opt,name=automatic,proto3" json:"automatic,omitempty"`
+	// If set, the id of the run whose place among runs it takes, which is the one that it resumes.
+	OrderedAs string `protobuf:"bytes,9,opt,name=ordered_as,json=orderedAs,proto3" json:"ordered_as,omitempty"`
+	// The key of the Request that started it, which expires with the run's detail.
+	RequestKey    string `protobuf:"bytes,10,opt,name=request_key,json=requestKey,proto3" json:"request_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -278,9 +287,44 @@ func (x *Run) GetApproved() bool {
 	return false
 }
 
-func (x *Run) GetHeldUnder() string {
+func (x *Run) GetScheduledUnder() string {
 	if x != nil {
-		return x.HeldUnder
+		return x.ScheduledUnder
+	}
+	return ""
+}
+
+func (x *Run) GetOfHold() bool {
+	if x != nil {
+		return x.OfHold
+	}
+	return false
+}
+
+func (x *Run) GetBuiltins() string {
+	if x != nil {
+		return x.Builtins
+	}
+	return ""
+}
+
+func (x *Run) GetAutomatic() bool {
+	if x != nil {
+		return x.Automatic
+	}
+	return false
+}
+
+func (x *Run) GetOrderedAs() string {
+	if x != nil {
+		return x.OrderedAs
+	}
+	return ""
+}
+
+func (x *Run) GetRequestKey() string {
+	if x != nil {
+		return x.RequestKey
 	}
 	return ""
 }
@@ -321,6 +365,10 @@ type Progress struct {
 	Over bool `protobuf:"varint,15,opt,name=over,proto3" json:"over,omitempty"`
 	// Whether it also applies to paused nodes.
 	OverridePause bool `protobuf:"varint,16,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
+	// How many nodes must take the change before the first wave ends.
+	Canaries int32 `protobuf:"varint,17,opt,name=canaries,proto3" json:"canaries,omitempty"`
+	// A node that was skipped although the targets name it.
+	SkippedTarget string `protobuf:"bytes,18,opt,name=skipped_target,json=skippedTarget,proto3" json:"skipped_target,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -465,6 +513,20 @@ func (x *Progress) GetOverridePause() bool {
 		return x.OverridePause
 	}
 	return false
+}
+
+func (x *Progress) GetCanaries() int32 {
+	if x != nil {
+		return x.Canaries
+	}
+	return 0
+}
+
+func (x *Progress) GetSkippedTarget() string {
+	if x != nil {
+		return x.SkippedTarget
+	}
+	return ""
 }
 
 // Pace is a rollout's settings, with percentages worked out.
@@ -635,7 +697,7 @@ type RunNode struct {
 	Lane int32 `protobuf:"varint,8,opt,name=lane,proto3" json:"lane,omitempty"`
 	// Where it stands.
 	State v1.RunNodeState `protobuf:"varint,9,opt,name=state,proto3,enum=suil.v1.RunNodeState" json:"state,omitempty"`
-	// What it is waiting for.
+	// What it is waiting for, why it was skipped, or whose pause it overrode.
 	Message string `protobuf:"bytes,10,opt,name=message,proto3" json:"message,omitempty"`
 	// A failure met before its turn, which ends it as soon as it starts.
 	Failure *v1.Failure `protobuf:"bytes,11,opt,name=failure,proto3" json:"failure,omitempty"`
@@ -933,70 +995,6 @@ func (x *FactSet) GetFacts() map[string]*v1.Facts {
 	return nil
 }
 
-// Standing is where applies have left a node.
-type Standing struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The revision that last converged there whole.
-	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	// The content sum of the FactSet that its lookups read then.
-	LookedUp string `protobuf:"bytes,2,opt,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
-	// Whether a later apply failed or covered only some modules.
-	Unsettled     bool `protobuf:"varint,3,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Standing) Reset() {
-	*x = Standing{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[10]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Standing) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Standing) ProtoMessage() {}
-
-func (x *Standing) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[10]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Standing.ProtoReflect.Descriptor instead.
-func (*Standing) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{10}
-}
-
-func (x *Standing) GetRevision() string {
-	if x != nil {
-		return x.Revision
-	}
-	return ""
-}
-
-func (x *Standing) GetLookedUp() string {
-	if x != nil {
-		return x.LookedUp
-	}
-	return ""
-}
-
-func (x *Standing) GetUnsettled() bool {
-	if x != nil {
-		return x.Unsettled
-	}
-	return false
-}
-
 // Token is a token as it is stored.
 type Token struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1010,7 +1008,7 @@ type Token struct {
 
 func (x *Token) Reset() {
 	*x = Token{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[11]
+	mi := &file_suil_store_v1_records_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1020,7 @@ func (x *Token) String() string {
 func (*Token) ProtoMessage() {}
 
 func (x *Token) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[11]
+	mi := &file_suil_store_v1_records_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1033,7 @@ func (x *Token) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Token.ProtoReflect.Descriptor instead.
 func (*Token) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{11}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Token) GetInfo() *v1.Token {
@@ -1055,9 +1053,9 @@ func (x *Token) GetHash() string {
 // Request remembers a call that carried an idempotency key.
 type Request struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The key.
+	// The actor, a space and the key. The server's own keys have no actor.
 	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// The digest of the call and its actor.
+	// The digest of the call.
 	Digest string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
 	// The run that it started.
 	RunId         string `protobuf:"bytes,3,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
@@ -1067,7 +1065,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[12]
+	mi := &file_suil_store_v1_records_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1079,7 +1077,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[12]
+	mi := &file_suil_store_v1_records_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1092,7 +1090,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{12}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Request) GetKey() string {
@@ -1130,14 +1128,21 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xa6\x01\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xc3\x02\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
 	"\tlooked_up\x18\x03 \x01(\tR\blookedUp\x12\x1a\n" +
-	"\bapproved\x18\x04 \x01(\bR\bapproved\x12\x1d\n" +
+	"\bapproved\x18\x04 \x01(\bR\bapproved\x12'\n" +
+	"\x0fscheduled_under\x18\x05 \x01(\tR\x0escheduledUnder\x12\x17\n" +
+	"\aof_hold\x18\x06 \x01(\bR\x06ofHold\x12\x1a\n" +
+	"\bbuiltins\x18\a \x01(\tR\bbuiltins\x12\x1c\n" +
+	"\tautomatic\x18\b \x01(\bR\tautomatic\x12\x1d\n" +
 	"\n" +
-	"held_under\x18\x05 \x01(\tR\theldUnder\"\x9a\x04\n" +
+	"ordered_as\x18\t \x01(\tR\torderedAs\x12\x1f\n" +
+	"\vrequest_key\x18\n" +
+	" \x01(\tR\n" +
+	"requestKey\"\xdd\x04\n" +
 	"\bProgress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\x12'\n" +
@@ -1156,7 +1161,9 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06reason\x18\r \x01(\tR\x06reason\x12\x1a\n" +
 	"\bcanceled\x18\x0e \x01(\bR\bcanceled\x12\x12\n" +
 	"\x04over\x18\x0f \x01(\bR\x04over\x12%\n" +
-	"\x0eoverride_pause\x18\x10 \x01(\bR\roverridePause\"\x98\x02\n" +
+	"\x0eoverride_pause\x18\x10 \x01(\bR\roverridePause\x12\x1a\n" +
+	"\bcanaries\x18\x11 \x01(\x05R\bcanaries\x12%\n" +
+	"\x0eskipped_target\x18\x12 \x01(\tR\rskippedTarget\"\x98\x02\n" +
 	"\x04Pace\x12\x1d\n" +
 	"\n" +
 	"wave_sizes\x18\x01 \x03(\x05R\twaveSizes\x126\n" +
@@ -1204,11 +1211,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12$\n" +
-	"\x05value\x18\x02 \x01(\v2\x0e.suil.v1.FactsR\x05value:\x028\x01\"a\n" +
-	"\bStanding\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1b\n" +
-	"\tlooked_up\x18\x02 \x01(\tR\blookedUp\x12\x1c\n" +
-	"\tunsettled\x18\x03 \x01(\bR\tunsettled\"?\n" +
+	"\x05value\x18\x02 \x01(\v2\x0e.suil.v1.FactsR\x05value:\x028\x01\"?\n" +
 	"\x05Token\x12\"\n" +
 	"\x04info\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x04info\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\"J\n" +
@@ -1229,7 +1232,7 @@ func file_suil_store_v1_records_proto_rawDescGZIP() []byte {
 	return file_suil_store_v1_records_proto_rawDescData
 }
 
-var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_suil_store_v1_records_proto_goTypes = []any{
 	(*Revision)(nil),              // 0: suil.store.v1.Revision
 	(*Manifest)(nil),              // 1: suil.store.v1.Manifest
@@ -1241,42 +1244,41 @@ var file_suil_store_v1_records_proto_goTypes = []any{
 	(*RunNode)(nil),               // 7: suil.store.v1.RunNode
 	(*Claim)(nil),                 // 8: suil.store.v1.Claim
 	(*FactSet)(nil),               // 9: suil.store.v1.FactSet
-	(*Standing)(nil),              // 10: suil.store.v1.Standing
-	(*Token)(nil),                 // 11: suil.store.v1.Token
-	(*Request)(nil),               // 12: suil.store.v1.Request
-	nil,                           // 13: suil.store.v1.RunNode.LabelsEntry
-	nil,                           // 14: suil.store.v1.Claim.LabelsEntry
-	nil,                           // 15: suil.store.v1.FactSet.FactsEntry
-	(*v1.Revision)(nil),           // 16: suil.v1.Revision
-	(*v1.Run)(nil),                // 17: suil.v1.Run
-	(*v1.NodeCounts)(nil),         // 18: suil.v1.NodeCounts
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 20: suil.v1.RunState
-	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
-	(*v1.Limit)(nil),              // 22: suil.v1.Limit
-	(v1.RunNodeState)(0),          // 23: suil.v1.RunNodeState
-	(*v1.Failure)(nil),            // 24: suil.v1.Failure
-	(*v1.Token)(nil),              // 25: suil.v1.Token
-	(*v1.Facts)(nil),              // 26: suil.v1.Facts
+	(*Token)(nil),                 // 10: suil.store.v1.Token
+	(*Request)(nil),               // 11: suil.store.v1.Request
+	nil,                           // 12: suil.store.v1.RunNode.LabelsEntry
+	nil,                           // 13: suil.store.v1.Claim.LabelsEntry
+	nil,                           // 14: suil.store.v1.FactSet.FactsEntry
+	(*v1.Revision)(nil),           // 15: suil.v1.Revision
+	(*v1.Run)(nil),                // 16: suil.v1.Run
+	(*v1.NodeCounts)(nil),         // 17: suil.v1.NodeCounts
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 19: suil.v1.RunState
+	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
+	(*v1.Limit)(nil),              // 21: suil.v1.Limit
+	(v1.RunNodeState)(0),          // 22: suil.v1.RunNodeState
+	(*v1.Failure)(nil),            // 23: suil.v1.Failure
+	(*v1.Token)(nil),              // 24: suil.v1.Token
+	(*v1.Facts)(nil),              // 25: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
-	16, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
+	15, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
 	2,  // 1: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
-	17, // 2: suil.store.v1.Run.info:type_name -> suil.v1.Run
+	16, // 2: suil.store.v1.Run.info:type_name -> suil.v1.Run
 	5,  // 3: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
-	18, // 4: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
-	19, // 5: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
-	20, // 6: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
-	21, // 7: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
-	22, // 8: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
+	17, // 4: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
+	18, // 5: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
+	19, // 6: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
+	20, // 7: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
+	21, // 8: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
 	6,  // 9: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
-	13, // 10: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
-	23, // 11: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	24, // 12: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	14, // 13: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
-	15, // 14: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	25, // 15: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	26, // 16: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	12, // 10: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
+	22, // 11: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	23, // 12: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
+	13, // 13: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	14, // 14: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	24, // 15: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	25, // 16: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
 	17, // [17:17] is the sub-list for method output_type
 	17, // [17:17] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
@@ -1295,7 +1297,7 @@ func file_suil_store_v1_records_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_records_proto_rawDesc), len(file_suil_store_v1_records_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,7 +31,9 @@ type Calendar struct {
 	// How many times that has changed.
 	Generation int64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
 	// Whether that revision's automatic rollout has yet to start.
-	RolloutOwed   bool `protobuf:"varint,3,opt,name=rollout_owed,json=rolloutOwed,proto3" json:"rollout_owed,omitempty"`
+	RolloutOwed bool `protobuf:"varint,3,opt,name=rollout_owed,json=rolloutOwed,proto3" json:"rollout_owed,omitempty"`
+	// Whether the store was restored from a backup, and no server has started on it since.
+	Restored      bool `protobuf:"varint,4,opt,name=restored,proto3" json:"restored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -87,6 +89,13 @@ func (x *Calendar) GetRolloutOwed() bool {
 	return false
 }
 
+func (x *Calendar) GetRestored() bool {
+	if x != nil {
+		return x.Restored
+	}
+	return false
+}
+
 // Appointment is a node's next scheduled run.
 type Appointment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -101,7 +110,9 @@ type Appointment struct {
 	// Whether it has been put off, so that being late no longer moves it.
 	PutOff bool `protobuf:"varint,5,opt,name=put_off,json=putOff,proto3" json:"put_off,omitempty"`
 	// The id of the node's last scheduled run.
-	LastRun       string `protobuf:"bytes,6,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
+	LastRun string `protobuf:"bytes,6,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
+	// Whether the schedule's mode only reports drift.
+	AuditOnly     bool `protobuf:"varint,7,opt,name=audit_only,json=auditOnly,proto3" json:"audit_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,24 +189,34 @@ func (x *Appointment) GetLastRun() string {
 	return ""
 }
 
+func (x *Appointment) GetAuditOnly() bool {
+	if x != nil {
+		return x.AuditOnly
+	}
+	return false
+}
+
 var File_suil_store_v1_schedule_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_schedule_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/store/v1/schedule.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"i\n" +
+	"\x1csuil/store/v1/schedule.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x01\n" +
 	"\bCalendar\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x02 \x01(\x03R\n" +
 	"generation\x12!\n" +
-	"\frollout_owed\x18\x03 \x01(\bR\vrolloutOwed\"\xeb\x01\n" +
+	"\frollout_owed\x18\x03 \x01(\bR\vrolloutOwed\x12\x1a\n" +
+	"\brestored\x18\x04 \x01(\bR\brestored\"\x8a\x02\n" +
 	"\vAppointment\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12,\n" +
 	"\x03due\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x125\n" +
 	"\binterval\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\binterval\x12/\n" +
 	"\x05splay\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05splay\x12\x17\n" +
 	"\aput_off\x18\x05 \x01(\bR\x06putOff\x12\x19\n" +
-	"\blast_run\x18\x06 \x01(\tR\alastRunB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
+	"\blast_run\x18\x06 \x01(\tR\alastRun\x12\x1d\n" +
+	"\n" +
+	"audit_only\x18\a \x01(\bR\tauditOnlyB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
 
 var (
 	file_suil_store_v1_schedule_proto_rawDescOnce sync.Once

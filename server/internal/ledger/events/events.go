@@ -22,11 +22,12 @@ const (
 	Failed         = "convergence_run.failed"
 	DriftCorrected = "convergence_run.drift_corrected"
 	Stale          = "node.stale"
+	Unenforced     = "node.not_enforced"
 	Halted         = "rollout.halted"
 )
 
 // Types returns every type of event.
-func Types() []string { return []string{Failed, DriftCorrected, Stale, Halted} }
+func Types() []string { return []string{Failed, DriftCorrected, Stale, Unenforced, Halted} }
 
 // Topic is notified when there are new events.
 const Topic = "fleet events"
@@ -100,6 +101,11 @@ func RunEnded(tx Tx, run *suilv1.Run) error {
 	run = proto.CloneOf(run)
 	run.Targets, run.Problems = nil, nil
 	return add(tx, &suilv1.FleetEvent{Type: Halted, Message: run.GetMessage(), Run: run})
+}
+
+// NotEnforced announces that the schedule does not repair a node that it should.
+func NotEnforced(tx Tx, node string, enforcement suilv1.Enforcement, why string) error {
+	return add(tx, &suilv1.FleetEvent{Type: Unenforced, Node: node, Message: "drift is not repaired: " + why, Enforcement: enforcement})
 }
 
 func add(tx Tx, event *suilv1.FleetEvent) error {

@@ -74,12 +74,17 @@ func Summarize(record *storev1.Run, progress *storev1.Progress) *suilv1.Run {
 }
 
 // DescribeNode returns a node's part in a run as the API shows it.
-func DescribeNode(r store.RowReader, node *storev1.RunNode) (described *suilv1.RunNode, err error) {
-	described = &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Message: node.GetMessage()}
-	if node.GetRowId() != "" {
-		described.Row, err = r.Row(node.GetRowId())
+func DescribeNode(r store.RowReader, node *storev1.RunNode) (*suilv1.RunNode, error) {
+	if node.GetRowId() == "" {
+		return Part(node, nil), nil
 	}
-	return described, err
+	row, err := r.Row(node.GetRowId())
+	return Part(node, row), err
+}
+
+// Part is [DescribeNode] for a caller that has the row.
+func Part(node *storev1.RunNode, row *suilv1.ConvergenceRun) *suilv1.RunNode {
+	return &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Message: node.GetMessage(), Row: row}
 }
 
 // Report returns the report of a node in a run, or nil if it has not ended.

@@ -17,10 +17,15 @@ func expireRun(tx sweepTx, p *storev1.Expiring) (int, error) {
 		return 0, err
 	}
 	if !run.GetInfo().GetExpired() {
-		// From here on nobody can watch the run, or be the first to approve it.
+		// From here on nobody can watch the run, be the first to approve it, or retry its call.
 		run.Info.Expired = true
 		if err := tx.PutRun(run); err != nil {
 			return 0, err
+		}
+		if key := run.GetRequestKey(); key != "" {
+			if err := tx.DeleteRequest(key); err != nil {
+				return 0, err
+			}
 		}
 	}
 	events, err := tx.DeleteEvents(id, batch)

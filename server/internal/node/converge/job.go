@@ -36,6 +36,8 @@ type Store interface {
 	// Memory returns the zero value if nothing was ever applied to the node.
 	Memory(context.Context) (Memory, error)
 	SaveMemory(context.Context, Memory) error
+	// BeginChanges is called once, before the first operation that may change the node.
+	BeginChanges(context.Context) error
 }
 
 // Dialer starts an executor on a job's node. An executor that is not read-only
@@ -47,6 +49,8 @@ type Dialer func(ctx context.Context, readOnly bool) (*Session, error)
 type Session struct {
 	Conn  Conn
 	Login Login
+	// HostKey is the key that the node presented, or "" on the local transport.
+	HostKey string
 }
 
 // Conn is a connection to an executor. Closing it ends the executor.

@@ -38,7 +38,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 		return diff, fmt.Errorf("the login cannot be tested without the refresh of %s: add %s to --module", omitted[0].ID, omitted[0].Module)
 	}
 
-	res.changes, res.notes, res.vacant = diff.Changes, firstNotes(diff.Notes), diff.Vacant
+	res.changes, res.notes, res.vacant, res.creates = diff.Changes, firstNotes(diff.Notes), diff.Vacant, diff.Creates
 	res.removes = append(res.removes, diff.Removes()...)
 	switch {
 	case !diff.Changed():

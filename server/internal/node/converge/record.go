@@ -13,28 +13,32 @@ import (
 )
 
 // Memory is what one apply to a node leaves for the next. Nothing stays on the
-// node, so the server stores it, as JSON with these names.
+// node, so the server stores it.
 type Memory struct {
 	// Owed holds the refreshes that a change called for, and that have not succeeded.
-	Owed []Owed `json:"owed,omitempty"`
+	Owed []Owed
+	// Resources holds what has been applied, by id.
+	Resources []Managed
 	// SensitivePaths holds a digest of each path or attribute that has had a secret in it.
-	SensitivePaths []string `json:"sensitive_paths,omitempty"`
-	// Managed holds the resources that have been applied, and stay on the node.
-	Managed []kind.ID `json:"managed,omitempty"`
-	Owned   []Owned   `json:"owned,omitempty"`
+	SensitivePaths []string
 }
 
 // Owed is a refresh that a resource has yet to get.
 type Owed struct {
-	ID kind.ID `json:"id"`
+	ID kind.ID
 	// Reload says that a reload is enough.
-	Reload bool `json:"reload,omitempty"`
+	Reload bool
 }
 
-// Owned is a resource that is taken back when its module stops declaring it.
-type Owned struct {
-	ID     kind.ID `json:"id"`
-	Module string  `json:"module"`
+// Managed is a resource that has been applied to a node.
+type Managed struct {
+	ID kind.ID
+	// Created says that Suil is known to have created it.
+	Created bool
+	// Lasting says that it stays on the node when it leaves the catalogue.
+	Lasting bool
+	// Owner, if set, is a module. The resource is taken back when that stops declaring it.
+	Owner string
 }
 
 // record is the only code that reads and writes a node's Memory.
@@ -45,6 +49,8 @@ type record struct {
 	found, saved Memory
 	// owed holds the refreshes that were owed when the run began.
 	owed map[kind.ID]kind.Refresh
+	// changing says that the store knows that the node is being changed.
+	changing bool
 	// sensitive grows as the run learns of links.
 	sensitive *sensitivity
 }
@@ -71,45 +77,39 @@ func refreshOf(reload bool) kind.Refresh {
 // dropped returns the owned resources that their modules no longer declare,
 // whether the store or only the node's marks tell of them. A module that has
 // itself left the node drops nothing.
-func (r *record) dropped(scope *kind.Scope, marks *executorv1.MarksState, logins []string) []Owned {
-	all, running := slices.Clone(r.found.Owned), make(map[string]bool)
+func (r *record) dropped(scope *kind.Scope, marks *executorv1.MarksState, logins []string) []Managed {
+	all, running := slices.DeleteFunc(slices.Clone(r.found.Resources), func(m Managed) bool { return m.Owner == "" }), make(map[string]bool)
 	for _, module := range r.catalog.Modules {
 		running[module.Name] = true
 		for _, id := range kind.Abandoned(marks, module.Name, scope, logins) {
-			if !slices.ContainsFunc(all, func(o Owned) bool { return o.ID == id }) {
-				all = append(all, Owned{ID: id, Module: module.Name})
+			if !slices.ContainsFunc(all, func(m Managed) bool { return m.ID == id }) {
+				all = append(all, Managed{ID: id, Owner: module.Name})
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b Owned) int { return a.ID.Compare(b.ID) })
-	return slices.DeleteFunc(all, func(o Owned) bool { return !running[o.Module] || scope.Declares(o.ID) })
+	slices.SortFunc(all, Managed.compare)
+	return slices.DeleteFunc(all, func(m Managed) bool { return !running[m.Owner] || scope.Declares(m.ID) })
 }
+
+func (m Managed) compare(other Managed) int { return m.ID.Compare(other.ID) }
 
 // saveProgress stores what a later run must know if this one ends abruptly.
 func (r *record) saveProgress(ctx context.Context, all resources) error {
-	return r.save(ctx, all, r.saved.Managed)
+	if !r.changing && slices.ContainsFunc(all, func(res *resource) bool { return res.touched }) {
+		if err := r.store.BeginChanges(ctx); err != nil {
+			return refused(fmt.Errorf("record that changes begin: %w", err))
+		}
+		r.changing = true
+	}
+	return r.save(ctx, all, false)
 }
 
 // saveOutcome stores how the run leaves the node.
-func (r *record) saveOutcome(ctx context.Context, all resources) error {
-	before := setOf(r.found.Managed)
-	var managed []kind.ID
-	for _, res := range all {
-		if kind.Lasting(res.Desired) && !res.release && !res.vacant && (before[res.id] || res.touched || res.converged()) {
-			managed = append(managed, res.id)
-		}
-	}
-	if r.catalog.Partial {
-		managed = append(managed, r.leftOut(all)...)
-	}
-	slices.SortFunc(managed, kind.ID.Compare)
-	return r.save(ctx, all, managed)
-}
+func (r *record) saveOutcome(ctx context.Context, all resources) error { return r.save(ctx, all, true) }
 
-func (r *record) save(ctx context.Context, all resources, managed []kind.ID) error {
-	m := Memory{Owed: r.stillOwed(all), SensitivePaths: r.sensitive.digests(), Managed: managed, Owned: r.stillOwned(all)}
-	if slices.Equal(m.Owed, r.saved.Owed) && slices.Equal(m.SensitivePaths, r.saved.SensitivePaths) &&
-		slices.Equal(m.Managed, r.saved.Managed) && slices.Equal(m.Owned, r.saved.Owned) {
+func (r *record) save(ctx context.Context, all resources, final bool) error {
+	m := Memory{Owed: r.stillOwed(all), Resources: r.managed(all, final), SensitivePaths: r.sensitive.digests()}
+	if slices.Equal(m.Owed, r.saved.Owed) && slices.Equal(m.Resources, r.saved.Resources) && slices.Equal(m.SensitivePaths, r.saved.SensitivePaths) {
 		return nil
 	}
 	if err := r.store.SaveMemory(ctx, m); err != nil {
@@ -117,6 +117,36 @@ func (r *record) save(ctx context.Context, all resources, managed []kind.ID) err
 	}
 	r.saved = m
 	return nil
+}
+
+// managed returns the resources to remember. What lasts on the node, and who created
+// it, is known only at the end. What may have to be taken back is recorded at once.
+func (r *record) managed(all resources, final bool) []Managed {
+	byID := make(map[kind.ID]Managed)
+	for _, m := range r.found.Resources {
+		if !r.catalog.Partial {
+			m.Owner = ""
+		}
+		byID[m.ID] = m
+	}
+	if final && !r.catalog.Partial {
+		inRun := idsOf(all)
+		maps.DeleteFunc(byID, func(id kind.ID, _ Managed) bool { return !inRun[id] })
+	}
+	for _, res := range all {
+		m := byID[res.id]
+		m.ID, m.Owner = res.id, ""
+		if released := res.release && res.converged() && !res.unsettled; kind.Owned(res.Desired) && !released {
+			m.Owner = res.Module
+		}
+		if final {
+			m.Lasting = kind.Lasting(res.Desired) && !res.release && !res.vacant && (m.Lasting || res.touched || res.converged())
+			m.Created = m.Lasting && (m.Created || res.creates && res.is(changed))
+		}
+		byID[res.id] = m
+	}
+	maps.DeleteFunc(byID, func(_ kind.ID, m Managed) bool { return !m.Lasting && m.Owner == "" })
+	return slices.SortedFunc(maps.Values(byID), Managed.compare)
 }
 
 // stillOwed returns the refreshes that would be lost if the run ended now.
@@ -143,33 +173,13 @@ func (r *record) stillOwed(all resources) (owed []Owed) {
 	return owed
 }
 
-// stillOwned returns what a later run might have to take back if this one ended now.
-func (r *record) stillOwned(all resources) (owned []Owned) {
-	for _, res := range all {
-		if released := res.release && res.converged() && !res.unsettled; kind.Owned(res.Desired) && !released {
-			owned = append(owned, Owned{ID: res.id, Module: res.Module})
-		}
-	}
-	if r.catalog.Partial {
-		inRun := idsOf(all)
-		owned = append(owned, slices.DeleteFunc(slices.Clone(r.found.Owned), func(o Owned) bool { return inRun[o.ID] })...)
-	}
-	slices.SortFunc(owned, func(a, b Owned) int { return a.ID.Compare(b.ID) })
-	return owned
-}
-
-// leftOut returns what earlier runs managed and this one does not.
-func (r *record) leftOut(all resources) []kind.ID {
-	inRun := idsOf(all)
-	return slices.DeleteFunc(slices.Clone(r.found.Managed), func(id kind.ID) bool { return inRun[id] })
-}
-
 // unmanaged returns the resources that have left the catalogue, and that nothing removes.
 func (r *record) unmanaged(all resources) (ids []*suilv1.ResourceId) {
-	for _, id := range r.leftOut(all) {
-		removesIt := func(res *resource) bool { return slices.Contains(res.removes, id.Name) }
-		if !r.catalog.Partial && !slices.ContainsFunc(all, removesIt) {
-			ids = append(ids, id.Proto())
+	inRun := idsOf(all)
+	for _, m := range r.found.Resources {
+		removesIt := func(res *resource) bool { return slices.Contains(res.removes, m.ID.Name) }
+		if m.Lasting && !inRun[m.ID] && !r.catalog.Partial && !slices.ContainsFunc(all, removesIt) {
+			ids = append(ids, m.ID.Proto())
 		}
 	}
 	return ids

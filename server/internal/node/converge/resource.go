@@ -82,9 +82,9 @@ func (rs *resources) add(declared *catalog.Resource) *resource {
 
 // addRelease adds the resource that takes back an owned one. It comes after
 // nothing, so that no failure can leave a departed user's access in place.
-func (rs *resources) addRelease(owned Owned, scope *kind.Scope) {
+func (rs *resources) addRelease(owned Managed, scope *kind.Scope) {
 	if desired := kind.Release(owned.ID, scope); desired != nil {
-		res := rs.add(&catalog.Resource{ID: owned.ID.Proto(), Desired: desired, Module: owned.Module})
+		res := rs.add(&catalog.Resource{ID: owned.ID.Proto(), Desired: desired, Module: owned.Owner})
 		res.desired, res.probes, res.release = desired, keyed(desired.Probes()), true
 	}
 }

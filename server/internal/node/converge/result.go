@@ -30,6 +30,7 @@ type progress struct {
 	// The planner sets these.
 	endsStage bool     // the forecast has it make a change with side effects
 	vacant    bool     // once converged, it stands for nothing on this node
+	creates   bool     // its operations make something that is not there
 	removes   []string // the paths that its operations remove
 
 	// Sending operations sets these.

@@ -51,6 +51,7 @@ func Parse(raw *executorv1.Facts, now time.Time) (*suilv1.Facts, error) {
 		Mounts:         each(raw.GetMounts(), mount),
 		Virtualization: word(string(raw.GetVirtualization()), ""),
 		SshHostKeys:    each(raw.GetSshHostKeys(), hostKey),
+		MachineId:      word(string(raw.GetMachineId()), ""),
 		CollectedAt:    timestamppb.New(now),
 	}, nil
 }

@@ -60,6 +60,9 @@ func newSession(p *process) (*Session, error) {
 // User returns the user that logged in, or "" for the local transport.
 func (s *Session) User() string { return s.process.user }
 
+// HostKey returns the key that the node presented, or "" for the local transport.
+func (s *Session) HostKey() string { return s.process.hostKey }
+
 // Close tells the executor to exit, and gives it a moment to do so.
 func (s *Session) Close() error {
 	err := s.ClientConn.Close()

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -147,4 +148,25 @@ func literal(v *suilv1.Value) string {
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
 	return ""
+}
+
+// FirstDifference returns a resource that only one of two redacted catalogues has, or
+// whose attributes differ, or nil. It ignores what does not end up on the node: the
+// order, the edges, and what is guarded.
+func FirstDifference(a, b *suilv1.Catalog) *suilv1.ResourceId {
+	attributes := func(r *suilv1.Resource) map[string]*suilv1.Value {
+		values := map[string]*suilv1.Value{}
+		for _, attribute := range r.GetAttributes() {
+			values[attribute.GetKey()] = attribute.GetValue()
+		}
+		return values
+	}
+	inA, inB := byID(a), byID(b)
+	for _, r := range slices.Concat(a.GetResources(), b.GetResources()) {
+		x, y := inA[kind.IDOf(r.GetId())], inB[kind.IDOf(r.GetId())]
+		if x == nil || y == nil || !maps.EqualFunc(attributes(x), attributes(y), func(v, w *suilv1.Value) bool { return proto.Equal(v, w) }) {
+			return r.GetId()
+		}
+	}
+	return nil
 }

@@ -52,6 +52,8 @@ type Diff struct {
 	Effect Effect
 	// Guard says that, on this node, the change could lock Suil out.
 	Guard bool
+	// Creates says that the operations make something that is not on the node in any form.
+	Creates bool
 	// Upgrade says that the only difference is that a newer version exists.
 	Upgrade bool
 	// Certain says that the diff is the same whatever state the node is in.

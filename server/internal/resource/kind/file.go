@@ -53,6 +53,7 @@ func (f *File) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 
+	d.Creates = found.GetType() == typeAbsent
 	var content *executorv1.FileContent
 	if found.GetType() != typeFile {
 		d.createFile(found, metadata, in.Sensitive)

@@ -61,6 +61,7 @@ func (g *Group) Diff(in Input) (Diff, error) {
 }
 
 func (g *Group) create(d *Diff) {
+	d.Creates = true
 	d.change("state", string(Absent), string(Present))
 	argv := []string{"groupadd"}
 	if g.GID != nil {

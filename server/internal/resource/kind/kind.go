@@ -27,8 +27,8 @@ type Resource interface {
 
 // ID identifies a resource on a node.
 type ID struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
+	Kind string
+	Name string
 }
 
 // String returns the ID as people write it.

@@ -118,6 +118,7 @@ func (p *Package) compareVirtual(d *Diff, providers []*executorv1.InstalledPacka
 func (p *Package) comparePresent(d *Diff, found *executorv1.PackageState, change *executorv1.PackageChange) error {
 	if len(found.GetInstalled()) == 0 {
 		change.Action, change.Version = executorv1.PackageAction_PACKAGE_ACTION_INSTALL, p.Version
+		d.Creates = true
 		d.change("state", string(Absent), string(Present))
 		if p.Version != "" {
 			d.change("version", "", p.Version)

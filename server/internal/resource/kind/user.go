@@ -179,6 +179,7 @@ func (u *User) differences(found *executorv1.UserState, primary *executorv1.Grou
 }
 
 func (u *User) create(d *Diff, primary *executorv1.GroupState, groups []string, scope *Scope) {
+	d.Creates = true
 	d.change("state", string(Absent), string(Present))
 	argv := []string{"useradd", "--password", noPassword}
 	for _, field := range u.differences(nil, primary) {

@@ -57,10 +57,20 @@ func valid(amount *suilv1.Amount) bool {
 	return amount.GetKind() != nil && amount.GetCount() >= 0 && amount.GetPercent() >= 0 && amount.GetPercent() <= 100
 }
 
+// Place takes a node out of the order that a rollout's settings give.
+type Place int
+
+// The places, in order. The zero value leaves a node where it is.
+const (
+	First Place = iota - 2
+	Early
+	_
+	Last
+)
+
 // Arrange lays out a run over nodes: its first progress, and the nodes in the
-// order they start, which ends with those named in last. A plan is one wave, with
-// no limit and no budget.
-func Arrange(run *suilv1.Run, nodes []*site.Node, last map[string]bool) (*storev1.Progress, []*storev1.RunNode) {
+// order they start. A plan is one wave, with no limit and no budget.
+func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*storev1.Progress, []*storev1.RunNode) {
 	total, settings := int32(len(nodes)), run.GetRollout()
 	progress := &storev1.Progress{
 		RunId:         run.GetId(),
@@ -72,6 +82,7 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, last map[string]bool) (*storev
 	pace := progress.GetPace()
 	if progress.GetApply() {
 		pace.WaveSizes, pace.WaveWait, pace.Limits = waveSizes(settings, total), settings.GetWaveWait(), settings.GetLimits()
+		progress.Canaries = pace.GetWaveSizes()[0]
 		pace.MaxFailures = share(settings.GetMaxFailures(), total, math.Floor)
 		if settings.GetMaxUnreachable() != nil {
 			pace.MaxUnreachable = share(settings.GetMaxUnreachable(), total, math.Floor)
@@ -80,7 +91,7 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, last map[string]bool) (*storev
 
 	var arranged []*storev1.RunNode
 	lanes := map[string]int32{}
-	for wave, members := range split(inOrder(nodes, settings.GetOrder(), last), pace.GetWaveSizes()) {
+	for wave, members := range split(inOrder(nodes, settings.GetOrder(), places), pace.GetWaveSizes()) {
 		for _, node := range members {
 			arranged = append(arranged, &storev1.RunNode{
 				RunId:    run.GetId(),
@@ -98,6 +109,21 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, last map[string]bool) (*storev
 	return progress, arranged
 }
 
+// AutomaticWaves returns the waves of an automatic rollout to total nodes, of which failed
+// failed the last one. With no waves set, one node goes first. Either way the first
+// wave has room for no other node while there are failed ones.
+func AutomaticWaves(settings *suilv1.Rollout, total, failed int32) []*suilv1.Amount {
+	count := func(n int32) *suilv1.Amount { return &suilv1.Amount{Kind: &suilv1.Amount_Count{Count: n}} }
+	switch waves := settings.GetWaves(); {
+	case len(waves) == 0:
+		return []*suilv1.Amount{count(1), {Kind: &suilv1.Amount_Percent{Percent: 100}}}
+	case 0 < failed && failed < waveSizes(settings, total)[0]:
+		return append([]*suilv1.Amount{count(failed)}, waves...)
+	default:
+		return waves
+	}
+}
+
 // ApplyWaves returns the waves that an apply has over nodes that Arrange has ordered.
 func ApplyWaves(settings *suilv1.Rollout, nodes []string) []*suilv1.Wave {
 	var waves []*suilv1.Wave
@@ -107,18 +133,15 @@ func ApplyWaves(settings *suilv1.Rollout, nodes []string) []*suilv1.Wave {
 	return waves
 }
 
-func inOrder(nodes []*site.Node, order []*suilv1.Selector, last map[string]bool) []*site.Node {
+func inOrder(nodes []*site.Node, order []*suilv1.Selector, places map[string]Place) []*site.Node {
 	ranks := make(map[*site.Node]int, len(nodes))
 	for _, node := range nodes {
 		if ranks[node] = slices.IndexFunc(order, node.Matches); ranks[node] < 0 {
 			ranks[node] = len(order)
 		}
-		if last[node.Name] {
-			ranks[node] += len(order) + 1
-		}
 	}
 	return slices.SortedFunc(slices.Values(nodes), func(a, b *site.Node) int {
-		return cmp.Or(cmp.Compare(ranks[a], ranks[b]), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(places[a.Name], places[b.Name]), cmp.Compare(ranks[a], ranks[b]), cmp.Compare(a.Name, b.Name))
 	})
 }
 

@@ -58,7 +58,7 @@ func Decide(p *storev1.Progress, world World) (Step, error) {
 	}
 	if p.GetCounts().GetRunning() == 0 {
 		p.Over, step.End = true, FinalState(p)
-		if step.End == suilv1.RunState_RUN_STATE_SUCCEEDED {
+		if p.Reason = cmp.Or(p.GetReason(), missedTarget(p)); step.End == suilv1.RunState_RUN_STATE_SUCCEEDED {
 			p.Reason = ""
 		}
 	}
@@ -71,6 +71,11 @@ func stopped(p *storev1.Progress) bool {
 
 // openWave starts the next wave, or the pause before it.
 func openWave(p *storev1.Progress, now time.Time, step *Step) {
+	if missing := missingCanaries(p); p.GetWave() == 1 && missing > 0 {
+		p.WavePending = min(missing, p.GetCounts().GetPending())
+		p.WaveSize += p.GetWavePending()
+		return
+	}
 	if p.GetWave() > 0 {
 		if p.GetNextWaveAt() == nil {
 			p.NextWaveAt = timestamppb.New(now.Add(p.GetPace().GetWaveWait().AsDuration()))
@@ -83,6 +88,16 @@ func openWave(p *storev1.Progress, now time.Time, step *Step) {
 	size := waveSize(p.GetPace().GetWaveSizes(), int(p.GetWave()), p.GetCounts().GetPending())
 	p.Wave, p.WaveSize, p.WavePending, p.WaveUnreachable, p.NextWaveAt = p.GetWave()+1, size, size, 0, nil
 	step.NewWave = true
+}
+
+// missingCanaries returns how many more nodes the first wave needs. A node that was skipped or had
+// nothing to change has tested nothing. An unreachable one is replaced only if none has been tested.
+func missingCanaries(p *storev1.Progress) int32 {
+	tested := p.GetCounts().GetChanged() + p.GetCounts().GetFailed()
+	if tested == 0 {
+		return p.GetCanaries()
+	}
+	return p.GetCanaries() - tested - p.GetCounts().GetUnreachable()
 }
 
 // admit starts the nodes of the wave that have room, in their order.
@@ -109,6 +124,7 @@ func admit(p *storev1.Progress, world World, step *Step) error {
 			step.Queued = append(step.Queued, Queued{Node: node, Behind: other})
 		case room.in(node.GetLane(), free) > 0:
 			room.take(node.GetLane())
+			node.Wave = p.GetWave()
 			step.Start = append(step.Start, node)
 			free--
 		}
@@ -124,6 +140,7 @@ func admit(p *storev1.Progress, world World, step *Step) error {
 // candidates returns, in order, enough of the wave's pending nodes to fill the
 // free places, even if the nodes that other runs have taken are all among them.
 func candidates(p *storev1.Progress, world World, room room, free int32, taken int) ([]*storev1.RunNode, error) {
+	lastOfWave := p.GetCounts().GetTotal() - p.GetCounts().GetPending() + p.GetWavePending()
 	var nodes []*storev1.RunNode
 	for lane := range int32(len(p.GetPace().GetLanes())) {
 		places := room.in(lane, free)
@@ -134,7 +151,7 @@ func candidates(p *storev1.Progress, world World, room room, free int32, taken i
 		if err != nil {
 			return nil, err
 		}
-		nodes = append(nodes, slices.DeleteFunc(first, func(n *storev1.RunNode) bool { return n.GetWave() != p.GetWave() })...)
+		nodes = append(nodes, slices.DeleteFunc(first, func(n *storev1.RunNode) bool { return n.GetPosition() > lastOfWave })...)
 	}
 	slices.SortFunc(nodes, func(a, b *storev1.RunNode) int { return cmp.Compare(a.GetPosition(), b.GetPosition()) })
 	return nodes, nil
@@ -204,8 +221,12 @@ func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
 	haltIfOverBudget(p)
 }
 
-// CountSkipped notes that a node which was to start is left out instead.
-func CountSkipped(p *storev1.Progress) {
+// CountSkipped notes that a node which was to start is left out instead. Named
+// says that the run's targets give its very name.
+func CountSkipped(p *storev1.Progress, node string, named bool) {
+	if named {
+		p.SkippedTarget = cmp.Or(p.GetSkippedTarget(), node)
+	}
 	p.Counts.Running--
 	p.Counts.Skipped++
 	p.WaveSize--
@@ -247,11 +268,23 @@ func Stop(p *storev1.Progress, state suilv1.RunState, reason string) {
 func FinalState(p *storev1.Progress) suilv1.RunState {
 	counts := p.GetCounts()
 	switch {
-	case counts.GetPending()+counts.GetFailed()+counts.GetUnreachable() == 0 && p.GetEnding() != suilv1.RunState_RUN_STATE_REJECTED:
+	case counts.GetPending()+counts.GetFailed()+counts.GetUnreachable() == 0 &&
+		p.GetEnding() != suilv1.RunState_RUN_STATE_REJECTED && missedTarget(p) == "":
 		return suilv1.RunState_RUN_STATE_SUCCEEDED
 	case stopped(p):
 		return p.GetEnding()
 	default:
 		return suilv1.RunState_RUN_STATE_FAILED
 	}
+}
+
+// missedTarget says how skipping nodes has kept a run from doing what it was asked, if it has.
+func missedTarget(p *storev1.Progress) string {
+	switch counts := p.GetCounts(); {
+	case p.GetSkippedTarget() != "":
+		return p.GetSkippedTarget() + " was skipped"
+	case counts.GetSkipped() > 0 && counts.GetSkipped() == counts.GetTotal():
+		return "every node was skipped"
+	}
+	return ""
 }

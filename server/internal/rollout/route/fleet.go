@@ -106,7 +106,7 @@ func dial(ctx context.Context, connector *transport.Connector, target transport.
 	if !target.Local {
 		login.Confirm = func(ctx context.Context) error { return connector.ConfirmLogin(ctx, target) }
 	}
-	return &converge.Session{Conn: conn, Login: login}, nil
+	return &converge.Session{Conn: conn, Login: login, HostKey: conn.HostKey()}, nil
 }
 
 // Failure returns an error as a node's failure.

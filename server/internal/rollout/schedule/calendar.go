@@ -1,15 +1,17 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
@@ -17,61 +19,62 @@ import (
 
 func readCalendar(r store.Reader) (*storev1.Calendar, error) { return store.Optional(r.Calendar()) }
 
-// follow brings the appointments up to the current revision, and starts its
-// automatic rollout if it has one.
-func (s *Scheduler) follow(ctx context.Context, c current) error {
-	calendar, err := store.Get(ctx, s.Store, readCalendar)
-	if err == nil && calendar.GetRevision() != c.id {
-		err = s.Store.Update(ctx, func(tx store.Tx) (err error) {
-			calendar, err = updateCalendar(tx, c, time.Now())
-			return err
-		})
-	}
-	if err != nil || calendar.GetRevision() != c.id || !calendar.GetRolloutOwed() {
-		return err
-	}
-	return s.rollOut(ctx, c, calendar.GetGeneration())
-}
-
-func updateCalendar(tx store.Tx, c current, now time.Time) (*storev1.Calendar, error) {
+// Follow brings the schedule up to a revision that is current. It must run in the
+// transaction that makes it so: a node that leaves the site loses its hold at that moment.
+func Follow(tx store.Tx, id string, s *site.Site) error {
+	c := current{id, s}
 	last, err := readCalendar(tx)
-	if err != nil {
-		return nil, err
+	if err == nil && last.GetRevision() != id {
+		calendar := &storev1.Calendar{Revision: id, Generation: last.GetGeneration() + 1, RolloutOwed: len(rolloutNodes(c)) > 0}
+		err = errors.Join(supersedeRollout(tx, last, c), tx.PutCalendar(calendar))
 	}
-	if id, err := currentID(tx); err != nil || id != c.id || last.GetRevision() == c.id {
-		return last, err // Another server, or another revision, came first.
-	}
-	calendar := &storev1.Calendar{Revision: c.id, Generation: last.GetGeneration() + 1, RolloutOwed: len(rolloutNodes(c)) > 0}
-	return calendar, errors.Join(supersedeRollout(tx, last, c), tx.PutCalendar(calendar), makeAppointments(tx, c, now))
-}
-
-// makeAppointments leaves alone those whose timing has not changed.
-func makeAppointments(tx store.Tx, c current, now time.Time) error {
-	appointments, err := tx.Appointments(store.Page[string]{Limit: math.MaxInt})
 	if err != nil {
 		return err
 	}
-	former := map[string]*storev1.Appointment{}
-	for _, a := range appointments {
-		former[a.GetNode()] = a
+	return updateMachines(tx, c)
+}
+
+// updateMachines gives each node its appointment, and retires the machines that the site lacks.
+func updateMachines(tx machine.Tx, c current) error {
+	all, err := machine.All(tx)
+	if err != nil {
+		return err
+	}
+	left := map[string]*storev1.Machine{}
+	for _, m := range all {
+		left[m.GetNode()] = m
 	}
 	var errs []error
 	for _, node := range c.Nodes() {
-		timing, a := node.Schedule, former[node.Name]
-		if timing == nil {
-			continue
-		}
-		delete(former, node.Name)
-		if a.GetInterval().AsDuration() != timing.Interval || a.GetSplay().AsDuration() != timing.Splay {
-			a = &storev1.Appointment{Node: node.Name, Interval: durationpb.New(timing.Interval), Splay: durationpb.New(timing.Splay)}
-			moveOn(a, now)
-			errs = append(errs, tx.PutAppointment(a))
-		}
+		// A new node is not enforced yet, which is no news.
+		m := cmp.Or(left[node.Name], &storev1.Machine{Node: node.Name, Announced: suilv1.Enforcement_ENFORCEMENT_NEVER_APPLIED})
+		delete(left, node.Name)
+		errs = append(errs, machine.Edit(tx, m, func(m *storev1.Machine) (err error) {
+			if m.GetRetired() { // A run that was under way when the node left may have given it a hold since.
+				err = machine.Retire(tx, m)
+			}
+			m.Retired, m.Appointment = false, appoint(m.GetAppointment(), node)
+			return err
+		}))
 	}
-	for node := range former {
-		errs = append(errs, tx.DeleteAppointment(node))
+	for _, m := range left {
+		errs = append(errs, machine.Edit(tx, m, func(m *storev1.Machine) error { return machine.Retire(tx, m) }))
 	}
 	return errors.Join(errs...)
+}
+
+// appoint keeps the time of a node's appointment, unless its timing has changed.
+func appoint(a *storev1.Appointment, node *site.Node) *storev1.Appointment {
+	timing := node.Schedule
+	if timing == nil {
+		return nil
+	}
+	if a.GetInterval().AsDuration() != timing.Interval || a.GetSplay().AsDuration() != timing.Splay {
+		a = &storev1.Appointment{Node: node.Name, Interval: durationpb.New(timing.Interval), Splay: durationpb.New(timing.Splay)}
+		moveOn(a, time.Now())
+	}
+	a.AuditOnly = timing.Mode != site.Enforce
+	return a
 }
 
 // rolloutNodes returns the nodes that the revision rolls out to by itself.
@@ -88,7 +91,13 @@ func rolloutNodes(c current) (names []string) {
 // many servers try, and wherever one dies, it names one run.
 func rolloutKey(generation int64) string { return fmt.Sprint("automatic rollout ", generation) }
 
-func (s *Scheduler) rollOut(ctx context.Context, c current, generation int64) error {
+// rollOut starts the current revision's automatic rollout, if that is still to do.
+func (s *Scheduler) rollOut(ctx context.Context, c current) error {
+	owed, err := store.Get(ctx, s.Store, readCalendar)
+	if owed.GetRevision() != c.id || !owed.GetRolloutOwed() {
+		return err
+	}
+	generation := owed.GetGeneration()
 	run, err := s.Engine.RollOut(ctx, c.id, rolloutNodes(c), rolloutKey(generation))
 	if err != nil {
 		return fmt.Errorf("start the automatic rollout: %w", err)

@@ -3,14 +3,17 @@ package schedule
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -24,49 +27,81 @@ func (s *Scheduler) Pause(ctx context.Context, actor string, req *suilv1.PauseNo
 	case strings.TrimSpace(reason) == "" || len(reason) > maxReason:
 		return nil, fault.Invalid.Errorf("a pause needs a reason, of up to %d bytes", maxReason)
 	}
-	now := time.Now()
-	return s.changePauses(ctx, req.GetTargets(), func(tx store.Tx, node string) (*suilv1.Pause, error) {
-		pause := &suilv1.Pause{
-			Node: node, Reason: req.GetReason(), PausedBy: actor,
-			PausedAt: timestamppb.New(now), Until: timestamppb.New(now.Add(req.GetDuration().AsDuration())),
-		}
-		return pause, errors.Join(tx.PutPause(pause), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_NODE_PAUSED, node))
-	})
-}
-
-// Unpause ends the pauses of nodes, on behalf of an actor, and returns them.
-func (s *Scheduler) Unpause(ctx context.Context, actor string, targets *suilv1.Selector) ([]*suilv1.Pause, error) {
-	return s.changePauses(ctx, targets, func(tx store.Tx, node string) (*suilv1.Pause, error) {
-		pause, err := ledger.PauseOf(tx, node, time.Now())
-		if pause == nil {
-			return nil, err
-		}
-		return pause, errors.Join(tx.DeletePause(node), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_NODE_UNPAUSED, node))
-	})
-}
-
-// changePauses changes all the targets or none, and gathers the pauses that change returns.
-func (s *Scheduler) changePauses(ctx context.Context, targets *suilv1.Selector, change func(store.Tx, string) (*suilv1.Pause, error)) (changed []*suilv1.Pause, _ error) {
 	c, err := s.load(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := c.Select(targets)
+	nodes, err := c.Select(req.GetTargets())
 	if err != nil {
 		return nil, err
 	}
-	err = s.Store.Update(ctx, func(tx store.Tx) error {
-		changed = nil
-		for _, node := range nodes {
-			pause, err := change(tx, node.Name)
+	now := time.Now()
+	pauses := make([]*suilv1.Pause, len(nodes))
+	for i, node := range nodes {
+		pauses[i] = &suilv1.Pause{
+			Node: node.Name, Reason: req.GetReason(), PausedBy: actor,
+			PausedAt: timestamppb.New(now), Until: timestamppb.New(now.Add(req.GetDuration().AsDuration())),
+		}
+	}
+	return pauses, s.Store.Update(ctx, func(tx store.Tx) error {
+		for _, pause := range pauses {
+			err := machine.Update(tx, pause.GetNode(), func(m *storev1.Machine) error {
+				m.Pauses = append(machine.Pauses(m, now), pause)
+				return errors.Join(machine.Announce(tx, m), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_NODE_PAUSED, m.GetNode()))
+			})
 			if err != nil {
 				return err
-			}
-			if pause != nil {
-				changed = append(changed, pause)
 			}
 		}
 		return nil
 	})
-	return changed, err
+}
+
+// Unpause ends all the pauses of nodes, on behalf of an actor, and returns them. A name may
+// also be that of a paused node which a site folder no longer has.
+func (s *Scheduler) Unpause(ctx context.Context, actor string, targets *suilv1.Selector) (ended []*suilv1.Pause, _ error) {
+	c, err := s.load(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	err = s.Store.Update(ctx, func(tx store.Tx) error {
+		ended = nil
+		all, err := machine.All(tx)
+		if err != nil {
+			return err
+		}
+		var gone []string
+		for _, m := range all {
+			pauses := machine.Pauses(m, time.Now())
+			if len(pauses) == 0 {
+				continue
+			}
+			node, err := c.Node(m.GetNode())
+			if err != nil {
+				node, gone = &site.Node{Name: m.GetNode()}, append(gone, m.GetNode())
+			}
+			if !node.Matches(targets) {
+				continue
+			}
+			ended, m.Pauses = append(ended, pauses...), nil
+			if err := errors.Join(tx.PutMachine(m), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_NODE_UNPAUSED, m.GetNode())); err != nil {
+				return err
+			}
+		}
+		if slices.ContainsFunc(targets.GetNodes(), func(name string) bool { return slices.Contains(gone, name) }) {
+			return nil
+		}
+		_, err = c.Select(targets) // It refuses a typo.
+		return err
+	})
+	return ended, err
+}
+
+// Pauses returns every pause in force, by node and then oldest first.
+func Pauses(r store.MachineReader) (pauses []*suilv1.Pause, _ error) {
+	all, err := machine.All(r)
+	for _, m := range all {
+		pauses = append(pauses, machine.Pauses(m, time.Now())...)
+	}
+	return pauses, err
 }

@@ -69,10 +69,22 @@ func (s *Scheduler) poll(ctx context.Context, c *current) error {
 		if err != nil {
 			return err
 		}
+		// A store that an older version wrote may be behind its own current revision.
+		if c.id == "" {
+			err = s.Store.Update(ctx, func(tx store.Tx) error {
+				if now, err := currentID(tx); err != nil || now != loaded.id {
+					return err
+				}
+				return Follow(tx, loaded.id, loaded.Site)
+			})
+		}
+		if err != nil {
+			return err
+		}
 		*c = loaded
 	}
 	// A rollout that cannot start must not keep drift from being repaired.
-	return errors.Join(s.follow(ctx, *c), s.startDue(ctx, *c))
+	return errors.Join(s.rollOut(ctx, *c), s.startDue(ctx, *c))
 }
 
 func currentID(r store.RevisionReader) (string, error) {

@@ -20,6 +20,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/schedule"
@@ -45,7 +46,7 @@ func inWorld(t *testing.T, test func(*world)) {
 		w.check(err)
 		defer s.Close()
 		log := slog.New(slog.DiscardHandler)
-		library := revision.NewLibrary(revision.Options{Store: s, Log: log})
+		library := revision.NewLibrary(revision.Options{Store: s, OnCurrent: schedule.Follow, Log: log})
 		defer library.Close()
 		w.Scheduler = &schedule.Scheduler{
 			Store: s, Library: library, Engine: rollout.New(rollout.Options{Store: s, Library: library, Log: log}),
@@ -88,9 +89,11 @@ func (w *world) push(common string, nodes ...string) (id string) {
 	return snap.ID()
 }
 
-func (w *world) stand(standing *storev1.Standing, nodes ...string) {
+func (w *world) hold(hold *storev1.Hold, nodes ...string) {
 	for _, node := range nodes {
-		w.check(w.Store.Update(w.Context(), func(tx store.Tx) error { return tx.PutStanding(node, standing) }))
+		w.check(w.Store.Update(w.Context(), func(tx store.Tx) error {
+			return machine.Update(tx, node, func(m *storev1.Machine) error { return machine.SetHold(tx, m, hold) })
+		}))
 	}
 }
 
@@ -205,7 +208,7 @@ func TestScheduleKeepsToParallelAndToLimits(t *testing.T) {
 	inWorld(t, func(w *world) {
 		const db = "labels: {tier: db}"
 		common := "schedule: {interval: 1m, splay: 0s}\nrollout: {parallel: 3, limits: [{labels: {tier: db}, max: 1}]}"
-		w.stand(&storev1.Standing{Revision: w.push(common, db, db, "", "", "")}, "n0", "n1", "n2", "n3", "n4")
+		w.hold(&storev1.Hold{Revision: w.push(common, db, db, "", "", "")}, "n0", "n1", "n2", "n3", "n4")
 		w.wait(80 * time.Second)
 		if got := w.started(); got != "n0 n2 n3" {
 			t.Errorf("%s started at once", got)
@@ -237,8 +240,8 @@ func TestOnlyASettledNodeIsEnforcedAndAtItsOwnRevision(t *testing.T) {
 		nodes := []string{"", "schedule: {mode: audit}", "schedule: {mode: monitor}", "", "", "", ""}
 		held := w.push("schedule: {interval: 1m}", nodes...)
 		current := w.push("schedule: {interval: 1m} # later", nodes[:6]...) // n6 has left.
-		w.stand(&storev1.Standing{Revision: held, LookedUp: "facts"}, "n0", "n1", "n2", "n3", "n6")
-		w.stand(&storev1.Standing{Revision: held, LookedUp: "facts", Unsettled: true}, "n4")
+		w.hold(&storev1.Hold{Revision: held, LookedUp: "facts"}, "n0", "n1", "n2", "n3", "n6")
+		w.hold(&storev1.Hold{Revision: held, LookedUp: "facts", Suspended: suilv1.Enforcement_ENFORCEMENT_UNFINISHED_APPLY}, "n4")
 		_, err := w.Pause(w.Context(), "user:ann", &suilv1.PauseNodesRequest{
 			Targets: &suilv1.Selector{Nodes: []string{"n3"}}, Duration: durationpb.New(61 * time.Second), Reason: "repairs",
 		})

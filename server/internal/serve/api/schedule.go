@@ -2,11 +2,11 @@ package api
 
 import (
 	"context"
-	"time"
+	"fmt"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/rollout/schedule"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -21,11 +21,11 @@ func (s services) UnpauseNodes(ctx context.Context, req *suilv1.UnpauseNodesRequ
 }
 
 func (s services) ListPauses(ctx context.Context, req *suilv1.ListPausesRequest) (*suilv1.ListPausesResponse, error) {
-	all, err := store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Pause, error) { return ledger.Pauses(r, time.Now()) })
+	all, err := store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Pause, error) { return schedule.Pauses(r) })
 	if err != nil {
 		return nil, err
 	}
-	pauses, next, err := pagedSlice(req, (*suilv1.Pause).GetNode, all)
+	pauses, next, err := pagedSlice(req, pauseKey, all)
 	return &suilv1.ListPausesResponse{Pauses: pauses, NextPageToken: next}, err
 }
 
@@ -35,4 +35,8 @@ func (s services) ConvergeNode(ctx context.Context, req *suilv1.ConvergeNodeRequ
 	}
 	run, err := s.Scheduler.Converge(ctx, callerOf(ctx).GetActor(), req.GetNode())
 	return &suilv1.ConvergeNodeResponse{Run: run}, err
+}
+
+func pauseKey(pause *suilv1.Pause) string {
+	return fmt.Sprintf("%s %020d", pause.GetNode(), pause.GetPausedAt().AsTime().UnixNano())
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,15 @@ func Restore(c Config, path string) error {
 		return errNotBolt
 	}
 	return statedir.Restore(c.State, path, ownFiles()...)
+}
+
+// MarkRestored tells servers that their PostgreSQL database was put back to an earlier state.
+func MarkRestored(ctx context.Context, c Config) error {
+	s, err := postgres.Open(ctx, c.Store, postgres.Options{Account: cmp.Or(c.Account, ledgerrow.DefaultAccount), Log: c.Log})
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.MarkRestored(ctx), s.Close())
 }
 
 // ResetAdmin replaces the token "admin", for when every admin token is lost. A server
@@ -91,7 +101,7 @@ func migrateAccount(ctx context.Context, c Config, from *bolt.Store, account uui
 		return err
 	}
 	// Jobs are not copied, so no server would ever end the runs that a crash interrupted.
-	if err := rollout.Recover(ctx, to); err != nil {
+	if err := errors.Join(rollout.AfterRestore(ctx, to), rollout.Recover(ctx, to)); err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(c.State, ca.KeyFile)); err == nil {

@@ -99,6 +99,10 @@ func (s samples) machines(machines []*suilv1.Machine) {
 		n := count(func(m *suilv1.Machine) bool { return m.GetState() == state })
 		s.gauge("suil_nodes", "Machines, by their state after their last runs.", n, prometheus.Labels{"state": cmp.Or(enumword.Of(state), "unknown")})
 	}
+	for enforcement := suilv1.Enforcement_ENFORCEMENT_ON + 1; enumword.Of(enforcement) != ""; enforcement++ {
+		n := count(func(m *suilv1.Machine) bool { return m.GetEnforcement() == enforcement })
+		s.gauge("suil_nodes_not_enforced", "Nodes whose drift the schedule does not repair.", n, prometheus.Labels{"reason": enumword.Of(enforcement)})
+	}
 	s.gauge("suil_nodes_stale", "Machines with no successful run in two intervals.", count((*suilv1.Machine).GetStale), nil)
 	s.gauge("suil_nodes_paused", "Nodes that are paused.", count((*suilv1.Machine).GetPaused), nil)
 	s.gauge("suil_nodes_behind", "Nodes that last converged at another revision than the current one.", count((*suilv1.Machine).GetBehind), nil)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -14,18 +13,11 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
-// format is the file's version. Raise it when an older build could misread or damage the file.
-const format = 1
-
 const (
-	metaBucket = "meta"
-	formatKey  = "format"
-
 	// lockWait is long enough for a process that only reads the file to finish.
 	lockWait = 500 * time.Millisecond
 )
@@ -69,34 +61,12 @@ func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error
 	}
 	s := &Store{db: db, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}
 	s.writes = kv.NewCommitter(s.transact)
-	return s, nil
-}
-
-func checkFormat(tx *bbolt.Tx) error {
-	meta := tx.Bucket([]byte(metaBucket))
-	if meta == nil {
-		if first, _ := tx.Cursor().First(); first != nil {
-			return errors.New("it is another program's database")
+	if !options.ReadOnly {
+		if err := s.upgrade(); err != nil {
+			return nil, errors.Join(fmt.Errorf("upgrade the store %s: %w", path, err), db.Close())
 		}
-		return nil
 	}
-	found := string(meta.Get([]byte(formatKey)))
-	if n, err := strconv.Atoi(found); err != nil || n > format {
-		return fault.Errorf("it has format %s, and this version of Suil reads up to %d", found, format).Hint("upgrade Suil")
-	}
-	return nil
-}
-
-// stampFormat records the format in a new file.
-func stampFormat(tx *bbolt.Tx) error {
-	if tx.Bucket([]byte(metaBucket)) != nil {
-		return nil
-	}
-	meta, err := tx.CreateBucket([]byte(metaBucket))
-	if err != nil {
-		return err
-	}
-	return meta.Put([]byte(formatKey), []byte(strconv.Itoa(format)))
+	return s, nil
 }
 
 // Account implements store.Store.

@@ -31,6 +31,9 @@ func (s *Store) Check() error {
 	})
 }
 
+// MarkRestored notes, for every account, that the file was restored from a backup.
+func (s *Store) MarkRestored() error { return s.updateAccounts((*kv.Tx).MarkRestored) }
+
 // Accounts returns every account that has records in the file.
 func (s *Store) Accounts() (accounts []uuid.UUID, err error) {
 	err = s.db.View(func(tx *bbolt.Tx) error {
@@ -55,7 +58,11 @@ func (s *Store) Export(transact func(copyTo func(*kv.Tx) error) error) error {
 				return errors.New("the store has no such account")
 			}
 			from := s.newTx(tx, to.Account())
-			return bucket.ForEachBucket(func(table []byte) error { return from.CopyTable(to, string(table)) })
+			err := bucket.ForEachBucket(func(table []byte) error { return from.CopyTable(to, string(table)) })
+			if err == nil && formatOf(tx) == 1 {
+				err = to.UpgradeFormat1(from)
+			}
+			return err
 		})
 	})
 }

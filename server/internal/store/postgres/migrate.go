@@ -1,18 +1,21 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
 	"io/fs"
 	"log/slog"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
 // migrations take a database from each format to the next, in the order of their
@@ -76,12 +79,43 @@ func migrateOwn(ctx context.Context, tx pgx.Tx) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, string(script)); err != nil {
+		if _, err = tx.Exec(ctx, string(script)); err == nil && format == 2 {
+			err = updateAccounts(ctx, tx, func(t *kv.Tx) error { return t.UpgradeFormat1(t) })
+		}
+		if err != nil {
 			return fmt.Errorf("migrate to format %d: %w", format, err)
 		}
 		if _, err := tx.Exec(ctx, `INSERT INTO suil_format (version) VALUES ($1)`, format); err != nil {
 			return err
 		}
 	}
+	moved, err := tx.Exec(ctx, `UPDATE suil_origin SET table_oid = tableoid WHERE table_oid <> tableoid`)
+	if err != nil || moved.RowsAffected() == 0 {
+		return err
+	}
+	return updateAccounts(ctx, tx, (*kv.Tx).MarkRestored)
+}
+
+// updateAccounts writes to every account, each under its lock.
+func updateAccounts(ctx context.Context, pg pgx.Tx, write func(*kv.Tx) error) error {
+	rows, _ := pg.Query(ctx, `SELECT id FROM accounts ORDER BY id`) // CollectRows reports the error.
+	accounts, err := pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
+	if err != nil {
+		return err
+	}
+	for _, account := range accounts {
+		t := &tx{ctx: ctx, pg: pg, account: account}
+		t.queue(lockAccount, lockID(account))
+		err := write(kv.NewTx(account, t, t))
+		if t.flush(); t.err != nil || err != nil {
+			return cmp.Or(t.err, err)
+		}
+	}
 	return nil
+}
+
+// MarkRestored notes, for every account, that the database was put back to an earlier
+// state. A server sees that by itself only if the database was loaded from a dump.
+func (s *Store) MarkRestored(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, s.pool, func(pg pgx.Tx) error { return updateAccounts(ctx, pg, (*kv.Tx).MarkRestored) })
 }

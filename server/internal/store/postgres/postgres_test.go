@@ -140,8 +140,8 @@ func TestLedgerIsPlainSQLAndKeepsItsRules(t *testing.T) {
 
 // count adds one to a counter, so that a write which is lost or repeated shows.
 func count(tx store.Tx) error {
-	total, err := store.Optional(tx.Memory("counter"))
-	return errors.Join(err, tx.PutMemory("counter", append(total, '.')), tx.Notify("counted"))
+	total, err := store.Optional(tx.HostKey("counter"))
+	return errors.Join(err, tx.PutHostKey("counter", total+"."), tx.Notify("counted"))
 }
 
 func TestUpdatesOfSeveralServersHappenOnceAcrossCrashes(t *testing.T) {

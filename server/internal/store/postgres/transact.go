@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"suil.dev/suil/internal/fault"
@@ -83,7 +84,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 
 	// A server that freezes while it holds the lock must not block the others for ever.
 	t.queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, fmt.Sprint(s.lease.Milliseconds()))
-	t.queue(lockAccount, s.lockID())
+	t.queue(lockAccount, lockID(s.account))
 	serial := s.serial.Add(1)
 	t.queue(`INSERT INTO suil_commits VALUES ($1, $2) ON CONFLICT (writer) DO UPDATE SET serial = $2, at = now()`, s.writer, serial)
 	t.flush()
@@ -120,7 +121,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 // lockAccount waits until no other transaction of the account is writing.
 const lockAccount = `SELECT pg_advisory_xact_lock($1)`
 
-func (s *Store) lockID() int64 { return int64(binary.BigEndian.Uint64(s.account[8:])) }
+func lockID(account uuid.UUID) int64 { return int64(binary.BigEndian.Uint64(account[8:])) }
 
 // checkCommitted reports whether this server's transaction with that serial number
 // committed. PostgreSQL's own transaction id cannot tell: it may be reused after a crash.
@@ -130,7 +131,7 @@ func (s *Store) checkCommitted(ctx context.Context, serial int64) (committed boo
 		return false, err
 	}
 	defer t.rollback()
-	t.queue(lockAccount, s.lockID())
+	t.queue(lockAccount, lockID(s.account))
 	t.query(`SELECT EXISTS (SELECT FROM suil_commits WHERE writer = $1 AND serial = $2)`, []any{s.writer, serial},
 		func(row pgx.Row) error { return row.Scan(&committed) })
 	if t.err != nil {

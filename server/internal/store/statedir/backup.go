@@ -11,7 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/store/bolt"
 )
 
 // Backup writes a gzipped tar to path, which must not exist. It holds the store in
@@ -89,7 +92,7 @@ func Restore(dir, path string, others ...string) error {
 	if err := unpack(file, scratch, names); err != nil {
 		return fmt.Errorf("%s is not a whole backup: %w", path, err)
 	}
-	if err := check(scratch); err != nil {
+	if err := markRestored(scratch); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, name := range names {
@@ -126,10 +129,17 @@ func unpack(from io.Reader, dir string, names []string) error {
 	}
 }
 
-func check(dir string) error {
+// markRestored verifies an unpacked store, and then marks it as restored.
+func markRestored(dir string) error {
 	s, err := OpenIdle(dir)
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.Check(), s.Close())
+	if err := errors.Join(s.Check(), s.Close()); err != nil {
+		return err
+	}
+	if s, err = bolt.Open(filepath.Join(dir, storeFile), uuid.Nil); err != nil {
+		return err
+	}
+	return errors.Join(s.MarkRestored(), s.Close())
 }

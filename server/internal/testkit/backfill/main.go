@@ -101,7 +101,7 @@ func (h history) add(tx store.Tx, i int) error {
 	run, position := h.apply, number+1
 	var errs []error
 	if round == 0 {
-		errs = append(errs, tx.PutFacts(name, facts(name)), tx.PutStanding(name, &storev1.Standing{Revision: run.GetRevision()}))
+		errs = append(errs, tx.PutFacts(name, facts(name)), tx.PutMachine(&storev1.Machine{Node: name, Hold: &storev1.Hold{Revision: run.GetRevision()}}))
 	} else {
 		run, position = h.run(i, suilv1.Trigger_TRIGGER_INTERVAL, "schedule:enforce", []string{name}), 1
 	}

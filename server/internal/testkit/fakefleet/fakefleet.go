@@ -5,15 +5,19 @@ package fakefleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"path/filepath"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
@@ -22,6 +26,7 @@ import (
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/route"
+	"suil.dev/suil/server/internal/rollout/schedule"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
@@ -31,10 +36,12 @@ import (
 // Fleet is a server and its machines.
 type Fleet struct {
 	*testing.T
-	Store   store.Store
-	Library *revision.Library
-	Engine  *rollout.Engine
-	Log     *slog.Logger
+	Store     store.Store
+	Library   *revision.Library
+	Engine    *rollout.Engine
+	Scheduler *schedule.Scheduler
+
+	stop func()
 
 	mu       sync.Mutex
 	machines map[string]*Machine // by address
@@ -45,22 +52,37 @@ func Test(t *testing.T, test func(*Fleet)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		f := &Fleet{T: t, Log: slog.New(slog.NewTextHandler(t.Output(), nil)), machines: map[string]*Machine{}}
+		f := &Fleet{T: t, machines: map[string]*Machine{}}
 		var err error
 		f.Store, err = bolt.Open(filepath.Join(t.TempDir(), "store.db"), uuid.New())
 		f.Check(err)
 		defer f.Store.Close()
-		f.Library = revision.NewLibrary(revision.Options{Store: f.Store, Log: f.Log})
-		defer f.Library.Close()
-		f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: f.Log})
-
-		ctx, stop := context.WithCancel(t.Context())
-		var working sync.WaitGroup
-		working.Go(func() { f.Engine.Work(ctx) })
-		defer working.Wait()
-		defer stop()
+		f.stop = func() {}
+		defer func() { f.stop() }()
+		f.Restart(nil)
 		test(f)
 	})
+}
+
+// Restart stops the server and starts it again on the same store. Builtin, if not nil,
+// stands for the built-in modules of another version.
+func (f *Fleet) Restart(builtin fs.FS) {
+	f.stop()
+	f.Check(errors.Join(rollout.AfterRestore(f.Context(), f.Store), rollout.Recover(f.Context(), f.Store)))
+	log := slog.New(slog.NewTextHandler(f.Output(), nil))
+	f.Library = revision.NewLibrary(revision.Options{Store: f.Store, Builtin: builtin, OnCurrent: schedule.Follow, Log: log})
+	f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: log})
+	f.Scheduler = &schedule.Scheduler{Store: f.Store, Library: f.Library, Engine: f.Engine, Log: log}
+
+	ctx, cancel := context.WithCancel(f.Context())
+	var working sync.WaitGroup
+	working.Go(func() { f.Engine.Work(ctx) })
+	working.Go(func() { f.Scheduler.Run(ctx) })
+	f.stop = func() {
+		cancel()
+		working.Wait()
+		f.Library.Close()
+	}
 }
 
 // Check ends the test if err is not nil.
@@ -76,14 +98,17 @@ func (f *Fleet) Machine(address string) *Machine {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.machines[address] == nil {
-		f.machines[address] = &Machine{name: address, content: sum("")}
+		f.machines[address] = &Machine{name: address, id: address, key: address, content: sum("")}
 	}
 	return f.machines[address]
 }
 
-// Route implements rollout.Router.
+// Route implements rollout.Router. Every user but nobody can log in.
 func (f *Fleet) Route(_ *revision.Revision, node *site.Node) (route.Route, error) {
 	return func(context.Context, transport.Purpose) (*converge.Session, error) {
+		if node.Deployment.SSHUser == "nobody" {
+			return nil, errors.New("refused the login")
+		}
 		return f.Machine(cmp.Or(node.Deployment.SSHHost, node.Name)).dial()
 	}, nil
 }
@@ -146,4 +171,21 @@ func (f *Fleet) Wait(id string) (run *suilv1.Run) {
 func (f *Fleet) Apply(nodes ...string) *suilv1.Run {
 	f.Helper()
 	return f.Wait(f.Start(&suilv1.StartRunRequest{Targets: &suilv1.Selector{Nodes: nodes}}))
+}
+
+// Read returns the result of one read of the store.
+func Read[T any](f *Fleet, read func(store.Reader) (T, error)) T {
+	f.Helper()
+	result, err := store.Get(f.Context(), f.Store, read)
+	f.Check(err)
+	return result
+}
+
+// Pause pauses a node on behalf of an actor.
+func (f *Fleet) Pause(actor, node string, d time.Duration) {
+	f.Helper()
+	_, err := f.Scheduler.Pause(f.Context(), actor, &suilv1.PauseNodesRequest{
+		Targets: &suilv1.Selector{Nodes: []string{node}}, Duration: durationpb.New(d), Reason: "repairs",
+	})
+	f.Check(err)
 }

@@ -27,7 +27,9 @@ type Machine struct {
 
 	mu       sync.Mutex
 	name     string
-	content  string // its SHA-256
+	id, key  string
+	cpus     int32
+	content  string // its SHA-256, or "" if there is no file
 	writes   []time.Time
 	down     bool
 	readOnly bool
@@ -59,6 +61,24 @@ func (m *Machine) Edit(text string) {
 func (m *Machine) Writes() []time.Time {
 	defer m.lock()()
 	return m.writes
+}
+
+// SetIdentity gives it another machine id and host key.
+func (m *Machine) SetIdentity(id, key string) {
+	defer m.lock()()
+	m.id, m.key = id, key
+}
+
+// SetCPUs changes one of its facts.
+func (m *Machine) SetCPUs(n int32) {
+	defer m.lock()()
+	m.cpus = n
+}
+
+// Remove removes the file.
+func (m *Machine) Remove() {
+	defer m.lock()()
+	m.content = ""
 }
 
 // SetDown makes logins fail, or work again.
@@ -93,7 +113,7 @@ func (m *Machine) dial() (*converge.Session, error) {
 	go func() { _ = server.Serve(listener) }() // It ends with Close.
 	client, err := grpc.NewClient("passthrough:///"+m.name, grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }))
-	return &converge.Session{Conn: conn{client, server}}, err
+	return &converge.Session{Conn: conn{client, server}, HostKey: m.key}, err
 }
 
 // serve answers each request of a stream. A nil answer is not sent.
@@ -126,12 +146,14 @@ func (m *Machine) observe(probe *executorv1.Probe) *executorv1.Observation {
 	switch p := probe.GetKind().(type) {
 	case *executorv1.Probe_Facts:
 		o.Kind = &executorv1.Observation_Facts{Facts: &executorv1.Facts{
-			OsId: []byte("debian"), OsVersionId: []byte("12"), Arch: "amd64", Hostname: []byte(m.name),
+			OsId: []byte("debian"), OsVersionId: []byte("12"), Arch: "amd64", Hostname: []byte(m.name), MachineId: []byte(m.id), Cpus: m.cpus,
 		}}
 	case *executorv1.Probe_Path:
-		o.Kind = &executorv1.Observation_Path{Path: &executorv1.PathState{
-			Path: p.Path.GetPath(), Type: executorv1.PathType_PATH_TYPE_FILE, Mode: 0o644, Links: 1, Sha256: m.content,
-		}}
+		state := &executorv1.PathState{Path: p.Path.GetPath()}
+		if m.content != "" {
+			state.Type, state.Mode, state.Links, state.Sha256 = executorv1.PathType_PATH_TYPE_FILE, 0o644, 1, m.content
+		}
+		o.Kind = &executorv1.Observation_Path{Path: state}
 	case *executorv1.Probe_Owner:
 		o.Kind = &executorv1.Observation_Owner{Owner: &executorv1.OwnerState{}}
 	default:

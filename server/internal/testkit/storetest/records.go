@@ -22,12 +22,12 @@ import (
 func at(second int64) *timestamppb.Timestamp { return timestamppb.New(time.Unix(second, 0)) }
 
 func (s *suite) records() {
-	facts, standing := &suilv1.Facts{Hostname: "a"}, &storev1.Standing{Revision: "r"}
+	facts, machine := &suilv1.Facts{Hostname: "a"}, &storev1.Machine{Node: "a", Resources: "r"}
 	request, claim := &storev1.Request{Key: "k\x00", RunId: "r"}, &storev1.Claim{Node: "a", RunId: "r"}
 	entries := list(&suilv1.AuditEntry{Id: "2"}, &suilv1.AuditEntry{Id: "1"})
 	s.update(func(tx store.Tx) error {
 		return errors.Join(
-			tx.PutFacts("a", facts), tx.PutMemory("a", []byte("{}")), tx.PutStanding("a", standing), tx.PutHostKey("a", "key"),
+			tx.PutFacts("a", facts), tx.PutMachine(machine), tx.PutHostKey("a", "key"),
 			tx.MarkRevision(store.MarkCurrent, "r"), tx.PutRequest(request), tx.PutAuditEntry(entries[1]), tx.PutAuditEntry(entries[0]),
 			tx.PutClaim(claim), tx.PutClaim(&storev1.Claim{Node: "b"}), tx.DeleteClaim("b"), tx.PutToken(&storev1.Token{Info: &suilv1.Token{Name: "a"}, Hash: "h"}),
 		)
@@ -37,7 +37,7 @@ func (s *suite) records() {
 	s.open(uuid.New())
 	s.check(s.store.View(s.Context(), func(r store.Reader) error {
 		for i, err := range list(
-			errorOf(r.Facts("a")), errorOf(r.Memory("a")), errorOf(r.Standing("a")), errorOf(r.HostKey("a")),
+			errorOf(r.Facts("a")), errorOf(r.Machine("a")), errorOf(r.HostKey("a")),
 			errorOf(r.MarkedRevision(store.MarkCurrent)), errorOf(r.Request("k\x00")), errorOf(r.TokenByHash("h")),
 		) {
 			if !errors.Is(err, store.ErrNotFound) {
@@ -52,8 +52,7 @@ func (s *suite) records() {
 	s.open(owner)
 	expect(s, map[string]*suilv1.Facts{"a": facts}, store.Reader.AllFacts)
 	expect(s, list(claim), store.Reader.Claims)
-	expect(s, []byte("{}"), func(r store.Reader) ([]byte, error) { return r.Memory("a") })
-	expect(s, standing, func(r store.Reader) (*storev1.Standing, error) { return r.Standing("a") })
+	expect(s, machine, func(r store.Reader) (*storev1.Machine, error) { return r.Machine("a") })
 	expect(s, "key", func(r store.Reader) (string, error) { return r.HostKey("a") })
 	expect(s, "r", func(r store.Reader) (string, error) { return r.MarkedRevision(store.MarkCurrent) })
 	expect(s, request, func(r store.Reader) (*storev1.Request, error) { return r.Request("k\x00") })

@@ -9,21 +9,17 @@ import (
 )
 
 func (s *suite) schedule() {
-	appointment := func(node string, second int64) *storev1.Appointment {
-		return &storev1.Appointment{Node: node, Due: at(second)}
+	machine := func(node string, second int64) *storev1.Machine {
+		return &storev1.Machine{Node: node, Appointment: &storev1.Appointment{Due: at(second)}}
 	}
-	late, due, early := appointment("a", 31), appointment("b", 30), appointment("c", 20)
-	putAll(s, store.Tx.PutAppointment, appointment("a", 10), appointment("gone", 10), due, early, late)
-	putAll(s, store.Tx.DeleteAppointment, "gone", "never")
-	expect(s, list(early, due), func(r store.Reader) ([]*storev1.Appointment, error) { return r.DueAppointments(time.Unix(30, 0), 9) })
-	expect(s, list(due, early), func(r store.Reader) ([]*storev1.Appointment, error) { return r.Appointments(page("a", 9)) })
+	late, due, early, unscheduled := machine("a", 31), machine("b", 30), machine("c", 20), &storev1.Machine{Node: "d"}
+	putAll(s, store.Tx.PutMachine, machine("a", 10), machine("d", 10), due, early, late, unscheduled)
+	expect(s, list(early, due), func(r store.Reader) ([]*storev1.Machine, error) { return r.DueMachines(time.Unix(30, 0), 9) })
+	expect(s, list(due, early, unscheduled), func(r store.Reader) ([]*storev1.Machine, error) { return r.Machines(page("a", 9)) })
 
-	calendar, pause := &storev1.Calendar{Generation: 2}, &suilv1.Pause{Node: "b", Until: at(5)}
+	calendar := &storev1.Calendar{Generation: 2}
 	putAll(s, store.Tx.PutCalendar, &storev1.Calendar{}, calendar)
-	putAll(s, store.Tx.PutPause, &suilv1.Pause{Node: "a"}, pause)
-	putAll(s, store.Tx.DeletePause, "a")
 	expect(s, calendar, store.Reader.Calendar)
-	expect(s, list(pause), func(r store.Reader) ([]*suilv1.Pause, error) { return r.Pauses(page("", 9)) })
 
 	requested := &storev1.Run{Info: &suilv1.Run{Id: "1", Trigger: suilv1.Trigger_TRIGGER_BOOT}}
 	putAll(s, store.Tx.PutRun, requested, &storev1.Run{Info: &suilv1.Run{Id: "2", Trigger: suilv1.Trigger_TRIGGER_INTERVAL}})

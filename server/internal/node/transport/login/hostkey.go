@@ -222,3 +222,11 @@ func (c *knownHostsCache) load(files []string) (*knownhosts.HostKeyDB, error) {
 	c.parsed[name] = knownHosts{stamp.String(), db}
 	return db, nil
 }
+
+// formatKey returns a key, or the key that a certificate is for, as "type base64".
+func formatKey(key ssh.PublicKey) string {
+	if certificate, ok := key.(*ssh.Certificate); ok {
+		key = certificate.Key
+	}
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
+}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -52,6 +53,8 @@ type Client struct {
 	*ssh.Client
 	// RoundTrip is a guess at the link's round trip.
 	RoundTrip time.Duration
+	// HostKey is the key that the host presented, as "type base64".
+	HostKey string
 }
 
 // A Dialer logs in to nodes. It is safe for concurrent use.
@@ -165,6 +168,8 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	disarm := context.AfterFunc(ctx, func() { conn.Close() })
 	defer disarm()
 
+	var hostKey string
+	var first sync.Once              // The keys are exchanged again later.
 	presented := make(chan error, 1) // The result of the first host key check.
 	sshConn, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
 		User:              h.user,
@@ -172,6 +177,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		HostKeyAlgorithms: trust.algorithms(),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			err := trust.check(ctx, key)
+			first.Do(func() { hostKey = formatKey(key) })
 			select {
 			case presented <- err:
 			default:
@@ -180,7 +186,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		},
 	})
 	if err == nil {
-		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance}, nil
+		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance, HostKey: hostKey}, nil
 	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"suil.dev/suil/server/internal/store"
 )
 
 // Content is cut into compressed pieces, and equal pieces are stored once. So data that
@@ -47,6 +49,14 @@ func (t *Tx) PutContent(sum string, data []byte) error {
 		err = errors.Join(err, t.putBytes(pieces, sum, compress(bySum[[sha256.Size]byte(sum)])))
 	}
 	return errors.Join(err, t.putBytes(contents, key(sum), sums))
+}
+
+func (t *Tx) RetainContent(sum string) error {
+	if !t.has(contents, key(sum)) {
+		return fmt.Errorf("%s %w", contents, store.ErrNotFound)
+	}
+	_, err := t.count(contentUses, [][]byte{key(sum)}, +1)
+	return err
 }
 
 func (t *Tx) ReleaseContent(sum string) error {

@@ -1,16 +1,52 @@
 package kv
 
 import (
+	"errors"
+	"time"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
 )
 
 const (
-	nodeFacts table = "facts"    // node
-	memories  table = "memory"   // node
-	standings table = "standing" // node
-	hostKeys  table = "host key" // address
+	machines      table = "machine"            // node
+	machinesByDue table = "appointment by due" // time, node -> node
+	nodeFacts     table = "facts"              // node
+	hostKeys      table = "host key"           // address
 )
+
+func (t *Tx) Machine(node string) (*storev1.Machine, error) {
+	return get[storev1.Machine](t, machines, key(node))
+}
+
+func (t *Tx) MachinesOf(nodes []string) (map[string]*storev1.Machine, error) {
+	return byName[storev1.Machine](t.named(machines, nodes))
+}
+
+func (t *Tx) Machines(page store.Page[string]) ([]*storev1.Machine, error) {
+	return list[storev1.Machine](t.ascending(machines, nil, key{}.after(page.After)), page.Limit)
+}
+
+func (t *Tx) DueMachines(now time.Time, limit int) ([]*storev1.Machine, error) {
+	index := t.tables.Scan(string(machinesByDue), nil, key{}.number(now.UnixMicro()+1), false)
+	return list[storev1.Machine](t.through(index, machines), limit)
+}
+
+func (t *Tx) PutMachine(m *storev1.Machine) error {
+	stored, err := store.Optional(t.Machine(m.GetNode()))
+	if stored.GetAppointment() != nil {
+		err = t.delete(machinesByDue, dueKey(stored))
+	}
+	if err == nil && m.GetAppointment() != nil {
+		err = t.putBytes(machinesByDue, dueKey(m), key(m.GetNode()))
+	}
+	return errors.Join(err, t.put(machines, key(m.GetNode()), m))
+}
+
+func dueKey(m *storev1.Machine) key {
+	return key{}.number(m.GetAppointment().GetDue().AsTime().UnixMicro()).last(m.GetNode())
+}
 
 func (t *Tx) Facts(node string) (*suilv1.Facts, error) {
 	return get[suilv1.Facts](t, nodeFacts, key(node))
@@ -28,30 +64,10 @@ func (t *Tx) PutFacts(node string, facts *suilv1.Facts) error {
 	return t.put(nodeFacts, key(node), facts)
 }
 
-func (t *Tx) Memory(node string) ([]byte, error) {
-	return t.getBytes(memories, key(node))
-}
-
-func (t *Tx) PutMemory(node string, memory []byte) error {
-	return t.putBytes(memories, key(node), memory)
-}
-
-func (t *Tx) Standing(node string) (*storev1.Standing, error) {
-	return get[storev1.Standing](t, standings, key(node))
-}
-
-func (t *Tx) PutStanding(node string, standing *storev1.Standing) error {
-	return t.put(standings, key(node), standing)
-}
-
 func (t *Tx) HostKey(address string) (string, error) {
 	return t.getString(hostKeys, key(address))
 }
 
 func (t *Tx) PutHostKey(address, hostKey string) error {
 	return t.putBytes(hostKeys, key(address), []byte(hostKey))
-}
-
-func (t *Tx) Standings(nodes []string) (map[string]*storev1.Standing, error) {
-	return byName[storev1.Standing](t.named(standings, nodes))
 }

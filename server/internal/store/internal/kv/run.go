@@ -107,6 +107,16 @@ func (t *Tx) PutRunNode(node *storev1.RunNode) error {
 	return errors.Join(t.put(runNodes, k, node), t.indexIf(pendingNodes, pendingKey(node), k, pending))
 }
 
+func (t *Tx) SwapRunNodes(a, b *storev1.RunNode) error {
+	errs := []error{t.delete(pendingNodes, pendingKey(a)), t.delete(pendingNodes, pendingKey(b))}
+	a.Position, b.Position, a.Wave, b.Wave = b.GetPosition(), a.GetPosition(), b.GetWave(), a.GetWave()
+	for _, node := range []*storev1.RunNode{a, b} {
+		run := text(node.GetRunId())
+		errs = append(errs, t.putBytes(runOrder, run.number(int64(node.GetPosition())), run.last(node.GetNode())), t.PutRunNode(node))
+	}
+	return errors.Join(errs...)
+}
+
 func pendingKey(node *storev1.RunNode) key {
 	return text(node.GetRunId()).number(int64(node.GetLane())).number(int64(node.GetPosition()))
 }
@@ -145,6 +155,10 @@ func (t *Tx) AppendEvents(run string, added ...*suilv1.Event) error {
 
 func (t *Tx) Request(idempotencyKey string) (*storev1.Request, error) {
 	return get[storev1.Request](t, requests, key(idempotencyKey))
+}
+
+func (t *Tx) DeleteRequest(idempotencyKey string) error {
+	return t.delete(requests, key(idempotencyKey))
 }
 
 func (t *Tx) PutRequest(request *storev1.Request) error {

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -70,6 +71,9 @@ func (l tableLedger) UsageEvents(period time.Time) (n int, _ error) {
 
 // CopyTable copies one table to another database. It works only if t keeps its ledger in its tables.
 func (t *Tx) CopyTable(to *Tx, name string) error {
+	if slices.Contains(format1Tables(), table(name)) {
+		return nil // UpgradeFormat1 reads them where they are.
+	}
 	all := t.ascending(table(name), nil, nil)
 	switch table(name) {
 	case rowsByMachine, rowsByJob:

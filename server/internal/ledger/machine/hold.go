@@ -1,0 +1,92 @@
+package machine
+
+import (
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/version"
+	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/store"
+)
+
+// Compiled keeps a stored catalogue, and the facts that it was compiled from, for a hold.
+// The result must be given to [SetHold].
+func Compiled(tx store.ContentTx, digest, catalog string, facts *suilv1.Facts) (*storev1.Compiled, error) {
+	facts = proto.CloneOf(facts)
+	facts.CollectedAt = nil // So that equal facts are stored once.
+	sum, err := store.PutMessage(tx, facts)
+	return &storev1.Compiled{Digest: digest, Catalog: catalog, Facts: sum, Version: version.Number()}, errors.Join(err, tx.RetainContent(catalog))
+}
+
+// SetHold replaces a machine's hold. Nil removes it.
+func SetHold(tx store.ContentTx, m *storev1.Machine, hold *storev1.Hold) error {
+	old := m.GetHold().GetCompiled()
+	m.Hold = hold
+	return release(tx, old.GetCatalog(), old.GetFacts())
+}
+
+// Held reports whether a machine is known to be at its hold, drift aside.
+func Held(m *storev1.Machine) bool {
+	return m.GetHold() != nil && m.GetHold().GetSuspended() == suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
+}
+
+// Retire forgets what only a node of the site can have. A node that comes back
+// under the name is audited until its first apply.
+func Retire(tx store.ContentTx, m *storev1.Machine) error {
+	m.Pauses, m.Appointment, m.FailedRollout, m.Announced = nil, nil, false, suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
+	m.Retired = true
+	return SetHold(tx, m, nil)
+}
+
+// SuspendAll suspends every hold of a store that was restored from a backup. The
+// machines may have been taken to later revisions since.
+func SuspendAll(tx Tx) error {
+	all, err := All(tx)
+	for _, m := range all {
+		if err == nil && m.GetHold() != nil {
+			m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_RESTORED
+			err = errors.Join(Announce(tx, m), tx.PutMachine(m))
+		}
+	}
+	return err
+}
+
+// Enforcement says whether the schedule repairs a machine's drift and, if not, why not.
+func Enforcement(m *storev1.Machine, now time.Time) (_ suilv1.Enforcement, why string) {
+	hold, pauses := m.GetHold(), Pauses(m, now)
+	switch {
+	case m.GetAppointment() == nil:
+		return suilv1.Enforcement_ENFORCEMENT_UNSCHEDULED, "it has no schedule"
+	case m.GetAppointment().GetAuditOnly():
+		return suilv1.Enforcement_ENFORCEMENT_AUDIT_MODE, "its schedule's mode only reports drift"
+	case len(pauses) > 0:
+		return suilv1.Enforcement_ENFORCEMENT_PAUSED, DescribePauses(pauses)
+	case hold == nil:
+		return suilv1.Enforcement_ENFORCEMENT_NEVER_APPLIED, "no whole apply has succeeded on it"
+	case hold.GetSuspended() == suilv1.Enforcement_ENFORCEMENT_RESTORED:
+		return hold.GetSuspended(), "the store was restored from a backup, and no whole apply has succeeded on it since"
+	case !Held(m):
+		return hold.GetSuspended(), "an apply has changed it, and no whole apply has succeeded since"
+	case hold.GetObstacle() != suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED:
+		return hold.GetObstacle(), hold.GetObstacleDetail()
+	}
+	return suilv1.Enforcement_ENFORCEMENT_ON, ""
+}
+
+// Announce raises an event if a machine should be enforced and is not, once for each
+// reason. The caller must put the record.
+func Announce(tx events.Tx, m *storev1.Machine) error {
+	enforcement, why := Enforcement(m, time.Now())
+	if enforcement == m.GetAnnounced() {
+		return nil
+	}
+	switch m.Announced = enforcement; enforcement {
+	case suilv1.Enforcement_ENFORCEMENT_ON, suilv1.Enforcement_ENFORCEMENT_UNSCHEDULED, suilv1.Enforcement_ENFORCEMENT_AUDIT_MODE:
+		return nil
+	}
+	return events.NotEnforced(tx, m.GetNode(), enforcement, why)
+}

@@ -1,0 +1,76 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/store"
+)
+
+// RollOut starts the automatic rollout of a stored revision. A second call with the
+// same key returns the first one's run. The key must not start with an actor, as callers' keys do.
+func (e *Engine) RollOut(ctx context.Context, revision string, nodes []string, key string) (*suilv1.Run, error) {
+	req := &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: revision, IdempotencyKey: key}
+	return e.start(ctx, "event:revision", key, req, func(store.Reader) (spec, error) {
+		info := &suilv1.Run{Mode: req.GetMode(), Revision: revision, Trigger: suilv1.Trigger_TRIGGER_EVENT}
+		return spec{record: &storev1.Run{Info: info, Automatic: true}, nodes: nodes}, nil
+	})
+}
+
+// Supersede lets a run start no further node, since a later one takes its place.
+func Supersede(tx Tx, run, reason string) error {
+	progress, err := store.Optional(tx.Progress(run))
+	if progress == nil || progress.GetOver() {
+		return err
+	}
+	pace.Stop(progress, suilv1.RunState_RUN_STATE_CANCELED, reason)
+	return stop(tx, progress)
+}
+
+// chooseCanaries moves to the first wave the nodes that the revision is likely to change.
+// Any other would only be passed over, one after another, until such a node came up.
+// If there is none, the rollout spreads nothing new, and needs no canary.
+// It returns the nodes' new order.
+func (p *preparation) chooseCanaries(tx Tx, progress *storev1.Progress) ([]*storev1.RunNode, error) {
+	machines, err := tx.MachinesOf(names(p.nodes))
+	if err != nil {
+		return nil, err
+	}
+	likely := func(node *storev1.RunNode) bool {
+		m := machines[node.GetNode()]
+		return m.GetFailedRollout() || !machine.Held(m) || p.digests[node.GetPosition()-1] != m.GetHold().GetCompiled().GetDigest()
+	}
+	if !slices.ContainsFunc(p.nodes, likely) {
+		progress.Canaries = 0
+	}
+	if len(p.source.record.GetInfo().GetRollout().GetOrder()) > 0 {
+		return p.nodes, nil // The site has said which nodes go first.
+	}
+	ready := func(node *storev1.RunNode) bool {
+		return likely(node) && node.GetFailure() == nil && len(machine.Pauses(machines[node.GetNode()], time.Now())) == 0
+	}
+	n := min(int(progress.GetCanaries()), len(p.nodes))
+	nodes := slices.Clone(p.nodes)
+	canaries, rest := nodes[:n], nodes[n:]
+	for i, node := range canaries {
+		if likely(node) {
+			continue
+		}
+		j := slices.IndexFunc(rest, ready)
+		if j < 0 {
+			break
+		}
+		if err := tx.SwapRunNodes(proto.CloneOf(node), proto.CloneOf(rest[j])); err != nil { // The transaction may run again.
+			return nil, err
+		}
+		canaries[i], rest[j], rest = rest[j], node, rest[j+1:]
+	}
+	return nodes, nil
+}

@@ -1,0 +1,146 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/version"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/store"
+)
+
+// This file is all that a node's job reads from and writes to its machine's record.
+
+var errHoldGone = errors.New("the node has lost its hold since the run started")
+
+// Memory implements converge.Store.
+func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error) {
+	err = j.run.store.View(ctx, func(r store.Reader) error {
+		m, err := machine.Get(r, j.name)
+		if err != nil {
+			return err
+		}
+		for _, owed := range m.GetOwed() {
+			memory.Owed = append(memory.Owed, converge.Owed{ID: kind.IDOf(owed.GetId()), Reload: owed.GetReload()})
+		}
+		stored, err := machine.Resources(r, m, j.seen)
+		for _, res := range stored.GetResources() {
+			memory.Resources = append(memory.Resources, converge.Managed{
+				ID: kind.IDOf(res.GetId()), Created: res.GetCreated(), Lasting: res.GetLasting(), Owner: res.GetOwner(),
+			})
+		}
+		memory.SensitivePaths = stored.GetSensitivePaths()
+		return err
+	})
+	return memory, err
+}
+
+// SaveMemory implements converge.Store.
+func (j *nodeJob) SaveMemory(ctx context.Context, memory converge.Memory) error {
+	var owed []*storev1.Owed
+	for _, o := range memory.Owed {
+		owed = append(owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload})
+	}
+	stored := &storev1.MachineResources{SensitivePaths: memory.SensitivePaths}
+	for _, res := range memory.Resources {
+		stored.Resources = append(stored.Resources, &storev1.MachineResource{Id: res.ID.Proto(), Created: res.Created, Lasting: res.Lasting, Owner: res.Owner})
+	}
+	return j.journal.commit(ctx, func(tx store.Tx) error {
+		return machine.Update(tx, j.name, func(m *storev1.Machine) error {
+			if err := machine.Meet(tx, m, j.seen); err != nil {
+				return err
+			}
+			m.Owed = owed
+			return machine.SetResources(tx, m, stored)
+		})
+	})
+}
+
+// BeginChanges implements converge.Store. An apply of anything but the hold suspends the
+// hold before its first change, so that no crash can leave the schedule undoing a rollout.
+func (j *nodeJob) BeginChanges(ctx context.Context) error {
+	record := j.target.record
+	return j.journal.commit(ctx, func(tx store.Tx) error {
+		return machine.Update(tx, j.name, func(m *storev1.Machine) error {
+			if record.GetOfHold() {
+				if !machine.Held(m) {
+					return errHoldGone
+				}
+				return nil
+			}
+			if err := machine.Meet(tx, m, j.seen); err != nil {
+				return err
+			}
+			if machine.Held(m) && !compilesHold(record, m.GetHold()) {
+				m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNFINISHED_APPLY
+			}
+			noteApply(m, record)
+			return nil
+		})
+	})
+}
+
+func compilesHold(record *storev1.Run, hold *storev1.Hold) bool {
+	return record.GetInfo().GetRevision() == hold.GetRevision() && record.GetLookedUp() == hold.GetLookedUp() && record.GetBuiltins() == hold.GetBuiltins()
+}
+
+func noteApply(m *storev1.Machine, record *storev1.Run) {
+	if order := orderOf(record); order >= m.GetLastApply().GetOrder() {
+		m.LastApply = &storev1.LastApply{RunId: record.GetInfo().GetId(), Revision: record.GetInfo().GetRevision(), Order: order}
+	}
+}
+
+// recordSuccess holds a machine at what a whole apply has converged it to.
+func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Report) error {
+	record := j.target.record
+	return machine.Update(tx, j.name, func(m *storev1.Machine) (err error) {
+		hold := proto.CloneOf(m.GetHold())
+		switch compiled := hold.GetCompiled(); {
+		case !record.GetOfHold():
+			revision := record.GetInfo().GetRevision()
+			hold = &storev1.Hold{Revision: revision, LookedUp: record.GetLookedUp(), Builtins: record.GetBuiltins(), ReachedBy: revision}
+			m.FailedRollout = false
+			noteApply(m, record)
+			if err := machine.Meet(tx, m, j.seen); err != nil {
+				return err
+			}
+		case hold == nil, compiled.GetDigest() == report.GetCatalogDigest() && compiled.GetVersion() == version.Number():
+			return nil
+		}
+		if hold.Compiled, err = machine.Compiled(tx, report.GetCatalogDigest(), node.GetCatalog(), j.seen.Facts); err != nil {
+			return err
+		}
+		return machine.SetHold(tx, m, hold)
+	})
+}
+
+// recordEnd notes a failed rollout, and raises an event if the run has left the machine unenforced.
+func recordEnd(tx Tx, row *suilv1.ConvergenceRun) error {
+	record, err := tx.Run(row.GetExternalRef())
+	if err != nil {
+		return err
+	}
+	return machine.Update(tx, row.GetNode(), func(m *storev1.Machine) error {
+		if record.GetAutomatic() && blamesChange(row.GetFailure(), m.GetLastApply().GetRunId() == row.GetExternalRef()) {
+			m.FailedRollout = true
+		}
+		return machine.Announce(tx, m)
+	})
+}
+
+// blamesChange reports whether a failure may be the revision's doing.
+func blamesChange(failure *suilv1.Failure, changed bool) bool {
+	switch failure.GetReason() {
+	case suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED, suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
+		return false
+	case suilv1.FailureReason_FAILURE_REASON_INTERRUPTED:
+		return changed
+	}
+	return true
+}

@@ -1,0 +1,94 @@
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/store"
+)
+
+// places says which nodes a run takes out of their usual order. A paused node goes last,
+// since it will be skipped. An automatic rollout starts with the nodes that failed the
+// last one, and first with any of them that is paused, where it halts.
+func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map[string]pace.Place, error) {
+	all := make([]string, len(nodes))
+	for i, node := range nodes {
+		all[i] = node.Name
+	}
+	machines, err := r.MachinesOf(all)
+	places := map[string]pace.Place{}
+	for name, m := range machines {
+		paused := len(machine.Pauses(m, time.Now())) > 0 && !record.GetInfo().GetOverridePause()
+		switch retry := mustRetry(record, m); {
+		case retry && paused:
+			places[name] = pace.First
+		case retry:
+			places[name] = pace.Early
+		case paused:
+			places[name] = pace.Last
+		}
+	}
+	return places, err
+}
+
+// mustRetry reports whether a run has to pass on a machine before it goes to others.
+func mustRetry(record *storev1.Run, m *storev1.Machine) bool {
+	return record.GetAutomatic() && m.GetFailedRollout()
+}
+
+// takeTurn checks a node whose turn in an apply has come, and reports whether it starts.
+// If not, it is skipped. So a pause, or a later run, counts however late it came.
+func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *storev1.RunNode) (starts bool, _ error) {
+	if !progress.GetApply() {
+		return true, nil
+	}
+	m, err := machine.Get(tx, node.GetNode())
+	if err != nil {
+		return false, err
+	}
+	info, last, pauses := record.GetInfo(), m.GetLastApply(), machine.Pauses(m, time.Now())
+	switch {
+	case last.GetOrder() > orderOf(record) && last.GetRevision() != info.GetRevision():
+		return false, skip(tx, info, progress, node, fmt.Sprintf("the later run %s has taken it to revision %.12s", last.GetRunId(), last.GetRevision()))
+	case len(pauses) == 0:
+		return true, nil
+	case info.GetOverridePause():
+		node.Message = "its pause was overridden: " + machine.DescribePauses(pauses)
+		return true, store.Audit(tx, info.GetTriggeredBy(), suilv1.AuditAction_AUDIT_ACTION_PAUSE_OVERRIDDEN, node.GetNode())
+	case mustRetry(record, m):
+		pace.Stop(progress, suilv1.RunState_RUN_STATE_HALTED,
+			fmt.Sprintf("%s failed the last rollout and must go first, but it is %s", node.GetNode(), machine.DescribePauses(pauses)))
+	}
+	return false, skip(tx, info, progress, node, machine.DescribePauses(pauses))
+}
+
+// orderOf returns a run's place among runs. Ids sort by time.
+func orderOf(record *storev1.Run) string {
+	return cmp.Or(record.GetOrderedAs(), record.GetInfo().GetId())
+}
+
+func skip(tx Tx, info *suilv1.Run, progress *storev1.Progress, node *storev1.RunNode, why string) error {
+	pace.CountSkipped(progress, node.GetNode(), slices.Contains(info.GetTargets().GetNodes(), node.GetNode()))
+	node.State, node.Message = suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED, why
+	finished := &suilv1.NodeFinished{Node: history.Part(node, nil)}
+	event := &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}
+	return errors.Join(tx.PutRunNode(node), history.Publish(tx, node.GetRunId(), event))
+}
+
+func countEarly(places map[string]pace.Place) (n int32) {
+	for _, place := range places {
+		if place < 0 {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,9 @@
+-- Format 2 keeps one record for each machine. The server moves the records, in
+-- this transaction. The constraint stops a server of format 1 that is still running.
+ALTER TABLE suil_records ADD CONSTRAINT not_format_1
+    CHECK (name NOT IN ('memory', 'standing', 'pause', 'appointment')) NOT VALID;
+
+-- The table's own OID. Loading a dump gives the table another, which is how a
+-- server can tell that the database was restored.
+CREATE TABLE suil_origin (table_oid oid NOT NULL);
+INSERT INTO suil_origin VALUES ('suil_origin'::regclass);
