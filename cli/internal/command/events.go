@@ -15,7 +15,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		Short: "List failures, repaired drift, silent nodes and halted rollouts",
 		Long: `List failures, repaired drift, silent nodes and halted rollouts, newest first.
 These are the events that webhooks receive. Their types are convergence_run.failed,
-convergence_run.drift_corrected, node.stale and rollout.halted.`,
+convergence_run.drift_corrected, node.stale, node.not_enforced and rollout.halted.`,
 		Example: `suilctl events
 suilctl events --type node.stale --since 7d --csv`,
 		Args: cobra.NoArgs,

@@ -12,6 +12,7 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 const (
@@ -151,7 +152,7 @@ func (g *guard) reverted(why error, failures []string) {
 	for _, res := range g.takeUnsettled() {
 		res.touched = len(failures) > 0
 		if !res.is(failed) {
-			res.set(reverted, "undone: "+why.Error())
+			res.set(reverted, "undone: "+fault.Text(why))
 		}
 		g.reporter.finished(res)
 	}

@@ -17,7 +17,7 @@ type AuthorizedKeys struct {
 	User      string   `attr:"user,key" doc:"The user, whose ~/.ssh/authorized_keys is edited. A link in place of that file or of ~/.ssh is an error."`
 	Keys      []string `attr:"keys" doc:"Lines for the file. An entry is known by its key and options, whatever its comment."`
 	Exclusive bool     `attr:"exclusive" doc:"Remove every other key. Lines that are not keys stay."`
-	Release   bool     `attr:"release" doc:"Remove the keys when the module stops listing any, or stops declaring the resource. With exclusive, this marks the file with a comment. Without exclusive, a marked file loses its mark and every key that is not in keys."`
+	Release   bool     `attr:"release" doc:"Remove the keys when the module stops listing any, or stops declaring the resource. With exclusive, Suil marks the file with a comment, to find it again later. If exclusive is then turned off, the mark is removed, and so are the keys that are not listed."`
 
 	// successors are the users who may now have the same home, as after a rename.
 	successors []string

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"time"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/site"
@@ -48,7 +49,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 			lastErr = ""
 		case err.Error() != lastErr:
 			lastErr = err.Error()
-			s.Log.ErrorContext(ctx, "cannot keep the schedule", "error", err)
+			s.Log.ErrorContext(ctx, "cannot keep the schedule", "error", fault.Text(err))
 		}
 		select {
 		case <-ctx.Done():
