@@ -152,7 +152,7 @@ func TestOnlyAnApplyThatChangedSomethingEndsEnforcement(t *testing.T) {
 	})
 }
 
-func TestAServerThatDiesInAnApplyDoesNotUndoIt(t *testing.T) {
+func TestAHoldIsSuspendedBeforeTheFirstChange(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		held(f)
 		f.Push(fakefleet.NewSite("v2", 1, scheduled))
@@ -259,5 +259,21 @@ func TestTheRecordSaysWhatSuilCreatedOnThatMachine(t *testing.T) {
 		want(true)
 		f.Machine("n1").SetIdentity("n1", "new")
 		want(false)
+	})
+}
+
+func TestAnotherMachinesFactsDoNotStopRepairs(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		s := fakefleet.NewSite("", 1, scheduled).With("modules/motd/main.star", `
+def resources(config, node):
+    if node.facts.hostname == "other":
+        fail("not here")
+    file("/srv/motd", content = "v1")
+`)
+		f.Push(s)
+		f.Apply()
+		f.Push(s.With("data/nodes/n1.yaml", "role: web\ndeployment: {ssh_host: other}\n"))
+		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{Mode: plan})), "failed, 1 failed")
+		wantRepair(f, "n1", "v1")
 	})
 }

@@ -48,7 +48,8 @@ func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error 
 		return err
 	}
 	err = build(known, nil)
-	probed := errors.Is(err, errNeedsNode)
+	// The last known facts may be another machine's, if somebody has planned with a wrong address.
+	probed := errors.Is(err, errNeedsNode) || err != nil && target.record.GetOfHold()
 	if probed {
 		err = p.probe(ctx, node, target, build)
 	}
