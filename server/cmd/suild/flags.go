@@ -27,6 +27,8 @@ const synopsis = `  suild --site DIR     serve a site folder, and follow its cha
   suild backup FILE --state DIR           copy the state to FILE, even while it is served
   suild restore FILE --state DIR          make a state folder from such a file
   suild restore --state DIR --store URL   say that PostgreSQL was put back to an earlier state
+  suild check --state DIR                 verify the store, even while it is served
+  suild check FILE                        verify a backup
   suild migrate --state DIR --store URL   copy a stopped server's store to PostgreSQL
   suild reset-admin --state DIR           replace the token "admin", and write admin.token
   suild version                           print the version
@@ -94,6 +96,9 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 	if c.Retention, err = input.Duration(raw.retention); err != nil || c.Retention < retention.Least {
 		return c, nil, fmt.Errorf("--retention must be 1m or more, such as 12h or 30d, and not %q", raw.retention)
 	}
+	if checksFile := flags.Arg(0) == "check" && flags.NArg() > 1; c.Site == "" && c.State == "" && !checksFile {
+		return c, nil, fault.Errorf("give --site, --state or both").Hint("see suild --help")
+	}
 	if err := cmp.Or(check(c), addWebhooks(&c, raw.webhooks, env.get("SUIL_WEBHOOK_SECRET"))); err != nil {
 		return c, nil, err
 	}
@@ -103,8 +108,6 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 
 func check(c daemon.Config) error {
 	switch {
-	case c.Site == "" && c.State == "":
-		return fault.Errorf("give --site, --state or both").Hint("see suild --help")
 	case c.Site == "" && c.Classifier != "":
 		return fault.Errorf("--classifier needs --site").Hint("for a pushed site, give it to `suilctl push`")
 	case c.Store != "" && !postgres.IsURL(c.Store):

@@ -45,7 +45,11 @@ func run(args []string) error {
 		return daemon.Restore(config, files[0])
 	case command == "restore" && len(files) == 0 && config.Store != "":
 		return daemon.MarkRestored(context.Background(), config)
-	case command == "backup" || command == "restore":
+	case command == "check" && len(files) == 0:
+		return reportCheck(config.State, daemon.Check(config))
+	case command == "check" && len(files) == 1:
+		return reportCheck(files[0], daemon.CheckFile(files[0]))
+	case command == "backup" || command == "restore" || command == "check":
 		return fmt.Errorf("%s takes one file", command)
 	case command == "migrate" && len(files) == 0 && config.Store != "":
 		return daemon.Migrate(context.Background(), config)
@@ -56,6 +60,13 @@ func run(args []string) error {
 	default:
 		return fault.Errorf("unknown command %q", command).Hint("see suild --help")
 	}
+}
+
+func reportCheck(path string, err error) error {
+	if err == nil {
+		_, err = fmt.Printf("found no damage in %s\n", path)
+	}
+	return err
 }
 
 func serve(config daemon.Config) error {

@@ -46,6 +46,17 @@ func Restore(c Config, path string) error {
 	return statedir.Restore(c.State, path, ownFiles()...)
 }
 
+// Check verifies a server's store. The server may be running.
+func Check(c Config) error {
+	if c.Store != "" {
+		return fault.Errorf("check does not work with --store").Hint("use pg_amcheck for PostgreSQL")
+	}
+	return statedir.Check(c.State)
+}
+
+// CheckFile verifies a backup, or a copy of a store.
+func CheckFile(path string) error { return statedir.CheckFile(path, ownFiles()...) }
+
 // MarkRestored tells servers that their PostgreSQL database was put back to an earlier state.
 func MarkRestored(ctx context.Context, c Config) error {
 	s, err := postgres.Open(ctx, c.Store, postgres.Options{Account: cmp.Or(c.Account, ledgerrow.DefaultAccount), Log: c.Log})
@@ -74,6 +85,9 @@ func Migrate(ctx context.Context, c Config) error {
 		return err
 	}
 	defer from.Close()
+	if err := from.Check(); err != nil {
+		return err
+	}
 	accounts, err := from.Accounts()
 	if err != nil {
 		return err

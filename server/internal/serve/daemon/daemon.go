@@ -21,10 +21,11 @@ import (
 	"suil.dev/suil/server/internal/serve"
 	"suil.dev/suil/server/internal/serve/api"
 	"suil.dev/suil/server/internal/serve/token"
+	"suil.dev/suil/server/internal/store/statedir"
 )
 
 // AdminTokenFile is the file in the state folder that holds the first token's secret.
-const AdminTokenFile = "admin.token"
+const AdminTokenFile = statedir.AdminTokenFile
 
 // callGrace is how long a stopping server waits for watchers to receive their last events.
 const callGrace = 3 * time.Second

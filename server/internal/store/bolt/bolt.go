@@ -6,7 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/google/uuid"
@@ -30,6 +33,8 @@ type Store struct {
 	kv.Signals
 
 	db         *bbolt.DB
+	path       string
+	isDamaged  atomic.Bool
 	account    uuid.UUID
 	touched    atomic.Int64 // bytes of large values used since pages were last released
 	releasedAt atomic.Int64 // when that was, in Unix nanoseconds
@@ -38,34 +43,84 @@ type Store struct {
 }
 
 // Open opens the file at path for an account, and creates it if it is missing. A file
-// of a newer format is refused and not changed.
+// that is damaged or of a newer format is refused and not changed.
 func Open(path string, account uuid.UUID) (*Store, error) {
-	return open(path, account, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
+	if err := create(path); err != nil {
+		return nil, fmt.Errorf("create the store %s: %w", path, err)
+	}
+	// Bbolt reads more of a file that it opens for writing, so the check comes first.
+	s, err := openChecked(path, account, lockWait)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Close(); err != nil {
+		return nil, err
+	}
+	if s, err = open(path, account, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType}); err != nil {
+		return nil, err
+	}
+	if err := s.upgrade(); err != nil {
+		return nil, errors.Join(fmt.Errorf("upgrade the store %s: %w", path, err), s.Close())
+	}
+	return s, nil
 }
 
 // OpenToRead opens an existing file read-only, without waiting for its lock.
 func OpenToRead(path string, account uuid.UUID) (*Store, error) {
-	return open(path, account, &bbolt.Options{Timeout: time.Nanosecond, ReadOnly: true})
+	return openChecked(path, account, time.Nanosecond)
+}
+
+// create makes the file if it is missing. It appears whole or not at all, so an empty
+// file is always damage.
+func create(path string) error {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	scratch := path + "." + uuid.NewString()
+	defer os.Remove(scratch)
+	db, err := bbolt.Open(scratch, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	if err := db.Close(); err != nil {
+		return err
+	}
+	if err := os.Link(scratch, path); !errors.Is(err, fs.ErrExist) { // Another process may have come first.
+		return err
+	}
+	return nil
+}
+
+// openChecked opens a file read-only, and checks its pages and its format.
+func openChecked(path string, account uuid.UUID, wait time.Duration) (*Store, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return nil, Damaged(path, errors.New("it is empty"))
+	}
+	s, err := open(path, account, &bbolt.Options{Timeout: wait, ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkFile(pagesAtOpen); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if err := s.view(checkFormat); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), s.Close())
+	}
+	return s, nil
 }
 
 func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error) {
 	db, err := bbolt.Open(path, 0o600, options)
-	if errors.Is(err, bolterrors.ErrTimeout) {
+	switch _, fromSystem := errors.AsType[syscall.Errno](err); {
+	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrLocked
-	}
-	if err != nil {
+	case fromSystem:
 		return nil, fmt.Errorf("open the store %s: %w", path, err)
+	case err != nil:
+		return nil, Damaged(path, err)
 	}
-	if err := db.View(checkFormat); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
-	}
-	s := &Store{db: db, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}
+	s := &Store{db: db, path: path, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}
 	s.writes = kv.NewCommitter(s.transact)
-	if !options.ReadOnly {
-		if err := s.upgrade(); err != nil {
-			return nil, errors.Join(fmt.Errorf("upgrade the store %s: %w", path, err), db.Close())
-		}
-	}
 	return s, nil
 }
 
@@ -78,7 +133,7 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 		return err
 	}
 	defer s.releasePages()
-	return s.db.View(func(bolt *bbolt.Tx) error {
+	return s.view(func(bolt *bbolt.Tx) error {
 		return read(s.newTx(bolt, s.account))
 	})
 }
@@ -91,7 +146,7 @@ func (s *Store) Update(ctx context.Context, write func(store.Tx) error) error {
 func (s *Store) transact(write func(*kv.Tx) error) error {
 	defer s.releasePages()
 	var written *kv.Tx
-	err := s.db.Update(func(bolt *bbolt.Tx) error {
+	err := s.update(func(bolt *bbolt.Tx) error {
 		written = s.newTx(bolt, s.account)
 		if err := write(written); err != nil {
 			return err
@@ -105,5 +160,11 @@ func (s *Store) transact(write func(*kv.Tx) error) error {
 	return err
 }
 
-// Close implements store.Store.
-func (s *Store) Close() error { return s.db.Close() }
+// Close implements store.Store. After damage the file stays open until the process
+// ends, since bbolt may have panicked while it held a mutex that closing needs.
+func (s *Store) Close() error {
+	if s.isDamaged.Load() {
+		return nil
+	}
+	return s.db.Close()
+}

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/google/uuid"
@@ -13,21 +12,9 @@ import (
 
 // Snapshot writes a consistent copy of the file, with all its accounts. The store stays usable meanwhile.
 func (s *Store) Snapshot(to io.Writer) error {
-	return s.db.View(func(tx *bbolt.Tx) error {
+	return s.view(func(tx *bbolt.Tx) error {
 		_, err := tx.WriteTo(to)
 		return err
-	})
-}
-
-// Check reads every page of the file, and reports damage.
-func (s *Store) Check() error {
-	return s.db.View(func(tx *bbolt.Tx) (first error) {
-		for err := range tx.Check() {
-			if first == nil {
-				first = fmt.Errorf("the store is damaged: %w", err)
-			}
-		}
-		return first
 	})
 }
 
@@ -36,7 +23,7 @@ func (s *Store) MarkRestored() error { return s.updateAccounts((*kv.Tx).MarkRest
 
 // Accounts returns every account that has records in the file.
 func (s *Store) Accounts() (accounts []uuid.UUID, err error) {
-	err = s.db.View(func(tx *bbolt.Tx) error {
+	err = s.view(func(tx *bbolt.Tx) error {
 		return tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
 			if account, err := uuid.ParseBytes(name); err == nil {
 				accounts = append(accounts, account)
@@ -51,7 +38,7 @@ func (s *Store) Accounts() (accounts []uuid.UUID, err error) {
 // Transact must call copyTo with a transaction of that account, and commit before it
 // returns, since the copied values are valid only until then.
 func (s *Store) Export(transact func(copyTo func(*kv.Tx) error) error) error {
-	return s.db.View(func(tx *bbolt.Tx) error {
+	return s.view(func(tx *bbolt.Tx) error {
 		return transact(func(to *kv.Tx) error {
 			bucket := tx.Bucket([]byte(to.Account().String()))
 			if bucket == nil {

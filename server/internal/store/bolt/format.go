@@ -2,11 +2,13 @@ package bolt
 
 import (
 	"errors"
+	"log/slog"
 	"strconv"
 
 	"go.etcd.io/bbolt"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/store/internal/kv"
 )
 
@@ -57,7 +59,7 @@ func stampFormat(tx *bbolt.Tx) error {
 // that is killed meanwhile leaves the file as it was.
 func (s *Store) upgrade() error {
 	var found int
-	if err := s.db.View(func(tx *bbolt.Tx) error { found = formatOf(tx); return nil }); err != nil || found != 1 {
+	if err := s.view(func(tx *bbolt.Tx) error { found = formatOf(tx); return nil }); err != nil || found != 1 {
 		return err
 	}
 	return s.updateAccounts(func(t *kv.Tx) error { return t.UpgradeFormat1(t) })
@@ -69,9 +71,9 @@ func (s *Store) updateAccounts(write func(*kv.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	return s.db.Update(func(tx *bbolt.Tx) error {
+	return s.update(func(tx *bbolt.Tx) error {
 		for _, account := range accounts {
-			if err := write(s.newTx(tx, account)); err != nil {
+			if err := problem.Contain(slog.Default(), func() error { return write(s.newTx(tx, account)) }); err != nil {
 				return err
 			}
 		}

@@ -16,7 +16,7 @@ const (
 
 func (t tables) touch(value []byte) {
 	if len(value) >= largeValue {
-		t.touched.Add(int64(len(value)))
+		t.store.touched.Add(int64(len(value)))
 	}
 }
 
@@ -29,9 +29,9 @@ func (s *Store) releasePages() {
 	}
 	s.touched.Store(0)
 	s.releasedAt.Store(time.Now().UnixNano())
-	// The mapping cannot move during a transaction. View fails only if the store is
-	// closed, and then nothing is mapped.
-	_ = s.db.View(func(tx *bbolt.Tx) error {
+	// The mapping cannot move during a transaction. It fails only if the store is
+	// closed or damaged, and then nothing more is read.
+	_ = s.view(func(tx *bbolt.Tx) error {
 		dropPages(s.db.Info().Data, tx.Size())
 		return nil
 	})

@@ -2,8 +2,8 @@ package bolt
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
-	"sync/atomic"
 
 	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
@@ -15,15 +15,16 @@ import (
 // in those keyed by time. The default of a half leaves room that would never be used.
 const appendFill = 0.9
 
-// tables implements kv.Tables with the buckets in an account's bucket.
+// tables implements kv.Tables with the buckets in an account's bucket. Every call
+// of bbolt is guarded: after a bad page, reads return nothing and the transaction fails.
 type tables struct {
 	tx      *bbolt.Tx
 	account []byte
-	touched *atomic.Int64
+	store   *Store
 }
 
 func (s *Store) newTx(tx *bbolt.Tx, account uuid.UUID) *kv.Tx {
-	return kv.NewTx(account, tables{tx, []byte(account.String()), &s.touched}, nil)
+	return kv.NewTx(account, tables{tx, []byte(account.String()), s}, nil)
 }
 
 func (t tables) bucket(table string) *bbolt.Bucket {
@@ -36,12 +37,14 @@ func (t tables) bucket(table string) *bbolt.Bucket {
 
 func (t tables) Get(table string, keys ...[]byte) [][]byte {
 	values := make([][]byte, len(keys))
-	if bucket := t.bucket(table); bucket != nil {
-		for i, key := range keys {
-			values[i] = bucket.Get(key)
-			t.touch(values[i])
+	t.store.guard(func() {
+		if bucket := t.bucket(table); bucket != nil {
+			for i, key := range keys {
+				values[i] = bucket.Get(key)
+				t.touch(values[i])
+			}
 		}
-	}
+	})
 	return values
 }
 
@@ -51,24 +54,32 @@ func (t tables) Has(table string, key []byte) bool {
 
 func (t tables) Scan(table string, from, to []byte, backwards bool) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		bucket := t.bucket(table)
-		if bucket == nil {
-			return
+		var c *bbolt.Cursor
+		move := func(step func() (key, value []byte)) (key, value []byte) {
+			t.store.guard(func() { key, value = step() })
+			return key, value
 		}
 		within := func(key []byte) bool { return key != nil && (to == nil || bytes.Compare(key, to) < 0) }
-		c := bucket.Cursor()
-		first, value := c.Seek(from)
-		if !backwards {
-			for key := first; within(key) && yield(key, value); {
-				key, value = c.Next()
+		first, value := move(func() (key, value []byte) {
+			bucket := t.bucket(table)
+			if bucket == nil {
+				return nil, nil
 			}
-			return
-		}
+			c = bucket.Cursor()
+			return c.Seek(from)
+		})
 		if !within(first) {
 			return
 		}
-		for key, value := lastBefore(c, to); yield(key, value) && !bytes.Equal(key, first); {
-			key, value = previous(c)
+		if !backwards {
+			for key := first; within(key) && yield(key, value); {
+				key, value = move(c.Next)
+			}
+			return
+		}
+		key, value := move(func() (key, value []byte) { return lastBefore(c, to) })
+		for key != nil && yield(key, value) && !bytes.Equal(key, first) {
+			key, value = move(func() (key, value []byte) { return previous(c) })
 		}
 	}
 }
@@ -92,7 +103,12 @@ func previous(c *bbolt.Cursor) (key, value []byte) {
 	return key, value
 }
 
-func (t tables) Put(table string, key, value []byte) error {
+func (t tables) Put(table string, key, value []byte) (err error) {
+	t.store.guard(func() { err = t.put(table, key, value) })
+	return cmp.Or(t.store.damage(), err)
+}
+
+func (t tables) put(table string, key, value []byte) error {
 	account, err := t.tx.CreateBucketIfNotExists(t.account)
 	if err != nil {
 		return err
@@ -108,9 +124,11 @@ func (t tables) Put(table string, key, value []byte) error {
 	return bucket.Put(key, value)
 }
 
-func (t tables) Delete(table string, key []byte) error {
-	if bucket := t.bucket(table); bucket != nil {
-		return bucket.Delete(key)
-	}
-	return nil
+func (t tables) Delete(table string, key []byte) (err error) {
+	t.store.guard(func() {
+		if bucket := t.bucket(table); bucket != nil {
+			err = bucket.Delete(key)
+		}
+	})
+	return cmp.Or(t.store.damage(), err)
 }

@@ -89,8 +89,8 @@ func Restore(dir, path string, others ...string) error {
 	}
 	defer os.RemoveAll(scratch)
 
-	if err := unpack(file, scratch, names); err != nil {
-		return fmt.Errorf("%s is not a whole backup: %w", path, err)
+	if err := unpackAndCheck(file, scratch, names); err != nil {
+		return err
 	}
 	if err := markRestored(scratch); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -99,6 +99,24 @@ func Restore(dir, path string, others ...string) error {
 		if err := os.Rename(filepath.Join(scratch, name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+	}
+	return nil
+}
+
+// unpackAndCheck unpacks the named files of a backup into dir, and verifies the store.
+func unpackAndCheck(backup *os.File, dir string, names []string) error {
+	if err := unpack(backup, dir, names); err != nil {
+		return fmt.Errorf("%s is not a whole backup: %w", backup.Name(), err)
+	}
+	err := checkStore(filepath.Join(dir, storeFile))
+	if damage, ok := errors.AsType[*bolt.DamageError](err); ok {
+		return fault.Errorf("the store in %s is damaged: %w", backup.Name(), damage.Reason).Hint("use an earlier backup")
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is not a whole backup: it has no %s", backup.Name(), storeFile)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", backup.Name(), err)
 	}
 	return nil
 }
@@ -129,16 +147,9 @@ func unpack(from io.Reader, dir string, names []string) error {
 	}
 }
 
-// markRestored verifies an unpacked store, and then marks it as restored.
 func markRestored(dir string) error {
-	s, err := OpenIdle(dir)
+	s, err := bolt.Open(filepath.Join(dir, storeFile), uuid.Nil)
 	if err != nil {
-		return err
-	}
-	if err := errors.Join(s.Check(), s.Close()); err != nil {
-		return err
-	}
-	if s, err = bolt.Open(filepath.Join(dir, storeFile), uuid.Nil); err != nil {
 		return err
 	}
 	return errors.Join(s.MarkRestored(), s.Close())

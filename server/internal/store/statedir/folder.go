@@ -6,6 +6,7 @@
 package statedir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,9 @@ const (
 	holderFile = "holder"
 	factsFile  = "facts"
 )
+
+// AdminTokenFile is the file in the state folder that holds the first token's secret.
+const AdminTokenFile = "admin.token"
 
 // Folder is a state folder. It implements store.Store.
 type Folder struct {
@@ -54,7 +58,7 @@ func (f *Folder) hold(ctx context.Context) (store.Store, error) {
 	if f.held != nil {
 		return f.held, nil
 	}
-	if err := create(f.dir); err != nil {
+	if err := cmp.Or(create(f.dir), refuseLostStore(f.dir)); err != nil {
 		return nil, err
 	}
 	s, err := bolt.Open(f.path(storeFile), f.account)
@@ -90,6 +94,22 @@ func create(dir string) error {
 		return fmt.Errorf("make the state folder: %w", err)
 	}
 	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// refuseLostStore fails if dir has no store, but has a file that is only ever written
+// after the store. A new store would silently take the place of the lost one.
+func refuseLostStore(dir string) error {
+	for _, name := range []string{AdminTokenFile, factsFile, holderFile} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.IsDir() {
+			continue
+		}
+		path := filepath.Join(dir, storeFile)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return fault.Precondition.Errorf("the store %s is missing, though the file %q shows that the folder was in use", path, name).
+				Hint("if the store is in PostgreSQL, give suild --store; otherwise %s", bolt.RestoreHint(dir))
+		}
+	}
+	return nil
 }
 
 func (f *Folder) recordHolder() error {

@@ -1,0 +1,127 @@
+package bolt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"go.etcd.io/bbolt"
+
+	"suil.dev/suil/internal/fault"
+)
+
+// pagesAtOpen is how many pages are checked when a file is opened: all of a store of
+// up to 32 MiB. Damage deeper in a larger one is found by the transaction that meets it.
+const pagesAtOpen = 8192
+
+// DamageError says that a store's file cannot be used.
+type DamageError struct {
+	Path   string
+	Reason error
+}
+
+func (e *DamageError) Error() string {
+	return fmt.Sprintf("the store %s is damaged: %s", e.Path, e.Reason)
+}
+
+// Damaged returns a [DamageError] with the hint that says what to do.
+func Damaged(path string, reason error) error {
+	return fault.Precondition.Errorf("%w", &DamageError{path, reason}).Hint("%s", RestoreHint(filepath.Dir(path)))
+}
+
+// RestoreHint says how to replace the state folder dir.
+func RestoreHint(dir string) string {
+	return fmt.Sprintf("move the folder away, and run `suild restore BACKUP --state %s`; with no backup, Suil starts an empty store once the folder is gone", dir)
+}
+
+// Check reads every page of a store that was opened to read, and reports damage.
+func (s *Store) Check() error {
+	if err := s.checkFile(math.MaxUint64); err != nil {
+		return err
+	}
+	return s.view(func(tx *bbolt.Tx) (first error) {
+		for err := range tx.Check() {
+			first = cmp.Or(first, Damaged(s.path, err))
+		}
+		return first
+	})
+}
+
+// checkFile checks up to limit pages of a store that was opened to read.
+func (s *Store) checkFile(limit uint64) error {
+	file, err := os.Open(s.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := checkPages(file, uint64(info.Size()), uint64(s.db.Info().PageSize), limit); err != nil {
+		return Damaged(s.path, err)
+	}
+	return nil
+}
+
+// damage returns the damage that a transaction has met, if any. The store then
+// refuses every transaction, so that the file stays as it is.
+func (s *Store) damage() error {
+	if s.isDamaged.Load() {
+		return Damaged(s.path, errors.New("a page of it cannot be read"))
+	}
+	return nil
+}
+
+// guard runs calls of bbolt, which panics at a bad page.
+func (s *Store) guard(call func()) {
+	defer func() {
+		if recover() != nil {
+			s.isDamaged.Store(true)
+		}
+	}()
+	call()
+}
+
+// view runs a read-only transaction. A panic of read is a bug and is passed on, unless
+// it is a memory fault, as when the file is cut short while it is mapped.
+func (s *Store) view(read func(*bbolt.Tx) error) (err error) {
+	if err := s.damage(); err != nil {
+		return err
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		p := recover()
+		if _, isFault := p.(interface{ Addr() uintptr }); isFault {
+			s.isDamaged.Store(true)
+		} else if p != nil && !s.isDamaged.Load() {
+			panic(p)
+		}
+		err = cmp.Or(s.damage(), err)
+	}()
+	return s.db.View(read)
+}
+
+// update runs a transaction that writes. Write must contain its own panics.
+func (s *Store) update(write func(*bbolt.Tx) error) (err error) {
+	if err := s.damage(); err != nil {
+		return err
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	committed := false
+	s.guard(func() {
+		err = s.db.Update(func(tx *bbolt.Tx) error {
+			err := write(tx)
+			return cmp.Or(s.damage(), err)
+		})
+		committed = err == nil
+	})
+	if committed {
+		return nil
+	}
+	return cmp.Or(s.damage(), err)
+}
