@@ -20,7 +20,7 @@ import (
 
 // snapshotSocket is where the process that holds a store serves copies of it, over
 // HTTP. Its mode lets only the state's owner connect.
-const snapshotSocket = "snapshot.sock"
+const snapshotSocket = "backup.sock"
 
 // ServeSnapshots lets [Backup] in other processes copy the store, until ctx is done.
 func (f *Folder) ServeSnapshots(ctx context.Context) error {
@@ -80,7 +80,8 @@ func snapshot(dir string, to io.Writer) error {
 			return nil
 		}
 	}
-	return inUse(dir)
+	return fault.Errorf("%w, which offers no copy of it", inUse(dir)).
+		Hint("stop that process or wait for it; if it is another version of suild, use that version's `suild backup`")
 }
 
 // download saves the copy that a server sends on conn. A response that ends before

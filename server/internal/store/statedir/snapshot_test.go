@@ -3,6 +3,7 @@ package statedir
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -45,5 +47,18 @@ func TestBackupFailsIfTheServerDoesNotSendTheWholeStore(t *testing.T) {
 		if err := errors.Join(listener.Close(), folder.Close()); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestBackupNamesAHolderThatOffersNoCopy(t *testing.T) {
+	dir := t.TempDir()
+	folder := New(dir, uuid.New(), func(context.Context, store.Store) error { return nil })
+	if _, err := folder.hold(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	defer folder.Close()
+	err := Backup(dir, filepath.Join(t.TempDir(), "backup"))
+	if err == nil || !strings.Contains(err.Error(), fmt.Sprint("process ", os.Getpid())) || !strings.Contains(fault.HintOf(err), "another version") {
+		t.Errorf("Backup returned %v", err)
 	}
 }
