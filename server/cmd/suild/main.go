@@ -70,6 +70,11 @@ func reportCheck(path string, err error) error {
 }
 
 func serve(config daemon.Config) error {
+	// Neither a hang-up nor a log that has lost its reader is a request to stop. A closing
+	// terminal also sends SIGHUP to each ProxyCommand, so those are meant to inherit this.
+	signal.Ignore(syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
 	stop, hurry := onSignals()
 	server, err := daemon.Listen(stop, config)
 	if err != nil {
