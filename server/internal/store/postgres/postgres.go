@@ -6,7 +6,7 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
@@ -73,7 +74,15 @@ func IsURL(address string) bool {
 // Open connects to a database and migrates its tables. A database of a newer format is
 // refused and not changed.
 func Open(ctx context.Context, url string, o Options) (*Store, error) {
-	pool, err := connect(ctx, url)
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	tlsByDefault, err := requireTLS(url, &config.ConnConfig.Config)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +90,16 @@ func Open(ctx context.Context, url string, o Options) (*Store, error) {
 	s.writes = kv.NewCommitter(s.transact)
 	if err := s.start(ctx, o); err != nil {
 		pool.Close()
-		config := pool.Config().ConnConfig
-		return nil, fmt.Errorf("open the database %s on %s: %w", config.Database, config.Host, err)
+		failure := fault.Errorf("open the database %s on %s: %w", config.ConnConfig.Database, config.ConnConfig.Host, err)
+		if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting && tlsByDefault {
+			return nil, failure.Hint("beyond this machine, sslmode defaults to verify-full: name the database's CA with sslrootcert=FILE in the URL, or state another sslmode")
+		}
+		return nil, failure
 	}
 	return s, nil
 }
 
-func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func parseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's error quotes the URL, and cannot find the password in a malformed one.
@@ -103,7 +115,7 @@ func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if params := config.ConnConfig.RuntimeParams; params["application_name"] == "" {
 		params["application_name"] = "suild"
 	}
-	return pgxpool.NewWithConfig(ctx, config)
+	return config, nil
 }
 
 func (s *Store) start(ctx context.Context, o Options) (err error) {
