@@ -19,9 +19,9 @@ const (
 
 var namePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// EnvFile returns the variables that a .env file sets. A missing file sets none. So does a
+// ReadEnvFile returns the content of a .env file. A missing file has none. Nor has a
 // folder, since a Python virtual environment is often called .env.
-func EnvFile(path string) (map[string]string, error) {
+func ReadEnvFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && info.IsDir():
@@ -33,11 +33,7 @@ func EnvFile(path string) (map[string]string, error) {
 	case info.Size() > maxEnvSize:
 		return nil, fmt.Errorf("%s: larger than 1 MiB", path)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return Env(path, data)
+	return os.ReadFile(path)
 }
 
 // Env returns the variables that the content of a .env file sets. The file may have "export",

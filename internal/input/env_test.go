@@ -70,13 +70,13 @@ func TestErrorsNameTheLineAndNeverTheValue(t *testing.T) {
 
 func TestMissingFileAndFolderSetNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), ".env")
-	if got, err := input.EnvFile(path); got != nil || err != nil {
+	if got, err := input.ReadEnvFile(path); got != nil || err != nil {
 		t.Errorf("missing: %v, %v", got, err)
 	}
 	if err := os.Mkdir(path, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := input.EnvFile(path); got != nil || err != nil {
+	if got, err := input.ReadEnvFile(path); got != nil || err != nil {
 		t.Errorf("folder: %v, %v", got, err)
 	}
 }

@@ -78,7 +78,7 @@ suilctl apply`,
 	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.queryCommand(),
 		a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
-		a.catalogCommand(), a.explainCommand(), a.schemaCommand())
+		a.catalogCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())
 	section("A central server", a.loginCommand(), a.logoutCommand(), a.contextCommand(), a.pushCommand(),
 		a.revisionsCommand(), a.tokenCommand())

@@ -11,6 +11,7 @@ import (
 
 	"suil.dev/suil/internal/atomicfile"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/siteenv"
 )
 
 // Local is the name of the context that stands for the embedded server.
@@ -36,24 +37,9 @@ type Logins struct {
 	Saved   []Login `json:"contexts"`
 }
 
-// userFile returns the path of one of the user's own files, or nothing for a user
-// with no home. It depends on the process's environment alone, so that no site
-// can bring logins of its own.
-func userFile(name string) string {
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(dir) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return ""
-		}
-		dir = filepath.Join(home, ".config")
-	}
-	return filepath.Join(dir, "suil", name)
-}
-
 // ReadLogins reads the saved logins, of which there may be none.
 func ReadLogins() (*Logins, error) {
-	path := userFile(loginsFile)
+	path := siteenv.UserFile(loginsFile)
 	logins := &Logins{Format: loginsFormat}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -73,7 +59,7 @@ func ReadLogins() (*Logins, error) {
 
 // Write replaces the file in one step, with one that only its owner can read.
 func (l *Logins) Write() error {
-	path := userFile(loginsFile)
+	path := siteenv.UserFile(loginsFile)
 	if path == "" {
 		return errors.New("nowhere to save logins: neither XDG_CONFIG_HOME nor HOME is set")
 	}

@@ -64,6 +64,12 @@ func (s *Settings) NewLogin(server string) (*Login, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Any other token is the user's own, perhaps one that is about to be typed.
+	if s.Token == "" || s.sources["token"] != fromDotEnv {
+		if err := cmp.Or(s.requireTrust("server", server == s.Server), s.requireTrust("ca", s.CA != "")); err != nil {
+			return nil, err
+		}
+	}
 	if s.CA != "" {
 		pem, err := os.ReadFile(s.CA)
 		if err != nil {

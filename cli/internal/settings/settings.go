@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/internal/input"
+	"suil.dev/suil/internal/siteenv"
 )
 
 // Settings are the effective values. Paths are absolute, and empty means not set.
@@ -25,6 +25,7 @@ type Settings struct {
 	JSON                       bool
 
 	sources map[string]source // by flag name
+	dotEnv  siteenv.File
 }
 
 // source is where a setting came from. A later one beats an earlier one.
@@ -52,15 +53,23 @@ func AddFlags(flags *pflag.FlagSet) {
 }
 
 // Load finds the site, reads its .env, and resolves every setting. Finding no
-// site is not an error.
+// site is not an error, but a dangerous setting in a .env that is not trusted is.
 func Load(flags *pflag.FlagSet) (*Settings, error) {
+	s, err := load(flags)
+	if err != nil {
+		return s, err
+	}
+	return s, s.checkTrust()
+}
+
+func load(flags *pflag.FlagSet) (*Settings, error) {
 	l := &loader{flags: flags, sources: map[string]source{}}
 	if l.site = l.path("site"); l.site == "" {
 		l.site = findSite()
 	}
 	if isFolder(l.site) {
 		var err error
-		if l.dotEnv, err = input.EnvFile(filepath.Join(l.site, ".env")); err != nil {
+		if l.dotEnv, err = siteenv.Read(l.site); err != nil {
 			return nil, err
 		}
 	}
@@ -79,6 +88,7 @@ func Load(flags *pflag.FlagSet) (*Settings, error) {
 		SudoPassword: l.text("sudo-password"),
 		JSON:         l.boolean("json"),
 		sources:      l.sources,
+		dotEnv:       l.dotEnv,
 	}
 	if s.SSHConfig != "none" {
 		s.SSHConfig = l.path("ssh-config")
@@ -88,7 +98,7 @@ func Load(flags *pflag.FlagSet) (*Settings, error) {
 			s.AgeKeyFile = DefaultKeyFile()
 		}
 	}
-	return s, errors.Join(l.err, s.refuseCommittedDotEnv())
+	return s, l.err
 }
 
 // splitRecipients splits at commas and newlines, and at blanks unless they are
@@ -106,7 +116,7 @@ func splitRecipients(text string) (recipients []string) {
 
 // DefaultKeyFile returns where the user's age key is unless a setting names
 // another, or nothing for a user with no home.
-func DefaultKeyFile() string { return userFile("age.key") }
+func DefaultKeyFile() string { return siteenv.UserFile("age.key") }
 
 // SiteFolder returns the site's folder, for a command that cannot do without.
 func (s *Settings) SiteFolder() (string, error) {
@@ -151,7 +161,7 @@ func findSite() string {
 type loader struct {
 	flags   *pflag.FlagSet
 	site    string
-	dotEnv  map[string]string
+	dotEnv  siteenv.File
 	sources map[string]source
 	err     error
 }
@@ -171,7 +181,7 @@ func (l *loader) text(name string) string {
 		l.sources[name] = fromEnvironment
 		return value
 	}
-	value, ok := l.dotEnv[variable(name)]
+	value, ok := l.dotEnv.Variables[variable(name)]
 	if ok {
 		l.sources[name] = fromDotEnv
 	}

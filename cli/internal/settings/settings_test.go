@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,9 +12,10 @@ import (
 
 	"suil.dev/suil/cli/internal/settings"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/siteenv"
 )
 
-// load reads the settings from inside a new site, as a user with two logins of
+// load reads the settings from inside a new, trusted site, as a user with two logins of
 // which none is current. Words of command that hold "SUIL_" are the environment.
 func load(t *testing.T, dotEnv, command string) (s *settings.Settings, site string) {
 	t.Helper()
@@ -48,7 +50,11 @@ func load(t *testing.T, dotEnv, command string) (s *settings.Settings, site stri
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
-	s, err := settings.Load(flags)
+	file, err := siteenv.Read(site)
+	if err := errors.Join(err, file.Trust()); err != nil {
+		t.Fatal(err)
+	}
+	s, err = settings.Load(flags)
 	if err != nil {
 		t.Fatal(err)
 	}

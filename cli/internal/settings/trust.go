@@ -1,14 +1,26 @@
 package settings
 
 import (
-	"os/exec"
+	"github.com/spf13/pflag"
 
-	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/siteenv"
 )
 
-// refuseCommittedDotEnv stops a .env that Git tracks from running a program or redirecting the user's
-// token. It must be as safe to validate somebody's branch as to read it.
-func (s *Settings) refuseCommittedDotEnv() error {
+// DotEnv is like [Load] for the command that accepts a .env: it also returns the file, and does not ask for trust.
+func DotEnv(flags *pflag.FlagSet) (*Settings, siteenv.File, error) {
+	s, err := load(flags)
+	if err == nil {
+		_, err = s.SiteFolder()
+	}
+	if err != nil {
+		return nil, siteenv.File{}, err
+	}
+	return s, s.dotEnv, nil
+}
+
+// checkTrust stops a .env that the user has not accepted from starting a program or redirecting
+// the user's token. It must be as safe to validate somebody's branch as to read it.
+func (s *Settings) checkTrust() error {
 	ownToken := s.Token != "" && s.sources["token"] > fromDotEnv
 	for _, setting := range []struct {
 		name      string
@@ -18,15 +30,19 @@ func (s *Settings) refuseCommittedDotEnv() error {
 		{"ssh-config", s.SSHConfig != "" && s.SSHConfig != "none"},
 		{"server", s.Server != "" && ownToken},
 		{"ca", s.CA != "" && ownToken},
+		{"context", s.Context != "" && s.Context != Local && ownToken},
 	} {
-		if setting.dangerous && s.sources[setting.name] == fromDotEnv && tracked(s.Site, ".env") {
-			return fault.Errorf(".env sets %s, but Git tracks it, so anyone who commits could have written that", variable(setting.name)).
-				Hint("set it in the environment, or run \"git rm --cached .env\"")
+		if err := s.requireTrust(setting.name, setting.dangerous); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func tracked(dir, file string) bool {
-	return exec.Command("git", "-C", dir, "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", file).Run() == nil
+// requireTrust refuses a dangerous setting that comes from a .env which the user has not accepted.
+func (s *Settings) requireTrust(name string, dangerous bool) error {
+	if !dangerous || s.sources[name] != fromDotEnv {
+		return nil
+	}
+	return s.dotEnv.RequireTrust(variable(name))
 }
