@@ -14,6 +14,7 @@ import (
 
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/input"
+	"suil.dev/suil/internal/siteenv"
 	"suil.dev/suil/server/internal/ledger/retention"
 	"suil.dev/suil/server/internal/ledger/webhook"
 	"suil.dev/suil/server/internal/serve/daemon"
@@ -162,17 +163,17 @@ func newLog(format string) (*slog.Logger, error) {
 // environment looks a variable up in the process's environment, and then in a site's .env.
 type environment struct {
 	site string
-	file map[string]string
+	file siteenv.File
 }
 
 func readEnvironment(site string) (env environment, err error) {
 	if env.site = site; site != "" {
-		env.file, err = input.EnvFile(filepath.Join(site, ".env"))
+		env.file, err = siteenv.Read(site)
 	}
 	return env, err
 }
 
-func (e environment) get(name string) string { return cmp.Or(os.Getenv(name), e.file[name]) }
+func (e environment) get(name string) string { return cmp.Or(os.Getenv(name), e.file.Variables[name]) }
 
 // fill sets the flags that were not given. A path in .env is relative to the site.
 func (e environment) fill(flags *pflag.FlagSet) (err error) {
@@ -182,6 +183,12 @@ func (e environment) fill(flags *pflag.FlagSet) (err error) {
 		if flag.Changed || value == "" {
 			return
 		}
+		if os.Getenv(name) == "" && needsTrust(flag.Name, value) {
+			if refusal := e.file.RequireTrust(name); refusal != nil {
+				err = cmp.Or(err, refusal)
+				return
+			}
+		}
 		if kind, _ := pflag.UnquoteUsage(flag); os.Getenv(name) == "" && isRelativePath(kind, value) {
 			value = filepath.Join(e.site, value)
 		}
@@ -190,6 +197,18 @@ func (e environment) fill(flags *pflag.FlagSet) (err error) {
 		}
 	})
 	return err
+}
+
+// needsTrust reports whether .env may set a flag only once the user has accepted the file. That is
+// every flag but those known to start no program, and to give nobody credentials or data.
+func needsTrust(flag, value string) bool {
+	switch flag {
+	case "site", "state", "account", "listen", "tls-name", "age-key-file", "capacity", "retention", "row-retention", "log-format":
+		return false
+	case "ssh-config":
+		return value != "none"
+	}
+	return true
 }
 
 func isRelativePath(kind, value string) bool {
