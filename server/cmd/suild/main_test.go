@@ -91,10 +91,10 @@ func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 	target := t.TempDir()
 	node := "role: web\nfiles: {files: {%q: {content: hello}}}\n"
 	site := folderOf(t, map[string]string{
-		"data/common.yaml":    "deployment: {transport: local, sudo: no}\n",
-		"data/roles/web.yaml": "modules: [files]\n",
-		"data/nodes/a.yaml":   fmt.Sprintf(node, filepath.Join(target, "a")),
-		"data/nodes/b.yaml":   fmt.Sprintf(node, filepath.Join(target, "b")),
+		"data/common.yaml":          "deployment: {transport: local, sudo: no}\n",
+		"data/roles/web.yaml":       "modules: [files]\n",
+		"data/nodes/local.yaml":     fmt.Sprintf(node, filepath.Join(target, "a")),
+		"data/nodes/localhost.yaml": fmt.Sprintf(node, filepath.Join(target, "b")),
 	})
 	address := start(t, site)
 
@@ -103,7 +103,7 @@ func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 	example.Env = append(os.Environ(), "SUIL_SERVER="+address, "SUIL_CA="+filepath.Join(site, ".suil/ca.pem"),
 		"SUIL_TOKEN="+strings.TrimSpace(read(t, site, ".suil/admin.token")))
 	out, err := example.CombinedOutput()
-	if want := "a CONVERGENCE_STATUS_CHANGED\nb CONVERGENCE_STATUS_CHANGED\n"; err != nil || string(out) != want {
+	if want := "local CONVERGENCE_STATUS_CHANGED\nlocalhost CONVERGENCE_STATUS_CHANGED\n"; err != nil || string(out) != want {
 		t.Fatalf("the example printed %q, %v", out, err)
 	}
 	if got := read(t, target, "b"); got != "hello" {

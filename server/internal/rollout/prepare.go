@@ -103,14 +103,14 @@ func (p *preparation) readNodes(r history.Reader) ([]*storev1.RunNode, error) {
 	return nodes, nil
 }
 
-// eachNode runs step on the nodes that have not failed. An error fails
-// its node. An error in the site also rejects the run.
+// eachNode runs step on the nodes that have not failed and are not for another machine.
+// An error fails its node. An error in the site also rejects the run.
 func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *storev1.RunNode) error) error {
 	var group errgroup.Group
 	var overLimit atomic.Bool
 	group.SetLimit(int(p.source.record.GetInfo().GetRollout().GetParallel()))
 	for _, node := range p.nodes {
-		if node.GetFailure() != nil || ctx.Err() != nil || overLimit.Load() {
+		if node.GetFailure() != nil || belongsElsewhere(p.source.record, node) || ctx.Err() != nil || overLimit.Load() {
 			continue
 		}
 		group.Go(func() error {

@@ -16,8 +16,8 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// places says which nodes a run takes out of their usual order. A paused node goes last,
-// since it will be skipped. An automatic rollout starts with the nodes that failed the
+// places says which nodes a run takes out of their usual order. A node that will be skipped,
+// such as a paused one, goes last. An automatic rollout starts with the nodes that failed the
 // last one, and first with any of them that is paused, where it halts.
 func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map[string]pace.Place, error) {
 	all := make([]string, len(nodes))
@@ -37,6 +37,11 @@ func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map
 			places[name] = pace.Last
 		}
 	}
+	for _, node := range nodes {
+		if node.Deployment.Transport == site.TransportLocal && !mayRunHere(record, node.Name) {
+			places[node.Name] = pace.Last
+		}
+	}
 	return places, err
 }
 
@@ -45,9 +50,12 @@ func mustRetry(record *storev1.Run, m *storev1.Machine) bool {
 	return record.GetAutomatic() && m.GetFailedRollout()
 }
 
-// takeTurn checks a node whose turn in an apply has come, and reports whether it starts.
+// takeTurn checks a node whose turn has come, and reports whether it starts.
 // If not, it is skipped. So a pause, or a later run, counts however late it came.
 func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *storev1.RunNode) (starts bool, _ error) {
+	if belongsElsewhere(record, node) {
+		return false, skip(tx, record.GetInfo(), progress, node, howToName(node.GetNode()))
+	}
 	if !progress.GetApply() {
 		return true, nil
 	}
