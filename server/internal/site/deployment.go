@@ -47,11 +47,8 @@ type Deployment struct {
 
 // Password returns the sudo password, decrypted, or "" if none is set.
 func (d Deployment) Password(keys *secret.Keys) (string, error) {
-	switch {
-	case d.SudoPassword == nil:
+	if d.SudoPassword == nil {
 		return "", nil
-	case d.SudoPassword.Kind == yamltree.Scalar:
-		return d.SudoPassword.Text, nil
 	}
 	return d.SudoPassword.Reveal(keys)
 }
@@ -121,8 +118,8 @@ func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 		d.Sudo = new(f.flag("sudo"))
 	}
 	switch password := f.Get("sudo_password"); {
-	case password.Is(yamltree.Scalar):
-		f.note("sudo_password", problem.Warnf(password.Pos, "is not encrypted, so it is stored and shown as it is").
+	case password.Is(yamltree.Secret) && password.Unencrypted:
+		f.note("sudo_password", problem.Warnf(password.Pos, "is not encrypted, so anyone with the site's files can read it").
 			Hint("encrypt it with `suilctl secret encrypt`, or set SUIL_SUDO_PASSWORD"))
 		fallthrough
 	case password.Is(yamltree.Secret):
@@ -131,6 +128,19 @@ func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 		f.failf("sudo_password", "expected a secret, found %s", password.Kind)
 	}
 	return d
+}
+
+// hidePassword returns a deployment whose sudo_password is a secret, even if it was not encrypted.
+func hidePassword(deployment *yamltree.Value) *yamltree.Value {
+	i := slices.Index(deployment.Keys(), "sudo_password")
+	if !deployment.Is(yamltree.Map) || i < 0 || !deployment.Entries[i].Value.Is(yamltree.Scalar) {
+		return deployment
+	}
+	hidden, password := *deployment, *deployment.Entries[i].Value
+	password.Kind, password.Unencrypted = yamltree.Secret, true
+	hidden.Entries = slices.Clone(hidden.Entries)
+	hidden.Entries[i].Value = &password
+	return &hidden
 }
 
 // asDir reads a folder on the node. YAML reads a bare ~ as null; here it is the home folder.

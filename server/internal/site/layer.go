@@ -51,10 +51,21 @@ type layer struct {
 
 // part is what a layer says under one top-level key.
 type part struct {
+	name    string
 	key     problem.Pos
 	value   *yamltree.Value
 	queries []*query // of the lookups in it
 	used    bool     // by some node that reads the layer
+}
+
+// expand returns the part's value with its lookups answered. All data passes through here
+// on its way to being merged, explained or looked up, so this is where the password is hidden.
+func (p *part) expand(answer func(lookup *yamltree.Value) *yamltree.Value) *yamltree.Value {
+	v := p.value.Expand(answer)
+	if p.name == keyDeployment {
+		return hidePassword(v)
+	}
+	return v
 }
 
 // alone returns what a layer says under a key, as if there were no other layer.
@@ -63,7 +74,7 @@ func (ly *layer) alone(key string) *yamltree.Value {
 	if p == nil {
 		return nil
 	}
-	v, _ := yamltree.Merge(nil, p.value.Expand(unanswered)) // the error is reported when a node's layers are merged
+	v, _ := yamltree.Merge(nil, p.expand(unanswered)) // the error is reported when a node's layers are merged
 	return v
 }
 
@@ -185,7 +196,7 @@ func (l *loader) unknownKey(e yamltree.Entry) error {
 
 // newPart prepares what a layer says under a key, and checks the lookups in it.
 func (l *loader) newPart(key string, v *yamltree.Value) *part {
-	p := &part{value: wrapLists(v, l.schemaOf(key))}
+	p := &part{name: key, value: wrapLists(v, l.schemaOf(key))}
 	p.value.Walk(func(lookup *yamltree.Value) {
 		if lookup.Kind != yamltree.Lookup {
 			return

@@ -167,9 +167,9 @@ func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 // expand answers the lookups of a part for a node, and notes what goes wrong in m.
 func (r *Resolver) expand(n *Node, p *part, m *merged) *yamltree.Value {
 	if n == nil {
-		return p.value.Expand(unanswered)
+		return p.expand(unanswered)
 	}
-	return p.value.Expand(func(lookup *yamltree.Value) *yamltree.Value {
+	return p.expand(func(lookup *yamltree.Value) *yamltree.Value {
 		q := r.site.queries[lookup]
 		a := r.answer(q, n)
 		m.problems = append(m.problems, a.warnings...)

@@ -90,7 +90,7 @@ func (q *query) formatted(v *yamltree.Value, n *Node) (*yamltree.Value, error) {
 	case v.Kind == yamltree.Scalar, len(frame) == 1:
 		return yamltree.NewText(v.Pos, strings.Join(frame, v.Text)), nil
 	case v.Kind == yamltree.Secret:
-		return &yamltree.Value{Kind: yamltree.Secret, Pos: v.Pos, Text: v.Text, Frame: frame}, nil
+		return &yamltree.Value{Kind: yamltree.Secret, Pos: v.Pos, Text: v.Text, Unencrypted: v.Unencrypted, Frame: frame}, nil
 	}
 	return nil, problem.Errorf(v.Pos, "a !LOOKUP of %s cannot format %s", q.fields[0].path, v.Kind)
 }

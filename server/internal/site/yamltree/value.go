@@ -55,6 +55,8 @@ type Value struct {
 	Text string
 	// Quoted marks a Scalar that is text wherever no schema says otherwise.
 	Quoted bool
+	// Unencrypted marks a Secret whose Text is its plaintext. It is hidden like any other.
+	Unencrypted bool
 	// Frame is the text that a lookup's format puts around a Secret. The revealed value is
 	// strings.Join(Frame, plaintext).
 	Frame []string
@@ -251,7 +253,10 @@ func (v *Value) Reveal(keys *secret.Keys) (string, error) {
 	if !v.Is(Secret) {
 		return "", v.Mismatch("a secret")
 	}
-	plaintext, err := keys.Decrypt(v.Text)
+	plaintext, err := v.Text, error(nil)
+	if !v.Unencrypted {
+		plaintext, err = keys.Decrypt(v.Text)
+	}
 	switch {
 	case errors.Is(err, secret.ErrNoKey):
 		return "", problem.Errorf(v.Pos, "%w", err).
