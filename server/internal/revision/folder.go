@@ -18,6 +18,7 @@ const (
 // Folder is a site's folder, with the classifier that adds nodes to it.
 type Folder struct {
 	dir, classifier string
+	withheld        []string
 	files           *snapshot.Folder
 
 	mu           sync.Mutex
@@ -28,8 +29,9 @@ type Folder struct {
 }
 
 // NewFolder returns the site in dir, leaving out stateDir. The classifier may be empty.
-func NewFolder(dir, stateDir, classifier string) *Folder {
-	return &Folder{dir: dir, classifier: classifier, files: snapshot.NewFolder(dir, stateDir)}
+// It does not get the withheld variables of the environment.
+func NewFolder(dir, stateDir, classifier string, withheld ...string) *Folder {
+	return &Folder{dir: dir, classifier: classifier, withheld: withheld, files: snapshot.NewFolder(dir, stateDir)}
 }
 
 // snapshot returns the site as it is now. The classifier is asked again when
@@ -42,7 +44,7 @@ func (f *Folder) snapshot(ctx context.Context, fresh bool) (*snapshot.Snapshot, 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.plain == nil || f.plain.ID() != plain.ID() || fresh && time.Since(f.classifiedAt) > classifierTTL {
-		classified, err := site.Classify(ctx, plain, f.classifier)
+		classified, err := site.Classify(ctx, plain, f.classifier, f.withheld...)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -55,7 +57,7 @@ func (f *Folder) snapshot(ctx context.Context, fresh bool) (*snapshot.Snapshot, 
 func (f *Folder) at(ctx context.Context, ref string) (*snapshot.Snapshot, error) {
 	snap, err := snapshot.FromGit(ctx, f.dir, ref)
 	if err == nil && f.classifier != "" {
-		snap, err = site.Classify(ctx, snap, f.classifier)
+		snap, err = site.Classify(ctx, snap, f.classifier, f.withheld...)
 	}
 	return snap, asProblem(ctx, err)
 }

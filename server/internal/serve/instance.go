@@ -81,7 +81,7 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	}
 	sources := revision.Options{Store: state, Keys: keys, Live: c.Embedded, OnCurrent: schedule.Follow, Log: c.Log}
 	if c.Site != "" {
-		sources.Folder = revision.NewFolder(c.Site, c.State, c.Classifier)
+		sources.Folder = revision.NewFolder(c.Site, c.State, c.Classifier, storeCredentials(c)...)
 	}
 	library := revision.NewLibrary(sources)
 	nodes := route.New(route.Options{Store: state, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
@@ -152,4 +152,13 @@ func (i *Instance) Close() error {
 	i.workers.Wait()
 	i.Backend.Library.Close()
 	return errors.Join(i.Backend.Fleet.Close(), i.Backend.State.Close())
+}
+
+// storeCredentials returns the variables from which the store may take a credential. Without
+// PostgreSQL there are none, and a classifier may use them for a database of its own.
+func storeCredentials(c Config) []string {
+	if c.Store == "" {
+		return nil
+	}
+	return []string{"PGPASSWORD", "PGPASSFILE", "PGSSLKEY", "PGSSLPASSWORD", "PGSERVICE", "PGSERVICEFILE"}
 }

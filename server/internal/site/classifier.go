@@ -28,13 +28,15 @@ const (
 
 // Classify asks a program for more nodes, and returns snap with its answers
 // added as files. The program is called with --list, and then with each name.
-func Classify(ctx context.Context, snap *snapshot.Snapshot, program string) (*snapshot.Snapshot, error) {
-	return classifier{program, classifierTimeout}.classify(ctx, snap)
+// Its environment lacks Suil's own credentials, and the withheld variables.
+func Classify(ctx context.Context, snap *snapshot.Snapshot, program string, withheld ...string) (*snapshot.Snapshot, error) {
+	return classifier{program, classifierTimeout, withheld}.classify(ctx, snap)
 }
 
 type classifier struct {
-	program string
-	timeout time.Duration
+	program  string
+	timeout  time.Duration
+	withheld []string
 }
 
 func (c classifier) classify(ctx context.Context, snap *snapshot.Snapshot) (*snapshot.Snapshot, error) {
@@ -97,7 +99,7 @@ func (c classifier) call(ctx context.Context, arg string) ([]byte, error) {
 	stdout, stderr := &cappedBuffer{overflow: stop}, &cappedBuffer{overflow: stop}
 	cmd := exec.CommandContext(call, c.program, arg)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	cmd.Env = slices.DeleteFunc(os.Environ(), holdsCredential)
+	cmd.Env = slices.DeleteFunc(os.Environ(), c.withholds)
 	// A script's children must end with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -116,9 +118,12 @@ func (c classifier) call(ctx context.Context, arg string) ([]byte, error) {
 	return nil, problem.Errorf(problem.Pos{}, "classifier %s %s: %w", c.program, arg, err)
 }
 
-func holdsCredential(setting string) bool {
+// withholds reports whether a NAME=value of the environment holds a credential, or leads to one.
+func (c classifier) withholds(setting string) bool {
 	name, _, _ := strings.Cut(setting, "=")
-	return name == "SUIL_AGE_KEY" || name == "SUIL_SUDO_PASSWORD" || name == "SUIL_TOKEN" || strings.HasPrefix(name, "SUIL_WEBHOOK")
+	startsName := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	own := []string{"SUIL_AGE_KEY", "SUIL_SUDO_PASSWORD", "SUIL_TOKEN", "SUIL_WEBHOOK", "SUIL_STORE", "SUIL_TLS_KEY", "SUIL_CREDENTIALS"}
+	return slices.ContainsFunc(own, startsName) || slices.Contains(c.withheld, name)
 }
 
 // cappedBuffer refuses more bytes than a data file may have.

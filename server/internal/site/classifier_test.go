@@ -52,7 +52,7 @@ func TestAClassifierThatFails(t *testing.T) {
 			t.Errorf("%s: %v", body, err)
 		}
 	}
-	stuck := classifier{script(t, "sleep 1000 & wait"), 50 * time.Millisecond}
+	stuck := classifier{program: script(t, "sleep 1000 & wait"), timeout: 50 * time.Millisecond}
 	if _, err := stuck.classify(t.Context(), files{}.snapshot()); err == nil || !strings.HasSuffix(fault.Text(err), "no answer within 50ms") {
 		t.Errorf("stuck: %v", err)
 	}
