@@ -14,6 +14,7 @@ import (
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site/sshaddr"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -104,10 +105,10 @@ func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 		Transport:             choice(f, "transport", TransportSSH, TransportLocal),
 		SSHHost:               read(f, "ssh_host", f.Get("ssh_host"), asHost),
 		SSHPort:               f.positive("ssh_port", math.MaxUint16),
-		SSHUser:               read(f, "ssh_user", f.Get("ssh_user"), asWord),
+		SSHUser:               read(f, "ssh_user", f.Get("ssh_user"), asUser),
 		SSHKey:                read(f, "ssh_key", f.Get("ssh_key"), asKeyFile),
 		SSHKnownHostsFile:     f.line("ssh_known_hosts_file"),
-		SSHProxyJump:          f.line("ssh_proxy_jump"),
+		SSHProxyJump:          read(f, "ssh_proxy_jump", f.Get("ssh_proxy_jump"), asJumps),
 		SSHHostKey:            read(f, "ssh_host_key", f.Get("ssh_host_key"), asHostKey),
 		SSHAcceptUnknownHosts: f.flag("ssh_accept_unknown_hosts"),
 		ExecutorDirs:          readList(f, "executor_dirs", asDir),
@@ -170,7 +171,26 @@ func asHost(v *yamltree.Value) (string, error) {
 		return "", problem.Errorf(v.Pos, "%q is more than a host's name or address", host).
 			Hint("a user goes in ssh_user, and a port in ssh_port")
 	}
+	if _, invalid := sshaddr.Host(host); host != "" && invalid != nil {
+		return "", problem.Errorf(v.Pos, "%w", invalid)
+	}
 	return host, err
+}
+
+func asUser(v *yamltree.Value) (string, error) {
+	user, err := asWord(v)
+	if invalid := sshaddr.CheckUser(user); user != "" && invalid != nil {
+		return "", problem.Errorf(v.Pos, "%w", invalid)
+	}
+	return user, err
+}
+
+func asJumps(v *yamltree.Value) (string, error) {
+	list, err := asLine(v)
+	if _, invalid := sshaddr.ParseJumps(list); list != "" && invalid != nil {
+		return "", problem.Errorf(v.Pos, "%w", invalid).Hint("write each jump host as [user@]host[:port], with commas between them")
+	}
+	return list, err
 }
 
 func asHostKey(v *yamltree.Value) (string, error) {

@@ -8,13 +8,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/site/sshaddr"
 )
 
 // A hop is one sshd, a node's or a jump host's, and all that is needed to log in to it.
@@ -67,45 +67,19 @@ type destination struct {
 	port       int
 }
 
-// Names become arguments of ssh -G, and ssh_config may put them in commands and paths.
-var (
-	hostPattern = regexp.MustCompile(`^[\w:][\w.:%+-]*$`)
-	userPattern = regexp.MustCompile(`^(\w[\w.@+-]*)?$`)
-)
-
-func (to destination) validate() error {
-	switch {
-	case !hostPattern.MatchString(to.host):
-		return fmt.Errorf("%q is not a host name or address", to.host)
-	case !userPattern.MatchString(to.user):
-		return fmt.Errorf("%q is not a user name", to.user)
-	case to.port < 0 || to.port > 65535:
-		return fmt.Errorf("%d is not a port", to.port)
+// destination returns the node that a request names, if its names are safe to pass to ssh -G.
+func (r Request) destination() (to destination, err error) {
+	to = destination{user: r.User, port: r.Port}
+	if to.host, err = sshaddr.Host(r.Host); err != nil {
+		return to, err
 	}
-	return nil
-}
-
-// parseJump reads one item of a ProxyJump list.
-func parseJump(text string) (destination, error) {
-	to := destination{host: strings.TrimPrefix(strings.TrimSpace(text), "ssh://")}
-	if at := strings.LastIndex(to.host, "@"); at >= 0 {
-		to.user, to.host = to.host[:at], to.host[at+1:]
+	if to.port < 0 || to.port > 65535 {
+		return to, fmt.Errorf("%d is not a port", to.port)
 	}
-	if host, port, err := net.SplitHostPort(to.host); err == nil {
-		if to.port, err = strconv.Atoi(port); err != nil {
-			return to, fmt.Errorf("%q is not a port", port)
-		}
-		to.host = host
+	if to.user == "" {
+		return to, nil
 	}
-	to.host = unbracket(to.host)
-	return to, to.validate()
-}
-
-func unbracket(host string) string {
-	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
-		return host[1 : len(host)-1]
-	}
-	return host
+	return to, sshaddr.CheckUser(to.user)
 }
 
 // resolve combines a request with ssh_config, for the node and each jump host before it. The request
@@ -118,8 +92,8 @@ func (d *Dialer) resolve(ctx context.Context, r Request) (*hop, error) {
 	if r.KnownHostsFile, err = d.siteFile("ssh_known_hosts_file", r.KnownHostsFile); err != nil {
 		return nil, err
 	}
-	to := destination{user: r.User, host: unbracket(r.Host), port: r.Port}
-	if err := to.validate(); err != nil {
+	to, err := r.destination()
+	if err != nil {
 		return nil, err
 	}
 	h, err := d.resolveHop(ctx, r, to, r.ProxyJump, nil)
@@ -160,12 +134,12 @@ func (d *Dialer) resolveHop(ctx context.Context, r Request, to destination, jump
 	}
 
 	// As with ssh, the last jump host is reached through those listed before it.
-	comma := strings.LastIndex(jumps, ",")
-	last, err := parseJump(jumps[comma+1:])
+	list, err := sshaddr.ParseJumps(jumps)
 	if err != nil {
 		return nil, fmt.Errorf("ProxyJump %q: %w", jumps, err)
 	}
-	h.via, err = d.resolveHop(ctx, r, last, jumps[:max(comma, 0)], append(beyond, to))
+	last, before := list[len(list)-1], jumps[:max(strings.LastIndex(jumps, ","), 0)]
+	h.via, err = d.resolveHop(ctx, r, destination{user: last.User, host: last.Host, port: last.Port}, before, append(beyond, to))
 	return h, err
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"suil.dev/suil/server/internal/site/sshaddr"
 )
 
 func sshConfig(t *testing.T, format string, args ...any) string {
@@ -149,8 +151,8 @@ func TestJumpHostsParseAsWritten(t *testing.T) {
 		if want.user != "" {
 			text = want.user + "@" + text
 		}
-		if got, err := parseJump(text); got != want || err != nil {
-			t.Fatalf("parseJump(%q) = %+v, %v", text, got, err)
+		if got, err := sshaddr.ParseJumps(text); err != nil || len(got) != 1 || got[0] != (sshaddr.Jump{User: want.user, Host: want.host, Port: want.port}) {
+			t.Fatalf("ParseJumps(%q) = %+v, %v", text, got, err)
 		}
 	})
 }
