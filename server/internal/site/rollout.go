@@ -15,6 +15,9 @@ import (
 
 const defaultParallel = 50
 
+// MaxParallel is the most nodes that one run compiles or reaches at once, whatever it asks for.
+const MaxParallel = 500
+
 func defaultRollout() *suilv1.Rollout {
 	return &suilv1.Rollout{
 		Waves:       []*suilv1.Amount{{Kind: &suilv1.Amount_Percent{Percent: 100}}},
@@ -48,7 +51,7 @@ func (l *loader) readRollout(v *yamltree.Value) {
 	}
 	r.MaxUnreachable = read(f, "max_unreachable", f.Get("max_unreachable"), asAmount)
 	if f.has("parallel") {
-		r.Parallel = int32(f.positive("parallel", math.MaxInt32))
+		r.Parallel = int32(min(f.positive("parallel", math.MaxInt32), MaxParallel))
 	}
 	l.AutoRollout = f.flag("auto")
 }

@@ -19,11 +19,13 @@ import (
 )
 
 // Override returns base with each setting that over has in its place.
+// The result's parallel is at most [site.MaxParallel].
 func Override(base, over *suilv1.Rollout) *suilv1.Rollout {
 	settings := proto.CloneOf(base)
 	for field, value := range over.ProtoReflect().Range {
 		settings.ProtoReflect().Set(field, value)
 	}
+	settings.Parallel = min(settings.GetParallel(), site.MaxParallel)
 	return settings
 }
 
