@@ -54,45 +54,57 @@ func readAnsible(data []byte, _ Options) ([]record, error) {
 	if start := bytes.Index(data, []byte("\n{")); start >= 0 && bytes.TrimSpace(data)[0] != '{' {
 		data = data[start:]
 	}
-	outputs, err := decodeAll[ansibleOutput](data)
-	if err != nil {
-		return nil, err
-	}
 	var records []record
-	for _, out := range outputs {
+	var used meter
+	err := decodeEach(data, func(out ansibleOutput) error {
 		if len(out.Plays) == 0 || out.Stats == nil {
-			return nil, errors.New(`it lacks "plays" or "stats"`)
+			return errors.New(`it lacks "plays" or "stats"`)
 		}
+		results, finished := out.results()
 		for _, host := range slices.Sorted(maps.Keys(out.Stats)) {
-			records = append(records, out.record(host))
+			r := out.record(host, results[host], finished)
+			if err := used.add(r.cost()); err != nil {
+				return err
+			}
+			records = append(records, r)
 		}
-	}
-	return records, nil
+		return nil
+	})
+	return records, err
 }
 
-func (out ansibleOutput) record(host string) record {
+// results returns the tasks of each host that has stats, and when the last play ended.
+func (out ansibleOutput) results() (results map[string][]resource, finished time.Time) {
+	results, finished = map[string][]resource{}, out.Plays[0].Play.Duration.Start
+	for _, play := range out.Plays {
+		if end := play.Play.Duration.End; end.After(finished) {
+			finished = end
+		}
+		for _, task := range play.Tasks {
+			for host, res := range task.Hosts {
+				if _, counted := out.Stats[host]; counted {
+					outcome := outcomeOf(res.Failed || res.Unreachable, res.Changed, res.Skipped)
+					results[host] = append(results[host], resource{res.Action, task.Task.Name, outcome})
+				}
+			}
+		}
+	}
+	return results, finished
+}
+
+func (out ansibleOutput) record(host string, resources []resource, finished time.Time) record {
 	first, stats := out.Plays[0].Play, out.Stats[host]
 	failed := stats.Failures + stats.Unreachable
 	r := record{
-		identity: first.ID + first.Duration.Start.UTC().String(),
-		node:     host,
-		job:      first.ID,
-		started:  first.Duration.Start,
-		finished: first.Duration.Start,
-		changed:  stats.Changed > 0,
-		failed:   failed > 0,
-		counts:   &counts{total: stats.OK + stats.Rescued + stats.Skipped + failed, changed: stats.Changed, failed: failed},
-	}
-	for _, play := range out.Plays {
-		if end := play.Play.Duration.End; end.After(r.finished) {
-			r.finished = end
-		}
-		for _, task := range play.Tasks {
-			if res, ok := task.Hosts[host]; ok {
-				outcome := outcomeOf(res.Failed || res.Unreachable, res.Changed, res.Skipped)
-				r.resources = append(r.resources, resource{res.Action, task.Task.Name, outcome})
-			}
-		}
+		identity:  first.ID + first.Duration.Start.UTC().String(),
+		node:      host,
+		job:       first.ID,
+		started:   first.Duration.Start,
+		finished:  finished,
+		resources: resources,
+		changed:   stats.Changed > 0,
+		failed:    failed > 0,
+		counts:    &counts{total: stats.OK + stats.Rescued + stats.Skipped + failed, changed: stats.Changed, failed: failed},
 	}
 	// A task's result does not say whether its failure was ignored or rescued. A real
 	// failure ends the host's run, so only the last failures, as many as stats counts, are real.

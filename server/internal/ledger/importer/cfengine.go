@@ -20,13 +20,19 @@ var (
 func readCFEngine(data []byte, _ Options) ([]record, error) {
 	var records []record
 	repeats := map[string]int{} // Two runs within a second can write the same line.
-	for i, line := range strings.Split(string(data), "\n") {
+	var used meter
+	number := 0
+	for line := range strings.Lines(string(data)) {
+		number++
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
 		r, ok := readCFEngineLine(line)
 		if !ok {
-			return nil, fmt.Errorf("line %d is not the outcome of a run", i+1)
+			return nil, fmt.Errorf("line %d is not the outcome of a run", number)
+		}
+		if err := used.add(r.cost()); err != nil {
+			return nil, err
 		}
 		repeats[line]++
 		r.identity = fmt.Sprintf("%d %s", repeats[line], line)

@@ -40,6 +40,9 @@ func readDSC(data []byte, _ Options) ([]record, error) {
 
 func (s dscStatus) record() (record, error) {
 	for _, inner := range s.StatusData {
+		if err := checkJSONSize([]byte(inner)); err != nil {
+			return record{}, err
+		}
 		if err := json.Unmarshal([]byte(inner), &s); err != nil {
 			return record{}, withoutText(err)
 		}

@@ -38,7 +38,7 @@ type Options struct {
 	Revision string
 	// Trigger says what started the runs. The default depends on the tool.
 	Trigger suilv1.Trigger
-	// Noop says that the runs were dry runs.
+	// Noop says that the runs were dry runs. It does not count for one that shows a real change.
 	Noop bool
 	// WrittenAt is when the report was written. It is the run's time if the format has no dates.
 	WrittenAt time.Time
@@ -56,6 +56,9 @@ type Run struct {
 	Row *suilv1.ConvergenceRun
 	// Report lists the resources that the tool named.
 	Report *suilv1.Report
+
+	// Cost is about how many bytes of memory the run takes.
+	Cost int
 }
 
 // format is what Parse knows about a tool.
@@ -96,7 +99,9 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 		return nil, err
 	}
 	records, err := f.records(text, opts)
-	if err != nil {
+	if errors.Is(err, errTooLarge) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("not a whole %s: %w", f.name, err)
 	}
 
@@ -108,12 +113,12 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 		r.node = cmp.Or(opts.Node, r.node)
 		r.revision = cmp.Or(opts.Revision, r.revision, UnknownRevision)
 		r.trigger = cmp.Or(opts.Trigger, r.trigger, f.trigger)
-		r.noop = r.noop || opts.Noop
+		r.noop = (r.noop || opts.Noop) && !r.applied
 		if err := checkNode(r.node); err != nil {
 			return nil, err
 		}
 		key := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", tool, r.node, r.identity))
-		runs[i] = Run{Key: hex.EncodeToString(key[:]), Row: r.row(tool), Report: r.report()}
+		runs[i] = Run{Key: hex.EncodeToString(key[:]), Row: r.row(tool), Report: r.report(), Cost: r.cost()}
 	}
 	return runs, nil
 }
@@ -129,8 +134,9 @@ func (f format) records(data []byte, opts Options) ([]record, error) {
 	if len(records) == 0 {
 		return nil, errors.New("it holds no run")
 	}
+	var used meter
 	for _, r := range records {
-		if err := r.check(); err != nil {
+		if err := cmp.Or(r.check(), used.add(r.cost())); err != nil {
 			return nil, err
 		}
 	}

@@ -2,44 +2,83 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 )
 
-// decodeAll reads a file of one or more JSON documents, each of which may be
-// an array of them.
-func decodeAll[T any](data []byte) ([]T, error) {
-	var all []T
+// decodeEach calls use with each JSON document of a file, as it is read. The file has one
+// or more documents, or arrays of them.
+func decodeEach[T any](data []byte, use func(T) error) error {
+	if err := checkJSONSize(data); err != nil {
+		return err
+	}
 	for dec := json.NewDecoder(bytes.NewReader(data)); ; {
-		var raw json.RawMessage
-		if err := dec.Decode(&raw); errors.Is(err, io.EOF) {
-			return all, nil
+		var docs oneOrMany[json.RawMessage]
+		if err := dec.Decode(&docs); errors.Is(err, io.EOF) {
+			return nil
 		} else if err != nil {
-			return nil, withoutText(err)
+			return withoutText(err)
 		}
-		var docs oneOrMany[T]
-		if err := json.Unmarshal(raw, &docs); err != nil {
-			return nil, withoutText(err)
+		for _, raw := range docs {
+			var doc T
+			if err := json.Unmarshal(raw, &doc); err != nil {
+				return withoutText(err)
+			}
+			if err := use(doc); err != nil {
+				return err
+			}
 		}
-		all = append(all, docs...)
 	}
 }
 
-// readAll makes a record of each JSON document in a file.
-func readAll[T any](data []byte, read func(T) (record, error)) ([]record, error) {
-	docs, err := decodeAll[T](data)
-	if err != nil {
-		return nil, err
-	}
-	records := make([]record, len(docs))
-	for i, doc := range docs {
-		if records[i], err = read(doc); err != nil {
-			return nil, err
+// checkJSONSize refuses a text with too many values, before any is decoded.
+// It leaves mistakes of syntax to the decoder.
+func checkJSONSize(data []byte) error {
+	var items, keys int
+	var open []byte // the brackets around the current place
+	var last byte   // the previous character that is not a blank
+	for i := 0; i < len(data) && items <= maxItems && len(open) <= maxItems; i++ {
+		c := data[i]
+		if c <= ' ' {
+			continue
+		}
+		inArray := len(open) > 0 && open[len(open)-1] == '['
+		if c == '{' || inArray && c != ']' && (last == '[' || last == ',') {
+			items++
+		}
+		switch last = c; c {
+		case '{', '[':
+			open = append(open, c)
+		case '}', ']':
+			open = open[:max(len(open)-1, 0)]
+		case ':':
+			keys++
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
 		}
 	}
-	return records, nil
+	if items > maxItems || keys > maxKeys {
+		return errTooLarge
+	}
+	return nil
+}
+
+// readAll makes a record of each JSON document in a file.
+func readAll[T any](data []byte, read func(T) (record, error)) (records []record, err error) {
+	var used meter
+	err = decodeEach(data, func(doc T) error {
+		r, err := read(doc)
+		records = append(records, r)
+		return cmp.Or(err, used.add(r.cost()))
+	})
+	return records, err
 }
 
 // oneOrMany is a JSON array, or a single value that stands for an array of one.

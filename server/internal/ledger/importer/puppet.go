@@ -3,6 +3,7 @@ package importer
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,33 +18,33 @@ import (
 
 // puppetReport is last_run_report.yaml, or its JSON form, since Puppet 4.6.
 type puppetReport struct {
-	Host        string `yaml:"host"`
-	Time        string `yaml:"time"`
-	Format      int    `yaml:"report_format"`
-	Version     string `yaml:"configuration_version"`
-	CodeID      string `yaml:"code_id"`
-	JobID       string `yaml:"job_id"`
-	Transaction string `yaml:"transaction_uuid"`
-	Status      string `yaml:"status"`
-	Noop        bool   `yaml:"noop"`
-	NoopPending bool   `yaml:"noop_pending"`
+	Host        string `json:"host" yaml:"host"`
+	Time        string `json:"time" yaml:"time"`
+	Format      int    `json:"report_format" yaml:"report_format"`
+	Version     scalar `json:"configuration_version" yaml:"configuration_version"`
+	CodeID      scalar `json:"code_id" yaml:"code_id"`
+	JobID       scalar `json:"job_id" yaml:"job_id"`
+	Transaction string `json:"transaction_uuid" yaml:"transaction_uuid"`
+	Status      string `json:"status" yaml:"status"`
+	Noop        bool   `json:"noop" yaml:"noop"`
+	NoopPending bool   `json:"noop_pending" yaml:"noop_pending"`
 
-	Metrics   map[string]puppetMetrics  `yaml:"metrics"`
-	Resources map[string]puppetResource `yaml:"resource_statuses"`
+	Metrics   struct{ Resources, Time puppetMetrics } `json:"metrics" yaml:"metrics"`
+	Resources map[string]puppetResource               `json:"resource_statuses" yaml:"resource_statuses"`
 
 	// Corrective comes after the resources. Truncated YAML is still valid, so a
 	// missing Corrective is the only sign of truncation.
-	Corrective *bool `yaml:"corrective_change"`
+	Corrective *bool `json:"corrective_change" yaml:"corrective_change"`
 }
 
 // puppetMetrics holds triples of name, label and value.
 type puppetMetrics struct {
-	Values [][3]string `yaml:"values"`
+	Values [][3]scalar `json:"values" yaml:"values"`
 }
 
 func (m puppetMetrics) get(name string) float64 {
 	for _, triple := range m.Values {
-		if v, err := strconv.ParseFloat(triple[2], 64); err == nil && triple[0] == name {
+		if v, err := strconv.ParseFloat(string(triple[2]), 64); err == nil && string(triple[0]) == name {
 			return v
 		}
 	}
@@ -51,18 +52,19 @@ func (m puppetMetrics) get(name string) float64 {
 }
 
 type puppetResource struct {
-	Type            string `yaml:"resource_type"`
-	Title           string `yaml:"title"`
-	Failed          bool   `yaml:"failed"`
-	FailedToRestart bool   `yaml:"failed_to_restart"`
-	Changed         bool   `yaml:"changed"`
-	OutOfSync       bool   `yaml:"out_of_sync"`
-	Skipped         bool   `yaml:"skipped"`
+	Type            string `json:"resource_type" yaml:"resource_type"`
+	Title           scalar `json:"title" yaml:"title"`
+	Failed          bool   `json:"failed" yaml:"failed"`
+	FailedToRestart bool   `json:"failed_to_restart" yaml:"failed_to_restart"`
+	Changed         bool   `json:"changed" yaml:"changed"`
+	OutOfSync       bool   `json:"out_of_sync" yaml:"out_of_sync"`
+	Skipped         bool   `json:"skipped" yaml:"skipped"`
 }
 
 func readPuppet(data []byte, opts Options) ([]record, error) {
 	// Without a report, the exit code is all there is to know.
 	r := record{started: opts.WrittenAt, finished: opts.WrittenAt, identity: opts.WrittenAt.UTC().String()}
+	r.applied = opts.ExitCode != nil && (*opts.ExitCode == 2 || *opts.ExitCode == 6) // "resources were changed"
 	if len(bytes.TrimSpace(data)) > 0 {
 		report, err := decodePuppet(data)
 		if err != nil {
@@ -88,9 +90,38 @@ func readPuppet(data []byte, opts Options) ([]record, error) {
 	return []record{r}, nil
 }
 
+func (p *puppetReport) decode(data []byte) error {
+	if json.Valid(data) {
+		if err := checkJSONSize(data); err != nil {
+			return err
+		}
+		return json.Unmarshal(data, p)
+	}
+	return decodeInPieces(data, func(piece *yaml.Node) error {
+		if len(p.Resources) > maxCost/resourceCost {
+			return errTooLarge
+		}
+		return piece.Decode(p) // Each piece adds to the map of resources.
+	})
+}
+
+// scalar is text that Puppet may write as a number.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	var number json.Number
+	if data[0] != '"' && json.Unmarshal(data, &number) == nil {
+		*s = scalar(number)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
+
 func decodePuppet(data []byte) (puppetReport, error) {
 	var report puppetReport
-	if err := yaml.Unmarshal(data, &report); err != nil {
+	if err := report.decode(data); errors.Is(err, errTooLarge) {
+		return report, err
+	} else if err != nil {
 		return report, errors.New("it is not YAML or JSON with the expected structure")
 	}
 	switch {
@@ -112,22 +143,27 @@ func (p puppetReport) record(noop bool) (record, error) {
 		return record{}, errors.New(`its "time" is not a time`)
 	}
 	// Resources can opt out of --noop, so a run that changed something is not a dry run.
-	noop = (noop || p.Noop) && p.Status != "changed"
+	applied := p.Status == "changed" || p.Metrics.Resources.get("changed") > 0
+	for _, res := range p.Resources {
+		applied = applied || res.Changed
+	}
+	noop = (noop || p.Noop) && !applied
 	r := record{
 		identity: p.Transaction + p.Time,
 		node:     validText(p.Host),
-		job:      validText(cmp.Or(p.JobID, p.Transaction)),
-		revision: validText(cmp.Or(p.CodeID, p.Version)),
+		job:      validText(cmp.Or(string(p.JobID), p.Transaction)),
+		revision: validText(string(cmp.Or(p.CodeID, p.Version))),
 		started:  started,
-		finished: started.Add(seconds(p.Metrics["time"].get("total"))),
+		finished: started.Add(seconds(p.Metrics.Time.get("total"))),
 		noop:     noop,
+		applied:  applied,
 		changed:  p.Status == "changed" || noop && p.NoopPending,
 		failed:   p.Status == "failed",
 	}
 	for _, ref := range slices.Sorted(maps.Keys(p.Resources)) {
 		res := p.Resources[ref]
 		outcome := outcomeOf(res.Failed || res.FailedToRestart, res.Changed || noop && res.OutOfSync, res.Skipped)
-		r.resources = append(r.resources, resource{strings.ToLower(validText(res.Type)), validText(res.Title), outcome})
+		r.resources = append(r.resources, resource{strings.ToLower(validText(res.Type)), validText(string(res.Title)), outcome})
 	}
 	r.counts = p.counts(r)
 	return r, nil
@@ -137,7 +173,7 @@ func (p puppetReport) record(noop bool) (record, error) {
 // resources. The metrics can count one resource as both changed and failed, so those
 // two counts come from the listed resources, if there are any.
 func (p puppetReport) counts(r record) *counts {
-	metrics := p.Metrics["resources"]
+	metrics := p.Metrics.Resources
 	c := counts{total: int(metrics.get("total"))}
 	switch {
 	case c.total == 0 && r.failed:

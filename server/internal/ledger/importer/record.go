@@ -23,6 +23,7 @@ type record struct {
 	noop    bool
 	changed bool // or, in a dry run, would change
 	failed  bool
+	applied bool // the report shows a real change, so it is no dry run
 
 	counts    *counts // nil where the tool does not count
 	resources []resource

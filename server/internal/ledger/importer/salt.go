@@ -20,24 +20,22 @@ type saltState struct {
 }
 
 func readSalt(data []byte, opts Options) ([]record, error) {
-	docs, err := decodeAll[map[string]json.RawMessage](data)
-	if err != nil {
-		return nil, err
-	}
 	var records []record
-	for _, doc := range docs {
+	var used meter
+	err := decodeEach(data, func(doc map[string]json.RawMessage) error {
 		for _, minion := range slices.Sorted(maps.Keys(doc)) {
 			r, err := readMinion(doc[minion], opts)
-			if err != nil {
-				return nil, err
-			}
 			if minion != "local" { // salt-call's name for any machine
 				r.node = minion
 			}
+			if err := cmp.Or(err, used.add(r.cost())); err != nil {
+				return err
+			}
 			records = append(records, r)
 		}
-	}
-	return records, nil
+		return nil
+	})
+	return records, err
 }
 
 func readMinion(ret json.RawMessage, opts Options) (record, error) {
@@ -63,7 +61,7 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 		return cmp.Or(cmp.Compare(states[a].Order, states[b].Order), strings.Compare(a, b))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(states), inOrder) {
-		parts := strings.Split(key, "_|-")
+		parts := strings.SplitN(key, "_|-", 4)
 		if len(parts) < 4 {
 			return r, errors.New("a minion's return has a key that names no state")
 		}
@@ -72,7 +70,7 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 		r.noop = r.noop || pending
 		// Use the state's id. The name of a cmd state is its command line, which may hold a secret.
 		r.resources = append(r.resources, resource{
-			kind:    parts[0] + "." + parts[len(parts)-1],
+			kind:    parts[0] + "." + key[strings.LastIndex(key, "_|-")+len("_|-"):],
 			name:    parts[1],
 			outcome: outcomeOf(!pending && !*state.Result, pending || state.changed(), false),
 		})
