@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/route"
@@ -44,6 +45,7 @@ type Backend struct {
 // services implements every service of suil.v1. Each service has a file for its methods.
 type services struct {
 	*Backend
+	imports *importer.Memory
 	suilv1.UnimplementedAuditServiceServer
 	suilv1.UnimplementedFleetEventServiceServer
 	suilv1.UnimplementedHistoryServiceServer
@@ -59,7 +61,7 @@ type services struct {
 
 // NewServer returns a gRPC server with every service of suil.v1.
 func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *grpc.Server {
-	g, s := gate{identify: identify, log: b.Log}, services{Backend: b}
+	g, s := gate{identify: identify, log: b.Log}, services{Backend: b, imports: importer.NewMemory()}
 	server := grpc.NewServer(append(options,
 		grpc.MaxRecvMsgSize(maxRequestSize),
 		grpc.WaitForHandlers(true),

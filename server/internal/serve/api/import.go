@@ -25,25 +25,28 @@ const (
 	maxReportSize  = 64 << 20
 	maxImportSize  = 1 << 30
 	maxImportItems = 200_000 // files and runs
+	maxImportName  = 4096    // of a file
 	maxImportText  = 256     // of a revision or a job
 )
 
 func (s services) ImportReports(stream grpc.ClientStreamingServer[suilv1.ImportReportsRequest, suilv1.ImportReportsResponse]) error {
-	var in importBatch
+	ctx, in := stream.Context(), importBatch{memory: s.imports.Share()}
+	defer in.memory.Release()
 	for {
 		req, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil {
-			err = in.add(req)
+			err = in.add(ctx, req)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	in.endFile()
-	ctx := stream.Context()
+	if err := in.endFile(ctx); err != nil {
+		return err
+	}
 	added, err := ledger.Import(ctx, s.State, callerOf(ctx).GetActor(), in.runs)
 	if err != nil {
 		return err
@@ -62,6 +65,7 @@ func (s services) ImportReports(stream grpc.ClientStreamingServer[suilv1.ImportR
 type importBatch struct {
 	header *suilv1.ImportHeader
 	size   int
+	memory *importer.Share
 
 	file *suilv1.ImportFile // the one being received
 	data []byte
@@ -71,17 +75,25 @@ type importBatch struct {
 	origins []*suilv1.ImportResult // for each run, the result of its file
 }
 
-func (in *importBatch) add(req *suilv1.ImportReportsRequest) error {
+func (in *importBatch) add(ctx context.Context, req *suilv1.ImportReportsRequest) error {
 	switch {
 	case req.GetHeader() != nil && in.header == nil:
 		in.header = req.GetHeader()
 		return checkImportHeader(in.header)
 	case req.GetFile() != nil && in.header != nil:
-		in.endFile()
+		if err := in.endFile(ctx); err != nil {
+			return err
+		}
 		in.file = req.GetFile()
+		if len(in.file.GetName()) > maxImportName {
+			return fault.TooLarge.Errorf("a file's name is longer than %d bytes", maxImportName)
+		}
 		in.size += len(in.file.GetName())
 	case req.GetData() != nil && in.file != nil:
 		if in.size += len(req.GetData()); len(in.data) <= maxReportSize {
+			if err := in.memory.Receive(len(req.GetData())); err != nil {
+				return err
+			}
 			in.data = append(in.data, req.GetData()...)
 		}
 	default:
@@ -105,12 +117,12 @@ func checkImportHeader(h *suilv1.ImportHeader) error {
 }
 
 // endFile parses the current file, if there is one.
-func (in *importBatch) endFile() {
+func (in *importBatch) endFile(ctx context.Context) error {
 	if in.file == nil {
-		return
+		return nil
 	}
 	result := &suilv1.ImportResult{Name: in.file.GetName()}
-	runs, err := in.parse()
+	runs, err := in.parse(ctx)
 	if err != nil {
 		result.Refusal = strings.ToValidUTF8(fault.Text(err), "?")
 	}
@@ -118,9 +130,10 @@ func (in *importBatch) endFile() {
 		in.runs, in.origins = append(in.runs, run), append(in.origins, result)
 	}
 	in.results, in.file, in.data = append(in.results, result), nil, nil
+	return in.memory.Keep(runs)
 }
 
-func (in *importBatch) parse() ([]importer.Run, error) {
+func (in *importBatch) parse(ctx context.Context) ([]importer.Run, error) {
 	if len(in.data) > maxReportSize {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxReportSize>>20)
 	}
@@ -131,7 +144,7 @@ func (in *importBatch) parse() ([]importer.Run, error) {
 	if at := in.file.GetWrittenAt(); at != nil {
 		options.WrittenAt = at.AsTime()
 	}
-	runs, err := importer.Parse(h.GetTool(), in.data, options)
+	runs, err := in.memory.Parse(ctx, h.GetTool(), in.data, options)
 	for _, run := range runs {
 		if err := checkImported(run.Row); err != nil {
 			return nil, err
