@@ -17,15 +17,26 @@ import (
 // errChanged is the error for a path that is not as the server saw it.
 var errChanged = errors.New("it changed after it was observed")
 
+// PartialError is the error of a change that failed after it had altered the path.
+type PartialError struct{ error }
+
+func (e PartialError) Unwrap() error { return e.error }
+
 // Change carries out an operation on a path. A file's content is read from
 // content, and its validator prints to output. The notes are for the operator.
 // A new file is sure to survive a power cut only after Flush.
+// Unless the error is a [PartialError], a change that fails leaves the path as it was.
 func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io.Reader, output io.Writer) (notes []string, err error) {
 	p, err := locate(op.GetPath(), flagIf(op.GetBecomes() != nil && !op.GetAbsent(), makeParents))
 	if err != nil {
 		return nil, err
 	}
 	defer p.close()
+	defer func() {
+		if err != nil && p.changed {
+			err = PartialError{err}
+		}
+	}()
 	if err := d.expect(p.found, op); err != nil {
 		return nil, err
 	}
@@ -40,7 +51,7 @@ func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io
 	case *executorv1.ChangePath_Directory:
 		err = ensureDirectory(p, op.GetMetadata())
 	default:
-		err = changeMetadata(p.found, op.GetMetadata())
+		err = changeMetadata(p, op.GetMetadata())
 	}
 	if err == nil && p.found.typ == typeAbsent {
 		err = label(ctx, p.found.path)
@@ -123,7 +134,8 @@ func validate(ctx context.Context, staged *stagedFile, validator *executorv1.Com
 	return nil
 }
 
-func changeMetadata(e *entry, managed *executorv1.Metadata) error {
+func changeMetadata(p *place, managed *executorv1.Metadata) error {
+	e := p.found
 	if e.typ != typeFile && e.typ != typeDirectory {
 		return e.fail("change", errChanged)
 	}
@@ -131,12 +143,15 @@ func changeMetadata(e *entry, managed *executorv1.Metadata) error {
 	if err != nil {
 		return err
 	}
-	return e.fail("change", m.with(managed).apply(e.fd))
+	err = m.with(managed).apply(e.fd)
+	var now unix.Stat_t // The owner may have been set before the mode was refused.
+	p.changed = err == nil || unix.Fstat(e.fd, &now) != nil || now.Uid != e.stat.Uid || now.Gid != e.stat.Gid || now.Mode != e.stat.Mode
+	return e.fail("change", err)
 }
 
 func ensureDirectory(p *place, managed *executorv1.Metadata) error {
 	if p.found.typ == typeDirectory {
-		return changeMetadata(p.found, managed)
+		return changeMetadata(p, managed)
 	}
 	if err := remove(p); err != nil {
 		return err
@@ -153,6 +168,7 @@ func makeDirectory(p *place, managed *executorv1.Metadata) (*entry, error) {
 	if err := unix.Mkdirat(p.dir.fd, p.name(), m.mode); err != nil {
 		return nil, p.found.fail("make directory", err)
 	}
+	p.changed = true
 	dir, err := p.dir.child(p.name())
 	if err != nil {
 		return nil, err
@@ -182,6 +198,7 @@ func (d *Disk) writeSymlink(p *place, target string, m metadata) error {
 	if err != nil {
 		return errors.Join(p.found.fail("link", err), unix.Unlinkat(p.dir.fd, staged, 0))
 	}
+	p.changed = true
 	return p.dir.sync()
 }
 
@@ -197,6 +214,7 @@ func remove(p *place) error {
 	if err := unix.Unlinkat(p.dir.fd, p.name(), flags); err != nil {
 		return p.found.fail("remove", err)
 	}
+	p.changed = true
 	return p.dir.sync()
 }
 

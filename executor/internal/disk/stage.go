@@ -91,7 +91,7 @@ func (s *stagedFile) install() (atomic bool, err error) {
 	} else if err != nil {
 		return false, s.fail(err)
 	}
-	s.name = ""
+	s.name, s.place.changed = "", true
 	return true, nil
 }
 
@@ -107,8 +107,12 @@ func (s *stagedFile) installInPlace() error {
 		return err
 	}
 	if err := overwrite(target, s.file, s.sha256); err != nil {
-		return errors.Join(s.fail(err), overwrite(target, bytes.NewReader(old), hashOf(old)))
+		restoreErr := overwrite(target, bytes.NewReader(old), hashOf(old))
+		now, readErr := keepContent(target)
+		s.place.changed = readErr != nil || !bytes.Equal(now, old)
+		return errors.Join(s.fail(err), restoreErr)
 	}
+	s.place.changed = true
 	return target.fail("change", s.metadata.apply(target.fd))
 }
 

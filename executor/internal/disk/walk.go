@@ -15,6 +15,8 @@ const maxLinks = 40
 // place is a path, resolved: its directory, and what is there under its name.
 type place struct {
 	dir, found *entry
+	// changed says that the path is no longer what was found, whatever fails afterwards.
+	changed bool
 }
 
 func (p *place) name() string { return path.Base(p.found.path) }

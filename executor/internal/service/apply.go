@@ -83,7 +83,7 @@ func (st *stage) attempt(ctx context.Context, op *executorv1.Operation, out io.W
 	case errors.Is(err, errAbandoned):
 		result.Status = executorv1.Status_STATUS_SKIPPED
 	case err != nil:
-		result.Status, result.Error = executorv1.Status_STATUS_FAILED, fault.Text(err)
+		result.Status, result.Error, result.PathChanged = executorv1.Status_STATUS_FAILED, fault.Text(err), isPartial(err)
 	}
 	return result
 }

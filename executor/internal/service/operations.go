@@ -11,6 +11,7 @@ import (
 
 	"suil.dev/suil/executor/internal/accounts"
 	"suil.dev/suil/executor/internal/command"
+	"suil.dev/suil/executor/internal/disk"
 	"suil.dev/suil/executor/internal/guard"
 	"suil.dev/suil/executor/internal/kernel"
 	"suil.dev/suil/executor/internal/nft"
@@ -78,7 +79,7 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 		content = &chunkReader{stage: st}
 	}
 	notes, err := st.disk.Change(ctx, change, content, out)
-	if err != nil {
+	if err != nil && !isPartial(err) {
 		return nil, err
 	}
 
@@ -90,8 +91,11 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 	if st.set != nil {
 		st.set.journal.Add(restore)
 	}
-	return notes, nil
+	return notes, err
 }
+
+// isPartial reports whether a path was changed in spite of the error.
+func isPartial(err error) bool { return errors.As(err, new(disk.PartialError)) }
 
 func run(ctx context.Context, op *executorv1.Run, journal *guard.Journal, out io.Writer) error {
 	step := func(c *executorv1.Command) guard.Step {

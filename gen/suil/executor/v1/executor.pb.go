@@ -1293,7 +1293,9 @@ type Result struct {
 	// Side effects worth knowing of.
 	Notes []string `protobuf:"bytes,3,rep,name=notes" json:"notes,omitempty"`
 	// How long it took.
-	Nanoseconds   int64 `protobuf:"varint,4,opt,name=nanoseconds" json:"nanoseconds,omitempty"`
+	Nanoseconds int64 `protobuf:"varint,4,opt,name=nanoseconds" json:"nanoseconds,omitempty"`
+	// Whether a ChangePath that failed had already changed the path.
+	PathChanged   bool `protobuf:"varint,5,opt,name=path_changed,json=pathChanged" json:"path_changed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1354,6 +1356,13 @@ func (x *Result) GetNanoseconds() int64 {
 		return x.Nanoseconds
 	}
 	return 0
+}
+
+func (x *Result) GetPathChanged() bool {
+	if x != nil {
+		return x.PathChanged
+	}
+	return false
 }
 
 // StopRequest asks the executor to start no more operations.
@@ -1603,12 +1612,13 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x06output\x18\x01 \x01(\fH\x00R\x06output\x122\n" +
 	"\x06result\x18\x02 \x01(\v2\x18.suil.executor.v1.ResultH\x00R\x06result\x12\x1a\n" +
 	"\awarning\x18\x03 \x01(\tH\x00R\awarningB\x06\n" +
-	"\x04part\"\x88\x01\n" +
+	"\x04part\"\xab\x01\n" +
 	"\x06Result\x120\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x18.suil.executor.v1.StatusR\x06status\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x14\n" +
 	"\x05notes\x18\x03 \x03(\tR\x05notes\x12 \n" +
-	"\vnanoseconds\x18\x04 \x01(\x03R\vnanoseconds\"\r\n" +
+	"\vnanoseconds\x18\x04 \x01(\x03R\vnanoseconds\x12!\n" +
+	"\fpath_changed\x18\x05 \x01(\bR\vpathChanged\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
 	"\fStopResponse\"D\n" +
 	"\rSettleRequest\x123\n" +

@@ -158,6 +158,6 @@ func (a *attempt) leftChanges() bool {
 	case a.done > 0:
 		return true
 	}
-	// A change to a path happens whole or not at all. Other operations can fail halfway.
-	return a.failure != nil && a.operations[0].GetChangePath() == nil
+	// The node says whether a path was changed. Any other operation may have failed halfway.
+	return a.failure != nil && (a.failure.GetPathChanged() || a.operations[0].GetChangePath() == nil)
 }
