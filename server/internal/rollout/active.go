@@ -22,7 +22,10 @@ type activeRun struct {
 	*Engine
 	id string
 	// work is done once the run's work on nodes must stop. Its records are still written.
-	work context.Context
+	work     context.Context
+	stopWork context.CancelCauseFunc
+	// unrecorded is why the run was given up, if it was. Engine.mu guards it.
+	unrecorded error
 
 	mu     sync.Mutex
 	source *source
@@ -44,13 +47,13 @@ func (e *Engine) join(ctx context.Context, id string) *activeRun {
 		return r
 	}
 	work, stopWork := context.WithCancelCause(ctx)
-	r := &activeRun{Engine: e, id: id, work: work, warm: map[string]warmStart{}}
+	r := &activeRun{Engine: e, id: id, work: work, stopWork: stopWork, warm: map[string]warmStart{}}
 	e.runs[id] = r
 	e.followers.Go(func() {
 		defer r.leave()
 		defer stopWork(nil)
-		e.retry(ctx, func() error {
-			return e.followProgress(ctx, id, func(p *storev1.Progress) {
+		_ = r.repeat(ctx, func() error { // It fails only if ctx is done.
+			err := e.followProgress(ctx, id, func(p *storev1.Progress) {
 				if p.GetCanceled() || !p.GetPrepared() && p.GetEnding() != suilv1.RunState_RUN_STATE_UNSPECIFIED {
 					stopWork(errors.New(p.GetReason()))
 				}
@@ -60,7 +63,17 @@ func (e *Engine) join(ctx context.Context, id string) *activeRun {
 						"failed", counts.GetFailed(), "unreachable", counts.GetUnreachable(), "untried", counts.GetPending())
 				}
 			})
+			if errors.Is(err, store.ErrNotFound) { // The run has ended, and expired.
+				return nil
+			}
+			return err
 		})
+	})
+	e.followers.Go(func() {
+		// A run can be given up while it has no job that would record that.
+		if <-work.Done(); r.failure() != nil {
+			_ = r.recordWhenPossible(ctx, r.interrupt)
+		}
 	})
 	return r
 }

@@ -8,16 +8,14 @@
 //     pace says which nodes may start, and each gets a ledger row and a job.
 //  4. A node's job plans or applies, finishes the row, and advances the run (node.go).
 //
-// What a server holds in memory (active.go) only saves work.
+// What a server holds in memory (active.go) only saves work. A run whose records the
+// store refuses is given up (retry.go).
 package rollout
 
 import (
 	"context"
 	"log/slog"
 	"sync"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/revision"
@@ -60,13 +58,14 @@ type Engine struct {
 	mu        sync.Mutex
 	runs      map[string]*activeRun
 	followers sync.WaitGroup
+	gaveUp    chan struct{} // is closed and replaced whenever a run is given up
 }
 
 // New returns an Engine. Its runs make no progress until Work is called.
 func New(o Options) *Engine {
 	return &Engine{
 		store: o.Store, library: o.Library, routes: o.Routes, downloads: o.Downloads, log: o.Log, shared: o.Shared,
-		runs: map[string]*activeRun{},
+		runs: map[string]*activeRun{}, gaveUp: make(chan struct{}),
 	}
 }
 
@@ -74,30 +73,23 @@ func New(o Options) *Engine {
 func (e *Engine) Work(ctx context.Context) {
 	defer e.followers.Wait()
 	e.store.Work(ctx, func(job store.Job) {
+		r := e.join(ctx, job.Run)
 		switch {
 		case job.Kind == store.JobPrepare: // It changes no node, so an abandoned one can be done again.
-			e.join(ctx, job.Run).prepare(ctx)
+			r.prepare(ctx)
 		case job.Kind == store.JobNode && job.Abandoned:
-			e.retry(ctx, func() error {
+			r.retry(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return abandon(tx, job) })
 			})
 		case job.Kind == store.JobNode:
-			e.join(ctx, job.Run).runNode(ctx, job)
+			r.runNode(ctx, job)
 		case job.Kind == store.JobAdvance:
-			e.retry(ctx, func() error {
+			r.retry(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return advance(tx, job.Run) })
 			})
 		}
+		if r.failure() != nil {
+			r.endJob(ctx, job)
+		}
 	})
-}
-
-// retry repeats a use of the store that a run cannot go on without, until it works
-// or ctx is done.
-func (e *Engine) retry(ctx context.Context, try func() error) {
-	_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, try() }, // Each error is logged.
-		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 5 * time.Second}),
-		backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, wait time.Duration) {
-			e.log.ErrorContext(ctx, "cannot record a run", "error", err, "retry_in", wait)
-		}))
 }

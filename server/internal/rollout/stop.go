@@ -6,6 +6,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/rollout/pace"
@@ -16,7 +17,7 @@ import (
 func stopTopic(run string) string { return "stop " + run }
 
 // Cancel starts no further node or operation of a run. It returns the run, which
-// may still be ending.
+// may still be ending. If the store refuses the write, the run is given up.
 func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run, err error) {
 	err = e.store.Update(ctx, func(tx store.Tx) error {
 		progress, err := tx.Progress(id)
@@ -33,7 +34,14 @@ func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run,
 		run, err = history.Get(tx, id)
 		return err
 	})
-	return run, err
+	e.mu.Lock()
+	active := e.runs[id]
+	e.mu.Unlock()
+	if err == nil || active == nil || ctx.Err() != nil || fault.CodeOf(err) == fault.Unavailable {
+		return run, err
+	}
+	active.giveUp(ctx, err)
+	return store.Get(ctx, e.store, func(r store.Reader) (*suilv1.Run, error) { return history.Get(r, id) })
 }
 
 // stop puts the progress of runs that have been stopped, and ends those with
@@ -75,7 +83,9 @@ func (e *Engine) Drain(ctx context.Context, hurry bool) error {
 	})
 	for _, progress := range active {
 		if err == nil {
-			err = e.followProgress(ctx, progress.GetRunId(), func(*storev1.Progress) {})
+			err = e.whileRecorded(ctx, progress.GetRunId(), func(ctx context.Context) error {
+				return e.followProgress(ctx, progress.GetRunId(), func(*storev1.Progress) {})
+			})
 		}
 	}
 	return err

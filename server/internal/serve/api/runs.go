@@ -43,7 +43,7 @@ func (s services) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStream
 	if req.GetAfterSequence() < 0 {
 		return fault.Invalid.Errorf("after_sequence is negative")
 	}
-	return history.Watch(stream.Context(), s.State, req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
+	return s.Engine.Watch(stream.Context(), req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
 		return stream.Send(&suilv1.WatchRunResponse{Event: event})
 	})
 }
