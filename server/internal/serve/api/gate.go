@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -52,24 +54,29 @@ func callerOf(ctx context.Context) *suilv1.Token {
 type gate struct {
 	identify Identifier
 	log      *slog.Logger
+	// revocations counts the calls that may have revoked a token.
+	revocations atomic.Int64
 }
 
-func (g gate) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
+func (g *gate) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
 	err = g.pass(ctx, info.FullMethod, func(ctx context.Context) (err error) {
 		resp, err = handler(ctx, req)
+		if info.FullMethod == suilv1.TokenService_RevokeToken_FullMethodName {
+			g.revocations.Add(1)
+		}
 		return err
 	})
 	return resp, err
 }
 
-func (g gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 	return g.pass(stream.Context(), info.FullMethod, func(ctx context.Context) error {
-		return handler(service, gatedStream{ServerStream: stream, ctx: ctx, identify: g.identify})
+		return handler(service, &gatedStream{ServerStream: stream, ctx: ctx, gate: g})
 	})
 }
 
 // pass runs a call if the caller may make it, and returns its error as a status.
-func (g gate) pass(ctx context.Context, method string, call func(context.Context) error) error {
+func (g *gate) pass(ctx context.Context, method string, call func(context.Context) error) error {
 	caller, err := g.identify(ctx)
 	if err == nil {
 		err = authorize(caller, method)
@@ -87,26 +94,37 @@ func (g gate) pass(ctx context.Context, method string, call func(context.Context
 	return answer.Err()
 }
 
-// gatedStream checks the token again for each message, since a stream can
-// outlast its token.
+// recheckInterval is how long a stream may go on sending after its token has expired,
+// or was revoked through another server.
+const recheckInterval = time.Second
+
+// gatedStream checks the token again, since a stream can outlast its token.
 type gatedStream struct {
 	grpc.ServerStream
-	ctx      context.Context
-	identify Identifier
+	ctx  context.Context
+	gate *gate
+
+	// When SendMsg last checked the token, and the gate's revocations by then.
+	checkedAt   time.Time
+	revocations int64
 }
 
-func (s gatedStream) Context() context.Context { return s.ctx }
+func (s *gatedStream) Context() context.Context { return s.ctx }
 
-func (s gatedStream) SendMsg(m any) error {
-	if _, err := s.identify(s.ctx); err != nil {
-		return err
+func (s *gatedStream) SendMsg(m any) error {
+	if revocations := s.gate.revocations.Load(); revocations != s.revocations || time.Since(s.checkedAt) >= recheckInterval {
+		now := time.Now()
+		if _, err := s.gate.identify(s.ctx); err != nil {
+			return err
+		}
+		s.checkedAt, s.revocations = now, revocations
 	}
 	return s.ServerStream.SendMsg(m)
 }
 
-func (s gatedStream) RecvMsg(m any) error {
+func (s *gatedStream) RecvMsg(m any) error {
 	err := s.ServerStream.RecvMsg(m)
-	if _, refused := s.identify(s.ctx); refused != nil {
+	if _, refused := s.gate.identify(s.ctx); refused != nil {
 		return refused
 	}
 	return err

@@ -7,7 +7,10 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -46,4 +49,27 @@ func TestTheOutermostCodeOrProblemDecidesTheStatus(t *testing.T) {
 			t.Errorf("%v: got %v, want %v", err, got, want)
 		}
 	}
+}
+
+type discardingStream struct{ grpc.ServerStream }
+
+func (discardingStream) SendMsg(any) error { return nil }
+
+func TestAStreamChecksItsTokenAtIntervals(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var checks int
+		var refusal error
+		g := &gate{identify: func(context.Context) (*suilv1.Token, error) { checks++; return nil, refusal }}
+		stream := &gatedStream{ServerStream: discardingStream{}, ctx: t.Context(), gate: g}
+		for range 100 {
+			if err := stream.SendMsg(nil); err != nil || checks != 1 {
+				t.Fatalf("after %d checks, SendMsg returned %v", checks, err)
+			}
+		}
+		refusal = errors.New("expired")
+		time.Sleep(recheckInterval)
+		if err := stream.SendMsg(nil); !errors.Is(err, refusal) {
+			t.Errorf("SendMsg returned %v", err)
+		}
+	})
 }
