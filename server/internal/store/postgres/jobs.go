@@ -3,12 +3,14 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
@@ -24,6 +26,7 @@ type jobArgs struct {
 	Run       string        `json:"run"`
 	Node      string        `json:"node,omitempty"`
 	NotBefore time.Time     `json:"not_before,omitzero"`
+	Abandoned bool          `json:"abandoned,omitempty"`
 }
 
 func (jobArgs) Kind() string { return "suil" }
@@ -38,6 +41,8 @@ type jobs struct {
 	leases               *leases
 	handle               func(store.Job) // set before the client starts
 
+	interrupted <-chan struct{} // is closed when the context of Work ends
+
 	stopping context.Context // is done once stop has been called
 	stop     context.CancelFunc
 	stopped  chan struct{} // is closed when Work returns
@@ -46,7 +51,6 @@ type jobs struct {
 func newJobs(s *Store, capacity int) (j *jobs, err error) {
 	j = &jobs{nodeQueue: s.label() + "_nodes", stepQueue: s.label() + "_steps", stopped: make(chan struct{})}
 	j.stopping, j.stop = context.WithCancel(context.Background())
-	j.leases = &leases{pool: s.pool, length: s.lease, queues: []string{j.stepQueue, j.nodeQueue}, log: s.log, held: map[*lease]bool{}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, j)
 	j.client, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{
@@ -55,14 +59,24 @@ func newJobs(s *Store, capacity int) (j *jobs, err error) {
 			j.nodeQueue: {MaxWorkers: cmp.Or(capacity, DefaultCapacity)},
 			j.stepQueue: {MaxWorkers: stepWorkers},
 		},
-		JobTimeout:                  -1, // Each phase of a node has its own deadline.
+		JobTimeout:                  -1, // Each phase of a node has its own deadline. River then never takes a running job for stuck.
 		FetchCooldown:               5 * time.Millisecond,
 		FetchPollInterval:           500 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Hour,
 		// River would log a database outage at every poll. The store logs it once.
 		Logger: slog.New(slog.DiscardHandler),
 	})
-	return j, err
+	if err != nil {
+		return nil, err
+	}
+	config := s.pool.Config()
+	config.MaxConns, config.MinConns, config.MinIdleConns = 1, 0, 0
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	j.leases = &leases{pool: pool, client: j.client, account: s.account, length: s.lease, queues: []string{j.stepQueue, j.nodeQueue}, log: s.log, held: map[int64]*time.Timer{}}
+	return j, nil
 }
 
 // insert enqueues jobs, when t commits.
@@ -91,10 +105,15 @@ func (j *jobs) Work(_ context.Context, job *river.Job[jobArgs]) error {
 	if early := time.Until(args.NotBefore); early > 0 {
 		return river.JobSnooze(early)
 	}
-	lost, release := j.leases.hold(job.ID, job.Attempt)
+	lost, release := j.leases.hold(job.ID)
 	defer release()
-	j.handle(store.Job{Kind: args.Job, Run: args.Run, Node: args.Node, NotBefore: args.NotBefore, Abandoned: job.Attempt > 1, Lost: lost})
-	return nil
+	j.handle(store.Job{Kind: args.Job, Run: args.Run, Node: args.Node, NotBefore: args.NotBefore, Abandoned: args.Abandoned || job.Attempt > 1, Lost: lost})
+	select {
+	case <-j.interrupted: // The job may not have recorded its end, so another server must look.
+		return errors.New("the server was stopped")
+	default:
+		return nil
+	}
 }
 
 // Work implements store.Store. It may be called once.
@@ -102,7 +121,7 @@ func (s *Store) Work(ctx context.Context, handle func(store.Job)) {
 	j := s.jobs
 	defer close(j.stopped)
 	defer context.AfterFunc(ctx, j.stop)()
-	j.handle = handle
+	j.handle, j.interrupted = handle, ctx.Done()
 
 	// Running jobs are not cancelled with ctx, and keep their leases until they end.
 	working, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -135,6 +135,7 @@ func (s *Store) start(ctx context.Context, o Options) (err error) {
 	}
 	listener, err := s.newListener(ctx)
 	if err != nil {
+		s.jobs.leases.pool.Close()
 		return err
 	}
 	ctx, s.stopListening = context.WithCancel(context.WithoutCancel(ctx))
@@ -150,6 +151,7 @@ func (s *Store) Close() error {
 	s.closed.Store(true)
 	s.stopListening()
 	s.listening.Wait()
+	s.jobs.leases.pool.Close()
 	s.pool.Close()
 	return nil
 }

@@ -83,7 +83,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 	defer t.rollback()
 
 	// A server that freezes while it holds the lock must not block the others for ever.
-	t.queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, fmt.Sprint(s.lease.Milliseconds()))
+	t.queue(limitIdling, fmt.Sprint(s.lease.Milliseconds()))
 	t.queue(lockAccount, lockID(s.account))
 	serial := s.serial.Add(1)
 	t.queue(`INSERT INTO suil_commits VALUES ($1, $2) ON CONFLICT (writer) DO UPDATE SET serial = $2, at = now()`, s.writer, serial)
@@ -117,6 +117,9 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 	}
 	return nil
 }
+
+// limitIdling makes the database end a transaction that is idle for some milliseconds.
+const limitIdling = `SELECT set_config('idle_in_transaction_session_timeout', $1, true)`
 
 // lockAccount waits until no other transaction of the account is writing.
 const lockAccount = `SELECT pg_advisory_xact_lock($1)`

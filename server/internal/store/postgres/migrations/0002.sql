@@ -7,3 +7,11 @@ ALTER TABLE suil_records ADD CONSTRAINT not_format_1
 -- server can tell that the database was restored.
 CREATE TABLE suil_origin (table_oid oid NOT NULL);
 INSERT INTO suil_origin VALUES ('suil_origin'::regclass);
+
+-- The lease on each running job of River's. See leases.go.
+CREATE TABLE suil_leases (
+    job        bigint PRIMARY KEY,
+    account_id uuid NOT NULL,
+    renewed_at timestamptz NOT NULL DEFAULT now(),
+    replaced   boolean NOT NULL DEFAULT false
+);
