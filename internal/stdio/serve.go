@@ -15,7 +15,7 @@ func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistr
 		grpc.MaxRecvMsgSize(MaxMessageSize),
 		grpc.StaticStreamWindowSize(Window),
 		grpc.StaticConnWindowSize(Window),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: PingAfter, Timeout: PingTimeout}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: executorPingAfter, Timeout: PingAfter + PingTimeout - executorPingAfter}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: PingAfter / 2, PermitWithoutStream: true}),
 	)
 	register(server)

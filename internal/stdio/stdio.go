@@ -3,8 +3,6 @@
 package stdio
 
 import (
-	"io"
-	"net"
 	"time"
 )
 
@@ -16,11 +14,13 @@ const (
 	Locked = "locked"
 )
 
-// Each end pings after PingAfter of silence, and gives up PingTimeout later. That is long enough for
-// the guard to undo a firewall change, and for TCP to recover.
+// The server pings after PingAfter of silence, and the executor after executorPingAfter, so a
+// working [Link] is never silent for long. While a change is guarded, each end gives up after PingAfter plus
+// PingTimeout. That is long enough for the guard to undo a firewall change, and for TCP to recover.
 const (
-	PingAfter   = 10 * time.Second
-	PingTimeout = time.Minute
+	PingAfter         = 10 * time.Second
+	executorPingAfter = 2 * time.Second
+	PingTimeout       = time.Minute
 )
 
 // MaxMessageSize bounds a gRPC message in either direction.
@@ -29,20 +29,3 @@ const MaxMessageSize = 16 << 20
 // Window is the flow-control window, set to match SSH's. By default gRPC starts with 64 KiB, and sends
 // a ping after each read to estimate a better size.
 const Window = 2 << 20
-
-// Conn joins two streams into a connection, which ends when either of them does.
-// Closing it closes w. Its deadlines and its Close take effect at once, even if
-// the streams themselves are stuck.
-func Conn(r io.Reader, w io.WriteCloser) net.Conn {
-	near, far := net.Pipe()
-	go func() {
-		defer far.Close()
-		_, _ = io.Copy(far, r) // The user of the connection sees any failure as its end.
-	}()
-	go func() {
-		defer far.Close()
-		defer w.Close()
-		_, _ = io.Copy(w, far)
-	}()
-	return near
-}

@@ -70,11 +70,12 @@ func run(o options) error {
 		defer lock.Close()
 	}
 
-	executor := service.New(o.readOnly)
+	link := stdio.Conn(os.Stdin, os.Stdout)
+	executor := service.New(link, o.readOnly)
 	defer executor.Close() // Undoes unconfirmed guarded changes while the node is still locked.
 
 	fmt.Printf("\n%s %s\n", o.token, stdio.Hello)
-	stdio.Serve(ctx, stdio.Conn(os.Stdin, os.Stdout), func(server grpc.ServiceRegistrar) {
+	stdio.Serve(ctx, link, func(server grpc.ServiceRegistrar) {
 		executorv1.RegisterExecutorServiceServer(server, executor)
 	})
 	return nil

@@ -57,6 +57,11 @@ func (st *stage) serve(ctx context.Context) error {
 		if op == nil {
 			continue // The content of an operation that did not read it all.
 		}
+		if op.GetGuarded() {
+			st.link.SetGuarded(true)
+		}
+		// A silent server may have lost the run to another, which has recorded it as ended.
+		st.link.AwaitPeer(st.stream.Context())
 		out := newOutput(st.stream)
 		result := st.attempt(ctx, op, out)
 		out.close()

@@ -14,12 +14,14 @@ import (
 	"suil.dev/suil/executor/internal/guard"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/stdio"
 )
 
 // Service serves one run.
 type Service struct {
 	executorv1.UnimplementedExecutorServiceServer
 
+	link     *stdio.Link
 	readOnly bool
 	disk     disk.Disk
 	guard    guard.Guard
@@ -28,8 +30,8 @@ type Service struct {
 	stopped  atomic.Bool
 }
 
-// New returns a service. A read-only one refuses operations.
-func New(readOnly bool) *Service { return &Service{readOnly: readOnly} }
+// New returns a service for the server at the other end of link. A read-only one refuses operations.
+func New(link *stdio.Link, readOnly bool) *Service { return &Service{link: link, readOnly: readOnly} }
 
 // Close waits for the running operation, and undoes the guarded changes that
 // were not settled. Call it once the gRPC server has stopped.
@@ -59,6 +61,7 @@ func (s *Service) Settle(ctx context.Context, req *executorv1.SettleRequest) (*e
 	default:
 		return nil, status.Error(codes.InvalidArgument, "no verdict")
 	}
+	s.link.SetGuarded(req.GetVerdict() == executorv1.Verdict_VERDICT_WAIT)
 	resp := &executorv1.SettleResponse{Undone: outcome.Undone}
 	for _, err := range outcome.Errors {
 		resp.Errors = append(resp.Errors, fault.Text(err))

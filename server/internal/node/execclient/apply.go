@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,6 +42,9 @@ type Listener interface {
 // the current operation finishes and no more start. Without an error, those
 // that have no result were not tried; with one, their outcome is unknown.
 func (c *Client) Apply(ctx context.Context, ops []Operation, listener Listener) error {
+	if slices.ContainsFunc(ops, Operation.GetGuarded) {
+		c.setGuarded(true)
+	}
 	call, dog := watch(context.WithoutCancel(ctx), margin)
 	s := &sender{ops: ops, dog: dog}
 	var sending sync.WaitGroup

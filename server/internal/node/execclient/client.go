@@ -41,7 +41,8 @@ type Client struct {
 }
 
 // New returns a client over conn. If conn has a method Explain(error) error, the
-// client uses it to say why a call broke.
+// client uses it to say why a call broke. If it has SetGuarded(bool), it is told
+// whether guarded operations await a verdict.
 func New(conn grpc.ClientConnInterface) *Client {
 	return &Client{conn: conn, rpc: executorv1.NewExecutorServiceClient(conn)}
 }
@@ -54,7 +55,14 @@ func (c *Client) Settle(ctx context.Context, verdict executorv1.Verdict) (*execu
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
+	c.setGuarded(verdict == executorv1.Verdict_VERDICT_WAIT)
 	return resp, nil
+}
+
+func (c *Client) setGuarded(guarded bool) {
+	if conn, ok := c.conn.(interface{ SetGuarded(bool) }); ok {
+		conn.SetGuarded(guarded)
+	}
 }
 
 func (c *Client) explain(ctx context.Context, err error) error {

@@ -24,7 +24,7 @@ const closeWait = 3 * time.Second
 type Session struct {
 	*grpc.ClientConn
 	process *process
-	conn    net.Conn
+	conn    *stdio.Link
 }
 
 func newSession(p *process) (*Session, error) {
@@ -62,6 +62,9 @@ func (s *Session) User() string { return s.process.user }
 
 // HostKey returns the key that the node presented, or "" for the local transport.
 func (s *Session) HostKey() string { return s.process.hostKey }
+
+// SetGuarded says whether a guarded change awaits its verdict: see [stdio.Link.SetGuarded].
+func (s *Session) SetGuarded(guarded bool) { s.conn.SetGuarded(guarded) }
 
 // Close tells the executor to exit, and gives it a moment to do so.
 func (s *Session) Close() error {
