@@ -11,6 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/helpers"
 	"suil.dev/suil/server/internal/compile/internal/jinja"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
@@ -42,6 +43,8 @@ type program struct {
 	source  string
 	globals starlark.StringDict // frozen
 	err     error
+	// unread says that it, or a file that it loads, could not be read this time.
+	unread bool
 }
 
 func newLanguage(library *module.Library) *language {
@@ -63,18 +66,26 @@ func (l *language) main(ctx context.Context, m *module.Module) (starlark.StringD
 	defer l.mu.Unlock()
 	file := m.File(module.Program)
 	p := l.program(ctx, file, nil)
+	if p.unread {
+		return nil, fault.Unavailable.Errorf("%w", p.err)
+	}
 	if _, ok := p.globals["resources"].(starlark.Callable); !ok && p.err == nil {
 		return nil, problem.Errorf(problem.Pos{File: file.Name}, "there is no `def resources(config, node)`")
 	}
 	return p.globals, p.err
 }
 
-func (l *language) collects(ctx context.Context, m *module.Module) bool {
+// collects reports whether a module defines collect. It fails only if the module could not
+// be read this time. A mistake in the module is reported when resources is called.
+func (l *language) collects(ctx context.Context, m *module.Module) (bool, error) {
 	if m.Pseudo {
-		return false
+		return false, nil
 	}
-	globals, _ := l.main(ctx, m) // the error is reported when resources is called
-	return globals.Has("collect")
+	globals, err := l.main(ctx, m)
+	if fault.CodeOf(err) == fault.Unavailable {
+		return false, err
+	}
+	return globals.Has("collect"), nil
 }
 
 // ran returns a program that has run.
@@ -104,20 +115,23 @@ func (l *language) program(ctx context.Context, file module.File, loading []stri
 	}
 	if l.programs[file.Name] == nil {
 		source, err := file.Source()
-		p := &program{source: string(source), err: err}
+		p := &program{source: string(source), err: err, unread: fault.CodeOf(err) == fault.Unavailable}
 		if err == nil {
-			p.globals, p.err = l.run(ctx, file.Name, source, append(loading, file.Name))
+			p.globals, p.err = l.run(ctx, p, file.Name, append(loading, file.Name))
 		}
 		if err := ctx.Err(); err != nil { // A later compile must not inherit the interruption.
 			return &program{err: err}
+		}
+		if p.unread {
+			return p
 		}
 		l.programs[file.Name] = p
 	}
 	return l.programs[file.Name]
 }
 
-func (l *language) run(ctx context.Context, file string, source []byte, loading []string) (starlark.StringDict, error) {
-	compiled, err := sandbox.Compile(file, source, l.predeclared)
+func (l *language) run(ctx context.Context, p *program, file string, loading []string) (starlark.StringDict, error) {
+	compiled, err := sandbox.Compile(file, []byte(p.source), l.predeclared)
 	if err != nil {
 		return nil, syntaxProblems(err, l.predeclared.Keys())
 	}
@@ -129,6 +143,7 @@ func (l *language) run(ctx context.Context, file string, source []byte, loading 
 			loaded[name] = &program{err: err}
 		} else {
 			loaded[name] = l.program(ctx, found, loading)
+			p.unread = p.unread || loaded[name].unread
 		}
 	}
 	globals, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.StringDict, error) {

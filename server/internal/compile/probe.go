@@ -96,7 +96,8 @@ func (e *evaluation) collect(ctx context.Context) (requests []probeRequest, err 
 
 // requests returns the probes that a module's collect function asks for.
 func (b *build) requests(ctx context.Context, m *module.Module) []probeRequest {
-	if !b.language.collects(ctx, m) {
+	if collects, err := b.language.collects(ctx, m); !collects {
+		b.problems.Add(err)
 		return nil
 	}
 	first := b.evaluation(m, b.vault.readable(b.offline))

@@ -2,7 +2,7 @@ package revision
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"suil.dev/suil/server/internal/problem"
@@ -13,7 +13,16 @@ import (
 const (
 	// classifierTTL is how long a classifier's answers are reused while no file changes.
 	classifierTTL = 10 * time.Second
+	// quietPeriod is how long a changed folder must stay as it is before it is taken.
+	quietPeriod = 2 * time.Second
 )
+
+// unsettledError says why it is too early to take the site folder.
+type unsettledError string
+
+func (e unsettledError) Error() string { return "the server's site folder " + string(e) }
+
+var errChanging = unsettledError("is still changing")
 
 // Folder is a site's folder, with the classifier that adds nodes to it.
 type Folder struct {
@@ -21,11 +30,18 @@ type Folder struct {
 	withheld        []string
 	files           *snapshot.Folder
 
-	mu           sync.Mutex
-	plain        *snapshot.Snapshot
-	classified   *snapshot.Snapshot
-	classifyErr  error
-	classifiedAt time.Time
+	answer atomic.Pointer[classification]
+
+	// The last snapshot that settled has accepted, and the last state that it could not read.
+	settledID  string
+	unreadable snapshot.Activity
+}
+
+// classification is the result of one run of the classifier.
+type classification struct {
+	plain, classified *snapshot.Snapshot
+	err               error
+	at                time.Time
 }
 
 // NewFolder returns the site in dir, leaving out stateDir. The classifier may be empty.
@@ -34,23 +50,63 @@ func NewFolder(dir, stateDir, classifier string, withheld ...string) *Folder {
 	return &Folder{dir: dir, classifier: classifier, withheld: withheld, files: snapshot.NewFolder(dir, stateDir)}
 }
 
-// snapshot returns the site as it is now. The classifier is asked again when
-// the files have changed, or when fresh is set and its answers are old.
+// snapshot returns the site as it is now.
 func (f *Folder) snapshot(ctx context.Context, fresh bool) (*snapshot.Snapshot, error) {
 	plain, err := f.files.Snapshot(ctx)
-	if err != nil || f.classifier == "" {
-		return plain, asProblem(ctx, err)
+	if err != nil {
+		return nil, asProblem(ctx, err)
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.plain == nil || f.plain.ID() != plain.ID() || fresh && time.Since(f.classifiedAt) > classifierTTL {
+	return f.classify(ctx, plain, fresh)
+}
+
+// settled returns the site, unless something is writing to it. Files that are neither those of
+// the last call nor the revision known must first stay untouched for the quiet period.
+// It is not for concurrent use.
+func (f *Folder) settled(ctx context.Context, known string, fresh bool) (*snapshot.Snapshot, error) {
+	plain, before, err := f.files.Observe(ctx)
+	if err == nil && (plain.ID() == f.settledID || plain.ID() == known) {
+		return f.classify(ctx, plain, fresh)
+	}
+	if err != nil && before == f.unreadable {
+		return nil, asProblem(ctx, err)
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(quietPeriod):
+	}
+	again, after, err := f.files.Observe(ctx)
+	switch {
+	case after.GitMarker != "":
+		return nil, unsettledError("is in the middle of a Git command (" + after.GitMarker + " exists)")
+	case after != before:
+		return nil, errChanging
+	case err != nil:
+		f.unreadable = after
+		return nil, asProblem(ctx, err)
+	case plain == nil || plain.ID() != again.ID():
+		return nil, errChanging
+	}
+	f.settledID = again.ID()
+	return f.classify(ctx, again, fresh)
+}
+
+// classify adds the classifier's nodes. It asks again when the files have changed, or when
+// fresh is set and the answers are old.
+func (f *Folder) classify(ctx context.Context, plain *snapshot.Snapshot, fresh bool) (*snapshot.Snapshot, error) {
+	if f.classifier == "" {
+		return plain, nil
+	}
+	last := f.answer.Load()
+	if last == nil || last.plain.ID() != plain.ID() || last.plain.Commit() != plain.Commit() || fresh && time.Since(last.at) > classifierTTL {
 		classified, err := site.Classify(ctx, plain, f.classifier, f.withheld...)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		f.plain, f.classified, f.classifyErr, f.classifiedAt = plain, classified, asProblem(ctx, err), time.Now()
+		last = &classification{plain: plain, classified: classified, err: asProblem(ctx, err), at: time.Now()}
+		f.answer.Store(last)
 	}
-	return f.classified, f.classifyErr
+	return last.classified, last.err
 }
 
 // at returns the site as it was at a Git commit, with today's classifier.

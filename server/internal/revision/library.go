@@ -66,18 +66,33 @@ func NewLibrary(options Options) *Library {
 		options.Builtin = builtin.Modules()
 	}
 	builtins := sync.OnceValues(func() (store.Content, error) { return pack(options.Builtin) })
-	return &Library{options: options, builtins: builtins, cache: otter.Must(&otter.Options[cacheKey, *content]{
+	l := &Library{options: options, builtins: builtins, cache: otter.Must(&otter.Options[cacheKey, *content]{
 		MaximumSize:      cacheSize,
 		ExpiryCalculator: otter.ExpiryAccessing[cacheKey, *content](cacheIdle),
 	})}
+	l.follower.ctx, l.follower.stop = context.WithCancel(context.Background())
+	return l
 }
 
-// Close stops the cache's upkeep.
-func (l *Library) Close() { l.cache.StopAllGoroutines() }
+// Close ends any check of the site folder, and the cache's upkeep.
+func (l *Library) Close() {
+	l.follower.stop()
+	l.follower.workers.Wait()
+	l.cache.StopAllGoroutines()
+}
 
 // Open returns the revision whose id starts with name, or the current one if
 // name is empty.
 func (l *Library) Open(ctx context.Context, name string) (*Revision, error) {
+	return l.open(ctx, name, l.followBriefly)
+}
+
+// OpenForRun is like Open, but waits for a changed site folder however long it takes to compile.
+func (l *Library) OpenForRun(ctx context.Context, name string) (*Revision, error) {
+	return l.open(ctx, name, l.follow)
+}
+
+func (l *Library) open(ctx context.Context, name string, follow func(ctx context.Context, fresh bool) error) (*Revision, error) {
 	if name != "" {
 		return l.load(ctx, name)
 	}
@@ -88,10 +103,13 @@ func (l *Library) Open(ctx context.Context, name string) (*Revision, error) {
 		}
 		return l.adopt(ctx, snap)
 	}
-	folderErr := l.follow(ctx, true)
+	folderErr := follow(ctx, true)
 	revision, err := l.load(ctx, "")
 	switch {
 	case errors.Is(err, ErrNoCurrent) && folderErr != nil:
+		if _, ok := errors.AsType[unsettledError](folderErr); ok {
+			return nil, fault.Precondition.Errorf("%w", folderErr).Hint("there is no earlier revision, so try again when it has stopped")
+		}
 		return nil, folderErr
 	case err == nil && folderErr != nil:
 		revision.Warning = notCurrent(folderErr, revision)
@@ -174,21 +192,25 @@ func (l *Library) adopt(ctx context.Context, snap *snapshot.Snapshot) (*Revision
 	return &Revision{ID: snap.ID(), Commit: snap.Commit(), content: c}, err
 }
 
-// cached lets callers of one key share one load, which none of them can cancel.
+// cached lets callers of one key share one load, which none of them can cancel. It drops an
+// entry whose files could not all be read, since its compiler may remember that error.
 func (l *Library) cached(ctx context.Context, key cacheKey, load func(context.Context) (*content, error)) (*content, error) {
+	if c, ok := l.cache.GetIfPresent(key); ok && c.reads.failed.Load() {
+		l.cache.Invalidate(key)
+	}
 	return l.cache.Get(context.WithoutCancel(ctx), key, otter.LoaderFunc[cacheKey, *content](
 		func(ctx context.Context, _ cacheKey) (*content, error) { return load(ctx) }))
 }
 
 // newContent reads files from origin until they are stored. Origin is nil if they are.
 func (l *Library) newContent(files []snapshot.File, origin *snapshot.Snapshot, modules fs.FS) (c *content, err error) {
-	c = &content{}
+	c = &content{reads: &reads{}}
 	c.stored.Store(origin == nil)
 	c.snapshot, err = snapshot.New(files, "", func(file snapshot.File) (snapshot.Content, error) {
 		if c.stored.Load() {
-			return store.OpenFile(l.options.Store, file.Sum, file.Size), nil
+			return c.reads.watch(store.OpenFile(l.options.Store, file.Sum, file.Size), nil)
 		}
-		return origin.OpenContent(file)
+		return c.reads.watch(origin.OpenContent(file))
 	})
 	c.withKeys = newCompiler(c.snapshot, compile.Options{Builtin: modules, Keys: l.options.Keys})
 	c.keyless = c.withKeys

@@ -32,7 +32,7 @@ func (l *Library) Describe(ctx context.Context, name string) (*suilv1.Revision, 
 
 // List lists the stored revisions, newest first.
 func (l *Library) List(ctx context.Context, page store.Page[string]) ([]*suilv1.Revision, error) {
-	_ = l.follow(ctx, false) // A folder with errors leaves the list as it was.
+	_ = l.followBriefly(ctx, false) // A folder with errors leaves the list as it was.
 	return l.describe(ctx, func(r store.Reader) ([]*storev1.Revision, error) { return r.Revisions(page) })
 }
 

@@ -30,6 +30,7 @@ type Revision struct {
 // content is what all uses of one revision share.
 type content struct {
 	snapshot *snapshot.Snapshot
+	reads    *reads
 	// stored makes the snapshot read from the store, and no longer from its
 	// origin, which may change or go.
 	stored            atomic.Bool
@@ -38,7 +39,7 @@ type content struct {
 
 // withFacts returns stored content whose lookups read the facts.
 func (c *content) withFacts(facts site.FactsMap) *content {
-	with := &content{snapshot: c.snapshot, keyless: c.keyless}
+	with := &content{snapshot: c.snapshot, reads: c.reads, keyless: c.keyless}
 	with.withKeys = sync.OnceValue(func() *compile.Compiler { return c.withKeys().WithFacts(facts) })
 	with.stored.Store(true)
 	return with

@@ -131,7 +131,7 @@ func validate(req request) error {
 // complete fills in what a spec leaves to the site, and returns its revision and nodes.
 func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout) (*revision.Revision, []*site.Node, error) {
 	info := o.record.GetInfo()
-	rev, err := e.library.Open(ctx, info.GetRevision())
+	rev, err := e.library.OpenForRun(ctx, info.GetRevision())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,8 +2,10 @@ package snapshot
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
@@ -40,6 +42,18 @@ func NewFolder(dir, stateDir string) *Folder { return &Folder{dir: dir, stateDir
 // Snapshot returns the site as it is now. Big files stay on disk, and reading
 // one fails once it has changed.
 func (f *Folder) Snapshot(ctx context.Context) (*Snapshot, error) {
+	return f.take(ctx, io.Discard)
+}
+
+// Observe is like Snapshot, and also returns what shows whether the folder is being written to.
+func (f *Folder) Observe(ctx context.Context) (*Snapshot, Activity, error) {
+	stamps := fnv.New64a()
+	snapshot, err := f.take(ctx, stamps)
+	return snapshot, Activity{Stamps: stamps.Sum64(), GitMarker: gitMarker(f.dir)}, err
+}
+
+// take takes a snapshot, and writes the stamp of each file and folder to stamps.
+func (f *Folder) take(ctx context.Context, stamps io.Writer) (*Snapshot, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, err := os.Stat(f.dir); err != nil {
@@ -48,7 +62,7 @@ func (f *Folder) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if f.read == nil {
 		f.read = f.loadSums()
 	}
-	s := scan{Folder: f, listing: newListing(), fresh: map[string]cachedFile{}}
+	s := scan{Folder: f, listing: newListing(), fresh: map[string]cachedFile{}, stamps: stamps}
 	s.state, _ = os.Stat(f.stateDir) // nil if there is none to leave out
 	for _, root := range roots() {
 		if err := s.walk(ctx, root); err != nil {
@@ -81,6 +95,7 @@ type scan struct {
 	*listing
 	state    fs.FileInfo
 	fresh    map[string]cachedFile
+	stamps   io.Writer
 	problems problem.List
 }
 
@@ -118,11 +133,14 @@ func (s *scan) record(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch st.Mode & unix.S_IFMT {
-	case unix.S_IFDIR:
+	if st.Mode&unix.S_IFMT == unix.S_IFDIR {
 		if about, err := os.Lstat(onDisk); err != nil || os.SameFile(about, s.state) {
 			return nil, err
 		}
+	}
+	_ = binary.Write(s.stamps, binary.LittleEndian, stampOf(&st)) // A hash never fails.
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
 		return os.ReadDir(onDisk)
 	case unix.S_IFLNK:
 		s.links[name], err = os.Readlink(onDisk)

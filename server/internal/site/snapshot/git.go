@@ -148,7 +148,7 @@ func openObject(dir, object string) (Content, error) {
 
 // checkedOut returns the commit whose site is exactly the one in dir, or "".
 func checkedOut(ctx context.Context, dir string) string {
-	if !inRepository(dir) {
+	if gitDir(dir) == "" {
 		return ""
 	}
 	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--untracked-files=all", "--ignored", "--"}
@@ -170,17 +170,6 @@ func checkedOut(ctx context.Context, dir string) string {
 		}
 	}
 	return commit
-}
-
-// inRepository avoids starting Git for a site that is in no repository.
-func inRepository(dir string) bool {
-	dir, err := filepath.Abs(dir)
-	for previous := ""; err == nil && dir != previous; previous, dir = dir, filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return true
-		}
-	}
-	return false
 }
 
 func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
