@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/authoring/scaffold"
 	"suil.dev/suil/server/internal/authoring/secretfile"
 	"suil.dev/suil/server/internal/site"
@@ -35,6 +36,16 @@ func PackSite(ctx context.Context, dir, classifier string) (*PackedSite, error) 
 		return nil, err
 	}
 	return &PackedSite{Revision: snap.ID(), Commit: snap.Commit(), Files: snap}, nil
+}
+
+// DescribeCheckout returns what a push of the site in dir says of its Git checkout: see
+// [suilv1.PushHeader]. Current is the checkout of the server's current revision, and may be nil.
+func DescribeCheckout(ctx context.Context, dir string, current *suilv1.Checkout) (checkout *suilv1.Checkout, follows string) {
+	checkout = snapshot.ReadCheckout(ctx, dir)
+	if checkout != nil && snapshot.Follows(ctx, dir, current) {
+		follows = current.GetHead()
+	}
+	return checkout, follows
 }
 
 // GenerateKey writes a new age key to a file that only its owner can read, and

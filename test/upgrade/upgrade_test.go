@@ -5,6 +5,7 @@ package upgrade_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,9 @@ func checkWhole(s *server, n *nodes, released recording) {
 func checkAnswers(s *server, released recording) {
 	for _, want := range released.Answers {
 		got := s.ask(want.question, released.StoppedAt)
+		if strings.Join(want.Suilctl, " ") == "token list" {
+			got.Printed = withoutOldAdmin(got.Printed)
+		}
 		found := differences("", want.Printed, got.Printed)
 		switch {
 		case got.Status != want.Status:
@@ -68,6 +72,20 @@ func checkAnswers(s *server, released recording) {
 			s.Errorf("%s has changed:\n%s", want.question, strings.Join(found[:min(len(found), 10)], "\n"))
 		}
 	}
+}
+
+// withoutOldAdmin drops the revoked admin from a list of tokens. The release overwrote
+// that record when it made the next admin, and today it is kept.
+func withoutOldAdmin(printed []any) []any {
+	for i, value := range printed {
+		if tokens, ok := value.([]any); ok {
+			printed[i] = slices.DeleteFunc(tokens, func(token any) bool {
+				record, _ := token.(map[string]any)
+				return record["name"] == "admin" && record["revoked_at"] != nil
+			})
+		}
+	}
+	return printed
 }
 
 // checkHold sees the schedule keep its appointment with web1, and apply version 1 though 3 is current.

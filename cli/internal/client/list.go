@@ -90,6 +90,14 @@ func (c *Client) ListRevisions(ctx context.Context, limit int) ([]*suilv1.Revisi
 	})
 }
 
+// ListPushes returns up to limit pushes, newest first.
+func (c *Client) ListPushes(ctx context.Context, limit int) ([]*suilv1.Push, error) {
+	return pages(limit, func(size int32, token string) ([]*suilv1.Push, string, error) {
+		r, err := c.Revisions.ListPushes(ctx, &suilv1.ListPushesRequest{PageSize: size, PageToken: token})
+		return r.GetPushes(), r.GetNextPageToken(), err
+	})
+}
+
 // ListTokens returns the server's tokens.
 func (c *Client) ListTokens(ctx context.Context) ([]*suilv1.Token, error) {
 	return pages(0, func(size int32, token string) ([]*suilv1.Token, string, error) {

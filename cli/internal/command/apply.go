@@ -66,6 +66,12 @@ to need a change which the plan did not show fails, and is left untouched.
 
 With --yes there is no plan and no question. --plan applies an earlier plan,
 also without a question. Without a terminal, one of the two is needed.
+"--plan latest" is your own last plan. If you have none that is still to be
+applied, it is the last plan of all, provided that a planner's token made it.
+
+If only the saved context chose the server, an apply in a site folder that
+differs from the server's revision is refused. Say what you mean with --context,
+--revision or --plan.
 
 ` + targetsHelp,
 		Example: `suilctl apply
@@ -79,7 +85,7 @@ suilctl apply --plan latest`,
 		if err := a.canApprove(options); err != nil {
 			return err
 		}
-		if err := a.connectAt(ctx, cmp.Or(request.GetRevision(), options.plan)); err != nil {
+		if err := a.connectToApply(ctx, cmp.Or(request.GetRevision(), options.plan)); err != nil {
 			return err
 		}
 		return a.apply(ctx, a.starter(request), options)
@@ -90,7 +96,7 @@ suilctl apply --plan latest`,
 // pickAndApply lets the user pick nodes and applies to them. It runs when suilctl is given no command
 // on a terminal.
 func (a *app) pickAndApply(ctx context.Context, _ []string) error {
-	if err := a.connectAt(ctx, ""); err != nil {
+	if err := a.connectToApply(ctx, ""); err != nil {
 		return err
 	}
 	nodes, err := a.client.ListNodes(ctx, "", nil)
@@ -98,7 +104,7 @@ func (a *app) pickAndApply(ctx context.Context, _ []string) error {
 		return err
 	}
 	if len(nodes) == 0 {
-		return fault.Errorf("the site has no nodes").Hint("add one as data/nodes/NAME.yaml")
+		return fault.NotFound.Errorf("the site has no nodes").Hint("add one as data/nodes/NAME.yaml")
 	}
 	picked, err := picker.Pick(ctx, nodes, a.console.Out.Color)
 	if err != nil || len(picked) == 0 {
@@ -141,9 +147,9 @@ func (a *app) canApprove(o *applyOptions) error {
 	case o.approved():
 		return nil
 	case a.settings.JSON:
-		return fault.Errorf("cannot ask before applying with --json").Hint("pass --yes to apply without a question")
+		return fault.Invalid.Errorf("cannot ask before applying with --json").Hint("pass --yes to apply without a question")
 	case !a.console.In.Terminal:
-		return fault.Errorf("cannot ask before applying without a terminal").Hint("pass --yes to apply without a question")
+		return fault.Invalid.Errorf("cannot ask before applying without a terminal").Hint("pass --yes to apply without a question")
 	}
 	return nil
 }

@@ -130,7 +130,7 @@ func (a *app) revisionNames(ctx context.Context, _ []string) ([]string, error) {
 
 func (a *app) tokenNames(ctx context.Context, _ []string) ([]string, error) {
 	tokens, err := a.client.ListTokens(ctx)
-	return each(tokens, (*suilv1.Token).GetName), err
+	return slices.Compact(each(tokens, (*suilv1.Token).GetName)), err
 }
 
 // keyNames lists the dotted paths into the data of the node that args name.

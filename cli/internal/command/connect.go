@@ -58,7 +58,7 @@ func (a *app) dial(context.Context) error {
 		return err
 	}
 	if login == nil {
-		return fault.Errorf("this command needs a central server").Hint("run \"suilctl login ADDRESS\", or name one with --server")
+		return fault.Precondition.Errorf("this command needs a central server").Hint("run \"suilctl login ADDRESS\", or name one with --server")
 	}
 	a.client, err = client.Dial(login)
 	return err
@@ -67,21 +67,64 @@ func (a *app) dial(context.Context) error {
 // connectAt connects for a command that reads a revision. If the command will use a suild's current
 // revision and the local folder differs from it, a note warns that the local edits do not count.
 func (a *app) connectAt(ctx context.Context, revision string) error {
-	if err := a.connect(ctx); err != nil || revision != "" || a.client.Server == "" || a.settings.Site == "" {
+	m, err := a.connectAndCompare(ctx, revision)
+	if m != nil {
+		a.noteMismatch(m)
+	}
+	return err
+}
+
+// connectToApply is like connectAt, but refuses a folder that differs if only the saved context chose
+// the server. The user may have forgotten that login, and be working on another site.
+func (a *app) connectToApply(ctx context.Context, revision string) error {
+	m, err := a.connectAndCompare(ctx, revision)
+	if m == nil {
 		return err
+	}
+	if a.settings.Server != "" || a.settings.Context != "" {
+		a.noteMismatch(m)
+		return nil
+	}
+	login, err := a.settings.Remote()
+	if err != nil {
+		return err
+	}
+	refusal := fault.Precondition.Errorf("the local folder differs from %s, which only your saved login chose", m.revision)
+	if m.unreadable != nil {
+		refusal = fault.Precondition.Errorf("the local folder cannot be compared with %s, which only your saved login chose: %w", m.revision, m.unreadable)
+	}
+	return refusal.Hint("pass --context %s to apply the server's revision, or --context local to apply this folder without the server", login.Name)
+}
+
+// mismatch says that the local folder is not known to equal a server's current revision.
+type mismatch struct {
+	revision   string // such as "revision 5d41402abc4b of suil.example.org:7845"
+	unreadable error  // why the folder could not be compared, or nil if it differs
+}
+
+// connectAndCompare connects, and returns a mismatch if the command will use a suild's current revision.
+func (a *app) connectAndCompare(ctx context.Context, revision string) (*mismatch, error) {
+	if err := a.connect(ctx); err != nil || revision != "" || a.client.Server == "" || a.settings.Site == "" {
+		return nil, err
 	}
 	current, err := a.client.Revisions.GetRevision(ctx, &suilv1.GetRevisionRequest{})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	using := fmt.Sprintf("using revision %s of %s", view.ShortHash(current.GetRevision().GetId()), a.client.Server)
-	local, err := server.PackSite(ctx, a.settings.Site, a.settings.Classifier)
-	if err != nil {
-		a.console.Notify(view.NoteWithHint(using+"; the local folder cannot be compared with it: "+err.Error(), fault.HintOf(err))...)
-	} else if local.Revision != current.GetRevision().GetId() {
-		a.console.Notify(view.NoteWithHint(using+", from which the local folder differs", `"suilctl push" uploads the folder`)...)
+	id := current.GetRevision().GetId()
+	local, unreadable := server.PackSite(ctx, a.settings.Site, a.settings.Classifier)
+	if unreadable == nil && local.Revision == id {
+		return nil, nil
 	}
-	return nil
+	return &mismatch{fmt.Sprintf("revision %s of %s", view.ShortHash(id), a.client.Server), unreadable}, nil
+}
+
+func (a *app) noteMismatch(m *mismatch) {
+	if err := m.unreadable; err != nil {
+		a.console.Notify(view.NoteWithHint("using "+m.revision+"; the local folder cannot be compared with it: "+err.Error(), fault.HintOf(err))...)
+		return
+	}
+	a.console.Notify(view.NoteWithHint("using "+m.revision+", from which the local folder differs", `"suilctl push" uploads the folder`)...)
 }
 
 func (a *app) passphrase(ctx context.Context) func(keyFile string) ([]byte, error) {

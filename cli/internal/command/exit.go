@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"syscall"
 
+	rpccode "google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -63,6 +65,7 @@ func (a *app) exit(ctx context.Context, err error, asJSON bool) int {
 
 // failure is why a command failed, with the site's problems if they are the cause.
 type failure struct {
+	code          codes.Code
 	message, hint string
 	problems      []*suilv1.Problem
 }
@@ -73,12 +76,39 @@ func (a *app) failure(err error) failure {
 		GRPCStatus() *status.Status
 	}
 	if !errors.As(err, &failed) {
-		return failure{message: err.Error(), hint: fault.HintOf(err)}
+		return failure{code: localCode(err), message: err.Error(), hint: fault.HintOf(err)}
 	}
 	f := a.statusFailure(failed.GRPCStatus())
+	f.code = failed.GRPCStatus().Code()
 	f.message = strings.Replace(err.Error(), failed.Error(), f.message, 1)
 	f.hint = cmp.Or(fault.HintOf(err), f.hint)
 	return f
+}
+
+// localCode returns the code that a server would give to an error of suilctl's own.
+func localCode(err error) codes.Code {
+	switch code, ok := faultCodes[fault.CodeOf(err)]; {
+	case ok:
+		return code
+	case errors.Is(err, fs.ErrNotExist):
+		return codes.NotFound
+	case errors.Is(err, fs.ErrExist):
+		return codes.AlreadyExists
+	case errors.Is(err, fs.ErrPermission):
+		return codes.PermissionDenied
+	}
+	return status.FromContextError(err).Code()
+}
+
+var faultCodes = map[fault.Code]codes.Code{
+	fault.Invalid:         codes.InvalidArgument,
+	fault.NotFound:        codes.NotFound,
+	fault.Exists:          codes.AlreadyExists,
+	fault.Precondition:    codes.FailedPrecondition,
+	fault.Unauthenticated: codes.Unauthenticated,
+	fault.Denied:          codes.PermissionDenied,
+	fault.TooLarge:        codes.ResourceExhausted,
+	fault.Unavailable:     codes.Unavailable,
 }
 
 func (f failure) data() *suilv1.Value {
@@ -86,6 +116,7 @@ func (f failure) data() *suilv1.Value {
 		plain.Entry("message", plain.String(strings.ToValidUTF8(f.message, "?"))),
 		plain.Entry("hint", plain.String(strings.ToValidUTF8(f.hint, "?"))),
 		plain.Entry("problems", plain.Messages(f.problems)),
+		plain.Entry("code", plain.String(strings.ToLower(rpccode.Code(f.code).String()))),
 	)))
 }
 

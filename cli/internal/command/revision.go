@@ -2,8 +2,11 @@ package command
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
@@ -17,12 +20,17 @@ func (a *app) pushCommand() *cobra.Command {
 		Use:   "push",
 		Short: "Upload the site to a central server",
 		Long: `Upload the site to a central server as a revision. If it compiles, it becomes
-current. The site's .env and state folder are never uploaded.`,
+current. The site's .env and state folder are never uploaded.
+
+A push from a Git checkout that lacks the commit of the current revision is
+refused, since it would undo that revision. A draft with errors is stored, but
+the push shows them and fails.`,
 		Example: `suilctl push
 suilctl push --draft --json | jq -r .revision.id`,
 		Args: cobra.NoArgs,
 	}
 	draft := cmd.Flags().Bool("draft", false, "store the revision without making it current")
+	force := cmd.Flags().Bool("force", false, "push even from a checkout that lacks the current revision's commit")
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
 		site, err := a.settings.SiteFolder()
 		if err != nil {
@@ -35,7 +43,13 @@ suilctl push --draft --json | jq -r .revision.id`,
 		if err != nil {
 			return err
 		}
-		response, err := a.client.Push(ctx, &suilv1.PushHeader{Commit: packed.Commit, Draft: *draft}, packed.Files)
+		current, err := a.client.Revisions.GetRevision(ctx, &suilv1.GetRevisionRequest{})
+		if err != nil && status.Code(err) != codes.FailedPrecondition { // No revision is current yet.
+			return err
+		}
+		header := &suilv1.PushHeader{Commit: packed.Commit, Draft: *draft, Force: *force}
+		header.Checkout, header.Follows = server.DescribeCheckout(ctx, site, current.GetCheckout())
+		response, err := a.client.Push(ctx, header, packed.Files)
 		if err != nil {
 			return err
 		}
@@ -46,9 +60,25 @@ suilctl push --draft --json | jq -r .revision.id`,
 		a.console.Notify(view.Problems(response.GetProblems())...)
 		a.show(plain.Message(response), styled.Plain.Textf("Revision %s (%s) %s on %s.",
 			view.ShortHash(revision.GetId()), view.Count(revision.GetFileCount(), "file"), state, a.client.Server))
+		if errs, _ := view.CountProblems(response.GetProblems()); errs > 0 {
+			return fmt.Errorf("the draft has %s", view.Count(errs, "error"))
+		}
 		return nil
 	})
 	return cmd
+}
+
+func (a *app) pushesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "pushes",
+		Short:   "List who pushed which commit, newest first",
+		Example: `suilctl pushes`,
+		Args:    cobra.NoArgs,
+	}
+	limit := addLimit(cmd.Flags(), defaultLimit)
+	return listOf(view.Pushes(), "No pushes.", func(ctx context.Context, _ []string) ([]*suilv1.Push, error) {
+		return a.client.ListPushes(ctx, int(*limit))
+	}).attach(a, a.dial, cmd)
 }
 
 func (a *app) revisionsCommand() *cobra.Command {

@@ -81,7 +81,7 @@ suilctl apply`,
 		a.catalogCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())
 	section("A central server", a.loginCommand(), a.logoutCommand(), a.contextCommand(), a.pushCommand(),
-		a.revisionsCommand(), a.tokenCommand())
+		a.pushesCommand(), a.revisionsCommand(), a.tokenCommand())
 	root.AddCommand(a.versionCommand())
 
 	a.completeFlags(root)
@@ -159,5 +159,5 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return fault.Errorf("%w", err).Hint("see \"%s --help\"", cmd.CommandPath())
+	return fault.Invalid.Errorf("%w", err).Hint("see \"%s --help\"", cmd.CommandPath())
 }

@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
+	"suil.dev/suil/internal/fault"
 )
 
 const latest = "latest"
@@ -209,7 +210,7 @@ func (a *app) findApply(ctx context.Context, name string) (runID string, err err
 		return "", err
 	}
 	if len(runs) == 0 {
-		return "", errors.New("there has been no apply to resume")
+		return "", fault.NotFound.Errorf("there has been no apply to resume")
 	}
 	return runs[0].GetId(), nil
 }

@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/input"
 )
 
@@ -49,7 +49,7 @@ suilctl token create pipeline:deploy --role admin --expires 30d`,
 	})
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if !slices.Contains(roles, *role) {
-			return fmt.Errorf("--role must be one of %s", strings.Join(roles, ", "))
+			return fault.Invalid.Errorf("--role must be one of %s", strings.Join(roles, ", "))
 		}
 		if err := a.dial(ctx); err != nil {
 			return err
@@ -77,14 +77,15 @@ func (a *app) tokenListCommand() *cobra.Command {
 }
 
 func (a *app) tokenRevokeCommand() *cobra.Command {
-	return &cobra.Command{
+	var force bool
+	cmd := &cobra.Command{
 		Use:               "revoke NAME",
 		Short:             "Revoke a token",
 		Example:           `suilctl token revoke alice`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeEach(a.tokenNames),
 		RunE: a.connected(a.dial, func(ctx context.Context, args []string) error {
-			response, err := a.client.Tokens.RevokeToken(ctx, &suilv1.RevokeTokenRequest{Name: args[0]})
+			response, err := a.client.Tokens.RevokeToken(ctx, &suilv1.RevokeTokenRequest{Name: args[0], Force: force})
 			if err != nil {
 				return err
 			}
@@ -92,4 +93,6 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "revoke even the last admin token")
+	return cmd
 }

@@ -107,6 +107,18 @@ func Revisions() Table[*suilv1.Revision] {
 	}
 }
 
+// Pushes is the table of a server's pushes.
+func Pushes() Table[*suilv1.Push] {
+	return Table[*suilv1.Push]{
+		timeColumn("time", (*suilv1.Push).GetTime),
+		idColumn("revision", (*suilv1.Push).GetRevision, ShortHash),
+		idColumn("commit", (*suilv1.Push).GetCommit, ShortHash),
+		textColumn("by", (*suilv1.Push).GetActor),
+		markColumn("draft", (*suilv1.Push).GetDraft),
+		markColumn("forced", (*suilv1.Push).GetForced),
+	}
+}
+
 func markColumn[T any](name string, marked func(T) bool) Column[T] {
 	return Column[T]{Name: name, Cell: func(row T) styled.Line {
 		if marked(row) {
@@ -133,6 +145,8 @@ func Tokens(now time.Time) Table[*suilv1.Token] {
 		timeColumn("expires", (*suilv1.Token).GetExpiresAt),
 		timeColumn("created", (*suilv1.Token).GetCreatedAt),
 		textColumn("by", (*suilv1.Token).GetCreatedBy),
+		textColumn("actor", (*suilv1.Token).GetActor),
+		textColumn("revoker", (*suilv1.Token).GetRevokedBy),
 	}
 }
 

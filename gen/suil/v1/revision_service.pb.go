@@ -27,7 +27,7 @@ type Revision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The hash of its files.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The Git commit it was taken from, if there is one.
+	// The Git commit of its latest push, if there is one.
 	Commit string `protobuf:"bytes,2,opt,name=commit,proto3" json:"commit,omitempty"`
 	// When it was first stored.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
@@ -38,7 +38,11 @@ type Revision struct {
 	// How many files it has.
 	FileCount int32 `protobuf:"varint,6,opt,name=file_count,json=fileCount,proto3" json:"file_count,omitempty"`
 	// Their total size.
-	SizeBytes     int64 `protobuf:"varint,7,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
+	SizeBytes int64 `protobuf:"varint,7,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
+	// When it was last pushed. A draft push of the current revision does not count.
+	PushedAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=pushed_at,json=pushedAt,proto3" json:"pushed_at,omitempty"`
+	// Who pushed it then.
+	PushedBy      string `protobuf:"bytes,9,opt,name=pushed_by,json=pushedBy,proto3" json:"pushed_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -122,6 +126,184 @@ func (x *Revision) GetSizeBytes() int64 {
 	return 0
 }
 
+func (x *Revision) GetPushedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.PushedAt
+	}
+	return nil
+}
+
+func (x *Revision) GetPushedBy() string {
+	if x != nil {
+		return x.PushedBy
+	}
+	return ""
+}
+
+// Push records one upload of a revision, or one time that it was taken from the server's site folder.
+type Push struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A UUIDv7.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The revision's id.
+	Revision string `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The Git commit that the files came from, if there is one.
+	Commit string `protobuf:"bytes,3,opt,name=commit,proto3" json:"commit,omitempty"`
+	// Who pushed, such as "user:alice".
+	Actor string `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
+	// When.
+	Time *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
+	// Whether the revision was stored without being made current.
+	Draft bool `protobuf:"varint,6,opt,name=draft,proto3" json:"draft,omitempty"`
+	// Whether the check for a stale push was turned off.
+	Forced        bool `protobuf:"varint,7,opt,name=forced,proto3" json:"forced,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Push) Reset() {
+	*x = Push{}
+	mi := &file_suil_v1_revision_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Push) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Push) ProtoMessage() {}
+
+func (x *Push) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_revision_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Push.ProtoReflect.Descriptor instead.
+func (*Push) Descriptor() ([]byte, []int) {
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Push) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Push) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *Push) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+func (x *Push) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *Push) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Push) GetDraft() bool {
+	if x != nil {
+		return x.Draft
+	}
+	return false
+}
+
+func (x *Push) GetForced() bool {
+	if x != nil {
+		return x.Forced
+	}
+	return false
+}
+
+// Checkout says where a Git checkout stands. Its files may have edits that are not committed.
+type Checkout struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The commit that is checked out. Empty if Git finds none.
+	Head string `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"`
+	// That commit's date.
+	CommittedAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=committed_at,json=committedAt,proto3" json:"committed_at,omitempty"`
+	// Up to 200 of the commits before it.
+	Ancestors     []string `protobuf:"bytes,3,rep,name=ancestors,proto3" json:"ancestors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Checkout) Reset() {
+	*x = Checkout{}
+	mi := &file_suil_v1_revision_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Checkout) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Checkout) ProtoMessage() {}
+
+func (x *Checkout) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_revision_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Checkout.ProtoReflect.Descriptor instead.
+func (*Checkout) Descriptor() ([]byte, []int) {
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Checkout) GetHead() string {
+	if x != nil {
+		return x.Head
+	}
+	return ""
+}
+
+func (x *Checkout) GetCommittedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CommittedAt
+	}
+	return nil
+}
+
+func (x *Checkout) GetAncestors() []string {
+	if x != nil {
+		return x.Ancestors
+	}
+	return nil
+}
+
 // PushRevisionRequest is one message of PushRevision: first the header, then the files.
 type PushRevisionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -138,7 +320,7 @@ type PushRevisionRequest struct {
 
 func (x *PushRevisionRequest) Reset() {
 	*x = PushRevisionRequest{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[1]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -150,7 +332,7 @@ func (x *PushRevisionRequest) String() string {
 func (*PushRevisionRequest) ProtoMessage() {}
 
 func (x *PushRevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[1]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -163,7 +345,7 @@ func (x *PushRevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PushRevisionRequest.ProtoReflect.Descriptor instead.
 func (*PushRevisionRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PushRevisionRequest) GetPart() isPushRevisionRequest_Part {
@@ -215,14 +397,21 @@ type PushHeader struct {
 	// The Git commit that the files come from, if there is one.
 	Commit string `protobuf:"bytes,1,opt,name=commit,proto3" json:"commit,omitempty"`
 	// Whether to store the revision without making it current.
-	Draft         bool `protobuf:"varint,2,opt,name=draft,proto3" json:"draft,omitempty"`
+	Draft bool `protobuf:"varint,2,opt,name=draft,proto3" json:"draft,omitempty"`
+	// The Git checkout that the files come from. If it is set, and the current revision
+	// came from a commit other than its head or `follows`, the push is refused as stale.
+	Checkout *Checkout `protobuf:"bytes,3,opt,name=checkout,proto3" json:"checkout,omitempty"`
+	// The head of the current revision's checkout, if the client has found it in its own history.
+	Follows string `protobuf:"bytes,4,opt,name=follows,proto3" json:"follows,omitempty"`
+	// Whether to make the revision current even if the push is stale.
+	Force         bool `protobuf:"varint,5,opt,name=force,proto3" json:"force,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PushHeader) Reset() {
 	*x = PushHeader{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[2]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -234,7 +423,7 @@ func (x *PushHeader) String() string {
 func (*PushHeader) ProtoMessage() {}
 
 func (x *PushHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[2]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -247,7 +436,7 @@ func (x *PushHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PushHeader.ProtoReflect.Descriptor instead.
 func (*PushHeader) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *PushHeader) GetCommit() string {
@@ -260,6 +449,27 @@ func (x *PushHeader) GetCommit() string {
 func (x *PushHeader) GetDraft() bool {
 	if x != nil {
 		return x.Draft
+	}
+	return false
+}
+
+func (x *PushHeader) GetCheckout() *Checkout {
+	if x != nil {
+		return x.Checkout
+	}
+	return nil
+}
+
+func (x *PushHeader) GetFollows() string {
+	if x != nil {
+		return x.Follows
+	}
+	return ""
+}
+
+func (x *PushHeader) GetForce() bool {
+	if x != nil {
+		return x.Force
 	}
 	return false
 }
@@ -277,7 +487,7 @@ type FileChunk struct {
 
 func (x *FileChunk) Reset() {
 	*x = FileChunk{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[3]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -289,7 +499,7 @@ func (x *FileChunk) String() string {
 func (*FileChunk) ProtoMessage() {}
 
 func (x *FileChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[3]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -302,7 +512,7 @@ func (x *FileChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileChunk.ProtoReflect.Descriptor instead.
 func (*FileChunk) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FileChunk) GetPath() string {
@@ -324,7 +534,7 @@ type PushRevisionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The revision.
 	Revision *Revision `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	// Its warnings.
+	// Its warnings and, for a draft, its errors.
 	Problems      []*Problem `protobuf:"bytes,2,rep,name=problems,proto3" json:"problems,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -332,7 +542,7 @@ type PushRevisionResponse struct {
 
 func (x *PushRevisionResponse) Reset() {
 	*x = PushRevisionResponse{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[4]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -344,7 +554,7 @@ func (x *PushRevisionResponse) String() string {
 func (*PushRevisionResponse) ProtoMessage() {}
 
 func (x *PushRevisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[4]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -357,7 +567,7 @@ func (x *PushRevisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PushRevisionResponse.ProtoReflect.Descriptor instead.
 func (*PushRevisionResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PushRevisionResponse) GetRevision() *Revision {
@@ -385,7 +595,7 @@ type GetRevisionRequest struct {
 
 func (x *GetRevisionRequest) Reset() {
 	*x = GetRevisionRequest{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[5]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -397,7 +607,7 @@ func (x *GetRevisionRequest) String() string {
 func (*GetRevisionRequest) ProtoMessage() {}
 
 func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[5]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -410,7 +620,7 @@ func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionRequest.ProtoReflect.Descriptor instead.
 func (*GetRevisionRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetRevisionRequest) GetRevision() string {
@@ -424,14 +634,16 @@ func (x *GetRevisionRequest) GetRevision() string {
 type GetRevisionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The revision.
-	Revision      *Revision `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision *Revision `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The Git checkout that it was last pushed from, if there is one.
+	Checkout      *Checkout `protobuf:"bytes,2,opt,name=checkout,proto3" json:"checkout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetRevisionResponse) Reset() {
 	*x = GetRevisionResponse{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[6]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -443,7 +655,7 @@ func (x *GetRevisionResponse) String() string {
 func (*GetRevisionResponse) ProtoMessage() {}
 
 func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[6]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -456,12 +668,19 @@ func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionResponse.ProtoReflect.Descriptor instead.
 func (*GetRevisionResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetRevisionResponse) GetRevision() *Revision {
 	if x != nil {
 		return x.Revision
+	}
+	return nil
+}
+
+func (x *GetRevisionResponse) GetCheckout() *Checkout {
+	if x != nil {
+		return x.Checkout
 	}
 	return nil
 }
@@ -479,7 +698,7 @@ type ListRevisionsRequest struct {
 
 func (x *ListRevisionsRequest) Reset() {
 	*x = ListRevisionsRequest{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[7]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -491,7 +710,7 @@ func (x *ListRevisionsRequest) String() string {
 func (*ListRevisionsRequest) ProtoMessage() {}
 
 func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[7]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -504,7 +723,7 @@ func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsRequest.ProtoReflect.Descriptor instead.
 func (*ListRevisionsRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListRevisionsRequest) GetPageSize() int32 {
@@ -534,7 +753,7 @@ type ListRevisionsResponse struct {
 
 func (x *ListRevisionsResponse) Reset() {
 	*x = ListRevisionsResponse{}
-	mi := &file_suil_v1_revision_service_proto_msgTypes[8]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -546,7 +765,7 @@ func (x *ListRevisionsResponse) String() string {
 func (*ListRevisionsResponse) ProtoMessage() {}
 
 func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_revision_service_proto_msgTypes[8]
+	mi := &file_suil_v1_revision_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -559,7 +778,7 @@ func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsResponse.ProtoReflect.Descriptor instead.
 func (*ListRevisionsResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListRevisionsResponse) GetRevisions() []*Revision {
@@ -576,11 +795,121 @@ func (x *ListRevisionsResponse) GetNextPageToken() string {
 	return ""
 }
 
+// ListPushesRequest is the request of ListPushes.
+type ListPushesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most pushes to return. Zero means 100, and 1000 is the limit.
+	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the previous response.
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPushesRequest) Reset() {
+	*x = ListPushesRequest{}
+	mi := &file_suil_v1_revision_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPushesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPushesRequest) ProtoMessage() {}
+
+func (x *ListPushesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_revision_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPushesRequest.ProtoReflect.Descriptor instead.
+func (*ListPushesRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListPushesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListPushesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListPushesResponse is the response of ListPushes.
+type ListPushesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One page of pushes.
+	Pushes []*Push `protobuf:"bytes,1,rep,name=pushes,proto3" json:"pushes,omitempty"`
+	// The page_token for the next page. Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPushesResponse) Reset() {
+	*x = ListPushesResponse{}
+	mi := &file_suil_v1_revision_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPushesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPushesResponse) ProtoMessage() {}
+
+func (x *ListPushesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_revision_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPushesResponse.ProtoReflect.Descriptor instead.
+func (*ListPushesResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_revision_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListPushesResponse) GetPushes() []*Push {
+	if x != nil {
+		return x.Pushes
+	}
+	return nil
+}
+
+func (x *ListPushesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_suil_v1_revision_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1esuil/v1/revision_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/problem.proto\"\xe4\x01\n" +
+	"\x1esuil/v1/revision_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/problem.proto\"\xba\x02\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06commit\x18\x02 \x01(\tR\x06commit\x129\n" +
@@ -592,15 +921,32 @@ const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\n" +
 	"file_count\x18\x06 \x01(\x05R\tfileCount\x12\x1d\n" +
 	"\n" +
-	"size_bytes\x18\a \x01(\x03R\tsizeBytes\"x\n" +
+	"size_bytes\x18\a \x01(\x03R\tsizeBytes\x127\n" +
+	"\tpushed_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bpushedAt\x12\x1b\n" +
+	"\tpushed_by\x18\t \x01(\tR\bpushedBy\"\xbe\x01\n" +
+	"\x04Push\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\tR\brevision\x12\x16\n" +
+	"\x06commit\x18\x03 \x01(\tR\x06commit\x12\x14\n" +
+	"\x05actor\x18\x04 \x01(\tR\x05actor\x12.\n" +
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
+	"\x05draft\x18\x06 \x01(\bR\x05draft\x12\x16\n" +
+	"\x06forced\x18\a \x01(\bR\x06forced\"{\n" +
+	"\bCheckout\x12\x12\n" +
+	"\x04head\x18\x01 \x01(\tR\x04head\x12=\n" +
+	"\fcommitted_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vcommittedAt\x12\x1c\n" +
+	"\tancestors\x18\x03 \x03(\tR\tancestors\"x\n" +
 	"\x13PushRevisionRequest\x12-\n" +
 	"\x06header\x18\x01 \x01(\v2\x13.suil.v1.PushHeaderH\x00R\x06header\x12*\n" +
 	"\x05chunk\x18\x02 \x01(\v2\x12.suil.v1.FileChunkH\x00R\x05chunkB\x06\n" +
-	"\x04part\":\n" +
+	"\x04part\"\x99\x01\n" +
 	"\n" +
 	"PushHeader\x12\x16\n" +
 	"\x06commit\x18\x01 \x01(\tR\x06commit\x12\x14\n" +
-	"\x05draft\x18\x02 \x01(\bR\x05draft\"3\n" +
+	"\x05draft\x18\x02 \x01(\bR\x05draft\x12-\n" +
+	"\bcheckout\x18\x03 \x01(\v2\x11.suil.v1.CheckoutR\bcheckout\x12\x18\n" +
+	"\afollows\x18\x04 \x01(\tR\afollows\x12\x14\n" +
+	"\x05force\x18\x05 \x01(\bR\x05force\"3\n" +
 	"\tFileChunk\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"s\n" +
@@ -608,20 +954,30 @@ const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\brevision\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\brevision\x12,\n" +
 	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"0\n" +
 	"\x12GetRevisionRequest\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\tR\brevision\"D\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\"s\n" +
 	"\x13GetRevisionResponse\x12-\n" +
-	"\brevision\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\brevision\"R\n" +
+	"\brevision\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\brevision\x12-\n" +
+	"\bcheckout\x18\x02 \x01(\v2\x11.suil.v1.CheckoutR\bcheckout\"R\n" +
 	"\x14ListRevisionsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"p\n" +
 	"\x15ListRevisionsResponse\x12/\n" +
 	"\trevisions\x18\x01 \x03(\v2\x11.suil.v1.RevisionR\trevisions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xfa\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"O\n" +
+	"\x11ListPushesRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"c\n" +
+	"\x12ListPushesResponse\x12%\n" +
+	"\x06pushes\x18\x01 \x03(\v2\r.suil.v1.PushR\x06pushes\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xc1\x02\n" +
 	"\x0fRevisionService\x12M\n" +
 	"\fPushRevision\x12\x1c.suil.v1.PushRevisionRequest\x1a\x1d.suil.v1.PushRevisionResponse(\x01\x12H\n" +
 	"\vGetRevision\x12\x1b.suil.v1.GetRevisionRequest\x1a\x1c.suil.v1.GetRevisionResponse\x12N\n" +
-	"\rListRevisions\x12\x1d.suil.v1.ListRevisionsRequest\x1a\x1e.suil.v1.ListRevisionsResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\rListRevisions\x12\x1d.suil.v1.ListRevisionsRequest\x1a\x1e.suil.v1.ListRevisionsResponse\x12E\n" +
+	"\n" +
+	"ListPushes\x12\x1a.suil.v1.ListPushesRequest\x1a\x1b.suil.v1.ListPushesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_revision_service_proto_rawDescOnce sync.Once
@@ -635,39 +991,51 @@ func file_suil_v1_revision_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_revision_service_proto_rawDescData
 }
 
-var file_suil_v1_revision_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_suil_v1_revision_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_suil_v1_revision_service_proto_goTypes = []any{
 	(*Revision)(nil),              // 0: suil.v1.Revision
-	(*PushRevisionRequest)(nil),   // 1: suil.v1.PushRevisionRequest
-	(*PushHeader)(nil),            // 2: suil.v1.PushHeader
-	(*FileChunk)(nil),             // 3: suil.v1.FileChunk
-	(*PushRevisionResponse)(nil),  // 4: suil.v1.PushRevisionResponse
-	(*GetRevisionRequest)(nil),    // 5: suil.v1.GetRevisionRequest
-	(*GetRevisionResponse)(nil),   // 6: suil.v1.GetRevisionResponse
-	(*ListRevisionsRequest)(nil),  // 7: suil.v1.ListRevisionsRequest
-	(*ListRevisionsResponse)(nil), // 8: suil.v1.ListRevisionsResponse
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Problem)(nil),               // 10: suil.v1.Problem
+	(*Push)(nil),                  // 1: suil.v1.Push
+	(*Checkout)(nil),              // 2: suil.v1.Checkout
+	(*PushRevisionRequest)(nil),   // 3: suil.v1.PushRevisionRequest
+	(*PushHeader)(nil),            // 4: suil.v1.PushHeader
+	(*FileChunk)(nil),             // 5: suil.v1.FileChunk
+	(*PushRevisionResponse)(nil),  // 6: suil.v1.PushRevisionResponse
+	(*GetRevisionRequest)(nil),    // 7: suil.v1.GetRevisionRequest
+	(*GetRevisionResponse)(nil),   // 8: suil.v1.GetRevisionResponse
+	(*ListRevisionsRequest)(nil),  // 9: suil.v1.ListRevisionsRequest
+	(*ListRevisionsResponse)(nil), // 10: suil.v1.ListRevisionsResponse
+	(*ListPushesRequest)(nil),     // 11: suil.v1.ListPushesRequest
+	(*ListPushesResponse)(nil),    // 12: suil.v1.ListPushesResponse
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*Problem)(nil),               // 14: suil.v1.Problem
 }
 var file_suil_v1_revision_service_proto_depIdxs = []int32{
-	9,  // 0: suil.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
-	2,  // 1: suil.v1.PushRevisionRequest.header:type_name -> suil.v1.PushHeader
-	3,  // 2: suil.v1.PushRevisionRequest.chunk:type_name -> suil.v1.FileChunk
-	0,  // 3: suil.v1.PushRevisionResponse.revision:type_name -> suil.v1.Revision
-	10, // 4: suil.v1.PushRevisionResponse.problems:type_name -> suil.v1.Problem
-	0,  // 5: suil.v1.GetRevisionResponse.revision:type_name -> suil.v1.Revision
-	0,  // 6: suil.v1.ListRevisionsResponse.revisions:type_name -> suil.v1.Revision
-	1,  // 7: suil.v1.RevisionService.PushRevision:input_type -> suil.v1.PushRevisionRequest
-	5,  // 8: suil.v1.RevisionService.GetRevision:input_type -> suil.v1.GetRevisionRequest
-	7,  // 9: suil.v1.RevisionService.ListRevisions:input_type -> suil.v1.ListRevisionsRequest
-	4,  // 10: suil.v1.RevisionService.PushRevision:output_type -> suil.v1.PushRevisionResponse
-	6,  // 11: suil.v1.RevisionService.GetRevision:output_type -> suil.v1.GetRevisionResponse
-	8,  // 12: suil.v1.RevisionService.ListRevisions:output_type -> suil.v1.ListRevisionsResponse
-	10, // [10:13] is the sub-list for method output_type
-	7,  // [7:10] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	13, // 0: suil.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
+	13, // 1: suil.v1.Revision.pushed_at:type_name -> google.protobuf.Timestamp
+	13, // 2: suil.v1.Push.time:type_name -> google.protobuf.Timestamp
+	13, // 3: suil.v1.Checkout.committed_at:type_name -> google.protobuf.Timestamp
+	4,  // 4: suil.v1.PushRevisionRequest.header:type_name -> suil.v1.PushHeader
+	5,  // 5: suil.v1.PushRevisionRequest.chunk:type_name -> suil.v1.FileChunk
+	2,  // 6: suil.v1.PushHeader.checkout:type_name -> suil.v1.Checkout
+	0,  // 7: suil.v1.PushRevisionResponse.revision:type_name -> suil.v1.Revision
+	14, // 8: suil.v1.PushRevisionResponse.problems:type_name -> suil.v1.Problem
+	0,  // 9: suil.v1.GetRevisionResponse.revision:type_name -> suil.v1.Revision
+	2,  // 10: suil.v1.GetRevisionResponse.checkout:type_name -> suil.v1.Checkout
+	0,  // 11: suil.v1.ListRevisionsResponse.revisions:type_name -> suil.v1.Revision
+	1,  // 12: suil.v1.ListPushesResponse.pushes:type_name -> suil.v1.Push
+	3,  // 13: suil.v1.RevisionService.PushRevision:input_type -> suil.v1.PushRevisionRequest
+	7,  // 14: suil.v1.RevisionService.GetRevision:input_type -> suil.v1.GetRevisionRequest
+	9,  // 15: suil.v1.RevisionService.ListRevisions:input_type -> suil.v1.ListRevisionsRequest
+	11, // 16: suil.v1.RevisionService.ListPushes:input_type -> suil.v1.ListPushesRequest
+	6,  // 17: suil.v1.RevisionService.PushRevision:output_type -> suil.v1.PushRevisionResponse
+	8,  // 18: suil.v1.RevisionService.GetRevision:output_type -> suil.v1.GetRevisionResponse
+	10, // 19: suil.v1.RevisionService.ListRevisions:output_type -> suil.v1.ListRevisionsResponse
+	12, // 20: suil.v1.RevisionService.ListPushes:output_type -> suil.v1.ListPushesResponse
+	17, // [17:21] is the sub-list for method output_type
+	13, // [13:17] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_revision_service_proto_init() }
@@ -676,7 +1044,7 @@ func file_suil_v1_revision_service_proto_init() {
 		return
 	}
 	file_suil_v1_problem_proto_init()
-	file_suil_v1_revision_service_proto_msgTypes[1].OneofWrappers = []any{
+	file_suil_v1_revision_service_proto_msgTypes[3].OneofWrappers = []any{
 		(*PushRevisionRequest_Header)(nil),
 		(*PushRevisionRequest_Chunk)(nil),
 	}
@@ -686,7 +1054,7 @@ func file_suil_v1_revision_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_revision_service_proto_rawDesc), len(file_suil_v1_revision_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

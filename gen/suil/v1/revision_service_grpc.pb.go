@@ -22,6 +22,7 @@ const (
 	RevisionService_PushRevision_FullMethodName  = "/suil.v1.RevisionService/PushRevision"
 	RevisionService_GetRevision_FullMethodName   = "/suil.v1.RevisionService/GetRevision"
 	RevisionService_ListRevisions_FullMethodName = "/suil.v1.RevisionService/ListRevisions"
+	RevisionService_ListPushes_FullMethodName    = "/suil.v1.RevisionService/ListPushes"
 )
 
 // RevisionServiceClient is the client API for RevisionService service.
@@ -33,12 +34,14 @@ const (
 // Wherever a request names a revision, it takes an id or a unique prefix of one.
 type RevisionServiceClient interface {
 	// PushRevision stores a snapshot. Unless it is a draft it becomes current,
-	// provided that it compiles.
+	// provided that it compiles and is not stale: see PushHeader.
 	PushRevision(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[PushRevisionRequest, PushRevisionResponse], error)
 	// GetRevision returns a revision.
 	GetRevision(ctx context.Context, in *GetRevisionRequest, opts ...grpc.CallOption) (*GetRevisionResponse, error)
 	// ListRevisions lists revisions, newest first.
 	ListRevisions(ctx context.Context, in *ListRevisionsRequest, opts ...grpc.CallOption) (*ListRevisionsResponse, error)
+	// ListPushes lists pushes, newest first.
+	ListPushes(ctx context.Context, in *ListPushesRequest, opts ...grpc.CallOption) (*ListPushesResponse, error)
 }
 
 type revisionServiceClient struct {
@@ -82,6 +85,16 @@ func (c *revisionServiceClient) ListRevisions(ctx context.Context, in *ListRevis
 	return out, nil
 }
 
+func (c *revisionServiceClient) ListPushes(ctx context.Context, in *ListPushesRequest, opts ...grpc.CallOption) (*ListPushesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListPushesResponse)
+	err := c.cc.Invoke(ctx, RevisionService_ListPushes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RevisionServiceServer is the server API for RevisionService service.
 // All implementations must embed UnimplementedRevisionServiceServer
 // for forward compatibility.
@@ -91,12 +104,14 @@ func (c *revisionServiceClient) ListRevisions(ctx context.Context, in *ListRevis
 // Wherever a request names a revision, it takes an id or a unique prefix of one.
 type RevisionServiceServer interface {
 	// PushRevision stores a snapshot. Unless it is a draft it becomes current,
-	// provided that it compiles.
+	// provided that it compiles and is not stale: see PushHeader.
 	PushRevision(grpc.ClientStreamingServer[PushRevisionRequest, PushRevisionResponse]) error
 	// GetRevision returns a revision.
 	GetRevision(context.Context, *GetRevisionRequest) (*GetRevisionResponse, error)
 	// ListRevisions lists revisions, newest first.
 	ListRevisions(context.Context, *ListRevisionsRequest) (*ListRevisionsResponse, error)
+	// ListPushes lists pushes, newest first.
+	ListPushes(context.Context, *ListPushesRequest) (*ListPushesResponse, error)
 	mustEmbedUnimplementedRevisionServiceServer()
 }
 
@@ -115,6 +130,9 @@ func (UnimplementedRevisionServiceServer) GetRevision(context.Context, *GetRevis
 }
 func (UnimplementedRevisionServiceServer) ListRevisions(context.Context, *ListRevisionsRequest) (*ListRevisionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListRevisions not implemented")
+}
+func (UnimplementedRevisionServiceServer) ListPushes(context.Context, *ListPushesRequest) (*ListPushesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPushes not implemented")
 }
 func (UnimplementedRevisionServiceServer) mustEmbedUnimplementedRevisionServiceServer() {}
 func (UnimplementedRevisionServiceServer) testEmbeddedByValue()                         {}
@@ -180,6 +198,24 @@ func _RevisionService_ListRevisions_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RevisionService_ListPushes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListPushesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RevisionServiceServer).ListPushes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RevisionService_ListPushes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RevisionServiceServer).ListPushes(ctx, req.(*ListPushesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RevisionService_ServiceDesc is the grpc.ServiceDesc for RevisionService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -194,6 +230,10 @@ var RevisionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListRevisions",
 			Handler:    _RevisionService_ListRevisions_Handler,
+		},
+		{
+			MethodName: "ListPushes",
+			Handler:    _RevisionService_ListPushes_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -95,7 +95,8 @@ type Token struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What it may do.
 	Role AccessRole `protobuf:"varint,2,opt,name=role,proto3,enum=suil.v1.AccessRole" json:"role,omitempty"`
-	// The actor under which its calls are recorded, such as "user:<name>".
+	// The actor under which its calls are recorded, such as "user:<name>". No other
+	// token has it: the second token of a name acts as "user:<name>#2".
 	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
 	// When it was made.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
@@ -431,7 +432,9 @@ func (x *ListTokensResponse) GetNextPageToken() string {
 type RevokeTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The token's name.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Whether to revoke it even if it is the last admin token.
+	Force         bool `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +474,13 @@ func (x *RevokeTokenRequest) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *RevokeTokenRequest) GetForce() bool {
+	if x != nil {
+		return x.Force
+	}
+	return false
 }
 
 // RevokeTokenResponse is the response of RevokeToken.
@@ -634,9 +644,10 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"d\n" +
 	"\x12ListTokensResponse\x12&\n" +
 	"\x06tokens\x18\x01 \x03(\v2\x0e.suil.v1.TokenR\x06tokens\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"(\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\">\n" +
 	"\x12RevokeTokenRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\";\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05force\x18\x02 \x01(\bR\x05force\";\n" +
 	"\x13RevokeTokenResponse\x12$\n" +
 	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\"\x12\n" +
 	"\x10GetCallerRequest\"9\n" +

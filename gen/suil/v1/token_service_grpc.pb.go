@@ -34,7 +34,7 @@ const (
 type TokenServiceClient interface {
 	// CreateToken makes a token. The response is the only place its secret appears.
 	CreateToken(ctx context.Context, in *CreateTokenRequest, opts ...grpc.CallOption) (*CreateTokenResponse, error)
-	// ListTokens lists tokens by name.
+	// ListTokens lists tokens by name, including those that are revoked or expired.
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
 	// RevokeToken makes a token invalid.
 	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*RevokeTokenResponse, error)
@@ -99,7 +99,7 @@ func (c *tokenServiceClient) GetCaller(ctx context.Context, in *GetCallerRequest
 type TokenServiceServer interface {
 	// CreateToken makes a token. The response is the only place its secret appears.
 	CreateToken(context.Context, *CreateTokenRequest) (*CreateTokenResponse, error)
-	// ListTokens lists tokens by name.
+	// ListTokens lists tokens by name, including those that are revoked or expired.
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
 	// RevokeToken makes a token invalid.
 	RevokeToken(context.Context, *RevokeTokenRequest) (*RevokeTokenResponse, error)

@@ -97,7 +97,7 @@ func (e *evaluation) collect(ctx context.Context) (requests []probeRequest, err 
 // requests returns the probes that a module's collect function asks for.
 func (b *build) requests(ctx context.Context, m *module.Module) []probeRequest {
 	if collects, err := b.language.collects(ctx, m); !collects {
-		b.problems.Add(err)
+		b.report(err)
 		return nil
 	}
 	first := b.evaluation(m, b.vault.readable(b.offline))

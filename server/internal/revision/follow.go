@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site/snapshot"
@@ -168,13 +170,39 @@ func (l *Library) checkFolder(ctx context.Context, fresh bool) error {
 // taken from it. The result is final unless the store or a read failed.
 func (l *Library) promoteFolder(ctx context.Context, snap *snapshot.Snapshot, last string) (final bool, _ error) {
 	if last == snap.ID() {
-		return true, nil
+		err := l.noteCommit(ctx, snap)
+		return err == nil, err
 	}
 	revision, err := l.adopt(ctx, snap)
 	if err != nil {
 		return false, err
 	}
-	_, err = l.promote(ctx, revision, folderActor, store.MarkCurrent, store.MarkFolder)
+	_, err = l.promote(ctx, revision, l.folderHeader(ctx), folderActor, store.MarkCurrent, store.MarkFolder)
 	_, refused := errors.AsType[*problem.Error](err)
 	return err == nil || refused && !revision.reads.failed.Load(), err
+}
+
+// noteCommit records that the folder's files, which are current already, now belong to
+// another commit, as after an amend.
+func (l *Library) noteCommit(ctx context.Context, snap *snapshot.Snapshot) error {
+	if snap.Commit() == "" {
+		return nil
+	}
+	header := l.folderHeader(ctx)
+	return l.options.Store.Update(ctx, func(tx store.Tx) error {
+		current, err := find(tx, "")
+		if err != nil || !isRecommitted(current, snap) {
+			return err
+		}
+		return recordPush(tx, &Revision{ID: snap.ID(), Commit: snap.Commit()}, header, folderActor)
+	})
+}
+
+func isRecommitted(current *storev1.Revision, snap *snapshot.Snapshot) bool {
+	return current.GetInfo().GetId() == snap.ID() && current.GetInfo().GetCommit() != snap.Commit()
+}
+
+// folderHeader describes the site folder as if it were pushed.
+func (l *Library) folderHeader(ctx context.Context) *suilv1.PushHeader {
+	return &suilv1.PushHeader{Checkout: snapshot.ReadCheckout(ctx, l.options.Folder.dir)}
 }

@@ -189,7 +189,7 @@ func (l *Library) load(ctx context.Context, name string) (*Revision, error) {
 // adopt returns a snapshot of the server's own folder as a revision, without storing it.
 func (l *Library) adopt(ctx context.Context, snap *snapshot.Snapshot) (*Revision, error) {
 	c, err := l.cached(ctx, cacheKey{id: snap.ID()}, func(context.Context) (*content, error) { return l.newContent(snap.Files(), snap, l.options.Builtin) })
-	return &Revision{ID: snap.ID(), Commit: snap.Commit(), content: c}, err
+	return &Revision{ID: snap.ID(), Commit: snap.Commit(), fromFolder: true, content: c}, err
 }
 
 // cached lets callers of one key share one load, which none of them can cancel. It drops an

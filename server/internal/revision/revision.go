@@ -24,6 +24,8 @@ type Revision struct {
 	// Warning, if not nil, says why the server's site folder has not replaced it as current.
 	Warning error
 
+	// fromFolder says that Commit was just read from the site folder, and not from the store.
+	fromFolder bool
 	*content
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/revision"
@@ -76,7 +77,7 @@ func (s server) push(l *revision.Library, files map[string]string, draft bool) (
 	s.Helper()
 	snap, err := snapshot.FromMap(files)
 	s.check(err)
-	_, err = l.Push(s.Context(), snap, draft, "user:ann")
+	_, err = l.Push(s.Context(), snap, &suilv1.PushHeader{Draft: draft}, "user:ann")
 	return snap.ID(), err
 }
 

@@ -9,7 +9,6 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
 )
@@ -93,7 +92,9 @@ func putRecord(tx recordTx, revision *Revision, actor string) error {
 		}}
 	}
 	record.Confined = record.GetConfined() && revision.Confined
-	record.Info.Commit = cmp.Or(record.GetInfo().GetCommit(), revision.Commit)
+	if revision.fromFolder {
+		record.Info.Commit = cmp.Or(revision.Commit, record.GetInfo().GetCommit())
+	}
 	return tx.PutRevision(record)
 }
 
@@ -115,57 +116,4 @@ func readManifest(r store.ContentReader, sum string) ([]snapshot.File, error) {
 		files = append(files, snapshot.File{Path: file.GetPath(), Size: file.GetSize(), Sum: file.GetSum()})
 	}
 	return files, nil
-}
-
-// Push stores an uploaded snapshot. Unless it is a draft it becomes current, or
-// is refused for its errors. Push returns its warnings.
-func (l *Library) Push(ctx context.Context, upload *snapshot.Snapshot, draft bool, actor string) ([]*suilv1.Problem, error) {
-	if l.options.Live && !draft {
-		return nil, fault.Precondition.Errorf("without a server, the site folder is always current").Hint("name a suild with --server")
-	}
-	// The upload goes when the call ends, so it is not cached.
-	content, err := l.newContent(upload.Files(), upload, l.options.Builtin)
-	if err != nil {
-		return nil, err
-	}
-	revision := &Revision{ID: upload.ID(), Commit: upload.Commit(), Confined: true, content: content}
-	if draft {
-		return nil, l.Save(ctx, revision, actor, func(tx store.Tx) error {
-			return store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_DRAFT_PUSHED, revision.ID)
-		})
-	}
-	return l.promote(ctx, revision, actor, store.MarkCurrent)
-}
-
-// promote gives a revision the marks, if every node compiles. It returns the warnings.
-func (l *Library) promote(ctx context.Context, revision *Revision, actor string, marks ...store.Mark) ([]*suilv1.Problem, error) {
-	known, err := store.Get(ctx, l.options.Store, store.Reader.AllFacts)
-	if err != nil {
-		return nil, err
-	}
-	problems, _, err := revision.Validate(ctx, nil, known, nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := problems.Err(); err != nil {
-		return nil, err
-	}
-	err = l.Save(ctx, revision, actor, func(tx store.Tx) error {
-		for _, mark := range marks {
-			if err := tx.MarkRevision(mark, revision.ID); err != nil {
-				return err
-			}
-		}
-		if l.options.OnCurrent != nil {
-			if err := l.options.OnCurrent(tx, revision.ID, revision.withKeys().Site()); err != nil {
-				return err
-			}
-		}
-		return store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_REVISION_MADE_CURRENT, revision.ID)
-	})
-	if err != nil {
-		return nil, err
-	}
-	l.options.Log.InfoContext(ctx, "revision made current", "revision", revision.ID, "actor", actor)
-	return problems.Problems(), nil
 }

@@ -102,11 +102,11 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 }
 
 // bind takes the spec from the named plan, if a plan is named.
-func (o *spec) bind(r history.Reader, name string) error {
+func (o *spec) bind(r planReader, actor, name string) error {
 	if name == "" {
 		return nil
 	}
-	plan, err := history.Find(r, name)
+	plan, err := findPlan(r, actor, name)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRe
 		o := spec{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
 			Mode: req.GetMode(), Revision: req.GetRevision(), Targets: req.GetTargets(), Modules: req.GetModules(), Trigger: trigger,
 		}}}
-		return o, o.bind(r, req.GetPlanId())
+		return o, o.bind(r, actor, req.GetPlanId())
 	})
 }
 
@@ -56,7 +56,7 @@ func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRun
 		if err != nil {
 			return o, err
 		}
-		return o, o.bind(r, req.GetPlanId())
+		return o, o.bind(r, actor, req.GetPlanId())
 	})
 }
 

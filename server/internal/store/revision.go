@@ -1,6 +1,9 @@
 package store
 
-import storev1 "suil.dev/suil/gen/suil/store/v1"
+import (
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
 
 // A Mark singles out one revision.
 type Mark string
@@ -20,6 +23,8 @@ type RevisionReader interface {
 	Revisions(Page[string]) ([]*storev1.Revision, error)
 	// MarkedRevision returns the id of the revision that has the mark.
 	MarkedRevision(Mark) (string, error)
+	// Pushes lists pushes, newest first. The key is an id.
+	Pushes(Page[string]) ([]*suilv1.Push, error)
 }
 
 // RevisionTx also writes them.
@@ -28,4 +33,5 @@ type RevisionTx interface {
 	// PutRevision must be given the same created_at each time.
 	PutRevision(*storev1.Revision) error
 	MarkRevision(mark Mark, id string) error
+	PutPush(*suilv1.Push) error
 }

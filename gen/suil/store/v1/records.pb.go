@@ -36,7 +36,9 @@ type Revision struct {
 	Manifest string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// Whether it only ever arrived through the API, and so may not reach the
 	// server's own files and programs.
-	Confined      bool `protobuf:"varint,3,opt,name=confined,proto3" json:"confined,omitempty"`
+	Confined bool `protobuf:"varint,3,opt,name=confined,proto3" json:"confined,omitempty"`
+	// The Git checkout of its latest push.
+	Checkout      *v1.Checkout `protobuf:"bytes,4,opt,name=checkout,proto3" json:"checkout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -90,6 +92,13 @@ func (x *Revision) GetConfined() bool {
 		return x.Confined
 	}
 	return false
+}
+
+func (x *Revision) GetCheckout() *v1.Checkout {
+	if x != nil {
+		return x.Checkout
+	}
+	return nil
 }
 
 // Manifest lists the files of a revision.
@@ -1118,11 +1127,12 @@ var File_suil_store_v1_records_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"i\n" +
+	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
 	"\bRevision\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\x04info\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12\x1a\n" +
-	"\bconfined\x18\x03 \x01(\bR\bconfined\"5\n" +
+	"\bconfined\x18\x03 \x01(\bR\bconfined\x12-\n" +
+	"\bcheckout\x18\x04 \x01(\v2\x11.suil.v1.CheckoutR\bcheckout\"5\n" +
 	"\bManifest\x12)\n" +
 	"\x05files\x18\x01 \x03(\v2\x13.suil.store.v1.FileR\x05files\"@\n" +
 	"\x04File\x12\x12\n" +
@@ -1250,40 +1260,42 @@ var file_suil_store_v1_records_proto_goTypes = []any{
 	nil,                           // 13: suil.store.v1.Claim.LabelsEntry
 	nil,                           // 14: suil.store.v1.FactSet.FactsEntry
 	(*v1.Revision)(nil),           // 15: suil.v1.Revision
-	(*v1.Run)(nil),                // 16: suil.v1.Run
-	(*v1.NodeCounts)(nil),         // 17: suil.v1.NodeCounts
-	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 19: suil.v1.RunState
-	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
-	(*v1.Limit)(nil),              // 21: suil.v1.Limit
-	(v1.RunNodeState)(0),          // 22: suil.v1.RunNodeState
-	(*v1.Failure)(nil),            // 23: suil.v1.Failure
-	(*v1.Token)(nil),              // 24: suil.v1.Token
-	(*v1.Facts)(nil),              // 25: suil.v1.Facts
+	(*v1.Checkout)(nil),           // 16: suil.v1.Checkout
+	(*v1.Run)(nil),                // 17: suil.v1.Run
+	(*v1.NodeCounts)(nil),         // 18: suil.v1.NodeCounts
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 20: suil.v1.RunState
+	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
+	(*v1.Limit)(nil),              // 22: suil.v1.Limit
+	(v1.RunNodeState)(0),          // 23: suil.v1.RunNodeState
+	(*v1.Failure)(nil),            // 24: suil.v1.Failure
+	(*v1.Token)(nil),              // 25: suil.v1.Token
+	(*v1.Facts)(nil),              // 26: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
 	15, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
-	2,  // 1: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
-	16, // 2: suil.store.v1.Run.info:type_name -> suil.v1.Run
-	5,  // 3: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
-	17, // 4: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
-	18, // 5: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
-	19, // 6: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
-	20, // 7: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
-	21, // 8: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
-	6,  // 9: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
-	12, // 10: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
-	22, // 11: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	23, // 12: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	13, // 13: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
-	14, // 14: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	24, // 15: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	25, // 16: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	16, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
+	2,  // 2: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
+	17, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
+	5,  // 4: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
+	18, // 5: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
+	19, // 6: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
+	20, // 7: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
+	21, // 8: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
+	22, // 9: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
+	6,  // 10: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
+	12, // 11: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
+	23, // 12: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	24, // 13: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
+	13, // 14: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	14, // 15: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	25, // 16: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	26, // 17: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_records_proto_init() }

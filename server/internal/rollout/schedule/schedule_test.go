@@ -84,7 +84,7 @@ func (w *world) push(common string, nodes ...string) (id string) {
 	}
 	snap, err := snapshot.FromMap(files)
 	w.check(err)
-	_, err = w.Library.Push(w.Context(), snap, false, "user:ann")
+	_, err = w.Library.Push(w.Context(), snap, nil, "user:ann")
 	w.check(err)
 	return snap.ID()
 }

@@ -33,6 +33,9 @@ func (s services) PushRevision(stream pushStream) error {
 	if !commitPattern.MatchString(header.GetCommit()) {
 		return fault.Invalid.Errorf("%.120q is not a Git commit", header.GetCommit())
 	}
+	if err := checkCheckout(header.GetCheckout()); err != nil {
+		return err
+	}
 	upload, err := snapshot.NewUpload(s.SpoolDir)
 	if err != nil {
 		return err
@@ -45,7 +48,7 @@ func (s services) PushRevision(stream pushStream) error {
 	if err != nil {
 		return err
 	}
-	warnings, err := s.Library.Push(ctx, snap, header.GetDraft(), callerOf(ctx).GetActor())
+	problems, err := s.Library.Push(ctx, snap, header, callerOf(ctx).GetActor())
 	if err != nil {
 		return err
 	}
@@ -53,7 +56,19 @@ func (s services) PushRevision(stream pushStream) error {
 	if err != nil {
 		return err
 	}
-	return stream.SendAndClose(&suilv1.PushRevisionResponse{Revision: pushed, Problems: warnings})
+	return stream.SendAndClose(&suilv1.PushRevisionResponse{Revision: pushed, Problems: problems})
+}
+
+func checkCheckout(checkout *suilv1.Checkout) error {
+	if len(checkout.GetAncestors()) > snapshot.MaxAncestors {
+		return fault.TooLarge.Errorf("a checkout may list at most %d ancestors", snapshot.MaxAncestors)
+	}
+	for _, commit := range append([]string{checkout.GetHead()}, checkout.GetAncestors()...) {
+		if commit != "" && !snapshot.IsCommitID(commit) {
+			return fault.Invalid.Errorf("%.120q is not the id of a Git commit", commit)
+		}
+	}
+	return nil
 }
 
 func receiveFiles(stream pushStream, upload *snapshot.Upload) error {
@@ -78,7 +93,11 @@ func receiveFiles(stream pushStream, upload *snapshot.Upload) error {
 
 func (s services) GetRevision(ctx context.Context, req *suilv1.GetRevisionRequest) (*suilv1.GetRevisionResponse, error) {
 	revision, err := s.Library.Describe(ctx, req.GetRevision())
-	return &suilv1.GetRevisionResponse{Revision: revision}, err
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := s.Library.Checkout(ctx, revision.GetId())
+	return &suilv1.GetRevisionResponse{Revision: revision, Checkout: checkout}, err
 }
 
 func (s services) ListRevisions(ctx context.Context, req *suilv1.ListRevisionsRequest) (*suilv1.ListRevisionsResponse, error) {
@@ -86,4 +105,9 @@ func (s services) ListRevisions(ctx context.Context, req *suilv1.ListRevisionsRe
 		return s.Library.List(ctx, page)
 	})
 	return &suilv1.ListRevisionsResponse{Revisions: revisions, NextPageToken: next}, err
+}
+
+func (s services) ListPushes(ctx context.Context, req *suilv1.ListPushesRequest) (*suilv1.ListPushesResponse, error) {
+	pushes, next, err := pagedRecords(ctx, s.State, req, (*suilv1.Push).GetId, store.Reader.Pushes)
+	return &suilv1.ListPushesResponse{Pushes: pushes, NextPageToken: next}, err
 }

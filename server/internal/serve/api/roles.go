@@ -45,6 +45,7 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.NodeService_GetFacts_FullMethodName:              viewer,
 	suilv1.NodeService_ListNodes_FullMethodName:             viewer,
 	suilv1.RevisionService_GetRevision_FullMethodName:       viewer,
+	suilv1.RevisionService_ListPushes_FullMethodName:        viewer,
 	suilv1.RevisionService_ListRevisions_FullMethodName:     viewer,
 	suilv1.RunService_WatchRun_FullMethodName:               viewer,
 	suilv1.ScheduleService_ListPauses_FullMethodName:        viewer,

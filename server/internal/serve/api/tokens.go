@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 
-	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/serve/token"
 	"suil.dev/suil/server/internal/store"
@@ -18,8 +17,7 @@ func (s services) CreateToken(ctx context.Context, req *suilv1.CreateTokenReques
 }
 
 func (s services) ListTokens(ctx context.Context, req *suilv1.ListTokensRequest) (*suilv1.ListTokensResponse, error) {
-	name := func(token *storev1.Token) string { return token.GetInfo().GetName() }
-	records, next, err := pagedRecords(ctx, s.State, req, name, store.Reader.Tokens)
+	records, next, err := pagedRecords(ctx, s.State, req, store.TokenKey, store.Reader.Tokens)
 	resp := &suilv1.ListTokensResponse{NextPageToken: next}
 	for _, record := range records {
 		resp.Tokens = append(resp.Tokens, record.GetInfo())
@@ -30,7 +28,7 @@ func (s services) ListTokens(ctx context.Context, req *suilv1.ListTokensRequest)
 func (s services) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenRequest) (*suilv1.RevokeTokenResponse, error) {
 	resp := &suilv1.RevokeTokenResponse{}
 	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
-		resp.Token, err = token.Revoke(tx, callerOf(ctx).GetActor(), req.GetName())
+		resp.Token, err = token.Revoke(tx, callerOf(ctx).GetActor(), req)
 		return err
 	})
 }

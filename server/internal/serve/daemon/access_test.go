@@ -174,7 +174,7 @@ func TestRestartMakesAnAdminOnlyIfNoneIsLeft(t *testing.T) {
 	if b.restart(); b.adminSecret() != first {
 		t.Error("a restart replaced the admin's token")
 	}
-	must(b.RevokeToken(b.ctx, &suilv1.RevokeTokenRequest{Name: "admin"}))(t)
+	must(b.RevokeToken(b.ctx, &suilv1.RevokeTokenRequest{Name: "admin", Force: true}))(t)
 	b.restart()
 	must(b.ListTokens(b.ctx, &suilv1.ListTokensRequest{}))(t)
 	_, err := b.ListTokens(b.as(first), &suilv1.ListTokensRequest{})

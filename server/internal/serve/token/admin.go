@@ -3,7 +3,6 @@ package token
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -16,8 +15,7 @@ import (
 // start or after the last one was revoked.
 func EnsureAdmin(ctx context.Context, s store.Store, save func(secret string) error) error {
 	return s.Update(ctx, func(tx store.Tx) error {
-		tokens, err := tx.Tokens(store.Page[string]{Limit: math.MaxInt})
-		if err != nil || slices.ContainsFunc(tokens, isActiveAdmin) {
+		if admins, err := countAdmins(tx); err != nil || admins > 0 {
 			return err
 		}
 		return ReplaceAdmin(tx, "event:server-start", save)
@@ -32,11 +30,21 @@ func ReplaceAdmin(tx Tx, actor string, save func(secret string) error) error {
 	if err := save(secret); err != nil {
 		return err
 	}
-	if _, err := Revoke(tx, actor, name); err != nil && fault.CodeOf(err) != fault.NotFound {
+	if _, err := Revoke(tx, actor, &suilv1.RevokeTokenRequest{Name: name, Force: true}); err != nil && fault.CodeOf(err) != fault.NotFound {
 		return err
 	}
 	_, err := Create(tx, actor, &suilv1.CreateTokenRequest{Name: name, Role: suilv1.AccessRole_ACCESS_ROLE_ADMIN}, secret)
 	return err
+}
+
+func countAdmins(r store.TokenReader) (active int, _ error) {
+	tokens, err := r.Tokens(store.Page[string]{Limit: math.MaxInt})
+	for _, token := range tokens {
+		if isActiveAdmin(token) {
+			active++
+		}
+	}
+	return active, err
 }
 
 func isActiveAdmin(token *storev1.Token) bool {

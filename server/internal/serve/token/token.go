@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,9 @@ func hash(secret string) string {
 
 var namePattern = regexp.MustCompile(`^(pipeline:|event:)?[A-Za-z0-9][A-Za-z0-9._@/-]{0,99}$`)
 
+// serverActors are the names under which the server records its own work.
+var serverActors = []string{"event:reset-admin", "event:revision", "event:server-start", "event:site-folder"}
+
 // Tx is the part of a transaction that changing a token needs.
 type Tx interface {
 	store.TokenTx
@@ -53,13 +57,15 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 		return nil, err
 	}
 	name, now := req.GetName(), time.Now()
-	if taken, err := store.Optional(tx.Token(name)); err != nil {
-		return nil, err
-	} else if taken != nil && checkActive(taken.GetInfo(), now) == nil {
-		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
-	}
 	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: name, CreatedAt: timestamppb.New(now), CreatedBy: actor}
-	if !strings.Contains(name, ":") {
+	switch earlier, err := store.Optional(tx.Token(name)); {
+	case err != nil:
+		return nil, err
+	case earlier != nil && checkActive(earlier.GetInfo(), now) == nil:
+		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
+	case earlier != nil:
+		token.Actor = store.NextActor(earlier.GetInfo().GetActor())
+	case !strings.Contains(name, ":"):
 		token.Actor = "user:" + name
 	}
 	if req.GetLifetime() != nil {
@@ -67,15 +73,20 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 	}
 	return token, errors.Join(
 		tx.PutToken(&storev1.Token{Info: token, Hash: hash(secret)}),
-		store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_CREATED, name),
+		store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_CREATED, auditSubject(token)),
 	)
 }
+
+// auditSubject returns a token's name, with its number if the name was used before.
+func auditSubject(token *suilv1.Token) string { return strings.TrimPrefix(token.GetActor(), "user:") }
 
 func validate(req *suilv1.CreateTokenRequest) error {
 	switch {
 	case !namePattern.MatchString(req.GetName()):
 		return fault.Invalid.Errorf("%.120q cannot name a token", req.GetName()).
 			Hint("use up to 100 letters, digits and . _ @ / -, after pipeline: or event: if it is not a person's")
+	case slices.Contains(serverActors, req.GetName()):
+		return fault.Invalid.Errorf("the server itself acts as %s", req.GetName()).Hint("choose another name")
 	case enumword.Of(req.GetRole()) == "":
 		return fault.Invalid.Errorf("a token needs a role: viewer, planner, operator, admin or reporter")
 	case req.GetLifetime() != nil && req.GetLifetime().AsDuration() <= 0:
@@ -85,7 +96,9 @@ func validate(req *suilv1.CreateTokenRequest) error {
 }
 
 // Revoke disables a token, on behalf of an actor. Revoking it again does nothing.
-func Revoke(tx Tx, actor, name string) (*suilv1.Token, error) {
+// It refuses the last admin token, unless the request forces it.
+func Revoke(tx Tx, actor string, req *suilv1.RevokeTokenRequest) (*suilv1.Token, error) {
+	name := req.GetName()
 	record, err := tx.Token(name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fault.NotFound.Errorf("there is no token %q", name)
@@ -94,8 +107,16 @@ func Revoke(tx Tx, actor, name string) (*suilv1.Token, error) {
 	if err != nil || token.GetRevokedAt() != nil {
 		return token, err
 	}
+	if isActiveAdmin(record) && !req.GetForce() {
+		if admins, err := countAdmins(tx); err != nil {
+			return nil, err
+		} else if admins == 1 {
+			return nil, fault.Precondition.Errorf("%q is the last admin token, and without one nobody can push or make tokens", name).
+				Hint("create another first, or pass --force; suild then makes one at its next start")
+		}
+	}
 	token.RevokedAt, token.RevokedBy = timestamppb.Now(), actor
-	return token, errors.Join(tx.PutToken(record), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_REVOKED, name))
+	return token, errors.Join(tx.PutToken(record), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_REVOKED, auditSubject(token)))
 }
 
 // Check returns the token with this secret, unless it has been revoked or has expired.

@@ -80,7 +80,7 @@ func (f *Folder) take(ctx context.Context, stamps io.Writer) (*Snapshot, error) 
 	if err != nil {
 		return nil, err
 	}
-	if f.last != nil && f.last.id == snapshot.id && f.last.commit != "" {
+	if f.last != nil && f.last.id == snapshot.id && f.last.commit != "" && f.last.commit == head(ctx, f.dir) {
 		snapshot.commit = f.last.commit
 	} else {
 		snapshot.commit = checkedOut(ctx, f.dir)

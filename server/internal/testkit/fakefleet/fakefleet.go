@@ -143,7 +143,7 @@ func (f *Fleet) Push(s Site) (id string) {
 	f.Helper()
 	snap, err := snapshot.FromMap(s)
 	f.Check(err)
-	_, err = f.Library.Push(f.Context(), snap, false, "user:ann")
+	_, err = f.Library.Push(f.Context(), snap, nil, "user:ann")
 	f.Check(err)
 	return snap.ID()
 }

@@ -104,6 +104,11 @@ func (s *suite) revisions() {
 	expect(s, list(oldest), func(r store.Reader) ([]*storev1.Revision, error) { return r.Revisions(page("aa", 2)) })
 	expect(s, list("aa", "ab"), func(r store.Reader) ([]string, error) { return r.FindRevisions("a", 9) })
 	expect(s, nil, func(r store.Reader) ([]string, error) { return r.FindRevisions("%", 9) })
+
+	pushes := list(&suilv1.Push{Id: "2", Revision: "aa"}, &suilv1.Push{Id: "1", Revision: "aa"})
+	putAll(s, store.Tx.PutPush, pushes...)
+	expect(s, pushes, func(r store.Reader) ([]*suilv1.Push, error) { return r.Pushes(page("", 9)) })
+	expect(s, pushes[1:], func(r store.Reader) ([]*suilv1.Push, error) { return r.Pushes(page("2", 9)) })
 }
 
 func (s *suite) runs() {
@@ -174,6 +179,14 @@ func (s *suite) tokens() {
 	expect(s, nil, func(r store.Reader) (*storev1.Token, error) { return store.Optional(r.TokenByHash("old")) })
 	expect(s, ann, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash("new") })
 	expect(s, list(bob), func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page("ann", 9)) })
+
+	ninth, tenth := token("ann", "9"), token("ann", "10")
+	ninth.Info.Actor, tenth.Info.Actor = "user:ann#9", "user:ann#10"
+	putAll(s, store.Tx.PutToken, tenth, ninth)
+	expect(s, tenth, func(r store.Reader) (*storev1.Token, error) { return r.Token("ann") })
+	expect(s, ann, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash("new") })
+	expect(s, list(ann, ninth), func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page("", 2)) })
+	expect(s, list(tenth, bob), func(r store.Reader) ([]*storev1.Token, error) { return r.Tokens(page(store.TokenKey(ninth), 9)) })
 }
 
 func (s *suite) fleetEvents() {

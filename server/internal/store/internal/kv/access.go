@@ -9,13 +9,16 @@ import (
 )
 
 const (
-	tokens       table = "token"                 // name
-	tokensByHash table = "token by hash"         // hash -> name
+	tokens       table = "token"                 // store.TokenKey
+	tokensByHash table = "token by hash"         // hash -> store.TokenKey
 	auditEntries table = "audit entry"           // id
 	authorities  table = "certificate authority" // singleton
 )
 
 func (t *Tx) Token(name string) (*storev1.Token, error) {
+	for _, value := range t.descending(tokens, key(name+"#"), nil) {
+		return decode[storev1.Token](value)
+	}
 	return get[storev1.Token](t, tokens, key(name))
 }
 
@@ -28,15 +31,15 @@ func (t *Tx) Tokens(page store.Page[string]) ([]*storev1.Token, error) {
 }
 
 func (t *Tx) PutToken(token *storev1.Token) error {
-	name := token.GetInfo().GetName()
-	replaced, err := store.Optional(t.Token(name))
+	k := key(store.TokenKey(token))
+	replaced, err := store.Optional(get[storev1.Token](t, tokens, k))
 	if err != nil {
 		return err
 	}
 	return errors.Join(
 		t.delete(tokensByHash, key(replaced.GetHash())),
-		t.putBytes(tokensByHash, key(token.GetHash()), key(name)),
-		t.put(tokens, key(name), token),
+		t.putBytes(tokensByHash, key(token.GetHash()), k),
+		t.put(tokens, k, token),
 	)
 }
 

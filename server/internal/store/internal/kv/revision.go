@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -11,6 +12,7 @@ const (
 	revisions      table = "revision"        // id
 	revisionsByAge table = "revision by age" // time stored, id -> id
 	marks          table = "marked revision" // mark -> id
+	pushes         table = "push"            // id
 )
 
 func ageKey(revision *storev1.Revision) key {
@@ -49,4 +51,12 @@ func (t *Tx) MarkedRevision(mark store.Mark) (string, error) {
 
 func (t *Tx) MarkRevision(mark store.Mark, id string) error {
 	return t.putBytes(marks, key(mark), []byte(id))
+}
+
+func (t *Tx) Pushes(page store.Page[string]) ([]*suilv1.Push, error) {
+	return list[suilv1.Push](t.descending(pushes, nil, key{}.after(page.After)), page.Limit)
+}
+
+func (t *Tx) PutPush(push *suilv1.Push) error {
+	return t.put(pushes, key(push.GetId()), push)
 }
