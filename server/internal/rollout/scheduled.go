@@ -16,6 +16,12 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
+// ScheduleTx is the part of a transaction that starting a scheduled run needs.
+type ScheduleTx interface {
+	Tx
+	store.RevisionReader
+}
+
 // Scheduled describes a run of the schedule, which has one node.
 type Scheduled struct {
 	// Node is the node in the revision Current.
@@ -30,7 +36,7 @@ type Scheduled struct {
 
 // Start starts the run on a node that no other run has claimed. It claims the node at once,
 // so that no rollout can pass between choosing the revision and applying it.
-func (s Scheduled) Start(tx store.Tx) (*suilv1.Run, error) {
+func (s Scheduled) Start(tx ScheduleTx) (*suilv1.Run, error) {
 	revision, err := tx.Revision(cmp.Or(s.Hold.GetRevision(), s.Current))
 	if err != nil {
 		return nil, err

@@ -17,13 +17,11 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-func readCalendar(r store.Reader) (*storev1.Calendar, error) { return store.Optional(r.Calendar()) }
-
 // Follow brings the schedule up to a revision that is current. It must run in the
 // transaction that makes it so: a node that leaves the site loses its hold at that moment.
 func Follow(tx store.Tx, id string, s *site.Site) error {
 	c := current{id, s}
-	last, err := readCalendar(tx)
+	last, err := store.Optional(tx.Calendar())
 	if err == nil && last.GetRevision() != id {
 		calendar := &storev1.Calendar{Revision: id, Generation: last.GetGeneration() + 1, RolloutOwed: len(rolloutNodes(c)) > 0}
 		err = errors.Join(supersedeRollout(tx, last, c), tx.PutCalendar(calendar))
@@ -93,7 +91,7 @@ func rolloutKey(generation int64) string { return fmt.Sprint("automatic rollout 
 
 // rollOut starts the current revision's automatic rollout, if that is still to do.
 func (s *Scheduler) rollOut(ctx context.Context, c current) error {
-	owed, err := store.Get(ctx, s.Store, readCalendar)
+	owed, err := store.Optional(store.Get(ctx, s.Store, store.Reader.Calendar))
 	if owed.GetRevision() != c.id || !owed.GetRolloutOwed() {
 		return err
 	}
@@ -117,7 +115,7 @@ func (s *Scheduler) rollOut(ctx context.Context, c current) error {
 
 // supersedeRollout stops the last revision's automatic rollout, which could
 // otherwise reach a node after the new revision has.
-func supersedeRollout(tx store.Tx, last *storev1.Calendar, c current) error {
+func supersedeRollout(tx rollout.Tx, last *storev1.Calendar, c current) error {
 	request, err := store.Optional(tx.Request(rolloutKey(last.GetGeneration())))
 	if request == nil {
 		return err

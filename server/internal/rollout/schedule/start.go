@@ -40,14 +40,14 @@ func (s *Scheduler) startDue(ctx context.Context, c current) error {
 
 // starter starts runs within one transaction.
 type starter struct {
-	tx      store.Tx
+	tx      rollout.ScheduleTx
 	current current
 	now     time.Time
 	claims  []*storev1.Claim
 }
 
 // newStarter returns nil if c is no longer the current revision.
-func newStarter(tx store.Tx, c current) (*starter, error) {
+func newStarter(tx rollout.ScheduleTx, c current) (*starter, error) {
 	if id, err := currentID(tx); err != nil || id != c.id {
 		return nil, err
 	}
