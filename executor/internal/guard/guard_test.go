@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,9 +14,12 @@ import (
 // lets time pass and checks whether they have been undone.
 func changed(t *testing.T) (g *Guard, after func(d time.Duration, undone bool)) {
 	t.Helper()
+	var mu sync.Mutex // The guard's timer runs the steps.
 	var ran []string
 	step := func(name string, err error) Step {
 		return func(context.Context) error {
+			mu.Lock()
+			defer mu.Unlock()
 			ran = append(ran, name)
 			return err
 		}
@@ -30,6 +34,8 @@ func changed(t *testing.T) (g *Guard, after func(d time.Duration, undone bool)) 
 		t.Helper()
 		time.Sleep(d)
 		synctest.Wait()
+		mu.Lock()
+		defer mu.Unlock()
 		var want []string
 		if undone {
 			want = []string{"second", "first", "reload"}

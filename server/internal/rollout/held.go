@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/node/transport/login"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -30,6 +31,9 @@ import (
 var errOtherMachine = fault.Errorf("another machine answers than the one that was rolled out to, so nothing was changed").
 	Hint("check the node's address; if the machine was rebuilt or has a new host key, apply to it")
 
+var errMoved = fault.Errorf("its address has changed since it was rolled out to, and the machine was not recorded then, so nothing was changed").
+	Hint("apply to it")
+
 // way is a route to a node, by the deployment in one revision.
 type way struct {
 	revision string
@@ -39,13 +43,9 @@ type way struct {
 // heldRoute returns a route that leads to a held machine or nowhere. It tries the
 // deployment that last worked, and then the current one. The journal records what it finds.
 func (r *activeRun) heldRoute(ctx context.Context, s *source, name string, j *journal) (route.Route, error) {
-	ids := []string{s.machine.GetHold().GetReachedBy()}
-	if s.machine.GetIdentity() != nil { // Otherwise nothing could show that a new address is the same machine.
-		ids = append(ids, s.record.GetScheduledUnder())
-	}
 	var ways []way
 	var deployments []site.Deployment
-	for _, id := range ids {
+	for _, id := range []string{s.machine.GetHold().GetReachedBy(), s.record.GetScheduledUnder()} {
 		rev, err := r.library.Open(ctx, id)
 		if err != nil {
 			return nil, err
@@ -60,13 +60,22 @@ func (r *activeRun) heldRoute(ctx context.Context, s *source, name string, j *jo
 		// A deployment whose password no key opens is a way that fails, like any other.
 		route, err := r.routes.Route(rev, node)
 		if err != nil {
-			route = func(context.Context, transport.Purpose) (*converge.Session, error) { return nil, err }
+			route = refusing(err)
 		}
 		ways, deployments = append(ways, way{id, route}), append(deployments, node.Deployment)
+	}
+	// A hold from format 1 has no identity yet. The first machine to answer gives it one,
+	// unless the node has moved: its name may have been given to another machine.
+	if s.machine.GetIdentity() == nil && len(ways) > 1 && !deployments[0].SameAddress(deployments[1]) {
+		ways = []way{{route: refusing(errMoved)}}
 	}
 	return func(ctx context.Context, purpose transport.Purpose) (*converge.Session, error) {
 		return dialHeld(ctx, s.machine, ways, purpose, j)
 	}, nil
+}
+
+func refusing(err error) route.Route {
+	return func(context.Context, transport.Purpose) (*converge.Session, error) { return nil, err }
 }
 
 func nodeOf(rev *revision.Revision, name string) (*site.Node, error) {
@@ -84,6 +93,8 @@ func dialHeld(ctx context.Context, m *storev1.Machine, ways []way, purpose trans
 		switch {
 		case errors.Is(err, transport.ErrLocked):
 			return nil, err
+		case errors.Is(err, login.ErrKeyChanged):
+			failure = err
 		case err != nil:
 			failure = cmp.Or(failure, err)
 		case m.GetIdentity() != nil && !seen.Is(m.GetIdentity()):
@@ -97,9 +108,9 @@ func dialHeld(ctx context.Context, m *storev1.Machine, ways []way, purpose trans
 			return session, nil
 		}
 	}
-	if errors.Is(failure, errOtherMachine) {
+	if errors.Is(failure, errOtherMachine) || errors.Is(failure, errMoved) || errors.Is(failure, login.ErrKeyChanged) {
 		j.later(updateHold(m.GetNode(), func(m *storev1.Machine) {
-			setObstacle(m.GetHold(), suilv1.Enforcement_ENFORCEMENT_OTHER_MACHINE, "another machine answers than the one that was rolled out to")
+			setObstacle(m.GetHold(), suilv1.Enforcement_ENFORCEMENT_OTHER_MACHINE, strings.ToValidUTF8(failure.Error(), "?"))
 		}))
 	}
 	return nil, failure

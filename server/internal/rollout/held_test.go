@@ -277,3 +277,53 @@ def resources(config, node):
 		wantRepair(f, "n1", "v1")
 	})
 }
+
+func TestAnApplyThatFailsBeforeAnyChangeKeepsTheHold(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		held(f)
+		f.Push(fakefleet.NewSite("v2", 1, scheduled))
+		f.Machine("n1").SetReadOnly(true)
+		wantEnd(f, f.Apply(), "failed, 1 failed")
+		f.Machine("n1").SetReadOnly(false)
+		wantRepair(f, "n1", "v1")
+		wantEnforcement(f, "on")
+	})
+}
+
+func TestAnIdleApplyAtAWrongAddressKeepsTheHold(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(held(f).With("data/nodes/n1.yaml", "role: web\ndeployment: {ssh_host: other}\n"))
+		f.Machine("other").Edit("v1")
+		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{Modules: []string{"motd"}})), "succeeded, 1 unchanged")
+		wantRepair(f, "n1", "v1")
+	})
+}
+
+func TestAHoldWithNoIdentityIsNotRestoredAfterAMove(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		s := held(f)
+		m := recordOf(f)
+		m.Identity = nil
+		f.Check(f.Store.Update(f.Context(), func(tx store.Tx) error { return tx.PutMachine(m) }))
+		f.Push(s.With("data/nodes/n1.yaml", "role: web\ndeployment: {ssh_host: other}\n"))
+		wantRepair(f, "n1", "drift")
+		wantEnforcement(f, "other_machine: its address has changed", "other_machine")
+		f.Push(s)
+		wantRepair(f, "n1", "v1")
+	})
+}
+
+func TestARunFromBeforeARestoreIsNotResumedUnseen(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(fakefleet.NewSite("old", 1, ""))
+		f.Pause("user:bob", "n1", time.Minute)
+		skipped := f.Apply()
+		time.Sleep(time.Minute)
+		f.Check(f.Store.(*bolt.Store).MarkRestored())
+		f.Restart(nil)
+		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: skipped.GetId(), Mode: apply})
+		f.Check(err)
+		wantEnd(f, f.Wait(resumed.GetId()), "failed, 1 skipped")
+		wantEnd(f, f.Apply(), "succeeded, 1 changed")
+	})
+}

@@ -50,7 +50,7 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 			if err != nil {
 				return err
 			}
-			if report.GetFailure() == nil && j.target.applies() && len(j.target.record.GetInfo().GetModules()) == 0 {
+			if report.GetFailure() == nil && j.target.applies() {
 				if err := j.recordSuccess(tx, node, report); err != nil {
 					return err
 				}
@@ -82,6 +82,9 @@ type nodeJob struct {
 	target  *target
 	dialed  bool
 	seen    machine.Seen
+	// memory is the last that converge saved, and suspended says that this job suspended the hold.
+	memory    *converge.Memory
+	suspended bool
 	// config is that of the catalogue last compiled.
 	config *suilv1.ValueMap
 }

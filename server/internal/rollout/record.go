@@ -41,49 +41,59 @@ func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error
 	return memory, err
 }
 
-// SaveMemory implements converge.Store.
+// SaveMemory implements converge.Store. A run that has reached another machine than the
+// record's, and has not changed it, may only have a wrong address. So its memory waits for its success.
 func (j *nodeJob) SaveMemory(ctx context.Context, memory converge.Memory) error {
-	var owed []*storev1.Owed
+	j.memory = &memory
+	return j.journal.commit(ctx, func(tx store.Tx) error {
+		return machine.Update(tx, j.name, func(m *storev1.Machine) error {
+			if m.GetIdentity() != nil && !j.seen.Is(m.GetIdentity()) {
+				return nil
+			}
+			return errors.Join(machine.Meet(tx, m, j.seen), putMemory(tx, m, memory))
+		})
+	})
+}
+
+func putMemory(tx store.ContentTx, m *storev1.Machine, memory converge.Memory) error {
+	m.Owed = nil
 	for _, o := range memory.Owed {
-		owed = append(owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload})
+		m.Owed = append(m.Owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload})
 	}
 	stored := &storev1.MachineResources{SensitivePaths: memory.SensitivePaths}
 	for _, res := range memory.Resources {
 		stored.Resources = append(stored.Resources, &storev1.MachineResource{Id: res.ID.Proto(), Created: res.Created, Lasting: res.Lasting, Owner: res.Owner})
 	}
+	return machine.SetResources(tx, m, stored)
+}
+
+// SetChanged implements converge.Store. An apply of anything but the hold suspends the
+// hold before its first change, so that no crash can leave the schedule undoing a rollout.
+func (j *nodeJob) SetChanged(ctx context.Context, changed bool) error {
+	record := j.target.record
 	return j.journal.commit(ctx, func(tx store.Tx) error {
 		return machine.Update(tx, j.name, func(m *storev1.Machine) error {
-			if err := machine.Meet(tx, m, j.seen); err != nil {
-				return err
+			switch {
+			case !changed && j.suspended && m.GetHold() != nil:
+				m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
+			case !changed:
+			case !record.GetOfHold():
+				return j.beginChanges(tx, m)
+			case !machine.Held(m):
+				return errHoldGone
 			}
-			m.Owed = owed
-			return machine.SetResources(tx, m, stored)
+			return nil
 		})
 	})
 }
 
-// BeginChanges implements converge.Store. An apply of anything but the hold suspends the
-// hold before its first change, so that no crash can leave the schedule undoing a rollout.
-func (j *nodeJob) BeginChanges(ctx context.Context) error {
-	record := j.target.record
-	return j.journal.commit(ctx, func(tx store.Tx) error {
-		return machine.Update(tx, j.name, func(m *storev1.Machine) error {
-			if record.GetOfHold() {
-				if !machine.Held(m) {
-					return errHoldGone
-				}
-				return nil
-			}
-			if err := machine.Meet(tx, m, j.seen); err != nil {
-				return err
-			}
-			if machine.Held(m) && !compilesHold(record, m.GetHold()) {
-				m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNFINISHED_APPLY
-			}
-			noteApply(m, record)
-			return nil
-		})
-	})
+func (j *nodeJob) beginChanges(tx store.ContentTx, m *storev1.Machine) error {
+	err := machine.Meet(tx, m, j.seen)
+	if j.suspended = machine.Held(m) && !compilesHold(j.target.record, m.GetHold()); j.suspended {
+		m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNFINISHED_APPLY
+	}
+	noteApply(m, j.target.record)
+	return err
 }
 
 func compilesHold(record *storev1.Run, hold *storev1.Hold) bool {
@@ -96,27 +106,30 @@ func noteApply(m *storev1.Machine, record *storev1.Run) {
 	}
 }
 
-// recordSuccess holds a machine at what a whole apply has converged it to.
+// recordSuccess notes that an apply has converged a machine. A whole apply also holds it there.
 func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Report) error {
 	record := j.target.record
 	return machine.Update(tx, j.name, func(m *storev1.Machine) (err error) {
 		hold := proto.CloneOf(m.GetHold())
 		switch compiled := hold.GetCompiled(); {
+		case len(record.GetInfo().GetModules()) > 0:
+			noteApply(m, record)
+			return nil
 		case !record.GetOfHold():
 			revision := record.GetInfo().GetRevision()
 			hold = &storev1.Hold{Revision: revision, LookedUp: record.GetLookedUp(), Builtins: record.GetBuiltins(), ReachedBy: revision}
 			m.FailedRollout = false
 			noteApply(m, record)
-			if err := machine.Meet(tx, m, j.seen); err != nil {
-				return err
+			if err = machine.Meet(tx, m, j.seen); err == nil && j.memory != nil {
+				err = putMemory(tx, m, *j.memory)
 			}
 		case hold == nil, compiled.GetDigest() == report.GetCatalogDigest() && compiled.GetVersion() == version.Number():
 			return nil
 		}
-		if hold.Compiled, err = machine.Compiled(tx, report.GetCatalogDigest(), node.GetCatalog(), j.seen.Facts); err != nil {
-			return err
+		if err == nil {
+			hold.Compiled, err = machine.Compiled(tx, report.GetCatalogDigest(), node.GetCatalog(), j.seen.Facts)
 		}
-		return machine.SetHold(tx, m, hold)
+		return errors.Join(err, machine.SetHold(tx, m, hold))
 	})
 }
 

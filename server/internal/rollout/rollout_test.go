@@ -323,3 +323,16 @@ func TestIdempotencyKeysBelongToTheirActorAndExpire(t *testing.T) {
 		}
 	})
 }
+
+func TestALaterApplyWithNothingToChangeStillPassesAnOlderRun(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Machine("n2").Edit("good")
+		f.Push(fakefleet.NewSite("bad", 2, "rollout: {waves: [1], wave_wait: 10m}"))
+		older := f.Start(&suilv1.StartRunRequest{})
+		time.Sleep(2 * time.Minute)
+		f.Push(fakefleet.NewSite("good", 2, ""))
+		later := f.Start(&suilv1.StartRunRequest{Modules: []string{"motd"}, Targets: &suilv1.Selector{Nodes: []string{"n2"}}})
+		wantEnd(f, f.Wait(later), "succeeded, 1 unchanged")
+		wantEnd(f, f.Wait(older), "succeeded, 1 changed, 1 skipped")
+	})
+}

@@ -65,6 +65,8 @@ func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *stor
 	}
 	info, last, pauses := record.GetInfo(), m.GetLastApply(), machine.Pauses(m, time.Now())
 	switch {
+	case last.GetOrder() > orderOf(record) && last.GetRunId() == "":
+		return false, skip(tx, info, progress, node, "the store was restored since the first run, so a later one may have changed it")
 	case last.GetOrder() > orderOf(record) && last.GetRevision() != info.GetRevision():
 		return false, skip(tx, info, progress, node, fmt.Sprintf("the later run %s has taken it to revision %.12s", last.GetRunId(), last.GetRevision()))
 	case len(pauses) == 0:

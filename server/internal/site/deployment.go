@@ -239,3 +239,8 @@ func (d Deployment) Equal(other Deployment) bool {
 	d.SudoPassword, d.source, other.SudoPassword, other.source = nil, nil, nil, nil
 	return samePassword && reflect.DeepEqual(d, other)
 }
+
+// SameAddress reports whether two deployments lead to the same place, whoever logs in there.
+func (d Deployment) SameAddress(other Deployment) bool {
+	return d.Transport == other.Transport && d.SSHHost == other.SSHHost && d.SSHPort == other.SSHPort && d.SSHProxyJump == other.SSHProxyJump
+}

@@ -402,7 +402,7 @@ func (x *Compiled) GetVersion() string {
 // LastApply lets a run see that a later one has passed it.
 type LastApply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The run's id.
+	// The run's id. Empty after a restore, when the run is not known.
 	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Its revision.
 	Revision string `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // Compiled keeps a stored catalogue, and the facts that it was compiled from, for a hold.
@@ -42,15 +43,16 @@ func Retire(tx store.ContentTx, m *storev1.Machine) error {
 	return SetHold(tx, m, nil)
 }
 
-// SuspendAll suspends every hold of a store that was restored from a backup. The
-// machines may have been taken to later revisions since.
+// SuspendAll is for a store that was restored from a backup. The machines may have been taken
+// to later revisions since, so neither a hold nor a run that the store knows may be applied again.
 func SuspendAll(tx Tx) error {
 	all, err := All(tx)
+	unknown := &storev1.LastApply{Order: ledgerrow.NewID()}
 	for _, m := range all {
-		if err == nil && m.GetHold() != nil {
+		if m.LastApply = unknown; m.GetHold() != nil {
 			m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_RESTORED
-			err = errors.Join(Announce(tx, m), tx.PutMachine(m))
 		}
+		err = errors.Join(err, Announce(tx, m), tx.PutMachine(m))
 	}
 	return err
 }
@@ -70,7 +72,7 @@ func Enforcement(m *storev1.Machine, now time.Time) (_ suilv1.Enforcement, why s
 	case hold.GetSuspended() == suilv1.Enforcement_ENFORCEMENT_RESTORED:
 		return hold.GetSuspended(), "the store was restored from a backup, and no whole apply has succeeded on it since"
 	case !Held(m):
-		return hold.GetSuspended(), "an apply has changed it, and no whole apply has succeeded since"
+		return hold.GetSuspended(), "an apply has changed it or is doing so, and no whole apply has succeeded since"
 	case hold.GetObstacle() != suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED:
 		return hold.GetObstacle(), hold.GetObstacleDetail()
 	}

@@ -75,7 +75,7 @@ func (n *node) SaveCatalog(context.Context, *suilv1.Catalog) error { return nil 
 
 func (n *node) Memory(context.Context) (converge.Memory, error) { return n.memory, nil }
 
-func (*node) BeginChanges(context.Context) error { return nil }
+func (*node) SetChanged(context.Context, bool) error { return nil }
 
 func (n *node) SaveMemory(_ context.Context, m converge.Memory) error {
 	if n.saveError == nil {

@@ -36,8 +36,9 @@ type Store interface {
 	// Memory returns the zero value if nothing was ever applied to the node.
 	Memory(context.Context) (Memory, error)
 	SaveMemory(context.Context, Memory) error
-	// BeginChanges is called once, before the first operation that may change the node.
-	BeginChanges(context.Context) error
+	// SetChanged is called with true before the first operation that may change the
+	// node, and again with false if it turns out that none did.
+	SetChanged(ctx context.Context, changed bool) error
 }
 
 // Dialer starts an executor on a job's node. An executor that is not read-only

@@ -49,8 +49,8 @@ type record struct {
 	found, saved Memory
 	// owed holds the refreshes that were owed when the run began.
 	owed map[kind.ID]kind.Refresh
-	// changing says that the store knows that the node is being changed.
-	changing bool
+	// changed is what the store was last told by SetChanged.
+	changed bool
 	// sensitive grows as the run learns of links.
 	sensitive *sensitivity
 }
@@ -95,12 +95,6 @@ func (m Managed) compare(other Managed) int { return m.ID.Compare(other.ID) }
 
 // saveProgress stores what a later run must know if this one ends abruptly.
 func (r *record) saveProgress(ctx context.Context, all resources) error {
-	if !r.changing && slices.ContainsFunc(all, func(res *resource) bool { return res.touched }) {
-		if err := r.store.BeginChanges(ctx); err != nil {
-			return refused(fmt.Errorf("record that changes begin: %w", err))
-		}
-		r.changing = true
-	}
 	return r.save(ctx, all, false)
 }
 
@@ -108,6 +102,12 @@ func (r *record) saveProgress(ctx context.Context, all resources) error {
 func (r *record) saveOutcome(ctx context.Context, all resources) error { return r.save(ctx, all, true) }
 
 func (r *record) save(ctx context.Context, all resources, final bool) error {
+	if changed := slices.ContainsFunc(all, func(res *resource) bool { return res.touched }); changed != r.changed {
+		if err := r.store.SetChanged(ctx, changed); err != nil {
+			return refused(fmt.Errorf("store whether the node is being changed: %w", err))
+		}
+		r.changed = changed
+	}
 	m := Memory{Owed: r.stillOwed(all), Resources: r.managed(all, final), SensitivePaths: r.sensitive.digests()}
 	if slices.Equal(m.Owed, r.saved.Owed) && slices.Equal(m.Resources, r.saved.Resources) && slices.Equal(m.SensitivePaths, r.saved.SensitivePaths) {
 		return nil

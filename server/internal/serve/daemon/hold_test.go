@@ -1,6 +1,7 @@
 package daemon_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
+	"suil.dev/suil/internal/testkit/loopback"
 	"suil.dev/suil/internal/testkit/testpg"
 	"suil.dev/suil/server/internal/serve/daemon"
 )
@@ -107,4 +109,23 @@ func TestARestoredServerDoesNotRollTheFleetBack(t *testing.T) {
 			b.wantEnforcement("n1", "restored")
 		}
 	})
+}
+
+func TestAChangedHostKeyIsAnotherMachine(t *testing.T) {
+	b := newFixture(t, 0)
+	b.addToCommon(rarely)
+	key := must(loopback.NewKey(filepath.Join(b.config.Credentials, "own")))(t)
+	b.check(os.Mkdir(b.home("n1", ""), 0o700))
+	first, rebuilt := must(loopback.Start(b.home("n1", ""), key))(t), must(loopback.Start(b.home("n1", ""), key))(t)
+	defer rebuilt.Close()
+	deploy := func(port int) {
+		b.addNode("n1", fmt.Sprintf("ssh_key: %s, ssh_port: %d, ssh_host_key: %q", filepath.Join(b.config.Credentials, "own"), port, first.HostKey))
+	}
+	deploy(first.Port)
+	b.start().want(b.run(&suilv1.StartRunRequest{Mode: apply}), "succeeded: n1 changed")
+	first.Close()
+	deploy(rebuilt.Port)
+	b.restart()
+	b.want(b.converge("n1"), "failed: n1 unreachable")
+	b.wantEnforcement("n1", "other_machine")
 }

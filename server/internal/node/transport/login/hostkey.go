@@ -19,6 +19,9 @@ import (
 	"suil.dev/suil/internal/fault"
 )
 
+// ErrKeyChanged is wrapped by the error for a host that presents another key than the one on record.
+var ErrKeyChanged = errors.New("has changed")
+
 // AcceptedKeys stores the host keys accepted on first contact, as "type base64".
 type AcceptedKeys interface {
 	// Accepted returns the key stored for an address, or "".
@@ -160,7 +163,7 @@ func (t *trust) changed(key ssh.PublicKey, shown string) error {
 			}
 		}
 	}
-	return fault.Errorf("the host key of %s has changed: it presents %s, which does not match %s", t.hop.address(), shown, source).
+	return fault.Errorf("the host key of %s %w: it presents %s, which does not match %s", t.hop.address(), ErrKeyChanged, shown, source).
 		Hint("someone may be intercepting the connection; if the node was rebuilt, %s", fix)
 }
 
