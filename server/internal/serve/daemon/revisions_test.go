@@ -111,7 +111,7 @@ func TestPushedSiteCannotUseTheServersKeysOrPrograms(t *testing.T) {
 	_, err := b.start().push(false)
 	b.wantCode(err, codes.FailedPrecondition, "transport: local")
 
-	applied := b.run(&suilv1.StartRunRequest{Mode: apply, Revision: must(b.push(true))(t).GetId()})
+	applied := b.run(&suilv1.StartRunRequest{Mode: apply, Targets: only("n1", "n2"), Revision: must(b.push(true))(t).GetId()})
 	b.want(applied, "failed: n1 unreachable, n2 unreachable")
 	b.wantMotd("", "")
 	for node, cause := range map[string]string{"n1": "credentials", "n2": "transport: local"} {

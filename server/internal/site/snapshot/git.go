@@ -173,7 +173,9 @@ func checkedOut(ctx context.Context, dir string) string {
 }
 
 func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
+	// A site's files can form a bare repository, whose config could name a program to run.
+	options := []string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
 	// Inside a Git hook these point at the hook's repository, which may not be dir's.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
