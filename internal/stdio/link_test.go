@@ -25,6 +25,7 @@ func withLink(t *testing.T, test func(t *testing.T, link *Link, speak func(), cl
 
 func TestASilentLinkEndsUnlessAChangeIsGuarded(t *testing.T) {
 	withLink(t, func(t *testing.T, link *Link, speak func(), closed <-chan struct{}) {
+		t.Helper()
 		for range 10 {
 			time.Sleep(PingAfter)
 			speak()
@@ -44,6 +45,7 @@ func TestASilentLinkEndsUnlessAChangeIsGuarded(t *testing.T) {
 
 func TestWorkWaitsWhileThePeerIsSilent(t *testing.T) {
 	withLink(t, func(t *testing.T, link *Link, speak func(), _ <-chan struct{}) {
+		t.Helper()
 		start := time.Now()
 		if link.AwaitPeer(t.Context()); time.Since(start) > 0 {
 			t.Error("it waited for a peer that is there")

@@ -193,11 +193,12 @@ func (p *preparation) checkHold(ctx context.Context, t *target, compiled *catalo
 // recordCheck stores what compiling a hold found. A run that may not restore it becomes an audit.
 func (p *preparation) recordCheck(tx store.Tx, record *storev1.Run, progress *storev1.Progress, compileErr error) error {
 	var detail string
-	switch _, inSite := errors.AsType[*problem.Error](compileErr); {
+	_, inSite := errors.AsType[*problem.Error](compileErr)
+	switch compiled := compileErr == nil && p.digests[0] != ""; {
 	case inSite:
 		first, _, _ := strings.Cut(compileErr.Error(), "\n")
 		detail = "its held revision no longer compiles: " + first
-	case compileErr != nil, p.digests[0] == "":
+	case !compiled:
 		return nil // The run was stopped, or the node did not answer, so nothing was learnt.
 	case p.difference != "":
 		detail = "this version of Suil compiles its held revision differently: " + p.difference
