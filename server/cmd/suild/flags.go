@@ -25,14 +25,15 @@ import (
 const synopsis = `  suild --site DIR     serve a site folder, and follow its changes
   suild --state DIR    serve the sites that "suilctl push" uploads
 
-  suild backup FILE --state DIR           copy the state to FILE, even while it is served
-  suild restore FILE --state DIR          make a state folder from such a file
-  suild restore --state DIR --store URL   say that PostgreSQL was put back to an earlier state
-  suild check --state DIR                 verify the store, even while it is served
-  suild check FILE                        verify a backup
-  suild migrate --state DIR --store URL   copy a stopped server's store to PostgreSQL
-  suild reset-admin --state DIR           replace the token "admin", and write admin.token
-  suild version                           print the version
+  suild backup FILE --state DIR             copy the state to FILE, even while it is served
+  suild restore FILE --state DIR            make a state folder from such a file
+  suild restore --state DIR --store URL     say that PostgreSQL was put back to an earlier state
+  suild check --state DIR                   verify the store, even while it is served
+  suild check FILE                          verify a backup
+  suild migrate --state DIR --store URL     copy a stopped server's store to PostgreSQL
+  suild reset-admin --state DIR             replace the token "admin", and write admin.token
+  suild reset-key --state DIR --store URL   replace a store.key of which every copy is lost
+  suild version                             print the version
 `
 
 const variables = `Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
@@ -56,7 +57,7 @@ func declareFlags(c *daemon.Config, raw *rawFlags) *pflag.FlagSet {
 	flags.StringVar(&c.Site, "site", "", "serve the site in `DIR`")
 	flags.StringVar(&c.State, "state", "", "keep the store, the CA and admin.token in `DIR` (default <site>/.suil)")
 	flags.StringVar(&c.Store, "store", "", "use the PostgreSQL database at `URL`, which servers can share, instead of a store in --state")
-	flags.StringVar(&c.StoreKey, "store-key", "", "decrypt the CA in that database with the key in `FILE` (default <state>/store.key)")
+	flags.StringVar(&c.StoreKey, "store-key", "", "seal what is sensitive in the store with the key in `FILE` (default <state>/store.key)")
 	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "with --store, work on at most `N` nodes at once")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
 	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites use the SSH keys and known_hosts files in `DIR`")

@@ -57,6 +57,10 @@ func run(args []string) error {
 		return errors.New("migrate takes --state DIR and --store URL")
 	case command == "reset-admin" && len(files) == 0:
 		return daemon.ResetAdmin(context.Background(), config)
+	case command == "reset-key" && len(files) == 0 && config.Store != "":
+		return config.ResetStoreKey(context.Background())
+	case command == "reset-key":
+		return errors.New("reset-key takes --state DIR and --store URL")
 	default:
 		return fault.Errorf("unknown command %q", command).Hint("see suild --help")
 	}

@@ -20,6 +20,7 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout/route"
+	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	Log       *slog.Logger
 	// Shared says that other servers take jobs from the store too.
 	Shared bool
+	// StoreKey returns the key that is kept outside the store.
+	StoreKey func(context.Context) (*secret.StoreKey, error)
 }
 
 // Engine starts runs and does their jobs. It is safe for concurrent use.
@@ -48,6 +51,7 @@ type Engine struct {
 	downloads kind.Fetcher
 	log       *slog.Logger
 	shared    bool
+	storeKey  func(context.Context) (*secret.StoreKey, error)
 
 	// Calls that start runs hold gate for reading, so that Drain misses no run.
 	gate     sync.RWMutex
@@ -65,7 +69,7 @@ type Engine struct {
 func New(o Options) *Engine {
 	return &Engine{
 		store: o.Store, library: o.Library, routes: o.Routes, downloads: o.Downloads, log: o.Log, shared: o.Shared,
-		runs: map[string]*activeRun{}, gaveUp: make(chan struct{}),
+		storeKey: o.StoreKey, runs: map[string]*activeRun{}, gaveUp: make(chan struct{}),
 	}
 }
 

@@ -130,6 +130,9 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 		return job, nil, err
 	}
 	job = converge.Job{Node: j.name, Dial: j.dial, Compile: j.compile, Store: j, Downloads: j.run.downloads, Emit: j.journal.emit}
+	if job.Key, err = j.run.storeKey(ctx); err != nil {
+		return job, nil, err
+	}
 	err = j.run.store.View(ctx, func(r store.Reader) error {
 		node, err := r.RunNode(j.run.id, j.name)
 		if err != nil {

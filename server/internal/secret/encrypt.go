@@ -52,6 +52,12 @@ func Encrypt(plaintext []byte, recipients []Recipient) (string, error) {
 	for i, r := range recipients {
 		keys[i] = r.key
 	}
+	file, err := encrypt(plaintext, keys...)
+	return base64.StdEncoding.EncodeToString(file), err
+}
+
+// encrypt returns a binary age file.
+func encrypt(plaintext []byte, keys ...age.Recipient) ([]byte, error) {
 	var file bytes.Buffer
 	w, err := age.Encrypt(&file, keys...)
 	if err == nil {
@@ -61,7 +67,7 @@ func Encrypt(plaintext []byte, recipients []Recipient) (string, error) {
 		err = w.Close()
 	}
 	if err != nil {
-		return "", fmt.Errorf("encrypting: %w", err)
+		return nil, fmt.Errorf("encrypting: %w", err)
 	}
-	return base64.StdEncoding.EncodeToString(file.Bytes()), nil
+	return file.Bytes(), nil
 }

@@ -37,6 +37,8 @@ type Config struct {
 	// how many nodes this server works on at once. Empty means a store in State.
 	Store    string
 	Capacity int
+	// StoreKey is the file of the store's key. By default it is in State.
+	StoreKey string
 	// Account is a name or a UUID. Empty means the default account.
 	Account string
 	// Embedded turns off background work, and makes the site folder current even if it does not compile.
@@ -85,9 +87,10 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	}
 	library := revision.NewLibrary(sources)
 	nodes := route.New(route.Options{Store: state, Keys: keys, Remote: c.Remote, Credentials: c.Credentials})
+	storeKey := c.lazyStoreKey(state)
 	engine := rollout.New(rollout.Options{
 		Store: state, Library: library, Routes: nodes, Downloads: download.New(filepath.Join(c.State, "downloads")), Log: c.Log,
-		Shared: i.shared != nil,
+		Shared: i.shared != nil, StoreKey: storeKey,
 	})
 
 	scheduler := &schedule.Scheduler{Store: state, Library: library, Engine: engine, Log: c.Log}
@@ -96,6 +99,9 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	ctx, i.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if !c.Embedded {
 		i.Backend.SpoolDir = c.State
+		if _, err := storeKey(ctx); err != nil {
+			return nil, errors.Join(err, i.Close())
+		}
 		if err := i.startBackground(ctx, c); err != nil {
 			return nil, errors.Join(err, i.Close())
 		}

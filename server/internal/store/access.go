@@ -22,6 +22,8 @@ type TokenReader interface {
 	Tokens(Page[string]) ([]*storev1.Token, error)
 	// Authority returns the certificate authority that servers share, encrypted.
 	Authority() ([]byte, error)
+	// KeyProof returns something sealed with the key that servers share, for each to try its own on.
+	KeyProof() ([]byte, error)
 }
 
 // TokenTx also writes them.
@@ -30,6 +32,8 @@ type TokenTx interface {
 	// PutToken replaces the token that has the same [TokenKey].
 	PutToken(*storev1.Token) error
 	PutAuthority(sealed []byte) error
+	DeleteAuthority() error
+	PutKeyProof(sealed []byte) error
 }
 
 // SplitActor takes apart the actor of a token: "user:ann#2" is the second token

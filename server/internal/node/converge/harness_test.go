@@ -21,6 +21,7 @@ import (
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/download"
 	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/secret"
 )
 
 // node is a temporary folder that a real executor converges, with a catalogue
@@ -55,6 +56,7 @@ func newNode(t *testing.T) *node {
 		Node:      "test",
 		Dial:      n.dial,
 		Store:     n,
+		Key:       secret.NewStoreKey(),
 		Downloads: download.New(t.TempDir()),
 		Compile: func(context.Context, *suilv1.Facts, converge.Prober) (*catalog.Catalog, error) {
 			return n.catalog, nil

@@ -9,6 +9,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/secret"
 )
 
 // Job is one node's part in a run.
@@ -24,6 +25,8 @@ type Job struct {
 	Compile   func(context.Context, *suilv1.Facts, Prober) (*catalog.Catalog, error)
 	Store     Store
 	Downloads kind.Fetcher
+	// Key seals what must not be stored in the clear, and makes digests that cannot test a guess.
+	Key *secret.StoreKey
 	// Emit, if set, receives progress events. It is never called concurrently.
 	Emit func(*suilv1.Event)
 	// Approved, if set, is the node's report in the plan that binds an apply.

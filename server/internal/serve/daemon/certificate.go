@@ -1,13 +1,11 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"suil.dev/suil/server/internal/serve/ca"
@@ -33,7 +31,11 @@ func (c Config) authority(ctx context.Context, s store.Store) (*ca.Authority, er
 	if c.Store == "" {
 		return ca.Open(c.State)
 	}
-	return ca.OpenShared(ctx, s, c.State, cmp.Or(c.StoreKey, filepath.Join(c.State, ca.StoreKeyFile)))
+	key, err := c.OpenStoreKey(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return ca.OpenShared(ctx, s, c.State, key)
 }
 
 // names returns the names and addresses for the server's certificate, without using DNS.

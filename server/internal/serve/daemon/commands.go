@@ -23,9 +23,10 @@ import (
 )
 
 var errNotBolt = fault.Errorf("backup and restore do not work with --store").
-	Hint("use pg_dump and pg_restore for PostgreSQL, and keep a copy of %s", ca.StoreKeyFile)
+	Hint("use pg_dump and pg_restore for PostgreSQL, and keep a copy of %s", serve.StoreKeyFile)
 
 // ownFiles returns the files of a state folder that a backup holds besides the store.
+// The store's key is not among them, so a backup gives no secret away.
 func ownFiles() []string {
 	return []string{ca.KeyFile, ca.CertificateFile, AdminTokenFile}
 }
@@ -116,6 +117,9 @@ func migrateAccount(ctx context.Context, c Config, from *bolt.Store, account uui
 	}
 	// Jobs are not copied, so no server would ever end the runs that a crash interrupted.
 	if err := errors.Join(rollout.AfterRestore(ctx, to), rollout.Recover(ctx, to)); err != nil {
+		return err
+	}
+	if _, err := c.OpenStoreKey(ctx, to); err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(c.State, ca.KeyFile)); err == nil {

@@ -40,9 +40,6 @@ type Config struct {
 	// for the machine's names and addresses and for Names.
 	CertFile, KeyFile string
 	Names             []string
-	// StoreKey is the file of the key that decrypts the CA in a shared store. By
-	// default it is in State.
-	StoreKey string
 }
 
 // Daemon is a central server that is listening.

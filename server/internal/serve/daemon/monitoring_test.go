@@ -20,7 +20,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/testkit/testpg"
 	"suil.dev/suil/server/internal/ledger/webhook"
-	"suil.dev/suil/server/internal/serve/ca"
+	"suil.dev/suil/server/internal/serve"
 	"suil.dev/suil/server/internal/serve/daemon"
 )
 
@@ -121,7 +121,7 @@ func TestServersThatShareAStoreDeliverEachEventOnce(t *testing.T) {
 	hook.open()
 	first.config.Store, first.config.Site, first.config.Metrics = testpg.Start(t).Database(t), "", "127.0.0.1:0"
 	must(first.start().push(false))(t)
-	second := first.elsewhere(ca.StoreKeyFile, daemon.AdminTokenFile).start()
+	second := first.elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile).start()
 	first.touch("n1", "broken")
 
 	var want []string

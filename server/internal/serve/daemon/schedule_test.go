@@ -13,7 +13,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/testkit/testpg"
-	"suil.dev/suil/server/internal/serve/ca"
+	"suil.dev/suil/server/internal/serve"
 	"suil.dev/suil/server/internal/serve/daemon"
 )
 
@@ -157,7 +157,7 @@ func TestServersOnOneDatabaseKeepOneSchedule(t *testing.T) {
 	first := newFixture(t, 1)
 	first.addToCommon("schedule: {interval: 2s, splay: 0s}\nrollout: {auto: yes}\n")
 	first.config.Store, first.config.Capacity, first.config.Site = testpg.Start(t).Database(t), 1, ""
-	second := first.start().elsewhere(ca.StoreKeyFile, daemon.AdminTokenFile).start()
+	second := first.start().elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile).start()
 	must(first.push(false))(t)
 	second.awaitFirstMotd("n1")
 	second.want(second.watch("latest"), "succeeded: n1 changed")

@@ -13,6 +13,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/testkit/testpg"
+	"suil.dev/suil/server/internal/serve"
 	"suil.dev/suil/server/internal/serve/ca"
 	"suil.dev/suil/server/internal/serve/daemon"
 )
@@ -41,7 +42,7 @@ func TestServersShareRunsTokensAndTheirCA(t *testing.T) {
 	if _, err := daemon.Listen(t.Context(), first.elsewhere().config); err == nil || !strings.Contains(fault.Text(err), "copy store.key") {
 		t.Errorf("without the store's key, a server got %v", err)
 	}
-	second := first.elsewhere(ca.StoreKeyFile, daemon.AdminTokenFile).start()
+	second := first.elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile).start()
 	if string(first.stateFile(ca.CertificateFile)) != string(second.stateFile(ca.CertificateFile)) {
 		t.Error("the servers have different CAs")
 	}
@@ -67,6 +68,23 @@ func TestServersShareRunsTokensAndTheirCA(t *testing.T) {
 	}
 	if !strings.Contains(dump, hex.EncodeToString([]byte("age-encryption.org"))) {
 		t.Error("the dump does not show stored values in hex, so the search proves nothing")
+	}
+}
+
+func TestALostStoreKeyIsReplacedOnlyOnRequest(t *testing.T) {
+	first := newFixture(t, 1)
+	first.config.Store = testpg.Start(t).Database(t)
+	first.start().stop()
+	first.wait()
+	if err := first.config.ResetStoreKey(t.Context()); err == nil {
+		t.Error("a key that is not lost was reset")
+	}
+
+	second := first.elsewhere(daemon.AdminTokenFile)
+	second.check(second.config.ResetStoreKey(t.Context()))
+	second.start().want(second.run(&suilv1.StartRunRequest{Mode: apply}), "succeeded: n1 changed")
+	if _, err := daemon.Listen(t.Context(), first.config); err == nil || !strings.Contains(fault.Text(err), "another key") {
+		t.Errorf("with the replaced key, a server got %v", err)
 	}
 }
 
@@ -160,7 +178,7 @@ func TestStateSurvivesBackupRestoreAndMigration(t *testing.T) {
 	if err := daemon.Migrate(t.Context(), restored.config); err == nil || !strings.Contains(fault.Text(err), "already holds") {
 		t.Errorf("migrating twice: got %v", err)
 	}
-	migrated := restored.elsewhere(ca.StoreKeyFile, daemon.AdminTokenFile).start()
+	migrated := restored.elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile).start()
 	if got := migrated.history(); got != want {
 		t.Errorf("after a migration the history is\n%s\nwant\n%s", got, want)
 	}

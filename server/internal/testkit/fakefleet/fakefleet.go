@@ -27,6 +27,7 @@ import (
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/rollout/schedule"
+	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/store"
@@ -41,6 +42,7 @@ type Fleet struct {
 	Engine    *rollout.Engine
 	Scheduler *schedule.Scheduler
 
+	key  *secret.StoreKey
 	stop func()
 
 	mu       sync.Mutex
@@ -52,7 +54,7 @@ func Test(t *testing.T, test func(*Fleet)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		f := &Fleet{T: t, machines: map[string]*Machine{}}
+		f := &Fleet{T: t, key: secret.NewStoreKey(), machines: map[string]*Machine{}}
 		var err error
 		f.Store, err = bolt.Open(filepath.Join(t.TempDir(), "store.db"), uuid.New())
 		f.Check(err)
@@ -64,6 +66,8 @@ func Test(t *testing.T, test func(*Fleet)) {
 	})
 }
 
+func (f *Fleet) storeKey(context.Context) (*secret.StoreKey, error) { return f.key, nil }
+
 // Restart stops the server and starts it again on the same store. Builtin, if not nil,
 // stands for the built-in modules of another version.
 func (f *Fleet) Restart(builtin fs.FS) {
@@ -71,7 +75,7 @@ func (f *Fleet) Restart(builtin fs.FS) {
 	f.Check(errors.Join(rollout.AfterRestore(f.Context(), f.Store), rollout.Recover(f.Context(), f.Store)))
 	log := slog.New(slog.NewTextHandler(f.Output(), nil))
 	f.Library = revision.NewLibrary(revision.Options{Store: f.Store, Builtin: builtin, OnCurrent: schedule.Follow, Log: log})
-	f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: log})
+	f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: log, StoreKey: f.storeKey})
 	f.Scheduler = &schedule.Scheduler{Store: f.Store, Library: f.Library, Engine: f.Engine, Log: log}
 
 	ctx, cancel := context.WithCancel(f.Context())

@@ -13,6 +13,7 @@ const (
 	tokensByHash table = "token by hash"         // hash -> store.TokenKey
 	auditEntries table = "audit entry"           // id
 	authorities  table = "certificate authority" // singleton
+	keyProofs    table = "key proof"             // singleton
 )
 
 func (t *Tx) Token(name string) (*storev1.Token, error) {
@@ -49,6 +50,18 @@ func (t *Tx) Authority() ([]byte, error) {
 
 func (t *Tx) PutAuthority(sealed []byte) error {
 	return t.putBytes(authorities, key(singleton), sealed)
+}
+
+func (t *Tx) DeleteAuthority() error {
+	return t.delete(authorities, key(singleton))
+}
+
+func (t *Tx) KeyProof() ([]byte, error) {
+	return t.getBytes(keyProofs, key(singleton))
+}
+
+func (t *Tx) PutKeyProof(sealed []byte) error {
+	return t.putBytes(keyProofs, key(singleton), sealed)
 }
 
 func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {
