@@ -50,11 +50,17 @@ func (o *Observer) Path(ctx context.Context, probe *executorv1.PathProbe) (*exec
 	defer p.close()
 
 	state := o.describe(ctx, p)
+	state.Via = p.via
+	if target := probe.GetWantedTarget(); target != "" {
+		state.WantedFinalTarget, state.WantedTargetLoops = p.leadsTo(target)
+	}
 	switch p.found.typ {
 	case typeFile:
 		err = o.content(p.found, probe, state)
 	case typeSymlink:
-		state.Target, err = p.found.target()
+		if state.Target, err = p.found.target(); err == nil {
+			state.FinalTarget, _ = p.leadsTo(state.Target)
+		}
 	case typeDirectory:
 		if probe.GetListing() != executorv1.Listing_LISTING_UNSPECIFIED {
 			l := lister{deep: probe.GetListing() == executorv1.Listing_LISTING_TREE}
@@ -91,7 +97,7 @@ func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *exec
 		}
 	}
 	if !state.HasContent {
-		if probe.GetHash() || probe.GetContentLimit() > 0 {
+		if probe.GetHash() || probe.GetWantedSha256() != "" {
 			state.Sha256, err = o.disk.hash(file)
 		}
 		return err

@@ -15,6 +15,8 @@ const maxLinks = 40
 // place is a path, resolved: its directory, and what is there under its name.
 type place struct {
 	dir, found *entry
+	// via holds the links that were followed on the way.
+	via []string
 	// changed says that the path is no longer what was found, whatever fails afterwards.
 	changed bool
 }
@@ -28,8 +30,11 @@ func (p *place) close() {
 
 // walker resolves a path one name at a time.
 type walker struct {
-	dir   *entry
-	links int
+	dir *entry
+	// links holds the links followed so far.
+	links []string
+	// trusting follows anybody's links. Such a walk may only tell a name.
+	trusting bool
 	// allowed, if set, says which paths the walk may touch.
 	allowed func(string) bool
 }
@@ -66,7 +71,25 @@ func (w *walker) locate(p string, flags walkFlag) (*place, error) {
 		w.dir.close()
 		return nil, err
 	}
-	return &place{dir: w.dir, found: found}, nil
+	return &place{dir: w.dir, found: found, via: w.links}, nil
+}
+
+// leadsTo returns where a link at p would lead in the end if it had this target, or "" if it could
+// not be followed. It also reports whether that is because the way leads back to p.
+func (p *place) leadsTo(target string) (final string, loops bool) {
+	if !path.IsAbs(target) {
+		target = p.dir.path + "/" + target // Not cleaned, since ".." may follow a link.
+	}
+	w := &walker{trusting: true, allowed: func(next string) bool {
+		loops = next == p.found.path
+		return !loops
+	}}
+	end, err := w.locate(target, followLast)
+	if err != nil {
+		return "", loops
+	}
+	defer end.close()
+	return end.found.path, false
 }
 
 // find returns what is at p, and leaves the walker in the directory holding it.
@@ -115,7 +138,7 @@ func (w *walker) step(name string, flags walkFlag) (*entry, error) {
 // follow returns a symbolic link's target. It refuses an ordinary user's link to something that this
 // user does not own, which could trick the executor into changing it.
 func (w *walker) follow(link *entry) (*entry, error) {
-	if w.links++; w.links > maxLinks {
+	if w.links = append(w.links, link.path); len(w.links) > maxLinks {
 		return nil, link.fail("follow", unix.ELOOP)
 	}
 	target, err := link.target()
@@ -131,7 +154,7 @@ func (w *walker) follow(link *entry) (*entry, error) {
 		owned = w.dir
 	}
 	uid := link.stat.Uid
-	if uid == 0 || int(uid) == os.Geteuid() || (owned.typ != typeAbsent && owned.stat.Uid == uid) {
+	if w.trusting || uid == 0 || int(uid) == os.Geteuid() || (owned.typ != typeAbsent && owned.stat.Uid == uid) {
 		return found, nil
 	}
 	found.close()

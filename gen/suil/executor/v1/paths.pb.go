@@ -146,13 +146,15 @@ type PathProbe struct {
 	Follow bool `protobuf:"varint,3,opt,name=follow" json:"follow,omitempty"`
 	// Whether to hash a regular file.
 	Hash bool `protobuf:"varint,4,opt,name=hash" json:"hash,omitempty"`
-	// The size up to which a regular file's content is sent. It implies hash.
+	// The size up to which a regular file's content is sent, with its hash.
 	ContentLimit int64 `protobuf:"varint,5,opt,name=content_limit,json=contentLimit" json:"content_limit,omitempty"`
 	// The hash of the wanted content, if the content is only for a diff. It is
-	// then not sent if it matches, or once much has been sent.
+	// then not sent if it matches, or once much has been sent. It implies hash.
 	WantedSha256 string `protobuf:"bytes,6,opt,name=wanted_sha256,json=wantedSha256" json:"wanted_sha256,omitempty"`
 	// How much of a directory to list.
-	Listing       Listing `protobuf:"varint,7,opt,name=listing,enum=suil.executor.v1.Listing" json:"listing,omitempty"`
+	Listing Listing `protobuf:"varint,7,opt,name=listing,enum=suil.executor.v1.Listing" json:"listing,omitempty"`
+	// The target that a link at the path is to get, to find out where it leads.
+	WantedTarget  string `protobuf:"bytes,8,opt,name=wanted_target,json=wantedTarget" json:"wanted_target,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,11 +238,18 @@ func (x *PathProbe) GetListing() Listing {
 	return Listing_LISTING_UNSPECIFIED
 }
 
+func (x *PathProbe) GetWantedTarget() string {
+	if x != nil {
+		return x.WantedTarget
+	}
+	return ""
+}
+
 // PathState is what is at a path.
 type PathState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The path, with the links on the way to it resolved. Empty if the user of
-	// home_of does not exist.
+	// The path, with the links on the way to it resolved, whether or not it
+	// exists. Empty if the user of home_of does not exist.
 	Path string `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
 	// The sort of thing.
 	Type PathType `protobuf:"varint,2,opt,name=type,enum=suil.executor.v1.PathType" json:"type,omitempty"`
@@ -269,9 +278,19 @@ type PathState struct {
 	// Whether something is mounted on it.
 	MountPoint bool `protobuf:"varint,14,opt,name=mount_point,json=mountPoint" json:"mount_point,omitempty"`
 	// A directory's entries, sorted, each directory before what it holds.
-	Entries       []*DirectoryEntry `protobuf:"bytes,15,rep,name=entries" json:"entries,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Entries []*DirectoryEntry `protobuf:"bytes,15,rep,name=entries" json:"entries,omitempty"`
+	// Where a link leads in the end, with every further link followed. That need
+	// not exist. Empty if the link cannot be followed, as in a loop.
+	FinalTarget string `protobuf:"bytes,16,opt,name=final_target,json=finalTarget" json:"final_target,omitempty"`
+	// The links that were followed on the way to path, each by its resolved path.
+	Via []string `protobuf:"bytes,17,rep,name=via" json:"via,omitempty"`
+	// Where the probe's wanted_target would lead in the end. Empty if it cannot
+	// be followed.
+	WantedFinalTarget string `protobuf:"bytes,18,opt,name=wanted_final_target,json=wantedFinalTarget" json:"wanted_final_target,omitempty"`
+	// Whether the probe's wanted_target leads back to path, or through it.
+	WantedTargetLoops bool `protobuf:"varint,19,opt,name=wanted_target_loops,json=wantedTargetLoops" json:"wanted_target_loops,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *PathState) Reset() {
@@ -407,6 +426,34 @@ func (x *PathState) GetEntries() []*DirectoryEntry {
 		return x.Entries
 	}
 	return nil
+}
+
+func (x *PathState) GetFinalTarget() string {
+	if x != nil {
+		return x.FinalTarget
+	}
+	return ""
+}
+
+func (x *PathState) GetVia() []string {
+	if x != nil {
+		return x.Via
+	}
+	return nil
+}
+
+func (x *PathState) GetWantedFinalTarget() string {
+	if x != nil {
+		return x.WantedFinalTarget
+	}
+	return ""
+}
+
+func (x *PathState) GetWantedTargetLoops() bool {
+	if x != nil {
+		return x.WantedTargetLoops
+	}
+	return false
 }
 
 // DirectoryEntry is something in a directory.
@@ -1021,7 +1068,7 @@ var File_suil_executor_v1_paths_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/executor/v1/paths.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/commands.proto\"\xe3\x01\n" +
+	"\x1csuil/executor/v1/paths.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/commands.proto\"\x88\x02\n" +
 	"\tPathProbe\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x17\n" +
 	"\ahome_of\x18\x02 \x01(\tR\x06homeOf\x12\x16\n" +
@@ -1029,7 +1076,8 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x04hash\x18\x04 \x01(\bR\x04hash\x12#\n" +
 	"\rcontent_limit\x18\x05 \x01(\x03R\fcontentLimit\x12#\n" +
 	"\rwanted_sha256\x18\x06 \x01(\tR\fwantedSha256\x123\n" +
-	"\alisting\x18\a \x01(\x0e2\x19.suil.executor.v1.ListingR\alisting\"\xa5\x03\n" +
+	"\alisting\x18\a \x01(\x0e2\x19.suil.executor.v1.ListingR\alisting\x12#\n" +
+	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\"\xba\x04\n" +
 	"\tPathState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x12\n" +
@@ -1048,7 +1096,11 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x05links\x18\r \x01(\rR\x05links\x12\x1f\n" +
 	"\vmount_point\x18\x0e \x01(\bR\n" +
 	"mountPoint\x12:\n" +
-	"\aentries\x18\x0f \x03(\v2 .suil.executor.v1.DirectoryEntryR\aentries\"u\n" +
+	"\aentries\x18\x0f \x03(\v2 .suil.executor.v1.DirectoryEntryR\aentries\x12!\n" +
+	"\ffinal_target\x18\x10 \x01(\tR\vfinalTarget\x12\x10\n" +
+	"\x03via\x18\x11 \x03(\tR\x03via\x12.\n" +
+	"\x13wanted_final_target\x18\x12 \x01(\tR\x11wantedFinalTarget\x12.\n" +
+	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\"u\n" +
 	"\x0eDirectoryEntry\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x1f\n" +

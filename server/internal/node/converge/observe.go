@@ -105,5 +105,5 @@ func harmlessProbes(c *catalog.Catalog) (probes []*executorv1.Probe) {
 			probes = append(probes, res.Desired.Probes()...)
 		}
 	}
-	return probes
+	return append(probes, kind.NewAliases(scopeOf(c)).Probes()...)
 }

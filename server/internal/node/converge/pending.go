@@ -16,6 +16,8 @@ import (
 type pending struct {
 	// last is the latest resource that changes, and unbounded the first that may change anything.
 	last, unbounded *resource
+	// linking is the latest resource that makes a link.
+	linking *resource
 	// wide says that some change has side effects.
 	wide bool
 
@@ -52,6 +54,9 @@ func (p *pending) add(res *resource, diff kind.Diff) {
 			delete(p.texts, path)
 			p.replaced[path] = res
 		}
+		if change.GetSymlink() != "" {
+			p.linking = res
+		}
 		// A new directory is empty, so what was absent under it still is.
 		if change.GetSymlink() != "" || change.GetExpect().GetType() != executorv1.PathType_PATH_TYPE_UNSPECIFIED {
 			p.moved[path] = res
@@ -87,7 +92,8 @@ func (p *pending) outdates(res *resource, seen observations) (by *resource) {
 			continue
 		}
 		// A change matters both to the path as asked and to where its links lead.
-		for _, path := range []string{asked.GetPath(), seen[probe.key].GetPath().GetPath()} {
+		found := seen[probe.key].GetPath()
+		for _, path := range append([]string{asked.GetPath(), found.GetPath()}, found.GetVia()...) {
 			by = cmp.Or(by, p.replaced[path])
 			if asked.GetListing() != executorv1.Listing_LISTING_UNSPECIFIED {
 				by = cmp.Or(by, p.holding[path])
@@ -95,6 +101,10 @@ func (p *pending) outdates(res *resource, seen observations) (by *resource) {
 			for dir := range kind.Parents(path) {
 				by = cmp.Or(by, p.moved[dir])
 			}
+		}
+		// A link that replaces something must not close a loop with one that is about to be made.
+		if asked.GetWantedTarget() != "" && found.GetType() == executorv1.PathType_PATH_TYPE_FILE {
+			by = cmp.Or(by, p.linking)
 		}
 	}
 	return by

@@ -22,6 +22,7 @@ type run struct {
 	// The rest is set by collect, as far as it gets.
 	catalog   *catalog.Catalog
 	resources resources
+	aliases   aliases
 	planner   planner
 	guard     guard
 	record    record
@@ -68,6 +69,7 @@ func (r *run) collect(ctx context.Context) error {
 	for _, owned := range r.record.dropped(scope, r.observer.seen[keyOf(marks)].GetMarks(), r.login.Users) {
 		r.resources.addRelease(owned, scope)
 	}
+	r.aliases = newAliases(scope)
 	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, logins: r.login.Users, guarding: r.login.Confirm != nil}
 	r.guard = guard{node: r.observer, login: r.login, resources: r.resources, reporter: r.reporter, recheck: r.recheck}
 
@@ -75,14 +77,22 @@ func (r *run) collect(ctx context.Context) error {
 	if err := r.approval.checkCatalog(c.Redacted.GetDigest(), r.resources); err != nil {
 		return err
 	}
-	return r.observe(ctx, r.resources)
+	if err := r.observe(ctx, r.resources); err != nil {
+		return err
+	}
+	if err := r.aliases.Conflict(); err != nil {
+		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
+	}
+	return nil
 }
 
 // observe makes sure that each of the resources' probes has an answer.
 func (r *run) observe(ctx context.Context, rs resources) error {
-	if err := r.observer.observe(ctx, rs.probes()); err != nil {
+	routes := r.aliases.neededBy(rs)
+	if err := r.observer.observe(ctx, append(rs.probes(), routes...)); err != nil {
 		return err
 	}
+	r.aliases.update(routes, r.observer.seen)
 	r.record.sensitive.followLinks(rs, r.observer.seen)
 	return nil
 }

@@ -81,7 +81,7 @@ func (r *Directory) diffAbsent(d *Diff, found *executorv1.PathState, scope *Scop
 	entries := found.GetEntries()
 	switch {
 	case found.GetType() == typeAbsent:
-	case scope.needs(r.Path):
+	case scope.needs(r.Path), scope.needs(found.GetPath()):
 		return fmt.Errorf("%s holds paths that other resources manage", r.Path)
 	case found.GetMountPoint() || slices.ContainsFunc(entries, (*executorv1.DirectoryEntry).GetMountPoint):
 		return fmt.Errorf("something is mounted on or under %s: unmount it first", r.Path)
@@ -145,5 +145,6 @@ func (d *Diff) ensureDirectory(found *executorv1.PathState, o Ownership, metadat
 
 func (r *Directory) paths() []string { return []string{r.Path} }
 func (r *Directory) after() []ID     { return append(containers(r.Path), r.accounts()...) }
+func (r *Directory) sweeps() bool    { return r.Purge || r.absent() }
 func (r *Directory) absent() bool    { return r.State == Absent }
 func (r *Directory) guarded() bool   { return controlsLogin(r.Path) }

@@ -10,22 +10,29 @@ import (
 
 // Scope is what a resource may know of the rest of its catalogue.
 type Scope struct {
+	all    []Declared
 	byKind map[string][]Declared
-	// managed maps every managed path, and the directories above it, to whether it has to exist.
-	managed map[string]bool
+	// declared has the managed paths as the site names them, and resolved as Aliases found them on the node.
+	declared, resolved pathSet
+}
+
+// pathSet maps paths, and the directories above them, to whether they have to exist.
+type pathSet map[string]bool
+
+func (set pathSet) add(p string, present bool) {
+	set[p] = set[p] || present
+	for dir := range Parents(p) {
+		set[dir] = set[dir] || present
+	}
 }
 
 // NewScope indexes a whole catalogue.
 func NewScope(all []Declared) *Scope {
-	s := &Scope{byKind: make(map[string][]Declared), managed: make(map[string]bool)}
+	s := &Scope{all: all, byKind: make(map[string][]Declared), declared: make(pathSet)}
 	for _, d := range all {
 		s.byKind[d.ID.Kind] = append(s.byKind[d.ID.Kind], d)
 		for _, p := range Paths(d.Resource) {
-			present := !isAbsent(d.Resource)
-			s.managed[p] = s.managed[p] || present
-			for dir := range Parents(p) {
-				s.managed[dir] = s.managed[dir] || present
-			}
+			s.declared.add(p, !isAbsent(d.Resource))
 		}
 	}
 	return s
@@ -41,7 +48,8 @@ func (s *Scope) Declares(id ID) bool {
 
 // manages reports whether a path, or anything under it, belongs to some resource.
 func (s *Scope) manages(p string) bool {
-	if _, ok := s.managed[p]; ok {
+	_, declared := s.declared[p]
+	if _, resolved := s.resolved[p]; declared || resolved {
 		return true
 	}
 	// Only the node knows whose home a directory is.
@@ -50,7 +58,7 @@ func (s *Scope) manages(p string) bool {
 }
 
 // needs reports whether some resource needs a path to exist.
-func (s *Scope) needs(p string) bool { return s.managed[p] }
+func (s *Scope) needs(p string) bool { return s.declared[p] || s.resolved[p] }
 
 // Parents yields the directories above a path, nearest first, without the root.
 func Parents(p string) iter.Seq[string] {
@@ -96,19 +104,36 @@ type Conflict struct {
 func Conflicts(all []Declared) []Conflict {
 	var conflicts []Conflict
 	owners := make(map[string][]int)
-	for i, d := range all {
-		for _, p := range Paths(d.Resource) {
-			for _, j := range owners[p] {
-				if !shares(d.Resource, all[j].Resource) && !shares(all[j].Resource, d.Resource) {
-					message := fmt.Sprintf("%s and %s would undo each other's changes to %s", all[j].ID, d.ID, p)
-					conflicts = append(conflicts, Conflict{A: j, B: i, Message: message})
-					break
-				}
+	for _, c := range claimsOf(all) {
+		d := all[c.owner]
+		for _, j := range owners[c.path] {
+			if !compatible(d.Resource, all[j].Resource) {
+				message := fmt.Sprintf("%s and %s would undo each other's changes to %s", all[j].ID, d.ID, c.path)
+				conflicts = append(conflicts, Conflict{A: j, B: c.owner, Message: message})
+				break
 			}
-			owners[p] = append(owners[p], i)
 		}
+		owners[c.path] = append(owners[c.path], c.owner)
 	}
 	return conflicts
 }
+
+// claim is a path, and the index of a resource that manages it.
+type claim struct {
+	path  string
+	owner int
+}
+
+func claimsOf(all []Declared) (claims []claim) {
+	for i, d := range all {
+		for _, p := range Paths(d.Resource) {
+			claims = append(claims, claim{p, i})
+		}
+	}
+	return claims
+}
+
+// compatible reports whether two resources can share a path.
+func compatible(a, b Resource) bool { return shares(a, b) || shares(b, a) }
 
 func shares(a, b Resource) bool { return ask(a, func(s sharer) bool { return s.shares(b) }) }

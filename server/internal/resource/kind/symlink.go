@@ -2,6 +2,7 @@ package kind
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -28,7 +29,7 @@ func (s *Symlink) Validate() error {
 
 // Probes implements Resource.
 func (s *Symlink) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{pathProbe(&executorv1.PathProbe{Path: s.Path})}
+	return []*executorv1.Probe{pathProbe(&executorv1.PathProbe{Path: s.Path, WantedTarget: s.Target})}
 }
 
 // Diff implements Resource.
@@ -58,6 +59,9 @@ func (d *Diff) ensureSymlink(found *executorv1.PathState, target string) error {
 		d.create(found)
 	default:
 		return inTheWay(found, typeSymlink)
+	}
+	if found.GetWantedTargetLoops() {
+		return fmt.Errorf("%s leads to %s on this node, so the link would lead to itself", target, found.GetPath())
 	}
 	d.change("target", found.GetTarget(), target)
 	d.changePath(found, nil).Becomes = &executorv1.ChangePath_Symlink{Symlink: target}

@@ -18,6 +18,8 @@ type (
 	pathOwner interface{ paths() []string }
 	// sharer can share its path with some other resources, without a conflict.
 	sharer interface{ shares(other Resource) bool }
+	// sweeper removes or spares paths according to what other resources manage.
+	sweeper interface{ sweeps() bool }
 	// editor manages a part of a file. Edits of one file are merged into one write.
 	editor interface{ coexists(other Resource) bool }
 	// dependent comes after some other resources, if they are declared.
@@ -58,6 +60,7 @@ type (
 var (
 	_ = []pathOwner{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &Mount{}, &Hostname{}, &NftTable{}}
 	_ = []sharer{&Line{}, &Block{}, &Archive{}, &Mount{}}
+	_ = []sweeper{&Directory{}}
 	_ = []editor{&Line{}, &Block{}}
 	_ = []dependent{
 		&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{},
@@ -93,6 +96,9 @@ func isAbsent(r Resource) bool { return ask(r, removable.absent) }
 
 // Paths returns the paths that r manages.
 func Paths(r Resource) []string { return ask(r, pathOwner.paths) }
+
+// Sweeps reports whether r's diff depends on where other resources' paths lead.
+func Sweeps(r Resource) bool { return ask(r, sweeper.sweeps) }
 
 // IsEdit reports whether r manages a part of a file.
 func IsEdit(r Resource) bool { return has[editor](r) }

@@ -11,6 +11,10 @@
   observed: ['path {path: "/l" type: FILE}']
   changes: ["state: file -> present", "target: -> t"]
   operations: ['change_path {path: "/l" expect {type: FILE} symlink: "t"}']
+- name: never leads to itself
+  resource: {symlink: /bin/l, target: /usr/bin/l}
+  observed: ['path {path: "/usr/bin/l" type: FILE wanted_target_loops: true}']
+  error: would lead to itself
 - name: never replaces a directory
   resource: {symlink: /l, target: t}
   observed: ['path {path: "/l" type: DIR}']

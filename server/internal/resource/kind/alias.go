@@ -1,0 +1,171 @@
+package kind
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// maxLinks is the kernel's limit on the links in one path.
+const maxLinks = 40
+
+// Aliases works out where a catalogue's paths lead on one node. A path can have several
+// names there: /bin/sh is /usr/bin/sh if /bin is a link.
+type Aliases struct {
+	scope  *Scope
+	probes []*executorv1.Probe
+	routes []route
+}
+
+// route is the way to a path that a resource manages.
+type route struct {
+	declared claim
+	// probe is the index of the probe that resolves all of the path but rest.
+	probe int
+	rest  string
+	// leadsTo and via are the latest answer: the resolved path, and the links on the way to it.
+	leadsTo string
+	via     []string
+}
+
+// NewAliases returns the aliases of a scope's paths, of which it knows none until Resolve.
+func NewAliases(scope *Scope) *Aliases {
+	targets := make(map[string]string)
+	for _, d := range scope.all {
+		if link, ok := d.Resource.(*Symlink); ok && !link.absent() {
+			targets[link.Path] = link.Target
+		}
+	}
+	a := &Aliases{scope: scope}
+	asked := make(map[string]int)
+	for _, c := range claimsOf(scope.all) {
+		// Most paths share their directory, and so their probe.
+		start, rest := path.Split(c.path)
+		if follows(scope.all[c.owner].Resource, c.path) {
+			start, rest = c.path+"/", ""
+		}
+		start = throughDeclaredLinks(start, targets)
+		if _, ok := asked[start]; !ok {
+			asked[start] = len(a.probes)
+			a.probes = append(a.probes, pathProbe(&executorv1.PathProbe{Path: start, Follow: true}))
+		}
+		a.routes = append(a.routes, route{declared: c, probe: asked[start], rest: rest})
+	}
+	return a
+}
+
+// follows reports whether r manages what a link at p leads to, and not the link.
+func follows(r Resource, p string) bool {
+	for _, probe := range r.Probes() {
+		if asked := probe.GetPath(); asked.GetPath() == p {
+			return asked.GetFollow()
+		}
+	}
+	return has[sharer](r) // An archive or a mount.
+}
+
+// throughDeclaredLinks rewrites a directory, which ends in a slash, as if the
+// catalogue's own links were in place already.
+func throughDeclaredLinks(dir string, targets map[string]string) string {
+	for i, followed := 0, 0; i < len(dir) && followed < maxLinks; i++ {
+		if dir[i] != '/' {
+			continue
+		}
+		if target, ok := targets[dir[:i]]; ok {
+			if !path.IsAbs(target) {
+				parent, _ := path.Split(dir[:i])
+				target = parent + target
+			}
+			dir, i, followed = strings.TrimSuffix(target, "/")+dir[i:], 0, followed+1
+		}
+	}
+	return dir
+}
+
+// Probes returns the questions whose answers Resolve needs.
+func (a *Aliases) Probes() []*executorv1.Probe { return a.probes }
+
+// Resolve takes the answers to Probes, in order. From then on the scope knows
+// each path by its resolved name too. A path that the node could not resolve has no alias.
+func (a *Aliases) Resolve(answers []*executorv1.Observation) {
+	a.scope.resolved = make(pathSet)
+	for i := range a.routes {
+		r := &a.routes[i]
+		found := answers[r.probe].GetPath()
+		if r.leadsTo, r.via = "", found.GetVia(); found.GetPath() == "" {
+			continue
+		}
+		r.leadsTo = path.Join(found.GetPath(), r.rest)
+		present := !isAbsent(a.scope.all[r.declared.owner].Resource)
+		a.scope.resolved.add(r.leadsTo, present)
+		for _, link := range r.via {
+			a.scope.resolved.add(link, present)
+		}
+	}
+}
+
+// Conflict returns an error if two resources manage one path under two names, and disagree.
+func (a *Aliases) Conflict() error {
+	byPath := make(map[string][]claim)
+	for _, r := range a.routes {
+		byPath[r.leadsTo] = append(byPath[r.leadsTo], r.declared)
+	}
+	// A link that the catalogue manages may be about to lead elsewhere.
+	unsettled := func(link string) bool { return byPath[link] != nil }
+	names := make(map[string]map[string][]int)
+	for _, r := range a.routes {
+		if r.leadsTo == "" || slices.ContainsFunc(r.via, unsettled) {
+			continue
+		}
+		if names[r.leadsTo] == nil {
+			names[r.leadsTo] = make(map[string][]int)
+		}
+		this := a.scope.all[r.declared.owner]
+		for name, owners := range names[r.leadsTo] {
+			if name == r.declared.path {
+				continue // Conflicts has judged these.
+			}
+			for _, owner := range owners {
+				if other := a.scope.all[owner]; owner != r.declared.owner && !compatible(this.Resource, other.Resource) && !agree(this.Resource, other.Resource) {
+					return fmt.Errorf("%s and %s would undo each other's changes: on this node, %s and %s are one path",
+						other.ID, this.ID, name, r.declared.path)
+				}
+			}
+		}
+		names[r.leadsTo][r.declared.path] = append(names[r.leadsTo][r.declared.path], r.declared.owner)
+	}
+	return nil
+}
+
+// agree reports whether two resources that each manage the whole of one path can both hold.
+func agree(a, b Resource) bool {
+	if isAbsent(a) || isAbsent(b) {
+		return isAbsent(a) == isAbsent(b)
+	}
+	switch a := a.(type) {
+	case *File:
+		b, ok := b.(*File)
+		return ok && unopposed(a.sha256(), b.sha256()) && unopposed(a.Mode, b.Mode) && a.Ownership.agrees(b.Ownership)
+	case *Directory:
+		b, ok := b.(*Directory)
+		return ok && unopposed(a.Mode, b.Mode) && a.Ownership.agrees(b.Ownership)
+	case *Symlink:
+		b, ok := b.(*Symlink)
+		return ok && a.Target == b.Target
+	}
+	return false
+}
+
+func (o Ownership) agrees(other Ownership) bool {
+	return unopposed(o.Owner, other.Owner) && unopposed(o.Group, other.Group)
+}
+
+// unopposed reports whether two values of an attribute are equal, or one is left out.
+func unopposed[T comparable](a, b T) bool {
+	var unset T
+	return a == unset || b == unset || reflect.DeepEqual(a, b)
+}
