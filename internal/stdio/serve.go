@@ -10,14 +10,14 @@ import (
 
 // Serve answers gRPC calls on conn until the other end closes it or falls silent, or ctx ends.
 // Handlers that are still running then have their contexts cancelled.
-func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistrar)) {
-	server := grpc.NewServer(
+func Serve(ctx context.Context, conn net.Conn, register func(grpc.ServiceRegistrar), options ...grpc.ServerOption) {
+	server := grpc.NewServer(append(options,
 		grpc.MaxRecvMsgSize(MaxMessageSize),
 		grpc.StaticStreamWindowSize(Window),
 		grpc.StaticConnWindowSize(Window),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: executorPingAfter, Timeout: PingAfter + PingTimeout - executorPingAfter}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: PingAfter / 2, PermitWithoutStream: true}),
-	)
+	)...)
 	register(server)
 
 	ctx, end := context.WithCancel(ctx)

@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"suil.dev/suil/executor/internal/child"
 	"suil.dev/suil/executor/internal/nodelock"
 	"suil.dev/suil/executor/internal/service"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -59,6 +60,7 @@ func run(o options) error {
 		return err
 	}
 
+	keeper := new(child.Keeper)
 	if !o.readOnly {
 		lock, err := nodelock.Acquire(nodelock.Path(), o.lockWait)
 		if held, ok := errors.AsType[*nodelock.HeldError](err); ok {
@@ -68,7 +70,9 @@ func run(o options) error {
 			return err
 		}
 		defer lock.Close()
+		keeper.Lock = lock
 	}
+	defer keeper.Close()
 
 	link := stdio.Conn(os.Stdin, os.Stdout)
 	executor := service.New(link, o.readOnly)
@@ -77,6 +81,6 @@ func run(o options) error {
 	fmt.Printf("\n%s %s\n", o.token, stdio.Hello)
 	stdio.Serve(ctx, link, func(server grpc.ServiceRegistrar) {
 		executorv1.RegisterExecutorServiceServer(server, executor)
-	})
+	}, keptBy(keeper)...)
 	return nil
 }

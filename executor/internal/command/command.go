@@ -18,15 +18,14 @@ import (
 	"time"
 
 	"suil.dev/suil/executor/internal/accounts"
+	"suil.dev/suil/executor/internal/child"
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
 const (
 	defaultTimeout = 5 * time.Minute
-	// lingerLimit is how long to wait for a daemon that the command started to close the command's output.
-	lingerLimit = time.Second
-	maxStdout   = 1 << 20
+	maxStdout      = 1 << 20
 )
 
 // missingError says that a command's program, user or directory does not exist.
@@ -60,8 +59,8 @@ func run(ctx context.Context, c *executorv1.Command, stdout, stderr io.Writer) e
 		return err
 	}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	switch err := cmd.Run(); {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	switch err := child.Run(ctx, cmd, child.Ended); {
+	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -93,10 +92,8 @@ func prepare(ctx context.Context, c *executorv1.Command) (*exec.Cmd, error) {
 	if len(c.GetStdin()) > 0 {
 		cmd.Stdin = bytes.NewReader(c.GetStdin())
 	}
-	// In a new session the command has no terminal to prompt on, and its children can be killed with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: credential}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = lingerLimit
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential}
+	cmd.Cancel = func() error { return child.Kill(cmd.Process.Pid) }
 	return cmd, nil
 }
 

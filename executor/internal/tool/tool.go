@@ -13,15 +13,14 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
+
+	"suil.dev/suil/executor/internal/child"
 )
 
 // Path is where tools are looked for.
-const Path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+const Path = child.Path
 
 const (
-	// pipeGrace is how long a daemon that a tool left behind may hold its output open.
-	pipeGrace = 2 * time.Second
 	// stderrLimit is how much of a failed tool's stderr goes into its error. streamedStderrLimit applies
 	// instead if the user has already seen the output.
 	stderrLimit         = 2048
@@ -80,15 +79,13 @@ func (c Call) run(ctx context.Context, stdout, stderr io.Writer, tailSize int) e
 	if c.Stdin != "" {
 		cmd.Stdin = strings.NewReader(c.Stdin)
 	}
-	// A session of its own has no terminal to ask questions on.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = pipeGrace
 
-	err = cmd.Run()
+	// A tool that is killed halfway, such as dpkg, leaves damage.
+	err = child.Run(ctx, cmd, child.Awaited)
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s did not finish: %w", c.Name, context.Cause(ctx))
