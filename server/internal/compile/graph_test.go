@@ -40,6 +40,21 @@ func TestOrderIsAsDeclaredMovedByEdges(t *testing.T) {
 	}
 }
 
+func TestAnEdgeMovesNothingThatRunsUnlessTheSiteSays(t *testing.T) {
+	const deploy, stated, folder = `file("/d/f")`, `file("/d/f", require = "directory[/d]")`, `directory("/d")`
+	const check, command = `check("ok", run = "true")`, `command("c", run = "true", creates = "/x")`
+	for want, site := range map[string]files{
+		"p /d /d/f ok s": twoModules([]string{deploy}, []string{`package("p")`, check, `service("s")`, folder}),
+		"c s /d /d/f ok": twoModules([]string{stated}, []string{command, check, `service("s")`, folder}),
+		"c p /d /d/f":    twoModules([]string{deploy}, []string{command, `package("p", require = "command[c]")`, folder}),
+		"/d /d/f c":      twoModules([]string{deploy}, []string{`command("c", run = "true", creates = "/x", subscribe = "file[/d/f]")`, folder}),
+	} {
+		equal(t, names(must(site.compile(t)).Resources), want)
+	}
+	_, err := twoModules([]string{deploy}, []string{command, folder}).compile(t)
+	wantError(t, err, "modules/o/main.star:2:12: command[c] could run before or after file[/d/f]", "list o ahead of m")
+}
+
 func TestEdgesSayWhatRefreshes(t *testing.T) {
 	c := must(oneModule(
 		`a, b, c = file("/a"), file("/b"), file("/c", notify = "service[s]")`,
