@@ -93,6 +93,9 @@ func TestHostKeysAreChecked(t *testing.T) {
 		{name: "certified for another name", deployment: "ssh_host: 10.213.0.200", knownHosts: "@cert-authority 10.213.* " + authority, refusal: "certificate of 10.213.0.200:22 is not valid"},
 		{name: "known, but certified by a stranger", knownHosts: "@cert-authority * " + stranger + "\n" + h.Address + " " + h.HostKey},
 		{name: "revoked", deployment: "ssh_accept_unknown_hosts: yes", knownHosts: "@revoked * " + h.HostKey, refusal: "@revoked"},
+		{name: "revoked though pinned", deployment: "ssh_host_key: " + h.HostKey, knownHosts: "@revoked * " + h.HostKey, refusal: "@revoked"},
+		{name: "known without its port", deployment: "ssh_port: 2222", knownHosts: h.Address + " " + rsaKey},
+		{name: "another known without its port", deployment: "ssh_port: 2222", knownHosts: h.Address + " " + stranger, refusal: "is unknown"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := deployedSite(t, l, "ssh_known_hosts_file: known_hosts, %s", test.deployment)
@@ -115,6 +118,24 @@ func TestHostKeysAreChecked(t *testing.T) {
 		configureSSHD(t, h, "")
 		s.Suilctl(t, "plan").Want(t, 1, "has changed", "accepted on first contact")
 	})
+}
+
+func TestOldAndHardenedAlgorithmsAreSpoken(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, 1)
+	h := l.Hosts[0]
+	rsaKey := h.Run(t, "ssh-keygen -q -t rsa -b 2048 -N '' -C '' -f /etc/ssh/ssh_host_rsa_key; cat /etc/ssh/ssh_host_rsa_key.pub")
+	s := deployedSite(t, l, "ssh_host_key: %s", rsaKey)
+	for _, settings := range []string{
+		"KexAlgorithms diffie-hellman-group16-sha512",
+		"KexAlgorithms diffie-hellman-group-exchange-sha256",
+		"KexAlgorithms diffie-hellman-group14-sha1\nHostKeyAlgorithms ssh-rsa\nCiphers aes128-cbc\nMACs hmac-sha1",
+	} {
+		configureSSHD(t, h, settings)
+		s.Suilctl(t, "plan").Want(t, 0)
+	}
+	configureSSHD(t, h, "KexAlgorithms sntrup761x25519-sha512@openssh.com")
+	s.Suilctl(t, "plan").Want(t, 1, "it offers sntrup761x25519-sha512@openssh.com; Suil offers", "add one of Suil's to KexAlgorithms")
 }
 
 func TestLoginKeys(t *testing.T) {

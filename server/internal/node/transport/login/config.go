@@ -107,6 +107,9 @@ func (c config) hop(alias string) *hop {
 	}
 	h.identityFiles = paths(c["identityfile"])
 	h.certificateFiles = paths(c["certificatefile"])
+	if file := c.get("revokedhostkeys"); file != "" && file != "none" {
+		h.revokedKeysFile = paths([]string{file})[0]
+	}
 	if command := c.get("proxycommand"); command != "none" {
 		h.proxyCommand = tokens.Replace(command)
 	}

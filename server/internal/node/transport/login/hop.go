@@ -35,6 +35,7 @@ type hop struct {
 	pinnedKey       string
 	hostKeyAlias    string
 	knownHostsFiles []string
+	revokedKeysFile string
 	acceptUnknown   bool
 
 	via          *hop

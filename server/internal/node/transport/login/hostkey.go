@@ -35,8 +35,7 @@ type AcceptedKeys interface {
 type trust struct {
 	hop *hop
 	// address is the hop as known_hosts is asked about it.
-	address string
-	// db is nil if the key is pinned.
+	address  string
 	db       *knownhosts.HostKeyDB
 	accepted AcceptedKeys
 
@@ -44,15 +43,15 @@ type trust struct {
 	// source says where keys came from.
 	source       string
 	hasAuthority bool
+	// portless are the keys that known_hosts has for port 22, if it has none for the hop's port.
+	// As with ssh, they can vouch for a key but not against one: that port may be another machine's.
+	portless []ssh.PublicKey
 	// verified is the key of the first exchange, which every later one must repeat.
 	verified ssh.PublicKey
 }
 
 func (d *Dialer) trustFor(ctx context.Context, h *hop) (*trust, error) {
 	t := &trust{hop: h, address: h.address(), accepted: d.options.AcceptedKeys}
-	if h.pinnedKey != "" {
-		return t, t.expect(h.pinnedKey, "ssh_host_key")
-	}
 	if h.hostKeyAlias != "" {
 		t.address = net.JoinHostPort(h.hostKeyAlias, "22") // ssh looks an alias up without a port.
 	}
@@ -60,12 +59,13 @@ func (d *Dialer) trustFor(ctx context.Context, h *hop) (*trust, error) {
 	if t.db, err = d.knownHosts.load(h.knownHostsFiles); err != nil {
 		return nil, err
 	}
-	for _, known := range t.db.HostKeys(t.address) {
-		if known.Cert {
-			t.hasAuthority = true
-		} else {
-			t.keys, t.source = append(t.keys, known.PublicKey), "known_hosts"
-		}
+	if h.pinnedKey != "" {
+		return t, t.expect(h.pinnedKey, "ssh_host_key")
+	}
+	t.keys, t.source = t.readKnownHosts(), "known_hosts"
+	if len(t.keys) == 0 && !t.hasAuthority && h.hostKeyAlias == "" {
+		t.address = net.JoinHostPort(h.host, "22")
+		t.portless = t.readKnownHosts()
 	}
 	if len(t.keys) > 0 || t.accepted == nil {
 		return t, nil
@@ -76,6 +76,21 @@ func (d *Dialer) trustFor(ctx context.Context, h *hop) (*trust, error) {
 	}
 	return t, t.expect(key, "the key accepted on first contact")
 }
+
+// readKnownHosts returns the plain keys that known_hosts has for t.address, and notes any authority.
+func (t *trust) readKnownHosts() (keys []ssh.PublicKey) {
+	for _, known := range t.db.HostKeys(t.address) {
+		if known.Cert {
+			t.hasAuthority = true
+		} else {
+			keys = append(keys, known.PublicKey)
+		}
+	}
+	return keys
+}
+
+// onRecord returns every key that the hop may present.
+func (t *trust) onRecord() []ssh.PublicKey { return slices.Concat(t.keys, t.portless) }
 
 func (t *trust) expect(text, source string) error {
 	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
@@ -97,12 +112,12 @@ func (t *trust) algorithms() []string {
 	}
 	var rest []string
 	for _, algorithm := range []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384,
-		ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256} {
+		ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA} {
 		keyType := algorithm
 		if strings.HasPrefix(algorithm, "rsa-") {
 			keyType = ssh.KeyAlgoRSA
 		}
-		if slices.ContainsFunc(t.keys, func(key ssh.PublicKey) bool { return key.Type() == keyType }) {
+		if slices.ContainsFunc(t.onRecord(), func(key ssh.PublicKey) bool { return key.Type() == keyType }) {
 			algorithms = append(algorithms, algorithm)
 		} else {
 			rest = append(rest, algorithm)
@@ -126,11 +141,11 @@ func (t *trust) check(ctx context.Context, key ssh.PublicKey) error {
 }
 
 func (t *trust) verify(ctx context.Context, presented ssh.PublicKey) error {
+	if err := t.checkRevocation(ctx, presented); err != nil {
+		return err
+	}
 	key := plainKey(presented)
 	cert, certified := presented.(*ssh.Certificate)
-	if t.revoked(key) || certified && t.revoked(cert.SignatureKey) {
-		return fmt.Errorf("the host key of %s, or its authority, is marked @revoked in known_hosts", t.hop.address())
-	}
 	var certErr error
 	if certified && t.hasAuthority {
 		if certErr = t.lookUp(cert); certErr == nil {
@@ -139,7 +154,7 @@ func (t *trust) verify(ctx context.Context, presented ssh.PublicKey) error {
 	}
 	shown := key.Type() + " " + ssh.FingerprintSHA256(key)
 	switch {
-	case slices.ContainsFunc(t.keys, func(known ssh.PublicKey) bool { return sameKey(known, key) }):
+	case slices.ContainsFunc(t.onRecord(), func(known ssh.PublicKey) bool { return sameKey(known, key) }):
 		return nil
 	case len(t.keys) > 0:
 		return t.changed(key, shown)
@@ -154,7 +169,7 @@ func (t *trust) verify(ctx context.Context, presented ssh.PublicKey) error {
 
 func (t *trust) changed(key ssh.PublicKey, shown string) error {
 	source, fix := t.source, "pin its new key as deployment.ssh_host_key, or put it in known_hosts"
-	if t.db == nil {
+	if t.hop.pinnedKey != "" {
 		fix = "update deployment.ssh_host_key"
 	} else if mismatch, ok := errors.AsType[*xknownhosts.KeyError](t.lookUp(key)); ok {
 		for _, want := range mismatch.Want {
@@ -171,12 +186,26 @@ func (t *trust) lookUp(key ssh.PublicKey) error {
 	return t.db.HostKeyCallback()(t.address, &net.TCPAddr{}, key)
 }
 
-func (t *trust) revoked(key ssh.PublicKey) bool {
-	if t.db == nil {
-		return false
+// checkRevocation comes before any source of trust, the pin included.
+func (t *trust) checkRevocation(ctx context.Context, presented ssh.PublicKey) error {
+	marked := func(key ssh.PublicKey) bool {
+		_, revoked := errors.AsType[*xknownhosts.RevokedError](t.lookUp(key))
+		return revoked
 	}
-	_, revoked := errors.AsType[*xknownhosts.RevokedError](t.lookUp(key))
-	return revoked
+	if cert, certified := presented.(*ssh.Certificate); marked(plainKey(presented)) || certified && marked(cert.SignatureKey) {
+		return fmt.Errorf("the host key of %s, or its authority, is marked @revoked in known_hosts", t.hop.address())
+	}
+	file := t.hop.revokedKeysFile
+	if file == "" {
+		return nil
+	}
+	switch listed, err := listsKey(ctx, file, presented); {
+	case err != nil:
+		return fault.Errorf("cannot tell whether the host key of %s is revoked: %w", t.hop.address(), err).Hint("mend the file that RevokedHostKeys names in ssh_config")
+	case listed:
+		return fmt.Errorf("the host key of %s, or its authority, is revoked by %s (RevokedHostKeys in ssh_config)", t.hop.address(), file)
+	}
+	return nil
 }
 
 func plainKey(key ssh.PublicKey) ssh.PublicKey {

@@ -172,6 +172,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	var first sync.Once              // The keys are exchanged again later.
 	presented := make(chan error, 1) // The result of the first host key check.
 	sshConn, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
+		Config:            everyAlgorithm(),
 		User:              h.user,
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
 		HostKeyAlgorithms: trust.algorithms(),
@@ -202,6 +203,9 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	default:
 		if isHangUp(err) {
 			return nil, hangUp(h, conn)
+		}
+		if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
+			return nil, noCommonAlgorithm(h, mismatch)
 		}
 	}
 	return nil, fmt.Errorf("logging in to %s as %s: %w", h.address(), h.user, err)
