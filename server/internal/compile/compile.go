@@ -90,6 +90,15 @@ func (c *Compiler) Probes(ctx context.Context, t Target) ([]catalog.Probe, error
 	return probes, b.outcome(ctx)
 }
 
+// Unseen returns the nodes that the target's lookups leave out, because they have no facts.
+func (c *Compiler) Unseen(t Target) []*site.Node {
+	n, err := c.site.Node(t.Node)
+	if err != nil {
+		return nil
+	}
+	return c.online.Unseen(n, newFacts(t.Node, t.Facts).all.GetOs())
+}
+
 // Compile returns the node's catalogue, for a run. The mistakes of a site come
 // as a *problem.Error.
 func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, error) {

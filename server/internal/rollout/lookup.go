@@ -35,9 +35,6 @@ type lookupCache struct {
 
 // pinFacts chooses the facts that all the run's lookups will read.
 func (p *preparation) pinFacts(ctx context.Context) error {
-	if err := p.eachNode(ctx, p.collectFirstFacts); err != nil {
-		return err
-	}
 	if err := p.journal.commit(ctx, nil); err != nil {
 		return err
 	}

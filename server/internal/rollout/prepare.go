@@ -56,8 +56,8 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 		return err
 	}
 	p.digests = make([]string, len(p.nodes))
-	if p.source.record.GetLookedUp() == "" && p.source.compiler.Site().LooksUpFacts() {
-		if err := p.pinFacts(ctx); err != nil {
+	if p.source.compiler.Site().LooksUpFacts() {
+		if err := p.settleLookups(ctx); err != nil {
 			return err
 		}
 	}

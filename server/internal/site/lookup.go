@@ -45,6 +45,8 @@ func (r *Resolver) answer(q *query, asker *Node) answer {
 	items := found.list.Items
 	switch {
 	case a.err != nil:
+	case r.strict && len(found.unseen) > 0:
+		a.err = unseenError(found.unseen)
 	case q.one && len(items) > 1:
 		a.err = problem.Errorf(q.pos, "!LOOKUP wants one value, but found %d", len(items)).
 			Hint("the first two are from %s and %s", found.owners[0], found.owners[1])
@@ -149,9 +151,11 @@ func (f *findings) without(n *Node) *findings {
 	rest, list := *f, *f.list
 	list.Items = slices.Concat(list.Items[:first], list.Items[end:])
 	rest.list, rest.matched = &list, f.matched-1
-	// Messages name at most two owners or unseen nodes, so only those are copied.
+	// Messages name at most two owners, so only those are copied.
 	rest.owners = slices.Concat(f.owners[:min(first, 2)], f.owners[end:min(end+2, len(f.owners))])
-	rest.unseen = slices.DeleteFunc(slices.Clone(f.unseen[:min(2, len(f.unseen))]), func(u *Node) bool { return u == n })
+	if i := slices.Index(f.unseen, n); i >= 0 {
+		rest.unseen = slices.Concat(f.unseen[:i], f.unseen[i+1:])
+	}
 	return &rest
 }
 

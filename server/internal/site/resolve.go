@@ -3,6 +3,7 @@ package site
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
@@ -19,6 +20,9 @@ type Resolver struct {
 	site    *Site
 	facts   Facts
 	offline bool
+	// strict makes a lookup fail with an unseenError, where it would leave nodes out.
+	strict     bool
+	strictTwin func() *Resolver
 
 	merges   memo.Map[mergeKey, *merged]
 	searches memo.Map[string, search]
@@ -30,7 +34,9 @@ func (s *Site) Resolver(facts Facts) *Resolver {
 	if facts == nil {
 		facts = FactsMap{}
 	}
-	return &Resolver{site: s, facts: facts}
+	r := &Resolver{site: s, facts: facts}
+	r.strictTwin = sync.OnceValue(r.newStrictTwin)
+	return r
 }
 
 // OfflineResolver is like [Site.Resolver], for commands that contact no node. If a lookup
@@ -59,7 +65,7 @@ func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error)
 		problems.Add(ly.err)
 	}
 	entries := slices.Clone(n.identity.Entries)
-	for _, key := range append([]string{keyVars, keyDeployment, keySchedule}, n.Modules...) {
+	for _, key := range mergedKeys(n) {
 		v := r.merge(n, layers, key).finish(&problems)
 		if v == nil {
 			v = &yamltree.Value{Pos: n.Pos}
@@ -72,6 +78,10 @@ func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error)
 		return nil, err
 	}
 	return &Config{Data: yamltree.NewMap(n.Pos, entries), Warnings: problems.Warnings()}, nil
+}
+
+func mergedKeys(n *Node) []string {
+	return append([]string{keyVars, keyDeployment, keySchedule}, n.Modules...)
 }
 
 // merged is the result of merging one top-level key of some layers.
@@ -90,20 +100,27 @@ type failure struct {
 
 // finish returns the value, and adds its errors and warnings to problems.
 func (m *merged) finish(problems *problem.List) *yamltree.Value {
-	for _, err := range m.problems {
+	value, errs := m.withoutFailed()
+	for _, err := range slices.Concat(m.problems, errs) {
 		problems.Add(err)
 	}
+	return value
+}
+
+// withoutFailed takes the failed lookups that were not overridden out of the value, and returns their errors.
+func (m *merged) withoutFailed() (value *yamltree.Value, errs []error) {
 	if len(m.failed) == 0 {
-		return m.value
+		return m.value, nil
 	}
-	return m.value.Expand(func(lookup *yamltree.Value) *yamltree.Value {
+	value = m.value.Expand(func(lookup *yamltree.Value) *yamltree.Value {
 		for _, f := range m.failed {
 			if f.lookup == lookup {
-				problems.Add(f.err)
+				errs = append(errs, f.err)
 			}
 		}
 		return nil
 	})
+	return value, errs
 }
 
 // mergeKey identifies the result of merging a part over an earlier result.

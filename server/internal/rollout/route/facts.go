@@ -57,14 +57,19 @@ func (f *Fleet) askFacts(ctx context.Context, of *revision.Revision, node *site.
 	if err != nil {
 		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
 	}
-	session, err := route(ctx, transport.Purpose{ReadOnly: true})
-	if err != nil {
-		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
-	}
-	defer session.Conn.Close()
-	facts, err := converge.Facts(ctx, session.Conn)
+	facts, err := route.Facts(ctx)
 	if err != nil {
 		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
 	}
 	return facts, nil
+}
+
+// Facts asks the node for its facts, on a connection of their own.
+func (r Route) Facts(ctx context.Context) (*suilv1.Facts, error) {
+	session, err := r(ctx, transport.Purpose{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer session.Conn.Close()
+	return converge.Facts(ctx, session.Conn)
 }
