@@ -147,7 +147,7 @@ func (b *build) fail(e *evaluation, err error) {
 	failure, placed := errors.AsType[*failure](err)
 	switch {
 	case placed && (failure.certain || OverLimit(failure)):
-	case placed && e.unanswered:
+	case placed && e.guessed:
 		err = failure.warning(e.module.Name + " cannot be evaluated without the answers to its probes")
 	case placed && e.locked && !failure.misspelled():
 		err = failure.warning(e.module.Name + " cannot be evaluated without a key for its secrets")

@@ -26,8 +26,8 @@ type evaluation struct {
 	config    starlark.Value // nil if the config is invalid
 	vars      starlark.Value // nil until it is read
 	collected starlark.Value
-	// unanswered says that collected was made up.
-	unanswered bool
+	// unanswered says that collected was made up, and guessed that the module has also read it.
+	unanswered, guessed bool
 
 	// secrets are those that the module could have read so far.
 	secrets []*yamltree.Value
@@ -145,6 +145,7 @@ func (n nodeValue) Attr(name string) (starlark.Value, error) {
 	case "facts":
 		return n.build.facts, nil
 	case "collected":
+		n.guessed = n.unanswered
 		return n.collected, nil
 	}
 	return nil, nil

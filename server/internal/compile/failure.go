@@ -23,6 +23,11 @@ type failure struct {
 	certain bool
 }
 
+// certainError marks an error that makes its failure certain.
+type certainError struct{ error }
+
+func (e certainError) Unwrap() error { return e.error }
+
 // cause renames the embedded type, whose own name would hide its Error method.
 type cause = problem.Error
 
@@ -51,8 +56,9 @@ func locate(err error, pos problem.Pos) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
+	_, certain := errors.AsType[certainError](err)
 	if e, ok := errors.AsType[*problem.Error](err); ok { // from a template, or a loaded file
-		return &failure{cause: e}
+		return &failure{cause: e, certain: certain}
 	}
 	if e, ok := errors.AsType[*starlark.EvalError](err); ok {
 		for _, frame := range e.CallStack {
@@ -62,7 +68,7 @@ func locate(err error, pos problem.Pos) *failure {
 		}
 	}
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "fail: "), "Starlark computation cancelled: ")
-	return &failure{cause: problem.Errorf(pos, "%s", message).Hint("%s", fault.HintOf(err))}
+	return &failure{cause: problem.Errorf(pos, "%s", message).Hint("%s", fault.HintOf(err)), certain: certain}
 }
 
 func syntaxProblems(err error, known []string) error {

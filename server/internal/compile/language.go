@@ -162,10 +162,20 @@ func (l *language) run(ctx context.Context, p *program, file string, loading []s
 	return globals, nil
 }
 
+// find looks for a template or a source file. If the program spells out a name that
+// leads nowhere, no secret and no probe's answer had a part in that.
+func (l *language) find(from string, subdir module.Subdir, name string) (module.File, error) {
+	file, err := l.library.Find(from, subdir, name)
+	if p := l.ran(from); err != nil && p != nil && (strings.Contains(p.source, `"`+name+`"`) || strings.Contains(p.source, "'"+name+"'")) {
+		return file, certainError{err}
+	}
+	return file, err
+}
+
 // template is a jinja.Loader.
 func (l *language) template(from, name string) (*jinja.Template, error) {
 	return l.templates.Get(fileRef{from, name}, func() (*jinja.Template, error) {
-		file, err := l.library.Find(from, module.Templates, name)
+		file, err := l.find(from, module.Templates, name)
 		if err != nil {
 			return nil, err
 		}
@@ -173,13 +183,17 @@ func (l *language) template(from, name string) (*jinja.Template, error) {
 		if err != nil {
 			return nil, err
 		}
-		return l.jinja.Parse(file.Name, string(source))
+		parsed, err := l.jinja.Parse(file.Name, string(source))
+		if err != nil {
+			return nil, certainError{err}
+		}
+		return parsed, nil
 	})
 }
 
 func (l *language) blob(from, name string) (*kind.Blob, error) {
 	return l.blobs.Get(fileRef{from, name}, func() (*kind.Blob, error) {
-		file, err := l.library.Find(from, module.Files, name)
+		file, err := l.find(from, module.Files, name)
 		if err != nil {
 			return nil, err
 		}

@@ -63,7 +63,7 @@ func (e *Engine) Parse(file, source string) (*Template, error) {
 type Loader func(from, name string) (*Template, error)
 
 // Render renders the template, and counts its work against the thread's steps.
-// Its error is a [*problem.Error].
+// Its error wraps a [*problem.Error].
 func (t *Template) Render(thread *starlark.Thread, load Loader, values starlark.StringDict) (string, error) {
 	r := &renderer{Engine: t.engine, thread: thread, load: load, out: new(strings.Builder)}
 	s := &scope{}
@@ -90,10 +90,7 @@ func (p place) errorf(format string, args ...any) *problem.Error {
 
 // locate gives err this position, unless it already has a more precise one.
 func (p place) locate(err error) error {
-	if placed, ok := errors.AsType[*problem.Error](err); ok {
-		return placed
-	}
-	if err == nil || errors.Is(err, errBreak) || errors.Is(err, errContinue) {
+	if _, placed := errors.AsType[*problem.Error](err); placed || err == nil || errors.Is(err, errBreak) || errors.Is(err, errContinue) {
 		return err
 	}
 	// The cause is not wrapped: `ignore missing` must not hide a file that a nested statement lacks.
