@@ -50,9 +50,9 @@ func TestWhoCanOpenASecret(t *testing.T) {
 		"chosen":     {Site: dir, ExtraRecipients: []string{public["extra"]}, Recipients: []string{public["chosen"]}},
 	} {
 		s.KeyFile = filepath.Join(dir, "own")
-		value, advice, err := s.Encrypt([]byte("short"))
-		if err != nil || !strings.Contains(advice, "digest_key") {
-			t.Fatalf("%s: advice %q, %v", want, advice, err)
+		value, err := s.Encrypt([]byte("short"), "")
+		if err != nil {
+			t.Fatalf("%s: %v", want, err)
 		}
 		for name := range public {
 			got, _ := server.Secrets{KeyFile: filepath.Join(dir, name)}.Decrypt(value)

@@ -50,10 +50,9 @@ func (a *app) secrets(ctx context.Context, recipients []string) server.Secrets {
 	}
 }
 
-// noteLeftOut warns the user if none of their own keys can decrypt what was just encrypted.
-func (a *app) noteLeftOut(ctx context.Context, recipients []string) {
-	if a.secrets(ctx, recipients).LeavesOut() {
-		a.console.Notify(view.Note("none of your keys is among the recipients, so you cannot open what was just encrypted")...)
+func (a *app) note(notes []string) {
+	for _, note := range notes {
+		a.console.Notify(view.Note(note)...)
 	}
 }
 
@@ -108,6 +107,7 @@ suilctl secret encrypt < tls.key`,
 		Args: cobra.NoArgs,
 	}
 	recipients := addRecipients(cmd)
+	file := cmd.Flags().String("for", "", "encrypt to the recipients of this `file`, where the site's differ by path")
 	raw := cmd.Flags().Bool("raw", false, "keep the line ending of one-line input too")
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
 		plaintext, err := a.readSecret(ctx, "Secret", maxSecretSize)
@@ -120,14 +120,11 @@ suilctl secret encrypt < tls.key`,
 		if len(plaintext) == 0 {
 			return errors.New("nothing to encrypt: the input is empty")
 		}
-		value, advice, err := a.secrets(ctx, *recipients).Encrypt(plaintext)
+		value, err := a.secrets(ctx, *recipients).Encrypt(plaintext, *file)
 		if err != nil {
 			return err
 		}
 		a.show(plain.Map(plain.Entry("value", plain.String(value))), styled.Plain.Text(value))
-		if advice != "" {
-			a.console.Notify(view.Note(advice)...)
-		}
 		return nil
 	})
 	return cmd
@@ -183,7 +180,7 @@ and encrypt every such value afterwards. Comments and layout stay as they are.`,
 		}
 		a.show(plain.Map(plain.Entry("file", plain.String(args[0])), plain.Entry("changed", plain.Bool(changed))), line)
 		if changed {
-			a.noteLeftOut(ctx, *recipients)
+			a.note(a.secrets(ctx, *recipients).Advice(args[0]))
 		}
 		return nil
 	})
@@ -211,16 +208,22 @@ func (a *app) secretRotateCommand() *cobra.Command {
 		Use:   "rotate [FILE...]",
 		Short: "Encrypt secrets again, to the current recipients",
 		Long: `Encrypt secrets again, to the current recipients: by default, all of the site's.
+A secret that was encrypted with --recipient keeps its own recipients.
 Comments and layout stay as they are.`,
 		Example:           `suilctl secret rotate`,
 		ValidArgsFunction: completeFiles,
 	}
 	recipients := addRecipients(cmd)
+	reset := cmd.Flags().Bool("reset-recipients", false, "give the site's recipients even to secrets that have their own")
+	cmd.MarkFlagsMutuallyExclusive("recipient", "reset-recipients")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		counts, err := a.secrets(ctx, *recipients).Rotate(args...)
+		secrets := a.secrets(ctx, *recipients)
+		secrets.ResetRecipients = *reset
+		rotation, err := secrets.Rotate(args...)
 		if err != nil {
 			return err
 		}
+		counts := rotation.Secrets
 		files := slices.Sorted(maps.Keys(counts))
 		var lines []styled.Line
 		for _, file := range files {
@@ -229,9 +232,7 @@ Comments and layout stay as they are.`,
 		a.show(plain.List(files, func(file string) *suilv1.Value {
 			return plain.Map(plain.Entry("file", plain.String(file)), plain.Entry("secrets", plain.Int(int64(counts[file]))))
 		}), append(lines, styled.Bold.Textf("Rotated %s.", view.Count(len(files), "file")))...)
-		if len(files) > 0 {
-			a.noteLeftOut(ctx, *recipients)
-		}
+		a.note(rotation.Notes)
 		return nil
 	})
 	return cmd

@@ -2,7 +2,6 @@ package secret
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -16,10 +15,15 @@ import (
 type Recipient struct {
 	key  age.Recipient
 	name string
+	// public is the key as [ParseRecipient] reads it.
+	public string
 }
 
 // String returns the whole of an age key, or the fingerprint of an SSH key.
 func (r Recipient) String() string { return r.name }
+
+// Equal reports whether two recipients are the same key.
+func (r Recipient) Equal(other Recipient) bool { return r.name == other.name }
 
 // ParseRecipient reads an age public key, or an SSH one as authorized_keys has
 // it. Its errors never quote the text, which may be a private key by mistake.
@@ -33,7 +37,7 @@ func ParseRecipient(text string) (Recipient, error) {
 		if err != nil {
 			return Recipient{}, errors.New("the age public key is mistyped or cut short")
 		}
-		return Recipient{key, text}, nil
+		return Recipient{key, text, text}, nil
 	}
 	public, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
 	if err != nil {
@@ -43,17 +47,12 @@ func ParseRecipient(text string) (Recipient, error) {
 	if err != nil {
 		return Recipient{}, fmt.Errorf("age cannot use this %s key: it takes ed25519, or rsa of 2048 bits or more", public.Type())
 	}
-	return Recipient{key, ssh.FingerprintSHA256(public)}, nil
+	return Recipient{key, ssh.FingerprintSHA256(public), strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public)))}, nil
 }
 
-// Encrypt returns a ciphertext that each of the recipients can open.
+// Encrypt returns a ciphertext for a site's recipients: see [Audience.Encrypt].
 func Encrypt(plaintext []byte, recipients []Recipient) (string, error) {
-	keys := make([]age.Recipient, len(recipients))
-	for i, r := range recipients {
-		keys[i] = r.key
-	}
-	file, err := encrypt(plaintext, keys...)
-	return base64.StdEncoding.EncodeToString(file), err
+	return Audience{Recipients: recipients}.Encrypt(plaintext)
 }
 
 // encrypt returns a binary age file.

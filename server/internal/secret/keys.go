@@ -33,7 +33,7 @@ type Keys struct {
 	// ask gets the passphrase of a locked key. It may be nil.
 	ask func(keyFile string) ([]byte, error)
 
-	opened sync.Map // of each ciphertext to a func() (string, error)
+	opened sync.Map // of each ciphertext to a func() (opened, error)
 }
 
 // LoadKeys reads the private keys in the text key and in keyFiles, a list of files separated
@@ -105,7 +105,8 @@ func (k *Keys) parseAge(line string) error {
 		if err != nil {
 			return fmt.Errorf("expected an age key (%s1...) or an SSH private key", agePrefix)
 		}
-		k.add(identity, Recipient{identity.Recipient(), identity.Recipient().String()})
+		public := identity.Recipient()
+		k.add(identity, Recipient{public, public.String(), public.String()})
 	}
 	return nil
 }
@@ -138,33 +139,65 @@ func (k *Keys) Recipients() []Recipient {
 // Decrypt opens a ciphertext with whichever key fits. If none does, the error
 // wraps [ErrNoKey] and names the keys that were tried.
 func (k *Keys) Decrypt(ciphertext string) (string, error) {
-	if k.Empty() {
-		return "", fmt.Errorf("%w: none is set", ErrNoKey)
-	}
-	open, _ := k.opened.LoadOrStore(ciphertext, sync.OnceValues(func() (string, error) { return k.decrypt(ciphertext) }))
-	return open.(func() (string, error))()
+	o, err := k.open(ciphertext)
+	return o.plaintext, err
 }
 
-func (k *Keys) decrypt(ciphertext string) (string, error) {
-	r, err := age.Decrypt(base64.NewDecoder(base64.StdEncoding, strings.NewReader(ciphertext)), k.identities...)
+// Digester returns a Digester that is keyed by a ciphertext's own key. So it is the same
+// for all who can decrypt that, and nobody else can make it. The errors are those of [Keys.Decrypt].
+func (k *Keys) Digester(ciphertext string) (Digester, error) {
+	o, err := k.open(ciphertext)
+	return o.digester, err
+}
+
+type opened struct {
+	plaintext string
+	digester  Digester
+}
+
+func (k *Keys) open(ciphertext string) (opened, error) {
+	if k.Empty() {
+		return opened{}, fmt.Errorf("%w: none is set", ErrNoKey)
+	}
+	open, _ := k.opened.LoadOrStore(ciphertext, sync.OnceValues(func() (opened, error) { return k.decrypt(ciphertext) }))
+	return open.(func() (opened, error))()
+}
+
+func (k *Keys) decrypt(ciphertext string) (opened, error) {
+	var fileKey, plaintext []byte
+	header, err := age.ExtractHeader(decoded(ciphertext))
+	if err == nil {
+		fileKey, err = age.DecryptHeader(header, k.identities...)
+	}
 	if _, ok := errors.AsType[*age.NoIdentityMatchError](err); ok {
 		tried := make([]string, len(k.recipients))
 		for i, recipient := range k.recipients {
 			tried[i] = recipient.String()
 		}
-		return "", fmt.Errorf("%w: tried %s", ErrNoKey, strings.Join(tried, ", "))
+		return opened{}, fmt.Errorf("%w: tried %s", ErrNoKey, strings.Join(tried, ", "))
 	}
 	if errors.Is(err, ErrNoKey) { // the key that fits is locked
-		return "", err
+		return opened{}, err
 	}
-	var plaintext []byte
 	if err == nil {
-		plaintext, err = io.ReadAll(r)
+		plaintext, err = decrypt(decoded(ciphertext), age.NewInjectedFileKeyIdentity(fileKey))
 	}
 	if err != nil {
-		return "", fmt.Errorf("the secret is damaged: %w", err)
+		return opened{}, fmt.Errorf("the secret is damaged: %w", err)
 	}
-	return string(plaintext), nil
+	return opened{string(plaintext), KeyedBy(string(fileKey))}, nil
+}
+
+func decoded(ciphertext string) io.Reader {
+	return base64.NewDecoder(base64.StdEncoding, strings.NewReader(ciphertext))
+}
+
+func decrypt(file io.Reader, identities ...age.Identity) ([]byte, error) {
+	r, err := age.Decrypt(file, identities...)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
 }
 
 // GenerateKey returns the text of a new age key file, and its public key.

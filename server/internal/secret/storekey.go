@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 
@@ -27,6 +26,8 @@ type StoreKey struct {
 	current *age.X25519Identity
 	// all has the current key and any earlier ones, which only open.
 	all []age.Identity
+	// text is the current key, as a file has it.
+	text string
 }
 
 // NewStoreKey returns a new key that is in no file.
@@ -35,7 +36,7 @@ func NewStoreKey() *StoreKey {
 	if err != nil {
 		panic(err) // It fails only if crypto/rand does, which never returns an error.
 	}
-	return &StoreKey{identity, []age.Identity{identity}}
+	return &StoreKey{identity, []age.Identity{identity}, identity.String()}
 }
 
 // ReadStoreKey reads a file of age keys. The first is the current one.
@@ -46,7 +47,7 @@ func ReadStoreKey(file string) (*StoreKey, error) {
 	}
 	if all, err := age.ParseIdentities(bytes.NewReader(text)); err == nil {
 		if current, ok := all[0].(*age.X25519Identity); ok {
-			return &StoreKey{current, all}, nil
+			return &StoreKey{current, all, current.String()}, nil
 		}
 	}
 	return nil, fmt.Errorf("%s does not hold an age X25519 key", file)
@@ -58,7 +59,7 @@ func EnsureStoreKey(file string) (*StoreKey, error) {
 	key, err := ReadStoreKey(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		key = NewStoreKey()
-		err = atomicfile.Replace(file, []byte(key.current.String()+"\n"), 0o600)
+		err = atomicfile.Replace(file, []byte(key.text+"\n"), 0o600)
 	}
 	return key, err
 }
@@ -70,21 +71,21 @@ func (k *StoreKey) Seal(plaintext []byte) ([]byte, error) {
 
 // Open returns what [StoreKey.Seal] was given. The error may be [ErrOtherKey].
 func (k *StoreKey) Open(sealed []byte) ([]byte, error) {
-	r, err := age.Decrypt(bytes.NewReader(sealed), k.all...)
+	plaintext, err := decrypt(bytes.NewReader(sealed), k.all...)
 	if _, ok := errors.AsType[*age.NoIdentityMatchError](err); ok {
 		return nil, ErrOtherKey
 	}
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(r)
+	return plaintext, err
 }
 
 // Digest returns "sha256:<hex>", which is the same for the same key and parts.
 // The first part should name the purpose, so that digests for different ones never match.
 func (k *StoreKey) Digest(parts ...string) string {
-	return "sha256:" + hex.EncodeToString(mac([]byte(k.current.String()), parts...))
+	return "sha256:" + hex.EncodeToString(mac([]byte(k.text), parts...))
 }
+
+// Digester returns a Digester for what no secret of the site can give a key to.
+func (k *StoreKey) Digester() Digester { return KeyedBy(k.text) }
 
 // mac returns the HMAC-SHA256 of a list of texts. Where each ends is part of it.
 func mac(key []byte, parts ...string) []byte {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"suil.dev/suil/server/internal/problem"
-	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -54,7 +53,7 @@ func (l *loader) readSettings(common *yamltree.Value) {
 		f.Value = l.untagged(without(common, keyDeployment, keySchedule))
 	}
 	f.positive("format", format)
-	readList(f, "recipients", asRecipient)
+	readRecipients(f)
 	l.readHierarchy(f)
 	l.readRollout(f.Get("rollout"))
 	if key := f.Get("digest_key"); key.Is(yamltree.Secret) {
@@ -84,28 +83,4 @@ func without(v *yamltree.Value, keys ...string) *yamltree.Value {
 	return yamltree.NewMap(v.Pos, slices.DeleteFunc(slices.Clone(v.Entries), func(e yamltree.Entry) bool {
 		return slices.Contains(keys, e.Key)
 	}))
-}
-
-// Recipients returns the public keys that a site's secrets are encrypted to. It
-// reads nothing else, so it works while the rest of the site is broken. It also
-// reports whether the site has a digest_key.
-func Recipients(fsys fs.FS) (recipients []secret.Recipient, keyedDigests bool, err error) {
-	common, err := readCommon(fsys)
-	if err != nil {
-		return nil, false, err
-	}
-	f := fields{Value: common, problems: &problem.List{}}
-	return readList(f, "recipients", asRecipient), f.has("digest_key"), f.problems.Err()
-}
-
-func asRecipient(v *yamltree.Value) (secret.Recipient, error) {
-	text, err := v.AsText()
-	if err != nil {
-		return secret.Recipient{}, err
-	}
-	recipient, err := secret.ParseRecipient(text)
-	if err != nil {
-		return secret.Recipient{}, problem.Errorf(v.Pos, "%w", err)
-	}
-	return recipient, nil
 }

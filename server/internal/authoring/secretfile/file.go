@@ -17,10 +17,10 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Cipher opens secrets with its keys, and encrypts them to its recipients.
+// Cipher opens secrets with its keys, and encrypts them to its audiences.
 type Cipher struct {
-	Keys       *secret.Keys
-	Recipients []secret.Recipient
+	Keys      *secret.Keys
+	Audiences Audiences
 }
 
 func (c Cipher) reveal(s yamltree.Span) (string, error) {

@@ -3,6 +3,7 @@ package secretfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,30 +17,103 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// Rotate encrypts the secrets of the files again, and returns how many each changed file
-// holds. If any secret cannot be decrypted, no file is changed.
-func (c Cipher) Rotate(names []string) (map[string]int, error) {
+// Rotation is what [Cipher.Rotate] did.
+type Rotation struct {
+	// Secrets has how many secrets each changed file holds.
+	Secrets map[string]int
+	// Notes tell of the secrets whose readers are not what the user may expect.
+	Notes []string
+}
+
+// rotation is the state of a call to [Cipher.Rotate].
+type rotation struct {
+	Cipher
+	Rotation
+	// widest is the most readers that a secret has, for each rule of the site's recipients.
+	widest  map[int]int
+	widened int
+	leftOut bool
+}
+
+// Rotate encrypts the secrets of the files again. One that has recipients of its own keeps them,
+// and the rest get the site's. A secret that does not record which it has is compared with those
+// in the files and in others. If any secret cannot be rotated, no file is changed.
+func (c Cipher) Rotate(names, others []string) (Rotation, error) {
+	r := rotation{Cipher: c, Rotation: Rotation{Secrets: map[string]int{}}, widest: map[int]int{}}
 	var problems problem.List
-	rotated := map[*file]string{}
+	var files []*file
 	seen := map[string]bool{}
-	for _, name := range names {
+	for i, name := range slices.Concat(names, others) {
 		f, err := readOnce(name, seen)
-		if err == nil && f != nil && len(f.secrets) > 0 {
-			rotated[f], err = c.rotate(f)
+		holdsSecrets := err == nil && f != nil && len(f.secrets) > 0
+		if holdsSecrets {
+			r.countReaders(f)
 		}
+		if i < len(names) {
+			if problems.Add(err); holdsSecrets {
+				files = append(files, f)
+			}
+		}
+	}
+	texts := make([]string, len(files))
+	for i, f := range files {
+		var err error
+		texts[i], err = r.rotate(f)
 		problems.Add(err)
 	}
 	if err := problems.Err(); err != nil {
-		return nil, err
+		return Rotation{}, err
 	}
-	counts := map[string]int{}
-	for f, text := range rotated {
-		if err := f.save(text); err != nil {
-			return counts, err
+	for i, f := range files {
+		if err := f.save(texts[i]); err != nil {
+			return r.Rotation, err
 		}
-		counts[f.name] = len(f.secrets)
+		r.Secrets[f.name] = len(f.secrets)
 	}
-	return counts, nil
+	if r.widened > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("more keys than before now open %d of the secrets", r.widened))
+	}
+	if r.leftOut {
+		r.Notes = append(r.Notes, LeftOut)
+	}
+	return r.Rotation, nil
+}
+
+func (r *rotation) countReaders(f *file) {
+	rule := r.Audiences.rule(f.name)
+	for _, s := range f.secrets {
+		if h, err := secret.ReadHeader(s.Text); err == nil && len(h.Chosen) == 0 {
+			r.widest[rule] = max(r.widest[rule], h.Readers)
+		}
+	}
+}
+
+// audience returns who gets a secret, or why the user must say.
+func (r *rotation) audience(f *file, s yamltree.Span) (secret.Audience, error) {
+	old, err := secret.ReadHeader(s.Text)
+	if err != nil {
+		return secret.Audience{}, problem.Errorf(s.Pos, "%w", err)
+	}
+	audience, err := r.Audiences.after(old, f.name)
+	if err != nil {
+		return audience, err
+	}
+	leftOut := r.Audiences.leavesOut(audience)
+	switch {
+	case leftOut && len(r.Audiences.Chosen) == 0:
+		return audience, problem.Errorf(problem.Pos{File: f.name}, "none of your keys is among its recipients, so you could not open its secrets again").
+			Hint("add yours to recipients in data/common.yaml, or name the recipients with -r")
+	case r.Audiences.overrides():
+	case audience.Chosen:
+		r.Notes = append(r.Notes, fmt.Sprintf("the secret at %s keeps its own recipients", s.Pos))
+	case !old.Recorded && old.Readers < r.widest[r.Audiences.rule(f.name)]:
+		return audience, problem.Errorf(s.Pos, "fewer keys open this secret than others, and it does not record which").
+			Hint("give it its recipients with `suilctl secret encrypt -r`, or the site's with --reset-recipients")
+	case !old.Recorded && old.Readers < len(audience.Recipients):
+		r.widened++
+	}
+	r.leftOut = r.leftOut || leftOut
+	return audience, nil
 }
 
 // readOnce reads a file. It returns nil if the file was seen under another name, or holds no secret.
@@ -68,7 +142,7 @@ func readOnce(name string, seen map[string]bool) (*file, error) {
 	return decode(name, data)
 }
 
-func (c Cipher) rotate(f *file) (string, error) {
+func (r *rotation) rotate(f *file) (string, error) {
 	var problems problem.List
 	var changes []change
 	var ciphertexts []string
@@ -77,11 +151,15 @@ func (c Cipher) rotate(f *file) (string, error) {
 			problems.Add(problem.Errorf(s.Pos, "this secret is not encrypted").Hint("`suilctl secret edit` encrypts it"))
 			continue
 		}
-		plaintext, err := c.reveal(s)
+		plaintext, err := r.reveal(s)
 		if problems.Add(err); err != nil {
 			continue
 		}
-		ciphertext, err := secret.Encrypt([]byte(plaintext), c.Recipients)
+		audience, err := r.audience(f, s)
+		if problems.Add(err); err != nil {
+			continue
+		}
+		ciphertext, err := audience.Encrypt([]byte(plaintext))
 		if err != nil {
 			return "", err
 		}

@@ -28,11 +28,11 @@ func must[T any](v T, err error) T {
 func newCipher() Cipher {
 	key, _, err := secret.GenerateKey()
 	keys := must(secret.LoadKeys(must(key, err), ""))
-	return Cipher{keys, keys.Recipients()}
+	return Cipher{keys, Audiences{Own: keys.Recipients()}}
 }
 
 func (c Cipher) seal(plaintext string) string {
-	return must(secret.Encrypt([]byte(plaintext), c.Recipients))
+	return must(secret.Encrypt([]byte(plaintext), c.Keys.Recipients()))
 }
 
 // sample has secrets in many spellings, in a file saved on Windows.
@@ -175,8 +175,8 @@ func TestRotateKeepsTheLayout(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := old.plaintexts(name)
-	counts, err := Cipher{old.Keys, next.Recipients}.Rotate([]string{link, name, write(t, "no: secret")})
-	if diff := cmp.Diff(map[string]int{link: 4}, counts); diff != "" || err != nil {
+	rotation, err := Cipher{old.Keys, next.Audiences}.Rotate([]string{link, name, write(t, "no: secret")}, nil)
+	if diff := cmp.Diff(map[string]int{link: 4}, rotation.Secrets); diff != "" || err != nil {
 		t.Fatal(diff, err)
 	}
 	if diff := cmp.Diff(want, next.plaintexts(name)) + cmp.Diff(layout(before), layout(read(name))); diff != "" {
@@ -191,7 +191,7 @@ func TestRotateChangesNothingUnlessEverySecretOpens(t *testing.T) {
 	c := newCipher()
 	before := sample(c)
 	mine, theirs := write(t, before), write(t, "\na: !ENC["+newCipher().seal("x")+"]")
-	if _, err := c.Rotate([]string{mine, theirs}); err == nil || !strings.HasPrefix(err.Error(), theirs+":2:4: no key opens") || read(mine) != before {
+	if _, err := c.Rotate([]string{mine, theirs}, nil); err == nil || !strings.HasPrefix(err.Error(), theirs+":2:4: no key opens") || read(mine) != before {
 		t.Error(err)
 	}
 }
@@ -203,7 +203,7 @@ func TestAFileKeepsItsEncoding(t *testing.T) {
 		before := must(utf16.NewEncoder().String("# 🙂\r\na: !ENC[" + c.seal("one") + "]\r\n"))
 		name := write(t, before)
 		must(c.Edit(name, replacing("one", "two")))
-		rotated := must(c.Rotate([]string{name}))[name] == 1
+		rotated := must(c.Rotate([]string{name}, nil)).Secrets[name] == 1
 		after := must(utf16.NewDecoder().String(read(name)))
 		if !rotated || read(name)[:2] != before[:2] || layout(after) != "# 🙂\r\na: !ENC[…]\r\n" || !slices.Equal(c.plaintexts(name), []string{"two"}) {
 			t.Errorf("the file is now %q", read(name))
@@ -215,7 +215,7 @@ func TestAFileKeepsItsEncoding(t *testing.T) {
 		} {
 			name := write(t, unreadable)
 			_, editErr := c.Edit(name, replacing("one", "two"))
-			_, rotateErr := c.Rotate([]string{name})
+			_, rotateErr := c.Rotate([]string{name}, nil)
 			for _, err := range []error{editErr, rotateErr} {
 				if err == nil || !strings.HasPrefix(err.Error(), name) || !strings.Contains(err.Error(), want) || read(name) != unreadable {
 					t.Errorf("got %v, want %q", err, want)

@@ -1,18 +1,17 @@
 package secretfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
@@ -42,8 +41,8 @@ func GenerateKey(path string) (recipient string, err error) {
 
 // Secrets encrypts and decrypts the secrets of a site. Every field is optional.
 //
-// A secret is encrypted to Recipients. If there are none, it is encrypted to the recipients in
-// the site's common.yaml and to ExtraRecipients. If there are none of those either, it is
+// A secret is encrypted to Recipients. If there are none, it is encrypted to the recipients that
+// the site's common.yaml gives its file, and to ExtraRecipients. If there are none of those either, it is
 // encrypted to the user's own keys.
 type Secrets struct {
 	// Site is the site's folder.
@@ -52,31 +51,30 @@ type Secrets struct {
 	Key, KeyFile string
 	// Recipients and ExtraRecipients are age or SSH public keys.
 	Recipients, ExtraRecipients []string
+	// ResetRecipients gives the site's recipients to secrets that have their own.
+	ResetRecipients bool
 	// Passphrase asks for the passphrase of a locked SSH key, when it is needed.
 	Passphrase func(keyFile string) ([]byte, error)
 }
 
-// guessable is the length below which a secret might be found from its plain digest.
-const guessable = 20
-
-// Encrypt returns plaintext as a value for a data file, and any advice for the user.
-func (s Secrets) Encrypt(plaintext []byte) (value, advice string, err error) {
+// Encrypt returns plaintext as a value for a data file. The file may be left out,
+// unless the site's recipients differ by path.
+func (s Secrets) Encrypt(plaintext []byte, file string) (string, error) {
 	if len(plaintext) > yamltree.MaxFileSize/2 {
-		return "", "", fmt.Errorf("a secret holds at most %d MiB", yamltree.MaxFileSize/2>>20)
+		return "", fmt.Errorf("a secret holds at most %d MiB", yamltree.MaxFileSize/2>>20)
 	}
-	recipients, keyedDigests, err := s.recipients()
+	// Encrypting needs the user's keys only if there is nobody else.
+	keys, keysErr := s.keys()
+	audiences, err := s.audiences(keys)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
-	ciphertext, err := secret.Encrypt(plaintext, recipients)
+	audience, err := audiences.of(file)
 	if err != nil {
-		return "", "", err
+		return "", cmp.Or(keysErr, err)
 	}
-	if len(plaintext) < guessable && !keyedDigests {
-		advice = "a secret this short could be guessed from its digest in a saved run; set digest_key in data/common.yaml " +
-			"to the output of: head -c 32 /dev/urandom | base64 | suilctl secret encrypt"
-	}
-	return secret.Format(ciphertext), advice, nil
+	ciphertext, err := audience.Encrypt(plaintext)
+	return secret.Format(ciphertext), err
 }
 
 // Decrypt returns the plaintext of a secret, in any form that [secret.Parse] reads.
@@ -102,27 +100,34 @@ func (s Secrets) Edit(file string, editor func(path string) error) (changed bool
 	return cipher.Edit(file, editor)
 }
 
-// LeavesOut reports whether the user has keys, and none of them is among the recipients.
-func (s Secrets) LeavesOut() bool {
+// LeftOut is what to tell a user who cannot open what they have encrypted.
+const LeftOut = "none of your keys is among the recipients, so you cannot open what was just encrypted"
+
+// Advice returns what the user should know of a secret that they have added to a file, if anything.
+func (s Secrets) Advice(file string) []string {
 	c, err := s.cipher()
-	if err != nil || c.Keys.Empty() {
-		return false
+	if err != nil {
+		return nil
 	}
-	return !slices.ContainsFunc(c.Keys.Recipients(), func(own secret.Recipient) bool {
-		return slices.ContainsFunc(c.Recipients, func(r secret.Recipient) bool { return r.String() == own.String() })
-	})
+	if audience, err := c.Audiences.of(file); err != nil || !c.Audiences.leavesOut(audience) {
+		return nil
+	}
+	return []string{LeftOut}
 }
 
 // Rotate rotates the secrets of the files, or with none those of the whole site: see [Cipher.Rotate].
-func (s Secrets) Rotate(files ...string) (map[string]int, error) {
+func (s Secrets) Rotate(files ...string) (Rotation, error) {
 	cipher, err := s.cipher()
-	if err == nil && len(files) == 0 {
-		files, err = s.dataFiles()
-	}
 	if err != nil {
-		return nil, err
+		return Rotation{}, err
 	}
-	return cipher.Rotate(files)
+	all, err := s.dataFiles()
+	if len(files) > 0 {
+		return cipher.Rotate(files, all)
+	} else if err != nil {
+		return Rotation{}, err
+	}
+	return cipher.Rotate(all, nil)
 }
 
 // dataFiles lists the files of the site in which secrets are read.
@@ -155,41 +160,7 @@ func (s Secrets) keys() (*secret.Keys, error) {
 
 func (s Secrets) cipher() (c Cipher, err error) {
 	if c.Keys, err = s.keys(); err == nil {
-		c.Recipients, _, err = s.recipients()
+		c.Audiences, err = s.audiences(c.Keys)
 	}
 	return c, err
-}
-
-func (s Secrets) recipients() (recipients []secret.Recipient, keyedDigests bool, err error) {
-	if s.Site != "" {
-		if recipients, keyedDigests, err = site.Recipients(os.DirFS(s.Site)); err != nil {
-			return nil, false, err
-		}
-	}
-	given := s.ExtraRecipients
-	if len(s.Recipients) > 0 {
-		recipients, given = nil, s.Recipients
-	}
-	for i, text := range given {
-		recipient, err := secret.ParseRecipient(text)
-		if err != nil {
-			return nil, false, fmt.Errorf("recipient %d: %w", i+1, err)
-		}
-		if !slices.ContainsFunc(recipients, func(r secret.Recipient) bool { return r.String() == recipient.String() }) {
-			recipients = append(recipients, recipient)
-		}
-	}
-	if len(recipients) == 0 {
-		recipients, err = s.ownRecipients()
-	}
-	return recipients, keyedDigests, err
-}
-
-func (s Secrets) ownRecipients() ([]secret.Recipient, error) {
-	keys, err := s.keys()
-	if err == nil && keys.Empty() {
-		err = fault.Errorf("there is nobody to encrypt to").
-			Hint("`suilctl secret keygen` makes a key; list public keys under recipients in data/common.yaml")
-	}
-	return keys.Recipients(), err
 }

@@ -74,7 +74,9 @@ func TestServersShareRunsTokensAndTheirCA(t *testing.T) {
 func TestALostStoreKeyIsReplacedOnlyOnRequest(t *testing.T) {
 	first := newFixture(t, 1)
 	first.config.Store = testpg.Start(t).Database(t)
-	first.start().stop()
+	first.config.Site = ""
+	must(first.start().push(false))(t)
+	first.stop()
 	first.wait()
 	if err := first.config.ResetStoreKey(t.Context()); err == nil {
 		t.Error("a key that is not lost was reset")
