@@ -29,9 +29,6 @@ type stage struct {
 
 // Apply implements the protocol.
 func (s *Service) Apply(stream executorv1.ExecutorService_ApplyServer) error {
-	if s.readOnly {
-		return status.Error(codes.PermissionDenied, "this executor was started for a plan, and refuses operations")
-	}
 	s.applying.Lock()
 	defer s.applying.Unlock()
 
@@ -56,6 +53,9 @@ func (st *stage) serve(ctx context.Context) error {
 		op := req.GetOperation()
 		if op == nil {
 			continue // The content of an operation that did not read it all.
+		}
+		if st.readOnly && op.GetCheck() == nil {
+			return status.Error(codes.PermissionDenied, "this executor was started for a plan, and refuses operations")
 		}
 		if op.GetGuarded() {
 			st.link.SetGuarded(true)
