@@ -75,6 +75,12 @@ func (w Width) CatalogDiff(diffs []*suilv1.DiffCatalogsResponse) []styled.Line {
 				g.Set(node, Resource(r.GetId()), lines)
 			}
 		}
+		for _, module := range d.GetUnjudgedModules() {
+			lines := styled.Cyan.Block("? cannot judge the module " + module + ": it probes the node, so only a plan shows all that changes")
+			for _, node := range d.GetNodes() {
+				g.Set(node, "module "+module, lines)
+			}
+		}
 	}
 	lines := append(g.Lines(w), nil, styled.Bold.Textf("The change reaches %s.", Count(len(nodes), "node")))
 	return lines[1:]

@@ -32,7 +32,7 @@ const (
 	Outcome_OUTCOME_UNCHANGED Outcome = 1
 	// In a plan: it differs.
 	Outcome_OUTCOME_WOULD_CHANGE Outcome = 2
-	// In a plan: it depends on an earlier change, and is known only after apply.
+	// In a plan: it cannot be worked out until an earlier change has been made.
 	Outcome_OUTCOME_KNOWN_AFTER_APPLY Outcome = 3
 	// It was changed.
 	Outcome_OUTCOME_CHANGED Outcome = 4
@@ -180,7 +180,12 @@ type Report struct {
 	// How many operations that change the node were sent.
 	OperationsSent int32 `protobuf:"varint,7,opt,name=operations_sent,json=operationsSent,proto3" json:"operations_sent,omitempty"`
 	// Anything else that the operator should know.
-	Warnings      []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// In a plan that saw all of the node: what an apply that it binds must find again.
+	Binding *Binding `protobuf:"bytes,20,opt,name=binding,proto3" json:"binding,omitempty"`
+	// The digest of all that the site asks of the node. Unlike catalog_digest, it is the
+	// same whichever modules the run has, and whatever their collect functions find.
+	IntentDigest  string `protobuf:"bytes,21,opt,name=intent_digest,json=intentDigest,proto3" json:"intent_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -271,6 +276,131 @@ func (x *Report) GetWarnings() []string {
 	return nil
 }
 
+func (x *Report) GetBinding() *Binding {
+	if x != nil {
+		return x.Binding
+	}
+	return nil
+}
+
+func (x *Report) GetIntentDigest() string {
+	if x != nil {
+		return x.IntentDigest
+	}
+	return ""
+}
+
+// Binding is the state that a plan saw. Its digests are made with a key that is
+// not in the store, so they cannot test a guess.
+type Binding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The digest of the machine's id and host key.
+	MachineDigest string `protobuf:"bytes,1,opt,name=machine_digest,json=machineDigest,proto3" json:"machine_digest,omitempty"`
+	// One for each resource whose change would overwrite or remove something.
+	States        []*StateDigest `protobuf:"bytes,2,rep,name=states,proto3" json:"states,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Binding) Reset() {
+	*x = Binding{}
+	mi := &file_suil_v1_report_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Binding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Binding) ProtoMessage() {}
+
+func (x *Binding) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_report_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Binding.ProtoReflect.Descriptor instead.
+func (*Binding) Descriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Binding) GetMachineDigest() string {
+	if x != nil {
+		return x.MachineDigest
+	}
+	return ""
+}
+
+func (x *Binding) GetStates() []*StateDigest {
+	if x != nil {
+		return x.States
+	}
+	return nil
+}
+
+// StateDigest stands for what a change to one resource would overwrite or remove.
+type StateDigest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resource.
+	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The digest.
+	Digest        string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateDigest) Reset() {
+	*x = StateDigest{}
+	mi := &file_suil_v1_report_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateDigest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateDigest) ProtoMessage() {}
+
+func (x *StateDigest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_report_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateDigest.ProtoReflect.Descriptor instead.
+func (*StateDigest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *StateDigest) GetId() *ResourceId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *StateDigest) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
 // ResourceResult is what a run found and did about one resource.
 type ResourceResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -300,7 +430,7 @@ type ResourceResult struct {
 
 func (x *ResourceResult) Reset() {
 	*x = ResourceResult{}
-	mi := &file_suil_v1_report_proto_msgTypes[1]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +442,7 @@ func (x *ResourceResult) String() string {
 func (*ResourceResult) ProtoMessage() {}
 
 func (x *ResourceResult) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[1]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +455,7 @@ func (x *ResourceResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceResult.ProtoReflect.Descriptor instead.
 func (*ResourceResult) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ResourceResult) GetId() *ResourceId {
@@ -402,7 +532,7 @@ var File_suil_v1_report_proto protoreflect.FileDescriptor
 
 const file_suil_v1_report_proto_rawDesc = "" +
 	"\n" +
-	"\x14suil/v1/report.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\"\xd2\x02\n" +
+	"\x14suil/v1/report.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\"\xa3\x03\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12%\n" +
 	"\x0ecatalog_digest\x18\x02 \x01(\tR\rcatalogDigest\x122\n" +
@@ -411,7 +541,15 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\tresources\x18\x05 \x03(\v2\x17.suil.v1.ResourceResultR\tresources\x121\n" +
 	"\tunmanaged\x18\x06 \x03(\v2\x13.suil.v1.ResourceIdR\tunmanaged\x12'\n" +
 	"\x0foperations_sent\x18\a \x01(\x05R\x0eoperationsSent\x12\x1a\n" +
-	"\bwarnings\x18\b \x03(\tR\bwarnings\"\xfe\x02\n" +
+	"\bwarnings\x18\b \x03(\tR\bwarnings\x12*\n" +
+	"\abinding\x18\x14 \x01(\v2\x10.suil.v1.BindingR\abinding\x12#\n" +
+	"\rintent_digest\x18\x15 \x01(\tR\fintentDigest\"^\n" +
+	"\aBinding\x12%\n" +
+	"\x0emachine_digest\x18\x01 \x01(\tR\rmachineDigest\x12,\n" +
+	"\x06states\x18\x02 \x03(\v2\x14.suil.v1.StateDigestR\x06states\"J\n" +
+	"\vStateDigest\x12#\n" +
+	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"\xfe\x02\n" +
 	"\x0eResourceResult\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12-\n" +
@@ -454,35 +592,40 @@ func file_suil_v1_report_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_suil_v1_report_proto_goTypes = []any{
 	(Outcome)(0),                // 0: suil.v1.Outcome
 	(ChangeCause)(0),            // 1: suil.v1.ChangeCause
 	(*Report)(nil),              // 2: suil.v1.Report
-	(*ResourceResult)(nil),      // 3: suil.v1.ResourceResult
-	(ConvergenceStatus)(0),      // 4: suil.v1.ConvergenceStatus
-	(*Failure)(nil),             // 5: suil.v1.Failure
-	(*ResourceId)(nil),          // 6: suil.v1.ResourceId
-	(*Position)(nil),            // 7: suil.v1.Position
-	(*Change)(nil),              // 8: suil.v1.Change
-	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
+	(*Binding)(nil),             // 3: suil.v1.Binding
+	(*StateDigest)(nil),         // 4: suil.v1.StateDigest
+	(*ResourceResult)(nil),      // 5: suil.v1.ResourceResult
+	(ConvergenceStatus)(0),      // 6: suil.v1.ConvergenceStatus
+	(*Failure)(nil),             // 7: suil.v1.Failure
+	(*ResourceId)(nil),          // 8: suil.v1.ResourceId
+	(*Position)(nil),            // 9: suil.v1.Position
+	(*Change)(nil),              // 10: suil.v1.Change
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
 }
 var file_suil_v1_report_proto_depIdxs = []int32{
-	4,  // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
-	5,  // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
-	3,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
-	6,  // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
-	6,  // 4: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
-	7,  // 5: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
-	0,  // 6: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
-	8,  // 7: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
-	1,  // 8: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
-	9,  // 9: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	6,  // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
+	7,  // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
+	5,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
+	8,  // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
+	3,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
+	4,  // 5: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
+	8,  // 6: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
+	8,  // 7: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
+	9,  // 8: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
+	0,  // 9: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
+	10, // 10: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
+	1,  // 11: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
+	11, // 12: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_report_proto_init() }
@@ -499,7 +642,7 @@ func file_suil_v1_report_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_report_proto_rawDesc), len(file_suil_v1_report_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1061,9 +1061,12 @@ type DiffCatalogsResponse struct {
 	// Whether these nodes were added, removed or modified.
 	Kind DiffKind `protobuf:"varint,2,opt,name=kind,proto3,enum=suil.v1.DiffKind" json:"kind,omitempty"`
 	// How their resources differ.
-	Resources     []*ResourceDiff `protobuf:"bytes,3,rep,name=resources,proto3" json:"resources,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Resources []*ResourceDiff `protobuf:"bytes,3,rep,name=resources,proto3" json:"resources,omitempty"`
+	// The modules that differ and have probes. What they declare depends on the
+	// node's answers, so only a plan can tell all that changes.
+	UnjudgedModules []string `protobuf:"bytes,4,rep,name=unjudged_modules,json=unjudgedModules,proto3" json:"unjudged_modules,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *DiffCatalogsResponse) Reset() {
@@ -1113,6 +1116,13 @@ func (x *DiffCatalogsResponse) GetKind() DiffKind {
 func (x *DiffCatalogsResponse) GetResources() []*ResourceDiff {
 	if x != nil {
 		return x.Resources
+	}
+	return nil
+}
+
+func (x *DiffCatalogsResponse) GetUnjudgedModules() []string {
+	if x != nil {
+		return x.UnjudgedModules
 	}
 	return nil
 }
@@ -1189,11 +1199,12 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\atargets\x18\x04 \x01(\v2\x11.suil.v1.SelectorR\atargets\x127\n" +
 	"\n" +
 	"assumed_os\x18\x05 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOsB\x06\n" +
-	"\x04base\"\x88\x01\n" +
+	"\x04base\"\xb3\x01\n" +
 	"\x14DiffCatalogsResponse\x12\x14\n" +
 	"\x05nodes\x18\x01 \x03(\tR\x05nodes\x12%\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x11.suil.v1.DiffKindR\x04kind\x123\n" +
-	"\tresources\x18\x03 \x03(\v2\x15.suil.v1.ResourceDiffR\tresources*w\n" +
+	"\tresources\x18\x03 \x03(\v2\x15.suil.v1.ResourceDiffR\tresources\x12)\n" +
+	"\x10unjudged_modules\x18\x04 \x03(\tR\x0funjudgedModules*w\n" +
 	"\fModuleOrigin\x12\x1d\n" +
 	"\x19MODULE_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15MODULE_ORIGIN_BUILTIN\x10\x01\x12\x16\n" +

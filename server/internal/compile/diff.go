@@ -16,6 +16,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Side is the nodes of one revision.
@@ -56,11 +57,64 @@ func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsRe
 	return groups.sorted(), problems.Err()
 }
 
-// comparable returns the target's catalogue, or nil for no target. A module that cannot be
-// evaluated appears as one resource, made of its config, files and secrets.
-func (c *Compiler) comparable(ctx context.Context, t *Target) (*suilv1.Catalog, error) {
+// outline is what can be known of a node's catalogue without asking the node.
+type outline struct {
+	catalog *suilv1.Catalog
+	// guessed has a digest of the inputs of each module whose probes went unanswered.
+	guessed map[string]string
+}
+
+// unjudged returns the modules that may give the node other resources than their outlines do.
+func unjudged(before, after *outline) (modules []string) {
+	for name, inputs := range after.guessed {
+		if before.guessed[name] != inputs {
+			modules = append(modules, name)
+		}
+	}
+	for name := range before.guessed {
+		if after.guessed[name] == "" {
+			modules = append(modules, name)
+		}
+	}
+	slices.Sort(modules)
+	return modules
+}
+
+// guessedModules returns [outline.guessed].
+func (b *build) guessedModules(ctx context.Context) (map[string]string, error) {
+	guessed := map[string]string{}
+	for _, m := range b.modules {
+		if len(b.requests(ctx, m)) == 0 {
+			continue
+		}
+		files, err := b.language.library.Reach(m)
+		if err != nil {
+			return nil, err
+		}
+		keys := []string{m.Name}
+		if m.Origin != suilv1.ModuleOrigin_MODULE_ORIGIN_BUILTIN {
+			keys = append(keys, "vars")
+		}
+		inputs := new(suilv1.ValueList)
+		for _, key := range keys {
+			if data := b.data.Get(key); data != nil {
+				inputs.Items = append(inputs.Items, data.Proto(func(secret *yamltree.Value) string { return secret.Text }))
+			}
+		}
+		encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(inputs)
+		if err != nil {
+			return nil, err
+		}
+		guessed[m.Name] = fmt.Sprintf("%s %x", files, sha256.Sum256(encoded))
+	}
+	return guessed, nil
+}
+
+// comparable returns the target's outline, which is empty for no target. A module that cannot
+// be evaluated appears as one resource, made of its config, files and secrets.
+func (c *Compiler) comparable(ctx context.Context, t *Target) (*outline, error) {
 	if t == nil {
-		return nil, nil
+		return new(outline), nil
 	}
 	b, redacted, err := c.preview(ctx, *t)
 	if err != nil {
@@ -88,7 +142,8 @@ func (c *Compiler) comparable(ctx context.Context, t *Target) (*suilv1.Catalog, 
 			},
 		})
 	}
-	return redacted, nil
+	guessed, err := b.guessedModules(ctx)
+	return &outline{redacted, guessed}, err
 }
 
 // differences groups nodes by their difference. It is safe for concurrent use.
@@ -97,14 +152,16 @@ type differences struct {
 	groups map[[sha256.Size]byte]*suilv1.DiffCatalogsResponse
 }
 
-func (d *differences) add(node string, before, after *suilv1.Catalog) error {
-	found := &suilv1.DiffCatalogsResponse{Kind: suilv1.DiffKind_DIFF_KIND_MODIFIED, Resources: catalog.Diff(before, after)}
+func (d *differences) add(node string, before, after *outline) error {
+	found := &suilv1.DiffCatalogsResponse{
+		Kind: suilv1.DiffKind_DIFF_KIND_MODIFIED, Resources: catalog.Diff(before.catalog, after.catalog), UnjudgedModules: unjudged(before, after),
+	}
 	switch {
-	case before == nil:
+	case before.catalog == nil:
 		found.Kind = suilv1.DiffKind_DIFF_KIND_ADDED
-	case after == nil:
-		found.Kind = suilv1.DiffKind_DIFF_KIND_REMOVED
-	case found.Resources == nil:
+	case after.catalog == nil:
+		found.Kind, found.UnjudgedModules = suilv1.DiffKind_DIFF_KIND_REMOVED, nil
+	case found.Resources == nil && found.UnjudgedModules == nil:
 		return nil
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(found)

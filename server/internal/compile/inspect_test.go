@@ -34,6 +34,9 @@ func diff(t *testing.T, older, newer files) (lines []string) {
 				line += c.GetBefore() + c.GetAfter()
 			}
 		}
+		for _, module := range d.GetUnjudgedModules() {
+			line += " " + module + "?"
+		}
 		lines = append(lines, strings.ReplaceAll(line, "DIFF_KIND_", ""))
 	}
 	return lines
@@ -120,6 +123,45 @@ func TestNodesWithTheSameDifferenceAreGrouped(t *testing.T) {
 
 	_, err := compile.DiffSites(t.Context(), oneModule(`fail("broken")`).side(), newer.side())
 	wantError(t, err, "in the older revision: broken")
+}
+
+// probing is a site whose module declares nothing unless its probe finds something.
+func probing(mode string) files {
+	return oneModule("pass").with(files{"modules/m/main.star": `
+def collect(config, node):
+    return {"found": probe.glob("/srv/*")}
+
+def resources(config, node):
+    for path in node.collected.found:
+        file(path, mode = "` + mode + `")
+`})
+}
+
+func TestADiffNamesTheChangedModulesThatItCannotJudge(t *testing.T) {
+	older := probing("0600")
+	equal(t, diff(t, older, probing("0666")), []string{"n MODIFIED: m?"})
+	equal(t, diff(t, older, older.with(files{"data/nodes/n.yaml": "{role: r, vars: {a: 1}}"})), []string{"n MODIFIED: m?"})
+	equal(t, diff(t, older, older.with(files{"modules/other/module.yaml": "description: Unused."})), nil)
+}
+
+func TestIntentFollowsTheSiteAndNotTheAnswers(t *testing.T) {
+	intent := func(site files, found ...string) string {
+		compiler := site.compiler(nil)
+		return must(compiler.Intent(must(compiler.Compile(t.Context(), compile.Target{Node: "n", Answers: []catalog.Answer{{Paths: found}}}))))
+	}
+	site := probing("0600")
+	if intent(site) != intent(site.with(files{"data/nodes/other.yaml": "role: r"}), "/srv/a") {
+		t.Error("an answer or another node changes the intent")
+	}
+	for name, changed := range map[string]files{
+		"program":  probing("0666"),
+		"data":     site.with(files{"data/nodes/n.yaml": "{role: r, vars: {a: 1}}"}),
+		"template": site.with(files{"templates/a.j2": "a"}),
+	} {
+		if intent(site) == intent(changed) {
+			t.Errorf("another %s leaves the intent the same", name)
+		}
+	}
 }
 
 func TestNodesShareACompilerAtOnce(t *testing.T) {

@@ -47,6 +47,12 @@ func (r *recorder) baseline() (string, error) {
 	return "", nil
 }
 
+// sameIntent reports whether the site asks the same of the machine as at the baseline.
+func (r *recorder) sameIntent() bool {
+	intent := r.report.GetIntentDigest()
+	return intent != "" && intent == r.summary.GetBaselineIntent()
+}
+
 // changes returns the resources that the run did not find as they should be, and
 // says whether that is drift.
 func (r *recorder) changes() (*suilv1.RunChanges, error) {
@@ -67,7 +73,7 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 		if err != nil {
 			return nil, err
 		}
-		if baseline == r.row.GetConfigRevision() {
+		if r.sameIntent() || baseline == r.row.GetConfigRevision() && !r.row.GetPartial() {
 			c.Drift = driftKind(r.row)
 		}
 	}
@@ -81,11 +87,11 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 	return c, err
 }
 
-// differs reports whether a whole, successful run found its machine different,
+// differs reports whether a successful run found its machine different,
 // and not merely owed a restart or an upgrade.
 func (r *recorder) differs(c *suilv1.RunChanges) bool {
 	switch {
-	case failed(r.row), r.row.GetPartial(), r.row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
+	case failed(r.row), r.row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
 		return false
 	case r.row.GetTool() != suilv1.Tool_TOOL_SUIL:
 		return true // It may name no resource, and gives no cause.

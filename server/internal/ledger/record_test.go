@@ -45,7 +45,7 @@ func describedRun(node, words string, at time.Time) importer.Run {
 	}
 	report := &suilv1.Report{}
 	change := func(name string, cause suilv1.ChangeCause) {
-		result := &suilv1.ResourceResult{Id: &suilv1.ResourceId{Kind: "file", Name: name}, Cause: cause, Outcome: suilv1.Outcome_OUTCOME_CHANGED}
+		result := &suilv1.ResourceResult{Id: &suilv1.ResourceId{Kind: "file", Name: name}, Module: name, Cause: cause, Outcome: suilv1.Outcome_OUTCOME_CHANGED}
 		if row.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED; row.GetNoop() {
 			row.Status, result.Outcome = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP, suilv1.Outcome_OUTCOME_WOULD_CHANGE
 		}
@@ -66,6 +66,10 @@ func describedRun(node, words string, at time.Time) importer.Run {
 			row.Partial = true
 		case "r2", importer.UnknownRevision:
 			row.ConfigRevision = word
+		case "i1", "i2":
+			report.IntentDigest = word
+		case "check":
+			fail(suilv1.FailureReason_FAILURE_REASON_CHECK)
 		case "failed":
 			fail(suilv1.FailureReason_FAILURE_REASON_APPLY)
 		case "unreachable":
@@ -132,6 +136,18 @@ func TestDriftAndState(t *testing.T) {
 		"drift that goes and returns":     {", dry /a, dry, dry /a", "FOUND /a, FOUND /a", "DRIFTED"},
 		"an audit, and then the repair":   {", dry /a, push /a", "FOUND /a, CORRECTED_ON_DEMAND /a", "CONVERGED"},
 		"a plan that finds drift":         {", push dry /a", "", "DRIFTED"},
+		"a plan with other answers":       {"i1, push dry r2 i1 /a", "", "DRIFTED"},
+		"an apply with other answers":     {"i1, push r2 i1 /a", "CORRECTED_ON_DEMAND /a", "CONVERGED"},
+		"other answers and another site":  {"i1, push r2 i2 /a", "", "CONVERGED"},
+		"other answers after a failure":   {"i1, i1 failed, r2 i1 /a", "", "CONVERGED"},
+		"a partial plan that finds drift": {"i1, push dry partial r2 i1 /a", "", "DRIFTED"},
+		"a partial plan of another site":  {"i1, push dry partial r2 i2 /a", "", "CONVERGED"},
+		"a partial repair":                {"i1, push dry i1 /a, push partial r2 i1 /a", "CORRECTED_ON_DEMAND /a", "CONVERGED"},
+		"a partial repair of a part":      {"i1, push dry i1 /a /b, push partial r2 i1 /a", "CORRECTED_ON_DEMAND /a", "DRIFTED"},
+		"after a partial run of the same": {"i1, push partial r2 i1, i1 /a", "CORRECTED /a", "CONVERGED"},
+		"a plan whose check fails":        {", push dry check", "", "FAILED"},
+		"a check that passes again":       {", push dry check, push dry", "", "CONVERGED"},
+		"a check of another revision":     {", push dry r2 check", "", "CONVERGED"},
 		"an audit before any apply":       {"dry /a", "", "PENDING"},
 		"an audit after a failed apply":   {", push r2 failed, dry r2 /a", "", "FAILED"},
 		"a plan that fails":               {", push dry r2 failed", "", "CONVERGED"},

@@ -1,6 +1,9 @@
 package ledger
 
 import (
+	"maps"
+	"slices"
+
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -30,14 +33,9 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 		return nil
 	}
 
-	s.State = r.state(c)
-	if revision, touched := baselineAfter(row); touched {
-		s.Baseline, s.Found = revision, ""
-	} else if c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND && scheduled(row) {
-		s.Found = fingerprint(c)
-	} else if s.GetState() == suilv1.MachineState_MACHINE_STATE_CONVERGED {
-		s.Found = ""
-	}
+	drifted := r.driftedModules(c)
+	s.State, s.DriftedModules = r.state(c, drifted), drifted
+	r.moveBaseline(c)
 	if !counts {
 		return nil
 	}
@@ -48,21 +46,67 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 	return r.noteCoverage()
 }
 
-// state returns where the run leaves its machine.
-func (r *recorder) state(c *suilv1.RunChanges) suilv1.MachineState {
+// moveBaseline records what later runs are to call drift.
+func (r *recorder) moveBaseline(c *suilv1.RunChanges) {
+	row, s := r.row, r.summary
+	switch revision, touched := baselineAfter(row); {
+	case touched && row.GetPartial() && !failed(row) && r.sameIntent():
+		s.Found = "" // It restored a part of the baseline.
+	case touched:
+		if s.Baseline, s.BaselineIntent, s.Found = revision, "", ""; revision != "" {
+			s.BaselineIntent = r.report.GetIntentDigest()
+		}
+	case c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND && scheduled(row):
+		s.Found = fingerprint(c)
+	case s.GetState() == suilv1.MachineState_MACHINE_STATE_CONVERGED:
+		s.Found = ""
+	}
+}
+
+// trial reports whether the run is a plan that only tries out another desired state.
+func (r *recorder) trial() bool {
+	return r.row.GetNoop() && !scheduled(r.row) && r.row.GetConfigRevision() != r.summary.GetBaseline() && !r.sameIntent()
+}
+
+// driftedModules returns the modules that are known to have drift after the run.
+func (r *recorder) driftedModules(c *suilv1.RunChanges) []string {
+	if r.trial() || failed(r.row) {
+		return r.summary.GetDriftedModules()
+	}
+	drifted := map[string]bool{}
+	if r.row.GetPartial() {
+		for _, module := range r.summary.GetDriftedModules() {
+			drifted[module] = true
+		}
+		for _, result := range r.report.GetResources() {
+			delete(drifted, result.GetModule())
+		}
+	}
+	if c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND {
+		for _, result := range r.report.GetResources() {
+			if result.GetCause() == suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE {
+				drifted[result.GetModule()] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(drifted))
+}
+
+// state returns where the run leaves its machine, given the modules that still have drift.
+func (r *recorder) state(c *suilv1.RunChanges, drifted []string) suilv1.MachineState {
 	row, was := r.row, r.summary.GetState()
-	trial := row.GetNoop() && !scheduled(row) && row.GetConfigRevision() != r.summary.GetBaseline()
+	repaired := was == suilv1.MachineState_MACHINE_STATE_DRIFTED && len(r.summary.GetDriftedModules()) > 0 && len(drifted) == 0
 	switch {
-	case trial && (failed(row) || was != suilv1.MachineState_MACHINE_STATE_UNSPECIFIED):
-		return was // The plan only tried out another revision.
-	case failed(row) && (scheduled(row) || !row.GetNoop()):
+	case r.trial() && (failed(row) || was != suilv1.MachineState_MACHINE_STATE_UNSPECIFIED):
+		return was
+	case failed(row) && (scheduled(row) || !row.GetNoop()), row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_CHECK:
 		return suilv1.MachineState_MACHINE_STATE_FAILED
-	case failed(row), row.GetPartial():
+	case c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND:
+		return suilv1.MachineState_MACHINE_STATE_DRIFTED
+	case failed(row), row.GetPartial() && !repaired:
 		return was
 	case row.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP:
 		return suilv1.MachineState_MACHINE_STATE_CONVERGED
-	case c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND:
-		return suilv1.MachineState_MACHINE_STATE_DRIFTED
 	case was == suilv1.MachineState_MACHINE_STATE_FAILED && r.summary.GetBaseline() == "":
 		return was // What the failed apply left undone is still undone.
 	}

@@ -85,8 +85,8 @@ type nodeJob struct {
 	// memory is the last that converge saved, and suspended says that this job suspended the hold.
 	memory    *converge.Memory
 	suspended bool
-	// config is that of the catalogue last compiled.
-	config *suilv1.ValueMap
+	// compiled is the catalogue last compiled.
+	compiled *catalog.Catalog
 }
 
 func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
@@ -98,10 +98,16 @@ func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
 	if failure != nil {
 		return failedReport(j.name, failure), nil
 	}
+	do := converge.Plan
 	if j.target.applies() {
-		return converge.Apply(ctx, job), nil
+		do = converge.Apply
 	}
-	return converge.Plan(ctx, job), nil
+	report := do(ctx, job)
+	if j.compiled != nil {
+		// The result must not be lost for this. Without it, the ledger goes by the catalogue's digest.
+		report.IntentDigest, _ = j.target.compiler.Intent(j.compiled)
+	}
+	return report, nil
 }
 
 // dial implements converge.Dialer. The first call hands over the session that
@@ -180,12 +186,12 @@ func approvedReport(r history.Reader, record *storev1.Run, name string) (*suilv1
 func (j *nodeJob) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
 	j.seen.Facts = facts
 	j.journal.later(func(tx store.Tx) error { return tx.PutFacts(j.name, facts) })
-	if c = j.warm.catalog; c == nil || !c.HoldsFor(facts) {
+	if c = j.warm.catalog; c == nil || j.compiled != nil || !c.HoldsFor(facts) {
 		if c, err = j.target.compile(ctx, facts, probe); err != nil {
 			return nil, err
 		}
 	}
-	j.config = c.Config
+	j.compiled = c
 	return c, nil
 }
 
@@ -195,7 +201,7 @@ func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 	if err != nil {
 		return err
 	}
-	config, err := store.Encode(j.config)
+	config, err := store.Encode(j.compiled.Config)
 	if err != nil {
 		return err
 	}
@@ -204,8 +210,12 @@ func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 		if err != nil {
 			return err
 		}
+		err = errors.Join(saved.Put(tx), config.Put(tx))
+		if node.GetCatalog() != "" { // The run has compiled the node again.
+			err = errors.Join(err, tx.ReleaseContent(node.GetCatalog()), tx.ReleaseContent(node.GetConfig()))
+		}
 		node.Catalog, node.Config = saved.Sum, config.Sum
-		return errors.Join(saved.Put(tx), config.Put(tx), tx.PutRunNode(node))
+		return errors.Join(err, tx.PutRunNode(node))
 	})
 	if !j.target.applies() {
 		return nil

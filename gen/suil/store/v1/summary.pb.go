@@ -58,9 +58,14 @@ type Summary struct {
 	// The modules of that revision.
 	InventoryModules []string `protobuf:"bytes,15,rep,name=inventory_modules,json=inventoryModules,proto3" json:"inventory_modules,omitempty"`
 	// Whether somebody has had it forgotten, and no later run has come since.
-	Forgotten     bool `protobuf:"varint,16,opt,name=forgotten,proto3" json:"forgotten,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Forgotten bool `protobuf:"varint,16,opt,name=forgotten,proto3" json:"forgotten,omitempty"`
+	// The intent digest of the baseline's report. A run with the same can find drift
+	// too, though it is partial, or its modules' probes give it another catalogue.
+	BaselineIntent string `protobuf:"bytes,17,opt,name=baseline_intent,json=baselineIntent,proto3" json:"baseline_intent,omitempty"`
+	// The modules in which drift was found, and is still there.
+	DriftedModules []string `protobuf:"bytes,18,rep,name=drifted_modules,json=driftedModules,proto3" json:"drifted_modules,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -203,6 +208,20 @@ func (x *Summary) GetForgotten() bool {
 		return x.Forgotten
 	}
 	return false
+}
+
+func (x *Summary) GetBaselineIntent() string {
+	if x != nil {
+		return x.BaselineIntent
+	}
+	return ""
+}
+
+func (x *Summary) GetDriftedModules() []string {
+	if x != nil {
+		return x.DriftedModules
+	}
+	return nil
 }
 
 // Inventory lists what a tool manages on a machine.
@@ -392,7 +411,7 @@ var File_suil_store_v1_summary_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xac\x06\n" +
+	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xfe\x06\n" +
 	"\aSummary\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12!\n" +
 	"\x04tool\x18\x02 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x125\n" +
@@ -411,7 +430,9 @@ const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\tinventory\x18\r \x01(\tR\tinventory\x12-\n" +
 	"\x12inventory_revision\x18\x0e \x01(\tR\x11inventoryRevision\x12+\n" +
 	"\x11inventory_modules\x18\x0f \x03(\tR\x10inventoryModules\x12\x1c\n" +
-	"\tforgotten\x18\x10 \x01(\bR\tforgotten\x1a^\n" +
+	"\tforgotten\x18\x10 \x01(\bR\tforgotten\x12'\n" +
+	"\x0fbaseline_intent\x18\x11 \x01(\tR\x0ebaselineIntent\x12'\n" +
+	"\x0fdrifted_modules\x18\x12 \x03(\tR\x0edriftedModules\x1a^\n" +
 	"\x14ModuleReachedAtEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"A\n" +

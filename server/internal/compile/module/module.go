@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/schema"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site"
+	"suil.dev/suil/server/internal/site/memo"
 	"suil.dev/suil/server/internal/site/snapshot"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
@@ -42,6 +43,8 @@ type Module struct {
 type Library struct {
 	modules map[string]*Module
 	site    Folder
+	// sums holds the digests of folders, by the names that they are shown as.
+	sums memo.Map[string, string]
 }
 
 // Load reads the built-in modules, which may be nil, and the site's own, which replace

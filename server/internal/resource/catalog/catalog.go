@@ -26,6 +26,8 @@ type Catalog struct {
 	Scrubber *secret.Scrubber
 	// Partial says that only some of the node's modules were asked for.
 	Partial bool
+	// Collects says that it depends on the answers to probes, which a change to the node may alter.
+	Collects bool
 	// Omitted are the resources of the other modules, without their edges. They
 	// are still managed: a purge must keep them.
 	Omitted   []*Resource
