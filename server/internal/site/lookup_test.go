@@ -91,7 +91,7 @@ func TestLookupMistakes(t *testing.T) {
 }
 
 func TestABrokenNodeDoesNotMakeLookupsOfItFailToo(t *testing.T) {
-	reports(t, fleet("!LOOKUP {field: vars.size}").with(files{"nodes/db": "vars: ["}), "data/nodes/db.yaml:1:1: invalid YAML")
+	reports(t, fleet("!LOOKUP {field: vars.size}").with(files{"nodes/db": "vars: ["}), "data/nodes/db.yaml:1:8: invalid YAML")
 }
 
 func TestALookupMergesLikeAnyList(t *testing.T) {

@@ -28,7 +28,7 @@ func TestEveryMistakeIsListedOnce(t *testing.T) {
 		"data/nodes/b.yaml:2:9: labels: expected a map",
 		"data/nodes/b.yaml:3:22: schedule.interval: must be at least 1s",
 		"data/nodes/c.yaml:1:7: unknown role \"wbe\"\n  hint: did you mean \"web\"?",
-		"data/nodes/d.yaml:1:1: invalid YAML",
+		"data/nodes/d.yaml:1:8: invalid YAML",
 		"data/nodes/e.yaml:1:1: a data file is a map",
 		"data/nodes/f.yml: data/nodes/f.yaml exists too",
 		`data/nodes/g copy.yaml: "g copy" cannot name a node`,

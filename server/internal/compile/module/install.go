@@ -11,7 +11,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"suil.dev/suil/internal/atomicfile"
 	"suil.dev/suil/server/internal/problem"

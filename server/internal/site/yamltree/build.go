@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
@@ -145,8 +145,6 @@ func (b *builder) scalar(n *yaml.Node) *Value {
 	case v.Quoted:
 	case strings.Contains(v.Text, noBreakSpace) && noBreakSpacePattern.MatchString(v.Text):
 		return b.fail(noBreakSpaceError(v.Pos))
-	case v.Text == string(TagDelete):
-		return &Value{Pos: v.Pos, Tag: TagDelete}
 	case v.Text == "", v.Text == "~", v.Text == "null", v.Text == "Null", v.Text == "NULL":
 		return &Value{Pos: v.Pos}
 	}
