@@ -48,9 +48,9 @@ type program struct {
 }
 
 func newLanguage(library *module.Library) *language {
-	helpers := helpers.Helpers()
-	l := &language{library: library, predeclared: sandbox.Builtins(), jinja: jinja.New(helpers), programs: map[string]*program{}}
-	maps.Copy(l.predeclared, helpers)
+	extensions := jinja.Extensions{Helpers: helpers.Helpers(), Filters: helpers.AnsibleFilters(), Tests: helpers.AnsibleTests()}
+	l := &language{library: library, predeclared: sandbox.Builtins(), jinja: jinja.New(extensions), programs: map[string]*program{}}
+	maps.Copy(l.predeclared, extensions.Helpers)
 	for _, k := range kind.All() {
 		l.predeclared[k.Name] = resourceBuiltin(&k)
 	}

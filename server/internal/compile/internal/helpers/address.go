@@ -66,10 +66,7 @@ func ipWrap(s string) string {
 	return s
 }
 
-func cidrNetmask(p netip.Prefix) starlark.String {
-	mask, _ := netip.AddrFromSlice(net.CIDRMask(p.Bits(), p.Addr().BitLen()))
-	return starlark.String(mask.String())
-}
+func cidrNetmask(p netip.Prefix) starlark.String { return starlark.String(netmask(p).String()) }
 
 // cidrHost gives a network's nth address. A negative n counts from the end.
 func cidrHost(unpack unpacker) (starlark.Value, error) {
@@ -78,21 +75,48 @@ func cidrHost(unpack unpacker) (starlark.Value, error) {
 	if err := unpack("network", &p, "n", &n); err != nil {
 		return nil, err
 	}
-	size := new(big.Int).Lsh(big.NewInt(1), uint(p.Addr().BitLen()-p.Bits()))
-	offset := n.BigInt()
-	if offset.Sign() < 0 {
-		offset.Add(offset, size)
+	if host := nth(p.Prefix, n.BigInt()); host.IsValid() {
+		return starlark.String(host.String()), nil
 	}
-	if offset.Sign() < 0 || offset.Cmp(size) >= 0 {
-		return nil, fmt.Errorf("%s has no address number %s", p.Prefix, n)
-	}
-	base := p.Masked().Addr().AsSlice()
-	host, _ := netip.AddrFromSlice(offset.Add(offset, new(big.Int).SetBytes(base)).FillBytes(base))
-	return starlark.String(host.String()), nil
+	return nil, fmt.Errorf("%s has no address number %s", p.Prefix, n)
 }
 
 func cidrContains(unpack unpacker) (starlark.Value, error) {
 	var outer, inner network
 	err := unpack("network", &outer, "address", &inner)
-	return starlark.Bool(outer.Contains(inner.Addr()) && inner.Bits() >= outer.Bits()), err
+	return starlark.Bool(contains(outer.Prefix, inner.Prefix)), err
+}
+
+func contains(outer, inner netip.Prefix) bool {
+	return outer.Contains(inner.Addr()) && inner.Bits() >= outer.Bits()
+}
+
+func netmask(p netip.Prefix) netip.Addr {
+	mask, _ := netip.AddrFromSlice(net.CIDRMask(p.Bits(), p.Addr().BitLen()))
+	return mask
+}
+
+func hostBits(p netip.Prefix) int     { return p.Addr().BitLen() - p.Bits() }
+func size(p netip.Prefix) *big.Int    { return new(big.Int).SetBit(new(big.Int), hostBits(p), 1) }
+func number(addr netip.Addr) *big.Int { return new(big.Int).SetBytes(addr.AsSlice()) }
+
+// plus returns the address n places on, which is not valid if there is none.
+func plus(addr netip.Addr, n *big.Int) netip.Addr {
+	sum := new(big.Int).Add(number(addr), n)
+	if sum.Sign() < 0 || sum.BitLen() > addr.BitLen() {
+		return netip.Addr{}
+	}
+	moved, _ := netip.AddrFromSlice(sum.FillBytes(addr.AsSlice()))
+	return moved
+}
+
+// nth returns an address of the network, which is not valid if there is none. A negative n counts from the end.
+func nth(p netip.Prefix, n *big.Int) netip.Addr {
+	if n.Sign() < 0 {
+		n = new(big.Int).Add(n, size(p))
+	}
+	if addr := plus(p.Masked().Addr(), n); p.Contains(addr) {
+		return addr
+	}
+	return netip.Addr{}
 }

@@ -2,6 +2,7 @@ package helpers
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,11 +11,12 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	starlarkjson "go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
@@ -23,25 +25,47 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
+// jsonLayout is the defaults of one of the helpers that write JSON.
+type jsonLayout struct {
+	indent        uint8
+	sorted, ascii bool
+}
+
 // toJSON lays JSON out as Python does, so that a template from Ansible writes the same file.
-func toJSON(defaultIndent uint8, defaultSort bool) helper {
+func toJSON(defaults jsonLayout) helper {
 	return func(unpack unpacker) (starlark.Value, error) {
 		var v starlark.Value
-		width, sorted := defaultIndent, defaultSort
-		if err := unpack("value", &v, "indent??", &width, "sort_keys?", &sorted); err != nil {
+		layout := defaults
+		if err := unpack("value", &v, "indent??", &layout.indent, "sort_keys?", &layout.sorted, "ensure_ascii?", &layout.ascii); err != nil {
 			return nil, err
 		}
-		root, err := node(v, sorted)
+		root, err := node(v, layout.sorted)
 		if err != nil {
 			return nil, err
 		}
-		var flat, indented bytes.Buffer
-		if writeJSON(&flat, root); width == 0 {
-			return starlark.String(flat.String()), nil
+		out := new(bytes.Buffer)
+		if writeJSON(out, root); layout.indent > 0 {
+			flat := out.Bytes()
+			out = new(bytes.Buffer)
+			err = json.Indent(out, flat, "", strings.Repeat(" ", int(layout.indent)))
 		}
-		err = json.Indent(&indented, flat.Bytes(), "", strings.Repeat(" ", int(width)))
-		return starlark.String(indented.String()), err
+		if layout.ascii {
+			return starlark.String(escapeBeyondASCII(out.String())), err
+		}
+		return starlark.String(out.String()), err
 	}
+}
+
+func escapeBeyondASCII(s string) string {
+	var out strings.Builder
+	for _, unit := range utf16.Encode([]rune(s)) {
+		if unit <= '~' {
+			out.WriteRune(rune(unit))
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }
 
 func writeJSON(out *bytes.Buffer, n *yaml.Node) {
@@ -103,7 +127,7 @@ func node(v starlark.Value, sorted bool) (*yaml.Node, error) {
 	case starlark.IterableMapping:
 		pairs := v.Items()
 		if sorted {
-			slices.SortStableFunc(pairs, func(a, b starlark.Tuple) int { return strings.Compare(keyText(a[0]), keyText(b[0])) })
+			slices.SortStableFunc(pairs, func(a, b starlark.Tuple) int { return compareKeys(a[0], b[0]) })
 		}
 		n.Kind, members = yaml.MappingNode, slices.Concat(pairs...)
 	case starlark.Sequence:
@@ -124,6 +148,14 @@ func node(v starlark.Value, sorted bool) (*yaml.Node, error) {
 	return n, nil
 }
 
+func compareKeys(a, b starlark.Value) int {
+	x, xIsNumber := starlark.AsFloat(a)
+	if y, yIsNumber := starlark.AsFloat(b); xIsNumber && yIsNumber {
+		return cmp.Compare(x, y)
+	}
+	return strings.Compare(keyText(a), keyText(b))
+}
+
 func keyText(key starlark.Value) string {
 	if s, ok := starlark.AsString(key); ok {
 		return s
@@ -141,6 +173,7 @@ func scalar(v starlark.Value) (*yaml.Node, error) {
 		if math.IsInf(float64(v), 0) || math.IsNaN(float64(v)) {
 			return nil, errors.New("a number must be finite")
 		}
+		n.Value = sandbox.FormatFloat(float64(v))
 	case starlark.String:
 		if !utf8.ValidString(string(v)) {
 			return nil, errors.New("text must be UTF-8")

@@ -19,21 +19,26 @@ import (
 
 // Helpers returns them all, by name.
 func Helpers() starlark.StringDict {
-	helpers := starlark.StringDict{}
-	for name, f := range map[string]helper{
+	return builtins(map[string]helper{
 		"b64encode": onText(b64encode), "b64decode": b64decode,
 		"md5": hashed(md5.New), "sha1": hashed(sha1.New), "sha256": hashed(sha256.New), "sha512": hashed(sha512.New),
-		"to_json": toJSON(0, false), "to_nice_json": toJSON(4, true), "tojson": toJSON(0, true), "from_json": fromJSON,
+		"to_json": toJSON(jsonLayout{}), "to_nice_json": toJSON(jsonLayout{indent: 4, sorted: true}),
+		"tojson": toJSON(jsonLayout{sorted: true}), "from_json": fromJSON,
 		"to_yaml": toYAML(2, false), "to_nice_yaml": toYAML(4, true), "from_yaml": fromYAML,
 		"quote": quote, "indent": indent, "comment": comment, "basename": onText(basename), "dirname": onText(dirname),
 		"regex_replace": regexReplace, "regex_search": regexSearch, "regex_findall": regexFindAll, "regex_escape": onText(regexp.QuoteMeta),
 		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": onNetwork(ipVersion), "ip_address": onNetwork(ipAddress), "ip_wrap": onText(ipWrap),
 		"cidr_network": onNetwork(cidrNetwork), "cidr_netmask": onNetwork(cidrNetmask), "cidr_prefix": onNetwork(cidrPrefix),
 		"cidr_host": cidrHost, "cidr_contains": cidrContains,
-	} {
-		helpers[name] = starlark.NewBuiltin(name, f.call)
+	})
+}
+
+func builtins(helpers map[string]helper) starlark.StringDict {
+	named := starlark.StringDict{}
+	for name, f := range helpers {
+		named[name] = starlark.NewBuiltin(name, f.call)
 	}
-	return helpers
+	return named
 }
 
 // A helper reads its arguments with unpack, as with starlark.UnpackArgs.
@@ -91,4 +96,12 @@ func onText(f func(string) string) helper {
 		s, err := unpack.only()
 		return starlark.String(f(s)), err
 	}
+}
+
+// asSequence takes anything but a sequence as a sequence of one.
+func asSequence(v starlark.Value) starlark.Sequence {
+	if list, ok := v.(starlark.Sequence); ok {
+		return list
+	}
+	return starlark.Tuple{v}
 }

@@ -1,6 +1,7 @@
 package helpers
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -59,17 +60,58 @@ func regexReplace(unpack unpacker) (starlark.Value, error) {
 	return starlark.String(string(out) + s[end:]), nil
 }
 
+// regexSearch gives the first match or, if it is given references such as `\1`, a list of those groups.
 func regexSearch(unpack unpacker) (starlark.Value, error) {
-	s, re, err := search(unpack)
+	var references [4]reference
+	s, re, err := search(unpack, "group?", &references[0], "group2?", &references[1], "group3?", &references[2], "group4?", &references[3])
 	if err != nil {
 		return nil, err
 	}
-	match := re.FindStringIndex(s)
+	match := re.FindStringSubmatchIndex(s)
 	if match == nil {
 		return starlark.None, nil
 	}
-	return starlark.String(s[match[0]:match[1]]), nil
+	var groups []starlark.Value
+	for _, r := range references {
+		if r != "" {
+			groups = append(groups, starlark.String(re.ExpandString(nil, expansion(string(r)), s, match)))
+		}
+	}
+	if groups == nil {
+		return starlark.String(s[match[0]:match[1]]), nil
+	}
+	return starlark.NewList(groups), nil
 }
+
+// reference is an argument that names a group.
+type reference string
+
+var referencePattern = regexp.MustCompile(`^\\(\d{1,2}|g<\w+>)$`)
+
+func (r *reference) Unpack(v starlark.Value) error {
+	s, _ := starlark.AsString(v)
+	if !referencePattern.MatchString(s) {
+		return errors.New(`want a group, such as \1 or \g<name>; give ignorecase and multiline by name`)
+	}
+	*r = reference(s)
+	return nil
+}
+
+// regexTest reports whether the pattern matches anywhere, or at the start.
+func regexTest(atStart bool) helper {
+	return func(unpack unpacker) (starlark.Value, error) {
+		s, re, err := search(unpack)
+		if err != nil {
+			return nil, err
+		}
+		match := re.FindStringIndex(s)
+		return starlark.Bool(match != nil && (match[0] == 0 || !atStart)), nil
+	}
+}
+
+var specialToPython = regexp.MustCompile(`[][(){}?*+|^$\\.&~#\s\v-]`)
+
+func escapeAsPython(s string) string { return specialToPython.ReplaceAllString(s, `\$0`) }
 
 func regexFindAll(unpack unpacker) (starlark.Value, error) {
 	s, re, err := search(unpack)

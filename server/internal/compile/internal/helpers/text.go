@@ -41,12 +41,8 @@ func quote(unpack unpacker) (starlark.Value, error) {
 	if err := unpack("text", &v); err != nil {
 		return nil, err
 	}
-	list, ok := v.(starlark.Sequence)
-	if !ok {
-		list = starlark.Tuple{v}
-	}
 	var words []string
-	for item := range starlark.Elements(list) {
+	for item := range starlark.Elements(asSequence(v)) {
 		var word text
 		if err := word.Unpack(item); err != nil {
 			return nil, err

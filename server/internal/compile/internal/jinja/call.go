@@ -117,7 +117,7 @@ func (c *call) callee(r *renderer, s *scope) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if method := paddingMethod(receiver, a.name); method != nil {
+	if method := r.pythonMethod(receiver, a.name); method != nil {
 		return method, nil
 	}
 	method, err := sandbox.Method(receiver, a.name)

@@ -34,6 +34,8 @@ func builtinFilters() map[string]filter {
 
 		"bool": toBool, "combine": combine, "dict2items": dictToItems, "items2dict": onList(itemsToDict),
 		"difference": onList(setOperation(difference)), "intersect": onList(setOperation(intersect)),
+		"symmetric_difference": onList(setOperation(symmetricDifference)),
+		"extract":              extract, "product": product, "subelements": onList(subelements), "type_debug": typeName,
 		"union": onList(setOperation(union)), "zip": helperFilter(sandbox.Builtins()["zip"]),
 
 		"reject": onList(selectItems(false, false)), "rejectattr": onList(selectItems(false, true)),
@@ -67,9 +69,12 @@ func mandatory(_ *renderer, in starlark.Value, a arguments) (starlark.Value, err
 }
 
 func ternary(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
-	var yes, no starlark.Value
-	if err := a.unpack("true_val", &yes, "false_val", &no); err != nil || in.Truth() {
+	var yes, no, unset starlark.Value
+	if err := a.unpack("true_val", &yes, "false_val", &no, "none_val??", &unset); err != nil || in.Truth() {
 		return yes, err
+	}
+	if in == starlark.None && unset != nil {
+		return unset, nil
 	}
 	return no, nil
 }

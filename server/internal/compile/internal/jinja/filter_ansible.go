@@ -60,6 +60,8 @@ func union(bool, bool) bool                  { return true }
 func intersect(inFirst, inSecond bool) bool  { return inFirst && inSecond }
 func difference(inFirst, inSecond bool) bool { return inFirst && !inSecond }
 
+func symmetricDifference(inFirst, inSecond bool) bool { return inFirst != inSecond }
+
 func spellings(list []starlark.Value) map[string]bool {
 	spelled := make(map[string]bool, len(list))
 	for _, item := range list {
@@ -68,48 +70,163 @@ func spellings(list []starlark.Value) map[string]bool {
 	return spelled
 }
 
-// combine merges dicts into a new one. The later wins.
+// combine merges dicts, or lists of them, into a new one. The later wins.
 func combine(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
-	var recursive bool
-	if err := (arguments{name: a.name, named: a.named}).unpack("recursive?", &recursive); err != nil {
+	c := combiner{lists: "replace"}
+	if err := (arguments{name: a.name, named: a.named}).unpack("recursive?", &c.recursive, "list_merge?", &c.lists); err != nil {
 		return nil, err
+	}
+	if !slices.Contains([]string{"replace", "keep", "append", "prepend", "append_rp", "prepend_rp"}, c.lists) {
+		return nil, errors.New("combine: list_merge is replace, keep, append, prepend, append_rp or prepend_rp")
 	}
 	all := append(starlark.Tuple{in}, a.positional...)
 	if err := sandbox.CheckSize(all); err != nil {
 		return nil, err
 	}
 	merged := new(starlark.Dict)
-	for _, v := range all {
+	for _, v := range appendLeaves(nil, all, 1, false) {
 		dict, ok := v.(*starlark.Dict)
 		if !ok {
 			return nil, fmt.Errorf("combine: got %s, want a dict", v.Type())
 		}
 		var err error
-		if merged, err = overlay(merged, dict, recursive); err != nil {
+		if merged, err = c.dicts(merged, dict); err != nil {
 			return nil, err
 		}
 	}
 	return merged, sandbox.Spend(r.thread, merged.Len())
 }
 
-func overlay(below, above *starlark.Dict, recursive bool) (*starlark.Dict, error) {
+type combiner struct {
+	recursive bool
+	lists     string
+}
+
+func (c combiner) dicts(below, above *starlark.Dict) (*starlark.Dict, error) {
 	merged := below.Union(above)
-	if !recursive {
-		return merged, nil
-	}
-	for _, entry := range above.Items() {
-		lower, _ := member(below, entry[0]).(*starlark.Dict)
-		if upper, ok := entry[1].(*starlark.Dict); ok && lower != nil {
-			inner, err := overlay(lower, upper, true)
-			if err == nil {
-				err = merged.SetKey(entry[0], inner)
-			}
-			if err != nil {
-				return nil, err
-			}
+	for key, upper := range above.Entries() {
+		lower, _, err := below.Get(key)
+		if err == nil {
+			upper, err = c.values(lower, upper)
+		}
+		if err == nil {
+			err = merged.SetKey(key, upper)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return merged, nil
+}
+
+func (c combiner) values(below, above starlark.Value) (starlark.Value, error) {
+	if c.recursive && is[*starlark.Dict](below) && is[*starlark.Dict](above) {
+		return c.dicts(below.(*starlark.Dict), above.(*starlark.Dict))
+	}
+	if !is[*starlark.List](below) || !is[*starlark.List](above) || c.lists == "replace" {
+		return above, nil
+	}
+	lower, upper := slices.Collect(below.(*starlark.List).Elements()), slices.Collect(above.(*starlark.List).Elements())
+	how, removePresent := strings.CutSuffix(c.lists, "_rp")
+	if removePresent {
+		present := spellings(upper)
+		lower = slices.DeleteFunc(lower, func(item starlark.Value) bool { return present[item.String()] })
+	}
+	switch how {
+	case "append":
+		return starlark.NewList(append(lower, upper...)), nil
+	case "prepend":
+		return starlark.NewList(append(upper, lower...)), nil
+	}
+	return below, nil
+}
+
+func flatten(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, error) {
+	levels, skipNulls := sandbox.MaxDepth, true
+	if err := errors.Join(a.unpack("levels??", &levels, "skip_nulls?", &skipNulls), sandbox.CheckSize(starlark.Tuple(list))); err != nil {
+		return nil, err
+	}
+	return starlark.NewList(appendLeaves(nil, starlark.Tuple(list), levels, skipNulls)), nil
+}
+
+func appendLeaves(leaves []starlark.Value, list starlark.Iterable, levels int, skipNulls bool) []starlark.Value {
+	for item := range starlark.Elements(list) {
+		switch {
+		case levels > 0 && (is[*starlark.List](item) || is[starlark.Tuple](item)):
+			leaves = appendLeaves(leaves, item.(starlark.Iterable), levels-1, skipNulls)
+		case !skipNulls || !is[starlark.NoneType](item):
+			leaves = append(leaves, item)
+		}
+	}
+	return leaves
+}
+
+// extract looks its input up in a container, and then any further keys in what it finds.
+func extract(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	var found, more starlark.Value = nil, starlark.Tuple{}
+	if err := a.unpack("container", &found, "morekeys??", &more); err != nil {
+		return nil, err
+	}
+	for _, key := range appendLeaves(nil, starlark.Tuple{in, more}, 1, false) {
+		if found = member(found, key); found == nil {
+			return undefined{name: "what extract looks for"}, nil
+		}
+	}
+	return found, nil
+}
+
+// product gives every way to take one item from each list.
+func product(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	rows := []starlark.Value{starlark.Tuple{}}
+	for i, v := range append(starlark.Tuple{in}, a.positional...) {
+		list, err := items(v)
+		if err == nil {
+			err = sandbox.Spend(r.thread, len(rows)*len(list)*(i+1))
+		}
+		if err != nil {
+			return nil, err
+		}
+		var longer []starlark.Value
+		for _, row := range rows {
+			for _, item := range list {
+				longer = append(longer, append(slices.Clip(row.(starlark.Tuple)), item))
+			}
+		}
+		rows = longer
+	}
+	return starlark.NewList(rows), arguments{name: a.name, named: a.named}.unpack()
+}
+
+// subelements pairs each item with each member of a list that it holds.
+func subelements(r *renderer, list []starlark.Value, a arguments) (starlark.Value, error) {
+	var path starlark.Value
+	var skipMissing bool
+	if err := a.unpack("subelements", &path, "skip_missing?", &skipMissing); err != nil {
+		return nil, err
+	}
+	var pairs []starlark.Value
+	for _, item := range list {
+		inner := dig(item, path)
+		if skipMissing && (absent(inner) || is[starlark.Callable](inner)) { // A dict has a method called keys.
+			continue
+		}
+		members, err := items(inner)
+		if err := errors.Join(err, sandbox.Spend(r.thread, len(members))); err != nil {
+			return nil, err
+		}
+		for _, m := range members {
+			pairs = append(pairs, starlark.Tuple{item, m})
+		}
+	}
+	return starlark.NewList(pairs), nil
+}
+
+// typeName gives Python's name for the type.
+func typeName(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	if is[starlark.String](in) {
+		return starlark.String("str"), a.unpack()
+	}
+	return starlark.String(in.Type()), a.unpack()
 }
 
 func dictToItems(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {

@@ -292,24 +292,6 @@ func batch(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, err
 	return starlark.NewList(batches), nil
 }
 
-func flatten(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, error) {
-	if err := errors.Join(a.unpack(), sandbox.CheckSize(starlark.Tuple(list))); err != nil {
-		return nil, err
-	}
-	return starlark.NewList(appendLeaves(nil, starlark.Tuple(list))), nil
-}
-
-func appendLeaves(leaves []starlark.Value, v starlark.Value) []starlark.Value {
-	switch v.(type) {
-	case *starlark.List, starlark.Tuple:
-		for item := range starlark.Elements(v.(starlark.Iterable)) {
-			leaves = appendLeaves(leaves, item)
-		}
-		return leaves
-	}
-	return append(leaves, v)
-}
-
 // delegate finds the filter or test that the first argument names, and returns it with the others.
 func delegate(known map[string]filter, a arguments) (filter, arguments, error) {
 	name, _ := starlark.AsString(a.positional[0])

@@ -72,40 +72,6 @@ func center(s string, a arguments) (string, error) {
 	return pad("center", s, width, " ")
 }
 
-// paddingMethod returns one of the string methods that Python has and Starlark lacks, or nil.
-func paddingMethod(receiver starlark.Value, name string) starlark.Value {
-	s, ok := receiver.(starlark.String)
-	if !ok || name != "ljust" && name != "rjust" && name != "center" && name != "zfill" {
-		return nil
-	}
-	return function(name, func(a arguments) (starlark.Value, error) {
-		width, fill := 0, " "
-		if err := a.unpack("width", &width, "fillchar?", &fill); err != nil {
-			return nil, err
-		}
-		padded, err := pad(name, string(s), width, fill)
-		return starlark.String(padded), err
-	})
-}
-
-func pad(how, s string, width int, fill string) (string, error) {
-	if width > sandbox.MaxText || length(starlark.String(fill)) != 1 {
-		return "", fmt.Errorf("%s: the width is too large, or the fill is not one character", how)
-	}
-	missing := max(max(width, 0)-length(starlark.String(s)), 0)
-	left := 0
-	switch how {
-	case "zfill":
-		digits := strings.TrimLeft(s, "+-")
-		return s[:len(s)-len(digits)] + strings.Repeat("0", missing) + digits, nil
-	case "rjust":
-		left = missing
-	case "center":
-		left = missing/2 + missing&width&1 // Python's rule for which side gets an odd space
-	}
-	return strings.Repeat(fill, left) + s + strings.Repeat(fill, missing-left), nil
-}
-
 func truncate(s string, a arguments) (string, error) {
 	size, killWords, end, leeway := 255, false, "...", 5
 	if err := a.unpack("length?", &size, "killwords?", &killWords, "end?", &end, "leeway??", &leeway); err != nil {

@@ -1,9 +1,9 @@
 // Package jinja renders Jinja templates over Starlark values, so that a module's program and
 // its templates share their data, their helpers and their limits.
 //
-// It follows Jinja2 with StrictUndefined, trim_blocks and keep_trailing_newline, and reads
-// files only through its caller. docs/reference/templates.md lists the differences. The tests
-// compare everything else with Jinja2's own output.
+// It follows Jinja2 as Ansible sets it up, and reads files only through its caller.
+// docs/reference/templates.md lists the differences. The tests compare everything else with
+// the output of Jinja2 and Ansible.
 package jinja
 
 import (
@@ -23,13 +23,27 @@ type Engine struct {
 	globals starlark.StringDict
 }
 
-// New returns an engine with Jinja's own filters and the given helpers. A helper
-// is both a function and a filter, which takes its input as the first argument.
-func New(helpers starlark.StringDict) *Engine {
+// Extensions add to Jinja's own functions, filters and tests. A filter or a test takes its
+// input as the first argument.
+type Extensions struct {
+	// Helpers are both functions and filters.
+	Helpers starlark.StringDict
+	// Filters take the place of helpers with the same names.
+	Filters starlark.StringDict
+	Tests   starlark.StringDict
+}
+
+// New returns an engine.
+func New(x Extensions) *Engine {
 	e := &Engine{filters: builtinFilters(), tests: builtinTests(), globals: builtinGlobals()}
-	for name, helper := range helpers {
-		e.globals[name] = helper
-		e.filters[name] = helperFilter(helper)
+	for name, helper := range x.Helpers {
+		e.globals[name], e.filters[name] = helper, helperFilter(helper)
+	}
+	for name, f := range x.Filters {
+		e.filters[name] = helperFilter(f)
+	}
+	for name, test := range x.Tests {
+		e.tests[name] = helperFilter(test)
 	}
 	return e
 }
@@ -40,18 +54,40 @@ type Template struct {
 	file   string
 	body   []statement
 	blocks map[string]*blockStatement
+	ending ending
+}
+
+// ending is how a template's source ends.
+type ending struct {
+	newline  string
+	newlines int
+	// inText says that the last of them is text, which no tag has trimmed.
+	inText bool
+}
+
+// apply ends the output as Ansible does: with no fewer newlines than the source, and without
+// adding the source's last one to those that a value has brought.
+func (e ending) apply(out string) string {
+	if e.inText {
+		out = strings.TrimSuffix(out, e.newline)
+	}
+	return out + strings.Repeat(e.newline, max(e.newlines-trailing(out, e.newline), 0))
+}
+
+func trailing(s, suffix string) (n int) {
+	for ; strings.HasSuffix(s, suffix); n++ {
+		s = s[:len(s)-len(suffix)]
+	}
+	return n
 }
 
 // Parse parses source. file is its name in errors and in calls of a Loader.
 func (e *Engine) Parse(file, source string) (*Template, error) {
-	if strings.HasPrefix(strings.TrimPrefix(source, "\ufeff"), "#jinja2:") {
-		return nil, place{file, 1, 1}.errorf(`Ansible's "#jinja2:" line has no effect here`).Hint("remove it, and trim white space with {%%- and -%%}")
-	}
-	tokens, err := lex(file, source)
+	tokens, ending, err := lex(file, source)
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{engine: e, file: file, blocks: map[string]*blockStatement{}}
+	t := &Template{engine: e, file: file, blocks: map[string]*blockStatement{}, ending: ending}
 	if err := parse(t, tokens); err != nil {
 		return nil, err
 	}
@@ -73,7 +109,7 @@ func (t *Template) Render(thread *starlark.Thread, load Loader, values starlark.
 	if err := r.render(t, s.child()); err != nil {
 		return "", place{file: t.file}.locate(err)
 	}
-	return r.out.String(), nil
+	return t.ending.apply(r.out.String()), nil
 }
 
 // place is where a token, an expression or a statement stands.

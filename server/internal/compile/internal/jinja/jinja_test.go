@@ -26,8 +26,8 @@ import (
 // render renders one of the templates, with values given as a JSON object. It
 // leaves the thread few steps, so that running out of them is quick.
 func render(templates map[string]string, name, values string) (string, error) {
-	helpers := helpers.Helpers()
-	engine, thread := jinja.New(helpers), &starlark.Thread{Steps: sandbox.MaxSteps - 2_000_000}
+	extensions := jinja.Extensions{Helpers: helpers.Helpers(), Filters: helpers.AnsibleFilters(), Tests: helpers.AnsibleTests()}
+	engine, thread := jinja.New(extensions), &starlark.Thread{Steps: sandbox.MaxSteps - 2_000_000}
 	load := func(_, name string) (*jinja.Template, error) {
 		source, ok := templates[name]
 		if !ok {
@@ -35,7 +35,7 @@ func render(templates map[string]string, name, values string) (string, error) {
 		}
 		return engine.Parse(name, source)
 	}
-	parsed, err := starlark.Call(new(starlark.Thread), helpers["from_json"], starlark.Tuple{starlark.String(values)}, nil)
+	parsed, err := starlark.Call(new(starlark.Thread), extensions.Helpers["from_json"], starlark.Tuple{starlark.String(values)}, nil)
 	if err != nil {
 		return "", err
 	}
@@ -50,9 +50,9 @@ func render(templates map[string]string, name, values string) (string, error) {
 	return t.Render(thread, load, variables)
 }
 
-func readCases(tb testing.TB) (templates map[string]string, values string) {
+func readCases(tb testing.TB, peer string) (templates map[string]string, values string) {
 	tb.Helper()
-	archive, err := txtar.ParseFile("testdata/jinja2.txtar")
+	archive, err := txtar.ParseFile("testdata/" + peer + ".txtar")
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -72,18 +72,19 @@ func readCases(tb testing.TB) (templates map[string]string, values string) {
 	return templates, values
 }
 
-// jinja2 renders every template with Python. A nil result is an error.
-func jinja2(t *testing.T, templates map[string]string, values string) (results map[string]*string) {
+// renderWith renders every template with jinja2 or ansible. A nil result is an error.
+func renderWith(t *testing.T, peer string, templates map[string]string, values string) (results map[string]*string) {
 	t.Helper()
 	const python = "/usr/bin/python3"
-	if err := exec.Command(python, "-c", "import jinja2").Run(); err != nil && os.Getenv("CI") == "" {
-		t.Skip("needs Debian's python3-jinja2")
+	if err := exec.Command(python, "-c", "import "+peer).Run(); err != nil && os.Getenv("CI") == "" {
+		t.Skip("needs Debian's build of " + peer)
 	}
 	request, err := json.Marshal(map[string]any{"templates": templates, "values": values})
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(python, "testdata/render.py")
+	cmd := exec.Command(python, "testdata/render.py", peer)
+	cmd.Env = []string{"HOME=" + t.TempDir(), "ANSIBLE_LOCAL_TEMP=" + t.TempDir(), "ANSIBLE_DEPRECATION_WARNINGS=false", "LANG=C.UTF-8"}
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), t.Output()
 	out, err := cmd.Output()
 	if err == nil {
@@ -95,22 +96,61 @@ func jinja2(t *testing.T, templates map[string]string, values string) (results m
 	return results
 }
 
-func TestRendersAsJinja2Does(t *testing.T) {
-	templates, values := readCases(t)
-	for name, want := range jinja2(t, templates, values) {
+func TestRendersAsItsPeersDo(t *testing.T) {
+	for _, peer := range []string{"jinja2", "ansible"} {
+		t.Run(peer, func(t *testing.T) {
+			t.Parallel()
+			templates, values := readCases(t, peer)
+			compareWith(t, peer, templates, values)
+		})
+	}
+}
+
+func compareWith(t *testing.T, peer string, templates map[string]string, values string) {
+	t.Helper()
+	for name, want := range renderWith(t, peer, templates, values) {
 		if strings.HasPrefix(name, "lib/") {
 			continue
 		}
 		got, err := render(templates, name, values)
+		if peer == "jinja2" && want != nil { // The ending is Ansible's.
+			got, *want = strings.TrimRight(got, "\n"), strings.TrimRight(*want, "\n")
+		}
 		switch refused := strings.HasPrefix(name, "refused/"); {
 		case refused != (want == nil):
-			t.Errorf("%s: the case is wrong about whether Jinja2 refuses it", name)
+			t.Errorf("%s: the case is wrong about whether %s refuses it", name, peer)
 		case refused != (err != nil):
 			t.Errorf("%s: got %q, %v", name, got, err)
 		case !refused && got != *want:
-			t.Errorf("%s (-Jinja2 +ours):\n%s", name, cmp.Diff(*want, got))
+			t.Errorf("%s (-%s +ours):\n%s", name, peer, cmp.Diff(*want, got))
 		}
 	}
+}
+
+func TestAnyDataIsLaidOutAsAnsibleDoes(t *testing.T) {
+	t.Parallel()
+	words := rapid.SampledFrom([]string{"a", "longer-word", "é", "🙂", " ", "  ", "\n", "\t", ":", ": ", "-", "#", "'", `"`, `\`, ",", "?", "[", "no", "~", "1.5", "22:22",
+		"---", "2026-01-02", strings.Repeat("several words ", 5)})
+	text := rapid.Map(rapid.SliceOfN(words, 0, 6), func(parts []string) string { return strings.Join(parts, "") })
+	encode := func(v any) json.RawMessage { encoded, _ := json.Marshal(v); return encoded }
+	var data func(depth int) *rapid.Generator[json.RawMessage]
+	data = func(depth int) *rapid.Generator[json.RawMessage] {
+		scalar := rapid.OneOf(rapid.Map(text, func(s string) json.RawMessage { return encode(s) }),
+			rapid.SampledFrom([]json.RawMessage{[]byte("null"), []byte("true"), []byte("-3"), []byte("0.5"), []byte("1e20"), []byte("1000000.0")}))
+		if depth == 0 {
+			return scalar
+		}
+		return rapid.OneOf(scalar,
+			rapid.Map(rapid.SliceOfN(data(depth-1), 0, 4), func(l []json.RawMessage) json.RawMessage { return encode(l) }),
+			rapid.Map(rapid.MapOfN(text, data(depth-1), 0, 4), func(m map[string]json.RawMessage) json.RawMessage { return encode(m) }))
+	}
+	templates, values := map[string]string{}, map[string]json.RawMessage{}
+	for i := range 150 {
+		name := fmt.Sprint("v", i)
+		values[name] = data(3).Example(i)
+		templates[name] = strings.ReplaceAll("{{ V | to_yaml }}{{ V | to_nice_yaml }}{{ V | to_nice_yaml(2, width=20) }}{{ V | to_json }}{{ V | to_nice_json }}.", "V", name)
+	}
+	compareWith(t, "ansible", templates, string(encode(values)))
 }
 
 func TestDocumentedDifferencesAndAdditions(t *testing.T) {
@@ -136,9 +176,9 @@ func TestDocumentedDifferencesAndAdditions(t *testing.T) {
 func TestErrorsNameTheirPlaceAndCause(t *testing.T) {
 	for source, want := range map[string]string{
 		"{{ unset }}":                     "unset is undefined\n  hint: did you mean config.unset?",
-		"#jinja2: lstrip_blocks: True\n":  `t:1:1: Ansible's "#jinja2:" line`,
+		"#jinja2: lstrip_blocks = True\n": "t:1:10: this is not an option",
 		`{{ "ture" | bool }}`:             "bool: the value is none of",
-		`{{ {} | combine([]) }}`:          "combine: got list, want a dict",
+		`{{ {} | combine(1) }}`:           "combine: got int, want a dict",
 		`{{ [{"key": 1}] | items2dict }}`: "an item's value is undefined",
 		"a\n  {{ config.prot }}":          "t:2:13: config.prot is undefined",
 		"{{ config.unset }}":              "t:1:11: config.unset is None, which cannot be printed",
@@ -197,7 +237,7 @@ func TestAnySequenceOfTokensRendersOrIsRefused(t *testing.T) {
 }
 
 func FuzzRender(f *testing.F) {
-	templates, values := readCases(f)
+	templates, values := readCases(f, "jinja2")
 	for _, source := range templates {
 		f.Add(source)
 	}

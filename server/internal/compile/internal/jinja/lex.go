@@ -39,10 +39,7 @@ func (t token) String() string {
 }
 
 var (
-	tagStart = regexp.MustCompile(`\{[{%#][-+]?`)
-	rawStart = regexp.MustCompile(`^\s*raw\s*(-?)%\}`)
-	rawEnd   = regexp.MustCompile(`\{%([-+]?)\s*endraw\s*([-+]?)%\}`)
-	escape   = regexp.MustCompile(`(?s)\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|.)`)
+	escape = regexp.MustCompile(`(?s)\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|.)`)
 
 	name    = regexp.MustCompile(`^[\pL_][\pL\d_]*`)
 	index   = regexp.MustCompile(`^\d+`)
@@ -53,25 +50,37 @@ var (
 
 type lexer struct {
 	place
-	rest   string
-	tokens []token
+	dialect dialect
+	rest    string
+	tokens  []token
+
+	rawStart, rawEnd *regexp.Regexp
 }
 
-func lex(file, source string) ([]token, error) {
+func lex(file, source string) ([]token, ending, error) {
 	source = strings.TrimPrefix(source, "\ufeff")
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source)
 	l := &lexer{place: place{file, 1, 1}, rest: source}
-	for {
-		found := tagStart.FindStringIndex(l.rest)
+	d, header, err := readHeader(l.place, source)
+	if err != nil {
+		return nil, ending{}, err
+	}
+	l.skip(header)
+	l.dialect = d
+	l.rawStart, l.rawEnd = d.raw()
+	end := ending{newline: d.newline, newlines: trailing(l.rest, "\n")}
+	for tagStart := d.tagStart(); ; {
+		found := tagStart.FindStringSubmatchIndex(l.rest)
 		if found == nil {
-			l.text(len(l.rest), false)
+			end.inText = strings.HasSuffix(l.rest, "\n")
+			l.text(len(l.rest), "", false)
 			l.emit(tokenEnd, "", 0)
-			return l.tokens, nil
+			return l.tokens, end, nil
 		}
-		opener := l.rest[found[0]:found[1]]
-		l.text(found[0], strings.HasSuffix(opener, "-"))
-		if err := l.tag(opener); err != nil {
-			return nil, err
+		opener, sign := l.rest[found[2]:found[3]], l.rest[found[4]:found[5]]
+		l.text(found[0], sign, opener != d.variable.start)
+		if err := l.tag(opener, len(opener+sign)); err != nil {
+			return nil, ending{}, err
 		}
 	}
 }
@@ -94,16 +103,21 @@ func (l *lexer) emit(kind tokenKind, text string, width int) {
 	l.skip(width)
 }
 
-func (l *lexer) text(width int, trim bool) {
+// text reads the text before a tag, less the space that the tag's sign and kind ask it to drop.
+func (l *lexer) text(width int, sign string, block bool) {
 	text := l.rest[:width]
-	if trim {
+	lineStart := strings.LastIndexByte(text, '\n') + 1
+	switch {
+	case sign == "-":
 		text = strings.TrimRightFunc(text, unicode.IsSpace)
+	case sign == "" && block && l.dialect.lstripBlocks && (lineStart > 0 || l.column == 1) && strings.TrimSpace(text[lineStart:]) == "":
+		text = text[:lineStart]
 	}
 	if text == "" {
 		l.skip(width)
 		return
 	}
-	l.emit(tokenText, text, width)
+	l.emit(tokenText, strings.ReplaceAll(text, "\n", l.dialect.newline), width)
 }
 
 // trimAfter drops the space after a closing delimiter, as its sign asks.
@@ -111,29 +125,31 @@ func (l *lexer) trimAfter(sign string, block bool) {
 	switch {
 	case sign == "-":
 		l.skipSpace()
-	case sign == "" && block && strings.HasPrefix(l.rest, "\n"):
+	case sign == "" && block && l.dialect.trimBlocks && strings.HasPrefix(l.rest, "\n"):
 		l.skip(1)
 	}
 }
 
-func (l *lexer) tag(opener string) error {
+// tag reads a tag whose opener, with its sign, has this width.
+func (l *lexer) tag(opener string, width int) error {
 	switch {
-	case opener[1] == '#':
-		return l.comment(opener)
-	case opener[1] == '{':
-		return l.code(opener, "}}")
-	case rawStart.MatchString(l.rest[len(opener):]):
-		return l.raw(opener)
+	case opener == l.dialect.comment.start:
+		return l.comment(width)
+	case opener == l.dialect.variable.start:
+		return l.code(width, l.dialect.variable, delimiters{"{{", "}}"})
+	case l.rawStart.MatchString(l.rest[width:]):
+		return l.raw(width)
 	}
-	return l.code(opener, "%}")
+	return l.code(width, l.dialect.block, delimiters{"{%", "%}"})
 }
 
-func (l *lexer) comment(opener string) error {
-	body, _, closed := strings.Cut(l.rest[len(opener):], "#}")
+func (l *lexer) comment(width int) error {
+	marks := l.dialect.comment
+	body, _, closed := strings.Cut(l.rest[width:], marks.end)
 	if !closed {
-		return l.errorf(`"{#" starts a comment that no "#}" ends`).Hint("put text such as ${#list[@]} inside {%% raw %%}")
+		return l.errorf("%q starts a comment that no %q ends", marks.start, marks.end).Hint("put text such as ${#list[@]} inside {%% raw %%}")
 	}
-	l.skip(len(opener) + len(body) + len("#}"))
+	l.skip(width + len(body) + len(marks.end))
 	sign := ""
 	if strings.HasSuffix(body, "-") || strings.HasSuffix(body, "+") {
 		sign = body[len(body)-1:]
@@ -142,45 +158,45 @@ func (l *lexer) comment(opener string) error {
 	return nil
 }
 
-func (l *lexer) raw(opener string) error {
+func (l *lexer) raw(width int) error {
 	start := l.place
-	match := rawStart.FindStringSubmatch(l.rest[len(opener):])
-	l.skip(len(opener) + len(match[0]))
+	match := l.rawStart.FindStringSubmatch(l.rest[width:])
+	l.skip(width + len(match[0]))
 	l.trimAfter(match[1], false)
-	found := rawEnd.FindStringIndex(l.rest)
+	found := l.rawEnd.FindStringIndex(l.rest)
 	if found == nil {
 		return start.errorf(`"raw" has no "endraw"`)
 	}
-	match = rawEnd.FindStringSubmatch(l.rest[found[0]:])
-	l.text(found[0], match[1] == "-")
+	match = l.rawEnd.FindStringSubmatch(l.rest[found[0]:])
+	l.text(found[0], match[1], true)
 	l.skip(len(match[0]))
 	l.trimAfter(match[2], true)
 	return nil
 }
 
-// code reads the tokens of one tag.
-func (l *lexer) code(opener, closer string) error {
+// code reads the tokens of one tag. The parser gets the usual delimiters, whichever are written.
+func (l *lexer) code(width int, written, usual delimiters) error {
 	start := l.place
-	l.emit(tokenSymbol, opener[:2], len(opener))
-	for braces, words := 0, 0; ; words++ {
+	l.emit(tokenSymbol, usual.start, width)
+	for brackets, words := 0, 0; ; words++ {
 		if words > maxWords {
 			return start.errorf("the tag has more than %d words", maxWords)
 		}
 		if l.skipSpace(); l.rest == "" {
-			return start.errorf("%q has no %q", opener[:2], closer)
+			return start.errorf("%q has no %q", written.start, written.end)
 		}
 		for _, sign := range []string{"", "-", "+"} {
-			if braces <= 0 && strings.HasPrefix(l.rest, sign+closer) {
-				l.emit(tokenSymbol, closer, len(sign+closer))
-				l.trimAfter(sign, closer == "%}")
+			if brackets <= 0 && strings.HasPrefix(l.rest, sign+written.end) {
+				l.emit(tokenSymbol, usual.end, len(sign+written.end))
+				l.trimAfter(sign, usual.end == "%}")
 				return nil
 			}
 		}
 		switch l.rest[0] {
-		case '{':
-			braces++
-		case '}':
-			braces--
+		case '{', '[':
+			brackets++
+		case '}', ']':
+			brackets--
 		}
 		if err := l.word(); err != nil {
 			return err

@@ -117,6 +117,13 @@ func (p *parser) test(input expression) expression {
 
 func (p *parser) application(input expression, what string, known map[string]filter) *application {
 	at, name := p.peek().place, p.name()
+	// Ansible's own filters and tests may have their collection in front, as ansible.utils.ipaddr does.
+	for p.accept(".") {
+		name += "." + p.name()
+	}
+	for _, collection := range []string{"ansible.builtin.", "ansible.legacy.", "ansible.utils.", "ansible.netcommon."} {
+		name = strings.TrimPrefix(name, collection)
+	}
 	if known[name] == nil {
 		p.fail(at, "unknown %s %q", what, name)
 	}

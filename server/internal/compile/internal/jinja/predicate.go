@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +29,11 @@ func builtinTests() map[string]filter {
 		"upper":     property(cased(strings.ToUpper, strings.ToLower)),
 
 		"even": parity(true), "odd": parity(false), "divisibleby": divisibleBy,
-		"match": matches("^"), "search": matches(""),
+
+		"truthy": property(func(v starlark.Value) bool { return bool(v.Truth()) }),
+		"falsy":  property(func(v starlark.Value) bool { return !bool(v.Truth()) }),
+		"any":    helperFilter(starlark.Universe["any"]), "all": helperFilter(starlark.Universe["all"]),
+		"subset": onList(lacksNone), "superset": swapped(onList(lacksNone)), "contains": swapped(relation("in")),
 	}
 	for op, names := range map[string][]string{
 		"==": {"eq", "equalto", "sameas"}, "!=": {"ne"}, "in": nil,
@@ -96,17 +99,19 @@ func divisibleBy(_ *renderer, in starlark.Value, a arguments) (starlark.Value, e
 	return starlark.Bool(holds), err
 }
 
-func matches(anchor string) filter {
-	return func(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
-		var pattern string
-		if err := a.unpack("pattern", &pattern); err != nil {
+// lacksNone reports whether every item of the list is in the argument.
+func lacksNone(r *renderer, list []starlark.Value, a arguments) (starlark.Value, error) {
+	missing, err := setOperation(difference)(r, list, a)
+	return starlark.Bool(err == nil && starlark.Len(missing) == 0), err
+}
+
+// swapped gives a test its argument as the input, and its input as the argument.
+func swapped(test filter) filter {
+	return func(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+		var other starlark.Value
+		if err := a.unpack("other", &other); err != nil {
 			return nil, err
 		}
-		s, err := text(in)
-		if err != nil {
-			return nil, err
-		}
-		holds, err := regexp.MatchString(anchor+"(?:"+pattern+")", s)
-		return starlark.Bool(holds), err
+		return test(r, other, arguments{name: a.name, positional: starlark.Tuple{in}})
 	}
 }

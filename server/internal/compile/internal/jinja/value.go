@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,7 +122,7 @@ func repr(v starlark.Value) string {
 	case starlark.String:
 		return reprString(string(v))
 	case starlark.Float:
-		return reprFloat(float64(v))
+		return sandbox.FormatFloat(float64(v))
 	case starlark.IterableMapping:
 		for key, item := range starlark.Entries(v) {
 			parts = append(parts, repr(key)+": "+repr(item))
@@ -152,17 +151,6 @@ func reprString(s string) string {
 	}
 	inner := strconv.Quote(s)
 	return "'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(inner[1:len(inner)-1]) + "'"
-}
-
-func reprFloat(f float64) string {
-	if size := math.Abs(f); f != 0 && !(size >= 1e-4 && size < 1e16) {
-		return strconv.FormatFloat(f, 'e', -1, 64)
-	}
-	s := strconv.FormatFloat(f, 'f', -1, 64)
-	if !strings.Contains(s, ".") {
-		s += ".0"
-	}
-	return s
 }
 
 func length(v starlark.Value) int {

@@ -3,6 +3,9 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
@@ -136,4 +139,16 @@ func MapToProto(v starlark.IterableMapping, convert func(starlark.Value) (*suilv
 		}
 	}
 	return &suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: m}}, nil
+}
+
+// FormatFloat prints a number as Python does.
+func FormatFloat(f float64) string {
+	if size := math.Abs(f); f != 0 && !(size >= 1e-4 && size < 1e16) {
+		return strconv.FormatFloat(f, 'e', -1, 64)
+	}
+	s := strconv.FormatFloat(f, 'f', -1, 64)
+	if !strings.Contains(s, ".") {
+		s += ".0"
+	}
+	return s
 }
