@@ -89,6 +89,9 @@ func resourceBuiltin(k *kind.Kind) starlark.Value {
 		if err := d.read(e.build.language, args, kwargs); err != nil {
 			return nil, err
 		}
+		if e.declared == nil {
+			sandbox.OnDiscard(thread, func() { e.declared = nil })
+		}
 		e.declared = append(e.declared, d)
 		return reference(d.id), nil
 	})

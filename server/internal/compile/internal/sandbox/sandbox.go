@@ -48,7 +48,10 @@ func Spend(thread *starlark.Thread, steps int) error {
 	if thread.Steps > MaxSteps {
 		return ErrSteps
 	}
-	return stopped(thread)
+	if a := attemptOf(thread); a != nil {
+		return a.check(thread)
+	}
+	return nil
 }
 
 // Charge charges the thread for a new value, and refuses one that is too large.

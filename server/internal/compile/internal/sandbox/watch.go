@@ -1,11 +1,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/metrics"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -18,8 +18,15 @@ import (
 // The limits that catch what steps do not measure: one step can search or copy a
 // million items.
 const (
-	maxTime   = time.Minute
-	maxMemory = 1 << 30
+	maxTime      = time.Minute
+	maxMemory    = 1 << 30   // for a thread that runs alone
+	sharedMemory = 512 << 20 // for all that run together
+
+	// A thread looks at the clock after checkSteps, and at the heap after checkInterval.
+	checkSteps    = 64
+	checkInterval = time.Millisecond
+	// maxAttempts ends the retries of a thread, should the rest of the process keep growing.
+	maxAttempts = 5
 )
 
 var (
@@ -37,30 +44,43 @@ func OverLimit(text string) bool {
 // Run calls work with a thread that stops at the limits, or when ctx ends. What it prints is
 // dropped, as it could be a secret. A panic is logged, and returned as [problem.ErrBug].
 //
+// When memory runs short, work is stopped and may be called again with a new thread. It must
+// use [OnDiscard] for whatever it keeps outside the thread, and must not call Run.
+//
 // Go cannot stop a goroutine in the middle of a step. So if the thread does not stop within a
 // grace period, Run returns, and work ends when that step does.
 func Run[T any](ctx context.Context, work func(*starlark.Thread) (T, error)) (T, error) {
-	return run(ctx, limits{time: maxTime, memory: maxMemory, grace: 2 * time.Second}, work)
+	return run(ctx, limits{time: maxTime, heap: processHeap, grace: 2 * time.Second}, work)
 }
+
+// OnDiscard sets the function that drops a thread's results, if it is stopped for memory.
+func OnDiscard(thread *starlark.Thread, discard func()) { attemptOf(thread).discard = discard }
 
 // limits are the limits of one thread. grace is how long it gets to stop.
 type limits struct {
 	time, grace time.Duration
-	memory      int64
+	heap        *heap
 }
 
-// stopKey is the thread-local key of the reason to stop, which [Spend] checks.
-const stopKey = "stop"
-
-func run[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, error)) (none T, err error) {
-	thread := &starlark.Thread{
-		Print:      func(*starlark.Thread, string) {},
-		OnMaxSteps: func(t *starlark.Thread) { t.Cancel(ErrSteps.Error()) },
+func run[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, error)) (none T, _ error) {
+	for n, enter := 1, l.heap.share; ; n, enter = n+1, l.heap.reserve {
+		leave, err := enter(ctx)
+		if err != nil {
+			return none, errInterrupted
+		}
+		result, outOfMemory, err := try(ctx, l, work)
+		again := outOfMemory && (n == 1 || !l.heap.convicts() && n < maxAttempts)
+		leave()
+		if !again {
+			return result, err
+		}
 	}
-	thread.SetMaxExecutionSteps(MaxSteps)
-	var stop atomic.Pointer[error]
-	thread.SetLocal(stopKey, &stop)
+}
 
+// try calls work once. If that is stopped for memory, nothing that it made is kept.
+func try[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, error)) (none T, outOfMemory bool, _ error) {
+	a := &attempt{heap: l.heap, checkedAt: time.Now(), discard: func() {}}
+	thread := a.newThread()
 	var result T
 	var failure error
 	done := make(chan struct{})
@@ -70,34 +90,86 @@ func run[T any](ctx context.Context, l limits, work func(*starlark.Thread) (T, e
 			result, err = work(thread)
 			return err
 		})
+		if a.outOfMemory {
+			a.discard()
+			result, failure = *new(T), cmp.Or(failure, errMemory)
+		}
 	}()
 
-	if cause := l.watch(ctx, done); cause != nil {
-		stop.Store(&cause)
-		thread.Cancel(cause.Error())
-		select {
-		case <-done:
-		case <-time.After(l.grace):
-			return none, cause
-		}
+	cause := l.watch(ctx, done)
+	if cause == nil {
+		return result, a.outOfMemory, failure
 	}
-	return result, failure
+	a.stop.Store(&cause)
+	thread.Cancel(cause.Error())
+	select {
+	case <-done:
+		return result, false, failure
+	case <-time.After(l.grace):
+		return none, false, cause
+	}
 }
 
-// stopped returns why a thread was told to stop, if it was.
-func stopped(thread *starlark.Thread) error {
-	if stop, ok := thread.Local(stopKey).(*atomic.Pointer[error]); ok && stop.Load() != nil {
-		return *stop.Load()
+// attempt is the state of one thread. All but stop belongs to the thread's goroutine.
+type attempt struct {
+	heap *heap
+	stop atomic.Pointer[error]
+
+	nextCheck   uint64 // in steps
+	checkedAt   time.Time
+	outOfMemory bool
+	discard     func()
+}
+
+// attemptKey is where a thread keeps its attempt.
+const attemptKey = "attempt"
+
+// attemptOf returns nil for a thread that Run did not make.
+func attemptOf(thread *starlark.Thread) *attempt {
+	a, _ := thread.Local(attemptKey).(*attempt)
+	return a
+}
+
+func (a *attempt) newThread() *starlark.Thread {
+	thread := &starlark.Thread{
+		Print: func(*starlark.Thread, string) {},
+		OnMaxSteps: func(thread *starlark.Thread) {
+			if err := Spend(thread, 0); err != nil {
+				thread.Cancel(err.Error())
+			}
+		},
+	}
+	thread.SetMaxExecutionSteps(checkSteps)
+	thread.SetLocal(attemptKey, a)
+	return thread
+}
+
+// check returns why the thread must stop, if it must.
+func (a *attempt) check(thread *starlark.Thread) error {
+	if cause := a.stop.Load(); cause != nil {
+		return *cause
+	}
+	if thread.Steps >= a.nextCheck && !a.outOfMemory {
+		a.nextCheck = thread.Steps + checkSteps
+		thread.SetMaxExecutionSteps(a.nextCheck)
+		if time.Since(a.checkedAt) >= checkInterval {
+			a.outOfMemory = a.heap.full()
+			a.checkedAt = time.Now()
+		}
+	}
+	if a.outOfMemory {
+		return errMemory
 	}
 	return nil
 }
 
 // watch waits until done is closed, or returns why the work must stop. Most work
-// ends before the first tick, and is never measured.
+// ends before the first tick, and is never timed.
 func (l limits) watch(ctx context.Context, done <-chan struct{}) error {
 	ticker := time.NewTicker(50 * time.Millisecond)
 	defer ticker.Stop()
-	var first usage
+	var began time.Time
+	var cpuBefore time.Duration
 	for {
 		select {
 		case <-done:
@@ -106,29 +178,19 @@ func (l limits) watch(ctx context.Context, done <-chan struct{}) error {
 			return errInterrupted
 		case <-ticker.C:
 		}
-		switch now := measure(); {
-		case first.at.IsZero():
-			first = now
-		case now.heap-first.heap > l.memory:
-			return errMemory
+		switch {
+		case began.IsZero():
+			began, cpuBefore = time.Now(), cpuTime()
 		// CPU time is checked too, so that waiting for a key's passphrase does not count.
-		case min(now.at.Sub(first.at), now.cpu-first.cpu) > l.time:
+		case min(time.Since(began), cpuTime()-cpuBefore) > l.time:
 			return errTime
 		}
 	}
 }
 
-// usage is measured for the whole process, since Go has no figures for one goroutine.
-type usage struct {
-	at   time.Time
-	cpu  time.Duration
-	heap int64
-}
-
-func measure() usage {
+// cpuTime is that of the whole process.
+func cpuTime() time.Duration {
 	var own syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // Only bad arguments fail.
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return usage{at: time.Now(), cpu: time.Duration(own.Utime.Nano() + own.Stime.Nano()), heap: int64(live[0].Value.Uint64())}
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano())
 }

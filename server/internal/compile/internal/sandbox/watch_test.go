@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math"
 	"strings"
 	"testing"
 	"time"
@@ -20,8 +19,8 @@ func TestWhatStepsDoNotMeasureIsStoppedAtItsLine(t *testing.T) {
 		limits limits
 		want   error
 	}{
-		{"-1 in large", limits{time: time.Millisecond, memory: maxMemory, grace: time.Hour}, errTime},
-		{"kept.append(large[:])", limits{time: time.Hour, memory: 16 << 20, grace: time.Hour}, errMemory},
+		{"-1 in large", limits{time: time.Millisecond, heap: processHeap, grace: time.Hour}, errTime},
+		{"kept.append(large[:])", limits{time: time.Hour, heap: newHeap(8<<20, 16<<20), grace: time.Hour}, errMemory},
 	} {
 		program, err := Compile("test.star", []byte("large, kept = [0] * 99999, []\nfor i in large: "+c.loop), Builtins())
 		if err != nil {
@@ -40,15 +39,17 @@ func TestAnInterruptStopsARunningProgram(t *testing.T) {
 	defer interrupt()
 	builtins := Builtins()
 	builtins["interrupt"] = starlark.NewBuiltin("interrupt", func(thread *starlark.Thread, _ *starlark.Builtin, _ starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-		thread.SetMaxExecutionSteps(math.MaxUint64) // so that only the interrupt can end the loop
 		interrupt()
+		for attemptOf(thread).stop.Load() == nil { // or else the limit on steps might come first
+			time.Sleep(time.Millisecond)
+		}
 		return starlark.None, nil
 	})
 	program, err := Compile("test.star", []byte("interrupt()\nfor a in range(999999):\n  for b in range(999999): pass"), builtins)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = run(ctx, limits{time: time.Hour, memory: maxMemory, grace: time.Hour}, func(thread *starlark.Thread) (starlark.StringDict, error) {
+	_, err = run(ctx, limits{time: time.Hour, heap: processHeap, grace: time.Hour}, func(thread *starlark.Thread) (starlark.StringDict, error) {
 		return program.Init(thread, builtins)
 	})
 	if failure, ok := errors.AsType[*starlark.EvalError](err); !ok || !strings.HasSuffix(failure.Msg, errInterrupted.Error()) {
@@ -59,7 +60,7 @@ func TestAnInterruptStopsARunningProgram(t *testing.T) {
 func TestAStepThatDoesNotEndIsLeftBehind(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	release, next := make(chan struct{}), make(chan error)
-	_, err := run(ctx, limits{time: time.Hour, memory: maxMemory}, func(thread *starlark.Thread) (int, error) {
+	_, err := run(ctx, limits{time: time.Hour, heap: processHeap}, func(thread *starlark.Thread) (int, error) {
 		cancel()
 		<-release
 		next <- Spend(thread, 1)
