@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -54,19 +56,35 @@ func TestALargePuppetReportKeepsEveryResource(t *testing.T) {
 	}
 }
 
-func TestImportsShareOneBoundOnMemory(t *testing.T) {
-	memory := importer.NewMemory()
-	first, second := memory.Share(), memory.Share()
-	if err := first.Receive(500 << 20); err != nil {
-		t.Fatal(err)
-	}
-	if err := second.Receive(64 << 20); fault.CodeOf(err) != fault.Unavailable {
-		t.Errorf("beside the first: got %v, want a refusal", err)
-	}
-	first.Release()
-	if err := second.Receive(64 << 20); err != nil {
-		t.Errorf("after the first: %v", err)
-	}
+func TestALargeImportDelaysOnlyOtherLargeOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		memory := importer.NewMemory()
+		greedy := memory.Share()
+		if err := greedy.Receive(t.Context(), 300<<20); err != nil {
+			t.Fatal(err)
+		}
+		line := sample{file: "cfengine.log"}.read(t)
+		importLines := func(n int, done *atomic.Bool) {
+			share, data := memory.Share(), bytes.Repeat(line, n)
+			defer share.Release()
+			err := share.Receive(t.Context(), len(data))
+			runs, parseErr := share.Parse(t.Context(), suilv1.Tool_TOOL_CFENGINE, data, importer.Options{Node: "web1"})
+			if err != nil || parseErr != nil || len(runs) < n {
+				t.Errorf("got %d runs, %v and %v", len(runs), err, parseErr)
+			}
+			done.Store(true)
+		}
+		var small, large atomic.Bool
+		go importLines(1, &small)
+		go importLines(20_000/bytes.Count(line, []byte("\n")), &large) // Its file is small, and its runs are not.
+		if synctest.Wait(); !small.Load() || large.Load() {
+			t.Errorf("beside the greedy one: small done %t, large done %t", small.Load(), large.Load())
+		}
+		greedy.Release()
+		if synctest.Wait(); !large.Load() {
+			t.Error("the large one still waits")
+		}
+	})
 }
 
 func TestAPuppetRunThatChangedSomethingIsNoDryRun(t *testing.T) {

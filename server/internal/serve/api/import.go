@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,13 +28,16 @@ const (
 	maxImportItems = 200_000 // files and runs
 	maxImportName  = 4096    // of a file
 	maxImportText  = 256     // of a revision or a job
+
+	// maxImportSilence is how long a client may send nothing while other imports may be waiting for it.
+	maxImportSilence = time.Minute
 )
 
 func (s services) ImportReports(stream grpc.ClientStreamingServer[suilv1.ImportReportsRequest, suilv1.ImportReportsResponse]) error {
 	ctx, in := stream.Context(), importBatch{memory: s.imports.Share()}
 	defer in.memory.Release()
 	for {
-		req, err := stream.Recv()
+		req, err := in.receive(stream.Recv)
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -75,6 +79,26 @@ type importBatch struct {
 	origins []*suilv1.ImportResult // for each run, the result of its file
 }
 
+// receive calls recv, but does not let a stalled client keep the turn.
+func (in *importBatch) receive(recv func() (*suilv1.ImportReportsRequest, error)) (*suilv1.ImportReportsRequest, error) {
+	if !in.memory.HasTurn() {
+		return recv()
+	}
+	var req *suilv1.ImportReportsRequest
+	done := make(chan error, 1)
+	go func() { // It ends with the call.
+		var err error
+		req, err = recv()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return req, err
+	case <-time.After(maxImportSilence):
+		return nil, fault.Unavailable.Errorf("nothing of a large import arrived for %.0f seconds", maxImportSilence.Seconds())
+	}
+}
+
 func (in *importBatch) add(ctx context.Context, req *suilv1.ImportReportsRequest) error {
 	switch {
 	case req.GetHeader() != nil && in.header == nil:
@@ -91,7 +115,7 @@ func (in *importBatch) add(ctx context.Context, req *suilv1.ImportReportsRequest
 		in.size += len(in.file.GetName())
 	case req.GetData() != nil && in.file != nil:
 		if in.size += len(req.GetData()); len(in.data) <= maxReportSize {
-			if err := in.memory.Receive(len(req.GetData())); err != nil {
+			if err := in.memory.Receive(ctx, len(req.GetData())); err != nil {
 				return err
 			}
 			in.data = append(in.data, req.GetData()...)
@@ -123,6 +147,9 @@ func (in *importBatch) endFile(ctx context.Context) error {
 	}
 	result := &suilv1.ImportResult{Name: in.file.GetName()}
 	runs, err := in.parse(ctx)
+	if errors.Is(err, importer.ErrImportTooLarge) || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
 	if err != nil {
 		result.Refusal = strings.ToValidUTF8(fault.Text(err), "?")
 	}
@@ -130,7 +157,8 @@ func (in *importBatch) endFile(ctx context.Context) error {
 		in.runs, in.origins = append(in.runs, run), append(in.origins, result)
 	}
 	in.results, in.file, in.data = append(in.results, result), nil, nil
-	return in.memory.Keep(runs)
+	in.memory.EndFile()
+	return nil
 }
 
 func (in *importBatch) parse(ctx context.Context) ([]importer.Run, error) {
