@@ -7,17 +7,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/user"
 	"path/filepath"
 	"strconv"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/test/bufconn"
 
+	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/serve"
 	"suil.dev/suil/server/internal/serve/api"
@@ -44,6 +43,8 @@ type Options struct {
 	SudoPassword string
 	// Passphrase asks for the passphrase of a key file. It may be nil.
 	Passphrase func(keyFile string) ([]byte, error)
+	// OnWait, if set, is called when Close has to wait for another process's run.
+	OnWait func()
 }
 
 // Embedded is a connection to a server inside this process, which answers
@@ -52,52 +53,71 @@ type Options struct {
 type Embedded struct {
 	*grpc.ClientConn
 
-	instance *serve.Instance
-	server   *grpc.Server
+	server *serve.Embedded
+	onWait func()
 }
 
 // Embed starts a server and connects to it. Calls that only read the site do not
-// touch the state folder. The first other call locks it until Close, or fails with
-// UNAVAILABLE if another process has locked it.
+// touch the state folder. The first other call locks it until Close.
+//
+// If another embedded server of this user has locked it, that one answers such calls for as long
+// as it lasts. A call fails with UNAVAILABLE if it depends on an option in which the
+// two differ, or if suild has locked the folder.
 //
 // Panics, and errors that no call can return, go to the handler of [slog.Default].
 func Embed(o Options) (*Embedded, error) {
 	if o.Site == "" {
 		return nil, errors.New("no site folder is given")
 	}
-	i, err := serve.Start(context.Background(), serve.Config{
+	server, err := serve.Embed(serve.Config{
 		Site:       o.Site,
 		Classifier: o.Classifier,
 		State:      cmp.Or(o.State, filepath.Join(o.Site, ".suil")),
-		Embedded:   true,
 		AgeKey:     o.AgeKey,
 		AgeKeyFile: o.AgeKeyFile,
 		Remote:     transport.Options{SSHConfig: o.SSHConfig, SudoPassword: o.SudoPassword, Passphrase: o.Passphrase},
 		Log:        slog.New(errorsOnly{slog.Default().Handler()}),
-	})
+	}, api.Setup{User: localUser(), Settings: o.settings()}, grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxResponseSize)))
 	if err != nil {
 		return nil, err
 	}
-	listener := bufconn.Listen(256 << 10)
-	conn, err := grpc.NewClient("passthrough:///embedded",
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxResponseSize)),
-	)
-	if err != nil {
-		return nil, errors.Join(err, i.Close())
+	e := &Embedded{ClientConn: server.Conn, server: server, onWait: o.OnWait}
+	if e.onWait == nil {
+		e.onWait = func() {}
 	}
-	server := api.NewServer(i.Backend, api.AsUser(localUser()))
-	go server.Serve(listener) //nolint:errcheck // This listener fails only when Close stops the server.
-	return &Embedded{ClientConn: conn, instance: i, server: server}, nil
+	return e, nil
 }
 
 // Close cancels unfinished runs, waits for their current operations, and releases
-// the state folder.
-func (e *Embedded) Close() error {
-	err := e.ClientConn.Close()
-	e.server.Stop()
-	return errors.Join(err, e.instance.Drain(context.Background(), true), e.instance.SweepBriefly(context.Background()), e.instance.Close())
+// the state folder. If this server is doing a run for another process, Close waits for its end.
+func (e *Embedded) Close() error { return e.server.Close(e.onWait) }
+
+// settings returns what must be the same for one embedded server to answer for another.
+func (o Options) settings() []api.Setting {
+	var keyFiles []string
+	for _, file := range filepath.SplitList(o.AgeKeyFile) {
+		keyFiles = append(keyFiles, canonical(file))
+	}
+	return []api.Setting{
+		{Name: "site folder", Value: canonical(o.Site), For: api.NeedsSite},
+		{Name: "classifier", Value: canonical(o.Classifier), For: api.NeedsSite},
+		{Name: "version of Suil", Value: version.Number(), For: api.NeedsAll},
+		{Name: "age key", Value: fmt.Sprintf("%q %q", o.AgeKey, keyFiles), For: api.NeedsAll},
+		{Name: "SSH config", Value: canonical(o.SSHConfig), For: api.NeedsAll},
+		{Name: "sudo password", Value: o.SudoPassword, For: api.NeedsAll},
+	}
+}
+
+// canonical returns one name for a file, however it was reached. Anything else stays as it is.
+func canonical(name string) string {
+	absolute, err := filepath.Abs(name)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
+	if err != nil || name == "" {
+		return name
+	}
+	return absolute
 }
 
 // localUser returns the user's name, or their uid if the name is not valid in an actor.

@@ -63,16 +63,20 @@ func TestReadingASiteCreatesNoState(t *testing.T) {
 	}
 }
 
-func TestSecondServerReadsTheSiteAndNamesTheHolder(t *testing.T) {
+func TestSecondServerReadsTheSiteAndNamesAHolderThatServesNobody(t *testing.T) {
 	site := siteOfOneNode(t, "")
-	earlier := statedir.New(filepath.Join(site, ".suil"), ledgerrow.AccountID(ledgerrow.DefaultAccount), func(context.Context, store.Store) error { return nil })
+	state := func() *statedir.Folder {
+		return statedir.New(filepath.Join(site, ".suil"), ledgerrow.AccountID(ledgerrow.DefaultAccount), func(context.Context, store.Store) error { return nil })
+	}
+	earlier := state()
 	err := earlier.Update(t.Context(), func(tx store.Tx) error {
 		return tx.PutFacts("a", &suilv1.Facts{Os: &suilv1.OperatingSystem{Family: "debian"}})
 	})
 	if err := errors.Join(err, earlier.Close()); err != nil {
 		t.Fatal(err)
 	}
-	first, second := embed(t, site), embed(t, site)
+	first, second := state(), embed(t, site)
+	defer first.Close()
 	knowsTheNode := func() {
 		t.Helper()
 		resp, err := suilv1.NewNodeServiceClient(second).ListNodes(t.Context(), &suilv1.ListNodesRequest{})
@@ -82,7 +86,7 @@ func TestSecondServerReadsTheSiteAndNamesTheHolder(t *testing.T) {
 	}
 
 	knowsTheNode()
-	if _, err := suilv1.NewHistoryServiceClient(first).ListRuns(t.Context(), &suilv1.ListRunsRequest{}); err != nil {
+	if err := first.View(t.Context(), func(store.Reader) error { return nil }); err != nil {
 		t.Fatalf("a reader kept the store: %v", err)
 	}
 	knowsTheNode()

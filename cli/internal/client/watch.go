@@ -26,15 +26,15 @@ type Watcher interface {
 	Dropped()
 }
 
-// Watch passes each event of a run to w, until the run finishes. If the connection to a suild drops,
-// it reconnects and continues after the last event.
+// Watch passes each event of a run to w, until the run finishes. If the connection to a suild, or to
+// the suilctl that holds the state, drops, it reconnects and continues after the last event.
 func (c *Client) Watch(ctx context.Context, runID string, w Watcher) error {
 	request := &suilv1.WatchRunRequest{RunId: runID}
 	var lostAt time.Time
 	for {
 		seen, began := request.GetAfterSequence(), time.Now()
 		err := c.relay(ctx, request, w)
-		if c.Server == "" || status.Code(err) != codes.Unavailable {
+		if status.Code(err) != codes.Unavailable {
 			return err
 		}
 		// A stream that delivered an event, or stayed open for a while, had reconnected, so the time limit

@@ -47,6 +47,10 @@ func (a *app) embed(ctx context.Context) error {
 		SSHConfig:    a.settings.SSHConfig,
 		SudoPassword: a.settings.SudoPassword,
 		Passphrase:   a.passphrase(ctx),
+		OnWait: func() {
+			a.signals.running.Store(true)
+			a.console.Notify(view.Note("another suilctl is using the state that this one holds: waiting for it to finish; Ctrl-C twice interrupts it")...)
+		},
 	})
 	return err
 }

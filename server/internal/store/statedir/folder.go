@@ -112,9 +112,13 @@ func refuseLostStore(dir string) error {
 	return nil
 }
 
+// ThisProcess describes this process as the holder of a store.
+func ThisProcess() string {
+	return fmt.Sprintf("%s (process %d, since %s)", filepath.Base(os.Args[0]), os.Getpid(), time.Now().Format(time.DateTime))
+}
+
 func (f *Folder) recordHolder() error {
-	holder := fmt.Sprintf("%s (process %d, since %s)\n", filepath.Base(os.Args[0]), os.Getpid(), time.Now().Format(time.DateTime))
-	return os.WriteFile(f.path(holderFile), []byte(holder), 0o600)
+	return os.WriteFile(f.path(holderFile), []byte(ThisProcess()+"\n"), 0o600)
 }
 
 // inUse returns the error that names the process which holds the store in dir.

@@ -29,15 +29,9 @@ func (f *Folder) ServeSnapshots(ctx context.Context) error {
 		return nil
 	case <-f.opened:
 	}
-	socket := f.path(snapshotSocket)
-	_ = os.Remove(socket) // A server that was killed leaves its socket behind.
-	listener, err := atSocket(f.dir, func(address string) (net.Listener, error) { return net.Listen("unix", address) })
+	listener, err := listen(f.path(snapshotSocket))
 	if err != nil {
 		return err
-	}
-	defer os.Remove(socket)
-	if err := os.Chmod(socket, 0o600); err != nil {
-		return errors.Join(err, listener.Close())
 	}
 	server := &http.Server{Handler: http.HandlerFunc(f.sendSnapshot), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
@@ -73,7 +67,7 @@ func snapshot(dir string, to io.Writer) error {
 		if !errors.Is(err, bolt.ErrLocked) {
 			return err
 		}
-		if conn, err := atSocket(dir, func(address string) (net.Conn, error) { return net.Dial("unix", address) }); err == nil {
+		if conn, err := dial(filepath.Join(dir, snapshotSocket)); err == nil {
 			if err := download(conn, to); err != nil {
 				return fmt.Errorf("get a copy of the store from suild: %w", err)
 			}
@@ -88,8 +82,8 @@ func snapshot(dir string, to io.Writer) error {
 // its Content-Length is an error.
 func download(conn net.Conn, to io.Writer) error {
 	defer conn.Close()
-	dial := func(context.Context, string, string) (net.Conn, error) { return conn, nil }
-	client := http.Client{Transport: &http.Transport{DialContext: dial}}
+	connected := func(context.Context, string, string) (net.Conn, error) { return conn, nil }
+	client := http.Client{Transport: &http.Transport{DialContext: connected}}
 	response, err := client.Get("http://localhost/")
 	if err != nil {
 		return err
@@ -101,24 +95,4 @@ func download(conn net.Conn, to io.Writer) error {
 	}
 	_, err = io.Copy(to, response.Body)
 	return err
-}
-
-// atSocket calls use with the address of dir's socket. An address is limited to about
-// 100 bytes, so a longer path is reached through a temporary symbolic link.
-func atSocket[T any](dir string, use func(address string) (T, error)) (result T, err error) {
-	if address := filepath.Join(dir, snapshotSocket); len(address) < 100 {
-		return use(address)
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return result, err
-	}
-	short, err := os.MkdirTemp("/tmp", "suil")
-	if err != nil {
-		return result, err
-	}
-	defer os.RemoveAll(short)
-	if err := os.Symlink(dir, filepath.Join(short, "state")); err != nil {
-		return result, err
-	}
-	return use(filepath.Join(short, "state", snapshotSocket))
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -32,7 +31,7 @@ func TestBackupFailsIfTheServerDoesNotSendTheWholeStore(t *testing.T) {
 		dir, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")
 		folder := New(dir, uuid.New(), func(context.Context, store.Store) error { return nil })
 		_, holdErr := folder.hold(t.Context())
-		listener, err := atSocket(dir, func(address string) (net.Listener, error) { return net.Listen("unix", address) })
+		listener, err := listen(filepath.Join(dir, snapshotSocket))
 		if err := errors.Join(holdErr, err); err != nil {
 			t.Fatal(err)
 		}
