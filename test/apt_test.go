@@ -3,6 +3,8 @@ package test
 import (
 	"bufio"
 	"io"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -42,6 +44,23 @@ func startAptHost(t *testing.T) (*lab.Host, *lab.Site) {
 // debs is a script that prints the state of the packages whose names start with "t-".
 const debs = `dpkg-query -W -f '${db:Status-Abbrev}${binary:Package} ${Version}\n' 't-*' | grep -v '^[a-z]n' || true`
 
+// startWaitingApply starts an apply, and returns once it waits for the lock on apt's lists.
+func startWaitingApply(t *testing.T, s *lab.Site) (apply *exec.Cmd, stdout io.Reader) {
+	t.Helper()
+	apply = s.Command(t, "suilctl", "apply", "--yes", "--json")
+	stdout, err := apply.StdoutPipe()
+	if err != nil || apply.Start() != nil {
+		t.Fatal("suilctl did not start", err)
+	}
+	events := bufio.NewScanner(stdout)
+	for !strings.Contains(events.Text(), "waiting for /var/lib/apt/lists/lock, held by apt-get") {
+		if !events.Scan() {
+			t.Fatal("the apply ended without naming the lock's holder")
+		}
+	}
+	return apply, stdout
+}
+
 func TestAptWaitsForLocksAndRefreshesItsIndexWhenItMust(t *testing.T) {
 	t.Parallel()
 	h, s := startAptHost(t)
@@ -53,17 +72,17 @@ func TestAptWaitsForLocksAndRefreshesItsIndexWhenItMust(t *testing.T) {
 		systemd-run -q apt-get update -o 'APT::Update::Pre-Invoke::=touch /run/locked; cat /run/go'`)
 	h.Await(t, "test -e /run/locked")
 	redeclare(t, s, `package("t-a")`+"\n"+`package("t-b")`)
-	apply := s.Command(t, "suilctl", "apply", "--yes", "--json")
-	stdout, err := apply.StdoutPipe()
-	if err != nil || apply.Start() != nil {
-		t.Fatal("suilctl did not start", err)
+	apply, stdout := startWaitingApply(t, s)
+	if err := apply.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
 	}
-	events := bufio.NewScanner(stdout)
-	for !strings.Contains(events.Text(), "waiting for /var/lib/apt/lists/lock, held by apt-get") {
-		if !events.Scan() {
-			t.Fatal("the apply ended without naming the lock's holder")
-		}
+	if rest, _ := io.ReadAll(stdout); apply.Wait() == nil || !strings.Contains(strings.ToLower(string(rest)), "skipped") {
+		t.Fatalf("the interrupted apply did not skip its packages:\n%s", rest)
 	}
+	h.AssertNoTrace(t)
+	wantOutput(t, h, debs, "")
+
+	apply, stdout = startWaitingApply(t, s)
 	h.Run(t, ": >/run/updates; echo >/run/go")
 	if rest, _ := io.ReadAll(stdout); apply.Wait() != nil {
 		t.Fatalf("the apply failed:\n%s", rest)
@@ -86,7 +105,45 @@ func TestAptWaitsForLocksAndRefreshesItsIndexWhenItMust(t *testing.T) {
 	wantOutput(t, h, "cat /run/updates; apt-cache show t-a | grep ^Version", "Version: 1")
 	converges(t, s, `package("t-a", state = "latest")`)
 	wantOutput(t, h, "dpkg-query -W t-a", "t-a\t2")
+
+	// The clock was once ahead.
+	h.Run(t, "mkdeb t-a 3; touch -d '+1 year' /var/lib/apt/lists/partial")
+	applyExits(t, s, exitChanged)
+	wantOutput(t, h, "dpkg-query -W t-a", "t-a\t3")
 	h.AssertNoTrace(t)
+}
+
+func TestAnAptSourceThatFailsIsNeverTakenForCurrent(t *testing.T) {
+	t.Parallel()
+	h, s := startAptHost(t)
+	h.Run(t, `mkdeb t-a 1; mkdeb t-b 1
+		cat >/usr/local/bin/release <<-'END'
+		cd /srv/debs
+		printf 'Origin: %s\nDate: %s\nSHA256:\n %s %s Packages\n' "$1" "$(date -Ru)" "$(sha256sum <Packages | cut -c-64)" "$(stat -c %s Packages)" >Release
+		END
+		sh /usr/local/bin/release first`)
+	converges(t, s, `package("t-a")`)
+
+	// apt refuses a repository whose origin has changed, until somebody accepts that.
+	h.Run(t, "mkdeb t-a 2; sleep 1; sh /usr/local/bin/release second; touch -d '2 days ago' /var/lib/apt/lists/partial")
+	for range 2 {
+		fails(t, s, `package("t-a", state = "latest")`, "/srv/debs", "Origin")
+	}
+
+	// A source that is down does not stop an install from another, and hides no upgrade afterwards.
+	h.Run(t, `apt-get update -qq --allow-releaseinfo-change
+		echo 'Acquire::Retries "0";' >/etc/apt/apt.conf.d/once
+		echo 'deb [trusted=yes] http://127.0.0.1:9/debs ./' >/etc/apt/sources.list.d/down.list`)
+	converges(t, s, `package("t-b")`)
+	fails(t, s, `package("t-b", state = "latest")`, "127.0.0.1:9")
+	wantOutput(t, h, debs, "ii t-a 1\nii t-b 1")
+
+	// The same source with another key would stop apt altogether.
+	s.Write(t, "data/nodes/h1.yaml", `modules: [repositories]
+repositories: {apt: [{name: again, uris: ["http://127.0.0.1:9/debs"], suites: [./], signed_by: /etc/apt/keyrings/other.gpg}]}
+`)
+	s.Suilctl(t, "apply", "--yes").Want(t, 1, "That source is listed in /etc/apt/sources.list.d/down.list")
+	wantOutput(t, h, "apt-cache policy >/dev/null; ls /etc/apt/sources.list.d", "down.list")
 }
 
 func TestAptVersionsHoldsAndArchitectures(t *testing.T) {
@@ -123,6 +180,10 @@ func TestAptVirtualPackagesAndDependants(t *testing.T) {
 
 	converges(t, s, `package("t-lib", state = "absent")`+"\n"+`package("t-rival")`+"\n"+`package("t-app", state = "absent")`)
 	wantOutput(t, h, debs, "ii t-one 1\nii t-real 1\nii t-rival 1")
+
+	h.Run(t, `mkdeb t-real 2; mkdeb t-big 1 'Depends: t-lib, t-real (>= 2)' 'Conflicts: t-rival'; apt-get update -qq`)
+	redeclare(t, s, `package("t-big")`+"\n"+`package("t-unknown")`)
+	s.Suilctl(t, "plan").Want(t, 0, "also installs t-lib 1", "also upgrades t-real 1 -> 2", "would also remove t-rival")
 }
 
 func TestAptAsksNothingAndFinishesWhatWasCutShort(t *testing.T) {
@@ -146,6 +207,14 @@ func TestAptAsksNothingAndFinishesWhatWasCutShort(t *testing.T) {
 	applyExits(t, s, exitChanged)
 	wantOutput(t, h, debs+"; cat /etc/t.conf /run/unasked",
 		"ii t-conf 1\nii t-dep 1\nii t-early 1\nii t-late 1\nii t-unpacked 1\nours\nnoninteractive l")
+
+	// What was cut short is not declared.
+	h.Run(t, `rm /run/calm; mkdeb t-late 2; mkdeb t-early 2; apt-get update -qq
+		cd /srv/debs; dpkg -i t-late-2-* || true; dpkg -i t-early-2-* || true; touch /run/calm`)
+	redeclare(t, s, `package("t-conf")`)
+	s.Suilctl(t, "plan").Want(t, 0, "interrupted at t-early, t-late")
+	applyExits(t, s, exitChanged)
+	wantOutput(t, h, "dpkg --audit; ls /var/lib/dpkg/updates", "")
 }
 
 func TestAPackageDoesNotStartADaemonThatTheCatalogueGoverns(t *testing.T) {

@@ -21,6 +21,8 @@ func TestDnfInstallsHoldsUpgradesAndRemoves(t *testing.T) {
 		createrepo_c -q /srv/rpms`)
 
 	fails(t, s, `package("many")`, "provided by one, two")
+	redeclare(t, s, `package("app")`)
+	s.Suilctl(t, "plan").Want(t, 0, "also installs lib 1-1")
 	converges(t, s, `package("app.noarch")`+"\n"+`package("sole")`+"\n"+`package("pin", version = "1.10", hold = True)`)
 	fails(t, s, `package("lib", state = "absent")`, "is needed by (installed) app")
 	fails(t, s, `package("heir")`, "would also remove app")

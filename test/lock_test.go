@@ -67,3 +67,26 @@ func TestBothEndsGiveUpOnASilentLink(t *testing.T) {
 	h.Reconnect(t)
 	deployedSite(t, l, "").Suilctl(t, "apply", "--yes").Want(t, 0)
 }
+
+func TestACommandEndsWithItsExecutorButWhatAnEarlierOneStartedLivesOn(t *testing.T) {
+	t.Parallel()
+	h, s := startHost(t)
+	redeclare(t, s, `
+command("start", run = "(while echo tick; do touch /run/alive; sleep 0.1; done) & touch /run/started", creates = "/run/started")
+command("migrate", run = "su admin -c 'sleep 1234'; touch /run/done", creates = "/run/done")
+`)
+	apply := s.Command(t, testbin.Suilctl, "apply", "--yes")
+	if err := apply.Start(); err != nil {
+		t.Fatal(err)
+	}
+	h.Await(t, "pgrep -fx 'sleep 1234'")
+	killExecutor(t, h)
+	if apply.Wait() == nil {
+		t.Error("the apply succeeded")
+	}
+	wantOutput(t, h, "flock -w 60 /proc/1/fd pgrep -fx 'sleep 1234' || echo ended; ls /run/done 2>/dev/null || true", "ended")
+	for range 2 {
+		h.Run(t, "rm /run/alive")
+		h.Await(t, "test -e /run/alive")
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -17,7 +16,10 @@ const aptFailed = 100
 
 // apt is the manager of the Debian family.
 type apt struct {
-	db *dpkgDatabase
+	locks *waiter
+	db    *dpkgDatabase
+	// index holds the options with which a preview reads the package index.
+	index []string
 	// scratch is the folder of a private package index, once there is one.
 	scratch string
 }
@@ -50,21 +52,25 @@ func aptLock() string {
 	return recordLock("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", aptLists+"/lock", "/var/cache/apt/archives/lock")
 }
 
-// runLocking runs a tool that takes one of apt's or dpkg's locks.
-func runLocking(ctx context.Context, call tool.Call, out io.Writer) error {
-	return lockFinder(aptLock).whenFree(ctx, out, func() error { return call.Stream(ctx, out) })
+// load reads the database, unless that has been done.
+func (a *apt) load() (err error) {
+	if a.db == nil {
+		a.db, err = readDpkg()
+	}
+	return err
 }
 
 func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*executorv1.PackageState, error) {
-	var err error
-	if a.db == nil {
-		if a.db, err = readDpkg(); err != nil {
-			return nil, err
-		}
+	err := a.load()
+	if err != nil {
+		return nil, err
 	}
 	key := a.db.key(probe.GetName())
 	found := a.db.packages[key]
 	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_APT, Held: found.selection == "hold"}
+	if (a.db.journal || len(a.db.broken) > 0) && aptLock() == "" {
+		state.Unfinished = &executorv1.UnfinishedRun{Broken: a.db.broken}
+	}
 	if !found.present() {
 		state.Providers, err = a.virtualProviders(ctx, key)
 		return state, err
@@ -75,8 +81,8 @@ func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 	}
 	if probe.GetDependants() {
 		// If apt cannot work it out now, the operation will say why.
-		removed, _ := a.simulate(ctx, []string{"--", key + "-"})
-		state.Dependants = slices.DeleteFunc(removed, func(name string) bool { return name == key })
+		moves, _ := a.simulate(ctx, []string{"--", key + "-"})
+		state.Dependants = slices.DeleteFunc(removals(moves), func(name string) bool { return name == key })
 	}
 	return state, err
 }
@@ -135,22 +141,7 @@ func (a *apt) show(ctx context.Context, options []string, keys ...string) (map[s
 	return versions, nil
 }
 
-// simulate returns what `apt-get install` would remove.
-func (a *apt) simulate(ctx context.Context, args []string) ([]string, error) {
-	text, err := aptCall("apt-get", slices.Concat(readOnlyCache(), []string{"--simulate"}, installArgs(args))...).Output(ctx)
-	if err != nil {
-		return nil, withUnmet(err, string(text))
-	}
-	var removed []string
-	for line := range strings.Lines(string(text)) {
-		if words := strings.Fields(line); len(words) > 1 && (words[0] == "Remv" || words[0] == "Purg") {
-			removed = append(removed, a.db.key(words[1]))
-		}
-	}
-	return removed, nil
-}
-
 func (a *apt) mark(ctx context.Context, how marking, names []string, out io.Writer) error {
 	verb := [...]string{markHeld: "hold", markReleased: "unhold", markManual: "manual"}[how]
-	return runLocking(ctx, aptCall("apt-mark", append([]string{verb, "--"}, names...)...), out)
+	return a.locks.stream(ctx, aptCall("apt-mark", append([]string{verb, "--"}, names...)...), out)
 }

@@ -18,16 +18,14 @@ import (
 const fixBroken = "--fix-broken"
 
 func (a *apt) transact(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
-	// A transaction in progress would look like one that was cut short.
-	if err := lockFinder(aptLock).whenFree(ctx, out, func() error { return nil }); err != nil {
-		return err
-	}
 	path, err := suppressStarts(ctx, op.GetSuppressUnits())
 	defer os.RemoveAll(shimDir)
 	if err != nil {
 		return fmt.Errorf("keep services from starting early: %w", err)
 	}
-	finishInterrupted(ctx, path, out)
+	if op, err = a.finishInterrupted(ctx, op, path, out); err != nil || len(names(op, acts)) == 0 {
+		return err
+	}
 
 	needsIndex := len(names(op, installs)) > 0
 	if !needsIndex || !indexStale() {
@@ -37,21 +35,41 @@ func (a *apt) transact(ctx context.Context, op *executorv1.ChangePackages, out i
 		}
 	}
 	// One dead repository fails the refresh, yet the others may have all we need.
-	refreshErr := refreshIndex(ctx, out)
+	refreshErr := a.refreshIndex(ctx, out)
 	if err := a.attempt(ctx, op, path, out); err != nil {
 		return errors.Join(err, refreshErr)
 	}
 	return nil
 }
 
-// finishInterrupted lets dpkg replay its journal, without which apt will not run.
-func finishInterrupted(ctx context.Context, path string, out io.Writer) {
-	if journal, _ := filepath.Glob(dpkgJournal); len(journal) == 0 {
-		return
+// finishInterrupted lets dpkg replay its journal, without which apt will not run. If op
+// is to finish an interrupted run, the result also repairs what dpkg alone could not.
+func (a *apt) finishInterrupted(ctx context.Context, op *executorv1.ChangePackages, path string, out io.Writer) (*executorv1.ChangePackages, error) {
+	if journal, _ := filepath.Glob(dpkgJournal); len(journal) == 0 && !op.GetFinish() {
+		return op, nil
 	}
 	call := tool.Command("dpkg", "--force-confdef", "--force-confold", "--configure", "--pending")
 	call.Env = append(unattended(), "PATH="+path)
-	_ = runLocking(ctx, call, out) // What it cannot configure, apt goes on to repair or report.
+	_ = a.locks.stream(ctx, call, out) // What it cannot configure, apt goes on to repair or report.
+	if !op.GetFinish() {
+		return op, nil
+	}
+	db, err := readDpkg()
+	if err != nil {
+		return nil, err
+	}
+	all := &executorv1.ChangePackages{Changes: slices.Clone(op.GetChanges())}
+	for _, key := range db.broken {
+		if slices.ContainsFunc(names(op, acts), func(name string) bool { return db.key(name) == key }) {
+			continue
+		}
+		change := &executorv1.PackageChange{Name: key, Action: repair}
+		if selection := db.packages[key].selection; selection == "deinstall" || selection == "purge" {
+			change.Action = remove
+		}
+		all.Changes = append(all.Changes, change)
+	}
+	return all, nil
 }
 
 // attempt makes the transaction with the index as it is. Package scripts get path as their PATH.
@@ -92,10 +110,11 @@ func (a *apt) repairBroken(ctx context.Context, op *executorv1.ChangePackages, a
 
 // install runs `apt-get install`, unless that would remove a package which op does not.
 func (a *apt) install(ctx context.Context, op *executorv1.ChangePackages, args []string, path string, out io.Writer) error {
-	removed, err := a.simulate(ctx, args)
+	moves, err := a.simulate(ctx, args)
 	if err != nil {
 		return outdatedError{err}
 	}
+	removed := removals(moves)
 	for _, name := range names(op, removes) {
 		removed = slices.DeleteFunc(removed, func(key string) bool { return key == a.db.key(name) })
 	}
@@ -104,7 +123,7 @@ func (a *apt) install(ctx context.Context, op *executorv1.ChangePackages, args [
 	}
 
 	started := modified(dpkgStatus)
-	err = runLocking(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + path}, installArgs(args)...)...), out)
+	err = a.locks.stream(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + path}, installArgs(args)...)...), out)
 	if err != nil && modified(dpkgStatus).Equal(started) {
 		return outdatedError{err} // dpkg never ran, as when a file has left the mirror.
 	}
@@ -123,35 +142,37 @@ func installArgs(args []string) []string {
 }
 
 // arguments turns the changes into options and exact packages for `apt-get install`.
+// If the index lacks some, it returns the others along with the error.
 func (a *apt) arguments(ctx context.Context, op *executorv1.ChangePackages) ([]string, error) {
 	var available map[string][]string
 	if wanted := names(op, installs); len(wanted) > 0 {
 		var err error
-		if available, err = a.show(ctx, nil, wanted...); err != nil {
+		if available, err = a.show(ctx, a.index, wanted...); err != nil {
 			return nil, err
 		}
 	}
 	var options, targets []string
+	var lacking []error
 	for _, change := range op.GetChanges() {
 		key := a.db.key(change.GetName())
 		if found := a.db.packages[key]; acts(change) && found.present() && found.broken() != "" {
 			options = append(options, fixBroken, "-o", "Dpkg::Options::=--force-remove-reinstreq")
 		}
-		if change.GetVersion() != "" {
+		if change.GetVersion() != "" && !upgrades(change) {
 			options = append(options, "--allow-downgrades") // The server has allowed or refused each.
 		}
 		switch {
 		case removes(change):
 			targets = append(targets, key+"-")
 		case installs(change):
-			target, err := a.resolve(ctx, change, available[key])
-			if err != nil {
-				return nil, err
+			if target, err := a.resolve(ctx, change, available[key]); err != nil {
+				lacking = append(lacking, err)
+			} else {
+				targets = append(targets, target)
 			}
-			targets = append(targets, target)
 		}
 	}
-	return slices.Concat(options, []string{"--"}, targets), nil
+	return slices.Concat(options, []string{"--"}, targets), errors.Join(lacking...)
 }
 
 // resolve names what to install, given the versions available under the change's own name.
@@ -159,6 +180,9 @@ func (a *apt) resolve(ctx context.Context, change *executorv1.PackageChange, ver
 	key, want := a.db.key(change.GetName()), change.GetVersion()
 	if len(versions) == 0 {
 		return a.soleProvider(ctx, change)
+	}
+	if upgrades(change) && slices.ContainsFunc(versions, func(v string) bool { return compareWhole(linux.Deb, v, want) >= 0 }) {
+		return key, nil
 	}
 	if want == "" {
 		// A repair is no reason to upgrade, if the same version is still available.
@@ -176,7 +200,7 @@ func (a *apt) resolve(ctx context.Context, change *executorv1.PackageChange, ver
 }
 
 func (a *apt) soleProvider(ctx context.Context, change *executorv1.PackageChange) (string, error) {
-	text, err := aptCall("apt-cache", "dumpavail").Output(ctx)
+	text, err := aptCall("apt-cache", append(slices.Clone(a.index), "dumpavail")...).Output(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -188,12 +212,4 @@ func (a *apt) soleProvider(ctx context.Context, change *executorv1.PackageChange
 	}
 	slices.Sort(providers)
 	return chooseProvider(change, slices.Compact(providers))
-}
-
-// withUnmet adds apt's list of unmet dependencies, which it prints apart from its errors.
-func withUnmet(err error, stdout string) error {
-	if _, unmet, ok := strings.Cut(stdout, "unmet dependencies:"); ok {
-		return fmt.Errorf("%w%s", err, strings.TrimRight(unmet, "\n"))
-	}
-	return err
 }

@@ -1,12 +1,15 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"suil.dev/suil/executor/internal/tool"
 )
 
 const (
@@ -20,7 +23,8 @@ func indexStale() bool {
 	lists, _ := filepath.Glob(aptLists + "/*_Packages*")
 	// The lists have the mirror's timestamps, but every refresh touches this folder.
 	refreshed := modified(aptLists + "/partial")
-	return len(lists) == 0 || time.Since(refreshed) > indexLifetime || modified(
+	age := time.Since(refreshed) // Negative if the clock was ahead.
+	return len(lists) == 0 || age < 0 || age > indexLifetime || modified(
 		"/etc/apt/sources.list", "/etc/apt/sources.list.d", "/etc/apt/sources.list.d/*", "/var/lib/dpkg/arch",
 	).After(refreshed)
 }
@@ -39,12 +43,19 @@ func modified(patterns ...string) time.Time {
 	return last
 }
 
-func refreshIndex(ctx context.Context, out io.Writer) error {
-	if err := runLocking(ctx, aptCall("apt-get", "--quiet", "update"), out); err != nil {
-		return err
+// updateCall returns the call that refreshes an index. Left to itself, apt only warns of a source that is down.
+func updateCall(options ...string) tool.Call {
+	return aptCall("apt-get", append(options, "-o", "APT::Update::Error-Mode=any", "--quiet", "update")...)
+}
+
+// refreshIndex refreshes the node's index, which counts as current only if every source answered.
+func (a *apt) refreshIndex(ctx context.Context, out io.Writer) error {
+	err := a.locks.stream(ctx, updateCall(), out)
+	stamp := time.Now()
+	if err != nil {
+		stamp = stamp.Add(-2 * indexLifetime)
 	}
-	now := time.Now()
-	return os.Chtimes(aptLists+"/partial", now, now)
+	return cmp.Or(err, os.Chtimes(aptLists+"/partial", stamp, stamp))
 }
 
 // readOnlyCache returns the options that stop a query from writing apt's binary caches. Doing without
@@ -99,6 +110,6 @@ func (a *apt) fetchPrivateIndex(ctx context.Context) (err error) {
 	if err := os.WriteFile(a.scratch+"/apt.conf", []byte(noHooks), 0o644); err != nil {
 		return err
 	}
-	_, err = aptCall("apt-get", append(a.privateIndex(), "--quiet", "update")...).Output(ctx)
+	_, err = updateCall(a.privateIndex()...).Output(ctx)
 	return err
 }

@@ -2,11 +2,9 @@ package packages
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +14,6 @@ import (
 )
 
 const (
-	versionlockList = "/etc/dnf/plugins/versionlock.list"
 	// rpmFormat is a query format that both rpm and dnf take.
 	rpmFormat = "%{name} %{arch} %{epoch}:%{version}-%{release}"
 )
@@ -29,7 +26,7 @@ func parseRPMs(text []byte) []rpm {
 	for line := range strings.Lines(string(text)) {
 		if words := append(strings.Fields(line), ""); len(words) > 3 && strings.Contains(words[2], ":") {
 			version := strings.TrimPrefix(strings.TrimPrefix(words[2], "(none):"), "0:")
-			rpms = append(rpms, rpm{name: words[0], arch: words[1], version: version, reason: words[3]})
+			rpms = append(rpms, rpm{name: words[0], arch: words[1], version: version, reason: strings.Join(words[3:], " ")})
 		}
 	}
 	return rpms
@@ -53,13 +50,27 @@ func rpmNames(rpms []rpm) []string {
 
 // dnf is the manager of the Red Hat family.
 type dnf struct {
+	locks   *waiter
+	five    bool             // it is dnf 5, not dnf 4
 	answers map[string][]rpm // by query, since each takes dnf most of a second
 }
 
 func (*dnf) close() {}
 
-func dnfCall(args ...string) tool.Call {
-	return tool.Command("dnf", append([]string{"--assumeyes", "--setopt=exit_on_lock=True"}, args...)...)
+// isDnf5 tells from the link that every distribution makes, which is quicker than asking.
+func isDnf5(program string) bool {
+	resolved, _ := filepath.EvalSymlinks(program)
+	return filepath.Base(resolved) == "dnf5"
+}
+
+func (d *dnf) call(args ...string) tool.Call { return d.answering("--assumeyes", args...) }
+
+func (d *dnf) answering(answer string, args ...string) tool.Call {
+	if d.five {
+		// Its early versions refuse "--". No package's name starts with a dash.
+		return tool.Command("dnf", slices.DeleteFunc(append([]string{answer}, args...), func(arg string) bool { return arg == "--" })...)
+	}
+	return tool.Command("dnf", append([]string{answer, "--setopt=exit_on_lock=True"}, args...)...)
 }
 
 // dnfLock reads dnf's locks, which are files that hold a process's number, and rpm's.
@@ -72,11 +83,11 @@ func dnfLock() string {
 			}
 		}
 	}
-	return recordLock("/var/lib/rpm/.rpm.lock")
+	return recordLock("/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock", "/usr/lib/sysimage/libdnf5/system-repo.lock")
 }
 
-func runDnf(ctx context.Context, out io.Writer, args ...string) error {
-	return lockFinder(dnfLock).whenFree(ctx, out, func() error { return dnfCall(args...).Stream(ctx, out) })
+func (d *dnf) run(ctx context.Context, out io.Writer, args ...string) error {
+	return d.locks.stream(ctx, d.call(args...), out)
 }
 
 // query runs `dnf repoquery`.
@@ -85,9 +96,9 @@ func (d *dnf) query(ctx context.Context, args ...string) ([]rpm, error) {
 	if answer, ok := d.answers[key]; ok {
 		return answer, nil
 	}
-	call := dnfCall(append([]string{"--quiet", "repoquery", "--queryformat", rpmFormat + " %{reason}\n"}, args...)...)
+	call := d.call(append([]string{"--quiet", "repoquery", "--queryformat", rpmFormat + " %{reason}\n"}, args...)...)
 	var text []byte
-	err := lockFinder(dnfLock).whenFree(ctx, io.Discard, func() (err error) {
+	err := d.locks.whenFree(ctx, io.Discard, func() (err error) {
 		text, err = call.Output(ctx)
 		return err
 	})
@@ -103,6 +114,9 @@ func (d *dnf) query(ctx context.Context, args ...string) ([]rpm, error) {
 
 // installed asks dnf rather than rpm, since only dnf knows why a package is there.
 func (d *dnf) installed(ctx context.Context) ([]rpm, error) {
+	if d.five {
+		return d.query(ctx, "--installed", "--setopt=disable_excludes=*")
+	}
 	return d.query(ctx, "--installed", "--disableexcludes=all")
 }
 
@@ -118,15 +132,15 @@ func (d *dnf) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 		state.Providers, err = d.virtualProviders(ctx, all, name)
 		return state, err
 	}
-	if state.Held, err = versionLocked(found[0].name); err != nil {
+	if state.Held, err = d.isHeld(found[0].name); err != nil {
 		return nil, err
 	}
 	if probe.GetUpgrade() && !state.GetHeld() {
-		upgrades, err := d.query(ctx, "--upgrades", "--latest-limit=1")
+		newer, err := d.query(ctx, "--upgrades", "--latest-limit=1")
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range named(upgrades, name) {
+		for _, r := range named(newer, name) {
 			state.Upgrade = r.version
 		}
 	}
@@ -166,20 +180,4 @@ func rpmMessages(rpms []rpm) []*executorv1.InstalledPackage {
 		list = append(list, &executorv1.InstalledPackage{Name: r.name, Version: r.version, Automatic: automatic})
 	}
 	return list
-}
-
-// versionLocked looks for a line "name-epoch:version-release.*" of the versionlock plugin's.
-func versionLocked(name string) (bool, error) {
-	text, err := os.ReadFile(versionlockList)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, fmt.Errorf("read the held packages: %w", err)
-	}
-	for line := range strings.Lines(string(text)) {
-		rest, ok := strings.CutPrefix(line, name+"-")
-		epoch, _, _ := strings.Cut(rest, ":")
-		if _, err := strconv.Atoi(epoch); ok && err == nil {
-			return true, nil
-		}
-	}
-	return false, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -20,11 +19,14 @@ import (
 func (d *dnf) transact(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
 	targets, err := d.targets(ctx, op)
 	if _, outdated := errors.AsType[outdatedError](err); outdated {
-		if err := runDnf(ctx, out, "makecache", "--refresh"); err != nil {
+		if err := d.run(ctx, out, "makecache", "--refresh"); err != nil {
 			return err
 		}
 		clear(d.answers)
 		targets, err = d.targets(ctx, op)
+	}
+	if err == nil && len(targets) > 0 {
+		err = d.checkObsoletes(ctx, op, targets)
 	}
 	if err != nil {
 		return err
@@ -35,17 +37,21 @@ func (d *dnf) transact(ctx context.Context, op *executorv1.ChangePackages, out i
 			return fault.Errorf("%w", err).Hint("if those may go too, declare them absent, before this package or next to it")
 		}
 		args := []string{"--setopt=clean_requirements_on_remove=False", "remove", "--"}
-		if err := runDnf(ctx, out, append(args, removed...)...); err != nil {
+		if err := d.run(ctx, out, append(args, removed...)...); err != nil {
 			return err
 		}
 	}
 	if len(targets) == 0 {
 		return nil
 	}
-	return runDnf(ctx, out, append([]string{"--setopt=obsoletes=False", "install", "--"}, targets...)...)
+	return d.run(ctx, out, dnfInstall(targets)...)
 }
 
-// targets returns the exact packages to install.
+func dnfInstall(targets []string) []string {
+	return append([]string{"--setopt=obsoletes=False", "install", "--"}, targets...)
+}
+
+// targets returns the exact packages to install. If dnf lacks some, it returns the others along with the error.
 func (d *dnf) targets(ctx context.Context, op *executorv1.ChangePackages) ([]string, error) {
 	wanted := names(op, installs)
 	if len(wanted) == 0 {
@@ -56,16 +62,17 @@ func (d *dnf) targets(ctx context.Context, op *executorv1.ChangePackages) ([]str
 		return nil, err
 	}
 	var targets []string
+	var lacking []error
 	for _, change := range op.GetChanges() {
 		if installs(change) {
-			target, err := d.resolve(ctx, change, named(available, change.GetName()))
-			if err != nil {
-				return nil, outdatedError{err}
+			if target, err := d.resolve(ctx, change, named(available, change.GetName())); err != nil {
+				lacking = append(lacking, outdatedError{err})
+			} else {
+				targets = append(targets, target)
 			}
-			targets = append(targets, target)
 		}
 	}
-	return targets, d.checkObsoletes(ctx, op, targets)
+	return targets, errors.Join(lacking...)
 }
 
 func (d *dnf) resolve(ctx context.Context, change *executorv1.PackageChange, available []rpm) (string, error) {
@@ -73,13 +80,13 @@ func (d *dnf) resolve(ctx context.Context, change *executorv1.PackageChange, ava
 	if len(available) == 0 {
 		return d.soleProvider(ctx, change)
 	}
-	if want == "" && change.GetAction() != upgrade {
+	if want == "" {
 		return name, nil
 	}
 	slices.SortFunc(available, func(a, b rpm) int { return compareWhole(linux.RPM, b.version, a.version) })
 	var versions []string
 	for _, r := range available {
-		if want == "" || linux.RPM.Compare(r.version, want) == 0 {
+		if linux.RPM.Compare(r.version, want) == 0 || upgrades(change) && compareWhole(linux.RPM, r.version, want) > 0 {
 			return r.name + "-" + r.version + strings.TrimPrefix(name, r.name), nil
 		}
 		versions = append(versions, r.version)
@@ -98,7 +105,7 @@ func (d *dnf) soleProvider(ctx context.Context, change *executorv1.PackageChange
 // checkObsoletes refuses targets that would replace an installed package, which
 // is the one way in which `dnf install` removes any.
 func (d *dnf) checkObsoletes(ctx context.Context, op *executorv1.ChangePackages, targets []string) error {
-	obsoletes, err := dnfCall(append([]string{"--quiet", "repoquery", "--latest-limit=1", "--obsoletes", "--"}, targets...)...).Output(ctx)
+	obsoletes, err := d.call(append([]string{"--quiet", "repoquery", "--latest-limit=1", "--obsoletes", "--"}, targets...)...).Output(ctx)
 	if err != nil || len(obsoletes) == 0 {
 		return err
 	}
@@ -128,18 +135,4 @@ func (r rpm) satisfies(relation []string) bool {
 	}
 	sign := "<=>"[1+compareWhole(linux.RPM, r.version, relation[2])]
 	return strings.IndexByte(relation[1], sign) >= 0
-}
-
-func (d *dnf) mark(ctx context.Context, how marking, names []string, out io.Writer) error {
-	if how == markManual {
-		return runDnf(ctx, out, append([]string{"mark", "install", "--"}, names...)...)
-	}
-	if _, err := os.Stat("/etc/dnf/plugins/versionlock.conf"); err != nil {
-		return fault.Errorf("dnf cannot hold a package without its versionlock plugin").
-			Hint("install python3-dnf-plugin-versionlock in an earlier step")
-	}
-	if how == markHeld {
-		return runDnf(ctx, out, append([]string{"versionlock", "add", "--"}, names...)...)
-	}
-	return runDnf(ctx, out, append([]string{"versionlock", "delete", "--"}, names...)...)
 }

@@ -91,6 +91,8 @@ func (s stanza) offers(virtual string) bool {
 type dpkgDatabase struct {
 	native   string            // dpkg's own architecture
 	packages map[string]stanza // by key
+	broken   []string          // the keys of the packages that an unfinished change left, sorted
+	journal  bool              // dpkg has changes to fold into its status file
 }
 
 func readDpkg() (*dpkgDatabase, error) {
@@ -103,7 +105,9 @@ func readDpkg() (*dpkgDatabase, error) {
 		}
 		texts = append(texts, string(text))
 	}
-	return parseDpkg(texts[0], texts[1:]...), nil
+	db := parseDpkg(texts[0], texts[1:]...)
+	db.journal = len(journal) > 0
+	return db, nil
 }
 
 // parseDpkg reads status files, of which later ones win.
@@ -118,6 +122,12 @@ func parseDpkg(extendedStates string, statuses ...string) *dpkgDatabase {
 	for _, s := range all {
 		db.packages[db.keyOf(s)] = s
 	}
+	for key, s := range db.packages {
+		if s.present() && s.broken() != "" {
+			db.broken = append(db.broken, key)
+		}
+	}
+	slices.Sort(db.broken)
 	for mark := range stanzas(extendedStates) {
 		if s, ok := db.packages[db.keyOf(mark)]; ok {
 			s.automatic = mark.automatic

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"suil.dev/suil/executor/internal/tool"
 )
 
 const (
@@ -16,27 +18,39 @@ const (
 	lockPoll    = 100 * time.Millisecond
 )
 
-// A lockFinder describes a lock that another process holds, or returns "".
-type lockFinder func() string
+// A waiter waits for a package manager's locks.
+type waiter struct {
+	// held describes a lock that another process holds, or returns "".
+	held func() string
+	// interrupted, if set, says when to stop waiting.
+	interrupted func() bool
+	// gaveUp is set once a wait was interrupted, and then nothing more is run.
+	gaveUp error
+}
 
 // whenFree calls run once no lock is held. If run fails and somebody has taken
 // a lock meanwhile, it waits and tries again.
-func (held lockFinder) whenFree(ctx context.Context, out io.Writer, run func() error) error {
+func (w *waiter) whenFree(ctx context.Context, out io.Writer, run func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	for {
-		if err := held.await(ctx, out); err != nil {
+		if err := w.await(ctx, out); err != nil {
 			return err
 		}
-		if err := run(); err == nil || held() == "" {
+		if err := run(); err == nil || w.held() == "" {
 			return err
 		}
 	}
 }
 
-func (held lockFinder) await(ctx context.Context, out io.Writer) error {
+// stream runs a tool that takes one of the locks.
+func (w *waiter) stream(ctx context.Context, call tool.Call, out io.Writer) error {
+	return w.whenFree(ctx, out, func() error { return call.Stream(ctx, out) })
+}
+
+func (w *waiter) await(ctx context.Context, out io.Writer) error {
 	announced := ""
-	for lock := held(); lock != ""; lock = held() {
+	for lock := w.held(); lock != "" && w.gaveUp == nil; lock = w.held() {
 		if lock != announced {
 			announced = lock
 			fmt.Fprintf(out, "waiting for %s\n", lock)
@@ -46,8 +60,11 @@ func (held lockFinder) await(ctx context.Context, out io.Writer) error {
 			return fmt.Errorf("gave up waiting for %s", lock)
 		case <-time.After(lockPoll):
 		}
+		if w.interrupted != nil && w.interrupted() {
+			w.gaveUp = fmt.Errorf("interrupted while waiting for %s", lock)
+		}
 	}
-	return nil
+	return w.gaveUp
 }
 
 // recordLock asks the kernel who holds an fcntl lock on one of the files.

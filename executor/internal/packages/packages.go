@@ -28,6 +28,8 @@ const (
 // serves one exchange or one operation.
 type manager interface {
 	observe(context.Context, *executorv1.PackageProbe) (*executorv1.PackageState, error)
+	// preview says what transact would do, and changes nothing.
+	preview(context.Context, *executorv1.ChangePackages) ([]*executorv1.PackageMove, error)
 	// transact installs and removes.
 	transact(context.Context, *executorv1.ChangePackages, io.Writer) error
 	// mark changes what the database says about some packages.
@@ -45,16 +47,18 @@ const (
 )
 
 // detect chooses the package manager by distribution, since either family can have the other's tools
-// installed.
-func detect() (manager, error) {
+// installed. The manager waits for its locks with w.
+func detect(w *waiter) (manager, error) {
 	redhat := slices.ContainsFunc(facts.Lineage(), func(id string) bool {
 		return id == "rhel" || id == "fedora" || id == "centos"
 	})
 	if _, err := os.Stat(dpkgStatus); err == nil && !redhat {
-		return new(apt), nil
+		w.held = aptLock
+		return &apt{locks: w}, nil
 	}
-	if _, err := tool.Find("dnf"); err == nil {
-		return new(dnf), nil
+	if program, err := tool.Find("dnf"); err == nil {
+		w.held = dnfLock
+		return &dnf{locks: w, five: isDnf5(program)}, nil
 	}
 	return nil, errors.New("the node has no package manager that Suil knows: it needs apt or dnf")
 }
@@ -65,13 +69,26 @@ type Observer struct{ manager manager }
 
 // Observe answers a PackageProbe.
 func (o *Observer) Observe(ctx context.Context, probe *executorv1.PackageProbe) (*executorv1.PackageState, error) {
-	if o.manager == nil {
-		var err error
-		if o.manager, err = detect(); err != nil {
-			return nil, err
-		}
+	if err := o.open(); err != nil {
+		return nil, err
 	}
 	return o.manager.observe(ctx, probe)
+}
+
+// Preview says what a ChangePackages would do.
+func (o *Observer) Preview(ctx context.Context, op *executorv1.ChangePackages) (*executorv1.TransactionState, error) {
+	if err := o.open(); err != nil {
+		return nil, err
+	}
+	moves, err := o.manager.preview(ctx, op)
+	return &executorv1.TransactionState{Moves: moves}, err
+}
+
+func (o *Observer) open() (err error) {
+	if o.manager == nil {
+		o.manager, err = detect(new(waiter))
+	}
+	return err
 }
 
 // Close removes what the observer needed on disk.
@@ -81,9 +98,13 @@ func (o *Observer) Close() {
 	}
 }
 
-// Change carries out a ChangePackages.
-func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
-	m, err := detect()
+// ErrNotBegun says that a change was interrupted before it had done anything.
+var ErrNotBegun = errors.New("interrupted")
+
+// Change carries out a ChangePackages. It stops waiting for a lock once interrupted returns true.
+func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer, interrupted func() bool) error {
+	locks := &waiter{interrupted: interrupted}
+	m, err := detect(locks)
 	if err != nil {
 		return err
 	}
@@ -95,13 +116,21 @@ func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) e
 		return nil
 	}
 
+	// A transaction in progress would look like one that was cut short.
+	if err := locks.whenFree(ctx, out, func() error { return nil }); locks.gaveUp != nil {
+		return ErrNotBegun
+	} else if err != nil {
+		return err
+	}
 	if err := mark(markReleased, (*executorv1.PackageChange).GetRelease); err != nil {
 		return err
 	}
-	if len(names(op, acts)) > 0 {
-		if err := m.transact(ctx, op, out); err != nil {
-			return errors.Join(err, mark(markHeld, (*executorv1.PackageChange).GetRelease))
-		}
+	if len(names(op, acts)) > 0 || op.GetFinish() {
+		err = m.transact(ctx, op, out)
+	}
+	locks.interrupted, locks.gaveUp = nil, nil // A hold that was lifted must be put back.
+	if err != nil {
+		return errors.Join(err, mark(markHeld, (*executorv1.PackageChange).GetRelease))
 	}
 	return errors.Join(
 		mark(markHeld, (*executorv1.PackageChange).GetHold),
@@ -114,6 +143,7 @@ func acts(c *executorv1.PackageChange) bool {
 }
 
 func removes(c *executorv1.PackageChange) bool  { return c.GetAction() == remove }
+func upgrades(c *executorv1.PackageChange) bool { return c.GetAction() == upgrade }
 func installs(c *executorv1.PackageChange) bool { return acts(c) && !removes(c) }
 
 // names returns the packages whose changes are wanted.

@@ -47,7 +47,7 @@ func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.W
 	case *executorv1.Operation_RemoveUser:
 		return nil, accounts.RemoveUser(ctx, kind.RemoveUser, out)
 	case *executorv1.Operation_ChangePackages:
-		return nil, packages.Change(ctx, kind.ChangePackages, out)
+		return nil, st.changePackages(ctx, kind.ChangePackages, out)
 	case *executorv1.Operation_ChangeUnit:
 		if err := st.rereadUnits(ctx); err != nil {
 			return nil, err
@@ -92,6 +92,14 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 		st.set.journal.Add(restore)
 	}
 	return notes, err
+}
+
+func (st *stage) changePackages(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
+	err := packages.Change(ctx, op, out, func() bool { return st.stopped.Load() || st.stream.Context().Err() != nil })
+	if errors.Is(err, packages.ErrNotBegun) {
+		return errAbandoned
+	}
+	return err
 }
 
 // isPartial reports whether a path was changed in spite of the error.

@@ -65,6 +65,9 @@ func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*exec
 	case *executorv1.Probe_Package:
 		state, err := c.packages.Observe(ctx, probe.Package)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Package{Package: state}}, err
+	case *executorv1.Probe_Transaction:
+		state, err := c.packages.Preview(ctx, probe.Transaction)
+		return &executorv1.Observation{Kind: &executorv1.Observation_Transaction{Transaction: state}}, err
 	case *executorv1.Probe_Unit:
 		state, err := c.systemd.Observe(ctx, probe.Unit)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Unit{Unit: state}}, err

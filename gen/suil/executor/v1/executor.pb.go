@@ -288,6 +288,7 @@ type Probe struct {
 	//	*Probe_Mount
 	//	*Probe_NftTable
 	//	*Probe_Marks
+	//	*Probe_Transaction
 	Kind          isProbe_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -447,6 +448,15 @@ func (x *Probe) GetMarks() *MarksProbe {
 	return nil
 }
 
+func (x *Probe) GetTransaction() *ChangePackages {
+	if x != nil {
+		if x, ok := x.Kind.(*Probe_Transaction); ok {
+			return x.Transaction
+		}
+	}
+	return nil
+}
+
 type isProbe_Kind interface {
 	isProbe_Kind()
 }
@@ -516,6 +526,11 @@ type Probe_Marks struct {
 	Marks *MarksProbe `protobuf:"bytes,13,opt,name=marks,oneof"`
 }
 
+type Probe_Transaction struct {
+	// What would a change of packages bring along?
+	Transaction *ChangePackages `protobuf:"bytes,20,opt,name=transaction,oneof"`
+}
+
 func (*Probe_Path) isProbe_Kind() {}
 
 func (*Probe_Glob) isProbe_Kind() {}
@@ -542,6 +557,8 @@ func (*Probe_NftTable) isProbe_Kind() {}
 
 func (*Probe_Marks) isProbe_Kind() {}
 
+func (*Probe_Transaction) isProbe_Kind() {}
+
 // Observation answers the Probe field of the same name.
 type Observation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -562,6 +579,7 @@ type Observation struct {
 	//	*Observation_Mount
 	//	*Observation_NftTable
 	//	*Observation_Marks
+	//	*Observation_Transaction
 	//	*Observation_Error
 	Kind          isObservation_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
@@ -722,6 +740,15 @@ func (x *Observation) GetMarks() *MarksState {
 	return nil
 }
 
+func (x *Observation) GetTransaction() *TransactionState {
+	if x != nil {
+		if x, ok := x.Kind.(*Observation_Transaction); ok {
+			return x.Transaction
+		}
+	}
+	return nil
+}
+
 func (x *Observation) GetError() string {
 	if x != nil {
 		if x, ok := x.Kind.(*Observation_Error); ok {
@@ -800,6 +827,11 @@ type Observation_Marks struct {
 	Marks *MarksState `protobuf:"bytes,13,opt,name=marks,oneof"`
 }
 
+type Observation_Transaction struct {
+	// The packages that would change.
+	Transaction *TransactionState `protobuf:"bytes,20,opt,name=transaction,oneof"`
+}
+
 type Observation_Error struct {
 	// Why there is no answer.
 	Error string `protobuf:"bytes,100,opt,name=error,oneof"`
@@ -830,6 +862,8 @@ func (*Observation_Mount) isObservation_Kind() {}
 func (*Observation_NftTable) isObservation_Kind() {}
 
 func (*Observation_Marks) isObservation_Kind() {}
+
+func (*Observation_Transaction) isObservation_Kind() {}
 
 func (*Observation_Error) isObservation_Kind() {}
 
@@ -1550,7 +1584,7 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x0fCollectResponse\x12\x16\n" +
 	"\x05chunk\x18\x01 \x01(\fH\x00R\x05chunk\x12A\n" +
 	"\vobservation\x18\x02 \x01(\v2\x1d.suil.executor.v1.ObservationH\x00R\vobservationB\x06\n" +
-	"\x04part\"\xd5\x05\n" +
+	"\x04part\"\x9b\x06\n" +
 	"\x05Probe\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathProbeH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobProbeH\x00R\x04glob\x124\n" +
@@ -1565,8 +1599,9 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	" \x01(\v2\x1d.suil.executor.v1.SysctlProbeH\x00R\x06sysctl\x124\n" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountProbeH\x00R\x05mount\x12>\n" +
 	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableProbeH\x00R\bnftTable\x124\n" +
-	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksProbeH\x00R\x05marksB\x06\n" +
-	"\x04kind\"\xf3\x05\n" +
+	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksProbeH\x00R\x05marks\x12D\n" +
+	"\vtransaction\x18\x14 \x01(\v2 .suil.executor.v1.ChangePackagesH\x00R\vtransactionB\x06\n" +
+	"\x04kind\"\xbb\x06\n" +
 	"\vObservation\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathStateH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobStateH\x00R\x04glob\x124\n" +
@@ -1581,7 +1616,8 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	" \x01(\v2\x1d.suil.executor.v1.SysctlStateH\x00R\x06sysctl\x124\n" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountStateH\x00R\x05mount\x12>\n" +
 	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableStateH\x00R\bnftTable\x124\n" +
-	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksStateH\x00R\x05marks\x12\x16\n" +
+	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksStateH\x00R\x05marks\x12F\n" +
+	"\vtransaction\x18\x14 \x01(\v2\".suil.executor.v1.TransactionStateH\x00R\vtransaction\x12\x16\n" +
 	"\x05error\x18d \x01(\tH\x00R\x05errorB\x06\n" +
 	"\x04kind\"k\n" +
 	"\fApplyRequest\x12;\n" +
@@ -1657,57 +1693,58 @@ func file_suil_executor_v1_executor_proto_rawDescGZIP() []byte {
 var file_suil_executor_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_suil_executor_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_suil_executor_v1_executor_proto_goTypes = []any{
-	(Status)(0),             // 0: suil.executor.v1.Status
-	(Verdict)(0),            // 1: suil.executor.v1.Verdict
-	(*CollectRequest)(nil),  // 2: suil.executor.v1.CollectRequest
-	(*CollectResponse)(nil), // 3: suil.executor.v1.CollectResponse
-	(*Probe)(nil),           // 4: suil.executor.v1.Probe
-	(*Observation)(nil),     // 5: suil.executor.v1.Observation
-	(*ApplyRequest)(nil),    // 6: suil.executor.v1.ApplyRequest
-	(*Operation)(nil),       // 7: suil.executor.v1.Operation
-	(*ApplyResponse)(nil),   // 8: suil.executor.v1.ApplyResponse
-	(*Result)(nil),          // 9: suil.executor.v1.Result
-	(*StopRequest)(nil),     // 10: suil.executor.v1.StopRequest
-	(*StopResponse)(nil),    // 11: suil.executor.v1.StopResponse
-	(*SettleRequest)(nil),   // 12: suil.executor.v1.SettleRequest
-	(*SettleResponse)(nil),  // 13: suil.executor.v1.SettleResponse
-	(*PathProbe)(nil),       // 14: suil.executor.v1.PathProbe
-	(*GlobProbe)(nil),       // 15: suil.executor.v1.GlobProbe
-	(*OwnerProbe)(nil),      // 16: suil.executor.v1.OwnerProbe
-	(*Command)(nil),         // 17: suil.executor.v1.Command
-	(*FactsProbe)(nil),      // 18: suil.executor.v1.FactsProbe
-	(*PackageProbe)(nil),    // 19: suil.executor.v1.PackageProbe
-	(*UnitProbe)(nil),       // 20: suil.executor.v1.UnitProbe
-	(*UserProbe)(nil),       // 21: suil.executor.v1.UserProbe
-	(*GroupProbe)(nil),      // 22: suil.executor.v1.GroupProbe
-	(*SysctlProbe)(nil),     // 23: suil.executor.v1.SysctlProbe
-	(*MountProbe)(nil),      // 24: suil.executor.v1.MountProbe
-	(*NftTableProbe)(nil),   // 25: suil.executor.v1.NftTableProbe
-	(*MarksProbe)(nil),      // 26: suil.executor.v1.MarksProbe
-	(*PathState)(nil),       // 27: suil.executor.v1.PathState
-	(*GlobState)(nil),       // 28: suil.executor.v1.GlobState
-	(*OwnerState)(nil),      // 29: suil.executor.v1.OwnerState
-	(*CommandState)(nil),    // 30: suil.executor.v1.CommandState
-	(*Facts)(nil),           // 31: suil.executor.v1.Facts
-	(*PackageState)(nil),    // 32: suil.executor.v1.PackageState
-	(*UnitState)(nil),       // 33: suil.executor.v1.UnitState
-	(*UserState)(nil),       // 34: suil.executor.v1.UserState
-	(*GroupState)(nil),      // 35: suil.executor.v1.GroupState
-	(*SysctlState)(nil),     // 36: suil.executor.v1.SysctlState
-	(*MountState)(nil),      // 37: suil.executor.v1.MountState
-	(*NftTableState)(nil),   // 38: suil.executor.v1.NftTableState
-	(*MarksState)(nil),      // 39: suil.executor.v1.MarksState
-	(*ChangePath)(nil),      // 40: suil.executor.v1.ChangePath
-	(*Run)(nil),             // 41: suil.executor.v1.Run
-	(*Check)(nil),           // 42: suil.executor.v1.Check
-	(*BeginSet)(nil),        // 43: suil.executor.v1.BeginSet
-	(*EndSet)(nil),          // 44: suil.executor.v1.EndSet
-	(*ChangePackages)(nil),  // 45: suil.executor.v1.ChangePackages
-	(*ChangeUnit)(nil),      // 46: suil.executor.v1.ChangeUnit
-	(*RemoveUser)(nil),      // 47: suil.executor.v1.RemoveUser
-	(*SetSysctl)(nil),       // 48: suil.executor.v1.SetSysctl
-	(*SetHostname)(nil),     // 49: suil.executor.v1.SetHostname
-	(*LoadNftTable)(nil),    // 50: suil.executor.v1.LoadNftTable
+	(Status)(0),              // 0: suil.executor.v1.Status
+	(Verdict)(0),             // 1: suil.executor.v1.Verdict
+	(*CollectRequest)(nil),   // 2: suil.executor.v1.CollectRequest
+	(*CollectResponse)(nil),  // 3: suil.executor.v1.CollectResponse
+	(*Probe)(nil),            // 4: suil.executor.v1.Probe
+	(*Observation)(nil),      // 5: suil.executor.v1.Observation
+	(*ApplyRequest)(nil),     // 6: suil.executor.v1.ApplyRequest
+	(*Operation)(nil),        // 7: suil.executor.v1.Operation
+	(*ApplyResponse)(nil),    // 8: suil.executor.v1.ApplyResponse
+	(*Result)(nil),           // 9: suil.executor.v1.Result
+	(*StopRequest)(nil),      // 10: suil.executor.v1.StopRequest
+	(*StopResponse)(nil),     // 11: suil.executor.v1.StopResponse
+	(*SettleRequest)(nil),    // 12: suil.executor.v1.SettleRequest
+	(*SettleResponse)(nil),   // 13: suil.executor.v1.SettleResponse
+	(*PathProbe)(nil),        // 14: suil.executor.v1.PathProbe
+	(*GlobProbe)(nil),        // 15: suil.executor.v1.GlobProbe
+	(*OwnerProbe)(nil),       // 16: suil.executor.v1.OwnerProbe
+	(*Command)(nil),          // 17: suil.executor.v1.Command
+	(*FactsProbe)(nil),       // 18: suil.executor.v1.FactsProbe
+	(*PackageProbe)(nil),     // 19: suil.executor.v1.PackageProbe
+	(*UnitProbe)(nil),        // 20: suil.executor.v1.UnitProbe
+	(*UserProbe)(nil),        // 21: suil.executor.v1.UserProbe
+	(*GroupProbe)(nil),       // 22: suil.executor.v1.GroupProbe
+	(*SysctlProbe)(nil),      // 23: suil.executor.v1.SysctlProbe
+	(*MountProbe)(nil),       // 24: suil.executor.v1.MountProbe
+	(*NftTableProbe)(nil),    // 25: suil.executor.v1.NftTableProbe
+	(*MarksProbe)(nil),       // 26: suil.executor.v1.MarksProbe
+	(*ChangePackages)(nil),   // 27: suil.executor.v1.ChangePackages
+	(*PathState)(nil),        // 28: suil.executor.v1.PathState
+	(*GlobState)(nil),        // 29: suil.executor.v1.GlobState
+	(*OwnerState)(nil),       // 30: suil.executor.v1.OwnerState
+	(*CommandState)(nil),     // 31: suil.executor.v1.CommandState
+	(*Facts)(nil),            // 32: suil.executor.v1.Facts
+	(*PackageState)(nil),     // 33: suil.executor.v1.PackageState
+	(*UnitState)(nil),        // 34: suil.executor.v1.UnitState
+	(*UserState)(nil),        // 35: suil.executor.v1.UserState
+	(*GroupState)(nil),       // 36: suil.executor.v1.GroupState
+	(*SysctlState)(nil),      // 37: suil.executor.v1.SysctlState
+	(*MountState)(nil),       // 38: suil.executor.v1.MountState
+	(*NftTableState)(nil),    // 39: suil.executor.v1.NftTableState
+	(*MarksState)(nil),       // 40: suil.executor.v1.MarksState
+	(*TransactionState)(nil), // 41: suil.executor.v1.TransactionState
+	(*ChangePath)(nil),       // 42: suil.executor.v1.ChangePath
+	(*Run)(nil),              // 43: suil.executor.v1.Run
+	(*Check)(nil),            // 44: suil.executor.v1.Check
+	(*BeginSet)(nil),         // 45: suil.executor.v1.BeginSet
+	(*EndSet)(nil),           // 46: suil.executor.v1.EndSet
+	(*ChangeUnit)(nil),       // 47: suil.executor.v1.ChangeUnit
+	(*RemoveUser)(nil),       // 48: suil.executor.v1.RemoveUser
+	(*SetSysctl)(nil),        // 49: suil.executor.v1.SetSysctl
+	(*SetHostname)(nil),      // 50: suil.executor.v1.SetHostname
+	(*LoadNftTable)(nil),     // 51: suil.executor.v1.LoadNftTable
 }
 var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	4,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
@@ -1725,47 +1762,49 @@ var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	24, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
 	25, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
 	26, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
-	27, // 15: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
-	28, // 16: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
-	29, // 17: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
-	30, // 18: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
-	31, // 19: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
-	32, // 20: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
-	33, // 21: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
-	34, // 22: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
-	35, // 23: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
-	36, // 24: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
-	37, // 25: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
-	38, // 26: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
-	39, // 27: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
-	7,  // 28: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
-	40, // 29: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
-	41, // 30: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
-	42, // 31: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
-	43, // 32: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
-	44, // 33: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
-	45, // 34: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
-	46, // 35: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
-	47, // 36: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
-	48, // 37: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
-	49, // 38: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
-	50, // 39: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
-	9,  // 40: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
-	0,  // 41: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
-	1,  // 42: suil.executor.v1.SettleRequest.verdict:type_name -> suil.executor.v1.Verdict
-	2,  // 43: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
-	6,  // 44: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
-	10, // 45: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
-	12, // 46: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
-	3,  // 47: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
-	8,  // 48: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
-	11, // 49: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
-	13, // 50: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
-	47, // [47:51] is the sub-list for method output_type
-	43, // [43:47] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	27, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
+	28, // 16: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
+	29, // 17: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
+	30, // 18: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
+	31, // 19: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
+	32, // 20: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
+	33, // 21: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
+	34, // 22: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
+	35, // 23: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
+	36, // 24: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
+	37, // 25: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
+	38, // 26: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
+	39, // 27: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
+	40, // 28: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
+	41, // 29: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
+	7,  // 30: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
+	42, // 31: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
+	43, // 32: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
+	44, // 33: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
+	45, // 34: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
+	46, // 35: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
+	27, // 36: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
+	47, // 37: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
+	48, // 38: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
+	49, // 39: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
+	50, // 40: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
+	51, // 41: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
+	9,  // 42: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
+	0,  // 43: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
+	1,  // 44: suil.executor.v1.SettleRequest.verdict:type_name -> suil.executor.v1.Verdict
+	2,  // 45: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
+	6,  // 46: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
+	10, // 47: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
+	12, // 48: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
+	3,  // 49: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
+	8,  // 50: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
+	11, // 51: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
+	13, // 52: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
+	49, // [49:53] is the sub-list for method output_type
+	45, // [45:49] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_executor_proto_init() }
@@ -1798,6 +1837,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Probe_Mount)(nil),
 		(*Probe_NftTable)(nil),
 		(*Probe_Marks)(nil),
+		(*Probe_Transaction)(nil),
 	}
 	file_suil_executor_v1_executor_proto_msgTypes[3].OneofWrappers = []any{
 		(*Observation_Path)(nil),
@@ -1813,6 +1853,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Observation_Mount)(nil),
 		(*Observation_NftTable)(nil),
 		(*Observation_Marks)(nil),
+		(*Observation_Transaction)(nil),
 		(*Observation_Error)(nil),
 	}
 	file_suil_executor_v1_executor_proto_msgTypes[4].OneofWrappers = []any{

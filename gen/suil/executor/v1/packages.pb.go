@@ -214,7 +214,9 @@ type PackageState struct {
 	// The version an upgrade would install. Empty if none, or if not asked for.
 	Upgrade string `protobuf:"bytes,5,opt,name=upgrade,proto3" json:"upgrade,omitempty"`
 	// The installed packages that need it, if asked for.
-	Dependants    []string `protobuf:"bytes,6,rep,name=dependants,proto3" json:"dependants,omitempty"`
+	Dependants []string `protobuf:"bytes,6,rep,name=dependants,proto3" json:"dependants,omitempty"`
+	// Set if a run of dpkg was cut short, whichever packages it was about.
+	Unfinished    *UnfinishedRun `protobuf:"bytes,7,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -291,6 +293,170 @@ func (x *PackageState) GetDependants() []string {
 	return nil
 }
 
+func (x *PackageState) GetUnfinished() *UnfinishedRun {
+	if x != nil {
+		return x.Unfinished
+	}
+	return nil
+}
+
+// UnfinishedRun is what an interrupted run of the package manager left.
+type UnfinishedRun struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The packages that are not ready for use. There may be none.
+	Broken        []string `protobuf:"bytes,1,rep,name=broken,proto3" json:"broken,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnfinishedRun) Reset() {
+	*x = UnfinishedRun{}
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnfinishedRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnfinishedRun) ProtoMessage() {}
+
+func (x *UnfinishedRun) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnfinishedRun.ProtoReflect.Descriptor instead.
+func (*UnfinishedRun) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *UnfinishedRun) GetBroken() []string {
+	if x != nil {
+		return x.Broken
+	}
+	return nil
+}
+
+// TransactionState is what a ChangePackages would do, as far as the node's
+// index can tell. Packages that the index lacks are left out.
+type TransactionState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The packages that would change, whether or not they were named.
+	Moves         []*PackageMove `protobuf:"bytes,1,rep,name=moves,proto3" json:"moves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransactionState) Reset() {
+	*x = TransactionState{}
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransactionState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransactionState) ProtoMessage() {}
+
+func (x *TransactionState) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransactionState.ProtoReflect.Descriptor instead.
+func (*TransactionState) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *TransactionState) GetMoves() []*PackageMove {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
+// PackageMove is what a transaction does to one package.
+type PackageMove struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The package.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its version now. Empty if it is not installed.
+	Before string `protobuf:"bytes,2,opt,name=before,proto3" json:"before,omitempty"`
+	// Its version afterwards. Empty if it is removed.
+	After         string `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PackageMove) Reset() {
+	*x = PackageMove{}
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PackageMove) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PackageMove) ProtoMessage() {}
+
+func (x *PackageMove) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PackageMove.ProtoReflect.Descriptor instead.
+func (*PackageMove) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PackageMove) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PackageMove) GetBefore() string {
+	if x != nil {
+		return x.Before
+	}
+	return ""
+}
+
+func (x *PackageMove) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
 // InstalledPackage is one entry of the package database.
 type InstalledPackage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -308,7 +474,7 @@ type InstalledPackage struct {
 
 func (x *InstalledPackage) Reset() {
 	*x = InstalledPackage{}
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -320,7 +486,7 @@ func (x *InstalledPackage) String() string {
 func (*InstalledPackage) ProtoMessage() {}
 
 func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -333,7 +499,7 @@ func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstalledPackage.ProtoReflect.Descriptor instead.
 func (*InstalledPackage) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{2}
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *InstalledPackage) GetName() string {
@@ -372,13 +538,15 @@ type ChangePackages struct {
 	Changes []*PackageChange `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
 	// The units that package scripts may not start.
 	SuppressUnits []string `protobuf:"bytes,2,rep,name=suppress_units,json=suppressUnits,proto3" json:"suppress_units,omitempty"`
+	// Whether to finish an interrupted run first, also for packages that are not named.
+	Finish        bool `protobuf:"varint,3,opt,name=finish,proto3" json:"finish,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChangePackages) Reset() {
 	*x = ChangePackages{}
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[3]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -390,7 +558,7 @@ func (x *ChangePackages) String() string {
 func (*ChangePackages) ProtoMessage() {}
 
 func (x *ChangePackages) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[3]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -403,7 +571,7 @@ func (x *ChangePackages) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangePackages.ProtoReflect.Descriptor instead.
 func (*ChangePackages) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{3}
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ChangePackages) GetChanges() []*PackageChange {
@@ -420,6 +588,13 @@ func (x *ChangePackages) GetSuppressUnits() []string {
 	return nil
 }
 
+func (x *ChangePackages) GetFinish() bool {
+	if x != nil {
+		return x.Finish
+	}
+	return false
+}
+
 // PackageChange is what happens to one package.
 type PackageChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -428,6 +603,7 @@ type PackageChange struct {
 	// What to do with it.
 	Action PackageAction `protobuf:"varint,2,opt,name=action,proto3,enum=suil.executor.v1.PackageAction" json:"action,omitempty"`
 	// The version to install. Without an epoch it matches any. Empty for the newest.
+	// For an upgrade, it is the oldest version that will do.
 	Version string `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
 	// Whether it is held before the change, and the hold may be lifted for it.
 	Release bool `protobuf:"varint,4,opt,name=release,proto3" json:"release,omitempty"`
@@ -441,7 +617,7 @@ type PackageChange struct {
 
 func (x *PackageChange) Reset() {
 	*x = PackageChange{}
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[4]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -453,7 +629,7 @@ func (x *PackageChange) String() string {
 func (*PackageChange) ProtoMessage() {}
 
 func (x *PackageChange) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[4]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -466,7 +642,7 @@ func (x *PackageChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackageChange.ProtoReflect.Descriptor instead.
 func (*PackageChange) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{4}
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PackageChange) GetName() string {
@@ -521,7 +697,7 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\aupgrade\x18\x02 \x01(\bR\aupgrade\x12\x1e\n" +
 	"\n" +
 	"dependants\x18\x03 \x01(\bR\n" +
-	"dependants\"\x9c\x02\n" +
+	"dependants\"\xdd\x02\n" +
 	"\fPackageState\x12:\n" +
 	"\amanager\x18\x01 \x01(\x0e2 .suil.executor.v1.PackageManagerR\amanager\x12@\n" +
 	"\tinstalled\x18\x02 \x03(\v2\".suil.executor.v1.InstalledPackageR\tinstalled\x12@\n" +
@@ -530,15 +706,27 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\aupgrade\x18\x05 \x01(\tR\aupgrade\x12\x1e\n" +
 	"\n" +
 	"dependants\x18\x06 \x03(\tR\n" +
-	"dependants\"v\n" +
+	"dependants\x12?\n" +
+	"\n" +
+	"unfinished\x18\a \x01(\v2\x1f.suil.executor.v1.UnfinishedRunR\n" +
+	"unfinished\"'\n" +
+	"\rUnfinishedRun\x12\x16\n" +
+	"\x06broken\x18\x01 \x03(\tR\x06broken\"G\n" +
+	"\x10TransactionState\x123\n" +
+	"\x05moves\x18\x01 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\"O\n" +
+	"\vPackageMove\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06before\x18\x02 \x01(\tR\x06before\x12\x14\n" +
+	"\x05after\x18\x03 \x01(\tR\x05after\"v\n" +
 	"\x10InstalledPackage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
 	"\x06broken\x18\x03 \x01(\tR\x06broken\x12\x1c\n" +
-	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"r\n" +
+	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\x8a\x01\n" +
 	"\x0eChangePackages\x129\n" +
 	"\achanges\x18\x01 \x03(\v2\x1f.suil.executor.v1.PackageChangeR\achanges\x12%\n" +
-	"\x0esuppress_units\x18\x02 \x03(\tR\rsuppressUnits\"\xc5\x01\n" +
+	"\x0esuppress_units\x18\x02 \x03(\tR\rsuppressUnits\x12\x16\n" +
+	"\x06finish\x18\x03 \x01(\bR\x06finish\"\xc5\x01\n" +
 	"\rPackageChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x1f.suil.executor.v1.PackageActionR\x06action\x12\x18\n" +
@@ -571,27 +759,32 @@ func file_suil_executor_v1_packages_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_packages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(PackageManager)(0),      // 0: suil.executor.v1.PackageManager
 	(PackageAction)(0),       // 1: suil.executor.v1.PackageAction
 	(*PackageProbe)(nil),     // 2: suil.executor.v1.PackageProbe
 	(*PackageState)(nil),     // 3: suil.executor.v1.PackageState
-	(*InstalledPackage)(nil), // 4: suil.executor.v1.InstalledPackage
-	(*ChangePackages)(nil),   // 5: suil.executor.v1.ChangePackages
-	(*PackageChange)(nil),    // 6: suil.executor.v1.PackageChange
+	(*UnfinishedRun)(nil),    // 4: suil.executor.v1.UnfinishedRun
+	(*TransactionState)(nil), // 5: suil.executor.v1.TransactionState
+	(*PackageMove)(nil),      // 6: suil.executor.v1.PackageMove
+	(*InstalledPackage)(nil), // 7: suil.executor.v1.InstalledPackage
+	(*ChangePackages)(nil),   // 8: suil.executor.v1.ChangePackages
+	(*PackageChange)(nil),    // 9: suil.executor.v1.PackageChange
 }
 var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	0, // 0: suil.executor.v1.PackageState.manager:type_name -> suil.executor.v1.PackageManager
-	4, // 1: suil.executor.v1.PackageState.installed:type_name -> suil.executor.v1.InstalledPackage
-	4, // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
-	6, // 3: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
-	1, // 4: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	7, // 1: suil.executor.v1.PackageState.installed:type_name -> suil.executor.v1.InstalledPackage
+	7, // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
+	4, // 3: suil.executor.v1.PackageState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
+	6, // 4: suil.executor.v1.TransactionState.moves:type_name -> suil.executor.v1.PackageMove
+	9, // 5: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
+	1, // 6: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_packages_proto_init() }
@@ -605,7 +798,7 @@ func file_suil_executor_v1_packages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_packages_proto_rawDesc), len(file_suil_executor_v1_packages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -35,8 +35,9 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	r.planner.forecast(r.resources)
+	err := r.preview(ctx)
 	r.reporter.finished(r.resources...)
-	return nil
+	return err
 }
 
 // apply returns only the errors that end the whole run. When one resource

@@ -52,6 +52,7 @@ func (c *Client) Observe(ctx context.Context, probes []*executorv1.Probe) ([]*ex
 			return nil, c.explain(ctx, err)
 		}
 	}
+	_, _ = stream.Recv() // The stream ends once the executor has removed its scratch files.
 	return observations, nil
 }
 
@@ -94,7 +95,7 @@ func probeLimit(probe *executorv1.Probe) time.Duration {
 	switch {
 	case probe.GetCommand() != nil:
 		return commandLimit(probe.GetCommand())
-	case probe.GetPackage().GetUpgrade(), probe.GetPath().GetHash():
+	case probe.GetPackage().GetUpgrade(), probe.GetTransaction() != nil, probe.GetPath().GetHash():
 		return operationTimeout
 	}
 	return margin

@@ -70,12 +70,13 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	default:
 		err = p.comparePresent(&d, found, change)
 	}
+	finish := p.compareUnfinished(&d, found.GetUnfinished(), in.Scope)
 	if err := cmp.Or(err, p.compareHold(&d, found.GetHeld(), change)); err != nil || !d.Changed() {
 		return d, err
 	}
 
-	op := &executorv1.ChangePackages{Changes: []*executorv1.PackageChange{change}}
-	if change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
+	op := &executorv1.ChangePackages{Changes: []*executorv1.PackageChange{change}, Finish: finish}
+	if finish || change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
 		d.Effect, op.SuppressUnits = Unbounded, managedUnits(in.Scope)
 	}
 	d.Upgrade = change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_UPGRADE && len(d.Changes) == 1
@@ -139,7 +140,7 @@ func (p *Package) comparePresent(d *Diff, found *executorv1.PackageState, change
 		change.Action, change.Version = executorv1.PackageAction_PACKAGE_ACTION_INSTALL, p.Version
 		d.change("version", have.GetVersion(), p.Version)
 	case p.State == Latest && found.GetUpgrade() != "":
-		change.Action = executorv1.PackageAction_PACKAGE_ACTION_UPGRADE
+		change.Action, change.Version = executorv1.PackageAction_PACKAGE_ACTION_UPGRADE, found.GetUpgrade()
 		d.change("version", have.GetVersion(), found.GetUpgrade())
 	}
 	compareReason(d, have, change)
@@ -162,6 +163,24 @@ func (p *Package) closest(found *executorv1.PackageState) (have *executorv1.Inst
 		}
 	}
 	return have, order
+}
+
+// compareUnfinished reports whether p is to finish an interrupted run of dpkg. That falls to the
+// catalogue's first package, except that each declared package repairs itself.
+func (p *Package) compareUnfinished(d *Diff, run *executorv1.UnfinishedRun, scope *Scope) bool {
+	if run == nil || scope.OfKind("package")[0].ID.Name != p.Name {
+		return false
+	}
+	others := slices.DeleteFunc(slices.Clone(run.GetBroken()), func(name string) bool { return scope.Declares(ID{"package", name}) })
+	switch {
+	case len(others) > 0:
+		d.change("dpkg", "interrupted at "+strings.Join(others, ", "), "finished")
+	case len(run.GetBroken()) == 0:
+		d.change("dpkg", "interrupted", "finished")
+	default:
+		return false
+	}
+	return true
 }
 
 // compareReason keeps a declared package from being removed as an unused dependency.
@@ -210,7 +229,7 @@ func declares(scope *Scope, id ID, state State) bool {
 // joinBatch makes one transaction of neighbouring packages.
 func (*Package) joinBatch(batch, own *executorv1.Operation) {
 	all, next := batch.GetChangePackages(), own.GetChangePackages()
-	all.Changes = append(all.Changes, next.GetChanges()...)
+	all.Changes, all.Finish = append(all.Changes, next.GetChanges()...), all.GetFinish() || next.GetFinish()
 	all.SuppressUnits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all.GetSuppressUnits(), next.GetSuppressUnits()))))
 }
 

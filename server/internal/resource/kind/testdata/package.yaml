@@ -40,7 +40,17 @@
   resource: {package: a, state: latest}
   observed: ['package {installed {version: "1"} upgrade: "2"}']
   changes: ["version: 1 -> 2"]
-  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_UPGRADE}}']
+  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_UPGRADE version: "2"}}']
+- name: finishes a run of dpkg that was about another package
+  resource: {package: a}
+  others: [{package: b}]
+  observed: ['package {installed {version: "1"} unfinished {broken: ["b", "c"]}}']
+  changes: ["dpkg: interrupted at c -> finished"]
+  operations: ['change_packages {changes {name: "a"} finish: true}']
+- name: leaves a declared package to repair itself
+  resource: {package: a}
+  others: [{package: b}]
+  observed: ['package {installed {version: "1"} unfinished {broken: "b"}}']
 - name: is repaired when half installed
   resource: {package: a}
   observed: ['package {installed {version: "1" broken: "half-configured"}}']
