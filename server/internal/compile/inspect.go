@@ -1,8 +1,8 @@
 package compile
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"runtime"
 	"slices"
@@ -85,18 +85,21 @@ func (c *Compiler) Modules() []*suilv1.Module {
 // Schema returns a JSON Schema of the site's data files, for editors.
 func (c *Compiler) Schema() (string, error) {
 	var problems problem.List
-	schemas := map[string]json.RawMessage{}
+	schemas := map[string]*schema.Schema{}
 	for _, m := range c.language.library.All() {
 		s, err := m.ConfigSchema()
-		if err == nil {
-			schemas[m.Name], err = s.JSON()
-		}
+		schemas[m.Name] = s
 		problems.Add(err)
 	}
-	if err := problems.Err(); err != nil {
+	document, err := site.ReservedSchema()
+	if err := cmp.Or(problems.Err(), err); err != nil {
 		return "", err
 	}
-	whole, err := site.Schema(schemas)
+	reserved, err := schema.Compile(document)
+	if err != nil {
+		return "", err
+	}
+	whole, err := schema.ForEditors(reserved, schemas)
 	return string(whole), err
 }
 
@@ -138,18 +141,20 @@ func (b *build) shownConfig() (*suilv1.ValueMap, error) {
 func (b *build) shown(key string) (*suilv1.Value, error) {
 	var typed schema.Typed
 	var err error
+	nones := sandbox.DropNones // A schema gives None for each key that is not set.
 	switch m := b.language.library.Get(key); {
 	case m != nil:
 		typed, err = b.config(m, b.vault.shown)
 	case key == "vars":
 		typed, err = b.vault.shown.Data(key, b.data.Get(key))
+		nones = sandbox.KeepNones
 	default:
 		return b.reserved(key), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return b.vault.lists.toProto(typed.Value)
+	return b.vault.lists.toProto(typed.Value, nones)
 }
 
 // reserved returns the value of a key that is not a module's. The scalars of a deployment get

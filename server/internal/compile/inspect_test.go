@@ -1,7 +1,6 @@
 package compile_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
@@ -105,9 +104,20 @@ func TestExplainNamesEveryLayer(t *testing.T) {
 	}
 }
 
-func TestTheEditorSchemaHasEachModule(t *testing.T) {
-	schema := must(explained.compiler(nil).Schema())
-	equal(t, json.Valid([]byte(schema)) && strings.Contains(schema, `"tls"`), true)
+func TestANullUnderVarsIsNoneUnlessALowerLayerSetsIt(t *testing.T) {
+	site := oneModule(`file("/a", content = str(node.vars.app))`).with(files{
+		"data/roles/r.yaml": "{modules: [m], vars: {app: {port: 1}}}",
+		"data/nodes/n.yaml": "{role: r, vars: {app: {proxy: null, port: null}}}",
+	})
+	var shown []string
+	for _, e := range must(site.compiler(nil).Config(node)).GetConfig().GetEntries() {
+		if e.GetKey() == "vars" {
+			for _, setting := range e.GetValue().GetMapValue().GetEntries()[0].GetValue().GetMapValue().GetEntries() {
+				shown = append(shown, fmt.Sprint(setting.GetKey(), " ", setting.GetValue().GetKind() != nil))
+			}
+		}
+	}
+	equal(t, shown, []string{"port true", "proxy false"})
 }
 
 func TestNodesWithTheSameDifferenceAreGrouped(t *testing.T) {

@@ -29,21 +29,21 @@ func newSharedLists() sharedLists {
 }
 
 // toProto is [sandbox.ToProto] for a frozen value. Its result must not be changed.
-func (s sharedLists) toProto(v starlark.Value) (*suilv1.Value, error) {
+func (s sharedLists) toProto(v starlark.Value, nones sandbox.Nones) (*suilv1.Value, error) {
 	if list, ok := v.(*starlark.List); ok && list.Len() >= shareFrom {
-		return s.list(list)
+		return s.list(list, nones)
 	}
 	if mapping, ok := v.(starlark.IterableMapping); ok {
-		return sandbox.MapToProto(mapping, s.toProto)
+		return nones.MapToProto(mapping, func(item starlark.Value) (*suilv1.Value, error) { return s.toProto(item, nones) })
 	}
-	return sandbox.ToProto(v)
+	return nones.ToProto(v)
 }
 
-func (s sharedLists) list(list *starlark.List) (*suilv1.Value, error) {
+func (s sharedLists) list(list *starlark.List, nones sandbox.Nones) (*suilv1.Value, error) {
 	if value, ok := s.cache.GetIfPresent(list); ok {
 		return value, nil
 	}
-	value, err := sandbox.ToProto(list)
+	value, err := nones.ToProto(list)
 	if err == nil {
 		s.cache.Set(list, value)
 	}

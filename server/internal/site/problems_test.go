@@ -1,12 +1,8 @@
 package site
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 	"testing"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 func TestEveryMistakeIsListedOnce(t *testing.T) {
@@ -90,7 +86,7 @@ func TestWarnings(t *testing.T) {
 		"data/nodes/b.yaml:3:29: warning: deployment.sudo_password: is not encrypted",
 		"data/nodes/c.yaml.txt: warning: no layer reads this file",
 		"data/os/ubuntu.yaml: warning: no layer reads this file\n  hint: {family} is debian or redhat",
-		"data/roles/web.yaml:2:15: warning: [] changes nothing",
+		"data/roles/web.yaml:2:15: [] would keep",
 		"data/roles/web.yaml:4:1: warning: no node takes its base config from this file",
 	)
 }
@@ -102,23 +98,5 @@ func TestTheSchemaHasTheKeysThatAreRead(t *testing.T) {
 	} {
 		_, hint, _ := strings.Cut(validate(files{"common": section + ": {zzzzzz: 1}"})[0], "the keys are ")
 		equal(t, strings.Split(hint, ", "), keys)
-	}
-}
-
-func TestTheSchemaChecksDataFiles(t *testing.T) {
-	compiler := jsonschema.NewCompiler()
-	document := must(Schema(map[string]json.RawMessage{"nginx": []byte(`{"type": "object"}`)}))
-	if err := compiler.AddResource("suil.json", must(jsonschema.UnmarshalJSON(bytes.NewReader(document)))); err != nil {
-		t.Fatal(err)
-	}
-	schema := must(compiler.Compile("suil.json"))
-	for data, valid := range map[string]bool{
-		`{"role": "web", "nginx": {}, "deployment": {"sudo": "no"}}`:               true,
-		`{"rollout": {"waves": [1, "10%"], "limits": [{"role": "db", "max": 1}]}}`: true,
-		`{"ngnix": {}}`: false, `{"nginx": 1}`: false, `{"rollout": {"order": [{"roles": "db"}]}}`: false,
-	} {
-		if err := schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(data)))); (err == nil) != valid {
-			t.Errorf("%s: %v", data, err)
-		}
 	}
 }

@@ -173,12 +173,36 @@ func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 	if below != nil {
 		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed)}
 	}
-	m.problems = append(m.problems, uselessEmptyLists(m.value, p.value)...)
+	m.problems = append(m.problems, emptyListsOverItems(m.value, p.value)...)
 	var err error
 	if m.value, err = yamltree.Merge(m.value, r.expand(n, p, &m)); err != nil {
 		m.problems = append(m.problems, err)
 	}
 	return &m
+}
+
+// emptyListsOverItems refuses a written [] over a list that has items. Lists concatenate, so it
+// would keep all that it seems to take away.
+func emptyListsOverItems(below, above *yamltree.Value) (errs []error) {
+	switch {
+	case below == nil:
+	case above.Kind == yamltree.List && above.Tag == "" && len(above.Items) == 0 && len(below.Items) > 0:
+		return []error{problem.Errorf(above.Pos, "[] would keep the items of earlier layers, such as the one at %s", below.Items[0].Pos).
+			Hint("write `!replace []` to empty the list, or remove the key to keep them")}
+	case above.Kind == yamltree.List && above.Tag == yamltree.TagMerge:
+		for _, item := range above.Items {
+			if name, ok := item.Name(); ok && item.Kind == yamltree.Map {
+				errs = append(errs, emptyListsOverItems(below.At(name), item)...)
+			}
+		}
+	case above.Kind == yamltree.Map && above.Tag == "":
+		for _, e := range above.Entries {
+			if e.Value.Kind == yamltree.Map || e.Value.Kind == yamltree.List {
+				errs = append(errs, emptyListsOverItems(below.Get(e.Key), e.Value)...)
+			}
+		}
+	}
+	return errs
 }
 
 // expand answers the lookups of a part for a node, and notes what goes wrong in m.

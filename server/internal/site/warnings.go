@@ -109,21 +109,3 @@ func (l *loader) filesLike(glob string) []string {
 	}
 	return files
 }
-
-// uselessEmptyLists warns of each [] in above that is merged over a list in below.
-func uselessEmptyLists(below, above *yamltree.Value) []error {
-	switch {
-	case below == nil || above.Tag != "":
-		return nil
-	case above.Kind == yamltree.List && len(above.Items) == 0 && len(below.Items) > 0:
-		return []error{problem.Warnf(above.Pos, "[] changes nothing, since lists concatenate").
-			Hint("`!replace []` empties the list")}
-	}
-	var warnings []error
-	for _, e := range above.Entries {
-		if above.Kind == yamltree.Map && (e.Value.Kind == yamltree.Map || e.Value.Kind == yamltree.List) {
-			warnings = append(warnings, uselessEmptyLists(below.Get(e.Key), e.Value)...)
-		}
-	}
-	return warnings
-}

@@ -79,9 +79,20 @@ func Text(s string) *suilv1.Value {
 	return &suilv1.Value{Kind: &suilv1.Value_StringValue{StringValue: s}}
 }
 
-// ToProto converts plain data for the API. It leaves out keys whose value is
-// None. The value must not contain itself; see [CheckSize].
-func ToProto(v starlark.Value) (*suilv1.Value, error) {
+// Nones says what a conversion does with a key whose value is None.
+type Nones uint8
+
+// The choices.
+const (
+	DropNones Nones = iota
+	KeepNones
+)
+
+// ToProto converts plain data for the API, and drops the keys whose value is None.
+func ToProto(v starlark.Value) (*suilv1.Value, error) { return DropNones.ToProto(v) }
+
+// ToProto converts plain data for the API. The value must not contain itself; see [CheckSize].
+func (nones Nones) ToProto(v starlark.Value) (*suilv1.Value, error) {
 	switch v := v.(type) {
 	case starlark.NoneType:
 		return &suilv1.Value{}, nil
@@ -103,17 +114,17 @@ func ToProto(v starlark.Value) (*suilv1.Value, error) {
 		digest, _ := starlark.AsString(v.Value)
 		return &suilv1.Value{Kind: &suilv1.Value_SecretDigest{SecretDigest: digest}}, nil
 	case starlark.IterableMapping:
-		return MapToProto(v, ToProto)
+		return nones.MapToProto(v, nones.ToProto)
 	case starlark.Sequence:
-		return listToProto(v)
+		return nones.listToProto(v)
 	}
 	return nil, fmt.Errorf("a %s is not data", v.Type())
 }
 
-func listToProto(v starlark.Sequence) (*suilv1.Value, error) {
+func (nones Nones) listToProto(v starlark.Sequence) (*suilv1.Value, error) {
 	list := &suilv1.ValueList{}
 	for item := range starlark.Elements(v) {
-		converted, err := ToProto(item)
+		converted, err := nones.ToProto(item)
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +134,7 @@ func listToProto(v starlark.Sequence) (*suilv1.Value, error) {
 }
 
 // MapToProto is [ToProto] for a mapping whose values convert converts.
-func MapToProto(v starlark.IterableMapping, convert func(starlark.Value) (*suilv1.Value, error)) (*suilv1.Value, error) {
+func (nones Nones) MapToProto(v starlark.IterableMapping, convert func(starlark.Value) (*suilv1.Value, error)) (*suilv1.Value, error) {
 	m := &suilv1.ValueMap{}
 	for key, item := range starlark.Entries(v) {
 		name, ok := starlark.AsString(key)
@@ -134,7 +145,7 @@ func MapToProto(v starlark.IterableMapping, convert func(starlark.Value) (*suilv
 		if err != nil {
 			return nil, err
 		}
-		if item != starlark.None {
+		if item != starlark.None || nones == KeepNones {
 			m.Entries = append(m.Entries, &suilv1.Entry{Key: name, Value: converted})
 		}
 	}

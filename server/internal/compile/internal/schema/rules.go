@@ -30,23 +30,54 @@ func (rs rules) with(r *rule) rules {
 	return rs
 }
 
-// types returns the types that the most specific rule allows, or nil if none says.
-func (rs rules) types() []string {
-	for _, r := range slices.Backward(rs) {
-		if r.types != nil {
-			return r.types
+// identity tells these rules from any others of the same schema.
+func (rs rules) identity() string {
+	var id strings.Builder
+	for _, r := range rs {
+		if r.own != nil {
+			id.WriteString(r.own.Location + "\n")
 		}
 	}
-	return nil
+	return id.String()
 }
 
-func (rs rules) allow(t string) bool { return rs.types() == nil || slices.Contains(rs.types(), t) }
+// types returns the types that every rule allows, or nil if none says.
+func (rs rules) types() (types []string) {
+	for _, r := range rs {
+		if types == nil {
+			types = r.types
+		} else if r.types != nil {
+			types = commonTypes(types, r.types)
+		}
+	}
+	return types
+}
+
+func commonTypes(a, b []string) []string {
+	common := []string{}
+	for _, t := range slices.Concat(a, b) {
+		if covers(a, t) && covers(b, t) && !slices.Contains(common, t) {
+			common = append(common, t)
+		}
+	}
+	return common
+}
+
+func covers(types []string, t string) bool {
+	return slices.Contains(types, t) || t == "integer" && slices.Contains(types, "number")
+}
+
+func isScalar(t string) bool { return t != "array" && t != "object" && t != "null" }
+
+func (rs rules) allow(t string) bool { return rs.types() == nil || covers(rs.types(), t) }
 
 // choices returns the first anyOf or oneOf from which no alternative has been chosen yet.
 func (rs rules) choices() []*rule {
 	for _, r := range rs {
-		if r.choices != nil && !slices.ContainsFunc(r.choices, func(c *rule) bool { return slices.Contains(rs, c) }) {
-			return r.choices
+		for _, choices := range [][]*rule{r.anyOf, r.oneOf} {
+			if choices != nil && !slices.ContainsFunc(choices, func(c *rule) bool { return slices.Contains(rs, c) }) {
+				return choices
+			}
 		}
 	}
 	return nil
@@ -65,7 +96,6 @@ func (rs rules) item(i int) (child rules) {
 
 // key returns the rules for a key of a map, and whether the map may have it.
 func (rs rules) key(name string) (child rules, allowed bool) {
-	closed := slices.Contains(rs.types(), "object")
 	for _, r := range rs {
 		named := false
 		for _, p := range r.properties {
@@ -78,12 +108,19 @@ func (rs rules) key(name string) (child rules, allowed bool) {
 				child, named = child.with(p.rule), true
 			}
 		}
-		if !named {
+		if !named && r.noOthers {
+			return nil, false
+		} else if !named {
 			child = child.with(r.additional)
 		}
-		closed = closed || r.properties != nil || r.patterns != nil
 	}
-	return child, child != nil || !closed
+	return child, child != nil || !rs.closed()
+}
+
+// closed reports whether a map may have only the keys that some rule describes.
+func (rs rules) closed() bool {
+	return slices.Contains(rs.types(), "object") ||
+		slices.ContainsFunc(rs, func(r *rule) bool { return r.properties != nil || r.patterns != nil || r.noOthers })
 }
 
 // names returns the keys that the rules describe, in the order written.

@@ -99,6 +99,9 @@ func mismatch(v *yamltree.Value, types []string) error {
 		"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false",
 		"array": "a list", "object": "a map", "null": "nothing",
 	}
+	if len(types) == 0 {
+		return problem.Errorf(v.Pos, "the schema allows no value here, since its types contradict each other")
+	}
 	var wanted []string
 	for _, t := range types {
 		wanted = append(wanted, words[t])

@@ -7,7 +7,6 @@
 package schema
 
 import (
-	"encoding/json"
 	"errors"
 	"net/url"
 	"regexp"
@@ -38,10 +37,12 @@ type rule struct {
 	properties []property
 	patterns   []patternProperty
 	additional *rule // nil if the rule does not say
+	noOthers   bool  // additionalProperties: false
 	items      *rule
 	prefix     []*rule
 	also       []*rule // $ref and allOf
-	choices    []*rule // anyOf and oneOf
+	anyOf      []*rule
+	oneOf      []*rule
 }
 
 type property struct {
@@ -179,19 +180,26 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 			}
 		}
 	}
-	if additional, ok := s.AdditionalProperties.(*jsonschema.Schema); ok {
+	switch additional := s.AdditionalProperties.(type) {
+	case *jsonschema.Schema:
 		r.additional = b.rule(additional)
-	} else if s.AdditionalProperties == true {
-		r.additional = &rule{}
+	case bool:
+		if r.noOthers = !additional; additional {
+			r.additional = &rule{}
+		}
 	}
-	if items, ok := s.Items.(*jsonschema.Schema); ok {
+	switch items := s.Items.(type) { // Before 2020, "items" could be either.
+	case *jsonschema.Schema:
 		r.items = b.rule(items)
-	} else {
-		r.items = b.rule(s.Items2020)
+	case []*jsonschema.Schema:
+		r.prefix = b.all(items...)
+	default:
+		r.items, r.prefix = b.rule(s.Items2020), b.all(s.PrefixItems...)
 	}
-	r.prefix = b.all(s.PrefixItems...)
 	r.also = append(b.all(s.Ref), b.all(s.AllOf...)...)
-	r.choices = append(b.all(s.AnyOf...), b.all(s.OneOf...)...)
+	r.anyOf, r.oneOf = b.all(s.AnyOf...), b.all(s.OneOf...)
+	// The library applies these by itself. They are visited only to check their keywords.
+	b.all(s.Not, s.If, s.Then, s.Else, s.Contains, s.PropertyNames)
 	return r
 }
 
@@ -234,9 +242,6 @@ func (b *builder) checkKeywords(source *yamltree.Value) {
 		}
 	}
 }
-
-// JSON returns the schema as it was written.
-func (s *Schema) JSON() (json.RawMessage, error) { return json.Marshal(document(s.doc, "")) }
 
 // DefaultPos returns where the default for a dotted path is written, or else
 // where the schema is.

@@ -15,7 +15,7 @@ import (
 // typed types `x: data` by a schema with that one property.
 func typed(t *testing.T, property, data string) (string, error) {
 	t.Helper()
-	doc, err := yamltree.Parse("module.yaml", []byte("properties:\n  x: "+property+"\n$defs: {port: {type: integer, default: 80}}"))
+	doc, err := yamltree.Parse("module.yaml", []byte("properties:\n  x: "+property+"\n$defs: {port: {type: integer, default: 80}, either: {type: [integer, string]}}"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +84,14 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{"{properties: {a: {}, b: {}}, oneOf: [{required: [a]}, {required: [b]}]}", "{a: 1, b: 1}", "exactly one"},
 		{"{properties: {a: {}, b: {}}, if: {required: [a]}, then: {required: [b]}}", "{a: 1}", "missing property 'b'"},
 		{"{type: array, items: {properties: {name: {}, n: {type: integer}}}}", "[{name: a, n: x}, {name: b, n: y}]", "m.x[a].n: expected a whole number, found \"x\"\ndata.yaml:1:35: m.x[b].n"},
+		{"{type: integer, $ref: '#/$defs/either'}", "many", "expected a whole number"},
+		{"{type: boolean, $ref: '#/$defs/port'}", "1", "contradict"},
+		{"{additionalProperties: true, anyOf: [{required: [c]}], oneOf: [{required: [a]}, {required: [b]}]}", "{a: 1}", `"c" is required`},
+		{"{items: {enum: [x, y]}}", "[x, null]", "data.yaml:1:8: m.x: value must be one of"},
+		{"{additionalProperties: false}", "{a: 1}", `unknown key "a"`},
+		{"{items: {properties: {name: {}, from: {type: array}}}}", "\n- name: db\n  from:\n  # - 192.0.2.5", "data.yaml:3:3: m.x[db].from: the list has no items"},
 
+		{"{if: {requierd: [a]}}", "1", `did you mean "required"?`},
 		{"{type: strng}", "a", "module.yaml:2:13: config.properties.x.type"},
 		{"{minimun: 1}", "1", `did you mean "minimum"?`},
 		{"{type: string, pattern: '('}", "a", "module.yaml:2:30"},
@@ -101,5 +108,15 @@ func TestADefaultThatHoldsItselfIsRefused(t *testing.T) {
 	_, err := typed(t, "{default: {}, properties: {left: {$ref: '#/properties/x'}, right: {$ref: '#/properties/x'}}}", "")
 	if err == nil || !strings.HasPrefix(fault.Text(err), "module.yaml:2:") || !strings.Contains(fault.Text(err), "nested more than") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnOlderDraftIsEnforcedToo(t *testing.T) {
+	const draft7 = "{items: [{type: integer}]}\n$schema: http://json-schema.org/draft-07/schema#"
+	if got, err := typed(t, draft7, "['1', x]"); got != `[1, "x"]` || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if got, err := typed(t, draft7, "[x]"); err == nil {
+		t.Errorf("got %s", got)
 	}
 }

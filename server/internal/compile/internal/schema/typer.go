@@ -42,8 +42,8 @@ func NewTyper(open Opener) *Typer {
 
 type cacheKey struct {
 	value *yamltree.Value
-	rule  *rule // the last that applies
-	path  string
+	rules string
+	path  string // starts with the module's name, and so tells schemas apart
 }
 
 type result struct {
@@ -82,17 +82,14 @@ func (t *Typer) Data(name string, v *yamltree.Value) (Typed, error) { return t.w
 
 func (t *Typer) walk(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
 	switch {
-	case v.IsNull() && rs.allow("null"):
+	case v == nil:
 		return Typed{Value: starlark.None}, nil
 	case depth > sandbox.MaxDepth:
 		return Typed{}, problem.Errorf(v.Pos, "%.60s: %w", path, sandbox.ErrDepth)
 	case len(v.Items)+len(v.Entries) < cacheFrom:
 		return t.choose(rs, v, path, depth)
 	}
-	key := cacheKey{value: v, path: path}
-	if rs != nil {
-		key.rule = rs[len(rs)-1]
-	}
+	key := cacheKey{v, rs.identity(), path}
 	r, ok := t.cache.GetIfPresent(key)
 	if !ok {
 		r.typed, r.err = t.choose(rs, v, path, depth)
@@ -131,15 +128,16 @@ func (t *Typer) choose(rs rules, v *yamltree.Value, path string, depth int) (Typ
 }
 
 func (t *Typer) convert(rs rules, v *yamltree.Value, path string, depth int) (typed Typed, err error) {
-	single := func(t string) bool { return t != "array" && t != "object" && t != "null" }
 	switch types := rs.types(); {
+	case v.IsNull() && rs.allow("null"):
+		typed.Value = starlark.None
 	case v.Is(yamltree.Map) && rs.allow("object"):
 		typed, err = t.object(rs, v, path, depth)
 	case v.Is(yamltree.List) && rs.allow("array"):
 		typed, err = t.list(rs, v, path, depth)
-	case v.Is(yamltree.Secret) && (types == nil || slices.ContainsFunc(types, single)):
+	case v.Is(yamltree.Secret) && (types == nil || slices.ContainsFunc(types, isScalar)):
 		typed, err = t.secret(rs, v, path)
-	case v.Is(yamltree.Scalar) && (types == nil || slices.ContainsFunc(types, single)):
+	case v.Is(yamltree.Scalar) && (types == nil || slices.ContainsFunc(types, isScalar)):
 		typed.Value, err = rs.scalar(v)
 		typed.json, err = plain(typed.Value), problem.Prefix(path, err)
 	case !v.IsNull() && rs.allow("array"):
@@ -180,12 +178,28 @@ func (t *Typer) list(rs rules, v *yamltree.Value, path string, depth int) (Typed
 	for i, item := range items {
 		// The path leaves out the index. It differs between nodes, so one mistake would be reported many times.
 		member, err := t.walk(rs.item(i), item, path+itemName(item), depth+1)
-		failures = append(failures, err)
+		failures = append(failures, err, emptyLists(rs.item(i), item, path+itemName(item)))
 		typed.include(member)
 		values[i], json[i] = member.Value, member.json
 	}
 	typed.Value, typed.json = starlark.NewList(values), json
 	return typed, errors.Join(failures...)
+}
+
+// emptyLists refuses a key of a list's item that wants a list and has no value, as happens when
+// its last line is commented out. With no default, a module may take that for "any", and [] for "none".
+func emptyLists(rs rules, item *yamltree.Value, path string) error {
+	var failures []error
+	for _, e := range item.Fields() {
+		if !e.Value.IsNull() {
+			continue
+		}
+		if child, _ := rs.key(e.Key); slices.Contains(child.types(), "array") && !child.allow("null") && child.fallback() == nil {
+			failures = append(failures, problem.Errorf(e.Pos, "%s.%s: the list has no items and no brackets", path, e.Key).
+				Hint("write [] for an empty list, or remove the key to leave it unset"))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func itemName(item *yamltree.Value) string {
@@ -214,8 +228,13 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 		switch child, allowed := rs.key(e.Key); {
 		case !allowed:
 			failures = append(failures, unknownKey(e, path, names))
-		case !e.Value.IsNull() || !slices.Contains(names, e.Key) && child.allow("null"):
+		case !e.Value.IsNull():
 			set(child, e.Key, e.Value)
+		case !slices.Contains(names, e.Key):
+			// An empty value is None where the schema allows that, and otherwise changes nothing.
+			if _, err := t.walk(child, e.Value, path, depth+1); err == nil {
+				set(child, e.Key, e.Value)
+			}
 		}
 	}
 	for _, name := range names {
