@@ -120,12 +120,17 @@ func download(ctx context.Context, address, want, path string) error {
 	if resp.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
+	if resp.ContentLength > maxSize {
+		return errTooLarge
+	}
 	got, _, err := save(path, progressReader{resp.Body, stall}, maxSize)
 	if err == nil && got != want {
 		err = fmt.Errorf("the content's sha256 is %s, not %s", got, want)
 	}
 	return err
 }
+
+var errTooLarge = fmt.Errorf("the content is larger than the limit of %d GiB", maxSize>>30)
 
 // progressReader resets the stall timer on every read.
 type progressReader struct {
@@ -147,7 +152,7 @@ func save(path string, content io.Reader, limit int64) (string, int64, error) {
 	h := sha256.New()
 	size, err := io.Copy(io.MultiWriter(f, h), io.LimitReader(content, limit+1))
 	if size > limit {
-		err = fmt.Errorf("the content is larger than the limit of %d GiB", maxSize>>30)
+		err = errTooLarge
 	}
 	return hex.EncodeToString(h.Sum(nil)), size, errors.Join(err, f.Sync(), f.Close())
 }

@@ -25,12 +25,16 @@ import (
 
 const (
 	maxMembers = 200_000
+	// manyMembers is the number from which it is cheaper to read a tar archive twice than to store members in vain.
+	manyMembers = 1000
 	// maxTarget is the kernel's limit on a link's target.
 	maxTarget = 4096
 	// indexName is the file of an unpacked archive that lists its members. The
 	// other files are their contents, named by hash.
 	indexName = "index"
 )
+
+var errTooMany = fmt.Errorf("it has more than %d members", maxMembers)
 
 // member is a kind.Member as the index stores it.
 type member struct {
@@ -69,6 +73,7 @@ func (c *Cache) Unpack(ctx context.Context, archive *kind.Blob) ([]kind.Member, 
 // unpacker stores members by hash, so that no name in an archive ever reaches
 // the server's file system.
 type unpacker struct {
+	archive *kind.Blob
 	dir     string
 	members []member
 	// files finds the file that a hard link names.
@@ -85,7 +90,7 @@ func unpack(archive *kind.Blob, dir string) error {
 		return err
 	}
 	defer content.Close()
-	u := &unpacker{dir: dir, files: make(map[string]member)}
+	u := &unpacker{archive: archive, dir: dir, files: make(map[string]member)}
 	if err := u.read(bufio.NewReader(content)); err != nil {
 		return err
 	}
@@ -99,12 +104,21 @@ func unpack(archive *kind.Blob, dir string) error {
 
 // read detects the format from the first bytes, since URLs often do not show it.
 func (u *unpacker) read(r *bufio.Reader) error {
+	if head, _ := r.Peek(4); string(head) == "PK\x03\x04" {
+		return u.readZip(r)
+	}
+	archive, err := openTar(r)
+	if err != nil {
+		return err
+	}
+	return u.readTar(archive)
+}
+
+func openTar(r *bufio.Reader) (*tar.Reader, error) {
 	head, _ := r.Peek(6) // A short file fails as a tar archive.
 	var plain io.Reader = r
 	var err error
 	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		return u.readZip(r)
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		plain, err = gzip.NewReader(r)
 	case bytes.HasPrefix(head, []byte("BZh")):
@@ -115,19 +129,56 @@ func (u *unpacker) read(r *bufio.Reader) error {
 		// Without concurrency the decoder starts nothing that needs closing.
 		plain, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
 	}
+	return tar.NewReader(plain), err
+}
+
+// totals adds up an archive's members from their headers.
+type totals struct{ members, size uint64 }
+
+func (t *totals) add(size uint64) error {
+	t.members, t.size = t.members+1, t.size+min(size, maxSize+1)
+	switch {
+	case t.members > maxMembers:
+		return errTooMany
+	case t.size > maxSize:
+		return errTooLarge
+	}
+	return nil
+}
+
+// checkTar returns an error if a tar archive, which has no index, is over a limit. It stores nothing.
+func checkTar(blob *kind.Blob) error {
+	content, err := blob.Open()
 	if err != nil {
 		return err
 	}
-	return u.readTar(tar.NewReader(plain))
+	defer content.Close()
+	archive, err := openTar(bufio.NewReader(content))
+	for total := new(totals); err == nil; {
+		var header *tar.Header
+		if header, err = archive.Next(); err == nil {
+			err = total.add(uint64(header.Size))
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 func (u *unpacker) readTar(archive *tar.Reader) error {
-	for {
+	for total := new(totals); ; {
 		header, err := archive.Next()
+		if err == nil {
+			err = total.add(uint64(header.Size))
+		}
+		if err == nil && total.members == manyMembers {
+			err = checkTar(u.archive)
+		}
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case err != nil && len(u.members) == 0:
+		case err != nil && total.members == 0:
 			return fmt.Errorf("it is not a zip or tar archive: %w", err)
 		case err != nil:
 			return err
@@ -157,6 +208,12 @@ func (u *unpacker) readZip(r io.Reader) error {
 		return err
 	}
 	defer archive.Close()
+	var total totals
+	for _, f := range archive.File {
+		if err := total.add(f.UncompressedSize64); err != nil {
+			return err
+		}
+	}
 	for _, f := range archive.File {
 		content, err := f.Open()
 		if err != nil {
@@ -190,7 +247,8 @@ func (u *unpacker) add(name string, mode fs.FileMode, content io.Reader) error {
 	default:
 		return fmt.Errorf("%q is a device, socket or pipe", name)
 	}
-	return u.append(m)
+	u.members = append(u.members, m)
+	return nil
 }
 
 func (u *unpacker) addCopy(name, original string) error {
@@ -199,13 +257,7 @@ func (u *unpacker) addCopy(name, original string) error {
 		return fmt.Errorf("%q is a hard link to %q, which is not an earlier file of the archive", name, original)
 	}
 	m.Name = name
-	return u.append(m)
-}
-
-func (u *unpacker) append(m member) error {
-	if u.members = append(u.members, m); len(u.members) > maxMembers {
-		return fmt.Errorf("it has more than %d members", maxMembers)
-	}
+	u.members = append(u.members, m)
 	return nil
 }
 

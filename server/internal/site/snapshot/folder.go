@@ -69,6 +69,9 @@ func (f *Folder) take(ctx context.Context, stamps io.Writer) (*Snapshot, error) 
 			return nil, err
 		}
 	}
+	if err := s.readFiles(ctx); err != nil {
+		return nil, err
+	}
 	f.saveSums(s.fresh)
 	f.read = s.fresh
 
@@ -93,10 +96,17 @@ func (f *Folder) take(ctx context.Context, stamps io.Writer) (*Snapshot, error) 
 type scan struct {
 	*Folder
 	*listing
-	state    fs.FileInfo
-	fresh    map[string]cachedFile
+	state fs.FileInfo
+	fresh map[string]cachedFile
+	// unread holds the files that were listed, in order.
+	unread   []listedFile
 	stamps   io.Writer
 	problems problem.List
+}
+
+type listedFile struct {
+	name  string
+	stamp stamp
 }
 
 // walk lists the file, link or folder at name. An error about one file is recorded as a
@@ -111,18 +121,24 @@ func (s *scan) walk(ctx context.Context, name string) error {
 		return nil
 	}
 	children, err := s.record(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		s.problems.Add(problem.Errorf(problem.Pos{File: name}, "%w", err))
-	}
+	s.report(name, err)
 	for _, child := range children {
 		if err := s.walk(ctx, path.Join(name, child.Name())); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// report records an error about one file, unless the file has just gone.
+func (s *scan) report(name string, err error) {
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	s.problems.Add(problem.Errorf(problem.Pos{File: name}, "%w", err))
 }
 
 // record records a file or a link, or returns what is in a folder.
@@ -146,15 +162,43 @@ func (s *scan) record(name string) ([]fs.DirEntry, error) {
 		s.links[name], err = os.Readlink(onDisk)
 		return nil, err
 	case unix.S_IFREG:
-		return nil, s.addFile(name, stampOf(&st))
+		return nil, s.listFile(name, stampOf(&st))
 	}
 	return nil, errors.New("a site holds only files, folders and links")
 }
 
-func (s *scan) addFile(name string, now stamp) error {
+func (s *scan) listFile(name string, now stamp) error {
 	if now.Size > maxSize {
 		return errTooBig
 	}
+	s.blobs[name], s.unread = blob{size: now.Size}, append(s.unread, listedFile{name, now})
+	return nil
+}
+
+// readFiles reads the files that were listed, unless their sizes show that the site is too large.
+func (s *scan) readFiles(ctx context.Context) error {
+	blobs, err := s.flatten()
+	if errors.Is(err, ErrTooLarge) {
+		return err
+	}
+	var size int64
+	for _, b := range blobs {
+		size += b.size
+	}
+	if size > maxSize {
+		return errTooBig
+	}
+	clear(s.blobs)
+	for _, file := range s.unread {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		s.report(file.name, s.addFile(file.name, file.stamp))
+	}
+	return nil
+}
+
+func (s *scan) addFile(name string, now stamp) error {
 	hold, settled := s.held.take(now.Size), now.settled()
 	r, ok := s.read[name]
 	if !ok || r.stamp != now || r.held != hold {

@@ -49,7 +49,7 @@ const (
 // addCommit lists the files that a commit has in dir. That is the site's folder, or else the
 // folder of a submodule whose path in the site is prefix.
 func (l *listing) addCommit(ctx context.Context, dir, commit, prefix string) error {
-	lines, err := gitOutput(ctx, dir, "ls-tree", "-r", "-z", commit)
+	lines, err := gitOutput(ctx, dir, "ls-tree", "-r", "-z", "--long", commit)
 	if err != nil {
 		return err
 	}
@@ -57,15 +57,22 @@ func (l *listing) addCommit(ctx context.Context, dir, commit, prefix string) err
 	for line := range strings.SplitSeq(lines, "\x00") {
 		about, name, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(about)
-		if len(fields) != 3 || !belongs(path.Join(prefix, name)) {
+		if len(fields) != 4 || !belongs(path.Join(prefix, name)) {
 			continue
 		}
 		e := gitEntry{mode: fields[0], object: fields[2], path: path.Join(prefix, name)}
 		if e.mode != gitSubmodule {
-			entries = append(entries, e)
+			size, _ := strconv.ParseInt(fields[3], 10, 64) // Reading the object reports one that is missing.
+			entries, l.listed = append(entries, e), l.listed+size
 		} else if err := l.addCommit(ctx, filepath.Join(dir, name), e.object, e.path); err != nil {
 			return fmt.Errorf("submodule %s: %w", e.path, err)
 		}
+	}
+	if len(l.blobs)+len(entries) > maxFiles {
+		return errTooMany
+	}
+	if l.listed > maxSize {
+		return errTooBig
 	}
 	return l.addObjects(ctx, dir, entries)
 }

@@ -24,6 +24,8 @@ type listing struct {
 	blobs map[string]blob
 	links map[string]string
 	held  budget
+	// listed is the size of the files that Git has listed, read or not.
+	listed int64
 }
 
 func newListing() *listing { return &listing{blobs: map[string]blob{}, links: map[string]string{}} }
