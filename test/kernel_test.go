@@ -13,18 +13,22 @@ func TestKernelStateIsRepairedAndSurvivesAReboot(t *testing.T) {
 hostname("web-1.example")
 sysctl("net.ipv4.ip_local_port_range", value = "20000 30000")
 sysctl("net.core.somaxconn", value = 999)
+sysctl("net.ipv4.conf.all.accept_redirects", value = 1)
+sysctl("net.ipv4.ip_forward", value = 1)
+sysctl("net.ipv4.conf.eth0.forwarding", value = 0)
 mount("/srv/my scratch", source = "tmpfs", type = "tmpfs", options = "size=1m,noexec,nofail")
 mount("/srv/view", source = "/srv/data", type = "none", options = ["bind", "ro"])
 `
 	const (
 		look = `uname -n; sysctl -n net.ipv4.ip_local_port_range net.core.somaxconn; cat /srv/view/f; head -1 /etc/fstab
-			findmnt -no OPTIONS '/srv/my scratch' | grep -Eo 'noexec|size=[0-9]+k'; findmnt -no OPTIONS /srv/view | cut -c-2`
-		want = "web-1.example\n20000\t30000\n999\nbound\n# ours\nnoexec\nsize=1024k\nro"
+			findmnt -no OPTIONS '/srv/my scratch' | grep -Eo 'noexec|size=[0-9]+k'; findmnt -no OPTIONS /srv/view | cut -c-2
+			sysctl -n net.ipv4.conf.all.accept_redirects net.ipv4.ip_forward net.ipv4.conf.eth0.forwarding | xargs`
+		want = "web-1.example\n20000\t30000\n999\nbound\n# ours\nnoexec\nsize=1024k\nro\n1 1 0"
 	)
 	converges(t, s, declared)
 	wantOutput(t, h, look, want)
 
-	h.Run(t, `hostname other; sysctl -q net.core.somaxconn=5; rm /etc/sysctl.d/*port_range.conf
+	h.Run(t, `sysctl -q net.ipv4.ip_forward=0; hostname other; sysctl -q net.core.somaxconn=5; rm /etc/sysctl.d/*port_range.conf
 		mount -o remount,exec,size=2m '/srv/my scratch'; mount -o remount,bind,rw /srv/view`)
 	converges(t, s, declared)
 	wantOutput(t, h, look, want)
@@ -33,13 +37,19 @@ mount("/srv/view", source = "/srv/data", type = "none", options = ["bind", "ro"]
 	wantOutput(t, h, look, want)
 	applyExits(t, s, exitUnchanged)
 
-	h.WriteFile(t, "/etc/sysctl.d/99-late.conf", "-net/core/somaxconn=7\n", 0o644)
-	s.Suilctl(t, "plan").Want(t, 0, "/etc/sysctl.d/99-late.conf sets another value at boot")
+	h.Run(t, "echo -net/core/somaxconn=7 >/etc/late.conf; ln -s ../late.conf /etc/sysctl.d/99-late.conf")
+	fails(t, s, declared, "/etc/late.conf sets another value at boot")
 
 	// What the kernel refuses is not kept for the next boot.
 	fails(t, s, `sysctl("net.ipv4.ip_forward", value = "maybe")`, "the kernel refuses the value")
-	fails(t, s, `mount("/srv/bad", source = "/dev/nothing", type = "ext4")`, "/srv/bad")
-	wantOutput(t, h, "grep -r -e maybe -e /srv/bad /etc/sysctl.d /etc/fstab || true", "")
+	fails(t, s, `mount("/srv/bad", source = "LABEL=missing", options = ["nofail"])`, "/srv/bad")
+
+	// A mount that cannot be replaced stays, with what it holds.
+	h.Run(t, "echo kept >'/srv/my scratch/f'")
+	fails(t, s, `mount("/srv/my scratch", source = "/dev/missing", type = "ext4")`, "/dev/missing")
+	fails(t, s, `mount("/srv/view", source = "/srv/missing")`, "/srv/missing")
+	wantOutput(t, h, "cat '/srv/my scratch/f' /srv/view/f; grep -r -e maybe -e missing /etc/sysctl.d /etc/fstab || true", "kept\nbound")
+	fails(t, s, `mount("/srv/my scratch", options = "size=1m,mode=0700")`, "the option mode did not take effect")
 
 	converges(t, s, `
 mount("/srv/my scratch", options = "size=1m")
@@ -67,14 +77,22 @@ func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
 	fails(t, s, `nft_table("mine", content = "chain in { tcp dport acept; }")`, "acept")
 	fails(t, s, `nft_table("mine", content = "chain in { type filter hook input priority 0; ct state new drop; }")`, "reverted")
 
-	// The file alone brings the table back.
-	redeclare(t, s, declared)
-	applyExits(t, s, exitUnchanged)
-	h.Run(t, "nft delete table inet mine; nft -f /etc/nftables.d/suil-inet-mine.nft")
-	applyExits(t, s, exitUnchanged)
-
 	converges(t, s, `nft_table("mine", state = "absent")`)
-	wantOutput(t, h, "nft list ruleset | xargs; ls /etc/nftables.d", "table ip docker { chain theirs { } }")
+	wantOutput(t, h, "nft list ruleset | xargs; find /etc -name '*suil*'", "table ip docker { chain theirs { } }")
+
+	// Every table is back after a boot, even one whose interface comes late.
+	const addLink = "ip link add late0 type veth peer name late1"
+	h.Run(t, addLink)
+	converges(t, s, declared+`
+nft_table("late", family = "ip", content = "chain in { iif late0 drop; }")`)
+	h.Reboot(t)
+	wantOutput(t, h, "nft list tables", "table inet mine")
+	h.Run(t, addLink)
+	h.Await(t, "nft list table ip late")
+	for _, verb := range []string{"start", "reload", "restart", "stop"} {
+		wantOutput(t, h, "systemctl "+verb+" nftables; nft list tables | grep -c -e mine -e late", "2")
+	}
+	applyExits(t, s, exitUnchanged)
 }
 
 func TestSecretsInKernelStateAndJournalsDoNotShow(t *testing.T) {

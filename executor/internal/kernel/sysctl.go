@@ -48,13 +48,15 @@ func readAssignments(dirs ...string) map[string][]*executorv1.SysctlAssignment {
 	}
 	assignments := make(map[string][]*executorv1.SysctlAssignment)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		text, _ := os.ReadFile(files[name]) // What cannot be read does not apply at boot either.
+		// What cannot be read does not apply at boot either.
+		file, _ := filepath.EvalSymlinks(files[name])
+		text, _ := os.ReadFile(file)
 		for line := range strings.Lines(string(text)) {
 			// A comment yields a path that nobody asks for.
 			if key, value, ok := strings.Cut(line, "="); ok {
 				path := linux.SysctlPath(strings.TrimPrefix(strings.TrimSpace(key), "-"))
 				assignments[path] = append(assignments[path],
-					&executorv1.SysctlAssignment{File: []byte(files[name]), Value: []byte(strings.TrimSpace(value))})
+					&executorv1.SysctlAssignment{File: []byte(file), Name: []byte(name), Value: []byte(strings.TrimSpace(value))})
 			}
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"suil.dev/suil/executor/internal/accounts"
 	"suil.dev/suil/executor/internal/command"
@@ -113,6 +112,11 @@ func run(ctx context.Context, op *executorv1.Run, journal *guard.Journal, out io
 		journal.AddReload(step(op.GetCommand()))
 	}
 	if err := command.Run(ctx, op.GetCommand(), out); err != nil {
+		if repair := op.GetOnFailure(); repair != nil {
+			if failure := command.Run(ctx, repair, out); failure != nil {
+				return fmt.Errorf("%w; put back what was there: %w", err, failure)
+			}
+		}
 		return err
 	}
 	for _, undo := range slices.Backward(op.GetUndo()) {
@@ -122,12 +126,7 @@ func run(ctx context.Context, op *executorv1.Run, journal *guard.Journal, out io
 }
 
 func isUnitFile(path string) bool {
-	for _, root := range []string{"/etc", "/run", "/lib", "/usr/lib", "/usr/local/lib"} {
-		if strings.HasPrefix(path, root+"/systemd/system/") {
-			return true
-		}
-	}
-	return path == "/etc/fstab" // systemd makes mount units of it.
+	return systemd.InSearchPath(path) || path == "/etc/fstab" // systemd makes mount units of it.
 }
 
 // rereadUnits has systemd read its unit files again, if any changed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"suil.dev/suil/executor/internal/guard"
@@ -35,6 +36,9 @@ func Change(ctx context.Context, op *executorv1.ChangeUnit, journal *guard.Journ
 	step := func(verb string) guard.Step {
 		return func(ctx context.Context) error {
 			clearFailure(ctx, name)
+			if strings.HasSuffix(name, ".socket") && strings.HasSuffix(verb, "start") {
+				return bringUp(ctx, name, verb, io.Discard)
+			}
 			return systemctl(ctx, io.Discard, verb, "--", name)
 		}
 	}
@@ -45,7 +49,11 @@ func Change(ctx context.Context, op *executorv1.ChangeUnit, journal *guard.Journ
 		return bringUp(ctx, name, "start", out)
 	case executorv1.UnitAction_UNIT_ACTION_STOP:
 		journal.AddReload(step("start"))
+		defer clearFailure(ctx, name) // A process may answer the signal with an error.
 		return do("stop")
+	case executorv1.UnitAction_UNIT_ACTION_RESET_FAILED:
+		clearFailure(ctx, name)
+		return nil
 	case executorv1.UnitAction_UNIT_ACTION_RESTART:
 		journal.AddReload(step("restart"))
 		return bringUp(ctx, name, "restart", out)
@@ -53,11 +61,11 @@ func Change(ctx context.Context, op *executorv1.ChangeUnit, journal *guard.Journ
 		journal.AddReload(step("reload-or-restart"))
 		return bringUp(ctx, name, "reload-or-restart", out)
 	case executorv1.UnitAction_UNIT_ACTION_ENABLE:
-		journal.Add(step("disable"))
+		journal.Add(func(ctx context.Context) error { return disable(ctx, name, io.Discard) })
 		return do("enable")
 	case executorv1.UnitAction_UNIT_ACTION_DISABLE:
 		journal.Add(step("enable"))
-		return clearLinks(ctx, name, "disable", out)
+		return disable(ctx, name, out)
 	case executorv1.UnitAction_UNIT_ACTION_MASK:
 		journal.Add(step("unmask"))
 		return do("mask")
@@ -75,21 +83,12 @@ func systemctl(ctx context.Context, out io.Writer, args ...string) error {
 	return tool.Command("systemctl", append([]string{"--no-ask-password"}, args...)...).Stream(ctx, out)
 }
 
-// clearLinks disables or unmasks a unit both in /run and in /etc.
-func clearLinks(ctx context.Context, name, verb string, out io.Writer) error {
-	if err := systemctl(ctx, out, verb, "--runtime", "--no-reload", "--", name); err != nil {
-		return err
-	}
-	return systemctl(ctx, out, verb, "--", name)
-}
-
 // clearFailure lets a unit start again that has hit its start limit.
 func clearFailure(ctx context.Context, name string) {
 	_ = systemctl(ctx, io.Discard, "reset-failed", "--", name) // It fails for a unit that is not loaded.
 }
 
-// bringUp starts, restarts or reloads a unit and sees that it stays up. If it
-// does not, the end of its journal goes to out.
+// bringUp starts, restarts or reloads a unit and sees that it stays up.
 func bringUp(ctx context.Context, name, verb string, out io.Writer) error {
 	var client Client
 	defer client.Close()
@@ -99,6 +98,17 @@ func bringUp(ctx context.Context, name, verb string, out io.Writer) error {
 			return err
 		}
 	}
+	state := property[string](ctx, u, "Unit", "ActiveState")
+	if services := holders(ctx, u, name); len(services) > 0 && (verb != "start" || state != "active") {
+		return client.restartSocket(ctx, name, services, out)
+	}
+	return client.start(ctx, name, verb, out)
+}
+
+// start is bringUp for a unit that nothing stands in the way of. If it fails,
+// the end of its journal goes to out.
+func (c *Client) start(ctx context.Context, name, verb string, out io.Writer) error {
+	u := c.unit(ctx, name)
 	if property[string](ctx, u, "Unit", "ActiveState") != "active" {
 		clearFailure(ctx, name)
 	}

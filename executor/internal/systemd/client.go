@@ -26,7 +26,11 @@ func Running() bool {
 }
 
 // A Client connects to systemd when it is first used. The zero value is ready.
-type Client struct{ conn *dbus.Conn }
+type Client struct {
+	conn *dbus.Conn
+	// links is read once, and holds the result of readLinks.
+	links map[string][]string
+}
 
 // Close ends the connection, if there is one.
 func (c *Client) Close() {
@@ -94,7 +98,7 @@ func (c *Client) unit(ctx context.Context, name string) *unit {
 	return &unit{client: c, path: path, err: err}
 }
 
-// property reads one property of the interface Unit or Service. Asking for all
+// property reads one property of the interface Unit, Service or Socket. Asking for all
 // at once would have systemd search its unit folders and read its cgroups.
 func property[T any](ctx context.Context, u *unit, iface, name string) (value T) {
 	if u.err == nil {

@@ -3,6 +3,7 @@ package systemd
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/godbus/dbus/v5"
@@ -23,8 +24,23 @@ func (c *Client) Observe(ctx context.Context, probe *executorv1.UnitProbe) (*exe
 	if refusal, ok := errors.AsType[dbus.Error](err); ok && refusal.Name == "org.freedesktop.DBus.Error.FileNotFound" {
 		err = nil
 	}
-	state.FileState = fileState
+	if c.links == nil {
+		c.links = readLinks()
+	}
+	state.FileState, state.Links = fileState, c.links[state.GetId()]
+	if fileState == "enabled" && !isTemplate(state.GetId()) {
+		state.Files, err = c.readFiles(ctx, state.GetId())
+	}
 	return state, err
+}
+
+func (c *Client) readFiles(ctx context.Context, name string) (files []*executorv1.UnitFile, err error) {
+	u := c.unit(ctx, name)
+	for _, path := range append([]string{property[string](ctx, u, "Unit", "FragmentPath")}, property[[]string](ctx, u, "Unit", "DropInPaths")...) {
+		content, _ := os.ReadFile(path) // systemd may remember a file that is gone.
+		files = append(files, &executorv1.UnitFile{Path: path, Content: content})
+	}
+	return files, u.err
 }
 
 func (c *Client) readUnit(ctx context.Context, state *executorv1.UnitState) error {
@@ -43,6 +59,7 @@ func (c *Client) readUnit(ctx context.Context, state *executorv1.UnitState) erro
 			state.Triggers = append(state.Triggers, name)
 		}
 	}
+	state.Holders = holders(ctx, u, state.GetId())
 	return u.err
 }
 

@@ -194,7 +194,9 @@ type Run struct {
 	Undo []*Command `protobuf:"bytes,2,rep,name=undo" json:"undo,omitempty"`
 	// Whether it is a reload, which is undone by running it again once
 	// everything else has been undone.
-	Reload        bool `protobuf:"varint,3,opt,name=reload" json:"reload,omitempty"`
+	Reload bool `protobuf:"varint,3,opt,name=reload" json:"reload,omitempty"`
+	// If set, what to run if it fails, to put back what the operations before it took away.
+	OnFailure     *Command `protobuf:"bytes,4,opt,name=on_failure,json=onFailure" json:"on_failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +250,13 @@ func (x *Run) GetReload() bool {
 		return x.Reload
 	}
 	return false
+}
+
+func (x *Run) GetOnFailure() *Command {
+	if x != nil {
+		return x.OnFailure
+	}
+	return nil
 }
 
 // Check tries something until it works or time runs out.
@@ -455,11 +464,13 @@ const file_suil_executor_v1_commands_proto_rawDesc = "" +
 	"\amissing\x18\x01 \x01(\tR\amissing\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\x05R\x06status\x12\x16\n" +
 	"\x06stdout\x18\x03 \x01(\fR\x06stdout\x12\x1c\n" +
-	"\ttruncated\x18\x04 \x01(\bR\ttruncated\"\x81\x01\n" +
+	"\ttruncated\x18\x04 \x01(\bR\ttruncated\"\xbb\x01\n" +
 	"\x03Run\x123\n" +
 	"\acommand\x18\x01 \x01(\v2\x19.suil.executor.v1.CommandR\acommand\x12-\n" +
 	"\x04undo\x18\x02 \x03(\v2\x19.suil.executor.v1.CommandR\x04undo\x12\x16\n" +
-	"\x06reload\x18\x03 \x01(\bR\x06reload\"\x8b\x01\n" +
+	"\x06reload\x18\x03 \x01(\bR\x06reload\x128\n" +
+	"\n" +
+	"on_failure\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tonFailure\"\x8b\x01\n" +
 	"\x05Check\x12\x12\n" +
 	"\x03tcp\x18\x01 \x01(\tH\x00R\x03tcp\x125\n" +
 	"\acommand\x18\x02 \x01(\v2\x19.suil.executor.v1.CommandH\x00R\acommand\x12/\n" +
@@ -494,14 +505,15 @@ var file_suil_executor_v1_commands_proto_goTypes = []any{
 var file_suil_executor_v1_commands_proto_depIdxs = []int32{
 	0, // 0: suil.executor.v1.Run.command:type_name -> suil.executor.v1.Command
 	0, // 1: suil.executor.v1.Run.undo:type_name -> suil.executor.v1.Command
-	0, // 2: suil.executor.v1.Check.command:type_name -> suil.executor.v1.Command
-	0, // 3: suil.executor.v1.BeginSet.baseline:type_name -> suil.executor.v1.Command
-	0, // 4: suil.executor.v1.EndSet.validator:type_name -> suil.executor.v1.Command
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	0, // 2: suil.executor.v1.Run.on_failure:type_name -> suil.executor.v1.Command
+	0, // 3: suil.executor.v1.Check.command:type_name -> suil.executor.v1.Command
+	0, // 4: suil.executor.v1.BeginSet.baseline:type_name -> suil.executor.v1.Command
+	0, // 5: suil.executor.v1.EndSet.validator:type_name -> suil.executor.v1.Command
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_commands_proto_init() }

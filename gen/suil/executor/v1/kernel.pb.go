@@ -125,10 +125,12 @@ func (x *SysctlState) GetAssignments() []*SysctlAssignment {
 // SysctlAssignment is a line of a sysctl.d file.
 type SysctlAssignment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The file.
+	// The file, with links resolved.
 	File []byte `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
 	// The value.
-	Value         []byte `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Value []byte `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// The file's name in sysctl.d, by which it sorts.
+	Name          []byte `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -173,6 +175,13 @@ func (x *SysctlAssignment) GetFile() []byte {
 func (x *SysctlAssignment) GetValue() []byte {
 	if x != nil {
 		return x.Value
+	}
+	return nil
+}
+
+func (x *SysctlAssignment) GetName() []byte {
+	if x != nil {
+		return x.Name
 	}
 	return nil
 }
@@ -600,10 +609,11 @@ const file_suil_executor_v1_kernel_proto_rawDesc = "" +
 	"\vSysctlState\x12\x19\n" +
 	"\x05value\x18\x01 \x01(\fH\x00R\x05value\x88\x01\x01\x12D\n" +
 	"\vassignments\x18\x02 \x03(\v2\".suil.executor.v1.SysctlAssignmentR\vassignmentsB\b\n" +
-	"\x06_value\"<\n" +
+	"\x06_value\"P\n" +
 	"\x10SysctlAssignment\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\fR\x04file\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value\"5\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\fR\x04name\"5\n" +
 	"\tSetSysctl\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"!\n" +

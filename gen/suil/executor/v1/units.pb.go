@@ -27,9 +27,9 @@ type UnitAction int32
 const (
 	// Not set.
 	UnitAction_UNIT_ACTION_UNSPECIFIED UnitAction = 0
-	// Start it, and see that it stays up.
+	// Start it, and see that it stays up. A socket's service is stopped meanwhile.
 	UnitAction_UNIT_ACTION_START UnitAction = 1
-	// Stop it.
+	// Stop it, and forget any failure.
 	UnitAction_UNIT_ACTION_STOP UnitAction = 2
 	// Restart it, and see that it stays up.
 	UnitAction_UNIT_ACTION_RESTART UnitAction = 3
@@ -37,12 +37,14 @@ const (
 	UnitAction_UNIT_ACTION_RELOAD UnitAction = 4
 	// Enable it.
 	UnitAction_UNIT_ACTION_ENABLE UnitAction = 5
-	// Disable it, for this boot too.
+	// Disable it, for this boot too. A linked unit stays linked.
 	UnitAction_UNIT_ACTION_DISABLE UnitAction = 6
 	// Mask it.
 	UnitAction_UNIT_ACTION_MASK UnitAction = 7
 	// Unmask it, for this boot too.
 	UnitAction_UNIT_ACTION_UNMASK UnitAction = 8
+	// Forget that it failed.
+	UnitAction_UNIT_ACTION_RESET_FAILED UnitAction = 9
 )
 
 // Enum value maps for UnitAction.
@@ -57,17 +59,19 @@ var (
 		6: "UNIT_ACTION_DISABLE",
 		7: "UNIT_ACTION_MASK",
 		8: "UNIT_ACTION_UNMASK",
+		9: "UNIT_ACTION_RESET_FAILED",
 	}
 	UnitAction_value = map[string]int32{
-		"UNIT_ACTION_UNSPECIFIED": 0,
-		"UNIT_ACTION_START":       1,
-		"UNIT_ACTION_STOP":        2,
-		"UNIT_ACTION_RESTART":     3,
-		"UNIT_ACTION_RELOAD":      4,
-		"UNIT_ACTION_ENABLE":      5,
-		"UNIT_ACTION_DISABLE":     6,
-		"UNIT_ACTION_MASK":        7,
-		"UNIT_ACTION_UNMASK":      8,
+		"UNIT_ACTION_UNSPECIFIED":  0,
+		"UNIT_ACTION_START":        1,
+		"UNIT_ACTION_STOP":         2,
+		"UNIT_ACTION_RESTART":      3,
+		"UNIT_ACTION_RELOAD":       4,
+		"UNIT_ACTION_ENABLE":       5,
+		"UNIT_ACTION_DISABLE":      6,
+		"UNIT_ACTION_MASK":         7,
+		"UNIT_ACTION_UNMASK":       8,
+		"UNIT_ACTION_RESET_FAILED": 9,
 	}
 )
 
@@ -164,7 +168,13 @@ type UnitState struct {
 	// Whether it is such a service, and systemd remembers that it succeeded.
 	Completed bool `protobuf:"varint,8,opt,name=completed,proto3" json:"completed,omitempty"`
 	// Whether another unit wants or requires it.
-	Wanted        bool `protobuf:"varint,9,opt,name=wanted,proto3" json:"wanted,omitempty"`
+	Wanted bool `protobuf:"varint,9,opt,name=wanted,proto3" json:"wanted,omitempty"`
+	// The links in /etc and /run that make another unit pull it in, or give it another name.
+	Links []string `protobuf:"bytes,10,rep,name=links,proto3" json:"links,omitempty"`
+	// If it is enabled: its unit file, and then its drop-ins.
+	Files []*UnitFile `protobuf:"bytes,11,rep,name=files,proto3" json:"files,omitempty"`
+	// If it is a socket: the running services that keep it from starting.
+	Holders       []string `protobuf:"bytes,12,rep,name=holders,proto3" json:"holders,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -262,6 +272,82 @@ func (x *UnitState) GetWanted() bool {
 	return false
 }
 
+func (x *UnitState) GetLinks() []string {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *UnitState) GetFiles() []*UnitFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *UnitState) GetHolders() []string {
+	if x != nil {
+		return x.Holders
+	}
+	return nil
+}
+
+// UnitFile is a unit file or a drop-in.
+type UnitFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where it is.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// What it holds.
+	Content       []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnitFile) Reset() {
+	*x = UnitFile{}
+	mi := &file_suil_executor_v1_units_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnitFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnitFile) ProtoMessage() {}
+
+func (x *UnitFile) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_units_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnitFile.ProtoReflect.Descriptor instead.
+func (*UnitFile) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_units_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *UnitFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *UnitFile) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 // ChangeUnit acts on a systemd unit, and waits for the outcome.
 type ChangeUnit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -275,7 +361,7 @@ type ChangeUnit struct {
 
 func (x *ChangeUnit) Reset() {
 	*x = ChangeUnit{}
-	mi := &file_suil_executor_v1_units_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_units_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -287,7 +373,7 @@ func (x *ChangeUnit) String() string {
 func (*ChangeUnit) ProtoMessage() {}
 
 func (x *ChangeUnit) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_units_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_units_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -300,7 +386,7 @@ func (x *ChangeUnit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeUnit.ProtoReflect.Descriptor instead.
 func (*ChangeUnit) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_units_proto_rawDescGZIP(), []int{2}
+	return file_suil_executor_v1_units_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ChangeUnit) GetName() string {
@@ -323,7 +409,7 @@ const file_suil_executor_v1_units_proto_rawDesc = "" +
 	"\n" +
 	"\x1csuil/executor/v1/units.proto\x12\x10suil.executor.v1\"\x1f\n" +
 	"\tUnitProbe\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\x85\x02\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\xe7\x02\n" +
 	"\tUnitState\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -335,11 +421,18 @@ const file_suil_executor_v1_units_proto_rawDesc = "" +
 	"\btriggers\x18\x06 \x03(\tR\btriggers\x12\x18\n" +
 	"\aoneshot\x18\a \x01(\bR\aoneshot\x12\x1c\n" +
 	"\tcompleted\x18\b \x01(\bR\tcompleted\x12\x16\n" +
-	"\x06wanted\x18\t \x01(\bR\x06wanted\"V\n" +
+	"\x06wanted\x18\t \x01(\bR\x06wanted\x12\x14\n" +
+	"\x05links\x18\n" +
+	" \x03(\tR\x05links\x120\n" +
+	"\x05files\x18\v \x03(\v2\x1a.suil.executor.v1.UnitFileR\x05files\x12\x18\n" +
+	"\aholders\x18\f \x03(\tR\aholders\"8\n" +
+	"\bUnitFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"V\n" +
 	"\n" +
 	"ChangeUnit\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
-	"\x06action\x18\x02 \x01(\x0e2\x1c.suil.executor.v1.UnitActionR\x06action*\xe6\x01\n" +
+	"\x06action\x18\x02 \x01(\x0e2\x1c.suil.executor.v1.UnitActionR\x06action*\x84\x02\n" +
 	"\n" +
 	"UnitAction\x12\x1b\n" +
 	"\x17UNIT_ACTION_UNSPECIFIED\x10\x00\x12\x15\n" +
@@ -350,7 +443,8 @@ const file_suil_executor_v1_units_proto_rawDesc = "" +
 	"\x12UNIT_ACTION_ENABLE\x10\x05\x12\x17\n" +
 	"\x13UNIT_ACTION_DISABLE\x10\x06\x12\x14\n" +
 	"\x10UNIT_ACTION_MASK\x10\a\x12\x16\n" +
-	"\x12UNIT_ACTION_UNMASK\x10\bB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"
+	"\x12UNIT_ACTION_UNMASK\x10\b\x12\x1c\n" +
+	"\x18UNIT_ACTION_RESET_FAILED\x10\tB/Z-suil.dev/suil/gen/suil/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_suil_executor_v1_units_proto_rawDescOnce sync.Once
@@ -365,20 +459,22 @@ func file_suil_executor_v1_units_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_units_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_executor_v1_units_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_suil_executor_v1_units_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_suil_executor_v1_units_proto_goTypes = []any{
 	(UnitAction)(0),    // 0: suil.executor.v1.UnitAction
 	(*UnitProbe)(nil),  // 1: suil.executor.v1.UnitProbe
 	(*UnitState)(nil),  // 2: suil.executor.v1.UnitState
-	(*ChangeUnit)(nil), // 3: suil.executor.v1.ChangeUnit
+	(*UnitFile)(nil),   // 3: suil.executor.v1.UnitFile
+	(*ChangeUnit)(nil), // 4: suil.executor.v1.ChangeUnit
 }
 var file_suil_executor_v1_units_proto_depIdxs = []int32{
-	0, // 0: suil.executor.v1.ChangeUnit.action:type_name -> suil.executor.v1.UnitAction
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	3, // 0: suil.executor.v1.UnitState.files:type_name -> suil.executor.v1.UnitFile
+	0, // 1: suil.executor.v1.ChangeUnit.action:type_name -> suil.executor.v1.UnitAction
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_units_proto_init() }
@@ -392,7 +488,7 @@ func file_suil_executor_v1_units_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_units_proto_rawDesc), len(file_suil_executor_v1_units_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

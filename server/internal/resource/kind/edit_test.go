@@ -40,6 +40,9 @@ func TestLineEditsAreStableAndTouchNothingElse(t *testing.T) {
 		if slices.ContainsFunc(splitLines(after), l.is) == l.absent() {
 			t.Fatalf("%q became %q", before, after)
 		}
+		if slices.ContainsFunc(splitLines(after), l.overrules) {
+			t.Fatalf("%q became %q, which still has another value", before, after)
+		}
 		// Only a last line may gain an ending.
 		others := func(text string) string { return slices.DeleteFunc(splitLines(text), l.claims).String() }
 		if added, ok := strings.CutPrefix(others(after), others(before)); !ok || bare(added) != "" {

@@ -9,8 +9,8 @@ import (
 // Line is one line of a file.
 type Line struct {
 	Name  string `attr:"name,key" doc:"Any name."`
-	Line  string `attr:"line" doc:"The line. If the file has exactly this line, nothing changes."`
-	Match string `attr:"match" doc:"A regular expression (RE2). The last line that matches is replaced; if none does, the line is appended. With absent, every line that matches is removed."`
+	Line  string `attr:"line" doc:"The line. It is appended if the file lacks it and no line matches."`
+	Match string `attr:"match" doc:"A regular expression (RE2). Every line that matches is replaced, except comments, which start with #, ; or //. If only comments match, the last one is replaced. With absent, every line that matches is removed."`
 	Edit
 
 	match *regexp.Regexp
@@ -40,6 +40,12 @@ func (l *Line) edit(text lines) (lines, error) {
 	if l.absent() {
 		return slices.DeleteFunc(text, l.claims), nil
 	}
+	// Some programs take a setting's first line and others its last, so none may differ.
+	for i, line := range text {
+		if l.overrules(line) {
+			text = text.replace(i, i, l.Line)
+		}
+	}
 	if slices.ContainsFunc(text, l.is) {
 		return text, nil
 	}
@@ -58,6 +64,17 @@ func (l *Line) claims(line string) bool {
 	return l.is(line) || (l.match != nil && l.match.MatchString(bare(line)))
 }
 
+// overrules reports whether a line gives the setting another value. A comment
+// gives it none, unless the wanted line is a comment too.
+func (l *Line) overrules(line string) bool {
+	return !l.is(line) && l.claims(line) && (!isComment(line) || isComment(l.Line))
+}
+
+func isComment(line string) bool {
+	line = strings.TrimLeft(line, " \t")
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";") || strings.HasPrefix(line, "//")
+}
+
 func (l *Line) shares(other Resource) bool {
 	if other, ok := other.(*Line); ok {
 		return !l.undoes(other) && !other.undoes(l)
@@ -67,10 +84,7 @@ func (l *Line) shares(other Resource) bool {
 
 // undoes reports whether l would take away the other's line on every run.
 func (l *Line) undoes(other *Line) bool {
-	if other.absent() || !l.claims(other.Line) {
-		return false
-	}
-	return l.absent() || (l.Line != other.Line && other.claims(l.Line))
+	return !other.absent() && (l.overrules(other.Line) || l.absent() && l.claims(other.Line))
 }
 
 func (l *Line) sensitive() []string { return l.hides("line", "match") }

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -41,7 +42,11 @@ func (m *Mount) Validate() error {
 // Probes implements Resource.
 func (m *Mount) Probes() []*executorv1.Probe {
 	probe := &executorv1.MountProbe{Path: m.Path, Source: m.Source}
-	return []*executorv1.Probe{textProbe(fstabFile, true), {Kind: &executorv1.Probe_Mount{Mount: probe}}}
+	probes := []*executorv1.Probe{textProbe(fstabFile, true), {Kind: &executorv1.Probe_Mount{Mount: probe}}}
+	if owner := mountOptions(m.Options).owner(); owner != (Ownership{}) {
+		probes = append(probes, owner.probe())
+	}
+	return probes
 }
 
 // Diff implements Resource.
@@ -54,12 +59,12 @@ func (m *Mount) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 	table := fstab(splitLines(text))
-	old, listed := table.find(m.Path)
+	old, _ := table.find(m.Path)
 
 	if m.absent() {
 		if found.GetMount() != nil {
 			d.change("mounted", "true", "false")
-			m.unmount(&d, found.GetMount())
+			d.runTool(m.unmount(), m.mountAgain(found.GetMount(), old))
 		}
 		table = table.without(m.Path)
 	} else {
@@ -67,7 +72,9 @@ func (m *Mount) Diff(in Input) (Diff, error) {
 		if want.source == "" {
 			return d, missing("%s has no line for %s, so source is required", fstabFile, m.Path)
 		}
-		m.compareLive(&d, found, want, listed && old.options != want.options)
+		if err := m.compareLive(&d, in, old, want); err != nil {
+			return d, err
+		}
 		table = table.with(want)
 	}
 	if d.Changed() {
@@ -95,37 +102,67 @@ func (m *Mount) entry(old fstabEntry) fstabEntry {
 	return want
 }
 
-func (m *Mount) compareLive(d *Diff, found *executorv1.MountState, want fstabEntry, newOptions bool) {
-	live := found.GetMount()
-	options := mountOptions(strings.Split(want.options, ","))
+func (m *Mount) compareLive(d *Diff, in Input, old, want fstabEntry) error {
+	found := in.Observed[1].GetMount()
+	live, options := found.GetMount(), splitOptions(want.options)
+	mount := &executorv1.Run{Command: m.mount(want.source, want.fsType, append(options, "X-mount.mkdir")), Undo: []*executorv1.Command{m.unmount()}}
 	switch liveType := string(live.GetType()); {
 	case live == nil:
 		d.change("mounted", "false", "true")
+		d.run(mount)
+		return nil
 	case liveType == "autofs" && options.has("x-systemd.automount"):
-		return
+		return nil
 	case m.Source != "" && !found.GetSameSource():
 		d.change("source", string(live.GetSource()), want.source)
-		m.unmount(d, live)
+		// If the old one could not be mounted again as it is, the new one is first tried on top of it.
+		if inMemory := liveType == "tmpfs" || liveType == "ramfs"; old.source == "" || inMemory && !splitOptions(old.options).binds() {
+			d.runTool(m.mount(want.source, want.fsType, options.shallow()))
+			d.runTool(toolCall("umount", "--lazy", "--", m.Path))
+		}
 	case m.Type != "" && !options.binds() && !sameFileSystem(liveType, m.Type):
 		d.change("type", liveType, m.Type)
-		m.unmount(d, live)
 	default:
-		if have := liveOptions(live); m.Options != nil && (newOptions || !options.inForce(have, liveType)) {
-			d.change("options", strings.Join(have, ","), want.options)
-			d.runTool(m.mount(want.source, want.fsType, options.remount()), m.mount(want.source, want.fsType, have.remount()))
-		}
-		return
+		return m.compareOptions(d, in, old, want)
 	}
-	d.runTool(m.mount(want.source, want.fsType, append(options, "X-mount.mkdir")), toolCall("umount", "--", m.Path))
+	mount.OnFailure = m.mountAgain(live, old)
+	d.runTool(m.unmount(), mount.GetOnFailure())
+	d.run(mount)
+	return nil
+}
+
+func (m *Mount) compareOptions(d *Diff, in Input, old, want fstabEntry) error {
+	if m.Options == nil {
+		return nil
+	}
+	live, options := in.Observed[1].GetMount().GetMount(), splitOptions(want.options)
+	have, owner := liveOptions(live), in.Observed[len(in.Observed)-1].GetOwner()
+	unmet := options.withNumbers(owner).unmet(have, string(live.GetType()))
+	switch {
+	case unmet != "" && in.Verifying:
+		return fmt.Errorf("the option %s did not take effect: if a remount cannot change it, unmount %s and apply again, or reboot", unmet, m.Path)
+	case unmet != "", old.options != "" && old.options != want.options:
+		d.change("options", strings.Join(have, ","), want.options)
+		d.runTool(m.mount(want.source, want.fsType, options.remount()), m.mount(want.source, want.fsType, have.remount()))
+	}
+	return nil
 }
 
 // mount names both source and target, so that mount(8) takes nothing from /etc/fstab.
 func (m *Mount) mount(source, fsType string, options mountOptions) *executorv1.Command {
-	return toolCall("mount", "--types", fsType, "--options", strings.Join(options, ","), "--source", source, "--target", m.Path)
+	return toolCall("mount", "--types", fsType, "--options", cmp.Or(strings.Join(options.strict(), ","), "defaults"), "--source", source, "--target", m.Path)
 }
 
-func (m *Mount) unmount(d *Diff, live *executorv1.Mount) {
-	d.runTool(toolCall("umount", "--", m.Path), m.mount(string(live.GetSource()), string(live.GetType()), liveOptions(live)))
+func (m *Mount) unmount() *executorv1.Command { return toolCall("umount", "--", m.Path) }
+
+// mountAgain returns the command that brings a live mount back. It prefers the mount's old line
+// where the kernel shows too little: a bind mount's folder, a loop device's image or a share's credentials.
+func (m *Mount) mountAgain(live *executorv1.Mount, old fstabEntry) *executorv1.Command {
+	source, options := string(live.GetSource()), splitOptions(old.options)
+	if options.binds() || old.source != "" && (strings.HasPrefix(source, "/dev/loop") || old.source == source && old.fsType == string(live.GetType())) {
+		return m.mount(old.source, old.fsType, options)
+	}
+	return m.mount(source, string(live.GetType()), liveOptions(live))
 }
 
 // sameFileSystem allows for the kernel's own names: nfs4 for nfs, fuseblk for ntfs.

@@ -2,7 +2,6 @@ package kind
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -26,6 +25,8 @@ var mountFlags = []mountFlag{
 	{"nosymfollow", nil, []string{"symfollow"}},
 }
 
+func splitOptions(text string) mountOptions { return strings.Split(text, ",") }
+
 func liveOptions(live *executorv1.Mount) mountOptions {
 	var options mountOptions
 	for _, option := range live.GetOptions() {
@@ -47,37 +48,44 @@ func (o mountOptions) flag(f mountFlag) (set, mentioned bool) {
 	return false, false
 }
 
-// inForce reports whether a live mount has the options, as far as the kernel
-// shows. It hides, renames or renegotiates most options that are specific to a file system.
-func (o mountOptions) inForce(live mountOptions, fsType string) bool {
+// unmet returns the name of an option that a live mount lacks, or "". It goes by what the kernel
+// shows, which hides, renames or renegotiates many options that are specific to a file system.
+func (o mountOptions) unmet(live mountOptions, fsType string) string {
 	// The kernel gives these mounts flags that nobody asked for.
 	imposed := o.binds() || strings.HasPrefix(fsType, "fuse") || slices.Contains([]string{"iso9660", "squashfs", "erofs", "udf"}, fsType)
 	for _, f := range mountFlags {
 		if set, mentioned := o.flag(f); set != live.has(f.name) && (mentioned || !imposed) {
-			return false
+			return f.name
 		}
 	}
-	// The kernel rounds a size up to whole pages.
-	const largestPage = 64 << 10
-	want, wantOK := o.size()
-	have, haveOK := live.size()
-	return !wantOK || !haveOK || want <= have && have < want+largestPage
+	for _, name := range []string{"sync", "dirsync", "nodiratime", "lazytime"} {
+		if o.has(name) && !live.has(name) {
+			return name
+		}
+	}
+	if fsType == "tmpfs" {
+		live = append(splitOptions(tmpfsDefaults), live...)
+	}
+	for _, v := range mountValues {
+		if want, have := o.value(v.name), live.value(v.name); want != "" && have != "" && !v.same(want, have) {
+			return v.name
+		}
+	}
+	return ""
 }
 
-// size returns a tmpfs's size in bytes, unless it is missing or a percentage.
-func (o mountOptions) size() (int64, bool) {
-	var text string
-	for _, option := range o {
-		if value, ok := strings.CutPrefix(option, "size="); ok {
-			text = value
-		}
+// strict drops the options that let mount(8) succeed with nothing mounted.
+func (o mountOptions) strict() mountOptions {
+	return slices.DeleteFunc(slices.Clone(o), func(option string) bool { return option == "nofail" || option == "bg" })
+}
+
+// shallow returns options that bind no mounts below the source.
+func (o mountOptions) shallow() mountOptions {
+	options := slices.Clone(o)
+	if i := slices.Index(options, "rbind"); i >= 0 {
+		options[i] = "bind"
 	}
-	digits := strings.TrimRight(text, "kKmMgGtT")
-	size, err := strconv.ParseInt(digits, 10, 64)
-	if unit := strings.ToLower(text[len(digits):]); unit != "" {
-		size <<= 10 * (1 + strings.Index("kmgt", unit))
-	}
-	return size, err == nil
+	return options
 }
 
 // remount returns the options for mount(8) that apply o to a live mount. It spells out

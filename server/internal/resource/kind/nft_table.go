@@ -61,7 +61,7 @@ func staysInBraces(content string) bool {
 // Probes implements Resource.
 func (t *NftTable) Probes() []*executorv1.Probe {
 	probe := &executorv1.NftTableProbe{Family: t.family(), Name: t.Name, Script: t.script()}
-	return []*executorv1.Probe{textProbe(t.file(), false), {Kind: &executorv1.Probe_NftTable{NftTable: probe}}}
+	return append([]*executorv1.Probe{textProbe(t.file(), false), {Kind: &executorv1.Probe_NftTable{NftTable: probe}}}, t.loader().probes()...)
 }
 
 // Diff implements Resource.
@@ -78,6 +78,7 @@ func (t *NftTable) Diff(in Input) (Diff, error) {
 			d.change("table", string(Present), string(Absent))
 			t.load(&d)
 		}
+		t.loader().remove(&d, in.Observed[2:])
 		d.remove(file)
 		return d, nil
 	case !found.GetAvailable():
@@ -101,7 +102,8 @@ func (t *NftTable) Diff(in Input) (Diff, error) {
 	if live != wanted && saved != boot {
 		d.Changes[1].Diff = "" // The file's diff would repeat the table's.
 	}
-	return d, nil
+	err = t.loader().ensure(&d, in.Observed[2:])
+	return d, err
 }
 
 func (t *NftTable) load(d *Diff) {
@@ -121,7 +123,14 @@ func (t *NftTable) family() string { return cmp.Or(t.Family, "inet") }
 func (t *NftTable) header() string { return "table " + t.family() + " " + t.Name }
 func (t *NftTable) file() string   { return "/etc/nftables.d/suil-" + t.family() + "-" + t.Name + ".nft" }
 
-func (t *NftTable) paths() []string { return []string{t.file()} }
-func (t *NftTable) after() []ID     { return append(containers(t.file()), ID{"package", "nftables"}) }
+func (t *NftTable) after() []ID {
+	ids := []ID{{"package", "nftables"}}
+	for _, p := range t.paths() {
+		ids = append(ids, containers(p)...)
+	}
+	return ids
+}
+
+func (t *NftTable) paths() []string { return append([]string{t.file()}, t.loader().paths()...) }
 func (t *NftTable) absent() bool    { return t.State == Absent }
 func (*NftTable) guarded() bool     { return true }

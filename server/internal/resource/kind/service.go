@@ -12,6 +12,9 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
+// unitFolder holds the administrator's units, and the links that enable any unit.
+const unitFolder = "/etc/systemd/system/"
+
 var (
 	unitName   = regexp.MustCompile(`^[A-Za-z0-9:_.\\-]+(@[A-Za-z0-9:_.\\@-]*)?$`)
 	unitSuffix = regexp.MustCompile(`\.(service|socket|target|device|mount|automount|swap|timer|path|slice|scope)$`)
@@ -60,6 +63,9 @@ func (s *Service) Diff(in Input) (Diff, error) {
 		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_UNMASK, "masked", "true", "false")
 	}
 	if err := s.compareEnabled(&d, found); err != nil {
+		return d, err
+	}
+	if err := s.compareLinks(&d, found, in.Scope); err != nil {
 		return d, err
 	}
 	s.compareRunning(&d, found, in)
@@ -119,7 +125,9 @@ func (s *Service) compareRunning(d *Diff, found *executorv1.UnitState, in Input)
 	before := fmt.Sprintf("%s (%s)", state, found.GetSubState())
 	switch {
 	case isFalse(s.Running):
-		if state != "inactive" && state != "failed" {
+		if state == "failed" {
+			d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_RESET_FAILED, "running", before, "false")
+		} else if state != "inactive" {
 			d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_STOP, "running", before, "false")
 		}
 		if triggers := found.GetTriggers(); len(triggers) > 0 && !isTrue(s.Masked) {
@@ -142,6 +150,12 @@ func (s *Service) compareRunning(d *Diff, found *executorv1.UnitState, in Input)
 // changeUnit adds a change and its action. It uses the unit's canonical name, since systemctl will not enable an alias.
 func (d *Diff) changeUnit(found *executorv1.UnitState, action executorv1.UnitAction, attribute, before, after string) {
 	d.change(attribute, before, after)
+	switch action {
+	case executorv1.UnitAction_UNIT_ACTION_START, executorv1.UnitAction_UNIT_ACTION_RESTART, executorv1.UnitAction_UNIT_ACTION_RELOAD:
+		for _, service := range found.GetHolders() {
+			d.change("service", "", "stop and start "+service)
+		}
+	}
 	op := &executorv1.ChangeUnit{Name: found.GetId(), Action: action}
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangeUnit{ChangeUnit: op}})
 }
@@ -154,7 +168,7 @@ func (s *Service) unit() string {
 	return s.Name + ".service"
 }
 
-func (s *Service) unitFile() ID { return ID{"file", "/etc/systemd/system/" + s.unit()} }
+func (s *Service) unitFile() ID { return ID{"file", unitFolder + s.unit()} }
 
 func (s *Service) stem() string { return unitSuffix.ReplaceAllString(s.Name, "") }
 
@@ -163,7 +177,14 @@ func unitControlsLogin(unit string) bool {
 	return slices.Contains(units, strings.TrimSuffix(unit, path.Ext(unit)))
 }
 
-func (s *Service) after() []ID       { return []ID{s.unitFile()} }
+// after puts a service after its socket, which cannot start while the service runs.
+func (s *Service) after() []ID {
+	if path.Ext(s.unit()) == ".service" {
+		return []ID{s.unitFile(), {"service", s.stem() + ".socket"}}
+	}
+	return []ID{s.unitFile()}
+}
+
 func (s *Service) guarded() bool     { return unitControlsLogin(s.unit()) }
 func (*Service) refreshable()        {}
 func (*Service) quotesRequirements() {}

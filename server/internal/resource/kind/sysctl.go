@@ -2,7 +2,6 @@ package kind
 
 import (
 	"io/fs"
-	"path"
 	"regexp"
 	"strings"
 	"unicode"
@@ -37,8 +36,15 @@ func (s *Sysctl) Validate() error {
 
 // Probes implements Resource.
 func (s *Sysctl) Probes() []*executorv1.Probe {
-	probe := &executorv1.SysctlProbe{Path: linux.SysctlPath(s.Key)}
-	return []*executorv1.Probe{textProbe(s.file(), false), {Kind: &executorv1.Probe_Sysctl{Sysctl: probe}}}
+	probes := []*executorv1.Probe{textProbe(s.file(), false), sysctlProbe(s.path())}
+	for _, leader := range s.leaders() {
+		probes = append(probes, sysctlProbe(leader))
+	}
+	return probes
+}
+
+func sysctlProbe(setting string) *executorv1.Probe {
+	return &executorv1.Probe{Kind: &executorv1.Probe_Sysctl{Sysctl: &executorv1.SysctlProbe{Path: setting}}}
 }
 
 // Diff implements Resource.
@@ -56,32 +62,37 @@ func (s *Sysctl) Diff(in Input) (Diff, error) {
 		return d, missing("the kernel has no setting %s: is its module loaded?", s.Key)
 	}
 
-	// The kernel goes first, so that a value it refuses is not kept for the next boot.
 	want := squeeze(string(*s.Value))
-	if have := squeeze(string(found.GetValue())); have != want {
+	if err := s.checkBoot(want, in); err != nil {
+		return d, err
+	}
+
+	// The kernel goes first, so that a value it refuses is not kept for the next boot.
+	if have := s.liveValue(in); have != want {
 		d.change("value", have, want)
 		d.Effect = Wide // One setting can change others, as ip_forward does.
-		op := &executorv1.SetSysctl{Path: linux.SysctlPath(s.Key), Value: want}
+		op := &executorv1.SetSysctl{Path: s.path(), Value: want}
 		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetSysctl{SetSysctl: op}})
 	}
 	d.writeText(file, s.Key+" = "+want+"\n", in.Sensitive)
-	if all := found.GetAssignments(); len(all) > 0 {
-		last := all[len(all)-1]
-		if path.Base(string(last.GetFile())) > path.Base(s.file()) && squeeze(string(last.GetValue())) != want {
-			d.note("%s sets another value at boot, and wins", last.GetFile())
-		}
-	}
 	return d, nil
 }
 
 // squeeze trims text, and turns each run of white space into one space.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// file is named after the key's path in /proc/sys, so that two spellings of one key conflict.
-func (s *Sysctl) file() string {
-	return "/etc/sysctl.d/90-suil-" + strings.ReplaceAll(linux.SysctlPath(s.Key), "/", ".") + ".conf"
+// path returns the setting's path below /proc/sys.
+func (s *Sysctl) path() string { return linux.SysctlPath(s.Key) }
+
+func (s *Sysctl) file() string { return "/etc/sysctl.d/" + s.fileName() }
+
+func (s *Sysctl) after() []ID {
+	ids := append(containers(s.file()), ID{"file", "/etc/sysctl.conf"})
+	for _, leader := range s.leaders() {
+		ids = append(ids, ID{"sysctl", leader}, ID{"sysctl", dotted(leader)})
+	}
+	return ids
 }
 
 func (s *Sysctl) paths() []string { return []string{s.file()} }
-func (s *Sysctl) after() []ID     { return containers(s.file()) }
 func (s *Sysctl) absent() bool    { return s.State == Absent }

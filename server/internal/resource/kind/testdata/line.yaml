@@ -1,7 +1,7 @@
 - name: is satisfied by the exact line though the pattern misses it
   resource: {line: x, path: /f, line: "port 80", match: "^#port"}
   observed: ['path {path: "/f" type: FILE content: "#port 22\nport 80"}']
-- name: replaces the last match and keeps other bytes
+- name: replaces a match, spares a comment, and keeps other bytes
   resource: {line: x, path: /f, line: "port 80", match: "port .*2$"}
   observed: ['path {path: "/f" type: FILE content: "#port 22\r\ncaf\xe9\nport 22\r\nend"}']
   changes: [content]
@@ -42,4 +42,23 @@
 - name: conflicts with a line that takes its place
   resource: {line: x, path: /f, line: port 1, match: ^port}
   others: [{line: y, path: /f, line: port 2, match: ^port}]
+  conflict: undo each other
+- name: leaves no other value before or after its own
+  resource: {line: x, path: /f, line: limit=9, match: ^limit=}
+  observed: ['path {path: "/f" type: FILE content: "limit=1\nlimit=9\n[b]\nlimit=5\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "limit=9\nlimit=9\n[b]\nlimit=9\n"}}']
+- name: replaces the setting, not a later comment
+  resource: {line: x, path: /f, line: port 80, match: "^[#;]?port"}
+  observed: ['path {path: "/f" type: FILE content: "port 22\n;port 23\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "port 80\n;port 23\n"}}']
+- name: takes the place of the last comment if nothing else matches
+  resource: {line: x, path: /f, line: port 80, match: "^#?port"}
+  observed: ['path {path: "/f" type: FILE content: "#port 22\n#port 23\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "#port 22\nport 80\n"}}']
+- name: conflicts with a line that it would replace
+  resource: {line: x, path: /f, line: port 1, match: ^port}
+  others: [{line: y, path: /f, line: port 2}]
   conflict: undo each other

@@ -55,3 +55,26 @@
       run {command {argv: ["mount", "--types", "xfs", "--options", "defaults,X-mount.mkdir", "--source", "/dev/a", "--target", "/srv/admin"]}
       undo {argv: ["umount", "--", "/srv/admin"]}}
   guard: true
+- name: brings the old source back if the new one fails, and does not let nofail hide a failure
+  resource: {mount: /m, source: LABEL=new, type: auto, options: nofail}
+  observed: ['path {path: "/etc/fstab" type: FILE content: "/old /m none bind 0 0\n"}', 'mount {mount {source: "/dev/a" type: "xfs"}}']
+  changes: ["source: /dev/a -> LABEL=new", content]
+  operations:
+    - >-
+      run {command {argv: ["umount", "--", "/m"]}
+      undo {argv: ["mount", "--types", "none", "--options", "bind", "--source", "/old", "--target", "/m"]}}
+    - >-
+      run {command {argv: ["mount", "--types", "auto", "--options", "X-mount.mkdir", "--source", "LABEL=new", "--target", "/m"]}
+      undo {argv: ["umount", "--", "/m"]}
+      on_failure {argv: ["mount", "--types", "none", "--options", "bind", "--source", "/old", "--target", "/m"]}}
+    - 'change_path {path: "/etc/fstab" expect {type: FILE} file {data: "LABEL=new /m auto nofail 0 0\n"}}'
+- name: fails if a remount left an owner as it was
+  resource: {mount: /m, options: "mode=0700,uid=ann"}
+  verifying: true
+  observed: ['path {type: FILE content: "tmpfs /m tmpfs mode=0700,uid=ann"}', 'mount {mount {type: "tmpfs" options: ["rw", "mode=700"]}}', 'owner {uid: 7}']
+  error: the option uid did not take effect
+- name: takes the kernel's spelling of a subvolume
+  resource: {mount: /m, options: "subvol=@home,compress=zstd"}
+  observed:
+    - 'path {type: FILE content: "/dev/a /m btrfs subvol=@home,compress=zstd"}'
+    - 'mount {mount {type: "btrfs" options: ["rw", "compress=zstd:3", "subvol=/@home"]}}'

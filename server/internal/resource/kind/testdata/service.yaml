@@ -70,3 +70,41 @@
   changes: ["refresh: -> restart"]
   operations: ['change_unit {name: "networking.service" action: UNIT_ACTION_RESTART}']
   guard: true
+- name: forgets the failure of a unit that is to be stopped
+  resource: {service: a, running: false}
+  observed: ['unit {id: "a.service" load_state: "not-found" active_state: "failed" sub_state: "failed"}']
+  changes: ["running: failed (failed) -> false"]
+  operations: ['change_unit {name: "a.service" action: UNIT_ACTION_RESET_FAILED}']
+- name: loses the links that outlived its file
+  resource: {service: a, enabled: false}
+  observed: ['unit {id: "a.service" load_state: "not-found" active_state: "inactive" links: "/etc/systemd/system/x.target.wants/a.service"}']
+  changes: ["link: /etc/systemd/system/x.target.wants/a.service -> absent"]
+  operations: ['change_path {path: "/etc/systemd/system/x.target.wants/a.service" expect {type: LINK} absent: true}']
+- name: gets the links of the unit file that is about to be written
+  resource: {service: a, enabled: true}
+  others:
+    - {file: /etc/systemd/system/a.service, content: "[Install]\nWantedBy=new.target \\\n# why\n  kept.target\n"}
+    - {symlink: /etc/systemd/system/own.target.wants/a.service, target: ../a.service}
+  observed:
+    - >-
+      unit {id: "a.service" file_state: "enabled" files {path: "/etc/systemd/system/a.service" content: "[Install]\nWantedBy=old.target"}
+      links: ["/etc/systemd/system/old.target.wants/a.service", "/etc/systemd/system/kept.target.wants/a.service", "/etc/systemd/system/own.target.wants/a.service"]}
+  changes: ["link: -> /etc/systemd/system/new.target.wants/a.service", "link: /etc/systemd/system/old.target.wants/a.service -> absent"]
+  operations:
+    - 'change_path {path: "/etc/systemd/system/new.target.wants/a.service" symlink: "/etc/systemd/system/a.service"}'
+    - 'change_path {path: "/etc/systemd/system/old.target.wants/a.service" expect {type: LINK} absent: true}'
+- name: gains a link from a drop-in, and keeps the others if it is a package's
+  resource: {service: a@x, enabled: true}
+  observed:
+    - >-
+      unit {id: "a@x.service" file_state: "enabled" links: "/etc/systemd/system/theirs.target.wants/a@x.service"
+      files {path: "/lib/systemd/system/a@.service" content: "[Install]\nWantedBy=old.target\n[Unit]\nWantedBy=no.target"}
+      files {path: "/etc/systemd/system/a@.service.d/b.conf" content: "[Install]\nWantedBy=\nRequiredBy = b@%i.service"}}
+  changes: ["link: -> /etc/systemd/system/b@x.service.requires/a@x.service"]
+  operations: ['change_path {path: "/etc/systemd/system/b@x.service.requires/a@x.service" symlink: "/lib/systemd/system/a@.service"}']
+- name: shows that a socket's restart stops its service
+  resource: {service: a.socket}
+  refresh: restart
+  observed: ['unit {id: "a.socket" file_state: "enabled" active_state: "active" holders: "a.service"}']
+  changes: ["refresh: -> restart", "service: -> stop and start a.service"]
+  operations: ['change_unit {name: "a.socket" action: UNIT_ACTION_RESTART}']
