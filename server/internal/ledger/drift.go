@@ -80,11 +80,11 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 	if !r.shouldIndex(c) {
 		return c, nil
 	}
-	paths, err := r.paths()
+	paths := r.paths()
 	for _, change := range c.GetResources() {
 		change.Path = paths[identityOf(change.GetId())]
 	}
-	return c, err
+	return c, nil
 }
 
 // differs reports whether a successful run found its machine different,

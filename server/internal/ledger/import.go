@@ -62,9 +62,11 @@ func importRun(tx importTx, actor string, run importer.Run) (added bool, err err
 	row := proto.CloneOf(run.Row)
 	row.Id, row.AccountId, row.ResourceId = ledgerrow.NewID(), tx.Account().String(), ledgerrow.MachineID(tx.Account(), row.GetNode())
 	row.TriggeredBy, row.ReportRef = actor, ImportRef+"/"+sum
-	expiring := &storev1.Expiring{Since: timestamppb.Now(), Subject: &storev1.Expiring_RowId{RowId: row.GetId()}}
-	if err := errors.Join(tx.PutImport(run.Key), tx.PutExpiring(expiring)); err != nil {
+	if !ledgerrow.MayHaveChanged(row) { // Otherwise its report stays as long as the row.
+		err = tx.PutExpiring(&storev1.Expiring{Since: timestamppb.Now(), Subject: &storev1.Expiring_RowId{RowId: row.GetId()}, Report: sum})
+	}
+	if err := errors.Join(err, tx.PutImport(run.Key)); err != nil {
 		return false, err
 	}
-	return true, Record(tx, row, run.Report, "")
+	return true, Record(tx, row, run.Report, nil)
 }

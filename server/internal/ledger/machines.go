@@ -74,7 +74,7 @@ func (dir directory) machines(r reader, question Question) ([]*suilv1.Machine, e
 }
 
 // answers describes those of some machines that the request asks for. Facts cost
-// the most to read, so they are read only of those that pass every other test.
+// the most to read, so they are read only for a test of facts, and only of those that pass every other.
 func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 	var machines []*suilv1.Machine
 	var names []string
@@ -97,14 +97,18 @@ func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 	if len(machines) == 0 {
 		return nil, nil
 	}
-	facts, err := q.reader.FactsOf(names)
+	systems, err := q.reader.SystemsOf(names)
+	var facts map[string]*suilv1.Facts
+	if err == nil && len(q.wanted) > 0 {
+		facts, err = q.reader.FactsOf(names)
+	}
 	if err != nil {
 		return nil, err
 	}
 	records, err := q.reader.MachinesOf(names)
 	for _, m := range machines {
 		record := records[m.GetName()]
-		m.Os, m.Paused, m.Revision = facts[m.GetName()].GetOs(), len(machine.Pauses(record, q.Now)) > 0, record.GetHold().GetRevision()
+		m.Os, m.Paused, m.Revision = systems[m.GetName()], len(machine.Pauses(record, q.Now)) > 0, record.GetHold().GetRevision()
 		if m.GetInSite() {
 			m.Enforcement, m.EnforcementDetail = machine.Enforcement(record, q.Now)
 		}

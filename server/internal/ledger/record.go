@@ -25,7 +25,6 @@ type Tx interface {
 	store.RowTx
 	store.SummaryTx
 	store.UsageTx
-	store.ContentReader
 	events.Tx
 }
 
@@ -56,18 +55,18 @@ func Open(tx Tx, run *suilv1.Run, node *storev1.RunNode) (id string, _ error) {
 }
 
 // Finish completes the row of a node from its report, and returns the row.
-func Finish(tx Tx, node *storev1.RunNode, report *suilv1.Report) (*suilv1.ConvergenceRun, error) {
+func Finish(tx Tx, node *storev1.RunNode, report *suilv1.Report, catalog *suilv1.Catalog) (*suilv1.ConvergenceRun, error) {
 	row, err := tx.Row(node.GetRowId())
 	if err != nil {
 		return nil, err
 	}
 	ledgerrow.Finish(row, report, time.Now())
-	return row, Record(tx, row, report, node.GetCatalog())
+	return row, Record(tx, row, report, catalog)
 }
 
-// Record stores a finished row, and all that follows from it. Catalog is the content
-// sum of the catalogue that the run saved, or empty.
-func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog string) error {
+// Record stores a finished row, and all that follows from it. Catalog is the one
+// that the run saved, or nil.
+func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog *suilv1.Catalog) error {
 	if err := tx.PutRow(row); err != nil {
 		return err
 	}
@@ -78,7 +77,7 @@ func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog st
 	if summary == nil {
 		summary = &storev1.Summary{Node: row.GetNode(), Tool: row.GetTool(), FirstAt: row.GetStartedAt()}
 	}
-	r := &recorder{tx: tx, row: row, report: report, summary: summary, catalogSum: catalog}
+	r := &recorder{tx: tx, row: row, report: report, summary: summary, catalog: catalog}
 	r.late = row.GetTool() != suilv1.Tool_TOOL_SUIL && before(row.GetStartedAt(), summary.GetLatestAt())
 
 	changes, err := r.changes()
@@ -108,12 +107,10 @@ type recorder struct {
 	tx      Tx
 	row     *suilv1.ConvergenceRun
 	report  *suilv1.Report
+	catalog *suilv1.Catalog
 	summary *storev1.Summary
 	// late says that a later run was imported first.
 	late bool
-
-	catalogSum string
-	catalog    *suilv1.Catalog // see loadCatalog
 }
 
 func before(a, b *timestamppb.Timestamp) bool { return b != nil && a.AsTime().Before(b.AsTime()) }

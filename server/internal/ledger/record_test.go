@@ -91,7 +91,7 @@ func finish(t *testing.T, s store.Store, run importer.Run) {
 	t.Helper()
 	row := run.Row
 	row.Id, row.AccountId, row.ResourceId, row.TriggeredBy = ledgerrow.NewID(), s.Account().String(), ledgerrow.MachineID(s.Account(), row.GetNode()), "user:ann"
-	if err := s.Update(t.Context(), func(tx store.Tx) error { return Record(tx, row, run.Report, "") }); err != nil {
+	if err := s.Update(t.Context(), func(tx store.Tx) error { return Record(tx, row, run.Report, nil) }); err != nil {
 		t.Fatal(err)
 	}
 }

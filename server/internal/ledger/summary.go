@@ -8,7 +8,6 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/store"
 )
 
 // summarize adds the run to its machine's summary.
@@ -119,11 +118,7 @@ func (r *recorder) noteCoverage() error {
 	row, s := r.row, r.summary
 	modules := s.GetInventoryModules()
 	if row.GetTool() != suilv1.Tool_TOOL_SUIL || row.GetConfigRevision() != s.GetInventoryRevision() {
-		catalog, err := r.loadCatalog()
-		if err != nil {
-			return err
-		}
-		modules = catalog.GetModules()
+		modules = r.catalog.GetModules()
 		if err := r.takeInventory(modules); err != nil {
 			return err
 		}
@@ -138,15 +133,12 @@ func (r *recorder) noteCoverage() error {
 }
 
 // takeInventory records what the tool manages, if the run reported all of it.
-func (r *recorder) takeInventory(modules []string) error {
+func (r *recorder) takeInventory(modules []string) (err error) {
 	results := r.report.GetResources()
 	if r.row.GetNoop() || r.row.GetPartial() || r.row.ResourcesTotal == nil || len(results) < int(r.row.GetResourcesTotal()) {
 		return nil
 	}
-	paths, err := r.paths()
-	if err != nil {
-		return err
-	}
+	paths := r.paths()
 	inventory := &storev1.Inventory{}
 	for _, result := range results {
 		inventory.Resources = append(inventory.Resources, &storev1.Managed{Id: result.GetId(), Path: paths[identityOf(result.GetId())]})
@@ -161,24 +153,14 @@ type identity struct{ kind, name string }
 func identityOf(id *suilv1.ResourceId) identity { return identity{id.GetKind(), id.GetName()} }
 
 // paths returns the file that each resource edits, where its name does not tell.
-func (r *recorder) paths() (map[identity]string, error) {
-	catalog, err := r.loadCatalog()
+func (r *recorder) paths() map[identity]string {
 	paths := map[identity]string{}
-	for _, resource := range catalog.GetResources() {
+	for _, resource := range r.catalog.GetResources() {
 		for _, attribute := range resource.GetAttributes() {
 			if path := attribute.GetValue().GetStringValue(); attribute.GetKey() == "path" && path != resource.GetId().GetName() {
 				paths[identityOf(resource.GetId())] = path
 			}
 		}
 	}
-	return paths, err
-}
-
-// loadCatalog returns the catalogue that the run saved, or nil if it saved none.
-func (r *recorder) loadCatalog() (*suilv1.Catalog, error) {
-	if r.catalog != nil || r.catalogSum == "" {
-		return r.catalog, nil
-	}
-	r.catalog = &suilv1.Catalog{}
-	return r.catalog, store.Decode(r.tx, r.catalogSum, r.catalog)
+	return paths
 }

@@ -11,6 +11,7 @@ import (
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/retention"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
@@ -37,7 +38,7 @@ func advance(tx Tx, changed string) error {
 		if progress.GetRunId() != changed && !progress.GetBlocked() {
 			continue
 		}
-		if err := takeStep(tx, progress); err != nil {
+		if err := takeStep(tx, progress, maxSkips); err != nil {
 			return err
 		}
 		if progress.GetOver() { // It may have given up nodes that an older run waits for.
@@ -47,7 +48,10 @@ func advance(tx Tx, changed string) error {
 	return nil
 }
 
-func takeStep(tx Tx, progress *storev1.Progress) error {
+// maxSkips is about how many nodes one transaction may skip. A job goes on with the rest.
+const maxSkips = 64
+
+func takeStep(tx Tx, progress *storev1.Progress, skipsLeft int) error {
 	id := progress.GetRunId()
 	claims, err := tx.Claims()
 	if err != nil {
@@ -77,21 +81,24 @@ func takeStep(tx Tx, progress *storev1.Progress) error {
 	if progress.GetOver() {
 		errs = append(errs, release(tx, id, claims), finishRun(tx, progress, step.End))
 	}
-	if err := errors.Join(errs...); err != nil || !skipped {
+	if err := errors.Join(errs...); err != nil || skipped == 0 {
 		return err
 	}
-	return takeStep(tx, progress) // The skipped nodes have left room.
+	if skipped >= skipsLeft {
+		return tx.Enqueue(store.Job{Kind: store.JobAdvance, Run: id})
+	}
+	return takeStep(tx, progress, skipsLeft-skipped) // The skipped nodes have left room.
 }
 
-// dispatch claims nodes, opens their rows and enqueues their jobs. It reports whether it
-// skipped any instead.
-func dispatch(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (skipped bool, _ error) {
+// dispatch claims nodes, opens their rows and enqueues their jobs. It returns how many it
+// skipped instead.
+func dispatch(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (skipped int, _ error) {
 	if len(nodes) == 0 {
-		return false, nil
+		return 0, nil
 	}
-	record, err := tx.Run(progress.GetRunId())
+	record, err := tx.BriefRun(progress.GetRunId())
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	for _, node := range nodes {
 		node.Message = "" // It waits no longer.
@@ -106,9 +113,11 @@ func dispatch(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (skip
 			)
 		}
 		if err != nil {
-			return false, err
+			return 0, err
 		}
-		skipped = skipped || !starts
+		if !starts {
+			skipped++
+		}
 	}
 	return skipped, nil
 }
@@ -140,35 +149,6 @@ func queue(tx Tx, waiting []pace.Queued) error {
 	return nil
 }
 
-// finishNode records the end of a running node, and counts it in the progress,
-// which the caller must put.
-func finishNode(tx Tx, progress *storev1.Progress, node *storev1.RunNode, report *suilv1.Report) error {
-	row, err := ledger.Finish(tx, node, report)
-	if err != nil {
-		return err
-	}
-	pace.Count(progress, row)
-	node.State = suilv1.RunNodeState_RUN_NODE_STATE_FINISHED
-	if node.Report, err = store.PutMessage(tx, report); err != nil {
-		return err
-	}
-	finished := &suilv1.NodeFinished{
-		Node:           history.Part(node, row),
-		OperationsSent: report.GetOperationsSent(),
-		Unmanaged:      report.GetUnmanaged(),
-		Warnings:       report.GetWarnings(),
-	}
-	return errors.Join(
-		tx.PutRunNode(node),
-		recordEnd(tx, row),
-		history.Publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
-	)
-}
-
-func failedReport(node string, failure *suilv1.Failure) *suilv1.Report {
-	return &suilv1.Report{Node: node, Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED, Failure: failure}
-}
-
 // release gives up a run's claims.
 func release(tx store.RunTx, run string, claims []*storev1.Claim) error {
 	for _, claim := range claims {
@@ -196,7 +176,7 @@ func finishRun(tx Tx, progress *storev1.Progress, state suilv1.RunState) error {
 	}
 	ended := &storev1.Expiring{Since: record.GetInfo().GetFinishedAt(), Subject: &storev1.Expiring_RunId{RunId: id}}
 	if record.GetInfo().GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL {
-		if err := tx.PutUncompared(ended); err != nil {
+		if err := retention.Fold(tx, id); err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,7 @@ func goThrough(ctx context.Context, s store.Store, nodes []*site.Node) error {
 			if err != nil {
 				return err
 			}
-			return endNodeJob(tx, node, report)
+			return failNodeJob(tx, node, report)
 		}
 		if err := s.Update(ctx, end); err != nil {
 			stop(err)

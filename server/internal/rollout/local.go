@@ -14,8 +14,8 @@ import (
 //
 // The schedule names every node, so its naming counts only for a hold: an apply put that
 // here, and heldRoute checks that it is still the same machine.
-func mayRunHere(record *storev1.Run, name string) bool {
-	if slices.Contains(record.GetInfo().GetTargets().GetNodes(), name) && (record.GetScheduledUnder() == "" || record.GetOfHold()) {
+func mayRunHere(record *storev1.Run, name string, named bool) bool {
+	if named && (record.GetScheduledUnder() == "" || record.GetOfHold()) {
 		return true
 	}
 	host, _ := os.Hostname() // Without one, only the fixed names match.
@@ -26,7 +26,7 @@ func mayRunHere(record *storev1.Run, name string) bool {
 // belongsElsewhere reports whether a node is local, but may be meant for another machine.
 // A run neither probes nor changes such a node.
 func belongsElsewhere(record *storev1.Run, node *storev1.RunNode) bool {
-	return node.GetLocal() && !mayRunHere(record, node.GetNode())
+	return node.GetLocal() && !mayRunHere(record, node.GetNode(), node.GetNamed())
 }
 
 func howToName(node string) string {

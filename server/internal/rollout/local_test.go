@@ -5,6 +5,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/rollout/pace"
 )
 
 func TestTheServerRunsALocalNodeByItselfOnlyToRestoreAHold(t *testing.T) {
@@ -17,7 +18,7 @@ func TestTheServerRunsALocalNodeByItselfOnlyToRestoreAHold(t *testing.T) {
 		"an audit with no hold":    {&storev1.Run{Info: named, ScheduledUnder: "r"}, false},
 		"the schedule with a hold": {&storev1.Run{Info: named, ScheduledUnder: "r", OfHold: true}, true},
 	} {
-		if got := mayRunHere(c.record, "some-kiosk"); got != c.want {
+		if got := mayRunHere(c.record, "some-kiosk", pace.Named(c.record.GetInfo())["some-kiosk"]); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)
 		}
 	}

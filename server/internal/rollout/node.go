@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"google.golang.org/protobuf/proto"
-
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
@@ -29,21 +27,25 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 	work, release := untilLost(r.work, job)
 	defer release()
 
-	var report *suilv1.Report
-	err := problem.Contain(r.log, func() (err error) {
-		if report, err = j.converge(work); err == nil {
-			_, err = proto.Marshal(report)
+	var ended result
+	err := problem.Contain(r.log, func() error {
+		report, err := j.converge(work)
+		if err == nil {
+			ended, err = newResult(report, j.saved)
 		}
 		return err
 	})
 	if err != nil {
-		report = failedReport(name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err))
+		// A failure's text is valid, so this report can be encoded.
+		ended, _ = newResult(failedReport(name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)), j.saved)
 	}
+	report := ended.report
 	j.warm.close() // If the job never dialed. The node's lock must be released before its claim.
 
 	if failure := report.GetFailure(); failure != nil {
 		r.log.InfoContext(ctx, "node failed", "run", r.id, "node", name, "reason", failure.GetReason(), "error", failure.GetMessage())
 	}
+	j.prepare(ctx, ended.stored)
 	r.retry(ctx, func() error {
 		return j.journal.close(ctx, func(tx store.Tx) error {
 			node, err := tx.RunNode(r.id, name)
@@ -55,7 +57,7 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 					return err
 				}
 			}
-			return endNodeJob(tx, node, report)
+			return endNodeJob(tx, node, ended)
 		})
 	})
 }
@@ -87,6 +89,8 @@ type nodeJob struct {
 	suspended bool
 	// compiled is the catalogue last compiled.
 	compiled *catalog.Catalog
+	// saved is the catalogue last saved.
+	saved *suilv1.Catalog
 }
 
 func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
@@ -205,6 +209,8 @@ func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 	if err != nil {
 		return err
 	}
+	j.saved = c
+	j.prepare(ctx, saved, config)
 	j.journal.later(func(tx store.Tx) error {
 		node, err := tx.RunNode(j.run.id, j.name)
 		if err != nil {
@@ -223,14 +229,12 @@ func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 	return j.journal.commit(ctx, nil)
 }
 
-// endNodeJob records the end of a node's job, releases its claim, and lets its run go on.
-func endNodeJob(tx Tx, node *storev1.RunNode, report *suilv1.Report) error {
-	progress, err := tx.Progress(node.GetRunId())
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(finishNode(tx, progress, node, report), tx.PutProgress(progress), tx.DeleteClaim(node.GetNode())); err != nil {
-		return err
-	}
-	return advance(tx, node.GetRunId())
+// prepare does the slow part of storing contents, outside the transaction that will put them.
+func (j *nodeJob) prepare(ctx context.Context, contents ...store.Content) {
+	_ = j.run.store.View(ctx, func(r store.Reader) error { // If it fails, that transaction does the work.
+		for _, content := range contents {
+			r.PrepareContent(content)
+		}
+		return nil
+	})
 }

@@ -135,7 +135,7 @@ func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Rep
 
 // recordEnd notes a failed rollout, and raises an event if the run has left the machine unenforced.
 func recordEnd(tx Tx, row *suilv1.ConvergenceRun) error {
-	record, err := tx.Run(row.GetExternalRef())
+	record, err := tx.BriefRun(row.GetExternalRef())
 	if err != nil {
 		return err
 	}

@@ -125,12 +125,9 @@ func (r *activeRun) endJob(ctx context.Context, job store.Job) {
 		if err != nil || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 			return err
 		}
-		report, err := orphanReport(tx, node)
-		if err != nil {
-			return err
-		}
+		report := orphanReport(node)
 		report.Failure.Message = "its result is lost, so its state is unknown: " + route.Failure(0, r.failure()).GetMessage()
-		return endNodeJob(tx, node, report)
+		return failNodeJob(tx, node, report)
 	})
 }
 

@@ -160,11 +160,7 @@ func interruptNodes(tx Tx, progress *storev1.Progress) error {
 		if node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 			continue
 		}
-		report, err := orphanReport(tx, node)
-		if err != nil {
-			return err
-		}
-		if err := finishNode(tx, progress, node, report); err != nil {
+		if err := finishNode(tx, progress, node, orphanReport(node)); err != nil {
 			return err
 		}
 	}
@@ -178,20 +174,13 @@ func abandon(tx Tx, job store.Job) error {
 	if err != nil || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 		return err
 	}
-	report, err := orphanReport(tx, node)
-	if err != nil {
-		return err
-	}
-	return endNodeJob(tx, node, report)
+	return failNodeJob(tx, node, orphanReport(node))
 }
 
-func orphanReport(r store.ContentReader, node *storev1.RunNode) (*suilv1.Report, error) {
-	saved, err := history.Catalog(r, node)
-	report := failedReport(node.GetNode(), &suilv1.Failure{
+func orphanReport(node *storev1.RunNode) *suilv1.Report {
+	return failedReport(node.GetNode(), &suilv1.Failure{
 		Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
 		Message: "the server died while it was working on the node, so its state is unknown",
 		Hint:    "a new plan shows what is left to do",
 	})
-	report.CatalogDigest = saved.GetCatalog().GetDigest()
-	return report, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -37,8 +36,9 @@ func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map
 			places[name] = pace.Last
 		}
 	}
+	named := pace.Named(record.GetInfo())
 	for _, node := range nodes {
-		if node.Deployment.Transport == site.TransportLocal && !mayRunHere(record, node.Name) {
+		if node.Deployment.Transport == site.TransportLocal && !mayRunHere(record, node.Name, named[node.Name]) {
 			places[node.Name] = pace.Last
 		}
 	}
@@ -54,7 +54,7 @@ func mustRetry(record *storev1.Run, m *storev1.Machine) bool {
 // If not, it is skipped. So a pause, or a later run, counts however late it came.
 func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *storev1.RunNode) (starts bool, _ error) {
 	if belongsElsewhere(record, node) {
-		return false, skip(tx, record.GetInfo(), progress, node, howToName(node.GetNode()))
+		return false, skip(tx, progress, node, howToName(node.GetNode()))
 	}
 	if !progress.GetApply() {
 		return true, nil
@@ -66,9 +66,9 @@ func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *stor
 	info, last, pauses := record.GetInfo(), m.GetLastApply(), machine.Pauses(m, time.Now())
 	switch {
 	case last.GetOrder() > orderOf(record) && last.GetRunId() == "":
-		return false, skip(tx, info, progress, node, "the store was restored since the first run, so a later one may have changed it")
+		return false, skip(tx, progress, node, "the store was restored since the first run, so a later one may have changed it")
 	case last.GetOrder() > orderOf(record) && last.GetRevision() != info.GetRevision():
-		return false, skip(tx, info, progress, node, fmt.Sprintf("the later run %s has taken it to revision %.12s", last.GetRunId(), last.GetRevision()))
+		return false, skip(tx, progress, node, fmt.Sprintf("the later run %s has taken it to revision %.12s", last.GetRunId(), last.GetRevision()))
 	case len(pauses) == 0:
 		return true, nil
 	case info.GetOverridePause():
@@ -78,7 +78,7 @@ func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *stor
 		pace.Stop(progress, suilv1.RunState_RUN_STATE_HALTED,
 			fmt.Sprintf("%s failed the last rollout and must go first, but it is %s", node.GetNode(), machine.DescribePauses(pauses)))
 	}
-	return false, skip(tx, info, progress, node, machine.DescribePauses(pauses))
+	return false, skip(tx, progress, node, machine.DescribePauses(pauses))
 }
 
 // orderOf returns a run's place among runs. Ids sort by time.
@@ -86,8 +86,8 @@ func orderOf(record *storev1.Run) string {
 	return cmp.Or(record.GetOrderedAs(), record.GetInfo().GetId())
 }
 
-func skip(tx Tx, info *suilv1.Run, progress *storev1.Progress, node *storev1.RunNode, why string) error {
-	pace.CountSkipped(progress, node.GetNode(), slices.Contains(info.GetTargets().GetNodes(), node.GetNode()))
+func skip(tx Tx, progress *storev1.Progress, node *storev1.RunNode, why string) error {
+	pace.CountSkipped(progress, node.GetNode(), node.GetNamed())
 	node.State, node.Message = suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED, why
 	finished := &suilv1.NodeFinished{Node: history.Part(node, nil)}
 	event := &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}

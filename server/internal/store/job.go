@@ -34,5 +34,5 @@ type JobKind int
 const (
 	JobPrepare JobKind = iota + 1 // compile a run's catalogues
 	JobNode                       // plan or apply one node
-	JobAdvance                    // decide a run's next step, after the wait between waves
+	JobAdvance                    // decide a run's next step, such as after the wait between waves
 )

@@ -15,6 +15,8 @@ type RowReader interface {
 	Rows(Page[string]) ([]*suilv1.ConvergenceRun, error)
 	// MachineRows lists a machine's rows, last started first. The key is a row's id.
 	MachineRows(machine string, page Page[string]) ([]*suilv1.ConvergenceRun, error)
+	// OldRows returns up to limit of a machine's rows that started before a time, first started first.
+	OldRows(machine string, before time.Time, limit int) ([]*suilv1.ConvergenceRun, error)
 	// JobRows lists the rows that share an external_ref, by id.
 	JobRows(job string, page Page[string]) ([]*suilv1.ConvergenceRun, error)
 	// HasImport reports whether the run with an importer's key has been imported.
@@ -27,6 +29,8 @@ type RowTx interface {
 	// PutRow refuses, with ledgerrow.ErrInvalid, a row that breaks the ledger's
 	// rules or belongs to another account.
 	PutRow(*suilv1.ConvergenceRun) error
+	// DeleteRow removes a row, and its entry among the changes.
+	DeleteRow(id string) error
 	PutImport(key string) error
 }
 

@@ -30,6 +30,8 @@ type NodeReader interface {
 	Facts(node string) (*suilv1.Facts, error)
 	// FactsOf returns those of the nodes that have any, by name.
 	FactsOf(nodes []string) (map[string]*suilv1.Facts, error)
+	// SystemsOf is FactsOf for the operating system alone, which is far less to read.
+	SystemsOf(nodes []string) (map[string]*suilv1.OperatingSystem, error)
 	// AllFacts returns every node's last known facts, by name.
 	AllFacts() (map[string]*suilv1.Facts, error)
 	// HostKey returns the SSH host key that was accepted for an address.

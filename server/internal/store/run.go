@@ -8,6 +8,9 @@ import (
 // RunReader reads runs, with their nodes and events.
 type RunReader interface {
 	Run(id string) (*storev1.Run, error)
+	// BriefRun is Run at a cost that does not grow with the run: it may leave out the
+	// targets and the problems. The result must not be put.
+	BriefRun(id string) (*storev1.Run, error)
 	// FindRuns returns up to limit ids that start or end with fragment.
 	FindRuns(fragment string, limit int) ([]string, error)
 	// Runs lists runs, newest first: those that include node, or all if it is empty.
@@ -16,6 +19,8 @@ type RunReader interface {
 	RequestedRuns(Page[string]) ([]*storev1.Run, error)
 	// NextRun returns the id of a node's first run after the run id, which need not exist.
 	NextRun(node, id string) (string, error)
+	// PreviousRun is NextRun backwards.
+	PreviousRun(node, id string) (string, error)
 	Progress(run string) (*storev1.Progress, error)
 	// ActiveRuns returns the progress of every run that is not over, oldest first.
 	ActiveRuns() ([]*storev1.Progress, error)

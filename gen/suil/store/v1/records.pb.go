@@ -720,7 +720,11 @@ type RunNode struct {
 	Report string `protobuf:"bytes,15,opt,name=report,proto3" json:"report,omitempty"`
 	// Set if the node's scheduled runs before this one had the same result, and have
 	// been removed for that: the id of the first.
-	Repeats       string `protobuf:"bytes,16,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	Repeats string `protobuf:"bytes,16,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	// A digest of its report without the timings. Empty for a run from format 1.
+	Fingerprint string `protobuf:"bytes,17,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// Whether the run's targets give its very name.
+	Named         bool `protobuf:"varint,18,opt,name=named,proto3" json:"named,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -865,6 +869,20 @@ func (x *RunNode) GetRepeats() string {
 		return x.Repeats
 	}
 	return ""
+}
+
+func (x *RunNode) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *RunNode) GetNamed() bool {
+	if x != nil {
+		return x.Named
+	}
+	return false
 }
 
 // Claim gives one run the sole use of a node.
@@ -1184,7 +1202,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06limits\x18\x06 \x03(\v2\x0e.suil.v1.LimitR\x06limits\x12)\n" +
 	"\x05lanes\x18\a \x03(\v2\x13.suil.store.v1.LaneR\x05lanes\"\x1e\n" +
 	"\x04Lane\x12\x16\n" +
-	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\x87\x04\n" +
+	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xbf\x04\n" +
 	"\aRunNode\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
@@ -1202,7 +1220,9 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\acatalog\x18\r \x01(\tR\acatalog\x12\x16\n" +
 	"\x06config\x18\x0e \x01(\tR\x06config\x12\x16\n" +
 	"\x06report\x18\x0f \x01(\tR\x06report\x12\x18\n" +
-	"\arepeats\x18\x10 \x01(\tR\arepeats\x1a9\n" +
+	"\arepeats\x18\x10 \x01(\tR\arepeats\x12 \n" +
+	"\vfingerprint\x18\x11 \x01(\tR\vfingerprint\x12\x14\n" +
+	"\x05named\x18\x12 \x01(\bR\x05named\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +

@@ -37,7 +37,10 @@ type Expiring struct {
 	// For a run: the position of the last node that has been dealt with.
 	Position int32 `protobuf:"varint,4,opt,name=position,proto3" json:"position,omitempty"`
 	// For a run: whether the report of any such node stays.
-	Kept          bool `protobuf:"varint,5,opt,name=kept,proto3" json:"kept,omitempty"`
+	Kept bool `protobuf:"varint,5,opt,name=kept,proto3" json:"kept,omitempty"`
+	// For a row: the content sum of its report, since the row itself may go first.
+	// Empty for an entry from format 1.
+	Report        string `protobuf:"bytes,6,opt,name=report,proto3" json:"report,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -118,6 +121,13 @@ func (x *Expiring) GetKept() bool {
 	return false
 }
 
+func (x *Expiring) GetReport() string {
+	if x != nil {
+		return x.Report
+	}
+	return ""
+}
+
 type isExpiring_Subject interface {
 	isExpiring_Subject()
 }
@@ -140,13 +150,14 @@ var File_suil_store_v1_retention_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_retention_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsuil/store/v1/retention.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x01\n" +
+	"\x1dsuil/store/v1/retention.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\x01\n" +
 	"\bExpiring\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x17\n" +
 	"\x06run_id\x18\x02 \x01(\tH\x00R\x05runId\x12\x17\n" +
 	"\x06row_id\x18\x03 \x01(\tH\x00R\x05rowId\x12\x1a\n" +
 	"\bposition\x18\x04 \x01(\x05R\bposition\x12\x12\n" +
-	"\x04kept\x18\x05 \x01(\bR\x04keptB\t\n" +
+	"\x04kept\x18\x05 \x01(\bR\x04kept\x12\x16\n" +
+	"\x06report\x18\x06 \x01(\tR\x06reportB\t\n" +
 	"\asubjectB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
 
 var (

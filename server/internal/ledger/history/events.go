@@ -46,6 +46,9 @@ func Watch(ctx context.Context, s store.Store, name string, after int64, send fu
 			if progress, err = r.Progress(id); err == nil {
 				events, err = r.Events(id, store.Page[int64]{After: after, Limit: batch})
 			}
+			if errors.Is(err, store.ErrNotFound) {
+				return missing(r, id) // It has gone while it was watched.
+			}
 			if err == nil && progress.GetOver() {
 				err = checkWatchable(r, id)
 			}

@@ -12,7 +12,7 @@ import (
 // expired is the answer to a call that needs what package retention has removed.
 func expired(what, run string) error {
 	return fault.NotFound.Errorf("%s in run %s expired", what, run).
-		Hint("the ledger's rows stay; `suild --retention` sets how long the rest does")
+		Hint("`suild --retention` sets how long such detail is kept, and `--row-retention` how long runs and rows are")
 }
 
 // ifExpired returns that answer if the node has ended and has no report.
@@ -32,9 +32,9 @@ func checkWatchable(r Reader, id string) error {
 	return err
 }
 
-// missing returns why no run has that name. A scheduled run may have left only its row.
+// missing returns why no run has that name. A run may have left only rows.
 func missing(r Reader, name string) error {
-	row, err := scheduledRow(r, name)
+	row, err := rowOf(r, name)
 	if row == nil {
 		return cmp.Or[error](err, fault.NotFound.Errorf("there is no run %q", name).Hint("`suilctl runs list` lists them"))
 	}
@@ -46,10 +46,10 @@ func missing(r Reader, name string) error {
 		Hint("`suilctl runs show %s` has the report", row.GetReportRef())
 }
 
-// scheduledRow returns the row of a scheduled run, or nil if id is not that of one.
-func scheduledRow(r Reader, id string) (*suilv1.ConvergenceRun, error) {
+// rowOf returns the first row of a run, or nil if id is not that of one.
+func rowOf(r Reader, id string) (*suilv1.ConvergenceRun, error) {
 	rows, err := r.JobRows(id, store.Page[string]{Limit: 1})
-	if len(rows) == 0 || rows[0].GetTool() != suilv1.Tool_TOOL_SUIL || rows[0].GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL {
+	if len(rows) == 0 || rows[0].GetTool() != suilv1.Tool_TOOL_SUIL {
 		return nil, err
 	}
 	return rows[0], nil
@@ -66,7 +66,7 @@ func repeatOf(r Reader, id, node string) (*storev1.RunNode, error) {
 	if first := repeat.GetRepeats(); first == "" || first > id {
 		return nil, err
 	}
-	if row, err := scheduledRow(r, id); row.GetNode() != node {
+	if row, err := rowOf(r, id); row.GetNode() != node {
 		return nil, err
 	}
 	return repeat, nil

@@ -10,6 +10,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // webhookGrace is how long events are kept for a webhook that no server is configured with.
@@ -21,22 +22,25 @@ type sweepReader interface {
 	store.WebhookReader
 }
 
-type sweepTx interface {
+// Tx is the part of a transaction that removing a run's detail needs.
+type Tx interface {
 	store.ExpiryTx
-	store.FleetEventTx
-	store.WebhookTx
 	store.RunTx
 	store.RowReader
 	store.ContentTx
 }
 
+type sweepTx interface {
+	Tx
+	store.FleetEventTx
+	store.WebhookTx
+}
+
 // expired is the oldest batch of what is due to be removed.
 type expired struct {
 	expiring []*storev1.Expiring
-	// uncompared are scheduled runs, each of which may take the place of the one before.
-	uncompared []*storev1.Expiring
-	events     []*suilv1.FleetEvent
-	webhooks   []*storev1.Webhook
+	events   []*suilv1.FleetEvent
+	webhooks []*storev1.Webhook
 }
 
 func findExpired(r sweepReader, now time.Time) (e expired, err error) {
@@ -47,10 +51,7 @@ func findExpired(r sweepReader, now time.Time) (e expired, err error) {
 	if e.expiring, err = r.Expiring(batch); err != nil {
 		return e, err
 	}
-	if e.uncompared, err = r.Uncompared(comparisons); err != nil {
-		return e, err
-	}
-	e.expiring, e.uncompared = olderThan(before, e.expiring), olderThan(now.Add(-Least), e.uncompared)
+	e.expiring = slices.DeleteFunc(e.expiring, func(p *storev1.Expiring) bool { return !p.GetSince().AsTime().Before(before) })
 
 	webhooks, err := r.Webhooks()
 	if err != nil {
@@ -71,12 +72,8 @@ func findExpired(r sweepReader, now time.Time) (e expired, err error) {
 	return e, err
 }
 
-func olderThan(t time.Time, queue []*storev1.Expiring) []*storev1.Expiring {
-	return slices.DeleteFunc(queue, func(p *storev1.Expiring) bool { return !p.GetSince().AsTime().Before(t) })
-}
-
 func (e expired) empty() bool {
-	return len(e.expiring)+len(e.uncompared)+len(e.events)+len(e.webhooks) == 0
+	return len(e.expiring)+len(e.events)+len(e.webhooks) == 0
 }
 
 // remove removes the events and webhooks, and a batch of the rest.
@@ -96,21 +93,21 @@ func (e expired) remove(tx sweepTx) error {
 			break
 		}
 	}
-	// These come last, since they may remove a run that is among the expiring.
-	for _, p := range e.uncompared {
-		errs = append(errs, dropRepeated(tx, p.GetRunId()), tx.DeleteUncompared(p))
-	}
 	return errors.Join(errs...)
 }
 
 // expire returns how many records it dealt with.
-func expire(tx sweepTx, p *storev1.Expiring) (int, error) {
+func expire(tx Tx, p *storev1.Expiring) (int, error) {
 	if p.GetRunId() != "" {
 		return expireRun(tx, p)
 	}
-	row, err := tx.Row(p.GetRowId())
-	if err == nil && !changedMachine(row) {
-		err = tx.ReleaseContent(path.Base(row.GetReportRef())) // It is "import/<sum>".
+	report := p.GetReport()
+	if report == "" { // Format 1 queued every imported row, and left the rest to the row.
+		row, err := store.Optional(tx.Row(p.GetRowId()))
+		if row == nil || ledgerrow.MayHaveChanged(row) {
+			return 1, errors.Join(err, tx.DeleteExpiring(p))
+		}
+		report = path.Base(row.GetReportRef()) // It is "import/<sum>".
 	}
-	return 1, errors.Join(err, tx.DeleteExpiring(p))
+	return 1, errors.Join(tx.ReleaseContent(report), tx.DeleteExpiring(p))
 }

@@ -1,7 +1,7 @@
-// Package retention removes the detail that has grown old: runs' events, most
-// reports and catalogues, and fleet events; and, much sooner, scheduled runs that a
-// later one has repeated. It never touches the ledger's rows, revisions, or the
-// facts that nodes are held at.
+// Package retention keeps a store from growing without need. [Fold] removes a scheduled
+// run that the next has repeated. [Sweep] removes the detail that has grown old: runs'
+// events, most reports and catalogues, and fleet events. Only [SweepRows] touches the
+// ledger's rows, and nothing touches revisions or the facts that nodes are held at.
 //
 // What will expire joins a queue when it ends, so nothing is searched for. The
 // work is done in small transactions that each leave the store whole, so runs go
@@ -24,8 +24,6 @@ const (
 
 	// batch is about how many records one transaction deals with.
 	batch = 256
-	// comparisons is how many scheduled runs it compares with their predecessors.
-	comparisons = 32
 )
 
 // Set makes the store keep detail for that long. The setting is kept in the store,

@@ -135,7 +135,6 @@ func TestQuietScheduledRunsLeaveOnlyTheirRows(t *testing.T) {
 	for range 3 {
 		b.addVisit(visit{})
 	}
-	b.sweepIn(2 * time.Minute)
 	b.sweepIn(15 * day)
 	account := b.store.Account().String()
 	b.check(b.store.Close())
@@ -147,8 +146,10 @@ func TestQuietScheduledRunsLeaveOnlyTheirRows(t *testing.T) {
 		tables := tx.Bucket([]byte(account))
 		return tables.ForEachBucket(func(name []byte) error {
 			want := 0
-			if string(name) == "row" || strings.HasPrefix(string(name), "row by") {
+			if strings.HasPrefix(string(name), "packed row") {
 				want = 3
+			} else if strings.HasPrefix(string(name), "row template") {
+				want = 1
 			}
 			if got := tables.Bucket(name).Stats().KeyN; got != want {
 				t.Errorf("the table %q has %d records, want %d", name, got, want)

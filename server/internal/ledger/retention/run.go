@@ -2,30 +2,25 @@ package retention
 
 import (
 	"errors"
+	"math"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // expireRun removes a batch of a run's detail, and takes the run off the queue
 // with the last. It returns how many records it dealt with.
-func expireRun(tx sweepTx, p *storev1.Expiring) (int, error) {
+func expireRun(tx Tx, p *storev1.Expiring) (int, error) {
 	id := p.GetRunId()
 	run, err := tx.Run(id)
 	if err != nil {
 		return 0, err
 	}
 	if !run.GetInfo().GetExpired() {
-		// From here on nobody can watch the run, be the first to approve it, or retry its call.
-		run.Info.Expired = true
-		if err := tx.PutRun(run); err != nil {
+		if err := markExpired(tx, run); err != nil {
 			return 0, err
-		}
-		if key := run.GetRequestKey(); key != "" {
-			if err := tx.DeleteRequest(key); err != nil {
-				return 0, err
-			}
 		}
 	}
 	events, err := tx.DeleteEvents(id, batch)
@@ -59,29 +54,42 @@ func expireRun(tx sweepTx, p *storev1.Expiring) (int, error) {
 	}
 }
 
+// markExpired keeps anybody from watching a run, being the first to approve it, or retrying its call.
+func markExpired(tx store.RunTx, run *storev1.Run) error {
+	hasKey := run.GetRequestKey() != "" && !run.GetInfo().GetExpired() // Afterwards the key may mean another run.
+	run.Info.Expired = true
+	if err := tx.PutRun(run); err != nil || !hasKey {
+		return err
+	}
+	return tx.DeleteRequest(run.GetRequestKey())
+}
+
 // expireNode removes a node's report and catalogue, unless the run changed the node.
-func expireNode(tx sweepTx, node *storev1.RunNode) (kept bool, err error) {
+func expireNode(tx Tx, node *storev1.RunNode) (kept bool, err error) {
 	if node.GetRowId() == "" {
 		return false, nil
 	}
 	row, err := tx.Row(node.GetRowId())
-	if err != nil || changedMachine(row) {
+	if err != nil || ledgerrow.MayHaveChanged(row) {
 		return true, err
 	}
-	var errs []error
-	for _, sum := range []string{node.GetReport(), node.GetCatalog(), node.GetConfig()} {
-		if sum != "" {
-			errs = append(errs, tx.ReleaseContent(sum))
-		}
-	}
-	node.Report, node.Catalog, node.Config = "", "", ""
-	return false, errors.Join(append(errs, tx.PutRunNode(node))...)
+	return false, errors.Join(releaseDetail(tx, node), tx.PutRunNode(node))
 }
 
-// changedMachine reports whether a row's run changed something, even if it then failed.
-func changedMachine(row *suilv1.ConvergenceRun) bool {
-	reason := row.GetFailure().GetReason()
-	return !row.GetNoop() && (row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED || row.GetResourcesChanged() > 0 ||
-		reason == suilv1.FailureReason_FAILURE_REASON_VERIFY || reason == suilv1.FailureReason_FAILURE_REASON_REVERTED ||
-		reason == suilv1.FailureReason_FAILURE_REASON_INTERRUPTED)
+// releaseDetail gives up a node's report, catalogue and config. The caller must put the node, or delete its run.
+func releaseDetail(tx store.ContentTx, node *storev1.RunNode) (err error) {
+	for _, sum := range []string{node.GetReport(), node.GetCatalog(), node.GetConfig()} {
+		if sum != "" {
+			err = errors.Join(err, tx.ReleaseContent(sum))
+		}
+	}
+	node.Report, node.Catalog, node.Config, node.Fingerprint = "", "", "", ""
+	return err
+}
+
+// deleteRun removes a run whose nodes have given up their detail.
+func deleteRun(tx Tx, run *suilv1.Run) error {
+	_, err := tx.DeleteEvents(run.GetId(), math.MaxInt)
+	queued := &storev1.Expiring{Since: run.GetFinishedAt(), Subject: &storev1.Expiring_RunId{RunId: run.GetId()}}
+	return errors.Join(err, tx.DeleteRun(run.GetId()), tx.DeleteExpiring(queued))
 }

@@ -92,7 +92,7 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*sto
 	}
 
 	var arranged []*storev1.RunNode
-	lanes := map[string]int32{}
+	lanes, named := map[string]int32{}, Named(run)
 	for wave, members := range split(inOrder(nodes, settings.GetOrder(), places), pace.GetWaveSizes()) {
 		for _, node := range members {
 			arranged = append(arranged, &storev1.RunNode{
@@ -101,6 +101,7 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*sto
 				Role:     node.Role,
 				Labels:   node.Labels,
 				Local:    node.Deployment.Transport == site.TransportLocal,
+				Named:    named[node.Name],
 				Position: int32(len(arranged)) + 1,
 				Wave:     int32(wave) + 1,
 				Lane:     laneOf(node, pace, lanes),
@@ -109,6 +110,15 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*sto
 		}
 	}
 	return progress, arranged
+}
+
+// Named returns the names that a run's targets give outright.
+func Named(run *suilv1.Run) map[string]bool {
+	named := map[string]bool{}
+	for _, name := range run.GetTargets().GetNodes() {
+		named[name] = true
+	}
+	return named
 }
 
 // AutomaticWaves returns the waves of an automatic rollout to total nodes, of which failed

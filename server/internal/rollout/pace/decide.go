@@ -69,6 +69,11 @@ func stopped(p *storev1.Progress) bool {
 	return p.GetEnding() != suilv1.RunState_RUN_STATE_UNSPECIFIED
 }
 
+// LeavesUntried reports whether a run's next step ends it with nodes that never started.
+func LeavesUntried(p *storev1.Progress) bool {
+	return stopped(p) && p.GetCounts().GetRunning() == 0 && p.GetCounts().GetPending() > 0
+}
+
 // openWave starts the next wave, or the pause before it.
 func openWave(p *storev1.Progress, now time.Time, step *Step) {
 	if missing := missingCanaries(p); p.GetWave() == 1 && missing > 0 {

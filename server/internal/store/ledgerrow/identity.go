@@ -3,6 +3,7 @@ package ledgerrow
 import (
 	"fmt"
 	"regexp"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -29,6 +30,12 @@ func MachineID(account uuid.UUID, name string) string {
 func NewID() string {
 	// It fails only if crypto/rand does, which ends the process by itself.
 	return uuid.Must(uuid.NewV7()).String()
+}
+
+// IDBound returns text that sorts after the ids made before a time, and before all others.
+func IDBound(at time.Time) string {
+	digits := fmt.Sprintf("%012x", max(0, at.UnixMilli()))
+	return digits[:8] + "-" + digits[8:]
 }
 
 // maxActorName is checked outside actorPattern, because {1,200} would take 8 MB to compile.

@@ -128,6 +128,14 @@ func Finish(row *suilv1.ConvergenceRun, report *suilv1.Report, now time.Time) {
 	row.ResourcesChanged, row.ResourcesFailed = &changed, &failed
 }
 
+// MayHaveChanged reports whether a row's run changed its machine, or may have before it failed.
+func MayHaveChanged(row *suilv1.ConvergenceRun) bool {
+	reason := row.GetFailure().GetReason()
+	return !row.GetNoop() && (row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED || row.GetResourcesChanged() > 0 ||
+		reason == suilv1.FailureReason_FAILURE_REASON_VERIFY || reason == suilv1.FailureReason_FAILURE_REASON_REVERTED ||
+		reason == suilv1.FailureReason_FAILURE_REASON_INTERRUPTED)
+}
+
 // ForgetTimes removes a report's durations, so that two runs with the same results have equal reports.
 func ForgetTimes(report *suilv1.Report) {
 	for _, result := range report.GetResources() {

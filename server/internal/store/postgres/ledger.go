@@ -81,6 +81,10 @@ func (t *tx) MachineRows(machine string, page store.Page[string]) ([]*suilv1.Con
 		asUUID(machine), page.Limit, last.GetStartedAt().AsTime(), last.GetId())
 }
 
+func (t *tx) OldRows(machine string, before time.Time, limit int) ([]*suilv1.ConvergenceRun, error) {
+	return t.rows(`AND resource_id = $2 AND started_at < $3 ORDER BY started_at, run.id LIMIT $4`, asUUID(machine), before, limit)
+}
+
 func (t *tx) JobRows(job string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error) {
 	if strings.ContainsRune(job, 0) || !utf8.ValidString(job) { // No text column can hold it.
 		return nil, nil
@@ -112,6 +116,11 @@ func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
 		finished, enumword.Of(row.GetStatus()), row.ResourcesTotal, row.ResourcesChanged, row.ResourcesFailed, row.GetReportRef(),
 		enumword.Of(row.GetFailure().GetReason()), message, row.GetFailure().GetHint(),
 		row.GetSiteRevision(), row.GetSiteCommit(), row.GetPlanId(), row.GetPartial())
+	return t.err
+}
+
+func (t *tx) EraseRow(row *suilv1.ConvergenceRun) error {
+	t.queue(`DELETE FROM convergence_runs WHERE account_id = $1 AND id = $2`, t.account, row.GetId())
 	return t.err
 }
 

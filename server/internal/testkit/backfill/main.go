@@ -119,7 +119,7 @@ func (h history) add(tx store.Tx, i int) error {
 		tx.PutRunNode(&storev1.RunNode{
 			RunId: run.GetId(), Node: name, Position: int32(position), State: suilv1.RunNodeState_RUN_NODE_STATE_FINISHED, RowId: row.GetId(),
 		}),
-		ledger.Record(tx, row, report, ""),
+		ledger.Record(tx, row, report, nil),
 	)...)
 }
 

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/internal/piece"
 )
 
 // Content is cut into compressed pieces, and equal pieces are stored once. So data that
@@ -27,28 +28,38 @@ func (t *Tx) Content(sum string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := decompress(t.tables.Get(string(pieces), splitSums(sums)...))
+	data, err := piece.Join(t.tables.Get(string(pieces), splitSums(sums)...))
 	if err != nil {
 		return nil, fmt.Errorf("the store holds damaged content %s: %w", sum, err)
 	}
 	return data, nil
 }
 
-func (t *Tx) PutContent(sum string, data []byte) error {
-	if added, err := t.count(contentUses, [][]byte{key(sum)}, +1); len(added) == 0 {
+func (t *Tx) PrepareContent(c store.Content) {
+	if t.has(contents, key(c.Sum)) {
+		return
+	}
+	for i, uses := range t.tables.Get(string(pieceUses), splitSums(joinSums(c.Pieces()))...) {
+		if uses == nil {
+			c.Pieces()[i].Compressed()
+		}
+	}
+}
+
+func (t *Tx) PutContent(c store.Content) error {
+	if added, err := t.count(contentUses, [][]byte{key(c.Sum)}, +1); len(added) == 0 {
 		return err
 	}
-	var sums []byte
-	bySum := map[[sha256.Size]byte][]byte{}
-	for piece := range cut(data) {
-		sum := sha256.Sum256(piece)
-		sums, bySum[sum] = append(sums, sum[:]...), piece
+	bySum := map[[sha256.Size]byte]piece.Piece{}
+	for _, p := range c.Pieces() {
+		bySum[p.Sum] = p
 	}
+	sums := joinSums(c.Pieces())
 	added, err := t.count(pieceUses, distinct(splitSums(sums)), +1)
 	for _, sum := range added {
-		err = errors.Join(err, t.putBytes(pieces, sum, compress(bySum[[sha256.Size]byte(sum)])))
+		err = errors.Join(err, t.putBytes(pieces, sum, bySum[[sha256.Size]byte(sum)].Compressed()))
 	}
-	return errors.Join(err, t.putBytes(contents, key(sum), sums))
+	return errors.Join(err, t.putBytes(contents, key(c.Sum), sums))
 }
 
 func (t *Tx) RetainContent(sum string) error {
@@ -68,6 +79,13 @@ func (t *Tx) ReleaseContent(sum string) error {
 		err = errors.Join(err, t.delete(pieces, sum))
 	}
 	return errors.Join(err, t.delete(contents, key(sum)))
+}
+
+func joinSums(all []piece.Piece) (sums []byte) {
+	for _, p := range all {
+		sums = append(sums, p.Sum[:]...)
+	}
+	return sums
 }
 
 func splitSums(sums []byte) [][]byte { return slices.Collect(slices.Chunk(sums, sha256.Size)) }

@@ -9,9 +9,8 @@ import (
 )
 
 const (
-	retentions table = "retention"      // singleton
-	expiring   table = "perishable"     // since, subject
-	uncompared table = "uncompared run" // since, run
+	retentions table = "retention"  // singleton
+	expiring   table = "perishable" // since, subject
 )
 
 func (t *Tx) Retention() (time.Duration, error) {
@@ -37,16 +36,4 @@ func (t *Tx) PutExpiring(entry *storev1.Expiring) error {
 
 func (t *Tx) DeleteExpiring(entry *storev1.Expiring) error {
 	return t.delete(expiring, expiringKey(entry))
-}
-
-func (t *Tx) Uncompared(limit int) ([]*storev1.Expiring, error) {
-	return list[storev1.Expiring](t.ascending(uncompared, nil, nil), limit)
-}
-
-func (t *Tx) PutUncompared(entry *storev1.Expiring) error {
-	return t.put(uncompared, expiringKey(entry), entry)
-}
-
-func (t *Tx) DeleteUncompared(entry *storev1.Expiring) error {
-	return t.delete(uncompared, expiringKey(entry))
 }

@@ -24,6 +24,9 @@ const (
 	appointments table = "appointment"
 )
 
+// uncompared was format 1's queue of scheduled runs to be compared with the run before them.
+const uncompared table = "uncompared run"
+
 func format1Tables() []table { return []table{memories, standings, pauses, appointments} }
 
 // UpgradeFormat1 brings an account's records from format 1 to format 2. Old has the
@@ -40,7 +43,39 @@ func (t *Tx) UpgradeFormat1(old *Tx) error {
 			return fmt.Errorf("node %s: %w", node, err)
 		}
 	}
-	return t.upgradeRequests()
+	for _, k := range listKeys(t.ascending(uncompared, nil, nil), math.MaxInt) {
+		if err := t.delete(uncompared, key(k)); err != nil {
+			return err
+		}
+	}
+	return errors.Join(t.upgradeFacts(), t.upgradeRequests(), t.upgradeActiveRuns())
+}
+
+// upgradeFacts keeps each node's operating system apart from its other facts.
+func (t *Tx) upgradeFacts() error {
+	all, err := t.AllFacts()
+	for _, node := range slices.Sorted(maps.Keys(all)) {
+		err = errors.Join(err, t.putSystem(node, all[node].GetOs()))
+	}
+	return err
+}
+
+// upgradeActiveRuns marks the nodes that an unfinished run's targets name.
+func (t *Tx) upgradeActiveRuns() error {
+	for _, id := range listKeys(t.ascending(activeRuns, nil, nil), math.MaxInt) {
+		run, err := t.Run(id)
+		for _, name := range run.GetInfo().GetTargets().GetNodes() {
+			node, readErr := store.Optional(t.RunNode(id, name)) // The name may be a glob.
+			if err = errors.Join(err, readErr); node != nil {
+				node.Named = true
+				err = errors.Join(err, t.PutRunNode(node))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *Tx) upgradeMachine(old *Tx, node string) error {

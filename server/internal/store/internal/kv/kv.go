@@ -46,6 +46,7 @@ type Tables interface {
 type Ledger interface {
 	Row(id string) (*suilv1.ConvergenceRun, error)
 	MachineRows(machine string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error)
+	OldRows(machine string, before time.Time, limit int) ([]*suilv1.ConvergenceRun, error)
 	JobRows(job string, page store.Page[string]) ([]*suilv1.ConvergenceRun, error)
 	Rows(store.Page[string]) ([]*suilv1.ConvergenceRun, error)
 	UsageEvents(period time.Time) (int, error)
@@ -53,6 +54,8 @@ type Ledger interface {
 	WriteUsageEvent(*storev1.Usage) error
 	// WriteRow adds or replaces a row that has been validated.
 	WriteRow(*suilv1.ConvergenceRun) error
+	// EraseRow removes a row that is stored.
+	EraseRow(*suilv1.ConvergenceRun) error
 }
 
 // Tx implements store.Tx, and store.Reader if its tables are read-only.

@@ -171,6 +171,15 @@ func (t *Tx) PutRow(row *suilv1.ConvergenceRun) error {
 	return t.WriteRow(row)
 }
 
+func (t *Tx) DeleteRow(id string) error {
+	row, err := t.Row(id)
+	if err != nil {
+		return err
+	}
+	k := key(nil).byStart(row)
+	return errors.Join(t.EraseRow(row), t.delete(changes, k), t.delete(changesByNode, text(row.GetNode()).byStart(row)), t.delete(changesOfDrift, k))
+}
+
 func makePortable(m protoreflect.Message) {
 	if at, ok := m.Interface().(*timestamppb.Timestamp); ok {
 		at.Nanos -= at.GetNanos() % 1000

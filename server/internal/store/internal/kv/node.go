@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
@@ -13,6 +15,7 @@ const (
 	machines      table = "machine"            // node
 	machinesByDue table = "appointment by due" // time, node -> node
 	nodeFacts     table = "facts"              // node
+	systems       table = "operating system"   // node
 	hostKeys      table = "host key"           // address
 )
 
@@ -56,12 +59,28 @@ func (t *Tx) FactsOf(nodes []string) (map[string]*suilv1.Facts, error) {
 	return byName[suilv1.Facts](t.named(nodeFacts, nodes))
 }
 
+func (t *Tx) SystemsOf(nodes []string) (map[string]*suilv1.OperatingSystem, error) {
+	return byName[suilv1.OperatingSystem](t.named(systems, nodes))
+}
+
 func (t *Tx) AllFacts() (map[string]*suilv1.Facts, error) {
 	return byName[suilv1.Facts](t.ascending(nodeFacts, nil, nil))
 }
 
 func (t *Tx) PutFacts(node string, facts *suilv1.Facts) error {
-	return t.put(nodeFacts, key(node), facts)
+	return errors.Join(t.put(nodeFacts, key(node), facts), t.putSystem(node, facts.GetOs()))
+}
+
+// putSystem writes only if the system has changed, which it seldom has.
+func (t *Tx) putSystem(node string, system *suilv1.OperatingSystem) error {
+	stored, err := store.Optional(get[suilv1.OperatingSystem](t, systems, key(node)))
+	switch {
+	case err != nil || proto.Equal(stored, system):
+		return err
+	case system == nil:
+		return t.delete(systems, key(node))
+	}
+	return t.put(systems, key(node), system)
 }
 
 func (t *Tx) HostKey(address string) (string, error) {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
@@ -13,6 +15,7 @@ import (
 
 const (
 	runs          table = "run"           // id
+	briefRuns     table = "brief run"     // id, only for a large run
 	runsBySuffix  table = "run by suffix" // id backwards -> id
 	runsByNode    table = "run by node"   // node, id -> id
 	requestedRuns table = "asked run"     // id -> id
@@ -34,6 +37,25 @@ func backwards(s string) key {
 
 func (t *Tx) Run(id string) (*storev1.Run, error) {
 	return get[storev1.Run](t, runs, key(id))
+}
+
+func (t *Tx) BriefRun(id string) (*storev1.Run, error) {
+	if value := t.peek(briefRuns, key(id)); value != nil {
+		return decode[storev1.Run](value)
+	}
+	return t.Run(id)
+}
+
+// putBrief keeps a second, small record of a run that has many targets or problems.
+func (t *Tx) putBrief(run *storev1.Run) error {
+	const large = 2048
+	id := key(run.GetInfo().GetId())
+	if proto.Size(run) < large {
+		return t.delete(briefRuns, id)
+	}
+	brief := proto.CloneOf(run)
+	brief.Info.Targets, brief.Info.Problems = nil, nil
+	return t.put(briefRuns, id, brief)
 }
 
 func (t *Tx) FindRuns(fragment string, limit int) ([]string, error) {
@@ -58,6 +80,7 @@ func (t *Tx) PutRun(run *storev1.Run) error {
 	id := run.GetInfo().GetId()
 	return errors.Join(
 		t.put(runs, key(id), run),
+		t.putBrief(run),
 		t.putBytes(runsBySuffix, backwards(id), key(id)),
 		t.indexIf(requestedRuns, key(id), key(id), run.GetInfo().GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL),
 	)
@@ -172,6 +195,13 @@ func (t *Tx) NextRun(node, id string) (string, error) {
 	return "", fmt.Errorf("%s %w", runs, store.ErrNotFound)
 }
 
+func (t *Tx) PreviousRun(node, id string) (string, error) {
+	for _, previous := range t.descending(runsByNode, text(node), text(node).last(id)) {
+		return string(previous), nil
+	}
+	return "", fmt.Errorf("%s %w", runs, store.ErrNotFound)
+}
+
 func (t *Tx) DeleteEvents(run string, limit int) (int, error) {
 	keys := listKeys(t.ascending(events, text(run), nil), limit)
 	for _, k := range keys {
@@ -187,7 +217,10 @@ func (t *Tx) DeleteRun(id string) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{t.delete(runs, key(id)), t.delete(runsBySuffix, backwards(id)), t.delete(requestedRuns, key(id)), t.delete(progresses, key(id))}
+	errs := []error{
+		t.delete(runs, key(id)), t.delete(briefRuns, key(id)), t.delete(runsBySuffix, backwards(id)),
+		t.delete(requestedRuns, key(id)), t.delete(progresses, key(id)),
+	}
 	for _, node := range nodes {
 		errs = append(errs,
 			t.delete(runNodes, text(id).last(node.GetNode())),

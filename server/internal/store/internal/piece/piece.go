@@ -1,8 +1,11 @@
-package kv
+// Package piece cuts content into compressed pieces, so that a store can keep once
+// what several contents have in common.
+package piece
 
 import (
 	"bytes"
 	"compress/flate"
+	"crypto/sha256"
 	"iter"
 	"math/rand/v2"
 	"sync"
@@ -13,6 +16,21 @@ const (
 	// A cut is made where the top cutBits of the hash are zero, which happens about every 4 KiB.
 	cutBits = 12
 )
+
+// Piece is a part of some content.
+type Piece struct {
+	Sum [sha256.Size]byte
+	// Compressed does its work at the first call.
+	Compressed func() []byte
+}
+
+// Split returns the pieces of data, in order.
+func Split(data []byte) (pieces []Piece) {
+	for part := range cut(data) {
+		pieces = append(pieces, Piece{sha256.Sum256(part), sync.OnceValue(func() []byte { return compress(part) })})
+	}
+	return pieces
+}
 
 // cut splits data by content-defined chunking. A rolling hash of the last 64 bytes
 // chooses the cuts, so bytes that two contents share are cut at the same places,
@@ -64,8 +82,8 @@ func compress(piece []byte) []byte {
 	return compressed.Bytes()
 }
 
-// decompress joins compressed pieces. A missing (nil) piece is an error.
-func decompress(compressed [][]byte) ([]byte, error) {
+// Join joins compressed pieces. A missing (nil) piece is an error.
+func Join(compressed [][]byte) ([]byte, error) {
 	var data bytes.Buffer
 	r := flate.NewReader(nil)
 	for _, piece := range compressed {

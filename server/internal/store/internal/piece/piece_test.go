@@ -1,4 +1,4 @@
-package kv
+package piece
 
 import (
 	"bytes"
@@ -30,10 +30,10 @@ func TestAnEditLeavesMostPiecesAsTheyWere(t *testing.T) {
 			}
 			compressed = append(compressed, compress(piece))
 		}
-		if whole, err := decompress(compressed); err != nil || !bytes.Equal(whole, edited) {
+		if whole, err := Join(compressed); err != nil || !bytes.Equal(whole, edited) {
 			t.Fatalf("after an edit at %d, the pieces do not add up to the data (%v)", at, err)
 		}
-		if _, err := decompress(append(compressed, nil)); err == nil {
+		if _, err := Join(append(compressed, nil)); err == nil {
 			t.Fatal("a missing piece went unnoticed")
 		}
 	}
