@@ -30,6 +30,7 @@ const synopsis = `  suild --site DIR     serve a site folder, and follow its cha
   suild restore --state DIR --store URL     say that PostgreSQL was put back to an earlier state
   suild check --state DIR                   verify the store, even while it is served
   suild check FILE                          verify a backup
+  suild compact --state DIR                 give a stopped server's free space back
   suild migrate --state DIR --store URL     copy a stopped server's store to PostgreSQL
   suild reset-admin --state DIR             replace the token "admin", and write admin.token
   suild reset-key --state DIR --store URL   replace a store.key of which every copy is lost
@@ -43,8 +44,8 @@ So can SUIL_AGE_KEY, SUIL_SUDO_PASSWORD and SUIL_WEBHOOK_SECRET, which have no f
 // rawFlags are taken as text and checked afterwards. An error from pflag would
 // quote the value, and a webhook's URL may hold a token.
 type rawFlags struct {
-	webhooks             []string
-	retention, logFormat string
+	webhooks                           []string
+	retention, rowRetention, logFormat string
 }
 
 // declareFlags returns the flags that fill c. Those that need more than parsing fill raw.
@@ -71,6 +72,7 @@ func declareFlags(c *daemon.Config, raw *rawFlags) *pflag.FlagSet {
 	flags.StringArrayVar(&raw.webhooks, "webhook", nil, "post events to `URL`, signed with SUIL_WEBHOOK_SECRET; may be repeated")
 	flags.StringVar(&c.Metrics, "metrics", "", "serve Prometheus metrics on `ADDR`, without TLS or a token")
 	flags.StringVar(&raw.retention, "retention", "14d", "keep events, and reports that changed nothing, for this `TIME`")
+	flags.StringVar(&raw.rowRetention, "row-retention", "", "delete runs and the ledger's rows after this `TIME` (default never)")
 	flags.StringVar(&raw.logFormat, "log-format", "text", "write the log in this `FORMAT`: text or json")
 	return flags
 }
@@ -97,6 +99,11 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 	}
 	if c.Retention, err = input.Duration(raw.retention); err != nil || c.Retention < retention.Least {
 		return c, nil, fmt.Errorf("--retention must be 1m or more, such as 12h or 30d, and not %q", raw.retention)
+	}
+	if raw.rowRetention != "" {
+		if c.RowRetention, err = input.Duration(raw.rowRetention); err != nil || c.RowRetention < retention.Least {
+			return c, nil, fault.Errorf("--row-retention must be 1m or more, such as 400d, and not %q", raw.rowRetention).Hint("leave it out to keep every row")
+		}
 	}
 	if checksFile := flags.Arg(0) == "check" && flags.NArg() > 1; c.Site == "" && c.State == "" && !checksFile {
 		return c, nil, fault.Errorf("give --site, --state or both").Hint("see suild --help")

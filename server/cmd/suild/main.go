@@ -51,6 +51,10 @@ func run(args []string) error {
 		return reportCheck(files[0], daemon.CheckFile(files[0]))
 	case command == "backup" || command == "restore" || command == "check":
 		return fmt.Errorf("%s takes one file", command)
+	case command == "compact" && len(files) == 0:
+		return compact(config)
+	case command == "compact":
+		return errors.New("compact takes --state DIR, and no file")
 	case command == "migrate" && len(files) == 0 && config.Store != "":
 		return daemon.Migrate(context.Background(), config)
 	case command == "migrate":
@@ -69,6 +73,14 @@ func run(args []string) error {
 func reportCheck(path string, err error) error {
 	if err == nil {
 		_, err = fmt.Printf("found no damage in %s\n", path)
+	}
+	return err
+}
+
+func compact(config daemon.Config) error {
+	sizes, err := daemon.Compact(config)
+	if err == nil {
+		_, err = fmt.Printf("compacted the store in %s from %.1f MB to %.1f MB\n", config.State, float64(sizes.Before)/1e6, float64(sizes.After)/1e6)
 	}
 	return err
 }

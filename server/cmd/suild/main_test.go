@@ -61,19 +61,22 @@ func TestFlagBeatsEnvironmentBeatsDotEnv(t *testing.T) {
 
 func TestBadSettingsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                                     "--site, --state or both",
-		"--state s serve":                      `unknown command "serve"`,
-		"--state s backup":                     "takes one file",
-		"--state s migrate":                    "--store URL",
-		"--state s --store mysql://db":         "postgres://",
-		"--state s --capacity 0":               "--capacity",
-		"--site no-such-folder":                "not a folder",
-		"--state s --classifier enc":           "needs --site",
-		"--state s --tls-cert cert.pem":        "go together",
-		"--state s --retention 0":              "1m or more",
-		"--state s --webhook localhost:80":     "number 1: it is not an http",
-		"--state s --webhook http://localhost": "needs SUIL_WEBHOOK_SECRET",
-		"--state s --log-format xml":           "text or json",
+		"":                                      "--site, --state or both",
+		"--state s serve":                       `unknown command "serve"`,
+		"--state s backup":                      "takes one file",
+		"--state s migrate":                     "--store URL",
+		"--state s --store mysql://db":          "postgres://",
+		"--state s --capacity 0":                "--capacity",
+		"--site no-such-folder":                 "not a folder",
+		"--state s --classifier enc":            "needs --site",
+		"--state s --tls-cert cert.pem":         "go together",
+		"--state s --retention 0":               "1m or more",
+		"--state s --row-retention 30":          "--row-retention must be",
+		"--state s compact":                     "no store in s",
+		"--state s --store postgres:// compact": "VACUUM FULL",
+		"--state s --webhook localhost:80":      "number 1: it is not an http",
+		"--state s --webhook http://localhost":  "needs SUIL_WEBHOOK_SECRET",
+		"--state s --log-format xml":            "text or json",
 	} {
 		if err := run(strings.Fields(args)); err == nil || !strings.Contains(fault.Text(err), want) {
 			t.Errorf("suild %s: got %v, want %q", args, err, want)

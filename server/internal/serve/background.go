@@ -33,6 +33,12 @@ func (i *Instance) startBackground(ctx context.Context, c Config) error {
 	}
 	i.workers.Go(func() { sender.Run(ctx) })
 	i.every(ctx, time.Minute, "cannot remove what has expired", func() error { return retention.Sweep(ctx, state, time.Now()) })
+	if c.RowRetention > 0 {
+		// A sweep asks about every machine, so a long retention has them seldom.
+		i.every(ctx, min(max(c.RowRetention/100, 10*time.Second), time.Hour), "cannot remove old rows", func() error {
+			return retention.SweepRows(ctx, state, time.Now().Add(-c.RowRetention))
+		})
+	}
 	i.every(ctx, time.Minute, "cannot write usage events", func() error { return ledger.Meter(ctx, state, time.Now()) })
 	i.every(ctx, 10*time.Second, "cannot look for stale nodes", func() error { return i.announceSilences(ctx) })
 	i.workers.Go(func() { i.Backend.Library.Follow(ctx) })

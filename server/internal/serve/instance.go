@@ -53,7 +53,9 @@ type Config struct {
 	Signer   *webhook.Signer
 	// Retention is how long events and unchanged reports are kept. Zero means the default.
 	Retention time.Duration
-	Log       *slog.Logger
+	// RowRetention is how long runs and rows are kept. Zero means for ever.
+	RowRetention time.Duration
+	Log          *slog.Logger
 }
 
 // Instance is a running server, without its listener.

@@ -58,6 +58,15 @@ func Check(c Config) error {
 // CheckFile verifies a backup, or a copy of a store.
 func CheckFile(path string) error { return statedir.CheckFile(path, ownFiles()...) }
 
+// Compact shrinks the store of a stopped server.
+func Compact(c Config) (bolt.Sizes, error) {
+	if c.Store != "" {
+		return bolt.Sizes{}, fault.Errorf("compact does not work with --store: PostgreSQL reuses freed space by itself").
+			Hint("to shrink its files, stop the servers and run VACUUM FULL in the database")
+	}
+	return statedir.Compact(c.State)
+}
+
 // MarkRestored tells servers that their PostgreSQL database was put back to an earlier state.
 func MarkRestored(ctx context.Context, c Config) error {
 	s, err := postgres.Open(ctx, c.Store, postgres.Options{Account: cmp.Or(c.Account, ledgerrow.DefaultAccount), Log: c.Log})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/testkit/testpg"
@@ -22,14 +23,20 @@ func (b *fixture) age(d time.Duration) {
 	b.start()
 }
 
-func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
+// onBothStores runs a test with one node, on bbolt and on PostgreSQL.
+func onBothStores(t *testing.T, test func(*fixture)) {
+	t.Helper()
 	t.Parallel()
-	t.Run("bbolt", func(t *testing.T) { newFixture(t, 1).checkRetention() })
+	t.Run("bbolt", func(t *testing.T) { test(newFixture(t, 1)) })
 	t.Run("PostgreSQL", func(t *testing.T) {
 		b := newFixture(t, 1)
 		b.config.Store = testpg.Start(t).Database(t)
-		b.checkRetention()
+		test(b)
 	})
+}
+
+func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
+	onBothStores(t, (*fixture).checkRetention)
 }
 
 func (b *fixture) checkRetention() {
@@ -65,19 +72,72 @@ func (b *fixture) checkRetention() {
 }
 
 func TestRepeatedScheduledRunLeavesItsRowAndReport(t *testing.T) {
-	b := newFixture(t, 1)
-	b.addToCommon("schedule: {interval: 1s}\n")
+	onBothStores(t, (*fixture).checkRepeat)
+}
+
+func (b *fixture) checkRepeat() {
+	b.addToCommon("schedule: {interval: 2s}\n")
 	first := b.start().nextScheduled("n1")
 	b.nextScheduled("n1")
-	b.age(2 * time.Minute)
 
 	_, err := b.GetRun(b.ctx, &suilv1.GetRunRequest{RunId: first.GetId()})
 	b.wantCode(err, codes.NotFound, "`suilctl runs show "+first.GetId()+"/n1` has the report")
 	report := must(b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: first.GetId(), Node: "n1"}))(b).GetReport()
 	if report.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP {
-		t.Errorf("its report is %v", report)
+		b.Errorf("its report is %v", report)
 	}
 	if rows := must(suilv1.NewLedgerServiceClient(b.conn).ListRows(b.ctx, &suilv1.ListRowsRequest{Job: first.GetId()}))(b).GetRows(); len(rows) != 1 {
-		t.Errorf("its rows are %v", rows)
+		b.Errorf("its rows are %v", rows)
 	}
+}
+
+func TestRowRetentionKeepsUsageAndEachNodesState(t *testing.T) {
+	onBothStores(t, (*fixture).checkRowRetention)
+}
+
+func (b *fixture) checkRowRetention() {
+	ledger := func() suilv1.LedgerServiceClient { return suilv1.NewLedgerServiceClient(b.conn) }
+	rows := func() []*suilv1.ConvergenceRun {
+		return must(ledger().ListRows(b.ctx, &suilv1.ListRowsRequest{}))(b).GetRows()
+	}
+	answers := func() []proto.Message {
+		return []proto.Message{
+			must(ledger().GetUsage(b.ctx, &suilv1.GetUsageRequest{}))(b),
+			must(ledger().ListMachines(b.ctx, &suilv1.ListMachinesRequest{}))(b),
+			must(b.ListNodes(b.ctx, &suilv1.ListNodesRequest{}))(b),
+		}
+	}
+	approved := b.start().run(&suilv1.StartRunRequest{Mode: plan})
+	b.run(&suilv1.StartRunRequest{Mode: apply, PlanId: approved.GetId()})
+	b.remove("n1", "motd")
+	b.run(&suilv1.StartRunRequest{Mode: apply})
+	last, latest := b.run(&suilv1.StartRunRequest{Mode: apply}), b.run(&suilv1.StartRunRequest{Mode: plan})
+	before := answers()
+
+	b.config.RowRetention = time.Hour
+	if b.restart(); len(rows()) != 5 {
+		b.Fatalf("young rows have gone: %v", rows())
+	}
+	b.config.RowRetention = time.Millisecond
+	b.restart()
+	b.await("the old rows have gone", func() bool { return len(rows()) <= 2 })
+	if left := rows(); len(left) != 2 || left[0].GetExternalRef() != latest.GetId() || left[1].GetExternalRef() != last.GetId() {
+		b.Errorf("the rows left are %v", left)
+	}
+	for i, after := range answers() {
+		if !proto.Equal(before[i], after) {
+			b.Errorf("the answer\n%v\nhas become\n%v", before[i], after)
+		}
+	}
+	runs, drift := must(b.ListRuns(b.ctx, &suilv1.ListRunsRequest{}))(b), must(ledger().ListDrift(b.ctx, &suilv1.ListDriftRequest{}))(b)
+	if len(runs.GetRuns())+len(drift.GetDrift()) > 0 {
+		b.Errorf("%v and %v are left", runs, drift)
+	}
+	_, err := b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: last.GetId(), Node: "n1"})
+	b.wantCode(err, codes.NotFound, "expired")
+
+	b.config.RowRetention = 0
+	b.restart()
+	b.remove("n1", "motd")
+	b.want(b.watch(must(suilv1.NewScheduleServiceClient(b.conn).ConvergeNode(b.ctx, &suilv1.ConvergeNodeRequest{Node: "n1"}))(b).GetRun().GetId()), "succeeded: n1 changed")
 }

@@ -56,13 +56,22 @@ func Open(path string, account uuid.UUID) (*Store, error) {
 	if err := s.Close(); err != nil {
 		return nil, err
 	}
-	if s, err = open(path, account, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType}); err != nil {
+	if s, err = openToWrite(path, account); err != nil {
 		return nil, err
 	}
 	if err := s.upgrade(); err != nil {
 		return nil, errors.Join(fmt.Errorf("upgrade the store %s: %w", path, err), s.Close())
 	}
 	return s, nil
+}
+
+// openToWrite opens a file that has been checked, and removes what a killed [Compact] left.
+func openToWrite(path string, account uuid.UUID) (*Store, error) {
+	s, err := open(path, account, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
+	if err == nil {
+		_ = os.Remove(path + compactSuffix) // If it is there and stays, it only takes space.
+	}
+	return s, err
 }
 
 // OpenToRead opens an existing file read-only, without waiting for its lock.
@@ -110,7 +119,7 @@ func openChecked(path string, account uuid.UUID, wait time.Duration) (*Store, er
 }
 
 func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error) {
-	db, err := bbolt.Open(path, 0o600, options)
+	db, err := lockCurrent(path, *options)
 	switch _, fromSystem := errors.AsType[syscall.Errno](err); {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrLocked
@@ -122,6 +131,34 @@ func open(path string, account uuid.UUID, options *bbolt.Options) (*Store, error
 	s := &Store{db: db, path: path, account: account, jobs: jobQueue{added: make(chan struct{}, 1)}}
 	s.writes = kv.NewCommitter(s.transact)
 	return s, nil
+}
+
+// lockCurrent opens the file that path names once its lock is held. While this waits
+// for the lock, [Compact] may put another file there, and writes to the first would be lost.
+func lockCurrent(path string, options bbolt.Options) (*bbolt.DB, error) {
+	openFile := options.OpenFile
+	if openFile == nil {
+		openFile = os.OpenFile
+	}
+	var file *os.File
+	options.OpenFile = func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+		file, err = openFile(name, flag, mode)
+		return file, err
+	}
+	for {
+		db, err := bbolt.Open(path, 0o600, &options)
+		if err != nil {
+			return nil, err
+		}
+		locked, lockedErr := file.Stat()
+		named, namedErr := os.Stat(path)
+		if err = errors.Join(lockedErr, namedErr); err == nil && os.SameFile(locked, named) {
+			return db, nil
+		}
+		if err := errors.Join(err, db.Close()); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // Account implements store.Store.

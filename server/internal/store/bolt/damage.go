@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/google/uuid"
 	"go.etcd.io/bbolt"
 
 	"suil.dev/suil/internal/fault"
@@ -36,6 +37,15 @@ func Damaged(path string, reason error) error {
 // RestoreHint says how to replace the state folder dir.
 func RestoreHint(dir string) string {
 	return fmt.Sprintf("move the folder away, and run `suild restore BACKUP --state %s`; with no backup, Suil starts an empty store once the folder is gone", dir)
+}
+
+// CheckFile is [Store.Check] for a file that is not open.
+func CheckFile(path string) error {
+	s, err := OpenToRead(path, uuid.Nil)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.Check(), s.Close())
 }
 
 // Check reads every page of a store that was opened to read, and reports damage.

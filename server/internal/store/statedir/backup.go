@@ -108,7 +108,7 @@ func unpackAndCheck(backup *os.File, dir string, names []string) error {
 	if err := unpack(backup, dir, names); err != nil {
 		return fmt.Errorf("%s is not a whole backup: %w", backup.Name(), err)
 	}
-	err := checkStore(filepath.Join(dir, storeFile))
+	err := bolt.CheckFile(filepath.Join(dir, storeFile))
 	if damage, ok := errors.AsType[*bolt.DamageError](err); ok {
 		return fault.Errorf("the store in %s is damaged: %w", backup.Name(), damage.Reason).Hint("use an earlier backup")
 	}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/uuid"
-
 	"suil.dev/suil/server/internal/store/bolt"
 )
 
@@ -18,7 +16,7 @@ func Check(dir string) error {
 		return err
 	}
 	path := filepath.Join(dir, storeFile)
-	if err := checkStore(path); !errors.Is(err, bolt.ErrLocked) {
+	if err := bolt.CheckFile(path); !errors.Is(err, bolt.ErrLocked) {
 		return err
 	}
 	scratch, err := os.MkdirTemp("", "suil-check-")
@@ -30,7 +28,7 @@ func Check(dir string) error {
 	if err := writeNew(copied, func(file io.Writer) error { return snapshot(dir, file) }); err != nil {
 		return err
 	}
-	err = checkStore(copied)
+	err = bolt.CheckFile(copied)
 	if damage, ok := errors.AsType[*bolt.DamageError](err); ok {
 		return bolt.Damaged(path, damage.Reason)
 	}
@@ -47,7 +45,7 @@ func CheckFile(path string, others ...string) error {
 	const gzipMagic = "\x1f\x8b"
 	start := make([]byte, len(gzipMagic))
 	if _, err := file.ReadAt(start, 0); err != nil || !bytes.Equal(start, []byte(gzipMagic)) {
-		return checkStore(path)
+		return bolt.CheckFile(path)
 	}
 	scratch, err := os.MkdirTemp("", "suil-check-")
 	if err != nil {
@@ -55,12 +53,4 @@ func CheckFile(path string, others ...string) error {
 	}
 	defer os.RemoveAll(scratch)
 	return unpackAndCheck(file, scratch, append([]string{storeFile}, others...))
-}
-
-func checkStore(path string) error {
-	s, err := bolt.OpenToRead(path, uuid.Nil)
-	if err != nil {
-		return err
-	}
-	return errors.Join(s.Check(), s.Close())
 }

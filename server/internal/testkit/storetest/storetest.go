@@ -32,6 +32,7 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"RunsAreListedAndFound":                 (*suite).runs,
 		"PendingNodesFollowTheirState":          (*suite).pending,
 		"RowsObeyTheLedgerAndAreIndexed":        (*suite).rows,
+		"SimilarRowsComeBackWholeUntilDeleted":  (*suite).similarRows,
 		"ChangesAreIndexedByTimeNodeAndDrift":   (*suite).changes,
 		"SummariesArePagedByMachine":            (*suite).summaries,
 		"UsageHasOneEventOnceItIsMetered":       (*suite).usage,
