@@ -14,7 +14,9 @@ import (
 // BenchmarkLedger asks a real suild about a made-up history.
 func BenchmarkLedger(b *testing.B) {
 	s, state := backfill(b)
-	ask(b, s.serve(b, state))
+	d := s.serve(b, state)
+	ask(b, d)
+	shrink(b, d)
 }
 
 // BenchmarkPostgres is BenchmarkLedger, once the history has been migrated.
@@ -26,7 +28,9 @@ func BenchmarkPostgres(b *testing.B) {
 	}
 	_, err := testpg.Query(database, "ANALYZE") // As autovacuum soon would.
 	check(b, err)
-	ask(b, s.serve(b, state, "--store", database))
+	d := s.serve(b, state, "--store", database)
+	ask(b, d)
+	shrink(b, d, "--store", database)
 }
 
 // backfill returns a site, and a state folder with a history of its nodes.
@@ -72,4 +76,44 @@ func ask(b *testing.B, d *server) {
 			b.ReportMetric(1000*client.Seconds()/times, "suilctl-cpu-ms")
 		})
 	}
+}
+
+// shrink restarts a server with a row retention that nearly all its rows are past, and then gives the space back.
+func shrink(b *testing.B, d *server, flags ...string) {
+	b.Helper()
+	usage, _ := d.suilctl(b, "usage", "--json")
+	d.kill()
+	began := time.Now()
+	d = d.serve(b, d.state, append(flags, "--row-retention", "1m")...)
+	need(b, b.Run("row-retention", func(b *testing.B) {
+		last := nodeNames(*nodes)[*nodes-1] // Machines are swept by name.
+		for b.Loop() {
+			d.await(b, func() bool {
+				time.Sleep(time.Second)
+				out, _ := d.suilctl(b, "rows", last, "--csv", "--limit", "2")
+				return strings.Count(out, "\n") == 2
+			})
+		}
+		b.ReportMetric(float64(time.Since(began).Nanoseconds()), "ns/op")
+		b.ReportMetric(d.cpu(b).Seconds(), "suild-cpu-s")
+	}))
+	d.wantConverged(b, *nodes)
+	if after, _ := d.suilctl(b, "usage", "--json"); after != usage {
+		b.Fatalf("the usage was %s, and is %s", usage, after)
+	}
+	d.kill()
+
+	b.Run("compact", func(b *testing.B) {
+		before := d.stored(b)
+		for b.Loop() {
+			if d.database != "" {
+				_, err := testpg.Query(d.database, "VACUUM FULL")
+				check(b, err)
+			} else if out, err := d.program(b, testbin.Suild, "compact", "--state", d.state).CombinedOutput(); err != nil {
+				b.Fatalf("suild compact: %v\n%s", err, out)
+			}
+		}
+		b.ReportMetric(float64(before)/1e6, "before-MB")
+		b.ReportMetric(float64(d.stored(b))/1e6, "after-MB")
+	})
 }

@@ -15,6 +15,7 @@ var (
 	rounds = flag.Int("rounds", 3, "how many rounds of the schedule to measure")
 	rate   = flag.Float64("rate", 56, "how many node runs a second the schedule asks for")
 	rows   = flag.Int("rows", 1_000_000, "how many rows the ledger has")
+	quiet  = flag.Int("quiet", 4000, "how many quiet runs to measure on each store")
 	hosts  = flag.Int("hosts", 200, "how many lab hosts to boot")
 )
 

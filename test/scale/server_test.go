@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -13,12 +14,15 @@ import (
 	"time"
 
 	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/internal/testkit/testpg"
 )
 
 // server is a suild that follows a site's folder.
 type server struct {
 	*site
 	state, log string
+	database   string // its URL, if the store is in PostgreSQL
+	kill       func()
 	pid        int
 	ended      chan struct{}
 }
@@ -37,10 +41,14 @@ func (s *site) serve(b *testing.B, state string, flags ...string) *server {
 		defer close(d.ended)
 		_ = cmd.Wait() // It is killed, or await reports its log.
 	}()
-	b.Cleanup(func() {
+	if i := slices.Index(flags, "--store"); i >= 0 {
+		d.database = flags[i+1]
+	}
+	d.kill = func() {
 		_ = cmd.Process.Kill() // It may have ended already.
 		<-d.ended
-	})
+	}
+	b.Cleanup(d.kill)
 
 	var listening []string
 	d.await(b, func() bool {
@@ -85,7 +93,7 @@ func (d *server) wantConverged(b *testing.B, count int) {
 // cost is what a server spent on a piece of work.
 type cost struct {
 	wall, cpu time.Duration
-	// stored is how much the store's file grew on disk.
+	// stored is how much the store grew on disk.
 	stored int64
 }
 
@@ -94,11 +102,11 @@ type cost struct {
 func (d *server) measure(b *testing.B, work func()) (c cost) {
 	b.Helper()
 	resetPeak(b, d.pid)
-	cpu, stored := d.cpu(b), d.stored()
+	cpu, stored := d.cpu(b), d.stored(b)
 	for b.Loop() {
 		work()
 	}
-	c = cost{wall: b.Elapsed(), cpu: d.cpu(b) - cpu, stored: d.stored() - stored}
+	c = cost{wall: b.Elapsed(), cpu: d.cpu(b) - cpu, stored: d.stored(b) - stored}
 	_, peak, _ := strings.Cut(read(b, d.proc("status")), "VmHWM:")
 	var kibibytes float64
 	_, err := fmt.Sscan(peak, &kibibytes)
@@ -136,13 +144,19 @@ func (d *server) cpu(b *testing.B) (spent time.Duration) {
 	return spent
 }
 
-// stored returns the space that the store takes on disk: none, if it is in PostgreSQL.
-// The file's length would not do, since it grows in large steps.
-func (d *server) stored() int64 {
-	info, err := os.Stat(filepath.Join(d.state, "store.db"))
-	if err != nil {
-		return 0
+// stored returns the space that the store takes on disk. The length of bbolt's file
+// would not do, since it grows in large steps.
+func (d *server) stored(b *testing.B) (bytes int64) {
+	b.Helper()
+	if d.database != "" {
+		size, err := testpg.Query(d.database, "SELECT pg_database_size(current_database())")
+		check(b, err)
+		_, err = fmt.Sscan(size, &bytes)
+		check(b, err)
+		return bytes
 	}
+	info, err := os.Stat(filepath.Join(d.state, "store.db"))
+	check(b, err)
 	return info.Sys().(*syscall.Stat_t).Blocks * 512
 }
 

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/testkit/testpg"
 	"suil.dev/suil/server/internal/ledger/retention"
 	"suil.dev/suil/server/internal/serve"
 )
@@ -21,18 +20,6 @@ func (b *fixture) age(d time.Duration) {
 	state := must(serve.OpenState(b.Context(), b.config.Config))(b)
 	b.check(errors.Join(retention.Sweep(b.Context(), state, time.Now().Add(d)), state.Close()))
 	b.start()
-}
-
-// onBothStores runs a test with one node, on bbolt and on PostgreSQL.
-func onBothStores(t *testing.T, test func(*fixture)) {
-	t.Helper()
-	t.Parallel()
-	t.Run("bbolt", func(t *testing.T) { test(newFixture(t, 1)) })
-	t.Run("PostgreSQL", func(t *testing.T) {
-		b := newFixture(t, 1)
-		b.config.Store = testpg.Start(t).Database(t)
-		test(b)
-	})
 }
 
 func TestRetentionKeepsRowsChangesAndApprovedPlans(t *testing.T) {
@@ -67,7 +54,7 @@ func (b *fixture) checkRetention() {
 	b.wantCode(err, codes.FailedPrecondition, "has expired")
 
 	again := b.run(&suilv1.StartRunRequest{Mode: apply, Revision: changed.GetRevision()})
-	b.want(again, "succeeded: n1 unchanged")
+	b.want(again, "succeeded: n1 unchanged, n2 unchanged")
 	must(b.GetReport(b.ctx, &suilv1.GetReportRequest{RunId: again.GetId(), Node: "n1"}))(b)
 }
 
@@ -98,7 +85,7 @@ func TestRowRetentionKeepsUsageAndEachNodesState(t *testing.T) {
 func (b *fixture) checkRowRetention() {
 	ledger := func() suilv1.LedgerServiceClient { return suilv1.NewLedgerServiceClient(b.conn) }
 	rows := func() []*suilv1.ConvergenceRun {
-		return must(ledger().ListRows(b.ctx, &suilv1.ListRowsRequest{}))(b).GetRows()
+		return must(ledger().ListRows(b.ctx, &suilv1.ListRowsRequest{Node: "n1"}))(b).GetRows()
 	}
 	answers := func() []proto.Message {
 		return []proto.Message{
@@ -139,5 +126,5 @@ func (b *fixture) checkRowRetention() {
 	b.config.RowRetention = 0
 	b.restart()
 	b.remove("n1", "motd")
-	b.want(b.watch(must(suilv1.NewScheduleServiceClient(b.conn).ConvergeNode(b.ctx, &suilv1.ConvergeNodeRequest{Node: "n1"}))(b).GetRun().GetId()), "succeeded: n1 changed")
+	b.want(b.converge("n1"), "succeeded: n1 changed")
 }

@@ -3,8 +3,8 @@
 //	backfill -state DIR -rows N <NODES
 //
 // The history is an apply of the nodes and then a scheduled run of each every 30
-// minutes, up to now. One in a hundred of those repairs drift. Every run is kept,
-// as if none repeated another, but without its events, report and catalogue.
+// minutes, up to now. One in a hundred of those repairs drift. Of the others, each
+// node keeps only its last run. No run has events, a report or a catalogue.
 package main
 
 import (
@@ -56,7 +56,7 @@ func fill(ctx context.Context, dir string, rows int) (err error) {
 	s := statedir.New(dir, ledgerrow.AccountID(ledgerrow.DefaultAccount), rollout.Recover)
 	defer func() { err = errors.Join(err, s.Close()) }()
 
-	h := history{nodes: nodes, gap: interval / time.Duration(len(nodes))}
+	h := history{nodes: nodes, rows: rows, gap: interval / time.Duration(len(nodes))}
 	h.start = time.Now().Add(-time.Duration(rows) * h.gap)
 	h.apply = h.run(0, suilv1.Trigger_TRIGGER_PUSH, "user:admin", nil)
 	for first := 0; first < rows && err == nil; first += batch {
@@ -73,6 +73,7 @@ func fill(ctx context.Context, dir string, rows int) (err error) {
 // history numbers its rows from 0. Each starts a gap after the last.
 type history struct {
 	nodes []string
+	rows  int
 	start time.Time
 	gap   time.Duration
 	apply *suilv1.Run
@@ -111,8 +112,12 @@ func (h history) add(tx store.Tx, i int) error {
 		Tool: suilv1.Tool_TOOL_SUIL, Trigger: run.GetTrigger(), TriggeredBy: run.GetTriggeredBy(), StartedAt: timestamppb.New(h.time(i)),
 		ReportRef: run.GetId() + "/" + name, ExternalRef: run.GetId(), SiteRevision: run.GetRevision(),
 	}
-	report := report(name, round > 0 && (round-number)%100 == 0)
+	drifted := round > 0 && (round-number)%100 == 0
+	report := report(name, drifted)
 	ledgerrow.Finish(row, report, h.time(i+1))
+	if repeated := round > 0 && !drifted && i+len(h.nodes) < h.rows; repeated {
+		return ledger.Record(tx, row, report, nil)
+	}
 	return errors.Join(append(errs,
 		tx.PutRun(&storev1.Run{Info: run}),
 		tx.PutProgress(&storev1.Progress{RunId: run.GetId(), Over: true, Counts: &suilv1.NodeCounts{Total: int32(position)}}),
