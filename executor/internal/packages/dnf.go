@@ -57,7 +57,7 @@ type dnf struct {
 
 func (*dnf) close() {}
 
-// isDnf5 tells from the link that every distribution makes, which is quicker than asking.
+// isDnf5 goes by the name that the program leads to, which is quicker than asking it.
 func isDnf5(program string) bool {
 	resolved, _ := filepath.EvalSymlinks(program)
 	return filepath.Base(resolved) == "dnf5"
@@ -67,13 +67,13 @@ func (d *dnf) call(args ...string) tool.Call { return d.answering("--assumeyes",
 
 func (d *dnf) answering(answer string, args ...string) tool.Call {
 	if d.five {
-		// Its early versions refuse "--". No package's name starts with a dash.
-		return tool.Command("dnf", slices.DeleteFunc(append([]string{answer}, args...), func(arg string) bool { return arg == "--" })...)
+		// Not every version takes "--", and no package's name starts with a dash.
+		return tool.Command("dnf5", slices.DeleteFunc(append([]string{answer}, args...), func(arg string) bool { return arg == "--" })...)
 	}
 	return tool.Command("dnf", append([]string{answer, "--setopt=exit_on_lock=True"}, args...)...)
 }
 
-// dnfLock reads dnf's locks, which are files that hold a process's number, and rpm's.
+// dnfLock reads the locks of dnf 4, which are files that hold a process's number, and those of rpm and dnf 5.
 func dnfLock() string {
 	for _, path := range []string{"/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid"} {
 		text, _ := os.ReadFile(path)
@@ -83,7 +83,10 @@ func dnfLock() string {
 			}
 		}
 	}
-	return recordLock("/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock", "/usr/lib/sysimage/libdnf5/system-repo.lock")
+	return recordLock(
+		"/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock",
+		"/run/dnf/rpmtransaction.lock", "/var/lib/dnf/system-repo.lock", "/usr/lib/sysimage/libdnf5/system-repo.lock",
+	)
 }
 
 func (d *dnf) run(ctx context.Context, out io.Writer, args ...string) error {

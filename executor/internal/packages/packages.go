@@ -56,9 +56,11 @@ func detect(w *waiter) (manager, error) {
 		w.held = aptLock
 		return &apt{locks: w}, nil
 	}
-	if program, err := tool.Find("dnf"); err == nil {
-		w.held = dnfLock
-		return &dnf{locks: w, five: isDnf5(program)}, nil
+	for _, name := range []string{"dnf", "dnf5"} {
+		if program, err := tool.Find(name); err == nil {
+			w.held = dnfLock
+			return &dnf{locks: w, five: isDnf5(program)}, nil
+		}
 	}
 	return nil, errors.New("the node has no package manager that Suil knows: it needs apt or dnf")
 }
