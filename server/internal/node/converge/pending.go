@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -77,7 +75,10 @@ func (p *pending) view(observation *executorv1.Observation) *executorv1.Observat
 	if !p.rewrites(observation) {
 		return observation
 	}
-	state := proto.CloneOf(observation.GetPath())
+	state := new(executorv1.PathState) // A shallow copy, since the content may be large.
+	for field, value := range observation.GetPath().ProtoReflect().Range {
+		state.ProtoReflect().Set(field, value)
+	}
 	text := p.texts[state.GetPath()]
 	state.Type, state.Links = executorv1.PathType_PATH_TYPE_FILE, 1
 	state.Content, state.HasContent, state.Sha256 = text.GetData(), true, text.GetSha256()

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -110,33 +111,24 @@ func (a *Aliases) Resolve(answers []*executorv1.Observation) {
 
 // Conflict returns an error if two resources manage one path under two names, and disagree.
 func (a *Aliases) Conflict() error {
+	managed := make(map[string]bool)
+	for _, r := range a.routes {
+		managed[r.leadsTo] = true
+	}
 	byPath := make(map[string][]claim)
 	for _, r := range a.routes {
-		byPath[r.leadsTo] = append(byPath[r.leadsTo], r.declared)
+		// A link that the catalogue manages may be about to lead elsewhere.
+		if r.leadsTo != "" && !slices.ContainsFunc(r.via, func(link string) bool { return managed[link] }) {
+			byPath[r.leadsTo] = append(byPath[r.leadsTo], r.declared)
+		}
 	}
-	// A link that the catalogue manages may be about to lead elsewhere.
-	unsettled := func(link string) bool { return byPath[link] != nil }
-	names := make(map[string]map[string][]int)
-	for _, r := range a.routes {
-		if r.leadsTo == "" || slices.ContainsFunc(r.via, unsettled) {
-			continue
-		}
-		if names[r.leadsTo] == nil {
-			names[r.leadsTo] = make(map[string][]int)
-		}
-		this := a.scope.all[r.declared.owner]
-		for name, owners := range names[r.leadsTo] {
-			if name == r.declared.path {
-				continue // Conflicts has judged these.
-			}
-			for _, owner := range owners {
-				if other := a.scope.all[owner]; owner != r.declared.owner && !compatible(this.Resource, other.Resource) && !agree(this.Resource, other.Resource) {
-					return fmt.Errorf("%s and %s would undo each other's changes: on this node, %s and %s are one path",
-						other.ID, this.ID, name, r.declared.path)
-				}
+	for _, p := range slices.Sorted(maps.Keys(byPath)) {
+		for x, y := range clashes(a.scope.all, byPath[p]) {
+			// Conflicts has judged those with one name.
+			if first, second := a.scope.all[x.owner], a.scope.all[y.owner]; x.path != y.path && !agree(first.Resource, second.Resource) {
+				return fmt.Errorf("%s and %s would undo each other's changes: on this node, %s and %s are one path", first.ID, second.ID, x.path, y.path)
 			}
 		}
-		names[r.leadsTo][r.declared.path] = append(names[r.leadsTo][r.declared.path], r.declared.owner)
 	}
 	return nil
 }

@@ -98,9 +98,15 @@ func (d *Diff) compareText(found *executorv1.PathState, text string) {
 	if found.GetType() != typeFile {
 		oldName = "/dev/null"
 	}
-	if diff := udiff.Unified(oldName, found.GetPath(), old, text); len(diff) <= maxShown {
-		change.Diff = strings.ToValidUTF8(diff, "\uFFFD")
+	change.Diff = shownDiff(udiff.Unified(oldName, found.GetPath(), old, text))
+}
+
+// shownDiff returns a diff as valid text, or "" if it is too large to show.
+func shownDiff(diff string) string {
+	if len(diff) > maxShown {
+		return ""
 	}
+	return strings.ToValidUTF8(diff, "\uFFFD")
 }
 
 func isBinary(text string) bool { return strings.Contains(text, "\x00") }

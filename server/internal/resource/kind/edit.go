@@ -46,7 +46,7 @@ func (e *Edit) diff(in Input, edit func(lines) (lines, error)) (Diff, error) {
 		return d, err
 	}
 	// A byte order mark is not part of the first line, and stays in front.
-	body := strings.TrimPrefix(old, "\ufeff")
+	body := strings.TrimPrefix(old, byteOrderMark)
 	edited, err := edit(splitLines(body))
 	text := strings.TrimSuffix(old, body) + edited.String()
 	if err != nil || text == old {

@@ -221,9 +221,7 @@ func managedUnits(scope *Scope) []string {
 
 // declares reports whether the catalogue wants a resource present, or absent.
 func declares(scope *Scope, id ID, state State) bool {
-	return slices.ContainsFunc(scope.OfKind(id.Kind), func(d Declared) bool {
-		return d.ID == id && isAbsent(d.Resource) == (state == Absent)
-	})
+	return scope.Declares(id) && isAbsent(scope.byID[id]) == (state == Absent)
 }
 
 // joinBatch makes one transaction of neighbouring packages.

@@ -1,10 +1,8 @@
 package kind
 
 import (
-	"fmt"
 	"iter"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -12,6 +10,9 @@ import (
 type Scope struct {
 	all    []Declared
 	byKind map[string][]Declared
+	byID   map[ID]Resource
+	// documents holds the latest text of each edited file, by its resolved path.
+	documents map[string]*document
 	// declared has the managed paths as the site names them, and resolved as Aliases found them on the node.
 	declared, resolved pathSet
 }
@@ -29,8 +30,10 @@ func (set pathSet) add(p string, present bool) {
 // NewScope indexes a whole catalogue.
 func NewScope(all []Declared) *Scope {
 	s := &Scope{all: all, byKind: make(map[string][]Declared), declared: make(pathSet)}
+	s.byID, s.documents = make(map[ID]Resource), make(map[string]*document)
 	for _, d := range all {
 		s.byKind[d.ID.Kind] = append(s.byKind[d.ID.Kind], d)
+		s.byID[d.ID] = d.Resource
 		for _, p := range Paths(d.Resource) {
 			s.declared.add(p, !isAbsent(d.Resource))
 		}
@@ -42,9 +45,7 @@ func NewScope(all []Declared) *Scope {
 func (s *Scope) OfKind(kind string) []Declared { return s.byKind[kind] }
 
 // Declares reports whether the catalogue has a resource, present or absent.
-func (s *Scope) Declares(id ID) bool {
-	return slices.ContainsFunc(s.byKind[id.Kind], func(d Declared) bool { return d.ID == id })
-}
+func (s *Scope) Declares(id ID) bool { return s.byID[id] != nil }
 
 // manages reports whether a path, or anything under it, belongs to some resource.
 func (s *Scope) manages(p string) bool {
@@ -93,47 +94,3 @@ func Implied(all []Declared) []Edge {
 	}
 	return edges
 }
-
-// Conflict is a pair of resources, given by their indexes, that cannot both hold.
-type Conflict struct {
-	A, B    int
-	Message string
-}
-
-// Conflicts returns the resources that would undo each other's changes to a path.
-func Conflicts(all []Declared) []Conflict {
-	var conflicts []Conflict
-	owners := make(map[string][]int)
-	for _, c := range claimsOf(all) {
-		d := all[c.owner]
-		for _, j := range owners[c.path] {
-			if !compatible(d.Resource, all[j].Resource) {
-				message := fmt.Sprintf("%s and %s would undo each other's changes to %s", all[j].ID, d.ID, c.path)
-				conflicts = append(conflicts, Conflict{A: j, B: c.owner, Message: message})
-				break
-			}
-		}
-		owners[c.path] = append(owners[c.path], c.owner)
-	}
-	return conflicts
-}
-
-// claim is a path, and the index of a resource that manages it.
-type claim struct {
-	path  string
-	owner int
-}
-
-func claimsOf(all []Declared) (claims []claim) {
-	for i, d := range all {
-		for _, p := range Paths(d.Resource) {
-			claims = append(claims, claim{p, i})
-		}
-	}
-	return claims
-}
-
-// compatible reports whether two resources can share a path.
-func compatible(a, b Resource) bool { return shares(a, b) || shares(b, a) }
-
-func shares(a, b Resource) bool { return ask(a, func(s sharer) bool { return s.shares(b) }) }
