@@ -34,7 +34,7 @@ func (l *Line) Validate() error {
 }
 
 // Diff implements Resource.
-func (l *Line) Diff(in Input) (Diff, error) { return l.diff(in, l.edit) }
+func (l *Line) Diff(in Input) (Diff, error) { return l.diffByIndex(in) }
 
 func (l *Line) edit(text lines) (lines, error) {
 	if l.absent() {
