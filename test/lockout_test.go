@@ -1,50 +1,210 @@
 package test
 
-import "testing"
+import (
+	"archive/tar"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
 
-func TestALockoutIsUndoneByTheNode(t *testing.T) {
+	"github.com/google/go-cmp/cmp"
+)
+
+// A lockout is one way to close the way in to a host.
+type lockout struct {
+	name string
+	// code is the body of a module's resources function, and data a node's file to apply instead.
+	code, data string
+	// setup and cleanup are scripts to run before and afterwards.
+	setup, cleanup string
+	// says is a part of what the failed run prints.
+	says string
+}
+
+const (
+	wasReverted = "h1: failed (reverted)"
+	wasRefused  = "say guard = False"
+	nextSSHD    = "the next sshd would not"
+	strangerKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
+)
+
+func sshdDropIn(setting string) string {
+	return fmt.Sprintf(`file("/etc/ssh/sshd_config.d/x.conf", content = %q)`, setting+"\n")
+}
+
+// lockouts returns the ways in groups, each of which shares a host.
+func lockouts() map[string][]lockout {
+	return map[string][]lockout{
+		"network": {
+			{name: "a firewall drops the live connection", data: "modules: [nftables]\nnftables: {input: {policy: drop, established: no}}", says: wasReverted},
+			{name: "the node stops answering ARP", code: `sysctl("net.ipv4.conf.all.arp_ignore", value = 8)`, says: "would not answer ARP"},
+			{name: "a firewall rejects new connections", says: wasReverted,
+				code: `nft_table("mine", content = "chain in { type filter hook input priority 0; tcp flags syn reject with tcp reset; }")`},
+		},
+		"sshd": {
+			{name: "AllowUsers leaves the login out", data: "modules: [ssh]\nssh: {settings: {AllowUsers: [nobody]}}", says: wasReverted},
+			{name: "a reload kills sshd", data: "modules: [ssh]\nssh: {settings: {ListenAddress: 10.213.0.99}}", says: wasReverted},
+			{name: "sshd is stopped", code: `service("ssh", running = False)`, says: wasReverted},
+			{name: "a command stops sshd", code: `command("stop", run = "systemctl stop ssh", only_if = "systemctl is-active ssh")`, says: "can log in again"},
+			{name: "sshd is disabled", code: `service("ssh", enabled = False)`, says: "at boot"},
+			{name: "sshd's unit runs something else", says: "would not run sshd",
+				code: `file("/etc/systemd/system/ssh.service.d/x.conf", content = "[Service]\nExecStart=\nExecStart=/bin/true\n")`},
+			{name: "sshd gets an unknown flag", code: `file("/etc/default/ssh", content = "SSHD_OPTS=-oNonsense=1\n")`, says: "sshd -t fails"},
+			{name: "sshd's user is removed", code: `user("sshd", state = "absent")`, says: wasRefused},
+			{name: "sshd's package is removed", code: `package("openssh-server", state = "absent")`, says: wasRefused},
+			{name: "the host key is removed", code: `file("/etc/ssh/ssh_host_ed25519_key", state = "absent")`, says: wasReverted},
+		},
+		"the next sshd": {
+			{name: "an unknown option", data: "modules: [files]\nfiles: {files: {/etc/ssh/sshd_config.d/x.conf: {content: NoSuchOption yes}}}", says: "sshd -t fails"},
+			{name: "another port", code: sshdDropIn("Port 2222"), says: nextSSHD},
+			{name: "a rule for the server's address", code: sshdDropIn("DenyUsers admin@10.213.0.0/24"), says: nextSSHD},
+			{name: "keys in another place", code: sshdDropIn("AuthorizedKeysFile /etc/ssh/keys/%u"), says: nextSSHD},
+			{name: "a forced command", code: sshdDropIn("Match User admin\nForceCommand /bin/true"), says: nextSSHD},
+			{name: "a locked account without PAM", code: sshdDropIn("UsePAM no"), says: nextSSHD},
+			{name: "an included file among plain ones", code: `file("/srv/sshd.conf", content = "PubkeyAuthentication no\n")`, says: nextSSHD,
+				setup: `echo 'Include /srv/sshd.conf' >/etc/ssh/sshd_config.d/srv.conf`, cleanup: `rm /etc/ssh/sshd_config.d/srv.conf`},
+			{name: "an edit through a link", code: `line("x", path = "/srv/ssh/sshd_config", line = "AllowGroups nogroup")`, says: nextSSHD, setup: `ln -s /etc/ssh /srv/ssh`},
+			{name: "an edit by a command", says: "sshd -t fails",
+				code: `command("edit", run = "echo Nonsense 1 >>/etc/ssh/sshd_config", unless = "grep Nonsense /etc/ssh/sshd_config")`},
+		},
+		"the account": {
+			{name: "its key is replaced", data: "modules: [accounts]\naccounts: {users: [{name: admin, ssh_keys: " + strangerKey + "}]}", says: wasReverted},
+			{name: "a mount hides its home", data: "modules: [mounts]\nmounts: {filesystems: {/home: {source: tmpfs, type: tmpfs}}}", says: wasReverted},
+			{name: "an archive gives its home away", code: `archive("/home/admin", source = "site:app.tar", owner = "www-data")`, says: wasReverted},
+			{name: "its shell is nologin", code: `user("admin", shell = "/usr/sbin/nologin")`, says: wasReverted},
+			{name: "its shell may not run", code: `file("/usr/bin/bash", mode = "0750")`, says: wasReverted},
+			{name: "its shell exits at once", code: `file("/home/admin/.bashrc", content = "exit\n")`, says: wasReverted},
+			{name: "logins are closed", code: `file("/run/nologin", content = "x")`, says: wasReverted},
+			{name: "its keys are emptied on a full disk", code: `file("/home/admin/.ssh/authorized_keys", content = "")`, says: wasReverted,
+				setup: `cd ~admin; cp -p .ssh/authorized_keys /run/keys; mount -t tmpfs -o size=16k,mode=755 tmpfs .ssh; cp -p /run/keys .ssh/authorized_keys
+					systemd-run --unit filler sh -c 'while :; do cat /dev/zero >>/home/admin/.ssh/log 2>&-; sleep 0.02; done'`,
+				cleanup: `systemctl stop filler; umount ~admin/.ssh`},
+			{name: "its home is among plain files", code: `file("/srv/admin/.bashrc", content = "exit\n")`, says: wasReverted,
+				setup: `cp -a ~admin /srv; sed -i s,/home/admin,/srv/admin, /etc/passwd`, cleanup: `sed -i s,/srv/admin,/home/admin, /etc/passwd`},
+			{name: "its shell's package is removed", code: `package("tcsh", state = "absent")`, says: wasRefused,
+				setup: `dpkg -i /var/lib/lab-repository/tcsh_*; usermod -s /bin/tcsh admin`},
+		},
+		"sudo": {
+			{name: "a rule takes its rights away", says: wasReverted,
+				data: "modules: [sudo]\nsudo: {rules: [{name: nothing, users: admin, runas: ALL, commands: ['!ALL']}]}"},
+			{name: "sudo loses its set-ID bit through a link", code: `file("/bin/sudo", mode = "0755")`, says: wasReverted},
+			{name: "sudoers is purged", code: `directory("/etc/sudoers.d", purge = True)`, says: wasReverted},
+			{name: "sudoers has a syntax error", code: `file("/etc/sudoers.d/x", content = "not sudoers\n", mode = "0440")`, says: "visudo -c fails"},
+			{name: "its plugin is removed", code: `file("/usr/libexec/sudo/sudoers.so", state = "absent")`, says: wasReverted},
+			{name: "its package is removed", code: `package("sudo", state = "absent")`, says: wasRefused},
+			{name: "PAM denies everyone", code: `file("/etc/pam.d/common-account", content = "account requisite pam_deny.so\n")`, says: wasReverted},
+			{name: "a service closes logins", says: wasReverted, code: `conf = file("/srv/gate.conf", content = "closed")
+service("gate", subscribe = [conf])`, setup: `echo open >/srv/gate.conf
+				printf '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/sh -c "grep open /srv/gate.conf && rm -f /run/nologin || touch /run/nologin"\n' \
+					>/etc/systemd/system/gate.service; systemctl start gate`},
+		},
+	}
+}
+
+// declare makes code the body of the node's only module, and returns the node's data.
+func (n soloNode) declare(t *testing.T, code string) string {
+	t.Helper()
+	n.site.Write(t, "modules/own/module.yaml", "description: Holds a test's resources.")
+	n.site.Write(t, "modules/own/main.star", "def resources(config, node):\n    "+strings.ReplaceAll(code, "\n", "\n    ")+"\n")
+	return "modules: [own]"
+}
+
+// letsAdminIn fails the test unless OpenSSH's client can log in and use sudo.
+func (n soloNode) letsAdminIn(t *testing.T) {
+	t.Helper()
+	if out, err := n.lab.SSH("admin", n.Host, "sudo -n id -u"); err != nil || out != "0" {
+		t.Fatalf("admin is locked out: %v: %s", err, out)
+	}
+}
+
+func TestNoChangeLocksAHostOut(t *testing.T) {
 	t.Parallel()
-	const sound = `
-modules: [base, nftables]
-ssh: {settings: {MaxAuthTries: 5}}
-nftables: {input: {rules: [{name: ssh, tcp: 22}]}}
-`
-	const state = `nft list ruleset; find /etc/fstab /etc/ssh /etc/sudoers.d /etc/nftables.d /home/admin/.ssh -type f | sort | xargs sha256sum`
+	const state = `nft list ruleset; sysctl net.ipv4.conf.all.arp_ignore; getent passwd
+		find /etc/fstab /etc/ssh /etc/sudoers.d /etc/pam.d /etc/default /home -type f ! -name log ! -name '.sudo*' | sort | xargs sha256sum`
+	var archive strings.Builder
+	writer := tar.NewWriter(&archive)
+	if err := writer.AddFS(fstest.MapFS{"app": {Data: []byte("x"), Mode: 0o644}}); err != nil || writer.Close() != nil {
+		t.Fatal(err)
+	}
 
-	for name, data := range map[string]string{
-		"a firewall drops the live connection": `
-modules: [nftables]
-nftables: {input: {policy: drop, established: no}}`,
-		"AllowUsers leaves the login user out": `
-modules: [ssh]
-ssh: {settings: {AllowUsers: [nobody]}}`,
-		"sudoers takes its rights away": `
-modules: [sudo]
-sudo: {rules: [{name: nothing, users: admin, runas: ALL, commands: ["!ALL"]}]}`,
-		"a mount hides its home": `
-modules: [mounts]
-mounts: {filesystems: {/home: {source: tmpfs, type: tmpfs}}}`,
-		"its key is replaced": `
-modules: [accounts]
-accounts:
-  users:
-    - name: admin
-      ssh_keys: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB`,
-	} {
-		t.Run(name, func(t *testing.T) {
+	for group, ways := range lockouts() {
+		t.Run(group, func(t *testing.T) {
 			t.Parallel()
 			n := startSolo(t)
-			n.apply(t, sound).Want(t, exitChanged)
-			before := n.Run(t, state)
+			n.site.Write(t, "files/app.tar", archive.String())
+			for _, way := range ways {
+				t.Run(way.name, func(t *testing.T) {
+					n.Run(t, way.setup)
+					before := n.Run(t, state)
+					if way.code != "" {
+						way.data = n.declare(t, way.code)
+					}
+					n.refuse(t, way.data, way.says)
 
-			n.refuse(t, data, "h1: failed (reverted)")
-
-			n.Await(t, `test "$(`+state+`)" = "$1"`, before)
-			if out, err := n.lab.SSH("admin", n.Host, "sudo -n true"); err != nil {
-				t.Fatalf("the login user is locked out: %v: %s", err, out)
+					n.letsAdminIn(t)
+					if diff := cmp.Diff(before, n.Run(t, state)); diff != "" {
+						t.Errorf("the host changed:\n%s", diff)
+					}
+					n.Run(t, `test ! -e /.suil-undo -a ! -e ~admin/.ssh/.suil-undo; `+way.cleanup)
+					n.Reboot(t)
+					n.letsAdminIn(t)
+				})
 			}
-			n.apply(t, sound).Want(t, exitUnchanged)
 			n.AssertNoTrace(t)
 		})
 	}
+}
+
+func TestTheGuardLeavesWorkingSitesAlone(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	logins := func(code string, exit int) string {
+		t.Helper()
+		const count = `journalctl --sync; journalctl -u ssh | grep -c 'Accepted publickey' || true`
+		before := n.Run(t, count)
+		n.apply(t, n.declare(t, code)).Want(t, exit)
+		return n.Run(t, `echo $(($(`+count+`) - $1))`, before)
+	}
+	const ordinary = `file("/etc/a", content = "x")
+command("b", run = "touch /etc/b", creates = "/etc/b")
+file("/var/large", content = "small")
+file("/etc/ssh/ssh_known_hosts2", content = "", guard = False)`
+	n.Run(t, `truncate -s 100M /var/large`)
+	if got := fmt.Sprint(logins(ordinary, exitChanged), logins(ordinary, exitUnchanged), logins(`file("/srv/a/b", content = "x")`, exitChanged)); got != "211" {
+		t.Errorf("a change, no change and a harmless change took %s logins, want 2, 1 and 1", strings.Split(got, ""))
+	}
+
+	// The next sshd sees the server's own address, and sudo reads a file that visudo finds too open.
+	sound := n.apply(t, n.declare(t, sshdDropIn("AllowUsers admin@10.213.0.0/24")+`
+file("/etc/sudoers.d/lax", content = "nobody ALL=(ALL) /bin/true\n")`)).Want(t, exitChanged)
+	if strings.Contains(sound.Stdout+sound.Stderr, "not tried") {
+		t.Errorf("no login was tried with the next sshd:\n%s%s", sound.Stdout, sound.Stderr)
+	}
+
+	const rules = "modules: [sudo]\nsudo: {rules: [{name: id, users: [nobody], commands: [/usr/bin/id]}]}"
+	n.apply(t, rules).Want(t, exitChanged)
+	n.Run(t, `echo edited >>/etc/sudoers.d/suil`)
+	n.apply(t, rules).Want(t, exitChanged)
+	n.Run(t, `! grep edited /etc/sudoers.d/suil`)
+
+	n.refuse(t, n.declare(t, `conf = file("/etc/default/cron", content = "EXTRA_OPTS=--nonsense\n")
+service("cron", running = True, subscribe = [conf])`), "h1: failed (apply)")
+	n.Run(t, `grep nonsense /etc/default/cron`)
+
+	n.apply(t, `modules: [files]
+files: {files: {/etc/before: {content: x}, /run/nologin: {content: x, guard: no}, /etc/then: {content: x}}}`).Want(t, exitChanged, "guard = False")
+	n.Run(t, `rm /etc/before /run/nologin /etc/then`)
+	n.AssertNoTrace(t)
+}
+
+func TestWhatWasNotSeenUndoneIsUnknown(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	n.Run(t, `echo old >/etc/kept`)
+	n.refuse(t, n.declare(t, `file("/etc/kept", content = "new")
+command("c", run = "echo half >/srv/f; kill -9 $PPID", creates = "/srv/done", guard = True)`), "h1: failed (unknown)", "from a console", "/etc/kept")
+	n.prints(t, `cat /.suil-undo/*.kept`, "old")
+
+	n.refuse(t, n.declare(t, `command("close", run = "touch /run/nologin", creates = "/run/nologin")`), "h1: failed (unknown)", "command[close]")
+	n.AssertNoTrace(t)
 }

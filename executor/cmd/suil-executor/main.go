@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 	"suil.dev/suil/executor/internal/child"
 	"suil.dev/suil/executor/internal/nodelock"
 	"suil.dev/suil/executor/internal/service"
+	"suil.dev/suil/executor/internal/trial"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/stdio"
 )
@@ -25,6 +27,7 @@ type options struct {
 	token    string
 	holder   string
 	readOnly bool
+	trySSHD  bool
 	lockWait time.Duration
 }
 
@@ -34,12 +37,34 @@ func main() {
 	flag.StringVar(&o.holder, nodelock.HolderFlag, "", "the run to name to others while the node is locked")
 	flag.BoolVar(&o.readOnly, "read-only", false, "refuse operations, and take no lock")
 	flag.DurationVar(&o.lockWait, "lock-wait", 0, "how long to wait for another run to end")
+	flag.BoolVar(&o.trySSHD, "try-sshd", false, "carry one connection to a new sshd; the arguments are its client, its server and the options")
 	flag.Parse()
 
 	if err := run(o); err != nil {
 		fmt.Fprintln(os.Stderr, "suil-executor:", err)
 		os.Exit(1)
 	}
+}
+
+// trySSHD joins standard input and output to a new sshd, until either end hangs up.
+func trySSHD(ctx context.Context, token string, args []string) error {
+	if len(args) < 2 {
+		return errors.New("-try-sshd needs two addresses")
+	}
+	conn, err := trial.Start(ctx, args[0], args[1], args[2:])
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\n%s %s\n", token, stdio.Hello)
+	ctx, end := context.WithCancel(ctx)
+	relay := func(to io.Writer, from io.Reader) {
+		defer end()
+		_, _ = io.Copy(to, from) // The server sees any failure as the end of the connection.
+	}
+	go relay(conn, os.Stdin)
+	go relay(os.Stdout, conn)
+	<-ctx.Done()
+	return nil
 }
 
 func run(o options) error {
@@ -61,6 +86,9 @@ func run(o options) error {
 	}
 
 	keeper := new(child.Keeper)
+	if o.trySSHD {
+		return trySSHD(ctx, o.token, flag.Args())
+	}
 	if !o.readOnly {
 		lock, err := nodelock.Acquire(nodelock.Path(), o.lockWait)
 		if held, ok := errors.AsType[*nodelock.HeldError](err); ok {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,8 @@ type Disk struct {
 	unflushed map[inode]*os.File
 	// swept holds the directories already cleared of stale staged files.
 	swept sync.Map
+	// spares counts the spares made, to name them.
+	spares atomic.Uint64
 }
 
 // version identifies one state of a file's content.

@@ -74,7 +74,7 @@ func TestEveryChangeCanBeRestored(t *testing.T) {
 				before := describe(t, dir)
 				op := writing(dir+"/"+name, found[name], "new")
 				c.modify(op)
-				backup, err := d.Backup(op)
+				backup, err := d.Backup(op, false)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -139,5 +139,48 @@ func TestPathsResolveAsTheKernelWould(t *testing.T) {
 	}
 	if _, err := observe("/loop"); err == nil || !strings.Contains(err.Error(), "too many levels") {
 		t.Errorf("a loop gives %v", err)
+	}
+}
+
+func TestABackupIsTheOldInodeAndLeavesNothing(t *testing.T) {
+	d, dir := new(Disk), tree(t)
+	if err := os.Truncate(dir+"/file", 2*maxKept); err != nil {
+		t.Fatal(err)
+	}
+	old, _ := os.Stat(dir + "/file")
+	replace := func() *Backup {
+		op := writing(dir+"/file", typeFile, "new")
+		backup, err := d.Backup(op, false)
+		if err == nil {
+			_, err = d.Change(t.Context(), op, strings.NewReader("new"), io.Discard)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return backup
+	}
+	err := replace().Restore(t.Context())
+	if now, _ := os.Stat(dir + "/file"); err != nil || !os.SameFile(old, now) {
+		t.Errorf("another file came back: %v", err)
+	}
+	kept := replace()
+	kept.Discard()
+	if _, err := os.Lstat(kept.spare.path); err == nil {
+		t.Errorf("%s is left", kept.spare.path)
+	}
+}
+
+func TestAnUndoRemovesTheParentsThatTheChangeMade(t *testing.T) {
+	d, dir := new(Disk), tree(t)
+	before := describe(t, dir)
+	op := writing(dir+"/a/b/file", typeAbsent, "new")
+	backup, err := d.Backup(op, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = d.Change(t.Context(), op, strings.NewReader("new"), io.Discard)
+	err = errors.Join(err, backup.Restore(t.Context()))
+	if diff := cmp.Diff(before, describe(t, dir)); diff != "" || err != nil {
+		t.Errorf("error %v (-before +after):\n%s", err, diff)
 	}
 }

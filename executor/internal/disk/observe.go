@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"suil.dev/suil/executor/internal/accounts"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -123,6 +124,7 @@ func (l *lister) list(dir *entry, prefix string) error {
 	if err != nil {
 		return err
 	}
+	names = slices.DeleteFunc(names, isSpare)
 	slices.Sort(names)
 	for _, name := range names {
 		if l.size += listedSize(prefix + name); l.size > listBudget {
@@ -158,6 +160,7 @@ func Glob(probe *executorv1.GlobProbe) (*executorv1.GlobState, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", probe.GetPattern(), err)
 	}
+	paths = slices.DeleteFunc(paths, func(p string) bool { return strings.Contains(p, "/"+undoName) })
 	size := 0
 	for _, p := range paths {
 		size += listedSize(p)

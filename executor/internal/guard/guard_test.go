@@ -26,9 +26,10 @@ func changed(t *testing.T) (g *Guard, after func(d time.Duration, undone bool)) 
 	}
 	g = new(Guard)
 	g.Lock()
-	g.Journal().Add(step("first", nil))
-	g.Journal().AddReload(step("reload", nil))
-	g.Journal().Add(step("second", errors.New("stuck")))
+	g.SetRevive(step("revive", nil))
+	g.Journal(1, false).Add(step("first", nil))
+	g.Journal(2, true).AddReload(step("reload", nil))
+	g.Journal(3, true).Add(step("second", errors.New("stuck")))
 	g.Unlock()
 	return g, func(d time.Duration, undone bool) {
 		t.Helper()
@@ -38,7 +39,7 @@ func changed(t *testing.T) (g *Guard, after func(d time.Duration, undone bool)) 
 		defer mu.Unlock()
 		var want []string
 		if undone {
-			want = []string{"second", "first", "reload"}
+			want = []string{"second", "first", "reload", "revive"}
 		}
 		if !slices.Equal(ran, want) {
 			t.Fatalf("ran %v, want %v", ran, want)
@@ -51,8 +52,8 @@ func TestSilenceUndoesEverythingAndThenReloads(t *testing.T) {
 		g, after := changed(t)
 		after(Grace-time.Second, false)
 		after(time.Second, true)
-		if outcome := g.Keep(); !outcome.Undone || len(outcome.Errors) != 1 {
-			t.Errorf("a late Keep is told %+v", outcome)
+		if outcome := g.Settle(t.Context(), []uint32{1, 2, 3}, nil); !outcome.Expired || len(outcome.Failures) != 1 {
+			t.Errorf("a late Settle is told %+v", outcome)
 		}
 	})
 }
@@ -60,9 +61,8 @@ func TestSilenceUndoesEverythingAndThenReloads(t *testing.T) {
 func TestKeptChangesStay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, after := changed(t)
-		if g.Keep().Undone || g.Undo(t.Context()).Undone {
-			t.Error("undone")
-		}
+		g.Settle(t.Context(), []uint32{1, 2, 3}, nil)
+		g.Abandon(t.Context())
 		after(time.Hour, false)
 	})
 }
@@ -78,13 +78,16 @@ func TestTheTimerRestartsAfterEachOperation(t *testing.T) {
 	})
 }
 
-func TestWaitingStopsTheTimerUntilTheNextGuardedChange(t *testing.T) {
+func TestWaitingStopsTheTimerUntilTheNextUrgentChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, after := changed(t)
-		g.Wait()
+		g.Settle(t.Context(), nil, nil)
+		g.Lock()
+		g.Journal(4, false)
+		g.Unlock()
 		after(time.Hour, false)
 		g.Lock()
-		g.Journal()
+		g.Journal(5, true)
 		g.Unlock()
 		after(Grace, true)
 	})

@@ -1,6 +1,7 @@
 package mounts
 
 import (
+	"path"
 	"slices"
 
 	"github.com/moby/sys/mountinfo"
@@ -21,4 +22,20 @@ func local(table []*mountinfo.Info) func(path string) bool {
 		remote[e.Mountpoint] = !slices.Contains(types, e.FSType)
 	}
 	return func(path string) bool { return !remote["/"] && !remote[path] }
+}
+
+// LocalPoints returns the mount points that can be reached without entering a network file system.
+func LocalPoints() (points []string) {
+	table, _ := mountinfo.GetMounts(nil)
+	isLocal := local(table)
+	for _, e := range table {
+		dir := e.Mountpoint
+		for dir != path.Dir(dir) && isLocal(dir) {
+			dir = path.Dir(dir)
+		}
+		if isLocal(dir) {
+			points = append(points, e.Mountpoint)
+		}
+	}
+	return points
 }

@@ -57,7 +57,7 @@ func (st *stage) serve(ctx context.Context) error {
 		if st.readOnly && op.GetCheck() == nil {
 			return status.Error(codes.PermissionDenied, "this executor was started for a plan, and refuses operations")
 		}
-		if op.GetGuarded() {
+		if op.GetGuarding().GetUrgent() {
 			st.link.SetGuarded(true)
 		}
 		// A silent server may have lost the run to another, which has recorded it as ended.

@@ -22,8 +22,14 @@ import (
 // perform carries out one operation, and records how to undo it.
 func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.Writer) (notes []string, err error) {
 	journal := new(guard.Journal) // Forgotten at once, unless the operation is guarded.
-	if op.GetGuarded() {
-		journal = st.guard.Journal()
+	if guarding := op.GetGuarding(); guarding != nil {
+		journal = st.guard.Journal(guarding.GetChange(), guarding.GetUrgent())
+		if fallback := guarding.GetFallback(); fallback != nil {
+			st.guard.SetRevive(commandStep(fallback.GetRevive()))
+			if st.snapshot == nil {
+				st.snapshot = st.disk.Snapshot(fallback.GetFiles())
+			}
+		}
 	}
 	// Any other operation may rely on the files written so far, or unmount their disk.
 	if op.GetChangePath() == nil {
@@ -64,13 +70,13 @@ func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.W
 
 func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journal *guard.Journal, out io.Writer) ([]string, error) {
 	change := op.GetChangePath()
-	var restore guard.Step
-	if op.GetGuarded() || st.set != nil {
-		backup, err := st.disk.Backup(change)
-		if err != nil {
+	guarding := op.GetGuarding()
+	var backup *disk.Backup
+	if guarding != nil || st.set != nil {
+		var err error
+		if backup, err = st.disk.Backup(change, guarding.GetUrgent()); err != nil {
 			return nil, err
 		}
-		restore = backup.Restore
 	}
 
 	var content io.Reader = bytes.NewReader(change.GetFile().GetData())
@@ -79,6 +85,9 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 	}
 	notes, err := st.disk.Change(ctx, change, content, out)
 	if err != nil && !isPartial(err) {
+		if backup != nil {
+			backup.Discard()
+		}
 		return nil, err
 	}
 
@@ -86,9 +95,16 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 		st.unitsChanged = true
 		journal.AddReload(systemd.Reread)
 	}
-	journal.Add(restore)
+	if guarding != nil {
+		journal.Add(backup.Restore)
+		journal.AddRelease(backup.Discard)
+	}
 	if st.set != nil {
-		st.set.journal.Add(restore)
+		st.set.paths = append(st.set.paths, change.GetPath())
+		st.set.journal.Add(backup.Restore)
+		if guarding == nil {
+			st.set.journal.AddRelease(backup.Discard)
+		}
 	}
 	return notes, err
 }
@@ -104,12 +120,13 @@ func (st *stage) changePackages(ctx context.Context, op *executorv1.ChangePackag
 // isPartial reports whether a path was changed in spite of the error.
 func isPartial(err error) bool { return errors.As(err, new(disk.PartialError)) }
 
+func commandStep(c *executorv1.Command) guard.Step {
+	return func(ctx context.Context) error { return command.Run(ctx, c, io.Discard) }
+}
+
 func run(ctx context.Context, op *executorv1.Run, journal *guard.Journal, out io.Writer) error {
-	step := func(c *executorv1.Command) guard.Step {
-		return func(ctx context.Context) error { return command.Run(ctx, c, io.Discard) }
-	}
 	if op.GetReload() {
-		journal.AddReload(step(op.GetCommand()))
+		journal.AddReload(commandStep(op.GetCommand()))
 	}
 	if err := command.Run(ctx, op.GetCommand(), out); err != nil {
 		if repair := op.GetOnFailure(); repair != nil {
@@ -120,7 +137,7 @@ func run(ctx context.Context, op *executorv1.Run, journal *guard.Journal, out io
 		return err
 	}
 	for _, undo := range slices.Backward(op.GetUndo()) {
-		journal.Add(step(undo))
+		journal.Add(commandStep(undo))
 	}
 	return nil
 }

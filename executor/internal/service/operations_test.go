@@ -30,7 +30,7 @@ func TestAWriteThatCannotBeFlushedKeepsItsUndo(t *testing.T) {
 		t.Fatal(err)
 	}
 	content := &executorv1.FileContent{Data: []byte("new"), Sha256: fmt.Sprintf("%x", sha256.Sum256([]byte("new")))}
-	op := &executorv1.Operation{Guarded: true, Kind: &executorv1.Operation_ChangePath{ChangePath: &executorv1.ChangePath{
+	op := &executorv1.Operation{Guarding: new(executorv1.Guarding), Kind: &executorv1.Operation_ChangePath{ChangePath: &executorv1.ChangePath{
 		Path: path, Expect: &executorv1.Expectation{Type: executorv1.PathType_PATH_TYPE_FILE}, Becomes: &executorv1.ChangePath_File{File: content},
 	}}}
 	var journal guard.Journal
@@ -39,7 +39,7 @@ func TestAWriteThatCannotBeFlushedKeepsItsUndo(t *testing.T) {
 		t.Errorf("the file has %q, and the error is %v", got, err)
 	}
 
-	if err := errors.Join(os.Chmod(dir, 0o700), errors.Join(journal.Undo(t.Context())...)); err != nil {
+	if err := errors.Join(os.Chmod(dir, 0o700), journal.Undo(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	if got, _ := os.ReadFile(path); string(got) != "old" {

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"suil.dev/suil/executor/internal/disk"
 	"suil.dev/suil/executor/internal/guard"
@@ -16,6 +14,9 @@ import (
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/stdio"
 )
+
+// maxFailures keeps the answer to Settle within one message.
+const maxFailures = 100
 
 // Service serves one run.
 type Service struct {
@@ -25,13 +26,20 @@ type Service struct {
 	readOnly bool
 	disk     disk.Disk
 	guard    guard.Guard
+	// snapshot holds the fallback's files as they were last confirmed. The guard's lock protects it.
+	snapshot *disk.Snapshot
 	// applying is held for the whole of a stream of operations.
 	applying sync.Mutex
 	stopped  atomic.Bool
 }
 
 // New returns a service for the server at the other end of link. A read-only one refuses operations.
-func New(link *stdio.Link, readOnly bool) *Service { return &Service{link: link, readOnly: readOnly} }
+func New(link *stdio.Link, readOnly bool) *Service {
+	if !readOnly {
+		disk.SweepSpares()
+	}
+	return &Service{link: link, readOnly: readOnly}
+}
 
 // Close waits for the running operation, and undoes the guarded changes that
 // were not settled. Call it once the gRPC server has stopped.
@@ -39,7 +47,7 @@ func (s *Service) Close() {
 	s.stopped.Store(true)
 	s.applying.Lock()
 	defer s.applying.Unlock()
-	s.guard.Undo(context.Background())
+	s.guard.Abandon(context.Background())
 }
 
 // Stop implements the protocol.
@@ -50,21 +58,23 @@ func (s *Service) Stop(context.Context, *executorv1.StopRequest) (*executorv1.St
 
 // Settle implements the protocol.
 func (s *Service) Settle(ctx context.Context, req *executorv1.SettleRequest) (*executorv1.SettleResponse, error) {
-	var outcome guard.Outcome
-	switch req.GetVerdict() {
-	case executorv1.Verdict_VERDICT_KEEP:
-		outcome = s.guard.Keep()
-	case executorv1.Verdict_VERDICT_WAIT:
-		outcome = s.guard.Wait()
-	case executorv1.Verdict_VERDICT_UNDO:
-		outcome = s.guard.Undo(context.WithoutCancel(ctx))
-	default:
-		return nil, status.Error(codes.InvalidArgument, "no verdict")
+	outcome := s.guard.Settle(context.WithoutCancel(ctx), req.GetKeep(), req.GetUndo())
+	s.link.SetGuarded(false)
+	resp := &executorv1.SettleResponse{Expired: outcome.Expired}
+	for _, failure := range outcome.Failures[:min(len(outcome.Failures), maxFailures)] {
+		resp.Failures = append(resp.Failures, &executorv1.UndoFailure{Change: failure.Change, Error: fault.Text(failure.Err)})
 	}
-	s.link.SetGuarded(req.GetVerdict() == executorv1.Verdict_VERDICT_WAIT)
-	resp := &executorv1.SettleResponse{Undone: outcome.Undone}
-	for _, err := range outcome.Errors {
-		resp.Errors = append(resp.Errors, fault.Text(err))
+
+	s.guard.Lock()
+	defer s.guard.Unlock()
+	if len(req.GetKeep()) > 0 {
+		s.snapshot = nil
+	}
+	if req.GetRescue() != nil && s.snapshot != nil {
+		ctx := context.WithoutCancel(ctx)
+		if resp.Rescued = s.snapshot.Restore(ctx); len(resp.Rescued) > 0 {
+			_ = commandStep(req.GetRescue())(ctx) // The server's next login tells whether it worked.
+		}
 	}
 	return resp, nil
 }

@@ -241,6 +241,8 @@ const (
 	FailureReason_FAILURE_REASON_REVERTED FailureReason = 6
 	// The run was stopped before the node finished.
 	FailureReason_FAILURE_REASON_INTERRUPTED FailureReason = 7
+	// A change may have locked the server out, and no login saw it undone.
+	FailureReason_FAILURE_REASON_UNKNOWN FailureReason = 8
 )
 
 // Enum value maps for FailureReason.
@@ -254,6 +256,7 @@ var (
 		5: "FAILURE_REASON_CHECK",
 		6: "FAILURE_REASON_REVERTED",
 		7: "FAILURE_REASON_INTERRUPTED",
+		8: "FAILURE_REASON_UNKNOWN",
 	}
 	FailureReason_value = map[string]int32{
 		"FAILURE_REASON_UNSPECIFIED": 0,
@@ -264,6 +267,7 @@ var (
 		"FAILURE_REASON_CHECK":       5,
 		"FAILURE_REASON_REVERTED":    6,
 		"FAILURE_REASON_INTERRUPTED": 7,
+		"FAILURE_REASON_UNKNOWN":     8,
 	}
 )
 
@@ -660,7 +664,7 @@ const file_suil_v1_ledger_proto_rawDesc = "" +
 	"\x1cCONVERGENCE_STATUS_UNCHANGED\x10\x01\x12\x1e\n" +
 	"\x1aCONVERGENCE_STATUS_CHANGED\x10\x02\x12\x1d\n" +
 	"\x19CONVERGENCE_STATUS_FAILED\x10\x03\x12\x1b\n" +
-	"\x17CONVERGENCE_STATUS_NOOP\x10\x04*\xf7\x01\n" +
+	"\x17CONVERGENCE_STATUS_NOOP\x10\x04*\x93\x02\n" +
 	"\rFailureReason\x12\x1e\n" +
 	"\x1aFAILURE_REASON_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16FAILURE_REASON_COMPILE\x10\x01\x12\x1e\n" +
@@ -669,7 +673,8 @@ const file_suil_v1_ledger_proto_rawDesc = "" +
 	"\x15FAILURE_REASON_VERIFY\x10\x04\x12\x18\n" +
 	"\x14FAILURE_REASON_CHECK\x10\x05\x12\x1b\n" +
 	"\x17FAILURE_REASON_REVERTED\x10\x06\x12\x1e\n" +
-	"\x1aFAILURE_REASON_INTERRUPTED\x10\aB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\x1aFAILURE_REASON_INTERRUPTED\x10\a\x12\x1a\n" +
+	"\x16FAILURE_REASON_UNKNOWN\x10\bB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_ledger_proto_rawDescOnce sync.Once

@@ -78,63 +78,6 @@ func (Status) EnumDescriptor() ([]byte, []int) {
 	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{0}
 }
 
-// Verdict is a decision about guarded operations.
-type Verdict int32
-
-const (
-	// Not set.
-	Verdict_VERDICT_UNSPECIFIED Verdict = 0
-	// Forget how to undo them.
-	Verdict_VERDICT_KEEP Verdict = 1
-	// Undo them now.
-	Verdict_VERDICT_UNDO Verdict = 2
-	// They can only be confirmed together with later ones: stop the timer until then.
-	Verdict_VERDICT_WAIT Verdict = 3
-)
-
-// Enum value maps for Verdict.
-var (
-	Verdict_name = map[int32]string{
-		0: "VERDICT_UNSPECIFIED",
-		1: "VERDICT_KEEP",
-		2: "VERDICT_UNDO",
-		3: "VERDICT_WAIT",
-	}
-	Verdict_value = map[string]int32{
-		"VERDICT_UNSPECIFIED": 0,
-		"VERDICT_KEEP":        1,
-		"VERDICT_UNDO":        2,
-		"VERDICT_WAIT":        3,
-	}
-)
-
-func (x Verdict) Enum() *Verdict {
-	p := new(Verdict)
-	*p = x
-	return p
-}
-
-func (x Verdict) String() string {
-	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
-}
-
-func (Verdict) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_executor_v1_executor_proto_enumTypes[1].Descriptor()
-}
-
-func (Verdict) Type() protoreflect.EnumType {
-	return &file_suil_executor_v1_executor_proto_enumTypes[1]
-}
-
-func (x Verdict) Number() protoreflect.EnumNumber {
-	return protoreflect.EnumNumber(x)
-}
-
-// Deprecated: Use Verdict.Descriptor instead.
-func (Verdict) EnumDescriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{1}
-}
-
 // CollectRequest carries one probe.
 type CollectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -960,8 +903,8 @@ type Operation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The earlier operations that must have succeeded, or this one is skipped.
 	Needs []uint32 `protobuf:"varint,1,rep,packed,name=needs" json:"needs,omitempty"`
-	// Whether the executor keeps the means to undo it until it is settled.
-	Guarded bool `protobuf:"varint,2,opt,name=guarded" json:"guarded,omitempty"`
+	// If set, the executor keeps the means to undo it until it is settled.
+	Guarding *Guarding `protobuf:"bytes,2,opt,name=guarding" json:"guarding,omitempty"`
 	// What to do.
 	//
 	// Types that are valid to be assigned to Kind:
@@ -1019,11 +962,11 @@ func (x *Operation) GetNeeds() []uint32 {
 	return nil
 }
 
-func (x *Operation) GetGuarded() bool {
+func (x *Operation) GetGuarding() *Guarding {
 	if x != nil {
-		return x.Guarded
+		return x.Guarding
 	}
-	return false
+	return nil
 }
 
 func (x *Operation) GetKind() isOperation_Kind {
@@ -1213,6 +1156,125 @@ func (*Operation_SetHostname) isOperation_Kind() {}
 
 func (*Operation_LoadNftTable) isOperation_Kind() {}
 
+// Guarding says how an operation is guarded.
+type Guarding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of the change that it is a part of. Later changes have higher numbers.
+	Change uint32 `protobuf:"varint,1,opt,name=change" json:"change,omitempty"`
+	// Whether the server must settle it in time.
+	Urgent bool `protobuf:"varint,2,opt,name=urgent" json:"urgent,omitempty"`
+	// If set, it holds from now on.
+	Fallback      *Fallback `protobuf:"bytes,3,opt,name=fallback" json:"fallback,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Guarding) Reset() {
+	*x = Guarding{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Guarding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Guarding) ProtoMessage() {}
+
+func (x *Guarding) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Guarding.ProtoReflect.Descriptor instead.
+func (*Guarding) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Guarding) GetChange() uint32 {
+	if x != nil {
+		return x.Change
+	}
+	return 0
+}
+
+func (x *Guarding) GetUrgent() bool {
+	if x != nil {
+		return x.Urgent
+	}
+	return false
+}
+
+func (x *Guarding) GetFallback() *Fallback {
+	if x != nil {
+		return x.Fallback
+	}
+	return nil
+}
+
+// Fallback makes up for what the operations' own undos leave out.
+type Fallback struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to run after any undo, to start the services that died.
+	Revive *Command `protobuf:"bytes,1,opt,name=revive" json:"revive,omitempty"`
+	// The patterns of the files to copy, unless they have been copied since a change was last kept.
+	Files         []string `protobuf:"bytes,2,rep,name=files" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fallback) Reset() {
+	*x = Fallback{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fallback) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fallback) ProtoMessage() {}
+
+func (x *Fallback) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fallback.ProtoReflect.Descriptor instead.
+func (*Fallback) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Fallback) GetRevive() *Command {
+	if x != nil {
+		return x.Revive
+	}
+	return nil
+}
+
+func (x *Fallback) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 // ApplyResponse is about the running operation, which is the first that has no result yet.
 type ApplyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1230,7 +1292,7 @@ type ApplyResponse struct {
 
 func (x *ApplyResponse) Reset() {
 	*x = ApplyResponse{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[6]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1242,7 +1304,7 @@ func (x *ApplyResponse) String() string {
 func (*ApplyResponse) ProtoMessage() {}
 
 func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[6]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1255,7 +1317,7 @@ func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResponse.ProtoReflect.Descriptor instead.
 func (*ApplyResponse) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{6}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ApplyResponse) GetPart() isApplyResponse_Part {
@@ -1336,7 +1398,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1348,7 +1410,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1361,7 +1423,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{7}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Result) GetStatus() Status {
@@ -1408,7 +1470,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[8]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1420,7 +1482,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[8]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1433,7 +1495,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{8}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{10}
 }
 
 // StopResponse says that it will not.
@@ -1445,7 +1507,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[9]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1457,7 +1519,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[9]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1470,21 +1532,25 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{9}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{11}
 }
 
-// SettleRequest keeps or undoes the guarded operations.
+// SettleRequest decides on guarded changes. Those in neither list can be settled later.
 type SettleRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The decision.
-	Verdict       Verdict `protobuf:"varint,1,opt,name=verdict,enum=suil.executor.v1.Verdict" json:"verdict,omitempty"`
+	// The changes to make final, in order.
+	Keep []uint32 `protobuf:"varint,1,rep,packed,name=keep" json:"keep,omitempty"`
+	// The changes to undo, in order.
+	Undo []uint32 `protobuf:"varint,2,rep,packed,name=undo" json:"undo,omitempty"`
+	// If set, the fallback's files are put back, and this runs if any had changed.
+	Rescue        *Command `protobuf:"bytes,3,opt,name=rescue" json:"rescue,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SettleRequest) Reset() {
 	*x = SettleRequest{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[10]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1496,7 +1562,7 @@ func (x *SettleRequest) String() string {
 func (*SettleRequest) ProtoMessage() {}
 
 func (x *SettleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[10]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1509,30 +1575,46 @@ func (x *SettleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettleRequest.ProtoReflect.Descriptor instead.
 func (*SettleRequest) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{10}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{12}
 }
 
-func (x *SettleRequest) GetVerdict() Verdict {
+func (x *SettleRequest) GetKeep() []uint32 {
 	if x != nil {
-		return x.Verdict
+		return x.Keep
 	}
-	return Verdict_VERDICT_UNSPECIFIED
+	return nil
 }
 
-// SettleResponse tells what became of the guarded operations.
+func (x *SettleRequest) GetUndo() []uint32 {
+	if x != nil {
+		return x.Undo
+	}
+	return nil
+}
+
+func (x *SettleRequest) GetRescue() *Command {
+	if x != nil {
+		return x.Rescue
+	}
+	return nil
+}
+
+// SettleResponse tells what became of the guarded changes.
 type SettleResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether they were undone, on request or because time ran out first.
-	Undone bool `protobuf:"varint,1,opt,name=undone" json:"undone,omitempty"`
+	// Whether time ran out first, so that all of them were undone.
+	Expired bool `protobuf:"varint,1,opt,name=expired" json:"expired,omitempty"`
 	// What could not be undone.
-	Errors        []string `protobuf:"bytes,2,rep,name=errors" json:"errors,omitempty"`
+	Failures []*UndoFailure `protobuf:"bytes,2,rep,name=failures" json:"failures,omitempty"`
+	// The paths that a rescue put back.
+	Rescued       []string `protobuf:"bytes,3,rep,name=rescued" json:"rescued,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SettleResponse) Reset() {
 	*x = SettleResponse{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[11]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1544,7 +1626,7 @@ func (x *SettleResponse) String() string {
 func (*SettleResponse) ProtoMessage() {}
 
 func (x *SettleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[11]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1557,21 +1639,83 @@ func (x *SettleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettleResponse.ProtoReflect.Descriptor instead.
 func (*SettleResponse) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{11}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{13}
 }
 
-func (x *SettleResponse) GetUndone() bool {
+func (x *SettleResponse) GetExpired() bool {
 	if x != nil {
-		return x.Undone
+		return x.Expired
 	}
 	return false
 }
 
-func (x *SettleResponse) GetErrors() []string {
+func (x *SettleResponse) GetFailures() []*UndoFailure {
 	if x != nil {
-		return x.Errors
+		return x.Failures
 	}
 	return nil
+}
+
+func (x *SettleResponse) GetRescued() []string {
+	if x != nil {
+		return x.Rescued
+	}
+	return nil
+}
+
+// UndoFailure is a step that failed in undoing a change.
+type UndoFailure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of the change.
+	Change uint32 `protobuf:"varint,1,opt,name=change" json:"change,omitempty"`
+	// What went wrong.
+	Error         string `protobuf:"bytes,2,opt,name=error" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoFailure) Reset() {
+	*x = UndoFailure{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoFailure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoFailure) ProtoMessage() {}
+
+func (x *UndoFailure) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoFailure.ProtoReflect.Descriptor instead.
+func (*UndoFailure) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *UndoFailure) GetChange() uint32 {
+	if x != nil {
+		return x.Change
+	}
+	return 0
+}
+
+func (x *UndoFailure) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
 }
 
 var File_suil_executor_v1_executor_proto protoreflect.FileDescriptor
@@ -1623,10 +1767,10 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\fApplyRequest\x12;\n" +
 	"\toperation\x18\x01 \x01(\v2\x1b.suil.executor.v1.OperationH\x00R\toperation\x12\x16\n" +
 	"\x05chunk\x18\x02 \x01(\fH\x00R\x05chunkB\x06\n" +
-	"\x04part\"\xe9\x05\n" +
+	"\x04part\"\x87\x06\n" +
 	"\tOperation\x12\x14\n" +
-	"\x05needs\x18\x01 \x03(\rR\x05needs\x12\x18\n" +
-	"\aguarded\x18\x02 \x01(\bR\aguarded\x12?\n" +
+	"\x05needs\x18\x01 \x03(\rR\x05needs\x126\n" +
+	"\bguarding\x18\x02 \x01(\v2\x1a.suil.executor.v1.GuardingR\bguarding\x12?\n" +
 	"\vchange_path\x18\x03 \x01(\v2\x1c.suil.executor.v1.ChangePathH\x00R\n" +
 	"changePath\x12)\n" +
 	"\x03run\x18\x04 \x01(\v2\x15.suil.executor.v1.RunH\x00R\x03run\x12/\n" +
@@ -1643,7 +1787,14 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"set_sysctl\x18\v \x01(\v2\x1b.suil.executor.v1.SetSysctlH\x00R\tsetSysctl\x12B\n" +
 	"\fset_hostname\x18\f \x01(\v2\x1d.suil.executor.v1.SetHostnameH\x00R\vsetHostname\x12F\n" +
 	"\x0eload_nft_table\x18\r \x01(\v2\x1e.suil.executor.v1.LoadNftTableH\x00R\floadNftTableB\x06\n" +
-	"\x04kind\"\x81\x01\n" +
+	"\x04kind\"r\n" +
+	"\bGuarding\x12\x16\n" +
+	"\x06change\x18\x01 \x01(\rR\x06change\x12\x16\n" +
+	"\x06urgent\x18\x02 \x01(\bR\x06urgent\x126\n" +
+	"\bfallback\x18\x03 \x01(\v2\x1a.suil.executor.v1.FallbackR\bfallback\"S\n" +
+	"\bFallback\x121\n" +
+	"\x06revive\x18\x01 \x01(\v2\x19.suil.executor.v1.CommandR\x06revive\x12\x14\n" +
+	"\x05files\x18\x02 \x03(\tR\x05files\"\x81\x01\n" +
 	"\rApplyResponse\x12\x18\n" +
 	"\x06output\x18\x01 \x01(\fH\x00R\x06output\x122\n" +
 	"\x06result\x18\x02 \x01(\v2\x18.suil.executor.v1.ResultH\x00R\x06result\x12\x1a\n" +
@@ -1656,22 +1807,23 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\vnanoseconds\x18\x04 \x01(\x03R\vnanoseconds\x12!\n" +
 	"\fpath_changed\x18\x05 \x01(\bR\vpathChanged\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"D\n" +
-	"\rSettleRequest\x123\n" +
-	"\averdict\x18\x01 \x01(\x0e2\x19.suil.executor.v1.VerdictR\averdict\"@\n" +
-	"\x0eSettleResponse\x12\x16\n" +
-	"\x06undone\x18\x01 \x01(\bR\x06undone\x12\x16\n" +
-	"\x06errors\x18\x02 \x03(\tR\x06errors*X\n" +
+	"\fStopResponse\"j\n" +
+	"\rSettleRequest\x12\x12\n" +
+	"\x04keep\x18\x01 \x03(\rR\x04keep\x12\x12\n" +
+	"\x04undo\x18\x02 \x03(\rR\x04undo\x121\n" +
+	"\x06rescue\x18\x03 \x01(\v2\x19.suil.executor.v1.CommandR\x06rescue\"\x7f\n" +
+	"\x0eSettleResponse\x12\x18\n" +
+	"\aexpired\x18\x01 \x01(\bR\aexpired\x129\n" +
+	"\bfailures\x18\x02 \x03(\v2\x1d.suil.executor.v1.UndoFailureR\bfailures\x12\x18\n" +
+	"\arescued\x18\x03 \x03(\tR\arescued\";\n" +
+	"\vUndoFailure\x12\x16\n" +
+	"\x06change\x18\x01 \x01(\rR\x06change\x12\x14\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error*X\n" +
 	"\x06Status\x12\x16\n" +
 	"\x12STATUS_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vSTATUS_DONE\x10\x01\x12\x11\n" +
 	"\rSTATUS_FAILED\x10\x02\x12\x12\n" +
-	"\x0eSTATUS_SKIPPED\x10\x03*X\n" +
-	"\aVerdict\x12\x17\n" +
-	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x10\n" +
-	"\fVERDICT_KEEP\x10\x01\x12\x10\n" +
-	"\fVERDICT_UNDO\x10\x02\x12\x10\n" +
-	"\fVERDICT_WAIT\x10\x032\xc7\x02\n" +
+	"\x0eSTATUS_SKIPPED\x10\x032\xc7\x02\n" +
 	"\x0fExecutorService\x12R\n" +
 	"\aCollect\x12 .suil.executor.v1.CollectRequest\x1a!.suil.executor.v1.CollectResponse(\x010\x01\x12L\n" +
 	"\x05Apply\x12\x1e.suil.executor.v1.ApplyRequest\x1a\x1f.suil.executor.v1.ApplyResponse(\x010\x01\x12E\n" +
@@ -1690,121 +1842,127 @@ func file_suil_executor_v1_executor_proto_rawDescGZIP() []byte {
 	return file_suil_executor_v1_executor_proto_rawDescData
 }
 
-var file_suil_executor_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_suil_executor_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_suil_executor_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_suil_executor_v1_executor_proto_goTypes = []any{
 	(Status)(0),              // 0: suil.executor.v1.Status
-	(Verdict)(0),             // 1: suil.executor.v1.Verdict
-	(*CollectRequest)(nil),   // 2: suil.executor.v1.CollectRequest
-	(*CollectResponse)(nil),  // 3: suil.executor.v1.CollectResponse
-	(*Probe)(nil),            // 4: suil.executor.v1.Probe
-	(*Observation)(nil),      // 5: suil.executor.v1.Observation
-	(*ApplyRequest)(nil),     // 6: suil.executor.v1.ApplyRequest
-	(*Operation)(nil),        // 7: suil.executor.v1.Operation
-	(*ApplyResponse)(nil),    // 8: suil.executor.v1.ApplyResponse
-	(*Result)(nil),           // 9: suil.executor.v1.Result
-	(*StopRequest)(nil),      // 10: suil.executor.v1.StopRequest
-	(*StopResponse)(nil),     // 11: suil.executor.v1.StopResponse
-	(*SettleRequest)(nil),    // 12: suil.executor.v1.SettleRequest
-	(*SettleResponse)(nil),   // 13: suil.executor.v1.SettleResponse
-	(*PathProbe)(nil),        // 14: suil.executor.v1.PathProbe
-	(*GlobProbe)(nil),        // 15: suil.executor.v1.GlobProbe
-	(*OwnerProbe)(nil),       // 16: suil.executor.v1.OwnerProbe
-	(*Command)(nil),          // 17: suil.executor.v1.Command
-	(*FactsProbe)(nil),       // 18: suil.executor.v1.FactsProbe
-	(*PackageProbe)(nil),     // 19: suil.executor.v1.PackageProbe
-	(*UnitProbe)(nil),        // 20: suil.executor.v1.UnitProbe
-	(*UserProbe)(nil),        // 21: suil.executor.v1.UserProbe
-	(*GroupProbe)(nil),       // 22: suil.executor.v1.GroupProbe
-	(*SysctlProbe)(nil),      // 23: suil.executor.v1.SysctlProbe
-	(*MountProbe)(nil),       // 24: suil.executor.v1.MountProbe
-	(*NftTableProbe)(nil),    // 25: suil.executor.v1.NftTableProbe
-	(*MarksProbe)(nil),       // 26: suil.executor.v1.MarksProbe
-	(*ChangePackages)(nil),   // 27: suil.executor.v1.ChangePackages
-	(*PathState)(nil),        // 28: suil.executor.v1.PathState
-	(*GlobState)(nil),        // 29: suil.executor.v1.GlobState
-	(*OwnerState)(nil),       // 30: suil.executor.v1.OwnerState
-	(*CommandState)(nil),     // 31: suil.executor.v1.CommandState
-	(*Facts)(nil),            // 32: suil.executor.v1.Facts
-	(*PackageState)(nil),     // 33: suil.executor.v1.PackageState
-	(*UnitState)(nil),        // 34: suil.executor.v1.UnitState
-	(*UserState)(nil),        // 35: suil.executor.v1.UserState
-	(*GroupState)(nil),       // 36: suil.executor.v1.GroupState
-	(*SysctlState)(nil),      // 37: suil.executor.v1.SysctlState
-	(*MountState)(nil),       // 38: suil.executor.v1.MountState
-	(*NftTableState)(nil),    // 39: suil.executor.v1.NftTableState
-	(*MarksState)(nil),       // 40: suil.executor.v1.MarksState
-	(*TransactionState)(nil), // 41: suil.executor.v1.TransactionState
-	(*ChangePath)(nil),       // 42: suil.executor.v1.ChangePath
-	(*Run)(nil),              // 43: suil.executor.v1.Run
-	(*Check)(nil),            // 44: suil.executor.v1.Check
-	(*BeginSet)(nil),         // 45: suil.executor.v1.BeginSet
-	(*EndSet)(nil),           // 46: suil.executor.v1.EndSet
-	(*ChangeUnit)(nil),       // 47: suil.executor.v1.ChangeUnit
-	(*RemoveUser)(nil),       // 48: suil.executor.v1.RemoveUser
-	(*SetSysctl)(nil),        // 49: suil.executor.v1.SetSysctl
-	(*SetHostname)(nil),      // 50: suil.executor.v1.SetHostname
-	(*LoadNftTable)(nil),     // 51: suil.executor.v1.LoadNftTable
+	(*CollectRequest)(nil),   // 1: suil.executor.v1.CollectRequest
+	(*CollectResponse)(nil),  // 2: suil.executor.v1.CollectResponse
+	(*Probe)(nil),            // 3: suil.executor.v1.Probe
+	(*Observation)(nil),      // 4: suil.executor.v1.Observation
+	(*ApplyRequest)(nil),     // 5: suil.executor.v1.ApplyRequest
+	(*Operation)(nil),        // 6: suil.executor.v1.Operation
+	(*Guarding)(nil),         // 7: suil.executor.v1.Guarding
+	(*Fallback)(nil),         // 8: suil.executor.v1.Fallback
+	(*ApplyResponse)(nil),    // 9: suil.executor.v1.ApplyResponse
+	(*Result)(nil),           // 10: suil.executor.v1.Result
+	(*StopRequest)(nil),      // 11: suil.executor.v1.StopRequest
+	(*StopResponse)(nil),     // 12: suil.executor.v1.StopResponse
+	(*SettleRequest)(nil),    // 13: suil.executor.v1.SettleRequest
+	(*SettleResponse)(nil),   // 14: suil.executor.v1.SettleResponse
+	(*UndoFailure)(nil),      // 15: suil.executor.v1.UndoFailure
+	(*PathProbe)(nil),        // 16: suil.executor.v1.PathProbe
+	(*GlobProbe)(nil),        // 17: suil.executor.v1.GlobProbe
+	(*OwnerProbe)(nil),       // 18: suil.executor.v1.OwnerProbe
+	(*Command)(nil),          // 19: suil.executor.v1.Command
+	(*FactsProbe)(nil),       // 20: suil.executor.v1.FactsProbe
+	(*PackageProbe)(nil),     // 21: suil.executor.v1.PackageProbe
+	(*UnitProbe)(nil),        // 22: suil.executor.v1.UnitProbe
+	(*UserProbe)(nil),        // 23: suil.executor.v1.UserProbe
+	(*GroupProbe)(nil),       // 24: suil.executor.v1.GroupProbe
+	(*SysctlProbe)(nil),      // 25: suil.executor.v1.SysctlProbe
+	(*MountProbe)(nil),       // 26: suil.executor.v1.MountProbe
+	(*NftTableProbe)(nil),    // 27: suil.executor.v1.NftTableProbe
+	(*MarksProbe)(nil),       // 28: suil.executor.v1.MarksProbe
+	(*ChangePackages)(nil),   // 29: suil.executor.v1.ChangePackages
+	(*PathState)(nil),        // 30: suil.executor.v1.PathState
+	(*GlobState)(nil),        // 31: suil.executor.v1.GlobState
+	(*OwnerState)(nil),       // 32: suil.executor.v1.OwnerState
+	(*CommandState)(nil),     // 33: suil.executor.v1.CommandState
+	(*Facts)(nil),            // 34: suil.executor.v1.Facts
+	(*PackageState)(nil),     // 35: suil.executor.v1.PackageState
+	(*UnitState)(nil),        // 36: suil.executor.v1.UnitState
+	(*UserState)(nil),        // 37: suil.executor.v1.UserState
+	(*GroupState)(nil),       // 38: suil.executor.v1.GroupState
+	(*SysctlState)(nil),      // 39: suil.executor.v1.SysctlState
+	(*MountState)(nil),       // 40: suil.executor.v1.MountState
+	(*NftTableState)(nil),    // 41: suil.executor.v1.NftTableState
+	(*MarksState)(nil),       // 42: suil.executor.v1.MarksState
+	(*TransactionState)(nil), // 43: suil.executor.v1.TransactionState
+	(*ChangePath)(nil),       // 44: suil.executor.v1.ChangePath
+	(*Run)(nil),              // 45: suil.executor.v1.Run
+	(*Check)(nil),            // 46: suil.executor.v1.Check
+	(*BeginSet)(nil),         // 47: suil.executor.v1.BeginSet
+	(*EndSet)(nil),           // 48: suil.executor.v1.EndSet
+	(*ChangeUnit)(nil),       // 49: suil.executor.v1.ChangeUnit
+	(*RemoveUser)(nil),       // 50: suil.executor.v1.RemoveUser
+	(*SetSysctl)(nil),        // 51: suil.executor.v1.SetSysctl
+	(*SetHostname)(nil),      // 52: suil.executor.v1.SetHostname
+	(*LoadNftTable)(nil),     // 53: suil.executor.v1.LoadNftTable
 }
 var file_suil_executor_v1_executor_proto_depIdxs = []int32{
-	4,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
-	5,  // 1: suil.executor.v1.CollectResponse.observation:type_name -> suil.executor.v1.Observation
-	14, // 2: suil.executor.v1.Probe.path:type_name -> suil.executor.v1.PathProbe
-	15, // 3: suil.executor.v1.Probe.glob:type_name -> suil.executor.v1.GlobProbe
-	16, // 4: suil.executor.v1.Probe.owner:type_name -> suil.executor.v1.OwnerProbe
-	17, // 5: suil.executor.v1.Probe.command:type_name -> suil.executor.v1.Command
-	18, // 6: suil.executor.v1.Probe.facts:type_name -> suil.executor.v1.FactsProbe
-	19, // 7: suil.executor.v1.Probe.package:type_name -> suil.executor.v1.PackageProbe
-	20, // 8: suil.executor.v1.Probe.unit:type_name -> suil.executor.v1.UnitProbe
-	21, // 9: suil.executor.v1.Probe.user:type_name -> suil.executor.v1.UserProbe
-	22, // 10: suil.executor.v1.Probe.group:type_name -> suil.executor.v1.GroupProbe
-	23, // 11: suil.executor.v1.Probe.sysctl:type_name -> suil.executor.v1.SysctlProbe
-	24, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
-	25, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
-	26, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
-	27, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
-	28, // 16: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
-	29, // 17: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
-	30, // 18: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
-	31, // 19: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
-	32, // 20: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
-	33, // 21: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
-	34, // 22: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
-	35, // 23: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
-	36, // 24: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
-	37, // 25: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
-	38, // 26: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
-	39, // 27: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
-	40, // 28: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
-	41, // 29: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
-	7,  // 30: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
-	42, // 31: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
-	43, // 32: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
-	44, // 33: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
-	45, // 34: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
-	46, // 35: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
-	27, // 36: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
-	47, // 37: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
-	48, // 38: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
-	49, // 39: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
-	50, // 40: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
-	51, // 41: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
-	9,  // 42: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
-	0,  // 43: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
-	1,  // 44: suil.executor.v1.SettleRequest.verdict:type_name -> suil.executor.v1.Verdict
-	2,  // 45: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
-	6,  // 46: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
-	10, // 47: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
-	12, // 48: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
-	3,  // 49: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
-	8,  // 50: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
-	11, // 51: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
-	13, // 52: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
-	49, // [49:53] is the sub-list for method output_type
-	45, // [45:49] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	3,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
+	4,  // 1: suil.executor.v1.CollectResponse.observation:type_name -> suil.executor.v1.Observation
+	16, // 2: suil.executor.v1.Probe.path:type_name -> suil.executor.v1.PathProbe
+	17, // 3: suil.executor.v1.Probe.glob:type_name -> suil.executor.v1.GlobProbe
+	18, // 4: suil.executor.v1.Probe.owner:type_name -> suil.executor.v1.OwnerProbe
+	19, // 5: suil.executor.v1.Probe.command:type_name -> suil.executor.v1.Command
+	20, // 6: suil.executor.v1.Probe.facts:type_name -> suil.executor.v1.FactsProbe
+	21, // 7: suil.executor.v1.Probe.package:type_name -> suil.executor.v1.PackageProbe
+	22, // 8: suil.executor.v1.Probe.unit:type_name -> suil.executor.v1.UnitProbe
+	23, // 9: suil.executor.v1.Probe.user:type_name -> suil.executor.v1.UserProbe
+	24, // 10: suil.executor.v1.Probe.group:type_name -> suil.executor.v1.GroupProbe
+	25, // 11: suil.executor.v1.Probe.sysctl:type_name -> suil.executor.v1.SysctlProbe
+	26, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
+	27, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
+	28, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
+	29, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
+	30, // 16: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
+	31, // 17: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
+	32, // 18: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
+	33, // 19: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
+	34, // 20: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
+	35, // 21: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
+	36, // 22: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
+	37, // 23: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
+	38, // 24: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
+	39, // 25: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
+	40, // 26: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
+	41, // 27: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
+	42, // 28: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
+	43, // 29: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
+	6,  // 30: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
+	7,  // 31: suil.executor.v1.Operation.guarding:type_name -> suil.executor.v1.Guarding
+	44, // 32: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
+	45, // 33: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
+	46, // 34: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
+	47, // 35: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
+	48, // 36: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
+	29, // 37: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
+	49, // 38: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
+	50, // 39: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
+	51, // 40: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
+	52, // 41: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
+	53, // 42: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
+	8,  // 43: suil.executor.v1.Guarding.fallback:type_name -> suil.executor.v1.Fallback
+	19, // 44: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
+	10, // 45: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
+	0,  // 46: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
+	19, // 47: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
+	15, // 48: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
+	1,  // 49: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
+	5,  // 50: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
+	11, // 51: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
+	13, // 52: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
+	2,  // 53: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
+	9,  // 54: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
+	12, // 55: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
+	14, // 56: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
+	53, // [53:57] is the sub-list for method output_type
+	49, // [49:53] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_executor_proto_init() }
@@ -1873,7 +2031,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Operation_SetHostname)(nil),
 		(*Operation_LoadNftTable)(nil),
 	}
-	file_suil_executor_v1_executor_proto_msgTypes[6].OneofWrappers = []any{
+	file_suil_executor_v1_executor_proto_msgTypes[8].OneofWrappers = []any{
 		(*ApplyResponse_Output)(nil),
 		(*ApplyResponse_Result)(nil),
 		(*ApplyResponse_Warning)(nil),
@@ -1883,8 +2041,8 @@ func file_suil_executor_v1_executor_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_executor_proto_rawDesc), len(file_suil_executor_v1_executor_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   12,
+			NumEnums:      1,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -39,8 +39,8 @@ type ExecutorServiceClient interface {
 	Apply(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ApplyRequest, ApplyResponse], error)
 	// Stop lets the running operation end, and skips all later ones.
 	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error)
-	// Settle keeps or undoes the guarded operations so far. Without it they are undone after 20 idle
-	// seconds, or when the connection ends.
+	// Settle keeps or undoes guarded changes. Those that are left are undone when the connection
+	// ends, or if 20 idle seconds pass between an urgent change and this call.
 	Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error)
 }
 
@@ -112,8 +112,8 @@ type ExecutorServiceServer interface {
 	Apply(grpc.BidiStreamingServer[ApplyRequest, ApplyResponse]) error
 	// Stop lets the running operation end, and skips all later ones.
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
-	// Settle keeps or undoes the guarded operations so far. Without it they are undone after 20 idle
-	// seconds, or when the connection ends.
+	// Settle keeps or undoes guarded changes. Those that are left are undone when the connection
+	// ends, or if 20 idle seconds pass between an urgent change and this call.
 	Settle(context.Context, *SettleRequest) (*SettleResponse, error)
 	mustEmbedUnimplementedExecutorServiceServer()
 }

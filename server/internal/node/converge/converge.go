@@ -60,7 +60,7 @@ func (r *run) apply(ctx context.Context) error {
 	// However far the stages got, the node must stay reachable, and no refresh may be lost.
 	always := context.WithoutCancel(ctx)
 	r.resources.skipUndecided()
-	if err := cmp.Or(err, r.guard.settle(always), r.record.saveOutcome(always, r.resources)); err != nil {
+	if err := cmp.Or(err, r.guard.finish(always, func() { r.observeAhead(ctx) }), r.record.saveOutcome(always, r.resources)); err != nil {
 		return err
 	}
 	return r.verify(ctx)

@@ -63,7 +63,12 @@ func TestAnArchiveThatBringsKeysIsGuarded(t *testing.T) {
 	origin, _ := serve(t, archive)
 	n.write("home/.ssh/authorized_keys", "ours")
 	n.add("archive", "home", &kind.Archive{Path: n.path("home"), Origin: origin})
-	n.login.Confirm = func(context.Context) error { return errors.New("permission denied") }
+	n.login.Confirm = func(context.Context) error {
+		if n.read("home/.ssh/authorized_keys") != "ours" {
+			return errors.New("permission denied")
+		}
+		return nil
+	}
 	n.apply().want("reverted")
 	n.wantFile("home/.ssh/authorized_keys", "ours")
 }

@@ -1,11 +1,11 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -13,157 +13,334 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 const (
-	// loginWindow is how long to try logging in. The node waits 20 s for a verdict.
+	// loginWindow is how long to try logging in after an urgent change. Otherwise a
+	// login may take as long as that of the next run.
 	loginWindow = 15 * time.Second
 	// loginAttempts is low, because sshd and fail2ban block a client that tries often.
 	loginAttempts = 4
-	// recoveryWindow is how long a node that cut the connection has to come back.
-	recoveryWindow = time.Minute
-	recoveryPause  = 2 * time.Second
 )
 
 // guard prevents lock-outs. The executor undoes guarded changes unless it is
 // told to keep them, and the guard says so only after a new login has worked.
-// Until then their resources are unsettled.
+// Until then their resources are unsettled. Its methods return an error only if the run must end.
+//
+// risk.go says what is guarded, wayin.go checks what a login cannot, and undo.go takes changes back.
 type guard struct {
 	node      *observer
+	dial      Dialer
 	login     Login
+	planner   *planner
 	resources resources
 	reporter  *reporter
-	// recheck reports, over a new connection, whether changes have been undone.
-	recheck func(context.Context, resources) (undone bool, err error)
 
-	// armed says that guarded operations were sent, and the executor awaits a verdict.
-	armed bool
-	// lockout is the first reason that the node could not be logged in to, if any.
-	lockout error
+	// way is the way in as it was last confirmed. It is nil until the first change.
+	way *wayIn
+	// held holds the changes that the executor can still undo, oldest first.
+	held changes
+	// void holds those that turned out to change nothing, until the executor is told.
+	void     changes
+	numbered uint32
+	// timed says that the executor will undo everything unless it hears from the server soon.
+	timed bool
+	// doubted says that a waived change was made since the last login, and off that it closed the way in.
+	doubted, off bool
+	// lockout is the node's failure, if the way in was found closed.
+	lockout *suilv1.Failure
 }
 
-func isUnsettled(res *resource) bool { return res.unsettled }
-
-func (res *resource) refreshedByUnsettled() bool {
-	return slices.ContainsFunc(res.refreshers, isUnsettled)
-}
-
-// settle keeps or undoes the unsettled changes, or waits if some have yet to
-// take effect. It returns an error only if the connection broke.
-func (g *guard) settle(ctx context.Context) error {
-	if !g.armed {
+// refuses returns an error for a change that has no undo, and plainly closes the way in.
+func (g *guard) refuses(ctx context.Context, res *resource, diff kind.Diff) error {
+	removed := diff.RemovedPackages()
+	if len(removed) == 0 || res.Unguarded || g.login.Confirm == nil {
 		return nil
 	}
-	verdict, whyUndo := g.verdict(ctx)
-	g.armed = verdict == executorv1.Verdict_VERDICT_WAIT
-	resp, err := g.node.client.Settle(ctx, verdict)
-	switch {
-	case err != nil:
-		return g.connectionLost(ctx, err)
-	case whyUndo != nil:
-		g.reverted(whyUndo, resp.GetErrors())
-	case resp.GetUndone():
-		g.reverted(g.lockedOut(errors.New("the node heard nothing from the server for 20 s")), resp.GetErrors())
-	case verdict == executorv1.Verdict_VERDICT_KEEP:
-		g.takeUnsettled()
+	question := keyed([]*executorv1.Probe{{Kind: &executorv1.Probe_Command{Command: script(vitalScript, g.login.Users...)}}})
+	if err := g.node.observe(ctx, question); err != nil {
+		return err
+	}
+	vital := strings.Split(string(g.node.seen.of(question)[0].GetCommand().GetStdout()), "\n")
+	if i := slices.IndexFunc(removed, func(name string) bool { return slices.Contains(vital, name) }); i >= 0 {
+		return kind.ClosesWayIn(removed[i])
 	}
 	return nil
 }
 
-// verdict returns what to tell the node and, if that is to undo, why.
-func (g *guard) verdict(ctx context.Context) (executorv1.Verdict, error) {
-	if !slices.ContainsFunc(g.resources, isUnsettled) {
-		return executorv1.Verdict_VERDICT_KEEP, nil
+// admit settles how each step of a stage is guarded. It may first have to confirm
+// the earlier changes. If any is undone then, the stage must be planned again.
+func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
+	if s.risk() == harmless {
+		return false, nil
 	}
-	refreshes := g.resources.where((*resource).refreshedByUnsettled)
-	if missed := refreshes.with(failed, skipped, reverted, unknown); len(missed) > 0 {
-		// Left in place, the changes would take effect at some later reload, unguarded.
-		return executorv1.Verdict_VERDICT_UNDO, fmt.Errorf("%s did not refresh, so the login could not be tested", missed[0].id)
-	}
-	if refreshes.some(undecided) || g.login.Bootstrap && g.resources.some(undecided) {
-		return executorv1.Verdict_VERDICT_WAIT, nil
-	}
-	g.reporter.enter(suilv1.Phase_PHASE_CONFIRMING)
-	if err := g.confirmLogin(ctx); err != nil {
-		return executorv1.Verdict_VERDICT_UNDO, g.lockedOut(fmt.Errorf("a new login failed: %w", err))
-	}
-	return executorv1.Verdict_VERDICT_KEEP, nil
-}
-
-// confirmLogin tries more than once, since sshd may be restarting. It returns
-// the last login's error, even if the time ran out afterwards.
-func (g *guard) confirmLogin(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, loginWindow)
-	defer cancel()
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, Multiplier: 2, MaxInterval: loginWindow}
-	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
-		err = g.login.Confirm(ctx)
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(loginAttempts))
-	return err
-}
-
-// connectionLost finds out what became of the unsettled changes, and returns
-// cause. An executor undoes them when its connection ends, but not if it was
-// killed, so only a new observation can tell.
-func (g *guard) connectionLost(ctx context.Context, cause error) error {
-	g.armed = false
-	if changes := g.resources.where(isUnsettled); len(changes) > 0 && g.awaitUndo(context.WithoutCancel(ctx), changes) {
-		g.reverted(g.lockedOut(fmt.Errorf("the connection ended: %w", cause)), nil)
-	}
-	for _, res := range g.takeUnsettled() {
-		res.set(unknown, "the connection ended before the login was tested; if the executor lives, it undoes the change")
-		g.reporter.finished(res)
-	}
-	return cause
-}
-
-// awaitUndo reports whether the node came back in time, with the changes undone.
-func (g *guard) awaitUndo(ctx context.Context, changes resources) bool {
-	g.reporter.enter(suilv1.Phase_PHASE_CONFIRMING)
-	ctx, cancel := context.WithTimeout(ctx, recoveryWindow)
-	defer cancel()
-	time.Sleep(recoveryPause)
-	logins := 0
-	undone, _ := backoff.Retry(ctx, func() (bool, error) {
-		undone, err := g.recheck(ctx, changes)
-		if err != nil {
+	if g.way == nil {
+		if g.way, err = inspect(ctx, g.node, g.login); err != nil {
 			return false, err
 		}
-		// A node that can be reached finishes undoing soon, or never will.
-		if logins++; undone || logins == loginAttempts {
-			return undone, nil
-		}
-		return false, errors.New("the changes are still in place")
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(recoveryPause)))
-	return undone
-}
-
-func (g *guard) lockedOut(why error) error {
-	g.lockout = cmp.Or(g.lockout, why)
-	return why
-}
-
-// reverted records that the node undid the unsettled changes, except for its failures.
-func (g *guard) reverted(why error, failures []string) {
-	for _, failure := range firstNotes(failures) {
-		g.reporter.warn("the node could not undo all of a guarded change: " + failure)
 	}
-	for _, res := range g.takeUnsettled() {
-		res.touched = len(failures) > 0
-		if !res.is(failed) {
-			res.set(reverted, "undone: "+fault.Text(why))
+	for _, step := range s.steps {
+		if step.risk != urgent && step.isHarmless(g.way, g.node.seen) {
+			step.risk = harmless
 		}
-		g.reporter.finished(res)
 	}
-	g.node.forget()
+	if s.risk() >= guarded {
+		if err := g.resume(ctx); err != nil {
+			return false, err
+		}
+	}
+	if len(g.held) > 0 && !g.login.Bootstrap && (s.risk() == waived || g.held.hiddenBy(s)) {
+		standing := len(g.resources.with(reverted, unknown))
+		if err := g.confirm(ctx, true, nil); err != nil || len(g.resources.with(reverted, unknown)) > standing {
+			return true, err
+		}
+	}
+	g.hold(s)
+	return false, nil
 }
 
-// takeUnsettled returns the unsettled resources, which then count as settled.
-func (g *guard) takeUnsettled() resources {
-	taken := g.resources.where(isUnsettled)
-	for _, res := range taken {
+// hold numbers a stage's guarded steps, and remembers what they are about to change.
+func (g *guard) hold(s *stage) {
+	fallback := &executorv1.Fallback{Revive: g.way.revival(), Files: g.way.files()}
+	for _, step := range s.steps {
+		if g.off {
+			step.risk = harmless
+		}
+		step.setRisk(step.risk)
+		g.doubted = g.doubted || step.risk == waived
+		if step.risk < guarded {
+			continue
+		}
+		g.numbered++
+		c := newChange(g.numbered, step, g.node.seen)
+		g.held = append(g.held, c)
+		if step.risk == urgent || !c.onlyRefreshes() || slices.ContainsFunc(c.members[0].refreshers, isUndoable) {
+			step.guarding = &executorv1.Guarding{Change: c.number, Urgent: step.risk == urgent, Fallback: fallback}
+			g.timed, fallback = g.timed || step.risk == urgent, nil
+		}
+		for _, res := range step.members {
+			res.undoable = step.guarding != nil && step.hasUndo()
+		}
+	}
+}
+
+func isUndoable(res *resource) bool { return res.unsettled && res.undoable }
+
+// sent lets go of the changes that left the node as it was.
+func (g *guard) sent() {
+	var void changes
+	void, g.held = g.held.split(func(c *change) bool { return !c.members[0].unsettled })
+	g.void = append(g.void, void...)
+}
+
+// resume finds out what the waived changes did to the way in, so that no other is blamed for it.
+func (g *guard) resume(ctx context.Context) (err error) {
+	if !g.doubted {
+		return nil
+	}
+	g.doubted = false
+	if g.way, err = inspect(ctx, g.node, g.login); err != nil {
+		return g.connectionLost(ctx, err)
+	}
+	if g.login.Bootstrap {
+		return nil
+	}
+	g.reporter.enter(suilv1.Phase_PHASE_CONFIRMING)
+	if err := g.logIn(ctx); err != nil {
+		g.reporter.warn("a new login failed after a change that has guard = False, so nothing later was guarded: " + err.Error())
+		g.off = true
+		return g.keep(ctx, len(g.held))
+	}
+	return nil
+}
+
+// settle keeps or undoes the urgent changes, unless some have yet to take effect.
+func (g *guard) settle(ctx context.Context) error {
+	if g.timed {
+		if err := g.answer(ctx); err != nil {
+			return err
+		}
+	}
+	due, _ := g.held.split((*change).isDue)
+	if len(due) == 0 {
+		return nil
+	}
+	members := setOf(due.members())
+	refreshedBy := func(is func(*resource) bool) resources {
+		return g.resources.where(func(res *resource) bool {
+			return slices.ContainsFunc(res.refreshers, func(source *resource) bool { return members[source] && is(source) })
+		})
+	}
+	if missed := refreshedBy(isUndoable).with(failed, skipped, reverted, unknown); len(missed) > 0 {
+		// Left in place, the changes would take effect at some later reload, unguarded.
+		return g.retreat(ctx, fmt.Errorf("%s did not refresh, so the login could not be tested", missed[0].id), false, (*change).isDue)
+	}
+	if g.login.Bootstrap || refreshedBy(func(*resource) bool { return true }).some(undecided) {
+		return nil
+	}
+	return g.confirm(ctx, false, nil)
+}
+
+// answer stops the executor's timer. If it comes too late, a change had cut the connection.
+func (g *guard) answer(ctx context.Context) error {
+	g.timed = false
+	if flush := g.way.forgetNeighbour(); flush != nil {
+		if _, err := g.node.run(ctx, flush); err != nil {
+			return g.connectionLost(ctx, err)
+		}
+	}
+	resp, err := g.node.client.Settle(ctx, nil, nil)
+	if err != nil {
+		return g.connectionLost(ctx, err)
+	}
+	if !resp.GetExpired() {
+		return nil
+	}
+	u := &undoing{why: errors.New("the node heard nothing from the server for 20 s"), closed: true, failures: resp.GetFailures()}
+	u.changes, g.held = g.held, nil
+	if err := g.review(ctx, u); err != nil {
+		return err
+	}
+	return g.conclude(u)
+}
+
+// finish confirms all the changes that are left with one login, and calls meanwhile while that runs.
+func (g *guard) finish(ctx context.Context, meanwhile func()) error {
+	if err := g.settle(ctx); err != nil {
+		return err
+	}
+	if len(g.held) > 0 {
+		if err := g.resume(ctx); err != nil {
+			return err
+		}
+	}
+	if len(g.held) == 0 {
+		return g.keep(ctx, 0)
+	}
+	return g.confirm(ctx, true, meanwhile)
+}
+
+// confirm tests the way in, and keeps or undoes changes. What would block only
+// a later login is left for a later change to mend, unless the test is final.
+func (g *guard) confirm(ctx context.Context, final bool, meanwhile func()) error {
+	t, err := g.test(ctx, meanwhile)
+	switch {
+	case err != nil:
+		return g.connectionLost(ctx, err)
+	case t.now != nil:
+		return g.retreat(ctx, t.now, true, (*change).isDue)
+	case t.later != nil && final:
+		return g.retreat(ctx, t.later, true, (*change).isUrgent)
+	}
+	return g.passed(ctx, t)
+}
+
+// passed keeps the changes that a working login has vouched for. One that has yet to
+// take effect is still held, and so are those after it, since undos run last first.
+func (g *guard) passed(ctx context.Context, t tested) error {
+	waiting := make(map[*resource]bool)
+	for _, res := range g.resources.with(undecided) {
+		for _, source := range res.refreshers {
+			waiting[source] = true
+		}
+	}
+	kept := len(g.held)
+	for i, c := range g.held {
+		if c.tested = !slices.ContainsFunc(c.members, func(res *resource) bool { return waiting[res] }); !c.tested {
+			kept = min(kept, i)
+		}
+	}
+	if t.later != nil {
+		return nil
+	}
+	g.way = t.way
+	return g.keep(ctx, kept)
+}
+
+// keep makes the oldest n changes final.
+func (g *guard) keep(ctx context.Context, n int) error {
+	kept := slices.Concat(g.void, g.held[:n])
+	if len(kept) == 0 {
+		return nil
+	}
+	if _, err := g.node.client.Settle(ctx, kept.numbers(), nil); err != nil {
+		return g.connectionLost(ctx, err)
+	}
+	for _, res := range g.held[:n].members() {
 		res.unsettled = false
 	}
-	return taken
+	g.held, g.void = g.held[n:], nil
+	return nil
+}
+
+// tested is how a test of the way in ended.
+type tested struct {
+	way *wayIn
+	// now is why a login fails now, and later why one would after a restart of sshd or the node.
+	now, later error
+}
+
+// test tries the way in. Its error says that the connection broke.
+func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error) {
+	g.reporter.enter(suilv1.Phase_PHASE_CONFIRMING)
+	loggedIn := make(chan error, 1)
+	go func() { loggedIn <- g.logIn(ctx) }()
+	if t.way, err = inspect(ctx, g.node, g.login); err == nil && meanwhile != nil {
+		meanwhile()
+	}
+	t.later = t.way.worseThan(g.way, g.held.paths())
+	if refusal := <-loggedIn; refusal != nil {
+		// What the node says of itself explains more than a connection that was refused.
+		t.now = fmt.Errorf("a new login failed: %w", refusal)
+		if t.later != nil {
+			t.now = fmt.Errorf("%w; %w", t.now, t.later)
+		}
+	}
+	if err == nil && t.now == nil && t.later == nil && g.needsDeclaredLogin() && t.way.reconfigured(g.way) {
+		t.later = g.tryNextSSHD(ctx, t.way)
+	}
+	return t, err
+}
+
+func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) error {
+	err := g.login.ConfirmNext(ctx, way.facts["option"])
+	switch {
+	case errors.Is(err, transport.ErrUntried):
+		g.reporter.warn(fault.Text(err))
+	case err != nil:
+		return fmt.Errorf("the next sshd would not admit the login: %w", err)
+	}
+	return nil
+}
+
+// needsDeclaredLogin reports whether only the declared login will do. While a
+// node is being set up, it need not work until a change that bears on it is made.
+func (g *guard) needsDeclaredLogin() bool {
+	return !g.login.Bootstrap || slices.ContainsFunc(g.held, (*change).isUrgent)
+}
+
+// logIn tries more than once, since sshd may be restarting, but never repeats a
+// login that was refused. It returns the last error, even if the time ran out afterwards.
+func (g *guard) logIn(ctx context.Context) (err error) {
+	if !g.needsDeclaredLogin() {
+		if session, err := g.dial(ctx, true); err == nil {
+			_ = session.Conn.Close() // It has shown all that it was for.
+			return nil
+		}
+	}
+	if slices.ContainsFunc(g.held, (*change).isDue) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, loginWindow)
+		defer cancel()
+	}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, Multiplier: 2, MaxInterval: loginWindow}
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
+		if err = g.login.Confirm(ctx); transport.IsRefusal(err) {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(loginAttempts), backoff.WithMaxElapsedTime(loginWindow))
+	return err
 }

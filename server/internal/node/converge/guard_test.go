@@ -119,10 +119,67 @@ func TestAGuardedChangeThatWasRestoredNeedsNoLogin(t *testing.T) {
 	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: refused}).Guard = true
 	n.module(catalog.Module{Name: "other"})
 	n.command("f", "echo later >f")
+	n.catalog.Resources[1].Unguarded = true
 	n.login.Confirm = func(context.Context) error {
 		t.Error("a login was tried")
 		return nil
 	}
 	n.apply().want("failed changed").fails("apply", "restored")
 	n.wantFile("f", "later\n")
+}
+
+// closedBy makes logins fail while a file exists, and returns how many have been tried.
+func closedBy(n *node, file string) (logins *int) {
+	logins = new(int)
+	n.login.Confirm = func(context.Context) error {
+		if *logins++; n.read(file) != absent {
+			return errors.New("closed")
+		}
+		return nil
+	}
+	return logins
+}
+
+func TestOneLoginConfirmsAllOrdinaryChanges(t *testing.T) {
+	n := newNode(t)
+	logins := closedBy(n, "nologin")
+	n.file("a", "x")
+	n.command("b", "touch b")
+	n.file("c", "x")
+	n.apply().sent(3)
+	n.apply().sent(0)
+	if *logins != 1 {
+		t.Errorf("%d logins, want 1", *logins)
+	}
+}
+
+func TestOrdinaryChangesOutliveTheUndoOfAnUrgentOne(t *testing.T) {
+	n := newNode(t)
+	closedBy(n, "nologin")
+	n.file("a", "x")
+	n.file("nologin", "x").Guard = true
+	n.apply().want("changed reverted").fails("reverted", "closed")
+	n.wantFile("a", "x")
+}
+
+func TestWhatHasNoUndoStaysChangedAndKeepsItsRestartOwed(t *testing.T) {
+	n := newNode(t)
+	closedBy(n, "nologin")
+	install := n.add("command", "install", &kind.Command{Run: n.sh("touch installed"), Creates: n.path("installed")})
+	install.Guard = true
+	gate := n.add("command", "gate", &kind.Command{Run: n.sh("false"), Creates: n.path("open")})
+	n.handler("touch restarted", install)
+	n.apply().want("changed failed skipped")
+
+	gate.Desired.(*kind.Command).Run = n.sh("touch open")
+	n.apply().want("unchanged changed changed")
+	n.wantFile("restarted", "")
+}
+
+func TestAnUndoIsUnknownUntilALoginWorks(t *testing.T) {
+	n := newNode(t)
+	closedBy(n, "nologin")
+	n.file("a", "x")
+	n.command("nologin", "touch nologin")
+	n.apply().want("unknown changed").fails("unknown", "command[nologin]")
 }

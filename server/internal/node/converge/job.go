@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"io"
+	"net/netip"
 
 	"google.golang.org/grpc"
 
@@ -65,11 +66,16 @@ type Conn interface {
 
 // Login is how the server gets onto the node. Guarded changes must not break it.
 type Login struct {
-	// Users are the accounts that the server logs in as. Changes to them are guarded.
+	// Users are the accounts that the server logs in as. The declared one comes first.
 	Users []string
 	// Bootstrap says that the declared login need not work until the run has set it up.
 	Bootstrap bool
 	// Confirm logs in and escalates on a new connection. If it is nil, as on the
 	// local transport, nothing is guarded.
 	Confirm func(context.Context) error
+	// Client and Server are the ends of the connection, as the node sees them. If
+	// they are not known, only a login judges a change.
+	Client, Server netip.AddrPort
+	// ConfirmNext is Confirm with a new sshd, which is started with the options for this one login.
+	ConfirmNext func(ctx context.Context, options []string) error
 }

@@ -34,7 +34,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 		return diff, err
 	}
 	// Such a change would take effect in a later run, which could not undo it.
-	if omitted := res.OmittedRefreshes; len(omitted) > 0 && p.guards(res, diff) {
+	if omitted := res.OmittedRefreshes; len(omitted) > 0 && p.riskOf(res, diff) == urgent {
 		return diff, fmt.Errorf("the login cannot be tested without the refresh of %s: add %s to --module", omitted[0].ID, omitted[0].Module)
 	}
 

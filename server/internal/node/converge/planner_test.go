@@ -82,10 +82,10 @@ func stages(p *planner, all resources) string {
 		for _, step := range p.nextStage(all, nextWindow(all), noVeto).steps {
 			var names []string
 			for _, res := range step.members {
-				res.outcome, res.unsettled = changed, step.guarded
+				res.outcome, res.unsettled, res.risk = changed, step.risk >= guarded, step.risk
 				names = append(names, res.id.Name)
 			}
-			steps = append(steps, strings.Join(names, "+")+map[bool]string{true: "!"}[step.guarded])
+			steps = append(steps, strings.Join(names, "+")+map[bool]string{true: "!"}[step.risk == urgent])
 		}
 		if steps != nil {
 			planned = append(planned, strings.Join(steps, " "))

@@ -48,12 +48,7 @@ func (r *run) failure(ctx context.Context, err error) *suilv1.Failure {
 	const interrupted = suilv1.FailureReason_FAILURE_REASON_INTERRUPTED
 	switch {
 	case r.guard.lockout != nil:
-		// The login's own hint is left out: it is meant for a login that never worked.
-		return &suilv1.Failure{
-			Reason:  suilv1.FailureReason_FAILURE_REASON_REVERTED,
-			Message: "the node undid its guarded changes, because " + r.guard.lockout.Error(),
-			Hint:    "the site must leave Suil's own login and its sudo rights working",
-		}
+		return r.guard.lockout
 	case err != nil && ctx.Err() != nil:
 		return &suilv1.Failure{Reason: interrupted, Message: "the run was stopped: " + context.Cause(ctx).Error()}
 	case err != nil:

@@ -24,6 +24,8 @@ type resource struct {
 	series *resource
 	// holdsSecret says that its paths get, or are declared to have, a secret in them.
 	holdsSecret bool
+	// refreshes says that its change refreshes another resource.
+	refreshes bool
 	// feedsGuarded says that it manages a path, and refreshes a guarded resource.
 	feedsGuarded bool
 	// release says that it is not in the catalogue, and takes back a resource that once was.
@@ -64,6 +66,7 @@ func loadResources(ctx context.Context, c *catalog.Catalog, downloads kind.Fetch
 
 		res.feedsGuarded = res.hasPaths() && slices.ContainsFunc(res.OmittedRefreshes, func(o catalog.OmittedRefresh) bool { return o.Guard })
 		for _, source := range res.refreshers {
+			source.refreshes = true
 			source.feedsGuarded = source.feedsGuarded || res.Guard && source.hasPaths()
 		}
 	}

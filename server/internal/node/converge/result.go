@@ -35,6 +35,8 @@ type progress struct {
 
 	// Sending operations sets these.
 	touched   bool // it was changed, or may have been
+	risk      risk // how its change is guarded
+	undoable  bool // the executor can undo that change
 	unsettled bool // its change is guarded, and awaits the guard's verdict
 	apart     bool // it may not share a batch with other modules
 }

@@ -1,21 +1,110 @@
 package converge
 
 import (
-	suilv1 "suil.dev/suil/gen/suil/v1"
+	"slices"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// stillApplied reports whether a resource's change is in place. A refresh leaves no trace.
-func (p *planner) stillApplied(res *resource) bool {
-	return res.cause == suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE && !p.differs(res, new(pending))
+// risk is how a change is guarded. A step has the highest risk of its members.
+type risk int
+
+const (
+	// harmless cannot close the way in.
+	harmless risk = iota
+	// waived may close it, and the site has said guard = False.
+	waived
+	// guarded is confirmed by the login at the end of the run.
+	guarded
+	// urgent is confirmed as soon as it has taken effect.
+	urgent
+)
+
+// riskOf returns how a change is guarded, unless the node shows that it is harmless.
+// A file and the restart that reads it are guarded together: the file locks nobody
+// out until it is read, and undoing the restart alone would repair nothing.
+func (p *planner) riskOf(res *resource, diff kind.Diff) risk {
+	switch {
+	case !p.guarding || !diff.Changed():
+		return harmless
+	case res.Guard, slices.ContainsFunc(res.refreshers, func(source *resource) bool { return source.unsettled && source.risk == urgent }):
+		return urgent
+	case res.Unguarded:
+		return waived
+	case diff.Guard, res.feedsGuarded, diff.ControlsLogin():
+		return urgent
+	}
+	sources := res.refreshers.with(changed)
+	if len(sources) > 0 && !slices.ContainsFunc(sources, func(source *resource) bool { return source.risk != waived }) {
+		return waived
+	}
+	return guarded
 }
 
-// guards reports whether a change is guarded. A file and the restart that reads
-// it are guarded together: the file locks nobody out until it is read, and
-// undoing the restart alone would repair nothing.
-func (p *planner) guards(res *resource, diff kind.Diff) bool {
-	if !p.guarding || !diff.Changed() {
-		return false
+// setRisk settles how a step and its members are guarded.
+func (s *step) setRisk(r risk) {
+	s.risk = r
+	for _, res := range s.members {
+		res.risk = r
 	}
-	return res.Guard || res.refreshedByUnsettled() || !res.Unguarded && (diff.Guard || res.feedsGuarded)
+}
+
+// risk returns the highest risk of the stage's steps.
+func (s *stage) risk() (highest risk) {
+	for _, step := range s.steps {
+		highest = max(highest, step.risk)
+	}
+	return highest
+}
+
+// mixesWith reports whether a step may follow the stage's others. What is waived
+// goes apart from what is guarded, so that a failed login shows which is to blame.
+func (s *stage) mixesWith(next *step) bool {
+	if next.risk == harmless {
+		return true
+	}
+	for _, step := range slices.Backward(s.steps) {
+		if step.risk != harmless {
+			return (step.risk == waived) == (next.risk == waived)
+		}
+	}
+	return true
+}
+
+// isHarmless reports whether a step only writes plain files that a login has no use for.
+func (s *step) isHarmless(way *wayIn, seen observations) bool {
+	for _, res := range s.members {
+		if res.refreshes || len(res.OmittedRefreshes) > 0 {
+			return false
+		}
+		// The file may have another name anywhere.
+		if slices.ContainsFunc(seen.of(res.probes), func(o *executorv1.Observation) bool {
+			return o.GetPath().GetType() == executorv1.PathType_PATH_TYPE_FILE && o.GetPath().GetLinks() > 1
+		}) {
+			return false
+		}
+	}
+	for _, op := range s.operations {
+		if change := op.GetChangePath(); !kind.IsHarmless(change) || way.uses(change.GetPath()) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasUndo reports whether the executor can take back any of a step's operations.
+func (s *step) hasUndo() bool {
+	for _, op := range s.operations {
+		switch op := op.GetKind().(type) {
+		case *executorv1.Operation_ChangePackages, *executorv1.Operation_RemoveUser:
+		case *executorv1.Operation_Run:
+			if op.Run.GetReload() || len(op.Run.GetUndo()) > 0 {
+				return true
+			}
+		default:
+			return true
+		}
+	}
+	return false
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -71,7 +70,7 @@ func (r *run) collect(ctx context.Context) error {
 	}
 	r.aliases = newAliases(scope)
 	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, logins: r.login.Users, guarding: r.login.Confirm != nil}
-	r.guard = guard{node: r.observer, login: r.login, resources: r.resources, reporter: r.reporter, recheck: r.recheck}
+	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}
 
 	// This comes before the probes, since a condition is a command that must be approved too.
 	if err := r.approval.checkCatalog(c.Redacted.GetDigest(), r.resources); err != nil {
@@ -103,6 +102,9 @@ func (r *run) clearToSend(ctx context.Context, res *resource, diff kind.Diff) er
 	if diff.Changed() && !r.approval.allowsChange(res) {
 		return errors.New("it now needs a change that the approved plan did not show")
 	}
+	if err := r.guard.refuses(ctx, res, diff); err != nil {
+		return err
+	}
 	for _, open := range diff.Contents {
 		content, err := open(ctx)
 		if err != nil {
@@ -113,17 +115,4 @@ func (r *run) clearToSend(ctx context.Context, res *resource, diff kind.Diff) er
 		}
 	}
 	return nil
-}
-
-// recheck dials again, and reports whether the node has undone the changes to
-// the resources. The error is that of dialing.
-func (r *run) recheck(ctx context.Context, rs resources) (undone bool, err error) {
-	session, err := r.job.Dial(ctx, true)
-	if err != nil {
-		return false, err
-	}
-	defer session.Conn.Close()
-	node, planner := newObserver(session.Conn), r.planner
-	planner.seen = node.seen
-	return node.observe(ctx, rs.probes()) == nil && !slices.ContainsFunc(rs, planner.stillApplied), nil
 }

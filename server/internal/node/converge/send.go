@@ -10,22 +10,27 @@ import (
 // send applies a stage and decides its resources. It first stores the refreshes
 // that the stage will owe, so that no crash can come between a change and that record.
 func (r *run) send(ctx context.Context, s *stage) error {
+	if stale, err := r.guard.admit(context.WithoutCancel(ctx), s); stale || err != nil {
+		s.resources.with(undecided, unchanged).reset()
+		return err
+	}
 	s.markTouched(true)
 	if err := r.record.saveProgress(ctx, r.resources); err != nil {
 		s.markTouched(false)
+		r.guard.sent()
 		r.skipUntried(s.resources)
 		return err
 	}
 
 	r.reporter.enter(suilv1.Phase_PHASE_APPLYING)
 	for _, step := range s.steps {
-		r.guard.armed = r.guard.armed || step.guarded
 		if !step.isCheck() {
 			r.operationsSent += len(step.operations)
 		}
 	}
 	t := newTracker(s, r.resources, r.reporter)
 	err := t.send(ctx, r.observer.client)
+	r.guard.sent()
 	if s.changes.last != nil {
 		r.observer.forget()
 	}

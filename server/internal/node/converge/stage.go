@@ -73,7 +73,7 @@ func (p *planner) include(s *stage, res *resource, veto func(*resource, kind.Dif
 		res.set(unchanged, "")
 		s.gates[res] = s.prerequisites(res)
 	default:
-		return s.add(res, diff, p.guards(res, diff))
+		return s.add(res, diff, p.riskOf(res, diff))
 	}
 	return true
 }
@@ -90,9 +90,9 @@ func (s *stage) prerequisites(res *resource) (steps []*step) {
 // add puts a resource's operations in an earlier step if it can, and else in a
 // new one. It refuses a batch that would follow a change, since a batch may
 // affect any resource of its kind and so needs a fresh observation.
-func (s *stage) add(res *resource, diff kind.Diff, guarded bool) bool {
+func (s *stage) add(res *resource, diff kind.Diff, r risk) bool {
 	prerequisites := s.prerequisites(res)
-	next := newStep(res, diff, len(s.steps), slices.Clone(prerequisites), guarded)
+	next := newStep(res, diff, len(s.steps), slices.Clone(prerequisites), r)
 	writer := s.writerOf(next)
 	if writer != nil {
 		next.needs = append(next.needs, writer)
@@ -102,7 +102,7 @@ func (s *stage) add(res *resource, diff kind.Diff, guarded bool) bool {
 	switch {
 	case host != nil:
 		host.absorb(next)
-	case next.isBatch() && s.changes.last != nil:
+	case next.isBatch() && s.changes.last != nil, !s.mixesWith(next):
 		return false
 	default:
 		host, s.steps = next, append(s.steps, next)

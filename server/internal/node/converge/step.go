@@ -17,13 +17,15 @@ type step struct {
 	members    resources
 	operations []execclient.Operation
 	// needs holds the earlier steps that must succeed first.
-	needs   []*step
-	set     kind.Set
-	guarded bool
+	needs []*step
+	set   kind.Set
+	risk  risk
+	// guarding is set if the executor is to keep the means to undo the step.
+	guarding *executorv1.Guarding
 }
 
-func newStep(res *resource, diff kind.Diff, position int, needs []*step, guarded bool) *step {
-	s := &step{position: position, members: resources{res}, needs: needs, set: diff.Set, guarded: guarded}
+func newStep(res *resource, diff kind.Diff, position int, needs []*step, r risk) *step {
+	s := &step{position: position, members: resources{res}, needs: needs, set: diff.Set, risk: r}
 	for _, op := range diff.Operations {
 		s.operations = append(s.operations, execclient.Operation{Operation: op, Content: diff.Contents[op.GetChangePath().GetFile().GetSha256()]})
 	}
@@ -42,7 +44,7 @@ func (s *step) lacks(next *step) []*step {
 
 // absorb takes on the members and needs of a step whose operations it has joined.
 func (s *step) absorb(next *step) {
-	s.members, s.needs, s.guarded = append(s.members, next.members...), append(s.needs, s.lacks(next)...), s.guarded || next.guarded
+	s.members, s.needs, s.risk = append(s.members, next.members...), append(s.needs, s.lacks(next)...), max(s.risk, next.risk)
 }
 
 // joinSet takes on the operations of a neighbour with the same set validator.

@@ -43,8 +43,12 @@ func newTracker(s *stage, all resources, reporter *reporter) *tracker {
 		for _, need := range step.needs {
 			needs = append(needs, uint32(t.attempts[need.position].last))
 		}
+		guarding := step.guarding
 		for _, op := range step.wrapped() {
-			op.Needs, op.Guarded = needs, step.guarded
+			op.Needs, op.Guarding = needs, guarding
+			if guarding.GetFallback() != nil { // It need only be said once.
+				guarding = &executorv1.Guarding{Change: guarding.GetChange(), Urgent: guarding.GetUrgent()}
+			}
 			a.last = len(t.operations)
 			needs = []uint32{uint32(a.last)}
 			t.operations, t.attemptOf = append(t.operations, op), append(t.attemptOf, a)
@@ -128,7 +132,7 @@ func (t *tracker) decide(a *attempt, outcome suilv1.Outcome, message string, tou
 	for i, res := range a.members {
 		res.set(outcome, message)
 		res.notes, res.took = slices.Concat(res.notes, a.notes), durationpb.New(a.took)
-		res.touched, res.unsettled = touched, touched && a.guarded
+		res.touched, res.unsettled = touched, touched && a.risk >= guarded
 		if i == 0 || outcome == failed {
 			res.output = a.output
 		}

@@ -9,14 +9,25 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
+// claimsState reports whether a resource is to be verified. An action that did not run has promised nothing.
+func claimsState(res *resource) bool {
+	return res.converged() && (res.touched || !kind.IsAction(res.Desired))
+}
+
+// observeAhead asks what verify will. If that fails, so does verify.
+func (r *run) observeAhead(ctx context.Context) {
+	if ctx.Err() == nil {
+		_ = r.observe(ctx, r.resources.where(claimsState))
+	}
+}
+
 // verify observes the node again, if anything changed, and fails the resources that still differ.
 func (r *run) verify(ctx context.Context) error {
 	if r.operationsSent == 0 {
 		return nil
 	}
 	r.reporter.enter(suilv1.Phase_PHASE_VERIFYING)
-	// An action that did not run has promised nothing.
-	claimed := r.resources.where(func(res *resource) bool { return res.converged() && (res.touched || !kind.IsAction(res.Desired)) })
+	claimed := r.resources.where(claimsState)
 	if err := r.observe(ctx, claimed); err != nil {
 		return err
 	}

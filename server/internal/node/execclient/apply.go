@@ -42,7 +42,7 @@ type Listener interface {
 // the current operation finishes and no more start. Without an error, those
 // that have no result were not tried; with one, their outcome is unknown.
 func (c *Client) Apply(ctx context.Context, ops []Operation, listener Listener) error {
-	if slices.ContainsFunc(ops, Operation.GetGuarded) {
+	if slices.ContainsFunc(ops, func(op Operation) bool { return op.GetGuarding().GetUrgent() }) {
 		c.setGuarded(true)
 	}
 	call, dog := watch(context.WithoutCancel(ctx), margin)

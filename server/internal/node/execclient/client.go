@@ -42,20 +42,30 @@ type Client struct {
 
 // New returns a client over conn. If conn has a method Explain(error) error, the
 // client uses it to say why a call broke. If it has SetGuarded(bool), it is told
-// whether guarded operations await a verdict.
+// whether an urgent change awaits an answer.
 func New(conn grpc.ClientConnInterface) *Client {
 	return &Client{conn: conn, rpc: executorv1.NewExecutorServiceClient(conn)}
 }
 
-// Settle tells the executor to keep, undo or go on holding the guarded operations so far.
-func (c *Client) Settle(ctx context.Context, verdict executorv1.Verdict) (*executorv1.SettleResponse, error) {
+// Settle tells the executor which guarded changes to keep, and which to undo. It goes on holding the rest.
+func (c *Client) Settle(ctx context.Context, keep, undo []uint32) (*executorv1.SettleResponse, error) {
+	return c.settle(ctx, &executorv1.SettleRequest{Keep: keep, Undo: undo})
+}
+
+// Rescue has the executor put back the files of its fallback and, if any had changed, run a command. It returns their paths.
+func (c *Client) Rescue(ctx context.Context, then *executorv1.Command) ([]string, error) {
+	resp, err := c.settle(ctx, &executorv1.SettleRequest{Rescue: then})
+	return resp.GetRescued(), err
+}
+
+func (c *Client) settle(ctx context.Context, req *executorv1.SettleRequest) (*executorv1.SettleResponse, error) {
 	ctx, dog := watch(ctx, operationTimeout)
 	defer dog.stop()
-	resp, err := c.rpc.Settle(ctx, &executorv1.SettleRequest{Verdict: verdict})
+	resp, err := c.rpc.Settle(ctx, req)
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
-	c.setGuarded(verdict == executorv1.Verdict_VERDICT_WAIT)
+	c.setGuarded(false)
 	return resp, nil
 }
 

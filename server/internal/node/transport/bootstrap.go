@@ -77,6 +77,7 @@ func (b *bootstrap) converse(ctx context.Context) error {
 	if err != nil || word != "system" || len(uname) < 3 {
 		return b.shellFailure()
 	}
+	b.process.connection = uname[3:]
 	executor, err := b.program.choose(uname[0], uname[1])
 	if err != nil {
 		return err

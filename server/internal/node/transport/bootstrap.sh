@@ -61,7 +61,7 @@ main() {
 	[ "$uid" != 0 ] || sudo=no
 	unpack=cat
 	if [ "$compress" = yes ] && command -v gzip >/dev/null; then unpack='gzip -dc'; fi
-	say system "$(uname -sm) $unpack"
+	say system "$(uname -sm) ${unpack%% *} ${SSH_CONNECTION-}"
 
 	tools='mktemp head'
 	[ "$unpack" != cat ] || tools="$tools sha256sum"

@@ -17,6 +17,8 @@ const stderrKept = 1024
 type process struct {
 	*shell
 	out *bufio.Reader
+	// connection holds the words of SSH_CONNECTION.
+	connection []string
 
 	prompt   []byte
 	prompted chan struct{}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/internal/stdio"
 	"suil.dev/suil/server/internal/node/transport/login"
 	"suil.dev/suil/server/internal/node/transport/payload"
 )
@@ -144,19 +143,6 @@ func (c *Connector) Connect(ctx context.Context, t Target, p Purpose) (*Session,
 	return newSession(proc)
 }
 
-// ConfirmLogin checks that a later run could reach the node. On a new connection, as the
-// declared user, it does all that Connect does, with a two-line script for an executor.
-func (c *Connector) ConfirmLogin(ctx context.Context, t Target) error {
-	const standIn = "#!/bin/sh\nrm -f \"$0\"; printf '\\n%s " + stdio.Hello + "\\n' \"${1#-token=}\"\n"
-	proc, err := c.start(ctx, t, program{
-		choose: func(_, _ string) (*payload.Payload, error) { return payload.New([]byte(standIn)), nil },
-	})
-	if err == nil {
-		proc.hangUp()
-	}
-	return err
-}
-
 // LoginName returns the user that the target logs in as, even if only ssh_config names
 // it. The local transport does not log in, and has none.
 func (c *Connector) LoginName(ctx context.Context, t Target) (string, error) {
@@ -166,9 +152,13 @@ func (c *Connector) LoginName(ctx context.Context, t Target) (string, error) {
 	return c.logins.User(ctx, t.request())
 }
 
-func (c *Connector) start(ctx context.Context, t Target, prog program) (*process, error) {
+func (c *Connector) bootstrap(t Target, prog program) (*bootstrap, error) {
 	t.SudoPassword = cmp.Or(t.SudoPassword, c.options.SudoPassword)
-	b, err := newBootstrap(t, prog)
+	return newBootstrap(t, prog)
+}
+
+func (c *Connector) start(ctx context.Context, t Target, prog program) (*process, error) {
+	b, err := c.bootstrap(t, prog)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	var err error
 	switch {
 	case p.absent() && len(found.GetInstalled()) > 0 && p.neededToLogIn(in.Logins) && !in.Unguarded:
-		err = fmt.Errorf("without %s Suil may be locked out, and a removal cannot be undone: say guard = False if it has another way in", p.Name)
+		err = ClosesWayIn(p.Name)
 	case p.absent():
 		p.compareAbsent(&d, found, change, in.Scope)
 	case len(found.GetProviders()) > 0:
@@ -87,7 +87,8 @@ func (p *Package) Diff(in Input) (Diff, error) {
 // neededToLogIn reports whether those users need the package to log in or escalate.
 func (p *Package) neededToLogIn(logins []string) bool {
 	return slices.ContainsFunc(logins, func(user string) bool {
-		return p.Name == "openssh-server" || (p.Name == "sudo" && user != "root")
+		name := withoutArchitecture(p.Name)
+		return name == "openssh-server" || (name == "sudo" && user != "root")
 	})
 }
 

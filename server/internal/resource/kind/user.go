@@ -91,7 +91,7 @@ func (u *User) Diff(in Input) (Diff, error) {
 	d := Diff{Effect: Wide, Guard: slices.Contains(in.Logins, u.Name)}
 	found := in.Observed[0].GetUser()
 	if u.absent() {
-		return d, u.remove(&d, found)
+		return d, u.remove(&d, found, in)
 	}
 	primary := in.Observed[1].GetGroup()
 	if u.Group != "" {
@@ -271,7 +271,7 @@ func (u *User) compareGroups(d *Diff, found *executorv1.UserState, joined []stri
 	return nil
 }
 
-func (u *User) remove(d *Diff, found *executorv1.UserState) error {
+func (u *User) remove(d *Diff, found *executorv1.UserState, in Input) error {
 	if !found.GetExists() {
 		return nil
 	}
@@ -281,6 +281,8 @@ func (u *User) remove(d *Diff, found *executorv1.UserState) error {
 		return fromDirectory("user", u.Name, *d)
 	case d.Guard:
 		return fmt.Errorf("%s is the user that Suil logs in as: log in as another to remove it", u.Name)
+	case u.Name == "sshd" && len(in.Logins) > 0 && !in.Unguarded: // sshd runs each login as this user at first.
+		return ClosesWayIn("the user sshd")
 	case found.GetUid() == 0:
 		return fmt.Errorf("%s has uid 0, and removing it would end all of root's processes", u.Name)
 	}

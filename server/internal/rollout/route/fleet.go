@@ -105,6 +105,10 @@ func dial(ctx context.Context, connector *transport.Connector, target transport.
 	}
 	if !target.Local {
 		login.Confirm = func(ctx context.Context) error { return connector.ConfirmLogin(ctx, target) }
+		login.Client, login.Server = conn.Ends()
+		login.ConfirmNext = func(ctx context.Context, options []string) error {
+			return connector.ConfirmNextLogin(ctx, target, conn, options)
+		}
 	}
 	return &converge.Session{Conn: conn, Login: login, HostKey: conn.HostKey()}, nil
 }

@@ -3,6 +3,11 @@
 ALTER TABLE suil_records ADD CONSTRAINT not_format_1
     CHECK (name NOT IN ('memory', 'standing', 'pause', 'appointment')) NOT VALID;
 
+-- A node can also fail as unknown.
+ALTER TABLE convergence_runs DROP CONSTRAINT convergence_runs_failure_reason_check,
+    ADD CONSTRAINT convergence_runs_failure_reason_check
+    CHECK (failure_reason IN ('compile', 'unreachable', 'apply', 'verify', 'check', 'reverted', 'interrupted', 'unknown')) NOT VALID;
+
 -- The table's own OID. Loading a dump gives the table another, which is how a
 -- server can tell that the database was restored.
 CREATE TABLE suil_origin (table_oid oid NOT NULL);

@@ -1,23 +1,24 @@
 def resources(config, node):
     for g in config.groups:
         if g.state == "present":
-            group(g.name, gid = g.gid, system = g.system)
+            group(g.name, gid = g.gid, system = g.system, guard = guard_of(g, config))
 
     for u in config.users:
         if u.state == "present":
-            add_user(u)
+            add_user(u, guard_of(u, config))
         else:
-            user(u.name, state = "absent")
+            user(u.name, state = "absent", guard = guard_of(u, config))
 
+    guards = {u.name: u.guard for u in config.users if u.guard != None}
     for name, keys in keys_by_user(config.users).items():
-        authorized_keys(name, keys = keys, exclusive = bool(keys), release = True)
+        authorized_keys(name, keys = keys, exclusive = bool(keys), release = True, guard = guards.get(name, config.guard))
 
     # A group cannot go while it is some user's primary group.
     for g in config.groups:
         if g.state == "absent":
-            group(g.name, state = "absent")
+            group(g.name, state = "absent", guard = guard_of(g, config))
 
-def add_user(u):
+def add_user(u, guard):
     user(
         u.name,
         uid = u.uid,
@@ -29,6 +30,7 @@ def add_user(u):
         comment = u.comment,
         system = u.system,
         password_hash = u.password_hash,
+        guard = guard,
     )
 
 def keys_by_user(users):
@@ -38,3 +40,6 @@ def keys_by_user(users):
         if u.state == "present":
             keys.setdefault(u.name, []).extend(u.ssh_keys or [])
     return keys
+
+def guard_of(entry, config):
+    return config.guard if entry.guard == None else entry.guard

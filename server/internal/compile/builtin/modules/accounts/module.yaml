@@ -15,6 +15,7 @@ config:
           gid: {description: Its number., type: integer, minimum: 0}
           system: {description: Give a new group a number from the system range., type: boolean}
           state: {description: Whether it exists., type: string, enum: [present, absent], default: present}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     users:
       description: Local users. What an item leaves out is left as it is.
       type: array
@@ -47,3 +48,5 @@ config:
             type: string
             enum: [present, absent]
             default: present
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}

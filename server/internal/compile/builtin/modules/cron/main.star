@@ -4,14 +4,14 @@ load("schedule.star", "schedule")
 MAX_COMMAND = 998
 
 def resources(config, node):
-    directory("/etc/cron.d", create = False, follow = True, purge = True, purge_match = "suil-*")
+    directory("/etc/cron.d", create = False, follow = True, purge = True, purge_match = "suil-*", guard = config.guard)
     if not config.jobs:
         return
 
     redhat = node.facts.os.family == "redhat"
     entries = entries_by_name(config.jobs, redhat)
 
-    package("cronie" if redhat else "cron")
+    package("cronie" if redhat else "cron", guard = config.guard)
     for job in config.jobs:
         env = {name: quote(name, value) for name, value in (config.env | job.env).items()}
         file(
@@ -19,8 +19,9 @@ def resources(config, node):
             content = template("job.j2", env = env, entry = entries[job.name]),
             owner = "root",
             mode = "0600",
+            guard = guard_of(job, config),
         )
-    service("crond" if redhat else "cron", running = True, enabled = True)
+    service("crond" if redhat else "cron", running = True, enabled = True, guard = config.guard)
     check("no cron job runs twice", run = template("duplicates.sh.j2"), timeout = "10s")
 
 def entries_by_name(jobs, redhat):
@@ -55,3 +56,6 @@ def quote(name, value):
         if mark not in value:
             return mark + value + mark
     fail("%s holds both kinds of quote, which a crontab cannot say" % name)
+
+def guard_of(entry, config):
+    return config.guard if entry.guard == None else entry.guard

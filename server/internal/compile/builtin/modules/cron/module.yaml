@@ -34,6 +34,8 @@ config:
             description: Variables for this job.
             $ref: '#/$defs/env'
             default: {}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     env:
       type: object

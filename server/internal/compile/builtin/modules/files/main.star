@@ -1,22 +1,22 @@
 def resources(config, node):
     for path, d in config.directories.items():
-        directory(path, owner = d.owner, group = d.group, mode = d.mode, purge = d.purge, recursive = d.recursive, state = d.state)
+        directory(path, owner = d.owner, group = d.group, mode = d.mode, purge = d.purge, recursive = d.recursive, state = d.state, guard = guard_of(d, config))
 
     for path, a in config.archives.items():
-        archive(path, source = of_site(a.source), url = a.url, sha256 = a.sha256, strip = a.strip, owner = a.owner, group = a.group, notify = services(a))
+        archive(path, source = of_site(a.source), url = a.url, sha256 = a.sha256, strip = a.strip, owner = a.owner, group = a.group, notify = services(a), guard = guard_of(a, config))
 
     for path, f in config.files.items():
-        regular_file(path, f, node)
+        regular_file(path, f, node, guard_of(f, config))
 
     for path, link in config.links.items():
-        symlink(path, target = link.target, state = link.state, notify = services(link))
+        symlink(path, target = link.target, state = link.state, notify = services(link), guard = guard_of(link, config))
 
     for edit in config.lines:
-        line(edit.name, path = edit.path, line = edit.line, match = edit.match, state = edit.state, notify = services(edit))
+        line(edit.name, path = edit.path, line = edit.line, match = edit.match, state = edit.state, notify = services(edit), guard = guard_of(edit, config))
 
-def regular_file(path, f, node):
+def regular_file(path, f, node, guard):
     if f.state == "absent":
-        file(path, state = "absent", notify = services(f))
+        file(path, state = "absent", notify = services(f), guard = guard)
         return
 
     origins = [key for key in ["content", "source", "template", "url"] if f[key] != None]
@@ -27,13 +27,16 @@ def regular_file(path, f, node):
 
     attributes = {key: f[key] for key in ["owner", "group", "mode", "validate", "follow", "sensitive"]}
     if f.url:
-        download(path, url = f.url, sha256 = f.sha256, notify = services(f), **attributes)
+        download(path, url = f.url, sha256 = f.sha256, notify = services(f), guard = guard, **attributes)
     else:
         content = template(of_site(f.template), vars = node.vars | f.vars) if f.template else f.content
-        file(path, content = content, source = of_site(f.source), notify = services(f), **attributes)
+        file(path, content = content, source = of_site(f.source), notify = services(f), guard = guard, **attributes)
 
 def of_site(name):
     return "site:" + name if name else None
 
 def services(item):
     return ["service[%s]" % name for name in item.notify]
+
+def guard_of(entry, config):
+    return config.guard if entry.guard == None else entry.guard

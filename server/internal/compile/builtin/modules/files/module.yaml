@@ -17,6 +17,7 @@ config:
           purge: {description: Remove the entries that Suil does not manage., type: boolean}
           recursive: {description: Let `purge` and `absent` remove directories that are not empty., type: boolean}
           state: {$ref: '#/$defs/state'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     archives:
       description: Archives by the absolute path of the directory that they are unpacked into.
       type: object
@@ -32,6 +33,7 @@ config:
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
           notify: {$ref: '#/$defs/notify'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     files:
       description: Files by absolute path. Each has one of `content`, `source`, `template` and `url`, or else only has to exist.
       type: object
@@ -63,6 +65,7 @@ config:
           sensitive: {description: Never show its content., type: boolean}
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     links:
       description: Symbolic links by absolute path.
       type: object
@@ -74,6 +77,7 @@ config:
           target: {description: What it leads to., type: string}
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     lines:
       description: Single lines in files that are otherwise someone else's.
       type: array
@@ -90,6 +94,8 @@ config:
             type: string
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     path: {pattern: '^/'}
     owner: {description: The user who owns it., type: string}

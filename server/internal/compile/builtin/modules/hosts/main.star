@@ -6,15 +6,15 @@ def collect(config, node):
 
 def resources(config, node):
     if not config.entries:
-        block(BLOCK, path = HOSTS, state = "absent")
+        block(BLOCK, path = HOSTS, state = "absent", guard = config.guard)
         return
 
     addresses = addresses_by_name(config.entries)
     for text in set(outside_block(node.collected.get("hosts") or "")):
-        drop_stale_names(text, addresses)
+        drop_stale_names(text, addresses, config.guard)
 
     lines = [" ".join([ip, entry.name] + entry.aliases) for entry in config.entries for ip in entry.ip]
-    block(BLOCK, path = HOSTS, content = "\n".join(lines))
+    block(BLOCK, path = HOSTS, content = "\n".join(lines), guard = config.guard)
 
 def key(name, ip):
     """A name has one address in each family, and its case does not count."""
@@ -37,7 +37,7 @@ def outside_block(content):
     after = rest.partition("# END suil: " + BLOCK)[2]
     return [text.rstrip("\r") for text in (before + after).splitlines()]
 
-def drop_stale_names(text, addresses):
+def drop_stale_names(text, addresses, guard):
     """Takes out of someone else's line the names that now have another address."""
     entry, mark, comment = text.partition("#")
     words = entry.split()
@@ -51,6 +51,6 @@ def drop_stale_names(text, addresses):
 
     rest = ([ip] + kept if kept else []) + ([mark + comment] if mark else [])
     if rest:
-        line("without stale names: " + " ".join(words), path = HOSTS, line = " ".join(rest), match = "^%s$" % regex_escape(text))
+        line("without stale names: " + " ".join(words), path = HOSTS, line = " ".join(rest), match = "^%s$" % regex_escape(text), guard = guard)
     else:
-        line("stale: " + " ".join(words), path = HOSTS, line = text, state = "absent")
+        line("stale: " + " ".join(words), path = HOSTS, line = text, state = "absent", guard = guard)

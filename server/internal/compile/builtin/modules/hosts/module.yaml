@@ -23,6 +23,7 @@ config:
             type: array
             items: {$ref: '#/$defs/name'}
             default: []
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     name:
       description: One host name.

@@ -21,3 +21,5 @@ config:
             type: string
             enum: [present, absent]
             default: present
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}

@@ -7,16 +7,16 @@ UNIT_FILE = "/etc/systemd/system/" + UNIT
 def resources(config, node):
     chains = {hook: config[hook] for hook in ["input", "forward", "output"] if config[hook]}
     if not chains:
-        service(UNIT, enabled = False, before = [file(UNIT_FILE, state = "absent")])
-        nft_table(TABLE, family = "inet", state = "absent")
+        service(UNIT, enabled = False, before = [file(UNIT_FILE, state = "absent", guard = config.guard)], guard = config.guard)
+        nft_table(TABLE, family = "inet", state = "absent", guard = config.guard)
         return
 
-    package("nftables")
-    file(UNIT_FILE, source = UNIT, mode = "0644")
-    service(UNIT, enabled = True)
+    package("nftables", guard = config.guard)
+    file(UNIT_FILE, source = UNIT, mode = "0644", guard = config.guard)
+    service(UNIT, enabled = True, guard = config.guard)
 
     rules = {hook: [s for rule in chain.rules for s in statements(hook, rule)] for hook, chain in chains.items()}
-    nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, rules = rules))
+    nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, rules = rules), guard = config.guard)
 
 def statements(hook, rule):
     """Returns a rule in nft's words: once for each address family and transport that it names."""

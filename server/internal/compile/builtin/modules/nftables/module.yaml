@@ -11,6 +11,7 @@ config:
     output:
       description: What it may send.
       $ref: '#/$defs/chain'
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     chain:
       type: object

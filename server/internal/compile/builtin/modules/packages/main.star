@@ -17,7 +17,7 @@ def resources(config, node):
                 fail("%s is under both %s and %s: drop one with !delete" % (name, one, other))
 
     for name in set(config.remove):
-        package(name, state = "absent")
+        package(name, state = "absent", guard = config.guard)
 
     holds = {name: True for name in config.hold} | {name: False for name in config.unhold}
     for name in set(config.install + config.latest + list(config.versions) + list(holds)):
@@ -26,4 +26,5 @@ def resources(config, node):
             state = "latest" if name in config.latest else "present",
             version = config.versions.get(name),
             hold = holds.get(name),
+            guard = config.guard,
         )

@@ -34,6 +34,7 @@ config:
       type: array
       items: {$ref: '#/$defs/name'}
       default: []
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     name:
       description: One package's name, without wildcards or a version. Write several as a list, `[vim, git]`.

@@ -17,14 +17,14 @@ exit 1"""],
 def resources(config, node):
     if node.facts.os.family == "debian":
         for repo in config.apt:
-            apt_repository(repo)
-        purge([APT_SOURCES, APT_KEYS], **APT_CHECK)
+            apt_repository(repo, guard_of(repo, config))
+        purge([APT_SOURCES, APT_KEYS], config.guard, **APT_CHECK)
     elif node.facts.os.family == "redhat":
         for repo in config.dnf:
-            dnf_repository(repo)
-        purge([DNF_SOURCES, DNF_KEYS])
+            dnf_repository(repo, guard_of(repo, config))
+        purge([DNF_SOURCES, DNF_KEYS], config.guard)
 
-def apt_repository(repo):
+def apt_repository(repo, guard):
     if repo.key and repo.signed_by:
         fail("repository %s has both key and signed_by" % repo.name)
 
@@ -36,22 +36,25 @@ def apt_repository(repo):
         if ":" not in uri:
             fail("repository %s: each of uris needs a scheme, such as https: or file:" % repo.name)
 
-    keyring = signing_key(APT_KEYS, repo, **APT_CHECK) if repo.key else repo.signed_by
-    file("%s/suil-%s.sources" % (APT_SOURCES, repo.name), content = template("apt.sources.j2", repo = repo, keyring = keyring), **APT_CHECK)
+    keyring = signing_key(APT_KEYS, repo, guard, **APT_CHECK) if repo.key else repo.signed_by
+    file("%s/suil-%s.sources" % (APT_SOURCES, repo.name), content = template("apt.sources.j2", repo = repo, keyring = keyring), guard = guard, **APT_CHECK)
 
-def dnf_repository(repo):
+def dnf_repository(repo, guard):
     if not (repo.baseurl or repo.metalink or repo.mirrorlist):
         fail("repository %s needs a baseurl, a metalink or a mirrorlist" % repo.name)
 
-    keys = (["file://" + signing_key(DNF_KEYS, repo)] if repo.key else []) + (repo.gpgkey or [])
-    file("%s/suil-%s.repo" % (DNF_SOURCES, repo.name), content = template("dnf.repo.j2", repo = repo, keys = keys))
+    keys = (["file://" + signing_key(DNF_KEYS, repo, guard)] if repo.key else []) + (repo.gpgkey or [])
+    file("%s/suil-%s.repo" % (DNF_SOURCES, repo.name), content = template("dnf.repo.j2", repo = repo, keys = keys), guard = guard)
 
-def signing_key(folder, repo, **check):
+def signing_key(folder, repo, guard, **check):
     """Installs a repository's key, and returns its path."""
     path = "%s/suil-%s.asc" % (folder, repo.name)
-    file(path, content = repo.key.strip() + "\n", mode = "0644", **check)
+    file(path, content = repo.key.strip() + "\n", mode = "0644", guard = guard, **check)
     return path
 
-def purge(folders, **check):
+def purge(folders, guard, **check):
     for folder in folders:
-        directory(folder, create = False, follow = True, purge = True, purge_match = "suil-*", **check)
+        directory(folder, create = False, follow = True, purge = True, purge_match = "suil-*", guard = guard, **check)
+
+def guard_of(entry, config):
+    return config.guard if entry.guard == None else entry.guard

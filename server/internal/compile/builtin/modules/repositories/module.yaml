@@ -35,6 +35,7 @@ config:
             pattern: '^/[^ \x00-\x1f]+$'
           trusted: {description: Use it without checking signatures., type: boolean, default: false}
           enabled: {description: Whether apt uses it., type: boolean, default: true}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     dnf:
       description: Repositories for the redhat family. Other nodes ignore them.
       type: array
@@ -64,6 +65,8 @@ config:
           gpgcheck: {description: Check the packages' signatures., type: boolean, default: true}
           priority: {description: 'Its priority: the lowest number wins.', type: integer, minimum: 1}
           enabled: {description: Whether dnf uses it., type: boolean, default: true}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     name:
       description: A name of letters, digits, `.`, `-` and `_`.

@@ -9,18 +9,18 @@ def resources(config, node):
     for u in config.units:
         if u.state == "present":
             for path, sections in unit_files(u).items():
-                files[path] = file(path, content = template("unit.j2", sections = sections))
+                files[path] = file(path, content = template("unit.j2", sections = sections), guard = guard_of(u, config))
 
     for path in node.collected.drop_ins:
         if path not in files:
-            files[path] = file(path, state = "absent")
+            files[path] = file(path, state = "absent", guard = config.guard)
 
     for u in config.units:
         if u.state == "absent":
-            remove(u)
+            remove(u, guard_of(u, config))
         elif "@." not in full_name(u):  # A template is only files: its instances run.
             own = [files[path] for path in files if configures(path, full_name(u))]
-            service(u.name, running = u.running, enabled = u.enabled, masked = u.masked, subscribe = own)
+            service(u.name, running = u.running, enabled = u.enabled, masked = u.masked, subscribe = own, guard = guard_of(u, config))
 
 def full_name(u):
     return u.name if u.name.endswith(SUFFIXES) else u.name + ".service"
@@ -38,6 +38,9 @@ def configures(path, unit):
     owner = path.removeprefix(UNITS + "/").partition("/")[0].removesuffix(".d")
     return owner in [unit, regex_replace(unit, r"@.*\.", "@.")]
 
-def remove(u):
-    stopped = [] if "@." in full_name(u) else [service(u.name, running = False, enabled = False)]
-    file(UNITS + "/" + full_name(u), state = "absent", require = stopped)
+def remove(u, guard):
+    stopped = [] if "@." in full_name(u) else [service(u.name, running = False, enabled = False, guard = guard)]
+    file(UNITS + "/" + full_name(u), state = "absent", require = stopped, guard = guard)
+
+def guard_of(entry, config):
+    return config.guard if entry.guard == None else entry.guard

@@ -8,3 +8,4 @@ config:
       type: object
       additionalProperties: {type: [integer, string]}
       default: {}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}

@@ -12,3 +12,4 @@ config:
       description: A zone of the tz database, such as `Europe/Dublin` or `UTC`.
       type: string
       pattern: '^[A-Za-z0-9_+-]+(/[A-Za-z0-9_+-]+)*$'
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}

@@ -1,0 +1,167 @@
+package converge
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/complaint"
+)
+
+var (
+	//go:embed wayin.sh
+	wayInScript string
+	//go:embed vital.sh
+	vitalScript string
+)
+
+// reviveScript starts the units, given as its arguments, that ran before the changes and have died.
+// sshd counts as dead even if it was stopped in good order.
+const reviveScript = `
+for unit; do
+	case $unit in
+	ssh.* | sshd.*) ! systemctl --quiet is-active "$unit" ;;
+	*) systemctl --quiet is-failed -- "$unit" ;;
+	esac || continue
+	systemctl reset-failed -- "$unit"
+	systemctl start -- "$unit"
+done`
+
+// rereadScript has sshd, if it is among those units, read its configuration again.
+const rereadScript = `
+for unit; do
+	case $unit in ssh.service | sshd.service) systemctl try-reload-or-restart "$unit" ;; esac
+done`
+
+// wayIn is what a login cannot show of the way in to a node, since it
+// matters only when sshd or the node starts again.
+type wayIn struct {
+	// known says that the node gave a whole answer.
+	known bool
+	// facts holds the lines of wayin.sh by their first word:
+	//
+	//	path          the start of a path that a login uses
+	//	running       a unit that runs
+	//	option        an argument of the next sshd
+	//	listen        an address that it listens on
+	//	settings      a checksum of its host keys, and of its settings for this login
+	//	sshd, visudo  a complaint of that program
+	//	fault         any other reason that a later login would fail
+	//	neighbour     the next hop to the server, and the interface that leads there
+	facts map[string][]string
+}
+
+func script(text string, args ...string) *executorv1.Command {
+	return &executorv1.Command{Argv: append([]string{"/bin/sh", "-c", text, "sh"}, args...), TimeoutNanoseconds: int64(time.Minute)}
+}
+
+// run returns what a command prints, or "" if it cannot run. It takes no cached answer.
+func (o *observer) run(ctx context.Context, c *executorv1.Command) (string, error) {
+	answers, err := o.client.Observe(ctx, []*executorv1.Probe{{Kind: &executorv1.Probe_Command{Command: c}}})
+	if err != nil {
+		return "", err
+	}
+	return string(answers[0].GetCommand().GetStdout()), nil
+}
+
+// inspect asks a node about the way in. It returns an error only if the connection broke.
+func inspect(ctx context.Context, node *observer, login Login) (*wayIn, error) {
+	if !login.Client.IsValid() || !login.Server.IsValid() {
+		return new(wayIn), nil
+	}
+	args := []string{login.Client.Addr().String(), fmt.Sprint(login.Client.Port()), login.Server.Addr().String(), fmt.Sprint(login.Server.Port())}
+	text, err := node.run(ctx, script(wayInScript, append(args, login.Users...)...))
+	w := &wayIn{known: strings.HasSuffix(text, "\nend\n"), facts: make(map[string][]string)}
+	for line := range strings.Lines(text) {
+		word, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		w.facts[word] = append(w.facts[word], rest)
+	}
+	if listens := w.facts["listen"]; len(listens) > 0 && !slices.ContainsFunc(listens, func(at string) bool { return accepts(at, login.Server) }) {
+		w.facts["fault"] = append(w.facts["fault"], fmt.Sprintf("the next sshd would not listen on %s", login.Server))
+	}
+	return w, err
+}
+
+// accepts reports whether listening on an address may take in a connection to server.
+func accepts(listen string, server netip.AddrPort) bool {
+	address, _, _ := strings.Cut(listen, " ") // A routing domain may follow.
+	at, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return true
+	}
+	// systemd's sockets take IPv4 on the IPv6 wildcard too.
+	wildcard := at.Addr().IsUnspecified() && (at.Addr().Is6() || server.Addr().Is4())
+	return at.Port() == server.Port() && (wildcard || at.Addr().WithZone("") == server.Addr().WithZone(""))
+}
+
+// uses reports whether a login may depend on what is at a path.
+func (w *wayIn) uses(path string) bool {
+	return !w.known || slices.ContainsFunc(w.facts["path"], func(used string) bool {
+		return strings.HasPrefix(path, used) || strings.HasPrefix(used, path+"/")
+	})
+}
+
+// worseThan returns what would block a later login now, and did not before the paths changed.
+func (w *wayIn) worseThan(before *wayIn, paths []string) error {
+	if !w.known || !before.known {
+		return nil
+	}
+	for _, check := range []struct{ word, command string }{{"sshd", "sshd -t"}, {"visudo", "visudo -c"}} {
+		if caused := complaint.Caused(before.text(check.word), w.text(check.word), paths); caused != "" {
+			return fmt.Errorf("%s fails: %s", check.command, strings.Join(strings.Fields(caused), " "))
+		}
+	}
+	for _, fault := range w.facts["fault"] {
+		if !slices.Contains(before.facts["fault"], fault) {
+			return errors.New(fault)
+		}
+	}
+	return nil
+}
+
+// reconfigured reports whether the next sshd would start, and differ from that of before.
+func (w *wayIn) reconfigured(before *wayIn) bool {
+	return before.known && w.text("settings") != "" && w.text("settings") != before.text("settings")
+}
+
+func (w *wayIn) text(word string) string {
+	var text strings.Builder
+	for _, line := range w.facts[word] {
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+// revival returns the command that starts whatever runs now, if it has died.
+func (w *wayIn) revival() *executorv1.Command {
+	return script(reviveScript, w.facts["running"]...)
+}
+
+// files returns the patterns of the files that configure sshd and sudo, or hold the login's keys.
+func (w *wayIn) files() []string {
+	if !w.known {
+		return nil
+	}
+	files := []string{"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/sudo.conf", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/pam.d/*"}
+	for _, used := range w.facts["path"] {
+		if strings.HasSuffix(used, "/authorized_keys") {
+			files = append(files, used)
+		}
+	}
+	return files
+}
+
+// forgetNeighbour returns the command that makes the node look up its next hop again, or nil.
+// A firewall that drops ARP or neighbour discovery then takes effect at once.
+func (w *wayIn) forgetNeighbour() *executorv1.Command {
+	if hop := strings.Fields(w.text("neighbour")); len(hop) == 2 {
+		return &executorv1.Command{Argv: []string{"ip", "neighbour", "flush", "to", hop[0], "dev", hop[1]}}
+	}
+	return nil
+}

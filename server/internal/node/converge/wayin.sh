@@ -1,0 +1,74 @@
+# Describes the way in to a node, one fact a line: a word, a space and the rest. See wayin.go.
+# Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
+client=$1 server=$3 port=$4 login=$5
+shift 4
+export LC_ALL=C
+say() { tr -d '\r' | sed -n "s/^./$1 &/p"; }
+
+{
+	for user; do
+		getent passwd "$user" | {
+			IFS=: read -r _ _ _ _ _ home shell || exit
+			for path in "$home" "$home/.ssh" "$home/.ssh/authorized_keys" "$shell"; do readlink -f -- "$path" || echo "$path"; done
+		}
+	done
+	places='/etc/ssh /etc/sudoers /etc/sudoers.d /etc/sudo.conf /etc/pam.d /etc/profile /etc/profile.d'
+	find $places -type l -exec readlink -f {} \;
+	grep -REhos '/(srv|opt|var/www)/[[:alnum:]_./-]*' $places
+} | say path
+
+# The command line of the next sshd.
+options=$(for file in /etc/default/ssh /etc/sysconfig/sshd; do [ ! -f $file ] || . $file >/dev/null; done; printf %s "$SSHD_OPTS $OPTIONS")
+sockets=
+if [ -d /run/systemd/system ]; then
+	systemctl list-units --state=running,listening --type=service,socket --plain --no-legend | cut -d' ' -f1 | say running
+	boots=
+	for name in ssh sshd; do
+		unit=$(systemctl show --property LoadState,ExecStart $name.service)
+		case $unit in *LoadState=not-found*) continue ;; esac
+		if [ "$(systemctl is-enabled $name.socket)" = enabled ]; then
+			boots=yes sockets=$(systemctl show --value --property Listen $name.socket | sed 's/ (.*//')
+		elif [ "$(systemctl is-enabled $name.service)" = enabled ]; then
+			boots=yes
+		fi
+		start=$(printf %s "$unit" | sed -n 's/.*argv\[\]=\([^;]*\) ;.*/\1 /p')
+		case $start in
+		*/sshd\ *) options="$(printf %s " ${start#*/sshd }" | sed 's/ \$[^ ]*//g; s/ -[De] / /g; s/ -[De] / /g') $options" ;;
+		*sshd*) ;;
+		*) [ -n "$sockets" ] || echo "$name.service would not run sshd" | say fault ;;
+		esac
+		break
+	done
+	[ -n "$boots" ] || echo 'no enabled unit would start sshd at boot' | say fault
+fi
+with_options() { printf %s "$options" | xargs "$@"; }
+with_options printf '%s\n' | say option
+
+if ! said=$(with_options sshd -t 2>&1); then
+	printf '%s\n' "$said" | grep -v -e 'terminating, [0-9]* bad' -e 'Deprecated option' -e 'Unsupported option' | say sshd
+elif settings=$(with_options sshd -T -C "user=$login,host=$client,addr=$client,laddr=$server,lport=$port"); then
+	printf '%s\n' "${sockets:-$(printf '%s\n' "$settings" | sed -n 's/^listenaddress //p')}" | say listen
+	{
+		printf '%s\n' "$settings"
+		printf '%s\n' "$settings" | sed -n 's/^hostkey //p' | while read -r key; do cksum "$key"; done
+	} | cksum | say settings
+fi
+
+# sudo reads a file whose mode is only stricter or laxer than visudo likes.
+if ! said=$(visudo -c 2>&1); then
+	printf '%s\n' "$said" | grep -v -e ': parsed OK$' -e ': bad permissions' -e '^Warning: ' | say visudo
+fi
+
+# Neighbours remember the node's link-layer address for minutes, so a login cannot show that they have lost it.
+route=$(ip -oneline route get "$client")
+device=$(printf %s "$route" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
+gateway=$(printf %s "$route" | sed -n 's/.* via \([^ ]*\).*/\1/p')
+if [ -n "$(ip neighbour show to "${gateway:-$client}" dev "$device" nud reachable nud stale nud delay nud probe)" ]; then
+	echo "${gateway:-$client} $device" | say neighbour
+	case $server in
+	*:*) ;;
+	*) ! grep -qx 8 /proc/sys/net/ipv4/conf/all/arp_ignore "/proc/sys/net/ipv4/conf/$device/arp_ignore" ||
+		echo "with arp_ignore = 8, the node would not answer ARP on $device" | say fault ;;
+	esac
+fi
+echo end

@@ -1,0 +1,93 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"suil.dev/suil/internal/stdio"
+	"suil.dev/suil/server/internal/node/transport/login"
+	"suil.dev/suil/server/internal/node/transport/payload"
+)
+
+// ErrUntried says that no sshd could be started to try a login with.
+var ErrUntried = errors.New("sshd's new configuration was not tried with a login")
+
+// refusal is the error of a login that got past sshd, and no further.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// IsRefusal reports whether the node turned a login down. Trying again would only get the server blocked.
+func IsRefusal(err error) bool { return login.IsRefused(err) || errors.As(err, new(refusal)) }
+
+// standIn is a two-line script that greets the server as an executor does.
+func standIn() program {
+	const text = "#!/bin/sh\nrm -f \"$0\"; printf '\\n%s " + stdio.Hello + "\\n' \"${1#-token=}\"\n"
+	return program{choose: func(_, _ string) (*payload.Payload, error) { return payload.New([]byte(text)), nil }}
+}
+
+// ConfirmLogin checks that a later run could reach the node. On a new connection, as the
+// declared user, it does all that Connect does, with a stand-in for the executor.
+func (c *Connector) ConfirmLogin(ctx context.Context, t Target) error {
+	client, err := c.logins.Dial(ctx, t.request())
+	if err != nil {
+		return err
+	}
+	return c.confirm(ctx, t, client)
+}
+
+func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client) error {
+	sh, err := sshShell(ctx, client, t.timeout())
+	if err != nil {
+		return refusal{err}
+	}
+	b, err := c.bootstrap(t, standIn())
+	if err != nil {
+		sh.hangUp()
+		return err
+	}
+	proc, err := b.run(ctx, sh)
+	if err != nil {
+		return refusal{err}
+	}
+	proc.hangUp()
+	return nil
+}
+
+// ConfirmNextLogin is ConfirmLogin with an sshd that has just read its configuration. The
+// executor starts one with the options, for one connection that has the ends of the session's.
+func (c *Connector) ConfirmNextLogin(ctx context.Context, t Target, s *Session, options []string) error {
+	client, server := s.Ends()
+	args := append([]string{"-try-sshd", "--", client.String(), server.String()}, options...)
+	proc, err := c.start(ctx, t, program{choose: c.executors.For, args: args})
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUntried, err)
+	}
+	defer proc.hangUp()
+	conn := stdio.Conn(proc.out, proc.stdin)
+	defer conn.Close()
+	inner, err := c.logins.DialOver(ctx, t.request(), conn)
+	if err != nil {
+		return err
+	}
+	return c.confirm(ctx, t, inner)
+}
+
+// Ends returns the ends of the SSH connection as the node sees them. They are zero if it did not say.
+func (s *Session) Ends() (client, server netip.AddrPort) {
+	fields := s.process.connection
+	if len(fields) != 4 {
+		return client, server
+	}
+	parse := func(address, port string) netip.AddrPort {
+		if strings.Contains(address, ":") {
+			address = "[" + address + "]"
+		}
+		at, _ := netip.ParseAddrPort(address + ":" + port)
+		return at
+	}
+	return parse(fields[0], fields[1]), parse(fields[2], fields[3])
+}

@@ -1,0 +1,60 @@
+package kind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// ControlsLogin reports whether the operations change a path that is known to
+// control logins. They name each path as it resolves on the node.
+func (d *Diff) ControlsLogin() bool {
+	return slices.ContainsFunc(d.Operations, func(op *executorv1.Operation) bool { return controlsLogin(op.GetChangePath().GetPath()) })
+}
+
+// IsHarmless reports whether an operation is on a plain file, or makes a
+// directory, in a place that no stock node reads in the course of a login.
+func IsHarmless(change *executorv1.ChangePath) bool {
+	found := change.GetExpect().GetType()
+	if change.GetSymlink() != "" || found != typeAbsent && found != typeFile {
+		return false
+	}
+	return slices.ContainsFunc([]string{"/srv/", "/opt/", "/var/www/", "/etc/ssh/ssh_known_hosts"}, func(prefix string) bool {
+		return strings.HasPrefix(change.GetPath(), prefix)
+	})
+}
+
+// RemovedPackages returns the packages that the operations remove, without their architectures.
+func (d *Diff) RemovedPackages() (names []string) {
+	for _, op := range d.Operations {
+		for _, change := range op.GetChangePackages().GetChanges() {
+			if change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_REMOVE {
+				names = append(names, withoutArchitecture(change.GetName()))
+			}
+		}
+	}
+	return names
+}
+
+func withoutArchitecture(name string) string {
+	name, _, _ = strings.Cut(name, ":")
+	for _, suffix := range []string{".x86_64", ".aarch64", ".noarch"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return name
+}
+
+// ClosesWayIn is the error for removing a package or a user that a login needs.
+func ClosesWayIn(name string) error {
+	return fmt.Errorf("without %s Suil may be locked out, and a removal cannot be undone: say guard = False if it has another way in", name)
+}
+
+// MountPoint returns the directory whose file system r replaces, or "".
+func MountPoint(r Resource) string {
+	if m, ok := r.(*Mount); ok {
+		return m.Path
+	}
+	return ""
+}
