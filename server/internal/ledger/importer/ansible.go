@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -50,13 +51,9 @@ type ansibleStats struct {
 }
 
 func readAnsible(data []byte, _ Options) ([]record, error) {
-	// Ansible may print warnings, or the name of its config file, first.
-	if start := bytes.Index(data, []byte("\n{")); start >= 0 && bytes.TrimSpace(data)[0] != '{' {
-		data = data[start:]
-	}
 	var records []record
 	var used meter
-	err := decodeEach(data, func(out ansibleOutput) error {
+	err := decodeEach(withoutProse(data), func(out ansibleOutput) error {
 		if len(out.Plays) == 0 || out.Stats == nil {
 			return errors.New(`it lacks "plays" or "stats"`)
 		}
@@ -71,6 +68,30 @@ func readAnsible(data []byte, _ Options) ([]record, error) {
 		return nil
 	})
 	return records, err
+}
+
+// withoutProse drops the lines around a file's JSON objects, such as warnings and what other
+// callbacks print. It keeps everything from an object that is cut short, for the decoder to refuse.
+func withoutProse(data []byte) []byte {
+	var kept []byte
+	for rest := data; ; {
+		if rest = bytes.TrimSpace(rest); !bytes.HasPrefix(rest, []byte("{")) {
+			start := bytes.Index(rest, []byte("\n{"))
+			if start < 0 {
+				break
+			}
+			rest = rest[start:]
+		}
+		dec := json.NewDecoder(bytes.NewReader(rest))
+		if dec.Decode(&struct{}{}) != nil {
+			return append(kept, rest...)
+		}
+		kept, rest = append(kept, rest[:dec.InputOffset()]...), rest[dec.InputOffset():]
+	}
+	if kept == nil {
+		return data
+	}
+	return kept
 }
 
 // results returns the tasks of each host that has stats, and when the last play ended.

@@ -17,6 +17,10 @@ var (
 		`- Total promise compliance: [\d.]+% kept, ([\d.]+)% repaired, ([\d.]+)% not kept)`)
 )
 
+// cfengineUpdate starts the version of the policy that only fetches the main one, before each
+// of its runs. Its lines would hide those runs' drift, and their absence.
+const cfengineUpdate = "update.cf"
+
 func readCFEngine(data []byte, _ Options) ([]record, error) {
 	var records []record
 	repeats := map[string]int{} // Two runs within a second can write the same line.
@@ -31,6 +35,7 @@ func readCFEngine(data []byte, _ Options) ([]record, error) {
 		if !ok {
 			return nil, fmt.Errorf("line %d is not the outcome of a run", number)
 		}
+		r.ignored = strings.HasPrefix(r.revision, cfengineUpdate)
 		if err := used.add(r.cost()); err != nil {
 			return nil, err
 		}

@@ -34,8 +34,35 @@ type dscResource struct {
 	Error        json.RawMessage
 }
 
-func readDSC(data []byte, _ Options) ([]record, error) {
-	return readAll(data, dscStatus.record)
+// dscDocument is one status, or a report server's answer, which wraps several.
+type dscDocument struct {
+	dscStatus
+	Value []json.RawMessage
+}
+
+func readDSC(data []byte, _ Options) (records []record, err error) {
+	var used meter
+	add := func(s dscStatus) error {
+		r, err := s.record()
+		records = append(records, r)
+		return cmp.Or(err, used.add(r.cost()))
+	}
+	err = decodeEach(data, func(doc dscDocument) error {
+		if doc.Value == nil {
+			return add(doc.dscStatus)
+		}
+		for _, raw := range doc.Value {
+			var s dscStatus
+			if err := json.Unmarshal(raw, &s); err != nil {
+				return withoutText(err)
+			}
+			if err := add(s); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return records, err
 }
 
 func (s dscStatus) record() (record, error) {
@@ -46,6 +73,10 @@ func (s dscStatus) record() (record, error) {
 		if err := json.Unmarshal([]byte(inner), &s); err != nil {
 			return record{}, withoutText(err)
 		}
+	}
+	// A job that has not ended has no status yet. A row for it would keep out its final report.
+	if s.Status == "" && s.JobID != "" {
+		return record{ignored: true}, nil
 	}
 	if s.Status != "Success" && s.Status != "Failure" {
 		return record{}, errors.New(`its "Status" is neither Success nor Failure`)
@@ -97,6 +128,9 @@ func (d *dscDate) UnmarshalJSON(data []byte) error {
 	var text string
 	if err := json.Unmarshal(data, &text); err != nil {
 		return err
+	}
+	if text == "" {
+		return nil
 	}
 	if digits, ok := strings.CutPrefix(text, "/Date("); ok {
 		milliseconds, err := strconv.ParseInt(strings.TrimSuffix(digits, ")/"), 10, 64)

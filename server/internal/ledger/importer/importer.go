@@ -12,6 +12,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -134,6 +135,7 @@ func (f format) records(data []byte, opts Options) ([]record, error) {
 	if len(records) == 0 {
 		return nil, errors.New("it holds no run")
 	}
+	records = slices.DeleteFunc(records, func(r record) bool { return r.ignored })
 	var used meter
 	for _, r := range records {
 		if err := cmp.Or(r.check(), used.add(r.cost())); err != nil {

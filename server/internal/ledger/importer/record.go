@@ -18,6 +18,9 @@ type record struct {
 	revision string
 	trigger  suilv1.Trigger
 
+	// ignored says that it is sound, but tells nothing of the machine's state, and makes no row.
+	ignored bool
+
 	started, finished time.Time
 
 	noop    bool

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,9 +23,15 @@ type saltState struct {
 func readSalt(data []byte, opts Options) ([]record, error) {
 	var records []record
 	var used meter
+	var bare, surelySalt bool
 	err := decodeEach(data, func(doc map[string]json.RawMessage) error {
 		for _, minion := range slices.Sorted(maps.Keys(doc)) {
 			r, err := readMinion(doc[minion], opts)
+			if errors.Is(err, errBareReturn) {
+				bare, err = true, nil
+			} else if len(r.resources) > 0 || isSaltFailure(doc[minion]) {
+				surelySalt = true
+			}
 			if minion != "local" { // salt-call's name for any machine
 				r.node = minion
 			}
@@ -35,7 +42,19 @@ func readSalt(data []byte, opts Options) ([]record, error) {
 		}
 		return nil
 	})
+	if err == nil && bare && !surelySalt {
+		return nil, errBareReturn
+	}
 	return records, err
+}
+
+// errBareReturn is for a return that is just some text, false or null. Beside other minions'
+// states it is a failure. Without them, any JSON object of strings would pass for Salt's.
+var errBareReturn = errors.New("a minion's return is neither states nor errors")
+
+// isSaltFailure reports whether a return is one of Salt's own texts for a job that did not run.
+func isSaltFailure(ret json.RawMessage) bool {
+	return bytes.HasPrefix(ret, []byte(`"Minion did not return`)) || bytes.HasPrefix(ret, []byte(`"The minion function caused an exception`))
 }
 
 func readMinion(ret json.RawMessage, opts Options) (record, error) {
@@ -47,9 +66,13 @@ func readMinion(ret json.RawMessage, opts Options) (record, error) {
 	r := record{identity: identity.String(), started: opts.WrittenAt, finished: opts.WrittenAt}
 
 	var compileErrors []string
-	if json.Unmarshal(ret, &compileErrors) == nil && len(compileErrors) > 0 ||
-		bytes.HasPrefix(ret, []byte(`"Minion did not return`)) {
-		r.failed = true
+	bare := ret[0] == '"' || string(ret) == "false" || string(ret) == "null"
+	if bare || json.Unmarshal(ret, &compileErrors) == nil && len(compileErrors) > 0 {
+		// Such a return reads the same each time, so only the file's time tells two apart.
+		r.identity, r.failed = fmt.Sprint(opts.WrittenAt.Unix(), " ", r.identity), true
+		if bare && !isSaltFailure(ret) {
+			return r, errBareReturn
+		}
 		return r, nil
 	}
 
