@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -20,6 +21,8 @@ const (
 	requestTimeout = 15 * time.Second
 	// maxResponse is how much of a response is read, so that its connection can be used again.
 	maxResponse = 64 << 10
+	// maxRetryAfter keeps one mistaken answer from holding up the events for days.
+	maxRetryAfter = time.Hour
 )
 
 func newClient(transport http.RoundTripper) *http.Client {
@@ -64,9 +67,28 @@ func (s *Sender) post(ctx context.Context, to Receiver, event *suilv1.FleetEvent
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, maxResponse) // Only the status matters.
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered with status %d", response.StatusCode)
+		return refusalError{status: response.StatusCode, wait: retryAfter(response.Header.Get("Retry-After"))}
 	}
 	return nil
+}
+
+// refusalError is an answer other than 2xx.
+type refusalError struct {
+	status int
+	wait   time.Duration // how long the receiver asks to be left alone
+}
+
+func (e refusalError) Error() string { return fmt.Sprintf("it answered with status %d", e.status) }
+
+// retryAfter reads a Retry-After header, which has seconds or a date. Anything else asks for no wait.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return min(time.Until(at), maxRetryAfter)
+	}
+	return 0
 }
 
 // withoutURL removes the URL, which may hold a token, from an error of net/http.

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -168,6 +169,9 @@ func (s *Sender) attempt(ctx context.Context, to Receiver, t task) error {
 	case ctx.Err() == nil: // A request cut off by shutdown does not count as a failure.
 		// The count is stored and shared by servers, so the delay is computed from it.
 		delay := min(minDelay<<min(after.GetFailures(), 16), maxDelay)
+		if refusal, ok := errors.AsType[refusalError](err); ok {
+			delay = max(delay, refusal.wait)
+		}
 		after.Failures, after.RetryAt = after.GetFailures()+1, timestamppb.New(time.Now().Add(delay))
 		s.options.Log.WarnContext(ctx, "a webhook failed", "webhook", to.String(), "event", t.event.GetId(), "error", err, "retry_in", delay)
 	}

@@ -38,7 +38,8 @@ type fixture struct {
 	began   time.Time
 	log     bytes.Buffer
 	// answer gives the status for a request. Zero means no connection.
-	answer func(*http.Request) int
+	answer     func(*http.Request) int
+	retryAfter string
 
 	mu       sync.Mutex
 	requests map[string][]string // by host: "<message> at <time>"
@@ -88,7 +89,7 @@ func (b *fixture) RoundTrip(request *http.Request) (*http.Response, error) {
 	if status == 0 {
 		return nil, errors.New("connection refused")
 	}
-	return &http.Response{StatusCode: status, Body: http.NoBody, Header: http.Header{"Location": {"http://elsewhere.invalid"}}}, nil
+	return &http.Response{StatusCode: status, Body: http.NoBody, Header: http.Header{"Location": {"http://elsewhere.invalid"}, "Retry-After": {b.retryAfter}}}, nil
 }
 
 // serve starts a server's sender, and returns a function that stops it.
@@ -158,6 +159,24 @@ func TestFailuresAreRetriedWithGrowingDelays(t *testing.T) {
 			b.Errorf("the log should have the cause, and no URL:\n%s", log)
 		}
 	})
+}
+
+func TestRetryAfterIsHeededUpToAnHour(t *testing.T) {
+	for header, want := range map[string]string{
+		"60": "1m0s", "Sat, 01 Jan 2000 00:10:00 GMT": "10m0s", "99999999999999999999": "1h0m0s", "0": "1s", "-5": "1s", "soon": "1s",
+	} {
+		withFixture(t, func(b *fixture) {
+			statuses := []int{429, 200}
+			b.retryAfter, b.answer = header, func(*http.Request) (status int) {
+				status, statuses = statuses[0], statuses[1:]
+				return status
+			}
+			b.serve(b.store, false, "a")
+			b.announce("1")
+			time.Sleep(2 * time.Hour)
+			b.want("a", "1 at 0s", "1 at "+want)
+		})
+	}
 }
 
 func TestAHungReceiverDoesNotDelayOthers(t *testing.T) {
