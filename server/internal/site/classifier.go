@@ -49,7 +49,7 @@ func (c classifier) classify(ctx context.Context, snap *snapshot.Snapshot) (*sna
 	group.SetLimit(classifierParallel)
 	for i, name := range names {
 		group.Go(func() (err error) {
-			answers[i], err = c.call(ctx, name)
+			answers[i], err = c.answer(ctx, name)
 			return err
 		})
 	}
@@ -61,6 +61,21 @@ func (c classifier) classify(ctx context.Context, snap *snapshot.Snapshot) (*sna
 		files[path.Join(snapshot.ClassifierDir, name+".yaml")] = string(answers[i])
 	}
 	return snap.With(files)
+}
+
+// answer returns what the program says of a node. Silence is more likely a failure than an
+// answer, and would strip the node of all that the program gave it before.
+func (c classifier) answer(ctx context.Context, name string) ([]byte, error) {
+	out, err := c.call(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// A mistake of syntax is reported when the answer is read as a file.
+	if parsed, err := yamltree.Parse(name, out); err == nil && parsed.IsNull() {
+		return nil, problem.Errorf(problem.Pos{}, "classifier %s %s: it printed nothing about the node", c.program, name).
+			Hint("if there is nothing to say, print {}")
+	}
+	return out, nil
 }
 
 // list returns the names that the program prints, as lines or as a YAML or JSON list.

@@ -22,7 +22,8 @@ func script(t *testing.T, body string) string {
 func TestAClassifierAddsNodes(t *testing.T) {
 	t.Setenv("SUIL_AGE_KEY", "private")
 	program := script(t, `case $1 in
---list) printf 'own\r\npuppet\n\nlisted\n' ;;
+--list) printf 'own\r\npuppet\n\nlisted\nbare\n' ;;
+bare) echo '{}' ;;
 own) echo "{role: web, nginx: {port: 81}, vars: {key: '$SUIL_AGE_KEY', by: classifier}}" ;;
 puppet) echo '{"classes": {"ssh": null, "nginx": {"port": 82}}, "parameters": {"a": 1}, "environment": "prod"}' ;;
 listed) printf -- '---\nclasses: [ssh]\n' ;;
@@ -45,8 +46,10 @@ esac`)
 func TestAClassifierThatFails(t *testing.T) {
 	for body, want := range map[string]string{
 		`[ $1 = --list ] && echo '["a"]' || { echo no database >&2; exit 3; }`: ` a: exit status 3: "no database"`,
-		"echo ../a": `"../a" cannot name a node`,
-		"yes":       "it printed more than 4 MiB",
+		`[ $1 != --list ] || echo a`:            " a: it printed nothing about the node\n  hint: if there is nothing to say, print {}",
+		`[ $1 = --list ] && echo a || echo ---`: "print {}",
+		"echo ../a":                             `"../a" cannot name a node`,
+		"yes":                                   "it printed more than 4 MiB",
 	} {
 		if _, err := Classify(t.Context(), files{}.snapshot(), script(t, body)); err == nil || !strings.HasSuffix(fault.Text(err), want) {
 			t.Errorf("%s: %v", body, err)
