@@ -18,6 +18,9 @@ import (
 // a run, but short enough that a revoked key soon stops working.
 const linger = 15 * time.Second
 
+// suspectAfter is how long a jump host may take to answer a keepalive, and still get new nodes.
+const suspectAfter = 5 * time.Second
+
 // bastions shares one connection to each jump host between the nodes behind it.
 type bastions struct {
 	mu   sync.Mutex
@@ -88,7 +91,7 @@ func (bs *bastions) keep(ctx context.Context, b *bastion, h *hop, logIn logInFun
 	}
 	close(b.ready)
 	context.AfterFunc(ctx, func() { b.client.Close() })
-	go b.keepAlive(ctx)
+	go bs.keepAlive(ctx, b)
 	_ = b.client.Wait() // The nodes behind it each report the loss.
 	bs.forget(b)
 }
@@ -110,10 +113,13 @@ func (bs *bastions) release(b *bastion) {
 	b.idle = time.AfterFunc(linger, func() {
 		bs.mu.Lock()
 		defer bs.mu.Unlock()
-		if b.users == 0 && bs.open[b.identity] == b {
-			delete(bs.open, b.identity)
-			b.close()
+		if b.users > 0 {
+			return
 		}
+		if bs.open[b.identity] == b {
+			delete(bs.open, b.identity)
+		}
+		b.close()
 	})
 }
 
@@ -126,17 +132,19 @@ func (bs *bastions) close() {
 	clear(bs.open)
 }
 
-// keepAlive closes a connection that has gone silent, so that later nodes get a new one.
-func (b *bastion) keepAlive(ctx context.Context) {
+// keepAlive gives later nodes a new connection as soon as this one goes silent. It closes it only
+// later, since the answer may be queued behind an upload. Its nodes watch their own links meanwhile.
+func (bs *bastions) keepAlive(ctx context.Context, b *bastion) {
 	for {
 		select {
 		case <-time.After(stdio.PingAfter):
 		case <-ctx.Done():
 			return
 		}
-		silence := time.AfterFunc(stdio.PingTimeout, b.close)
+		suspect, dead := time.AfterFunc(suspectAfter, func() { bs.forget(b) }), time.AfterFunc(stdio.PingTimeout, b.close)
 		_, _, _ = b.client.SendRequest("keepalive@openssh.com", true, nil) // Any answer will do.
-		silence.Stop()
+		suspect.Stop()
+		dead.Stop()
 	}
 }
 
