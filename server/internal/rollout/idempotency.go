@@ -11,14 +11,12 @@ import (
 // idempotentCall tells a retry from a new request, by its idempotency key.
 type idempotentCall struct{ key, digest string }
 
-// callerKey keeps each actor's idempotency keys apart from all others. Tokens of one name
-// share them, so that a retry is still recognised after its token has been replaced.
+// callerKey keeps each actor's idempotency keys apart from all others.
 func callerKey(actor string, req request) string {
 	if req.GetIdempotencyKey() == "" {
 		return ""
 	}
-	base, _ := store.SplitActor(actor)
-	return base + " " + req.GetIdempotencyKey()
+	return actor + " " + req.GetIdempotencyKey()
 }
 
 func newCall(key string, req request) (idempotentCall, error) {

@@ -310,7 +310,7 @@ func TestIdempotencyKeysBelongToTheirActorAndExpire(t *testing.T) {
 			return f.Wait(run.GetId()).GetId()
 		}
 		first := start("user:ann")
-		if start("event:revision") == first || start("user:ann") != first {
+		if start("event:revision") == first || start("user:ann#2") == first || start("user:ann") != first {
 			f.Error("two actors share a key")
 		}
 		f.Push(fakefleet.NewSite("v2", 1, "rollout: {auto: yes}"))
