@@ -96,6 +96,11 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 		info.Rollout.Waves = pace.AutomaticWaves(info.GetRollout(), int32(len(nodes)), countEarly(moved))
 	}
 	progress, arranged := pace.Arrange(info, nodes, moved)
+	if plan := info.GetPlanId(); plan != "" {
+		if err := e.store.View(ctx, func(r store.Reader) error { return widenFirstWave(r, plan, progress, arranged) }); err != nil {
+			return nil, err
+		}
+	}
 	pinned := o.record.GetBuiltins() != ""
 	var started *suilv1.Run
 	err = e.library.Save(ctx, rev, actor, func(tx store.Tx) (err error) {
