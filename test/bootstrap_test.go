@@ -164,7 +164,7 @@ func TestBuildWithoutAnExecutorSaysHowToGetOne(t *testing.T) {
 	h.WriteFile(t, "/opt/site/data/common.yaml", "deployment: {transport: local}\n", 0o644)
 	h.WriteFile(t, "/opt/site/data/roles/plain.yaml", "modules: []\n", 0o644)
 	h.WriteFile(t, "/opt/site/data/nodes/self.yaml", "role: plain\n", 0o644)
-	const facts = "su admin -c '/opt/suilctl facts --site /opt/site --state ~/state' 2>&1"
+	const facts = "su admin -c '/opt/suilctl facts self --site /opt/site --state ~/state' 2>&1"
 
 	if out, err := h.Try(facts); err == nil || !strings.Contains(out, "go build -o /opt/suil-executor-") {
 		t.Errorf("with no executor: %v\n%s", err, out)

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 func (a *app) nodesCommand() *cobra.Command {
@@ -83,12 +83,16 @@ func (a *app) cachedFacts(ctx context.Context, targets *suilv1.Selector) ([]*sui
 func (a *app) showFacts(answers []*suilv1.CollectFactsResponse) error {
 	var lines []styled.Line
 	var failures view.Grouping
-	failed := 0
+	failed, skipped := 0, 0
 	for _, answer := range answers {
-		if answer.GetFailure() != nil {
+		switch {
+		case answer.GetSkipped() != "":
+			skipped++
+			lines = append(lines, styled.Plain.Textf("%s: skipped: %s", answer.GetNode(), answer.GetSkipped()))
+		case answer.GetFailure() != nil:
 			failed++
 			failures.Set(answer.GetNode(), "", view.Failure(answer.GetFailure()))
-		} else {
+		default:
 			lines = append(lines, view.Facts(answer.GetNode(), answer.GetFacts())...)
 		}
 	}
@@ -96,11 +100,15 @@ func (a *app) showFacts(answers []*suilv1.CollectFactsResponse) error {
 		return plain.Map(
 			plain.Entry("node", plain.String(answer.GetNode())),
 			plain.Entry("facts", plain.Message(answer.GetFacts())),
-			plain.Entry("failure", plain.Message(answer.GetFailure())))
+			plain.Entry("failure", plain.Message(answer.GetFailure())),
+			plain.Entry("skipped", plain.String(answer.GetSkipped())))
 	}), lines...)
 	if failed > 0 {
 		a.console.Notify(failures.Lines(a.width())...)
-		return fmt.Errorf("no facts from %d of %s", failed, view.Count(len(answers), "node"))
+		return fault.Unavailable.Errorf("no facts from %d of %s", failed, view.Count(len(answers), "node"))
+	}
+	if skipped > 0 && skipped == len(answers) {
+		return fault.Precondition.Errorf("every node was skipped")
 	}
 	return nil
 }

@@ -383,12 +383,13 @@ type CollectFactsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The node's name.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// The node's facts, or a failure.
+	// The node's facts, or why there are none.
 	//
 	// Types that are valid to be assigned to Result:
 	//
 	//	*CollectFactsResponse_Facts
 	//	*CollectFactsResponse_Failure
+	//	*CollectFactsResponse_Skipped
 	Result        isCollectFactsResponse_Result `protobuf_oneof:"result"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -456,6 +457,15 @@ func (x *CollectFactsResponse) GetFailure() *Failure {
 	return nil
 }
 
+func (x *CollectFactsResponse) GetSkipped() string {
+	if x != nil {
+		if x, ok := x.Result.(*CollectFactsResponse_Skipped); ok {
+			return x.Skipped
+		}
+	}
+	return ""
+}
+
 type isCollectFactsResponse_Result interface {
 	isCollectFactsResponse_Result()
 }
@@ -470,9 +480,16 @@ type CollectFactsResponse_Failure struct {
 	Failure *Failure `protobuf:"bytes,3,opt,name=failure,proto3,oneof"`
 }
 
+type CollectFactsResponse_Skipped struct {
+	// Why it was not asked: it is a local node that may be meant for another machine.
+	Skipped string `protobuf:"bytes,4,opt,name=skipped,proto3,oneof"`
+}
+
 func (*CollectFactsResponse_Facts) isCollectFactsResponse_Result() {}
 
 func (*CollectFactsResponse_Failure) isCollectFactsResponse_Result() {}
+
+func (*CollectFactsResponse_Skipped) isCollectFactsResponse_Result() {}
 
 var File_suil_v1_node_service_proto protoreflect.FileDescriptor
 
@@ -503,11 +520,12 @@ const file_suil_v1_node_service_proto_rawDesc = "" +
 	"\x10GetFactsResponse\x12$\n" +
 	"\x05facts\x18\x01 \x01(\v2\x0e.suil.v1.FactsR\x05facts\"B\n" +
 	"\x13CollectFactsRequest\x12+\n" +
-	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\"\x8a\x01\n" +
+	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\"\xa6\x01\n" +
 	"\x14CollectFactsResponse\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12&\n" +
 	"\x05facts\x18\x02 \x01(\v2\x0e.suil.v1.FactsH\x00R\x05facts\x12,\n" +
-	"\afailure\x18\x03 \x01(\v2\x10.suil.v1.FailureH\x00R\afailureB\b\n" +
+	"\afailure\x18\x03 \x01(\v2\x10.suil.v1.FailureH\x00R\afailure\x12\x1a\n" +
+	"\askipped\x18\x04 \x01(\tH\x00R\askippedB\b\n" +
 	"\x06result2\xe1\x01\n" +
 	"\vNodeService\x12B\n" +
 	"\tListNodes\x12\x19.suil.v1.ListNodesRequest\x1a\x1a.suil.v1.ListNodesResponse\x12?\n" +
@@ -576,6 +594,7 @@ func file_suil_v1_node_service_proto_init() {
 	file_suil_v1_node_service_proto_msgTypes[6].OneofWrappers = []any{
 		(*CollectFactsResponse_Facts)(nil),
 		(*CollectFactsResponse_Failure)(nil),
+		(*CollectFactsResponse_Skipped)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -11,6 +11,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
@@ -54,7 +55,7 @@ func mustRetry(record *storev1.Run, m *storev1.Machine) bool {
 // If not, it is skipped. So a pause, or a later run, counts however late it came.
 func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *storev1.RunNode) (starts bool, _ error) {
 	if belongsElsewhere(record, node) {
-		return false, skip(tx, progress, node, howToName(node.GetNode()))
+		return false, skip(tx, progress, node, route.HowToName("apply", node.GetNode()))
 	}
 	if !progress.GetApply() {
 		return true, nil

@@ -2,6 +2,7 @@ package route
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -36,7 +37,9 @@ func (f *Fleet) CollectFacts(ctx context.Context, of *revision.Revision, targets
 	for _, node := range nodes {
 		group.Go(func() error {
 			answer := &suilv1.CollectFactsResponse{Node: node.Name}
-			if facts, failure := f.askFacts(ctx, of, node); failure != nil {
+			if node.Deployment.Transport == site.TransportLocal && !slices.Contains(targets.GetNodes(), node.Name) && !NamesThisMachine(node.Name) {
+				answer.Result = &suilv1.CollectFactsResponse_Skipped{Skipped: HowToName("facts", node.Name)}
+			} else if facts, failure := f.askFacts(ctx, of, node); failure != nil {
 				answer.Result = &suilv1.CollectFactsResponse_Failure{Failure: failure}
 			} else {
 				answer.Result = &suilv1.CollectFactsResponse_Facts{Facts: facts}
