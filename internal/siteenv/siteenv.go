@@ -90,7 +90,7 @@ func (f File) record() (string, error) {
 	}
 	dir := UserFile("trusted")
 	if dir == "" {
-		return "", errors.New("nowhere to record trust: neither XDG_CONFIG_HOME nor HOME is set")
+		return "", fault.Precondition.Errorf("nowhere to record trust: neither XDG_CONFIG_HOME nor HOME is set")
 	}
 	return filepath.Join(dir, digest([]byte(site))), nil
 }

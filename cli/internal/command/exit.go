@@ -44,7 +44,8 @@ func (a *app) exit(ctx context.Context, err error, asJSON bool) int {
 	}
 	errs := []error{err, a.console.OutErr()}
 	if a.client != nil {
-		errs = append(errs, a.client.Close())
+		// What failed the command, such as a full disk, fails the closing too, and is told once.
+		errs[0] = cmp.Or(err, a.client.Close())
 	}
 	for _, err := range errs {
 		if err == nil {
@@ -76,7 +77,7 @@ func (a *app) failure(err error) failure {
 		GRPCStatus() *status.Status
 	}
 	if !errors.As(err, &failed) {
-		return failure{code: localCode(err), message: err.Error(), hint: fault.HintOf(err)}
+		return failure{code: a.localCode(err), message: err.Error(), hint: fault.HintOf(err)}
 	}
 	f := a.statusFailure(failed.GRPCStatus())
 	f.code = failed.GRPCStatus().Code()
@@ -86,7 +87,7 @@ func (a *app) failure(err error) failure {
 }
 
 // localCode returns the code that a server would give to an error of suilctl's own.
-func localCode(err error) codes.Code {
+func (a *app) localCode(err error) codes.Code {
 	switch code, ok := faultCodes[fault.CodeOf(err)]; {
 	case ok:
 		return code
@@ -96,8 +97,14 @@ func localCode(err error) codes.Code {
 		return codes.AlreadyExists
 	case errors.Is(err, fs.ErrPermission):
 		return codes.PermissionDenied
+	case errors.Is(err, errInterrupted), errors.Is(err, errTerminated), errors.Is(err, context.Canceled):
+		return codes.Canceled
+	case errors.Is(err, context.DeadlineExceeded):
+		return codes.DeadlineExceeded
+	case a.settings == nil: // The command has not got past its arguments and settings.
+		return codes.InvalidArgument
 	}
-	return status.FromContextError(err).Code()
+	return codes.FailedPrecondition // The rest are about this machine: a key, a file or a program.
 }
 
 var faultCodes = map[fault.Code]codes.Code{

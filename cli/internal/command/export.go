@@ -100,7 +100,7 @@ func newExportFolder(dir string) (*exportFolder, error) {
 		return nil, err
 	}
 	if len(entries) > 0 {
-		return nil, fault.Errorf("%s is not empty", dir).Hint("name a new folder")
+		return nil, fault.Exists.Errorf("%s is not empty", dir).Hint("name a new folder")
 	}
 	root, err := os.OpenRoot(dir)
 	return &exportFolder{root: root}, err

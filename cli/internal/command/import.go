@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -60,7 +59,7 @@ suilctl import --tool cfengine --node web1 promise_summary.log`,
 	})
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if header.GetTool() == suilv1.Tool_TOOL_UNSPECIFIED {
-			return fault.Errorf("--tool is required").Hint("it must be %s", importTools)
+			return fault.Invalid.Errorf("--tool is required").Hint("it must be %s", importTools)
 		}
 		return a.importReports(ctx, header, args)
 	})
@@ -95,7 +94,7 @@ func (a *app) importReports(ctx context.Context, header *suilv1.ImportHeader, fi
 		}
 	}
 	if refused > 0 {
-		return fmt.Errorf("%d of %s refused", refused, view.Count(len(results), "file"))
+		return fault.Invalid.Errorf("%d of %s refused", refused, view.Count(len(results), "file"))
 	}
 	return nil
 }

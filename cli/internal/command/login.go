@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,7 @@ The token comes from SUIL_TOKEN or, failing that, from standard input.`,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			address := cmp.Or(strings.Join(args, ""), a.settings.Server)
 			if address == "" {
-				return errors.New("no server to log in to\n  usage: suilctl login ADDRESS")
+				return fault.Invalid.Errorf("no server to log in to\n  usage: suilctl login ADDRESS")
 			}
 			return a.login(ctx, address)
 		}),
@@ -46,7 +45,7 @@ func (a *app) login(ctx context.Context, address string) error {
 		return err
 	}
 	if login.Name = cmp.Or(a.settings.Context, login.Server); login.Name == settings.Local {
-		return fault.Errorf("the context %q is the embedded server", settings.Local).Hint("choose another name with --context")
+		return fault.Invalid.Errorf("the context %q is the embedded server", settings.Local).Hint("choose another name with --context")
 	}
 	if login.Token, err = a.readToken(ctx, login.Server); err != nil {
 		return err
@@ -82,7 +81,7 @@ func (a *app) readToken(ctx context.Context, address string) (string, error) {
 	text, err := a.readSecret(ctx, "Token for "+address, maxTokenSize)
 	token := strings.TrimSpace(string(text))
 	if err == nil && token == "" {
-		return "", fault.Errorf("no token was given").Hint("pipe it in, or set SUIL_TOKEN")
+		return "", fault.Invalid.Errorf("no token was given").Hint("pipe it in, or set SUIL_TOKEN")
 	}
 	return token, err
 }
@@ -110,7 +109,7 @@ func (a *app) logoutCommand() *cobra.Command {
 			return editLogins(func(logins *settings.Logins) error {
 				name := cmp.Or(strings.Join(args, ""), a.settings.Context, logins.Current, settings.Local)
 				if name == settings.Local {
-					return fault.Errorf("no login is in use").Hint("name one; \"suilctl context list\" lists them")
+					return fault.Precondition.Errorf("no login is in use").Hint("name one; \"suilctl context list\" lists them")
 				}
 				_, err := logins.Find(name)
 				logins.Remove(name)

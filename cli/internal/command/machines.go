@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // machineLister declares cmd's target flags, and returns a function that lists the machines matching
@@ -121,9 +122,9 @@ suilctl query --resource /etc/hosts --history web1`,
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		switch {
 		case *history && (req.GetResource() == "" || len(req.GetFacts()) > 0):
-			return errors.New("--history needs --resource, and excludes --fact")
+			return fault.Invalid.Errorf("--history needs --resource, and excludes --fact")
 		case !*history && (cmd.Flags().Changed("since") || cmd.Flags().Changed("limit")):
-			return errors.New("--since and --limit go with --history")
+			return fault.Invalid.Errorf("--since and --limit go with --history")
 		}
 		if err := a.connect(ctx); err != nil {
 			return err

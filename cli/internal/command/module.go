@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +9,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -86,7 +86,7 @@ func (a *app) showTests(results []server.ModuleTestResult) error {
 			plain.Entry("failures", plain.List(r.Failures, plain.String)))
 	}), lines...)
 	if failed > 0 {
-		return fmt.Errorf("%d of %s failed", failed, view.Count(len(results), "case"))
+		return fault.Precondition.Errorf("%d of %s failed", failed, view.Count(len(results), "case"))
 	}
 	return nil
 }

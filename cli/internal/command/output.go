@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,6 +11,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // show prints a result: as data with --json, and otherwise as lines.
@@ -58,7 +58,7 @@ func (l listing[T]) attach(a *app, connect connectFunc, cmd *cobra.Command) *cob
 
 func (l listing[T]) print(ctx context.Context, a *app, cmd *cobra.Command, csv bool, args []string) error {
 	if csv && a.settings.JSON && cmd.Flags().Changed("json") {
-		return errors.New("--csv and --json exclude each other")
+		return fault.Invalid.Errorf("--csv and --json exclude each other")
 	}
 	rows, err := l.fetch(ctx, args)
 	switch {

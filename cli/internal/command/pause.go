@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
@@ -35,9 +34,9 @@ suilctl pause --list`,
 	return listOf(view.Pauses(), "No node is paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
 		switch {
 		case *list && len(args) > 0:
-			return nil, errors.New("--list takes no targets")
+			return nil, fault.Invalid.Errorf("--list takes no targets")
 		case !*list && (request.GetDuration() == nil || request.GetReason() == ""):
-			return nil, fault.Errorf("a pause needs --for and --reason").Hint("--list shows the current pauses")
+			return nil, fault.Invalid.Errorf("a pause needs --for and --reason").Hint("--list shows the current pauses")
 		case !*list:
 			if err := checkAll(targets.selector(args), *all); err != nil {
 				return nil, err
@@ -80,9 +79,9 @@ func addAll(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("a
 func checkAll(selector *suilv1.Selector, all bool) error {
 	switch narrows := proto.Size(selector) > 0; {
 	case narrows && all:
-		return errors.New("--all takes no targets")
+		return fault.Invalid.Errorf("--all takes no targets")
 	case !narrows && !all:
-		return fault.Errorf("no node is named").Hint("name some, or give --all for every node")
+		return fault.Invalid.Errorf("no node is named").Hint("name some, or give --all for every node")
 	}
 	return nil
 }

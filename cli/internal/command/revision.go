@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -12,6 +11,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server"
 )
 
@@ -61,7 +61,7 @@ suilctl push --draft --json | jq -r .revision.id`,
 		a.show(plain.Message(response), styled.Plain.Textf("Revision %s (%s) %s on %s.",
 			view.ShortHash(revision.GetId()), view.Count(revision.GetFileCount(), "file"), state, a.client.Server))
 		if errs, _ := view.CountProblems(response.GetProblems()); errs > 0 {
-			return fmt.Errorf("the draft has %s", view.Count(errs, "error"))
+			return fault.Precondition.Errorf("the draft has %s", view.Count(errs, "error"))
 		}
 		return nil
 	})

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -78,7 +76,7 @@ where suilctl finds it by itself.`,
 		RunE: a.action(func(_ context.Context, args []string) error {
 			file := cmp.Or(slices.Concat(args, filepath.SplitList(a.settings.AgeKeyFile), []string{settings.DefaultKeyFile()})...)
 			if file == "" {
-				return fault.Errorf("there is no home folder for the key").Hint("name a file")
+				return fault.Precondition.Errorf("there is no home folder for the key").Hint("name a file")
 			}
 			recipient, err := server.GenerateKey(file)
 			if err != nil {
@@ -118,7 +116,7 @@ suilctl secret encrypt < tls.key`,
 			plaintext = bytes.TrimSuffix(line, []byte("\r"))
 		}
 		if len(plaintext) == 0 {
-			return errors.New("nothing to encrypt: the input is empty")
+			return fault.Invalid.Errorf("nothing to encrypt: the input is empty")
 		}
 		value, err := a.secrets(ctx, *recipients).Encrypt(plaintext, *file)
 		if err != nil {
@@ -198,7 +196,7 @@ func (a *app) edit(ctx context.Context, path string) error {
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopGrace/3
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.console.In.File, a.console.Out.File, a.console.Err.File
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("the editor %q: %w", editor, err)
+		return fault.Precondition.Errorf("the editor %q: %w", editor, err)
 	}
 	return nil
 }

@@ -2,8 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +37,7 @@ suilctl validate --os debian/12 --strict`,
 		errs, warnings := view.CountProblems(response.GetProblems())
 		if errs > 0 || *strict && warnings > 0 {
 			a.show(plain.Message(response))
-			return fmt.Errorf("the site has %s and %s", view.Count(errs, "error"), view.Count(warnings, "warning"))
+			return fault.Precondition.Errorf("the site has %s and %s", view.Count(errs, "error"), view.Count(warnings, "warning"))
 		}
 		a.show(plain.Message(response), styled.Green.Textf("The site is valid: %s, %s.",
 			view.Count(response.GetNodeCount(), "node"), view.Count(warnings, "warning")))
@@ -106,13 +104,13 @@ suilctl catalog --diff origin/main --os debian/12`,
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		switch {
 		case base != "" && *revision != "":
-			return errors.New("--diff reads the local folder, so it takes no --revision")
+			return fault.Invalid.Errorf("--diff reads the local folder, so it takes no --revision")
 		case base != "":
 			return a.diffCatalogs(ctx, &suilv1.DiffCatalogsRequest{
 				Base: &suilv1.DiffCatalogsRequest_BaseGitRef{BaseGitRef: base}, Targets: targets.selector(args), AssumedOs: assumed.os,
 			})
 		case len(args) != 1 || len(targets.roles)+len(targets.labels) > 0:
-			return fmt.Errorf("without --diff, catalog takes exactly one node\n  usage: %s", cmd.UseLine())
+			return fault.Invalid.Errorf("without --diff, catalog takes exactly one node\n  usage: %s", cmd.UseLine())
 		}
 		return a.showCatalog(ctx, &suilv1.GetCatalogRequest{Revision: *revision, Node: args[0], AssumedOs: assumed.os})
 	})
@@ -159,7 +157,7 @@ func (a *app) explainCommand() *cobra.Command {
 			return err
 		}
 		if response.GetValue().GetKind() == nil && len(response.GetContributions()) == 0 {
-			return fault.Errorf("no layer of %s sets %q", args[0], args[1]).Hint("\"suilctl config %s\" shows its keys", args[0])
+			return fault.NotFound.Errorf("no layer of %s sets %q", args[0], args[1]).Hint("\"suilctl config %s\" shows its keys", args[0])
 		}
 		a.show(plain.Message(response), view.Explanation(args[1], response)...)
 		return nil

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/internal/fault"
 )
 
 // Confirm asks a question on standard error, and reports whether standard input
@@ -40,7 +41,7 @@ func (c *Console) Secret(ctx context.Context, prompt string) ([]byte, error) {
 	defer c.mu.Unlock()
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
-		return nil, errors.New("there is no terminal to ask on")
+		return nil, fault.Precondition.Errorf("there is no terminal to ask on")
 	}
 	defer tty.Close()
 	fd := int(tty.Fd())
@@ -61,7 +62,7 @@ func (c *Console) Secret(ctx context.Context, prompt string) ([]byte, error) {
 func (c *Console) ReadAll(ctx context.Context, limit int64) ([]byte, error) {
 	data, err := await(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(c.In.File, limit+1)) })
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("standard input is longer than %d bytes", limit)
+		return nil, fault.TooLarge.Errorf("standard input is longer than %d bytes", limit)
 	}
 	return data, err
 }

@@ -49,10 +49,10 @@ func ReadLogins() (*Logins, error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(data, logins); err != nil {
-		return nil, fault.Errorf("%s: %w", path, err).Hint("fix the file, or remove it and log in again")
+		return nil, fault.Precondition.Errorf("%s: %w", path, err).Hint("fix the file, or remove it and log in again")
 	}
 	if logins.Format > loginsFormat {
-		return nil, fault.Errorf("%s has format %d, from a newer suilctl", path, logins.Format).Hint("upgrade suilctl")
+		return nil, fault.Precondition.Errorf("%s has format %d, from a newer suilctl", path, logins.Format).Hint("upgrade suilctl")
 	}
 	return logins, nil
 }
@@ -61,7 +61,7 @@ func ReadLogins() (*Logins, error) {
 func (l *Logins) Write() error {
 	path := siteenv.UserFile(loginsFile)
 	if path == "" {
-		return errors.New("nowhere to save logins: neither XDG_CONFIG_HOME nor HOME is set")
+		return fault.Precondition.Errorf("nowhere to save logins: neither XDG_CONFIG_HOME nor HOME is set")
 	}
 	data, err := json.MarshalIndent(l, "", "  ")
 	if err != nil {
@@ -80,7 +80,7 @@ func (l *Logins) Find(name string) (Login, error) {
 			return login, nil
 		}
 	}
-	return Login{}, fault.Errorf("no context is named %q", name).Hint("\"suilctl context list\" lists them")
+	return Login{}, fault.NotFound.Errorf("no context is named %q", name).Hint("\"suilctl context list\" lists them")
 }
 
 // Add saves a login in place of any of its name, and makes it current.

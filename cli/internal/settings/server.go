@@ -93,10 +93,10 @@ func (s *Settings) savedFor(logins *Logins, server, context string) (*Login, err
 	}
 	login, found := logins.forServer(address, cmp.Or(context, logins.Current))
 	if context != "" && login.Name != context {
-		return nil, fault.Errorf("context %q is not a login to %s", context, address).Hint("name either a context or a server")
+		return nil, fault.Invalid.Errorf("context %q is not a login to %s", context, address).Hint("name either a context or a server")
 	}
 	if !found {
-		return nil, fault.Errorf("no token for %s", address).Hint("run \"suilctl login %s\", or set SUIL_TOKEN", address)
+		return nil, fault.Unauthenticated.Errorf("no token for %s", address).Hint("run \"suilctl login %s\", or set SUIL_TOKEN", address)
 	}
 	login.Token = cmp.Or(s.Token, login.Token)
 	return &login, nil
@@ -120,7 +120,7 @@ func hostPort(server string) (string, error) {
 		host, port = strings.Trim(bare, "[]"), defaultPort
 	}
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" || strings.ContainsAny(host, "/@?# ") {
-		return "", fault.Errorf("%q is not a server's address", server).Hint("write it as host or host:port")
+		return "", fault.Invalid.Errorf("%q is not a server's address", server).Hint("write it as host or host:port")
 	}
 	return net.JoinHostPort(host, port), nil
 }

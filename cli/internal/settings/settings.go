@@ -122,10 +122,10 @@ func DefaultKeyFile() string { return siteenv.UserFile("age.key") }
 func (s *Settings) SiteFolder() (string, error) {
 	switch {
 	case s.Site == "":
-		return "", fault.Errorf("no site here: neither this folder nor one above it has data/common.yaml").
+		return "", fault.NotFound.Errorf("no site here: neither this folder nor one above it has data/common.yaml").
 			Hint(`name one with --site DIR, or make one with "suilctl init"`)
 	case !isFolder(s.Site):
-		return "", fmt.Errorf("the site %s is not a folder", s.Site)
+		return "", fault.NotFound.Errorf("the site %s is not a folder", s.Site)
 	}
 	return s.Site, nil
 }

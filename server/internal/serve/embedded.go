@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -136,5 +137,6 @@ func (e *Embedded) Close(onWait func()) error {
 	e.host.Close(onWait)
 	e.serving.Wait()
 	ctx := context.Background()
-	return errors.Join(err, e.instance.Drain(ctx, true), e.instance.SweepBriefly(ctx), e.instance.Close())
+	// Each step is taken. Those after one that failed mostly fail for the same reason.
+	return cmp.Or(err, e.instance.Drain(ctx, true), e.instance.SweepBriefly(ctx), e.instance.Close())
 }

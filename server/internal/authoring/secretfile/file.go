@@ -5,12 +5,12 @@ package secretfile
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/input"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
@@ -51,7 +51,7 @@ func (f *file) encode(text string) []byte { return input.EncodeLike(f.data, []by
 // save replaces the file, unless somebody else has changed it since it was read.
 func (f *file) save(text string) error {
 	if now, _ := os.ReadFile(f.name); !bytes.Equal(now, f.data) { // a new file reads as empty
-		return fmt.Errorf("%s was changed meanwhile, and is left as it is", f.name)
+		return fault.Precondition.Errorf("%s was changed meanwhile, and is left as it is", f.name)
 	}
 	return atomicfile.Replace(f.name, f.encode(text), 0o644)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,7 +27,7 @@ func GenerateKey(path string) (recipient string, err error) {
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return "", fault.Errorf("%s already exists, and secrets may depend on it", path).Hint("name another file")
+		return "", fault.Exists.Errorf("%s already exists, and secrets may depend on it", path).Hint("name another file")
 	} else if err != nil {
 		return "", err
 	}
@@ -61,7 +60,7 @@ type Secrets struct {
 // unless the site's recipients differ by path.
 func (s Secrets) Encrypt(plaintext []byte, file string) (string, error) {
 	if len(plaintext) > yamltree.MaxFileSize/2 {
-		return "", fmt.Errorf("a secret holds at most %d MiB", yamltree.MaxFileSize/2>>20)
+		return "", fault.TooLarge.Errorf("a secret holds at most %d MiB", yamltree.MaxFileSize/2>>20)
 	}
 	// Encrypting needs the user's keys only if there is nobody else.
 	keys, keysErr := s.keys()
@@ -133,7 +132,7 @@ func (s Secrets) Rotate(files ...string) (Rotation, error) {
 // dataFiles lists the files of the site in which secrets are read.
 func (s Secrets) dataFiles() ([]string, error) {
 	if s.Site == "" {
-		return nil, fault.Errorf("there is no site here").Hint("name the files to rotate, or the site with --site")
+		return nil, fault.NotFound.Errorf("there is no site here").Hint("name the files to rotate, or the site with --site")
 	}
 	snap, err := snapshot.NewFolder(s.Site, filepath.Join(s.Site, ".suil")).Snapshot(context.Background())
 	if err != nil {

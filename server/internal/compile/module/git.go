@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -14,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"suil.dev/suil/internal/fault"
 )
 
 // export writes a module's files at a revision to stage/modules/NAME, and returns
@@ -28,13 +29,13 @@ func export(ctx context.Context, siteDir string, p pin, revision, stage string) 
 	}
 	out, err := git(ctx, repository, "--git-dir=.", "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
 	if err != nil {
-		return "", fmt.Errorf("the repository has no %q", revision)
+		return "", fault.NotFound.Errorf("the repository has no %q", revision)
 	}
 	commit, folder := string(bytes.TrimSpace(out)), strings.TrimPrefix(path.Clean("/"+p.Path), "/")
 	// Line endings must not depend on who installs, or the sum would.
 	archive, err := git(ctx, repository, "--git-dir=.", "-c", "core.autocrlf=false", "-c", "core.eol=lf", "archive", "--format=tar", commit+":"+folder)
 	if err != nil {
-		return "", fmt.Errorf("commit %.12s has no folder %q", commit, folder)
+		return "", fault.NotFound.Errorf("commit %.12s has no folder %q", commit, folder)
 	}
 	return commit, unpack(tar.NewReader(bytes.NewReader(archive)), filepath.Join(stage, "modules", p.name))
 }
@@ -50,7 +51,7 @@ func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh")
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("git: %s", cmp.Or(strings.TrimSpace(string(exit.Stderr)), exit.Error()))
+		return nil, fault.Precondition.Errorf("git: %s", cmp.Or(strings.TrimSpace(string(exit.Stderr)), exit.Error()))
 	}
 	return out, err
 }
@@ -66,7 +67,7 @@ func unpack(archive *tar.Reader, dir string) error {
 		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
 			continue
 		case header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name):
-			return fmt.Errorf("%q is not a plain file inside the module", header.Name)
+			return fault.Precondition.Errorf("%q is not a plain file inside the module", header.Name)
 		}
 		name := filepath.Join(dir, header.Name)
 		content, err := io.ReadAll(archive)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"suil.dev/suil/internal/atomicfile"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site/snapshot"
 )
@@ -124,7 +124,7 @@ func (in installer) fetch(ctx context.Context, p pin, revision, stage string) (c
 	m := &Module{Folder: folderIn(snap, p.name)}
 	m.Name = p.name
 	if err := m.read(); err != nil {
-		return "", "", fmt.Errorf("what was fetched is not a module: %w", err)
+		return "", "", fault.Precondition.Errorf("what was fetched is not a module: %w", err)
 	}
 	sum, err = m.Sum()
 	return commit, sum, err
