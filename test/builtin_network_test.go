@@ -154,3 +154,49 @@ func dialWithin(ctx context.Context, l *lab.Lab, h *lab.Host, port string) error
 	}
 	return conn.Close()
 }
+
+func TestTheHostKeepsItsNamesItsZoneAndItsLeases(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, 2)
+	n, peer := soloNode{Host: l.Hosts[0], lab: l, site: l.Site(t, nil)}, l.Hosts[1]
+
+	t.Run("a new name keeps the domain and the aliases", func(t *testing.T) {
+		const data = "modules: [system]\nsystem: {hostname: web1}"
+		n.WriteFile(t, "/etc/hosts", "127.0.1.1 h1.example.org h1 wiki\n", 0o644)
+		n.converge(t, data)
+		n.prints(t, "hostname --fqdn; hostname --alias", "web1.example.org web1 wiki")
+
+		n.WriteFile(t, "/etc/hosts", "192.0.2.10 web1.example.org web1\n", 0o644)
+		n.apply(t, data).Want(t, exitUnchanged)
+	})
+
+	t.Run("the same zone is no change", func(t *testing.T) {
+		n.Run(t, "ln -sf ../usr/share/zoneinfo/Etc/UTC /etc/localtime; echo Etc/UTC >/etc/timezone")
+		n.apply(t, "modules: [system]\nsystem: {timezone: UTC}").Want(t, exitUnchanged)
+		n.converge(t, "modules: [system]\nsystem: {timezone: Asia/Tokyo}")
+		n.prints(t, "date +%Z", "JST")
+	})
+
+	t.Run("a port that is open to some is closed to the rest", func(t *testing.T) {
+		n.Run(t, `systemd-run systemd-socket-activate --accept -l 5432 -l 7001 true`)
+		n.converge(t, "modules: [nftables]\nnftables: {input: {rules: [{name: db, tcp: 5432, from: "+peer.Address+"}]}}")
+		peer.Await(t, `bash -c ": </dev/tcp/$1/5432"`, n.Address)
+		lab.Await(t, func() error { return dialWithin(t.Context(), l, n.Host, "7001") })
+		if dialWithin(t.Context(), l, n.Host, "5432") == nil {
+			t.Error("the port is open to all")
+		}
+	})
+
+	t.Run("a drop policy lets a DHCPv6 reply in", func(t *testing.T) {
+		n.converge(t, "modules: [nftables]\nnftables: {input: {policy: drop, rules: [{name: ssh, tcp: 22}]}}")
+		n.Run(t, `ip address add fe80::11/64 dev eth0 nodad
+			nft 'add table inet after; add chain inet after c { type filter hook input priority 9; }; add rule inet after c udp dport 546 counter'`)
+		peer.Run(t, `ip address add fe80::12/64 dev eth0 nodad
+			nft 'add table inet server; add chain inet server c { type filter hook output priority raw; }; add rule inet server c udp dport 546 udp sport set 547'`)
+		lab.Await(t, func() error {
+			peer.Run(t, `bash -c 'echo reply >/dev/udp/fe80::11%eth0/546'`)
+			_, err := n.Try(`nft list table inet after | grep 'packets [1-9]'`)
+			return err
+		})
+	})
+}

@@ -1,22 +1,37 @@
 TABLE = "suil"
 
-# The distribution's nftables.service flushes everyone's rules, so this table has its own unit.
-UNIT = "suil-nftables.service"
-UNIT_FILE = "/etc/systemd/system/" + UNIT
+# The unit that loaded the table before nft_table had one of its own.
+OLD_UNIT = "suil-nftables.service"
 
 def resources(config, node):
     chains = {hook: config[hook] for hook in ["input", "forward", "output"] if config[hook]}
-    if not chains:
-        service(UNIT, enabled = False, before = [file(UNIT_FILE, state = "absent", guard = config.guard)], guard = config.guard)
+    if chains:
+        package("nftables", guard = config.guard)
+        rules = {hook: chain_statements(hook, chain) for hook, chain in chains.items()}
+        nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, rules = rules), guard = config.guard)
+    else:
         nft_table(TABLE, family = "inet", state = "absent", guard = config.guard)
-        return
 
-    package("nftables", guard = config.guard)
-    file(UNIT_FILE, source = UNIT, mode = "0644", guard = config.guard)
-    service(UNIT, enabled = True, guard = config.guard)
+    service(OLD_UNIT, enabled = False, guard = config.guard)
+    file("/etc/systemd/system/" + OLD_UNIT, state = "absent", guard = config.guard)
 
-    rules = {hook: [s for rule in chain.rules for s in statements(hook, rule)] for hook, chain in chains.items()}
-    nft_table(TABLE, family = "inet", content = template("table.nft.j2", chains = chains, rules = rules), guard = config.guard)
+def chain_statements(hook, chain):
+    """Returns a chain's rules. Without a policy, what they open only to some is then closed to the rest."""
+    closings = [closing(hook, rule) for rule in chain.rules if not chain.policy and opens_to_some(hook, rule)]
+    return [s for rule in chain.rules + closings for s in statements(hook, rule)]
+
+def opens_to_some(hook, rule):
+    if rule.action != "accept" or not (rule.tcp or rule.udp or rule.protocol):
+        return False
+
+    # With `log`, a limit may be meant only for the log.
+    conditions = [rule["from"], rule.interface, None if hook == "forward" else rule.to, None if rule.log else rule.limit]
+    return any([condition != None for condition in conditions])
+
+def closing(hook, rule):
+    """Returns the rule that drops the rest of the traffic to a rule's ports. Under forward, `to` says whose ports they are."""
+    everyone = {"from": None, "to": rule.to if hook == "forward" else None, "interface": None, "limit": None}
+    return dict(rule) | everyone | {"log": False, "action": "drop"}
 
 def statements(hook, rule):
     """Returns a rule in nft's words: once for each address family and transport that it names."""

@@ -17,10 +17,9 @@ config:
       type: object
       properties:
         policy:
-          description: What happens to a packet that no rule matches.
+          description: What happens to a packet that no rule matches. Left out, it is accepted, unless a rule opens its port only to some.
           type: string
           enum: [accept, drop]
-          default: accept
         established:
           description: Accept the packets of connections that were already let through.
           type: boolean
@@ -30,6 +29,7 @@ config:
           description: Accept ping, ICMP errors, and IPv6 neighbour and multicast discovery.
           type: boolean
           default: true
+        dhcp: {description: Let the node get its own addresses by DHCP and DHCPv6., type: boolean, default: true}
         rules:
           description: Tried in order. A packet must meet all that a rule says, so an empty list in a rule matches nothing.
           type: array

@@ -1,34 +1,46 @@
+load("hosts.star", "HOSTS", "resolve_own_name")
+
+ZONES = "/usr/share/zoneinfo/"
+
+# Each prints what the node has now if that is the zone $0, under whatever name, and else nothing.
+SAME_LINK = 'test /etc/localtime -ef "%s$0" && readlink /etc/localtime | grep /zoneinfo/' % ZONES
+SAME_NAME = 'name=$(cat /etc/timezone) && test "%s$name" -ef "%s$0" && echo "$name"' % (ZONES, ZONES)
+
+def collect(config, node):
+    probes = {}
+    if config.hostname and node.facts.os.family == "debian":
+        probes["hosts"] = probe.file(HOSTS)
+    if config.timezone:
+        probes["link"] = probe.command(["sh", "-c", SAME_LINK, config.timezone])
+    if config.timezone and has_timezone_file(node.facts.os):
+        probes["name"] = probe.command(["sh", "-c", SAME_NAME, config.timezone])
+    return probes
+
 def resources(config, node):
     if config.hostname:
-        set_hostname(config.hostname, node.facts.os, config.guard)
-    if config.timezone:
-        set_timezone(config.timezone, node.facts.os, config.guard)
-
-def set_hostname(name, os, guard):
-    hostname(name, guard = guard)
+        hostname(config.hostname, guard = config.guard)
 
     # Debian finds its own name in /etc/hosts, and sudo stalls on DNS if it is not there.
-    if os.family == "debian":
-        short = name.partition(".")[0]
-        line(
-            "own host name",
-            path = "/etc/hosts",
-            match = r"^127\.0\.1\.1\s",
-            line = "127.0.1.1 " + (name if name == short else name + " " + short),
-            guard = guard,
-        )
+    if config.hostname and node.facts.os.family == "debian":
+        resolve_own_name(config.hostname, node, config.guard)
+    if config.timezone:
+        set_timezone(config.timezone, node, config.guard)
 
-def set_timezone(zone, os, guard):
+def set_timezone(zone, node, guard):
     localtime = symlink(
         "/etc/localtime",
-        target = "/usr/share/zoneinfo/" + zone,
+        target = printed(node, "link") or ZONES + zone,
         # A link that leads nowhere would silently mean UTC.
         validate_set = ["sh", "-c", 'test -f /etc/localtime || { echo "tzdata has no zone $0"; exit 1; }', zone],
         require = [package("tzdata", guard = guard)],
         guard = guard,
     )
-    if has_timezone_file(os):
-        file("/etc/timezone", content = zone + "\n", require = [localtime], guard = guard)
+    if has_timezone_file(node.facts.os):
+        file("/etc/timezone", content = (printed(node, "name") or zone) + "\n", require = [localtime], guard = guard)
+
+def printed(node, key):
+    answer = node.collected.get(key)
+    return answer.stdout.strip() if answer else ""
 
 def has_timezone_file(os):
     """Debian 13 and Ubuntu 25 no longer keep the zone's name in /etc/timezone."""

@@ -1,4 +1,4 @@
-- name: only removes its own table and unit without config
+- name: only removes its own table without config
   exactly: true
   resources:
     nft_table[suil]: {state: absent}
@@ -9,11 +9,10 @@
   config:
     input: {policy: drop, rules: [{name: ssh, tcp: [22]}]}
   resources:
-    service[suil-nftables.service]: {enabled: true}
     nft_table[suil]:
       guard: true
       content:
-        contains: [policy drop;, "ct state established,related accept", iifname "lo" accept, nd-neighbor-solicit, tcp dport 22 accept]
+        contains: [policy drop;, "ct state established,related accept", iifname "lo" accept, nd-neighbor-solicit, udp dport 546 accept, tcp dport 22 accept]
         lacks: [chain forward, chain output, flush]
 
 - name: writes a rule for each family and transport
@@ -22,6 +21,8 @@
       established: no
       loopback: no
       icmp: no
+      dhcp: no
+      policy: accept
       rules:
         - {name: dns, tcp: 53, udp: [53, 5353-5355], to: [192.0.2.1, "2001:db8::/32"]}
         - {name: both ends, from: [192.0.2.1, "::1"], to: 192.0.2.2, interface: eth*, action: reject}
@@ -39,9 +40,37 @@
             limit rate 1/minute log prefix "rest: " drop comment "rest"
         }
 
+- name: closes to the rest, without a policy, what it opens only to some
+  config:
+    forward:
+      established: no
+      icmp: no
+      rules:
+        - {name: db, tcp: 5432, from: 192.0.2.5, to: 192.0.2.9}
+        - {name: vpn, udp: 53, interface: wg0, log: yes}
+        - {name: nobody, protocol: vrrp, from: []}
+        - {name: web, tcp: 80, to: 192.0.2.8}
+        - {name: office, from: 192.0.2.6}
+        - {name: pest, tcp: 25, from: 192.0.2.7, action: reject}
+  resources:
+    nft_table[suil]:
+      content: |
+        chain forward {
+            type filter hook forward priority filter; policy accept;
+            ip saddr 192.0.2.5 ip daddr 192.0.2.9 tcp dport 5432 accept comment "db"
+            iifname "wg0" udp dport 53 log prefix "vpn: " accept comment "vpn"
+            ip daddr 192.0.2.8 tcp dport 80 accept comment "web"
+            ip saddr 192.0.2.6 accept comment "office"
+            ip saddr 192.0.2.7 tcp dport 25 reject comment "pest"
+            ip daddr 192.0.2.9 tcp dport 5432 drop comment "db"
+            udp dport 53 drop comment "vpn"
+            meta l4proto vrrp drop comment "nobody"
+        }
+
 - name: opens nothing for an empty list
   config:
     input:
+      policy: drop
       rules:
         - {name: no sources, tcp: 5432, from: []}
         - {name: no ports, tcp: []}
