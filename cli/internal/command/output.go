@@ -68,12 +68,14 @@ func (l listing[T]) print(ctx context.Context, a *app, cmd *cobra.Command, csv b
 		text, err := l.table.CSV(rows)
 		a.console.Data(text)
 		return err
+	case a.settings.JSON: // Each form takes time to make for a large fleet, so only one is made.
+		a.show(l.data(rows))
 	case len(rows) == 0 && a.console.Out.Terminal:
-		a.show(l.data(rows), styled.Faint.Block(l.none)...)
+		a.console.Print(styled.Faint.Block(l.none)...)
 	case l.lines != nil:
-		a.show(l.data(rows), l.lines(rows)...)
+		a.console.Print(l.lines(rows)...)
 	default:
-		a.show(l.data(rows), l.table.Lines(rows, a.width())...)
+		a.console.Print(l.table.Lines(rows, a.width())...)
 	}
 	return nil
 }
