@@ -104,7 +104,6 @@ func TestSecretsInKernelStateAndJournalsDoNotShow(t *testing.T) {
 def resources(config, node):
     pin = config.pin[1:]  # Too short to be scrubbed.
     sysctl("net.core.somaxconn", value = pin)
-    mount("/srv/m", source = "tmpfs", type = "tmpfs", options = ["nr_inodes=" + pin])
     service("quoting", running = True, subscribe = file("/etc/quoted", content = pin + "\n"))
 `)
 	n.site.Suilctl(t, "secret", "keygen").Want(t, 0)
@@ -118,7 +117,7 @@ def resources(config, node):
 	// In the second round the secret has left the site, and is the old value.
 	for _, round := range []struct{ data, live string }{{string(value), "58317"}, {"'04096'", "4096"}} {
 		result := n.apply(t, "modules: [m]\nm:\n  pin: "+round.data).Want(t, exitChanged|exitFailed, "withheld")
-		n.prints(t, `sysctl -n net.core.somaxconn; findmnt -no OPTIONS /srv/m | grep -o 'nr_inodes=[0-9]*'`, round.live+" nr_inodes="+round.live)
+		n.prints(t, `sysctl -n net.core.somaxconn`, round.live)
 		if shown := result.Stdout + result.Stderr; strings.Contains(shown, "58317") || strings.Contains(shown, "71385") {
 			t.Errorf("the secret shows in:\n%s", shown)
 		}

@@ -34,7 +34,7 @@ func checkPackages(t *testing.T, candidate, release string) {
 	const nodeFile = "/srv/site/data/nodes/h2.yaml"
 	control.WriteFile(t, nodeFile, `
 modules: [files]
-files: {files: {/etc/motd: {content: alone}}}
+files: {files: {/etc/motd: {mode: "0644", content: alone}}}
 deployment: {ssh_user: admin, ssh_host: `+node.Address+`}
 `, 0o644)
 	control.Run(t, `suilctl apply --yes --site /srv/site`)

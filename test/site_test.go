@@ -56,6 +56,7 @@ func TestASecretShowsNowhereButOnItsNode(t *testing.T) {
 def resources(config, node):
     forms = [config.password, config.password.upper(), b64encode(config.password)]
     written = file("/etc/leak", content = "\n".join(forms))
+    command("find", run = "cat /etc/lea?; touch /run/found", creates = "/run/found")
     command("print", run = "cat /etc/leak; exit 3", on_refresh = True, subscribe = written)
 `,
 	})

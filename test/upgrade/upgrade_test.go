@@ -5,6 +5,7 @@ package upgrade_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,9 @@ func checkAnswers(s *server, released recording) {
 			got.Printed = withoutOldAdmin(got.Printed)
 		}
 		found := differences("", want.Printed, got.Printed)
+		if want.Suilctl[0] == "catalog" { // It compiles anew, and the release's digests had no key.
+			found = slices.DeleteFunc(found, onlyAnotherDigest.MatchString)
+		}
 		switch {
 		case got.Status != want.Status:
 			s.Errorf("%s exits with %d, and did with %d: %v", want.question, got.Status, want.Status, got.Printed)
@@ -73,6 +77,8 @@ func checkAnswers(s *server, released recording) {
 		}
 	}
 }
+
+var onlyAnotherDigest = regexp.MustCompile(`is "sha256:\w+", and was "sha256:\w+"$`)
 
 // withoutOldAdmin drops the revoked admin from a list of tokens. The release overwrote
 // that record when it made the next admin, and today it is kept.
@@ -111,6 +117,9 @@ func checkMemory(s *server) {
 	write(s.T, onNode("web2", "app.conf"), "workers = 2\n") // It matches, so nothing calls for a restart anew.
 	write(s.T, onNode("web2", "private"), "not for a diff\n")
 	write(s.T, onNode("web2", "motd"), "fit for a diff\n")
+	for _, name := range []string{"private", "motd"} { // Otherwise both are withheld for their mode.
+		check(s.T, os.Chmod(onNode("web2", name), 0o644))
+	}
 	plan := s.suilctl(0, "plan", "web2", "--json")
 	wantText(s, "the plan of web2", plan, `"owed_refresh"`, onNode("web2", "legacy"), "fit for a diff")
 	if strings.Contains(plan, "not for a diff") {

@@ -28,8 +28,7 @@ type Watcher interface {
 
 // Watch passes each event of a run to w, until the run finishes. If the connection to a suild, or to
 // the suilctl that holds the state, drops, it reconnects and continues after the last event.
-func (c *Client) Watch(ctx context.Context, runID string, w Watcher) error {
-	request := &suilv1.WatchRunRequest{RunId: runID}
+func (c *Client) Watch(ctx context.Context, request *suilv1.WatchRunRequest, w Watcher) error {
 	var lostAt time.Time
 	for {
 		seen, began := request.GetAfterSequence(), time.Now()

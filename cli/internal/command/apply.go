@@ -36,6 +36,7 @@ func (a *app) planCommand() *cobra.Command {
 suilctl plan 'web*' --label zone=a --module nginx`,
 	}
 	targets, request, detailed := a.addTargets(cmd), addScope(cmd.Flags()), addDetailedExitCodes(cmd.Flags())
+	a.addShowSensitive(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		request.Targets = targets.selector(args)
 		if err := a.connectAt(ctx, request.GetRevision()); err != nil {
@@ -79,6 +80,7 @@ suilctl apply --role web --waves 1,10%,100% --yes
 suilctl apply --plan latest`,
 	}
 	targets, request, options := a.addTargets(cmd), addScope(cmd.Flags()), addApplyOptions(cmd.Flags())
+	a.addShowSensitive(cmd)
 	addID(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		request.Targets, request.OverridePause = targets.selector(args), options.overridePause

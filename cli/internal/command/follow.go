@@ -30,6 +30,9 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	if err := a.canShowSensitive(ctx); err != nil {
+		return nil, err
+	}
 	// Even the call that starts the run ignores ctx. If it were cancelled half-way, the run might start
 	// without our learning its id.
 	watching, detach := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -57,7 +60,7 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 // watch shows a run to its end.
 func (a *app) watch(ctx context.Context, runID string, shown *progress.State) (*progress.State, error) {
 	display := progress.Start(a.console, progress.Options{JSON: a.settings.JSON, Plan: shown})
-	err := a.client.Watch(ctx, runID, display)
+	err := a.client.Watch(ctx, &suilv1.WatchRunRequest{RunId: runID, ShowSensitive: a.showSensitive}, display)
 	state := display.Stop()
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -20,11 +20,12 @@ import (
 
 // app is what the commands of one process share.
 type app struct {
-	console    *console.Console
-	settings   *settings.Settings // set before a command's action starts
-	client     *client.Client     // set once a command has connected
-	signals    signals
-	completing bool // a shell is completing a word, so nothing may be asked
+	console       *console.Console
+	settings      *settings.Settings // set before a command's action starts
+	client        *client.Client     // set once a command has connected
+	signals       signals
+	showSensitive bool // --show-sensitive was given
+	completing    bool // a shell is completing a word, so nothing may be asked
 }
 
 // Main runs the command that args name, and returns the exit status.

@@ -53,7 +53,7 @@ suilctl runs list --node web1 --mode apply --limit 5`,
 }
 
 func (a *app) runsShowCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "show [RUN [NODE]]",
 		Short: "Show a run, or one node's report",
 		Long: `Show a run, by default the latest. With a node, show that node's whole report.
@@ -63,11 +63,14 @@ suilctl runs show latest web1`,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: a.completeEach(a.runNames, a.nodeNames),
 		RunE: a.connected(a.connect, func(ctx context.Context, args []string) error {
+			if err := a.canShowSensitive(ctx); err != nil {
+				return err
+			}
 			runID, node, ok := strings.Cut(strings.Join(args, "/"), "/")
 			if !ok {
 				return a.showRun(ctx, runName(args))
 			}
-			response, err := a.client.History.GetReport(ctx, &suilv1.GetReportRequest{RunId: runID, Node: node})
+			response, err := a.client.History.GetReport(ctx, &suilv1.GetReportRequest{RunId: runID, Node: node, ShowSensitive: a.showSensitive})
 			if err != nil {
 				return err
 			}
@@ -75,6 +78,8 @@ suilctl runs show latest web1`,
 			return nil
 		}),
 	}
+	a.addShowSensitive(cmd)
+	return cmd
 }
 
 func runName(args []string) string {
@@ -104,7 +109,7 @@ func (a *app) showRun(ctx context.Context, name string) error {
 		if a.settings.JSON || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_FINISHED {
 			continue
 		}
-		response, err := a.client.History.GetReport(ctx, &suilv1.GetReportRequest{RunId: run.GetId(), Node: node.GetNode()})
+		response, err := a.client.History.GetReport(ctx, &suilv1.GetReportRequest{RunId: run.GetId(), Node: node.GetNode(), ShowSensitive: a.showSensitive})
 		if err != nil && status.Code(err) != codes.NotFound {
 			return err
 		}
@@ -130,6 +135,7 @@ suilctl runs watch latest --json`,
 		ValidArgsFunction: a.completeEach(a.runNames),
 	}
 	detailed := addDetailedExitCodes(cmd.Flags())
+	a.addShowSensitive(cmd)
 	cmd.RunE = a.connected(a.connect, func(ctx context.Context, args []string) error {
 		run, err := a.findRun(ctx, runName(args))
 		if err != nil {
@@ -179,6 +185,7 @@ suilctl runs resume latest --yes --max-failures 1`,
 		ValidArgsFunction: a.completeEach(a.runNames),
 	}
 	rollout, options := addRollout(cmd.Flags()), addApplyOptions(cmd.Flags())
+	a.addShowSensitive(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if err := a.canApprove(options); err != nil {
 			return err

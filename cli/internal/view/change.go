@@ -52,12 +52,15 @@ func resultDetails(r *suilv1.ResourceResult) []styled.Line {
 	}
 	lines := changes(shown)
 	for _, note := range r.GetNotes() {
-		lines = append(lines, Note(note)...)
+		lines = append(lines, fromNode(styled.Yellow.Text("note:"), note)...)
 	}
 	if r.GetOutcome() != suilv1.Outcome_OUTCOME_FAILED {
-		return styled.Indent(detail, append(lines, styled.Faint.Block(r.GetMessage())...)...)
+		return styled.Indent(detail, append(lines, styled.Faint.Block(oneLine(r.GetMessage()))...)...)
 	}
-	lines = slices.Concat(lines, styled.Plain.Block(r.GetMessage()), output(r.GetOutput()))
+	if r.GetMessage() != "" {
+		lines = append(lines, fromNode(nil, r.GetMessage())...)
+	}
+	lines = append(lines, output(r.GetOutput())...)
 	if at := position(r.GetPosition()); at != "" {
 		lines = append(lines, styled.Faint.Text("declared at "+at))
 	}
@@ -127,7 +130,18 @@ func Unmanaged(id *suilv1.ResourceId) []styled.Line {
 }
 
 // Warning returns a warning about a node.
-func Warning(text string) []styled.Line { return labelled(styled.Yellow.Text("warning:"), text) }
+func Warning(text string) []styled.Line { return fromNode(styled.Yellow.Text("warning:"), text) }
+
+// fromNode is labelled for a message that may quote a node. A newline in it is spelled
+// out, unless it starts a hint, so that no name on a node can forge a line.
+func fromNode(label styled.Line, text string) []styled.Line {
+	message, hint, _ := strings.Cut(text, "\n  hint: ")
+	return hinted(label, oneLine(message), oneLine(hint))
+}
+
+func oneLine(text string) string {
+	return strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", `\n`)
+}
 
 func resourceDiff(d *suilv1.ResourceDiff) []styled.Line {
 	symbol, style := diffSymbol(d.GetKind())

@@ -6,6 +6,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // Error returns the message of a command that failed, and its hint if it has one.
@@ -61,5 +62,11 @@ func CountProblems(problems []*suilv1.Problem) (errors, warnings int) {
 
 // Failure returns why a node did not converge, and how to fix that.
 func Failure(f *suilv1.Failure) []styled.Line {
-	return hinted(styled.Red.Text(Words(f.GetReason())+":"), f.GetMessage(), f.GetHint())
+	label := styled.Red.Text(Words(f.GetReason()) + ":")
+	if f.GetReason() == suilv1.FailureReason_FAILURE_REASON_COMPILE && f.GetHint() == "" {
+		// It lists the site's mistakes, each on a line.
+		first, rest, _ := strings.Cut(f.GetMessage(), "\n")
+		return append(labelled(label, first), styled.Indent(2, styled.Plain.Block(rest)...)...)
+	}
+	return fromNode(label, fault.Format(f.GetMessage(), f.GetHint()))
 }

@@ -23,6 +23,16 @@ func want(t *testing.T, lines []styled.Line, text string) {
 	}
 }
 
+func TestANewlineFromANodeStartsNoLine(t *testing.T) {
+	const forged = "/srv/x\nh1: unchanged"
+	failed := &suilv1.ResourceResult{Outcome: suilv1.Outcome_OUTCOME_FAILED, Message: forged, Notes: []string{forged}}
+	report := &suilv1.Report{Failure: &suilv1.Failure{Message: forged, Hint: forged}, Resources: []*suilv1.ResourceResult{failed}, Warnings: []string{forged}}
+	shown := fmt.Sprint(view.Report(report))
+	if strings.Count(shown, `/srv/x\nh1: unchanged`) != 5 {
+		t.Errorf("got %s", shown)
+	}
+}
+
 func TestProblemsStartWithTheirPlace(t *testing.T) {
 	want(t, view.Problems([]*suilv1.Problem{
 		{

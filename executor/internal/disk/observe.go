@@ -24,12 +24,13 @@ const (
 type Observer struct {
 	disk          *Disk
 	users, groups map[uint32]string
+	closedDirs    map[string]bool
 	sentForDiffs  int
 }
 
 // Observer returns a new observer. It caches the names of users and groups.
 func (d *Disk) Observer() *Observer {
-	return &Observer{disk: d, users: make(map[uint32]string), groups: make(map[uint32]string)}
+	return &Observer{disk: d, users: make(map[uint32]string), groups: make(map[uint32]string), closedDirs: make(map[string]bool)}
 }
 
 // Path describes what is at a path.
@@ -57,6 +58,7 @@ func (o *Observer) Path(ctx context.Context, probe *executorv1.PathProbe) (*exec
 	}
 	switch p.found.typ {
 	case typeFile:
+		state.InPrivateFolder = o.closed(path.Dir(state.GetPath()))
 		err = o.content(p.found, probe, state)
 	case typeSymlink:
 		if state.Target, err = p.found.target(); err == nil {

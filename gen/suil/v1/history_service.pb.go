@@ -375,7 +375,9 @@ type GetReportRequest struct {
 	// The run.
 	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// The node's name.
-	Node          string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// Whether to open what is withheld from results, secrets included. Only an admin may ask.
+	ShowSensitive bool `protobuf:"varint,3,opt,name=show_sensitive,json=showSensitive,proto3" json:"show_sensitive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -422,6 +424,13 @@ func (x *GetReportRequest) GetNode() string {
 		return x.Node
 	}
 	return ""
+}
+
+func (x *GetReportRequest) GetShowSensitive() bool {
+	if x != nil {
+		return x.ShowSensitive
+	}
+	return false
 }
 
 // GetReportResponse is the response of GetReport.
@@ -799,10 +808,11 @@ const file_suil_v1_history_service_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"f\n" +
 	"\x14ListRunNodesResponse\x12&\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x10.suil.v1.RunNodeR\x05nodes\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"=\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"d\n" +
 	"\x10GetReportRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\tR\x04node\"<\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12%\n" +
+	"\x0eshow_sensitive\x18\x03 \x01(\bR\rshowSensitive\"<\n" +
 	"\x11GetReportResponse\x12'\n" +
 	"\x06report\x18\x01 \x01(\v2\x0f.suil.v1.ReportR\x06report\"A\n" +
 	"\x14GetRunCatalogRequest\x12\x15\n" +

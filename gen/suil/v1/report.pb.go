@@ -160,7 +160,8 @@ func (ChangeCause) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
 }
 
-// Report is all that one run found and did on one node. It holds no secret.
+// Report is all that one run found and did on one node. It holds no secret,
+// unless an admin asked for it with show_sensitive.
 // Its text may come from the node: escape it before showing it in a terminal.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -423,7 +424,10 @@ type ResourceResult struct {
 	// The last part of what its operations printed.
 	Output string `protobuf:"bytes,9,opt,name=output,proto3" json:"output,omitempty"`
 	// How long its operations took.
-	Duration      *durationpb.Duration `protobuf:"bytes,10,opt,name=duration,proto3" json:"duration,omitempty"`
+	Duration *durationpb.Duration `protobuf:"bytes,10,opt,name=duration,proto3" json:"duration,omitempty"`
+	// What is withheld from the fields above, as the server stores it: an age file that
+	// holds a ResourceResult. It is never sent to a client, which asks with show_sensitive.
+	Sealed        []byte `protobuf:"bytes,15,opt,name=sealed,proto3" json:"sealed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -528,6 +532,13 @@ func (x *ResourceResult) GetDuration() *durationpb.Duration {
 	return nil
 }
 
+func (x *ResourceResult) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
 var File_suil_v1_report_proto protoreflect.FileDescriptor
 
 const file_suil_v1_report_proto_rawDesc = "" +
@@ -549,7 +560,7 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x06states\x18\x02 \x03(\v2\x14.suil.v1.StateDigestR\x06states\"J\n" +
 	"\vStateDigest\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
-	"\x06digest\x18\x02 \x01(\tR\x06digest\"\xfe\x02\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"\x96\x03\n" +
 	"\x0eResourceResult\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12-\n" +
@@ -561,7 +572,8 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x05notes\x18\b \x03(\tR\x05notes\x12\x16\n" +
 	"\x06output\x18\t \x01(\tR\x06output\x125\n" +
 	"\bduration\x18\n" +
-	" \x01(\v2\x19.google.protobuf.DurationR\bduration*\xdb\x01\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x16\n" +
+	"\x06sealed\x18\x0f \x01(\fR\x06sealed*\xdb\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11OUTCOME_UNCHANGED\x10\x01\x12\x18\n" +

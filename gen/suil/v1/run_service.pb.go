@@ -205,6 +205,8 @@ type WatchRunRequest struct {
 	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// The number of the last event already seen. Zero starts at the beginning.
 	AfterSequence int64 `protobuf:"varint,2,opt,name=after_sequence,json=afterSequence,proto3" json:"after_sequence,omitempty"`
+	// Whether to open what is withheld from results, secrets included. Only an admin may ask.
+	ShowSensitive bool `protobuf:"varint,3,opt,name=show_sensitive,json=showSensitive,proto3" json:"show_sensitive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +253,13 @@ func (x *WatchRunRequest) GetAfterSequence() int64 {
 		return x.AfterSequence
 	}
 	return 0
+}
+
+func (x *WatchRunRequest) GetShowSensitive() bool {
+	if x != nil {
+		return x.ShowSensitive
+	}
+	return false
 }
 
 // WatchRunResponse is one message of WatchRun.
@@ -546,10 +555,11 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\x0eoverride_pause\x18\n" +
 	" \x01(\bR\roverridePause\"2\n" +
 	"\x10StartRunResponse\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"O\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"v\n" +
 	"\x0fWatchRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12%\n" +
-	"\x0eafter_sequence\x18\x02 \x01(\x03R\rafterSequence\"8\n" +
+	"\x0eafter_sequence\x18\x02 \x01(\x03R\rafterSequence\x12%\n" +
+	"\x0eshow_sensitive\x18\x03 \x01(\bR\rshowSensitive\"8\n" +
 	"\x10WatchRunResponse\x12$\n" +
 	"\x05event\x18\x01 \x01(\v2\x0e.suil.v1.EventR\x05event\")\n" +
 	"\x10CancelRunRequest\x12\x15\n" +

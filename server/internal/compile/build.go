@@ -31,6 +31,10 @@ type build struct {
 	offline bool
 	// answers are the probe answers that no module has taken yet.
 	answers []catalog.Answer
+	// answersKey keys the digests of what is made from a sensitive answer.
+	answersKey secret.Digester
+	// plainDigests says that the catalogue is only compared, so its digests need no key.
+	plainDigests bool
 	// isTest says that this is a module's test case, whose secrets are made up.
 	isTest bool
 	// collected has a test case's probe answers, by module.
@@ -39,12 +43,20 @@ type build struct {
 	problems problem.List
 	// plaintexts are the secrets that the modules have read.
 	plaintexts map[string]bool
+	// scrubs is the scrubber of the first scrubbed plaintexts.
+	scrubs   *secret.Scrubber
+	scrubbed int
+	// digesters has the key for the value of each attribute that a secret went into.
+	digesters map[*suilv1.Value]secret.Digester
+	// programKeys caches [build.programDigester].
+	programKeys map[string]secret.Digester
 	// unknown are the modules that could not be evaluated to their end.
 	unknown []*evaluation
 }
 
 func newBuild(l *language, v *vault, n *site.Node, known *suilv1.Facts) *build {
 	b := &build{language: l, vault: v, node: n, facts: newFacts(n.Name, known), plaintexts: map[string]bool{}}
+	b.digesters, b.programKeys = map[*suilv1.Value]secret.Digester{}, map[string]secret.Digester{}
 	for _, name := range n.Modules {
 		b.modules = append(b.modules, l.library.Get(name))
 	}
@@ -61,7 +73,10 @@ func (b *build) outcome(ctx context.Context) error {
 }
 
 func (b *build) scrubber() *secret.Scrubber {
-	return secret.NewScrubber(slices.Sorted(maps.Keys(b.plaintexts))...)
+	if b.scrubs == nil || b.scrubbed != len(b.plaintexts) {
+		b.scrubs, b.scrubbed = secret.NewScrubber(slices.Collect(maps.Keys(b.plaintexts))...), len(b.plaintexts)
+	}
+	return b.scrubs
 }
 
 // resources evaluates every module, and returns their resources in order.
@@ -130,7 +145,7 @@ func (b *build) evaluate(ctx context.Context, first *evaluation, requests []prob
 	if err != nil {
 		return first.redact(err, other)
 	}
-	return b.compare(first, second, other == nil)
+	return b.compare(first, second, other == nil, first.keyring(changed))
 }
 
 func (b *build) hasFailed(m *module.Module) bool {

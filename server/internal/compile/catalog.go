@@ -42,7 +42,7 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 	}
 	index := make(map[*resource]int, len(ordered))
 	for _, r := range ordered {
-		entry := r.entry(index)
+		entry := b.entry(r, index)
 		i := slices.IndexFunc(r.declarations, func(d *declaration) bool { return wanted == nil || wanted[d.module.Name] })
 		if i < 0 {
 			omit(c, entry)
@@ -60,7 +60,7 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 }
 
 // entry converts a resource for the catalogue. It keeps the edges to resources that are in index.
-func (r *resource) entry(index map[*resource]int) *catalog.Resource {
+func (b *build) entry(r *resource, index map[*resource]int) *catalog.Resource {
 	e := &catalog.Resource{
 		ID: &suilv1.ResourceId{Kind: r.id.Kind, Name: r.id.Name}, Desired: r.desired, Module: r.module.Name, Position: r.pos.Proto(),
 		Guard: kind.Guarded(r.desired),
@@ -88,6 +88,9 @@ func (r *resource) entry(index map[*resource]int) *catalog.Resource {
 	for _, a := range r.attributes {
 		if a.sensitive || slices.Contains(declared, a.name) {
 			e.Sensitive = append(e.Sensitive, a.name)
+		}
+		if b.holdsSecret(a) {
+			e.Secret = append(e.Secret, a.name)
 		}
 	}
 	return e
@@ -143,12 +146,17 @@ func (b *build) redact(r *resource, e *catalog.Resource, earlier []*catalog.Reso
 // followed by a fingerprint, which only a diff uses.
 func (b *build) digest(a *attribute, value *suilv1.Value) (string, error) {
 	text := catalog.Format(value)
-	digester, err := b.vault.digester()
+	digester, err := b.vault.stated()
 	switch {
 	case a.locked && err == nil:
 		return secret.Undisclosed + digester.Digest(text), nil
 	case b.offline && errors.Is(err, secret.ErrNoKey):
 		return secret.Undisclosed + secret.Digester{}.Digest(text), nil
+	case err != nil, b.plainDigests, digester != secret.Digester{}:
+	case b.digesters[a.value] != secret.Digester{}:
+		digester = b.digesters[a.value]
+	default:
+		digester = b.programDigester(a.pos.File)
 	}
 	return digester.Digest(text), err
 }

@@ -71,6 +71,11 @@ type Target struct {
 	Facts *suilv1.Facts
 	// Answers are the node's answers to [Compiler.Probes], in the same order.
 	Answers []catalog.Answer
+	// AnswersKey keys the digests of what is made from a sensitive answer.
+	AnswersKey secret.Digester
+	// PlainDigests leaves the digests in the catalogue without a key, unless the site has a
+	// digest_key. Such a catalogue is only for comparing, and must not be shown or stored.
+	PlainDigests bool
 	// Modules, if there are any, are the only ones whose resources are wanted.
 	Modules []string
 }
@@ -158,7 +163,7 @@ func (c *Compiler) resolve(t Target, offline bool) (*build, error) {
 		return nil, err
 	}
 	b := newBuild(c.language, c.vault, n, t.Facts)
-	b.offline, b.answers = offline, t.Answers
+	b.offline, b.answers, b.answersKey, b.plainDigests = offline, t.Answers, t.AnswersKey, t.PlainDigests
 	resolver := c.online
 	if offline {
 		resolver = c.offline

@@ -116,7 +116,10 @@ func (c *Compiler) comparable(ctx context.Context, t *Target) (*outline, error) 
 	if t == nil {
 		return new(outline), nil
 	}
-	b, redacted, err := c.preview(ctx, *t)
+	// A diff shows no attribute's digest, and a secret that was only encrypted again is no difference.
+	target := *t
+	target.PlainDigests = true
+	b, redacted, err := c.preview(ctx, target)
 	if err != nil {
 		return nil, err
 	}

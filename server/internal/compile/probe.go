@@ -13,6 +13,7 @@ import (
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
 )
 
@@ -20,8 +21,6 @@ import (
 type probeRequest struct {
 	key string
 	catalog.Probe
-	// sensitive says that a secret went into it, and so into its answer.
-	sensitive bool
 }
 
 // probeValue is what the functions of `probe` return.
@@ -39,12 +38,25 @@ func probeModule() starlark.Value {
 	}}
 }
 
+func newProbe(name string, kind catalog.ProbeKind, sensitive starlark.Value) (*probeValue, error) {
+	if _, ok := sensitive.(starlark.Bool); !ok && sensitive != starlark.None {
+		return nil, fmt.Errorf("%s: sensitive must be True or False", name)
+	}
+	return &probeValue{"probe", catalog.Probe{Kind: kind, Sensitive: sensitive == starlark.True, Public: sensitive == starlark.False}}, nil
+}
+
 func textProbe(name, parameter string, kind catalog.ProbeKind) starlark.Value {
 	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		p := &probeValue{"probe", catalog.Probe{Kind: kind}}
-		if err := starlark.UnpackArgs(name, args, kwargs, parameter, &p.Arg); err != nil {
+		var arg string
+		var sensitive starlark.Value = starlark.None
+		if err := starlark.UnpackArgs(name, args, kwargs, parameter, &arg, "sensitive?", &sensitive); err != nil {
 			return nil, err
 		}
+		p, err := newProbe(name, kind, sensitive)
+		if err != nil {
+			return nil, err
+		}
+		p.Arg = arg
 		if kind != catalog.ProbePackage && !path.IsAbs(p.Arg) {
 			return nil, fmt.Errorf("%s: the %s must start with /", name, parameter)
 		}
@@ -53,18 +65,27 @@ func textProbe(name, parameter string, kind catalog.ProbeKind) starlark.Value {
 }
 
 func commandProbe(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var argv starlark.Sequence
-	if err := starlark.UnpackArgs(b.Name(), args, kwargs, "argv", &argv); err != nil {
+	var argv starlark.Value
+	var sensitive starlark.Value = starlark.None
+	if err := starlark.UnpackArgs(b.Name(), args, kwargs, "argv", &argv, "sensitive?", &sensitive); err != nil {
 		return nil, err
 	}
-	p := &probeValue{"probe", catalog.Probe{Kind: catalog.ProbeCommand}}
-	for item := range starlark.Elements(argv) {
-		if word, ok := starlark.AsString(item); ok {
-			p.Argv = append(p.Argv, word)
+	p, err := newProbe(b.Name(), catalog.ProbeCommand, sensitive)
+	if err != nil {
+		return nil, err
+	}
+	if script, ok := argv.(starlark.String); ok && script != "" {
+		argv = starlark.Tuple{starlark.String("/bin/sh"), starlark.String("-c"), script}
+	}
+	if list, ok := argv.(starlark.Sequence); ok {
+		for item := range starlark.Elements(list) {
+			if word, ok := starlark.AsString(item); ok {
+				p.Argv = append(p.Argv, word)
+			}
 		}
 	}
-	if len(p.Argv) != argv.Len() || argv.Len() == 0 {
-		return nil, fmt.Errorf("%s: argv must be a list of strings that starts with a program", b.Name())
+	if len(p.Argv) != starlark.Len(argv) || len(p.Argv) == 0 {
+		return nil, fmt.Errorf("%s: argv must be a list of strings that starts with a program, or a string for sh", b.Name())
 	}
 	return p, nil
 }
@@ -106,7 +127,13 @@ func (b *build) requests(ctx context.Context, m *module.Module) []probeRequest {
 		counterparts, other := b.evaluation(m, b.vault.hidden).collect(ctx)
 		err = first.redact(err, other)
 		for i, q := range requests {
-			requests[i].sensitive = i >= len(counterparts) || q.Arg != counterparts[i].Arg || !slices.Equal(q.Argv, counterparts[i].Argv)
+			differs := i >= len(counterparts) || q.Arg != counterparts[i].Arg || !slices.Equal(q.Argv, counterparts[i].Argv)
+			requests[i].Sensitive = q.Sensitive || differs
+			if differs && q.Kind == catalog.ProbeCommand && err == nil && i < len(counterparts) {
+				if exposed := kind.Argv(q.Argv).Exposes("argv"); exposed != nil {
+					err = &failure{cause: problem.Errorf(first.start("collect"), "probe.command: %w", withHint(exposed)), certain: true}
+				}
+			}
 		}
 	}
 	b.fail(first, err)
@@ -127,17 +154,18 @@ func (b *build) takeAnswers(requests []probeRequest) ([]catalog.Answer, error) {
 }
 
 // redactAnswers returns the answers for the evaluation without secrets, and whether any
-// differs. It scrubs secrets, and digests the answer to a probe that had one.
+// differs. It scrubs secrets, and digests a sensitive answer.
 func (b *build) redactAnswers(requests []probeRequest, answers []catalog.Answer) (redacted []catalog.Answer, changed bool) {
 	if len(answers) == 0 {
 		return nil, false
 	}
 	scrubber := b.scrubber()
 	for i, a := range answers {
-		if a.Text = scrubber.Scrub(a.Text); requests[i].sensitive {
+		sensitive := requests[i].Sensitive || a.Sensitive && a.Text != ""
+		if a.Text = scrubber.Scrub(a.Text); sensitive {
 			a.Text, a.Paths = secret.Digester{}.Digest(a.Text), nil
 		}
-		redacted, changed = append(redacted, a), changed || requests[i].sensitive || a.Text != answers[i].Text
+		redacted, changed = append(redacted, a), changed || sensitive || a.Text != answers[i].Text
 	}
 	return redacted, changed
 }

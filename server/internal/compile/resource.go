@@ -48,6 +48,8 @@ func (b *build) merge(declared []*declaration) []*resource {
 		var err error
 		if r.desired, err = r.construct(false); err != nil {
 			b.report(r.invalid(err))
+		} else {
+			b.checkExposure(r)
 		}
 	}
 	return resources

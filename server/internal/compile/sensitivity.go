@@ -16,6 +16,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
@@ -35,7 +36,7 @@ func sameText(err, other error) bool { return other != nil && fault.Text(other) 
 
 // compare marks as sensitive what differs between a module's first evaluation, with its
 // secrets, and the second, without. If the second did not finish, it marks everything.
-func (b *build) compare(first, second *evaluation, finished bool) error {
+func (b *build) compare(first, second *evaluation, finished bool, keys keyring) error {
 	public := sync.OnceValue(func() map[string]bool { return b.publicTerms(second) })
 	counterparts := map[kind.ID][]*declaration{}
 	for _, d := range second.declared {
@@ -55,7 +56,7 @@ func (b *build) compare(first, second *evaluation, finished bool) error {
 				Hint("names are shown and stored; if a secret only decides whether it exists, write the name out in full")
 			return &failure{cause: err, certain: !first.locked}
 		}
-		b.mark(d, counterpart, first.locked)
+		b.mark(d, counterpart, first.locked, keys)
 	}
 	return nil
 }
@@ -99,9 +100,7 @@ func (b *build) publicTerms(second *evaluation) map[string]bool {
 	return public
 }
 
-var digestText = regexp.MustCompile(`sha256:[0-9a-f]{64}`)
-
-func (b *build) mark(d, counterpart *declaration, locked bool) {
+func (b *build) mark(d, counterpart *declaration, locked bool, keys keyring) {
 	for i := range d.attributes {
 		a := &d.attributes[i]
 		other := findAttribute(counterpart.attributes, a.name)
@@ -112,9 +111,32 @@ func (b *build) mark(d, counterpart *declaration, locked bool) {
 		if other != nil {
 			a.standIn = other.value
 		}
+		b.digesters[a.value] = keys.digesterOf(a.value, a.standIn)
 	}
 	for i, e := range d.edges {
 		d.edges[i].sensitive = !slices.Contains(counterpart.edges, e)
+	}
+}
+
+// holdsSecret reports whether a secret is known to be in an attribute. Where the second
+// evaluation failed, every attribute is sensitive, but few hold one.
+func (b *build) holdsSecret(a attribute) bool {
+	if !a.sensitive || a.standIn != nil {
+		return a.sensitive
+	}
+	text := catalog.Format(a.value)
+	return b.scrubber().Scrub(text) != text
+}
+
+// checkExposure reports each attribute of a resource that would show a secret to every user of the node.
+func (b *build) checkExposure(r *resource) {
+	for _, a := range r.attributes {
+		if !b.holdsSecret(a) {
+			continue
+		}
+		if err := kind.Exposes(r.id.Kind, r.desired, a.name); err != nil {
+			b.report(problem.Errorf(a.pos, "%s: %w", r.id, withHint(err)))
+		}
 	}
 }
 
@@ -154,23 +176,31 @@ const minDerivedWord = 6
 // output is scrubbed of the secret in whatever form a module gave it. If the second evaluation
 // failed, those are all the words that are not in the program.
 func (b *build) derivedWords(resources []*resource) (derivedWords []string) {
+	inProgram := map[string]map[string]bool{}
 	for _, r := range resources {
 		for _, a := range r.attributes {
 			if !a.sensitive {
 				continue
 			}
-			public := a.standIn
-			if public == nil {
-				public = sandbox.Text(b.language.ran(a.pos.File).source)
-			}
-			known := map[string]bool{}
-			for _, word := range words(public) {
-				known[word] = true
+			known := wordSet(a.standIn)
+			if file := a.pos.File; a.standIn == nil {
+				if inProgram[file] == nil {
+					inProgram[file] = wordSet(sandbox.Text(b.language.ran(file).source))
+				}
+				known = inProgram[file]
 			}
 			derivedWords = append(derivedWords, slices.DeleteFunc(words(a.value), func(word string) bool { return known[word] || len(word) < minDerivedWord })...)
 		}
 	}
 	return derivedWords
+}
+
+func wordSet(v *suilv1.Value) map[string]bool {
+	set := map[string]bool{}
+	for _, word := range words(v) {
+		set[word] = true
+	}
+	return set
 }
 
 func words(v *suilv1.Value) []string {

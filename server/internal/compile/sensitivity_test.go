@@ -38,21 +38,30 @@ func wantNoSecret(t *testing.T, shown string) {
 }
 
 func TestWhatASecretShapedIsShownAsADigest(t *testing.T) {
-	keys, digest := newKeys(), secret.Digester{}.Digest
-	c := must(withSecret(keys,
+	keys := newKeys()
+	site := withSecret(keys,
 		`file("/plain", content = config.pw, mode = 600)`,
 		`file("/reversed", content = "public\nkey=" + config.pw[::-1])`,
 		`file("/public", content = "hello")`,
 		`file("/declared", content = "x", sensitive = True)`,
 		`if "horse" in config.pw: file("/decided", mode = 600)`,
-	).compiler(keys).Compile(t.Context(), node))
+	)
+	c := must(site.compiler(keys).Compile(t.Context(), node))
+	_, value, _ := strings.Cut(site["data/modules/m.yaml"], "pw: ")
+	digest := must(keys.Digester(must(secret.Parse(value)))).Digest
+	declared := c.Redacted.GetResources()[3].GetAttributes()[0].GetValue().GetSecretDigest()
 	equal(t, summary(c.Redacted), []string{
 		"/plain content=" + digest(plaintext) + " mode=0600",
 		"/reversed content=" + digest("public\nkey=esroh-tcerroc:ecila"),
 		"/public content=hello",
-		"/declared content=" + digest("x") + " sensitive=true",
+		"/declared content=" + declared + " sensitive=true",
 		"/decided mode=" + digest("0600"),
 	})
+	for _, guess := range []string{plaintext, "x", "0600"} {
+		if strings.Contains(prototext.Format(c.Redacted)+prototext.Format(c.Config), secret.Digester{}.Digest(guess)) {
+			t.Errorf("a digest confirms the guess %q", guess)
+		}
+	}
 	equal(t, *c.Resources[0].Desired.(*kind.File).Content, plaintext)
 	equal(t, c.Resources[0].Sensitive, []string{"content"})
 	wantNoSecret(t, prototext.Format(c.Redacted)+prototext.Format(c.Config)+c.Scrubber.Scrub(plaintext))
@@ -170,7 +179,7 @@ func TestAnAnswerWithASecretInItOrBehindItIsSensitive(t *testing.T) {
 	keys := newKeys()
 	site := withSecret(keys, `for name in ["derived", "holder", "public"]: file("/" + name, content = node.collected[name].stdout)`)
 	site["modules/m/main.star"] += `def collect(config, node):
-    return {"derived": probe.command(["derive", config.pw]), "holder": probe.command(["a"]), "public": probe.command(["b"])}`
+    return {"derived": probe.command("derive " + config.pw), "holder": probe.command(["a"]), "public": probe.command(["b"])}`
 	target := compile.Target{Node: "n", Answers: []catalog.Answer{{Text: "token"}, {Text: "pw=" + plaintext}, {Text: "hello"}}}
 	c := must(site.compiler(keys).Compile(t.Context(), target))
 	equal(t, [][]string{c.Resources[0].Sensitive, c.Resources[1].Sensitive, c.Resources[2].Sensitive}, [][]string{{"content"}, {"content"}, nil})
@@ -184,4 +193,59 @@ func TestOutputIsScrubbedOfWhatAScriptMadeOfASecret(t *testing.T) {
 			t.Errorf("%s: scrubbed to %q", part, got)
 		}
 	}
+}
+
+func TestADigestFollowsTheSecretsThatWentIntoIt(t *testing.T) {
+	ann, bob := newKeys(), newKeys()
+	shared := func(text string) string {
+		return secret.Format(must(secret.Encrypt([]byte(text), append(bob.Recipients(), ann.Recipients()...))))
+	}
+	site := oneModule(`file("/a", content = "a=" + config.a)`, `file("/b", content = b64encode(config.b))`)
+	a, b := shared("one"), shared("two")
+	digests := func(keys *secret.Keys, a, b string) []string {
+		c := must(site.with(files{"data/modules/m.yaml": "m:\n  a: " + a + "\n  b: " + b}).compiler(keys).Compile(t.Context(), node))
+		return summary(c.Redacted)
+	}
+	before := digests(ann, a, b)
+	equal(t, digests(bob, a, b), before)
+	if after := digests(ann, a, shared("three")); after[0] != before[0] || after[1] == before[1] {
+		t.Errorf("a new b turned %q into %q", before, after)
+	}
+}
+
+func TestWhatIsMadeFromASensitiveAnswerHasAKeyedDigest(t *testing.T) {
+	site := oneModule(`file("/copy", content = node.collected.conf[1:])`)
+	site["modules/m/main.star"] += `def collect(config, node): return {"conf": probe.file("/conf")}`
+	compiled := func(key string) []string {
+		target := compile.Target{Node: "n", Answers: []catalog.Answer{{Text: plaintext, Sensitive: true}}, AnswersKey: secret.KeyedBy(key)}
+		return summary(must(site.compiler(nil).Compile(t.Context(), target)).Redacted)
+	}
+	equal(t, compiled("key"), []string{"/copy content=" + secret.KeyedBy("key").Digest(plaintext[1:])})
+}
+
+func TestASecretMayNotGoWhereAnyUserOfTheNodeCanReadIt(t *testing.T) {
+	keys := newKeys()
+	for line, want := range map[string]string{
+		`command("c", run = ["login", config.pw], on_refresh = True)`:                  "as a string for sh",
+		`command("c", run = "true", unless = ["login", config.pw.upper()])`:            "as a string for sh",
+		`check("c", run = ["login", config.pw, config.pw.split("-")[1]])`:              "as a string for sh",
+		`file("/a", validate = ["login", config.pw, "%s"])`:                            "as a string for sh",
+		`mount("/m", source = "//h/s", options = ["password=" + config.pw])`:           "credentials=",
+		`file("/etc/systemd/system/a.service", content = config.pw, mode = 600)`:       "EnvironmentFile",
+		`line("l", path = "/etc/systemd/system/a.service.d/b.conf", line = config.pw)`: "EnvironmentFile",
+	} {
+		_, err := withSecret(keys, line).compiler(keys).Compile(t.Context(), node)
+		wantError(t, err, "any user of the node can read", want)
+		wantNoSecret(t, fault.Text(err))
+	}
+	site := withSecret(keys, "pass")
+	site["modules/m/main.star"] += `def collect(config, node): return {"a": probe.command(["login", config.pw])}`
+	_, err := site.compiler(keys).Probes(t.Context(), node)
+	wantError(t, err, "as a string for sh")
+
+	must(withSecret(keys,
+		`command("a", run = "login " + config.pw, on_refresh = True)`,
+		`command("b", run = ["login"], stdin = config.pw.split("-")[1], on_refresh = True)`,
+		`file("/etc/systemd/system/a.service.d/a.env", content = config.pw)`,
+	).compiler(keys).Compile(t.Context(), node))
 }

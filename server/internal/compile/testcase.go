@@ -39,6 +39,7 @@ func (tester *Tester) Compile(ctx context.Context, t TestCase) (*catalog.Catalog
 	t.Node.Modules = tester.order(t.Module, nil, nil)
 	madeUp := newVault(
 		func(v *yamltree.Value) (string, error) { return v.Text, nil },
+		func(string) (secret.Digester, error) { return secret.Digester{}, nil },
 		func() (secret.Digester, error) { return secret.Digester{}, nil },
 	)
 	b := newBuild(tester.language, madeUp, &t.Node, t.Facts)

@@ -16,8 +16,11 @@ import (
 
 // vault has a typer for each form in which compiling needs a site's secrets.
 type vault struct {
-	reveal   func(*yamltree.Value) (string, error)
-	digester func() (secret.Digester, error)
+	reveal func(*yamltree.Value) (string, error)
+	// keyOf returns the digester of an encrypted secret.
+	keyOf func(ciphertext string) (secret.Digester, error)
+	// stated returns the digester of the site's digest_key, which replaces all others, or the zero one.
+	stated func() (secret.Digester, error)
 
 	// plain has the plaintext, or fails.
 	plain *schema.Typer
@@ -34,22 +37,23 @@ type vault struct {
 func siteVault(s *site.Site, keys *secret.Keys) *vault {
 	return newVault(
 		func(v *yamltree.Value) (string, error) { return v.Reveal(keys) },
+		keys.Digester,
 		sync.OnceValues(func() (secret.Digester, error) { return s.Digester(keys) }),
 	)
 }
 
-func newVault(reveal func(*yamltree.Value) (string, error), digester func() (secret.Digester, error)) *vault {
-	k := &vault{reveal: reveal, digester: digester, lists: newSharedLists()}
+func newVault(reveal func(*yamltree.Value) (string, error), keyOf func(string) (secret.Digester, error), stated func() (secret.Digester, error)) *vault {
+	k := &vault{reveal: reveal, keyOf: keyOf, stated: stated, lists: newSharedLists()}
 	k.plain = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
-		plaintext, _, err := k.open(v)
-		return plaintext, nil, err
+		o, err := k.open(v)
+		return o.plaintext, nil, err
 	})
 	k.lenient = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
-		plaintext, _, err := k.open(v)
+		o, err := k.open(v)
 		if errors.Is(err, secret.ErrNoKey) {
 			return "", starlark.String(secret.Digester{}.Digest(v.Text + strings.Join(v.Frame, "\x00"))), nil
 		}
-		return plaintext, nil, err
+		return o.plaintext, nil, err
 	})
 	k.hidden = schema.NewTyper(func(v *yamltree.Value) (string, starlark.Value, error) {
 		return "", starlark.String(k.digest(v)), nil
@@ -68,23 +72,37 @@ func (k *vault) readable(offline bool) *schema.Typer {
 	return k.plain
 }
 
-// open returns a secret and its digest. If the digest cannot be made, it withholds the plaintext too.
-func (k *vault) open(v *yamltree.Value) (plaintext, digest string, err error) {
-	if plaintext, err = k.reveal(v); err != nil {
-		return "", "", err
+// opened is a secret, its digest, and what made that.
+type opened struct {
+	plaintext, digest string
+	digester          secret.Digester
+}
+
+// open returns a secret. If its digest cannot be made, it withholds the plaintext too.
+func (k *vault) open(v *yamltree.Value) (o opened, err error) {
+	if o.plaintext, err = k.reveal(v); err != nil {
+		return opened{}, err
 	}
-	digester, err := k.digester()
+	switch o.digester, err = k.stated(); {
+	case err != nil, o.digester != secret.Digester{}:
+	case v.Unencrypted: // Nothing can key its digest, so that tells only where it is written.
+		o.digest = o.digester.Digest(v.Pos.File + strings.Join(v.Frame, "\x00"))
+		return o, nil
+	default:
+		o.digester, err = k.keyOf(v.Text)
+	}
 	if err != nil {
-		return "", "", err
+		return opened{}, err
 	}
-	return plaintext, digester.Digest(plaintext), nil
+	o.digest = o.digester.Digest(o.plaintext)
+	return o, nil
 }
 
 // digest returns what is shown for a secret.
 func (k *vault) digest(v *yamltree.Value) string {
-	_, digest, err := k.open(v)
+	o, err := k.open(v)
 	if err != nil {
 		return secret.Undisclosed
 	}
-	return digest
+	return o.digest
 }

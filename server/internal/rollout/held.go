@@ -175,7 +175,9 @@ func (p *preparation) checkHold(ctx context.Context, t *target, compiled *catalo
 	if err != nil {
 		return "", err
 	}
-	if again, err := t.compile(ctx, &facts, ask); err == nil {
+	asThen := *t
+	asThen.plainDigests = applied.GetVersion() == "" // Format 1 stored digests without a key.
+	if again, err := asThen.compile(ctx, &facts, ask); err == nil {
 		compiled = again
 	}
 	switch {

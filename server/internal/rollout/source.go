@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -14,6 +15,7 @@ import (
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout/route"
+	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -69,6 +71,9 @@ type target struct {
 	route   route.Route
 	modules []string // those of the run that the node has
 	name    string
+	run     *activeRun
+	// plainDigests is for [compile.Target].
+	plainDigests bool
 }
 
 func (r *activeRun) target(ctx context.Context, s *source, name string, j *journal) (*target, error) {
@@ -76,7 +81,7 @@ func (r *activeRun) target(ctx context.Context, s *source, name string, j *journ
 	if err != nil {
 		return nil, err
 	}
-	t := &target{source: s, name: name, modules: modulesOf(node, s.record.GetInfo().GetModules())}
+	t := &target{source: s, run: r, name: name, modules: modulesOf(node, s.record.GetInfo().GetModules())}
 	if s.record.GetOfHold() {
 		t.route, err = r.heldRoute(ctx, s, name, j)
 	} else {
@@ -94,7 +99,7 @@ func (s *target) compile(ctx context.Context, facts *suilv1.Facts, probe converg
 	if facts == nil {
 		return nil, errNeedsNode
 	}
-	target := compile.Target{Node: s.name, Modules: s.modules, Facts: facts}
+	target := compile.Target{Node: s.name, Modules: s.modules, Facts: facts, PlainDigests: s.plainDigests}
 	probes, err := s.compiler.Probes(ctx, target)
 	if err != nil {
 		return nil, err
@@ -106,6 +111,44 @@ func (s *target) compile(ctx context.Context, facts *suilv1.Facts, probe converg
 		if target.Answers, err = probe(ctx, probes); err != nil {
 			return nil, err
 		}
+		return s.compileAnswers(ctx, target)
 	}
 	return s.compiler.Compile(ctx, target)
 }
+
+// compileAnswers compiles a target that has answers. Those are sensitive that were read from
+// where a secret has been, or where the catalogue itself turns out to put one.
+func (s *target) compileAnswers(ctx context.Context, target compile.Target) (*catalog.Catalog, error) {
+	key, err := s.run.storeKey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	target.AnswersKey = key.Digester()
+	if !slices.ContainsFunc(target.Answers, func(a catalog.Answer) bool { return len(a.Read) > 0 }) {
+		return s.compiler.Compile(ctx, target)
+	}
+	stored, err := store.Get(ctx, s.run.store, func(r store.Reader) (*storev1.MachineResources, error) {
+		m, err := machine.Get(r, s.name)
+		if err != nil {
+			return nil, err
+		}
+		return machine.Resources(r, m, machine.Seen{})
+	})
+	if err != nil {
+		return nil, err
+	}
+	places := converge.NewPlaces(key, stored.GetSensitivePaths())
+	places.MarkAnswers(target.Answers)
+	for {
+		c, err := s.compiler.Compile(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		if places.Add(c); !places.MarkAnswers(target.Answers) {
+			return c, nil
+		}
+	}
+}
+
+// StoreKey returns the key that seals what is withheld from reports.
+func (e *Engine) StoreKey(ctx context.Context) (*secret.StoreKey, error) { return e.storeKey(ctx) }

@@ -25,7 +25,7 @@ func (a Audience) Encrypt(plaintext []byte) (string, error) {
 	record := &age.Stanza{Type: audienceStanza}
 	var keys []age.Recipient
 	for _, r := range a.Recipients {
-		if keys = append(keys, r.key); a.Chosen {
+		if keys = append(keys, unlabelled{r.key}); a.Chosen {
 			record.Body = fmt.Appendln(record.Body, r.public)
 		}
 	}
@@ -35,6 +35,10 @@ func (a Audience) Encrypt(plaintext []byte) (string, error) {
 	file, err := encrypt(plaintext, append(keys, fixedStanza{record})...)
 	return base64.StdEncoding.EncodeToString(file), err
 }
+
+// unlabelled hides a recipient's labels, by which age refuses to mix post-quantum keys with
+// others. A team cannot change all its keys at once.
+type unlabelled struct{ age.Recipient }
 
 // fixedStanza is a recipient that only adds to the header.
 type fixedStanza struct{ *age.Stanza }

@@ -19,11 +19,11 @@ type Recipient struct {
 	public string
 }
 
-// String returns the whole of an age key, or the fingerprint of an SSH key.
+// String returns an age key, cut short if it is a post-quantum one, or the fingerprint of an SSH key.
 func (r Recipient) String() string { return r.name }
 
 // Equal reports whether two recipients are the same key.
-func (r Recipient) Equal(other Recipient) bool { return r.name == other.name }
+func (r Recipient) Equal(other Recipient) bool { return r.public == other.public }
 
 // ParseRecipient reads an age public key, or an SSH one as authorized_keys has
 // it. Its errors never quote the text, which may be a private key by mistake.
@@ -32,6 +32,14 @@ func ParseRecipient(text string) (Recipient, error) {
 	switch {
 	case strings.HasPrefix(text, agePrefix), strings.HasPrefix(text, pemPrefix):
 		return Recipient{}, errors.New("that is a private key; a recipient is the public one")
+	case strings.HasPrefix(text, "age1pq1"):
+		key, err := age.ParseHybridRecipient(text)
+		if err != nil {
+			return Recipient{}, errors.New("the age public key is mistyped or cut short")
+		}
+		return Recipient{key, text[:32] + "…", text}, nil
+	case strings.HasPrefix(text, "age1") && strings.LastIndexByte(text, '1') > len("age"):
+		return Recipient{}, errors.New("the age public key is mistyped, or needs a plugin, which Suil does not run")
 	case strings.HasPrefix(text, "age1"):
 		key, err := age.ParseX25519Recipient(text)
 		if err != nil {

@@ -30,6 +30,9 @@ type Keys struct {
 	identities []age.Identity
 	recipients []Recipient // their public halves
 
+	// unusable says why each key that was left out cannot be used.
+	unusable []error
+
 	// ask gets the passphrase of a locked key. It may be nil.
 	ask func(keyFile string) ([]byte, error)
 
@@ -61,6 +64,9 @@ func LoadKeys(key, keyFiles string) (*Keys, error) {
 			return nil, fmt.Errorf("key file %s: %w", file, err)
 		}
 	}
+	if k.Empty() && len(k.unusable) > 0 {
+		return nil, k.unusable[0]
+	}
 	return k, nil
 }
 
@@ -76,39 +82,57 @@ func (k *Keys) parse(source string, data []byte) error {
 		return err
 	}
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
-	had := len(k.identities)
+	had := len(k.identities) + len(k.unusable)
 	for len(text) > 0 {
 		if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte(pemPrefix)) {
 			text, err = k.parseSSH(source, text)
 		} else {
 			var line []byte
 			line, text, _ = bytes.Cut(text, []byte("\n"))
-			err = k.parseAge(string(line))
+			err = k.parseAge(source, string(line))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if len(k.identities) == had {
+	if len(k.identities)+len(k.unusable) == had {
 		return errors.New("it holds no key")
 	}
 	return nil
 }
 
-func (k *Keys) parseAge(line string) error {
+func (k *Keys) parseAge(source, line string) error {
 	line, _, _ = strings.Cut(line, "#")
 	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
 		if strings.HasPrefix(word, "age1") || strings.HasPrefix(word, "ssh-") {
 			return errors.New("that is a public key; decrypting needs the private one")
 		}
-		identity, err := age.ParseX25519Identity(word)
+		if strings.HasPrefix(word, "AGE-PLUGIN-") {
+			k.unusable = append(k.unusable, fmt.Errorf("%s: the key needs an age plugin, which Suil does not run", source))
+			continue
+		}
+		identity, public, err := parseIdentity(word)
 		if err != nil {
 			return fmt.Errorf("expected an age key (%s1...) or an SSH private key", agePrefix)
 		}
-		public := identity.Recipient()
-		k.add(identity, Recipient{public, public.String(), public.String()})
+		recipient, err := ParseRecipient(public)
+		if err != nil {
+			return err
+		}
+		k.add(identity, recipient)
 	}
 	return nil
+}
+
+func parseIdentity(text string) (_ age.Identity, public string, err error) {
+	if hybrid, err := age.ParseHybridIdentity(text); err == nil {
+		return hybrid, hybrid.Recipient().String(), nil
+	}
+	identity, err := age.ParseX25519Identity(text)
+	if err != nil {
+		return nil, "", err
+	}
+	return identity, identity.Recipient().String(), nil
 }
 
 func (k *Keys) add(identity age.Identity, recipient Recipient) {
@@ -173,6 +197,9 @@ func (k *Keys) decrypt(ciphertext string) (opened, error) {
 		tried := make([]string, len(k.recipients))
 		for i, recipient := range k.recipients {
 			tried[i] = recipient.String()
+		}
+		for _, reason := range k.unusable {
+			tried = append(tried, "but not one in "+reason.Error())
 		}
 		return opened{}, fmt.Errorf("%w: tried %s", ErrNoKey, strings.Join(tried, ", "))
 	}

@@ -12,10 +12,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"filippo.io/age"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
 
@@ -177,5 +179,23 @@ func TestAKeyFileMayHaveAnyLineEnding(t *testing.T) {
 		if got, err := must(LoadKeys("", keyFile(t, strings.ReplaceAll(key, "\n", "\r")))).Decrypt(encryptTo(key, "x")); got != "x" {
 			t.Errorf("got %q, %v", got, err)
 		}
+	}
+}
+
+func TestPostQuantumKeysWorkBesideOthersAndAPluginsKeyDisablesNone(t *testing.T) {
+	const plugin = "AGE-PLUGIN-YUBIKEY-1QQQQQQQQ"
+	hybrid, classic := must(age.GenerateHybridIdentity()), must(age.GenerateX25519Identity())
+	all := must(LoadKeys(plugin+"\n"+hybrid.String()+"\n"+classic.String(), ""))
+	ciphertext := must(Audience{Recipients: all.Recipients(), Chosen: true}.Encrypt([]byte("x")))
+	for _, key := range []string{hybrid.String(), classic.String()} {
+		if got, err := must(LoadKeys(key, "")).Decrypt(ciphertext); got != "x" {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+	if chosen := must(ReadHeader(ciphertext)).Chosen; !slices.EqualFunc(chosen, all.Recipients(), Recipient.Equal) {
+		t.Errorf("the header records %v", chosen)
+	}
+	if _, err := LoadKeys(plugin, ""); err == nil || !strings.Contains(err.Error(), "plugin") {
+		t.Errorf("a plugin's key alone: %v", err)
 	}
 }

@@ -25,19 +25,18 @@ const (
 // is safe for concurrent use. A nil *Scrubber hides nothing.
 type Scrubber struct {
 	// patterns is lazy because most nodes of most runs have no output to scrub.
-	patterns func() []string
+	patterns func() *patterns
 }
 
 // NewScrubber returns a Scrubber of the plaintexts.
 func NewScrubber(plaintexts ...string) *Scrubber {
 	plaintexts = slices.Clone(plaintexts)
-	return &Scrubber{patterns: sync.OnceValue(func() []string {
-		var patterns []string
+	return &Scrubber{patterns: sync.OnceValue(func() *patterns {
+		var forms []string
 		for _, plaintext := range plaintexts {
-			patterns = append(patterns, printedForms(plaintext)...)
+			forms = append(forms, printedForms(plaintext)...)
 		}
-		slices.Sort(patterns)
-		return slices.Compact(patterns)
+		return newPatterns(forms)
 	})}
 }
 
@@ -90,9 +89,9 @@ func (s *Scrubber) Scrub(text string) string {
 // Stream starts scrubbing one stream of output.
 func (s *Scrubber) Stream() *Stream { return &Stream{scrubber: s} }
 
-func (s *Scrubber) lookFor() []string {
+func (s *Scrubber) lookFor() *patterns {
 	if s == nil {
-		return nil
+		return new(patterns)
 	}
 	return s.patterns()
 }
@@ -109,24 +108,12 @@ type Stream struct {
 // Next takes a chunk and returns what is now safe to show.
 func (s *Stream) Next(chunk string) string {
 	s.pending += chunk
-	safe := len(s.pending)
-	for _, pattern := range s.scrubber.lookFor() {
-		safe = min(safe, unfinished(s.pending, pattern))
-	}
+	safe := s.scrubber.lookFor().unfinished(s.pending)
 	return s.release(wholeRunes(s.pending[:safe]))
 }
 
 // Flush returns what was held back, at the end of the stream.
 func (s *Stream) Flush() string { return s.release(len(s.pending)) }
-
-// unfinished returns where the longest suffix of text starts that is also an incomplete prefix of pattern.
-func unfinished(text, pattern string) int {
-	start := max(0, len(text)-len(pattern)+1)
-	for !strings.HasPrefix(pattern, text[start:]) {
-		start++
-	}
-	return start
-}
 
 // wholeRunes returns the length of text without a last character that is cut short.
 func wholeRunes(text string) int {
@@ -166,15 +153,11 @@ type match struct{ start, end int }
 // They may overlap: hiding one must not leave the end of another to be seen.
 func (s *Stream) matches(n int) []match {
 	var found []match
-	for _, pattern := range s.scrubber.lookFor() {
-		for from := 0; from < n; from++ {
-			i := strings.Index(s.pending[from:], pattern)
-			if from += i; i < 0 || from >= n {
-				break
-			}
-			found = append(found, match{from, from + len(pattern)})
+	patterns := s.scrubber.lookFor()
+	for start := range n {
+		if length := patterns.prefixOf(s.pending[start:]); length > 0 {
+			found = append(found, match{start, start + length})
 		}
 	}
-	slices.SortFunc(found, func(a, b match) int { return a.start - b.start })
 	return found
 }

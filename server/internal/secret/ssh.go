@@ -33,7 +33,8 @@ func (k *Keys) parseSSH(source string, text []byte) (rest []byte, err error) {
 	}
 	recipient, err := ParseRecipient(string(ssh.MarshalAuthorizedKey(public)))
 	if err != nil {
-		return nil, err
+		k.unusable = append(k.unusable, fmt.Errorf("%s: %w", source, err))
+		return rest, nil
 	}
 	var identity age.Identity
 	if isLocked {

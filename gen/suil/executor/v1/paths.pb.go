@@ -289,8 +289,11 @@ type PathState struct {
 	WantedFinalTarget string `protobuf:"bytes,18,opt,name=wanted_final_target,json=wantedFinalTarget" json:"wanted_final_target,omitempty"`
 	// Whether the probe's wanted_target leads back to path, or through it.
 	WantedTargetLoops bool `protobuf:"varint,19,opt,name=wanted_target_loops,json=wantedTargetLoops" json:"wanted_target_loops,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Whether it is a file below a directory that other users cannot enter. A
+	// directory straight inside a temporary one, such as /tmp, does not count.
+	InPrivateFolder bool `protobuf:"varint,30,opt,name=in_private_folder,json=inPrivateFolder" json:"in_private_folder,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *PathState) Reset() {
@@ -452,6 +455,13 @@ func (x *PathState) GetWantedFinalTarget() string {
 func (x *PathState) GetWantedTargetLoops() bool {
 	if x != nil {
 		return x.WantedTargetLoops
+	}
+	return false
+}
+
+func (x *PathState) GetInPrivateFolder() bool {
+	if x != nil {
+		return x.InPrivateFolder
 	}
 	return false
 }
@@ -1077,7 +1087,7 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\rcontent_limit\x18\x05 \x01(\x03R\fcontentLimit\x12#\n" +
 	"\rwanted_sha256\x18\x06 \x01(\tR\fwantedSha256\x123\n" +
 	"\alisting\x18\a \x01(\x0e2\x19.suil.executor.v1.ListingR\alisting\x12#\n" +
-	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\"\xba\x04\n" +
+	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\"\xe6\x04\n" +
 	"\tPathState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x12\n" +
@@ -1100,7 +1110,8 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\ffinal_target\x18\x10 \x01(\tR\vfinalTarget\x12\x10\n" +
 	"\x03via\x18\x11 \x03(\tR\x03via\x12.\n" +
 	"\x13wanted_final_target\x18\x12 \x01(\tR\x11wantedFinalTarget\x12.\n" +
-	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\"u\n" +
+	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\x12*\n" +
+	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\"u\n" +
 	"\x0eDirectoryEntry\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x1f\n" +

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -359,7 +360,7 @@ func TestProbesOfModulesAreAnswered(t *testing.T) {
 		{Kind: catalog.ProbeCommand, Argv: []string{"no-such-program"}},
 	})
 	want := []catalog.Answer{{Text: "text"}, {Absent: true}, {Paths: []string{n.path("f")}}, {Text: "out\n", Status: 3}, {Absent: true}}
-	if d := cmp.Diff(want, got); d != "" || err != nil {
+	if d := cmp.Diff(want, got, cmpopts.IgnoreFields(catalog.Answer{}, "Read")); d != "" || err != nil {
 		t.Errorf("error %v (-want +got):\n%s", err, d)
 	}
 }

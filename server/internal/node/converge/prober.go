@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
+	"unicode/utf8"
 
 	"google.golang.org/grpc"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 // maxCollected is the size of the largest file that a module can read.
@@ -23,22 +27,48 @@ func Probe(ctx context.Context, conn grpc.ClientConnInterface, probes []catalog.
 }
 
 func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog.Answer, error) {
-	questions := make([]*executorv1.Probe, len(asked))
-	for i, p := range asked {
-		questions[i] = questionFor(p)
+	if slices.ContainsFunc(asked, func(p catalog.Probe) bool { return p.Sensitive }) {
+		if err := o.refuseLogging(ctx); err != nil {
+			return nil, err
+		}
 	}
-	probes := keyed(questions)
-	if err := o.observe(ctx, probes); err != nil {
+	questions := make([][]probe, len(asked))
+	for i, p := range asked {
+		questions[i] = keyed(append([]*executorv1.Probe{questionFor(p)}, namedFiles(p)...))
+	}
+	if err := o.observe(ctx, slices.Concat(questions...)); err != nil {
 		return nil, err
 	}
 	answers := make([]catalog.Answer, len(asked))
-	for i, observation := range o.seen.of(probes) {
-		var err error
-		if answers[i], err = answerFrom(observation); err != nil {
+	for i, p := range asked {
+		a, err := answerFrom(o.seen[questions[i][0].key])
+		if err != nil && p.Sensitive {
+			err = errors.New("the reason is withheld, as it may hold a secret")
+		}
+		if err != nil {
 			return nil, fmt.Errorf("a probe of collect failed: %w", err)
 		}
+		for _, q := range questions[i] {
+			if found := o.seen[q.key].GetPath(); found != nil {
+				a.Read = append(a.Read, path.Clean(q.GetPath().GetPath()), found.GetPath())
+				// A command runs a program that it names, rather than read it.
+				runs := p.Kind == catalog.ProbeCommand && found.GetMode()&0o111 != 0
+				a.Sensitive = a.Sensitive || kind.Private(found) && !p.Public && !runs
+			}
+		}
+		answers[i] = a
 	}
 	return answers, nil
+}
+
+// namedFiles asks about the paths that a probe's command names, since its output may quote them.
+func namedFiles(p catalog.Probe) (probes []*executorv1.Probe) {
+	for _, word := range wordsIn(p.Argv...) {
+		if path.IsAbs(word) && utf8.ValidString(word) {
+			probes = append(probes, &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: &executorv1.PathProbe{Path: word, Follow: true}}})
+		}
+	}
+	return probes
 }
 
 func questionFor(p catalog.Probe) *executorv1.Probe {

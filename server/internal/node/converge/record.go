@@ -55,8 +55,8 @@ type record struct {
 	sensitive *sensitivity
 }
 
-func loadRecord(ctx context.Context, store Store, c *catalog.Catalog) (record, error) {
-	m, err := store.Memory(ctx)
+func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error) {
+	m, err := job.Store.Memory(ctx)
 	if err != nil {
 		return record{}, refused(fmt.Errorf("read what earlier runs left: %w", err))
 	}
@@ -64,7 +64,8 @@ func loadRecord(ctx context.Context, store Store, c *catalog.Catalog) (record, e
 	for _, o := range m.Owed {
 		owed[o.ID] = refreshOf(o.Reload)
 	}
-	return record{store: store, catalog: c, found: m, saved: m, owed: owed, sensitive: newSensitivity(m.SensitivePaths, c)}, nil
+	sensitive := newSensitivity(NewPlaces(job.Key, m.SensitivePaths), c)
+	return record{store: job.Store, catalog: c, found: m, saved: m, owed: owed, sensitive: sensitive}, nil
 }
 
 func refreshOf(reload bool) kind.Refresh {
@@ -108,7 +109,7 @@ func (r *record) save(ctx context.Context, all resources, final bool) error {
 		}
 		r.changed = changed
 	}
-	m := Memory{Owed: r.stillOwed(all), Resources: r.managed(all, final), SensitivePaths: r.sensitive.digests()}
+	m := Memory{Owed: r.stillOwed(all), Resources: r.managed(all, final), SensitivePaths: r.sensitive.stored()}
 	if slices.Equal(m.Owed, r.saved.Owed) && slices.Equal(m.Resources, r.saved.Resources) && slices.Equal(m.SensitivePaths, r.saved.SensitivePaths) {
 		return nil
 	}

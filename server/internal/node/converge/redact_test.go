@@ -118,7 +118,116 @@ func TestAFloodOfOutputKeepsItsEnd(t *testing.T) {
 func TestAFileThatOnlyHasToExistCanCallItselfSensitive(t *testing.T) {
 	n := newNode(t)
 	n.write("f", "hunter2\n")
-	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: kind.Writing{Hidden: true}})
+	n.add("file", "f", &kind.File{Path: n.path("f"), Writing: kind.Writing{Hidden: new(true)}})
 	n.line("f", "harmless")
 	n.wantHidden(n.plan().want("unchanged would_change"), "hunter2")
+}
+
+// opened returns what is sealed in one of a report's results.
+func (n *node) opened(r report, index int) string {
+	n.t.Helper()
+	plaintext, err := n.job.Key.Open(r.GetResources()[index].GetSealed())
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	return string(plaintext)
+}
+
+func (n *node) chmod(name string, mode os.FileMode) {
+	n.t.Helper()
+	if err := os.Chmod(n.path(name), mode); err != nil {
+		n.t.Fatal(err)
+	}
+}
+
+func TestWhatOtherUsersCannotReadIsWithheldAndKeptSealed(t *testing.T) {
+	n := newNode(t)
+	for _, name := range []string{"private", "closed/deep/f", "vouched", "open"} {
+		n.write(name, "password of "+name+"\n")
+		n.add("line", name, &kind.Line{Line: "port=1", Edit: kind.Edit{Path: n.path(name)}})
+	}
+	n.add("file", "vouched", &kind.File{Path: n.path("vouched"), Writing: kind.Writing{Hidden: new(false)}})
+	n.chmod("private", 0o640)
+	n.chmod("vouched", 0o600)
+	n.chmod("closed", 0o750)
+	for _, r := range []report{n.plan(), n.apply()} {
+		for i, name := range []string{"private", "closed/deep/f"} {
+			if n.wantHidden(r, "password of "+name); !strings.Contains(n.opened(r, i), "password of "+name) {
+				t.Errorf("the diff of %s is lost", name)
+			}
+		}
+		if shown := r.String(); !strings.Contains(shown, "password of vouched") || !strings.Contains(shown, "password of open") {
+			t.Errorf("too much is withheld: %s", shown)
+		}
+	}
+}
+
+func TestAnErrorAboutAResourceWithASecretIsWithheld(t *testing.T) {
+	n := newNode(t)
+	download := &kind.Download{Path: n.path("f"), Origin: kind.Origin{URL: "http://127.0.0.1:9/hunter2/app?v=1", SHA256: strings.Repeat("0", 64)}}
+	n.add("download", "f", download).Sensitive = []string{"url"}
+	r := n.apply().fails("apply", "withheld")
+	if n.wantHidden(r, "hunter2"); !strings.Contains(n.opened(r, 0), "hunter2") {
+		t.Error("the error is lost")
+	}
+}
+
+func TestACommandThatCanReadASecretBackHasItsOutputWithheld(t *testing.T) {
+	const script = "cut -c2- k*y; exit 3"
+	for name, declare := range map[string]func(*node, declared){
+		"refreshed by it": func(n *node, key declared) { n.handler(script, key) },
+		"requires it": func(n *node, key declared) {
+			n.add("command", "c", &kind.Command{Run: n.sh(script), Creates: n.path("never")}).after(key)
+		},
+		"names it": func(n *node, _ declared) {
+			n.add("command", "c", &kind.Command{Run: kind.Argv{"sh", "-c", "cut -c2- <./key; exit 3"}, Cwd: n.dir, Creates: n.path("never")})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t)
+			key := n.file("key", "hunter2")
+			key.Sensitive = []string{"content"}
+			declare(n, key)
+			r := n.apply().fails("apply", "exit status 3")
+			if n.wantHidden(r, "unter2"); !strings.Contains(n.opened(r, 1), "unter2") {
+				t.Error("the output is lost")
+			}
+		})
+	}
+}
+
+func TestASecretGoesInAFileThatAnyoneCanReadOnlyIfItsModeIsStated(t *testing.T) {
+	n := newNode(t)
+	n.write("f", "old")
+	n.file("first", "x")
+	f := n.file("f", "hunter2")
+	f.Sensitive, f.Secret = []string{"content"}, []string{"content"}
+	n.plan().fails("apply", "any user of the node can read")
+	n.apply().fails("apply", "any user of the node can read")
+	n.wantFile("first", absent)
+	n.wantFile("f", "old")
+
+	f.Desired.(*kind.File).Mode = new(kind.Mode(0o644))
+	n.apply().want("changed changed")
+	f.Desired.(*kind.File).Mode = nil
+	if warnings := n.apply().sent(0).GetWarnings(); len(warnings) != 1 {
+		t.Errorf("the warnings are %q", warnings)
+	}
+
+	// The file may also come from an earlier change of the same run.
+	n.reset()
+	n.command("late", "echo old >late; chmod 644 late")
+	line := n.line("late", "hunter2")
+	line.Sensitive, line.Secret = []string{"line"}, []string{"line"}
+	n.apply().fails("apply", "any user of the node can read")
+	n.wantFile("late", "old\n")
+}
+
+func TestAScriptIsNotAmongTheShellsArguments(t *testing.T) {
+	n := newNode(t)
+	script := kind.Argv{"/bin/sh", "-c", "{ cat /proc/$$/cmdline; env; } >seen # hunter2"}
+	n.add("command", "c", &kind.Command{Run: script, Cwd: n.dir, Creates: n.path("seen")})
+	if n.apply().want("changed"); strings.Contains(n.read("seen"), "hunter2") {
+		t.Errorf("the script shows in %q", n.read("seen"))
+	}
 }

@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -73,13 +72,14 @@ func firstNotes(notes []string) []string { return notes[:min(len(notes), maxNote
 // result returns a resource's result, redacted.
 func (r *reporter) result(res *resource) *suilv1.ResourceResult {
 	result := &suilv1.ResourceResult{
-		Id: res.ID, Module: res.Module, Position: res.Position, Outcome: res.outcome, Message: res.message,
-		Changes: r.sensitive.withhold(res, res.changes), Cause: res.cause, Notes: slices.Clone(res.notes), Duration: proto.CloneOf(res.took),
+		Id: res.ID, Module: res.Module, Position: res.Position, Outcome: res.outcome, Message: r.message(res),
+		Changes: r.sensitive.withhold(res, res.changes), Cause: res.cause, Notes: r.notes(res), Duration: proto.CloneOf(res.took),
 	}
 	r.redact(result.ProtoReflect())
 	if res.output != nil {
 		result.Output = strings.ToValidUTF8(res.output.tail, "")
 	}
+	result.Sealed = r.seal(res)
 	return result
 }
 
@@ -88,8 +88,15 @@ func (r *reporter) result(res *resource) *suilv1.ResourceResult {
 func (r *reporter) complete(report *suilv1.Report, all resources) *suilv1.Report {
 	report.Node, report.Warnings = r.node, r.warnings
 	for _, res := range all.with(unchanged) {
-		for _, note := range res.notes {
+		for _, note := range r.notes(res) {
 			report.Warnings = append(report.Warnings, res.id.String()+": "+note)
+		}
+	}
+	if failure := report.GetFailure(); failure != nil {
+		for _, res := range all.with(failed) {
+			if shown := r.message(res); shown != res.message {
+				failure.Message = strings.ReplaceAll(failure.GetMessage(), res.message, shown)
+			}
 		}
 	}
 	r.redact(report.ProtoReflect())
@@ -142,8 +149,9 @@ type transcript struct {
 	reporter *reporter
 	id       *suilv1.ResourceId
 	stream   *secret.Stream
-	// withheld says that none of the output may be shown.
+	// withheld says that none of the output may be shown. Its end is then kept in hidden.
 	withheld bool
+	hidden   string
 	// partial is the unfinished last line, and tail the end of what was emitted.
 	partial, tail string
 }
@@ -154,7 +162,7 @@ func (r *reporter) transcript(s *step, all resources) *transcript {
 
 func (t *transcript) write(output []byte) {
 	if t.withheld {
-		t.tail = "(withheld: it may quote a secret)\n"
+		t.tail, t.hidden = withheld+"\n", lastOutput(t.hidden+string(output))
 		return
 	}
 	text := t.partial + t.stream.Next(string(output))
@@ -168,7 +176,8 @@ func (t *transcript) close() { t.emit(t.partial + t.stream.Flush()) }
 func (t *transcript) emit(scrubbed string) {
 	if text := validText(scrubbed); text != "" {
 		t.reporter.emitRedacted(&suilv1.Event{Kind: &suilv1.Event_ResourcePrinted{ResourcePrinted: &suilv1.ResourcePrinted{Id: t.id, Text: text}}})
-		t.tail += text
-		t.tail = t.tail[max(0, len(t.tail)-maxOutput):]
+		t.tail = lastOutput(t.tail + text)
 	}
 }
+
+func lastOutput(text string) string { return text[max(0, len(text)-maxOutput):] }

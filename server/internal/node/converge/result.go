@@ -2,6 +2,7 @@ package converge
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"slices"
 
@@ -48,6 +49,8 @@ type result struct {
 	changes []*suilv1.Change
 	cause   suilv1.ChangeCause
 	notes   []string
+	// ownWords says that the message is a refusal of Suil's, which quotes neither the node nor an attribute.
+	ownWords bool
 	// took is set once its operations have run.
 	took   *durationpb.Duration
 	output *transcript
@@ -61,10 +64,13 @@ func (r *result) is(outcomes ...suilv1.Outcome) bool { return slices.Contains(ou
 func (r *result) converged() bool { return r.is(unchanged, changed) }
 
 func (r *result) set(outcome suilv1.Outcome, message string) {
-	r.outcome, r.message = outcome, message
+	r.outcome, r.message, r.ownWords = outcome, message, false
 }
 
-func (r *result) fail(err error) { r.set(failed, fault.Text(err)) }
+func (r *result) fail(err error) {
+	r.set(failed, fault.Text(err))
+	_, r.ownWords = errors.AsType[runError](err)
+}
 
 // skip drops what the resource would have changed. The blocker may be nil.
 func (r *result) skip(blocker *resource) {

@@ -45,6 +45,9 @@ func execute(ctx context.Context, job Job, readOnly bool, work func(*run, contex
 // collect gets the node's facts, its catalogue, and the state of its resources.
 func (r *run) collect(ctx context.Context) error {
 	r.reporter.enter(suilv1.Phase_PHASE_COLLECTING)
+	if err := r.observer.clearFor(ctx, r.job.Expected); err != nil {
+		return err
+	}
 	marks := kind.MarksProbe()
 	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.job.Expected), marks))
 	if err != nil {
@@ -54,12 +57,15 @@ func (r *run) collect(ctx context.Context) error {
 	if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
+	if err := r.observer.clearFor(ctx, c); err != nil {
+		return err
+	}
 	r.catalog, r.reporter.scrubber = c, c.Scrubber
 	r.resources = loadResources(ctx, c, r.job.Downloads)
 	if err := r.job.Store.SaveCatalog(ctx, c.Redacted); err != nil {
 		return refused(fmt.Errorf("save the catalogue: %w", err))
 	}
-	if r.record, err = loadRecord(ctx, r.job.Store, c); err != nil {
+	if r.record, err = loadRecord(ctx, r.job, c); err != nil {
 		return err
 	}
 	r.reporter.sensitive = r.record.sensitive
@@ -82,7 +88,7 @@ func (r *run) collect(ctx context.Context) error {
 	if err := r.aliases.Conflict(); err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
-	return nil
+	return r.checkExposure()
 }
 
 // observe makes sure that each of the resources' probes has an answer.
@@ -92,7 +98,7 @@ func (r *run) observe(ctx context.Context, rs resources) error {
 		return err
 	}
 	r.aliases.update(routes, r.observer.seen)
-	r.record.sensitive.followLinks(rs, r.observer.seen)
+	r.record.sensitive.learn(rs, r.observer.seen)
 	return nil
 }
 
@@ -104,6 +110,9 @@ func (r *run) clearToSend(ctx context.Context, res *resource, diff kind.Diff) er
 	}
 	if err := r.guard.refuses(ctx, res, diff); err != nil {
 		return err
+	}
+	if diff.Changed() && r.record.sensitive.exposes(res, r.observer.seen) {
+		return errExposes
 	}
 	for _, open := range diff.Contents {
 		content, err := open(ctx)

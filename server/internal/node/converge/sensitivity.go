@@ -1,80 +1,97 @@
 package converge
 
 import (
-	"maps"
+	"cmp"
+	"path"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
-	"suil.dev/suil/server/internal/secret"
 )
 
-// sensitivity knows where on a node secrets are, or ever were. A scrubber cannot
-// recognise a secret that has left the site, or that a program has transformed,
-// so what comes from those places is withheld whole.
+// sensitivity decides what a run withholds. A scrubber cannot recognise a secret that
+// has left the site, or that a program has transformed, so whatever comes from a
+// place that may hold one is withheld whole.
 type sensitivity struct {
-	// places holds digests, since a path may itself be made from a secret.
-	places map[string]bool
+	Places
 	// files holds the resolved paths of the files that each resource has read.
 	files map[*resource][]string
+	// private has the resources that found a file that not every user can read, and privatePaths those files.
+	private      map[*resource]bool
+	privatePaths map[string]bool
+	// public has the paths that the site says hold no secret, and statedMode those that it gives a mode.
+	public, statedMode map[string]bool
+	// packageSources says that the package manager's configuration holds a secret.
+	packageSources bool
+	// quoting has the resources whose programs could read a secret.
+	quoting map[*resource]bool
 }
 
-func newSensitivity(digests []string, c *catalog.Catalog) *sensitivity {
-	s := &sensitivity{places: setOf(digests), files: make(map[*resource][]string)}
+func newSensitivity(places Places, c *catalog.Catalog) *sensitivity {
+	places.Add(c)
+	s := &sensitivity{
+		Places: places, files: map[*resource][]string{}, private: map[*resource]bool{}, quoting: map[*resource]bool{},
+		privatePaths: map[string]bool{}, public: map[string]bool{}, statedMode: map[string]bool{},
+	}
 	for _, res := range slices.Concat(c.Resources, c.Omitted) {
-		paths := kind.Paths(res.Desired)
-		if res.HoldsSecret() {
-			s.mark(paths...)
-		}
-		if len(paths) == 0 && kind.Lasting(res.Desired) {
-			for _, name := range res.Sensitive {
-				s.mark(attributePlace(kind.IDOf(res.ID), name))
-			}
+		for _, path := range kind.Paths(res.Desired) {
+			s.public[path] = s.public[path] || kind.Public(res.Desired)
+			s.statedMode[path] = s.statedMode[path] || kind.StatesMode(res.Desired)
+			s.packageSources = s.packageSources || s.has(path) && kind.ConfiguresPackages(kind.ID{Kind: "file", Name: path})
 		}
 	}
 	return s
 }
 
-// attributePlace stands in for a path where a resource has none, as with a user's comment.
-func attributePlace(id kind.ID, name string) string { return id.String() + "." + name }
-
-func (s *sensitivity) mark(places ...string) {
-	for _, place := range places {
-		s.places[secret.Digester{}.Digest(place)] = true
-	}
-}
-
-func (s *sensitivity) has(place string) bool { return s.places[secret.Digester{}.Digest(place)] }
-
-func (s *sensitivity) digests() []string { return slices.Sorted(maps.Keys(s.places)) }
-
-// followLinks notes which files the resources read, and marks those that a sensitive path leads to.
-func (s *sensitivity) followLinks(observed resources, seen observations) {
+// learn notes which files the resources read: those that are private, and those that a sensitive path leads to.
+func (s *sensitivity) learn(observed resources, seen observations) {
 	for _, res := range observed {
+		paths := kind.Paths(res.Desired)
+		public := kind.Public(res.Desired) || slices.ContainsFunc(paths, func(path string) bool { return s.public[path] })
 		for _, probe := range res.probes {
-			path := seen[probe.key].GetPath().GetPath()
-			if path != "" && probe.GetPath().GetContentLimit() > 0 && !slices.Contains(s.files[res], path) {
-				s.files[res] = append(s.files[res], path)
+			found, asked := seen[probe.key].GetPath(), probe.GetPath()
+			// What a command with a secret creates is likely to hold it.
+			reads := asked.GetContentLimit() > 0 || kind.IsAction(res.Desired) && len(res.Sensitive) > 0
+			if found.GetPath() != "" && reads && !slices.Contains(s.files[res], found.GetPath()) {
+				s.files[res] = append(s.files[res], found.GetPath())
+			}
+			// A file that the run has made private held nothing before that its diff could show.
+			if (reads || asked.GetHash()) && res.is(undecided) && !public && kind.Private(found) {
+				s.private[res], s.privatePaths[found.GetPath()], s.privatePaths[asked.GetPath()] = true, true, true
 			}
 		}
-		if res.holdsSecret || slices.ContainsFunc(kind.Paths(res.Desired), s.has) {
+		if res.holdsSecret || slices.ContainsFunc(paths, s.has) {
 			s.mark(s.files[res]...)
 		}
 	}
 }
 
-// covers reports whether one of a resource's files has, or ever had, a secret in it.
-func (s *sensitivity) covers(res *resource) bool {
+// holds reports whether one of a resource's files has, or ever had, a secret in it.
+func (s *sensitivity) holds(res *resource) bool {
 	return slices.ContainsFunc(kind.Paths(res.Desired), s.has) || slices.ContainsFunc(s.files[res], s.has)
+}
+
+// covers reports whether the content of one of a resource's files is sensitive.
+func (s *sensitivity) covers(res *resource) bool { return s.private[res] || s.holds(res) }
+
+// concerns reports whether what is said about a resource may quote a secret.
+func (s *sensitivity) concerns(res *resource) bool {
+	return len(res.Sensitive) > 0 || s.holds(res) || s.quoting[res] || s.packageSources && kind.ReadsPackageSources(res.Desired)
+}
+
+// hides reports whether a change may show a secret.
+func (s *sensitivity) hides(res *resource, c *suilv1.Change) bool {
+	return s.has(attributePlace(res.id, c.GetAttribute())) || kind.Reveals(res.id.Kind, c, res.Sensitive, s.covers(res))
 }
 
 // withhold returns copies of the changes, without the values of those that may show a secret.
 func (s *sensitivity) withhold(res *resource, changes []*suilv1.Change) (shown []*suilv1.Change) {
 	for _, c := range changes {
-		if s.has(attributePlace(res.id, c.GetAttribute())) || kind.Reveals(res.id.Kind, c, res.Sensitive, s.covers(res)) {
+		if s.hides(res, c) {
 			c = &suilv1.Change{Attribute: c.GetAttribute(), Sensitive: true}
 		}
 		shown = append(shown, proto.CloneOf(c))
@@ -83,14 +100,44 @@ func (s *sensitivity) withhold(res *resource, changes []*suilv1.Change) (shown [
 }
 
 // mayPrintSecret reports whether a step's programs are given a secret, or can read one.
+// If so, all that is said about its members is sensitive from then on.
 func (s *sensitivity) mayPrintSecret(step *step, all resources) bool {
-	return slices.ContainsFunc(step.members, func(res *resource) bool {
-		switch {
-		case s.covers(res), kind.IsAction(res.Desired) && len(res.Sensitive) > 0:
-			return true
-		case step.inSet(): // Its validator also reads the files that did not change.
-			return slices.ContainsFunc(all, func(other *resource) bool { return other.Module == res.Module && s.covers(other) })
+	first := step.members[0]
+	may := slices.ContainsFunc(step.members, func(res *resource) bool { return s.concerns(res) || s.private[res] || s.isFed(res, all) }) ||
+		// A set's validator also reads the files that did not change.
+		step.inSet() && slices.ContainsFunc(all, func(other *resource) bool { return other.Module == first.Module && s.covers(other) }) ||
+		s.namesSensitiveFile(step)
+	if may {
+		for _, res := range step.members {
+			s.quoting[res] = true
 		}
-		return kind.QuotesRequirements(res.Desired) && slices.ContainsFunc(all.at(res.Requires), s.covers)
-	})
+	}
+	return may
+}
+
+// isFed reports whether a resource runs a program that is likely to read what an earlier, sensitive one made.
+func (s *sensitivity) isFed(res *resource, all resources) bool {
+	if !kind.IsAction(res.Desired) && !kind.QuotesRequirements(res.Desired) {
+		return false
+	}
+	return slices.ContainsFunc(res.refreshers, s.concerns) || slices.ContainsFunc(all.at(res.Requires), s.covers)
+}
+
+// namesSensitiveFile reports whether one of a step's commands has the name of a sensitive file in it.
+func (s *sensitivity) namesSensitiveFile(step *step) bool {
+	commands := []*executorv1.Command{{Argv: step.set.SetValidator}}
+	for _, op := range step.operations {
+		commands = append(commands, op.GetRun().GetCommand(), op.GetCheck().GetCommand(), op.GetChangePath().GetFile().GetValidator())
+	}
+	for _, c := range commands {
+		for _, word := range wordsIn(slices.Concat(c.GetArgv(), c.GetEnv(), []string{string(c.GetStdin())})...) {
+			if !path.IsAbs(word) {
+				word = path.Join(cmp.Or(c.GetCwd(), "/"), word)
+			}
+			if word = path.Clean(word); s.privatePaths[word] || s.has(word) {
+				return true
+			}
+		}
+	}
+	return false
 }

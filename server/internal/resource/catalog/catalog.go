@@ -57,8 +57,9 @@ type Resource struct {
 	// Guard says that a change is undone unless the server can still log in.
 	// Unguarded says that the module wrote guard = False.
 	Guard, Unguarded bool
-	// Sensitive names the attributes that hold a secret, however transformed.
-	Sensitive []string
+	// Sensitive names the attributes that are never shown. Secret names those of them
+	// that a secret is known to be in, however transformed.
+	Sensitive, Secret []string
 	// OmittedRefreshes are the omitted resources that a change to it refreshes.
 	OmittedRefreshes []OmittedRefresh
 }
@@ -114,6 +115,9 @@ type Probe struct {
 	Arg string
 	// Argv is the command.
 	Argv []string
+	// Sensitive says that a secret went into it, or that the module says its answer holds one.
+	// Public says that a file holds no secret merely for being private.
+	Sensitive, Public bool
 }
 
 // Answer is what a probe found.
@@ -126,4 +130,8 @@ type Answer struct {
 	Paths []string
 	// Status is the command's exit status.
 	Status int
+	// Read has the paths that the probe read, or that its command names.
+	Read []string
+	// Sensitive says that one of them is private, or has held a secret.
+	Sensitive bool
 }

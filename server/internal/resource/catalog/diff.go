@@ -152,13 +152,14 @@ func literal(v *suilv1.Value) string {
 
 // FirstDifference returns a resource that only one of two redacted catalogues has, or
 // whose attributes differ, or nil. It ignores what does not end up on the node: the
-// order, the edges, and what is guarded.
+// order, the edges, and what is guarded or shown.
 func FirstDifference(a, b *suilv1.Catalog) *suilv1.ResourceId {
 	attributes := func(r *suilv1.Resource) map[string]*suilv1.Value {
 		values := map[string]*suilv1.Value{}
 		for _, attribute := range r.GetAttributes() {
 			values[attribute.GetKey()] = attribute.GetValue()
 		}
+		delete(values, "sensitive")
 		return values
 	}
 	inA, inB := byID(a), byID(b)

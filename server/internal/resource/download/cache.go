@@ -112,7 +112,7 @@ func download(ctx context.Context, address, want, path string) error {
 	}
 	// Without this the client would gunzip a .tar.gz that is served as encoded.
 	req.Header.Set("Accept-Encoding", "identity")
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := (&http.Client{CheckRedirect: redirect}).Do(req)
 	if err != nil {
 		return withoutURL(err)
 	}
@@ -175,4 +175,14 @@ func withoutURL(err error) error {
 		return urlErr.Err
 	}
 	return err
+}
+
+// redirect tells the next host nothing of the URL that led to it, which may hold a token.
+func redirect(next *http.Request, via []*http.Request) error {
+	const most = 10
+	if len(via) >= most {
+		return fmt.Errorf("stopped after %d redirects", most)
+	}
+	next.Header.Del("Referer")
+	return nil
 }

@@ -30,6 +30,14 @@ type (
 	guarded interface{ guarded() bool }
 	// secretive has attributes that are never shown, even if no secret went into them.
 	secretive interface{ sensitive() []string }
+	// unsecret can say that its file holds no secret, even if that is private.
+	unsecret interface{ public() bool }
+	// exposer puts some attributes where any user of the node can read them.
+	exposer interface{ exposes(attribute string) error }
+	// modeKeeper writes text to a file, and can leave its mode as it is.
+	modeKeeper interface{ keepsMode() bool }
+	// sourceReader runs the package manager, which quotes its configuration.
+	sourceReader interface{ readsPackageSources() }
 	// quoter prints text that may quote the files it requires, as a service's journal does.
 	quoter interface{ quotesRequirements() }
 	// refreshable acts on Input.Refresh.
@@ -69,6 +77,10 @@ var (
 	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
 	_ = []guarded{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
 	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}
+	_ = []unsecret{&File{}, &Line{}, &Block{}, &Download{}, &AuthorizedKeys{}}
+	_ = []exposer{&Mount{}}
+	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Download{}}
+	_ = []sourceReader{&Package{}}
 	_ = []quoter{&Service{}}
 	_ = []refreshable{&Service{}, &Command{}}
 	_ = []volatile{&Package{}, &Command{}}
@@ -108,6 +120,18 @@ func Guarded(r Resource) bool { return ask(r, guarded.guarded) }
 
 // Sensitive returns the attributes of r that are never shown.
 func Sensitive(r Resource) []string { return ask(r, secretive.sensitive) }
+
+// Public reports whether r says that its files hold no secret.
+func Public(r Resource) bool { return ask(r, unsecret.public) }
+
+// KeepsMode reports whether r writes to a file, and leaves the mode of one that exists.
+func KeepsMode(r Resource) bool { return ask(r, modeKeeper.keepsMode) }
+
+// StatesMode reports whether r gives a file a mode.
+func StatesMode(r Resource) bool { return has[modeKeeper](r) && !KeepsMode(r) }
+
+// ReadsPackageSources reports whether what is said about r may quote the package manager's configuration.
+func ReadsPackageSources(r Resource) bool { return has[sourceReader](r) }
 
 // QuotesRequirements reports whether r's output may quote the files that it requires.
 func QuotesRequirements(r Resource) bool { return has[quoter](r) }

@@ -11,7 +11,7 @@ import (
 type Writing struct {
 	Validator Argv  `attr:"validate,meta" doc:"A command that must accept the new content before it is installed. %s stands for a file that holds it."`
 	Follow    *bool `attr:"follow,meta" doc:"What to do if the path is a symbolic link: True writes through it, False replaces it. Left out, a link is an error."`
-	Hidden    bool  `attr:"sensitive,meta" doc:"Never show the file's content, old or new."`
+	Hidden    *bool `attr:"sensitive,meta" doc:"True withholds the file's content, old and new. False says that it holds no secret. Left out, it is withheld if not every user of the node can read it."`
 	Set
 }
 
@@ -25,7 +25,7 @@ func (w Writing) validate() error {
 
 // hides returns the attributes, if the resource says sensitive = True.
 func (w Writing) hides(attributes ...string) []string {
-	if !w.Hidden {
+	if !isTrue(w.Hidden) {
 		return nil
 	}
 	return attributes

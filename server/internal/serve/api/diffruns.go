@@ -33,6 +33,11 @@ func (s services) DiffRuns(req *suilv1.DiffRunsRequest, stream grpc.ServerStream
 			continue
 		}
 		diff.Node = name
+		for _, pair := range diff.GetResults() {
+			if err := s.unseal(stream.Context(), false, pair.GetBefore(), pair.GetAfter()); err != nil {
+				return err
+			}
+		}
 		if err := stream.Send(diff); err != nil {
 			return err
 		}

@@ -77,13 +77,19 @@ func (s services) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequ
 }
 
 func (s services) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
+	if err := mayShowSensitive(ctx, req.GetShowSensitive()); err != nil {
+		return nil, err
+	}
 	if req.GetRunId() == ledger.ImportRef {
 		return importedReport(ctx, s.State, req.GetNode())
 	}
 	report, err := store.Get(ctx, s.State, func(r store.Reader) (*suilv1.Report, error) {
 		return history.FindReport(r, req.GetRunId(), req.GetNode())
 	})
-	return &suilv1.GetReportResponse{Report: report}, err
+	if err != nil {
+		return nil, err
+	}
+	return &suilv1.GetReportResponse{Report: report}, s.unseal(ctx, req.GetShowSensitive(), report.GetResources()...)
 }
 
 func (s services) GetRunCatalog(ctx context.Context, req *suilv1.GetRunCatalogRequest) (*suilv1.GetRunCatalogResponse, error) {

@@ -43,7 +43,14 @@ func (s services) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStream
 	if req.GetAfterSequence() < 0 {
 		return fault.Invalid.Errorf("after_sequence is negative")
 	}
-	return s.Engine.Watch(stream.Context(), req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
+	ctx := stream.Context()
+	if err := mayShowSensitive(ctx, req.GetShowSensitive()); err != nil {
+		return err
+	}
+	return s.Engine.Watch(ctx, req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
+		if err := s.unseal(ctx, req.GetShowSensitive(), event.GetResourceFinished().GetResult()); err != nil {
+			return err
+		}
 		return stream.Send(&suilv1.WatchRunResponse{Event: event})
 	})
 }

@@ -62,7 +62,7 @@ config:
             type: array
             items: {type: string}
           follow: {description: 'If the path is a link: yes writes through it, no replaces it.', type: boolean}
-          sensitive: {description: Never show its content., type: boolean}
+          sensitive: {description: "True withholds its content, and false says that it holds no secret.", type: boolean}
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}

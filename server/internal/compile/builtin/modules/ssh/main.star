@@ -15,7 +15,7 @@ def resources(config, node):
 
     if configured:
         content = template("sshd.conf.j2", directives = directives)
-        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", validate_set = verify)
+        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", sensitive = False, validate_set = verify)
     else:
         settings = file(DROP_IN, state = "absent", validate_set = ["sshd", "-t"])
 

@@ -20,6 +20,7 @@ def resources(config, node):
         owner = "root",
         group = "root",
         mode = "0440",
+        sensitive = False,
         validate = ["visudo", "-c", "-f", "%s"],
         # Someone else's broken file is no reason to refuse a sound one.
         validate_set = "visudo -c >/dev/null",
