@@ -1,7 +1,6 @@
 package rollout
 
 import (
-
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/rollout/route"
 )
