@@ -1,18 +1,28 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// ObserveUser answers a UserProbe.
-func ObserveUser(ctx context.Context, probe *executorv1.UserProbe) (*executorv1.UserState, error) {
+// Observer answers the probes of one exchange. Its zero value is ready to use.
+type Observer struct{ surveyed *executorv1.Numbers }
+
+// User answers a UserProbe.
+func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*executorv1.UserState, error) {
 	user, err := LookupUser(ctx, probe.GetName())
 	if errors.Is(err, ErrUnknown) {
-		return &executorv1.UserState{}, nil
+		if !probe.GetWanted() {
+			return &executorv1.UserState{}, nil
+		}
+		numbers, err := o.numbers()
+		home := observeHome(cmp.Or(probe.GetHome(), defaultHome(probe.GetName())), true)
+		return &executorv1.UserState{Numbers: numbers, WantedHome: home}, err
 	} else if err != nil {
 		return nil, err
 	}
@@ -26,6 +36,9 @@ func ObserveUser(ctx context.Context, probe *executorv1.UserProbe) (*executorv1.
 		Home:      []byte(user.Home),
 		Shell:     []byte(user.Shell),
 	}
+	if home := cmp.Or(probe.GetHome(), user.Home); probe.GetWanted() && !user.Directory && path.IsAbs(home) {
+		state.WantedHome = observeHome(home, home != user.Home)
+	}
 	if state.Groups, err = localGroups(user.Name); err != nil {
 		return nil, err
 	}
@@ -37,11 +50,15 @@ func ObserveUser(ctx context.Context, probe *executorv1.UserProbe) (*executorv1.
 	return state, nil
 }
 
-// ObserveGroup answers a GroupProbe.
-func ObserveGroup(ctx context.Context, probe *executorv1.GroupProbe) (*executorv1.GroupState, error) {
+// Group answers a GroupProbe.
+func (o *Observer) Group(ctx context.Context, probe *executorv1.GroupProbe) (*executorv1.GroupState, error) {
 	group, err := LookupGroup(ctx, probe.GetName())
 	if errors.Is(err, ErrUnknown) {
-		return &executorv1.GroupState{}, nil
+		if !probe.GetNumbers() {
+			return &executorv1.GroupState{}, nil
+		}
+		numbers, err := o.numbers()
+		return &executorv1.GroupState{Numbers: numbers}, err
 	} else if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 
 // collector answers the probes of one exchange, which share what they read.
 type collector struct {
+	accounts accounts.Observer
 	disk     *disk.Observer
 	packages packages.Observer
 	systemd  systemd.Client
@@ -54,10 +55,10 @@ func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*exec
 		state, err := facts.Collect()
 		return &executorv1.Observation{Kind: &executorv1.Observation_Facts{Facts: state}}, err
 	case *executorv1.Probe_User:
-		state, err := accounts.ObserveUser(ctx, probe.User)
+		state, err := c.accounts.User(ctx, probe.User)
 		return &executorv1.Observation{Kind: &executorv1.Observation_User{User: state}}, err
 	case *executorv1.Probe_Group:
-		state, err := accounts.ObserveGroup(ctx, probe.Group)
+		state, err := c.accounts.Group(ctx, probe.Group)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Group{Group: state}}, err
 	case *executorv1.Probe_Mount:
 		state, err := mounts.Observe(ctx, probe.Mount)

@@ -27,7 +27,11 @@ type UserProbe struct {
 	// The user's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Whether to read the password hash.
-	Password      bool `protobuf:"varint,2,opt,name=password,proto3" json:"password,omitempty"`
+	Password bool `protobuf:"varint,2,opt,name=password,proto3" json:"password,omitempty"`
+	// The home directory that the user is to have, if that is managed.
+	Home string `protobuf:"bytes,3,opt,name=home,proto3" json:"home,omitempty"`
+	// Whether the user is to exist. Only then are wanted_home and numbers set.
+	Wanted        bool `protobuf:"varint,4,opt,name=wanted,proto3" json:"wanted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -76,10 +80,24 @@ func (x *UserProbe) GetPassword() bool {
 	return false
 }
 
+func (x *UserProbe) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *UserProbe) GetWanted() bool {
+	if x != nil {
+		return x.Wanted
+	}
+	return false
+}
+
 // UserState is a user account.
 type UserState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether the node knows the user. If not, nothing else is set.
+	// Whether the node knows the user. If not, only the last two fields are set.
 	Exists bool `protobuf:"varint,1,opt,name=exists,proto3" json:"exists,omitempty"`
 	// Whether it comes from a directory such as LDAP, not from /etc/passwd.
 	Directory bool `protobuf:"varint,2,opt,name=directory,proto3" json:"directory,omitempty"`
@@ -98,7 +116,12 @@ type UserState struct {
 	// The login shell.
 	Shell []byte `protobuf:"bytes,9,opt,name=shell,proto3" json:"shell,omitempty"`
 	// The password field of /etc/shadow, if asked for.
-	PasswordHash  []byte `protobuf:"bytes,10,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	PasswordHash []byte `protobuf:"bytes,10,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	// The probe's home, or else the user's own, or else the one that useradd would give.
+	// Not set for a user from a directory, or if it cannot be examined.
+	WantedHome *HomeState `protobuf:"bytes,11,opt,name=wanted_home,json=wantedHome,proto3" json:"wanted_home,omitempty"`
+	// Set if the node does not know the user.
+	Numbers       *Numbers `protobuf:"bytes,12,opt,name=numbers,proto3" json:"numbers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,18 +226,216 @@ func (x *UserState) GetPasswordHash() []byte {
 	return nil
 }
 
+func (x *UserState) GetWantedHome() *HomeState {
+	if x != nil {
+		return x.WantedHome
+	}
+	return nil
+}
+
+func (x *UserState) GetNumbers() *Numbers {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+// HomeState is a place for a home directory.
+type HomeState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its path.
+	Path []byte `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// Whether nothing is there.
+	Absent bool `protobuf:"varint,2,opt,name=absent,proto3" json:"absent,omitempty"`
+	// Whether it is a directory. Only then is the rest set.
+	Directory bool `protobuf:"varint,3,opt,name=directory,proto3" json:"directory,omitempty"`
+	// Its owner's number.
+	Uid uint32 `protobuf:"varint,4,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Its permission bits.
+	Mode uint32 `protobuf:"varint,5,opt,name=mode,proto3" json:"mode,omitempty"`
+	// Whether it holds nothing, or only lost+found. Set only if the user does not have this home yet.
+	Empty bool `protobuf:"varint,6,opt,name=empty,proto3" json:"empty,omitempty"`
+	// Whether it belongs to a local user other than root, or is a local user's home. Set only with empty.
+	Taken         bool `protobuf:"varint,7,opt,name=taken,proto3" json:"taken,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HomeState) Reset() {
+	*x = HomeState{}
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HomeState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HomeState) ProtoMessage() {}
+
+func (x *HomeState) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HomeState.ProtoReflect.Descriptor instead.
+func (*HomeState) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *HomeState) GetPath() []byte {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *HomeState) GetAbsent() bool {
+	if x != nil {
+		return x.Absent
+	}
+	return false
+}
+
+func (x *HomeState) GetDirectory() bool {
+	if x != nil {
+		return x.Directory
+	}
+	return false
+}
+
+func (x *HomeState) GetUid() uint32 {
+	if x != nil {
+		return x.Uid
+	}
+	return 0
+}
+
+func (x *HomeState) GetMode() uint32 {
+	if x != nil {
+		return x.Mode
+	}
+	return 0
+}
+
+func (x *HomeState) GetEmpty() bool {
+	if x != nil {
+		return x.Empty
+	}
+	return false
+}
+
+func (x *HomeState) GetTaken() bool {
+	if x != nil {
+		return x.Taken
+	}
+	return false
+}
+
+// Numbers is what bears on the number of a new user or group.
+type Numbers struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The content of /etc/login.defs, without its comments.
+	LoginDefs []byte `protobuf:"bytes,1,opt,name=login_defs,json=loginDefs,proto3" json:"login_defs,omitempty"`
+	// The names of the local users, by number.
+	Users map[uint32][]byte `protobuf:"bytes,2,rep,name=users,proto3" json:"users,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The names of the local groups, by number.
+	Groups map[uint32][]byte `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// For each user's number, one of its paths near the top of the local disks: one in /home if there is any.
+	UserPaths map[uint32][]byte `protobuf:"bytes,4,rep,name=user_paths,json=userPaths,proto3" json:"user_paths,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The same for each group's number.
+	GroupPaths    map[uint32][]byte `protobuf:"bytes,5,rep,name=group_paths,json=groupPaths,proto3" json:"group_paths,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Numbers) Reset() {
+	*x = Numbers{}
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Numbers) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Numbers) ProtoMessage() {}
+
+func (x *Numbers) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Numbers.ProtoReflect.Descriptor instead.
+func (*Numbers) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Numbers) GetLoginDefs() []byte {
+	if x != nil {
+		return x.LoginDefs
+	}
+	return nil
+}
+
+func (x *Numbers) GetUsers() map[uint32][]byte {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
+func (x *Numbers) GetGroups() map[uint32][]byte {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Numbers) GetUserPaths() map[uint32][]byte {
+	if x != nil {
+		return x.UserPaths
+	}
+	return nil
+}
+
+func (x *Numbers) GetGroupPaths() map[uint32][]byte {
+	if x != nil {
+		return x.GroupPaths
+	}
+	return nil
+}
+
 // GroupProbe asks for a GroupState.
 type GroupProbe struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The group's name.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Whether to answer with numbers, if the node does not know the group.
+	Numbers       bool `protobuf:"varint,2,opt,name=numbers,proto3" json:"numbers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GroupProbe) Reset() {
 	*x = GroupProbe{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -226,7 +447,7 @@ func (x *GroupProbe) String() string {
 func (*GroupProbe) ProtoMessage() {}
 
 func (x *GroupProbe) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -239,7 +460,7 @@ func (x *GroupProbe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupProbe.ProtoReflect.Descriptor instead.
 func (*GroupProbe) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{2}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GroupProbe) GetName() string {
@@ -249,24 +470,33 @@ func (x *GroupProbe) GetName() string {
 	return ""
 }
 
+func (x *GroupProbe) GetNumbers() bool {
+	if x != nil {
+		return x.Numbers
+	}
+	return false
+}
+
 // GroupState is a group.
 type GroupState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether the node knows the group. If not, nothing else is set.
+	// Whether the node knows the group. If not, only numbers is set.
 	Exists bool `protobuf:"varint,1,opt,name=exists,proto3" json:"exists,omitempty"`
 	// Whether it comes from a directory such as LDAP, not from /etc/group.
 	Directory bool `protobuf:"varint,2,opt,name=directory,proto3" json:"directory,omitempty"`
 	// The group's number.
 	Gid uint32 `protobuf:"varint,3,opt,name=gid,proto3" json:"gid,omitempty"`
 	// The users it lists.
-	Members       []string `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
+	Members []string `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
+	// Set if asked for.
+	Numbers       *Numbers `protobuf:"bytes,5,opt,name=numbers,proto3" json:"numbers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GroupState) Reset() {
 	*x = GroupState{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -278,7 +508,7 @@ func (x *GroupState) String() string {
 func (*GroupState) ProtoMessage() {}
 
 func (x *GroupState) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -291,7 +521,7 @@ func (x *GroupState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupState.ProtoReflect.Descriptor instead.
 func (*GroupState) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{3}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GroupState) GetExists() bool {
@@ -322,6 +552,13 @@ func (x *GroupState) GetMembers() []string {
 	return nil
 }
 
+func (x *GroupState) GetNumbers() *Numbers {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
 // RemoveUser removes a local user's crontab, processes and account, and keeps
 // the home directory.
 type RemoveUser struct {
@@ -334,7 +571,7 @@ type RemoveUser struct {
 
 func (x *RemoveUser) Reset() {
 	*x = RemoveUser{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -346,7 +583,7 @@ func (x *RemoveUser) String() string {
 func (*RemoveUser) ProtoMessage() {}
 
 func (x *RemoveUser) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -359,7 +596,7 @@ func (x *RemoveUser) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveUser.ProtoReflect.Descriptor instead.
 func (*RemoveUser) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{4}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RemoveUser) GetName() string {
@@ -383,7 +620,7 @@ type MarksProbe struct {
 
 func (x *MarksProbe) Reset() {
 	*x = MarksProbe{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -395,7 +632,7 @@ func (x *MarksProbe) String() string {
 func (*MarksProbe) ProtoMessage() {}
 
 func (x *MarksProbe) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -408,7 +645,7 @@ func (x *MarksProbe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarksProbe.ProtoReflect.Descriptor instead.
 func (*MarksProbe) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{5}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *MarksProbe) GetPath() string {
@@ -436,7 +673,7 @@ type MarksState struct {
 
 func (x *MarksState) Reset() {
 	*x = MarksState{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +685,7 @@ func (x *MarksState) String() string {
 func (*MarksState) ProtoMessage() {}
 
 func (x *MarksState) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +698,7 @@ func (x *MarksState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarksState.ProtoReflect.Descriptor instead.
 func (*MarksState) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{6}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *MarksState) GetFiles() []*MarkedFile {
@@ -486,7 +723,7 @@ type MarkedFile struct {
 
 func (x *MarkedFile) Reset() {
 	*x = MarkedFile{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +735,7 @@ func (x *MarkedFile) String() string {
 func (*MarkedFile) ProtoMessage() {}
 
 func (x *MarkedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +748,7 @@ func (x *MarkedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkedFile.ProtoReflect.Descriptor instead.
 func (*MarkedFile) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{7}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *MarkedFile) GetPath() []byte {
@@ -539,10 +776,12 @@ var File_suil_executor_v1_accounts_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsuil/executor/v1/accounts.proto\x12\x10suil.executor.v1\";\n" +
+	"\x1fsuil/executor/v1/accounts.proto\x12\x10suil.executor.v1\"g\n" +
 	"\tUserProbe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bpassword\x18\x02 \x01(\bR\bpassword\"\xfc\x01\n" +
+	"\bpassword\x18\x02 \x01(\bR\bpassword\x12\x12\n" +
+	"\x04home\x18\x03 \x01(\tR\x04home\x12\x16\n" +
+	"\x06wanted\x18\x04 \x01(\bR\x06wanted\"\xef\x02\n" +
 	"\tUserState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
@@ -554,16 +793,51 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\x04home\x18\b \x01(\fR\x04home\x12\x14\n" +
 	"\x05shell\x18\t \x01(\fR\x05shell\x12#\n" +
 	"\rpassword_hash\x18\n" +
-	" \x01(\fR\fpasswordHash\" \n" +
+	" \x01(\fR\fpasswordHash\x12<\n" +
+	"\vwanted_home\x18\v \x01(\v2\x1b.suil.executor.v1.HomeStateR\n" +
+	"wantedHome\x123\n" +
+	"\anumbers\x18\f \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\"\xa7\x01\n" +
+	"\tHomeState\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\fR\x04path\x12\x16\n" +
+	"\x06absent\x18\x02 \x01(\bR\x06absent\x12\x1c\n" +
+	"\tdirectory\x18\x03 \x01(\bR\tdirectory\x12\x10\n" +
+	"\x03uid\x18\x04 \x01(\rR\x03uid\x12\x12\n" +
+	"\x04mode\x18\x05 \x01(\rR\x04mode\x12\x14\n" +
+	"\x05empty\x18\x06 \x01(\bR\x05empty\x12\x14\n" +
+	"\x05taken\x18\a \x01(\bR\x05taken\"\xaa\x04\n" +
+	"\aNumbers\x12\x1d\n" +
+	"\n" +
+	"login_defs\x18\x01 \x01(\fR\tloginDefs\x12:\n" +
+	"\x05users\x18\x02 \x03(\v2$.suil.executor.v1.Numbers.UsersEntryR\x05users\x12=\n" +
+	"\x06groups\x18\x03 \x03(\v2%.suil.executor.v1.Numbers.GroupsEntryR\x06groups\x12G\n" +
+	"\n" +
+	"user_paths\x18\x04 \x03(\v2(.suil.executor.v1.Numbers.UserPathsEntryR\tuserPaths\x12J\n" +
+	"\vgroup_paths\x18\x05 \x03(\v2).suil.executor.v1.Numbers.GroupPathsEntryR\n" +
+	"groupPaths\x1a8\n" +
+	"\n" +
+	"UsersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1a9\n" +
+	"\vGroupsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1a<\n" +
+	"\x0eUserPathsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1a=\n" +
+	"\x0fGroupPathsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\":\n" +
 	"\n" +
 	"GroupProbe\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"n\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\anumbers\x18\x02 \x01(\bR\anumbers\"\xa3\x01\n" +
 	"\n" +
 	"GroupState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
 	"\x03gid\x18\x03 \x01(\rR\x03gid\x12\x18\n" +
-	"\amembers\x18\x04 \x03(\tR\amembers\" \n" +
+	"\amembers\x18\x04 \x03(\tR\amembers\x123\n" +
+	"\anumbers\x18\x05 \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\" \n" +
 	"\n" +
 	"RemoveUser\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"8\n" +
@@ -592,24 +866,37 @@ func file_suil_executor_v1_accounts_proto_rawDescGZIP() []byte {
 	return file_suil_executor_v1_accounts_proto_rawDescData
 }
 
-var file_suil_executor_v1_accounts_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_suil_executor_v1_accounts_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_suil_executor_v1_accounts_proto_goTypes = []any{
 	(*UserProbe)(nil),  // 0: suil.executor.v1.UserProbe
 	(*UserState)(nil),  // 1: suil.executor.v1.UserState
-	(*GroupProbe)(nil), // 2: suil.executor.v1.GroupProbe
-	(*GroupState)(nil), // 3: suil.executor.v1.GroupState
-	(*RemoveUser)(nil), // 4: suil.executor.v1.RemoveUser
-	(*MarksProbe)(nil), // 5: suil.executor.v1.MarksProbe
-	(*MarksState)(nil), // 6: suil.executor.v1.MarksState
-	(*MarkedFile)(nil), // 7: suil.executor.v1.MarkedFile
+	(*HomeState)(nil),  // 2: suil.executor.v1.HomeState
+	(*Numbers)(nil),    // 3: suil.executor.v1.Numbers
+	(*GroupProbe)(nil), // 4: suil.executor.v1.GroupProbe
+	(*GroupState)(nil), // 5: suil.executor.v1.GroupState
+	(*RemoveUser)(nil), // 6: suil.executor.v1.RemoveUser
+	(*MarksProbe)(nil), // 7: suil.executor.v1.MarksProbe
+	(*MarksState)(nil), // 8: suil.executor.v1.MarksState
+	(*MarkedFile)(nil), // 9: suil.executor.v1.MarkedFile
+	nil,                // 10: suil.executor.v1.Numbers.UsersEntry
+	nil,                // 11: suil.executor.v1.Numbers.GroupsEntry
+	nil,                // 12: suil.executor.v1.Numbers.UserPathsEntry
+	nil,                // 13: suil.executor.v1.Numbers.GroupPathsEntry
 }
 var file_suil_executor_v1_accounts_proto_depIdxs = []int32{
-	7, // 0: suil.executor.v1.MarksState.files:type_name -> suil.executor.v1.MarkedFile
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2,  // 0: suil.executor.v1.UserState.wanted_home:type_name -> suil.executor.v1.HomeState
+	3,  // 1: suil.executor.v1.UserState.numbers:type_name -> suil.executor.v1.Numbers
+	10, // 2: suil.executor.v1.Numbers.users:type_name -> suil.executor.v1.Numbers.UsersEntry
+	11, // 3: suil.executor.v1.Numbers.groups:type_name -> suil.executor.v1.Numbers.GroupsEntry
+	12, // 4: suil.executor.v1.Numbers.user_paths:type_name -> suil.executor.v1.Numbers.UserPathsEntry
+	13, // 5: suil.executor.v1.Numbers.group_paths:type_name -> suil.executor.v1.Numbers.GroupPathsEntry
+	3,  // 6: suil.executor.v1.GroupState.numbers:type_name -> suil.executor.v1.Numbers
+	9,  // 7: suil.executor.v1.MarksState.files:type_name -> suil.executor.v1.MarkedFile
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_accounts_proto_init() }
@@ -623,7 +910,7 @@ func file_suil_executor_v1_accounts_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_accounts_proto_rawDesc), len(file_suil_executor_v1_accounts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

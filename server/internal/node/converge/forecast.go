@@ -23,6 +23,7 @@ func (p *planner) forecast(all resources) {
 			unpredictable[res] = earliest(unpredictable[res], unpredictable[earlier])
 		}
 		diff, err := p.assess(res, ahead)
+		res.ineffective = diff.Ineffective
 		predict(res, diff, err, p.dependsOn(res, diff, err, ahead, unpredictable[res]))
 		if !res.is(wouldChange, knownAfterApply) {
 			continue
@@ -37,6 +38,25 @@ func (p *planner) forecast(all resources) {
 		if !known || res.endsStage {
 			unpredictable[res] = earliest(unpredictable[res], res)
 		}
+	}
+	for _, res := range all.with(unchanged, wouldChange).where(isIneffective) {
+		predictIneffective(res, ahead.last != nil)
+	}
+}
+
+func isIneffective(res *resource) bool { return res.ineffective != nil }
+
+// predictIneffective amends the outcome of a resource that the node would not act on.
+// Its own change is still to be made, as that may be what takes a right away.
+func predictIneffective(res *resource, nodeChanges bool) {
+	warning := fmt.Sprintf("it fails unless this run mends that %v", res.ineffective)
+	switch {
+	case !nodeChanges:
+		res.fail(res.ineffective)
+	case res.is(unchanged):
+		res.set(knownAfterApply, warning)
+	default:
+		res.notes = append(res.notes, warning)
 	}
 }
 

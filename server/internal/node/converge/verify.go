@@ -1,8 +1,10 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -21,9 +23,10 @@ func (r *run) observeAhead(ctx context.Context) {
 	}
 }
 
-// verify observes the node again, if anything changed, and fails the resources that still differ.
+// verify observes the node again, if anything changed, and fails the resources that still
+// differ, or that the node would not act on.
 func (r *run) verify(ctx context.Context) error {
-	if r.operationsSent == 0 {
+	if r.operationsSent == 0 && !slices.ContainsFunc(r.resources, isIneffective) {
 		return nil
 	}
 	r.reporter.enter(suilv1.Phase_PHASE_VERIFYING)
@@ -36,7 +39,7 @@ func (r *run) verify(ctx context.Context) error {
 		if err == nil && diff.Changed() {
 			err = fmt.Errorf("still differs after the changes: %s", summarize(r.record.sensitive.withhold(res, diff.Changes)))
 		}
-		if err != nil {
+		if err = cmp.Or(err, diff.Ineffective); err != nil {
 			res.fail(err)
 			res.unverified = true
 			r.reporter.finished(res)

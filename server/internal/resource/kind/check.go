@@ -16,6 +16,7 @@ type Check struct {
 	Name    string        `attr:"name,key" doc:"Any name."`
 	TCP     string        `attr:"tcp" doc:"A host:port that the node must be able to connect to."`
 	Run     Argv          `attr:"run" doc:"A command that must succeed."`
+	User    Account       `attr:"user" doc:"Who runs the command. The default is the executor's user, which is root under sudo."`
 	Timeout time.Duration `attr:"timeout" doc:"How long to keep trying. The default is 30s."`
 }
 
@@ -23,6 +24,9 @@ type Check struct {
 func (c *Check) Validate() error {
 	if (c.TCP == "") == (c.Run == nil) {
 		return invalid("", "needs either tcp or run")
+	}
+	if c.TCP != "" && c.User != "" {
+		return invalid("user", "means nothing without run")
 	}
 	if c.TCP != "" {
 		host, port, _ := net.SplitHostPort(c.TCP)
@@ -41,12 +45,13 @@ func (c *Check) Diff(Input) (Diff, error) {
 	timeout := int64(cmp.Or(c.Timeout, defaultCheckTimeout))
 	check := &executorv1.Check{Kind: &executorv1.Check_Tcp{Tcp: c.TCP}, TimeoutNanoseconds: timeout}
 	if c.Run != nil {
-		check.Kind = &executorv1.Check_Command{Command: &executorv1.Command{Argv: c.Run, TimeoutNanoseconds: timeout}}
+		check.Kind = &executorv1.Check_Command{Command: &executorv1.Command{Argv: c.Run, User: string(c.User), TimeoutNanoseconds: timeout}}
 	}
 	d := Diff{Certain: true}
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_Check{Check: check}})
 	return d, nil
 }
 
-func (*Check) action() {}
-func (*Check) check()  {}
+func (c *Check) after() []ID { return []ID{{"user", string(c.User)}} }
+func (*Check) action()       {}
+func (*Check) check()        {}

@@ -61,6 +61,9 @@ type Diff struct {
 	// Vacant says that, the converged node has nothing for this resource, as with
 	// a stopped service that has no unit. Such a resource is not recorded as managed.
 	Vacant bool
+	// Ineffective says why the node would not act on the resource, even after the operations. A later
+	// change may mend that, so the resource fails only if it still holds at the end of the run.
+	Ineffective error
 	// Set is the validator that the change must pass with its neighbours.
 	Set Set
 }

@@ -29,7 +29,11 @@ func (g *Group) Validate() error {
 }
 
 // Probes implements Resource.
-func (g *Group) Probes() []*executorv1.Probe { return []*executorv1.Probe{groupProbe(g.Name)} }
+func (g *Group) Probes() []*executorv1.Probe {
+	probe := groupProbe(g.Name)
+	probe.GetGroup().Numbers = g.GID == nil && !g.absent()
+	return []*executorv1.Probe{probe}
+}
 
 // Diff implements Resource.
 func (g *Group) Diff(in Input) (Diff, error) {
@@ -39,7 +43,7 @@ func (g *Group) Diff(in Input) (Diff, error) {
 	d.Guard = slices.ContainsFunc(found.GetMembers(), func(user string) bool { return slices.Contains(in.Logins, user) })
 	switch {
 	case !found.GetExists() && !g.absent():
-		g.create(&d)
+		g.create(&d, newNumbering(found.GetNumbers(), g.System, in.Scope))
 	case !found.GetExists():
 	case g.absent():
 		if d.Guard && grantsSudo(g.Name) {
@@ -60,13 +64,15 @@ func (g *Group) Diff(in Input) (Diff, error) {
 	return d, nil
 }
 
-func (g *Group) create(d *Diff) {
+func (g *Group) create(d *Diff, numbers *numbering) {
 	d.Creates = true
 	d.change("state", string(Absent), string(Present))
 	argv := []string{"groupadd"}
 	if g.GID != nil {
 		d.change("gid", "", formatID(*g.GID))
 		argv = append(argv, "--gid", formatID(*g.GID))
+	} else {
+		argv = append(argv, numbers.options("GID")...)
 	}
 	if g.System {
 		argv = append(argv, "--system")

@@ -11,9 +11,27 @@ import (
 // markPrefix starts the comment that tells a later run that Suil wrote a file's keys.
 const markPrefix = "# Suil manages these keys, and removes any other."
 
-// markOf names the file, so that a copy in another home does not pass for Suil's.
-func markOf(module, path string) string {
-	return fmt.Sprintf("%s Module %s, file %q.", markPrefix, module, path)
+// siteInMark comes between the rest of a mark and the id of its site.
+const siteInMark = `". Site `
+
+// markOf names the file, so that a copy in another home does not pass for Suil's,
+// and the site, so that no other site takes the keys back.
+func markOf(site, module, path string) string {
+	mark := fmt.Sprintf("%s Module %s, file %q.", markPrefix, module, path)
+	if site != "" {
+		mark += " Site " + site
+	}
+	return mark
+}
+
+func isMark(line string) bool { return strings.HasPrefix(line, markPrefix) }
+
+// siteOf returns the id of the site that wrote a mark, or "" if that had none.
+func siteOf(mark string) string {
+	if at := strings.LastIndex(mark, siteInMark); at >= 0 {
+		return bare(mark[at+len(siteInMark):])
+	}
+	return ""
 }
 
 // MarksProbe asks a node for the marks that Abandoned reads.
@@ -22,8 +40,8 @@ func MarksProbe() *executorv1.Probe {
 	return &executorv1.Probe{Kind: &executorv1.Probe_Marks{Marks: probe}}
 }
 
-// Abandoned returns the resources that, by the node's own marks, a module once
-// owned and nothing declares now. It never returns the keys that Suil logs in with.
+// Abandoned returns the resources that, by the node's own marks, a module of this site
+// once owned and nothing declares now. It never returns the keys that Suil logs in with.
 func Abandoned(marks *executorv1.MarksState, module string, scope *Scope, logins []string) []ID {
 	spared := func(user string) bool {
 		return slices.Contains(logins, user) || scope.Declares(ID{"authorized_keys", user})
@@ -31,7 +49,7 @@ func Abandoned(marks *executorv1.MarksState, module string, scope *Scope, logins
 	var ids []ID
 	for _, file := range marks.GetFiles() {
 		path, users := string(file.GetPath()), file.GetUsers()
-		ours := string(file.GetMark()) == markOf(module, path) && strings.HasSuffix(path, "/"+authorizedKeysFile)
+		ours := string(file.GetMark()) == markOf(scope.Site, module, path) && strings.HasSuffix(path, "/"+authorizedKeysFile)
 		if ours && len(users) > 0 && !scope.needs(path) && !slices.ContainsFunc(users, spared) {
 			ids = append(ids, ID{"authorized_keys", users[0]})
 		}

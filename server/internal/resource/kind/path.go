@@ -59,7 +59,7 @@ func controlsLogin(p string) bool {
 func containers(p string) []ID {
 	ids := []ID{{"mount", p}}
 	for dir := range Parents(p) {
-		ids = append(ids, ID{"directory", dir}, ID{"symlink", dir}, ID{"mount", dir}, ID{"archive", dir})
+		ids = append(ids, ID{"directory", dir}, ID{"symlink", dir}, ID{"mount", dir}, ID{"archive", dir}, homeID(dir))
 	}
 	return ids
 }

@@ -8,6 +8,9 @@ import (
 
 // Scope is what a resource may know of the rest of its catalogue.
 type Scope struct {
+	// Site is the id of the site that the catalogue is from, if it has one.
+	Site string
+
 	all    []Declared
 	byKind map[string][]Declared
 	byID   map[ID]Resource
@@ -79,6 +82,9 @@ func Implied(all []Declared) []Edge {
 	index := make(map[ID]int, len(all))
 	for i, d := range all {
 		index[d.ID] = i
+		for _, id := range ask(d.Resource, nicknamed.alsoKnownAs) {
+			index[id] = i
+		}
 	}
 	var edges []Edge
 	for i, d := range all {
@@ -94,3 +100,6 @@ func Implied(all []Declared) []Edge {
 	}
 	return edges
 }
+
+// nicknamed has further IDs, by which a dependent may name it.
+type nicknamed interface{ alsoKnownAs() []ID }

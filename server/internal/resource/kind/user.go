@@ -25,9 +25,9 @@ type User struct {
 	Groups          []string `attr:"groups" doc:"Other groups that it must be in. It stays in those not listed."`
 	ExclusiveGroups bool     `attr:"exclusive_groups" doc:"Whether it leaves the local groups that are not listed."`
 	Shell           string   `attr:"shell" doc:"Its login shell."`
-	Home            string   `attr:"home" doc:"Its home directory, which is made for a new user. If it changes, no file is moved."`
+	Home            string   `attr:"home" doc:"Its home directory, which is made if it is missing. If it changes, no file is moved."`
 	Comment         *string  `attr:"comment" doc:"The comment field, usually a full name."`
-	System          bool     `attr:"system" doc:"Whether a new user gets a number from the system range, and no home directory unless home is given."`
+	System          bool     `attr:"system" doc:"Whether a new user gets a number from the system range, and no home directory unless it has home or keys."`
 	PasswordHash    string   `attr:"password_hash" doc:"The hash of its password, as in /etc/shadow. Always sensitive. A new user without one can log in by key only."`
 	State           State    `attr:"state" doc:"present (the default) or absent. Absent ends its processes, removes its crontab and keeps its home."`
 }
@@ -72,7 +72,7 @@ func validatePasswdPath(attribute, value string) error {
 
 // Probes implements Resource: the user, its primary group, then its other groups.
 func (u *User) Probes() []*executorv1.Probe {
-	user := &executorv1.UserProbe{Name: u.Name, Password: u.PasswordHash != ""}
+	user := &executorv1.UserProbe{Name: u.Name, Password: u.PasswordHash != "", Home: u.Home, Wanted: !u.absent()}
 	probes := []*executorv1.Probe{{Kind: &executorv1.Probe_User{User: user}}}
 	if !u.absent() {
 		for _, group := range u.allGroups() {
@@ -94,7 +94,7 @@ func (u *User) Diff(in Input) (Diff, error) {
 		return d, u.remove(&d, found, in)
 	}
 	primary := in.Observed[1].GetGroup()
-	if u.Group != "" {
+	if u.Group != "" && !u.bringsGroup(string(u.Group), in) {
 		if err := needGroup(string(u.Group), primary, in.Scope); err != nil {
 			return d, err
 		}
@@ -104,11 +104,12 @@ func (u *User) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 
-	if !found.GetExists() {
-		u.create(&d, primary, joined, in.Scope)
-	} else {
+	if found.GetExists() {
 		u.modify(&d, found, primary)
+	} else if err := u.create(&d, in, joined); err != nil {
+		return d, err
 	}
+	u.compareHome(&d, found, in.Scope)
 	u.comparePassword(&d, found)
 	if found.GetDirectory() && d.Changed() {
 		return Diff{}, fromDirectory("user", u.Name, d)
@@ -127,12 +128,18 @@ func needGroup(name string, found *executorv1.GroupState, scope *Scope) error {
 	return nil
 }
 
+// bringsGroup reports whether a group is the user's own, which useradd makes along with the user.
+func (u *User) bringsGroup(name string, in Input) bool {
+	user, primary := in.Observed[0].GetUser(), in.Observed[1].GetGroup()
+	return name == u.Name && name == u.allGroups()[0] && !user.GetExists() && needGroup(name, primary, in.Scope) != nil
+}
+
 // groupsToJoin returns the wanted groups that do not list the user yet.
 func (u *User) groupsToJoin(in Input) ([]string, error) {
 	var joined []string
 	for i, name := range u.Groups {
 		group := in.Observed[2+i].GetGroup()
-		if err := needGroup(name, group, in.Scope); err != nil {
+		if err := needGroup(name, group, in.Scope); err != nil && !u.bringsGroup(name, in) {
 			return nil, err
 		}
 		switch {
@@ -178,31 +185,56 @@ func (u *User) differences(found *executorv1.UserState, primary *executorv1.Grou
 	return fields
 }
 
-func (u *User) create(d *Diff, primary *executorv1.GroupState, groups []string, scope *Scope) {
+func (u *User) create(d *Diff, in Input, groups []string) error {
+	found, primary := in.Observed[0].GetUser(), in.Observed[1].GetGroup()
+	if u.Home == noHome && hasKeys(in.Scope, u.Name) {
+		return fmt.Errorf("%s has keys, which need a home other than %s", u.Name, noHome)
+	}
+	numbers := newNumbering(found.GetNumbers(), u.System, in.Scope)
+	if u.UID != nil {
+		if err := numbers.checkInheritance(d, *u.UID, string(found.GetWantedHome().GetPath())); err != nil {
+			return err
+		}
+	}
 	d.Creates = true
 	d.change("state", string(Absent), string(Present))
-	argv := []string{"useradd", "--password", noPassword}
+	argv := append([]string{"useradd", "--password", noPassword}, numbers.forUser(u.UID)...)
+	ownGroup := u.bringsGroup(u.Name, in)
 	for _, field := range u.differences(nil, primary) {
 		d.change(field.attribute, "", field.want)
-		argv = append(argv, strings.Replace(field.option, "--home", "--home-dir", 1), field.want)
+		if field.attribute != "group" || !ownGroup {
+			argv = append(argv, strings.Replace(field.option, "--home", "--home-dir", 1), field.want)
+		}
 	}
-	// useradd fails rather than use a group of the user's name that is already there.
-	if u.Group == "" && needGroup(u.Name, primary, scope) == nil {
+	if ownGroup {
+		argv = append(argv, "--user-group")
+	} else if u.Group == "" { // useradd fails rather than use a group of the user's name that is already there.
 		argv = append(argv, "--gid", u.Name)
 	}
 	if len(groups) > 0 {
 		d.change("groups", "", strings.Join(groups, ", "))
-		argv = append(argv, "--groups", strings.Join(groups, ","))
+	}
+	existing := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return u.bringsGroup(group, in) })
+	if len(existing) > 0 {
+		argv = append(argv, "--groups", strings.Join(existing, ","))
 	}
 	if u.System {
 		argv = append(argv, "--system")
 	}
-	if (u.System && u.Home == "") || u.Home == "/nonexistent" {
-		argv = append(argv, "--no-create-home")
-	} else {
+	if u.hasHome(in.Scope) {
 		argv = append(argv, "--create-home")
+	} else {
+		argv = append(argv, "--no-create-home")
 	}
 	d.runTool(toolCall(append(argv, "--", u.Name)...), toolCall("userdel", "--force", "--", u.Name))
+	if len(existing) < len(groups) {
+		d.runTool(u.gpasswd("--add", u.Name), u.gpasswd("--delete", u.Name))
+	}
+	return nil
+}
+
+func (u *User) gpasswd(option, group string) *executorv1.Command {
+	return toolCall("gpasswd", option, u.Name, "--", group)
 }
 
 // modify passes only what differs, since usermod refuses some options while the user has processes.
@@ -213,7 +245,7 @@ func (u *User) modify(d *Diff, found *executorv1.UserState, primary *executorv1.
 		do, undo = append(do, field.option, field.want), append(undo, field.option, field.have)
 		switch field.attribute {
 		case "home":
-			d.note("%s is not moved, and %s is not made", field.have, field.want)
+			d.note("%s is not moved", field.have)
 		case "uid":
 			d.note("files outside its home keep uid %s", field.have)
 		}
@@ -259,14 +291,11 @@ func (u *User) compareGroups(d *Diff, found *executorv1.UserState, joined []stri
 	if len(joined)+len(left) > 0 {
 		d.change("groups", strings.Join(found.GetGroups(), ", "), strings.Join(append(kept, joined...), ", "))
 	}
-	gpasswd := func(option, group string) *executorv1.Command {
-		return toolCall("gpasswd", option, u.Name, "--", group)
-	}
 	for _, group := range joined {
-		d.runTool(gpasswd("--add", group), gpasswd("--delete", group))
+		d.runTool(u.gpasswd("--add", group), u.gpasswd("--delete", group))
 	}
 	for _, group := range left {
-		d.runTool(gpasswd("--delete", group), gpasswd("--add", group))
+		d.runTool(u.gpasswd("--delete", group), u.gpasswd("--add", group))
 	}
 	return nil
 }
@@ -294,7 +323,7 @@ func (u *User) remove(d *Diff, found *executorv1.UserState, in Input) error {
 func (u *User) after() []ID {
 	var ids []ID
 	for _, group := range u.allGroups() {
-		ids = append(ids, ID{"group", group})
+		ids = append(ids, ID{"group", group}, ID{"user", group}) // A user may bring a group of its name.
 	}
 	return ids
 }

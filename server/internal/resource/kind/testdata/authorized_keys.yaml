@@ -6,6 +6,9 @@
     - &home 'path {path: "/h" type: DIR}'
     - 'path {path: "/h/.ssh"}'
     - 'path {path: "/h/.ssh/k"}'
+    - &none 'path {}'
+    - &quiet 'command {}'
+    - *quiet
   changes: [content]
   operations:
     - 'change_path {path: "/h/.ssh" metadata {uid: 7 gid: 8 mode: 0700} directory: true}'
@@ -22,26 +25,29 @@
     - *home
     - &ssh 'path {path: "/h/.ssh" type: DIR uid: 7 mode: 0700}'
     - 'path {path: "/h/.ssh/k" type: FILE content: "# note\nfrom=\"a\" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB old\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgIC\n"}'
+    - *none
+    - *quiet
+    - *quiet
   changes: [content]
   operations:
     - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# note\nfrom=\"a\" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB old\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgIC\nfrom=\"b\" ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}}'
 - name: refuses a linked directory
   resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
-  observed: [*ann, *home, 'path {path: "/h/.ssh" type: LINK}', 'path {path: "/root/.ssh/k" type: FILE}']
+  observed: [*ann, *home, 'path {path: "/h/.ssh" type: LINK}', 'path {path: "/root/.ssh/k" type: FILE}', *none, *quiet, *quiet]
   error: /h/.ssh is a symlink
 - name: refuses a linked file
   resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
-  observed: [*ann, *home, *ssh, 'path {path: "/h/.ssh/k" type: LINK}']
+  observed: [*ann, *home, *ssh, 'path {path: "/h/.ssh/k" type: LINK}', *none, *quiet, *quiet]
   error: /h/.ssh/k is a symlink
 - name: waits for its user
   resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
-  observed: ['user {}', 'path {}', 'path {}', 'path {}']
+  observed: ['user {}', 'path {}', 'path {}', 'path {}', *none, *quiet, *quiet]
   error: no user "ann"
   missing: true
 - {name: refuses what is not a key, resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAA]}, invalid: item 1 is not}
 - name: marks keys that it may later release
   resource: {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB], exclusive: true, release: true}
-  observed: [*ann, *home, *ssh, &unmarked 'path {path: "/h/.ssh/k" type: FILE content: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
+  observed: [*ann, *home, *ssh, &unmarked 'path {path: "/h/.ssh/k" type: FILE content: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}', *none, *quiet, *quiet]
   changes: [content]
   operations:
     - 'change_path {path: "/h/.ssh/k" expect {type: FILE} file {data: "# Suil manages these keys, and removes any other. Module m, file \"/h/.ssh/k\".\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}}'
@@ -54,3 +60,6 @@
 - name: releases nothing of someone else's
   resource: {authorized_keys: ann, release: true}
   observed: [*ann, *home, 'path {path: "/h/.ssh" type: DIR uid: 7 mode: 0777}', *unmarked]
+- name: releases nothing of another site's
+  resource: {authorized_keys: ann, release: true}
+  observed: [*ann, *home, *ssh, 'path {type: FILE content: "# Suil manages these keys, and removes any other. Module m, file \"/k\". Site two\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']

@@ -3,6 +3,12 @@
   observed: ['group {}']
   changes: ["state: absent -> present", "gid: -> 2000"]
   operations: ['run {command {argv: ["groupadd", "--gid", "2000", "--system", "--", "ops"]} undo {argv: ["groupdel", "--", "ops"]}}']
+- name: gets no number that is declared for another
+  resource: {group: ops, system: true}
+  others: [{group: web, gid: 998}]
+  observed: ['group {}']
+  changes: ["state: absent -> present"]
+  operations: ['run {command {argv: ["groupadd", "--key", "SYS_GID_MIN=101", "--key", "SYS_GID_MAX=997", "--system", "--", "ops"]} undo {argv: ["groupdel", "--", "ops"]}}']
 - name: is renumbered, under guard if the login is a member
   resource: {group: ops, gid: 7}
   logins: [admin]

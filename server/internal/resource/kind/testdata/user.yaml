@@ -7,6 +7,40 @@
     - >-
       run {command {argv: ["useradd", "--password", "*", "--uid", "2001", "--shell", "/bin/bash", "--gid", "ann", "--groups", "ops", "--create-home", "--", "ann"]}
       undo {argv: ["userdel", "--force", "--", "ann"]}}
+- name: brings the group of its name, which it may list
+  resource: {user: ann, group: ann, groups: [ann, adm]}
+  observed: ['user {}', 'group {}', 'group {}', 'group {exists: true}']
+  changes: ["state: absent -> present", "group: -> ann", "groups: -> ann, adm"]
+  operations:
+    - 'run {command {argv: ["useradd", "--password", "*", "--user-group", "--groups", "adm", "--create-home", "--", "ann"]} undo {argv: ["userdel", "--force", "--", "ann"]}}'
+    - 'run {command {argv: ["gpasswd", "--add", "ann", "--", "ann"]} undo {argv: ["gpasswd", "--delete", "ann", "--", "ann"]}}'
+- name: gets no number that is declared, owns files or is a leaver's
+  resource: {user: ann}
+  others: [{user: deploy, uid: 1003}, {user: leaver, state: absent}]
+  observed:
+    - >-
+      user {numbers {login_defs: "UID_MAX 9999\n" users {key: 1000 value: "admin"} users {key: 1001 value: "leaver"}
+      user_paths {key: 1000 value: "/home/admin"} user_paths {key: 1001 value: "/home/leaver"} user_paths {key: 2000 value: "/srv/old"}}}
+    - 'group {}'
+  changes: ["state: absent -> present"]
+  operations:
+    - >-
+      run {command {argv: ["useradd", "--password", "*", "--key", "UID_MIN=1004", "--key", "UID_MAX=1999", "--key", "GID_MIN=1004", "--key", "GID_MAX=1999",
+      "--user-group", "--create-home", "--", "ann"]} undo {argv: ["userdel", "--force", "--", "ann"]}}
+- name: leaves a directory that is empty on purpose
+  resource: {user: ann, system: true, home: /var/empty}
+  observed: ['user {wanted_home {path: "/var/empty" directory: true empty: true mode: 0755}}', 'group {}']
+  changes: ["state: absent -> present", "home: -> /var/empty"]
+  notes: ["/var/empty is shared, so it keeps its owner, uid 0"]
+  operations:
+    - >-
+      run {command {argv: ["useradd", "--password", "*", "--home-dir", "/var/empty", "--user-group", "--system", "--create-home", "--", "ann"]}
+      undo {argv: ["userdel", "--force", "--", "ann"]}}
+- name: is not made if its keys could have no home
+  resource: {user: ann, home: /nonexistent}
+  others: [{authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}]
+  observed: ['user {}', 'group {}']
+  error: need a home
 - name: waits for a group that nothing declares
   resource: {user: ann, groups: [docker]}
   observed: ['user {}', 'group {}', 'group {}']

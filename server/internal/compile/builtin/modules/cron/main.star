@@ -12,17 +12,25 @@ def resources(config, node):
     entries = entries_by_name(config.jobs, redhat)
 
     package("cronie" if redhat else "cron", guard = config.guard)
+    for name in set([job.user for job in config.jobs if job.user != "root"]):
+        check("cron jobs can run as " + name, run = ["true"], user = name, timeout = "5s")
+
+    duplicates = template("duplicates.sh.j2")
     for job in config.jobs:
-        env = {name: quote(name, value) for name, value in (config.env | job.env).items()}
+        path = "/etc/cron.d/suil-" + job.name
+        env = {name: quote(name, value.rstrip("\n")) for name, value in (config.env | job.env).items()}
         file(
-            "/etc/cron.d/suil-" + job.name,
+            path,
             content = template("job.j2", env = env, entry = entries[job.name]),
             owner = "root",
             mode = "0600",
+            validate = ["sh", "-c", duplicates, "duplicates", "%s", path],
             guard = guard_of(job, config),
         )
     service("crond" if redhat else "cron", running = True, enabled = True, guard = config.guard)
-    check("no cron job runs twice", run = template("duplicates.sh.j2"), timeout = "10s")
+
+    # Another crontab may have got one of the jobs since it was written.
+    check("no cron job runs twice", run = duplicates, timeout = "10s")
 
 def entries_by_name(jobs, redhat):
     """Returns each job's line in its crontab."""
@@ -40,7 +48,7 @@ def entries_by_name(jobs, redhat):
 
 def escape(job, redhat):
     """Returns a job's command such that cron hands it to the shell unchanged."""
-    text = job.command
+    text = job.command.rstrip("\n")
     if not redhat:
         text = text.replace("\\", "\\\\")
     elif "\\%" in text:

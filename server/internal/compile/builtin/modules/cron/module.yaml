@@ -22,9 +22,9 @@ config:
             description: Minute, hour, day, month and weekday, as in `30 2 * * mon-fri`; or a word such as `@daily` or `@reboot`.
             type: string
           command:
-            description: One line for sh. A `%` needs no escaping.
+            description: One line for sh, which YAML may fold with `>`. A `%` needs no escaping.
             type: string
-            pattern: '^[^\x00-\x1f]+$'
+            pattern: '^[^\x00-\x1f]+\n?$'
           user:
             description: The name of the user who runs it.
             type: string
@@ -45,4 +45,4 @@ config:
       additionalProperties:
         description: A value on one line.
         type: string
-        pattern: '^[^\x00-\x1f]*$'
+        pattern: '^[^\x00-\x1f]*\n?$'

@@ -71,3 +71,19 @@
 - name: refuses a second line in a variable
   config: {env: {A: "x\n* * * * * root y"}}
   error: cron.env.A
+
+- name: takes a folded command, and first checks its user
+  config:
+    jobs:
+      - name: a
+        schedule: "@daily"
+        user: ann
+        command: >
+          echo one
+          two
+  resources:
+    file[/etc/cron.d/suil-a]:
+      content: |
+        # Managed by Suil. Changes made here are undone.
+        @daily ann echo one two
+  order: ["check[cron jobs can run as ann]", "file[/etc/cron.d/suil-a]"]
