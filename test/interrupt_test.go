@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,13 +67,14 @@ func TestARunCutAtAnyStepLosesNothing(t *testing.T) {
 				if got := h.Run(t, "uniq -c /srv/app.conf"); got != "50000 "+previous && got != "50000 "+step {
 					t.Fatalf("after a cut at %s the file holds %q", step, got)
 				}
-				// Only a killed executor cannot remove the file that a validator was reading.
-				if c.name != "executor killed" || step != "validate" {
+				// What a killed executor staged, or kept for an undo, stays until the next apply.
+				if c.name != "executor killed" {
 					h.AssertNoTrace(t)
 				}
 
 				s.Suilctl(t, "apply", "--yes").Want(t, 0)
 				wantOutput(t, h, "uniq -c /run/loaded", "50000 "+step)
+				h.AssertNoTrace(t)
 				previous = step
 			}
 			applyExits(t, s, exitUnchanged)
@@ -94,7 +96,9 @@ func cutAt(t *testing.T, s *lab.Site, h *lab.Host, step string, cut func(apply *
 	h.Await(t, "test -e /run/held")
 	cut(apply)
 	err := apply.Wait()
-	if err == nil || (apply.ProcessState.Exited() && !strings.Contains(output.String(), "interrupted")) {
+	// With a change yet to be confirmed, the node is reverted or unknown.
+	said := regexp.MustCompile(`interrupted|failed \((reverted|unknown)\)`).MatchString(output.String())
+	if err == nil || (apply.ProcessState.Exited() && !said) {
 		t.Fatalf("an apply cut at %s ended with %v:\n%s", step, err, &output)
 	}
 	h.Run(t, "rm /run/hold")

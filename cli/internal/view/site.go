@@ -20,7 +20,7 @@ func Catalog(c *suilv1.Catalog) []styled.Line {
 		}
 		body = slices.Concat(body, edges("requires", r.GetRequires()), edges("refreshes on", r.GetRefreshOn()), edges("reloads on", r.GetReloadOn()))
 		if r.GetGuard() {
-			body = append(body, styled.Faint.Text("guarded"))
+			body = append(body, styled.Faint.Text("guarded, and confirmed at once"))
 		}
 		lines = append(lines, nil, separated("  ", styled.Bold.Text(Resource(r.GetId())), styled.Faint.Text(position(r.GetPosition()))))
 		lines = append(lines, styled.Indent(2, body...)...)

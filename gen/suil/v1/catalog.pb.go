@@ -225,7 +225,7 @@ type Resource struct {
 	RefreshOn []*ResourceId `protobuf:"bytes,6,rep,name=refresh_on,json=refreshOn,proto3" json:"refresh_on,omitempty"`
 	// The resources whose change reloads this one.
 	ReloadOn []*ResourceId `protobuf:"bytes,7,rep,name=reload_on,json=reloadOn,proto3" json:"reload_on,omitempty"`
-	// Whether the node undoes a change to it unless the server can still log in.
+	// Whether a login confirms a change to it at once, and not at the end of the run.
 	Guard         bool `protobuf:"varint,8,opt,name=guard,proto3" json:"guard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -290,7 +290,7 @@ func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error
 	if t.way, err = inspect(ctx, g.node, g.login); err == nil && meanwhile != nil {
 		meanwhile()
 	}
-	t.later = t.way.worseThan(g.way, g.held.paths())
+	t.later = t.way.worseThan(g.way, g.held)
 	if refusal := <-loggedIn; refusal != nil {
 		// What the node says of itself explains more than a connection that was refused.
 		t.now = fmt.Errorf("a new login failed: %w", refusal)

@@ -107,13 +107,17 @@ func (w *wayIn) uses(path string) bool {
 	})
 }
 
-// worseThan returns what would block a later login now, and did not before the paths changed.
-func (w *wayIn) worseThan(before *wayIn, paths []string) error {
+// worseThan returns what would block a later login now, and did not before the changes.
+func (w *wayIn) worseThan(before *wayIn, made changes) error {
 	if !w.known || !before.known {
 		return nil
 	}
 	for _, check := range []struct{ word, command string }{{"sshd", "sshd -t"}, {"visudo", "visudo -c"}} {
-		if caused := complaint.Caused(before.text(check.word), w.text(check.word), paths); caused != "" {
+		switch caused := complaint.Caused(before.text(check.word), w.text(check.word), made.paths()); {
+		case caused == "":
+		case slices.ContainsFunc(made.members(), func(res *resource) bool { return res.holdsSecret }):
+			return fmt.Errorf("%s fails, and its message may quote a secret", check.command)
+		default:
 			return fmt.Errorf("%s fails: %s", check.command, strings.Join(strings.Fields(caused), " "))
 		}
 	}

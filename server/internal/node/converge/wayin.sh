@@ -54,9 +54,9 @@ elif settings=$(with_options sshd -T -C "user=$login,host=$client,addr=$client,l
 	} | cksum | say settings
 fi
 
-# sudo reads a file whose mode is only stricter or laxer than visudo likes.
-if ! said=$(visudo -c 2>&1); then
-	printf '%s\n' "$said" | grep -v -e ': parsed OK$' -e ': bad permissions' -e '^Warning: ' | say visudo
+# sudo reads a file whose mode is only stricter or laxer than visudo likes. The rules that visudo quotes are left out.
+if command -v visudo >/dev/null && ! said=$(visudo -c 2>&1); then
+	printf '%s\n' "$said" | grep -E '^(/[^ ]*|visudo):' | grep -v -e ': parsed OK$' -e ': bad permissions' | say visudo
 fi
 
 # Neighbours remember the node's link-layer address for minutes, so a login cannot show that they have lost it.

@@ -133,6 +133,7 @@ func MayHaveChanged(row *suilv1.ConvergenceRun) bool {
 	reason := row.GetFailure().GetReason()
 	return !row.GetNoop() && (row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED || row.GetResourcesChanged() > 0 ||
 		reason == suilv1.FailureReason_FAILURE_REASON_VERIFY || reason == suilv1.FailureReason_FAILURE_REASON_REVERTED ||
+		reason == suilv1.FailureReason_FAILURE_REASON_UNKNOWN ||
 		reason == suilv1.FailureReason_FAILURE_REASON_INTERRUPTED)
 }
 
