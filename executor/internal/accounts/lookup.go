@@ -8,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +42,7 @@ type Group struct {
 
 // LookupUser finds a user by name or number.
 func LookupUser(ctx context.Context, key string) (User, error) {
-	fields, directory, err := passwd().lookup(ctx, key)
+	fields, directory, err := readerOf(ctx).lookup(ctx, passwd(), key)
 	if err != nil {
 		return User{}, fmt.Errorf("user %q %w", key, err)
 	}
@@ -76,7 +74,7 @@ func parseUser(fields []string) (User, bool) {
 
 // LookupGroup finds a group by name or number.
 func LookupGroup(ctx context.Context, key string) (Group, error) {
-	fields, directory, err := group().lookup(ctx, key)
+	fields, directory, err := readerOf(ctx).lookup(ctx, group(), key)
 	if err != nil {
 		return Group{}, fmt.Errorf("group %q %w", key, err)
 	}
@@ -112,57 +110,6 @@ func GroupIDs(ctx context.Context, user User) ([]uint32, error) {
 		}
 	}
 	return ids, nil
-}
-
-// A database is a file of colon-separated fields in /etc, and getent's name for it.
-type database struct {
-	name   string
-	fields int
-}
-
-func passwd() database { return database{"passwd", 7} }
-func group() database  { return database{"group", 4} }
-func shadow() database { return database{"shadow", 9} }
-
-// entries returns the well-formed lines of the local file.
-func (d database) entries() ([][]string, error) {
-	text, err := os.ReadFile("/etc/" + d.name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var entries [][]string
-	for line := range strings.SplitSeq(string(text), "\n") {
-		if fields := strings.Split(line, ":"); len(fields) == d.fields && !strings.HasPrefix(line, "#") {
-			entries = append(entries, fields)
-		}
-	}
-	return entries, nil
-}
-
-// lookup finds an entry by name or number, and reports whether it came from a directory service such
-// as LDAP. Its errors are written to follow the key: `user "x" does not exist`.
-func (d database) lookup(ctx context.Context, key string) (fields []string, directory bool, err error) {
-	column := 0
-	if _, numeric := parseID(key); numeric {
-		column = 2
-	}
-	entries, err := d.entries()
-	if err != nil {
-		return nil, false, fmt.Errorf("cannot be looked up: %w", err)
-	}
-	for _, fields := range entries {
-		if fields[column] == key {
-			return fields, false, nil
-		}
-	}
-	line, err := getent(ctx, d.name, key)
-	if err != nil {
-		return nil, false, err
-	}
-	if fields = strings.Split(line, ":"); len(fields) != d.fields {
-		return nil, false, errors.New("has a damaged entry")
-	}
-	return fields, true, nil
 }
 
 func getent(ctx context.Context, database, key string) (string, error) {

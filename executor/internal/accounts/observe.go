@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -39,11 +38,11 @@ func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*exec
 	if home := cmp.Or(probe.GetHome(), user.Home); probe.GetWanted() && !user.Directory && path.IsAbs(home) {
 		state.WantedHome = observeHome(home, home != user.Home)
 	}
-	if state.Groups, err = localGroups(user.Name); err != nil {
+	if state.Groups, err = readerOf(ctx).localGroups(user.Name); err != nil {
 		return nil, err
 	}
 	if probe.GetPassword() {
-		if state.PasswordHash, err = passwordHash(user.Name); err != nil {
+		if state.PasswordHash, err = readerOf(ctx).passwordHash(user.Name); err != nil {
 			return nil, err
 		}
 	}
@@ -63,31 +62,4 @@ func (o *Observer) Group(ctx context.Context, probe *executorv1.GroupProbe) (*ex
 		return nil, err
 	}
 	return &executorv1.GroupState{Exists: true, Directory: group.Directory, Gid: group.GID, Members: group.Members}, nil
-}
-
-func localGroups(user string) ([]string, error) {
-	entries, err := group().entries()
-	var names []string
-	for _, fields := range entries {
-		if slices.Contains(members(fields), user) {
-			names = append(names, fields[0])
-		}
-	}
-	return names, err
-}
-
-// passwordHash looks in /etc/shadow, then, as login does, in /etc/passwd.
-func passwordHash(user string) ([]byte, error) {
-	for _, db := range []database{shadow(), passwd()} {
-		entries, err := db.entries()
-		if err != nil {
-			return nil, err
-		}
-		for _, fields := range entries {
-			if fields[0] == user {
-				return []byte(fields[1]), nil
-			}
-		}
-	}
-	return nil, nil
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"suil.dev/suil/executor/internal/accounts"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
 )
@@ -15,6 +16,7 @@ const chunkSize = 256 << 10
 func (s *Service) Collect(stream executorv1.ExecutorService_CollectServer) error {
 	c := s.newCollector()
 	defer c.close()
+	ctx := accounts.ReadOnce(stream.Context())
 	for {
 		req, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
@@ -22,7 +24,7 @@ func (s *Service) Collect(stream executorv1.ExecutorService_CollectServer) error
 		} else if err != nil {
 			return err
 		}
-		observation, err := c.observe(stream.Context(), req.GetProbe())
+		observation, err := c.observe(ctx, req.GetProbe())
 		if err != nil {
 			observation = &executorv1.Observation{Kind: &executorv1.Observation_Error{Error: fault.Text(err)}}
 		}
