@@ -27,7 +27,7 @@ func TestWhatIsWithheldOnAHostIsHiddenFromItsUsersAndShownToAnAdmin(t *testing.T
 		converges(t, s, `file("/srv/`+option+`")`)
 		fails(t, s, `file("/srv/logged", content = config.word)`, "!"+option)
 	}
-	wantOutput(t, h, "rm /etc/sudoers.d/log; grep -rl Quince /var/log/sudo-io; ls /var/log/sudo-io", "00\nseq")
+	wantOutput(t, h, "rm /etc/sudoers.d/log; grep -rl Quince /var/log/sudo-io || ls /var/log/sudo-io", "00\nseq")
 
 	redeclare(t, s, `
 short = config.word[1:]  # Too short to be scrubbed.
