@@ -115,13 +115,12 @@ func (m *Mount) compareLive(d *Diff, in Input, old, want fstabEntry) error {
 		return nil
 	case m.Source != "" && !found.GetSameSource():
 		d.change("source", string(live.GetSource()), want.source)
-		// If the old one could not be mounted again as it is, the new one is first tried on top of it.
-		if inMemory := liveType == "tmpfs" || liveType == "ramfs"; old.source == "" || inMemory && !splitOptions(old.options).binds() {
-			d.runTool(m.mount(want.source, want.fsType, options.shallow()))
-			d.runTool(toolCall("umount", "--lazy", "--", m.Path))
-		}
+		m.try(d, live, old, want)
 	case m.Type != "" && !options.binds() && !sameFileSystem(liveType, m.Type):
 		d.change("type", liveType, m.Type)
+		if inMemory(live) { // A device cannot be mounted as two types at once.
+			m.try(d, live, old, want)
+		}
 	default:
 		return m.compareOptions(d, in, old, want)
 	}
@@ -129,6 +128,20 @@ func (m *Mount) compareLive(d *Diff, in Input, old, want fstabEntry) error {
 	d.runTool(m.unmount(), mount.GetOnFailure())
 	d.run(mount)
 	return nil
+}
+
+// try mounts the new file system on top of the old one for a moment, if the
+// old one could not be mounted again as it is should the new one fail.
+func (m *Mount) try(d *Diff, live *executorv1.Mount, old, want fstabEntry) {
+	if old.source == "" || inMemory(live) && !splitOptions(old.options).binds() {
+		d.runTool(m.mount(want.source, want.fsType, splitOptions(want.options).shallow()))
+		d.runTool(toolCall("umount", "--lazy", "--", m.Path))
+	}
+}
+
+// inMemory reports whether a file system loses its files when it is unmounted.
+func inMemory(live *executorv1.Mount) bool {
+	return string(live.GetType()) == "tmpfs" || string(live.GetType()) == "ramfs"
 }
 
 func (m *Mount) compareOptions(d *Diff, in Input, old, want fstabEntry) error {

@@ -78,3 +78,18 @@
   observed:
     - 'path {type: FILE content: "/dev/a /m btrfs subvol=@home,compress=zstd"}'
     - 'mount {mount {type: "btrfs" options: ["rw", "compress=zstd:3", "subvol=/@home"]}}'
+- name: tries a new type before it lets go of files in memory
+  resource: {mount: /m, type: ramfs}
+  observed: ['path {path: "/etc/fstab" type: FILE content: "none /m tmpfs nofail 0 0\n"}', 'mount {mount {source: "none" type: "tmpfs"}}']
+  changes: ["type: tmpfs -> ramfs", content]
+  operations:
+    - 'run {command {argv: ["mount", "--types", "ramfs", "--options", "defaults", "--source", "none", "--target", "/m"]}}'
+    - 'run {command {argv: ["umount", "--lazy", "--", "/m"]}}'
+    - >-
+      run {command {argv: ["umount", "--", "/m"]}
+      undo {argv: ["mount", "--types", "tmpfs", "--options", "defaults", "--source", "none", "--target", "/m"]}}
+    - >-
+      run {command {argv: ["mount", "--types", "ramfs", "--options", "X-mount.mkdir", "--source", "none", "--target", "/m"]}
+      undo {argv: ["umount", "--", "/m"]}
+      on_failure {argv: ["mount", "--types", "tmpfs", "--options", "defaults", "--source", "none", "--target", "/m"]}}
+    - 'change_path {path: "/etc/fstab" expect {type: FILE} file {data: "none /m ramfs nofail 0 0\n"}}'
