@@ -54,7 +54,7 @@ type Resource struct {
 	// Requires has the indexes of all the resources that it has an edge from.
 	// RefreshOn and ReloadOn have those that also refresh or reload it.
 	Requires, RefreshOn, ReloadOn []int
-	// Guard says that a change is undone unless the server can still log in.
+	// Guard says that a change is confirmed by a login at once, not at the end of the run.
 	// Unguarded says that the module wrote guard = False.
 	Guard, Unguarded bool
 	// Sensitive names the attributes that are never shown. Secret names those of them

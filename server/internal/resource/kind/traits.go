@@ -8,7 +8,7 @@ import (
 )
 
 // A kind must implement Resource, and may implement any of these interfaces, its
-// traits. For example, a kind gets its changes guarded by having the method
+// traits. For example, a kind gets its changes confirmed at once by having the method
 //
 //	func (*NftTable) guarded() bool { return true }
 //
@@ -26,7 +26,7 @@ type (
 	dependent interface{ after() []ID }
 	// removable can be declared absent.
 	removable interface{ absent() bool }
-	// guarded could lock Suil out. If that depends on the node, set Diff.Guard instead.
+	// guarded is likely to lock Suil out. If that depends on the node, set Diff.Guard instead.
 	guarded interface{ guarded() bool }
 	// secretive has attributes that are never shown, even if no secret went into them.
 	secretive interface{ sensitive() []string }
@@ -115,7 +115,7 @@ func Sweeps(r Resource) bool { return ask(r, sweeper.sweeps) }
 // IsEdit reports whether r manages a part of a file.
 func IsEdit(r Resource) bool { return has[editor](r) }
 
-// Guarded reports whether a change to r is guarded unless the site says otherwise.
+// Guarded reports whether a change to r is confirmed at once, unless the site says otherwise.
 func Guarded(r Resource) bool { return ask(r, guarded.guarded) }
 
 // Sensitive returns the attributes of r that are never shown.

@@ -42,7 +42,7 @@ func (w Writing) validated(content *executorv1.FileContent) *executorv1.FileCont
 // Set is the attributes that validate neighbouring changes together, and restore all of them on failure.
 type Set struct {
 	SetValidator   Argv `attr:"validate_set,meta" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
-	TolerateErrors bool `attr:"tolerate_errors,meta" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change."`
+	TolerateErrors bool `attr:"tolerate_errors,meta" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change. If the change mends an error, only new lines that name its paths count."`
 }
 
 func (s Set) validate() error {

@@ -15,17 +15,17 @@ def resources(config, node):
 
     if configured:
         content = template("sshd.conf.j2", directives = directives)
-        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", sensitive = False, validate_set = verify)
+        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", sensitive = False, validate_set = verify, guard = config.guard)
     else:
-        settings = file(DROP_IN, state = "absent", validate_set = ["sshd", "-t"])
+        settings = file(DROP_IN, state = "absent", validate_set = ["sshd", "-t"], guard = config.guard)
 
     # Where systemd listens on sshd's behalf, it must be told the ports as well.
     if listening:
-        socket = file(SOCKET_DROP_IN % unit, content = template("socket.conf.j2", listening = listening), guard = True)
+        socket = file(SOCKET_DROP_IN % unit, content = template("socket.conf.j2", listening = listening), guard = config.guard != False)
     else:
-        socket = file(SOCKET_DROP_IN % unit, state = "absent", guard = True)
+        socket = file(SOCKET_DROP_IN % unit, state = "absent", guard = config.guard != False)
 
-    command("reload sshd", run = template("reload.sh.j2", unit = unit), on_refresh = True, subscribe = [settings, socket])
+    command("reload sshd", run = template("reload.sh.j2", unit = unit), on_refresh = True, subscribe = [settings, socket], guard = config.guard)
 
     # Another file may have come to override these settings since they were written.
     if configured:

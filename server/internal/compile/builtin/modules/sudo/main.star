@@ -9,10 +9,10 @@ exit 1
 
 def resources(config, node):
     if not config.rules and not config.defaults:
-        file(DROP_IN, state = "absent")
+        file(DROP_IN, state = "absent", guard = config.guard)
         return
 
-    package("sudo")
+    package("sudo", guard = config.guard)
     check("sudo reads /etc/sudoers.d", run = INCLUDED, timeout = "10s")
     file(
         DROP_IN,
@@ -25,6 +25,7 @@ def resources(config, node):
         # Someone else's broken file is no reason to refuse a sound one.
         validate_set = "visudo -c >/dev/null",
         tolerate_errors = True,
+        guard = config.guard,
     )
 
 def specification(rule):

@@ -47,6 +47,7 @@ config:
           nopasswd: {description: Ask for no password., type: boolean, default: false}
           setenv: {description: Let them keep or set environment variables., type: boolean, default: false}
           noexec: {description: Keep the commands from starting other programs., type: boolean, default: false}
+    guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     account:
       description: The name of one user or group.
