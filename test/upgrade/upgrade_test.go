@@ -65,7 +65,7 @@ func checkAnswers(s *server, released recording) {
 			got.Printed = withoutOldAdmin(got.Printed)
 		}
 		found := differences("", want.Printed, got.Printed)
-		if want.Suilctl[0] == "catalog" { // It compiles anew, and the release's digests had no key.
+		if slices.Index(want.Suilctl, "catalog") == 0 { // It compiles anew, and the release's digests had no key.
 			found = slices.DeleteFunc(found, onlyAnotherDigest.MatchString)
 		}
 		switch {
