@@ -117,8 +117,8 @@ func checkMemory(s *server) {
 	write(s.T, onNode("web2", "app.conf"), "workers = 2\n") // It matches, so nothing calls for a restart anew.
 	write(s.T, onNode("web2", "private"), "not for a diff\n")
 	write(s.T, onNode("web2", "motd"), "fit for a diff\n")
-	for _, name := range []string{"private", "motd"} { // Otherwise both are withheld for their mode.
-		check(s.T, os.Chmod(onNode("web2", name), 0o644))
+	for _, name := range []string{"private", "motd", ".", ".."} { // Otherwise both files are withheld for being private.
+		check(s.T, os.Chmod(onNode("web2", name), 0o755))
 	}
 	plan := s.suilctl(0, "plan", "web2", "--json")
 	wantText(s, "the plan of web2", plan, `"owed_refresh"`, onNode("web2", "legacy"), "fit for a diff")
