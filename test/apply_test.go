@@ -65,7 +65,7 @@ check("listening", tcp = "127.0.0.1:8080")
 
 	const snapshot = `find /etc /srv /var/lib/apt /var/lib/dpkg -printf '%p %C@\n' | sort`
 	h1.Run(t, snapshot+" >/run/before")
-	s.Suilctl(t, "plan", "--detailed-exitcodes").Want(t, exitChanged, "known after apply", "+server { listen 8080;")
+	s.Suilctl(t, "plan", "--detailed-exitcodes").Want(t, exitChanged, "+served by h1", "+server { listen 8080;")
 	wantOutput(t, h1, snapshot+" | comm -3 /run/before -", "")
 
 	s.Suilctl(t, "apply", "--plan", "latest", "--yes", "--detailed-exitcodes").Want(t, exitChanged)

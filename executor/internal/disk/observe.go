@@ -89,7 +89,7 @@ func (o *Observer) describe(ctx context.Context, p *place) *executorv1.PathState
 		Path: e.path, Type: e.typ, Mode: e.stat.Mode & modeBits,
 		Uid: e.stat.Uid, Owner: o.users[e.stat.Uid],
 		Gid: e.stat.Gid, Group: o.groups[e.stat.Gid],
-		Size: e.stat.Size, Links: uint32(e.stat.Nlink), MountPoint: e.isMountPoint(p.dir),
+		Size: e.stat.Size, Ctime: e.stat.Ctim.Nano(), Links: uint32(e.stat.Nlink), MountPoint: e.isMountPoint(p.dir),
 	}
 }
 
@@ -146,14 +146,14 @@ func (l *lister) add(dir *entry, name, prefix string) error {
 	}
 	defer e.close()
 	mounted := e.isMountPoint(dir)
-	l.entries = append(l.entries, &executorv1.DirectoryEntry{Path: prefix + name, Type: e.typ, MountPoint: mounted})
+	l.entries = append(l.entries, &executorv1.DirectoryEntry{Path: prefix + name, Type: e.typ, MountPoint: mounted, Ctime: e.stat.Ctim.Nano()})
 	if l.deep && e.typ == typeDirectory && !mounted {
 		return l.list(e, prefix+name+"/")
 	}
 	return nil
 }
 
-// listedSize is an upper bound on the bytes that a name takes in a list.
+// listedSize is about how many bytes a name takes in a list.
 func listedSize(name string) int { return len(name) + 10 }
 
 // Glob lists the paths that match a pattern.

@@ -183,6 +183,7 @@ type Report struct {
 	// Anything else that the operator should know.
 	Warnings []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// In a plan that saw all of the node: what an apply that it binds must find again.
+	// In a bound apply that did not finish: the same, for a run that resumes it.
 	Binding *Binding `protobuf:"bytes,20,opt,name=binding,proto3" json:"binding,omitempty"`
 	// The digest of all that the site asks of the node. Unlike catalog_digest, it is the
 	// same whichever modules the run has, and whatever their collect functions find.
@@ -291,13 +292,13 @@ func (x *Report) GetIntentDigest() string {
 	return ""
 }
 
-// Binding is the state that a plan saw. Its digests are made with a key that is
+// Binding is the state that a run saw. Its digests are made with a key that is
 // not in the store, so they cannot test a guess.
 type Binding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The digest of the machine's id and host key.
 	MachineDigest string `protobuf:"bytes,1,opt,name=machine_digest,json=machineDigest,proto3" json:"machine_digest,omitempty"`
-	// One for each resource whose change would overwrite or remove something.
+	// One for each resource that needs a change, or may.
 	States        []*StateDigest `protobuf:"bytes,2,rep,name=states,proto3" json:"states,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

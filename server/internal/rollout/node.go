@@ -149,7 +149,9 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 			return err
 		}
 		failure = node.GetFailure()
-		job.Approved, err = approvedReport(r, source.record, j.name)
+		if job.Approved, err = approvedReport(r, source.record, j.name); job.Approved != nil && err == nil {
+			job.Resumed, err = resumedBinding(r, source.record.GetInfo(), j.name)
+		}
 		return err
 	})
 	if err != nil || failure != nil {
@@ -185,6 +187,28 @@ func approvedReport(r history.Reader, record *storev1.Run, name string) (*suilv1
 		err = fmt.Errorf("plan %s has no report for the node", plan)
 	}
 	return report, err
+}
+
+// resumedBinding returns how a node was left by the latest of the runs that a bound run
+// resumes, as far back as they had the same plan. It is nil if none of them recorded that.
+func resumedBinding(r history.Reader, run *suilv1.Run, name string) (*suilv1.Binding, error) {
+	if run.GetResumedFrom() == "" {
+		return nil, nil
+	}
+	resumed, err := store.Optional(r.Run(run.GetResumedFrom()))
+	if resumed.GetInfo().GetPlanId() != run.GetPlanId() {
+		return nil, err
+	}
+	node, err := r.RunNode(run.GetResumedFrom(), name)
+	if err != nil {
+		return nil, err
+	}
+	if node.GetReport() != "" {
+		if report, err := history.Report(r, node); report.GetBinding() != nil || err != nil {
+			return report.GetBinding(), err
+		}
+	}
+	return resumedBinding(r, resumed.GetInfo(), name)
 }
 
 func (j *nodeJob) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {

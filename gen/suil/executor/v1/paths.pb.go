@@ -292,8 +292,10 @@ type PathState struct {
 	// Whether it is a file below a directory that other users cannot enter. A
 	// directory straight inside a temporary one, such as /tmp, does not count.
 	InPrivateFolder bool `protobuf:"varint,30,opt,name=in_private_folder,json=inPrivateFolder" json:"in_private_folder,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// When its content or metadata last changed, in nanoseconds since 1970.
+	Ctime         int64 `protobuf:"varint,40,opt,name=ctime" json:"ctime,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PathState) Reset() {
@@ -466,6 +468,13 @@ func (x *PathState) GetInPrivateFolder() bool {
 	return false
 }
 
+func (x *PathState) GetCtime() int64 {
+	if x != nil {
+		return x.Ctime
+	}
+	return 0
+}
+
 // DirectoryEntry is something in a directory.
 type DirectoryEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -474,7 +483,9 @@ type DirectoryEntry struct {
 	// The sort of thing.
 	Type PathType `protobuf:"varint,2,opt,name=type,enum=suil.executor.v1.PathType" json:"type,omitempty"`
 	// Whether something is mounted on it.
-	MountPoint    bool `protobuf:"varint,3,opt,name=mount_point,json=mountPoint" json:"mount_point,omitempty"`
+	MountPoint bool `protobuf:"varint,3,opt,name=mount_point,json=mountPoint" json:"mount_point,omitempty"`
+	// As in PathState.
+	Ctime         int64 `protobuf:"varint,4,opt,name=ctime" json:"ctime,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -528,6 +539,13 @@ func (x *DirectoryEntry) GetMountPoint() bool {
 		return x.MountPoint
 	}
 	return false
+}
+
+func (x *DirectoryEntry) GetCtime() int64 {
+	if x != nil {
+		return x.Ctime
+	}
+	return 0
 }
 
 // GlobProbe asks for a GlobState.
@@ -1087,7 +1105,7 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\rcontent_limit\x18\x05 \x01(\x03R\fcontentLimit\x12#\n" +
 	"\rwanted_sha256\x18\x06 \x01(\tR\fwantedSha256\x123\n" +
 	"\alisting\x18\a \x01(\x0e2\x19.suil.executor.v1.ListingR\alisting\x12#\n" +
-	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\"\xe6\x04\n" +
+	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\"\xfc\x04\n" +
 	"\tPathState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x12\n" +
@@ -1111,12 +1129,14 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x03via\x18\x11 \x03(\tR\x03via\x12.\n" +
 	"\x13wanted_final_target\x18\x12 \x01(\tR\x11wantedFinalTarget\x12.\n" +
 	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\x12*\n" +
-	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\"u\n" +
+	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\x12\x14\n" +
+	"\x05ctime\x18( \x01(\x03R\x05ctime\"\x8b\x01\n" +
 	"\x0eDirectoryEntry\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x1f\n" +
 	"\vmount_point\x18\x03 \x01(\bR\n" +
-	"mountPoint\"%\n" +
+	"mountPoint\x12\x14\n" +
+	"\x05ctime\x18\x04 \x01(\x03R\x05ctime\"%\n" +
 	"\tGlobProbe\x12\x18\n" +
 	"\apattern\x18\x01 \x01(\tR\apattern\"!\n" +
 	"\tGlobState\x12\x14\n" +

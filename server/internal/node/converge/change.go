@@ -61,7 +61,7 @@ func (old oldPath) probe() probe {
 	return probe{Probe: question, key: keyOf(question)}
 }
 
-func everyChange(*change) bool    { return true }
+func everyChange(*change) bool   { return true }
 func (c *change) isUrgent() bool { return c.risk == urgent }
 func (c *change) isDue() bool    { return c.isUrgent() && !c.tested }
 

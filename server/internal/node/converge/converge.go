@@ -6,6 +6,7 @@
 //
 //   - observer asks the node questions, and caches the answers.
 //   - planner turns the answers into a forecast, or into the next stage. It does no I/O.
+//   - approval holds an apply to the state that its plan saw.
 //   - tracker sends a stage's operations, and records how they ended.
 //   - guard keeps or undoes the changes that could lock Suil out.
 //   - record stores what the node's next run must know.
@@ -20,7 +21,7 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// Plan reports what Apply would change. It sends no operation.
+// Plan reports what Apply would change. It changes nothing.
 func Plan(ctx context.Context, job Job) *suilv1.Report {
 	return execute(ctx, job, true, (*run).plan)
 }
@@ -35,8 +36,9 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	r.planner.forecast(r.resources)
-	err := r.preview(ctx)
-	r.reporter.finished(r.resources...)
+	r.binding = r.approval.binding(r.resources)
+	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx))
+	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
 	return err
 }
 
@@ -46,15 +48,29 @@ func (r *run) apply(ctx context.Context) error {
 	if err := r.collect(ctx); err != nil {
 		return err
 	}
+	for {
+		err := r.applyCatalog(ctx)
+		if r.bindResumption(ctx); err != nil {
+			return err
+		}
+		if more, err := r.recompile(ctx); !more {
+			return err
+		}
+	}
+}
+
+// applyCatalog changes the node to match the current catalogue, and verifies that it does.
+func (r *run) applyCatalog(ctx context.Context) error {
 	r.planner.forecast(r.resources)
-	err := r.approval.checkForecast(r.resources, r.reporter)
+	err := r.approval.checkForecast(r.resources)
 	r.resources.reset()
 	if err != nil {
 		return err
 	}
 
+	var ahead lookahead
 	for err == nil && r.resources.some(undecided) {
-		err = r.applyStage(ctx)
+		err = r.applyStage(ctx, &ahead)
 	}
 
 	// However far the stages got, the node must stay reachable, and no refresh may be lost.
@@ -67,14 +83,15 @@ func (r *run) apply(ctx context.Context) error {
 }
 
 // applyStage observes the node, and applies resources for as long as that observation holds.
-func (r *run) applyStage(ctx context.Context) error {
-	window := nextWindow(r.resources)
+func (r *run) applyStage(ctx context.Context, ahead *lookahead) error {
+	window := ahead.window(r.resources, r.observer.seen)
 	if err := cmp.Or(context.Cause(ctx), r.observe(ctx, window)); err != nil {
 		return err
 	}
 	stage := r.planner.nextStage(r.resources, window, func(res *resource, diff kind.Diff) error {
 		return r.clearToSend(ctx, res, diff)
 	})
+	ahead.passed(stage)
 	r.reporter.finished(stage.resources.with(failed, skipped)...)
 	if len(stage.steps) == 0 {
 		return nil

@@ -110,7 +110,7 @@ func TestAFailureSkipsOnlyWhatDependsOnIt(t *testing.T) {
 	}
 }
 
-func TestWhatACommandBringsIsKnownAfterApplyAndThenFixed(t *testing.T) {
+func TestWhatACommandBringsIsFixedInTheSameRun(t *testing.T) {
 	n := newNode(t)
 	n.module(catalog.Module{Name: "first"})
 	n.command("installed", "touch installed default")
@@ -119,7 +119,7 @@ func TestWhatACommandBringsIsKnownAfterApplyAndThenFixed(t *testing.T) {
 	n.handler("touch reloaded", gone)
 	n.add("check", "ok", &kind.Check{Run: n.sh("test -e reloaded")})
 
-	n.job.Approved = n.plan().want("would_change known_after_apply known_after_apply unchanged").Report
+	n.job.Approved = n.plan().want("would_change unchanged unchanged unchanged").Report
 	n.apply().want("changed changed changed unchanged").sent(3)
 	n.wantFile("default", absent)
 	n.job.Approved = nil
@@ -132,7 +132,7 @@ func TestAConditionIsAskedAfterTheChangesBeforeIt(t *testing.T) {
 	n.write("copy", "1")
 	n.file("source", "2")
 	n.add("command", "copy", &kind.Command{Run: n.sh("cp source copy"), Unless: n.sh("cmp source copy")})
-	n.plan().want("would_change known_after_apply")
+	n.approve().want("would_change unchanged")
 	n.apply().want("changed changed")
 	n.wantFile("copy", "2")
 }
@@ -192,8 +192,6 @@ func TestACheckRetriesUntilItsTimeIsUp(t *testing.T) {
 	n.add("check", "third try", &kind.Check{Run: n.sh("echo >>tries; test $(wc -l <tries) = 3")})
 	n.add("check", "never", &kind.Check{Run: n.sh("false"), Timeout: 100 * time.Millisecond})
 	n.file("f", "x")
-	n.plan().want("unchanged unchanged would_change")
-	n.wantFile("tries", absent)
 	n.apply().want("unchanged failed skipped").fails("check", "still failing after 100ms")
 }
 

@@ -1,15 +1,17 @@
 package converge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// forecast gives each resource the outcome that applying would have, from one
-// observation of the node. Where that depends on an earlier change, such as a
-// file that a package may bring, it says "known after apply".
+// forecast gives each resource its outcome in a plan, from one observation of the node. What
+// differs now would change, and what matches now is unchanged, whatever comes before it.
+// Only what cannot be worked out until an earlier change is made is "known after apply".
 func (p *planner) forecast(all resources) {
 	ahead := newPending()
 	// unpredictable maps a resource to the first change with side effects that it comes after, or is.
@@ -22,20 +24,17 @@ func (p *planner) forecast(all resources) {
 		for _, earlier := range res.after {
 			unpredictable[res] = earliest(unpredictable[res], unpredictable[earlier])
 		}
-		diff, err := p.assess(res, ahead)
-		res.ineffective = diff.Ineffective
-		predict(res, diff, err, p.dependsOn(res, diff, err, ahead, unpredictable[res]))
+		diff := p.predict(res, ahead, unpredictable[res])
 		if !res.is(wouldChange, knownAfterApply) {
 			continue
 		}
 
 		ahead.last = res
-		known := err == nil && diff.Changed()
-		if known {
+		if diff.Changed() {
 			ahead.add(res, diff)
 			res.endsStage = diff.Effect != kind.Narrow
 		}
-		if !known || res.endsStage {
+		if res.is(knownAfterApply) || res.endsStage {
 			unpredictable[res] = earliest(unpredictable[res], res)
 		}
 	}
@@ -60,11 +59,63 @@ func predictIneffective(res *resource, nodeChanges bool) {
 	}
 }
 
+// predict sets a resource's outcome, and returns its diff as far as that is known.
+func (p *planner) predict(res *resource, ahead *pending, unpredictable *resource) kind.Diff {
+	diff, err := p.assess(res, ahead)
+	earlier := p.dependsOn(res, diff, err, ahead, unpredictable)
+	awaited := p.awaits(res, diff, earlier, ahead)
+	switch {
+	case err != nil && earlier == nil:
+		res.fail(err)
+		return kind.Diff{}
+	case err != nil:
+		return p.predictLacking(res, ahead, earlier, err)
+	case awaited != nil:
+		res.result = result{}
+		res.set(knownAfterApply, fmt.Sprintf("depends on what %s does", awaited.id))
+	case !diff.Changed():
+		res.set(unchanged, "")
+	case earlier != nil && len(res.probes) > 0:
+		res.set(wouldChange, fmt.Sprintf("the details may differ after %s", earlier.id))
+	default:
+		res.set(wouldChange, "")
+	}
+	return diff
+}
+
+// predictLacking is for a resource that would fail now, but may not after an earlier change.
+// If the node only lacks something, such as a file's owner, the rest of the diff is certain.
+func (p *planner) predictLacking(res *resource, ahead *pending, earlier *resource, why error) kind.Diff {
+	// This is a note, since those are withheld if the resource is sensitive.
+	forNow := fmt.Sprintf("for now, %v", why)
+	if errors.Is(why, kind.ErrMissing) {
+		if diff, err := p.assuming(res).assess(res, ahead); err == nil && diff.Changed() {
+			res.set(wouldChange, fmt.Sprintf("the details may differ after %s", earlier.id))
+			res.notes = append(res.notes, forNow)
+			return diff
+		}
+	}
+	res.set(knownAfterApply, fmt.Sprintf("depends on what %s does", earlier.id))
+	res.notes = []string{forNow}
+	return kind.Diff{}
+}
+
+// assuming returns a planner for one resource, to which the node has whatever that resource misses.
+func (p *planner) assuming(res *resource) *planner {
+	probes := make([]*executorv1.Probe, len(res.probes))
+	for i, probe := range res.probes {
+		probes[i] = probe.Probe
+	}
+	assuming := *p
+	assuming.seen = make(observations)
+	for i, observation := range kind.Assume(probes, p.seen.of(res.probes)) {
+		assuming.seen[res.probes[i].key] = observation
+	}
+	return &assuming
+}
+
 // dependsOn returns an earlier resource whose change may alter what res needs, or nil.
 func (p *planner) dependsOn(res *resource, diff kind.Diff, err error, ahead *pending, unpredictable *resource) *resource {
-	if sources := res.refreshers.with(knownAfterApply); len(sources) > 0 {
-		return sources[0]
-	}
 	if diff.Certain || res.prepareErr != nil {
 		return nil
 	}
@@ -79,22 +130,29 @@ func (p *planner) dependsOn(res *resource, diff kind.Diff, err error, ahead *pen
 	return by
 }
 
-// predict sets a resource's outcome. A difference that is there now is shown
-// even if it depends on an earlier change, unless it is an action's condition.
-func predict(res *resource, diff kind.Diff, err error, dependsOn *resource) {
-	differs := err == nil && diff.Changed()
-	switch {
-	case differs && (dependsOn == nil || len(res.probes) == 0):
-		res.set(wouldChange, "")
-	case differs && !kind.IsAction(res.desired):
-		res.set(wouldChange, fmt.Sprintf("the details may differ after %s", dependsOn.id))
-	case dependsOn != nil:
-		res.set(knownAfterApply, fmt.Sprintf("depends on what %s does", dependsOn.id))
-	case err != nil:
-		res.fail(err)
-	default:
-		res.set(unchanged, "")
+// awaits returns the earlier resource without whose change a diff says nothing, or nil.
+func (p *planner) awaits(res *resource, diff kind.Diff, earlier *resource, ahead *pending) *resource {
+	if earlier != nil && kind.IsAction(res.Desired) && kind.LacksProgram(p.seen.of(res.probes)) {
+		return earlier
 	}
+	if diff.Changed() {
+		return nil
+	}
+	var source *resource
+	if sources := res.refreshers.with(knownAfterApply); len(sources) > 0 {
+		source = sources[0]
+	}
+	if earlier == nil {
+		return source
+	}
+	return cmp.Or(source, ahead.redirects(res, p.seen))
+}
+
+// redirects is outdates, but only for a change to the resource's own paths or to the way to them.
+func (p *pending) redirects(res *resource, seen observations) *resource {
+	onTheWay := *p
+	onTheWay.holding = nil
+	return onTheWay.outdates(res, seen)
 }
 
 func earliest(a, b *resource) *resource {

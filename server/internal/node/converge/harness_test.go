@@ -27,7 +27,7 @@ import (
 // node is a temporary folder that a real executor converges, with a catalogue
 // to build up and a store.
 type node struct {
-	t       *testing.T
+	t       testing.TB
 	dir     string
 	catalog *catalog.Catalog
 	job     converge.Job
@@ -47,17 +47,17 @@ type node struct {
 	readOnly bool
 }
 
-func newNode(t *testing.T) *node {
-	t.Helper()
-	t.Setenv("SUIL_NODE_LOCK", t.TempDir())
-	n := &node{t: t, dir: t.TempDir()}
+func newNode(tb testing.TB) *node {
+	tb.Helper()
+	tb.Setenv("SUIL_NODE_LOCK", tb.TempDir())
+	n := &node{t: tb, dir: tb.TempDir()}
 	n.reset()
 	n.job = converge.Job{
 		Node:      "test",
 		Dial:      n.dial,
 		Store:     n,
 		Key:       secret.NewStoreKey(),
-		Downloads: download.New(t.TempDir()),
+		Downloads: download.New(tb.TempDir()),
 		Compile: func(context.Context, *suilv1.Facts, converge.Prober) (*catalog.Catalog, error) {
 			return n.catalog, nil
 		},
@@ -214,7 +214,7 @@ func (n *node) apply() report { return n.run(n.t.Context(), converge.Apply) }
 
 type report struct {
 	*suilv1.Report
-	t *testing.T
+	t testing.TB
 }
 
 // want checks each resource's outcome, given as in "changed skipped".

@@ -32,6 +32,8 @@ type Job struct {
 	Emit func(*suilv1.Event)
 	// Approved, if set, is the node's report in the plan that binds an apply.
 	Approved *suilv1.Report
+	// Resumed, if set, is how an earlier apply of that plan left the node.
+	Resumed *suilv1.Binding
 }
 
 // Store keeps what one node's runs leave behind. A write is durable when it returns.

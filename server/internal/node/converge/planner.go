@@ -29,7 +29,8 @@ type planner struct {
 func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	fresh := res.refreshBy(func(source *resource) bool { return source.is(changed, wouldChange) })
 	refresh := max(fresh, p.owed[res.id])
-	diff, err := p.diff(res, kind.Input{Refresh: refresh}, ahead)
+	diff, err := p.diff(res, kind.Input{Refresh: refresh, Verifying: res.applied && refresh == kind.NoRefresh}, ahead)
+	res.overwrites = p.overwrites(res, refresh, diff, err, ahead)
 	if err != nil {
 		return diff, err
 	}

@@ -79,7 +79,7 @@ func stages(p *planner, all resources) string {
 	var planned []string
 	for all.some(undecided) {
 		var steps []string
-		for _, step := range p.nextStage(all, nextWindow(all), noVeto).steps {
+		for _, step := range p.nextStage(all, new(lookahead).window(all, p.seen), noVeto).steps {
 			var names []string
 			for _, res := range step.members {
 				res.outcome, res.unsettled, res.risk = changed, step.risk >= guarded, step.risk
@@ -109,7 +109,7 @@ func TestForecastAndStages(t *testing.T) {
 			list{file("/a"), noFile("/b"), file("/c")}, "would_change unchanged would_change", "/a /c",
 		},
 		"packages share a step, and may bring any file": {
-			list{pkg("a"), pkg("b"), noFile("/default"), file("/c")}, "would_change would_change known_after_apply would_change", "a+b | /c",
+			list{pkg("a"), pkg("b"), noFile("/default"), file("/c")}, "would_change would_change unchanged would_change", "a+b | /c",
 		},
 		"a package is observed after the files before it": {
 			list{file("/repo"), pkg("a")}, "would_change would_change", "/repo | a",
@@ -121,7 +121,7 @@ func TestForecastAndStages(t *testing.T) {
 			list{file("/a"), file("/b"), handler(0, 1)}, "would_change would_change would_change", "/a /b | h",
 		},
 		"a refresh is as uncertain as its cause": {
-			list{pkg("a"), noFile("/default"), handler(1)}, "would_change known_after_apply known_after_apply", "a",
+			list{link, noFile("/l/f"), handler(1)}, "would_change known_after_apply known_after_apply", "/l",
 		},
 		"an edit moves up past edits of other files": {
 			list{line("/a", "a1"), line("/b", "b1"), line("/a", "a2")}, "would_change would_change would_change", "a1+a2 b1",
@@ -134,7 +134,7 @@ func TestForecastAndStages(t *testing.T) {
 			list{owned(), file("/b")}, "failed skipped", "",
 		},
 		"a missing owner may come from an earlier change": {
-			list{file("/a"), owned()}, "would_change known_after_apply", "/a",
+			list{file("/a"), owned()}, "would_change would_change", "/a",
 		},
 		"the refresh of a guarded file is guarded": {
 			list{with(file("/a"), guard), file("/b"), handler(0)}, "would_change would_change would_change", "/a! /b | h!",
@@ -183,7 +183,7 @@ func TestAFailedBatchIsTriedAgainByModuleAndWhatRanIsKept(t *testing.T) {
 	}
 
 	all[0].apart, all[1].apart = true, true
-	if s := p.nextStage(all, nextWindow(all), noVeto); len(s.steps) != 1 || !slices.Equal(s.steps[0].members, all[:1]) {
+	if s := p.nextStage(all, new(lookahead).window(all, p.seen), noVeto); len(s.steps) != 1 || !slices.Equal(s.steps[0].members, all[:1]) {
 		t.Errorf("the second try has %d steps for %d resources", len(s.steps), len(s.resources))
 	}
 }

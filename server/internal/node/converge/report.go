@@ -40,7 +40,10 @@ func (r *run) report(ctx context.Context, err error) *suilv1.Report {
 	default:
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED
 	}
-	return r.reporter.complete(report, r.resources)
+	report = r.reporter.complete(report, r.resources)
+	report.Binding = r.binding
+	r.earlier.addTo(report)
+	return report
 }
 
 // failure returns the most serious reason that the node did not converge, or nil.

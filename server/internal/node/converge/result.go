@@ -28,11 +28,15 @@ const (
 type progress struct {
 	result
 
+	// applied says that an earlier pass of this run has changed it, as it is now declared.
+	applied bool
+
 	// The planner sets these.
-	endsStage bool     // the forecast has it make a change with side effects
-	vacant    bool     // once converged, it stands for nothing on this node
-	creates   bool     // its operations make something that is not there
-	removes   []string // the paths that its operations remove
+	overwrites string   // see [planner.overwrites]
+	endsStage  bool     // the forecast has it make a change with side effects
+	vacant     bool     // once converged, it stands for nothing on this node
+	creates    bool     // its operations make something that is not there
+	removes    []string // the paths that its operations remove
 
 	// Sending operations sets these.
 	touched   bool // it was changed, or may have been

@@ -2,9 +2,9 @@ package converge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -26,18 +26,21 @@ type run struct {
 	guard     guard
 	record    record
 
+	earlier        passes
+	binding        *suilv1.Binding // set by a plan, and by a bound apply that does not finish
 	operationsSent int
 }
 
 // execute dials the node, does the work, and reports how that ended.
 func execute(ctx context.Context, job Job, readOnly bool, work func(*run, context.Context) error) *suilv1.Report {
-	r := &run{job: job, approval: approval{job.Approved}, reporter: &reporter{node: job.Node, sink: job.Emit}}
+	r := &run{job: job, approval: newApproval(job), reporter: &reporter{node: job.Node, sink: job.Emit}}
 	r.job.Emit = nil
 	session, err := job.Dial(ctx, readOnly)
 	if err != nil {
 		return r.report(ctx, runError{err, suilv1.FailureReason_FAILURE_REASON_UNREACHABLE})
 	}
 	defer session.Conn.Close()
+	r.approval.hostKey = session.HostKey
 	r.login, r.observer = session.Login, newObserver(session.Conn)
 	return r.report(ctx, work(r, ctx))
 }
@@ -48,8 +51,7 @@ func (r *run) collect(ctx context.Context) error {
 	if err := r.observer.clearFor(ctx, r.job.Expected); err != nil {
 		return err
 	}
-	marks := kind.MarksProbe()
-	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.job.Expected), marks))
+	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.job.Expected), kind.MarksProbe()))
 	if err != nil {
 		return err
 	}
@@ -57,27 +59,18 @@ func (r *run) collect(ctx context.Context) error {
 	if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
-	if err := r.observer.clearFor(ctx, c); err != nil {
+	r.approval.facts = facts
+	return r.take(ctx, c)
+}
+
+// take makes a catalogue the run's, saves it, and observes its resources.
+func (r *run) take(ctx context.Context, c *catalog.Catalog) error {
+	if err := r.load(ctx, c); err != nil {
 		return err
 	}
-	r.catalog, r.reporter.scrubber = c, c.Scrubber
-	r.resources = loadResources(ctx, c, r.job.Downloads)
 	if err := r.job.Store.SaveCatalog(ctx, c.Redacted); err != nil {
 		return refused(fmt.Errorf("save the catalogue: %w", err))
 	}
-	if r.record, err = loadRecord(ctx, r.job, c); err != nil {
-		return err
-	}
-	r.reporter.sensitive = r.record.sensitive
-
-	scope := scopeOf(c)
-	for _, owned := range r.record.dropped(scope, r.observer.seen[keyOf(marks)].GetMarks(), r.login.Users) {
-		r.resources.addRelease(owned, scope)
-	}
-	r.aliases = newAliases(scope)
-	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, logins: r.login.Users, guarding: r.login.Confirm != nil}
-	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}
-
 	// This comes before the probes, since a condition is a command that must be approved too.
 	if err := r.approval.checkCatalog(c.Redacted.GetDigest(), r.resources); err != nil {
 		return err
@@ -89,6 +82,32 @@ func (r *run) collect(ctx context.Context) error {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
 	return r.checkExposure()
+}
+
+// load sets up the parts of the run for a catalogue.
+func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
+	r.catalog, r.reporter.scrubber = c, c.Scrubber
+	if err := r.observer.clearFor(ctx, c); err != nil {
+		return err
+	}
+	r.resources = loadResources(ctx, c, r.job.Downloads)
+	if r.record, err = loadRecord(ctx, r.job, c); err != nil {
+		return err
+	}
+	r.reporter.sensitive = r.record.sensitive
+	r.earlier.markApplied(c, r.resources)
+
+	scope, marks := scopeOf(c), keyed([]*executorv1.Probe{kind.MarksProbe()})
+	if err := r.observer.observe(ctx, marks); err != nil {
+		return err
+	}
+	for _, owned := range r.record.dropped(scope, r.observer.seen.of(marks)[0].GetMarks(), r.login.Users) {
+		r.resources.addRelease(owned, scope)
+	}
+	r.aliases = newAliases(scope)
+	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, logins: r.login.Users, guarding: r.login.Confirm != nil}
+	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}
+	return nil
 }
 
 // observe makes sure that each of the resources' probes has an answer.
@@ -105,8 +124,8 @@ func (r *run) observe(ctx context.Context, rs resources) error {
 // clearToSend returns why a resource's diff may not be sent, if it may not. It
 // opens each content once, so that no download is slow or fails in mid-stream.
 func (r *run) clearToSend(ctx context.Context, res *resource, diff kind.Diff) error {
-	if diff.Changed() && !r.approval.allowsChange(res) {
-		return errors.New("it now needs a change that the approved plan did not show")
+	if err := r.approval.allow(res, diff, r.observer.seen); err != nil {
+		return err
 	}
 	if err := r.guard.refuses(ctx, res, diff); err != nil {
 		return err

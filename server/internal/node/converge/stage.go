@@ -18,23 +18,6 @@ type stage struct {
 	gates map[*resource][]*step
 }
 
-// nextWindow returns the resources to observe for the next stage: from the first
-// undecided one, which must exist, to where the forecast expects the stage to
-// end. Observing more would be wasted, and would run conditions over and over.
-func nextWindow(all resources) resources {
-	rest := all[slices.IndexFunc(all, func(res *resource) bool { return res.is(undecided) }):]
-	var ending *resource
-	for i, res := range rest {
-		if ending != nil && res.series != ending.series {
-			return rest[:i]
-		}
-		if res.endsStage {
-			ending = res
-		}
-	}
-	return rest
-}
-
 // nextStage plans the window's resources, up to the first that needs a new
 // observation. It decides those that need no operation. One that veto refuses fails.
 func (p *planner) nextStage(all, window resources, veto func(*resource, kind.Diff) error) *stage {

@@ -78,7 +78,7 @@ const (
 	// observed again before any other kind of resource changes.
 	Wide
 	// Unbounded is Wide, and may change anything, as packages, mounts and
-	// commands do. A plan cannot tell what comes after it.
+	// commands do.
 	Unbounded
 )
 

@@ -1,0 +1,29 @@
+package converge
+
+import (
+	"context"
+	"slices"
+
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// tryChecks runs, in a plan, the checks that no change precedes: those would end in an apply
+// as they do now. The resources after one that fails keep their forecast.
+func (r *run) tryChecks(ctx context.Context) error {
+	settled := r.resources
+	if i := slices.IndexFunc(settled, func(res *resource) bool { return res.is(wouldChange, knownAfterApply) }); i >= 0 {
+		settled = settled[:i]
+	}
+	if !slices.ContainsFunc(settled, func(res *resource) bool { return kind.IsCheck(res.Desired) }) {
+		return nil
+	}
+	settled.reset()
+	stage := r.planner.nextStage(r.resources, settled, func(*resource, kind.Diff) error { return nil })
+	err := newTracker(stage, r.resources, r.reporter).send(ctx, r.observer.client)
+	for res, blocker := range settled.withBlockers() {
+		if res.is(undecided) {
+			res.skip(blocker)
+		}
+	}
+	return err
+}
