@@ -1,6 +1,7 @@
 package test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -75,11 +76,52 @@ func TestAccountsAreFitForUse(t *testing.T) {
 		n.apply(t, data+"ssh: {settings: {AllowGroups: [admin, adm]}}").Want(t, exitChanged)
 		n.logsIn(t, "deploy", true)
 	})
+
+	t.Run("a site takes back only its own keys", func(t *testing.T) {
+		as := func(id, users string, code int) {
+			t.Helper()
+			n.site.Env = append(n.site.Env, "SUIL_STATE="+t.TempDir())
+			n.site.Write(t, "data/common.yaml", id+"\ndeployment: {ssh_user: admin}\n")
+			n.apply(t, n.withUsers(t, users)).Want(t, code)
+		}
+		as("site_id: one", `{name: cleo, ssh_keys: [KEY]}`, exitChanged)
+		as("site_id: two", `{name: cleo}, {name: ann, ssh_keys: [KEY]}`, exitChanged)
+		as("site_id: two", ``, exitChanged)
+		n.logsIn(t, "ann", false)
+		n.logsIn(t, "cleo", true)
+		n.logsIn(t, "deploy", true)
+	})
 }
 
 func TestSudoCronAndSSHDActOnWhatIsWritten(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)
+
+	t.Run("sudo takes domain groups, target groups and defaults for one user", func(t *testing.T) {
+		n.Run(t, `printf '%s\n' 'EXAMPLE\ops:x:4000:nobody' >>/etc/group`)
+		n.converge(t, `
+modules: [sudo]
+sudo:
+  defaults: ['Defaults:nobody env_keep += "KEPT"']
+  rules: [{name: ops, groups: ['EXAMPLE\ops'], runas: ["ALL:ALL"], commands: [/usr/bin/id, /usr/bin/printenv], nopasswd: yes}]
+`)
+		n.prints(t, `runuser -u nobody -- sudo -n -u daemon -g adm /usr/bin/id -gn; runuser -u nobody -- env KEPT=1 sudo -n /usr/bin/printenv KEPT`, "adm 1")
+	})
+
+	t.Run("a regular expression bans, or is refused", func(t *testing.T) {
+		const data = `
+modules: [sudo]
+sudo:
+  rules: [{name: a, users: [nobody], commands: ['/usr/bin/echo ^x[0-9]{1,3}\..*$', '!/usr/bin/echo ^.*\.key$', '/usr/bin/echo a\b'], nopasswd: yes}]
+`
+		if regexp.MustCompile(`^(sudo-rs|Sudo version 1\.9\.\d\b|Sudo version 1\.9\.\dp)`).MatchString(n.Run(t, `sudo -V 2>&1`)) {
+			n.refuse(t, data, "this sudo has no regular expressions")
+			return
+		}
+		n.converge(t, data)
+		n.prints(t, `for a in x12.conf x1234.conf x1.key 'a\b' ab; do if runuser -u nobody -- sudo -n /usr/bin/echo "$a" >/dev/null 2>&1; then echo yes; else echo no; fi; done`,
+			"yes no no yes no")
+	})
 
 	t.Run("a job that could not run, or would run twice, is not written", func(t *testing.T) {
 		job := func(user string) string {
@@ -90,5 +132,20 @@ func TestSudoCronAndSSHDActOnWhatIsWritten(t *testing.T) {
 		n.refuse(t, "modules: [cron]\n"+job("ann"), `"ann" does not exist`)
 		n.Run(t, `test ! -e /etc/cron.d/suil-a`)
 		n.converge(t, "modules: [cron, accounts]\naccounts: {users: [{name: ann}]}\n"+job("ann"))
+	})
+
+	t.Run("a subsystem replaces the stock one for as long as it is set", func(t *testing.T) {
+		stock := n.ReadFile(t, "/etc/ssh/sshd_config")
+		const data = "modules: [ssh]\nssh: {settings: {Subsystem: sftp internal-sftp, MaxAuthTries: 3}}"
+		n.WriteFile(t, "/etc/ssh/sshd_config.d/00-a.conf", "MaxAuthTries 9\n", 0o644)
+		n.refuse(t, data, "/etc/ssh/sshd_config.d/00-a.conf:1")
+		n.Run(t, `rm /etc/ssh/sshd_config.d/00-a.conf; grep -q ^Subsystem /etc/ssh/sshd_config`)
+
+		n.converge(t, data)
+		n.prints(t, `sshd -T | grep -i ^subsystem | cut -d' ' -f2-`, "sftp internal-sftp")
+		n.converge(t, "modules: [ssh]")
+		if got := n.ReadFile(t, "/etc/ssh/sshd_config"); got != stock {
+			t.Errorf("sshd_config is not as it was:\n%s", got)
+		}
 	})
 }

@@ -28,7 +28,7 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 		b.plaintexts[word] = true
 	}
 	c := &catalog.Catalog{
-		Node: b.node.Name, Redacted: &suilv1.Catalog{Node: b.node.Name}, Scrubber: b.scrubber(),
+		Site: b.node.SiteID, Node: b.node.Name, Redacted: &suilv1.Catalog{Node: b.node.Name}, Scrubber: b.scrubber(),
 		Partial: wanted != nil, Collects: collects, Warnings: b.problems.Problems(), UsedFacts: b.facts.used(),
 	}
 	for _, m := range b.modules {

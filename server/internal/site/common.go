@@ -3,11 +3,14 @@ package site
 import (
 	"errors"
 	"io/fs"
+	"regexp"
 	"slices"
 
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
+
+var siteID = regexp.MustCompile(`^[\w.-]{0,64}$`)
 
 // format is the newest version of a site's data that this build reads.
 const format = 1
@@ -48,11 +51,14 @@ func (l *loader) readSettings(common *yamltree.Value) {
 		}
 	}
 	f := readFields(common, "", &l.problems,
-		"format", keyDeployment, "hierarchy", "rollout", keySchedule, "recipients", "digest_key")
+		"format", "site_id", keyDeployment, "hierarchy", "rollout", keySchedule, "recipients", "digest_key")
 	if common.Is(yamltree.Map) {
 		f.Value = l.untagged(without(common, keyDeployment, keySchedule))
 	}
 	f.positive("format", format)
+	if l.ID = f.line("site_id"); !siteID.MatchString(l.ID) {
+		f.failf("site_id", "must be at most 64 letters, digits, dots, dashes and underscores")
+	}
 	readRecipients(f)
 	l.readHierarchy(f)
 	l.readRollout(f.Get("rollout"))

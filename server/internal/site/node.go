@@ -13,6 +13,7 @@ import (
 // Node is a machine that the site describes. Nothing in it comes from the machine.
 type Node struct {
 	Name       string
+	SiteID     string // the ID of its site
 	Role       string // "" if it has none
 	Labels     map[string]string
 	Modules    []string // in the order they apply, with those they require
@@ -60,7 +61,7 @@ func (s *Site) ownLayers(n *Node) []*layer {
 }
 
 func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
-	n := &Node{Name: name}
+	n := &Node{Name: name, SiteID: l.ID}
 	own := l.ownLayers(n)
 	n.Pos = problem.Pos{File: own[len(own)-1].file}
 	if !validName(name, ":") {

@@ -19,6 +19,8 @@ import (
 
 // Site is a loaded site. It never changes, and is safe for concurrent use.
 type Site struct {
+	// ID tells what this site left on a node from what another did. It may be empty.
+	ID string
 	// Rollout has its defaults filled in. A nil MaxUnreachable is no limit.
 	Rollout *suilv1.Rollout
 	// AutoRollout says whether a revision rolls out when it becomes current.

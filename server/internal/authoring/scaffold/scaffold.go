@@ -4,6 +4,7 @@ package scaffold
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
 	"errors"
 	"io/fs"
@@ -33,7 +34,7 @@ func Site(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := starter("site", ".", "SANDBOX", strconv.Quote(sandbox))
+	files := starter("site", ".", "SANDBOX", strconv.Quote(sandbox), "SITE_ID", "site-"+strings.ToLower(rand.Text()[:12]))
 	created, err := write(dir, files, "data/common.yml", "start a new site in another folder")
 	if err != nil {
 		return nil, err
@@ -52,10 +53,10 @@ func Module(siteDir, name string) ([]string, error) {
 }
 
 // starter returns the files of an embedded folder, by their path under to. In both
-// their names and their content, value replaces the placeholder.
-func starter(from, to, placeholder, value string) map[string]string {
+// their names and their content, each placeholder is replaced by the value that follows it.
+func starter(from, to string, placeholders ...string) map[string]string {
 	files := map[string]string{}
-	fill := strings.NewReplacer(placeholder, value).Replace
+	fill := strings.NewReplacer(placeholders...).Replace
 	_ = fs.WalkDir(starters, from, func(name string, _ fs.DirEntry, _ error) error {
 		if content, err := starters.ReadFile(name); err == nil { // only a folder cannot be read
 			files[path.Join(to, fill(strings.TrimPrefix(name, from)))] = fill(string(content))

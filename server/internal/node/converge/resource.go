@@ -99,7 +99,9 @@ func scopeOf(c *catalog.Catalog) *kind.Scope {
 	for _, res := range slices.Concat(c.Resources, c.Omitted) {
 		declared = append(declared, kind.Declared{ID: kind.IDOf(res.ID), Resource: res.Desired})
 	}
-	return kind.NewScope(declared)
+	scope := kind.NewScope(declared)
+	scope.Site = c.Site
+	return scope
 }
 
 // together reports whether what was observed of the second resource is still

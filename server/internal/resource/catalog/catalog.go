@@ -14,6 +14,8 @@ import (
 // Catalog is the desired state of one node. It holds secrets in the clear, so
 // only Redacted may be shown or stored. It is immutable.
 type Catalog struct {
+	// Site is the id of its site, or "".
+	Site    string
 	Node    string
 	Modules []Module
 	// Resources are in the order they apply: every edge points to an earlier one.

@@ -39,6 +39,8 @@ type diffCase struct {
 	// Invalid, Conflict and Error are parts of what New, Conflicts and Diff say.
 	Invalid, Conflict, Error string
 	Missing                  bool
+	// Ineffective is a part of why the node would not act on the resource.
+	Ineffective string
 	// Changes are "attribute: before -> after", or just "content".
 	Changes    []string
 	Diff       string
@@ -161,6 +163,7 @@ func (c *diffCase) run(t *testing.T) {
 		t.Errorf("error %v: want missing = %v", err, c.Missing)
 	}
 	if !wantError(t, err, c.Error) {
+		wantError(t, diff.Ineffective, c.Ineffective)
 		c.compare(t, diff, diff.Guard || Guarded(r))
 	}
 }
@@ -282,5 +285,17 @@ func TestModesAreOctalHoweverTheyAreTyped(t *testing.T) {
 		if got, err := ParseMode(text); err == nil {
 			t.Errorf("ParseMode(%q) = %v", text, got)
 		}
+	}
+}
+
+func TestAUserComesBeforeThePathsInItsHome(t *testing.T) {
+	all := []Declared{
+		{ID{"file", "/srv/shop/conf"}, &File{Path: "/srv/shop/conf"}},
+		{ID{"file", "/home/ann/.vimrc"}, &File{Path: "/home/ann/.vimrc"}},
+		{ID{"user", "shop"}, &User{Name: "shop", Home: "/srv/shop/"}},
+		{ID{"user", "ann"}, &User{Name: "ann"}},
+	}
+	if d := cmp.Diff([]Edge{{2, 0}, {3, 1}}, Implied(all)); d != "" {
+		t.Errorf("(-want +got):\n%s", d)
 	}
 }

@@ -100,6 +100,3 @@ func Implied(all []Declared) []Edge {
 	}
 	return edges
 }
-
-// nicknamed has further IDs, by which a dependent may name it.
-type nicknamed interface{ alsoKnownAs() []ID }

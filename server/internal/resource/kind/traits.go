@@ -24,6 +24,8 @@ type (
 	editor interface{ coexists(other Resource) bool }
 	// dependent comes after some other resources, if they are declared.
 	dependent interface{ after() []ID }
+	// nicknamed has further IDs, by which a dependent may name it.
+	nicknamed interface{ alsoKnownAs() []ID }
 	// removable can be declared absent.
 	removable interface{ absent() bool }
 	// guarded is likely to lock Suil out. If that depends on the node, set Diff.Guard instead.
@@ -72,8 +74,9 @@ var (
 	_ = []editor{&Line{}, &Block{}}
 	_ = []dependent{
 		&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{},
-		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &Mount{}, &NftTable{}, &Command{},
+		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
 	}
+	_ = []nicknamed{&User{}}
 	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
 	_ = []guarded{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
 	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}

@@ -63,3 +63,25 @@
 - name: releases nothing of another site's
   resource: {authorized_keys: ann, release: true}
   observed: [*ann, *home, *ssh, 'path {type: FILE content: "# Suil manages these keys, and removes any other. Module m, file \"/k\". Site two\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
+- name: is not in effect for a user that is not allowed
+  resource: &one {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
+  observed: [*ann, *home, *ssh, &listed 'path {type: FILE uid: 7 mode: 0600 content: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}', *none, 'command {stdout: "AllowUsers a?\nAllowUsers bob@*\n"}', *quiet]
+  ineffective: it has AllowUsers a? bob@*
+- name: is in effect for a user that is allowed from somewhere
+  resource: *one
+  observed: [*ann, *home, *ssh, *listed, *none, 'command {stdout: "allowusers a*@10.0.0.1\ndenyusers ann@10.0.0.2\n"}', *quiet]
+- name: is not in effect for a group that is denied
+  resource: *one
+  observed: [*ann, *home, *ssh, *listed, *none, 'command {stdout: "denygroups dom*\nsuil-group domain users\n"}', *quiet]
+  ineffective: it has DenyGroups dom*
+- name: does not judge a setting that depends on the address
+  resource: *one
+  observed: [*ann, *home, *ssh, *listed, *none, 'command {stdout: "pubkeyauthentication no\n"}', 'command {stdout: "pubkeyauthentication\n"}']
+- name: is not in effect with a type of key that sshd refuses
+  resource: *one
+  observed: [*ann, *home, *ssh, *listed, *none, 'command {stdout: "pubkeyacceptedkeytypes rsa-sha2-512\n"}', *quiet]
+  ineffective: item 1 is of the type ssh-ed25519
+- name: is not in effect behind a closed directory
+  resource: *one
+  observed: [*ann, *home, *ssh, *listed, *none, 'command {stdout: "suil-unreadable yes\n"}', *quiet]
+  ineffective: shuts the user out

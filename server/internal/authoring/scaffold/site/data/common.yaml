@@ -1,6 +1,9 @@
 # The site's settings. All of them are optional.
 format: 1
 
+# Tells this site from others that manage the same nodes. Keep it as it is.
+site_id: SITE_ID
+
 # How to reach nodes. What is unset comes from ssh_config and the SSH agent.
 # deployment:
 #   ssh_user: admin

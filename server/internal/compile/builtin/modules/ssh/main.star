@@ -1,10 +1,14 @@
 load("settings.star", "directives", "endpoints", "reported", "values")
+load("subsystems.star", "DISABLED", "MAIN", "make_way", "subsystems")
 
 # sshd keeps the first value that it reads, and systemd the last.
 DROP_IN = "/etc/ssh/sshd_config.d/00-suil.conf"
 SOCKET_DROP_IN = "/etc/systemd/system/%s.socket.d/zz-suil.conf"
 
 LOOPBACK = {"": "localhost", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
+
+def collect(config, node):
+    return {"main": probe.file(MAIN)} if subsystems(config.settings) else {}
 
 def resources(config, node):
     unit = "sshd" if node.facts.os.family == "redhat" else "ssh"
@@ -13,6 +17,7 @@ def resources(config, node):
     configured = config.settings or config.match
     verify = ["sh", "-c", template("verify.sh.j2"), "verify", DROP_IN] + reported(config.settings)
 
+    overridden = make_way(subsystems(config.settings), node.collected.get("main") or "", verify, config.guard)
     if configured:
         content = template("sshd.conf.j2", directives = directives)
         settings = file(DROP_IN, content = content, owner = "root", mode = "0600", sensitive = False, validate_set = verify, guard = config.guard)
@@ -25,7 +30,8 @@ def resources(config, node):
     else:
         socket = file(SOCKET_DROP_IN % unit, state = "absent", guard = config.guard != False)
 
-    command("reload sshd", run = template("reload.sh.j2", unit = unit), on_refresh = True, subscribe = [settings, socket], guard = config.guard)
+    reload = template("reload.sh.j2", unit = unit, drop_in = DROP_IN, main = MAIN, disabled = DISABLED)
+    command("reload sshd", run = reload, on_refresh = True, subscribe = [settings, socket] + overridden, guard = config.guard)
 
     # Another file may have come to override these settings since they were written.
     if configured:

@@ -39,9 +39,9 @@ config:
       additionalProperties:
         description: A value on one line, or a list of them.
         type: [string, integer, boolean, array]
-        pattern: '^[^\x00-\x1f]+$'
+        pattern: '^[^\x00-\x1f]+\n?$'
         minItems: 1
         items:
           description: A value on one line.
           type: [string, integer]
-          pattern: '^[^\x00-\x1f]+$'
+          pattern: '^[^\x00-\x1f]+\n?$'

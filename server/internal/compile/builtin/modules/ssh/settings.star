@@ -41,7 +41,7 @@ def values(settings, keyword):
 def text(value):
     if type(value) == "bool":
         return "yes" if value else "no"
-    return str(value)
+    return str(value).rstrip("\n")  # A folded scalar of YAML ends in a newline.
 
 def reported(settings):
     """Returns the keywords under which sshd -T may report the settings."""

@@ -1,9 +1,18 @@
+load("syntax.star", "default", "has_pattern", "specifications")
+
 # One file keeps the rules in order, under a name that sudo does not skip.
 DROP_IN = "/etc/sudoers.d/suil"
 
 INCLUDED = """
 grep -Eq '^[@#]includedir[[:space:]]+/etc/sudoers\\.d/?[[:space:]]*$' /etc/sudoers && exit
 echo 'sudo would ignore these rules: add "@includedir /etc/sudoers.d" to /etc/sudoers'
+exit 1
+"""
+
+# An older sudo would take a regular expression for plain text, so that a ban would ban nothing.
+PATTERNS = """
+echo 'root ALL = ^/bin/true$' | visudo -c -f - >/dev/null 2>&1 && exit
+echo 'this sudo has no regular expressions: they need sudo 1.9.10 or later, and not sudo-rs'
 exit 1
 """
 
@@ -14,9 +23,12 @@ def resources(config, node):
 
     package("sudo", guard = config.guard)
     check("sudo reads /etc/sudoers.d", run = INCLUDED, timeout = "10s")
+    if any([has_pattern(rule) for rule in config.rules]):
+        check("sudo has regular expressions", run = PATTERNS, timeout = "10s")
+    defaults = [default(text) for text in config.defaults]
     file(
         DROP_IN,
-        content = template("sudoers.j2", rules = [(rule.name, specification(rule)) for rule in config.rules]),
+        content = template("sudoers.j2", defaults = defaults, rules = [(rule.name, specifications(rule)) for rule in config.rules]),
         owner = "root",
         group = "root",
         mode = "0440",
@@ -27,26 +39,3 @@ def resources(config, node):
         tolerate_errors = True,
         guard = config.guard,
     )
-
-def specification(rule):
-    """Returns a rule as a line of sudoers."""
-    who = [account(name) for name in rule.users] + [account("%" + name) for name in rule.groups]
-    if not who:
-        fail("rule %s names no users and no groups" % rule.name)
-
-    return "%s ALL=(%s) %s%s" % (
-        ", ".join(who),
-        ", ".join([account(name) for name in rule.runas or ["root"]]),
-        "".join([tag.upper() + ": " for tag in ["nopasswd", "setenv", "noexec"] if rule[tag]]),
-        ", ".join([escape(c) for c in rule.commands]),
-    )
-
-def account(name):
-    """Quotes a name that sudo could take for a keyword, an alias or two words."""
-    return name if name == "ALL" or (name.islower() and " " not in name) else '"%s"' % name
-
-def escape(text):
-    """Keeps a command from ending early, and so from starting another."""
-    for special in "\\,:=#".elems():
-        text = text.replace(special, "\\" + special)
-    return text

@@ -29,7 +29,7 @@
     rules: [{name: a, users: ann, commands: ['/bin/ls, ALL : x=#\']}]
   resources:
     file[/etc/sudoers.d/suil]:
-      content: {contains: '/bin/ls\, ALL \: x\=\#\\'}
+      content: {contains: '/bin/ls\, ALL \: x\=\#\\\\'}
 
 - name: refuses a rule for no one
   config:
@@ -59,3 +59,45 @@
 - name: refuses two defaults in one
   config: {defaults: ["use_pty,!authenticate"]}
   error: sudo.defaults
+
+- name: passes on regular expressions, and needs a sudo that has them
+  config:
+    rules: [{name: a, users: ann, commands: ['!/bin/cat ^x[0-9]{1,3}\.key$', '^/bin/(a|b)$ c:d', '/bin/e ^#\#\$$']}]
+  resources:
+    check[sudo has regular expressions]:
+    file[/etc/sudoers.d/suil]:
+      content: {contains: '!/bin/cat ^x[0-9]{1,3}\.key$, ^/bin/(a|b)$ c\:d, /bin/e ^\#\#\$$'}
+
+- name: keeps a regular expression from starting another command
+  config:
+    rules: [{name: a, users: ann, commands: ['/bin/ls ^a$, ALL, /bin/ls ^b$']}]
+  error: must end at its only $
+
+- name: keeps a regular expression from taking in the next command
+  config:
+    rules: [{name: a, users: ann, commands: ['/bin/ls ^a\$', '!/bin/ls ^b$']}]
+  error: must end at its only $
+
+- name: takes domain accounts, numbers, target groups and defaults for some
+  config:
+    defaults: ["Defaults:deploy,%ops !requiretty, !lecture", Defaults!/usr/bin/id !use_pty, Defaults use_pty]
+    rules:
+      - name: a
+        users: "#1000"
+        groups: ['EXAMPLE\Domain Admins']
+        runas: [postgres, "ALL:ALL", "%ops", ":adm"]
+        commands: >
+          /bin/ls
+          -l
+  resources:
+    file[/etc/sudoers.d/suil]:
+      content: |
+        # Managed by Suil. Changes made here are undone.
+        Defaults:deploy,%ops !requiretty, !lecture
+        Defaults!/usr/bin/id !use_pty
+        Defaults use_pty
+
+        # Rule: a
+        #1000, %EXAMPLE\\Domain\ Admins ALL=(postgres, %ops) /bin/ls -l
+        #1000, %EXAMPLE\\Domain\ Admins ALL=(ALL:ALL) /bin/ls -l
+        #1000, %EXAMPLE\\Domain\ Admins ALL=(:adm) /bin/ls -l
