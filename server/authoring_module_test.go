@@ -153,3 +153,23 @@ func TestOnlyAModuleOfPlainFilesIsInstalled(t *testing.T) {
 		t.Errorf("the site now has %v, %v", entries, err)
 	}
 }
+
+func TestAModuleFromGitMayHaveLinksThatStayInside(t *testing.T) {
+	u := newUpstream(t, "main")
+	link := func(name, target string) {
+		if err := os.Symlink(target, filepath.Join(u.dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	u.write(u.dir, "app/files/a", "text")
+	link("app/files/b", "a")
+	u.wantInstall(false, u.release("one"), "one", true)
+	if got := u.read("modules/app/files/b"); got != "text" {
+		t.Errorf("the link gives %q", got)
+	}
+
+	u.write(u.dir, "outside", "text")
+	link("app/files/c", "../../outside")
+	u.release("two")
+	u.wantRefusal(true, `the link "files/c" leads to "../../outside", which is not inside the module`)
+}

@@ -107,6 +107,9 @@ func (f File) Source() ([]byte, error) {
 	}
 	source, err := fs.ReadFile(f.fsys, f.path)
 	if err == nil {
+		err = snapshot.CheckNotPointer(f.Name, source)
+	}
+	if err == nil {
 		source, err = input.Text(source)
 	}
 	if err != nil {
@@ -115,8 +118,18 @@ func (f File) Source() ([]byte, error) {
 	return source, nil
 }
 
-// Blob returns the file as content for a node. A site's file is not read yet, since the snapshot has its hash.
+// Blob returns the file as content for a node.
 func (f File) Blob() (*kind.Blob, error) {
+	blob, err := f.hashed()
+	if err != nil || blob.Size > snapshot.MaxPointer {
+		return blob, err
+	}
+	content, _ := fs.ReadFile(f.fsys, f.path) // Whatever needs the content reports that it cannot be read.
+	return blob, snapshot.CheckNotPointer(f.Name, content)
+}
+
+// hashed does not read a site's file, since the snapshot has its hash.
+func (f File) hashed() (*kind.Blob, error) {
 	open := func() (io.ReadCloser, error) { return f.fsys.Open(f.path) }
 	if snap, ok := f.fsys.(*snapshot.Snapshot); ok {
 		if known, ok := snap.File(f.path); ok {
@@ -138,7 +151,7 @@ func (f Folder) Sum() (string, error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		blob, err := f.File(name).Blob()
+		blob, err := f.File(name).hashed()
 		if err == nil {
 			fmt.Fprintf(h, "%s %q\n", blob.SHA256, name)
 		}

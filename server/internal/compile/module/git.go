@@ -56,26 +56,51 @@ func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	return out, err
 }
 
+// unpack writes the files and links of an archive. A link must lead to something inside dir.
 func unpack(archive *tar.Reader, dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var links []*tar.Header
 	for {
 		header, err := archive.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
-			continue
-		case header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name):
-			return fault.Precondition.Errorf("%q is not a plain file inside the module", header.Name)
-		}
-		name := filepath.Join(dir, header.Name)
-		content, err := io.ReadAll(archive)
-		if err := cmp.Or(err, os.MkdirAll(filepath.Dir(name), 0o755)); err != nil {
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
 			return err
 		}
-		if err := os.WriteFile(name, content, 0o644); err != nil {
+		if header.Typeflag == tar.TypeSymlink {
+			links = append(links, header)
+		}
+		if err := unpackMember(root, header, archive); err != nil {
 			return err
 		}
 	}
+	for _, link := range links {
+		if _, err := root.Stat(link.Name); err != nil {
+			return fault.Precondition.Errorf("the link %q leads to %q, which is not inside the module", link.Name, link.Linkname)
+		}
+	}
+	return nil
+}
+
+func unpackMember(root *os.Root, header *tar.Header, content io.Reader) error {
+	switch header.Typeflag {
+	case tar.TypeXGlobalHeader:
+		return nil
+	case tar.TypeDir:
+		return root.MkdirAll(path.Clean(header.Name), 0o755)
+	case tar.TypeSymlink:
+		return root.Symlink(header.Linkname, header.Name)
+	}
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	return root.WriteFile(header.Name, data, 0o644)
 }

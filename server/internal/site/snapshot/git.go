@@ -122,7 +122,7 @@ func (l *listing) addObject(batch *bufio.Reader, dir string, e gitEntry) error {
 		l.links[e.path] = string(data)
 	case l.held.take(size):
 		data, err = io.ReadAll(content)
-		l.blobs[e.path] = heldBlob(data)
+		l.blobs[e.path] = committedBlob(e.path, data)
 	default:
 		b := blob{size: size, open: func() (Content, error) { return openObject(dir, e.object) }}
 		b.sum, err = sumOf(content)
