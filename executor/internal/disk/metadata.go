@@ -24,6 +24,8 @@ const (
 type metadata struct {
 	uid, gid int
 	mode     uint32
+	// modified is in seconds since 1970. Nil leaves the time alone.
+	modified *int64
 	// xattrs hold ACLs, labels and capabilities. Nil leaves them alone.
 	xattrs map[string][]byte
 }
@@ -76,6 +78,7 @@ func (m metadata) with(managed *executorv1.Metadata) metadata {
 	if managed.Mode != nil {
 		m.mode = *managed.Mode
 	}
+	m.modified = managed.Modified
 	return m
 }
 
@@ -100,6 +103,11 @@ func (m metadata) apply(fd int) error {
 	}
 	if err := unix.Chmod(path, m.mode); err != nil {
 		return fmt.Errorf("change mode: %w", err)
+	}
+	if m.modified != nil {
+		if err := unix.UtimesNano(path, []unix.Timespec{{Nsec: unix.UTIME_OMIT}, {Sec: *m.modified}}); err != nil {
+			return fmt.Errorf("set the time: %w", err)
+		}
 	}
 	return nil
 }

@@ -962,7 +962,9 @@ type Metadata struct {
 	// The group's number.
 	Gid *uint32 `protobuf:"varint,2,opt,name=gid" json:"gid,omitempty"`
 	// The permission, set-ID and sticky bits.
-	Mode          *uint32 `protobuf:"varint,3,opt,name=mode" json:"mode,omitempty"`
+	Mode *uint32 `protobuf:"varint,3,opt,name=mode" json:"mode,omitempty"`
+	// When a file was last modified, in seconds since 1970.
+	Modified      *int64 `protobuf:"varint,4,opt,name=modified" json:"modified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1014,6 +1016,13 @@ func (x *Metadata) GetGid() uint32 {
 func (x *Metadata) GetMode() uint32 {
 	if x != nil && x.Mode != nil {
 		return *x.Mode
+	}
+	return 0
+}
+
+func (x *Metadata) GetModified() int64 {
+	if x != nil && x.Modified != nil {
+		return *x.Modified
 	}
 	return 0
 }
@@ -1161,11 +1170,12 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\abecomes\"U\n" +
 	"\vExpectation\x12.\n" +
 	"\x04type\x18\x01 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x16\n" +
-	"\x06sha256\x18\x02 \x01(\tR\x06sha256\"W\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\"z\n" +
 	"\bMetadata\x12\x17\n" +
 	"\x03uid\x18\x01 \x01(\rB\x05\xaa\x01\x02\b\x01R\x03uid\x12\x17\n" +
 	"\x03gid\x18\x02 \x01(\rB\x05\xaa\x01\x02\b\x01R\x03gid\x12\x19\n" +
-	"\x04mode\x18\x03 \x01(\rB\x05\xaa\x01\x02\b\x01R\x04mode\"\x8e\x01\n" +
+	"\x04mode\x18\x03 \x01(\rB\x05\xaa\x01\x02\b\x01R\x04mode\x12!\n" +
+	"\bmodified\x18\x04 \x01(\x03B\x05\xaa\x01\x02\b\x01R\bmodified\"\x8e\x01\n" +
 	"\vFileContent\x12\x16\n" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1a\n" +

@@ -18,8 +18,10 @@ type planner struct {
 	scope *kind.Scope
 	seen  observations
 	// owed holds the refreshes that earlier runs left undone.
-	owed   map[kind.ID]kind.Refresh
-	logins []string
+	owed map[kind.ID]kind.Refresh
+	// created holds the resources that earlier runs are known to have created.
+	created map[kind.ID]bool
+	logins  []string
 	// guarding says that a new login can be tested, so changes can be guarded.
 	guarding bool
 }
@@ -67,6 +69,7 @@ func (p *planner) diff(res *resource, in kind.Input, ahead *pending) (kind.Diff,
 		in.Observed = append(in.Observed, ahead.view(observation))
 	}
 	in.Scope, in.Module, in.Logins, in.Unguarded, in.Sensitive = p.scope, res.Module, p.logins, res.Unguarded, res.holdsSecret
+	in.Created = p.created[res.id]
 	return res.desired.Diff(in)
 }
 

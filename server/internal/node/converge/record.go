@@ -68,6 +68,14 @@ func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error
 	return record{store: job.Store, catalog: c, found: m, saved: m, owed: owed, sensitive: sensitive}, nil
 }
 
+func (r *record) created() map[kind.ID]bool {
+	created := make(map[kind.ID]bool)
+	for _, m := range r.found.Resources {
+		created[m.ID] = m.Created
+	}
+	return created
+}
+
 func refreshOf(reload bool) kind.Refresh {
 	if reload {
 		return kind.Reload

@@ -105,7 +105,7 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 		r.resources.addRelease(owned, scope)
 	}
 	r.aliases = newAliases(scope)
-	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, logins: r.login.Users, guarding: r.login.Confirm != nil}
+	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, created: r.record.created(), logins: r.login.Users, guarding: r.login.Confirm != nil}
 	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}
 	return nil
 }

@@ -16,9 +16,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
+	"github.com/mikelolasagasti/xz"
+	"golang.org/x/text/encoding/charmap"
 
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -27,6 +31,8 @@ const (
 	maxMembers = 200_000
 	// manyMembers is the number from which it is cheaper to read a tar archive twice than to store members in vain.
 	manyMembers = 1000
+	// maxDictionary is the memory that an xz stream may ask for. `xz -9` takes 64 MiB.
+	maxDictionary = 256 << 20
 	// maxTarget is the kernel's limit on a link's target.
 	maxTarget = 4096
 	// indexName is the file of an unpacked archive that lists its members. The
@@ -41,12 +47,13 @@ type member struct {
 	Name, Target, SHA256 string
 	Mode                 kind.Mode
 	Size                 int64
+	Modified             time.Time
 }
 
 // Unpack implements kind.Fetcher. Members keep their permission bits, but never
 // set-ID bits, and a hard link becomes a copy.
 func (c *Cache) Unpack(ctx context.Context, archive *kind.Blob) ([]kind.Member, error) {
-	dir, err := c.entry(ctx, archive.SHA256+".unpacked", func(_ context.Context, dir string) error {
+	dir, err := c.entry(ctx, archive.SHA256+".members", func(_ context.Context, dir string) error {
 		return unpack(archive, dir)
 	})
 	if err != nil {
@@ -62,7 +69,7 @@ func (c *Cache) Unpack(ctx context.Context, archive *kind.Blob) ([]kind.Member, 
 	}
 	members := make([]kind.Member, len(index))
 	for i, m := range index {
-		members[i] = kind.Member{Name: m.Name, Mode: m.Mode, Target: m.Target}
+		members[i] = kind.Member{Name: m.Name, Mode: m.Mode, Modified: m.Modified, Target: m.Target}
 		if m.SHA256 != "" {
 			members[i].Content = blobAt(filepath.Join(dir, m.SHA256), m.SHA256, m.Size)
 		}
@@ -107,14 +114,24 @@ func (u *unpacker) read(r *bufio.Reader) error {
 	if head, _ := r.Peek(4); string(head) == "PK\x03\x04" {
 		return u.readZip(r)
 	}
-	archive, err := openTar(r)
+	plain, err := decompress(r)
+	if err == nil {
+		err = u.readTar(tar.NewReader(plain))
+	}
 	if err != nil {
 		return err
 	}
-	return u.readTar(archive)
+	// The checksum of a compressed stream comes after tar's end mark. As gzip does, this lets padding follow it.
+	switch n, err := io.Copy(io.Discard, io.LimitReader(plain, maxSize)); {
+	case n == maxSize:
+		return errTooLarge
+	case err != nil && !errors.Is(err, gzip.ErrHeader):
+		return fmt.Errorf("it is damaged: %w", err)
+	}
+	return nil
 }
 
-func openTar(r *bufio.Reader) (*tar.Reader, error) {
+func decompress(r *bufio.Reader) (io.Reader, error) {
 	head, _ := r.Peek(6) // A short file fails as a tar archive.
 	var plain io.Reader = r
 	var err error
@@ -124,12 +141,12 @@ func openTar(r *bufio.Reader) (*tar.Reader, error) {
 	case bytes.HasPrefix(head, []byte("BZh")):
 		plain = bzip2.NewReader(r)
 	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
-		plain, err = xz.NewReader(r)
+		plain, err = xz.NewReader(r, maxDictionary)
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
 		// Without concurrency the decoder starts nothing that needs closing.
 		plain, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
 	}
-	return tar.NewReader(plain), err
+	return plain, err
 }
 
 // totals adds up an archive's members from their headers.
@@ -153,7 +170,8 @@ func checkTar(blob *kind.Blob) error {
 		return err
 	}
 	defer content.Close()
-	archive, err := openTar(bufio.NewReader(content))
+	plain, err := decompress(bufio.NewReader(content))
+	archive := tar.NewReader(plain)
 	for total := new(totals); err == nil; {
 		var header *tar.Header
 		if header, err = archive.Next(); err == nil {
@@ -186,9 +204,9 @@ func (u *unpacker) readTar(archive *tar.Reader) error {
 		case header.Typeflag == tar.TypeLink:
 			err = u.addCopy(header.Name, header.Linkname)
 		case header.Typeflag == tar.TypeSymlink:
-			err = u.add(header.Name, fs.ModeSymlink, bytes.NewBufferString(header.Linkname))
+			err = u.add(header.Name, fs.ModeSymlink, header.ModTime, bytes.NewBufferString(header.Linkname))
 		default:
-			err = u.add(header.Name, header.FileInfo().Mode(), archive)
+			err = u.add(header.Name, header.FileInfo().Mode(), header.ModTime, archive)
 		}
 		if err != nil {
 			return err
@@ -219,16 +237,30 @@ func (u *unpacker) readZip(r io.Reader) error {
 		if err != nil {
 			return err
 		}
+		f.Name = zipName(f) // Its mode depends on a final slash.
 		// A zip made on Windows marks everything as writable by all.
-		if err := errors.Join(u.add(f.Name, f.Mode()&^0o022, content), content.Close()); err != nil {
+		if err := errors.Join(u.add(f.Name, f.Mode()&^0o022, f.Modified, content), content.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (u *unpacker) add(name string, mode fs.FileMode, content io.Reader) error {
-	m := member{Name: name, Mode: kind.Mode(mode.Perm())}
+// zipName reads a name as the system that made the zip meant it.
+func zipName(f *zip.File) string {
+	const unix, macOS = 3, 19
+	name := f.Name
+	if system := f.CreatorVersion >> 8; system != unix && system != macOS {
+		name = strings.ReplaceAll(name, `\`, "/")
+		if !utf8.ValidString(name) {
+			name, _ = charmap.CodePage437.NewDecoder().String(name) // It has every byte.
+		}
+	}
+	return name
+}
+
+func (u *unpacker) add(name string, mode fs.FileMode, modified time.Time, content io.Reader) error {
+	m := member{Name: name, Mode: kind.Mode(mode.Perm()), Modified: modified.UTC()}
 	switch mode.Type() {
 	case fs.ModeDir:
 		m.Mode |= 0o700 // Otherwise only root could fill it.

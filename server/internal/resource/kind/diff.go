@@ -23,6 +23,8 @@ type Input struct {
 	Unguarded bool
 	// Sensitive says that the resource's content holds a secret.
 	Sensitive bool
+	// Created says that an earlier run is known to have created the resource.
+	Created bool
 	// Verifying says that the changes have been made, and this is the final observation.
 	Verifying bool
 }

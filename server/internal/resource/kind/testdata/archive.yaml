@@ -7,7 +7,7 @@
     - 'path {path: "/a/bin"}'
     - 'path {path: "/a/bin/new"}'
     - 'path {path: "/a/link" type: LINK target: "same"}'
-    - 'path {path: "/a/same" type: FILE content: "1" mode: 0600}'
+    - 'path {path: "/a/same" type: FILE content: "1" mode: 0640}'
   changes: ["state of /a/bin: absent -> present", content of /a/bin/new]
   operations:
     - 'change_path {path: "/a/bin" metadata {mode: 0755} directory: true}'
@@ -30,3 +30,15 @@
   members: [v1/f = 1]
   error: is strip too large
 - {name: conflicts with a purge, resource: {archive: /a, source: s}, others: [{directory: /a, purge: true}], conflict: undo each other}
+- name: sets the mode of a member that has its content
+  resource: {archive: /a, source: s}
+  members: [d/, d/f = 1]
+  observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/a/d" type: DIR mode: 0711}', 'path {path: "/a/d/f" type: FILE content: "1" mode: 04777}']
+  changes: ["mode of /a/d/f: 4777 -> 0640"]
+  operations: ['change_path {path: "/a/d/f" metadata {mode: 0640}}']
+- name: refuses a member that a purge would remove
+  resource: {archive: /a, source: s}
+  others: [{directory: /a/d, purge: true}]
+  members: [d/f = 1]
+  observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/a/d" type: DIR}', 'path {path: "/a/d/f"}']
+  error: would purge the member "d/f"
