@@ -12,10 +12,14 @@ import (
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
-// Fingerprint returns a digest that two reports share if they differ only in their timings.
+// Fingerprint returns a digest that two reports share if they differ only in their timings,
+// and in their sealed parts, which are new each time. What is withheld still counts, by its digests.
 func Fingerprint(report *suilv1.Report) (string, error) {
 	report = proto.CloneOf(report)
 	ledgerrow.ForgetTimes(report)
+	for _, result := range report.GetResources() {
+		result.Sealed = nil
+	}
 	content, err := store.Encode(report)
 	return content.Sum, err
 }

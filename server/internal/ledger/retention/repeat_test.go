@@ -132,3 +132,16 @@ func TestOnlyTheLastOfRunsThatWentAlikeIsKept(t *testing.T) {
 		t.Errorf("the report of a repeated run, after the retention: %v", err)
 	}
 }
+
+func TestAReportThatIsSealedAgainIsStillARepeat(t *testing.T) {
+	fingerprint := func(output, sealed string) string {
+		sum, err := retention.Fingerprint(&suilv1.Report{Resources: []*suilv1.ResourceResult{{Output: output, Sealed: []byte(sealed)}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return sum
+	}
+	if first := fingerprint("a", "1"); first != fingerprint("a", "2") || first == fingerprint("b", "1") {
+		t.Error("only the sealed part is to be ignored")
+	}
+}
