@@ -138,8 +138,11 @@ func checkAcceptedHostKey(s *server) {
 	wantText(s, "the plan of cache1", s.suilctl(1, "plan", "cache1", "--json"), "the key accepted on first contact")
 }
 
+// checkIdempotencyKey sees that the key stays with the revoked admin, and does not pass to the new one.
 func checkIdempotencyKey(s *server, released recording) {
-	wantText(s, "a repeated apply", s.suilctl(0, append([]string{"--json"}, keyedApply...)...), released.KeyedRun)
+	if got := s.suilctl(1, append([]string{"--json"}, keyedApply...)...); strings.Contains(got, released.KeyedRun) {
+		s.Errorf("another token's apply followed the run %s", released.KeyedRun)
+	}
 }
 
 func wantText(s *server, what, got string, texts ...string) {
