@@ -182,10 +182,22 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 	if err != nil {
 		return err
 	}
-	if state := applied.Run.GetState(); state != suilv1.RunState_RUN_STATE_SUCCEEDED && state != suilv1.RunState_RUN_STATE_REJECTED && !a.settings.JSON {
+	if canResume(applied.Run) && !a.settings.JSON {
 		a.console.Print(view.NextStep("To retry the remaining nodes", "suilctl runs resume "+view.ShortRun(applied.Run.GetId())))
 	}
 	return a.exitFor(applied, o.detailed)
+}
+
+// canResume reports whether a run has left nodes that another try might converge.
+func canResume(run *suilv1.Run) bool {
+	counts := run.GetCounts()
+	switch run.GetState() {
+	case suilv1.RunState_RUN_STATE_SUCCEEDED, suilv1.RunState_RUN_STATE_REJECTED:
+		return false
+	case suilv1.RunState_RUN_STATE_FAILED:
+		return counts.GetFailed()+counts.GetUnreachable()+counts.GetPending() > 0
+	}
+	return true
 }
 
 func (a *app) confirm(ctx context.Context, plan *suilv1.Run) error {
