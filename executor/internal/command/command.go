@@ -91,7 +91,8 @@ func prepare(ctx context.Context, c *executorv1.Command) (*exec.Cmd, error) {
 	cmd.Args, cmd.Dir, cmd.Env = c.GetArgv(), dir, env
 	// Any user can read a process's arguments, but not its environment. A script may hold a secret.
 	if argv := cmd.Args; len(argv) == 3 && argv[0] == "/bin/sh" && argv[1] == "-c" {
-		cmd.Args, cmd.Env = []string{argv[0], argv[1], `eval "unset SUIL_SCRIPT; $SUIL_SCRIPT"`}, append(env, "SUIL_SCRIPT="+argv[2])
+		cmd.Args = []string{argv[0], argv[1], `eval "unset SUIL_SCRIPT; $SUIL_SCRIPT"`}
+		cmd.Env = append(cmd.Env, "SUIL_SCRIPT="+argv[2])
 	}
 	if len(c.GetStdin()) > 0 {
 		cmd.Stdin = bytes.NewReader(c.GetStdin())

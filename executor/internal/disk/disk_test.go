@@ -49,8 +49,9 @@ func describe(t *testing.T, dir string) []string {
 	return lines
 }
 
-func writing(path string, found executorv1.PathType, content string) *executorv1.ChangePath {
-	file := &executorv1.FileContent{Sha256: hashOf([]byte(content))}
+// writing returns an operation that writes the text "new".
+func writing(path string, found executorv1.PathType) *executorv1.ChangePath {
+	file := &executorv1.FileContent{Sha256: hashOf([]byte("new"))}
 	return &executorv1.ChangePath{Path: path, Expect: &executorv1.Expectation{Type: found}, Becomes: &executorv1.ChangePath_File{File: file}}
 }
 
@@ -72,7 +73,7 @@ func TestEveryChangeCanBeRestored(t *testing.T) {
 			t.Run(name+" to "+change, func(t *testing.T) {
 				d, dir := new(Disk), tree(t)
 				before := describe(t, dir)
-				op := writing(dir+"/"+name, found[name], "new")
+				op := writing(dir+"/"+name, found[name])
 				c.modify(op)
 				backup, err := d.Backup(op, false)
 				if err != nil {
@@ -97,7 +98,7 @@ func TestContentThatDoesNotArriveWholeChangesNothing(t *testing.T) {
 	} {
 		dir := tree(t)
 		before := describe(t, dir)
-		_, err := new(Disk).Change(t.Context(), writing(dir+"/file", typeFile, "new"), content, io.Discard)
+		_, err := new(Disk).Change(t.Context(), writing(dir+"/file", typeFile), content, io.Discard)
 		if diff := cmp.Diff(before, describe(t, dir)); diff != "" || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q (-before +after):\n%s", err, want, diff)
 		}
@@ -110,7 +111,7 @@ func TestAWriteClearsWhatAKilledExecutorStaged(t *testing.T) {
 	if err := os.WriteFile(litter, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Disk).Change(t.Context(), writing(dir+"/file", typeFile, "new"), strings.NewReader("new"), io.Discard); err != nil {
+	if _, err := new(Disk).Change(t.Context(), writing(dir+"/file", typeFile), strings.NewReader("new"), io.Discard); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Lstat(litter); err == nil {
@@ -149,7 +150,7 @@ func TestABackupIsTheOldInodeAndLeavesNothing(t *testing.T) {
 	}
 	old, _ := os.Stat(dir + "/file")
 	replace := func() *Backup {
-		op := writing(dir+"/file", typeFile, "new")
+		op := writing(dir+"/file", typeFile)
 		backup, err := d.Backup(op, false)
 		if err == nil {
 			_, err = d.Change(t.Context(), op, strings.NewReader("new"), io.Discard)
@@ -173,7 +174,7 @@ func TestABackupIsTheOldInodeAndLeavesNothing(t *testing.T) {
 func TestAnUndoRemovesTheParentsThatTheChangeMade(t *testing.T) {
 	d, dir := new(Disk), tree(t)
 	before := describe(t, dir)
-	op := writing(dir+"/a/b/file", typeAbsent, "new")
+	op := writing(dir+"/a/b/file", typeAbsent)
 	backup, err := d.Backup(op, false)
 	if err != nil {
 		t.Fatal(err)

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-
 	"suil.dev/suil/executor/internal/disk"
 	"suil.dev/suil/executor/internal/guard"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"

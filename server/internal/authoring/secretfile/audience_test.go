@@ -46,8 +46,8 @@ func (m *team) write(name, text string) {
 	}
 }
 
-func (m *team) as(name string, chosen ...string) Secrets {
-	s := Secrets{Site: m.dir, Key: m.private[name]}
+func (m *team) asDBA(chosen ...string) Secrets {
+	s := Secrets{Site: m.dir, Key: m.private["dba"]}
 	for _, other := range chosen {
 		s.Recipients = append(s.Recipients, m.public[other])
 	}
@@ -55,7 +55,7 @@ func (m *team) as(name string, chosen ...string) Secrets {
 }
 
 func (m *team) add(file string, chosen ...string) {
-	m.write(file, "pw: "+must(m.as("dba", chosen...).Encrypt([]byte("hunter2"), m.path(file))))
+	m.write(file, "pw: "+must(m.asDBA(chosen...).Encrypt([]byte("hunter2"), m.path(file))))
 }
 
 // addWithAge writes a secret as the age tool does.
@@ -97,18 +97,18 @@ func TestASecretKeepsItsOwnRecipientsUntilToldOtherwise(t *testing.T) {
 	m.add("shared")
 	m.add("narrow", "dba")
 	m.setRecipients("[$dba, $dev]")
-	if notes := must(m.as("dba").Rotate()).Notes; len(notes) != 1 || !strings.Contains(notes[0], "narrow.yaml:1:5 keeps") {
+	if notes := must(m.asDBA().Rotate()).Notes; len(notes) != 1 || !strings.Contains(notes[0], "narrow.yaml:1:5 keeps") {
 		t.Errorf("the notes are %q", notes)
 	}
 	m.wantReaders("shared", "dba dev")
 	m.wantReaders("narrow", "dba")
 
-	if !must(m.as("dba").Edit(m.path("narrow"), replacing("hunter2", "hunter3"))) {
+	if !must(m.asDBA().Edit(m.path("narrow"), replacing("hunter2", "hunter3"))) {
 		t.Error("the edit changed nothing")
 	}
 	m.wantReaders("narrow", "dba")
 
-	reset := m.as("dba")
+	reset := m.asDBA()
 	reset.ResetRecipients = true
 	must(reset.Rotate())
 	m.wantReaders("narrow", "dba dev")
@@ -119,13 +119,13 @@ func TestRotateStopsAtANarrowSecretThatRecordsNoRecipients(t *testing.T) {
 	m.addWithAge("shared", "ops", "dba")
 	m.addWithAge("narrow", "dba")
 	for _, files := range [][]string{nil, {m.path("narrow")}} {
-		_, err := m.as("dba").Rotate(files...)
+		_, err := m.asDBA().Rotate(files...)
 		m.wantRefusal(err, "narrow.yaml:1:5: fewer keys")
 	}
 	m.wantReaders("narrow", "dba")
 	m.wantReaders("shared", "ops dba")
 
-	if notes := must(m.as("dba").Rotate(m.path("shared"))).Notes; len(notes) != 1 || !strings.Contains(notes[0], "more keys") {
+	if notes := must(m.asDBA().Rotate(m.path("shared"))).Notes; len(notes) != 1 || !strings.Contains(notes[0], "more keys") {
 		t.Errorf("the notes are %q", notes)
 	}
 	m.wantReaders("shared", "ops dba dev")
@@ -135,10 +135,10 @@ func TestRotateLeavesYouOutOnlyOnRequest(t *testing.T) {
 	m := newTeam(t, "[$dba]")
 	m.add("a")
 	m.setRecipients("[$ops]")
-	_, err := m.as("dba").Rotate()
+	_, err := m.asDBA().Rotate()
 	m.wantRefusal(err, "none of your keys")
 	m.wantReaders("a", "dba")
-	must(m.as("dba", "ops").Rotate())
+	must(m.asDBA("ops").Rotate())
 	m.wantReaders("a", "ops")
 }
 
@@ -149,15 +149,15 @@ func TestRecipientsDifferByPath(t *testing.T) {
 	m.add("nodes/prod-1")
 	m.add("nodes/test-1")
 	m.wantReaders("nodes/prod-1", "ops dba")
-	must(m.as("dba").Rotate())
+	must(m.asDBA().Rotate())
 	m.wantReaders("env/prod/db", "ops dba")
 	m.wantReaders("nodes/test-1", "dba dev")
 
-	_, err := m.as("dba").Encrypt([]byte("x"), "")
+	_, err := m.asDBA().Encrypt([]byte("x"), "")
 	m.wantRefusal(err, "--for")
 	for rule, want := range map[string]string{"{paths: [env/prod], keys: [$ops]}": "not a pattern", "{paths: [data]}": "needs both"} {
 		m.setRecipients("[" + rule + "]")
-		_, err = m.as("dba").Rotate()
+		_, err = m.asDBA().Rotate()
 		m.wantRefusal(err, want)
 	}
 }

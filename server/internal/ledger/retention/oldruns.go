@@ -48,10 +48,11 @@ type removal struct {
 func removeSome(tx Tx, queue []removal) ([]removal, error) {
 	binding, err := bindingPlans(tx)
 	for work := 0; err == nil && work < batch && len(queue) > 0; {
-		next, done := queue[0], 0
+		next := queue[0]
 		if queue = queue[1:]; binding[next.run] {
 			continue
 		}
+		var done int
 		var unfinished bool
 		if done, unfinished, err = next.step(tx); unfinished {
 			return append([]removal{next}, queue...), err

@@ -252,11 +252,11 @@ func (g *guard) passed(ctx context.Context, t tested) error {
 			kept = min(kept, i)
 		}
 	}
-	if t.later != nil {
-		return nil
+	if t.later == nil {
+		g.way = t.way
+		return g.keep(ctx, kept)
 	}
-	g.way = t.way
-	return g.keep(ctx, kept)
+	return nil
 }
 
 // keep makes the oldest n changes final.

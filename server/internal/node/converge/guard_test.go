@@ -128,11 +128,11 @@ func TestAGuardedChangeThatWasRestoredNeedsNoLogin(t *testing.T) {
 	n.wantFile("f", "later\n")
 }
 
-// closedBy makes logins fail while a file exists, and returns how many have been tried.
-func closedBy(n *node, file string) (logins *int) {
+// closedByNologin makes logins fail while the file nologin exists, and returns how many have been tried.
+func closedByNologin(n *node) (logins *int) {
 	logins = new(int)
 	n.login.Confirm = func(context.Context) error {
-		if *logins++; n.read(file) != absent {
+		if *logins++; n.read("nologin") != absent {
 			return errors.New("closed")
 		}
 		return nil
@@ -142,7 +142,7 @@ func closedBy(n *node, file string) (logins *int) {
 
 func TestOneLoginConfirmsAllOrdinaryChanges(t *testing.T) {
 	n := newNode(t)
-	logins := closedBy(n, "nologin")
+	logins := closedByNologin(n)
 	n.file("a", "x")
 	n.command("b", "touch b")
 	n.file("c", "x")
@@ -155,7 +155,7 @@ func TestOneLoginConfirmsAllOrdinaryChanges(t *testing.T) {
 
 func TestOrdinaryChangesOutliveTheUndoOfAnUrgentOne(t *testing.T) {
 	n := newNode(t)
-	closedBy(n, "nologin")
+	closedByNologin(n)
 	n.file("a", "x")
 	n.file("nologin", "x").Guard = true
 	n.apply().want("changed reverted").fails("reverted", "closed")
@@ -164,7 +164,7 @@ func TestOrdinaryChangesOutliveTheUndoOfAnUrgentOne(t *testing.T) {
 
 func TestWhatHasNoUndoStaysChangedAndKeepsItsRestartOwed(t *testing.T) {
 	n := newNode(t)
-	closedBy(n, "nologin")
+	closedByNologin(n)
 	install := n.add("command", "install", &kind.Command{Run: n.sh("touch installed"), Creates: n.path("installed")})
 	install.Guard = true
 	gate := n.add("command", "gate", &kind.Command{Run: n.sh("false"), Creates: n.path("open")})
@@ -178,7 +178,7 @@ func TestWhatHasNoUndoStaysChangedAndKeepsItsRestartOwed(t *testing.T) {
 
 func TestAnUndoIsUnknownUntilALoginWorks(t *testing.T) {
 	n := newNode(t)
-	closedBy(n, "nologin")
+	closedByNologin(n)
 	n.file("a", "x")
 	n.command("nologin", "touch nologin")
 	n.apply().want("unknown changed").fails("unknown", "command[nologin]")

@@ -141,10 +141,10 @@ func agree(a, b Resource) bool {
 	switch a := a.(type) {
 	case *File:
 		b, ok := b.(*File)
-		return ok && unopposed(a.sha256(), b.sha256()) && unopposed(a.Mode, b.Mode) && a.Ownership.agrees(b.Ownership)
+		return ok && unopposed(a.sha256(), b.sha256()) && unopposed(a.Mode, b.Mode) && a.agrees(b.Ownership)
 	case *Directory:
 		b, ok := b.(*Directory)
-		return ok && unopposed(a.Mode, b.Mode) && a.Ownership.agrees(b.Ownership)
+		return ok && unopposed(a.Mode, b.Mode) && a.agrees(b.Ownership)
 	case *Symlink:
 		b, ok := b.(*Symlink)
 		return ok && a.Target == b.Target

@@ -42,11 +42,12 @@ func (t fstab) index(mountPoint string) int {
 	})
 }
 
-func (t fstab) find(mountPoint string) (fstabEntry, bool) {
+// find returns the zero entry if there is none.
+func (t fstab) find(mountPoint string) (entry fstabEntry) {
 	if i := t.index(mountPoint); i >= 0 {
-		return parseFstabEntry(t[i])
+		entry, _ = parseFstabEntry(t[i])
 	}
-	return fstabEntry{}, false
+	return entry
 }
 
 func (t fstab) without(mountPoint string) fstab {

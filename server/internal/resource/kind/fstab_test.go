@@ -15,7 +15,7 @@ func TestAnFstabEntryReadsBackAndLeavesOtherLinesAlone(t *testing.T) {
 			fsType: "xfs", options: "defaults", rest: "0 2",
 		}
 		after := lines(fstab(splitLines(before)).with(want)).String()
-		if got, _ := fstab(splitLines(after)).find(want.path); got != want {
+		if got := fstab(splitLines(after)).find(want.path); got != want {
 			t.Fatalf("%q has %+v, want %+v", after, got, want)
 		}
 		if again := lines(fstab(splitLines(after)).with(want)).String(); again != after {

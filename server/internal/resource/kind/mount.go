@@ -59,7 +59,7 @@ func (m *Mount) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 	table := fstab(splitLines(text))
-	old, _ := table.find(m.Path)
+	old := table.find(m.Path)
 
 	if m.absent() {
 		if found.GetMount() != nil {

@@ -35,10 +35,10 @@ func (b *fixture) wantEnforcement(node, want string) {
 	}
 }
 
-// converge does at once what the schedule would do.
-func (b *fixture) converge(node string) outcome {
+// converge does at once what the schedule would do to n1.
+func (b *fixture) converge() outcome {
 	b.Helper()
-	started := must(suilv1.NewScheduleServiceClient(b.conn).ConvergeNode(b.ctx, &suilv1.ConvergeNodeRequest{Node: node}))(b)
+	started := must(suilv1.NewScheduleServiceClient(b.conn).ConvergeNode(b.ctx, &suilv1.ConvergeNodeRequest{Node: "n1"}))(b)
 	return b.watch(started.GetRun().GetId())
 }
 
@@ -57,7 +57,7 @@ func TestTheScheduleKnowsAMachineByTheHostKeyThatItPresents(t *testing.T) {
 		b.write("data/nodes/n1.yaml", strings.Replace(other, "deployment: {", "deployment: {ssh_key: "+moved+", ", 1))
 		b.restart()
 		b.remove("n1", "motd")
-		b.want(b.converge("n1"), "failed: n1 unreachable")
+		b.want(b.converge(), "failed: n1 unreachable")
 		b.wantEnforcement("n1", "other_machine")
 		b.wantMotd("", "")
 	})
@@ -94,7 +94,7 @@ func TestARestoredServerDoesNotRollTheFleetBack(t *testing.T) {
 		b.wait()
 		restore()
 
-		b.start().want(b.converge("n1"), "succeeded: n1 unchanged")
+		b.start().want(b.converge(), "succeeded: n1 unchanged")
 		b.wantEnforcement("n1", "restored")
 		b.wantMotd("second", "second")
 
@@ -126,6 +126,6 @@ func TestAChangedHostKeyIsAnotherMachine(t *testing.T) {
 	first.Close()
 	deploy(rebuilt.Port)
 	b.restart()
-	b.want(b.converge("n1"), "failed: n1 unreachable")
+	b.want(b.converge(), "failed: n1 unreachable")
 	b.wantEnforcement("n1", "other_machine")
 }

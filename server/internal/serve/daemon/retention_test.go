@@ -126,5 +126,5 @@ func (b *fixture) checkRowRetention() {
 	b.config.RowRetention = 0
 	b.restart()
 	b.remove("n1", "motd")
-	b.want(b.converge("n1"), "succeeded: n1 changed")
+	b.want(b.converge(), "succeeded: n1 changed")
 }

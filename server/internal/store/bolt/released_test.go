@@ -30,7 +30,7 @@ func TestAReleasedIdempotencyKeyStaysWithItsActor(t *testing.T) {
 	check(err)
 	path := filepath.Join(t.TempDir(), "store.db")
 	check(os.WriteFile(path, data, 0o600))
-	s, err := bolt.Open(path, ledgerrow.DefaultAccount)
+	s, err := bolt.Open(path, ledgerrow.AccountID(ledgerrow.DefaultAccount))
 	check(err)
 	defer s.Close()
 

@@ -49,7 +49,10 @@ func (s *suite) similarRows() {
 	want(all[2:])
 	for _, q := range list(store.ChangeQuery{}, store.ChangeQuery{Node: "a"}, store.ChangeQuery{Drift: true}) {
 		expect(s, 0, func(r store.Reader) (n int, _ error) {
-			for range r.Changes(q) {
+			for _, err := range r.Changes(q) {
+				if err != nil {
+					return n, err
+				}
 				n++
 			}
 			return n, nil

@@ -30,11 +30,12 @@ func readSubject(v starlark.Value) (s subject, ok bool) {
 	address, length, hasLength := strings.Cut(string(written), "/")
 	addr, err := netip.ParseAddr(address)
 	number, byNumber := new(big.Int).SetString(address[:min(len(address), 40)], 10)
-	if byNumber && number.BitLen() <= 32 {
+	switch {
+	case byNumber && number.BitLen() <= 32:
 		addr = plus(netip.IPv4Unspecified(), number)
-	} else if byNumber {
+	case byNumber:
 		addr = plus(netip.IPv6Unspecified(), number)
-	} else if err != nil {
+	case err != nil:
 		return s, false
 	}
 	if mask, err := netip.ParseAddr(length); err == nil {

@@ -189,7 +189,7 @@ func (w *yamlWriter) brackets(n *yaml.Node, indent int) {
 var (
 	// notText is what a reader would take for a boolean, a null, a number or a date. PyYAML
 	// quotes by YAML 1.1. The last line adds the numbers of YAML 1.2, so that text stays text.
-	notText = regexp.MustCompile(`^(?:[Yy]es|YES|[Nn]o|NO|[Tt]rue|TRUE|[Ff]alse|FALSE|[Oo]n|ON|[Oo]ff|OFF|[Nn]ull|NULL|~|<<|=` +
+	notText = regexp.MustCompile(`^(?:[Yy]es|YES|[Nn]o|NO|true|True|TRUE|false|False|FALSE|[Oo]n|ON|[Oo]ff|OFF|[Nn]ull|NULL|~|<<|=` +
 		`|[-+]?(?:0b[01_]+|0x[\da-fA-F_]+|0[0-7_]+|[1-9][\d_]*(?::[0-5]?\d)*|\.(?:inf|Inf|INF))|\.(?:nan|NaN|NAN)` +
 		`|(?:[-+]?\d[\d_]*\.|\.\d)[\d_]*(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*` +
 		`|\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?(?:[Tt]|[ \t]+)\d\d?:\d\d:\d\d(?:\.\d*)?(?:[ \t]*(?:Z|[-+]\d\d?(?::\d\d)?))?` +

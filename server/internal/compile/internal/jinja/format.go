@@ -138,11 +138,11 @@ func (s spec) number(v starlark.Value) (string, error) {
 	f, _ := starlark.AsFloat(v)
 	whole, isWhole := v.(starlark.Int)
 	switch verb := cmp.Or(s.verb, "d"); {
-	case isWhole && strings.Contains("bdoxX", verb) && s.precision < 0:
+	case isWhole && strings.ContainsAny(verb, "bdoxX") && s.precision < 0:
 		if digits = fmt.Sprintf("%"+verb, new(big.Int).Abs(whole.BigInt())); s.withBase && verb != "d" {
 			base = "0" + verb
 		}
-	case strings.Contains("eEfFgG", verb):
+	case strings.ContainsAny(verb, "eEfFgG"):
 		digits = fmt.Sprintf("%.*"+verb, s.precisionOr(6), math.Abs(f))
 	case verb == "%":
 		digits = fmt.Sprintf("%.*f%%", s.precisionOr(6), math.Abs(f)*100)
