@@ -26,6 +26,8 @@ type build struct {
 	modules  []*module.Module
 	data     *yamltree.Value
 	facts    *facts
+	// size is that of the earlier modules' resources, in bytes.
+	size int
 
 	// offline says that no node will be changed, so keys and probe answers may be missing.
 	offline bool
@@ -123,6 +125,7 @@ func (b *build) declarations(ctx context.Context, m *module.Module) []*declarati
 		b.fail(e, err)
 		return nil
 	}
+	b.size += e.size
 	return e.declared
 }
 

@@ -182,8 +182,9 @@ func TestAModuleReachesItsOwnFilesAndThoseItRequires(t *testing.T) {
 	}
 }
 
-func TestASourceIsNotReadUntilItIsSent(t *testing.T) {
-	inMemory := must(snapshot.FromMap(oneModule(`file("/a", source = "site:big")`).with(files{"files/big": "content"})))
+func TestALargeSourceIsNotReadUntilItIsSent(t *testing.T) {
+	content := strings.Repeat("content", 1000)
+	inMemory := must(snapshot.FromMap(oneModule(`file("/a", source = "site:big")`).with(files{"files/big": content})))
 	opened := false
 	snap := must(snapshot.New(inMemory.Files(), "", func(f snapshot.File) (snapshot.Content, error) {
 		opened = opened || f.Path == "files/big"
@@ -191,8 +192,8 @@ func TestASourceIsNotReadUntilItIsSent(t *testing.T) {
 	}))
 	blob := must(compile.New(snap, compile.Options{}).Compile(t.Context(), node)).Resources[0].Desired.(*kind.File).Source
 	equal(t, opened, false)
-	equal(t, "sha256:"+blob.SHA256, secret.Digester{}.Digest("content"))
-	equal(t, string(must(io.ReadAll(must(blob.Open())))), "content")
+	equal(t, "sha256:"+blob.SHA256, secret.Digester{}.Digest(content))
+	equal(t, string(must(io.ReadAll(must(blob.Open())))), content)
 }
 
 func TestMistakesInAModuleAreNamedWithTheirPlace(t *testing.T) {
@@ -209,6 +210,7 @@ func TestMistakesInAModuleAreNamedWithTheirPlace(t *testing.T) {
 		main + ":2:9: file: source: there is no file modules/m/files/a":       oneModule(`file("/a", source = "a")`),
 		main + ":2:9: file: content: a function is not data":                  oneModule(`file("/a", content = resources)`),
 		main + ":2:9: file: require: expected references":                     oneModule(`file("/a", require = "nginx")`),
+		main + ":3:29: the node's resources hold more than 128 MiB":           oneModule(`s = "x" * 15000000`, `for i in range(999):file("/%d" % i, content = s)`),
 		main + ":2:32: the module declares more than 100000":                  oneModule(`for i in range(999999):file("/a")`),
 		main + ":1:5: file can be called only while resources() runs":         oneModule().with(files{main: `file("/a")`}),
 		main + ": there is no `def resources(config, node)`":                  oneModule().with(files{main: ""}),

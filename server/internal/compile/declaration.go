@@ -9,15 +9,22 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-const maxResources = 100_000 // in one module
+const (
+	maxResources = 100_000 // in one module
+	// maxCatalog bounds a node's resources as they are sent and stored. Many can share
+	// one long string, so the limit on an evaluation's memory does not.
+	maxCatalog = 128 << 20
+)
 
 // declaration is one call that declares a resource, such as file("/etc/motd").
 type declaration struct {
@@ -90,11 +97,25 @@ func resourceBuiltin(k *kind.Kind) starlark.Value {
 			return nil, err
 		}
 		if e.declared == nil {
-			sandbox.OnDiscard(thread, func() { e.declared = nil })
+			sandbox.OnDiscard(thread, func() { e.declared, e.size = nil, 0 })
+		}
+		if e.size += d.size(); e.build.size+e.size > maxCatalog {
+			return nil, fault.Errorf("the node's resources hold more than %d MiB", maxCatalog>>20).Hint("keep large content under files/, and name it with source")
 		}
 		e.declared = append(e.declared, d)
 		return reference(d.id), nil
 	})
+}
+
+func (d *declaration) size() int {
+	size := len(d.id.Name)
+	for _, a := range d.attributes {
+		size += proto.Size(a.value)
+	}
+	for _, e := range d.edges {
+		size += len(e.other.Name)
+	}
+	return size
 }
 
 func (d *declaration) read(l *language, args starlark.Tuple, kwargs []starlark.Tuple) error {

@@ -36,6 +36,7 @@ type evaluation struct {
 
 	declaring bool
 	declared  []*declaration
+	size      int // of declared, in bytes
 }
 
 // evaluation types a module's config, and reports what is wrong with it.
