@@ -140,7 +140,7 @@ func TestInstallingNeverOverwritesTheUsersFiles(t *testing.T) {
 	}
 }
 
-func TestOnlyAModuleOfPlainFilesIsInstalled(t *testing.T) {
+func TestARefusedModuleLeavesNothingInTheSite(t *testing.T) {
 	u := newUpstream(t, "HEAD")
 	u.release("[")
 	u.wantRefusal(false, "what was fetched is not a module")
@@ -148,7 +148,7 @@ func TestOnlyAModuleOfPlainFilesIsInstalled(t *testing.T) {
 		t.Fatal(err)
 	}
 	u.release("one")
-	u.wantRefusal(false, `"link" is not a plain file`)
+	u.wantRefusal(false, "not inside the module")
 	if entries, err := os.ReadDir(u.site); len(entries) != 1 || err != nil {
 		t.Errorf("the site now has %v, %v", entries, err)
 	}

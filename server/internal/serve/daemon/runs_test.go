@@ -278,7 +278,7 @@ func TestMisbehavingNodeFailsAlone(t *testing.T) {
         command("noise", run = "for fd in /proc/$PPID/fd/[13-9]; do yes | head -c 60000 >$fd; done", only_if = "true")
 `)
 	applied := b.start().run(&suilv1.StartRunRequest{Mode: apply})
-	b.want(applied, "failed: n1 changed, n2 apply, n3 interrupted, n4 unreachable")
+	b.want(applied, "failed: n1 changed, n2 apply, n3 unknown, n4 unreachable")
 	if size := must(os.Stat(b.config.State + "/store.db"))(t).Size(); size > 20<<20 {
 		t.Errorf("the flood grew the store to %d bytes", size)
 	}

@@ -35,7 +35,7 @@
   members: [d/, d/f = 1]
   observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/a/d" type: DIR mode: 0711}', 'path {path: "/a/d/f" type: FILE content: "1" mode: 04777}']
   changes: ["mode of /a/d/f: 4777 -> 0640"]
-  operations: ['change_path {path: "/a/d/f" metadata {mode: 0640}}']
+  operations: ['change_path {path: "/a/d/f" expect {type: FILE sha256: "6b86b273ff34fce19d6b804eff5a3f5747ada4eaa22f1d49c01e52ddb7875b4b"} metadata {mode: 0640}}']
 - name: refuses a member that a purge would remove
   resource: {archive: /a, source: s}
   others: [{directory: /a/d, purge: true}]
