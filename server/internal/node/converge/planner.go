@@ -42,7 +42,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	}
 
 	res.changes, res.notes, res.vacant, res.creates = diff.Changes, firstNotes(diff.Notes), diff.Vacant, diff.Creates
-	res.removes = append(res.removes, diff.Removes()...)
+	res.removes, res.ineffective = append(res.removes, diff.Removes()...), diff.Ineffective
 	switch {
 	case !diff.Changed():
 	case diff.Upgrade:

@@ -30,7 +30,7 @@ type resource struct {
 	feedsGuarded bool
 	// release says that it is not in the catalogue, and takes back a resource that once was.
 	release bool
-	// ineffective is why the node would not act on it, as the run found the node.
+	// ineffective is why the node would not act on it, as it was last assessed.
 	ineffective error
 
 	progress
