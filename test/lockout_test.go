@@ -70,7 +70,7 @@ func lockouts() map[string][]lockout {
 		"the account": {
 			{name: "its key is replaced", data: "modules: [accounts]\naccounts: {users: [{name: admin, ssh_keys: " + strangerKey + "}]}", says: wasReverted},
 			{name: "a mount hides its home", data: "modules: [mounts]\nmounts: {filesystems: {/home: {source: tmpfs, type: tmpfs}}}", says: wasReverted},
-			{name: "an archive gives its home away", code: `archive("/home/admin", source = "site:app.tar", owner = "www-data")`, says: wasReverted},
+			{name: "an archive replaces its keys", code: `archive("/home/admin", source = "site:app.tar", owner = "www-data")`, says: wasReverted},
 			{name: "its shell is nologin", code: `user("admin", shell = "/usr/sbin/nologin")`, says: wasReverted},
 			{name: "its shell may not run", code: `file("/usr/bin/bash", mode = "0750")`, says: wasReverted},
 			{name: "its shell exits at once", code: `file("/home/admin/.bashrc", content = "exit\n")`, says: wasReverted},
@@ -123,7 +123,7 @@ func TestNoChangeLocksAHostOut(t *testing.T) {
 		find /etc/fstab /etc/ssh /etc/sudoers.d /etc/pam.d /etc/default /home -type f ! -name log ! -name '.sudo*' | sort | xargs sha256sum`
 	var archive strings.Builder
 	writer := tar.NewWriter(&archive)
-	if err := writer.AddFS(fstest.MapFS{"app": {Data: []byte("x"), Mode: 0o644}}); err != nil || writer.Close() != nil {
+	if err := writer.AddFS(fstest.MapFS{".ssh/authorized_keys": {Data: []byte("x"), Mode: 0o644}}); err != nil || writer.Close() != nil {
 		t.Fatal(err)
 	}
 

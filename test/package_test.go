@@ -34,7 +34,7 @@ func checkPackages(t *testing.T, candidate, release string) {
 	const nodeFile = "/srv/site/data/nodes/h2.yaml"
 	control.WriteFile(t, nodeFile, `
 modules: [files]
-files: {files: {/etc/motd: {mode: "0644", content: alone}}}
+files: {files: {/etc/motd: {content: alone}}}
 deployment: {ssh_user: admin, ssh_host: `+node.Address+`}
 `, 0o644)
 	control.Run(t, `suilctl apply --yes --site /srv/site`)
@@ -51,7 +51,7 @@ deployment: {ssh_user: admin, ssh_host: `+node.Address+`}
 	control.Await(t, `suilctl login "$1" --ca /var/lib/suil/ca.pem </var/lib/suil/admin.token`, control.Address)
 	control.WriteFile(t, nodeFile, `
 modules: [files]
-files: {files: {/etc/motd: {content: "`+control.Run(t, `echo served | suilctl secret encrypt --age-key-file /etc/suil/age.key`)+`"}}}
+files: {files: {/etc/motd: {mode: "0600", content: "`+control.Run(t, `echo served | suilctl secret encrypt --age-key-file /etc/suil/age.key`)+`"}}}
 deployment: {ssh_user: admin, ssh_key: id_ed25519, ssh_known_hosts_file: known_hosts}
 `, 0o644)
 	control.Run(t, `cd /srv/site; suilctl push; suilctl apply --yes`)

@@ -1,6 +1,7 @@
 package simulated
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -63,6 +64,11 @@ func (n *node) Apply(stream executorv1.ExecutorService_ApplyServer) error {
 			return err
 		}
 	}
+}
+
+// Settle implements the executor's service. Nothing that is simulated needs an undo.
+func (*node) Settle(context.Context, *executorv1.SettleRequest) (*executorv1.SettleResponse, error) {
+	return &executorv1.SettleResponse{}, nil
 }
 
 func unlessEOF(err error) error {

@@ -35,7 +35,7 @@ func bootstrap(in *bufio.Reader, out io.Writer) error {
 			return err
 		}
 		if call, ok := strings.CutPrefix(line, "main -token="); ok {
-			token, _, _ = strings.Cut(call, " ")
+			token = strings.TrimSuffix(strings.Fields(call)[0], ";")
 		}
 	}
 	fmt.Fprintf(out, "%[1]s system Linux x86_64 gzip -dc\n%[1]s ready\n", token)
