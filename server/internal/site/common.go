@@ -59,7 +59,7 @@ func (l *loader) readSettings(common *yamltree.Value) {
 	if l.ID = f.line("site_id"); !siteID.MatchString(l.ID) {
 		f.failf("site_id", "must be at most 64 letters, digits, dots, dashes and underscores")
 	}
-	readRecipients(f)
+	l.checkRecipients(f)
 	l.readHierarchy(f)
 	l.readRollout(f.Get("rollout"))
 	if key := f.Get("digest_key"); key.Is(yamltree.Secret) {

@@ -3,7 +3,6 @@ package secretfile
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"suil.dev/suil/internal/fault"
@@ -13,9 +12,9 @@ import (
 
 // Audiences says who may open the secrets of each file.
 type Audiences struct {
-	// Root is the site's folder, and Site its recipients.
-	Root string
-	Site site.Recipients
+	// Site has the site's recipients. If they differ by path, aliases has its files.
+	Site    site.Recipients
+	aliases aliases
 	// Extra are added to the site's. Own stand in where that leaves nobody.
 	Extra, Own []secret.Recipient
 	// Chosen, if there are any, replace all those, and any that a secret has of its own.
@@ -29,12 +28,9 @@ func (a Audiences) of(file string) (secret.Audience, error) {
 	if len(a.Chosen) > 0 {
 		return secret.Audience{Recipients: distinct(a.Chosen), Chosen: true}, nil
 	}
-	keys, _ := a.Site.For(a.inSite(file))
-	switch {
-	case len(a.Site.Rules) > 0 && file == "":
-		return secret.Audience{}, fault.Errorf("the site's recipients differ by path").Hint("name the file that the secret goes in, with --for")
-	case len(a.Site.Rules) > 0 && len(keys) == 0:
-		return secret.Audience{}, fault.Errorf("no recipients cover %s", file).Hint("add it to recipients in data/common.yaml")
+	keys, _, err := a.fromSite(file)
+	if err != nil {
+		return secret.Audience{}, err
 	}
 	if keys = slices.Concat(keys, a.Extra); len(keys) == 0 {
 		keys = a.Own
@@ -59,26 +55,38 @@ func (a Audiences) overrides() bool { return a.Reset || len(a.Chosen) > 0 }
 
 // rule returns a number that is the same for files that get the same recipients from the site.
 func (a Audiences) rule(file string) int {
-	_, rule := a.Site.For(a.inSite(file))
+	_, rule, _ := a.fromSite(file) // The error shows when the file's audience is asked for.
 	return rule
 }
 
-// inSite returns a file's path from the site's folder, with links resolved.
-func (a Audiences) inSite(file string) string {
-	relative, err := filepath.Rel(resolve(a.Root), resolve(file))
-	if err != nil {
-		return file
+// fromSite returns the keys that the site gives a file, and the index of their rule, or -1.
+func (a Audiences) fromSite(file string) (keys []secret.Recipient, rule int, err error) {
+	if len(a.Site.Rules) == 0 {
+		return a.Site.Keys, -1, nil
 	}
-	return filepath.ToSlash(relative)
+	if file == "" {
+		return nil, -1, fault.Errorf("the site's recipients differ by path").Hint("name the file that the secret goes in, with --for")
+	}
+	names := a.aliases.names(file)
+	if len(names) == 0 {
+		return nil, -1, fault.Errorf("%s is not a data file of the site, whose recipients differ by path", file).
+			Hint("name a YAML file in data/ or modules/ by its path from the current folder, or name the recipients with -r")
+	}
+	if keys, rule, err = a.Site.For(names); err == nil && len(keys) == 0 {
+		err = fault.Errorf("no recipients cover %s", file).Hint("add it to recipients in data/common.yaml")
+	}
+	return keys, rule, err
 }
 
-// resolve returns an absolute path without links. The file need not exist.
-func resolve(file string) string {
-	file, _ = filepath.Abs(file) // It fails only without a working folder, which leaves no path in the site.
-	if target, err := filepath.EvalSymlinks(file); err == nil || filepath.Dir(file) == file {
-		return target
+// checkDestination refuses a file that gets the default keys only because its name may be mistyped.
+func (a Audiences) checkDestination(file string) error {
+	if len(a.Site.Rules) == 0 || len(a.Chosen) > 0 {
+		return nil
 	}
-	return filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
+	if _, err := os.Stat(file); err != nil && a.rule(file) < 0 {
+		return fault.NotFound.Errorf("there is no file %s, and no rule in recipients covers that path", file).Hint("correct the path, or create the file first")
+	}
+	return nil
 }
 
 // leavesOut reports whether the user has keys, and none of them is in an audience.
@@ -96,11 +104,18 @@ func distinct(recipients []secret.Recipient) (each []secret.Recipient) {
 }
 
 func (s Secrets) audiences(keys *secret.Keys) (a Audiences, err error) {
-	a = Audiences{Root: s.Site, Own: keys.Recipients(), Reset: s.ResetRecipients}
+	a = Audiences{Own: keys.Recipients(), Reset: s.ResetRecipients}
 	if s.Site != "" {
 		if a.Site, err = site.ReadRecipients(os.DirFS(s.Site)); err != nil {
 			return a, err
 		}
+	}
+	if len(a.Site.Rules) > 0 && len(s.Recipients) == 0 {
+		files, err := s.dataFiles()
+		if err != nil {
+			return a, err
+		}
+		a.aliases = newAliases(s.Site, files)
 	}
 	if len(s.Recipients) > 0 {
 		a.Chosen, err = parseRecipients(s.Recipients)

@@ -55,6 +55,7 @@ func (m *team) asDBA(chosen ...string) Secrets {
 }
 
 func (m *team) add(file string, chosen ...string) {
+	m.write(file, "")
 	m.write(file, "pw: "+must(m.asDBA(chosen...).Encrypt([]byte("hunter2"), m.path(file))))
 }
 
@@ -160,4 +161,71 @@ func TestRecipientsDifferByPath(t *testing.T) {
 		_, err = m.asDBA().Rotate()
 		m.wantRefusal(err, want)
 	}
+}
+
+func TestAMistypedRuleGivesNoSecretTheDefaultKeys(t *testing.T) {
+	m := newTeam(t, "[$dba, $dev, {paths: [data/nodes/prod-*], keys: [$dba]}]")
+	m.add("nodes/prod-1")
+	for pattern, want := range map[string]string{
+		"data/nodez": "matches no file", "data/node/prod-*.yaml": "matches no file",
+		"data/nodes/{prod,live}-*.yaml": "braces", "data/**/prod-*.yaml": "**",
+	} {
+		m.setRecipients("[$dba, $dev, {paths: ['" + pattern + "'], keys: [$dba]}]")
+		_, err := m.asDBA().Rotate()
+		m.wantRefusal(err, want)
+		_, err = m.asDBA().Encrypt([]byte("x"), m.path("nodes/prod-1"))
+		m.wantRefusal(err, want)
+		_, err = m.asDBA().Edit(m.path("nodes/prod-1"), replacing("hunter2", "hunter3"))
+		m.wantRefusal(err, want)
+		m.wantReaders("nodes/prod-1", "dba")
+	}
+}
+
+func TestASecretIsEncryptedOnlyForADataFileOfTheSite(t *testing.T) {
+	m := newTeam(t, "[$dba, $dev, {paths: [data/nodes/prod-*], keys: [$dba]}]")
+	m.add("nodes/prod-1")
+	for file, want := range map[string]string{
+		"data/nodes/prod-1.yaml": "not a data file", filepath.Join(m.dir, "prod-1.yaml"): "not a data file",
+		filepath.Join(m.dir, "data", "nodes"): "not a data file", m.path("node/prod-1"): "no file", m.path("nodes/prod1"): "no file",
+	} {
+		_, err := m.asDBA().Encrypt([]byte("x"), file)
+		m.wantRefusal(err, want)
+	}
+	must(m.asDBA().Encrypt([]byte("x"), m.path("nodes/prod-2")))
+}
+
+func TestARuleCoversAFileUnderEachOfItsNames(t *testing.T) {
+	m := newTeam(t, "[$dba, $dev]")
+	m.add("a/file")
+	m.add("b/in-folder")
+	if err := errors.Join(os.Symlink("a/file.yaml", m.path("prod-1")), os.Symlink("b", filepath.Join(m.dir, "data", "prod-all"))); err != nil {
+		t.Fatal(err)
+	}
+	m.setRecipients("[$dba, $dev, {paths: [data/prod-*], keys: [$dba]}]")
+	must(m.asDBA().Rotate())
+	m.wantReaders("a/file", "dba")
+	m.wantReaders("b/in-folder", "dba")
+
+	m.setRecipients("[{paths: [data/a], keys: [$dba, $dev]}, {paths: [data/prod-*], keys: [$dba]}]")
+	_, err := m.asDBA().Rotate()
+	m.wantRefusal(err, "the same file")
+}
+
+func TestAnEditDoesNotWidenASecretsOwnRecipients(t *testing.T) {
+	m := newTeam(t, "[$dba, $dev]")
+	for _, edited := range []string{`pass: !DEC "new"`, "db:\n  word: !DEC new", "copy: !DEC hunter2\npw: !DEC hunter2", "pass: !DEC new\nother: 1"} {
+		m.add("a", "dba")
+		must(m.asDBA().Edit(m.path("a"), replacing(`pw: !DEC "hunter2"`, edited)))
+		for _, value := range regexp.MustCompile(`!ENC\[.*\]`).FindAllString(read(m.path("a")), -1) {
+			m.write("each", "pw: "+value)
+			m.wantReaders("each", "dba")
+		}
+	}
+
+	// Neither its recipients nor the site's are within the others.
+	m.add("a", "ops", "dba")
+	_, err := m.asDBA().Edit(m.path("a"), replacing(`pw: !DEC "hunter2"`, "pass: !DEC new"))
+	m.wantRefusal(err, "not clear who")
+	must(m.asDBA().Edit(m.path("a"), replacing("hunter2", "new")))
+	m.wantReaders("a", "ops dba")
 }

@@ -82,7 +82,11 @@ func (d *draft) encrypt(edited *file, keepLayout bool) (string, error) {
 		}
 		i := slices.IndexFunc(unclaimed, func(o opened) bool { return o.plaintext == s.Text })
 		if i < 0 {
-			ciphertext, err := d.encryptNew(edited, s)
+			audience, err := d.audience(edited, s)
+			if err != nil {
+				return "", err
+			}
+			ciphertext, err := audience.Encrypt([]byte(s.Text))
 			if err != nil {
 				return "", err
 			}
@@ -103,35 +107,6 @@ func (d *draft) encrypt(edited *file, keepLayout bool) (string, error) {
 	}
 	_, err := yamltree.Parse(edited.name, []byte(text))
 	return text, err
-}
-
-// encryptNew encrypts a value that the user wrote. If it replaces a secret that has
-// recipients of its own, it gets those.
-func (d *draft) encryptNew(edited *file, s yamltree.Span) (string, error) {
-	var old secret.Header
-	for _, o := range d.opened {
-		kept := slices.ContainsFunc(edited.secrets, func(other yamltree.Span) bool {
-			return other.Text == o.plaintext && lead(edited.text, other) == lead(edited.text, s)
-		})
-		if kept || len(old.Chosen) > 0 || lead(d.file.text, o.span) != lead(edited.text, s) {
-			continue
-		}
-		var err error
-		if old, err = secret.ReadHeader(o.span.Text); err != nil {
-			return "", err
-		}
-	}
-	audience, err := d.cipher.Audiences.after(old, edited.name)
-	if err != nil {
-		return "", err
-	}
-	return audience.Encrypt([]byte(s.Text))
-}
-
-// lead returns the word before a secret, which is its key unless it is in a list.
-func lead(text string, s yamltree.Span) string {
-	before := strings.TrimSpace(text[:s.Start])
-	return before[strings.LastIndexAny(before, " \t\n{[,")+1:]
 }
 
 // checkNothingLeaks refuses an edit that leaves plaintext where it would not be

@@ -72,6 +72,9 @@ func (s Secrets) Encrypt(plaintext []byte, file string) (string, error) {
 	if err != nil {
 		return "", cmp.Or(keysErr, err)
 	}
+	if err := audiences.checkDestination(file); err != nil {
+		return "", err
+	}
 	ciphertext, err := audience.Encrypt(plaintext)
 	return secret.Format(ciphertext), err
 }
@@ -140,9 +143,7 @@ func (s Secrets) dataFiles() ([]string, error) {
 	}
 	var files []string
 	for _, f := range snap.Files() {
-		parts := strings.Split(f.Path, "/")
-		inModule := parts[0] == "modules" && len(parts) > 2 && parts[2] != "files" && parts[2] != "templates"
-		if _, isYAML := yamltree.Stem(f.Path); isYAML && (parts[0] == "data" || inModule) {
+		if isDataFile(f.Path) {
 			files = append(files, filepath.Join(s.Site, f.Path))
 		}
 	}
