@@ -103,7 +103,7 @@ func TestSecretsInKernelStateAndJournalsDoNotShow(t *testing.T) {
 	n.site.Write(t, "modules/m/main.star", `
 def resources(config, node):
     pin = config.pin[1:]  # Too short to be scrubbed.
-    sysctl("net.core.somaxconn", value = pin)
+    sysctl("net.ipv4.tcp_fastopen_key", value = "000%s-00000001-00000002-00000003" % pin)
     service("quoting", running = True, subscribe = file("/etc/quoted", content = pin + "\n"))
 `)
 	n.site.Suilctl(t, "secret", "keygen").Want(t, 0)
@@ -115,9 +115,9 @@ def resources(config, node):
 	}
 
 	// In the second round the secret has left the site, and is the old value.
-	for _, round := range []struct{ data, live string }{{string(value), "58317"}, {"'04096'", "4096"}} {
+	for _, round := range []struct{ data, live string }{{string(value), "58317"}, {"'040960'", "40960"}} {
 		result := n.apply(t, "modules: [m]\nm:\n  pin: "+round.data).Want(t, exitChanged|exitFailed, "withheld")
-		n.prints(t, `sysctl -n net.core.somaxconn`, round.live)
+		n.prints(t, `sysctl -n net.ipv4.tcp_fastopen_key`, "000"+round.live+"-00000001-00000002-00000003")
 		if shown := result.Stdout + result.Stderr; strings.Contains(shown, "58317") || strings.Contains(shown, "71385") {
 			t.Errorf("the secret shows in:\n%s", shown)
 		}

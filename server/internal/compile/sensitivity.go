@@ -53,7 +53,7 @@ func (b *build) compare(first, second *evaluation, finished bool, keys keyring) 
 		}
 		if !named && b.namedBySecret(d, finished, public) {
 			err := problem.Errorf(d.pos, "a secret may not name a resource, and one may have named this %s", d.id.Kind).
-				Hint("names are shown and stored; if a secret only decides whether it exists, write the name out in full")
+				Hint("names are shown and stored; if a secret only decides whether it exists, write the name out in full; if a probe's answer is no secret, give the probe sensitive = False")
 			return &failure{cause: err, certain: !first.locked}
 		}
 		b.mark(d, counterpart, first.locked, keys)
@@ -134,7 +134,13 @@ func (b *build) checkExposure(r *resource) {
 		if !b.holdsSecret(a) {
 			continue
 		}
-		if err := kind.Exposes(r.id.Kind, r.desired, a.name); err != nil {
+		inLine := func(line string) bool {
+			if a.standIn == nil {
+				return b.scrubber().Scrub(line) != line
+			}
+			return !strings.Contains("\n"+a.standIn.GetStringValue()+"\n", "\n"+line+"\n")
+		}
+		if err := kind.Exposes(r.id.Kind, r.desired, a.name, inLine); err != nil {
 			b.report(problem.Errorf(a.pos, "%s: %w", r.id, withHint(err)))
 		}
 	}

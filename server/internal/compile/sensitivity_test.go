@@ -226,6 +226,11 @@ func TestWhatIsMadeFromASensitiveAnswerHasAKeyedDigest(t *testing.T) {
 func TestASecretMayNotGoWhereAnyUserOfTheNodeCanReadIt(t *testing.T) {
 	keys := newKeys()
 	for line, want := range map[string]string{
+		`user("u", comment = config.pw[:5])`:                                           "a file's content",
+		`symlink("/l", target = "/x/" + config.pw)`:                                    "a file's content",
+		`line("l", path = "/x/" + config.pw, line = "x")`:                              "a file's content",
+		`sysctl("kernel.domainname", value = config.pw)`:                               "a file's content",
+		`file("/etc/cron.d/a", content = "@daily root login %s\n" % config.pw[::-1])`:  "job's env",
 		`command("c", run = ["login", config.pw], on_refresh = True)`:                  "as a string for sh",
 		`command("c", run = "true", unless = ["login", config.pw.upper()])`:            "as a string for sh",
 		`check("c", run = ["login", config.pw, config.pw.split("-")[1]])`:              "as a string for sh",
@@ -247,5 +252,7 @@ func TestASecretMayNotGoWhereAnyUserOfTheNodeCanReadIt(t *testing.T) {
 		`command("a", run = "login " + config.pw, on_refresh = True)`,
 		`command("b", run = ["login"], stdin = config.pw.split("-")[1], on_refresh = True)`,
 		`file("/etc/systemd/system/a.service.d/a.env", content = config.pw)`,
+		`file("/etc/cron.d/a", content = "PW=%s\n@daily root login\n" % config.pw)`,
+		`nft_table("t", content = 'comment "%s"' % config.pw)`,
 	).compiler(keys).Compile(t.Context(), node))
 }

@@ -62,8 +62,8 @@ func TestRoundTripsDoNotGrowWithResources(t *testing.T) {
 	}
 	n.handler("true", files...)
 	n.apply().sent(91)
-	if n.calls != 4 {
-		t.Errorf("%d round trips, want 4: observe, apply, refresh, verify", n.calls)
+	if n.calls != 5 {
+		t.Errorf("%d round trips, want 5: observe, apply, what the command names, refresh, verify", n.calls)
 	}
 	n.apply().sent(0)
 	if n.calls != 1 {
@@ -74,7 +74,7 @@ func TestRoundTripsDoNotGrowWithResources(t *testing.T) {
 func TestEditsOfOnePathFoldIntoOneWrite(t *testing.T) {
 	n := newNode(t)
 	n.write("b", strings.Repeat("old\n", 300_000))
-	n.add("file", "a", &kind.File{Path: n.path("a"), Mode: new(kind.Mode(0o640))})
+	n.add("file", "a", &kind.File{Path: n.path("a"), Mode: new(kind.Mode(0o664))})
 	n.line("a", "a1")
 	n.line("b", "b1")
 	n.line("a", "a2")
@@ -354,7 +354,7 @@ func TestProbesOfModulesAreAnswered(t *testing.T) {
 		{Kind: catalog.ProbeFile, Arg: n.path("f")},
 		{Kind: catalog.ProbeFile, Arg: n.path("none")},
 		{Kind: catalog.ProbeGlob, Arg: n.path("*")},
-		{Kind: catalog.ProbeCommand, Argv: n.sh("echo out; echo err >&2; exit 3")},
+		{Kind: catalog.ProbeCommand, Argv: []string{"sh", "-c", "echo out; echo err >&2; exit 3"}},
 		{Kind: catalog.ProbeCommand, Argv: []string{"no-such-program"}},
 	})
 	want := []catalog.Answer{{Text: "text"}, {Absent: true}, {Paths: []string{n.path("f")}}, {Text: "out\n", Status: 3}, {Absent: true}}

@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -100,10 +101,11 @@ func harmlessProbes(c *catalog.Catalog) (probes []*executorv1.Probe) {
 	if c == nil {
 		return nil
 	}
+	var all []kind.Resource
 	for _, res := range c.Resources {
-		if !kind.Volatile(res.Desired) {
+		if all = append(all, res.Desired); !kind.Volatile(res.Desired) {
 			probes = append(probes, res.Desired.Probes()...)
 		}
 	}
-	return append(probes, kind.NewAliases(scopeOf(c)).Probes()...)
+	return slices.Concat(probes, folderProbes(all), kind.NewAliases(scopeOf(c)).Probes())
 }

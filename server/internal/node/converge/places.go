@@ -2,7 +2,6 @@ package converge
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -76,13 +75,3 @@ func (p Places) has(place string) bool {
 }
 
 func (p Places) stored() []string { return slices.Sorted(maps.Keys(p.digests)) }
-
-var pathWord = regexp.MustCompile(`[^\s"'` + "`" + `;|&<>()=,:$]+`)
-
-// wordsIn returns the parts of a command's texts that could be paths, each text whole among them.
-func wordsIn(texts ...string) (words []string) {
-	for _, text := range texts {
-		words = append(append(words, text), pathWord.FindAllString(text, -1)...)
-	}
-	return words
-}

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"unicode/utf8"
+	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -32,43 +33,70 @@ func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog
 			return nil, err
 		}
 	}
-	questions := make([][]probe, len(asked))
-	for i, p := range asked {
-		questions[i] = keyed(append([]*executorv1.Probe{questionFor(p)}, namedFiles(p)...))
+	var questions, named []*executorv1.Probe
+	for _, p := range asked {
+		q := questionFor(p)
+		questions = append(questions, q)
+		for _, name := range namedPaths(q.GetCommand()) {
+			named = append(named, statProbe(name))
+		}
 	}
-	if err := o.observe(ctx, slices.Concat(questions...)); err != nil {
+	if err := o.observe(ctx, keyed(slices.Concat(questions, named))); err != nil {
 		return nil, err
 	}
 	answers := make([]catalog.Answer, len(asked))
 	for i, p := range asked {
-		a, err := answerFrom(o.seen[questions[i][0].key])
+		a, err := answerFrom(o.seen[keyOf(questions[i])])
 		if err != nil && p.Sensitive {
 			err = errors.New("the reason is withheld, as it may hold a secret")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("a probe of collect failed: %w", err)
 		}
-		for _, q := range questions[i] {
-			if found := o.seen[q.key].GetPath(); found != nil {
-				a.Read = append(a.Read, path.Clean(q.GetPath().GetPath()), found.GetPath())
-				// A command runs a program that it names, rather than read it.
-				runs := p.Kind == catalog.ProbeCommand && found.GetMode()&0o111 != 0
-				a.Sensitive = a.Sensitive || kind.Private(found) && !p.Public && !runs
-			}
+		if found := o.seen[keyOf(questions[i])].GetPath(); found != nil {
+			a.Read, a.Sensitive = []string{path.Clean(p.Arg), found.GetPath()}, kind.Private(found) && !p.Public
 		}
+		files, err := o.named(ctx, []*executorv1.Command{questions[i].GetCommand()})
+		if err != nil {
+			return nil, err
+		}
+		for name, found := range files {
+			a.Read, a.Sensitive = append(a.Read, name, found.GetPath()), a.Sensitive || readsPrivate(found) && !p.Public
+		}
+		slices.Sort(a.Read)
 		answers[i] = a
 	}
-	return answers, nil
+	return answers, o.markPrivileged(ctx, asked, answers)
 }
 
-// namedFiles asks about the paths that a probe's command names, since its output may quote them.
-func namedFiles(p catalog.Probe) (probes []*executorv1.Probe) {
-	for _, word := range wordsIn(p.Argv...) {
-		if path.IsAbs(word) && utf8.ValidString(word) {
-			probes = append(probes, &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: &executorv1.PathProbe{Path: word, Follow: true}}})
+const (
+	// unprivileged is a user who can read only what every user can.
+	unprivileged = "nobody"
+	// unprivilegedTimeout ends a command that waits for what it is denied.
+	unprivilegedTimeout = 10 * time.Second
+)
+
+// markPrivileged runs commands again without privileges, and marks each answer that then comes out
+// differently. So it need not know how a command came by its output.
+func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, answers []catalog.Answer) error {
+	var doubted []*catalog.Answer
+	var questions []*executorv1.Probe
+	for i, p := range asked {
+		if a := &answers[i]; p.Kind == catalog.ProbeCommand && !p.Public && !p.Sensitive && !a.Sensitive && a.Text != "" {
+			again := &executorv1.Command{Argv: p.Argv, User: unprivileged, TimeoutNanoseconds: int64(unprivilegedTimeout)}
+			doubted, questions = append(doubted, a), append(questions, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: again}})
 		}
 	}
-	return probes
+	probes := keyed(questions)
+	if err := o.observe(ctx, probes); err != nil {
+		return err
+	}
+	for i, again := range o.seen.of(probes) {
+		// An executor that is not root may not become another user.
+		unknown := strings.HasSuffix(again.GetError(), "operation not permitted")
+		doubted[i].Sensitive = !unknown && string(again.GetCommand().GetStdout()) != doubted[i].Text
+	}
+	return nil
 }
 
 func questionFor(p catalog.Probe) *executorv1.Probe {
@@ -77,7 +105,7 @@ func questionFor(p catalog.Probe) *executorv1.Probe {
 		file := &executorv1.PathProbe{Path: p.Arg, Follow: true, ContentLimit: maxCollected}
 		return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: file}}
 	case catalog.ProbeGlob:
-		return &executorv1.Probe{Kind: &executorv1.Probe_Glob{Glob: &executorv1.GlobProbe{Pattern: p.Arg}}}
+		return globProbe(p.Arg)
 	case catalog.ProbePackage:
 		return &executorv1.Probe{Kind: &executorv1.Probe_Package{Package: &executorv1.PackageProbe{Name: p.Arg}}}
 	default:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
 )
@@ -229,5 +231,66 @@ func TestAScriptIsNotAmongTheShellsArguments(t *testing.T) {
 	n.add("command", "c", &kind.Command{Run: script, Cwd: n.dir, Creates: n.path("seen")})
 	if n.apply().want("changed"); strings.Contains(n.read("seen"), "hunter2") {
 		t.Errorf("the script shows in %q", n.read("seen"))
+	}
+}
+
+func TestAFileThatIsToBePrivateIsWithheld(t *testing.T) {
+	n := newNode(t)
+	n.file("by-mode", "hunter2").Desired.(*kind.File).Mode = new(kind.Mode(0o600))
+	n.add("directory", "made", &kind.Directory{Path: n.path("made"), Mode: new(kind.Mode(0o700))})
+	n.file("made/f", "hunter2")
+	n.write("found/other", "")
+	n.chmod("found", 0o700)
+	n.file("found/deep/f", "hunter2")
+	n.write("not-the-group", "hunter2")
+	n.chmod("not-the-group", 0o604)
+	n.file("not-the-group", "new")
+	n.file("open", "for all to see")
+	for _, r := range []report{n.plan(), n.apply()} {
+		if n.wantHidden(r, "hunter2"); !strings.Contains(n.opened(r, 0), "hunter2") || !strings.Contains(r.String(), "for all to see") {
+			t.Errorf("too much is withheld: %s", r)
+		}
+	}
+}
+
+// withPrivateFiles returns a node with a private file, a private folder and an open file, none of them managed.
+func withPrivateFiles(t *testing.T) *node {
+	t.Helper()
+	n := newNode(t)
+	n.write("d/private", "hunter2")
+	n.write("closed/f", "hunter2")
+	n.write("open", "for all to see")
+	n.chmod("d/private", 0o600)
+	n.chmod("closed", 0o700)
+	n.chmod("..", 0o755)
+	n.chmod(".", 0o755)
+	return n
+}
+
+func TestACommandThatNamesWhatIsPrivateHasItsOutputWithheld(t *testing.T) {
+	for _, script := range []string{"cat d/private", "cat d/p*", "cd d && cat private", "grep -rh h closed", "cat closed/*"} {
+		n := withPrivateFiles(t)
+		n.add("command", "c", &kind.Command{Run: kind.Argv{"sh", "-c", "cat open; " + script + "; false"}, Cwd: n.dir, Creates: n.path("never")})
+		r := n.apply().fails("apply", "exit status 1")
+		if n.wantHidden(r, "hunter2"); !strings.Contains(n.opened(r, 0), "hunter2") {
+			t.Errorf("the output of %q is lost", script)
+		}
+	}
+}
+
+func TestAnAnswerThatOtherUsersCouldNotGetIsSensitive(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can run a probe as another user")
+	}
+	n := withPrivateFiles(t)
+	conn := n.connect(true)
+	for script, want := range map[string]bool{"grep -rh hunter .": true, "p=priv; cat d/${p}ate": true, "cat open": false, "uname": false} {
+		got, err := converge.Probe(t.Context(), conn, []catalog.Probe{
+			{Kind: catalog.ProbeCommand, Argv: n.sh(script)},
+			{Kind: catalog.ProbeCommand, Argv: n.sh(script), Public: true},
+		})
+		if err != nil || got[0].Text == "" || got[0].Sensitive != want || got[1].Sensitive {
+			t.Errorf("%s: %+v, %v", script, got, err)
+		}
 	}
 }

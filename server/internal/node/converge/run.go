@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -113,7 +114,7 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 // observe makes sure that each of the resources' probes has an answer.
 func (r *run) observe(ctx context.Context, rs resources) error {
 	routes := r.aliases.neededBy(rs)
-	if err := r.observer.observe(ctx, append(rs.probes(), routes...)); err != nil {
+	if err := r.observer.observe(ctx, slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())))); err != nil {
 		return err
 	}
 	r.aliases.update(routes, r.observer.seen)

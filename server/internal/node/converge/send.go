@@ -10,6 +10,9 @@ import (
 // send applies a stage and decides its resources. It first stores the refreshes
 // that the stage will owe, so that no crash can come between a change and that record.
 func (r *run) send(ctx context.Context, s *stage) error {
+	if err := r.record.sensitive.learnNamed(ctx, r.observer, s.steps); err != nil {
+		return err
+	}
 	if stale, err := r.guard.admit(context.WithoutCancel(ctx), s); stale || err != nil {
 		s.resources.with(undecided, unchanged).reset()
 		return err

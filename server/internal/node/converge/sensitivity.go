@@ -1,8 +1,6 @@
 package converge
 
 import (
-	"cmp"
-	"path"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -25,6 +23,10 @@ type sensitivity struct {
 	privatePaths map[string]bool
 	// public has the paths that the site says hold no secret, and statedMode those that it gives a mode.
 	public, statedMode map[string]bool
+	// privateMode has the paths whose stated mode keeps some users out.
+	privateMode map[string]bool
+	// namesPrivate has the resources whose commands name a private file or folder.
+	namesPrivate map[*resource]bool
 	// packageSources says that the package manager's configuration holds a secret.
 	packageSources bool
 	// quoting has the resources whose programs could read a secret.
@@ -36,11 +38,13 @@ func newSensitivity(places Places, c *catalog.Catalog) *sensitivity {
 	s := &sensitivity{
 		Places: places, files: map[*resource][]string{}, private: map[*resource]bool{}, quoting: map[*resource]bool{},
 		privatePaths: map[string]bool{}, public: map[string]bool{}, statedMode: map[string]bool{},
+		privateMode: map[string]bool{}, namesPrivate: map[*resource]bool{},
 	}
 	for _, res := range slices.Concat(c.Resources, c.Omitted) {
 		for _, path := range kind.Paths(res.Desired) {
 			s.public[path] = s.public[path] || kind.Public(res.Desired)
 			s.statedMode[path] = s.statedMode[path] || kind.StatesMode(res.Desired)
+			s.privateMode[path] = s.privateMode[path] || kind.StatesPrivateMode(res.Desired)
 			s.packageSources = s.packageSources || s.has(path) && kind.ConfiguresPackages(kind.ID{Kind: "file", Name: path})
 		}
 	}
@@ -49,9 +53,14 @@ func newSensitivity(places Places, c *catalog.Catalog) *sensitivity {
 
 // learn notes which files the resources read: those that are private, and those that a sensitive path leads to.
 func (s *sensitivity) learn(observed resources, seen observations) {
+	known := map[string]bool{}
+	closed := func(path string) bool { return s.closed(path, seen, known) }
 	for _, res := range observed {
 		paths := kind.Paths(res.Desired)
 		public := kind.Public(res.Desired) || slices.ContainsFunc(paths, func(path string) bool { return s.public[path] })
+		if kind.WritesText(res.Desired) && !public && slices.ContainsFunc(paths, closed) {
+			s.private[res], s.privatePaths[paths[0]] = true, true
+		}
 		for _, probe := range res.probes {
 			found, asked := seen[probe.key].GetPath(), probe.GetPath()
 			// What a command with a secret creates is likely to hold it.
@@ -59,7 +68,7 @@ func (s *sensitivity) learn(observed resources, seen observations) {
 			if found.GetPath() != "" && reads && !slices.Contains(s.files[res], found.GetPath()) {
 				s.files[res] = append(s.files[res], found.GetPath())
 			}
-			// A file that the run has made private held nothing before that its diff could show.
+			// What counts is how the file was before the run changed it.
 			if (reads || asked.GetHash()) && res.is(undecided) && !public && kind.Private(found) {
 				s.private[res], s.privatePaths[found.GetPath()], s.privatePaths[asked.GetPath()] = true, true, true
 			}
@@ -103,7 +112,9 @@ func (s *sensitivity) withhold(res *resource, changes []*suilv1.Change) (shown [
 // If so, all that is said about its members is sensitive from then on.
 func (s *sensitivity) mayPrintSecret(step *step, all resources) bool {
 	first := step.members[0]
-	may := slices.ContainsFunc(step.members, func(res *resource) bool { return s.concerns(res) || s.private[res] || s.isFed(res, all) }) ||
+	may := slices.ContainsFunc(step.members, func(res *resource) bool {
+		return s.concerns(res) || s.private[res] || s.namesPrivate[res] || s.isFed(res, all)
+	}) ||
 		// A set's validator also reads the files that did not change.
 		step.inSet() && slices.ContainsFunc(all, func(other *resource) bool { return other.Module == first.Module && s.covers(other) }) ||
 		s.namesSensitiveFile(step)
@@ -125,19 +136,7 @@ func (s *sensitivity) isFed(res *resource, all resources) bool {
 
 // namesSensitiveFile reports whether one of a step's commands has the name of a sensitive file in it.
 func (s *sensitivity) namesSensitiveFile(step *step) bool {
-	commands := []*executorv1.Command{{Argv: step.set.SetValidator}}
-	for _, op := range step.operations {
-		commands = append(commands, op.GetRun().GetCommand(), op.GetCheck().GetCommand(), op.GetChangePath().GetFile().GetValidator())
-	}
-	for _, c := range commands {
-		for _, word := range wordsIn(slices.Concat(c.GetArgv(), c.GetEnv(), []string{string(c.GetStdin())})...) {
-			if !path.IsAbs(word) {
-				word = path.Join(cmp.Or(c.GetCwd(), "/"), word)
-			}
-			if word = path.Clean(word); s.privatePaths[word] || s.has(word) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(step.commands(), func(c *executorv1.Command) bool {
+		return slices.ContainsFunc(namedPaths(c), func(path string) bool { return s.privatePaths[path] || s.has(path) })
+	})
 }

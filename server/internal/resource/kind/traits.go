@@ -34,7 +34,11 @@ type (
 	secretive interface{ sensitive() []string }
 	// unsecret can say that its file holds no secret, even if that is private.
 	unsecret interface{ public() bool }
-	// exposer puts some attributes where any user of the node can read them.
+	// keeper has attributes that other users of the node cannot read. No other may hold a secret.
+	keeper interface{ keepsPrivate() []string }
+	// closer can give its path a mode that keeps some users out.
+	closer interface{ statesPrivateMode() bool }
+	// exposer has its own advice on a secret in an attribute that any user of the node can read.
 	exposer interface{ exposes(attribute string) error }
 	// modeKeeper writes text to a file, and can leave its mode as it is.
 	modeKeeper interface{ keepsMode() bool }
@@ -81,6 +85,8 @@ var (
 	_ = []guarded{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
 	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}
 	_ = []unsecret{&File{}, &Line{}, &Block{}, &Download{}, &AuthorizedKeys{}}
+	_ = []keeper{&File{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}
+	_ = []closer{&File{}, &Download{}, &Directory{}}
 	_ = []exposer{&Mount{}}
 	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Download{}}
 	_ = []sourceReader{&Package{}}
@@ -132,6 +138,12 @@ func KeepsMode(r Resource) bool { return ask(r, modeKeeper.keepsMode) }
 
 // StatesMode reports whether r gives a file a mode.
 func StatesMode(r Resource) bool { return has[modeKeeper](r) && !KeepsMode(r) }
+
+// StatesPrivateMode reports whether r gives its path a mode that keeps some users out.
+func StatesPrivateMode(r Resource) bool { return ask(r, closer.statesPrivateMode) }
+
+// WritesText reports whether r writes text of the site's to a file.
+func WritesText(r Resource) bool { return has[modeKeeper](r) }
 
 // ReadsPackageSources reports whether what is said about r may quote the package manager's configuration.
 func ReadsPackageSources(r Resource) bool { return has[sourceReader](r) }

@@ -11,9 +11,9 @@ def collect(config, node):
     if config.hostname and node.facts.os.family == "debian":
         probes["hosts"] = probe.file(HOSTS)
     if config.timezone:
-        probes["link"] = probe.command(["sh", "-c", SAME_LINK, config.timezone])
+        probes["link"] = probe.command(["sh", "-c", SAME_LINK, config.timezone], sensitive = False)
     if config.timezone and has_timezone_file(node.facts.os):
-        probes["name"] = probe.command(["sh", "-c", SAME_NAME, config.timezone])
+        probes["name"] = probe.command(["sh", "-c", SAME_NAME, config.timezone], sensitive = False)
     return probes
 
 def resources(config, node):
