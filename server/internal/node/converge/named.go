@@ -102,7 +102,10 @@ func (s *step) commands() []*executorv1.Command {
 
 // learnNamed notes the steps whose commands name something private, managed or not.
 func (s *sensitivity) learnNamed(ctx context.Context, node *observer, steps []*step) error {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(step *step) bool { return slices.ContainsFunc(step.members, s.concerns) })
+	steps = slices.DeleteFunc(slices.Clone(steps), func(step *step) bool {
+		// The scripts of the built-in modules name private files only to check them.
+		return slices.ContainsFunc(step.members, s.concerns) || strings.HasPrefix(step.members[0].Position.GetFile(), "builtin/")
+	})
 	var all []*executorv1.Command
 	for _, step := range steps {
 		all = append(all, step.commands()...)

@@ -24,6 +24,7 @@ def resources(config, node):
             content = template("job.j2", env = env, entry = entries[job.name]),
             owner = "root",
             mode = "0600",
+            sensitive = None if env else False,  # Any user can see the command while it runs.
             validate = ["sh", "-c", duplicates, "duplicates", "%s", path],
             guard = guard_of(job, config),
         )
