@@ -76,8 +76,8 @@ const (
 	unprivilegedTimeout = 10 * time.Second
 )
 
-// markPrivileged runs commands again without privileges, and marks each answer that then comes out
-// differently. So it need not know how a command came by its output.
+// markPrivileged runs commands again without privileges, and marks each answer that is then
+// denied. So it need not know how a command came by its output.
 func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, answers []catalog.Answer) error {
 	var doubted []*catalog.Answer
 	var questions []*executorv1.Probe
@@ -94,9 +94,16 @@ func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, an
 	for i, again := range o.seen.of(probes) {
 		// An executor that is not root may not become another user.
 		unknown := strings.HasSuffix(again.GetError(), "operation not permitted")
-		doubted[i].Sensitive = !unknown && string(again.GetCommand().GetStdout()) != doubted[i].Text
+		doubted[i].Sensitive = !unknown && isDenied(*doubted[i], again.GetCommand())
 	}
 	return nil
+}
+
+// isDenied reports whether a command's second run failed or said less. One that only said
+// something else, as a clock does, has not been kept from anything.
+func isDenied(first catalog.Answer, again *executorv1.CommandState) bool {
+	text := string(again.GetStdout())
+	return text != first.Text && (int(again.GetStatus()) != first.Status || len(strings.Fields(text)) < len(strings.Fields(first.Text)))
 }
 
 func questionFor(p catalog.Probe) *executorv1.Probe {

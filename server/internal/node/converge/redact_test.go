@@ -284,7 +284,10 @@ func TestAnAnswerThatOtherUsersCouldNotGetIsSensitive(t *testing.T) {
 	}
 	n := withPrivateFiles(t)
 	conn := n.connect(true)
-	for script, want := range map[string]bool{"grep -rh hunter .": true, "p=priv; cat d/${p}ate": true, "cat open": false, "uname": false} {
+	for script, want := range map[string]bool{
+		"grep -rh hunter .": true, "p=priv; cat d/${p}ate": true, "cat open": false, "uname": false,
+		"p=priv; cat d/${p}ate || true": true, "date +%N": false,
+	} {
 		got, err := converge.Probe(t.Context(), conn, []catalog.Probe{
 			{Kind: catalog.ProbeCommand, Argv: n.sh(script)},
 			{Kind: catalog.ProbeCommand, Argv: n.sh(script), Public: true},
