@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -31,7 +32,14 @@ type maker func(dirfd int, name string) error
 func isSpare(name string) bool { return strings.HasPrefix(name, undoName) }
 
 func (d *Disk) spareName(p *place) string {
-	return fmt.Sprintf("%d.%d.%.50s", os.Getpid(), d.spares.Add(1), p.name())
+	return fmt.Sprintf("%d.%s%d.%.50s", os.Getpid(), namespaceTag(), d.spares.Add(1), p.name())
+}
+
+// namespaceTag names the PID namespace, outside which a process's ID says nothing.
+func namespaceTag() string {
+	var namespace unix.Stat_t
+	_ = unix.Stat("/proc/self/ns/pid", &namespace) // Without it, all are taken to share one.
+	return fmt.Sprintf("%d.", namespace.Ino)
 }
 
 // setAside makes a spare for a place, in the highest directory that allows it. It returns nil if none does.
@@ -147,12 +155,25 @@ func SweepSpares() {
 	}
 }
 
+// isLeftOver reports whether a spare's executor has gone. A container and its host see each other's file
+// systems, but share neither process IDs nor the node's lock. So only age tells of the other's spares.
+func isLeftOver(dir *entry, name string) bool {
+	owner, rest, _ := strings.Cut(name, ".")
+	pid, err := strconv.Atoi(owner)
+	if err != nil {
+		return false
+	}
+	if strings.HasPrefix(rest, namespaceTag()) {
+		return pid == os.Getpid() || unix.Kill(pid, 0) != nil
+	}
+	var stat unix.Stat_t
+	return unix.Fstatat(dir.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && time.Since(time.Unix(stat.Ctim.Unix())) > 24*time.Hour
+}
+
 func sweepSpares(dir *entry) {
 	names, _ := dir.names()
 	for _, name := range names {
-		owner, _, _ := strings.Cut(name, ".")
-		pid, err := strconv.Atoi(owner)
-		if err != nil || pid != os.Getpid() && unix.Kill(pid, 0) == nil {
+		if !isLeftOver(dir, name) {
 			continue
 		}
 		if unix.Unlinkat(dir.fd, name, 0) != nil {
