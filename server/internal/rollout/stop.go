@@ -181,6 +181,6 @@ func orphanReport(node *storev1.RunNode) *suilv1.Report {
 	return failedReport(node.GetNode(), &suilv1.Failure{
 		Reason:  suilv1.FailureReason_FAILURE_REASON_INTERRUPTED,
 		Message: "the server died while it was working on the node, so its state is unknown",
-		Hint:    "a new plan shows what is left to do",
+		Hint:    "a node undoes the changes that no new login has confirmed, even those shown as changed; a new plan shows what is left to do",
 	})
 }

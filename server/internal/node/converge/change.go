@@ -19,6 +19,10 @@ type change struct {
 	before []oldPath
 	// tested says that a login has worked since it took effect.
 	tested bool
+	// remains is what it keeps for its undo, until a login has been tried to let go of that.
+	remains remains
+	// once holds the commands that it ran on a refresh, and that its undo does not repeat.
+	once []*executorv1.Command
 }
 
 // oldPath is what was at a path. Of an entry that was only listed, just the type is known.
@@ -29,10 +33,11 @@ type oldPath struct {
 
 func newChange(number uint32, s *step, seen observations) *change {
 	observed := make(map[string]*executorv1.PathState)
-	for _, observation := range seen.of(s.members.probes()) {
+	answers := seen.of(s.members.probes())
+	for _, observation := range answers {
 		observed[observation.GetPath().GetPath()] = observation.GetPath()
 	}
-	c := &change{step: s, number: number}
+	c := &change{step: s, number: number, once: s.runOnce()}
 	for _, op := range s.operations {
 		change := op.GetChangePath()
 		if change == nil {
@@ -42,7 +47,7 @@ func newChange(number uint32, s *step, seen observations) *change {
 		if old.PathState == nil {
 			old = oldPath{&executorv1.PathState{Path: change.GetPath(), Type: change.GetExpect().GetType()}, true}
 		}
-		c.before = append(c.before, old)
+		c.before, c.remains = append(c.before, old), max(c.remains, remainsOf(op.Operation, answers))
 	}
 	return c
 }

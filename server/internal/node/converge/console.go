@@ -9,6 +9,22 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
+// consoleHint says how to undo the latest changes from a console, and what else may be to blame.
+func consoleHint(left changes, unguarded resources) string {
+	const most = 3
+	var steps []string
+	for _, c := range slices.Backward(left[max(0, len(left)-most):]) {
+		steps = append(steps, c.undoByHand())
+	}
+	if len(left) > most {
+		steps = append(steps, fmt.Sprintf("undo %d earlier changes as the report says of each", len(left)-most))
+	}
+	if len(unguarded) > 0 {
+		steps = append(steps, "take back what was not guarded, as its changes show: "+unguarded.names())
+	}
+	return "from a console, as root: " + strings.Join(steps, "; ")
+}
+
 // undoByHand says how someone at the node's console can undo a change.
 func (c *change) undoByHand() string {
 	const most = 3

@@ -29,7 +29,8 @@ const (
 // told to keep them, and the guard says so only after a new login has worked.
 // Until then their resources are unsettled. Its methods return an error only if the run must end.
 //
-// risk.go says what is guarded, wayin.go checks what a login cannot, and undo.go takes changes back.
+// risk.go says what is guarded, wayin.go checks what a login cannot, undo.go takes changes back,
+// and remains.go lets go of old files early.
 type guard struct {
 	node      *observer
 	dial      Dialer
@@ -73,8 +74,8 @@ func (g *guard) refuses(ctx context.Context, res *resource, diff kind.Diff) erro
 // admit settles how each step of a stage is guarded. It may first have to confirm
 // the earlier changes. If any is undone then, the stage must be planned again.
 func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
-	if s.risk() == harmless {
-		return false, nil
+	if err := g.makeRoom(ctx, s); err != nil || s.risk() == harmless {
+		return false, err
 	}
 	if g.way == nil {
 		if g.way, err = inspect(ctx, g.node, g.login); err != nil {
@@ -168,16 +169,17 @@ func (g *guard) settle(ctx context.Context) error {
 		return nil
 	}
 	members := setOf(due.members())
-	refreshedBy := func(is func(*resource) bool) resources {
+	refreshedBy := func(is func(res, source *resource) bool) resources {
 		return g.resources.where(func(res *resource) bool {
-			return slices.ContainsFunc(res.refreshers, func(source *resource) bool { return members[source] && is(source) })
+			return slices.ContainsFunc(res.refreshers, func(source *resource) bool { return members[source] && is(res, source) })
 		})
 	}
-	if missed := refreshedBy(isUndoable).with(failed, skipped, reverted, unknown); len(missed) > 0 {
+	awaited := refreshedBy(func(res, source *resource) bool { return isUndoable(source) && res.reloads(source) })
+	if missed := awaited.with(failed, skipped, reverted, unknown); len(missed) > 0 {
 		// Left in place, the changes would take effect at some later reload, unguarded.
 		return g.retreat(ctx, fmt.Errorf("%s did not refresh, so the login could not be tested", missed[0].id), false, (*change).isDue)
 	}
-	if g.login.Bootstrap || refreshedBy(func(*resource) bool { return true }).some(undecided) {
+	if g.login.Bootstrap || refreshedBy(func(_, _ *resource) bool { return true }).some(undecided) {
 		return nil
 	}
 	return g.confirm(ctx, false, nil)

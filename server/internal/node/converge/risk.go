@@ -42,6 +42,28 @@ func (p *planner) riskOf(res *resource, diff kind.Diff) risk {
 	return guarded
 }
 
+// takesEffectBy reports whether a change bears on the way in only once target is refreshed. What a site
+// guards by hand may do so through any refresh. Otherwise an application's restart has no part in a login.
+func (res *resource) takesEffectBy(target kind.ID, declared kind.Resource, guard bool) bool {
+	return guard || res.Guard && !kind.Guarded(res.Desired) || kind.ReloadsWayIn(res.id, target, declared)
+}
+
+// reloads reports whether refreshing res is how a change to source reaches the way in.
+func (res *resource) reloads(source *resource) bool {
+	return source.takesEffectBy(res.id, res.Desired, res.Guard)
+}
+
+// runOnce keeps an undo from repeating the step's commands, unless they reload the way in. It returns those that it held back.
+func (s *step) runOnce() (commands []*executorv1.Command) {
+	first := s.members[0]
+	for _, op := range s.operations {
+		if run := op.GetRun(); run.GetReload() && !slices.ContainsFunc(first.refreshers.where(isUndoable), first.reloads) {
+			run.Reload, commands = false, append(commands, run.GetCommand())
+		}
+	}
+	return commands
+}
+
 // setRisk settles how a step and its members are guarded.
 func (s *step) setRisk(r risk) {
 	s.risk = r

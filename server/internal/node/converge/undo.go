@@ -13,7 +13,6 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/node/transport"
 )
 
@@ -24,7 +23,7 @@ const (
 	// refusalPause is longer than sshd, by default, holds a refused login against its source.
 	refusalPause = 6 * time.Second
 	// maxListed is how many changes a node's failure names.
-	maxListed = 10
+	maxListed = 5
 )
 
 // errLockedOut ends a run whose undo did not open the way in.
@@ -38,6 +37,8 @@ type undoing struct {
 	closed bool
 
 	failures []*executorv1.UndoFailure
+	// rescued says that files were put back which a change without an undo had written.
+	rescued bool
 	// after is the test of the way in that followed.
 	after tested
 	// applied holds the changes that a working login did not find undone.
@@ -73,14 +74,19 @@ func (g *guard) retreat(ctx context.Context, why error, closed bool, suspects fu
 			return err
 		}
 	}
+	if u.after.now != nil {
+		if err := g.repeat(ctx, u); err != nil {
+			return err
+		}
+	}
 	if err := g.conclude(u); err != nil {
 		return err
 	}
 	return g.passed(ctx, u.after)
 }
 
-// rescue puts back the files of the way in that a command or a package changed. It is the
-// last resort, since that leaves the command's work half done.
+// rescue puts back the files of the way in that a command or a package changed. It comes
+// after the undo, since that leaves the command's work half done.
 func (g *guard) rescue(ctx context.Context, u *undoing) error {
 	restored, err := g.node.client.Rescue(ctx, script(rereadScript+reviveScript, g.way.facts["running"]...))
 	if err != nil {
@@ -89,7 +95,28 @@ func (g *guard) rescue(ctx context.Context, u *undoing) error {
 	if len(restored) == 0 {
 		return nil
 	}
+	u.rescued = true
 	g.reporter.warn("to open the way in, the node put back " + strings.Join(firstNotes(restored), ", "))
+	return g.review(ctx, u)
+}
+
+// repeat runs the commands again that read an undone change. It is the last resort, for
+// a command that nothing showed to be a reload of the way in.
+func (g *guard) repeat(ctx context.Context, u *undoing) error {
+	readers, _ := u.changes.split(func(c *change) bool {
+		return len(c.once) > 0 && slices.ContainsFunc(c.members[0].refreshers, isUndoable)
+	})
+	if len(readers) == 0 {
+		return nil
+	}
+	g.reporter.warn("no login worked after the undo, so these ran again with the old files: " + readers.members().names())
+	for _, c := range readers {
+		for _, command := range c.once {
+			if _, err := g.node.run(ctx, command); err != nil {
+				return g.reconnect(ctx, u, err)
+			}
+		}
+	}
 	return g.review(ctx, u)
 }
 
@@ -176,7 +203,7 @@ func (g *guard) conclude(u *undoing) error {
 	for _, res := range undone.members() {
 		// Unless all is back, a service may still run with what was undone, and is owed a restart.
 		if res.touched = doubtful; !res.is(failed) {
-			res.set(reverted, "undone: "+fault.Text(u.why))
+			res.set(reverted, "undone: "+u.why.Error())
 		}
 		g.reporter.finished(res)
 	}
@@ -195,54 +222,57 @@ func (g *guard) conclude(u *undoing) error {
 
 	switch still := u.stillClosed(); {
 	case still != nil:
-		g.lockout = unknownState(fmt.Sprintf("the way in may be closed: %v; after the undo, %v", u.why, still), left)
+		g.lockout = unknownState(fmt.Sprintf("the way in may be closed: %v; after the undo, %v", u.why, still), left, g.unguarded())
 		return errLockedOut
 	case doubtful && (u.closed || len(u.failures)+len(u.applied) > 0):
-		g.lockout = unknownState(fmt.Sprintf("Suil can log in, but did not see the old state again after %v", u.why), left)
+		g.lockout = unknownState(fmt.Sprintf("Suil can log in, but did not see the old state again after %v", u.why), left, nil)
 	case u.closed && g.lockout == nil:
-		g.lockout = wayReopened(u.why, undone, left)
+		g.lockout = wayReopened(u, undone, left)
 	}
 	return nil
 }
 
-func unknownState(message string, left changes) *suilv1.Failure {
+// unguarded returns the resources that were changed with nothing kept to undo them.
+func (g *guard) unguarded() resources {
+	return g.resources.where(func(res *resource) bool { return res.touched && res.risk < guarded })
+}
+
+func unknownState(message string, left changes, unguarded resources) *suilv1.Failure {
 	failure := &suilv1.Failure{Reason: suilv1.FailureReason_FAILURE_REASON_UNKNOWN, Message: message}
-	if len(left) == 0 {
-		return failure
+	if suspects := append(left.members(), unguarded...); len(suspects) > 0 {
+		failure.Message += "; these may still be changed: " + suspects.names()
+		failure.Hint = consoleHint(left, unguarded)
 	}
-	var steps []string
-	for _, c := range slices.Backward(left[max(0, len(left)-maxListed):]) {
-		steps = append(steps, c.undoByHand())
-	}
-	failure.Message += "; these may still be changed: " + left.names()
-	failure.Hint = "from a console, as root: " + strings.Join(steps, "; ")
 	return failure
 }
 
 // wayReopened leaves out the login's own hint, which is meant for a login that never worked.
-func wayReopened(why error, undone, left changes) *suilv1.Failure {
+func wayReopened(u *undoing, undone, left changes) *suilv1.Failure {
 	failure := &suilv1.Failure{
 		Reason:  suilv1.FailureReason_FAILURE_REASON_REVERTED,
-		Message: "the node undid its guarded changes, because " + why.Error(),
+		Message: "the node undid its guarded changes, because " + u.why.Error(),
 		Hint:    "the site must leave Suil's own login and its sudo rights working",
 	}
 	if len(undone) == 0 {
-		failure.Reason, failure.Message = suilv1.FailureReason_FAILURE_REASON_APPLY, "Suil can log in again, but "+why.Error()
+		failure.Reason, failure.Message = suilv1.FailureReason_FAILURE_REASON_APPLY, "Suil can log in again, but "+u.why.Error()
 	}
-	if len(left) > 0 {
-		failure.Message += "; these have no undo, and stay: " + left.names()
+	switch {
+	case len(left) == 0:
+	case u.rescued:
+		failure.Message += "; the files of the way in were put back, and only the rest stays of: " + left.members().names()
+	default:
+		failure.Message += "; these have no undo, and stay: " + left.members().names()
 	}
 	return failure
 }
 
-func (cs changes) names() string {
+func (rs resources) names() string {
 	var names []string
-	members := cs.members()
-	for _, res := range members[:min(len(members), maxListed)] {
+	for _, res := range rs[:min(len(rs), maxListed)] {
 		names = append(names, res.id.String())
 	}
-	if len(members) > maxListed {
-		names = append(names, fmt.Sprintf("and %d more", len(members)-maxListed))
+	if len(rs) > maxListed {
+		names = append(names, fmt.Sprintf("and %d more", len(rs)-maxListed))
 	}
 	return strings.Join(names, ", ")
 }

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,20 @@ import (
 // control logins. They name each path as it resolves on the node.
 func (d *Diff) ControlsLogin() bool {
 	return slices.ContainsFunc(d.Operations, func(op *executorv1.Operation) bool { return controlsLogin(op.GetChangePath().GetPath()) })
+}
+
+// wayInWords matches the names of sshd, and of the programs that load a firewall or the network's settings.
+var wayInWords = regexp.MustCompile(`(?i)/etc/(default/)?ssh\b|\b(sshd|ssh\.(service|socket)|(reload|restart)[ '"-]+ssh|ssh[ '"-]+(reload|restart)|` +
+	`nft|nftables|ip6?tables|netfilter|ufw|fw|firewalld?|ferm|shorewall6?|` +
+	`netplan|networking|networkd|networkctl|NetworkManager|nmcli|ifup|ifreload|sysctl)(\b|_)`)
+
+// ReloadsWayIn reports whether refreshing target seems to make sshd, the firewall or the network
+// read a change to source. What target declares may be nil.
+func ReloadsWayIn(source, target ID, declared Resource) bool {
+	if c, ok := declared.(*Command); ok && wayInWords.MatchString(strings.Join(c.Run, " ")) {
+		return true
+	}
+	return wayInWords.MatchString(target.Name) || target.Kind == "command" && wayInWords.MatchString(source.Name)
 }
 
 // IsHarmless reports whether an operation is on a plain file, or makes a
