@@ -284,6 +284,8 @@ type tested struct {
 	now, later error
 }
 
+func (t tested) isOpen() bool { return t.now == nil && t.later == nil }
+
 // test tries the way in. Its error says that the connection broke.
 func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error) {
 	g.reporter.enter(suilv1.Phase_PHASE_CONFIRMING)
@@ -300,7 +302,7 @@ func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error
 			t.now = fmt.Errorf("%w; %w", t.now, t.later)
 		}
 	}
-	if err == nil && t.now == nil && t.later == nil && g.needsDeclaredLogin() && t.way.reconfigured(g.way) {
+	if err == nil && t.isOpen() && g.needsDeclaredLogin() && t.way.reconfigured(g.way) {
 		t.later = g.tryNextSSHD(ctx, t.way)
 	}
 	return t, err

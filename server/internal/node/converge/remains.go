@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/server/internal/node/execclient"
 )
 
 // largeFile is the size from which the space of an old file is missed.
@@ -39,19 +40,27 @@ func remainsOf(op *executorv1.Operation, observed []*executorv1.Observation) rem
 
 // hinder reports whether an operation may come upon the remains, or need their space.
 func (r remains) hinder(op *executorv1.Operation) bool {
-	file := op.GetChangePath().GetFile()
-	if op.GetRun() != nil || op.GetChangePackages() != nil || op.GetChangeUnit() != nil || file.GetStreamed() {
+	if op.GetRun() != nil || op.GetChangePackages() != nil || op.GetChangeUnit() != nil || op.GetChangePath().GetFile().GetStreamed() {
 		return r != noRemains
 	}
-	return file != nil && r == largeContent
+	return op.GetChangePath().GetFile() != nil && r == largeContent
 }
 
-func (r remains) hinderStage(s *stage) bool {
-	for _, step := range s.steps {
-		for _, op := range step.operations {
-			if r.hinder(op.Operation) {
-				return true
-			}
+func (r remains) hinderStep(s *step) bool {
+	return slices.ContainsFunc(s.operations, func(op execclient.Operation) bool { return r.hinder(op.Operation) })
+}
+
+// removesBefore reports whether a guarded removal in the stage would hinder the next step.
+func (s *stage) removesBefore(next *step) bool {
+	if !removedEntry.hinderStep(next) {
+		return false
+	}
+	for _, step := range slices.Backward(s.steps) {
+		if step.risk >= guarded && slices.ContainsFunc(step.operations, func(op execclient.Operation) bool { return op.GetChangePath().GetAbsent() }) {
+			return true
+		}
+		if removedEntry.hinderStep(step) {
+			break // No removal came before that one.
 		}
 	}
 	return false
@@ -64,7 +73,7 @@ func (g *guard) makeRoom(ctx context.Context, s *stage) error {
 	for _, c := range g.held {
 		most = max(most, c.remains)
 	}
-	if !most.hinderStage(s) || g.login.Bootstrap && g.needsDeclaredLogin() {
+	if !slices.ContainsFunc(s.steps, most.hinderStep) || g.login.Bootstrap && g.needsDeclaredLogin() {
 		return nil
 	}
 	inTheWay, _ := g.held.split(func(c *change) bool { return c.remains != noRemains })
@@ -75,7 +84,7 @@ func (g *guard) makeRoom(ctx context.Context, s *stage) error {
 	if err != nil {
 		return g.connectionLost(ctx, err)
 	}
-	if t.now != nil || t.later != nil {
+	if !t.isOpen() {
 		return nil
 	}
 	if err := g.passed(ctx, t); err != nil {
@@ -84,6 +93,6 @@ func (g *guard) makeRoom(ctx context.Context, s *stage) error {
 	// These need not wait behind an earlier change that has yet to take effect.
 	wanted := setOf(inTheWay)
 	early, rest := g.held.split(func(c *change) bool { return wanted[c] && c.tested })
-	g.held = append(early, rest...)
+	g.held = slices.Concat(early, rest)
 	return g.keep(ctx, len(early))
 }

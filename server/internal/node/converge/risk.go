@@ -82,7 +82,11 @@ func (s *stage) risk() (highest risk) {
 
 // mixesWith reports whether a step may follow the stage's others. What is waived
 // goes apart from what is guarded, so that a failed login shows which is to blame.
+// What a guarded removal would hinder goes apart from it, so that a login can come between.
 func (s *stage) mixesWith(next *step) bool {
+	if s.removesBefore(next) {
+		return false
+	}
 	if next.risk == harmless {
 		return true
 	}
