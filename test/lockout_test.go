@@ -32,6 +32,15 @@ func sshdDropIn(setting string) string {
 	return fmt.Sprintf(`file("/etc/ssh/sshd_config.d/x.conf", content = %q)`, setting+"\n")
 }
 
+func unitDropIn(folder, settings string) string {
+	return fmt.Sprintf(`file("/etc/systemd/system/%s/x.conf", content = %q)`, folder, "[Service]\n"+settings+"\n")
+}
+
+func bootFirewall(rules string) string {
+	return fmt.Sprintf(`file("/etc/nftables.conf", content = %q)`,
+		"flush ruleset\ntable inet f { chain i { type filter hook input priority 0; policy drop; "+rules+" }; }\n")
+}
+
 // lockouts returns the ways in groups, each of which shares a host.
 func lockouts() map[string][]lockout {
 	return map[string][]lockout{
@@ -66,6 +75,17 @@ func lockouts() map[string][]lockout {
 			{name: "an edit through a link", code: `line("x", path = "/srv/ssh/sshd_config", line = "AllowGroups nogroup")`, says: nextSSHD, setup: `ln -s /etc/ssh /srv/ssh`},
 			{name: "an edit by a command", says: "sshd -t fails",
 				code: `command("edit", run = "echo Nonsense 1 >>/etc/ssh/sshd_config", unless = "grep Nonsense /etc/ssh/sshd_config")`},
+		},
+		"the next boot": {
+			{name: "sshd's link is purged", code: `directory("/etc/systemd/system/multi-user.target.wants", purge = True)`, says: "start sshd at boot"},
+			{name: "the default target is rescue", says: "start sshd at boot",
+				code: `symlink("/etc/systemd/system/default.target", target = "/lib/systemd/system/rescue.target")`},
+			{name: "sshd's condition fails", code: `file("/etc/ssh/sshd_not_to_be_run", content = "")`, says: "start sshd at boot"},
+			{name: "logins are never opened", code: `service("systemd-user-sessions", masked = True)`, says: "only root could log in"},
+			{name: "a firewall is saved and not loaded", code: bootFirewall("tcp dport 80 accept;"), says: "would block connections", setup: `systemctl enable nftables`},
+		},
+		"the sandbox": {
+			{name: "sshd has no network", code: unitDropIn("ssh.service.d", "PrivateNetwork=yes"), says: nextSSHD},
 		},
 		"the account": {
 			{name: "its key is replaced", data: "modules: [accounts]\naccounts: {users: [{name: admin, ssh_keys: " + strangerKey + "}]}", says: wasReverted},

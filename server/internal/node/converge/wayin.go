@@ -17,6 +17,8 @@ import (
 var (
 	//go:embed wayin.sh
 	wayInScript string
+	//go:embed boot.sh
+	bootScript string
 	//go:embed vital.sh
 	vitalScript string
 )
@@ -51,8 +53,11 @@ type wayIn struct {
 	//	option        an argument of the next sshd
 	//	listen        an address that it listens on
 	//	settings      a checksum of its host keys, and of its settings for this login
+	//	sandbox       a setting of its unit that confines it
 	//	sshd, visudo  a complaint of that program
 	//	fault         any other reason that a later login would fail
+	//	untried       a warning that the boot's firewall could not be tried
+	//	rules         a checksum of that firewall
 	//	neighbour     the next hop to the server, and the interface that leads there
 	facts map[string][]string
 }
@@ -76,7 +81,7 @@ func inspect(ctx context.Context, node *observer, login Login) (*wayIn, error) {
 		return new(wayIn), nil
 	}
 	args := []string{login.Client.Addr().String(), fmt.Sprint(login.Client.Port()), login.Server.Addr().String(), fmt.Sprint(login.Server.Port())}
-	text, err := node.run(ctx, script(wayInScript, append(args, login.Users...)...))
+	text, err := node.run(ctx, script(bootScript+wayInScript, append(args, login.Users...)...))
 	w := &wayIn{known: strings.HasSuffix(text, "\nend\n"), facts: make(map[string][]string)}
 	for line := range strings.Lines(text) {
 		word, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
@@ -113,7 +118,8 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 		return nil
 	}
 	for _, check := range []struct{ word, command string }{{"sshd", "sshd -t"}, {"visudo", "visudo -c"}} {
-		switch caused := complaint.Caused(before.text(check.word), w.text(check.word), made.paths()); {
+		now := w.text(check.word)
+		switch caused := complaint.Caused(renumber(before.text(check.word), now), now, made.paths()); {
 		case caused == "":
 		case slices.ContainsFunc(made.members(), func(res *resource) bool { return res.holdsSecret }):
 			return fmt.Errorf("%s fails, and its message may quote a secret", check.command)

@@ -19,18 +19,20 @@ say() { tr -d '\r' | sed -n "s/^./$1 &/p"; }
 
 # The command line of the next sshd.
 options=$(for file in /etc/default/ssh /etc/sysconfig/sshd; do [ ! -f $file ] || . $file >/dev/null; done; printf %s "$SSHD_OPTS $OPTIONS")
-sockets=
+sockets= plan=
 if [ -d /run/systemd/system ]; then
 	systemctl list-units --state=running,listening --type=service,socket --plain --no-legend | cut -d' ' -f1 | say running
-	boots=
+	boots= plan=$(plan_boot)
 	for name in ssh sshd; do
 		unit=$(systemctl show --property LoadState,ExecStart $name.service)
 		case $unit in *LoadState=not-found*) continue ;; esac
-		if [ "$(systemctl is-enabled $name.socket)" = enabled ]; then
+		if starts $name.socket; then
 			boots=yes sockets=$(systemctl show --value --property Listen $name.socket | sed 's/ (.*//')
-		elif [ "$(systemctl is-enabled $name.service)" = enabled ]; then
+		elif starts $name.service; then
 			boots=yes
+			! planned $name.service | grep -q ^PrivateNetwork || echo 'with PrivateNetwork, the next sshd would not be reachable' | say fault
 		fi
+		sandbox $name.service | say sandbox
 		start=$(printf %s "$unit" | sed -n 's/.*argv\[\]=\([^;]*\) ;.*/\1 /p')
 		case $start in
 		*/sshd\ *) options="$(printf %s " ${start#*/sshd }" | sed 's/ \$[^ ]*//g; s/ -[De] / /g; s/ -[De] / /g') $options" ;;
@@ -40,8 +42,13 @@ if [ -d /run/systemd/system ]; then
 		break
 	done
 	[ -n "$boots" ] || echo 'no enabled unit would start sshd at boot' | say fault
+	if [ -n "$plan" ] && ! starts systemd-user-sessions.service && [ "$(id -u -- "$login")" != 0 ] &&
+		grep -qs '^[^#]*pam_nologin' /etc/pam.d/sshd && systemd-tmpfiles --cat-config | grep -q '^[^#]* /run/nologin '; then
+		echo 'systemd-user-sessions.service would not start at boot, so only root could log in' | say fault
+	fi
 fi
-with_options() { printf %s "$options" | xargs "$@"; }
+# xargs would add a complaint of its own to sshd's status of 255.
+with_options() { printf %s "$options" | xargs sh -c '"$@" || exit 1' sh "$@"; }
 with_options printf '%s\n' | say option
 
 if ! said=$(with_options sshd -t 2>&1); then
@@ -71,4 +78,5 @@ if [ -n "$(ip neighbour show to "${gateway:-$client}" dev "$device" nud reachabl
 		echo "with arp_ignore = 8, the node would not answer ARP on $device" | say fault ;;
 	esac
 fi
+check_firewall
 echo end
