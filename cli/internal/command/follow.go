@@ -42,6 +42,9 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 	if err != nil {
 		return nil, err
 	}
+	if run.GetReplayed() {
+		a.console.Notify(view.Note(fmt.Sprintf("the idempotency key was used before, so nothing new is started: this is a replay of run %s", view.ShortRun(run.GetId())))...)
+	}
 
 	defer context.AfterFunc(ctx, func() {
 		// A run on a suild outlives a client that is killed or loses its terminal.

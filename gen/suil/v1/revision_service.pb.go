@@ -245,8 +245,8 @@ type Checkout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The commit that is checked out. Empty if Git finds none.
 	Head string `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"`
-	// That commit's date.
-	CommittedAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=committed_at,json=committedAt,proto3" json:"committed_at,omitempty"`
+	// Whether it is a shallow clone, which lacks a part of its history.
+	Shallow bool `protobuf:"varint,2,opt,name=shallow,proto3" json:"shallow,omitempty"`
 	// Up to 200 of the commits before it.
 	Ancestors     []string `protobuf:"bytes,3,rep,name=ancestors,proto3" json:"ancestors,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -290,11 +290,11 @@ func (x *Checkout) GetHead() string {
 	return ""
 }
 
-func (x *Checkout) GetCommittedAt() *timestamppb.Timestamp {
+func (x *Checkout) GetShallow() bool {
 	if x != nil {
-		return x.CommittedAt
+		return x.Shallow
 	}
-	return nil
+	return false
 }
 
 func (x *Checkout) GetAncestors() []string {
@@ -931,10 +931,10 @@ const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12.\n" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05draft\x18\x06 \x01(\bR\x05draft\x12\x16\n" +
-	"\x06forced\x18\a \x01(\bR\x06forced\"{\n" +
+	"\x06forced\x18\a \x01(\bR\x06forced\"V\n" +
 	"\bCheckout\x12\x12\n" +
-	"\x04head\x18\x01 \x01(\tR\x04head\x12=\n" +
-	"\fcommitted_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vcommittedAt\x12\x1c\n" +
+	"\x04head\x18\x01 \x01(\tR\x04head\x12\x18\n" +
+	"\ashallow\x18\x02 \x01(\bR\ashallow\x12\x1c\n" +
 	"\tancestors\x18\x03 \x03(\tR\tancestors\"x\n" +
 	"\x13PushRevisionRequest\x12-\n" +
 	"\x06header\x18\x01 \x01(\v2\x13.suil.v1.PushHeaderH\x00R\x06header\x12*\n" +
@@ -1013,29 +1013,28 @@ var file_suil_v1_revision_service_proto_depIdxs = []int32{
 	13, // 0: suil.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
 	13, // 1: suil.v1.Revision.pushed_at:type_name -> google.protobuf.Timestamp
 	13, // 2: suil.v1.Push.time:type_name -> google.protobuf.Timestamp
-	13, // 3: suil.v1.Checkout.committed_at:type_name -> google.protobuf.Timestamp
-	4,  // 4: suil.v1.PushRevisionRequest.header:type_name -> suil.v1.PushHeader
-	5,  // 5: suil.v1.PushRevisionRequest.chunk:type_name -> suil.v1.FileChunk
-	2,  // 6: suil.v1.PushHeader.checkout:type_name -> suil.v1.Checkout
-	0,  // 7: suil.v1.PushRevisionResponse.revision:type_name -> suil.v1.Revision
-	14, // 8: suil.v1.PushRevisionResponse.problems:type_name -> suil.v1.Problem
-	0,  // 9: suil.v1.GetRevisionResponse.revision:type_name -> suil.v1.Revision
-	2,  // 10: suil.v1.GetRevisionResponse.checkout:type_name -> suil.v1.Checkout
-	0,  // 11: suil.v1.ListRevisionsResponse.revisions:type_name -> suil.v1.Revision
-	1,  // 12: suil.v1.ListPushesResponse.pushes:type_name -> suil.v1.Push
-	3,  // 13: suil.v1.RevisionService.PushRevision:input_type -> suil.v1.PushRevisionRequest
-	7,  // 14: suil.v1.RevisionService.GetRevision:input_type -> suil.v1.GetRevisionRequest
-	9,  // 15: suil.v1.RevisionService.ListRevisions:input_type -> suil.v1.ListRevisionsRequest
-	11, // 16: suil.v1.RevisionService.ListPushes:input_type -> suil.v1.ListPushesRequest
-	6,  // 17: suil.v1.RevisionService.PushRevision:output_type -> suil.v1.PushRevisionResponse
-	8,  // 18: suil.v1.RevisionService.GetRevision:output_type -> suil.v1.GetRevisionResponse
-	10, // 19: suil.v1.RevisionService.ListRevisions:output_type -> suil.v1.ListRevisionsResponse
-	12, // 20: suil.v1.RevisionService.ListPushes:output_type -> suil.v1.ListPushesResponse
-	17, // [17:21] is the sub-list for method output_type
-	13, // [13:17] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	4,  // 3: suil.v1.PushRevisionRequest.header:type_name -> suil.v1.PushHeader
+	5,  // 4: suil.v1.PushRevisionRequest.chunk:type_name -> suil.v1.FileChunk
+	2,  // 5: suil.v1.PushHeader.checkout:type_name -> suil.v1.Checkout
+	0,  // 6: suil.v1.PushRevisionResponse.revision:type_name -> suil.v1.Revision
+	14, // 7: suil.v1.PushRevisionResponse.problems:type_name -> suil.v1.Problem
+	0,  // 8: suil.v1.GetRevisionResponse.revision:type_name -> suil.v1.Revision
+	2,  // 9: suil.v1.GetRevisionResponse.checkout:type_name -> suil.v1.Checkout
+	0,  // 10: suil.v1.ListRevisionsResponse.revisions:type_name -> suil.v1.Revision
+	1,  // 11: suil.v1.ListPushesResponse.pushes:type_name -> suil.v1.Push
+	3,  // 12: suil.v1.RevisionService.PushRevision:input_type -> suil.v1.PushRevisionRequest
+	7,  // 13: suil.v1.RevisionService.GetRevision:input_type -> suil.v1.GetRevisionRequest
+	9,  // 14: suil.v1.RevisionService.ListRevisions:input_type -> suil.v1.ListRevisionsRequest
+	11, // 15: suil.v1.RevisionService.ListPushes:input_type -> suil.v1.ListPushesRequest
+	6,  // 16: suil.v1.RevisionService.PushRevision:output_type -> suil.v1.PushRevisionResponse
+	8,  // 17: suil.v1.RevisionService.GetRevision:output_type -> suil.v1.GetRevisionResponse
+	10, // 18: suil.v1.RevisionService.ListRevisions:output_type -> suil.v1.ListRevisionsResponse
+	12, // 19: suil.v1.RevisionService.ListPushes:output_type -> suil.v1.ListPushesResponse
+	16, // [16:20] is the sub-list for method output_type
+	12, // [12:16] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_revision_service_proto_init() }

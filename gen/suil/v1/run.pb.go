@@ -253,6 +253,8 @@ type Run struct {
 	Expired bool `protobuf:"varint,18,opt,name=expired,proto3" json:"expired,omitempty"`
 	// Whether it also applies to paused nodes.
 	OverridePause bool `protobuf:"varint,19,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
+	// Set only in the answer of StartRun or ResumeRun, if an earlier call with the idempotency key started the run.
+	Replayed      bool `protobuf:"varint,20,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -416,6 +418,13 @@ func (x *Run) GetExpired() bool {
 func (x *Run) GetOverridePause() bool {
 	if x != nil {
 		return x.OverridePause
+	}
+	return false
+}
+
+func (x *Run) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
 	}
 	return false
 }
@@ -858,7 +867,7 @@ var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xc4\x05\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xe0\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -881,7 +890,8 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\amessage\x18\x10 \x01(\tR\amessage\x12,\n" +
 	"\bproblems\x18\x11 \x03(\v2\x10.suil.v1.ProblemR\bproblems\x12\x18\n" +
 	"\aexpired\x18\x12 \x01(\bR\aexpired\x12%\n" +
-	"\x0eoverride_pause\x18\x13 \x01(\bR\roverridePause\"\xe2\x01\n" +
+	"\x0eoverride_pause\x18\x13 \x01(\bR\roverridePause\x12\x1a\n" +
+	"\breplayed\x18\x14 \x01(\bR\breplayed\"\xe2\x01\n" +
 	"\n" +
 	"NodeCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/testkit/testbin"
 )
 
@@ -50,5 +51,53 @@ func TestCheckVerifiesAServedStoreAndItsBackup(t *testing.T) {
 	must(t, os.Truncate(backup, int64(len(read(t, backup))-1)))
 	if err := run([]string{"check", backup}); err == nil || !strings.Contains(err.Error(), "not a whole backup") {
 		t.Errorf("checking a backup that is cut short returned %v", err)
+	}
+}
+
+func wantFailure(t *testing.T, want, unwanted string, args ...string) {
+	t.Helper()
+	err := run(args)
+	if err == nil || !strings.Contains(fault.Text(err), want) || strings.Contains(fault.Text(err), unwanted) {
+		t.Errorf("suild %s returned %v, with the hint %q", args, err, fault.HintOf(err))
+	}
+}
+
+func TestCheckLoadsTheKeys(t *testing.T) {
+	site := folderOf(t, map[string]string{"data/common.yaml": ""})
+	start(t, site)
+	state, backup := filepath.Join(site, ".suil"), filepath.Join(t.TempDir(), "backup")
+	for _, key := range []string{"store.key", "ca.key"} {
+		must(t, os.Truncate(filepath.Join(state, key), 0))
+		wantFailure(t, key, "move the folder", "check", "--state", state)
+	}
+	must(t, run([]string{"backup", backup, "--state", state}))
+	wantFailure(t, "ca.key", "move the folder", "check", backup)
+	wantFailure(t, "ca.key", "move the folder", "restore", backup, "--state", t.TempDir())
+}
+
+func TestAdviceSuitsWhatWasNamed(t *testing.T) {
+	healthy := t.TempDir()
+	must(t, run([]string{"reset-admin", "--state", healthy}))
+	must(t, run([]string{"check", healthy}))
+
+	ofPostgreSQL := folderOf(t, map[string]string{"admin.token": "", "backup": ""})
+	wantFailure(t, "use an earlier backup", "move the folder", "check", filepath.Join(ofPostgreSQL, "backup"))
+	for _, state := range []string{ofPostgreSQL, t.TempDir()} {
+		for _, command := range [][]string{{"check"}, {"compact"}, {"backup", filepath.Join(t.TempDir(), "backup")}} {
+			wantFailure(t, "pg_dump", "--store", append(command, "--state", state)...)
+		}
+	}
+}
+
+func TestRestoreListsTheTokensThatWorkAgain(t *testing.T) {
+	state, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")
+	must(t, run([]string{"reset-admin", "--state", state}))
+	must(t, run([]string{"reset-admin", "--state", state})) // That revokes the first token.
+	must(t, run([]string{"backup", backup, "--state", state}))
+	for _, args := range [][]string{{"restore", backup, "--state", t.TempDir()}, {"restore", "--state", state}} {
+		out, err := exec.CommandContext(t.Context(), testbin.Program(t, "suild"), args...).CombinedOutput()
+		if err != nil || strings.Count(string(out), "  admin (admin)\n") != 1 || !strings.Contains(string(out), "suilctl token revoke") {
+			t.Errorf("suild %s ended with %v:\n%s", args, err, out)
+		}
 	}
 }

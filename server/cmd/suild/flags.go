@@ -27,8 +27,8 @@ const synopsis = `  suild --site DIR     serve a site folder, and follow its cha
 
   suild backup FILE --state DIR             copy the state to FILE, even while it is served
   suild restore FILE --state DIR            make a state folder from such a file
-  suild restore --state DIR --store URL     say that PostgreSQL was put back to an earlier state
-  suild check --state DIR                   verify the store, even while it is served
+  suild restore --state DIR [--store URL]   say that the store was put back to an earlier state
+  suild check --state DIR                   verify the store and keys, even while it is served
   suild check FILE                          verify a backup
   suild compact --state DIR                 give a stopped server's free space back
   suild migrate --state DIR --store URL     copy a stopped server's store to PostgreSQL
@@ -129,7 +129,7 @@ func check(c daemon.Config) error {
 		return errors.New("--tls-name cannot add to the certificate of --tls-cert")
 	}
 	for _, dir := range []string{c.Site, c.Credentials} {
-		if info, err := os.Stat(dir); dir != "" && (err != nil || !info.IsDir()) {
+		if dir != "" && !isFolder(dir) {
 			return fmt.Errorf("%s is not a folder", dir)
 		}
 	}

@@ -9,10 +9,12 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
 
+	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/serve/daemon"
@@ -42,10 +44,13 @@ func run(args []string) error {
 	case command == "backup" && len(files) == 1:
 		return daemon.Backup(config, files[0])
 	case command == "restore" && len(files) == 1:
-		return daemon.Restore(config, files[0])
-	case command == "restore" && len(files) == 0 && config.Store != "":
-		return daemon.MarkRestored(context.Background(), config)
+		return reportRestore(config, daemon.Restore(config, files[0]))
+	case command == "restore" && len(files) == 0:
+		return reportRestore(config, daemon.MarkRestored(context.Background(), config))
 	case command == "check" && len(files) == 0:
+		return reportCheck(config.State, daemon.Check(config))
+	case command == "check" && len(files) == 1 && isFolder(files[0]):
+		config.State = files[0]
 		return reportCheck(config.State, daemon.Check(config))
 	case command == "check" && len(files) == 1:
 		return reportCheck(files[0], daemon.CheckFile(files[0]))
@@ -68,6 +73,32 @@ func run(args []string) error {
 	default:
 		return fault.Errorf("unknown command %q", command).Hint("see suild --help")
 	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// reportRestore lists every token that works, since the store cannot know which were revoked later.
+func reportRestore(config daemon.Config, err error) error {
+	if err != nil {
+		return err
+	}
+	tokens, err := daemon.ActiveTokens(context.Background(), config)
+	if err != nil {
+		return fmt.Errorf("the store is restored, but its tokens cannot be listed: %w", err)
+	}
+	lines := []string{"The store is marked as restored: the schedule only audits each node until its next apply."}
+	if len(tokens) > 0 {
+		lines = append(lines, "These tokens work, even if they were revoked after the backup:")
+		for _, token := range tokens {
+			lines = append(lines, fmt.Sprintf("  %s (%s)", token.GetName(), enumword.Of(token.GetRole())))
+		}
+		lines = append(lines, "Start suild where only you can reach it, and run `suilctl token revoke NAME` for each that should not.")
+	}
+	_, err = fmt.Println(strings.Join(lines, "\n"))
+	return err
 }
 
 func reportCheck(path string, err error) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -109,6 +110,10 @@ func refuseStale(r store.RevisionReader, revision *Revision, header *suilv1.Push
 	info := current.GetInfo()
 	pushed := fmt.Sprintf("%s pushed at %s", cmp.Or(info.GetPushedBy(), info.GetCreatedBy()),
 		cmp.Or(info.GetPushedAt(), info.GetCreatedAt()).AsTime().Format(time.RFC3339))
+	if own := header.GetCheckout(); own.GetShallow() && !slices.Contains(checkoutOf(current).GetAncestors(), own.GetHead()) {
+		return fault.Precondition.Errorf("the push may undo the current revision %.12s, which %s: this clone is too shallow to show that it follows the commit %.12s", info.GetId(), pushed, head).
+			Hint("run `git fetch --unshallow` and push again, or pass --force to replace that revision")
+	}
 	reason := "this checkout lacks"
 	if header.GetCheckout().GetHead() == "" {
 		reason = "Git finds no commit in this checkout to compare with"

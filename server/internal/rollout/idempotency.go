@@ -36,7 +36,12 @@ func (c idempotentCall) earlierRun(r history.Reader) (*suilv1.Run, error) {
 	if earlier.GetDigest() != c.digest {
 		return nil, fault.Exists.Errorf("the idempotency key was used for another request, which started run %s", earlier.GetRunId())
 	}
-	return history.Get(r, earlier.GetRunId())
+	run, err := history.Get(r, earlier.GetRunId())
+	if err != nil {
+		return nil, err
+	}
+	run.Replayed = true
+	return run, nil
 }
 
 func (c idempotentCall) remember(tx store.RunTx, run string) error {

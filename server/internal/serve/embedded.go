@@ -102,7 +102,7 @@ func (e *Embedded) dialHolder(ctx context.Context, address string) (net.Conn, er
 	defer e.dialing.Unlock()
 	folder := e.instance.folder
 	for deadline := time.Now().Add(holderWait); ctx.Err() == nil && !folder.Held(); {
-		if conn, err := folder.DialHolder(); err == nil {
+		if conn, err := folder.DialHolder(holderWait); err == nil {
 			return conn, nil
 		}
 		if time.Now().After(deadline) || !folder.HeldElsewhere(ctx) { // That waits a while for the lock.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"sync"
 
@@ -36,6 +37,14 @@ func (c Config) OpenStoreKey(ctx context.Context, s store.Store) (key *secret.St
 		return err
 	})
 	return key, err
+}
+
+// CheckStoreKey verifies the key's file, if there is one.
+func (c Config) CheckStoreKey() error {
+	if _, err := secret.ReadStoreKey(c.storeKeyFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fault.Errorf("%w", err).Hint("put your copy of the key back")
+	}
+	return nil
 }
 
 // sharedKey returns this server's key, if it opens what the store's key sealed.

@@ -2,11 +2,15 @@ package history
 
 import (
 	"cmp"
+	"strings"
+
+	"github.com/google/uuid"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // expired is the answer to a call that needs what package retention has removed.
@@ -36,7 +40,7 @@ func checkWatchable(r Reader, id string) error {
 func missing(r Reader, name string) error {
 	row, err := rowOf(r, name)
 	if row == nil {
-		return cmp.Or[error](err, fault.NotFound.Errorf("there is no run %q", name).Hint("`suilctl runs list` lists them"))
+		return cmp.Or[error](err, fault.NotFound.Errorf("there is no run %q", name).Hint("`suilctl runs list` lists them; a scheduled run that a later one repeated needs its whole id, or its node too"))
 	}
 	repeat, err := repeatOf(r, name, row.GetNode())
 	if repeat == nil {
@@ -44,6 +48,32 @@ func missing(r Reader, name string) error {
 	}
 	return fault.NotFound.Errorf("run %s had the same result as the later run %s, so only that one is kept", name, repeat.GetRunId()).
 		Hint("`suilctl runs show %s` has the report", row.GetReportRef())
+}
+
+// completeID returns the id of a node's run that has left only rows, given its start or its end.
+// It returns any other name as it is.
+func completeID(r Reader, name, node string) (string, error) {
+	if ids, err := r.FindRuns(name, 1); len(ids) > 0 || err != nil || name == "" || name == "latest" || uuid.Validate(name) == nil {
+		return name, err
+	}
+	found := name
+	for page := (store.Page[string]{Limit: 1000}); ; {
+		rows, err := r.MachineRows(ledgerrow.MachineID(r.Account(), node), page)
+		if len(rows) == 0 {
+			return found, err
+		}
+		for _, row := range rows {
+			id := row.GetExternalRef()
+			if row.GetTool() != suilv1.Tool_TOOL_SUIL || !strings.HasPrefix(id, name) && !strings.HasSuffix(id, name) {
+				continue
+			}
+			if found != name && found != id {
+				return "", ambiguous(name)
+			}
+			found = id
+		}
+		page.After = rows[len(rows)-1].GetId()
+	}
 }
 
 // rowOf returns the first row of a run, or nil if id is not that of one.

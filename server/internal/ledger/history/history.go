@@ -9,6 +9,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/google/uuid"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -21,6 +23,7 @@ type Reader interface {
 	store.RunReader
 	store.RowReader
 	store.ContentReader
+	Account() uuid.UUID
 }
 
 // Find returns the run that a caller names: by its id, a unique prefix or suffix
@@ -45,10 +48,14 @@ func Find(r Reader, name string) (*storev1.Run, error) {
 	case len(ids) == 0:
 		return nil, missing(r, name)
 	case len(ids) > 1:
-		return nil, fault.Invalid.Errorf("more than one run starts or ends with %q", name)
+		return nil, ambiguous(name)
 	default:
 		return r.Run(ids[0])
 	}
+}
+
+func ambiguous(name string) error {
+	return fault.Invalid.Errorf("more than one run starts or ends with %q", name)
 }
 
 // Get returns a run, named as for Find, as the API shows it.
@@ -146,6 +153,10 @@ func FindCatalog(r Reader, run, name string) (*suilv1.GetRunCatalogResponse, err
 
 // findNode returns a node's part in a run, or in the later, identical run that is kept in its place.
 func findNode(r Reader, run, name string) (_ *storev1.RunNode, repeated bool, _ error) {
+	run, err := completeID(r, run, name)
+	if err != nil {
+		return nil, false, err
+	}
 	if repeat, err := repeatOf(r, run, name); repeat != nil || err != nil {
 		return repeat, true, err
 	}

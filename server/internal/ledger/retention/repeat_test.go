@@ -108,7 +108,7 @@ func TestOnlyTheLastOfRunsThatWentAlikeIsKept(t *testing.T) {
 	b.check(b.store.View(t.Context(), func(r store.Reader) error {
 		for i, v := range visits {
 			report, first := history.FindReport(r, all[i], "n")
-			saved, second := history.FindCatalog(r, all[i], "n")
+			saved, second := history.FindCatalog(r, all[i][24:], "n") // The end of its id names a run too.
 			if err := errors.Join(first, second); err != nil {
 				return err
 			}

@@ -58,6 +58,18 @@ func Open(dir string) (*Authority, error) {
 	return a, nil
 }
 
+// Check verifies the authority in dir, if there is one.
+func Check(dir string) error {
+	certificate, key, err := read(dir)
+	if certificate == nil && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if _, parseErr := parse(certificate, key); cmp.Or(err, parseErr) != nil {
+		return fmt.Errorf("%s and %s cannot be loaded: %w", CertificateFile, KeyFile, cmp.Or(err, parseErr))
+	}
+	return nil
+}
+
 func read(dir string) (certificate, key []byte, err error) {
 	if certificate, err = os.ReadFile(filepath.Join(dir, CertificateFile)); err == nil {
 		key, err = os.ReadFile(filepath.Join(dir, KeyFile))

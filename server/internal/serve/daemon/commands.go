@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/serve"
@@ -27,8 +28,8 @@ var errNotBolt = fault.Errorf("backup and restore do not work with --store").
 
 // ownFiles returns the files of a state folder that a backup holds besides the store.
 // The store's key is not among them, so a backup gives no secret away.
-func ownFiles() []string {
-	return []string{ca.KeyFile, ca.CertificateFile, AdminTokenFile}
+func ownFiles() statedir.Extras {
+	return statedir.Extras{Names: []string{ca.KeyFile, ca.CertificateFile, AdminTokenFile}, Check: ca.Check}
 }
 
 // Backup writes a server's state to a new file. The server may be running.
@@ -36,7 +37,7 @@ func Backup(c Config, path string) error {
 	if c.Store != "" {
 		return errNotBolt
 	}
-	return statedir.Backup(c.State, path, ownFiles()...)
+	return statedir.Backup(c.State, path, ownFiles().Names...)
 }
 
 // Restore makes a state folder from a backup.
@@ -44,19 +45,26 @@ func Restore(c Config, path string) error {
 	if c.Store != "" {
 		return errNotBolt
 	}
-	return statedir.Restore(c.State, path, ownFiles()...)
+	return statedir.Restore(c.State, path, ownFiles())
 }
 
-// Check verifies a server's store. The server may be running.
+// Check verifies a server's store and keys. The server may be running.
 func Check(c Config) error {
 	if c.Store != "" {
 		return fault.Errorf("check does not work with --store").Hint("use pg_amcheck for PostgreSQL")
 	}
-	return statedir.Check(c.State)
+	if err := statedir.Check(c.State); err != nil {
+		return err
+	}
+	if err := ca.Check(c.State); err != nil {
+		return fault.Errorf("in %s, %w", c.State, err).
+			Hint("take both from a backup; or delete both, and give clients the %s that suild then makes", ca.CertificateFile)
+	}
+	return c.CheckStoreKey()
 }
 
 // CheckFile verifies a backup, or a copy of a store.
-func CheckFile(path string) error { return statedir.CheckFile(path, ownFiles()...) }
+func CheckFile(path string) error { return statedir.CheckFile(path, ownFiles()) }
 
 // Compact shrinks the store of a stopped server.
 func Compact(c Config) (bolt.Sizes, error) {
@@ -67,13 +75,35 @@ func Compact(c Config) (bolt.Sizes, error) {
 	return statedir.Compact(c.State)
 }
 
-// MarkRestored tells servers that their PostgreSQL database was put back to an earlier state.
+// MarkRestored notes that a store was put back to an earlier state. Its servers must be stopped.
 func MarkRestored(ctx context.Context, c Config) error {
-	s, err := postgres.Open(ctx, c.Store, postgres.Options{Account: cmp.Or(c.Account, ledgerrow.DefaultAccount), Log: c.Log})
+	if c.Store == "" {
+		return statedir.MarkRestored(c.State)
+	}
+	s, err := c.openPostgres(ctx)
 	if err != nil {
 		return err
 	}
 	return errors.Join(s.MarkRestored(ctx), s.Close())
+}
+
+// ActiveTokens returns the tokens that a stopped server would accept.
+func ActiveTokens(ctx context.Context, c Config) (_ []*suilv1.Token, err error) {
+	var s store.Store
+	if c.Store == "" {
+		s, err = statedir.OpenIdle(c.State, ledgerrow.AccountID(cmp.Or(c.Account, ledgerrow.DefaultAccount)))
+	} else {
+		s, err = c.openPostgres(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	active, err := token.Active(ctx, s)
+	return active, errors.Join(err, s.Close())
+}
+
+func (c Config) openPostgres(ctx context.Context) (*postgres.Store, error) {
+	return postgres.Open(ctx, c.Store, postgres.Options{Account: cmp.Or(c.Account, ledgerrow.DefaultAccount), Log: c.Log})
 }
 
 // ResetAdmin replaces the token "admin", for when every admin token is lost. A server
@@ -90,7 +120,7 @@ func ResetAdmin(ctx context.Context, c Config) error {
 // Migrate copies the store of a stopped server to PostgreSQL, each account in one
 // transaction. The state folder's store is not changed.
 func Migrate(ctx context.Context, c Config) error {
-	from, err := statedir.OpenIdle(c.State)
+	from, err := statedir.OpenIdle(c.State, uuid.Nil)
 	if err != nil {
 		return err
 	}

@@ -63,14 +63,14 @@ func TestTheScheduleKnowsAMachineByTheHostKeyThatItPresents(t *testing.T) {
 	})
 }
 
-// backUp returns a function that stops the server, and gives it the store as it is now.
+// backUp returns a function that stops the server, and gives it the store as it is now, without Suil's help.
 func (b *fixture) backUp() (restore func()) {
 	if b.config.Store == "" {
 		file := filepath.Join(b.TempDir(), "backup")
 		b.check(daemon.Backup(b.config, file))
 		return func() {
 			b.config.State = b.TempDir()
-			b.check(daemon.Restore(b.config, file))
+			b.check(exec.Command("tar", "-xzf", file, "-C", b.config.State).Run())
 		}
 	}
 	dump := must(exec.Command("pg_dump", "--clean", b.config.Store).Output())(b)
@@ -103,11 +103,10 @@ func TestARestoredServerDoesNotRollTheFleetBack(t *testing.T) {
 		b.wantEnforcement("n1", "on")
 		b.wantEnforcement("n2", "restored")
 
-		if b.config.Store != "" { // As after going back to a point in time, which leaves no trace.
-			b.check(daemon.MarkRestored(b.Context(), b.config))
-			b.restart()
-			b.wantEnforcement("n1", "restored")
-		}
+		b.stop()
+		b.wait()
+		b.check(daemon.MarkRestored(b.Context(), b.config)) // As after going back to a snapshot, which leaves no trace.
+		b.start().wantEnforcement("n1", "restored")
 	})
 }
 

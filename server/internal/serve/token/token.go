@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -132,6 +133,19 @@ func Check(ctx context.Context, s store.Store, secret string) (*suilv1.Token, er
 		return nil, err
 	}
 	return record.GetInfo(), nil
+}
+
+// Active returns the tokens that have neither been revoked nor expired.
+func Active(ctx context.Context, s store.Store) (active []*suilv1.Token, _ error) {
+	all, err := store.Get(ctx, s, func(r store.Reader) ([]*storev1.Token, error) {
+		return r.Tokens(store.Page[string]{Limit: math.MaxInt})
+	})
+	for _, record := range all {
+		if checkActive(record.GetInfo(), time.Now()) == nil {
+			active = append(active, record.GetInfo())
+		}
+	}
+	return active, err
 }
 
 func checkActive(token *suilv1.Token, now time.Time) error {

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -32,26 +29,23 @@ func ReadCheckout(ctx context.Context, dir string) *suilv1.Checkout {
 		return &suilv1.Checkout{}
 	}
 	// In a shallow clone, the oldest commit still names its parent.
-	oldestParents, _ := readCommit(ctx, dir, history[len(history)-1])
-	ancestors := slices.Concat(history[1:], oldestParents)
-	_, at := readCommit(ctx, dir, history[0])
-	return &suilv1.Checkout{Head: history[0], CommittedAt: timestamppb.New(at), Ancestors: ancestors[:min(len(ancestors), MaxAncestors)]}
+	ancestors := slices.Concat(history[1:], parents(ctx, dir, history[len(history)-1]))
+	return &suilv1.Checkout{Head: history[0], Shallow: isShallow(ctx, dir), Ancestors: ancestors[:min(len(ancestors), MaxAncestors)]}
 }
 
 // Follows reports whether the checkout around dir is at the commit of other, or has gone on from it.
 // A commit that was only fetched does not count. If Git cannot tell, the answer is false.
 func Follows(ctx context.Context, dir string, other *suilv1.Checkout) bool {
 	commit := other.GetHead()
-	if !IsCommitID(commit) {
-		return false
-	}
 	switch {
+	case !IsCommitID(commit):
+		return false
 	case reaches(ctx, dir, commit, "HEAD"):
 		return true
-	case slices.Contains(other.GetAncestors(), head(ctx, dir)), reaches(ctx, dir, "HEAD", commit):
+	case reaches(ctx, dir, "HEAD", commit):
 		return false
 	}
-	return rewrote(ctx, dir, commit) || isShallowAfter(ctx, dir, other)
+	return isCutAfter(ctx, dir, commit) || rewrote(ctx, dir, commit)
 }
 
 // reaches reports whether commit is in the history of any of the tips.
@@ -60,47 +54,78 @@ func reaches(ctx context.Context, dir, commit string, tips ...string) bool {
 	return err == nil && len(missing) == 0
 }
 
-// rewrote reports whether the checked-out branch had the commit before an amend or a rebase.
-func rewrote(ctx context.Context, dir, commit string) bool {
-	branch, err := gitWords(ctx, dir, "rev-parse", "--symbolic-full-name", "HEAD")
-	if err != nil || len(branch) != 1 {
-		return false
-	}
-	former, err := gitWords(ctx, dir, "rev-list", "--walk-reflogs", "--max-count=1000", branch[0], "--")
-	return err == nil && reaches(ctx, dir, commit, former...)
-}
+// A move is an entry of a branch's reflog.
+type move struct{ tip, reason string }
 
-// isShallowAfter reports whether dir is a shallow clone whose history is cut off after the
-// commit of other. Unless the cut is just after that commit, only the dates can show this.
-func isShallowAfter(ctx context.Context, dir string, other *suilv1.Checkout) bool {
-	if shallow, _ := gitWords(ctx, dir, "rev-parse", "--is-shallow-repository"); !slices.Equal(shallow, []string{"true"}) {
-		return false
-	}
-	oldest, _ := gitWords(ctx, dir, "rev-list", "--max-parents=0", "HEAD", "--")
-	return slices.ContainsFunc(oldest, func(commit string) bool {
-		parents, at := readCommit(ctx, dir, commit)
-		if len(parents) == 0 || slices.Contains(other.GetAncestors(), commit) {
+// rewrote reports whether the checked-out branch had the commit, and has kept its changes through every move since.
+func rewrote(ctx context.Context, dir, commit string) bool {
+	moves := movesSince(ctx, dir, commit)
+	for i := 1; i < len(moves); i++ {
+		switch from, to := moves[i-1].tip, moves[i].tip; {
+		case reaches(ctx, dir, commit, to):
+		case strings.HasPrefix(moves[i].reason, "commit (amend)"), sameFiles(ctx, dir, from, to), hasPatches(ctx, dir, to, commit):
+			commit = to
+		default:
 			return false
 		}
-		return slices.Contains(parents, other.GetHead()) || !at.Before(other.GetCommittedAt().AsTime())
-	})
+	}
+	return len(moves) > 0 && reaches(ctx, dir, commit, "HEAD")
 }
 
-// readCommit returns a commit's parents, even those that a shallow clone lacks, and its date.
-// Both are zero if it cannot be read.
-func readCommit(ctx context.Context, dir, commit string) (parents []string, at time.Time) {
+// movesSince returns the moves of the checked-out branch, oldest first, from the last that had the commit.
+func movesSince(ctx context.Context, dir, commit string) []move {
+	branch, err := gitWords(ctx, dir, "rev-parse", "--symbolic-full-name", "HEAD")
+	if err != nil || len(branch) != 1 {
+		return nil
+	}
+	reflog, _ := gitOutput(ctx, dir, "log", "--walk-reflogs", "--no-show-signature", "--max-count=1000", "--format=%H %gs", branch[0], "--")
+	var moves []move
+	var tips []string
+	for line := range strings.Lines(reflog) {
+		tip, reason, _ := strings.Cut(line, " ")
+		moves, tips = append(moves, move{tip, reason}), append(tips, tip)
+	}
+	if !reaches(ctx, dir, commit, tips...) { // One call spares one for each move.
+		return nil
+	}
+	moves = moves[:1+slices.IndexFunc(tips, func(tip string) bool { return reaches(ctx, dir, commit, tip) })]
+	slices.Reverse(moves)
+	return moves
+}
+
+// sameFiles reports whether two commits have the same tree, as after a squash.
+func sameFiles(ctx context.Context, dir, a, b string) bool {
+	trees, err := gitWords(ctx, dir, "rev-parse", a+"^{tree}", b+"^{tree}")
+	return err == nil && len(trees) == 2 && trees[0] == trees[1]
+}
+
+// hasPatches reports whether the history of tip makes every change that the history of commit does, as after a rebase.
+func hasPatches(ctx context.Context, dir, tip, commit string) bool {
+	missing, err := gitWords(ctx, dir, "rev-list", "--max-count=1", "--cherry-pick", "--right-only", "--no-merges", tip+"..."+commit, "--")
+	return err == nil && len(missing) == 0
+}
+
+func isShallow(ctx context.Context, dir string) bool {
+	answer, _ := gitWords(ctx, dir, "rev-parse", "--is-shallow-repository")
+	return slices.Equal(answer, []string{"true"})
+}
+
+// isCutAfter reports whether dir is a shallow clone whose history is cut off just after the commit.
+func isCutAfter(ctx context.Context, dir, commit string) bool {
+	oldest, _ := gitWords(ctx, dir, "rev-list", "--max-parents=0", "HEAD", "--")
+	return slices.ContainsFunc(oldest, func(child string) bool { return slices.Contains(parents(ctx, dir, child), commit) })
+}
+
+// parents returns a commit's parents, even those that a shallow clone lacks.
+func parents(ctx context.Context, dir, commit string) (found []string) {
 	object, _ := gitOutput(ctx, dir, "cat-file", "commit", commit)
 	header, _, _ := strings.Cut(object, "\n\n")
 	for line := range strings.SplitSeq(header, "\n") {
-		switch words := strings.Split(line, " "); {
-		case words[0] == "parent" && len(words) == 2:
-			parents = append(parents, words[1])
-		case words[0] == "committer" && len(words) > 2: // It ends in seconds and a time zone.
-			seconds, _ := strconv.ParseInt(words[len(words)-2], 10, 64)
-			at = time.Unix(seconds, 0)
+		if parent, ok := strings.CutPrefix(line, "parent "); ok {
+			found = append(found, parent)
 		}
 	}
-	return parents, at
+	return found
 }
 
 // head returns the commit that is checked out around dir, or "".

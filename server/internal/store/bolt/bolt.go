@@ -43,7 +43,7 @@ type Store struct {
 }
 
 // Open opens the file at path for an account, and creates it if it is missing. A file
-// that is damaged or of a newer format is refused and not changed.
+// that is damaged or of a newer format is refused and not changed. A copy is marked as restored.
 func Open(path string, account uuid.UUID) (*Store, error) {
 	if err := create(path); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w", path, err)
@@ -61,6 +61,9 @@ func Open(path string, account uuid.UUID) (*Store, error) {
 	}
 	if err := s.upgrade(); err != nil {
 		return nil, errors.Join(fmt.Errorf("upgrade the store %s: %w", path, err), s.Close())
+	}
+	if err := s.adopt(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), s.Close())
 	}
 	return s, nil
 }

@@ -63,11 +63,18 @@ func Compact(path string) (sizes Sizes, err error) {
 
 // copyCompactly writes the store's records to a new file, and returns how many of its bytes they take.
 func (s *Store) copyCompactly(path string) (size int64, _ error) {
+	origin, err := s.origin()
+	if err != nil {
+		return 0, err
+	}
 	to, err := bbolt.Open(path, 0o600, &bbolt.Options{NoSync: true, PageSize: s.db.Info().PageSize, OpenFile: openNew})
 	if err != nil {
 		return 0, err
 	}
-	if err = bbolt.Compact(to, s.db, compactBatch); err == nil {
+	if err = bbolt.Compact(to, s.db, compactBatch); err == nil && !s.isCopy(origin) {
+		err = to.Update(func(tx *bbolt.Tx) error { return putOrigin(tx, birth(path)) }) // It takes the original's place.
+	}
+	if err == nil {
 		err = to.View(func(tx *bbolt.Tx) error { size = tx.Size(); return nil })
 	}
 	return size, errors.Join(err, to.Close())

@@ -49,6 +49,9 @@ func (s *Store) Export(transact func(copyTo func(*kv.Tx) error) error) error {
 			if err == nil && formatOf(tx) == 1 {
 				err = to.UpgradeFormat1(from)
 			}
+			if err == nil && s.isCopy(originOf(tx)) {
+				err = to.MarkRestored()
+			}
 			return err
 		})
 	})

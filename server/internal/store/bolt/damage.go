@@ -48,17 +48,38 @@ func CheckFile(path string) error {
 	return errors.Join(s.Check(), s.Close())
 }
 
-// Check reads every page of a store that was opened to read, and reports damage.
+// Check reads every page and record of a store that was opened to read, and reports damage.
 func (s *Store) Check() error {
 	if err := s.checkFile(math.MaxUint64); err != nil {
+		return err
+	}
+	accounts, err := s.Accounts()
+	if err != nil {
 		return err
 	}
 	return s.view(func(tx *bbolt.Tx) (first error) {
 		for err := range tx.Check() {
 			first = cmp.Or(first, Damaged(s.path, err))
 		}
+		for _, account := range accounts {
+			if first == nil {
+				first = s.checkRecords(tx, account)
+			}
+		}
 		return first
 	})
+}
+
+func (s *Store) checkRecords(tx *bbolt.Tx, account uuid.UUID) error {
+	records := s.newTx(tx, account)
+	bucket := tx.Bucket([]byte(account.String()))
+	if bucket == nil {
+		return Damaged(s.path, fmt.Errorf("the name of its account %s is garbled", account))
+	}
+	if err := bucket.ForEachBucket(func(table []byte) error { return records.CheckTable(string(table)) }); err != nil {
+		return Damaged(s.path, err)
+	}
+	return nil
 }
 
 // checkFile checks up to limit pages of a store that was opened to read.

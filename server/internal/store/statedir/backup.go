@@ -11,15 +11,27 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store/bolt"
 )
 
-// Backup writes a gzipped tar to path, which must not exist. It holds the store in
-// dir, and those of the other named files of dir that exist.
+// Extras are the files of a state folder that a backup holds besides the store.
+type Extras struct {
+	// Names are those of the files, which need not exist.
+	Names []string
+	// Check verifies the files in a folder.
+	Check func(dir string) error
+}
+
+// members returns the files of a backup. The store is last, so a folder that has been given it is complete.
+func (e Extras) members() []string { return append(slices.Clip(e.Names), storeFile) }
+
+// Backup writes a gzipped tar to path, which must not exist. It holds the store in dir, and those
+// of the other named files of dir that exist. The store counts as restored however it is unpacked.
 func Backup(dir, path string, others ...string) error {
+	if err := requireStore(dir); err != nil {
+		return err
+	}
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
 	}
@@ -34,6 +46,9 @@ func Backup(dir, path string, others ...string) error {
 		return err
 	}
 	if err := writeNew(filepath.Join(members, storeFile), func(file io.Writer) error { return snapshot(dir, file) }); err != nil {
+		return err
+	}
+	if err := MarkRestored(members); err != nil {
 		return err
 	}
 	for _, name := range others {
@@ -68,8 +83,8 @@ func pack(to io.Writer, dir string) error {
 
 // Restore unpacks a backup into dir. It never overwrites a file, and restores nothing
 // if the backup is truncated or damaged.
-func Restore(dir, path string, others ...string) error {
-	names := append(slices.Clip(others), storeFile) // The store is moved last, so a folder that has it is complete.
+func Restore(dir, path string, extras Extras) error {
+	names := extras.members()
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return fault.Errorf("%s has a %s already", dir, name).Hint("restore into a new folder")
@@ -89,10 +104,10 @@ func Restore(dir, path string, others ...string) error {
 	}
 	defer os.RemoveAll(scratch)
 
-	if err := unpackAndCheck(file, scratch, names); err != nil {
+	if err := unpackAndCheck(file, scratch, extras); err != nil {
 		return err
 	}
-	if err := markRestored(scratch); err != nil {
+	if err := MarkRestored(scratch); err != nil { // A backup that an older Suil made has no mark.
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, name := range names {
@@ -103,9 +118,9 @@ func Restore(dir, path string, others ...string) error {
 	return nil
 }
 
-// unpackAndCheck unpacks the named files of a backup into dir, and verifies the store.
-func unpackAndCheck(backup *os.File, dir string, names []string) error {
-	if err := unpack(backup, dir, names); err != nil {
+// unpackAndCheck unpacks a backup into dir, and verifies its files.
+func unpackAndCheck(backup *os.File, dir string, extras Extras) error {
+	if err := unpack(backup, dir, extras.members()); err != nil {
 		return fmt.Errorf("%s is not a whole backup: %w", backup.Name(), err)
 	}
 	err := bolt.CheckFile(filepath.Join(dir, storeFile))
@@ -117,6 +132,10 @@ func unpackAndCheck(backup *os.File, dir string, names []string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", backup.Name(), err)
+	}
+	if err := extras.Check(dir); err != nil {
+		return fault.Errorf("%s is damaged: %s", backup.Name(), err.Error()).
+			Hint("use an earlier backup; or, since its store is whole, unpack it with tar and run `suild check` on the folder")
 	}
 	return nil
 }
@@ -147,10 +166,14 @@ func unpack(from io.Reader, dir string, names []string) error {
 	}
 }
 
-func markRestored(dir string) error {
-	s, err := bolt.Open(filepath.Join(dir, storeFile), uuid.Nil)
-	if err != nil {
+// MarkRestored notes that the store in dir was put back to an earlier state. No process may hold it.
+func MarkRestored(dir string) error {
+	if err := requireStore(dir); err != nil {
 		return err
 	}
-	return errors.Join(s.MarkRestored(), s.Close())
+	err := bolt.MarkCopy(filepath.Join(dir, storeFile))
+	if errors.Is(err, bolt.ErrLocked) {
+		return fault.Unavailable.Errorf("%s", inUse(dir).Error()).Hint("stop it first")
+	}
+	return err
 }

@@ -7,12 +7,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store/bolt"
 )
 
 // Check verifies the store in dir. If a server holds it, a temporary copy is verified.
 func Check(dir string) error {
-	if err := refuseLostStore(dir); err != nil {
+	if err := requireStore(dir); err != nil {
 		return err
 	}
 	path := filepath.Join(dir, storeFile)
@@ -35,8 +36,8 @@ func Check(dir string) error {
 	return err
 }
 
-// CheckFile verifies a backup, which may hold the other named files, or a copy of a store.
-func CheckFile(path string, others ...string) error {
+// CheckFile verifies a backup, or a copy of a store.
+func CheckFile(path string, extras Extras) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -45,12 +46,24 @@ func CheckFile(path string, others ...string) error {
 	const gzipMagic = "\x1f\x8b"
 	start := make([]byte, len(gzipMagic))
 	if _, err := file.ReadAt(start, 0); err != nil || !bytes.Equal(start, []byte(gzipMagic)) {
-		return bolt.CheckFile(path)
+		return checkCopy(path)
 	}
 	scratch, err := os.MkdirTemp("", "suil-check-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	return unpackAndCheck(file, scratch, append([]string{storeFile}, others...))
+	return unpackAndCheck(file, scratch, extras)
+}
+
+// checkCopy verifies a store's file, whose folder need not be a state folder.
+func checkCopy(path string) error {
+	err := bolt.CheckFile(path)
+	if damage, ok := errors.AsType[*bolt.DamageError](err); ok {
+		return fault.Errorf("%s is neither a whole backup nor a whole store: %w", path, damage.Reason).Hint("use an earlier backup")
+	}
+	if errors.Is(err, bolt.ErrLocked) {
+		return fault.Unavailable.Errorf("%s is in use", path).Hint("`suild check --state %s` verifies a store that is served", filepath.Dir(path))
+	}
+	return err
 }

@@ -112,6 +112,19 @@ func refuseLostStore(dir string) error {
 	return nil
 }
 
+// requireStore fails unless dir has a store. It is for commands that cannot work on PostgreSQL.
+func requireStore(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, storeFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if lost := refuseLostStore(dir); lost != nil {
+		return fault.Precondition.Errorf("%s", lost.Error()).
+			Hint("if the store is in PostgreSQL, use its own tools, such as pg_dump and pg_amcheck; otherwise %s", bolt.RestoreHint(dir))
+	}
+	return fault.NotFound.Errorf("there is no store in %s", dir).
+		Hint("name the folder that has %s; for a store in PostgreSQL, use its own tools, such as pg_dump and pg_amcheck", storeFile)
+}
+
 // ThisProcess describes this process as the holder of a store.
 func ThisProcess() string {
 	return fmt.Sprintf("%s (process %d, since %s)", filepath.Base(os.Args[0]), os.Getpid(), time.Now().Format(time.DateTime))
@@ -128,7 +141,7 @@ func inUse(dir string) error {
 		holder = strings.TrimSpace(string(text))
 	}
 	return fault.Unavailable.Errorf("the state in %s is held by %s", dir, holder).
-		Hint("wait for it to end, or share one suild with --server")
+		Hint("wait for it to end, resume it if it is suspended, or share one suild with --server")
 }
 
 // Account implements store.Store.
@@ -179,10 +192,10 @@ func (f *Folder) Close() error {
 	return errors.Join(f.copyFacts(), os.Remove(f.path(holderFile)), f.held.Close())
 }
 
-// OpenIdle opens the store in dir read-only. If another process holds it, the
+// OpenIdle opens an account of the store in dir read-only. If another process holds it, the
 // error names that process, and has the code [fault.Unavailable].
-func OpenIdle(dir string) (*bolt.Store, error) {
-	s, err := bolt.OpenToRead(filepath.Join(dir, storeFile), uuid.Nil)
+func OpenIdle(dir string, account uuid.UUID) (*bolt.Store, error) {
+	s, err := bolt.OpenToRead(filepath.Join(dir, storeFile), account)
 	if errors.Is(err, bolt.ErrLocked) {
 		return nil, inUse(dir)
 	}

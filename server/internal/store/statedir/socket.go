@@ -1,12 +1,14 @@
 package statedir
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"net"
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"suil.dev/suil/internal/fault"
 )
@@ -24,8 +26,29 @@ func (f *Folder) ListenForGuests() (net.Listener, error) {
 	return listen(f.path(apiSocket))
 }
 
-// DialHolder connects to the process that holds the store, if it serves others.
-func (f *Folder) DialHolder() (net.Conn, error) { return dial(f.path(apiSocket)) }
+// DialHolder connects to the process that holds the store, if it serves others. The system accepts
+// connections even for a suspended process, so the holder must also send something within the wait.
+func (f *Folder) DialHolder(wait time.Duration) (net.Conn, error) {
+	conn, err := dial(f.path(apiSocket))
+	if err != nil {
+		return nil, err
+	}
+	received := bufio.NewReader(conn)
+	if err = conn.SetReadDeadline(time.Now().Add(wait)); err == nil {
+		_, err = received.Peek(1)
+	}
+	if err := errors.Join(err, conn.SetReadDeadline(time.Time{})); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return bufferedConn{conn, received}, nil
+}
+
+type bufferedConn struct {
+	net.Conn
+	received *bufio.Reader
+}
+
+func (c bufferedConn) Read(p []byte) (int, error) { return c.received.Read(p) }
 
 // Opened is closed once this process holds the store.
 func (f *Folder) Opened() <-chan struct{} { return f.opened }
