@@ -183,7 +183,7 @@ func TestAptVirtualPackagesAndDependants(t *testing.T) {
 
 	h.Run(t, `mkdeb t-real 2; mkdeb t-big 1 'Depends: t-lib, t-real (>= 2)' 'Conflicts: t-rival'; apt-get update -qq`)
 	redeclare(t, s, `package("t-big")`+"\n"+`package("t-unknown")`)
-	s.Suilctl(t, "plan").Want(t, 0, "also installs t-lib 1", "also upgrades t-real 1 -> 2", "would also remove t-rival")
+	s.Suilctl(t, "plan").Want(t, 1, "also installs t-lib 1", "also upgrades t-real 1 -> 2", "would also remove t-rival", "what else comes with t-unknown")
 }
 
 func TestAptAsksNothingAndFinishesWhatWasCutShort(t *testing.T) {

@@ -141,6 +141,35 @@ func TestAPlanBindsRandomSitesAgainstRandomDrift(t *testing.T) {
 	}
 }
 
+func TestAPlanBindsSideEffectsAndIgnoresBystanders(t *testing.T) {
+	t.Parallel()
+	h, s := startAptHost(t)
+	h.Run(t, `mkdeb t-lib 1; mkdeb t-lib 2; mkdeb t-app 1 'Depends: t-lib (>= 2)'; mkdeb t-rival 1 'Conflicts: t-app'
+		dpkg -i /srv/debs/t-lib-2-all.deb; apt-get update -qq; useradd leaver; mkdir -p /var/spool/cron/crontabs`)
+	refused := func(site string, planExit int, drift, why string) {
+		t.Helper()
+		redeclare(t, s, `file("/srv/first", content = "x")`+"\n"+site)
+		s.Suilctl(t, "plan").Want(t, planExit)
+		h.Run(t, drift)
+		s.Suilctl(t, "apply", "--plan", "latest").Want(t, 1, why)
+		h.Run(t, "test ! -e /srv/first")
+	}
+	refused(`user("leaver", state = "absent")`, 0, "echo '@daily true' >/var/spool/cron/crontabs/leaver", "user[leaver] now needs")
+	refused(`package("t-app")`, 0, "dpkg -i /srv/debs/t-lib-1-all.deb", "would now also upgrade t-lib")
+
+	redeclare(t, s, `package("t-app")
+user("new", uid = 7001)
+group("team")
+mount("/srv/m", source = "tmpfs", type = "tmpfs")`)
+	s.Suilctl(t, "plan").Want(t, 0, "also upgrades t-lib 1 -> 2")
+	h.Run(t, "useradd -r bystander; groupadd others; echo '# comment' >>/etc/fstab")
+	s.Suilctl(t, "apply", "--plan", "latest").Want(t, 0)
+	h.Run(t, "id new && getent group team && mountpoint /srv/m && grep -x '# comment' /etc/fstab")
+
+	refused(`package("t-rival")`, 1, "true", "would also remove t-app")
+	refused(`package("t-lib", state = "absent")`, 1, "true", "would also remove t-app")
+}
+
 func TestProbesAndChecksTellTheTruthOfANode(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, 1)

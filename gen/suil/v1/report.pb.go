@@ -299,7 +299,13 @@ type Binding struct {
 	// The digest of the machine's id and host key.
 	MachineDigest string `protobuf:"bytes,1,opt,name=machine_digest,json=machineDigest,proto3" json:"machine_digest,omitempty"`
 	// One for each resource that needs a change, or may.
-	States        []*StateDigest `protobuf:"bytes,2,rep,name=states,proto3" json:"states,omitempty"`
+	States []*StateDigest `protobuf:"bytes,2,rep,name=states,proto3" json:"states,omitempty"`
+	// The resources, such as packages, of which a plan could tell what else they bring.
+	Previewed []*ResourceId `protobuf:"bytes,3,rep,name=previewed,proto3" json:"previewed,omitempty"`
+	// A digest of each upgrade or removal that the plan showed them to bring.
+	SideEffects []string `protobuf:"bytes,4,rep,name=side_effects,json=sideEffects,proto3" json:"side_effects,omitempty"`
+	// One for each module that declares a resource.
+	Modules       []*ModuleDigest `protobuf:"bytes,5,rep,name=modules,proto3" json:"modules,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -348,6 +354,82 @@ func (x *Binding) GetStates() []*StateDigest {
 	return nil
 }
 
+func (x *Binding) GetPreviewed() []*ResourceId {
+	if x != nil {
+		return x.Previewed
+	}
+	return nil
+}
+
+func (x *Binding) GetSideEffects() []string {
+	if x != nil {
+		return x.SideEffects
+	}
+	return nil
+}
+
+func (x *Binding) GetModules() []*ModuleDigest {
+	if x != nil {
+		return x.Modules
+	}
+	return nil
+}
+
+// ModuleDigest stands for the resources that one module declares.
+type ModuleDigest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The module.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The digest.
+	Digest        string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ModuleDigest) Reset() {
+	*x = ModuleDigest{}
+	mi := &file_suil_v1_report_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ModuleDigest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ModuleDigest) ProtoMessage() {}
+
+func (x *ModuleDigest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_report_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ModuleDigest.ProtoReflect.Descriptor instead.
+func (*ModuleDigest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ModuleDigest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ModuleDigest) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
 // StateDigest stands for what a change to one resource would overwrite or remove.
 type StateDigest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -361,7 +443,7 @@ type StateDigest struct {
 
 func (x *StateDigest) Reset() {
 	*x = StateDigest{}
-	mi := &file_suil_v1_report_proto_msgTypes[2]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +455,7 @@ func (x *StateDigest) String() string {
 func (*StateDigest) ProtoMessage() {}
 
 func (x *StateDigest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[2]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,7 +468,7 @@ func (x *StateDigest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateDigest.ProtoReflect.Descriptor instead.
 func (*StateDigest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StateDigest) GetId() *ResourceId {
@@ -435,7 +517,7 @@ type ResourceResult struct {
 
 func (x *ResourceResult) Reset() {
 	*x = ResourceResult{}
-	mi := &file_suil_v1_report_proto_msgTypes[3]
+	mi := &file_suil_v1_report_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -447,7 +529,7 @@ func (x *ResourceResult) String() string {
 func (*ResourceResult) ProtoMessage() {}
 
 func (x *ResourceResult) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[3]
+	mi := &file_suil_v1_report_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -460,7 +542,7 @@ func (x *ResourceResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceResult.ProtoReflect.Descriptor instead.
 func (*ResourceResult) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ResourceResult) GetId() *ResourceId {
@@ -555,10 +637,16 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x0foperations_sent\x18\a \x01(\x05R\x0eoperationsSent\x12\x1a\n" +
 	"\bwarnings\x18\b \x03(\tR\bwarnings\x12*\n" +
 	"\abinding\x18\x14 \x01(\v2\x10.suil.v1.BindingR\abinding\x12#\n" +
-	"\rintent_digest\x18\x15 \x01(\tR\fintentDigest\"^\n" +
+	"\rintent_digest\x18\x15 \x01(\tR\fintentDigest\"\xe5\x01\n" +
 	"\aBinding\x12%\n" +
 	"\x0emachine_digest\x18\x01 \x01(\tR\rmachineDigest\x12,\n" +
-	"\x06states\x18\x02 \x03(\v2\x14.suil.v1.StateDigestR\x06states\"J\n" +
+	"\x06states\x18\x02 \x03(\v2\x14.suil.v1.StateDigestR\x06states\x121\n" +
+	"\tpreviewed\x18\x03 \x03(\v2\x13.suil.v1.ResourceIdR\tpreviewed\x12!\n" +
+	"\fside_effects\x18\x04 \x03(\tR\vsideEffects\x12/\n" +
+	"\amodules\x18\x05 \x03(\v2\x15.suil.v1.ModuleDigestR\amodules\":\n" +
+	"\fModuleDigest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"J\n" +
 	"\vStateDigest\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\"\x96\x03\n" +
@@ -605,40 +693,43 @@ func file_suil_v1_report_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_suil_v1_report_proto_goTypes = []any{
 	(Outcome)(0),                // 0: suil.v1.Outcome
 	(ChangeCause)(0),            // 1: suil.v1.ChangeCause
 	(*Report)(nil),              // 2: suil.v1.Report
 	(*Binding)(nil),             // 3: suil.v1.Binding
-	(*StateDigest)(nil),         // 4: suil.v1.StateDigest
-	(*ResourceResult)(nil),      // 5: suil.v1.ResourceResult
-	(ConvergenceStatus)(0),      // 6: suil.v1.ConvergenceStatus
-	(*Failure)(nil),             // 7: suil.v1.Failure
-	(*ResourceId)(nil),          // 8: suil.v1.ResourceId
-	(*Position)(nil),            // 9: suil.v1.Position
-	(*Change)(nil),              // 10: suil.v1.Change
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*ModuleDigest)(nil),        // 4: suil.v1.ModuleDigest
+	(*StateDigest)(nil),         // 5: suil.v1.StateDigest
+	(*ResourceResult)(nil),      // 6: suil.v1.ResourceResult
+	(ConvergenceStatus)(0),      // 7: suil.v1.ConvergenceStatus
+	(*Failure)(nil),             // 8: suil.v1.Failure
+	(*ResourceId)(nil),          // 9: suil.v1.ResourceId
+	(*Position)(nil),            // 10: suil.v1.Position
+	(*Change)(nil),              // 11: suil.v1.Change
+	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
 }
 var file_suil_v1_report_proto_depIdxs = []int32{
-	6,  // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
-	7,  // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
-	5,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
-	8,  // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
+	7,  // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
+	8,  // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
+	6,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
+	9,  // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
 	3,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
-	4,  // 5: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
-	8,  // 6: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
-	8,  // 7: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
-	9,  // 8: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
-	0,  // 9: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
-	10, // 10: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
-	1,  // 11: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
-	11, // 12: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	5,  // 5: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
+	9,  // 6: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
+	4,  // 7: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
+	9,  // 8: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
+	9,  // 9: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
+	10, // 10: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
+	0,  // 11: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
+	11, // 12: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
+	1,  // 13: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
+	12, // 14: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_report_proto_init() }
@@ -655,7 +746,7 @@ func file_suil_v1_report_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_report_proto_rawDesc), len(file_suil_v1_report_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,6 +31,9 @@ type approval struct {
 	// made holds the changes that have been allowed so far, and touched their paths with all parents.
 	made    *pending
 	touched map[string]bool
+	// started is the node's time before the first change, and sighted the paths that each resource found then.
+	started int64
+	sighted map[kind.ID]map[string]bool
 }
 
 func newApproval(job Job) approval {
@@ -111,7 +114,7 @@ func planAgain(format string, args ...any) error {
 }
 
 // checkCatalog refuses a machine or resources other than the plan's. The other methods rely on it.
-func (a *approval) checkCatalog(digest string, all resources) error {
+func (a *approval) checkCatalog(c *suilv1.Catalog, all resources) error {
 	same := func(approved *suilv1.ResourceResult, res *resource) bool {
 		return kind.IDOf(approved.GetId()) == res.id
 	}
@@ -123,8 +126,8 @@ func (a *approval) checkCatalog(digest string, all resources) error {
 		return planAgain("the approved plan did not record the state that it saw: it was cut short, or made by an older version of Suil")
 	case !a.sawMachine():
 		return planAgain("the approved plan was made for another machine, or with another store.key")
-	case a.plan.GetCatalogDigest() != digest:
-		return planAgain("the catalogue is not the one that the approved plan was made for")
+	case a.plan.GetCatalogDigest() != c.GetDigest():
+		return planAgain("the catalogue is not the one that the approved plan was made for: %s", a.mismatch(c, all))
 	case !slices.EqualFunc(a.plan.GetResources(), all, same):
 		return planAgain("another apply has changed what there is to take back since the approved plan")
 	}
@@ -162,7 +165,7 @@ func (a *approval) expects(res *resource) bool {
 
 // accountsFor reports whether the plan or the run itself explains what a resource now needs.
 func (a *approval) accountsFor(res *resource, seen observations) bool {
-	return a.expects(res) || !a.planned(res, failed, skipped) && a.mayHaveCaused(res, seen)
+	return a.expects(res) || !a.planned(res, failed, skipped) && a.mayHaveCaused(res, seen) && !a.losesUnseen(res)
 }
 
 // allow refuses a change for which neither the plan nor the run accounts. That catches what
@@ -172,6 +175,9 @@ func (a *approval) allow(res *resource, diff kind.Diff, seen observations) error
 		return nil
 	}
 	if !a.accountsFor(res, seen) {
+		if a.losesUnseen(res) {
+			return planAgain("it would overwrite or remove something that the approved plan did not see")
+		}
 		return planAgain("it now needs a change that the approved plan did not show")
 	}
 	a.made.add(res, diff)

@@ -2,6 +2,7 @@ package converge_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
 )
@@ -119,6 +121,86 @@ func TestDriftDuringABoundApplyIsLeftAlone(t *testing.T) {
 	}
 	n.apply().want("changed unchanged failed").fails("apply", "approved plan")
 	n.wantFile("late", "by hand")
+}
+
+// releaseSwitch is a node whose plan repoints cur from x to y, and changes what lies behind it.
+func releaseSwitch(t *testing.T, way string) *node {
+	t.Helper()
+	n := newNode(t)
+	for _, name := range []string{"x/conf/stray", "x/f", "x/same", "y/conf/old", "y/f", "y/same"} {
+		n.write(name, name)
+	}
+	if err := errors.Join(os.Symlink("x", n.path("cur")), os.Symlink("cur", n.path("alias"))); err != nil {
+		t.Fatal(err)
+	}
+	n.add("symlink", "cur", &kind.Symlink{Path: n.path("cur"), Target: "y"})
+	n.add("directory", "conf", &kind.Directory{Path: n.path(way + "/conf"), Purge: true})
+	n.file(way+"/f", "x/f")
+	n.file(way+"/same", "y/same")
+	plan := n.approve().want("would_change would_change would_change unchanged")
+	if changes := plan.GetResources()[1].GetChanges(); len(changes) != 1 || changes[0].GetBefore() != n.path("y/conf/old") {
+		t.Errorf("the purge is %v", changes)
+	}
+	return n
+}
+
+func TestAPlanBindsWhatLiesBehindALinkThatItRepoints(t *testing.T) {
+	for _, way := range []string{"cur", "alias"} {
+		for _, edited := range []string{"y/conf/new", "y/f", "y/same"} {
+			n := releaseSwitch(t, way)
+			n.write(edited, "own")
+			n.apply().fails("apply", "now needs a change")
+			n.wantFile(edited, "own")
+			n.wantFile("cur/same", "x/same")
+		}
+		n := releaseSwitch(t, way)
+		n.write("x/conf/new", "left behind")
+		n.apply().want("changed changed changed unchanged")
+		n.wantFile("y/conf/old", absent)
+	}
+}
+
+func TestAPlanHidesAPrivateFileBehindANewLink(t *testing.T) {
+	n := newNode(t)
+	n.write("y/f", "hunter2")
+	if err := os.Chmod(n.path("y/f"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	n.add("symlink", "cur", &kind.Symlink{Path: n.path("cur"), Target: "y"})
+	n.file("cur/f", "new")
+	if changes := n.plan().GetResources()[1].GetChanges(); len(changes) != 1 || !changes[0].GetSensitive() {
+		t.Errorf("the changes are %v", changes)
+	}
+}
+
+func TestABoundApplySparesWhatOnlyComesIntoView(t *testing.T) {
+	n := newNode(t)
+	n.write("y/f", "precious")
+	n.command("cur", "ln -s y cur")
+	n.file("cur/f", "new")
+	n.approve()
+	n.job.Resumed = n.apply().want("changed failed").fails("apply", "did not see").GetBinding()
+	n.apply().fails("apply", "now needs a change")
+	n.wantFile("y/f", "precious")
+	n.job.Resumed = nil
+	n.approve()
+	n.apply().want("unchanged changed")
+}
+
+func TestAnotherCatalogueIsRefusedByName(t *testing.T) {
+	for want, meanwhile := range map[string]func(*node){
+		"module m now declares file[new]":        func(n *node) { n.add("file", "new", &kind.File{Path: n.path("new")}) },
+		"module m no longer declares file[f]":    func(n *node) { n.reset() },
+		"module m now declares its resources di": func(n *node) { n.catalog.Redacted.Resources[0].Guard = true },
+	} {
+		n := newNode(t)
+		n.module(catalog.Module{Name: "m"})
+		n.catalog.Redacted.Resources = []*suilv1.Resource{{Id: n.add("file", "f", &kind.File{Path: n.path("f")}).ID, Module: "m"}}
+		n.approve()
+		meanwhile(n)
+		n.catalog.Redacted.Digest = "another"
+		n.apply().fails("apply", want)
+	}
 }
 
 func TestAPlanBindsOnlyTheMachineThatItSaw(t *testing.T) {

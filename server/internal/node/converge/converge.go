@@ -35,8 +35,11 @@ func (r *run) plan(ctx context.Context) error {
 	if err := r.collect(ctx); err != nil {
 		return err
 	}
-	r.planner.forecast(r.resources)
+	if err := r.forecast(ctx); err != nil {
+		return err
+	}
 	r.binding = r.approval.binding(r.resources)
+	r.binding.Modules = r.approval.moduleDigests(r.catalog.Redacted)
 	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx))
 	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
 	return err
@@ -61,8 +64,10 @@ func (r *run) apply(ctx context.Context) error {
 
 // applyCatalog changes the node to match the current catalogue, and verifies that it does.
 func (r *run) applyCatalog(ctx context.Context) error {
-	r.planner.forecast(r.resources)
-	err := r.approval.checkForecast(r.resources)
+	if err := r.forecast(ctx); err != nil {
+		return err
+	}
+	err := cmp.Or(r.approval.checkForecast(r.resources), r.checkSideEffects(ctx))
 	r.resources.reset()
 	if err != nil {
 		return err

@@ -2,39 +2,139 @@ package converge
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// preview notes, on the first resource of each batch that would change, what else that batch
-// would do. It asks the node nothing if there is no such batch.
-func (r *run) preview(ctx context.Context) error {
-	var firsts resources
-	batches := make(map[*resource][]*executorv1.Operation)
-	for _, res := range r.resources.with(wouldChange) {
-		if !kind.Batches(res.desired) {
+// batch is the resources of a forecast that would change in one operation, and what else that would do.
+type batch struct {
+	kind.SideEffects
+	members resources
+	diffs   []kind.Diff
+	// answer is nil if there was nothing to ask the node.
+	answer *executorv1.Observation
+}
+
+// batchesOf groups the resources that batch, and asks the node about them if that could tell anything.
+func (r *run) batchesOf(ctx context.Context, changing resources) ([]*batch, error) {
+	var batches []*batch
+	for _, res := range changing.where(func(res *resource) bool { return kind.Batches(res.desired) }) {
+		diff, err := r.planner.diff(res, kind.Input{}, new(pending))
+		if err != nil {
 			continue
 		}
-		if diff, err := r.planner.diff(res, kind.Input{}, new(pending)); err == nil {
-			if batches[res.series] == nil {
-				firsts = append(firsts, res)
-			}
-			batches[res.series] = append(batches[res.series], diff.Operations...)
+		if len(batches) == 0 || batches[len(batches)-1].members[0].series != res.series {
+			batches = append(batches, new(batch))
 		}
+		b := batches[len(batches)-1]
+		b.members, b.diffs = append(b.members, res), append(b.diffs, diff)
 	}
 
 	var preview kind.Preview
-	var asking resources
+	var asking []*batch
 	var questions []*executorv1.Probe
-	for _, res := range firsts {
-		if question := preview.Probe(batches[res.series]); question != nil {
-			asking, questions = append(asking, res), append(questions, question)
+	for _, b := range batches {
+		var operations []*executorv1.Operation
+		var stranded []string
+		for _, diff := range b.diffs {
+			operations, stranded = append(operations, diff.Operations...), append(stranded, diff.Strands...)
+		}
+		if question := preview.Probe(operations); question != nil {
+			asking, questions = append(asking, b), append(questions, question)
+		} else if len(asking) == 0 { // Nothing new can take the place of what is removed.
+			b.Removes = slices.Compact(slices.Sorted(slices.Values(stranded)))
 		}
 	}
 	answers, err := r.observer.client.Observe(ctx, questions)
 	for i, answer := range answers {
-		asking[i].notes = append(asking[i].notes, preview.Notes(answer)...)
+		asking[i].answer, asking[i].SideEffects = answer, preview.SideEffects(answer)
 	}
-	return err
+	return batches, err
+}
+
+// removal is why a batch that would remove something fails.
+func (b *batch) removal() string { return "would also remove " + strings.Join(b.Removes, ", ") }
+
+const removalHint = "if that is wanted, declare each of those absent"
+
+// doomed reports whether a batch would remove something, and no earlier change could prevent that.
+func (b *batch) doomed(all resources) bool {
+	return len(b.Removes) > 0 && !slices.ContainsFunc(all[:b.members[0].index], func(res *resource) bool {
+		return res.is(knownAfterApply) || res.is(wouldChange) && (kind.IsAction(res.Desired) || kind.ConfiguresPackages(res.id))
+	})
+}
+
+// preview says, on the first resource of each batch in a plan, what else that batch would do, and binds that.
+func (r *run) preview(ctx context.Context) error {
+	batches, err := r.batchesOf(ctx, r.resources.with(wouldChange))
+	if err != nil {
+		return err
+	}
+	for _, b := range batches {
+		first := b.members[0]
+		first.notes = append(first.notes, b.Notes()...)
+		var unforeseen []string
+		for i, res := range b.members {
+			if kind.Foresees(b.answer, b.diffs[i]) {
+				r.binding.Previewed = append(r.binding.Previewed, res.ID)
+			} else {
+				unforeseen = append(unforeseen, res.id.Name)
+			}
+		}
+		if len(unforeseen) > 0 {
+			first.notes = append(first.notes, "the node's package index cannot tell yet what else comes with "+strings.Join(unforeseen, ", "))
+		}
+		for _, move := range b.Upgrades {
+			r.binding.SideEffects = append(r.binding.SideEffects, r.approval.moveDigest(move.GetName(), move.GetAfter()))
+		}
+		if b.doomed(r.resources) {
+			first.fail(fault.Errorf("the change %s", b.removal()).Hint(removalHint))
+		} else if len(b.Removes) > 0 {
+			first.notes = append(first.notes, "it fails unless an earlier change mends that it "+b.removal())
+			for _, name := range b.Removes {
+				r.binding.SideEffects = append(r.binding.SideEffects, r.approval.moveDigest(name, ""))
+			}
+		}
+	}
+	return nil
+}
+
+// moveDigest stands for a package's move to a version, which is "" for its removal.
+func (a *approval) moveDigest(name, version string) string {
+	return a.key.Digest("move", a.node, name, version)
+}
+
+// checkSideEffects refuses a node on which the batches that the approved plan could see
+// through would now upgrade or remove more than it showed, or are sure to fail.
+func (r *run) checkSideEffects(ctx context.Context) error {
+	binding := r.job.Approved.GetBinding()
+	previewed := make(map[kind.ID]bool)
+	for _, id := range binding.GetPreviewed() {
+		previewed[kind.IDOf(id)] = true
+	}
+	if len(previewed) == 0 {
+		return nil
+	}
+	shown := func(name, version string) bool {
+		return slices.Contains(binding.GetSideEffects(), r.approval.moveDigest(name, version))
+	}
+	batches, err := r.batchesOf(ctx, r.resources.with(wouldChange).where(func(res *resource) bool { return previewed[res.id] }))
+	if err != nil {
+		return err
+	}
+	for _, b := range batches {
+		if slices.ContainsFunc(b.Removes, func(name string) bool { return !shown(name, "") }) {
+			return refused(fault.Errorf("%s %s", b.members[0].id, b.removal()).Hint(removalHint))
+		}
+		for _, move := range b.Upgrades {
+			if !shown(move.GetName(), move.GetAfter()) {
+				return planAgain("%s would now also upgrade %s, which the approved plan did not show", b.members[0].id, move.GetName())
+			}
+		}
+	}
+	return nil
 }

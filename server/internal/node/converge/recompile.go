@@ -77,7 +77,9 @@ func (r *run) forecastOf(ctx context.Context, c *catalog.Catalog) (resources, er
 	if err := trial.observe(ctx, trial.resources); err != nil {
 		return nil, err
 	}
-	trial.planner.forecast(trial.resources)
+	if err := trial.forecast(ctx); err != nil {
+		return nil, err
+	}
 	return trial.resources, nil
 }
 

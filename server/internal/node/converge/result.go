@@ -32,11 +32,13 @@ type progress struct {
 	applied bool
 
 	// The planner sets these.
-	overwrites string   // see [planner.overwrites]
-	endsStage  bool     // the forecast has it make a change with side effects
-	vacant     bool     // once converged, it stands for nothing on this node
-	creates    bool     // its operations make something that is not there
-	removes    []string // the paths that its operations remove
+	overwrites string            // see [planner.overwrites]
+	losses     map[string]int64  // see [kind.Losses]
+	links      map[string]string // see [kind.Diff.Links]
+	endsStage  bool              // the forecast has it make a change with side effects
+	vacant     bool              // once converged, it stands for nothing on this node
+	creates    bool              // its operations make something that is not there
+	removes    []string          // the paths that its operations remove
 
 	// Sending operations sets these.
 	touched   bool // it was changed, or may have been

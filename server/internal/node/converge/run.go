@@ -52,10 +52,11 @@ func (r *run) collect(ctx context.Context) error {
 	if err := r.observer.clearFor(ctx, r.job.Expected); err != nil {
 		return err
 	}
-	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.job.Expected), kind.MarksProbe()))
+	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.job.Expected), kind.MarksProbe(), startProbe()))
 	if err != nil {
 		return err
 	}
+	r.approval.started = r.observer.seen[keyOf(startProbe())].GetPath().GetCtime()
 	c, err := r.job.Compile(ctx, facts, r.observer.answer)
 	if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
@@ -73,7 +74,7 @@ func (r *run) take(ctx context.Context, c *catalog.Catalog) error {
 		return refused(fmt.Errorf("save the catalogue: %w", err))
 	}
 	// This comes before the probes, since a condition is a command that must be approved too.
-	if err := r.approval.checkCatalog(c.Redacted.GetDigest(), r.resources); err != nil {
+	if err := r.approval.checkCatalog(c.Redacted, r.resources); err != nil {
 		return err
 	}
 	if err := r.observe(ctx, r.resources); err != nil {

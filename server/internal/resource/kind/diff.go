@@ -48,6 +48,10 @@ type Diff struct {
 	Operations []*executorv1.Operation
 	// Contents opens the content that operations stream, by its hash.
 	Contents map[string]Opener
+	// Parts holds, for a file that is written whole but shared with others, the only text that is replaced.
+	Parts map[string]string
+	// Strands names what still needs the thing that the operations remove.
+	Strands []string
 	// Notes are side effects worth knowing of.
 	Notes []string
 	// Effect is how far the operations reach.
@@ -95,6 +99,19 @@ func (d *Diff) Removes() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// Links returns the targets of the symbolic links that the operations make, by resolved path.
+func (d *Diff) Links() (targets map[string]string) {
+	for _, op := range d.Operations {
+		if change := op.GetChangePath(); change.GetSymlink() != "" {
+			if targets == nil {
+				targets = make(map[string]string)
+			}
+			targets[change.GetPath()] = change.GetSymlink()
+		}
+	}
+	return targets
 }
 
 func (d *Diff) change(attribute, before, after string) {

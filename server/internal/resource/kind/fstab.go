@@ -50,6 +50,17 @@ func (t fstab) find(mountPoint string) (entry fstabEntry) {
 	return entry
 }
 
+// linesFor returns all the entries for a mount point, as text.
+func (t fstab) linesFor(mountPoint string) string {
+	var own []string
+	for _, line := range t {
+		if entry, ok := parseFstabEntry(line); ok && entry.path == mountPoint {
+			own = append(own, entry.String())
+		}
+	}
+	return strings.Join(own, "\n")
+}
+
 func (t fstab) without(mountPoint string) fstab {
 	for i := t.index(mountPoint); i >= 0; i = t.index(mountPoint) {
 		t = slices.Delete(t, i, i+1)

@@ -60,6 +60,7 @@ func (m *Mount) Diff(in Input) (Diff, error) {
 	}
 	table := fstab(splitLines(text))
 	old := table.find(m.Path)
+	d.Parts = map[string]string{file.GetPath(): table.linesFor(m.Path)}
 
 	if m.absent() {
 		if found.GetMount() != nil {

@@ -102,6 +102,7 @@ func (p *Package) compareAbsent(d *Diff, found *executorv1.PackageState, change 
 		return declares(scope, ID{"package", name}, Absent)
 	})
 	if len(staying) > 0 {
+		d.Strands = staying
 		d.note("needed by %s: the removal fails rather than take along a package that is not declared absent", strings.Join(staying, ", "))
 	}
 }

@@ -22,43 +22,78 @@ func (p *Preview) Probe(batch []*executorv1.Operation) *executorv1.Probe {
 	if p.told == nil {
 		p.told = make(map[string]bool)
 	}
-	brings := false
+	asks := false
 	for _, op := range batch {
 		for _, change := range op.GetChangePackages().GetChanges() {
 			p.changes, p.told[change.GetName()] = append(p.changes, proto.CloneOf(change)), true
-			action := change.GetAction()
-			brings = brings || action != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED && action != executorv1.PackageAction_PACKAGE_ACTION_REMOVE
+			asks = asks || brings(change)
 		}
 	}
-	if !brings {
+	if !asks {
 		return nil
 	}
 	return &executorv1.Probe{Kind: &executorv1.Probe_Transaction{Transaction: &executorv1.ChangePackages{Changes: slices.Clone(p.changes)}}}
 }
 
-// Notes says what is new in the answer to a Probe. It says nothing if the node could not tell.
-func (p *Preview) Notes(answer *executorv1.Observation) (notes []string) {
-	var installed, moved, removed []string
+// SideEffects is what a batch does to packages that it does not name.
+type SideEffects struct {
+	// Installs has "name version", and Removes only names.
+	Installs, Removes []string
+	Upgrades          []*executorv1.PackageMove
+}
+
+// SideEffects returns what is new in the answer to a Probe.
+func (p *Preview) SideEffects(answer *executorv1.Observation) (e SideEffects) {
 	for _, move := range answer.GetTransaction().GetMoves() {
 		name := move.GetName()
 		switch {
 		case p.told[name]:
 		case move.GetAfter() == "":
-			removed = append(removed, name)
+			e.Removes = append(e.Removes, name)
 		case move.GetBefore() == "":
-			installed = append(installed, name+" "+move.GetAfter())
+			e.Installs = append(e.Installs, name+" "+move.GetAfter())
 		default:
-			moved = append(moved, name+" "+move.GetBefore()+" -> "+move.GetAfter())
+			e.Upgrades = append(e.Upgrades, move)
 		}
 		p.told[name] = true
+	}
+	slices.Sort(e.Removes)
+	return e
+}
+
+// Notes says what else is installed and upgraded.
+func (e SideEffects) Notes() (notes []string) {
+	var moved []string
+	for _, move := range e.Upgrades {
+		moved = append(moved, move.GetName()+" "+move.GetBefore()+" -> "+move.GetAfter())
 	}
 	note := func(start string, packages []string) {
 		if len(packages) > 0 {
 			notes = append(notes, start+strings.Join(slices.Sorted(slices.Values(packages)), ", "))
 		}
 	}
-	note("also installs ", installed)
+	note("also installs ", e.Installs)
 	note("also upgrades ", moved)
-	note("the apply will fail unless these are declared absent, since it would also remove ", removed)
 	return notes
+}
+
+// Foresees reports whether the answer to a Probe takes account of all that a diff installs.
+// It does not if the node's index lacks the package.
+func Foresees(answer *executorv1.Observation, d Diff) bool {
+	for _, op := range d.Operations {
+		for _, change := range op.GetChangePackages().GetChanges() {
+			listed := func(move *executorv1.PackageMove) bool {
+				return move.GetName() == change.GetName() || move.GetName() == withoutArchitecture(change.GetName())
+			}
+			if brings(change) && !slices.ContainsFunc(answer.GetTransaction().GetMoves(), listed) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func brings(change *executorv1.PackageChange) bool {
+	action := change.GetAction()
+	return action != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED && action != executorv1.PackageAction_PACKAGE_ACTION_REMOVE
 }

@@ -1,14 +1,17 @@
 package kind
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 // Overwritten returns a hash of all that a diff would overwrite or remove, whether or not
@@ -26,17 +29,52 @@ func Overwritten(observed []*executorv1.Observation, d Diff) string {
 	}
 	paths, onlyPaths := pathsIn(observed), true
 	for _, op := range d.Operations {
-		if change := op.GetChangePath(); change != nil {
-			writeReplaced(h, change, paths[change.GetPath()])
-		} else {
+		change := op.GetChangePath()
+		switch part, shared := d.Parts[change.GetPath()]; {
+		case change == nil:
 			onlyPaths = false
+		case shared:
+			fmt.Fprintf(h, "%q %q\n", change.GetPath(), part)
+		default:
+			writeReplaced(h, change, paths[change.GetPath()])
+		}
+		if op.GetRemoveUser() != nil { // The crontab goes too.
+			fmt.Fprintf(h, "%q\n", AtStake(observed))
 		}
 	}
 	if !onlyPaths {
-		encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(subject(observed)) // It was just unmarshalled.
+		encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(subject(observed, d)) // It was just unmarshalled.
 		h.Write(encoded)
 	}
 	return string(h.Sum(nil))
+}
+
+// Losses returns the paths whose content a diff would overwrite or remove, each with its
+// change time. Adding to the end of a file loses nothing, and nor does removing an empty directory.
+func Losses(observed []*executorv1.Observation, d Diff) map[string]int64 {
+	if !d.Changed() {
+		return nil
+	}
+	paths, lost := pathsIn(observed), make(map[string]int64)
+	for _, op := range d.Operations {
+		change := op.GetChangePath()
+		switch found := paths[change.GetPath()]; {
+		case change.GetBecomes() == nil, found.GetType() == typeAbsent, found.GetType() == typeDirectory:
+		case found.GetHasContent() && change.GetFile() != nil && bytes.HasPrefix(change.GetFile().GetData(), found.GetContent()):
+		default:
+			lost[change.GetPath()] = found.GetCtime()
+		}
+	}
+	return lost
+}
+
+// Found returns the resolved paths at which the observations found something, with their entries.
+func Found(observed []*executorv1.Observation) map[string]bool {
+	found := make(map[string]bool)
+	for p, state := range pathsIn(observed) {
+		found[p] = state.GetType() != typeAbsent
+	}
+	return found
 }
 
 // AtStake is [Overwritten] for a resource that has no diff yet: every path that it observed counts.
@@ -106,13 +144,26 @@ func entryState(e *executorv1.DirectoryEntry) *executorv1.PathState {
 
 // subject returns the state of the thing that a resource manages, where its changes may not
 // tell all of it. A kind asks about that thing before any other, such as a user's groups.
-func subject(observed []*executorv1.Observation) proto.Message {
+// Only the removal of an account overwrites all of it.
+func subject(observed []*executorv1.Observation, d Diff) proto.Message {
+	removes := slices.ContainsFunc(d.Changes, func(c *suilv1.Change) bool {
+		return c.GetAttribute() == "state" && c.GetAfter() == string(Absent)
+	})
 	for _, observation := range observed {
 		switch state := observation.GetKind().(type) {
 		case *executorv1.Observation_User:
-			return state.User
+			switch {
+			case removes:
+				return state.User
+			case d.Creates:
+				return state.User.GetWantedHome()
+			}
+			return &executorv1.UserState{Uid: state.User.GetUid(), PasswordHash: state.User.GetPasswordHash()}
 		case *executorv1.Observation_Group:
-			return state.Group
+			if removes {
+				return state.Group
+			}
+			return nil
 		case *executorv1.Observation_Mount:
 			return state.Mount.GetMount()
 		case *executorv1.Observation_NftTable:

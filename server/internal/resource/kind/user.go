@@ -71,13 +71,18 @@ func validatePasswdPath(attribute, value string) error {
 }
 
 // Probes implements Resource: the user, its primary group, then its other groups.
+// For a user who is to go, it asks instead about the crontab, where Debian and Red Hat keep it.
 func (u *User) Probes() []*executorv1.Probe {
 	user := &executorv1.UserProbe{Name: u.Name, Password: u.PasswordHash != "", Home: u.Home, Wanted: !u.absent()}
 	probes := []*executorv1.Probe{{Kind: &executorv1.Probe_User{User: user}}}
-	if !u.absent() {
-		for _, group := range u.allGroups() {
-			probes = append(probes, groupProbe(group))
+	if u.absent() {
+		for _, spool := range []string{"/var/spool/cron/crontabs/", "/var/spool/cron/"} {
+			probes = append(probes, pathProbe(&executorv1.PathProbe{Path: spool + u.Name}))
 		}
+		return probes
+	}
+	for _, group := range u.allGroups() {
+		probes = append(probes, groupProbe(group))
 	}
 	return probes
 }

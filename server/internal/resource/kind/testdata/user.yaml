@@ -79,18 +79,18 @@
   error: its shell must be changed there
 - name: is removed
   resource: {user: ann, state: absent}
-  observed: ['user {exists: true uid: 1000 home: "/home/ann"}']
+  observed: ['user {exists: true uid: 1000 home: "/home/ann"}', 'path {}', 'path {}']
   changes: ["state: present -> absent"]
   notes: [its processes are ended and its crontab is removed; /home/ann stays]
   operations: ['remove_user {name: "ann"}']
 - name: is not removed if it is the login
   resource: {user: ann, state: absent}
   logins: [ann]
-  observed: ['user {exists: true uid: 1000}']
+  observed: ['user {exists: true uid: 1000}', 'path {}', 'path {}']
   error: log in as another
 - name: is not removed if it is root by another name
   resource: {user: toor, state: absent}
-  observed: ['user {exists: true}']
+  observed: ['user {exists: true}', 'path {}', 'path {}']
   error: has uid 0
 - {name: takes no plain password, resource: {user: ann, password_hash: hunter2}, invalid: is not a hash}
 - {name: takes no second line for chpasswd, resource: {user: ann, password_hash: "$6$a\nroot:$6$b"}, invalid: is not a hash}
