@@ -25,7 +25,9 @@ func Overwritten(observed []*executorv1.Observation, d Diff) string {
 	}
 	h := sha256.New()
 	for _, change := range d.Changes {
-		fmt.Fprintf(h, "%q %q\n", change.GetAttribute(), change.GetBefore())
+		if change.GetAttribute() != "content" || d.Parts == nil { // It has the hash of the whole file.
+			fmt.Fprintf(h, "%q %q\n", change.GetAttribute(), change.GetBefore())
+		}
 	}
 	paths, onlyPaths := pathsIn(observed), true
 	for _, op := range d.Operations {
