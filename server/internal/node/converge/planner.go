@@ -38,8 +38,10 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 		return diff, err
 	}
 	// Such a change would take effect in a later run, which could not undo it.
-	if omitted := res.OmittedRefreshes; len(omitted) > 0 && p.riskOf(res, diff) == urgent {
-		return diff, fmt.Errorf("the login cannot be tested without the refresh of %s: add %s to --module", omitted[0].ID, omitted[0].Module)
+	for _, omitted := range res.OmittedRefreshes {
+		if res.takesEffectBy(omitted.ID, nil, omitted.Guard) && p.riskOf(res, diff) == urgent {
+			return diff, fmt.Errorf("the login cannot be tested without the refresh of %s: add %s to --module", omitted.ID, omitted.Module)
+		}
 	}
 
 	res.changes, res.notes, res.vacant, res.creates = diff.Changes, firstNotes(diff.Notes), diff.Vacant, diff.Creates

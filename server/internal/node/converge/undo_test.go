@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -43,6 +44,7 @@ func TestAnUrgentChangeNeedsNoRefreshOfAnApplication(t *testing.T) {
 	n.write(".ssh/authorized_keys", "old")
 	keys := n.file(".ssh/authorized_keys", "new")
 	keys.Guard = true
+	keys.OmittedRefreshes = []catalog.OmittedRefresh{{ID: kind.ID{Kind: "service", Name: "cron"}, Module: "services"}}
 	n.handler("false", keys)
 	n.apply().want("changed failed").fails("apply", "command[handler]")
 	n.wantFile(".ssh/authorized_keys", "new")
