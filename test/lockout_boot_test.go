@@ -21,7 +21,7 @@ service("nftables", enabled = True)
 	// Old flaws move up a line, and another of the same kind is still new.
 	n.Run(t, `echo 'Bogus yes' >>/etc/ssh/sshd_config; echo 'bad line' >>/etc/sudoers`)
 	n.apply(t, n.declare(t, `line("a", path = "/etc/ssh/sshd_config", match = "^X11Forwarding", state = "absent")
-line("b", path = "/etc/sudoers", match = "^Defaults.*mail_badpass", state = "absent")`)).Want(t, exitChanged)
+line("b", path = "/etc/sudoers", match = "^Defaults.*mail_badpass", state = "absent")`)).Want(t, exitChanged, "was not tried with a login")
 	n.refuse(t, n.declare(t, `line("c", path = "/etc/sudoers", line = "bad word")`), "visudo -c fails")
 	n.AssertNoTrace(t)
 }

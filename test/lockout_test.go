@@ -85,6 +85,8 @@ func lockouts() map[string][]lockout {
 			{name: "a firewall is saved and not loaded", code: bootFirewall("tcp dport 80 accept;"), says: "would block connections", setup: `systemctl enable nftables`},
 		},
 		"the sandbox": {
+			{name: "sshd cannot see homes", code: unitDropIn("ssh.service.d", "ProtectHome=yes"), says: "its unit's new settings"},
+			{name: "no service may gain privileges", code: unitDropIn("service.d", "NoNewPrivileges=yes"), says: "its unit's new settings"},
 			{name: "sshd has no network", code: unitDropIn("ssh.service.d", "PrivateNetwork=yes"), says: nextSSHD},
 		},
 		"the account": {

@@ -302,14 +302,27 @@ func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error
 			t.now = fmt.Errorf("%w; %w", t.now, t.later)
 		}
 	}
-	if err == nil && t.isOpen() && g.needsDeclaredLogin() && t.way.reconfigured(g.way) {
+	if err == nil && t.isOpen() && g.needsDeclaredLogin() {
 		t.later = g.tryNextSSHD(ctx, t.way)
 	}
 	return t, err
 }
 
-func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) error {
-	err := g.login.ConfirmNext(ctx, way.facts["option"])
+// tryNextSSHD logs in to an sshd with the new configuration, and to one in the new sandbox.
+func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) (err error) {
+	for _, warning := range way.untried(g.way) {
+		if !slices.Contains(g.reporter.warnings, warning) {
+			g.reporter.warn(warning)
+		}
+	}
+	if way.reconfigured(g.way) {
+		err = g.login.ConfirmNext(ctx, way.facts["option"])
+	}
+	if err == nil && way.confined(g.way) {
+		if err = g.login.ConfirmSandboxed(ctx, way.facts["sandbox"], way.facts["option"]); err != nil {
+			err = fmt.Errorf("with its unit's new settings: %w", err)
+		}
+	}
 	switch {
 	case errors.Is(err, transport.ErrUntried):
 		g.reporter.warn(fault.Text(err))

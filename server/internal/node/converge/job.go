@@ -80,4 +80,6 @@ type Login struct {
 	Client, Server netip.AddrPort
 	// ConfirmNext is Confirm with a new sshd, which is started with the options for this one login.
 	ConfirmNext func(ctx context.Context, options []string) error
+	// ConfirmSandboxed is ConfirmNext with an sshd that is confined by these settings of its unit.
+	ConfirmSandboxed func(ctx context.Context, settings, options []string) error
 }

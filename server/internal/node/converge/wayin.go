@@ -140,6 +140,22 @@ func (w *wayIn) reconfigured(before *wayIn) bool {
 	return before.known && w.text("settings") != "" && w.text("settings") != before.text("settings")
 }
 
+// confined reports whether the next sshd would start, and in another sandbox than that of before.
+func (w *wayIn) confined(before *wayIn) bool {
+	return before.known && w.text("settings") != "" && w.text("sandbox") != "" && w.text("sandbox") != before.text("sandbox")
+}
+
+// untried returns a warning for each check that could not be made.
+func (w *wayIn) untried(before *wayIn) (warnings []string) {
+	if w.text("sshd") != "" {
+		warnings = append(warnings, "sshd -t already failed, so sshd's configuration was not tried with a login: mend it before sshd restarts")
+	}
+	if w.text("rules") != before.text("rules") {
+		warnings = append(warnings, w.facts["untried"]...)
+	}
+	return warnings
+}
+
 func (w *wayIn) text(word string) string {
 	var text strings.Builder
 	for _, line := range w.facts[word] {

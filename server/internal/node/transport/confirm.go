@@ -62,7 +62,12 @@ func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client)
 func (c *Connector) ConfirmNextLogin(ctx context.Context, t Target, s *Session, options []string) error {
 	client, server := s.Ends()
 	args := append([]string{"-try-sshd", "--", client.String(), server.String()}, options...)
-	proc, err := c.start(ctx, t, program{choose: c.executors.For, args: args})
+	return c.confirmThrough(ctx, t, program{choose: c.executors.For, args: args})
+}
+
+// confirmThrough starts a program that carries one connection to an sshd, and logs in over that.
+func (c *Connector) confirmThrough(ctx context.Context, t Target, carrier program) error {
+	proc, err := c.start(ctx, t, carrier)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUntried, err)
 	}

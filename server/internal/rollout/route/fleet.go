@@ -109,6 +109,9 @@ func dial(ctx context.Context, connector *transport.Connector, target transport.
 		login.ConfirmNext = func(ctx context.Context, options []string) error {
 			return connector.ConfirmNextLogin(ctx, target, conn, options)
 		}
+		login.ConfirmSandboxed = func(ctx context.Context, settings, options []string) error {
+			return connector.ConfirmSandboxedLogin(ctx, target, settings, options)
+		}
 	}
 	return &converge.Session{Conn: conn, Login: login, HostKey: conn.HostKey()}, nil
 }
