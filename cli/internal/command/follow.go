@@ -52,7 +52,7 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 			detach(context.Cause(ctx))
 			return
 		}
-		a.console.Notify(view.Note("canceling: the running operations will finish; Ctrl-C again stops waiting")...)
+		a.console.Notify(view.Note("canceling: the running operations will finish; Ctrl-C again stops waiting, and nodes may then undo this run's changes")...)
 		if _, err := a.client.Runs.CancelRun(watching, &suilv1.CancelRunRequest{RunId: run.GetId()}); err != nil {
 			detach(fmt.Errorf("the run was not canceled: %w", err))
 		}
