@@ -3,6 +3,7 @@
 # make dist       archives, .deb and .rpm packages and their checksums, in dist/
 # make demo       converge throwaway nodes on loopback; needs only Go
 # make test       every test; as root on Debian, the host tests too
+# make test-matrix  the host tests, on each Debian release in SUITES
 # make race       the tests that need no lab host, and one fleet run, under the race detector
 # make fuzz       run every fuzz target, each for FUZZTIME
 # make check-api  compare proto/ with the last release
@@ -19,6 +20,7 @@ export GOFLAGS
 export RAPID_SEED ?= 1
 
 FUZZTIME ?= 1m
+SUITES   ?= bullseye bookworm trixie forky
 
 BIN     := bin
 ARCHES  := amd64 arm64
@@ -36,7 +38,7 @@ MAINTAINER := Suil
 PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal/version.stamp=$(VERSION)' \
 	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
 
-.PHONY: build install uninstall dist executors demo test test-packages race fuzz check-api lab bench bench-scale lint generate clean FORCE
+.PHONY: build install uninstall dist executors demo test test-matrix test-packages race fuzz check-api lab bench bench-scale lint generate clean FORCE
 
 build: executors
 	$(call PROGRAMS,$(BIN))
@@ -74,6 +76,15 @@ demo:
 test: test-packages
 	go test -parallel 6 -timeout 30m $(TESTFLAGS) ./...
 	@go run ./test/cmd/lab -check || { echo 'The host tests were SKIPPED, for that reason.'; [ -z "$$CI" ]; }
+
+# A release that fails does not stop the others.
+test-matrix: test-packages
+	@go run ./test/cmd/lab -check
+	@failed=; for suite in $(SUITES); do \
+		echo "== $$suite"; \
+		SUIL_LAB_SUITE=$$suite go test -count 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./test ./test/internal/lab || failed="$$failed $$suite"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 test-packages:
 	@test/install-packages.sh

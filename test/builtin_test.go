@@ -271,9 +271,10 @@ repositories:
 func TestDnfReadsItsRepositories(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)
-	n.Install(t, "dnf", "createrepo-c")
-	n.Run(t, `mkdir /srv/own; createrepo_c /srv/own; rm /etc/os-release; printf 'ID=fedora\nVERSION_ID=40\n' >/etc/os-release`)
-	const usable = `dnf --releasever 40 --quiet repoinfo | awk '/^Repo-(id|name|baseurl)/ {print $3}'`
+	n.Install(t, "createrepo-c")
+	installDnf(t, n.Host)
+	n.Run(t, `mkdir /srv/own; createrepo_c /srv/own`)
+	const usable = `dnf --releasever 40 --quiet repoinfo | awk '/^(Repo-(id|name|baseurl)|Repo ID|Name| +Base URL) +:/ {print $NF}'`
 
 	n.converge(t, `
 modules: [repositories]

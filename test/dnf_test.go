@@ -1,21 +1,66 @@
 package test
 
-import "testing"
+import (
+	"testing"
+
+	"suil.dev/suil/test/internal/lab"
+)
 
 // rpms is a script that prints the installed RPMs.
 const rpms = `rpm -qa --qf '%{name}-%{version}\n' | sort | xargs`
 
-func TestDnfInstallsHoldsUpgradesAndRemoves(t *testing.T) {
-	t.Parallel()
-	h, s := startHost(t)
-	h.Install(t, "dnf", "dnf-plugins-core", "rpm", "createrepo-c")
-	h.Upload(t, "testdata/mkrpm", "/usr/local/bin/mkrpm", 0o755)
+// installDnf installs the release's dnf and rpm, and makes the host say that it is of the Red Hat family.
+func installDnf(t *testing.T, h *lab.Host) {
+	t.Helper()
+	switch lab.Suite() {
+	case lab.Debian11:
+		h.Install(t, "dnf", "rpm")
+	case lab.DebianTesting:
+		h.Install(t, "dnf5", "rpm")
+		h.Run(t, "ln -s dnf5 /usr/bin/dnf")
+	default:
+		h.Install(t, "dnf", "dnf-plugins-core", "rpm")
+	}
 	h.WriteFile(t, "/etc/rpm/macros", "%_dbpath /var/lib/rpm\n", 0o644)
-	h.WriteFile(t, "/etc/yum.repos.d/test.repo", "[test]\nname=test\nbaseurl=file:///srv/rpms\ngpgcheck=0\n", 0o644)
 	// Debian bundles a plugin that makes a repository of all that dnf installs.
 	h.WriteFile(t, "/etc/dnf/plugins/local.conf", "[main]\nenabled=0\n", 0o644)
-	h.Run(t, `rm /etc/os-release; printf 'ID=rocky\nID_LIKE="rhel fedora"\nVERSION_ID="9.4"\n' >/etc/os-release
-		mkrpm pin 1.9 'Epoch: 2'; mkrpm pin 1.10 'Epoch: 2'
+	h.Run(t, `rm /etc/os-release; printf 'ID=rocky\nID_LIKE="rhel fedora"\nVERSION_ID="9.4"\n' >/etc/os-release`)
+}
+
+// startDnfHost is startHost, with the command mkrpm and its repository as dnf's only source.
+func startDnfHost(t *testing.T) (*lab.Host, *lab.Site) {
+	t.Helper()
+	h, s := startHost(t)
+	h.Install(t, "createrepo-c")
+	installDnf(t, h)
+	h.Upload(t, "testdata/mkrpm", "/usr/local/bin/mkrpm", 0o755)
+	h.WriteFile(t, "/etc/yum.repos.d/test.repo", "[test]\nname=test\nbaseurl=file:///srv/rpms\ngpgcheck=0\n", 0o644)
+	return h, s
+}
+
+func TestDnfObeysPrioritiesAndKeepsAPackagesOwnConfiguration(t *testing.T) {
+	t.Parallel()
+	h, s := startDnfHost(t)
+	h.WriteFile(t, "/etc/yum.repos.d/vendor.repo", "[vendor]\nname=vendor\nbaseurl=file:///srv/vendor\ngpgcheck=0\npriority=10\n", 0o644)
+	h.Run(t, `mkrpm app 1; mkrpm app 2; mv /srv/rpms /srv/vendor; mkrpm app 3; CONFIG=/etc/conf.ini mkrpm conf 1
+		createrepo_c -q /srv/vendor; createrepo_c -q /srv/rpms; rpm -i /srv/vendor/noarch/app-1-*`)
+
+	converges(t, s, `
+line("size", path = "/etc/conf.ini", line = "size=2")
+package("conf")
+package("app", state = "latest")
+`)
+	wantOutput(t, h, rpms+"; cat /etc/conf.ini*", "app-2 conf-1\nstock=1\nsize=2")
+	applyExits(t, s, exitUnchanged)
+}
+
+func TestDnfInstallsHoldsUpgradesAndRemoves(t *testing.T) {
+	t.Parallel()
+	if lab.Suite() == lab.Debian11 {
+		t.Skip("Debian 11 has no versionlock plugin for dnf")
+	}
+	h, s := startDnfHost(t)
+	h.Run(t, `mkrpm pin 1.9 'Epoch: 2'; mkrpm pin 1.10 'Epoch: 2'
 		mkrpm lib 1; mkrpm app 1 'Requires: lib'; mkrpm heir 1 'Obsoletes: app < 2'
 		mkrpm one 1 'Provides: sole many'; mkrpm two 1 'Provides: many'
 		createrepo_c -q /srv/rpms`)

@@ -50,9 +50,9 @@ line("x", path = "/srv/replaced", line = "new", follow = False)`,
 	}, {
 		name:    "a bind-mounted file is written in place",
 		prepare: "echo a longer old text >/srv/outside; touch /srv/bound; mount --bind /srv/outside /srv/bound",
-		declare: `file("/srv/bound", content = "new\n", mode = "0600")`,
+		declare: `file("/srv/bound", content = "new\n", mode = "0664")`,
 		says:    "not atomically",
-		check:   "cat /srv/outside; stat -c %a /srv/outside", want: "new\n600",
+		check:   "cat /srv/outside; stat -c %a /srv/outside", want: "new\n664",
 	}, {
 		name:    "set-ID bits survive a change of owner",
 		prepare: "touch /srv/managed /srv/unmanaged; chmod 6755 /srv/managed /srv/unmanaged",

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +36,9 @@ func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io
 			err = PartialError{err}
 		}
 	}()
+	if err := label(ctx, p.made...); err != nil {
+		return nil, err
+	}
 	if err := d.expect(p.found, op); err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io
 	default:
 		err = changeMetadata(p, op.GetMetadata())
 	}
-	if err == nil && p.found.typ == typeAbsent {
+	if err == nil && !keepsLabel(p.found, op) {
 		err = label(ctx, p.found.path)
 	}
 	return notes, err
@@ -216,18 +218,4 @@ func remove(p *place) error {
 	}
 	p.changed = true
 	return p.dir.sync()
-}
-
-// label gives a new path the SELinux label that the policy has for it, which
-// need not be the one it inherited from its directory. A node that has no
-// restorecon, as a container on an SELinux host, has no policy to ask.
-func label(ctx context.Context, path string) error {
-	if _, err := os.Stat("/sys/fs/selinux/enforce"); err != nil {
-		return nil //nolint:nilerr // SELinux is off.
-	}
-	state, err := command.Observe(ctx, &executorv1.Command{Argv: []string{"restorecon", "--", path}})
-	if err == nil && state.GetStatus() != 0 {
-		err = fmt.Errorf("restorecon could not label %s: exit status %d", path, state.GetStatus())
-	}
-	return err
 }

@@ -17,6 +17,8 @@ type place struct {
 	dir, found *entry
 	// via holds the links that were followed on the way.
 	via []string
+	// made holds the parents that were missing, outermost first.
+	made []string
 	// changed says that the path is no longer what was found, whatever fails afterwards.
 	changed bool
 }
@@ -33,6 +35,8 @@ type walker struct {
 	dir *entry
 	// links holds the links followed so far.
 	links []string
+	// made holds the directories made so far.
+	made []string
 	// trusting follows anybody's links. Such a walk may only tell a name.
 	trusting bool
 	// allowed, if set, says which paths the walk may touch.
@@ -71,7 +75,7 @@ func (w *walker) locate(p string, flags walkFlag) (*place, error) {
 		w.dir.close()
 		return nil, err
 	}
-	return &place{dir: w.dir, found: found, via: w.links}, nil
+	return &place{dir: w.dir, found: found, via: w.links, made: w.made}, nil
 }
 
 // leadsTo returns where a link at p would lead in the end if it had this target, or "" if it could
@@ -167,5 +171,6 @@ func (w *walker) makeParent(found *entry) (*entry, error) {
 		found.close()
 		return nil, found.fail("make directory", unix.ENOTDIR)
 	}
+	w.made = append(w.made, found.path)
 	return makeDirectory(&place{dir: w.dir, found: found}, nil)
 }

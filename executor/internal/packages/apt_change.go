@@ -58,7 +58,7 @@ func (a *apt) finishInterrupted(ctx context.Context, op *executorv1.ChangePackag
 	if err != nil {
 		return nil, err
 	}
-	all := &executorv1.ChangePackages{Changes: slices.Clone(op.GetChanges())}
+	all := &executorv1.ChangePackages{Changes: slices.Clone(op.GetChanges()), Placeholders: op.GetPlaceholders()}
 	for _, key := range db.broken {
 		if slices.ContainsFunc(names(op, acts), func(name string) bool { return db.key(name) == key }) {
 			continue
@@ -123,7 +123,8 @@ func (a *apt) install(ctx context.Context, op *executorv1.ChangePackages, args [
 	}
 
 	started := modified(dpkgStatus)
-	err = a.locks.stream(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + path}, installArgs(args)...)...), out)
+	call := aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + path}, installArgs(args)...)...)
+	err = a.locks.stream(ctx, clearingPlaceholders(call, op), out)
 	if err != nil && modified(dpkgStatus).Equal(started) {
 		return outdatedError{err} // dpkg never ran, as when a file has left the mirror.
 	}

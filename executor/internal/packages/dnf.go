@@ -21,9 +21,9 @@ const (
 // An rpm is one line printed by rpmFormat, and by %{reason} if that follows.
 type rpm struct{ name, arch, version, reason string }
 
-func parseRPMs(text []byte) []rpm {
+func parseRPMs(text string) []rpm {
 	var rpms []rpm
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		if words := append(strings.Fields(line), ""); len(words) > 3 && strings.Contains(words[2], ":") {
 			version := strings.TrimPrefix(strings.TrimPrefix(words[2], "(none):"), "0:")
 			rpms = append(rpms, rpm{name: words[0], arch: words[1], version: version, reason: strings.Join(words[3:], " ")})
@@ -51,8 +51,8 @@ func rpmNames(rpms []rpm) []string {
 // dnf is the manager of the Red Hat family.
 type dnf struct {
 	locks   *waiter
-	five    bool             // it is dnf 5, not dnf 4
-	answers map[string][]rpm // by query, since each takes dnf most of a second
+	five    bool              // it is dnf 5, not dnf 4
+	answers map[string]string // by command, since each takes dnf most of a second
 }
 
 func (*dnf) close() {}
@@ -93,26 +93,49 @@ func (d *dnf) run(ctx context.Context, out io.Writer, args ...string) error {
 	return d.locks.stream(ctx, d.call(args...), out)
 }
 
-// query runs `dnf repoquery`.
-func (d *dnf) query(ctx context.Context, args ...string) ([]rpm, error) {
+// ask runs a command that changes nothing, or remembers what it printed.
+func (d *dnf) ask(ctx context.Context, args ...string) (string, error) {
+	const upgradesExist = 100 // The status with which check-update says so.
 	key := strings.Join(args, " ")
 	if answer, ok := d.answers[key]; ok {
 		return answer, nil
 	}
-	call := d.call(append([]string{"--quiet", "repoquery", "--queryformat", rpmFormat + " %{reason}\n"}, args...)...)
 	var text []byte
 	err := d.locks.whenFree(ctx, io.Discard, func() (err error) {
-		text, err = call.Output(ctx)
+		if text, err = d.call(append([]string{"--quiet"}, args...)...).Output(ctx); tool.Exited(err, upgradesExist) {
+			return nil
+		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if d.answers == nil {
-		d.answers = make(map[string][]rpm)
-	}
-	d.answers[key] = parseRPMs(text)
+	d.answers[key] = string(text)
 	return d.answers[key], nil
+}
+
+// query runs `dnf repoquery`.
+func (d *dnf) query(ctx context.Context, args ...string) ([]rpm, error) {
+	text, err := d.ask(ctx, append([]string{"repoquery", "--queryformat", rpmFormat + " %{reason}\n"}, args...)...)
+	return parseRPMs(text), err
+}
+
+// upgradeOf returns the version that `dnf upgrade` would bring, or "". Only check-update obeys the
+// repositories' priorities, and only repoquery prints a format that can be relied on.
+func (d *dnf) upgradeOf(ctx context.Context, name string) (string, error) {
+	newer, err := d.query(ctx, "--upgrades")
+	if newer = named(newer, name); len(newer) == 0 {
+		return "", err
+	}
+	table, err := d.ask(ctx, "check-update")
+	table, _, _ = strings.Cut(table, "\nObsoleting ")
+	words := " " + strings.Join(strings.Fields(table), " ") + " "
+	for _, r := range newer {
+		if strings.Contains(words, " "+r.name+"."+r.arch+" "+r.version+" ") {
+			return r.version, nil
+		}
+	}
+	return "", err
 }
 
 // installed asks dnf rather than rpm, since only dnf knows why a package is there.
@@ -139,12 +162,8 @@ func (d *dnf) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 		return nil, err
 	}
 	if probe.GetUpgrade() && !state.GetHeld() {
-		newer, err := d.query(ctx, "--upgrades", "--latest-limit=1")
-		if err != nil {
+		if state.Upgrade, err = d.upgradeOf(ctx, name); err != nil {
 			return nil, err
-		}
-		for _, r := range named(newer, name) {
-			state.Upgrade = r.version
 		}
 	}
 	if probe.GetDependants() {
@@ -170,7 +189,7 @@ func (d *dnf) virtualProviders(ctx context.Context, installed []rpm, name string
 		return nil, err
 	}
 	var providers []rpm
-	for _, provider := range rpmNames(parseRPMs(text)) {
+	for _, provider := range rpmNames(parseRPMs(string(text))) {
 		providers = append(providers, named(installed, provider)...)
 	}
 	return rpmMessages(providers), nil

@@ -83,10 +83,19 @@ func (d *dnf) resolve(ctx context.Context, change *executorv1.PackageChange, ava
 	if want == "" {
 		return name, nil
 	}
+	if upgrades(change) { // A still newer one may have come out since the node was observed.
+		newest, err := d.upgradeOf(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		if newest != "" && compareWhole(linux.RPM, newest, want) > 0 {
+			want = newest
+		}
+	}
 	slices.SortFunc(available, func(a, b rpm) int { return compareWhole(linux.RPM, b.version, a.version) })
 	var versions []string
 	for _, r := range available {
-		if linux.RPM.Compare(r.version, want) == 0 || upgrades(change) && compareWhole(linux.RPM, r.version, want) > 0 {
+		if linux.RPM.Compare(r.version, want) == 0 {
 			return r.name + "-" + r.version + strings.TrimPrefix(name, r.name), nil
 		}
 		versions = append(versions, r.version)

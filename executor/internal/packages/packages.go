@@ -59,7 +59,7 @@ func detect(w *waiter) (manager, error) {
 	for _, name := range []string{"dnf", "dnf5"} {
 		if program, err := tool.Find(name); err == nil {
 			w.held = dnfLock
-			return &dnf{locks: w, five: isDnf5(program)}, nil
+			return &dnf{locks: w, five: isDnf5(program), answers: make(map[string]string)}, nil
 		}
 	}
 	return nil, errors.New("the node has no package manager that Suil knows: it needs apt or dnf")
@@ -128,7 +128,7 @@ func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer, i
 		return err
 	}
 	if len(names(op, acts)) > 0 || op.GetFinish() {
-		err = m.transact(ctx, op, out)
+		err = replacingPlaceholders(op, func() error { return m.transact(ctx, op, out) })
 	}
 	locks.interrupted, locks.gaveUp = nil, nil // A hold that was lifted must be put back.
 	if err != nil {

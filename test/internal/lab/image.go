@@ -28,11 +28,28 @@ func home() string {
 	return cmp.Or(os.Getenv("SUIL_LAB_DIR"), "/var/cache/suil-lab")
 }
 
+// The Debian releases that hosts can run.
+const (
+	Debian11 = "bullseye"
+	Debian12 = "bookworm"
+	Debian13 = "trixie"
+	// DebianTesting has sudo-rs and uutils in place of sudo and the GNU core utilities, and dnf 5.
+	DebianTesting = "forky"
+)
+
+// Suite returns the Debian release that hosts run, which SUIL_LAB_SUITE chooses.
+func Suite() string {
+	return cmp.Or(os.Getenv("SUIL_LAB_SUITE"), Debian12)
+}
+
 // cachedImage returns the image with these further packages, building it if need be.
 func cachedImage(ctx context.Context, packages []string) (image, error) {
+	if suites := []string{Debian11, Debian12, Debian13, DebianTesting}; !slices.Contains(suites, Suite()) {
+		return "", fmt.Errorf("SUIL_LAB_SUITE is %q, and must be one of %s", Suite(), strings.Join(suites, ", "))
+	}
 	extra := strings.Join(slices.Sorted(slices.Values(packages)), ",")
 	sum := sha256.Sum256([]byte(imageScript + extra))
-	dir := filepath.Join(home(), fmt.Sprintf("image-%x", sum[:8]))
+	dir := filepath.Join(home(), fmt.Sprintf("image-%s-%x", Suite(), sum[:8]))
 
 	lock, err := lockFile(dir + ".lock")
 	if err != nil {
@@ -50,7 +67,7 @@ func cachedImage(ctx context.Context, packages []string) (image, error) {
 	if err := os.Mkdir(unfinished, 0o755); err != nil {
 		return "", err
 	}
-	cmd := exec.CommandContext(ctx, "sh", "-c", imageScript, "image.sh", unfinished, extra)
+	cmd := exec.CommandContext(ctx, "sh", "-c", imageScript, "image.sh", unfinished, Suite(), extra)
 	// An interrupted build must not leave /dev or /proc mounted in a folder that the next one removes.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -1,7 +1,7 @@
 // Package lab boots disposable Debian hosts, with real systemd, sshd, sudo, apt and
 // nftables, for tests to converge.
 //
-// A host is a systemd-nspawn container on an overlay of one cached image. Each lab
+// A host is a systemd-nspawn container on an overlay of a cached image. Each lab
 // has a network namespace of its own, the only place its hosts can be reached from,
 // so labs run side by side and no packet leaves them. Hosts end with the process
 // that booted them, however it ends.

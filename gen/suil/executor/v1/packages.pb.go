@@ -539,7 +539,10 @@ type ChangePackages struct {
 	// The units that package scripts may not start.
 	SuppressUnits []string `protobuf:"bytes,2,rep,name=suppress_units,json=suppressUnits,proto3" json:"suppress_units,omitempty"`
 	// Whether to finish an interrupted run first, also for packages that are not named.
-	Finish        bool `protobuf:"varint,3,opt,name=finish,proto3" json:"finish,omitempty"`
+	Finish bool `protobuf:"varint,3,opt,name=finish,proto3" json:"finish,omitempty"`
+	// The files that edits would make from nothing, as SHA-256 by path. A file that
+	// has that hash gives way to the configuration file that a package brings.
+	Placeholders  map[string]string `protobuf:"bytes,4,rep,name=placeholders,proto3" json:"placeholders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,6 +596,13 @@ func (x *ChangePackages) GetFinish() bool {
 		return x.Finish
 	}
 	return false
+}
+
+func (x *ChangePackages) GetPlaceholders() map[string]string {
+	if x != nil {
+		return x.Placeholders
+	}
+	return nil
 }
 
 // PackageChange is what happens to one package.
@@ -722,11 +732,15 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
 	"\x06broken\x18\x03 \x01(\tR\x06broken\x12\x1c\n" +
-	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\x8a\x01\n" +
+	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\xa3\x02\n" +
 	"\x0eChangePackages\x129\n" +
 	"\achanges\x18\x01 \x03(\v2\x1f.suil.executor.v1.PackageChangeR\achanges\x12%\n" +
 	"\x0esuppress_units\x18\x02 \x03(\tR\rsuppressUnits\x12\x16\n" +
-	"\x06finish\x18\x03 \x01(\bR\x06finish\"\xc5\x01\n" +
+	"\x06finish\x18\x03 \x01(\bR\x06finish\x12V\n" +
+	"\fplaceholders\x18\x04 \x03(\v22.suil.executor.v1.ChangePackages.PlaceholdersEntryR\fplaceholders\x1a?\n" +
+	"\x11PlaceholdersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc5\x01\n" +
 	"\rPackageChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x1f.suil.executor.v1.PackageActionR\x06action\x12\x18\n" +
@@ -759,7 +773,7 @@ func file_suil_executor_v1_packages_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_packages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(PackageManager)(0),      // 0: suil.executor.v1.PackageManager
 	(PackageAction)(0),       // 1: suil.executor.v1.PackageAction
@@ -771,20 +785,22 @@ var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(*InstalledPackage)(nil), // 7: suil.executor.v1.InstalledPackage
 	(*ChangePackages)(nil),   // 8: suil.executor.v1.ChangePackages
 	(*PackageChange)(nil),    // 9: suil.executor.v1.PackageChange
+	nil,                      // 10: suil.executor.v1.ChangePackages.PlaceholdersEntry
 }
 var file_suil_executor_v1_packages_proto_depIdxs = []int32{
-	0, // 0: suil.executor.v1.PackageState.manager:type_name -> suil.executor.v1.PackageManager
-	7, // 1: suil.executor.v1.PackageState.installed:type_name -> suil.executor.v1.InstalledPackage
-	7, // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
-	4, // 3: suil.executor.v1.PackageState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
-	6, // 4: suil.executor.v1.TransactionState.moves:type_name -> suil.executor.v1.PackageMove
-	9, // 5: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
-	1, // 6: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	0,  // 0: suil.executor.v1.PackageState.manager:type_name -> suil.executor.v1.PackageManager
+	7,  // 1: suil.executor.v1.PackageState.installed:type_name -> suil.executor.v1.InstalledPackage
+	7,  // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
+	4,  // 3: suil.executor.v1.PackageState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
+	6,  // 4: suil.executor.v1.TransactionState.moves:type_name -> suil.executor.v1.PackageMove
+	9,  // 5: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
+	10, // 6: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
+	1,  // 7: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_packages_proto_init() }
@@ -798,7 +814,7 @@ func file_suil_executor_v1_packages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_packages_proto_rawDesc), len(file_suil_executor_v1_packages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

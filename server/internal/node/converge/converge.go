@@ -104,5 +104,8 @@ func (r *run) applyStage(ctx context.Context, ahead *lookahead) error {
 	if err := r.send(ctx, stage); err != nil {
 		return err
 	}
-	return cmp.Or(r.guard.settle(context.WithoutCancel(ctx)), context.Cause(ctx))
+	if err := cmp.Or(r.guard.settle(context.WithoutCancel(ctx)), context.Cause(ctx)); err != nil {
+		return err
+	}
+	return r.reopenPlaceholders(ctx, stage)
 }

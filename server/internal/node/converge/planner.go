@@ -33,7 +33,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	refresh := max(fresh, p.owed[res.id])
 	diff, err := p.diff(res, kind.Input{Refresh: refresh, Verifying: res.applied && refresh == kind.NoRefresh}, ahead)
 	res.overwrites = p.overwrites(res, refresh, diff, err, ahead)
-	res.losses, res.links = kind.Losses(p.seen.of(res.probes), diff), diff.Links()
+	res.losses, res.links, res.displaces = kind.Losses(p.seen.of(res.probes), diff), diff.Links(), diff.Placeholders()
 	if err != nil {
 		return diff, err
 	}

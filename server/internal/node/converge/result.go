@@ -39,6 +39,7 @@ type progress struct {
 	vacant     bool              // once converged, it stands for nothing on this node
 	creates    bool              // its operations make something that is not there
 	removes    []string          // the paths that its operations remove
+	displaces  []string          // see [kind.Diff.Placeholders]
 
 	// Sending operations sets these.
 	touched   bool // it was changed, or may have been

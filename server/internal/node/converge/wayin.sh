@@ -54,10 +54,10 @@ with_options printf '%s\n' | say option
 if ! said=$(with_options sshd -t 2>&1); then
 	printf '%s\n' "$said" | grep -v -e 'terminating, [0-9]* bad' -e 'Deprecated option' -e 'Unsupported option' | say sshd
 elif settings=$(with_options sshd -T -C "user=$login,host=$client,addr=$client,laddr=$server,lport=$port"); then
-	printf '%s\n' "${sockets:-$(printf '%s\n' "$settings" | sed -n 's/^listenaddress //p')}" | say listen
+	printf '%s\n' "${sockets:-$(printf '%s\n' "$settings" | sed -n 's/^listenaddress //Ip')}" | say listen
 	{
 		printf '%s\n' "$settings"
-		printf '%s\n' "$settings" | sed -n 's/^hostkey //p' | while read -r key; do cksum "$key"; done
+		printf '%s\n' "$settings" | sed -n 's/^hostkey //Ip' | while read -r key; do cksum "$key"; done
 	} | cksum | say settings
 fi
 

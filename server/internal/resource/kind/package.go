@@ -78,6 +78,7 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	op := &executorv1.ChangePackages{Changes: []*executorv1.PackageChange{change}, Finish: finish}
 	if finish || change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
 		d.Effect, op.SuppressUnits = Unbounded, managedUnits(in.Scope)
+		op.Placeholders = in.Scope.placeholdersBefore(p.Name)
 	}
 	d.Upgrade = change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_UPGRADE && len(d.Changes) == 1
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangePackages{ChangePackages: op}})
@@ -230,6 +231,9 @@ func declares(scope *Scope, id ID, state State) bool {
 func (*Package) joinBatch(batch, own *executorv1.Operation) {
 	all, next := batch.GetChangePackages(), own.GetChangePackages()
 	all.Changes, all.Finish = append(all.Changes, next.GetChanges()...), all.GetFinish() || next.GetFinish()
+	if all.GetPlaceholders() == nil { // Neighbours have the same ones, or none.
+		all.Placeholders = next.GetPlaceholders()
+	}
 	all.SuppressUnits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all.GetSuppressUnits(), next.GetSuppressUnits()))))
 }
 

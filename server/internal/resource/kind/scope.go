@@ -16,6 +16,8 @@ type Scope struct {
 	byID   map[ID]Resource
 	// documents holds the latest text of each edited file, by its resolved path.
 	documents map[string]*document
+	// placeholders holds the answers of placeholdersBefore, once it has been asked.
+	placeholders map[string]map[string]string
 	// declared has the managed paths as the site names them, and resolved as Aliases found them on the node.
 	declared, resolved pathSet
 }

@@ -21,7 +21,10 @@ type (
 	// sweeper removes or spares paths according to what other resources manage.
 	sweeper interface{ sweeps() bool }
 	// editor manages a part of a file. Edits of one file are merged into one write.
-	editor interface{ coexists(other Resource) bool }
+	editor interface {
+		edit(lines) (lines, error)
+		coexists(other Resource) bool
+	}
 	// dependent comes after some other resources, if they are declared.
 	dependent interface{ after() []ID }
 	// nicknamed has further IDs, by which a dependent may name it.

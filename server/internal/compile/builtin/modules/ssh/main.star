@@ -1,3 +1,4 @@
+load("ports.star", "open_port")
 load("settings.star", "directives", "endpoints", "reported", "values")
 load("subsystems.star", "DISABLED", "MAIN", "make_way", "subsystems")
 
@@ -16,6 +17,10 @@ def resources(config, node):
     listening = endpoints(config.settings) if listens else []
     configured = config.settings or config.match
     verify = ["sh", "-c", template("verify.sh.j2"), "verify", DROP_IN] + reported(config.settings)
+
+    if config.open_ports:
+        for port in sorted(set([port for _, port in listening if port != "22"])):
+            open_port(port)
 
     overridden = make_way(subsystems(config.settings), node.collected.get("main") or "", verify, config.guard)
     if configured:

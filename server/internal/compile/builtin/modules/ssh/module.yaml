@@ -29,6 +29,7 @@ config:
         description: One line, as `HOSTS TYPE KEY`.
         type: string
         pattern: '^[^# \x00-\x1f]+ [^\x00-\x1f]+$'
+    open_ports: {description: 'Whether to tell SELinux and firewalld of a new port.', type: boolean, default: true}
     guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     settings:

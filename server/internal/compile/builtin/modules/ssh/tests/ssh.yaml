@@ -49,6 +49,13 @@
           ListenStream=192.0.2.2:22
     check[sshd listens on 192.0.2.2:22]: {tcp: "192.0.2.2:22"}
 
+- name: prepares each port but 22 once
+  config:
+    settings: {Port: [22, 2222], ListenAddress: [192.0.2.1, "::1"]}
+  resources:
+    command[label port 2222 for SELinux]:
+    command[open port 2222 in firewalld]:
+
 - name: reloads sshd.service on redhat
   facts: {os: {family: redhat, distro: rocky, release: 9}}
   resources:
