@@ -126,8 +126,12 @@ func TestAnAptSourceThatFailsIsNeverTakenForCurrent(t *testing.T) {
 
 	// apt refuses a repository whose origin has changed, until somebody accepts that.
 	h.Run(t, "mkdeb t-a 2; sleep 1; sh /usr/local/bin/release second; touch -d '2 days ago' /var/lib/apt/lists/partial")
+	cause := "Origin"
+	if lab.Suite() == lab.Debian11 { // Its apt keeps the old index, and does not say why.
+		cause = "no repository has version 2"
+	}
 	for range 2 {
-		fails(t, s, `package("t-a", state = "latest")`, "/srv/debs", "Origin")
+		fails(t, s, `package("t-a", state = "latest")`, "/srv/debs", cause)
 	}
 
 	// A source that is down does not stop an install from another, and hides no upgrade afterwards.

@@ -13,7 +13,7 @@ import (
 	"suil.dev/suil/test/internal/lab"
 )
 
-// A awkwardHost is one way in which a host can make the executor hard to start.
+// An awkwardHost is one way in which a host can make the executor hard to start.
 type awkwardHost struct {
 	name string
 	// setUp and undo are scripts for the host.
@@ -52,17 +52,20 @@ func TestSudo(t *testing.T) {
 	sudoers := func(lines string) string { return "printf '" + lines + "\n' >/etc/sudoers.d/admin" }
 	const password, asks, free = `sudo_password: "it's $ecret"`, "admin ALL=(ALL) ALL", "admin ALL=(ALL) NOPASSWD: ALL"
 
-	tryHardHosts(t, l, []awkwardHost{
+	hosts := []awkwardHost{
 		{name: "password", setUp: sudoers(asks + "\nDefaults lecture=always"), deployment: password},
 		{name: "password not needed", setUp: sudoers(free), deployment: password},
-		{name: "password missing", setUp: sudoers(asks), refusal: []string{"a password is required", "SUIL_SUDO_PASSWORD"}},
+		{name: "password missing", setUp: sudoers(asks), refusal: []string{"is required", "SUIL_SUDO_PASSWORD"}},
 		{name: "password wrong", setUp: sudoers(asks), env: "SUIL_SUDO_PASSWORD=wrong", refusal: []string{"sudo refused the password"}},
 		{name: "use_pty and logging", setUp: sudoers(asks + "\nDefaults use_pty,log_output"), deployment: password},
-		{name: "requiretty", setUp: sudoers(free + "\nDefaults requiretty"), refusal: []string{"!requiretty"}},
-		{name: "no rights", setUp: sudoers(""), deployment: password, refusal: []string{"not in the sudoers", "--bootstrap-user"}},
+		{name: "no rights", setUp: sudoers(""), deployment: password, refusal: []string{"admin", "--bootstrap-user"}},
 		{name: "not installed", setUp: "mv /usr/bin/sudo /root", undo: "mv /root/sudo /usr/bin", refusal: []string{"the node has no sudo"}},
 		{name: "not needed by root", setUp: "mv /usr/bin/sudo /root", undo: "mv /root/sudo /usr/bin", deployment: "ssh_user: root"},
-	})
+	}
+	if !lab.HasSudoRS() {
+		hosts = append(hosts, awkwardHost{name: "requiretty", setUp: sudoers(free + "\nDefaults requiretty"), refusal: []string{"!requiretty"}})
+	}
+	tryHardHosts(t, l, hosts)
 }
 
 func TestAwkwardShellsAndFolders(t *testing.T) {
@@ -79,11 +82,11 @@ func TestAwkwardShellsAndFolders(t *testing.T) {
 		},
 		{name: "tcsh", setUp: "usermod -s /usr/bin/tcsh admin", undo: bash},
 		{name: "nologin", setUp: "usermod -s /usr/sbin/nologin admin", undo: bash, refusal: []string{"This account is currently not available"}},
-		{name: "bash as sh", setUp: "ln -sf bash /bin/sh", undo: "ln -sf dash /bin/sh"},
+		{name: "bash as sh", setUp: "ln -sf bash /usr/bin/sh", undo: "ln -sf dash /usr/bin/sh"},
 		{
 			name:  "BusyBox",
-			setUp: "for tool in head gzip mktemp sha256sum; do ln -s /bin/busybox /usr/local/bin/$tool; done; ln -sf busybox /bin/sh",
-			undo:  "rm /usr/local/bin/*; ln -sf dash /bin/sh",
+			setUp: "for tool in head gzip mktemp sha256sum; do ln -s /bin/busybox /usr/local/bin/$tool; done; ln -sf busybox /usr/bin/sh",
+			undo:  "rm /usr/local/bin/*; ln -sf dash /usr/bin/sh",
 		},
 		{name: "no gzip", setUp: "mv /usr/bin/gzip /root", undo: "mv /root/gzip /usr/bin"},
 		{

@@ -21,7 +21,7 @@ hosts:
     - {name: db.example.com, ip: [192.0.2.10, "2001:db8::10"], aliases: db}
     - {name: web, ip: 192.0.2.20}
 `)
-	n.prints(t, `getent -A ahostsv4 db | awk '/STREAM/ {print $1}'; getent hosts db`, "192.0.2.10 2001:db8::10 db.example.com db")
+	n.prints(t, `getent ahostsv4 db | awk '/STREAM/ {print $1}'; getent hosts db`, "192.0.2.10 2001:db8::10 db.example.com db")
 
 	n.converge(t, `modules: [hosts]`)
 	if got, want := n.ReadFile(t, "/etc/hosts"), "127.0.0.1 localhost h1\n192.0.2.1 legacy # rack 4\n2001:db8::9 web\n"; got != want {
@@ -81,6 +81,9 @@ func TestSSHListensOnItsPorts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			n := startSolo(t)
+			if lab.Suite() == lab.Debian11 { // As docs/reference/systems.md says.
+				n.WriteFile(t, "/etc/systemd/system/ssh@.service.d/keep.conf", "[Service]\nRuntimeDirectoryPreserve=yes\n", 0o644)
+			}
 			n.Run(t, setup)
 			const ports = `ss -Htln | awk '{sub(".*:", "", $4); print $4}' | sort -nu`
 

@@ -62,7 +62,7 @@ func TestBuiltinsWithoutConfigChangeNothing(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)
 	const listing = `find /etc -printf '%p %T@ %m\n' | sort`
-	n.Run(t, `rm -r /etc/cron.d /etc/apt/keyrings /etc/sysctl.d /usr/sbin/nft`)
+	n.Run(t, `rm -rf /etc/cron.d /etc/apt/keyrings /etc/sysctl.d /usr/sbin/nft`)
 	before := n.Run(t, listing)
 
 	n.apply(t, `modules: [repositories, base, nftables, files, services, cron, hosts, mounts]`).Want(t, exitUnchanged)
@@ -97,7 +97,7 @@ sudo:
       commands: ['/usr/bin/echo a, /usr/bin/id', '/usr/bin/echo b=c:d #e']
       nopasswd: yes
 `)
-	n.prints(t, `hostname; hostname --fqdn; date +%Z; cat /etc/timezone`, "one.example.com one.example.com JST Asia/Tokyo")
+	n.prints(t, `hostname; hostname --fqdn; date +%Z; [ ! -e /etc/timezone ] || grep -qx Asia/Tokyo /etc/timezone`, "one.example.com one.example.com JST")
 	n.prints(t, `command -v less; ! command -v tree; apt-mark showhold`, "/usr/bin/less jq")
 	n.prints(t, `sysctl -n net.core.somaxconn net.ipv4.ip_local_port_range`, "777 20000 50000")
 	n.prints(t, `id -Gn admin; id -u first.last; getent group crew | cut -d: -f3`, "admin crew 3001 3000")

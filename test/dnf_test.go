@@ -81,7 +81,7 @@ package("app", state = "absent")
 package("lib")
 package("new")
 `)
-	wantOutput(t, h, "dnf -qy autoremove; dnf -qy upgrade --exclude one; "+rpms, "lib-1 new-1 one-1 pin-1.9")
+	wantOutput(t, h, "{ dnf -qy autoremove; dnf -qy upgrade --exclude one; } >/dev/null; "+rpms, "lib-1 new-1 one-1 pin-1.9")
 
 	converges(t, s, `package("pin", hold = False)`+"\n"+`package("one", state = "latest")`)
 	wantOutput(t, h, "dnf -qy upgrade pin >/dev/null; "+rpms, "lib-1 new-1 one-2 pin-1.10")

@@ -65,17 +65,17 @@ func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
 	h, s := startHost(t)
 	h.Run(t, "nft add table ip docker; nft add chain ip docker theirs")
 	const declared = `nft_table("mine", content = "set seen { type ipv4_addr; flags dynamic, timeout; }\n" +
-    "chain in { type filter hook input priority 0; iif eth0 tcp dport { ssh, 80 } counter add @seen { ip saddr timeout 1h } accept; }")`
+    "chain inbound { type filter hook input priority 0; iif eth0 tcp dport { ssh, 80 } counter add @seen { ip saddr timeout 1h } accept; }")`
 
 	// Suil's own packets move the counter and fill the set.
 	converges(t, s, declared)
 	applyExits(t, s, exitUnchanged)
 	wantOutput(t, h, "nft list set inet mine seen | grep -c 10.213.0.1", "1")
 
-	h.Run(t, "nft add rule inet mine in tcp dport 23 accept")
+	h.Run(t, "nft add rule inet mine inbound tcp dport 23 accept")
 	converges(t, s, declared, "tcp dport 23 accept")
-	fails(t, s, `nft_table("mine", content = "chain in { tcp dport acept; }")`, "acept")
-	fails(t, s, `nft_table("mine", content = "chain in { type filter hook input priority 0; ct state new drop; }")`, "reverted")
+	fails(t, s, `nft_table("mine", content = "chain inbound { tcp dport acept; }")`, "acept")
+	fails(t, s, `nft_table("mine", content = "chain inbound { type filter hook input priority 0; ct state new drop; }")`, "reverted")
 
 	converges(t, s, `nft_table("mine", state = "absent")`)
 	wantOutput(t, h, "nft list ruleset | xargs; find /etc -name '*suil*'", "table ip docker { chain theirs { } }")
@@ -84,7 +84,7 @@ func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
 	const addLink = "ip link add late0 type veth peer name late1"
 	h.Run(t, addLink)
 	converges(t, s, declared+`
-nft_table("late", family = "ip", content = "chain in { iif late0 drop; }")`)
+nft_table("late", family = "ip", content = "chain inbound { iif late0 drop; }")`)
 	h.Reboot(t)
 	wantOutput(t, h, "nft list tables", "table inet mine")
 	h.Run(t, addLink)

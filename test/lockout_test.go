@@ -8,6 +8,8 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+
+	"suil.dev/suil/test/internal/lab"
 )
 
 // A lockout is one way to close the way in to a host.
@@ -43,12 +45,19 @@ func bootFirewall(rules string) string {
 
 // lockouts returns the ways in groups, each of which shares a host.
 func lockouts() map[string][]lockout {
+	sudoPackage, sudoPolicy := "sudo", "/usr/libexec/sudo/sudoers.so"
+	switch {
+	case lab.HasSudoRS():
+		sudoPackage, sudoPolicy = "sudo-rs", "/usr/lib/cargo/bin/sudo"
+	case lab.Suite() == lab.Debian11:
+		sudoPolicy = "/usr/lib/sudo/sudoers.so"
+	}
 	return map[string][]lockout{
 		"network": {
 			{name: "a firewall drops the live connection", data: "modules: [nftables]\nnftables: {input: {policy: drop, established: no}}", says: wasReverted},
 			{name: "the node stops answering ARP", code: `sysctl("net.ipv4.conf.all.arp_ignore", value = 8)`, says: "would not answer ARP"},
 			{name: "a firewall rejects new connections", says: wasReverted,
-				code: `nft_table("mine", content = "chain in { type filter hook input priority 0; tcp flags syn reject with tcp reset; }")`},
+				code: `nft_table("mine", content = "chain inbound { type filter hook input priority 0; tcp flags syn reject with tcp reset; }")`},
 		},
 		"sshd": {
 			{name: "AllowUsers leaves the login out", data: "modules: [ssh]\nssh: {settings: {AllowUsers: [nobody]}}", says: wasReverted},
@@ -109,11 +118,11 @@ func lockouts() map[string][]lockout {
 		"sudo": {
 			{name: "a rule takes its rights away", says: wasReverted,
 				data: "modules: [sudo]\nsudo: {rules: [{name: nothing, users: admin, runas: ALL, commands: ['!ALL']}]}"},
-			{name: "sudo loses its set-ID bit through a link", code: `file("/bin/sudo", mode = "0755")`, says: wasReverted},
+			{name: "sudo loses its set-ID bit through a link", code: `file("/bin/sudo", mode = "0755", follow = True)`, says: wasReverted},
 			{name: "sudoers is purged", code: `directory("/etc/sudoers.d", purge = True)`, says: wasReverted},
 			{name: "sudoers has a syntax error", code: `file("/etc/sudoers.d/x", content = "not sudoers\n", mode = "0440")`, says: "visudo -c fails"},
-			{name: "its plugin is removed", code: `file("/usr/libexec/sudo/sudoers.so", state = "absent")`, says: wasReverted},
-			{name: "its package is removed", code: `package("sudo", state = "absent")`, says: wasRefused},
+			{name: "the code that reads its rules is removed", code: fmt.Sprintf(`file(%q, state = "absent")`, sudoPolicy), says: wasReverted},
+			{name: "its package is removed", code: fmt.Sprintf(`package(%q, state = "absent")`, sudoPackage), says: wasRefused},
 			{name: "PAM denies everyone", code: `file("/etc/pam.d/common-account", content = "account requisite pam_deny.so\n")`, says: wasReverted},
 			{name: "a service closes logins", says: wasReverted, code: `conf = file("/srv/gate.conf", content = "closed")
 service("gate", subscribe = [conf])`, setup: `echo open >/srv/gate.conf

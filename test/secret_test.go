@@ -3,6 +3,8 @@ package test
 import (
 	"strings"
 	"testing"
+
+	"suil.dev/suil/test/internal/lab"
 )
 
 func TestWhatIsWithheldOnAHostIsHiddenFromItsUsersAndShownToAnAdmin(t *testing.T) {
@@ -22,12 +24,14 @@ func TestWhatIsWithheldOnAHostIsHiddenFromItsUsersAndShownToAnAdmin(t *testing.T
 	fails(t, s, `file("/srv/first")`+"\n"+`file("/srv/open", content = config.word)`, "any user of the node can read", "mode")
 	wantOutput(t, h, "ls /srv; cat /srv/open", "open\nold")
 
-	for _, option := range []string{"log_input", "log_output"} {
-		h.WriteFile(t, "/etc/sudoers.d/log", "Defaults !compress_io, "+option+"\n", 0o440)
-		converges(t, s, `file("/srv/`+option+`")`)
-		fails(t, s, `file("/srv/logged", content = config.word)`, "!"+option)
+	if !lab.HasSudoRS() {
+		for _, option := range []string{"log_input", "log_output"} {
+			h.WriteFile(t, "/etc/sudoers.d/log", "Defaults !compress_io, "+option+"\n", 0o440)
+			converges(t, s, `file("/srv/`+option+`")`)
+			fails(t, s, `file("/srv/logged", content = config.word)`, "!"+option)
+		}
+		wantOutput(t, h, "rm /etc/sudoers.d/log; grep -rl Quince /var/log/sudo-io || ls /var/log/sudo-io", "00\nseq")
 	}
-	wantOutput(t, h, "rm /etc/sudoers.d/log; grep -rl Quince /var/log/sudo-io || ls /var/log/sudo-io", "00\nseq")
 
 	redeclare(t, s, `
 short = config.word[1:]  # Too short to be scrubbed.

@@ -71,7 +71,7 @@ func TestAServiceThatDiesAfterStartingFailsWithItsJournal(t *testing.T) {
 	h.WriteFile(t, unitDir+"looping.service", dying+"Restart=always\n", 0o644)
 	h.WriteFile(t, unitDir+"unmet.service", "[Unit]\nConditionPathExists=/nowhere\n"+sleeper, 0o644)
 
-	fails(t, s, `service("unmet", running = True)`, "unmet.service is not up", "ConditionPathExists")
+	fails(t, s, `service("unmet", running = True)`, "unmet.service is not up", "skipped")
 	fails(t, s, `service("looping", running = True)`, "looping.service is not up", "no such database")
 
 	// By now it has hit its start limit, which must not stand in the way.

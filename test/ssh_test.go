@@ -134,8 +134,8 @@ func TestOldAndHardenedAlgorithmsAreSpoken(t *testing.T) {
 		configureSSHD(t, h, settings)
 		s.Suilctl(t, "plan").Want(t, 0)
 	}
-	configureSSHD(t, h, "KexAlgorithms sntrup761x25519-sha512@openssh.com")
-	s.Suilctl(t, "plan").Want(t, 1, "it offers sntrup761x25519-sha512@openssh.com; Suil offers", "add one of Suil's to KexAlgorithms")
+	configureSSHD(t, h, "Ciphers aes128-ctr\nMACs umac-128-etm@openssh.com")
+	s.Suilctl(t, "plan").Want(t, 1, "it offers umac-128-etm@openssh.com; Suil offers", "add one of Suil's to MACs")
 }
 
 func TestLoginKeys(t *testing.T) {
@@ -177,7 +177,7 @@ func TestLoginKeys(t *testing.T) {
 		withAgent("").Want(t, 0)
 
 		add("-D")
-		for range 7 {
+		for range 13 { // OpenSSH 10 lets a client ask about six keys before it counts any.
 			file, _ := newSSHKey(t, "")
 			add(file)
 		}
@@ -216,7 +216,7 @@ func TestJumpHosts(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, 3)
 	node, inner, edge := l.Hosts[0], l.Hosts[1], l.Hosts[2]
-	node.Run(t, `nft "add table inet lab; add chain inet lab in { type filter hook input priority 0; }; add rule inet lab in ip saddr $1 tcp dport 22 reject with tcp reset"`, lab.Gateway)
+	node.Run(t, `nft "add table inet lab; add chain inet lab inbound { type filter hook input priority 0; }; add rule inet lab inbound ip saddr $1 tcp dport 22 reject with tcp reset"`, lab.Gateway)
 	deployedSite(t, l, "").Suilctl(t, "plan").Want(t, 1, "connecting to "+node.Address+":22: connection refused")
 
 	t.Run("nodes share one connection, and get past MaxStartups", func(t *testing.T) {

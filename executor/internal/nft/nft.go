@@ -87,7 +87,7 @@ func (t table) list(ctx context.Context, options ...string) (string, error) {
 }
 
 // withoutDynamicElements drops the elements of sets and maps that are filled by traffic or have a
-// timeout.
+// timeout, and the count of elements that newer versions of nft print.
 func withoutDynamicElements(listing string) []byte {
 	var kept []byte
 	dynamic, skipping := false, false
@@ -101,6 +101,9 @@ func withoutDynamicElements(listing string) []byte {
 			dynamic = true
 		case keyword == "elements":
 			skipping = dynamic
+		case keyword == "size":
+			line, _, _ = strings.Cut(strings.TrimSuffix(line, "\n"), "\t#")
+			line += "\n"
 		}
 		if !skipping {
 			kept = append(kept, line...)

@@ -42,6 +42,9 @@ func Suite() string {
 	return cmp.Or(os.Getenv("SUIL_LAB_SUITE"), Debian12)
 }
 
+// HasSudoRS reports whether the hosts' sudo is sudo-rs, which has no plugins, I/O logs or requiretty.
+func HasSudoRS() bool { return Suite() == DebianTesting }
+
 // cachedImage returns the image with these further packages, building it if need be.
 func cachedImage(ctx context.Context, packages []string) (image, error) {
 	if suites := []string{Debian11, Debian12, Debian13, DebianTesting}; !slices.Contains(suites, Suite()) {

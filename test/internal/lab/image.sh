@@ -4,12 +4,12 @@
 set -eu
 root=$1/root key=$1/key suite=$2
 
-installed=systemd,systemd-sysv,dbus,openssh-server,sudo,passwd,nftables,iproute2,procps,cron,tzdata,netbase,kmod
+installed=systemd,systemd-sysv,dbus,openssh-server,openssh-client,sudo,passwd,login,mount,nftables,iproute2,procps,cron,tzdata,netbase,kmod
 # Hosts have no route out, so these wait in a repository on their own disk.
 available='acl attr busybox chrony createrepo-c curl dpkg-dev firewalld gnupg haproxy htop jq
 less libnss-extrausers logrotate memcached nginx-light python3 qemu-user redis-server rpm rsync tcsh tree'
 case $suite in
-bullseye) available="$available dnf" ;;
+bullseye) available="$available dnf" installed=$installed,usrmerge ;;
 forky) available="$available dnf5" installed=$installed,rust-coreutils,sudo-rs ;;
 *) available="$available dnf dnf-plugins-core" ;;
 esac

@@ -62,6 +62,7 @@ func withSudoHint(err error) error {
 		{"not in the sudoers", grant},
 		{"not allowed to", grant},
 		{"may not run sudo", grant},
+		{"I can't do that", grant}, // sudo-rs
 	} {
 		if strings.Contains(err.Error(), refusal.text) {
 			return fault.Errorf("%w", err).Hint("%s", refusal.hint)

@@ -152,7 +152,10 @@ func (d *Dialer) retryHandshake(ctx context.Context, h *hop, dial dialFunc, keys
 	return client, err
 }
 
-var errHungUp = errors.New("closed the connection before the key exchange")
+var (
+	errHungUp  = errors.New("closed the connection before the key exchange")
+	errDropped = errors.New("closed the connection during the login")
+)
 
 func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
 	trust, err := d.trustFor(ctx, h)
@@ -199,6 +202,10 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		}
 		if isRefusal(err) {
 			return nil, keys.refusal(h, strings.Contains(err.Error(), "Too many"))
+		}
+		if errors.Is(err, io.EOF) {
+			return nil, fault.Errorf("%s %w as %s", h.address(), errDropped, h.user).
+				Hint("sshd does that if PAM denies the account, as when it has expired: see its log")
 		}
 	default:
 		if isHangUp(err) {

@@ -6,8 +6,8 @@ import (
 	"net"
 )
 
-// IsRefused reports whether an error says that sshd accepted none of the keys.
-func IsRefused(err error) bool { return errors.Is(err, errRefused) }
+// IsRefused reports whether an error says that sshd accepted none of the keys, or denied the account.
+func IsRefused(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errDropped) }
 
 // DialOver logs in as Dial does, but over a connection that is already open.
 func (d *Dialer) DialOver(ctx context.Context, r Request, conn net.Conn) (*Client, error) {
