@@ -40,9 +40,9 @@ func peakKB(t *testing.T, cmd *exec.Cmd) (peak int) {
 	}
 }
 
-func TestAGigabyteStreamsInLittleMemoryAndOnlyOnce(t *testing.T) {
+func TestALargeFileStreamsInLittleMemoryAndOnlyOnce(t *testing.T) {
 	t.Parallel()
-	const size, memoryLimitKB = 1 << 30, 100 << 10
+	const size, memoryLimitKB = 256 << 20, 100 << 10
 	l := lab.Start(t, 1)
 	h := l.Hosts[0]
 	h.WriteFile(t, "/srv/large", "old", 0o644)

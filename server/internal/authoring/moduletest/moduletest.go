@@ -64,6 +64,9 @@ func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file
 	if err == nil {
 		doc, err = yamltree.Parse(file.Name, source)
 	}
+	if err == nil && len(doc.AsList()) == 0 {
+		err = problem.Errorf(problem.Pos{File: file.Name}, "it holds no case").Hint("write a list of cases, or delete the file")
+	}
 	if err != nil {
 		return []Result{{Module: m.Name, File: file.Name, Name: "the file", Failures: lines(err)}}
 	}

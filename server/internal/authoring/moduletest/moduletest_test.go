@@ -84,6 +84,7 @@ func TestEachExpectationCanFail(t *testing.T) {
 		`order: ["command[c]", "file[/a]"]`:                      "file[/a] comes before command[c]",
 		`error: x`:                                               "the module compiled",
 		`{config: {wrod: a}, error: x}`:                          `but got: modules/m/tests/t.yml:1:11: m: unknown key "wrod"`,
+		`# none yet`:                                             "it holds no case",
 		`config: {word: a}`:                                      "expects nothing",
 		`{exactly: false}`:                                       "expects nothing",
 		`{resources: {}}`:                                        "expects nothing",

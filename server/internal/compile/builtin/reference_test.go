@@ -29,8 +29,7 @@ A node runs a module when its role or its own file lists it under ` + "`modules`
 built-in changes nothing, except to remove what it wrote itself. So to take one off a node, first
 apply with its config gone, then drop it from the list.
 
-They support the debian and redhat families. Their tests run on Debian 12 hosts; for redhat,
-only the resources that they declare are tested, and that Debian's dnf reads the repositories.
+They support the debian and redhat families: see [what is tested](systems.md).
 
 Their source, in ` + "`server/internal/compile/builtin/modules`" + `, is ordinary [module](../guides/modules.md) code. Copy one
 into the site's ` + "`modules`" + ` folder to change it: the copy takes its place.
