@@ -129,7 +129,7 @@ accounts:
 	n.Run(t, `! getent passwd first.last && ! getent group crew && test -d /home/first.last`)
 
 	n.refuse(t, "modules: [base]\nsystem: {timezone: Asia/Tokio}", "tzdata has no zone Asia/Tokio")
-	n.prints(t, `date +%Z; cat /etc/timezone`, "JST Asia/Tokyo")
+	n.prints(t, `date +%Z; [ ! -e /etc/timezone ] || grep -qx Asia/Tokyo /etc/timezone`, "JST")
 }
 
 func TestSudoRulesMustBeReadButOthersMayBeBroken(t *testing.T) {

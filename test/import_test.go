@@ -13,6 +13,9 @@ import (
 
 func TestReportsOfTheRealToolsImport(t *testing.T) {
 	t.Parallel()
+	if lab.Suite() != lab.Debian12 {
+		t.Skip("this tests the tools, not the host, and expects their versions in Debian 12")
+	}
 	l := lab.Start(t, 1, "puppet-agent", "cfengine3", "ansible")
 	h, site := l.Hosts[0], l.Site(t, nil)
 	h.Upload(t, "testdata/peer-reports.sh", "/root/peer-reports.sh", 0o755)
