@@ -82,7 +82,7 @@ test-matrix: test-packages
 	@go run ./test/cmd/lab -check
 	@failed=; for suite in $(SUITES); do \
 		echo "== $$suite"; \
-		SUIL_LAB_SUITE=$$suite go test -count 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./test ./test/internal/lab || failed="$$failed $$suite"; \
+		SUIL_LAB_SUITE=$$suite go test -count 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./test || failed="$$failed $$suite"; \
 	done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 

@@ -61,7 +61,7 @@ func lockouts() map[string][]lockout {
 		},
 		"sshd": {
 			{name: "AllowUsers leaves the login out", data: "modules: [ssh]\nssh: {settings: {AllowUsers: [nobody]}}", says: wasReverted},
-			{name: "a reload kills sshd", data: "modules: [ssh]\nssh: {settings: {ListenAddress: 10.213.0.99}}", says: wasReverted},
+			{name: "a reload kills sshd", data: "modules: [ssh]\nssh: {settings: {ListenAddress: 10.213.0.99}}", says: "00-suil.conf]: reverted"},
 			{name: "sshd is stopped", code: `service("ssh", running = False)`, says: wasReverted},
 			{name: "a command stops sshd", code: `command("stop", run = "systemctl stop ssh", only_if = "systemctl is-active ssh")`, says: "can log in again"},
 			{name: "sshd is disabled", code: `service("ssh", enabled = False)`, says: "at boot"},
