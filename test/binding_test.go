@@ -12,6 +12,9 @@ import (
 	"suil.dev/suil/test/internal/lab"
 )
 
+// newHash has the full length, since newer versions of chpasswd refuse any other.
+const newHash = "$5$new$0123456789012345678901234567890123456789012"
+
 const (
 	firstKey  = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
 	secondKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgIC"
@@ -50,8 +53,8 @@ file("/srv/NAME/f", content = "new\n")`, `test -e done && test "$(cat f)" = new`
 	{`user("NAME")
 file("/srv/NAME/f", content = "new\n", owner = "NAME")`, `test "$(cat f) $(stat -c %U f)" = "new NAME"`,
 		[]string{"useradd NAME; echo new >f; chown NAME f", "echo old >f", "echo own >f"}},
-	{`user("NAME", password_hash = "$1$new$0123456789012345678901")`, `grep -F 'NAME:$1$new$' /etc/shadow`,
-		[]string{`useradd -p '$1$new$0123456789012345678901' NAME`, `useradd -p '$1$old$' NAME`, `useradd -p '$1$own$' NAME`, "true"}},
+	{`user("NAME", password_hash = "` + newHash + `")`, `grep -F 'NAME:` + newHash + `:' /etc/shadow`,
+		[]string{`useradd -p '` + newHash + `' NAME`, `useradd -p '$5$old$' NAME`, `useradd -p '$5$own$' NAME`, "true"}},
 	{`user("NAME", state = "absent")`, `! id NAME`,
 		[]string{"true", "useradd -c old NAME", "useradd -c own NAME"}},
 	{`authorized_keys("NAME", keys = ["` + firstKey + `"], exclusive = True)`, `test "$(cat .ssh/authorized_keys)" = '` + firstKey + `'`,

@@ -116,7 +116,7 @@ accounts:
 	if _, err := n.lab.SSH("first.last", n.Host, "true"); err == nil {
 		t.Error("a key that left the data still logs in")
 	}
-	n.prints(t, `ls /etc/sudoers.d; apt-mark showhold; id -Gn admin`, "README admin admin crew")
+	n.prints(t, `ls -I README /etc/sudoers.d; apt-mark showhold; id -Gn admin`, "admin admin crew")
 	n.Reboot(t)
 	n.prints(t, `sysctl -n net.core.somaxconn net.ipv4.ip_local_port_range`, "777 32768 60999")
 

@@ -38,16 +38,18 @@ func (r *webhookReceiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	r.received[req.Header.Get("Webhook-Id")] = event.Type + " " + event.Data.Node
 }
 
-func (r *webhookReceiver) await(t *testing.T, event string, want int) {
+// await waits until an event has come at least so often, and returns how often.
+func (r *webhookReceiver) await(t *testing.T, event string, least int) (count int) {
 	t.Helper()
 	lab.Await(t, func() error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if got := slices.DeleteFunc(slices.Collect(maps.Values(r.received)), func(e string) bool { return e != event }); len(got) != want {
-			return fmt.Errorf("want %d of %q, have %v", want, event, r.received)
+		if count = len(slices.DeleteFunc(slices.Collect(maps.Values(r.received)), func(e string) bool { return e != event })); count < least {
+			return fmt.Errorf("want %d of %q, have %v", least, event, r.received)
 		}
 		return nil
 	})
+	return count
 }
 
 // awaitListed waits until a command's table has that many lines with the text.
@@ -105,6 +107,8 @@ func TestScheduleRepairsDriftAndReportsItAndStaleNodes(t *testing.T) {
 	killServer()
 	receiver.down.Store(false)
 	startSuild(t, s, state)
-	receiver.await(t, corrected, 2)
-	receiver.await(t, "node.stale h2", 1)
+	receiver.await(t, "node.stale h2", 1) // On a busy machine it may have been late before, too.
+	if count := receiver.await(t, corrected, 2); count != 2 {
+		t.Errorf("two repairs raised %d events", count)
+	}
 }
