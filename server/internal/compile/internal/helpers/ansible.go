@@ -25,6 +25,7 @@ func AnsibleFilters() starlark.StringDict {
 		"path_join": pathJoin, "splitext": splitExtension, "regex_escape": onText(escapeAsPython),
 		"to_json": toJSON(jsonLayout{ascii: true}), "to_nice_json": toJSON(jsonLayout{indent: 4, sorted: true, ascii: true}),
 		"to_yaml": toPyYAML(2, starlark.None), "to_nice_yaml": toPyYAML(4, starlark.False),
+		"regex_replace": pyReplace, "regex_search": pyFind, "regex_findall": pyFindAll, "indent": indenter(pythonLines),
 		"ipaddr": ipFilter(0), "ipv4": ipFilter(4), "ipv6": ipFilter(6), "ipwrap": wrapAddresses, "ipmath": ipMath, "nthhost": nthHost,
 	})
 }
@@ -33,7 +34,7 @@ func AnsibleFilters() starlark.StringDict {
 func AnsibleTests() starlark.StringDict {
 	return builtins(map[string]helper{
 		"version": versionTest, "version_compare": versionTest,
-		"match": regexTest(true), "search": regexTest(false), "regex": regexTest(false),
+		"match": pyTest("match"), "search": pyTest("search"), "regex": pyTest("search"),
 	})
 }
 

@@ -25,7 +25,7 @@ func Helpers() starlark.StringDict {
 		"to_json": toJSON(jsonLayout{}), "to_nice_json": toJSON(jsonLayout{indent: 4, sorted: true}),
 		"tojson": toJSON(jsonLayout{sorted: true}), "from_json": fromJSON,
 		"to_yaml": toYAML(2, false), "to_nice_yaml": toYAML(4, true), "from_yaml": fromYAML,
-		"quote": quote, "indent": indent, "comment": comment, "basename": onText(basename), "dirname": onText(dirname),
+		"quote": quote, "indent": indenter(plainLines), "comment": comment, "basename": onText(basename), "dirname": onText(dirname),
 		"regex_replace": regexReplace, "regex_search": regexSearch, "regex_findall": regexFindAll, "regex_escape": onText(regexp.QuoteMeta),
 		"is_ip": isIP, "is_cidr": isCIDR, "ip_version": onNetwork(ipVersion), "ip_address": onNetwork(ipAddress), "ip_wrap": onText(ipWrap),
 		"cidr_network": onNetwork(cidrNetwork), "cidr_netmask": onNetwork(cidrNetmask), "cidr_prefix": onNetwork(cidrPrefix),

@@ -20,40 +20,6 @@ type subject struct {
 	hasLength bool
 }
 
-// readSubject reads an address, which may be given by its number, and may be followed by a
-// prefix length or a netmask.
-func readSubject(v starlark.Value) (s subject, ok bool) {
-	var written text
-	if written.Unpack(v) != nil {
-		return s, false
-	}
-	address, length, hasLength := strings.Cut(string(written), "/")
-	addr, err := netip.ParseAddr(address)
-	number, byNumber := new(big.Int).SetString(address[:min(len(address), 40)], 10)
-	switch {
-	case byNumber && number.BitLen() <= 32:
-		addr = plus(netip.IPv4Unspecified(), number)
-	case byNumber:
-		addr = plus(netip.IPv6Unspecified(), number)
-	case err != nil:
-		return s, false
-	}
-	if mask, err := netip.ParseAddr(length); err == nil {
-		ones, bits := net.IPMask(mask.AsSlice()).Size()
-		if bits != addr.BitLen() {
-			return s, false
-		}
-		length = fmt.Sprint(ones)
-	} else if !hasLength {
-		length = fmt.Sprint(addr.BitLen())
-	}
-	prefix, err := netip.ParsePrefix(addr.String() + "/" + length)
-	if byNumber {
-		v = starlark.String(prefix.String())
-	}
-	return subject{prefix, v, hasLength}, err == nil
-}
-
 func (s subject) isNetworkAddress() bool { return s.Prefix == s.Masked() }
 
 // isHost reports whether the address can be a host's: it is not just the name of its network.
@@ -105,7 +71,7 @@ func inverse(addr netip.Addr) netip.Addr {
 func spell(parts ...fmt.Stringer) starlark.Value {
 	words := make([]string, len(parts))
 	for i, part := range parts {
-		words[i] = part.String()
+		words[i] = addressText(part)
 	}
 	return starlark.String(strings.Join(words, " "))
 }
@@ -133,7 +99,7 @@ func (s subject) selected(query string) starlark.Value {
 	case "unicast":
 		return when(!s.within("224.0.0.0/4", "ff00::/8"), s.written)
 	}
-	if outer, ok := readSubject(starlark.String(query)); ok && contains(outer.Prefix, s.Prefix) {
+	if outer, ok := readSubject(starlark.String(query), 0); ok && contains(outer.Prefix, s.Prefix) {
 		return s.written
 	} else if ok {
 		return starlark.None
@@ -236,9 +202,9 @@ func (s subject) wrapped() starlark.Value {
 	case s.Addr().Is4():
 		return s.written
 	case s.hasLength:
-		return starlark.String(fmt.Sprintf("[%s]/%d", s.Addr(), s.Bits()))
+		return starlark.String(fmt.Sprintf("[%s]/%d", addressText(s.Addr()), s.Bits()))
 	}
-	return starlark.String(ipWrap(s.Addr().String()))
+	return starlark.String(ipWrap(addressText(s.Addr())))
 }
 
 func reverseName(addr netip.Addr) string {
@@ -270,16 +236,20 @@ func (s subject) answer(query string) (starlark.Value, error) {
 
 // ipFilter is ipaddr, or with a version, ipv4 or ipv6. It gives False for what is not such an
 // address. For a list, it gives the answers that are true.
-func ipFilter(version int) helper {
+func ipFilter(only int) helper {
 	return func(unpack unpacker) (starlark.Value, error) {
 		var v starlark.Value
 		var query text
-		if err := unpack("value", &v, "query?", &query); err != nil {
+		version, pairs := only, []any{"value", &v, "query?", &query}
+		if only == 0 {
+			pairs = append(pairs, "version??", &version)
+		}
+		if err := unpack(pairs...); err != nil {
 			return nil, err
 		}
 		ask := func(v starlark.Value) (starlark.Value, error) {
-			s, ok := readSubject(v)
-			if !ok || version != 0 && s.Addr().Is4() != (version == 4) {
+			s, ok := readSubject(v, version)
+			if !ok || version != 0 && s.Addr().BitLen() != map[int]int{4: 32, 6: 128}[version] {
 				return starlark.False, nil
 			}
 			return s.answer(string(query))
@@ -305,23 +275,36 @@ func wrapAddresses(unpack unpacker) (starlark.Value, error) {
 	if err := unpack("value", &v); err != nil {
 		return nil, err
 	}
+	list, isList := v.(starlark.Sequence)
+	if !isList {
+		// Ansible tidies a lone address, but not one in a list.
+		if s, ok := readSubject(v, 0); ok {
+			s.written = s.ofHost("")
+			return s.wrapped(), nil
+		}
+		return v, nil
+	}
 	var wrapped []starlark.Value
-	for item := range starlark.Elements(asSequence(v)) {
-		if s, ok := readSubject(item); ok {
+	for item := range starlark.Elements(list) {
+		if s, ok := readSubject(item, 0); ok {
 			item = s.wrapped()
 		}
 		wrapped = append(wrapped, item)
-	}
-	if _, isList := v.(starlark.Sequence); !isList {
-		return wrapped[0], nil
 	}
 	return starlark.NewList(wrapped), nil
 }
 
 func ipMath(unpack unpacker) (starlark.Value, error) {
-	var n network
+	var v starlark.Value
 	var amount starlark.Int
-	if err := unpack("value", &n, "amount", &amount); err != nil {
+	if err := unpack("value", &v, "amount", &amount); err != nil {
+		return nil, err
+	}
+	// Without a length, Ansible reads a short address by other rules, so only a full one is taken.
+	var n network
+	if s, ok := readSubject(v, 0); ok && s.hasLength {
+		n.Prefix = s.Prefix
+	} else if err := n.Unpack(v); err != nil {
 		return nil, err
 	}
 	if sum := plus(n.Addr(), amount.BigInt()); sum.IsValid() {
@@ -336,7 +319,7 @@ func nthHost(unpack unpacker) (starlark.Value, error) {
 	if err := unpack("value", &v, "query", &query); err != nil {
 		return nil, err
 	}
-	s, isNetwork := readSubject(v)
+	s, isNetwork := readSubject(v, 0)
 	if n, ok := new(big.Int).SetString(string(query[:min(len(query), 41)]), 10); ok && isNetwork && nth(s.Prefix, n).IsValid() {
 		return spell(nth(s.Prefix, n)), nil
 	}

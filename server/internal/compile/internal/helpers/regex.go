@@ -97,18 +97,6 @@ func (r *reference) Unpack(v starlark.Value) error {
 	return nil
 }
 
-// regexTest reports whether the pattern matches anywhere, or at the start.
-func regexTest(atStart bool) helper {
-	return func(unpack unpacker) (starlark.Value, error) {
-		s, re, err := search(unpack)
-		if err != nil {
-			return nil, err
-		}
-		match := re.FindStringIndex(s)
-		return starlark.Bool(match != nil && (match[0] == 0 || !atStart)), nil
-	}
-}
-
 var specialToPython = regexp.MustCompile(`[][(){}?*+|^$\\.&~#\s\v-]`)
 
 func escapeAsPython(s string) string { return specialToPython.ReplaceAllString(s, `\$0`) }

@@ -55,8 +55,21 @@ func quote(unpack unpacker) (starlark.Value, error) {
 	return starlark.String(strings.Join(words, " ")), nil
 }
 
-// indent is Jinja's filter of that name.
-func indent(unpack unpacker) (starlark.Value, error) {
+func plainLines(s string) []string { return strings.Split(s, "\n") }
+
+var pythonLineEnd = regexp.MustCompile(`\r\n|[\n-\r\x1c-\x1e\x85\x{2028}\x{2029}]`)
+
+// pythonLines splits text as Jinja's indent does, at every kind of line ending.
+func pythonLines(s string) []string {
+	lines := pythonLineEnd.Split(s+"\n", -1)
+	return lines[:len(lines)-1]
+}
+
+func indenter(split func(string) []string) helper {
+	return func(unpack unpacker) (starlark.Value, error) { return indent(unpack, split) }
+}
+
+func indent(unpack unpacker, split func(string) []string) (starlark.Value, error) {
 	var s text
 	var width starlark.Value = starlark.MakeInt(4)
 	var first, blank bool
@@ -71,7 +84,7 @@ func indent(unpack unpacker) (starlark.Value, error) {
 		}
 		prefix = strings.Repeat(" ", int(n))
 	}
-	lines := strings.Split(string(s), "\n")
+	lines := split(string(s))
 	if len(lines)*len(prefix) > sandbox.MaxText {
 		return nil, sandbox.ErrText
 	}

@@ -152,18 +152,26 @@ func (p *application) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 }
 
 func (r *renderer) apply(f filter, in starlark.Value, a arguments) (starlark.Value, error) {
-	switch a.name {
-	case "default", "d", "defined", "undefined":
-	default:
-		if err := cmp.Or(defined(in), a.defined()); err != nil {
-			return nil, err
-		}
-	}
 	out, err := f(r, in, a)
 	if err != nil {
 		return nil, err
 	}
 	return out, sandbox.Charge(r.thread, out)
+}
+
+// strict makes all but the named filters or tests refuse an undefined input or argument.
+func strict(all map[string]filter, except ...string) {
+	for name, f := range all {
+		if slices.Contains(except, name) {
+			continue
+		}
+		all[name] = func(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+			if err := cmp.Or(defined(in), a.defined()); err != nil {
+				return nil, err
+			}
+			return f(r, in, a)
+		}
+	}
 }
 
 func helperFilter(helper starlark.Value) filter {

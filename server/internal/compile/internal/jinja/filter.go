@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +70,9 @@ func mandatory(_ *renderer, in starlark.Value, a arguments) (starlark.Value, err
 }
 
 func ternary(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	if err := defined(in); err != nil {
+		return nil, err
+	}
 	var yes, no, unset starlark.Value
 	if err := a.unpack("true_val", &yes, "false_val", &no, "none_val??", &unset); err != nil || in.Truth() {
 		return yes, err
@@ -84,11 +88,7 @@ func split(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) 
 	if err != nil {
 		return nil, err
 	}
-	method, err := starlark.String(s).Attr("split")
-	if err != nil {
-		return nil, err
-	}
-	return starlark.Call(r.thread, method, a.positional, a.named)
+	return r.stringMethod(s, "split")(a)
 }
 
 func count(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
@@ -145,7 +145,7 @@ func toFloat(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error
 }
 
 func round(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
-	var precision uint8
+	var precision int8
 	method := "common"
 	if err := a.unpack("precision?", &precision, "method?", &method); err != nil {
 		return nil, err
@@ -154,12 +154,16 @@ func round(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) 
 	if !ok {
 		return nil, fmt.Errorf("round: got %s, want a number", in.Type())
 	}
+	// Adding 0 turns -0 into 0.
 	switch scale := math.Pow10(int(precision)); method {
 	case "ceil":
-		return starlark.Float(math.Ceil(f*scale) / scale), nil
+		return starlark.Float((math.Ceil(f*scale) + 0) / scale), nil
 	case "floor":
-		return starlark.Float(math.Floor(f*scale) / scale), nil
+		return starlark.Float((math.Floor(f*scale) + 0) / scale), nil
 	case "common":
+		if precision < 0 && !math.IsInf(f, 0) && !math.IsNaN(f) {
+			return roundToTens(in, -int64(precision)), nil
+		}
 		if _, whole := in.(starlark.Int); whole {
 			return in, nil
 		}
@@ -167,6 +171,27 @@ func round(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) 
 		return starlark.Float(f), err
 	}
 	return nil, errors.New(`round: the method is "common", "ceil" or "floor"`)
+}
+
+// roundToTens rounds a finite number so that it ends in that many zeros. A tie goes to the even side.
+func roundToTens(v starlark.Value, zeros int64) starlark.Value {
+	f, _ := starlark.AsFloat(v)
+	exact := new(big.Rat).SetFloat64(f)
+	i, whole := v.(starlark.Int)
+	if whole {
+		exact.SetInt(i.BigInt())
+	}
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(zeros), nil)
+	divisor := new(big.Int).Mul(unit, exact.Denom())
+	units, rest := new(big.Int).DivMod(exact.Num(), divisor, new(big.Int))
+	if side := rest.Lsh(rest, 1).Cmp(divisor); side > 0 || side == 0 && units.Bit(0) == 1 {
+		units.Add(units, big.NewInt(1))
+	}
+	rounded := starlark.MakeBigInt(units.Mul(units, unit))
+	if whole {
+		return rounded
+	}
+	return starlark.Float(math.Copysign(float64(rounded.Float()), f))
 }
 
 // hashFilter is Ansible's hash filter. It cannot be a helper, since Starlark has its own function called hash.

@@ -18,6 +18,9 @@ type listFilter func(r *renderer, list []starlark.Value, a arguments) (starlark.
 
 func onList(f listFilter) filter {
 	return func(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+		if err := defined(in); err != nil {
+			return nil, err
+		}
 		list, err := items(in)
 		if err == nil {
 			err = sandbox.Spend(r.thread, len(list))
@@ -178,6 +181,9 @@ func groupBy(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, e
 }
 
 func entries(_ *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	if is[undefined](in) {
+		return starlark.NewList(nil), a.unpack()
+	}
 	list, err := pairs(in)
 	return starlark.NewList(list), errors.Join(err, a.unpack())
 }
@@ -294,8 +300,11 @@ func batch(_ *renderer, list []starlark.Value, a arguments) (starlark.Value, err
 
 // delegate finds the filter or test that the first argument names, and returns it with the others.
 func delegate(known map[string]filter, a arguments) (filter, arguments, error) {
+	if err := defined(a.positional[0]); err != nil {
+		return nil, a, err
+	}
 	name, _ := starlark.AsString(a.positional[0])
-	if known[name] == nil {
+	if name = withoutCollection(name); known[name] == nil {
 		return nil, a, fmt.Errorf("%s: unknown filter or test %s", a.name, a.positional[0])
 	}
 	return known[name], arguments{name, a.positional[1:], a.named}, nil
@@ -317,6 +326,9 @@ func mapAttribute(list []starlark.Value, a arguments) (starlark.Value, error) {
 	if err := a.unpack("attribute", &path, "default??", &otherwise); err != nil {
 		return nil, err
 	}
+	if err := defined(path); err != nil {
+		return nil, err
+	}
 	for i, item := range list {
 		if list[i] = dig(item, path); otherwise != nil && absent(list[i]) {
 			list[i] = otherwise
@@ -336,7 +348,7 @@ func selectItems(wanted, byAttribute bool) listFilter {
 			}
 			path, a.positional = a.positional[0], a.positional[1:]
 		}
-		test := property(func(v starlark.Value) bool { return bool(v.Truth()) })
+		test := r.tests["truthy"]
 		if len(a.positional) > 0 {
 			if test, a, err = delegate(r.tests, a); err != nil {
 				return nil, err

@@ -45,6 +45,8 @@ func New(x Extensions) *Engine {
 	for name, test := range x.Tests {
 		e.tests[name] = helperFilter(test)
 	}
+	strict(e.filters, "default", "d", "ternary", "items", "map")
+	strict(e.tests, "defined", "undefined", "sameas", "none", "true", "false", "boolean", "integer", "float", "number", "string", "mapping", "sequence")
 	return e
 }
 

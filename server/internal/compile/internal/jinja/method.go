@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func (r *renderer) pythonMethod(receiver starlark.Value, name string) starlark.V
 	var m method
 	switch receiver := receiver.(type) {
 	case starlark.String:
-		m = stringMethod(string(receiver), name)
+		m = r.stringMethod(string(receiver), name)
 	case *starlark.List:
 		m = r.listMethod(receiver, name)
 	case *starlark.Dict:
@@ -37,8 +38,27 @@ func (r *renderer) pythonMethod(receiver starlark.Value, name string) starlark.V
 	})
 }
 
-func stringMethod(s, name string) method {
+func (r *renderer) stringMethod(s, name string) method {
 	switch name {
+	case "split", "rsplit":
+		return func(a arguments) (starlark.Value, error) {
+			var separator starlark.Value = starlark.None
+			limit := -1
+			if err := a.unpack("sep?", &separator, "maxsplit?", &limit); err != nil {
+				return nil, err
+			}
+			split, err := sandbox.Method(starlark.String(s), name)
+			if err != nil {
+				return nil, err
+			}
+			return starlark.Call(r.thread, split, starlark.Tuple{separator, starlark.MakeInt(limit)}, nil)
+		}
+	case "splitlines":
+		return func(a arguments) (starlark.Value, error) {
+			var keepEnds starlark.Value = starlark.False
+			err := a.unpack("keepends?", &keepEnds)
+			return splitLines(s, bool(keepEnds.Truth())), err
+		}
 	case "format":
 		return func(a arguments) (starlark.Value, error) {
 			out, err := (&formatter{arguments: a}).format(s)
@@ -55,6 +75,20 @@ func stringMethod(s, name string) method {
 		}
 	}
 	return nil
+}
+
+var lineWithEnd = regexp.MustCompile(`(?s)(.*?)(?:\r\n|[\n-\r\x1c-\x1e\x85\x{2028}\x{2029}])|(.+)`)
+
+func splitLines(s string, keepEnds bool) starlark.Value {
+	var lines []starlark.Value
+	for _, m := range lineWithEnd.FindAllStringSubmatch(s, sandbox.MaxItems+1) {
+		if keepEnds {
+			lines = append(lines, starlark.String(m[0]))
+		} else {
+			lines = append(lines, starlark.String(m[1]+m[2]))
+		}
+	}
+	return starlark.NewList(lines)
 }
 
 func (r *renderer) listMethod(list *starlark.List, name string) method {

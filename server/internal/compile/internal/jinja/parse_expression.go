@@ -117,17 +117,24 @@ func (p *parser) test(input expression) expression {
 
 func (p *parser) application(input expression, what string, known map[string]filter) *application {
 	at, name := p.peek().place, p.name()
-	// Ansible's own filters and tests may have their collection in front, as ansible.utils.ipaddr does.
 	for p.accept(".") {
 		name += "." + p.name()
 	}
-	for _, collection := range []string{"ansible.builtin.", "ansible.legacy.", "ansible.utils.", "ansible.netcommon."} {
-		name = strings.TrimPrefix(name, collection)
-	}
+	name = withoutCollection(name)
 	if known[name] == nil {
 		p.fail(at, "unknown %s %q", what, name)
 	}
 	return &application{place: at, name: name, filter: known[name], input: input}
+}
+
+// withoutCollection gives the short name of one of Ansible's filters or tests, such as ansible.utils.ipaddr.
+func withoutCollection(name string) string {
+	for _, collection := range []string{"ansible.builtin.", "ansible.legacy.", "ansible.utils.", "ansible.netcommon."} {
+		if short, ok := strings.CutPrefix(name, collection); ok {
+			return short
+		}
+	}
+	return name
 }
 
 func (p *parser) signed() expression {

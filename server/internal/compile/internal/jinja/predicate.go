@@ -28,7 +28,7 @@ func builtinTests() map[string]filter {
 		"lower":     property(cased(strings.ToLower, strings.ToUpper)),
 		"upper":     property(cased(strings.ToUpper, strings.ToLower)),
 
-		"even": parity(true), "odd": parity(false), "divisibleby": divisibleBy,
+		"even": parity(true), "odd": parity(false), "divisibleby": divisibleBy, "sameas": sameAs,
 
 		"truthy": property(func(v starlark.Value) bool { return bool(v.Truth()) }),
 		"falsy":  property(func(v starlark.Value) bool { return !bool(v.Truth()) }),
@@ -36,7 +36,7 @@ func builtinTests() map[string]filter {
 		"subset": onList(lacksNone), "superset": swapped(onList(lacksNone)), "contains": swapped(relation("in")),
 	}
 	for op, names := range map[string][]string{
-		"==": {"eq", "equalto", "sameas"}, "!=": {"ne"}, "in": nil,
+		"==": {"eq", "equalto"}, "!=": {"ne"}, "in": nil,
 		"<": {"lt", "lessthan"}, "<=": {"le"}, ">": {"gt", "greaterthan"}, ">=": {"ge"},
 	} {
 		for _, name := range append(names, op) {
@@ -73,6 +73,14 @@ func relation(op string) filter {
 		holds, err := r.compare(op, in, other)
 		return starlark.Bool(holds), err
 	}
+}
+
+func sameAs(r *renderer, in starlark.Value, a arguments) (starlark.Value, error) {
+	var other starlark.Value
+	if err := a.unpack("other", &other); err != nil || in.Type() != other.Type() || is[undefined](in) {
+		return starlark.False, err
+	}
+	return relation("==")(r, in, a)
 }
 
 func divides(divisor, v starlark.Value) (bool, error) {

@@ -3,6 +3,7 @@ package jinja
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -33,6 +34,9 @@ func (p *printStatement) run(r *renderer, s *scope) error {
 	}
 	if v == starlark.None {
 		return fault.Errorf("%s is None, which cannot be printed", describe(p.value)).Hint("test it with `if`, or give it a `| default(...)`")
+	}
+	if numbers, ok := v.(starlark.Iterable); ok && v.Type() == "range" { // Ansible lists a range here, but not inside other text.
+		v = starlark.NewList(slices.Collect(starlark.Elements(numbers)))
 	}
 	printed, err := text(v)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 )
 
-// undefined is what a missing name or key gives. It can be passed on, tested
-// with `is defined` and replaced with `default`; any other use is an error.
+// undefined is what a missing name or key gives. It can be passed on, asked
+// for its type and replaced with `default`; any other use is an error.
 type undefined struct {
 	sandbox.Opaque
 	name string
@@ -112,7 +112,26 @@ func text(v starlark.Value) (string, error) {
 	if err := sandbox.CheckSize(v); err != nil {
 		return "", err
 	}
-	return repr(v), nil
+	return repr(v), definedThroughout(v)
+}
+
+// definedThroughout finds an undefined value, such as map can leave, in a value that has passed [sandbox.CheckSize].
+func definedThroughout(v starlark.Value) error {
+	switch v := v.(type) {
+	case *starlark.Dict:
+		for _, item := range v.Entries() {
+			if err := definedThroughout(item); err != nil {
+				return err
+			}
+		}
+	case starlark.Iterable:
+		for item := range starlark.Elements(v) {
+			if err := definedThroughout(item); err != nil {
+				return err
+			}
+		}
+	}
+	return defined(v)
 }
 
 // repr is Python's repr, for a value that has passed [sandbox.CheckSize].
@@ -142,15 +161,31 @@ func repr(v starlark.Value) string {
 		}
 		return "(" + strings.Join(parts, ", ") + ")"
 	}
+	if bounds, ok := strings.CutPrefix(v.String(), "range("); ok && !strings.Contains(bounds, ",") {
+		return "range(0, " + bounds
+	}
 	return v.String()
 }
 
 func reprString(s string) string {
+	quote := '\''
 	if strings.Contains(s, "'") && !strings.Contains(s, `"`) {
-		return strconv.Quote(s)
+		quote = '"'
 	}
-	inner := strconv.Quote(s)
-	return "'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(inner[1:len(inner)-1]) + "'"
+	var out strings.Builder
+	for _, r := range s {
+		switch {
+		case r == quote || r == '\\':
+			out.WriteString(`\` + string(r))
+		case strconv.IsPrint(r):
+			out.WriteRune(r)
+		case r <= 0xFF && !strings.ContainsRune("\t\n\r", r):
+			fmt.Fprintf(&out, `\x%02x`, r)
+		default:
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return string(quote) + out.String() + string(quote)
 }
 
 func length(v starlark.Value) int {
