@@ -27,8 +27,8 @@ type ansibleStep struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	Duration struct {
-		Start time.Time `json:"start"`
-		End   time.Time `json:"end"`
+		Start jsonTime `json:"start"`
+		End   jsonTime `json:"end"`
 	} `json:"duration"`
 }
 
@@ -53,7 +53,7 @@ type ansibleStats struct {
 func readAnsible(data []byte, _ Options) ([]record, error) {
 	var records []record
 	var used meter
-	err := decodeEach(withoutProse(data), func(out ansibleOutput) error {
+	err := decodeEach(withoutProse(withoutLoneCR(data)), func(out ansibleOutput) error {
 		if len(out.Plays) == 0 || out.Stats == nil {
 			return errors.New(`it lacks "plays" or "stats"`)
 		}
@@ -96,9 +96,9 @@ func withoutProse(data []byte) []byte {
 
 // results returns the tasks of each host that has stats, and when the last play ended.
 func (out ansibleOutput) results() (results map[string][]resource, finished time.Time) {
-	results, finished = map[string][]resource{}, out.Plays[0].Play.Duration.Start
+	results, finished = map[string][]resource{}, out.Plays[0].Play.Duration.Start.Time
 	for _, play := range out.Plays {
-		if end := play.Play.Duration.End; end.After(finished) {
+		if end := play.Play.Duration.End.Time; end.After(finished) {
 			finished = end
 		}
 		for _, task := range play.Tasks {
@@ -120,7 +120,7 @@ func (out ansibleOutput) record(host string, resources []resource, finished time
 		identity:  first.ID + first.Duration.Start.UTC().String(),
 		node:      host,
 		job:       first.ID,
-		started:   first.Duration.Start,
+		started:   first.Duration.Start.Time,
 		finished:  finished,
 		resources: resources,
 		changed:   stats.Changed > 0,

@@ -126,16 +126,20 @@ type dscDate struct{ time.Time }
 
 func (d *dscDate) UnmarshalJSON(data []byte) error {
 	var text string
-	if err := json.Unmarshal(data, &text); err != nil {
-		return err
+	if json.Unmarshal(data, &text) != nil {
+		return notATime()
 	}
 	if text == "" {
 		return nil
 	}
 	if digits, ok := strings.CutPrefix(text, "/Date("); ok {
 		milliseconds, err := strconv.ParseInt(strings.TrimSuffix(digits, ")/"), 10, 64)
+		if err != nil {
+			return notATime()
+		}
 		d.Time = time.UnixMilli(milliseconds)
-		return err
+	} else if d.UnmarshalText([]byte(text)) != nil {
+		return notATime()
 	}
-	return d.UnmarshalText([]byte(text))
+	return nil
 }

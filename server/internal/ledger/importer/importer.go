@@ -155,3 +155,17 @@ func checkNode(name string) error {
 	}
 	return nil
 }
+
+// withoutLoneCR returns a text with LF in place of each CR that ends a line by itself.
+func withoutLoneCR(data []byte) []byte {
+	if bytes.Count(data, []byte("\r")) == bytes.Count(data, []byte("\r\n")) {
+		return data
+	}
+	data = bytes.Clone(data)
+	for i, c := range data {
+		if c == '\r' && !bytes.HasPrefix(data[i:], []byte("\r\n")) {
+			data[i] = '\n'
+		}
+	}
+	return data
+}

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"strings"
+	"time"
 )
 
 // decodeEach calls use with each JSON document of a file, as it is read. The file has one
@@ -100,8 +103,30 @@ func withoutText(err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("it is not JSON at byte %d", syntax.Offset)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return fmt.Errorf("%q has the wrong type", mismatch.Field)
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return errors.New("its JSON does not have the expected structure")
 	}
-	return errors.New("its JSON does not have the expected structure")
+	// The decoder's path includes the name of an embedded struct, which is not in the report.
+	switch field := strings.TrimPrefix(mismatch.Field, "dscStatus."); {
+	case mismatch.Type == reflect.TypeFor[jsonTime]():
+		return fmt.Errorf("%q is not a time such as 2025-01-31T14:30:00Z", field)
+	case field != "":
+		return fmt.Errorf("%q has the wrong type", field)
+	}
+	found, _, _ := strings.Cut(mismatch.Value, " ") // A number's digits may follow.
+	return fmt.Errorf("it has a JSON %s where an object belongs", found)
 }
+
+// jsonTime is a time in RFC 3339.
+type jsonTime struct{ time.Time }
+
+func (t *jsonTime) UnmarshalJSON(data []byte) error {
+	if t.Time.UnmarshalJSON(data) != nil {
+		return notATime()
+	}
+	return nil
+}
+
+// notATime returns the one type of error to which the decoder adds the field's name.
+func notATime() error { return &json.UnmarshalTypeError{Type: reflect.TypeFor[jsonTime]()} }

@@ -97,7 +97,7 @@ func (p *puppetReport) decode(data []byte) error {
 		}
 		return json.Unmarshal(data, p)
 	}
-	return decodeInPieces(data, func(piece *yaml.Node) error {
+	return decodeInPieces(withoutLoneCR(data), func(piece *yaml.Node) error {
 		if len(p.Resources) > maxCost/resourceCost {
 			return errTooLarge
 		}
@@ -121,6 +121,8 @@ func decodePuppet(data []byte) (puppetReport, error) {
 	var report puppetReport
 	if err := report.decode(data); errors.Is(err, errTooLarge) {
 		return report, err
+	} else if err != nil && json.Valid(data) {
+		return report, withoutText(err)
 	} else if err != nil {
 		return report, errors.New("it is not YAML or JSON with the expected structure")
 	}
