@@ -1,7 +1,6 @@
 package yamltree
 
 import (
-	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
@@ -145,10 +144,14 @@ func (b *builder) scalar(n *yaml.Node) *Value {
 	case v.Quoted:
 	case strings.Contains(v.Text, noBreakSpace) && noBreakSpacePattern.MatchString(v.Text):
 		return b.fail(noBreakSpaceError(v.Pos))
-	case v.Text == "", v.Text == "~", v.Text == "null", v.Text == "Null", v.Text == "NULL":
+	case spellsNull(v.Text):
 		return &Value{Pos: v.Pos}
 	}
 	return v
+}
+
+func spellsNull(text string) bool {
+	return text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL"
 }
 
 var (
@@ -169,58 +172,6 @@ func holdsSecret(n *yaml.Node) bool {
 		return false
 	}
 	return strings.Contains(n.Value, "ENC") && wholeSecretPattern.MatchString(unmask(n.Value))
-}
-
-// tagged applies the tag of n to v, which was built from n and is not yet shared.
-func (b *builder) tagged(n *yaml.Node, v *Value) *Value {
-	switch tag := writtenTag(n); tag {
-	case "", "!!str", "!!null", "!!map", "!!seq":
-	case "!!int", "!!float", "!!bool":
-		v.Quoted = false
-	case "!!binary":
-		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Value), ""))
-		if err != nil || n.Kind != yaml.ScalarNode {
-			return b.fail(problem.Errorf(v.Pos, "!!binary takes base64"))
-		}
-		return NewText(v.Pos, string(data))
-	case string(TagReplace), string(TagAppend), string(TagMerge), string(TagDelete):
-		v.Tag = Tag(tag)
-	case tagLookup:
-		if v.Kind != Map {
-			return b.fail(problem.Errorf(v.Pos, "!LOOKUP takes a map").Hint("for example: !LOOKUP {field: vars.address, role: web}"))
-		}
-		v.Kind = Lookup
-	case tagEncrypted:
-		if n.Kind != yaml.ScalarNode {
-			return b.fail(problem.Errorf(v.Pos, "a secret is written !ENC[...], with no space before the bracket"))
-		}
-	default:
-		return b.fail(unknownTag(b.pos(n), tag))
-	}
-	return v
-}
-
-// unknownTag quotes the tag only if it resembles a known one, since it may well
-// be a password that starts with "!" and lacks its quotes.
-func unknownTag(pos problem.Pos, tag string) error {
-	known := []string{string(TagReplace), string(TagAppend), string(TagMerge), string(TagDelete), tagLookup}
-	word, _, glued := strings.Cut(tag, "[")
-	switch {
-	case word == tagEncrypted:
-		return problem.Errorf(pos, `the secret is not valid base64, or lacks its "]"`)
-	case word == "!vault":
-		return problem.Errorf(pos, "!vault marks a secret of Ansible Vault, which Suil cannot open").
-			Hint("pipe its plaintext into `suilctl secret encrypt`, and paste the result here")
-	case word == TagDecrypted:
-		return problem.Errorf(pos, "!DEC marks a secret that is not encrypted").
-			Hint("`suilctl secret edit` encrypts each value written as !DEC \"text\"")
-	case glued && slices.Contains(known, word):
-		return problem.Errorf(pos, `%s needs a space before "["`, word)
-	case problem.Closest(tag, known) != "":
-		return problem.Errorf(pos, "unknown tag %s", tag).Suggest(tag, known)
-	}
-	return problem.Errorf(pos, "unknown tag").
-		Hint(`the tags are %s and !ENC[...]; quote text that starts with "!"`, strings.Join(known, ", "))
 }
 
 func (b *builder) mapping(n *yaml.Node, depth int) *Value {

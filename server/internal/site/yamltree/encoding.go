@@ -39,7 +39,7 @@ func forbidden(r rune) bool {
 	}
 	// The parser takes U+0085, U+2028 and U+2029 for line ends, which no editor shows as such.
 	return 0x7F <= r && r <= 0x9F || r == 0x2028 || r == 0x2029 ||
-		r == 0xFEFF || r == 0xFFFE || r == 0xFFFF || maskedBang <= r && r <= maskedComma
+		r == 0xFEFF || r == 0xFFFE || r == 0xFFFF || isMask(r)
 }
 
 // lineStarts returns the offset of each line. A line ends with LF, CRLF or CR.

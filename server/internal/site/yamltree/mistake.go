@@ -47,8 +47,18 @@ func syntaxError(file, text string, err error) error {
 		return problem.Errorf(pos, "a tab indents this line").Hint("YAML is indented with spaces only")
 	case strings.HasPrefix(content, "```"):
 		return problem.Errorf(pos, "a Markdown fence is left in the file")
+	case loneDashAt(line, pos.Column):
+		return problem.Errorf(pos, "invalid YAML: %s", failure.Message).
+			Hint(`a "-" and a space start an item of a list: put it on a line of its own, indented like its neighbours, or quote the "-" if it is text`)
 	}
 	return problem.Errorf(pos, "invalid YAML: %s", failure.Message).Hint("%s", syntaxHint(failure.Message))
+}
+
+// loneDashAt reports whether a line has a lone "-" at a column, after other text.
+func loneDashAt(line string, column int) bool {
+	runes := []rune(line + " ")
+	i := column - 1
+	return 0 < i && i < len(runes)-1 && string(runes[i:i+2]) == "- " && strings.TrimSpace(string(runes[:i])) != ""
 }
 
 // leftOpen reports whether the parser noticed only on a later line that a quote, a bracket or
@@ -93,8 +103,8 @@ func syntaxHint(message string) string {
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "alphabetic or numeric"),
 		strings.Contains(message, "unknown anchor"):
 		return "quote text that starts with one of * & @ % `"
-	case strings.Contains(message, "unknown escape"):
-		return "between single quotes, a backslash is just a backslash"
+	case strings.Contains(message, "escape"), strings.Contains(message, "decimal number"):
+		return "between double quotes a backslash starts an escape; between single quotes, it is just a backslash"
 	}
 	return ""
 }

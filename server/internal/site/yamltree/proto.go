@@ -1,6 +1,7 @@
 package yamltree
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +15,18 @@ import (
 func (v *Value) Guess() *suilv1.Value {
 	if !v.Is(Scalar) {
 		return &suilv1.Value{}
+	}
+	// The builder has checked that the text fits its tag.
+	switch v.declared {
+	case boolType:
+		b, _ := v.AsBool()
+		return &suilv1.Value{Kind: &suilv1.Value_BoolValue{BoolValue: b}}
+	case intType:
+		n, _ := v.AsInt()
+		return &suilv1.Value{Kind: &suilv1.Value_IntValue{IntValue: n}}
+	case floatType:
+		f, _ := v.AsFloat()
+		return &suilv1.Value{Kind: &suilv1.Value_FloatValue{FloatValue: f}}
 	}
 	if !v.Quoted {
 		if typed := guess(v.Text); typed != nil {
@@ -39,19 +52,22 @@ func guess(text string) *suilv1.Value {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
 		return &suilv1.Value{Kind: &suilv1.Value_IntValue{IntValue: n}}
 	}
-	if f, err := strconv.ParseFloat(text, 64); err == nil && formatFloat(f) == text {
+	if f, err := strconv.ParseFloat(text, 64); err == nil && printsAs(f, text) {
 		return &suilv1.Value{Kind: &suilv1.Value_FloatValue{FloatValue: f}}
 	}
 	return nil
 }
 
-// formatFloat prints a number as Starlark does.
-func formatFloat(f float64) string {
-	text := strconv.FormatFloat(f, 'g', -1, 64)
-	if !strings.ContainsAny(text, ".eIN") {
-		text += ".0"
+// printsAs reports whether a template prints a number as text, which has no exponent.
+func printsAs(f float64, text string) bool {
+	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
+		return false
 	}
-	return text
+	printed := strconv.FormatFloat(f, 'f', -1, 64)
+	if !strings.Contains(printed, ".") {
+		printed += ".0"
+	}
+	return printed == text
 }
 
 // Proto converts a tree for the API. Scalars are typed by [Value.Guess], and a

@@ -2,12 +2,12 @@ package yamltree
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -55,6 +55,8 @@ func TestGuessFollowsYAML12(t *testing.T) {
 		"true": "BoolValue", "no": "StringValue", "'true'": "StringValue", "-12": "IntValue", "'12'": "StringValue",
 		"1.5": "FloatValue", "1.0": "FloatValue", "1.10": "StringValue", "0644": "StringValue", "0o644": "StringValue",
 		"1e3": "StringValue", "22:22": "StringValue", "2024-01-02": "StringValue", "!!binary /w==": "BytesValue",
+		"1234567.5": "FloatValue", "1500000.0": "FloatValue", "0.0001": "FloatValue", "0.00001": "StringValue", "10000000000000000.0": "StringValue",
+		"!!float 1.10": "FloatValue", "!!float 1": "FloatValue", "!!int 0x10": "IntValue", "!!bool yes": "BoolValue",
 	})
 }
 
@@ -78,13 +80,16 @@ func TestAt(t *testing.T) {
 	}
 }
 
-// printed returns a scalar as a module would print it.
+// printed returns a scalar as a template would print it, if it needs no exponent.
 func printed(v *suilv1.Value) string {
 	switch kind := v.GetKind().(type) {
 	case *suilv1.Value_IntValue:
-		return starlark.MakeInt64(kind.IntValue).String()
+		return strconv.FormatInt(kind.IntValue, 10)
 	case *suilv1.Value_FloatValue:
-		return starlark.Float(kind.FloatValue).String()
+		if kind.FloatValue == math.Trunc(kind.FloatValue) {
+			return fmt.Sprintf("%.1f", kind.FloatValue)
+		}
+		return strconv.FormatFloat(kind.FloatValue, 'f', -1, 64)
 	}
 	return v.GetStringValue()
 }

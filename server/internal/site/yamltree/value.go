@@ -64,6 +64,8 @@ type Value struct {
 	Items   []*Value // of a List
 	Entries []Entry  // of a Map or a Lookup, in the order written
 
+	// declared is the type that a tag such as !!int gives a Scalar wherever no schema says otherwise.
+	declared scalarType
 	// inert says that there is no tag or lookup inside. Merging can then skip the big values that all nodes share.
 	inert bool
 }
