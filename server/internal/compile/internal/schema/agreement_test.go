@@ -13,16 +13,17 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// anySchema draws a schema as JSON. Each S in a keyword stands for a subschema.
+// anySchema draws a schema as JSON. Each @ in a keyword stands for a subschema.
 func anySchema(t *rapid.T, depth int) string {
 	keywords := []string{`"type": "integer"`, `"type": "string"`, `"type": "array"`, `"type": ["number", "string", "null"]`, `"enum": ["a", 2.5]`,
 		`"minimum": 2`, `"required": ["a"]`, `"required": ["b"]`, `"maxItems": 1`, `"additionalProperties": false`, `"$ref": "#/$defs/n"`}
 	if depth > 0 {
-		keywords = append(keywords, `"items": S`, `"prefixItems": [S]`, `"properties": {"a": S}`, `"properties": {"a": S, "b": S}`,
-			`"additionalProperties": S`, `"anyOf": [S, S]`, `"oneOf": [S, S]`, `"allOf": [S, S]`, `"not": S`)
+		keywords = append(keywords, `"items": @`, `"prefixItems": [@]`, `"properties": {"a": @}`, `"properties": {"a": @, "b": @}`,
+			`"additionalProperties": @`, `"anyOf": [@, @]`, `"oneOf": [@, @]`, `"allOf": [@, @]`, `"not": @`,
+			`"if": @, "then": @, "else": @`, `"dependentSchemas": {"a": @}`)
 	}
 	chosen := rapid.SliceOfNDistinct(rapid.SampledFrom(keywords), 0, 3, func(k string) string { return strings.Fields(k)[0] }).Draw(t, "keywords")
-	parts := strings.Split("{"+strings.Join(chosen, ", ")+"}", "S")
+	parts := strings.Split("{"+strings.Join(chosen, ", ")+"}", "@")
 	for i := range parts[1:] {
 		parts[i] += anySchema(t, depth-1)
 	}
@@ -76,7 +77,7 @@ func TestWhatIsAcceptedMeetsTheWholeSchemaAndTheEditors(t *testing.T) {
 			}
 			accepted++
 			// The values of an enum take the schema's type, as the data does.
-			read, _ := json.Marshal(document(doc, ""))
+			read, _ := json.Marshal(document(doc))
 			if err := libraryCheck(t, string(read), typed.json); err != nil {
 				t.Fatalf("%s was accepted by %s: %v", data, text, err)
 			}

@@ -86,7 +86,7 @@ func (e *editor) node(rs rules) *editorNode {
 		n = forms[0]
 	}
 	if n.Description = rs.description(); rs.fallback() != nil {
-		n.Default = document(rs.fallback(), "")
+		n.Default = literal(rs.fallback())
 	}
 	return n
 }
@@ -94,6 +94,10 @@ func (e *editor) node(rs rules) *editorNode {
 // forms returns a node for each way to write the value.
 func (e *editor) forms(rs rules) (forms []*editorNode) {
 	types := rs.types()
+	shapesList := func(r *rule) bool { return r.items != nil || r.prefix != nil || slices.Contains(r.types, "array") }
+	if rs.allow("array") && slices.ContainsFunc(rs.dormant(), shapesList) {
+		return []*editorNode{{}}
+	}
 	if rs.allow("object") {
 		forms = append(forms, e.object(rs))
 	}
@@ -130,7 +134,35 @@ func (e *editor) object(rs rules) *editorNode {
 	if others != nil || !rs.closed() {
 		n.Others = orIndirect(e.node(others))
 	}
+	loosen(n, rs)
 	return n
+}
+
+// loosen makes room in an object for what the branches of its conditions describe. An editor sees
+// one layer, so it cannot tell which branch applies.
+func loosen(n *editorNode, rs rules) {
+	dormant := rs.dormant()
+	opensOthers := slices.ContainsFunc(dormant, func(r *rule) bool { return r.additional != nil || r.patterns != nil })
+	if opensOthers {
+		n.Others, n.Patterns = &editorNode{}, nil
+	}
+	for _, name := range slices.Concat(rs.names(), dormant.names()) {
+		child, _ := rs.key(name)
+		if !child.allow("object") && !child.allow("array") {
+			continue // A branch can only narrow a single value.
+		}
+		described := opensOthers
+		for _, r := range dormant {
+			for _, p := range r.properties {
+				if p.name == name {
+					child, described = child.with(p.rule), true
+				}
+			}
+		}
+		if described {
+			n.Properties[name] = &editorNode{Description: child.description()}
+		}
+	}
 }
 
 // scalarForm allows for an editor that sees `8` as a number and `yes` as text, whatever the schema says.

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -123,6 +124,11 @@ func (rs rules) closed() bool {
 		slices.ContainsFunc(rs, func(r *rule) bool { return r.properties != nil || r.patterns != nil || r.noOthers })
 }
 
+// sealed reports whether a rule says `additionalProperties: false`, which no other rule can lift.
+func (rs rules) sealed() bool {
+	return slices.ContainsFunc(rs, func(r *rule) bool { return r.noOthers })
+}
+
 // names returns the keys that the rules describe, in the order written.
 func (rs rules) names() (names []string) {
 	for _, r := range rs {
@@ -173,9 +179,15 @@ func (rs rules) check(v *yamltree.Value, t Typed, path string) error {
 func explain(failure *jsonschema.ValidationError) string {
 	switch k := failure.ErrorKind.(type) {
 	case *kind.Minimum:
-		return fmt.Sprintf("must be at least %s, not %s", k.Want.RatString(), k.Got.RatString())
+		return beyondLimit("at least", k.Want, k.Got)
 	case *kind.Maximum:
-		return fmt.Sprintf("must be at most %s, not %s", k.Want.RatString(), k.Got.RatString())
+		return beyondLimit("at most", k.Want, k.Got)
+	case *kind.ExclusiveMinimum:
+		return beyondLimit("more than", k.Want, k.Got)
+	case *kind.ExclusiveMaximum:
+		return beyondLimit("less than", k.Want, k.Got)
+	case *kind.MultipleOf:
+		return beyondLimit("a multiple of", k.Want, k.Got)
 	case *kind.Pattern:
 		return fmt.Sprintf("%.60q does not match %s", k.Got, k.Want)
 	case *kind.PropertyNames:
@@ -186,6 +198,15 @@ func explain(failure *jsonschema.ValidationError) string {
 		return "must fit exactly one of the schema's alternatives"
 	}
 	return failure.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+}
+
+func beyondLimit(relation string, limit, got *big.Rat) string {
+	return fmt.Sprintf("must be %s %s, not %s", relation, decimal(limit), decimal(got))
+}
+
+func decimal(n *big.Rat) string {
+	digits, _ := n.FloatPrec()
+	return n.FloatString(digits)
 }
 
 // description returns what the most specific rule says of the value.

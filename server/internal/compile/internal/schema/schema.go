@@ -9,7 +9,6 @@ package schema
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +18,10 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-const location = "suil:///config"
+const (
+	location      = "suil:///config"
+	onlyLocalRefs = `a $ref can only point into the same schema, as "#/$defs/name" does`
+)
 
 // Schema is a module's config schema. It is safe for concurrent use.
 type Schema struct {
@@ -43,6 +45,7 @@ type rule struct {
 	also       []*rule // $ref and allOf
 	anyOf      []*rule
 	oneOf      []*rule
+	conditions []*condition // if, and dependentSchemas
 }
 
 type property struct {
@@ -51,7 +54,7 @@ type property struct {
 }
 
 type patternProperty struct {
-	pattern *regexp.Regexp
+	pattern jsonschema.Regexp
 	rule    *rule
 }
 
@@ -63,8 +66,11 @@ func Compile(doc *yamltree.Value) (*Schema, error) {
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(jsonschema.Draft2020)
 	c.AssertFormat()
+	c.RegisterFormat(&jsonschema.Format{Name: "idn-hostname", Validate: checkIDNHostname})
+	c.RegisterFormat(&jsonschema.Format{Name: "idn-email", Validate: checkIDNEmail})
+	c.UseRegexpEngine(compilePattern)
 	c.UseLoader(noLoader{})
-	if err := c.AddResource(location, document(doc, "")); err != nil {
+	if err := c.AddResource(location, document(doc)); err != nil {
 		return nil, problem.Errorf(doc.Pos, "config: %w", err)
 	}
 	compiled, err := c.Compile(location)
@@ -82,7 +88,7 @@ func Compile(doc *yamltree.Value) (*Schema, error) {
 type noLoader struct{}
 
 func (noLoader) Load(string) (any, error) {
-	return nil, errors.New(`a $ref can only point into the same schema, as "#/$defs/name" does`)
+	return nil, errors.New(onlyLocalRefs)
 }
 
 func invalidSchema(doc *yamltree.Value, err error) error {
@@ -113,38 +119,6 @@ func descend(v *yamltree.Value, steps []string) *yamltree.Value {
 	return v
 }
 
-// document converts a schema to JSON. The values of enum, const and default take the
-// subschema's type, so that `enum: [no, 1.10]` is read as the data will be.
-func document(v *yamltree.Value, as string) any {
-	switch {
-	case v.Is(yamltree.Map):
-		m := map[string]any{}
-		for _, e := range v.Entries {
-			switch declared, _ := v.Get("type").AsText(); e.Key {
-			case "enum", "const", "default":
-				m[e.Key] = document(e.Value, declared)
-			case "type":
-				m[e.Key] = document(e.Value, "type")
-			default:
-				m[e.Key] = document(e.Value, "")
-			}
-		}
-		return m
-	case v.Is(yamltree.List):
-		list := []any{}
-		for _, item := range v.Items {
-			list = append(list, document(item, as))
-		}
-		return list
-	case v.IsNull() && as == "type":
-		return "null"
-	}
-	if typed, err := scalarAs(v, as); err == nil && typed != nil {
-		return plain(typed)
-	}
-	return plain(guess(v))
-}
-
 type builder struct {
 	doc      *yamltree.Value
 	rules    map[*jsonschema.Schema]*rule
@@ -160,6 +134,7 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 	own := *s
 	own.Ref, own.AllOf, own.AnyOf, own.Types, own.Required = nil, nil, nil, nil, nil
 	own.Properties, own.PatternProperties, own.AdditionalProperties = nil, nil, nil
+	own.If, own.Then, own.Else, own.DependentSchemas = nil, nil, nil, nil
 	own.Items, own.Items2020, own.PrefixItems = nil, nil, nil
 	format, _ := source.Get("format").AsText()
 	r := &rule{own: &own, mode: format == "mode", fallback: source.Get("default"), required: s.Required}
@@ -176,7 +151,7 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 	for _, written := range source.Get("patternProperties").Keys() {
 		for pattern, child := range s.PatternProperties {
 			if pattern.String() == written {
-				r.patterns = append(r.patterns, patternProperty{pattern.(*regexp.Regexp), b.rule(child)})
+				r.patterns = append(r.patterns, patternProperty{pattern, b.rule(child)})
 			}
 		}
 	}
@@ -198,8 +173,9 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 	}
 	r.also = append(b.all(s.Ref), b.all(s.AllOf...)...)
 	r.anyOf, r.oneOf = b.all(s.AnyOf...), b.all(s.OneOf...)
+	r.conditions = b.conditions(s, source)
 	// The library applies these by itself. They are visited only to check their keywords.
-	b.all(s.Not, s.If, s.Then, s.Else, s.Contains, s.PropertyNames)
+	b.all(s.Not, s.Contains, s.PropertyNames)
 	return r
 }
 
@@ -221,26 +197,6 @@ func (b *builder) source(s *jsonschema.Schema) *yamltree.Value {
 		steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
 	}
 	return descend(b.doc, steps)
-}
-
-// checkKeywords refuses unknown keywords. JSON Schema would ignore a typo such as `requierd`.
-func (b *builder) checkKeywords(source *yamltree.Value) {
-	known := strings.Fields(`$comment $defs $ref $schema additionalProperties allOf anyOf const contains default
-		definitions dependentRequired dependentSchemas deprecated description else enum examples exclusiveMaximum
-		exclusiveMinimum format if items maxContains maxItems maxLength maxProperties maximum minContains minItems
-		minLength minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems properties
-		propertyNames readOnly required then title type uniqueItems writeOnly`)
-	for _, e := range source.Fields() {
-		if slices.Contains(known, e.Key) || strings.HasPrefix(e.Key, "x-") {
-			continue
-		}
-		err := problem.Errorf(e.Pos, "config: unknown schema keyword %q", e.Key)
-		if source == b.doc && e.Value.Get("type").Is(yamltree.Scalar) {
-			b.problems.Add(err.Hint(`the keys of the config go under "properties"`))
-		} else {
-			b.problems.Add(err.Hint(`a keyword of your own must start with "x-"`).Suggest(e.Key, known))
-		}
-	}
 }
 
 // DefaultPos returns where the default for a dotted path is written, or else

@@ -98,35 +98,6 @@ func (t *Typer) walk(rs rules, v *yamltree.Value, path string, depth int) (Typed
 	return r.typed, r.err
 }
 
-// choose picks an alternative of anyOf or oneOf. It prefers one that accepts the value, then
-// one of the value's natural type, then one that is not a list.
-func (t *Typer) choose(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
-	choices := rs.choices()
-	if choices == nil {
-		return t.convert(rs, v, path, depth)
-	}
-	var best result
-	bestScore := -1
-	for _, choice := range choices {
-		chosen := rs.with(choice)
-		typed, err := t.choose(chosen, v, path, depth)
-		score := 0
-		if err == nil {
-			score += 4
-		}
-		if chosen.allow(natural(v)) {
-			score += 2
-		}
-		if !slices.Contains(chosen.types(), "array") {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = result{typed, err}, score
-		}
-	}
-	return best.typed, best.err
-}
-
 func (t *Typer) convert(rs rules, v *yamltree.Value, path string, depth int) (typed Typed, err error) {
 	switch types := rs.types(); {
 	case v.IsNull() && rs.allow("null"):
@@ -213,7 +184,7 @@ func itemName(item *yamltree.Value) string {
 func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typed, error) {
 	var typed Typed
 	var failures []error
-	names := rs.names()
+	names, dormant := rs.names(), rs.dormant().names()
 	dict, json := starlark.NewDict(len(v.Entries)), make(map[string]any, len(v.Entries))
 	set := func(child rules, key string, value *yamltree.Value) {
 		member, err := t.walk(child, value, path+"."+key, depth+1)
@@ -226,6 +197,11 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 	}
 	for _, e := range v.Entries {
 		switch child, allowed := rs.key(e.Key); {
+		case !allowed && slices.Contains(dormant, e.Key) && !slices.Contains(names, e.Key) && !rs.sealed():
+			if !e.Value.IsNull() {
+				failures = append(failures, problem.Errorf(e.Pos, "%s: the key %q does not apply here", path, e.Key).
+					Hint("the module's schema allows it only under a condition, which the other keys do not meet"))
+			}
 		case !allowed:
 			failures = append(failures, unknownKey(e, path, names))
 		case !e.Value.IsNull():
@@ -249,6 +225,11 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 		// Stop at the first depth error: a default that contains itself twice doubles the work at each level.
 		if n := len(failures); n > 0 && errors.Is(failures[n-1], sandbox.ErrDepth) {
 			return Typed{}, failures[n-1]
+		}
+	}
+	for _, name := range dormant {
+		if _, isSet := json[name]; !isSet && !slices.Contains(names, name) {
+			sandbox.Put(dict, name, starlark.None)
 		}
 	}
 	for _, r := range rs {
