@@ -3,9 +3,11 @@ package login
 import (
 	"crypto/sha256"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/crypto/ssh"
@@ -41,6 +43,7 @@ func (k *keyring) read(path string) (keyFile, error) {
 	if err != nil {
 		return keyFile{}, err
 	}
+	content = fromPrivateKey(content)
 	f := keyFile{path: path, content: content}
 	if known, ok := k.answers.Load(sha256.Sum256(content)); ok && known.(answer).err == nil {
 		f.signer = known.(answer).signer
@@ -65,6 +68,21 @@ func (k *keyring) read(path string) (keyFile, error) {
 		return f, fmt.Errorf("%s is not an SSH key: %w", path, err)
 	}
 	return f, nil
+}
+
+// fromPrivateKey drops the PEM blocks that come before a private key, such as a curve's
+// parameters or a certificate, since the parser reads only the first block.
+func fromPrivateKey(content []byte) []byte {
+	for rest := content; ; {
+		block, next := pem.Decode(rest)
+		if block == nil {
+			return content
+		}
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			return rest
+		}
+		rest = next
+	}
 }
 
 func readPublicKey(path string) ssh.PublicKey {
