@@ -80,22 +80,18 @@ func (in installer) install(ctx context.Context, wanted, locked pin) (_ pin, cha
 		return pin{}, false, err
 	}
 	defer os.RemoveAll(stage)
-	revision := cmp.Or(wanted.Ref, "HEAD")
 	if keep {
-		revision = locked.Commit
+		wanted.Commit, wanted.Sum = locked.Commit, locked.Sum
 	}
-	if wanted.Commit, wanted.Sum, err = in.fetch(ctx, wanted, revision, stage); err != nil {
+	if wanted, err = in.fetch(ctx, wanted, stage); err != nil {
 		return pin{}, false, problem.Errorf(wanted.pos, "%s: %w", wanted.name, err)
-	}
-	if keep && wanted.Sum != locked.Sum {
-		return pin{}, false, problem.Errorf(wanted.pos, "%s: commit %s does not have the files that %s pins", wanted.name, locked.Commit, lockFile)
 	}
 	if present != "" && present != locked.Sum && present != wanted.Sum {
 		if pristine, err := in.pristine(wanted.name, present); !pristine {
-			return pin{}, false, cmp.Or(err, edited(wanted))
+			return pin{}, false, cmp.Or(err, edited(wanted, folderIn(in.snap, wanted.name)))
 		}
 	}
-	changed = !locked.pins(wanted) || wanted.Commit != locked.Commit || present != wanted.Sum
+	changed = !locked.pins(wanted) || wanted.Commit != locked.Commit || wanted.Sum != locked.Sum || present != wanted.Sum
 	return wanted, changed, in.replace(wanted, stage)
 }
 
@@ -112,22 +108,46 @@ func (in installer) pristine(name, present string) (bool, error) {
 	return string(bytes.TrimSpace(sum)) == present, err
 }
 
-// fetch puts the module into stage as if that were a site, and returns its commit and its sum.
-func (in installer) fetch(ctx context.Context, p pin, revision, stage string) (commit, sum string, err error) {
-	if commit, err = export(ctx, in.siteDir, p, revision, stage); err != nil {
-		return "", "", err
+// fetch puts the module into stage as if that were a site. It returns p with its commit and its
+// sum, and keeps to those if p has them already.
+func (in installer) fetch(ctx context.Context, p pin, stage string) (pin, error) {
+	source, err := clone(ctx, in.siteDir, p.Git, stage)
+	if err != nil {
+		return p, err
+	}
+	if p.Commit, err = source.resolve(ctx, cmp.Or(p.Commit, p.Ref, "HEAD")); err != nil {
+		return p, err
+	}
+	sum, err := stageModule(ctx, source.export, p, stage)
+	if p.Sum == "" || p.Sum == sum {
+		p.Sum = sum
+		return p, err
+	}
+	if converted, err := stageModule(ctx, source.exportConverted, p, stage); err == nil && converted == p.Sum {
+		return p, nil
+	}
+	return p, cmp.Or[error](err, fault.Precondition.Errorf("commit %s does not have the files that %s pins", p.Commit, lockFile))
+}
+
+// stageModule exports a module into stage, and returns its sum.
+func stageModule(ctx context.Context, export exporter, p pin, stage string) (string, error) {
+	dir := filepath.Join(stage, "modules", p.name)
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := export(ctx, p, dir); err != nil {
+		return "", err
 	}
 	snap, err := snapshot.NewFolder(stage, "").Snapshot(ctx)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	m := &Module{Folder: folderIn(snap, p.name)}
 	m.Name = p.name
 	if err := m.read(); err != nil {
-		return "", "", fault.Precondition.Errorf("what was fetched is not a module: %w", err)
+		return "", fault.Precondition.Errorf("what was fetched is not a module: %w", err)
 	}
-	sum, err = m.Sum()
-	return commit, sum, err
+	return m.Sum()
 }
 
 func folderIn(snap *snapshot.Snapshot, name string) Folder {
@@ -144,9 +164,20 @@ func sumIn(snap *snapshot.Snapshot, name string) (string, error) {
 	return sum, err
 }
 
+// siteAttributes takes the place of a module's own .gitattributes, so that a site that commits the
+// module gets the same bytes back from every checkout.
+const siteAttributes = "# Written by `suilctl module install`, so that Git does not convert these files.\n* -text -ident\n"
+
 func (in installer) replace(p pin, stage string) error {
 	fetched, target := filepath.Join(stage, "modules", p.name), filepath.Join(in.siteDir, "modules", p.name)
 	if err := atomicfile.Replace(filepath.Join(fetched, marker), []byte(p.Sum+"\n"), 0o644); err != nil {
+		return err
+	}
+	attributes := filepath.Join(fetched, ".gitattributes")
+	if err := os.RemoveAll(attributes); err != nil { // It may be a link.
+		return err
+	}
+	if err := os.WriteFile(attributes, []byte(siteAttributes), 0o644); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {

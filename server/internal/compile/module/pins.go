@@ -1,8 +1,11 @@
 package module
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
+	"path"
+	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
@@ -31,6 +34,9 @@ type pin struct {
 func (p pin) pins(wanted pin) bool {
 	return p.Git == wanted.Git && p.Ref == wanted.Ref && p.Path == wanted.Path
 }
+
+// folder is Path in its shortest form, which is "" for the top of the repository.
+func (p pin) folder() string { return strings.TrimPrefix(path.Clean("/"+p.Path), "/") }
 
 // readPins returns what the site wants, in order, and what it has locked, by name.
 func readPins(site fs.FS) (wanted []pin, locked map[string]pin, err error) {
@@ -92,13 +98,36 @@ func (l *Library) checkPins(site fs.FS) error {
 		}
 		m.Origin = suilv1.ModuleOrigin_MODULE_ORIGIN_GIT
 		if sum, err := m.Sum(); err != nil || sum != locked[p.name].Sum {
-			failures = append(failures, err, edited(p))
+			failures = append(failures, err, edited(p, m.Folder))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func edited(p pin) error {
-	return problem.Errorf(p.pos, "modules/%s differs from what %s pins", p.name, lockFile).
-		Hint("run `suilctl module install`; if you edited it, first delete the folder, or take it out of %s to keep it as your own", wantedFile)
+func edited(p pin, installed Folder) error {
+	err := problem.Errorf(p.pos, "modules/%s differs from what %s pins", p.name, lockFile)
+	if name := firstWithCRLF(installed); name != "" {
+		return err.Hint("%s has CRLF line endings, which Git's core.autocrlf may have made; unless you edited the module, "+
+			"delete its folder, run `suilctl module install`, and commit the folder with its .gitattributes", name)
+	}
+	return err.Hint("run `suilctl module install`; if you edited it, first delete the folder, or take it out of %s to keep it as your own", wantedFile)
+}
+
+// firstWithCRLF returns the name of a text file with CRLF line endings, or "". It passes over large files.
+func firstWithCRLF(f Folder) (found string) {
+	_ = fs.WalkDir(f.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // The answer only chooses a hint.
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if info, err := entry.Info(); err != nil || info.Size() > maxSource {
+			return err
+		}
+		content, err := fs.ReadFile(f.FS(), name)
+		if bytes.Contains(content, []byte("\r\n")) && !bytes.Contains(content, []byte{0}) {
+			found = f.File(name).Name
+			return fs.SkipAll
+		}
+		return err
+	})
+	return found
 }
