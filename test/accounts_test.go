@@ -69,7 +69,9 @@ func TestAccountsAreFitForUse(t *testing.T) {
 		n.apply(t, data).Want(t, exitUnchanged)
 		n.Run(t, `rm "$1"; chmod o+w ~deploy`, theirs)
 		n.refuse(t, data, "others can write to its home")
-		n.Run(t, `chmod o-w ~deploy`)
+		n.Run(t, `chmod o-w ~deploy; usermod -e 2001-01-01 deploy`)
+		n.refuse(t, data, "the account has expired")
+		n.Run(t, `usermod -e '' deploy`)
 
 		// What a later module does to sshd counts.
 		n.refuse(t, data+"ssh: {settings: {AllowGroups: [admin]}}", "it has AllowGroups admin")

@@ -241,12 +241,13 @@ func TestAnEditAheadOfItsPackageEndsUpInThePackagesFile(t *testing.T) {
 	h, s := startAptHost(t)
 	h.Run(t, `cd /srv/debs/src; mkdir -p t-a/etc t-a/DEBIAN
 		for name in new earlier own; do echo stock=1 >t-a/etc/$name.conf; echo /etc/$name.conf >>t-a/DEBIAN/conffiles; done
-		printf '#!/bin/sh\ncp /etc/new.conf /run/started-with\n' >t-a/DEBIAN/postinst; chmod +x t-a/DEBIAN/postinst
+		printf '#!/bin/sh\ncp /etc/new.conf /run/started-with\n[ -e /etc/made.conf ] || echo stock=1 >/etc/made.conf\n' >t-a/DEBIAN/postinst
+		printf '#!/bin/sh\n[ "$1" != purge ] || rm -f "/etc/made.conf" /etc/other.conf.d\n' >t-a/DEBIAN/postrm; chmod +x t-a/DEBIAN/post*
 		mkdeb t-a 1; echo size=2 >/etc/earlier.conf; echo mine=1 >/etc/own.conf`)
 
 	redeclare(t, s, `
 file("/etc/new.conf", mode = "0664")
-[line(name, path = "/etc/%s.conf" % name, line = "size=2") for name in ["new", "earlier", "own", "other"]]
+[line(name, path = "/etc/%s.conf" % name, line = "size=2") for name in ["new", "earlier", "own", "other", "made"]]
 block("more", path = "/etc/new.conf", content = "more=3")
 package("t-a")
 command("read", run = "cp /etc/new.conf /run/read", creates = "/run/read")
@@ -254,6 +255,6 @@ command("read", run = "cp /etc/new.conf /run/read", creates = "/run/read")
 	s.Suilctl(t, "plan").Want(t, 0)
 	s.Suilctl(t, "apply", "--plan", "latest", "--yes").Want(t, 0)
 	wantOutput(t, h, "grep -v '^#' /run/read | xargs; stat -c %a /etc/new.conf; cat /run/started-with", "stock=1 size=2 more=3\n664\nstock=1")
-	wantOutput(t, h, "cd /etc; cat earlier.conf own.conf other.conf | xargs; echo *.dpkg-*", "stock=1 size=2 mine=1 size=2 size=2\nown.conf.dpkg-dist")
+	wantOutput(t, h, "cd /etc; cat earlier.conf own.conf other.conf made.conf | xargs; echo *.dpkg-*", "stock=1 size=2 mine=1 size=2 size=2 stock=1 size=2\nown.conf.dpkg-dist")
 	applyExits(t, s, exitUnchanged)
 }

@@ -59,7 +59,10 @@ ssh:
 	n.Run(t, `sed -i '1i PasswordAuthentication yes' /etc/ssh/sshd_config`)
 	n.refuse(t, data, `passwordauthentication is "yes", not "no"`, "/etc/ssh/sshd_config:1:")
 
-	n.Run(t, `sed -i '1d; s/^Include/#&/' /etc/ssh/sshd_config`)
+	n.Run(t, `sed -i 1d /etc/ssh/sshd_config; printf 'Match Address *,!10.0.0.0/8\nPasswordAuthentication yes\n' >>/etc/ssh/sshd_config`)
+	n.refuse(t, data, `passwordauthentication is "yes", not "no"`, "/etc/ssh/sshd_config:")
+
+	n.Run(t, `sed -i '$d; s/^Include/#&/' /etc/ssh/sshd_config`)
 	n.refuse(t, data+"    MaxAuthTries: 3\n", "sshd does not read /etc/ssh/sshd_config.d/00-suil.conf")
 	if n.ReadFile(t, "/etc/ssh/sshd_config.d/00-suil.conf") != written {
 		t.Error("a refused change stayed on the host")

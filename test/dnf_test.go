@@ -83,6 +83,6 @@ package("new")
 `)
 	wantOutput(t, h, "{ dnf -qy autoremove; dnf -qy upgrade --exclude one; } >/dev/null; "+rpms, "lib-1 new-1 one-1 pin-1.9")
 
-	converges(t, s, `package("pin", hold = False)`+"\n"+`package("one", state = "latest")`)
-	wantOutput(t, h, "dnf -qy upgrade pin >/dev/null; "+rpms, "lib-1 new-1 one-2 pin-1.10")
+	converges(t, s, `package("pin", hold = False, state = "latest")`+"\n"+`package("one", state = "latest")`, "hold: true -> false")
+	wantOutput(t, h, rpms, "lib-1 new-1 one-2 pin-1.10")
 }

@@ -54,6 +54,11 @@ line("x", path = "/srv/replaced", line = "new", follow = False)`,
 		says:    "not atomically",
 		check:   "cat /srv/outside; stat -c %a /srv/outside", want: "new\n664",
 	}, {
+		name:    "a purge spares what is managed through a bind mount",
+		prepare: "mkdir /srv/a /srv/b; echo mine >/srv/a/keep; touch /srv/a/other; mount --bind /srv/a /srv/b",
+		declare: `file("/srv/b/keep", mode = "0644")` + "\n" + `directory("/srv/a", purge = True)`,
+		check:   "cat /srv/a/*", want: "mine",
+	}, {
 		name:    "set-ID bits survive a change of owner",
 		prepare: "touch /srv/managed /srv/unmanaged; chmod 6755 /srv/managed /srv/unmanaged",
 		declare: `

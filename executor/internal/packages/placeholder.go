@@ -29,11 +29,12 @@ func placeholders(op *executorv1.ChangePackages) (paths []string) {
 	return paths
 }
 
-// clearingPlaceholders has apt remove those that are a conffile of a package which it
-// is about to unpack. So the package's scripts, and its daemon, find the package's own file.
+// clearingPlaceholders has apt remove those that belong to a package which it is about to unpack, so
+// that its scripts and its daemon find the package's own file. A package owns its conffiles, and the
+// files that its scripts write, which Debian's policy has it name in postrm.
 func clearingPlaceholders(call tool.Call, op *executorv1.ChangePackages) tool.Call {
-	const hook = `while read -r deb; do dpkg-deb --info "$deb" conffiles 2>/dev/null; done |
-		grep -Fx -e "$SUIL_PLACEHOLDERS" | xargs -r -d '\n' rm -f`
+	const hook = `while read -r deb; do dpkg-deb --info "$deb" conffiles postrm 2>/dev/null; done |
+		tr -c '[:alnum:]/._+@-' '\n' | grep -Fx -e "$SUIL_PLACEHOLDERS" | xargs -r -d '\n' rm -f`
 	if paths := placeholders(op); len(paths) > 0 {
 		call.Args = append([]string{"-o", "DPkg::Pre-Install-Pkgs::=" + hook}, call.Args...)
 		call.Env = append(call.Env, "SUIL_PLACEHOLDERS="+strings.Join(paths, "\n"))

@@ -107,5 +107,5 @@ func (r *run) applyStage(ctx context.Context, ahead *lookahead) error {
 	if err := cmp.Or(r.guard.settle(context.WithoutCancel(ctx)), context.Cause(ctx)); err != nil {
 		return err
 	}
-	return r.reopenPlaceholders(ctx, stage)
+	return r.reopen(ctx, stage)
 }

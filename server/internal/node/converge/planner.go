@@ -3,6 +3,7 @@ package converge
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -44,8 +45,8 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 		}
 	}
 
-	res.changes, res.notes, res.vacant, res.creates = diff.Changes, firstNotes(diff.Notes), diff.Vacant, diff.Creates
-	res.removes, res.ineffective = append(res.removes, diff.Removes()...), diff.Ineffective
+	res.changes, res.notes, res.vacant, res.creates = slices.Concat(res.made, diff.Changes), firstNotes(diff.Notes), diff.Vacant, diff.Creates
+	res.removes, res.ineffective, res.unveils = append(res.removes, diff.Removes()...), diff.Ineffective, diff.Unveils
 	switch {
 	case !diff.Changed():
 	case diff.Upgrade:

@@ -30,6 +30,8 @@ type progress struct {
 
 	// applied says that an earlier pass of this run has changed it, as it is now declared.
 	applied bool
+	// made holds the changes that it has had in this pass, if it was reopened afterwards.
+	made []*suilv1.Change
 
 	// The planner sets these.
 	overwrites string            // see [planner.overwrites]
@@ -39,6 +41,7 @@ type progress struct {
 	vacant     bool              // once converged, it stands for nothing on this node
 	creates    bool              // its operations make something that is not there
 	removes    []string          // the paths that its operations remove
+	unveils    bool              // see [kind.Diff.Unveils]
 	displaces  []string          // see [kind.Diff.Placeholders]
 
 	// Sending operations sets these.

@@ -15,7 +15,7 @@ import (
 const maxLinks = 40
 
 // Aliases works out where a catalogue's paths lead on one node. A path can have several
-// names there: /bin/sh is /usr/bin/sh if /bin is a link.
+// names there: /bin/sh is /usr/bin/sh if /bin is a link, or a bind mount.
 type Aliases struct {
 	scope  *Scope
 	probes []*executorv1.Probe
@@ -29,6 +29,7 @@ type route struct {
 	probe int
 	rest  string
 	// leadsTo and via are the latest answer: the resolved path, and the links on the way to it.
+	// Each is the first of the names that mounts give it.
 	leadsTo string
 	via     []string
 }
@@ -41,7 +42,7 @@ func NewAliases(scope *Scope) *Aliases {
 			targets[link.Path] = link.Target
 		}
 	}
-	a := &Aliases{scope: scope}
+	a := &Aliases{scope: scope, probes: []*executorv1.Probe{mountTableProbe()}}
 	asked := make(map[string]int)
 	for _, c := range claimsOf(scope.all) {
 		// Most paths share their directory, and so their probe.
@@ -94,17 +95,21 @@ func (a *Aliases) Probes() []*executorv1.Probe { return a.probes }
 // each path by its resolved name too. A path that the node could not resolve has no alias.
 func (a *Aliases) Resolve(answers []*executorv1.Observation) {
 	a.scope.resolved = make(pathSet)
+	mounts := parseMountTable(string(answers[0].GetPath().GetContent()))
 	for i := range a.routes {
 		r := &a.routes[i]
 		found := answers[r.probe].GetPath()
-		if r.leadsTo, r.via = "", found.GetVia(); found.GetPath() == "" {
+		if r.leadsTo, r.via = "", nil; found.GetPath() == "" {
 			continue
 		}
-		r.leadsTo = path.Join(found.GetPath(), r.rest)
-		present := !isAbsent(a.scope.all[r.declared.owner].Resource)
-		a.scope.resolved.add(r.leadsTo, present)
-		for _, link := range r.via {
-			a.scope.resolved.add(link, present)
+		names := mounts.names(path.Join(found.GetPath(), r.rest))
+		r.leadsTo = names[0]
+		for _, link := range found.GetVia() {
+			linkNames := mounts.names(link)
+			r.via, names = append(r.via, linkNames[0]), append(names, linkNames...)
+		}
+		for _, name := range names {
+			a.scope.resolved.add(name, !isAbsent(a.scope.all[r.declared.owner].Resource))
 		}
 	}
 }

@@ -22,10 +22,9 @@ func parseFstabEntry(line string) (fstabEntry, bool) {
 		return fstabEntry{}, false
 	}
 	fields = append(fields, []string{"defaults", "0", "0"}[min(len(fields)-3, 3):]...)
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\134`, `\`).Replace
 	return fstabEntry{
-		source: unescape(fields[0]), path: path.Clean(unescape(fields[1])), fsType: fields[2],
-		options: unescape(fields[3]), rest: strings.Join(fields[4:], " "),
+		source: unescapeMountField(fields[0]), path: path.Clean(unescapeMountField(fields[1])), fsType: fields[2],
+		options: unescapeMountField(fields[3]), rest: strings.Join(fields[4:], " "),
 	}, true
 }
 
@@ -79,4 +78,12 @@ func (t fstab) with(want fstabEntry) fstab {
 		return t
 	}
 	return fstab(lines(t).replace(i, i, want.String()))
+}
+
+// unescapeMountField decodes a field of fstab or of the kernel's table of mounts.
+func unescapeMountField(field string) string {
+	if !strings.Contains(field, `\`) {
+		return field
+	}
+	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(field)
 }

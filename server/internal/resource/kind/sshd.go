@@ -29,6 +29,7 @@ type sshdView struct {
 	//	suil-group       a group of the user's, if any setting asks
 	//	suil-no-shell    the user's shell, which cannot be run
 	//	suil-locked      the account is locked, and PAM is not asked
+	//	suil-expired     the account has expired
 	//	suil-debian      sshd has Debian's patches
 	said map[string][]string
 	// others holds the lines of the other files that sshd takes the user's keys from.
@@ -126,6 +127,8 @@ func (v *sshdView) refusal(name string, uid uint32) string {
 		return setting("AllowGroups")
 	case v.has("suil-no-shell"):
 		return fmt.Sprintf("the user's shell, %s, cannot be run", v.value("suil-no-shell"))
+	case v.has("suil-expired"):
+		return "the account has expired"
 	case v.has("suil-locked"):
 		return `the account is locked, and it has UsePAM no: the password_hash "*" allows keys alone`
 	}

@@ -6,6 +6,7 @@ $entry
 END
 own=$home/.ssh/authorized_keys
 [ -x "${shell:-/bin/sh}" ] || echo "suil-no-shell $shell"
+getent shadow -- "$user" | awk -F: -v today=$(($(date +%s) / 86400)) '$8 > 0 && $8 <= today {print "suil-expired yes"}'
 [ ! -e /etc/debian_version ] || echo 'suil-debian yes'
 if [ "$uid" != 0 ] && command -v setpriv >/dev/null; then
 	setpriv --reuid "$uid" --regid "$gid" --init-groups sh -c 'test -r "$0" || echo "suil-unreadable yes"' "$own"
