@@ -58,9 +58,9 @@ func guess(text string) *suilv1.Value {
 	return nil
 }
 
-// printsAs reports whether a template prints a number as text, which has no exponent.
+// printsAs reports whether both Starlark and a template print a number as text, which has no exponent.
 func printsAs(f float64, text string) bool {
-	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
+	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e6) {
 		return false
 	}
 	printed := strconv.FormatFloat(f, 'f', -1, 64)

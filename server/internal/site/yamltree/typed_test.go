@@ -55,7 +55,7 @@ func TestGuessFollowsYAML12(t *testing.T) {
 		"true": "BoolValue", "no": "StringValue", "'true'": "StringValue", "-12": "IntValue", "'12'": "StringValue",
 		"1.5": "FloatValue", "1.0": "FloatValue", "1.10": "StringValue", "0644": "StringValue", "0o644": "StringValue",
 		"1e3": "StringValue", "22:22": "StringValue", "2024-01-02": "StringValue", "!!binary /w==": "BytesValue",
-		"1234567.5": "FloatValue", "1500000.0": "FloatValue", "0.0001": "FloatValue", "0.00001": "StringValue", "10000000000000000.0": "StringValue",
+		"999999.5": "FloatValue", "1234567.5": "StringValue", "0.0001": "FloatValue", "0.00001": "StringValue", "10000000000000000.0": "StringValue",
 		"!!float 1.10": "FloatValue", "!!float 1": "FloatValue", "!!int 0x10": "IntValue", "!!bool yes": "BoolValue",
 	})
 }
