@@ -74,7 +74,7 @@ func TestAnNftTableIsOwnedAloneAndComparedByMeaning(t *testing.T) {
 
 	h.Run(t, "nft add rule inet mine inbound tcp dport 23 accept")
 	converges(t, s, declared, "tcp dport 23 accept")
-	fails(t, s, `nft_table("mine", content = "chain inbound { tcp dport acept; }")`, "acept")
+	fails(t, s, `nft_table("mine", content = "chain inbound { tcp dport acept; }")`, "Could not resolve service")
 	fails(t, s, `nft_table("mine", content = "chain inbound { type filter hook input priority 0; ct state new drop; }")`, "reverted")
 
 	converges(t, s, `nft_table("mine", state = "absent")`)

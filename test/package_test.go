@@ -23,7 +23,10 @@ func checkPackages(t *testing.T, candidate, release string) {
 
 	installDebs(t, control, candidate)
 	expect(control, `systemctl show suild -p ActiveState -p UnitFileState --value`, "inactive\ndisabled")
-	expect(control, `systemd-analyze verify --man=no suild.service 2>&1; systemd-analyze security --threshold=20 suild >&2`, "")
+	expect(control, `systemd-analyze verify --man=no suild.service 2>&1`, "")
+	if lab.Suite() != lab.Debian11 { // Its systemd has no --threshold.
+		control.Run(t, "systemd-analyze security --threshold=20 suild")
+	}
 	expect(control, `zcat /usr/share/man/man1/suilctl.1.gz /usr/share/man/man8/suild.8.gz | grep -c '^.TH SUIL'`, "2")
 	expect(control, `bash -c '. /usr/share/bash-completion/completions/suilctl; complete -p suilctl' | grep -o __start_suilctl`, "__start_suilctl")
 
