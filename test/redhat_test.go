@@ -69,7 +69,7 @@ func TestFirewalldOpensSSHDsNewPortOnlyWhereItAllowsSSH(t *testing.T) {
 		firewall-cmd --permanent --zone=home --add-source=198.51.100.0/24
 		firewall-cmd --permanent --zone=home --add-port=2200/tcp
 		firewall-cmd --permanent --zone=block --add-port=22/tcp
-		firewall-cmd --reload; firewall-cmd --add-port=7000/tcp`)
+		firewall-cmd --reload; firewall-cmd --zone=public --add-port=7000/tcp`)
 	wantOnlyTheNewPortOpen := func() {
 		t.Helper()
 		lab.Await(t, func() error { return dialWithin(t.Context(), n.lab, n.Host, "2222") })
@@ -80,7 +80,7 @@ func TestFirewalldOpensSSHDsNewPortOnlyWhereItAllowsSSH(t *testing.T) {
 
 	n.converge(t, "modules: [ssh]\nssh: {settings: {Port: [22, 2200, 2222]}}")
 	wantOnlyTheNewPortOpen()
-	n.prints(t, `firewall-cmd --query-port=7000/tcp; firewall-cmd --zone=external --list-ports
+	n.prints(t, `firewall-cmd --zone=public --query-port=7000/tcp; firewall-cmd --zone=external --list-ports
 		firewall-cmd --zone=external --list-rich-rules | grep -c '192.0.2.0/24.*2222'; firewall-cmd --permanent --zone=block --list-ports`, "yes 1 22/tcp 2222/tcp")
 
 	n.Reboot(t)
