@@ -27,7 +27,10 @@ ARCHES  := amd64 arm64
 PAYLOAD := server/internal/node/transport/payload
 # Tools are pinned in modules of their own, and built for this machine whatever GOOS says.
 TOOLS   := $(CURDIR)/.cache/tools
-TOOL     = GOOS= GOARCH= GOBIN="$(TOOLS)" go -C tools/$(1) install tool
+TOOL     = GOOS= GOARCH= GOBIN="$(TOOLS)" go -C tools/$(1) install -gcflags 'all=$(TOOL_$(1)) -dwarf=false' -ldflags '-s -w' tool
+# These two run for a moment, so optimising them costs more time than it saves.
+TOOL_buf  := -N -l
+TOOL_nfpm := -N -l
 
 PREFIX     ?= /usr/local
 VERSION    := $(shell packaging/version.sh)
@@ -72,9 +75,9 @@ $(PAYLOAD)/suil-executor-%.gz: FORCE
 demo:
 	@go run ./test/cmd/demo
 
-# Host tests mostly wait, so more of them run at once than there are processors.
+# Many tests mostly wait, so more of them run at once than there are processors.
 test: test-packages
-	go test -parallel 6 -timeout 30m $(TESTFLAGS) ./...
+	go test -p 4 -parallel 6 -timeout 30m $(TESTFLAGS) ./...
 	@go run ./test/cmd/lab -check || { echo 'The host tests were SKIPPED, for that reason.'; [ -z "$$CI" ]; }
 
 # A release that fails does not stop the others.
@@ -91,8 +94,11 @@ test-packages:
 
 # Left out: packages whose tests only start ordinary builds of the programs, which the detector cannot see into.
 # The detector needs cgo. -exec turns it off again for what the tests build, so they reuse the cache of make test.
+# -cpu 1 avoids a crash of Go's runtime (golang/go#78156): the timers of a synctest bubble share
+# one context of the detector, which breaks if two threads run them at once.
 race: test-packages
-	packages=$$(go list ./...) && CGO_ENABLED=1 go test -race -short -timeout 20m -exec 'env CGO_ENABLED=0' $(TESTFLAGS) \
+	packages=$$(go list ./...) && CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 \
+		go test -race -short -cpu 1 -p 4 -parallel 4 -timeout 20m -exec 'env CGO_ENABLED=0' $(TESTFLAGS) \
 		$$(echo "$$packages" | grep -v -e '/cli/cmd/suilctl$$' -e '/test/upgrade$$')
 
 # go test fuzzes one target at a time. A target that fails does not stop the others.

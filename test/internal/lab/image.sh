@@ -53,6 +53,12 @@ systemctl --quiet --root="$root" mask \
 	dev-hugepages.mount systemd-binfmt.service proc-sys-fs-binfmt_misc.automount systemd-modules-load.service \
 	systemd-ask-password-console.path systemd-ask-password-wall.path console-getty.service
 
+# Every daemon-reload runs these, and they serve disks, consoles and boot options that a container lacks.
+mkdir -p "$root/etc/systemd/system-generators"
+for name in cryptsetup debug getty gpt-auto hibernate-resume integritysetup run system-update veritysetup; do
+	ln -s /dev/null "$root/etc/systemd/system-generators/systemd-$name-generator"
+done
+
 chroot "$root" useradd --create-home --shell /bin/bash admin
 echo 'admin ALL=(ALL:ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/admin"
 chmod 440 "$root/etc/sudoers.d/admin"

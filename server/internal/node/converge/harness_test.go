@@ -15,13 +15,13 @@ import (
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/testkit/testbin"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/download"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/testkit/testpayload"
 )
 
 // node is a temporary folder that a real executor converges, with a catalogue
@@ -170,7 +170,7 @@ func (n *node) wantFile(name, want string) {
 
 func (n *node) connect(readOnly bool) *transport.Session {
 	n.t.Helper()
-	connector := transport.NewConnector(transport.Options{SSHConfig: "none", Executor: testbin.Executor(n.t)})
+	connector := transport.NewConnector(transport.Options{SSHConfig: "none", Executors: testpayload.Executors(n.t)})
 	target := transport.Target{Node: "test", Local: true, Sudo: new(false)}
 	session, err := connector.Connect(n.t.Context(), target, transport.Purpose{ReadOnly: readOnly})
 	if err != nil {

@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/testkit/testbin"
 	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/testkit/testpayload"
 )
 
 // BenchmarkPlanOfSensitiveFiles compiles and plans files that each hold another form of a secret.
@@ -26,7 +26,7 @@ func BenchmarkPlanOfSensitiveFiles(b *testing.B) {
 	if err := errors.Join(keyErr, loadErr, err); err != nil {
 		b.Fatal(err)
 	}
-	connector := transport.NewConnector(transport.Options{SSHConfig: "none", Executor: testbin.Executor(b)})
+	connector := transport.NewConnector(transport.Options{SSHConfig: "none", Executors: testpayload.Executors(b)})
 	defer connector.Close()
 	job := converge.Job{Node: "n", Store: new(node), Key: secret.NewStoreKey()}
 	job.Dial = func(ctx context.Context, _ bool) (*converge.Session, error) {

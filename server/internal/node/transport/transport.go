@@ -43,8 +43,8 @@ type Options struct {
 	SudoPassword string
 	// Passphrase asks for the passphrase of a key file, at most once a key. It may be nil.
 	Passphrase func(keyFile string) ([]byte, error)
-	// Executor names a file to push in place of this program's own executors.
-	Executor string
+	// Executors, if not nil, are pushed in place of this program's own.
+	Executors *payload.Executors
 }
 
 // Target is a node's deployment, decrypted. A zero field is unset.
@@ -104,7 +104,7 @@ type Connector struct {
 func NewConnector(o Options) *Connector {
 	return &Connector{
 		options:   o,
-		executors: payload.NewExecutors(o.Executor),
+		executors: cmp.Or(o.Executors, payload.NewExecutors("")),
 		logins: login.NewDialer(login.Options{
 			Dir:          o.Dir,
 			Confined:     o.Confined,

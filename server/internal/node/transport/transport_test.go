@@ -20,6 +20,7 @@ import (
 	"suil.dev/suil/internal/testkit/loopback"
 	"suil.dev/suil/internal/testkit/testbin"
 	"suil.dev/suil/server/internal/node/transport/payload"
+	"suil.dev/suil/server/internal/testkit/testpayload"
 )
 
 // newNode returns a target on loopback, and the folder that its executor is pushed to.
@@ -43,7 +44,7 @@ func newNode(t *testing.T) (Target, string) {
 
 func newConnector(t *testing.T) *Connector {
 	t.Helper()
-	c := NewConnector(Options{SSHConfig: "none", Executor: testbin.Executor(t)})
+	c := NewConnector(Options{SSHConfig: "none", Executors: testpayload.Executors(t)})
 	t.Cleanup(func() { c.Close() })
 	return c
 }

@@ -24,11 +24,11 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/testkit/loopback"
-	"suil.dev/suil/internal/testkit/testbin"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/serve"
 	"suil.dev/suil/server/internal/serve/ca"
 	"suil.dev/suil/server/internal/serve/daemon"
+	"suil.dev/suil/server/internal/testkit/testpayload"
 )
 
 const (
@@ -78,7 +78,7 @@ func newFixture(t *testing.T, nodes int) *fixture {
 		Site:        b.site,
 		State:       t.TempDir(),
 		Credentials: t.TempDir(),
-		Remote:      transport.Options{SSHConfig: "none", Executor: testbin.Executor(t)},
+		Remote:      transport.Options{SSHConfig: "none", Executors: testpayload.Executors(t)},
 		Log:         slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}}
 	keyFile := filepath.Join(b.config.Credentials, "key")
