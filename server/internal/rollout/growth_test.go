@@ -16,6 +16,9 @@ import (
 )
 
 func TestAQuietRunAddsAtMost300Bytes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests of bulk")
+	}
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		const nodes, rounds = 10, 200
 		measure := func() (bytes int64, rows []*suilv1.ConvergenceRun) {

@@ -15,6 +15,9 @@ import (
 )
 
 func TestAFloodOfEmptyValuesIsRefusedBeforeItIsDecoded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests of bulk")
+	}
 	flood := "[" + strings.Repeat("{},", 2_000_000) + "{}]"
 	for _, c := range []struct {
 		tool suilv1.Tool

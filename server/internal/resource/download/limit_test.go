@@ -15,6 +15,9 @@ import (
 )
 
 func TestAnArchiveOverALimitIsRefusedBeforeItIsStored(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests of bulk")
+	}
 	zipOf := func(members int, size uint64) func(io.Writer) error {
 		return func(w io.Writer) error {
 			z := zip.NewWriter(w)
