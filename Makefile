@@ -67,8 +67,9 @@ executors: $(ARCHES:%=$(PAYLOAD)/suil-executor-%.gz)
 
 # Pushing the executor is the main cost of a run, so it is built for size: the tags drop
 # gRPC's tracing and a second HTTP/2, -l turns inlining off, and -funcalign packs the code closer.
+# With no commit and no build id in it, the same sources give the same size.
 $(PAYLOAD)/suil-executor-%.gz: FORCE
-	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -tags grpcnotrace,nethttpomithttp2 -gcflags all=-l -ldflags '-s -w -funcalign=8' \
+	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -buildvcs=false -tags grpcnotrace,nethttpomithttp2 -gcflags all=-l -ldflags '-s -w -funcalign=8 -buildid=' \
 		-o .cache/suil-executor-$* ./executor/cmd/suil-executor
 	gzip -9 -n <.cache/suil-executor-$* >$@
 
