@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -121,12 +122,20 @@ func (h *Host) Cut(tb testing.TB) {
 	}
 }
 
-// Reconnect undoes Cut.
+// Reconnect undoes Cut, and waits until the host answers: an ARP request that
+// was lost during the cut would still fail the next connection.
 func (h *Host) Reconnect(tb testing.TB) {
 	tb.Helper()
 	if err := h.lab.network.ip(tb.Context(), "link set "+h.Name+" master switch"); err != nil {
 		tb.Fatal(err)
 	}
+	Await(tb, func() error {
+		conn, err := h.lab.Dial(tb.Context(), "tcp", net.JoinHostPort(h.Address, "22"))
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
 }
 
 // AssertNoTrace waits until no executor runs on the host, and fails the test if a file
