@@ -52,13 +52,17 @@ func TestSudo(t *testing.T) {
 	sudoers := func(lines string) string { return "printf '" + lines + "\n' >/etc/sudoers.d/admin" }
 	const password, asks, free = `sudo_password: "it's $ecret"`, "admin ALL=(ALL) ALL", "admin ALL=(ALL) NOPASSWD: ALL"
 
+	needsPassword, hasNoRights := "a password is required", "not in the sudoers"
+	if lab.HasSudoRS() {
+		needsPassword, hasNoRights = "authentication is required", "I can't do that"
+	}
 	hosts := []awkwardHost{
 		{name: "password", setUp: sudoers(asks + "\nDefaults lecture=always"), deployment: password},
 		{name: "password not needed", setUp: sudoers(free), deployment: password},
-		{name: "password missing", setUp: sudoers(asks), refusal: []string{"is required", "SUIL_SUDO_PASSWORD"}},
+		{name: "password missing", setUp: sudoers(asks), refusal: []string{needsPassword, "SUIL_SUDO_PASSWORD"}},
 		{name: "password wrong", setUp: sudoers(asks), env: "SUIL_SUDO_PASSWORD=wrong", refusal: []string{"sudo refused the password"}},
 		{name: "use_pty and logging", setUp: sudoers(asks + "\nDefaults use_pty,log_output"), deployment: password},
-		{name: "no rights", setUp: sudoers(""), deployment: password, refusal: []string{"admin", "--bootstrap-user"}},
+		{name: "no rights", setUp: sudoers(""), deployment: password, refusal: []string{hasNoRights, "--bootstrap-user"}},
 		{name: "not installed", setUp: "mv /usr/bin/sudo /root", undo: "mv /root/sudo /usr/bin", refusal: []string{"the node has no sudo"}},
 		{name: "not needed by root", setUp: "mv /usr/bin/sudo /root", undo: "mv /root/sudo /usr/bin", deployment: "ssh_user: root"},
 	}

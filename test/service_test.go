@@ -1,6 +1,10 @@
 package test
 
-import "testing"
+import (
+	"testing"
+
+	"suil.dev/suil/test/internal/lab"
+)
 
 const (
 	sleeper     = "[Service]\nType=forking\nExecStart=/bin/sh -c 'sleep infinity &'\n"
@@ -71,7 +75,11 @@ func TestAServiceThatDiesAfterStartingFailsWithItsJournal(t *testing.T) {
 	h.WriteFile(t, unitDir+"looping.service", dying+"Restart=always\n", 0o644)
 	h.WriteFile(t, unitDir+"unmet.service", "[Unit]\nConditionPathExists=/nowhere\n"+sleeper, 0o644)
 
-	fails(t, s, `service("unmet", running = True)`, "unmet.service is not up", "skipped")
+	cause := "ConditionPathExists"
+	if lab.Suite() == lab.Debian11 { // Its journal does not name the condition.
+		cause = "skipped"
+	}
+	fails(t, s, `service("unmet", running = True)`, "unmet.service is not up", cause)
 	fails(t, s, `service("looping", running = True)`, "looping.service is not up", "no such database")
 
 	// By now it has hit its start limit, which must not stand in the way.
