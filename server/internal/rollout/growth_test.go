@@ -17,7 +17,7 @@ import (
 
 func TestAQuietRunAddsAtMost300Bytes(t *testing.T) {
 	if testing.Short() {
-		t.Skip("-short leaves out tests of bulk")
+		t.Skip("-short leaves out tests with very large inputs")
 	}
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		const nodes, rounds = 10, 200

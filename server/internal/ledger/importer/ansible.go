@@ -53,7 +53,7 @@ type ansibleStats struct {
 func readAnsible(data []byte, _ Options) ([]record, error) {
 	var records []record
 	var used meter
-	err := decodeEach(withoutProse(withoutLoneCR(data)), func(out ansibleOutput) error {
+	err := decodeEach(withoutProse(data), func(out ansibleOutput) error {
 		if len(out.Plays) == 0 || out.Stats == nil {
 			return errors.New(`it lacks "plays" or "stats"`)
 		}

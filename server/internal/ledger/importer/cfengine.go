@@ -26,7 +26,7 @@ func readCFEngine(data []byte, _ Options) ([]record, error) {
 	repeats := map[string]int{} // Two runs within a second can write the same line.
 	var used meter
 	number := 0
-	for line := range strings.Lines(string(withoutLoneCR(data))) {
+	for line := range strings.Lines(string(data)) {
 		number++
 		if line = strings.TrimSpace(line); line == "" {
 			continue

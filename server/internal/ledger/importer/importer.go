@@ -99,7 +99,7 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 	if text, err = textunicode.UTF8.NewDecoder().Bytes(text); err != nil {
 		return nil, err
 	}
-	records, err := f.records(text, opts)
+	records, err := f.records(withoutLoneCR(text), opts)
 	if errors.Is(err, errTooLarge) {
 		return nil, err
 	} else if err != nil {

@@ -16,7 +16,7 @@ import (
 
 func TestAFloodOfEmptyValuesIsRefusedBeforeItIsDecoded(t *testing.T) {
 	if testing.Short() {
-		t.Skip("-short leaves out tests of bulk")
+		t.Skip("-short leaves out tests with very large inputs")
 	}
 	flood := "[" + strings.Repeat("{},", 2_000_000) + "{}]"
 	for _, c := range []struct {

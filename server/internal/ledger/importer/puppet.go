@@ -97,7 +97,7 @@ func (p *puppetReport) decode(data []byte) error {
 		}
 		return json.Unmarshal(data, p)
 	}
-	return decodeInPieces(withoutLoneCR(data), func(piece *yaml.Node) error {
+	return decodeInPieces(data, func(piece *yaml.Node) error {
 		if len(p.Resources) > maxCost/resourceCost {
 			return errTooLarge
 		}

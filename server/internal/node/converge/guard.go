@@ -239,7 +239,7 @@ func (g *guard) confirm(ctx context.Context, final bool, meanwhile func()) error
 	return g.passed(ctx, t)
 }
 
-// passed keeps the changes that a working login has vouched for. One that has yet to
+// passed keeps the changes that a working login has confirmed. One that has yet to
 // take effect is still held, and so are those after it, since undos run last first.
 func (g *guard) passed(ctx context.Context, t tested) error {
 	waiting := make(map[*resource]bool)

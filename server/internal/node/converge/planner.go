@@ -46,7 +46,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	}
 
 	res.changes, res.notes, res.vacant, res.creates = slices.Concat(res.made, diff.Changes), firstNotes(diff.Notes), diff.Vacant, diff.Creates
-	res.removes, res.ineffective, res.unveils = append(res.removes, diff.Removes()...), diff.Ineffective, diff.Unveils
+	res.removes, res.ineffective, res.recheck = append(res.removes, diff.Removes()...), diff.Ineffective, diff.Recheck
 	switch {
 	case !diff.Changed():
 	case diff.Upgrade:

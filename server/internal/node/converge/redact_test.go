@@ -144,13 +144,13 @@ func (n *node) chmod(name string, mode os.FileMode) {
 
 func TestWhatOtherUsersCannotReadIsWithheldAndKeptSealed(t *testing.T) {
 	n := newNode(t)
-	for _, name := range []string{"private", "closed/deep/f", "vouched", "open"} {
+	for _, name := range []string{"private", "closed/deep/f", "harmless", "open"} {
 		n.write(name, "password of "+name+"\n")
 		n.add("line", name, &kind.Line{Line: "port=1", Edit: kind.Edit{Path: n.path(name)}})
 	}
-	n.add("file", "vouched", &kind.File{Path: n.path("vouched"), Writing: kind.Writing{Hidden: new(false)}})
+	n.add("file", "harmless", &kind.File{Path: n.path("harmless"), Writing: kind.Writing{Hidden: new(false)}})
 	n.chmod("private", 0o640)
-	n.chmod("vouched", 0o600)
+	n.chmod("harmless", 0o600)
 	n.chmod("closed", 0o750)
 	for _, r := range []report{n.plan(), n.apply()} {
 		for i, name := range []string{"private", "closed/deep/f"} {
@@ -158,7 +158,7 @@ func TestWhatOtherUsersCannotReadIsWithheldAndKeptSealed(t *testing.T) {
 				t.Errorf("the diff of %s is lost", name)
 			}
 		}
-		if shown := r.String(); !strings.Contains(shown, "password of vouched") || !strings.Contains(shown, "password of open") {
+		if shown := r.String(); !strings.Contains(shown, "password of harmless") || !strings.Contains(shown, "password of open") {
 			t.Errorf("too much is withheld: %s", shown)
 		}
 	}

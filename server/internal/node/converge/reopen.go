@@ -16,7 +16,7 @@ func (r *run) reopen(ctx context.Context, s *stage) error {
 			displaced[path] = true
 		}
 	}
-	suspects := s.resources.where(func(res *resource) bool { return res.unveils && res.is(changed) })
+	suspects := s.resources.where(func(res *resource) bool { return res.recheck && res.is(changed) })
 	if len(displaced) > 0 {
 		suspects = append(suspects, r.resources.where(func(res *resource) bool {
 			return res.converged() && slices.ContainsFunc(kind.Paths(res.desired), func(path string) bool { return displaced[path] })

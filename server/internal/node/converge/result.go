@@ -41,7 +41,7 @@ type progress struct {
 	vacant     bool              // once converged, it stands for nothing on this node
 	creates    bool              // its operations make something that is not there
 	removes    []string          // the paths that its operations remove
-	unveils    bool              // see [kind.Diff.Unveils]
+	recheck    bool              // see [kind.Diff.Recheck]
 	displaces  []string          // see [kind.Diff.Placeholders]
 
 	// Sending operations sets these.

@@ -16,7 +16,7 @@ import (
 
 func TestAnArchiveOverALimitIsRefusedBeforeItIsStored(t *testing.T) {
 	if testing.Short() {
-		t.Skip("-short leaves out tests of bulk")
+		t.Skip("-short leaves out tests with very large inputs")
 	}
 	zipOf := func(members int, size uint64) func(io.Writer) error {
 		return func(w io.Writer) error {

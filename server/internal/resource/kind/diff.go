@@ -62,8 +62,8 @@ type Diff struct {
 	Creates bool
 	// Upgrade says that the only difference is that a newer version exists.
 	Upgrade bool
-	// Unveils says that the operations may bring a further difference into view, as lifting a package's hold does.
-	Unveils bool
+	// Recheck says to compare again after the operations, since they may reveal another difference, as lifting a package's hold does.
+	Recheck bool
 	// Certain says that the diff is the same whatever state the node is in.
 	Certain bool
 	// Vacant says that, the converged node has nothing for this resource, as with

@@ -81,9 +81,4 @@ func (t fstab) with(want fstabEntry) fstab {
 }
 
 // unescapeMountField decodes a field of fstab or of the kernel's table of mounts.
-func unescapeMountField(field string) string {
-	if !strings.Contains(field, `\`) {
-		return field
-	}
-	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(field)
-}
+var unescapeMountField = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace

@@ -81,7 +81,7 @@ func (p *Package) Diff(in Input) (Diff, error) {
 		op.Placeholders = in.Scope.placeholdersBefore(p.Name)
 	}
 	d.Upgrade = change.GetAction() == executorv1.PackageAction_PACKAGE_ACTION_UPGRADE && len(d.Changes) == 1
-	if d.Unveils = p.State == Latest && change.GetRelease(); d.Unveils {
+	if d.Recheck = p.State == Latest && change.GetRelease(); d.Recheck {
 		d.note("it is then upgraded, if a newer version exists")
 	}
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_ChangePackages{ChangePackages: op}})

@@ -57,7 +57,7 @@ func quote(unpack unpacker) (starlark.Value, error) {
 
 func plainLines(s string) []string { return strings.Split(s, "\n") }
 
-var pythonLineEnd = regexp.MustCompile(`\r\n|[\n-\r\x1c-\x1e\x85\x{2028}\x{2029}]`)
+var pythonLineEnd = regexp.MustCompile(sandbox.PythonLineEnd)
 
 // pythonLines splits text as Jinja's indent does, at every kind of line ending.
 func pythonLines(s string) []string {

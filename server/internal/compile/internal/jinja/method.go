@@ -77,7 +77,7 @@ func (r *renderer) stringMethod(s, name string) method {
 	return nil
 }
 
-var lineWithEnd = regexp.MustCompile(`(?s)(.*?)(?:\r\n|[\n-\r\x1c-\x1e\x85\x{2028}\x{2029}])|(.+)`)
+var lineWithEnd = regexp.MustCompile(`(?s)(.*?)(?:` + sandbox.PythonLineEnd + `)|(.+)`)
 
 func splitLines(s string, keepEnds bool) starlark.Value {
 	var lines []starlark.Value

@@ -32,3 +32,6 @@ func explainPython(err error, source []byte) error {
 	}
 	return failure
 }
+
+// PythonLineEnd is a pattern for each line ending that Python's str.splitlines knows.
+const PythonLineEnd = `\r\n|[\n-\r\x1c-\x1e\x85\x{2028}\x{2029}]`

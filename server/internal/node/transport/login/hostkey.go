@@ -44,7 +44,7 @@ type trust struct {
 	source       string
 	hasAuthority bool
 	// portless are the keys that known_hosts has for port 22, if it has none for the hop's port.
-	// As with ssh, they can vouch for a key but not against one: that port may be another machine's.
+	// As with ssh, they can accept a key but never reject one: that port may be another machine's.
 	portless []ssh.PublicKey
 	// verified is the key of the first exchange, which every later one must repeat.
 	verified ssh.PublicKey
