@@ -25,7 +25,11 @@ var (
 
 // reviveScript starts the units, given as its arguments, that ran before the changes and have died.
 // sshd counts as dead even if it was stopped in good order.
+//
+// systemd 257 can lose track of a running sshd when its unit is enabled again. Starting it then
+// fails, and that removes /run/sshd, without which the sshd that still listens admits nobody.
 const reviveScript = `
+[ ! -d /run/sshd ] || trap 'mkdir -p -m 755 /run/sshd' EXIT
 for unit; do
 	case $unit in
 	ssh.* | sshd.*) ! systemctl --quiet is-active "$unit" ;;
