@@ -39,6 +39,9 @@ type Client struct {
 	FleetEvents suilv1.FleetEventServiceClient
 	Schedule    suilv1.ScheduleServiceClient
 	Tokens      suilv1.TokenServiceClient
+	Inspect     suilv1.InspectServiceClient
+	Machines    suilv1.MachineServiceClient
+	Compliance  suilv1.ComplianceServiceClient
 }
 
 type connection interface {
@@ -60,6 +63,9 @@ func newClient(conn connection, address string) *Client {
 		FleetEvents: suilv1.NewFleetEventServiceClient(conn),
 		Schedule:    suilv1.NewScheduleServiceClient(conn),
 		Tokens:      suilv1.NewTokenServiceClient(conn),
+		Inspect:     suilv1.NewInspectServiceClient(conn),
+		Machines:    suilv1.NewMachineServiceClient(conn),
+		Compliance:  suilv1.NewComplianceServiceClient(conn),
 	}
 }
 

@@ -76,8 +76,9 @@ suilctl apply`,
 		}
 	}
 	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
-	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.queryCommand(),
-		a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
+	section("Adopting and giving up", a.inspectCommand(), a.originalCommand(), a.disownCommand())
+	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
+		a.queryCommand(), a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
 		a.catalogCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())

@@ -226,7 +226,11 @@ type Resource struct {
 	// The resources whose change reloads this one.
 	ReloadOn []*ResourceId `protobuf:"bytes,7,rep,name=reload_on,json=reloadOn,proto3" json:"reload_on,omitempty"`
 	// Whether a login confirms a change to it at once, and not at the end of the run.
-	Guard         bool `protobuf:"varint,8,opt,name=guard,proto3" json:"guard,omitempty"`
+	Guard bool `protobuf:"varint,8,opt,name=guard,proto3" json:"guard,omitempty"`
+	// Its tags, such as the number of a control, sorted.
+	Tags []string `protobuf:"bytes,9,rep,name=tags,proto3" json:"tags,omitempty"`
+	// Whether it stays on the node when it leaves the catalogue, and is never pruned.
+	Keep          bool `protobuf:"varint,10,opt,name=keep,proto3" json:"keep,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +317,20 @@ func (x *Resource) GetReloadOn() []*ResourceId {
 func (x *Resource) GetGuard() bool {
 	if x != nil {
 		return x.Guard
+	}
+	return false
+}
+
+func (x *Resource) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Resource) GetKeep() bool {
+	if x != nil {
+		return x.Keep
 	}
 	return false
 }
@@ -476,7 +494,7 @@ const file_suil_v1_catalog_proto_rawDesc = "" +
 	"\n" +
 	"ResourceId\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\xd3\x02\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xfb\x02\n" +
 	"\bResource\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12-\n" +
@@ -488,7 +506,10 @@ const file_suil_v1_catalog_proto_rawDesc = "" +
 	"\n" +
 	"refresh_on\x18\x06 \x03(\v2\x13.suil.v1.ResourceIdR\trefreshOn\x120\n" +
 	"\treload_on\x18\a \x03(\v2\x13.suil.v1.ResourceIdR\breloadOn\x12\x14\n" +
-	"\x05guard\x18\b \x01(\bR\x05guard\"\x86\x01\n" +
+	"\x05guard\x18\b \x01(\bR\x05guard\x12\x12\n" +
+	"\x04tags\x18\t \x03(\tR\x04tags\x12\x12\n" +
+	"\x04keep\x18\n" +
+	" \x01(\bR\x04keep\"\x86\x01\n" +
 	"\x06Change\x12\x1c\n" +
 	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x16\n" +
 	"\x06before\x18\x02 \x01(\tR\x06before\x12\x14\n" +

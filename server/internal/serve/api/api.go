@@ -47,10 +47,13 @@ type services struct {
 	*Backend
 	imports *importer.Memory
 	suilv1.UnimplementedAuditServiceServer
+	suilv1.UnimplementedComplianceServiceServer
 	suilv1.UnimplementedFleetEventServiceServer
 	suilv1.UnimplementedHistoryServiceServer
 	suilv1.UnimplementedImportServiceServer
+	suilv1.UnimplementedInspectServiceServer
 	suilv1.UnimplementedLedgerServiceServer
+	suilv1.UnimplementedMachineServiceServer
 	suilv1.UnimplementedNodeServiceServer
 	suilv1.UnimplementedRevisionServiceServer
 	suilv1.UnimplementedRunServiceServer
@@ -69,10 +72,13 @@ func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *g
 		grpc.StreamInterceptor(g.stream),
 	)...)
 	suilv1.RegisterAuditServiceServer(server, s)
+	suilv1.RegisterComplianceServiceServer(server, s)
 	suilv1.RegisterFleetEventServiceServer(server, s)
 	suilv1.RegisterHistoryServiceServer(server, s)
 	suilv1.RegisterImportServiceServer(server, s)
+	suilv1.RegisterInspectServiceServer(server, s)
 	suilv1.RegisterLedgerServiceServer(server, s)
+	suilv1.RegisterMachineServiceServer(server, s)
 	suilv1.RegisterNodeServiceServer(server, s)
 	suilv1.RegisterRevisionServiceServer(server, s)
 	suilv1.RegisterRunServiceServer(server, s)

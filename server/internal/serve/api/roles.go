@@ -30,6 +30,7 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.TokenService_GetCaller_FullMethodName:                      anyToken,
 
 	suilv1.AuditService_ListAuditEntries_FullMethodName:     viewer,
+	suilv1.ComplianceService_ListCompliance_FullMethodName:  viewer,
 	suilv1.FleetEventService_ListFleetEvents_FullMethodName: viewer,
 	suilv1.HistoryService_DiffRuns_FullMethodName:           viewer,
 	suilv1.HistoryService_GetReport_FullMethodName:          viewer,
@@ -63,13 +64,17 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.RunService_ResumeRun_FullMethodName: planner,
 	suilv1.RunService_StartRun_FullMethodName:  planner,
 
-	suilv1.LedgerService_ForgetMachines_FullMethodName: operator,
-	suilv1.ScheduleService_ConvergeNode_FullMethodName: operator,
-	suilv1.ScheduleService_PauseNodes_FullMethodName:   operator,
-	suilv1.ScheduleService_UnpauseNodes_FullMethodName: operator,
+	suilv1.LedgerService_ForgetMachines_FullMethodName:   operator,
+	suilv1.MachineService_DisownResources_FullMethodName: operator,
+	suilv1.ScheduleService_ConvergeNode_FullMethodName:   operator,
+	suilv1.ScheduleService_PauseNodes_FullMethodName:     operator,
+	suilv1.ScheduleService_UnpauseNodes_FullMethodName:   operator,
 
 	suilv1.ImportService_ImportReports_FullMethodName: reporter,
 
+	suilv1.InspectService_InspectNodes_FullMethodName:  admin,
+	suilv1.MachineService_GetOriginal_FullMethodName:   admin,
+	suilv1.MachineService_ListOriginals_FullMethodName: admin,
 	suilv1.RevisionService_PushRevision_FullMethodName: admin,
 	suilv1.TokenService_CreateToken_FullMethodName:     admin,
 	suilv1.TokenService_ListTokens_FullMethodName:      admin,
