@@ -22,6 +22,12 @@ func Catalog(c *suilv1.Catalog) []styled.Line {
 		if r.GetGuard() {
 			body = append(body, styled.Faint.Text("guarded, and confirmed at once"))
 		}
+		if r.GetKeep() {
+			body = append(body, styled.Faint.Text("kept when it leaves the catalogue"))
+		}
+		if tags := r.GetTags(); len(tags) > 0 {
+			body = append(body, styled.Faint.Text("tagged "+strings.Join(tags, ", ")))
+		}
 		lines = append(lines, nil, separated("  ", styled.Bold.Text(Resource(r.GetId())), styled.Faint.Text(position(r.GetPosition()))))
 		lines = append(lines, styled.Indent(2, body...)...)
 	}

@@ -63,7 +63,7 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 func (b *build) entry(r *resource, index map[*resource]int) *catalog.Resource {
 	e := &catalog.Resource{
 		ID: &suilv1.ResourceId{Kind: r.id.Kind, Name: r.id.Name}, Desired: r.desired, Module: r.module.Name, Position: r.pos.Proto(),
-		Guard: kind.Guarded(r.desired),
+		Guard: kind.Guarded(r.desired), Tags: r.allTags(), Keep: r.keep,
 	}
 	if r.guard != nil {
 		e.Guard, e.Unguarded = *r.guard, !*r.guard
@@ -118,7 +118,7 @@ func (b *build) redact(r *resource, e *catalog.Resource, earlier []*catalog.Reso
 		return ids
 	}
 	redacted := &suilv1.Resource{
-		Id: e.ID, Module: e.Module, Guard: e.Guard,
+		Id: e.ID, Module: e.Module, Guard: e.Guard, Tags: e.Tags, Keep: e.Keep,
 		Requires: ids(e.Requires), RefreshOn: ids(e.RefreshOn), ReloadOn: ids(e.ReloadOn),
 	}
 	for _, described := range r.kind.Attributes {

@@ -35,6 +35,8 @@ type declaration struct {
 	attributes []attribute
 	edges      []edge
 	guard      *bool
+	tags       []string
+	keep       bool
 }
 
 type attribute struct {
@@ -115,6 +117,9 @@ func (d *declaration) size() int {
 	for _, e := range d.edges {
 		size += len(e.other.Name)
 	}
+	for _, tag := range d.tags {
+		size += len(tag)
+	}
 	return size
 }
 
@@ -138,11 +143,14 @@ func (d *declaration) read(l *language, args starlark.Tuple, kwargs []starlark.T
 	return nil
 }
 
-func (d *declaration) set(l *language, name string, v starlark.Value) error {
+// options returns what every kind takes, besides its attributes and edges.
+func options() []string { return []string{"guard", "keep", "tags"} }
+
+func (d *declaration) set(l *language, name string, v starlark.Value) (err error) {
 	i := slices.IndexFunc(d.kind.Attributes, func(a kind.Attribute) bool { return a.Name == name })
 	isEdge := slices.Contains(relations(d.kind), relation(name))
 	switch {
-	case i < 0 && !isEdge && name != "guard":
+	case i < 0 && !isEdge && !slices.Contains(options(), name):
 		return d.unknownAttribute(name)
 	case v == starlark.None:
 		return nil
@@ -151,6 +159,11 @@ func (d *declaration) set(l *language, name string, v starlark.Value) error {
 	case name == "guard":
 		d.guard = new(bool)
 		return starlark.UnpackArg(v, d.guard)
+	case name == "keep":
+		return starlark.UnpackArg(v, &d.keep)
+	case name == "tags":
+		d.tags, err = readTags(v)
+		return err
 	}
 	if err := sandbox.CheckSize(v); err != nil {
 		return err
@@ -168,7 +181,7 @@ func (d *declaration) set(l *language, name string, v starlark.Value) error {
 }
 
 func (d *declaration) unknownAttribute(name string) error {
-	known := []string{"guard"}
+	known := options()
 	for _, r := range relations(d.kind) {
 		known = append(known, string(r))
 	}

@@ -69,6 +69,7 @@ func (r *resource) addDeclaration(d *declaration) error {
 		}
 		r.guard = d.guard
 	}
+	r.keep = r.keep || d.keep
 	for _, a := range d.attributes {
 		known := findAttribute(r.attributes, a.name)
 		switch {

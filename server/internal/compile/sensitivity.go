@@ -39,7 +39,11 @@ func sameText(err, other error) bool { return other != nil && fault.Text(other) 
 func (b *build) compare(first, second *evaluation, finished bool, keys keyring) error {
 	public := sync.OnceValue(func() map[string]bool { return b.publicTerms(second) })
 	counterparts := map[kind.ID][]*declaration{}
+	publicTags := map[string]bool{}
 	for _, d := range second.declared {
+		for _, tag := range d.tags {
+			publicTags[tag] = true
+		}
 		counterparts[d.id] = append(counterparts[d.id], d)
 	}
 	for _, d := range first.declared {
@@ -51,9 +55,15 @@ func (b *build) compare(first, second *evaluation, finished bool, keys keyring) 
 				counterpart = waiting[0]
 			}
 		}
-		if !named && b.namedBySecret(d, finished, public) {
+		if !named && b.madeOfSecret(d.id.Name, d.pos, finished, public) {
 			err := problem.Errorf(d.pos, "a secret may not name a resource, and one may have named this %s", d.id.Kind).
 				Hint("names are shown and stored; if a secret only decides whether it exists, write the name out in full; if a probe's answer is no secret, give the probe sensitive = False")
+			return &failure{cause: err, certain: !first.locked}
+		}
+		compared := finished && len(waiting) > 0
+		if slices.ContainsFunc(d.tags, func(tag string) bool { return !publicTags[tag] && b.madeOfSecret(tag, d.pos, compared, public) }) {
+			err := problem.Errorf(d.pos, "a secret may not go into a tag, and one may have gone into a tag of %s", d.id).
+				Hint("tags are shown and stored; write the tag out in full; if a probe's answer is no secret, give the probe sensitive = False")
 			return &failure{cause: err, certain: !first.locked}
 		}
 		b.mark(d, counterpart, first.locked, keys)
@@ -61,17 +71,16 @@ func (b *build) compare(first, second *evaluation, finished bool, keys keyring) 
 	return nil
 }
 
-// namedBySecret reports whether a secret may have gone into the name of a resource that only
-// the first evaluation declared.
-func (b *build) namedBySecret(d *declaration, finished bool, public func() map[string]bool) bool {
-	name := d.id.Name
-	if source := b.language.ran(d.pos.File).source; strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
+// madeOfSecret reports whether a secret may have gone into a name or a tag that only the first
+// evaluation gave. compared says that the second had its chance to give the same.
+func (b *build) madeOfSecret(name string, pos problem.Pos, compared bool, public func() map[string]bool) bool {
+	if source := b.language.ran(pos.File).source; strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
 		return false
 	}
-	if finished || b.scrubber().Scrub(name) != name {
+	if compared || b.scrubber().Scrub(name) != name {
 		return true
 	}
-	// The second evaluation failed, so accept the name only if all its terms are public.
+	// There is nothing to compare with, so accept the name only if all its terms are public.
 	return slices.ContainsFunc(term.FindAllString(name, -1), func(t string) bool { return !public()[t] })
 }
 

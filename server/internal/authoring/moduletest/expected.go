@@ -93,9 +93,9 @@ func (o outcome) checkOrder(order *yamltree.Value) error {
 func (o outcome) checkResource(i int, wanted *yamltree.Value) error {
 	r := o.Resources[i]
 	k, _ := kind.Lookup(r.ID.GetKind())
-	sets := map[string][]string{"requires": o.names(r.Requires), "refresh_on": o.names(r.RefreshOn), "reload_on": o.names(r.ReloadOn), "sensitive": r.Sensitive}
-	values := map[string]*suilv1.Value{"guard": {Kind: &suilv1.Value_BoolValue{BoolValue: r.Guard}}}
-	known, modes := []string{"requires", "refresh_on", "reload_on", "sensitive", "guard"}, map[string]bool{}
+	sets := map[string][]string{"requires": o.names(r.Requires), "refresh_on": o.names(r.RefreshOn), "reload_on": o.names(r.ReloadOn), "sensitive": r.Sensitive, "tags": r.Tags}
+	values := map[string]*suilv1.Value{"guard": {Kind: &suilv1.Value_BoolValue{BoolValue: r.Guard}}, "keep": {Kind: &suilv1.Value_BoolValue{BoolValue: r.Keep}}}
+	known, modes := []string{"requires", "refresh_on", "reload_on", "sensitive", "guard", "keep", "tags"}, map[string]bool{}
 	for _, a := range k.Attributes {
 		known, modes[a.Name] = append(known, a.Name), a.Type == kind.TypeMode
 	}

@@ -59,6 +59,10 @@ type Resource struct {
 	// Guard says that a change is confirmed by a login at once, not at the end of the run.
 	// Unguarded says that the module wrote guard = False.
 	Guard, Unguarded bool
+	// Tags are those of all its declarations, sorted.
+	Tags []string
+	// Keep says that it stays on the node when it leaves the catalogue.
+	Keep bool
 	// Sensitive names the attributes that are never shown. Secret names those of them
 	// that a secret is known to be in, however transformed.
 	Sensitive, Secret []string

@@ -86,7 +86,7 @@ func changes(older, newer *suilv1.Resource) (changes []*suilv1.Change) {
 	return changes
 }
 
-// fields returns a resource's attributes, followed by its edges and its guard in the same form.
+// fields returns a resource's attributes, followed by its edges and its options in the same form.
 func fields(r *suilv1.Resource) []*suilv1.Entry {
 	fields := slices.Clone(r.GetAttributes())
 	add := func(name, text string) {
@@ -99,6 +99,10 @@ func fields(r *suilv1.Resource) []*suilv1.Entry {
 	add("reload_on", list(r.GetReloadOn()))
 	if r.GetGuard() {
 		add("guard", "true")
+	}
+	add("tags", strings.Join(r.GetTags(), ", "))
+	if r.GetKeep() {
+		add("keep", "true")
 	}
 	return fields
 }
@@ -152,7 +156,7 @@ func literal(v *suilv1.Value) string {
 
 // FirstDifference returns a resource that only one of two redacted catalogues has, or
 // whose attributes differ, or nil. It ignores what does not end up on the node: the
-// order, the edges, and what is guarded or shown.
+// order, the edges, and what is guarded, tagged, kept or shown.
 func FirstDifference(a, b *suilv1.Catalog) *suilv1.ResourceId {
 	attributes := func(r *suilv1.Resource) map[string]*suilv1.Value {
 		values := map[string]*suilv1.Value{}
