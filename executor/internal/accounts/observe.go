@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -21,7 +22,7 @@ func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*exec
 		}
 		numbers, err := o.numbers()
 		home := observeHome(cmp.Or(probe.GetHome(), defaultHome(probe.GetName())), true)
-		return &executorv1.UserState{Numbers: numbers, WantedHome: home}, err
+		return &executorv1.UserState{Numbers: numbers, WantedHome: home, UidHolder: holder(ctx, passwd(), probe.GetUid())}, err
 	} else if err != nil {
 		return nil, err
 	}
@@ -34,6 +35,7 @@ func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*exec
 		Comment:   []byte(user.Comment),
 		Home:      []byte(user.Home),
 		Shell:     []byte(user.Shell),
+		UidHolder: holder(ctx, passwd(), probe.GetUid()),
 	}
 	if home := cmp.Or(probe.GetHome(), user.Home); probe.GetWanted() && !user.Directory && path.IsAbs(home) {
 		state.WantedHome = observeHome(home, home != user.Home)
@@ -46,20 +48,46 @@ func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*exec
 			return nil, err
 		}
 	}
-	return state, nil
+	if probe.GetAgeing() {
+		state.Ageing, err = readerOf(ctx).ageing(user.Name, time.Now())
+	}
+	return state, err
+}
+
+// holder returns the name of the account that has a number, or "" if none is known to.
+func holder(ctx context.Context, d database, number string) string {
+	if number == "" {
+		return ""
+	}
+	fields, _, err := readerOf(ctx).lookup(ctx, d, number)
+	if err != nil {
+		return ""
+	}
+	return fields[0]
 }
 
 // Group answers a GroupProbe.
 func (o *Observer) Group(ctx context.Context, probe *executorv1.GroupProbe) (*executorv1.GroupState, error) {
+	gidHolder := holder(ctx, group(), probe.GetGid())
 	group, err := LookupGroup(ctx, probe.GetName())
 	if errors.Is(err, ErrUnknown) {
 		if !probe.GetNumbers() {
-			return &executorv1.GroupState{}, nil
+			return &executorv1.GroupState{GidHolder: gidHolder}, nil
 		}
 		numbers, err := o.numbers()
 		return &executorv1.GroupState{Numbers: numbers}, err
 	} else if err != nil {
 		return nil, err
 	}
-	return &executorv1.GroupState{Exists: true, Directory: group.Directory, Gid: group.GID, Members: group.Members}, nil
+	state := &executorv1.GroupState{Exists: true, Directory: group.Directory, Gid: group.GID, Members: group.Members, GidHolder: gidHolder}
+	if !probe.GetPrimaryOf() {
+		return state, nil
+	}
+	users, err := LocalUsers()
+	for _, user := range users {
+		if user.GID == group.GID {
+			state.PrimaryOf = append(state.PrimaryOf, user.Name)
+		}
+	}
+	return state, err
 }

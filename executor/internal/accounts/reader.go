@@ -7,7 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
 // ReadOnce returns a context in which all lookups share one reading of each file. It
@@ -133,4 +137,22 @@ func (r *reader) passwordHash(user string) ([]byte, error) {
 		}
 	}
 	return nil, nil
+}
+
+// ageing reads the numbers of a user's entry in /etc/shadow.
+func (r *reader) ageing(user string, now time.Time) (*executorv1.Ageing, error) {
+	local, err := r.table(shadow())
+	days := func(field int) int64 {
+		if fields, ok := local.byName[user]; ok {
+			if n, err := strconv.ParseInt(fields[field], 10, 64); err == nil {
+				return n
+			}
+		}
+		return -1
+	}
+	a := &executorv1.Ageing{PasswordAge: -1, MinDays: days(3), MaxDays: days(4), WarnDays: days(5), InactiveDays: days(6), Expires: days(7)}
+	if changed := days(2); changed >= 0 {
+		a.PasswordAge = now.Unix()/(24*60*60) - changed
+	}
+	return a, err
 }

@@ -26,6 +26,7 @@ import (
 const (
 	defaultTimeout = 5 * time.Minute
 	maxStdout      = 1 << 20
+	maxStderr      = 64 << 10
 )
 
 // missingError says that a command's program, user or directory does not exist.
@@ -38,9 +39,9 @@ func Run(ctx context.Context, c *executorv1.Command, output io.Writer) error {
 
 // Observe runs a command as a probe, for which any exit status is an answer.
 func Observe(ctx context.Context, c *executorv1.Command) (*executorv1.CommandState, error) {
-	stdout := &Head{Limit: maxStdout}
-	err := run(ctx, c, stdout, nil)
-	state := &executorv1.CommandState{Stdout: stdout.Bytes, Truncated: stdout.Truncated}
+	stdout, stderr := &Head{Limit: maxStdout}, &Head{Limit: maxStderr}
+	err := run(ctx, c, stdout, stderr)
+	state := &executorv1.CommandState{Stdout: stdout.Bytes, Truncated: stdout.Truncated, Stderr: stderr.Bytes}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		state.Status, err = int32(exit.ExitCode()), nil
 	} else if _, ok := errors.AsType[missingError](err); ok {

@@ -165,7 +165,10 @@ func (b *build) redactAnswers(requests []probeRequest, answers []catalog.Answer)
 		if a.Text = scrubber.Scrub(a.Text); sensitive {
 			a.Text, a.Paths = secret.Digester{}.Digest(a.Text), nil
 		}
-		redacted, changed = append(redacted, a), changed || sensitive || a.Text != answers[i].Text
+		if a.Stderr = scrubber.Scrub(a.Stderr); sensitive || a.Stderr != "" && (a.Sensitive || a.SensitiveStderr) {
+			a.Stderr = secret.Digester{}.Digest(a.Stderr)
+		}
+		redacted, changed = append(redacted, a), changed || sensitive || a.Text != answers[i].Text || a.Stderr != answers[i].Stderr
 	}
 	return redacted, changed
 }
@@ -199,6 +202,7 @@ func answerValue(kind catalog.ProbeKind, a catalog.Answer) starlark.Value {
 		result := new(starlark.Dict)
 		sandbox.Put(result, "status", starlark.MakeInt(a.Status))
 		sandbox.Put(result, "stdout", starlark.String(a.Text))
+		sandbox.Put(result, "stderr", starlark.String(a.Stderr))
 		return result
 	}
 	return starlark.String(a.Text)

@@ -31,7 +31,11 @@ type UserProbe struct {
 	// The home directory that the user is to have, if that is managed.
 	Home string `protobuf:"bytes,3,opt,name=home,proto3" json:"home,omitempty"`
 	// Whether the user is to exist. Only then are wanted_home and numbers set.
-	Wanted        bool `protobuf:"varint,4,opt,name=wanted,proto3" json:"wanted,omitempty"`
+	Wanted bool `protobuf:"varint,4,opt,name=wanted,proto3" json:"wanted,omitempty"`
+	// The number that the user is to have, in decimal, if that is managed.
+	Uid string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Whether to read the user's ageing.
+	Ageing        bool `protobuf:"varint,6,opt,name=ageing,proto3" json:"ageing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,10 +98,24 @@ func (x *UserProbe) GetWanted() bool {
 	return false
 }
 
+func (x *UserProbe) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *UserProbe) GetAgeing() bool {
+	if x != nil {
+		return x.Ageing
+	}
+	return false
+}
+
 // UserState is a user account.
 type UserState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether the node knows the user. If not, only the last two fields are set.
+	// Whether the node knows the user. If not, only wanted_home, numbers and uid_holder are set.
 	Exists bool `protobuf:"varint,1,opt,name=exists,proto3" json:"exists,omitempty"`
 	// Whether it comes from a directory such as LDAP, not from /etc/passwd.
 	Directory bool `protobuf:"varint,2,opt,name=directory,proto3" json:"directory,omitempty"`
@@ -121,7 +139,11 @@ type UserState struct {
 	// Not set for a user from a directory, or if it cannot be examined.
 	WantedHome *HomeState `protobuf:"bytes,11,opt,name=wanted_home,json=wantedHome,proto3" json:"wanted_home,omitempty"`
 	// Set if the node does not know the user.
-	Numbers       *Numbers `protobuf:"bytes,12,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	Numbers *Numbers `protobuf:"bytes,12,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	// The user who has the probe's uid, if any does.
+	UidHolder string `protobuf:"bytes,13,opt,name=uid_holder,json=uidHolder,proto3" json:"uid_holder,omitempty"`
+	// Set if asked for.
+	Ageing        *Ageing `protobuf:"bytes,14,opt,name=ageing,proto3" json:"ageing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -240,6 +262,111 @@ func (x *UserState) GetNumbers() *Numbers {
 	return nil
 }
 
+func (x *UserState) GetUidHolder() string {
+	if x != nil {
+		return x.UidHolder
+	}
+	return ""
+}
+
+func (x *UserState) GetAgeing() *Ageing {
+	if x != nil {
+		return x.Ageing
+	}
+	return nil
+}
+
+// Ageing is the numbers of a user's entry in /etc/shadow. One that is not set there is -1.
+type Ageing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The days since the password was changed.
+	PasswordAge int64 `protobuf:"varint,1,opt,name=password_age,json=passwordAge,proto3" json:"password_age,omitempty"`
+	// The days that must pass between two changes.
+	MinDays int64 `protobuf:"varint,2,opt,name=min_days,json=minDays,proto3" json:"min_days,omitempty"`
+	// The days that a password lasts.
+	MaxDays int64 `protobuf:"varint,3,opt,name=max_days,json=maxDays,proto3" json:"max_days,omitempty"`
+	// The days of warning before it expires.
+	WarnDays int64 `protobuf:"varint,4,opt,name=warn_days,json=warnDays,proto3" json:"warn_days,omitempty"`
+	// The days for which it can still be changed afterwards.
+	InactiveDays int64 `protobuf:"varint,5,opt,name=inactive_days,json=inactiveDays,proto3" json:"inactive_days,omitempty"`
+	// The day on which the account expires, counted from 1970.
+	Expires       int64 `protobuf:"varint,6,opt,name=expires,proto3" json:"expires,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ageing) Reset() {
+	*x = Ageing{}
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ageing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ageing) ProtoMessage() {}
+
+func (x *Ageing) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ageing.ProtoReflect.Descriptor instead.
+func (*Ageing) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Ageing) GetPasswordAge() int64 {
+	if x != nil {
+		return x.PasswordAge
+	}
+	return 0
+}
+
+func (x *Ageing) GetMinDays() int64 {
+	if x != nil {
+		return x.MinDays
+	}
+	return 0
+}
+
+func (x *Ageing) GetMaxDays() int64 {
+	if x != nil {
+		return x.MaxDays
+	}
+	return 0
+}
+
+func (x *Ageing) GetWarnDays() int64 {
+	if x != nil {
+		return x.WarnDays
+	}
+	return 0
+}
+
+func (x *Ageing) GetInactiveDays() int64 {
+	if x != nil {
+		return x.InactiveDays
+	}
+	return 0
+}
+
+func (x *Ageing) GetExpires() int64 {
+	if x != nil {
+		return x.Expires
+	}
+	return 0
+}
+
 // HomeState is a place for a home directory.
 type HomeState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -263,7 +390,7 @@ type HomeState struct {
 
 func (x *HomeState) Reset() {
 	*x = HomeState{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -275,7 +402,7 @@ func (x *HomeState) String() string {
 func (*HomeState) ProtoMessage() {}
 
 func (x *HomeState) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[2]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -288,7 +415,7 @@ func (x *HomeState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HomeState.ProtoReflect.Descriptor instead.
 func (*HomeState) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{2}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *HomeState) GetPath() []byte {
@@ -359,7 +486,7 @@ type Numbers struct {
 
 func (x *Numbers) Reset() {
 	*x = Numbers{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -371,7 +498,7 @@ func (x *Numbers) String() string {
 func (*Numbers) ProtoMessage() {}
 
 func (x *Numbers) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[3]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -384,7 +511,7 @@ func (x *Numbers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Numbers.ProtoReflect.Descriptor instead.
 func (*Numbers) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{3}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Numbers) GetLoginDefs() []byte {
@@ -428,14 +555,18 @@ type GroupProbe struct {
 	// The group's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Whether to answer with numbers, if the node does not know the group.
-	Numbers       bool `protobuf:"varint,2,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	Numbers bool `protobuf:"varint,2,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	// The number that the group is to have, in decimal, if that is managed.
+	Gid string `protobuf:"bytes,3,opt,name=gid,proto3" json:"gid,omitempty"`
+	// Whether to answer with primary_of.
+	PrimaryOf     bool `protobuf:"varint,4,opt,name=primary_of,json=primaryOf,proto3" json:"primary_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GroupProbe) Reset() {
 	*x = GroupProbe{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -447,7 +578,7 @@ func (x *GroupProbe) String() string {
 func (*GroupProbe) ProtoMessage() {}
 
 func (x *GroupProbe) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[4]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -460,7 +591,7 @@ func (x *GroupProbe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupProbe.ProtoReflect.Descriptor instead.
 func (*GroupProbe) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{4}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GroupProbe) GetName() string {
@@ -477,10 +608,24 @@ func (x *GroupProbe) GetNumbers() bool {
 	return false
 }
 
+func (x *GroupProbe) GetGid() string {
+	if x != nil {
+		return x.Gid
+	}
+	return ""
+}
+
+func (x *GroupProbe) GetPrimaryOf() bool {
+	if x != nil {
+		return x.PrimaryOf
+	}
+	return false
+}
+
 // GroupState is a group.
 type GroupState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether the node knows the group. If not, only numbers is set.
+	// Whether the node knows the group. If not, only numbers and gid_holder are set.
 	Exists bool `protobuf:"varint,1,opt,name=exists,proto3" json:"exists,omitempty"`
 	// Whether it comes from a directory such as LDAP, not from /etc/group.
 	Directory bool `protobuf:"varint,2,opt,name=directory,proto3" json:"directory,omitempty"`
@@ -489,14 +634,18 @@ type GroupState struct {
 	// The users it lists.
 	Members []string `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
 	// Set if asked for.
-	Numbers       *Numbers `protobuf:"bytes,5,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	Numbers *Numbers `protobuf:"bytes,5,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	// The group that has the probe's gid, if any does.
+	GidHolder string `protobuf:"bytes,6,opt,name=gid_holder,json=gidHolder,proto3" json:"gid_holder,omitempty"`
+	// The local users whose primary group it is, if asked for.
+	PrimaryOf     []string `protobuf:"bytes,7,rep,name=primary_of,json=primaryOf,proto3" json:"primary_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GroupState) Reset() {
 	*x = GroupState{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +657,7 @@ func (x *GroupState) String() string {
 func (*GroupState) ProtoMessage() {}
 
 func (x *GroupState) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[5]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +670,7 @@ func (x *GroupState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupState.ProtoReflect.Descriptor instead.
 func (*GroupState) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{5}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GroupState) GetExists() bool {
@@ -559,6 +708,20 @@ func (x *GroupState) GetNumbers() *Numbers {
 	return nil
 }
 
+func (x *GroupState) GetGidHolder() string {
+	if x != nil {
+		return x.GidHolder
+	}
+	return ""
+}
+
+func (x *GroupState) GetPrimaryOf() []string {
+	if x != nil {
+		return x.PrimaryOf
+	}
+	return nil
+}
+
 // RemoveUser removes a local user's crontab, processes and account, and keeps
 // the home directory.
 type RemoveUser struct {
@@ -571,7 +734,7 @@ type RemoveUser struct {
 
 func (x *RemoveUser) Reset() {
 	*x = RemoveUser{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +746,7 @@ func (x *RemoveUser) String() string {
 func (*RemoveUser) ProtoMessage() {}
 
 func (x *RemoveUser) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[6]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +759,7 @@ func (x *RemoveUser) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveUser.ProtoReflect.Descriptor instead.
 func (*RemoveUser) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{6}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RemoveUser) GetName() string {
@@ -620,7 +783,7 @@ type MarksProbe struct {
 
 func (x *MarksProbe) Reset() {
 	*x = MarksProbe{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -632,7 +795,7 @@ func (x *MarksProbe) String() string {
 func (*MarksProbe) ProtoMessage() {}
 
 func (x *MarksProbe) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -645,7 +808,7 @@ func (x *MarksProbe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarksProbe.ProtoReflect.Descriptor instead.
 func (*MarksProbe) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{7}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *MarksProbe) GetPath() string {
@@ -673,7 +836,7 @@ type MarksState struct {
 
 func (x *MarksState) Reset() {
 	*x = MarksState{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[8]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +848,7 @@ func (x *MarksState) String() string {
 func (*MarksState) ProtoMessage() {}
 
 func (x *MarksState) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[8]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +861,7 @@ func (x *MarksState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarksState.ProtoReflect.Descriptor instead.
 func (*MarksState) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{8}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *MarksState) GetFiles() []*MarkedFile {
@@ -723,7 +886,7 @@ type MarkedFile struct {
 
 func (x *MarkedFile) Reset() {
 	*x = MarkedFile{}
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[9]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +898,7 @@ func (x *MarkedFile) String() string {
 func (*MarkedFile) ProtoMessage() {}
 
 func (x *MarkedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_accounts_proto_msgTypes[9]
+	mi := &file_suil_executor_v1_accounts_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +911,7 @@ func (x *MarkedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkedFile.ProtoReflect.Descriptor instead.
 func (*MarkedFile) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{9}
+	return file_suil_executor_v1_accounts_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *MarkedFile) GetPath() []byte {
@@ -776,12 +939,14 @@ var File_suil_executor_v1_accounts_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsuil/executor/v1/accounts.proto\x12\x10suil.executor.v1\"g\n" +
+	"\x1fsuil/executor/v1/accounts.proto\x12\x10suil.executor.v1\"\x91\x01\n" +
 	"\tUserProbe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bpassword\x18\x02 \x01(\bR\bpassword\x12\x12\n" +
 	"\x04home\x18\x03 \x01(\tR\x04home\x12\x16\n" +
-	"\x06wanted\x18\x04 \x01(\bR\x06wanted\"\xef\x02\n" +
+	"\x06wanted\x18\x04 \x01(\bR\x06wanted\x12\x10\n" +
+	"\x03uid\x18\x05 \x01(\tR\x03uid\x12\x16\n" +
+	"\x06ageing\x18\x06 \x01(\bR\x06ageing\"\xc0\x03\n" +
 	"\tUserState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
@@ -796,7 +961,17 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	" \x01(\fR\fpasswordHash\x12<\n" +
 	"\vwanted_home\x18\v \x01(\v2\x1b.suil.executor.v1.HomeStateR\n" +
 	"wantedHome\x123\n" +
-	"\anumbers\x18\f \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\"\xa7\x01\n" +
+	"\anumbers\x18\f \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\x12\x1d\n" +
+	"\n" +
+	"uid_holder\x18\r \x01(\tR\tuidHolder\x120\n" +
+	"\x06ageing\x18\x0e \x01(\v2\x18.suil.executor.v1.AgeingR\x06ageing\"\xbd\x01\n" +
+	"\x06Ageing\x12!\n" +
+	"\fpassword_age\x18\x01 \x01(\x03R\vpasswordAge\x12\x19\n" +
+	"\bmin_days\x18\x02 \x01(\x03R\aminDays\x12\x19\n" +
+	"\bmax_days\x18\x03 \x01(\x03R\amaxDays\x12\x1b\n" +
+	"\twarn_days\x18\x04 \x01(\x03R\bwarnDays\x12#\n" +
+	"\rinactive_days\x18\x05 \x01(\x03R\finactiveDays\x12\x18\n" +
+	"\aexpires\x18\x06 \x01(\x03R\aexpires\"\xa7\x01\n" +
 	"\tHomeState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x16\n" +
 	"\x06absent\x18\x02 \x01(\bR\x06absent\x12\x1c\n" +
@@ -826,18 +1001,25 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1a=\n" +
 	"\x0fGroupPathsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\":\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"k\n" +
 	"\n" +
 	"GroupProbe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\anumbers\x18\x02 \x01(\bR\anumbers\"\xa3\x01\n" +
+	"\anumbers\x18\x02 \x01(\bR\anumbers\x12\x10\n" +
+	"\x03gid\x18\x03 \x01(\tR\x03gid\x12\x1d\n" +
+	"\n" +
+	"primary_of\x18\x04 \x01(\bR\tprimaryOf\"\xe1\x01\n" +
 	"\n" +
 	"GroupState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
 	"\x03gid\x18\x03 \x01(\rR\x03gid\x12\x18\n" +
 	"\amembers\x18\x04 \x03(\tR\amembers\x123\n" +
-	"\anumbers\x18\x05 \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\" \n" +
+	"\anumbers\x18\x05 \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\x12\x1d\n" +
+	"\n" +
+	"gid_holder\x18\x06 \x01(\tR\tgidHolder\x12\x1d\n" +
+	"\n" +
+	"primary_of\x18\a \x03(\tR\tprimaryOf\" \n" +
 	"\n" +
 	"RemoveUser\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"8\n" +
@@ -866,37 +1048,39 @@ func file_suil_executor_v1_accounts_proto_rawDescGZIP() []byte {
 	return file_suil_executor_v1_accounts_proto_rawDescData
 }
 
-var file_suil_executor_v1_accounts_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_suil_executor_v1_accounts_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_suil_executor_v1_accounts_proto_goTypes = []any{
 	(*UserProbe)(nil),  // 0: suil.executor.v1.UserProbe
 	(*UserState)(nil),  // 1: suil.executor.v1.UserState
-	(*HomeState)(nil),  // 2: suil.executor.v1.HomeState
-	(*Numbers)(nil),    // 3: suil.executor.v1.Numbers
-	(*GroupProbe)(nil), // 4: suil.executor.v1.GroupProbe
-	(*GroupState)(nil), // 5: suil.executor.v1.GroupState
-	(*RemoveUser)(nil), // 6: suil.executor.v1.RemoveUser
-	(*MarksProbe)(nil), // 7: suil.executor.v1.MarksProbe
-	(*MarksState)(nil), // 8: suil.executor.v1.MarksState
-	(*MarkedFile)(nil), // 9: suil.executor.v1.MarkedFile
-	nil,                // 10: suil.executor.v1.Numbers.UsersEntry
-	nil,                // 11: suil.executor.v1.Numbers.GroupsEntry
-	nil,                // 12: suil.executor.v1.Numbers.UserPathsEntry
-	nil,                // 13: suil.executor.v1.Numbers.GroupPathsEntry
+	(*Ageing)(nil),     // 2: suil.executor.v1.Ageing
+	(*HomeState)(nil),  // 3: suil.executor.v1.HomeState
+	(*Numbers)(nil),    // 4: suil.executor.v1.Numbers
+	(*GroupProbe)(nil), // 5: suil.executor.v1.GroupProbe
+	(*GroupState)(nil), // 6: suil.executor.v1.GroupState
+	(*RemoveUser)(nil), // 7: suil.executor.v1.RemoveUser
+	(*MarksProbe)(nil), // 8: suil.executor.v1.MarksProbe
+	(*MarksState)(nil), // 9: suil.executor.v1.MarksState
+	(*MarkedFile)(nil), // 10: suil.executor.v1.MarkedFile
+	nil,                // 11: suil.executor.v1.Numbers.UsersEntry
+	nil,                // 12: suil.executor.v1.Numbers.GroupsEntry
+	nil,                // 13: suil.executor.v1.Numbers.UserPathsEntry
+	nil,                // 14: suil.executor.v1.Numbers.GroupPathsEntry
 }
 var file_suil_executor_v1_accounts_proto_depIdxs = []int32{
-	2,  // 0: suil.executor.v1.UserState.wanted_home:type_name -> suil.executor.v1.HomeState
-	3,  // 1: suil.executor.v1.UserState.numbers:type_name -> suil.executor.v1.Numbers
-	10, // 2: suil.executor.v1.Numbers.users:type_name -> suil.executor.v1.Numbers.UsersEntry
-	11, // 3: suil.executor.v1.Numbers.groups:type_name -> suil.executor.v1.Numbers.GroupsEntry
-	12, // 4: suil.executor.v1.Numbers.user_paths:type_name -> suil.executor.v1.Numbers.UserPathsEntry
-	13, // 5: suil.executor.v1.Numbers.group_paths:type_name -> suil.executor.v1.Numbers.GroupPathsEntry
-	3,  // 6: suil.executor.v1.GroupState.numbers:type_name -> suil.executor.v1.Numbers
-	9,  // 7: suil.executor.v1.MarksState.files:type_name -> suil.executor.v1.MarkedFile
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	3,  // 0: suil.executor.v1.UserState.wanted_home:type_name -> suil.executor.v1.HomeState
+	4,  // 1: suil.executor.v1.UserState.numbers:type_name -> suil.executor.v1.Numbers
+	2,  // 2: suil.executor.v1.UserState.ageing:type_name -> suil.executor.v1.Ageing
+	11, // 3: suil.executor.v1.Numbers.users:type_name -> suil.executor.v1.Numbers.UsersEntry
+	12, // 4: suil.executor.v1.Numbers.groups:type_name -> suil.executor.v1.Numbers.GroupsEntry
+	13, // 5: suil.executor.v1.Numbers.user_paths:type_name -> suil.executor.v1.Numbers.UserPathsEntry
+	14, // 6: suil.executor.v1.Numbers.group_paths:type_name -> suil.executor.v1.Numbers.GroupPathsEntry
+	4,  // 7: suil.executor.v1.GroupState.numbers:type_name -> suil.executor.v1.Numbers
+	10, // 8: suil.executor.v1.MarksState.files:type_name -> suil.executor.v1.MarkedFile
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_accounts_proto_init() }
@@ -910,7 +1094,7 @@ func file_suil_executor_v1_accounts_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_accounts_proto_rawDesc), len(file_suil_executor_v1_accounts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -122,7 +122,9 @@ type CommandState struct {
 	// The start of its standard output.
 	Stdout []byte `protobuf:"bytes,3,opt,name=stdout" json:"stdout,omitempty"`
 	// Whether it printed more than that.
-	Truncated     bool `protobuf:"varint,4,opt,name=truncated" json:"truncated,omitempty"`
+	Truncated bool `protobuf:"varint,4,opt,name=truncated" json:"truncated,omitempty"`
+	// The start of its standard error.
+	Stderr        []byte `protobuf:"bytes,5,opt,name=stderr" json:"stderr,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,6 +185,13 @@ func (x *CommandState) GetTruncated() bool {
 		return x.Truncated
 	}
 	return false
+}
+
+func (x *CommandState) GetStderr() []byte {
+	if x != nil {
+		return x.Stderr
+	}
+	return nil
 }
 
 // Run runs a command, and fails unless it exits with status 0.
@@ -459,12 +468,13 @@ const file_suil_executor_v1_commands_proto_rawDesc = "" +
 	"\x03cwd\x18\x03 \x01(\tR\x03cwd\x12\x10\n" +
 	"\x03env\x18\x04 \x03(\tR\x03env\x12\x14\n" +
 	"\x05stdin\x18\x05 \x01(\fR\x05stdin\x12/\n" +
-	"\x13timeout_nanoseconds\x18\x06 \x01(\x03R\x12timeoutNanoseconds\"v\n" +
+	"\x13timeout_nanoseconds\x18\x06 \x01(\x03R\x12timeoutNanoseconds\"\x8e\x01\n" +
 	"\fCommandState\x12\x18\n" +
 	"\amissing\x18\x01 \x01(\tR\amissing\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\x05R\x06status\x12\x16\n" +
 	"\x06stdout\x18\x03 \x01(\fR\x06stdout\x12\x1c\n" +
-	"\ttruncated\x18\x04 \x01(\bR\ttruncated\"\xbb\x01\n" +
+	"\ttruncated\x18\x04 \x01(\bR\ttruncated\x12\x16\n" +
+	"\x06stderr\x18\x05 \x01(\fR\x06stderr\"\xbb\x01\n" +
 	"\x03Run\x123\n" +
 	"\acommand\x18\x01 \x01(\v2\x19.suil.executor.v1.CommandR\acommand\x12-\n" +
 	"\x04undo\x18\x02 \x03(\v2\x19.suil.executor.v1.CommandR\x04undo\x12\x16\n" +

@@ -74,7 +74,7 @@ func TestRoundTripsDoNotGrowWithResources(t *testing.T) {
 func TestEditsOfOnePathFoldIntoOneWrite(t *testing.T) {
 	n := newNode(t)
 	n.write("b", strings.Repeat("old\n", 300_000))
-	n.add("file", "a", &kind.File{Path: n.path("a"), Mode: new(kind.Mode(0o664))})
+	n.add("file", "a", &kind.File{Path: n.path("a"), Mode: kind.Exactly(0o664)})
 	n.line("a", "a1")
 	n.line("b", "b1")
 	n.line("a", "a2")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -21,6 +23,8 @@ type pending struct {
 
 	// texts holds the files whose new content is known.
 	texts map[string]*executorv1.FileContent
+	// metadata holds the owners and modes that paths are given.
+	metadata map[string]*executorv1.Metadata
 	// Each of these maps a path to the resource that is responsible.
 	replaced map[string]*resource // the other paths that become something else
 	moved    map[string]*resource // the paths that no longer lead to the same entries
@@ -29,7 +33,7 @@ type pending struct {
 
 func newPending() *pending {
 	return &pending{
-		texts:    map[string]*executorv1.FileContent{},
+		texts: map[string]*executorv1.FileContent{}, metadata: map[string]*executorv1.Metadata{},
 		replaced: map[string]*resource{}, moved: map[string]*resource{}, holding: map[string]*resource{},
 	}
 }
@@ -42,10 +46,14 @@ func (p *pending) add(res *resource, diff kind.Diff) {
 	}
 	for _, op := range diff.Operations {
 		change := op.GetChangePath()
+		path := change.GetPath()
+		if set := change.GetMetadata(); proto.Size(set) > 0 {
+			p.metadata[path] = cmp.Or(p.metadata[path], new(executorv1.Metadata))
+			proto.Merge(p.metadata[path], set)
+		}
 		if change.GetBecomes() == nil {
 			continue
 		}
-		path := change.GetPath()
 		if file := change.GetFile(); file != nil && !file.GetStreamed() {
 			p.texts[path] = file
 		} else {
@@ -70,18 +78,38 @@ func (p *pending) rewrites(observation *executorv1.Observation) bool {
 	return p.texts[observation.GetPath().GetPath()] != nil
 }
 
+// alters reports whether the observed path is about to get known content, or an owner or mode.
+func (p *pending) alters(observation *executorv1.Observation) bool {
+	return p.rewrites(observation) || p.metadata[observation.GetPath().GetPath()] != nil
+}
+
 // view returns an observation as it will be, if that is known, and else as it is.
 func (p *pending) view(observation *executorv1.Observation) *executorv1.Observation {
-	if !p.rewrites(observation) {
+	if !p.alters(observation) {
 		return observation
 	}
 	state := new(executorv1.PathState) // A shallow copy, since the content may be large.
 	for field, value := range observation.GetPath().ProtoReflect().Range {
 		state.ProtoReflect().Set(field, value)
 	}
-	text := p.texts[state.GetPath()]
-	state.Type, state.Links = executorv1.PathType_PATH_TYPE_FILE, 1
-	state.Content, state.HasContent, state.Sha256 = text.GetData(), true, text.GetSha256()
+	if text := p.texts[state.GetPath()]; text != nil {
+		if state.GetType() != executorv1.PathType_PATH_TYPE_FILE {
+			state.Mode = uint32(kind.NewFileMode)
+		}
+		state.Type, state.Links = executorv1.PathType_PATH_TYPE_FILE, 1
+		state.Content, state.HasContent, state.Sha256 = text.GetData(), true, text.GetSha256()
+	}
+	if set := p.metadata[state.GetPath()]; set != nil {
+		if set.Mode != nil {
+			state.Mode = set.GetMode()
+		}
+		if set.Uid != nil && set.GetUid() != state.GetUid() {
+			state.Uid, state.Owner = set.GetUid(), ""
+		}
+		if set.Gid != nil && set.GetGid() != state.GetGid() {
+			state.Gid, state.Group = set.GetGid(), ""
+		}
+	}
 	return &executorv1.Observation{Kind: &executorv1.Observation_Path{Path: state}}
 }
 
@@ -120,6 +148,8 @@ func (p *pending) delays(res *resource, seen observations) bool {
 		return true
 	case kind.IsAction(res.desired) && slices.ContainsFunc(seen.of(res.probes), p.rewrites):
 		return true // The write may yet fail, and an action is not verified afterwards.
+	case kind.Adjusts(res.desired) && slices.ContainsFunc(seen.of(res.probes), p.alters):
+		return true // Only the node knows who owns a new file.
 	case together(p.last, res):
 		return false
 	}

@@ -82,7 +82,7 @@ func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, an
 	var doubted []*catalog.Answer
 	var questions []*executorv1.Probe
 	for i, p := range asked {
-		if a := &answers[i]; p.Kind == catalog.ProbeCommand && !p.Public && !p.Sensitive && !a.Sensitive && a.Text != "" {
+		if a := &answers[i]; p.Kind == catalog.ProbeCommand && !p.Public && !p.Sensitive && !a.Sensitive && a.Text+a.Stderr != "" {
 			again := &executorv1.Command{Argv: p.Argv, User: unprivileged, TimeoutNanoseconds: int64(unprivilegedTimeout)}
 			doubted, questions = append(doubted, a), append(questions, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: again}})
 		}
@@ -94,16 +94,19 @@ func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, an
 	for i, again := range o.seen.of(probes) {
 		// An executor that is not root may not become another user.
 		unknown := strings.HasSuffix(again.GetError(), "operation not permitted")
-		doubted[i].Sensitive = !unknown && isDenied(*doubted[i], again.GetCommand())
+		first, second := doubted[i], again.GetCommand()
+		failed := int(second.GetStatus()) != first.Status
+		first.Sensitive = !unknown && isDenied(first.Text, string(second.GetStdout()), failed)
+		// A complaint of being denied can be longer than what it takes the place of, so any difference counts.
+		first.SensitiveStderr = !unknown && first.Stderr != "" && first.Stderr != string(second.GetStderr())
 	}
 	return nil
 }
 
 // isDenied reports whether a command's second run failed or said less. One that only said
 // something else, as a clock does, has not been kept from anything.
-func isDenied(first catalog.Answer, again *executorv1.CommandState) bool {
-	text := string(again.GetStdout())
-	return text != first.Text && (int(again.GetStatus()) != first.Status || len(strings.Fields(text)) < len(strings.Fields(first.Text)))
+func isDenied(first, second string, failed bool) bool {
+	return first != "" && second != first && (failed || len(strings.Fields(second)) < len(strings.Fields(first)))
 }
 
 func questionFor(p catalog.Probe) *executorv1.Probe {
@@ -143,7 +146,7 @@ func answerFrom(observation *executorv1.Observation) (catalog.Answer, error) {
 		if ran.GetTruncated() {
 			return catalog.Answer{}, errors.New("a command printed more than 1 MiB")
 		}
-		return catalog.Answer{Absent: ran.GetMissing() != "", Status: int(ran.GetStatus()), Text: string(ran.GetStdout())}, nil
+		return catalog.Answer{Absent: ran.GetMissing() != "", Status: int(ran.GetStatus()), Text: string(ran.GetStdout()), Stderr: string(ran.GetStderr())}, nil
 	}
 	return catalog.Answer{}, fmt.Errorf("%q", observation.GetError())
 }

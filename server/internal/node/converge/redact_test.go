@@ -74,7 +74,7 @@ func TestTheOutputOfAProgramThatCanReadASecretIsWithheld(t *testing.T) {
 
 func TestOnlyASecretThatIsWrittenMakesAPathSensitive(t *testing.T) {
 	n := newNode(t)
-	n.add("file", "f", &kind.File{Path: n.path("f"), Mode: new(kind.Mode(0o640))}).Sensitive = []string{"mode"}
+	n.add("file", "f", &kind.File{Path: n.path("f"), Mode: kind.Exactly(0o640)}).Sensitive = []string{"mode"}
 	n.add("symlink", "l", &kind.Symlink{Path: n.path("l"), Target: "hunter2"}).Sensitive = []string{"target"}
 	if n.apply().sent(2); len(n.memory.SensitivePaths) != 1 {
 		t.Errorf("the sensitive paths are %q", n.memory.SensitivePaths)
@@ -209,7 +209,7 @@ func TestASecretGoesInAFileThatAnyoneCanReadOnlyIfItsModeIsStated(t *testing.T) 
 	n.wantFile("first", absent)
 	n.wantFile("f", "old")
 
-	f.Desired.(*kind.File).Mode = new(kind.Mode(0o644))
+	f.Desired.(*kind.File).Mode = kind.Exactly(0o644)
 	n.apply().want("changed changed")
 	f.Desired.(*kind.File).Mode = nil
 	if warnings := n.apply().sent(0).GetWarnings(); len(warnings) != 1 {
@@ -236,8 +236,8 @@ func TestAScriptIsNotAmongTheShellsArguments(t *testing.T) {
 
 func TestAFileThatIsToBePrivateIsWithheld(t *testing.T) {
 	n := newNode(t)
-	n.file("by-mode", "hunter2").Desired.(*kind.File).Mode = new(kind.Mode(0o600))
-	n.add("directory", "made", &kind.Directory{Path: n.path("made"), Mode: new(kind.Mode(0o700))})
+	n.file("by-mode", "hunter2").Desired.(*kind.File).Mode = kind.Exactly(0o600)
+	n.add("directory", "made", &kind.Directory{Path: n.path("made"), Mode: kind.Exactly(0o700)})
 	n.file("made/f", "hunter2")
 	n.write("found/other", "")
 	n.chmod("found", 0o700)

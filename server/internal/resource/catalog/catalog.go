@@ -132,6 +132,8 @@ type Answer struct {
 	Absent bool
 	// Text is the file's content, the package's version or the command's output.
 	Text string
+	// Stderr is the start of the command's standard error.
+	Stderr string
 	// Paths are what the pattern matched.
 	Paths []string
 	// Status is the command's exit status.
@@ -140,4 +142,6 @@ type Answer struct {
 	Read []string
 	// Sensitive says that one of them is private, or has held a secret.
 	Sensitive bool
+	// SensitiveStderr says that Stderr is sensitive even if Text is not.
+	SensitiveStderr bool
 }

@@ -108,8 +108,10 @@ func (a *Aliases) Resolve(answers []*executorv1.Observation) {
 			linkNames := mounts.names(link)
 			r.via, names = append(r.via, linkNames[0]), append(names, linkNames...)
 		}
-		for _, name := range names {
-			a.scope.resolved.add(name, !isAbsent(a.scope.all[r.declared.owner].Resource))
+		if owner := a.scope.all[r.declared.owner].Resource; !Adjusts(owner) {
+			for _, name := range names {
+				a.scope.resolved.add(name, !isAbsent(owner))
+			}
 		}
 	}
 }

@@ -33,9 +33,13 @@ func Assume(probes []*executorv1.Probe, observed []*executorv1.Observation) []*e
 		case *executorv1.Observation_User:
 			if inHome && !state.User.GetExists() {
 				state.User = &executorv1.UserState{Exists: true, Uid: unassigned, Gid: unassigned}
+			} else if state.User != nil {
+				state.User.UidHolder = ""
 			}
 		case *executorv1.Observation_Group:
-			if !state.Group.GetExists() {
+			if probe.GetGroup().GetGid() != "" || probe.GetGroup().GetPrimaryOf() { // It is the resource itself.
+				state.Group.GidHolder, state.Group.PrimaryOf = "", nil
+			} else if !state.Group.GetExists() {
 				state.Group = &executorv1.GroupState{Exists: true, Gid: unassigned}
 			}
 		case *executorv1.Observation_Unit:

@@ -75,7 +75,7 @@ var decoders = map[reflect.Type]decoder{
 	reflect.TypeFor[State]():             decoding("string", decodeString),
 	reflect.TypeFor[bool]():              decoding("boolean", decodeBool),
 	reflect.TypeFor[int64]():             decoding("integer", decodeInt),
-	reflect.TypeFor[Mode]():              decoding(TypeMode, decodeMode),
+	reflect.TypeFor[ModeRule]():          decoding(TypeMode, decodeMode),
 	reflect.TypeFor[Account]():           decoding("name or number", decodeWord),
 	reflect.TypeFor[Word]():              decoding("string or integer", decodeWord),
 	reflect.TypeFor[Options]():           decoding("list of strings, or one with commas", decodeOptions),

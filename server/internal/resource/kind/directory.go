@@ -14,12 +14,12 @@ import (
 type Directory struct {
 	Path string `attr:"path,key" doc:"The directory's absolute path. Missing parents are made."`
 	Ownership
-	Mode       *Mode  `attr:"mode,meta" doc:"Its mode. A new directory without one is 0755."`
-	Purge      bool   `attr:"purge,meta" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
-	PurgeMatch string `attr:"purge_match,meta" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
-	Create     *bool  `attr:"create,meta" doc:"False leaves a missing directory missing."`
-	Recursive  bool   `attr:"recursive,meta" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
-	Follow     *bool  `attr:"follow,meta" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
+	Mode       *ModeRule `attr:"mode,meta" doc:"Its mode. A new directory without one is 0755."`
+	Purge      bool      `attr:"purge,meta" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
+	PurgeMatch string    `attr:"purge_match,meta" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
+	Create     *bool     `attr:"create,meta" doc:"False leaves a missing directory missing."`
+	Recursive  bool      `attr:"recursive,meta" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
+	Follow     *bool     `attr:"follow,meta" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
 	Set
 	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
@@ -65,7 +65,7 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	if found.GetType() == typeAbsent && isFalse(r.Create) {
 		return Diff{Vacant: true}, nil
 	}
-	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
+	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode.of(found, typeDirectory, newDirectoryMode))
 	if err != nil {
 		return d, err
 	}

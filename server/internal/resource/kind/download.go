@@ -12,7 +12,7 @@ type Download struct {
 	Path string `attr:"path,key" doc:"The file's absolute path. Missing parents are made."`
 	Origin
 	Ownership
-	Mode *Mode `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
+	Mode *ModeRule `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
 
 	open Opener
@@ -39,7 +39,7 @@ func (r *Download) Probes() []*executorv1.Probe {
 func (r *Download) Diff(in Input) (Diff, error) {
 	d := Diff{Set: r.Set}
 	found := in.Observed[0].GetPath()
-	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode)
+	metadata, err := r.metadata(in.Observed[1].GetOwner(), r.Mode.ofFile(found, in.Sensitive))
 	if err := cmp.Or(checkType(found, typeFile, r.Follow), err); err != nil {
 		return d, err
 	}

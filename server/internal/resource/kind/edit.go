@@ -75,6 +75,16 @@ func (e *Edit) after() []ID     { return append(containers(e.Path), ID{"file", e
 func (e *Edit) absent() bool    { return e.State == Absent }
 func (e *Edit) guarded() bool   { return controlsLogin(e.Path) }
 
+// editsID is another name for the last edit that may make a file.
+func editsID(path string) ID { return ID{"edits", path} }
+
+func (e *Edit) alsoKnownAs() []ID {
+	if e.absent() {
+		return nil
+	}
+	return []ID{editsID(e.Path)}
+}
+
 // coexists reports whether an edit and another resource on its path can both hold.
 func (e *Edit) coexists(other Resource) bool {
 	switch other := other.(type) {

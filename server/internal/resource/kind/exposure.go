@@ -22,7 +22,7 @@ func Exposes(kindName string, r Resource, attribute string, holdsSecret func(lin
 	switch value := field.Interface().(type) {
 	case Argv:
 		return value.Exposes(attribute)
-	case bool, *bool, State, *Mode, time.Duration: // A secret can choose one of these, but does not fit in it.
+	case bool, *bool, State, *ModeRule, time.Duration: // A secret can choose one of these, but does not fit in it.
 		return nil
 	}
 	if err := ask(r, func(r exposer) error { return r.exposes(attribute) }); err != nil {
@@ -119,14 +119,15 @@ const (
 
 func lacks(mode, permissions uint32) bool { return mode&permissions != permissions }
 
-func (m *Mode) lacks(permissions uint32) bool { return m != nil && lacks(uint32(*m), permissions) }
+func (f *File) statesPrivateMode() bool      { return f.Mode.withholds(othersRead, false) }
+func (r *Download) statesPrivateMode() bool  { return r.Mode.withholds(othersRead, false) }
+func (d *Directory) statesPrivateMode() bool { return d.Mode.withholds(othersEnter, true) }
 
-func (f *File) statesPrivateMode() bool      { return f.Mode.lacks(othersRead) }
-func (r *Download) statesPrivateMode() bool  { return r.Mode.lacks(othersRead) }
-func (d *Directory) statesPrivateMode() bool { return d.Mode.lacks(othersEnter) }
+// What a path will be is not known here, and 0644 closes only a directory.
+func (p *Permissions) statesPrivateMode() bool { return p.Mode.withholds(othersRead, false) }
 
-func (f *File) keepsMode() bool     { return f.Mode == nil }
-func (r *Download) keepsMode() bool { return r.Mode == nil }
+func (f *File) keepsMode() bool     { return !f.Mode.decidesReading() }
+func (r *Download) keepsMode() bool { return !r.Mode.decidesReading() }
 func (*Edit) keepsMode() bool       { return true }
 
 func (w Writing) public() bool       { return isFalse(w.Hidden) }

@@ -15,7 +15,7 @@ type File struct {
 	Content *string `attr:"content" doc:"What it holds."`
 	Source  *Blob   `attr:"source" doc:"A file of the module or site that holds its content."`
 	Ownership
-	Mode *Mode `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
+	Mode *ModeRule `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
 	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
@@ -48,7 +48,7 @@ func (f *File) Diff(in Input) (Diff, error) {
 		d.remove(found)
 		return d, nil
 	}
-	metadata, err := f.metadata(in.Observed[1].GetOwner(), f.Mode)
+	metadata, err := f.metadata(in.Observed[1].GetOwner(), f.Mode.ofFile(found, in.Sensitive))
 	if err := cmp.Or(checkType(found, typeFile, f.Follow), err); err != nil {
 		return d, err
 	}
@@ -68,9 +68,6 @@ func (f *File) Diff(in Input) (Diff, error) {
 	d.ensureFile(found, f.Ownership, metadata, content)
 	return d, nil
 }
-
-// privateMode is the mode of a new file that holds a secret.
-const privateMode = 0o600
 
 // createFile records that a file is new, and makes it private if it is sensitive and has no mode.
 func (d *Diff) createFile(found *executorv1.PathState, metadata *executorv1.Metadata, sensitive bool) {

@@ -32,6 +32,10 @@ func (g *Group) Validate() error {
 func (g *Group) Probes() []*executorv1.Probe {
 	probe := groupProbe(g.Name)
 	probe.GetGroup().Numbers = g.GID == nil && !g.absent()
+	if !g.absent() {
+		probe.GetGroup().Gid = decimal(g.GID)
+	}
+	probe.GetGroup().PrimaryOf = g.absent()
 	return []*executorv1.Probe{probe}
 }
 
@@ -41,6 +45,11 @@ func (g *Group) Diff(in Input) (Diff, error) {
 	found := in.Observed[0].GetGroup()
 	oldGID := formatID(found.GetGid())
 	d.Guard = slices.ContainsFunc(found.GetMembers(), func(user string) bool { return slices.Contains(in.Logins, user) })
+	if g.GID != nil && !g.absent() && !found.GetDirectory() && (!found.GetExists() || formatID(*g.GID) != oldGID) {
+		if err := checkNumber(ID{"group", g.Name}, "gid", *g.GID, found.GetGidHolder(), in.Scope); err != nil {
+			return d, err
+		}
+	}
 	switch {
 	case !found.GetExists() && !g.absent():
 		g.create(&d, newNumbering(found.GetNumbers(), g.System, in.Scope))
@@ -48,6 +57,9 @@ func (g *Group) Diff(in Input) (Diff, error) {
 	case g.absent():
 		if d.Guard && grantsSudo(g.Name) {
 			return d, fmt.Errorf("the user that Suil logs in as is a member of %s, and would lose its right to sudo", g.Name)
+		}
+		if users := found.GetPrimaryOf(); len(users) > 0 {
+			return d, missing("it is the primary group of %s: first give each another, or remove them", strings.Join(users, ", "))
 		}
 		d.change("state", string(Present), string(Absent))
 		d.runTool(toolCall("groupdel", "--", g.Name),

@@ -72,6 +72,7 @@ var kinds = sync.OnceValue(func() []Kind {
 		describe[File]("file", "A regular file. Without `content` or `source` it only has to exist."),
 		describe[Directory]("directory", "A directory."),
 		describe[Symlink]("symlink", "A symbolic link."),
+		describe[Permissions]("permissions", "The owner and mode of a file or directory, if it exists. It never makes or removes one."),
 		describe[Line]("line", "One line of a file. The rest of the file stays as it is, byte for byte."),
 		describe[Block]("block", "The lines of a file between two markers. The rest of the file stays as it is, byte for byte."),
 		describe[Download]("download", "A file that is known by its hash. It is fetched and sent only if the node's copy differs."),

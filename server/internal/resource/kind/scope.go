@@ -39,6 +39,9 @@ func NewScope(all []Declared) *Scope {
 	for _, d := range all {
 		s.byKind[d.ID.Kind] = append(s.byKind[d.ID.Kind], d)
 		s.byID[d.ID] = d.Resource
+		if Adjusts(d.Resource) {
+			continue
+		}
 		for _, p := range Paths(d.Resource) {
 			s.declared.add(p, !isAbsent(d.Resource))
 		}

@@ -75,21 +75,21 @@ type (
 
 // A method with a typo in it would silently lose its trait. These lists make that a compile error.
 var (
-	_ = []pathOwner{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &Mount{}, &Hostname{}, &NftTable{}}
-	_ = []sharer{&Line{}, &Block{}, &Archive{}, &Mount{}}
+	_ = []pathOwner{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &Mount{}, &Hostname{}, &NftTable{}}
+	_ = []sharer{&Permissions{}, &Line{}, &Block{}, &Archive{}, &Mount{}}
 	_ = []sweeper{&Directory{}}
 	_ = []editor{&Line{}, &Block{}}
 	_ = []dependent{
-		&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{},
+		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Download{}, &Archive{},
 		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
 	}
-	_ = []nicknamed{&User{}}
+	_ = []nicknamed{&User{}, &Line{}, &Block{}}
 	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
-	_ = []guarded{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
+	_ = []guarded{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
 	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}
 	_ = []unsecret{&File{}, &Line{}, &Block{}, &Download{}, &AuthorizedKeys{}}
 	_ = []keeper{&File{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}
-	_ = []closer{&File{}, &Download{}, &Directory{}}
+	_ = []closer{&File{}, &Permissions{}, &Download{}, &Directory{}}
 	_ = []exposer{&Mount{}}
 	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Download{}}
 	_ = []sourceReader{&Package{}}

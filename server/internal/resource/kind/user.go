@@ -29,13 +29,14 @@ type User struct {
 	Comment         *string  `attr:"comment" doc:"The comment field, usually a full name."`
 	System          bool     `attr:"system" doc:"Whether a new user gets a number from the system range, and no home directory unless it has home or keys."`
 	PasswordHash    string   `attr:"password_hash" doc:"The hash of its password, as in /etc/shadow. Always sensitive. A new user without one can log in by key only."`
-	State           State    `attr:"state" doc:"present (the default) or absent. Absent ends its processes, removes its crontab and keeps its home."`
+	Ageing
+	State State `attr:"state" doc:"present (the default) or absent. Absent ends its processes, removes its crontab and keeps its home."`
 }
 
 // Validate implements Resource.
 func (u *User) Validate() error {
 	errs := []error{
-		validateAccountName("name", u.Name), validateID("uid", u.UID), u.State.validate(),
+		validateAccountName("name", u.Name), validateID("uid", u.UID), u.State.validate(), u.validate(),
 		validatePasswdPath("shell", u.Shell), validatePasswdPath("home", u.Home),
 	}
 	if u.Comment != nil {
@@ -74,6 +75,9 @@ func validatePasswdPath(attribute, value string) error {
 // For a user who is to go, it asks instead about the crontab, where Debian and Red Hat keep it.
 func (u *User) Probes() []*executorv1.Probe {
 	user := &executorv1.UserProbe{Name: u.Name, Password: u.PasswordHash != "", Home: u.Home, Wanted: !u.absent()}
+	if !u.absent() {
+		user.Uid, user.Ageing = decimal(u.UID), u.Ageing != Ageing{}
+	}
 	probes := []*executorv1.Probe{{Kind: &executorv1.Probe_User{User: user}}}
 	if u.absent() {
 		for _, spool := range []string{"/var/spool/cron/crontabs/", "/var/spool/cron/"} {
@@ -108,6 +112,11 @@ func (u *User) Diff(in Input) (Diff, error) {
 	if err != nil {
 		return d, err
 	}
+	if u.UID != nil && !found.GetDirectory() && (!found.GetExists() || int64(found.GetUid()) != *u.UID) {
+		if err := checkNumber(ID{"user", u.Name}, "uid", *u.UID, found.GetUidHolder(), in.Scope); err != nil {
+			return d, err
+		}
+	}
 
 	if found.GetExists() {
 		u.modify(&d, found, primary)
@@ -116,6 +125,7 @@ func (u *User) Diff(in Input) (Diff, error) {
 	}
 	u.compareHome(&d, found, in.Scope)
 	u.comparePassword(&d, found)
+	u.compareAgeing(&d, found)
 	if found.GetDirectory() && d.Changed() {
 		return Diff{}, fromDirectory("user", u.Name, d)
 	}

@@ -44,20 +44,6 @@ type Options []string
 // Argv is a program and its arguments.
 type Argv []string
 
-// Mode holds the permission, set-ID and sticky bits of a file.
-type Mode uint32
-
-// ParseMode reads a mode as octal, whether written 644, 0644 or 0o644.
-func ParseMode(text string) (Mode, error) {
-	n, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), 8, 12)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not an octal mode from 0000 to 7777", text)
-	}
-	return Mode(n), nil
-}
-
-func (m Mode) String() string { return fmt.Sprintf("%04o", uint32(m)) }
-
 // Blob is content that may be too large to hold in memory.
 type Blob struct {
 	// SHA256 is its hash, in hexadecimal.
@@ -106,12 +92,12 @@ func decodeInt(v *suilv1.Value) (int64, error) {
 }
 
 // decodeMode refuses integers, since 420 might have been written 420 or 0o644.
-func decodeMode(v *suilv1.Value) (Mode, error) {
+func decodeMode(v *suilv1.Value) (ModeRule, error) {
 	text, err := decodeString(v)
 	if err != nil {
-		return 0, wrongType(v, `a string of octal digits, such as "0644"`)
+		return ModeRule{}, wrongType(v, `a string of octal digits, such as "0644", or a symbolic mode, such as "go-w"`)
 	}
-	return ParseMode(text)
+	return ParseModeRule(text)
 }
 
 // decodeStrings never returns a nil list: an empty one is still managed.

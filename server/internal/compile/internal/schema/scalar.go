@@ -10,6 +10,7 @@ import (
 
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -67,8 +68,7 @@ func natural(v *yamltree.Value) string {
 // scalar types a scalar as one of the types that the rules allow.
 func (rs rules) scalar(v *yamltree.Value) (starlark.Value, error) {
 	if slices.ContainsFunc(rs, func(r *rule) bool { return r.mode }) {
-		mode, err := v.AsMode()
-		return starlark.String(fmt.Sprintf("%04o", mode)), err
+		return modeOf(v)
 	}
 	types := rs.types()
 	if types == nil {
@@ -92,6 +92,21 @@ func (rs rules) scalar(v *yamltree.Value) (starlark.Value, error) {
 		return nil, mismatch(v, types)
 	}
 	return nil, failure
+}
+
+// modeOf reads an octal mode as four digits, and a symbolic one as it is written.
+func modeOf(v *yamltree.Value) (starlark.Value, error) {
+	text, err := v.AsText()
+	if err != nil || !strings.ContainsAny(text, "-+=") {
+		mode, err := v.AsMode()
+		return starlark.String(fmt.Sprintf("%04o", mode)), err
+	}
+	if _, err := kind.ParseModeRule(text); err != nil {
+		// The reason quotes the value, which may be a secret.
+		return nil, v.Mismatch("a symbolic mode such as go-w or u=rw,go=").
+			Hint("start each part with u, g, o or a; applying the whole twice must be the same as applying it once")
+	}
+	return starlark.String(text), nil
 }
 
 func mismatch(v *yamltree.Value, types []string) error {

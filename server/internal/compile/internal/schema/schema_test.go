@@ -81,6 +81,7 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		{"{type: integer}", "0o644", "format: mode"},
 		{"{type: string}", "[a]", "m.x: expected text, found a list"},
 		{"{type: array, items: {type: string}}", "[a, ~]", "expected text, found nothing"},
+		{"{format: mode}", "+x", "expected a symbolic mode"},
 		{"{format: mode}", "0688", "expected an octal mode"},
 		{"{type: integer, maximum: 65535}", "70000", "m.x: must be at most 65535, not 70000"},
 		{"{type: string, pattern: '^a$', description: Just an a.}", "b", "\"b\" does not match ^a$\n  hint: Just an a."},

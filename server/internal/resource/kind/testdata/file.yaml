@@ -65,3 +65,14 @@
 - {name: refuses a validator that ignores the file, resource: {file: /f, validate: [check]}, invalid: must have %s}
 - {name: refuses an unknown state, resource: {file: /f, state: gone}, invalid: must be "present" or "absent"}
 - {name: conflicts with a directory, resource: {file: /f}, others: [{directory: /f}], conflict: undo each other}
+- name: starts a symbolic mode from 0644 if it is new
+  resource: {file: /f, mode: a+x}
+  observed: ['path {path: "/f"}', 'owner {}']
+  changes: ["state: absent -> present", "mode: -> 0755"]
+  operations: ['change_path {path: "/f" metadata {mode: 0755} file {}}']
+- name: starts a symbolic mode from 0600 if it is new and sensitive
+  resource: {file: /f, mode: go-w}
+  sensitive: true
+  observed: ['path {path: "/f"}', 'owner {}']
+  changes: ["state: absent -> present", "mode: -> 0600"]
+  operations: ['change_path {path: "/f" metadata {mode: 0600} file {}}']

@@ -31,3 +31,13 @@
   error: would lose its right to sudo
 - {name: is no number, resource: {group: "100"}, invalid: not the name}
 - {name: has a gid in range, resource: {group: a, gid: -1}, invalid: must be from 0}
+- name: cannot move to a gid that is taken
+  resource: {group: ops, gid: 27}
+  observed: ['group {exists: true gid: 2000 gid_holder: "sudo"}']
+  error: gid 27 is taken by the group sudo
+  missing: true
+- name: cannot go while it is a primary group
+  resource: {group: ops, state: absent}
+  observed: ['group {exists: true gid: 2000 primary_of: "ann"}']
+  error: the primary group of ann
+  missing: true

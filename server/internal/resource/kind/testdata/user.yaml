@@ -96,3 +96,26 @@
 - {name: takes no second line for chpasswd, resource: {user: ann, password_hash: "$6$a\nroot:$6$b"}, invalid: is not a hash}
 - {name: takes no second field, resource: {user: ann, comment: "a:b"}, invalid: colon}
 - {name: takes no two groups as one, resource: {user: ann, groups: ["a,sudo"]}, invalid: not the name}
+- name: has only the ageing that differs changed, and says that the password expires
+  resource: {user: ann, password_max_days: 90, password_warn_days: 7, expires: "2030-12-31"}
+  observed: ['user {exists: true ageing {password_age: 91 max_days: 99999 warn_days: 7 expires: -1}}', 'group {}']
+  changes: ["password_max_days: 99999 -> 90", "expires: never -> 2030-12-31"]
+  notes: ["its password is older than that, so it expires at once: a login, even by key, must then change it"]
+  operations:
+    - >-
+      run {command {argv: ["chage", "--maxdays", "90", "--expiredate", "22279", "--", "ann"]}
+      undo {argv: ["chage", "--maxdays", "99999", "--expiredate", "-1", "--", "ann"]}}
+- name: refuses a day that does not exist
+  resource: {user: ann, expires: "2030-02-30"}
+  invalid: is not a day
+- name: refuses a password that could never be changed
+  resource: {user: ann, password_min_days: 10, password_max_days: 5}
+  invalid: is more than password_max_days
+- name: cannot have a uid that is taken
+  resource: {user: ann, uid: 1000}
+  observed: ['user {uid_holder: "admin"}', 'group {}']
+  error: uid 1000 is taken by the user admin
+  missing: true
+- name: keeps a uid that it shares already
+  resource: {user: ann, uid: 1000}
+  observed: ['user {exists: true uid: 1000 uid_holder: "admin"}', 'group {}']

@@ -30,6 +30,11 @@ def add_user(u, guard):
         comment = u.comment,
         system = u.system,
         password_hash = u.password_hash,
+        password_min_days = u.password_min_days,
+        password_max_days = u.password_max_days,
+        password_warn_days = u.password_warn_days,
+        password_inactive_days = u.password_inactive_days,
+        expires = u.expires,
         guard = guard,
     )
 

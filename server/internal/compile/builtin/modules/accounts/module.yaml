@@ -39,6 +39,11 @@ config:
           password_hash:
             description: A hash as in /etc/shadow, best given as a secret. `*` allows no password.
             type: string
+          password_min_days: {description: The days that must pass between two changes of password., type: integer, minimum: -1, maximum: 99999}
+          password_max_days: {description: The days that a password lasts. -1 is for ever., type: integer, minimum: -1, maximum: 99999}
+          password_warn_days: {description: The days of warning before it expires., type: integer, minimum: -1, maximum: 99999}
+          password_inactive_days: {description: The days for which an expired password can still be changed. -1 is for ever., type: integer, minimum: -1, maximum: 99999}
+          expires: {description: 'The day from which the account cannot be used, as `2030-12-31`, or `never`.', type: string, pattern: '^(\d{4}-\d\d-\d\d|never)$'}
           ssh_keys:
             description: The lines of `~/.ssh/authorized_keys`, with any options. Every other key is removed.
             type: array

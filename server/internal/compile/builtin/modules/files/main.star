@@ -14,6 +14,9 @@ def resources(config, node):
     for edit in config.lines:
         line(edit.name, path = edit.path, line = edit.line, match = edit.match, state = edit.state, notify = services(edit), guard = guard_of(edit, config))
 
+    for path, p in config.permissions.items():
+        permissions(path, owner = p.owner, group = p.group, mode = p.mode, follow = p.follow, notify = services(p), guard = guard_of(p, config))
+
 def regular_file(path, f, node, guard):
     if f.state == "absent":
         file(path, state = "absent", notify = services(f), guard = guard)

@@ -95,13 +95,27 @@ config:
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
+    permissions:
+      description: Owners and modes by absolute path, for files and directories that are left alone if they do not exist.
+      type: object
+      default: {}
+      propertyNames: {$ref: '#/$defs/path'}
+      additionalProperties:
+        type: object
+        properties:
+          owner: {$ref: '#/$defs/owner'}
+          group: {$ref: '#/$defs/group'}
+          mode: {$ref: '#/$defs/mode'}
+          follow: {description: Go through a link at the path., type: boolean}
+          notify: {$ref: '#/$defs/notify'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
     guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     path: {pattern: '^/'}
     owner: {description: The user who owns it., type: string}
     group: {description: The group that owns it., type: string}
     mode:
-      description: Its mode in octal, such as `0640`.
+      description: Its [mode](kinds.md#modes), such as `0640` or `go-w`.
       type: string
       format: mode
     source: {description: A file in the site's `files/`., type: string}

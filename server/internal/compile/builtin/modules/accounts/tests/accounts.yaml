@@ -28,6 +28,12 @@
   order: ["user[intern]", "group[intern]"]
   absent: ["authorized_keys[intern]"]
 
+- name: passes on password ageing
+  config:
+    users: [{name: ann, password_max_days: 90, password_inactive_days: -1, expires: 2030-12-31}]
+  resources:
+    user[ann]: {password_max_days: 90, password_inactive_days: -1, expires: "2030-12-31", password_min_days: }
+
 - name: hides a password hash
   config:
     users: [{name: deploy, password_hash: $6$salt$hash}]

@@ -37,3 +37,14 @@
 - name: refuses a relative path
   config: {files: {etc/motd: {content: hello}}}
   error: by absolute path
+
+- name: sets the mode of a file that it also edits, afterwards
+  config:
+    permissions: {/etc/app.conf: {mode: "u=rw,go="}}
+    lines: [{name: port, path: /etc/app.conf, line: port=80}]
+  resources:
+    permissions[/etc/app.conf]: {mode: "u=rw,go=", requires: "line[port]"}
+
+- name: refuses a mode that depends on a umask
+  config: {permissions: {/etc/app.conf: {mode: +x}}}
+  error: expected a symbolic mode
