@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -25,9 +26,10 @@ type history struct {
 
 // run is the part of a run that the recorder reads.
 type run struct {
-	ID        string
-	StartedAt time.Time `json:"started_at"`
-	Expired   bool
+	ID          string
+	StartedAt   time.Time `json:"started_at"`
+	Expired     bool
+	TriggeredBy string `json:"triggered_by"`
 }
 
 func makeHistory(s *server) *history {
@@ -48,6 +50,7 @@ func makeHistory(s *server) *history {
 
 	h.start()
 	h.rollOut()
+	h.failAutomatically()
 	h.keepSchedule()
 	h.administer()
 
@@ -64,7 +67,7 @@ func makeHistory(s *server) *history {
 
 	h.start()
 	h.leaveAppointments()
-	h.suilctl(0, "token", "revoke", "admin") // So the next start makes another.
+	h.suilctl(0, "token", "revoke", "admin", "--force") // So the next start makes another.
 	h.stop(syscall.SIGTERM)
 	return h
 }
@@ -79,6 +82,7 @@ func (h *history) rollOut() {
 	write(h.T, gone, "role: web\ndeployment: {ssh_host: 127.78.45.5}\n")
 	h.push(2)
 	h.suilctl(1, "apply", "gone1", "--yes")
+	h.suilctl(1, "runs", "resume", "--yes")
 	check(h.T, os.Remove(gone))
 
 	h.suilctl(0, keyedApply...)
@@ -87,6 +91,25 @@ func (h *history) rollOut() {
 	h.suilctl(1, "apply", "web2", "cache1", "--yes", "--order", "role=web", "--waves", "1", "--max-failures", "0")
 	h.suilctl(0, "apply", "cache1", "--yes", "--module", "app")
 	h.suilctl(0, "apply", "cache1", "--yes")
+}
+
+// failAutomatically leaves web2 as the node that failed an automatic rollout. The others stay out of it.
+func (h *history) failAutomatically() {
+	others := []string{"web1", "db1", "cache1"}
+	for _, node := range others {
+		h.schedule(node, "{mode: audit}")
+	}
+	h.extend("data/common.yaml", "rollout: {auto: yes}")
+	h.push(2)
+	await(h.T, "the automatic rollout starts", func() bool {
+		return list[run](h.server, "runs", "list")[0].TriggeredBy == "event:revision"
+	})
+	wantText(h.server, "the automatic rollout", h.try("runs", "watch", h.latest()).stdout, "web2: failed")
+
+	h.extend("data/common.yaml", "")
+	for _, node := range others {
+		h.schedule(node, "")
+	}
 }
 
 // keepSchedule leaves quiet runs, drift that was repaired on web1, and drift that was found on db1.
@@ -109,6 +132,7 @@ func (h *history) keepSchedule() {
 // administer leaves pauses, tokens, imported reports and a forgotten machine.
 func (h *history) administer() {
 	h.suilctl(0, "pause", "db1", "cache1", "--for", forever, "--reason", "restoring a backup")
+	h.suilctl(0, "pause", "db1", "--for", forever, "--reason", "replacing a disk")
 	h.suilctl(0, "unpause", "cache1")
 	h.try("apply", "db1", "--yes")
 
@@ -116,6 +140,7 @@ func (h *history) administer() {
 	h.suilctl(0, "token", "create", "pipeline:reports", "--role", "reporter", "--expires", forever)
 	h.suilctl(0, "token", "create", "bob", "--role", "viewer")
 	h.suilctl(0, "token", "revoke", "bob")
+	h.suilctl(0, "token", "create", "bob", "--role", "planner")
 
 	reports := must(filepath.Abs("testdata/reports"))(h.T)
 	h.suilctl(0, "import", "--tool", "cfengine", "--node", "mail1", filepath.Join(reports, "cfengine.log"))
@@ -153,8 +178,13 @@ func (h *history) extend(path, line string) {
 	write(h.T, filepath.Join(h.site, path), string(original)+line+"\n")
 }
 
+// push commits the site, so that the revision records a checkout.
 func (h *history) push(version int) {
 	h.configure(version)
+	commit := exec.Command("sh", "-ec", `git init -q; git add .
+		git -c user.name=fixture -c user.email=fixture@localhost commit -q --allow-empty -m "Version $0"`, fmt.Sprint(version))
+	commit.Dir, commit.Env = h.site, h.env
+	mustRun(h.T, commit)
 	h.suilctl(0, "push", "--site", h.site)
 }
 

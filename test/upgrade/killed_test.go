@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -46,19 +45,18 @@ func TestABoltMigrationSurvivesBeingKilled(t *testing.T) {
 func TestAPostgresMigrationSurvivesBeingKilled(t *testing.T) {
 	programs := must(testbin.Build(testbin.SuilExecutor, testbin.Suilctl, testbin.Suild))(t)
 	n, s := startNodes(t), loadPostgres(t, programs, firstRelease, testpg.Start(t))
-	ask := func(sql string) string { return strings.TrimSpace(must(testpg.Query(s.database, sql))(t)) }
 
 	// The migration stalls when it comes to the last node's record, with the others moved.
-	ask(`CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END'`)
-	ask(`CREATE TRIGGER stall BEFORE INSERT ON suil_records FOR EACH ROW WHEN (NEW.name = 'machine' AND NEW.key = 'web2') EXECUTE FUNCTION stall()`)
+	s.query(`CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END'`)
+	s.query(`CREATE TRIGGER stall BEFORE INSERT ON suil_records FOR EACH ROW WHEN (NEW.name = 'machine' AND NEW.key = 'web2') EXECUTE FUNCTION stall()`)
 	blocker := must(pgx.Connect(t.Context(), s.database))(t)
 	must(blocker.Exec(t.Context(), `SELECT pg_advisory_lock(7)`))(t)
 	s.launch()
-	await(t, "the migration stalls", func() bool { return ask(`SELECT count(*) FROM pg_locks WHERE objid = 7 AND NOT granted`) == "1" })
+	await(t, "the migration stalls", func() bool { return s.query(`SELECT count(*) FROM pg_locks WHERE objid = 7 AND NOT granted`) == "1" })
 	s.stop(syscall.SIGKILL)
 	check(t, blocker.Close(t.Context()))
 
-	if got := ask(`SELECT max(version) || ' ' || (SELECT count(*) FROM suil_records WHERE name = 'machine') FROM suil_format`); got != "1 0" {
+	if got := s.query(`SELECT max(version) || ' ' || (SELECT count(*) FROM suil_records WHERE name = 'machine') FROM suil_format`); got != "1 0" {
 		t.Errorf("the format and the number of machines are %s, want 1 0", got)
 	}
 	checkWhole(s, n, readRecording(t, filepath.Join(firstRelease, postgresAnswers)))

@@ -38,9 +38,11 @@ func TestRecord(t *testing.T) {
 	t.Run("postgres", func(t *testing.T) {
 		pg := testpg.Start(t)
 		record(t, pg.Database(t), postgresAnswers, func(s *server) {
-			deleted := must(testpg.Query(s.database, "DELETE FROM suil_records WHERE name = 'certificate authority' RETURNING 1"))(t)
-			if deleted != "1" {
-				t.Fatal("the CA's sealed key is not where it was, and must not stay in the dump")
+			// Both are sealed to store.key, which is not kept.
+			for _, name := range []string{"certificate authority", "key proof"} {
+				if s.query("DELETE FROM suil_records WHERE name = '"+name+"' RETURNING 1") != "1" {
+					t.Fatalf("the %s is not where it was, and must not stay in the dump", name)
+				}
 			}
 			writeGzip(t, filepath.Join(*recordTo, postgresFile), []byte(unportable.ReplaceAllString(pg.Dump(t, s.database), "")))
 		}, func(t *testing.T) *server { t.Helper(); return loadPostgres(t, *releasedDir, *recordTo, pg) })
@@ -64,16 +66,16 @@ func record(t *testing.T, database, answersFile string, save func(*server), load
 		r = recording{Version: strings.TrimSpace(string(version)), StoppedAt: time.Now().UTC(), KeyedRun: h.keyedRun}
 		save(h.server)
 	})
-	step("ask", func(t *testing.T, _ *nodes) {
+	step("ask", func(t *testing.T, n *nodes) {
 		t.Helper()
-		s := load(t)
+		s := load(t).inPlace(n)
 		s.start()
 		for _, q := range questionsFor(s, r) {
 			r.Answers = append(r.Answers, s.ask(q, r.StoppedAt))
 		}
 		writeGzip(t, filepath.Join(*recordTo, answersFile), must(json.Marshal(r))(t))
 	})
-	step("check", func(t *testing.T, n *nodes) { t.Helper(); checkWhole(load(t), n, r) })
+	step("check", func(t *testing.T, n *nodes) { t.Helper(); checkWhole(load(t).inPlace(n), n, r) })
 }
 
 // questionsFor returns questions that between them read all that the API shows of a store.
@@ -82,7 +84,7 @@ func questionsFor(s *server, r recording) []question {
 	add := func(args ...string) { questions = append(questions, question{Suilctl: args}) }
 	for _, command := range []string{
 		"status", "stale", "coverage", "nodes", "facts --cached", "pause --list", "token list",
-		"revisions --limit 0", "runs list --limit 0", "runs list --limit 0 --scheduled", "runs list --limit 0 --node web2",
+		"revisions --limit 0", "pushes --limit 0", "runs list --limit 0", "runs list --limit 0 --scheduled", "runs list --limit 0 --node web2",
 		"rows --limit 0", "rows web1 --limit 0", "drift --limit 0", "drift db1", "events --limit 0",
 		"usage --period 2026-01", "usage --period " + r.StoppedAt.Format("2006-01"),
 		"query --fact hostname=fixture", "query --resource */motd", "query --resource */motd --history --limit 0",

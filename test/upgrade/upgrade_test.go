@@ -17,29 +17,69 @@ import (
 
 func TestReleasedStoresOpenWhole(t *testing.T) {
 	programs := must(testbin.Build(testbin.SuilExecutor, testbin.Suilctl, testbin.Suild))(t)
-	stores := must(filepath.Glob(filepath.Join("testdata", "*", boltFile)))(t)
-	if len(stores) == 0 {
-		t.Fatal("testdata has no release")
-	}
-	for _, store := range stores {
-		release := filepath.Dir(store)
+	for _, release := range releases(t) {
 		name := filepath.Base(release)
-		t.Run(name+"/bolt", func(t *testing.T) {
-			n := startNodes(t)
-			checkWhole(loadBolt(t, programs, release), n, readRecording(t, filepath.Join(release, boltAnswers)))
-		})
-		t.Run(name+"/postgres", func(t *testing.T) {
-			pg, n := testpg.Start(t), startNodes(t)
-			checkWhole(loadPostgres(t, programs, release, pg), n, readRecording(t, filepath.Join(release, postgresAnswers)))
-		})
 		t.Run(name+"/bolt migrated to postgres", func(t *testing.T) {
 			pg, n := testpg.Start(t), startNodes(t)
-			s := loadBolt(t, programs, release)
+			s := loadBolt(t, programs, release).inPlace(n)
 			s.database = pg.Database(t)
 			mustRun(t, s.suild("migrate"))
 			checkWhole(s, n, readRecording(t, filepath.Join(release, boltAnswers)))
 		})
+		if release == firstRelease { // The tests that kill a migration end with the same check of its two stores.
+			continue
+		}
+		t.Run(name+"/bolt", func(t *testing.T) {
+			n := startNodes(t)
+			checkWhole(loadBolt(t, programs, release).inPlace(n), n, readRecording(t, filepath.Join(release, boltAnswers)))
+		})
+		t.Run(name+"/postgres", func(t *testing.T) {
+			pg, n := testpg.Start(t), startNodes(t)
+			checkWhole(loadPostgres(t, programs, release, pg).inPlace(n), n, readRecording(t, filepath.Join(release, postgresAnswers)))
+		})
 	}
+}
+
+// Without the edits of inPlace, what a store knows of its origin and of web1 must stop the schedule.
+func TestAReleasedStoreRepairsOnlyFromItsPlaceAndOnItsMachines(t *testing.T) {
+	programs := must(testbin.Build(testbin.SuilExecutor, testbin.Suilctl, testbin.Suild))(t)
+	for _, release := range releases(t) {
+		if release == firstRelease { // Format 1 knew neither.
+			continue
+		}
+		for want, prepare := range map[string]func(*server, *nodes){
+			"restored":      (*server).replaceIdentities,
+			"other_machine": func(s *server, _ *nodes) { s.forgetOrigin() },
+		} {
+			t.Run(filepath.Base(release)+"/"+want, func(t *testing.T) {
+				n, s := startNodes(t), loadBolt(t, programs, release)
+				prepare(s, n)
+				n.trust(t, "web1", "db1")
+				n.open()
+				s.start()
+				stoppedAt := readRecording(t, filepath.Join(release, boltAnswers)).StoppedAt
+				await(t, "the schedule has been to web1", func() bool {
+					return slices.ContainsFunc(s.scheduledSince(stoppedAt, "web1"), func(r row) bool { return r.Status != "" })
+				})
+				wantText(s, "the status", s.try("status", "--json").stdout, `"`+want+`"`)
+				if got := contentOf("web1", "motd"); got != "" {
+					t.Errorf("the schedule gave web1 the motd %q", got)
+				}
+			})
+		}
+	}
+}
+
+// releases returns the folder of each release's fixtures.
+func releases(t *testing.T) (folders []string) {
+	t.Helper()
+	for _, store := range must(filepath.Glob(filepath.Join("testdata", "*", boltFile)))(t) {
+		folders = append(folders, filepath.Dir(store))
+	}
+	if len(folders) == 0 {
+		t.Fatal("testdata has no release")
+	}
+	return folders
 }
 
 func checkWhole(s *server, n *nodes, released recording) {
@@ -61,7 +101,7 @@ func checkWhole(s *server, n *nodes, released recording) {
 func checkAnswers(s *server, released recording) {
 	for _, want := range released.Answers {
 		got := s.ask(want.question, released.StoppedAt)
-		if strings.Join(want.Suilctl, " ") == "token list" {
+		if strings.Join(want.Suilctl, " ") == "token list" && strings.Contains(released.Version, filepath.Base(firstRelease)) {
 			got.Printed = withoutOldAdmin(got.Printed)
 		}
 		found := differences("", want.Printed, got.Printed)
@@ -80,7 +120,7 @@ func checkAnswers(s *server, released recording) {
 
 var onlyAnotherDigest = regexp.MustCompile(`is "sha256:\w+", and was "sha256:\w+"$`)
 
-// withoutOldAdmin drops the revoked admin from a list of tokens. The release overwrote
+// withoutOldAdmin drops the revoked admin from a list of tokens. The first release overwrote
 // that record when it made the next admin, and today it is kept.
 func withoutOldAdmin(printed []any) []any {
 	for i, value := range printed {
