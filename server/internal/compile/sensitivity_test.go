@@ -185,6 +185,21 @@ func TestAnAnswerWithASecretInItOrBehindItIsSensitive(t *testing.T) {
 	equal(t, [][]string{c.Resources[0].Sensitive, c.Resources[1].Sensitive, c.Resources[2].Sensitive}, [][]string{{"content"}, {"content"}, nil})
 }
 
+func TestStandardErrorIsAsSensitiveAsOutput(t *testing.T) {
+	keys := newKeys()
+	site := withSecret(keys, `for name in node.collected: file("/" + name, content = node.collected[name].stderr)`)
+	site["modules/m/main.star"] += `def collect(config, node):
+    return {"derived": probe.command("derive " + config.pw)} | {name: probe.command([name]) for name in ["holder", "private", "denied", "public"]}`
+	answers := []catalog.Answer{
+		{Stderr: "token"}, {Stderr: "pw=" + plaintext}, {Stderr: "a", Sensitive: true}, {Stderr: "b", SensitiveStderr: true}, {Stderr: "hello"},
+	}
+	var sensitive []bool
+	for _, res := range must(site.compiler(keys).Compile(t.Context(), compile.Target{Node: "n", Answers: answers})).Resources {
+		sensitive = append(sensitive, len(res.Sensitive) > 0)
+	}
+	equal(t, sensitive, []bool{true, true, true, true, false})
+}
+
 func TestOutputIsScrubbedOfWhatAScriptMadeOfASecret(t *testing.T) {
 	keys := newKeys()
 	for _, part := range []string{`config.pw[6:13]`, `config.pw.split("-")[0][6:] + config.pw.split("-")[1][:0]`} {

@@ -357,7 +357,7 @@ func TestProbesOfModulesAreAnswered(t *testing.T) {
 		{Kind: catalog.ProbeCommand, Argv: []string{"sh", "-c", "echo out; echo err >&2; exit 3"}},
 		{Kind: catalog.ProbeCommand, Argv: []string{"no-such-program"}},
 	})
-	want := []catalog.Answer{{Text: "text"}, {Absent: true}, {Paths: []string{n.path("f")}}, {Text: "out\n", Status: 3}, {Absent: true}}
+	want := []catalog.Answer{{Text: "text"}, {Absent: true}, {Paths: []string{n.path("f")}}, {Text: "out\n", Stderr: "err\n", Status: 3}, {Absent: true}}
 	if d := cmp.Diff(want, got, cmpopts.IgnoreFields(catalog.Answer{}, "Read")); d != "" || err != nil {
 		t.Errorf("error %v (-want +got):\n%s", err, d)
 	}
