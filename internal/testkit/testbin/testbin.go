@@ -6,8 +6,10 @@ package testbin
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -102,8 +104,34 @@ func once(name string, env []string, args ...string) func() (string, error) {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w\n%s", err, bytes.TrimSpace(out))
 		}
-		return dir.Name(), nil
+		if name == SuilExecutor {
+			err = compress(filepath.Join(dir.Name(), name))
+		}
+		return dir.Name(), err
 	})
+}
+
+// compress keeps a gzip beside the executor. Without it, every suilctl that a test
+// starts would compress the executor again, which costs more than the rest of a short run.
+func compress(path string) error {
+	program, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	sum := fmt.Sprintf("%x", sha256.Sum256(program))
+	if old, err := os.ReadFile(path + ".gz"); err == nil {
+		if r, err := gzip.NewReader(bytes.NewReader(old)); err == nil && r.Comment == sum {
+			return nil
+		}
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	w.Comment = sum
+	_, err = w.Write(program)
+	if err := errors.Join(err, w.Close(), os.WriteFile(path+".new", packed.Bytes(), 0o644)); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path+".gz") // Other tests may be reading it.
 }
 
 // lockFolder opens the folder for a checkout's programs, once no other process is building there.

@@ -1,5 +1,5 @@
 // Package testpayload gives tests an executor to push. The tests of a process share it,
-// because compressing it takes seconds under the race detector.
+// so it is read only once.
 package testpayload
 
 import (

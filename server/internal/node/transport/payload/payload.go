@@ -7,8 +7,10 @@ import (
 	"compress/gzip"
 	"debug/buildinfo"
 	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -122,11 +124,11 @@ func (a arch) fromFile(path string) (*Payload, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary, err := elf.NewFile(bytes.NewReader(program))
-	if err != nil || binary.Machine != a.machine {
+	file, err := elf.NewFile(bytes.NewReader(program))
+	if err != nil || file.Machine != a.machine {
 		return nil, fmt.Errorf("%s is not a program for linux/%s", path, a.name)
 	}
-	if slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		return nil, fmt.Errorf("%s is linked dynamically, and would depend on the node's libraries", path)
 	}
 	// The protocol is private to one build.
@@ -134,7 +136,18 @@ func (a arch) fromFile(path string) (*Payload, error) {
 	if ours, ok := debug.ReadBuildInfo(); ok && err == nil && versionsDiffer(ours.Main, theirs.Main) {
 		return nil, fmt.Errorf("%s is version %s, but this program is %s", path, theirs.Main.Version, ours.Main.Version)
 	}
-	return New(program), nil
+	p := New(program)
+	// A compressed copy beside the program saves each process from making its own.
+	if gzipped, err := os.ReadFile(path + ".gz"); err == nil && isGzipOf(gzipped, program) {
+		p.Gzipped = func() []byte { return gzipped }
+	}
+	return p, nil
+}
+
+// isGzipOf reports whether a gzip ends with the program's checksum and size. The node verifies the rest against those.
+func isGzipOf(gzipped, program []byte) bool {
+	trailer := binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE(program))
+	return bytes.HasSuffix(gzipped, binary.LittleEndian.AppendUint32(trailer, uint32(len(program))))
 }
 
 func versionsDiffer(a, b debug.Module) bool {
