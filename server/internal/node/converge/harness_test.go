@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/testkit/loopback"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -29,6 +31,7 @@ import (
 type node struct {
 	t       testing.TB
 	dir     string
+	target  transport.Target
 	catalog *catalog.Catalog
 	job     converge.Job
 	login   converge.Login
@@ -47,10 +50,18 @@ type node struct {
 	readOnly bool
 }
 
+// parallel holds the tests that newNode has made parallel, which may be done only once.
+var parallel sync.Map
+
+// newNode also makes the test parallel, since the guard's tests mostly wait.
 func newNode(tb testing.TB) *node {
 	tb.Helper()
-	tb.Setenv("SUIL_NODE_LOCK", tb.TempDir())
-	n := &node{t: tb, dir: tb.TempDir()}
+	if t, ok := tb.(*testing.T); ok {
+		if _, already := parallel.LoadOrStore(t, true); !already {
+			t.Parallel()
+		}
+	}
+	n := &node{t: tb, dir: tb.TempDir(), target: startTarget(tb)}
 	n.reset()
 	n.job = converge.Job{
 		Node:      "test",
@@ -68,6 +79,23 @@ func newNode(tb testing.TB) *node {
 		},
 	}
 	return n
+}
+
+// startTarget starts a loopback node, which has a lock of its own. Local nodes would share one.
+func startTarget(tb testing.TB) transport.Target {
+	tb.Helper()
+	home := tb.TempDir()
+	keyFile := filepath.Join(home, "key")
+	key, err := loopback.NewKey(keyFile)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	server, err := loopback.Start(home, key)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { server.Close() })
+	return transport.Target{Node: "test", Host: "127.0.0.1", Port: server.Port, User: "tester", Key: keyFile, HostKey: server.HostKey, Sudo: new(false)}
 }
 
 // reset empties the catalogue.
@@ -171,8 +199,7 @@ func (n *node) wantFile(name, want string) {
 func (n *node) connect(readOnly bool) *transport.Session {
 	n.t.Helper()
 	connector := transport.NewConnector(transport.Options{SSHConfig: "none", Executors: testpayload.Executors(n.t)})
-	target := transport.Target{Node: "test", Local: true, Sudo: new(false)}
-	session, err := connector.Connect(n.t.Context(), target, transport.Purpose{ReadOnly: readOnly})
+	session, err := connector.Connect(n.t.Context(), n.target, transport.Purpose{ReadOnly: readOnly})
 	if err != nil {
 		n.t.Fatal(err)
 	}
