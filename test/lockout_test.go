@@ -177,10 +177,15 @@ func TestNoChangeLocksAHostOut(t *testing.T) {
 						t.Errorf("the host changed:\n%s", diff)
 					}
 					n.Run(t, `test ! -e /.suil-undo -a ! -e ~admin/.ssh/.suil-undo; `+way.cleanup)
-					n.Reboot(t)
-					n.letsAdminIn(t)
+					if group == "sshd" { // Its restarts would add up to systemd's start limit.
+						n.Reboot(t)
+						n.letsAdminIn(t)
+					}
 				})
 			}
+			// No way repairs what an earlier one left, so one boot finds what any of them broke.
+			n.Reboot(t)
+			n.letsAdminIn(t)
 			n.AssertNoTrace(t)
 		})
 	}

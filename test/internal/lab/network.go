@@ -72,8 +72,9 @@ func (l *Lab) Command(name string, args ...string) *exec.Cmd {
 
 // SSH logs in to a host with OpenSSH's client and runs a command there.
 func (l *Lab) SSH(user string, h *Host, command string) (string, error) {
+	// The client's own first choice of key exchange takes it a tenth of a second to prepare.
 	return output(l.Command("ssh", "-F", l.SSHConfig, "-o", "BatchMode=yes", "-o", "ConnectTimeout=20",
-		"-l", user, h.Name, command))
+		"-o", "KexAlgorithms=^curve25519-sha256", "-l", user, h.Name, command))
 }
 
 // Dial connects to an IP address and port from inside the lab's network.
