@@ -4,7 +4,7 @@
 # make demo       converge throwaway nodes on loopback; needs only Go
 # make test       every test; as root on Debian, the host tests too
 # make test-matrix  the host tests, on each Debian release in SUITES
-# make race       the tests that need no lab host, and one fleet run, under the race detector
+# make race       the tests of concurrent code, and one fleet run, under the race detector
 # make fuzz       run every fuzz target, each for FUZZTIME
 # make check-api  compare proto/ with the last release
 # make lab        boot lab hosts, apply data/ to them, and open a shell beside them
@@ -76,9 +76,9 @@ $(PAYLOAD)/suil-executor-%.gz: FORCE
 demo:
 	@go run ./test/cmd/demo
 
-# Many tests mostly wait, so more of them run at once than there are processors.
+# Many tests mostly wait, so more of them run at once than there are processors. make lint runs go vet.
 test: test-packages
-	go test -p 4 -parallel 6 -timeout 30m $(TESTFLAGS) ./...
+	go test -vet=off -p 4 -parallel 6 -timeout 30m $(TESTFLAGS) ./...
 	@go run ./test/cmd/lab -check || { echo 'The host tests were SKIPPED, for that reason.'; [ -z "$$CI" ]; }
 
 # A release that fails does not stop the others.
@@ -86,21 +86,19 @@ test-matrix: test-packages
 	@go run ./test/cmd/lab -check
 	@failed=; for suite in $(SUITES); do \
 		echo "== $$suite"; \
-		SUIL_LAB_SUITE=$$suite go test -count 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./test || failed="$$failed $$suite"; \
+		SUIL_LAB_SUITE=$$suite go test -vet=off -count 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./test || failed="$$failed $$suite"; \
 	done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 test-packages:
 	@test/install-packages.sh
 
-# Left out: packages whose tests only start ordinary builds of the programs, which the detector cannot see into.
 # The detector needs cgo. -exec turns it off again for what the tests build, so they reuse the cache of make test.
 # -cpu 1 avoids a crash of Go's runtime (golang/go#78156): the timers of a synctest bubble share
 # one context of the detector, which breaks if two threads run them at once.
 race: test-packages
-	packages=$$(go list ./...) && CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 \
-		go test -race -short -cpu 1 -p 4 -parallel 4 -timeout 20m -exec 'env CGO_ENABLED=0' $(TESTFLAGS) \
-		$$(echo "$$packages" | grep -v -e '/cli/cmd/suilctl$$' -e '/test/upgrade$$')
+	packages=$$(.ci/race-packages) && CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 \
+		go test -vet=off -race -short -cpu 1 -p 4 -parallel 4 -timeout 20m -exec 'env CGO_ENABLED=0' $(TESTFLAGS) $$packages
 
 # go test fuzzes one target at a time. A target that fails does not stop the others.
 fuzz:
