@@ -85,9 +85,9 @@ func (a *app) coverageCommand() *cobra.Command {
 		Example: `suilctl coverage
 suilctl coverage --module ssh --csv`,
 	}
-	req := &suilv1.ListMachinesRequest{}
+	req := &suilv1.ListMachinesRequest{IncludeNotAssigned: true}
 	addInterval(cmd, req)
-	addID(cmd.Flags(), &req.Module, "module", "only nodes with this `module`, and only runs that covered it")
+	addID(cmd.Flags(), &req.Module, "module", "count only runs that covered this `module`, and mark the nodes that lack it")
 	return listOf(view.Coverage(), "No machines.", a.machineLister(cmd, req)).attach(a, a.connect, cmd)
 }
 

@@ -9,6 +9,8 @@ package suilv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -21,11 +23,83 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// ListComplianceRequest is the request of ListCompliance.
+// ComplianceState says whether a control holds.
+type ComplianceState int32
+
+const (
+	// Not set.
+	ComplianceState_COMPLIANCE_STATE_UNSPECIFIED ComplianceState = 0
+	// A recent run saw that it holds.
+	ComplianceState_COMPLIANCE_STATE_PASSING ComplianceState = 1
+	// A recent run saw that it does not.
+	ComplianceState_COMPLIANCE_STATE_FAILING ComplianceState = 2
+	// The node lacks the module, or has no such resource.
+	ComplianceState_COMPLIANCE_STATE_NOT_ASSIGNED ComplianceState = 3
+	// No recent run saw it, on this machine and as it is now declared.
+	ComplianceState_COMPLIANCE_STATE_NOT_SEEN_LATELY ComplianceState = 4
+)
+
+// Enum value maps for ComplianceState.
+var (
+	ComplianceState_name = map[int32]string{
+		0: "COMPLIANCE_STATE_UNSPECIFIED",
+		1: "COMPLIANCE_STATE_PASSING",
+		2: "COMPLIANCE_STATE_FAILING",
+		3: "COMPLIANCE_STATE_NOT_ASSIGNED",
+		4: "COMPLIANCE_STATE_NOT_SEEN_LATELY",
+	}
+	ComplianceState_value = map[string]int32{
+		"COMPLIANCE_STATE_UNSPECIFIED":     0,
+		"COMPLIANCE_STATE_PASSING":         1,
+		"COMPLIANCE_STATE_FAILING":         2,
+		"COMPLIANCE_STATE_NOT_ASSIGNED":    3,
+		"COMPLIANCE_STATE_NOT_SEEN_LATELY": 4,
+	}
+)
+
+func (x ComplianceState) Enum() *ComplianceState {
+	p := new(ComplianceState)
+	*p = x
+	return p
+}
+
+func (x ComplianceState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ComplianceState) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_compliance_service_proto_enumTypes[0].Descriptor()
+}
+
+func (ComplianceState) Type() protoreflect.EnumType {
+	return &file_suil_v1_compliance_service_proto_enumTypes[0]
+}
+
+func (x ComplianceState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ComplianceState.Descriptor instead.
+func (ComplianceState) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_compliance_service_proto_rawDescGZIP(), []int{0}
+}
+
+// ListComplianceRequest is the request of ListCompliance. It needs either a module or a tag.
 type ListComplianceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The nodes to list.
-	Targets       *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
+	Targets *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
+	// The controls are the resources that this module declares.
+	Module string `protobuf:"bytes,2,opt,name=module,proto3" json:"module,omitempty"`
+	// The controls are the resources that have this tag.
+	Tag string `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
+	// How long what a run saw counts. If it is not set, that is two intervals of the
+	// node's schedule, or 7 days for a node that has none.
+	MaxAge *durationpb.Duration `protobuf:"bytes,4,opt,name=max_age,json=maxAge,proto3" json:"max_age,omitempty"`
+	// The most nodes to return. Zero means 100, and 1000 is the limit.
+	PageSize int32 `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the previous response.
+	PageToken     string `protobuf:"bytes,6,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -67,9 +141,48 @@ func (x *ListComplianceRequest) GetTargets() *Selector {
 	return nil
 }
 
+func (x *ListComplianceRequest) GetModule() string {
+	if x != nil {
+		return x.Module
+	}
+	return ""
+}
+
+func (x *ListComplianceRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *ListComplianceRequest) GetMaxAge() *durationpb.Duration {
+	if x != nil {
+		return x.MaxAge
+	}
+	return nil
+}
+
+func (x *ListComplianceRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListComplianceRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
 // ListComplianceResponse is the response of ListCompliance.
 type ListComplianceResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One page of nodes.
+	Nodes []*NodeCompliance `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// The page_token for the next page. Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,14 +217,285 @@ func (*ListComplianceResponse) Descriptor() ([]byte, []int) {
 	return file_suil_v1_compliance_service_proto_rawDescGZIP(), []int{1}
 }
 
+func (x *ListComplianceResponse) GetNodes() []*NodeCompliance {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *ListComplianceResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// NodeCompliance is where one node stands.
+type NodeCompliance struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node's name.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// Failing if any control is, passing if all are, and not assigned if it has none.
+	State ComplianceState `protobuf:"varint,2,opt,name=state,proto3,enum=suil.v1.ComplianceState" json:"state,omitempty"`
+	// Why it is not assigned, for people.
+	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	// How long what a run saw counts on this node.
+	MaxAge *durationpb.Duration `protobuf:"bytes,4,opt,name=max_age,json=maxAge,proto3" json:"max_age,omitempty"`
+	// Its controls.
+	Controls      []*Control `protobuf:"bytes,5,rep,name=controls,proto3" json:"controls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeCompliance) Reset() {
+	*x = NodeCompliance{}
+	mi := &file_suil_v1_compliance_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeCompliance) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeCompliance) ProtoMessage() {}
+
+func (x *NodeCompliance) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_compliance_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeCompliance.ProtoReflect.Descriptor instead.
+func (*NodeCompliance) Descriptor() ([]byte, []int) {
+	return file_suil_v1_compliance_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *NodeCompliance) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *NodeCompliance) GetState() ComplianceState {
+	if x != nil {
+		return x.State
+	}
+	return ComplianceState_COMPLIANCE_STATE_UNSPECIFIED
+}
+
+func (x *NodeCompliance) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *NodeCompliance) GetMaxAge() *durationpb.Duration {
+	if x != nil {
+		return x.MaxAge
+	}
+	return nil
+}
+
+func (x *NodeCompliance) GetControls() []*Control {
+	if x != nil {
+		return x.Controls
+	}
+	return nil
+}
+
+// Control is a resource that the current revision wants on a node, and what was last seen
+// of it. It holds no secret. Its text may come from the node: escape it before showing it
+// in a terminal.
+type Control struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resource. The kind "module" stands for those resources of a module that are not
+	// known until a run has compiled it on the node.
+	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The module that declares it.
+	Module string `protobuf:"bytes,2,opt,name=module,proto3" json:"module,omitempty"`
+	// Its tags.
+	Tags []string `protobuf:"bytes,3,rep,name=tags,proto3" json:"tags,omitempty"`
+	// Whether it holds.
+	State ComplianceState `protobuf:"varint,4,opt,name=state,proto3,enum=suil.v1.ComplianceState" json:"state,omitempty"`
+	// What was seen, for people: the attributes that held, or what was found in their place.
+	// Empty if nothing was.
+	Value string `protobuf:"bytes,5,opt,name=value,proto3" json:"value,omitempty"`
+	// The attributes that the current revision wants, for people.
+	Wanted string `protobuf:"bytes,6,opt,name=wanted,proto3" json:"wanted,omitempty"`
+	// Why it is in that state, if the value does not tell.
+	Detail string `protobuf:"bytes,7,opt,name=detail,proto3" json:"detail,omitempty"`
+	// When the run that saw it finished on the node. This and the following fields are not
+	// set if no run saw it.
+	SeenAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=seen_at,json=seenAt,proto3" json:"seen_at,omitempty"`
+	// The Git commit of that run's revision, if it has one.
+	Commit string `protobuf:"bytes,9,opt,name=commit,proto3" json:"commit,omitempty"`
+	// That run's revision.
+	Revision string `protobuf:"bytes,10,opt,name=revision,proto3" json:"revision,omitempty"`
+	// That run's report, as in ConvergenceRun.
+	ReportRef     string `protobuf:"bytes,11,opt,name=report_ref,json=reportRef,proto3" json:"report_ref,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Control) Reset() {
+	*x = Control{}
+	mi := &file_suil_v1_compliance_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Control) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Control) ProtoMessage() {}
+
+func (x *Control) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_compliance_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Control.ProtoReflect.Descriptor instead.
+func (*Control) Descriptor() ([]byte, []int) {
+	return file_suil_v1_compliance_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Control) GetId() *ResourceId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Control) GetModule() string {
+	if x != nil {
+		return x.Module
+	}
+	return ""
+}
+
+func (x *Control) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Control) GetState() ComplianceState {
+	if x != nil {
+		return x.State
+	}
+	return ComplianceState_COMPLIANCE_STATE_UNSPECIFIED
+}
+
+func (x *Control) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *Control) GetWanted() string {
+	if x != nil {
+		return x.Wanted
+	}
+	return ""
+}
+
+func (x *Control) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *Control) GetSeenAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SeenAt
+	}
+	return nil
+}
+
+func (x *Control) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+func (x *Control) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *Control) GetReportRef() string {
+	if x != nil {
+		return x.ReportRef
+	}
+	return ""
+}
+
 var File_suil_v1_compliance_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_compliance_service_proto_rawDesc = "" +
 	"\n" +
-	" suil/v1/compliance_service.proto\x12\asuil.v1\x1a\x16suil/v1/selector.proto\"D\n" +
+	" suil/v1/compliance_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x16suil/v1/selector.proto\"\xde\x01\n" +
 	"\x15ListComplianceRequest\x12+\n" +
-	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\"\x18\n" +
-	"\x16ListComplianceResponse2f\n" +
+	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x16\n" +
+	"\x06module\x18\x02 \x01(\tR\x06module\x12\x10\n" +
+	"\x03tag\x18\x03 \x01(\tR\x03tag\x122\n" +
+	"\amax_age\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06maxAge\x12\x1b\n" +
+	"\tpage_size\x18\x05 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x06 \x01(\tR\tpageToken\"o\n" +
+	"\x16ListComplianceResponse\x12-\n" +
+	"\x05nodes\x18\x01 \x03(\v2\x17.suil.v1.NodeComplianceR\x05nodes\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xce\x01\n" +
+	"\x0eNodeCompliance\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12.\n" +
+	"\x05state\x18\x02 \x01(\x0e2\x18.suil.v1.ComplianceStateR\x05state\x12\x16\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\x122\n" +
+	"\amax_age\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06maxAge\x12,\n" +
+	"\bcontrols\x18\x05 \x03(\v2\x10.suil.v1.ControlR\bcontrols\"\xd8\x02\n" +
+	"\aControl\x12#\n" +
+	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
+	"\x06module\x18\x02 \x01(\tR\x06module\x12\x12\n" +
+	"\x04tags\x18\x03 \x03(\tR\x04tags\x12.\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x18.suil.v1.ComplianceStateR\x05state\x12\x14\n" +
+	"\x05value\x18\x05 \x01(\tR\x05value\x12\x16\n" +
+	"\x06wanted\x18\x06 \x01(\tR\x06wanted\x12\x16\n" +
+	"\x06detail\x18\a \x01(\tR\x06detail\x123\n" +
+	"\aseen_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x06seenAt\x12\x16\n" +
+	"\x06commit\x18\t \x01(\tR\x06commit\x12\x1a\n" +
+	"\brevision\x18\n" +
+	" \x01(\tR\brevision\x12\x1d\n" +
+	"\n" +
+	"report_ref\x18\v \x01(\tR\treportRef*\xb8\x01\n" +
+	"\x0fComplianceState\x12 \n" +
+	"\x1cCOMPLIANCE_STATE_UNSPECIFIED\x10\x00\x12\x1c\n" +
+	"\x18COMPLIANCE_STATE_PASSING\x10\x01\x12\x1c\n" +
+	"\x18COMPLIANCE_STATE_FAILING\x10\x02\x12!\n" +
+	"\x1dCOMPLIANCE_STATE_NOT_ASSIGNED\x10\x03\x12$\n" +
+	" COMPLIANCE_STATE_NOT_SEEN_LATELY\x10\x042f\n" +
 	"\x11ComplianceService\x12Q\n" +
 	"\x0eListCompliance\x12\x1e.suil.v1.ListComplianceRequest\x1a\x1f.suil.v1.ListComplianceResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
@@ -127,21 +511,36 @@ func file_suil_v1_compliance_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_compliance_service_proto_rawDescData
 }
 
-var file_suil_v1_compliance_service_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_suil_v1_compliance_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_suil_v1_compliance_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_suil_v1_compliance_service_proto_goTypes = []any{
-	(*ListComplianceRequest)(nil),  // 0: suil.v1.ListComplianceRequest
-	(*ListComplianceResponse)(nil), // 1: suil.v1.ListComplianceResponse
-	(*Selector)(nil),               // 2: suil.v1.Selector
+	(ComplianceState)(0),           // 0: suil.v1.ComplianceState
+	(*ListComplianceRequest)(nil),  // 1: suil.v1.ListComplianceRequest
+	(*ListComplianceResponse)(nil), // 2: suil.v1.ListComplianceResponse
+	(*NodeCompliance)(nil),         // 3: suil.v1.NodeCompliance
+	(*Control)(nil),                // 4: suil.v1.Control
+	(*Selector)(nil),               // 5: suil.v1.Selector
+	(*durationpb.Duration)(nil),    // 6: google.protobuf.Duration
+	(*ResourceId)(nil),             // 7: suil.v1.ResourceId
+	(*timestamppb.Timestamp)(nil),  // 8: google.protobuf.Timestamp
 }
 var file_suil_v1_compliance_service_proto_depIdxs = []int32{
-	2, // 0: suil.v1.ListComplianceRequest.targets:type_name -> suil.v1.Selector
-	0, // 1: suil.v1.ComplianceService.ListCompliance:input_type -> suil.v1.ListComplianceRequest
-	1, // 2: suil.v1.ComplianceService.ListCompliance:output_type -> suil.v1.ListComplianceResponse
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	5,  // 0: suil.v1.ListComplianceRequest.targets:type_name -> suil.v1.Selector
+	6,  // 1: suil.v1.ListComplianceRequest.max_age:type_name -> google.protobuf.Duration
+	3,  // 2: suil.v1.ListComplianceResponse.nodes:type_name -> suil.v1.NodeCompliance
+	0,  // 3: suil.v1.NodeCompliance.state:type_name -> suil.v1.ComplianceState
+	6,  // 4: suil.v1.NodeCompliance.max_age:type_name -> google.protobuf.Duration
+	4,  // 5: suil.v1.NodeCompliance.controls:type_name -> suil.v1.Control
+	7,  // 6: suil.v1.Control.id:type_name -> suil.v1.ResourceId
+	0,  // 7: suil.v1.Control.state:type_name -> suil.v1.ComplianceState
+	8,  // 8: suil.v1.Control.seen_at:type_name -> google.protobuf.Timestamp
+	1,  // 9: suil.v1.ComplianceService.ListCompliance:input_type -> suil.v1.ListComplianceRequest
+	2,  // 10: suil.v1.ComplianceService.ListCompliance:output_type -> suil.v1.ListComplianceResponse
+	10, // [10:11] is the sub-list for method output_type
+	9,  // [9:10] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_compliance_service_proto_init() }
@@ -149,19 +548,21 @@ func file_suil_v1_compliance_service_proto_init() {
 	if File_suil_v1_compliance_service_proto != nil {
 		return
 	}
+	file_suil_v1_catalog_proto_init()
 	file_suil_v1_selector_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_compliance_service_proto_rawDesc), len(file_suil_v1_compliance_service_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   2,
+			NumEnums:      1,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_suil_v1_compliance_service_proto_goTypes,
 		DependencyIndexes: file_suil_v1_compliance_service_proto_depIdxs,
+		EnumInfos:         file_suil_v1_compliance_service_proto_enumTypes,
 		MessageInfos:      file_suil_v1_compliance_service_proto_msgTypes,
 	}.Build()
 	File_suil_v1_compliance_service_proto = out.File

@@ -28,7 +28,8 @@ const (
 //
 // ComplianceService says which nodes pass which controls. It reads only the store.
 type ComplianceServiceClient interface {
-	// ListCompliance lists nodes by name.
+	// ListCompliance lists the nodes of the current revision by name, each with its
+	// controls. A module or a tag that no node of the site has answers NOT_FOUND.
 	ListCompliance(ctx context.Context, in *ListComplianceRequest, opts ...grpc.CallOption) (*ListComplianceResponse, error)
 }
 
@@ -56,7 +57,8 @@ func (c *complianceServiceClient) ListCompliance(ctx context.Context, in *ListCo
 //
 // ComplianceService says which nodes pass which controls. It reads only the store.
 type ComplianceServiceServer interface {
-	// ListCompliance lists nodes by name.
+	// ListCompliance lists the nodes of the current revision by name, each with its
+	// controls. A module or a tag that no node of the site has answers NOT_FOUND.
 	ListCompliance(context.Context, *ListComplianceRequest) (*ListComplianceResponse, error)
 	mustEmbedUnimplementedComplianceServiceServer()
 }

@@ -177,6 +177,8 @@ const (
 	Coverage_COVERAGE_MISSED Coverage = 2
 	// It has no schedule.
 	Coverage_COVERAGE_UNSCHEDULED Coverage = 3
+	// It lacks the module that the request names.
+	Coverage_COVERAGE_NOT_ASSIGNED Coverage = 4
 )
 
 // Enum value maps for Coverage.
@@ -186,12 +188,14 @@ var (
 		1: "COVERAGE_RAN",
 		2: "COVERAGE_MISSED",
 		3: "COVERAGE_UNSCHEDULED",
+		4: "COVERAGE_NOT_ASSIGNED",
 	}
 	Coverage_value = map[string]int32{
-		"COVERAGE_UNSPECIFIED": 0,
-		"COVERAGE_RAN":         1,
-		"COVERAGE_MISSED":      2,
-		"COVERAGE_UNSCHEDULED": 3,
+		"COVERAGE_UNSPECIFIED":  0,
+		"COVERAGE_RAN":          1,
+		"COVERAGE_MISSED":       2,
+		"COVERAGE_UNSCHEDULED":  3,
+		"COVERAGE_NOT_ASSIGNED": 4,
 	}
 )
 
@@ -671,9 +675,11 @@ type ListMachinesRequest struct {
 	// The most machines to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,7,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the previous response.
-	PageToken     string `protobuf:"bytes,8,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	PageToken string `protobuf:"bytes,8,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// With module: also the nodes of the site that lack it.
+	IncludeNotAssigned bool `protobuf:"varint,9,opt,name=include_not_assigned,json=includeNotAssigned,proto3" json:"include_not_assigned,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *ListMachinesRequest) Reset() {
@@ -760,6 +766,13 @@ func (x *ListMachinesRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListMachinesRequest) GetIncludeNotAssigned() bool {
+	if x != nil {
+		return x.IncludeNotAssigned
+	}
+	return false
 }
 
 // ListMachinesResponse is the response of ListMachines.
@@ -1665,7 +1678,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x12enforcement_detail\x18\x16 \x01(\tR\x11enforcementDetail\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf8\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x03\n" +
 	"\x13ListMachinesRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x16\n" +
@@ -1675,7 +1688,8 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\binterval\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\binterval\x12\x1b\n" +
 	"\tpage_size\x18\a \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\b \x01(\tR\tpageToken\x1a8\n" +
+	"page_token\x18\b \x01(\tR\tpageToken\x120\n" +
+	"\x14include_not_assigned\x18\t \x01(\bR\x12includeNotAssigned\x1a8\n" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1754,12 +1768,13 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x1cENFORCEMENT_UNFINISHED_APPLY\x10\x06\x12\x18\n" +
 	"\x14ENFORCEMENT_RESTORED\x10\a\x12\x1d\n" +
 	"\x19ENFORCEMENT_OTHER_MACHINE\x10\b\x12$\n" +
-	" ENFORCEMENT_COMPILES_DIFFERENTLY\x10\t*e\n" +
+	" ENFORCEMENT_COMPILES_DIFFERENTLY\x10\t*\x80\x01\n" +
 	"\bCoverage\x12\x18\n" +
 	"\x14COVERAGE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fCOVERAGE_RAN\x10\x01\x12\x13\n" +
 	"\x0fCOVERAGE_MISSED\x10\x02\x12\x18\n" +
-	"\x14COVERAGE_UNSCHEDULED\x10\x03*{\n" +
+	"\x14COVERAGE_UNSCHEDULED\x10\x03\x12\x19\n" +
+	"\x15COVERAGE_NOT_ASSIGNED\x10\x04*{\n" +
 	"\tDriftKind\x12\x1a\n" +
 	"\x16DRIFT_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14DRIFT_KIND_CORRECTED\x10\x01\x12\"\n" +

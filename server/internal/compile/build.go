@@ -52,8 +52,8 @@ type build struct {
 	digesters map[*suilv1.Value]secret.Digester
 	// programKeys caches [build.programDigester].
 	programKeys map[string]secret.Digester
-	// unknown are the modules that could not be evaluated to their end.
-	unknown []*evaluation
+	// evaluated are the modules that were evaluated to their end, and unknown those that could not be.
+	evaluated, unknown []*evaluation
 }
 
 func newBuild(l *language, v *vault, n *site.Node, known *suilv1.Facts) *build {
@@ -125,7 +125,7 @@ func (b *build) declarations(ctx context.Context, m *module.Module) []*declarati
 		b.fail(e, err)
 		return nil
 	}
-	b.size += e.size
+	b.evaluated, b.size = append(b.evaluated, e), b.size+e.size
 	return e.declared
 }
 

@@ -82,7 +82,7 @@ func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 		if m.summaries = slices.DeleteFunc(m.summaries, (*storev1.Summary).GetForgotten); !m.inSite && len(m.summaries) == 0 {
 			continue
 		}
-		if module := q.Request.GetModule(); module != "" && !slices.Contains(m.Modules, module) {
+		if q.lacksModule(m) && (!m.inSite || !q.Request.GetIncludeNotAssigned()) {
 			continue
 		}
 		d, err := q.describe(m)
@@ -174,7 +174,14 @@ func (q *query) describe(m *entry) (*suilv1.Machine, error) {
 			d.Coverage = suilv1.Coverage_COVERAGE_RAN
 		}
 	}
+	if q.lacksModule(m) {
+		d.Coverage = suilv1.Coverage_COVERAGE_NOT_ASSIGNED
+	}
 	return d, nil
+}
+
+func (q *query) lacksModule(m *entry) bool {
+	return q.Request.GetModule() != "" && !slices.Contains(m.Modules, q.Request.GetModule())
 }
 
 // age is longer than any interval for a time that is not set.

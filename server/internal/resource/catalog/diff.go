@@ -158,6 +158,18 @@ func literal(v *suilv1.Value) string {
 // whose attributes differ, or nil. It ignores what does not end up on the node: the
 // order, the edges, and what is guarded, tagged, kept or shown.
 func FirstDifference(a, b *suilv1.Catalog) *suilv1.ResourceId {
+	inA, inB := byID(a), byID(b)
+	for _, r := range slices.Concat(a.GetResources(), b.GetResources()) {
+		x, y := inA[kind.IDOf(r.GetId())], inB[kind.IDOf(r.GetId())]
+		if x == nil || y == nil || !SameAttributes(x, y) {
+			return r.GetId()
+		}
+	}
+	return nil
+}
+
+// SameAttributes reports whether two redacted resources ask the same of a node.
+func SameAttributes(a, b *suilv1.Resource) bool {
 	attributes := func(r *suilv1.Resource) map[string]*suilv1.Value {
 		values := map[string]*suilv1.Value{}
 		for _, attribute := range r.GetAttributes() {
@@ -166,12 +178,5 @@ func FirstDifference(a, b *suilv1.Catalog) *suilv1.ResourceId {
 		delete(values, "sensitive")
 		return values
 	}
-	inA, inB := byID(a), byID(b)
-	for _, r := range slices.Concat(a.GetResources(), b.GetResources()) {
-		x, y := inA[kind.IDOf(r.GetId())], inB[kind.IDOf(r.GetId())]
-		if x == nil || y == nil || !maps.EqualFunc(attributes(x), attributes(y), func(v, w *suilv1.Value) bool { return proto.Equal(v, w) }) {
-			return r.GetId()
-		}
-	}
-	return nil
+	return maps.EqualFunc(attributes(a), attributes(b), func(v, w *suilv1.Value) bool { return proto.Equal(v, w) })
 }
