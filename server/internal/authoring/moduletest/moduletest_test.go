@@ -16,7 +16,7 @@ def resources(config, node):
     facts = node.facts
     text = [config.word, node.name, node.labels, node.vars, facts.os.family, facts.cpus, len(facts.network.interfaces), node.collected.id]
     f = file("/a", content = str(text), mode = 644, require = "file[/base]")
-    command("c", run = ["a", "b"], env = {"K": "v"}, on_refresh = True, subscribe = f)
+    command("c", run = ["a", "b"], env = {"K": "v"}, on_refresh = True, subscribe = f, tags = ["t", "u"], keep = True)
 `
 
 func failures(t *testing.T, cases string) string {
@@ -57,7 +57,9 @@ resources:
     owner:
     sensitive: []
     guard: no
-  command[c]: {run: [a, b], env: {K: v}, on_refresh: yes, refresh_on: "file[/a]"}
+    keep: no
+    tags: []
+  command[c]: {run: [a, b], env: {K: v}, on_refresh: yes, refresh_on: "file[/a]", tags: [u], keep: yes}
 `)
 	if got != "" {
 		t.Error(got)
@@ -69,6 +71,7 @@ func TestEachExpectationCanFail(t *testing.T) {
 		`resources: {"file[/b]": }`:                              "tests/t.yml:1:13: file[/b] is not declared",
 		`resources: {"file[/a]": {mode: 600}}`:                   `file[/a]: mode is "0644", not "0600"`,
 		`resources: {"file[/a]": {mode: }}`:                      `mode is "0644"`,
+		`resources: {"command[c]": {tags: [v]}}`:                 `tags is ["t" "u"], without v`,
 		`resources: {"file[/a]": {owner: me}}`:                   "owner is not set",
 		`resources: {"file[/a]": {mod: 600}}`:                    `did you mean "mode"?`,
 		`resources: {"file[/a]": {content: {contains: x}}}`:      `content lacks "x"`,

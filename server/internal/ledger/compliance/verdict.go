@@ -93,13 +93,30 @@ func (r *run) unchanged(declared *suilv1.Resource, result *suilv1.ResourceResult
 	if declared.GetId().GetKind() == "check" && result.GetDuration() == nil {
 		return verdict{detail: "the latest plan did not run it, since a change comes first"}
 	}
-	// A plan judges an edit by the file as it will be.
-	file := r.results[kind.ID{Kind: "file", Name: attribute(declared, "path").GetStringValue()}]
-	rewritten := slices.ContainsFunc(file.GetChanges(), func(c *suilv1.Change) bool { return c.GetAttribute() == "content" })
-	if rewritten && file.GetOutcome() == suilv1.Outcome_OUTCOME_WOULD_CHANGE {
-		return verdict{state: notSeen, detail: "a plan could not tell, since the whole file differs"}
+	if other := r.masks(declared); other != nil {
+		return verdict{state: notSeen, detail: "a plan could not tell, since " + kind.IDOf(other.GetId()).String() + " differs"}
+	}
+	if declared.GetId().GetKind() == "permissions" {
+		return verdict{passing, holds, "or the path does not exist"}
 	}
 	return verdict{state: passing, value: holds}
+}
+
+// masks returns the resource whose pending change may be why another looks unchanged, or nil.
+// A plan judges an edit, or a path's permissions, by the path as it will be.
+func (r *run) masks(declared *suilv1.Resource) *suilv1.ResourceResult {
+	path, attributes := attribute(declared, "path").GetStringValue(), []string{"content"}
+	if declared.GetId().GetKind() == "permissions" {
+		path, attributes = declared.GetId().GetName(), []string{"mode", "owner", "group"}
+	}
+	for _, provider := range []string{"file", "download", "directory"} {
+		result := r.results[kind.ID{Kind: provider, Name: path}]
+		if result.GetOutcome() == suilv1.Outcome_OUTCOME_WOULD_CHANGE &&
+			slices.ContainsFunc(result.GetChanges(), func(c *suilv1.Change) bool { return slices.Contains(attributes, c.GetAttribute()) }) {
+			return result
+		}
+	}
+	return nil
 }
 
 func differing(result *suilv1.ResourceResult, holds string) verdict {
