@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -115,7 +116,7 @@ func TestAModuleSeesItsLayersItsNodeAndItsTemplates(t *testing.T) {
 	c := must(site.compiler(nil).Compile(t.Context(), compile.Target{Node: "n", Facts: facts}))
 	equal(t, summary(c.Redacted), []string{"/a content=4 k n r a 1.10 9 mode=0640"})
 	equal(t, c.Resources[0].Position.GetLine(), 2)
-	equal(t, *c.Resources[0].Desired.(*kind.File).Mode, 0o640)
+	equal(t, reflect.DeepEqual(c.Resources[0].Desired.(*kind.File).Mode, kind.Exactly(0o640)), true)
 }
 
 func TestEverySpellingOfAModeAgrees(t *testing.T) {

@@ -82,7 +82,7 @@ func (r *run) observe(wanted *suilv1.Resource, holds string) verdict {
 	case suilv1.Outcome_OUTCOME_REVERTED:
 		return verdict{failing, found(result.GetChanges()), "the node undid the change"}
 	case suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
-		return verdict{state: notSeen, detail: shorten(strings.Join(append([]string{"a plan could not tell", result.GetMessage()}, result.GetNotes()...), "; "))}
+		return postponed(result)
 	case suilv1.Outcome_OUTCOME_UNKNOWN:
 		return verdict{state: notSeen, detail: "the connection ended while it was being changed"}
 	}
@@ -96,8 +96,8 @@ func (r *run) unchanged(declared *suilv1.Resource, result *suilv1.ResourceResult
 	if other := r.masks(declared); other != nil {
 		return verdict{state: notSeen, detail: "a plan could not tell, since " + kind.IDOf(other.GetId()).String() + " differs"}
 	}
-	if declared.GetId().GetKind() == "permissions" {
-		return verdict{passing, holds, "or the path does not exist"}
+	if declared.GetId().GetKind() == "permissions" || attribute(declared, "optional").GetBoolValue() {
+		return verdict{passing, holds, "or it does not exist"}
 	}
 	return verdict{state: passing, value: holds}
 }
@@ -117,6 +117,18 @@ func (r *run) masks(declared *suilv1.Resource) *suilv1.ResourceResult {
 		}
 	}
 	return nil
+}
+
+// postponed is the verdict on a resource that is known only after an apply. A plan says so too
+// of one that fails now, if an earlier change may mend it.
+func postponed(result *suilv1.ResourceResult) verdict {
+	switch message, notes := result.GetMessage(), result.GetNotes(); {
+	case strings.HasPrefix(message, "it fails"):
+		return verdict{state: failing, detail: shorten(message)}
+	case len(notes) > 0:
+		return verdict{state: failing, detail: shorten(strings.Join(notes, "; "))}
+	}
+	return verdict{state: notSeen, detail: "a plan could not tell: it " + shorten(result.GetMessage())}
 }
 
 func differing(result *suilv1.ResourceResult, holds string) verdict {

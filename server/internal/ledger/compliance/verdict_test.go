@@ -13,6 +13,8 @@ func TestOnlyWhatARunSawHoldingPasses(t *testing.T) {
 		outcome suilv1.Outcome
 		cause   suilv1.ChangeCause
 		failure suilv1.FailureReason
+		message string
+		notes   []string
 		want    suilv1.ComplianceState
 	}{
 		{outcome: suilv1.Outcome_OUTCOME_UNCHANGED, failure: interrupted, want: passing},
@@ -27,13 +29,15 @@ func TestOnlyWhatARunSawHoldingPasses(t *testing.T) {
 		{outcome: suilv1.Outcome_OUTCOME_REVERTED, want: failing},
 		{outcome: suilv1.Outcome_OUTCOME_UNKNOWN, want: notSeen},
 		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, want: notSeen},
+		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, message: "it fails unless this run mends that", want: failing},
+		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, notes: []string{"for now, there is no such unit"}, want: failing},
 		{outcome: suilv1.Outcome_OUTCOME_SKIPPED, want: silent},
 		{want: silent},
 	} {
 		r := &run{
 			row:     &suilv1.ConvergenceRun{Failure: &suilv1.Failure{Reason: c.failure}},
 			catalog: &suilv1.Catalog{Resources: []*suilv1.Resource{resource}},
-			report:  &suilv1.Report{Resources: []*suilv1.ResourceResult{{Id: resource.GetId(), Outcome: c.outcome, Cause: c.cause}}},
+			report:  &suilv1.Report{Resources: []*suilv1.ResourceResult{{Id: resource.GetId(), Outcome: c.outcome, Cause: c.cause, Message: c.message, Notes: c.notes}}},
 		}
 		r.index()
 		if got := r.observe(resource, "running=true").state; got != c.want {
