@@ -1,7 +1,86 @@
 package command
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"suil.dev/suil/cli/internal/client"
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+)
 
 func (a *app) inspectCommand() *cobra.Command {
-	return &cobra.Command{Use: "inspect", Short: "Print what is on nodes, as data"}
+	cmd := &cobra.Command{
+		Use:   "inspect [TARGET...]",
+		Short: "Print what is on nodes, as data",
+		Long: `Log in to nodes, and print what is there as data for the built-in modules. It changes nothing.
+
+Without --resource it shows what a person added: ordinary users, packages installed by hand, enabled
+units, edited configuration files and cron jobs. For one node, the output can stand as its node file.
+For several, what they share comes first, as a role. Comments say what was left out.
+
+` + targetsHelp,
+		Example: `suilctl inspect web1
+suilctl inspect --role web --resource 'user[*]' --resource 'file[/etc/nginx/**]'`,
+	}
+	targets := a.addTargets(cmd)
+	resources := cmd.Flags().StringArray("resource", nil,
+		"describe only this `kind[pattern]`, where kind is user, group, package, service, file, cron, mount or sysctl; may be repeated")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		if err := a.connectAt(ctx, ""); err != nil {
+			return err
+		}
+		answers, err := client.Drain(a.client.Inspect.InspectNodes(ctx, &suilv1.InspectNodesRequest{Targets: targets.selector(args), Resources: *resources}))
+		if err != nil {
+			return err
+		}
+		var shared *suilv1.Inspection
+		if len(answers) > 0 && answers[0].GetShared() != nil {
+			shared, answers = answers[0].GetShared(), answers[1:]
+		}
+		if a.settings.JSON {
+			a.show(inspectionData(shared, answers))
+		} else {
+			a.console.Data(view.Inspection(shared, answers))
+		}
+		return a.reportUninspected(answers)
+	})
+	return cmd
+}
+
+func inspectionData(shared *suilv1.Inspection, answers []*suilv1.InspectNodesResponse) *suilv1.Value {
+	nodes := plain.List(answers, func(answer *suilv1.InspectNodesResponse) *suilv1.Value {
+		return plain.Map(
+			plain.Entry("node", plain.String(answer.GetNode())),
+			plain.Entry("found", plain.Message(answer.GetFound())),
+			plain.Entry("failure", plain.Message(answer.GetFailure())),
+			plain.Entry("skipped", plain.String(answer.GetSkipped())))
+	})
+	return plain.Map(plain.Entry("shared", plain.Message(shared)), plain.Entry("nodes", nodes))
+}
+
+// reportUninspected tells of the nodes that are missing from the output, on standard error.
+func (a *app) reportUninspected(answers []*suilv1.InspectNodesResponse) error {
+	var failures view.Grouping
+	failed, skipped := 0, 0
+	for _, answer := range answers {
+		if answer.GetFailure() != nil {
+			failed++
+			failures.Set(answer.GetNode(), "", view.InspectionFailure(answer.GetFailure()))
+		} else if answer.GetSkipped() != "" {
+			skipped++
+			a.console.Notify(view.NoteWithHint(answer.GetNode()+" is skipped: "+answer.GetSkipped(), "")...)
+		}
+	}
+	switch {
+	case failed > 0:
+		a.console.Notify(failures.Lines(a.width())...)
+		return fault.Unavailable.Errorf("could not inspect %d of %s", failed, view.Count(len(answers), "node"))
+	case skipped > 0 && skipped == len(answers):
+		return fault.Precondition.Errorf("every node was skipped")
+	}
+	return nil
 }

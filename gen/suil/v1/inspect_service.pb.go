@@ -25,7 +25,10 @@ const (
 type InspectNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The nodes to ask, from the current revision.
-	Targets       *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
+	Targets *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
+	// What to describe, each as kind[pattern], such as "user[*]" or "file[/etc/nginx/**]". The kinds are
+	// user, group, package, service, file, cron, mount and sysctl. None means what a person added.
+	Resources     []string `protobuf:"bytes,2,rep,name=resources,proto3" json:"resources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -67,11 +70,27 @@ func (x *InspectNodesRequest) GetTargets() *Selector {
 	return nil
 }
 
-// InspectNodesResponse is the answer of one node.
+func (x *InspectNodesRequest) GetResources() []string {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+// InspectNodesResponse is the answer of one node, or what several share.
 type InspectNodesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The node's name.
-	Node          string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The node's name. Empty with shared.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// What was found, or why nothing was.
+	//
+	// Types that are valid to be assigned to Result:
+	//
+	//	*InspectNodesResponse_Shared
+	//	*InspectNodesResponse_Found
+	//	*InspectNodesResponse_Failure
+	//	*InspectNodesResponse_Skipped
+	Result        isInspectNodesResponse_Result `protobuf_oneof:"result"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -113,15 +132,225 @@ func (x *InspectNodesResponse) GetNode() string {
 	return ""
 }
 
+func (x *InspectNodesResponse) GetResult() isInspectNodesResponse_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *InspectNodesResponse) GetShared() *Inspection {
+	if x != nil {
+		if x, ok := x.Result.(*InspectNodesResponse_Shared); ok {
+			return x.Shared
+		}
+	}
+	return nil
+}
+
+func (x *InspectNodesResponse) GetFound() *Inspection {
+	if x != nil {
+		if x, ok := x.Result.(*InspectNodesResponse_Found); ok {
+			return x.Found
+		}
+	}
+	return nil
+}
+
+func (x *InspectNodesResponse) GetFailure() *Failure {
+	if x != nil {
+		if x, ok := x.Result.(*InspectNodesResponse_Failure); ok {
+			return x.Failure
+		}
+	}
+	return nil
+}
+
+func (x *InspectNodesResponse) GetSkipped() string {
+	if x != nil {
+		if x, ok := x.Result.(*InspectNodesResponse_Skipped); ok {
+			return x.Skipped
+		}
+	}
+	return ""
+}
+
+type isInspectNodesResponse_Result interface {
+	isInspectNodesResponse_Result()
+}
+
+type InspectNodesResponse_Shared struct {
+	// What all the nodes that answered have in common, as a role's file. It comes first, and only
+	// if two or more answered.
+	Shared *Inspection `protobuf:"bytes,2,opt,name=shared,proto3,oneof"`
+}
+
+type InspectNodesResponse_Found struct {
+	// The node's file: all that was found there, less what is shared.
+	Found *Inspection `protobuf:"bytes,3,opt,name=found,proto3,oneof"`
+}
+
+type InspectNodesResponse_Failure struct {
+	// Why the node could not be described. It has no reason if the node was reached.
+	Failure *Failure `protobuf:"bytes,4,opt,name=failure,proto3,oneof"`
+}
+
+type InspectNodesResponse_Skipped struct {
+	// Why it was not asked: it is a local node that may be meant for another machine.
+	Skipped string `protobuf:"bytes,5,opt,name=skipped,proto3,oneof"`
+}
+
+func (*InspectNodesResponse_Shared) isInspectNodesResponse_Result() {}
+
+func (*InspectNodesResponse_Found) isInspectNodesResponse_Result() {}
+
+func (*InspectNodesResponse_Failure) isInspectNodesResponse_Result() {}
+
+func (*InspectNodesResponse_Skipped) isInspectNodesResponse_Result() {}
+
+// Inspection is one data file that describes what was found.
+type Inspection struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The data, as a map.
+	Data *Value `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// What the data leaves out, and what else to know before using it.
+	Notes []*InspectionNote `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The file's text, with the notes as comments. Unlike data, it keeps the merge tags, lookups and
+	// encrypted secrets that it repeats from the node's present file.
+	Yaml          string `protobuf:"bytes,3,opt,name=yaml,proto3" json:"yaml,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Inspection) Reset() {
+	*x = Inspection{}
+	mi := &file_suil_v1_inspect_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Inspection) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Inspection) ProtoMessage() {}
+
+func (x *Inspection) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_inspect_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Inspection.ProtoReflect.Descriptor instead.
+func (*Inspection) Descriptor() ([]byte, []int) {
+	return file_suil_v1_inspect_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Inspection) GetData() *Value {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Inspection) GetNotes() []*InspectionNote {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *Inspection) GetYaml() string {
+	if x != nil {
+		return x.Yaml
+	}
+	return ""
+}
+
+// InspectionNote is a remark on an Inspection.
+type InspectionNote struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it is about, such as "file[/etc/shadow]".
+	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// The remark, on one line.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InspectionNote) Reset() {
+	*x = InspectionNote{}
+	mi := &file_suil_v1_inspect_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InspectionNote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InspectionNote) ProtoMessage() {}
+
+func (x *InspectionNote) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_inspect_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InspectionNote.ProtoReflect.Descriptor instead.
+func (*InspectionNote) Descriptor() ([]byte, []int) {
+	return file_suil_v1_inspect_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *InspectionNote) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *InspectionNote) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 var File_suil_v1_inspect_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_inspect_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsuil/v1/inspect_service.proto\x12\asuil.v1\x1a\x16suil/v1/selector.proto\"B\n" +
+	"\x1dsuil/v1/inspect_service.proto\x12\asuil.v1\x1a\x14suil/v1/ledger.proto\x1a\x16suil/v1/selector.proto\x1a\x13suil/v1/value.proto\"`\n" +
 	"\x13InspectNodesRequest\x12+\n" +
-	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\"*\n" +
+	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x1c\n" +
+	"\tresources\x18\x02 \x03(\tR\tresources\"\xda\x01\n" +
 	"\x14InspectNodesResponse\x12\x12\n" +
-	"\x04node\x18\x01 \x01(\tR\x04node2_\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12-\n" +
+	"\x06shared\x18\x02 \x01(\v2\x13.suil.v1.InspectionH\x00R\x06shared\x12+\n" +
+	"\x05found\x18\x03 \x01(\v2\x13.suil.v1.InspectionH\x00R\x05found\x12,\n" +
+	"\afailure\x18\x04 \x01(\v2\x10.suil.v1.FailureH\x00R\afailure\x12\x1a\n" +
+	"\askipped\x18\x05 \x01(\tH\x00R\askippedB\b\n" +
+	"\x06result\"s\n" +
+	"\n" +
+	"Inspection\x12\"\n" +
+	"\x04data\x18\x01 \x01(\v2\x0e.suil.v1.ValueR\x04data\x12-\n" +
+	"\x05notes\x18\x02 \x03(\v2\x17.suil.v1.InspectionNoteR\x05notes\x12\x12\n" +
+	"\x04yaml\x18\x03 \x01(\tR\x04yaml\">\n" +
+	"\x0eInspectionNote\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text2_\n" +
 	"\x0eInspectService\x12M\n" +
 	"\fInspectNodes\x12\x1c.suil.v1.InspectNodesRequest\x1a\x1d.suil.v1.InspectNodesResponse0\x01B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
@@ -137,21 +366,30 @@ func file_suil_v1_inspect_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_inspect_service_proto_rawDescData
 }
 
-var file_suil_v1_inspect_service_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_suil_v1_inspect_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_suil_v1_inspect_service_proto_goTypes = []any{
 	(*InspectNodesRequest)(nil),  // 0: suil.v1.InspectNodesRequest
 	(*InspectNodesResponse)(nil), // 1: suil.v1.InspectNodesResponse
-	(*Selector)(nil),             // 2: suil.v1.Selector
+	(*Inspection)(nil),           // 2: suil.v1.Inspection
+	(*InspectionNote)(nil),       // 3: suil.v1.InspectionNote
+	(*Selector)(nil),             // 4: suil.v1.Selector
+	(*Failure)(nil),              // 5: suil.v1.Failure
+	(*Value)(nil),                // 6: suil.v1.Value
 }
 var file_suil_v1_inspect_service_proto_depIdxs = []int32{
-	2, // 0: suil.v1.InspectNodesRequest.targets:type_name -> suil.v1.Selector
-	0, // 1: suil.v1.InspectService.InspectNodes:input_type -> suil.v1.InspectNodesRequest
-	1, // 2: suil.v1.InspectService.InspectNodes:output_type -> suil.v1.InspectNodesResponse
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	4, // 0: suil.v1.InspectNodesRequest.targets:type_name -> suil.v1.Selector
+	2, // 1: suil.v1.InspectNodesResponse.shared:type_name -> suil.v1.Inspection
+	2, // 2: suil.v1.InspectNodesResponse.found:type_name -> suil.v1.Inspection
+	5, // 3: suil.v1.InspectNodesResponse.failure:type_name -> suil.v1.Failure
+	6, // 4: suil.v1.Inspection.data:type_name -> suil.v1.Value
+	3, // 5: suil.v1.Inspection.notes:type_name -> suil.v1.InspectionNote
+	0, // 6: suil.v1.InspectService.InspectNodes:input_type -> suil.v1.InspectNodesRequest
+	1, // 7: suil.v1.InspectService.InspectNodes:output_type -> suil.v1.InspectNodesResponse
+	7, // [7:8] is the sub-list for method output_type
+	6, // [6:7] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_inspect_service_proto_init() }
@@ -159,14 +397,22 @@ func file_suil_v1_inspect_service_proto_init() {
 	if File_suil_v1_inspect_service_proto != nil {
 		return
 	}
+	file_suil_v1_ledger_proto_init()
 	file_suil_v1_selector_proto_init()
+	file_suil_v1_value_proto_init()
+	file_suil_v1_inspect_service_proto_msgTypes[1].OneofWrappers = []any{
+		(*InspectNodesResponse_Shared)(nil),
+		(*InspectNodesResponse_Found)(nil),
+		(*InspectNodesResponse_Failure)(nil),
+		(*InspectNodesResponse_Skipped)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_inspect_service_proto_rawDesc), len(file_suil_v1_inspect_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -2,7 +2,6 @@ package route
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -37,7 +36,7 @@ func (f *Fleet) CollectFacts(ctx context.Context, of *revision.Revision, targets
 	for _, node := range nodes {
 		group.Go(func() error {
 			answer := &suilv1.CollectFactsResponse{Node: node.Name}
-			if node.Deployment.Transport == site.TransportLocal && !slices.Contains(targets.GetNodes(), node.Name) && !NamesThisMachine(node.Name) {
+			if isElsewhere(node, targets) {
 				answer.Result = &suilv1.CollectFactsResponse_Skipped{Skipped: HowToName("facts", node.Name)}
 			} else if facts, failure := f.askFacts(ctx, of, node); failure != nil {
 				answer.Result = &suilv1.CollectFactsResponse_Failure{Failure: failure}
