@@ -30,6 +30,8 @@ type manager interface {
 	observe(context.Context, *executorv1.PackageProbe) (*executorv1.PackageState, error)
 	// preview says what transact would do, and changes nothing.
 	preview(context.Context, *executorv1.ChangePackages) ([]*executorv1.PackageMove, error)
+	// lacking says why the repositories cannot supply some of the packages, and changes nothing.
+	lacking(context.Context, *executorv1.ChangePackages) (map[string]string, error)
 	// transact installs and removes.
 	transact(context.Context, *executorv1.ChangePackages, io.Writer) error
 	// mark changes what the database says about some packages.
@@ -81,6 +83,10 @@ func (o *Observer) Observe(ctx context.Context, probe *executorv1.PackageProbe) 
 func (o *Observer) Preview(ctx context.Context, op *executorv1.ChangePackages) (*executorv1.TransactionState, error) {
 	if err := o.open(); err != nil {
 		return nil, err
+	}
+	if op.GetOnlyAvailability() {
+		lacking, err := o.manager.lacking(ctx, op)
+		return &executorv1.TransactionState{Lacking: lacking}, err
 	}
 	moves, err := o.manager.preview(ctx, op)
 	return &executorv1.TransactionState{Moves: moves}, err

@@ -351,7 +351,9 @@ func (x *UnfinishedRun) GetBroken() []string {
 type TransactionState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The packages that would change, whether or not they were named.
-	Moves         []*PackageMove `protobuf:"bytes,1,rep,name=moves,proto3" json:"moves,omitempty"`
+	Moves []*PackageMove `protobuf:"bytes,1,rep,name=moves,proto3" json:"moves,omitempty"`
+	// With only_availability: why a package cannot be installed, by its name.
+	Lacking       map[string]string `protobuf:"bytes,2,rep,name=lacking,proto3" json:"lacking,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -389,6 +391,13 @@ func (*TransactionState) Descriptor() ([]byte, []int) {
 func (x *TransactionState) GetMoves() []*PackageMove {
 	if x != nil {
 		return x.Moves
+	}
+	return nil
+}
+
+func (x *TransactionState) GetLacking() map[string]string {
+	if x != nil {
+		return x.Lacking
 	}
 	return nil
 }
@@ -542,9 +551,11 @@ type ChangePackages struct {
 	Finish bool `protobuf:"varint,3,opt,name=finish,proto3" json:"finish,omitempty"`
 	// The files that edits would make from nothing, as SHA-256 by path. A file that
 	// has that hash gives way to the configuration file that a package brings.
-	Placeholders  map[string]string `protobuf:"bytes,4,rep,name=placeholders,proto3" json:"placeholders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Placeholders map[string]string `protobuf:"bytes,4,rep,name=placeholders,proto3" json:"placeholders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// In a probe: only ask the repositories, afresh, whether they have each package. That is slow.
+	OnlyAvailability bool `protobuf:"varint,5,opt,name=only_availability,json=onlyAvailability,proto3" json:"only_availability,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ChangePackages) Reset() {
@@ -603,6 +614,13 @@ func (x *ChangePackages) GetPlaceholders() map[string]string {
 		return x.Placeholders
 	}
 	return nil
+}
+
+func (x *ChangePackages) GetOnlyAvailability() bool {
+	if x != nil {
+		return x.OnlyAvailability
+	}
+	return false
 }
 
 // PackageChange is what happens to one package.
@@ -721,9 +739,13 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"unfinished\x18\a \x01(\v2\x1f.suil.executor.v1.UnfinishedRunR\n" +
 	"unfinished\"'\n" +
 	"\rUnfinishedRun\x12\x16\n" +
-	"\x06broken\x18\x01 \x03(\tR\x06broken\"G\n" +
+	"\x06broken\x18\x01 \x03(\tR\x06broken\"\xce\x01\n" +
 	"\x10TransactionState\x123\n" +
-	"\x05moves\x18\x01 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\"O\n" +
+	"\x05moves\x18\x01 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\x12I\n" +
+	"\alacking\x18\x02 \x03(\v2/.suil.executor.v1.TransactionState.LackingEntryR\alacking\x1a:\n" +
+	"\fLackingEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"O\n" +
 	"\vPackageMove\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06before\x18\x02 \x01(\tR\x06before\x12\x14\n" +
@@ -732,12 +754,13 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
 	"\x06broken\x18\x03 \x01(\tR\x06broken\x12\x1c\n" +
-	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\xa3\x02\n" +
+	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\xd0\x02\n" +
 	"\x0eChangePackages\x129\n" +
 	"\achanges\x18\x01 \x03(\v2\x1f.suil.executor.v1.PackageChangeR\achanges\x12%\n" +
 	"\x0esuppress_units\x18\x02 \x03(\tR\rsuppressUnits\x12\x16\n" +
 	"\x06finish\x18\x03 \x01(\bR\x06finish\x12V\n" +
-	"\fplaceholders\x18\x04 \x03(\v22.suil.executor.v1.ChangePackages.PlaceholdersEntryR\fplaceholders\x1a?\n" +
+	"\fplaceholders\x18\x04 \x03(\v22.suil.executor.v1.ChangePackages.PlaceholdersEntryR\fplaceholders\x12+\n" +
+	"\x11only_availability\x18\x05 \x01(\bR\x10onlyAvailability\x1a?\n" +
 	"\x11PlaceholdersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc5\x01\n" +
@@ -773,7 +796,7 @@ func file_suil_executor_v1_packages_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_packages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(PackageManager)(0),      // 0: suil.executor.v1.PackageManager
 	(PackageAction)(0),       // 1: suil.executor.v1.PackageAction
@@ -785,7 +808,8 @@ var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(*InstalledPackage)(nil), // 7: suil.executor.v1.InstalledPackage
 	(*ChangePackages)(nil),   // 8: suil.executor.v1.ChangePackages
 	(*PackageChange)(nil),    // 9: suil.executor.v1.PackageChange
-	nil,                      // 10: suil.executor.v1.ChangePackages.PlaceholdersEntry
+	nil,                      // 10: suil.executor.v1.TransactionState.LackingEntry
+	nil,                      // 11: suil.executor.v1.ChangePackages.PlaceholdersEntry
 }
 var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	0,  // 0: suil.executor.v1.PackageState.manager:type_name -> suil.executor.v1.PackageManager
@@ -793,14 +817,15 @@ var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	7,  // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
 	4,  // 3: suil.executor.v1.PackageState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
 	6,  // 4: suil.executor.v1.TransactionState.moves:type_name -> suil.executor.v1.PackageMove
-	9,  // 5: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
-	10, // 6: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
-	1,  // 7: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	10, // 5: suil.executor.v1.TransactionState.lacking:type_name -> suil.executor.v1.TransactionState.LackingEntry
+	9,  // 6: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
+	11, // 7: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
+	1,  // 8: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_packages_proto_init() }
@@ -814,7 +839,7 @@ func file_suil_executor_v1_packages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_packages_proto_rawDesc), len(file_suil_executor_v1_packages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -29,17 +29,21 @@ func (p *planner) forecast(all resources) {
 			continue
 		}
 
-		ahead.last = res
-		if diff.Changed() {
-			ahead.add(res, diff)
-			res.endsStage = diff.Effect != kind.Narrow
+		if !diff.Changed() {
+			diff = kind.Diff{}
 		}
+		ahead.add(res, diff)
+		res.endsStage = diff.Effect != kind.Narrow
 		if res.is(knownAfterApply) || res.endsStage {
 			unpredictable[res] = earliest(unpredictable[res], res)
 		}
 	}
 	for _, res := range all.with(unchanged, wouldChange).where(isIneffective) {
-		predictIneffective(res, ahead.last != nil)
+		mendable := ahead.last != nil
+		if kind.KnowsRemedies(res.ineffective) {
+			mendable = menderAmong(ahead.changes, res, res.ineffective) != nil
+		}
+		predictIneffective(res, mendable)
 	}
 }
 
@@ -47,10 +51,10 @@ func isIneffective(res *resource) bool { return res.ineffective != nil }
 
 // predictIneffective amends the outcome of a resource that the node would not act on.
 // Its own change is still to be made, as that may be what takes a right away.
-func predictIneffective(res *resource, nodeChanges bool) {
+func predictIneffective(res *resource, mendable bool) {
 	warning := fmt.Sprintf("it fails unless this run mends that %v", res.ineffective)
 	switch {
-	case !nodeChanges:
+	case !mendable:
 		res.fail(res.ineffective)
 	case res.is(unchanged):
 		res.set(knownAfterApply, warning)
@@ -63,6 +67,9 @@ func predictIneffective(res *resource, nodeChanges bool) {
 func (p *planner) predict(res *resource, ahead *pending, unpredictable *resource) kind.Diff {
 	diff, err := p.assess(res, ahead)
 	earlier := p.dependsOn(res, diff, err, ahead, unpredictable)
+	if err != nil && earlier != nil {
+		earlier = p.mender(res, err, ahead, earlier)
+	}
 	awaited := p.awaits(res, diff, earlier, ahead)
 	switch {
 	case err != nil && earlier == nil:

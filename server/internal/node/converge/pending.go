@@ -14,6 +14,8 @@ import (
 // observations they make stale, and lets a second edit of a file start from the first.
 // The zero value holds no change, and is only for reading.
 type pending struct {
+	// changes holds them all, in order.
+	changes []foreseen
 	// last is the latest resource that changes, and unbounded the first that may change anything.
 	last, unbounded *resource
 	// linking is the latest resource that makes a link.
@@ -40,6 +42,7 @@ func newPending() *pending {
 
 // add takes account of a diff that changes the node.
 func (p *pending) add(res *resource, diff kind.Diff) {
+	p.changes = append(p.changes, foresee(res, diff))
 	p.last, p.wide = res, p.wide || diff.Effect != kind.Narrow
 	if diff.Effect == kind.Unbounded {
 		p.unbounded = cmp.Or(p.unbounded, res)

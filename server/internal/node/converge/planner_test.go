@@ -133,8 +133,11 @@ func TestForecastAndStages(t *testing.T) {
 		"a missing owner fails, and skips the rest of its module": {
 			list{owned(), file("/b")}, "failed skipped", "",
 		},
-		"a missing owner may come from an earlier change": {
-			list{file("/a"), owned()}, "would_change would_change", "/a",
+		"a missing owner may come from a package": {
+			list{pkg("a"), owned()}, "would_change would_change", "a",
+		},
+		"a missing owner does not come from just any file": {
+			list{file("/a"), owned()}, "would_change failed", "/a",
 		},
 		"the refresh of a guarded file is guarded": {
 			list{with(file("/a"), guard), file("/b"), handler(0)}, "would_change would_change would_change", "/a! /b | h!",

@@ -2,6 +2,7 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -64,7 +65,7 @@ const removalHint = "if that is wanted, declare each of those absent"
 // doomed reports whether a batch would remove something, and no earlier change could prevent that.
 func (b *batch) doomed(all resources) bool {
 	return len(b.Removes) > 0 && !slices.ContainsFunc(all[:b.members[0].index], func(res *resource) bool {
-		return res.is(knownAfterApply) || res.is(wouldChange) && (kind.IsAction(res.Desired) || kind.ConfiguresPackages(res.id))
+		return res.is(knownAfterApply) || res.is(wouldChange) && (res.isArbitrary() || kind.ConfiguresPackages(res.id))
 	})
 }
 
@@ -74,6 +75,8 @@ func (r *run) preview(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var unlisted resources
+	var diffs []kind.Diff
 	for _, b := range batches {
 		first := b.members[0]
 		first.notes = append(first.notes, b.Notes()...)
@@ -82,7 +85,7 @@ func (r *run) preview(ctx context.Context) error {
 			if kind.Foresees(b.answer, b.diffs[i]) {
 				r.binding.Previewed = append(r.binding.Previewed, res.ID)
 			} else {
-				unforeseen = append(unforeseen, res.id.Name)
+				unforeseen, unlisted, diffs = append(unforeseen, res.id.Name), append(unlisted, res), append(diffs, b.diffs[i])
 			}
 		}
 		if len(unforeseen) > 0 {
@@ -98,6 +101,33 @@ func (r *run) preview(ctx context.Context) error {
 			for _, name := range b.Removes {
 				r.binding.SideEffects = append(r.binding.SideEffects, r.approval.moveDigest(name, ""))
 			}
+		}
+	}
+	return r.failUnavailable(ctx, unlisted, diffs)
+}
+
+// failUnavailable asks the repositories about the packages that the node's index lacks, and fails those that they lack too.
+func (r *run) failUnavailable(ctx context.Context, unlisted resources, diffs []kind.Diff) error {
+	source := slices.IndexFunc(r.resources, func(res *resource) bool {
+		return res.is(wouldChange, knownAfterApply) && kind.BringsRepository(foresee(res, kind.Diff{}).Change)
+	})
+	unlisted = unlisted.where(func(res *resource) bool { return source < 0 || res.index < source })
+	if len(unlisted) == 0 {
+		return nil
+	}
+	answers, err := r.observer.client.Observe(ctx, []*executorv1.Probe{kind.AvailabilityProbe(diffs[:len(unlisted)])})
+	if err != nil {
+		return err
+	}
+	// A package can bring a repository, as epel-release does, but not for its own transaction.
+	installs := r.resources.with(wouldChange, knownAfterApply).where(func(res *resource) bool { return kind.Batches(res.Desired) })
+	for _, res := range unlisted {
+		switch reason, lacking := answers[0].GetTransaction().GetLacking()[res.id.Name]; {
+		case !lacking || res.is(failed):
+		case installs[0].index < res.series.index:
+			res.notes = append(res.notes, "it fails unless an earlier package mends that "+reason)
+		default:
+			res.fail(errors.New(reason))
 		}
 	}
 	return nil

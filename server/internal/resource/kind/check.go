@@ -18,6 +18,7 @@ type Check struct {
 	Run     Argv          `attr:"run" doc:"A command that must succeed."`
 	User    Account       `attr:"user" doc:"Who runs the command. The default is the executor's user, which is root under sudo."`
 	Timeout time.Duration `attr:"timeout" doc:"How long to keep trying. The default is 30s."`
+	Reads   []string      `attr:"reads" doc:"The only files and directories that run depends on. A plan then tries it once even after a change, on those paths as they will be."`
 }
 
 // Validate implements Resource.
@@ -28,13 +29,16 @@ func (c *Check) Validate() error {
 	if c.TCP != "" && c.User != "" {
 		return invalid("user", "means nothing without run")
 	}
+	if c.TCP != "" && c.Reads != nil {
+		return invalid("reads", "means nothing without run")
+	}
 	if c.TCP != "" {
 		host, port, _ := net.SplitHostPort(c.TCP)
 		if n, err := strconv.ParseUint(port, 10, 16); host == "" || err != nil || n == 0 {
 			return invalid("tcp", "%q is not a host and a port, such as 127.0.0.1:80 or [::1]:80", c.TCP)
 		}
 	}
-	return nil
+	return validatePaths("reads", c.Reads)
 }
 
 // Probes implements Resource.
@@ -47,7 +51,7 @@ func (c *Check) Diff(Input) (Diff, error) {
 	if c.Run != nil {
 		check.Kind = &executorv1.Check_Command{Command: &executorv1.Command{Argv: c.Run, User: string(c.User), TimeoutNanoseconds: timeout}}
 	}
-	d := Diff{Certain: true}
+	d := Diff{Certain: true, Set: Set{Reads: c.Reads}}
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_Check{Check: check}})
 	return d, nil
 }

@@ -64,7 +64,7 @@ func (c *Command) Probes() []*executorv1.Probe {
 	}
 	for _, condition := range []Argv{c.Unless, c.OnlyIf} {
 		if condition != nil {
-			probes = append(probes, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: c.command(condition)}})
+			probes = append(probes, commandProbe(c.command(condition)))
 		}
 	}
 	return probes

@@ -59,7 +59,8 @@ func (g *Group) Diff(in Input) (Diff, error) {
 			return d, fmt.Errorf("the user that Suil logs in as is a member of %s, and would lose its right to sudo", g.Name)
 		}
 		if users := found.GetPrimaryOf(); len(users) > 0 {
-			return d, missing("it is the primary group of %s: first give each another, or remove them", strings.Join(users, ", "))
+			err := missing("it is the primary group of %s: first give each another, or remove them", strings.Join(users, ", "))
+			return d, mendedBy(err, changesAccountFiles, func(c Change) bool { return c.ID.Kind == "user" && slices.Contains(users, c.ID.Name) })
 		}
 		d.change("state", string(Present), string(Absent))
 		d.runTool(toolCall("groupdel", "--", g.Name),

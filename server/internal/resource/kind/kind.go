@@ -83,11 +83,12 @@ var kinds = sync.OnceValue(func() []Kind {
 		describe[Group]("group", "A group of users."),
 		describe[AuthorizedKeys]("authorized_keys", "The SSH keys that may log in as a user."),
 		describe[Sysctl]("sysctl", "A kernel setting, live and in a file of its own in `/etc/sysctl.d`."),
+		describe[SSHDSetting]("sshd_setting", "One setting of the OpenSSH server, judged by the value in effect. If that differs, it gets a file of its own in `/etc/ssh/sshd_config.d`."),
 		describe[Mount]("mount", "A mounted file system, live and in `/etc/fstab`."),
 		describe[Hostname]("hostname", "The host name, live and in `/etc/hostname`."),
 		describe[NftTable]("nft_table", "One nftables table, live and in a file of its own in `/etc/nftables.d`. A rule added by hand is drift; other tables are left alone."),
 		describe[Command]("command", "A command. It needs at least one of `creates`, `unless`, `only_if` and `on_refresh`, and runs only when every one of those that it has says to."),
-		describe[Check]("check", "Something that must work. It changes nothing, runs at its place in every apply, and in a plan if no change precedes it. It fails the node if it does not work in time."),
+		describe[Check]("check", "Something that must work. It changes nothing, runs at its place in every apply, and in a plan if no change precedes it or it has `reads`. It fails the node if it does not work in time."),
 	}
 })
 

@@ -36,6 +36,15 @@ func validatePath(attribute, p string) error {
 	return nil
 }
 
+func validatePaths(attribute string, paths []string) error {
+	for _, p := range paths {
+		if err := validatePath(attribute, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // controlsLogin reports whether a wrong file at p could keep Suil from logging
 // in or escalating.
 func controlsLogin(p string) bool {
@@ -132,10 +141,10 @@ func (o Ownership) accounts() []ID {
 // metadata returns the wanted owner in the node's numbers, and the wanted mode.
 func (o Ownership) metadata(numbers *executorv1.OwnerState, mode *Mode) (*executorv1.Metadata, error) {
 	if o.Owner != "" && numbers.Uid == nil {
-		return nil, missing("the node has no user %q", o.Owner)
+		return nil, noAccount("user", string(o.Owner))
 	}
 	if o.Group != "" && numbers.Gid == nil {
-		return nil, missing("the node has no group %q", o.Group)
+		return nil, noAccount("group", string(o.Group))
 	}
 	return &executorv1.Metadata{Uid: numbers.Uid, Gid: numbers.Gid, Mode: (*uint32)(mode)}, nil
 }

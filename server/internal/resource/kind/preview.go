@@ -93,6 +93,17 @@ func Foresees(answer *executorv1.Observation, d Diff) bool {
 	return true
 }
 
+// AvailabilityProbe asks which of the packages that the diffs install no repository has.
+func AvailabilityProbe(diffs []Diff) *executorv1.Probe {
+	op := &executorv1.ChangePackages{OnlyAvailability: true}
+	for _, d := range diffs {
+		for _, own := range d.Operations {
+			op.Changes = append(op.Changes, own.GetChangePackages().GetChanges()...)
+		}
+	}
+	return &executorv1.Probe{Kind: &executorv1.Probe_Transaction{Transaction: op}}
+}
+
 func brings(change *executorv1.PackageChange) bool {
 	action := change.GetAction()
 	return action != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED && action != executorv1.PackageAction_PACKAGE_ACTION_REMOVE

@@ -56,14 +56,14 @@ func (s *Service) Diff(in Input) (Diff, error) {
 	d.Vacant = !isTrue(s.Masked) && (!exists || declares(in.Scope, s.unitFile(), Absent))
 	switch {
 	case !exists && (needed || in.Refresh != NoRefresh && s.Running == nil):
-		return d, missing("the node has no unit %s", s.unit())
+		return d, mendedBy(missing("the node has no unit %s", s.unit()), definesUnit(s.unit(), in.Scope))
 	case masked && needed && s.Masked == nil:
-		return d, missing("%s is masked: say masked = False to unmask it", found.GetId())
+		return d, mendedBy(missing("%s is masked: say masked = False to unmask it", found.GetId()), definesUnit(s.unit(), in.Scope))
 	case masked && isFalse(s.Masked):
 		d.changeUnit(found, executorv1.UnitAction_UNIT_ACTION_UNMASK, "masked", "true", "false")
 	}
 	if err := s.compareEnabled(&d, found); err != nil {
-		return d, err
+		return d, mendedBy(err, definesUnit(s.unit(), in.Scope), changeOfKind("service")) // Another unit may come to pull it in.
 	}
 	if err := s.compareLinks(&d, found, in.Scope); err != nil {
 		return d, err

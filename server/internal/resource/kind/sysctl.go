@@ -14,9 +14,10 @@ var sysctlKey = regexp.MustCompile(`^[a-z][a-z0-9_]*[./][A-Za-z0-9_./:@+-]+$`)
 
 // Sysctl is a kernel setting.
 type Sysctl struct {
-	Key   string `attr:"key,key" doc:"The setting, such as net.ipv4.ip_forward."`
-	Value *Word  `attr:"value" doc:"Its value, now and at boot. Any run of white space equals any other."`
-	State State  `attr:"state,meta" doc:"present (the default) or absent. Absent removes what sets it at boot, and leaves the live value."`
+	Key      string `attr:"key,key" doc:"The setting, such as net.ipv4.ip_forward."`
+	Value    *Word  `attr:"value" doc:"Its value, now and at boot. Any run of white space equals any other."`
+	Optional bool   `attr:"optional,meta" doc:"Whether to do nothing if the kernel has no such setting, as for IPv6 on a node without it."`
+	State    State  `attr:"state,meta" doc:"present (the default) or absent. Absent removes what sets it at boot, and leaves the live value."`
 }
 
 // Validate implements Resource.
@@ -58,8 +59,12 @@ func (s *Sysctl) Diff(in Input) (Diff, error) {
 		d.remove(file)
 		return d, nil
 	}
-	if found.Value == nil {
-		return d, missing("the kernel has no setting %s: is its module loaded?", s.Key)
+	if found.Value == nil && s.Optional {
+		d.Vacant = true
+		return d, nil
+	} else if found.Value == nil {
+		err := missing("the kernel has no setting %s: is its module loaded?", s.Key)
+		return d, mendedBy(err, changeOfKind("package", "service", "nft_table"))
 	}
 
 	want := squeeze(string(*s.Value))

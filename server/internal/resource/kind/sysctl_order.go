@@ -80,7 +80,7 @@ func (s *Sysctl) checkBoot(want string, in Input) error {
 	later := func(a *executorv1.SysctlAssignment) bool { return string(a.GetName()) > s.fileName() }
 	if all := in.Observed[1].GetSysctl().GetAssignments(); len(all) > 0 {
 		if last := all[len(all)-1]; later(last) && squeeze(string(last.GetValue())) != want {
-			return missing("%s sets another value at boot, and wins: take %s out of that file", last.GetFile(), s.Key)
+			return overriddenBy(last, missing("%s sets another value at boot, and wins: take %s out of that file", last.GetFile(), s.Key))
 		}
 	}
 	for i, leader := range s.leaders() {
@@ -89,10 +89,17 @@ func (s *Sysctl) checkBoot(want string, in Input) error {
 		// IPv4 forwarding is off at boot, and overwrites other settings only when it changes.
 		idle := value == "0" && strings.HasPrefix(leader, "net/ipv4/") && !s.isForwarding()
 		if later(last) && !idle && s.valueAfter(value) != want {
-			return missing("%s sets %s at boot, which overwrites this setting: move it from that file to a sysctl resource", last.GetFile(), dotted(leader))
+			return overriddenBy(last, missing("%s sets %s at boot, which overwrites this setting: move it from that file to a sysctl resource", last.GetFile(), dotted(leader)))
 		}
 	}
 	return nil
+}
+
+// overriddenBy says what can mend err: a change to the assignment's file, or to one that may hide or follow it.
+func overriddenBy(a *executorv1.SysctlAssignment, err error) error {
+	return mendedBy(err, replacesPackage, changeAt(string(a.GetFile())), func(c Change) bool {
+		return c.ID.Kind != "sysctl" && c.touches(func(p string) bool { return strings.Contains(p, "/sysctl.") })
+	})
 }
 
 // isForwarding reports whether the setting is ip_forward, under either name.

@@ -6,14 +6,16 @@ import "fmt"
 // The holder is the account that has it on the node, if any.
 func checkNumber(self ID, sort string, number int64, holder string, scope *Scope) error {
 	if holder != "" && holder != self.Name {
-		return missing("%s %d is taken by the %s %s: choose another, or first renumber or remove %s", sort, number, self.Kind, holder, holder)
+		err := missing("%s %d is taken by the %s %s: choose another, or first renumber or remove %s", sort, number, self.Kind, holder, holder)
+		// A user's own group goes with it.
+		return mendedBy(err, changeTo(ID{self.Kind, holder}, ID{"user", holder}), changesAccountFiles)
 	}
 	for _, earlier := range scope.OfKind(self.Kind) {
 		if earlier.ID == self {
 			break
 		}
 		if declared := numberOf(earlier.Resource); declared != nil && *declared == number && !isAbsent(earlier.Resource) {
-			return fmt.Errorf("%s %d is also declared for %s: choose another", sort, number, earlier.ID)
+			return mendedBy(fmt.Errorf("%s %d is also declared for %s: choose another", sort, number, earlier.ID))
 		}
 	}
 	return nil

@@ -75,17 +75,17 @@ type (
 
 // A method with a typo in it would silently lose its trait. These lists make that a compile error.
 var (
-	_ = []pathOwner{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &Mount{}, &Hostname{}, &NftTable{}}
+	_ = []pathOwner{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &Hostname{}, &NftTable{}}
 	_ = []sharer{&Permissions{}, &Line{}, &Block{}, &Archive{}, &Mount{}}
 	_ = []sweeper{&Directory{}}
 	_ = []editor{&Line{}, &Block{}}
 	_ = []dependent{
 		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Download{}, &Archive{},
-		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
+		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
 	}
 	_ = []nicknamed{&User{}, &Line{}, &Block{}}
 	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
-	_ = []guarded{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &Mount{}, &NftTable{}}
+	_ = []guarded{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &SSHDSetting{}, &Mount{}, &NftTable{}}
 	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}
 	_ = []unsecret{&File{}, &Line{}, &Block{}, &Download{}, &AuthorizedKeys{}}
 	_ = []keeper{&File{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}

@@ -138,7 +138,7 @@ func (u *User) Diff(in Input) (Diff, error) {
 // needGroup returns an error unless the node has the group, or the catalogue creates it first.
 func needGroup(name string, found *executorv1.GroupState, scope *Scope) error {
 	if !found.GetExists() && !declares(scope, ID{"group", name}, Present) {
-		return missing("the node has no group %q", name)
+		return noAccount("group", name)
 	}
 	return nil
 }

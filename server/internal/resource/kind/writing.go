@@ -41,15 +41,16 @@ func (w Writing) validated(content *executorv1.FileContent) *executorv1.FileCont
 
 // Set is the attributes that validate neighbouring changes together, and restore all of them on failure.
 type Set struct {
-	SetValidator   Argv `attr:"validate_set,meta" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
-	TolerateErrors bool `attr:"tolerate_errors,meta" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change. If the change mends an error, only new lines that name its paths count."`
+	SetValidator   Argv     `attr:"validate_set,meta" doc:"A command that checks the whole installed configuration. Neighbouring resources with the same command change together, it runs once, and if it fails they are all restored."`
+	TolerateErrors bool     `attr:"tolerate_errors,meta" doc:"Let validate_set fail, as long as it prints nothing that it did not print before the change. If the change mends an error, only new lines that name its paths count."`
+	Reads          []string `attr:"validate_reads,meta" doc:"The only files and directories that validate and validate_set depend on. A plan then knows that other changes cannot mend a refusal."`
 }
 
 func (s Set) validate() error {
 	if s.TolerateErrors && s.SetValidator == nil {
 		return invalid("tolerate_errors", "means nothing without validate_set")
 	}
-	return nil
+	return validatePaths("validate_reads", s.Reads)
 }
 
 // Equal reports whether two neighbours belong to one set.

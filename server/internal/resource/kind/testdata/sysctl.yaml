@@ -62,3 +62,6 @@
   observed: ['path {type: FILE content: "net.ipv6.conf.lo.disable_ipv6 = 0\n"}', 'sysctl {value: "0"}', 'sysctl {value: "0"}']
   changes: ["value: 1 -> 0"]
   operations: ['set_sysctl {path: "net/ipv6/conf/lo/disable_ipv6" value: "0"}']
+- name: is left out if it is optional, and the kernel lacks it
+  resource: {sysctl: net.ipv6.conf.all.accept_ra, value: 0, optional: true}
+  observed: ['path {}', 'sysctl {}']

@@ -3,6 +3,8 @@ load("schedule.star", "schedule")
 # Debian's cron ignores the whole file if a command is longer.
 MAX_COMMAND = 998
 
+CRONTABS = ["/etc/crontab", "/etc/cron.d", "/var/spool/cron"]
+
 def resources(config, node):
     directory("/etc/cron.d", create = False, follow = True, purge = True, purge_match = "suil-*", guard = config.guard)
     if not config.jobs:
@@ -13,7 +15,7 @@ def resources(config, node):
 
     package("cronie" if redhat else "cron", guard = config.guard)
     for name in set([job.user for job in config.jobs if job.user != "root"]):
-        check("cron jobs can run as " + name, run = ["true"], user = name, timeout = "5s")
+        check("cron jobs can run as " + name, run = ["true"], user = name, reads = ["/etc/passwd"], timeout = "5s")
 
     duplicates = template("duplicates.sh.j2")
     for job in config.jobs:
@@ -26,12 +28,13 @@ def resources(config, node):
             mode = "0600",
             sensitive = None if env else False,  # Any user can see the command while it runs.
             validate = ["sh", "-c", duplicates, "duplicates", "%s", path],
+            validate_reads = CRONTABS,
             guard = guard_of(job, config),
         )
     service("crond" if redhat else "cron", running = True, enabled = True, guard = config.guard)
 
     # Another crontab may have got one of the jobs since it was written.
-    check("no cron job runs twice", run = duplicates, timeout = "10s")
+    check("no cron job runs twice", run = duplicates, reads = CRONTABS, timeout = "10s")
 
 def entries_by_name(jobs, redhat):
     """Returns each job's line in its crontab."""

@@ -28,7 +28,7 @@ def regular_file(path, f, node, guard):
     if f.sha256 and not f.url:
         fail("%s has a sha256 but no url" % path)
 
-    attributes = {key: f[key] for key in ["owner", "group", "mode", "validate", "follow", "sensitive"]}
+    attributes = {key: f[key] for key in ["owner", "group", "mode", "validate", "validate_reads", "follow", "sensitive"]}
     if f.url:
         download(path, url = f.url, sha256 = f.sha256, notify = services(f), guard = guard, **attributes)
     else:

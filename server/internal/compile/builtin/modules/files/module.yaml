@@ -61,6 +61,10 @@ config:
             description: A program and its arguments, which must accept the new content. `%s` stands for a file that holds it.
             type: array
             items: {type: string}
+          validate_reads:
+            description: The only paths that `validate` depends on, often none. A plan then [fails on a refusal](kinds.md#what-fails-a-plan) whatever else changes.
+            type: array
+            items: {type: string}
           follow: {description: 'If the path is a link: yes writes through it, no replaces it.', type: boolean}
           sensitive: {description: "True withholds its content, and false says that it holds no secret.", type: boolean}
           notify: {$ref: '#/$defs/notify'}

@@ -17,17 +17,18 @@ def resources(config, node):
     listening = endpoints(config.settings) if listens else []
     configured = config.settings or config.match
     verify = ["sh", "-c", template("verify.sh.j2"), "verify", DROP_IN] + reported(config.settings)
+    reads = inputs(config.settings, node)
 
     if config.open_ports:
         for port in sorted(set([port for _, port in listening if port != "22"])):
             open_port(port)
 
-    overridden = make_way(subsystems(config.settings), node.collected.get("main") or "", verify, config.guard)
+    overridden = make_way(subsystems(config.settings), node.collected.get("main") or "", verify, reads, config.guard)
     if configured:
         content = template("sshd.conf.j2", directives = directives)
-        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", sensitive = False, validate_set = verify, guard = config.guard)
+        settings = file(DROP_IN, content = content, owner = "root", mode = "0600", sensitive = False, validate_set = verify, validate_reads = reads, guard = config.guard)
     else:
-        settings = file(DROP_IN, state = "absent", validate_set = ["sshd", "-t"], guard = config.guard)
+        settings = file(DROP_IN, state = "absent", validate_set = ["sshd", "-t"], validate_reads = reads, guard = config.guard)
 
     # Where systemd listens on sshd's behalf, it must be told the ports as well.
     if listening:
@@ -40,11 +41,16 @@ def resources(config, node):
 
     # Another file may have come to override these settings since they were written.
     if configured:
-        check("sshd uses its settings", run = verify, timeout = "10s")
+        check("sshd uses its settings", run = verify, reads = reads, timeout = "10s")
     for address, port in listening:
         check("sshd listens on %s:%s" % (address or "*", port), tcp = "%s:%s" % (LOOPBACK.get(address, address), port), timeout = "10s")
 
     known_hosts(config.known_hosts)
+
+def inputs(settings, node):
+    """Returns the paths on which sshd's verdict on its configuration depends."""
+    keys = [path for path in values(settings, "hostkey") + values(settings, "hostcertificate") if regex_search(path, "^(/[^/.][^/]*)+$")]
+    return ["/etc/ssh"] + (["/etc/default/ssh", "/run/sshd"] if node.facts.os.family == "debian" else []) + keys
 
 def known_hosts(lines):
     # ssh reads this file as well as ssh_known_hosts, which is left for a site to manage whole.

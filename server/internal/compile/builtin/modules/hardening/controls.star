@@ -1,0 +1,56 @@
+"""The controls, by name. Each declares resources with the attributes that it is given, and returns them."""
+
+def sshd(keyword, value, accept = None):
+    return lambda node, **common: [sshd_setting(keyword, value = value, accept = accept, **common)]
+
+def kernel(value, *keys):
+    # A node may have been booted without IPv6.
+    return lambda node, **common: [sysctl(key, value = value, optional = True if ".ipv6." in key else None, **common) for key in keys]
+
+def interfaces(name, *families):
+    return ["net.%s.conf.%s.%s" % (family, scope, name) for family in families for scope in ["all", "default"]]
+
+def modes(mode, *paths):
+    # These modes only take rights away, and name no group, since distributions differ in both.
+    return lambda node, **common: [permissions(path, owner = "root", mode = mode, follow = True, **common) for path in paths]
+
+def host_keys(node, **common):
+    # On Red Hat, ssh-keysign reads them as the group ssh_keys.
+    mode = "u-x,g-wx,o=" if node.facts.os.family == "redhat" else "u-x,go="
+    return modes(mode, *["/etc/ssh/ssh_host_%s_key" % type for type in ["ecdsa", "ed25519", "rsa"]])(node, **common)
+
+def below(limit):
+    return [str(n) for n in range(1, limit)]
+
+CRON = ["/etc/crontab"] + ["/etc/cron." + name for name in ["d", "hourly", "daily", "weekly", "monthly"]]
+
+CONTROLS = {
+    "sshd_empty_passwords": sshd("PermitEmptyPasswords", "no"),
+    "sshd_rhosts": sshd("IgnoreRhosts", "yes", ["shosts-only"]),
+    "sshd_user_environment": sshd("PermitUserEnvironment", "no"),
+    "sshd_x11_forwarding": sshd("X11Forwarding", "no"),
+    "sshd_auth_tries": sshd("MaxAuthTries", "6", below(6)),
+    "sshd_login_grace_time": sshd("LoginGraceTime", "60", below(60)),
+    "sshd_log_level": sshd("LogLevel", "INFO", ["VERBOSE"]),
+    "sshd_root_password": sshd("PermitRootLogin", "prohibit-password", ["forced-commands-only", "no"]),
+    "sshd_passwords": sshd("PasswordAuthentication", "no"),
+    "sshd_host_based": sshd("HostbasedAuthentication", "no"),
+    "sshd_tcp_forwarding": sshd("AllowTcpForwarding", "no"),
+    "network_syn_cookies": kernel(1, "net.ipv4.tcp_syncookies"),
+    "network_broadcast_pings": kernel(1, "net.ipv4.icmp_echo_ignore_broadcasts"),
+    "network_bogus_errors": kernel(1, "net.ipv4.icmp_ignore_bogus_error_responses"),
+    "network_source_routes": kernel(0, *interfaces("accept_source_route", "ipv4", "ipv6")),
+    "network_accept_redirects": kernel(0, *interfaces("accept_redirects", "ipv4", "ipv6")),
+    "network_send_redirects": kernel(0, *interfaces("send_redirects", "ipv4")),
+    "network_forwarding": kernel(0, "net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding"),
+    "network_reverse_path": kernel(1, *interfaces("rp_filter", "ipv4")),
+    "network_router_advertisements": kernel(0, *interfaces("accept_ra", "ipv6")),
+    "network_log_martians": kernel(1, *interfaces("log_martians", "ipv4")),
+    "files_accounts": modes("a-xs,go-w", "/etc/passwd", "/etc/passwd-", "/etc/group", "/etc/group-"),
+    "files_shadow": modes("a-xs,g-w,o=", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/security/opasswd"),
+    "files_sudoers": modes("go-w", "/etc/sudoers", "/etc/sudoers.d"),
+    "files_sshd_config": modes("go-w", "/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d"),
+    "files_host_keys": host_keys,
+    "files_cron": modes("go-w", *CRON),
+    "files_root_home": modes("go-w", "/root"),
+}

@@ -1,0 +1,59 @@
+package kind
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+// sshdReport is what sshd says of one keyword, and of a drop-in that is to set it.
+type sshdReport struct {
+	// value is the one in effect.
+	value string
+	// includes says that sshd reads the drop-in's folder.
+	includes bool
+	// winner is the "FILE:LINE" that sets the keyword whatever the drop-in says, if any does.
+	winner string
+}
+
+var (
+	sshdIncludes = regexp.MustCompile(`^debug2: (.+) line \d+: (new include|including) (.+)$`)
+	sshdSets     = regexp.MustCompile(`^debug3: (.+):(\d+) setting ([A-Za-z0-9]+)`)
+)
+
+// secondPass is sshd's name for its main file while it reads the Match blocks.
+const secondPass = "reprocess config"
+
+// parseSSHDReport reads the output of sshd_setting.sh. sshd keeps the first value
+// that it reads, except that a Match block overrides all that is outside one.
+func parseSSHDReport(output, keyword, dropIn string) (r sshdReport) {
+	var includer string
+	var passed, matching bool // whether sshd is past the drop-in's place, and in its second pass
+	for line := range strings.Lines(output) {
+		line = bare(line)
+		if name, value, _ := strings.Cut(line, " "); strings.EqualFold(name, keyword) {
+			r.value = strings.TrimSpace(r.value + " " + value)
+		} else if strings.Contains(line, "config "+secondPass) {
+			matching = true
+		} else if m := sshdIncludes.FindStringSubmatch(line); m != nil && !matching {
+			if reads, _ := path.Match(m[3], dropIn); reads && m[2] == "new include" {
+				r.includes, includer = true, m[1]
+			}
+			passed = passed || m[2] == "including" && r.includes && (m[1] == includer && (path.Dir(m[3]) != path.Dir(dropIn) || m[3] >= dropIn))
+		} else if m := sshdSets.FindStringSubmatch(line); m != nil {
+			passed = passed || m[1] == includer
+			if !strings.EqualFold(m[3], keyword) {
+				continue
+			}
+			place := strings.Replace(m[1], secondPass, sshdConfig, 1) + ":" + m[2]
+			if matching {
+				r.winner = place
+				break
+			}
+			if !passed && r.winner == "" {
+				r.winner = place
+			}
+		}
+	}
+	return r
+}

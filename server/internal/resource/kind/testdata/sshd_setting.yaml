@@ -1,0 +1,63 @@
+- name: writes nothing while the value is right
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
+    - 'command {stdout: "x11forwarding no\n"}'
+  guard: true
+- name: leaves a stricter value alone
+  resource: {sshd_setting: PermitRootLogin, value: "yes", accept: [prohibit-password]}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
+    - 'command {stdout: "permitrootlogin without-password\n"}'
+  guard: true
+- name: wins over the main file and later drop-ins
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
+    - 'command {stdout: "x11forwarding yes\ndebug2: /etc/ssh/sshd_config line 12: new include /etc/ssh/sshd_config.d/*.conf\r\ndebug2: /etc/ssh/sshd_config line 12: including /etc/ssh/sshd_config.d/50-cloud.conf\r\ndebug3: /etc/ssh/sshd_config.d/50-cloud.conf:1 setting X11Forwarding yes\r\ndebug3: /etc/ssh/sshd_config:90 setting X11Forwarding yes\r\n"}'
+  guard: true
+  changes: ["value: yes -> no"]
+  operations: ['change_path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf" file {data: "# Managed by Suil. Changes made here are undone.\nX11Forwarding no\n"}}']
+- name: loses to an earlier drop-in
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
+    - 'command {stdout: "x11forwarding yes\ndebug2: /etc/ssh/sshd_config line 12: new include /etc/ssh/sshd_config.d/*.conf\r\ndebug2: /etc/ssh/sshd_config line 12: including /etc/ssh/sshd_config.d/00-a.conf\r\ndebug3: /etc/ssh/sshd_config.d/00-a.conf:3 setting X11Forwarding yes\r\n"}'
+  guard: true
+  changes: ["value: yes -> no"]
+  operations: ['change_path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf" file {data: "# Managed by Suil. Changes made here are undone.\nX11Forwarding no\n"}}']
+  ineffective: because of /etc/ssh/sshd_config.d/00-a.conf:3
+- name: loses to a line above the Include, though its file is right
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf" type: FILE content: "# Managed by Suil. Changes made here are undone.\nX11Forwarding no\n"}'
+    - 'command {stdout: "x11forwarding yes\ndebug3: /etc/ssh/sshd_config:1 setting X11Forwarding yes\r\ndebug2: /etc/ssh/sshd_config line 12: new include /etc/ssh/sshd_config.d/*.conf\r\n"}'
+  guard: true
+  ineffective: because of /etc/ssh/sshd_config:1
+- name: loses to a Match block for everyone
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf" type: FILE content: "# Managed by Suil. Changes made here are undone.\nX11Forwarding no\n"}'
+    - 'command {stdout: "x11forwarding yes\ndebug2: /etc/ssh/sshd_config line 12: new include /etc/ssh/sshd_config.d/*.conf\r\ndebug2: parse_server_config_depth: config reprocess config len 9\r\ndebug3: reprocess config:130 setting X11Forwarding yes\r\n"}'
+  guard: true
+  ineffective: because of /etc/ssh/sshd_config:130
+- name: needs sshd to read its folder
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
+    - 'command {stdout: "x11forwarding yes\n"}'
+  guard: true
+  changes: ["value: yes -> no"]
+  operations: ['change_path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf" file {data: "# Managed by Suil. Changes made here are undone.\nX11Forwarding no\n"}}']
+  ineffective: does not read
+- name: loses to a file of the catalogue
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
+    - 'command {stdout: "x11forwarding no\ndebug2: /etc/ssh/sshd_config line 12: new include /etc/ssh/sshd_config.d/*.conf\r\n"}'
+  guard: true
+  others: [{file: /etc/ssh/sshd_config.d/00-suil.conf, content: "X11Forwarding yes\n"}]
+  ineffective: the site's own
+- name: takes no second line
+  resource: {sshd_setting: Banner, value: "none\nPermitRootLogin yes"}
+  invalid: single line
