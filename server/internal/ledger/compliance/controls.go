@@ -39,7 +39,7 @@ func (q *query) controls(ctx context.Context, h *history) (wanted []*suilv1.Reso
 			}
 			found.add(resources...)
 		}
-		if pending = append(rest, changed...); len(pending) == 0 {
+		if pending = slices.Concat(rest, changed); len(pending) == 0 {
 			break
 		}
 	}
