@@ -97,7 +97,7 @@ func (r *run) unchanged(declared *suilv1.Resource, result *suilv1.ResourceResult
 		return verdict{state: notSeen, detail: "a plan could not tell, since " + kind.IDOf(other.GetId()).String() + " differs"}
 	}
 	if declared.GetId().GetKind() == "permissions" || attribute(declared, "optional").GetBoolValue() {
-		return verdict{passing, holds, "or it does not exist"}
+		return verdict{passing, holds, "if it exists"}
 	}
 	return verdict{state: passing, value: holds}
 }
