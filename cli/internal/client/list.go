@@ -116,6 +116,14 @@ func (c *Client) ListFleetEvents(ctx context.Context, request *suilv1.ListFleetE
 	})
 }
 
+// ListOriginals returns what is known of the files that were kept for a node.
+func (c *Client) ListOriginals(ctx context.Context, node string) ([]*suilv1.Original, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.Original, string, error) {
+		r, err := c.Machines.ListOriginals(ctx, &suilv1.ListOriginalsRequest{Node: node, PageSize: size, PageToken: token})
+		return r.GetOriginals(), r.GetNextPageToken(), err
+	})
+}
+
 // ListPauses returns the pauses in force.
 func (c *Client) ListPauses(ctx context.Context) ([]*suilv1.Pause, error) {
 	return pages(0, func(size int32, token string) ([]*suilv1.Pause, string, error) {

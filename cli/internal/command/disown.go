@@ -1,7 +1,40 @@
 package command
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+)
 
 func (a *app) disownCommand() *cobra.Command {
-	return &cobra.Command{Use: "disown", Short: "Forget resources that have left the data"}
+	cmd := &cobra.Command{
+		Use:   "disown NODE RESOURCE...",
+		Short: "Forget resources that have left the data, and leave them on the node",
+		Long: `Forget resources without removing them. They stay on the node, no plan lists
+them, and no apply takes them away. Write each as a plan shows it.
+
+A resource that is still in the data is managed as before, but no longer counts
+as something that Suil created.`,
+		Example:           `suilctl disown web1 'file[/etc/motd]' 'package[htop]'`,
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: a.completeEach(a.nodeNames),
+	}
+	return listOf(view.Disowned(), "", func(ctx context.Context, args []string) ([]*suilv1.ResourceId, error) {
+		request := &suilv1.DisownResourcesRequest{Node: args[0]}
+		for _, arg := range args[1:] {
+			kind, rest, _ := strings.Cut(arg, "[")
+			name, closed := strings.CutSuffix(rest, "]")
+			if !closed {
+				return nil, fault.Invalid.Errorf("%q is not a resource", arg).Hint("write it as 'file[/etc/motd]', in quotes")
+			}
+			request.Resources = append(request.Resources, &suilv1.ResourceId{Kind: kind, Name: name})
+		}
+		response, err := a.client.Machines.DisownResources(ctx, request)
+		return response.GetResources(), err
+	}).attach(a, a.connect, cmd)
 }

@@ -161,6 +161,11 @@ func addRollout(flags *pflag.FlagSet) *suilv1.Rollout {
 		r.Parallel = int32(n)
 		return nil
 	})
+	flags.BoolFunc("prune", "also remove what Suil created and the data no longer has", func(text string) error {
+		prune, err := strconv.ParseBool(text)
+		r.Prune = &prune
+		return err
+	})
 	flags.Func("order", "a `selector` of nodes that go first, such as role=db or labels.zone=a,nodes=web*; may be repeated", func(text string) error {
 		selector, err := parseSelector(text)
 		r.Order = append(r.Order, selector)

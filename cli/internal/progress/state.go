@@ -145,7 +145,7 @@ func (s *State) nodeFinished(n *node, f *suilv1.NodeFinished) {
 	n.final = f.GetNode()
 	n.wave.count(n.final)
 	s.operations += f.GetOperationsSent()
-	s.changes.SetRemarks(n.name, f.GetUnmanaged(), f.GetWarnings())
+	s.changes.SetRemarks(n.name, f)
 
 	row := n.final.GetRow()
 	s.Changed = s.Changed || row.GetResourcesChanged() > 0

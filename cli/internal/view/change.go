@@ -50,7 +50,7 @@ func resultDetails(r *suilv1.ResourceResult) []styled.Line {
 			return c.GetAttribute() == "state" && c.GetBefore() == "absent" && c.GetAfter() == "present"
 		})
 	}
-	lines := changes(shown)
+	lines := append(takeovers(r), changes(shown)...)
 	for _, note := range r.GetNotes() {
 		lines = append(lines, fromNode(styled.Yellow.Text("note:"), note)...)
 	}
@@ -124,9 +124,48 @@ func diffSymbol(kind suilv1.DiffKind) (string, styled.Style) {
 	return "~", styled.Yellow
 }
 
-// Unmanaged returns the remark on a resource that has left the catalogue.
-func Unmanaged(id *suilv1.ResourceId) []styled.Line {
-	return []styled.Line{styled.Cyan.Text("* " + Resource(id) + " (no longer managed: it stays on the node)")}
+// Remarks is what a report, or the last event of a node, says besides its results.
+type Remarks interface {
+	GetUnmanaged() []*suilv1.ResourceId
+	GetLeftovers() []*suilv1.Leftover
+	GetWarnings() []string
+}
+
+// leftovers returns the resources that have left the catalogue. An older report has only their ids.
+func leftovers(r Remarks) []*suilv1.Leftover {
+	all := slices.Clone(r.GetLeftovers())
+	for _, id := range r.GetUnmanaged()[min(len(all), len(r.GetUnmanaged())):] {
+		all = append(all, &suilv1.Leftover{Id: id})
+	}
+	return all
+}
+
+func leftover(l *suilv1.Leftover) []styled.Line {
+	fate := "it stays on the node"
+	if l.GetPrunable() {
+		fate = "it stays on the node until --prune"
+	}
+	heading := styled.Cyan.Text("* " + Resource(l.GetId()) + " (no longer managed: " + fate + ")")
+	return append([]styled.Line{heading}, styled.Indent(detail, styled.Faint.Block(oneLine(l.GetReason()))...)...)
+}
+
+// takeovers marks the files that Suil overwrites for the first time, and says what becomes of their content.
+func takeovers(r *suilv1.ResourceResult) (lines []styled.Line) {
+	for _, t := range r.GetTakeovers() {
+		style, fate := styled.Yellow, "the original is kept"
+		switch t.GetKeeping() {
+		case suilv1.Keeping_KEEPING_SHIPPED:
+			style, fate = styled.Faint, "it is as its package shipped it, so no original is kept"
+		case suilv1.Keeping_KEEPING_TOO_LARGE:
+			style, fate = styled.Red, "it is too large, so NO original is kept"
+		}
+		label := "first overwrite"
+		if path := t.GetPath(); path != "" && path != r.GetId().GetName() {
+			label += " of " + oneLine(path)
+		}
+		lines = append(lines, style.Text(label+": "+fate))
+	}
+	return lines
 }
 
 // Warning returns a warning about a node.

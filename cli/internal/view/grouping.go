@@ -50,11 +50,11 @@ func (g *Grouping) SetResult(node string, r *suilv1.ResourceResult) {
 }
 
 // SetRemarks records what a node's report says besides its results.
-func (g *Grouping) SetRemarks(node string, unmanaged []*suilv1.ResourceId, warnings []string) {
-	for _, id := range unmanaged {
-		g.Set(node, Resource(id), Unmanaged(id))
+func (g *Grouping) SetRemarks(node string, r Remarks) {
+	for _, l := range leftovers(r) {
+		g.Set(node, "* "+Resource(l.GetId()), leftover(l)) // A part of it may have a result too.
 	}
-	for _, warning := range warnings {
+	for _, warning := range r.GetWarnings() {
 		g.Set(node, warning, Warning(warning))
 	}
 }

@@ -17,7 +17,7 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 				changes.SetResult(report.GetNode(), r)
 			}
 		}
-		changes.SetRemarks(report.GetNode(), report.GetUnmanaged(), report.GetWarnings())
+		changes.SetRemarks(report.GetNode(), report)
 	}
 	for _, node := range nodes {
 		if failure := node.GetRow().GetFailure(); failure != nil {
@@ -66,8 +66,8 @@ func Report(report *suilv1.Report) []styled.Line {
 			body = append(body, styled.Indent(detail, output(r.GetOutput())...)...)
 		}
 	}
-	for _, id := range report.GetUnmanaged() {
-		body = append(body, Unmanaged(id)...)
+	for _, l := range leftovers(report) {
+		body = append(body, leftover(l)...)
 	}
 	for _, warning := range report.GetWarnings() {
 		body = append(body, Warning(warning)...)

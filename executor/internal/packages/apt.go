@@ -83,6 +83,7 @@ func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 		// If apt cannot work it out now, the operation will say why.
 		moves, _ := a.simulate(ctx, []string{"--", key + "-"})
 		state.Dependants = slices.DeleteFunc(removals(moves), func(name string) bool { return name == key })
+		state.AutomaticDependants = slices.DeleteFunc(slices.Clone(state.Dependants), func(name string) bool { return !a.db.packages[name].automatic })
 	}
 	return state, err
 }

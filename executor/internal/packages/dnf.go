@@ -172,6 +172,11 @@ func (d *dnf) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 			return nil, err
 		}
 		state.Dependants = slices.DeleteFunc(rpmNames(dependants), func(n string) bool { return n == found[0].name })
+		for _, dependant := range rpmMessages(dependants) {
+			if dependant.GetAutomatic() {
+				state.AutomaticDependants = append(state.AutomaticDependants, dependant.GetName())
+			}
+		}
 	}
 	return state, nil
 }

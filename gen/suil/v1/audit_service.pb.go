@@ -44,20 +44,29 @@ const (
 	AuditAction_AUDIT_ACTION_MACHINE_FORGOTTEN AuditAction = 7
 	// An apply went to a node in spite of its pause.
 	AuditAction_AUDIT_ACTION_PAUSE_OVERRIDDEN AuditAction = 8
+	// A resource was disowned.
+	AuditAction_AUDIT_ACTION_RESOURCE_DISOWNED AuditAction = 9
+	// The original of a file was read.
+	AuditAction_AUDIT_ACTION_ORIGINAL_OPENED AuditAction = 10
+	// The originals of a file were deleted.
+	AuditAction_AUDIT_ACTION_ORIGINAL_DELETED AuditAction = 11
 )
 
 // Enum value maps for AuditAction.
 var (
 	AuditAction_name = map[int32]string{
-		0: "AUDIT_ACTION_UNSPECIFIED",
-		1: "AUDIT_ACTION_DRAFT_PUSHED",
-		2: "AUDIT_ACTION_REVISION_MADE_CURRENT",
-		3: "AUDIT_ACTION_TOKEN_CREATED",
-		4: "AUDIT_ACTION_TOKEN_REVOKED",
-		5: "AUDIT_ACTION_NODE_PAUSED",
-		6: "AUDIT_ACTION_NODE_UNPAUSED",
-		7: "AUDIT_ACTION_MACHINE_FORGOTTEN",
-		8: "AUDIT_ACTION_PAUSE_OVERRIDDEN",
+		0:  "AUDIT_ACTION_UNSPECIFIED",
+		1:  "AUDIT_ACTION_DRAFT_PUSHED",
+		2:  "AUDIT_ACTION_REVISION_MADE_CURRENT",
+		3:  "AUDIT_ACTION_TOKEN_CREATED",
+		4:  "AUDIT_ACTION_TOKEN_REVOKED",
+		5:  "AUDIT_ACTION_NODE_PAUSED",
+		6:  "AUDIT_ACTION_NODE_UNPAUSED",
+		7:  "AUDIT_ACTION_MACHINE_FORGOTTEN",
+		8:  "AUDIT_ACTION_PAUSE_OVERRIDDEN",
+		9:  "AUDIT_ACTION_RESOURCE_DISOWNED",
+		10: "AUDIT_ACTION_ORIGINAL_OPENED",
+		11: "AUDIT_ACTION_ORIGINAL_DELETED",
 	}
 	AuditAction_value = map[string]int32{
 		"AUDIT_ACTION_UNSPECIFIED":           0,
@@ -69,6 +78,9 @@ var (
 		"AUDIT_ACTION_NODE_UNPAUSED":         6,
 		"AUDIT_ACTION_MACHINE_FORGOTTEN":     7,
 		"AUDIT_ACTION_PAUSE_OVERRIDDEN":      8,
+		"AUDIT_ACTION_RESOURCE_DISOWNED":     9,
+		"AUDIT_ACTION_ORIGINAL_OPENED":       10,
+		"AUDIT_ACTION_ORIGINAL_DELETED":      11,
 	}
 )
 
@@ -110,7 +122,8 @@ type AuditEntry struct {
 	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
 	// What was done.
 	Action AuditAction `protobuf:"varint,4,opt,name=action,proto3,enum=suil.v1.AuditAction" json:"action,omitempty"`
-	// The id of the revision, or the name of the token, node or machine.
+	// The id of the revision, or the name of the token, node or machine. For a resource
+	// or an original, it is the node's name, a space, and the resource or the path.
 	Subject       string `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -309,7 +322,7 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"q\n" +
 	"\x18ListAuditEntriesResponse\x12-\n" +
 	"\aentries\x18\x01 \x03(\v2\x13.suil.v1.AuditEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xb7\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xa0\x03\n" +
 	"\vAuditAction\x12\x1c\n" +
 	"\x18AUDIT_ACTION_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19AUDIT_ACTION_DRAFT_PUSHED\x10\x01\x12&\n" +
@@ -319,7 +332,11 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x18AUDIT_ACTION_NODE_PAUSED\x10\x05\x12\x1e\n" +
 	"\x1aAUDIT_ACTION_NODE_UNPAUSED\x10\x06\x12\"\n" +
 	"\x1eAUDIT_ACTION_MACHINE_FORGOTTEN\x10\a\x12!\n" +
-	"\x1dAUDIT_ACTION_PAUSE_OVERRIDDEN\x10\b2g\n" +
+	"\x1dAUDIT_ACTION_PAUSE_OVERRIDDEN\x10\b\x12\"\n" +
+	"\x1eAUDIT_ACTION_RESOURCE_DISOWNED\x10\t\x12 \n" +
+	"\x1cAUDIT_ACTION_ORIGINAL_OPENED\x10\n" +
+	"\x12!\n" +
+	"\x1dAUDIT_ACTION_ORIGINAL_DELETED\x10\v2g\n" +
 	"\fAuditService\x12W\n" +
 	"\x10ListAuditEntries\x12 .suil.v1.ListAuditEntriesRequest\x1a!.suil.v1.ListAuditEntriesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 

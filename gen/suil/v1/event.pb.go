@@ -740,7 +740,9 @@ type NodeFinished struct {
 	// As in Report.
 	Unmanaged []*ResourceId `protobuf:"bytes,3,rep,name=unmanaged,proto3" json:"unmanaged,omitempty"`
 	// As in Report.
-	Warnings      []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// As in Report.
+	Leftovers     []*Leftover `protobuf:"bytes,5,rep,name=leftovers,proto3" json:"leftovers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -799,6 +801,13 @@ func (x *NodeFinished) GetUnmanaged() []*ResourceId {
 func (x *NodeFinished) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *NodeFinished) GetLeftovers() []*Leftover {
+	if x != nil {
+		return x.Leftovers
 	}
 	return nil
 }
@@ -900,12 +909,13 @@ const file_suil_v1_event_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\"C\n" +
 	"\x10ResourceFinished\x12/\n" +
-	"\x06result\x18\x01 \x01(\v2\x17.suil.v1.ResourceResultR\x06result\"\xac\x01\n" +
+	"\x06result\x18\x01 \x01(\v2\x17.suil.v1.ResourceResultR\x06result\"\xdd\x01\n" +
 	"\fNodeFinished\x12$\n" +
 	"\x04node\x18\x01 \x01(\v2\x10.suil.v1.RunNodeR\x04node\x12'\n" +
 	"\x0foperations_sent\x18\x02 \x01(\x05R\x0eoperationsSent\x121\n" +
 	"\tunmanaged\x18\x03 \x03(\v2\x13.suil.v1.ResourceIdR\tunmanaged\x12\x1a\n" +
-	"\bwarnings\x18\x04 \x03(\tR\bwarnings\"G\n" +
+	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x12/\n" +
+	"\tleftovers\x18\x05 \x03(\v2\x11.suil.v1.LeftoverR\tleftovers\"G\n" +
 	"\vRunFinished\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\x12\x18\n" +
 	"\auntried\x18\x02 \x03(\tR\auntried*\x9b\x01\n" +
@@ -950,6 +960,7 @@ var file_suil_v1_event_proto_goTypes = []any{
 	(*ResourceId)(nil),            // 14: suil.v1.ResourceId
 	(*ResourceResult)(nil),        // 15: suil.v1.ResourceResult
 	(*RunNode)(nil),               // 16: suil.v1.RunNode
+	(*Leftover)(nil),              // 17: suil.v1.Leftover
 }
 var file_suil_v1_event_proto_depIdxs = []int32{
 	12, // 0: suil.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -971,12 +982,13 @@ var file_suil_v1_event_proto_depIdxs = []int32{
 	15, // 16: suil.v1.ResourceFinished.result:type_name -> suil.v1.ResourceResult
 	16, // 17: suil.v1.NodeFinished.node:type_name -> suil.v1.RunNode
 	14, // 18: suil.v1.NodeFinished.unmanaged:type_name -> suil.v1.ResourceId
-	13, // 19: suil.v1.RunFinished.run:type_name -> suil.v1.Run
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	17, // 19: suil.v1.NodeFinished.leftovers:type_name -> suil.v1.Leftover
+	13, // 20: suil.v1.RunFinished.run:type_name -> suil.v1.Run
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_event_proto_init() }

@@ -41,7 +41,9 @@ type Original struct {
 	RunId string `protobuf:"bytes,7,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Its number among the originals of its path, from 1. A path has another if Suil
 	// took it over again, as on a new machine of the same name.
-	Number        int32 `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
+	Number int32 `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
+	// The path by which the site named it, if that is another.
+	DeclaredPath  string `protobuf:"bytes,9,opt,name=declared_path,json=declaredPath,proto3" json:"declared_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -130,6 +132,13 @@ func (x *Original) GetNumber() int32 {
 		return x.Number
 	}
 	return 0
+}
+
+func (x *Original) GetDeclaredPath() string {
+	if x != nil {
+		return x.DeclaredPath
+	}
+	return ""
 }
 
 // ListOriginalsRequest is the request of ListOriginals.
@@ -370,6 +379,107 @@ func (x *GetOriginalResponse) GetContent() []byte {
 	return nil
 }
 
+// DeleteOriginalsRequest is the request of DeleteOriginals.
+type DeleteOriginalsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node's name.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The file's path.
+	Path          string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteOriginalsRequest) Reset() {
+	*x = DeleteOriginalsRequest{}
+	mi := &file_suil_v1_machine_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteOriginalsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteOriginalsRequest) ProtoMessage() {}
+
+func (x *DeleteOriginalsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_machine_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteOriginalsRequest.ProtoReflect.Descriptor instead.
+func (*DeleteOriginalsRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_machine_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *DeleteOriginalsRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *DeleteOriginalsRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+// DeleteOriginalsResponse is the response of DeleteOriginals.
+type DeleteOriginalsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The originals that were deleted.
+	Originals     []*Original `protobuf:"bytes,1,rep,name=originals,proto3" json:"originals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteOriginalsResponse) Reset() {
+	*x = DeleteOriginalsResponse{}
+	mi := &file_suil_v1_machine_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteOriginalsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteOriginalsResponse) ProtoMessage() {}
+
+func (x *DeleteOriginalsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_machine_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteOriginalsResponse.ProtoReflect.Descriptor instead.
+func (*DeleteOriginalsResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_machine_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *DeleteOriginalsResponse) GetOriginals() []*Original {
+	if x != nil {
+		return x.Originals
+	}
+	return nil
+}
+
 // DisownResourcesRequest is the request of DisownResources.
 type DisownResourcesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -383,7 +493,7 @@ type DisownResourcesRequest struct {
 
 func (x *DisownResourcesRequest) Reset() {
 	*x = DisownResourcesRequest{}
-	mi := &file_suil_v1_machine_service_proto_msgTypes[5]
+	mi := &file_suil_v1_machine_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -395,7 +505,7 @@ func (x *DisownResourcesRequest) String() string {
 func (*DisownResourcesRequest) ProtoMessage() {}
 
 func (x *DisownResourcesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_machine_service_proto_msgTypes[5]
+	mi := &file_suil_v1_machine_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -408,7 +518,7 @@ func (x *DisownResourcesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisownResourcesRequest.ProtoReflect.Descriptor instead.
 func (*DisownResourcesRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_machine_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_machine_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DisownResourcesRequest) GetNode() string {
@@ -428,7 +538,7 @@ func (x *DisownResourcesRequest) GetResources() []*ResourceId {
 // DisownResourcesResponse is the response of DisownResources.
 type DisownResourcesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The resources that were forgotten.
+	// The resources that were forgotten, with their parts, such as a user's memberships.
 	Resources     []*ResourceId `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -436,7 +546,7 @@ type DisownResourcesResponse struct {
 
 func (x *DisownResourcesResponse) Reset() {
 	*x = DisownResourcesResponse{}
-	mi := &file_suil_v1_machine_service_proto_msgTypes[6]
+	mi := &file_suil_v1_machine_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +558,7 @@ func (x *DisownResourcesResponse) String() string {
 func (*DisownResourcesResponse) ProtoMessage() {}
 
 func (x *DisownResourcesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_machine_service_proto_msgTypes[6]
+	mi := &file_suil_v1_machine_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +571,7 @@ func (x *DisownResourcesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisownResourcesResponse.ProtoReflect.Descriptor instead.
 func (*DisownResourcesResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_machine_service_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_machine_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DisownResourcesResponse) GetResources() []*ResourceId {
@@ -475,7 +585,7 @@ var File_suil_v1_machine_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_machine_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsuil/v1/machine_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\"\xd6\x01\n" +
+	"\x1dsuil/v1/machine_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\"\xfb\x01\n" +
 	"\bOriginal\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x12\n" +
@@ -484,7 +594,8 @@ const file_suil_v1_machine_service_proto_rawDesc = "" +
 	"\x05group\x18\x05 \x01(\tR\x05group\x123\n" +
 	"\akept_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x06keptAt\x12\x15\n" +
 	"\x06run_id\x18\a \x01(\tR\x05runId\x12\x16\n" +
-	"\x06number\x18\b \x01(\x05R\x06number\"f\n" +
+	"\x06number\x18\b \x01(\x05R\x06number\x12#\n" +
+	"\rdeclared_path\x18\t \x01(\tR\fdeclaredPath\"f\n" +
 	"\x14ListOriginalsRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -499,15 +610,21 @@ const file_suil_v1_machine_service_proto_rawDesc = "" +
 	"\x06number\x18\x03 \x01(\x05R\x06number\"^\n" +
 	"\x13GetOriginalResponse\x12-\n" +
 	"\boriginal\x18\x01 \x01(\v2\x11.suil.v1.OriginalR\boriginal\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\fR\acontent\"_\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"@\n" +
+	"\x16DeleteOriginalsRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\"J\n" +
+	"\x17DeleteOriginalsResponse\x12/\n" +
+	"\toriginals\x18\x01 \x03(\v2\x11.suil.v1.OriginalR\toriginals\"_\n" +
 	"\x16DisownResourcesRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x121\n" +
 	"\tresources\x18\x02 \x03(\v2\x13.suil.v1.ResourceIdR\tresources\"L\n" +
 	"\x17DisownResourcesResponse\x121\n" +
-	"\tresources\x18\x01 \x03(\v2\x13.suil.v1.ResourceIdR\tresources2\x82\x02\n" +
+	"\tresources\x18\x01 \x03(\v2\x13.suil.v1.ResourceIdR\tresources2\xd8\x02\n" +
 	"\x0eMachineService\x12N\n" +
 	"\rListOriginals\x12\x1d.suil.v1.ListOriginalsRequest\x1a\x1e.suil.v1.ListOriginalsResponse\x12J\n" +
 	"\vGetOriginal\x12\x1b.suil.v1.GetOriginalRequest\x1a\x1c.suil.v1.GetOriginalResponse0\x01\x12T\n" +
+	"\x0fDeleteOriginals\x12\x1f.suil.v1.DeleteOriginalsRequest\x1a .suil.v1.DeleteOriginalsResponse\x12T\n" +
 	"\x0fDisownResources\x12\x1f.suil.v1.DisownResourcesRequest\x1a .suil.v1.DisownResourcesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
@@ -522,35 +639,40 @@ func file_suil_v1_machine_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_machine_service_proto_rawDescData
 }
 
-var file_suil_v1_machine_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_suil_v1_machine_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_suil_v1_machine_service_proto_goTypes = []any{
 	(*Original)(nil),                // 0: suil.v1.Original
 	(*ListOriginalsRequest)(nil),    // 1: suil.v1.ListOriginalsRequest
 	(*ListOriginalsResponse)(nil),   // 2: suil.v1.ListOriginalsResponse
 	(*GetOriginalRequest)(nil),      // 3: suil.v1.GetOriginalRequest
 	(*GetOriginalResponse)(nil),     // 4: suil.v1.GetOriginalResponse
-	(*DisownResourcesRequest)(nil),  // 5: suil.v1.DisownResourcesRequest
-	(*DisownResourcesResponse)(nil), // 6: suil.v1.DisownResourcesResponse
-	(*timestamppb.Timestamp)(nil),   // 7: google.protobuf.Timestamp
-	(*ResourceId)(nil),              // 8: suil.v1.ResourceId
+	(*DeleteOriginalsRequest)(nil),  // 5: suil.v1.DeleteOriginalsRequest
+	(*DeleteOriginalsResponse)(nil), // 6: suil.v1.DeleteOriginalsResponse
+	(*DisownResourcesRequest)(nil),  // 7: suil.v1.DisownResourcesRequest
+	(*DisownResourcesResponse)(nil), // 8: suil.v1.DisownResourcesResponse
+	(*timestamppb.Timestamp)(nil),   // 9: google.protobuf.Timestamp
+	(*ResourceId)(nil),              // 10: suil.v1.ResourceId
 }
 var file_suil_v1_machine_service_proto_depIdxs = []int32{
-	7, // 0: suil.v1.Original.kept_at:type_name -> google.protobuf.Timestamp
-	0, // 1: suil.v1.ListOriginalsResponse.originals:type_name -> suil.v1.Original
-	0, // 2: suil.v1.GetOriginalResponse.original:type_name -> suil.v1.Original
-	8, // 3: suil.v1.DisownResourcesRequest.resources:type_name -> suil.v1.ResourceId
-	8, // 4: suil.v1.DisownResourcesResponse.resources:type_name -> suil.v1.ResourceId
-	1, // 5: suil.v1.MachineService.ListOriginals:input_type -> suil.v1.ListOriginalsRequest
-	3, // 6: suil.v1.MachineService.GetOriginal:input_type -> suil.v1.GetOriginalRequest
-	5, // 7: suil.v1.MachineService.DisownResources:input_type -> suil.v1.DisownResourcesRequest
-	2, // 8: suil.v1.MachineService.ListOriginals:output_type -> suil.v1.ListOriginalsResponse
-	4, // 9: suil.v1.MachineService.GetOriginal:output_type -> suil.v1.GetOriginalResponse
-	6, // 10: suil.v1.MachineService.DisownResources:output_type -> suil.v1.DisownResourcesResponse
-	8, // [8:11] is the sub-list for method output_type
-	5, // [5:8] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	9,  // 0: suil.v1.Original.kept_at:type_name -> google.protobuf.Timestamp
+	0,  // 1: suil.v1.ListOriginalsResponse.originals:type_name -> suil.v1.Original
+	0,  // 2: suil.v1.GetOriginalResponse.original:type_name -> suil.v1.Original
+	0,  // 3: suil.v1.DeleteOriginalsResponse.originals:type_name -> suil.v1.Original
+	10, // 4: suil.v1.DisownResourcesRequest.resources:type_name -> suil.v1.ResourceId
+	10, // 5: suil.v1.DisownResourcesResponse.resources:type_name -> suil.v1.ResourceId
+	1,  // 6: suil.v1.MachineService.ListOriginals:input_type -> suil.v1.ListOriginalsRequest
+	3,  // 7: suil.v1.MachineService.GetOriginal:input_type -> suil.v1.GetOriginalRequest
+	5,  // 8: suil.v1.MachineService.DeleteOriginals:input_type -> suil.v1.DeleteOriginalsRequest
+	7,  // 9: suil.v1.MachineService.DisownResources:input_type -> suil.v1.DisownResourcesRequest
+	2,  // 10: suil.v1.MachineService.ListOriginals:output_type -> suil.v1.ListOriginalsResponse
+	4,  // 11: suil.v1.MachineService.GetOriginal:output_type -> suil.v1.GetOriginalResponse
+	6,  // 12: suil.v1.MachineService.DeleteOriginals:output_type -> suil.v1.DeleteOriginalsResponse
+	8,  // 13: suil.v1.MachineService.DisownResources:output_type -> suil.v1.DisownResourcesResponse
+	10, // [10:14] is the sub-list for method output_type
+	6,  // [6:10] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_machine_service_proto_init() }
@@ -565,7 +687,7 @@ func file_suil_v1_machine_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_machine_service_proto_rawDesc), len(file_suil_v1_machine_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	MachineService_ListOriginals_FullMethodName   = "/suil.v1.MachineService/ListOriginals"
 	MachineService_GetOriginal_FullMethodName     = "/suil.v1.MachineService/GetOriginal"
+	MachineService_DeleteOriginals_FullMethodName = "/suil.v1.MachineService/DeleteOriginals"
 	MachineService_DisownResources_FullMethodName = "/suil.v1.MachineService/DisownResources"
 )
 
@@ -34,6 +35,8 @@ type MachineServiceClient interface {
 	ListOriginals(ctx context.Context, in *ListOriginalsRequest, opts ...grpc.CallOption) (*ListOriginalsResponse, error)
 	// GetOriginal sends the content of one of those files, in pieces.
 	GetOriginal(ctx context.Context, in *GetOriginalRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetOriginalResponse], error)
+	// DeleteOriginals deletes all the originals of one path, for good.
+	DeleteOriginals(ctx context.Context, in *DeleteOriginalsRequest, opts ...grpc.CallOption) (*DeleteOriginalsResponse, error)
 	// DisownResources forgets resources that have left a node's catalogue. They stay on
 	// the node, and are never pruned. If one of them cannot be disowned, none is.
 	DisownResources(ctx context.Context, in *DisownResourcesRequest, opts ...grpc.CallOption) (*DisownResourcesResponse, error)
@@ -76,6 +79,16 @@ func (c *machineServiceClient) GetOriginal(ctx context.Context, in *GetOriginalR
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MachineService_GetOriginalClient = grpc.ServerStreamingClient[GetOriginalResponse]
 
+func (c *machineServiceClient) DeleteOriginals(ctx context.Context, in *DeleteOriginalsRequest, opts ...grpc.CallOption) (*DeleteOriginalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteOriginalsResponse)
+	err := c.cc.Invoke(ctx, MachineService_DeleteOriginals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *machineServiceClient) DisownResources(ctx context.Context, in *DisownResourcesRequest, opts ...grpc.CallOption) (*DisownResourcesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DisownResourcesResponse)
@@ -96,6 +109,8 @@ type MachineServiceServer interface {
 	ListOriginals(context.Context, *ListOriginalsRequest) (*ListOriginalsResponse, error)
 	// GetOriginal sends the content of one of those files, in pieces.
 	GetOriginal(*GetOriginalRequest, grpc.ServerStreamingServer[GetOriginalResponse]) error
+	// DeleteOriginals deletes all the originals of one path, for good.
+	DeleteOriginals(context.Context, *DeleteOriginalsRequest) (*DeleteOriginalsResponse, error)
 	// DisownResources forgets resources that have left a node's catalogue. They stay on
 	// the node, and are never pruned. If one of them cannot be disowned, none is.
 	DisownResources(context.Context, *DisownResourcesRequest) (*DisownResourcesResponse, error)
@@ -114,6 +129,9 @@ func (UnimplementedMachineServiceServer) ListOriginals(context.Context, *ListOri
 }
 func (UnimplementedMachineServiceServer) GetOriginal(*GetOriginalRequest, grpc.ServerStreamingServer[GetOriginalResponse]) error {
 	return status.Error(codes.Unimplemented, "method GetOriginal not implemented")
+}
+func (UnimplementedMachineServiceServer) DeleteOriginals(context.Context, *DeleteOriginalsRequest) (*DeleteOriginalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteOriginals not implemented")
 }
 func (UnimplementedMachineServiceServer) DisownResources(context.Context, *DisownResourcesRequest) (*DisownResourcesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DisownResources not implemented")
@@ -168,6 +186,24 @@ func _MachineService_GetOriginal_Handler(srv interface{}, stream grpc.ServerStre
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MachineService_GetOriginalServer = grpc.ServerStreamingServer[GetOriginalResponse]
 
+func _MachineService_DeleteOriginals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteOriginalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MachineServiceServer).DeleteOriginals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MachineService_DeleteOriginals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MachineServiceServer).DeleteOriginals(ctx, req.(*DeleteOriginalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MachineService_DisownResources_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DisownResourcesRequest)
 	if err := dec(in); err != nil {
@@ -196,6 +232,10 @@ var MachineService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListOriginals",
 			Handler:    _MachineService_ListOriginals_Handler,
+		},
+		{
+			MethodName: "DeleteOriginals",
+			Handler:    _MachineService_DeleteOriginals_Handler,
 		},
 		{
 			MethodName: "DisownResources",

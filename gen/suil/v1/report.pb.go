@@ -22,6 +22,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Keeping is what becomes of a file's old content.
+type Keeping int32
+
+const (
+	// Not set.
+	Keeping_KEEPING_UNSPECIFIED Keeping = 0
+	// It is kept as an original: see MachineService.
+	Keeping_KEEPING_KEPT Keeping = 1
+	// It is not kept, since it is as a package shipped it.
+	Keeping_KEEPING_SHIPPED Keeping = 2
+	// It is not kept, since it is past the limit of size.
+	Keeping_KEEPING_TOO_LARGE Keeping = 3
+)
+
+// Enum value maps for Keeping.
+var (
+	Keeping_name = map[int32]string{
+		0: "KEEPING_UNSPECIFIED",
+		1: "KEEPING_KEPT",
+		2: "KEEPING_SHIPPED",
+		3: "KEEPING_TOO_LARGE",
+	}
+	Keeping_value = map[string]int32{
+		"KEEPING_UNSPECIFIED": 0,
+		"KEEPING_KEPT":        1,
+		"KEEPING_SHIPPED":     2,
+		"KEEPING_TOO_LARGE":   3,
+	}
+)
+
+func (x Keeping) Enum() *Keeping {
+	p := new(Keeping)
+	*p = x
+	return p
+}
+
+func (x Keeping) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Keeping) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_report_proto_enumTypes[0].Descriptor()
+}
+
+func (Keeping) Type() protoreflect.EnumType {
+	return &file_suil_v1_report_proto_enumTypes[0]
+}
+
+func (x Keeping) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Keeping.Descriptor instead.
+func (Keeping) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{0}
+}
+
 // Outcome is what happened to one resource.
 type Outcome int32
 
@@ -83,11 +140,11 @@ func (x Outcome) String() string {
 }
 
 func (Outcome) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_report_proto_enumTypes[0].Descriptor()
+	return file_suil_v1_report_proto_enumTypes[1].Descriptor()
 }
 
 func (Outcome) Type() protoreflect.EnumType {
-	return &file_suil_v1_report_proto_enumTypes[0]
+	return &file_suil_v1_report_proto_enumTypes[1]
 }
 
 func (x Outcome) Number() protoreflect.EnumNumber {
@@ -96,7 +153,7 @@ func (x Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Outcome.Descriptor instead.
 func (Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{0}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
 }
 
 // ChangeCause is why a resource changes.
@@ -113,6 +170,8 @@ const (
 	ChangeCause_CHANGE_CAUSE_OWED_REFRESH ChangeCause = 3
 	// A package that follows the latest version has a newer one.
 	ChangeCause_CHANGE_CAUSE_UPGRADE ChangeCause = 4
+	// It has left the catalogue, and is taken away.
+	ChangeCause_CHANGE_CAUSE_NO_LONGER_MANAGED ChangeCause = 5
 )
 
 // Enum value maps for ChangeCause.
@@ -123,13 +182,15 @@ var (
 		2: "CHANGE_CAUSE_REFRESH",
 		3: "CHANGE_CAUSE_OWED_REFRESH",
 		4: "CHANGE_CAUSE_UPGRADE",
+		5: "CHANGE_CAUSE_NO_LONGER_MANAGED",
 	}
 	ChangeCause_value = map[string]int32{
-		"CHANGE_CAUSE_UNSPECIFIED":  0,
-		"CHANGE_CAUSE_DIFFERENCE":   1,
-		"CHANGE_CAUSE_REFRESH":      2,
-		"CHANGE_CAUSE_OWED_REFRESH": 3,
-		"CHANGE_CAUSE_UPGRADE":      4,
+		"CHANGE_CAUSE_UNSPECIFIED":       0,
+		"CHANGE_CAUSE_DIFFERENCE":        1,
+		"CHANGE_CAUSE_REFRESH":           2,
+		"CHANGE_CAUSE_OWED_REFRESH":      3,
+		"CHANGE_CAUSE_UPGRADE":           4,
+		"CHANGE_CAUSE_NO_LONGER_MANAGED": 5,
 	}
 )
 
@@ -144,11 +205,11 @@ func (x ChangeCause) String() string {
 }
 
 func (ChangeCause) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_report_proto_enumTypes[1].Descriptor()
+	return file_suil_v1_report_proto_enumTypes[2].Descriptor()
 }
 
 func (ChangeCause) Type() protoreflect.EnumType {
-	return &file_suil_v1_report_proto_enumTypes[1]
+	return &file_suil_v1_report_proto_enumTypes[2]
 }
 
 func (x ChangeCause) Number() protoreflect.EnumNumber {
@@ -157,7 +218,7 @@ func (x ChangeCause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ChangeCause.Descriptor instead.
 func (ChangeCause) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
 }
 
 // Report is all that one run found and did on one node. It holds no secret,
@@ -173,7 +234,8 @@ type Report struct {
 	Status ConvergenceStatus `protobuf:"varint,3,opt,name=status,proto3,enum=suil.v1.ConvergenceStatus" json:"status,omitempty"`
 	// Why it failed, if it did.
 	Failure *Failure `protobuf:"bytes,4,opt,name=failure,proto3" json:"failure,omitempty"`
-	// One result for each resource, in the catalogue's order.
+	// One result for each resource, in the catalogue's order. Then one for each that
+	// has left the catalogue and is taken away, and for the refreshes that this causes.
 	Resources []*ResourceResult `protobuf:"bytes,5,rep,name=resources,proto3" json:"resources,omitempty"`
 	// Resources that an earlier run applied and the catalogue no longer has.
 	// They stay on the node.
@@ -187,7 +249,9 @@ type Report struct {
 	Binding *Binding `protobuf:"bytes,20,opt,name=binding,proto3" json:"binding,omitempty"`
 	// The digest of all that the site asks of the node. Unlike catalog_digest, it is the
 	// same whichever modules the run has, and whatever their collect functions find.
-	IntentDigest  string `protobuf:"bytes,21,opt,name=intent_digest,json=intentDigest,proto3" json:"intent_digest,omitempty"`
+	IntentDigest string `protobuf:"bytes,21,opt,name=intent_digest,json=intentDigest,proto3" json:"intent_digest,omitempty"`
+	// The resources in unmanaged, with why each stays.
+	Leftovers     []*Leftover `protobuf:"bytes,22,rep,name=leftovers,proto3" json:"leftovers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -292,6 +356,86 @@ func (x *Report) GetIntentDigest() string {
 	return ""
 }
 
+func (x *Report) GetLeftovers() []*Leftover {
+	if x != nil {
+		return x.Leftovers
+	}
+	return nil
+}
+
+// Leftover is a resource that has left the catalogue, and is still on the node.
+type Leftover struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resource.
+	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The module that declared it, if that is known.
+	Module string `protobuf:"bytes,2,opt,name=module,proto3" json:"module,omitempty"`
+	// Whether a run that prunes would remove it, or some of it.
+	Prunable bool `protobuf:"varint,3,opt,name=prunable,proto3" json:"prunable,omitempty"`
+	// Why it, or some of it, stays even then.
+	Reason        string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Leftover) Reset() {
+	*x = Leftover{}
+	mi := &file_suil_v1_report_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Leftover) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Leftover) ProtoMessage() {}
+
+func (x *Leftover) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_report_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Leftover.ProtoReflect.Descriptor instead.
+func (*Leftover) Descriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Leftover) GetId() *ResourceId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Leftover) GetModule() string {
+	if x != nil {
+		return x.Module
+	}
+	return ""
+}
+
+func (x *Leftover) GetPrunable() bool {
+	if x != nil {
+		return x.Prunable
+	}
+	return false
+}
+
+func (x *Leftover) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // Binding is the state that a run saw. Its digests are made with a key that is
 // not in the store, so they cannot test a guess.
 type Binding struct {
@@ -312,7 +456,7 @@ type Binding struct {
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_suil_v1_report_proto_msgTypes[1]
+	mi := &file_suil_v1_report_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -324,7 +468,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[1]
+	mi := &file_suil_v1_report_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -337,7 +481,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Binding) GetMachineDigest() string {
@@ -388,7 +532,7 @@ type ModuleDigest struct {
 
 func (x *ModuleDigest) Reset() {
 	*x = ModuleDigest{}
-	mi := &file_suil_v1_report_proto_msgTypes[2]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +544,7 @@ func (x *ModuleDigest) String() string {
 func (*ModuleDigest) ProtoMessage() {}
 
 func (x *ModuleDigest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[2]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +557,7 @@ func (x *ModuleDigest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModuleDigest.ProtoReflect.Descriptor instead.
 func (*ModuleDigest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ModuleDigest) GetName() string {
@@ -443,7 +587,7 @@ type StateDigest struct {
 
 func (x *StateDigest) Reset() {
 	*x = StateDigest{}
-	mi := &file_suil_v1_report_proto_msgTypes[3]
+	mi := &file_suil_v1_report_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -455,7 +599,7 @@ func (x *StateDigest) String() string {
 func (*StateDigest) ProtoMessage() {}
 
 func (x *StateDigest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[3]
+	mi := &file_suil_v1_report_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -468,7 +612,7 @@ func (x *StateDigest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateDigest.ProtoReflect.Descriptor instead.
 func (*StateDigest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *StateDigest) GetId() *ResourceId {
@@ -510,14 +654,16 @@ type ResourceResult struct {
 	Duration *durationpb.Duration `protobuf:"bytes,10,opt,name=duration,proto3" json:"duration,omitempty"`
 	// What is withheld from the fields above, as the server stores it: an age file that
 	// holds a ResourceResult. It is never sent to a client, which asks with show_sensitive.
-	Sealed        []byte `protobuf:"bytes,15,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	Sealed []byte `protobuf:"bytes,15,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	// The files that Suil did not write, and that its change is the first to replace, edit or remove.
+	Takeovers     []*Takeover `protobuf:"bytes,16,rep,name=takeovers,proto3" json:"takeovers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResourceResult) Reset() {
 	*x = ResourceResult{}
-	mi := &file_suil_v1_report_proto_msgTypes[4]
+	mi := &file_suil_v1_report_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -529,7 +675,7 @@ func (x *ResourceResult) String() string {
 func (*ResourceResult) ProtoMessage() {}
 
 func (x *ResourceResult) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[4]
+	mi := &file_suil_v1_report_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -542,7 +688,7 @@ func (x *ResourceResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceResult.ProtoReflect.Descriptor instead.
 func (*ResourceResult) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ResourceResult) GetId() *ResourceId {
@@ -622,11 +768,73 @@ func (x *ResourceResult) GetSealed() []byte {
 	return nil
 }
 
+func (x *ResourceResult) GetTakeovers() []*Takeover {
+	if x != nil {
+		return x.Takeovers
+	}
+	return nil
+}
+
+// Takeover is the first change that Suil makes to a file that it did not write.
+type Takeover struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The file's path, with links resolved.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// What becomes of the old content.
+	Keeping       Keeping `protobuf:"varint,2,opt,name=keeping,proto3,enum=suil.v1.Keeping" json:"keeping,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Takeover) Reset() {
+	*x = Takeover{}
+	mi := &file_suil_v1_report_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Takeover) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Takeover) ProtoMessage() {}
+
+func (x *Takeover) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_report_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Takeover.ProtoReflect.Descriptor instead.
+func (*Takeover) Descriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Takeover) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Takeover) GetKeeping() Keeping {
+	if x != nil {
+		return x.Keeping
+	}
+	return Keeping_KEEPING_UNSPECIFIED
+}
+
 var File_suil_v1_report_proto protoreflect.FileDescriptor
 
 const file_suil_v1_report_proto_rawDesc = "" +
 	"\n" +
-	"\x14suil/v1/report.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\"\xa3\x03\n" +
+	"\x14suil/v1/report.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\"\xd4\x03\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12%\n" +
 	"\x0ecatalog_digest\x18\x02 \x01(\tR\rcatalogDigest\x122\n" +
@@ -637,7 +845,13 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x0foperations_sent\x18\a \x01(\x05R\x0eoperationsSent\x12\x1a\n" +
 	"\bwarnings\x18\b \x03(\tR\bwarnings\x12*\n" +
 	"\abinding\x18\x14 \x01(\v2\x10.suil.v1.BindingR\abinding\x12#\n" +
-	"\rintent_digest\x18\x15 \x01(\tR\fintentDigest\"\xe5\x01\n" +
+	"\rintent_digest\x18\x15 \x01(\tR\fintentDigest\x12/\n" +
+	"\tleftovers\x18\x16 \x03(\v2\x11.suil.v1.LeftoverR\tleftovers\"{\n" +
+	"\bLeftover\x12#\n" +
+	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
+	"\x06module\x18\x02 \x01(\tR\x06module\x12\x1a\n" +
+	"\bprunable\x18\x03 \x01(\bR\bprunable\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xe5\x01\n" +
 	"\aBinding\x12%\n" +
 	"\x0emachine_digest\x18\x01 \x01(\tR\rmachineDigest\x12,\n" +
 	"\x06states\x18\x02 \x03(\v2\x14.suil.v1.StateDigestR\x06states\x121\n" +
@@ -649,7 +863,7 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\"J\n" +
 	"\vStateDigest\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
-	"\x06digest\x18\x02 \x01(\tR\x06digest\"\x96\x03\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"\xc7\x03\n" +
 	"\x0eResourceResult\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12-\n" +
@@ -662,7 +876,16 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x06output\x18\t \x01(\tR\x06output\x125\n" +
 	"\bduration\x18\n" +
 	" \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x16\n" +
-	"\x06sealed\x18\x0f \x01(\fR\x06sealed*\xdb\x01\n" +
+	"\x06sealed\x18\x0f \x01(\fR\x06sealed\x12/\n" +
+	"\ttakeovers\x18\x10 \x03(\v2\x11.suil.v1.TakeoverR\ttakeovers\"J\n" +
+	"\bTakeover\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12*\n" +
+	"\akeeping\x18\x02 \x01(\x0e2\x10.suil.v1.KeepingR\akeeping*`\n" +
+	"\aKeeping\x12\x17\n" +
+	"\x13KEEPING_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fKEEPING_KEPT\x10\x01\x12\x13\n" +
+	"\x0fKEEPING_SHIPPED\x10\x02\x12\x15\n" +
+	"\x11KEEPING_TOO_LARGE\x10\x03*\xdb\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11OUTCOME_UNCHANGED\x10\x01\x12\x18\n" +
@@ -672,13 +895,14 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x0eOUTCOME_FAILED\x10\x05\x12\x13\n" +
 	"\x0fOUTCOME_SKIPPED\x10\x06\x12\x14\n" +
 	"\x10OUTCOME_REVERTED\x10\a\x12\x13\n" +
-	"\x0fOUTCOME_UNKNOWN\x10\b*\x9b\x01\n" +
+	"\x0fOUTCOME_UNKNOWN\x10\b*\xbf\x01\n" +
 	"\vChangeCause\x12\x1c\n" +
 	"\x18CHANGE_CAUSE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17CHANGE_CAUSE_DIFFERENCE\x10\x01\x12\x18\n" +
 	"\x14CHANGE_CAUSE_REFRESH\x10\x02\x12\x1d\n" +
 	"\x19CHANGE_CAUSE_OWED_REFRESH\x10\x03\x12\x18\n" +
-	"\x14CHANGE_CAUSE_UPGRADE\x10\x04B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\x14CHANGE_CAUSE_UPGRADE\x10\x04\x12\"\n" +
+	"\x1eCHANGE_CAUSE_NO_LONGER_MANAGED\x10\x05B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_report_proto_rawDescOnce sync.Once
@@ -692,44 +916,51 @@ func file_suil_v1_report_proto_rawDescGZIP() []byte {
 	return file_suil_v1_report_proto_rawDescData
 }
 
-var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_suil_v1_report_proto_goTypes = []any{
-	(Outcome)(0),                // 0: suil.v1.Outcome
-	(ChangeCause)(0),            // 1: suil.v1.ChangeCause
-	(*Report)(nil),              // 2: suil.v1.Report
-	(*Binding)(nil),             // 3: suil.v1.Binding
-	(*ModuleDigest)(nil),        // 4: suil.v1.ModuleDigest
-	(*StateDigest)(nil),         // 5: suil.v1.StateDigest
-	(*ResourceResult)(nil),      // 6: suil.v1.ResourceResult
-	(ConvergenceStatus)(0),      // 7: suil.v1.ConvergenceStatus
-	(*Failure)(nil),             // 8: suil.v1.Failure
-	(*ResourceId)(nil),          // 9: suil.v1.ResourceId
-	(*Position)(nil),            // 10: suil.v1.Position
-	(*Change)(nil),              // 11: suil.v1.Change
-	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	(Keeping)(0),                // 0: suil.v1.Keeping
+	(Outcome)(0),                // 1: suil.v1.Outcome
+	(ChangeCause)(0),            // 2: suil.v1.ChangeCause
+	(*Report)(nil),              // 3: suil.v1.Report
+	(*Leftover)(nil),            // 4: suil.v1.Leftover
+	(*Binding)(nil),             // 5: suil.v1.Binding
+	(*ModuleDigest)(nil),        // 6: suil.v1.ModuleDigest
+	(*StateDigest)(nil),         // 7: suil.v1.StateDigest
+	(*ResourceResult)(nil),      // 8: suil.v1.ResourceResult
+	(*Takeover)(nil),            // 9: suil.v1.Takeover
+	(ConvergenceStatus)(0),      // 10: suil.v1.ConvergenceStatus
+	(*Failure)(nil),             // 11: suil.v1.Failure
+	(*ResourceId)(nil),          // 12: suil.v1.ResourceId
+	(*Position)(nil),            // 13: suil.v1.Position
+	(*Change)(nil),              // 14: suil.v1.Change
+	(*durationpb.Duration)(nil), // 15: google.protobuf.Duration
 }
 var file_suil_v1_report_proto_depIdxs = []int32{
-	7,  // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
-	8,  // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
-	6,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
-	9,  // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
-	3,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
-	5,  // 5: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
-	9,  // 6: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
-	4,  // 7: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
-	9,  // 8: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
-	9,  // 9: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
-	10, // 10: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
-	0,  // 11: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
-	11, // 12: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
-	1,  // 13: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
-	12, // 14: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	10, // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
+	11, // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
+	8,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
+	12, // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
+	5,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
+	4,  // 5: suil.v1.Report.leftovers:type_name -> suil.v1.Leftover
+	12, // 6: suil.v1.Leftover.id:type_name -> suil.v1.ResourceId
+	7,  // 7: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
+	12, // 8: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
+	6,  // 9: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
+	12, // 10: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
+	12, // 11: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
+	13, // 12: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
+	1,  // 13: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
+	14, // 14: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
+	2,  // 15: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
+	15, // 16: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
+	9,  // 17: suil.v1.ResourceResult.takeovers:type_name -> suil.v1.Takeover
+	0,  // 18: suil.v1.Takeover.keeping:type_name -> suil.v1.Keeping
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_report_proto_init() }
@@ -745,8 +976,8 @@ func file_suil_v1_report_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_report_proto_rawDesc), len(file_suil_v1_report_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   5,
+			NumEnums:      3,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -555,7 +555,9 @@ type Rollout struct {
 	// How many nodes may be unreachable before no further one starts.
 	MaxUnreachable *Amount `protobuf:"bytes,6,opt,name=max_unreachable,json=maxUnreachable,proto3" json:"max_unreachable,omitempty"`
 	// How many nodes run at once.
-	Parallel      int32 `protobuf:"varint,7,opt,name=parallel,proto3" json:"parallel,omitempty"`
+	Parallel int32 `protobuf:"varint,7,opt,name=parallel,proto3" json:"parallel,omitempty"`
+	// Whether to remove what Suil created and the catalogue no longer has. A run of only some modules never does.
+	Prune         *bool `protobuf:"varint,8,opt,name=prune,proto3,oneof" json:"prune,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -637,6 +639,13 @@ func (x *Rollout) GetParallel() int32 {
 		return x.Parallel
 	}
 	return 0
+}
+
+func (x *Rollout) GetPrune() bool {
+	if x != nil && x.Prune != nil {
+		return *x.Prune
+	}
+	return false
 }
 
 // Amount is a number of nodes.
@@ -901,7 +910,7 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\achanged\x18\x05 \x01(\x05R\achanged\x12\x16\n" +
 	"\x06failed\x18\x06 \x01(\x05R\x06failed\x12 \n" +
 	"\vunreachable\x18\a \x01(\x05R\vunreachable\x12\x18\n" +
-	"\askipped\x18\b \x01(\x05R\askipped\"\xc3\x02\n" +
+	"\askipped\x18\b \x01(\x05R\askipped\"\xe8\x02\n" +
 	"\aRollout\x12%\n" +
 	"\x05waves\x18\x01 \x03(\v2\x0f.suil.v1.AmountR\x05waves\x126\n" +
 	"\twave_wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bwaveWait\x12'\n" +
@@ -909,7 +918,9 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\x06limits\x18\x04 \x03(\v2\x0e.suil.v1.LimitR\x06limits\x122\n" +
 	"\fmax_failures\x18\x05 \x01(\v2\x0f.suil.v1.AmountR\vmaxFailures\x128\n" +
 	"\x0fmax_unreachable\x18\x06 \x01(\v2\x0f.suil.v1.AmountR\x0emaxUnreachable\x12\x1a\n" +
-	"\bparallel\x18\a \x01(\x05R\bparallel\"D\n" +
+	"\bparallel\x18\a \x01(\x05R\bparallel\x12\x19\n" +
+	"\x05prune\x18\b \x01(\bH\x00R\x05prune\x88\x01\x01B\b\n" +
+	"\x06_prune\"D\n" +
 	"\x06Amount\x12\x16\n" +
 	"\x05count\x18\x01 \x01(\x05H\x00R\x05count\x12\x1a\n" +
 	"\apercent\x18\x02 \x01(\x01H\x00R\apercentB\x06\n" +
@@ -1008,6 +1019,7 @@ func file_suil_v1_run_proto_init() {
 	file_suil_v1_ledger_proto_init()
 	file_suil_v1_problem_proto_init()
 	file_suil_v1_selector_proto_init()
+	file_suil_v1_run_proto_msgTypes[2].OneofWrappers = []any{}
 	file_suil_v1_run_proto_msgTypes[3].OneofWrappers = []any{
 		(*Amount_Count)(nil),
 		(*Amount_Percent)(nil),

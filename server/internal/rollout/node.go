@@ -140,6 +140,7 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 		return job, nil, err
 	}
 	job = converge.Job{Node: j.name, Dial: j.dial, Compile: j.compile, Store: j, Downloads: j.run.downloads, Emit: j.journal.emit}
+	job.Removals = removalsOf(source.record)
 	if job.Key, err = j.run.storeKey(ctx); err != nil {
 		return job, nil, err
 	}
@@ -170,6 +171,17 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 	}
 	job.Expected = j.warm.catalog
 	return job, nil, nil
+}
+
+// removalsOf returns how much a run takes away. The schedule only restores, so it takes nothing.
+func removalsOf(record *storev1.Run) converge.Removals {
+	switch {
+	case record.GetScheduledUnder() != "":
+		return converge.Overlook
+	case record.GetInfo().GetRollout().GetPrune():
+		return converge.Prune
+	}
+	return converge.Revoke
 }
 
 // approvedReport returns a node's report in the plan that binds a run, if one does.

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -30,12 +32,7 @@ func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error
 			memory.Owed = append(memory.Owed, converge.Owed{ID: kind.IDOf(owed.GetId()), Reload: owed.GetReload()})
 		}
 		stored, err := machine.Resources(r, m, j.seen)
-		for _, res := range stored.GetResources() {
-			memory.Resources = append(memory.Resources, converge.Managed{
-				ID: kind.IDOf(res.GetId()), Created: res.GetCreated(), Lasting: res.GetLasting(), Owner: res.GetOwner(),
-			})
-		}
-		memory.SensitivePaths = stored.GetSensitivePaths()
+		memory.Resources, memory.SensitivePaths, memory.EditedPaths = stored.GetResources(), stored.GetSensitivePaths(), stored.GetEditedPaths()
 		return err
 	})
 	return memory, err
@@ -60,11 +57,30 @@ func putMemory(tx store.ContentTx, m *storev1.Machine, memory converge.Memory) e
 	for _, o := range memory.Owed {
 		m.Owed = append(m.Owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload})
 	}
-	stored := &storev1.MachineResources{SensitivePaths: memory.SensitivePaths}
-	for _, res := range memory.Resources {
-		stored.Resources = append(stored.Resources, &storev1.MachineResource{Id: res.ID.Proto(), Created: res.Created, Lasting: res.Lasting, Owner: res.Owner})
+	return machine.SetResources(tx, m, &storev1.MachineResources{
+		Resources: memory.Resources, SensitivePaths: memory.SensitivePaths, EditedPaths: memory.EditedPaths,
+	})
+}
+
+// KeepOriginals implements converge.Store.
+func (j *nodeJob) KeepOriginals(ctx context.Context, originals []converge.Original) error {
+	contents := make([]store.Content, len(originals))
+	for i, o := range originals {
+		var err error
+		if contents[i], err = store.Encode(wrapperspb.Bytes(o.Sealed)); err != nil {
+			return err
+		}
+		o.Info.RunId, o.Info.KeptAt = j.run.id, timestamppb.Now()
 	}
-	return machine.SetResources(tx, m, stored)
+	j.prepare(ctx, contents...)
+	return j.journal.commit(ctx, func(tx store.Tx) error {
+		for i, o := range originals {
+			if err := machine.KeepOriginal(tx, j.name, o.Info, o.Digest, contents[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // SetChanged implements converge.Store. An apply of anything but the hold suspends the

@@ -42,6 +42,7 @@ func (r result) record(tx Tx, progress *storev1.Progress, node *storev1.RunNode)
 		Node:           history.Part(node, row),
 		OperationsSent: r.report.GetOperationsSent(),
 		Unmanaged:      r.report.GetUnmanaged(),
+		Leftovers:      r.report.GetLeftovers(),
 		Warnings:       r.report.GetWarnings(),
 	}
 	return errors.Join(

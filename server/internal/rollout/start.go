@@ -151,6 +151,9 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	if err := checkSelectors(compiler.Site(), settings); err != nil {
 		return nil, nil, err
 	}
+	if err := checkPrune(info, settings); err != nil {
+		return nil, nil, err
+	}
 	var warnings problem.List
 	warnings.Add(rev.Warning)
 	info.Revision, info.Commit, info.Problems = rev.ID, rev.Commit, warnings.Problems()
@@ -159,6 +162,18 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 		info.Rollout.Waves = nil // It has a default of its own.
 	}
 	return rev, nodes, nil
+}
+
+// checkPrune refuses a request to prune in a run that could not. The run has a plan's settings, if it is bound.
+func checkPrune(run *suilv1.Run, asked *suilv1.Rollout) error {
+	switch {
+	case !asked.GetPrune():
+	case len(run.GetModules()) > 0:
+		return fault.Invalid.Errorf("a run of only some modules cannot prune").Hint("leave out --module")
+	case run.GetPlanId() != "" && !run.GetRollout().GetPrune():
+		return fault.Invalid.Errorf("plan %s does not prune", run.GetPlanId()).Hint("plan again with --prune")
+	}
+	return nil
 }
 
 // checkSelectors refuses an order or a limit that picks no node: a typo in one

@@ -28,7 +28,7 @@ func defaultRollout() *suilv1.Rollout {
 
 func (l *loader) readRollout(v *yamltree.Value) {
 	f := readFields(v, "rollout", &l.problems,
-		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "auto")
+		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "auto", "prune")
 	r := l.Rollout
 	if waves := slices.Concat(readList(f, "waves", asWaves)...); len(waves) > 0 {
 		r.Waves, l.HasWaves = waves, true
@@ -52,6 +52,9 @@ func (l *loader) readRollout(v *yamltree.Value) {
 	r.MaxUnreachable = read(f, "max_unreachable", f.Get("max_unreachable"), asAmount)
 	if f.has("parallel") {
 		r.Parallel = int32(min(f.positive("parallel", math.MaxInt32), MaxParallel))
+	}
+	if f.flag("prune") {
+		r.Prune = new(true)
 	}
 	l.AutoRollout = f.flag("auto")
 }

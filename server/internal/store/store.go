@@ -56,6 +56,7 @@ type Reader interface {
 	FleetEventReader
 	MachineReader
 	NodeReader
+	OriginalReader
 	RevisionReader
 	RowReader
 	RunReader
@@ -76,6 +77,7 @@ type Tx interface {
 	FleetEventTx
 	MachineTx
 	NodeTx
+	OriginalTx
 	RevisionTx
 	RowTx
 	RunTx

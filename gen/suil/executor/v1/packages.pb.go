@@ -216,9 +216,11 @@ type PackageState struct {
 	// The installed packages that need it, if asked for.
 	Dependants []string `protobuf:"bytes,6,rep,name=dependants,proto3" json:"dependants,omitempty"`
 	// Set if a run of dpkg was cut short, whichever packages it was about.
-	Unfinished    *UnfinishedRun `protobuf:"bytes,7,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Unfinished *UnfinishedRun `protobuf:"bytes,7,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
+	// Those of the dependants that are only there as dependencies.
+	AutomaticDependants []string `protobuf:"bytes,8,rep,name=automatic_dependants,json=automaticDependants,proto3" json:"automatic_dependants,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *PackageState) Reset() {
@@ -296,6 +298,13 @@ func (x *PackageState) GetDependants() []string {
 func (x *PackageState) GetUnfinished() *UnfinishedRun {
 	if x != nil {
 		return x.Unfinished
+	}
+	return nil
+}
+
+func (x *PackageState) GetAutomaticDependants() []string {
+	if x != nil {
+		return x.AutomaticDependants
 	}
 	return nil
 }
@@ -725,7 +734,7 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\aupgrade\x18\x02 \x01(\bR\aupgrade\x12\x1e\n" +
 	"\n" +
 	"dependants\x18\x03 \x01(\bR\n" +
-	"dependants\"\xdd\x02\n" +
+	"dependants\"\x90\x03\n" +
 	"\fPackageState\x12:\n" +
 	"\amanager\x18\x01 \x01(\x0e2 .suil.executor.v1.PackageManagerR\amanager\x12@\n" +
 	"\tinstalled\x18\x02 \x03(\v2\".suil.executor.v1.InstalledPackageR\tinstalled\x12@\n" +
@@ -737,7 +746,8 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"dependants\x12?\n" +
 	"\n" +
 	"unfinished\x18\a \x01(\v2\x1f.suil.executor.v1.UnfinishedRunR\n" +
-	"unfinished\"'\n" +
+	"unfinished\x121\n" +
+	"\x14automatic_dependants\x18\b \x03(\tR\x13automaticDependants\"'\n" +
 	"\rUnfinishedRun\x12\x16\n" +
 	"\x06broken\x18\x01 \x03(\tR\x06broken\"\xce\x01\n" +
 	"\x10TransactionState\x123\n" +

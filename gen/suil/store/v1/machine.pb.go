@@ -22,6 +22,184 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// TraceKind is a sort of thing that a resource leaves on a machine.
+type TraceKind int32
+
+const (
+	// An older format did not record what.
+	TraceKind_TRACE_KIND_UNSPECIFIED TraceKind = 0
+	// A file, with all its content.
+	TraceKind_TRACE_KIND_FILE TraceKind = 1
+	// A symbolic link.
+	TraceKind_TRACE_KIND_LINK TraceKind = 2
+	// A directory.
+	TraceKind_TRACE_KIND_DIRECTORY TraceKind = 3
+	// A directory that was made only to hold something else.
+	TraceKind_TRACE_KIND_PARENT TraceKind = 4
+	// A line in the named file.
+	TraceKind_TRACE_KIND_LINE TraceKind = 5
+	// A block in the named file.
+	TraceKind_TRACE_KIND_BLOCK TraceKind = 6
+	// A package.
+	TraceKind_TRACE_KIND_PACKAGE TraceKind = 7
+	// The hold on a package.
+	TraceKind_TRACE_KIND_HOLD TraceKind = 8
+	// That a unit runs.
+	TraceKind_TRACE_KIND_RUNNING TraceKind = 9
+	// That a unit is enabled.
+	TraceKind_TRACE_KIND_ENABLED TraceKind = 10
+	// That a unit is masked.
+	TraceKind_TRACE_KIND_MASKED TraceKind = 11
+	// A user.
+	TraceKind_TRACE_KIND_USER TraceKind = 12
+	// A group.
+	TraceKind_TRACE_KIND_GROUP TraceKind = 13
+	// A membership of the named group.
+	TraceKind_TRACE_KIND_MEMBERSHIP TraceKind = 14
+	// The named user's password.
+	TraceKind_TRACE_KIND_PASSWORD TraceKind = 15
+	// One of the named user's SSH keys.
+	TraceKind_TRACE_KIND_KEY TraceKind = 16
+	// All of the named user's SSH keys, in a file that has Suil's mark.
+	TraceKind_TRACE_KIND_MARKED_KEYS TraceKind = 17
+	// A mount, and its line in /etc/fstab.
+	TraceKind_TRACE_KIND_MOUNT TraceKind = 18
+	// A live firewall table of the named family.
+	TraceKind_TRACE_KIND_TABLE TraceKind = 19
+)
+
+// Enum value maps for TraceKind.
+var (
+	TraceKind_name = map[int32]string{
+		0:  "TRACE_KIND_UNSPECIFIED",
+		1:  "TRACE_KIND_FILE",
+		2:  "TRACE_KIND_LINK",
+		3:  "TRACE_KIND_DIRECTORY",
+		4:  "TRACE_KIND_PARENT",
+		5:  "TRACE_KIND_LINE",
+		6:  "TRACE_KIND_BLOCK",
+		7:  "TRACE_KIND_PACKAGE",
+		8:  "TRACE_KIND_HOLD",
+		9:  "TRACE_KIND_RUNNING",
+		10: "TRACE_KIND_ENABLED",
+		11: "TRACE_KIND_MASKED",
+		12: "TRACE_KIND_USER",
+		13: "TRACE_KIND_GROUP",
+		14: "TRACE_KIND_MEMBERSHIP",
+		15: "TRACE_KIND_PASSWORD",
+		16: "TRACE_KIND_KEY",
+		17: "TRACE_KIND_MARKED_KEYS",
+		18: "TRACE_KIND_MOUNT",
+		19: "TRACE_KIND_TABLE",
+	}
+	TraceKind_value = map[string]int32{
+		"TRACE_KIND_UNSPECIFIED": 0,
+		"TRACE_KIND_FILE":        1,
+		"TRACE_KIND_LINK":        2,
+		"TRACE_KIND_DIRECTORY":   3,
+		"TRACE_KIND_PARENT":      4,
+		"TRACE_KIND_LINE":        5,
+		"TRACE_KIND_BLOCK":       6,
+		"TRACE_KIND_PACKAGE":     7,
+		"TRACE_KIND_HOLD":        8,
+		"TRACE_KIND_RUNNING":     9,
+		"TRACE_KIND_ENABLED":     10,
+		"TRACE_KIND_MASKED":      11,
+		"TRACE_KIND_USER":        12,
+		"TRACE_KIND_GROUP":       13,
+		"TRACE_KIND_MEMBERSHIP":  14,
+		"TRACE_KIND_PASSWORD":    15,
+		"TRACE_KIND_KEY":         16,
+		"TRACE_KIND_MARKED_KEYS": 17,
+		"TRACE_KIND_MOUNT":       18,
+		"TRACE_KIND_TABLE":       19,
+	}
+)
+
+func (x TraceKind) Enum() *TraceKind {
+	p := new(TraceKind)
+	*p = x
+	return p
+}
+
+func (x TraceKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TraceKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_store_v1_machine_proto_enumTypes[0].Descriptor()
+}
+
+func (TraceKind) Type() protoreflect.EnumType {
+	return &file_suil_store_v1_machine_proto_enumTypes[0]
+}
+
+func (x TraceKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TraceKind.Descriptor instead.
+func (TraceKind) EnumDescriptor() ([]byte, []int) {
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{0}
+}
+
+// TraceOrigin is what Suil had to do with a thing. A greater value is more.
+type TraceOrigin int32
+
+const (
+	// An older format did not record it.
+	TraceOrigin_TRACE_ORIGIN_UNSPECIFIED TraceOrigin = 0
+	// It was there already, as wanted.
+	TraceOrigin_TRACE_ORIGIN_FOUND TraceOrigin = 1
+	// It was there, and Suil has replaced or restored it.
+	TraceOrigin_TRACE_ORIGIN_CHANGED TraceOrigin = 2
+	// Suil created it.
+	TraceOrigin_TRACE_ORIGIN_CREATED TraceOrigin = 3
+)
+
+// Enum value maps for TraceOrigin.
+var (
+	TraceOrigin_name = map[int32]string{
+		0: "TRACE_ORIGIN_UNSPECIFIED",
+		1: "TRACE_ORIGIN_FOUND",
+		2: "TRACE_ORIGIN_CHANGED",
+		3: "TRACE_ORIGIN_CREATED",
+	}
+	TraceOrigin_value = map[string]int32{
+		"TRACE_ORIGIN_UNSPECIFIED": 0,
+		"TRACE_ORIGIN_FOUND":       1,
+		"TRACE_ORIGIN_CHANGED":     2,
+		"TRACE_ORIGIN_CREATED":     3,
+	}
+)
+
+func (x TraceOrigin) Enum() *TraceOrigin {
+	p := new(TraceOrigin)
+	*p = x
+	return p
+}
+
+func (x TraceOrigin) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TraceOrigin) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_store_v1_machine_proto_enumTypes[1].Descriptor()
+}
+
+func (TraceOrigin) Type() protoreflect.EnumType {
+	return &file_suil_store_v1_machine_proto_enumTypes[1]
+}
+
+func (x TraceOrigin) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TraceOrigin.Descriptor instead.
+func (TraceOrigin) EnumDescriptor() ([]byte, []int) {
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{1}
+}
+
 // Machine is all that Suil knows of the machine behind a node's name, apart from
 // its facts and its history. It is rewritten for every scheduled run, so what is
 // large is stored as content, which similar machines share.
@@ -518,15 +696,17 @@ func (x *Owed) GetReload() bool {
 	return false
 }
 
-// MachineResources is what Suil manages on a machine.
+// MachineResources is what Suil manages on a machine, or once did.
 type MachineResources struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The resources, by kind and name.
+	// The resources, in the order that they were applied.
 	Resources []*MachineResource `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
 	// A digest of each path or attribute that has had a secret in it.
 	SensitivePaths []string `protobuf:"bytes,2,rep,name=sensitive_paths,json=sensitivePaths,proto3" json:"sensitive_paths,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// A digest of the path of each file that Suil has changed a part of.
+	EditedPaths   []string `protobuf:"bytes,3,rep,name=edited_paths,json=editedPaths,proto3" json:"edited_paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *MachineResources) Reset() {
@@ -573,17 +753,41 @@ func (x *MachineResources) GetSensitivePaths() []string {
 	return nil
 }
 
-// MachineResource is a resource that has been applied to a machine.
+func (x *MachineResources) GetEditedPaths() []string {
+	if x != nil {
+		return x.EditedPaths
+	}
+	return nil
+}
+
+// MachineResource is a resource that has been applied to a machine, or a part of one
+// that can leave the data by itself, such as a user's membership of a group.
 type MachineResource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The resource.
+	// The resource or the part.
 	Id *v1.ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// Whether Suil is known to have created it. Otherwise it may have been there before.
+	// Only from format 2: whether Suil is known to have created it.
 	Created bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
-	// Whether it stays on the machine when it leaves the catalogue.
+	// Only from formats 1 and 2: whether it stays on the machine when it leaves the catalogue.
 	Lasting bool `protobuf:"varint,3,opt,name=lasting,proto3" json:"lasting,omitempty"`
-	// If set, it is taken back when this module stops declaring it.
-	Owner         string `protobuf:"bytes,4,opt,name=owner,proto3" json:"owner,omitempty"`
+	// Only from formats 1 and 2: the module that takes its keys back.
+	Owner string `protobuf:"bytes,4,opt,name=owner,proto3" json:"owner,omitempty"`
+	// The module that declared it. Empty if an older format did not record that.
+	Module string `protobuf:"bytes,5,opt,name=module,proto3" json:"module,omitempty"`
+	// The id of the site that declared it, if that has one.
+	Site string `protobuf:"bytes,6,opt,name=site,proto3" json:"site,omitempty"`
+	// What stands for it on the machine. The first is the thing that it is named after.
+	Traces []*Trace `protobuf:"bytes,7,rep,name=traces,proto3" json:"traces,omitempty"`
+	// The resource that it is a part of, if it is a part.
+	PartOf *v1.ResourceId `protobuf:"bytes,8,opt,name=part_of,json=partOf,proto3" json:"part_of,omitempty"`
+	// Whether it said keep = True.
+	Keep bool `protobuf:"varint,9,opt,name=keep,proto3" json:"keep,omitempty"`
+	// The refreshes that a change to it causes, and so does its removal.
+	Refreshes []*Owed `protobuf:"bytes,10,rep,name=refreshes,proto3" json:"refreshes,omitempty"`
+	// Whether an apply has found that it is no longer declared.
+	Left bool `protobuf:"varint,11,opt,name=left,proto3" json:"left,omitempty"`
+	// Whether it was disowned. It then has no traces, and only keeps a mark on the node from bringing it back.
+	Disowned      bool `protobuf:"varint,12,opt,name=disowned,proto3" json:"disowned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -646,11 +850,204 @@ func (x *MachineResource) GetOwner() string {
 	return ""
 }
 
+func (x *MachineResource) GetModule() string {
+	if x != nil {
+		return x.Module
+	}
+	return ""
+}
+
+func (x *MachineResource) GetSite() string {
+	if x != nil {
+		return x.Site
+	}
+	return ""
+}
+
+func (x *MachineResource) GetTraces() []*Trace {
+	if x != nil {
+		return x.Traces
+	}
+	return nil
+}
+
+func (x *MachineResource) GetPartOf() *v1.ResourceId {
+	if x != nil {
+		return x.PartOf
+	}
+	return nil
+}
+
+func (x *MachineResource) GetKeep() bool {
+	if x != nil {
+		return x.Keep
+	}
+	return false
+}
+
+func (x *MachineResource) GetRefreshes() []*Owed {
+	if x != nil {
+		return x.Refreshes
+	}
+	return nil
+}
+
+func (x *MachineResource) GetLeft() bool {
+	if x != nil {
+		return x.Left
+	}
+	return false
+}
+
+func (x *MachineResource) GetDisowned() bool {
+	if x != nil {
+		return x.Disowned
+	}
+	return false
+}
+
+// Trace is one thing on a machine that stands for a resource.
+type Trace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What sort of thing it is.
+	Kind TraceKind `protobuf:"varint,1,opt,name=kind,proto3,enum=suil.store.v1.TraceKind" json:"kind,omitempty"`
+	// Its resolved path, or its name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// A keyed digest of it as Suil left it, where that matters. Empty if it is not known.
+	Digest string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	// What Suil had to do with it.
+	Origin        TraceOrigin `protobuf:"varint,4,opt,name=origin,proto3,enum=suil.store.v1.TraceOrigin" json:"origin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trace) Reset() {
+	*x = Trace{}
+	mi := &file_suil_store_v1_machine_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trace) ProtoMessage() {}
+
+func (x *Trace) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_machine_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trace.ProtoReflect.Descriptor instead.
+func (*Trace) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Trace) GetKind() TraceKind {
+	if x != nil {
+		return x.Kind
+	}
+	return TraceKind_TRACE_KIND_UNSPECIFIED
+}
+
+func (x *Trace) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Trace) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Trace) GetOrigin() TraceOrigin {
+	if x != nil {
+		return x.Origin
+	}
+	return TraceOrigin_TRACE_ORIGIN_UNSPECIFIED
+}
+
+// Original is a file that Suil kept before it first changed it. It outlives the machine's record.
+type Original struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What is known of the file.
+	Info *v1.Original `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
+	// A keyed digest of its content.
+	Digest string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	// The content sum of a BytesValue that holds its content, sealed.
+	Sealed        string `protobuf:"bytes,3,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Original) Reset() {
+	*x = Original{}
+	mi := &file_suil_store_v1_machine_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Original) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Original) ProtoMessage() {}
+
+func (x *Original) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_machine_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Original.ProtoReflect.Descriptor instead.
+func (*Original) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Original) GetInfo() *v1.Original {
+	if x != nil {
+		return x.Info
+	}
+	return nil
+}
+
+func (x *Original) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Original) GetSealed() string {
+	if x != nil {
+		return x.Sealed
+	}
+	return ""
+}
+
 var File_suil_store_v1_machine_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xd6\x03\n" +
+	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xd6\x03\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x123\n" +
 	"\bidentity\x18\x02 \x01(\v2\x17.suil.store.v1.IdentityR\bidentity\x12'\n" +
@@ -690,15 +1087,61 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\x05order\x18\x03 \x01(\tR\x05order\"C\n" +
 	"\x04Owed\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
-	"\x06reload\x18\x02 \x01(\bR\x06reload\"y\n" +
+	"\x06reload\x18\x02 \x01(\bR\x06reload\"\x9c\x01\n" +
 	"\x10MachineResources\x12<\n" +
 	"\tresources\x18\x01 \x03(\v2\x1e.suil.store.v1.MachineResourceR\tresources\x12'\n" +
-	"\x0fsensitive_paths\x18\x02 \x03(\tR\x0esensitivePaths\"\x80\x01\n" +
+	"\x0fsensitive_paths\x18\x02 \x03(\tR\x0esensitivePaths\x12!\n" +
+	"\fedited_paths\x18\x03 \x03(\tR\veditedPaths\"\xff\x02\n" +
 	"\x0fMachineResource\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x12\x18\n" +
 	"\alasting\x18\x03 \x01(\bR\alasting\x12\x14\n" +
-	"\x05owner\x18\x04 \x01(\tR\x05ownerB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
+	"\x05owner\x18\x04 \x01(\tR\x05owner\x12\x16\n" +
+	"\x06module\x18\x05 \x01(\tR\x06module\x12\x12\n" +
+	"\x04site\x18\x06 \x01(\tR\x04site\x12,\n" +
+	"\x06traces\x18\a \x03(\v2\x14.suil.store.v1.TraceR\x06traces\x12,\n" +
+	"\apart_of\x18\b \x01(\v2\x13.suil.v1.ResourceIdR\x06partOf\x12\x12\n" +
+	"\x04keep\x18\t \x01(\bR\x04keep\x121\n" +
+	"\trefreshes\x18\n" +
+	" \x03(\v2\x13.suil.store.v1.OwedR\trefreshes\x12\x12\n" +
+	"\x04left\x18\v \x01(\bR\x04left\x12\x1a\n" +
+	"\bdisowned\x18\f \x01(\bR\bdisowned\"\x95\x01\n" +
+	"\x05Trace\x12,\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x18.suil.store.v1.TraceKindR\x04kind\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\x122\n" +
+	"\x06origin\x18\x04 \x01(\x0e2\x1a.suil.store.v1.TraceOriginR\x06origin\"a\n" +
+	"\bOriginal\x12%\n" +
+	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.OriginalR\x04info\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\x12\x16\n" +
+	"\x06sealed\x18\x03 \x01(\tR\x06sealed*\xdc\x03\n" +
+	"\tTraceKind\x12\x1a\n" +
+	"\x16TRACE_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fTRACE_KIND_FILE\x10\x01\x12\x13\n" +
+	"\x0fTRACE_KIND_LINK\x10\x02\x12\x18\n" +
+	"\x14TRACE_KIND_DIRECTORY\x10\x03\x12\x15\n" +
+	"\x11TRACE_KIND_PARENT\x10\x04\x12\x13\n" +
+	"\x0fTRACE_KIND_LINE\x10\x05\x12\x14\n" +
+	"\x10TRACE_KIND_BLOCK\x10\x06\x12\x16\n" +
+	"\x12TRACE_KIND_PACKAGE\x10\a\x12\x13\n" +
+	"\x0fTRACE_KIND_HOLD\x10\b\x12\x16\n" +
+	"\x12TRACE_KIND_RUNNING\x10\t\x12\x16\n" +
+	"\x12TRACE_KIND_ENABLED\x10\n" +
+	"\x12\x15\n" +
+	"\x11TRACE_KIND_MASKED\x10\v\x12\x13\n" +
+	"\x0fTRACE_KIND_USER\x10\f\x12\x14\n" +
+	"\x10TRACE_KIND_GROUP\x10\r\x12\x19\n" +
+	"\x15TRACE_KIND_MEMBERSHIP\x10\x0e\x12\x17\n" +
+	"\x13TRACE_KIND_PASSWORD\x10\x0f\x12\x12\n" +
+	"\x0eTRACE_KIND_KEY\x10\x10\x12\x1a\n" +
+	"\x16TRACE_KIND_MARKED_KEYS\x10\x11\x12\x14\n" +
+	"\x10TRACE_KIND_MOUNT\x10\x12\x12\x14\n" +
+	"\x10TRACE_KIND_TABLE\x10\x13*w\n" +
+	"\vTraceOrigin\x12\x1c\n" +
+	"\x18TRACE_ORIGIN_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12TRACE_ORIGIN_FOUND\x10\x01\x12\x18\n" +
+	"\x14TRACE_ORIGIN_CHANGED\x10\x02\x12\x18\n" +
+	"\x14TRACE_ORIGIN_CREATED\x10\x03B)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
 
 var (
 	file_suil_store_v1_machine_proto_rawDescOnce sync.Once
@@ -712,40 +1155,52 @@ func file_suil_store_v1_machine_proto_rawDescGZIP() []byte {
 	return file_suil_store_v1_machine_proto_rawDescData
 }
 
-var file_suil_store_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_suil_store_v1_machine_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_suil_store_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_suil_store_v1_machine_proto_goTypes = []any{
-	(*Machine)(nil),          // 0: suil.store.v1.Machine
-	(*Identity)(nil),         // 1: suil.store.v1.Identity
-	(*Hold)(nil),             // 2: suil.store.v1.Hold
-	(*Compiled)(nil),         // 3: suil.store.v1.Compiled
-	(*LastApply)(nil),        // 4: suil.store.v1.LastApply
-	(*Owed)(nil),             // 5: suil.store.v1.Owed
-	(*MachineResources)(nil), // 6: suil.store.v1.MachineResources
-	(*MachineResource)(nil),  // 7: suil.store.v1.MachineResource
-	(*v1.Pause)(nil),         // 8: suil.v1.Pause
-	(*Appointment)(nil),      // 9: suil.store.v1.Appointment
-	(v1.Enforcement)(0),      // 10: suil.v1.Enforcement
-	(*v1.ResourceId)(nil),    // 11: suil.v1.ResourceId
+	(TraceKind)(0),           // 0: suil.store.v1.TraceKind
+	(TraceOrigin)(0),         // 1: suil.store.v1.TraceOrigin
+	(*Machine)(nil),          // 2: suil.store.v1.Machine
+	(*Identity)(nil),         // 3: suil.store.v1.Identity
+	(*Hold)(nil),             // 4: suil.store.v1.Hold
+	(*Compiled)(nil),         // 5: suil.store.v1.Compiled
+	(*LastApply)(nil),        // 6: suil.store.v1.LastApply
+	(*Owed)(nil),             // 7: suil.store.v1.Owed
+	(*MachineResources)(nil), // 8: suil.store.v1.MachineResources
+	(*MachineResource)(nil),  // 9: suil.store.v1.MachineResource
+	(*Trace)(nil),            // 10: suil.store.v1.Trace
+	(*Original)(nil),         // 11: suil.store.v1.Original
+	(*v1.Pause)(nil),         // 12: suil.v1.Pause
+	(*Appointment)(nil),      // 13: suil.store.v1.Appointment
+	(v1.Enforcement)(0),      // 14: suil.v1.Enforcement
+	(*v1.ResourceId)(nil),    // 15: suil.v1.ResourceId
+	(*v1.Original)(nil),      // 16: suil.v1.Original
 }
 var file_suil_store_v1_machine_proto_depIdxs = []int32{
-	1,  // 0: suil.store.v1.Machine.identity:type_name -> suil.store.v1.Identity
-	2,  // 1: suil.store.v1.Machine.hold:type_name -> suil.store.v1.Hold
-	4,  // 2: suil.store.v1.Machine.last_apply:type_name -> suil.store.v1.LastApply
-	8,  // 3: suil.store.v1.Machine.pauses:type_name -> suil.v1.Pause
-	9,  // 4: suil.store.v1.Machine.appointment:type_name -> suil.store.v1.Appointment
-	5,  // 5: suil.store.v1.Machine.owed:type_name -> suil.store.v1.Owed
-	10, // 6: suil.store.v1.Machine.announced:type_name -> suil.v1.Enforcement
-	3,  // 7: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
-	10, // 8: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
-	10, // 9: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
-	11, // 10: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
-	7,  // 11: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
-	11, // 12: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	3,  // 0: suil.store.v1.Machine.identity:type_name -> suil.store.v1.Identity
+	4,  // 1: suil.store.v1.Machine.hold:type_name -> suil.store.v1.Hold
+	6,  // 2: suil.store.v1.Machine.last_apply:type_name -> suil.store.v1.LastApply
+	12, // 3: suil.store.v1.Machine.pauses:type_name -> suil.v1.Pause
+	13, // 4: suil.store.v1.Machine.appointment:type_name -> suil.store.v1.Appointment
+	7,  // 5: suil.store.v1.Machine.owed:type_name -> suil.store.v1.Owed
+	14, // 6: suil.store.v1.Machine.announced:type_name -> suil.v1.Enforcement
+	5,  // 7: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
+	14, // 8: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
+	14, // 9: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
+	15, // 10: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
+	9,  // 11: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
+	15, // 12: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
+	10, // 13: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
+	15, // 14: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
+	7,  // 15: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
+	0,  // 16: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
+	1,  // 17: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
+	16, // 18: suil.store.v1.Original.info:type_name -> suil.v1.Original
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_machine_proto_init() }
@@ -759,13 +1214,14 @@ func file_suil_store_v1_machine_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_machine_proto_rawDesc), len(file_suil_store_v1_machine_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   8,
+			NumEnums:      2,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_suil_store_v1_machine_proto_goTypes,
 		DependencyIndexes: file_suil_store_v1_machine_proto_depIdxs,
+		EnumInfos:         file_suil_store_v1_machine_proto_enumTypes,
 		MessageInfos:      file_suil_store_v1_machine_proto_msgTypes,
 	}.Build()
 	File_suil_store_v1_machine_proto = out.File

@@ -15,6 +15,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -84,6 +85,24 @@ func (s Seen) hasID(id *storev1.Identity) bool { return s.Facts.GetMachineId() =
 // another machine, it is nothing. If only half the identity matches, as after a new host key,
 // the resources are kept but none counts as created by Suil. Sensitive paths always stay.
 func Resources(r store.ContentReader, m *storev1.Machine, seen Seen) (*storev1.MachineResources, error) {
+	resources, err := recorded(r, m)
+	if err != nil {
+		return nil, err
+	}
+	switch id := m.GetIdentity(); {
+	case id == nil || seen.Is(id):
+	case seen.hasKey(id) || seen.hasID(id):
+		for _, resource := range resources.GetResources() {
+			kind.Disclaim(resource)
+		}
+	default:
+		resources.Resources, resources.EditedPaths = nil, nil
+	}
+	return resources, nil
+}
+
+// recorded returns the resources in a record, whichever machine it is about.
+func recorded(r store.ContentReader, m *storev1.Machine) (*storev1.MachineResources, error) {
 	resources := &storev1.MachineResources{}
 	if m.GetResources() == "" {
 		return resources, nil
@@ -91,14 +110,13 @@ func Resources(r store.ContentReader, m *storev1.Machine, seen Seen) (*storev1.M
 	if err := store.Decode(r, m.GetResources(), resources); err != nil {
 		return nil, err
 	}
-	switch id := m.GetIdentity(); {
-	case id == nil || seen.Is(id):
-	case seen.hasKey(id) || seen.hasID(id):
-		for _, resource := range resources.GetResources() {
-			resource.Created = false
+	// Formats 1 and 2 knew a resource by little more than its id. Its next apply stores it with traces.
+	for i, old := range resources.GetResources() {
+		if old.GetOwner() != "" {
+			resources.Resources[i] = kind.MarkedKeys(old.GetId().GetName(), old.GetOwner())
+		} else if old.GetLasting() {
+			resources.Resources[i] = &storev1.MachineResource{Id: old.GetId(), Traces: kind.TracesOf(kind.IDOf(old.GetId()), old.GetCreated())}
 		}
-	default:
-		resources.Resources = nil
 	}
 	return resources, nil
 }

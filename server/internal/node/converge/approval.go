@@ -115,9 +115,6 @@ func planAgain(format string, args ...any) error {
 
 // checkCatalog refuses a machine or resources other than the plan's. The other methods rely on it.
 func (a *approval) checkCatalog(c *suilv1.Catalog, all resources) error {
-	same := func(approved *suilv1.ResourceResult, res *resource) bool {
-		return kind.IDOf(approved.GetId()) == res.id
-	}
 	switch {
 	case a.plan == nil:
 	case len(a.plan.GetResources()) == 0 && len(all) > 0, a.plan.GetCatalogDigest() == "":
@@ -128,8 +125,6 @@ func (a *approval) checkCatalog(c *suilv1.Catalog, all resources) error {
 		return planAgain("the approved plan was made for another machine, or with another store.key")
 	case a.plan.GetCatalogDigest() != c.GetDigest():
 		return planAgain("the catalogue is not the one that the approved plan was made for: %s", a.mismatch(c, all))
-	case !slices.EqualFunc(a.plan.GetResources(), all, same):
-		return planAgain("another apply has changed what there is to take back since the approved plan")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@
 //   - observer asks the node questions, and caches the answers.
 //   - planner turns the answers into a forecast, or into the next stage. It does no I/O.
 //   - approval holds an apply to the state that its plan saw.
+//   - departures adds the removals of what has left the catalogue, and lists what stays.
 //   - tracker sends a stage's operations, and records how they ended.
 //   - guard keeps or undoes the changes that could lock Suil out.
 //   - record stores what the node's next run must know.
@@ -40,7 +41,7 @@ func (r *run) plan(ctx context.Context) error {
 	}
 	r.binding = r.approval.binding(r.resources)
 	r.binding.Modules = r.approval.moduleDigests(r.catalog.Redacted)
-	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx))
+	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx), r.markTakeovers(ctx))
 	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
 	return err
 }
@@ -81,10 +82,13 @@ func (r *run) applyCatalog(ctx context.Context) error {
 	// However far the stages got, the node must stay reachable, and no refresh may be lost.
 	always := context.WithoutCancel(ctx)
 	r.resources.skipUndecided()
-	if err := cmp.Or(err, r.guard.finish(always, func() { r.observeAhead(ctx) }), r.record.saveOutcome(always, r.resources)); err != nil {
+	if err := cmp.Or(err, r.guard.finish(always, func() { r.observeAhead(ctx) }), r.record.save(always, r.resources)); err != nil {
 		return err
 	}
-	return r.verify(ctx)
+	if err := r.verify(ctx); err != nil {
+		return err
+	}
+	return r.reviewDepartures(ctx)
 }
 
 // applyStage observes the node, and applies resources for as long as that observation holds.

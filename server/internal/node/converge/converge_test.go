@@ -314,30 +314,6 @@ func TestCancellingLetsTheCurrentOperationFinish(t *testing.T) {
 	}
 }
 
-func TestWhatLeavesTheCatalogueIsListedUnlessPurged(t *testing.T) {
-	n := newNode(t)
-	n.file("stays", "x")
-	n.file("d/purged", "x")
-	n.command("ran", "touch ran")
-	n.apply().sent(3)
-
-	n.reset()
-	n.add("directory", "d", &kind.Directory{Path: n.path("d"), Purge: true})
-	n.catalog.Partial = true
-	if ids := n.plan().GetUnmanaged(); ids != nil {
-		t.Errorf("a partial run lists %v", ids)
-	}
-	n.catalog.Partial = false
-	for _, r := range []report{n.plan(), n.apply()} {
-		if ids := r.GetUnmanaged(); len(ids) != 1 || ids[0].GetName() != n.path("stays") {
-			t.Errorf("no longer managed: %v", ids)
-		}
-	}
-	if ids := n.plan().GetUnmanaged(); ids != nil || n.read("stays") != "x" {
-		t.Errorf("after an apply, no longer managed: %v", ids)
-	}
-}
-
 func TestANoteOnAResourceThatMatchesIsAWarning(t *testing.T) {
 	n := newNode(t)
 	n.write("d/sub/f", "x")

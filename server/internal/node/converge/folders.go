@@ -8,6 +8,7 @@ import (
 )
 
 // This file tells whether a file is in a private folder, even before either exists.
+// The same answers tell which folders a change makes on its way.
 
 func (rs resources) desired() (all []kind.Resource) {
 	for _, res := range rs {
@@ -16,12 +17,12 @@ func (rs resources) desired() (all []kind.Resource) {
 	return all
 }
 
-// folderProbes asks about each folder above the files that the resources write.
+// folderProbes asks about each folder above the paths that the resources write.
 func folderProbes(rs []kind.Resource) (probes []*executorv1.Probe) {
 	asked := map[string]bool{"/": true}
 	for _, r := range rs {
 		for _, name := range kind.Paths(r) {
-			for dir := path.Dir(name); kind.WritesText(r) && !asked[dir]; dir = path.Dir(dir) {
+			for dir := path.Dir(name); (kind.WritesText(r) || kind.Lasting(r)) && !asked[dir]; dir = path.Dir(dir) {
 				asked[dir], probes = true, append(probes, statProbe(dir))
 			}
 		}

@@ -34,7 +34,21 @@ type Job struct {
 	Approved *suilv1.Report
 	// Resumed, if set, is how an earlier apply of that plan left the node.
 	Resumed *suilv1.Binding
+	// Removals says how much the run takes away of what has left the catalogue.
+	Removals Removals
 }
+
+// Removals is how much a run takes away of what has left the catalogue.
+type Removals int
+
+const (
+	// Revoke takes away what grants access or runs by itself, and lists the rest.
+	Revoke Removals = iota
+	// Prune also removes the rest, as far as Suil created it. With a partial catalogue it is Revoke.
+	Prune
+	// Overlook neither takes away nor lists anything. It is for a run that only restores an earlier catalogue.
+	Overlook
+)
 
 // Store keeps what one node's runs leave behind. A write is durable when it returns.
 type Store interface {
@@ -45,6 +59,8 @@ type Store interface {
 	// SetChanged is called with true before the first operation that may change the
 	// node, and again with false if it turns out that none did.
 	SetChanged(ctx context.Context, changed bool) error
+	// KeepOriginals is called before the changes that would lose them are sent.
+	KeepOriginals(context.Context, []Original) error
 }
 
 // Dialer starts an executor on a job's node. An executor that is not read-only

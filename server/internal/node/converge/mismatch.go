@@ -33,7 +33,7 @@ func (a *approval) moduleDigests(c *suilv1.Catalog) (digests []*suilv1.ModuleDig
 func (a *approval) mismatch(c *suilv1.Catalog, all resources) string {
 	declared := make(map[kind.ID]bool)
 	for _, res := range all {
-		if _, planned := a.outcomes[res.id]; !planned && !res.release {
+		if _, planned := a.outcomes[res.id]; !planned && !res.added {
 			return fmt.Sprintf("the module %s now declares %s", res.Module, res.id)
 		}
 		declared[res.id] = true

@@ -36,6 +36,14 @@ func keyed(probes []*executorv1.Probe) []probe {
 	return all
 }
 
+func questionsOf(probes []probe) []*executorv1.Probe {
+	questions := make([]*executorv1.Probe, len(probes))
+	for i, p := range probes {
+		questions[i] = p.Probe
+	}
+	return questions
+}
+
 // observations holds the node's answers, by their probes' keys.
 type observations map[string]*executorv1.Observation
 

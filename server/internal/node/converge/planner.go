@@ -20,9 +20,11 @@ type planner struct {
 	seen  observations
 	// owed holds the refreshes that earlier runs left undone.
 	owed map[kind.ID]kind.Refresh
-	// created holds the resources that earlier runs are known to have created.
-	created map[kind.ID]bool
-	logins  []string
+	// inventory tells what earlier runs created, and removals holds what this one may take away, by id.
+	inventory *inventory
+	removals  map[kind.ID]*resource
+	tracing   kind.Tracing
+	logins    []string
 	// guarding says that a new login can be tested, so changes can be guarded.
 	guarding bool
 }
@@ -45,10 +47,13 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 		}
 	}
 
-	res.changes, res.notes, res.vacant, res.creates = slices.Concat(res.made, diff.Changes), firstNotes(diff.Notes), diff.Vacant, diff.Creates
-	res.removes, res.ineffective, res.recheck = append(res.removes, diff.Removes()...), diff.Ineffective, diff.Recheck
+	res.changes, res.notes = slices.Concat(res.made, diff.Changes), firstNotes(diff.Notes)
+	res.removes, res.ineffective, res.recheck = setOf(diff.Removes()), diff.Ineffective, diff.Recheck
+	res.writes = kind.Writes(res.desired, questionsOf(res.probes), p.seen.of(res.probes), diff)
 	switch {
 	case !diff.Changed():
+	case p.removals[res.id] == res:
+		res.cause = suilv1.ChangeCause_CHANGE_CAUSE_NO_LONGER_MANAGED
 	case diff.Upgrade:
 		res.cause = suilv1.ChangeCause_CHANGE_CAUSE_UPGRADE
 	case refresh == kind.NoRefresh || p.differs(res, ahead):
@@ -63,18 +68,51 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 
 // diff compares a resource with the node as it will be after the changes ahead of it.
 func (p *planner) diff(res *resource, in kind.Input, ahead *pending) (kind.Diff, error) {
+	in, err := p.input(res, in, ahead)
+	if err != nil {
+		return kind.Diff{}, err
+	}
+	return res.desired.Diff(in)
+}
+
+// input fills in all of a diff's input but the refresh and the phase.
+func (p *planner) input(res *resource, in kind.Input, ahead *pending) (kind.Input, error) {
 	if res.prepareErr != nil {
-		return kind.Diff{}, res.prepareErr
+		return in, res.prepareErr
 	}
 	for _, observation := range p.seen.of(res.probes) {
 		if failure, ok := observation.GetKind().(*executorv1.Observation_Error); ok {
-			return kind.Diff{}, errors.New(failure.Error)
+			return in, errors.New(failure.Error)
 		}
 		in.Observed = append(in.Observed, ahead.view(observation))
 	}
 	in.Scope, in.Module, in.Logins, in.Unguarded, in.Sensitive = p.scope, res.Module, p.logins, res.Unguarded, res.holdsSecret
-	in.Created = p.created[res.id]
-	return res.desired.Diff(in)
+	in.Created = kind.Created(p.inventory.byID[res.id])
+	if res.added {
+		in.Removed = func(path string) bool { return ahead.replaced[path] != nil && ahead.replaced[path].removes[path] }
+		in.Pruned = func(id kind.ID) bool { return p.removals[id] != nil && p.removals[id].is(wouldChange) }
+	}
+	return in, nil
+}
+
+// trace notes what a resource leaves on the node once a diff, which was just made, is applied.
+func (p *planner) trace(res *resource, diff kind.Diff, ahead *pending) {
+	in, err := p.input(res, kind.Input{}, ahead)
+	if res.added || err != nil {
+		return
+	}
+	tracing := p.tracing
+	tracing.Secret, tracing.Missing = res.Sensitive, func(dir string) string {
+		found := p.seen[keyOf(statProbe(dir))].GetPath()
+		if found.GetType() != executorv1.PathType_PATH_TYPE_UNSPECIFIED || ahead.holding[found.GetPath()] != nil || ahead.replaced[found.GetPath()] != nil {
+			return ""
+		}
+		return found.GetPath()
+	}
+	if res.made == nil {
+		res.footprints = nil
+	}
+	res.footprints = append(res.footprints, tracing.Footprint(kind.Declared{ID: res.id, Resource: res.desired}, in, diff))
 }
 
 // differs reports whether a resource would change even without a refresh.

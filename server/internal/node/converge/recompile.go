@@ -20,8 +20,7 @@ const maxPasses = 4
 type passes struct {
 	count int
 	// results holds those of the resources that changed, redacted.
-	results   []*suilv1.ResourceResult
-	unmanaged []*suilv1.ResourceId
+	results []*suilv1.ResourceResult
 	// applied holds the attributes with which each of those resources last changed.
 	applied map[kind.ID]*suilv1.ValueMap
 }
@@ -58,7 +57,6 @@ func (r *run) recompile(ctx context.Context) (more bool, _ error) {
 	for _, res := range r.resources.with(changed) {
 		r.earlier.results = append(r.earlier.results, r.reporter.result(res))
 	}
-	r.earlier.unmanaged = append(r.earlier.unmanaged, r.record.unmanaged(r.resources)...)
 	if err := r.take(ctx, c); err != nil {
 		return false, err
 	}
@@ -115,11 +113,6 @@ func (p *passes) addTo(report *suilv1.Report) {
 	for i, result := range report.GetResources() {
 		index[kind.IDOf(result.GetId())] = i
 	}
-	for _, id := range p.unmanaged {
-		if _, back := index[kind.IDOf(id)]; !back {
-			report.Unmanaged = append(report.Unmanaged, id)
-		}
-	}
 	for _, earlier := range slices.Backward(p.results) {
 		switch i, ok := index[kind.IDOf(earlier.GetId())]; {
 		case !ok:
@@ -129,6 +122,7 @@ func (p *passes) addTo(report *suilv1.Report) {
 			report.Resources[i] = earlier
 		default:
 			report.Resources[i].Changes = slices.Concat(earlier.GetChanges(), report.Resources[i].GetChanges())
+			report.Resources[i].Takeovers = slices.Concat(earlier.GetTakeovers(), report.Resources[i].GetTakeovers())
 		}
 	}
 	if report.GetFailure() == nil {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	suilv1 "suil.dev/suil/gen/suil/v1"
+	"google.golang.org/protobuf/proto"
+
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -17,10 +18,17 @@ import (
 type Memory struct {
 	// Owed holds the refreshes that a change called for, and that have not succeeded.
 	Owed []Owed
-	// Resources holds what has been applied, by id.
-	Resources []Managed
+	// Resources holds what has been applied, in that order. It is never modified in place.
+	Resources []*kind.Applied
 	// SensitivePaths holds a digest of each path or attribute that has had a secret in it.
 	SensitivePaths []string
+	// EditedPaths holds a digest of the path of each file that Suil has changed a part of.
+	EditedPaths []string
+}
+
+func (m Memory) equal(other Memory) bool {
+	return slices.Equal(m.Owed, other.Owed) && slices.Equal(m.SensitivePaths, other.SensitivePaths) && slices.Equal(m.EditedPaths, other.EditedPaths) &&
+		slices.EqualFunc(m.Resources, other.Resources, func(a, b *kind.Applied) bool { return proto.Equal(a, b) })
 }
 
 // Owed is a refresh that a resource has yet to get.
@@ -30,23 +38,15 @@ type Owed struct {
 	Reload bool
 }
 
-// Managed is a resource that has been applied to a node.
-type Managed struct {
-	ID kind.ID
-	// Created says that Suil is known to have created it.
-	Created bool
-	// Lasting says that it stays on the node when it leaves the catalogue.
-	Lasting bool
-	// Owner, if set, is a module. The resource is taken back when that stops declaring it.
-	Owner string
-}
-
 // record is the only code that reads and writes a node's Memory.
 type record struct {
 	store   Store
 	catalog *catalog.Catalog
 	// found is the memory as the run found it, and saved as the store has it now.
 	found, saved Memory
+	// inventory starts as found.Resources, and learns what has left the catalogue.
+	inventory *inventory
+	digest    kind.Digester
 	// owed holds the refreshes that were owed when the run began.
 	owed map[kind.ID]kind.Refresh
 	// changed is what the store was last told by SetChanged.
@@ -65,15 +65,13 @@ func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error
 		owed[o.ID] = refreshOf(o.Reload)
 	}
 	sensitive := newSensitivity(NewPlaces(job.Key, m.SensitivePaths), c)
-	return record{store: job.Store, catalog: c, found: m, saved: m, owed: owed, sensitive: sensitive}, nil
-}
-
-func (r *record) created() map[kind.ID]bool {
-	created := make(map[kind.ID]bool)
-	for _, m := range r.found.Resources {
-		created[m.ID] = m.Created
+	digest := func(text string) string {
+		const length = 32 // Half of it is ample, and an archive has one for each member.
+		return strings.TrimPrefix(job.Key.Digest("trace", text), "sha256:")[:length]
 	}
-	return created
+	inventory := newInventory(m.Resources, c.Site)
+	inventory.restoring = job.Removals == Overlook
+	return record{store: job.Store, catalog: c, found: m, saved: m, inventory: inventory, digest: digest, owed: owed, sensitive: sensitive}, nil
 }
 
 func refreshOf(reload bool) kind.Refresh {
@@ -83,79 +81,37 @@ func refreshOf(reload bool) kind.Refresh {
 	return kind.Restart
 }
 
-// dropped returns the owned resources that their modules no longer declare,
-// whether the store or only the node's marks tell of them. A module that has
-// itself left the node drops nothing.
-func (r *record) dropped(scope *kind.Scope, marks *executorv1.MarksState, logins []string) []Managed {
-	all, running := slices.DeleteFunc(slices.Clone(r.found.Resources), func(m Managed) bool { return m.Owner == "" }), make(map[string]bool)
-	for _, module := range r.catalog.Modules {
-		running[module.Name] = true
-		for _, id := range kind.Abandoned(marks, module.Name, scope, logins) {
-			if !slices.ContainsFunc(all, func(m Managed) bool { return m.ID == id }) {
-				all = append(all, Managed{ID: id, Owner: module.Name})
-			}
-		}
-	}
-	slices.SortFunc(all, Managed.compare)
-	return slices.DeleteFunc(all, func(m Managed) bool { return !running[m.Owner] || scope.Declares(m.ID) })
-}
-
-func (m Managed) compare(other Managed) int { return m.ID.Compare(other.ID) }
-
-// saveProgress stores what a later run must know if this one ends abruptly.
-func (r *record) saveProgress(ctx context.Context, all resources) error {
-	return r.save(ctx, all, false)
-}
-
-// saveOutcome stores how the run leaves the node.
-func (r *record) saveOutcome(ctx context.Context, all resources) error { return r.save(ctx, all, true) }
-
-func (r *record) save(ctx context.Context, all resources, final bool) error {
+// save stores what a later run must know if this one ends now.
+func (r *record) save(ctx context.Context, all resources) error {
 	if changed := slices.ContainsFunc(all, func(res *resource) bool { return res.touched }); changed != r.changed {
 		if err := r.store.SetChanged(ctx, changed); err != nil {
 			return refused(fmt.Errorf("store whether the node is being changed: %w", err))
 		}
 		r.changed = changed
 	}
-	m := Memory{Owed: r.stillOwed(all), Resources: r.managed(all, final), SensitivePaths: r.sensitive.stored()}
-	if slices.Equal(m.Owed, r.saved.Owed) && slices.Equal(m.Resources, r.saved.Resources) && slices.Equal(m.SensitivePaths, r.saved.SensitivePaths) {
+	m := Memory{Owed: r.stillOwed(all), Resources: r.inventory.after(all), SensitivePaths: r.sensitive.stored(), EditedPaths: r.edited(all)}
+	if m.equal(r.saved) {
 		return nil
 	}
 	if err := r.store.SaveMemory(ctx, m); err != nil {
-		return refused(fmt.Errorf("store the refreshes that are owed: %w", err))
+		return refused(fmt.Errorf("store what the node's next run must know: %w", err))
 	}
 	r.saved = m
 	return nil
 }
 
-// managed returns the resources to remember. What lasts on the node, and who created
-// it, is known only at the end. What may have to be taken back is recorded at once.
-func (r *record) managed(all resources, final bool) []Managed {
-	byID := make(map[kind.ID]Managed)
-	for _, m := range r.found.Resources {
-		if !r.catalog.Partial {
-			m.Owner = ""
+// edited returns EditedPaths, with the files that the run has changed a part of.
+func (r *record) edited(all resources) []string {
+	digests := slices.Clone(r.found.EditedPaths)
+	for _, res := range all.where((*resource).mayHaveChanged) {
+		for _, w := range res.writes {
+			if w.Partly {
+				digests = append(digests, r.digest(w.Path))
+			}
 		}
-		byID[m.ID] = m
 	}
-	if final && !r.catalog.Partial {
-		inRun := idsOf(all)
-		maps.DeleteFunc(byID, func(id kind.ID, _ Managed) bool { return !inRun[id] })
-	}
-	for _, res := range all {
-		m := byID[res.id]
-		m.ID, m.Owner = res.id, ""
-		if released := res.release && res.converged() && !res.unsettled; kind.Owned(res.Desired) && !released {
-			m.Owner = res.Module
-		}
-		if final {
-			m.Lasting = kind.Lasting(res.Desired) && !res.release && !res.vacant && (m.Lasting || res.touched || res.converged())
-			m.Created = m.Lasting && (m.Created || res.creates && res.is(changed))
-		}
-		byID[res.id] = m
-	}
-	maps.DeleteFunc(byID, func(_ kind.ID, m Managed) bool { return !m.Lasting && m.Owner == "" })
-	return slices.SortedFunc(maps.Values(byID), Managed.compare)
+	slices.Sort(digests)
+	return slices.Compact(digests)
 }
 
 // stillOwed returns the refreshes that would be lost if the run ended now.
@@ -167,7 +123,7 @@ func (r *record) stillOwed(all resources) (owed []Owed) {
 	touched := func(res *resource) bool { return res.touched }
 	for _, res := range all {
 		if !res.converged() {
-			due[res.id] = max(res.refreshBy(touched), r.owed[res.id])
+			due[res.standsFor] = max(due[res.standsFor], res.refreshBy(touched), r.owed[res.id])
 		}
 	}
 	for _, res := range all.where(touched) {
@@ -180,26 +136,6 @@ func (r *record) stillOwed(all resources) (owed []Owed) {
 		owed = append(owed, Owed{ID: id, Reload: due[id] == kind.Reload})
 	}
 	return owed
-}
-
-// unmanaged returns the resources that have left the catalogue, and that nothing removes.
-func (r *record) unmanaged(all resources) (ids []*suilv1.ResourceId) {
-	inRun := idsOf(all)
-	for _, m := range r.found.Resources {
-		removesIt := func(res *resource) bool { return slices.Contains(res.removes, m.ID.Name) }
-		if m.Lasting && !inRun[m.ID] && !r.catalog.Partial && !slices.ContainsFunc(all, removesIt) {
-			ids = append(ids, m.ID.Proto())
-		}
-	}
-	return ids
-}
-
-func idsOf(all resources) map[kind.ID]bool {
-	ids := make(map[kind.ID]bool, len(all))
-	for _, res := range all {
-		ids[res.id] = true
-	}
-	return ids
 }
 
 func setOf[T comparable](items []T) map[T]bool {

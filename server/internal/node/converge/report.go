@@ -26,7 +26,10 @@ func refused(err error) error { return runError{err, suilv1.FailureReason_FAILUR
 // report sums up a run that ended with err.
 func (r *run) report(ctx context.Context, err error) *suilv1.Report {
 	r.resources.skipUndecided()
-	report := &suilv1.Report{Failure: r.failure(ctx, err), OperationsSent: int32(r.operationsSent), Unmanaged: r.record.unmanaged(r.resources)}
+	report := &suilv1.Report{Failure: r.failure(ctx, err), OperationsSent: int32(r.operationsSent), Leftovers: r.departures.leftovers}
+	for _, leftover := range report.GetLeftovers() {
+		report.Unmanaged = append(report.Unmanaged, leftover.GetId())
+	}
 	if r.catalog != nil {
 		report.CatalogDigest = r.catalog.Redacted.GetDigest()
 	}

@@ -75,6 +75,9 @@ func (r *reporter) result(res *resource) *suilv1.ResourceResult {
 		Id: res.ID, Module: res.Module, Position: res.Position, Outcome: res.outcome, Message: r.message(res),
 		Changes: r.sensitive.withhold(res, res.changes), Cause: res.cause, Notes: r.notes(res), Duration: proto.CloneOf(res.took),
 	}
+	for _, takeover := range res.takeovers {
+		result.Takeovers = append(result.Takeovers, proto.CloneOf(takeover))
+	}
 	r.redact(result.ProtoReflect())
 	if res.output != nil {
 		result.Output = strings.ToValidUTF8(res.output.tail, "")

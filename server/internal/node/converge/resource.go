@@ -13,6 +13,8 @@ type resource struct {
 	*catalog.Resource
 	index int
 	id    kind.ID
+	// standsFor is id, unless this only repeats the refresh of another resource.
+	standsFor kind.ID
 	// desired is ready to diff, unless prepareErr is set.
 	desired    kind.Resource
 	prepareErr error
@@ -24,12 +26,12 @@ type resource struct {
 	series *resource
 	// holdsSecret says that its paths get, or are declared to have, a secret in them.
 	holdsSecret bool
-	// refreshes says that its change refreshes another resource.
-	refreshes bool
+	// notifies holds the resources that its change refreshes.
+	notifies resources
 	// feedsGuarded says that it manages a path, and refreshes a guarded resource.
 	feedsGuarded bool
-	// release says that it is not in the catalogue, and takes back a resource that once was.
-	release bool
+	// added says that it is not in the catalogue, and serves to take away what once was.
+	added bool
 	// ineffective is why the node would not act on it, as it was last assessed.
 	ineffective error
 
@@ -51,11 +53,11 @@ func loadResources(ctx context.Context, c *catalog.Catalog, downloads kind.Fetch
 	ends := make(map[string]resources)
 	var all resources
 	for _, declared := range c.Resources {
-		res := all.add(declared)
+		res := newResource(declared)
+		all.add(res)
 		if res.desired, res.prepareErr = kind.Prepare(ctx, res.Desired, downloads); res.prepareErr == nil {
 			res.probes = keyed(res.desired.Probes())
 		}
-		res.after, res.refreshers = all.at(res.Requires), all.at(slices.Concat(res.RefreshOn, res.ReloadOn))
 		for _, required := range modules[res.Module].Requires {
 			res.after = append(res.after, ends[required]...)
 		}
@@ -65,33 +67,28 @@ func loadResources(ctx context.Context, c *catalog.Catalog, downloads kind.Fetch
 			res.after = append(res.after, ends[res.Module]...)
 			ends[res.Module] = resources{res}
 		}
-
-		res.feedsGuarded = res.hasPaths() && slices.ContainsFunc(res.OmittedRefreshes, func(o catalog.OmittedRefresh) bool { return o.Guard })
-		for _, source := range res.refreshers {
-			source.refreshes = true
-			source.feedsGuarded = source.feedsGuarded || res.Guard && source.hasPaths()
-		}
 	}
 	return all
 }
 
-func (rs *resources) add(declared *catalog.Resource) *resource {
-	res := &resource{Resource: declared, index: len(*rs), id: kind.IDOf(declared.ID), holdsSecret: declared.HoldsSecret()}
-	res.series = res
+func newResource(declared *catalog.Resource) *resource {
+	id := kind.IDOf(declared.ID)
+	return &resource{Resource: declared, id: id, standsFor: id, holdsSecret: declared.HoldsSecret()}
+}
+
+// add appends a resource, and links it to the earlier ones that it has an edge from.
+func (rs *resources) add(res *resource) {
+	res.index, res.series = len(*rs), res
 	if res.index > 0 && together((*rs)[res.index-1], res) {
 		res.series = (*rs)[res.index-1].series
 	}
-	*rs = append(*rs, res)
-	return res
-}
-
-// addRelease adds the resource that takes back an owned one. It comes after
-// nothing, so that no failure can leave a departed user's access in place.
-func (rs *resources) addRelease(owned Managed, scope *kind.Scope) {
-	if desired := kind.Release(owned.ID, scope); desired != nil {
-		res := rs.add(&catalog.Resource{ID: owned.ID.Proto(), Desired: desired, Module: owned.Owner})
-		res.desired, res.probes, res.release = desired, keyed(desired.Probes()), true
+	res.after, res.refreshers = rs.at(res.Requires), rs.at(slices.Concat(res.RefreshOn, res.ReloadOn))
+	res.feedsGuarded = res.hasPaths() && slices.ContainsFunc(res.OmittedRefreshes, func(o catalog.OmittedRefresh) bool { return o.Guard })
+	for _, source := range res.refreshers {
+		source.notifies = append(source.notifies, res)
+		source.feedsGuarded = source.feedsGuarded || res.Guard && source.hasPaths()
 	}
+	*rs = append(*rs, res)
 }
 
 func scopeOf(c *catalog.Catalog) *kind.Scope {

@@ -10,6 +10,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 const (
@@ -38,9 +39,9 @@ type progress struct {
 	losses     map[string]int64  // see [kind.Losses]
 	links      map[string]string // see [kind.Diff.Links]
 	endsStage  bool              // the forecast has it make a change with side effects
-	vacant     bool              // once converged, it stands for nothing on this node
-	creates    bool              // its operations make something that is not there
-	removes    []string          // the paths that its operations remove
+	writes     []kind.Write      // see [kind.Writes]
+	removes    map[string]bool   // the paths that its operations remove
+	footprints [][]*kind.Applied // one for each time that it was applied in this pass: see [kind.Tracing.Footprint]
 	recheck    bool              // see [kind.Diff.Recheck]
 	displaces  []string          // see [kind.Diff.Placeholders]
 
@@ -54,11 +55,12 @@ type progress struct {
 
 // result is what will be reported of a resource. Its text is not redacted yet.
 type result struct {
-	outcome suilv1.Outcome
-	message string
-	changes []*suilv1.Change
-	cause   suilv1.ChangeCause
-	notes   []string
+	outcome   suilv1.Outcome
+	message   string
+	changes   []*suilv1.Change
+	cause     suilv1.ChangeCause
+	notes     []string
+	takeovers []*suilv1.Takeover
 	// ownWords says that the message is a refusal of Suil's, which quotes neither the node nor an attribute.
 	ownWords bool
 	// took is set once its operations have run.
@@ -67,6 +69,9 @@ type result struct {
 	// unverified says that it failed only when the node was observed at the end.
 	unverified bool
 }
+
+// mayHaveChanged reports whether the resource's operations were sent, and have not been undone.
+func (res *resource) mayHaveChanged() bool { return res.touched && !res.is(reverted) }
 
 func (r *result) is(outcomes ...suilv1.Outcome) bool { return slices.Contains(outcomes, r.outcome) }
 

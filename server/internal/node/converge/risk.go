@@ -50,7 +50,7 @@ func (res *resource) takesEffectBy(target kind.ID, declared kind.Resource, guard
 
 // reloads reports whether refreshing res is how a change to source reaches the way in.
 func (res *resource) reloads(source *resource) bool {
-	return source.takesEffectBy(res.id, res.Desired, res.Guard)
+	return source.takesEffectBy(res.standsFor, res.Desired, res.Guard)
 }
 
 // runOnce keeps an undo from repeating the step's commands, unless they reload the way in. It returns those that it held back.
@@ -101,7 +101,7 @@ func (s *stage) mixesWith(next *step) bool {
 // isHarmless reports whether a step only writes plain files that a login has no use for.
 func (s *step) isHarmless(way *wayIn, seen observations) bool {
 	for _, res := range s.members {
-		if res.refreshes || len(res.OmittedRefreshes) > 0 {
+		if len(res.notifies) > 0 || len(res.OmittedRefreshes) > 0 {
 			return false
 		}
 		// The file may have another name anywhere.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -20,21 +19,23 @@ type run struct {
 	reporter *reporter
 
 	// The rest is set by collect, as far as it gets.
-	catalog   *catalog.Catalog
-	resources resources
-	aliases   aliases
-	planner   planner
-	guard     guard
-	record    record
+	catalog    *catalog.Catalog
+	resources  resources
+	aliases    aliases
+	planner    planner
+	guard      guard
+	record     record
+	departures departures
 
 	earlier        passes
+	written        map[string]bool // the paths whose content the run has set out to change
 	binding        *suilv1.Binding // set by a plan, and by a bound apply that does not finish
 	operationsSent int
 }
 
 // execute dials the node, does the work, and reports how that ended.
 func execute(ctx context.Context, job Job, readOnly bool, work func(*run, context.Context) error) *suilv1.Report {
-	r := &run{job: job, approval: newApproval(job), reporter: &reporter{node: job.Node, sink: job.Emit}}
+	r := &run{job: job, approval: newApproval(job), reporter: &reporter{node: job.Node, sink: job.Emit}, written: make(map[string]bool)}
 	r.job.Emit = nil
 	session, err := job.Dial(ctx, readOnly)
 	if err != nil {
@@ -83,7 +84,10 @@ func (r *run) take(ctx context.Context, c *catalog.Catalog) error {
 	if err := r.aliases.Conflict(); err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
-	return r.checkExposure()
+	if err := r.checkExposure(); err != nil {
+		return err
+	}
+	return r.addRemovals(ctx)
 }
 
 // load sets up the parts of the run for a catalogue.
@@ -99,15 +103,12 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 	r.reporter.sensitive = r.record.sensitive
 	r.earlier.markApplied(c, r.resources)
 
-	scope, marks := scopeOf(c), keyed([]*executorv1.Probe{kind.MarksProbe()})
-	if err := r.observer.observe(ctx, marks); err != nil {
-		return err
-	}
-	for _, owned := range r.record.dropped(scope, r.observer.seen.of(marks)[0].GetMarks(), r.login.Users) {
-		r.resources.addRelease(owned, scope)
-	}
+	scope := scopeOf(c)
 	r.aliases = newAliases(scope)
-	r.planner = planner{scope: scope, seen: r.observer.seen, owed: r.record.owed, created: r.record.created(), logins: r.login.Users, guarding: r.login.Confirm != nil}
+	r.planner = planner{
+		scope: scope, seen: r.observer.seen, owed: r.record.owed, inventory: r.record.inventory, logins: r.login.Users, guarding: r.login.Confirm != nil,
+		tracing: kind.Tracing{Digest: r.record.digest, Reveals: func(name string) bool { return c.Scrubber.Scrub(name) != name }},
+	}
 	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}
 	return nil
 }

@@ -7,10 +7,14 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// send applies a stage and decides its resources. It first stores the refreshes
-// that the stage will owe, so that no crash can come between a change and that record.
+// send applies a stage and decides its resources. It first stores the files that the stage will lose, what
+// it will create and the refreshes that it will owe, so that no crash can come between a change and that record.
 func (r *run) send(ctx context.Context, s *stage) error {
 	if err := r.record.sensitive.learnNamed(ctx, r.observer, s.steps); err != nil {
+		return err
+	}
+	if err := r.keepOriginals(ctx, s); err != nil {
+		s.resources.with(undecided).reset()
 		return err
 	}
 	if stale, err := r.guard.admit(context.WithoutCancel(ctx), s); stale || err != nil {
@@ -18,7 +22,7 @@ func (r *run) send(ctx context.Context, s *stage) error {
 		return err
 	}
 	s.markTouched(true)
-	if err := r.record.saveProgress(ctx, r.resources); err != nil {
+	if err := r.record.save(ctx, r.resources); err != nil {
 		s.markTouched(false)
 		r.guard.sent()
 		r.skipUntried(s.resources)
@@ -29,6 +33,11 @@ func (r *run) send(ctx context.Context, s *stage) error {
 	for _, step := range s.steps {
 		if !step.isCheck() {
 			r.operationsSent += len(step.operations)
+		}
+	}
+	for _, res := range s.resources {
+		for _, w := range res.writes {
+			r.written[w.Path] = true
 		}
 	}
 	t := newTracker(s, r.resources, r.reporter)

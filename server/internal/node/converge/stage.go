@@ -47,6 +47,7 @@ func (p *planner) include(s *stage, res *resource, veto func(*resource, kind.Dif
 		return false // This stage may bring what is missing.
 	}
 	if err == nil {
+		p.trace(res, diff, s.changes)
 		err = veto(res, diff)
 	}
 	switch {

@@ -267,12 +267,29 @@ func (a *AuthorizedKeys) edit(text lines, in Input, file string) lines {
 func (a *AuthorizedKeys) onlyReleases() bool { return a.Release && !a.Exclusive && len(a.Keys) == 0 }
 
 func (a *AuthorizedKeys) after() []ID { return []ID{{"user", a.User}} }
-func (a *AuthorizedKeys) owned() bool { return a.Release }
+func (*AuthorizedKeys) coauthors()    {}
 
-func (*AuthorizedKeys) release(user string, scope *Scope) Resource {
-	a := &AuthorizedKeys{User: user, Release: true, dropped: true}
-	for _, declared := range scope.OfKind("authorized_keys") {
-		a.successors = append(a.successors, declared.ID.Name)
+// trace leaves a marked file to stand for all its keys. In any other, each key is a part.
+func (a *AuthorizedKeys) trace(f *footprint) {
+	if a.Release && a.Exclusive {
+		f.add(traceMarkedKeys, a.User, "", true)
+		return
 	}
-	return a
+	had := make(map[string]bool)
+	for line := range strings.Lines(string(a.state(f.in.Observed).file.GetContent())) {
+		had[keyIdentity(line)] = true
+	}
+	for _, line := range a.Keys {
+		key, _, options, _, _ := ssh.ParseAuthorizedKey([]byte(line)) // It was validated.
+		name := a.User + ":" + ssh.FingerprintSHA256(key)
+		if len(options) > 0 {
+			name += ":" + f.Digest(keyIdentity(line))[:8]
+		}
+		f.addPart(ID{"key", name}, traceKey, a.User, keyIdentity(line), !had[keyIdentity(line)])
+	}
+}
+
+func (a *AuthorizedKeys) inherits(_ *Applied, t *Trace, digest Digester) bool {
+	listed := func(line string) bool { return digest(keyIdentity(line)) == t.GetDigest() }
+	return t.GetKind() == traceKey && t.GetName() == a.User && (a.Exclusive || slices.ContainsFunc(a.Keys, listed))
 }

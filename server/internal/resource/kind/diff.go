@@ -25,6 +25,10 @@ type Input struct {
 	Sensitive bool
 	// Created says that an earlier run is known to have created the resource.
 	Created bool
+	// Removed reports whether a change that comes earlier, and has not been made yet, removes a path.
+	// Pruned does the same for a resource that has left the catalogue. Only a Removal needs them.
+	Removed func(path string) bool
+	Pruned  func(ID) bool
 	// Verifying says that the changes have been made, and this is the final observation.
 	Verifying bool
 }

@@ -40,19 +40,28 @@ func MarksProbe() *executorv1.Probe {
 	return &executorv1.Probe{Kind: &executorv1.Probe_Marks{Marks: probe}}
 }
 
-// Abandoned returns the resources that, by the node's own marks, a module of this site
-// once owned and nothing declares now. It never returns the keys that Suil logs in with.
-func Abandoned(marks *executorv1.MarksState, module string, scope *Scope, logins []string) []ID {
+// Abandoned returns the keys that, by the node's own marks, this site once owned and nothing declares
+// now. It never returns those that Suil logs in with. A site with no id cannot tell its marks from
+// those of another such site, so it counts only the marks of the modules that it runs.
+func Abandoned(marks *executorv1.MarksState, running []string, scope *Scope, logins []string) (all []*Applied) {
 	spared := func(user string) bool {
 		return slices.Contains(logins, user) || scope.Declares(ID{"authorized_keys", user})
 	}
-	var ids []ID
 	for _, file := range marks.GetFiles() {
-		path, users := string(file.GetPath()), file.GetUsers()
-		ours := string(file.GetMark()) == markOf(scope.Site, module, path) && strings.HasSuffix(path, "/"+authorizedKeysFile)
-		if ours && len(users) > 0 && !scope.needs(path) && !slices.ContainsFunc(users, spared) {
-			ids = append(ids, ID{"authorized_keys", users[0]})
+		path, users, mark := string(file.GetPath()), file.GetUsers(), string(file.GetMark())
+		module, _, _ := strings.Cut(strings.TrimPrefix(mark, markPrefix+" Module "), ", file ")
+		ours := mark == markOf(scope.Site, module, path) && (scope.Site != "" || slices.Contains(running, module))
+		if ours && strings.HasSuffix(path, "/"+authorizedKeysFile) && len(users) > 0 && !scope.needs(path) && !slices.ContainsFunc(users, spared) {
+			all = append(all, MarkedKeys(users[0], module))
 		}
 	}
-	return ids
+	return all
+}
+
+// MarkedKeys returns the record of a user's keys that a module has marked as Suil's.
+func MarkedKeys(user, module string) *Applied {
+	return &Applied{
+		Id: ID{"authorized_keys", user}.Proto(), Module: module,
+		Traces: []*Trace{{Kind: traceMarkedKeys, Name: user, Origin: created}},
+	}
 }

@@ -2,7 +2,6 @@ package kind
 
 import (
 	"context"
-	"reflect"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -65,11 +64,14 @@ type (
 	preparer interface {
 		prepare(context.Context, Fetcher) (Resource, error)
 	}
-	// releasable is taken back when it leaves the catalogue, if it is owned.
-	// Its release is called on the zero value.
-	releasable interface {
-		owned() bool
-		release(name string, scope *Scope) Resource
+	// coauthor changes a part of a file that others write too.
+	coauthor interface{ coauthors() }
+	// tracer leaves something on a node besides whole paths. See trace.go.
+	tracer interface{ trace(*footprint) }
+	// heir can tell whether it wants what another resource, or a part of one, left on the node.
+	// Whole paths need no such method.
+	heir interface {
+		inherits(left *Applied, t *Trace, digest Digester) bool
 	}
 )
 
@@ -100,7 +102,9 @@ var (
 	_ = []checker{&Check{}}
 	_ = []batcher{&Package{}}
 	_ = []preparer{&Download{}, &Archive{}}
-	_ = []releasable{&AuthorizedKeys{}}
+	_ = []coauthor{&Line{}, &Block{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
+	_ = []tracer{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}}
+	_ = []heir{&Line{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
 )
 
 func has[Trait any](r Resource) bool {
@@ -182,15 +186,4 @@ func Prepare(ctx context.Context, r Resource, f Fetcher) (Resource, error) {
 		return r.prepare(ctx, f)
 	}
 	return r, nil
-}
-
-// Owned reports whether r is to be taken back when its module stops declaring it.
-func Owned(r Resource) bool { return ask(r, releasable.owned) }
-
-// Release returns the resource that takes back an owned one, or nil if its kind has none.
-func Release(id ID, scope *Scope) Resource {
-	if k, known := Lookup(id.Kind); known {
-		return ask(reflect.New(k.goType).Interface().(Resource), func(r releasable) Resource { return r.release(id.Name, scope) })
-	}
-	return nil
 }

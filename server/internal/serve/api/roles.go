@@ -72,13 +72,14 @@ var roles = map[string]suilv1.AccessRole{
 
 	suilv1.ImportService_ImportReports_FullMethodName: reporter,
 
-	suilv1.InspectService_InspectNodes_FullMethodName:  admin,
-	suilv1.MachineService_GetOriginal_FullMethodName:   admin,
-	suilv1.MachineService_ListOriginals_FullMethodName: admin,
-	suilv1.RevisionService_PushRevision_FullMethodName: admin,
-	suilv1.TokenService_CreateToken_FullMethodName:     admin,
-	suilv1.TokenService_ListTokens_FullMethodName:      admin,
-	suilv1.TokenService_RevokeToken_FullMethodName:     admin,
+	suilv1.InspectService_InspectNodes_FullMethodName:    admin,
+	suilv1.MachineService_DeleteOriginals_FullMethodName: admin,
+	suilv1.MachineService_GetOriginal_FullMethodName:     admin,
+	suilv1.MachineService_ListOriginals_FullMethodName:   admin,
+	suilv1.RevisionService_PushRevision_FullMethodName:   admin,
+	suilv1.TokenService_CreateToken_FullMethodName:       admin,
+	suilv1.TokenService_ListTokens_FullMethodName:        admin,
+	suilv1.TokenService_RevokeToken_FullMethodName:       admin,
 }
 
 func authorize(caller *suilv1.Token, method string) error {

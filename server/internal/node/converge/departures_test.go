@@ -1,0 +1,269 @@
+package converge_test
+
+import (
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// lists checks the leftovers, each given as its base name and then "prunable", or a part of its reason.
+func (r report) lists(want ...string) report {
+	r.t.Helper()
+	ok := len(r.GetLeftovers()) == len(want) && len(r.GetUnmanaged()) == len(want)
+	for i := 0; ok && i < len(want); i++ {
+		name, why, _ := strings.Cut(want[i], ": ")
+		l := r.GetLeftovers()[i]
+		ok = filepath.Base(l.GetId().GetName()) == name && l.GetPrunable() == (why == "prunable") && (l.GetPrunable() || strings.Contains(l.GetReason(), why))
+	}
+	if !ok {
+		r.t.Fatalf("the leftovers are %v, want %q", r.GetLeftovers(), want)
+	}
+	return r
+}
+
+func (n *node) directory(name string) declared {
+	return n.add("directory", n.path(name), &kind.Directory{Path: n.path(name)})
+}
+
+// emptied empties the catalogue, and has the next runs prune.
+func (n *node) emptied() {
+	n.reset()
+	n.job.Removals = converge.Prune
+}
+
+// tree returns all that the node's folder holds.
+func (n *node) tree() map[string]string {
+	n.t.Helper()
+	tree := make(map[string]string)
+	err := fs.WalkDir(os.DirFS(n.dir), ".", func(name string, e fs.DirEntry, err error) error {
+		if tree[name] = e.Type().String(); e.Type().IsRegular() {
+			tree[name] = n.read(name)
+		}
+		return err
+	})
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	return tree
+}
+
+func TestWhatLeavesIsListedByEveryRunUntilItIsPruned(t *testing.T) {
+	n := newNode(t)
+	n.directory("app")
+	n.file("app/conf/a", "x")
+	n.file("app/conf/b", "x")
+	n.add("symlink", n.path("link"), &kind.Symlink{Path: n.path("link"), Target: "app"})
+	n.line("notes", "one")
+	n.add("block", "two", &kind.Block{Name: "two", Content: new("2"), Edit: kind.Edit{Path: n.path("notes")}})
+	n.apply().want("changed changed changed changed changed changed")
+
+	n.reset()
+	for _, r := range []report{n.plan(), n.apply(), n.plan()} {
+		r.sent(0).lists("two: prunable", "one: prunable", "link: prunable", "b: prunable", "a: prunable", "app: prunable")
+	}
+	n.emptied()
+	n.job.Approved = n.plan().want(strings.Repeat("would_change ", 5) + "would_change").lists().Report
+	n.apply().want("changed changed changed changed changed changed").lists()
+	if tree := n.tree(); len(tree) != 1 || len(n.memory.Resources) > 0 {
+		t.Errorf("the node still has %v, and its memory %v", tree, n.memory.Resources)
+	}
+}
+
+func TestOnlyWhatSuilCreatedAndNobodyEditedIsPruned(t *testing.T) {
+	n := newNode(t)
+	n.write("replaced", "old")
+	n.write("matched", "x")
+	n.write("restored", "x")
+	n.write("settings", "a = 1\nfound\n")
+	for _, name := range []string{"replaced", "matched", "restored", "edited", "deleted"} {
+		n.file(name, "x")
+	}
+	n.file("kept", "x").Keep = true
+	n.directory("shared")
+	n.add("line", "a", &kind.Line{Line: "a = 2", Match: "^a", Edit: kind.Edit{Path: n.path("settings")}})
+	n.line("settings", "found")
+	n.apply()
+	if err := os.Remove(n.path("restored")); err != nil {
+		t.Fatal(err)
+	}
+	n.apply().sent(1)
+	n.write("edited", "mine")
+	n.write("shared/theirs", "x")
+	if err := os.Remove(n.path("deleted")); err != nil {
+		t.Fatal(err)
+	}
+
+	before := n.tree()
+	n.emptied()
+	for _, r := range []report{n.plan(), n.apply(), n.plan()} {
+		r.sent(0).lists("found: there before", "a: took the place", "shared: holds theirs", "kept: keep = True", "edited: edited since",
+			"restored: there before", "matched: there before", "replaced: there before")
+	}
+	if d := cmp.Diff(before, n.tree()); d != "" {
+		t.Error(d)
+	}
+}
+
+func TestWhatAnotherResourceNowManagesHasNotLeft(t *testing.T) {
+	n := newNode(t)
+	n.module(catalog.Module{Name: "old"})
+	n.file("moved", "x")
+	n.file("real/renamed", "x")
+	n.line("notes", "same")
+	n.apply()
+	if err := os.Symlink("real", n.path("alias")); err != nil {
+		t.Fatal(err)
+	}
+
+	n.emptied()
+	n.module(catalog.Module{Name: "new"})
+	n.file("moved", "x")
+	n.file("alias/renamed", "x")
+	n.add("line", "other name", &kind.Line{Line: "same", Edit: kind.Edit{Path: n.path("notes")}})
+	n.apply().sent(0).lists()
+
+	// They are still Suil's own.
+	n.emptied()
+	n.apply().want("changed changed changed").lists()
+	if tree := n.tree(); len(tree) != 2 {
+		t.Errorf("the node still has %v", tree)
+	}
+}
+
+func TestWhatAPurgeRemovesIsNeitherListedNorPrunedTwice(t *testing.T) {
+	n := newNode(t)
+	n.file("d/purged", "x")
+	n.apply()
+	n.emptied()
+	n.add("directory", "d", &kind.Directory{Path: n.path("d"), Purge: true})
+	n.plan().want("would_change").lists()
+	n.apply().want("changed").lists()
+	if len(n.memory.Resources) != 1 {
+		t.Errorf("the memory has %v", n.memory.Resources)
+	}
+}
+
+func TestAPartialOrRestoringRunNeverPrunes(t *testing.T) {
+	n := newNode(t)
+	n.module(catalog.Module{Name: "m"})
+	n.file("f", "x")
+	n.apply()
+
+	n.emptied()
+	n.module(catalog.Module{Name: "m"})
+	n.catalog.Partial = true
+	n.apply().sent(0).lists("f: prunable")
+	n.catalog.Partial, n.job.Removals = false, converge.Overlook
+	n.apply().sent(0).lists()
+	n.job.Removals = converge.Prune
+	n.apply().sent(1)
+}
+
+func TestNothingIsPrunedAfterAFailure(t *testing.T) {
+	n := newNode(t)
+	n.file("old", "x")
+	n.apply()
+	n.emptied()
+	n.command("new", "false")
+	n.apply().want("failed skipped").lists("old: prunable")
+	n.wantFile("old", "x")
+}
+
+func TestAPlanBindsWhatIsPruned(t *testing.T) {
+	n := newNode(t)
+	n.file("a", "x")
+	n.file("b", "x")
+	n.apply()
+	n.emptied()
+	n.write("a", "edited")
+	n.job.Approved = n.plan().want("would_change").Report
+	n.write("a", "x")
+	n.apply().fails("apply", "the approved plan did not show")
+	n.wantFile("b", "x")
+
+	n.write("a", "edited")
+	n.write("b", "edited since the plan")
+	n.apply().sent(0).lists("b: edited", "a: edited")
+}
+
+func TestPruningAFileRefreshesWhatItNotified(t *testing.T) {
+	n := newNode(t)
+	const script = "test ! -e broken && ls conf >seen"
+	n.directory("conf")
+	n.handler(script, n.file("conf/a", "x"), n.file("conf/b", "x"))
+	n.apply()
+
+	n.emptied()
+	n.directory("conf")
+	n.handler(script, n.file("conf/a", "x"))
+	n.plan().want("unchanged unchanged unchanged would_change would_change")
+	n.write("broken", "")
+	n.apply().want("unchanged unchanged unchanged changed failed")
+	if err := os.Remove(n.path("broken")); err != nil {
+		t.Fatal(err)
+	}
+	n.apply().want("unchanged unchanged changed") // The refresh was owed.
+	n.wantFile("seen", "a\n")
+}
+
+func TestWhatIsAboutToBeCreatedIsStoredFirst(t *testing.T) {
+	n := newNode(t)
+	n.file("f", "x")
+	var atStart converge.Memory
+	n.onEvent = func(e *suilv1.Event) {
+		if e.GetResourceStarted() != nil {
+			atStart = n.memory
+		}
+	}
+	n.apply()
+	n.emptied()
+	n.memory, n.onEvent = atStart, nil
+	n.apply().want("changed")
+}
+
+// Whatever a site declares over several applies, pruning it all leaves what was there before, and no more.
+func TestPruningEverythingLeavesWhatWasThereBefore(t *testing.T) {
+	n, random := newNode(t), rand.New(rand.NewPCG(1, 2))
+	some := func(items ...string) []string {
+		random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+		return items[:random.IntN(len(items)+1)]
+	}
+	for range 12 {
+		n.dir, n.memory, n.job.Removals, n.job.Approved = t.TempDir(), converge.Memory{}, converge.Revoke, nil
+		n.write("theirs/text", "first\n")
+		before := n.tree()
+		for round := range 1 + random.IntN(3) {
+			n.reset()
+			for _, dir := range slices.Sorted(slices.Values(some("x", "x/y"))) {
+				n.directory(dir)
+			}
+			for _, name := range some("a", "theirs/a", "x/a", "x/b", "x/y/a") {
+				n.file(name, fmt.Sprint(round))
+			}
+			for _, line := range some("theirs/text 1", "theirs/text 2", "x/text 3", "x/text 4") {
+				n.line(strings.Fields(line)[0], line)
+			}
+			if failure := n.apply().GetFailure(); failure != nil {
+				t.Fatal(failure)
+			}
+		}
+		n.emptied()
+		n.job.Approved = n.plan().lists().Report
+		applied := n.apply().lists()
+		if d := cmp.Diff(before, n.tree()); d != "" || applied.GetFailure() != nil {
+			t.Fatalf("%v\n%s", applied.Report, d)
+		}
+	}
+}

@@ -1,0 +1,248 @@
+package converge
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+const (
+	// maxOriginal is the size of the largest file that is kept. maxOriginals is how
+	// much is kept for one change of one resource, such as the purge of a directory.
+	maxOriginal  = 16 << 20
+	maxOriginals = 64 << 20
+)
+
+// shippedScript prints those of its arguments that are files just as a package shipped them.
+//
+//go:embed shipped.sh
+var shippedScript string
+
+// Original is a file as it was before Suil first changed it.
+type Original struct {
+	Info *suilv1.Original
+	// Digest tells whether two originals have the same content, and Sealed holds that.
+	Digest string
+	Sealed []byte
+}
+
+// takeover is the first change that Suil makes to a file that it did not write.
+type takeover struct {
+	kind.Write
+	by      *resource
+	keeping suilv1.Keeping
+}
+
+// markTakeovers says in a plan which files would be overwritten for the first time.
+func (r *run) markTakeovers(ctx context.Context) error {
+	_, err := r.findTakeovers(ctx, r.resources.with(wouldChange))
+	return err
+}
+
+// findTakeovers returns the takeovers among the writes of some resources, and puts them in their results.
+func (r *run) findTakeovers(ctx context.Context, rs resources) ([]*takeover, error) {
+	all, err := r.foreignFiles(ctx, rs)
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	shipped, err := r.shipped(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	kept := make(map[*resource]int64)
+	for _, t := range all {
+		switch size := t.Found.GetSize(); {
+		case shipped[t.Path]:
+			t.keeping = suilv1.Keeping_KEEPING_SHIPPED
+		case size > maxOriginal || kept[t.by]+size > maxOriginals:
+			t.keeping = suilv1.Keeping_KEEPING_TOO_LARGE
+		default:
+			t.keeping, kept[t.by] = suilv1.Keeping_KEEPING_KEPT, kept[t.by]+size
+		}
+		t.by.takeovers = append(t.by.takeovers, &suilv1.Takeover{Path: r.nameOf(t, t.Path), Keeping: t.keeping})
+	}
+	return all, nil
+}
+
+// nameOf returns a path of a takeover as it may be shown and stored.
+func (r *run) nameOf(t *takeover, path string) string {
+	if slices.Contains(t.by.Sensitive, "path") && path != "" {
+		return t.by.id.String()
+	}
+	return validText(r.catalog.Scrubber.Scrub(path))
+}
+
+// foreignFiles returns the writes that are the first to lose what Suil did not write.
+func (r *run) foreignFiles(ctx context.Context, rs resources) (all []*takeover, _ error) {
+	earlier := make(map[string]bool)
+	for _, res := range rs {
+		res.takeovers = nil
+		for _, w := range res.writes {
+			if w.Existed && !r.written[w.Path] && !earlier[w.Path] {
+				all = append(all, &takeover{Write: w, by: res})
+			}
+			earlier[w.Path] = true
+		}
+	}
+	if len(all) == 0 {
+		return nil, nil
+	}
+
+	past := r.record.authorship()
+	all = slices.DeleteFunc(all, past.repeats)
+	var unseen []*takeover
+	var questions []*executorv1.Probe
+	for _, t := range all {
+		if hash := past.wrote[t.Path] != nil; t.Found == nil || hash && t.Found.GetSha256() == "" {
+			unseen, questions = append(unseen, t), append(questions, pathQuestion(&executorv1.PathProbe{Path: t.Path, Hash: hash}))
+		}
+	}
+	probes := keyed(questions)
+	if err := r.observer.observe(ctx, probes); err != nil {
+		return nil, err
+	}
+	for i, answer := range r.observer.seen.of(probes) {
+		unseen[i].Found = answer.GetPath()
+	}
+	return slices.DeleteFunc(all, past.isOwn), nil
+}
+
+func pathQuestion(p *executorv1.PathProbe) *executorv1.Probe {
+	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: p}}
+}
+
+// authorship is which content on a node is Suil's, by the memory that the run found.
+type authorship struct {
+	digest kind.Digester
+	edited map[string]bool
+	// wrote holds, by path, the record and the digest of each content that Suil wrote there.
+	wrote map[string]map[*kind.Applied]string
+}
+
+func (r *record) authorship() authorship {
+	a := authorship{digest: r.digest, edited: setOf(r.found.EditedPaths), wrote: make(map[string]map[*kind.Applied]string)}
+	for _, record := range r.found.Resources {
+		for path, digest := range kind.Wrote(record) {
+			if a.wrote[path] == nil {
+				a.wrote[path] = make(map[*kind.Applied]string)
+			}
+			a.wrote[path][record] = digest
+		}
+	}
+	return a
+}
+
+// repeats reports whether a write does what Suil has done before, as the repair of drift does.
+// A file that Suil only made, and left empty for others to fill, is not its own.
+func (a authorship) repeats(t *takeover) bool {
+	if t.Partly {
+		return a.edited[a.digest(t.Path)]
+	}
+	for record, digest := range a.wrote[t.Path] {
+		if !t.Removes && !record.GetLeft() && kind.IDOf(record.GetId()) == t.by.id && digest != a.digest(kind.EmptySHA256) {
+			return true
+		}
+	}
+	return false
+}
+
+// isOwn reports whether a file is just as Suil wrote it.
+func (a authorship) isOwn(t *takeover) bool {
+	for _, digest := range a.wrote[t.Path] {
+		if digest == a.digest(t.Found.GetSha256()) {
+			return true
+		}
+	}
+	return false
+}
+
+// shipped returns the paths of those files that are just as a package shipped them.
+func (r *run) shipped(ctx context.Context, all []*takeover) (map[string]bool, error) {
+	const perCommand = 200
+	var paths []string
+	for _, t := range all {
+		if top, _, _ := strings.Cut(t.Path[1:], "/"); !slices.Contains([]string{"home", "root", "run", "srv", "tmp"}, top) {
+			paths = append(paths, t.Path)
+		}
+	}
+	var questions []*executorv1.Probe
+	for some := range slices.Chunk(paths, perCommand) {
+		questions = append(questions, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: script(shippedScript, some...)}})
+	}
+	answers, err := r.observer.client.Observe(ctx, questions)
+	shipped := make(map[string]bool)
+	for _, answer := range answers { // If the script fails, the files are kept.
+		for line := range strings.Lines(string(answer.GetCommand().GetStdout())) {
+			shipped[strings.TrimSuffix(line, "\n")] = true
+		}
+	}
+	return shipped, err
+}
+
+// keepOriginals stores, sealed, the files that a stage takes over. It holds few of them in memory at a time.
+func (r *run) keepOriginals(ctx context.Context, s *stage) error {
+	all, err := r.findTakeovers(ctx, s.resources.with(undecided))
+	all = slices.DeleteFunc(all, func(t *takeover) bool { return t.keeping != suilv1.Keeping_KEEPING_KEPT })
+	for err == nil && len(all) > 0 {
+		n, size := 1, all[0].Found.GetSize()
+		for ; n < len(all) && size+all[n].Found.GetSize() <= maxOriginal; n++ {
+			size += all[n].Found.GetSize()
+		}
+		err, all = r.keep(ctx, all[:n]), all[n:]
+	}
+	return err
+}
+
+func (r *run) keep(ctx context.Context, some []*takeover) error {
+	var unread []*takeover
+	var questions []*executorv1.Probe
+	for _, t := range some {
+		if !t.Found.GetHasContent() {
+			unread, questions = append(unread, t), append(questions, pathQuestion(&executorv1.PathProbe{Path: t.Path, ContentLimit: maxOriginal}))
+		}
+	}
+	answers, err := r.observer.client.Observe(ctx, questions)
+	if err != nil {
+		return err
+	}
+	files := make(map[*takeover]*executorv1.PathState)
+	for i, answer := range answers {
+		file := answer.GetPath()
+		if file == nil || file.GetType() == executorv1.PathType_PATH_TYPE_FILE && !file.GetHasContent() {
+			return refused(fmt.Errorf("%s: read the original of %s: %s", unread[i].by.id, r.nameOf(unread[i], unread[i].Path), cmp.Or(answer.GetError(), "it has grown too large")))
+		}
+		files[unread[i]] = file
+	}
+
+	var originals []Original
+	for _, t := range some {
+		file := cmp.Or(files[t], t.Found)
+		if !file.GetHasContent() {
+			continue // It has gone since it was observed, which its operation will find.
+		}
+		sealed, err := r.job.Key.Seal(file.GetContent())
+		if err != nil {
+			return refused(fmt.Errorf("seal the original of a file: %w", err))
+		}
+		originals = append(originals, Original{Sealed: sealed, Digest: r.job.Key.Digest("original", r.job.Node, file.GetSha256()), Info: &suilv1.Original{
+			Path: r.nameOf(t, t.Path), DeclaredPath: r.nameOf(t, t.Declared), Size: int64(len(file.GetContent())), Mode: file.GetMode(),
+			Owner: accountName(file.GetOwner(), file.GetUid()), Group: accountName(file.GetGroup(), file.GetGid()),
+		}})
+	}
+	if err := r.job.Store.KeepOriginals(ctx, originals); err != nil {
+		return refused(fmt.Errorf("keep the originals of the files that would be overwritten: %w", err))
+	}
+	return nil
+}
+
+func accountName(name string, number uint32) string {
+	return cmp.Or(validText(name), strconv.FormatUint(uint64(number), 10))
+}

@@ -1,0 +1,316 @@
+package kind
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
+
+// Departures is what all the removals of one run share.
+type Departures struct {
+	*Succession
+	// Left holds the records that the catalogue no longer has.
+	Left map[ID]*Applied
+	// Logins are the users that Suil logs in as. Their access is never taken away.
+	Logins []string
+	// Pruning says that the run removes what it can, so slow questions are worth asking.
+	Pruning bool
+}
+
+// goes reports whether Suil created a resource that has left, and may remove it.
+func (d *Departures) goes(id ID) bool { return Created(d.Left[id]) && !d.Left[id].GetKeep() }
+
+// Removal is the resource that takes away what another, which has left the catalogue, left on the node.
+// Only what Suil created goes, and only if it is as Suil left it.
+type Removal struct {
+	*Departures
+	left  *Applied
+	steps []removalStep
+}
+
+// removalStep is the part of a removal that deals with one trace.
+type removalStep struct {
+	remover
+	trace *Trace
+	asked []*executorv1.Probe
+}
+
+// remover takes away one trace. The Input that it gets answers its own probes.
+type remover interface {
+	probes() []*executorv1.Probe
+	// present reports whether the node still has the thing.
+	present(Input) bool
+	// remove adds the operations that take it away, or returns why it stays.
+	remove(*Verdict, Input) error
+}
+
+// Verdict is what a removal would do, and what it would leave.
+type Verdict struct {
+	Diff
+	// Present holds the traces that are on the node now.
+	Present []*Trace
+	// Stays says why some of those would stay, or is "".
+	Stays string
+
+	// written holds the hash of each file that the operations so far rewrite, and "" for each path that they remove.
+	written map[string]string
+}
+
+// errUnremarkable leaves a thing on the node without a word, and forgets it.
+var errUnremarkable = errors.New("it is not worth listing")
+
+// Removal returns the removal of one of the records that have left. It must have traces.
+func (d *Departures) Removal(left *Applied) *Removal {
+	r := &Removal{Departures: d, left: left}
+	for _, t := range left.GetTraces() {
+		if t.GetKind() != traceParent || !r.Revokes() {
+			remover := r.removerOf(t)
+			r.steps = append(r.steps, removalStep{remover, t, remover.probes()})
+		}
+	}
+	// What runs is stopped first, and a directory goes after all that it holds.
+	slices.SortStableFunc(r.steps, func(a, b removalStep) int {
+		return strings.Compare(pathOf(a.trace), pathOf(b.trace))
+	})
+	if first := slices.IndexFunc(r.steps, func(s removalStep) bool { return isPath(s.trace) }); first >= 0 {
+		slices.Reverse(r.steps[first:])
+	}
+	return r
+}
+
+func pathOf(t *Trace) string {
+	if isPath(t) {
+		return t.GetName()
+	}
+	return ""
+}
+
+func (r *Removal) removerOf(t *Trace) remover {
+	own := traced{r, t}
+	switch t.GetKind() {
+	case traceFile, traceLink:
+		return fileRemover{own}
+	case traceDirectory, traceParent:
+		return directoryRemover{own}
+	case traceLine, traceBlock:
+		return textRemover{own}
+	case tracePackage, traceHold:
+		return packageRemover{own}
+	case traceRunning, traceEnabled, traceMasked:
+		return unitRemover{own}
+	case traceUser:
+		return userRemover{own}
+	case traceGroup:
+		return groupRemover{own}
+	case traceMembership:
+		return membershipRemover{own}
+	case tracePassword:
+		return passwordRemover{own}
+	case traceKey:
+		return keyRemover{own}
+	case traceMarkedKeys:
+		return newMarkedKeysRemover(own)
+	case traceMount:
+		return mountRemover{own}
+	case traceTable:
+		return tableRemover{own}
+	}
+	return unknownRemover{}
+}
+
+// Revokes reports whether the resource grants access or runs by itself, and so goes without being pruned.
+func (r *Removal) Revokes() bool {
+	t := r.left.GetTraces()[0]
+	switch t.GetKind() {
+	case traceMembership, tracePassword, traceKey, traceMarkedKeys:
+		return true
+	case traceFile, traceLink, traceLine, traceBlock:
+		return isSudoers(t.GetName()) || isKeysFile(t.GetName()) || isCrontab(t.GetName())
+	}
+	return false
+}
+
+func isSudoers(p string) bool  { return p == "/etc/sudoers" || path.Dir(p) == "/etc/sudoers.d" }
+func isKeysFile(p string) bool { return strings.Contains(p, "/"+authorizedKeysFile) }
+
+func isCrontab(p string) bool {
+	return p == "/etc/crontab" || p == "/etc/anacrontab" || strings.HasPrefix(p, "/var/spool/cron/") || slices.Contains(
+		[]string{"/etc/cron.d", "/etc/cron.hourly", "/etc/cron.daily", "/etc/cron.weekly", "/etc/cron.monthly", "/etc/cron.yearly"}, path.Dir(p))
+}
+
+// Validate implements Resource.
+func (*Removal) Validate() error { return nil }
+
+// Probes implements Resource.
+func (r *Removal) Probes() (probes []*executorv1.Probe) {
+	for _, s := range r.steps {
+		probes = append(probes, s.asked...)
+	}
+	return probes
+}
+
+// Diff implements Resource.
+func (r *Removal) Diff(in Input) (Diff, error) { return r.Judge(in).Diff, nil }
+
+// Judge is Diff, with what stays.
+func (r *Removal) Judge(in Input) Verdict {
+	v, answers := Verdict{written: make(map[string]string)}, in.Observed
+	whole := r.wholeStays()
+	var reasons []string
+	for _, s := range r.steps {
+		in.Observed, answers = answers[:len(s.asked)], answers[len(s.asked):]
+		if !s.present(in) {
+			continue
+		}
+		why := whole
+		if why == nil {
+			why = s.remove(&v, in)
+		}
+		switch {
+		case errors.Is(why, errUnremarkable):
+			continue
+		case why != nil && s.trace.GetKind() != traceParent && !slices.Contains(reasons, why.Error()):
+			reasons = append(reasons, why.Error())
+		}
+		v.Present = append(v.Present, s.trace)
+	}
+	present := setOfTraces(v.Present) // They go back in the record's order.
+	v.Present = slices.DeleteFunc(slices.Clone(r.left.GetTraces()), func(t *Trace) bool { return !present[t] })
+	if v.Stays = firstFew(reasons, "; "); v.Stays != "" && r.left.GetTraces()[0].GetKind() == traceTable {
+		v.Diff = Diff{} // A firewall that is half removed would be another at the next boot.
+	}
+	if v.Stays == "" && !v.Changed() {
+		v.Present = nil
+	}
+	return v
+}
+
+func setOfTraces(traces []*Trace) map[*Trace]bool {
+	set := make(map[*Trace]bool, len(traces))
+	for _, t := range traces {
+		set[t] = true
+	}
+	return set
+}
+
+// wholeStays returns why nothing of the resource may go, if that is so.
+func (r *Removal) wholeStays() error {
+	if r.left.GetKeep() && !r.scope.Declares(IDOf(r.left.GetPartOf())) {
+		return errors.New("it said keep = True")
+	}
+	if needer, needed := r.needer(r.left); needed && !r.Revokes() {
+		return fmt.Errorf("%s needs it", needer)
+	}
+	return nil
+}
+
+// firstFew joins the start of a list that may be long.
+func firstFew(items []string, separator string) string {
+	const most = 3
+	if len(items) > most {
+		return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+	}
+	return strings.Join(items, separator)
+}
+
+func (r *Removal) paths() (paths []string) {
+	for _, t := range r.left.GetTraces() {
+		if isText(t) || isPath(t) && t.GetKind() != traceParent {
+			paths = append(paths, t.GetName())
+		}
+	}
+	return paths
+}
+
+func (r *Removal) guarded() bool {
+	t := r.left.GetTraces()[0]
+	return t.GetKind() == traceTable || isUnit(t) && unitControlsLogin(t.GetName()) || slices.ContainsFunc(r.paths(), controlsLogin)
+}
+
+func (*Removal) absent() bool { return true }
+func (*Removal) coauthors()   {}
+
+// traced is what every remover has.
+type traced struct {
+	*Removal
+	trace *Trace
+}
+
+func (t traced) name() string { return t.trace.GetName() }
+
+// it names a trace in a reason.
+func (t traced) it() string {
+	if isPath(t.trace) && t.name() != t.left.GetId().GetName() {
+		return t.name()
+	}
+	return "it"
+}
+
+// foreign returns an error unless Suil created the thing.
+func (t traced) foreign() error {
+	switch t.trace.GetOrigin() {
+	case created:
+		return nil
+	case unrecorded:
+		return errUnrecorded
+	}
+	return fmt.Errorf("%s was there before Suil", t.it())
+}
+
+var errUnrecorded = errors.New("an older version of Suil did not record who created it")
+
+// edited returns an error unless the thing, which is now in this state, is as Suil left it.
+func (t traced) edited(state string) error {
+	switch t.trace.GetDigest() {
+	case t.digest(state):
+		return nil
+	case "":
+		return errors.New("an older version of Suil did not record what it wrote there")
+	}
+	return fmt.Errorf("%s was edited since Suil wrote it", t.it())
+}
+
+// absorb has a resource that is declared absent do the work. If that would fail, the thing stays.
+func (v *Verdict) absorb(absent Resource, in Input) error {
+	d, err := absent.Diff(in)
+	if err != nil {
+		return err
+	}
+	v.Changes, v.Operations, v.Notes = append(v.Changes, d.Changes...), append(v.Operations, d.Operations...), append(v.Notes, d.Notes...)
+	v.Effect, v.Guard, v.Parts = max(v.Effect, d.Effect), v.Guard || d.Guard, d.Parts
+	return nil
+}
+
+// unknownRemover stands for what an older store recorded by name alone.
+type unknownRemover struct{}
+
+func (unknownRemover) probes() []*executorv1.Probe  { return nil }
+func (unknownRemover) present(Input) bool           { return true }
+func (unknownRemover) remove(*Verdict, Input) error { return errUnrecorded }
+
+// Refreshed returns the resource that gives a refresh, after a removal, to one that the removed resource
+// used to notify. It returns nil if that is no longer known, or is about to be stopped.
+func (d *Departures) Refreshed(id ID) Resource {
+	unit := &Service{Name: id.Name}
+	switch {
+	case id.Kind != "service" && Refreshable(d.scope.byID[id]):
+		return d.scope.byID[id]
+	case id.Kind != "service", d.Pruning && (d.goes(id) || d.goes(unit.unitFile())):
+		return nil
+	}
+	return unitRefresh{unit}
+}
+
+// unitRefresh refreshes a unit if it runs, and asks nothing else of it.
+type unitRefresh struct{ *Service }
+
+// Diff implements Resource.
+func (u unitRefresh) Diff(in Input) (Diff, error) {
+	d := Diff{Effect: Wide}
+	u.compareRunning(&d, in.Observed[0].GetUnit(), in)
+	return d, nil
+}
