@@ -152,6 +152,7 @@ func (m *Machine) observe(probe *executorv1.Probe) *executorv1.Observation {
 		state := &executorv1.PathState{Path: p.Path.GetPath()}
 		if m.content != "" {
 			state.Type, state.Mode, state.Links, state.Sha256 = executorv1.PathType_PATH_TYPE_FILE, 0o644, 1, m.content
+			state.HasContent = p.Path.GetContentLimit() > 0 && p.Path.GetWantedSha256() == "" // Only its hash is kept, so it reads as empty.
 		}
 		o.Kind = &executorv1.Observation_Path{Path: state}
 	case *executorv1.Probe_Owner:
