@@ -55,7 +55,7 @@ cron: {jobs: [{name: nightly, schedule: 0 0 * * *, command: /bin/true}]}
 	const effective = `sshd -T | grep -iE '^(x11forwarding|maxauthtries|logingracetime) ' | tr A-Z a-z | sort`
 	n.prints(t, effective, "logingracetime 60 maxauthtries 3 x11forwarding no")
 	n.prints(t, `stat -c '%a %G' /etc/crontab /etc/shadow; getent shadow bob | cut -d: -f5,8`, "644 root 640 shadow 90:47481")
-	n.prints(t, `sysctl -n net.ipv4.ip_forward net.ipv4.conf.all.send_redirects`, "1 0")
+	n.prints(t, `sysctl -n net.ipv4.ip_forward net.ipv4.conf.all.send_redirects net.ipv4.conf.eth0.send_redirects`, "1 0 0")
 
 	// A hand edit fails a control whose own file is intact. A control that is turned off loses its file.
 	n.Run(t, `sed -i '1i LoginGraceTime 5m' /etc/ssh/sshd_config`)

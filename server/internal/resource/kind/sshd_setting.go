@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -32,6 +33,7 @@ type SSHDSetting struct {
 	Keyword string   `attr:"keyword,key" doc:"A keyword of sshd_config that takes one line, such as X11Forwarding."`
 	Value   Word     `attr:"value" doc:"Its value, as sshd -T prints it."`
 	Accept  []string `attr:"accept,meta" doc:"Other values that are left as they are, such as stricter ones."`
+	AtMost  bool     `attr:"at_most,meta" doc:"Whether a lower number is left as it is. That excludes 0, which sshd often takes for no limit."`
 }
 
 // Validate implements Resource.
@@ -43,6 +45,8 @@ func (s *SSHDSetting) Validate() error {
 		return invalid("value", "is required")
 	case strings.ContainsFunc(string(s.Value), unicode.IsControl):
 		return invalid("value", "must be a single line")
+	case s.AtMost && !isNumber(string(s.Value)):
+		return invalid("at_most", "needs a value that is a whole number")
 	}
 	return nil
 }
@@ -92,6 +96,12 @@ func (s *SSHDSetting) Diff(in Input) (Diff, error) {
 }
 
 func (s *SSHDSetting) accepts(value string) bool {
+	if s.AtMost {
+		have, _ := strconv.Atoi(value)
+		if limit, _ := strconv.Atoi(string(s.Value)); 0 < have && have <= limit {
+			return true
+		}
+	}
 	// Versions of sshd differ in which of these two they print.
 	same := strings.NewReplacer("without-password", "prohibit-password")
 	return slices.ContainsFunc(append([]string{string(s.Value)}, s.Accept...), func(accepted string) bool {

@@ -121,10 +121,10 @@ func writeChange(script *strings.Builder, change *executorv1.ChangePath, name st
 	if set := change.GetMetadata(); set != nil {
 		fmt.Fprintf(script, "[ ! -L %s ] || exit\n", target)
 		if set.Uid != nil {
-			fmt.Fprintf(script, "chown +%d %s\n", set.GetUid(), target)
+			fmt.Fprintf(script, "chown %d %s\n", set.GetUid(), target)
 		}
 		if set.Gid != nil {
-			fmt.Fprintf(script, "chgrp +%d %s\n", set.GetGid(), target)
+			fmt.Fprintf(script, "chgrp %d %s\n", set.GetGid(), target)
 		}
 		if set.Mode != nil {
 			fmt.Fprintln(script, "chmod", Mode(set.GetMode()), target)

@@ -19,12 +19,14 @@ enter() {
 	fi
 	cd -P "$1"
 	! in_copy || return 0
-	exec 9<.
-	mount -n -t tmpfs -o size=32m,nr_inodes=20011 trial "$1"
+	# The copy is filled at a place that every node has, and that no user can replace.
+	mount -n -t tmpfs -o size=32m,nr_inodes=20011 trial /proc/fs
+	cp -a ./. /proc/fs/
+	chown "$(stat -c %u:%g .)" /proc/fs
+	chmod "$(stat -c 0%04a .)" /proc/fs
+	mount -n --move /proc/fs "$1"
 	cd -P "$1"
 	in_copy || exit 1
-	cp -a /proc/self/fd/9/. .
-	exec 9<&-
 	[ -z "$(find . -type s)" ] || exit 1
 }
 

@@ -10,6 +10,16 @@
     - 'path {path: "/etc/ssh/sshd_config.d/01-suil-x11forwarding.conf"}'
     - 'command {stdout: "permitrootlogin without-password\n"}'
   guard: true
+- name: leaves a lower number alone
+  resource: {sshd_setting: LoginGraceTime, value: 60, at_most: true}
+  observed: ['path {}', 'command {stdout: "logingracetime 30\n"}']
+  guard: true
+- name: does not take 0 for a lower number
+  resource: {sshd_setting: LoginGraceTime, value: 60, at_most: true}
+  observed: ['path {path: "/f"}', 'command {stdout: "logingracetime 0\ndebug2: /etc/ssh/sshd_config line 1: new include /etc/ssh/sshd_config.d/*.conf\n"}']
+  guard: true
+  changes: ["value: 0 -> 60"]
+  operations: ['change_path {path: "/f" file {data: "# Managed by Suil. Changes made here are undone.\nLoginGraceTime 60\n"}}']
 - name: wins over the main file and later drop-ins
   resource: {sshd_setting: X11Forwarding, value: "no"}
   observed:

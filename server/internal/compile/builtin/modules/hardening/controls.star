@@ -1,11 +1,26 @@
 """The controls, by name. Each declares resources with the attributes that it is given, and returns them."""
 
-def sshd(keyword, value, accept = None):
-    return lambda node, **common: [sshd_setting(keyword, value = value, accept = accept, **common)]
+def sshd(keyword, value, accept = None, at_most = None):
+    return lambda node, **common: [sshd_setting(keyword, value = value, accept = accept, at_most = at_most, **common)]
 
 def kernel(value, *keys):
     # A node may have been booted without IPv6.
     return lambda node, **common: [sysctl(key, value = value, optional = True if ".ipv6." in key else None, **common) for key in keys]
+
+def with_main_interface(value, name, *families):
+    """For a setting whose value for all does not override that of an interface which exists already."""
+
+    def declare(node, **common):
+        own = ["net.%s.conf.%s.%s" % (family, i.replace(".", "/"), name) for family in families for i in main_interface(node.facts.network)]
+        return kernel(value, *(interfaces(name, *families) + own))(node, **common)
+
+    return declare
+
+def main_interface(network):
+    """Returns the name of the interface with the node's address, in a list. Others come and go, as containers' do."""
+    main = network.ipv4 or network.ipv6
+    names = [i.name for i in network.interfaces if main in [address.partition("/")[0] for address in i.addresses]]
+    return [name for name in names if regex_search(name, "^[A-Za-z0-9_.-]+$")][:1]
 
 def interfaces(name, *families):
     return ["net.%s.conf.%s.%s" % (family, scope, name) for family in families for scope in ["all", "default"]]
@@ -19,9 +34,6 @@ def host_keys(node, **common):
     mode = "u-x,g-wx,o=" if node.facts.os.family == "redhat" else "u-x,go="
     return modes(mode, *["/etc/ssh/ssh_host_%s_key" % type for type in ["ecdsa", "ed25519", "rsa"]])(node, **common)
 
-def below(limit):
-    return [str(n) for n in range(1, limit)]
-
 CRON = ["/etc/crontab"] + ["/etc/cron." + name for name in ["d", "hourly", "daily", "weekly", "monthly"]]
 
 CONTROLS = {
@@ -29,8 +41,8 @@ CONTROLS = {
     "sshd_rhosts": sshd("IgnoreRhosts", "yes", ["shosts-only"]),
     "sshd_user_environment": sshd("PermitUserEnvironment", "no"),
     "sshd_x11_forwarding": sshd("X11Forwarding", "no"),
-    "sshd_auth_tries": sshd("MaxAuthTries", "6", below(6)),
-    "sshd_login_grace_time": sshd("LoginGraceTime", "60", below(60)),
+    "sshd_auth_tries": sshd("MaxAuthTries", 6, at_most = True),
+    "sshd_login_grace_time": sshd("LoginGraceTime", 60, at_most = True),
     "sshd_log_level": sshd("LogLevel", "INFO", ["VERBOSE"]),
     "sshd_root_password": sshd("PermitRootLogin", "prohibit-password", ["forced-commands-only", "no"]),
     "sshd_passwords": sshd("PasswordAuthentication", "no"),
@@ -40,11 +52,11 @@ CONTROLS = {
     "network_broadcast_pings": kernel(1, "net.ipv4.icmp_echo_ignore_broadcasts"),
     "network_bogus_errors": kernel(1, "net.ipv4.icmp_ignore_bogus_error_responses"),
     "network_source_routes": kernel(0, *interfaces("accept_source_route", "ipv4", "ipv6")),
-    "network_accept_redirects": kernel(0, *interfaces("accept_redirects", "ipv4", "ipv6")),
-    "network_send_redirects": kernel(0, *interfaces("send_redirects", "ipv4")),
+    "network_accept_redirects": with_main_interface(0, "accept_redirects", "ipv4", "ipv6"),
+    "network_send_redirects": with_main_interface(0, "send_redirects", "ipv4"),
     "network_forwarding": kernel(0, "net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding"),
     "network_reverse_path": kernel(1, *interfaces("rp_filter", "ipv4")),
-    "network_router_advertisements": kernel(0, *interfaces("accept_ra", "ipv6")),
+    "network_router_advertisements": with_main_interface(0, "accept_ra", "ipv6"),
     "network_log_martians": kernel(1, *interfaces("log_martians", "ipv4")),
     "files_accounts": modes("a-xs,go-w", "/etc/passwd", "/etc/passwd-", "/etc/group", "/etc/group-"),
     "files_shadow": modes("a-xs,g-w,o=", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/security/opasswd"),

@@ -39,3 +39,13 @@
   resources:
     permissions[/etc/crontab]: {tags: [hardening, files, files_cron, AC-6]}
     permissions[/etc/cron.d]: {tags: [AC-6]}
+
+- name: refuses redirects on the interface that has the node's address
+  facts:
+    network:
+      ipv4: 192.0.2.7
+      interfaces: [{name: docker0, addresses: [172.17.0.1/16]}, {name: eth0.5, addresses: [192.0.2.7/24]}]
+  resources:
+    sysctl[net.ipv4.conf.eth0/5.accept_redirects]: {value: 0}
+    sysctl[net.ipv6.conf.eth0/5.accept_redirects]: {value: 0, optional: true}
+  absent: ["sysctl[net.ipv6.conf.docker0.accept_redirects]"]
