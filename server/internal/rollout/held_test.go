@@ -14,6 +14,7 @@ import (
 	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
 	"suil.dev/suil/server/internal/testkit/fakefleet"
@@ -247,17 +248,18 @@ func TestTheRecordSaysWhatSuilCreatedOnThatMachine(t *testing.T) {
 			var stored storev1.MachineResources
 			sum := recordOf(f).GetResources()
 			f.Check(f.Store.View(f.Context(), func(r store.Reader) error { return store.Decode(r, sum, &stored) }))
-			if got := stored.GetResources(); len(got) != 1 || got[0].GetCreated() != created {
+			if got := stored.GetResources(); len(got) != 1 || kind.Created(got[0]) != created {
 				f.Errorf("the record has %v, want created %t", got, created)
 			}
 		}
 		f.Push(fakefleet.NewSite("v1", 1, ""))
-		want(false)
 		f.Machine("n1").Remove()
 		want(true)
 		f.Machine("n1").Edit("drift")
 		want(true)
 		f.Machine("n1").SetIdentity("n1", "new")
+		want(false)
+		f.Machine("n1").Remove() // What Suil only restores is not its own.
 		want(false)
 	})
 }
