@@ -348,7 +348,10 @@ type ConvergenceRun struct {
 	// The id of the approved plan that it applied, if there was one.
 	PlanId string `protobuf:"bytes,21,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	// Whether it covered only some of the node's modules.
-	Partial       bool `protobuf:"varint,22,opt,name=partial,proto3" json:"partial,omitempty"`
+	Partial bool `protobuf:"varint,22,opt,name=partial,proto3" json:"partial,omitempty"`
+	// What it did once, in place of converging the machine: a task's name, "exec" or "fetch".
+	// Such a row is partial, and says nothing of the machine's desired state.
+	Action        string `protobuf:"bytes,23,opt,name=action,proto3" json:"action,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -537,6 +540,13 @@ func (x *ConvergenceRun) GetPartial() bool {
 	return false
 }
 
+func (x *ConvergenceRun) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
 // Failure is why a node did not converge.
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -605,7 +615,7 @@ var File_suil_v1_ledger_proto protoreflect.FileDescriptor
 
 const file_suil_v1_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x14suil/v1/ledger.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\a\n" +
+	"\x14suil/v1/ledger.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9d\a\n" +
 	"\x0eConvergenceRun\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -635,7 +645,8 @@ const file_suil_v1_ledger_proto_rawDesc = "" +
 	"\vsite_commit\x18\x14 \x01(\tR\n" +
 	"siteCommit\x12\x17\n" +
 	"\aplan_id\x18\x15 \x01(\tR\x06planId\x12\x18\n" +
-	"\apartial\x18\x16 \x01(\bR\apartialB\x12\n" +
+	"\apartial\x18\x16 \x01(\bR\apartial\x12\x16\n" +
+	"\x06action\x18\x17 \x01(\tR\x06actionB\x12\n" +
 	"\x10_resources_totalB\x14\n" +
 	"\x12_resources_changedB\x13\n" +
 	"\x11_resources_failed\"g\n" +

@@ -254,7 +254,15 @@ type Run struct {
 	// Whether it also applies to paused nodes.
 	OverridePause bool `protobuf:"varint,19,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
 	// Set only in the answer of StartRun or ResumeRun, if an earlier call with the idempotency key started the run.
-	Replayed      bool `protobuf:"varint,20,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	Replayed bool `protobuf:"varint,20,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	// What it does once. Not set for a run that converges nodes to the site.
+	//
+	// Types that are valid to be assigned to Action:
+	//
+	//	*Run_Task
+	//	*Run_Command
+	//	*Run_Fetch
+	Action        isRun_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -428,6 +436,65 @@ func (x *Run) GetReplayed() bool {
 	}
 	return false
 }
+
+func (x *Run) GetAction() isRun_Action {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+func (x *Run) GetTask() *TaskCall {
+	if x != nil {
+		if x, ok := x.Action.(*Run_Task); ok {
+			return x.Task
+		}
+	}
+	return nil
+}
+
+func (x *Run) GetCommand() *CommandCall {
+	if x != nil {
+		if x, ok := x.Action.(*Run_Command); ok {
+			return x.Command
+		}
+	}
+	return nil
+}
+
+func (x *Run) GetFetch() *FetchCall {
+	if x != nil {
+		if x, ok := x.Action.(*Run_Fetch); ok {
+			return x.Fetch
+		}
+	}
+	return nil
+}
+
+type isRun_Action interface {
+	isRun_Action()
+}
+
+type Run_Task struct {
+	// It applies a task.
+	Task *TaskCall `protobuf:"bytes,21,opt,name=task,proto3,oneof"`
+}
+
+type Run_Command struct {
+	// It runs a program.
+	Command *CommandCall `protobuf:"bytes,22,opt,name=command,proto3,oneof"`
+}
+
+type Run_Fetch struct {
+	// It copies a file.
+	Fetch *FetchCall `protobuf:"bytes,23,opt,name=fetch,proto3,oneof"`
+}
+
+func (*Run_Task) isRun_Action() {}
+
+func (*Run_Command) isRun_Action() {}
+
+func (*Run_Fetch) isRun_Action() {}
 
 // NodeCounts counts a run's nodes. The other fields add up to total.
 type NodeCounts struct {
@@ -876,7 +943,7 @@ var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xe0\x05\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xf1\x06\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -900,7 +967,11 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\bproblems\x18\x11 \x03(\v2\x10.suil.v1.ProblemR\bproblems\x12\x18\n" +
 	"\aexpired\x18\x12 \x01(\bR\aexpired\x12%\n" +
 	"\x0eoverride_pause\x18\x13 \x01(\bR\roverridePause\x12\x1a\n" +
-	"\breplayed\x18\x14 \x01(\bR\breplayed\"\xe2\x01\n" +
+	"\breplayed\x18\x14 \x01(\bR\breplayed\x12'\n" +
+	"\x04task\x18\x15 \x01(\v2\x11.suil.v1.TaskCallH\x00R\x04task\x120\n" +
+	"\acommand\x18\x16 \x01(\v2\x14.suil.v1.CommandCallH\x00R\acommand\x12*\n" +
+	"\x05fetch\x18\x17 \x01(\v2\x12.suil.v1.FetchCallH\x00R\x05fetchB\b\n" +
+	"\x06action\"\xe2\x01\n" +
 	"\n" +
 	"NodeCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
@@ -982,8 +1053,11 @@ var file_suil_v1_run_proto_goTypes = []any{
 	(Trigger)(0),                  // 10: suil.v1.Trigger
 	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 	(*Problem)(nil),               // 12: suil.v1.Problem
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
-	(*ConvergenceRun)(nil),        // 14: suil.v1.ConvergenceRun
+	(*TaskCall)(nil),              // 13: suil.v1.TaskCall
+	(*CommandCall)(nil),           // 14: suil.v1.CommandCall
+	(*FetchCall)(nil),             // 15: suil.v1.FetchCall
+	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
+	(*ConvergenceRun)(nil),        // 17: suil.v1.ConvergenceRun
 }
 var file_suil_v1_run_proto_depIdxs = []int32{
 	0,  // 0: suil.v1.Run.mode:type_name -> suil.v1.RunMode
@@ -995,20 +1069,23 @@ var file_suil_v1_run_proto_depIdxs = []int32{
 	11, // 6: suil.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
 	4,  // 7: suil.v1.Run.counts:type_name -> suil.v1.NodeCounts
 	12, // 8: suil.v1.Run.problems:type_name -> suil.v1.Problem
-	6,  // 9: suil.v1.Rollout.waves:type_name -> suil.v1.Amount
-	13, // 10: suil.v1.Rollout.wave_wait:type_name -> google.protobuf.Duration
-	9,  // 11: suil.v1.Rollout.order:type_name -> suil.v1.Selector
-	7,  // 12: suil.v1.Rollout.limits:type_name -> suil.v1.Limit
-	6,  // 13: suil.v1.Rollout.max_failures:type_name -> suil.v1.Amount
-	6,  // 14: suil.v1.Rollout.max_unreachable:type_name -> suil.v1.Amount
-	9,  // 15: suil.v1.Limit.selector:type_name -> suil.v1.Selector
-	2,  // 16: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	14, // 17: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	13, // 9: suil.v1.Run.task:type_name -> suil.v1.TaskCall
+	14, // 10: suil.v1.Run.command:type_name -> suil.v1.CommandCall
+	15, // 11: suil.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	6,  // 12: suil.v1.Rollout.waves:type_name -> suil.v1.Amount
+	16, // 13: suil.v1.Rollout.wave_wait:type_name -> google.protobuf.Duration
+	9,  // 14: suil.v1.Rollout.order:type_name -> suil.v1.Selector
+	7,  // 15: suil.v1.Rollout.limits:type_name -> suil.v1.Limit
+	6,  // 16: suil.v1.Rollout.max_failures:type_name -> suil.v1.Amount
+	6,  // 17: suil.v1.Rollout.max_unreachable:type_name -> suil.v1.Amount
+	9,  // 18: suil.v1.Limit.selector:type_name -> suil.v1.Selector
+	2,  // 19: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	17, // 20: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_run_proto_init() }
@@ -1016,9 +1093,15 @@ func file_suil_v1_run_proto_init() {
 	if File_suil_v1_run_proto != nil {
 		return
 	}
+	file_suil_v1_action_proto_init()
 	file_suil_v1_ledger_proto_init()
 	file_suil_v1_problem_proto_init()
 	file_suil_v1_selector_proto_init()
+	file_suil_v1_run_proto_msgTypes[0].OneofWrappers = []any{
+		(*Run_Task)(nil),
+		(*Run_Command)(nil),
+		(*Run_Fetch)(nil),
+	}
 	file_suil_v1_run_proto_msgTypes[2].OneofWrappers = []any{}
 	file_suil_v1_run_proto_msgTypes[3].OneofWrappers = []any{
 		(*Amount_Count)(nil),

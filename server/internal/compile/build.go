@@ -26,6 +26,10 @@ type build struct {
 	modules  []*module.Module
 	data     *yamltree.Value
 	facts    *facts
+	// task is set if that is compiled, with its params and any subject. It is then the only module.
+	task    *module.Task
+	params  *yamltree.Value
+	subject *subject
 	// size is that of the earlier modules' resources, in bytes.
 	size int
 

@@ -19,7 +19,7 @@ import (
 
 // catalog compiles the node, and keeps the resources of the wanted modules, or of all if that is nil.
 func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.Catalog, error) {
-	collects := len(b.answers) > 0
+	collects := len(b.answers) > 0 && b.task == nil // A task is not compiled again for what it has changed.
 	ordered, err := b.resources(ctx)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 	}
 	c := &catalog.Catalog{
 		Site: b.node.SiteID, Node: b.node.Name, Redacted: &suilv1.Catalog{Node: b.node.Name}, Scrubber: b.scrubber(),
-		Partial: wanted != nil, Collects: collects, Warnings: b.problems.Problems(), UsedFacts: b.facts.used(),
+		Partial: wanted != nil, Once: b.task != nil, Collects: collects, Warnings: b.problems.Problems(), UsedFacts: b.facts.used(),
 	}
 	for _, m := range b.modules {
 		if wanted == nil || wanted[m.Name] {

@@ -78,6 +78,8 @@ type Target struct {
 	PlainDigests bool
 	// Modules, if there are any, are the only ones whose resources are wanted.
 	Modules []string
+	// Task, if set, is compiled in place of the node's modules. It needs AnswersKey for its secret params.
+	Task *Task
 }
 
 // Probes returns what the node's modules must know of it before it can be compiled.
@@ -175,5 +177,11 @@ func (c *Compiler) resolve(t Target, offline bool) (*build, error) {
 	}
 	b.data = config.Data
 	b.report(config.Warnings)
+	if t.Task != nil {
+		if err := c.beginTask(b, t.Task, resolver); err != nil {
+			b.report(err)
+			return nil, b.problems.Err()
+		}
+	}
 	return b, nil
 }

@@ -11,6 +11,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/schema"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -23,9 +24,10 @@ type evaluation struct {
 	module *module.Module
 	typer  *schema.Typer
 
-	config    starlark.Value // nil if the config is invalid
-	vars      starlark.Value // nil until it is read
-	collected starlark.Value
+	config            starlark.Value // nil if the config, or a task's params, are invalid
+	params            starlark.Value // nil unless it is a task
+	vars, subjectVars starlark.Value // each nil until it is read
+	collected         starlark.Value
 	// unanswered says that collected was made up, and guessed that the module has also read it.
 	unanswered, guessed bool
 
@@ -46,6 +48,13 @@ func (b *build) evaluation(m *module.Module, typer *schema.Typer) *evaluation {
 	if b.report(err); err == nil {
 		e.config = e.accept(typed)
 	}
+	if m.Task != nil {
+		typed, err := typeParams(m.Task, b.params, typer)
+		if b.report(err); err != nil {
+			e.config = nil
+		}
+		e.params = e.accept(typed)
+	}
 	return e
 }
 
@@ -58,7 +67,7 @@ func (b *build) config(m *module.Module, typer *schema.Typer) (schema.Typed, err
 	if required := m.Schema.Get("required"); required != nil {
 		pos = required.Pos
 	}
-	return typer.Config(s, m.Name, b.data.Get(m.Name), pos)
+	return typer.Config(s, m.ConfigKey(), b.data.Get(m.ConfigKey()), pos)
 }
 
 // accept notes the secrets in a value that the module is about to see.
@@ -89,9 +98,13 @@ func (e *evaluation) call(ctx context.Context, function string) (starlark.Value,
 	if e.config == nil {
 		return nil, problem.Errorf(e.start(function), "the config of %s is wrong", e.module.Name)
 	}
+	args := starlark.Tuple{e.config, e.node()}
+	if e.params != nil {
+		args = append(args, e.params)
+	}
 	result, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.Value, error) {
 		thread.SetLocal(evaluationKey, e)
-		return starlark.Call(thread, globals[function], starlark.Tuple{e.config, e.node()}, nil)
+		return starlark.Call(thread, globals[function], args, nil)
 	})
 	if err != nil {
 		return nil, locate(err, e.start(function))
@@ -101,7 +114,7 @@ func (e *evaluation) call(ctx context.Context, function string) (starlark.Value,
 
 // start returns where a function of the module is defined.
 func (e *evaluation) start(function string) problem.Pos {
-	file := e.module.File(module.Program).Name
+	file := e.module.Main().Name
 	if f, ok := e.build.language.ran(file).globals[function].(*starlark.Function); ok {
 		return position(f.Position())
 	}
@@ -125,40 +138,51 @@ func (e *evaluation) node() nodeValue { return nodeValue{"node", e} }
 func (n nodeValue) String() string { return "<node " + n.build.node.Name + ">" }
 
 func (n nodeValue) AttrNames() []string {
+	if n.module.Task != nil {
+		return []string{"collected", "facts", "labels", "name", "role", "subject", "vars"}
+	}
 	return []string{"collected", "facts", "labels", "name", "role", "vars"}
 }
 
 func (n nodeValue) Attr(name string) (starlark.Value, error) {
-	switch node := n.build.node; name {
+	switch {
+	case name == "vars":
+		return n.readVars(&n.vars, n.build.data.Get("vars"))
+	case name == "facts":
+		return n.build.facts, nil
+	case name == "collected":
+		n.guessed = n.unanswered
+		return n.collected, nil
+	case name == "subject" && n.module.Task != nil:
+		return n.subjectValue(), nil
+	}
+	return identity(n.build.node, name), nil
+}
+
+// identity returns a node's name, role or labels, and nil for any other attribute.
+func identity(node *site.Node, attribute string) starlark.Value {
+	switch attribute {
 	case "name":
-		return starlark.String(node.Name), nil
+		return starlark.String(node.Name)
 	case "role":
-		return starlark.String(node.Role), nil
+		return starlark.String(node.Role)
 	case "labels":
 		labels := starlark.NewDict(len(node.Labels))
 		for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
 			sandbox.Put(labels, key, starlark.String(node.Labels[key]))
 		}
 		labels.Freeze()
-		return labels, nil
-	case "vars":
-		return n.readVars()
-	case "facts":
-		return n.build.facts, nil
-	case "collected":
-		n.guessed = n.unanswered
-		return n.collected, nil
+		return labels
 	}
-	return nil, nil
+	return nil
 }
 
-// readVars types the vars on first use. So a secret in them is decrypted, and makes a module
-// sensitive, only if the module reads node.vars.
-func (e *evaluation) readVars() (starlark.Value, error) {
-	if e.vars != nil {
-		return e.vars, nil
+// readVars types a node's vars on first use, and keeps them in read. So a secret in them is
+// decrypted, and makes a module sensitive, only if the module reads them.
+func (e *evaluation) readVars(read *starlark.Value, vars *yamltree.Value) (starlark.Value, error) {
+	if *read != nil {
+		return *read, nil
 	}
-	vars := e.build.data.Get("vars")
 	if vars.IsNull() {
 		return emptyDict(), nil
 	}
@@ -166,6 +190,6 @@ func (e *evaluation) readVars() (starlark.Value, error) {
 	if e.build.report(err); err != nil {
 		return nil, &failure{cause: problem.Errorf(vars.Pos, "the vars cannot be read"), certain: true}
 	}
-	e.vars = e.accept(typed)
-	return e.vars, nil
+	*read = e.accept(typed)
+	return *read, nil
 }

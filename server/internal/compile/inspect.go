@@ -56,6 +56,11 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 // check finds the mistakes in a module that do not depend on a node.
 func (l *language) check(ctx context.Context, m *module.Module) error {
 	_, err := m.ConfigSchema()
+	for _, t := range m.Tasks {
+		_, schemaErr := t.ParamsSchema()
+		_, programErr := l.main(ctx, t.AsModule())
+		err = errors.Join(err, schemaErr, programErr)
+	}
 	if m.Pseudo {
 		return err
 	}

@@ -2,10 +2,12 @@ package compile
 
 import (
 	"regexp"
+	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // keyring chooses the key for the digest of each sensitive attribute of one evaluation.
@@ -28,7 +30,8 @@ func (e *evaluation) keyring(readSensitiveAnswers bool) keyring {
 			k.byDigest[o.digest], all = o, append(all, o.digester)
 		}
 	}
-	if readSensitiveAnswers {
+	// A secret param has no key of its own, and is better hidden than the site's files are.
+	if readSensitiveAnswers || e.params != nil && slices.ContainsFunc(e.secrets, func(v *yamltree.Value) bool { return v.Unencrypted }) {
 		all = append(all, e.build.answersKey)
 	}
 	if len(all) > 0 {

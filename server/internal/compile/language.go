@@ -60,17 +60,20 @@ func newLanguage(library *module.Library) *language {
 	return l
 }
 
-// main returns the globals of a module's main.star, which must define resources.
+// main returns the globals of a module's main.star, or of a task's program, which must define resources.
 func (l *language) main(ctx context.Context, m *module.Module) (starlark.StringDict, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	file := m.File(module.Program)
+	file, parameters := m.Main(), "config, node"
+	if m.Task != nil {
+		parameters += ", params"
+	}
 	p := l.program(ctx, file, nil)
 	if p.unread {
 		return nil, fault.Unavailable.Errorf("%w", p.err)
 	}
 	if _, ok := p.globals["resources"].(starlark.Callable); !ok && p.err == nil {
-		return nil, problem.Errorf(problem.Pos{File: file.Name}, "there is no `def resources(config, node)`")
+		return nil, problem.Errorf(problem.Pos{File: file.Name}, "there is no `def resources(%s)`", parameters)
 	}
 	return p.globals, p.err
 }
@@ -215,6 +218,9 @@ func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.
 		return nil, err
 	}
 	values := starlark.StringDict{"config": e.config, "node": e.node()}
+	if e.params != nil {
+		values["params"] = e.params
+	}
 	for _, pair := range kwargs {
 		values[string(pair[0].(starlark.String))] = pair[1]
 	}

@@ -105,7 +105,11 @@ func (r *resource) construct(withStandIns bool) (kind.Resource, error) {
 			entries[i].Value = a.standIn
 		}
 	}
-	return r.kind.New(r.id.Name, entries, func(string) (*kind.Blob, error) {
+	build := r.kind.New
+	if r.module.Task != nil {
+		build = r.kind.NewOnce
+	}
+	return build(r.id.Name, entries, func(string) (*kind.Blob, error) {
 		i := slices.IndexFunc(r.attributes, func(a attribute) bool { return a.blob != nil })
 		if i < 0 {
 			return nil, errors.New("must be a string")

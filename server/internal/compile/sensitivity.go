@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode"
 
+	"go.starlark.net/starlark"
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -91,11 +92,13 @@ var term = regexp.MustCompile(`\pL+|\pN{3,}`)
 func (b *build) publicTerms(second *evaluation) map[string]bool {
 	data := b.data.Proto(func(*yamltree.Value) string { return "" })
 	texts := append(words(data), b.node.Name, b.facts.all.String(), second.collected.String())
-	if second.config != nil {
-		texts = append(texts, second.config.String())
+	for _, read := range []starlark.Value{second.config, second.params, second.vars, second.subjectVars} {
+		if read != nil {
+			texts = append(texts, read.String())
+		}
 	}
-	if second.vars != nil {
-		texts = append(texts, second.vars.String())
+	if b.subject != nil {
+		texts = append(texts, b.subject.node.Name)
 	}
 	for _, m := range append([]*module.Module{second.module}, second.module.Required...) {
 		texts = append(texts, b.language.sources(m)...)

@@ -17,7 +17,7 @@ const lookBack = 1000
 // to match, or "" for none. It reports false for a run that touched nothing.
 func baselineAfter(row *suilv1.ConvergenceRun) (revision string, touched bool) {
 	switch {
-	case row.GetNoop() || !reached(row):
+	case row.GetNoop() || !reached(row) || row.GetAction() != "":
 		return "", false
 	case failed(row) || row.GetPartial() || row.GetConfigRevision() == importer.UnknownRevision:
 		return "", true
@@ -91,7 +91,7 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 // and not merely owed a restart or an upgrade.
 func (r *recorder) differs(c *suilv1.RunChanges) bool {
 	switch {
-	case failed(r.row), r.row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
+	case failed(r.row), r.row.GetAction() != "", r.row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
 		return false
 	case r.row.GetTool() != suilv1.Tool_TOOL_SUIL:
 		return true // It may name no resource, and gives no cause.

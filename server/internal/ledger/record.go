@@ -29,7 +29,8 @@ type Tx interface {
 }
 
 // Open adds the row of a node that starts in a run, and returns its id.
-func Open(tx Tx, run *suilv1.Run, node *storev1.RunNode) (id string, _ error) {
+func Open(tx Tx, record *storev1.Run, node *storev1.RunNode) (id string, _ error) {
+	run, action := record.GetInfo(), actionOf(record)
 	row := &suilv1.ConvergenceRun{
 		Id:             ledgerrow.NewID(),
 		AccountId:      tx.Account().String(),
@@ -46,12 +47,23 @@ func Open(tx Tx, run *suilv1.Run, node *storev1.RunNode) (id string, _ error) {
 		SiteRevision:   run.GetRevision(),
 		SiteCommit:     run.GetCommit(),
 		PlanId:         run.GetPlanId(),
-		Partial:        len(run.GetModules()) > 0,
+		Partial:        len(run.GetModules()) > 0 || action != "",
+		Action:         action,
 	}
 	if node.GetLocal() && row.GetTrigger() == suilv1.Trigger_TRIGGER_PUSH {
 		row.Trigger = suilv1.Trigger_TRIGGER_MANUAL
 	}
 	return row.GetId(), tx.PutRow(row)
+}
+
+func actionOf(record *storev1.Run) string {
+	switch {
+	case record.GetCommand() != nil:
+		return "exec"
+	case record.GetFetch() != nil:
+		return "fetch"
+	}
+	return record.GetTask().GetCall().GetName()
 }
 
 // Finish completes the row of a node from its report, and returns the row.
@@ -89,7 +101,10 @@ func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog *s
 			return err
 		}
 	}
-	return errors.Join(r.summarize(changes), tx.PutSummary(summary), noteUsage(tx, row), announce(tx, changes))
+	if row.GetAction() == "" { // The summary is of how the machine stands to its desired state.
+		err = errors.Join(r.summarize(changes), tx.PutSummary(summary))
+	}
+	return errors.Join(err, noteUsage(tx, row), announce(tx, changes))
 }
 
 // announce raises the fleet event of a row, if it has one.

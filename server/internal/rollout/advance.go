@@ -107,7 +107,7 @@ func dispatch(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (skip
 			claim := claimOf(node, progress.GetApply())
 			claim.Scheduled = record.GetScheduledUnder() != ""
 			err = errors.Join(
-				startNode(tx, record.GetInfo(), node),
+				startNode(tx, record, node),
 				tx.PutClaim(claim),
 				tx.Enqueue(store.Job{Kind: store.JobNode, Run: node.GetRunId(), Node: node.GetNode()}),
 			)
@@ -127,7 +127,7 @@ func claimOf(node *storev1.RunNode, changing bool) *storev1.Claim {
 }
 
 // startNode marks a node as running, and opens its row in the ledger.
-func startNode(tx Tx, run *suilv1.Run, node *storev1.RunNode) (err error) {
+func startNode(tx Tx, run *storev1.Run, node *storev1.RunNode) (err error) {
 	node.State = suilv1.RunNodeState_RUN_NODE_STATE_RUNNING
 	node.RowId, err = ledger.Open(tx, run, node)
 	return errors.Join(err, tx.PutRunNode(node))

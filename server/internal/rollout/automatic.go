@@ -20,7 +20,7 @@ func (e *Engine) RollOut(ctx context.Context, revision string, nodes []string, k
 	req := &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: revision, IdempotencyKey: key}
 	return e.start(ctx, "event:revision", key, req, func(store.Reader) (spec, error) {
 		info := &suilv1.Run{Mode: req.GetMode(), Revision: revision, Trigger: suilv1.Trigger_TRIGGER_EVENT}
-		return spec{record: &storev1.Run{Info: info, Automatic: true}, nodes: nodes}, nil
+		return spec{record: &storev1.Run{Info: info, Sort: siteSort(), Automatic: true}, nodes: nodes}, nil
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 // The schedule names every node, so its naming counts only for a hold: an apply put that
 // here, and heldRoute checks that it is still the same machine.
 func mayRunHere(record *storev1.Run, name string, named bool) bool {
-	if named && (record.GetScheduledUnder() == "" || record.GetOfHold()) {
+	if named && (record.GetScheduledUnder() == "" || isOfHold(record)) {
 		return true
 	}
 	return route.NamesThisMachine(name)

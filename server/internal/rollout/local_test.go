@@ -16,7 +16,7 @@ func TestTheServerRunsALocalNodeByItselfOnlyToRestoreAHold(t *testing.T) {
 	}{
 		"an automatic rollout":     {&storev1.Run{Automatic: true}, false},
 		"an audit with no hold":    {&storev1.Run{Info: named, ScheduledUnder: "r"}, false},
-		"the schedule with a hold": {&storev1.Run{Info: named, ScheduledUnder: "r", OfHold: true}, true},
+		"the schedule with a hold": {&storev1.Run{Info: named, ScheduledUnder: "r", Sort: &storev1.Run_Hold{Hold: &storev1.HoldRun{}}}, true},
 	} {
 		if got := mayRunHere(c.record, "some-kiosk", pace.Named(c.record.GetInfo())["some-kiosk"]); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)

@@ -107,7 +107,7 @@ func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
 		do = converge.Apply
 	}
 	report := do(ctx, job)
-	if j.compiled != nil {
+	if j.compiled != nil && !j.compiled.Once {
 		// The result must not be lost for this. Without it, the ledger goes by the catalogue's digest.
 		report.IntentDigest, _ = j.target.compiler.Intent(j.compiled)
 	}
@@ -173,10 +173,11 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 	return job, nil, nil
 }
 
-// removalsOf returns how much a run takes away. The schedule only restores, so it takes nothing.
+// removalsOf returns how much a run takes away. The schedule only restores, and a task
+// is not the desired state, so they take nothing.
 func removalsOf(record *storev1.Run) converge.Removals {
 	switch {
-	case record.GetScheduledUnder() != "":
+	case record.GetScheduledUnder() != "", !convergesNodes(record):
 		return converge.Overlook
 	case record.GetInfo().GetRollout().GetPrune():
 		return converge.Prune

@@ -56,7 +56,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 		return err
 	}
 	p.digests = make([]string, len(p.nodes))
-	if p.source.compiler.Site().LooksUpFacts() {
+	if !isAdHoc(p.source.record) && p.source.compiler.Site().LooksUpFacts() {
 		if err := p.settleLookups(ctx); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	if err := p.eachNode(ctx, p.compile); err != nil {
 		return err
 	}
-	if !p.source.applies() && !p.source.isScheduled() && p.problems.Err() == nil {
+	if convergesNodes(p.source.record) && !p.source.applies() && !p.source.isScheduled() && p.problems.Err() == nil {
 		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
 			return err
 		}
@@ -142,7 +142,7 @@ func (p *preparation) finish(tx store.Tx, cause error) error {
 	}
 	record.Info.Problems = append(record.Info.Problems, p.problems.Problems()...)
 	progress.Prepared = true
-	if record.GetOfHold() && progress.GetApply() {
+	if isOfHold(record) && progress.GetApply() {
 		if err := p.recordCheck(tx, record, progress, cmp.Or(cause, p.problems.Err())); err != nil {
 			return err
 		}
@@ -151,7 +151,7 @@ func (p *preparation) finish(tx store.Tx, cause error) error {
 	case cause != nil:
 		pace.Stop(progress, suilv1.RunState_RUN_STATE_INTERRUPTED, route.Failure(0, cause).GetMessage())
 	case p.problems.Err() != nil:
-		err = p.reject(tx, record.GetInfo(), progress)
+		err = p.reject(tx, record, progress)
 	default:
 		err = p.admit(tx, record, progress)
 	}
@@ -162,7 +162,7 @@ func (p *preparation) finish(tx store.Tx, cause error) error {
 }
 
 // reject ends the run, with a row for each node that did not compile.
-func (p *preparation) reject(tx Tx, info *suilv1.Run, progress *storev1.Progress) error {
+func (p *preparation) reject(tx Tx, record *storev1.Run, progress *storev1.Progress) error {
 	pace.Stop(progress, suilv1.RunState_RUN_STATE_REJECTED, "the site has errors, so no node was changed")
 	for _, failed := range p.nodes {
 		if failed.GetFailure().GetReason() != suilv1.FailureReason_FAILURE_REASON_COMPILE {
@@ -174,7 +174,7 @@ func (p *preparation) reject(tx Tx, info *suilv1.Run, progress *storev1.Progress
 		}
 		progress.Counts.Pending--
 		progress.Counts.Running++
-		if err := startNode(tx, info, node); err != nil {
+		if err := startNode(tx, record, node); err != nil {
 			return err
 		}
 		if err := finishNode(tx, progress, node, failedReport(node.GetNode(), failed.GetFailure())); err != nil {

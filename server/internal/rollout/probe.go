@@ -42,14 +42,14 @@ func (p *preparation) compile(ctx context.Context, node *storev1.RunNode) error 
 	}
 	var compiled *catalog.Catalog
 	build := func(facts *suilv1.Facts, ask converge.Prober) (err error) {
-		if compiled, err = target.compile(ctx, facts, ask); err == nil && target.record.GetOfHold() && target.applies() {
+		if compiled, err = target.compile(ctx, facts, ask); err == nil && isOfHold(target.record) && target.applies() {
 			p.difference, err = p.checkHold(ctx, target, compiled, ask)
 		}
 		return err
 	}
 	err = build(known, nil)
 	// The last known facts may be another machine's, if somebody has planned with a wrong address.
-	probed := errors.Is(err, errNeedsNode) || err != nil && target.record.GetOfHold()
+	probed := errors.Is(err, errNeedsNode) || err != nil && isOfHold(target.record)
 	if probed {
 		err = p.probe(ctx, node, target, build)
 	}

@@ -87,13 +87,16 @@ func (j *nodeJob) KeepOriginals(ctx context.Context, originals []converge.Origin
 // hold before its first change, so that no crash can leave the schedule undoing a rollout.
 func (j *nodeJob) SetChanged(ctx context.Context, changed bool) error {
 	record := j.target.record
+	if !j.target.isDesiredState() {
+		return nil
+	}
 	return j.journal.commit(ctx, func(tx store.Tx) error {
 		return machine.Update(tx, j.name, func(m *storev1.Machine) error {
 			switch {
 			case !changed && j.suspended && m.GetHold() != nil:
 				m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
 			case !changed:
-			case !record.GetOfHold():
+			case !isOfHold(record):
 				return j.beginChanges(tx, m)
 			case !machine.Held(m):
 				return errHoldGone
@@ -125,13 +128,16 @@ func noteApply(m *storev1.Machine, record *storev1.Run) {
 // recordSuccess notes that an apply has converged a machine. A whole apply also holds it there.
 func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Report) error {
 	record := j.target.record
+	if !j.target.isDesiredState() {
+		return nil
+	}
 	return machine.Update(tx, j.name, func(m *storev1.Machine) (err error) {
 		hold := proto.CloneOf(m.GetHold())
 		switch compiled := hold.GetCompiled(); {
 		case len(record.GetInfo().GetModules()) > 0:
 			noteApply(m, record)
 			return nil
-		case !record.GetOfHold():
+		case !isOfHold(record):
 			revision := record.GetInfo().GetRevision()
 			hold = &storev1.Hold{Revision: revision, LookedUp: record.GetLookedUp(), Builtins: record.GetBuiltins(), ReachedBy: revision}
 			m.FailedRollout = false

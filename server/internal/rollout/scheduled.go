@@ -42,7 +42,7 @@ func (s Scheduled) Start(tx ScheduleTx) (*suilv1.Run, error) {
 		return nil, err
 	}
 	record := &storev1.Run{
-		ScheduledUnder: s.Current, OfHold: s.Hold != nil, LookedUp: s.Hold.GetLookedUp(), Builtins: s.Hold.GetBuiltins(),
+		ScheduledUnder: s.Current, Sort: siteSort(), LookedUp: s.Hold.GetLookedUp(), Builtins: s.Hold.GetBuiltins(),
 		Info: &suilv1.Run{
 			Id:          ledgerrow.NewID(),
 			Mode:        s.Mode,
@@ -55,6 +55,9 @@ func (s Scheduled) Start(tx ScheduleTx) (*suilv1.Run, error) {
 			TriggeredBy: s.Actor,
 			StartedAt:   timestamppb.Now(),
 		},
+	}
+	if s.Hold != nil {
+		record.Sort = &storev1.Run_Hold{Hold: &storev1.HoldRun{}}
 	}
 	progress, nodes := pace.Arrange(record.GetInfo(), []*site.Node{s.Node}, nil)
 	claim := claimOf(nodes[0], progress.GetApply())

@@ -16,6 +16,7 @@ import (
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -24,6 +25,8 @@ type source struct {
 	record   *storev1.Run
 	revision *revision.Revision
 	compiler *compile.Compiler
+	// catalogs is by the run's sort.
+	catalogs catalogSource
 	// machine is set if the run is of a hold: the record as it was when the run was compiled.
 	machine *storev1.Machine
 }
@@ -31,7 +34,7 @@ type source struct {
 func (r *activeRun) readSource(ctx context.Context) (_ *source, err error) {
 	var s source
 	err = r.store.View(ctx, func(reader store.Reader) (err error) {
-		if s.record, err = reader.Run(r.id); s.record.GetOfHold() {
+		if s.record, err = reader.Run(r.id); isOfHold(s.record) {
 			s.machine, err = machine.Get(reader, s.record.GetInfo().GetTargets().GetNodes()[0])
 		}
 		return err
@@ -39,14 +42,17 @@ func (r *activeRun) readSource(ctx context.Context) (_ *source, err error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case s.record.GetOfHold() && !machine.Held(s.machine):
+	case isOfHold(s.record) && !machine.Held(s.machine):
 		return nil, errHoldGone
 	}
 	pins := revision.Pins{Facts: s.record.GetLookedUp(), Builtins: s.record.GetBuiltins()}
 	if s.revision, err = r.library.OpenPinned(ctx, s.record.GetInfo().GetRevision(), pins); err != nil {
 		return nil, err
 	}
-	s.compiler, err = s.revision.Compiler()
+	if s.compiler, err = s.revision.Compiler(); err != nil {
+		return nil, err
+	}
+	s.catalogs, err = r.catalogsOf(ctx, &s)
 	return &s, err
 }
 
@@ -68,10 +74,13 @@ func (s *source) purpose() transport.Purpose {
 // target is one node of a run, ready to be reached and compiled.
 type target struct {
 	*source
-	route   route.Route
-	modules []string // those of the run that the node has
-	name    string
-	run     *activeRun
+	// catalogs is the source's, unless the node runs a task on another's behalf.
+	catalogs catalogSource
+	node     *site.Node
+	route    route.Route
+	modules  []string // those of the run that the node has
+	name     string
+	run      *activeRun
 	// plainDigests is for [compile.Target].
 	plainDigests bool
 }
@@ -81,8 +90,8 @@ func (r *activeRun) target(ctx context.Context, s *source, name string, j *journ
 	if err != nil {
 		return nil, err
 	}
-	t := &target{source: s, run: r, name: name, modules: modulesOf(node, s.record.GetInfo().GetModules())}
-	if s.record.GetOfHold() {
+	t := &target{source: s, catalogs: s.catalogs, node: node, run: r, name: name, modules: modulesOf(node, s.record.GetInfo().GetModules())}
+	if isOfHold(s.record) && name == s.machine.GetNode() {
 		t.route, err = r.heldRoute(ctx, s, name, j)
 	} else {
 		t.route, err = r.routes.Route(s.revision, node)
@@ -96,10 +105,24 @@ var errNeedsNode = errors.New("the node must be probed")
 // compile returns the node's catalogue. If probe is nil and the node's modules
 // collect something, or its facts are nil, it fails with errNeedsNode.
 func (s *target) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
+	return s.catalogs.catalog(ctx, s, facts, probe)
+}
+
+// isDesiredState reports whether the node's catalogue is the site's, and so not one that is applied once.
+func (s *target) isDesiredState() bool { return s.catalogs == programs{} }
+
+// programs is the source of the catalogues that the site's programs declare: a task's, or else the node's modules'.
+type programs struct{ task *compile.Task }
+
+func (c programs) catalog(ctx context.Context, s *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
 	if facts == nil {
 		return nil, errNeedsNode
 	}
-	target := compile.Target{Node: s.name, Modules: s.modules, Facts: facts, PlainDigests: s.plainDigests}
+	key, err := s.run.storeKey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	target := compile.Target{Node: s.name, Modules: s.modules, Task: c.task, Facts: facts, AnswersKey: key.Digester(), PlainDigests: s.plainDigests}
 	probes, err := s.compiler.Probes(ctx, target)
 	if err != nil {
 		return nil, err
@@ -111,19 +134,14 @@ func (s *target) compile(ctx context.Context, facts *suilv1.Facts, probe converg
 		if target.Answers, err = probe(ctx, probes); err != nil {
 			return nil, err
 		}
-		return s.compileAnswers(ctx, target)
+		return s.compileAnswers(ctx, target, key)
 	}
 	return s.compiler.Compile(ctx, target)
 }
 
 // compileAnswers compiles a target that has answers. Those are sensitive that were read from
 // where a secret has been, or where the catalogue itself turns out to put one.
-func (s *target) compileAnswers(ctx context.Context, target compile.Target) (*catalog.Catalog, error) {
-	key, err := s.run.storeKey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	target.AnswersKey = key.Digester()
+func (s *target) compileAnswers(ctx context.Context, target compile.Target, key *secret.StoreKey) (*catalog.Catalog, error) {
 	if !slices.ContainsFunc(target.Answers, func(a catalog.Answer) bool { return len(a.Read) > 0 }) {
 		return s.compiler.Compile(ctx, target)
 	}

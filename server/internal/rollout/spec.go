@@ -75,7 +75,7 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 	case info.GetFinishedAt() == nil:
 		return spec{}, fault.Precondition.Errorf("run %s is still going", info.GetId())
 	}
-	o := spec{record: &storev1.Run{BootstrapUser: first.GetBootstrapUser(), Builtins: first.GetBuiltins(), OrderedAs: orderOf(first), Info: &suilv1.Run{
+	o := spec{record: &storev1.Run{Sort: first.GetSort(), BootstrapUser: first.GetBootstrapUser(), Builtins: first.GetBuiltins(), OrderedAs: orderOf(first), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
 		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(),
 	}}}

@@ -42,7 +42,7 @@ func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRe
 		return nil, fault.Invalid.Errorf("a caller may not give the trigger %s", trigger)
 	}
 	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
-		o := spec{record: &storev1.Run{BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
+		o := spec{record: &storev1.Run{Sort: siteSort(), BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
 			Mode: req.GetMode(), Revision: req.GetRevision(), Targets: req.GetTargets(), Modules: req.GetModules(), Trigger: trigger,
 		}}}
 		return o, o.bind(r, actor, req.GetPlanId())

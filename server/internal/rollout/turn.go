@@ -65,6 +65,9 @@ func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *stor
 		return false, err
 	}
 	info, last, pauses := record.GetInfo(), m.GetLastApply(), machine.Pauses(m, time.Now())
+	if isAdHoc(record) {
+		last = nil // It takes nothing from its revision, so no later one overtakes it.
+	}
 	switch {
 	case last.GetOrder() > orderOf(record) && last.GetRunId() == "":
 		return false, skip(tx, progress, node, "the store was restored since the first run, so a later one may have changed it")

@@ -224,7 +224,9 @@ type Run struct {
 	Approved bool `protobuf:"varint,4,opt,name=approved,proto3" json:"approved,omitempty"`
 	// Set if the schedule started it: the revision that was current.
 	ScheduledUnder string `protobuf:"bytes,5,opt,name=scheduled_under,json=scheduledUnder,proto3" json:"scheduled_under,omitempty"`
-	// Whether it is a scheduled run that restores or audits its node's hold.
+	// How formats 1 and 2 said that its sort is hold. Only the store reads it.
+	//
+	// Deprecated: Marked as deprecated in suil/store/v1/records.proto.
 	OfHold bool `protobuf:"varint,6,opt,name=of_hold,json=ofHold,proto3" json:"of_hold,omitempty"`
 	// The content sum of the built-in modules that it compiles with. Empty means this build's.
 	Builtins string `protobuf:"bytes,7,opt,name=builtins,proto3" json:"builtins,omitempty"`
@@ -233,7 +235,17 @@ type Run struct {
 	// If set, the id of the run whose place among runs it takes, which is the one that it resumes.
 	OrderedAs string `protobuf:"bytes,9,opt,name=ordered_as,json=orderedAs,proto3" json:"ordered_as,omitempty"`
 	// The key of the Request that started it, which expires with the run's detail.
-	RequestKey    string `protobuf:"bytes,10,opt,name=request_key,json=requestKey,proto3" json:"request_key,omitempty"`
+	RequestKey string `protobuf:"bytes,10,opt,name=request_key,json=requestKey,proto3" json:"request_key,omitempty"`
+	// Where its catalogues come from. A record of format 1 or 2 that has none is the site's.
+	//
+	// Types that are valid to be assigned to Sort:
+	//
+	//	*Run_Site
+	//	*Run_Hold
+	//	*Run_Task
+	//	*Run_Command
+	//	*Run_Fetch
+	Sort          isRun_Sort `protobuf_oneof:"sort"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -303,6 +315,7 @@ func (x *Run) GetScheduledUnder() string {
 	return ""
 }
 
+// Deprecated: Marked as deprecated in suil/store/v1/records.proto.
 func (x *Run) GetOfHold() bool {
 	if x != nil {
 		return x.OfHold
@@ -336,6 +349,226 @@ func (x *Run) GetRequestKey() string {
 		return x.RequestKey
 	}
 	return ""
+}
+
+func (x *Run) GetSort() isRun_Sort {
+	if x != nil {
+		return x.Sort
+	}
+	return nil
+}
+
+func (x *Run) GetSite() *SiteRun {
+	if x != nil {
+		if x, ok := x.Sort.(*Run_Site); ok {
+			return x.Site
+		}
+	}
+	return nil
+}
+
+func (x *Run) GetHold() *HoldRun {
+	if x != nil {
+		if x, ok := x.Sort.(*Run_Hold); ok {
+			return x.Hold
+		}
+	}
+	return nil
+}
+
+func (x *Run) GetTask() *TaskRun {
+	if x != nil {
+		if x, ok := x.Sort.(*Run_Task); ok {
+			return x.Task
+		}
+	}
+	return nil
+}
+
+func (x *Run) GetCommand() *v1.CommandCall {
+	if x != nil {
+		if x, ok := x.Sort.(*Run_Command); ok {
+			return x.Command
+		}
+	}
+	return nil
+}
+
+func (x *Run) GetFetch() *v1.FetchCall {
+	if x != nil {
+		if x, ok := x.Sort.(*Run_Fetch); ok {
+			return x.Fetch
+		}
+	}
+	return nil
+}
+
+type isRun_Sort interface {
+	isRun_Sort()
+}
+
+type Run_Site struct {
+	// Each node's modules.
+	Site *SiteRun `protobuf:"bytes,11,opt,name=site,proto3,oneof"`
+}
+
+type Run_Hold struct {
+	// The hold of its one node, which the schedule restores or audits.
+	Hold *HoldRun `protobuf:"bytes,12,opt,name=hold,proto3,oneof"`
+}
+
+type Run_Task struct {
+	// A task.
+	Task *TaskRun `protobuf:"bytes,13,opt,name=task,proto3,oneof"`
+}
+
+type Run_Command struct {
+	// A program.
+	Command *v1.CommandCall `protobuf:"bytes,14,opt,name=command,proto3,oneof"`
+}
+
+type Run_Fetch struct {
+	// A file to copy.
+	Fetch *v1.FetchCall `protobuf:"bytes,15,opt,name=fetch,proto3,oneof"`
+}
+
+func (*Run_Site) isRun_Sort() {}
+
+func (*Run_Hold) isRun_Sort() {}
+
+func (*Run_Task) isRun_Sort() {}
+
+func (*Run_Command) isRun_Sort() {}
+
+func (*Run_Fetch) isRun_Sort() {}
+
+// SiteRun is the sort of a run that converges nodes to a revision.
+type SiteRun struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SiteRun) Reset() {
+	*x = SiteRun{}
+	mi := &file_suil_store_v1_records_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SiteRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SiteRun) ProtoMessage() {}
+
+func (x *SiteRun) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_records_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SiteRun.ProtoReflect.Descriptor instead.
+func (*SiteRun) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{4}
+}
+
+// HoldRun is the sort of a run that converges a node to its hold.
+type HoldRun struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HoldRun) Reset() {
+	*x = HoldRun{}
+	mi := &file_suil_store_v1_records_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HoldRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HoldRun) ProtoMessage() {}
+
+func (x *HoldRun) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_records_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HoldRun.ProtoReflect.Descriptor instead.
+func (*HoldRun) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{5}
+}
+
+// TaskRun is the sort of a run that applies a task.
+type TaskRun struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The call, without the values of its secret params.
+	Call *v1.TaskCall `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
+	// If it has any, the whole call, sealed.
+	Sealed        []byte `protobuf:"bytes,2,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskRun) Reset() {
+	*x = TaskRun{}
+	mi := &file_suil_store_v1_records_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskRun) ProtoMessage() {}
+
+func (x *TaskRun) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_records_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskRun.ProtoReflect.Descriptor instead.
+func (*TaskRun) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *TaskRun) GetCall() *v1.TaskCall {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *TaskRun) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
 }
 
 // Progress is all that deciding a run's next step needs. It is rewritten for
@@ -384,7 +617,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[4]
+	mi := &file_suil_store_v1_records_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -396,7 +629,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[4]
+	mi := &file_suil_store_v1_records_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -409,7 +642,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{4}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Progress) GetRunId() string {
@@ -561,7 +794,7 @@ type Pace struct {
 
 func (x *Pace) Reset() {
 	*x = Pace{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[5]
+	mi := &file_suil_store_v1_records_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -573,7 +806,7 @@ func (x *Pace) String() string {
 func (*Pace) ProtoMessage() {}
 
 func (x *Pace) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[5]
+	mi := &file_suil_store_v1_records_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +819,7 @@ func (x *Pace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pace.ProtoReflect.Descriptor instead.
 func (*Pace) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{5}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Pace) GetWaveSizes() []int32 {
@@ -650,7 +883,7 @@ type Lane struct {
 
 func (x *Lane) Reset() {
 	*x = Lane{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[6]
+	mi := &file_suil_store_v1_records_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -662,7 +895,7 @@ func (x *Lane) String() string {
 func (*Lane) ProtoMessage() {}
 
 func (x *Lane) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[6]
+	mi := &file_suil_store_v1_records_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -675,7 +908,7 @@ func (x *Lane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lane.ProtoReflect.Descriptor instead.
 func (*Lane) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{6}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Lane) GetLimits() []int32 {
@@ -731,7 +964,7 @@ type RunNode struct {
 
 func (x *RunNode) Reset() {
 	*x = RunNode{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[7]
+	mi := &file_suil_store_v1_records_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -743,7 +976,7 @@ func (x *RunNode) String() string {
 func (*RunNode) ProtoMessage() {}
 
 func (x *RunNode) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[7]
+	mi := &file_suil_store_v1_records_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -756,7 +989,7 @@ func (x *RunNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunNode.ProtoReflect.Descriptor instead.
 func (*RunNode) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{7}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RunNode) GetRunId() string {
@@ -906,7 +1139,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[8]
+	mi := &file_suil_store_v1_records_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -918,7 +1151,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[8]
+	mi := &file_suil_store_v1_records_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -931,7 +1164,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{8}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Claim) GetNode() string {
@@ -987,7 +1220,7 @@ type FactSet struct {
 
 func (x *FactSet) Reset() {
 	*x = FactSet{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[9]
+	mi := &file_suil_store_v1_records_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1232,7 @@ func (x *FactSet) String() string {
 func (*FactSet) ProtoMessage() {}
 
 func (x *FactSet) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[9]
+	mi := &file_suil_store_v1_records_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1245,7 @@ func (x *FactSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FactSet.ProtoReflect.Descriptor instead.
 func (*FactSet) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{9}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FactSet) GetFacts() map[string]*v1.Facts {
@@ -1035,7 +1268,7 @@ type Token struct {
 
 func (x *Token) Reset() {
 	*x = Token{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[10]
+	mi := &file_suil_store_v1_records_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1280,7 @@ func (x *Token) String() string {
 func (*Token) ProtoMessage() {}
 
 func (x *Token) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[10]
+	mi := &file_suil_store_v1_records_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1293,7 @@ func (x *Token) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Token.ProtoReflect.Descriptor instead.
 func (*Token) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{10}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Token) GetInfo() *v1.Token {
@@ -1092,7 +1325,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[11]
+	mi := &file_suil_store_v1_records_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1104,7 +1337,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[11]
+	mi := &file_suil_store_v1_records_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1117,7 +1350,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{11}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Request) GetKey() string {
@@ -1145,7 +1378,7 @@ var File_suil_store_v1_records_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
+	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
 	"\bRevision\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\x04info\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12\x1a\n" +
@@ -1156,21 +1389,32 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xc3\x02\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xb7\x04\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
 	"\tlooked_up\x18\x03 \x01(\tR\blookedUp\x12\x1a\n" +
 	"\bapproved\x18\x04 \x01(\bR\bapproved\x12'\n" +
-	"\x0fscheduled_under\x18\x05 \x01(\tR\x0escheduledUnder\x12\x17\n" +
-	"\aof_hold\x18\x06 \x01(\bR\x06ofHold\x12\x1a\n" +
+	"\x0fscheduled_under\x18\x05 \x01(\tR\x0escheduledUnder\x12\x1b\n" +
+	"\aof_hold\x18\x06 \x01(\bB\x02\x18\x01R\x06ofHold\x12\x1a\n" +
 	"\bbuiltins\x18\a \x01(\tR\bbuiltins\x12\x1c\n" +
 	"\tautomatic\x18\b \x01(\bR\tautomatic\x12\x1d\n" +
 	"\n" +
 	"ordered_as\x18\t \x01(\tR\torderedAs\x12\x1f\n" +
 	"\vrequest_key\x18\n" +
 	" \x01(\tR\n" +
-	"requestKey\"\xdd\x04\n" +
+	"requestKey\x12,\n" +
+	"\x04site\x18\v \x01(\v2\x16.suil.store.v1.SiteRunH\x00R\x04site\x12,\n" +
+	"\x04hold\x18\f \x01(\v2\x16.suil.store.v1.HoldRunH\x00R\x04hold\x12,\n" +
+	"\x04task\x18\r \x01(\v2\x16.suil.store.v1.TaskRunH\x00R\x04task\x120\n" +
+	"\acommand\x18\x0e \x01(\v2\x14.suil.v1.CommandCallH\x00R\acommand\x12*\n" +
+	"\x05fetch\x18\x0f \x01(\v2\x12.suil.v1.FetchCallH\x00R\x05fetchB\x06\n" +
+	"\x04sort\"\t\n" +
+	"\aSiteRun\"\t\n" +
+	"\aHoldRun\"H\n" +
+	"\aTaskRun\x12%\n" +
+	"\x04call\x18\x01 \x01(\v2\x11.suil.v1.TaskCallR\x04call\x12\x16\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xdd\x04\n" +
 	"\bProgress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\x12'\n" +
@@ -1262,60 +1506,72 @@ func file_suil_store_v1_records_proto_rawDescGZIP() []byte {
 	return file_suil_store_v1_records_proto_rawDescData
 }
 
-var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_suil_store_v1_records_proto_goTypes = []any{
 	(*Revision)(nil),              // 0: suil.store.v1.Revision
 	(*Manifest)(nil),              // 1: suil.store.v1.Manifest
 	(*File)(nil),                  // 2: suil.store.v1.File
 	(*Run)(nil),                   // 3: suil.store.v1.Run
-	(*Progress)(nil),              // 4: suil.store.v1.Progress
-	(*Pace)(nil),                  // 5: suil.store.v1.Pace
-	(*Lane)(nil),                  // 6: suil.store.v1.Lane
-	(*RunNode)(nil),               // 7: suil.store.v1.RunNode
-	(*Claim)(nil),                 // 8: suil.store.v1.Claim
-	(*FactSet)(nil),               // 9: suil.store.v1.FactSet
-	(*Token)(nil),                 // 10: suil.store.v1.Token
-	(*Request)(nil),               // 11: suil.store.v1.Request
-	nil,                           // 12: suil.store.v1.RunNode.LabelsEntry
-	nil,                           // 13: suil.store.v1.Claim.LabelsEntry
-	nil,                           // 14: suil.store.v1.FactSet.FactsEntry
-	(*v1.Revision)(nil),           // 15: suil.v1.Revision
-	(*v1.Checkout)(nil),           // 16: suil.v1.Checkout
-	(*v1.Run)(nil),                // 17: suil.v1.Run
-	(*v1.NodeCounts)(nil),         // 18: suil.v1.NodeCounts
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 20: suil.v1.RunState
-	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
-	(*v1.Limit)(nil),              // 22: suil.v1.Limit
-	(v1.RunNodeState)(0),          // 23: suil.v1.RunNodeState
-	(*v1.Failure)(nil),            // 24: suil.v1.Failure
-	(*v1.Token)(nil),              // 25: suil.v1.Token
-	(*v1.Facts)(nil),              // 26: suil.v1.Facts
+	(*SiteRun)(nil),               // 4: suil.store.v1.SiteRun
+	(*HoldRun)(nil),               // 5: suil.store.v1.HoldRun
+	(*TaskRun)(nil),               // 6: suil.store.v1.TaskRun
+	(*Progress)(nil),              // 7: suil.store.v1.Progress
+	(*Pace)(nil),                  // 8: suil.store.v1.Pace
+	(*Lane)(nil),                  // 9: suil.store.v1.Lane
+	(*RunNode)(nil),               // 10: suil.store.v1.RunNode
+	(*Claim)(nil),                 // 11: suil.store.v1.Claim
+	(*FactSet)(nil),               // 12: suil.store.v1.FactSet
+	(*Token)(nil),                 // 13: suil.store.v1.Token
+	(*Request)(nil),               // 14: suil.store.v1.Request
+	nil,                           // 15: suil.store.v1.RunNode.LabelsEntry
+	nil,                           // 16: suil.store.v1.Claim.LabelsEntry
+	nil,                           // 17: suil.store.v1.FactSet.FactsEntry
+	(*v1.Revision)(nil),           // 18: suil.v1.Revision
+	(*v1.Checkout)(nil),           // 19: suil.v1.Checkout
+	(*v1.Run)(nil),                // 20: suil.v1.Run
+	(*v1.CommandCall)(nil),        // 21: suil.v1.CommandCall
+	(*v1.FetchCall)(nil),          // 22: suil.v1.FetchCall
+	(*v1.TaskCall)(nil),           // 23: suil.v1.TaskCall
+	(*v1.NodeCounts)(nil),         // 24: suil.v1.NodeCounts
+	(*timestamppb.Timestamp)(nil), // 25: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 26: suil.v1.RunState
+	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
+	(*v1.Limit)(nil),              // 28: suil.v1.Limit
+	(v1.RunNodeState)(0),          // 29: suil.v1.RunNodeState
+	(*v1.Failure)(nil),            // 30: suil.v1.Failure
+	(*v1.Token)(nil),              // 31: suil.v1.Token
+	(*v1.Facts)(nil),              // 32: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
-	15, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
-	16, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
+	18, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
+	19, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
 	2,  // 2: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
-	17, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
-	5,  // 4: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
-	18, // 5: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
-	19, // 6: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
-	20, // 7: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
-	21, // 8: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
-	22, // 9: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
-	6,  // 10: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
-	12, // 11: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
-	23, // 12: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	24, // 13: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	13, // 14: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
-	14, // 15: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	25, // 16: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	26, // 17: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	20, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
+	4,  // 4: suil.store.v1.Run.site:type_name -> suil.store.v1.SiteRun
+	5,  // 5: suil.store.v1.Run.hold:type_name -> suil.store.v1.HoldRun
+	6,  // 6: suil.store.v1.Run.task:type_name -> suil.store.v1.TaskRun
+	21, // 7: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
+	22, // 8: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	23, // 9: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
+	8,  // 10: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
+	24, // 11: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
+	25, // 12: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
+	26, // 13: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
+	27, // 14: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
+	28, // 15: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
+	9,  // 16: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
+	15, // 17: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
+	29, // 18: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	30, // 19: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
+	16, // 20: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	17, // 21: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	31, // 22: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	32, // 23: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_records_proto_init() }
@@ -1323,13 +1579,20 @@ func file_suil_store_v1_records_proto_init() {
 	if File_suil_store_v1_records_proto != nil {
 		return
 	}
+	file_suil_store_v1_records_proto_msgTypes[3].OneofWrappers = []any{
+		(*Run_Site)(nil),
+		(*Run_Hold)(nil),
+		(*Run_Task)(nil),
+		(*Run_Command)(nil),
+		(*Run_Fetch)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_records_proto_rawDesc), len(file_suil_store_v1_records_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

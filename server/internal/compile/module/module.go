@@ -37,6 +37,9 @@ type Module struct {
 	Required []*Module
 	// ConfigSchema compiles the schema, the first time it is asked for.
 	ConfigSchema func() (*schema.Schema, error)
+	// Tasks are its tasks, by name. Task is set only in what [Task.AsModule] returns.
+	Tasks []*Task
+	Task  *Task
 }
 
 // Library is the modules that one revision of a site can use. It is immutable.
@@ -97,7 +100,7 @@ func (m *Module) read() error {
 	var problems problem.List
 	problems.Add(CheckName(m.Name, problem.Pos{File: m.shownAs}))
 	manifest, err := yamltree.ReadFile(m.FS(), "module.yaml", m.shownAs)
-	unreadable := errors.Join(err, manifest.CheckKeys("", "description", "requires", "independent", "config"))
+	unreadable := errors.Join(err, manifest.CheckKeys("", "description", "requires", "independent", "config", "tasks"))
 	problems.Add(unreadable)
 	_, noProgram := fs.Stat(m.FS(), Program)
 	if m.Pseudo = noProgram != nil; m.Pseudo && manifest == nil && err == nil {
@@ -119,6 +122,7 @@ func (m *Module) read() error {
 		}
 		return schema.Compile(m.Schema)
 	})
+	problems.Add(m.readTasks(manifest.Get("tasks")))
 	m.Defaults, err = site.ReadDefaults(m.FS(), m.shownAs)
 	problems.Add(err)
 	return problems.Err()

@@ -146,7 +146,7 @@ func (h *history) next(r store.Reader) (*run, error) {
 // readRow returns a row's run, or nil if that has seen nothing. It moves on past the
 // earlier runs that were folded into it.
 func (h *history) readRow(r store.Reader, row *suilv1.ConvergenceRun) (*run, error) {
-	if row.GetTool() != suilv1.Tool_TOOL_SUIL || row.GetFinishedAt() == nil {
+	if row.GetTool() != suilv1.Tool_TOOL_SUIL || row.GetFinishedAt() == nil || row.GetAction() != "" {
 		return nil, nil
 	}
 	part, err := store.Optional(r.RunNode(row.GetExternalRef(), h.node.Name))

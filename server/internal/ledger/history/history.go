@@ -77,6 +77,14 @@ func Describe(r store.RunReader, record *storev1.Run) (*suilv1.Run, error) {
 func Summarize(record *storev1.Run, progress *storev1.Progress) *suilv1.Run {
 	info := proto.CloneOf(record.GetInfo())
 	info.Counts, info.Message = proto.CloneOf(progress.GetCounts()), progress.GetReason()
+	switch sort := record.GetSort().(type) {
+	case *storev1.Run_Task:
+		info.Action = &suilv1.Run_Task{Task: proto.CloneOf(sort.Task.GetCall())}
+	case *storev1.Run_Command:
+		info.Action = &suilv1.Run_Command{Command: proto.CloneOf(sort.Command)}
+	case *storev1.Run_Fetch:
+		info.Action = &suilv1.Run_Fetch{Fetch: proto.CloneOf(sort.Fetch)}
+	}
 	return info
 }
 

@@ -46,7 +46,8 @@ const (
 	Revoke Removals = iota
 	// Prune also removes the rest, as far as Suil created it. With a partial catalogue it is Revoke.
 	Prune
-	// Overlook neither takes away nor lists anything. It is for a run that only restores an earlier catalogue.
+	// Overlook neither takes away nor lists anything. It is for a run that only restores an earlier
+	// catalogue, and for a catalogue that is applied once.
 	Overlook
 )
 

@@ -60,8 +60,13 @@ func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error
 	if err != nil {
 		return record{}, refused(fmt.Errorf("read what earlier runs left: %w", err))
 	}
+	payable, managed := m.Owed, m.Resources
+	if c.Once {
+		payable, _ = owedOnce(c, m.Owed)
+		managed = nil
+	}
 	owed := make(map[kind.ID]kind.Refresh)
-	for _, o := range m.Owed {
+	for _, o := range payable {
 		owed[o.ID] = refreshOf(o.Reload)
 	}
 	sensitive := newSensitivity(NewPlaces(job.Key, m.SensitivePaths), c)
@@ -69,7 +74,7 @@ func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error
 		const length = 32 // Half of it is ample, and an archive has one for each member.
 		return strings.TrimPrefix(job.Key.Digest("trace", text), "sha256:")[:length]
 	}
-	inventory := newInventory(m.Resources, c.Site)
+	inventory := newInventory(managed, c.Site)
 	inventory.restoring = job.Removals == Overlook
 	return record{store: job.Store, catalog: c, found: m, saved: m, inventory: inventory, digest: digest, owed: owed, sensitive: sensitive}, nil
 }
@@ -90,6 +95,9 @@ func (r *record) save(ctx context.Context, all resources) error {
 		r.changed = changed
 	}
 	m := Memory{Owed: r.stillOwed(all), Resources: r.inventory.after(all), SensitivePaths: r.sensitive.stored(), EditedPaths: r.edited(all)}
+	if r.catalog.Once {
+		m = r.afterOnce(m)
+	}
 	if m.equal(r.saved) {
 		return nil
 	}

@@ -28,6 +28,9 @@ type Catalog struct {
 	Scrubber *secret.Scrubber
 	// Partial says that only some of the node's modules were asked for.
 	Partial bool
+	// Once says that it is applied once, on request, as a task's is, and is not the node's desired state.
+	// Suil manages none of its resources, and nothing has left the catalogue for not being among them.
+	Once bool
 	// Collects says that it depends on the answers to probes, which a change to the node may alter.
 	Collects bool
 	// Omitted are the resources of the other modules, without their edges. They

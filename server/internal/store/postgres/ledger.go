@@ -23,7 +23,7 @@ const selectRows = `SELECT run.id::text, resource_id::text, machine.name, tool, 
 		started_at, finished_at, coalesce(status, ''), resources_total, resources_changed, resources_failed,
 		coalesce(report_ref, ''), coalesce(external_ref, ''),
 		coalesce(failure_reason, ''), failure_message, coalesce(failure_hint, ''),
-		coalesce(site_revision, ''), coalesce(site_commit, ''), coalesce(plan_id, ''), partial
+		coalesce(site_revision, ''), coalesce(site_commit, ''), coalesce(plan_id, ''), partial, coalesce(action, '')
 	FROM convergence_runs AS run JOIN resources AS machine ON machine.id = resource_id
 	WHERE run.account_id = $1 `
 
@@ -45,7 +45,7 @@ func scanRow(from pgx.Row, row *suilv1.ConvergenceRun) error {
 	)
 	err := from.Scan(&row.Id, &row.ResourceId, &row.Node, &tool, &trigger, &row.TriggeredBy, &row.ConfigRevision, &row.Noop,
 		&started, &finished, &status, &row.ResourcesTotal, &row.ResourcesChanged, &row.ResourcesFailed,
-		&row.ReportRef, &row.ExternalRef, &reason, &message, &hint, &row.SiteRevision, &row.SiteCommit, &row.PlanId, &row.Partial)
+		&row.ReportRef, &row.ExternalRef, &reason, &message, &hint, &row.SiteRevision, &row.SiteCommit, &row.PlanId, &row.Partial, &row.Action)
 	row.Tool, row.Trigger, row.Status = enumword.Parse[suilv1.Tool](tool), enumword.Parse[suilv1.Trigger](trigger), enumword.Parse[suilv1.ConvergenceStatus](status)
 	row.StartedAt = timestamppb.New(started)
 	if finished != nil {
@@ -115,7 +115,7 @@ func (t *tx) WriteRow(row *suilv1.ConvergenceRun) error {
 		enumword.Of(row.GetTool()), enumword.Of(row.GetTrigger()), row.GetTriggeredBy(), row.GetConfigRevision(), row.GetNoop(),
 		finished, enumword.Of(row.GetStatus()), row.ResourcesTotal, row.ResourcesChanged, row.ResourcesFailed, row.GetReportRef(),
 		enumword.Of(row.GetFailure().GetReason()), message, row.GetFailure().GetHint(),
-		row.GetSiteRevision(), row.GetSiteCommit(), row.GetPlanId(), row.GetPartial())
+		row.GetSiteRevision(), row.GetSiteCommit(), row.GetPlanId(), row.GetPartial(), row.GetAction())
 	return t.err
 }
 
@@ -129,11 +129,11 @@ const (
 	editable = `tool, trigger, triggered_by, config_revision, noop,
 		finished_at, status, resources_total, resources_changed, resources_failed, report_ref,
 		failure_reason, failure_message, failure_hint,
-		site_revision, site_commit, plan_id, partial`
+		site_revision, site_commit, plan_id, partial, action`
 	edits = `$6, $7, $8, $9, $10,
 		$11, nullif($12, ''), $13, $14, $15, nullif($16, ''),
 		nullif($17, ''), $18, nullif($19, ''),
-		nullif($20, ''), nullif($21, ''), nullif($22, ''), $23`
+		nullif($20, ''), nullif($21, ''), nullif($22, ''), $23, nullif($24, '')`
 )
 
 // asUUID returns the nil UUID, which no record has, for text that is not a UUID.

@@ -36,14 +36,30 @@ func backwards(s string) key {
 }
 
 func (t *Tx) Run(id string) (*storev1.Run, error) {
-	return get[storev1.Run](t, runs, key(id))
+	return withSort(get[storev1.Run](t, runs, key(id)))
 }
 
 func (t *Tx) BriefRun(id string) (*storev1.Run, error) {
 	if value := t.peek(briefRuns, key(id)); value != nil {
-		return decode[storev1.Run](value)
+		return withSort(decode[storev1.Run](value))
 	}
 	return t.Run(id)
+}
+
+// withSort gives a run of a hold that format 1 or 2 stored the sort that it now has.
+func withSort(run *storev1.Run, err error) (*storev1.Run, error) {
+	if run.GetOfHold() { //nolint:staticcheck // Old records have it.
+		run.OfHold, run.Sort = false, &storev1.Run_Hold{Hold: &storev1.HoldRun{}} //nolint:staticcheck // Likewise.
+	}
+	return run, err
+}
+
+func listRuns(from entries, limit int) ([]*storev1.Run, error) {
+	found, err := list[storev1.Run](from, limit)
+	for i, run := range found {
+		found[i], _ = withSort(run, nil)
+	}
+	return found, err
 }
 
 // putBrief keeps a second, small record of a run that has many targets or problems.
@@ -70,10 +86,10 @@ func (t *Tx) FindRuns(fragment string, limit int) ([]string, error) {
 
 func (t *Tx) Runs(node string, page store.Page[string]) ([]*storev1.Run, error) {
 	if node == "" {
-		return list[storev1.Run](t.descending(runs, nil, key{}.after(page.After)), page.Limit)
+		return listRuns(t.descending(runs, nil, key{}.after(page.After)), page.Limit)
 	}
 	index := t.descending(runsByNode, text(node), text(node).after(page.After))
-	return list[storev1.Run](t.through(index, runs), page.Limit)
+	return listRuns(t.through(index, runs), page.Limit)
 }
 
 func (t *Tx) PutRun(run *storev1.Run) error {
@@ -233,5 +249,5 @@ func (t *Tx) DeleteRun(id string) error {
 }
 
 func (t *Tx) RequestedRuns(page store.Page[string]) ([]*storev1.Run, error) {
-	return list[storev1.Run](t.through(t.descending(requestedRuns, nil, key{}.after(page.After)), runs), page.Limit)
+	return listRuns(t.through(t.descending(requestedRuns, nil, key{}.after(page.After)), runs), page.Limit)
 }
