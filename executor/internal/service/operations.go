@@ -43,6 +43,9 @@ func (st *stage) perform(ctx context.Context, op *executorv1.Operation, out io.W
 	case *executorv1.Operation_Run:
 		return nil, run(ctx, kind.Run, journal, out)
 	case *executorv1.Operation_Check:
+		if kind.Check.GetRelayed() {
+			return nil, st.awaitVerdict()
+		}
 		// A check changes nothing, so it need not outlive the stream.
 		return nil, command.Check(st.stream.Context(), kind.Check, out)
 	case *executorv1.Operation_BeginSet:

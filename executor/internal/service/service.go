@@ -30,6 +30,8 @@ type Service struct {
 	// applying is held for the whole of a stream of operations.
 	applying sync.Mutex
 	stopped  atomic.Bool
+	// verdicts carries the server's verdict to the check that awaits it.
+	verdicts chan bool
 }
 
 // New returns a service for the server at the other end of link. A read-only one refuses operations.
@@ -37,7 +39,7 @@ func New(link *stdio.Link, readOnly bool) *Service {
 	if !readOnly {
 		disk.SweepSpares()
 	}
-	return &Service{link: link, readOnly: readOnly}
+	return &Service{link: link, readOnly: readOnly, verdicts: make(chan bool, 1)}
 }
 
 // Close waits for the running operation, and undoes the guarded changes that

@@ -277,6 +277,7 @@ type Check struct {
 	//
 	//	*Check_Tcp
 	//	*Check_Command
+	//	*Check_Relayed
 	Kind isCheck_Kind `protobuf_oneof:"kind"`
 	// How long to keep trying.
 	TimeoutNanoseconds int64 `protobuf:"varint,3,opt,name=timeout_nanoseconds,json=timeoutNanoseconds" json:"timeout_nanoseconds,omitempty"`
@@ -339,6 +340,15 @@ func (x *Check) GetCommand() *Command {
 	return nil
 }
 
+func (x *Check) GetRelayed() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*Check_Relayed); ok {
+			return x.Relayed
+		}
+	}
+	return false
+}
+
 func (x *Check) GetTimeoutNanoseconds() int64 {
 	if x != nil {
 		return x.TimeoutNanoseconds
@@ -360,9 +370,16 @@ type Check_Command struct {
 	Command *Command `protobuf:"bytes,2,opt,name=command,oneof"`
 }
 
+type Check_Relayed struct {
+	// Nothing: the server tries something through Relay, while this holds its place among the operations.
+	Relayed bool `protobuf:"varint,4,opt,name=relayed,oneof"`
+}
+
 func (*Check_Tcp) isCheck_Kind() {}
 
 func (*Check_Command) isCheck_Kind() {}
+
+func (*Check_Relayed) isCheck_Kind() {}
 
 // BeginSet starts to record how to restore the paths that change. Unless an
 // EndSet succeeds, they are restored.
@@ -480,10 +497,11 @@ const file_suil_executor_v1_commands_proto_rawDesc = "" +
 	"\x04undo\x18\x02 \x03(\v2\x19.suil.executor.v1.CommandR\x04undo\x12\x16\n" +
 	"\x06reload\x18\x03 \x01(\bR\x06reload\x128\n" +
 	"\n" +
-	"on_failure\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tonFailure\"\x8b\x01\n" +
+	"on_failure\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tonFailure\"\xa7\x01\n" +
 	"\x05Check\x12\x12\n" +
 	"\x03tcp\x18\x01 \x01(\tH\x00R\x03tcp\x125\n" +
-	"\acommand\x18\x02 \x01(\v2\x19.suil.executor.v1.CommandH\x00R\acommand\x12/\n" +
+	"\acommand\x18\x02 \x01(\v2\x19.suil.executor.v1.CommandH\x00R\acommand\x12\x1a\n" +
+	"\arelayed\x18\x04 \x01(\bH\x00R\arelayed\x12/\n" +
 	"\x13timeout_nanoseconds\x18\x03 \x01(\x03R\x12timeoutNanosecondsB\x06\n" +
 	"\x04kind\"A\n" +
 	"\bBeginSet\x125\n" +
@@ -534,6 +552,7 @@ func file_suil_executor_v1_commands_proto_init() {
 	file_suil_executor_v1_commands_proto_msgTypes[3].OneofWrappers = []any{
 		(*Check_Tcp)(nil),
 		(*Check_Command)(nil),
+		(*Check_Relayed)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1285,6 +1285,7 @@ type ApplyResponse struct {
 	//	*ApplyResponse_Output
 	//	*ApplyResponse_Result
 	//	*ApplyResponse_Warning
+	//	*ApplyResponse_AwaitsVerdict
 	Part          isApplyResponse_Part `protobuf_oneof:"part"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1354,6 +1355,15 @@ func (x *ApplyResponse) GetWarning() string {
 	return ""
 }
 
+func (x *ApplyResponse) GetAwaitsVerdict() bool {
+	if x != nil {
+		if x, ok := x.Part.(*ApplyResponse_AwaitsVerdict); ok {
+			return x.AwaitsVerdict
+		}
+	}
+	return false
+}
+
 type isApplyResponse_Part interface {
 	isApplyResponse_Part()
 }
@@ -1373,11 +1383,18 @@ type ApplyResponse_Warning struct {
 	Warning string `protobuf:"bytes,3,opt,name=warning,oneof"`
 }
 
+type ApplyResponse_AwaitsVerdict struct {
+	// It is a Check that the server makes, and its turn has come. Judge ends it.
+	AwaitsVerdict bool `protobuf:"varint,4,opt,name=awaits_verdict,json=awaitsVerdict,oneof"`
+}
+
 func (*ApplyResponse_Output) isApplyResponse_Part() {}
 
 func (*ApplyResponse_Result) isApplyResponse_Part() {}
 
 func (*ApplyResponse_Warning) isApplyResponse_Part() {}
+
+func (*ApplyResponse_AwaitsVerdict) isApplyResponse_Part() {}
 
 // Result is how an operation ended.
 type Result struct {
@@ -1535,6 +1552,199 @@ func (*StopResponse) Descriptor() ([]byte, []int) {
 	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{11}
 }
 
+// RelayRequest opens the connection, or carries bytes to it.
+type RelayRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the first request: the host and port to connect to.
+	Address string `protobuf:"bytes,1,opt,name=address" json:"address,omitempty"`
+	// In the others: what to send.
+	Data          []byte `protobuf:"bytes,2,opt,name=data" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RelayRequest) Reset() {
+	*x = RelayRequest{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RelayRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RelayRequest) ProtoMessage() {}
+
+func (x *RelayRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RelayRequest.ProtoReflect.Descriptor instead.
+func (*RelayRequest) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RelayRequest) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *RelayRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+// RelayResponse says whether the connection was made, or carries bytes from it.
+type RelayResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the first response: why there is no connection, or nothing.
+	Error string `protobuf:"bytes,1,opt,name=error" json:"error,omitempty"`
+	// In the others: what was received.
+	Data          []byte `protobuf:"bytes,2,opt,name=data" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RelayResponse) Reset() {
+	*x = RelayResponse{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RelayResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RelayResponse) ProtoMessage() {}
+
+func (x *RelayResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RelayResponse.ProtoReflect.Descriptor instead.
+func (*RelayResponse) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RelayResponse) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *RelayResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+// JudgeRequest is the server's verdict on a Check.
+type JudgeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether it worked.
+	Passed        bool `protobuf:"varint,1,opt,name=passed" json:"passed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JudgeRequest) Reset() {
+	*x = JudgeRequest{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JudgeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JudgeRequest) ProtoMessage() {}
+
+func (x *JudgeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JudgeRequest.ProtoReflect.Descriptor instead.
+func (*JudgeRequest) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *JudgeRequest) GetPassed() bool {
+	if x != nil {
+		return x.Passed
+	}
+	return false
+}
+
+// JudgeResponse says that the verdict has arrived.
+type JudgeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JudgeResponse) Reset() {
+	*x = JudgeResponse{}
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JudgeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JudgeResponse) ProtoMessage() {}
+
+func (x *JudgeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JudgeResponse.ProtoReflect.Descriptor instead.
+func (*JudgeResponse) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{15}
+}
+
 // SettleRequest decides on guarded changes. Those in neither list can be settled later.
 type SettleRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1550,7 +1760,7 @@ type SettleRequest struct {
 
 func (x *SettleRequest) Reset() {
 	*x = SettleRequest{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[12]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1562,7 +1772,7 @@ func (x *SettleRequest) String() string {
 func (*SettleRequest) ProtoMessage() {}
 
 func (x *SettleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[12]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1575,7 +1785,7 @@ func (x *SettleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettleRequest.ProtoReflect.Descriptor instead.
 func (*SettleRequest) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{12}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SettleRequest) GetKeep() []uint32 {
@@ -1614,7 +1824,7 @@ type SettleResponse struct {
 
 func (x *SettleResponse) Reset() {
 	*x = SettleResponse{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[13]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1626,7 +1836,7 @@ func (x *SettleResponse) String() string {
 func (*SettleResponse) ProtoMessage() {}
 
 func (x *SettleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[13]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1639,7 +1849,7 @@ func (x *SettleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettleResponse.ProtoReflect.Descriptor instead.
 func (*SettleResponse) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{13}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SettleResponse) GetExpired() bool {
@@ -1676,7 +1886,7 @@ type UndoFailure struct {
 
 func (x *UndoFailure) Reset() {
 	*x = UndoFailure{}
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[14]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1688,7 +1898,7 @@ func (x *UndoFailure) String() string {
 func (*UndoFailure) ProtoMessage() {}
 
 func (x *UndoFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_executor_proto_msgTypes[14]
+	mi := &file_suil_executor_v1_executor_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1701,7 +1911,7 @@ func (x *UndoFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoFailure.ProtoReflect.Descriptor instead.
 func (*UndoFailure) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{14}
+	return file_suil_executor_v1_executor_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *UndoFailure) GetChange() uint32 {
@@ -1794,11 +2004,12 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\bfallback\x18\x03 \x01(\v2\x1a.suil.executor.v1.FallbackR\bfallback\"S\n" +
 	"\bFallback\x121\n" +
 	"\x06revive\x18\x01 \x01(\v2\x19.suil.executor.v1.CommandR\x06revive\x12\x14\n" +
-	"\x05files\x18\x02 \x03(\tR\x05files\"\x81\x01\n" +
+	"\x05files\x18\x02 \x03(\tR\x05files\"\xaa\x01\n" +
 	"\rApplyResponse\x12\x18\n" +
 	"\x06output\x18\x01 \x01(\fH\x00R\x06output\x122\n" +
 	"\x06result\x18\x02 \x01(\v2\x18.suil.executor.v1.ResultH\x00R\x06result\x12\x1a\n" +
-	"\awarning\x18\x03 \x01(\tH\x00R\awarningB\x06\n" +
+	"\awarning\x18\x03 \x01(\tH\x00R\awarning\x12'\n" +
+	"\x0eawaits_verdict\x18\x04 \x01(\bH\x00R\rawaitsVerdictB\x06\n" +
 	"\x04part\"\xab\x01\n" +
 	"\x06Result\x120\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x18.suil.executor.v1.StatusR\x06status\x12\x14\n" +
@@ -1807,7 +2018,16 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\vnanoseconds\x18\x04 \x01(\x03R\vnanoseconds\x12!\n" +
 	"\fpath_changed\x18\x05 \x01(\bR\vpathChanged\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
-	"\fStopResponse\"j\n" +
+	"\fStopResponse\"<\n" +
+	"\fRelayRequest\x12\x18\n" +
+	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"9\n" +
+	"\rRelayResponse\x12\x14\n" +
+	"\x05error\x18\x01 \x01(\tR\x05error\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"&\n" +
+	"\fJudgeRequest\x12\x16\n" +
+	"\x06passed\x18\x01 \x01(\bR\x06passed\"\x0f\n" +
+	"\rJudgeResponse\"j\n" +
 	"\rSettleRequest\x12\x12\n" +
 	"\x04keep\x18\x01 \x03(\rR\x04keep\x12\x12\n" +
 	"\x04undo\x18\x02 \x03(\rR\x04undo\x121\n" +
@@ -1823,12 +2043,14 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x12STATUS_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vSTATUS_DONE\x10\x01\x12\x11\n" +
 	"\rSTATUS_FAILED\x10\x02\x12\x12\n" +
-	"\x0eSTATUS_SKIPPED\x10\x032\xc7\x02\n" +
+	"\x0eSTATUS_SKIPPED\x10\x032\xdf\x03\n" +
 	"\x0fExecutorService\x12R\n" +
 	"\aCollect\x12 .suil.executor.v1.CollectRequest\x1a!.suil.executor.v1.CollectResponse(\x010\x01\x12L\n" +
 	"\x05Apply\x12\x1e.suil.executor.v1.ApplyRequest\x1a\x1f.suil.executor.v1.ApplyResponse(\x010\x01\x12E\n" +
 	"\x04Stop\x12\x1d.suil.executor.v1.StopRequest\x1a\x1e.suil.executor.v1.StopResponse\x12K\n" +
-	"\x06Settle\x12\x1f.suil.executor.v1.SettleRequest\x1a .suil.executor.v1.SettleResponseB6Z-suil.dev/suil/gen/suil/executor/v1;executorv1\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
+	"\x06Settle\x12\x1f.suil.executor.v1.SettleRequest\x1a .suil.executor.v1.SettleResponse\x12L\n" +
+	"\x05Relay\x12\x1e.suil.executor.v1.RelayRequest\x1a\x1f.suil.executor.v1.RelayResponse(\x010\x01\x12H\n" +
+	"\x05Judge\x12\x1e.suil.executor.v1.JudgeRequest\x1a\x1f.suil.executor.v1.JudgeResponseB6Z-suil.dev/suil/gen/suil/executor/v1;executorv1\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
 
 var (
 	file_suil_executor_v1_executor_proto_rawDescOnce sync.Once
@@ -1843,7 +2065,7 @@ func file_suil_executor_v1_executor_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_executor_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_suil_executor_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_suil_executor_v1_executor_proto_goTypes = []any{
 	(Status)(0),              // 0: suil.executor.v1.Status
 	(*CollectRequest)(nil),   // 1: suil.executor.v1.CollectRequest
@@ -1858,108 +2080,116 @@ var file_suil_executor_v1_executor_proto_goTypes = []any{
 	(*Result)(nil),           // 10: suil.executor.v1.Result
 	(*StopRequest)(nil),      // 11: suil.executor.v1.StopRequest
 	(*StopResponse)(nil),     // 12: suil.executor.v1.StopResponse
-	(*SettleRequest)(nil),    // 13: suil.executor.v1.SettleRequest
-	(*SettleResponse)(nil),   // 14: suil.executor.v1.SettleResponse
-	(*UndoFailure)(nil),      // 15: suil.executor.v1.UndoFailure
-	(*PathProbe)(nil),        // 16: suil.executor.v1.PathProbe
-	(*GlobProbe)(nil),        // 17: suil.executor.v1.GlobProbe
-	(*OwnerProbe)(nil),       // 18: suil.executor.v1.OwnerProbe
-	(*Command)(nil),          // 19: suil.executor.v1.Command
-	(*FactsProbe)(nil),       // 20: suil.executor.v1.FactsProbe
-	(*PackageProbe)(nil),     // 21: suil.executor.v1.PackageProbe
-	(*UnitProbe)(nil),        // 22: suil.executor.v1.UnitProbe
-	(*UserProbe)(nil),        // 23: suil.executor.v1.UserProbe
-	(*GroupProbe)(nil),       // 24: suil.executor.v1.GroupProbe
-	(*SysctlProbe)(nil),      // 25: suil.executor.v1.SysctlProbe
-	(*MountProbe)(nil),       // 26: suil.executor.v1.MountProbe
-	(*NftTableProbe)(nil),    // 27: suil.executor.v1.NftTableProbe
-	(*MarksProbe)(nil),       // 28: suil.executor.v1.MarksProbe
-	(*ChangePackages)(nil),   // 29: suil.executor.v1.ChangePackages
-	(*PathState)(nil),        // 30: suil.executor.v1.PathState
-	(*GlobState)(nil),        // 31: suil.executor.v1.GlobState
-	(*OwnerState)(nil),       // 32: suil.executor.v1.OwnerState
-	(*CommandState)(nil),     // 33: suil.executor.v1.CommandState
-	(*Facts)(nil),            // 34: suil.executor.v1.Facts
-	(*PackageState)(nil),     // 35: suil.executor.v1.PackageState
-	(*UnitState)(nil),        // 36: suil.executor.v1.UnitState
-	(*UserState)(nil),        // 37: suil.executor.v1.UserState
-	(*GroupState)(nil),       // 38: suil.executor.v1.GroupState
-	(*SysctlState)(nil),      // 39: suil.executor.v1.SysctlState
-	(*MountState)(nil),       // 40: suil.executor.v1.MountState
-	(*NftTableState)(nil),    // 41: suil.executor.v1.NftTableState
-	(*MarksState)(nil),       // 42: suil.executor.v1.MarksState
-	(*TransactionState)(nil), // 43: suil.executor.v1.TransactionState
-	(*ChangePath)(nil),       // 44: suil.executor.v1.ChangePath
-	(*Run)(nil),              // 45: suil.executor.v1.Run
-	(*Check)(nil),            // 46: suil.executor.v1.Check
-	(*BeginSet)(nil),         // 47: suil.executor.v1.BeginSet
-	(*EndSet)(nil),           // 48: suil.executor.v1.EndSet
-	(*ChangeUnit)(nil),       // 49: suil.executor.v1.ChangeUnit
-	(*RemoveUser)(nil),       // 50: suil.executor.v1.RemoveUser
-	(*SetSysctl)(nil),        // 51: suil.executor.v1.SetSysctl
-	(*SetHostname)(nil),      // 52: suil.executor.v1.SetHostname
-	(*LoadNftTable)(nil),     // 53: suil.executor.v1.LoadNftTable
+	(*RelayRequest)(nil),     // 13: suil.executor.v1.RelayRequest
+	(*RelayResponse)(nil),    // 14: suil.executor.v1.RelayResponse
+	(*JudgeRequest)(nil),     // 15: suil.executor.v1.JudgeRequest
+	(*JudgeResponse)(nil),    // 16: suil.executor.v1.JudgeResponse
+	(*SettleRequest)(nil),    // 17: suil.executor.v1.SettleRequest
+	(*SettleResponse)(nil),   // 18: suil.executor.v1.SettleResponse
+	(*UndoFailure)(nil),      // 19: suil.executor.v1.UndoFailure
+	(*PathProbe)(nil),        // 20: suil.executor.v1.PathProbe
+	(*GlobProbe)(nil),        // 21: suil.executor.v1.GlobProbe
+	(*OwnerProbe)(nil),       // 22: suil.executor.v1.OwnerProbe
+	(*Command)(nil),          // 23: suil.executor.v1.Command
+	(*FactsProbe)(nil),       // 24: suil.executor.v1.FactsProbe
+	(*PackageProbe)(nil),     // 25: suil.executor.v1.PackageProbe
+	(*UnitProbe)(nil),        // 26: suil.executor.v1.UnitProbe
+	(*UserProbe)(nil),        // 27: suil.executor.v1.UserProbe
+	(*GroupProbe)(nil),       // 28: suil.executor.v1.GroupProbe
+	(*SysctlProbe)(nil),      // 29: suil.executor.v1.SysctlProbe
+	(*MountProbe)(nil),       // 30: suil.executor.v1.MountProbe
+	(*NftTableProbe)(nil),    // 31: suil.executor.v1.NftTableProbe
+	(*MarksProbe)(nil),       // 32: suil.executor.v1.MarksProbe
+	(*ChangePackages)(nil),   // 33: suil.executor.v1.ChangePackages
+	(*PathState)(nil),        // 34: suil.executor.v1.PathState
+	(*GlobState)(nil),        // 35: suil.executor.v1.GlobState
+	(*OwnerState)(nil),       // 36: suil.executor.v1.OwnerState
+	(*CommandState)(nil),     // 37: suil.executor.v1.CommandState
+	(*Facts)(nil),            // 38: suil.executor.v1.Facts
+	(*PackageState)(nil),     // 39: suil.executor.v1.PackageState
+	(*UnitState)(nil),        // 40: suil.executor.v1.UnitState
+	(*UserState)(nil),        // 41: suil.executor.v1.UserState
+	(*GroupState)(nil),       // 42: suil.executor.v1.GroupState
+	(*SysctlState)(nil),      // 43: suil.executor.v1.SysctlState
+	(*MountState)(nil),       // 44: suil.executor.v1.MountState
+	(*NftTableState)(nil),    // 45: suil.executor.v1.NftTableState
+	(*MarksState)(nil),       // 46: suil.executor.v1.MarksState
+	(*TransactionState)(nil), // 47: suil.executor.v1.TransactionState
+	(*ChangePath)(nil),       // 48: suil.executor.v1.ChangePath
+	(*Run)(nil),              // 49: suil.executor.v1.Run
+	(*Check)(nil),            // 50: suil.executor.v1.Check
+	(*BeginSet)(nil),         // 51: suil.executor.v1.BeginSet
+	(*EndSet)(nil),           // 52: suil.executor.v1.EndSet
+	(*ChangeUnit)(nil),       // 53: suil.executor.v1.ChangeUnit
+	(*RemoveUser)(nil),       // 54: suil.executor.v1.RemoveUser
+	(*SetSysctl)(nil),        // 55: suil.executor.v1.SetSysctl
+	(*SetHostname)(nil),      // 56: suil.executor.v1.SetHostname
+	(*LoadNftTable)(nil),     // 57: suil.executor.v1.LoadNftTable
 }
 var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	3,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
 	4,  // 1: suil.executor.v1.CollectResponse.observation:type_name -> suil.executor.v1.Observation
-	16, // 2: suil.executor.v1.Probe.path:type_name -> suil.executor.v1.PathProbe
-	17, // 3: suil.executor.v1.Probe.glob:type_name -> suil.executor.v1.GlobProbe
-	18, // 4: suil.executor.v1.Probe.owner:type_name -> suil.executor.v1.OwnerProbe
-	19, // 5: suil.executor.v1.Probe.command:type_name -> suil.executor.v1.Command
-	20, // 6: suil.executor.v1.Probe.facts:type_name -> suil.executor.v1.FactsProbe
-	21, // 7: suil.executor.v1.Probe.package:type_name -> suil.executor.v1.PackageProbe
-	22, // 8: suil.executor.v1.Probe.unit:type_name -> suil.executor.v1.UnitProbe
-	23, // 9: suil.executor.v1.Probe.user:type_name -> suil.executor.v1.UserProbe
-	24, // 10: suil.executor.v1.Probe.group:type_name -> suil.executor.v1.GroupProbe
-	25, // 11: suil.executor.v1.Probe.sysctl:type_name -> suil.executor.v1.SysctlProbe
-	26, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
-	27, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
-	28, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
-	29, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
-	30, // 16: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
-	31, // 17: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
-	32, // 18: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
-	33, // 19: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
-	34, // 20: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
-	35, // 21: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
-	36, // 22: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
-	37, // 23: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
-	38, // 24: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
-	39, // 25: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
-	40, // 26: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
-	41, // 27: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
-	42, // 28: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
-	43, // 29: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
+	20, // 2: suil.executor.v1.Probe.path:type_name -> suil.executor.v1.PathProbe
+	21, // 3: suil.executor.v1.Probe.glob:type_name -> suil.executor.v1.GlobProbe
+	22, // 4: suil.executor.v1.Probe.owner:type_name -> suil.executor.v1.OwnerProbe
+	23, // 5: suil.executor.v1.Probe.command:type_name -> suil.executor.v1.Command
+	24, // 6: suil.executor.v1.Probe.facts:type_name -> suil.executor.v1.FactsProbe
+	25, // 7: suil.executor.v1.Probe.package:type_name -> suil.executor.v1.PackageProbe
+	26, // 8: suil.executor.v1.Probe.unit:type_name -> suil.executor.v1.UnitProbe
+	27, // 9: suil.executor.v1.Probe.user:type_name -> suil.executor.v1.UserProbe
+	28, // 10: suil.executor.v1.Probe.group:type_name -> suil.executor.v1.GroupProbe
+	29, // 11: suil.executor.v1.Probe.sysctl:type_name -> suil.executor.v1.SysctlProbe
+	30, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
+	31, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
+	32, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
+	33, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
+	34, // 16: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
+	35, // 17: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
+	36, // 18: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
+	37, // 19: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
+	38, // 20: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
+	39, // 21: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
+	40, // 22: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
+	41, // 23: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
+	42, // 24: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
+	43, // 25: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
+	44, // 26: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
+	45, // 27: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
+	46, // 28: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
+	47, // 29: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
 	6,  // 30: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
 	7,  // 31: suil.executor.v1.Operation.guarding:type_name -> suil.executor.v1.Guarding
-	44, // 32: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
-	45, // 33: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
-	46, // 34: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
-	47, // 35: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
-	48, // 36: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
-	29, // 37: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
-	49, // 38: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
-	50, // 39: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
-	51, // 40: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
-	52, // 41: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
-	53, // 42: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
+	48, // 32: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
+	49, // 33: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
+	50, // 34: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
+	51, // 35: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
+	52, // 36: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
+	33, // 37: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
+	53, // 38: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
+	54, // 39: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
+	55, // 40: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
+	56, // 41: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
+	57, // 42: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
 	8,  // 43: suil.executor.v1.Guarding.fallback:type_name -> suil.executor.v1.Fallback
-	19, // 44: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
+	23, // 44: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
 	10, // 45: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
 	0,  // 46: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
-	19, // 47: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
-	15, // 48: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
+	23, // 47: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
+	19, // 48: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
 	1,  // 49: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
 	5,  // 50: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
 	11, // 51: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
-	13, // 52: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
-	2,  // 53: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
-	9,  // 54: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
-	12, // 55: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
-	14, // 56: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
-	53, // [53:57] is the sub-list for method output_type
-	49, // [49:53] is the sub-list for method input_type
+	17, // 52: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
+	13, // 53: suil.executor.v1.ExecutorService.Relay:input_type -> suil.executor.v1.RelayRequest
+	15, // 54: suil.executor.v1.ExecutorService.Judge:input_type -> suil.executor.v1.JudgeRequest
+	2,  // 55: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
+	9,  // 56: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
+	12, // 57: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
+	18, // 58: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
+	14, // 59: suil.executor.v1.ExecutorService.Relay:output_type -> suil.executor.v1.RelayResponse
+	16, // 60: suil.executor.v1.ExecutorService.Judge:output_type -> suil.executor.v1.JudgeResponse
+	55, // [55:61] is the sub-list for method output_type
+	49, // [49:55] is the sub-list for method input_type
 	49, // [49:49] is the sub-list for extension type_name
 	49, // [49:49] is the sub-list for extension extendee
 	0,  // [0:49] is the sub-list for field type_name
@@ -2035,6 +2265,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*ApplyResponse_Output)(nil),
 		(*ApplyResponse_Result)(nil),
 		(*ApplyResponse_Warning)(nil),
+		(*ApplyResponse_AwaitsVerdict)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2042,7 +2273,7 @@ func file_suil_executor_v1_executor_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_executor_proto_rawDesc), len(file_suil_executor_v1_executor_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

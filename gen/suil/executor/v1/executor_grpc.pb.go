@@ -23,6 +23,8 @@ const (
 	ExecutorService_Apply_FullMethodName   = "/suil.executor.v1.ExecutorService/Apply"
 	ExecutorService_Stop_FullMethodName    = "/suil.executor.v1.ExecutorService/Stop"
 	ExecutorService_Settle_FullMethodName  = "/suil.executor.v1.ExecutorService/Settle"
+	ExecutorService_Relay_FullMethodName   = "/suil.executor.v1.ExecutorService/Relay"
+	ExecutorService_Judge_FullMethodName   = "/suil.executor.v1.ExecutorService/Judge"
 )
 
 // ExecutorServiceClient is the client API for ExecutorService service.
@@ -42,6 +44,10 @@ type ExecutorServiceClient interface {
 	// Settle keeps or undoes guarded changes. Those that are left are undone when the connection
 	// ends, or if 20 idle seconds pass between an urgent change and this call.
 	Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error)
+	// Relay makes one TCP connection from the node, and carries its bytes both ways.
+	Relay(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[RelayRequest, RelayResponse], error)
+	// Judge ends the Check that awaits the server's verdict.
+	Judge(ctx context.Context, in *JudgeRequest, opts ...grpc.CallOption) (*JudgeResponse, error)
 }
 
 type executorServiceClient struct {
@@ -98,6 +104,29 @@ func (c *executorServiceClient) Settle(ctx context.Context, in *SettleRequest, o
 	return out, nil
 }
 
+func (c *executorServiceClient) Relay(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[RelayRequest, RelayResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ExecutorService_ServiceDesc.Streams[2], ExecutorService_Relay_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RelayRequest, RelayResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ExecutorService_RelayClient = grpc.BidiStreamingClient[RelayRequest, RelayResponse]
+
+func (c *executorServiceClient) Judge(ctx context.Context, in *JudgeRequest, opts ...grpc.CallOption) (*JudgeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JudgeResponse)
+	err := c.cc.Invoke(ctx, ExecutorService_Judge_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ExecutorServiceServer is the server API for ExecutorService service.
 // All implementations must embed UnimplementedExecutorServiceServer
 // for forward compatibility.
@@ -115,6 +144,10 @@ type ExecutorServiceServer interface {
 	// Settle keeps or undoes guarded changes. Those that are left are undone when the connection
 	// ends, or if 20 idle seconds pass between an urgent change and this call.
 	Settle(context.Context, *SettleRequest) (*SettleResponse, error)
+	// Relay makes one TCP connection from the node, and carries its bytes both ways.
+	Relay(grpc.BidiStreamingServer[RelayRequest, RelayResponse]) error
+	// Judge ends the Check that awaits the server's verdict.
+	Judge(context.Context, *JudgeRequest) (*JudgeResponse, error)
 	mustEmbedUnimplementedExecutorServiceServer()
 }
 
@@ -136,6 +169,12 @@ func (UnimplementedExecutorServiceServer) Stop(context.Context, *StopRequest) (*
 }
 func (UnimplementedExecutorServiceServer) Settle(context.Context, *SettleRequest) (*SettleResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Settle not implemented")
+}
+func (UnimplementedExecutorServiceServer) Relay(grpc.BidiStreamingServer[RelayRequest, RelayResponse]) error {
+	return status.Error(codes.Unimplemented, "method Relay not implemented")
+}
+func (UnimplementedExecutorServiceServer) Judge(context.Context, *JudgeRequest) (*JudgeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Judge not implemented")
 }
 func (UnimplementedExecutorServiceServer) mustEmbedUnimplementedExecutorServiceServer() {}
 func (UnimplementedExecutorServiceServer) testEmbeddedByValue()                         {}
@@ -208,6 +247,31 @@ func _ExecutorService_Settle_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ExecutorService_Relay_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(ExecutorServiceServer).Relay(&grpc.GenericServerStream[RelayRequest, RelayResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ExecutorService_RelayServer = grpc.BidiStreamingServer[RelayRequest, RelayResponse]
+
+func _ExecutorService_Judge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JudgeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).Judge(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_Judge_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).Judge(ctx, req.(*JudgeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ExecutorService_ServiceDesc is the grpc.ServiceDesc for ExecutorService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -223,6 +287,10 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Settle",
 			Handler:    _ExecutorService_Settle_Handler,
 		},
+		{
+			MethodName: "Judge",
+			Handler:    _ExecutorService_Judge_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -234,6 +302,12 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Apply",
 			Handler:       _ExecutorService_Apply_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Relay",
+			Handler:       _ExecutorService_Relay_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
 		},

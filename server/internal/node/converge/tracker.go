@@ -10,6 +10,8 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/execclient"
+	"suil.dev/suil/server/internal/resource/httpcheck"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 // tracker streams a stage's operations, and turns their results into outcomes.
@@ -33,6 +35,8 @@ type attempt struct {
 	notes       []string
 	took        time.Duration
 	output      *transcript
+	// ownWords says that its failure quotes neither the node nor an attribute.
+	ownWords bool
 }
 
 func newTracker(s *stage, all resources, reporter *reporter) *tracker {
@@ -60,6 +64,11 @@ func newTracker(s *stage, all resources, reporter *reporter) *tracker {
 
 // send returns an error if the connection broke.
 func (t *tracker) send(ctx context.Context, client *execclient.Client) error {
+	for i, a := range t.attemptOf {
+		if check := kind.HTTPCheck(a.members[0].desired); check != nil {
+			t.operations[i].Try = func(ctx context.Context) error { return a.request(ctx, check, client) }
+		}
+	}
 	err := client.Apply(ctx, t.operations, t)
 	for _, a := range t.attempts {
 		switch {
@@ -131,6 +140,7 @@ func (t *tracker) decide(a *attempt, outcome suilv1.Outcome, message string, tou
 	a.output.close()
 	for i, res := range a.members {
 		res.set(outcome, message)
+		res.ownWords = a.ownWords
 		res.notes, res.took = slices.Concat(res.notes, a.notes), durationpb.New(a.took)
 		res.touched, res.unsettled = touched, touched && a.risk >= guarded
 		if i == 0 || outcome == failed {
@@ -146,6 +156,14 @@ func (t *tracker) retried(s *stage) resources {
 	return s.resources.where(func(res *resource) bool {
 		return t.split != nil && res.index >= t.split.members[0].index && res.took == nil
 	})
+}
+
+// request makes an HTTP check, over connections that the node relays.
+func (a *attempt) request(ctx context.Context, check *httpcheck.Check, node httpcheck.Node) error {
+	body, err := check.Run(ctx, node)
+	a.output.write(body)
+	a.ownWords = httpcheck.QuotesNothing(err)
+	return err
 }
 
 func (a *attempt) succeeded() bool { return a.done == a.last-a.first+1 }

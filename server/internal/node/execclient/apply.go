@@ -23,10 +23,12 @@ const (
 	maxPrinted = 2 << 20
 )
 
-// Operation is an operation with the means to open the content that it streams.
+// Operation is an operation with what the server must do for it.
 type Operation struct {
 	*executorv1.Operation
 	Content func(context.Context) (io.ReadCloser, error)
+	// Try makes a relayed check, once its turn has come. Its error becomes the result's.
+	Try func(context.Context) error
 }
 
 // Listener is told the progress of operations, each identified by its index.
@@ -46,7 +48,7 @@ func (c *Client) Apply(ctx context.Context, ops []Operation, listener Listener) 
 		c.setGuarded(true)
 	}
 	call, dog := watch(context.WithoutCancel(ctx), margin)
-	s := &sender{ops: ops, dog: dog}
+	s := &sender{rpc: c.rpc, ops: ops, dog: dog}
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	defer dog.stop()
@@ -67,12 +69,13 @@ func (c *Client) Apply(ctx context.Context, ops []Operation, listener Listener) 
 
 // sender is one stream of operations.
 type sender struct {
+	rpc      executorv1.ExecutorServiceClient
 	stream   executorv1.ExecutorService_ApplyClient
 	ops      []Operation
 	dog      *watchdog
 	received budget
-	// unreadable maps an operation's index to the text of the error from reading its content.
-	unreadable sync.Map
+	// causes maps an operation's index to why it fails, where only the server knows that.
+	causes sync.Map
 }
 
 func (s *sender) receiveAll(ctx context.Context, listener Listener) error {
@@ -85,8 +88,8 @@ func (s *sender) receiveAll(ctx context.Context, listener Listener) error {
 		} else if err != nil {
 			return endedEarly(err)
 		}
-		if cause, ok := s.unreadable.Load(i); ok && result.GetStatus() == executorv1.Status_STATUS_FAILED {
-			result.Error = fmt.Sprintf("read the content on the server: %v", cause)
+		if cause, ok := s.causes.Load(i); ok && result.GetStatus() == executorv1.Status_STATUS_FAILED {
+			result.Error = fmt.Sprint(cause)
 		}
 		listener.Ended(i, result)
 	}
@@ -100,7 +103,7 @@ func (s *sender) receiveAll(ctx context.Context, listener Listener) error {
 }
 
 func (s *sender) receiveResult(index int, listener Listener) (*executorv1.Result, error) {
-	printed, warned := 0, false
+	printed, warned, judged := 0, false, false
 	for {
 		resp, err := s.stream.Recv()
 		if err != nil {
@@ -118,10 +121,26 @@ func (s *sender) receiveResult(index int, listener Listener) (*executorv1.Result
 		case resp.GetWarning() != "" && !warned:
 			warned = true
 			listener.Warned(resp.GetWarning())
+		case resp.GetAwaitsVerdict() && index < len(s.ops) && s.ops[index].Try != nil && !judged:
+			judged = true
+			if err := s.judge(index); err != nil {
+				return nil, err
+			}
 		default:
 			return nil, fmt.Errorf("%w: it sends what no operation asked for", errProtocol)
 		}
 	}
+}
+
+// judge makes a relayed check, and tells the executor how it went.
+func (s *sender) judge(index int) error {
+	ctx := s.stream.Context() // It ends with the connection, and so does the check.
+	failure := s.ops[index].Try(ctx)
+	if failure != nil {
+		s.causes.Store(index, fault.Text(failure))
+	}
+	_, err := s.rpc.Judge(ctx, &executorv1.JudgeRequest{Passed: failure == nil})
+	return err
 }
 
 // sendAll stops at the first error, which the receiving side also gets.
@@ -156,7 +175,7 @@ func (s *sender) send(ctx context.Context, index int, op Operation) error {
 	if err := s.sendContent(ctx, op); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		s.unreadable.Store(index, fault.Text(err))
+		s.causes.Store(index, "read the content on the server: "+fault.Text(err))
 	}
 	return s.sendChunk(nil)
 }

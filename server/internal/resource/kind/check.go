@@ -13,8 +13,9 @@ const defaultCheckTimeout = 30 * time.Second
 
 // Check is something that must work. It changes nothing.
 type Check struct {
-	Name    string        `attr:"name,key" doc:"Any name."`
-	TCP     string        `attr:"tcp" doc:"A host:port that the node must be able to connect to."`
+	Name string `attr:"name,key" doc:"Any name."`
+	TCP  string `attr:"tcp" doc:"A host:port that the node must be able to connect to."`
+	Request
 	Run     Argv          `attr:"run" doc:"A command that must succeed."`
 	User    Account       `attr:"user" doc:"Who runs the command. The default is the executor's user, which is root under sudo."`
 	Timeout time.Duration `attr:"timeout" doc:"How long to keep trying. The default is 30s."`
@@ -23,39 +24,50 @@ type Check struct {
 
 // Validate implements Resource.
 func (c *Check) Validate() error {
-	if (c.TCP == "") == (c.Run == nil) {
-		return invalid("", "needs either tcp or run")
+	var tries int
+	for _, given := range []bool{c.TCP != "", c.HTTP != "", c.Run != nil} {
+		if given {
+			tries++
+		}
 	}
-	if c.TCP != "" && c.User != "" {
+	switch {
+	case tries != 1:
+		return invalid("", "needs exactly one of tcp, http and run")
+	case c.Run == nil && c.User != "":
 		return invalid("user", "means nothing without run")
-	}
-	if c.TCP != "" && c.Reads != nil {
+	case c.Run == nil && c.Reads != nil:
 		return invalid("reads", "means nothing without run")
-	}
-	if c.TCP != "" {
+	case c.TCP != "":
 		host, port, _ := net.SplitHostPort(c.TCP)
 		if n, err := strconv.ParseUint(port, 10, 16); host == "" || err != nil || n == 0 {
 			return invalid("tcp", "%q is not a host and a port, such as 127.0.0.1:80 or [::1]:80", c.TCP)
 		}
 	}
-	return validatePaths("reads", c.Reads)
+	_, err := c.parse(c.timeout())
+	return cmp.Or(err, validatePaths("reads", c.Reads))
 }
+
+func (c *Check) timeout() time.Duration { return cmp.Or(c.Timeout, defaultCheckTimeout) }
 
 // Probes implements Resource.
 func (*Check) Probes() []*executorv1.Probe { return nil }
 
 // Diff implements Resource.
 func (c *Check) Diff(Input) (Diff, error) {
-	timeout := int64(cmp.Or(c.Timeout, defaultCheckTimeout))
-	check := &executorv1.Check{Kind: &executorv1.Check_Tcp{Tcp: c.TCP}, TimeoutNanoseconds: timeout}
-	if c.Run != nil {
-		check.Kind = &executorv1.Check_Command{Command: &executorv1.Command{Argv: c.Run, User: string(c.User), TimeoutNanoseconds: timeout}}
+	check := &executorv1.Check{TimeoutNanoseconds: int64(c.timeout())}
+	switch {
+	case c.Run != nil:
+		check.Kind = &executorv1.Check_Command{Command: &executorv1.Command{Argv: c.Run, User: string(c.User), TimeoutNanoseconds: int64(c.timeout())}}
+	case c.HTTP != "":
+		check.Kind = &executorv1.Check_Relayed{Relayed: true}
+	default:
+		check.Kind = &executorv1.Check_Tcp{Tcp: c.TCP}
 	}
 	d := Diff{Certain: true, Set: Set{Reads: c.Reads}}
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_Check{Check: check}})
 	return d, nil
 }
 
-func (c *Check) after() []ID { return []ID{{"user", string(c.User)}} }
+func (c *Check) after() []ID { return []ID{{"user", string(c.User)}, {"file", c.CA}} }
 func (*Check) action()       {}
 func (*Check) check()        {}
