@@ -25,11 +25,11 @@ func (s *State) frame(width, height int, elapsed time.Duration, now time.Time) [
 	rows := nodeRows{spin: spin, now: now, width: width}
 
 	lines := slices.Concat([]styled.Line{nil}, s.progress(spin, width, elapsed), []styled.Line{nil})
-	if len(s.waves) == 0 {
-		return lines
-	}
 	room := height - len(lines)
 	all := s.byName()
+	if len(s.waves) == 0 {
+		return append(lines, rows.some(slices.DeleteFunc(all, func(n *node) bool { return len(n.delays.current) == 0 }), room, "slow")...)
+	}
 	if len(all) <= room {
 		return append(lines, rows.draw(all)...)
 	}
@@ -126,7 +126,10 @@ func (r nodeRows) cells(n *node) (mark, doing, detail styled.Line) {
 	case n.final.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:
 		return styled.Faint.Text("·"), view.NodeStatus(n.final), nil
 	case n.final != nil:
-		return styled.Green.Text("✓"), view.NodeStatus(n.final), view.NodeEffort(row)
+		return styled.Green.Text("✓"), view.NodeStatus(n.final), n.effort()
+	case len(n.delays.current) > 0:
+		d := n.delays.current[0]
+		return r.spin, styled.Plain.Text(d.name), styled.Yellow.Text(r.now.Sub(d.since).Truncate(time.Second).String())
 	case !n.running():
 		return styled.Faint.Text("·"), styled.Faint.Text("waiting"), nil
 	}

@@ -39,6 +39,12 @@ func (s *State) logged(e *suilv1.Event) []styled.Line {
 		if kind.NodeProgressed.GetPhase() == suilv1.Phase_PHASE_QUEUED {
 			lines = append(lines, styled.Plain.Text(e.GetNode()+": queued"))
 		}
+	case *suilv1.Event_ObservationDelayed:
+		lines = append(lines, styled.Plain.Text(e.GetNode()+": waiting for "+view.Observation(kind.ObservationDelayed.GetObservation())))
+	case *suilv1.Event_ObservationFinished:
+		if o := kind.ObservationFinished.GetObservation(); o.GetDuration() != nil {
+			lines = append(lines, styled.Plain.Text(e.GetNode()+": "+view.Observation(o)+" "+view.Took(o)))
+		}
 	case *suilv1.Event_ResourcePrinted:
 		for _, text := range view.OutputLines(kind.ResourcePrinted.GetText()) {
 			lines = append(lines, styled.Join(about(kind.ResourcePrinted.GetId()), styled.Faint.Text("| "+text)))
@@ -49,7 +55,7 @@ func (s *State) logged(e *suilv1.Event) []styled.Line {
 		}
 	case *suilv1.Event_NodeFinished:
 		line := styled.Join(styled.Plain.Text(e.GetNode()+": "), view.NodeStatus(kind.NodeFinished.GetNode()))
-		if effort := view.NodeEffort(kind.NodeFinished.GetNode().GetRow()); len(effort) > 0 {
+		if effort := s.node(e.GetNode()).effort(); len(effort) > 0 {
 			line = styled.Join(line, styled.Plain.Text("; "), effort)
 		}
 		lines = append(lines, line)
@@ -74,7 +80,7 @@ func (s *State) closing(w view.Width) []styled.Line {
 	if w > 0 && len(s.nodes) <= fewNodes {
 		var rows [][]styled.Line
 		for _, n := range s.byName() {
-			rows = append(rows, []styled.Line{styled.Plain.Text(n.name), view.NodeStatus(n.final), view.NodeEffort(n.final.GetRow())})
+			rows = append(rows, []styled.Line{styled.Plain.Text(n.name), view.NodeStatus(n.final), n.effort()})
 		}
 		perNode = view.Align(rows)
 	}

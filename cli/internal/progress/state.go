@@ -46,6 +46,7 @@ type node struct {
 	resource string    // the one being applied
 	output   string    // its latest line
 	since    time.Time // when it began that phase or resource
+	delays   delays
 	planned  map[string]bool
 	final    *suilv1.RunNode
 }
@@ -83,6 +84,10 @@ func (s *State) record(e *suilv1.Event, now time.Time) {
 	case *suilv1.Event_NodeProgressed:
 		n := s.node(e.GetNode())
 		n.phase, n.resource, n.output, n.since = kind.NodeProgressed.GetPhase(), "", "", now
+	case *suilv1.Event_ObservationDelayed:
+		s.node(e.GetNode()).delays.begin(kind.ObservationDelayed.GetObservation(), now)
+	case *suilv1.Event_ObservationFinished:
+		s.node(e.GetNode()).delays.end(kind.ObservationFinished.GetObservation())
 	case *suilv1.Event_ResourceStarted:
 		n := s.node(e.GetNode())
 		n.resource, n.output, n.since = view.Resource(kind.ResourceStarted.GetId()), "", now

@@ -66,6 +66,9 @@ func Report(report *suilv1.Report) []styled.Line {
 			body = append(body, styled.Indent(detail, output(r.GetOutput())...)...)
 		}
 	}
+	for _, o := range report.GetSlowObservations() {
+		body = append(body, styled.Yellow.Text("slow: "+Observation(o)+" "+Took(o)))
+	}
 	for _, l := range leftovers(report) {
 		body = append(body, leftover(l)...)
 	}

@@ -116,6 +116,8 @@ type Event struct {
 	//	*Event_ResourceFinished
 	//	*Event_NodeFinished
 	//	*Event_RunFinished
+	//	*Event_ObservationDelayed
+	//	*Event_ObservationFinished
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -267,6 +269,24 @@ func (x *Event) GetRunFinished() *RunFinished {
 	return nil
 }
 
+func (x *Event) GetObservationDelayed() *ObservationDelayed {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_ObservationDelayed); ok {
+			return x.ObservationDelayed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetObservationFinished() *ObservationFinished {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_ObservationFinished); ok {
+			return x.ObservationFinished
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -316,6 +336,16 @@ type Event_RunFinished struct {
 	RunFinished *RunFinished `protobuf:"bytes,13,opt,name=run_finished,json=runFinished,proto3,oneof"`
 }
 
+type Event_ObservationDelayed struct {
+	// A node has spent two seconds on one probe or condition, and is still at it.
+	ObservationDelayed *ObservationDelayed `protobuf:"bytes,20,opt,name=observation_delayed,json=observationDelayed,proto3,oneof"`
+}
+
+type Event_ObservationFinished struct {
+	// That probe or condition has ended.
+	ObservationFinished *ObservationFinished `protobuf:"bytes,21,opt,name=observation_finished,json=observationFinished,proto3,oneof"`
+}
+
 func (*Event_RunStarted) isEvent_Kind() {}
 
 func (*Event_RunCompiled) isEvent_Kind() {}
@@ -333,6 +363,10 @@ func (*Event_ResourceFinished) isEvent_Kind() {}
 func (*Event_NodeFinished) isEvent_Kind() {}
 
 func (*Event_RunFinished) isEvent_Kind() {}
+
+func (*Event_ObservationDelayed) isEvent_Kind() {}
+
+func (*Event_ObservationFinished) isEvent_Kind() {}
 
 // RunStarted is the first event of a run.
 type RunStarted struct {
@@ -582,6 +616,98 @@ func (x *NodeProgressed) GetPhase() Phase {
 	return Phase_PHASE_UNSPECIFIED
 }
 
+// ObservationDelayed names what a node is taking time to find out. It can come before RunCompiled.
+type ObservationDelayed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The observation, without a duration.
+	Observation   *SlowObservation `protobuf:"bytes,1,opt,name=observation,proto3" json:"observation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObservationDelayed) Reset() {
+	*x = ObservationDelayed{}
+	mi := &file_suil_v1_event_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObservationDelayed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObservationDelayed) ProtoMessage() {}
+
+func (x *ObservationDelayed) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_event_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObservationDelayed.ProtoReflect.Descriptor instead.
+func (*ObservationDelayed) Descriptor() ([]byte, []int) {
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ObservationDelayed) GetObservation() *SlowObservation {
+	if x != nil {
+		return x.Observation
+	}
+	return nil
+}
+
+// ObservationFinished follows each ObservationDelayed.
+type ObservationFinished struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The observation. It has no duration if the node was quick, and only its answer was late.
+	Observation   *SlowObservation `protobuf:"bytes,1,opt,name=observation,proto3" json:"observation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObservationFinished) Reset() {
+	*x = ObservationFinished{}
+	mi := &file_suil_v1_event_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObservationFinished) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObservationFinished) ProtoMessage() {}
+
+func (x *ObservationFinished) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_event_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObservationFinished.ProtoReflect.Descriptor instead.
+func (*ObservationFinished) Descriptor() ([]byte, []int) {
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ObservationFinished) GetObservation() *SlowObservation {
+	if x != nil {
+		return x.Observation
+	}
+	return nil
+}
+
 // ResourceStarted names the resource that is being changed.
 type ResourceStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -593,7 +719,7 @@ type ResourceStarted struct {
 
 func (x *ResourceStarted) Reset() {
 	*x = ResourceStarted{}
-	mi := &file_suil_v1_event_proto_msgTypes[6]
+	mi := &file_suil_v1_event_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -605,7 +731,7 @@ func (x *ResourceStarted) String() string {
 func (*ResourceStarted) ProtoMessage() {}
 
 func (x *ResourceStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_event_proto_msgTypes[6]
+	mi := &file_suil_v1_event_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -618,7 +744,7 @@ func (x *ResourceStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceStarted.ProtoReflect.Descriptor instead.
 func (*ResourceStarted) Descriptor() ([]byte, []int) {
-	return file_suil_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ResourceStarted) GetId() *ResourceId {
@@ -641,7 +767,7 @@ type ResourcePrinted struct {
 
 func (x *ResourcePrinted) Reset() {
 	*x = ResourcePrinted{}
-	mi := &file_suil_v1_event_proto_msgTypes[7]
+	mi := &file_suil_v1_event_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -653,7 +779,7 @@ func (x *ResourcePrinted) String() string {
 func (*ResourcePrinted) ProtoMessage() {}
 
 func (x *ResourcePrinted) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_event_proto_msgTypes[7]
+	mi := &file_suil_v1_event_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -666,7 +792,7 @@ func (x *ResourcePrinted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourcePrinted.ProtoReflect.Descriptor instead.
 func (*ResourcePrinted) Descriptor() ([]byte, []int) {
-	return file_suil_v1_event_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ResourcePrinted) GetId() *ResourceId {
@@ -695,7 +821,7 @@ type ResourceFinished struct {
 
 func (x *ResourceFinished) Reset() {
 	*x = ResourceFinished{}
-	mi := &file_suil_v1_event_proto_msgTypes[8]
+	mi := &file_suil_v1_event_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -707,7 +833,7 @@ func (x *ResourceFinished) String() string {
 func (*ResourceFinished) ProtoMessage() {}
 
 func (x *ResourceFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_event_proto_msgTypes[8]
+	mi := &file_suil_v1_event_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -720,7 +846,7 @@ func (x *ResourceFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceFinished.ProtoReflect.Descriptor instead.
 func (*ResourceFinished) Descriptor() ([]byte, []int) {
-	return file_suil_v1_event_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ResourceFinished) GetResult() *ResourceResult {
@@ -749,7 +875,7 @@ type NodeFinished struct {
 
 func (x *NodeFinished) Reset() {
 	*x = NodeFinished{}
-	mi := &file_suil_v1_event_proto_msgTypes[9]
+	mi := &file_suil_v1_event_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -761,7 +887,7 @@ func (x *NodeFinished) String() string {
 func (*NodeFinished) ProtoMessage() {}
 
 func (x *NodeFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_event_proto_msgTypes[9]
+	mi := &file_suil_v1_event_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -774,7 +900,7 @@ func (x *NodeFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeFinished.ProtoReflect.Descriptor instead.
 func (*NodeFinished) Descriptor() ([]byte, []int) {
-	return file_suil_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NodeFinished) GetNode() *RunNode {
@@ -825,7 +951,7 @@ type RunFinished struct {
 
 func (x *RunFinished) Reset() {
 	*x = RunFinished{}
-	mi := &file_suil_v1_event_proto_msgTypes[10]
+	mi := &file_suil_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -837,7 +963,7 @@ func (x *RunFinished) String() string {
 func (*RunFinished) ProtoMessage() {}
 
 func (x *RunFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_event_proto_msgTypes[10]
+	mi := &file_suil_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -850,7 +976,7 @@ func (x *RunFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunFinished.ProtoReflect.Descriptor instead.
 func (*RunFinished) Descriptor() ([]byte, []int) {
-	return file_suil_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_suil_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RunFinished) GetRun() *Run {
@@ -871,7 +997,7 @@ var File_suil_v1_event_proto protoreflect.FileDescriptor
 
 const file_suil_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x13suil/v1/event.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/report.proto\x1a\x11suil/v1/run.proto\"\xc9\x05\n" +
+	"\x13suil/v1/event.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/report.proto\x1a\x11suil/v1/run.proto\"\xec\x06\n" +
 	"\x05Event\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x15\n" +
@@ -887,7 +1013,9 @@ const file_suil_v1_event_proto_rawDesc = "" +
 	" \x01(\v2\x18.suil.v1.ResourcePrintedH\x00R\x0fresourcePrinted\x12H\n" +
 	"\x11resource_finished\x18\v \x01(\v2\x19.suil.v1.ResourceFinishedH\x00R\x10resourceFinished\x12<\n" +
 	"\rnode_finished\x18\f \x01(\v2\x15.suil.v1.NodeFinishedH\x00R\fnodeFinished\x129\n" +
-	"\frun_finished\x18\r \x01(\v2\x14.suil.v1.RunFinishedH\x00R\vrunFinishedB\x06\n" +
+	"\frun_finished\x18\r \x01(\v2\x14.suil.v1.RunFinishedH\x00R\vrunFinished\x12N\n" +
+	"\x13observation_delayed\x18\x14 \x01(\v2\x1b.suil.v1.ObservationDelayedH\x00R\x12observationDelayed\x12Q\n" +
+	"\x14observation_finished\x18\x15 \x01(\v2\x1c.suil.v1.ObservationFinishedH\x00R\x13observationFinishedB\x06\n" +
 	"\x04kind\",\n" +
 	"\n" +
 	"RunStarted\x12\x1e\n" +
@@ -902,7 +1030,11 @@ const file_suil_v1_event_proto_rawDesc = "" +
 	"\vWaveStarted\x12\x12\n" +
 	"\x04wave\x18\x01 \x01(\x05R\x04wave\"6\n" +
 	"\x0eNodeProgressed\x12$\n" +
-	"\x05phase\x18\x01 \x01(\x0e2\x0e.suil.v1.PhaseR\x05phase\"6\n" +
+	"\x05phase\x18\x01 \x01(\x0e2\x0e.suil.v1.PhaseR\x05phase\"P\n" +
+	"\x12ObservationDelayed\x12:\n" +
+	"\vobservation\x18\x01 \x01(\v2\x18.suil.v1.SlowObservationR\vobservation\"Q\n" +
+	"\x13ObservationFinished\x12:\n" +
+	"\vobservation\x18\x01 \x01(\v2\x18.suil.v1.SlowObservationR\vobservation\"6\n" +
 	"\x0fResourceStarted\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"J\n" +
 	"\x0fResourcePrinted\x12#\n" +
@@ -941,7 +1073,7 @@ func file_suil_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_suil_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_suil_v1_event_proto_goTypes = []any{
 	(Phase)(0),                    // 0: suil.v1.Phase
 	(*Event)(nil),                 // 1: suil.v1.Event
@@ -950,45 +1082,52 @@ var file_suil_v1_event_proto_goTypes = []any{
 	(*Wave)(nil),                  // 4: suil.v1.Wave
 	(*WaveStarted)(nil),           // 5: suil.v1.WaveStarted
 	(*NodeProgressed)(nil),        // 6: suil.v1.NodeProgressed
-	(*ResourceStarted)(nil),       // 7: suil.v1.ResourceStarted
-	(*ResourcePrinted)(nil),       // 8: suil.v1.ResourcePrinted
-	(*ResourceFinished)(nil),      // 9: suil.v1.ResourceFinished
-	(*NodeFinished)(nil),          // 10: suil.v1.NodeFinished
-	(*RunFinished)(nil),           // 11: suil.v1.RunFinished
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*Run)(nil),                   // 13: suil.v1.Run
-	(*ResourceId)(nil),            // 14: suil.v1.ResourceId
-	(*ResourceResult)(nil),        // 15: suil.v1.ResourceResult
-	(*RunNode)(nil),               // 16: suil.v1.RunNode
-	(*Leftover)(nil),              // 17: suil.v1.Leftover
+	(*ObservationDelayed)(nil),    // 7: suil.v1.ObservationDelayed
+	(*ObservationFinished)(nil),   // 8: suil.v1.ObservationFinished
+	(*ResourceStarted)(nil),       // 9: suil.v1.ResourceStarted
+	(*ResourcePrinted)(nil),       // 10: suil.v1.ResourcePrinted
+	(*ResourceFinished)(nil),      // 11: suil.v1.ResourceFinished
+	(*NodeFinished)(nil),          // 12: suil.v1.NodeFinished
+	(*RunFinished)(nil),           // 13: suil.v1.RunFinished
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Run)(nil),                   // 15: suil.v1.Run
+	(*SlowObservation)(nil),       // 16: suil.v1.SlowObservation
+	(*ResourceId)(nil),            // 17: suil.v1.ResourceId
+	(*ResourceResult)(nil),        // 18: suil.v1.ResourceResult
+	(*RunNode)(nil),               // 19: suil.v1.RunNode
+	(*Leftover)(nil),              // 20: suil.v1.Leftover
 }
 var file_suil_v1_event_proto_depIdxs = []int32{
-	12, // 0: suil.v1.Event.time:type_name -> google.protobuf.Timestamp
+	14, // 0: suil.v1.Event.time:type_name -> google.protobuf.Timestamp
 	2,  // 1: suil.v1.Event.run_started:type_name -> suil.v1.RunStarted
 	3,  // 2: suil.v1.Event.run_compiled:type_name -> suil.v1.RunCompiled
 	5,  // 3: suil.v1.Event.wave_started:type_name -> suil.v1.WaveStarted
 	6,  // 4: suil.v1.Event.node_progressed:type_name -> suil.v1.NodeProgressed
-	7,  // 5: suil.v1.Event.resource_started:type_name -> suil.v1.ResourceStarted
-	8,  // 6: suil.v1.Event.resource_printed:type_name -> suil.v1.ResourcePrinted
-	9,  // 7: suil.v1.Event.resource_finished:type_name -> suil.v1.ResourceFinished
-	10, // 8: suil.v1.Event.node_finished:type_name -> suil.v1.NodeFinished
-	11, // 9: suil.v1.Event.run_finished:type_name -> suil.v1.RunFinished
-	13, // 10: suil.v1.RunStarted.run:type_name -> suil.v1.Run
-	4,  // 11: suil.v1.RunCompiled.waves:type_name -> suil.v1.Wave
-	4,  // 12: suil.v1.RunCompiled.apply_waves:type_name -> suil.v1.Wave
-	0,  // 13: suil.v1.NodeProgressed.phase:type_name -> suil.v1.Phase
-	14, // 14: suil.v1.ResourceStarted.id:type_name -> suil.v1.ResourceId
-	14, // 15: suil.v1.ResourcePrinted.id:type_name -> suil.v1.ResourceId
-	15, // 16: suil.v1.ResourceFinished.result:type_name -> suil.v1.ResourceResult
-	16, // 17: suil.v1.NodeFinished.node:type_name -> suil.v1.RunNode
-	14, // 18: suil.v1.NodeFinished.unmanaged:type_name -> suil.v1.ResourceId
-	17, // 19: suil.v1.NodeFinished.leftovers:type_name -> suil.v1.Leftover
-	13, // 20: suil.v1.RunFinished.run:type_name -> suil.v1.Run
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	9,  // 5: suil.v1.Event.resource_started:type_name -> suil.v1.ResourceStarted
+	10, // 6: suil.v1.Event.resource_printed:type_name -> suil.v1.ResourcePrinted
+	11, // 7: suil.v1.Event.resource_finished:type_name -> suil.v1.ResourceFinished
+	12, // 8: suil.v1.Event.node_finished:type_name -> suil.v1.NodeFinished
+	13, // 9: suil.v1.Event.run_finished:type_name -> suil.v1.RunFinished
+	7,  // 10: suil.v1.Event.observation_delayed:type_name -> suil.v1.ObservationDelayed
+	8,  // 11: suil.v1.Event.observation_finished:type_name -> suil.v1.ObservationFinished
+	15, // 12: suil.v1.RunStarted.run:type_name -> suil.v1.Run
+	4,  // 13: suil.v1.RunCompiled.waves:type_name -> suil.v1.Wave
+	4,  // 14: suil.v1.RunCompiled.apply_waves:type_name -> suil.v1.Wave
+	0,  // 15: suil.v1.NodeProgressed.phase:type_name -> suil.v1.Phase
+	16, // 16: suil.v1.ObservationDelayed.observation:type_name -> suil.v1.SlowObservation
+	16, // 17: suil.v1.ObservationFinished.observation:type_name -> suil.v1.SlowObservation
+	17, // 18: suil.v1.ResourceStarted.id:type_name -> suil.v1.ResourceId
+	17, // 19: suil.v1.ResourcePrinted.id:type_name -> suil.v1.ResourceId
+	18, // 20: suil.v1.ResourceFinished.result:type_name -> suil.v1.ResourceResult
+	19, // 21: suil.v1.NodeFinished.node:type_name -> suil.v1.RunNode
+	17, // 22: suil.v1.NodeFinished.unmanaged:type_name -> suil.v1.ResourceId
+	20, // 23: suil.v1.NodeFinished.leftovers:type_name -> suil.v1.Leftover
+	15, // 24: suil.v1.RunFinished.run:type_name -> suil.v1.Run
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_event_proto_init() }
@@ -1009,6 +1148,8 @@ func file_suil_v1_event_proto_init() {
 		(*Event_ResourceFinished)(nil),
 		(*Event_NodeFinished)(nil),
 		(*Event_RunFinished)(nil),
+		(*Event_ObservationDelayed)(nil),
+		(*Event_ObservationFinished)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1016,7 +1157,7 @@ func file_suil_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_event_proto_rawDesc), len(file_suil_v1_event_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

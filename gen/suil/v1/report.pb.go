@@ -251,9 +251,11 @@ type Report struct {
 	// same whichever modules the run has, and whatever their collect functions find.
 	IntentDigest string `protobuf:"bytes,21,opt,name=intent_digest,json=intentDigest,proto3" json:"intent_digest,omitempty"`
 	// The resources in unmanaged, with why each stays.
-	Leftovers     []*Leftover `protobuf:"bytes,22,rep,name=leftovers,proto3" json:"leftovers,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Leftovers []*Leftover `protobuf:"bytes,22,rep,name=leftovers,proto3" json:"leftovers,omitempty"`
+	// The probes and conditions that took the node two seconds or more, up to 100, in the order they came.
+	SlowObservations []*SlowObservation `protobuf:"bytes,30,rep,name=slow_observations,json=slowObservations,proto3" json:"slow_observations,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
@@ -363,6 +365,95 @@ func (x *Report) GetLeftovers() []*Leftover {
 	return nil
 }
 
+func (x *Report) GetSlowObservations() []*SlowObservation {
+	if x != nil {
+		return x.SlowObservations
+	}
+	return nil
+}
+
+// SlowObservation is a question that a node took time to answer.
+type SlowObservation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resource that asked, if one did.
+	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The module of that resource, or the one whose collect function asked.
+	Module string `protobuf:"bytes,2,opt,name=module,proto3" json:"module,omitempty"`
+	// What was asked, such as "unless", "only_if" or "probe version". It never quotes a command.
+	Question string `protobuf:"bytes,3,opt,name=question,proto3" json:"question,omitempty"`
+	// How long it took, by the node's clock. In a report, that is the sum of all the times.
+	Duration *durationpb.Duration `protobuf:"bytes,4,opt,name=duration,proto3" json:"duration,omitempty"`
+	// In a report: how many times it was slow. An apply asks again after its changes.
+	Times         int32 `protobuf:"varint,5,opt,name=times,proto3" json:"times,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SlowObservation) Reset() {
+	*x = SlowObservation{}
+	mi := &file_suil_v1_report_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SlowObservation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SlowObservation) ProtoMessage() {}
+
+func (x *SlowObservation) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_report_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SlowObservation.ProtoReflect.Descriptor instead.
+func (*SlowObservation) Descriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SlowObservation) GetId() *ResourceId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *SlowObservation) GetModule() string {
+	if x != nil {
+		return x.Module
+	}
+	return ""
+}
+
+func (x *SlowObservation) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
+}
+
+func (x *SlowObservation) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+func (x *SlowObservation) GetTimes() int32 {
+	if x != nil {
+		return x.Times
+	}
+	return 0
+}
+
 // Leftover is a resource that has left the catalogue, and is still on the node.
 type Leftover struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -380,7 +471,7 @@ type Leftover struct {
 
 func (x *Leftover) Reset() {
 	*x = Leftover{}
-	mi := &file_suil_v1_report_proto_msgTypes[1]
+	mi := &file_suil_v1_report_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -392,7 +483,7 @@ func (x *Leftover) String() string {
 func (*Leftover) ProtoMessage() {}
 
 func (x *Leftover) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[1]
+	mi := &file_suil_v1_report_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -405,7 +496,7 @@ func (x *Leftover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leftover.ProtoReflect.Descriptor instead.
 func (*Leftover) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Leftover) GetId() *ResourceId {
@@ -456,7 +547,7 @@ type Binding struct {
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_suil_v1_report_proto_msgTypes[2]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +559,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[2]
+	mi := &file_suil_v1_report_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +572,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Binding) GetMachineDigest() string {
@@ -532,7 +623,7 @@ type ModuleDigest struct {
 
 func (x *ModuleDigest) Reset() {
 	*x = ModuleDigest{}
-	mi := &file_suil_v1_report_proto_msgTypes[3]
+	mi := &file_suil_v1_report_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -544,7 +635,7 @@ func (x *ModuleDigest) String() string {
 func (*ModuleDigest) ProtoMessage() {}
 
 func (x *ModuleDigest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[3]
+	mi := &file_suil_v1_report_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -557,7 +648,7 @@ func (x *ModuleDigest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModuleDigest.ProtoReflect.Descriptor instead.
 func (*ModuleDigest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ModuleDigest) GetName() string {
@@ -587,7 +678,7 @@ type StateDigest struct {
 
 func (x *StateDigest) Reset() {
 	*x = StateDigest{}
-	mi := &file_suil_v1_report_proto_msgTypes[4]
+	mi := &file_suil_v1_report_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -599,7 +690,7 @@ func (x *StateDigest) String() string {
 func (*StateDigest) ProtoMessage() {}
 
 func (x *StateDigest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[4]
+	mi := &file_suil_v1_report_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -612,7 +703,7 @@ func (x *StateDigest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateDigest.ProtoReflect.Descriptor instead.
 func (*StateDigest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *StateDigest) GetId() *ResourceId {
@@ -663,7 +754,7 @@ type ResourceResult struct {
 
 func (x *ResourceResult) Reset() {
 	*x = ResourceResult{}
-	mi := &file_suil_v1_report_proto_msgTypes[5]
+	mi := &file_suil_v1_report_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -675,7 +766,7 @@ func (x *ResourceResult) String() string {
 func (*ResourceResult) ProtoMessage() {}
 
 func (x *ResourceResult) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[5]
+	mi := &file_suil_v1_report_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -688,7 +779,7 @@ func (x *ResourceResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceResult.ProtoReflect.Descriptor instead.
 func (*ResourceResult) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ResourceResult) GetId() *ResourceId {
@@ -788,7 +879,7 @@ type Takeover struct {
 
 func (x *Takeover) Reset() {
 	*x = Takeover{}
-	mi := &file_suil_v1_report_proto_msgTypes[6]
+	mi := &file_suil_v1_report_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -800,7 +891,7 @@ func (x *Takeover) String() string {
 func (*Takeover) ProtoMessage() {}
 
 func (x *Takeover) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_report_proto_msgTypes[6]
+	mi := &file_suil_v1_report_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -813,7 +904,7 @@ func (x *Takeover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Takeover.ProtoReflect.Descriptor instead.
 func (*Takeover) Descriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Takeover) GetPath() string {
@@ -834,7 +925,7 @@ var File_suil_v1_report_proto protoreflect.FileDescriptor
 
 const file_suil_v1_report_proto_rawDesc = "" +
 	"\n" +
-	"\x14suil/v1/report.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\"\xd4\x03\n" +
+	"\x14suil/v1/report.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\"\x9b\x04\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12%\n" +
 	"\x0ecatalog_digest\x18\x02 \x01(\tR\rcatalogDigest\x122\n" +
@@ -846,7 +937,14 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\bwarnings\x18\b \x03(\tR\bwarnings\x12*\n" +
 	"\abinding\x18\x14 \x01(\v2\x10.suil.v1.BindingR\abinding\x12#\n" +
 	"\rintent_digest\x18\x15 \x01(\tR\fintentDigest\x12/\n" +
-	"\tleftovers\x18\x16 \x03(\v2\x11.suil.v1.LeftoverR\tleftovers\"{\n" +
+	"\tleftovers\x18\x16 \x03(\v2\x11.suil.v1.LeftoverR\tleftovers\x12E\n" +
+	"\x11slow_observations\x18\x1e \x03(\v2\x18.suil.v1.SlowObservationR\x10slowObservations\"\xb7\x01\n" +
+	"\x0fSlowObservation\x12#\n" +
+	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
+	"\x06module\x18\x02 \x01(\tR\x06module\x12\x1a\n" +
+	"\bquestion\x18\x03 \x01(\tR\bquestion\x125\n" +
+	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x14\n" +
+	"\x05times\x18\x05 \x01(\x05R\x05times\"{\n" +
 	"\bLeftover\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12\x1a\n" +
@@ -917,50 +1015,54 @@ func file_suil_v1_report_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_suil_v1_report_proto_goTypes = []any{
 	(Keeping)(0),                // 0: suil.v1.Keeping
 	(Outcome)(0),                // 1: suil.v1.Outcome
 	(ChangeCause)(0),            // 2: suil.v1.ChangeCause
 	(*Report)(nil),              // 3: suil.v1.Report
-	(*Leftover)(nil),            // 4: suil.v1.Leftover
-	(*Binding)(nil),             // 5: suil.v1.Binding
-	(*ModuleDigest)(nil),        // 6: suil.v1.ModuleDigest
-	(*StateDigest)(nil),         // 7: suil.v1.StateDigest
-	(*ResourceResult)(nil),      // 8: suil.v1.ResourceResult
-	(*Takeover)(nil),            // 9: suil.v1.Takeover
-	(ConvergenceStatus)(0),      // 10: suil.v1.ConvergenceStatus
-	(*Failure)(nil),             // 11: suil.v1.Failure
-	(*ResourceId)(nil),          // 12: suil.v1.ResourceId
-	(*Position)(nil),            // 13: suil.v1.Position
-	(*Change)(nil),              // 14: suil.v1.Change
-	(*durationpb.Duration)(nil), // 15: google.protobuf.Duration
+	(*SlowObservation)(nil),     // 4: suil.v1.SlowObservation
+	(*Leftover)(nil),            // 5: suil.v1.Leftover
+	(*Binding)(nil),             // 6: suil.v1.Binding
+	(*ModuleDigest)(nil),        // 7: suil.v1.ModuleDigest
+	(*StateDigest)(nil),         // 8: suil.v1.StateDigest
+	(*ResourceResult)(nil),      // 9: suil.v1.ResourceResult
+	(*Takeover)(nil),            // 10: suil.v1.Takeover
+	(ConvergenceStatus)(0),      // 11: suil.v1.ConvergenceStatus
+	(*Failure)(nil),             // 12: suil.v1.Failure
+	(*ResourceId)(nil),          // 13: suil.v1.ResourceId
+	(*durationpb.Duration)(nil), // 14: google.protobuf.Duration
+	(*Position)(nil),            // 15: suil.v1.Position
+	(*Change)(nil),              // 16: suil.v1.Change
 }
 var file_suil_v1_report_proto_depIdxs = []int32{
-	10, // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
-	11, // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
-	8,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
-	12, // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
-	5,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
-	4,  // 5: suil.v1.Report.leftovers:type_name -> suil.v1.Leftover
-	12, // 6: suil.v1.Leftover.id:type_name -> suil.v1.ResourceId
-	7,  // 7: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
-	12, // 8: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
-	6,  // 9: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
-	12, // 10: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
-	12, // 11: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
-	13, // 12: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
-	1,  // 13: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
-	14, // 14: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
-	2,  // 15: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
-	15, // 16: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
-	9,  // 17: suil.v1.ResourceResult.takeovers:type_name -> suil.v1.Takeover
-	0,  // 18: suil.v1.Takeover.keeping:type_name -> suil.v1.Keeping
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	11, // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
+	12, // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
+	9,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
+	13, // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
+	6,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
+	5,  // 5: suil.v1.Report.leftovers:type_name -> suil.v1.Leftover
+	4,  // 6: suil.v1.Report.slow_observations:type_name -> suil.v1.SlowObservation
+	13, // 7: suil.v1.SlowObservation.id:type_name -> suil.v1.ResourceId
+	14, // 8: suil.v1.SlowObservation.duration:type_name -> google.protobuf.Duration
+	13, // 9: suil.v1.Leftover.id:type_name -> suil.v1.ResourceId
+	8,  // 10: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
+	13, // 11: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
+	7,  // 12: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
+	13, // 13: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
+	13, // 14: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
+	15, // 15: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
+	1,  // 16: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
+	16, // 17: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
+	2,  // 18: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
+	14, // 19: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
+	10, // 20: suil.v1.ResourceResult.takeovers:type_name -> suil.v1.Takeover
+	0,  // 21: suil.v1.Takeover.keeping:type_name -> suil.v1.Keeping
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_report_proto_init() }
@@ -977,7 +1079,7 @@ func file_suil_v1_report_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_report_proto_rawDesc), len(file_suil_v1_report_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -133,7 +133,9 @@ type CollectResponse struct {
 	//
 	//	*CollectResponse_Chunk
 	//	*CollectResponse_Observation
-	Part          isCollectResponse_Part `protobuf_oneof:"part"`
+	Part isCollectResponse_Part `protobuf_oneof:"part"`
+	// With an observation: how long it took to make.
+	Milliseconds  uint32 `protobuf:"varint,3,opt,name=milliseconds" json:"milliseconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -191,6 +193,13 @@ func (x *CollectResponse) GetObservation() *Observation {
 		}
 	}
 	return nil
+}
+
+func (x *CollectResponse) GetMilliseconds() uint32 {
+	if x != nil {
+		return x.Milliseconds
+	}
+	return 0
 }
 
 type isCollectResponse_Part interface {
@@ -1934,10 +1943,11 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\n" +
 	"\x1fsuil/executor/v1/executor.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/accounts.proto\x1a\x1fsuil/executor/v1/commands.proto\x1a\x1csuil/executor/v1/facts.proto\x1a\x1dsuil/executor/v1/kernel.proto\x1a\x1fsuil/executor/v1/packages.proto\x1a\x1csuil/executor/v1/paths.proto\x1a\x1csuil/executor/v1/units.proto\"?\n" +
 	"\x0eCollectRequest\x12-\n" +
-	"\x05probe\x18\x01 \x01(\v2\x17.suil.executor.v1.ProbeR\x05probe\"t\n" +
+	"\x05probe\x18\x01 \x01(\v2\x17.suil.executor.v1.ProbeR\x05probe\"\x98\x01\n" +
 	"\x0fCollectResponse\x12\x16\n" +
 	"\x05chunk\x18\x01 \x01(\fH\x00R\x05chunk\x12A\n" +
-	"\vobservation\x18\x02 \x01(\v2\x1d.suil.executor.v1.ObservationH\x00R\vobservationB\x06\n" +
+	"\vobservation\x18\x02 \x01(\v2\x1d.suil.executor.v1.ObservationH\x00R\vobservation\x12\"\n" +
+	"\fmilliseconds\x18\x03 \x01(\rR\fmillisecondsB\x06\n" +
 	"\x04part\"\x9b\x06\n" +
 	"\x05Probe\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathProbeH\x00R\x04path\x121\n" +

@@ -59,6 +59,8 @@ func (seen observations) of(probes []probe) []*executorv1.Observation {
 type observer struct {
 	client *execclient.Client
 	seen   observations
+	// collecting holds the modules' probes that are being answered, by the questions that serve them.
+	collecting map[*executorv1.Probe]catalog.Probe
 }
 
 func newObserver(conn grpc.ClientConnInterface) *observer {

@@ -33,10 +33,12 @@ func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog
 			return nil, err
 		}
 	}
+	o.collecting = make(map[*executorv1.Probe]catalog.Probe)
+	defer clear(o.collecting)
 	var questions, named []*executorv1.Probe
 	for _, p := range asked {
 		q := questionFor(p)
-		questions = append(questions, q)
+		questions, o.collecting[q] = append(questions, q), p
 		for _, name := range namedPaths(q.GetCommand()) {
 			named = append(named, statProbe(name))
 		}
@@ -84,7 +86,8 @@ func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, an
 	for i, p := range asked {
 		if a := &answers[i]; p.Kind == catalog.ProbeCommand && !p.Public && !p.Sensitive && !a.Sensitive && a.Text+a.Stderr != "" {
 			again := &executorv1.Command{Argv: p.Argv, User: unprivileged, TimeoutNanoseconds: int64(unprivilegedTimeout)}
-			doubted, questions = append(doubted, a), append(questions, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: again}})
+			q := &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: again}}
+			doubted, questions, o.collecting[q] = append(doubted, a), append(questions, q), p
 		}
 	}
 	probes := keyed(questions)

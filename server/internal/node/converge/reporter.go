@@ -2,6 +2,7 @@ package converge
 
 import (
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -22,6 +23,10 @@ const (
 type reporter struct {
 	node string
 	sink func(*suilv1.Event)
+	// emitting keeps calls of sink apart, since a slow observation is named by a timer.
+	emitting sync.Mutex
+	// delays is nil until there is a session.
+	delays *Delays
 	// These are nil until there is a catalogue, and so a secret to hide.
 	scrubber  *secret.Scrubber
 	sensitive *sensitivity
@@ -89,7 +94,7 @@ func (r *reporter) result(res *resource) *suilv1.ResourceResult {
 // complete adds the warnings and results to a report, and redacts it. The notes
 // of a resource that matched become warnings, since no event carries them.
 func (r *reporter) complete(report *suilv1.Report, all resources) *suilv1.Report {
-	report.Node, report.Warnings = r.node, r.warnings
+	report.Node, report.Warnings, report.SlowObservations = r.node, r.warnings, r.delays.list()
 	for _, res := range all.with(unchanged) {
 		for _, note := range r.notes(res) {
 			report.Warnings = append(report.Warnings, res.id.String()+": "+note)
@@ -120,6 +125,8 @@ func (r *reporter) emit(event *suilv1.Event) {
 // emitRedacted is for results and output. Scrubbing twice could garble the mask.
 func (r *reporter) emitRedacted(event *suilv1.Event) {
 	if event.Node = r.node; r.sink != nil {
+		r.emitting.Lock()
+		defer r.emitting.Unlock()
 		r.sink(event)
 	}
 }

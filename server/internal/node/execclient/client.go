@@ -36,6 +36,9 @@ var errProtocol = errors.New("the node does not follow the executor's protocol")
 // Client talks to one executor. Any error from it means that the executor can no
 // longer be relied on.
 type Client struct {
+	// OnSlow, if set, is told of each probe that takes time.
+	OnSlow SlowFunc
+
 	conn grpc.ClientConnInterface
 	rpc  executorv1.ExecutorServiceClient
 }

@@ -48,15 +48,18 @@ func (c *Client) Observe(ctx context.Context, probes []*executorv1.Probe) ([]*ex
 	observations := make([]*executorv1.Observation, len(probes))
 	for i, probe := range probes {
 		dog.allow(probeLimit(probe))
-		if observations[i], err = receiveObservation(stream, probe, &received); err != nil {
+		watch := c.OnSlow.watch(probe)
+		answer, err := receiveObservation(stream, probe, &received)
+		if watch.stop(answer); err != nil {
 			return nil, c.explain(ctx, err)
 		}
+		observations[i] = answer.GetObservation()
 	}
 	_, _ = stream.Recv() // The stream ends once the executor has removed its scratch files.
 	return observations, nil
 }
 
-func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *executorv1.Probe, received *budget) (*executorv1.Observation, error) {
+func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *executorv1.Probe, received *budget) (*executorv1.CollectResponse, error) {
 	var content []byte
 	for {
 		resp, err := stream.Recv()
@@ -73,7 +76,7 @@ func receiveObservation(stream executorv1.ExecutorService_CollectClient, probe *
 			if state := observation.GetPath(); state != nil {
 				state.Content = content
 			}
-			return observation, nil
+			return resp, nil
 		}
 		content = append(content, resp.GetChunk()...)
 		if len(resp.GetChunk()) == 0 || int64(len(content)) > probe.GetPath().GetContentLimit() {

@@ -127,6 +127,8 @@ type Probe struct {
 	// Sensitive says that a secret went into it, or that the module says its answer holds one.
 	// Public says that a file holds no secret merely for being private.
 	Sensitive, Public bool
+	// Module asks it, and Name is its key in node.collected, unless a secret went into that.
+	Module, Name string
 }
 
 // Answer is what a probe found.

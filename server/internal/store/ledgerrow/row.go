@@ -137,9 +137,12 @@ func MayHaveChanged(row *suilv1.ConvergenceRun) bool {
 		reason == suilv1.FailureReason_FAILURE_REASON_INTERRUPTED)
 }
 
-// ForgetTimes removes a report's durations, so that two runs with the same results have equal reports.
+// ForgetTimes removes a report's durations and its list of what was slow, so that two runs with the same results have equal reports.
 func ForgetTimes(report *suilv1.Report) {
 	for _, result := range report.GetResources() {
 		result.Duration = nil
+	}
+	if report != nil {
+		report.SlowObservations = nil
 	}
 }
