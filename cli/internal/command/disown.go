@@ -19,7 +19,10 @@ func (a *app) disownCommand() *cobra.Command {
 them, and no apply takes them away. Write each as a plan shows it.
 
 A resource that is still in the data is managed as before, but no longer counts
-as something that Suil created.`,
+as something that Suil created.
+
+A hook that status shows as owed can be named too. It is then never run, so use
+this when the node, or the one that the hook runs on, is gone for good.`,
 		Example:           `suilctl disown web1 'file[/etc/motd]' 'package[htop]'`,
 		Args:              cobra.MinimumNArgs(2),
 		ValidArgsFunction: a.completeEach(a.nodeNames),

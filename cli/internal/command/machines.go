@@ -34,8 +34,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [TARGET...]",
 		Short: "Show the fleet on one screen",
 		Long: `Show the fleet on one screen, from the ledger: it touches no node. Each machine is
-converged, drifted, failed, pending or unknown; it may also be stale, paused, or
-behind the current revision.
+converged, drifted, failed, pending or unknown; it may also be stale, paused,
+behind the current revision, drained by a hook, or owed a reboot.
 
 ` + targetsHelp,
 		Example: `suilctl status

@@ -66,6 +66,7 @@ func MachineStates() Table[machine] {
 		flag("stale", machine.GetStale), flag("paused", machine.GetPaused), flag("behind", machine.GetBehind),
 		csvOnly("revision", machine.GetRevision), timeColumn("last_success", machine.GetLastSuccessAt),
 		csvOnly("enforcement", func(m machine) string { return plain.Word(m.GetEnforcement()) }),
+		flag("drained", isDrained), flag("reboot_owed", machine.GetRebootOwed),
 	)
 }
 
@@ -75,6 +76,8 @@ type Group struct {
 	Nodes []string
 
 	style styled.Style
+	// rare says that the group is shown only if it has nodes.
+	rare bool
 }
 
 // Groups returns a group for each state and for each flag. A machine has one state, and any number of
@@ -92,6 +95,10 @@ func Groups(machines []*suilv1.Machine) []Group {
 	in := func(state suilv1.MachineState) func(machine) bool {
 		return func(m machine) bool { return m.GetState() == state }
 	}
+	rare := func(g Group) Group {
+		g.rare = true
+		return g
+	}
 	return []Group{
 		group("converged", styled.Green, in(suilv1.MachineState_MACHINE_STATE_CONVERGED)),
 		group("drifted", styled.Yellow, in(suilv1.MachineState_MACHINE_STATE_DRIFTED)),
@@ -101,22 +108,44 @@ func Groups(machines []*suilv1.Machine) []Group {
 		group("stale", styled.Red, machine.GetStale),
 		group("paused", styled.Cyan, machine.GetPaused),
 		group("behind", styled.Yellow, machine.GetBehind),
+		rare(group("drained", styled.Red, isDrained)),
+		rare(group("reboot_owed", styled.Yellow, machine.GetRebootOwed)),
 	}
 }
+
+func isDrained(m machine) bool { return len(m.GetOwedHooks()) > 0 }
 
 // Status shows a fleet of any size on one screen.
 func (w Width) Status(machines []*suilv1.Machine) []styled.Line {
 	lines := []styled.Line{styled.Bold.Text(Count(len(machines), "machine"))}
 	digits := len(fmt.Sprint(len(machines)))
 	for _, g := range Groups(machines) {
-		label := fmt.Sprintf("  %-9s %*d", g.Name, digits, len(g.Nodes))
-		if len(g.Nodes) == 0 {
-			lines = append(lines, styled.Faint.Text(label))
-		} else {
+		label := fmt.Sprintf("  %-9s %*d", strings.ReplaceAll(g.Name, "_", " "), digits, len(g.Nodes))
+		if len(g.Nodes) > 0 {
 			lines = append(lines, w.names(g.style.Text(label+" "), styled.Plain, g.Nodes, 1)...)
+		} else if !g.rare {
+			lines = append(lines, styled.Faint.Text(label))
 		}
 	}
-	return append(lines, w.notEnforced(machines)...)
+	return slices.Concat(lines, w.notEnforced(machines), drained(machines))
+}
+
+// drained says what the first few drained nodes wait for, and what to do about it.
+func drained(machines []*suilv1.Machine) (lines []styled.Line) {
+	const most = 5
+	machines = slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !isDrained(m) })
+	for _, m := range machines[:min(len(machines), most)] {
+		var owed []string
+		for _, hook := range m.GetOwedHooks() {
+			owed = append(owed, Resource(hook.GetId()))
+		}
+		since := ShortRun(m.GetOwedHooks()[0].GetRunId())
+		lines = append(lines, styled.Join(styled.Red.Text(m.GetName()+" is drained"), styled.Plain.Text(" by run "+since+", and is owed "+strings.Join(owed, ", "))))
+	}
+	if len(lines) > 0 {
+		lines = append(lines, styled.Faint.Text("  A node's next successful apply or task returns it to service. `suilctl disown NODE 'hook[...]'` gives a hook up."))
+	}
+	return lines
 }
 
 // notEnforced lists the scheduled nodes whose drift is not repaired, by the reason.

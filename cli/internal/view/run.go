@@ -154,7 +154,7 @@ func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
 		remarks = slices.Concat(remarks, []string{took})
 	}
 	line := separated("; ", separated(" ", title, allCounts(run)), styled.Faint.Text(strings.Join(remarks, ", ")))
-	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
+	return slices.Concat(stages(run), []styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...))
 }
 
 // NextStep suggests a command.

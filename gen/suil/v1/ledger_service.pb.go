@@ -464,8 +464,13 @@ type Machine struct {
 	Enforcement Enforcement `protobuf:"varint,21,opt,name=enforcement,proto3,enum=suil.v1.Enforcement" json:"enforcement,omitempty"`
 	// Why the schedule does not, for people.
 	EnforcementDetail string `protobuf:"bytes,22,opt,name=enforcement_detail,json=enforcementDetail,proto3" json:"enforcement_detail,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The hooks that have yet to return it to service, in the order that they will run.
+	// It is drained if there are any.
+	OwedHooks []*OwedHook `protobuf:"bytes,23,rep,name=owed_hooks,json=owedHooks,proto3" json:"owed_hooks,omitempty"`
+	// Whether a change has called for a reboot that it has not had.
+	RebootOwed    bool `protobuf:"varint,24,opt,name=reboot_owed,json=rebootOwed,proto3" json:"reboot_owed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Machine) Reset() {
@@ -652,6 +657,93 @@ func (x *Machine) GetEnforcementDetail() string {
 	return ""
 }
 
+func (x *Machine) GetOwedHooks() []*OwedHook {
+	if x != nil {
+		return x.OwedHooks
+	}
+	return nil
+}
+
+func (x *Machine) GetRebootOwed() bool {
+	if x != nil {
+		return x.RebootOwed
+	}
+	return false
+}
+
+// OwedHook is the after task of a hook, which a machine's next successful run will run.
+type OwedHook struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task, as "module.task".
+	Task string `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// The node that it runs on.
+	RunOn string `protobuf:"bytes,2,opt,name=run_on,json=runOn,proto3" json:"run_on,omitempty"`
+	// The run that drained the machine.
+	RunId string `protobuf:"bytes,3,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// What reports call it, and DisownResources takes to give it up.
+	Id            *ResourceId `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwedHook) Reset() {
+	*x = OwedHook{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwedHook) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwedHook) ProtoMessage() {}
+
+func (x *OwedHook) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwedHook.ProtoReflect.Descriptor instead.
+func (*OwedHook) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *OwedHook) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
+func (x *OwedHook) GetRunOn() string {
+	if x != nil {
+		return x.RunOn
+	}
+	return ""
+}
+
+func (x *OwedHook) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *OwedHook) GetId() *ResourceId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
 // ListMachinesRequest is the request of ListMachines. A machine must satisfy
 // every field that is set.
 type ListMachinesRequest struct {
@@ -684,7 +776,7 @@ type ListMachinesRequest struct {
 
 func (x *ListMachinesRequest) Reset() {
 	*x = ListMachinesRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +788,7 @@ func (x *ListMachinesRequest) String() string {
 func (*ListMachinesRequest) ProtoMessage() {}
 
 func (x *ListMachinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +801,7 @@ func (x *ListMachinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMachinesRequest.ProtoReflect.Descriptor instead.
 func (*ListMachinesRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListMachinesRequest) GetTargets() *Selector {
@@ -788,7 +880,7 @@ type ListMachinesResponse struct {
 
 func (x *ListMachinesResponse) Reset() {
 	*x = ListMachinesResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -800,7 +892,7 @@ func (x *ListMachinesResponse) String() string {
 func (*ListMachinesResponse) ProtoMessage() {}
 
 func (x *ListMachinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -813,7 +905,7 @@ func (x *ListMachinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMachinesResponse.ProtoReflect.Descriptor instead.
 func (*ListMachinesResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListMachinesResponse) GetMachines() []*Machine {
@@ -849,7 +941,7 @@ type ResourceChange struct {
 
 func (x *ResourceChange) Reset() {
 	*x = ResourceChange{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +953,7 @@ func (x *ResourceChange) String() string {
 func (*ResourceChange) ProtoMessage() {}
 
 func (x *ResourceChange) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +966,7 @@ func (x *ResourceChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceChange.ProtoReflect.Descriptor instead.
 func (*ResourceChange) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ResourceChange) GetId() *ResourceId {
@@ -928,7 +1020,7 @@ type Drift struct {
 
 func (x *Drift) Reset() {
 	*x = Drift{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -940,7 +1032,7 @@ func (x *Drift) String() string {
 func (*Drift) ProtoMessage() {}
 
 func (x *Drift) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -953,7 +1045,7 @@ func (x *Drift) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drift.ProtoReflect.Descriptor instead.
 func (*Drift) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Drift) GetKind() DriftKind {
@@ -994,7 +1086,7 @@ type ListDriftRequest struct {
 
 func (x *ListDriftRequest) Reset() {
 	*x = ListDriftRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1098,7 @@ func (x *ListDriftRequest) String() string {
 func (*ListDriftRequest) ProtoMessage() {}
 
 func (x *ListDriftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1111,7 @@ func (x *ListDriftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDriftRequest.ProtoReflect.Descriptor instead.
 func (*ListDriftRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListDriftRequest) GetTargets() *Selector {
@@ -1063,7 +1155,7 @@ type ListDriftResponse struct {
 
 func (x *ListDriftResponse) Reset() {
 	*x = ListDriftResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1075,7 +1167,7 @@ func (x *ListDriftResponse) String() string {
 func (*ListDriftResponse) ProtoMessage() {}
 
 func (x *ListDriftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1088,7 +1180,7 @@ func (x *ListDriftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDriftResponse.ProtoReflect.Descriptor instead.
 func (*ListDriftResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListDriftResponse) GetDrift() []*Drift {
@@ -1124,7 +1216,7 @@ type ListResourceHistoryRequest struct {
 
 func (x *ListResourceHistoryRequest) Reset() {
 	*x = ListResourceHistoryRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1136,7 +1228,7 @@ func (x *ListResourceHistoryRequest) String() string {
 func (*ListResourceHistoryRequest) ProtoMessage() {}
 
 func (x *ListResourceHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1149,7 +1241,7 @@ func (x *ListResourceHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResourceHistoryRequest.ProtoReflect.Descriptor instead.
 func (*ListResourceHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{9}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListResourceHistoryRequest) GetResource() string {
@@ -1200,7 +1292,7 @@ type ListResourceHistoryResponse struct {
 
 func (x *ListResourceHistoryResponse) Reset() {
 	*x = ListResourceHistoryResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1212,7 +1304,7 @@ func (x *ListResourceHistoryResponse) String() string {
 func (*ListResourceHistoryResponse) ProtoMessage() {}
 
 func (x *ListResourceHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1225,7 +1317,7 @@ func (x *ListResourceHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResourceHistoryResponse.ProtoReflect.Descriptor instead.
 func (*ListResourceHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{10}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListResourceHistoryResponse) GetHistory() []*RunChanges {
@@ -1257,7 +1349,7 @@ type RunChanges struct {
 
 func (x *RunChanges) Reset() {
 	*x = RunChanges{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1269,7 +1361,7 @@ func (x *RunChanges) String() string {
 func (*RunChanges) ProtoMessage() {}
 
 func (x *RunChanges) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1282,7 +1374,7 @@ func (x *RunChanges) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChanges.ProtoReflect.Descriptor instead.
 func (*RunChanges) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{11}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RunChanges) GetRun() *ConvergenceRun {
@@ -1317,7 +1409,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1421,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1434,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{12}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetUsageRequest) GetPeriod() string {
@@ -1371,7 +1463,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1383,7 +1475,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1396,7 +1488,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{13}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetUsageResponse) GetPeriodStart() *timestamppb.Timestamp {
@@ -1447,7 +1539,7 @@ type ToolUsage struct {
 
 func (x *ToolUsage) Reset() {
 	*x = ToolUsage{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1551,7 @@ func (x *ToolUsage) String() string {
 func (*ToolUsage) ProtoMessage() {}
 
 func (x *ToolUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1564,7 @@ func (x *ToolUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolUsage.ProtoReflect.Descriptor instead.
 func (*ToolUsage) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{14}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ToolUsage) GetTool() Tool {
@@ -1500,7 +1592,7 @@ type ForgetMachinesRequest struct {
 
 func (x *ForgetMachinesRequest) Reset() {
 	*x = ForgetMachinesRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1512,7 +1604,7 @@ func (x *ForgetMachinesRequest) String() string {
 func (*ForgetMachinesRequest) ProtoMessage() {}
 
 func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1525,7 +1617,7 @@ func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMachinesRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMachinesRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ForgetMachinesRequest) GetTargets() *Selector {
@@ -1546,7 +1638,7 @@ type ForgetMachinesResponse struct {
 
 func (x *ForgetMachinesResponse) Reset() {
 	*x = ForgetMachinesResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1558,7 +1650,7 @@ func (x *ForgetMachinesResponse) String() string {
 func (*ForgetMachinesResponse) ProtoMessage() {}
 
 func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1571,7 +1663,7 @@ func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMachinesResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMachinesResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ForgetMachinesResponse) GetMachines() []*ForgottenMachine {
@@ -1594,7 +1686,7 @@ type ForgottenMachine struct {
 
 func (x *ForgottenMachine) Reset() {
 	*x = ForgottenMachine{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1606,7 +1698,7 @@ func (x *ForgottenMachine) String() string {
 func (*ForgottenMachine) ProtoMessage() {}
 
 func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1619,7 +1711,7 @@ func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgottenMachine.ProtoReflect.Descriptor instead.
 func (*ForgottenMachine) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ForgottenMachine) GetName() string {
@@ -1649,7 +1741,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"g\n" +
 	"\x10ListRowsResponse\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.suil.v1.ConvergenceRunR\x04rows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc6\a\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x99\b\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -1675,10 +1767,19 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\tresources\x18\x13 \x03(\v2\x13.suil.v1.ResourceIdR\tresources\x12\x18\n" +
 	"\aretired\x18\x14 \x01(\bR\aretired\x126\n" +
 	"\venforcement\x18\x15 \x01(\x0e2\x14.suil.v1.EnforcementR\venforcement\x12-\n" +
-	"\x12enforcement_detail\x18\x16 \x01(\tR\x11enforcementDetail\x1a9\n" +
+	"\x12enforcement_detail\x18\x16 \x01(\tR\x11enforcementDetail\x120\n" +
+	"\n" +
+	"owed_hooks\x18\x17 \x03(\v2\x11.suil.v1.OwedHookR\towedHooks\x12\x1f\n" +
+	"\vreboot_owed\x18\x18 \x01(\bR\n" +
+	"rebootOwed\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"q\n" +
+	"\bOwedHook\x12\x12\n" +
+	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
+	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x15\n" +
+	"\x06run_id\x18\x03 \x01(\tR\x05runId\x12#\n" +
+	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"\xaa\x03\n" +
 	"\x13ListMachinesRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x16\n" +
@@ -1801,7 +1902,7 @@ func file_suil_v1_ledger_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_suil_v1_ledger_service_proto_goTypes = []any{
 	(MachineState)(0),                   // 0: suil.v1.MachineState
 	(Enforcement)(0),                    // 1: suil.v1.Enforcement
@@ -1810,90 +1911,93 @@ var file_suil_v1_ledger_service_proto_goTypes = []any{
 	(*ListRowsRequest)(nil),             // 4: suil.v1.ListRowsRequest
 	(*ListRowsResponse)(nil),            // 5: suil.v1.ListRowsResponse
 	(*Machine)(nil),                     // 6: suil.v1.Machine
-	(*ListMachinesRequest)(nil),         // 7: suil.v1.ListMachinesRequest
-	(*ListMachinesResponse)(nil),        // 8: suil.v1.ListMachinesResponse
-	(*ResourceChange)(nil),              // 9: suil.v1.ResourceChange
-	(*Drift)(nil),                       // 10: suil.v1.Drift
-	(*ListDriftRequest)(nil),            // 11: suil.v1.ListDriftRequest
-	(*ListDriftResponse)(nil),           // 12: suil.v1.ListDriftResponse
-	(*ListResourceHistoryRequest)(nil),  // 13: suil.v1.ListResourceHistoryRequest
-	(*ListResourceHistoryResponse)(nil), // 14: suil.v1.ListResourceHistoryResponse
-	(*RunChanges)(nil),                  // 15: suil.v1.RunChanges
-	(*GetUsageRequest)(nil),             // 16: suil.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),            // 17: suil.v1.GetUsageResponse
-	(*ToolUsage)(nil),                   // 18: suil.v1.ToolUsage
-	(*ForgetMachinesRequest)(nil),       // 19: suil.v1.ForgetMachinesRequest
-	(*ForgetMachinesResponse)(nil),      // 20: suil.v1.ForgetMachinesResponse
-	(*ForgottenMachine)(nil),            // 21: suil.v1.ForgottenMachine
-	nil,                                 // 22: suil.v1.Machine.LabelsEntry
-	nil,                                 // 23: suil.v1.ListMachinesRequest.FactsEntry
-	(*ConvergenceRun)(nil),              // 24: suil.v1.ConvergenceRun
-	(*OperatingSystem)(nil),             // 25: suil.v1.OperatingSystem
-	(Tool)(0),                           // 26: suil.v1.Tool
-	(*durationpb.Duration)(nil),         // 27: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),       // 28: google.protobuf.Timestamp
-	(*ResourceId)(nil),                  // 29: suil.v1.ResourceId
-	(*Selector)(nil),                    // 30: suil.v1.Selector
-	(Outcome)(0),                        // 31: suil.v1.Outcome
-	(ChangeCause)(0),                    // 32: suil.v1.ChangeCause
+	(*OwedHook)(nil),                    // 7: suil.v1.OwedHook
+	(*ListMachinesRequest)(nil),         // 8: suil.v1.ListMachinesRequest
+	(*ListMachinesResponse)(nil),        // 9: suil.v1.ListMachinesResponse
+	(*ResourceChange)(nil),              // 10: suil.v1.ResourceChange
+	(*Drift)(nil),                       // 11: suil.v1.Drift
+	(*ListDriftRequest)(nil),            // 12: suil.v1.ListDriftRequest
+	(*ListDriftResponse)(nil),           // 13: suil.v1.ListDriftResponse
+	(*ListResourceHistoryRequest)(nil),  // 14: suil.v1.ListResourceHistoryRequest
+	(*ListResourceHistoryResponse)(nil), // 15: suil.v1.ListResourceHistoryResponse
+	(*RunChanges)(nil),                  // 16: suil.v1.RunChanges
+	(*GetUsageRequest)(nil),             // 17: suil.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),            // 18: suil.v1.GetUsageResponse
+	(*ToolUsage)(nil),                   // 19: suil.v1.ToolUsage
+	(*ForgetMachinesRequest)(nil),       // 20: suil.v1.ForgetMachinesRequest
+	(*ForgetMachinesResponse)(nil),      // 21: suil.v1.ForgetMachinesResponse
+	(*ForgottenMachine)(nil),            // 22: suil.v1.ForgottenMachine
+	nil,                                 // 23: suil.v1.Machine.LabelsEntry
+	nil,                                 // 24: suil.v1.ListMachinesRequest.FactsEntry
+	(*ConvergenceRun)(nil),              // 25: suil.v1.ConvergenceRun
+	(*OperatingSystem)(nil),             // 26: suil.v1.OperatingSystem
+	(Tool)(0),                           // 27: suil.v1.Tool
+	(*durationpb.Duration)(nil),         // 28: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),       // 29: google.protobuf.Timestamp
+	(*ResourceId)(nil),                  // 30: suil.v1.ResourceId
+	(*Selector)(nil),                    // 31: suil.v1.Selector
+	(Outcome)(0),                        // 32: suil.v1.Outcome
+	(ChangeCause)(0),                    // 33: suil.v1.ChangeCause
 }
 var file_suil_v1_ledger_service_proto_depIdxs = []int32{
-	24, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
-	22, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
-	25, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
-	26, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
+	25, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
+	23, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
+	26, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
+	27, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
 	0,  // 4: suil.v1.Machine.state:type_name -> suil.v1.MachineState
-	27, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
+	28, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
 	2,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
-	28, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
-	24, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
-	28, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
-	28, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
-	29, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
+	29, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
+	25, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
+	29, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
+	29, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
+	30, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
 	1,  // 12: suil.v1.Machine.enforcement:type_name -> suil.v1.Enforcement
-	30, // 13: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
-	23, // 14: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
-	27, // 15: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
-	6,  // 16: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
-	29, // 17: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
-	31, // 18: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
-	32, // 19: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
-	3,  // 20: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
-	24, // 21: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
-	9,  // 22: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
-	30, // 23: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
-	28, // 24: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
-	10, // 25: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
-	30, // 26: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
-	28, // 27: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	15, // 28: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
-	24, // 29: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
-	9,  // 30: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
-	3,  // 31: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
-	28, // 32: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
-	28, // 33: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
-	18, // 34: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
-	26, // 35: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
-	30, // 36: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
-	21, // 37: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
-	26, // 38: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
-	4,  // 39: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
-	7,  // 40: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
-	11, // 41: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
-	13, // 42: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
-	16, // 43: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
-	19, // 44: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
-	5,  // 45: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
-	8,  // 46: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
-	12, // 47: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
-	14, // 48: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
-	17, // 49: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
-	20, // 50: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
-	45, // [45:51] is the sub-list for method output_type
-	39, // [39:45] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	7,  // 13: suil.v1.Machine.owed_hooks:type_name -> suil.v1.OwedHook
+	30, // 14: suil.v1.OwedHook.id:type_name -> suil.v1.ResourceId
+	31, // 15: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
+	24, // 16: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
+	28, // 17: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
+	6,  // 18: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
+	30, // 19: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
+	32, // 20: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
+	33, // 21: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
+	3,  // 22: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
+	25, // 23: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
+	10, // 24: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
+	31, // 25: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
+	29, // 26: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
+	11, // 27: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
+	31, // 28: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
+	29, // 29: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 30: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
+	25, // 31: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
+	10, // 32: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
+	3,  // 33: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
+	29, // 34: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
+	29, // 35: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
+	19, // 36: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
+	27, // 37: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
+	31, // 38: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
+	22, // 39: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
+	27, // 40: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
+	4,  // 41: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
+	8,  // 42: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
+	12, // 43: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
+	14, // 44: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
+	17, // 45: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
+	20, // 46: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
+	5,  // 47: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
+	9,  // 48: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
+	13, // 49: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
+	15, // 50: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
+	18, // 51: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
+	21, // 52: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
+	47, // [47:53] is the sub-list for method output_type
+	41, // [41:47] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_ledger_service_proto_init() }
@@ -1912,7 +2016,7 @@ func file_suil_v1_ledger_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_ledger_service_proto_rawDesc), len(file_suil_v1_ledger_service_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

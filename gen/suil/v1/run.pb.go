@@ -624,7 +624,10 @@ type Rollout struct {
 	// How many nodes run at once.
 	Parallel int32 `protobuf:"varint,7,opt,name=parallel,proto3" json:"parallel,omitempty"`
 	// Whether to remove what Suil created and the catalogue no longer has. A run of only some modules never does.
-	Prune         *bool `protobuf:"varint,8,opt,name=prune,proto3,oneof" json:"prune,omitempty"`
+	Prune *bool `protobuf:"varint,8,opt,name=prune,proto3,oneof" json:"prune,omitempty"`
+	// Groups of nodes, each of which ends before the next starts. A node is in the first that
+	// selects it, and the others go last. What a request sets above holds in the site's stages too.
+	Stages        []*Stage `protobuf:"bytes,9,rep,name=stages,proto3" json:"stages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -715,6 +718,123 @@ func (x *Rollout) GetPrune() bool {
 	return false
 }
 
+func (x *Rollout) GetStages() []*Stage {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
+// Stage is a group of nodes with a pace of its own. A setting that it lacks is the rollout's.
+// Its percentages are of its own nodes.
+type Stage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The group.
+	Selector *Selector `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
+	// As in Rollout.
+	Waves []*Amount `protobuf:"bytes,2,rep,name=waves,proto3" json:"waves,omitempty"`
+	// How long to wait after each of its waves, if another follows.
+	WaveWait *durationpb.Duration `protobuf:"bytes,3,opt,name=wave_wait,json=waveWait,proto3" json:"wave_wait,omitempty"`
+	// How many of its nodes may fail. They then do not count against the rollout's budget.
+	MaxFailures *Amount `protobuf:"bytes,4,opt,name=max_failures,json=maxFailures,proto3" json:"max_failures,omitempty"`
+	// How many of its nodes may be unreachable, likewise.
+	MaxUnreachable *Amount `protobuf:"bytes,5,opt,name=max_unreachable,json=maxUnreachable,proto3" json:"max_unreachable,omitempty"`
+	// As in Rollout.
+	Parallel int32 `protobuf:"varint,6,opt,name=parallel,proto3" json:"parallel,omitempty"`
+	// In a Run: how many of its nodes are in the stage. It is ignored in a request.
+	Size int32 `protobuf:"varint,7,opt,name=size,proto3" json:"size,omitempty"`
+	// In a Run: the selector in words, such as "role db". It is ignored in a request.
+	Name          string `protobuf:"bytes,8,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stage) Reset() {
+	*x = Stage{}
+	mi := &file_suil_v1_run_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stage) ProtoMessage() {}
+
+func (x *Stage) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_run_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stage.ProtoReflect.Descriptor instead.
+func (*Stage) Descriptor() ([]byte, []int) {
+	return file_suil_v1_run_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Stage) GetSelector() *Selector {
+	if x != nil {
+		return x.Selector
+	}
+	return nil
+}
+
+func (x *Stage) GetWaves() []*Amount {
+	if x != nil {
+		return x.Waves
+	}
+	return nil
+}
+
+func (x *Stage) GetWaveWait() *durationpb.Duration {
+	if x != nil {
+		return x.WaveWait
+	}
+	return nil
+}
+
+func (x *Stage) GetMaxFailures() *Amount {
+	if x != nil {
+		return x.MaxFailures
+	}
+	return nil
+}
+
+func (x *Stage) GetMaxUnreachable() *Amount {
+	if x != nil {
+		return x.MaxUnreachable
+	}
+	return nil
+}
+
+func (x *Stage) GetParallel() int32 {
+	if x != nil {
+		return x.Parallel
+	}
+	return 0
+}
+
+func (x *Stage) GetSize() int32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Stage) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 // Amount is a number of nodes.
 type Amount struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -731,7 +851,7 @@ type Amount struct {
 
 func (x *Amount) Reset() {
 	*x = Amount{}
-	mi := &file_suil_v1_run_proto_msgTypes[3]
+	mi := &file_suil_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -743,7 +863,7 @@ func (x *Amount) String() string {
 func (*Amount) ProtoMessage() {}
 
 func (x *Amount) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_run_proto_msgTypes[3]
+	mi := &file_suil_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -756,7 +876,7 @@ func (x *Amount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amount.ProtoReflect.Descriptor instead.
 func (*Amount) Descriptor() ([]byte, []int) {
-	return file_suil_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Amount) GetKind() isAmount_Kind {
@@ -815,7 +935,7 @@ type Limit struct {
 
 func (x *Limit) Reset() {
 	*x = Limit{}
-	mi := &file_suil_v1_run_proto_msgTypes[4]
+	mi := &file_suil_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +947,7 @@ func (x *Limit) String() string {
 func (*Limit) ProtoMessage() {}
 
 func (x *Limit) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_run_proto_msgTypes[4]
+	mi := &file_suil_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +960,7 @@ func (x *Limit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limit.ProtoReflect.Descriptor instead.
 func (*Limit) Descriptor() ([]byte, []int) {
-	return file_suil_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Limit) GetSelector() *Selector {
@@ -876,7 +996,7 @@ type RunNode struct {
 
 func (x *RunNode) Reset() {
 	*x = RunNode{}
-	mi := &file_suil_v1_run_proto_msgTypes[5]
+	mi := &file_suil_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -888,7 +1008,7 @@ func (x *RunNode) String() string {
 func (*RunNode) ProtoMessage() {}
 
 func (x *RunNode) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_run_proto_msgTypes[5]
+	mi := &file_suil_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -901,7 +1021,7 @@ func (x *RunNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunNode.ProtoReflect.Descriptor instead.
 func (*RunNode) Descriptor() ([]byte, []int) {
-	return file_suil_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RunNode) GetNode() string {
@@ -981,7 +1101,7 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\achanged\x18\x05 \x01(\x05R\achanged\x12\x16\n" +
 	"\x06failed\x18\x06 \x01(\x05R\x06failed\x12 \n" +
 	"\vunreachable\x18\a \x01(\x05R\vunreachable\x12\x18\n" +
-	"\askipped\x18\b \x01(\x05R\askipped\"\xe8\x02\n" +
+	"\askipped\x18\b \x01(\x05R\askipped\"\x90\x03\n" +
 	"\aRollout\x12%\n" +
 	"\x05waves\x18\x01 \x03(\v2\x0f.suil.v1.AmountR\x05waves\x126\n" +
 	"\twave_wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bwaveWait\x12'\n" +
@@ -990,8 +1110,18 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\fmax_failures\x18\x05 \x01(\v2\x0f.suil.v1.AmountR\vmaxFailures\x128\n" +
 	"\x0fmax_unreachable\x18\x06 \x01(\v2\x0f.suil.v1.AmountR\x0emaxUnreachable\x12\x1a\n" +
 	"\bparallel\x18\a \x01(\x05R\bparallel\x12\x19\n" +
-	"\x05prune\x18\b \x01(\bH\x00R\x05prune\x88\x01\x01B\b\n" +
-	"\x06_prune\"D\n" +
+	"\x05prune\x18\b \x01(\bH\x00R\x05prune\x88\x01\x01\x12&\n" +
+	"\x06stages\x18\t \x03(\v2\x0e.suil.v1.StageR\x06stagesB\b\n" +
+	"\x06_prune\"\xc7\x02\n" +
+	"\x05Stage\x12-\n" +
+	"\bselector\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\bselector\x12%\n" +
+	"\x05waves\x18\x02 \x03(\v2\x0f.suil.v1.AmountR\x05waves\x126\n" +
+	"\twave_wait\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bwaveWait\x122\n" +
+	"\fmax_failures\x18\x04 \x01(\v2\x0f.suil.v1.AmountR\vmaxFailures\x128\n" +
+	"\x0fmax_unreachable\x18\x05 \x01(\v2\x0f.suil.v1.AmountR\x0emaxUnreachable\x12\x1a\n" +
+	"\bparallel\x18\x06 \x01(\x05R\bparallel\x12\x12\n" +
+	"\x04size\x18\a \x01(\x05R\x04size\x12\x12\n" +
+	"\x04name\x18\b \x01(\tR\x04name\"D\n" +
 	"\x06Amount\x12\x16\n" +
 	"\x05count\x18\x01 \x01(\x05H\x00R\x05count\x12\x1a\n" +
 	"\apercent\x18\x02 \x01(\x01H\x00R\apercentB\x06\n" +
@@ -1038,7 +1168,7 @@ func file_suil_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_suil_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_suil_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_suil_v1_run_proto_goTypes = []any{
 	(RunMode)(0),                  // 0: suil.v1.RunMode
 	(RunState)(0),                 // 1: suil.v1.RunState
@@ -1046,46 +1176,53 @@ var file_suil_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 3: suil.v1.Run
 	(*NodeCounts)(nil),            // 4: suil.v1.NodeCounts
 	(*Rollout)(nil),               // 5: suil.v1.Rollout
-	(*Amount)(nil),                // 6: suil.v1.Amount
-	(*Limit)(nil),                 // 7: suil.v1.Limit
-	(*RunNode)(nil),               // 8: suil.v1.RunNode
-	(*Selector)(nil),              // 9: suil.v1.Selector
-	(Trigger)(0),                  // 10: suil.v1.Trigger
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*Problem)(nil),               // 12: suil.v1.Problem
-	(*TaskCall)(nil),              // 13: suil.v1.TaskCall
-	(*CommandCall)(nil),           // 14: suil.v1.CommandCall
-	(*FetchCall)(nil),             // 15: suil.v1.FetchCall
-	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
-	(*ConvergenceRun)(nil),        // 17: suil.v1.ConvergenceRun
+	(*Stage)(nil),                 // 6: suil.v1.Stage
+	(*Amount)(nil),                // 7: suil.v1.Amount
+	(*Limit)(nil),                 // 8: suil.v1.Limit
+	(*RunNode)(nil),               // 9: suil.v1.RunNode
+	(*Selector)(nil),              // 10: suil.v1.Selector
+	(Trigger)(0),                  // 11: suil.v1.Trigger
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Problem)(nil),               // 13: suil.v1.Problem
+	(*TaskCall)(nil),              // 14: suil.v1.TaskCall
+	(*CommandCall)(nil),           // 15: suil.v1.CommandCall
+	(*FetchCall)(nil),             // 16: suil.v1.FetchCall
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
+	(*ConvergenceRun)(nil),        // 18: suil.v1.ConvergenceRun
 }
 var file_suil_v1_run_proto_depIdxs = []int32{
 	0,  // 0: suil.v1.Run.mode:type_name -> suil.v1.RunMode
 	1,  // 1: suil.v1.Run.state:type_name -> suil.v1.RunState
-	9,  // 2: suil.v1.Run.targets:type_name -> suil.v1.Selector
+	10, // 2: suil.v1.Run.targets:type_name -> suil.v1.Selector
 	5,  // 3: suil.v1.Run.rollout:type_name -> suil.v1.Rollout
-	10, // 4: suil.v1.Run.trigger:type_name -> suil.v1.Trigger
-	11, // 5: suil.v1.Run.started_at:type_name -> google.protobuf.Timestamp
-	11, // 6: suil.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
+	11, // 4: suil.v1.Run.trigger:type_name -> suil.v1.Trigger
+	12, // 5: suil.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	12, // 6: suil.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
 	4,  // 7: suil.v1.Run.counts:type_name -> suil.v1.NodeCounts
-	12, // 8: suil.v1.Run.problems:type_name -> suil.v1.Problem
-	13, // 9: suil.v1.Run.task:type_name -> suil.v1.TaskCall
-	14, // 10: suil.v1.Run.command:type_name -> suil.v1.CommandCall
-	15, // 11: suil.v1.Run.fetch:type_name -> suil.v1.FetchCall
-	6,  // 12: suil.v1.Rollout.waves:type_name -> suil.v1.Amount
-	16, // 13: suil.v1.Rollout.wave_wait:type_name -> google.protobuf.Duration
-	9,  // 14: suil.v1.Rollout.order:type_name -> suil.v1.Selector
-	7,  // 15: suil.v1.Rollout.limits:type_name -> suil.v1.Limit
-	6,  // 16: suil.v1.Rollout.max_failures:type_name -> suil.v1.Amount
-	6,  // 17: suil.v1.Rollout.max_unreachable:type_name -> suil.v1.Amount
-	9,  // 18: suil.v1.Limit.selector:type_name -> suil.v1.Selector
-	2,  // 19: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	17, // 20: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	13, // 8: suil.v1.Run.problems:type_name -> suil.v1.Problem
+	14, // 9: suil.v1.Run.task:type_name -> suil.v1.TaskCall
+	15, // 10: suil.v1.Run.command:type_name -> suil.v1.CommandCall
+	16, // 11: suil.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	7,  // 12: suil.v1.Rollout.waves:type_name -> suil.v1.Amount
+	17, // 13: suil.v1.Rollout.wave_wait:type_name -> google.protobuf.Duration
+	10, // 14: suil.v1.Rollout.order:type_name -> suil.v1.Selector
+	8,  // 15: suil.v1.Rollout.limits:type_name -> suil.v1.Limit
+	7,  // 16: suil.v1.Rollout.max_failures:type_name -> suil.v1.Amount
+	7,  // 17: suil.v1.Rollout.max_unreachable:type_name -> suil.v1.Amount
+	6,  // 18: suil.v1.Rollout.stages:type_name -> suil.v1.Stage
+	10, // 19: suil.v1.Stage.selector:type_name -> suil.v1.Selector
+	7,  // 20: suil.v1.Stage.waves:type_name -> suil.v1.Amount
+	17, // 21: suil.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
+	7,  // 22: suil.v1.Stage.max_failures:type_name -> suil.v1.Amount
+	7,  // 23: suil.v1.Stage.max_unreachable:type_name -> suil.v1.Amount
+	10, // 24: suil.v1.Limit.selector:type_name -> suil.v1.Selector
+	2,  // 25: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	18, // 26: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_run_proto_init() }
@@ -1103,7 +1240,7 @@ func file_suil_v1_run_proto_init() {
 		(*Run_Fetch)(nil),
 	}
 	file_suil_v1_run_proto_msgTypes[2].OneofWrappers = []any{}
-	file_suil_v1_run_proto_msgTypes[3].OneofWrappers = []any{
+	file_suil_v1_run_proto_msgTypes[4].OneofWrappers = []any{
 		(*Amount_Count)(nil),
 		(*Amount_Percent)(nil),
 	}
@@ -1113,7 +1250,7 @@ func file_suil_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_run_proto_rawDesc), len(file_suil_v1_run_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

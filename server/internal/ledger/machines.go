@@ -112,6 +112,7 @@ func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 		if m.GetInSite() {
 			m.Enforcement, m.EnforcementDetail = machine.Enforcement(record, q.Now)
 		}
+		m.OwedHooks, m.RebootOwed = machine.OwedHooks(record), machine.OwesReboot(record)
 		m.Behind = m.GetInSite() && m.GetRevision() != "" && m.GetRevision() != q.id
 	}
 	return slices.DeleteFunc(machines, func(m *suilv1.Machine) bool {

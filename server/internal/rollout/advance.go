@@ -63,6 +63,7 @@ func takeStep(tx Tx, progress *storev1.Progress, skipsLeft int) error {
 		Pending: func(lane int32, limit int) ([]*storev1.RunNode, error) {
 			return tx.PendingNodes(id, lane, store.Page[int32]{Limit: limit})
 		},
+		Node: func(name string) (*storev1.RunNode, error) { return store.Optional(tx.RunNode(id, name)) },
 	})
 	if err != nil {
 		return err

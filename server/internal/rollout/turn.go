@@ -18,7 +18,8 @@ import (
 
 // places says which nodes a run takes out of their usual order. A node that will be skipped,
 // such as a paused one, goes last. An automatic rollout starts with the nodes that failed the
-// last one, and first with any of them that is paused, where it halts.
+// last one, and first with any of them that is paused, where it halts. Drained nodes
+// come next, since the others may need their places under limits.
 func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map[string]pace.Place, error) {
 	all := make([]string, len(nodes))
 	for i, node := range nodes {
@@ -35,6 +36,8 @@ func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map
 			places[name] = pace.Early
 		case paused:
 			places[name] = pace.Last
+		case machine.Drained(m):
+			places[name] = pace.Drained
 		}
 	}
 	named := pace.Named(record.GetInfo())
@@ -100,7 +103,7 @@ func skip(tx Tx, progress *storev1.Progress, node *storev1.RunNode, why string) 
 
 func countEarly(places map[string]pace.Place) (n int32) {
 	for _, place := range places {
-		if place < 0 {
+		if place.Retries() {
 			n++
 		}
 	}

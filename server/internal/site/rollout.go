@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -28,14 +29,14 @@ func defaultRollout() *suilv1.Rollout {
 
 func (l *loader) readRollout(v *yamltree.Value) {
 	f := readFields(v, "rollout", &l.problems,
-		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "auto", "prune")
+		"waves", "wave_wait", "order", "limits", "max_failures", "max_unreachable", "parallel", "stages", "hooks", "prune", "auto")
 	r := l.Rollout
-	if waves := slices.Concat(readList(f, "waves", asWaves)...); len(waves) > 0 {
-		r.Waves, l.HasWaves = waves, true
+	own := readPace(f)
+	if len(own.GetWaves()) > 0 {
+		r.Waves, l.HasWaves = own.GetWaves(), true
 	}
-	if f.has("wave_wait") {
-		r.WaveWait = durationpb.New(f.duration("wave_wait"))
-	}
+	r.WaveWait, r.MaxUnreachable = own.GetWaveWait(), own.GetMaxUnreachable()
+	r.MaxFailures, r.Parallel = cmp.Or(own.GetMaxFailures(), r.GetMaxFailures()), cmp.Or(own.GetParallel(), r.GetParallel())
 	for _, item := range f.Get("order").AsList() {
 		r.Order = append(r.Order, l.readSelector(readFields(item, "rollout.order", &l.problems, "role", "labels", "nodes")))
 	}
@@ -46,17 +47,45 @@ func (l *loader) readRollout(v *yamltree.Value) {
 		}
 		r.Limits = append(r.Limits, &suilv1.Limit{Selector: l.readSelector(limit), Max: int32(limit.positive("max", math.MaxInt32))})
 	}
-	if f.has("max_failures") {
-		r.MaxFailures = read(f, "max_failures", f.Get("max_failures"), asAmount)
+	for _, item := range f.Get("stages").AsList() {
+		fields := readFields(item, "rollout.stages", &l.problems, "role", "labels", "nodes", "waves", "wave_wait", "max_failures", "max_unreachable", "parallel")
+		stage := readPace(fields)
+		stage.Selector = l.readSelector(fields)
+		r.Stages, l.stagePos = append(r.Stages, stage), append(l.stagePos, item.Pos)
 	}
-	r.MaxUnreachable = read(f, "max_unreachable", f.Get("max_unreachable"), asAmount)
-	if f.has("parallel") {
-		r.Parallel = int32(min(f.positive("parallel", math.MaxInt32), MaxParallel))
+	for _, item := range f.Get("hooks").AsList() {
+		l.readHook(item)
 	}
 	if f.flag("prune") {
 		r.Prune = new(true)
 	}
 	l.AutoRollout = f.flag("auto")
+}
+
+// readPace reads the settings that a stage shares with the whole rollout.
+func readPace(f fields) *suilv1.Stage {
+	pace := &suilv1.Stage{
+		Waves:          slices.Concat(readList(f, "waves", asWaves)...),
+		MaxFailures:    read(f, "max_failures", f.Get("max_failures"), asAmount),
+		MaxUnreachable: read(f, "max_unreachable", f.Get("max_unreachable"), asAmount),
+		Parallel:       int32(min(f.positive("parallel", math.MaxInt32), MaxParallel)),
+	}
+	if f.has("wave_wait") {
+		pace.WaveWait = durationpb.New(f.duration("wave_wait"))
+	}
+	return pace
+}
+
+// warnOfEmptyStages warns of a stage that can have no node, since a typo in one would
+// otherwise send its nodes last, and at the rollout's pace.
+func (l *loader) warnOfEmptyStages() {
+	left := slices.Clone(l.nodes)
+	for i, stage := range l.Rollout.GetStages() {
+		before := len(left)
+		if left = slices.DeleteFunc(left, func(n *Node) bool { return n.Matches(stage.GetSelector()) }); len(left) == before {
+			l.problems.Add(problem.Warnf(l.stagePos[i], "rollout.stages: no node is in this stage").Hint("a node is in the first stage that selects it"))
+		}
+	}
 }
 
 // asWaves reads one size, or several as the --waves flag takes them.

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -37,6 +38,21 @@ func (n *Node) hasRoleAndLabels(selector *suilv1.Selector) bool {
 		}
 	}
 	return len(selector.GetRoles()) == 0 || slices.Contains(selector.GetRoles(), n.Role)
+}
+
+// DescribeSelector returns a selector in words, such as "role web, zone=a".
+func DescribeSelector(selector *suilv1.Selector) string {
+	var parts []string
+	if nodes := selector.GetNodes(); len(nodes) > 0 {
+		parts = append(parts, strings.Join(nodes, " or "))
+	}
+	if roles := selector.GetRoles(); len(roles) > 0 {
+		parts = append(parts, "role "+strings.Join(roles, " or "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(selector.GetLabels())) {
+		parts = append(parts, name+"="+selector.GetLabels()[name])
+	}
+	return cmp.Or(strings.Join(parts, ", "), "every node")
 }
 
 // Node returns the node of a name. The error wraps [ErrNoMatch].

@@ -37,6 +37,7 @@ type Site struct {
 	nodes     []*Node // by name
 	byName    map[string]*Node
 	queries   map[*yamltree.Value]*query // by the !LOOKUP that asks
+	hooks     []*Hook
 
 	// incomplete is why a node had to be left out, if one was.
 	incomplete error
@@ -49,6 +50,7 @@ type loader struct {
 	fsys     fs.FS
 	roles    []string        // sorted
 	reserved *yamltree.Value // the schema of each reserved key
+	stagePos []problem.Pos   // of each of the rollout's stages
 	problems problem.List
 }
 
@@ -81,6 +83,8 @@ func Load(fsys fs.FS, modules []Module) (*Site, error) {
 	l.claimOSLayers()
 	l.readDeployments()
 	if l.incomplete == nil {
+		l.resolveHooks()
+		l.warnOfEmptyStages()
 		l.warnOfUnread()
 		l.warnOfMissingLabelLayers()
 	}

@@ -47,8 +47,7 @@ type RunTx interface {
 	PutRunNode(*storev1.RunNode) error
 	// SwapRunNodes exchanges the positions and waves of two pending nodes of a run.
 	SwapRunNodes(a, b *storev1.RunNode) error
-	PutClaim(*storev1.Claim) error
-	DeleteClaim(node string) error
+	ClaimTx
 	// AppendEvents numbers the events from the run's last, and adds them.
 	AppendEvents(run string, events ...*suilv1.Event) error
 	// DeleteEvents removes up to limit of a run's events, and returns how many.
@@ -58,4 +57,12 @@ type RunTx interface {
 	DeleteRun(id string) error
 	PutRequest(*storev1.Request) error
 	DeleteRequest(key string) error
+}
+
+// ClaimTx writes claims. A node may have two: the one that names it as its node, and
+// the one that names it as drained.
+type ClaimTx interface {
+	PutClaim(*storev1.Claim) error
+	DeleteClaim(node string) error
+	DeleteDrained(node string) error
 }

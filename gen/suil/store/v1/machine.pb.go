@@ -227,7 +227,9 @@ type Machine struct {
 	// Its enforcement when that was last checked for an event.
 	Announced v1.Enforcement `protobuf:"varint,10,opt,name=announced,proto3,enum=suil.v1.Enforcement" json:"announced,omitempty"`
 	// Whether the current revision lacks the node.
-	Retired       bool `protobuf:"varint,11,opt,name=retired,proto3" json:"retired,omitempty"`
+	Retired bool `protobuf:"varint,11,opt,name=retired,proto3" json:"retired,omitempty"`
+	// The tasks that return it to service, and have not succeeded. They run last first.
+	OwedHooks     []*OwedHook `protobuf:"bytes,12,rep,name=owed_hooks,json=owedHooks,proto3" json:"owed_hooks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -339,6 +341,104 @@ func (x *Machine) GetRetired() bool {
 	return false
 }
 
+func (x *Machine) GetOwedHooks() []*OwedHook {
+	if x != nil {
+		return x.OwedHooks
+	}
+	return nil
+}
+
+// OwedHook is the after task of a hook, which has yet to succeed on one node.
+type OwedHook struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task, as "module.task".
+	Task string `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// The node that it runs on. That is the machine's own for `self`.
+	RunOn string `protobuf:"bytes,2,opt,name=run_on,json=runOn,proto3" json:"run_on,omitempty"`
+	// The revision that has the task.
+	Revision string `protobuf:"bytes,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	// As in Hold.
+	LookedUp string `protobuf:"bytes,4,opt,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
+	// As in Hold.
+	Builtins string `protobuf:"bytes,5,opt,name=builtins,proto3" json:"builtins,omitempty"`
+	// The run that drained the machine.
+	RunId         string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwedHook) Reset() {
+	*x = OwedHook{}
+	mi := &file_suil_store_v1_machine_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwedHook) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwedHook) ProtoMessage() {}
+
+func (x *OwedHook) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_machine_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwedHook.ProtoReflect.Descriptor instead.
+func (*OwedHook) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OwedHook) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
+func (x *OwedHook) GetRunOn() string {
+	if x != nil {
+		return x.RunOn
+	}
+	return ""
+}
+
+func (x *OwedHook) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *OwedHook) GetLookedUp() string {
+	if x != nil {
+		return x.LookedUp
+	}
+	return ""
+}
+
+func (x *OwedHook) GetBuiltins() string {
+	if x != nil {
+		return x.Builtins
+	}
+	return ""
+}
+
+func (x *OwedHook) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
 // Identity tells one machine from another.
 type Identity struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -352,7 +452,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[1]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -364,7 +464,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[1]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -377,7 +477,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{1}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Identity) GetHostKey() string {
@@ -420,7 +520,7 @@ type Hold struct {
 
 func (x *Hold) Reset() {
 	*x = Hold{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[2]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -432,7 +532,7 @@ func (x *Hold) String() string {
 func (*Hold) ProtoMessage() {}
 
 func (x *Hold) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[2]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -445,7 +545,7 @@ func (x *Hold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hold.ProtoReflect.Descriptor instead.
 func (*Hold) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{2}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Hold) GetRevision() string {
@@ -521,7 +621,7 @@ type Compiled struct {
 
 func (x *Compiled) Reset() {
 	*x = Compiled{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[3]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +633,7 @@ func (x *Compiled) String() string {
 func (*Compiled) ProtoMessage() {}
 
 func (x *Compiled) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[3]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +646,7 @@ func (x *Compiled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compiled.ProtoReflect.Descriptor instead.
 func (*Compiled) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{3}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Compiled) GetDigest() string {
@@ -592,7 +692,7 @@ type LastApply struct {
 
 func (x *LastApply) Reset() {
 	*x = LastApply{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[4]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -604,7 +704,7 @@ func (x *LastApply) String() string {
 func (*LastApply) ProtoMessage() {}
 
 func (x *LastApply) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[4]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -617,7 +717,7 @@ func (x *LastApply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LastApply.ProtoReflect.Descriptor instead.
 func (*LastApply) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{4}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *LastApply) GetRunId() string {
@@ -654,7 +754,7 @@ type Owed struct {
 
 func (x *Owed) Reset() {
 	*x = Owed{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[5]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +766,7 @@ func (x *Owed) String() string {
 func (*Owed) ProtoMessage() {}
 
 func (x *Owed) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[5]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +779,7 @@ func (x *Owed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Owed.ProtoReflect.Descriptor instead.
 func (*Owed) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{5}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Owed) GetId() *v1.ResourceId {
@@ -711,7 +811,7 @@ type MachineResources struct {
 
 func (x *MachineResources) Reset() {
 	*x = MachineResources{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[6]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -723,7 +823,7 @@ func (x *MachineResources) String() string {
 func (*MachineResources) ProtoMessage() {}
 
 func (x *MachineResources) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[6]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -736,7 +836,7 @@ func (x *MachineResources) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MachineResources.ProtoReflect.Descriptor instead.
 func (*MachineResources) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{6}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *MachineResources) GetResources() []*MachineResource {
@@ -794,7 +894,7 @@ type MachineResource struct {
 
 func (x *MachineResource) Reset() {
 	*x = MachineResource{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[7]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -806,7 +906,7 @@ func (x *MachineResource) String() string {
 func (*MachineResource) ProtoMessage() {}
 
 func (x *MachineResource) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[7]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -819,7 +919,7 @@ func (x *MachineResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MachineResource.ProtoReflect.Descriptor instead.
 func (*MachineResource) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{7}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *MachineResource) GetId() *v1.ResourceId {
@@ -923,7 +1023,7 @@ type Trace struct {
 
 func (x *Trace) Reset() {
 	*x = Trace{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[8]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -935,7 +1035,7 @@ func (x *Trace) String() string {
 func (*Trace) ProtoMessage() {}
 
 func (x *Trace) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[8]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -948,7 +1048,7 @@ func (x *Trace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trace.ProtoReflect.Descriptor instead.
 func (*Trace) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{8}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Trace) GetKind() TraceKind {
@@ -994,7 +1094,7 @@ type Original struct {
 
 func (x *Original) Reset() {
 	*x = Original{}
-	mi := &file_suil_store_v1_machine_proto_msgTypes[9]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1106,7 @@ func (x *Original) String() string {
 func (*Original) ProtoMessage() {}
 
 func (x *Original) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_machine_proto_msgTypes[9]
+	mi := &file_suil_store_v1_machine_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1119,7 @@ func (x *Original) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Original.ProtoReflect.Descriptor instead.
 func (*Original) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{9}
+	return file_suil_store_v1_machine_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Original) GetInfo() *v1.Original {
@@ -1047,7 +1147,7 @@ var File_suil_store_v1_machine_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xd6\x03\n" +
+	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\x8e\x04\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x123\n" +
 	"\bidentity\x18\x02 \x01(\v2\x17.suil.store.v1.IdentityR\bidentity\x12'\n" +
@@ -1061,7 +1161,16 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\tresources\x18\t \x01(\tR\tresources\x122\n" +
 	"\tannounced\x18\n" +
 	" \x01(\x0e2\x14.suil.v1.EnforcementR\tannounced\x12\x18\n" +
-	"\aretired\x18\v \x01(\bR\aretired\"D\n" +
+	"\aretired\x18\v \x01(\bR\aretired\x126\n" +
+	"\n" +
+	"owed_hooks\x18\f \x03(\v2\x17.suil.store.v1.OwedHookR\towedHooks\"\xa1\x01\n" +
+	"\bOwedHook\x12\x12\n" +
+	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
+	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\tR\brevision\x12\x1b\n" +
+	"\tlooked_up\x18\x04 \x01(\tR\blookedUp\x12\x1a\n" +
+	"\bbuiltins\x18\x05 \x01(\tR\bbuiltins\x12\x15\n" +
+	"\x06run_id\x18\x06 \x01(\tR\x05runId\"D\n" +
 	"\bIdentity\x12\x19\n" +
 	"\bhost_key\x18\x01 \x01(\tR\ahostKey\x12\x1d\n" +
 	"\n" +
@@ -1156,51 +1265,53 @@ func file_suil_store_v1_machine_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_store_v1_machine_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_store_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_suil_store_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_suil_store_v1_machine_proto_goTypes = []any{
 	(TraceKind)(0),           // 0: suil.store.v1.TraceKind
 	(TraceOrigin)(0),         // 1: suil.store.v1.TraceOrigin
 	(*Machine)(nil),          // 2: suil.store.v1.Machine
-	(*Identity)(nil),         // 3: suil.store.v1.Identity
-	(*Hold)(nil),             // 4: suil.store.v1.Hold
-	(*Compiled)(nil),         // 5: suil.store.v1.Compiled
-	(*LastApply)(nil),        // 6: suil.store.v1.LastApply
-	(*Owed)(nil),             // 7: suil.store.v1.Owed
-	(*MachineResources)(nil), // 8: suil.store.v1.MachineResources
-	(*MachineResource)(nil),  // 9: suil.store.v1.MachineResource
-	(*Trace)(nil),            // 10: suil.store.v1.Trace
-	(*Original)(nil),         // 11: suil.store.v1.Original
-	(*v1.Pause)(nil),         // 12: suil.v1.Pause
-	(*Appointment)(nil),      // 13: suil.store.v1.Appointment
-	(v1.Enforcement)(0),      // 14: suil.v1.Enforcement
-	(*v1.ResourceId)(nil),    // 15: suil.v1.ResourceId
-	(*v1.Original)(nil),      // 16: suil.v1.Original
+	(*OwedHook)(nil),         // 3: suil.store.v1.OwedHook
+	(*Identity)(nil),         // 4: suil.store.v1.Identity
+	(*Hold)(nil),             // 5: suil.store.v1.Hold
+	(*Compiled)(nil),         // 6: suil.store.v1.Compiled
+	(*LastApply)(nil),        // 7: suil.store.v1.LastApply
+	(*Owed)(nil),             // 8: suil.store.v1.Owed
+	(*MachineResources)(nil), // 9: suil.store.v1.MachineResources
+	(*MachineResource)(nil),  // 10: suil.store.v1.MachineResource
+	(*Trace)(nil),            // 11: suil.store.v1.Trace
+	(*Original)(nil),         // 12: suil.store.v1.Original
+	(*v1.Pause)(nil),         // 13: suil.v1.Pause
+	(*Appointment)(nil),      // 14: suil.store.v1.Appointment
+	(v1.Enforcement)(0),      // 15: suil.v1.Enforcement
+	(*v1.ResourceId)(nil),    // 16: suil.v1.ResourceId
+	(*v1.Original)(nil),      // 17: suil.v1.Original
 }
 var file_suil_store_v1_machine_proto_depIdxs = []int32{
-	3,  // 0: suil.store.v1.Machine.identity:type_name -> suil.store.v1.Identity
-	4,  // 1: suil.store.v1.Machine.hold:type_name -> suil.store.v1.Hold
-	6,  // 2: suil.store.v1.Machine.last_apply:type_name -> suil.store.v1.LastApply
-	12, // 3: suil.store.v1.Machine.pauses:type_name -> suil.v1.Pause
-	13, // 4: suil.store.v1.Machine.appointment:type_name -> suil.store.v1.Appointment
-	7,  // 5: suil.store.v1.Machine.owed:type_name -> suil.store.v1.Owed
-	14, // 6: suil.store.v1.Machine.announced:type_name -> suil.v1.Enforcement
-	5,  // 7: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
-	14, // 8: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
-	14, // 9: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
-	15, // 10: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
-	9,  // 11: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
-	15, // 12: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
-	10, // 13: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
-	15, // 14: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
-	7,  // 15: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
-	0,  // 16: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
-	1,  // 17: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
-	16, // 18: suil.store.v1.Original.info:type_name -> suil.v1.Original
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	4,  // 0: suil.store.v1.Machine.identity:type_name -> suil.store.v1.Identity
+	5,  // 1: suil.store.v1.Machine.hold:type_name -> suil.store.v1.Hold
+	7,  // 2: suil.store.v1.Machine.last_apply:type_name -> suil.store.v1.LastApply
+	13, // 3: suil.store.v1.Machine.pauses:type_name -> suil.v1.Pause
+	14, // 4: suil.store.v1.Machine.appointment:type_name -> suil.store.v1.Appointment
+	8,  // 5: suil.store.v1.Machine.owed:type_name -> suil.store.v1.Owed
+	15, // 6: suil.store.v1.Machine.announced:type_name -> suil.v1.Enforcement
+	3,  // 7: suil.store.v1.Machine.owed_hooks:type_name -> suil.store.v1.OwedHook
+	6,  // 8: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
+	15, // 9: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
+	15, // 10: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
+	16, // 11: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
+	10, // 12: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
+	16, // 13: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
+	11, // 14: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
+	16, // 15: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
+	8,  // 16: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
+	0,  // 17: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
+	1,  // 18: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
+	17, // 19: suil.store.v1.Original.info:type_name -> suil.v1.Original
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_machine_proto_init() }
@@ -1215,7 +1326,7 @@ func file_suil_store_v1_machine_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_machine_proto_rawDesc), len(file_suil_store_v1_machine_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

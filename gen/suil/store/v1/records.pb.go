@@ -611,8 +611,18 @@ type Progress struct {
 	Canaries int32 `protobuf:"varint,17,opt,name=canaries,proto3" json:"canaries,omitempty"`
 	// A node that was skipped although the targets name it.
 	SkippedTarget string `protobuf:"bytes,18,opt,name=skipped_target,json=skippedTarget,proto3" json:"skipped_target,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The stage under way, from 1. Zero if the run has none, or has yet to start.
+	Stage int32 `protobuf:"varint,30,opt,name=stage,proto3" json:"stage,omitempty"`
+	// The counts when that stage began.
+	BeforeStage *v1.NodeCounts `protobuf:"bytes,31,opt,name=before_stage,json=beforeStage,proto3" json:"before_stage,omitempty"`
+	// How many waves came before it.
+	WavesBeforeStage int32 `protobuf:"varint,32,opt,name=waves_before_stage,json=wavesBeforeStage,proto3" json:"waves_before_stage,omitempty"`
+	// How many of the failed nodes count against their stage's budget, and not the run's.
+	FailedInStages int32 `protobuf:"varint,33,opt,name=failed_in_stages,json=failedInStages,proto3" json:"failed_in_stages,omitempty"`
+	// The same for the unreachable nodes.
+	UnreachableInStages int32 `protobuf:"varint,34,opt,name=unreachable_in_stages,json=unreachableInStages,proto3" json:"unreachable_in_stages,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
@@ -771,7 +781,43 @@ func (x *Progress) GetSkippedTarget() string {
 	return ""
 }
 
-// Pace is a rollout's settings, with percentages worked out.
+func (x *Progress) GetStage() int32 {
+	if x != nil {
+		return x.Stage
+	}
+	return 0
+}
+
+func (x *Progress) GetBeforeStage() *v1.NodeCounts {
+	if x != nil {
+		return x.BeforeStage
+	}
+	return nil
+}
+
+func (x *Progress) GetWavesBeforeStage() int32 {
+	if x != nil {
+		return x.WavesBeforeStage
+	}
+	return 0
+}
+
+func (x *Progress) GetFailedInStages() int32 {
+	if x != nil {
+		return x.FailedInStages
+	}
+	return 0
+}
+
+func (x *Progress) GetUnreachableInStages() int32 {
+	if x != nil {
+		return x.UnreachableInStages
+	}
+	return 0
+}
+
+// Pace is a rollout's settings, with percentages worked out. Each stage, as it begins,
+// sets the waves, the pause and parallel.
 type Pace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sizes of the waves. The last repeats.
@@ -787,7 +833,9 @@ type Pace struct {
 	// The caps on groups of nodes.
 	Limits []*v1.Limit `protobuf:"bytes,6,rep,name=limits,proto3" json:"limits,omitempty"`
 	// The lanes that the run's nodes wait in.
-	Lanes         []*Lane `protobuf:"bytes,7,rep,name=lanes,proto3" json:"lanes,omitempty"`
+	Lanes []*Lane `protobuf:"bytes,7,rep,name=lanes,proto3" json:"lanes,omitempty"`
+	// The stages that have nodes, in order. Empty if the settings have none.
+	Stages        []*Stage `protobuf:"bytes,8,rep,name=stages,proto3" json:"stages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -871,6 +919,122 @@ func (x *Pace) GetLanes() []*Lane {
 	return nil
 }
 
+func (x *Pace) GetStages() []*Stage {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
+// Stage is the pace of one stage.
+type Stage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name, for messages.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// How many nodes it has.
+	Size int32 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	// As in Pace.
+	WaveSizes []int32 `protobuf:"varint,3,rep,packed,name=wave_sizes,json=waveSizes,proto3" json:"wave_sizes,omitempty"`
+	// As in Pace.
+	WaveWait *durationpb.Duration `protobuf:"bytes,4,opt,name=wave_wait,json=waveWait,proto3" json:"wave_wait,omitempty"`
+	// As in Pace.
+	Parallel int32 `protobuf:"varint,5,opt,name=parallel,proto3" json:"parallel,omitempty"`
+	// How many of its nodes may fail. Not set if the run's budget applies.
+	MaxFailures *int32 `protobuf:"varint,6,opt,name=max_failures,json=maxFailures,proto3,oneof" json:"max_failures,omitempty"`
+	// How many may be unreachable, likewise.
+	MaxUnreachable *int32 `protobuf:"varint,7,opt,name=max_unreachable,json=maxUnreachable,proto3,oneof" json:"max_unreachable,omitempty"`
+	// As in Progress.
+	Canaries      int32 `protobuf:"varint,8,opt,name=canaries,proto3" json:"canaries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stage) Reset() {
+	*x = Stage{}
+	mi := &file_suil_store_v1_records_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stage) ProtoMessage() {}
+
+func (x *Stage) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_records_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stage.ProtoReflect.Descriptor instead.
+func (*Stage) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Stage) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Stage) GetSize() int32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Stage) GetWaveSizes() []int32 {
+	if x != nil {
+		return x.WaveSizes
+	}
+	return nil
+}
+
+func (x *Stage) GetWaveWait() *durationpb.Duration {
+	if x != nil {
+		return x.WaveWait
+	}
+	return nil
+}
+
+func (x *Stage) GetParallel() int32 {
+	if x != nil {
+		return x.Parallel
+	}
+	return 0
+}
+
+func (x *Stage) GetMaxFailures() int32 {
+	if x != nil && x.MaxFailures != nil {
+		return *x.MaxFailures
+	}
+	return 0
+}
+
+func (x *Stage) GetMaxUnreachable() int32 {
+	if x != nil && x.MaxUnreachable != nil {
+		return *x.MaxUnreachable
+	}
+	return 0
+}
+
+func (x *Stage) GetCanaries() int32 {
+	if x != nil {
+		return x.Canaries
+	}
+	return 0
+}
+
 // Lane holds the nodes of a run that fall under the same limits, so that a full
 // limit passes over all of them at once.
 type Lane struct {
@@ -883,7 +1047,7 @@ type Lane struct {
 
 func (x *Lane) Reset() {
 	*x = Lane{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[9]
+	mi := &file_suil_store_v1_records_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -895,7 +1059,7 @@ func (x *Lane) String() string {
 func (*Lane) ProtoMessage() {}
 
 func (x *Lane) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[9]
+	mi := &file_suil_store_v1_records_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -908,7 +1072,7 @@ func (x *Lane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lane.ProtoReflect.Descriptor instead.
 func (*Lane) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{9}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Lane) GetLimits() []int32 {
@@ -964,7 +1128,7 @@ type RunNode struct {
 
 func (x *RunNode) Reset() {
 	*x = RunNode{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[10]
+	mi := &file_suil_store_v1_records_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -976,7 +1140,7 @@ func (x *RunNode) String() string {
 func (*RunNode) ProtoMessage() {}
 
 func (x *RunNode) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[10]
+	mi := &file_suil_store_v1_records_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -989,7 +1153,7 @@ func (x *RunNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunNode.ProtoReflect.Descriptor instead.
 func (*RunNode) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{10}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RunNode) GetRunId() string {
@@ -1118,28 +1282,36 @@ func (x *RunNode) GetNamed() bool {
 	return false
 }
 
-// Claim gives one run the sole use of a node.
+// Claim gives one run the sole use of a node, or keeps a drained node's place under limits.
 type Claim struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The node's name.
+	// The node's name. Empty if drained is set.
 	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	// Its role, for limits.
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// Its labels, for limits.
 	Labels map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The run's id.
+	// The run's id. Empty if only a hook has the node.
 	RunId string `protobuf:"bytes,4,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Whether the run is changing the node, which counts against limits.
 	Changing bool `protobuf:"varint,5,opt,name=changing,proto3" json:"changing,omitempty"`
 	// Whether the run is the schedule's, which counts against its parallel.
-	Scheduled     bool `protobuf:"varint,6,opt,name=scheduled,proto3" json:"scheduled,omitempty"`
+	Scheduled bool `protobuf:"varint,6,opt,name=scheduled,proto3" json:"scheduled,omitempty"`
+	// The nodes that the hooks of the node's job may run on.
+	Needs []string `protobuf:"bytes,7,rep,name=needs,proto3" json:"needs,omitempty"`
+	// Whether the job waits to begin, and meanwhile lets hooks run on the node.
+	Yielded bool `protobuf:"varint,8,opt,name=yielded,proto3" json:"yielded,omitempty"`
+	// Set while a hook runs on the node: the job that it belongs to.
+	HookOf *JobId `protobuf:"bytes,9,opt,name=hook_of,json=hookOf,proto3" json:"hook_of,omitempty"`
+	// Set in a claim that no run has: the name of a node that is out of service.
+	Drained       string `protobuf:"bytes,10,opt,name=drained,proto3" json:"drained,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[11]
+	mi := &file_suil_store_v1_records_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1323,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[11]
+	mi := &file_suil_store_v1_records_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1336,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{11}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Claim) GetNode() string {
@@ -1209,6 +1381,89 @@ func (x *Claim) GetScheduled() bool {
 	return false
 }
 
+func (x *Claim) GetNeeds() []string {
+	if x != nil {
+		return x.Needs
+	}
+	return nil
+}
+
+func (x *Claim) GetYielded() bool {
+	if x != nil {
+		return x.Yielded
+	}
+	return false
+}
+
+func (x *Claim) GetHookOf() *JobId {
+	if x != nil {
+		return x.HookOf
+	}
+	return nil
+}
+
+func (x *Claim) GetDrained() string {
+	if x != nil {
+		return x.Drained
+	}
+	return ""
+}
+
+// JobId names the job of one node in one run.
+type JobId struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The run's id.
+	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The node's name.
+	Node          string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobId) Reset() {
+	*x = JobId{}
+	mi := &file_suil_store_v1_records_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobId) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobId) ProtoMessage() {}
+
+func (x *JobId) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_records_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobId.ProtoReflect.Descriptor instead.
+func (*JobId) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *JobId) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *JobId) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
 // FactSet holds facts of many nodes.
 type FactSet struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1220,7 +1475,7 @@ type FactSet struct {
 
 func (x *FactSet) Reset() {
 	*x = FactSet{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[12]
+	mi := &file_suil_store_v1_records_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1232,7 +1487,7 @@ func (x *FactSet) String() string {
 func (*FactSet) ProtoMessage() {}
 
 func (x *FactSet) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[12]
+	mi := &file_suil_store_v1_records_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1245,7 +1500,7 @@ func (x *FactSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FactSet.ProtoReflect.Descriptor instead.
 func (*FactSet) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{12}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *FactSet) GetFacts() map[string]*v1.Facts {
@@ -1268,7 +1523,7 @@ type Token struct {
 
 func (x *Token) Reset() {
 	*x = Token{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[13]
+	mi := &file_suil_store_v1_records_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1280,7 +1535,7 @@ func (x *Token) String() string {
 func (*Token) ProtoMessage() {}
 
 func (x *Token) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[13]
+	mi := &file_suil_store_v1_records_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1293,7 +1548,7 @@ func (x *Token) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Token.ProtoReflect.Descriptor instead.
 func (*Token) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{13}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Token) GetInfo() *v1.Token {
@@ -1325,7 +1580,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[14]
+	mi := &file_suil_store_v1_records_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1337,7 +1592,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[14]
+	mi := &file_suil_store_v1_records_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1350,7 +1605,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{14}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Request) GetKey() string {
@@ -1414,7 +1669,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\aHoldRun\"H\n" +
 	"\aTaskRun\x12%\n" +
 	"\x04call\x18\x01 \x01(\v2\x11.suil.v1.TaskCallR\x04call\x12\x16\n" +
-	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xdd\x04\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xb7\x06\n" +
 	"\bProgress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\x12'\n" +
@@ -1435,7 +1690,12 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04over\x18\x0f \x01(\bR\x04over\x12%\n" +
 	"\x0eoverride_pause\x18\x10 \x01(\bR\roverridePause\x12\x1a\n" +
 	"\bcanaries\x18\x11 \x01(\x05R\bcanaries\x12%\n" +
-	"\x0eskipped_target\x18\x12 \x01(\tR\rskippedTarget\"\x98\x02\n" +
+	"\x0eskipped_target\x18\x12 \x01(\tR\rskippedTarget\x12\x14\n" +
+	"\x05stage\x18\x1e \x01(\x05R\x05stage\x126\n" +
+	"\fbefore_stage\x18\x1f \x01(\v2\x13.suil.v1.NodeCountsR\vbeforeStage\x12,\n" +
+	"\x12waves_before_stage\x18  \x01(\x05R\x10wavesBeforeStage\x12(\n" +
+	"\x10failed_in_stages\x18! \x01(\x05R\x0efailedInStages\x122\n" +
+	"\x15unreachable_in_stages\x18\" \x01(\x05R\x13unreachableInStages\"\xc6\x02\n" +
 	"\x04Pace\x12\x1d\n" +
 	"\n" +
 	"wave_sizes\x18\x01 \x03(\x05R\twaveSizes\x126\n" +
@@ -1444,7 +1704,20 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\fmax_failures\x18\x04 \x01(\x05R\vmaxFailures\x12'\n" +
 	"\x0fmax_unreachable\x18\x05 \x01(\x05R\x0emaxUnreachable\x12&\n" +
 	"\x06limits\x18\x06 \x03(\v2\x0e.suil.v1.LimitR\x06limits\x12)\n" +
-	"\x05lanes\x18\a \x03(\v2\x13.suil.store.v1.LaneR\x05lanes\"\x1e\n" +
+	"\x05lanes\x18\a \x03(\v2\x13.suil.store.v1.LaneR\x05lanes\x12,\n" +
+	"\x06stages\x18\b \x03(\v2\x14.suil.store.v1.StageR\x06stages\"\xb9\x02\n" +
+	"\x05Stage\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\x05R\x04size\x12\x1d\n" +
+	"\n" +
+	"wave_sizes\x18\x03 \x03(\x05R\twaveSizes\x126\n" +
+	"\twave_wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bwaveWait\x12\x1a\n" +
+	"\bparallel\x18\x05 \x01(\x05R\bparallel\x12&\n" +
+	"\fmax_failures\x18\x06 \x01(\x05H\x00R\vmaxFailures\x88\x01\x01\x12,\n" +
+	"\x0fmax_unreachable\x18\a \x01(\x05H\x01R\x0emaxUnreachable\x88\x01\x01\x12\x1a\n" +
+	"\bcanaries\x18\b \x01(\x05R\bcanariesB\x0f\n" +
+	"\r_max_failuresB\x12\n" +
+	"\x10_max_unreachable\"\x1e\n" +
 	"\x04Lane\x12\x16\n" +
 	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xbf\x04\n" +
 	"\aRunNode\x12\x15\n" +
@@ -1469,17 +1742,25 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x05named\x18\x12 \x01(\bR\x05named\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xee\x02\n" +
 	"\x05Claim\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x128\n" +
 	"\x06labels\x18\x03 \x03(\v2 .suil.store.v1.Claim.LabelsEntryR\x06labels\x12\x15\n" +
 	"\x06run_id\x18\x04 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bchanging\x18\x05 \x01(\bR\bchanging\x12\x1c\n" +
-	"\tscheduled\x18\x06 \x01(\bR\tscheduled\x1a9\n" +
+	"\tscheduled\x18\x06 \x01(\bR\tscheduled\x12\x14\n" +
+	"\x05needs\x18\a \x03(\tR\x05needs\x12\x18\n" +
+	"\ayielded\x18\b \x01(\bR\ayielded\x12-\n" +
+	"\ahook_of\x18\t \x01(\v2\x14.suil.store.v1.JobIdR\x06hookOf\x12\x18\n" +
+	"\adrained\x18\n" +
+	" \x01(\tR\adrained\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8c\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"2\n" +
+	"\x05JobId\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\"\x8c\x01\n" +
 	"\aFactSet\x127\n" +
 	"\x05facts\x18\x01 \x03(\v2!.suil.store.v1.FactSet.FactsEntryR\x05facts\x1aH\n" +
 	"\n" +
@@ -1506,7 +1787,7 @@ func file_suil_store_v1_records_proto_rawDescGZIP() []byte {
 	return file_suil_store_v1_records_proto_rawDescData
 }
 
-var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_suil_store_v1_records_proto_goTypes = []any{
 	(*Revision)(nil),              // 0: suil.store.v1.Revision
 	(*Manifest)(nil),              // 1: suil.store.v1.Manifest
@@ -1517,61 +1798,67 @@ var file_suil_store_v1_records_proto_goTypes = []any{
 	(*TaskRun)(nil),               // 6: suil.store.v1.TaskRun
 	(*Progress)(nil),              // 7: suil.store.v1.Progress
 	(*Pace)(nil),                  // 8: suil.store.v1.Pace
-	(*Lane)(nil),                  // 9: suil.store.v1.Lane
-	(*RunNode)(nil),               // 10: suil.store.v1.RunNode
-	(*Claim)(nil),                 // 11: suil.store.v1.Claim
-	(*FactSet)(nil),               // 12: suil.store.v1.FactSet
-	(*Token)(nil),                 // 13: suil.store.v1.Token
-	(*Request)(nil),               // 14: suil.store.v1.Request
-	nil,                           // 15: suil.store.v1.RunNode.LabelsEntry
-	nil,                           // 16: suil.store.v1.Claim.LabelsEntry
-	nil,                           // 17: suil.store.v1.FactSet.FactsEntry
-	(*v1.Revision)(nil),           // 18: suil.v1.Revision
-	(*v1.Checkout)(nil),           // 19: suil.v1.Checkout
-	(*v1.Run)(nil),                // 20: suil.v1.Run
-	(*v1.CommandCall)(nil),        // 21: suil.v1.CommandCall
-	(*v1.FetchCall)(nil),          // 22: suil.v1.FetchCall
-	(*v1.TaskCall)(nil),           // 23: suil.v1.TaskCall
-	(*v1.NodeCounts)(nil),         // 24: suil.v1.NodeCounts
-	(*timestamppb.Timestamp)(nil), // 25: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 26: suil.v1.RunState
-	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
-	(*v1.Limit)(nil),              // 28: suil.v1.Limit
-	(v1.RunNodeState)(0),          // 29: suil.v1.RunNodeState
-	(*v1.Failure)(nil),            // 30: suil.v1.Failure
-	(*v1.Token)(nil),              // 31: suil.v1.Token
-	(*v1.Facts)(nil),              // 32: suil.v1.Facts
+	(*Stage)(nil),                 // 9: suil.store.v1.Stage
+	(*Lane)(nil),                  // 10: suil.store.v1.Lane
+	(*RunNode)(nil),               // 11: suil.store.v1.RunNode
+	(*Claim)(nil),                 // 12: suil.store.v1.Claim
+	(*JobId)(nil),                 // 13: suil.store.v1.JobId
+	(*FactSet)(nil),               // 14: suil.store.v1.FactSet
+	(*Token)(nil),                 // 15: suil.store.v1.Token
+	(*Request)(nil),               // 16: suil.store.v1.Request
+	nil,                           // 17: suil.store.v1.RunNode.LabelsEntry
+	nil,                           // 18: suil.store.v1.Claim.LabelsEntry
+	nil,                           // 19: suil.store.v1.FactSet.FactsEntry
+	(*v1.Revision)(nil),           // 20: suil.v1.Revision
+	(*v1.Checkout)(nil),           // 21: suil.v1.Checkout
+	(*v1.Run)(nil),                // 22: suil.v1.Run
+	(*v1.CommandCall)(nil),        // 23: suil.v1.CommandCall
+	(*v1.FetchCall)(nil),          // 24: suil.v1.FetchCall
+	(*v1.TaskCall)(nil),           // 25: suil.v1.TaskCall
+	(*v1.NodeCounts)(nil),         // 26: suil.v1.NodeCounts
+	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 28: suil.v1.RunState
+	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
+	(*v1.Limit)(nil),              // 30: suil.v1.Limit
+	(v1.RunNodeState)(0),          // 31: suil.v1.RunNodeState
+	(*v1.Failure)(nil),            // 32: suil.v1.Failure
+	(*v1.Token)(nil),              // 33: suil.v1.Token
+	(*v1.Facts)(nil),              // 34: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
-	18, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
-	19, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
+	20, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
+	21, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
 	2,  // 2: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
-	20, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
+	22, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
 	4,  // 4: suil.store.v1.Run.site:type_name -> suil.store.v1.SiteRun
 	5,  // 5: suil.store.v1.Run.hold:type_name -> suil.store.v1.HoldRun
 	6,  // 6: suil.store.v1.Run.task:type_name -> suil.store.v1.TaskRun
-	21, // 7: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
-	22, // 8: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
-	23, // 9: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
+	23, // 7: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
+	24, // 8: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	25, // 9: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
 	8,  // 10: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
-	24, // 11: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
-	25, // 12: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
-	26, // 13: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
-	27, // 14: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
-	28, // 15: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
-	9,  // 16: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
-	15, // 17: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
-	29, // 18: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	30, // 19: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	16, // 20: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
-	17, // 21: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	31, // 22: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	32, // 23: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	26, // 11: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
+	27, // 12: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
+	28, // 13: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
+	26, // 14: suil.store.v1.Progress.before_stage:type_name -> suil.v1.NodeCounts
+	29, // 15: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
+	30, // 16: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
+	10, // 17: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
+	9,  // 18: suil.store.v1.Pace.stages:type_name -> suil.store.v1.Stage
+	29, // 19: suil.store.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
+	17, // 20: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
+	31, // 21: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	32, // 22: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
+	18, // 23: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	13, // 24: suil.store.v1.Claim.hook_of:type_name -> suil.store.v1.JobId
+	19, // 25: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	33, // 26: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	34, // 27: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_records_proto_init() }
@@ -1586,13 +1873,14 @@ func file_suil_store_v1_records_proto_init() {
 		(*Run_Command)(nil),
 		(*Run_Fetch)(nil),
 	}
+	file_suil_store_v1_records_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_records_proto_rawDesc), len(file_suil_store_v1_records_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -17,10 +17,12 @@ type DisownTx interface {
 	store.ContentTx
 	store.AuditTx
 	store.RunReader
+	store.ClaimTx
 }
 
 // Disown forgets some of a machine's resources, with their parts, so that nothing of them is listed or removed.
 // It returns all that it forgot. One that is still declared comes back with the next apply, as something that was there before.
+// An id may also be that of an owed hook, which is then given up.
 func Disown(tx DisownTx, actor, node string, ids []*suilv1.ResourceId) (forgotten []*suilv1.ResourceId, _ error) {
 	claims, err := tx.Claims()
 	if err != nil {
@@ -47,6 +49,10 @@ func Disown(tx DisownTx, actor, node string, ids []*suilv1.ResourceId) (forgotte
 			}
 		}
 		for _, id := range ids {
+			if owed := func(o *storev1.OwedHook) bool { return kind.IDOf(HookID(o.GetTask(), o.GetRunOn())) == kind.IDOf(id) }; slices.ContainsFunc(m.GetOwedHooks(), owed) {
+				found[kind.IDOf(id)], forgotten = true, append(forgotten, id)
+				err = errors.Join(err, ClearHooks(tx, m, owed), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_RESOURCE_DISOWNED, node+" "+id.String()))
+			}
 			if !found[kind.IDOf(id)] {
 				return fault.NotFound.Errorf("Suil has no record of %s on %q", kind.IDOf(id), node).Hint("`suilctl plan NODE` lists what is no longer managed")
 			}

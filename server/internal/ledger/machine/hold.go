@@ -36,10 +36,16 @@ func Held(m *storev1.Machine) bool {
 }
 
 // Retire forgets what only a node of the site can have. A node that comes back
-// under the name is audited until its first apply.
-func Retire(tx store.ContentTx, m *storev1.Machine) error {
+// under the name is audited until its first apply. If it was drained it still is, but it keeps
+// no place under limits.
+func Retire(tx Tx, m *storev1.Machine) error {
 	m.Pauses, m.Appointment, m.FailedRollout, m.Announced = nil, nil, false, suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
 	m.Retired = true
+	if Drained(m) {
+		if err := tx.DeleteDrained(m.GetNode()); err != nil {
+			return err
+		}
+	}
 	return SetHold(tx, m, nil)
 }
 

@@ -23,6 +23,7 @@ import (
 type Tx interface {
 	store.MachineTx
 	store.ContentTx
+	store.ClaimTx
 	events.Tx
 }
 

@@ -18,12 +18,15 @@ import (
 	"suil.dev/suil/server/internal/site"
 )
 
-// Override returns base with each setting that over has in its place.
+// Override returns base with each setting that over has in its place, also in base's stages.
 // The result's parallel is at most [site.MaxParallel].
 func Override(base, over *suilv1.Rollout) *suilv1.Rollout {
 	settings := proto.CloneOf(base)
-	for field, value := range over.ProtoReflect().Range {
+	for field, value := range proto.CloneOf(over).ProtoReflect().Range {
 		settings.ProtoReflect().Set(field, value)
+		if len(over.GetStages()) == 0 {
+			clearInStages(settings.GetStages(), field.Name())
+		}
 	}
 	settings.Parallel = min(settings.GetParallel(), site.MaxParallel)
 	return settings
@@ -52,6 +55,11 @@ func Validate(settings *suilv1.Rollout) error {
 	if settings.GetParallel() < 0 {
 		return errors.New("parallel must be at least 1")
 	}
+	for i, stage := range settings.GetStages() {
+		if err := Validate(ownSettings(stage)); err != nil {
+			return fmt.Errorf("stage %d: %w", i+1, err)
+		}
+	}
 	return nil
 }
 
@@ -59,19 +67,24 @@ func valid(amount *suilv1.Amount) bool {
 	return amount.GetKind() != nil && amount.GetCount() >= 0 && amount.GetPercent() >= 0 && amount.GetPercent() <= 100
 }
 
-// Place takes a node out of the order that a rollout's settings give.
+// Place takes a node out of the order that a rollout's settings give, but not out of its stage.
 type Place int
 
 // The places, in order. The zero value leaves a node where it is.
 const (
-	First Place = iota - 2
+	First Place = iota - 3
 	Early
+	Drained
 	_
 	Last
 )
 
+// Retries reports whether the place is that of a node which failed the last automatic rollout.
+func (p Place) Retries() bool { return p == First || p == Early }
+
 // Arrange lays out a run over nodes: its first progress, and the nodes in the
 // order they start. A plan is one wave, with no limit and no budget.
+// It also fills in what the run's stages say of themselves.
 func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*storev1.Progress, []*storev1.RunNode) {
 	total, settings := int32(len(nodes)), run.GetRollout()
 	progress := &storev1.Progress{
@@ -82,9 +95,15 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*sto
 		Pace:          &storev1.Pace{WaveSizes: []int32{total}, Parallel: settings.GetParallel(), MaxFailures: total, MaxUnreachable: total},
 	}
 	pace := progress.GetPace()
+	nodes = inStages(inOrder(nodes, settings.GetOrder(), places), settings.GetStages(), places)
+	waves := [][]*site.Node{nodes}
 	if progress.GetApply() {
 		pace.WaveSizes, pace.WaveWait, pace.Limits = waveSizes(settings, total), settings.GetWaveWait(), settings.GetLimits()
-		progress.Canaries = pace.GetWaveSizes()[0]
+		if waves = inWaves(nodes, settings); len(settings.GetStages()) > 0 {
+			pace.Stages = stagesOf(settings, total)
+		} else {
+			progress.Canaries = pace.GetWaveSizes()[0]
+		}
 		pace.MaxFailures = share(settings.GetMaxFailures(), total, math.Floor)
 		if settings.GetMaxUnreachable() != nil {
 			pace.MaxUnreachable = share(settings.GetMaxUnreachable(), total, math.Floor)
@@ -93,7 +112,7 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*sto
 
 	var arranged []*storev1.RunNode
 	lanes, named := map[string]int32{}, Named(run)
-	for wave, members := range split(inOrder(nodes, settings.GetOrder(), places), pace.GetWaveSizes()) {
+	for wave, members := range waves {
 		for _, node := range members {
 			arranged = append(arranged, &storev1.RunNode{
 				RunId:    run.GetId(),
@@ -139,7 +158,7 @@ func AutomaticWaves(settings *suilv1.Rollout, total, failed int32) []*suilv1.Amo
 // ApplyWaves returns the waves that an apply has over nodes that Arrange has ordered.
 func ApplyWaves(settings *suilv1.Rollout, nodes []string) []*suilv1.Wave {
 	var waves []*suilv1.Wave
-	for _, members := range split(nodes, waveSizes(settings, int32(len(nodes)))) {
+	for _, members := range inWaves(nodes, settings) {
 		waves = append(waves, &suilv1.Wave{Nodes: members})
 	}
 	return waves
@@ -171,6 +190,14 @@ func waveSizes(settings *suilv1.Rollout, total int32) []int32 {
 // waveSize returns the size of the wave with that index, given how many nodes are left.
 func waveSize(sizes []int32, index int, left int32) int32 {
 	return min(sizes[min(index, len(sizes)-1)], left)
+}
+
+// inWaves divides ordered nodes into the waves of an apply, stage by stage.
+func inWaves[T any](nodes []T, settings *suilv1.Rollout) (waves [][]T) {
+	for _, stage := range stagesOf(settings, int32(len(nodes))) {
+		waves, nodes = append(waves, split(nodes[:stage.GetSize()], stage.GetWaveSizes())...), nodes[stage.GetSize():]
+	}
+	return waves
 }
 
 func split[T any](nodes []T, sizes []int32) [][]T {

@@ -10,7 +10,6 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/server/internal/site"
 )
 
 // World is what a decision needs besides the run's own progress.
@@ -20,6 +19,8 @@ type World struct {
 	Claims []*storev1.Claim
 	// Pending returns the first pending nodes of one of the run's lanes.
 	Pending func(lane int32, limit int) ([]*storev1.RunNode, error)
+	// Node returns a node's part in the run, or nil if it has none. It is asked only about drained nodes.
+	Node func(name string) (*storev1.RunNode, error)
 }
 
 // Step is what a run does next.
@@ -54,7 +55,9 @@ func Decide(p *storev1.Progress, world World) (Step, error) {
 		if p.GetWavePending() == 0 && counts.GetRunning() == 0 {
 			openWave(p, world.Now, &step)
 		}
-		return step, admit(p, world, &step)
+		if err := admit(p, world, &step); err != nil || !stopped(p) {
+			return step, err
+		}
 	}
 	if p.GetCounts().GetRunning() == 0 {
 		p.Over, step.End = true, FinalState(p)
@@ -76,8 +79,8 @@ func LeavesUntried(p *storev1.Progress) bool {
 
 // openWave starts the next wave, or the pause before it.
 func openWave(p *storev1.Progress, now time.Time, step *Step) {
-	if missing := missingCanaries(p); p.GetWave() == 1 && missing > 0 {
-		p.WavePending = min(missing, p.GetCounts().GetPending())
+	if missing := missingCanaries(p); wavesInStage(p) == 1 && missing > 0 && pendingInStage(p) > 0 {
+		p.WavePending = min(missing, pendingInStage(p))
 		p.WaveSize += p.GetWavePending()
 		return
 	}
@@ -90,33 +93,33 @@ func openWave(p *storev1.Progress, now time.Time, step *Step) {
 			return
 		}
 	}
-	size := waveSize(p.GetPace().GetWaveSizes(), int(p.GetWave()), p.GetCounts().GetPending())
+	if pendingInStage(p) == 0 {
+		openStage(p)
+	}
+	size := waveSize(p.GetPace().GetWaveSizes(), int(wavesInStage(p)), pendingInStage(p))
 	p.Wave, p.WaveSize, p.WavePending, p.WaveUnreachable, p.NextWaveAt = p.GetWave()+1, size, size, 0, nil
 	step.NewWave = true
 }
 
-// missingCanaries returns how many more nodes the first wave needs. A node that was skipped or had
+// missingCanaries returns how many more nodes a stage's first wave needs. A node that was skipped or had
 // nothing to change has tested nothing. An unreachable one is replaced only if none has been tested.
 func missingCanaries(p *storev1.Progress) int32 {
-	tested := p.GetCounts().GetChanged() + p.GetCounts().GetFailed()
+	counts := countsInStage(p)
+	tested := counts.GetChanged() + counts.GetFailed()
 	if tested == 0 {
 		return p.GetCanaries()
 	}
-	return p.GetCanaries() - tested - p.GetCounts().GetUnreachable()
+	return p.GetCanaries() - tested - counts.GetUnreachable()
 }
 
-// admit starts the nodes of the wave that have room, in their order.
+// admit starts the nodes of the wave that have room, in their order. It halts a run that
+// only drained nodes keep from going on, since no job's end would make room.
 func admit(p *storev1.Progress, world World, step *Step) error {
 	free := min(p.GetPace().GetParallel()-p.GetCounts().GetRunning(), p.GetWavePending())
 	if free <= 0 {
 		return nil
 	}
-	taken := map[string]string{}
-	for _, claim := range world.Claims {
-		if claim.GetRunId() != p.GetRunId() {
-			taken[claim.GetNode()] = claim.GetRunId()
-		}
-	}
+	taken := takenFrom(p.GetRunId(), world.Claims)
 	room := roomUnder(p.GetPace(), world.Claims)
 	candidates, err := candidates(p, world, room, free, len(taken))
 	if err != nil {
@@ -127,8 +130,7 @@ func admit(p *storev1.Progress, world World, step *Step) error {
 		case free == 0:
 		case other != "":
 			step.Queued = append(step.Queued, Queued{Node: node, Behind: other})
-		case room.in(node.GetLane(), free) > 0:
-			room.take(node.GetLane())
+		case room.take(node):
 			node.Wave = p.GetWave()
 			step.Start = append(step.Start, node)
 			free--
@@ -139,73 +141,53 @@ func admit(p *storev1.Progress, world World, step *Step) error {
 	p.WavePending -= started
 	p.Counts.Pending -= started
 	p.Counts.Running += started
+	if p.GetCounts().GetRunning() == 0 && len(step.Queued) == 0 {
+		return haltIfDrainedOut(p, world)
+	}
 	return nil
+}
+
+// takenFrom returns the nodes that a run must wait for, each with the run that has it.
+func takenFrom(run string, claims []*storev1.Claim) map[string]string {
+	taken := map[string]string{}
+	for _, claim := range claims {
+		if hook := claim.GetHookOf(); hook != nil {
+			taken[claim.GetNode()] = hook.GetRunId()
+		} else if claim.GetDrained() == "" && claim.GetRunId() != run {
+			taken[claim.GetNode()] = claim.GetRunId()
+		}
+	}
+	return taken
 }
 
 // candidates returns, in order, enough of the wave's pending nodes to fill the
 // free places, even if the nodes that other runs have taken are all among them.
 func candidates(p *storev1.Progress, world World, room room, free int32, taken int) ([]*storev1.RunNode, error) {
-	lastOfWave := p.GetCounts().GetTotal() - p.GetCounts().GetPending() + p.GetWavePending()
 	var nodes []*storev1.RunNode
 	for lane := range int32(len(p.GetPace().GetLanes())) {
 		places := room.in(lane, free)
 		if places <= 0 {
 			continue
 		}
-		first, err := world.Pending(lane, int(places)+taken)
+		first, err := world.Pending(lane, int(places)+taken+len(room.drained))
 		if err != nil {
 			return nil, err
 		}
-		nodes = append(nodes, slices.DeleteFunc(first, func(n *storev1.RunNode) bool { return n.GetPosition() > lastOfWave })...)
+		nodes = append(nodes, first...)
 	}
-	slices.SortFunc(nodes, func(a, b *storev1.RunNode) int { return cmp.Compare(a.GetPosition(), b.GetPosition()) })
-	return nodes, nil
-}
-
-// room is how many more nodes may change under each of a run's limits.
-type room struct {
-	lanes []*storev1.Lane
-	left  []int32
-}
-
-func roomUnder(pace *storev1.Pace, claims []*storev1.Claim) room {
-	r := room{lanes: pace.GetLanes()}
-	for _, limit := range pace.GetLimits() {
-		r.left = append(r.left, leftUnder(limit, claims))
-	}
-	return r
-}
-
-func leftUnder(limit *suilv1.Limit, claims []*storev1.Claim) int32 {
-	left := limit.GetMax()
-	for _, claim := range claims {
-		node := site.Node{Name: claim.GetNode(), Role: claim.GetRole(), Labels: claim.GetLabels()}
-		if claim.GetChanging() && node.Matches(limit.GetSelector()) {
-			left--
+	for name := range room.drained { // They need no room, so their lanes may have been passed over.
+		node, err := world.Node(name)
+		if err != nil {
+			return nil, err
+		}
+		if node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_PENDING {
+			nodes = append(nodes, node)
 		}
 	}
-	return left
-}
-
-// HasRoom reports whether a node may start to change under the limits.
-func HasRoom(node *site.Node, limits []*suilv1.Limit, claims []*storev1.Claim) bool {
-	return !slices.ContainsFunc(limits, func(limit *suilv1.Limit) bool {
-		return node.Matches(limit.GetSelector()) && leftUnder(limit, claims) <= 0
-	})
-}
-
-// in returns how many of the wanted places a lane has.
-func (r room) in(lane, wanted int32) int32 {
-	for _, limit := range r.lanes[lane].GetLimits() {
-		wanted = min(wanted, r.left[limit])
-	}
-	return wanted
-}
-
-func (r room) take(lane int32) {
-	for _, limit := range r.lanes[lane].GetLimits() {
-		r.left[limit]--
-	}
+	lastOfWave := p.GetCounts().GetTotal() - p.GetCounts().GetPending() + p.GetWavePending()
+	nodes = slices.DeleteFunc(nodes, func(n *storev1.RunNode) bool { return n.GetPosition() > lastOfWave })
+	slices.SortFunc(nodes, func(a, b *storev1.RunNode) int { return cmp.Compare(a.GetPosition(), b.GetPosition()) })
+	return slices.CompactFunc(nodes, func(a, b *storev1.RunNode) bool { return a.GetNode() == b.GetNode() }), nil
 }
 
 // Count notes how a running node ended, and halts an apply that has gone over a budget.
@@ -216,8 +198,14 @@ func Count(p *storev1.Progress, row *suilv1.ConvergenceRun) {
 	case row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
 		counts.Unreachable++
 		p.WaveUnreachable++
+		if currentStage(p).MaxUnreachable != nil {
+			p.UnreachableInStages++
+		}
 	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED:
 		counts.Failed++
+		if currentStage(p).MaxFailures != nil {
+			p.FailedInStages++
+		}
 	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
 		counts.Unchanged++
 	default:
@@ -240,15 +228,23 @@ func CountSkipped(p *storev1.Progress, node string, named bool) {
 
 func haltIfOverBudget(p *storev1.Progress) {
 	counts, pace := p.GetCounts(), p.GetPace()
+	stage, inStage := currentStage(p), countsInStage(p)
+	failed, unreachable := counts.GetFailed()-p.GetFailedInStages(), counts.GetUnreachable()-p.GetUnreachableInStages()
 	halt := func(format string, args ...any) {
 		Stop(p, suilv1.RunState_RUN_STATE_HALTED, fmt.Sprintf(format, args...))
 	}
 	switch {
 	case counts.GetPending() == 0: // There is nothing left to halt.
-	case counts.GetFailed() > pace.GetMaxFailures():
-		halt("%s failed, and max_failures allows %d", nodeCount(counts.GetFailed()), pace.GetMaxFailures())
-	case counts.GetUnreachable() > pace.GetMaxUnreachable():
-		halt("%s could not be reached, and max_unreachable allows %d", nodeCount(counts.GetUnreachable()), pace.GetMaxUnreachable())
+	case inStage.GetUnreachable() > 0 && inStage.GetUnreachable()+inStage.GetSkipped() == stage.GetSize():
+		halt("no node of the stage %q could be reached", stage.GetName())
+	case stage.MaxFailures != nil && inStage.GetFailed() > stage.GetMaxFailures():
+		halt("%s of the stage %q failed, and its max_failures allows %d", nodeCount(inStage.GetFailed()), stage.GetName(), stage.GetMaxFailures())
+	case stage.MaxUnreachable != nil && inStage.GetUnreachable() > stage.GetMaxUnreachable():
+		halt("%s of the stage %q could not be reached, and its max_unreachable allows %d", nodeCount(inStage.GetUnreachable()), stage.GetName(), stage.GetMaxUnreachable())
+	case failed > pace.GetMaxFailures():
+		halt("%s failed, and max_failures allows %d", nodeCount(failed), pace.GetMaxFailures())
+	case unreachable > pace.GetMaxUnreachable():
+		halt("%s could not be reached, and max_unreachable allows %d", nodeCount(unreachable), pace.GetMaxUnreachable())
 	case p.GetWaveUnreachable() > 0 && p.GetWaveUnreachable() == p.GetWaveSize():
 		halt("no node of wave %d could be reached", p.GetWave())
 	}

@@ -64,7 +64,7 @@ func (w *world) add(mode suilv1.RunMode, settings *suilv1.Rollout, nodes []*site
 }
 
 func (w *world) decide(r *run) {
-	step, _ := pace.Decide(r.progress, pace.World{Now: w.now, Claims: w.claims, Pending: r.firstPending})
+	step, _ := pace.Decide(r.progress, pace.World{Now: w.now, Claims: w.claims, Pending: r.firstPending, Node: r.pendingNode})
 	for _, node := range step.Start {
 		r.pending = slices.DeleteFunc(r.pending, func(n *storev1.RunNode) bool { return n == node })
 		r.running = append(r.running, node)
@@ -83,7 +83,14 @@ func (r *run) firstPending(lane int32, limit int) (nodes []*storev1.RunNode, _ e
 	return nodes, nil
 }
 
-// finish ends a running node. Role f fails, and role u is unreachable.
+func (r *run) pendingNode(name string) (node *storev1.RunNode, _ error) {
+	if i := slices.IndexFunc(r.pending, func(n *storev1.RunNode) bool { return n.GetNode() == name }); i >= 0 {
+		node = r.pending[i]
+	}
+	return node, nil
+}
+
+// finish ends a running node. Role f fails, and role u is unreachable. Any other is returned to service.
 func (w *world) finish(r *run, index int) {
 	node := r.running[index]
 	r.running = slices.Delete(r.running, index, index+1)
@@ -95,6 +102,7 @@ func (w *world) finish(r *run, index int) {
 		row.Failure = &suilv1.Failure{Reason: suilv1.FailureReason_FAILURE_REASON_UNREACHABLE}
 	default:
 		row.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED
+		w.claims = slices.DeleteFunc(w.claims, func(c *storev1.Claim) bool { return c.GetDrained() == node.GetNode() })
 	}
 	pace.Count(r.progress, row)
 	for _, other := range w.runs {

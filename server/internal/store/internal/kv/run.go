@@ -165,7 +165,17 @@ func (t *Tx) Claims() ([]*storev1.Claim, error) {
 }
 
 func (t *Tx) PutClaim(claim *storev1.Claim) error {
+	if node := claim.GetDrained(); node != "" {
+		return t.put(claims, drainedKey(node), claim)
+	}
 	return t.put(claims, key(claim.GetNode()), claim)
+}
+
+// drainedKey is no node's name, since those have no space.
+func drainedKey(node string) key { return key("drained " + node) }
+
+func (t *Tx) DeleteDrained(node string) error {
+	return t.delete(claims, drainedKey(node))
 }
 
 func (t *Tx) DeleteClaim(node string) error {
