@@ -35,6 +35,7 @@ func Collect() (*executorv1.Facts, error) {
 		MemoryBytes:    memory(),
 		Virtualization: []byte(virtualization()),
 		MachineId:      []byte(read("/etc/machine-id")),
+		BootId:         []byte(read("/proc/sys/kernel/random/boot_id")),
 		SshHostKeys:    hostKeys(),
 	}
 	if err := addNetwork(facts); err != nil {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,8 +88,9 @@ type nodeJob struct {
 	// memory is the last that converge saved, and suspended says that this job suspended the hold.
 	memory    *converge.Memory
 	suspended bool
-	// compiled is the catalogue last compiled.
+	// compiled is the catalogue last compiled, and facts what it was compiled from. Those in seen go with saved.
 	compiled *catalog.Catalog
+	facts    *suilv1.Facts
 	// saved is the catalogue last saved.
 	saved *suilv1.Catalog
 }
@@ -140,7 +142,7 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 		return job, nil, err
 	}
 	job = converge.Job{Node: j.name, Dial: j.dial, Compile: j.compile, Store: j, Downloads: j.run.downloads, Emit: j.journal.emit}
-	job.Removals = removalsOf(source.record)
+	job.Removals, job.Resumes = removalsOf(source.record), source.record.GetInfo().GetResumedFrom() != ""
 	if job.Key, err = j.run.storeKey(ctx); err != nil {
 		return job, nil, err
 	}
@@ -159,6 +161,9 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 		return job, failure, err
 	}
 	if j.target, err = j.run.target(ctx, source, j.name, j.journal); err != nil {
+		return job, nil, err
+	}
+	if job.NoReboot, err = j.rebootBar(ctx); err != nil {
 		return job, nil, err
 	}
 	if j.warm.catalog == nil {
@@ -225,7 +230,7 @@ func resumedBinding(r history.Reader, run *suilv1.Run, name string) (*suilv1.Bin
 }
 
 func (j *nodeJob) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
-	j.seen.Facts = facts
+	j.facts, j.seen.Facts = facts, cmp.Or(j.seen.Facts, facts)
 	j.journal.later(func(tx store.Tx) error { return tx.PutFacts(j.name, facts) })
 	if c = j.warm.catalog; c == nil || j.compiled != nil || !c.HoldsFor(facts) {
 		if c, err = j.target.compile(ctx, facts, probe); err != nil {
@@ -246,7 +251,7 @@ func (j *nodeJob) SaveCatalog(ctx context.Context, c *suilv1.Catalog) error {
 	if err != nil {
 		return err
 	}
-	j.saved = c
+	j.saved, j.seen.Facts = c, j.facts
 	j.prepare(ctx, saved, config)
 	j.journal.later(func(tx store.Tx) error {
 		node, err := tx.RunNode(j.run.id, j.name)

@@ -29,8 +29,9 @@ func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error
 			return err
 		}
 		for _, owed := range m.GetOwed() {
-			memory.Owed = append(memory.Owed, converge.Owed{ID: kind.IDOf(owed.GetId()), Reload: owed.GetReload()})
+			memory.Owed = append(memory.Owed, converge.Owed{ID: kind.IDOf(owed.GetId()), Reload: owed.GetReload(), BootID: owed.GetBootId()})
 		}
+		memory.FutileReboot = m.GetFutileReboot()
 		stored, err := machine.Resources(r, m, j.seen)
 		memory.Resources, memory.SensitivePaths, memory.EditedPaths = stored.GetResources(), stored.GetSensitivePaths(), stored.GetEditedPaths()
 		return err
@@ -53,9 +54,9 @@ func (j *nodeJob) SaveMemory(ctx context.Context, memory converge.Memory) error 
 }
 
 func putMemory(tx store.ContentTx, m *storev1.Machine, memory converge.Memory) error {
-	m.Owed = nil
+	m.Owed, m.FutileReboot = nil, memory.FutileReboot
 	for _, o := range memory.Owed {
-		m.Owed = append(m.Owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload})
+		m.Owed = append(m.Owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload, BootId: o.BootID})
 	}
 	return machine.SetResources(tx, m, &storev1.MachineResources{
 		Resources: memory.Resources, SensitivePaths: memory.SensitivePaths, EditedPaths: memory.EditedPaths,

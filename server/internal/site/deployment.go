@@ -76,6 +76,8 @@ const (
 type Schedule struct {
 	Interval, Splay time.Duration
 	Mode            Mode
+	// Reboot says that a run which nobody started may reboot the node.
+	Reboot bool
 }
 
 const defaultInterval = 30 * time.Minute
@@ -213,8 +215,8 @@ func readSchedule(v *yamltree.Value, problems *problem.List) *Schedule {
 	if v.IsNull() {
 		return nil
 	}
-	f := readFields(v, keySchedule, problems, "interval", "splay", "mode")
-	s := &Schedule{Interval: defaultInterval, Mode: choice(f, "mode", Enforce, Audit, Monitor)}
+	f := readFields(v, keySchedule, problems, "interval", "splay", "mode", "reboot")
+	s := &Schedule{Interval: defaultInterval, Mode: choice(f, "mode", Enforce, Audit, Monitor), Reboot: f.flag("reboot")}
 	if f.has("interval") {
 		s.Interval = read(f, "interval", f.Get("interval"), asInterval)
 	}

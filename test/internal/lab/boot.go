@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -41,9 +42,10 @@ type container struct {
 	power io.WriteCloser
 	// stopped is closed when the host has shut down.
 	stopped chan struct{}
-	// pid is that of the host's systemd, as this machine sees it.
-	pid string
 }
+
+// rebootStatus is the exit status of systemd-nspawn for a host that reboots.
+const rebootStatus = "133"
 
 // newHost writes the few files in which a host differs from the image: its name and its host key.
 func (l *Lab) newHost(number int) (*Host, error) {
@@ -93,6 +95,27 @@ func (h *Host) boot(ctx context.Context) error {
 	return nil
 }
 
+// bootAgain replaces a container that has stopped. The caller holds h.switching.
+func (h *Host) bootAgain(ctx context.Context) error {
+	h.powerOff()
+	if err := removeCgroup(h.cgroup()); err != nil {
+		return err
+	}
+	return h.boot(ctx)
+}
+
+// restart does a firmware's part for a container that has stopped in order to reboot.
+func (h *Host) restart(c *container) {
+	h.switching.Lock()
+	defer h.switching.Unlock()
+	if h.container != c || h.keptDown.Load() {
+		return
+	}
+	if err := h.bootAgain(h.lab.running); err != nil && h.lab.running.Err() == nil {
+		fmt.Fprintln(os.Stderr, "lab:", err) // Whoever waits for the host fails.
+	}
+}
+
 func (h *Host) powerOn(onStop func()) error {
 	if err := os.Mkdir(h.cgroup(), 0o755); err != nil {
 		return err
@@ -123,12 +146,16 @@ func (h *Host) powerOn(onStop func()) error {
 	if err := c.script.Start(); err != nil {
 		return err
 	}
-	go func() {
-		bufio.NewScanner(status).Scan()
-		close(c.stopped)
-		onStop()
-	}()
 	h.container = c
+	go func() {
+		line := bufio.NewScanner(status)
+		rebooting := line.Scan() && line.Text() == rebootStatus
+		h.pid.Store(0)
+		close(c.stopped)
+		if onStop(); rebooting {
+			h.restart(c)
+		}
+	}()
 	return nil
 }
 
@@ -154,7 +181,11 @@ func (h *Host) booted() error {
 	if len(strings.Fields(string(pids))) != 1 {
 		return errors.New("systemd is still starting")
 	}
-	h.container.pid = strings.TrimSpace(string(pids))
+	pid, err := strconv.ParseInt(strings.TrimSpace(string(pids)), 10, 64)
+	if err != nil {
+		return err
+	}
+	h.pid.Store(pid)
 	state, err := h.Try("systemctl is-system-running --wait")
 	if state == "degraded" { // A test may break a unit and then reboot.
 		return nil
@@ -165,6 +196,7 @@ func (h *Host) booted() error {
 func (h *Host) powerOff() {
 	if h.container != nil {
 		h.container.power.Close()
+		<-h.container.stopped
 		_ = h.container.script.Wait() // boot reports its failures.
 		h.container = nil
 	}

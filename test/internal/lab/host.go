@@ -7,7 +7,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -20,14 +23,19 @@ type Host struct {
 	// HostKey is sshd's public key, as "type base64".
 	HostKey string
 
-	mac       string
-	lab       *Lab
+	mac string
+	lab *Lab
+	// pid is that of the host's systemd, as this machine sees it. It is 0, which nsenter refuses, while the host is down.
+	pid      atomic.Int64
+	keptDown atomic.Bool
+	// switching is held while the host is switched on or off, and guards container.
+	switching sync.Mutex
 	container *container
 }
 
 // Command returns a command that runs a sh script on the host as root, with args as $1 and up.
 func (h *Host) Command(script string, args ...string) *exec.Cmd {
-	enter := []string{"--all", "--target", h.container.pid, "--", "sh", "-ec", script, "sh"}
+	enter := []string{"--all", "--target", strconv.FormatInt(h.pid.Load(), 10), "--", "sh", "-ec", script, "sh"}
 	cmd := exec.Command("nsenter", append(enter, args...)...)
 	cmd.Env = hostEnv()
 	return cmd
@@ -96,22 +104,52 @@ func (h *Host) ReadFile(tb testing.TB, path string) string {
 }
 
 // Reboot shuts the host down cleanly and waits until it is up again. It keeps its
-// disk and loses its network's state: rules, sysctls and connections.
+// disk and loses its network's state: rules, sysctls and connections. So it does when it reboots itself.
 func (h *Host) Reboot(tb testing.TB) {
 	tb.Helper()
+	h.switching.Lock()
+	defer h.switching.Unlock()
 	_, err := h.Try("systemctl poweroff") // The shutdown may kill systemctl itself.
 	select {
 	case <-h.container.stopped:
 	case <-time.After(waitLimit):
 		tb.Fatalf("%s did not shut down: %v", h.Name, err)
 	}
-	h.powerOff()
-	if err := removeCgroup(h.cgroup()); err != nil {
+	if err := h.bootAgain(tb.Context()); err != nil {
 		tb.Fatal(err)
 	}
-	if err := h.boot(tb.Context()); err != nil {
+}
+
+// KeepDown makes the host stay down when it next reboots itself, until [Host.PowerOn].
+func (h *Host) KeepDown() { h.keptDown.Store(true) }
+
+// AwaitDown waits until a host that is kept down has shut down.
+func (h *Host) AwaitDown(tb testing.TB) {
+	tb.Helper()
+	Await(tb, func() error {
+		if h.pid.Load() != 0 {
+			return fmt.Errorf("%s is still up", h.Name)
+		}
+		return nil
+	})
+}
+
+// PowerOn undoes KeepDown. It waits until the host has shut down, and then until it is up again.
+func (h *Host) PowerOn(tb testing.TB) {
+	tb.Helper()
+	h.AwaitDown(tb)
+	h.switching.Lock()
+	defer h.switching.Unlock()
+	h.keptDown.Store(false)
+	if err := h.bootAgain(tb.Context()); err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// BootID returns the id of the host's boot. Though hosts share a kernel, each boot of each has its own.
+func (h *Host) BootID(tb testing.TB) string {
+	tb.Helper()
+	return h.Run(tb, "cat /proc/sys/kernel/random/boot_id")
 }
 
 // Cut makes the host's link lose every packet, without either end being told.

@@ -37,6 +37,9 @@ type Lab struct {
 	durable bool
 	scratch *scratch
 	network *network
+	// running ends when the lab is closed.
+	running context.Context
+	stop    context.CancelFunc
 }
 
 // Options say what kind of hosts to boot.
@@ -86,6 +89,7 @@ func Boot(ctx context.Context, n int, o Options) (_ *Lab, err error) {
 	if l.scratch, err = newScratch(); err != nil {
 		return nil, err
 	}
+	l.running, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, l.Close())
@@ -108,15 +112,22 @@ func Boot(ctx context.Context, n int, o Options) (_ *Lab, err error) {
 	booting, ctx := errgroup.WithContext(ctx)
 	booting.SetLimit(8)
 	for _, h := range l.Hosts {
-		booting.Go(func() error { return h.boot(ctx) })
+		booting.Go(func() error {
+			h.switching.Lock()
+			defer h.switching.Unlock()
+			return h.boot(ctx)
+		})
 	}
 	return l, booting.Wait()
 }
 
 // Close ends every host and every command of the lab, and removes all they wrote.
 func (l *Lab) Close() error {
+	l.stop()
 	for _, h := range l.Hosts {
+		h.switching.Lock()
 		h.powerOff()
+		h.switching.Unlock()
 	}
 	if l.network != nil {
 		l.network.close()

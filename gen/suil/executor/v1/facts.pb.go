@@ -91,7 +91,9 @@ type Facts struct {
 	// The content of each public SSH host key file.
 	SshHostKeys [][]byte `protobuf:"bytes,14,rep,name=ssh_host_keys,json=sshHostKeys,proto3" json:"ssh_host_keys,omitempty"`
 	// The content of /etc/machine-id.
-	MachineId     []byte `protobuf:"bytes,15,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
+	MachineId []byte `protobuf:"bytes,15,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
+	// The kernel's id of this boot. A container's manager may put one of its own in its place.
+	BootId        []byte `protobuf:"bytes,16,opt,name=boot_id,json=bootId,proto3" json:"boot_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -227,6 +229,13 @@ func (x *Facts) GetSshHostKeys() [][]byte {
 func (x *Facts) GetMachineId() []byte {
 	if x != nil {
 		return x.MachineId
+	}
+	return nil
+}
+
+func (x *Facts) GetBootId() []byte {
+	if x != nil {
+		return x.BootId
 	}
 	return nil
 }
@@ -392,7 +401,7 @@ const file_suil_executor_v1_facts_proto_rawDesc = "" +
 	"\n" +
 	"\x1csuil/executor/v1/facts.proto\x12\x10suil.executor.v1\"\f\n" +
 	"\n" +
-	"FactsProbe\"\xe5\x03\n" +
+	"FactsProbe\"\xfe\x03\n" +
 	"\x05Facts\x12\x13\n" +
 	"\x05os_id\x18\x01 \x01(\fR\x04osId\x12\x1c\n" +
 	"\n" +
@@ -413,7 +422,8 @@ const file_suil_executor_v1_facts_proto_rawDesc = "" +
 	"\x0evirtualization\x18\r \x01(\fR\x0evirtualization\x12\"\n" +
 	"\rssh_host_keys\x18\x0e \x03(\fR\vsshHostKeys\x12\x1d\n" +
 	"\n" +
-	"machine_id\x18\x0f \x01(\fR\tmachineId\"x\n" +
+	"machine_id\x18\x0f \x01(\fR\tmachineId\x12\x17\n" +
+	"\aboot_id\x18\x10 \x01(\fR\x06bootId\"x\n" +
 	"\x10NetworkInterface\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x10\n" +
 	"\x03mac\x18\x02 \x01(\fR\x03mac\x12\x10\n" +

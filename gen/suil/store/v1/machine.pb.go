@@ -362,7 +362,9 @@ type OwedHook struct {
 	// As in Hold.
 	Builtins string `protobuf:"bytes,5,opt,name=builtins,proto3" json:"builtins,omitempty"`
 	// The run that drained the machine.
-	RunId         string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	RunId string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// A digest of a boot's id, and of a need for a reboot that outlasted the reboot which began it.
+	FutileReboot  string `protobuf:"bytes,20,opt,name=futile_reboot,json=futileReboot,proto3" json:"futile_reboot,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,6 +437,13 @@ func (x *OwedHook) GetBuiltins() string {
 func (x *OwedHook) GetRunId() string {
 	if x != nil {
 		return x.RunId
+	}
+	return ""
+}
+
+func (x *OwedHook) GetFutileReboot() string {
+	if x != nil {
+		return x.FutileReboot
 	}
 	return ""
 }
@@ -747,7 +756,9 @@ type Owed struct {
 	// The resource.
 	Id *v1.ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Whether a reload is enough. Otherwise it is a restart.
-	Reload        bool `protobuf:"varint,2,opt,name=reload,proto3" json:"reload,omitempty"`
+	Reload bool `protobuf:"varint,2,opt,name=reload,proto3" json:"reload,omitempty"`
+	// For a reboot: the id of the boot in which it became owed. Any other boot pays it.
+	BootId        string `protobuf:"bytes,3,opt,name=boot_id,json=bootId,proto3" json:"boot_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -794,6 +805,13 @@ func (x *Owed) GetReload() bool {
 		return x.Reload
 	}
 	return false
+}
+
+func (x *Owed) GetBootId() string {
+	if x != nil {
+		return x.BootId
+	}
+	return ""
 }
 
 // MachineResources is what Suil manages on a machine, or once did.
@@ -1163,14 +1181,15 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	" \x01(\x0e2\x14.suil.v1.EnforcementR\tannounced\x12\x18\n" +
 	"\aretired\x18\v \x01(\bR\aretired\x126\n" +
 	"\n" +
-	"owed_hooks\x18\f \x03(\v2\x17.suil.store.v1.OwedHookR\towedHooks\"\xa1\x01\n" +
+	"owed_hooks\x18\f \x03(\v2\x17.suil.store.v1.OwedHookR\towedHooks\"\xc6\x01\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\tR\brevision\x12\x1b\n" +
 	"\tlooked_up\x18\x04 \x01(\tR\blookedUp\x12\x1a\n" +
 	"\bbuiltins\x18\x05 \x01(\tR\bbuiltins\x12\x15\n" +
-	"\x06run_id\x18\x06 \x01(\tR\x05runId\"D\n" +
+	"\x06run_id\x18\x06 \x01(\tR\x05runId\x12#\n" +
+	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\"D\n" +
 	"\bIdentity\x12\x19\n" +
 	"\bhost_key\x18\x01 \x01(\tR\ahostKey\x12\x1d\n" +
 	"\n" +
@@ -1193,10 +1212,11 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\tLastApply\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\x12\x14\n" +
-	"\x05order\x18\x03 \x01(\tR\x05order\"C\n" +
+	"\x05order\x18\x03 \x01(\tR\x05order\"\\\n" +
 	"\x04Owed\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
-	"\x06reload\x18\x02 \x01(\bR\x06reload\"\x9c\x01\n" +
+	"\x06reload\x18\x02 \x01(\bR\x06reload\x12\x17\n" +
+	"\aboot_id\x18\x03 \x01(\tR\x06bootId\"\x9c\x01\n" +
 	"\x10MachineResources\x12<\n" +
 	"\tresources\x18\x01 \x03(\v2\x1e.suil.store.v1.MachineResourceR\tresources\x12'\n" +
 	"\x0fsensitive_paths\x18\x02 \x03(\tR\x0esensitivePaths\x12!\n" +

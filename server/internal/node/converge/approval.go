@@ -169,6 +169,9 @@ func (a *approval) allow(res *resource, diff kind.Diff, seen observations) error
 	if a.plan == nil || !diff.Changed() {
 		return nil
 	}
+	if diff.Reboot != nil && !a.expects(res) {
+		return planAgain("the approved plan did not show this reboot")
+	}
 	if !a.accountsFor(res, seen) {
 		if a.losesUnseen(res) {
 			return planAgain("it would overwrite or remove something that the approved plan did not see")

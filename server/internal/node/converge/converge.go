@@ -10,6 +10,7 @@
 //   - departures adds the removals of what has left the catalogue, and lists what stays.
 //   - tracker sends a stage's operations, and records how they ended.
 //   - guard keeps or undoes the changes that could lock Suil out.
+//   - boot says whether the node may be rebooted, and reboot.go sees it through.
 //   - record stores what the node's next run must know.
 //   - reporter redacts all text on its way out.
 package converge
@@ -104,6 +105,9 @@ func (r *run) applyStage(ctx context.Context, ahead *lookahead) error {
 	r.reporter.finished(stage.resources.with(failed, skipped)...)
 	if len(stage.steps) == 0 {
 		return nil
+	}
+	if stage.reboots() {
+		return r.reboot(ctx, stage)
 	}
 	if err := r.send(ctx, stage); err != nil {
 		return err

@@ -145,6 +145,9 @@ func (p *planner) awaits(res *resource, diff kind.Diff, earlier *resource, ahead
 	if diff.Changed() {
 		return nil
 	}
+	if earlier != nil && kind.Reboots(res.Desired) && p.boot.barred == nil { // Nobody may be surprised by a reboot.
+		return earlier
+	}
 	var source *resource
 	if sources := res.refreshers.with(knownAfterApply); len(sources) > 0 {
 		source = sources[0]

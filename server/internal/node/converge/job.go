@@ -16,7 +16,7 @@ import (
 // Job is one node's part in a run.
 type Job struct {
 	Node string
-	// Dial is called at the start, and again if the connection is lost. Every
+	// Dial is called at the start, and again after a reboot or a lost connection. Every
 	// session that it returns is closed before Plan or Apply returns.
 	Dial Dialer
 	// Expected, if set, is the catalogue that Compile will probably return. Its
@@ -34,8 +34,12 @@ type Job struct {
 	Approved *suilv1.Report
 	// Resumed, if set, is how an earlier apply of that plan left the node.
 	Resumed *suilv1.Binding
+	// Resumes says that the run goes on with an earlier one, and so must not repeat its reboots.
+	Resumes bool
 	// Removals says how much the run takes away of what has left the catalogue.
 	Removals Removals
+	// NoReboot, if set, is why the run may not reboot the node. A reboot that is due then stays owed.
+	NoReboot error
 }
 
 // Removals is how much a run takes away of what has left the catalogue.

@@ -8,10 +8,10 @@ import (
 )
 
 // owedAs returns the id under which a refresh of a catalogue's resource is stored. A service is the same
-// whoever declares it. But a task's command only shares a name with the site's, and cannot stand in for it.
+// whoever declares it. But a task's action only shares a name with the site's, and cannot stand in for it.
 func owedAs(c *catalog.Catalog, res *catalog.Resource) kind.ID {
 	id := kind.IDOf(res.ID)
-	if _, isCommand := res.Desired.(*kind.Command); c.Once && isCommand {
+	if c.Once && kind.IsAction(res.Desired) {
 		id.Name = res.Module + ": " + id.Name
 	}
 	return id
@@ -44,6 +44,7 @@ func (r *record) afterOnce(m Memory) Memory {
 		}
 	}
 	_, others := owedOnce(r.catalog, r.found.Owed)
+	others = slices.DeleteFunc(others, func(o Owed) bool { return r.boot.follows(o.BootID) })
 	m.Owed, m.Resources = append(m.Owed, others...), r.found.Resources
 	slices.SortFunc(m.Owed, func(a, b Owed) int { return a.ID.Compare(b.ID) })
 	return m

@@ -20,6 +20,7 @@ type planner struct {
 	seen  observations
 	// owed holds the refreshes that earlier runs left undone.
 	owed map[kind.ID]kind.Refresh
+	boot *boot
 	// inventory tells what earlier runs created, and removals holds what this one may take away, by id.
 	inventory *inventory
 	removals  map[kind.ID]*resource
@@ -35,6 +36,9 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	fresh := res.refreshBy(func(source *resource) bool { return source.is(changed, wouldChange) })
 	refresh := max(fresh, p.owed[res.id])
 	diff, err := p.diff(res, kind.Input{Refresh: refresh, Verifying: res.applied && refresh == kind.NoRefresh}, ahead)
+	if err == nil {
+		diff, err = p.boot.vet(res, refresh, diff, p.tracing.Digest)
+	}
 	res.overwrites = p.overwrites(res, refresh, diff, err, ahead)
 	res.losses, res.links, res.displaces = kind.Losses(p.seen.of(res.probes), diff), diff.Links(), diff.Placeholders()
 	if err != nil {

@@ -58,7 +58,7 @@ func emptyNode(t *testing.T, declared ...*catalog.Resource) (*planner, resources
 			seen[probe.key].Kind = &executorv1.Observation_Owner{Owner: new(executorv1.OwnerState)}
 		}
 	}
-	return &planner{inventory: newInventory(nil, ""), tracing: kind.Tracing{Digest: strings.Clone, Reveals: func(string) bool { return false }}, scope: scopeOf(c), seen: seen, guarding: true}, all
+	return &planner{boot: new(boot), inventory: newInventory(nil, ""), tracing: kind.Tracing{Digest: strings.Clone, Reveals: func(string) bool { return false }}, scope: scopeOf(c), seen: seen, guarding: true}, all
 }
 
 func noVeto(*resource, kind.Diff) error { return nil }

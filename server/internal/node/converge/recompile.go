@@ -25,10 +25,10 @@ type passes struct {
 	applied map[kind.ID]*suilv1.ValueMap
 }
 
-// recompile compiles the node again, if the run may have changed what its modules' probes
+// recompile compiles the node again, if the run may have changed its facts or what its modules' probes
 // answer. If that finds more work, it loads the new catalogue and returns true.
 func (r *run) recompile(ctx context.Context) (more bool, _ error) {
-	if !r.catalog.Collects || slices.ContainsFunc(r.resources, unfinished) || !r.resources.some(changed) {
+	if !r.catalog.Collects && len(r.boot.ended) == 0 || slices.ContainsFunc(r.resources, unfinished) || !r.resources.some(changed) {
 		return false, nil
 	}
 	c, err := r.job.Compile(ctx, r.approval.facts, r.observer.answer)
@@ -45,6 +45,8 @@ func (r *run) recompile(ctx context.Context) (more bool, _ error) {
 		return false, err
 	}
 	switch left := forecast[i]; {
+	case r.job.Approved != nil && !r.catalog.Collects:
+		return false, planAgain("the reboot altered the node's facts, and %s now needs a change too: a new plan is needed", left.id)
 	case r.job.Approved != nil:
 		return false, planAgain("the changes altered what the module %s collects, and %s now needs a change too: a new plan is needed", left.Module, left.id)
 	case r.earlier.count+1 == maxPasses:

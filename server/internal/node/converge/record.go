@@ -24,10 +24,13 @@ type Memory struct {
 	SensitivePaths []string
 	// EditedPaths holds a digest of the path of each file that Suil has changed a part of.
 	EditedPaths []string
+	// FutileReboot stands for a need for a reboot that a reboot did not end, in the boot that followed.
+	FutileReboot string
 }
 
 func (m Memory) equal(other Memory) bool {
-	return slices.Equal(m.Owed, other.Owed) && slices.Equal(m.SensitivePaths, other.SensitivePaths) && slices.Equal(m.EditedPaths, other.EditedPaths) &&
+	return slices.Equal(m.Owed, other.Owed) && m.FutileReboot == other.FutileReboot &&
+		slices.Equal(m.SensitivePaths, other.SensitivePaths) && slices.Equal(m.EditedPaths, other.EditedPaths) &&
 		slices.EqualFunc(m.Resources, other.Resources, func(a, b *kind.Applied) bool { return proto.Equal(a, b) })
 }
 
@@ -36,12 +39,15 @@ type Owed struct {
 	ID kind.ID
 	// Reload says that a reload is enough.
 	Reload bool
+	// BootID is set for a reboot: the boot in which it became owed. Any other boot pays it.
+	BootID string
 }
 
 // record is the only code that reads and writes a node's Memory.
 type record struct {
 	store   Store
 	catalog *catalog.Catalog
+	boot    *boot
 	// found is the memory as the run found it, and saved as the store has it now.
 	found, saved Memory
 	// inventory starts as found.Resources, and learns what has left the catalogue.
@@ -55,7 +61,7 @@ type record struct {
 	sensitive *sensitivity
 }
 
-func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error) {
+func loadRecord(ctx context.Context, job Job, c *catalog.Catalog, b *boot) (record, error) {
 	m, err := job.Store.Memory(ctx)
 	if err != nil {
 		return record{}, refused(fmt.Errorf("read what earlier runs left: %w", err))
@@ -67,8 +73,13 @@ func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error
 	}
 	owed := make(map[kind.ID]kind.Refresh)
 	for _, o := range payable {
-		owed[o.ID] = refreshOf(o.Reload)
+		if b.follows(o.BootID) {
+			b.paid[o.ID] = true
+		} else {
+			owed[o.ID] = refreshOf(o.Reload)
+		}
 	}
+	b.futile = m.FutileReboot
 	sensitive := newSensitivity(NewPlaces(job.Key, m.SensitivePaths), c)
 	digest := func(text string) string {
 		const length = 32 // Half of it is ample, and an archive has one for each member.
@@ -76,7 +87,7 @@ func loadRecord(ctx context.Context, job Job, c *catalog.Catalog) (record, error
 	}
 	inventory := newInventory(managed, c.Site)
 	inventory.restoring = job.Removals == Overlook
-	return record{store: job.Store, catalog: c, found: m, saved: m, inventory: inventory, digest: digest, owed: owed, sensitive: sensitive}, nil
+	return record{store: job.Store, catalog: c, boot: b, found: m, saved: m, inventory: inventory, digest: digest, owed: owed, sensitive: sensitive}, nil
 }
 
 func refreshOf(reload bool) kind.Refresh {
@@ -94,7 +105,10 @@ func (r *record) save(ctx context.Context, all resources) error {
 		}
 		r.changed = changed
 	}
-	m := Memory{Owed: r.stillOwed(all), Resources: r.inventory.after(all), SensitivePaths: r.sensitive.stored(), EditedPaths: r.edited(all)}
+	m := Memory{
+		Owed: r.stillOwed(all), Resources: r.inventory.after(all), SensitivePaths: r.sensitive.stored(), EditedPaths: r.edited(all),
+		FutileReboot: r.boot.futile,
+	}
 	if r.catalog.Once {
 		m = r.afterOnce(m)
 	}
@@ -133,17 +147,40 @@ func (r *record) stillOwed(all resources) (owed []Owed) {
 		if !res.converged() {
 			due[res.standsFor] = max(due[res.standsFor], res.refreshBy(touched), r.owed[res.id])
 		}
+		if res.deferred || kind.Reboots(res.Desired) && res.touched && !res.beforeBoot {
+			due[res.standsFor] = kind.Restart
+		}
 	}
 	for _, res := range all.where(touched) {
 		for _, omitted := range res.OmittedRefreshes {
-			due[omitted.ID] = max(due[omitted.ID], refreshOf(omitted.Reload))
+			if !res.beforeBoot || !r.isReboot(omitted.ID) {
+				due[omitted.ID] = max(due[omitted.ID], refreshOf(omitted.Reload))
+			}
 		}
 	}
 	maps.DeleteFunc(due, func(_ kind.ID, refresh kind.Refresh) bool { return refresh == kind.NoRefresh })
 	for _, id := range slices.SortedFunc(maps.Keys(due), kind.ID.Compare) {
-		owed = append(owed, Owed{ID: id, Reload: due[id] == kind.Reload})
+		o := Owed{ID: id, Reload: due[id] == kind.Reload}
+		if r.isReboot(id) {
+			o.BootID = r.boot.id
+		}
+		owed = append(owed, o)
 	}
 	return owed
+}
+
+func (r *record) isReboot(id kind.ID) bool {
+	return slices.ContainsFunc(slices.Concat(r.catalog.Resources, r.catalog.Omitted), func(res *catalog.Resource) bool {
+		return kind.Reboots(res.Desired) && kind.IDOf(res.ID) == id
+	})
+}
+
+// pay takes account of a new boot, which serves for every reboot that was owed.
+func (r *record) pay(all resources) {
+	maps.DeleteFunc(r.owed, func(id kind.ID, _ kind.Refresh) bool { return r.isReboot(id) })
+	for _, res := range all {
+		res.beforeBoot, res.deferred = res.touched, false
+	}
 }
 
 func setOf[T comparable](items []T) map[T]bool {

@@ -112,7 +112,7 @@ func (res *resource) hasPaths() bool { return len(kind.Paths(res.Desired)) > 0 }
 // refreshBy returns the strongest refresh that the refreshers which changed ask for.
 func (res *resource) refreshBy(changed func(*resource) bool) kind.Refresh {
 	refresh := kind.NoRefresh
-	for _, source := range res.refreshers.where(changed) {
+	for _, source := range res.refreshers.where(changedSinceBoot(res.Desired, changed)) {
 		if slices.Contains(res.RefreshOn, source.index) {
 			return kind.Restart
 		}

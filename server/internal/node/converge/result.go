@@ -34,6 +34,9 @@ type progress struct {
 	// made holds the changes that it has had in this pass, if it was reopened afterwards.
 	made []*suilv1.Change
 
+	// beforeBoot says that the node has rebooted since it was changed.
+	beforeBoot bool
+
 	// The planner sets these.
 	overwrites string            // see [planner.overwrites]
 	losses     map[string]int64  // see [kind.Losses]
@@ -66,6 +69,8 @@ type result struct {
 	// took is set once its operations have run.
 	took   *durationpb.Duration
 	output *transcript
+	// deferred says that it is a reboot which is due, and stays owed.
+	deferred bool
 	// unverified says that it failed only when the node was observed at the end.
 	unverified bool
 }

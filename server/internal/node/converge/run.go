@@ -12,13 +12,15 @@ import (
 
 // run wires together the parts of one node's run. No part refers back to it.
 type run struct {
-	job      Job // without Emit, which only the reporter may call
+	job      Job  // without Emit, which only the reporter may call
+	conn     Conn // nil while the node is rebooting
 	login    Login
 	approval approval
 	observer *observer
 	reporter *reporter
 
 	// The rest is set by collect, as far as it gets.
+	boot       *boot
 	catalog    *catalog.Catalog
 	resources  resources
 	aliases    aliases
@@ -41,7 +43,8 @@ func execute(ctx context.Context, job Job, readOnly bool, work func(*run, contex
 	if err != nil {
 		return r.report(ctx, runError{err, suilv1.FailureReason_FAILURE_REASON_UNREACHABLE})
 	}
-	defer session.Conn.Close()
+	r.conn = session.Conn
+	defer r.hangUp()
 	r.approval.hostKey = session.HostKey
 	r.login, r.observer = session.Login, newObserver(session.Conn)
 	return r.report(ctx, work(r, ctx))
@@ -58,6 +61,7 @@ func (r *run) collect(ctx context.Context) error {
 		return err
 	}
 	r.approval.started = r.observer.seen[keyOf(startProbe())].GetPath().GetCtime()
+	r.boot = newBoot(r.observer.bootID(), r.job, r.login, facts)
 	c, err := r.job.Compile(ctx, facts, r.observer.answer)
 	if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
@@ -97,7 +101,7 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 		return err
 	}
 	r.resources = loadResources(ctx, c, r.job.Downloads)
-	if r.record, err = loadRecord(ctx, r.job, c); err != nil {
+	if r.record, err = loadRecord(ctx, r.job, c, r.boot); err != nil {
 		return err
 	}
 	r.reporter.sensitive = r.record.sensitive
@@ -106,7 +110,7 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 	scope := scopeOf(c)
 	r.aliases = newAliases(scope)
 	r.planner = planner{
-		scope: scope, seen: r.observer.seen, owed: r.record.owed, inventory: r.record.inventory, logins: r.login.Users, guarding: r.login.Confirm != nil,
+		scope: scope, seen: r.observer.seen, owed: r.record.owed, boot: r.boot, inventory: r.record.inventory, logins: r.login.Users, guarding: r.login.Confirm != nil,
 		tracing: kind.Tracing{Digest: r.record.digest, Reveals: func(name string) bool { return c.Scrubber.Scrub(name) != name }},
 	}
 	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}

@@ -61,7 +61,7 @@ func (r *run) send(ctx context.Context, s *stage) error {
 func (s *stage) markTouched(touched bool) {
 	for _, step := range s.steps {
 		for _, res := range step.members {
-			res.touched = touched && !step.isCheck()
+			res.touched, res.beforeBoot = touched && !step.isCheck(), false
 		}
 	}
 }

@@ -32,14 +32,19 @@ func (p *planner) nextStage(all, window resources, veto func(*resource, kind.Dif
 			res.result = result{}
 			return s
 		}
-		s.resources = append(s.resources, res)
+		if s.resources = append(s.resources, res); s.reboots() {
+			break
+		}
 	}
 	return s
 }
 
+// reboots reports whether the stage reboots the node. It then has no other step.
+func (s *stage) reboots() bool { return len(s.steps) > 0 && s.steps[0].reboot != nil }
+
 // include plans a resource in a stage, or reports that it must wait for the next.
 func (p *planner) include(s *stage, res *resource, veto func(*resource, kind.Diff) error) bool {
-	if s.changes.delays(res, p.seen) {
+	if s.changes.delays(res, p.seen) || kind.Reboots(res.Desired) && len(s.steps) > 0 {
 		return false
 	}
 	diff, err := p.assess(res, s.changes)

@@ -20,12 +20,14 @@ type step struct {
 	needs []*step
 	set   kind.Set
 	risk  risk
+	// reboot is set if the operations reboot the node.
+	reboot *kind.Rebooting
 	// guarding is set if the executor is to keep the means to undo the step.
 	guarding *executorv1.Guarding
 }
 
 func newStep(res *resource, diff kind.Diff, position int, needs []*step, r risk) *step {
-	s := &step{position: position, members: resources{res}, needs: needs, set: diff.Set, risk: r}
+	s := &step{position: position, members: resources{res}, needs: needs, set: diff.Set, risk: r, reboot: diff.Reboot}
 	for _, op := range diff.Operations {
 		s.operations = append(s.operations, execclient.Operation{Operation: op, Content: diff.Contents[op.GetChangePath().GetFile().GetSha256()]})
 	}

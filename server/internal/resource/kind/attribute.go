@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -105,8 +106,17 @@ func (k Kind) Attribute(name string) (Attribute, bool) {
 	return Attribute{}, false
 }
 
-// New returns a valid resource of this kind. A null attribute is not managed.
+// New returns a valid resource of this kind, for a node's desired state. A null attribute is not managed.
 func (k Kind) New(name string, attributes []*suilv1.Entry, sources Sources) (Resource, error) {
+	r, err := k.NewOnce(name, attributes, sources)
+	if err = cmp.Or(err, ask(r, repeater.repeats)); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// NewOnce is [Kind.New] for a catalogue that is applied once, where a resource may act every time.
+func (k Kind) NewOnce(name string, attributes []*suilv1.Entry, sources Sources) (Resource, error) {
 	if name == "" || strings.ContainsAny(name, "\x00\n") {
 		return nil, invalid(k.Key.Name, "must be one line of text, and not empty")
 	}

@@ -38,12 +38,17 @@ func (c *Command) Validate() error {
 	switch {
 	case c.Run == nil:
 		return invalid("run", "is required")
-	case c.Creates == "" && !c.volatile() && !c.OnRefresh:
-		return invalid("", "a command with no condition would run every time").hint("add creates, unless, only_if or on_refresh")
 	case c.Cwd != "" && !path.IsAbs(c.Cwd):
 		return invalid("cwd", "%q is not an absolute path", c.Cwd)
 	case c.Creates != "":
 		return validatePath("creates", c.Creates)
+	}
+	return nil
+}
+
+func (c *Command) repeats() error {
+	if c.Creates == "" && !c.volatile() && !c.OnRefresh {
+		return invalid("", "a command with no condition would run every time").hint("add creates, unless, only_if or on_refresh")
 	}
 	return nil
 }

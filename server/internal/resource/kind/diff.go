@@ -76,6 +76,8 @@ type Diff struct {
 	// Ineffective says why the node would not act on the resource, even after the operations. A later
 	// change may mend that, so the resource fails only if it still holds at the end of the run.
 	Ineffective error
+	// Reboot is set if the operations reboot the node.
+	Reboot *Rebooting
 	// Set is the validator that the change must pass with its neighbours.
 	Set Set
 }

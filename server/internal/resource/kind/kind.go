@@ -87,7 +87,8 @@ var kinds = sync.OnceValue(func() []Kind {
 		describe[Mount]("mount", "A mounted file system, live and in `/etc/fstab`."),
 		describe[Hostname]("hostname", "The host name, live and in `/etc/hostname`."),
 		describe[NftTable]("nft_table", "One nftables table, live and in a file of its own in `/etc/nftables.d`. A rule added by hand is drift; other tables are left alone."),
-		describe[Command]("command", "A command. It needs at least one of `creates`, `unless`, `only_if` and `on_refresh`, and runs only when every one of those that it has says to."),
+		describe[Command]("command", "A command. Outside a task it needs at least one of `creates`, `unless`, `only_if` and `on_refresh`, and runs only when every one of those that it has says to."),
+		describe[Reboot]("reboot", "A reboot, after which the run goes on. Outside a task it needs `on_refresh` or `if_needed`. With both, it happens only when both say so."),
 		describe[Check]("check", "Something that must work. It changes nothing, runs at its place in every apply, and in a plan if no change precedes it or it has `reads`. It fails the node if it does not work in time."),
 	}
 })

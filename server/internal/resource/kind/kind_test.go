@@ -53,11 +53,16 @@ type diffCase struct {
 type declaration struct {
 	id         ID
 	attributes []*suilv1.Entry
+	// once says that a task declares it, which the case writes as a last entry "once: true".
+	once bool
 }
 
 func (d *declaration) UnmarshalYAML(node *yaml.Node) error {
 	entries := valueOf(node).GetMapValue().GetEntries()
 	d.id, d.attributes = ID{entries[0].GetKey(), entries[0].GetValue().GetStringValue()}, entries[1:]
+	if last := len(d.attributes) - 1; last >= 0 && d.attributes[last].GetKey() == "once" {
+		d.attributes, d.once = d.attributes[:last], true
+	}
 	return nil
 }
 
@@ -93,7 +98,11 @@ func (d declaration) build() (Declared, error) {
 	if !ok {
 		return Declared{}, fmt.Errorf("no kind %q", d.id.Kind)
 	}
-	r, err := k.New(d.id.Name, d.attributes, func(name string) (*Blob, error) { return blobOf(name), nil })
+	build := k.New
+	if d.once {
+		build = k.NewOnce
+	}
+	r, err := build(d.id.Name, d.attributes, func(name string) (*Blob, error) { return blobOf(name), nil })
 	return Declared{ID: d.id, Resource: r}, err
 }
 

@@ -27,7 +27,7 @@ func TestATableWhoseUnitIsInPlace(t *testing.T) {
 		Diff:       "--- live\n+++ wanted\n@@ -1,2 +1 @@\n a\n-b\n",
 		Operations: []string{load},
 	}} {
-		c.Resource, c.Guard = declaration{ID{"nft_table", "t"}, []*suilv1.Entry{content}}, true
+		c.Resource, c.Guard = declaration{id: ID{"nft_table", "t"}, attributes: []*suilv1.Entry{content}}, true
 		for _, p := range (&NftTable{Name: "t"}).loader() {
 			if p.target != "" {
 				c.Observed = append(c.Observed, fmt.Sprintf("path {type: LINK target: %q}", p.target))

@@ -26,6 +26,7 @@ type Service struct {
 	Running *bool  `attr:"running" doc:"Whether it is active. Without this, a refresh restarts it only if it runs."`
 	Enabled *bool  `attr:"enabled" doc:"Whether it starts at boot."`
 	Masked  *bool  `attr:"masked" doc:"Whether nothing can start it. Without this, a masked unit is never unmasked."`
+	Restart bool   `attr:"restart" doc:"Only in a task: restart it, as a refresh would."`
 }
 
 // Validate implements Resource.
@@ -35,8 +36,17 @@ func (s *Service) Validate() error {
 		return invalid("name", "%q is not the name of a unit", s.Name).hint("systemd-escape shows how to write other characters")
 	case isTrue(s.Masked) && (isTrue(s.Running) || isTrue(s.Enabled)):
 		return invalid("masked", "a masked unit can be neither running nor enabled")
+	case s.Restart && (isFalse(s.Running) || isTrue(s.Masked)):
+		return invalid("restart", "a unit that is stopped or masked cannot restart")
 	case s.Running != nil && strings.HasSuffix(s.stem(), "@"):
 		return invalid("running", "%s is a template, and only its instances run", s.Name).hint("name one, as in " + s.stem() + "main")
+	}
+	return nil
+}
+
+func (s *Service) repeats() error {
+	if s.Restart {
+		return invalid("restart", "would restart the unit every time, so only a task may say it").hint("subscribe to what it reads")
 	}
 	return nil
 }
@@ -48,6 +58,9 @@ func (s *Service) Probes() []*executorv1.Probe {
 
 // Diff implements Resource.
 func (s *Service) Diff(in Input) (Diff, error) {
+	if s.Restart && !in.Verifying {
+		in.Refresh = Restart
+	}
 	d := Diff{Effect: Wide}
 	found := in.Observed[0].GetUnit()
 	masked := strings.HasPrefix(found.GetFileState(), "masked")

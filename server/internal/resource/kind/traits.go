@@ -56,6 +56,10 @@ type (
 	action interface{ action() }
 	// checker is an action whose operations only test the node.
 	checker interface{ check() }
+	// repeater can be declared so that it acts in every run, which only a task may do. It then returns the error for a module.
+	repeater interface{ repeats() error }
+	// rebooter is an action that reboots the node. Any reboot serves as its refresh.
+	rebooter interface{ reboots() }
 	// batcher has diffs of one operation, and neighbours of its kind share that operation.
 	batcher interface {
 		joinBatch(batch, own *executorv1.Operation)
@@ -96,9 +100,11 @@ var (
 	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Download{}}
 	_ = []sourceReader{&Package{}}
 	_ = []quoter{&Service{}}
-	_ = []refreshable{&Service{}, &Command{}}
+	_ = []refreshable{&Service{}, &Command{}, &Reboot{}}
 	_ = []volatile{&Package{}, &Command{}}
-	_ = []action{&Command{}, &Check{}}
+	_ = []action{&Command{}, &Check{}, &Reboot{}}
+	_ = []repeater{&Service{}, &Command{}, &Reboot{}}
+	_ = []rebooter{&Reboot{}}
 	_ = []checker{&Check{}}
 	_ = []batcher{&Package{}}
 	_ = []preparer{&Download{}, &Archive{}}
@@ -169,6 +175,9 @@ func IsAction(r Resource) bool { return has[action](r) }
 
 // IsCheck reports whether r's operations leave the node as it is.
 func IsCheck(r Resource) bool { return has[checker](r) }
+
+// Reboots reports whether r's operations reboot the node.
+func Reboots(r Resource) bool { return has[rebooter](r) }
 
 // Lasting reports whether r leaves something on a node.
 func Lasting(r Resource) bool { return !IsAction(r) && !isAbsent(r) }

@@ -108,3 +108,9 @@
   observed: ['unit {id: "a.socket" file_state: "enabled" active_state: "active" holders: "a.service"}']
   changes: ["refresh: -> restart", "service: -> stop and start a.service"]
   operations: ['change_unit {name: "a.socket" action: UNIT_ACTION_RESTART}']
+- name: restarts when a task says so
+  resource: {service: a, restart: true, once: true}
+  observed: ['unit {id: "a.service" load_state: "loaded" active_state: "active"}']
+  changes: ["refresh: -> restart"]
+  operations: ['change_unit {name: "a.service" action: UNIT_ACTION_RESTART}']
+- {name: does not restart in every apply, resource: {service: a, restart: true}, invalid: only a task may say it}
