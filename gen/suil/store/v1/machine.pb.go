@@ -229,7 +229,9 @@ type Machine struct {
 	// Whether the current revision lacks the node.
 	Retired bool `protobuf:"varint,11,opt,name=retired,proto3" json:"retired,omitempty"`
 	// The tasks that return it to service, and have not succeeded. They run last first.
-	OwedHooks     []*OwedHook `protobuf:"bytes,12,rep,name=owed_hooks,json=owedHooks,proto3" json:"owed_hooks,omitempty"`
+	OwedHooks []*OwedHook `protobuf:"bytes,12,rep,name=owed_hooks,json=owedHooks,proto3" json:"owed_hooks,omitempty"`
+	// A digest of a boot's id, and of a need for a reboot that outlasted the reboot which began it.
+	FutileReboot  string `protobuf:"bytes,20,opt,name=futile_reboot,json=futileReboot,proto3" json:"futile_reboot,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -348,6 +350,13 @@ func (x *Machine) GetOwedHooks() []*OwedHook {
 	return nil
 }
 
+func (x *Machine) GetFutileReboot() string {
+	if x != nil {
+		return x.FutileReboot
+	}
+	return ""
+}
+
 // OwedHook is the after task of a hook, which has yet to succeed on one node.
 type OwedHook struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -362,9 +371,7 @@ type OwedHook struct {
 	// As in Hold.
 	Builtins string `protobuf:"bytes,5,opt,name=builtins,proto3" json:"builtins,omitempty"`
 	// The run that drained the machine.
-	RunId string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	// A digest of a boot's id, and of a need for a reboot that outlasted the reboot which began it.
-	FutileReboot  string `protobuf:"bytes,20,opt,name=futile_reboot,json=futileReboot,proto3" json:"futile_reboot,omitempty"`
+	RunId         string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -437,13 +444,6 @@ func (x *OwedHook) GetBuiltins() string {
 func (x *OwedHook) GetRunId() string {
 	if x != nil {
 		return x.RunId
-	}
-	return ""
-}
-
-func (x *OwedHook) GetFutileReboot() string {
-	if x != nil {
-		return x.FutileReboot
 	}
 	return ""
 }
@@ -1165,7 +1165,7 @@ var File_suil_store_v1_machine_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\x8e\x04\n" +
+	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xb3\x04\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x123\n" +
 	"\bidentity\x18\x02 \x01(\v2\x17.suil.store.v1.IdentityR\bidentity\x12'\n" +
@@ -1181,15 +1181,15 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	" \x01(\x0e2\x14.suil.v1.EnforcementR\tannounced\x12\x18\n" +
 	"\aretired\x18\v \x01(\bR\aretired\x126\n" +
 	"\n" +
-	"owed_hooks\x18\f \x03(\v2\x17.suil.store.v1.OwedHookR\towedHooks\"\xc6\x01\n" +
+	"owed_hooks\x18\f \x03(\v2\x17.suil.store.v1.OwedHookR\towedHooks\x12#\n" +
+	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\"\xa1\x01\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\tR\brevision\x12\x1b\n" +
 	"\tlooked_up\x18\x04 \x01(\tR\blookedUp\x12\x1a\n" +
 	"\bbuiltins\x18\x05 \x01(\tR\bbuiltins\x12\x15\n" +
-	"\x06run_id\x18\x06 \x01(\tR\x05runId\x12#\n" +
-	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\"D\n" +
+	"\x06run_id\x18\x06 \x01(\tR\x05runId\"D\n" +
 	"\bIdentity\x12\x19\n" +
 	"\bhost_key\x18\x01 \x01(\tR\ahostKey\x12\x1d\n" +
 	"\n" +
