@@ -23,7 +23,7 @@ func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
 	request := &suilv1.StartRunRequest{Rollout: addRollout(flags)}
 	addID(flags, &request.Revision, "revision", "use this stored `revision` in place of the current one")
 	addNames(flags, &request.Modules, "module", "only these `modules`")
-	flags.StringVar(&request.BootstrapUser, "bootstrap-user", "", "make first contact as this `user`, such as root")
+	flags.StringVar(&request.BootstrapUser, "bootstrap-user", "", "make first contact as this `user`, such as root; a password comes from SUIL_SSH_PASSWORD or the terminal")
 	return request
 }
 

@@ -26,10 +26,25 @@ func (a *app) connect(ctx context.Context) error {
 		return err
 	}
 	if login == nil {
-		return a.embed(ctx)
+		err = a.embed(ctx)
+	} else {
+		a.client, err = client.Dial(login)
 	}
-	a.client, err = client.Dial(login)
+	if err == nil {
+		a.client.SupplyPassword(a.settings.SSHPassword, a.password(ctx))
+	}
 	return err
+}
+
+// password returns a function that asks for a bootstrap user's password, or nil if nobody could answer.
+func (a *app) password(ctx context.Context) func(*suilv1.PasswordWanted) (string, error) {
+	if !a.console.In.Terminal {
+		return nil
+	}
+	return func(wanted *suilv1.PasswordWanted) (string, error) {
+		typed, err := a.console.Secret(ctx, fmt.Sprintf("Password of %s, for %s and any other target that asks", wanted.GetUser(), wanted.GetNode()))
+		return string(typed), err
+	}
 }
 
 // embed starts a server on the local folder, even if the settings name a suild.

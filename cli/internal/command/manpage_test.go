@@ -31,7 +31,7 @@ func TestTheManPageIsCurrent(t *testing.T) {
 
 	page.Section("Environment")
 	page.Text("Each global flag is also a variable, in the environment or the site's .env: --ssh-config is SUIL_SSH_CONFIG.\n" +
-		"SUIL_AGE_KEY, SUIL_AGE_RECIPIENT and SUIL_SUDO_PASSWORD have no flag.")
+		"SUIL_AGE_KEY, SUIL_AGE_RECIPIENT, SUIL_SSH_PASSWORD and SUIL_SUDO_PASSWORD have no flag.")
 	page.Section("Exit status")
 	page.Text("0 for success and 1 for anything else, unless --detailed-exitcodes is given.")
 	page.Section("See also")

@@ -22,6 +22,7 @@ type Settings struct {
 	AgeKey, AgeKeyFile         string
 	Recipients                 []string
 	SSHConfig, SudoPassword    string
+	SSHPassword                string
 	JSON                       bool
 
 	sources map[string]source // by flag name
@@ -86,10 +87,13 @@ func load(flags *pflag.FlagSet) (*Settings, error) {
 		Recipients:   splitRecipients(l.text("age-recipient")),
 		SSHConfig:    l.text("ssh-config"),
 		SudoPassword: l.text("sudo-password"),
+		SSHPassword:  l.text("ssh-password"),
 		JSON:         l.boolean("json"),
 		sources:      l.sources,
 		dotEnv:       l.dotEnv,
 	}
+	// No child may inherit it: not a classifier, git, an editor, nor a command in ssh_config.
+	l.err = errors.Join(l.err, os.Unsetenv(variable("ssh-password")))
 	if s.SSHConfig != "none" {
 		s.SSHConfig = l.path("ssh-config")
 	}

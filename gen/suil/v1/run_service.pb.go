@@ -41,6 +41,8 @@ type StartRunRequest struct {
 	// A user to log in as instead of ssh_user, to set up nodes on which that user does
 	// not exist yet.
 	BootstrapUser string `protobuf:"bytes,7,opt,name=bootstrap_user,json=bootstrapUser,proto3" json:"bootstrap_user,omitempty"`
+	// That user's password, or an offer to ask for it.
+	FirstContact *FirstContact `protobuf:"bytes,30,opt,name=first_contact,json=firstContact,proto3" json:"first_contact,omitempty"`
 	// What started the run. The default is PUSH, and INTERVAL is refused.
 	Trigger Trigger `protobuf:"varint,8,opt,name=trigger,proto3,enum=suil.v1.Trigger" json:"trigger,omitempty"`
 	// Any text of up to 200 bytes. A retry with the same key returns the first
@@ -129,6 +131,13 @@ func (x *StartRunRequest) GetBootstrapUser() string {
 		return x.BootstrapUser
 	}
 	return ""
+}
+
+func (x *StartRunRequest) GetFirstContact() *FirstContact {
+	if x != nil {
+		return x.FirstContact
+	}
+	return nil
 }
 
 func (x *StartRunRequest) GetTrigger() Trigger {
@@ -413,6 +422,8 @@ type ResumeRunRequest struct {
 	Rollout *Rollout `protobuf:"bytes,4,opt,name=rollout,proto3" json:"rollout,omitempty"`
 	// As in StartRunRequest.
 	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	// As in StartRunRequest, for the first run's bootstrap user.
+	FirstContact *FirstContact `protobuf:"bytes,30,opt,name=first_contact,json=firstContact,proto3" json:"first_contact,omitempty"`
 	// As in StartRunRequest.
 	OverridePause bool `protobuf:"varint,6,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -484,6 +495,13 @@ func (x *ResumeRunRequest) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *ResumeRunRequest) GetFirstContact() *FirstContact {
+	if x != nil {
+		return x.FirstContact
+	}
+	return nil
+}
+
 func (x *ResumeRunRequest) GetOverridePause() bool {
 	if x != nil {
 		return x.OverridePause
@@ -541,7 +559,7 @@ var File_suil_v1_run_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\n" +
-	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\x82\x03\n" +
+	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x1bsuil/v1/first_contact.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\xbe\x03\n" +
 	"\x0fStartRunRequest\x12$\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12+\n" +
 	"\atargets\x18\x02 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x1a\n" +
@@ -549,7 +567,8 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\aplan_id\x18\x04 \x01(\tR\x06planId\x12\x18\n" +
 	"\amodules\x18\x05 \x03(\tR\amodules\x12*\n" +
 	"\arollout\x18\x06 \x01(\v2\x10.suil.v1.RolloutR\arollout\x12%\n" +
-	"\x0ebootstrap_user\x18\a \x01(\tR\rbootstrapUser\x12*\n" +
+	"\x0ebootstrap_user\x18\a \x01(\tR\rbootstrapUser\x12:\n" +
+	"\rfirst_contact\x18\x1e \x01(\v2\x15.suil.v1.FirstContactR\ffirstContact\x12*\n" +
 	"\atrigger\x18\b \x01(\x0e2\x10.suil.v1.TriggerR\atrigger\x12'\n" +
 	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\x12%\n" +
 	"\x0eoverride_pause\x18\n" +
@@ -565,13 +584,14 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\x10CancelRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"3\n" +
 	"\x11CancelRunResponse\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xe4\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xa0\x02\n" +
 	"\x10ResumeRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12\x17\n" +
 	"\aplan_id\x18\x03 \x01(\tR\x06planId\x12*\n" +
 	"\arollout\x18\x04 \x01(\v2\x10.suil.v1.RolloutR\arollout\x12'\n" +
-	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12%\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12:\n" +
+	"\rfirst_contact\x18\x1e \x01(\v2\x15.suil.v1.FirstContactR\ffirstContact\x12%\n" +
 	"\x0eoverride_pause\x18\x06 \x01(\bR\roverridePause\"3\n" +
 	"\x11ResumeRunResponse\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run2\x98\x02\n" +
@@ -607,34 +627,37 @@ var file_suil_v1_run_service_proto_goTypes = []any{
 	(RunMode)(0),              // 8: suil.v1.RunMode
 	(*Selector)(nil),          // 9: suil.v1.Selector
 	(*Rollout)(nil),           // 10: suil.v1.Rollout
-	(Trigger)(0),              // 11: suil.v1.Trigger
-	(*Run)(nil),               // 12: suil.v1.Run
-	(*Event)(nil),             // 13: suil.v1.Event
+	(*FirstContact)(nil),      // 11: suil.v1.FirstContact
+	(Trigger)(0),              // 12: suil.v1.Trigger
+	(*Run)(nil),               // 13: suil.v1.Run
+	(*Event)(nil),             // 14: suil.v1.Event
 }
 var file_suil_v1_run_service_proto_depIdxs = []int32{
 	8,  // 0: suil.v1.StartRunRequest.mode:type_name -> suil.v1.RunMode
 	9,  // 1: suil.v1.StartRunRequest.targets:type_name -> suil.v1.Selector
 	10, // 2: suil.v1.StartRunRequest.rollout:type_name -> suil.v1.Rollout
-	11, // 3: suil.v1.StartRunRequest.trigger:type_name -> suil.v1.Trigger
-	12, // 4: suil.v1.StartRunResponse.run:type_name -> suil.v1.Run
-	13, // 5: suil.v1.WatchRunResponse.event:type_name -> suil.v1.Event
-	12, // 6: suil.v1.CancelRunResponse.run:type_name -> suil.v1.Run
-	8,  // 7: suil.v1.ResumeRunRequest.mode:type_name -> suil.v1.RunMode
-	10, // 8: suil.v1.ResumeRunRequest.rollout:type_name -> suil.v1.Rollout
-	12, // 9: suil.v1.ResumeRunResponse.run:type_name -> suil.v1.Run
-	0,  // 10: suil.v1.RunService.StartRun:input_type -> suil.v1.StartRunRequest
-	2,  // 11: suil.v1.RunService.WatchRun:input_type -> suil.v1.WatchRunRequest
-	4,  // 12: suil.v1.RunService.CancelRun:input_type -> suil.v1.CancelRunRequest
-	6,  // 13: suil.v1.RunService.ResumeRun:input_type -> suil.v1.ResumeRunRequest
-	1,  // 14: suil.v1.RunService.StartRun:output_type -> suil.v1.StartRunResponse
-	3,  // 15: suil.v1.RunService.WatchRun:output_type -> suil.v1.WatchRunResponse
-	5,  // 16: suil.v1.RunService.CancelRun:output_type -> suil.v1.CancelRunResponse
-	7,  // 17: suil.v1.RunService.ResumeRun:output_type -> suil.v1.ResumeRunResponse
-	14, // [14:18] is the sub-list for method output_type
-	10, // [10:14] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	11, // 3: suil.v1.StartRunRequest.first_contact:type_name -> suil.v1.FirstContact
+	12, // 4: suil.v1.StartRunRequest.trigger:type_name -> suil.v1.Trigger
+	13, // 5: suil.v1.StartRunResponse.run:type_name -> suil.v1.Run
+	14, // 6: suil.v1.WatchRunResponse.event:type_name -> suil.v1.Event
+	13, // 7: suil.v1.CancelRunResponse.run:type_name -> suil.v1.Run
+	8,  // 8: suil.v1.ResumeRunRequest.mode:type_name -> suil.v1.RunMode
+	10, // 9: suil.v1.ResumeRunRequest.rollout:type_name -> suil.v1.Rollout
+	11, // 10: suil.v1.ResumeRunRequest.first_contact:type_name -> suil.v1.FirstContact
+	13, // 11: suil.v1.ResumeRunResponse.run:type_name -> suil.v1.Run
+	0,  // 12: suil.v1.RunService.StartRun:input_type -> suil.v1.StartRunRequest
+	2,  // 13: suil.v1.RunService.WatchRun:input_type -> suil.v1.WatchRunRequest
+	4,  // 14: suil.v1.RunService.CancelRun:input_type -> suil.v1.CancelRunRequest
+	6,  // 15: suil.v1.RunService.ResumeRun:input_type -> suil.v1.ResumeRunRequest
+	1,  // 16: suil.v1.RunService.StartRun:output_type -> suil.v1.StartRunResponse
+	3,  // 17: suil.v1.RunService.WatchRun:output_type -> suil.v1.WatchRunResponse
+	5,  // 18: suil.v1.RunService.CancelRun:output_type -> suil.v1.CancelRunResponse
+	7,  // 19: suil.v1.RunService.ResumeRun:output_type -> suil.v1.ResumeRunResponse
+	16, // [16:20] is the sub-list for method output_type
+	12, // [12:16] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_run_service_proto_init() }
@@ -643,6 +666,7 @@ func file_suil_v1_run_service_proto_init() {
 		return
 	}
 	file_suil_v1_event_proto_init()
+	file_suil_v1_first_contact_proto_init()
 	file_suil_v1_ledger_proto_init()
 	file_suil_v1_run_proto_init()
 	file_suil_v1_selector_proto_init()

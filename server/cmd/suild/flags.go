@@ -94,6 +94,10 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 		return c, nil, err
 	}
 	c.AgeKey, c.Remote.SudoPassword = env.get("SUIL_AGE_KEY"), env.get("SUIL_SUDO_PASSWORD")
+	// It is suilctl's setting, but a shared environment must not pass it to a child.
+	if err := os.Unsetenv("SUIL_SSH_PASSWORD"); err != nil {
+		return c, nil, err
+	}
 	if c.Log, err = newLog(raw.logFormat); err != nil {
 		return c, nil, err
 	}

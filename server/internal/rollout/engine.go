@@ -8,7 +8,7 @@
 //     pace says which nodes may start, and each gets a ledger row and a job.
 //  4. A node's job plans or applies, finishes the row, and advances the run (node.go).
 //
-// What a server holds in memory (active.go) only saves work. A run whose records the
+// What a server holds in memory (active.go) only saves work, a password aside (password.go). A run whose records the
 // store refuses is given up (retry.go).
 package rollout
 
@@ -58,6 +58,8 @@ type Engine struct {
 	draining bool
 
 	lookups lookupCache
+	// passwords maps a run's id to its *route.FirstContact, until this server joins the run.
+	passwords sync.Map
 
 	mu        sync.Mutex
 	runs      map[string]*activeRun
@@ -77,7 +79,7 @@ func New(o Options) *Engine {
 func (e *Engine) Work(ctx context.Context) {
 	defer e.followers.Wait()
 	e.store.Work(ctx, func(job store.Job) {
-		r := e.join(ctx, job.Run)
+		r := e.joinWithPassword(ctx, job.Run)
 		switch {
 		case job.Kind == store.JobPrepare: // It changes no node, so an abandoned one can be done again.
 			r.prepare(ctx)

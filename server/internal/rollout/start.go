@@ -69,7 +69,7 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 	if e.draining {
 		return nil, ErrStopping
 	}
-	call, err := newCall(key, req)
+	call, err := newCall(key, withoutPassword(req))
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +88,9 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 	info := o.record.GetInfo()
 	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledgerrow.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
 	info.OverridePause, o.record.RequestKey = req.GetOverridePause(), key
+	if err := e.takePassword(ctx, req, o.record, rev, nodes); err != nil {
+		return nil, err
+	}
 	moved, err := store.Get(ctx, e.store, func(r store.Reader) (map[string]pace.Place, error) { return places(r, o.record, nodes) })
 	if err != nil {
 		return nil, err

@@ -29,6 +29,8 @@ type bootstrap struct {
 	target  Target
 	program program
 	token   string
+	// passwordSource names where the password for sudo comes from.
+	passwordSource string
 
 	process *process
 	// abort ends the conversation with a cause.
@@ -47,7 +49,7 @@ func newBootstrap(t Target, prog program) (*bootstrap, error) {
 	if strings.ContainsAny(t.SudoPassword, "\r\n") {
 		return nil, fault.Errorf("the sudo password has a line break in it").Hint("encrypt it without the final newline")
 	}
-	return &bootstrap{target: t, program: prog, token: rand.Text()}, nil
+	return &bootstrap{target: t, program: prog, token: rand.Text(), passwordSource: "deployment.sudo_password or SUIL_SUDO_PASSWORD"}, nil
 }
 
 // run returns once the program has greeted the server. If it fails, it hangs up.
@@ -116,7 +118,7 @@ func (b *bootstrap) answerSudo(ctx context.Context) {
 		case <-b.process.prompted:
 		}
 		if asked {
-			b.abort(fault.Errorf("sudo refused the password").Hint("check deployment.sudo_password or SUIL_SUDO_PASSWORD"))
+			b.abort(fault.Errorf("sudo refused the password").Hint("check %s", b.passwordSource))
 			return
 		}
 		b.send([]byte(b.target.SudoPassword + "\n"))

@@ -55,10 +55,11 @@ func missingTool(tool string) error {
 // withSudoHint adds the fix to an error that quotes one of sudo's refusals.
 func withSudoHint(err error) error {
 	const grant = "grant the user all commands in sudoers, or make first contact with --bootstrap-user root"
+	if text := err.Error(); strings.Contains(text, "password is required") || strings.Contains(text, "authentication is required") {
+		return fault.Errorf("%w", sudoAsksError{err}).Hint("set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers")
+	}
 	for _, refusal := range []struct{ text, hint string }{
 		{"must have a tty", "sudoers sets requiretty; exempt the login user with `Defaults:USER !requiretty`"},
-		{"password is required", "set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers"},
-		{"authentication is required", "set deployment.sudo_password or SUIL_SUDO_PASSWORD, or grant the user NOPASSWD: ALL in sudoers"},
 		{"not in the sudoers", grant},
 		{"not allowed to", grant},
 		{"may not run sudo", grant},

@@ -23,6 +23,7 @@ const shellPath = "/bin/sh"
 type shell struct {
 	// user is who logged in, and hostKey what the host presented. A local shell has neither.
 	user, hostKey  string
+	byPassword     bool
 	roundTrip      time.Duration
 	stdin          io.WriteCloser
 	stdout, stderr io.Reader
@@ -33,7 +34,7 @@ type shell struct {
 }
 
 func sshShell(ctx context.Context, client *login.Client, timeout time.Duration) (_ *shell, err error) {
-	sh := &shell{user: client.User(), hostKey: client.HostKey, roundTrip: client.RoundTrip, hangUp: func() { client.Close() }}
+	sh := &shell{user: client.User(), hostKey: client.HostKey, byPassword: client.ByPassword, roundTrip: client.RoundTrip, hangUp: func() { client.Close() }}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))
 	defer cancel()
 	defer context.AfterFunc(ctx, sh.hangUp)()

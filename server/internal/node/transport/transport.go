@@ -64,6 +64,9 @@ type Target struct {
 	ExecutorDirs       []string
 	// Timeout bounds each step of starting the executor.
 	Timeout time.Duration
+
+	// password is set only for a bootstrap user's login.
+	password *Password
 }
 
 func (t Target) timeout() time.Duration { return cmp.Or(t.Timeout, defaultTimeout) }
@@ -79,6 +82,7 @@ func (t Target) request() login.Request {
 		HostKey:        t.HostKey,
 		AcceptUnknown:  t.AcceptUnknownHosts,
 		Timeout:        t.timeout(),
+		Password:       t.password,
 	}
 }
 
@@ -90,6 +94,8 @@ type Purpose struct {
 	Holder string
 	// BootstrapUser logs in instead of the target's user.
 	BootstrapUser string
+	// Password, if set, is that user's.
+	Password *Password
 }
 
 // A Connector starts executors. It is safe for concurrent use, and shares keys and
@@ -123,7 +129,9 @@ func (c *Connector) Close() error {
 
 // Connect starts an executor on a node. The context bounds only the start.
 func (c *Connector) Connect(ctx context.Context, t Target, p Purpose) (*Session, error) {
-	t.User = cmp.Or(p.BootstrapUser, t.User)
+	if p.BootstrapUser != "" {
+		t.User, t.password = p.BootstrapUser, cmp.Or(p.Password, new(Password))
+	}
 	lockWait := lockGrace
 	if t.Local { // Several local nodes are one machine, and take turns.
 		lockWait = t.timeout()
@@ -166,6 +174,7 @@ func (c *Connector) start(ctx context.Context, t Target, prog program) (*process
 	if err != nil {
 		return nil, err
 	}
+	b.choosePassword(sh)
 	return b.run(ctx, sh)
 }
 

@@ -86,6 +86,7 @@ func (f *Fleet) Route(of *revision.Revision, node *site.Node) (Route, error) {
 
 // dial starts an executor, and describes the login that the guard must keep working.
 func dial(ctx context.Context, connector *transport.Connector, target transport.Target, purpose transport.Purpose) (*converge.Session, error) {
+	purpose.Password = passwordFor(ctx, target.Node)
 	conn, err := connector.Connect(ctx, target, purpose)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/rollout"
 )
 
 // maxDetailsSize keeps a status, in base64, within the 8 KiB of trailers that
@@ -31,6 +32,9 @@ func statusOf(err error) *status.Status {
 	code := fault.CodeOf(err)
 	if code == fault.Unknown && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		return status.FromContextError(err)
+	}
+	if wanted, ok := errors.AsType[rollout.PasswordWantedError](err); ok {
+		return newStatus(codes.FailedPrecondition, err.Error(), "", &suilv1.PasswordWanted{User: wanted.User, Node: wanted.Node})
 	}
 	if problems, ok := errors.AsType[*problem.Error](err); ok && fault.CodeOf(problems) == code {
 		return problemStatus(problems.Problems)

@@ -31,6 +31,7 @@ type hop struct {
 	certificateFiles []string
 	identitiesOnly   bool
 	agentSocket      string
+	password         *Password
 
 	pinnedKey       string
 	hostKeyAlias    string
@@ -101,7 +102,7 @@ func (d *Dialer) resolve(ctx context.Context, r Request) (*hop, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.pinnedKey = r.HostKey
+	h.pinnedKey, h.password = r.HostKey, r.Password
 	if r.Key != "" {
 		h.identityFiles, h.identitiesOnly = nil, true
 	}

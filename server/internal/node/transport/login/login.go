@@ -46,6 +46,8 @@ type Request struct {
 	HostKey        string
 	AcceptUnknown  bool
 	Timeout        time.Duration
+	// Password, if set, is for the node itself, and never for a jump host.
+	Password *Password
 }
 
 // A Client is an authenticated SSH connection.
@@ -55,6 +57,8 @@ type Client struct {
 	RoundTrip time.Duration
 	// HostKey is the key that the host presented, as "type base64".
 	HostKey string
+	// ByPassword says that the host took the request's password.
+	ByPassword bool
 }
 
 // A Dialer logs in to nodes. It is safe for concurrent use.
@@ -96,17 +100,23 @@ func (d *Dialer) User(ctx context.Context, r Request) (string, error) {
 }
 
 // logIn asks for a passphrase only when the keys that need none will not do, and never
-// while a deadline is running.
-func (d *Dialer) logIn(ctx context.Context, h *hop) (*Client, error) {
+// while a deadline is running. A password comes after all of them.
+func (d *Dialer) logIn(ctx context.Context, h *hop) (client *Client, err error) {
 	keys, err := d.keys.gather(h)
 	if err != nil {
 		return nil, err
 	}
 	defer keys.close()
+	keys.password = h.password.begin(h)
+	defer func() { keys.password.end(err) }()
 
-	client, err := d.connect(ctx, h, keys)
+	client, err = d.connect(ctx, h, keys)
 	if errors.Is(err, errRefused) && d.keys.unlock(keys) {
-		return d.connect(ctx, h, keys)
+		client, err = d.connect(ctx, h, keys)
+	}
+	if errors.Is(err, errRefused) && keys.password.isDue() { // sshd hung up first, or a key stayed locked.
+		keys.signers = nil
+		client, err = d.connect(ctx, h, keys)
 	}
 	return client, err
 }
@@ -178,6 +188,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		Config:            everyAlgorithm(),
 		User:              h.user,
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
+		AuthCallback:      keys.nextMethod,
 		HostKeyAlgorithms: trust.algorithms(),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			err := trust.check(ctx, key)
@@ -190,7 +201,8 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 		},
 	})
 	if err == nil {
-		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance, HostKey: hostKey}, nil
+		byPassword := keys.password != nil && keys.password.tried
+		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance, HostKey: hostKey, ByPassword: byPassword}, nil
 	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))
@@ -201,7 +213,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 			return nil, keyErr
 		}
 		if isRefusal(err) {
-			return nil, keys.refusal(h, strings.Contains(err.Error(), "Too many"))
+			return nil, keys.password.explain(keys.refusal(h, strings.Contains(err.Error(), "Too many")))
 		}
 		if errors.Is(err, io.EOF) {
 			return nil, fault.Errorf("%s %w as %s", h.address(), errDropped, h.user).
@@ -220,7 +232,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 
 // isRefusal goes by the text, since x/crypto/ssh has no types for these errors.
 func isRefusal(err error) bool {
-	return strings.Contains(err.Error(), "unable to authenticate") ||
+	return errors.Is(err, errRefused) || strings.Contains(err.Error(), "unable to authenticate") ||
 		strings.Contains(err.Error(), "Too many authentication failures")
 }
 

@@ -24,6 +24,8 @@ type offer struct {
 	locked []keyFile
 	// offered names every key that has been in signers, and skipped says why others were not.
 	offered, skipped []string
+	// password is nil unless the hop may be sent one after the keys.
+	password *passwordTrial
 
 	agentConn net.Conn
 	agentKeys []agentKey
