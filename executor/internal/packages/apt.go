@@ -20,8 +20,9 @@ type apt struct {
 	db    *dpkgDatabase
 	// index holds the options with which a preview reads the package index.
 	index []string
-	// scratch is the folder of a private package index, once there is one.
+	// scratch is a temporary folder, once one is needed. fetched says that it holds a private package index.
 	scratch string
+	fetched bool
 }
 
 func (a *apt) close() {
@@ -67,10 +68,7 @@ func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 	}
 	key := a.db.key(probe.GetName())
 	found := a.db.packages[key]
-	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_APT, Held: found.selection == "hold"}
-	if (a.db.journal || len(a.db.broken) > 0) && aptLock() == "" {
-		state.Unfinished = &executorv1.UnfinishedRun{Broken: a.db.broken}
-	}
+	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_APT, Held: found.selection == "hold", Unfinished: a.unfinished()}
 	if !found.present() {
 		state.Providers, err = a.virtualProviders(ctx, key)
 		return state, err
@@ -86,6 +84,14 @@ func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 		state.AutomaticDependants = slices.DeleteFunc(slices.Clone(state.Dependants), func(name string) bool { return !a.db.packages[name].automatic })
 	}
 	return state, err
+}
+
+// unfinished returns what an interrupted run of dpkg left, or nil. One that is going on is not interrupted.
+func (a *apt) unfinished() *executorv1.UnfinishedRun {
+	if (a.db.journal || len(a.db.broken) > 0) && aptLock() == "" {
+		return &executorv1.UnfinishedRun{Broken: a.db.broken}
+	}
+	return nil
 }
 
 func (a *apt) installed(key string) *executorv1.InstalledPackage {

@@ -131,14 +131,17 @@ func (a *apt) install(ctx context.Context, op *executorv1.ChangePackages, args [
 	return err
 }
 
-func installArgs(args []string) []string {
+func installArgs(args []string) []string { return changeArgs("install", args) }
+
+// changeArgs returns the arguments with which apt-get asks nothing, and keeps edited configuration files.
+func changeArgs(verb string, args []string) []string {
 	return append([]string{
 		"--quiet", "--yes",
 		"-o", "APT::Get::AutomaticRemove=false",
 		"-o", "Dpkg::Use-Pty=false",
 		"-o", "Dpkg::Options::=--force-confdef",
 		"-o", "Dpkg::Options::=--force-confold",
-		"install",
+		verb,
 	}, args...)
 }
 

@@ -71,17 +71,32 @@ func readOnlyCache() []string {
 // currentIndex returns the options that make a query see a current index. A
 // collector may not refresh the node's own, so it fetches a private one.
 func (a *apt) currentIndex(ctx context.Context) ([]string, error) {
-	if a.scratch == "" {
-		if !indexStale() {
-			return readOnlyCache(), nil
-		}
-		if err := a.fetchPrivateIndex(ctx); err != nil {
-			a.close()
-			a.scratch = ""
-			return nil, fmt.Errorf("look for a newer version: %w", err)
-		}
+	if !a.fetched && !indexStale() {
+		return readOnlyCache(), nil
+	}
+	if err := a.fetchPrivateIndex(ctx); err != nil {
+		return nil, fmt.Errorf("look for a newer version: %w", err)
 	}
 	return a.privateIndex(), nil
+}
+
+// usePrivateIndex makes previews see a fresh index, however young the node's own is.
+func (a *apt) usePrivateIndex(ctx context.Context) error {
+	if err := a.fetchPrivateIndex(ctx); err != nil {
+		return err
+	}
+	a.index = a.privateIndex()
+	return nil
+}
+
+func (a *apt) makeScratch() (err error) {
+	if a.scratch != "" {
+		return nil
+	}
+	if a.scratch, err = os.MkdirTemp("/var/tmp", "suil-apt-"); err != nil {
+		return err
+	}
+	return os.Chmod(a.scratch, 0o755) // apt downloads as the user _apt.
 }
 
 func (a *apt) privateIndex() []string {
@@ -92,16 +107,17 @@ func (a *apt) privateIndex() []string {
 	}
 }
 
-func (a *apt) fetchPrivateIndex(ctx context.Context) (err error) {
+// fetchPrivateIndex fetches the private index, unless that has been done.
+func (a *apt) fetchPrivateIndex(ctx context.Context) error {
 	const noHooks = `#clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
 #clear APT::Update::Post-Invoke-Stats;
 `
-	if a.scratch, err = os.MkdirTemp("/var/tmp", "suil-apt-"); err != nil {
-		return err
+	if a.fetched {
+		return nil
 	}
-	if err := os.Chmod(a.scratch, 0o755); err != nil { // apt downloads as the user _apt.
+	if err := a.makeScratch(); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(a.scratch+"/lists/partial", 0o755); err != nil {
@@ -110,6 +126,7 @@ func (a *apt) fetchPrivateIndex(ctx context.Context) (err error) {
 	if err := os.WriteFile(a.scratch+"/apt.conf", []byte(noHooks), 0o644); err != nil {
 		return err
 	}
-	_, err = updateCall(a.privateIndex()...).Output(ctx)
+	_, err := updateCall(a.privateIndex()...).Output(ctx)
+	a.fetched = err == nil
 	return err
 }

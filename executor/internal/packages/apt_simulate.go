@@ -25,10 +25,16 @@ func (a *apt) preview(ctx context.Context, op *executorv1.ChangePackages) ([]*ex
 }
 
 // simulate returns what `apt-get install` would do.
-func (a *apt) simulate(ctx context.Context, args []string) (moves []*executorv1.PackageMove, err error) {
-	text, err := aptCall("apt-get", slices.Concat(a.index, readOnlyCache(), []string{"--simulate"}, installArgs(args))...).Output(ctx)
+func (a *apt) simulate(ctx context.Context, args []string) ([]*executorv1.PackageMove, error) {
+	moves, _, err := a.simulation(ctx, installArgs(args))
+	return moves, err
+}
+
+// simulation returns what apt-get would do with those arguments, and all that it printed.
+func (a *apt) simulation(ctx context.Context, args []string) (moves []*executorv1.PackageMove, _ string, _ error) {
+	text, err := aptCall("apt-get", slices.Concat(a.index, readOnlyCache(), []string{"--simulate"}, args)...).Output(ctx)
 	if err != nil {
-		return nil, withUnmet(err, string(text))
+		return nil, "", withUnmet(err, string(text))
 	}
 	// The lines are "Inst name [old] (new origin)", where old may be missing, and "Remv name [old]".
 	for line := range strings.Lines(string(text)) {
@@ -45,7 +51,7 @@ func (a *apt) simulate(ctx context.Context, args []string) (moves []*executorv1.
 		}
 		moves = append(moves, move)
 	}
-	return moves, nil
+	return moves, string(text), nil
 }
 
 func removals(moves []*executorv1.PackageMove) (removed []string) {

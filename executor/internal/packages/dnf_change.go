@@ -92,7 +92,7 @@ func (d *dnf) resolve(ctx context.Context, change *executorv1.PackageChange, ava
 			want = newest
 		}
 	}
-	slices.SortFunc(available, func(a, b rpm) int { return compareWhole(linux.RPM, b.version, a.version) })
+	slices.SortFunc(available, func(a, b rpm) int { return compareRPMs(b, a) })
 	var versions []string
 	for _, r := range available {
 		if linux.RPM.Compare(r.version, want) == 0 {
@@ -102,6 +102,8 @@ func (d *dnf) resolve(ctx context.Context, change *executorv1.PackageChange, ava
 	}
 	return "", fmt.Errorf("no repository has version %s of %s, only %s", want, name, strings.Join(slices.Compact(versions), ", "))
 }
+
+func compareRPMs(a, b rpm) int { return compareWhole(linux.RPM, a.version, b.version) }
 
 func (d *dnf) soleProvider(ctx context.Context, change *executorv1.PackageChange) (string, error) {
 	found, err := d.query(ctx, "--whatprovides", change.GetName())

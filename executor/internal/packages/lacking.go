@@ -11,14 +11,9 @@ func (a *apt) lacking(ctx context.Context, op *executorv1.ChangePackages) (map[s
 	if err := a.load(); err != nil {
 		return nil, err
 	}
-	if a.scratch == "" {
-		if err := a.fetchPrivateIndex(ctx); err != nil {
-			a.close()
-			a.scratch = ""
-			return nil, err
-		}
+	if err := a.usePrivateIndex(ctx); err != nil {
+		return nil, err
 	}
-	a.index = a.privateIndex()
 	available, err := a.show(ctx, a.index, names(op, installs)...)
 	if err != nil {
 		return nil, err

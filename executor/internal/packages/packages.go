@@ -34,6 +34,10 @@ type manager interface {
 	lacking(context.Context, *executorv1.ChangePackages) (map[string]string, error)
 	// transact installs and removes.
 	transact(context.Context, *executorv1.ChangePackages, io.Writer) error
+	// previewUpgrade says what upgrade would do, and changes nothing.
+	previewUpgrade(context.Context, *executorv1.UpgradeAll) (*executorv1.TransactionState, error)
+	// upgrade carries out a change that has an UpgradeAll.
+	upgrade(context.Context, *executorv1.ChangePackages, io.Writer) error
 	// mark changes what the database says about some packages.
 	mark(context.Context, marking, []string, io.Writer) error
 	close()
@@ -84,6 +88,9 @@ func (o *Observer) Preview(ctx context.Context, op *executorv1.ChangePackages) (
 	if err := o.open(); err != nil {
 		return nil, err
 	}
+	if all := op.GetUpgradeAll(); all != nil {
+		return o.manager.previewUpgrade(ctx, all)
+	}
 	if op.GetOnlyAvailability() {
 		lacking, err := o.manager.lacking(ctx, op)
 		return &executorv1.TransactionState{Lacking: lacking}, err
@@ -129,6 +136,9 @@ func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer, i
 		return ErrNotBegun
 	} else if err != nil {
 		return err
+	}
+	if op.GetUpgradeAll() != nil {
+		return m.upgrade(ctx, op, out)
 	}
 	if err := mark(markReleased, (*executorv1.PackageChange).GetRelease); err != nil {
 		return err

@@ -362,7 +362,11 @@ type TransactionState struct {
 	// The packages that would change, whether or not they were named.
 	Moves []*PackageMove `protobuf:"bytes,1,rep,name=moves,proto3" json:"moves,omitempty"`
 	// With only_availability: why a package cannot be installed, by its name.
-	Lacking       map[string]string `protobuf:"bytes,2,rep,name=lacking,proto3" json:"lacking,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Lacking map[string]string `protobuf:"bytes,2,rep,name=lacking,proto3" json:"lacking,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// With upgrade_all: the packages that have a newer version, and stay as they are.
+	KeptBack []string `protobuf:"bytes,3,rep,name=kept_back,json=keptBack,proto3" json:"kept_back,omitempty"`
+	// With upgrade_all: as in PackageState.
+	Unfinished    *UnfinishedRun `protobuf:"bytes,4,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -407,6 +411,20 @@ func (x *TransactionState) GetMoves() []*PackageMove {
 func (x *TransactionState) GetLacking() map[string]string {
 	if x != nil {
 		return x.Lacking
+	}
+	return nil
+}
+
+func (x *TransactionState) GetKeptBack() []string {
+	if x != nil {
+		return x.KeptBack
+	}
+	return nil
+}
+
+func (x *TransactionState) GetUnfinished() *UnfinishedRun {
+	if x != nil {
+		return x.Unfinished
 	}
 	return nil
 }
@@ -563,8 +581,10 @@ type ChangePackages struct {
 	Placeholders map[string]string `protobuf:"bytes,4,rep,name=placeholders,proto3" json:"placeholders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// In a probe: only ask the repositories, afresh, whether they have each package. That is slow.
 	OnlyAvailability bool `protobuf:"varint,5,opt,name=only_availability,json=onlyAvailability,proto3" json:"only_availability,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// If set, it takes the place of changes.
+	UpgradeAll    *UpgradeAll `protobuf:"bytes,6,opt,name=upgrade_all,json=upgradeAll,proto3" json:"upgrade_all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChangePackages) Reset() {
@@ -632,6 +652,77 @@ func (x *ChangePackages) GetOnlyAvailability() bool {
 	return false
 }
 
+func (x *ChangePackages) GetUpgradeAll() *UpgradeAll {
+	if x != nil {
+		return x.UpgradeAll
+	}
+	return nil
+}
+
+// UpgradeAll upgrades every package that is not held, from a fresh index. A probe fetches a private one.
+type UpgradeAll struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether to take only security updates, and what they need.
+	SecurityOnly bool `protobuf:"varint,1,opt,name=security_only,json=securityOnly,proto3" json:"security_only,omitempty"`
+	// The patterns of the packages to leave as they are.
+	Exclude []string `protobuf:"bytes,2,rep,name=exclude,proto3" json:"exclude,omitempty"`
+	// In an operation: what the probe answered. It fails, with no package changed, if it would do anything else.
+	Moves         []*PackageMove `protobuf:"bytes,3,rep,name=moves,proto3" json:"moves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpgradeAll) Reset() {
+	*x = UpgradeAll{}
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpgradeAll) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpgradeAll) ProtoMessage() {}
+
+func (x *UpgradeAll) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpgradeAll.ProtoReflect.Descriptor instead.
+func (*UpgradeAll) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *UpgradeAll) GetSecurityOnly() bool {
+	if x != nil {
+		return x.SecurityOnly
+	}
+	return false
+}
+
+func (x *UpgradeAll) GetExclude() []string {
+	if x != nil {
+		return x.Exclude
+	}
+	return nil
+}
+
+func (x *UpgradeAll) GetMoves() []*PackageMove {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
 // PackageChange is what happens to one package.
 type PackageChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -654,7 +745,7 @@ type PackageChange struct {
 
 func (x *PackageChange) Reset() {
 	*x = PackageChange{}
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +757,7 @@ func (x *PackageChange) String() string {
 func (*PackageChange) ProtoMessage() {}
 
 func (x *PackageChange) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_executor_v1_packages_proto_msgTypes[7]
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +770,7 @@ func (x *PackageChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackageChange.ProtoReflect.Descriptor instead.
 func (*PackageChange) Descriptor() ([]byte, []int) {
-	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{7}
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PackageChange) GetName() string {
@@ -749,10 +840,14 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"unfinished\x121\n" +
 	"\x14automatic_dependants\x18\b \x03(\tR\x13automaticDependants\"'\n" +
 	"\rUnfinishedRun\x12\x16\n" +
-	"\x06broken\x18\x01 \x03(\tR\x06broken\"\xce\x01\n" +
+	"\x06broken\x18\x01 \x03(\tR\x06broken\"\xac\x02\n" +
 	"\x10TransactionState\x123\n" +
 	"\x05moves\x18\x01 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\x12I\n" +
-	"\alacking\x18\x02 \x03(\v2/.suil.executor.v1.TransactionState.LackingEntryR\alacking\x1a:\n" +
+	"\alacking\x18\x02 \x03(\v2/.suil.executor.v1.TransactionState.LackingEntryR\alacking\x12\x1b\n" +
+	"\tkept_back\x18\x03 \x03(\tR\bkeptBack\x12?\n" +
+	"\n" +
+	"unfinished\x18\x04 \x01(\v2\x1f.suil.executor.v1.UnfinishedRunR\n" +
+	"unfinished\x1a:\n" +
 	"\fLackingEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"O\n" +
@@ -764,16 +859,23 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
 	"\x06broken\x18\x03 \x01(\tR\x06broken\x12\x1c\n" +
-	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\xd0\x02\n" +
+	"\tautomatic\x18\x04 \x01(\bR\tautomatic\"\x8f\x03\n" +
 	"\x0eChangePackages\x129\n" +
 	"\achanges\x18\x01 \x03(\v2\x1f.suil.executor.v1.PackageChangeR\achanges\x12%\n" +
 	"\x0esuppress_units\x18\x02 \x03(\tR\rsuppressUnits\x12\x16\n" +
 	"\x06finish\x18\x03 \x01(\bR\x06finish\x12V\n" +
 	"\fplaceholders\x18\x04 \x03(\v22.suil.executor.v1.ChangePackages.PlaceholdersEntryR\fplaceholders\x12+\n" +
-	"\x11only_availability\x18\x05 \x01(\bR\x10onlyAvailability\x1a?\n" +
+	"\x11only_availability\x18\x05 \x01(\bR\x10onlyAvailability\x12=\n" +
+	"\vupgrade_all\x18\x06 \x01(\v2\x1c.suil.executor.v1.UpgradeAllR\n" +
+	"upgradeAll\x1a?\n" +
 	"\x11PlaceholdersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc5\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x80\x01\n" +
+	"\n" +
+	"UpgradeAll\x12#\n" +
+	"\rsecurity_only\x18\x01 \x01(\bR\fsecurityOnly\x12\x18\n" +
+	"\aexclude\x18\x02 \x03(\tR\aexclude\x123\n" +
+	"\x05moves\x18\x03 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\"\xc5\x01\n" +
 	"\rPackageChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x1f.suil.executor.v1.PackageActionR\x06action\x12\x18\n" +
@@ -806,7 +908,7 @@ func file_suil_executor_v1_packages_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_packages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(PackageManager)(0),      // 0: suil.executor.v1.PackageManager
 	(PackageAction)(0),       // 1: suil.executor.v1.PackageAction
@@ -817,9 +919,10 @@ var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(*PackageMove)(nil),      // 6: suil.executor.v1.PackageMove
 	(*InstalledPackage)(nil), // 7: suil.executor.v1.InstalledPackage
 	(*ChangePackages)(nil),   // 8: suil.executor.v1.ChangePackages
-	(*PackageChange)(nil),    // 9: suil.executor.v1.PackageChange
-	nil,                      // 10: suil.executor.v1.TransactionState.LackingEntry
-	nil,                      // 11: suil.executor.v1.ChangePackages.PlaceholdersEntry
+	(*UpgradeAll)(nil),       // 9: suil.executor.v1.UpgradeAll
+	(*PackageChange)(nil),    // 10: suil.executor.v1.PackageChange
+	nil,                      // 11: suil.executor.v1.TransactionState.LackingEntry
+	nil,                      // 12: suil.executor.v1.ChangePackages.PlaceholdersEntry
 }
 var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	0,  // 0: suil.executor.v1.PackageState.manager:type_name -> suil.executor.v1.PackageManager
@@ -827,15 +930,18 @@ var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	7,  // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
 	4,  // 3: suil.executor.v1.PackageState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
 	6,  // 4: suil.executor.v1.TransactionState.moves:type_name -> suil.executor.v1.PackageMove
-	10, // 5: suil.executor.v1.TransactionState.lacking:type_name -> suil.executor.v1.TransactionState.LackingEntry
-	9,  // 6: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
-	11, // 7: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
-	1,  // 8: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	11, // 5: suil.executor.v1.TransactionState.lacking:type_name -> suil.executor.v1.TransactionState.LackingEntry
+	4,  // 6: suil.executor.v1.TransactionState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
+	10, // 7: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
+	12, // 8: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
+	9,  // 9: suil.executor.v1.ChangePackages.upgrade_all:type_name -> suil.executor.v1.UpgradeAll
+	6,  // 10: suil.executor.v1.UpgradeAll.moves:type_name -> suil.executor.v1.PackageMove
+	1,  // 11: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_packages_proto_init() }
@@ -849,7 +955,7 @@ func file_suil_executor_v1_packages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_packages_proto_rawDesc), len(file_suil_executor_v1_packages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

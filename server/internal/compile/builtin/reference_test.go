@@ -86,6 +86,11 @@ func (r *reference) module(name string) {
 		r.WriteString("\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n")
 		r.keys("", schema)
 	}
+	for _, task := range manifest.Get("tasks").Fields() {
+		fmt.Fprintf(r, "\n### %s.%s\n\nA task. %s\n", name, task.Key, task.Value.Get("description").Text)
+		r.WriteString("\n| Param | Type | Default | Meaning |\n|---|---|---|---|\n")
+		r.keys("", task.Value.Get("params"))
+	}
 }
 
 func (r *reference) manifest(name string) *yamltree.Value {

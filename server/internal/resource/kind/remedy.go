@@ -94,7 +94,9 @@ func changeOfKind(kinds ...string) remedy {
 func changeAt(paths ...string) remedy { return func(c Change) bool { return c.Touches(paths) } }
 
 // replacesPackage is an upgrade or a removal. A first install leaves what is there as it is.
-func replacesPackage(c Change) bool { return c.ID.Kind == "package" && !c.Diff.Creates }
+func replacesPackage(c Change) bool {
+	return c.ID.Kind == "upgrade" || c.ID.Kind == "package" && !c.Diff.Creates
+}
 
 // changesAccountFiles is a change to where the node looks up its accounts.
 func changesAccountFiles(c Change) bool {

@@ -170,6 +170,8 @@ func subject(observed []*executorv1.Observation, d Diff) proto.Message {
 			return state.Mount.GetMount()
 		case *executorv1.Observation_NftTable:
 			return &executorv1.NftTableState{Live: state.NftTable.GetLive()}
+		case *executorv1.Observation_Transaction:
+			return &executorv1.TransactionState{Moves: state.Transaction.GetMoves()}
 		case *executorv1.Observation_Package:
 			return &executorv1.PackageState{Installed: state.Package.GetInstalled(), Upgrade: state.Package.GetUpgrade()}
 		}

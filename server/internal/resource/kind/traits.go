@@ -98,12 +98,12 @@ var (
 	_ = []closer{&File{}, &Permissions{}, &Download{}, &Directory{}}
 	_ = []exposer{&Mount{}}
 	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Download{}}
-	_ = []sourceReader{&Package{}}
+	_ = []sourceReader{&Package{}, &Upgrade{}}
 	_ = []quoter{&Service{}}
 	_ = []refreshable{&Service{}, &Command{}, &Reboot{}}
-	_ = []volatile{&Package{}, &Command{}}
+	_ = []volatile{&Package{}, &Upgrade{}, &Command{}}
 	_ = []action{&Command{}, &Check{}, &Reboot{}}
-	_ = []repeater{&Service{}, &Command{}, &Reboot{}}
+	_ = []repeater{&Upgrade{}, &Service{}, &Command{}, &Reboot{}}
 	_ = []rebooter{&Reboot{}}
 	_ = []checker{&Check{}}
 	_ = []batcher{&Package{}}

@@ -40,3 +40,25 @@ config:
       description: One package's name, without wildcards or a version. Write several as a list, `[vim, git]`.
       type: string
       pattern: '^[A-Za-z0-9][A-Za-z0-9+._:-]*$'
+tasks:
+  upgrade:
+    description: Upgrades the installed packages, except those that are held.
+    params:
+      type: object
+      properties:
+        security_only: {description: 'Whether to take only security updates, and what they need.', type: boolean, default: false}
+        exclude:
+          description: Packages to leave as they are.
+          type: array
+          default: []
+          items:
+            description: One package's name, which may have the wildcards `*` and `?`.
+            type: string
+            pattern: '^[A-Za-z0-9*?][A-Za-z0-9+._*?-]*(:[a-z0-9]+)?$'
+        reboot:
+          description: When to reboot afterwards. `always` does so even if nothing was upgraded.
+          type: string
+          enum: [never, if_needed, always]
+          default: never
+        reboot_timeout: {description: How long the node has to come back., type: [string, integer], default: 10m}
+        guard: {description: 'No leaves it [unguarded](runs.md#the-guard), and reboots even if sshd seems not to start at boot.', type: boolean}

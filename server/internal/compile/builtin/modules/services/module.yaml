@@ -53,3 +53,14 @@ config:
             description: A value on one line, which does not end in a backslash.
             type: string
             pattern: '^([^\x00-\x1f]*[^\\ \x00-\x1f])?$'
+tasks:
+  restart:
+    description: Restarts a unit, or starts it if it is stopped. It fails unless the unit stays up.
+    params:
+      type: object
+      required: [unit]
+      properties:
+        unit:
+          description: The unit's name. Without a suffix such as `.timer` it is a service.
+          type: string
+          pattern: '^[A-Za-z0-9_][A-Za-z0-9_.:@\\-]*$'

@@ -1,0 +1,2 @@
+def resources(config, node, params):
+    service(params.unit, running = True, restart = True)
