@@ -97,7 +97,7 @@ func (r *run) findDepartures(ctx context.Context) error {
 			others = append(others, d)
 		}
 	}
-	r.departures.all = append(revoked, others...)
+	r.departures.all = slices.Concat(revoked, others)
 	return r.observe(ctx, r.departures.resources())
 }
 

@@ -33,8 +33,8 @@ func (r report) lists(want ...string) report {
 	return r
 }
 
-func (n *node) directory(name string) declared {
-	return n.add("directory", n.path(name), &kind.Directory{Path: n.path(name)})
+func (n *node) directory(name string) {
+	n.add("directory", n.path(name), &kind.Directory{Path: n.path(name)})
 }
 
 // emptied empties the catalogue, and has the next runs prune.

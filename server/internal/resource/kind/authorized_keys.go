@@ -130,7 +130,7 @@ func (a *AuthorizedKeys) marked(text lines, site string) bool {
 func (a *AuthorizedKeys) compareFile(d *Diff, s keysState, in Input) error {
 	switch {
 	case !s.user.GetExists():
-		return missing("the node has no user %q", a.User)
+		return noAccount("user", a.User)
 	case s.home.GetType() != typeDirectory:
 		return missing("the home directory of %s, %s, does not exist", a.User, s.home.GetPath())
 	case s.dir.GetType() != typeDirectory && s.dir.GetType() != typeAbsent:

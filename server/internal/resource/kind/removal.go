@@ -183,6 +183,11 @@ func (r *Removal) Judge(in Input) Verdict {
 	if v.Stays = firstFew(reasons, "; "); v.Stays != "" && r.left.GetTraces()[0].GetKind() == traceTable {
 		v.Diff = Diff{} // A firewall that is half removed would be another at the next boot.
 	}
+	for _, owed := range r.left.GetRefreshes() {
+		if id := IDOf(owed.GetId()); v.Changed() && id.Kind != "service" && !r.scope.Declares(id) {
+			v.note("%s has left too, so it is not run", id)
+		}
+	}
 	if v.Stays == "" && !v.Changed() {
 		v.Present = nil
 	}

@@ -2,6 +2,7 @@ load("syntax.star", "default", "has_pattern", "specifications")
 
 # One file keeps the rules in order, under a name that sudo does not skip.
 DROP_IN = "/etc/sudoers.d/suil"
+SUDOERS = ["/etc/sudoers", "/etc/sudoers.d"]
 
 INCLUDED = """
 grep -Eq '^[@#]includedir[[:space:]]+/etc/sudoers\\.d/?[[:space:]]*$' /etc/sudoers && exit
@@ -22,7 +23,7 @@ def resources(config, node):
         return
 
     package("sudo", guard = config.guard)
-    check("sudo reads /etc/sudoers.d", run = INCLUDED, timeout = "10s")
+    check("sudo reads /etc/sudoers.d", run = INCLUDED, reads = SUDOERS, timeout = "10s")
     if any([has_pattern(rule) for rule in config.rules]):
         check("sudo has regular expressions", run = PATTERNS, timeout = "10s")
     defaults = [default(text) for text in config.defaults]
@@ -36,6 +37,7 @@ def resources(config, node):
         validate = ["visudo", "-c", "-f", "%s"],
         # Someone else's broken file is no reason to refuse a sound one.
         validate_set = "visudo -c >/dev/null",
+        validate_reads = SUDOERS,
         tolerate_errors = True,
         guard = config.guard,
     )
