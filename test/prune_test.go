@@ -17,11 +17,12 @@ accounts:
   users:
     - {name: ann, groups: [` + annsGroups + `], password_hash: '$6$salt$hash', ssh_keys: [` + key + `]}
     - {name: bob, groups: [adm, staff]}
+    - {name: cleo, group: sudo}
     - {name: admin, ssh_keys: [` + key + `]}
 sudo:
   rules:
     - {name: ann, users: [ann], commands: [/usr/bin/id], nopasswd: yes}
-    - {name: login, users: [admin], commands: [ALL], nopasswd: yes}
+    - {name: login, users: [admin, ann], commands: [ALL], nopasswd: yes}
 cron: {jobs: [{name: job, schedule: '@daily', command: /bin/true}]}
 `
 	}
@@ -33,16 +34,16 @@ cron: {jobs: [{name: job, schedule: '@daily', command: /bin/true}]}
 	n.apply(t, "modules: []").Want(t, exitChanged)
 	n.logsIn(t, "ann", false)
 	n.letsAdminIn(t)
-	n.prints(t, `set +e; id -Gn ann; id -Gn bob; passwd -S ann | cut -d' ' -f2; ls /etc/cron.d | grep -c suil; grep -c '^ann' /etc/sudoers.d/suil; true`, "ann audio bob adm L 0 0")
-	n.site.Suilctl(t, "plan").Want(t, 0, "user[ann] (no longer managed: it stays on the node until --prune)", "membership[bob:adm]", "rule for the user that Suil logs in as")
+	n.prints(t, `set +e; id -Gn ann; id -Gn bob; passwd -S ann | cut -d' ' -f2; ls /etc/cron.d | grep -c suil; grep -v '^#' /etc/sudoers.d/suil | grep -c ann; true`, "ann audio bob adm L 0 0")
+	n.site.Suilctl(t, "plan").Want(t, 0, "user[ann] (no longer managed: it stays on the node until --prune)", "membership[bob:adm]", "membership[cleo:sudo]", "rule for the user that Suil logs in as")
 
 	n.site.Suilctl(t, "disown", "h1", "user[bob]", "file[/etc/nothing]").Want(t, 1, "no record of file[/etc/nothing]")
 	n.site.Suilctl(t, "disown", "h1", "user[bob]").Want(t, 0, "membership[bob:adm]")
-	n.Run(t, `echo '@daily true' | crontab -u ann -`)
+	n.Run(t, `echo '@daily true' | crontab -u ann -; userdel cleo; useradd -u 4444 cleo`)
 	if pruned := n.apply(t, "modules: []", "--prune").Want(t, exitChanged, "- user[ann]"); strings.Contains(pruned.Stdout, "bob") {
 		t.Errorf("what was disowned is still listed:\n%s", pruned.Stdout)
 	}
-	n.prints(t, `getent passwd ann bob admin | cut -d: -f1; ls -d /home/ann`, "bob admin /home/ann")
+	n.prints(t, `getent passwd ann bob cleo admin | cut -d: -f1; ls -d /home/ann`, "bob cleo admin /home/ann")
 	n.site.Suilctl(t, "original", "h1", "/var/spool/cron/crontabs/ann").Want(t, 0, "@daily true")
 	n.letsAdminIn(t)
 }

@@ -147,7 +147,7 @@ func (TraceKind) EnumDescriptor() ([]byte, []int) {
 type TraceOrigin int32
 
 const (
-	// An older format did not record it.
+	// It is not known: an older format did not record it, or the machine may be another now.
 	TraceOrigin_TRACE_ORIGIN_UNSPECIFIED TraceOrigin = 0
 	// It was there already, as wanted.
 	TraceOrigin_TRACE_ORIGIN_FOUND TraceOrigin = 1
@@ -1034,7 +1034,9 @@ type Trace struct {
 	// A keyed digest of it as Suil left it, where that matters. Empty if it is not known.
 	Digest string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
 	// What Suil had to do with it.
-	Origin        TraceOrigin `protobuf:"varint,4,opt,name=origin,proto3,enum=suil.store.v1.TraceOrigin" json:"origin,omitempty"`
+	Origin TraceOrigin `protobuf:"varint,4,opt,name=origin,proto3,enum=suil.store.v1.TraceOrigin" json:"origin,omitempty"`
+	// What else tells it from its like: a block's name, an account's number, or "primary" for a membership.
+	Label         string `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1095,6 +1097,13 @@ func (x *Trace) GetOrigin() TraceOrigin {
 		return x.Origin
 	}
 	return TraceOrigin_TRACE_ORIGIN_UNSPECIFIED
+}
+
+func (x *Trace) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
 }
 
 // Original is a file that Suil kept before it first changed it. It outlives the machine's record.
@@ -1234,12 +1243,13 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\trefreshes\x18\n" +
 	" \x03(\v2\x13.suil.store.v1.OwedR\trefreshes\x12\x12\n" +
 	"\x04left\x18\v \x01(\bR\x04left\x12\x1a\n" +
-	"\bdisowned\x18\f \x01(\bR\bdisowned\"\x95\x01\n" +
+	"\bdisowned\x18\f \x01(\bR\bdisowned\"\xab\x01\n" +
 	"\x05Trace\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.suil.store.v1.TraceKindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\tR\x06digest\x122\n" +
-	"\x06origin\x18\x04 \x01(\x0e2\x1a.suil.store.v1.TraceOriginR\x06origin\"a\n" +
+	"\x06origin\x18\x04 \x01(\x0e2\x1a.suil.store.v1.TraceOriginR\x06origin\x12\x14\n" +
+	"\x05label\x18\x05 \x01(\tR\x05label\"a\n" +
 	"\bOriginal\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.OriginalR\x04info\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\x12\x16\n" +

@@ -111,15 +111,27 @@ func recorded(r store.ContentReader, m *storev1.Machine) (*storev1.MachineResour
 	if err := store.Decode(r, m.GetResources(), resources); err != nil {
 		return nil, err
 	}
-	// Formats 1 and 2 knew a resource by little more than its id. Its next apply stores it with traces.
-	for i, old := range resources.GetResources() {
-		if old.GetOwner() != "" {
-			resources.Resources[i] = kind.MarkedKeys(old.GetId().GetName(), old.GetOwner())
-		} else if old.GetLasting() {
-			resources.Resources[i] = &storev1.MachineResource{Id: old.GetId(), Traces: kind.TracesOf(kind.IDOf(old.GetId()), old.GetCreated())}
+	if !slices.ContainsFunc(resources.GetResources(), func(a *kind.Applied) bool { return a.GetLasting() || a.GetOwner() != "" }) {
+		return resources, nil
+	}
+
+	// Formats 1 and 2 knew a resource by little more than its id, but the hold may tell more. The next apply stores traces.
+	var held suilv1.Catalog
+	_, err := store.Optional(0, store.Decode(r, m.GetHold().GetCompiled().GetCatalog(), &held))
+	attributes := make(map[kind.ID][]*suilv1.Entry)
+	for _, resource := range held.GetResources() {
+		attributes[kind.IDOf(resource.GetId())] = resource.GetAttributes()
+	}
+	older := resources.GetResources()
+	resources.Resources = nil
+	for _, a := range older {
+		if id := kind.IDOf(a.GetId()); a.GetOwner() != "" {
+			resources.Resources = append(resources.Resources, kind.MarkedKeys(id.Name, a.GetOwner()))
+		} else {
+			resources.Resources = append(resources.Resources, kind.Recall(id, a.GetCreated(), attributes[id])...)
 		}
 	}
-	return resources, nil
+	return resources, err
 }
 
 // SetResources replaces what Suil manages on a machine.

@@ -89,7 +89,7 @@ func (r *run) applyCatalog(ctx context.Context) error {
 	if err := r.verify(ctx); err != nil {
 		return err
 	}
-	return r.reviewDepartures(ctx)
+	return r.review(ctx)
 }
 
 // applyStage observes the node, and applies resources for as long as that observation holds.

@@ -32,7 +32,8 @@ type departure struct {
 
 // addRemovals finds what has left the catalogue, and adds to the run what is to go.
 func (r *run) addRemovals(ctx context.Context) error {
-	inventory, succession := r.record.inventory, r.aliases.Succession(r.record.digest)
+	inventory := r.record.inventory
+	succession := r.aliases.Succession(r.record.digest, func(p *executorv1.Probe) *executorv1.Observation { return r.observer.seen[keyOf(p)] })
 	inventory.succeed(r.planner.scope, succession)
 	r.departures = departures{Departures: &kind.Departures{
 		Succession: succession, Left: inventory.left, Logins: r.login.Users, Pruning: r.job.Removals == Prune && !r.catalog.Partial,
@@ -200,10 +201,15 @@ func refreshAfter(refresh *catalog.Resource, id kind.ID, target *catalog.Resourc
 	return refresh
 }
 
-// reviewDepartures looks at what has left once an apply is over. Only what is seen to have gone is forgotten.
-func (r *run) reviewDepartures(ctx context.Context) error {
-	if len(r.departures.all) == 0 {
+// review has the record follow what is seen once an apply is over. Only now is the number of a new
+// account known, and only what is seen to have gone is forgotten.
+func (r *run) review(ctx context.Context) error {
+	made := r.resources.with(changed)
+	if len(r.departures.all)+len(made) == 0 {
 		return nil
+	}
+	for _, res := range made {
+		res.footprints = append(res.footprints, r.planner.footprint(res, kind.Diff{}, new(pending)))
 	}
 	if err := r.observe(ctx, r.departures.resources()); err != nil {
 		return err

@@ -142,6 +142,45 @@ func TestWhatAnotherResourceNowManagesHasNotLeft(t *testing.T) {
 	}
 }
 
+func TestTheOldTextOfAnEditThatChangedHasLeft(t *testing.T) {
+	n := newNode(t)
+	declare := func(text, file string) {
+		n.reset()
+		n.add("line", "plain", &kind.Line{Name: "plain", Line: "plain " + text, Edit: kind.Edit{Path: n.path("f")}})
+		n.add("line", "matching", &kind.Line{Name: "matching", Line: "a = " + text, Match: "^a =", Edit: kind.Edit{Path: n.path("f")}})
+		n.add("block", "moved", &kind.Block{Name: "moved", Content: &text, Edit: kind.Edit{Path: n.path(file)}})
+	}
+	declare("1", "old")
+	n.apply()
+	declare("2", "new")
+	if left := n.apply().GetLeftovers(); len(left) != 2 || !strings.HasPrefix(left[1].GetId().GetName(), "plain (earlier") {
+		t.Errorf("the leftovers are %v", left)
+	}
+	n.job.Removals = converge.Prune
+	n.apply().want("unchanged unchanged unchanged changed changed").lists()
+	n.wantFile("f", "a = 2\nplain 2\n")
+	n.wantFile("old", absent)
+
+	n.emptied()
+	n.apply().lists()
+	if tree := n.tree(); len(tree) != 1 {
+		t.Errorf("the node still has %v", tree)
+	}
+}
+
+func TestAPlanFailsAPathBelowAFile(t *testing.T) {
+	n := newNode(t)
+	n.write("plain", "x")
+	n.file("plain/sub/f", "x")
+	n.plan().want("failed").fails("apply", "plain is a file, not a directory")
+
+	n.reset()
+	n.add("file", "plain", &kind.File{Path: n.path("plain"), State: kind.Absent})
+	n.file("plain/sub/f", "x")
+	n.plan().want("would_change would_change")
+	n.apply().want("changed changed")
+}
+
 func TestWhatAPurgeRemovesIsNeitherListedNorPrunedTwice(t *testing.T) {
 	n := newNode(t)
 	n.file("d/purged", "x")

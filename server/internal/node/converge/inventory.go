@@ -40,6 +40,15 @@ func (inv *inventory) put(a *kind.Applied) {
 // succeed passes on to the catalogue's resources whatever they now stand for, and finds the records
 // that have left. Another site that shares the store has a catalogue of its own, so its records stay.
 func (inv *inventory) succeed(scope *kind.Scope, succession *kind.Succession) {
+	for _, id := range slices.Clone(inv.order) {
+		if !scope.Declares(id) {
+			continue
+		}
+		if kept, shed := succession.Shed(inv.byID[id]); shed != nil {
+			inv.put(kept)
+			inv.put(shed)
+		}
+	}
 	for _, id := range inv.order {
 		a := inv.byID[id]
 		if scope.Declares(id) || a.GetSite() != "" && a.GetSite() != inv.site {

@@ -39,6 +39,9 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	if err == nil {
 		diff, err = p.boot.vet(res, refresh, diff, p.tracing.Digest)
 	}
+	if err == nil && diff.Changed() && kind.Lasting(res.desired) {
+		err = p.blockedWay(res, ahead)
+	}
 	res.overwrites = p.overwrites(res, refresh, diff, err, ahead)
 	res.losses, res.links, res.displaces = kind.Losses(p.seen.of(res.probes), diff), diff.Links(), diff.Placeholders()
 	if err != nil {
@@ -99,11 +102,11 @@ func (p *planner) input(res *resource, in kind.Input, ahead *pending) (kind.Inpu
 	return in, nil
 }
 
-// trace notes what a resource leaves on the node once a diff, which was just made, is applied.
-func (p *planner) trace(res *resource, diff kind.Diff, ahead *pending) {
+// footprint returns what a resource leaves on the node once a diff, made on the present observations, is applied.
+func (p *planner) footprint(res *resource, diff kind.Diff, ahead *pending) []*kind.Applied {
 	in, err := p.input(res, kind.Input{}, ahead)
 	if res.added || err != nil {
-		return
+		return nil
 	}
 	tracing := p.tracing
 	tracing.Secret, tracing.Missing = res.Sensitive, func(dir string) string {
@@ -113,10 +116,20 @@ func (p *planner) trace(res *resource, diff kind.Diff, ahead *pending) {
 		}
 		return found.GetPath()
 	}
-	if res.made == nil {
-		res.footprints = nil
+	return tracing.Footprint(kind.Declared{ID: res.id, Resource: res.desired}, in, diff)
+}
+
+// blockedWay returns an error if a change would make a path below something that is no directory, and stays so.
+func (p *planner) blockedWay(res *resource, ahead *pending) error {
+	for _, name := range kind.Paths(res.desired) {
+		for dir := range kind.Parents(name) {
+			found := p.seen[keyOf(statProbe(dir))].GetPath()
+			if found.GetType() == executorv1.PathType_PATH_TYPE_FILE && ahead.replaced[found.GetPath()] == nil && ahead.replaced[dir] == nil {
+				return fmt.Errorf("%s is a file, not a directory", dir)
+			}
+		}
 	}
-	res.footprints = append(res.footprints, tracing.Footprint(kind.Declared{ID: res.id, Resource: res.desired}, in, diff))
+	return nil
 }
 
 // differs reports whether a resource would change even without a refresh.

@@ -52,7 +52,10 @@ func (p *planner) include(s *stage, res *resource, veto func(*resource, kind.Dif
 		return false // This stage may bring what is missing.
 	}
 	if err == nil {
-		p.trace(res, diff, s.changes)
+		if res.made == nil { // Otherwise it was reopened, and its first change counts too.
+			res.footprints = nil
+		}
+		res.footprints = append(res.footprints, p.footprint(res, diff, s.changes))
 		err = veto(res, diff)
 	}
 	switch {

@@ -32,6 +32,8 @@ type route struct {
 	// Each is the first of the names that mounts give it.
 	leadsTo string
 	via     []string
+	// names holds all the names that mounts give the resolved path.
+	names []string
 }
 
 // NewAliases returns the aliases of a scope's paths, of which it knows none until Resolve.
@@ -99,11 +101,11 @@ func (a *Aliases) Resolve(answers []*executorv1.Observation) {
 	for i := range a.routes {
 		r := &a.routes[i]
 		found := answers[r.probe].GetPath()
-		if r.leadsTo, r.via = "", nil; found.GetPath() == "" {
+		if r.leadsTo, r.via, r.names = "", nil, nil; found.GetPath() == "" {
 			continue
 		}
 		names := mounts.names(path.Join(found.GetPath(), r.rest))
-		r.leadsTo = names[0]
+		r.leadsTo, r.names = names[0], slices.Clip(names)
 		for _, link := range found.GetVia() {
 			linkNames := mounts.names(link)
 			r.via, names = append(r.via, linkNames[0]), append(names, linkNames...)

@@ -289,7 +289,7 @@ func (a *AuthorizedKeys) trace(f *footprint) {
 	}
 }
 
-func (a *AuthorizedKeys) inherits(_ *Applied, t *Trace, digest Digester) bool {
-	listed := func(line string) bool { return digest(keyIdentity(line)) == t.GetDigest() }
+func (a *AuthorizedKeys) inherits(_ *Applied, t *Trace, s *Succession) bool {
+	listed := func(line string) bool { return s.digest(keyIdentity(line)) == t.GetDigest() }
 	return t.GetKind() == traceKey && t.GetName() == a.User && (a.Exclusive || slices.ContainsFunc(a.Keys, listed))
 }

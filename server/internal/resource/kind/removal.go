@@ -107,6 +107,9 @@ func (r *Removal) removerOf(t *Trace) remover {
 	case traceGroup:
 		return groupRemover{own}
 	case traceMembership:
+		if t.GetLabel() == primary {
+			return primaryRemover{own}
+		}
 		return membershipRemover{own}
 	case tracePassword:
 		return passwordRemover{own}
@@ -182,6 +185,9 @@ func (r *Removal) Judge(in Input) Verdict {
 	v.Present = slices.DeleteFunc(slices.Clone(r.left.GetTraces()), func(t *Trace) bool { return !present[t] })
 	if v.Stays = firstFew(reasons, "; "); v.Stays != "" && r.left.GetTraces()[0].GetKind() == traceTable {
 		v.Diff = Diff{} // A firewall that is half removed would be another at the next boot.
+	}
+	if v.Stays != "" && r.Revokes() {
+		v.Stays += ", and it is still in force"
 	}
 	for _, owed := range r.left.GetRefreshes() {
 		if id := IDOf(owed.GetId()); v.Changed() && id.Kind != "service" && !r.scope.Declares(id) {
@@ -266,7 +272,7 @@ func (t traced) foreign() error {
 	return fmt.Errorf("%s was there before Suil", t.it())
 }
 
-var errUnrecorded = errors.New("an older version of Suil did not record who created it")
+var errUnrecorded = errors.New("no record says that Suil created it")
 
 // edited returns an error unless the thing, which is now in this state, is as Suil left it.
 func (t traced) edited(state string) error {
@@ -277,6 +283,14 @@ func (t traced) edited(state string) error {
 		return errors.New("an older version of Suil did not record what it wrote there")
 	}
 	return fmt.Errorf("%s was edited since Suil wrote it", t.it())
+}
+
+// renumbered returns an error if an account has another number than the one that Suil left it with.
+func (t traced) renumbered(number uint32) error {
+	if had := t.trace.GetLabel(); had != "" && had != formatID(number) {
+		return fmt.Errorf("its number is %d, and Suil's had %s", number, had)
+	}
+	return nil
 }
 
 // absorb has a resource that is declared absent do the work. If that would fail, the thing stays.

@@ -31,7 +31,7 @@ func (userRemover) present(in Input) bool         { return in.Observed[0].GetUse
 func (u userRemover) remove(v *Verdict, in Input) error {
 	if slices.Contains(u.Logins, u.name()) {
 		return errors.New("it is the user that Suil logs in as")
-	} else if err := u.foreign(); err != nil {
+	} else if err := cmp.Or(u.foreign(), u.renumbered(in.Observed[0].GetUser().GetUid())); err != nil {
 		return err
 	}
 	return v.absorb(u.absent(), in)
@@ -46,11 +46,11 @@ func (g groupRemover) probes() []*executorv1.Probe {
 func (groupRemover) present(in Input) bool { return in.Observed[0].GetGroup().GetExists() }
 
 func (g groupRemover) remove(v *Verdict, in Input) error {
-	if err := g.foreign(); err != nil {
+	found := in.Observed[0].GetGroup()
+	if err := cmp.Or(g.foreign(), g.renumbered(found.GetGid())); err != nil {
 		return err
 	}
-	found := in.Observed[0].GetGroup()
-	members := slices.DeleteFunc(slices.Clone(found.GetMembers()), func(user string) bool { return in.Pruned(ID{"membership", user + ":" + g.name()}) })
+	members := slices.DeleteFunc(slices.Clone(found.GetMembers()), func(user string) bool { return in.Pruned(membershipID(user, g.name())) })
 	for line := range strings.Lines(string(in.Observed[1].GetPath().GetContent())) {
 		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[3] == formatID(found.GetGid()) {
 			members = append(members, fields[0])
@@ -81,6 +81,25 @@ func (m membershipRemover) remove(v *Verdict, _ Input) error {
 	v.change("state", string(Present), string(Absent))
 	v.runTool(m.user().gpasswd("--delete", m.name()), m.user().gpasswd("--add", m.name()))
 	return nil
+}
+
+// primaryRemover only lists a user's primary group, since Suil cannot choose another.
+type primaryRemover struct{ traced }
+
+func (p primaryRemover) probes() []*executorv1.Probe {
+	return []*executorv1.Probe{userProbe(p.left.GetPartOf().GetName(), false)}
+}
+
+func (p primaryRemover) present(in Input) bool {
+	user := in.Observed[0].GetUser()
+	return user.GetExists() && (user.GetGroup() == p.name() || formatID(user.GetGid()) == p.name())
+}
+
+func (p primaryRemover) remove(*Verdict, Input) error {
+	if p.goes(IDOf(p.left.GetPartOf())) && (p.Pruning || p.goes(ID{"group", p.name()})) {
+		return errUnremarkable // It goes with the user.
+	}
+	return errors.New("it is the user's primary group, which only another `group` can replace")
 }
 
 // passwordRemover locks a password. A user whom the site still has may have chosen

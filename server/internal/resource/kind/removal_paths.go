@@ -69,7 +69,7 @@ func (f fileRemover) remove(v *Verdict, in Input) error {
 		return err
 	}
 	if rest, needed := loginsRules(string(found.GetContent()), in.Observed[1:], f.Logins); needed {
-		if unedited == nil {
+		if unedited == nil { // It stays, without the others' rights.
 			v.writeText(found, rest, false)
 		}
 		return errLoginsRule
@@ -154,7 +154,7 @@ func (t textRemover) find(in Input) (text lines, first, last int) {
 		}
 		return text, -1, -1
 	}
-	block := &Block{Name: t.left.GetId().GetName()}
+	block := &Block{Name: t.trace.GetLabel()}
 	begins, ends := block.find(text, beginMarker), block.find(text, endMarker)
 	if len(begins) == 0 {
 		return text, -1, -1

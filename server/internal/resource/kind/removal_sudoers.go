@@ -12,8 +12,9 @@ import (
 var (
 	errLoginsRule = errors.New("it has a rule for the user that Suil logs in as")
 
-	// sudoRule matches a rule of sudoers(5), and captures whom it is for.
-	sudoRule = regexp.MustCompile(`^\s*((?:"[^"]*"|[^\s,"=])+(?:\s*,\s*(?:"[^"]*"|[^\s,"=])+)*)\s+[^\s=][^=]*=`)
+	// sudoName matches one user or group of sudoers(5). sudoRule matches a rule, and captures whom it is for.
+	sudoName = regexp.MustCompile(`(?:"[^"]*"|\\.|[^\s,"=\\])+`)
+	sudoRule = regexp.MustCompile(`^\s*(` + sudoName.String() + `(?:\s*,\s*` + sudoName.String() + `)*)\s+[^\s=][^=]*=`)
 	// sudoOther matches the other lines that look like one.
 	sudoOther = regexp.MustCompile(`^\s*(#\D|Defaults|\w+_Alias\s)`)
 	// sudoPlainName matches a user or a group that is named outright, and so is no alias, netgroup or number.
@@ -28,7 +29,7 @@ func (d *Departures) loginProbes() (probes []*executorv1.Probe) {
 	return probes
 }
 
-// loginsRules returns a sudoers text without the rules that are plainly for others, and reports whether
+// loginsRules returns a sudoers text without the rights that are plainly those of others, and reports whether
 // any rule is left: one that Suil's login may need. users answers loginProbes, or is empty for any other text.
 func loginsRules(text string, users []*executorv1.Observation, logins []string) (rest string, needed bool) {
 	var names []string
@@ -43,9 +44,8 @@ func loginsRules(text string, users []*executorv1.Observation, logins []string) 
 	if len(names) == 0 {
 		return text, false
 	}
-	mayBeLogin := func(who string) bool {
-		who = strings.TrimSpace(who)
-		return !sudoPlainName.MatchString(who) || slices.Contains(names, strings.Trim(who, `"`))
+	isOther := func(who string) bool {
+		return sudoPlainName.MatchString(who) && !slices.Contains(names, strings.Trim(who, `"`))
 	}
 	var kept strings.Builder
 	var line string
@@ -53,11 +53,12 @@ func loginsRules(text string, users []*executorv1.Observation, logins []string) 
 		if line += part; strings.HasSuffix(part, "\\\n") {
 			continue
 		}
-		rule := sudoRule.FindStringSubmatch(strings.ReplaceAll(line, "\\\n", " "))
-		isRule := rule != nil && !sudoOther.MatchString(line)
-		if !isRule || slices.ContainsFunc(strings.Split(rule[1], ","), mayBeLogin) {
-			needed = needed || isRule
+		joined := strings.ReplaceAll(line, "\\\n", " ")
+		if at := sudoRule.FindStringSubmatchIndex(joined); at == nil || sudoOther.MatchString(line) {
 			kept.WriteString(line)
+		} else if whom := slices.DeleteFunc(sudoName.FindAllString(joined[at[2]:at[3]], -1), isOther); len(whom) > 0 {
+			needed = true
+			kept.WriteString(joined[:at[2]] + strings.Join(whom, ", ") + joined[at[3]:])
 		}
 		line = ""
 	}

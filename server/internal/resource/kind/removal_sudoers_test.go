@@ -12,8 +12,6 @@ func TestOnlyRulesThatArePlainlyForOthersLeaveTheLoginsSudoers(t *testing.T) {
 	const ann = "ann ALL=(root) ALL\n"
 	for line, needed := range map[string]bool{
 		"deploy ALL=(ALL) NOPASSWD: ALL\n":    true,
-		"bob , %ops ALL = /bin/ls\n":          true,
-		"bob, \\\n  \"deploy\" ALL=ALL\n":     true,
 		"ALL ALL=(root) /bin/true\n":          true,
 		"ADMINS ALL=ALL\n":                    true,
 		"#1000 ALL=ALL\n":                     true,
@@ -24,6 +22,14 @@ func TestOnlyRulesThatArePlainlyForOthersLeaveTheLoginsSudoers(t *testing.T) {
 	} {
 		if rest, got := loginsRules(ann+line+ann, users, []string{"deploy"}); rest != line || got != needed {
 			t.Errorf("%q leaves %q and %v, want %v", line, rest, got, needed)
+		}
+	}
+	for line, want := range map[string]string{
+		"bob , %ops ALL = /bin/a, /bin/b\n":         "%ops ALL = /bin/a, /bin/b\n",
+		"bob, \\\n  \"deploy\", \"A, B\" ALL=ALL\n": "\"deploy\", \"A, B\" ALL=ALL\n",
+	} {
+		if rest, _ := loginsRules(line, users, []string{"deploy"}); rest != want {
+			t.Errorf("%q leaves %q, want %q", line, rest, want)
 		}
 	}
 	if _, needed := loginsRules("deployer, %dev ALL=(deploy) ALL\n", users, []string{"deploy"}); needed {

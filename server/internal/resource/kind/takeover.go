@@ -68,6 +68,6 @@ func Wrote(a *Applied) map[string]string {
 // Disclaim records that Suil is no longer known to have created anything of a resource.
 func Disclaim(a *Applied) {
 	for _, t := range a.GetTraces() {
-		t.Origin = min(t.GetOrigin(), preexisted)
+		t.Origin = unrecorded
 	}
 }

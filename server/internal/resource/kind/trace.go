@@ -2,9 +2,10 @@ package kind
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -122,8 +123,10 @@ func (f *footprint) add(of storev1.TraceKind, name, state string, isNew bool) *T
 }
 
 // addPart adds something that can leave the data while the resource stays.
-func (f *footprint) addPart(id ID, of storev1.TraceKind, name, state string, isNew bool) {
-	f.parts = append(f.parts, &Applied{Id: id.Proto(), PartOf: f.own.GetId(), Traces: []*Trace{f.newTrace(of, name, state, isNew)}})
+func (f *footprint) addPart(id ID, of storev1.TraceKind, name, state string, isNew bool) *Trace {
+	t := f.newTrace(of, name, state, isNew)
+	f.parts = append(f.parts, &Applied{Id: id.Proto(), PartOf: f.own.GetId(), Traces: []*Trace{t}})
+	return t
 }
 
 // changes reports whether the diff changes an attribute.
@@ -202,15 +205,21 @@ func Retrace(had, latest []*Trace) []*Trace {
 	for _, t := range had {
 		before[idOfTrace(t)] = t
 	}
+	doubtful := slices.ContainsFunc(had, func(t *Trace) bool { return t.GetOrigin() == unrecorded })
 	merged := make([]*Trace, 0, max(len(had), len(latest)))
 	for _, t := range latest {
-		if old := before[idOfTrace(t)]; old != nil {
-			origin := max(old.GetOrigin(), min(t.GetOrigin(), rewritten))
-			if old.GetOrigin() == unrecorded && t.GetOrigin() == preexisted {
-				origin = unrecorded
-			}
-			t = &Trace{Kind: t.GetKind(), Name: t.GetName(), Digest: cmp.Or(t.GetDigest(), old.GetDigest()), Origin: origin}
+		t = proto.CloneOf(t)
+		old, found := before[idOfTrace(t)], t.GetOrigin() == preexisted
+		switch {
+		case found && old.GetOrigin() == unrecorded && doubtful:
+			t.Origin = unrecorded
+		case old == nil:
+		case found && old.GetLabel() != "" && t.GetLabel() != "" && old.GetLabel() != t.GetLabel():
+			t.Origin = preexisted // Someone has put another in its place.
+		default:
+			t.Origin = max(old.GetOrigin(), min(t.GetOrigin(), rewritten))
 		}
+		t.Digest = cmp.Or(t.GetDigest(), old.GetDigest())
 		delete(before, idOfTrace(t))
 		merged = append(merged, t)
 	}
@@ -233,26 +242,4 @@ func WithTraces(a *Applied, traces []*Trace) *Applied {
 // Created reports whether Suil is known to have created the thing that a resource is named after.
 func Created(a *Applied) bool {
 	return len(a.GetTraces()) > 0 && a.GetTraces()[0].GetOrigin() == created
-}
-
-// TracesOf returns as much of a resource's traces as its ID tells, for a record that has no more.
-func TracesOf(id ID, wasCreated bool) []*Trace {
-	t := &Trace{Name: id.Name, Kind: map[string]storev1.TraceKind{
-		"file": traceFile, "download": traceFile, "symlink": traceLink, "directory": traceDirectory, "archive": traceDirectory,
-		"package": tracePackage, "user": traceUser, "group": traceGroup, "mount": traceMount,
-	}[id.Kind]}
-	if wasCreated {
-		t.Origin = created
-	}
-	if k, known := Lookup(id.Kind); known && t.GetKind() == traceUnknown {
-		bare := reflect.New(k.goType)
-		bare.Elem().FieldByIndex(k.Key.index).SetString(id.Name)
-		switch r := bare.Interface().(type) {
-		case *Service:
-			t.Kind, t.Name = traceRunning, r.unit()
-		case *Sysctl, *Hostname, *NftTable:
-			t.Kind, t.Name = traceFile, r.(pathOwner).paths()[0]
-		}
-	}
-	return []*Trace{t}
 }

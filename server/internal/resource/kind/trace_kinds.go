@@ -10,29 +10,48 @@ import (
 
 // This file has what each kind leaves on a node besides whole paths, and what it takes on from others.
 
-func (l *Line) trace(f *footprint)  { f.addText(traceLine, l.Line) }
-func (b *Block) trace(f *footprint) { f.addText(traceBlock, strings.Join(b.lines(), "\n")) }
-func (*Edit) coauthors()            {}
+func (l *Line) trace(f *footprint) { f.addText(traceLine, l.Line) }
+func (b *Block) trace(f *footprint) {
+	f.addText(traceBlock, strings.Join(b.lines(), "\n")).Label = b.Name
+}
+func (*Edit) coauthors() {}
 
 // addText counts text as created only if it was added to the end, and so took the place of nothing.
 // A file that the edit makes is traced as empty, which is how it must be to be removed.
-func (f *footprint) addText(of storev1.TraceKind, text string) {
+func (f *footprint) addText(of storev1.TraceKind, text string) *Trace {
 	found := f.in.Observed[0].GetPath()
-	if len(f.diff.Operations) == 0 {
-		f.add(of, found.GetPath(), text, false)
-		return
+	t := f.add(of, found.GetPath(), text, f.diff.Changed())
+	if !f.diff.Changed() {
+		return t
 	}
 	old, edited := f.in.Observed[len(f.in.Observed)-1].GetPath().GetContent(), f.diff.Operations[0].GetChangePath().GetFile().GetData()
-	if t := f.add(of, found.GetPath(), text, true); len(edited)-len(old) <= len(text) || !bytes.HasPrefix(edited, old) {
+	if len(edited)-len(old) <= len(text) || !bytes.HasPrefix(edited, old) {
 		t.Origin = rewritten
 	}
 	if found.GetType() == typeAbsent {
 		f.add(traceFile, found.GetPath(), EmptySHA256, true)
 	}
+	return t
 }
 
-func (l *Line) inherits(_ *Applied, t *Trace, digest Digester) bool {
-	return t.GetKind() == traceLine && !l.absent() && digest(l.Line) == t.GetDigest()
+// inherits reports whether l has that line, or will replace or remove it. A line that is not in the file
+// any more stays with the resource that it came from.
+func (l *Line) inherits(left *Applied, t *Trace, s *Succession) bool {
+	if t.GetKind() != traceLine {
+		return false
+	} else if s.digest(l.Line) == t.GetDigest() {
+		return true
+	}
+	own := left.GetId().GetName() == l.Name
+	if !own && l.match == nil {
+		return false
+	}
+	line, found := s.lineOf(t, l.Probes()[0])
+	return found && l.claims(line) || !found && own
+}
+
+func (b *Block) inherits(_ *Applied, t *Trace, _ *Succession) bool {
+	return t.GetKind() == traceBlock && t.GetLabel() == b.Name
 }
 
 func (p *Package) trace(f *footprint) {
@@ -42,7 +61,7 @@ func (p *Package) trace(f *footprint) {
 	}
 }
 
-func (p *Package) inherits(_ *Applied, t *Trace, _ Digester) bool {
+func (p *Package) inherits(_ *Applied, t *Trace, _ *Succession) bool {
 	samePackage := t.GetName() == withoutArchitecture(p.Name) || withoutArchitecture(t.GetName()) == p.Name
 	return samePackage && (t.GetKind() == tracePackage || t.GetKind() == traceHold)
 }
@@ -59,7 +78,7 @@ func (s *Service) trace(f *footprint) {
 	}
 }
 
-func (s *Service) inherits(_ *Applied, t *Trace, _ Digester) bool {
+func (s *Service) inherits(_ *Applied, t *Trace, _ *Succession) bool {
 	return isUnit(t) && t.GetName() == s.unit()
 }
 
@@ -69,32 +88,54 @@ func isUnit(t *Trace) bool {
 
 // trace counts a password as Suil's even if it matched: nobody arrives at a salted hash by chance.
 func (u *User) trace(f *footprint) {
-	f.add(traceUser, u.Name, "", f.diff.Creates)
-	had := f.in.Observed[0].GetUser().GetGroups()
-	for _, group := range slices.Compact(slices.Sorted(slices.Values(u.Groups))) {
-		if !slices.Contains(f.Secret, "groups") {
-			f.addPart(ID{"membership", u.Name + ":" + group}, traceMembership, group, "", f.in.Created || !slices.Contains(had, group))
+	found := f.in.Observed[0].GetUser()
+	if t := f.add(traceUser, u.Name, "", f.diff.Creates); found.GetExists() && f.keepsNumber("uid") {
+		t.Label = formatID(found.GetUid())
+	}
+	if !slices.Contains(f.Secret, "groups") {
+		for _, group := range slices.Compact(slices.Sorted(slices.Values(u.Groups))) {
+			f.addPart(membershipID(u.Name, group), traceMembership, group, "", f.in.Created || !slices.Contains(found.GetGroups(), group))
 		}
+	}
+	if group := string(u.Group); group != "" && group != u.Name && !slices.Contains(u.Groups, group) && !slices.Contains(f.Secret, "group") {
+		f.addPart(membershipID(u.Name, group), traceMembership, group, "", f.in.Created || f.changes("group")).Label = primary
 	}
 	if opensAccount(u.PasswordHash) {
 		f.addPart(ID{"password", u.Name}, tracePassword, u.Name, u.PasswordHash, true)
 	}
 }
 
+// primary labels the membership of a user's primary group.
+const primary = "primary"
+
+func membershipID(user, group string) ID { return ID{"membership", user + ":" + group} }
+
+// keepsNumber reports whether an account's number stays as it was observed, and is no secret.
+func (f *footprint) keepsNumber(attribute string) bool {
+	return !f.changes(attribute) && !slices.Contains(f.Secret, attribute)
+}
+
 // opensAccount reports whether any password matches a hash.
 func opensAccount(hash string) bool { return hash != "" && hash[0] != '!' && hash[0] != '*' }
 
-func (u *User) inherits(left *Applied, t *Trace, _ Digester) bool {
+func (u *User) inherits(left *Applied, t *Trace, _ *Succession) bool {
 	switch {
 	case left.GetPartOf().GetName() != u.Name:
 		return false
+	case t.GetLabel() == primary:
+		return u.absent() || u.Group != "" || slices.Contains(u.Groups, t.GetName())
 	case t.GetKind() == traceMembership:
 		return u.absent() || u.ExclusiveGroups || slices.Contains(u.Groups, t.GetName())
 	}
 	return t.GetKind() == tracePassword && (u.absent() || u.PasswordHash != "")
 }
 
-func (g *Group) trace(f *footprint) { f.add(traceGroup, g.Name, "", f.diff.Creates) }
+func (g *Group) trace(f *footprint) {
+	found := f.in.Observed[0].GetGroup()
+	if t := f.add(traceGroup, g.Name, "", f.diff.Creates); found.GetExists() && f.keepsNumber("gid") {
+		t.Label = formatID(found.GetGid())
+	}
+}
 
 func (m *Mount) trace(f *footprint) {
 	old := fstab(splitLines(string(f.in.Observed[0].GetPath().GetContent()))).find(m.Path)

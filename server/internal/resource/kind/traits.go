@@ -75,7 +75,7 @@ type (
 	// heir can tell whether it wants what another resource, or a part of one, left on the node.
 	// Whole paths need no such method.
 	heir interface {
-		inherits(left *Applied, t *Trace, digest Digester) bool
+		inherits(left *Applied, t *Trace, s *Succession) bool
 	}
 )
 
@@ -110,7 +110,7 @@ var (
 	_ = []preparer{&Download{}, &Archive{}}
 	_ = []coauthor{&Line{}, &Block{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
 	_ = []tracer{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}}
-	_ = []heir{&Line{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
+	_ = []heir{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
 )
 
 func has[Trait any](r Resource) bool {
