@@ -156,6 +156,7 @@ func checkPause(s *server, released recording) {
 func checkMemory(s *server) {
 	write(s.T, onNode("web2", "app.conf"), "workers = 2\n") // It matches, so nothing calls for a restart anew.
 	write(s.T, onNode("web2", "private"), "not for a diff\n")
+	write(s.T, onNode("web2", "legacy"), "left behind\n")
 	write(s.T, onNode("web2", "motd"), "fit for a diff\n")
 	for _, name := range []string{"private", "motd", ".", ".."} { // Otherwise both files are withheld for being private.
 		check(s.T, os.Chmod(onNode("web2", name), 0o755))

@@ -175,7 +175,8 @@ func TestAPlanFailsAPathBelowAFile(t *testing.T) {
 	n.plan().want("failed").fails("apply", "plain is a file, not a directory")
 
 	n.reset()
-	n.add("file", "plain", &kind.File{Path: n.path("plain"), State: kind.Absent})
+	n.write("real/other", "x")
+	n.add("symlink", "plain", &kind.Symlink{Path: n.path("plain"), Target: "real"})
 	n.file("plain/sub/f", "x")
 	n.plan().want("would_change would_change")
 	n.apply().want("changed changed")

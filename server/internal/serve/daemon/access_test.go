@@ -83,9 +83,9 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 		switch name := method[strings.LastIndex(method, "/")+1:]; {
 		case strings.HasPrefix(method, "/grpc.") || name == "GetCaller":
 			return "REPORTER"
-		case strings.Contains(name, "Token") || name == "PushRevision":
+		case strings.Contains(name, "Token") || strings.Contains(name, "Original") || name == "InspectNodes" || name == "PushRevision":
 			return "ADMIN"
-		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode", "ForgetMachines"}, name):
+		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode", "ForgetMachines", "DisownResources"}, name):
 			return "OPERATOR"
 		case slices.Contains([]string{"StartRun", "ResumeRun", "CancelRun", "CollectFacts"}, name):
 			return "PLANNER"

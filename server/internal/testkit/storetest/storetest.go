@@ -40,6 +40,7 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"FleetEventsAndWebhooksAreKept":         (*suite).fleetEvents,
 		"ContentIsRemovedWithItsLastUse":        (*suite).useCounts,
 		"DeletingARunLeavesOtherRunsIntact":     (*suite).deletion,
+		"OriginalsAreFoundByNodeAndPath":        (*suite).originals,
 		"ExpiryQueueIsOrderedByAge":             (*suite).expiry,
 		"EventsAreNumberedWithoutGapsInOneRun":  (*suite).events,
 	} {
