@@ -48,7 +48,7 @@ func (c *content) withFacts(facts site.FactsMap) *content {
 }
 
 func newCompiler(snap *snapshot.Snapshot, options compile.Options) func() *compile.Compiler {
-	return sync.OnceValue(func() *compile.Compiler { return compile.New(snap, options) })
+	return sync.OnceValue(func() *compile.Compiler { return compile.New(snap, options).WithHooksChecked() })
 }
 
 // Compiler returns the revision's compiler, or all that is wrong with the site
@@ -93,7 +93,8 @@ func (r *Revision) Validate(ctx context.Context, selector *suilv1.Selector, know
 	if err != nil && compiler.Err() == nil { // A node that did not load matches nothing.
 		return nil, 0, err
 	}
-	found, err := compiler.WithFacts(known).Validate(ctx, Targets(nodes, known, assumed))
+	hooks := compiler.HookTargets(nodes, func(n *site.Node) compile.Target { return Targets([]*site.Node{n}, known, assumed)[0] })
+	found, err := compiler.WithFacts(known).Validate(ctx, append(Targets(nodes, known, assumed), hooks...))
 	if err != nil {
 		return nil, 0, err
 	}

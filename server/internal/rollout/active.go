@@ -30,6 +30,8 @@ type activeRun struct {
 	mu     sync.Mutex
 	source *source
 	warm   map[string]warmStart // by node
+	// queues has a place for each node that the run's hooks borrow: see enterQueue.
+	queues map[string]chan struct{}
 }
 
 // warmStart is what preparing a run leaves for the job of one of its first nodes,
@@ -47,7 +49,7 @@ func (e *Engine) join(ctx context.Context, id string) *activeRun {
 		return r
 	}
 	work, stopWork := context.WithCancelCause(ctx)
-	r := &activeRun{Engine: e, id: id, work: work, stopWork: stopWork, warm: map[string]warmStart{}}
+	r := &activeRun{Engine: e, id: id, work: work, stopWork: stopWork, warm: map[string]warmStart{}, queues: map[string]chan struct{}{}}
 	e.runs[id] = r
 	e.followers.Go(func() {
 		defer r.leave()

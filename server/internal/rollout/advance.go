@@ -75,7 +75,7 @@ func takeStep(tx Tx, progress *storev1.Progress, skipsLeft int) error {
 		errs = append(errs, history.Publish(tx, id, &suilv1.Event{Kind: &suilv1.Event_WaveStarted{WaveStarted: started}}))
 	}
 	skipped, err := dispatch(tx, progress, step.Start)
-	errs = append(errs, err, tx.PutProgress(progress), queue(tx, step.Queued))
+	errs = append(errs, err, tx.PutProgress(progress), queue(tx, step.Queued), wakeBorrowers(tx, claims))
 	if !step.WakeAt.IsZero() {
 		errs = append(errs, tx.Enqueue(store.Job{Kind: store.JobAdvance, Run: id, NotBefore: step.WakeAt}))
 	}
@@ -150,16 +150,22 @@ func queue(tx Tx, waiting []pace.Queued) error {
 	return nil
 }
 
-// release gives up a run's claims.
-func release(tx store.RunTx, run string, claims []*storev1.Claim) error {
+// release gives up a run's claims, and what its hooks have borrowed.
+func release(tx store.ClaimTx, run string, claims []*storev1.Claim) (err error) {
 	for _, claim := range claims {
-		if claim.GetRunId() == run {
-			if err := tx.DeleteClaim(claim.GetNode()); err != nil {
-				return err
-			}
+		switch {
+		case claim.GetRunId() == run && claim.GetHookOf().GetRunId() == run:
+			claim = &storev1.Claim{Node: claim.GetNode()}
+		case claim.GetRunId() == run:
+			claim = &storev1.Claim{Node: claim.GetNode(), HookOf: claim.GetHookOf()}
+		case claim.GetHookOf().GetRunId() == run:
+			claim.HookOf = nil
+		default:
+			continue
 		}
+		err = errors.Join(err, putOrDelete(tx, claim))
 	}
-	return nil
+	return err
 }
 
 func finishRun(tx Tx, progress *storev1.Progress, state suilv1.RunState) error {

@@ -7,6 +7,7 @@
 //  3. Each transaction that changes the run also advances it (advance.go): package
 //     pace says which nodes may start, and each gets a ledger row and a job.
 //  4. A node's job plans or applies, finishes the row, and advances the run (node.go).
+//     Around its changes it runs the site's hooks (hooks.go), for which it borrows other nodes (borrow.go).
 //
 // What a server holds in memory (active.go) only saves work, a password aside (password.go). A run whose records the
 // store refuses is given up (retry.go).
@@ -88,6 +89,7 @@ func (e *Engine) Work(ctx context.Context) {
 				return e.store.Update(ctx, func(tx store.Tx) error { return abandon(tx, job) })
 			})
 		case job.Kind == store.JobNode:
+			r.begin(ctx, job)
 			r.runNode(ctx, job)
 		case job.Kind == store.JobAdvance:
 			r.retry(ctx, func() error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -32,13 +33,15 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 	err := problem.Contain(r.log, func() error {
 		report, err := j.converge(work)
 		if err == nil {
-			ended, err = newResult(report, j.saved)
+			ended, err = newResult(j.hooks.withResults(report), j.saved)
+			ended.report = report // The ledger counts only the node's own resources.
 		}
 		return err
 	})
 	if err != nil {
 		// A failure's text is valid, so this report can be encoded.
 		ended, _ = newResult(failedReport(name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)), j.saved)
+		j.converged = false
 	}
 	report := ended.report
 	j.warm.close() // If the job never dialed. The node's lock must be released before its claim.
@@ -53,10 +56,14 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 			if err != nil {
 				return err
 			}
-			if report.GetFailure() == nil && j.target.applies() {
-				if err := j.recordSuccess(tx, node, report); err != nil {
-					return err
-				}
+			if j.converged {
+				err = j.recordSuccess(tx, node, report)
+			}
+			if err == nil && j.hooks != nil {
+				err = returnAll(tx, node)
+			}
+			if err != nil {
+				return err
 			}
 			return endNodeJob(tx, node, ended)
 		})
@@ -83,6 +90,7 @@ type nodeJob struct {
 	journal *journal
 	warm    warmStart
 	target  *target
+	hooks   *hooks // nil if it has none
 	dialed  bool
 	seen    machine.Seen
 	// memory is the last that converge saved, and suspended says that this job suspended the hold.
@@ -93,6 +101,8 @@ type nodeJob struct {
 	facts    *suilv1.Facts
 	// saved is the catalogue last saved.
 	saved *suilv1.Catalog
+	// converged says that an apply has succeeded on the node itself, whatever its hooks did then.
+	converged bool
 }
 
 func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
@@ -108,7 +118,16 @@ func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
 	if j.target.applies() {
 		do = converge.Apply
 	}
+	if j.hooks != nil {
+		if err := j.hooks.begin(ctx); err != nil {
+			return nil, err
+		}
+		job.BeforeChange, job.Converged = j.hooks.before, j.hooks.pay
+	}
 	report := do(ctx, job)
+	if j.converged = report.GetFailure() == nil && j.target.applies(); j.hooks != nil {
+		j.hooks.end(ctx, report)
+	}
 	if j.compiled != nil && !j.compiled.Once {
 		// The result must not be lost for this. Without it, the ledger goes by the catalogue's digest.
 		report.IntentDigest, _ = j.target.compiler.Intent(j.compiled)
@@ -166,6 +185,9 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 	if job.NoReboot, err = j.rebootBar(ctx); err != nil {
 		return job, nil, err
 	}
+	if j.hooks, err = j.loadHooks(ctx); err != nil {
+		return job, nil, err
+	}
 	if j.warm.catalog == nil {
 		facts, err := j.run.knownFacts(ctx, j.name)
 		if err != nil {
@@ -204,7 +226,11 @@ func approvedReport(r history.Reader, record *storev1.Run, name string) (*suilv1
 	if report == nil && err == nil {
 		err = fmt.Errorf("plan %s has no report for the node", plan)
 	}
-	return report, err
+	if err != nil {
+		return nil, err
+	}
+	report.Resources = slices.DeleteFunc(report.GetResources(), func(r *suilv1.ResourceResult) bool { return r.GetId().GetKind() == machine.HookKind })
+	return report, nil
 }
 
 // resumedBinding returns how a node was left by the latest of the runs that a bound run

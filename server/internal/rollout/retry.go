@@ -127,7 +127,7 @@ func (r *activeRun) endJob(ctx context.Context, job store.Job) {
 		}
 		report := orphanReport(node)
 		report.Failure.Message = "its result is lost, so its state is unknown: " + route.Failure(0, r.failure()).GetMessage()
-		return failNodeJob(tx, node, report)
+		return endOrphan(tx, node, report)
 	})
 }
 

@@ -174,7 +174,15 @@ func abandon(tx Tx, job store.Job) error {
 	if err != nil || node.GetState() != suilv1.RunNodeState_RUN_NODE_STATE_RUNNING {
 		return err
 	}
-	return failNodeJob(tx, node, orphanReport(node))
+	return endOrphan(tx, node, orphanReport(node))
+}
+
+// endOrphan ends the job of a node for it, with whatever hook it was running.
+func endOrphan(tx Tx, node *storev1.RunNode, report *suilv1.Report) error {
+	if err := returnAll(tx, node); err != nil {
+		return err
+	}
+	return failNodeJob(tx, node, report)
 }
 
 func orphanReport(node *storev1.RunNode) *suilv1.Report {

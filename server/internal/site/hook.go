@@ -32,7 +32,15 @@ func (h *Hook) Tasks() []TaskName {
 	return slices.DeleteFunc([]TaskName{h.Before, h.After}, func(t TaskName) bool { return t.Name == "" })
 }
 
-// RunsOn returns the names of the nodes that the hook's tasks run on for a subject.
+// Hosts returns the nodes that the hook's tasks run on for a subject.
+func (h *Hook) Hosts(subject *Node) []*Node {
+	if h.runOn == nil {
+		return []*Node{subject}
+	}
+	return slices.Clip(h.hosts)
+}
+
+// RunsOn is Hosts, by name.
 func (h *Hook) RunsOn(subject string) []string {
 	if h.runOn == nil {
 		return []string{subject}
@@ -49,6 +57,14 @@ func (h *Hook) Names(node string) bool { return slices.Contains(h.runOn.GetNodes
 
 // Hooks returns all the site's hooks. The caller must not change them.
 func (s *Site) Hooks() []*Hook { return slices.Clip(s.hooks) }
+
+// HostsOf returns all the nodes that a hook may run on.
+func (s *Site) HostsOf(h *Hook) []*Node {
+	if h.runOn == nil {
+		return s.matching(h.subjects)
+	}
+	return slices.Clip(h.hosts)
+}
 
 // HooksFor returns the hooks around a node, outermost first.
 func (s *Site) HooksFor(n *Node) []*Hook {

@@ -3,6 +3,7 @@ package site
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
@@ -51,7 +52,7 @@ func (s *Site) NodeFile(n *Node) NodeFile {
 }
 
 // CheckInventory returns the mistakes that leave in doubt which nodes the site has, or how to reach
-// one. Loaded is the error that came with the site. Mistakes in modules and their config do not count.
+// one. Loaded is the error that came with the site. Mistakes in modules, their config and hooks do not count.
 func (s *Site) CheckInventory(loaded error) error {
 	if loaded == nil {
 		return nil
@@ -61,7 +62,7 @@ func (s *Site) CheckInventory(loaded error) error {
 	}
 	var problems problem.List
 	for _, p := range problem.All(loaded) {
-		if stem, _ := yamltree.Stem(p.GetPosition().GetFile()); stem == commonPath {
+		if stem, _ := yamltree.Stem(p.GetPosition().GetFile()); stem == commonPath && !strings.HasPrefix(p.GetMessage(), "rollout.hooks") {
 			problems.Add(&problem.Error{Problems: []*suilv1.Problem{p}})
 		}
 	}

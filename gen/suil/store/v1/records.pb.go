@@ -1304,7 +1304,9 @@ type Claim struct {
 	// Set while a hook runs on the node: the job that it belongs to.
 	HookOf *JobId `protobuf:"bytes,9,opt,name=hook_of,json=hookOf,proto3" json:"hook_of,omitempty"`
 	// Set in a claim that no run has: the name of a node that is out of service.
-	Drained       string `protobuf:"bytes,10,opt,name=drained,proto3" json:"drained,omitempty"`
+	Drained string `protobuf:"bytes,10,opt,name=drained,proto3" json:"drained,omitempty"`
+	// On a shared store: whether a server has taken up the job.
+	Begun         bool `protobuf:"varint,11,opt,name=begun,proto3" json:"begun,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1407,6 +1409,13 @@ func (x *Claim) GetDrained() string {
 		return x.Drained
 	}
 	return ""
+}
+
+func (x *Claim) GetBegun() bool {
+	if x != nil {
+		return x.Begun
+	}
+	return false
 }
 
 // JobId names the job of one node in one run.
@@ -1742,7 +1751,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x05named\x18\x12 \x01(\bR\x05named\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xee\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x84\x03\n" +
 	"\x05Claim\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x128\n" +
@@ -1754,7 +1763,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\ayielded\x18\b \x01(\bR\ayielded\x12-\n" +
 	"\ahook_of\x18\t \x01(\v2\x14.suil.store.v1.JobIdR\x06hookOf\x12\x18\n" +
 	"\adrained\x18\n" +
-	" \x01(\tR\adrained\x1a9\n" +
+	" \x01(\tR\adrained\x12\x14\n" +
+	"\x05begun\x18\v \x01(\bR\x05begun\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"2\n" +

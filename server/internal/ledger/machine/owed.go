@@ -16,9 +16,12 @@ func OwesReboot(m *storev1.Machine) bool {
 // Drained reports whether a hook may have taken a machine out of service, and none has put it back.
 func Drained(m *storev1.Machine) bool { return len(m.GetOwedHooks()) > 0 }
 
+// HookKind is the kind in a [HookID]. No resource has it.
+const HookKind = "hook"
+
 // HookID returns what events, reports and [Disown] call a hook's task on one node.
 func HookID(task, runOn string) *suilv1.ResourceId {
-	return &suilv1.ResourceId{Kind: "hook", Name: task + " on " + runOn}
+	return &suilv1.ResourceId{Kind: HookKind, Name: task + " on " + runOn}
 }
 
 // OwedHooks returns what has yet to return a machine to service, as the API shows it.

@@ -11,6 +11,7 @@
 //   - tracker sends a stage's operations, and records how they ended.
 //   - guard keeps or undoes the changes that could lock Suil out.
 //   - boot says whether the node may be rebooted, and reboot.go sees it through.
+//   - hooks.go lets the caller act before the first change, and after the last.
 //   - record stores what the node's next run must know.
 //   - reporter redacts all text on its way out.
 package converge
@@ -42,7 +43,7 @@ func (r *run) plan(ctx context.Context) error {
 	}
 	r.binding = r.approval.binding(r.resources)
 	r.binding.Modules = r.approval.moduleDigests(r.catalog.Redacted)
-	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx), r.markTakeovers(ctx))
+	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx), r.markTakeovers(ctx), r.hookPlan(ctx))
 	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
 	return err
 }
@@ -58,8 +59,11 @@ func (r *run) apply(ctx context.Context) error {
 		if r.bindResumption(ctx); err != nil {
 			return err
 		}
-		if more, err := r.recompile(ctx); !more {
+		if more, err := r.recompile(ctx); err != nil {
 			return err
+		} else if !more {
+			r.hookEnd(ctx)
+			return nil
 		}
 	}
 }
@@ -70,7 +74,11 @@ func (r *run) applyCatalog(ctx context.Context) error {
 		return err
 	}
 	err := cmp.Or(r.approval.checkForecast(r.resources), r.checkSideEffects(ctx))
+	changes := r.callsForHooks()
 	r.resources.reset()
+	if err == nil && changes {
+		err = r.hookApply(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,12 @@ type Job struct {
 	Removals Removals
 	// NoReboot, if set, is why the run may not reboot the node. A reboot that is due then stays owed.
 	NoReboot error
+	// BeforeChange, if set, is called once, when a forecast first shows a change. That is so in a plan too.
+	// It reports whether it has changed the node itself. If it fails, so does the run.
+	BeforeChange func(context.Context, *Session) (changedNode bool, _ error)
+	// Converged, if set, is called as the last thing in an apply that has neither failed nor been
+	// stopped. Both may use the session that they are given, and must not close it.
+	Converged func(context.Context, *Session)
 }
 
 // Removals is how much a run takes away of what has left the catalogue.
