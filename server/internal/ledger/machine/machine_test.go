@@ -18,7 +18,7 @@ func TestAnOlderRecordTellsOnlyWhatItKnewOfItsCreators(t *testing.T) {
 	id := func(kind, name string) *suilv1.ResourceId { return &suilv1.ResourceId{Kind: kind, Name: name} }
 	sudo := &suilv1.Value{Kind: &suilv1.Value_StringValue{StringValue: "sudo"}}
 	attributes := []*suilv1.Entry{
-		{Key: "groups", Value: &suilv1.Value{Kind: &suilv1.Value_ListValue{ListValue: &suilv1.ValueList{Values: []*suilv1.Value{sudo}}}}},
+		{Key: "groups", Value: &suilv1.Value{Kind: &suilv1.Value_ListValue{ListValue: &suilv1.ValueList{Items: []*suilv1.Value{sudo}}}}},
 		{Key: "password_hash"},
 	}
 	held := &suilv1.Catalog{Resources: []*suilv1.Resource{{Id: id("user", "ann"), Attributes: attributes}, {Id: id("user", "bob"), Attributes: attributes[:1]}}}
