@@ -21,7 +21,7 @@ import (
 // WriteTime is how long a machine takes to write its file.
 const WriteTime = time.Minute
 
-// Machine is an executor with a single file, whatever path it is asked for.
+// Machine is an executor with a single file, whatever path but its folder /srv it is asked for.
 type Machine struct {
 	executorv1.UnimplementedExecutorServiceServer
 
@@ -150,7 +150,9 @@ func (m *Machine) observe(probe *executorv1.Probe) *executorv1.Observation {
 		}}
 	case *executorv1.Probe_Path:
 		state := &executorv1.PathState{Path: p.Path.GetPath()}
-		if m.content != "" {
+		if p.Path.GetPath() == "/srv" {
+			state.Type, state.Mode = executorv1.PathType_PATH_TYPE_DIRECTORY, 0o755
+		} else if m.content != "" {
 			state.Type, state.Mode, state.Links, state.Sha256 = executorv1.PathType_PATH_TYPE_FILE, 0o644, 1, m.content
 			state.HasContent = p.Path.GetContentLimit() > 0 && p.Path.GetWantedSha256() == "" // Only its hash is kept, so it reads as empty.
 		}
