@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -68,9 +69,7 @@ func (c *client) roundTrip(ctx context.Context, to *url.URL) (*http.Response, er
 			password, _ := user.Password()
 			req.SetBasicAuth(user.Username(), password)
 		}
-		for name, values := range c.check.Headers {
-			req.Header[name] = values
-		}
+		maps.Copy(req.Header, c.check.Headers)
 	}
 	dial := func(context.Context, string, string) (net.Conn, error) { return conn, nil }
 	transport := &http.Transport{
