@@ -100,6 +100,21 @@ func (e *entry) read(limit int64) (content []byte, whole bool, err error) {
 	return content, true, nil
 }
 
+// readPart returns size bytes of a file from an offset, or fewer at its end.
+func (e *entry) readPart(offset, size int64) ([]byte, error) {
+	f, err := e.open(unix.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	part := make([]byte, size)
+	n, err := f.ReadAt(part, offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return part[:n], err
+}
+
 func (e *entry) target() (string, error) {
 	buf := make([]byte, unix.PathMax)
 	n, err := unix.Readlinkat(e.fd, "", buf)

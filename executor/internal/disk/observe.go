@@ -94,6 +94,11 @@ func (o *Observer) describe(ctx context.Context, p *place) *executorv1.PathState
 }
 
 func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *executorv1.PathState) (err error) {
+	if probe.GetPart() {
+		state.Content, err = file.readPart(probe.GetOffset(), probe.GetContentLimit())
+		state.HasContent, state.Inode = true, file.stat.Ino
+		return err
+	}
 	if probe.GetContentLimit() > 0 {
 		if state.Content, state.HasContent, err = file.read(probe.GetContentLimit()); err != nil {
 			return err

@@ -43,7 +43,8 @@ type RunServiceClient interface {
 	// operations start.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
 	// ResumeRun starts a new run on the same revision, over the nodes that a
-	// finished apply did not converge.
+	// finished apply did not converge. A task, a command or a fetch is done there again,
+	// whole. The last two need an admin, and have no plan.
 	ResumeRun(ctx context.Context, in *ResumeRunRequest, opts ...grpc.CallOption) (*ResumeRunResponse, error)
 }
 
@@ -122,7 +123,8 @@ type RunServiceServer interface {
 	// operations start.
 	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)
 	// ResumeRun starts a new run on the same revision, over the nodes that a
-	// finished apply did not converge.
+	// finished apply did not converge. A task, a command or a fetch is done there again,
+	// whole. The last two need an admin, and have no plan.
 	ResumeRun(context.Context, *ResumeRunRequest) (*ResumeRunResponse, error)
 	mustEmbedUnimplementedRunServiceServer()
 }

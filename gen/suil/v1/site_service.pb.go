@@ -407,6 +407,289 @@ func (x *Module) GetPseudo() bool {
 	return false
 }
 
+// ListTasksRequest is the request of ListTasks.
+type ListTasksRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision. Empty means the current one.
+	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The most tasks to return. Zero means 100, and 1000 is the limit.
+	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the previous response.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTasksRequest) Reset() {
+	*x = ListTasksRequest{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTasksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTasksRequest) ProtoMessage() {}
+
+func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
+func (*ListTasksRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListTasksRequest) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *ListTasksRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListTasksRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListTasksResponse is the response of ListTasks.
+type ListTasksResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One page of tasks.
+	Tasks []*Task `protobuf:"bytes,1,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// The page_token for the next page. Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTasksResponse) Reset() {
+	*x = ListTasksResponse{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTasksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTasksResponse) ProtoMessage() {}
+
+func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
+func (*ListTasksResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ListTasksResponse) GetTasks() []*Task {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *ListTasksResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Task describes a task.
+type Task struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its module's name and its own, as in "app.migrate".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What it does.
+	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// Where its module comes from.
+	Origin ModuleOrigin `protobuf:"varint,3,opt,name=origin,proto3,enum=suil.v1.ModuleOrigin" json:"origin,omitempty"`
+	// The params that its schema names, in that order.
+	Params        []*TaskParam `protobuf:"bytes,4,rep,name=params,proto3" json:"params,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Task) Reset() {
+	*x = Task{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Task) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Task) ProtoMessage() {}
+
+func (x *Task) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Task.ProtoReflect.Descriptor instead.
+func (*Task) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Task) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Task) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Task) GetOrigin() ModuleOrigin {
+	if x != nil {
+		return x.Origin
+	}
+	return ModuleOrigin_MODULE_ORIGIN_UNSPECIFIED
+}
+
+func (x *Task) GetParams() []*TaskParam {
+	if x != nil {
+		return x.Params
+	}
+	return nil
+}
+
+// TaskParam describes a param of a task.
+type TaskParam struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What it is for.
+	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// Its JSON Schema types. Empty if any will do.
+	Types []string `protobuf:"bytes,3,rep,name=types,proto3" json:"types,omitempty"`
+	// Its default, if it has one and is not secret.
+	DefaultValue *Value `protobuf:"bytes,4,opt,name=default_value,json=defaultValue,proto3" json:"default_value,omitempty"`
+	// Whether it must be given.
+	Required bool `protobuf:"varint,5,opt,name=required,proto3" json:"required,omitempty"`
+	// Whether its value is always a secret.
+	Secret        bool `protobuf:"varint,6,opt,name=secret,proto3" json:"secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskParam) Reset() {
+	*x = TaskParam{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskParam) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskParam) ProtoMessage() {}
+
+func (x *TaskParam) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskParam.ProtoReflect.Descriptor instead.
+func (*TaskParam) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *TaskParam) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TaskParam) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *TaskParam) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *TaskParam) GetDefaultValue() *Value {
+	if x != nil {
+		return x.DefaultValue
+	}
+	return nil
+}
+
+func (x *TaskParam) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
+func (x *TaskParam) GetSecret() bool {
+	if x != nil {
+		return x.Secret
+	}
+	return false
+}
+
 // GetSchemaRequest is the request of GetSchema.
 type GetSchemaRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -418,7 +701,7 @@ type GetSchemaRequest struct {
 
 func (x *GetSchemaRequest) Reset() {
 	*x = GetSchemaRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[5]
+	mi := &file_suil_v1_site_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +713,7 @@ func (x *GetSchemaRequest) String() string {
 func (*GetSchemaRequest) ProtoMessage() {}
 
 func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[5]
+	mi := &file_suil_v1_site_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +726,7 @@ func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaRequest.ProtoReflect.Descriptor instead.
 func (*GetSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetSchemaRequest) GetRevision() string {
@@ -464,7 +747,7 @@ type GetSchemaResponse struct {
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[6]
+	mi := &file_suil_v1_site_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -476,7 +759,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[6]
+	mi := &file_suil_v1_site_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -489,7 +772,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetSchemaResponse) GetJsonSchema() string {
@@ -514,7 +797,7 @@ type GetConfigRequest struct {
 
 func (x *GetConfigRequest) Reset() {
 	*x = GetConfigRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[7]
+	mi := &file_suil_v1_site_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -526,7 +809,7 @@ func (x *GetConfigRequest) String() string {
 func (*GetConfigRequest) ProtoMessage() {}
 
 func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[7]
+	mi := &file_suil_v1_site_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -539,7 +822,7 @@ func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigRequest.ProtoReflect.Descriptor instead.
 func (*GetConfigRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetConfigRequest) GetRevision() string {
@@ -576,7 +859,7 @@ type GetConfigResponse struct {
 
 func (x *GetConfigResponse) Reset() {
 	*x = GetConfigResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[8]
+	mi := &file_suil_v1_site_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +871,7 @@ func (x *GetConfigResponse) String() string {
 func (*GetConfigResponse) ProtoMessage() {}
 
 func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[8]
+	mi := &file_suil_v1_site_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +884,7 @@ func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigResponse.ProtoReflect.Descriptor instead.
 func (*GetConfigResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetConfigResponse) GetConfig() *ValueMap {
@@ -635,7 +918,7 @@ type ExplainKeyRequest struct {
 
 func (x *ExplainKeyRequest) Reset() {
 	*x = ExplainKeyRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[9]
+	mi := &file_suil_v1_site_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -647,7 +930,7 @@ func (x *ExplainKeyRequest) String() string {
 func (*ExplainKeyRequest) ProtoMessage() {}
 
 func (x *ExplainKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[9]
+	mi := &file_suil_v1_site_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -660,7 +943,7 @@ func (x *ExplainKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainKeyRequest.ProtoReflect.Descriptor instead.
 func (*ExplainKeyRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{9}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ExplainKeyRequest) GetRevision() string {
@@ -704,7 +987,7 @@ type ExplainKeyResponse struct {
 
 func (x *ExplainKeyResponse) Reset() {
 	*x = ExplainKeyResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[10]
+	mi := &file_suil_v1_site_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -716,7 +999,7 @@ func (x *ExplainKeyResponse) String() string {
 func (*ExplainKeyResponse) ProtoMessage() {}
 
 func (x *ExplainKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[10]
+	mi := &file_suil_v1_site_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -729,7 +1012,7 @@ func (x *ExplainKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainKeyResponse.ProtoReflect.Descriptor instead.
 func (*ExplainKeyResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{10}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ExplainKeyResponse) GetValue() *Value {
@@ -763,7 +1046,7 @@ type Contribution struct {
 
 func (x *Contribution) Reset() {
 	*x = Contribution{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[11]
+	mi := &file_suil_v1_site_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -775,7 +1058,7 @@ func (x *Contribution) String() string {
 func (*Contribution) ProtoMessage() {}
 
 func (x *Contribution) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[11]
+	mi := &file_suil_v1_site_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -788,7 +1071,7 @@ func (x *Contribution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contribution.ProtoReflect.Descriptor instead.
 func (*Contribution) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{11}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Contribution) GetPosition() *Position {
@@ -834,7 +1117,7 @@ type GetCatalogRequest struct {
 
 func (x *GetCatalogRequest) Reset() {
 	*x = GetCatalogRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[12]
+	mi := &file_suil_v1_site_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -846,7 +1129,7 @@ func (x *GetCatalogRequest) String() string {
 func (*GetCatalogRequest) ProtoMessage() {}
 
 func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[12]
+	mi := &file_suil_v1_site_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -859,7 +1142,7 @@ func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogRequest.ProtoReflect.Descriptor instead.
 func (*GetCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{12}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GetCatalogRequest) GetRevision() string {
@@ -896,7 +1179,7 @@ type GetCatalogResponse struct {
 
 func (x *GetCatalogResponse) Reset() {
 	*x = GetCatalogResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[13]
+	mi := &file_suil_v1_site_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1191,7 @@ func (x *GetCatalogResponse) String() string {
 func (*GetCatalogResponse) ProtoMessage() {}
 
 func (x *GetCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[13]
+	mi := &file_suil_v1_site_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1204,7 @@ func (x *GetCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogResponse.ProtoReflect.Descriptor instead.
 func (*GetCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{13}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GetCatalogResponse) GetCatalog() *Catalog {
@@ -960,7 +1243,7 @@ type DiffCatalogsRequest struct {
 
 func (x *DiffCatalogsRequest) Reset() {
 	*x = DiffCatalogsRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[14]
+	mi := &file_suil_v1_site_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1255,7 @@ func (x *DiffCatalogsRequest) String() string {
 func (*DiffCatalogsRequest) ProtoMessage() {}
 
 func (x *DiffCatalogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[14]
+	mi := &file_suil_v1_site_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1268,7 @@ func (x *DiffCatalogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffCatalogsRequest.ProtoReflect.Descriptor instead.
 func (*DiffCatalogsRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{14}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DiffCatalogsRequest) GetRevision() string {
@@ -1071,7 +1354,7 @@ type DiffCatalogsResponse struct {
 
 func (x *DiffCatalogsResponse) Reset() {
 	*x = DiffCatalogsResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[15]
+	mi := &file_suil_v1_site_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1083,7 +1366,7 @@ func (x *DiffCatalogsResponse) String() string {
 func (*DiffCatalogsResponse) ProtoMessage() {}
 
 func (x *DiffCatalogsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[15]
+	mi := &file_suil_v1_site_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,7 +1379,7 @@ func (x *DiffCatalogsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffCatalogsResponse.ProtoReflect.Descriptor instead.
 func (*DiffCatalogsResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{15}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *DiffCatalogsResponse) GetNodes() []string {
@@ -1155,7 +1438,27 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12-\n" +
 	"\x06origin\x18\x03 \x01(\x0e2\x15.suil.v1.ModuleOriginR\x06origin\x12\x1a\n" +
 	"\brequires\x18\x04 \x03(\tR\brequires\x12\x16\n" +
-	"\x06pseudo\x18\x05 \x01(\bR\x06pseudo\".\n" +
+	"\x06pseudo\x18\x05 \x01(\bR\x06pseudo\"j\n" +
+	"\x10ListTasksRequest\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"`\n" +
+	"\x11ListTasksResponse\x12#\n" +
+	"\x05tasks\x18\x01 \x03(\v2\r.suil.v1.TaskR\x05tasks\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x97\x01\n" +
+	"\x04Task\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12-\n" +
+	"\x06origin\x18\x03 \x01(\x0e2\x15.suil.v1.ModuleOriginR\x06origin\x12*\n" +
+	"\x06params\x18\x04 \x03(\v2\x12.suil.v1.TaskParamR\x06params\"\xc0\x01\n" +
+	"\tTaskParam\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
+	"\x05types\x18\x03 \x03(\tR\x05types\x123\n" +
+	"\rdefault_value\x18\x04 \x01(\v2\x0e.suil.v1.ValueR\fdefaultValue\x12\x1a\n" +
+	"\brequired\x18\x05 \x01(\bR\brequired\x12\x16\n" +
+	"\x06secret\x18\x06 \x01(\bR\x06secret\".\n" +
 	"\x10GetSchemaRequest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\"4\n" +
 	"\x11GetSchemaResponse\x12\x1f\n" +
@@ -1209,10 +1512,11 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\x19MODULE_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15MODULE_ORIGIN_BUILTIN\x10\x01\x12\x16\n" +
 	"\x12MODULE_ORIGIN_SITE\x10\x02\x12\x15\n" +
-	"\x11MODULE_ORIGIN_GIT\x10\x032\x89\x04\n" +
+	"\x11MODULE_ORIGIN_GIT\x10\x032\xcd\x04\n" +
 	"\vSiteService\x12K\n" +
 	"\fValidateSite\x12\x1c.suil.v1.ValidateSiteRequest\x1a\x1d.suil.v1.ValidateSiteResponse\x12H\n" +
 	"\vListModules\x12\x1b.suil.v1.ListModulesRequest\x1a\x1c.suil.v1.ListModulesResponse\x12B\n" +
+	"\tListTasks\x12\x19.suil.v1.ListTasksRequest\x1a\x1a.suil.v1.ListTasksResponse\x12B\n" +
 	"\tGetSchema\x12\x19.suil.v1.GetSchemaRequest\x1a\x1a.suil.v1.GetSchemaResponse\x12B\n" +
 	"\tGetConfig\x12\x19.suil.v1.GetConfigRequest\x1a\x1a.suil.v1.GetConfigResponse\x12E\n" +
 	"\n" +
@@ -1234,7 +1538,7 @@ func file_suil_v1_site_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_site_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_site_service_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_suil_v1_site_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_suil_v1_site_service_proto_goTypes = []any{
 	(ModuleOrigin)(0),            // 0: suil.v1.ModuleOrigin
 	(*ValidateSiteRequest)(nil),  // 1: suil.v1.ValidateSiteRequest
@@ -1242,67 +1546,77 @@ var file_suil_v1_site_service_proto_goTypes = []any{
 	(*ListModulesRequest)(nil),   // 3: suil.v1.ListModulesRequest
 	(*ListModulesResponse)(nil),  // 4: suil.v1.ListModulesResponse
 	(*Module)(nil),               // 5: suil.v1.Module
-	(*GetSchemaRequest)(nil),     // 6: suil.v1.GetSchemaRequest
-	(*GetSchemaResponse)(nil),    // 7: suil.v1.GetSchemaResponse
-	(*GetConfigRequest)(nil),     // 8: suil.v1.GetConfigRequest
-	(*GetConfigResponse)(nil),    // 9: suil.v1.GetConfigResponse
-	(*ExplainKeyRequest)(nil),    // 10: suil.v1.ExplainKeyRequest
-	(*ExplainKeyResponse)(nil),   // 11: suil.v1.ExplainKeyResponse
-	(*Contribution)(nil),         // 12: suil.v1.Contribution
-	(*GetCatalogRequest)(nil),    // 13: suil.v1.GetCatalogRequest
-	(*GetCatalogResponse)(nil),   // 14: suil.v1.GetCatalogResponse
-	(*DiffCatalogsRequest)(nil),  // 15: suil.v1.DiffCatalogsRequest
-	(*DiffCatalogsResponse)(nil), // 16: suil.v1.DiffCatalogsResponse
-	(*Selector)(nil),             // 17: suil.v1.Selector
-	(*OperatingSystem)(nil),      // 18: suil.v1.OperatingSystem
-	(*Problem)(nil),              // 19: suil.v1.Problem
-	(*ValueMap)(nil),             // 20: suil.v1.ValueMap
-	(*Value)(nil),                // 21: suil.v1.Value
-	(*Position)(nil),             // 22: suil.v1.Position
-	(*Catalog)(nil),              // 23: suil.v1.Catalog
-	(DiffKind)(0),                // 24: suil.v1.DiffKind
-	(*ResourceDiff)(nil),         // 25: suil.v1.ResourceDiff
+	(*ListTasksRequest)(nil),     // 6: suil.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),    // 7: suil.v1.ListTasksResponse
+	(*Task)(nil),                 // 8: suil.v1.Task
+	(*TaskParam)(nil),            // 9: suil.v1.TaskParam
+	(*GetSchemaRequest)(nil),     // 10: suil.v1.GetSchemaRequest
+	(*GetSchemaResponse)(nil),    // 11: suil.v1.GetSchemaResponse
+	(*GetConfigRequest)(nil),     // 12: suil.v1.GetConfigRequest
+	(*GetConfigResponse)(nil),    // 13: suil.v1.GetConfigResponse
+	(*ExplainKeyRequest)(nil),    // 14: suil.v1.ExplainKeyRequest
+	(*ExplainKeyResponse)(nil),   // 15: suil.v1.ExplainKeyResponse
+	(*Contribution)(nil),         // 16: suil.v1.Contribution
+	(*GetCatalogRequest)(nil),    // 17: suil.v1.GetCatalogRequest
+	(*GetCatalogResponse)(nil),   // 18: suil.v1.GetCatalogResponse
+	(*DiffCatalogsRequest)(nil),  // 19: suil.v1.DiffCatalogsRequest
+	(*DiffCatalogsResponse)(nil), // 20: suil.v1.DiffCatalogsResponse
+	(*Selector)(nil),             // 21: suil.v1.Selector
+	(*OperatingSystem)(nil),      // 22: suil.v1.OperatingSystem
+	(*Problem)(nil),              // 23: suil.v1.Problem
+	(*Value)(nil),                // 24: suil.v1.Value
+	(*ValueMap)(nil),             // 25: suil.v1.ValueMap
+	(*Position)(nil),             // 26: suil.v1.Position
+	(*Catalog)(nil),              // 27: suil.v1.Catalog
+	(DiffKind)(0),                // 28: suil.v1.DiffKind
+	(*ResourceDiff)(nil),         // 29: suil.v1.ResourceDiff
 }
 var file_suil_v1_site_service_proto_depIdxs = []int32{
-	17, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
-	18, // 1: suil.v1.ValidateSiteRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	19, // 2: suil.v1.ValidateSiteResponse.problems:type_name -> suil.v1.Problem
+	21, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
+	22, // 1: suil.v1.ValidateSiteRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	23, // 2: suil.v1.ValidateSiteResponse.problems:type_name -> suil.v1.Problem
 	5,  // 3: suil.v1.ListModulesResponse.modules:type_name -> suil.v1.Module
 	0,  // 4: suil.v1.Module.origin:type_name -> suil.v1.ModuleOrigin
-	18, // 5: suil.v1.GetConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	20, // 6: suil.v1.GetConfigResponse.config:type_name -> suil.v1.ValueMap
-	19, // 7: suil.v1.GetConfigResponse.problems:type_name -> suil.v1.Problem
-	18, // 8: suil.v1.ExplainKeyRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	21, // 9: suil.v1.ExplainKeyResponse.value:type_name -> suil.v1.Value
-	12, // 10: suil.v1.ExplainKeyResponse.contributions:type_name -> suil.v1.Contribution
-	22, // 11: suil.v1.Contribution.position:type_name -> suil.v1.Position
-	21, // 12: suil.v1.Contribution.value:type_name -> suil.v1.Value
-	18, // 13: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	23, // 14: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
-	19, // 15: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
-	17, // 16: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
-	18, // 17: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	24, // 18: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
-	25, // 19: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
-	1,  // 20: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
-	3,  // 21: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
-	6,  // 22: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
-	8,  // 23: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
-	10, // 24: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
-	13, // 25: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
-	15, // 26: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
-	2,  // 27: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
-	4,  // 28: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
-	7,  // 29: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
-	9,  // 30: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
-	11, // 31: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
-	14, // 32: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
-	16, // 33: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
-	27, // [27:34] is the sub-list for method output_type
-	20, // [20:27] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	8,  // 5: suil.v1.ListTasksResponse.tasks:type_name -> suil.v1.Task
+	0,  // 6: suil.v1.Task.origin:type_name -> suil.v1.ModuleOrigin
+	9,  // 7: suil.v1.Task.params:type_name -> suil.v1.TaskParam
+	24, // 8: suil.v1.TaskParam.default_value:type_name -> suil.v1.Value
+	22, // 9: suil.v1.GetConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	25, // 10: suil.v1.GetConfigResponse.config:type_name -> suil.v1.ValueMap
+	23, // 11: suil.v1.GetConfigResponse.problems:type_name -> suil.v1.Problem
+	22, // 12: suil.v1.ExplainKeyRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	24, // 13: suil.v1.ExplainKeyResponse.value:type_name -> suil.v1.Value
+	16, // 14: suil.v1.ExplainKeyResponse.contributions:type_name -> suil.v1.Contribution
+	26, // 15: suil.v1.Contribution.position:type_name -> suil.v1.Position
+	24, // 16: suil.v1.Contribution.value:type_name -> suil.v1.Value
+	22, // 17: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	27, // 18: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
+	23, // 19: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
+	21, // 20: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
+	22, // 21: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	28, // 22: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
+	29, // 23: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
+	1,  // 24: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
+	3,  // 25: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
+	6,  // 26: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
+	10, // 27: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
+	12, // 28: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
+	14, // 29: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
+	17, // 30: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
+	19, // 31: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
+	2,  // 32: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
+	4,  // 33: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
+	7,  // 34: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
+	11, // 35: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
+	13, // 36: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
+	15, // 37: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
+	18, // 38: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
+	20, // 39: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
+	32, // [32:40] is the sub-list for method output_type
+	24, // [24:32] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_site_service_proto_init() }
@@ -1315,7 +1629,7 @@ func file_suil_v1_site_service_proto_init() {
 	file_suil_v1_problem_proto_init()
 	file_suil_v1_selector_proto_init()
 	file_suil_v1_value_proto_init()
-	file_suil_v1_site_service_proto_msgTypes[14].OneofWrappers = []any{
+	file_suil_v1_site_service_proto_msgTypes[18].OneofWrappers = []any{
 		(*DiffCatalogsRequest_BaseRevision)(nil),
 		(*DiffCatalogsRequest_BaseGitRef)(nil),
 	}
@@ -1325,7 +1639,7 @@ func file_suil_v1_site_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_site_service_proto_rawDesc), len(file_suil_v1_site_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	SiteService_ValidateSite_FullMethodName = "/suil.v1.SiteService/ValidateSite"
 	SiteService_ListModules_FullMethodName  = "/suil.v1.SiteService/ListModules"
+	SiteService_ListTasks_FullMethodName    = "/suil.v1.SiteService/ListTasks"
 	SiteService_GetSchema_FullMethodName    = "/suil.v1.SiteService/GetSchema"
 	SiteService_GetConfig_FullMethodName    = "/suil.v1.SiteService/GetConfig"
 	SiteService_ExplainKey_FullMethodName   = "/suil.v1.SiteService/ExplainKey"
@@ -40,6 +41,8 @@ type SiteServiceClient interface {
 	ValidateSite(ctx context.Context, in *ValidateSiteRequest, opts ...grpc.CallOption) (*ValidateSiteResponse, error)
 	// ListModules lists the modules that the site can use, by name.
 	ListModules(ctx context.Context, in *ListModulesRequest, opts ...grpc.CallOption) (*ListModulesResponse, error)
+	// ListTasks lists the tasks of those modules, by name.
+	ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error)
 	// GetSchema returns a JSON Schema of the site's data files, for editors.
 	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
 	// GetConfig returns a node's merged data.
@@ -75,6 +78,16 @@ func (c *siteServiceClient) ListModules(ctx context.Context, in *ListModulesRequ
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListModulesResponse)
 	err := c.cc.Invoke(ctx, SiteService_ListModules_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *siteServiceClient) ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTasksResponse)
+	err := c.cc.Invoke(ctx, SiteService_ListTasks_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +165,8 @@ type SiteServiceServer interface {
 	ValidateSite(context.Context, *ValidateSiteRequest) (*ValidateSiteResponse, error)
 	// ListModules lists the modules that the site can use, by name.
 	ListModules(context.Context, *ListModulesRequest) (*ListModulesResponse, error)
+	// ListTasks lists the tasks of those modules, by name.
+	ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error)
 	// GetSchema returns a JSON Schema of the site's data files, for editors.
 	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
 	// GetConfig returns a node's merged data.
@@ -178,6 +193,9 @@ func (UnimplementedSiteServiceServer) ValidateSite(context.Context, *ValidateSit
 }
 func (UnimplementedSiteServiceServer) ListModules(context.Context, *ListModulesRequest) (*ListModulesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListModules not implemented")
+}
+func (UnimplementedSiteServiceServer) ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTasks not implemented")
 }
 func (UnimplementedSiteServiceServer) GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSchema not implemented")
@@ -247,6 +265,24 @@ func _SiteService_ListModules_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(SiteServiceServer).ListModules(ctx, req.(*ListModulesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SiteService_ListTasks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTasksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SiteServiceServer).ListTasks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SiteService_ListTasks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SiteServiceServer).ListTasks(ctx, req.(*ListTasksRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -348,6 +384,10 @@ var SiteService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListModules",
 			Handler:    _SiteService_ListModules_Handler,
+		},
+		{
+			MethodName: "ListTasks",
+			Handler:    _SiteService_ListTasks_Handler,
 		},
 		{
 			MethodName: "GetSchema",

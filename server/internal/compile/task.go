@@ -33,6 +33,28 @@ func (c *Compiler) Task(name string, pos problem.Pos) (*module.Task, error) {
 	return c.language.library.Task(name, pos)
 }
 
+// Tasks describes the tasks that the site can use, by name.
+func (c *Compiler) Tasks() ([]*suilv1.Task, error) {
+	var described []*suilv1.Task
+	var problems problem.List
+	for _, t := range c.language.library.Tasks() {
+		s, err := t.ParamsSchema()
+		if problems.Add(err); err != nil {
+			continue
+		}
+		task := &suilv1.Task{Name: t.Name, Description: t.Description, Origin: t.Owner.Origin}
+		for _, k := range s.Keys() {
+			param := &suilv1.TaskParam{Name: k.Name, Description: k.Description, Types: k.Types, Required: k.Required && k.Default == nil, Secret: k.WriteOnly}
+			if k.Default != nil && !k.WriteOnly {
+				param.DefaultValue = k.Default.Proto(c.vault.digest)
+			}
+			task.Params = append(task.Params, param)
+		}
+		described = append(described, task)
+	}
+	return described, problems.Err()
+}
+
 // subject is a [Subject] with its data merged.
 type subject struct {
 	node *site.Node

@@ -31,6 +31,12 @@ type TestCase struct {
 	Data *yamltree.Value
 	// Collected is a map of answers to the module's probes.
 	Collected *suilv1.ValueMap
+	// Task, if set, is one of the module's, and is compiled in its place, with Params.
+	Task   *module.Task
+	Params *yamltree.Value
+	// Subject, if set, is the task's node.subject, and SubjectVars are its vars.
+	Subject     *site.Node
+	SubjectVars *yamltree.Value
 }
 
 // Compile returns the catalogue of the case's node. The secrets are made up, so its Redacted
@@ -55,6 +61,15 @@ func (tester *Tester) Compile(ctx context.Context, t TestCase) (*catalog.Catalog
 		data = append(data, yamltree.Entry{Key: m.Name, Value: config})
 	}
 	b.data = yamltree.NewMap(t.Node.Pos, data)
+	if t.Task != nil {
+		b.collected[t.Task.Name] = b.collected[t.Module.Name]
+		if t.Subject != nil {
+			b.subject = &subject{node: t.Subject, vars: t.SubjectVars}
+		}
+		if err := b.setTask(t.Task, t.Params); err != nil {
+			return nil, err
+		}
+	}
 	return b.catalog(ctx, nil)
 }
 

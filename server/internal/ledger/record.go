@@ -102,9 +102,9 @@ func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog *s
 		}
 	}
 	if row.GetAction() == "" { // The summary is of how the machine stands to its desired state.
-		err = errors.Join(r.summarize(changes), tx.PutSummary(summary))
+		err = r.summarize(changes)
 	}
-	return errors.Join(err, noteUsage(tx, row), announce(tx, changes))
+	return errors.Join(err, tx.PutSummary(summary), noteUsage(tx, row), announce(tx, changes))
 }
 
 // announce raises the fleet event of a row, if it has one.

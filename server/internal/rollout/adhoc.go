@@ -3,22 +3,204 @@ package rollout
 import (
 	"context"
 	"errors"
+	"time"
 
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/node/adhoc"
 	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/rollout/route"
+	"suil.dev/suil/server/internal/secret"
+	"suil.dev/suil/server/internal/store"
 )
 
-// commandCatalog is the source of a catalogue with one command.
-type commandCatalog struct{ call *suilv1.CommandCall }
+// fetchLasts is how long after its start a fetch entitles its author to read the file.
+const fetchLasts = 24 * time.Hour
 
-func (c commandCatalog) catalog(context.Context, *target, *suilv1.Facts, converge.Prober) (*catalog.Catalog, error) {
-	return nil, errors.ErrUnsupported
+// adHocAction is a command or a fetch.
+type adHocAction interface {
+	Catalog(node string) (*catalog.Catalog, error)
+	// Changes says whether it needs an executor that may change the node.
+	Changes() bool
+	Run(context.Context, grpc.ClientConnInterface, *catalog.Catalog, *secret.StoreKey) (*suilv1.Report, error)
 }
 
-// fetchCatalog is the source of a catalogue that looks for one file.
-type fetchCatalog struct{ call *suilv1.FetchCall }
+// adHoc is the source of the catalogues of a command or a fetch, which need no facts.
+type adHoc struct{ adHocAction }
 
-func (c fetchCatalog) catalog(context.Context, *target, *suilv1.Facts, converge.Prober) (*catalog.Catalog, error) {
-	return nil, errors.ErrUnsupported
+func (a adHoc) catalog(_ context.Context, t *target, _ *suilv1.Facts, _ converge.Prober) (*catalog.Catalog, error) {
+	return a.Catalog(t.name)
+}
+
+// StartCommand starts a run of a program on behalf of an actor, and returns at once.
+func (e *Engine) StartCommand(ctx context.Context, actor string, req *suilv1.StartCommandRequest) (*suilv1.Run, error) {
+	if err := (adhoc.Command{Call: req.GetCommand()}).Validate(); err != nil {
+		return nil, fault.Invalid.Errorf("%w", err)
+	}
+	return e.startOnce(ctx, actor, onceRequest{req.GetRun(), req.GetCommand()}, &storev1.Run{Sort: &storev1.Run_Command{Command: req.GetCommand()}})
+}
+
+// StartFetch starts a run that looks for a file on behalf of an actor, and returns at once.
+func (e *Engine) StartFetch(ctx context.Context, actor string, req *suilv1.StartFetchRequest) (*suilv1.Run, error) {
+	if err := (adhoc.Fetch{Call: req.GetFetch()}).Validate(); err != nil {
+		return nil, fault.Invalid.Errorf("%w", err)
+	}
+	return e.startOnce(ctx, actor, onceRequest{req.GetRun(), req.GetFetch()}, &storev1.Run{Sort: &storev1.Run_Fetch{Fetch: req.GetFetch()}})
+}
+
+// adHocRollout returns the settings that a command or a fetch starts from. It is mostly a question
+// to all nodes, so it has one wave that no failure halts. A command may still restart a service,
+// so the site's limits hold for it.
+func adHocRollout(record *storev1.Run, ofSite *suilv1.Rollout) *suilv1.Rollout {
+	all := &suilv1.Amount{Kind: &suilv1.Amount_Percent{Percent: 100}}
+	settings := &suilv1.Rollout{Waves: []*suilv1.Amount{all}, MaxFailures: proto.CloneOf(all), Order: ofSite.GetOrder(), Parallel: ofSite.GetParallel()}
+	if record.GetCommand() != nil {
+		settings.Limits = ofSite.GetLimits()
+	}
+	return settings
+}
+
+// runNodeJob does the job of one node, by the run's sort. A command or a fetch has
+// nothing to do with the machine's record, and so has a short job of its own.
+func (r *activeRun) runNodeJob(ctx context.Context, job store.Job) {
+	var s *source
+	err := problem.Contain(r.log, func() (err error) {
+		s, err = r.preparedSource(context.WithoutCancel(ctx))
+		return err
+	})
+	if err == nil && !isAdHoc(s.record) {
+		r.runNode(ctx, job)
+		return
+	}
+	j := &nodeJob{run: r, name: job.Node, warm: r.takeWarmStart(job.Node)}
+	j.warm.close()
+	j.journal = &journal{store: r.store, run: r.id, open: func(tx store.RunReader) (bool, error) {
+		node, err := tx.RunNode(r.id, j.name)
+		return node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, err
+	}}
+	work, release := untilLost(r.work, job)
+	defer release()
+
+	var ended result
+	if err == nil {
+		err = problem.Contain(r.log, func() error {
+			report, err := j.doAdHoc(work, s)
+			if err == nil {
+				ended, err = newResult(report, j.saved)
+			}
+			return err
+		})
+	}
+	if err != nil { // A failure's text is valid, so this report can be encoded.
+		ended, _ = newResult(failedReport(j.name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)), j.saved)
+	}
+	j.prepare(ctx, ended.stored)
+	r.retry(ctx, func() error {
+		return j.journal.close(ctx, func(tx store.Tx) error {
+			node, err := tx.RunNode(r.id, j.name)
+			if err != nil {
+				return err
+			}
+			return endNodeJob(tx, node, ended)
+		})
+	})
+}
+
+// doAdHoc logs in once, and never tries again: a command whose connection broke may have run.
+func (j *nodeJob) doAdHoc(ctx context.Context, s *source) (_ *suilv1.Report, err error) {
+	action, _ := s.catalogs.(adHoc)
+	key, err := j.run.storeKey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if j.target, err = j.run.target(ctx, s, j.name, j.journal); err != nil {
+		return nil, err
+	}
+	if j.compiled, err = action.Catalog(j.name); err != nil {
+		return nil, err
+	}
+	j.journal.emit(nodeProgressed(j.name, suilv1.Phase_PHASE_CONNECTING))
+	purpose, phase := s.purpose(), suilv1.Phase_PHASE_APPLYING
+	if !action.Changes() {
+		purpose.ReadOnly, phase = true, suilv1.Phase_PHASE_COLLECTING
+	}
+	session, err := j.target.route(ctx, purpose)
+	if err != nil {
+		return failedReport(j.name, connectFailure(ctx, err)), nil
+	}
+	defer session.Conn.Close()
+	j.journal.emit(nodeProgressed(j.name, phase))
+	if err := j.SaveCatalog(ctx, j.compiled.Redacted); err != nil {
+		return nil, err
+	}
+	return action.Run(ctx, session.Conn, j.compiled, key)
+}
+
+// ReadFetched passes to write, part by part, the file that an actor's fetch has found on a node.
+func (e *Engine) ReadFetched(ctx context.Context, actor, run, name string, write func([]byte) error) error {
+	record, err := store.Get(ctx, e.store, func(r store.Reader) (*storev1.Run, error) { return findFetch(r, actor, run, name) })
+	if err != nil {
+		return err
+	}
+	s := &source{record: record}
+	if s.revision, err = e.library.Open(ctx, record.GetInfo().GetRevision()); err != nil {
+		return err
+	}
+	inventory, err := s.revision.Inventory()
+	if err != nil {
+		return err
+	}
+	node, err := inventory.Node(name)
+	if err != nil {
+		return err
+	}
+	dial, err := e.routes.Route(s.revision, node)
+	if err != nil {
+		return err
+	}
+	purpose := s.purpose()
+	purpose.ReadOnly = true
+	session, err := dial(ctx, purpose)
+	if err == nil {
+		defer session.Conn.Close()
+		err = adhoc.Fetch{Call: record.GetFetch()}.Copy(ctx, session.Conn, write)
+	}
+	if err != nil {
+		return fault.Precondition.Errorf("%w", err)
+	}
+	return nil
+}
+
+// findFetch returns a run that entitles an actor to its file on a node. History is
+// true only if nobody reads a file but who is on record for it, and at about that time.
+func findFetch(r history.Reader, actor, run, name string) (*storev1.Run, error) {
+	record, err := history.Find(r, run)
+	if err != nil {
+		return nil, err
+	}
+	info := record.GetInfo()
+	switch {
+	case record.GetFetch() == nil:
+		return nil, fault.Precondition.Errorf("run %s is not a fetch", info.GetId())
+	case info.GetTriggeredBy() != actor:
+		return nil, fault.Denied.Errorf("run %s is a fetch by %s", info.GetId(), info.GetTriggeredBy()).Hint("start your own")
+	case time.Since(info.GetStartedAt().AsTime()) > fetchLasts:
+		return nil, fault.Precondition.Errorf("run %s is more than a day old", info.GetId()).Hint("fetch again")
+	}
+	part, err := r.RunNode(info.GetId(), name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	described, err := history.DescribeNode(r, part)
+	if err == nil && described.GetRow().GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED {
+		err = fault.NotFound.Errorf("run %s has not found the file on %q", info.GetId(), name)
+	}
+	return record, err
 }

@@ -9,6 +9,9 @@
 //  4. A node's job plans or applies, finishes the row, and advances the run (node.go).
 //     Around its changes it runs the site's hooks (hooks.go), for which it borrows other nodes (borrow.go).
 //
+// A run's sort says where its catalogues come from (sort.go): the site, a hold, a task
+// (task.go), or a command or a fetch (adhoc.go).
+//
 // What a server holds in memory (active.go) only saves work, a password aside (password.go). A run whose records the
 // store refuses is given up (retry.go).
 package rollout
@@ -90,7 +93,7 @@ func (e *Engine) Work(ctx context.Context) {
 			})
 		case job.Kind == store.JobNode:
 			r.begin(ctx, job)
-			r.runNode(ctx, job)
+			r.runNodeJob(ctx, job)
 		case job.Kind == store.JobAdvance:
 			r.retry(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return advance(tx, job.Run) })

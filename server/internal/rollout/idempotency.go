@@ -1,6 +1,11 @@
 package rollout
 
 import (
+	"context"
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -19,9 +24,23 @@ func callerKey(actor string, req request) string {
 	return actor + " " + req.GetIdempotencyKey()
 }
 
-func newCall(key string, req request) (idempotentCall, error) {
-	content, err := store.Encode(req)
-	return idempotentCall{key: key, digest: content.Sum}, err
+func (e *Engine) newCall(ctx context.Context, key string, req request) (idempotentCall, error) {
+	if key == "" {
+		return idempotentCall{}, nil
+	}
+	once, isOnce := req.(onceRequest)
+	if !isOnce {
+		content, err := store.Encode(withoutPassword(req))
+		return idempotentCall{key: key, digest: content.Sum}, err
+	}
+	scope, scopeErr := store.Encode(withoutPassword(once.StartRunRequest))
+	call, callErr := store.Encode(once.call)
+	// A task may have a secret param, and a plain digest would test a guess.
+	storeKey, err := e.storeKey(ctx)
+	if err := errors.Join(err, scopeErr, callErr); err != nil {
+		return idempotentCall{}, err
+	}
+	return idempotentCall{key: key, digest: storeKey.Digest("request", scope.Sum, string(proto.MessageName(once.call)), call.Sum)}, nil
 }
 
 // earlierRun returns the run that the same call has already started, if any.

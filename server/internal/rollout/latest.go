@@ -21,8 +21,8 @@ type planReader interface {
 
 // findPlan returns the plan that an actor names. "latest" is the actor's own last plan, unless
 // that has been applied. Otherwise it is the last plan of all, if a planner made it: a planner
-// cannot apply, so its plans are meant for others.
-func findPlan(r planReader, actor, name string) (*storev1.Run, error) {
+// cannot apply, so its plans are meant for others. Only the plans of the task count, or of the site if that is "".
+func findPlan(r planReader, actor, name, task string) (*storev1.Run, error) {
 	if name != "latest" {
 		return history.Find(r, name)
 	}
@@ -30,7 +30,9 @@ func findPlan(r planReader, actor, name string) (*storev1.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	plans := slices.DeleteFunc(runs, func(run *storev1.Run) bool { return run.GetInfo().GetMode() != suilv1.RunMode_RUN_MODE_PLAN })
+	plans := slices.DeleteFunc(runs, func(run *storev1.Run) bool {
+		return run.GetInfo().GetMode() != suilv1.RunMode_RUN_MODE_PLAN || run.GetTask().GetCall().GetName() != task
+	})
 	if len(plans) == 0 {
 		return nil, fault.NotFound.Errorf("there is no recent plan").Hint("`suilctl plan` makes one")
 	}

@@ -39,6 +39,8 @@ type preparation struct {
 	// nodes are in the run's order. Each gets the failure that it met, if any.
 	nodes    []*storev1.RunNode
 	problems problem.List
+	// narrowed is the run's new progress, if chooseOne has left it one node.
+	narrowed *storev1.Progress
 	// lookedUp is the facts that lookups read, if this run had to collect them.
 	lookedUp     *store.Content
 	alsoAffected []string
@@ -53,6 +55,9 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 		return err
 	}
 	if p.nodes, err = store.Get(ctx, p.run.store, func(r store.Reader) ([]*storev1.RunNode, error) { return p.readNodes(r) }); err != nil {
+		return err
+	}
+	if err := p.chooseOne(ctx); err != nil {
 		return err
 	}
 	p.digests = make([]string, len(p.nodes))
@@ -139,6 +144,11 @@ func (p *preparation) finish(tx store.Tx, cause error) error {
 	record, err := tx.Run(p.run.id)
 	if err != nil {
 		return err
+	}
+	if p.narrowed != nil {
+		if progress, err = p.storeNarrowed(tx, record, progress); err != nil {
+			return err
+		}
 	}
 	record.Info.Problems = append(record.Info.Problems, p.problems.Problems()...)
 	progress.Prepared = true

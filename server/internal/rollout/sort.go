@@ -3,13 +3,11 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
-
-	"google.golang.org/protobuf/proto"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/node/adhoc"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/rollout/pace"
@@ -34,9 +32,9 @@ func (e *Engine) catalogsOf(ctx context.Context, s *source) (catalogSource, erro
 		task, err := s.compiler.ReadCall(call)
 		return programs{task}, err
 	case *storev1.Run_Command:
-		return commandCatalog{sort.Command}, nil
+		return adHoc{adhoc.Command{Call: sort.Command}}, nil
 	case *storev1.Run_Fetch:
-		return fetchCatalog{sort.Fetch}, nil
+		return adHoc{adhoc.Fetch{Call: sort.Fetch}}, nil
 	}
 	return programs{}, nil // A hold is the site's too, at the revision that the run names.
 }
@@ -55,23 +53,6 @@ func isAdHoc(record *storev1.Run) bool {
 }
 
 func isOfHold(record *storev1.Run) bool { return record.GetHold() != nil }
-
-// openCall returns a task's call, with the values of its secret params.
-func (e *Engine) openCall(ctx context.Context, run *storev1.TaskRun) (*suilv1.TaskCall, error) {
-	if len(run.GetSealed()) == 0 {
-		return proto.CloneOf(run.GetCall()), nil
-	}
-	key, err := e.storeKey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := key.Open(run.GetSealed())
-	if err != nil {
-		return nil, fmt.Errorf("open the task's secret params: %w", err)
-	}
-	call := new(suilv1.TaskCall)
-	return call, proto.Unmarshal(encoded, call)
-}
 
 // taskTarget returns any node of a source, ready to be reached and compiled, whose catalogue is
 // a task's. Converging that needs [converge.Overlook], and must not touch the node's hold.

@@ -24,6 +24,8 @@ import (
 type source struct {
 	record   *storev1.Run
 	revision *revision.Revision
+	site     *site.Site
+	// compiler is nil for a command or a fetch, whose site's modules may be broken.
 	compiler *compile.Compiler
 	// catalogs is by the run's sort.
 	catalogs catalogSource
@@ -49,11 +51,24 @@ func (r *activeRun) readSource(ctx context.Context) (_ *source, err error) {
 	if s.revision, err = r.library.OpenPinned(ctx, s.record.GetInfo().GetRevision(), pins); err != nil {
 		return nil, err
 	}
-	if s.compiler, err = s.revision.Compiler(); err != nil {
+	if s.site, s.compiler, err = openSite(s.record, s.revision); err != nil {
 		return nil, err
 	}
 	s.catalogs, err = r.catalogsOf(ctx, &s)
 	return &s, err
+}
+
+// openSite returns as much of a revision as a run needs, or the mistakes in that.
+func openSite(record *storev1.Run, rev *revision.Revision) (*site.Site, *compile.Compiler, error) {
+	if isAdHoc(record) {
+		inventory, err := rev.Inventory()
+		return inventory, nil, err
+	}
+	compiler, err := rev.Compiler()
+	if err != nil {
+		return nil, nil, err
+	}
+	return compiler.Site(), compiler, nil
 }
 
 func (s *source) isScheduled() bool { return s.record.GetScheduledUnder() != "" }
@@ -86,7 +101,7 @@ type target struct {
 }
 
 func (r *activeRun) target(ctx context.Context, s *source, name string, j *journal) (*target, error) {
-	node, err := s.compiler.Site().Node(name)
+	node, err := s.site.Node(name)
 	if err != nil {
 		return nil, err
 	}

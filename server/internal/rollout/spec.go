@@ -106,12 +106,15 @@ func (o *spec) bind(r planReader, actor, name string) error {
 	if name == "" {
 		return nil
 	}
-	plan, err := findPlan(r, actor, name)
+	plan, err := findPlan(r, actor, name, o.record.GetTask().GetCall().GetName())
 	if err != nil {
 		return err
 	}
 	info, approved := o.record.GetInfo(), plan.GetInfo()
 	if err := checkBinding(info, approved); err != nil {
+		return err
+	}
+	if err := bindTask(o.record, plan); err != nil {
 		return err
 	}
 	if strings.HasPrefix(approved.GetRevision(), info.GetRevision()) {
@@ -145,13 +148,17 @@ func checkBinding(run, plan *suilv1.Run) error {
 	return nil
 }
 
-// approve keeps the reports of a plan, if one is named, for good.
-func approve(tx store.RunTx, plan string) error {
+// approve keeps the reports of a run's plan, if it has one, for good.
+func approve(tx store.RunTx, run *suilv1.Run) error {
+	plan := run.GetPlanId()
 	if plan == "" {
 		return nil
 	}
 	record, err := tx.Run(plan)
 	switch {
+	// A task's commands have no state that would tell that they have run. Only a run that resumes the first may use its plan again.
+	case record.GetApproved() && record.GetTask() != nil && run.GetResumedFrom() == record.GetInfo().GetResumedFrom():
+		return fault.Precondition.Errorf("plan %s is of a task, and has been applied already", plan).Hint("make a new plan, or resume that apply")
 	case err != nil || record.GetApproved():
 		return err
 	case record.GetInfo().GetExpired():

@@ -37,24 +37,41 @@ type request interface {
 
 // Start starts a run on behalf of an actor, and returns at once.
 func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRequest) (*suilv1.Run, error) {
-	trigger := cmp.Or(req.GetTrigger(), suilv1.Trigger_TRIGGER_PUSH)
+	return e.startAsked(ctx, actor, req, req, &storev1.Run{Sort: siteSort()})
+}
+
+// startAsked starts a run of the sort in a record. Scope is the part of the request that all sorts have.
+func (e *Engine) startAsked(ctx context.Context, actor string, req request, scope *suilv1.StartRunRequest, sort *storev1.Run) (*suilv1.Run, error) {
+	trigger := cmp.Or(scope.GetTrigger(), suilv1.Trigger_TRIGGER_PUSH)
 	if trigger == suilv1.Trigger_TRIGGER_INTERVAL || suilv1.Trigger_name[int32(trigger)] == "" {
 		return nil, fault.Invalid.Errorf("a caller may not give the trigger %s", trigger)
 	}
 	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
-		o := spec{record: &storev1.Run{Sort: siteSort(), BootstrapUser: req.GetBootstrapUser(), Info: &suilv1.Run{
-			Mode: req.GetMode(), Revision: req.GetRevision(), Targets: req.GetTargets(), Modules: req.GetModules(), Trigger: trigger,
+		o := spec{record: &storev1.Run{Sort: proto.CloneOf(sort).GetSort(), BootstrapUser: scope.GetBootstrapUser(), Info: &suilv1.Run{
+			Mode: scope.GetMode(), Revision: scope.GetRevision(), Targets: scope.GetTargets(), Modules: scope.GetModules(), Trigger: trigger,
 		}}}
-		return o, o.bind(r, actor, req.GetPlanId())
+		return o, o.bind(r, actor, scope.GetPlanId())
 	})
 }
 
-// Resume starts a run over the nodes that a finished apply did not converge.
+// Resume starts a run over the nodes that a finished apply did not converge. It refuses a command or a fetch.
 func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
+	return e.resume(ctx, actor, req, fault.Denied.Errorf("resuming a command or a fetch needs the role admin"))
+}
+
+// ResumeAny is like Resume, for an actor who may also run commands and fetch files.
+func (e *Engine) ResumeAny(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
+	return e.resume(ctx, actor, req, nil)
+}
+
+func (e *Engine) resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest, ifAdHoc error) (*suilv1.Run, error) {
 	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
 		o, err := resumption(r, req.GetRunId(), req.GetMode())
-		if err != nil {
+		switch {
+		case err != nil:
 			return o, err
+		case isAdHoc(o.record) && ifAdHoc != nil:
+			return o, ifAdHoc
 		}
 		return o, o.bind(r, actor, req.GetPlanId())
 	})
@@ -69,7 +86,7 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 	if e.draining {
 		return nil, ErrStopping
 	}
-	call, err := newCall(key, withoutPassword(req))
+	call, err := e.newCall(ctx, key, req)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +121,7 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 			return nil, err
 		}
 	}
-	pinned := o.record.GetBuiltins() != ""
+	pinned := o.record.GetBuiltins() != "" || isAdHoc(o.record)
 	var started *suilv1.Run
 	err = e.library.Save(ctx, rev, actor, func(tx store.Tx) (err error) {
 		// A retry may have overtaken this call.
@@ -139,19 +156,25 @@ func validate(req request) error {
 // complete fills in what a spec leaves to the site, and returns its revision and nodes.
 func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout) (*revision.Revision, []*site.Node, error) {
 	info := o.record.GetInfo()
+	if err := checkOnce(o.record, settings); err != nil {
+		return nil, nil, err
+	}
 	rev, err := e.library.OpenForRun(ctx, info.GetRevision())
 	if err != nil {
 		return nil, nil, err
 	}
-	compiler, err := rev.Compiler()
+	s, compiler, err := openSite(o.record, rev)
 	if err != nil {
 		return nil, nil, err
 	}
-	nodes, err := o.selectNodes(compiler.Site())
+	nodes, err := o.selectNodes(s)
+	if err == nil && o.record.GetTask() != nil {
+		nodes, err = e.acceptTask(ctx, o.record, compiler, nodes)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := checkSelectors(compiler.Site(), settings); err != nil {
+	if err := checkSelectors(s, settings); err != nil {
 		return nil, nil, err
 	}
 	if err := checkPrune(info, settings); err != nil {
@@ -160,8 +183,15 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	var warnings problem.List
 	warnings.Add(rev.Warning)
 	info.Revision, info.Commit, info.Problems = rev.ID, rev.Commit, warnings.Problems()
-	info.Rollout = pace.Override(cmp.Or(info.GetRollout(), compiler.Site().Rollout), settings)
-	if o.record.GetAutomatic() && !compiler.Site().HasWaves {
+	defaults := s.Rollout
+	if isAdHoc(o.record) {
+		defaults = adHocRollout(o.record, defaults)
+	}
+	info.Rollout = pace.Override(cmp.Or(info.GetRollout(), defaults), settings)
+	if !convergesNodes(o.record) {
+		info.Rollout.Prune = nil
+	}
+	if o.record.GetAutomatic() && !s.HasWaves {
 		info.Rollout.Waves = nil // It has a default of its own.
 	}
 	return rev, nodes, nil
@@ -195,7 +225,7 @@ func checkSelectors(s *site.Site, settings *suilv1.Rollout) error {
 }
 
 func create(tx Tx, record *storev1.Run, progress *storev1.Progress, nodes []*storev1.RunNode) error {
-	if err := approve(tx, record.GetInfo().GetPlanId()); err != nil {
+	if err := approve(tx, record.GetInfo()); err != nil {
 		return err
 	}
 	for _, node := range nodes {

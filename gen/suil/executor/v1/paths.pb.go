@@ -154,7 +154,12 @@ type PathProbe struct {
 	// How much of a directory to list.
 	Listing Listing `protobuf:"varint,7,opt,name=listing,enum=suil.executor.v1.Listing" json:"listing,omitempty"`
 	// The target that a link at the path is to get, to find out where it leads.
-	WantedTarget  string `protobuf:"bytes,8,opt,name=wanted_target,json=wantedTarget" json:"wanted_target,omitempty"`
+	WantedTarget string `protobuf:"bytes,8,opt,name=wanted_target,json=wantedTarget" json:"wanted_target,omitempty"`
+	// Whether the content is only a part of a file of any size: up to content_limit
+	// bytes from offset, with no hash.
+	Part bool `protobuf:"varint,9,opt,name=part" json:"part,omitempty"`
+	// Where that part starts.
+	Offset        int64 `protobuf:"varint,10,opt,name=offset" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -245,6 +250,20 @@ func (x *PathProbe) GetWantedTarget() string {
 	return ""
 }
 
+func (x *PathProbe) GetPart() bool {
+	if x != nil {
+		return x.Part
+	}
+	return false
+}
+
+func (x *PathProbe) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
 // PathState is what is at a path.
 type PathState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -293,7 +312,9 @@ type PathState struct {
 	// directory straight inside a temporary one, such as /tmp, does not count.
 	InPrivateFolder bool `protobuf:"varint,30,opt,name=in_private_folder,json=inPrivateFolder" json:"in_private_folder,omitempty"`
 	// When its content or metadata last changed, in nanoseconds since 1970.
-	Ctime         int64 `protobuf:"varint,40,opt,name=ctime" json:"ctime,omitempty"`
+	Ctime int64 `protobuf:"varint,40,opt,name=ctime" json:"ctime,omitempty"`
+	// With a part of a file: its inode, which tells whether the next is of the same file.
+	Inode         uint64 `protobuf:"varint,41,opt,name=inode" json:"inode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +492,13 @@ func (x *PathState) GetInPrivateFolder() bool {
 func (x *PathState) GetCtime() int64 {
 	if x != nil {
 		return x.Ctime
+	}
+	return 0
+}
+
+func (x *PathState) GetInode() uint64 {
+	if x != nil {
+		return x.Inode
 	}
 	return 0
 }
@@ -1105,7 +1133,7 @@ var File_suil_executor_v1_paths_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/executor/v1/paths.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/commands.proto\"\x88\x02\n" +
+	"\x1csuil/executor/v1/paths.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/commands.proto\"\xb4\x02\n" +
 	"\tPathProbe\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x17\n" +
 	"\ahome_of\x18\x02 \x01(\tR\x06homeOf\x12\x16\n" +
@@ -1114,7 +1142,10 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\rcontent_limit\x18\x05 \x01(\x03R\fcontentLimit\x12#\n" +
 	"\rwanted_sha256\x18\x06 \x01(\tR\fwantedSha256\x123\n" +
 	"\alisting\x18\a \x01(\x0e2\x19.suil.executor.v1.ListingR\alisting\x12#\n" +
-	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\"\xfc\x04\n" +
+	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\x12\x12\n" +
+	"\x04part\x18\t \x01(\bR\x04part\x12\x16\n" +
+	"\x06offset\x18\n" +
+	" \x01(\x03R\x06offset\"\x92\x05\n" +
 	"\tPathState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x12\n" +
@@ -1139,7 +1170,8 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x13wanted_final_target\x18\x12 \x01(\tR\x11wantedFinalTarget\x12.\n" +
 	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\x12*\n" +
 	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\x12\x14\n" +
-	"\x05ctime\x18( \x01(\x03R\x05ctime\"\x8b\x01\n" +
+	"\x05ctime\x18( \x01(\x03R\x05ctime\x12\x14\n" +
+	"\x05inode\x18) \x01(\x04R\x05inode\"\x8b\x01\n" +
 	"\x0eDirectoryEntry\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x1f\n" +

@@ -3,6 +3,7 @@ package moduletest
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -13,7 +14,7 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-// readCase reads the inputs of a case: its node, facts, config and secrets.
+// readCase reads the inputs of a case: its node, facts, config and secrets, and any task.
 func readCase(m *module.Module, c *yamltree.Value) (compile.TestCase, error) {
 	var problems problem.List
 	text := func(v *yamltree.Value, fallback string) string {
@@ -24,14 +25,22 @@ func readCase(m *module.Module, c *yamltree.Value) (compile.TestCase, error) {
 		problems.Add(err)
 		return s
 	}
-	node := c.Get("node")
-	problems.Add(node.CheckKeys("node", "name", "role", "labels", "vars"))
-	t := compile.TestCase{Module: m, Node: site.Node{
-		Name: text(node.Get("name"), "node1"), Role: text(node.Get("role"), ""), Labels: map[string]string{}, Pos: c.Pos,
-	}}
-	for _, label := range node.Get("labels").Fields() {
-		t.Node.Labels[label.Key] = text(label.Value, "")
+	readNode := func(key, name string) site.Node {
+		v := c.Get(key)
+		problems.Add(v.CheckKeys(key, "name", "role", "labels", "vars"))
+		n := site.Node{Name: text(v.Get("name"), name), Role: text(v.Get("role"), ""), Labels: map[string]string{}, Pos: c.Pos}
+		for _, label := range v.Get("labels").Fields() {
+			n.Labels[label.Key] = text(label.Value, "")
+		}
+		return n
 	}
+	t := compile.TestCase{Module: m, Node: readNode("node", "node1"), Params: c.Get("params"), SubjectVars: c.At("subject.vars")}
+	if !c.Get("subject").IsNull() {
+		t.Subject = new(readNode("subject", "node2"))
+	}
+	var err error
+	t.Task, err = readTask(m, c)
+	problems.Add(err)
 
 	t.Facts = compile.AssumedFacts(t.Node.Name, nil)
 	if !c.At("facts.os").IsNull() {
@@ -53,9 +62,33 @@ func readCase(m *module.Module, c *yamltree.Value) (compile.TestCase, error) {
 		required = append(required, other.Name)
 	}
 	problems.Add(c.Get("modules").CheckKeys("modules", required...))
-	own := []yamltree.Entry{{Key: m.Name, Value: config}, {Key: "vars", Value: node.Get("vars")}}
+	own := []yamltree.Entry{{Key: m.Name, Value: config}, {Key: "vars", Value: c.At("node.vars")}}
 	t.Data = yamltree.NewMap(c.Pos, append(own, c.Get("modules").Fields()...))
 	return t, problems.Err()
+}
+
+// readTask returns the task that a case is of, or nil if it is of the module itself.
+func readTask(m *module.Module, c *yamltree.Value) (*module.Task, error) {
+	v := c.Get("task")
+	if v.IsNull() {
+		if !c.Get("params").IsNull() || !c.Get("subject").IsNull() {
+			return nil, problem.Errorf(c.Pos, "params and subject are for a task").Hint("name it with `task`")
+		}
+		return nil, nil
+	}
+	name, err := v.AsText()
+	if err != nil {
+		return nil, err
+	}
+	var known []string
+	for _, t := range m.Tasks {
+		own := strings.TrimPrefix(t.Name, m.Name+".")
+		if name == own || name == t.Name {
+			return t, nil
+		}
+		known = append(known, own)
+	}
+	return nil, problem.Errorf(v.Pos, "%s has no task %q", m.Name, name).Suggest(name, known)
 }
 
 // withSecret returns v with one scalar in it made a secret.

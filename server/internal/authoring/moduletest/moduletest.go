@@ -81,7 +81,7 @@ func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file
 }
 
 func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *yamltree.Value) error {
-	err := c.CheckKeys("", "name", "config", "secrets", "modules", "node", "facts", "collected", "resources", "exactly", "absent", "order", "error")
+	err := c.CheckKeys("", "name", "task", "params", "subject", "config", "secrets", "modules", "node", "facts", "collected", "resources", "exactly", "absent", "order", "error")
 	if err != nil {
 		return err
 	}
@@ -99,6 +99,9 @@ func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *y
 		return expectError(wanted, err)
 	} else if err != nil {
 		return err
+	}
+	if testCase.Task != nil {
+		m = testCase.Task.AsModule()
 	}
 	return newOutcome(m, compiled).check(c)
 }

@@ -37,7 +37,7 @@ type Module struct {
 	Required []*Module
 	// ConfigSchema compiles the schema, the first time it is asked for.
 	ConfigSchema func() (*schema.Schema, error)
-	// Tasks are its tasks, by name. Task is set only in what [Task.AsModule] returns.
+	// Tasks are its tasks. Task is set only in what [Task.AsModule] returns.
 	Tasks []*Task
 	Task  *Task
 }

@@ -51,7 +51,6 @@ func (m *Module) readTasks(declared *yamltree.Value) error {
 		}
 		m.Tasks = append(m.Tasks, t)
 	}
-	slices.SortFunc(m.Tasks, func(a, b *Task) int { return strings.Compare(a.Name, b.Name) })
 	return problems.Err()
 }
 
@@ -60,6 +59,7 @@ func (l *Library) Tasks() (all []*Task) {
 	for _, m := range l.All() {
 		all = append(all, m.Tasks...)
 	}
+	slices.SortFunc(all, func(a, b *Task) int { return strings.Compare(a.Name, b.Name) })
 	return all
 }
 

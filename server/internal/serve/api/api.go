@@ -46,6 +46,7 @@ type Backend struct {
 type services struct {
 	*Backend
 	imports *importer.Memory
+	suilv1.UnimplementedActionServiceServer
 	suilv1.UnimplementedAuditServiceServer
 	suilv1.UnimplementedComplianceServiceServer
 	suilv1.UnimplementedFleetEventServiceServer
@@ -71,6 +72,7 @@ func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *g
 		grpc.UnaryInterceptor(g.unary),
 		grpc.StreamInterceptor(g.stream),
 	)...)
+	suilv1.RegisterActionServiceServer(server, s)
 	suilv1.RegisterAuditServiceServer(server, s)
 	suilv1.RegisterComplianceServiceServer(server, s)
 	suilv1.RegisterFleetEventServiceServer(server, s)

@@ -26,15 +26,16 @@ const (
 
 // needs has the services and methods that need less than all.
 var needs = map[string]Need{
-	suilv1.AuditService_ServiceDesc.ServiceName:      NeedsStore,
-	suilv1.FleetEventService_ServiceDesc.ServiceName: NeedsStore,
-	suilv1.HistoryService_ServiceDesc.ServiceName:    NeedsStore,
-	suilv1.ImportService_ServiceDesc.ServiceName:     NeedsStore,
-	suilv1.TokenService_ServiceDesc.ServiceName:      NeedsStore,
-	suilv1.LedgerService_GetUsage_FullMethodName:     NeedsStore,
-	suilv1.RunService_CancelRun_FullMethodName:       NeedsStore,
-	suilv1.RunService_WatchRun_FullMethodName:        NeedsStore,
-	suilv1.ScheduleService_ListPauses_FullMethodName: NeedsStore,
+	suilv1.AuditService_ServiceDesc.ServiceName:            NeedsStore,
+	suilv1.FleetEventService_ServiceDesc.ServiceName:       NeedsStore,
+	suilv1.HistoryService_ServiceDesc.ServiceName:          NeedsStore,
+	suilv1.ImportService_ServiceDesc.ServiceName:           NeedsStore,
+	suilv1.TokenService_ServiceDesc.ServiceName:            NeedsStore,
+	suilv1.ActionService_ListCommandResults_FullMethodName: NeedsStore,
+	suilv1.LedgerService_GetUsage_FullMethodName:           NeedsStore,
+	suilv1.RunService_CancelRun_FullMethodName:             NeedsStore,
+	suilv1.RunService_WatchRun_FullMethodName:              NeedsStore,
+	suilv1.ScheduleService_ListPauses_FullMethodName:       NeedsStore,
 
 	suilv1.LedgerService_ServiceDesc.ServiceName:        NeedsSite,
 	suilv1.ScheduleService_ServiceDesc.ServiceName:      NeedsSite,

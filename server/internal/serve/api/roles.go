@@ -56,13 +56,16 @@ var roles = map[string]suilv1.AccessRole{
 	suilv1.SiteService_GetConfig_FullMethodName:             viewer,
 	suilv1.SiteService_GetSchema_FullMethodName:             viewer,
 	suilv1.SiteService_ListModules_FullMethodName:           viewer,
+	suilv1.SiteService_ListTasks_FullMethodName:             viewer,
 	suilv1.SiteService_ValidateSite_FullMethodName:          viewer,
 
 	suilv1.NodeService_CollectFacts_FullMethodName: planner,
-	// For an apply, these three need an operator: see requireFor.
-	suilv1.RunService_CancelRun_FullMethodName: planner,
-	suilv1.RunService_ResumeRun_FullMethodName: planner,
-	suilv1.RunService_StartRun_FullMethodName:  planner,
+	// For an apply, these need an operator: see requireFor. So does a task with params,
+	// and resuming a command or a fetch needs an admin.
+	suilv1.ActionService_StartTask_FullMethodName: planner,
+	suilv1.RunService_CancelRun_FullMethodName:    planner,
+	suilv1.RunService_ResumeRun_FullMethodName:    planner,
+	suilv1.RunService_StartRun_FullMethodName:     planner,
 
 	suilv1.LedgerService_ForgetMachines_FullMethodName:   operator,
 	suilv1.MachineService_DisownResources_FullMethodName: operator,
@@ -72,14 +75,18 @@ var roles = map[string]suilv1.AccessRole{
 
 	suilv1.ImportService_ImportReports_FullMethodName: reporter,
 
-	suilv1.InspectService_InspectNodes_FullMethodName:    admin,
-	suilv1.MachineService_DeleteOriginals_FullMethodName: admin,
-	suilv1.MachineService_GetOriginal_FullMethodName:     admin,
-	suilv1.MachineService_ListOriginals_FullMethodName:   admin,
-	suilv1.RevisionService_PushRevision_FullMethodName:   admin,
-	suilv1.TokenService_CreateToken_FullMethodName:       admin,
-	suilv1.TokenService_ListTokens_FullMethodName:        admin,
-	suilv1.TokenService_RevokeToken_FullMethodName:       admin,
+	suilv1.ActionService_ListCommandResults_FullMethodName: admin,
+	suilv1.ActionService_ReadFetchedFile_FullMethodName:    admin,
+	suilv1.ActionService_StartCommand_FullMethodName:       admin,
+	suilv1.ActionService_StartFetch_FullMethodName:         admin,
+	suilv1.InspectService_InspectNodes_FullMethodName:      admin,
+	suilv1.MachineService_DeleteOriginals_FullMethodName:   admin,
+	suilv1.MachineService_GetOriginal_FullMethodName:       admin,
+	suilv1.MachineService_ListOriginals_FullMethodName:     admin,
+	suilv1.RevisionService_PushRevision_FullMethodName:     admin,
+	suilv1.TokenService_CreateToken_FullMethodName:         admin,
+	suilv1.TokenService_ListTokens_FullMethodName:          admin,
+	suilv1.TokenService_RevokeToken_FullMethodName:         admin,
 }
 
 func authorize(caller *suilv1.Token, method string) error {

@@ -23,7 +23,11 @@ func (s services) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (
 	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
 		return nil, err
 	}
-	run, err := s.Engine.Resume(ctx, callerOf(ctx).GetActor(), req)
+	resume := s.Engine.Resume
+	if require(callerOf(ctx), admin) == nil {
+		resume = s.Engine.ResumeAny
+	}
+	run, err := resume(ctx, callerOf(ctx).GetActor(), req)
 	return &suilv1.ResumeRunResponse{Run: run}, err
 }
 

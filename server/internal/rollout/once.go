@@ -1,0 +1,37 @@
+package rollout
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+)
+
+// onceRequest is the request for a task, a command or a fetch: what it has in common with an apply's, and the rest.
+type onceRequest struct {
+	*suilv1.StartRunRequest
+	call proto.Message
+}
+
+// startOnce starts a task, a command or a fetch. The record has only its sort.
+func (e *Engine) startOnce(ctx context.Context, actor string, req onceRequest, record *storev1.Run) (*suilv1.Run, error) {
+	if len(req.GetModules()) > 0 {
+		return nil, fault.Invalid.Errorf("only a run of the site can be limited to modules")
+	}
+	return e.startAsked(ctx, actor, req, req.StartRunRequest, record)
+}
+
+// checkOnce refuses what a run of a task, a command or a fetch cannot do.
+func checkOnce(record *storev1.Run, asked *suilv1.Rollout) error {
+	switch info := record.GetInfo(); {
+	case convergesNodes(record):
+	case asked.GetPrune():
+		return fault.Invalid.Errorf("only a run of the site can prune")
+	case isAdHoc(record) && info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY:
+		return fault.Invalid.Errorf("a command or a fetch has no plan")
+	}
+	return nil
+}
