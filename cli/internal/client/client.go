@@ -32,6 +32,7 @@ type Client struct {
 	Site        suilv1.SiteServiceClient
 	Nodes       suilv1.NodeServiceClient
 	Runs        suilv1.RunServiceClient
+	Actions     suilv1.ActionServiceClient
 	History     suilv1.HistoryServiceClient
 	Ledger      suilv1.LedgerServiceClient
 	Imports     suilv1.ImportServiceClient
@@ -56,6 +57,7 @@ func newClient(conn connection, address string) *Client {
 		Site:        suilv1.NewSiteServiceClient(conn),
 		Nodes:       suilv1.NewNodeServiceClient(conn),
 		Runs:        suilv1.NewRunServiceClient(conn),
+		Actions:     suilv1.NewActionServiceClient(conn),
 		History:     suilv1.NewHistoryServiceClient(conn),
 		Ledger:      suilv1.NewLedgerServiceClient(conn),
 		Imports:     suilv1.NewImportServiceClient(conn),

@@ -22,6 +22,8 @@ type step struct {
 	planID string          // the plan that an apply is bound to
 	shown  *progress.State // that plan, if the user has just read it
 	key    string          // the idempotency key
+	// progressOnly says that the caller shows the run's results itself.
+	progressOnly bool
 }
 
 // run starts a run and shows it to its end. When ctx ends it cancels the run
@@ -57,14 +59,19 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 			detach(fmt.Errorf("the run was not canceled: %w", err))
 		}
 	})()
-	return a.watch(watching, run.GetId(), s.shown)
+	return a.watch(watching, run.GetId(), s)
 }
 
 // watch shows a run to its end.
-func (a *app) watch(ctx context.Context, runID string, shown *progress.State) (*progress.State, error) {
-	display := progress.Start(a.console, progress.Options{JSON: a.settings.JSON, Plan: shown})
-	err := a.client.Watch(ctx, &suilv1.WatchRunRequest{RunId: runID, ShowSensitive: a.showSensitive}, display)
-	state := display.Stop()
+func (a *app) watch(ctx context.Context, runID string, s step) (state *progress.State, err error) {
+	request := &suilv1.WatchRunRequest{RunId: runID, ShowSensitive: a.showSensitive}
+	if s.progressOnly {
+		state, err = a.watchProgress(ctx, request)
+	} else {
+		display := progress.Start(a.console, progress.Options{JSON: a.settings.JSON, Plan: s.shown})
+		err = a.client.Watch(ctx, request, display)
+		state = display.Stop()
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -76,6 +76,7 @@ suilctl apply`,
 		}
 	}
 	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
+	section("Doing something once", a.taskCommand(), a.execCommand(), a.fetchCommand())
 	section("Adopting and giving up", a.inspectCommand(), a.originalCommand(), a.disownCommand())
 	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
 		a.queryCommand(), a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())

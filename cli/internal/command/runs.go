@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,7 +58,8 @@ func (a *app) runsShowCommand() *cobra.Command {
 		Use:   "show [RUN [NODE]]",
 		Short: "Show a run, or one node's report",
 		Long: `Show a run, by default the latest. With a node, show that node's whole report.
-A ledger row's report_ref, RUN/NODE, names both at once.`,
+A ledger row's report_ref, RUN/NODE, names both at once. For the run of a
+command, --show-sensitive shows the output as exec did.`,
 		Example: `suilctl runs show
 suilctl runs show latest web1`,
 		Args:              cobra.MaximumNArgs(2),
@@ -100,6 +102,9 @@ func (a *app) showRun(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	if run.GetCommand() != nil && a.showSensitive {
+		return a.showCommandResults(ctx, run)
+	}
 	nodes, err := a.client.ListRunNodes(ctx, run.GetId())
 	if err != nil {
 		return err
@@ -141,7 +146,7 @@ suilctl runs watch latest --json`,
 		if err != nil {
 			return err
 		}
-		state, err := a.watch(ctx, run.GetId(), nil)
+		state, err := a.watch(ctx, run.GetId(), step{})
 		if err != nil {
 			return err
 		}
@@ -178,7 +183,10 @@ func (a *app) runsResumeCommand() *cobra.Command {
 		Use:   "resume [RUN]",
 		Short: "Apply again to the nodes that a run did not converge",
 		Long: `Apply again, on the same revision, to the nodes that an apply did not converge:
-by default the latest apply. It shows the plan and asks, as apply does.`,
+by default the latest apply. It shows the plan and asks, as apply does.
+
+A task counts as an apply. A command or a fetch is resumed only if you name its
+run. On those nodes, all three are done again from the start.`,
 		Example: `suilctl runs resume
 suilctl runs resume latest --yes --max-failures 1`,
 		Args:              cobra.MaximumNArgs(1),
@@ -186,40 +194,70 @@ suilctl runs resume latest --yes --max-failures 1`,
 	}
 	rollout, options := addRollout(cmd.Flags()), addApplyOptions(cmd.Flags())
 	a.addShowSensitive(cmd)
+	dir := cmd.Flags().String("to", "", "for a fetch: the `folder` to copy into")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := a.canApprove(options); err != nil {
+		if err := a.canApprove(options); err != nil && *dir == "" {
 			return err
 		}
 		if err := a.connect(ctx); err != nil {
 			return err
 		}
-		runID, err := a.findApply(ctx, runName(args))
+		first, err := a.findApply(ctx, runName(args))
 		if err != nil {
 			return err
 		}
-		return a.apply(ctx, func(ctx context.Context, s step) (*suilv1.Run, error) {
+		start := func(ctx context.Context, s step) (*suilv1.Run, error) {
 			response, err := a.client.Runs.ResumeRun(ctx, &suilv1.ResumeRunRequest{
-				RunId: runID, Mode: s.mode, PlanId: s.planID, Rollout: rollout, IdempotencyKey: s.key, OverridePause: options.overridePause,
+				RunId: first.GetId(), Mode: s.mode, PlanId: s.planID, Rollout: rollout, IdempotencyKey: s.key, OverridePause: options.overridePause,
 			})
 			return response.GetRun(), err
-		}, options)
+		}
+		switch {
+		case (first.GetFetch() != nil) != (*dir != ""):
+			return fault.Invalid.Errorf("resuming a fetch needs --to, and no other run takes it")
+		case first.GetFetch() != nil:
+			return a.fetch(ctx, *dir, options.key, start)
+		case first.GetCommand() != nil:
+			return a.resumeCommand(ctx, first, start, options)
+		}
+		return a.apply(ctx, start, options)
 	})
 	return cmd
 }
 
-// findApply reads "latest" as the latest apply: plans made since do not count.
-func (a *app) findApply(ctx context.Context, name string) (runID string, err error) {
+// resumeCommand runs a command again where it did not succeed.
+func (a *app) resumeCommand(ctx context.Context, first *suilv1.Run, start starter, o *applyOptions) error {
+	if !o.yes {
+		nodes, err := a.client.ListRunNodes(ctx, first.GetId())
+		if err != nil {
+			return err
+		}
+		nodes = slices.DeleteFunc(nodes, func(n *suilv1.RunNode) bool { return n.GetRow() != nil && n.GetRow().GetFailure() == nil })
+		if len(nodes) == 0 {
+			return fault.Precondition.Errorf("run %s has no node to resume", view.ShortRun(first.GetId()))
+		}
+		if err := a.confirmCommand(ctx, first.GetCommand(), each(nodes, (*suilv1.RunNode).GetNode)); err != nil {
+			return err
+		}
+	}
+	return a.exec(ctx, o.key, start)
+}
+
+// findApply reads "latest" as the latest apply of the site or of a task. Plans made since do not
+// count, and nor do commands and fetches: a look at a failed node must not become the thing that is repeated.
+func (a *app) findApply(ctx context.Context, name string) (*suilv1.Run, error) {
 	if name != latest {
-		return name, nil
+		return a.findRun(ctx, name)
 	}
-	runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY}, 1)
+	const window = 100
+	runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY}, window)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if len(runs) == 0 {
-		return "", fault.NotFound.Errorf("there has been no apply to resume")
+	if runs = slices.DeleteFunc(runs, isAdHoc); len(runs) == 0 {
+		return nil, fault.NotFound.Errorf("there has been no apply to resume")
 	}
-	return runs[0].GetId(), nil
+	return runs[0], nil
 }
 
 func (a *app) runsDiffCommand() *cobra.Command {

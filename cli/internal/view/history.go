@@ -27,6 +27,7 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 	lines := properties(
 		"run", run.GetId(),
 		"mode", Words(run.GetMode()),
+		"action", action(run),
 		"state", Words(run.GetState()),
 		"started", localTime(run.GetStartedAt())+" by "+run.GetTriggeredBy(),
 		"revision", run.GetRevision(),

@@ -9,10 +9,15 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Title returns "Plan" or "Apply".
+// Title returns "Plan", "Apply", "Exec" or "Fetch".
 func Title(run *suilv1.Run) string {
-	if isPlan(run) {
+	switch {
+	case isPlan(run):
 		return "Plan"
+	case run.GetCommand() != nil:
+		return "Exec"
+	case run.GetFetch() != nil:
+		return "Fetch"
 	}
 	return "Apply"
 }
@@ -27,6 +32,9 @@ func Heading(run *suilv1.Run) styled.Line {
 	}
 	if len(run.GetModules()) > 0 {
 		about += ", only " + strings.Join(run.GetModules(), ", ")
+	}
+	if run.GetTask() != nil {
+		about = action(run) + ", " + about
 	}
 	return separated(" ", styled.Bold.Text(Title(run)+" "+ShortRun(run.GetId())), styled.Faint.Text("("+about+")"))
 }
@@ -72,6 +80,9 @@ func rowStatus(row *suilv1.ConvergenceRun) styled.Line {
 	if row == nil {
 		return nil
 	}
+	if word := adHocSuccess(row.GetAction()); word != "" && row.GetFinishedAt() != nil && row.GetFailure() == nil {
+		return styled.Green.Text(word)
+	}
 	return status(row.GetStatus(), row.GetFailure())
 }
 
@@ -99,6 +110,7 @@ func status(s suilv1.ConvergenceStatus, failure *suilv1.Failure) styled.Line {
 func NodeEffort(row *suilv1.ConvergenceRun) styled.Line {
 	var resources string
 	switch total := Count(row.GetResourcesTotal(), "resource"); {
+	case adHocSuccess(row.GetAction()) != "":
 	case row.GetResourcesChanged() > 0:
 		resources = fmt.Sprintf("%d of %s", row.GetResourcesChanged(), total)
 	case row.GetResourcesTotal() > 0 && row.GetFailure() == nil:
@@ -109,13 +121,18 @@ func NodeEffort(row *suilv1.ConvergenceRun) styled.Line {
 
 // Counts counts a run's nodes that have ended, by how they ended.
 func Counts(run *suilv1.Run, counts *suilv1.NodeCounts) styled.Line {
-	changed := "changed"
-	if isPlan(run) {
+	changed, unchanged := "changed", "unchanged"
+	switch {
+	case isPlan(run):
 		changed = "to change"
+	case run.GetCommand() != nil:
+		changed = adHocSuccess("exec")
+	case run.GetFetch() != nil:
+		unchanged = adHocSuccess("fetch")
 	}
 	return separated(", ",
 		countOf(styled.Yellow, counts.GetChanged(), changed),
-		countOf(styled.Green, counts.GetUnchanged(), "unchanged"),
+		countOf(styled.Green, counts.GetUnchanged(), unchanged),
 		countOf(styled.Red, counts.GetFailed(), "failed"),
 		countOf(styled.Red, counts.GetUnreachable(), "unreachable"),
 		countOf(styled.Faint, counts.GetSkipped(), "skipped"))

@@ -71,6 +71,7 @@ func Runs() Table[*suilv1.Run] {
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
 		{Name: "nodes", Cell: allCounts},
 		{Name: "revision", Exact: (*suilv1.Run).GetRevision},
+		{Name: "action", Cell: func(r *suilv1.Run) styled.Line { return styled.Plain.Text(action(r)).Fit(60) }, Exact: action},
 	}
 }
 

@@ -196,11 +196,121 @@ func (x *StartTaskResponse) GetRun() *Run {
 	return nil
 }
 
+// SelectNodesRequest is the request of SelectNodes.
+type SelectNodesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision. Empty means the current one.
+	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The nodes. A selector that matches nothing answers NOT_FOUND.
+	Targets       *Selector `protobuf:"bytes,2,opt,name=targets,proto3" json:"targets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SelectNodesRequest) Reset() {
+	*x = SelectNodesRequest{}
+	mi := &file_suil_v1_action_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SelectNodesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SelectNodesRequest) ProtoMessage() {}
+
+func (x *SelectNodesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_action_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SelectNodesRequest.ProtoReflect.Descriptor instead.
+func (*SelectNodesRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SelectNodesRequest) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *SelectNodesRequest) GetTargets() *Selector {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+// SelectNodesResponse is the response of SelectNodes.
+type SelectNodesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision that was read.
+	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The nodes' names, sorted.
+	Nodes         []string `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SelectNodesResponse) Reset() {
+	*x = SelectNodesResponse{}
+	mi := &file_suil_v1_action_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SelectNodesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SelectNodesResponse) ProtoMessage() {}
+
+func (x *SelectNodesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_action_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SelectNodesResponse.ProtoReflect.Descriptor instead.
+func (*SelectNodesResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *SelectNodesResponse) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *SelectNodesResponse) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
 // StartCommandRequest is the request of StartCommand.
 type StartCommandRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As for an apply, but without modules, prune and a plan. Its mode must be APPLY. Of the
-	// site's rollout settings only parallel, order and limits count: unless the request
+	// site's rollout settings only parallel and order count: unless the request
 	// says otherwise, there is one wave, and no failure halts it.
 	Run *StartRunRequest `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
 	// The command.
@@ -211,7 +321,7 @@ type StartCommandRequest struct {
 
 func (x *StartCommandRequest) Reset() {
 	*x = StartCommandRequest{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[2]
+	mi := &file_suil_v1_action_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +333,7 @@ func (x *StartCommandRequest) String() string {
 func (*StartCommandRequest) ProtoMessage() {}
 
 func (x *StartCommandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[2]
+	mi := &file_suil_v1_action_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +346,7 @@ func (x *StartCommandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartCommandRequest.ProtoReflect.Descriptor instead.
 func (*StartCommandRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *StartCommandRequest) GetRun() *StartRunRequest {
@@ -264,7 +374,7 @@ type StartCommandResponse struct {
 
 func (x *StartCommandResponse) Reset() {
 	*x = StartCommandResponse{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[3]
+	mi := &file_suil_v1_action_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +386,7 @@ func (x *StartCommandResponse) String() string {
 func (*StartCommandResponse) ProtoMessage() {}
 
 func (x *StartCommandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[3]
+	mi := &file_suil_v1_action_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +399,7 @@ func (x *StartCommandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartCommandResponse.ProtoReflect.Descriptor instead.
 func (*StartCommandResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *StartCommandResponse) GetRun() *Run {
@@ -310,7 +420,7 @@ type ListCommandResultsRequest struct {
 
 func (x *ListCommandResultsRequest) Reset() {
 	*x = ListCommandResultsRequest{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[4]
+	mi := &file_suil_v1_action_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -322,7 +432,7 @@ func (x *ListCommandResultsRequest) String() string {
 func (*ListCommandResultsRequest) ProtoMessage() {}
 
 func (x *ListCommandResultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[4]
+	mi := &file_suil_v1_action_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -335,7 +445,7 @@ func (x *ListCommandResultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCommandResultsRequest.ProtoReflect.Descriptor instead.
 func (*ListCommandResultsRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListCommandResultsRequest) GetRunId() string {
@@ -356,7 +466,7 @@ type ListCommandResultsResponse struct {
 
 func (x *ListCommandResultsResponse) Reset() {
 	*x = ListCommandResultsResponse{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[5]
+	mi := &file_suil_v1_action_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -368,7 +478,7 @@ func (x *ListCommandResultsResponse) String() string {
 func (*ListCommandResultsResponse) ProtoMessage() {}
 
 func (x *ListCommandResultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[5]
+	mi := &file_suil_v1_action_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -381,7 +491,7 @@ func (x *ListCommandResultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCommandResultsResponse.ProtoReflect.Descriptor instead.
 func (*ListCommandResultsResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListCommandResultsResponse) GetResult() *CommandResult {
@@ -414,7 +524,7 @@ type CommandResult struct {
 
 func (x *CommandResult) Reset() {
 	*x = CommandResult{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[6]
+	mi := &file_suil_v1_action_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -426,7 +536,7 @@ func (x *CommandResult) String() string {
 func (*CommandResult) ProtoMessage() {}
 
 func (x *CommandResult) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[6]
+	mi := &file_suil_v1_action_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -439,7 +549,7 @@ func (x *CommandResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommandResult.ProtoReflect.Descriptor instead.
 func (*CommandResult) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CommandResult) GetNode() string {
@@ -487,7 +597,7 @@ func (x *CommandResult) GetMessage() string {
 // StartFetchRequest is the request of StartFetch.
 type StartFetchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As in StartCommandRequest, but the site's limits do not count either.
+	// As in StartCommandRequest.
 	Run *StartRunRequest `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
 	// The file.
 	Fetch         *FetchCall `protobuf:"bytes,2,opt,name=fetch,proto3" json:"fetch,omitempty"`
@@ -497,7 +607,7 @@ type StartFetchRequest struct {
 
 func (x *StartFetchRequest) Reset() {
 	*x = StartFetchRequest{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[7]
+	mi := &file_suil_v1_action_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -509,7 +619,7 @@ func (x *StartFetchRequest) String() string {
 func (*StartFetchRequest) ProtoMessage() {}
 
 func (x *StartFetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[7]
+	mi := &file_suil_v1_action_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -522,7 +632,7 @@ func (x *StartFetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartFetchRequest.ProtoReflect.Descriptor instead.
 func (*StartFetchRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StartFetchRequest) GetRun() *StartRunRequest {
@@ -550,7 +660,7 @@ type StartFetchResponse struct {
 
 func (x *StartFetchResponse) Reset() {
 	*x = StartFetchResponse{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[8]
+	mi := &file_suil_v1_action_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -562,7 +672,7 @@ func (x *StartFetchResponse) String() string {
 func (*StartFetchResponse) ProtoMessage() {}
 
 func (x *StartFetchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[8]
+	mi := &file_suil_v1_action_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -575,7 +685,7 @@ func (x *StartFetchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartFetchResponse.ProtoReflect.Descriptor instead.
 func (*StartFetchResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StartFetchResponse) GetRun() *Run {
@@ -598,7 +708,7 @@ type ReadFetchedFileRequest struct {
 
 func (x *ReadFetchedFileRequest) Reset() {
 	*x = ReadFetchedFileRequest{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[9]
+	mi := &file_suil_v1_action_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -610,7 +720,7 @@ func (x *ReadFetchedFileRequest) String() string {
 func (*ReadFetchedFileRequest) ProtoMessage() {}
 
 func (x *ReadFetchedFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[9]
+	mi := &file_suil_v1_action_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -623,7 +733,7 @@ func (x *ReadFetchedFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadFetchedFileRequest.ProtoReflect.Descriptor instead.
 func (*ReadFetchedFileRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{9}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ReadFetchedFileRequest) GetRunId() string {
@@ -651,7 +761,7 @@ type ReadFetchedFileResponse struct {
 
 func (x *ReadFetchedFileResponse) Reset() {
 	*x = ReadFetchedFileResponse{}
-	mi := &file_suil_v1_action_service_proto_msgTypes[10]
+	mi := &file_suil_v1_action_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -663,7 +773,7 @@ func (x *ReadFetchedFileResponse) String() string {
 func (*ReadFetchedFileResponse) ProtoMessage() {}
 
 func (x *ReadFetchedFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_action_service_proto_msgTypes[10]
+	mi := &file_suil_v1_action_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -676,7 +786,7 @@ func (x *ReadFetchedFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadFetchedFileResponse.ProtoReflect.Descriptor instead.
 func (*ReadFetchedFileResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{10}
+	return file_suil_v1_action_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ReadFetchedFileResponse) GetContent() []byte {
@@ -690,12 +800,18 @@ var File_suil_v1_action_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_action_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/v1/action_service.proto\x12\asuil.v1\x1a\x14suil/v1/action.proto\x1a\x11suil/v1/run.proto\x1a\x19suil/v1/run_service.proto\"e\n" +
+	"\x1csuil/v1/action_service.proto\x12\asuil.v1\x1a\x14suil/v1/action.proto\x1a\x11suil/v1/run.proto\x1a\x19suil/v1/run_service.proto\x1a\x16suil/v1/selector.proto\"e\n" +
 	"\x10StartTaskRequest\x12*\n" +
 	"\x03run\x18\x01 \x01(\v2\x18.suil.v1.StartRunRequestR\x03run\x12%\n" +
 	"\x04task\x18\x02 \x01(\v2\x11.suil.v1.TaskCallR\x04task\"3\n" +
 	"\x11StartTaskResponse\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"q\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"]\n" +
+	"\x12SelectNodesRequest\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\x12+\n" +
+	"\atargets\x18\x02 \x01(\v2\x11.suil.v1.SelectorR\atargets\"G\n" +
+	"\x13SelectNodesResponse\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\x12\x14\n" +
+	"\x05nodes\x18\x02 \x03(\tR\x05nodes\"q\n" +
 	"\x13StartCommandRequest\x12*\n" +
 	"\x03run\x18\x01 \x01(\v2\x18.suil.v1.StartRunRequestR\x03run\x12.\n" +
 	"\acommand\x18\x02 \x01(\v2\x14.suil.v1.CommandCallR\acommand\"6\n" +
@@ -732,9 +848,10 @@ const file_suil_v1_action_service_proto_rawDesc = "" +
 	"\x1bCOMMAND_OUTCOME_UNREACHABLE\x10\x04\x12\x1b\n" +
 	"\x17COMMAND_OUTCOME_UNKNOWN\x10\x05\x12\x1b\n" +
 	"\x17COMMAND_OUTCOME_SKIPPED\x10\x06\x12\x1d\n" +
-	"\x19COMMAND_OUTCOME_NOT_TRIED\x10\a2\xa0\x03\n" +
+	"\x19COMMAND_OUTCOME_NOT_TRIED\x10\a2\xea\x03\n" +
 	"\rActionService\x12B\n" +
-	"\tStartTask\x12\x19.suil.v1.StartTaskRequest\x1a\x1a.suil.v1.StartTaskResponse\x12K\n" +
+	"\tStartTask\x12\x19.suil.v1.StartTaskRequest\x1a\x1a.suil.v1.StartTaskResponse\x12H\n" +
+	"\vSelectNodes\x12\x1b.suil.v1.SelectNodesRequest\x1a\x1c.suil.v1.SelectNodesResponse\x12K\n" +
 	"\fStartCommand\x12\x1c.suil.v1.StartCommandRequest\x1a\x1d.suil.v1.StartCommandResponse\x12_\n" +
 	"\x12ListCommandResults\x12\".suil.v1.ListCommandResultsRequest\x1a#.suil.v1.ListCommandResultsResponse0\x01\x12E\n" +
 	"\n" +
@@ -754,53 +871,59 @@ func file_suil_v1_action_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_action_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_action_service_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_suil_v1_action_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_suil_v1_action_service_proto_goTypes = []any{
 	(CommandOutcome)(0),                // 0: suil.v1.CommandOutcome
 	(*StartTaskRequest)(nil),           // 1: suil.v1.StartTaskRequest
 	(*StartTaskResponse)(nil),          // 2: suil.v1.StartTaskResponse
-	(*StartCommandRequest)(nil),        // 3: suil.v1.StartCommandRequest
-	(*StartCommandResponse)(nil),       // 4: suil.v1.StartCommandResponse
-	(*ListCommandResultsRequest)(nil),  // 5: suil.v1.ListCommandResultsRequest
-	(*ListCommandResultsResponse)(nil), // 6: suil.v1.ListCommandResultsResponse
-	(*CommandResult)(nil),              // 7: suil.v1.CommandResult
-	(*StartFetchRequest)(nil),          // 8: suil.v1.StartFetchRequest
-	(*StartFetchResponse)(nil),         // 9: suil.v1.StartFetchResponse
-	(*ReadFetchedFileRequest)(nil),     // 10: suil.v1.ReadFetchedFileRequest
-	(*ReadFetchedFileResponse)(nil),    // 11: suil.v1.ReadFetchedFileResponse
-	(*StartRunRequest)(nil),            // 12: suil.v1.StartRunRequest
-	(*TaskCall)(nil),                   // 13: suil.v1.TaskCall
-	(*Run)(nil),                        // 14: suil.v1.Run
-	(*CommandCall)(nil),                // 15: suil.v1.CommandCall
-	(*FetchCall)(nil),                  // 16: suil.v1.FetchCall
+	(*SelectNodesRequest)(nil),         // 3: suil.v1.SelectNodesRequest
+	(*SelectNodesResponse)(nil),        // 4: suil.v1.SelectNodesResponse
+	(*StartCommandRequest)(nil),        // 5: suil.v1.StartCommandRequest
+	(*StartCommandResponse)(nil),       // 6: suil.v1.StartCommandResponse
+	(*ListCommandResultsRequest)(nil),  // 7: suil.v1.ListCommandResultsRequest
+	(*ListCommandResultsResponse)(nil), // 8: suil.v1.ListCommandResultsResponse
+	(*CommandResult)(nil),              // 9: suil.v1.CommandResult
+	(*StartFetchRequest)(nil),          // 10: suil.v1.StartFetchRequest
+	(*StartFetchResponse)(nil),         // 11: suil.v1.StartFetchResponse
+	(*ReadFetchedFileRequest)(nil),     // 12: suil.v1.ReadFetchedFileRequest
+	(*ReadFetchedFileResponse)(nil),    // 13: suil.v1.ReadFetchedFileResponse
+	(*StartRunRequest)(nil),            // 14: suil.v1.StartRunRequest
+	(*TaskCall)(nil),                   // 15: suil.v1.TaskCall
+	(*Run)(nil),                        // 16: suil.v1.Run
+	(*Selector)(nil),                   // 17: suil.v1.Selector
+	(*CommandCall)(nil),                // 18: suil.v1.CommandCall
+	(*FetchCall)(nil),                  // 19: suil.v1.FetchCall
 }
 var file_suil_v1_action_service_proto_depIdxs = []int32{
-	12, // 0: suil.v1.StartTaskRequest.run:type_name -> suil.v1.StartRunRequest
-	13, // 1: suil.v1.StartTaskRequest.task:type_name -> suil.v1.TaskCall
-	14, // 2: suil.v1.StartTaskResponse.run:type_name -> suil.v1.Run
-	12, // 3: suil.v1.StartCommandRequest.run:type_name -> suil.v1.StartRunRequest
-	15, // 4: suil.v1.StartCommandRequest.command:type_name -> suil.v1.CommandCall
-	14, // 5: suil.v1.StartCommandResponse.run:type_name -> suil.v1.Run
-	7,  // 6: suil.v1.ListCommandResultsResponse.result:type_name -> suil.v1.CommandResult
-	0,  // 7: suil.v1.CommandResult.outcome:type_name -> suil.v1.CommandOutcome
-	12, // 8: suil.v1.StartFetchRequest.run:type_name -> suil.v1.StartRunRequest
-	16, // 9: suil.v1.StartFetchRequest.fetch:type_name -> suil.v1.FetchCall
-	14, // 10: suil.v1.StartFetchResponse.run:type_name -> suil.v1.Run
-	1,  // 11: suil.v1.ActionService.StartTask:input_type -> suil.v1.StartTaskRequest
-	3,  // 12: suil.v1.ActionService.StartCommand:input_type -> suil.v1.StartCommandRequest
-	5,  // 13: suil.v1.ActionService.ListCommandResults:input_type -> suil.v1.ListCommandResultsRequest
-	8,  // 14: suil.v1.ActionService.StartFetch:input_type -> suil.v1.StartFetchRequest
-	10, // 15: suil.v1.ActionService.ReadFetchedFile:input_type -> suil.v1.ReadFetchedFileRequest
-	2,  // 16: suil.v1.ActionService.StartTask:output_type -> suil.v1.StartTaskResponse
-	4,  // 17: suil.v1.ActionService.StartCommand:output_type -> suil.v1.StartCommandResponse
-	6,  // 18: suil.v1.ActionService.ListCommandResults:output_type -> suil.v1.ListCommandResultsResponse
-	9,  // 19: suil.v1.ActionService.StartFetch:output_type -> suil.v1.StartFetchResponse
-	11, // 20: suil.v1.ActionService.ReadFetchedFile:output_type -> suil.v1.ReadFetchedFileResponse
-	16, // [16:21] is the sub-list for method output_type
-	11, // [11:16] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 0: suil.v1.StartTaskRequest.run:type_name -> suil.v1.StartRunRequest
+	15, // 1: suil.v1.StartTaskRequest.task:type_name -> suil.v1.TaskCall
+	16, // 2: suil.v1.StartTaskResponse.run:type_name -> suil.v1.Run
+	17, // 3: suil.v1.SelectNodesRequest.targets:type_name -> suil.v1.Selector
+	14, // 4: suil.v1.StartCommandRequest.run:type_name -> suil.v1.StartRunRequest
+	18, // 5: suil.v1.StartCommandRequest.command:type_name -> suil.v1.CommandCall
+	16, // 6: suil.v1.StartCommandResponse.run:type_name -> suil.v1.Run
+	9,  // 7: suil.v1.ListCommandResultsResponse.result:type_name -> suil.v1.CommandResult
+	0,  // 8: suil.v1.CommandResult.outcome:type_name -> suil.v1.CommandOutcome
+	14, // 9: suil.v1.StartFetchRequest.run:type_name -> suil.v1.StartRunRequest
+	19, // 10: suil.v1.StartFetchRequest.fetch:type_name -> suil.v1.FetchCall
+	16, // 11: suil.v1.StartFetchResponse.run:type_name -> suil.v1.Run
+	1,  // 12: suil.v1.ActionService.StartTask:input_type -> suil.v1.StartTaskRequest
+	3,  // 13: suil.v1.ActionService.SelectNodes:input_type -> suil.v1.SelectNodesRequest
+	5,  // 14: suil.v1.ActionService.StartCommand:input_type -> suil.v1.StartCommandRequest
+	7,  // 15: suil.v1.ActionService.ListCommandResults:input_type -> suil.v1.ListCommandResultsRequest
+	10, // 16: suil.v1.ActionService.StartFetch:input_type -> suil.v1.StartFetchRequest
+	12, // 17: suil.v1.ActionService.ReadFetchedFile:input_type -> suil.v1.ReadFetchedFileRequest
+	2,  // 18: suil.v1.ActionService.StartTask:output_type -> suil.v1.StartTaskResponse
+	4,  // 19: suil.v1.ActionService.SelectNodes:output_type -> suil.v1.SelectNodesResponse
+	6,  // 20: suil.v1.ActionService.StartCommand:output_type -> suil.v1.StartCommandResponse
+	8,  // 21: suil.v1.ActionService.ListCommandResults:output_type -> suil.v1.ListCommandResultsResponse
+	11, // 22: suil.v1.ActionService.StartFetch:output_type -> suil.v1.StartFetchResponse
+	13, // 23: suil.v1.ActionService.ReadFetchedFile:output_type -> suil.v1.ReadFetchedFileResponse
+	18, // [18:24] is the sub-list for method output_type
+	12, // [12:18] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_action_service_proto_init() }
@@ -811,14 +934,15 @@ func file_suil_v1_action_service_proto_init() {
 	file_suil_v1_action_proto_init()
 	file_suil_v1_run_proto_init()
 	file_suil_v1_run_service_proto_init()
-	file_suil_v1_action_service_proto_msgTypes[6].OneofWrappers = []any{}
+	file_suil_v1_selector_proto_init()
+	file_suil_v1_action_service_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_action_service_proto_rawDesc), len(file_suil_v1_action_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	ActionService_StartTask_FullMethodName          = "/suil.v1.ActionService/StartTask"
+	ActionService_SelectNodes_FullMethodName        = "/suil.v1.ActionService/SelectNodes"
 	ActionService_StartCommand_FullMethodName       = "/suil.v1.ActionService/StartCommand"
 	ActionService_ListCommandResults_FullMethodName = "/suil.v1.ActionService/ListCommandResults"
 	ActionService_StartFetch_FullMethodName         = "/suil.v1.ActionService/StartFetch"
@@ -36,6 +37,9 @@ type ActionServiceClient interface {
 	// StartTask plans or applies a task, and returns at once. A plan needs a planner or,
 	// if it gives params, an operator.
 	StartTask(ctx context.Context, in *StartTaskRequest, opts ...grpc.CallOption) (*StartTaskResponse, error)
+	// SelectNodes names the nodes that a command would run on, even while the site's modules are
+	// broken. It stores the revision, so that the run can name it. It needs an admin.
+	SelectNodes(ctx context.Context, in *SelectNodesRequest, opts ...grpc.CallOption) (*SelectNodesResponse, error)
 	// StartCommand runs a program on nodes, and returns at once. It needs an admin.
 	StartCommand(ctx context.Context, in *StartCommandRequest, opts ...grpc.CallOption) (*StartCommandResponse, error)
 	// ListCommandResults sends how a command ended on each node of its run, in the run's
@@ -60,6 +64,16 @@ func (c *actionServiceClient) StartTask(ctx context.Context, in *StartTaskReques
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(StartTaskResponse)
 	err := c.cc.Invoke(ctx, ActionService_StartTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *actionServiceClient) SelectNodes(ctx context.Context, in *SelectNodesRequest, opts ...grpc.CallOption) (*SelectNodesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SelectNodesResponse)
+	err := c.cc.Invoke(ctx, ActionService_SelectNodes_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +148,9 @@ type ActionServiceServer interface {
 	// StartTask plans or applies a task, and returns at once. A plan needs a planner or,
 	// if it gives params, an operator.
 	StartTask(context.Context, *StartTaskRequest) (*StartTaskResponse, error)
+	// SelectNodes names the nodes that a command would run on, even while the site's modules are
+	// broken. It stores the revision, so that the run can name it. It needs an admin.
+	SelectNodes(context.Context, *SelectNodesRequest) (*SelectNodesResponse, error)
 	// StartCommand runs a program on nodes, and returns at once. It needs an admin.
 	StartCommand(context.Context, *StartCommandRequest) (*StartCommandResponse, error)
 	// ListCommandResults sends how a command ended on each node of its run, in the run's
@@ -156,6 +173,9 @@ type UnimplementedActionServiceServer struct{}
 
 func (UnimplementedActionServiceServer) StartTask(context.Context, *StartTaskRequest) (*StartTaskResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StartTask not implemented")
+}
+func (UnimplementedActionServiceServer) SelectNodes(context.Context, *SelectNodesRequest) (*SelectNodesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SelectNodes not implemented")
 }
 func (UnimplementedActionServiceServer) StartCommand(context.Context, *StartCommandRequest) (*StartCommandResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StartCommand not implemented")
@@ -204,6 +224,24 @@ func _ActionService_StartTask_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ActionServiceServer).StartTask(ctx, req.(*StartTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ActionService_SelectNodes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SelectNodesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ActionServiceServer).SelectNodes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ActionService_SelectNodes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ActionServiceServer).SelectNodes(ctx, req.(*SelectNodesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -276,6 +314,10 @@ var ActionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "StartTask",
 			Handler:    _ActionService_StartTask_Handler,
+		},
+		{
+			MethodName: "SelectNodes",
+			Handler:    _ActionService_SelectNodes_Handler,
 		},
 		{
 			MethodName: "StartCommand",

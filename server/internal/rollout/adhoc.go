@@ -55,16 +55,11 @@ func (e *Engine) StartFetch(ctx context.Context, actor string, req *suilv1.Start
 	return e.startOnce(ctx, actor, onceRequest{req.GetRun(), req.GetFetch()}, &storev1.Run{Sort: &storev1.Run_Fetch{Fetch: req.GetFetch()}})
 }
 
-// adHocRollout returns the settings that a command or a fetch starts from. It is mostly a question
-// to all nodes, so it has one wave that no failure halts. A command may still restart a service,
-// so the site's limits hold for it.
-func adHocRollout(record *storev1.Run, ofSite *suilv1.Rollout) *suilv1.Rollout {
+// adHocRollout returns the settings that a command or a fetch starts from. It is mostly a question to all
+// nodes, and often asked while some are down or drained. So it has one wave, which no failure and no limit halts.
+func adHocRollout(ofSite *suilv1.Rollout) *suilv1.Rollout {
 	all := &suilv1.Amount{Kind: &suilv1.Amount_Percent{Percent: 100}}
-	settings := &suilv1.Rollout{Waves: []*suilv1.Amount{all}, MaxFailures: proto.CloneOf(all), Order: ofSite.GetOrder(), Parallel: ofSite.GetParallel()}
-	if record.GetCommand() != nil {
-		settings.Limits = ofSite.GetLimits()
-	}
-	return settings
+	return &suilv1.Rollout{Waves: []*suilv1.Amount{all}, MaxFailures: proto.CloneOf(all), Order: ofSite.GetOrder(), Parallel: ofSite.GetParallel()}
 }
 
 // runNodeJob does the job of one node, by the run's sort. A command or a fetch has

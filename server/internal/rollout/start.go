@@ -185,7 +185,7 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	info.Revision, info.Commit, info.Problems = rev.ID, rev.Commit, warnings.Problems()
 	defaults := s.Rollout
 	if isAdHoc(o.record) {
-		defaults = adHocRollout(o.record, defaults)
+		defaults = adHocRollout(defaults)
 	}
 	info.Rollout = pace.Override(cmp.Or(info.GetRollout(), defaults), settings)
 	if !convergesNodes(o.record) {

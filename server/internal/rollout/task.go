@@ -181,6 +181,7 @@ func (p *preparation) chooseOne(ctx context.Context) error {
 // storeNarrowed replaces the run's nodes by the one that chooseOne has left, and returns the run's new progress.
 func (p *preparation) storeNarrowed(tx store.RunTx, record *storev1.Run, old *storev1.Progress) (*storev1.Progress, error) {
 	progress := proto.CloneOf(p.narrowed)
+	record.Info.Rollout = p.source.record.GetInfo().GetRollout() // Its stages have other sizes now.
 	progress.Ending, progress.Reason, progress.Canceled = old.GetEnding(), old.GetReason(), old.GetCanceled()
 	return progress, errors.Join(tx.DeleteRun(p.run.id), tx.PutRun(record), tx.PutProgress(progress), tx.PutRunNode(p.nodes[0]))
 }

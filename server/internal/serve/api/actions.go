@@ -42,6 +42,26 @@ func (s services) StartTask(ctx context.Context, req *suilv1.StartTaskRequest) (
 	return &suilv1.StartTaskResponse{Run: run}, err
 }
 
+func (s services) SelectNodes(ctx context.Context, req *suilv1.SelectNodesRequest) (*suilv1.SelectNodesResponse, error) {
+	rev, err := s.Library.OpenForRun(ctx, req.GetRevision())
+	if err != nil {
+		return nil, err
+	}
+	inventory, err := rev.Inventory()
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := inventory.Select(req.GetTargets())
+	if err != nil {
+		return nil, err
+	}
+	resp := &suilv1.SelectNodesResponse{Revision: rev.ID}
+	for _, node := range nodes {
+		resp.Nodes = append(resp.Nodes, node.Name)
+	}
+	return resp, s.Library.Save(ctx, rev, callerOf(ctx).GetActor(), func(store.Tx) error { return nil })
+}
+
 func (s services) StartCommand(ctx context.Context, req *suilv1.StartCommandRequest) (*suilv1.StartCommandResponse, error) {
 	run, err := s.Engine.StartCommand(ctx, callerOf(ctx).GetActor(), req)
 	return &suilv1.StartCommandResponse{Run: run}, err

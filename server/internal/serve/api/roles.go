@@ -77,6 +77,7 @@ var roles = map[string]suilv1.AccessRole{
 
 	suilv1.ActionService_ListCommandResults_FullMethodName: admin,
 	suilv1.ActionService_ReadFetchedFile_FullMethodName:    admin,
+	suilv1.ActionService_SelectNodes_FullMethodName:        admin,
 	suilv1.ActionService_StartCommand_FullMethodName:       admin,
 	suilv1.ActionService_StartFetch_FullMethodName:         admin,
 	suilv1.InspectService_InspectNodes_FullMethodName:      admin,

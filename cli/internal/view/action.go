@@ -1,0 +1,197 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/cli/internal/plain"
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// Tasks is the table of tasks.
+func Tasks() Table[*suilv1.Task] {
+	return Table[*suilv1.Task]{
+		textColumn("name", (*suilv1.Task).GetName),
+		textColumn("params", func(t *suilv1.Task) string {
+			var names []string
+			for _, p := range t.GetParams() {
+				if p.GetRequired() {
+					names = append(names, p.GetName())
+				} else {
+					names = append(names, "["+p.GetName()+"]")
+				}
+			}
+			return strings.Join(names, " ")
+		}),
+		{Name: "origin", Exact: func(t *suilv1.Task) string { return Words(t.GetOrigin()) }},
+		textColumn("description", func(t *suilv1.Task) string { return strings.Join(strings.Fields(t.GetDescription()), " ") }),
+	}
+}
+
+// action says what a run does once. It is empty for a run of the site.
+func action(run *suilv1.Run) string {
+	switch {
+	case run.GetCommand() != nil:
+		return "exec " + commandLine(run.GetCommand())
+	case run.GetFetch() != nil:
+		return "fetch " + shellWord(run.GetFetch().GetPath())
+	case run.GetTask() == nil:
+		return ""
+	}
+	words := []string{"task", run.GetTask().GetName()}
+	for _, p := range run.GetTask().GetParams() {
+		value := shellWord(p.GetValue())
+		if p.GetSecret() {
+			value = "(secret)"
+		}
+		words = append(words, p.GetName()+"="+value)
+	}
+	return strings.Join(words, " ")
+}
+
+// adHocSuccess returns the word for a row with that action that did not fail, or "" if it is no command and no fetch.
+func adHocSuccess(action string) string {
+	return map[string]string{"exec": "succeeded", "fetch": "found"}[action]
+}
+
+func commandLine(call *suilv1.CommandCall) string {
+	var words []string
+	for _, word := range call.GetArgv() {
+		words = append(words, shellWord(word))
+	}
+	if call.GetUser() != "" {
+		words = append(words, "(as "+call.GetUser()+")")
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:,=@%+-]+$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// CommandToRun shows a command and its nodes, for the question before it runs.
+func (w Width) CommandToRun(call *suilv1.CommandCall, nodes []string) []styled.Line {
+	command := separated(" ", styled.Faint.Text("Run:"), styled.Bold.Text(commandLine(call)))
+	return append([]styled.Line{command}, w.names(styled.Faint.Text("On:"), styled.Plain, nodes, allRows)...)
+}
+
+// CommandResults groups nodes by how a command ended there, and by what it printed. It keeps
+// one copy of each output. The zero value is ready to use.
+type CommandResults struct{ nodes map[ending][]string }
+
+// ending is all of a node's result but its name.
+type ending struct {
+	outcome         suilv1.CommandOutcome
+	message, output string
+	truncated       bool
+}
+
+// Add adds a node's result.
+func (c *CommandResults) Add(r *suilv1.CommandResult) {
+	if c.nodes == nil {
+		c.nodes = map[ending][]string{}
+	}
+	e := ending{r.GetOutcome(), r.GetMessage(), r.GetOutput(), r.GetTruncated()}
+	c.nodes[e] = append(c.nodes[e], r.GetNode())
+}
+
+// Lines returns a section for each group, and the run's summary. What went wrong comes last, where it stays on the screen.
+func (c *CommandResults) Lines(run *suilv1.Run, w Width) (lines []styled.Line) {
+	var endings []ending
+	counts := map[suilv1.CommandOutcome]int32{}
+	for e, nodes := range c.nodes {
+		slices.Sort(nodes)
+		endings, counts[e.outcome] = append(endings, e), counts[e.outcome]+int32(len(nodes))
+	}
+	slices.SortFunc(endings, func(a, b ending) int {
+		return cmp.Or(cmp.Compare(a.outcome, b.outcome), cmp.Compare(len(c.nodes[b]), len(c.nodes[a])), cmp.Compare(c.nodes[a][0], c.nodes[b][0]))
+	})
+	var totals []styled.Line
+	for i, e := range endings {
+		style, word := commandOutcome(e.outcome)
+		if i == 0 || e.outcome != endings[i-1].outcome {
+			totals = append(totals, countOf(style, counts[e.outcome], word))
+		}
+		label := style.Textf("%s (%s):", word, Count(len(c.nodes[e]), "node"))
+		lines = slices.Concat(lines, w.names(label, styled.Bold, c.nodes[e], allRows), styled.Indent(2, style.Block(e.message)...))
+		for line := range strings.Lines(e.output) {
+			lines = append(lines, styled.Join(styled.Faint.Text("  | "), styled.Plain.Text(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))))
+		}
+		if e.truncated {
+			lines = append(lines, styled.Yellow.Text("  the rest of the output was left out"))
+		}
+		lines = append(lines, nil)
+	}
+	return append(lines, adHocSummary(run, totals)...)
+}
+
+func commandOutcome(o suilv1.CommandOutcome) (styled.Style, string) {
+	switch o {
+	case suilv1.CommandOutcome_COMMAND_OUTCOME_UNSPECIFIED:
+		return styled.Cyan, "running"
+	case suilv1.CommandOutcome_COMMAND_OUTCOME_SUCCEEDED:
+		return styled.Green, Words(o)
+	case suilv1.CommandOutcome_COMMAND_OUTCOME_SKIPPED, suilv1.CommandOutcome_COMMAND_OUTCOME_NOT_TRIED:
+		return styled.Yellow, Words(o)
+	}
+	return styled.Red, Words(o)
+}
+
+func adHocSummary(run *suilv1.Run, totals []styled.Line) []styled.Line {
+	line := separated(" ", styled.Bold.Text(Title(run)+" "+ShortRun(run.GetId())+":"), separated(", ", totals...))
+	line = separated("; ", line, styled.Faint.Text(elapsed(run.GetStartedAt(), run.GetFinishedAt())))
+	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
+}
+
+// Fetched is what became of one node's file in a fetch.
+type Fetched struct {
+	Node *suilv1.RunNode
+	// File is the copy, if there is one. Error is why there is none, if the node has the file.
+	File, Error string
+	Size        int64
+}
+
+// Outcome returns "copied", "failed", "unreachable", "skipped" or "not_tried".
+func (f Fetched) Outcome() string {
+	switch row := f.Node.GetRow(); {
+	case f.File != "":
+		return "copied"
+	case f.Node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:
+		return "skipped"
+	case row == nil:
+		return "not_tried"
+	case row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
+		return plain.Word(row.GetFailure().GetReason())
+	}
+	return "failed"
+}
+
+// Fetched lists the copies that a fetch made, and then the nodes that gave none.
+func (w Width) Fetched(run *suilv1.Run, all []Fetched) []styled.Line {
+	var copied [][]styled.Line
+	var missing Grouping
+	counts := map[string]int32{}
+	for _, f := range all {
+		word := strings.ReplaceAll(f.Outcome(), "_", " ")
+		if counts[word]++; f.File != "" {
+			copied = append(copied, []styled.Line{styled.Plain.Text(f.File), styled.Faint.Text(fmt.Sprint(f.Size, " bytes"))})
+			continue
+		}
+		failure := f.Node.GetRow().GetFailure()
+		missing.Set(f.Node.GetNode(), "", hinted(styled.Red.Text(word+":"), cmp.Or(f.Error, failure.GetMessage(), f.Node.GetMessage(), "the run ended first"), failure.GetHint()))
+	}
+	totals := []styled.Line{countOf(styled.Green, counts["copied"], "copied")}
+	for _, word := range []string{"failed", "unreachable", "skipped", "not tried"} {
+		totals = append(totals, countOf(styled.Red, counts[word], word))
+	}
+	return slices.Concat(Align(copied), missing.Lines(w), paragraph(adHocSummary(run, totals)))
+}
