@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -16,6 +17,38 @@ func (c *Client) ListTasks(ctx context.Context, revision string) ([]*suilv1.Task
 		r, err := c.Site.ListTasks(ctx, &suilv1.ListTasksRequest{Revision: revision, PageSize: size, PageToken: token})
 		return r.GetTasks(), r.GetNextPageToken(), err
 	})
+}
+
+// StartTask starts a plan or an apply of a task.
+func (c *Client) StartTask(ctx context.Context, scope *suilv1.StartRunRequest, call *suilv1.TaskCall) (*suilv1.Run, error) {
+	return c.startOnce(scope, func(scope *suilv1.StartRunRequest) (*suilv1.Run, error) {
+		r, err := c.Actions.StartTask(ctx, &suilv1.StartTaskRequest{Run: scope, Task: call})
+		return r.GetRun(), err
+	})
+}
+
+// StartCommand starts the run of a command.
+func (c *Client) StartCommand(ctx context.Context, scope *suilv1.StartRunRequest, call *suilv1.CommandCall) (*suilv1.Run, error) {
+	return c.startOnce(scope, func(scope *suilv1.StartRunRequest) (*suilv1.Run, error) {
+		r, err := c.Actions.StartCommand(ctx, &suilv1.StartCommandRequest{Run: scope, Command: call})
+		return r.GetRun(), err
+	})
+}
+
+// startOnce has start make its call with any password, as [Client.SupplyPassword] arranges for an apply.
+func (c *Client) startOnce(scope *suilv1.StartRunRequest, start func(*suilv1.StartRunRequest) (*suilv1.Run, error)) (run *suilv1.Run, err error) {
+	r, supplied := c.Runs.(*passwordRuns)
+	if !supplied {
+		return start(scope)
+	}
+	scope = proto.CloneOf(scope)
+	r.wanted = r.wanted || r.password != "" && scope.GetBootstrapUser() != ""
+	err = r.start(func(contact *suilv1.FirstContact) (err error) {
+		scope.FirstContact = contact
+		run, err = start(scope)
+		return err
+	})
+	return run, err
 }
 
 // CommandResults passes each node's result of a command to use.

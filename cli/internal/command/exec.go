@@ -57,8 +57,7 @@ suilctl exec db1 --user postgres --timeout 30s -- psql -c 'select 1'`,
 			}
 		}
 		return a.exec(ctx, "", func(ctx context.Context, _ step) (*suilv1.Run, error) {
-			response, err := a.client.Actions.StartCommand(ctx, &suilv1.StartCommandRequest{Run: scope, Command: call})
-			return response.GetRun(), err
+			return a.client.StartCommand(ctx, scope, call)
 		})
 	})
 	return cmd

@@ -32,6 +32,7 @@ The exit status is 1 if any node's file could not be copied.
 		Example: `suilctl fetch --role web --path /var/log/nginx/error.log --to logs`,
 	}
 	flags, call, dir := a.addAdHocFlags(cmd), &suilv1.FetchCall{}, new(string)
+	cmd.Flags().Lookup("bootstrap-user").Usage = "log in as this `user`, such as root, with a key"
 	addID(cmd.Flags(), &call.Path, "path", "the absolute `path` of the file on the nodes")
 	addID(cmd.Flags(), dir, "to", "the `folder` to copy it into")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {

@@ -201,7 +201,6 @@ func (a *app) taskStarter(whole *suilv1.StartTaskRequest) starter {
 	return func(ctx context.Context, s step) (*suilv1.Run, error) {
 		request := proto.CloneOf(whole)
 		request.Run.Mode, request.Run.PlanId, request.Run.IdempotencyKey = s.mode, s.planID, s.key
-		response, err := a.client.Actions.StartTask(ctx, request)
-		return response.GetRun(), err
+		return a.client.StartTask(ctx, request.GetRun(), request.GetTask())
 	}
 }
