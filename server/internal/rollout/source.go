@@ -24,9 +24,9 @@ import (
 type source struct {
 	record   *storev1.Run
 	revision *revision.Revision
-	site     *site.Site
-	// compiler is nil for a command or a fetch, whose site's modules may be broken.
-	compiler *compile.Compiler
+	// compiler is nil for a command or a fetch, whose site's modules may be broken. It has only inventory.
+	compiler  *compile.Compiler
+	inventory *site.Site
 	// catalogs is by the run's sort.
 	catalogs catalogSource
 	// machine is set if the run is of a hold: the record as it was when the run was compiled.
@@ -51,7 +51,7 @@ func (r *activeRun) readSource(ctx context.Context) (_ *source, err error) {
 	if s.revision, err = r.library.OpenPinned(ctx, s.record.GetInfo().GetRevision(), pins); err != nil {
 		return nil, err
 	}
-	if s.site, s.compiler, err = openSite(s.record, s.revision); err != nil {
+	if s.inventory, s.compiler, err = openSite(s.record, s.revision); err != nil {
 		return nil, err
 	}
 	s.catalogs, err = r.catalogsOf(ctx, &s)
@@ -69,6 +69,13 @@ func openSite(record *storev1.Run, rev *revision.Revision) (*site.Site, *compile
 		return nil, nil, err
 	}
 	return compiler.Site(), compiler, nil
+}
+
+func (s *source) findNode(name string) (*site.Node, error) {
+	if s.compiler == nil {
+		return s.inventory.Node(name)
+	}
+	return s.compiler.Site().Node(name)
 }
 
 func (s *source) isScheduled() bool { return s.record.GetScheduledUnder() != "" }
@@ -101,7 +108,7 @@ type target struct {
 }
 
 func (r *activeRun) target(ctx context.Context, s *source, name string, j *journal) (*target, error) {
-	node, err := s.site.Node(name)
+	node, err := s.findNode(name)
 	if err != nil {
 		return nil, err
 	}

@@ -154,7 +154,7 @@ func (p *preparation) chooseOne(ctx context.Context) error {
 		if belongsElsewhere(p.source.record, candidate) {
 			continue
 		}
-		node, err := p.source.site.Node(candidate.GetNode())
+		node, err := p.source.findNode(candidate.GetNode())
 		if err != nil {
 			return err
 		}

@@ -16,9 +16,11 @@ const timeBudget = 30 * time.Second
 
 // A scenario is one row of the table.
 type scenario struct {
-	hosts     int
-	files     int
-	drifted   bool
+	hosts   int
+	files   int
+	drifted bool
+	// exec says that Suil only runs `true`.
+	exec      bool
 	roundTrip time.Duration
 }
 
@@ -27,6 +29,7 @@ func scenarios(hosts int) []scenario {
 	return slices.Compact([]scenario{
 		{hosts: 1, files: usualFiles},
 		{hosts: hosts, files: usualFiles},
+		{hosts: hosts, files: usualFiles, exec: true},
 		{hosts: 1, files: usualFiles, drifted: true},
 		{hosts: hosts, files: usualFiles, drifted: true},
 		{hosts: 1, files: usualFiles, roundTrip: far},
@@ -39,6 +42,9 @@ func (s scenario) String() string {
 	name := "Nothing to change"
 	if s.drifted {
 		name = fmt.Sprintf("%d files drifted", s.files)
+	}
+	if s.exec {
+		name = "`exec -- true`"
 	}
 	if s.hosts == 1 {
 		name += ", 1 host"
@@ -59,6 +65,8 @@ func (s scenario) suits(t tool) bool {
 	switch {
 	case s.files != usualFiles: // Only Suil's policy has a choice of size.
 		return t.name == suil.name
+	case s.exec: // A bare login runs `true` too.
+		return t.name == suil.name || t.idle
 	case t.idle:
 		return !s.drifted
 	}
@@ -114,6 +122,9 @@ func (s scenario) time(f *fleet, t tool, hosts []*lab.Host) (time.Duration, erro
 		if err := onEach(hosts, drift); err != nil {
 			return 0, err
 		}
+	}
+	if s.exec && t.name == suil.name {
+		t.commands = suilctl("exec", "--", "true")
 	}
 	start := time.Now()
 	if err := runAll(t.commands(f, hosts)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -23,12 +24,17 @@ type tool struct {
 	maxHosts int
 }
 
-var suil = tool{name: "Suil", commands: func(f *fleet, hosts []*lab.Host) []*exec.Cmd {
-	cmd := f.Command(f.suilctl, append([]string{"apply", "--yes"}, names(hosts)...)...)
-	cmd.Dir = f.site()
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.dir, "SUIL_SSH_CONFIG=" + f.SSHConfig}
-	return []*exec.Cmd{cmd}
-}}
+var suil = tool{name: "Suil", commands: suilctl("apply")}
+
+// suilctl runs a command on the hosts without a question. The last arguments follow their names.
+func suilctl(command string, last ...string) func(*fleet, []*lab.Host) []*exec.Cmd {
+	return func(f *fleet, hosts []*lab.Host) []*exec.Cmd {
+		cmd := f.Command(f.suilctl, slices.Concat([]string{command, "--yes"}, names(hosts), last)...)
+		cmd.Dir = f.site()
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.dir, "SUIL_SSH_CONFIG=" + f.SSHConfig}
+		return []*exec.Cmd{cmd}
+	}
+}
 
 var peers = []tool{
 	{name: "ssh", idle: true, commands: overSSH("true")},
