@@ -12,7 +12,7 @@ const builtByHand = `
 groupadd -g 2000 ops
 useradd -m -u 1500 -G ops,sudo -c 'Alice A' -s /bin/bash -p '$6$salt$HIDDENHIDDENHIDDENHIDDEN' alice
 echo '# by hand' >>/etc/sudo.conf; echo '# by hand' >>/etc/ssh/sshd_config; echo '# HIDDEN' >>/etc/sudoers
-printf 'TOKEN=HIDDEN\n30 2 * * * date +\\%%F\n@daily cat%%HIDDEN\n' | crontab -u alice -
+printf 'TOKEN=HIDDEN\n30 2 * * * date +\\%%F\n@daily cat%%HIDDEN\n@daily PGPASSWORD=HIDDEN pg_dump x\n@daily mysqldump -pHIDDEN x\n' | crontab -u alice -
 echo '5 4 * * * root /usr/local/bin/backup' >/etc/cron.d/backup
 printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >/etc/systemd/system/worker@.service
 systemctl enable --quiet --now worker@mail
@@ -27,7 +27,7 @@ func TestInspectedNodesStandAsTheirOwnData(t *testing.T) {
 	l := lab.Start(t, 2)
 	h1, h2 := l.Hosts[0], l.Hosts[1]
 	h1.Run(t, builtByHand)
-	h2.Run(t, builtByHand+"useradd -M -u 1600 bob")
+	h2.Run(t, builtByHand+"useradd -M -u 1600 bob; useradd -M -o -u 0 toor")
 	h1.Install(t, "jq", "less")
 	s := l.Site(t, map[string]string{
 		"data/common.yaml":   "",
@@ -47,7 +47,7 @@ func TestInspectedNodesStandAsTheirOwnData(t *testing.T) {
 
 	// What a person added, on two hosts, is a role and two node files that change nothing.
 	files := strings.Split(inspect(nil,
-		[]string{"name: alice", "name: ops", "jq", "less", "name: worker@mail", "ExecStart=/bin/sleep", "/etc/sudo.conf:", "/etc/ssh/sshd_config:",
+		[]string{"name: alice", "name: toor", "name: ops", "jq", "less", "name: worker@mail", "ExecStart=/bin/sleep", "/etc/sudo.conf:", "/etc/ssh/sshd_config:",
 			"# file[/etc/sudoers]: its content is left out", `30 2 * * * date +\%F`, "/usr/local/bin/backup"},
 		[]string{"name: root", "libc6", "libjq1", "getty", "apt-compat", "/etc/pam.d"}), "\n---\n")
 	if len(files) != 3 || !strings.Contains(files[0], "name: alice") || !strings.Contains(files[1], "jq") || !strings.Contains(files[2], "name: bob") {

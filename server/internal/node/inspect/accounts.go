@@ -70,7 +70,8 @@ func (r *reader) readAccounts(ctx context.Context) {
 	files := r.databases(ctx, "/etc/passwd", "/etc/group", "/etc/login.defs")
 	uids, gids := ordinaryRange(files[2], "UID"), ordinaryRange(files[2], "GID")
 	users := slices.DeleteFunc(parseAccounts(files[0], 7), func(u account) bool {
-		return !r.selects(kindUser, u.name) && (!r.byDefault() || !uids.holds(u.id))
+		added := uids.holds(u.id) || u.id == 0 && u.name != "root"
+		return !r.selects(kindUser, u.name) && (!r.byDefault() || !added)
 	})
 	groups := parseAccounts(files[1], 4)
 	byGID, byMember := map[string]string{}, map[string][]account{}

@@ -16,6 +16,18 @@ var (
 	cronJob = regexp.MustCompile(`^[ \t]*-?[0-9*@]`)
 	// cronInput matches the "%" after which the rest of a job is its standard input.
 	cronInput = regexp.MustCompile(`(^|[^\\])(\\\\)*%`)
+	// inlineVariable matches a word that may set a variable. Only a shell could tell it from an argument such as dd's.
+	inlineVariable = regexp.MustCompile("[\\s;&|({'\"`][A-Za-z_]\\w*\\+?=")
+	// jobCredential matches the usual ways to give a command a password or a token.
+	jobCredential = regexp.MustCompile(strings.Join([]string{
+		`://[^\s/@]*:\S+@|://[\w-]{20,}@`, // in a URL
+		`(?i:(pass(word|wd|phrase)?|pwd|secret|token|(api|access|secret)[_-]?key|[?&](key|auth|sig))["']?[=:])`,
+		`(?i:\s--?([\w-]*[_-])?(pass(word|wd|phrase|in|out)?|secret|token|(api|access|secret)[_-]?key)\s)`,
+		`(?i:authorization["']?\s*:|\bbearer\s|\bcookie:)`,
+		`\b(mysql|maria)[\w-]*\s(.*\s)?["']?-p\S`,
+		`\b(sshpass|mongo\w*|login)\s(.*\s)?-p|\bredis-cli\s(.*\s)?-a|\bldap\w+\s(.*\s)?-w`,
+		`\b(curl|lftp|smbclient)\s(.*\s)?(-[A-Za-z]*[uU]|--(proxy-)?user)[\s=]*[^\s:,%]*[:,%]`,
+	}, "|"))
 	// notCrontab matches what editors, crontab(1) and package managers leave beside crontabs.
 	notCrontab = regexp.MustCompile(`^(\.|#|tmp\.)|(~|\.(dpkg-\w+|ucf-\w+|rpm(save|new|orig)))$`)
 )
@@ -57,7 +69,8 @@ func (r *reader) readCron(ctx context.Context) {
 }
 
 // addJobs describes the jobs of a user's crontab as lines. The file is private, but every user can
-// see a command while it runs. That does not hold for its input or its variables.
+// see a command while it runs. That does not hold for its input or its variables,
+// and a credential must not reach data that is meant to be committed.
 func (r *reader) addJobs(file, crontab string) {
 	user := path.Base(file)
 	id := kind.ID{Kind: kindCron, Name: user}
@@ -70,6 +83,10 @@ func (r *reader) addJobs(file, crontab string) {
 			r.state.note(id, "a job is left out: only the owner can read the input after its %")
 		case holdsSecret(line):
 			r.state.note(id, "a job is left out: "+whySecret)
+		case inlineVariable.MatchString(line):
+			r.state.note(id, "a job is left out: it may set a variable, which only the owner can read")
+		case jobCredential.MatchString(line):
+			r.state.note(id, "a job is left out: it seems to hold a password or a token")
 		case !isLine(line):
 			r.state.note(id, "a job is left out: it is not printable text")
 		default:
