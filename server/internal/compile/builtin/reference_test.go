@@ -26,8 +26,10 @@ const introduction = `# Built-in modules
 <!-- Written by "go test ./server/internal/compile/builtin -update" from each module's module.yaml and README.md. -->
 
 A node runs a module when its role or its own file lists it under ` + "`modules`" + `. With no config, a
-built-in other than ` + "`hardening`" + ` changes nothing, except to remove what it wrote itself. So to take one off a node, first
-apply with its config gone, then drop it from the list.
+built-in other than ` + "`hardening`" + ` changes nothing, except to remove what it wrote itself.
+
+To take one off a node, drop it from the list. The next apply takes away the keys, groups, passwords, sudo rules and cron jobs
+that it gave, and lists the rest until you [prune or disown it](removing.md).
 
 They support the debian and redhat families: see [what is tested](systems.md).
 
