@@ -20,6 +20,8 @@ group("ops", gid = 2000)
 	// usermod would refuse uid and home now, even unchanged.
 	h.Run(t, `systemd-run -q --uid ann --unit stubborn sh -c 'trap "" TERM; sleep infinity'; echo '@daily true' | crontab -u ann -`)
 	h.Await(t, "pgrep -u ann sleep")
+	redeclare(t, s, `user("ann", uid = 2005)`)
+	s.Suilctl(t, "plan").Want(t, 1, "the uid or home of ann cannot change while it runs process")
 	redeclare(t, s, `user("ann", uid = 2001, home = "/srv/ann's $(home)", groups = ["users"], shell = "/bin/bash", password_hash = "`+hash+`")`)
 	if run := s.Suilctl(t, "apply", "--yes", "--json").Want(t, 0, "password_hash"); strings.Contains(run.Stdout+run.Stderr, hash[8:20]) {
 		t.Errorf("the hash was shown:\n%s", run.Stdout)

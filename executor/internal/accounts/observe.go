@@ -40,6 +40,11 @@ func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*exec
 	if home := cmp.Or(probe.GetHome(), user.Home); probe.GetWanted() && !user.Directory && path.IsAbs(home) {
 		state.WantedHome = observeHome(home, home != user.Home)
 	}
+	if cmp.Or(probe.GetUid(), formatID(user.UID)) != formatID(user.UID) || cmp.Or(probe.GetHome(), user.Home) != user.Home {
+		if pids := processes(user.UID); len(pids) > 0 {
+			state.Process = int32(pids[0])
+		}
+	}
 	if state.Groups, err = readerOf(ctx).localGroups(user.Name); err != nil {
 		return nil, err
 	}

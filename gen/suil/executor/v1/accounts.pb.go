@@ -143,7 +143,9 @@ type UserState struct {
 	// The user who has the probe's uid, if any does.
 	UidHolder string `protobuf:"bytes,13,opt,name=uid_holder,json=uidHolder,proto3" json:"uid_holder,omitempty"`
 	// Set if asked for.
-	Ageing        *Ageing `protobuf:"bytes,14,opt,name=ageing,proto3" json:"ageing,omitempty"`
+	Ageing *Ageing `protobuf:"bytes,14,opt,name=ageing,proto3" json:"ageing,omitempty"`
+	// One of the user's processes, if there is any. Set only if the probe's uid or home is not the user's.
+	Process       int32 `protobuf:"varint,15,opt,name=process,proto3" json:"process,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -274,6 +276,13 @@ func (x *UserState) GetAgeing() *Ageing {
 		return x.Ageing
 	}
 	return nil
+}
+
+func (x *UserState) GetProcess() int32 {
+	if x != nil {
+		return x.Process
+	}
+	return 0
 }
 
 // Ageing is the numbers of a user's entry in /etc/shadow. One that is not set there is -1.
@@ -946,7 +955,7 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\x04home\x18\x03 \x01(\tR\x04home\x12\x16\n" +
 	"\x06wanted\x18\x04 \x01(\bR\x06wanted\x12\x10\n" +
 	"\x03uid\x18\x05 \x01(\tR\x03uid\x12\x16\n" +
-	"\x06ageing\x18\x06 \x01(\bR\x06ageing\"\xc0\x03\n" +
+	"\x06ageing\x18\x06 \x01(\bR\x06ageing\"\xda\x03\n" +
 	"\tUserState\x12\x16\n" +
 	"\x06exists\x18\x01 \x01(\bR\x06exists\x12\x1c\n" +
 	"\tdirectory\x18\x02 \x01(\bR\tdirectory\x12\x10\n" +
@@ -964,7 +973,8 @@ const file_suil_executor_v1_accounts_proto_rawDesc = "" +
 	"\anumbers\x18\f \x01(\v2\x19.suil.executor.v1.NumbersR\anumbers\x12\x1d\n" +
 	"\n" +
 	"uid_holder\x18\r \x01(\tR\tuidHolder\x120\n" +
-	"\x06ageing\x18\x0e \x01(\v2\x18.suil.executor.v1.AgeingR\x06ageing\"\xbd\x01\n" +
+	"\x06ageing\x18\x0e \x01(\v2\x18.suil.executor.v1.AgeingR\x06ageing\x12\x18\n" +
+	"\aprocess\x18\x0f \x01(\x05R\aprocess\"\xbd\x01\n" +
 	"\x06Ageing\x12!\n" +
 	"\fpassword_age\x18\x01 \x01(\x03R\vpasswordAge\x12\x19\n" +
 	"\bmin_days\x18\x02 \x01(\x03R\aminDays\x12\x19\n" +

@@ -1,10 +1,12 @@
 package kind
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 const (
@@ -103,4 +105,29 @@ func (u *User) compareAgeing(d *Diff, found *executorv1.UserState) {
 			d.note("its password is older than that, so it expires at once: a login, even by key, must then change it")
 		}
 	}
+}
+
+// noteLockOut says when the changes will end the logins of the user that Suil logs in as.
+// The guard cannot see that coming, since it tests a login only now.
+func (u *User) noteLockOut(d *Diff, found *executorv1.UserState) {
+	changes := func(attribute string) bool {
+		return slices.ContainsFunc(d.Changes, func(c *suilv1.Change) bool { return c.GetAttribute() == attribute })
+	}
+	if changes("expires") && u.Expires != never {
+		d.note("Suil logs in as %s, and is locked out from %s", u.Name, u.Expires)
+	}
+	age := found.GetAgeing().GetPasswordAge() // It is negative if the password has no date, and so never expires.
+	if changes("password_hash") {
+		age = 0
+	}
+	if u.MaxDays == nil || *u.MaxDays == noLimit || *u.MaxDays == maxDays || age < 0 || !changes("password_max_days") && !changes("password_hash") {
+		return
+	}
+	when := "at once"
+	if left := *u.MaxDays - age; left == 1 {
+		when = "in 1 day"
+	} else if left > 1 {
+		when = "in " + strconv.FormatInt(left, 10) + " days"
+	}
+	d.note("Suil logs in as %s, and is locked out %s unless the password is changed: PAM then refuses a login by key too", u.Name, when)
 }

@@ -34,7 +34,7 @@ func Assume(probes []*executorv1.Probe, observed []*executorv1.Observation) []*e
 			if inHome && !state.User.GetExists() {
 				state.User = &executorv1.UserState{Exists: true, Uid: unassigned, Gid: unassigned}
 			} else if state.User != nil {
-				state.User.UidHolder = ""
+				state.User.UidHolder, state.User.Process = "", 0
 			}
 		case *executorv1.Observation_Group:
 			if probe.GetGroup().GetGid() != "" || probe.GetGroup().GetPrimaryOf() { // It is the resource itself.

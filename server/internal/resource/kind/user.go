@@ -117,6 +117,9 @@ func (u *User) Diff(in Input) (Diff, error) {
 			return d, err
 		}
 	}
+	if found.GetProcess() != 0 && !found.GetDirectory() {
+		return d, u.busy(found.GetProcess(), d.Guard)
+	}
 
 	if found.GetExists() {
 		u.modify(&d, found, primary)
@@ -126,6 +129,9 @@ func (u *User) Diff(in Input) (Diff, error) {
 	u.compareHome(&d, found, in.Scope)
 	u.comparePassword(&d, found)
 	u.compareAgeing(&d, found)
+	if d.Guard {
+		u.noteLockOut(&d, found)
+	}
 	if found.GetDirectory() && d.Changed() {
 		return Diff{}, fromDirectory("user", u.Name, d)
 	}
@@ -133,6 +139,19 @@ func (u *User) Diff(in Input) (Diff, error) {
 		err = u.compareGroups(&d, found, joined)
 	}
 	return d, err
+}
+
+// busy is the error for a user whose uid or home is to change, which usermod refuses while it has a process.
+func (u *User) busy(pid int32, isLogin bool) error {
+	if isLogin {
+		return mendedBy(fmt.Errorf("%s is the user that Suil logs in as: log in as another to change its uid or home", u.Name))
+	}
+	stopsService := func(c Change) bool {
+		service, ok := c.Resource.(*Service)
+		return ok && !isTrue(service.Running)
+	}
+	return mendedBy(missing("the uid or home of %s cannot change while it runs process %d: stop its processes first", u.Name, pid),
+		stopsService, replacesPackage)
 }
 
 // needGroup returns an error unless the node has the group, or the catalogue creates it first.

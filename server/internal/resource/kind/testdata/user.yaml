@@ -119,3 +119,36 @@
 - name: keeps a uid that it shares already
   resource: {user: ann, uid: 1000}
   observed: ['user {exists: true uid: 1000 uid_holder: "admin"}', 'group {}']
+- name: keeps its uid while it has a process
+  resource: {user: ann, uid: 1001}
+  observed: ['user {exists: true uid: 1000 process: 77}', 'group {}']
+  error: cannot change while it runs process 77
+  missing: true
+- name: keeps its uid if it is the login
+  resource: {user: ann, uid: 1001}
+  logins: [ann]
+  observed: ['user {exists: true uid: 1000 process: 77}', 'group {}']
+  error: log in as another
+- name: says when the login will stop working
+  resource: {user: ann, password_max_days: 90, expires: "2030-12-31"}
+  logins: [ann]
+  observed: ['user {exists: true ageing {password_age: 30 max_days: -1 expires: -1}}', 'group {}']
+  guard: true
+  changes: ["password_max_days: -1 -> 90", "expires: never -> 2030-12-31"]
+  notes:
+    - Suil logs in as ann, and is locked out from 2030-12-31
+    - "Suil logs in as ann, and is locked out in 60 days unless the password is changed: PAM then refuses a login by key too"
+  operations:
+    - >-
+      run {command {argv: ["chage", "--maxdays", "90", "--expiredate", "22279", "--", "ann"]}
+      undo {argv: ["chage", "--maxdays", "-1", "--expiredate", "-1", "--", "ann"]}}
+- name: foresees no lock-out from a password without a date, or an end that is lifted
+  resource: {user: ann, password_max_days: 90, expires: never}
+  logins: [ann]
+  observed: ['user {exists: true ageing {password_age: -1 max_days: -1 expires: 22279}}', 'group {}']
+  guard: true
+  changes: ["password_max_days: -1 -> 90", "expires: 2030-12-31 -> never"]
+  operations:
+    - >-
+      run {command {argv: ["chage", "--maxdays", "90", "--expiredate", "-1", "--", "ann"]}
+      undo {argv: ["chage", "--maxdays", "-1", "--expiredate", "22279", "--", "ann"]}}
