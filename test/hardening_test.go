@@ -15,7 +15,10 @@ func TestAHostBuiltByHandIsForewarnedAndThenHardened(t *testing.T) {
 		echo '@daily root /bin/true' >/etc/cron.d/theirs
 		printf 'UseDNS yes\nPermitUserEnvironment yes\n' >/etc/ssh/sshd_config.d/00-local.conf
 		echo 'MaxAuthTries 3' >>/etc/ssh/sshd_config
-		chmod 666 /etc/crontab; chmod 644 /etc/shadow; sysctl -qw net.ipv4.ip_forward=1`)
+		chmod 666 /etc/crontab; chmod 644 /etc/shadow; chgrp users /etc/shadow; sysctl -qw net.ipv4.ip_forward=1
+		install -m 777 /dev/null /etc/cron.daily/open
+		printf 'Match Address 10.0.0.0/8\nInclude /etc/ssh/office\n' >/etc/ssh/sshd_config.d/50-office.conf
+		echo 'PermitEmptyPasswords yes' >/etc/ssh/office`)
 
 	// Each failure comes after changes that cannot mend it.
 	n.site.Write(t, "data/nodes/h1.yaml", `
@@ -32,7 +35,8 @@ files: {files: {/etc/sudoers.d/app: {content: "not sudoers\n", validate: [visudo
 	plan := n.site.Suilctl(t, "plan").Want(t, 1,
 		"the node has no unit ngnix.service", "no repository has a package called no-such-package",
 		"gid 4000 is taken by the group legacy", "uid 3001 is taken by the user old",
-		"00-local.conf:1: UseDNS yes", "is also in /etc/cron.d/theirs", "syntax error", "because of /etc/ssh/sshd_config.d/00-local.conf:2")
+		"00-local.conf:1: UseDNS yes", "is also in /etc/cron.d/theirs", "syntax error", "because of /etc/ssh/sshd_config.d/00-local.conf:2",
+		"/etc/ssh/office:1 sets PermitEmptyPasswords yes under Match Address 10.0.0.0/8")
 	if strings.Contains(plan.Stdout, "for now,") || strings.Contains(plan.Stdout, "fails unless") {
 		t.Errorf("a sure failure is only noted:\n%s", plan.Stdout)
 	}
@@ -48,18 +52,21 @@ accounts: {users: [{name: old, state: absent}, {name: bob, uid: 3001, password_m
 ssh: {settings: {UseDNS: no}}
 sysctl: {settings: {net.ipv4.ip_forward: 1, net.ipv4.tcp_syncookies: 1}}
 cron: {jobs: [{name: nightly, schedule: 0 0 * * *, command: /bin/true}]}
+hardening:
+  exceptions: {sshd_empty_passwords: [Address 10.0.0.0/8]}
 `
 	n.site.Write(t, "data/nodes/h1.yaml", data)
 	n.site.Suilctl(t, "plan").Want(t, 0)
 	n.converge(t, data)
 	const effective = `sshd -T | grep -iE '^(x11forwarding|maxauthtries|logingracetime) ' | tr A-Z a-z | sort`
 	n.prints(t, effective, "logingracetime 60 maxauthtries 3 x11forwarding no")
-	n.prints(t, `stat -c '%a %G' /etc/crontab /etc/shadow; getent shadow bob | cut -d: -f5,8`, "644 root 640 shadow 90:47481")
+	n.prints(t, `stat -c '%a %G' /etc/cron.daily/open /etc/crontab /etc/shadow; getent shadow bob | cut -d: -f5,8`, "755 root 644 root 640 shadow 90:47481")
 	n.prints(t, `sysctl -n net.ipv4.ip_forward net.ipv4.conf.all.send_redirects net.ipv4.conf.eth0.send_redirects`, "1 0 0")
 
 	// A hand edit fails a control whose own file is intact. A control that is turned off loses its file.
-	n.Run(t, `sed -i '1i LoginGraceTime 5m' /etc/ssh/sshd_config`)
-	n.site.Suilctl(t, "plan").Want(t, 1, "sshd has LoginGraceTime 300, not 60, because of /etc/ssh/sshd_config:1")
-	n.apply(t, data+"hardening: {controls: {sshd_login_grace_time: no, sshd_x11_forwarding: no}}").Want(t, exitChanged)
+	n.Run(t, `sed -i '1i LoginGraceTime 5m' /etc/ssh/sshd_config; chmod 666 /etc/ssh/sshd_config.d/01-suil-x11forwarding.conf`)
+	n.site.Suilctl(t, "plan").Want(t, 1, "sshd has LoginGraceTime 300, not 60, because of /etc/ssh/sshd_config:1",
+		"0666 on /etc/ssh/sshd_config.d/01-suil-x11forwarding.conf")
+	n.apply(t, data+"  controls: {sshd_login_grace_time: no, sshd_x11_forwarding: no}").Want(t, exitChanged)
 	n.prints(t, effective, "logingracetime 300 maxauthtries 3 x11forwarding yes")
 }

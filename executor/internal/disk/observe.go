@@ -66,7 +66,7 @@ func (o *Observer) Path(ctx context.Context, probe *executorv1.PathProbe) (*exec
 		}
 	case typeDirectory:
 		if probe.GetListing() != executorv1.Listing_LISTING_UNSPECIFIED {
-			l := lister{deep: probe.GetListing() == executorv1.Listing_LISTING_TREE}
+			l := lister{deep: probe.GetListing() == executorv1.Listing_LISTING_TREE, metadata: probe.GetListing() == executorv1.Listing_LISTING_METADATA}
 			err = l.list(p.found, "")
 			state.Entries = l.entries
 		}
@@ -121,9 +121,9 @@ func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *exec
 }
 
 type lister struct {
-	deep    bool
-	entries []*executorv1.DirectoryEntry
-	size    int
+	deep, metadata bool
+	entries        []*executorv1.DirectoryEntry
+	size           int
 }
 
 func (l *lister) list(dir *entry, prefix string) error {
@@ -151,7 +151,11 @@ func (l *lister) add(dir *entry, name, prefix string) error {
 	}
 	defer e.close()
 	mounted := e.isMountPoint(dir)
-	l.entries = append(l.entries, &executorv1.DirectoryEntry{Path: prefix + name, Type: e.typ, MountPoint: mounted, Ctime: e.stat.Ctim.Nano()})
+	listed := &executorv1.DirectoryEntry{Path: prefix + name, Type: e.typ, MountPoint: mounted, Ctime: e.stat.Ctim.Nano()}
+	if l.metadata {
+		listed.Mode, listed.Uid, listed.Gid = e.stat.Mode&modeBits, e.stat.Uid, e.stat.Gid
+	}
+	l.entries = append(l.entries, listed)
 	if l.deep && e.typ == typeDirectory && !mounted {
 		return l.list(e, prefix+name+"/")
 	}

@@ -31,6 +31,8 @@ const (
 	Listing_LISTING_ENTRIES Listing = 1
 	// All that lies below it, without crossing links or mounts.
 	Listing_LISTING_TREE Listing = 2
+	// Its own entries, with their modes and owners.
+	Listing_LISTING_METADATA Listing = 3
 )
 
 // Enum value maps for Listing.
@@ -39,11 +41,13 @@ var (
 		0: "LISTING_UNSPECIFIED",
 		1: "LISTING_ENTRIES",
 		2: "LISTING_TREE",
+		3: "LISTING_METADATA",
 	}
 	Listing_value = map[string]int32{
 		"LISTING_UNSPECIFIED": 0,
 		"LISTING_ENTRIES":     1,
 		"LISTING_TREE":        2,
+		"LISTING_METADATA":    3,
 	}
 )
 
@@ -513,7 +517,13 @@ type DirectoryEntry struct {
 	// Whether something is mounted on it.
 	MountPoint bool `protobuf:"varint,3,opt,name=mount_point,json=mountPoint" json:"mount_point,omitempty"`
 	// As in PathState.
-	Ctime         int64 `protobuf:"varint,4,opt,name=ctime" json:"ctime,omitempty"`
+	Ctime int64 `protobuf:"varint,4,opt,name=ctime" json:"ctime,omitempty"`
+	// As in PathState, with LISTING_METADATA.
+	Mode uint32 `protobuf:"varint,5,opt,name=mode" json:"mode,omitempty"`
+	// As in PathState, with LISTING_METADATA.
+	Uid uint32 `protobuf:"varint,6,opt,name=uid" json:"uid,omitempty"`
+	// As in PathState, with LISTING_METADATA.
+	Gid           uint32 `protobuf:"varint,7,opt,name=gid" json:"gid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -572,6 +582,27 @@ func (x *DirectoryEntry) GetMountPoint() bool {
 func (x *DirectoryEntry) GetCtime() int64 {
 	if x != nil {
 		return x.Ctime
+	}
+	return 0
+}
+
+func (x *DirectoryEntry) GetMode() uint32 {
+	if x != nil {
+		return x.Mode
+	}
+	return 0
+}
+
+func (x *DirectoryEntry) GetUid() uint32 {
+	if x != nil {
+		return x.Uid
+	}
+	return 0
+}
+
+func (x *DirectoryEntry) GetGid() uint32 {
+	if x != nil {
+		return x.Gid
 	}
 	return 0
 }
@@ -1171,13 +1202,16 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\x12*\n" +
 	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\x12\x14\n" +
 	"\x05ctime\x18( \x01(\x03R\x05ctime\x12\x14\n" +
-	"\x05inode\x18) \x01(\x04R\x05inode\"\x8b\x01\n" +
+	"\x05inode\x18) \x01(\x04R\x05inode\"\xc3\x01\n" +
 	"\x0eDirectoryEntry\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x1f\n" +
 	"\vmount_point\x18\x03 \x01(\bR\n" +
 	"mountPoint\x12\x14\n" +
-	"\x05ctime\x18\x04 \x01(\x03R\x05ctime\"%\n" +
+	"\x05ctime\x18\x04 \x01(\x03R\x05ctime\x12\x12\n" +
+	"\x04mode\x18\x05 \x01(\rR\x04mode\x12\x10\n" +
+	"\x03uid\x18\x06 \x01(\rR\x03uid\x12\x10\n" +
+	"\x03gid\x18\a \x01(\rR\x03gid\"%\n" +
 	"\tGlobProbe\x12\x18\n" +
 	"\apattern\x18\x01 \x01(\tR\apattern\"!\n" +
 	"\tGlobState\x12\x14\n" +
@@ -1212,11 +1246,12 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1a\n" +
 	"\bstreamed\x18\x03 \x01(\bR\bstreamed\x127\n" +
-	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator*I\n" +
+	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator*_\n" +
 	"\aListing\x12\x17\n" +
 	"\x13LISTING_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fLISTING_ENTRIES\x10\x01\x12\x10\n" +
-	"\fLISTING_TREE\x10\x02*\x80\x01\n" +
+	"\fLISTING_TREE\x10\x02\x12\x14\n" +
+	"\x10LISTING_METADATA\x10\x03*\x80\x01\n" +
 	"\bPathType\x12\x19\n" +
 	"\x15PATH_TYPE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePATH_TYPE_FILE\x10\x01\x12\x17\n" +

@@ -14,10 +14,12 @@ type sshdReport struct {
 	includes bool
 	// winner is the "FILE:LINE" that sets the keyword whatever the drop-in says, if any does.
 	winner string
+	// global and globalWinner are value and winner for a connection that no Match block takes in.
+	global, globalWinner string
 }
 
 var (
-	sshdIncludes = regexp.MustCompile(`^debug2: (.+) line \d+: (new include|including) (.+)$`)
+	sshdIncludes = regexp.MustCompile(`^debug2: (.+) line (\d+): (new include|including) (.+)$`)
 	sshdSets     = regexp.MustCompile(`^debug3: (.+):(\d+) setting ([A-Za-z0-9]+)`)
 )
 
@@ -33,13 +35,17 @@ func parseSSHDReport(output, keyword, dropIn string) (r sshdReport) {
 		line = bare(line)
 		if name, value, _ := strings.Cut(line, " "); strings.EqualFold(name, keyword) {
 			r.value = strings.TrimSpace(r.value + " " + value)
+		} else if name == "suil-global" {
+			if name, value, _ := strings.Cut(value, " "); strings.EqualFold(name, keyword) {
+				r.global = strings.TrimSpace(r.global + " " + value)
+			}
 		} else if strings.Contains(line, "config "+secondPass) {
 			matching = true
 		} else if m := sshdIncludes.FindStringSubmatch(line); m != nil && !matching {
-			if reads, _ := path.Match(m[3], dropIn); reads && m[2] == "new include" {
+			if reads, _ := path.Match(m[4], dropIn); reads && m[3] == "new include" {
 				r.includes, includer = true, m[1]
 			}
-			passed = passed || m[2] == "including" && r.includes && (m[1] == includer && (path.Dir(m[3]) != path.Dir(dropIn) || m[3] >= dropIn))
+			passed = passed || m[3] == "including" && r.includes && (m[1] == includer && (path.Dir(m[4]) != path.Dir(dropIn) || m[4] >= dropIn))
 		} else if m := sshdSets.FindStringSubmatch(line); m != nil {
 			passed = passed || m[1] == includer
 			if !strings.EqualFold(m[3], keyword) {
@@ -51,7 +57,7 @@ func parseSSHDReport(output, keyword, dropIn string) (r sshdReport) {
 				break
 			}
 			if !passed && r.winner == "" {
-				r.winner = place
+				r.winner, r.globalWinner = place, place
 			}
 		}
 	}

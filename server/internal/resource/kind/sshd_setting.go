@@ -3,6 +3,7 @@ package kind
 import (
 	"cmp"
 	_ "embed"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -30,10 +31,11 @@ var (
 
 // SSHDSetting is one setting of the OpenSSH server, judged by the value in effect.
 type SSHDSetting struct {
-	Keyword string   `attr:"keyword,key" doc:"A keyword of sshd_config that takes one line, such as X11Forwarding."`
-	Value   Word     `attr:"value" doc:"Its value, as sshd -T prints it."`
-	Accept  []string `attr:"accept,meta" doc:"Other values that are left as they are, such as stricter ones."`
-	AtMost  bool     `attr:"at_most,meta" doc:"Whether a lower number is left as it is. That excludes 0, which sshd often takes for no limit."`
+	Keyword    string   `attr:"keyword,key" doc:"A keyword of sshd_config that takes one line, such as X11Forwarding."`
+	Value      Word     `attr:"value" doc:"Its value, as sshd -T prints it."`
+	Accept     []string `attr:"accept,meta" doc:"Other values that are left as they are, such as stricter ones."`
+	AtMost     bool     `attr:"at_most,meta" doc:"Whether a lower number is left as it is. That excludes 0, which sshd often takes for no limit."`
+	Exceptions []string `attr:"exceptions,meta" doc:"The Match blocks that may give it any value, each by its criteria, such as Address 10.0.0.0/8."`
 }
 
 // Validate implements Resource.
@@ -69,13 +71,19 @@ func (s *SSHDSetting) Diff(in Input) (Diff, error) {
 		return d, missing("the node has no sshd")
 	case answer.GetStatus() != 0:
 		return d, missing("sshd refuses its configuration: run sshd -t on the node to see why")
+	case answer.GetTruncated():
+		return d, errors.New("sshd's configuration is too large to check: it must be well under 1 MiB")
 	}
 	report := parseSSHDReport(string(answer.GetStdout()), s.Keyword, s.file())
 	if report.value == "" {
 		return d, mendedBy(fmt.Errorf("this sshd has no setting %s, or reports it under another name", s.Keyword), replacesPackage)
 	}
+	if s.accepts(report.value) && report.global != "" { // A Match block may put it right only for some.
+		report.value, report.winner = report.global, report.globalWinner
+	}
 
-	if d.Ineffective = s.overridden(report, in.Scope); s.accepts(report.value) && old == "" {
+	d.Ineffective = cmp.Or(s.overridden(report, in.Scope), s.contradicted(parseSSHDFiles(string(answer.GetStdout())), in.Scope))
+	if s.accepts(report.value) && old == "" {
 		d.Vacant = true
 		return d, nil
 	}

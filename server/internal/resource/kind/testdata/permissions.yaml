@@ -26,3 +26,32 @@
 - name: must manage something
   resource: {permissions: /srv/f}
   invalid: needs mode, owner or group
+- name: leaves a group that it accepts
+  resource: {permissions: /srv/f, group: shadow, accept_groups: [root]}
+  others: [{file: /srv/f, group: root}]
+  observed: ['path {path: "/srv/f" type: FILE group: "root"}', 'owner {gid: 42}']
+- name: replaces any other group
+  resource: {permissions: /srv/f, group: shadow, accept_groups: [root]}
+  observed: ['path {path: "/srv/f" type: FILE gid: 100 group: "users"}', 'owner {gid: 42}']
+  changes: ["group: users -> shadow"]
+  operations: ['change_path {path: "/srv/f" expect {type: FILE} metadata {gid: 42}}']
+- name: accepts groups only beside one that it wants
+  resource: {permissions: /srv/f, mode: go-w, accept_groups: [root]}
+  invalid: needs group
+- name: holds the files of a directory, to the mode of their own resource if they have one
+  resource: {permissions: /srv/d, owner: root, mode: go-w, entries: true}
+  others: [{file: /srv/d/own, mode: "0600"}]
+  observed:
+    - >-
+      path {path: "/srv/d" type: DIR mode: 0755 entries {path: "fine" type: FILE mode: 0644} entries {path: "link" type: LINK mode: 0777}
+      entries {path: "open" type: FILE mode: 0777 uid: 7} entries {path: "own" type: FILE mode: 0666}}
+    - 'owner {uid: 0}'
+  changes: ["owner: 7 on /srv/d/open -> root", "mode: 0777 on /srv/d/open -> 0755", "mode: 0666 on /srv/d/own -> 0600"]
+  operations:
+    - 'change_path {path: "/srv/d/open" expect {type: FILE} metadata {uid: 0 mode: 0755}}'
+    - 'change_path {path: "/srv/d/own" expect {type: FILE} metadata {uid: 0 mode: 0600}}'
+- name: does not fight a file in its directory
+  resource: {permissions: /srv/d, mode: go-w, entries: true}
+  others: [{file: /srv/d/f, mode: "0664"}]
+  observed: ['path {path: "/srv/d" type: DIR mode: 0755 entries {path: "f" type: FILE mode: 0664}}', 'owner {}']
+  error: file[/srv/d/f] wants an owner or a mode

@@ -71,3 +71,45 @@
 - name: takes no second line
   resource: {sshd_setting: Banner, value: "none\nPermitRootLogin yes"}
   invalid: single line
+- name: fails for a Match block, however it is spelt
+  resource: {sshd_setting: PasswordAuthentication, value: "no", exceptions: [User ann]}
+  observed:
+    - 'path {}'
+    - >-
+      command {stdout: "passwordauthentication no\nsuil-file /c\nsuil-line \nsuil-line Match User ann\nsuil-line PasswordAuthentication yes\n"
+      "suil-line match  Address 10.0.0.0/8 # office\nsuil-line \tpasswordauthentication = \"yes\"\n"}
+  guard: true
+  ineffective: "/c:5 sets PasswordAuthentication yes under Match Address 10.0.0.0/8: take"
+- name: fails for a file that a Match block includes, and an older keyword
+  resource: {sshd_setting: KbdInteractiveAuthentication, value: "no"}
+  observed:
+    - 'path {}'
+    - >-
+      command {stdout: "kbdinteractiveauthentication no\ndebug2: /c line 2: including /d (parse only)\n"
+      "suil-file /c\nsuil-line Match Group g\nsuil-line Include /d\nsuil-file /d\nsuil-line ChallengeResponseAuthentication yes\n"}
+  guard: true
+  ineffective: /d:1 sets KbdInteractiveAuthentication yes under Match Group g
+- name: passes a block that agrees, and ends a block with its file
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {}'
+    - >-
+      command {stdout: "x11forwarding no\ndebug2: /c line 1: including /d\n"
+      "suil-file /c\nsuil-line Include /d\nsuil-line X11Forwarding yes\nsuil-file /d\nsuil-line Match User u\nsuil-line X11Forwarding No # as all\n"}
+  guard: true
+- name: fails for a Match block that the catalogue is about to write
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  others: [{file: /etc/ssh/sshd_config.d/00-suil.conf, content: "Match User u\n  X11Forwarding yes\n"}]
+  observed: ['path {}', 'command {stdout: "x11forwarding no\n"}']
+  guard: true
+  ineffective: 00-suil.conf:2 sets X11Forwarding yes
+- name: is not content with a Match block that leaves some out
+  resource: {sshd_setting: X11Forwarding, value: "no"}
+  observed:
+    - 'path {path: "/f"}'
+    - >-
+      command {stdout: "x11forwarding no\nsuil-global x11forwarding yes\ndebug2: /etc/ssh/sshd_config line 1: new include /etc/ssh/sshd_config.d/*.conf\n"
+      "debug2: parse_server_config_depth: config reprocess config len 9\ndebug3: reprocess config:130 setting X11Forwarding no\n"}
+  guard: true
+  changes: ["value: yes -> no"]
+  operations: ['change_path {path: "/f" file {data: "# Managed by Suil. Changes made here are undone.\nX11Forwarding no\n"}}']

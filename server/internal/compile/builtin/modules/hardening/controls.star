@@ -26,15 +26,26 @@ def interfaces(name, *families):
     return ["net.%s.conf.%s.%s" % (family, scope, name) for family in families for scope in ["all", "default"]]
 
 def modes(mode, *paths):
-    # These modes only take rights away, and name no group, since distributions differ in both.
+    # These modes only take rights away, since distributions differ in which they give.
     return lambda node, **common: [permissions(path, owner = "root", mode = mode, follow = True, **common) for path in paths]
 
-def host_keys(node, **common):
-    # On Red Hat, ssh-keysign reads them as the group ssh_keys.
-    mode = "u-x,g-wx,o=" if node.facts.os.family == "redhat" else "u-x,go="
-    return modes(mode, *["/etc/ssh/ssh_host_%s_key" % type for type in ["ecdsa", "ed25519", "rsa"]])(node, **common)
+def configuration(file, *folders):
+    """For a file, and the folders whose files count as parts of it."""
+    return lambda node, **common: modes("go-w", file)(node, **common) + modes("go-w", *folders)(node, entries = True, **common)
 
-CRON = ["/etc/crontab"] + ["/etc/cron." + name for name in ["d", "hourly", "daily", "weekly", "monthly"]]
+def shadow(node, **common):
+    # Debian's programs check passwords as the group shadow, though some backups are root's.
+    group, other = ("root", "shadow") if node.facts.os.family == "redhat" else ("shadow", "root")
+    declare = modes("a-xs,g-w,o=", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/security/opasswd")
+    return declare(node, group = group, accept_groups = [other], **common)
+
+def host_keys(node, **common):
+    keys = ["/etc/ssh/ssh_host_%s_key" % type for type in ["ecdsa", "ed25519", "rsa"]]
+    if node.facts.os.family == "redhat":  # ssh-keysign reads them as the group ssh_keys, where there is one.
+        return modes("u-x,g-wx,o=", *keys)(node, group = "root", accept_groups = ["ssh_keys"], **common)
+    return modes("u-x,go=", *keys)(node, **common)
+
+CRON = ["/etc/cron." + name for name in ["d", "hourly", "daily", "weekly", "monthly"]]
 
 CONTROLS = {
     "sshd_empty_passwords": sshd("PermitEmptyPasswords", "no"),
@@ -59,10 +70,10 @@ CONTROLS = {
     "network_router_advertisements": with_main_interface(0, "accept_ra", "ipv6"),
     "network_log_martians": kernel(1, *interfaces("log_martians", "ipv4")),
     "files_accounts": modes("a-xs,go-w", "/etc/passwd", "/etc/passwd-", "/etc/group", "/etc/group-"),
-    "files_shadow": modes("a-xs,g-w,o=", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/security/opasswd"),
-    "files_sudoers": modes("go-w", "/etc/sudoers", "/etc/sudoers.d"),
-    "files_sshd_config": modes("go-w", "/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d"),
+    "files_shadow": shadow,
+    "files_sudoers": configuration("/etc/sudoers", "/etc/sudoers.d"),
+    "files_sshd_config": configuration("/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d"),
     "files_host_keys": host_keys,
-    "files_cron": modes("go-w", *CRON),
+    "files_cron": configuration("/etc/crontab", *CRON),
     "files_root_home": modes("go-w", "/root"),
 }

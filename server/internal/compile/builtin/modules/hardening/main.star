@@ -10,12 +10,16 @@ def resources(config, node):
     for name in config.tags:
         if name not in CONTROLS:
             fail("tags names %s, which is not a control" % name)
+    for name in config.exceptions:
+        if name not in CONTROLS or not name.startswith("sshd_"):
+            fail("exceptions names %s, which is not a control of sshd" % name)
 
     settings = []
     for name, declare in CONTROLS.items():
         if config.controls[name]:
             area = name.partition("_")[0]
-            declared = declare(node, tags = ["hardening", area, name] + config.tags.get(name, []), guard = config.guard)
+            own = {"exceptions": config.exceptions[name]} if name in config.exceptions else {}
+            declared = declare(node, tags = ["hardening", area, name] + config.tags.get(name, []), guard = config.guard, **own)
             settings += declared if area == "sshd" else []
 
     # These take away the files of controls that have been turned off. The module sysctl declares the first too.

@@ -30,12 +30,20 @@ config:
         network_router_advertisements: {type: boolean, default: false, description: "Ignore IPv6 router advertisements. It breaks IPv6 autoconfiguration."}
         network_log_martians: {type: boolean, default: false, description: "Log packets with impossible addresses. It can flood the log."}
         files_accounts: {type: boolean, default: true, description: "Only root may write `/etc/passwd`, `/etc/group` and their backups."}
-        files_shadow: {type: boolean, default: true, description: "Only root may write `/etc/shadow`, `/etc/gshadow`, their backups and `/etc/security/opasswd`, and only their group may also read them."}
-        files_sudoers: {type: boolean, default: true, description: "Only root may write `/etc/sudoers` and `/etc/sudoers.d`."}
-        files_sshd_config: {type: boolean, default: true, description: "Only root may write `/etc/ssh/sshd_config` and `/etc/ssh/sshd_config.d`."}
-        files_host_keys: {type: boolean, default: true, description: "Only root may read sshd's private keys, and on Red Hat their group."}
-        files_cron: {type: boolean, default: true, description: "Only root may write `/etc/crontab`, `/etc/cron.d`, and `/etc/cron.hourly` to `/etc/cron.monthly`."}
+        files_shadow: {type: boolean, default: true, description: "Only root may write `/etc/shadow`, `/etc/gshadow`, their backups and `/etc/security/opasswd`, and only the group `shadow` or `root` may also read them."}
+        files_sudoers: {type: boolean, default: true, description: "Only root may write `/etc/sudoers`, `/etc/sudoers.d` and the files in it."}
+        files_sshd_config: {type: boolean, default: true, description: "Only root may write `/etc/ssh/sshd_config`, `/etc/ssh/sshd_config.d` and the files in it."}
+        files_host_keys: {type: boolean, default: true, description: "Only root may read sshd's private keys, and on Red Hat the group `ssh_keys`."}
+        files_cron: {type: boolean, default: true, description: "Only root may write `/etc/crontab`, `/etc/cron.d`, `/etc/cron.hourly` to `/etc/cron.monthly`, and the files in those."}
         files_root_home: {type: boolean, default: true, description: "Only root may write `/root`."}
+    exceptions:
+      description: By control of sshd, the `Match` blocks that may set another value.
+      type: object
+      default: {}
+      additionalProperties:
+        description: The criteria of each block, such as `Address 10.0.0.0/8`.
+        type: array
+        items: {type: string}
     tags:
       description: Further tags by control, such as its number in your own standard.
       type: object

@@ -3,7 +3,8 @@
     sshd_setting[X11Forwarding]: {value: "no", guard: true}
     sysctl[net.ipv4.tcp_syncookies]: {value: 1, optional: }
     sysctl[net.ipv6.conf.all.accept_redirects]: {value: 0, optional: true}
-    permissions[/etc/shadow]: {owner: root, group: }
+    permissions[/etc/shadow]: {owner: root, group: shadow, accept_groups: [root]}
+    permissions[/etc/cron.daily]: {entries: true}
     command[reload sshd for hardening]: {refresh_on: "sshd_setting[X11Forwarding]", run: {contains: " ssh.service"}}
   absent:
     - sshd_setting[PermitRootLogin]
@@ -23,7 +24,8 @@
 - name: lets the group ssh_keys read host keys on redhat
   facts: {os: {family: redhat, distro: rocky, release: 9}}
   resources:
-    permissions[/etc/ssh/ssh_host_rsa_key]: {mode: "u-x,g-wx,o="}
+    permissions[/etc/ssh/ssh_host_rsa_key]: {mode: "u-x,g-wx,o=", accept_groups: [ssh_keys]}
+    permissions[/etc/shadow]: {group: root}
     command[reload sshd for hardening]: {run: {contains: sshd.service}}
 
 - name: refuses a control that does not exist
@@ -49,3 +51,13 @@
     sysctl[net.ipv4.conf.eth0/5.accept_redirects]: {value: 0}
     sysctl[net.ipv6.conf.eth0/5.accept_redirects]: {value: 0, optional: true}
   absent: ["sysctl[net.ipv6.conf.docker0.accept_redirects]"]
+
+- name: gives a control its exceptions
+  config: {exceptions: {sshd_x11_forwarding: [User ann]}}
+  resources:
+    sshd_setting[X11Forwarding]: {exceptions: [User ann]}
+    sshd_setting[LogLevel]: {exceptions: }
+
+- name: refuses exceptions for a control that is not of sshd
+  config: {exceptions: {files_cron: [User ann]}}
+  error: not a control of sshd
