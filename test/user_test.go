@@ -26,7 +26,7 @@ group("ops", gid = 2000)
 	if run := s.Suilctl(t, "apply", "--yes", "--json").Want(t, 0, "password_hash"); strings.Contains(run.Stdout+run.Stderr, hash[8:20]) {
 		t.Errorf("the hash was shown:\n%s", run.Stdout)
 	}
-	wantOutput(t, h, "id -Gn ann; getent shadow ann | cut -d: -f2", "ops sudo users\n"+hash)
+	wantOutput(t, h, "id -Gn ann; getent shadow ann | cut -d: -f2", "ops users\n"+hash)
 
 	converges(t, s, `user("ann", groups = ["users"], exclusive_groups = True)`+"\n"+`group("ops", gid = 2002)`)
 	wantOutput(t, h, "id -G ann", "2002 100")

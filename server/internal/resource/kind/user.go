@@ -22,7 +22,7 @@ type User struct {
 	Name            string   `attr:"name,key" doc:"The login name."`
 	UID             *int64   `attr:"uid" doc:"Its number."`
 	Group           Account  `attr:"group" doc:"Its primary group. A new user without one gets a group of its own name."`
-	Groups          []string `attr:"groups" doc:"Other groups that it must be in. It stays in those not listed."`
+	Groups          []string `attr:"groups" doc:"Other groups that it must be in. It stays in those not listed, unless Suil added it to them."`
 	ExclusiveGroups bool     `attr:"exclusive_groups" doc:"Whether it leaves the local groups that are not listed."`
 	Shell           string   `attr:"shell" doc:"Its login shell."`
 	Home            string   `attr:"home" doc:"Its home directory, which is made if it is missing. If it changes, no file is moved."`
