@@ -12,8 +12,8 @@ func TestAnIdempotencyRecordKnowsNothingOfThePassword(t *testing.T) {
 		&suilv1.StartRunRequest{BootstrapUser: "root", FirstContact: contact}: &suilv1.StartRunRequest{BootstrapUser: "root"},
 		&suilv1.ResumeRunRequest{RunId: "1", FirstContact: contact}:           &suilv1.ResumeRunRequest{RunId: "1"},
 	} {
-		got, err := newCall("key", withoutPassword(with))
-		if want, _ := newCall("key", without); got != want || err != nil {
+		got, err := new(Engine).newCall(t.Context(), "key", with)
+		if want, _ := new(Engine).newCall(t.Context(), "key", without); got != want || err != nil {
 			t.Errorf("the call is %v (error %v), want %v", got, err, want)
 		}
 		if firstContactOf(with) == nil {
