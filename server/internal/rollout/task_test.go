@@ -20,7 +20,7 @@ import (
 // withScribble adds the task motd.scribble, which writes its text.
 func withScribble(s fakefleet.Site) fakefleet.Site {
 	return s.With("modules/motd/module.yaml", "tasks: {scribble: {params: {properties: {text: {default: scribbled}}}}}").
-		With("modules/motd/tasks/scribble.star", "def resources(config, node, params):\n    file('/srv/other', content = params.text)\n")
+		With("modules/motd/tasks/scribble.star", "def resources(config, node, params):\n    file('/srv/other', content = params.text, mode = 644)\n")
 }
 
 func scribble(f *fakefleet.Fleet, scope *suilv1.StartRunRequest, call *suilv1.TaskCall) *suilv1.Run {
