@@ -37,7 +37,19 @@ func (a *apt) upgrade(ctx context.Context, op *executorv1.ChangePackages, out io
 	if err := checkMoves(op.GetUpgradeAll(), state.GetMoves()); err != nil {
 		return err
 	}
-	return a.locks.stream(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + tool.Path}, args...)...), out)
+	err = a.locks.stream(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + tool.Path}, args...)...), out)
+
+	// apt can take a package that is named, as security updates are, for one that was asked for by hand.
+	var automatic []string
+	for _, move := range state.GetMoves() {
+		if op.GetUpgradeAll().GetSecurityOnly() && a.db.packages[move.GetName()].automatic {
+			automatic = append(automatic, move.GetName())
+		}
+	}
+	if len(automatic) == 0 {
+		return err
+	}
+	return errors.Join(err, a.locks.stream(ctx, aptCall("apt-mark", append([]string{"auto", "--"}, automatic...)...), out))
 }
 
 // resolveUpgrade returns what an upgrade would do with the index as it is, and the arguments of apt-get that do it.

@@ -9,10 +9,12 @@ import (
 
 const defaultRebootTimeout = 10 * time.Minute
 
-// rebootCommand does not count it as a failure that the shutdown cut systemctl off.
+// rebootCommand fails only if the node is seen to stay up, since the shutdown often cuts systemctl off.
 const rebootCommand = `
 [ -d /run/systemd/system ] || exec reboot
-systemctl reboot || [ "$(systemctl is-system-running)" = stopping ]`
+said=$(systemctl reboot 2>&1) || case $(systemctl is-system-running) in
+initializing | starting | running | degraded | maintenance) echo "$said"; exit 1 ;;
+esac`
 
 // Reboot is a reboot of the node, when all of its conditions allow it.
 type Reboot struct {

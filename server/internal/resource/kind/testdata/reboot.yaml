@@ -4,7 +4,7 @@
   resource: {reboot: r, on_refresh: true}
   refresh: restart
   changes: ["boot: current -> new"]
-  operations: &reboot ['run {command {argv: ["/bin/sh", "-c", "\n[ -d /run/systemd/system ] || exec reboot\nsystemctl reboot || [ \"$(systemctl is-system-running)\" = stopping ]"]}}']
+  operations: &reboot ['run {command {argv: ["/bin/sh", "-c", "\n[ -d /run/systemd/system ] || exec reboot\nsaid=$(systemctl reboot 2>&1) || case $(systemctl is-system-running) in\ninitializing | starting | running | degraded | maintenance) echo \"$said\"; exit 1 ;;\nesac"]}}']
 - name: reboots a node that asks for it
   resource: {reboot: r, if_needed: true}
   observed: ['path {type: FILE}', 'command {stdout: "asker libc6\nasker dbus\nasker libc6\n"}']
