@@ -85,4 +85,8 @@ package("new")
 
 	converges(t, s, `package("pin", hold = False, state = "latest")`+"\n"+`package("one", state = "latest")`, "hold: true -> false")
 	wantOutput(t, h, rpms, "lib-1 new-1 one-2 pin-1.10")
+
+	h.Run(t, `dnf -q versionlock add pin; mkrpm pin 3 'Epoch: 2'; mkrpm lib 2; mkrpm new 2 'Obsoletes: one'; createrepo_c -q /srv/rpms`)
+	s.Suilctl(t, "task", "run", "packages.upgrade", "h1", "--yes").Want(t, 0, "lib: 1-1 -> 2-1", "would have to change or go: new")
+	wantOutput(t, h, rpms, "lib-2 new-1 one-2 pin-1.10")
 }

@@ -60,5 +60,13 @@ def resources(config, node):
 	if h.BootID(t) != third {
 		t.Fatal("the host was rebooted again for a debt that was paid")
 	}
+
+	checkAptUpgrades(t, h, site)
+	const started = "systemctl show --value --property InvocationID cron"
+	before := h.Run(t, started)
+	site.Suilctl(t, "task", "run", "services.restart", "h1", "--yes", "--param", "unit=cron").Want(t, 0)
+	if h.Run(t, started) == before {
+		t.Error("cron was not restarted")
+	}
 	h.AssertNoTrace(t)
 }
