@@ -1,6 +1,7 @@
 package rollout_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -121,7 +122,7 @@ func TestHooksNestAndDoNotFireHooks(t *testing.T) {
 		start := time.Now()
 		f.Push(balanced("v1", 1, "", drainOnLB, "{for: {}, run_on: self, before: lb.stop, after: lb.start}"))
 		planned := f.Wait(f.Start(&suilv1.StartRunRequest{Mode: plan, Targets: &suilv1.Selector{Nodes: []string{"n1"}}}))
-		f.Machine("n1").Edit("") // As the plan saw it. The hook then changes it, which the plan's binding must allow.
+		// The hook changes the file that the plan saw, and that counts as the run's own doing.
 		run := f.Wait(f.Start(&suilv1.StartRunRequest{PlanId: planned.GetId()}))
 		wantHooks(f, run, "n1", "lb.drain on lb1 changed, lb.stop on n1 changed, lb.start on n1 changed, lb.enable on lb1 changed")
 		wantOrder(f, start, "lb1 n1 n1 n1 lb1")
@@ -276,6 +277,66 @@ func TestHooksQueueOnTheirNodeWithoutDeadlock(t *testing.T) {
 			})
 		})
 	}
+}
+
+// narrowStore works on one node at a time, as PostgreSQL does for a server with that capacity.
+type narrowStore struct {
+	store.Store
+	last string // a node whose job is taken up late
+}
+
+func (s narrowStore) Work(ctx context.Context, handle func(store.Job)) {
+	capacity := make(chan struct{}, 1)
+	s.Store.Work(ctx, func(job store.Job) {
+		if job.Node == s.last {
+			time.Sleep(time.Second)
+		}
+		if job.Kind == store.JobNode {
+			capacity <- struct{}{}
+			defer func() { <-capacity }()
+		}
+		handle(job)
+	})
+}
+
+func TestAHookDoesNotWaitForAJobThatWaitsForCapacity(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		start := time.Now()
+		f.Store, f.Shared = narrowStore{f.Store, "lb1"}, true
+		f.Restart(nil)
+		f.Push(balanced("v1", 1, "", drainOnLB).With("data/roles/lb.yaml", "modules: [motd, lb]"))
+		wantEnd(f, f.Apply(), "succeeded, 2 changed")
+		wantOrder(f, start, "lb1 n1 lb1 lb1")
+		wantHolds(f, "lb1", "v1")
+	})
+}
+
+func TestANodeIsDrainedForAPruneAndForNothingElse(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(balanced("v1", 1, "", drainOnLB))
+		f.Machine("n1").Remove()
+		f.Apply("n1")
+		f.Push(balanced("v1", 1, "", drainOnLB).With("data/roles/web.yaml", "modules: [lb]"))
+		wantHooks(f, f.Apply("n1"), "n1", "")
+		pruned := f.Wait(f.Start(&suilv1.StartRunRequest{Targets: &suilv1.Selector{Nodes: []string{"n1"}}, Rollout: &suilv1.Rollout{Prune: new(true)}}))
+		wantHooks(f, pruned, "n1", "lb.drain on lb1 changed, lb.enable on lb1 changed")
+	})
+}
+
+func TestStagesHoldForAutomaticAndResumedRuns(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		start := time.Now()
+		f.Machine("n3").SetReadOnly(true)
+		id := f.Push(fakefleet.NewSite("v1", 3, "rollout: {stages: [{nodes: n3}, {nodes: n2}]}"))
+		run, err := f.Engine.RollOut(f.Context(), id, []string{"n1", "n2", "n3"}, "key")
+		f.Check(err)
+		wantEnd(f, f.Wait(run.GetId()), "halted, 1 failed, 2 untried")
+		f.Machine("n3").SetReadOnly(false)
+		run, err = f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: run.GetId(), Mode: apply})
+		f.Check(err)
+		wantEnd(f, f.Wait(run.GetId()), "succeeded, 3 changed")
+		wantWrites(f, start, "3", "2", "1")
+	})
 }
 
 func TestTwoRunsMayHookOntoEachOthersTargets(t *testing.T) {

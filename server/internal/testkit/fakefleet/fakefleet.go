@@ -41,6 +41,8 @@ type Fleet struct {
 	Library   *revision.Library
 	Engine    *rollout.Engine
 	Scheduler *schedule.Scheduler
+	// Shared makes the server, from its next start, act as one of several on its store.
+	Shared bool
 
 	key  *secret.StoreKey
 	stop func()
@@ -75,7 +77,7 @@ func (f *Fleet) Restart(builtin fs.FS) {
 	f.Check(errors.Join(rollout.AfterRestore(f.Context(), f.Store), rollout.Recover(f.Context(), f.Store)))
 	log := slog.New(slog.NewTextHandler(f.Output(), nil))
 	f.Library = revision.NewLibrary(revision.Options{Store: f.Store, Builtin: builtin, OnCurrent: schedule.Follow, Log: log})
-	f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: log, StoreKey: f.storeKey})
+	f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: log, StoreKey: f.storeKey, Shared: f.Shared})
 	f.Scheduler = &schedule.Scheduler{Store: f.Store, Library: f.Library, Engine: f.Engine, Log: log}
 
 	ctx, cancel := context.WithCancel(f.Context())
