@@ -5,7 +5,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// stages lists the stages that a plan's nodes are in. It is empty if none selects any.
+// stages lists the stages that a plan's nodes are in. It is empty if none selects any, or there is only one node.
 func stages(run *suilv1.Run) []styled.Line {
 	rest := run.GetCounts().GetTotal()
 	var lines []styled.Line
@@ -18,7 +18,7 @@ func stages(run *suilv1.Run) []styled.Line {
 		add(stage.GetName(), stage.GetSize())
 		rest -= stage.GetSize()
 	}
-	if !isPlan(run) || len(lines) == 0 {
+	if !isPlan(run) || len(lines) == 0 || run.GetCounts().GetTotal() == 1 {
 		return nil
 	}
 	add("the rest", rest)

@@ -339,6 +339,20 @@ func TestStagesHoldForAutomaticAndResumedRuns(t *testing.T) {
 	})
 }
 
+func TestATaskForOneNodeOfAStageHasItsHooks(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		start := time.Now()
+		f.Push(balanced("v1", 3, "stages: [{role: web}], ", drainOnLB).With("modules/lb/tasks/stop.star",
+			"def resources(config, node, params):\n    file('/srv/motd', content = 'once')\n"))
+		run, err := f.Engine.StartTask(f.Context(), "user:ann", &suilv1.StartTaskRequest{
+			Run: &suilv1.StartRunRequest{Mode: apply}, Task: &suilv1.TaskCall{Name: "lb.stop", One: true},
+		})
+		f.Check(err)
+		wantEnd(f, f.Wait(run.GetId()), "succeeded, 1 changed")
+		wantOrder(f, start, "lb1 n1 lb1")
+	})
+}
+
 func TestTwoRunsMayHookOntoEachOthersTargets(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		start := time.Now()

@@ -60,7 +60,11 @@ func stagesOf(settings *suilv1.Rollout, total int32) (paces []*storev1.Stage) {
 	for _, stage := range settings.GetStages() {
 		rest.Size -= stage.GetSize()
 	}
-	for _, stage := range append(slices.Clip(settings.GetStages()), rest) {
+	stages := append(slices.Clip(settings.GetStages()), rest)
+	if rest.GetSize() < 0 { // The run has been narrowed to one node since.
+		stages = []*suilv1.Stage{{Name: lastStage, Size: total}}
+	}
+	for _, stage := range stages {
 		size := stage.GetSize()
 		if size == 0 {
 			continue
