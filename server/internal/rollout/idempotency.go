@@ -24,22 +24,18 @@ func callerKey(actor string, req request) string {
 	return actor + " " + req.GetIdempotencyKey()
 }
 
-func newCall(key string, req request) (idempotentCall, error) {
-	content, err := store.Encode(req)
-	return idempotentCall{key: key, digest: content.Sum}, err
-}
-
-// callOf is newCall for any request that a caller makes. Its digest cannot test a guess at a secret.
-func (e *Engine) callOf(ctx context.Context, key string, req request) (idempotentCall, error) {
+func (e *Engine) newCall(ctx context.Context, key string, req request) (idempotentCall, error) {
 	if key == "" {
 		return idempotentCall{}, nil
 	}
 	once, isOnce := req.(onceRequest)
 	if !isOnce {
-		return newCall(key, withoutPassword(req))
+		content, err := store.Encode(withoutPassword(req))
+		return idempotentCall{key: key, digest: content.Sum}, err
 	}
 	scope, scopeErr := store.Encode(withoutPassword(once.StartRunRequest))
 	call, callErr := store.Encode(once.call)
+	// A task may have a secret param, and a plain digest would test a guess.
 	storeKey, err := e.storeKey(ctx)
 	if err := errors.Join(err, scopeErr, callErr); err != nil {
 		return idempotentCall{}, err

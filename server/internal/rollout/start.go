@@ -86,7 +86,7 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 	if e.draining {
 		return nil, ErrStopping
 	}
-	call, err := e.callOf(ctx, key, req)
+	call, err := e.newCall(ctx, key, req)
 	if err != nil {
 		return nil, err
 	}
