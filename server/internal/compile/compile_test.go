@@ -303,8 +303,8 @@ func TestProbesAreAnsweredInOrder(t *testing.T) {
     return {"f": probe.file("/" + node.name), "g": probe.glob("/*"), "p": probe.package("p"), "c": probe.command(["id"])}`
 	compiler := site.compiler(nil)
 	equal(t, must(compiler.Probes(t.Context(), node)), []catalog.Probe{
-		{Kind: catalog.ProbeFile, Arg: "/n"}, {Kind: catalog.ProbeGlob, Arg: "/*"},
-		{Kind: catalog.ProbePackage, Arg: "p"}, {Kind: catalog.ProbeCommand, Argv: []string{"id"}},
+		{Kind: catalog.ProbeFile, Arg: "/n", Module: "m", Name: "f"}, {Kind: catalog.ProbeGlob, Arg: "/*", Module: "m", Name: "g"},
+		{Kind: catalog.ProbePackage, Arg: "p", Module: "m", Name: "p"}, {Kind: catalog.ProbeCommand, Argv: []string{"id"}, Module: "m", Name: "c"},
 	})
 	answers := []catalog.Answer{{Text: "text"}, {Paths: []string{"/b", "/a"}}, {Absent: true}, {Status: 3, Text: "out"}}
 	c := must(compiler.Compile(t.Context(), compile.Target{Node: "n", Answers: answers}))

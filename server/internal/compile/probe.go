@@ -123,12 +123,18 @@ func (b *build) requests(ctx context.Context, m *module.Module) []probeRequest {
 	}
 	first := b.evaluation(m, b.vault.readable(b.offline))
 	requests, err := first.collect(ctx)
+	for i, q := range requests {
+		requests[i].Module, requests[i].Name = m.Name, q.key
+	}
 	if first.secrets != nil {
 		counterparts, other := b.evaluation(m, b.vault.hidden).collect(ctx)
 		err = first.redact(err, other)
 		for i, q := range requests {
 			differs := i >= len(counterparts) || q.Arg != counterparts[i].Arg || !slices.Equal(q.Argv, counterparts[i].Argv)
 			requests[i].Sensitive = q.Sensitive || differs
+			if i >= len(counterparts) || q.key != counterparts[i].key {
+				requests[i].Name = ""
+			}
 			if differs && q.Kind == catalog.ProbeCommand && err == nil && i < len(counterparts) {
 				if exposed := kind.Argv(q.Argv).Exposes("argv"); exposed != nil {
 					err = &failure{cause: problem.Errorf(first.start("collect"), "probe.command: %w", withHint(exposed)), certain: true}

@@ -97,7 +97,7 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, target *
 		return nil
 	}
 	return use(facts, func(ctx context.Context, probes []catalog.Probe) ([]catalog.Answer, error) {
-		answers, err := converge.Probe(ctx, session.Conn, probes)
+		answers, err := session.Delays.Prober(session.Conn, node.GetNode(), p.journal.emit)(ctx, probes)
 		if err != nil {
 			return nil, probeError{err}
 		}

@@ -326,7 +326,7 @@ func TestANoteOnAResourceThatMatchesIsAWarning(t *testing.T) {
 func TestProbesOfModulesAreAnswered(t *testing.T) {
 	n := newNode(t)
 	n.write("f", "text")
-	got, err := converge.Probe(t.Context(), n.connect(true), []catalog.Probe{
+	got, err := new(converge.Delays).Prober(n.connect(true), "test", nil)(t.Context(), []catalog.Probe{
 		{Kind: catalog.ProbeFile, Arg: n.path("f")},
 		{Kind: catalog.ProbeFile, Arg: n.path("none")},
 		{Kind: catalog.ProbeGlob, Arg: n.path("*")},

@@ -57,6 +57,24 @@ func (d *Delays) watch(o *observer, to *reporter, asker func(key string) (*catal
 	}
 }
 
+// asker returns the resource that has a probe, by the probe's key.
+func (r *run) asker(key string) (*catalog.Resource, bool) {
+	isIt := func(p probe) bool { return p.key == key }
+	for _, res := range r.resources {
+		if slices.ContainsFunc(res.probes, isIt) {
+			return res.Resource, true
+		}
+	}
+	if r.resources == nil && r.job.Expected != nil { // Its probes go with the facts.
+		for _, res := range r.job.Expected.Resources {
+			if slices.ContainsFunc(keyed(res.Desired.Probes()), isIt) {
+				return res, true
+			}
+		}
+	}
+	return nil, false
+}
+
 // subjectOf describes a probe that is Suil's own. It quotes nothing, since a probe may hold a secret.
 func subjectOf(probe *executorv1.Probe) string {
 	switch probe.GetKind().(type) {

@@ -85,6 +85,8 @@ type Session struct {
 	Login Login
 	// HostKey is the key that the node presented, or "" on the local transport.
 	HostKey string
+	// Delays holds what has been slow on this session so far.
+	Delays Delays
 }
 
 // Conn is a connection to an executor. Closing it ends the executor.

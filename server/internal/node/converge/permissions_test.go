@@ -64,7 +64,7 @@ func TestStandardErrorIsAnsweredAndAsSecretAsOutput(t *testing.T) {
 	ask := func(script string) catalog.Probe {
 		return catalog.Probe{Kind: catalog.ProbeCommand, Argv: []string{"/bin/sh", "-c", script}}
 	}
-	answers, err := converge.Probe(t.Context(), n.connect(true), []catalog.Probe{ask("echo v1 >&2"), ask("echo same; id -u >&2")})
+	answers, err := new(converge.Delays).Prober(n.connect(true), "test", nil)(t.Context(), []catalog.Probe{ask("echo v1 >&2"), ask("echo same; id -u >&2")})
 	if err != nil {
 		t.Fatal(err)
 	}

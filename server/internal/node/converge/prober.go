@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/grpc"
-
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -21,11 +19,6 @@ const maxCollected = 1 << 20
 
 // Prober answers the probes of modules' collect functions, in order.
 type Prober func(context.Context, []catalog.Probe) ([]catalog.Answer, error)
-
-// Probe answers modules' probes outside a run, as when a rollout compiles its nodes.
-func Probe(ctx context.Context, conn grpc.ClientConnInterface, probes []catalog.Probe) ([]catalog.Answer, error) {
-	return newObserver(conn).answer(ctx, probes)
-}
 
 func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog.Answer, error) {
 	if slices.ContainsFunc(asked, func(p catalog.Probe) bool { return p.Sensitive }) {

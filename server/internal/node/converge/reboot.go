@@ -219,6 +219,7 @@ func (r *run) reconnect(ctx context.Context, before string) (err error) {
 		return err
 	}
 	r.conn, r.observer.client = session.Conn, execclient.New(session.Conn)
+	r.reporter.delays.watch(r.observer, r.reporter, r.asker)
 	defer func() {
 		if err != nil {
 			r.hangUp()

@@ -47,6 +47,7 @@ func execute(ctx context.Context, job Job, readOnly bool, work func(*run, contex
 	defer r.hangUp()
 	r.approval.hostKey = session.HostKey
 	r.login, r.observer = session.Login, newObserver(session.Conn)
+	session.Delays.watch(r.observer, r.reporter, r.asker)
 	return r.report(ctx, work(r, ctx))
 }
 
