@@ -53,6 +53,11 @@ func action(run *suilv1.Run) string {
 	return strings.Join(words, " ")
 }
 
+// runMode says in a word or two what a run does, such as "plan", "exec" or "apply app.migrate".
+func runMode(run *suilv1.Run) styled.Line {
+	return separated(" ", styled.Plain.Text(strings.ToLower(Title(run))), styled.Plain.Text(run.GetTask().GetName()))
+}
+
 // adHocSuccess returns the word for a row with that action that did not fail, or "" if it is no command and no fetch.
 func adHocSuccess(action string) string {
 	return map[string]string{"exec": "succeeded", "fetch": "found"}[action]

@@ -75,7 +75,7 @@ func Rows() Table[ledgerRow] {
 		csvOnly("failure", func(r ledgerRow) string { return plain.Word(r.GetFailure().GetReason()) }),
 		csvOnly("external_ref", ledgerRow.GetExternalRef),
 		csvOnly("id", ledgerRow.GetId),
-		textColumn("action", ledgerRow.GetAction),
+		csvOnly("action", ledgerRow.GetAction),
 	)
 }
 

@@ -66,12 +66,12 @@ func Runs() Table[*suilv1.Run] {
 	return Table[*suilv1.Run]{
 		idColumn("run", (*suilv1.Run).GetId, ShortRun),
 		timeColumn("started", (*suilv1.Run).GetStartedAt),
-		textColumn("mode", func(r *suilv1.Run) string { return Words(r.GetMode()) }),
+		{Name: "mode", Cell: runMode, Exact: func(r *suilv1.Run) string { return Words(r.GetMode()) }},
 		{Name: "state", Cell: runState},
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
 		{Name: "nodes", Cell: allCounts},
 		{Name: "revision", Exact: (*suilv1.Run).GetRevision},
-		{Name: "action", Cell: func(r *suilv1.Run) styled.Line { return styled.Plain.Text(action(r)).Fit(60) }, Exact: action},
+		{Name: "action", Exact: action},
 	}
 }
 
