@@ -81,8 +81,8 @@ func wantHolds(f *fakefleet.Fleet, node, text string) {
 	}
 }
 
-// wantHooks checks the results of the hooks in a node's report, and returns the report.
-func wantHooks(f *fakefleet.Fleet, run *suilv1.Run, node, want string) *suilv1.Report {
+// wantHooks checks the results of the hooks in a node's report.
+func wantHooks(f *fakefleet.Fleet, run *suilv1.Run, node, want string) {
 	f.Helper()
 	report := fakefleet.Read(f, func(r store.Reader) (*suilv1.Report, error) { return history.FindReport(r, run.GetId(), node) })
 	var results []string
@@ -94,7 +94,6 @@ func wantHooks(f *fakefleet.Fleet, run *suilv1.Run, node, want string) *suilv1.R
 	if got := strings.Join(results, ", "); got != want {
 		f.Errorf("the hooks of %s are %q, want %q (%v)", node, got, want, report.GetFailure())
 	}
-	return report
 }
 
 func TestHooksRunAroundEachNodeThatChanges(t *testing.T) {
