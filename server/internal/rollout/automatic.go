@@ -34,30 +34,45 @@ func Supersede(tx Tx, run, reason string) error {
 	return stop(tx, progress)
 }
 
-// chooseCanaries moves to the first wave the nodes that the revision is likely to change.
+// chooseCanaries is chooseAmong for each stage. It returns the nodes' new order.
+func (p *preparation) chooseCanaries(tx Tx, progress *storev1.Progress) (_ []*storev1.RunNode, err error) {
+	nodes := slices.Clone(p.nodes)
+	if len(progress.GetPace().GetStages()) == 0 {
+		progress.Canaries, err = p.chooseAmong(tx, nodes, progress.GetCanaries())
+		return nodes, err
+	}
+	rest := nodes
+	for _, stage := range progress.GetPace().GetStages() {
+		if stage.Canaries, err = p.chooseAmong(tx, rest[:stage.GetSize()], stage.GetCanaries()); err != nil {
+			return nil, err
+		}
+		rest = rest[stage.GetSize():]
+	}
+	return nodes, nil
+}
+
+// chooseAmong moves to the first wave, in place, the nodes that the revision is likely to change.
 // Any other would only be passed over, one after another, until such a node came up.
-// If there is none, the rollout spreads nothing new, and needs no canary.
-// It returns the nodes' new order.
-func (p *preparation) chooseCanaries(tx Tx, progress *storev1.Progress) ([]*storev1.RunNode, error) {
-	machines, err := tx.MachinesOf(names(p.nodes))
+// It returns how many canaries are needed: none, if the rollout spreads nothing new.
+func (p *preparation) chooseAmong(tx Tx, nodes []*storev1.RunNode, wanted int32) (int32, error) {
+	machines, err := tx.MachinesOf(names(nodes))
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	likely := func(node *storev1.RunNode) bool {
 		m := machines[node.GetNode()]
 		return m.GetFailedRollout() || !machine.Held(m) || p.digests[node.GetPosition()-1] != m.GetHold().GetCompiled().GetDigest()
 	}
-	if !slices.ContainsFunc(p.nodes, likely) {
-		progress.Canaries = 0
+	if !slices.ContainsFunc(nodes, likely) {
+		return 0, nil
 	}
 	if len(p.source.record.GetInfo().GetRollout().GetOrder()) > 0 {
-		return p.nodes, nil // The site has said which nodes go first.
+		return wanted, nil // The site has said which nodes go first.
 	}
 	ready := func(node *storev1.RunNode) bool {
 		return likely(node) && node.GetFailure() == nil && len(machine.Pauses(machines[node.GetNode()], time.Now())) == 0
 	}
-	n := min(int(progress.GetCanaries()), len(p.nodes))
-	nodes := slices.Clone(p.nodes)
+	n := min(int(wanted), len(nodes))
 	canaries, rest := nodes[:n], nodes[n:]
 	for i, node := range canaries {
 		if likely(node) {
@@ -68,9 +83,9 @@ func (p *preparation) chooseCanaries(tx Tx, progress *storev1.Progress) ([]*stor
 			break
 		}
 		if err := tx.SwapRunNodes(proto.CloneOf(node), proto.CloneOf(rest[j])); err != nil { // The transaction may run again.
-			return nil, err
+			return 0, err
 		}
 		canaries[i], rest[j], rest = rest[j], node, rest[j+1:]
 	}
-	return nodes, nil
+	return wanted, nil
 }

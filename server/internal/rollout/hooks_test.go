@@ -398,3 +398,29 @@ func TestBeforeDoesNotRunIfAfterCannotBeCompiled(t *testing.T) {
 		wantOwed(f, "n1", "")
 	})
 }
+
+func TestAMistakeInAHookRejectsTheRunBeforeAnyStage(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		start := time.Now()
+		f.Push(balanced("v1", 1, "stages: [{role: lb}], ", drainOnLB).With("data/roles/lb.yaml", "modules: [motd, lb]").With("modules/lb/tasks/enable.star",
+			"def resources(config, node, params):\n    if node.facts.cpus == 7:\n        fail('seven')\n"))
+		f.Machine("lb1").SetCPUs(7)
+		wantEnd(f, f.Apply(), "rejected, 1 failed, 1 untried")
+		wantOrder(f, start, "")
+	})
+}
+
+func TestAnAutomaticRolloutChoosesACanaryInEachStage(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		site := fakefleet.NewSite("v1", 4, "rollout: {stages: [{nodes: [n1, n2]}]}")
+		f.Push(site)
+		f.Apply("n1", "n2", "n3")
+		run, err := f.Engine.RollOut(f.Context(), f.Push(site), []string{"n1", "n2", "n3", "n4"}, "key")
+		f.Check(err)
+		wantEnd(f, f.Wait(run.GetId()), "succeeded, 1 changed, 3 unchanged")
+		nodes := fakefleet.Read(f, func(r store.Reader) ([]*storev1.RunNode, error) { return history.Nodes(r, run.GetId()) })
+		if nodes[2].GetNode() != "n4" {
+			f.Errorf("the second stage began with %s, and not with the one node that would change", nodes[2].GetNode())
+		}
+	})
+}

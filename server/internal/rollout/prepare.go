@@ -69,6 +69,9 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	if err := p.eachNode(ctx, p.compile); err != nil {
 		return err
 	}
+	if err := p.compileHooks(ctx); err != nil {
+		return err
+	}
 	if convergesNodes(p.source.record) && !p.source.applies() && !p.source.isScheduled() && p.problems.Err() == nil {
 		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
 			return err
