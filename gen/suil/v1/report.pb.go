@@ -747,7 +747,9 @@ type ResourceResult struct {
 	// holds a ResourceResult. It is never sent to a client, which asks with show_sensitive.
 	Sealed []byte `protobuf:"bytes,15,opt,name=sealed,proto3" json:"sealed,omitempty"`
 	// The files that Suil did not write, and that its change is the first to replace, edit or remove.
-	Takeovers     []*Takeover `protobuf:"bytes,16,rep,name=takeovers,proto3" json:"takeovers,omitempty"`
+	Takeovers []*Takeover `protobuf:"bytes,16,rep,name=takeovers,proto3" json:"takeovers,omitempty"`
+	// In a plan: whether it would fail as the node is now, though another change of the run may mend that.
+	FailsForNow   bool `protobuf:"varint,17,opt,name=fails_for_now,json=failsForNow,proto3" json:"fails_for_now,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -866,6 +868,13 @@ func (x *ResourceResult) GetTakeovers() []*Takeover {
 	return nil
 }
 
+func (x *ResourceResult) GetFailsForNow() bool {
+	if x != nil {
+		return x.FailsForNow
+	}
+	return false
+}
+
 // Takeover is the first change that Suil makes to a file that it did not write.
 type Takeover struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -961,7 +970,7 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\"J\n" +
 	"\vStateDigest\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
-	"\x06digest\x18\x02 \x01(\tR\x06digest\"\xc7\x03\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"\xeb\x03\n" +
 	"\x0eResourceResult\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12-\n" +
@@ -975,7 +984,8 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\bduration\x18\n" +
 	" \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x16\n" +
 	"\x06sealed\x18\x0f \x01(\fR\x06sealed\x12/\n" +
-	"\ttakeovers\x18\x10 \x03(\v2\x11.suil.v1.TakeoverR\ttakeovers\"J\n" +
+	"\ttakeovers\x18\x10 \x03(\v2\x11.suil.v1.TakeoverR\ttakeovers\x12\"\n" +
+	"\rfails_for_now\x18\x11 \x01(\bR\vfailsForNow\"J\n" +
 	"\bTakeover\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12*\n" +
 	"\akeeping\x18\x02 \x01(\x0e2\x10.suil.v1.KeepingR\akeeping*`\n" +

@@ -14,9 +14,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/node/adhoc"
 	"suil.dev/suil/server/internal/node/converge"
-	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
-	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/store"
 )
@@ -62,55 +60,12 @@ func adHocRollout(ofSite *suilv1.Rollout) *suilv1.Rollout {
 	return &suilv1.Rollout{Waves: []*suilv1.Amount{all}, MaxFailures: proto.CloneOf(all), Order: ofSite.GetOrder(), Parallel: ofSite.GetParallel()}
 }
 
-// runNodeJob does the job of one node, by the run's sort. A command or a fetch has
-// nothing to do with the machine's record, and so has a short job of its own.
-func (r *activeRun) runNodeJob(ctx context.Context, job store.Job) {
-	var s *source
-	err := problem.Contain(r.log, func() (err error) {
-		s, err = r.preparedSource(context.WithoutCancel(ctx))
-		return err
-	})
-	if err == nil && !isAdHoc(s.record) {
-		r.runNode(ctx, job)
-		return
-	}
-	j := &nodeJob{run: r, name: job.Node, warm: r.takeWarmStart(job.Node)}
-	j.warm.close()
-	j.journal = &journal{store: r.store, run: r.id, open: func(tx store.RunReader) (bool, error) {
-		node, err := tx.RunNode(r.id, j.name)
-		return node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_RUNNING, err
-	}}
-	work, release := untilLost(r.work, job)
-	defer release()
-
-	var ended result
-	if err == nil {
-		err = problem.Contain(r.log, func() error {
-			report, err := j.doAdHoc(work, s)
-			if err == nil {
-				ended, err = newResult(report, j.saved)
-			}
-			return err
-		})
-	}
-	if err != nil { // A failure's text is valid, so this report can be encoded.
-		ended, _ = newResult(failedReport(j.name, route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)), j.saved)
-	}
-	j.prepare(ctx, ended.stored)
-	r.retry(ctx, func() error {
-		return j.journal.close(ctx, func(tx store.Tx) error {
-			node, err := tx.RunNode(r.id, j.name)
-			if err != nil {
-				return err
-			}
-			return endNodeJob(tx, node, ended)
-		})
-	})
-}
-
-// doAdHoc logs in once, and never tries again: a command whose connection broke may have run.
+// doAdHoc is the job of a command or a fetch, which has nothing to do with the machine's record.
+// It logs in once, and never tries again: a command whose connection broke may have run.
 func (j *nodeJob) doAdHoc(ctx context.Context, s *source) (_ *suilv1.Report, err error) {
 	action, _ := s.catalogs.(adHoc)
+	j.warm.close()
+	j.warm = warmStart{}
 	key, err := j.run.storeKey(ctx)
 	if err != nil {
 		return nil, err

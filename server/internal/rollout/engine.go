@@ -93,7 +93,7 @@ func (e *Engine) Work(ctx context.Context) {
 			})
 		case job.Kind == store.JobNode:
 			r.begin(ctx, job)
-			r.runNodeJob(ctx, job)
+			r.runNode(ctx, job)
 		case job.Kind == store.JobAdvance:
 			r.retry(ctx, func() error {
 				return e.store.Update(ctx, func(tx store.Tx) error { return advance(tx, job.Run) })

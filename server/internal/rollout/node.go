@@ -18,7 +18,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// runNode is the job of one node: it plans or applies, and records the end.
+// runNode is the job of one node: it does the run's work there, and records the end.
 func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 	name := job.Node
 	j := &nodeJob{run: r, name: name, warm: r.takeWarmStart(name)}
@@ -31,7 +31,7 @@ func (r *activeRun) runNode(ctx context.Context, job store.Job) {
 
 	var ended result
 	err := problem.Contain(r.log, func() error {
-		report, err := j.converge(work)
+		report, err := j.do(work)
 		if err == nil {
 			ended, err = newResult(j.hooks.withResults(report), j.saved)
 			ended.report = report // The ledger counts only the node's own resources.
@@ -103,6 +103,18 @@ type nodeJob struct {
 	saved *suilv1.Catalog
 	// converged says that an apply has succeeded on the node itself, whatever its hooks did then.
 	converged bool
+}
+
+// do does the work that the run's sort calls for.
+func (j *nodeJob) do(ctx context.Context) (*suilv1.Report, error) {
+	source, err := j.run.preparedSource(context.WithoutCancel(ctx))
+	switch {
+	case err != nil:
+		return nil, err
+	case isAdHoc(source.record):
+		return j.doAdHoc(ctx, source)
+	}
+	return j.converge(ctx)
 }
 
 func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {

@@ -122,11 +122,8 @@ func (r *run) masks(declared *suilv1.Resource) *suilv1.ResourceResult {
 // postponed is the verdict on a resource that is known only after an apply. A plan says so too
 // of one that fails now, if an earlier change may mend it.
 func postponed(result *suilv1.ResourceResult) verdict {
-	switch message, notes := result.GetMessage(), result.GetNotes(); {
-	case strings.HasPrefix(message, "it fails"):
-		return verdict{state: failing, detail: shorten(message)}
-	case len(notes) > 0:
-		return verdict{state: failing, detail: shorten(strings.Join(notes, "; "))}
+	if result.GetFailsForNow() {
+		return verdict{state: failing, detail: shorten(cmp.Or(strings.Join(result.GetNotes(), "; "), result.GetMessage()))}
 	}
 	return verdict{state: notSeen, detail: "a plan could not tell: it " + shorten(result.GetMessage())}
 }

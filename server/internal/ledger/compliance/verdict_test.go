@@ -10,12 +10,11 @@ func TestOnlyWhatARunSawHoldingPasses(t *testing.T) {
 	const interrupted = suilv1.FailureReason_FAILURE_REASON_INTERRUPTED
 	resource := &suilv1.Resource{Id: &suilv1.ResourceId{Kind: "service", Name: "s"}}
 	for _, c := range []struct {
-		outcome suilv1.Outcome
-		cause   suilv1.ChangeCause
-		failure suilv1.FailureReason
-		message string
-		notes   []string
-		want    suilv1.ComplianceState
+		outcome     suilv1.Outcome
+		cause       suilv1.ChangeCause
+		failure     suilv1.FailureReason
+		failsForNow bool
+		want        suilv1.ComplianceState
 	}{
 		{outcome: suilv1.Outcome_OUTCOME_UNCHANGED, failure: interrupted, want: passing},
 		{outcome: suilv1.Outcome_OUTCOME_CHANGED, want: passing},
@@ -29,15 +28,14 @@ func TestOnlyWhatARunSawHoldingPasses(t *testing.T) {
 		{outcome: suilv1.Outcome_OUTCOME_REVERTED, want: failing},
 		{outcome: suilv1.Outcome_OUTCOME_UNKNOWN, want: notSeen},
 		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, want: notSeen},
-		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, message: "it fails unless this run mends that", want: failing},
-		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, notes: []string{"for now, there is no such unit"}, want: failing},
+		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, failsForNow: true, want: failing},
 		{outcome: suilv1.Outcome_OUTCOME_SKIPPED, want: silent},
 		{want: silent},
 	} {
 		r := &run{
 			row:     &suilv1.ConvergenceRun{Failure: &suilv1.Failure{Reason: c.failure}},
 			catalog: &suilv1.Catalog{Resources: []*suilv1.Resource{resource}},
-			report:  &suilv1.Report{Resources: []*suilv1.ResourceResult{{Id: resource.GetId(), Outcome: c.outcome, Cause: c.cause, Message: c.message, Notes: c.notes}}},
+			report:  &suilv1.Report{Resources: []*suilv1.ResourceResult{{Id: resource.GetId(), Outcome: c.outcome, Cause: c.cause, FailsForNow: c.failsForNow}}},
 		}
 		r.index()
 		if got := r.observe(resource, "running=true").state; got != c.want {

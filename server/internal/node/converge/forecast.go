@@ -53,6 +53,7 @@ func isIneffective(res *resource) bool { return res.ineffective != nil }
 // Its own change is still to be made, as that may be what takes a right away.
 func predictIneffective(res *resource, mendable bool) {
 	warning := fmt.Sprintf("it fails unless this run mends that %v", res.ineffective)
+	res.failsForNow = mendable
 	switch {
 	case !mendable:
 		res.fail(res.ineffective)
@@ -65,6 +66,7 @@ func predictIneffective(res *resource, mendable bool) {
 
 // predict sets a resource's outcome, and returns its diff as far as that is known.
 func (p *planner) predict(res *resource, ahead *pending, unpredictable *resource) kind.Diff {
+	res.failsForNow = false
 	diff, err := p.assess(res, ahead)
 	earlier := p.dependsOn(res, diff, err, ahead, unpredictable)
 	if err != nil && earlier != nil {
@@ -95,6 +97,7 @@ func (p *planner) predict(res *resource, ahead *pending, unpredictable *resource
 func (p *planner) predictLacking(res *resource, ahead *pending, earlier *resource, why error) kind.Diff {
 	// This is a note, since those are withheld if the resource is sensitive.
 	forNow := fmt.Sprintf("for now, %v", why)
+	res.failsForNow = true
 	if errors.Is(why, kind.ErrMissing) {
 		if diff, err := p.assuming(res).assess(res, ahead); err == nil && diff.Changed() {
 			res.set(wouldChange, fmt.Sprintf("the details may differ after %s", earlier.id))

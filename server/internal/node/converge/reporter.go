@@ -79,6 +79,7 @@ func (r *reporter) result(res *resource) *suilv1.ResourceResult {
 	result := &suilv1.ResourceResult{
 		Id: res.ID, Module: res.Module, Position: res.Position, Outcome: res.outcome, Message: r.message(res),
 		Changes: r.sensitive.withhold(res, res.changes), Cause: res.cause, Notes: r.notes(res), Duration: proto.CloneOf(res.took),
+		FailsForNow: res.failsForNow,
 	}
 	for _, takeover := range res.takeovers {
 		result.Takeovers = append(result.Takeovers, proto.CloneOf(takeover))

@@ -110,7 +110,6 @@ func (a *Archive) Probes() []*executorv1.Probe {
 func (a *Archive) Diff(in Input) (Diff, error) {
 	var d Diff
 	root := in.Observed[1].GetPath().GetPath()
-	d.Creates = in.Observed[1].GetPath().GetType() == typeAbsent
 	others, differing := a.othersInside(in.Scope, root), 0
 	for i, m := range a.members {
 		found := in.Observed[1+i].GetPath()

@@ -62,7 +62,7 @@ type Diff struct {
 	Effect Effect
 	// Guard says that, on this node, the change could lock Suil out.
 	Guard bool
-	// Creates says that the operations make something that is not on the node in any form.
+	// Creates says that the operations make a package or an account that is not on the node. For a path, they tell that themselves.
 	Creates bool
 	// Upgrade says that the only difference is that a newer version exists.
 	Upgrade bool

@@ -69,7 +69,6 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	if err != nil {
 		return d, err
 	}
-	d.Creates = found.GetType() == typeAbsent
 	d.ensureDirectory(found, r.Ownership, metadata)
 	if r.Purge {
 		d.removeEntries(found, r.purgeable(&d, found, in.Scope))

@@ -53,7 +53,6 @@ func (f *File) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 
-	d.Creates = found.GetType() == typeAbsent
 	var content *executorv1.FileContent
 	if found.GetType() != typeFile {
 		d.createFile(found, metadata, in.Sensitive)

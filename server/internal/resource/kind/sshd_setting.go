@@ -94,7 +94,6 @@ func (s *SSHDSetting) Diff(in Input) (Diff, error) {
 		} else {
 			d.compareText(file, text)
 		}
-		d.Creates = file.GetType() == typeAbsent
 		d.write(file, nil, inline(text))
 	} else if d.Ineffective == nil && !s.accepts(report.value) {
 		d.Ineffective = mendedBy(fmt.Errorf("sshd has %s %s, not %s: look at SSHD_OPTS in %s, and write the value as sshd -T prints it",

@@ -37,7 +37,6 @@ func (s *Symlink) Diff(in Input) (Diff, error) {
 	d := Diff{Set: s.Set}
 	found := in.Observed[0].GetPath()
 	if !s.absent() {
-		d.Creates = found.GetType() == typeAbsent
 		err := d.ensureSymlink(found, s.Target)
 		return d, err
 	}
