@@ -97,6 +97,9 @@ func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *exec
 	if probe.GetPart() {
 		state.Content, err = file.readPart(probe.GetOffset(), probe.GetContentLimit())
 		state.HasContent, state.Inode = true, file.stat.Ino
+		if probe.GetHash() {
+			state.Sha256, state.Content, state.HasContent = hashOf(state.Content), nil, false
+		}
 		return err
 	}
 	if probe.GetContentLimit() > 0 {

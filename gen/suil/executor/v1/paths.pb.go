@@ -160,7 +160,7 @@ type PathProbe struct {
 	// The target that a link at the path is to get, to find out where it leads.
 	WantedTarget string `protobuf:"bytes,8,opt,name=wanted_target,json=wantedTarget" json:"wanted_target,omitempty"`
 	// Whether the content is only a part of a file of any size: up to content_limit
-	// bytes from offset, with no hash.
+	// bytes from offset. With hash, the part's hash is sent in its place.
 	Part bool `protobuf:"varint,9,opt,name=part" json:"part,omitempty"`
 	// Where that part starts.
 	Offset        int64 `protobuf:"varint,10,opt,name=offset" json:"offset,omitempty"`

@@ -2,6 +2,7 @@ package adhoc
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
@@ -22,6 +23,8 @@ const (
 	maxPath = 4096
 	// partSize is how much of a file the node and the server hold at a time.
 	partSize = 2 << 20
+	// checkedAtOnce is how many parts the node hashes in one exchange.
+	checkedAtOnce = 32
 	// maxUnsized bounds a file that says it is empty and is not, as those in /proc do.
 	maxUnsized = 256 << 20
 )
@@ -61,17 +64,19 @@ func (f Fetch) Run(ctx context.Context, conn grpc.ClientConnInterface, c *catalo
 }
 
 // Copy passes the file to write, part by part. It copies a file that grows meanwhile, such as
-// a log, as far as it went at the start. It fails if the file is replaced or cut short.
+// a log, as far as it went at the start. It fails if the file is replaced, cut short or
+// overwritten, and what write has had is then no copy.
 func (f Fetch) Copy(ctx context.Context, conn grpc.ClientConnInterface, write func([]byte) error) error {
 	client := execclient.New(conn)
 	var first *executorv1.PathState
+	var copied []copiedPart
 	for offset := int64(0); ; offset += partSize {
 		part, err := f.read(ctx, client, offset, partSize)
 		if err != nil {
 			return err
 		}
 		if first == nil {
-			first = &executorv1.PathState{Inode: part.GetInode(), Size: part.GetSize()}
+			first = &executorv1.PathState{Inode: part.GetInode(), Size: part.GetSize(), Ctime: part.GetCtime()}
 		}
 		content, left := part.GetContent(), first.GetSize()-offset
 		last := len(content) < partSize
@@ -83,10 +88,48 @@ func (f Fetch) Copy(ctx context.Context, conn grpc.ClientConnInterface, write fu
 		case first.GetSize() > 0 && int64(len(content)) >= left:
 			content, last = content[:left], true
 		}
-		if err := write(content); err != nil || last {
+		if err := write(content); err != nil {
 			return err
 		}
+		if first.GetSize() > 0 {
+			copied = append(copied, copiedPart{offset, int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))})
+		}
+		if last {
+			return f.check(ctx, client, first, copied)
+		}
 	}
+}
+
+// copiedPart is what is remembered of a part that has been passed on.
+type copiedPart struct {
+	offset, size int64
+	sha256       string
+}
+
+// check fails unless the file still has the parts that were copied. Its times
+// cannot tell: they change for a log that only grows, and may not for a file that is mapped.
+func (f Fetch) check(ctx context.Context, client *execclient.Client, first *executorv1.PathState, copied []copiedPart) error {
+	name := f.Call.GetPath()
+	for parts := range slices.Chunk(copied, checkedAtOnce) {
+		probes := make([]*executorv1.Probe, len(parts))
+		for i, part := range parts {
+			probe := &executorv1.PathProbe{Path: name, Follow: true, Part: true, Hash: true, Offset: part.offset, ContentLimit: part.size}
+			probes[i] = &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: probe}}
+		}
+		answers, err := client.Observe(ctx, probes)
+		if err != nil {
+			return err
+		}
+		for i, part := range parts {
+			now := answers[i].GetPath()
+			// One read is whole unless that very file was written to. Those in /sys differ each time without that.
+			whole := len(copied) == 1 && (now.GetInode() != first.GetInode() || now.GetCtime() == first.GetCtime())
+			if !whole && now.GetSha256() != part.sha256 {
+				return fmt.Errorf("%s was overwritten or replaced while it was read", name)
+			}
+		}
+	}
+	return nil
 }
 
 // unreadableError says that the node answered, and has no file to give.

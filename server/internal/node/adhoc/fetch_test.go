@@ -3,7 +3,9 @@ package adhoc
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"strings"
@@ -21,10 +23,11 @@ type oneFile struct {
 	grpc.ClientConnInterface
 	content []byte
 	inode   uint64
+	ctime   int64
 }
 
 func (f *oneFile) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
-	return &exchange{file: f, answers: make(chan *executorv1.CollectResponse, 2)}, nil
+	return &exchange{file: f, answers: make(chan *executorv1.CollectResponse, 2*checkedAtOnce)}, nil
 }
 
 type exchange struct {
@@ -35,10 +38,12 @@ type exchange struct {
 
 func (e *exchange) SendMsg(m any) error {
 	probe, size := m.(*executorv1.CollectRequest).GetProbe().GetPath(), int64(len(e.file.content))
-	if part := e.file.content[min(probe.GetOffset(), size):min(probe.GetOffset()+probe.GetContentLimit(), size)]; len(part) > 0 {
+	state := &executorv1.PathState{Type: executorv1.PathType_PATH_TYPE_FILE, Size: size, Inode: e.file.inode, Ctime: e.file.ctime}
+	if part := e.file.content[min(probe.GetOffset(), size):min(probe.GetOffset()+probe.GetContentLimit(), size)]; probe.GetHash() {
+		state.Sha256 = fmt.Sprintf("%x", sha256.Sum256(part))
+	} else if len(part) > 0 {
 		e.answers <- &executorv1.CollectResponse{Part: &executorv1.CollectResponse_Chunk{Chunk: part}}
 	}
-	state := &executorv1.PathState{Type: executorv1.PathType_PATH_TYPE_FILE, Size: size, Inode: e.file.inode}
 	e.answers <- &executorv1.CollectResponse{Part: &executorv1.CollectResponse_Observation{
 		Observation: &executorv1.Observation{Kind: &executorv1.Observation_Path{Path: state}},
 	}}
@@ -69,6 +74,7 @@ func copyOf(t *testing.T, size int, meanwhile func(*oneFile)) error {
 	err := Fetch{Call: &suilv1.FetchCall{Path: "/f"}}.Copy(t.Context(), node, func(part []byte) error {
 		got = append(got, part...)
 		meanwhile(node)
+		node.ctime++
 		return nil
 	})
 	if err == nil && !bytes.Equal(got, want) {
@@ -92,6 +98,19 @@ func TestAFileThatIsRotatedMeanwhileIsNotCopied(t *testing.T) {
 	} {
 		if err := copyOf(t, partSize+1, rotate); err == nil || !strings.Contains(err.Error(), "replaced or cut short") {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAFileThatIsOverwrittenMeanwhileIsNotCopied(t *testing.T) {
+	for name, overwrite := range map[string]func(*oneFile){
+		"in place":        func(f *oneFile) { f.content[0]++ },
+		"and made longer": func(f *oneFile) { f.content = append([]byte("a new start"), f.content...) },
+	} {
+		for _, size := range []int{10, 2*partSize + 1} {
+			if err := copyOf(t, size, overwrite); err == nil || !strings.Contains(err.Error(), "overwritten") {
+				t.Errorf("%s, %d bytes: got %v", name, size, err)
+			}
 		}
 	}
 }
