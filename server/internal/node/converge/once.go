@@ -40,12 +40,19 @@ func owedOnce(c *catalog.Catalog, stored []Owed) (own, others []Owed) {
 func (r *record) afterOnce(m Memory) Memory {
 	for i, o := range m.Owed {
 		if j := slices.IndexFunc(r.catalog.Resources, func(res *catalog.Resource) bool { return kind.IDOf(res.ID) == o.ID }); j >= 0 {
-			m.Owed[i].ID = owedAs(r.catalog, r.catalog.Resources[j])
+			m.Owed[i].ID, m.Owed[i].OfTask = owedAs(r.catalog, r.catalog.Resources[j]), !r.isReboot(o.ID)
 		}
 	}
 	_, others := owedOnce(r.catalog, r.found.Owed)
 	others = slices.DeleteFunc(others, func(o Owed) bool { return r.boot.follows(o.BootID) })
 	m.Owed, m.Resources = append(m.Owed, others...), r.found.Resources
-	slices.SortFunc(m.Owed, func(a, b Owed) int { return a.ID.Compare(b.ID) })
 	return m
+}
+
+// owedToTasks returns the refreshes that tasks have left, and that the site's catalogue can neither pay nor owes itself.
+func (r *record) owedToTasks(ofSite []Owed) []Owed {
+	return slices.DeleteFunc(slices.Clone(r.found.Owed), func(o Owed) bool {
+		return !o.OfTask || slices.ContainsFunc(ofSite, func(other Owed) bool { return other.ID == o.ID }) ||
+			slices.ContainsFunc(r.catalog.Resources, func(res *catalog.Resource) bool { return kind.IDOf(res.ID) == o.ID })
+	})
 }

@@ -34,3 +34,26 @@ func TestATaskNeitherPaysNorLosesTheSitesRefreshesAndManagesNothing(t *testing.T
 	n.wantFile("paid", "")
 	n.wantFile("of the task", "y")
 }
+
+func TestATasksRefreshOutlastsTheSitesApplies(t *testing.T) {
+	n := newNode(t)
+	declareTask := func(script string) {
+		n.reset()
+		n.catalog.Once = true
+		n.module(catalog.Module{Name: "app.task"})
+		n.handler(script, n.file("of the task", "x"))
+	}
+	declareTask("false")
+	n.apply().want("changed failed")
+
+	n.reset()
+	n.handler("false")
+	n.apply().want("unchanged")
+
+	declareTask("touch paid")
+	n.apply().want("unchanged changed")
+	n.wantFile("paid", "")
+	if len(n.memory.Owed) > 0 {
+		t.Errorf("%v is still owed", n.memory.Owed)
+	}
+}

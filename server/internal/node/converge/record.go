@@ -41,6 +41,8 @@ type Owed struct {
 	Reload bool
 	// BootID is set for a reboot: the boot in which it became owed. Any other boot pays it.
 	BootID string
+	// OfTask says that it outlasts the runs of a site that does not have the resource. A task's reboot does not.
+	OfTask bool
 }
 
 // record is the only code that reads and writes a node's Memory.
@@ -111,7 +113,10 @@ func (r *record) save(ctx context.Context, all resources) error {
 	}
 	if r.catalog.Once {
 		m = r.afterOnce(m)
+	} else {
+		m.Owed = append(m.Owed, r.owedToTasks(m.Owed)...)
 	}
+	slices.SortFunc(m.Owed, func(a, b Owed) int { return a.ID.Compare(b.ID) })
 	if m.equal(r.saved) {
 		return nil
 	}
