@@ -137,6 +137,14 @@ func (s *target) isDesiredState() bool { return s.catalogs == programs{} }
 type programs struct{ task *compile.Task }
 
 func (c programs) catalog(ctx context.Context, s *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
+	compiled, err := c.compile(ctx, s, facts, probe)
+	if err != nil || c.task == nil {
+		return compiled, err
+	}
+	return compiled, s.keepPinned(ctx, compiled, facts, probe)
+}
+
+func (c programs) compile(ctx context.Context, s *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
 	if facts == nil {
 		return nil, errNeedsNode
 	}

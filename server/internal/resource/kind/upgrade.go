@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -17,6 +18,8 @@ type Upgrade struct {
 	Name         string   `attr:"name,key" doc:"Any name."`
 	SecurityOnly bool     `attr:"security_only" doc:"Take only security updates, and what they need."`
 	Exclude      []string `attr:"exclude" doc:"The packages to leave as they are. A name may have the wildcards * and ?."`
+	// Pinned names the packages whose version the node's own catalogue states. They are left as they are too.
+	Pinned []string
 }
 
 // Validate implements Resource.
@@ -35,7 +38,7 @@ func (*Upgrade) repeats() error {
 }
 
 func (u *Upgrade) request(moves []*executorv1.PackageMove) *executorv1.ChangePackages {
-	return &executorv1.ChangePackages{UpgradeAll: &executorv1.UpgradeAll{SecurityOnly: u.SecurityOnly, Exclude: u.Exclude, Moves: moves}}
+	return &executorv1.ChangePackages{UpgradeAll: &executorv1.UpgradeAll{SecurityOnly: u.SecurityOnly, Exclude: slices.Concat(u.Exclude, u.Pinned), Moves: moves}}
 }
 
 // Probes implements Resource.
@@ -49,6 +52,9 @@ func (u *Upgrade) Diff(in Input) (Diff, error) {
 	found := in.Observed[0].GetTransaction()
 	if kept := found.GetKeptBack(); len(kept) > 0 {
 		d.note("kept back, by a hold or since another package would have to change or go: %s", strings.Join(kept, ", "))
+	}
+	if len(u.Pinned) > 0 {
+		d.note("kept back, since the site states the version: %s", strings.Join(u.Pinned, ", "))
 	}
 	op := u.request(found.GetMoves())
 	if op.Finish = found.GetUnfinished() != nil; op.GetFinish() {
@@ -68,7 +74,7 @@ func (u *Upgrade) Diff(in Input) (Diff, error) {
 }
 
 func (u *Upgrade) excludes(name string) bool {
-	for _, pattern := range u.Exclude {
+	for _, pattern := range slices.Concat(u.Exclude, u.Pinned) {
 		if matched, _ := path.Match(pattern, name); matched { // Validate allows no malformed pattern.
 			return true
 		}

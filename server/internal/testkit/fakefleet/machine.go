@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 
 // WriteTime is how long a machine takes to write its file.
 const WriteTime = time.Minute
+
+// Outdated is a machine's only package. It has version 1, and could upgrade to 2.
+const Outdated = "pd"
 
 // Machine is an executor with a single file, whatever path but its folder /srv it is asked for.
 type Machine struct {
@@ -157,6 +161,17 @@ func (m *Machine) observe(probe *executorv1.Probe) *executorv1.Observation {
 			state.HasContent = p.Path.GetContentLimit() > 0 && p.Path.GetWantedSha256() == "" // Only its hash is kept, so it reads as empty.
 		}
 		o.Kind = &executorv1.Observation_Path{Path: state}
+	case *executorv1.Probe_Package:
+		if p.Package.GetName() != Outdated {
+			return &executorv1.Observation{Kind: &executorv1.Observation_Error{Error: "the package is not faked"}}
+		}
+		o.Kind = &executorv1.Observation_Package{Package: &executorv1.PackageState{Installed: []*executorv1.InstalledPackage{{Name: Outdated, Version: "1"}}}}
+	case *executorv1.Probe_Transaction:
+		state := new(executorv1.TransactionState)
+		if !slices.Contains(p.Transaction.GetUpgradeAll().GetExclude(), Outdated) {
+			state.Moves = []*executorv1.PackageMove{{Name: Outdated, Before: "1", After: "2"}}
+		}
+		o.Kind = &executorv1.Observation_Transaction{Transaction: state}
 	case *executorv1.Probe_Owner:
 		o.Kind = &executorv1.Observation_Owner{Owner: &executorv1.OwnerState{}}
 	default:

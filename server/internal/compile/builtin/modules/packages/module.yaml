@@ -42,7 +42,7 @@ config:
       pattern: '^[A-Za-z0-9][A-Za-z0-9+._:-]*$'
 tasks:
   upgrade:
-    description: Upgrades the installed packages, except those that are held.
+    description: Upgrades the installed packages, except those that are held or whose version the site states.
     params:
       type: object
       properties:
