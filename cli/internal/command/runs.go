@@ -185,8 +185,9 @@ func (a *app) runsResumeCommand() *cobra.Command {
 		Long: `Apply again, on the same revision, to the nodes that an apply did not converge:
 by default the latest apply. It shows the plan and asks, as apply does.
 
-A task counts as an apply. A command or a fetch is resumed only if you name its
-run. On those nodes, all three are done again from the start.`,
+Tasks, commands and fetches count as applies, and are done again from the start.
+If the latest is a command or a fetch, you must name the run that you mean.
+A task or a command can be resumed once: after that, resume the new run.`,
 		Example: `suilctl runs resume
 suilctl runs resume latest --yes --max-failures 1`,
 		Args:              cobra.MaximumNArgs(1),
@@ -243,21 +244,24 @@ func (a *app) resumeCommand(ctx context.Context, first *suilv1.Run, start starte
 	return a.exec(ctx, o.key, start)
 }
 
-// findApply reads "latest" as the latest apply of the site or of a task. Plans made since do not
-// count, and nor do commands and fetches: a look at a failed node must not become the thing that is repeated.
+// findApply reads "latest" as the latest apply of any sort. Plans made since do not count. It refuses a
+// command or a fetch: a look at a failed node must not become the thing that is repeated.
 func (a *app) findApply(ctx context.Context, name string) (*suilv1.Run, error) {
 	if name != latest {
 		return a.findRun(ctx, name)
 	}
-	const window = 100
-	runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY}, window)
-	if err != nil {
+	switch runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY}, 1); {
+	case err != nil:
 		return nil, err
-	}
-	if runs = slices.DeleteFunc(runs, isAdHoc); len(runs) == 0 {
+	case len(runs) == 0:
 		return nil, fault.NotFound.Errorf("there has been no apply to resume")
+	case isAdHoc(runs[0]):
+		id := view.ShortRun(runs[0].GetId())
+		return nil, fault.Precondition.Errorf("the latest apply is the %s %s, which is resumed only by its id", strings.ToLower(view.Title(runs[0])), id).
+			Hint("name the run that you mean, as in `suilctl runs resume %s`; `suilctl runs list` lists them", id)
+	default:
+		return runs[0], nil
 	}
-	return runs[0], nil
 }
 
 func (a *app) runsDiffCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/store"
 )
 
 // onceRequest is the request for a task, a command or a fetch: what it has in common with an apply's, and the rest.
@@ -34,4 +35,29 @@ func checkOnce(record *storev1.Run, asked *suilv1.Rollout) error {
 		return fault.Invalid.Errorf("a command or a fetch has no plan")
 	}
 	return nil
+}
+
+// markResumed lets only one apply resume a task or a command. A second would repeat the work
+// on the nodes where the first has succeeded.
+func markResumed(tx store.RunTx, record *storev1.Run) error {
+	info := record.GetInfo()
+	if info.GetResumedFrom() == "" || info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY || record.GetTask() == nil && record.GetCommand() == nil {
+		return nil
+	}
+	first, err := store.Optional(tx.Run(info.GetResumedFrom()))
+	switch {
+	case err != nil:
+		return err
+	case first == nil:
+		return fault.Precondition.Errorf("run %s has left the history, so it cannot be resumed", info.GetResumedFrom())
+	case first.GetResumedBy() != "":
+		return resumedAlready(first)
+	}
+	first.ResumedBy = info.GetId()
+	return tx.PutRun(first)
+}
+
+func resumedAlready(run *storev1.Run) error {
+	return fault.Precondition.Errorf("run %s has been resumed already, by run %s", run.GetInfo().GetId(), run.GetResumedBy()).
+		Hint("`suilctl runs resume %s` tries again where that did not succeed", run.GetResumedBy())
 }

@@ -74,6 +74,8 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 		return spec{}, fault.Precondition.Errorf("run %s is a plan, and only an apply can be resumed", info.GetId())
 	case info.GetFinishedAt() == nil:
 		return spec{}, fault.Precondition.Errorf("run %s is still going", info.GetId())
+	case first.GetResumedBy() != "":
+		return spec{}, resumedAlready(first)
 	}
 	o := spec{record: &storev1.Run{Sort: first.GetSort(), BootstrapUser: first.GetBootstrapUser(), Builtins: first.GetBuiltins(), OrderedAs: orderOf(first), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),

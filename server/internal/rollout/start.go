@@ -225,6 +225,9 @@ func checkSelectors(s *site.Site, settings *suilv1.Rollout) error {
 }
 
 func create(tx Tx, record *storev1.Run, progress *storev1.Progress, nodes []*storev1.RunNode) error {
+	if err := markResumed(tx, record); err != nil {
+		return err
+	}
 	if err := approve(tx, record.GetInfo()); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package rollout_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/testkit/fakefleet"
@@ -122,6 +124,68 @@ func TestASecretParamIsStoredOnlySealedAndServesAResumption(t *testing.T) {
 		if f.Wait(resumed.GetId()); !f.Machine("n1").Holds("hunter2") {
 			f.Error("the resumed task did not get its param")
 		}
+	})
+}
+
+func TestOnlyOneApplyResumesATask(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(withScribble(fakefleet.NewSite("v1", 1, "")))
+		f.Machine("n1").SetReadOnly(true)
+		first := scribble(f, &suilv1.StartRunRequest{Mode: apply}, &suilv1.TaskCall{}).GetId()
+		f.Machine("n1").SetReadOnly(false)
+		resume := func(mode suilv1.RunMode) (*suilv1.Run, error) {
+			return f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: first, Mode: mode})
+		}
+		planned, err := resume(plan)
+		f.Check(err)
+		f.Wait(planned.GetId())
+
+		var racing sync.WaitGroup
+		started := make(chan string, 4)
+		for range cap(started) {
+			racing.Go(func() {
+				if run, err := resume(apply); err == nil {
+					started <- run.GetId()
+				}
+			})
+		}
+		if racing.Wait(); len(started) != 1 {
+			f.Fatalf("%d applies have resumed it", len(started))
+		}
+		second := f.Wait(<-started).GetId()
+
+		_, again := resume(plan)
+		_, bound := f.Engine.StartTask(f.Context(), "user:ann", &suilv1.StartTaskRequest{
+			Run: &suilv1.StartRunRequest{Mode: apply, PlanId: planned.GetId()}, Task: &suilv1.TaskCall{Name: "motd.scribble"},
+		})
+		for _, err := range []error{again, bound} {
+			if err == nil || !strings.Contains(err.Error(), "by run "+second) {
+				f.Errorf("got %v", err)
+			}
+		}
+	})
+}
+
+func TestAnUpgradeKeepsBackAVersionThatTheRevisionOrTheHoldStates(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		free := withScribble(fakefleet.NewSite("v1", 1, "")).
+			With("modules/motd/tasks/scribble.star", "def resources(config, node, params):\n    upgrade('all')\n")
+		pinned := free.With("modules/motd/main.star", "def resources(config, node):\n    package('"+fakefleet.Outdated+"', version = '1')\n")
+		planUpgrade := func() *suilv1.Run { return scribble(f, &suilv1.StartRunRequest{Mode: plan}, &suilv1.TaskCall{}) }
+
+		f.Push(pinned)
+		planned := planUpgrade()
+		wantEnd(f, planned, "succeeded, 1 unchanged")
+		report := fakefleet.Read(f, func(r store.Reader) (*suilv1.Report, error) { return history.FindReport(r, planned.GetId(), "n1") })
+		if warnings := strings.Join(report.GetWarnings(), "\n"); !strings.Contains(warnings, "the site states the version: pd") {
+			f.Errorf("the plan warns of %q", warnings)
+		}
+
+		wantEnd(f, f.Apply(), "succeeded, 1 unchanged")
+		f.Push(free)
+		wantEnd(f, planUpgrade(), "succeeded, 1 unchanged")
+		wantEnd(f, f.Apply(), "succeeded, 1 changed")
+		wantEnd(f, planUpgrade(), "succeeded, 1 changed")
 	})
 }
 

@@ -236,6 +236,8 @@ type Run struct {
 	OrderedAs string `protobuf:"bytes,9,opt,name=ordered_as,json=orderedAs,proto3" json:"ordered_as,omitempty"`
 	// The key of the Request that started it, which expires with the run's detail.
 	RequestKey string `protobuf:"bytes,10,opt,name=request_key,json=requestKey,proto3" json:"request_key,omitempty"`
+	// For a task or a command: the id of the apply that has resumed it, if one has.
+	ResumedBy string `protobuf:"bytes,16,opt,name=resumed_by,json=resumedBy,proto3" json:"resumed_by,omitempty"`
 	// Where its catalogues come from. A record of format 1 or 2 that has none is the site's.
 	//
 	// Types that are valid to be assigned to Sort:
@@ -347,6 +349,13 @@ func (x *Run) GetOrderedAs() string {
 func (x *Run) GetRequestKey() string {
 	if x != nil {
 		return x.RequestKey
+	}
+	return ""
+}
+
+func (x *Run) GetResumedBy() string {
+	if x != nil {
+		return x.ResumedBy
 	}
 	return ""
 }
@@ -1653,7 +1662,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xb7\x04\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xd6\x04\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
@@ -1667,7 +1676,9 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"ordered_as\x18\t \x01(\tR\torderedAs\x12\x1f\n" +
 	"\vrequest_key\x18\n" +
 	" \x01(\tR\n" +
-	"requestKey\x12,\n" +
+	"requestKey\x12\x1d\n" +
+	"\n" +
+	"resumed_by\x18\x10 \x01(\tR\tresumedBy\x12,\n" +
 	"\x04site\x18\v \x01(\v2\x16.suil.store.v1.SiteRunH\x00R\x04site\x12,\n" +
 	"\x04hold\x18\f \x01(\v2\x16.suil.store.v1.HoldRunH\x00R\x04hold\x12,\n" +
 	"\x04task\x18\r \x01(\v2\x16.suil.store.v1.TaskRunH\x00R\x04task\x120\n" +
