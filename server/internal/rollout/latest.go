@@ -33,6 +33,9 @@ func findPlan(r planReader, actor, name, task string) (*storev1.Run, error) {
 	plans := slices.DeleteFunc(runs, func(run *storev1.Run) bool {
 		return run.GetInfo().GetMode() != suilv1.RunMode_RUN_MODE_PLAN || run.GetTask().GetCall().GetName() != task
 	})
+	if len(plans) == 0 && task != "" {
+		return nil, fault.NotFound.Errorf("there is no recent plan of %s", task).Hint("`suilctl task plan %s` makes one", task)
+	}
 	if len(plans) == 0 {
 		return nil, fault.NotFound.Errorf("there is no recent plan").Hint("`suilctl plan` makes one")
 	}

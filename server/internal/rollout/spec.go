@@ -22,6 +22,8 @@ type spec struct {
 	record *storev1.Run
 	// nodes, if not nil, take the place of those that the targets select.
 	nodes []string
+	// asked is the call of a task that a plan's has replaced in the record.
+	asked *storev1.TaskRun
 }
 
 func (o spec) selectNodes(s *site.Site) ([]*site.Node, error) {
@@ -97,6 +99,10 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 			o.nodes = append(o.nodes, node.GetNode())
 		}
 	}
+	if o.nodes == nil && first.GetFetch() != nil {
+		return spec{}, fault.Precondition.Errorf("run %s found the file on every node, so there is nothing to resume", info.GetId()).
+			Hint("history does not record whether it was copied: run `suilctl fetch` again for a copy that failed")
+	}
 	if o.nodes == nil {
 		return spec{}, fault.Precondition.Errorf("every node of run %s converged, so there is nothing to resume", info.GetId())
 	}
@@ -116,6 +122,7 @@ func (o *spec) bind(r planReader, actor, name string) error {
 	if err := checkBinding(info, approved); err != nil {
 		return err
 	}
+	o.asked = o.record.GetTask()
 	if err := bindTask(o.record, plan); err != nil {
 		return err
 	}

@@ -159,6 +159,9 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	if err := checkOnce(o.record, settings); err != nil {
 		return nil, nil, err
 	}
+	if err := e.checkParams(ctx, o); err != nil {
+		return nil, nil, err
+	}
 	rev, err := e.library.OpenForRun(ctx, info.GetRevision())
 	if err != nil {
 		return nil, nil, err

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,7 +122,7 @@ func (e *Engine) openCall(ctx context.Context, run *storev1.TaskRun) (*suilv1.Ta
 	return call, proto.Unmarshal(encoded, call)
 }
 
-// bindTask refuses a plan of another sort or task than the run's. A task without params takes the plan's.
+// bindTask refuses a plan of another sort or task than the run's. A task takes the plan's call.
 func bindTask(record, plan *storev1.Run) error {
 	id, asked, planned := plan.GetInfo().GetId(), record.GetTask().GetCall(), plan.GetTask().GetCall()
 	switch {
@@ -134,12 +135,38 @@ func bindTask(record, plan *storev1.Run) error {
 		return fault.Invalid.Errorf("plan %s is of the task %s", id, planned.GetName()).Hint("`suilctl task run %s --plan %s` applies it", planned.GetName(), id)
 	case asked.GetOne() && !planned.GetOne():
 		return fault.Invalid.Errorf("plan %s is not for one node only", id).Hint("plan again with --one")
-	case len(asked.GetParams()) == 0:
+	default:
 		record.Sort = plan.GetSort()
-	default: // Params that make another catalogue than the plan's fail on every node.
-		asked.One = planned.GetOne()
 	}
 	return nil
+}
+
+// checkParams refuses a param that a request has given beside a plan, unless the plan has the same.
+func (e *Engine) checkParams(ctx context.Context, o spec) error {
+	if len(o.asked.GetCall().GetParams()) == 0 {
+		return nil
+	}
+	asked, askedErr := e.openCall(ctx, o.asked)
+	planned, plannedErr := e.openCall(ctx, o.record.GetTask())
+	if err := cmp.Or(askedErr, plannedErr); err != nil {
+		return err
+	}
+	given, approved := paramValues(asked), paramValues(planned)
+	for _, p := range asked.GetParams() {
+		if name := p.GetName(); !slices.Equal(given[name], approved[name]) {
+			return fault.Invalid.Errorf("plan %s was not made with this value of the param %q", o.record.GetInfo().GetPlanId(), name).
+				Hint("leave the params out, and the plan supplies them; or make a new plan")
+		}
+	}
+	return nil
+}
+
+func paramValues(call *suilv1.TaskCall) map[string][]string {
+	values := map[string][]string{}
+	for _, p := range call.GetParams() {
+		values[p.GetName()] = append(values[p.GetName()], p.GetValue())
+	}
+	return values
 }
 
 // chooseOne narrows the run of a task that is for one node to the first that answers. If none does, the first fails.
