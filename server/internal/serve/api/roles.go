@@ -95,7 +95,8 @@ func authorize(caller *suilv1.Token, method string) error {
 	if !listed {
 		return fault.Denied.Errorf("no role may call %s", method)
 	}
-	if needed == planner && strings.HasPrefix(method, "/"+suilv1.RunService_ServiceDesc.ServiceName) && !token.Allows(caller.GetRole(), needed) {
+	hasMode := method == suilv1.ActionService_StartTask_FullMethodName || strings.HasPrefix(method, "/"+suilv1.RunService_ServiceDesc.ServiceName)
+	if needed == planner && hasMode && !token.Allows(caller.GetRole(), needed) {
 		return refuse(caller, "planner for a plan, or operator for an apply")
 	}
 	return require(caller, needed)

@@ -20,6 +20,12 @@ func (s services) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (*s
 }
 
 func (s services) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (*suilv1.ResumeRunResponse, error) {
+	// The engine checks this too, but a planner must not first be told that an operator would do.
+	if refusal := require(callerOf(ctx), admin); refusal != nil {
+		if first, err := s.run(ctx, req.GetRunId()); err == nil && (first.GetCommand() != nil || first.GetFetch() != nil) {
+			return nil, refusal
+		}
+	}
 	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
 		return nil, err
 	}
