@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -25,8 +26,9 @@ func (a *app) fetchCommand() *cobra.Command {
 		Use:   "fetch [TARGET...] --path PATH --to DIR",
 		Short: "Copy a file from nodes",
 		Long: `Copy a file from each node to DIR/NODE/PATH, where only you can read it. A link
-on the node is followed. History records the path, and nothing of the content.
-The exit status is 1 if any node's file could not be copied.
+on the node is followed. History records the path and whether the file was
+found, but not its content, nor whether it was copied. The exit status is 1 if
+any node's file could not be copied: fetch again from those nodes.
 
 ` + adHocHelp,
 		Example: `suilctl fetch --role web --path /var/log/nginx/error.log --to logs`,
@@ -56,6 +58,9 @@ The exit status is 1 if any node's file could not be copied.
 
 // fetch starts the run of a fetch, and copies the file from the nodes on which that finds it.
 func (a *app) fetch(ctx context.Context, dir, key string, start starter) error {
+	if err := copies.Check(dir); err != nil {
+		return fault.Invalid.Errorf("--to: %w", err)
+	}
 	run, err := a.followAdHoc(ctx, start, key)
 	if err != nil {
 		return err
@@ -64,6 +69,7 @@ func (a *app) fetch(ctx context.Context, dir, key string, start starter) error {
 	if err != nil {
 		return err
 	}
+	began := time.Now()
 	fetched := make([]view.Fetched, len(nodes))
 	var copying errgroup.Group
 	copying.SetLimit(min(max(1, int(run.GetRollout().GetParallel())), maxCopying))
@@ -76,7 +82,10 @@ func (a *app) fetch(ctx context.Context, dir, key string, start starter) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	a.show(plain.Map(plain.Entry("run", plain.Message(run)), plain.Entry("nodes", plain.List(fetched, fetchedData))), a.width().Fetched(run, fetched)...)
+	a.show(plain.Map(plain.Entry("run", plain.Message(run)), plain.Entry("nodes", plain.List(fetched, fetchedData))), a.width().Fetched(run, fetched, time.Since(began))...)
+	if failed && !a.settings.JSON {
+		a.console.Print(view.FetchAgain(run, fetched, dir)...)
+	}
 	if failed && run.GetState() == suilv1.RunState_RUN_STATE_SUCCEEDED {
 		return exitError{exitFailure}
 	}

@@ -79,12 +79,15 @@ func entry(cmd *cobra.Command) string {
 }
 
 func flagTable(flags *pflag.FlagSet) string {
-	if !flags.HasFlags() {
+	if !flags.HasAvailableFlags() {
 		return ""
 	}
 	var b strings.Builder
 	b.WriteString("\n| Flag | Meaning |\n|---|---|\n")
 	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Hidden {
+			return
+		}
 		spelling, usage := manpage.Describe(f)
 		fmt.Fprintf(&b, "| `%s` | %s |\n", spelling, usage)
 	})

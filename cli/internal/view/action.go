@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
@@ -98,6 +101,8 @@ type ending struct {
 	outcome         suilv1.CommandOutcome
 	message, output string
 	truncated       bool
+	// sha256 tells apart outputs that look alike. Where a part of one is unknown, only names the node, which gets a group of its own.
+	sha256, only string
 }
 
 // Add adds a node's result.
@@ -105,7 +110,10 @@ func (c *CommandResults) Add(r *suilv1.CommandResult) {
 	if c.nodes == nil {
 		c.nodes = map[ending][]string{}
 	}
-	e := ending{r.GetOutcome(), r.GetMessage(), r.GetOutput(), r.GetTruncated()}
+	e := ending{outcome: r.GetOutcome(), message: r.GetMessage(), output: r.GetOutput(), truncated: r.GetTruncated(), sha256: r.GetOutputSha256()}
+	if e.truncated && e.sha256 == "" {
+		e.only = r.GetNode()
+	}
 	c.nodes[e] = append(c.nodes[e], r.GetNode())
 }
 
@@ -132,11 +140,11 @@ func (c *CommandResults) Lines(run *suilv1.Run, w Width) (lines []styled.Line) {
 			lines = append(lines, styled.Join(styled.Faint.Text("  | "), styled.Plain.Text(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))))
 		}
 		if e.truncated {
-			lines = append(lines, styled.Yellow.Text("  the rest of the output was left out"))
+			lines = append(lines, styled.Yellow.Text("  some of the output was left out"))
 		}
 		lines = append(lines, nil)
 	}
-	return append(lines, adHocSummary(run, totals)...)
+	return append(lines, adHocSummary(run, totals, 0)...)
 }
 
 func commandOutcome(o suilv1.CommandOutcome) (styled.Style, string) {
@@ -151,9 +159,14 @@ func commandOutcome(o suilv1.CommandOutcome) (styled.Style, string) {
 	return styled.Red, Words(o)
 }
 
-func adHocSummary(run *suilv1.Run, totals []styled.Line) []styled.Line {
+// adHocSummary counts in the run's time what suilctl has spent on it after its end.
+func adHocSummary(run *suilv1.Run, totals []styled.Line, after time.Duration) []styled.Line {
+	end := run.GetFinishedAt()
+	if end != nil {
+		end = timestamppb.New(end.AsTime().Add(after))
+	}
 	line := separated(" ", styled.Bold.Text(Title(run)+" "+ShortRun(run.GetId())+":"), separated(", ", totals...))
-	line = separated("; ", line, styled.Faint.Text(elapsed(run.GetStartedAt(), run.GetFinishedAt())))
+	line = separated("; ", line, styled.Faint.Text(elapsed(run.GetStartedAt(), end)))
 	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
 }
 
@@ -181,7 +194,7 @@ func (f Fetched) Outcome() string {
 }
 
 // Fetched lists the copies that a fetch made, and then the nodes that gave none.
-func (w Width) Fetched(run *suilv1.Run, all []Fetched) []styled.Line {
+func (w Width) Fetched(run *suilv1.Run, all []Fetched, copying time.Duration) []styled.Line {
 	var copied [][]styled.Line
 	var missing Grouping
 	counts := map[string]int32{}
@@ -198,5 +211,20 @@ func (w Width) Fetched(run *suilv1.Run, all []Fetched) []styled.Line {
 	for _, word := range []string{"failed", "unreachable", "skipped", "not tried"} {
 		totals = append(totals, countOf(styled.Red, counts[word], word))
 	}
-	return slices.Concat(Align(copied), missing.Lines(w), paragraph(adHocSummary(run, totals)))
+	return slices.Concat(Align(copied), missing.Lines(w), paragraph(adHocSummary(run, totals, copying)))
+}
+
+// FetchAgain says how to retry the nodes whose file was found and not copied.
+func FetchAgain(run *suilv1.Run, all []Fetched, dir string) []styled.Line {
+	words := []string{"suilctl", "fetch"}
+	for _, f := range all {
+		if f.Error != "" {
+			words = append(words, shellWord(f.Node.GetNode()))
+		}
+	}
+	words = append(words, "--path", shellWord(run.GetFetch().GetPath()), "--to", shellWord(dir))
+	return []styled.Line{
+		styled.Plain.Text(`History records a failed copy as "found", and "runs resume" does not retry it.`),
+		NextStep("To copy again", strings.Join(words, " ")),
+	}
 }

@@ -517,7 +517,10 @@ type CommandResult struct {
 	// Whether it printed more than that.
 	Truncated bool `protobuf:"varint,5,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// Why it did not succeed, or why its output is missing.
-	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	// The SHA-256 of all the bytes that it printed, in hexadecimal. Empty if it printed nothing,
+	// or more than the 1 MiB that a node sends.
+	OutputSha256  string `protobuf:"bytes,7,opt,name=output_sha256,json=outputSha256,proto3" json:"output_sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -590,6 +593,13 @@ func (x *CommandResult) GetTruncated() bool {
 func (x *CommandResult) GetMessage() string {
 	if x != nil {
 		return x.Message
+	}
+	return ""
+}
+
+func (x *CommandResult) GetOutputSha256() string {
+	if x != nil {
+		return x.OutputSha256
 	}
 	return ""
 }
@@ -820,7 +830,7 @@ const file_suil_v1_action_service_proto_rawDesc = "" +
 	"\x19ListCommandResultsRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"L\n" +
 	"\x1aListCommandResultsResponse\x12.\n" +
-	"\x06result\x18\x01 \x01(\v2\x16.suil.v1.CommandResultR\x06result\"\xdc\x01\n" +
+	"\x06result\x18\x01 \x01(\v2\x16.suil.v1.CommandResultR\x06result\"\x81\x02\n" +
 	"\rCommandResult\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x121\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x17.suil.v1.CommandOutcomeR\aoutcome\x12$\n" +
@@ -828,7 +838,8 @@ const file_suil_v1_action_service_proto_rawDesc = "" +
 	"exitStatus\x88\x01\x01\x12\x16\n" +
 	"\x06output\x18\x04 \x01(\tR\x06output\x12\x1c\n" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessageB\x0e\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\x12#\n" +
+	"\routput_sha256\x18\a \x01(\tR\foutputSha256B\x0e\n" +
 	"\f_exit_status\"i\n" +
 	"\x11StartFetchRequest\x12*\n" +
 	"\x03run\x18\x01 \x01(\v2\x18.suil.v1.StartRunRequestR\x03run\x12(\n" +

@@ -57,7 +57,11 @@ func (p *Page) Item(term, meaning string) {
 
 // Flags adds an item for each flag.
 func (p *Page) Flags(flags *pflag.FlagSet) {
-	flags.VisitAll(func(f *pflag.Flag) { p.Item(Describe(f)) })
+	flags.VisitAll(func(f *pflag.Flag) {
+		if !f.Hidden {
+			p.Item(Describe(f))
+		}
+	})
 }
 
 // Describe returns how a flag is written, and what it means.

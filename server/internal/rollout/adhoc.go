@@ -14,6 +14,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/node/adhoc"
 	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/store"
@@ -83,6 +84,9 @@ func (j *nodeJob) doAdHoc(ctx context.Context, s *source) (_ *suilv1.Report, err
 	}
 	session, err := j.target.route(ctx, purpose)
 	if err != nil {
+		if s.record.GetFetch() != nil {
+			err = explainFetchLogin(err)
+		}
 		return failedReport(j.name, connectFailure(ctx, err)), nil
 	}
 	defer session.Conn.Close()
@@ -123,9 +127,17 @@ func (e *Engine) ReadFetched(ctx context.Context, actor, run, name string, write
 		err = adhoc.Fetch{Call: record.GetFetch()}.Copy(ctx, session.Conn, write)
 	}
 	if err != nil {
-		return fault.Precondition.Errorf("%w", err)
+		return fault.Precondition.Errorf("%w", explainFetchLogin(err))
 	}
 	return nil
+}
+
+// explainFetchLogin replaces the advice to give a password, which would not serve for reading the file.
+func explainFetchLogin(err error) error {
+	if !transport.WantsPassword(err) {
+		return err
+	}
+	return fault.Errorf("%w", err).Hint("a fetch cannot use a bootstrap user's password: log in with a key, or apply to the node first")
 }
 
 // findFetch returns a run that entitles an actor to its file on a node. History is

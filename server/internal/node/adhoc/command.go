@@ -1,9 +1,12 @@
 package adhoc
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +33,11 @@ const (
 	maxTimeout = 7 * 24 * time.Hour
 
 	withheld  = "(withheld: --show-sensitive shows it to an admin)\n"
-	truncated = "the output was cut after 256 KiB"
+	truncated = "the output was cut to at most 256 KiB"
+	// hashed starts the sealed note that has the hash of the whole output.
+	hashed = "the SHA-256 of the whole output is "
+	// leftOut is the executor's word for a gap. It starts the last piece that it sends.
+	leftOut = "[output left out]\n"
 )
 
 // Command is a program to run once.
@@ -78,7 +85,7 @@ func (Command) Run(ctx context.Context, conn grpc.ClientConnInterface, c *catalo
 	if err != nil {
 		return nil, err
 	}
-	var heard listener
+	heard := listener{hash: sha256.New()}
 	err = execclient.New(conn).Apply(ctx, []execclient.Operation{{Operation: diff.Operations[0]}}, &heard)
 
 	var report *suilv1.Report
@@ -94,11 +101,15 @@ func (Command) Run(ctx context.Context, conn grpc.ClientConnInterface, c *catalo
 	}
 	result := report.GetResources()[0]
 	report.OperationsSent, result.Duration = 1, durationpb.New(time.Duration(heard.result.GetNanoseconds()))
-	if heard.truncated {
+	if heard.truncated || heard.gap {
 		result.Notes = []string{truncated}
 	}
 	if len(heard.output) > 0 {
-		encoded, err := proto.Marshal(&suilv1.ResourceResult{Output: spelledOut(heard.output)})
+		whole := &suilv1.ResourceResult{Output: spelledOut(heard.output)}
+		if !heard.gap {
+			whole.Notes = append(slices.Clone(result.GetNotes()), fmt.Sprintf("%s%x", hashed, heard.hash.Sum(nil)))
+		}
+		encoded, err := proto.Marshal(whole)
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +125,10 @@ func (Command) Run(ctx context.Context, conn grpc.ClientConnInterface, c *catalo
 type listener struct {
 	output    []byte
 	truncated bool
-	result    *executorv1.Result
+	// hash is of all that has come, and gap says that the executor has not sent everything.
+	hash   hash.Hash
+	gap    bool
+	result *executorv1.Result
 }
 
 func (*listener) Started(int)   {}
@@ -123,11 +137,13 @@ func (*listener) Warned(string) {}
 func (l *listener) Ended(_ int, result *executorv1.Result) { l.result = result }
 
 func (l *listener) Printed(_ int, output []byte) {
+	l.hash.Write(output)
+	l.gap = bytes.HasPrefix(output, []byte(leftOut))
 	n := min(len(output), maxOutput-len(l.output))
 	l.output, l.truncated = append(l.output, output[:n]...), l.truncated || n < len(output)
 }
 
-// spelledOut writes each byte that is not UTF-8 as \xNN, so that outputs which differ in one still differ.
+// spelledOut writes each byte that is not UTF-8 as \xNN.
 func spelledOut(output []byte) string {
 	var text strings.Builder
 	for len(output) > 0 {
@@ -165,6 +181,11 @@ func Result(node *suilv1.RunNode, report *suilv1.Report) *suilv1.CommandResult {
 	}
 	for _, result := range report.GetResources() {
 		r.Output, r.Truncated = result.GetOutput(), slices.Contains(result.GetNotes(), truncated)
+		for _, note := range result.GetNotes() {
+			if sum, ok := strings.CutPrefix(note, hashed); ok {
+				r.OutputSha256 = sum
+			}
+		}
 	}
 	return r
 }
