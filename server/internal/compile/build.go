@@ -95,6 +95,11 @@ func (b *build) resources(ctx context.Context) ([]*resource, error) {
 	g := b.link(b.merge(declared))
 	ordered, err := g.order()
 	b.report(err)
+	for _, r := range ordered {
+		if b.subject != nil && kind.Reboots(r.desired) {
+			b.report(problem.Errorf(r.pos, "%s: a hook cannot reboot a node", r.id).Hint("put the reboot in the task or the module that the hook is around"))
+		}
+	}
 	return ordered, b.outcome(ctx)
 }
 

@@ -37,8 +37,10 @@ type hooks struct {
 	declared []*site.Hook
 	// inherited is what was owed when the job began.
 	inherited []*storev1.OwedHook
-	// fired says that the node was about to change, and refused that a before task then failed.
-	fired, refused bool
+	// partial says that the run lacks modules of the one that left the node drained, so its success shows too little.
+	partial bool
+	// fired says that the node was about to change.
+	fired bool
 	// paying says that the after tasks have been tried, and unpaid is why they failed.
 	paying bool
 	unpaid error
@@ -63,7 +65,25 @@ func (j *nodeJob) loadHooks(ctx context.Context) (*hooks, error) {
 	if err != nil || len(declared) == 0 && !machine.Drained(m) {
 		return nil, err
 	}
-	return &hooks{job: j, declared: declared, inherited: m.GetOwedHooks(), owed: m.GetOwedHooks(), done: map[hostCatalog]bool{}}, nil
+	h := &hooks{job: j, declared: declared, inherited: m.GetOwedHooks(), owed: m.GetOwedHooks(), done: map[hostCatalog]bool{}}
+	h.partial, err = store.Get(ctx, j.run.store, func(r store.Reader) (bool, error) { return leavesOut(r, j.target.record, h.inherited) })
+	return h, err
+}
+
+// leavesOut reports whether a run is of only some modules, and lacks any that a run with one of the debts had.
+func leavesOut(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (bool, error) {
+	modules := run.GetInfo().GetModules()
+	if len(modules) == 0 {
+		return false, nil
+	}
+	for _, o := range debts {
+		cause, err := store.Optional(r.BriefRun(o.GetRunId()))
+		had := cause.GetInfo().GetModules()
+		if err != nil || len(had) == 0 || slices.ContainsFunc(had, func(module string) bool { return !slices.Contains(modules, module) }) {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 // begin waits until the job may borrow its hosts.
@@ -107,7 +127,6 @@ func (h *hooks) before(ctx context.Context, session *converge.Session) (bool, er
 			})
 		}
 		if err != nil {
-			h.refused = true
 			return false, fmt.Errorf("the node was not changed, since %w", err)
 		}
 	}
@@ -122,7 +141,8 @@ func (h *hooks) end(ctx context.Context, report *suilv1.Report) {
 		return
 	}
 	// A node that was out of service already may be broken, and only a success shows that it is not.
-	untouched := report.GetOperationsSent() == 0 && (h.refused || ctx.Err() != nil) && len(h.inherited) == 0
+	refused := report.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_APPLY
+	untouched := report.GetOperationsSent() == 0 && (refused || ctx.Err() != nil) && len(h.inherited) == 0
 	if !h.paying && (report.GetFailure() == nil || untouched) {
 		h.pay(ctx, nil)
 	}
@@ -131,8 +151,16 @@ func (h *hooks) end(ctx context.Context, report *suilv1.Report) {
 		report.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_APPLY, fmt.Errorf("the node has converged, but %w", h.unpaid))
 	}
 	if len(h.owed) > 0 {
-		report.Warnings = append(report.Warnings, "it stays drained, and its next successful run returns it to service")
+		report.Warnings = append(report.Warnings, "it stays drained"+h.outlook())
 	}
+}
+
+// outlook says what returns a drained node to service.
+func (h *hooks) outlook() string {
+	if h.partial {
+		return ", until a run without --module succeeds"
+	}
+	return ", and its next successful run returns it to service"
 }
 
 // debt returns what a hook of the run's revision makes the node owe to one host.
@@ -205,7 +233,7 @@ func (h *hooks) update(ctx context.Context, change func(store.Tx, *storev1.Machi
 func (h *hooks) pay(ctx context.Context, session *converge.Session) {
 	ctx, cancel := outlasting(ctx, putBackTime)
 	defer cancel()
-	for h.paying = true; len(h.owed) > 0 && h.unpaid == nil; {
+	for h.paying = true; len(h.owed) > 0 && h.unpaid == nil && !h.partial; {
 		last := h.owed[len(h.owed)-1]
 		var together []*storev1.OwedHook
 		for _, o := range slices.Backward(h.owed) {
@@ -276,7 +304,10 @@ func outlasting(ctx context.Context, by time.Duration) (context.Context, context
 func (h *hooks) foreseeAfter(report *suilv1.Report) {
 	owed := h.inherited
 	if len(owed) > 0 {
-		report.Warnings = append(report.Warnings, "it is drained, and its next successful run returns it to service")
+		report.Warnings = append(report.Warnings, "it is drained"+h.outlook())
+	}
+	if h.partial {
+		return
 	}
 	for _, hook := range h.declared {
 		if h.fired {

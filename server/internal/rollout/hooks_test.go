@@ -254,6 +254,33 @@ func TestAScheduledRepairHasTheHooksOfItsHold(t *testing.T) {
 	})
 }
 
+func TestOnlySomeModulesDoNotReturnAFailedNodeToService(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(balanced("v1", 1, "", drainOnLB).With("data/nodes/n1.yaml", "role: web\nmodules: [other]").
+			With("modules/other/module.yaml", "").With("modules/other/main.star", "def resources(config, node):\n    pass\n"))
+		f.Machine("n1").SetReadOnly(true)
+		f.Apply("n1")
+		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, Modules: []string{"other"}})), "succeeded, 1 unchanged")
+		wantOwed(f, "n1", "lb.enable on lb1")
+	})
+}
+
+func TestTheScheduleAuditsWhileDrainedNodesFillALimit(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(balanced("v1", 2, oneAtATime, drainOnLB).With("data/nodes/n1.yaml", "role: web\nschedule: {interval: 1h}"))
+		f.Apply("n1")
+		f.Machine("n2").SetReadOnly(true)
+		f.Apply("n2")
+		f.Machine("n1").Edit("drift")
+		time.Sleep(3 * time.Hour)
+		wantHolds(f, "n1", "drift")
+		rows, err := store.Get(f.Context(), f.Store, func(r store.Reader) ([]*suilv1.ConvergenceRun, error) { return r.Rows(store.Page[string]{Limit: 1}) })
+		if f.Check(err); rows[0].GetNode() != "n1" || rows[0].GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_NOOP {
+			f.Errorf("the latest row is %v", rows[0])
+		}
+	})
+}
+
 func TestHooksQueueOnTheirNodeWithoutDeadlock(t *testing.T) {
 	for name, settings := range map[string]string{
 		"all at once": "",
@@ -375,8 +402,9 @@ func TestASiteWhoseHooksCannotRunIsRefused(t *testing.T) {
 		for want, site := range map[string]fakefleet.Site{
 			`rollout.hooks: unknown task "lb.drian"`:                        balanced("v1", 1, "", "{for: {role: web}, run_on: self, before: lb.drian}"),
 			"lb.drain cannot run on lb1, which does not have the module lb": good.With("data/roles/lb.yaml", ""),
-			"port":    good.With("modules/lb/module.yaml", "tasks: {drain: {params: {required: [port]}}, enable: {}}"),
-			"backend": good.With("modules/lb/tasks/enable.star", "def resources(config, node, params):\n    node.subject.vars['backend']\n"),
+			"a hook cannot reboot":                                          balanced("v1", 1, "", "{for: {role: web}, run_on: self, before: system.reboot}"),
+			"port":                                                          good.With("modules/lb/module.yaml", "tasks: {drain: {params: {required: [port]}}, enable: {}}"),
+			"backend":                                                       good.With("modules/lb/tasks/enable.star", "def resources(config, node, params):\n    node.subject.vars['backend']\n"),
 		} {
 			snap, err := snapshot.FromMap(site)
 			f.Check(err)

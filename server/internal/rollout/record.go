@@ -29,7 +29,9 @@ func (j *nodeJob) Memory(ctx context.Context) (memory converge.Memory, err error
 			return err
 		}
 		for _, owed := range m.GetOwed() {
-			memory.Owed = append(memory.Owed, converge.Owed{ID: kind.IDOf(owed.GetId()), Reload: owed.GetReload(), BootID: owed.GetBootId(), OfTask: owed.GetOfTask()})
+			memory.Owed = append(memory.Owed, converge.Owed{
+				ID: kind.IDOf(owed.GetId()), Reload: owed.GetReload(), BootID: owed.GetBootId(), OfTask: owed.GetOfTask(), Paid: owed.GetPaid(),
+			})
 		}
 		memory.FutileReboot = m.GetFutileReboot()
 		stored, err := machine.Resources(r, m, j.seen)
@@ -56,7 +58,7 @@ func (j *nodeJob) SaveMemory(ctx context.Context, memory converge.Memory) error 
 func putMemory(tx store.ContentTx, m *storev1.Machine, memory converge.Memory) error {
 	m.Owed, m.FutileReboot = nil, memory.FutileReboot
 	for _, o := range memory.Owed {
-		m.Owed = append(m.Owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload, BootId: o.BootID, OfTask: o.OfTask})
+		m.Owed = append(m.Owed, &storev1.Owed{Id: o.ID.Proto(), Reload: o.Reload, BootId: o.BootID, OfTask: o.OfTask, Paid: o.Paid})
 	}
 	return machine.SetResources(tx, m, &storev1.MachineResources{
 		Resources: memory.Resources, SensitivePaths: memory.SensitivePaths, EditedPaths: memory.EditedPaths,

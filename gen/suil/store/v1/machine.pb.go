@@ -760,7 +760,9 @@ type Owed struct {
 	// For a reboot: the id of the boot in which it became owed. Any other boot pays it.
 	BootId string `protobuf:"bytes,3,opt,name=boot_id,json=bootId,proto3" json:"boot_id,omitempty"`
 	// Whether a task left it, so that it outlasts the runs of a site that does not have the resource.
-	OfTask        bool `protobuf:"varint,4,opt,name=of_task,json=ofTask,proto3" json:"of_task,omitempty"`
+	OfTask bool `protobuf:"varint,4,opt,name=of_task,json=ofTask,proto3" json:"of_task,omitempty"`
+	// Whether it is a task's reboot that has happened. It is kept so that resuming the task does not repeat it.
+	Paid          bool `protobuf:"varint,5,opt,name=paid,proto3" json:"paid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -819,6 +821,13 @@ func (x *Owed) GetBootId() string {
 func (x *Owed) GetOfTask() bool {
 	if x != nil {
 		return x.OfTask
+	}
+	return false
+}
+
+func (x *Owed) GetPaid() bool {
+	if x != nil {
+		return x.Paid
 	}
 	return false
 }
@@ -1230,12 +1239,13 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\tLastApply\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\x12\x14\n" +
-	"\x05order\x18\x03 \x01(\tR\x05order\"u\n" +
+	"\x05order\x18\x03 \x01(\tR\x05order\"\x89\x01\n" +
 	"\x04Owed\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06reload\x18\x02 \x01(\bR\x06reload\x12\x17\n" +
 	"\aboot_id\x18\x03 \x01(\tR\x06bootId\x12\x17\n" +
-	"\aof_task\x18\x04 \x01(\bR\x06ofTask\"\x9c\x01\n" +
+	"\aof_task\x18\x04 \x01(\bR\x06ofTask\x12\x12\n" +
+	"\x04paid\x18\x05 \x01(\bR\x04paid\"\x9c\x01\n" +
 	"\x10MachineResources\x12<\n" +
 	"\tresources\x18\x01 \x03(\v2\x1e.suil.store.v1.MachineResourceR\tresources\x12'\n" +
 	"\x0fsensitive_paths\x18\x02 \x03(\tR\x0esensitivePaths\x12!\n" +

@@ -1,6 +1,7 @@
 package machine_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -30,13 +31,13 @@ func TestAnOlderRecordTellsOnlyWhatItKnewOfItsCreators(t *testing.T) {
 		{Id: id("user", "bob"), Lasting: true},
 	}}
 	const want = `authorized_keys[ann] marked_keys created
-file[/a] file unspecified
-line[b] unspecified unspecified
+file[/a] file -
+line[b] - -
 user[ann] user created
 membership[ann:sudo] membership created
 password[ann] password created
-user[bob] user unspecified
-membership[bob:sudo] membership unspecified
+user[bob] user -
+membership[bob:sudo] membership -
 `
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		var got strings.Builder
@@ -48,7 +49,7 @@ membership[bob:sudo] membership unspecified
 			resources, err := machine.Resources(tx, m, machine.Seen{})
 			for _, a := range resources.GetResources() {
 				trace := a.GetTraces()[0]
-				fmt.Fprintln(&got, kind.IDOf(a.GetId()), enumword.Of(trace.GetKind()), enumword.Of(trace.GetOrigin()))
+				fmt.Fprintln(&got, kind.IDOf(a.GetId()), cmp.Or(enumword.Of(trace.GetKind()), "-"), cmp.Or(enumword.Of(trace.GetOrigin()), "-"))
 			}
 			return err
 		}))

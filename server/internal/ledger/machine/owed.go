@@ -10,7 +10,7 @@ import (
 
 // OwesReboot reports whether a change has called for a reboot that the machine has not had.
 func OwesReboot(m *storev1.Machine) bool {
-	return slices.ContainsFunc(m.GetOwed(), func(o *storev1.Owed) bool { return o.GetId().GetKind() == "reboot" })
+	return slices.ContainsFunc(m.GetOwed(), func(o *storev1.Owed) bool { return o.GetId().GetKind() == "reboot" && !o.GetPaid() })
 }
 
 // Drained reports whether a hook may have taken a machine out of service, and none has put it back.

@@ -62,10 +62,14 @@ func (r *run) apply(ctx context.Context) error {
 		if more, err := r.recompile(ctx); err != nil {
 			return err
 		} else if !more {
-			r.hookEnd(ctx)
-			return nil
+			break
 		}
 	}
+	if err := r.checkStaysUp(ctx); err != nil {
+		return err
+	}
+	r.hookEnd(ctx)
+	return nil
 }
 
 // applyCatalog changes the node to match the current catalogue, and verifies that it does.

@@ -40,11 +40,11 @@ func owedOnce(c *catalog.Catalog, stored []Owed) (own, others []Owed) {
 func (r *record) afterOnce(m Memory) Memory {
 	for i, o := range m.Owed {
 		if j := slices.IndexFunc(r.catalog.Resources, func(res *catalog.Resource) bool { return kind.IDOf(res.ID) == o.ID }); j >= 0 {
-			m.Owed[i].ID, m.Owed[i].OfTask = owedAs(r.catalog, r.catalog.Resources[j]), !r.isReboot(o.ID)
+			m.Owed[i].ID, m.Owed[i].OfTask = owedAs(r.catalog, r.catalog.Resources[j]), true
 		}
 	}
 	_, others := owedOnce(r.catalog, r.found.Owed)
-	others = slices.DeleteFunc(others, func(o Owed) bool { return r.boot.follows(o.BootID) })
+	others = slices.DeleteFunc(others, func(o Owed) bool { return !o.OfTask && r.boot.follows(o.BootID) })
 	m.Owed, m.Resources = append(m.Owed, others...), r.found.Resources
 	return m
 }

@@ -270,6 +270,18 @@ func (r *run) checkNeed(ctx context.Context, res *resource) error {
 	return r.record.save(context.WithoutCancel(ctx), r.resources)
 }
 
+// checkStaysUp refuses to call a node converged while it goes down for a reboot that an earlier run began.
+func (r *run) checkStaysUp(ctx context.Context) error {
+	if !slices.ContainsFunc(r.record.saved.Owed, func(o Owed) bool { return o.BootID != "" && !o.Paid }) {
+		return nil
+	}
+	text, err := r.observer.run(ctx, script(bootStateScript))
+	if strings.HasPrefix(text, "stopping\n") {
+		return refused(fault.Errorf("the node is shutting down, and a reboot is owed").Hint("run this again once it is back"))
+	}
+	return err
+}
+
 // hangUp ends the run's session, if it has one.
 func (r *run) hangUp() {
 	if r.conn != nil {

@@ -146,6 +146,8 @@ func (p *pretender) Collect(stream executorv1.ExecutorService_CollectServer) err
 			state := &executorv1.CommandState{Stdout: []byte("starting\nslow.service\n")}
 			if p.since(hasBooted) && !p.hangs {
 				state.Stdout = []byte("degraded\n")
+			} else if p.reboots > 0 && !p.since(goesDown) {
+				state.Stdout = []byte("stopping\n")
 			}
 			o.Kind = &executorv1.Observation_Command{Command: state}
 		}
@@ -268,6 +270,32 @@ func TestATaskThatIsResumedDoesNotRebootAgainButANewOneDoes(t *testing.T) {
 			p.wantReboots(reboots, 0)
 		})
 	}
+}
+
+func TestTheSitesRunsNeitherRepeatNorLoseATasksReboot(t *testing.T) {
+	pretend(t, func(p *pretender) {
+		p.reset()
+		site := p.catalog
+		p.reset()
+		task := p.catalog
+		task.Once = true
+		p.add("reboot", "r", new(kind.Reboot))
+		ctx, cancel := context.WithTimeout(p.t.Context(), time.Second)
+		defer cancel()
+		p.run(ctx, converge.Apply).want("unknown")
+
+		p.catalog, p.job.Converged = site, func(context.Context, *converge.Session) { p.files["/in service"] = true }
+		if p.apply().fails("apply", "shutting down"); p.files["/in service"] {
+			p.t.Error("the node was returned to service while it went down")
+		}
+		time.Sleep(hasBooted)
+		if p.apply().sent(0); !p.files["/in service"] || !p.memory.Owed[0].Paid {
+			p.t.Errorf("after the boot, %v is owed", p.memory.Owed)
+		}
+		p.catalog, p.job.Resumes = task, true
+		p.apply()
+		p.wantReboots(1, 0)
+	})
 }
 
 func TestARebootThatIsNotAllowedStaysOwedAndFailsNothing(t *testing.T) {

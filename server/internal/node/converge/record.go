@@ -41,8 +41,10 @@ type Owed struct {
 	Reload bool
 	// BootID is set for a reboot: the boot in which it became owed. Any other boot pays it.
 	BootID string
-	// OfTask says that it outlasts the runs of a site that does not have the resource. A task's reboot does not.
+	// OfTask says that it outlasts the runs of a site that does not have the resource.
 	OfTask bool
+	// Paid says that it is a task's reboot that has happened. It is kept so that resuming the task does not repeat it.
+	Paid bool
 }
 
 // record is the only code that reads and writes a node's Memory.
@@ -115,6 +117,9 @@ func (r *record) save(ctx context.Context, all resources) error {
 		m = r.afterOnce(m)
 	} else {
 		m.Owed = append(m.Owed, r.owedToTasks(m.Owed)...)
+	}
+	for i, o := range m.Owed {
+		m.Owed[i].Paid = o.Paid || r.boot.follows(o.BootID)
 	}
 	slices.SortFunc(m.Owed, func(a, b Owed) int { return a.ID.Compare(b.ID) })
 	if m.equal(r.saved) {

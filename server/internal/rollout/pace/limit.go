@@ -54,6 +54,20 @@ func HasRoom(node *site.Node, limits []*suilv1.Limit, claims []*storev1.Claim) b
 	})
 }
 
+// DrainedOut reports whether a node would have no room even once all the work of other runs had ended well.
+func DrainedOut(node *site.Node, limits []*suilv1.Limit, claims []*storev1.Claim) bool {
+	return !HasRoom(node, limits, idleDrained(claims))
+}
+
+// idleDrained returns the claims of the drained nodes on which no run is at work.
+func idleDrained(claims []*storev1.Claim) []*storev1.Claim {
+	return slices.DeleteFunc(slices.Clone(claims), func(claim *storev1.Claim) bool {
+		return claim.GetDrained() == "" || slices.ContainsFunc(claims, func(c *storev1.Claim) bool {
+			return c.GetChanging() && c.GetNode() == claim.GetDrained()
+		})
+	})
+}
+
 // in returns how many of the wanted places a lane has.
 func (r room) in(lane, wanted int32) int32 {
 	for _, limit := range r.lanes[lane].GetLimits() {
@@ -79,11 +93,7 @@ func (r room) take(node *storev1.RunNode) bool {
 // haltIfDrainedOut halts a run that could start no node, if it could not either once
 // all the work of other runs had ended well.
 func haltIfDrainedOut(p *storev1.Progress, world World) error {
-	idle := slices.DeleteFunc(slices.Clone(world.Claims), func(claim *storev1.Claim) bool {
-		return claim.GetDrained() == "" || slices.ContainsFunc(world.Claims, func(c *storev1.Claim) bool {
-			return c.GetChanging() && c.GetNode() == claim.GetDrained()
-		})
-	})
+	idle := idleDrained(world.Claims)
 	if len(idle) == 0 {
 		return nil
 	}

@@ -109,7 +109,8 @@ func (st *starter) start(node *site.Node, m *storev1.Machine, trigger suilv1.Tri
 	if machine.Held(m) { // Otherwise it is compared with the current revision, and left alone.
 		scheduled.Hold = m.GetHold()
 	}
-	restores := scheduled.Hold != nil && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0
+	restores := scheduled.Hold != nil && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0 &&
+		!pace.DrainedOut(node, st.current.Rollout.GetLimits(), st.claims) // That may last, and drift must still show.
 	if restores {
 		scheduled.Mode = suilv1.RunMode_RUN_MODE_APPLY
 	}

@@ -83,7 +83,9 @@ func TestEveryMethodRefusesTooLowARole(t *testing.T) {
 		switch name := method[strings.LastIndex(method, "/")+1:]; {
 		case strings.HasPrefix(method, "/grpc.") || name == "GetCaller":
 			return "REPORTER"
-		case strings.Contains(name, "Token") || strings.Contains(name, "Original") || name == "InspectNodes" || name == "PushRevision":
+		case name == "StartTask":
+			return "PLANNER"
+		case strings.Contains(method, "ActionService"), strings.Contains(name, "Token") || strings.Contains(name, "Original") || name == "InspectNodes" || name == "PushRevision":
 			return "ADMIN"
 		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode", "ForgetMachines", "DisownResources"}, name):
 			return "OPERATOR"

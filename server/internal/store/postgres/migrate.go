@@ -73,20 +73,23 @@ func migrateOwn(ctx context.Context, tx pgx.Tx) error {
 	if format > len(steps) {
 		return fault.Errorf("it has format %d, and this version of Suil reads up to %d", format, len(steps)).Hint("upgrade Suil")
 	}
+	found := format
 	for _, step := range steps[format:] {
 		format++
 		script, err := migrations.ReadFile(step)
 		if err != nil {
 			return err
 		}
-		if _, err = tx.Exec(ctx, string(script)); err == nil && format == 2 {
-			err = updateAccounts(ctx, tx, func(t *kv.Tx) error { return t.UpgradeFormat1(t) })
-		}
-		if err != nil {
+		if _, err := tx.Exec(ctx, string(script)); err != nil {
 			return fmt.Errorf("migrate to format %d: %w", format, err)
 		}
 		if _, err := tx.Exec(ctx, `INSERT INTO suil_format (version) VALUES ($1)`, format); err != nil {
 			return err
+		}
+	}
+	if found == 1 { // This comes last, since today's code needs today's tables.
+		if err := updateAccounts(ctx, tx, func(t *kv.Tx) error { return t.UpgradeFormat1(t) }); err != nil {
+			return fmt.Errorf("migrate the records of format 1: %w", err)
 		}
 	}
 	moved, err := tx.Exec(ctx, `UPDATE suil_origin SET table_oid = tableoid WHERE table_oid <> tableoid`)
