@@ -75,7 +75,7 @@ func TestAccountsAreFitForUse(t *testing.T) {
 
 		// What a later module does to sshd counts.
 		n.refuse(t, data+"ssh: {settings: {AllowGroups: [admin]}}", "it has AllowGroups admin")
-		n.apply(t, data+"ssh: {settings: {AllowGroups: [admin, adm]}}").Want(t, exitChanged)
+		n.apply(t, data+"ssh: {settings: {AllowGroups: [admin, deploy]}}").Want(t, exitChanged)
 		n.logsIn(t, "deploy", true)
 	})
 

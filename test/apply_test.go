@@ -82,6 +82,8 @@ check("listening", tcp = "127.0.0.1:8080")
 
 	// nginx can only judge a virtual host where it is installed.
 	redeclare(t, s, `
+group("editors")
+user("ann", groups = ["editors"])
 vhost = file("/etc/nginx/conf.d/site.conf", content = "server { lisen 8080; }\n", validate_set = ["nginx", "-t"])
 service("nginx", subscribe = [vhost])
 `)

@@ -333,7 +333,8 @@ func TestARemovedUsersKeysGoButTheLoginUsersStay(t *testing.T) {
 	n.apply(t, users("admin", "anna")).Want(t, exitUnchanged)
 	logsIn("anna", true)
 
-	n.refuse(t, "modules: [base, nftables]", "authorized_keys[admin]", "undone")
+	n.apply(t, "modules: [base, nftables]").Want(t, exitChanged, "authorized_keys[admin] (no longer managed: it stays")
+	logsIn("anna", false)
 	logsIn("admin", true)
 
 	n.site.Write(t, "data/nodes/h1.yaml", "modules: [sysctl]")

@@ -62,6 +62,6 @@ group("faraway")
 user("far", group = "faraway", groups = ["users"])
 file("/srv/far", content = "", owner = "far", group = "faraway")
 `)
-	fails(t, s, `user("far", shell = "/bin/bash")`, "comes from a directory")
+	fails(t, s, `user("far", shell = "/bin/bash", groups = ["users"])`, "comes from a directory")
 	wantOutput(t, h, "grep ^far /etc/passwd /etc/group || stat -c %u:%g /srv/far; id -Gn far", "7001:7000\nfaraway users")
 }

@@ -12,6 +12,7 @@ import (
 
 	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/server/internal/node/converge"
+	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -110,6 +111,21 @@ func TestAFileThatSuilOnlyMadeOrGaveUpIsNotItsOwn(t *testing.T) {
 	a.file("filled", "x")
 	a.file("left", "x")
 	a.takesOver("filled:kept left:kept", "filled by a program", "left by hand")
+}
+
+func TestAnEditThatWasSkippedTakesNothingOver(t *testing.T) {
+	a := newArchivist(t)
+	a.write("f", "old\n")
+	a.module(catalog.Module{Name: "failing"})
+	a.command("never", "false")
+	a.line("f", "skipped")
+	a.module(catalog.Module{Name: "other"})
+	a.command("made", "touch made")
+	a.line("f", "added")
+	a.apply().want("failed skipped changed changed")
+	if d := cmp.Diff([]string{"f old\n"}, a.kept); d != "" {
+		t.Error(d)
+	}
 }
 
 func TestAFilePastTheLimitIsMarkedAsNotKept(t *testing.T) {

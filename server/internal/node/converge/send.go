@@ -35,7 +35,7 @@ func (r *run) send(ctx context.Context, s *stage) error {
 			r.operationsSent += len(step.operations)
 		}
 	}
-	for _, res := range s.resources {
+	for _, res := range s.resources.with(undecided) {
 		for _, w := range res.writes {
 			r.written[w.Path] = true
 		}

@@ -125,12 +125,9 @@ func (p passwordRemover) remove(v *Verdict, in Input) error {
 	if p.userStays() {
 		locked = noPassword
 	}
-	set := func(hash string) *executorv1.Command {
-		return &executorv1.Command{Argv: []string{"chpasswd", "--encrypted"}, Stdin: []byte(p.name() + ":" + hash + "\n")}
-	}
 	v.Effect = Wide
 	v.change("state", "usable", "locked")
-	v.runTool(set(locked), set(old))
+	v.runTool(setPassword(p.name(), locked), setPassword(p.name(), old))
 	return nil
 }
 

@@ -297,16 +297,17 @@ func (u *User) comparePassword(d *Diff, found *executorv1.UserState) {
 	if u.PasswordHash == "" || u.PasswordHash == old {
 		return
 	}
-	// Any user of the node can read a command's arguments.
-	set := func(hash string) *executorv1.Command {
-		return &executorv1.Command{Argv: []string{"chpasswd", "--encrypted"}, Stdin: []byte(u.Name + ":" + hash + "\n")}
-	}
 	d.change("password_hash", "", "")
 	d.Changes[len(d.Changes)-1].Sensitive = true
-	d.runTool(set(u.PasswordHash), set(old))
+	d.runTool(setPassword(u.Name, u.PasswordHash), setPassword(u.Name, old))
 	if strings.HasPrefix(u.PasswordHash, "!") {
 		d.note(`sshd without PAM refuses even the keys of a locked account: "*" disables the password alone`)
 	}
+}
+
+// setPassword passes the hash on standard input, since any user of the node can read a command's arguments.
+func setPassword(user, hash string) *executorv1.Command {
+	return &executorv1.Command{Argv: []string{"chpasswd", "--encrypted"}, Stdin: []byte(user + ":" + hash + "\n")}
 }
 
 // compareGroups uses gpasswd, which also works for a user from a directory such as LDAP.
