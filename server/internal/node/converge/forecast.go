@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -112,13 +111,9 @@ func (p *planner) predictLacking(res *resource, ahead *pending, earlier *resourc
 
 // assuming returns a planner for one resource, to which the node has whatever that resource misses.
 func (p *planner) assuming(res *resource) *planner {
-	probes := make([]*executorv1.Probe, len(res.probes))
-	for i, probe := range res.probes {
-		probes[i] = probe.Probe
-	}
 	assuming := *p
 	assuming.seen = make(observations)
-	for i, observation := range kind.Assume(probes, p.seen.of(res.probes)) {
+	for i, observation := range kind.Assume(questionsOf(res.probes), p.seen.of(res.probes)) {
 		assuming.seen[res.probes[i].key] = observation
 	}
 	return &assuming

@@ -49,7 +49,7 @@ func namedPaths(c *executorv1.Command) (paths []string) {
 }
 
 func statProbe(name string) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: &executorv1.PathProbe{Path: name, Follow: true}}}
+	return pathQuestion(&executorv1.PathProbe{Path: name, Follow: true})
 }
 
 func globProbe(pattern string) *executorv1.Probe {

@@ -36,6 +36,10 @@ func keyed(probes []*executorv1.Probe) []probe {
 	return all
 }
 
+func pathQuestion(p *executorv1.PathProbe) *executorv1.Probe {
+	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: p}}
+}
+
 func questionsOf(probes []probe) []*executorv1.Probe {
 	questions := make([]*executorv1.Probe, len(probes))
 	for i, p := range probes {

@@ -115,10 +115,6 @@ func (r *run) foreignFiles(ctx context.Context, rs resources) (all []*takeover, 
 	return slices.DeleteFunc(all, past.isOwn), nil
 }
 
-func pathQuestion(p *executorv1.PathProbe) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: p}}
-}
-
 // authorship is which content on a node is Suil's, by the memory that the run found.
 type authorship struct {
 	digest kind.Digester

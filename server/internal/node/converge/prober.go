@@ -109,7 +109,7 @@ func questionFor(p catalog.Probe) *executorv1.Probe {
 	switch p.Kind {
 	case catalog.ProbeFile:
 		file := &executorv1.PathProbe{Path: p.Arg, Follow: true, ContentLimit: maxCollected}
-		return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: file}}
+		return pathQuestion(file)
 	case catalog.ProbeGlob:
 		return globProbe(p.Arg)
 	case catalog.ProbePackage:

@@ -169,7 +169,7 @@ func (r *record) stillOwed(all resources) (owed []Owed) {
 		}
 	}
 	maps.DeleteFunc(due, func(_ kind.ID, refresh kind.Refresh) bool { return refresh == kind.NoRefresh })
-	for _, id := range slices.SortedFunc(maps.Keys(due), kind.ID.Compare) {
+	for _, id := range sortedIDs(due) {
 		o := Owed{ID: id, Reload: due[id] == kind.Reload}
 		if r.isReboot(id) {
 			o.BootID = r.boot.id

@@ -10,7 +10,7 @@ import (
 // startProbe asks when the run began, by the clock that stamps the node's files.
 // The kernel stamps a process's directory when it is first looked at.
 func startProbe() *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: &executorv1.PathProbe{Path: "/proc/self", Follow: true}}}
+	return statProbe("/proc/self")
 }
 
 // sight remembers what a bound apply's first forecast found, which is held to the plan.

@@ -56,7 +56,7 @@ func keyIdentity(line string) string {
 // Probes implements Resource.
 func (a *AuthorizedKeys) Probes() []*executorv1.Probe {
 	probes := []*executorv1.Probe{
-		{Kind: &executorv1.Probe_User{User: &executorv1.UserProbe{Name: a.User}}},
+		userProbe(a.User, false),
 		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".", Follow: true}),
 		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".ssh"}),
 		keysProbe(a.User, authorizedKeysFile),

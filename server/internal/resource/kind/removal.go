@@ -164,6 +164,7 @@ func (r *Removal) Judge(in Input) Verdict {
 	v, answers := Verdict{written: make(map[string]string)}, in.Observed
 	whole := r.wholeStays()
 	var reasons []string
+	present := make(map[*Trace]bool)
 	for _, s := range r.steps {
 		in.Observed, answers = answers[:len(s.asked)], answers[len(s.asked):]
 		if !s.present(in) {
@@ -179,9 +180,9 @@ func (r *Removal) Judge(in Input) Verdict {
 		case why != nil && s.trace.GetKind() != traceParent && !slices.Contains(reasons, why.Error()):
 			reasons = append(reasons, why.Error())
 		}
-		v.Present = append(v.Present, s.trace)
+		present[s.trace] = true
 	}
-	present := setOfTraces(v.Present) // They go back in the record's order.
+	// The steps have another order than the record.
 	v.Present = slices.DeleteFunc(slices.Clone(r.left.GetTraces()), func(t *Trace) bool { return !present[t] })
 	if v.Stays = firstFew(reasons, "; "); v.Stays != "" && r.left.GetTraces()[0].GetKind() == traceTable {
 		v.Diff = Diff{} // A firewall that is half removed would be another at the next boot.
@@ -198,14 +199,6 @@ func (r *Removal) Judge(in Input) Verdict {
 		v.Present = nil
 	}
 	return v
-}
-
-func setOfTraces(traces []*Trace) map[*Trace]bool {
-	set := make(map[*Trace]bool, len(traces))
-	for _, t := range traces {
-		set[t] = true
-	}
-	return set
 }
 
 // wholeStays returns why nothing of the resource may go, if that is so.
