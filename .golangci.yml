@@ -53,11 +53,14 @@ linters:
         ledger:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision}/**", "!$test"]
           deny: [{pkg: suil.dev/suil/server/internal/ledger, desc: it comes later in docs/contributing/architecture.md}]
-        rollout:
+        policy:
           files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger}/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server/internal/policy, desc: it comes later in docs/contributing/architecture.md}]
+        rollout:
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger,policy}/**", "!$test"]
           deny: [{pkg: suil.dev/suil/server/internal/rollout, desc: it comes later in docs/contributing/architecture.md}]
         serve:
-          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger,rollout}/**", "!$test"]
+          files: ["**/server/internal/{problem,secret,site,resource,compile,authoring,node,store,revision,ledger,policy,rollout}/**", "!$test"]
           deny: [{pkg: suil.dev/suil/server/internal/serve, desc: it comes later in docs/contributing/architecture.md}]
         programs:
           files: ["${config-path}/{cli,executor,internal}/**"]

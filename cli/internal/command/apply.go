@@ -24,6 +24,7 @@ func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
 	addID(flags, &request.Revision, "revision", "use this stored `revision` in place of the current one")
 	addNames(flags, &request.Modules, "module", "only these `modules`")
 	flags.StringVar(&request.BootstrapUser, "bootstrap-user", "", "make first contact as this `user`, such as root; a password comes from SUIL_SSH_PASSWORD or the terminal")
+	flags.BoolVar(&request.Image, "image", false, "the local node is an image that is being built: start nothing")
 	return request
 }
 

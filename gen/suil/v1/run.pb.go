@@ -255,6 +255,8 @@ type Run struct {
 	OverridePause bool `protobuf:"varint,19,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
 	// Set only in the answer of StartRun or ResumeRun, if an earlier call with the idempotency key started the run.
 	Replayed bool `protobuf:"varint,20,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	// Whether it builds an image: see StartRunRequest.
+	Image bool `protobuf:"varint,24,opt,name=image,proto3" json:"image,omitempty"`
 	// What it does once. Not set for a run that converges nodes to the site.
 	//
 	// Types that are valid to be assigned to Action:
@@ -433,6 +435,13 @@ func (x *Run) GetOverridePause() bool {
 func (x *Run) GetReplayed() bool {
 	if x != nil {
 		return x.Replayed
+	}
+	return false
+}
+
+func (x *Run) GetImage() bool {
+	if x != nil {
+		return x.Image
 	}
 	return false
 }
@@ -1063,7 +1072,7 @@ var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xf1\x06\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x87\a\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -1087,7 +1096,8 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\bproblems\x18\x11 \x03(\v2\x10.suil.v1.ProblemR\bproblems\x12\x18\n" +
 	"\aexpired\x18\x12 \x01(\bR\aexpired\x12%\n" +
 	"\x0eoverride_pause\x18\x13 \x01(\bR\roverridePause\x12\x1a\n" +
-	"\breplayed\x18\x14 \x01(\bR\breplayed\x12'\n" +
+	"\breplayed\x18\x14 \x01(\bR\breplayed\x12\x14\n" +
+	"\x05image\x18\x18 \x01(\bR\x05image\x12'\n" +
 	"\x04task\x18\x15 \x01(\v2\x11.suil.v1.TaskCallH\x00R\x04task\x120\n" +
 	"\acommand\x18\x16 \x01(\v2\x14.suil.v1.CommandCallH\x00R\acommand\x12*\n" +
 	"\x05fetch\x18\x17 \x01(\v2\x12.suil.v1.FetchCallH\x00R\x05fetchB\b\n" +

@@ -50,6 +50,9 @@ type StartRunRequest struct {
 	IdempotencyKey string `protobuf:"bytes,9,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// Whether to apply to paused nodes too, which are otherwise skipped.
 	OverridePause bool `protobuf:"varint,10,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
+	// Whether the nodes are images that are being built. Each must be local. Nothing is started, and
+	// what needs a running system is left for the first boot. A plan that was made so passes it on.
+	Image         bool `protobuf:"varint,11,opt,name=image,proto3" json:"image,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -157,6 +160,13 @@ func (x *StartRunRequest) GetIdempotencyKey() string {
 func (x *StartRunRequest) GetOverridePause() bool {
 	if x != nil {
 		return x.OverridePause
+	}
+	return false
+}
+
+func (x *StartRunRequest) GetImage() bool {
+	if x != nil {
+		return x.Image
 	}
 	return false
 }
@@ -559,7 +569,7 @@ var File_suil_v1_run_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\n" +
-	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x1bsuil/v1/first_contact.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\xbe\x03\n" +
+	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x1bsuil/v1/first_contact.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\xd4\x03\n" +
 	"\x0fStartRunRequest\x12$\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12+\n" +
 	"\atargets\x18\x02 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x1a\n" +
@@ -572,7 +582,8 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\atrigger\x18\b \x01(\x0e2\x10.suil.v1.TriggerR\atrigger\x12'\n" +
 	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\x12%\n" +
 	"\x0eoverride_pause\x18\n" +
-	" \x01(\bR\roverridePause\"2\n" +
+	" \x01(\bR\roverridePause\x12\x14\n" +
+	"\x05image\x18\v \x01(\bR\x05image\"2\n" +
 	"\x10StartRunResponse\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"v\n" +
 	"\x0fWatchRunRequest\x12\x15\n" +

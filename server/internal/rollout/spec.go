@@ -81,7 +81,7 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 	}
 	o := spec{record: &storev1.Run{Sort: first.GetSort(), BootstrapUser: first.GetBootstrapUser(), Builtins: first.GetBuiltins(), OrderedAs: orderOf(first), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
-		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(),
+		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(), Image: info.GetImage(),
 	}}}
 	if mode == suilv1.RunMode_RUN_MODE_APPLY && info.GetPlanId() != "" { // Only a new plan replaces the one that was approved.
 		o.record.Info.PlanId, o.record.LookedUp = info.GetPlanId(), first.GetLookedUp()
@@ -132,7 +132,7 @@ func (o *spec) bind(r planReader, actor, name string) error {
 	}
 	o.record.OrderedAs = "" // The plan has shown what it does to each node as it is now.
 	info.PlanId, info.ResumedFrom = approved.GetId(), approved.GetResumedFrom()
-	info.Targets, info.Modules, info.Rollout = approved.GetTargets(), approved.GetModules(), approved.GetRollout()
+	info.Targets, info.Modules, info.Rollout, info.Image = approved.GetTargets(), approved.GetModules(), approved.GetRollout(), approved.GetImage()
 	o.record.BootstrapUser = cmp.Or(o.record.GetBootstrapUser(), plan.GetBootstrapUser())
 	nodes, err := history.Nodes(r, approved.GetId())
 	o.nodes = names(nodes)
@@ -150,6 +150,8 @@ func checkBinding(run, plan *suilv1.Run) error {
 		return fault.Precondition.Errorf("plan %s has not gone through its nodes", id).Hint("`suilctl runs show %s` says why", id)
 	case run.GetResumedFrom() != "" && run.GetResumedFrom() != plan.GetResumedFrom():
 		return fault.Precondition.Errorf("plan %s was not made to resume run %s", id, run.GetResumedFrom())
+	case run.GetImage() && !plan.GetImage():
+		return fault.Invalid.Errorf("plan %s is for running systems, not for an image", id).Hint("plan again with --image")
 	case proto.Size(run.GetTargets()) > 0 && !proto.Equal(run.GetTargets(), plan.GetTargets()),
 		len(run.GetModules()) > 0 && !slices.Equal(run.GetModules(), plan.GetModules()):
 		return fault.Invalid.Errorf("plan %s has other targets or modules", id).Hint("leave them out, and the plan supplies them")

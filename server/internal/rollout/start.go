@@ -49,6 +49,7 @@ func (e *Engine) startAsked(ctx context.Context, actor string, req request, scop
 	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
 		o := spec{record: &storev1.Run{Sort: proto.CloneOf(sort).GetSort(), BootstrapUser: scope.GetBootstrapUser(), Info: &suilv1.Run{
 			Mode: scope.GetMode(), Revision: scope.GetRevision(), Targets: scope.GetTargets(), Modules: scope.GetModules(), Trigger: trigger,
+			Image: scope.GetImage(),
 		}}}
 		return o, o.bind(r, actor, scope.GetPlanId())
 	})
