@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// AuditAction is a kind of change to the server.
+// AuditAction is a kind of thing that is audited.
 type AuditAction int32
 
 const (
@@ -50,6 +50,30 @@ const (
 	AuditAction_AUDIT_ACTION_ORIGINAL_OPENED AuditAction = 10
 	// The originals of a file were deleted.
 	AuditAction_AUDIT_ACTION_ORIGINAL_DELETED AuditAction = 11
+	// An apply of the site was started.
+	AuditAction_AUDIT_ACTION_APPLY_STARTED AuditAction = 12
+	// An apply of a task was started.
+	AuditAction_AUDIT_ACTION_TASK_STARTED AuditAction = 13
+	// An ad hoc command was started.
+	AuditAction_AUDIT_ACTION_COMMAND_STARTED AuditAction = 14
+	// A fetch was started.
+	AuditAction_AUDIT_ACTION_FETCH_STARTED AuditAction = 15
+	// A run was canceled.
+	AuditAction_AUDIT_ACTION_RUN_CANCELED AuditAction = 16
+	// A plan was approved.
+	AuditAction_AUDIT_ACTION_PLAN_APPROVED AuditAction = 17
+	// A plan was rejected.
+	AuditAction_AUDIT_ACTION_PLAN_REJECTED AuditAction = 18
+	// A run was started in spite of the policy.
+	AuditAction_AUDIT_ACTION_POLICY_OVERRIDDEN AuditAction = 19
+	// Another policy came into force.
+	AuditAction_AUDIT_ACTION_POLICY_CHANGED AuditAction = 20
+	// What a run withheld was read, or a command's output.
+	AuditAction_AUDIT_ACTION_SENSITIVE_OPENED AuditAction = 21
+	// A fetched file was read.
+	AuditAction_AUDIT_ACTION_FETCHED_FILE_OPENED AuditAction = 22
+	// Nodes were inspected.
+	AuditAction_AUDIT_ACTION_NODES_INSPECTED AuditAction = 23
 )
 
 // Enum value maps for AuditAction.
@@ -67,6 +91,18 @@ var (
 		9:  "AUDIT_ACTION_RESOURCE_DISOWNED",
 		10: "AUDIT_ACTION_ORIGINAL_OPENED",
 		11: "AUDIT_ACTION_ORIGINAL_DELETED",
+		12: "AUDIT_ACTION_APPLY_STARTED",
+		13: "AUDIT_ACTION_TASK_STARTED",
+		14: "AUDIT_ACTION_COMMAND_STARTED",
+		15: "AUDIT_ACTION_FETCH_STARTED",
+		16: "AUDIT_ACTION_RUN_CANCELED",
+		17: "AUDIT_ACTION_PLAN_APPROVED",
+		18: "AUDIT_ACTION_PLAN_REJECTED",
+		19: "AUDIT_ACTION_POLICY_OVERRIDDEN",
+		20: "AUDIT_ACTION_POLICY_CHANGED",
+		21: "AUDIT_ACTION_SENSITIVE_OPENED",
+		22: "AUDIT_ACTION_FETCHED_FILE_OPENED",
+		23: "AUDIT_ACTION_NODES_INSPECTED",
 	}
 	AuditAction_value = map[string]int32{
 		"AUDIT_ACTION_UNSPECIFIED":           0,
@@ -81,6 +117,18 @@ var (
 		"AUDIT_ACTION_RESOURCE_DISOWNED":     9,
 		"AUDIT_ACTION_ORIGINAL_OPENED":       10,
 		"AUDIT_ACTION_ORIGINAL_DELETED":      11,
+		"AUDIT_ACTION_APPLY_STARTED":         12,
+		"AUDIT_ACTION_TASK_STARTED":          13,
+		"AUDIT_ACTION_COMMAND_STARTED":       14,
+		"AUDIT_ACTION_FETCH_STARTED":         15,
+		"AUDIT_ACTION_RUN_CANCELED":          16,
+		"AUDIT_ACTION_PLAN_APPROVED":         17,
+		"AUDIT_ACTION_PLAN_REJECTED":         18,
+		"AUDIT_ACTION_POLICY_OVERRIDDEN":     19,
+		"AUDIT_ACTION_POLICY_CHANGED":        20,
+		"AUDIT_ACTION_SENSITIVE_OPENED":      21,
+		"AUDIT_ACTION_FETCHED_FILE_OPENED":   22,
+		"AUDIT_ACTION_NODES_INSPECTED":       23,
 	}
 )
 
@@ -111,7 +159,7 @@ func (AuditAction) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_audit_service_proto_rawDescGZIP(), []int{0}
 }
 
-// AuditEntry records one change to the server.
+// AuditEntry records one thing that somebody did.
 type AuditEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A UUIDv7.
@@ -122,9 +170,11 @@ type AuditEntry struct {
 	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
 	// What was done.
 	Action AuditAction `protobuf:"varint,4,opt,name=action,proto3,enum=suil.v1.AuditAction" json:"action,omitempty"`
-	// The id of the revision, or the name of the token, node or machine. For a resource
-	// or an original, it is the node's name, a space, and the resource or the path.
-	Subject       string `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
+	// The id of the revision or run, the name of the token, node or machine, or the digest of
+	// the policy. For a resource or a file, it is the node's name, a space, and the resource or the path.
+	Subject string `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
+	// More about it, for people to read, such as a reason or a command's arguments.
+	Detail        string `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -194,13 +244,31 @@ func (x *AuditEntry) GetSubject() string {
 	return ""
 }
 
+func (x *AuditEntry) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
 // ListAuditEntriesRequest is the request of ListAuditEntries.
 type ListAuditEntriesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most entries to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the previous response.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only entries by this actor. "alice" also means "user:alice", and both include
+	// the later tokens of that name, such as "user:alice#2".
+	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
+	// Only entries with one of these actions.
+	Actions []AuditAction `protobuf:"varint,4,rep,packed,name=actions,proto3,enum=suil.v1.AuditAction" json:"actions,omitempty"`
+	// Only entries whose subject or detail contains this text.
+	Text string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	// Only entries from this time on.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// Only entries before this time.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -247,6 +315,41 @@ func (x *ListAuditEntriesRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListAuditEntriesRequest) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ListAuditEntriesRequest) GetActions() []AuditAction {
+	if x != nil {
+		return x.Actions
+	}
+	return nil
+}
+
+func (x *ListAuditEntriesRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ListAuditEntriesRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListAuditEntriesRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
 }
 
 // ListAuditEntriesResponse is the response of ListAuditEntries.
@@ -308,21 +411,27 @@ var File_suil_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/v1/audit_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaa\x01\n" +
+	"\x1bsuil/v1/audit_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x01\n" +
 	"\n" +
 	"AuditEntry\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05actor\x18\x03 \x01(\tR\x05actor\x12,\n" +
 	"\x06action\x18\x04 \x01(\x0e2\x14.suil.v1.AuditActionR\x06action\x12\x18\n" +
-	"\asubject\x18\x05 \x01(\tR\asubject\"U\n" +
+	"\asubject\x18\x05 \x01(\tR\asubject\x12\x16\n" +
+	"\x06detail\x18\x06 \x01(\tR\x06detail\"\x93\x02\n" +
 	"\x17ListAuditEntriesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"q\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05actor\x18\x03 \x01(\tR\x05actor\x12.\n" +
+	"\aactions\x18\x04 \x03(\x0e2\x14.suil.v1.AuditActionR\aactions\x12\x12\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"q\n" +
 	"\x18ListAuditEntriesResponse\x12-\n" +
 	"\aentries\x18\x01 \x03(\v2\x13.suil.v1.AuditEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xa0\x03\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xb0\x06\n" +
 	"\vAuditAction\x12\x1c\n" +
 	"\x18AUDIT_ACTION_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19AUDIT_ACTION_DRAFT_PUSHED\x10\x01\x12&\n" +
@@ -336,7 +445,19 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x1eAUDIT_ACTION_RESOURCE_DISOWNED\x10\t\x12 \n" +
 	"\x1cAUDIT_ACTION_ORIGINAL_OPENED\x10\n" +
 	"\x12!\n" +
-	"\x1dAUDIT_ACTION_ORIGINAL_DELETED\x10\v2g\n" +
+	"\x1dAUDIT_ACTION_ORIGINAL_DELETED\x10\v\x12\x1e\n" +
+	"\x1aAUDIT_ACTION_APPLY_STARTED\x10\f\x12\x1d\n" +
+	"\x19AUDIT_ACTION_TASK_STARTED\x10\r\x12 \n" +
+	"\x1cAUDIT_ACTION_COMMAND_STARTED\x10\x0e\x12\x1e\n" +
+	"\x1aAUDIT_ACTION_FETCH_STARTED\x10\x0f\x12\x1d\n" +
+	"\x19AUDIT_ACTION_RUN_CANCELED\x10\x10\x12\x1e\n" +
+	"\x1aAUDIT_ACTION_PLAN_APPROVED\x10\x11\x12\x1e\n" +
+	"\x1aAUDIT_ACTION_PLAN_REJECTED\x10\x12\x12\"\n" +
+	"\x1eAUDIT_ACTION_POLICY_OVERRIDDEN\x10\x13\x12\x1f\n" +
+	"\x1bAUDIT_ACTION_POLICY_CHANGED\x10\x14\x12!\n" +
+	"\x1dAUDIT_ACTION_SENSITIVE_OPENED\x10\x15\x12$\n" +
+	" AUDIT_ACTION_FETCHED_FILE_OPENED\x10\x16\x12 \n" +
+	"\x1cAUDIT_ACTION_NODES_INSPECTED\x10\x172g\n" +
 	"\fAuditService\x12W\n" +
 	"\x10ListAuditEntries\x12 .suil.v1.ListAuditEntriesRequest\x1a!.suil.v1.ListAuditEntriesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
@@ -364,14 +485,17 @@ var file_suil_v1_audit_service_proto_goTypes = []any{
 var file_suil_v1_audit_service_proto_depIdxs = []int32{
 	4, // 0: suil.v1.AuditEntry.time:type_name -> google.protobuf.Timestamp
 	0, // 1: suil.v1.AuditEntry.action:type_name -> suil.v1.AuditAction
-	1, // 2: suil.v1.ListAuditEntriesResponse.entries:type_name -> suil.v1.AuditEntry
-	2, // 3: suil.v1.AuditService.ListAuditEntries:input_type -> suil.v1.ListAuditEntriesRequest
-	3, // 4: suil.v1.AuditService.ListAuditEntries:output_type -> suil.v1.ListAuditEntriesResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	0, // 2: suil.v1.ListAuditEntriesRequest.actions:type_name -> suil.v1.AuditAction
+	4, // 3: suil.v1.ListAuditEntriesRequest.since:type_name -> google.protobuf.Timestamp
+	4, // 4: suil.v1.ListAuditEntriesRequest.until:type_name -> google.protobuf.Timestamp
+	1, // 5: suil.v1.ListAuditEntriesResponse.entries:type_name -> suil.v1.AuditEntry
+	2, // 6: suil.v1.AuditService.ListAuditEntries:input_type -> suil.v1.ListAuditEntriesRequest
+	3, // 7: suil.v1.AuditService.ListAuditEntries:output_type -> suil.v1.ListAuditEntriesResponse
+	7, // [7:8] is the sub-list for method output_type
+	6, // [6:7] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_audit_service_proto_init() }

@@ -26,8 +26,8 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// AuditService lists who changed the server's revisions, tokens and pauses, and who
-// forgot a machine. Runs are not listed here: see Run.triggered_by.
+// AuditService lists who pushed, approved, applied, ran, paused, overrode and opened
+// what. Plans and the schedule's runs are not listed here: see HistoryService.
 type AuditServiceClient interface {
 	// ListAuditEntries lists entries, newest first.
 	ListAuditEntries(ctx context.Context, in *ListAuditEntriesRequest, opts ...grpc.CallOption) (*ListAuditEntriesResponse, error)
@@ -55,8 +55,8 @@ func (c *auditServiceClient) ListAuditEntries(ctx context.Context, in *ListAudit
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
 //
-// AuditService lists who changed the server's revisions, tokens and pauses, and who
-// forgot a machine. Runs are not listed here: see Run.triggered_by.
+// AuditService lists who pushed, approved, applied, ran, paused, overrode and opened
+// what. Plans and the schedule's runs are not listed here: see HistoryService.
 type AuditServiceServer interface {
 	// ListAuditEntries lists entries, newest first.
 	ListAuditEntries(context.Context, *ListAuditEntriesRequest) (*ListAuditEntriesResponse, error)

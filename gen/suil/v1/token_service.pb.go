@@ -35,10 +35,12 @@ const (
 	AccessRole_ACCESS_ROLE_PLANNER AccessRole = 2
 	// It may also apply stored revisions.
 	AccessRole_ACCESS_ROLE_OPERATOR AccessRole = 3
-	// It may also push revisions and manage tokens.
+	// It may do everything, such as manage tokens, run commands and override policy.
 	AccessRole_ACCESS_ROLE_ADMIN AccessRole = 4
 	// It may only import other tools' reports.
 	AccessRole_ACCESS_ROLE_REPORTER AccessRole = 5
+	// It may do what an operator may, and push revisions.
+	AccessRole_ACCESS_ROLE_PUBLISHER AccessRole = 6
 )
 
 // Enum value maps for AccessRole.
@@ -50,6 +52,7 @@ var (
 		3: "ACCESS_ROLE_OPERATOR",
 		4: "ACCESS_ROLE_ADMIN",
 		5: "ACCESS_ROLE_REPORTER",
+		6: "ACCESS_ROLE_PUBLISHER",
 	}
 	AccessRole_value = map[string]int32{
 		"ACCESS_ROLE_UNSPECIFIED": 0,
@@ -58,6 +61,7 @@ var (
 		"ACCESS_ROLE_OPERATOR":    3,
 		"ACCESS_ROLE_ADMIN":       4,
 		"ACCESS_ROLE_REPORTER":    5,
+		"ACCESS_ROLE_PUBLISHER":   6,
 	}
 )
 
@@ -107,7 +111,10 @@ type Token struct {
 	// When it was revoked, if it was.
 	RevokedAt *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=revoked_at,json=revokedAt,proto3" json:"revoked_at,omitempty"`
 	// The actor that revoked it.
-	RevokedBy     string `protobuf:"bytes,8,opt,name=revoked_by,json=revokedBy,proto3" json:"revoked_by,omitempty"`
+	RevokedBy string `protobuf:"bytes,8,opt,name=revoked_by,json=revokedBy,proto3" json:"revoked_by,omitempty"`
+	// Its scope: the environments whose nodes it may plan, change, pause or approve.
+	// Empty means every node. A scope does not limit what the token reads.
+	Environments  []string `protobuf:"bytes,9,rep,name=environments,proto3" json:"environments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +205,13 @@ func (x *Token) GetRevokedBy() string {
 	return ""
 }
 
+func (x *Token) GetEnvironments() []string {
+	if x != nil {
+		return x.Environments
+	}
+	return nil
+}
+
 // CreateTokenRequest is the request of CreateToken.
 type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -207,7 +221,9 @@ type CreateTokenRequest struct {
 	// What it may do. Required.
 	Role AccessRole `protobuf:"varint,2,opt,name=role,proto3,enum=suil.v1.AccessRole" json:"role,omitempty"`
 	// How long it lasts. Not set means for ever.
-	Lifetime      *durationpb.Duration `protobuf:"bytes,3,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
+	Lifetime *durationpb.Duration `protobuf:"bytes,3,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
+	// Environments of the server's policy, to whose nodes it is limited. Empty means every node.
+	Environments  []string `protobuf:"bytes,4,rep,name=environments,proto3" json:"environments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +275,13 @@ func (x *CreateTokenRequest) GetRole() AccessRole {
 func (x *CreateTokenRequest) GetLifetime() *durationpb.Duration {
 	if x != nil {
 		return x.Lifetime
+	}
+	return nil
+}
+
+func (x *CreateTokenRequest) GetEnvironments() []string {
+	if x != nil {
+		return x.Environments
 	}
 	return nil
 }
@@ -570,9 +593,11 @@ func (*GetCallerRequest) Descriptor() ([]byte, []int) {
 type GetCallerResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The caller's token.
-	Token         *Token `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Token *Token `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// Those of its environments that the policy no longer has. They cover no node.
+	MissingEnvironments []string `protobuf:"bytes,2,rep,name=missing_environments,json=missingEnvironments,proto3" json:"missing_environments,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *GetCallerResponse) Reset() {
@@ -612,11 +637,18 @@ func (x *GetCallerResponse) GetToken() *Token {
 	return nil
 }
 
+func (x *GetCallerResponse) GetMissingEnvironments() []string {
+	if x != nil {
+		return x.MissingEnvironments
+	}
+	return nil
+}
+
 var File_suil_v1_token_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/v1/token_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc9\x02\n" +
+	"\x1bsuil/v1/token_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x02\n" +
 	"\x05Token\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x13.suil.v1.AccessRoleR\x04role\x12\x14\n" +
@@ -630,11 +662,13 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\n" +
 	"revoked_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x12\x1d\n" +
 	"\n" +
-	"revoked_by\x18\b \x01(\tR\trevokedBy\"\x88\x01\n" +
+	"revoked_by\x18\b \x01(\tR\trevokedBy\x12\"\n" +
+	"\fenvironments\x18\t \x03(\tR\fenvironments\"\xac\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x13.suil.v1.AccessRoleR\x04role\x125\n" +
-	"\blifetime\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\blifetime\"S\n" +
+	"\blifetime\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\blifetime\x12\"\n" +
+	"\fenvironments\x18\x04 \x03(\tR\fenvironments\"S\n" +
 	"\x13CreateTokenResponse\x12$\n" +
 	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"O\n" +
@@ -650,9 +684,10 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\x05force\x18\x02 \x01(\bR\x05force\";\n" +
 	"\x13RevokeTokenResponse\x12$\n" +
 	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\"\x12\n" +
-	"\x10GetCallerRequest\"9\n" +
+	"\x10GetCallerRequest\"l\n" +
 	"\x11GetCallerResponse\x12$\n" +
-	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token*\xa5\x01\n" +
+	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\x121\n" +
+	"\x14missing_environments\x18\x02 \x03(\tR\x13missingEnvironments*\xc0\x01\n" +
 	"\n" +
 	"AccessRole\x12\x1b\n" +
 	"\x17ACCESS_ROLE_UNSPECIFIED\x10\x00\x12\x16\n" +
@@ -660,7 +695,8 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\x13ACCESS_ROLE_PLANNER\x10\x02\x12\x18\n" +
 	"\x14ACCESS_ROLE_OPERATOR\x10\x03\x12\x15\n" +
 	"\x11ACCESS_ROLE_ADMIN\x10\x04\x12\x18\n" +
-	"\x14ACCESS_ROLE_REPORTER\x10\x052\xad\x02\n" +
+	"\x14ACCESS_ROLE_REPORTER\x10\x05\x12\x19\n" +
+	"\x15ACCESS_ROLE_PUBLISHER\x10\x062\xad\x02\n" +
 	"\fTokenService\x12H\n" +
 	"\vCreateToken\x12\x1b.suil.v1.CreateTokenRequest\x1a\x1c.suil.v1.CreateTokenResponse\x12E\n" +
 	"\n" +

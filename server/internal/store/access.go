@@ -75,7 +75,12 @@ type AuditTx interface {
 
 // Audit records, in the transaction that makes a change, who made it.
 func Audit(tx AuditTx, actor string, action suilv1.AuditAction, subject string) error {
+	return AuditDetail(tx, actor, action, subject, "")
+}
+
+// AuditDetail is like [Audit], with more for people to read, such as a reason.
+func AuditDetail(tx AuditTx, actor string, action suilv1.AuditAction, subject, detail string) error {
 	return tx.PutAuditEntry(&suilv1.AuditEntry{
-		Id: ledgerrow.NewID(), Time: timestamppb.Now(), Actor: actor, Action: action, Subject: subject,
+		Id: ledgerrow.NewID(), Time: timestamppb.Now(), Actor: actor, Action: action, Subject: subject, Detail: detail,
 	})
 }
