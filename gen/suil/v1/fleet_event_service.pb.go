@@ -31,27 +31,33 @@ type FleetEvent struct {
 	// Its number in the account: from 1, without gaps.
 	Sequence int64 `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// "convergence_run.failed", "convergence_run.drift_corrected", "node.stale",
-	// "node.not_enforced" or "rollout.halted". Later versions may add types, so
+	// "node.not_enforced", "node.recovered", "rollout.halted", "rollout.finished",
+	// "plan.waiting" or "policy.overridden". Later versions may add types, so
 	// ignore unknown ones.
 	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	// When the server recorded it.
 	Time *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
 	// The UUID of the account.
 	AccountId string `protobuf:"bytes,5,opt,name=account_id,json=accountId,proto3" json:"account_id,omitempty"`
-	// The machine it is about. Empty for rollout.halted.
+	// The machine it is about. Empty for an event about a whole run.
 	Node string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
 	// What happened, in one line for people.
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
-	// For convergence_run.*: the ledger's row. A long failure message is truncated.
+	// For convergence_run.* and node.recovered: the ledger's row. A long failure
+	// message is truncated.
 	Row *ConvergenceRun `protobuf:"bytes,8,opt,name=row,proto3" json:"row,omitempty"`
 	// For convergence_run.drift_corrected: the first 100 resources repaired.
 	Resources []*ResourceId `protobuf:"bytes,9,rep,name=resources,proto3" json:"resources,omitempty"`
-	// For rollout.halted: the run, without its targets and problems.
+	// For rollout.*, plan.waiting and policy.overridden: the run, without its targets and problems.
 	Run *Run `protobuf:"bytes,10,opt,name=run,proto3" json:"run,omitempty"`
 	// For node.stale: the machine's last success. Not set if it has had none.
 	LastSuccessAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=last_success_at,json=lastSuccessAt,proto3" json:"last_success_at,omitempty"`
 	// For node.not_enforced: why the schedule does not repair the node.
-	Enforcement   Enforcement `protobuf:"varint,12,opt,name=enforcement,proto3,enum=suil.v1.Enforcement" json:"enforcement,omitempty"`
+	Enforcement Enforcement `protobuf:"varint,12,opt,name=enforcement,proto3,enum=suil.v1.Enforcement" json:"enforcement,omitempty"`
+	// The node's labels, if the event is about a node of the site.
+	Labels map[string]string `protobuf:"bytes,13,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// For policy.overridden: the reason that was given.
+	Reason        string `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -168,6 +174,20 @@ func (x *FleetEvent) GetEnforcement() Enforcement {
 		return x.Enforcement
 	}
 	return Enforcement_ENFORCEMENT_UNSPECIFIED
+}
+
+func (x *FleetEvent) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *FleetEvent) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 // ListFleetEventsRequest is the request of ListFleetEvents.
@@ -311,7 +331,7 @@ var File_suil_v1_fleet_event_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_fleet_event_service_proto_rawDesc = "" +
 	"\n" +
-	"!suil/v1/fleet_event_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x11suil/v1/run.proto\"\xc3\x03\n" +
+	"!suil/v1/fleet_event_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x11suil/v1/run.proto\"\xcf\x04\n" +
 	"\n" +
 	"FleetEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
@@ -327,7 +347,12 @@ const file_suil_v1_fleet_event_service_proto_rawDesc = "" +
 	"\x03run\x18\n" +
 	" \x01(\v2\f.suil.v1.RunR\x03run\x12B\n" +
 	"\x0flast_success_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x126\n" +
-	"\venforcement\x18\f \x01(\x0e2\x14.suil.v1.EnforcementR\venforcement\"\xae\x01\n" +
+	"\venforcement\x18\f \x01(\x0e2\x14.suil.v1.EnforcementR\venforcement\x127\n" +
+	"\x06labels\x18\r \x03(\v2\x1f.suil.v1.FleetEvent.LabelsEntryR\x06labels\x12\x16\n" +
+	"\x06reason\x18\x0e \x01(\tR\x06reason\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xae\x01\n" +
 	"\x16ListFleetEventsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -353,33 +378,35 @@ func file_suil_v1_fleet_event_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_fleet_event_service_proto_rawDescData
 }
 
-var file_suil_v1_fleet_event_service_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_suil_v1_fleet_event_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_suil_v1_fleet_event_service_proto_goTypes = []any{
 	(*FleetEvent)(nil),              // 0: suil.v1.FleetEvent
 	(*ListFleetEventsRequest)(nil),  // 1: suil.v1.ListFleetEventsRequest
 	(*ListFleetEventsResponse)(nil), // 2: suil.v1.ListFleetEventsResponse
-	(*timestamppb.Timestamp)(nil),   // 3: google.protobuf.Timestamp
-	(*ConvergenceRun)(nil),          // 4: suil.v1.ConvergenceRun
-	(*ResourceId)(nil),              // 5: suil.v1.ResourceId
-	(*Run)(nil),                     // 6: suil.v1.Run
-	(Enforcement)(0),                // 7: suil.v1.Enforcement
+	nil,                             // 3: suil.v1.FleetEvent.LabelsEntry
+	(*timestamppb.Timestamp)(nil),   // 4: google.protobuf.Timestamp
+	(*ConvergenceRun)(nil),          // 5: suil.v1.ConvergenceRun
+	(*ResourceId)(nil),              // 6: suil.v1.ResourceId
+	(*Run)(nil),                     // 7: suil.v1.Run
+	(Enforcement)(0),                // 8: suil.v1.Enforcement
 }
 var file_suil_v1_fleet_event_service_proto_depIdxs = []int32{
-	3, // 0: suil.v1.FleetEvent.time:type_name -> google.protobuf.Timestamp
-	4, // 1: suil.v1.FleetEvent.row:type_name -> suil.v1.ConvergenceRun
-	5, // 2: suil.v1.FleetEvent.resources:type_name -> suil.v1.ResourceId
-	6, // 3: suil.v1.FleetEvent.run:type_name -> suil.v1.Run
-	3, // 4: suil.v1.FleetEvent.last_success_at:type_name -> google.protobuf.Timestamp
-	7, // 5: suil.v1.FleetEvent.enforcement:type_name -> suil.v1.Enforcement
-	3, // 6: suil.v1.ListFleetEventsRequest.since:type_name -> google.protobuf.Timestamp
-	0, // 7: suil.v1.ListFleetEventsResponse.events:type_name -> suil.v1.FleetEvent
-	1, // 8: suil.v1.FleetEventService.ListFleetEvents:input_type -> suil.v1.ListFleetEventsRequest
-	2, // 9: suil.v1.FleetEventService.ListFleetEvents:output_type -> suil.v1.ListFleetEventsResponse
-	9, // [9:10] is the sub-list for method output_type
-	8, // [8:9] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	4,  // 0: suil.v1.FleetEvent.time:type_name -> google.protobuf.Timestamp
+	5,  // 1: suil.v1.FleetEvent.row:type_name -> suil.v1.ConvergenceRun
+	6,  // 2: suil.v1.FleetEvent.resources:type_name -> suil.v1.ResourceId
+	7,  // 3: suil.v1.FleetEvent.run:type_name -> suil.v1.Run
+	4,  // 4: suil.v1.FleetEvent.last_success_at:type_name -> google.protobuf.Timestamp
+	8,  // 5: suil.v1.FleetEvent.enforcement:type_name -> suil.v1.Enforcement
+	3,  // 6: suil.v1.FleetEvent.labels:type_name -> suil.v1.FleetEvent.LabelsEntry
+	4,  // 7: suil.v1.ListFleetEventsRequest.since:type_name -> google.protobuf.Timestamp
+	0,  // 8: suil.v1.ListFleetEventsResponse.events:type_name -> suil.v1.FleetEvent
+	1,  // 9: suil.v1.FleetEventService.ListFleetEvents:input_type -> suil.v1.ListFleetEventsRequest
+	2,  // 10: suil.v1.FleetEventService.ListFleetEvents:output_type -> suil.v1.ListFleetEventsResponse
+	10, // [10:11] is the sub-list for method output_type
+	9,  // [9:10] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_fleet_event_service_proto_init() }
@@ -397,7 +424,7 @@ func file_suil_v1_fleet_event_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_fleet_event_service_proto_rawDesc), len(file_suil_v1_fleet_event_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

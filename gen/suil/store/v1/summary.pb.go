@@ -64,8 +64,10 @@ type Summary struct {
 	BaselineIntent string `protobuf:"bytes,17,opt,name=baseline_intent,json=baselineIntent,proto3" json:"baseline_intent,omitempty"`
 	// The modules in which drift was found, and is still there.
 	DriftedModules []string `protobuf:"bytes,18,rep,name=drifted_modules,json=driftedModules,proto3" json:"drifted_modules,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For Suil: the node's labels in the last run, for the events that have no site at hand.
+	Labels        map[string]string `protobuf:"bytes,19,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -220,6 +222,13 @@ func (x *Summary) GetBaselineIntent() string {
 func (x *Summary) GetDriftedModules() []string {
 	if x != nil {
 		return x.DriftedModules
+	}
+	return nil
+}
+
+func (x *Summary) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
 	}
 	return nil
 }
@@ -411,7 +420,7 @@ var File_suil_store_v1_summary_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xfe\x06\n" +
+	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xf5\a\n" +
 	"\aSummary\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12!\n" +
 	"\x04tool\x18\x02 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x125\n" +
@@ -432,10 +441,14 @@ const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\x11inventory_modules\x18\x0f \x03(\tR\x10inventoryModules\x12\x1c\n" +
 	"\tforgotten\x18\x10 \x01(\bR\tforgotten\x12'\n" +
 	"\x0fbaseline_intent\x18\x11 \x01(\tR\x0ebaselineIntent\x12'\n" +
-	"\x0fdrifted_modules\x18\x12 \x03(\tR\x0edriftedModules\x1a^\n" +
+	"\x0fdrifted_modules\x18\x12 \x03(\tR\x0edriftedModules\x12:\n" +
+	"\x06labels\x18\x13 \x03(\v2\".suil.store.v1.Summary.LabelsEntryR\x06labels\x1a^\n" +
 	"\x14ModuleReachedAtEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
-	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\"A\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"A\n" +
 	"\tInventory\x124\n" +
 	"\tresources\x18\x01 \x03(\v2\x16.suil.store.v1.ManagedR\tresources\"B\n" +
 	"\aManaged\x12#\n" +
@@ -461,39 +474,41 @@ func file_suil_store_v1_summary_proto_rawDescGZIP() []byte {
 	return file_suil_store_v1_summary_proto_rawDescData
 }
 
-var file_suil_store_v1_summary_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_suil_store_v1_summary_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_suil_store_v1_summary_proto_goTypes = []any{
 	(*Summary)(nil),               // 0: suil.store.v1.Summary
 	(*Inventory)(nil),             // 1: suil.store.v1.Inventory
 	(*Managed)(nil),               // 2: suil.store.v1.Managed
 	(*Usage)(nil),                 // 3: suil.store.v1.Usage
 	nil,                           // 4: suil.store.v1.Summary.ModuleReachedAtEntry
-	(v1.Tool)(0),                  // 5: suil.v1.Tool
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*v1.ConvergenceRun)(nil),     // 7: suil.v1.ConvergenceRun
-	(v1.MachineState)(0),          // 8: suil.v1.MachineState
-	(*v1.ResourceId)(nil),         // 9: suil.v1.ResourceId
+	nil,                           // 5: suil.store.v1.Summary.LabelsEntry
+	(v1.Tool)(0),                  // 6: suil.v1.Tool
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(*v1.ConvergenceRun)(nil),     // 8: suil.v1.ConvergenceRun
+	(v1.MachineState)(0),          // 9: suil.v1.MachineState
+	(*v1.ResourceId)(nil),         // 10: suil.v1.ResourceId
 }
 var file_suil_store_v1_summary_proto_depIdxs = []int32{
-	5,  // 0: suil.store.v1.Summary.tool:type_name -> suil.v1.Tool
-	6,  // 1: suil.store.v1.Summary.first_at:type_name -> google.protobuf.Timestamp
-	6,  // 2: suil.store.v1.Summary.latest_at:type_name -> google.protobuf.Timestamp
-	7,  // 3: suil.store.v1.Summary.last_run:type_name -> suil.v1.ConvergenceRun
-	6,  // 4: suil.store.v1.Summary.succeeded_at:type_name -> google.protobuf.Timestamp
-	6,  // 5: suil.store.v1.Summary.reached_at:type_name -> google.protobuf.Timestamp
+	6,  // 0: suil.store.v1.Summary.tool:type_name -> suil.v1.Tool
+	7,  // 1: suil.store.v1.Summary.first_at:type_name -> google.protobuf.Timestamp
+	7,  // 2: suil.store.v1.Summary.latest_at:type_name -> google.protobuf.Timestamp
+	8,  // 3: suil.store.v1.Summary.last_run:type_name -> suil.v1.ConvergenceRun
+	7,  // 4: suil.store.v1.Summary.succeeded_at:type_name -> google.protobuf.Timestamp
+	7,  // 5: suil.store.v1.Summary.reached_at:type_name -> google.protobuf.Timestamp
 	4,  // 6: suil.store.v1.Summary.module_reached_at:type_name -> suil.store.v1.Summary.ModuleReachedAtEntry
-	8,  // 7: suil.store.v1.Summary.state:type_name -> suil.v1.MachineState
-	2,  // 8: suil.store.v1.Inventory.resources:type_name -> suil.store.v1.Managed
-	9,  // 9: suil.store.v1.Managed.id:type_name -> suil.v1.ResourceId
-	6,  // 10: suil.store.v1.Usage.period_start:type_name -> google.protobuf.Timestamp
-	6,  // 11: suil.store.v1.Usage.period_end:type_name -> google.protobuf.Timestamp
-	5,  // 12: suil.store.v1.Usage.tools:type_name -> suil.v1.Tool
-	6,  // 13: suil.store.v1.Summary.ModuleReachedAtEntry.value:type_name -> google.protobuf.Timestamp
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	9,  // 7: suil.store.v1.Summary.state:type_name -> suil.v1.MachineState
+	5,  // 8: suil.store.v1.Summary.labels:type_name -> suil.store.v1.Summary.LabelsEntry
+	2,  // 9: suil.store.v1.Inventory.resources:type_name -> suil.store.v1.Managed
+	10, // 10: suil.store.v1.Managed.id:type_name -> suil.v1.ResourceId
+	7,  // 11: suil.store.v1.Usage.period_start:type_name -> google.protobuf.Timestamp
+	7,  // 12: suil.store.v1.Usage.period_end:type_name -> google.protobuf.Timestamp
+	6,  // 13: suil.store.v1.Usage.tools:type_name -> suil.v1.Tool
+	7,  // 14: suil.store.v1.Summary.ModuleReachedAtEntry.value:type_name -> google.protobuf.Timestamp
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_summary_proto_init() }
@@ -507,7 +522,7 @@ func file_suil_store_v1_summary_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_summary_proto_rawDesc), len(file_suil_store_v1_summary_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -23,11 +23,17 @@ const (
 	DriftCorrected = "convergence_run.drift_corrected"
 	Stale          = "node.stale"
 	Unenforced     = "node.not_enforced"
+	Recovered      = "node.recovered"
 	Halted         = "rollout.halted"
+	Finished       = "rollout.finished"
+	Waiting        = "plan.waiting"
+	Overridden     = "policy.overridden"
 )
 
 // Types returns every type of event.
-func Types() []string { return []string{Failed, DriftCorrected, Stale, Unenforced, Halted} }
+func Types() []string {
+	return []string{Failed, DriftCorrected, Stale, Unenforced, Recovered, Halted, Finished, Waiting, Overridden}
+}
 
 // Topic is notified when there are new events.
 const Topic = "fleet events"
@@ -91,16 +97,6 @@ func driftCorrected(row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId) *
 		event.Message += fmt.Sprintf(" and %d more", len(repaired)-1)
 	}
 	return event
-}
-
-// RunEnded announces a run that has just ended, if it was halted.
-func RunEnded(tx Tx, run *suilv1.Run) error {
-	if run.GetState() != suilv1.RunState_RUN_STATE_HALTED {
-		return nil
-	}
-	run = proto.CloneOf(run)
-	run.Targets, run.Problems = nil, nil
-	return add(tx, &suilv1.FleetEvent{Type: Halted, Message: run.GetMessage(), Run: run})
 }
 
 // NotEnforced announces that the schedule does not repair a node that it should.
