@@ -84,6 +84,8 @@ var decoders = map[reflect.Type]decoder{
 	reflect.TypeFor[Argv]():              decoding("list of strings, or a string for sh", decodeArgv),
 	reflect.TypeFor[map[string]string](): decoding("map of strings", decodeStringMap),
 	reflect.TypeFor[time.Duration]():     decoding("duration", decodeDuration),
+	reflect.TypeFor[KeyPath]():           decoding("string, or list of strings", decodeKeyPath),
+	reflect.TypeFor[Datum]():             decoding("any value", decodeDatum),
 	reflect.TypeFor[Blob]():              {TypeSource, decodeSource},
 }
 
