@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 
@@ -26,14 +27,17 @@ type Installed struct {
 }
 
 // Install copies the modules that modules.yaml lists into the site, at the commits that
-// modules.lock pins. A new module, or with update every module, gets the newest commit of its
-// ref. It never replaces files that it did not write.
-func Install(ctx context.Context, siteDir string, update bool) (installed []Installed, err error) {
+// modules.lock pins. A new module gets the newest commit of its ref. With update so do the
+// named modules, or all if none is named. It never replaces files that it did not write.
+func Install(ctx context.Context, siteDir string, update bool, names ...string) (installed []Installed, err error) {
 	wanted, locked, err := readPins(os.DirFS(siteDir))
 	if err != nil {
 		return nil, err
 	}
-	in := installer{siteDir: siteDir, update: update}
+	in := installer{siteDir: siteDir}
+	if in.updates, err = toUpdate(wanted, update, names); err != nil {
+		return nil, err
+	}
 	if in.snap, err = snapshot.NewFolder(siteDir, "").Snapshot(ctx); err != nil {
 		return nil, err
 	}
@@ -56,15 +60,35 @@ func Install(ctx context.Context, siteDir string, update bool) (installed []Inst
 	return installed, err
 }
 
+// toUpdate returns the names of the modules whose pins are to move.
+func toUpdate(wanted []pin, update bool, names []string) ([]string, error) {
+	var listed []string
+	for _, p := range wanted {
+		listed = append(listed, p.name)
+	}
+	switch {
+	case len(names) == 0 && update:
+		return listed, nil
+	case len(names) > 0 && !update:
+		return nil, fault.Invalid.Errorf("a module can be named only to update it").Hint("add --update, or name none")
+	}
+	for _, name := range names {
+		if !slices.Contains(listed, name) {
+			return nil, problem.Errorf(problem.Pos{File: wantedFile}, "no module %q is listed", name).Suggest(name, listed)
+		}
+	}
+	return names, nil
+}
+
 type installer struct {
 	siteDir string
 	snap    *snapshot.Snapshot
-	update  bool
+	updates []string
 }
 
 func (in installer) install(ctx context.Context, wanted, locked pin) (_ pin, changed bool, err error) {
 	present, err := sumIn(in.snap, wanted.name)
-	keep := locked.pins(wanted) && !in.update
+	keep := locked.pins(wanted) && !slices.Contains(in.updates, wanted.name)
 	switch {
 	case err != nil:
 		return pin{}, false, err
