@@ -6,8 +6,9 @@ root=$1/root key=$1/key suite=$2
 
 installed=systemd,systemd-sysv,dbus,openssh-server,openssh-client,sudo,passwd,login,mount,nftables,iproute2,procps,cron,tzdata,netbase,kmod
 # Hosts have no route out, so these wait in a repository on their own disk.
-available='acl attr busybox chrony createrepo-c curl dpkg-dev firewalld gnupg haproxy htop jq
-less libnss-extrausers logrotate memcached nginx-light python3 qemu-user redis-server rpm rsync tcsh tree'
+available='acl attr busybox ca-certificates chrony createrepo-c curl dpkg-dev firewalld gnupg haproxy htop jq
+less libnss-extrausers locales logrotate memcached nginx nginx-light openssl php-fpm php-pgsql postgresql
+python3 qemu-user redis-server rpm rsync tcsh tree'
 case $suite in
 bullseye) available="$available dnf" installed=$installed,usrmerge ;;
 forky) available="$available dnf5" installed=$installed,rust-coreutils,sudo-rs ;;
@@ -17,7 +18,7 @@ esac
 # A mirror's copy of testing expires within a week, and still makes a good image.
 mmdebstrap --quiet --variant=apt --include="$installed${3:+,$3}" \
 	--keyring=/usr/share/keyrings/debian-archive-keyring.gpg --aptopt='Acquire::Check-Valid-Until "false"' \
-	--dpkgopt='path-exclude=/usr/share/locale/*' \
+	--dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt='path-include=/usr/share/locale/locale.alias' \
 	--customize-hook="chroot \"\$1\" apt-get install -qq --download-only --no-install-recommends $(echo $available)" \
 	--customize-hook='install -d "$1/var/lib/lab-repository" && mv "$1"/var/cache/apt/archives/*.deb "$1/var/lib/lab-repository"' \
 	"$suite" "$root"
