@@ -257,6 +257,12 @@ type Run struct {
 	Replayed bool `protobuf:"varint,20,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	// Whether it builds an image: see StartRunRequest.
 	Image bool `protobuf:"varint,24,opt,name=image,proto3" json:"image,omitempty"`
+	// The environment that it is limited to, if any.
+	Environment string `protobuf:"bytes,25,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The reason for which an admin let it break the policy, if one did.
+	OverridePolicy string `protobuf:"bytes,26,opt,name=override_policy,json=overridePolicy,proto3" json:"override_policy,omitempty"`
+	// Set for a plan that policy lets nobody apply until others have approved it.
+	Approval *Approval `protobuf:"bytes,27,opt,name=approval,proto3" json:"approval,omitempty"`
 	// What it does once. Not set for a run that converges nodes to the site.
 	//
 	// Types that are valid to be assigned to Action:
@@ -444,6 +450,27 @@ func (x *Run) GetImage() bool {
 		return x.Image
 	}
 	return false
+}
+
+func (x *Run) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *Run) GetOverridePolicy() string {
+	if x != nil {
+		return x.OverridePolicy
+	}
+	return ""
+}
+
+func (x *Run) GetApproval() *Approval {
+	if x != nil {
+		return x.Approval
+	}
+	return nil
 }
 
 func (x *Run) GetAction() isRun_Action {
@@ -1072,7 +1099,7 @@ var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x14suil/v1/ledger.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x87\a\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x14suil/v1/ledger.proto\x1a\x14suil/v1/policy.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x81\b\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -1097,7 +1124,10 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\aexpired\x18\x12 \x01(\bR\aexpired\x12%\n" +
 	"\x0eoverride_pause\x18\x13 \x01(\bR\roverridePause\x12\x1a\n" +
 	"\breplayed\x18\x14 \x01(\bR\breplayed\x12\x14\n" +
-	"\x05image\x18\x18 \x01(\bR\x05image\x12'\n" +
+	"\x05image\x18\x18 \x01(\bR\x05image\x12 \n" +
+	"\venvironment\x18\x19 \x01(\tR\venvironment\x12'\n" +
+	"\x0foverride_policy\x18\x1a \x01(\tR\x0eoverridePolicy\x12-\n" +
+	"\bapproval\x18\x1b \x01(\v2\x11.suil.v1.ApprovalR\bapproval\x12'\n" +
 	"\x04task\x18\x15 \x01(\v2\x11.suil.v1.TaskCallH\x00R\x04task\x120\n" +
 	"\acommand\x18\x16 \x01(\v2\x14.suil.v1.CommandCallH\x00R\acommand\x12*\n" +
 	"\x05fetch\x18\x17 \x01(\v2\x12.suil.v1.FetchCallH\x00R\x05fetchB\b\n" +
@@ -1194,11 +1224,12 @@ var file_suil_v1_run_proto_goTypes = []any{
 	(Trigger)(0),                  // 11: suil.v1.Trigger
 	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 	(*Problem)(nil),               // 13: suil.v1.Problem
-	(*TaskCall)(nil),              // 14: suil.v1.TaskCall
-	(*CommandCall)(nil),           // 15: suil.v1.CommandCall
-	(*FetchCall)(nil),             // 16: suil.v1.FetchCall
-	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
-	(*ConvergenceRun)(nil),        // 18: suil.v1.ConvergenceRun
+	(*Approval)(nil),              // 14: suil.v1.Approval
+	(*TaskCall)(nil),              // 15: suil.v1.TaskCall
+	(*CommandCall)(nil),           // 16: suil.v1.CommandCall
+	(*FetchCall)(nil),             // 17: suil.v1.FetchCall
+	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
+	(*ConvergenceRun)(nil),        // 19: suil.v1.ConvergenceRun
 }
 var file_suil_v1_run_proto_depIdxs = []int32{
 	0,  // 0: suil.v1.Run.mode:type_name -> suil.v1.RunMode
@@ -1210,29 +1241,30 @@ var file_suil_v1_run_proto_depIdxs = []int32{
 	12, // 6: suil.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
 	4,  // 7: suil.v1.Run.counts:type_name -> suil.v1.NodeCounts
 	13, // 8: suil.v1.Run.problems:type_name -> suil.v1.Problem
-	14, // 9: suil.v1.Run.task:type_name -> suil.v1.TaskCall
-	15, // 10: suil.v1.Run.command:type_name -> suil.v1.CommandCall
-	16, // 11: suil.v1.Run.fetch:type_name -> suil.v1.FetchCall
-	7,  // 12: suil.v1.Rollout.waves:type_name -> suil.v1.Amount
-	17, // 13: suil.v1.Rollout.wave_wait:type_name -> google.protobuf.Duration
-	10, // 14: suil.v1.Rollout.order:type_name -> suil.v1.Selector
-	8,  // 15: suil.v1.Rollout.limits:type_name -> suil.v1.Limit
-	7,  // 16: suil.v1.Rollout.max_failures:type_name -> suil.v1.Amount
-	7,  // 17: suil.v1.Rollout.max_unreachable:type_name -> suil.v1.Amount
-	6,  // 18: suil.v1.Rollout.stages:type_name -> suil.v1.Stage
-	10, // 19: suil.v1.Stage.selector:type_name -> suil.v1.Selector
-	7,  // 20: suil.v1.Stage.waves:type_name -> suil.v1.Amount
-	17, // 21: suil.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
-	7,  // 22: suil.v1.Stage.max_failures:type_name -> suil.v1.Amount
-	7,  // 23: suil.v1.Stage.max_unreachable:type_name -> suil.v1.Amount
-	10, // 24: suil.v1.Limit.selector:type_name -> suil.v1.Selector
-	2,  // 25: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	18, // 26: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	14, // 9: suil.v1.Run.approval:type_name -> suil.v1.Approval
+	15, // 10: suil.v1.Run.task:type_name -> suil.v1.TaskCall
+	16, // 11: suil.v1.Run.command:type_name -> suil.v1.CommandCall
+	17, // 12: suil.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	7,  // 13: suil.v1.Rollout.waves:type_name -> suil.v1.Amount
+	18, // 14: suil.v1.Rollout.wave_wait:type_name -> google.protobuf.Duration
+	10, // 15: suil.v1.Rollout.order:type_name -> suil.v1.Selector
+	8,  // 16: suil.v1.Rollout.limits:type_name -> suil.v1.Limit
+	7,  // 17: suil.v1.Rollout.max_failures:type_name -> suil.v1.Amount
+	7,  // 18: suil.v1.Rollout.max_unreachable:type_name -> suil.v1.Amount
+	6,  // 19: suil.v1.Rollout.stages:type_name -> suil.v1.Stage
+	10, // 20: suil.v1.Stage.selector:type_name -> suil.v1.Selector
+	7,  // 21: suil.v1.Stage.waves:type_name -> suil.v1.Amount
+	18, // 22: suil.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
+	7,  // 23: suil.v1.Stage.max_failures:type_name -> suil.v1.Amount
+	7,  // 24: suil.v1.Stage.max_unreachable:type_name -> suil.v1.Amount
+	10, // 25: suil.v1.Limit.selector:type_name -> suil.v1.Selector
+	2,  // 26: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	19, // 27: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_run_proto_init() }
@@ -1242,6 +1274,7 @@ func file_suil_v1_run_proto_init() {
 	}
 	file_suil_v1_action_proto_init()
 	file_suil_v1_ledger_proto_init()
+	file_suil_v1_policy_proto_init()
 	file_suil_v1_problem_proto_init()
 	file_suil_v1_selector_proto_init()
 	file_suil_v1_run_proto_msgTypes[0].OneofWrappers = []any{

@@ -32,7 +32,7 @@ type StartRunRequest struct {
 	Revision string `protobuf:"bytes,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	// A finished plan that this apply must keep to. A node that needs a change which
 	// the plan did not show fails, and is left untouched. The plan supplies the targets
-	// and modules.
+	// and modules. If it lacks approvals, the call answers FAILED_PRECONDITION and leaves it waiting.
 	PlanId string `protobuf:"bytes,4,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	// Limits the run to these modules. Empty means all.
 	Modules []string `protobuf:"bytes,5,rep,name=modules,proto3" json:"modules,omitempty"`
@@ -52,9 +52,17 @@ type StartRunRequest struct {
 	OverridePause bool `protobuf:"varint,10,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
 	// Whether the nodes are images that are being built. Each must be local. Nothing is started, and
 	// what needs a running system is left for the first boot. A plan that was made so passes it on.
-	Image         bool `protobuf:"varint,11,opt,name=image,proto3" json:"image,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Image bool `protobuf:"varint,11,opt,name=image,proto3" json:"image,omitempty"`
+	// Limits the targets to the nodes of this environment, less those that have left the site.
+	Environment string `protobuf:"bytes,12,opt,name=environment,proto3" json:"environment,omitempty"`
+	// A reason to apply whatever the policy says: one line of up to 500 bytes. Only an admin
+	// may give one. It is audited, and raises an event.
+	OverridePolicy string `protobuf:"bytes,13,opt,name=override_policy,json=overridePolicy,proto3" json:"override_policy,omitempty"`
+	// Whether an apply that needs approval, and names no plan, is started as a plan that waits for
+	// it. The run's mode then says so. Otherwise such an apply answers FAILED_PRECONDITION.
+	RequestApproval bool `protobuf:"varint,14,opt,name=request_approval,json=requestApproval,proto3" json:"request_approval,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *StartRunRequest) Reset() {
@@ -167,6 +175,27 @@ func (x *StartRunRequest) GetOverridePause() bool {
 func (x *StartRunRequest) GetImage() bool {
 	if x != nil {
 		return x.Image
+	}
+	return false
+}
+
+func (x *StartRunRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *StartRunRequest) GetOverridePolicy() string {
+	if x != nil {
+		return x.OverridePolicy
+	}
+	return ""
+}
+
+func (x *StartRunRequest) GetRequestApproval() bool {
+	if x != nil {
+		return x.RequestApproval
 	}
 	return false
 }
@@ -436,8 +465,12 @@ type ResumeRunRequest struct {
 	FirstContact *FirstContact `protobuf:"bytes,30,opt,name=first_contact,json=firstContact,proto3" json:"first_contact,omitempty"`
 	// As in StartRunRequest.
 	OverridePause bool `protobuf:"varint,6,opt,name=override_pause,json=overridePause,proto3" json:"override_pause,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// As in StartRunRequest. The first run's does not carry over.
+	OverridePolicy string `protobuf:"bytes,7,opt,name=override_policy,json=overridePolicy,proto3" json:"override_policy,omitempty"`
+	// As in StartRunRequest.
+	RequestApproval bool `protobuf:"varint,8,opt,name=request_approval,json=requestApproval,proto3" json:"request_approval,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ResumeRunRequest) Reset() {
@@ -519,6 +552,20 @@ func (x *ResumeRunRequest) GetOverridePause() bool {
 	return false
 }
 
+func (x *ResumeRunRequest) GetOverridePolicy() string {
+	if x != nil {
+		return x.OverridePolicy
+	}
+	return ""
+}
+
+func (x *ResumeRunRequest) GetRequestApproval() bool {
+	if x != nil {
+		return x.RequestApproval
+	}
+	return false
+}
+
 // ResumeRunResponse is the response of ResumeRun.
 type ResumeRunResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -569,7 +616,7 @@ var File_suil_v1_run_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\n" +
-	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x1bsuil/v1/first_contact.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\xd4\x03\n" +
+	"\x19suil/v1/run_service.proto\x12\asuil.v1\x1a\x13suil/v1/event.proto\x1a\x1bsuil/v1/first_contact.proto\x1a\x14suil/v1/ledger.proto\x1a\x11suil/v1/run.proto\x1a\x16suil/v1/selector.proto\"\xca\x04\n" +
 	"\x0fStartRunRequest\x12$\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12+\n" +
 	"\atargets\x18\x02 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x1a\n" +
@@ -583,7 +630,10 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\x12%\n" +
 	"\x0eoverride_pause\x18\n" +
 	" \x01(\bR\roverridePause\x12\x14\n" +
-	"\x05image\x18\v \x01(\bR\x05image\"2\n" +
+	"\x05image\x18\v \x01(\bR\x05image\x12 \n" +
+	"\venvironment\x18\f \x01(\tR\venvironment\x12'\n" +
+	"\x0foverride_policy\x18\r \x01(\tR\x0eoverridePolicy\x12)\n" +
+	"\x10request_approval\x18\x0e \x01(\bR\x0frequestApproval\"2\n" +
 	"\x10StartRunResponse\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"v\n" +
 	"\x0fWatchRunRequest\x12\x15\n" +
@@ -595,7 +645,7 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\x10CancelRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"3\n" +
 	"\x11CancelRunResponse\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xa0\x02\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xf4\x02\n" +
 	"\x10ResumeRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12\x17\n" +
@@ -603,7 +653,9 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\arollout\x18\x04 \x01(\v2\x10.suil.v1.RolloutR\arollout\x12'\n" +
 	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12:\n" +
 	"\rfirst_contact\x18\x1e \x01(\v2\x15.suil.v1.FirstContactR\ffirstContact\x12%\n" +
-	"\x0eoverride_pause\x18\x06 \x01(\bR\roverridePause\"3\n" +
+	"\x0eoverride_pause\x18\x06 \x01(\bR\roverridePause\x12'\n" +
+	"\x0foverride_policy\x18\a \x01(\tR\x0eoverridePolicy\x12)\n" +
+	"\x10request_approval\x18\b \x01(\bR\x0frequestApproval\"3\n" +
 	"\x11ResumeRunResponse\x12\x1e\n" +
 	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run2\x98\x02\n" +
 	"\n" +

@@ -236,8 +236,16 @@ type Run struct {
 	OrderedAs string `protobuf:"bytes,9,opt,name=ordered_as,json=orderedAs,proto3" json:"ordered_as,omitempty"`
 	// The key of the Request that started it, which expires with the run's detail.
 	RequestKey string `protobuf:"bytes,10,opt,name=request_key,json=requestKey,proto3" json:"request_key,omitempty"`
-	// For a task or a command: the id of the apply that has resumed it, if one has.
+	// For a task, a command or an apply that had approvals: the id of the apply that has resumed it, if one has.
 	ResumedBy string `protobuf:"bytes,16,opt,name=resumed_by,json=resumedBy,proto3" json:"resumed_by,omitempty"`
+	// The person behind the actor that started it.
+	Person string `protobuf:"bytes,17,opt,name=person,proto3" json:"person,omitempty"`
+	// The environments that the actor's token is limited to. Empty means all.
+	Scope []string `protobuf:"bytes,18,rep,name=scope,proto3" json:"scope,omitempty"`
+	// The environments on which its revision had converged when it started, of those that a rule asks about.
+	ConvergedOn []string `protobuf:"bytes,19,rep,name=converged_on,json=convergedOn,proto3" json:"converged_on,omitempty"`
+	// For an apply that does just what its plan showed: the approvals of that plan.
+	Approvals []*v1.Judgement `protobuf:"bytes,20,rep,name=approvals,proto3" json:"approvals,omitempty"`
 	// Where its catalogues come from. A record of format 1 or 2 that has none is the site's.
 	//
 	// Types that are valid to be assigned to Sort:
@@ -358,6 +366,34 @@ func (x *Run) GetResumedBy() string {
 		return x.ResumedBy
 	}
 	return ""
+}
+
+func (x *Run) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *Run) GetScope() []string {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *Run) GetConvergedOn() []string {
+	if x != nil {
+		return x.ConvergedOn
+	}
+	return nil
+}
+
+func (x *Run) GetApprovals() []*v1.Judgement {
+	if x != nil {
+		return x.Approvals
+	}
+	return nil
 }
 
 func (x *Run) GetSort() isRun_Sort {
@@ -1130,7 +1166,9 @@ type RunNode struct {
 	// A digest of its report without the timings. Empty for a run from format 1.
 	Fingerprint string `protobuf:"bytes,17,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	// Whether the run's targets give its very name.
-	Named         bool `protobuf:"varint,18,opt,name=named,proto3" json:"named,omitempty"`
+	Named bool `protobuf:"varint,18,opt,name=named,proto3" json:"named,omitempty"`
+	// Where it is reached, as in Placement.
+	Address       string `protobuf:"bytes,19,opt,name=address,proto3" json:"address,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1289,6 +1327,13 @@ func (x *RunNode) GetNamed() bool {
 		return x.Named
 	}
 	return false
+}
+
+func (x *RunNode) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
 }
 
 // Claim gives one run the sole use of a node, or keeps a drained node's place under limits.
@@ -1651,7 +1696,7 @@ var File_suil_store_v1_records_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
+	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x14suil/v1/policy.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
 	"\bRevision\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\x04info\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12\x1a\n" +
@@ -1662,7 +1707,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xd6\x04\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xd9\x05\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
@@ -1678,7 +1723,11 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	" \x01(\tR\n" +
 	"requestKey\x12\x1d\n" +
 	"\n" +
-	"resumed_by\x18\x10 \x01(\tR\tresumedBy\x12,\n" +
+	"resumed_by\x18\x10 \x01(\tR\tresumedBy\x12\x16\n" +
+	"\x06person\x18\x11 \x01(\tR\x06person\x12\x14\n" +
+	"\x05scope\x18\x12 \x03(\tR\x05scope\x12!\n" +
+	"\fconverged_on\x18\x13 \x03(\tR\vconvergedOn\x120\n" +
+	"\tapprovals\x18\x14 \x03(\v2\x12.suil.v1.JudgementR\tapprovals\x12,\n" +
 	"\x04site\x18\v \x01(\v2\x16.suil.store.v1.SiteRunH\x00R\x04site\x12,\n" +
 	"\x04hold\x18\f \x01(\v2\x16.suil.store.v1.HoldRunH\x00R\x04hold\x12,\n" +
 	"\x04task\x18\r \x01(\v2\x16.suil.store.v1.TaskRunH\x00R\x04task\x120\n" +
@@ -1739,7 +1788,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\r_max_failuresB\x12\n" +
 	"\x10_max_unreachable\"\x1e\n" +
 	"\x04Lane\x12\x16\n" +
-	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xbf\x04\n" +
+	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xd9\x04\n" +
 	"\aRunNode\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
@@ -1759,7 +1808,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06report\x18\x0f \x01(\tR\x06report\x12\x18\n" +
 	"\arepeats\x18\x10 \x01(\tR\arepeats\x12 \n" +
 	"\vfingerprint\x18\x11 \x01(\tR\vfingerprint\x12\x14\n" +
-	"\x05named\x18\x12 \x01(\bR\x05named\x1a9\n" +
+	"\x05named\x18\x12 \x01(\bR\x05named\x12\x18\n" +
+	"\aaddress\x18\x13 \x01(\tR\aaddress\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x84\x03\n" +
@@ -1833,53 +1883,55 @@ var file_suil_store_v1_records_proto_goTypes = []any{
 	(*v1.Revision)(nil),           // 20: suil.v1.Revision
 	(*v1.Checkout)(nil),           // 21: suil.v1.Checkout
 	(*v1.Run)(nil),                // 22: suil.v1.Run
-	(*v1.CommandCall)(nil),        // 23: suil.v1.CommandCall
-	(*v1.FetchCall)(nil),          // 24: suil.v1.FetchCall
-	(*v1.TaskCall)(nil),           // 25: suil.v1.TaskCall
-	(*v1.NodeCounts)(nil),         // 26: suil.v1.NodeCounts
-	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 28: suil.v1.RunState
-	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
-	(*v1.Limit)(nil),              // 30: suil.v1.Limit
-	(v1.RunNodeState)(0),          // 31: suil.v1.RunNodeState
-	(*v1.Failure)(nil),            // 32: suil.v1.Failure
-	(*v1.Token)(nil),              // 33: suil.v1.Token
-	(*v1.Facts)(nil),              // 34: suil.v1.Facts
+	(*v1.Judgement)(nil),          // 23: suil.v1.Judgement
+	(*v1.CommandCall)(nil),        // 24: suil.v1.CommandCall
+	(*v1.FetchCall)(nil),          // 25: suil.v1.FetchCall
+	(*v1.TaskCall)(nil),           // 26: suil.v1.TaskCall
+	(*v1.NodeCounts)(nil),         // 27: suil.v1.NodeCounts
+	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 29: suil.v1.RunState
+	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
+	(*v1.Limit)(nil),              // 31: suil.v1.Limit
+	(v1.RunNodeState)(0),          // 32: suil.v1.RunNodeState
+	(*v1.Failure)(nil),            // 33: suil.v1.Failure
+	(*v1.Token)(nil),              // 34: suil.v1.Token
+	(*v1.Facts)(nil),              // 35: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
 	20, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
 	21, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
 	2,  // 2: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
 	22, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
-	4,  // 4: suil.store.v1.Run.site:type_name -> suil.store.v1.SiteRun
-	5,  // 5: suil.store.v1.Run.hold:type_name -> suil.store.v1.HoldRun
-	6,  // 6: suil.store.v1.Run.task:type_name -> suil.store.v1.TaskRun
-	23, // 7: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
-	24, // 8: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
-	25, // 9: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
-	8,  // 10: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
-	26, // 11: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
-	27, // 12: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
-	28, // 13: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
-	26, // 14: suil.store.v1.Progress.before_stage:type_name -> suil.v1.NodeCounts
-	29, // 15: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
-	30, // 16: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
-	10, // 17: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
-	9,  // 18: suil.store.v1.Pace.stages:type_name -> suil.store.v1.Stage
-	29, // 19: suil.store.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
-	17, // 20: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
-	31, // 21: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	32, // 22: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	18, // 23: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
-	13, // 24: suil.store.v1.Claim.hook_of:type_name -> suil.store.v1.JobId
-	19, // 25: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	33, // 26: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	34, // 27: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	23, // 4: suil.store.v1.Run.approvals:type_name -> suil.v1.Judgement
+	4,  // 5: suil.store.v1.Run.site:type_name -> suil.store.v1.SiteRun
+	5,  // 6: suil.store.v1.Run.hold:type_name -> suil.store.v1.HoldRun
+	6,  // 7: suil.store.v1.Run.task:type_name -> suil.store.v1.TaskRun
+	24, // 8: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
+	25, // 9: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	26, // 10: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
+	8,  // 11: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
+	27, // 12: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
+	28, // 13: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
+	29, // 14: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
+	27, // 15: suil.store.v1.Progress.before_stage:type_name -> suil.v1.NodeCounts
+	30, // 16: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
+	31, // 17: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
+	10, // 18: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
+	9,  // 19: suil.store.v1.Pace.stages:type_name -> suil.store.v1.Stage
+	30, // 20: suil.store.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
+	17, // 21: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
+	32, // 22: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	33, // 23: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
+	18, // 24: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	13, // 25: suil.store.v1.Claim.hook_of:type_name -> suil.store.v1.JobId
+	19, // 26: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	34, // 27: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	35, // 28: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_records_proto_init() }
