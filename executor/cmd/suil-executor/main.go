@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	"suil.dev/suil/executor/internal/child"
+	"suil.dev/suil/executor/internal/image"
 	"suil.dev/suil/executor/internal/nodelock"
 	"suil.dev/suil/executor/internal/service"
 	"suil.dev/suil/executor/internal/trial"
@@ -28,6 +29,8 @@ type options struct {
 	holder   string
 	readOnly bool
 	trySSHD  bool
+	image    bool
+	confined bool
 	lockWait time.Duration
 }
 
@@ -38,6 +41,8 @@ func main() {
 	flag.BoolVar(&o.readOnly, "read-only", false, "refuse operations, and take no lock")
 	flag.DurationVar(&o.lockWait, "lock-wait", 0, "how long to wait for another run to end")
 	flag.BoolVar(&o.trySSHD, "try-sshd", false, "carry one connection to a new sshd; the arguments are its client, its server and the options")
+	flag.BoolVar(&o.image, "image", false, "build an image, even outside a chroot")
+	flag.BoolVar(&o.confined, image.ConfinedFlag, false, "this is the second start of an executor that builds an image")
 	flag.Parse()
 
 	if err := run(o); err != nil {
@@ -67,6 +72,17 @@ func trySSHD(ctx context.Context, token string, args []string) error {
 	return nil
 }
 
+// confine keeps an image build from the running system. It reports whether another process has done the run.
+func confine(o options) (done bool, _ error) {
+	if o.confined {
+		return false, image.Enter()
+	}
+	if building, err := image.Detect(o.image); !building {
+		return false, err
+	}
+	return image.Confine()
+}
+
 func run(o options) error {
 	if o.token == "" {
 		return errors.New("suilctl and suild start this program on nodes; it is not for running by hand")
@@ -78,7 +94,9 @@ func run(o options) error {
 	defer stop()
 
 	// Should this fail, the shell that uploaded the file removes it after the run.
-	_ = os.Remove(os.Args[0])
+	if !o.confined {
+		_ = os.Remove(os.Args[0])
+	}
 	syscall.Umask(0o022) // What tools create must not depend on who logged in.
 	// The login's home may be closed to a command's user, or about to be unmounted.
 	if err := os.Chdir("/"); err != nil {
@@ -88,6 +106,9 @@ func run(o options) error {
 	keeper := new(child.Keeper)
 	if o.trySSHD {
 		return trySSHD(ctx, o.token, flag.Args())
+	}
+	if done, err := confine(o); done || err != nil {
+		return err
 	}
 	if !o.readOnly {
 		lock, err := nodelock.Acquire(nodelock.Path(), o.lockWait)

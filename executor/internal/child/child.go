@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"suil.dev/suil/executor/internal/image"
 )
 
 // Path is where the system's programs are looked for.
@@ -39,6 +41,10 @@ func Run(ctx context.Context, cmd *exec.Cmd, fate Fate) error {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
 	cmd.SysProcAttr.Setsid, cmd.WaitDelay = true, 2*linger
+
+	if image.Active() {
+		cmd.Env = append(cmd.Environ(), image.Offline)
+	}
 
 	var outputs outputs
 	defer outputs.finish()

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"suil.dev/suil/executor/internal/image"
 	"suil.dev/suil/executor/internal/mounts"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -36,6 +37,7 @@ func Collect() (*executorv1.Facts, error) {
 		Virtualization: []byte(virtualization()),
 		MachineId:      []byte(read("/etc/machine-id")),
 		BootId:         []byte(read("/proc/sys/kernel/random/boot_id")),
+		Offline:        image.Active(),
 		SshHostKeys:    hostKeys(),
 	}
 	if err := addNetwork(facts); err != nil {

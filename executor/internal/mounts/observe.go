@@ -12,12 +12,16 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
+	"suil.dev/suil/executor/internal/image"
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
 // Observe answers a MountProbe.
 func Observe(ctx context.Context, probe *executorv1.MountProbe) (*executorv1.MountState, error) {
+	if image.Active() { // What is mounted is the build host's doing.
+		return &executorv1.MountState{}, nil
+	}
 	table, err := mountinfo.GetMounts(nil)
 	if err != nil {
 		return nil, err

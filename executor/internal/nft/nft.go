@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"suil.dev/suil/executor/internal/guard"
+	"suil.dev/suil/executor/internal/image"
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -22,6 +23,10 @@ func (t table) String() string { return "table " + t.family + " " + t.name }
 // nft prints a table in a normalized form. To compare like with like, the wanted table is loaded into
 // a throwaway network namespace and listed there.
 func Observe(ctx context.Context, probe *executorv1.NftTableProbe) (*executorv1.NftTableState, error) {
+	if image.Active() { // The live tables are the build host's.
+		_, err := tool.Find("nft")
+		return &executorv1.NftTableState{Available: err == nil}, nil
+	}
 	t := table{probe.GetFamily(), probe.GetName()}
 	live, err := t.list(ctx, "--stateless")
 	if errors.Is(err, tool.ErrMissing) {

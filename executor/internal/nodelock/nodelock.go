@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"suil.dev/suil/executor/internal/image"
 )
 
 // HolderFlag is the executor's flag that names its run. A waiting executor reads it
@@ -30,9 +32,13 @@ func (e *HeldError) Error() string { return "the node is locked by " + e.Holder 
 
 // Path returns the folder to lock. Anyone who can open a folder can lock it, so root uses one that
 // only root can open. A run without root can change only its user's files, and locks that user's home.
+// An image has no other users yet, and its first process is not its own.
 func Path() string {
 	if path := os.Getenv("SUIL_NODE_LOCK"); path != "" {
 		return path
+	}
+	if image.Active() {
+		return "/"
 	}
 	if os.Geteuid() == 0 {
 		return "/proc/1/fd"

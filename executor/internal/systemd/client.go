@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/godbus/dbus/v5"
+
+	"suil.dev/suil/executor/internal/image"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 // Running reports whether systemd manages the node.
 func Running() bool {
 	_, err := os.Stat("/run/systemd/system")
-	return err == nil
+	return err == nil && !image.Active()
 }
 
 // A Client connects to systemd when it is first used. The zero value is ready.

@@ -14,9 +14,12 @@ import (
 // configFolders are where systemctl makes links.
 var configFolders = []string{"/etc/systemd/system", "/run/systemd/system"}
 
+// searchRoots have the folders where systemd looks for units, the foremost first.
+var searchRoots = []string{"/etc", "/run", "/usr/local/lib", "/lib", "/usr/lib"}
+
 // InSearchPath reports whether a path is in a folder where systemd looks for units.
 func InSearchPath(path string) bool {
-	for _, root := range []string{"/etc", "/run", "/lib", "/usr/lib", "/usr/local/lib"} {
+	for _, root := range searchRoots {
 		if strings.HasPrefix(path, root+"/systemd/system/") {
 			return true
 		}

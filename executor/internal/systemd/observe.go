@@ -8,11 +8,15 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
+	"suil.dev/suil/executor/internal/image"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
 // Observe answers a UnitProbe.
 func (c *Client) Observe(ctx context.Context, probe *executorv1.UnitProbe) (*executorv1.UnitState, error) {
+	if image.Active() {
+		return observeOffline(ctx, probe.GetName())
+	}
 	state := &executorv1.UnitState{Id: probe.GetName(), ActiveState: "inactive"}
 	if !isTemplate(probe.GetName()) {
 		if err := c.readUnit(ctx, state); err != nil {

@@ -49,7 +49,10 @@ type Facts struct {
 	// When the facts were collected, by the server's clock.
 	CollectedAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=collected_at,json=collectedAt,proto3" json:"collected_at,omitempty"`
 	// The content of /etc/machine-id. Empty if it has none. Modules do not see it.
-	MachineId     string `protobuf:"bytes,12,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
+	MachineId string `protobuf:"bytes,12,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
+	// Whether it is an image that is being built. The facts of a running system, such as
+	// the kernel and the network, are then those of the build host.
+	Offline       bool `protobuf:"varint,13,opt,name=offline,proto3" json:"offline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -166,6 +169,13 @@ func (x *Facts) GetMachineId() string {
 		return x.MachineId
 	}
 	return ""
+}
+
+func (x *Facts) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
 }
 
 // OperatingSystem names a Linux distribution. Each field is a plain word.
@@ -464,7 +474,7 @@ var File_suil_v1_facts_proto protoreflect.FileDescriptor
 
 const file_suil_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x13suil/v1/facts.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x03\n" +
+	"\x13suil/v1/facts.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc8\x03\n" +
 	"\x05Facts\x12(\n" +
 	"\x02os\x18\x01 \x01(\v2\x18.suil.v1.OperatingSystemR\x02os\x12\x16\n" +
 	"\x06kernel\x18\x02 \x01(\tR\x06kernel\x12\x12\n" +
@@ -479,7 +489,8 @@ const file_suil_v1_facts_proto_rawDesc = "" +
 	" \x03(\tR\vsshHostKeys\x12=\n" +
 	"\fcollected_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\vcollectedAt\x12\x1d\n" +
 	"\n" +
-	"machine_id\x18\f \x01(\tR\tmachineId\"u\n" +
+	"machine_id\x18\f \x01(\tR\tmachineId\x12\x18\n" +
+	"\aoffline\x18\r \x01(\bR\aoffline\"u\n" +
 	"\x0fOperatingSystem\x12\x16\n" +
 	"\x06family\x18\x01 \x01(\tR\x06family\x12\x16\n" +
 	"\x06distro\x18\x02 \x01(\tR\x06distro\x12\x18\n" +

@@ -46,7 +46,7 @@ func (f *facts) used() catalog.FactSet {
 }
 
 func (f *facts) AttrNames() []string {
-	return []string{"os", "kernel", "arch", "hostname", "cpus", "memory_bytes", "network", "mounts", "virtualization", "ssh_host_keys"}
+	return []string{"os", "kernel", "arch", "hostname", "cpus", "memory_bytes", "network", "mounts", "virtualization", "ssh_host_keys", "offline"}
 }
 
 func (f *facts) fact(name string) starlark.Value {

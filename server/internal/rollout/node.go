@@ -174,7 +174,6 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 	}
 	job = converge.Job{Node: j.name, Dial: j.dial, Compile: j.compile, Store: j, Downloads: j.run.downloads, Emit: j.journal.emit}
 	job.Removals, job.Resumes = removalsOf(source.record), source.record.GetInfo().GetResumedFrom() != ""
-	job.Image = source.record.GetInfo().GetImage()
 	if job.Key, err = j.run.storeKey(ctx); err != nil {
 		return job, nil, err
 	}

@@ -89,6 +89,7 @@ func (s *source) purpose() transport.Purpose {
 	return transport.Purpose{
 		ReadOnly:      !s.applies(),
 		Holder:        fmt.Sprintf("run %s by %s", info.GetId(), info.GetTriggeredBy()),
+		Image:         info.GetImage(),
 		BootstrapUser: s.record.GetBootstrapUser(),
 	}
 }

@@ -181,7 +181,7 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	if err := checkSelectors(s, settings); err != nil {
 		return nil, nil, err
 	}
-	if err := checkPrune(info, settings); err != nil {
+	if err := cmp.Or(checkPrune(info, settings), checkImage(info, nodes)); err != nil {
 		return nil, nil, err
 	}
 	var warnings problem.List

@@ -93,7 +93,9 @@ type Facts struct {
 	// The content of /etc/machine-id.
 	MachineId []byte `protobuf:"bytes,15,opt,name=machine_id,json=machineId,proto3" json:"machine_id,omitempty"`
 	// The kernel's id of this boot. A container's manager may put one of its own in its place.
-	BootId        []byte `protobuf:"bytes,16,opt,name=boot_id,json=bootId,proto3" json:"boot_id,omitempty"`
+	BootId []byte `protobuf:"bytes,16,opt,name=boot_id,json=bootId,proto3" json:"boot_id,omitempty"`
+	// Whether it is an image that is being built.
+	Offline       bool `protobuf:"varint,17,opt,name=offline,proto3" json:"offline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -238,6 +240,13 @@ func (x *Facts) GetBootId() []byte {
 		return x.BootId
 	}
 	return nil
+}
+
+func (x *Facts) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
 }
 
 // NetworkInterface is one network interface.
@@ -401,7 +410,7 @@ const file_suil_executor_v1_facts_proto_rawDesc = "" +
 	"\n" +
 	"\x1csuil/executor/v1/facts.proto\x12\x10suil.executor.v1\"\f\n" +
 	"\n" +
-	"FactsProbe\"\xfe\x03\n" +
+	"FactsProbe\"\x98\x04\n" +
 	"\x05Facts\x12\x13\n" +
 	"\x05os_id\x18\x01 \x01(\fR\x04osId\x12\x1c\n" +
 	"\n" +
@@ -423,7 +432,8 @@ const file_suil_executor_v1_facts_proto_rawDesc = "" +
 	"\rssh_host_keys\x18\x0e \x03(\fR\vsshHostKeys\x12\x1d\n" +
 	"\n" +
 	"machine_id\x18\x0f \x01(\fR\tmachineId\x12\x17\n" +
-	"\aboot_id\x18\x10 \x01(\fR\x06bootId\"x\n" +
+	"\aboot_id\x18\x10 \x01(\fR\x06bootId\x12\x18\n" +
+	"\aoffline\x18\x11 \x01(\bR\aoffline\"x\n" +
 	"\x10NetworkInterface\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x10\n" +
 	"\x03mac\x18\x02 \x01(\fR\x03mac\x12\x10\n" +

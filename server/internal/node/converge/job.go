@@ -36,8 +36,6 @@ type Job struct {
 	Resumed *suilv1.Binding
 	// Resumes says that the run goes on with an earlier one, and so must not repeat its reboots.
 	Resumes bool
-	// Image says that the node is an image that is being built, so nothing on it may be started.
-	Image bool
 	// Removals says how much the run takes away of what has left the catalogue.
 	Removals Removals
 	// NoReboot, if set, is why the run may not reboot the node. A reboot that is due then stays owed.

@@ -28,6 +28,8 @@ type planner struct {
 	logins    []string
 	// guarding says that a new login can be tested, so changes can be guarded.
 	guarding bool
+	// image says that the node is an image that is being built.
+	image bool
 }
 
 // assess diffs a resource in its turn, and writes what differs into its result.
@@ -56,6 +58,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 
 	res.changes, res.notes = slices.Concat(res.made, diff.Changes), firstNotes(diff.Notes)
 	res.removes, res.ineffective, res.recheck = setOf(diff.Removes()), diff.Ineffective, diff.Recheck
+	res.atBoot = diff.AtBoot
 	res.writes = kind.Writes(res.desired, questionsOf(res.probes), p.seen.of(res.probes), diff)
 	switch {
 	case !diff.Changed():
@@ -78,6 +81,9 @@ func (p *planner) diff(res *resource, in kind.Input, ahead *pending) (kind.Diff,
 	in, err := p.input(res, in, ahead)
 	if err != nil {
 		return kind.Diff{}, err
+	}
+	if p.image {
+		return kind.DiffImage(res.desired, in)
 	}
 	return res.desired.Diff(in)
 }

@@ -101,6 +101,11 @@ func (r *reporter) complete(report *suilv1.Report, all resources) *suilv1.Report
 			report.Warnings = append(report.Warnings, res.id.String()+": "+note)
 		}
 	}
+	for _, res := range all.with(unchanged, changed, wouldChange) {
+		if res.atBoot != "" {
+			report.Warnings = append(report.Warnings, res.id.String()+": left for the first boot, when "+res.atBoot)
+		}
+	}
 	if failure := report.GetFailure(); failure != nil {
 		for _, res := range all.with(failed) {
 			if shown := r.message(res); shown != res.message {

@@ -64,6 +64,7 @@ type result struct {
 	cause     suilv1.ChangeCause
 	notes     []string
 	takeovers []*suilv1.Takeover
+	atBoot    string // see [kind.Diff.AtBoot]
 	// failsForNow says that a forecast has it fail, unless another change mends that.
 	failsForNow bool
 	// ownWords says that the message is a refusal of Suil's, which quotes neither the node nor an attribute.

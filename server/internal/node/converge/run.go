@@ -67,7 +67,10 @@ func (r *run) collect(ctx context.Context) error {
 	if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
-	r.approval.facts = facts
+	if r.approval.facts = facts; facts.GetOffline() {
+		r.job.BeforeChange = nil // An image is not in service.
+		r.reporter.warn("it is an image, so nothing in it is started")
+	}
 	return r.take(ctx, c)
 }
 
@@ -112,6 +115,7 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 	r.aliases = newAliases(scope)
 	r.planner = planner{
 		scope: scope, seen: r.observer.seen, owed: r.record.owed, boot: r.boot, inventory: r.record.inventory, logins: r.login.Users, guarding: r.login.Confirm != nil,
+		image:   r.approval.facts.GetOffline(),
 		tracing: kind.Tracing{Digest: r.record.digest, Reveals: func(name string) bool { return c.Scrubber.Scrub(name) != name }},
 	}
 	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}

@@ -52,6 +52,7 @@ func Parse(raw *executorv1.Facts, now time.Time) (*suilv1.Facts, error) {
 		Virtualization: word(string(raw.GetVirtualization()), ""),
 		SshHostKeys:    each(raw.GetSshHostKeys(), hostKey),
 		MachineId:      word(string(raw.GetMachineId()), ""),
+		Offline:        raw.GetOffline(),
 		CollectedAt:    timestamppb.New(now),
 	}, nil
 }

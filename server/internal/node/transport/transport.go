@@ -90,6 +90,8 @@ func (t Target) request() login.Request {
 type Purpose struct {
 	// ReadOnly starts an executor that refuses operations, and so needs no lock.
 	ReadOnly bool
+	// Image says that the node is an image that is being built. An executor in a chroot knows that by itself.
+	Image bool
 	// Holder names the run to anyone who finds the node locked.
 	Holder string
 	// BootstrapUser logs in instead of the target's user.
@@ -141,6 +143,7 @@ func (c *Connector) Connect(ctx context.Context, t Target, p Purpose) (*Session,
 		args: []string{
 			"-holder=" + printable(p.Holder),
 			fmt.Sprintf("-read-only=%t", p.ReadOnly),
+			fmt.Sprintf("-image=%t", p.Image),
 			"-lock-wait=" + lockWait.String(),
 		},
 		startDelay: lockWait,

@@ -58,6 +58,8 @@ type Diff struct {
 	Strands []string
 	// Notes are side effects worth knowing of.
 	Notes []string
+	// AtBoot says what is left for the first boot of an image.
+	AtBoot string
 	// Effect is how far the operations reach.
 	Effect Effect
 	// Guard says that, on this node, the change could lock Suil out.

@@ -36,19 +36,20 @@ func (*Hostname) Probes() []*executorv1.Probe {
 // Diff implements Resource.
 func (h *Hostname) Diff(in Input) (Diff, error) {
 	var d Diff
-	file := in.Observed[0].GetPath()
-	text, err := textOf(file)
-	if err != nil {
-		return d, err
-	}
 	if have := squeeze(string(in.Observed[1].GetSysctl().GetValue())); have != h.Name {
 		d.change("name", have, h.Name)
 		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetHostname{SetHostname: &executorv1.SetHostname{Name: h.Name}}})
 	}
-	if squeeze(text) != h.Name {
+	err := h.compareFile(&d, in.Observed[0].GetPath())
+	return d, err
+}
+
+func (h *Hostname) compareFile(d *Diff, file *executorv1.PathState) error {
+	text, err := textOf(file)
+	if err == nil && squeeze(text) != h.Name {
 		d.writeText(file, h.Name+"\n", false)
 	}
-	return d, nil
+	return err
 }
 
 func (*Hostname) paths() []string { return []string{hostnameFile} }

@@ -50,7 +50,9 @@ func (m *Mount) Probes() []*executorv1.Probe {
 }
 
 // Diff implements Resource.
-func (m *Mount) Diff(in Input) (Diff, error) {
+func (m *Mount) Diff(in Input) (Diff, error) { return m.diff(in, m.compareLive) }
+
+func (m *Mount) diff(in Input, compareLive func(d *Diff, in Input, old, want fstabEntry) error) (Diff, error) {
 	// A mount on the login's home hides its keys.
 	d := Diff{Guard: slices.Contains(in.Logins, path.Base(m.Path))}
 	file, found := in.Observed[0].GetPath(), in.Observed[1].GetMount()
@@ -73,7 +75,7 @@ func (m *Mount) Diff(in Input) (Diff, error) {
 		if want.source == "" {
 			return d, missing("%s has no line for %s, so source is required", fstabFile, m.Path)
 		}
-		if err := m.compareLive(&d, in, old, want); err != nil {
+		if err := compareLive(&d, in, old, want); err != nil {
 			return d, err
 		}
 		table = table.with(want)

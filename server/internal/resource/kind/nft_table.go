@@ -94,7 +94,7 @@ func (t *NftTable) Diff(in Input) (Diff, error) {
 		d.Changes[0].Diff = strings.ToValidUTF8(udiff.Unified("live", "wanted", live, wanted), "?")
 	}
 	// Only the file shows a change to the first elements of a dynamic set.
-	boot := fmt.Sprintf("%s\ndelete %s\n%s", t.header(), t.header(), t.script())
+	boot := t.bootScript()
 	if live != wanted || saved != boot {
 		t.load(&d)
 	}
@@ -117,6 +117,11 @@ func (t *NftTable) script() string {
 		return ""
 	}
 	return t.header() + " {\n" + strings.TrimRight(*t.Content, "\n") + "\n}\n"
+}
+
+// bootScript returns the script that replaces the table, whether or not it exists.
+func (t *NftTable) bootScript() string {
+	return fmt.Sprintf("%s\ndelete %s\n%s", t.header(), t.header(), t.script())
 }
 
 func (t *NftTable) family() string { return cmp.Or(t.Family, "inet") }

@@ -79,9 +79,12 @@ func (s *Sysctl) Diff(in Input) (Diff, error) {
 		op := &executorv1.SetSysctl{Path: s.path(), Value: want}
 		d.do(&executorv1.Operation{Kind: &executorv1.Operation_SetSysctl{SetSysctl: op}})
 	}
-	d.writeText(file, s.Key+" = "+want+"\n", in.Sensitive)
+	d.writeText(file, s.line(), in.Sensitive)
 	return d, nil
 }
+
+// line returns the content of the setting's file.
+func (s *Sysctl) line() string { return s.Key + " = " + squeeze(string(*s.Value)) + "\n" }
 
 // squeeze trims text, and turns each run of white space into one space.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -68,6 +68,8 @@ type (
 	preparer interface {
 		prepare(context.Context, Fetcher) (Resource, error)
 	}
+	// live manages a part of the running system, which an image lacks. See image.go.
+	live interface{ diffImage(Input) (Diff, error) }
 	// coauthor changes a part of a file that others write too.
 	coauthor interface{ coauthors() }
 	// tracer leaves something on a node besides whole paths. See trace.go.
@@ -108,6 +110,7 @@ var (
 	_ = []checker{&Check{}}
 	_ = []batcher{&Package{}}
 	_ = []preparer{&Download{}, &Archive{}}
+	_ = []live{&Service{}, &Sysctl{}, &Hostname{}, &Mount{}, &NftTable{}, &Reboot{}, &Check{}}
 	_ = []coauthor{&Line{}, &Block{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
 	_ = []tracer{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}}
 	_ = []heir{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
