@@ -40,6 +40,8 @@ type Client struct {
 	FleetEvents suilv1.FleetEventServiceClient
 	Schedule    suilv1.ScheduleServiceClient
 	Tokens      suilv1.TokenServiceClient
+	Audit       suilv1.AuditServiceClient
+	Policy      suilv1.PolicyServiceClient
 	Inspect     suilv1.InspectServiceClient
 	Machines    suilv1.MachineServiceClient
 	Compliance  suilv1.ComplianceServiceClient
@@ -65,6 +67,8 @@ func newClient(conn connection, address string) *Client {
 		FleetEvents: suilv1.NewFleetEventServiceClient(conn),
 		Schedule:    suilv1.NewScheduleServiceClient(conn),
 		Tokens:      suilv1.NewTokenServiceClient(conn),
+		Audit:       suilv1.NewAuditServiceClient(conn),
+		Policy:      suilv1.NewPolicyServiceClient(conn),
 		Inspect:     suilv1.NewInspectServiceClient(conn),
 		Machines:    suilv1.NewMachineServiceClient(conn),
 		Compliance:  suilv1.NewComplianceServiceClient(conn),

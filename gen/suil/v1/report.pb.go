@@ -172,6 +172,8 @@ const (
 	ChangeCause_CHANGE_CAUSE_UPGRADE ChangeCause = 4
 	// It has left the catalogue, and is taken away.
 	ChangeCause_CHANGE_CAUSE_NO_LONGER_MANAGED ChangeCause = 5
+	// It is as Suil left it, and its time has come, as with a certificate that is due. That is not drift.
+	ChangeCause_CHANGE_CAUSE_RENEWAL ChangeCause = 6
 )
 
 // Enum value maps for ChangeCause.
@@ -183,6 +185,7 @@ var (
 		3: "CHANGE_CAUSE_OWED_REFRESH",
 		4: "CHANGE_CAUSE_UPGRADE",
 		5: "CHANGE_CAUSE_NO_LONGER_MANAGED",
+		6: "CHANGE_CAUSE_RENEWAL",
 	}
 	ChangeCause_value = map[string]int32{
 		"CHANGE_CAUSE_UNSPECIFIED":       0,
@@ -191,6 +194,7 @@ var (
 		"CHANGE_CAUSE_OWED_REFRESH":      3,
 		"CHANGE_CAUSE_UPGRADE":           4,
 		"CHANGE_CAUSE_NO_LONGER_MANAGED": 5,
+		"CHANGE_CAUSE_RENEWAL":           6,
 	}
 )
 
@@ -1003,14 +1007,15 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	"\x0eOUTCOME_FAILED\x10\x05\x12\x13\n" +
 	"\x0fOUTCOME_SKIPPED\x10\x06\x12\x14\n" +
 	"\x10OUTCOME_REVERTED\x10\a\x12\x13\n" +
-	"\x0fOUTCOME_UNKNOWN\x10\b*\xbf\x01\n" +
+	"\x0fOUTCOME_UNKNOWN\x10\b*\xd9\x01\n" +
 	"\vChangeCause\x12\x1c\n" +
 	"\x18CHANGE_CAUSE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17CHANGE_CAUSE_DIFFERENCE\x10\x01\x12\x18\n" +
 	"\x14CHANGE_CAUSE_REFRESH\x10\x02\x12\x1d\n" +
 	"\x19CHANGE_CAUSE_OWED_REFRESH\x10\x03\x12\x18\n" +
 	"\x14CHANGE_CAUSE_UPGRADE\x10\x04\x12\"\n" +
-	"\x1eCHANGE_CAUSE_NO_LONGER_MANAGED\x10\x05B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\x1eCHANGE_CAUSE_NO_LONGER_MANAGED\x10\x05\x12\x18\n" +
+	"\x14CHANGE_CAUSE_RENEWAL\x10\x06B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_report_proto_rawDescOnce sync.Once

@@ -57,6 +57,7 @@ type Reader interface {
 	MachineReader
 	NodeReader
 	OriginalReader
+	PolicyReader
 	RevisionReader
 	RowReader
 	RunReader
@@ -78,6 +79,7 @@ type Tx interface {
 	MachineTx
 	NodeTx
 	OriginalTx
+	PolicyTx
 	RevisionTx
 	RowTx
 	RunTx

@@ -66,6 +66,16 @@ const (
 	TraceKind_TRACE_KIND_MOUNT TraceKind = 18
 	// A live firewall table of the named family.
 	TraceKind_TRACE_KIND_TABLE TraceKind = 19
+	// A key in the named file.
+	TraceKind_TRACE_KIND_SETTING TraceKind = 20
+	// A section or object of the named file that was made only to hold a key.
+	TraceKind_TRACE_KIND_SECTION TraceKind = 21
+	// The answer to the named debconf question.
+	TraceKind_TRACE_KIND_ANSWER TraceKind = 22
+	// That the named alternative is set by hand.
+	TraceKind_TRACE_KIND_SELECTION TraceKind = 23
+	// That the named program is a choice of an alternative.
+	TraceKind_TRACE_KIND_CHOICE TraceKind = 24
 )
 
 // Enum value maps for TraceKind.
@@ -91,6 +101,11 @@ var (
 		17: "TRACE_KIND_MARKED_KEYS",
 		18: "TRACE_KIND_MOUNT",
 		19: "TRACE_KIND_TABLE",
+		20: "TRACE_KIND_SETTING",
+		21: "TRACE_KIND_SECTION",
+		22: "TRACE_KIND_ANSWER",
+		23: "TRACE_KIND_SELECTION",
+		24: "TRACE_KIND_CHOICE",
 	}
 	TraceKind_value = map[string]int32{
 		"TRACE_KIND_UNSPECIFIED": 0,
@@ -113,6 +128,11 @@ var (
 		"TRACE_KIND_MARKED_KEYS": 17,
 		"TRACE_KIND_MOUNT":       18,
 		"TRACE_KIND_TABLE":       19,
+		"TRACE_KIND_SETTING":     20,
+		"TRACE_KIND_SECTION":     21,
+		"TRACE_KIND_ANSWER":      22,
+		"TRACE_KIND_SELECTION":   23,
+		"TRACE_KIND_CHOICE":      24,
 	}
 )
 
@@ -231,7 +251,13 @@ type Machine struct {
 	// The tasks that return it to service, and have not succeeded. They run last first.
 	OwedHooks []*OwedHook `protobuf:"bytes,12,rep,name=owed_hooks,json=owedHooks,proto3" json:"owed_hooks,omitempty"`
 	// A digest of a boot's id, and of a need for a reboot that outlasted the reboot which began it.
-	FutileReboot  string `protobuf:"bytes,20,opt,name=futile_reboot,json=futileReboot,proto3" json:"futile_reboot,omitempty"`
+	FutileReboot string `protobuf:"bytes,20,opt,name=futile_reboot,json=futileReboot,proto3" json:"futile_reboot,omitempty"`
+	// What puts it in environments. It outlasts the node's place in the site.
+	Placement *Placement `protobuf:"bytes,30,opt,name=placement,proto3" json:"placement,omitempty"`
+	// Set if the node's address has led to the machine of another node.
+	Sighting *Sighting `protobuf:"bytes,31,opt,name=sighting,proto3" json:"sighting,omitempty"`
+	// The content sum of its Convergences. Empty if it has none.
+	Convergences  string `protobuf:"bytes,32,opt,name=convergences,proto3" json:"convergences,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -353,6 +379,27 @@ func (x *Machine) GetOwedHooks() []*OwedHook {
 func (x *Machine) GetFutileReboot() string {
 	if x != nil {
 		return x.FutileReboot
+	}
+	return ""
+}
+
+func (x *Machine) GetPlacement() *Placement {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *Machine) GetSighting() *Sighting {
+	if x != nil {
+		return x.Sighting
+	}
+	return nil
+}
+
+func (x *Machine) GetConvergences() string {
+	if x != nil {
+		return x.Convergences
 	}
 	return ""
 }
@@ -1053,7 +1100,8 @@ type Trace struct {
 	Digest string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
 	// What Suil had to do with it.
 	Origin TraceOrigin `protobuf:"varint,4,opt,name=origin,proto3,enum=suil.store.v1.TraceOrigin" json:"origin,omitempty"`
-	// What else tells it from its like: a block's name, an account's number, or "primary" for a membership.
+	// What else tells it from its like: a block's name, an account's number, "primary" for a membership,
+	// a setting's format and key, or a question's package.
 	Label         string `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1192,7 +1240,7 @@ var File_suil_store_v1_machine_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xb3\x04\n" +
+	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1dsuil/store/v1/placement.proto\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xc4\x05\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x123\n" +
 	"\bidentity\x18\x02 \x01(\v2\x17.suil.store.v1.IdentityR\bidentity\x12'\n" +
@@ -1209,7 +1257,10 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\aretired\x18\v \x01(\bR\aretired\x126\n" +
 	"\n" +
 	"owed_hooks\x18\f \x03(\v2\x17.suil.store.v1.OwedHookR\towedHooks\x12#\n" +
-	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\"\xa1\x01\n" +
+	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\x126\n" +
+	"\tplacement\x18\x1e \x01(\v2\x18.suil.store.v1.PlacementR\tplacement\x123\n" +
+	"\bsighting\x18\x1f \x01(\v2\x17.suil.store.v1.SightingR\bsighting\x12\"\n" +
+	"\fconvergences\x18  \x01(\tR\fconvergences\"\xa1\x01\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x1a\n" +
@@ -1273,7 +1324,7 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\bOriginal\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.OriginalR\x04info\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\x12\x16\n" +
-	"\x06sealed\x18\x03 \x01(\tR\x06sealed*\xdc\x03\n" +
+	"\x06sealed\x18\x03 \x01(\tR\x06sealed*\xd4\x04\n" +
 	"\tTraceKind\x12\x1a\n" +
 	"\x16TRACE_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fTRACE_KIND_FILE\x10\x01\x12\x13\n" +
@@ -1295,7 +1346,12 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\x0eTRACE_KIND_KEY\x10\x10\x12\x1a\n" +
 	"\x16TRACE_KIND_MARKED_KEYS\x10\x11\x12\x14\n" +
 	"\x10TRACE_KIND_MOUNT\x10\x12\x12\x14\n" +
-	"\x10TRACE_KIND_TABLE\x10\x13*w\n" +
+	"\x10TRACE_KIND_TABLE\x10\x13\x12\x16\n" +
+	"\x12TRACE_KIND_SETTING\x10\x14\x12\x16\n" +
+	"\x12TRACE_KIND_SECTION\x10\x15\x12\x15\n" +
+	"\x11TRACE_KIND_ANSWER\x10\x16\x12\x18\n" +
+	"\x14TRACE_KIND_SELECTION\x10\x17\x12\x15\n" +
+	"\x11TRACE_KIND_CHOICE\x10\x18*w\n" +
 	"\vTraceOrigin\x12\x1c\n" +
 	"\x18TRACE_ORIGIN_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TRACE_ORIGIN_FOUND\x10\x01\x12\x18\n" +
@@ -1333,8 +1389,10 @@ var file_suil_store_v1_machine_proto_goTypes = []any{
 	(*v1.Pause)(nil),         // 13: suil.v1.Pause
 	(*Appointment)(nil),      // 14: suil.store.v1.Appointment
 	(v1.Enforcement)(0),      // 15: suil.v1.Enforcement
-	(*v1.ResourceId)(nil),    // 16: suil.v1.ResourceId
-	(*v1.Original)(nil),      // 17: suil.v1.Original
+	(*Placement)(nil),        // 16: suil.store.v1.Placement
+	(*Sighting)(nil),         // 17: suil.store.v1.Sighting
+	(*v1.ResourceId)(nil),    // 18: suil.v1.ResourceId
+	(*v1.Original)(nil),      // 19: suil.v1.Original
 }
 var file_suil_store_v1_machine_proto_depIdxs = []int32{
 	4,  // 0: suil.store.v1.Machine.identity:type_name -> suil.store.v1.Identity
@@ -1345,23 +1403,25 @@ var file_suil_store_v1_machine_proto_depIdxs = []int32{
 	8,  // 5: suil.store.v1.Machine.owed:type_name -> suil.store.v1.Owed
 	15, // 6: suil.store.v1.Machine.announced:type_name -> suil.v1.Enforcement
 	3,  // 7: suil.store.v1.Machine.owed_hooks:type_name -> suil.store.v1.OwedHook
-	6,  // 8: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
-	15, // 9: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
-	15, // 10: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
-	16, // 11: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
-	10, // 12: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
-	16, // 13: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
-	11, // 14: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
-	16, // 15: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
-	8,  // 16: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
-	0,  // 17: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
-	1,  // 18: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
-	17, // 19: suil.store.v1.Original.info:type_name -> suil.v1.Original
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	16, // 8: suil.store.v1.Machine.placement:type_name -> suil.store.v1.Placement
+	17, // 9: suil.store.v1.Machine.sighting:type_name -> suil.store.v1.Sighting
+	6,  // 10: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
+	15, // 11: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
+	15, // 12: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
+	18, // 13: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
+	10, // 14: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
+	18, // 15: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
+	11, // 16: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
+	18, // 17: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
+	8,  // 18: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
+	0,  // 19: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
+	1,  // 20: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
+	19, // 21: suil.store.v1.Original.info:type_name -> suil.v1.Original
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_machine_proto_init() }
@@ -1369,6 +1429,7 @@ func file_suil_store_v1_machine_proto_init() {
 	if File_suil_store_v1_machine_proto != nil {
 		return
 	}
+	file_suil_store_v1_placement_proto_init()
 	file_suil_store_v1_schedule_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -66,6 +66,8 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 		res.cause = suilv1.ChangeCause_CHANGE_CAUSE_NO_LONGER_MANAGED
 	case diff.Upgrade:
 		res.cause = suilv1.ChangeCause_CHANGE_CAUSE_UPGRADE
+	case diff.Renewal:
+		res.cause = suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL
 	case refresh == kind.NoRefresh || p.differs(res, ahead):
 		res.cause = suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE
 	case fresh == kind.NoRefresh:

@@ -21,6 +21,7 @@ var fixedClause = regexp.MustCompile(`^(` + strings.Join([]string{
 	`validate refused the new content, so nothing was changed`,
 	`validate_set refused the change(, so everything in the set was restored)?`,
 	`still differs after the changes`,
+	`(the certificate|certificate \d+ of the file) (ends|ended|starts) on [\d-]+ [\d:]+ UTC(, which is within [\d.dhms]+)?`,
 }, "|") + `)$`)
 
 // withheldMessage returns as much of the start of an error as is known to quote nothing.

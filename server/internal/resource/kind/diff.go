@@ -68,6 +68,10 @@ type Diff struct {
 	Creates bool
 	// Upgrade says that the only difference is that a newer version exists.
 	Upgrade bool
+	// Renewal says that the only difference is that time has passed, as for a certificate that is due.
+	Renewal bool
+	// Originals holds what to keep of a file that is taken over, by path, where that must be less than all of it.
+	Originals map[string][]byte
 	// Recheck says to compare again after the operations, since they may reveal another difference, as lifting a package's hold does.
 	Recheck bool
 	// Certain says that the diff is the same whatever state the node is in.

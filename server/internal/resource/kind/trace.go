@@ -44,6 +44,11 @@ const (
 	traceMarkedKeys = storev1.TraceKind_TRACE_KIND_MARKED_KEYS
 	traceMount      = storev1.TraceKind_TRACE_KIND_MOUNT
 	traceTable      = storev1.TraceKind_TRACE_KIND_TABLE
+	traceSetting    = storev1.TraceKind_TRACE_KIND_SETTING
+	traceSection    = storev1.TraceKind_TRACE_KIND_SECTION
+	traceAnswer     = storev1.TraceKind_TRACE_KIND_ANSWER
+	traceSelection  = storev1.TraceKind_TRACE_KIND_SELECTION
+	traceChoice     = storev1.TraceKind_TRACE_KIND_CHOICE
 
 	unrecorded = storev1.TraceOrigin_TRACE_ORIGIN_UNSPECIFIED
 	preexisted = storev1.TraceOrigin_TRACE_ORIGIN_FOUND
@@ -56,7 +61,9 @@ func isPath(t *Trace) bool {
 	return slices.Contains([]storev1.TraceKind{traceFile, traceLink, traceDirectory, traceParent}, t.GetKind())
 }
 
-func isText(t *Trace) bool { return t.GetKind() == traceLine || t.GetKind() == traceBlock }
+func isText(t *Trace) bool {
+	return slices.Contains([]storev1.TraceKind{traceLine, traceBlock, traceSetting, traceSection}, t.GetKind())
+}
 
 // Tracing is what a footprint depends on, besides the resource's diff.
 type Tracing struct {
