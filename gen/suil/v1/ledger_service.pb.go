@@ -23,6 +23,117 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// PackageMatch says how a machine stands to the packages that a request asks for. Only a
+// machine that is known not to match is left out of the answer.
+type PackageMatch int32
+
+const (
+	// Not set.
+	PackageMatch_PACKAGE_MATCH_UNSPECIFIED PackageMatch = 0
+	// It matches.
+	PackageMatch_PACKAGE_MATCH_YES PackageMatch = 1
+	// It would match, but for an epoch or a revision that the request leaves out.
+	PackageMatch_PACKAGE_MATCH_NEARLY PackageMatch = 2
+	// Its packages are not known.
+	PackageMatch_PACKAGE_MATCH_UNKNOWN PackageMatch = 3
+)
+
+// Enum value maps for PackageMatch.
+var (
+	PackageMatch_name = map[int32]string{
+		0: "PACKAGE_MATCH_UNSPECIFIED",
+		1: "PACKAGE_MATCH_YES",
+		2: "PACKAGE_MATCH_NEARLY",
+		3: "PACKAGE_MATCH_UNKNOWN",
+	}
+	PackageMatch_value = map[string]int32{
+		"PACKAGE_MATCH_UNSPECIFIED": 0,
+		"PACKAGE_MATCH_YES":         1,
+		"PACKAGE_MATCH_NEARLY":      2,
+		"PACKAGE_MATCH_UNKNOWN":     3,
+	}
+)
+
+func (x PackageMatch) Enum() *PackageMatch {
+	p := new(PackageMatch)
+	*p = x
+	return p
+}
+
+func (x PackageMatch) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PackageMatch) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_ledger_service_proto_enumTypes[0].Descriptor()
+}
+
+func (PackageMatch) Type() protoreflect.EnumType {
+	return &file_suil_v1_ledger_service_proto_enumTypes[0]
+}
+
+func (x PackageMatch) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PackageMatch.Descriptor instead.
+func (PackageMatch) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{0}
+}
+
+// PackageFormat says whose rules order a node's versions.
+type PackageFormat int32
+
+const (
+	// Not set.
+	PackageFormat_PACKAGE_FORMAT_UNSPECIFIED PackageFormat = 0
+	// dpkg's.
+	PackageFormat_PACKAGE_FORMAT_DEB PackageFormat = 1
+	// rpm's.
+	PackageFormat_PACKAGE_FORMAT_RPM PackageFormat = 2
+)
+
+// Enum value maps for PackageFormat.
+var (
+	PackageFormat_name = map[int32]string{
+		0: "PACKAGE_FORMAT_UNSPECIFIED",
+		1: "PACKAGE_FORMAT_DEB",
+		2: "PACKAGE_FORMAT_RPM",
+	}
+	PackageFormat_value = map[string]int32{
+		"PACKAGE_FORMAT_UNSPECIFIED": 0,
+		"PACKAGE_FORMAT_DEB":         1,
+		"PACKAGE_FORMAT_RPM":         2,
+	}
+)
+
+func (x PackageFormat) Enum() *PackageFormat {
+	p := new(PackageFormat)
+	*p = x
+	return p
+}
+
+func (x PackageFormat) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PackageFormat) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_ledger_service_proto_enumTypes[1].Descriptor()
+}
+
+func (PackageFormat) Type() protoreflect.EnumType {
+	return &file_suil_v1_ledger_service_proto_enumTypes[1]
+}
+
+func (x PackageFormat) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PackageFormat.Descriptor instead.
+func (PackageFormat) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{1}
+}
+
 // MachineState is a machine's state, as its runs show it. A higher value is worse.
 type MachineState int32
 
@@ -68,11 +179,11 @@ func (x MachineState) String() string {
 }
 
 func (MachineState) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[0].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[2].Descriptor()
 }
 
 func (MachineState) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[0]
+	return &file_suil_v1_ledger_service_proto_enumTypes[2]
 }
 
 func (x MachineState) Number() protoreflect.EnumNumber {
@@ -81,7 +192,7 @@ func (x MachineState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use MachineState.Descriptor instead.
 func (MachineState) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{0}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{2}
 }
 
 // Enforcement says whether the schedule repairs a node's drift and, if not, why not.
@@ -149,11 +260,11 @@ func (x Enforcement) String() string {
 }
 
 func (Enforcement) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[1].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[3].Descriptor()
 }
 
 func (Enforcement) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[1]
+	return &file_suil_v1_ledger_service_proto_enumTypes[3]
 }
 
 func (x Enforcement) Number() protoreflect.EnumNumber {
@@ -162,7 +273,7 @@ func (x Enforcement) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Enforcement.Descriptor instead.
 func (Enforcement) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
 }
 
 // Coverage says whether a machine runs as often as it should.
@@ -210,11 +321,11 @@ func (x Coverage) String() string {
 }
 
 func (Coverage) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[2].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[4].Descriptor()
 }
 
 func (Coverage) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[2]
+	return &file_suil_v1_ledger_service_proto_enumTypes[4]
 }
 
 func (x Coverage) Number() protoreflect.EnumNumber {
@@ -223,7 +334,7 @@ func (x Coverage) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Coverage.Descriptor instead.
 func (Coverage) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
 }
 
 // DriftKind says what was done about drift.
@@ -267,11 +378,11 @@ func (x DriftKind) String() string {
 }
 
 func (DriftKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[3].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[5].Descriptor()
 }
 
 func (DriftKind) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[3]
+	return &file_suil_v1_ledger_service_proto_enumTypes[5]
 }
 
 func (x DriftKind) Number() protoreflect.EnumNumber {
@@ -280,7 +391,7 @@ func (x DriftKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DriftKind.Descriptor instead.
 func (DriftKind) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
 }
 
 // ListRowsRequest is the request of ListRows. With neither a node nor a job, all rows
@@ -468,7 +579,11 @@ type Machine struct {
 	// It is drained if there are any.
 	OwedHooks []*OwedHook `protobuf:"bytes,23,rep,name=owed_hooks,json=owedHooks,proto3" json:"owed_hooks,omitempty"`
 	// Whether a change has called for a reboot that it has not had.
-	RebootOwed    bool `protobuf:"varint,24,opt,name=reboot_owed,json=rebootOwed,proto3" json:"reboot_owed,omitempty"`
+	RebootOwed bool `protobuf:"varint,24,opt,name=reboot_owed,json=rebootOwed,proto3" json:"reboot_owed,omitempty"`
+	// If the request has packages: why the machine is in the answer.
+	PackageMatch PackageMatch `protobuf:"varint,25,opt,name=package_match,json=packageMatch,proto3,enum=suil.v1.PackageMatch" json:"package_match,omitempty"`
+	// The first 20 of its packages that match those of the request, or nearly do.
+	Packages      []*InstalledPackage `protobuf:"bytes,26,rep,name=packages,proto3" json:"packages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -671,6 +786,222 @@ func (x *Machine) GetRebootOwed() bool {
 	return false
 }
 
+func (x *Machine) GetPackageMatch() PackageMatch {
+	if x != nil {
+		return x.PackageMatch
+	}
+	return PackageMatch_PACKAGE_MATCH_UNSPECIFIED
+}
+
+func (x *Machine) GetPackages() []*InstalledPackage {
+	if x != nil {
+		return x.Packages
+	}
+	return nil
+}
+
+// InstalledPackage is one package on a node. Its text comes from the node: escape it
+// before showing it.
+type InstalledPackage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its whole version, with the epoch unless that is 0.
+	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	// Its architecture, as the package manager names it.
+	Architecture  string `protobuf:"bytes,3,opt,name=architecture,proto3" json:"architecture,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InstalledPackage) Reset() {
+	*x = InstalledPackage{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InstalledPackage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InstalledPackage) ProtoMessage() {}
+
+func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InstalledPackage.ProtoReflect.Descriptor instead.
+func (*InstalledPackage) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *InstalledPackage) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *InstalledPackage) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *InstalledPackage) GetArchitecture() string {
+	if x != nil {
+		return x.Architecture
+	}
+	return ""
+}
+
+// ListPackagesRequest is the request of ListPackages.
+type ListPackagesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node's name.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The most packages to return. Zero means 100, and 1000 is the limit.
+	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the previous response.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPackagesRequest) Reset() {
+	*x = ListPackagesRequest{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPackagesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPackagesRequest) ProtoMessage() {}
+
+func (x *ListPackagesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPackagesRequest.ProtoReflect.Descriptor instead.
+func (*ListPackagesRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListPackagesRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *ListPackagesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListPackagesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListPackagesResponse is the response of ListPackages.
+type ListPackagesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One page of packages.
+	Packages []*InstalledPackage `protobuf:"bytes,1,rep,name=packages,proto3" json:"packages,omitempty"`
+	// The page_token for the next page. Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Whose packages they are.
+	Format PackageFormat `protobuf:"varint,3,opt,name=format,proto3,enum=suil.v1.PackageFormat" json:"format,omitempty"`
+	// When a run first saw this very list.
+	ChangedAt     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=changed_at,json=changedAt,proto3" json:"changed_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPackagesResponse) Reset() {
+	*x = ListPackagesResponse{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPackagesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPackagesResponse) ProtoMessage() {}
+
+func (x *ListPackagesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPackagesResponse.ProtoReflect.Descriptor instead.
+func (*ListPackagesResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListPackagesResponse) GetPackages() []*InstalledPackage {
+	if x != nil {
+		return x.Packages
+	}
+	return nil
+}
+
+func (x *ListPackagesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListPackagesResponse) GetFormat() PackageFormat {
+	if x != nil {
+		return x.Format
+	}
+	return PackageFormat_PACKAGE_FORMAT_UNSPECIFIED
+}
+
+func (x *ListPackagesResponse) GetChangedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ChangedAt
+	}
+	return nil
+}
+
 // OwedHook is the after task of a hook, which a machine's next successful run will run.
 type OwedHook struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -688,7 +1019,7 @@ type OwedHook struct {
 
 func (x *OwedHook) Reset() {
 	*x = OwedHook{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -700,7 +1031,7 @@ func (x *OwedHook) String() string {
 func (*OwedHook) ProtoMessage() {}
 
 func (x *OwedHook) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[3]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -713,7 +1044,7 @@ func (x *OwedHook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OwedHook.ProtoReflect.Descriptor instead.
 func (*OwedHook) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *OwedHook) GetTask() string {
@@ -770,13 +1101,18 @@ type ListMachinesRequest struct {
 	PageToken string `protobuf:"bytes,8,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// With module: also the nodes of the site that lack it.
 	IncludeNotAssigned bool `protobuf:"varint,9,opt,name=include_not_assigned,json=includeNotAssigned,proto3" json:"include_not_assigned,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Only machines that have each of these packages, or may: see Machine.package_match.
+	// Each is a name, in which * stands for any text, and any bounds on the version:
+	// "openssl", "openssl<3.0.15" or "openssl>=3.0,<3.0.15". Versions are ordered as the
+	// node's package manager orders them. "*:" before one is any epoch, and "-*" after it any revision.
+	Packages      []string `protobuf:"bytes,10,rep,name=packages,proto3" json:"packages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListMachinesRequest) Reset() {
 	*x = ListMachinesRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +1124,7 @@ func (x *ListMachinesRequest) String() string {
 func (*ListMachinesRequest) ProtoMessage() {}
 
 func (x *ListMachinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[4]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +1137,7 @@ func (x *ListMachinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMachinesRequest.ProtoReflect.Descriptor instead.
 func (*ListMachinesRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListMachinesRequest) GetTargets() *Selector {
@@ -867,6 +1203,13 @@ func (x *ListMachinesRequest) GetIncludeNotAssigned() bool {
 	return false
 }
 
+func (x *ListMachinesRequest) GetPackages() []string {
+	if x != nil {
+		return x.Packages
+	}
+	return nil
+}
+
 // ListMachinesResponse is the response of ListMachines.
 type ListMachinesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -880,7 +1223,7 @@ type ListMachinesResponse struct {
 
 func (x *ListMachinesResponse) Reset() {
 	*x = ListMachinesResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -892,7 +1235,7 @@ func (x *ListMachinesResponse) String() string {
 func (*ListMachinesResponse) ProtoMessage() {}
 
 func (x *ListMachinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[5]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -905,7 +1248,7 @@ func (x *ListMachinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMachinesResponse.ProtoReflect.Descriptor instead.
 func (*ListMachinesResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListMachinesResponse) GetMachines() []*Machine {
@@ -941,7 +1284,7 @@ type ResourceChange struct {
 
 func (x *ResourceChange) Reset() {
 	*x = ResourceChange{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -953,7 +1296,7 @@ func (x *ResourceChange) String() string {
 func (*ResourceChange) ProtoMessage() {}
 
 func (x *ResourceChange) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[6]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -966,7 +1309,7 @@ func (x *ResourceChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceChange.ProtoReflect.Descriptor instead.
 func (*ResourceChange) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{6}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ResourceChange) GetId() *ResourceId {
@@ -1020,7 +1363,7 @@ type Drift struct {
 
 func (x *Drift) Reset() {
 	*x = Drift{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1032,7 +1375,7 @@ func (x *Drift) String() string {
 func (*Drift) ProtoMessage() {}
 
 func (x *Drift) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[7]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1045,7 +1388,7 @@ func (x *Drift) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drift.ProtoReflect.Descriptor instead.
 func (*Drift) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Drift) GetKind() DriftKind {
@@ -1086,7 +1429,7 @@ type ListDriftRequest struct {
 
 func (x *ListDriftRequest) Reset() {
 	*x = ListDriftRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1098,7 +1441,7 @@ func (x *ListDriftRequest) String() string {
 func (*ListDriftRequest) ProtoMessage() {}
 
 func (x *ListDriftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[8]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1111,7 +1454,7 @@ func (x *ListDriftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDriftRequest.ProtoReflect.Descriptor instead.
 func (*ListDriftRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListDriftRequest) GetTargets() *Selector {
@@ -1155,7 +1498,7 @@ type ListDriftResponse struct {
 
 func (x *ListDriftResponse) Reset() {
 	*x = ListDriftResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1167,7 +1510,7 @@ func (x *ListDriftResponse) String() string {
 func (*ListDriftResponse) ProtoMessage() {}
 
 func (x *ListDriftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1180,7 +1523,7 @@ func (x *ListDriftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDriftResponse.ProtoReflect.Descriptor instead.
 func (*ListDriftResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{9}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListDriftResponse) GetDrift() []*Drift {
@@ -1216,7 +1559,7 @@ type ListResourceHistoryRequest struct {
 
 func (x *ListResourceHistoryRequest) Reset() {
 	*x = ListResourceHistoryRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1228,7 +1571,7 @@ func (x *ListResourceHistoryRequest) String() string {
 func (*ListResourceHistoryRequest) ProtoMessage() {}
 
 func (x *ListResourceHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1241,7 +1584,7 @@ func (x *ListResourceHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResourceHistoryRequest.ProtoReflect.Descriptor instead.
 func (*ListResourceHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{10}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListResourceHistoryRequest) GetResource() string {
@@ -1292,7 +1635,7 @@ type ListResourceHistoryResponse struct {
 
 func (x *ListResourceHistoryResponse) Reset() {
 	*x = ListResourceHistoryResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1304,7 +1647,7 @@ func (x *ListResourceHistoryResponse) String() string {
 func (*ListResourceHistoryResponse) ProtoMessage() {}
 
 func (x *ListResourceHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1317,7 +1660,7 @@ func (x *ListResourceHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResourceHistoryResponse.ProtoReflect.Descriptor instead.
 func (*ListResourceHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{11}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListResourceHistoryResponse) GetHistory() []*RunChanges {
@@ -1349,7 +1692,7 @@ type RunChanges struct {
 
 func (x *RunChanges) Reset() {
 	*x = RunChanges{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1361,7 +1704,7 @@ func (x *RunChanges) String() string {
 func (*RunChanges) ProtoMessage() {}
 
 func (x *RunChanges) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1374,7 +1717,7 @@ func (x *RunChanges) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChanges.ProtoReflect.Descriptor instead.
 func (*RunChanges) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{12}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RunChanges) GetRun() *ConvergenceRun {
@@ -1409,7 +1752,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1421,7 +1764,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1434,7 +1777,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{13}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GetUsageRequest) GetPeriod() string {
@@ -1463,7 +1806,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1475,7 +1818,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1488,7 +1831,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{14}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GetUsageResponse) GetPeriodStart() *timestamppb.Timestamp {
@@ -1539,7 +1882,7 @@ type ToolUsage struct {
 
 func (x *ToolUsage) Reset() {
 	*x = ToolUsage{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +1894,7 @@ func (x *ToolUsage) String() string {
 func (*ToolUsage) ProtoMessage() {}
 
 func (x *ToolUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1564,7 +1907,7 @@ func (x *ToolUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolUsage.ProtoReflect.Descriptor instead.
 func (*ToolUsage) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ToolUsage) GetTool() Tool {
@@ -1592,7 +1935,7 @@ type ForgetMachinesRequest struct {
 
 func (x *ForgetMachinesRequest) Reset() {
 	*x = ForgetMachinesRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1604,7 +1947,7 @@ func (x *ForgetMachinesRequest) String() string {
 func (*ForgetMachinesRequest) ProtoMessage() {}
 
 func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1617,7 +1960,7 @@ func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMachinesRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMachinesRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ForgetMachinesRequest) GetTargets() *Selector {
@@ -1638,7 +1981,7 @@ type ForgetMachinesResponse struct {
 
 func (x *ForgetMachinesResponse) Reset() {
 	*x = ForgetMachinesResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1650,7 +1993,7 @@ func (x *ForgetMachinesResponse) String() string {
 func (*ForgetMachinesResponse) ProtoMessage() {}
 
 func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1663,7 +2006,7 @@ func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMachinesResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMachinesResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ForgetMachinesResponse) GetMachines() []*ForgottenMachine {
@@ -1686,7 +2029,7 @@ type ForgottenMachine struct {
 
 func (x *ForgottenMachine) Reset() {
 	*x = ForgottenMachine{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1698,7 +2041,7 @@ func (x *ForgottenMachine) String() string {
 func (*ForgottenMachine) ProtoMessage() {}
 
 func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1711,7 +2054,7 @@ func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgottenMachine.ProtoReflect.Descriptor instead.
 func (*ForgottenMachine) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{18}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ForgottenMachine) GetName() string {
@@ -1741,7 +2084,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"g\n" +
 	"\x10ListRowsResponse\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.suil.v1.ConvergenceRunR\x04rows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x99\b\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8c\t\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -1771,15 +2114,32 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\n" +
 	"owed_hooks\x18\x17 \x03(\v2\x11.suil.v1.OwedHookR\towedHooks\x12\x1f\n" +
 	"\vreboot_owed\x18\x18 \x01(\bR\n" +
-	"rebootOwed\x1a9\n" +
+	"rebootOwed\x12:\n" +
+	"\rpackage_match\x18\x19 \x01(\x0e2\x15.suil.v1.PackageMatchR\fpackageMatch\x125\n" +
+	"\bpackages\x18\x1a \x03(\v2\x19.suil.v1.InstalledPackageR\bpackages\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"q\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"d\n" +
+	"\x10InstalledPackage\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\x12\"\n" +
+	"\farchitecture\x18\x03 \x01(\tR\farchitecture\"e\n" +
+	"\x13ListPackagesRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\xe0\x01\n" +
+	"\x14ListPackagesResponse\x125\n" +
+	"\bpackages\x18\x01 \x03(\v2\x19.suil.v1.InstalledPackageR\bpackages\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12.\n" +
+	"\x06format\x18\x03 \x01(\x0e2\x16.suil.v1.PackageFormatR\x06format\x129\n" +
+	"\n" +
+	"changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tchangedAt\"q\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x15\n" +
 	"\x06run_id\x18\x03 \x01(\tR\x05runId\x12#\n" +
-	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"\xaa\x03\n" +
+	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"\xc6\x03\n" +
 	"\x13ListMachinesRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x16\n" +
@@ -1790,7 +2150,9 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\tpage_size\x18\a \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\b \x01(\tR\tpageToken\x120\n" +
-	"\x14include_not_assigned\x18\t \x01(\bR\x12includeNotAssigned\x1a8\n" +
+	"\x14include_not_assigned\x18\t \x01(\bR\x12includeNotAssigned\x12\x1a\n" +
+	"\bpackages\x18\n" +
+	" \x03(\tR\bpackages\x1a8\n" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1852,7 +2214,16 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\bmachines\x18\x01 \x03(\v2\x19.suil.v1.ForgottenMachineR\bmachines\"K\n" +
 	"\x10ForgottenMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
-	"\x05tools\x18\x02 \x03(\x0e2\r.suil.v1.ToolR\x05tools*\x9a\x01\n" +
+	"\x05tools\x18\x02 \x03(\x0e2\r.suil.v1.ToolR\x05tools*y\n" +
+	"\fPackageMatch\x12\x1d\n" +
+	"\x19PACKAGE_MATCH_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11PACKAGE_MATCH_YES\x10\x01\x12\x18\n" +
+	"\x14PACKAGE_MATCH_NEARLY\x10\x02\x12\x19\n" +
+	"\x15PACKAGE_MATCH_UNKNOWN\x10\x03*_\n" +
+	"\rPackageFormat\x12\x1e\n" +
+	"\x1aPACKAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12PACKAGE_FORMAT_DEB\x10\x01\x12\x16\n" +
+	"\x12PACKAGE_FORMAT_RPM\x10\x02*\x9a\x01\n" +
 	"\fMachineState\x12\x1d\n" +
 	"\x19MACHINE_STATE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17MACHINE_STATE_CONVERGED\x10\x01\x12\x19\n" +
@@ -1880,12 +2251,13 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x16DRIFT_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14DRIFT_KIND_CORRECTED\x10\x01\x12\"\n" +
 	"\x1eDRIFT_KIND_CORRECTED_ON_DEMAND\x10\x02\x12\x14\n" +
-	"\x10DRIFT_KIND_FOUND\x10\x032\xd7\x03\n" +
+	"\x10DRIFT_KIND_FOUND\x10\x032\xa4\x04\n" +
 	"\rLedgerService\x12?\n" +
 	"\bListRows\x12\x18.suil.v1.ListRowsRequest\x1a\x19.suil.v1.ListRowsResponse\x12K\n" +
 	"\fListMachines\x12\x1c.suil.v1.ListMachinesRequest\x1a\x1d.suil.v1.ListMachinesResponse\x12B\n" +
 	"\tListDrift\x12\x19.suil.v1.ListDriftRequest\x1a\x1a.suil.v1.ListDriftResponse\x12`\n" +
-	"\x13ListResourceHistory\x12#.suil.v1.ListResourceHistoryRequest\x1a$.suil.v1.ListResourceHistoryResponse\x12?\n" +
+	"\x13ListResourceHistory\x12#.suil.v1.ListResourceHistoryRequest\x1a$.suil.v1.ListResourceHistoryResponse\x12K\n" +
+	"\fListPackages\x12\x1c.suil.v1.ListPackagesRequest\x1a\x1d.suil.v1.ListPackagesResponse\x12?\n" +
 	"\bGetUsage\x12\x18.suil.v1.GetUsageRequest\x1a\x19.suil.v1.GetUsageResponse\x12Q\n" +
 	"\x0eForgetMachines\x12\x1e.suil.v1.ForgetMachinesRequest\x1a\x1f.suil.v1.ForgetMachinesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
@@ -1901,103 +2273,115 @@ func file_suil_v1_ledger_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_ledger_service_proto_rawDescData
 }
 
-var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_suil_v1_ledger_service_proto_goTypes = []any{
-	(MachineState)(0),                   // 0: suil.v1.MachineState
-	(Enforcement)(0),                    // 1: suil.v1.Enforcement
-	(Coverage)(0),                       // 2: suil.v1.Coverage
-	(DriftKind)(0),                      // 3: suil.v1.DriftKind
-	(*ListRowsRequest)(nil),             // 4: suil.v1.ListRowsRequest
-	(*ListRowsResponse)(nil),            // 5: suil.v1.ListRowsResponse
-	(*Machine)(nil),                     // 6: suil.v1.Machine
-	(*OwedHook)(nil),                    // 7: suil.v1.OwedHook
-	(*ListMachinesRequest)(nil),         // 8: suil.v1.ListMachinesRequest
-	(*ListMachinesResponse)(nil),        // 9: suil.v1.ListMachinesResponse
-	(*ResourceChange)(nil),              // 10: suil.v1.ResourceChange
-	(*Drift)(nil),                       // 11: suil.v1.Drift
-	(*ListDriftRequest)(nil),            // 12: suil.v1.ListDriftRequest
-	(*ListDriftResponse)(nil),           // 13: suil.v1.ListDriftResponse
-	(*ListResourceHistoryRequest)(nil),  // 14: suil.v1.ListResourceHistoryRequest
-	(*ListResourceHistoryResponse)(nil), // 15: suil.v1.ListResourceHistoryResponse
-	(*RunChanges)(nil),                  // 16: suil.v1.RunChanges
-	(*GetUsageRequest)(nil),             // 17: suil.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),            // 18: suil.v1.GetUsageResponse
-	(*ToolUsage)(nil),                   // 19: suil.v1.ToolUsage
-	(*ForgetMachinesRequest)(nil),       // 20: suil.v1.ForgetMachinesRequest
-	(*ForgetMachinesResponse)(nil),      // 21: suil.v1.ForgetMachinesResponse
-	(*ForgottenMachine)(nil),            // 22: suil.v1.ForgottenMachine
-	nil,                                 // 23: suil.v1.Machine.LabelsEntry
-	nil,                                 // 24: suil.v1.ListMachinesRequest.FactsEntry
-	(*ConvergenceRun)(nil),              // 25: suil.v1.ConvergenceRun
-	(*OperatingSystem)(nil),             // 26: suil.v1.OperatingSystem
-	(Tool)(0),                           // 27: suil.v1.Tool
-	(*durationpb.Duration)(nil),         // 28: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),       // 29: google.protobuf.Timestamp
-	(*ResourceId)(nil),                  // 30: suil.v1.ResourceId
-	(*Selector)(nil),                    // 31: suil.v1.Selector
-	(Outcome)(0),                        // 32: suil.v1.Outcome
-	(ChangeCause)(0),                    // 33: suil.v1.ChangeCause
+	(PackageMatch)(0),                   // 0: suil.v1.PackageMatch
+	(PackageFormat)(0),                  // 1: suil.v1.PackageFormat
+	(MachineState)(0),                   // 2: suil.v1.MachineState
+	(Enforcement)(0),                    // 3: suil.v1.Enforcement
+	(Coverage)(0),                       // 4: suil.v1.Coverage
+	(DriftKind)(0),                      // 5: suil.v1.DriftKind
+	(*ListRowsRequest)(nil),             // 6: suil.v1.ListRowsRequest
+	(*ListRowsResponse)(nil),            // 7: suil.v1.ListRowsResponse
+	(*Machine)(nil),                     // 8: suil.v1.Machine
+	(*InstalledPackage)(nil),            // 9: suil.v1.InstalledPackage
+	(*ListPackagesRequest)(nil),         // 10: suil.v1.ListPackagesRequest
+	(*ListPackagesResponse)(nil),        // 11: suil.v1.ListPackagesResponse
+	(*OwedHook)(nil),                    // 12: suil.v1.OwedHook
+	(*ListMachinesRequest)(nil),         // 13: suil.v1.ListMachinesRequest
+	(*ListMachinesResponse)(nil),        // 14: suil.v1.ListMachinesResponse
+	(*ResourceChange)(nil),              // 15: suil.v1.ResourceChange
+	(*Drift)(nil),                       // 16: suil.v1.Drift
+	(*ListDriftRequest)(nil),            // 17: suil.v1.ListDriftRequest
+	(*ListDriftResponse)(nil),           // 18: suil.v1.ListDriftResponse
+	(*ListResourceHistoryRequest)(nil),  // 19: suil.v1.ListResourceHistoryRequest
+	(*ListResourceHistoryResponse)(nil), // 20: suil.v1.ListResourceHistoryResponse
+	(*RunChanges)(nil),                  // 21: suil.v1.RunChanges
+	(*GetUsageRequest)(nil),             // 22: suil.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),            // 23: suil.v1.GetUsageResponse
+	(*ToolUsage)(nil),                   // 24: suil.v1.ToolUsage
+	(*ForgetMachinesRequest)(nil),       // 25: suil.v1.ForgetMachinesRequest
+	(*ForgetMachinesResponse)(nil),      // 26: suil.v1.ForgetMachinesResponse
+	(*ForgottenMachine)(nil),            // 27: suil.v1.ForgottenMachine
+	nil,                                 // 28: suil.v1.Machine.LabelsEntry
+	nil,                                 // 29: suil.v1.ListMachinesRequest.FactsEntry
+	(*ConvergenceRun)(nil),              // 30: suil.v1.ConvergenceRun
+	(*OperatingSystem)(nil),             // 31: suil.v1.OperatingSystem
+	(Tool)(0),                           // 32: suil.v1.Tool
+	(*durationpb.Duration)(nil),         // 33: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),       // 34: google.protobuf.Timestamp
+	(*ResourceId)(nil),                  // 35: suil.v1.ResourceId
+	(*Selector)(nil),                    // 36: suil.v1.Selector
+	(Outcome)(0),                        // 37: suil.v1.Outcome
+	(ChangeCause)(0),                    // 38: suil.v1.ChangeCause
 }
 var file_suil_v1_ledger_service_proto_depIdxs = []int32{
-	25, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
-	23, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
-	26, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
-	27, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
-	0,  // 4: suil.v1.Machine.state:type_name -> suil.v1.MachineState
-	28, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
-	2,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
-	29, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
-	25, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
-	29, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
-	29, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
-	30, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
-	1,  // 12: suil.v1.Machine.enforcement:type_name -> suil.v1.Enforcement
-	7,  // 13: suil.v1.Machine.owed_hooks:type_name -> suil.v1.OwedHook
-	30, // 14: suil.v1.OwedHook.id:type_name -> suil.v1.ResourceId
-	31, // 15: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
-	24, // 16: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
-	28, // 17: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
-	6,  // 18: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
-	30, // 19: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
-	32, // 20: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
-	33, // 21: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
-	3,  // 22: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
-	25, // 23: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
-	10, // 24: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
-	31, // 25: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
-	29, // 26: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
-	11, // 27: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
-	31, // 28: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
-	29, // 29: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	16, // 30: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
-	25, // 31: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
-	10, // 32: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
-	3,  // 33: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
-	29, // 34: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
-	29, // 35: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
-	19, // 36: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
-	27, // 37: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
-	31, // 38: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
-	22, // 39: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
-	27, // 40: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
-	4,  // 41: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
-	8,  // 42: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
-	12, // 43: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
-	14, // 44: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
-	17, // 45: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
-	20, // 46: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
-	5,  // 47: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
-	9,  // 48: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
-	13, // 49: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
-	15, // 50: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
-	18, // 51: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
-	21, // 52: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
-	47, // [47:53] is the sub-list for method output_type
-	41, // [41:47] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	30, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
+	28, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
+	31, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
+	32, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
+	2,  // 4: suil.v1.Machine.state:type_name -> suil.v1.MachineState
+	33, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
+	4,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
+	34, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
+	30, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
+	34, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
+	34, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
+	35, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
+	3,  // 12: suil.v1.Machine.enforcement:type_name -> suil.v1.Enforcement
+	12, // 13: suil.v1.Machine.owed_hooks:type_name -> suil.v1.OwedHook
+	0,  // 14: suil.v1.Machine.package_match:type_name -> suil.v1.PackageMatch
+	9,  // 15: suil.v1.Machine.packages:type_name -> suil.v1.InstalledPackage
+	9,  // 16: suil.v1.ListPackagesResponse.packages:type_name -> suil.v1.InstalledPackage
+	1,  // 17: suil.v1.ListPackagesResponse.format:type_name -> suil.v1.PackageFormat
+	34, // 18: suil.v1.ListPackagesResponse.changed_at:type_name -> google.protobuf.Timestamp
+	35, // 19: suil.v1.OwedHook.id:type_name -> suil.v1.ResourceId
+	36, // 20: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
+	29, // 21: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
+	33, // 22: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
+	8,  // 23: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
+	35, // 24: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
+	37, // 25: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
+	38, // 26: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
+	5,  // 27: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
+	30, // 28: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
+	15, // 29: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
+	36, // 30: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
+	34, // 31: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 32: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
+	36, // 33: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
+	34, // 34: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	21, // 35: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
+	30, // 36: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
+	15, // 37: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
+	5,  // 38: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
+	34, // 39: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
+	34, // 40: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
+	24, // 41: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
+	32, // 42: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
+	36, // 43: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
+	27, // 44: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
+	32, // 45: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
+	6,  // 46: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
+	13, // 47: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
+	17, // 48: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
+	19, // 49: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
+	10, // 50: suil.v1.LedgerService.ListPackages:input_type -> suil.v1.ListPackagesRequest
+	22, // 51: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
+	25, // 52: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
+	7,  // 53: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
+	14, // 54: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
+	18, // 55: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
+	20, // 56: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
+	11, // 57: suil.v1.LedgerService.ListPackages:output_type -> suil.v1.ListPackagesResponse
+	23, // 58: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
+	26, // 59: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
+	53, // [53:60] is the sub-list for method output_type
+	46, // [46:53] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_ledger_service_proto_init() }
@@ -2015,8 +2399,8 @@ func file_suil_v1_ledger_service_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_ledger_service_proto_rawDesc), len(file_suil_v1_ledger_service_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   21,
+			NumEnums:      6,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	LedgerService_ListMachines_FullMethodName        = "/suil.v1.LedgerService/ListMachines"
 	LedgerService_ListDrift_FullMethodName           = "/suil.v1.LedgerService/ListDrift"
 	LedgerService_ListResourceHistory_FullMethodName = "/suil.v1.LedgerService/ListResourceHistory"
+	LedgerService_ListPackages_FullMethodName        = "/suil.v1.LedgerService/ListPackages"
 	LedgerService_GetUsage_FullMethodName            = "/suil.v1.LedgerService/GetUsage"
 	LedgerService_ForgetMachines_FullMethodName      = "/suil.v1.LedgerService/ForgetMachines"
 )
@@ -42,8 +43,11 @@ type LedgerServiceClient interface {
 	// ListDrift lists the runs that found drift, most recently started first.
 	ListDrift(ctx context.Context, in *ListDriftRequest, opts ...grpc.CallOption) (*ListDriftResponse, error)
 	// ListResourceHistory lists the real runs that changed a resource or failed on it,
-	// most recently started first.
+	// most recently started first. The resource "*" gives every change.
 	ListResourceHistory(ctx context.Context, in *ListResourceHistoryRequest, opts ...grpc.CallOption) (*ListResourceHistoryResponse, error)
+	// ListPackages lists what a node had installed at the end of its last run, by name.
+	// It answers NOT_FOUND if that is not known.
+	ListPackages(ctx context.Context, in *ListPackagesRequest, opts ...grpc.CallOption) (*ListPackagesResponse, error)
 	// GetUsage counts the machines that had a run in a month.
 	GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error)
 	// ForgetMachines takes retired machines out of ListMachines, until another run is
@@ -100,6 +104,16 @@ func (c *ledgerServiceClient) ListResourceHistory(ctx context.Context, in *ListR
 	return out, nil
 }
 
+func (c *ledgerServiceClient) ListPackages(ctx context.Context, in *ListPackagesRequest, opts ...grpc.CallOption) (*ListPackagesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListPackagesResponse)
+	err := c.cc.Invoke(ctx, LedgerService_ListPackages_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *ledgerServiceClient) GetUsage(ctx context.Context, in *GetUsageRequest, opts ...grpc.CallOption) (*GetUsageResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetUsageResponse)
@@ -135,8 +149,11 @@ type LedgerServiceServer interface {
 	// ListDrift lists the runs that found drift, most recently started first.
 	ListDrift(context.Context, *ListDriftRequest) (*ListDriftResponse, error)
 	// ListResourceHistory lists the real runs that changed a resource or failed on it,
-	// most recently started first.
+	// most recently started first. The resource "*" gives every change.
 	ListResourceHistory(context.Context, *ListResourceHistoryRequest) (*ListResourceHistoryResponse, error)
+	// ListPackages lists what a node had installed at the end of its last run, by name.
+	// It answers NOT_FOUND if that is not known.
+	ListPackages(context.Context, *ListPackagesRequest) (*ListPackagesResponse, error)
 	// GetUsage counts the machines that had a run in a month.
 	GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error)
 	// ForgetMachines takes retired machines out of ListMachines, until another run is
@@ -164,6 +181,9 @@ func (UnimplementedLedgerServiceServer) ListDrift(context.Context, *ListDriftReq
 }
 func (UnimplementedLedgerServiceServer) ListResourceHistory(context.Context, *ListResourceHistoryRequest) (*ListResourceHistoryResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListResourceHistory not implemented")
+}
+func (UnimplementedLedgerServiceServer) ListPackages(context.Context, *ListPackagesRequest) (*ListPackagesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPackages not implemented")
 }
 func (UnimplementedLedgerServiceServer) GetUsage(context.Context, *GetUsageRequest) (*GetUsageResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUsage not implemented")
@@ -264,6 +284,24 @@ func _LedgerService_ListResourceHistory_Handler(srv interface{}, ctx context.Con
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LedgerService_ListPackages_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListPackagesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LedgerServiceServer).ListPackages(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LedgerService_ListPackages_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LedgerServiceServer).ListPackages(ctx, req.(*ListPackagesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _LedgerService_GetUsage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetUsageRequest)
 	if err := dec(in); err != nil {
@@ -322,6 +360,10 @@ var LedgerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListResourceHistory",
 			Handler:    _LedgerService_ListResourceHistory_Handler,
+		},
+		{
+			MethodName: "ListPackages",
+			Handler:    _LedgerService_ListPackages_Handler,
 		},
 		{
 			MethodName: "GetUsage",

@@ -12,6 +12,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/ledger/packages"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
@@ -46,6 +47,7 @@ type query struct {
 
 	storedAt *timestamppb.Timestamp // of the current revision, if it is stored
 	wanted   []factTest
+	packages *packages.Query                 // nil if the request names none
 	managed  map[string][]*suilv1.ResourceId // what matches in each inventory, by its sum
 }
 
@@ -76,9 +78,17 @@ func (dir directory) machines(r reader, question Question) ([]*suilv1.Machine, e
 // answers describes those of some machines that the request asks for. Facts cost
 // the most to read, so they are read only for a test of facts, and only of those that pass every other.
 func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
+	found, err := q.findPackages(batch)
+	if err != nil {
+		return nil, err
+	}
 	var machines []*suilv1.Machine
 	var names []string
 	for _, m := range batch {
+		installed, mayMatch := found[m.Name]
+		if q.packages != nil && !mayMatch {
+			continue
+		}
 		if m.summaries = slices.DeleteFunc(m.summaries, (*storev1.Summary).GetForgotten); !m.inSite && len(m.summaries) == 0 {
 			continue
 		}
@@ -92,6 +102,10 @@ func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 		if q.Request.GetStale() && !d.GetStale() || q.Request.GetResource() != "" && len(d.GetResources()) == 0 {
 			continue
 		}
+		if d.GetRetired() && installed.Match == suilv1.PackageMatch_PACKAGE_MATCH_UNKNOWN {
+			continue // No run will ever tell.
+		}
+		d.PackageMatch, d.Packages = installed.Match, installed.Packages
 		machines, names = append(machines, d), append(names, m.Name)
 	}
 	if len(machines) == 0 {
@@ -120,6 +134,18 @@ func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 	}), err
 }
 
+// findPackages returns those of some machines that may have the request's packages, if it names any.
+func (q *query) findPackages(batch []*entry) (map[string]packages.Finding, error) {
+	if q.packages == nil {
+		return nil, nil
+	}
+	names := make([]string, len(batch))
+	for i, m := range batch {
+		names[i] = m.Name
+	}
+	return q.packages.Find(q.reader, names)
+}
+
 func (q *query) prepare() (err error) {
 	if interval := q.Request.GetInterval(); interval != nil && interval.AsDuration() <= 0 {
 		return fault.Invalid.Errorf("the interval must be above zero")
@@ -129,6 +155,11 @@ func (q *query) prepare() (err error) {
 	}
 	if q.wanted, err = parseFactTests(q.Request.GetFacts()); err != nil {
 		return err
+	}
+	if terms := q.Request.GetPackages(); len(terms) > 0 {
+		if q.packages, err = packages.ParseQuery(terms); err != nil {
+			return err
+		}
 	}
 	if q.id != "" {
 		stored, err := store.Optional(q.reader.Revision(q.id))

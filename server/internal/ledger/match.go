@@ -7,33 +7,17 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/internal/wildcard"
 )
-
-// matches reports whether text fits a pattern in which * stands for any text.
-// Nothing else is special, since resources have brackets and slashes.
-func matches(pattern, text string) bool {
-	first, rest, starred := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, first)
-	if !ok || !starred {
-		return ok && text == ""
-	}
-	pieces := strings.Split(rest, "*")
-	for _, piece := range pieces[:len(pieces)-1] {
-		if _, text, ok = strings.Cut(text, piece); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(text, pieces[len(pieces)-1])
-}
 
 // namesResource reports whether a pattern stands for a resource: as kind[name], by its
 // name alone, or by the file that it edits.
 func namesResource(pattern string, id *suilv1.ResourceId, path string) bool {
 	if kind, name, ok := strings.Cut(pattern, "["); ok && strings.HasSuffix(name, "]") &&
-		matches(strings.ToLower(kind), strings.ToLower(id.GetKind())) && matches(strings.TrimSuffix(name, "]"), id.GetName()) {
+		wildcard.Match(strings.ToLower(kind), strings.ToLower(id.GetKind())) && wildcard.Match(strings.TrimSuffix(name, "]"), id.GetName()) {
 		return true
 	}
-	return matches(pattern, id.GetName()) || path != "" && matches(pattern, path)
+	return wildcard.Match(pattern, id.GetName()) || path != "" && wildcard.Match(pattern, path)
 }
 
 // factTest asks that the fact at a path fit a pattern. Where the path passes a
@@ -80,7 +64,7 @@ func (t factTest) holds(facts *suilv1.Facts) bool {
 
 func (t factTest) holdsAt(v protoreflect.Value, path []protoreflect.FieldDescriptor) bool {
 	if len(path) == 0 {
-		return matches(strings.ToLower(t.pattern), strings.ToLower(v.String()))
+		return wildcard.Match(strings.ToLower(t.pattern), strings.ToLower(v.String()))
 	}
 	v = v.Message().Get(path[0])
 	if !path[0].IsList() {

@@ -34,6 +34,10 @@ type NodeReader interface {
 	SystemsOf(nodes []string) (map[string]*suilv1.OperatingSystem, error)
 	// AllFacts returns every node's last known facts, by name.
 	AllFacts() (map[string]*suilv1.Facts, error)
+	// PackageListsOf returns the lists that exist for these nodes, by name.
+	PackageListsOf(nodes []string) (map[string]*storev1.PackageList, error)
+	// PackageShards returns the shard that has each sum.
+	PackageShards(sums [][]byte) ([]*storev1.PackageShard, error)
 	// HostKey returns the SSH host key that was accepted for an address.
 	HostKey(address string) (string, error)
 }
@@ -42,5 +46,9 @@ type NodeReader interface {
 type NodeTx interface {
 	NodeReader
 	PutFacts(node string, facts *suilv1.Facts) error
+	// PutPackageList stores a list with its shards, which are in the order of its sums. They
+	// may be nil if the sums are those of the stored list. A shard stays while a list has it.
+	PutPackageList(node string, list *storev1.PackageList, shards []*storev1.PackageShard) error
+	DeletePackageList(node string) error
 	PutHostKey(address, key string) error
 }

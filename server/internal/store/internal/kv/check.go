@@ -26,6 +26,7 @@ func recordTypes() map[table]proto.Message {
 		summaries: &storev1.Summary{}, inventories: &storev1.Inventory{}, changes: &suilv1.RunChanges{},
 		usages: &storev1.Usage{}, usageEvents: &storev1.Usage{},
 		machines: &storev1.Machine{}, nodeFacts: &suilv1.Facts{}, systems: &suilv1.OperatingSystem{},
+		packageLists: &storev1.PackageList{}, packageShards: &storev1.PackageShard{}, packageShardUses: &wrapperspb.Int64Value{},
 		rows: &suilv1.ConvergenceRun{}, rowTemplates: &suilv1.ConvergenceRun{}, rowTemplateUses: &wrapperspb.Int64Value{},
 		revisions: &storev1.Revision{}, pushes: &suilv1.Push{},
 		runs: &storev1.Run{}, briefRuns: &storev1.Run{}, progresses: &storev1.Progress{}, runNodes: &storev1.RunNode{},
