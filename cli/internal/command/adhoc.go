@@ -15,7 +15,7 @@ import (
 
 // This file has what exec and fetch share.
 
-const adHocHelp = `Targets are names or globs, narrowed by --role and --label. For every node, say
+const adHocHelp = `Targets are names or globs, narrowed by --role, --group and --label. For every node, say
 --all. Paused nodes are skipped. The nodes go in one wave, and a failure stops no
 other, unless --waves, --max-at-once or --max-failures says otherwise: the site's
 own stages, waves and limits do not count. It needs the role admin, and works
@@ -42,7 +42,7 @@ func (f adHocFlags) request(nodes []string) (*suilv1.StartRunRequest, error) {
 	f.scope.Mode, f.scope.Targets = suilv1.RunMode_RUN_MODE_APPLY, f.targets.selector(nodes)
 	switch narrowed := proto.Size(f.scope.GetTargets()) > 0; {
 	case !narrowed && !*f.all:
-		return nil, fault.Invalid.Errorf("no target is given").Hint("name some nodes, narrow them by --role or --label, or pass --all")
+		return nil, fault.Invalid.Errorf("no target is given").Hint("name some nodes, narrow them by --role, --group or --label, or pass --all")
 	case narrowed && *f.all:
 		return nil, fault.Invalid.Errorf("--all and a target exclude each other")
 	}

@@ -72,6 +72,7 @@ func completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCo
 func (a *app) completeFlags(cmd *cobra.Command) {
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"role":     a.complete(a.roleNames),
+		"group":    a.complete(a.groupNames),
 		"label":    a.complete(a.labelNames),
 		"node":     a.complete(a.nodeNames),
 		"module":   a.complete(a.moduleNames),
@@ -103,6 +104,14 @@ func (a *app) nodeNames(ctx context.Context, _ []string) ([]string, error) {
 func (a *app) roleNames(ctx context.Context, _ []string) ([]string, error) {
 	nodes, err := a.client.ListNodes(ctx, "", nil)
 	return each(nodes, (*suilv1.Node).GetRole), err
+}
+
+func (a *app) groupNames(ctx context.Context, _ []string) (groups []string, err error) {
+	nodes, err := a.client.ListNodes(ctx, "", nil)
+	for _, node := range nodes {
+		groups = append(groups, node.GetGroups()...)
+	}
+	return groups, err
 }
 
 func (a *app) labelNames(ctx context.Context, _ []string) (labels []string, err error) {

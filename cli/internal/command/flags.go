@@ -22,12 +22,14 @@ import (
 // targetFlags pick nodes, together with a command's arguments.
 type targetFlags struct {
 	roles  []string
+	groups []string
 	labels map[string]string
 }
 
 func (a *app) addTargets(cmd *cobra.Command) *targetFlags {
 	t := &targetFlags{labels: map[string]string{}}
 	addNames(cmd.Flags(), &t.roles, "role", "only nodes that have one of these `roles`")
+	addNames(cmd.Flags(), &t.groups, "group", "only nodes that are in one of these `groups`")
 	cmd.Flags().Func("label", "only nodes that carry this `key=value`; may be repeated", func(text string) error {
 		key, value, ok := strings.Cut(text, "=")
 		if !ok || key == "" {
@@ -44,8 +46,11 @@ func (a *app) addTargets(cmd *cobra.Command) *targetFlags {
 }
 
 func (t *targetFlags) selector(nodes []string) *suilv1.Selector {
-	return &suilv1.Selector{Nodes: nodes, Roles: t.roles, Labels: t.labels}
+	return &suilv1.Selector{Nodes: nodes, Roles: t.roles, Groups: t.groups, Labels: t.labels}
 }
+
+// narrows reports whether any of the flags was given.
+func (t *targetFlags) narrows() bool { return len(t.roles)+len(t.groups)+len(t.labels) > 0 }
 
 // addNames declares a flag that narrows a command to some names. It refuses an
 // empty one: --role "$UNSET" must not mean every node.
@@ -204,12 +209,14 @@ func parseSelector(text string) (*suilv1.Selector, error) {
 		switch {
 		case key == "role" && value != "":
 			s.Roles = append(s.Roles, value)
+		case key == "group" && value != "":
+			s.Groups = append(s.Groups, value)
 		case key == "nodes" && value != "":
 			s.Nodes = append(s.Nodes, value)
 		case isLabel && label != "" && value != "":
 			s.Labels[label] = value
 		default:
-			return nil, fmt.Errorf("%q is not role=NAME, nodes=GLOB or labels.KEY=VALUE", term)
+			return nil, fmt.Errorf("%q is not role=NAME, group=NAME, nodes=GLOB or labels.KEY=VALUE", term)
 		}
 	}
 	return s, nil

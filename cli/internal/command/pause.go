@@ -28,7 +28,7 @@ suilctl pause --list`,
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "a `text` for whoever finds the nodes paused")
 	all := addAll(cmd, "pause every node")
 	list := cmd.Flags().Bool("list", false, "list the current pauses instead of adding one")
-	for _, flag := range []string{"for", "reason", "role", "label", "all"} {
+	for _, flag := range []string{"for", "reason", "role", "group", "label", "all"} {
 		cmd.MarkFlagsMutuallyExclusive("list", flag)
 	}
 	return listOf(view.Pauses(), "No node is paused.", func(ctx context.Context, args []string) ([]*suilv1.Pause, error) {
@@ -71,7 +71,7 @@ func (a *app) unpauseCommand() *cobra.Command {
 	}).attach(a, a.connect, cmd)
 }
 
-const pauseTargetsHelp = "A TARGET is a node's name or a glob. --role and --label narrow the targets.\nWith none of these, --all must be given."
+const pauseTargetsHelp = "A TARGET is a node's name or a glob. --role, --group and --label narrow the targets.\nWith none of these, --all must be given."
 
 func addAll(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("all", false, usage) }
 

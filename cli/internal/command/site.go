@@ -109,7 +109,7 @@ suilctl catalog --diff origin/main --os debian/12`,
 			return a.diffCatalogs(ctx, &suilv1.DiffCatalogsRequest{
 				Base: &suilv1.DiffCatalogsRequest_BaseGitRef{BaseGitRef: base}, Targets: targets.selector(args), AssumedOs: assumed.os,
 			})
-		case len(args) != 1 || len(targets.roles)+len(targets.labels) > 0:
+		case len(args) != 1 || targets.narrows():
 			return fault.Invalid.Errorf("without --diff, catalog takes exactly one node\n  usage: %s", cmd.UseLine())
 		}
 		return a.showCatalog(ctx, &suilv1.GetCatalogRequest{Revision: *revision, Node: args[0], AssumedOs: assumed.os})

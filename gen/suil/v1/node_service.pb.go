@@ -35,7 +35,9 @@ type Node struct {
 	// Its operating system. Not set if it was never seen.
 	Os *OperatingSystem `protobuf:"bytes,5,opt,name=os,proto3" json:"os,omitempty"`
 	// Its latest run. Not set if it has had none.
-	LastRun       *ConvergenceRun `protobuf:"bytes,6,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
+	LastRun *ConvergenceRun `protobuf:"bytes,6,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
+	// Its groups, in the order that their layers merge.
+	Groups        []string `protobuf:"bytes,7,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -108,6 +110,13 @@ func (x *Node) GetOs() *OperatingSystem {
 func (x *Node) GetLastRun() *ConvergenceRun {
 	if x != nil {
 		return x.LastRun
+	}
+	return nil
+}
+
+func (x *Node) GetGroups() []string {
+	if x != nil {
+		return x.Groups
 	}
 	return nil
 }
@@ -495,14 +504,15 @@ var File_suil_v1_node_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_node_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1asuil/v1/node_service.proto\x12\asuil.v1\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x16suil/v1/selector.proto\"\x94\x02\n" +
+	"\x1asuil/v1/node_service.proto\x12\asuil.v1\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x16suil/v1/selector.proto\"\xac\x02\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x121\n" +
 	"\x06labels\x18\x03 \x03(\v2\x19.suil.v1.Node.LabelsEntryR\x06labels\x12\x18\n" +
 	"\amodules\x18\x04 \x03(\tR\amodules\x12(\n" +
 	"\x02os\x18\x05 \x01(\v2\x18.suil.v1.OperatingSystemR\x02os\x122\n" +
-	"\blast_run\x18\x06 \x01(\v2\x17.suil.v1.ConvergenceRunR\alastRun\x1a9\n" +
+	"\blast_run\x18\x06 \x01(\v2\x17.suil.v1.ConvergenceRunR\alastRun\x12\x16\n" +
+	"\x06groups\x18\a \x03(\tR\x06groups\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x97\x01\n" +

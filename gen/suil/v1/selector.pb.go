@@ -30,7 +30,9 @@ type Selector struct {
 	// Roles, of which the node must have one.
 	Roles []string `protobuf:"bytes,2,rep,name=roles,proto3" json:"roles,omitempty"`
 	// Labels, all of which the node must carry.
-	Labels        map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Labels map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Groups, of which the node must be in one.
+	Groups        []string `protobuf:"bytes,4,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -86,15 +88,23 @@ func (x *Selector) GetLabels() map[string]string {
 	return nil
 }
 
+func (x *Selector) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
 var File_suil_v1_selector_proto protoreflect.FileDescriptor
 
 const file_suil_v1_selector_proto_rawDesc = "" +
 	"\n" +
-	"\x16suil/v1/selector.proto\x12\asuil.v1\"\xa8\x01\n" +
+	"\x16suil/v1/selector.proto\x12\asuil.v1\"\xc0\x01\n" +
 	"\bSelector\x12\x14\n" +
 	"\x05nodes\x18\x01 \x03(\tR\x05nodes\x12\x14\n" +
 	"\x05roles\x18\x02 \x03(\tR\x05roles\x125\n" +
-	"\x06labels\x18\x03 \x03(\v2\x1d.suil.v1.Selector.LabelsEntryR\x06labels\x1a9\n" +
+	"\x06labels\x18\x03 \x03(\v2\x1d.suil.v1.Selector.LabelsEntryR\x06labels\x12\x16\n" +
+	"\x06groups\x18\x04 \x03(\tR\x06groups\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"

@@ -139,9 +139,9 @@ func (n nodeValue) String() string { return "<node " + n.build.node.Name + ">" }
 
 func (n nodeValue) AttrNames() []string {
 	if n.module.Task != nil {
-		return []string{"collected", "facts", "labels", "name", "role", "subject", "vars"}
+		return []string{"collected", "facts", "groups", "labels", "name", "role", "subject", "vars"}
 	}
-	return []string{"collected", "facts", "labels", "name", "role", "vars"}
+	return []string{"collected", "facts", "groups", "labels", "name", "role", "vars"}
 }
 
 func (n nodeValue) Attr(name string) (starlark.Value, error) {
@@ -159,13 +159,21 @@ func (n nodeValue) Attr(name string) (starlark.Value, error) {
 	return identity(n.build.node, name), nil
 }
 
-// identity returns a node's name, role or labels, and nil for any other attribute.
+// identity returns a node's name, role, groups or labels, and nil for any other attribute.
 func identity(node *site.Node, attribute string) starlark.Value {
 	switch attribute {
 	case "name":
 		return starlark.String(node.Name)
 	case "role":
 		return starlark.String(node.Role)
+	case "groups":
+		names := make([]starlark.Value, len(node.Groups))
+		for i, group := range node.Groups {
+			names[i] = starlark.String(group)
+		}
+		groups := starlark.NewList(names)
+		groups.Freeze()
+		return groups
 	case "labels":
 		labels := starlark.NewDict(len(node.Labels))
 		for _, key := range slices.Sorted(maps.Keys(node.Labels)) {

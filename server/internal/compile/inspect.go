@@ -18,7 +18,6 @@ import (
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
-	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -96,7 +95,7 @@ func (c *Compiler) Schema() (string, error) {
 		schemas[m.Name] = s
 		problems.Add(err)
 	}
-	document, err := site.ReservedSchema()
+	document, err := c.site.ReservedSchema()
 	if err := cmp.Or(problems.Err(), err); err != nil {
 		return "", err
 	}

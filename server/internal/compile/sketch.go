@@ -85,7 +85,7 @@ func (c *Compiler) Unchanged(earlier *Compiler, t Target) ([]string, error) {
 		return nil, err
 	}
 	then, err := earlier.begin(t, true)
-	if err != nil || now.node.Role != then.node.Role || !maps.Equal(now.node.Labels, then.node.Labels) {
+	if err != nil || now.node.Role != then.node.Role || !slices.Equal(now.node.Groups, then.node.Groups) || !maps.Equal(now.node.Labels, then.node.Labels) {
 		return nil, err
 	}
 	sameKey := func(key string) bool { return sameData(now.data.Get(key), then.data.Get(key)) }

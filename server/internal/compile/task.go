@@ -113,7 +113,9 @@ func (e *evaluation) subjectValue() starlark.Value {
 
 func (s subjectValue) String() string { return "<node " + s.node.Name + ">" }
 
-func (s subjectValue) AttrNames() []string { return []string{"labels", "name", "role", "vars"} }
+func (s subjectValue) AttrNames() []string {
+	return []string{"groups", "labels", "name", "role", "vars"}
+}
 
 func (s subjectValue) Attr(name string) (starlark.Value, error) {
 	if name == "vars" {

@@ -11,6 +11,8 @@ import (
 	"sort"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/revision"
@@ -119,7 +121,7 @@ func (d directory) check(r reader, selector *suilv1.Selector) error {
 		return nil
 	}
 	if found, err := d.picksAny(r, selector); !found {
-		return cmp.Or(err, fmt.Errorf("%w the names, roles and labels given", site.ErrNoMatch))
+		return cmp.Or(err, fmt.Errorf("%w the names, roles, groups and labels given", site.ErrNoMatch))
 	}
 	return nil
 }
@@ -134,6 +136,4 @@ func (d directory) picksAny(r reader, selector *suilv1.Selector) (bool, error) {
 	return false, nil
 }
 
-func narrows(selector *suilv1.Selector) bool {
-	return len(selector.GetNodes())+len(selector.GetRoles())+len(selector.GetLabels()) > 0
-}
+func narrows(selector *suilv1.Selector) bool { return proto.Size(selector) > 0 }

@@ -60,7 +60,7 @@ func (l *loader) readSettings(common *yamltree.Value) {
 		f.failf("site_id", "must be at most 64 letters, digits, dots, dashes and underscores")
 	}
 	l.checkRecipients(f)
-	l.readHierarchy(f)
+	l.hierarchy = withGroupLevel(readHierarchy(f))
 	l.readRollout(f.Get("rollout"))
 	if key := f.Get("digest_key"); key.Is(yamltree.Secret) {
 		l.DigestKey = key

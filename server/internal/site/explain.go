@@ -31,7 +31,7 @@ func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string) ([]C
 	root, path, _ := strings.Cut(key, ".")
 	layers := r.site.stack(n, os)
 	switch {
-	case root == keyRole || root == keyLabels || root == keyModules:
+	case r.site.isIdentity(root):
 		layers = r.site.ownLayers(n)
 	case r.site.modules[root] != nil && !slices.Contains(n.Modules, root):
 		return nil, nil

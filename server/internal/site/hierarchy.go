@@ -2,6 +2,7 @@ package site
 
 import (
 	"io/fs"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -57,19 +58,20 @@ func (t template) fill(value func(name string) string) (text string, whole bool)
 
 func (t template) byOS() bool { return t.has("family") || t.has("distro") || t.has("release") }
 
-func (l *loader) readHierarchy(common fields) {
+func readHierarchy(common fields) (hierarchy []template) {
 	if !common.has("hierarchy") {
-		for _, level := range []string{"os/{family}", "os/{family}/{release}", "modules/{module}", "roles/{role}", "nodes/{node}"} {
-			l.hierarchy = append(l.hierarchy, parseTemplate(path.Join(dataDir, level)))
+		for _, level := range []string{"os/{family}", "os/{family}/{release}", "modules/{module}", "roles/{role}", "groups/{group}", "nodes/{node}"} {
+			hierarchy = append(hierarchy, parseTemplate(path.Join(dataDir, level)))
 		}
-		return
+		return hierarchy
 	}
-	l.hierarchy = readList(common, "hierarchy", asLevel)
-	for i, level := range l.hierarchy {
-		if slices.ContainsFunc(l.hierarchy[:i], func(t template) bool { return slices.Equal(t, level) }) {
+	hierarchy = readList(common, "hierarchy", asLevel)
+	for i, level := range hierarchy {
+		if slices.ContainsFunc(hierarchy[:i], func(t template) bool { return slices.Equal(t, level) }) {
 			common.failf("hierarchy", "a level is listed twice")
 		}
 	}
+	return hierarchy
 }
 
 // asLevel reads a level of the hierarchy, as a path without its extension.
@@ -90,7 +92,7 @@ func asLevel(v *yamltree.Value) (template, error) {
 		return nil, problem.Errorf(v.Pos, "common.yaml holds the site's settings, and is not a layer").
 			Hint("give a layer for every node another name, such as all.yaml")
 	}
-	known := []string{"family", "distro", "release", "module", "role", "node"}
+	known := []string{"family", "distro", "release", "module", "role", "group", "node"}
 	for _, name := range level.names() {
 		if !slices.Contains(known, name) && !strings.HasPrefix(name, labelPrefix) {
 			return nil, problem.Errorf(v.Pos, "unknown placeholder {%s}", name).
@@ -108,8 +110,9 @@ func plainWord(word string) string {
 	return word
 }
 
-// placeholder returns the value of a placeholder for a node, or "" if it has none.
-func (n *Node) placeholder(name string, os *suilv1.OperatingSystem, module string) string {
+// placeholder returns the value of a placeholder for a node, or "" if it has none. For
+// {group} and {module}, which have several, see [Node.stems].
+func (n *Node) placeholder(name string, os *suilv1.OperatingSystem) string {
 	switch name {
 	case "family":
 		return plainWord(os.GetFamily())
@@ -117,8 +120,6 @@ func (n *Node) placeholder(name string, os *suilv1.OperatingSystem, module strin
 		return plainWord(os.GetDistro())
 	case "release":
 		return plainWord(os.GetRelease())
-	case "module":
-		return module
 	case "role":
 		return n.Role
 	case "node":
@@ -127,10 +128,33 @@ func (n *Node) placeholder(name string, os *suilv1.OperatingSystem, module strin
 	return n.Labels[strings.TrimPrefix(name, labelPrefix)]
 }
 
-// modulesFor returns the values of {module} in a level, or one "" if the level does not use it.
-func (n *Node) modulesFor(level template) []string {
-	if level.has("module") {
-		return n.Modules
+// stems yields the paths that a level stands for: one for each of the node's groups and
+// modules, if the level names those, and none if a placeholder has no value.
+func (n *Node) stems(level template, os *suilv1.OperatingSystem) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, group := range level.each("group", n.Groups) {
+			for _, module := range level.each("module", n.Modules) {
+				stem, whole := level.fill(func(name string) string {
+					switch name {
+					case "group":
+						return group
+					case "module":
+						return module
+					}
+					return n.placeholder(name, os)
+				})
+				if whole && !yield(stem) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// each returns the values of a placeholder, or one "" if the template does not use it.
+func (t template) each(name string, values []string) []string {
+	if t.has(name) {
+		return values
 	}
 	return []string{""}
 }
@@ -149,14 +173,13 @@ func (s *Site) stack(n *Node, os *suilv1.OperatingSystem) []*layer {
 		}
 	}
 	for _, level := range s.hierarchy {
-		for _, module := range n.modulesFor(level) {
-			stem, whole := level.fill(func(name string) string { return n.placeholder(name, os, module) })
+		for stem := range n.stems(level, os) {
 			if stem == nodesDir+"/"+n.Name {
 				add(s.layers[snapshot.ClassifierDir+"/"+n.Name])
 			}
 			// A node reports its own OS, so an OS level may select only OS layers. Otherwise a node could
 			// read another's data.
-			if ly := s.layers[stem]; whole && ly != nil && (ly.scope == scopeOS) == level.byOS() {
+			if ly := s.layers[stem]; ly != nil && (ly.scope == scopeOS) == level.byOS() {
 				add(ly)
 			}
 		}
@@ -173,11 +196,11 @@ func (l *loader) claimOSLayers() {
 		}
 		pattern := osPattern(level)
 		for stem, ly := range l.layers {
-			if ly.read || ly.scope != scopeShared || !pattern.MatchString(stem) {
+			if ly.read || ly.scope == scopeNode || ly.scope == scopeRole || !pattern.MatchString(stem) {
 				continue
 			}
 			ly.scope, ly.read = scopeOS, true
-			for _, key := range []string{keyDeployment, keySchedule} {
+			for _, key := range []string{keyLabels, keyModules, keyDeployment, keySchedule} {
 				if p := ly.parts[key]; p != nil {
 					l.problems.Add(problem.Errorf(p.key, "an OS layer may hold only module config and vars, not %s", key).
 						Hint("a node says what its system is, so that must not decide how it is run"))

@@ -79,7 +79,7 @@ func (l *loader) readHook(item *yamltree.Value) {
 		return
 	}
 	selector := func(key string) *suilv1.Selector {
-		return l.readSelector(readFields(f.Get(key), "rollout.hooks."+key, &l.problems, "role", "labels", "nodes"))
+		return l.readSelector(readFields(f.Get(key), "rollout.hooks."+key, &l.problems, selectorKeys()...))
 	}
 	h := &Hook{Before: readTaskName(f, "before"), After: readTaskName(f, "after"), subjects: selector("for"), source: item}
 	if !f.Get("run_on").Is(yamltree.Scalar) {

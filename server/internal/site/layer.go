@@ -25,6 +25,17 @@ func reservedKeys() []string {
 	return []string{keyRole, keyLabels, keyModules, keyVars, keyDeployment, keySchedule}
 }
 
+// isIdentity reports whether a key says what a node is. Such keys choose its layers and
+// select it, so they come only from [Site.ownLayers].
+func (s *Site) isIdentity(key string) bool {
+	return key == keyRole || key == keyLabels || key == keyModules || key == keyGroups && s.hasGroups()
+}
+
+// dataKeys returns the top-level keys that a node's data may have.
+func (s *Site) dataKeys() []string {
+	return slices.Concat(reservedKeys(), []string{keyGroups}, s.moduleNames())
+}
+
 const (
 	nodesDir = dataDir + "/nodes"
 	rolesDir = dataDir + "/roles"
@@ -36,6 +47,7 @@ type scope uint8
 const (
 	scopeShared scope = iota
 	scopeRole
+	scopeGroup
 	scopeNode
 	scopeOS // chosen by the OS that a node reports
 )
@@ -107,8 +119,11 @@ func filesUnder(fsys fs.FS, dir string) []string {
 func (l *loader) readLayers() {
 	stems := slices.Concat(yamlStems(l.fsys, dataDir), yamlStems(l.fsys, snapshot.ClassifierDir))
 	for _, stem := range stems {
-		if path.Dir(stem) == rolesDir {
+		switch path.Dir(stem) {
+		case rolesDir:
 			l.roles = append(l.roles, path.Base(stem))
+		case groupsDir:
+			l.groups = append(l.groups, path.Base(stem))
 		}
 	}
 	for _, stem := range stems {
@@ -130,6 +145,10 @@ func (l *loader) readLayer(stem string) *layer {
 		ly.scope = scopeNode
 	case rolesDir:
 		ly.scope = scopeRole
+	case groupsDir:
+		if l.hasGroups() {
+			ly.scope = scopeGroup
+		}
 	}
 	root, err := yamltree.ReadFile(l.fsys, ly.file, "")
 	if err == nil && !root.IsNull() && (root.Kind != yamltree.Map || root.Tag != "") {
@@ -163,7 +182,11 @@ func (l *loader) checkKey(ly *layer, e yamltree.Entry) error {
 		}
 	case keyLabels, keyModules:
 		if ly.scope == scopeShared {
-			return problem.Errorf(e.Pos, "only the file of a node or of a role may set %s", e.Key)
+			return problem.Errorf(e.Pos, "only the file of a node, a role or a group may set %s", e.Key)
+		}
+	case keyGroups:
+		if l.hasGroups() {
+			return checkGroupsKey(ly, e)
 		}
 	case keyVars:
 		if e.Value.Tag != yamltree.TagDelete && !e.Value.IsNull() && e.Value.Kind != yamltree.Map {
@@ -191,7 +214,7 @@ func (l *loader) unknownKey(e yamltree.Entry) error {
 		return err.Hint(`list what a node runs under "modules"`)
 	}
 	return err.Hint(`a module's config goes under its name, and free-form data under "vars"`).
-		Suggest(e.Key, append(reservedKeys(), l.moduleNames()...))
+		Suggest(e.Key, l.dataKeys())
 }
 
 // newPart prepares what a layer says under a key, and checks the lookups in it.
@@ -203,7 +226,7 @@ func (l *loader) newPart(key string, v *yamltree.Value) *part {
 		}
 		q := l.readQuery(lookup)
 		p.queries = append(p.queries, q)
-		if key == keyRole || key == keyLabels || key == keyModules {
+		if l.isIdentity(key) {
 			l.problems.Add(problem.Errorf(lookup.Pos, "%s cannot be looked up, since lookups choose nodes by it", key))
 		} else if q.readsFacts() && (key == keyDeployment || key == keySchedule) {
 			l.problems.Add(problem.Errorf(lookup.Pos, "%s cannot look up facts, since a node may lie", key))

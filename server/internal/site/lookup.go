@@ -184,10 +184,11 @@ func (s *source) at(path string) *yamltree.Value {
 		return yamltree.NewText(n.Pos, n.Name).At(rest)
 	case fieldFacts:
 		return s.fact(rest)
-	case keyRole, keyLabels, keyModules:
-		return n.identity.At(path)
 	}
 	site := s.resolver.site
+	if site.isIdentity(root) {
+		return n.identity.At(path)
+	}
 	if site.modules[root] != nil && !slices.Contains(n.Modules, root) {
 		return nil
 	}

@@ -13,15 +13,16 @@ import (
 // Node is a machine that the site describes. Nothing in it comes from the machine.
 type Node struct {
 	Name       string
-	SiteID     string // the ID of its site
-	Role       string // "" if it has none
+	SiteID     string   // the ID of its site
+	Role       string   // "" if it has none
+	Groups     []string // in the order that their layers merge
 	Labels     map[string]string
 	Modules    []string // in the order they apply, with those they require
 	Deployment Deployment
 	Schedule   *Schedule // nil if it has none
 	Pos        problem.Pos
 
-	// identity is the map of its role, labels and modules, as data.
+	// identity is the map of its role, groups, labels and modules, as data.
 	identity *yamltree.Value
 }
 
@@ -50,13 +51,13 @@ func (l *loader) readNodes() {
 	}
 }
 
-// ownLayers returns the layers that set a node's role, labels and modules: its role's file and its own.
+// ownLayers returns the layers that set a node's identity: the files of its role and its groups, and its own.
 func (s *Site) ownLayers(n *Node) []*layer {
-	layers := []*layer{
-		s.layers[rolesDir+"/"+n.Role],
-		s.layers[snapshot.ClassifierDir+"/"+n.Name],
-		s.layers[nodesDir+"/"+n.Name],
+	layers := []*layer{s.layers[rolesDir+"/"+n.Role]}
+	for _, group := range n.Groups {
+		layers = append(layers, s.layers[groupsDir+"/"+group])
 	}
+	layers = append(layers, s.layers[snapshot.ClassifierDir+"/"+n.Name], s.layers[nodesDir+"/"+n.Name])
 	return slices.DeleteFunc(layers, func(ly *layer) bool { return ly == nil })
 }
 
@@ -81,6 +82,13 @@ func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
 			return nil, err
 		}
 		add(keyRole, yamltree.NewText(role.Pos, n.Role))
+	}
+	if l.hasGroups() {
+		groups, err := l.readGroups(n, finish(keyGroups))
+		if err != nil {
+			return nil, err
+		}
+		add(keyGroups, groups)
 	}
 	add(keyLabels, asTexts(finish(keyLabels)))
 	n.Labels = fields{Value: yamltree.NewMap(n.Pos, identity), problems: &l.problems}.labels(keyLabels)

@@ -14,7 +14,7 @@ import (
 type NodeFile struct {
 	// Name is the file's path in the site.
 	Name string
-	// Identity holds its role, labels, deployment, schedule and vars, as written.
+	// Identity holds its role, groups, labels, deployment, schedule and vars, as written.
 	Identity []yamltree.Entry
 	// Modules are those that it lists or has config for, sorted.
 	Modules []string
@@ -29,9 +29,9 @@ func (s *Site) NodeFile(n *Node) NodeFile {
 		return NodeFile{}
 	}
 	file := NodeFile{Name: ly.file}
-	for _, key := range []string{keyRole, keyLabels, keyDeployment, keySchedule, keyVars} {
+	for _, key := range []string{keyRole, keyGroups, keyLabels, keyDeployment, keySchedule, keyVars} {
 		p := ly.parts[key]
-		if p == nil {
+		if p == nil || s.modules[key] != nil {
 			continue
 		}
 		value := p.value

@@ -29,7 +29,7 @@ func TestEveryMistakeIsListedOnce(t *testing.T) {
 		"data/nodes/f.yml: data/nodes/f.yaml exists too",
 		`data/nodes/g copy.yaml: "g copy" cannot name a node`,
 		"data/os/redhat.yaml:1:1: an OS layer may hold only module config and vars",
-		"data/os/redhat.yaml:2:1: only the file of a node or of a role may set modules",
+		"data/os/redhat.yaml:2:1: only the file of a node, a role or a group may set modules",
 		"data/roles/web.yaml:1:11: unknown module \"ngnix\"\n  hint: did you mean \"nginx\"?",
 		"data/roles/web.yaml:2:1: unknown key \"shh\": no module has that name\n  hint: did you mean \"ssh\"?",
 		"data/roles/web.yaml:3:14: deployment: unknown key \"ssh_prot\"\n  hint: did you mean \"ssh_port\"?",

@@ -78,7 +78,7 @@ func (l *loader) readQuery(lookup *yamltree.Value) *query {
 	}
 	var problems problem.List
 	f := readFields(yamltree.NewMap(lookup.Pos, lookup.Entries), "!LOOKUP", &problems,
-		"field", "nodes", "role", "module", "labels", "same", "self", "ip", "format", "one", "optional")
+		"field", "nodes", "role", "group", "module", "labels", "same", "self", "ip", "format", "one", "optional")
 	q := &query{
 		pos:      lookup.Pos,
 		fields:   l.readQueryFields(f),
@@ -94,7 +94,7 @@ func (l *loader) readQuery(lookup *yamltree.Value) *query {
 	if q.format != nil && f.Get("field").Is(yamltree.Map) {
 		f.failf("format", "a record cannot be formatted")
 	}
-	q.id = fmt.Sprintf("%q", []any{q.fields, q.ip, q.format, q.selector.GetNodes(), q.selector.GetRoles(), q.selector.GetLabels(), q.modules, q.same})
+	q.id = fmt.Sprintf("%q", []any{q.fields, q.ip, q.format, q.selector.GetNodes(), q.selector.GetRoles(), q.selector.GetGroups(), q.selector.GetLabels(), q.modules, q.same})
 	q.err = problems.Err()
 	l.problems.Add(q.err)
 	l.queries[lookup] = q
@@ -127,7 +127,7 @@ func (l *loader) asFieldPath(v *yamltree.Value) (string, error) {
 	if root == fieldFacts {
 		return path, checkFactPath(v.Pos, rest)
 	}
-	if known := append(reservedKeys(), fieldName, fieldFacts); !slices.Contains(known, root) && l.modules[root] == nil {
+	if known := append(reservedKeys(), keyGroups, fieldName, fieldFacts); !slices.Contains(known, root) && l.modules[root] == nil {
 		return "", problem.Errorf(v.Pos, "no node has %q", root).
 			Hint("a field starts with a module's name or one of %s", strings.Join(known, ", ")).
 			Suggest(root, append(known, l.moduleNames()...))

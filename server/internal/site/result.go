@@ -83,7 +83,7 @@ func (q *query) formatted(v *yamltree.Value, n *Node) (*yamltree.Value, error) {
 		case piece == "value":
 			frame = append(frame, "")
 		default:
-			frame[len(frame)-1] += n.placeholder(piece, nil, "")
+			frame[len(frame)-1] += n.placeholder(piece, nil)
 		}
 	}
 	switch {

@@ -38,17 +38,17 @@ func (l *loader) readRollout(v *yamltree.Value) {
 	r.WaveWait, r.MaxUnreachable = own.GetWaveWait(), own.GetMaxUnreachable()
 	r.MaxFailures, r.Parallel = cmp.Or(own.GetMaxFailures(), r.GetMaxFailures()), cmp.Or(own.GetParallel(), r.GetParallel())
 	for _, item := range f.Get("order").AsList() {
-		r.Order = append(r.Order, l.readSelector(readFields(item, "rollout.order", &l.problems, "role", "labels", "nodes")))
+		r.Order = append(r.Order, l.readSelector(readFields(item, "rollout.order", &l.problems, selectorKeys()...)))
 	}
 	for _, item := range f.Get("limits").AsList() {
-		limit := readFields(item, "rollout.limits", &l.problems, "role", "labels", "nodes", "max")
+		limit := readFields(item, "rollout.limits", &l.problems, selectorKeys("max")...)
 		if !limit.has("max") {
 			f.note("limits", problem.Errorf(item.Pos, `a limit needs a "max"`))
 		}
 		r.Limits = append(r.Limits, &suilv1.Limit{Selector: l.readSelector(limit), Max: int32(limit.positive("max", math.MaxInt32))})
 	}
 	for _, item := range f.Get("stages").AsList() {
-		fields := readFields(item, "rollout.stages", &l.problems, "role", "labels", "nodes", "waves", "wave_wait", "max_failures", "max_unreachable", "parallel")
+		fields := readFields(item, "rollout.stages", &l.problems, selectorKeys("waves", "wave_wait", "max_failures", "max_unreachable", "parallel")...)
 		stage := readPace(fields)
 		stage.Selector = l.readSelector(fields)
 		r.Stages, l.stagePos = append(r.Stages, stage), append(l.stagePos, item.Pos)

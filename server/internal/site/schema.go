@@ -10,12 +10,17 @@ import (
 var reservedSchema string
 
 // ReservedSchema returns a JSON Schema of the keys of a data file that are not modules'.
-func ReservedSchema() (*yamltree.Value, error) {
-	return yamltree.Parse("schema.json", []byte(reservedSchema))
+func (s *Site) ReservedSchema() (*yamltree.Value, error) {
+	schema, err := yamltree.Parse("schema.json", []byte(reservedSchema))
+	if err != nil || s.hasGroups() {
+		return schema, err
+	}
+	properties := yamltree.Entry{Key: "properties", Value: without(schema.Get("properties"), keyGroups)}
+	return yamltree.NewMap(schema.Pos, append(without(schema, "properties").Entries, properties)), nil
 }
 
 // readReservedSchema returns a map of each reserved key to its schema.
-func readReservedSchema() (*yamltree.Value, error) {
-	schema, err := ReservedSchema()
+func (s *Site) readReservedSchema() (*yamltree.Value, error) {
+	schema, err := s.ReservedSchema()
 	return schema.Get("properties"), err
 }

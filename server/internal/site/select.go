@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/problem"
@@ -23,7 +25,7 @@ var (
 // Matches reports whether the node satisfies every field of a selector that is set.
 func (n *Node) Matches(selector *suilv1.Selector) bool {
 	patterns := selector.GetNodes()
-	return n.hasRoleAndLabels(selector) && (len(patterns) == 0 || slices.ContainsFunc(patterns, n.isCalled))
+	return n.fits(selector) && (len(patterns) == 0 || slices.ContainsFunc(patterns, n.isCalled))
 }
 
 func (n *Node) isCalled(pattern string) bool {
@@ -31,14 +33,18 @@ func (n *Node) isCalled(pattern string) bool {
 	return matched
 }
 
-func (n *Node) hasRoleAndLabels(selector *suilv1.Selector) bool {
+// fits is Matches without the names.
+func (n *Node) fits(selector *suilv1.Selector) bool {
 	for name, want := range selector.GetLabels() {
 		if value, ok := n.Labels[name]; !ok || value != want {
 			return false
 		}
 	}
-	return len(selector.GetRoles()) == 0 || slices.Contains(selector.GetRoles(), n.Role)
+	roles, groups := selector.GetRoles(), selector.GetGroups()
+	return (len(roles) == 0 || slices.Contains(roles, n.Role)) && (len(groups) == 0 || slices.ContainsFunc(groups, n.isIn))
 }
+
+func (n *Node) isIn(group string) bool { return slices.Contains(n.Groups, group) }
 
 // DescribeSelector returns a selector in words, such as "role web, zone=a".
 func DescribeSelector(selector *suilv1.Selector) string {
@@ -48,6 +54,9 @@ func DescribeSelector(selector *suilv1.Selector) string {
 	}
 	if roles := selector.GetRoles(); len(roles) > 0 {
 		parts = append(parts, "role "+strings.Join(roles, " or "))
+	}
+	if groups := selector.GetGroups(); len(groups) > 0 {
+		parts = append(parts, "group "+strings.Join(groups, " or "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(selector.GetLabels())) {
 		parts = append(parts, name+"="+selector.GetLabels()[name])
@@ -64,7 +73,7 @@ func (s *Site) Node(name string) (*Node, error) {
 }
 
 // Select returns the nodes that a selector picks, by name. It is an error, which
-// wraps [ErrNoMatch], if the selector or any one name or role in it picks none.
+// wraps [ErrNoMatch], if the selector or any one name, role or group in it picks none.
 func (s *Site) Select(selector *suilv1.Selector) ([]*Node, error) {
 	for _, pattern := range selector.GetNodes() {
 		if err := checkPattern(pattern); err != nil {
@@ -79,6 +88,11 @@ func (s *Site) Select(selector *suilv1.Selector) ([]*Node, error) {
 			return nil, noMatch(fmt.Sprintf("role %q", role), role, roles)
 		}
 	}
+	for _, group := range selector.GetGroups() {
+		if !s.hasMembers(group) {
+			return nil, s.noMembers(group)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(selector.GetLabels())) {
 		value := selector.GetLabels()[name]
 		if values := s.distinct(func(n *Node) string { return n.Labels[name] }); value != "" && !slices.Contains(values, value) {
@@ -86,8 +100,8 @@ func (s *Site) Select(selector *suilv1.Selector) ([]*Node, error) {
 		}
 	}
 	nodes := s.matching(selector)
-	if len(nodes) == 0 && len(selector.GetNodes())+len(selector.GetRoles())+len(selector.GetLabels()) > 0 {
-		return nil, fmt.Errorf("%w all of the names, roles and labels given", ErrNoMatch)
+	if len(nodes) == 0 && proto.Size(selector) > 0 {
+		return nil, fmt.Errorf("%w all of the names, roles, groups and labels given", ErrNoMatch)
 	}
 	return nodes, nil
 }
@@ -118,7 +132,7 @@ func (s *Site) matching(selector *suilv1.Selector) []*Node {
 	if len(selector.GetNodes()) == 0 {
 		nodes = slices.Clone(s.nodes)
 	}
-	return slices.DeleteFunc(slices.Compact(nodes), func(n *Node) bool { return !n.hasRoleAndLabels(selector) })
+	return slices.DeleteFunc(slices.Compact(nodes), func(n *Node) bool { return !n.fits(selector) })
 }
 
 // called returns the nodes that match a name or a glob.
@@ -136,9 +150,17 @@ func checkPattern(pattern string) error {
 	return nil
 }
 
-// readSelector reads the keys nodes, role and labels of a map.
+// selectorKeys returns the keys of a selector, and then the others.
+func selectorKeys(others ...string) []string {
+	return append([]string{"role", "group", "labels", "nodes"}, others...)
+}
+
+// readSelector reads the [selectorKeys] of a map.
 func (l *loader) readSelector(f fields) *suilv1.Selector {
-	return &suilv1.Selector{Nodes: readList(f, "nodes", asPattern), Roles: readList(f, "role", l.asRole), Labels: f.labels("labels")}
+	return &suilv1.Selector{
+		Nodes: readList(f, "nodes", asPattern), Roles: readList(f, "role", l.asRole),
+		Groups: readList(f, "group", l.asGroup), Labels: f.labels("labels"),
+	}
 }
 
 func asPattern(v *yamltree.Value) (string, error) {

@@ -1,5 +1,5 @@
-// Package site reads the data of a site: its settings, its nodes and roles, and
-// the layers that merge into each node's config.
+// Package site reads the data of a site: its settings, its nodes, roles and groups,
+// and the layers that merge into each node's config.
 //
 // [Load] reads and checks everything that does not depend on a node's facts. A
 // [Resolver] then merges the layers of one node at a time, and answers lookups.
@@ -49,6 +49,7 @@ type loader struct {
 	*Site
 	fsys     fs.FS
 	roles    []string        // sorted
+	groups   []string        // sorted
 	reserved *yamltree.Value // the schema of each reserved key
 	stagePos []problem.Pos   // of each of the rollout's stages
 	problems problem.List
@@ -72,11 +73,11 @@ func Load(fsys fs.FS, modules []Module) (*Site, error) {
 		return l.Site, err
 	}
 	l.omit(err)
-	if l.reserved, err = readReservedSchema(); err != nil {
+	l.addModules(modules)
+	if l.reserved, err = l.readReservedSchema(); err != nil {
 		return l.Site, err
 	}
 
-	l.addModules(modules)
 	l.readLayers()
 	l.readSettings(common)
 	l.readNodes()

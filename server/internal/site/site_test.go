@@ -247,7 +247,7 @@ func TestSelect(t *testing.T) {
 		{&suilv1.Selector{Nodes: []string{"db", "wbe1"}}, "no node matches \"wbe1\"\n  hint: did you mean \"web1\"?"},
 		{&suilv1.Selector{Roles: []string{"web", "mail"}}, `no node matches role "mail"`},
 		{&suilv1.Selector{Labels: map[string]string{"zone": "c"}}, `no node matches label "zone=c"`},
-		{&suilv1.Selector{Nodes: []string{"db"}, Roles: []string{"web"}}, "no node matches all of the names, roles and labels given"},
+		{&suilv1.Selector{Nodes: []string{"db"}, Roles: []string{"web"}}, "no node matches all of the names, roles, groups and labels given"},
 		{&suilv1.Selector{Nodes: []string{"web["}}, `invalid pattern "web["`},
 	} {
 		nodes, err := s.Select(c.selector)

@@ -21,7 +21,7 @@ func (l *loader) warnOfUnread() {
 		switch {
 		case !ly.read:
 			l.problems.Add(problem.Warnf(problem.Pos{File: ly.file}, "no layer reads this file").Hint("%s", l.whyUnread(stem)))
-		case ly.scope == scopeNode || ly.scope == scopeRole:
+		case ly.scope == scopeNode || ly.scope == scopeRole || ly.scope == scopeGroup && l.hasMembers(path.Base(stem)):
 			l.warnOfUnused(ly)
 		}
 	}
@@ -37,6 +37,8 @@ func (l *loader) whyUnread(stem string) string {
 	switch {
 	case dir == rolesDir:
 		return "no node has this role"
+	case dir == groupsDir && l.hasGroups():
+		return "no node is in this group"
 	case dir == dataDir+"/modules" && l.modules[name] != nil:
 		return "no node runs this module, or the hierarchy lacks modules/{module}.yaml"
 	case strings.HasPrefix(dir, nodesDir+"/"):
@@ -50,7 +52,7 @@ func (l *loader) whyUnread(stem string) string {
 func (l *loader) warnOfUnused(ly *layer) {
 	for key, p := range ly.parts {
 		switch {
-		case p.used, key == keyRole, key == keyLabels, key == keyModules:
+		case p.used, l.isIdentity(key):
 		case l.modules[key] != nil:
 			l.problems.Add(problem.Warnf(p.key, "no node takes its %s config from this file", key).
 				Hint("list %s under modules, and keep this file in the hierarchy", key))
@@ -64,11 +66,11 @@ func (l *loader) warnOfUnused(ly *layer) {
 func (l *loader) warnOfMissingLabelLayers() {
 	siblings := map[string][]string{} // by glob
 	for _, level := range l.hierarchy {
-		if level.byOS() || level.has("node") || level.has("module") {
+		if level.byOS() || level.has("node") || level.has("module") || level.has("group") {
 			continue
 		}
 		for _, n := range l.nodes {
-			stem, whole := level.fill(func(name string) string { return n.placeholder(name, nil, "") })
+			stem, whole := level.fill(func(name string) string { return n.placeholder(name, nil) })
 			if !whole || l.layers[stem] != nil {
 				continue
 			}
@@ -88,7 +90,7 @@ func (l *loader) warnOfLabel(n *Node, level template, placeholder, missing strin
 		if name == placeholder {
 			return "*"
 		}
-		return n.placeholder(name, nil, "")
+		return n.placeholder(name, nil)
 	})
 	if _, ok := siblings[glob]; !ok {
 		siblings[glob] = l.filesLike(glob)

@@ -27,8 +27,11 @@ func readCase(m *module.Module, c *yamltree.Value) (compile.TestCase, error) {
 	}
 	readNode := func(key, name string) site.Node {
 		v := c.Get(key)
-		problems.Add(v.CheckKeys(key, "name", "role", "labels", "vars"))
+		problems.Add(v.CheckKeys(key, "name", "role", "groups", "labels", "vars"))
 		n := site.Node{Name: text(v.Get("name"), name), Role: text(v.Get("role"), ""), Labels: map[string]string{}, Pos: c.Pos}
+		for _, group := range v.Get("groups").AsList() {
+			n.Groups = append(n.Groups, text(group, ""))
+		}
 		for _, label := range v.Get("labels").Fields() {
 			n.Labels[label.Key] = text(label.Value, "")
 		}

@@ -32,7 +32,7 @@ func (s services) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (
 	}
 	nodes := make([]*suilv1.Node, len(page))
 	for i, node := range page {
-		nodes[i] = &suilv1.Node{Name: node.Name, Role: node.Role, Labels: node.Labels, Modules: node.Modules, Os: known[node.Name].GetOs()}
+		nodes[i] = &suilv1.Node{Name: node.Name, Role: node.Role, Groups: node.Groups, Labels: node.Labels, Modules: node.Modules, Os: known[node.Name].GetOs()}
 	}
 	_, err = s.State.Peek(ctx, func(r store.Reader) error { return addLastRuns(r, r.Account(), nodes) })
 	return &suilv1.ListNodesResponse{Nodes: nodes, NextPageToken: next}, err
