@@ -34,7 +34,7 @@ type InstalledModule = module.Installed
 
 // InstallModules copies the modules that a site's modules.yaml lists into its modules folder,
 // at the commits that modules.lock pins. A module with no pin gets the newest commit of its
-// ref. With update, every module does.
-func InstallModules(ctx context.Context, siteDir string, update bool) ([]InstalledModule, error) {
-	return module.Install(ctx, siteDir, update)
+// ref. With update so do the named modules, or all if none is named.
+func InstallModules(ctx context.Context, siteDir string, update bool, names ...string) ([]InstalledModule, error) {
+	return module.Install(ctx, siteDir, update, names...)
 }

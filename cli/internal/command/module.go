@@ -93,20 +93,21 @@ func (a *app) showTests(results []server.ModuleTestResult) error {
 
 func (a *app) moduleInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "install",
+		Use:   "install [--update [MODULE...]]",
 		Short: "Fetch the modules that modules.yaml names from Git",
 		Long:  "Fetch the modules that modules.yaml names, at the commits that modules.lock pins.",
 		Example: `suilctl module install
-suilctl module install --update`,
-		Args: cobra.NoArgs,
+suilctl module install --update
+suilctl module install --update redis`,
+		ValidArgsFunction: a.complete(a.moduleNames),
 	}
-	update := cmd.Flags().Bool("update", false, "move each pin to where its ref points now")
-	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
+	update := cmd.Flags().Bool("update", false, "move the pins of the named modules, or of all, to where their refs point now")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		site, err := a.settings.SiteFolder()
 		if err != nil {
 			return err
 		}
-		modules, err := server.InstallModules(ctx, site, *update)
+		modules, err := server.InstallModules(ctx, site, *update, args...)
 		if err != nil {
 			return err
 		}

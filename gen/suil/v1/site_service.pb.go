@@ -1221,6 +1221,152 @@ func (x *GetCatalogResponse) GetProblems() []*Problem {
 	return nil
 }
 
+// RenderFileRequest is the request of RenderFile.
+type RenderFileRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision. Empty means the current one.
+	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The node's name.
+	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// The file's absolute path on the node.
+	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	// The operating system to assume if the node was never seen.
+	AssumedOs *OperatingSystem `protobuf:"bytes,4,opt,name=assumed_os,json=assumedOs,proto3" json:"assumed_os,omitempty"`
+	// Whether to send secrets in the clear. It needs the role admin.
+	ShowSensitive bool `protobuf:"varint,5,opt,name=show_sensitive,json=showSensitive,proto3" json:"show_sensitive,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenderFileRequest) Reset() {
+	*x = RenderFileRequest{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenderFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenderFileRequest) ProtoMessage() {}
+
+func (x *RenderFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenderFileRequest.ProtoReflect.Descriptor instead.
+func (*RenderFileRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *RenderFileRequest) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *RenderFileRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *RenderFileRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *RenderFileRequest) GetAssumedOs() *OperatingSystem {
+	if x != nil {
+		return x.AssumedOs
+	}
+	return nil
+}
+
+func (x *RenderFileRequest) GetShowSensitive() bool {
+	if x != nil {
+		return x.ShowSensitive
+	}
+	return false
+}
+
+// RenderFileResponse is a piece of a file. Only the first has the fields other than content.
+type RenderFileResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes of the file.
+	Content []byte `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	// Whether the file was made with digests in place of secrets, and so is not what the node gets.
+	Masked bool `protobuf:"varint,2,opt,name=masked,proto3" json:"masked,omitempty"`
+	// Warnings about it.
+	Problems      []*Problem `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenderFileResponse) Reset() {
+	*x = RenderFileResponse{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenderFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenderFileResponse) ProtoMessage() {}
+
+func (x *RenderFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenderFileResponse.ProtoReflect.Descriptor instead.
+func (*RenderFileResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *RenderFileResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *RenderFileResponse) GetMasked() bool {
+	if x != nil {
+		return x.Masked
+	}
+	return false
+}
+
+func (x *RenderFileResponse) GetProblems() []*Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
 // DiffCatalogsRequest is the request of DiffCatalogs.
 type DiffCatalogsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1243,7 +1389,7 @@ type DiffCatalogsRequest struct {
 
 func (x *DiffCatalogsRequest) Reset() {
 	*x = DiffCatalogsRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[18]
+	mi := &file_suil_v1_site_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1255,7 +1401,7 @@ func (x *DiffCatalogsRequest) String() string {
 func (*DiffCatalogsRequest) ProtoMessage() {}
 
 func (x *DiffCatalogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[18]
+	mi := &file_suil_v1_site_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1268,7 +1414,7 @@ func (x *DiffCatalogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffCatalogsRequest.ProtoReflect.Descriptor instead.
 func (*DiffCatalogsRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{18}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DiffCatalogsRequest) GetRevision() string {
@@ -1354,7 +1500,7 @@ type DiffCatalogsResponse struct {
 
 func (x *DiffCatalogsResponse) Reset() {
 	*x = DiffCatalogsResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[19]
+	mi := &file_suil_v1_site_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1366,7 +1512,7 @@ func (x *DiffCatalogsResponse) String() string {
 func (*DiffCatalogsResponse) ProtoMessage() {}
 
 func (x *DiffCatalogsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[19]
+	mi := &file_suil_v1_site_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1379,7 +1525,7 @@ func (x *DiffCatalogsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffCatalogsResponse.ProtoReflect.Descriptor instead.
 func (*DiffCatalogsResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{19}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DiffCatalogsResponse) GetNodes() []string {
@@ -1493,7 +1639,18 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"assumed_os\x18\x03 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOs\"n\n" +
 	"\x12GetCatalogResponse\x12*\n" +
 	"\acatalog\x18\x01 \x01(\v2\x10.suil.v1.CatalogR\acatalog\x12,\n" +
-	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\xea\x01\n" +
+	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\xb7\x01\n" +
+	"\x11RenderFileRequest\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x127\n" +
+	"\n" +
+	"assumed_os\x18\x04 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOs\x12%\n" +
+	"\x0eshow_sensitive\x18\x05 \x01(\bR\rshowSensitive\"t\n" +
+	"\x12RenderFileResponse\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\x12\x16\n" +
+	"\x06masked\x18\x02 \x01(\bR\x06masked\x12,\n" +
+	"\bproblems\x18\x03 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\xea\x01\n" +
 	"\x13DiffCatalogsRequest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12%\n" +
 	"\rbase_revision\x18\x02 \x01(\tH\x00R\fbaseRevision\x12\"\n" +
@@ -1512,7 +1669,7 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\x19MODULE_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15MODULE_ORIGIN_BUILTIN\x10\x01\x12\x16\n" +
 	"\x12MODULE_ORIGIN_SITE\x10\x02\x12\x15\n" +
-	"\x11MODULE_ORIGIN_GIT\x10\x032\xcd\x04\n" +
+	"\x11MODULE_ORIGIN_GIT\x10\x032\x96\x05\n" +
 	"\vSiteService\x12K\n" +
 	"\fValidateSite\x12\x1c.suil.v1.ValidateSiteRequest\x1a\x1d.suil.v1.ValidateSiteResponse\x12H\n" +
 	"\vListModules\x12\x1b.suil.v1.ListModulesRequest\x1a\x1c.suil.v1.ListModulesResponse\x12B\n" +
@@ -1522,7 +1679,9 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\n" +
 	"ExplainKey\x12\x1a.suil.v1.ExplainKeyRequest\x1a\x1b.suil.v1.ExplainKeyResponse\x12E\n" +
 	"\n" +
-	"GetCatalog\x12\x1a.suil.v1.GetCatalogRequest\x1a\x1b.suil.v1.GetCatalogResponse\x12M\n" +
+	"GetCatalog\x12\x1a.suil.v1.GetCatalogRequest\x1a\x1b.suil.v1.GetCatalogResponse\x12G\n" +
+	"\n" +
+	"RenderFile\x12\x1a.suil.v1.RenderFileRequest\x1a\x1b.suil.v1.RenderFileResponse0\x01\x12M\n" +
 	"\fDiffCatalogs\x12\x1c.suil.v1.DiffCatalogsRequest\x1a\x1d.suil.v1.DiffCatalogsResponse0\x01B\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
@@ -1538,7 +1697,7 @@ func file_suil_v1_site_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_site_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_site_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_suil_v1_site_service_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_suil_v1_site_service_proto_goTypes = []any{
 	(ModuleOrigin)(0),            // 0: suil.v1.ModuleOrigin
 	(*ValidateSiteRequest)(nil),  // 1: suil.v1.ValidateSiteRequest
@@ -1559,64 +1718,70 @@ var file_suil_v1_site_service_proto_goTypes = []any{
 	(*Contribution)(nil),         // 16: suil.v1.Contribution
 	(*GetCatalogRequest)(nil),    // 17: suil.v1.GetCatalogRequest
 	(*GetCatalogResponse)(nil),   // 18: suil.v1.GetCatalogResponse
-	(*DiffCatalogsRequest)(nil),  // 19: suil.v1.DiffCatalogsRequest
-	(*DiffCatalogsResponse)(nil), // 20: suil.v1.DiffCatalogsResponse
-	(*Selector)(nil),             // 21: suil.v1.Selector
-	(*OperatingSystem)(nil),      // 22: suil.v1.OperatingSystem
-	(*Problem)(nil),              // 23: suil.v1.Problem
-	(*Value)(nil),                // 24: suil.v1.Value
-	(*ValueMap)(nil),             // 25: suil.v1.ValueMap
-	(*Position)(nil),             // 26: suil.v1.Position
-	(*Catalog)(nil),              // 27: suil.v1.Catalog
-	(DiffKind)(0),                // 28: suil.v1.DiffKind
-	(*ResourceDiff)(nil),         // 29: suil.v1.ResourceDiff
+	(*RenderFileRequest)(nil),    // 19: suil.v1.RenderFileRequest
+	(*RenderFileResponse)(nil),   // 20: suil.v1.RenderFileResponse
+	(*DiffCatalogsRequest)(nil),  // 21: suil.v1.DiffCatalogsRequest
+	(*DiffCatalogsResponse)(nil), // 22: suil.v1.DiffCatalogsResponse
+	(*Selector)(nil),             // 23: suil.v1.Selector
+	(*OperatingSystem)(nil),      // 24: suil.v1.OperatingSystem
+	(*Problem)(nil),              // 25: suil.v1.Problem
+	(*Value)(nil),                // 26: suil.v1.Value
+	(*ValueMap)(nil),             // 27: suil.v1.ValueMap
+	(*Position)(nil),             // 28: suil.v1.Position
+	(*Catalog)(nil),              // 29: suil.v1.Catalog
+	(DiffKind)(0),                // 30: suil.v1.DiffKind
+	(*ResourceDiff)(nil),         // 31: suil.v1.ResourceDiff
 }
 var file_suil_v1_site_service_proto_depIdxs = []int32{
-	21, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
-	22, // 1: suil.v1.ValidateSiteRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	23, // 2: suil.v1.ValidateSiteResponse.problems:type_name -> suil.v1.Problem
+	23, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
+	24, // 1: suil.v1.ValidateSiteRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	25, // 2: suil.v1.ValidateSiteResponse.problems:type_name -> suil.v1.Problem
 	5,  // 3: suil.v1.ListModulesResponse.modules:type_name -> suil.v1.Module
 	0,  // 4: suil.v1.Module.origin:type_name -> suil.v1.ModuleOrigin
 	8,  // 5: suil.v1.ListTasksResponse.tasks:type_name -> suil.v1.Task
 	0,  // 6: suil.v1.Task.origin:type_name -> suil.v1.ModuleOrigin
 	9,  // 7: suil.v1.Task.params:type_name -> suil.v1.TaskParam
-	24, // 8: suil.v1.TaskParam.default_value:type_name -> suil.v1.Value
-	22, // 9: suil.v1.GetConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	25, // 10: suil.v1.GetConfigResponse.config:type_name -> suil.v1.ValueMap
-	23, // 11: suil.v1.GetConfigResponse.problems:type_name -> suil.v1.Problem
-	22, // 12: suil.v1.ExplainKeyRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	24, // 13: suil.v1.ExplainKeyResponse.value:type_name -> suil.v1.Value
+	26, // 8: suil.v1.TaskParam.default_value:type_name -> suil.v1.Value
+	24, // 9: suil.v1.GetConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	27, // 10: suil.v1.GetConfigResponse.config:type_name -> suil.v1.ValueMap
+	25, // 11: suil.v1.GetConfigResponse.problems:type_name -> suil.v1.Problem
+	24, // 12: suil.v1.ExplainKeyRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	26, // 13: suil.v1.ExplainKeyResponse.value:type_name -> suil.v1.Value
 	16, // 14: suil.v1.ExplainKeyResponse.contributions:type_name -> suil.v1.Contribution
-	26, // 15: suil.v1.Contribution.position:type_name -> suil.v1.Position
-	24, // 16: suil.v1.Contribution.value:type_name -> suil.v1.Value
-	22, // 17: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	27, // 18: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
-	23, // 19: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
-	21, // 20: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
-	22, // 21: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	28, // 22: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
-	29, // 23: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
-	1,  // 24: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
-	3,  // 25: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
-	6,  // 26: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
-	10, // 27: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
-	12, // 28: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
-	14, // 29: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
-	17, // 30: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
-	19, // 31: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
-	2,  // 32: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
-	4,  // 33: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
-	7,  // 34: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
-	11, // 35: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
-	13, // 36: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
-	15, // 37: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
-	18, // 38: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
-	20, // 39: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
-	32, // [32:40] is the sub-list for method output_type
-	24, // [24:32] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	28, // 15: suil.v1.Contribution.position:type_name -> suil.v1.Position
+	26, // 16: suil.v1.Contribution.value:type_name -> suil.v1.Value
+	24, // 17: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	29, // 18: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
+	25, // 19: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
+	24, // 20: suil.v1.RenderFileRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	25, // 21: suil.v1.RenderFileResponse.problems:type_name -> suil.v1.Problem
+	23, // 22: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
+	24, // 23: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	30, // 24: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
+	31, // 25: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
+	1,  // 26: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
+	3,  // 27: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
+	6,  // 28: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
+	10, // 29: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
+	12, // 30: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
+	14, // 31: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
+	17, // 32: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
+	19, // 33: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
+	21, // 34: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
+	2,  // 35: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
+	4,  // 36: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
+	7,  // 37: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
+	11, // 38: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
+	13, // 39: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
+	15, // 40: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
+	18, // 41: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
+	20, // 42: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
+	22, // 43: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
+	35, // [35:44] is the sub-list for method output_type
+	26, // [26:35] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_site_service_proto_init() }
@@ -1629,7 +1794,7 @@ func file_suil_v1_site_service_proto_init() {
 	file_suil_v1_problem_proto_init()
 	file_suil_v1_selector_proto_init()
 	file_suil_v1_value_proto_init()
-	file_suil_v1_site_service_proto_msgTypes[18].OneofWrappers = []any{
+	file_suil_v1_site_service_proto_msgTypes[20].OneofWrappers = []any{
 		(*DiffCatalogsRequest_BaseRevision)(nil),
 		(*DiffCatalogsRequest_BaseGitRef)(nil),
 	}
@@ -1639,7 +1804,7 @@ func file_suil_v1_site_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_site_service_proto_rawDesc), len(file_suil_v1_site_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   20,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,7 @@ const (
 	SiteService_GetConfig_FullMethodName    = "/suil.v1.SiteService/GetConfig"
 	SiteService_ExplainKey_FullMethodName   = "/suil.v1.SiteService/ExplainKey"
 	SiteService_GetCatalog_FullMethodName   = "/suil.v1.SiteService/GetCatalog"
+	SiteService_RenderFile_FullMethodName   = "/suil.v1.SiteService/RenderFile"
 	SiteService_DiffCatalogs_FullMethodName = "/suil.v1.SiteService/DiffCatalogs"
 )
 
@@ -51,6 +52,9 @@ type SiteServiceClient interface {
 	ExplainKey(ctx context.Context, in *ExplainKeyRequest, opts ...grpc.CallOption) (*ExplainKeyResponse, error)
 	// GetCatalog compiles a node's catalogue.
 	GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*GetCatalogResponse, error)
+	// RenderFile sends a file as a node would get it, in pieces. It answers NOT_FOUND if no
+	// resource writes the path, and FAILED_PRECONDITION if its content cannot be known or shown.
+	RenderFile(ctx context.Context, in *RenderFileRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RenderFileResponse], error)
 	// DiffCatalogs compares the nodes' catalogues in two revisions, and sends each
 	// distinct difference once. It needs no key.
 	DiffCatalogs(ctx context.Context, in *DiffCatalogsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffCatalogsResponse], error)
@@ -134,9 +138,28 @@ func (c *siteServiceClient) GetCatalog(ctx context.Context, in *GetCatalogReques
 	return out, nil
 }
 
+func (c *siteServiceClient) RenderFile(ctx context.Context, in *RenderFileRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RenderFileResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &SiteService_ServiceDesc.Streams[0], SiteService_RenderFile_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RenderFileRequest, RenderFileResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type SiteService_RenderFileClient = grpc.ServerStreamingClient[RenderFileResponse]
+
 func (c *siteServiceClient) DiffCatalogs(ctx context.Context, in *DiffCatalogsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffCatalogsResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &SiteService_ServiceDesc.Streams[0], SiteService_DiffCatalogs_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &SiteService_ServiceDesc.Streams[1], SiteService_DiffCatalogs_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -175,6 +198,9 @@ type SiteServiceServer interface {
 	ExplainKey(context.Context, *ExplainKeyRequest) (*ExplainKeyResponse, error)
 	// GetCatalog compiles a node's catalogue.
 	GetCatalog(context.Context, *GetCatalogRequest) (*GetCatalogResponse, error)
+	// RenderFile sends a file as a node would get it, in pieces. It answers NOT_FOUND if no
+	// resource writes the path, and FAILED_PRECONDITION if its content cannot be known or shown.
+	RenderFile(*RenderFileRequest, grpc.ServerStreamingServer[RenderFileResponse]) error
 	// DiffCatalogs compares the nodes' catalogues in two revisions, and sends each
 	// distinct difference once. It needs no key.
 	DiffCatalogs(*DiffCatalogsRequest, grpc.ServerStreamingServer[DiffCatalogsResponse]) error
@@ -208,6 +234,9 @@ func (UnimplementedSiteServiceServer) ExplainKey(context.Context, *ExplainKeyReq
 }
 func (UnimplementedSiteServiceServer) GetCatalog(context.Context, *GetCatalogRequest) (*GetCatalogResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetCatalog not implemented")
+}
+func (UnimplementedSiteServiceServer) RenderFile(*RenderFileRequest, grpc.ServerStreamingServer[RenderFileResponse]) error {
+	return status.Error(codes.Unimplemented, "method RenderFile not implemented")
 }
 func (UnimplementedSiteServiceServer) DiffCatalogs(*DiffCatalogsRequest, grpc.ServerStreamingServer[DiffCatalogsResponse]) error {
 	return status.Error(codes.Unimplemented, "method DiffCatalogs not implemented")
@@ -359,6 +388,17 @@ func _SiteService_GetCatalog_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SiteService_RenderFile_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(RenderFileRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(SiteServiceServer).RenderFile(m, &grpc.GenericServerStream[RenderFileRequest, RenderFileResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type SiteService_RenderFileServer = grpc.ServerStreamingServer[RenderFileResponse]
+
 func _SiteService_DiffCatalogs_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(DiffCatalogsRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -407,6 +447,11 @@ var SiteService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "RenderFile",
+			Handler:       _SiteService_RenderFile_Handler,
+			ServerStreams: true,
+		},
 		{
 			StreamName:    "DiffCatalogs",
 			Handler:       _SiteService_DiffCatalogs_Handler,

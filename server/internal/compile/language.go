@@ -49,6 +49,7 @@ type program struct {
 
 func newLanguage(library *module.Library) *language {
 	extensions := jinja.Extensions{Helpers: helpers.Helpers(), Filters: helpers.AnsibleFilters(), Tests: helpers.AnsibleTests()}
+	extensions.Helpers["derive"] = starlark.NewBuiltin("derive", derive)
 	l := &language{library: library, predeclared: sandbox.Builtins(), jinja: jinja.New(extensions), programs: map[string]*program{}}
 	maps.Copy(l.predeclared, extensions.Helpers)
 	for _, k := range kind.All() {
