@@ -39,6 +39,11 @@ func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io
 	if err := label(ctx, p.made...); err != nil {
 		return nil, err
 	}
+	if inode := op.GetExpect().GetInode(); inode != 0 && p.found.typ == typeAbsent {
+		return nil, nil
+	} else if inode != 0 && p.diverted(inode) {
+		return nil, p.found.fail("change", errChanged)
+	}
 	if err := d.expect(p.found, op); err != nil {
 		return nil, err
 	}
@@ -59,6 +64,12 @@ func (d *Disk) Change(ctx context.Context, op *executorv1.ChangePath, content io
 		err = label(ctx, p.found.path)
 	}
 	return notes, err
+}
+
+// diverted reports whether a link, symbolic or hard, has come to lead from a resolved path to something
+// else than an inode. Other changes of inode are no harm, and some file systems do not keep the numbers.
+func (p *place) diverted(inode uint64) bool {
+	return len(p.via) > 0 || p.found.typ == typeFile && p.found.stat.Nlink > 1 && p.found.stat.Ino != inode
 }
 
 // expect returns an error if the path is no longer as the server observed it.

@@ -9,15 +9,19 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"suil.dev/suil/executor/internal/accounts"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/exclusion"
+	"suil.dev/suil/internal/stdio"
 )
 
 const (
 	// diffBudget limits the file content that one exchange sends only for showing diffs.
 	diffBudget = 16 << 20
-	// listBudget is about how many bytes of names fit in one observation.
-	listBudget = 3 << 20
+	// listBudget is how many bytes of entries fit in one observation.
+	listBudget = stdio.MaxMessageSize - 1<<20
 )
 
 // Observer answers the probes of one exchange. It is not safe for concurrent use.
@@ -66,7 +70,7 @@ func (o *Observer) Path(ctx context.Context, probe *executorv1.PathProbe) (*exec
 		}
 	case typeDirectory:
 		if probe.GetListing() != executorv1.Listing_LISTING_UNSPECIFIED {
-			l := lister{deep: probe.GetListing() == executorv1.Listing_LISTING_TREE, metadata: probe.GetListing() == executorv1.Listing_LISTING_METADATA}
+			l := newLister(probe, p.found.path)
 			err = l.list(p.found, "")
 			state.Entries = l.entries
 		}
@@ -89,14 +93,14 @@ func (o *Observer) describe(ctx context.Context, p *place) *executorv1.PathState
 		Path: e.path, Type: e.typ, Mode: e.stat.Mode & modeBits,
 		Uid: e.stat.Uid, Owner: o.users[e.stat.Uid],
 		Gid: e.stat.Gid, Group: o.groups[e.stat.Gid],
-		Size: e.stat.Size, Ctime: e.stat.Ctim.Nano(), Links: uint32(e.stat.Nlink), MountPoint: e.isMountPoint(p.dir),
+		Size: e.stat.Size, Ctime: e.stat.Ctim.Nano(), Links: uint32(e.stat.Nlink), Inode: e.stat.Ino, MountPoint: e.isMountPoint(p.dir),
 	}
 }
 
 func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *executorv1.PathState) (err error) {
 	if probe.GetPart() {
 		state.Content, err = file.readPart(probe.GetOffset(), probe.GetContentLimit())
-		state.HasContent, state.Inode = true, file.stat.Ino
+		state.HasContent = true
 		if probe.GetHash() {
 			state.Sha256, state.Content, state.HasContent = hashOf(state.Content), nil, false
 		}
@@ -124,9 +128,20 @@ func (o *Observer) content(file *entry, probe *executorv1.PathProbe, state *exec
 }
 
 type lister struct {
+	root           string
 	deep, metadata bool
+	unlisted       exclusion.List
 	entries        []*executorv1.DirectoryEntry
 	size           int
+}
+
+func newLister(probe *executorv1.PathProbe, root string) *lister {
+	both := probe.GetListing() == executorv1.Listing_LISTING_TREE_METADATA
+	return &lister{
+		root: root, unlisted: exclusion.New(probe.GetUnlisted()),
+		deep:     both || probe.GetListing() == executorv1.Listing_LISTING_TREE,
+		metadata: both || probe.GetListing() == executorv1.Listing_LISTING_METADATA,
+	}
 }
 
 func (l *lister) list(dir *entry, prefix string) error {
@@ -137,9 +152,6 @@ func (l *lister) list(dir *entry, prefix string) error {
 	names = slices.DeleteFunc(names, isSpare)
 	slices.Sort(names)
 	for _, name := range names {
-		if l.size += listedSize(prefix + name); l.size > listBudget {
-			return fmt.Errorf("%s holds too many entries to list", dir.path)
-		}
 		if err := l.add(dir, name, prefix); err != nil {
 			return err
 		}
@@ -157,16 +169,20 @@ func (l *lister) add(dir *entry, name, prefix string) error {
 	listed := &executorv1.DirectoryEntry{Path: prefix + name, Type: e.typ, MountPoint: mounted, Ctime: e.stat.Ctim.Nano()}
 	if l.metadata {
 		listed.Mode, listed.Uid, listed.Gid = e.stat.Mode&modeBits, e.stat.Uid, e.stat.Gid
+		listed.Links, listed.Inode = uint32(e.stat.Nlink), e.stat.Ino
+	}
+	if l.size += proto.Size(listed) + framing; l.size > listBudget {
+		return fmt.Errorf("%s holds too many entries to list: more than %d", l.root, len(l.entries))
 	}
 	l.entries = append(l.entries, listed)
-	if l.deep && e.typ == typeDirectory && !mounted {
+	if l.deep && e.typ == typeDirectory && !mounted && !l.unlisted.Excludes(listed.Path, true) {
 		return l.list(e, prefix+name+"/")
 	}
 	return nil
 }
 
-// listedSize is about how many bytes a name takes in a list.
-func listedSize(name string) int { return len(name) + 10 }
+// framing is the most that an item of a list takes besides itself.
+const framing = 4
 
 // Glob lists the paths that match a pattern.
 func Glob(probe *executorv1.GlobProbe) (*executorv1.GlobState, error) {
@@ -177,7 +193,7 @@ func Glob(probe *executorv1.GlobProbe) (*executorv1.GlobState, error) {
 	paths = slices.DeleteFunc(paths, func(p string) bool { return strings.Contains(p, "/"+undoName) })
 	size := 0
 	for _, p := range paths {
-		size += listedSize(p)
+		size += len(p) + framing
 	}
 	if size > listBudget {
 		return nil, fmt.Errorf("%s matches too many paths", probe.GetPattern())

@@ -67,6 +67,7 @@ const (
 	subscribe relation = "subscribe"
 	notify    relation = "notify"
 	reloadOn  relation = "reload_on"
+	reload    relation = "reload"
 	implied   relation = "an implied edge"
 )
 
@@ -79,9 +80,9 @@ type edge struct {
 
 func relations(k *kind.Kind) []relation {
 	if k.Name == "service" {
-		return []relation{require, before, subscribe, notify, reloadOn}
+		return []relation{require, before, subscribe, notify, reload, reloadOn}
 	}
-	return []relation{require, before, subscribe, notify}
+	return []relation{require, before, subscribe, notify, reload}
 }
 
 // resourceBuiltin returns the function that declares a resource of this kind.
@@ -173,11 +174,25 @@ func (d *declaration) set(l *language, name string, v starlark.Value) (err error
 	}
 	value, err := sandbox.ToProto(v)
 	a := attribute{name: name, value: value, pos: d.pos}
-	if file, ok := starlark.AsString(v); ok && d.kind.Attributes[i].Type == kind.TypeSource {
-		a.blob, err = l.blob(d.pos.File, file)
+	if source, ok := starlark.AsString(v); ok {
+		switch d.kind.Attributes[i].Type {
+		case kind.TypeSource:
+			a.blob, err = l.blob(d.pos.File, source)
+		case kind.TypeFolder:
+			a.blob, err = l.folder(d.pos.File, source)
+		}
 	}
 	d.attributes = append(d.attributes, a)
 	return err
+}
+
+// folder finds a folder that is named in the file `from`. It is read once for all nodes.
+func (l *language) folder(from, name string) (*kind.Blob, error) {
+	found, err := l.find(from, module.Folders, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.blobs.Get(fileRef{name: found.Name}, found.Tree)
 }
 
 func (d *declaration) unknownAttribute(name string) error {

@@ -33,6 +33,8 @@ const (
 	Listing_LISTING_TREE Listing = 2
 	// Its own entries, with their modes and owners.
 	Listing_LISTING_METADATA Listing = 3
+	// As LISTING_TREE, with modes and owners.
+	Listing_LISTING_TREE_METADATA Listing = 4
 )
 
 // Enum value maps for Listing.
@@ -42,12 +44,14 @@ var (
 		1: "LISTING_ENTRIES",
 		2: "LISTING_TREE",
 		3: "LISTING_METADATA",
+		4: "LISTING_TREE_METADATA",
 	}
 	Listing_value = map[string]int32{
-		"LISTING_UNSPECIFIED": 0,
-		"LISTING_ENTRIES":     1,
-		"LISTING_TREE":        2,
-		"LISTING_METADATA":    3,
+		"LISTING_UNSPECIFIED":   0,
+		"LISTING_ENTRIES":       1,
+		"LISTING_TREE":          2,
+		"LISTING_METADATA":      3,
+		"LISTING_TREE_METADATA": 4,
 	}
 )
 
@@ -163,7 +167,9 @@ type PathProbe struct {
 	// bytes from offset. With hash, the part's hash is sent in its place.
 	Part bool `protobuf:"varint,9,opt,name=part" json:"part,omitempty"`
 	// Where that part starts.
-	Offset        int64 `protobuf:"varint,10,opt,name=offset" json:"offset,omitempty"`
+	Offset int64 `protobuf:"varint,10,opt,name=offset" json:"offset,omitempty"`
+	// Patterns, as package exclusion reads them, for directories whose entries are not listed.
+	Unlisted      []string `protobuf:"bytes,11,rep,name=unlisted" json:"unlisted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +274,13 @@ func (x *PathProbe) GetOffset() int64 {
 	return 0
 }
 
+func (x *PathProbe) GetUnlisted() []string {
+	if x != nil {
+		return x.Unlisted
+	}
+	return nil
+}
+
 // PathState is what is at a path.
 type PathState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -317,7 +330,7 @@ type PathState struct {
 	InPrivateFolder bool `protobuf:"varint,30,opt,name=in_private_folder,json=inPrivateFolder" json:"in_private_folder,omitempty"`
 	// When its content or metadata last changed, in nanoseconds since 1970.
 	Ctime int64 `protobuf:"varint,40,opt,name=ctime" json:"ctime,omitempty"`
-	// With a part of a file: its inode, which tells whether the next is of the same file.
+	// Its inode, which tells whether a later probe or operation finds the same file.
 	Inode         uint64 `protobuf:"varint,41,opt,name=inode" json:"inode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -518,12 +531,16 @@ type DirectoryEntry struct {
 	MountPoint bool `protobuf:"varint,3,opt,name=mount_point,json=mountPoint" json:"mount_point,omitempty"`
 	// As in PathState.
 	Ctime int64 `protobuf:"varint,4,opt,name=ctime" json:"ctime,omitempty"`
-	// As in PathState, with LISTING_METADATA.
+	// As in PathState, in a listing with metadata.
 	Mode uint32 `protobuf:"varint,5,opt,name=mode" json:"mode,omitempty"`
-	// As in PathState, with LISTING_METADATA.
+	// As in PathState, in a listing with metadata.
 	Uid uint32 `protobuf:"varint,6,opt,name=uid" json:"uid,omitempty"`
-	// As in PathState, with LISTING_METADATA.
-	Gid           uint32 `protobuf:"varint,7,opt,name=gid" json:"gid,omitempty"`
+	// As in PathState, in a listing with metadata.
+	Gid uint32 `protobuf:"varint,7,opt,name=gid" json:"gid,omitempty"`
+	// As in PathState, in a listing with metadata.
+	Links uint32 `protobuf:"varint,8,opt,name=links" json:"links,omitempty"`
+	// As in PathState, in a listing with metadata.
+	Inode         uint64 `protobuf:"varint,9,opt,name=inode" json:"inode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -603,6 +620,20 @@ func (x *DirectoryEntry) GetUid() uint32 {
 func (x *DirectoryEntry) GetGid() uint32 {
 	if x != nil {
 		return x.Gid
+	}
+	return 0
+}
+
+func (x *DirectoryEntry) GetLinks() uint32 {
+	if x != nil {
+		return x.Links
+	}
+	return 0
+}
+
+func (x *DirectoryEntry) GetInode() uint64 {
+	if x != nil {
+		return x.Inode
 	}
 	return 0
 }
@@ -964,7 +995,11 @@ type Expectation struct {
 	// The sort of thing.
 	Type PathType `protobuf:"varint,1,opt,name=type,enum=suil.executor.v1.PathType" json:"type,omitempty"`
 	// A file's hash, if it matters.
-	Sha256        string `protobuf:"bytes,2,opt,name=sha256" json:"sha256,omitempty"`
+	Sha256 string `protobuf:"bytes,2,opt,name=sha256" json:"sha256,omitempty"`
+	// Set for a change of metadata in a directory that others may write to, so that it cannot be led outside.
+	// There must then be no link on the way, and a file that has several names must be this inode.
+	// If the path has gone, there is nothing to do.
+	Inode         uint64 `protobuf:"varint,3,opt,name=inode" json:"inode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1011,6 +1046,13 @@ func (x *Expectation) GetSha256() string {
 		return x.Sha256
 	}
 	return ""
+}
+
+func (x *Expectation) GetInode() uint64 {
+	if x != nil {
+		return x.Inode
+	}
+	return 0
 }
 
 // Metadata is an owner and a mode.
@@ -1164,7 +1206,7 @@ var File_suil_executor_v1_paths_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/executor/v1/paths.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/commands.proto\"\xb4\x02\n" +
+	"\x1csuil/executor/v1/paths.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/commands.proto\"\xd0\x02\n" +
 	"\tPathProbe\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x17\n" +
 	"\ahome_of\x18\x02 \x01(\tR\x06homeOf\x12\x16\n" +
@@ -1176,7 +1218,8 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\rwanted_target\x18\b \x01(\tR\fwantedTarget\x12\x12\n" +
 	"\x04part\x18\t \x01(\bR\x04part\x12\x16\n" +
 	"\x06offset\x18\n" +
-	" \x01(\x03R\x06offset\"\x92\x05\n" +
+	" \x01(\x03R\x06offset\x12\x1a\n" +
+	"\bunlisted\x18\v \x03(\tR\bunlisted\"\x92\x05\n" +
 	"\tPathState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x12\n" +
@@ -1202,7 +1245,7 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\x12*\n" +
 	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\x12\x14\n" +
 	"\x05ctime\x18( \x01(\x03R\x05ctime\x12\x14\n" +
-	"\x05inode\x18) \x01(\x04R\x05inode\"\xc3\x01\n" +
+	"\x05inode\x18) \x01(\x04R\x05inode\"\xef\x01\n" +
 	"\x0eDirectoryEntry\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x1f\n" +
@@ -1211,7 +1254,9 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x05ctime\x18\x04 \x01(\x03R\x05ctime\x12\x12\n" +
 	"\x04mode\x18\x05 \x01(\rR\x04mode\x12\x10\n" +
 	"\x03uid\x18\x06 \x01(\rR\x03uid\x12\x10\n" +
-	"\x03gid\x18\a \x01(\rR\x03gid\"%\n" +
+	"\x03gid\x18\a \x01(\rR\x03gid\x12\x14\n" +
+	"\x05links\x18\b \x01(\rR\x05links\x12\x14\n" +
+	"\x05inode\x18\t \x01(\x04R\x05inode\"%\n" +
 	"\tGlobProbe\x12\x18\n" +
 	"\apattern\x18\x01 \x01(\tR\apattern\"!\n" +
 	"\tGlobState\x12\x14\n" +
@@ -1233,10 +1278,11 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\tdirectory\x18\x05 \x01(\bH\x00R\tdirectory\x12\x1a\n" +
 	"\asymlink\x18\x06 \x01(\tH\x00R\asymlink\x12\x18\n" +
 	"\x06absent\x18\a \x01(\bH\x00R\x06absentB\t\n" +
-	"\abecomes\"U\n" +
+	"\abecomes\"k\n" +
 	"\vExpectation\x12.\n" +
 	"\x04type\x18\x01 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x16\n" +
-	"\x06sha256\x18\x02 \x01(\tR\x06sha256\"z\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\x12\x14\n" +
+	"\x05inode\x18\x03 \x01(\x04R\x05inode\"z\n" +
 	"\bMetadata\x12\x17\n" +
 	"\x03uid\x18\x01 \x01(\rB\x05\xaa\x01\x02\b\x01R\x03uid\x12\x17\n" +
 	"\x03gid\x18\x02 \x01(\rB\x05\xaa\x01\x02\b\x01R\x03gid\x12\x19\n" +
@@ -1246,12 +1292,13 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1a\n" +
 	"\bstreamed\x18\x03 \x01(\bR\bstreamed\x127\n" +
-	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator*_\n" +
+	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator*z\n" +
 	"\aListing\x12\x17\n" +
 	"\x13LISTING_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fLISTING_ENTRIES\x10\x01\x12\x10\n" +
 	"\fLISTING_TREE\x10\x02\x12\x14\n" +
-	"\x10LISTING_METADATA\x10\x03*\x80\x01\n" +
+	"\x10LISTING_METADATA\x10\x03\x12\x19\n" +
+	"\x15LISTING_TREE_METADATA\x10\x04*\x80\x01\n" +
 	"\bPathType\x12\x19\n" +
 	"\x15PATH_TYPE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePATH_TYPE_FILE\x10\x01\x12\x17\n" +

@@ -3,6 +3,7 @@ package module
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -57,6 +58,8 @@ const (
 	Programs  Subdir = ""
 	Files     Subdir = "files"
 	Templates Subdir = "templates"
+	// Folders is Files, for a name that must be a folder's.
+	Folders Subdir = "files/"
 )
 
 // notFoundError matches fs.ErrNotExist, but has its own text.
@@ -90,12 +93,18 @@ func (l *Library) Find(from string, subdir Subdir, name string) (File, error) {
 	if name = path.Clean(name); !fs.ValidPath(name) {
 		return File{}, fmt.Errorf("%q is out of reach: a name must stay inside its folder", name)
 	}
+	if subdir == Folders && name == "." { // An empty variable must not send every file.
+		return File{}, errors.New("must name a folder under files/")
+	}
 	name = path.Join(string(subdir), name)
 	for _, folder := range folders {
 		f := folder.File(name)
-		if info, err := fs.Stat(f.fsys, f.path); err == nil && !info.IsDir() {
+		if info, err := fs.Stat(f.fsys, f.path); err == nil && info.IsDir() == (subdir == Folders) {
 			return f, nil
 		}
+	}
+	if subdir == Folders {
+		return File{}, notFoundError("there is no folder " + folders[0].File(name).Name + " with a file in it")
 	}
 	return File{}, notFoundError("there is no file " + folders[0].File(name).Name)
 }
@@ -126,6 +135,28 @@ func (f File) Blob() (*kind.Blob, error) {
 	}
 	content, _ := fs.ReadFile(f.fsys, f.path) // Whatever needs the content reports that it cannot be read.
 	return blob, snapshot.CheckNotPointer(f.Name, content)
+}
+
+// Tree returns a folder, which [Library.Find] found among the Folders, as content for a node.
+func (f File) Tree() (*kind.Blob, error) {
+	folder := Folder{fsys: f.fsys, dir: f.path, shownAs: f.Name}
+	var files []kind.FolderFile
+	err := fs.WalkDir(folder.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		content, err := folder.File(name).Blob()
+		files = append(files, kind.FolderFile{Path: name, Content: content, Executable: info.Mode()&0o100 != 0})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return kind.FolderBlob(files)
 }
 
 // hashed does not read a site's file, since the snapshot has its hash.

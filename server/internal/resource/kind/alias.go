@@ -96,7 +96,7 @@ func (a *Aliases) Probes() []*executorv1.Probe { return a.probes }
 // Resolve takes the answers to Probes, in order. From then on the scope knows
 // each path by its resolved name too. A path that the node could not resolve has no alias.
 func (a *Aliases) Resolve(answers []*executorv1.Observation) {
-	a.scope.resolved = make(pathSet)
+	a.scope.resolved, a.scope.aliased = make(pathSet), nil
 	mounts := parseMountTable(string(answers[0].GetPath().GetContent()))
 	for i := range a.routes {
 		r := &a.routes[i]
@@ -106,6 +106,11 @@ func (a *Aliases) Resolve(answers []*executorv1.Observation) {
 		}
 		names := mounts.names(path.Join(found.GetPath(), r.rest))
 		r.leadsTo, r.names = names[0], slices.Clip(names)
+		for _, name := range names {
+			if name != r.declared.path {
+				a.scope.aliased = append(a.scope.aliased, claim{name, r.declared.owner})
+			}
+		}
 		for _, link := range found.GetVia() {
 			linkNames := mounts.names(link)
 			r.via, names = append(r.via, linkNames[0]), append(names, linkNames...)

@@ -32,6 +32,7 @@ type Type string
 const (
 	TypeMode   Type = "mode"
 	TypeSource Type = "file name"
+	TypeFolder Type = "folder name"
 )
 
 // describe reads a kind's attributes from the tags of T.
@@ -86,7 +87,9 @@ var decoders = map[reflect.Type]decoder{
 	reflect.TypeFor[time.Duration]():     decoding("duration", decodeDuration),
 	reflect.TypeFor[KeyPath]():           decoding("string, or list of strings", decodeKeyPath),
 	reflect.TypeFor[Datum]():             decoding("any value", decodeDatum),
+	reflect.TypeFor[Answer]():            decoding("string, integer, boolean or list of strings", decodeAnswer),
 	reflect.TypeFor[Blob]():              {TypeSource, decodeSource},
+	reflect.TypeFor[Folder]():            {TypeFolder, decodeFolder},
 }
 
 func decoderOf(t reflect.Type) decoder {
@@ -174,6 +177,8 @@ func Reveals(kindName string, c *suilv1.Change, sensitive []string, secretFile b
 	case len(sensitive) == 0 && !secretFile:
 		return false
 	case slices.Contains(sensitive, c.GetAttribute()), c.GetAttribute() == "content", c.GetDiff() != "":
+		return true
+	case strings.HasPrefix(c.GetAttribute(), "content"+ofPath): // The hash of a member could test a guess.
 		return true
 	case known: // The old value may be a secret that has since left the site.
 		return secretFile && !a.Meta

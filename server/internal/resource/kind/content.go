@@ -89,16 +89,20 @@ func (d *Diff) compareHash(found *executorv1.PathState, sha256 string) *suilv1.C
 
 // compareText is compareHash, with a diff if both sides are available and are text.
 func (d *Diff) compareText(found *executorv1.PathState, text string) {
-	change := d.compareHash(found, hashOf(text))
+	d.compareHash(found, hashOf(text)).Diff = textDiff(found, text)
+}
+
+// textDiff returns how a file differs from a text, or "" if that cannot be shown.
+func textDiff(found *executorv1.PathState, text string) string {
 	old := string(found.GetContent())
 	if (found.GetType() == typeFile && !found.GetHasContent()) || isBinary(old) || isBinary(text) {
-		return
+		return ""
 	}
 	oldName := found.GetPath()
 	if found.GetType() != typeFile {
 		oldName = "/dev/null"
 	}
-	change.Diff = shownDiff(udiff.Unified(oldName, found.GetPath(), old, text))
+	return shownDiff(udiff.Unified(oldName, found.GetPath(), old, text))
 }
 
 // shownDiff returns a diff as valid text, or "" if it is too large to show.

@@ -15,6 +15,8 @@ type Directory struct {
 	Path string `attr:"path,key" doc:"The directory's absolute path. Missing parents are made."`
 	Ownership
 	Mode       *ModeRule `attr:"mode,meta" doc:"Its mode. A new directory without one is 0755."`
+	Deep       bool      `attr:"deep,meta" doc:"Give the owner, group and mode to all that it holds too."`
+	FileMode   *ModeRule `attr:"file_mode,meta" doc:"With deep, the mode of the files. Left out, it follows from mode."`
 	Purge      bool      `attr:"purge,meta" doc:"Remove the entries that no resource manages. Links are removed, not followed, and mounts are left alone."`
 	PurgeMatch string    `attr:"purge_match,meta" doc:"Purge only the entries whose names match this glob, in a directory shared with others."`
 	Create     *bool     `attr:"create,meta" doc:"False leaves a missing directory missing."`
@@ -34,7 +36,13 @@ func (r *Directory) Validate() error {
 	}
 	if r.Recursive && !r.Purge && !r.absent() {
 		return invalid("recursive", `means nothing without purge = True or state = "absent"`).
-			hint("owner, group and mode apply to the directory alone")
+			hint("say deep = True to give the owner, group and mode to all that it holds")
+	}
+	if r.FileMode != nil && !r.Deep {
+		return invalid("file_mode", "means nothing without deep = True")
+	}
+	if r.Deep && r.Ownership == (Ownership{}) && r.Mode == nil && r.FileMode == nil && !r.absent() {
+		return invalid("deep", "needs owner, group, mode or file_mode")
 	}
 	return cmp.Or(validatePath("path", r.Path), r.State.validate(), r.validate())
 }
@@ -42,7 +50,9 @@ func (r *Directory) Validate() error {
 // Probes implements Resource.
 func (r *Directory) Probes() []*executorv1.Probe {
 	probe := &executorv1.PathProbe{Path: r.Path, Follow: isTrue(r.Follow)}
-	if r.Recursive {
+	if r.reachesBelow() {
+		probe.Listing = executorv1.Listing_LISTING_TREE_METADATA
+	} else if r.Recursive {
 		probe.Listing = executorv1.Listing_LISTING_TREE
 	} else if r.Purge || r.absent() {
 		probe.Listing = executorv1.Listing_LISTING_ENTRIES
@@ -73,7 +83,19 @@ func (r *Directory) Diff(in Input) (Diff, error) {
 	if r.Purge {
 		d.removeEntries(found, r.purgeable(&d, found, in.Scope))
 	}
-	return d, nil
+	if r.Deep {
+		err = r.compareBelow(&d, found, in)
+	}
+	d.Guard = d.Guard || d.altersLogin(in.Logins)
+	return d, err
+}
+
+func (r *Directory) reachesBelow() bool { return r.Deep && !r.absent() }
+
+// onlyContains reports whether r is a directory that leaves what it holds in place.
+func onlyContains(r Resource) bool {
+	dir, ok := r.(*Directory)
+	return ok && !dir.Purge && !dir.absent()
 }
 
 func (r *Directory) diffAbsent(d *Diff, found *executorv1.PathState, scope *Scope) error {
@@ -144,6 +166,6 @@ func (d *Diff) ensureDirectory(found *executorv1.PathState, o Ownership, metadat
 
 func (r *Directory) paths() []string { return []string{r.Path} }
 func (r *Directory) after() []ID     { return append(containers(r.Path), r.accounts()...) }
-func (r *Directory) sweeps() bool    { return r.Purge || r.absent() }
+func (r *Directory) sweeps() bool    { return r.Purge || r.Deep || r.absent() }
 func (r *Directory) absent() bool    { return r.State == Absent }
 func (r *Directory) guarded() bool   { return controlsLogin(r.Path) }

@@ -55,8 +55,10 @@ var (
 	cronJob = regexp.MustCompile(`^\s*-?[0-9*@]`)
 )
 
-func (*File) keepsPrivate() []string           { return []string{"content", "source"} }
-func (*Line) keepsPrivate() []string           { return []string{"line", "match"} }
+func (*File) keepsPrivate() []string { return []string{"content", "source"} }
+func (*Line) keepsPrivate() []string {
+	return []string{"line", "match", "insert_after", "insert_before"}
+}
 func (*Block) keepsPrivate() []string          { return []string{"content", "comment"} }
 func (Origin) keepsPrivate() []string          { return []string{"url", "source", "sha256"} }
 func (*Command) keepsPrivate() []string        { return []string{"env", "stdin"} }
@@ -121,6 +123,7 @@ func lacks(mode, permissions uint32) bool { return mode&permissions != permissio
 
 func (f *File) statesPrivateMode() bool      { return f.Mode.withholds(othersRead, false) }
 func (r *Download) statesPrivateMode() bool  { return r.Mode.withholds(othersRead, false) }
+func (t *Tree) statesPrivateMode() bool      { return t.DirMode.withholds(othersEnter, true) }
 func (d *Directory) statesPrivateMode() bool { return d.Mode.withholds(othersEnter, true) }
 
 // What a path will be is not known here, and 0644 closes only a directory.

@@ -14,6 +14,7 @@ type File struct {
 	Path    string  `attr:"path,key" doc:"The file's absolute path. Missing parents are made."`
 	Content *string `attr:"content" doc:"What it holds."`
 	Source  *Blob   `attr:"source" doc:"A file of the module or site that holds its content."`
+	Replace *bool   `attr:"replace,meta" doc:"False writes the content only if the file is missing. Its owner and mode are still managed."`
 	Ownership
 	Mode *ModeRule `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
@@ -58,7 +59,7 @@ func (f *File) Diff(in Input) (Diff, error) {
 		d.createFile(found, metadata, in.Sensitive)
 		content = inline("")
 	}
-	if sha256 := f.sha256(); sha256 != "" && sha256 != found.GetSha256() {
+	if sha256 := f.wantedSHA256(); sha256 != "" && sha256 != found.GetSha256() && !f.spares(found) {
 		if content, err = f.compareContent(&d, found); err != nil {
 			return d, err
 		}
@@ -114,8 +115,22 @@ func readBlob(b *Blob) (string, error) {
 	return string(data), errors.Join(err, r.Close())
 }
 
-// sha256 returns the hash of the wanted content, or "" if content is not managed.
+// spares reports whether what was found keeps its content, whatever that is.
+func (f *File) spares(found *executorv1.PathState) bool {
+	return isFalse(f.Replace) && found.GetType() == typeFile
+}
+
+// sha256 returns the hash of the content that the file must always have, or "" if that is not managed.
+// Content that is not managed is not hashed either, so a later edit never passes for Suil's own.
 func (f *File) sha256() string {
+	if isFalse(f.Replace) {
+		return ""
+	}
+	return f.wantedSHA256()
+}
+
+// wantedSHA256 returns the hash of the content that a new file gets, or "" if none is given.
+func (f *File) wantedSHA256() string {
 	switch {
 	case f.Content != nil:
 		return hashOf(*f.Content)

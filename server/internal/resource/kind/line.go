@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,12 +9,19 @@ import (
 
 // Line is one line of a file.
 type Line struct {
-	Name  string `attr:"name,key" doc:"Any name."`
-	Line  string `attr:"line" doc:"The line. It is appended if the file lacks it and no line matches."`
-	Match string `attr:"match" doc:"A regular expression (RE2). Every line that matches is replaced, except comments, which start with #, ; or //. If only comments match, the last one is replaced. With absent, every line that matches is removed."`
+	Name         string `attr:"name,key" doc:"Any name."`
+	Line         string `attr:"line" doc:"The line. It is added if the file lacks it and no line matches."`
+	Match        string `attr:"match" doc:"A regular expression (RE2). Every line that matches is replaced, except comments, which start with #, ; or //. If only comments match, the last one is replaced. With absent, every line that matches is removed."`
+	InsertAfter  string `attr:"insert_after" doc:"A regular expression. A line that is added goes after the last that matches, and at the end if none does, or for EOF."`
+	InsertBefore string `attr:"insert_before" doc:"A regular expression. A line that is added goes before the last that matches, at the end if none does, and at the start for BOF."`
+	Backrefs     bool   `attr:"backrefs,meta" doc:"Whether line refers to the groups of match. The file then stays as it is if nothing matches."`
 	Edit
 
 	match *regexp.Regexp
+	// anchor finds the neighbour of a line that is added. It is nil if that goes at the start or the end.
+	anchor *regexp.Regexp
+	// template is set if the line has groups: see line_groups.go.
+	template string
 }
 
 // Validate implements Resource.
@@ -30,7 +38,34 @@ func (l *Line) Validate() error {
 			return invalid("match", "%v", err)
 		}
 	}
-	return l.validate()
+	if l.Backrefs && !l.absent() {
+		if err := l.parseGroups(); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(l.parseAnchor(), l.validate())
+}
+
+// These stand for the start and the end of the file, in place of a regular expression.
+const (
+	startOfFile = "BOF"
+	endOfFile   = "EOF"
+)
+
+func (l *Line) parseAnchor() (err error) {
+	attribute, pattern := "insert_after", l.InsertAfter
+	switch {
+	case l.InsertAfter != "" && l.InsertBefore != "":
+		return invalid("insert_before", "cannot be given with insert_after")
+	case l.InsertAfter == endOfFile, l.InsertBefore == startOfFile, l.InsertAfter+l.InsertBefore == "":
+		return nil
+	case l.InsertBefore != "":
+		attribute, pattern = "insert_before", l.InsertBefore
+	}
+	if l.anchor, err = regexp.Compile(pattern); err != nil {
+		return invalid(attribute, "%v", err)
+	}
+	return nil
 }
 
 // Diff implements Resource.
@@ -39,6 +74,9 @@ func (l *Line) Diff(in Input) (Diff, error) { return l.diffByIndex(in) }
 func (l *Line) edit(text lines) (lines, error) {
 	if l.absent() {
 		return slices.DeleteFunc(text, l.claims), nil
+	}
+	if l.hasGroups() {
+		return l.rewrite(text)
 	}
 	// Some programs take a setting's first line and others its last, so none may differ.
 	for i, line := range text {
@@ -54,8 +92,33 @@ func (l *Line) edit(text lines) (lines, error) {
 			return text.replace(i, i, l.Line), nil
 		}
 	}
+	if at := l.place(text); at < len(text) {
+		return slices.Insert(text, at, l.Line+text.ending()), nil
+	}
 	return text.add(l.Line), nil
 }
+
+// place returns the index that the line gets if it is added.
+func (l *Line) place(text lines) int {
+	if l.InsertBefore == startOfFile {
+		return 0
+	}
+	for i := len(text) - 1; i >= 0 && l.anchor != nil; i-- {
+		switch {
+		case !l.anchor.MatchString(bare(text[i])):
+		case l.InsertBefore != "":
+			return i
+		default:
+			return i + 1
+		}
+	}
+	return len(text)
+}
+
+// appends reports whether the line goes at the end of any file that it is added to.
+func (l *Line) appends() bool { return l.anchor == nil && l.InsertBefore == "" }
+
+func (l *Line) hasGroups() bool { return l.template != "" }
 
 func (l *Line) is(line string) bool { return l.Line != "" && bare(line) == l.Line }
 
@@ -83,8 +146,15 @@ func (l *Line) shares(other Resource) bool {
 }
 
 // undoes reports whether l would take away the other's line on every run.
+// What a line with groups becomes depends on the node, so only verifying can tell if that is undone.
 func (l *Line) undoes(other *Line) bool {
-	return !other.absent() && (l.overrules(other.Line) || l.absent() && l.claims(other.Line))
+	switch {
+	case other.absent(), other.hasGroups():
+		return false
+	case l.hasGroups():
+		return !isComment(other.Line) && l.rewritten(other.Line) != other.Line
+	}
+	return l.overrules(other.Line) || l.absent() && l.claims(other.Line)
 }
 
-func (l *Line) sensitive() []string { return l.hides("line", "match") }
+func (l *Line) sensitive() []string { return l.hides("line", "match", "insert_after", "insert_before") }

@@ -19,10 +19,10 @@ func anchoredPrefix(pattern string) string {
 	return prefix
 }
 
-// diffByIndex reads the whole file only if the edit affects several lines.
+// diffByIndex reads the whole file only if the edit affects several lines, or depends on others.
 func (l *Line) diffByIndex(in Input) (Diff, error) {
 	found := in.Observed[0].GetPath()
-	if !found.GetHasContent() {
+	if !found.GetHasContent() || l.hasGroups() {
 		return l.diff(in, l.edit)
 	}
 	d, doc := Diff{Set: l.Set}, in.Scope.document(found)
@@ -33,7 +33,7 @@ func (l *Line) diffByIndex(in Input) (Diff, error) {
 	if edited, err := l.edit(slices.Clone(claimed)); err != nil || slices.Equal(edited, claimed) {
 		return d, err
 	}
-	if len(claimed) > 1 || doc.ending() == "" {
+	if len(claimed) > 1 || len(claimed) == 0 && !l.appends() || doc.ending() == "" {
 		return l.diff(in, l.edit)
 	}
 

@@ -16,6 +16,7 @@ type Mode uint32
 const (
 	allBits   Mode = 0o7777
 	setIDBits Mode = 0o6000
+	stickyBit Mode = 0o1000
 	readBits  Mode = 0o444
 	writeBits Mode = 0o222
 	enterBits Mode = 0o111
@@ -63,7 +64,7 @@ var (
 	modeClause   = regexp.MustCompile(`^([ugoa]*)((?:[-+=](?:[ugo]|[rwxXst]*))+)$`)
 	modeOperator = regexp.MustCompile(`[-+=][^-+=]*`)
 	modeClasses  = map[rune]Mode{'u': 0o4700, 'g': 0o2070, 'o': 0o1007, 'a': allBits}
-	modeLetters  = map[rune]Mode{'r': readBits, 'w': writeBits, 'x': enterBits, 's': setIDBits, 't': 0o1000}
+	modeLetters  = map[rune]Mode{'r': readBits, 'w': writeBits, 'x': enterBits, 's': setIDBits, 't': stickyBit}
 )
 
 // ParseModeRule reads an octal or a symbolic mode.

@@ -68,7 +68,7 @@ func controlsLogin(p string) bool {
 func containers(p string) []ID {
 	ids := []ID{{"mount", p}}
 	for dir := range Parents(p) {
-		ids = append(ids, ID{"directory", dir}, ID{"symlink", dir}, ID{"mount", dir}, ID{"archive", dir}, homeID(dir))
+		ids = append(ids, ID{"directory", dir}, ID{"symlink", dir}, ID{"mount", dir}, ID{"archive", dir}, ID{"tree", dir}, homeID(dir))
 	}
 	return ids
 }
@@ -128,6 +128,8 @@ type Ownership struct {
 	Owner Account `attr:"owner,meta" doc:"The user who owns it."`
 	Group Account `attr:"group,meta" doc:"The group that owns it."`
 }
+
+func (o Ownership) ownership() Ownership { return o }
 
 func (o Ownership) probe() *executorv1.Probe {
 	owner := &executorv1.OwnerProbe{Owner: string(o.Owner), Group: string(o.Group)}

@@ -76,7 +76,8 @@ func (p *Permissions) Diff(in Input) (Diff, error) {
 
 // compareEntry compares one file of the directory. Its changes name the file.
 func (p *Permissions) compareEntry(d *Diff, dir *executorv1.PathState, e *executorv1.DirectoryEntry, in Input) error {
-	found := &executorv1.PathState{Path: path.Join(dir.GetPath(), e.GetPath()), Type: typeFile, Mode: e.GetMode(), Uid: e.GetUid(), Gid: e.GetGid()}
+	found := entryState(e)
+	found.Path = path.Join(dir.GetPath(), e.GetPath())
 	metadata, err := p.metadata(in.Observed[1].GetOwner(), p.Mode.of(found, typeFile, 0))
 	if err != nil {
 		return err
@@ -138,6 +139,8 @@ func (p *Permissions) shares(other Resource) bool {
 		return p.allows(other.Ownership) && other.Mode.survives(p.Mode, false)
 	case *Directory:
 		return p.allows(other.Ownership) && other.Mode.survives(p.Mode, true)
+	case *Tree:
+		return p.allows(other.Ownership) && other.DirMode.survives(p.Mode, true)
 	case *Permissions: // It has another name for the path.
 		return p.allows(other.Ownership) && other.Mode.survives(p.Mode, false) && other.Mode.survives(p.Mode, true)
 	}
@@ -145,7 +148,7 @@ func (p *Permissions) shares(other Resource) bool {
 }
 
 func (p *Permissions) after() []ID {
-	providers := []ID{{"file", p.Path}, {"download", p.Path}, {"directory", p.Path}, {"symlink", p.Path}, {"archive", p.Path}, editsID(p.Path), homeID(p.Path)}
+	providers := []ID{{"file", p.Path}, {"download", p.Path}, {"directory", p.Path}, {"symlink", p.Path}, {"archive", p.Path}, {"tree", p.Path}, editsID(p.Path), homeID(p.Path)}
 	return append(append(containers(p.Path), providers...), p.accounts()...)
 }
 

@@ -20,6 +20,8 @@ type Scope struct {
 	placeholders map[string]map[string]string
 	// declared has the managed paths as the site names them, and resolved as Aliases found them on the node.
 	declared, resolved pathSet
+	// aliased has the other names that managed paths have on the node.
+	aliased []claim
 }
 
 // pathSet maps paths, and the directories above them, to whether they have to exist.
@@ -61,9 +63,12 @@ func (s *Scope) manages(p string) bool {
 	if _, resolved := s.resolved[p]; declared || resolved {
 		return true
 	}
-	// Only the node knows whose home a directory is.
-	holdsKeys := path.Base(p) == ".ssh" || strings.HasSuffix(p, "/"+authorizedKeysFile)
-	return holdsKeys && len(s.byKind["authorized_keys"]) > 0
+	return s.holdsKeys(p)
+}
+
+// holdsKeys reports whether a path may belong to authorized_keys. Only the node knows whose home a directory is.
+func (s *Scope) holdsKeys(p string) bool {
+	return (path.Base(p) == ".ssh" || strings.HasSuffix(p, "/"+authorizedKeysFile)) && len(s.byKind["authorized_keys"]) > 0
 }
 
 // needs reports whether some resource needs a path to exist.

@@ -142,7 +142,7 @@ func (s *SSHDSetting) overridden(report sshdReport, scope *Scope) error {
 func (s *SSHDSetting) declaredAhead(scope *Scope) (file, value string) {
 	for _, declared := range scope.OfKind("file") {
 		f := declared.Resource.(*File)
-		if path.Dir(f.Path) != sshdDropIns || path.Ext(f.Path) != ".conf" || f.Path >= cmp.Or(file, s.file()) || f.Content == nil || f.absent() {
+		if path.Dir(f.Path) != sshdDropIns || path.Ext(f.Path) != ".conf" || f.Path >= cmp.Or(file, s.file()) || f.Content == nil || isFalse(f.Replace) || f.absent() {
 			continue
 		}
 		for line := range strings.Lines(*f.Content) {

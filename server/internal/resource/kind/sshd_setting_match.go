@@ -113,7 +113,7 @@ func unquoted(arguments string) string {
 func (s *SSHDSetting) contradicted(onNode sshdFiles, scope *Scope) error {
 	for _, declared := range scope.OfKind("file") {
 		f := declared.Resource.(*File)
-		if path.Dir(f.Path) != sshdDropIns || path.Ext(f.Path) != ".conf" || f.Content == nil || f.absent() {
+		if path.Dir(f.Path) != sshdDropIns || path.Ext(f.Path) != ".conf" || f.Content == nil || isFalse(f.Replace) || f.absent() {
 			continue
 		}
 		own := sshdFiles{main: f.Path, lines: map[string][]string{f.Path: strings.Split(*f.Content, "\n")}}

@@ -141,7 +141,9 @@ func pathsIn(observed []*executorv1.Observation) map[string]*executorv1.PathStat
 }
 
 func entryState(e *executorv1.DirectoryEntry) *executorv1.PathState {
-	return &executorv1.PathState{Type: e.GetType(), Ctime: e.GetCtime()}
+	return &executorv1.PathState{
+		Type: e.GetType(), Ctime: e.GetCtime(), Mode: e.GetMode(), Uid: e.GetUid(), Gid: e.GetGid(), Links: e.GetLinks(), Inode: e.GetInode(),
+	}
 }
 
 // subject returns the state of the thing that a resource manages, where its changes may not

@@ -50,9 +50,11 @@ type Blob struct {
 	SHA256 string
 	Size   int64
 	Open   func() (io.ReadCloser, error)
+	// Folder is set in place of Open if the source is a folder: see [FolderBlob].
+	Folder *Folder
 }
 
-// Sources finds the file that a `source` attribute names.
+// Sources finds the file or folder that a `source` attribute names.
 type Sources func(name string) (*Blob, error)
 
 func decodeString(v *suilv1.Value) (string, error) {
