@@ -74,6 +74,7 @@ func makeHistory(s *server) *history {
 
 // rollOut leaves web1 held at version 1, db1 and cache1 at version 2, and web2 owing a restart.
 func (h *history) rollOut() {
+	h.suilctl(0, "exec", "cache1", "--yes", "--shell", "--", "cd "+stageDir+" && mkdir -p nodes/cache1 && echo mine >nodes/cache1/motd") // It becomes an original.
 	h.suilctl(0, "plan")
 	h.suilctl(0, "apply", "--plan", "latest", "--waves", "1,100%")
 

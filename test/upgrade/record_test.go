@@ -83,7 +83,7 @@ func questionsFor(s *server, r recording) []question {
 	questions := []question{{Audit: true}}
 	add := func(args ...string) { questions = append(questions, question{Suilctl: args}) }
 	for _, command := range []string{
-		"status", "stale", "coverage", "nodes", "facts --cached", "pause --list", "token list",
+		"status", "stale", "coverage", "nodes", "facts --cached", "pause --list", "token list", "original cache1",
 		"revisions --limit 0", "pushes --limit 0", "runs list --limit 0", "runs list --limit 0 --scheduled", "runs list --limit 0 --node web2",
 		"rows --limit 0", "rows web1 --limit 0", "drift --limit 0", "drift db1", "events --limit 0",
 		"usage --period 2026-01", "usage --period " + r.StoppedAt.Format("2006-01"),
@@ -100,8 +100,8 @@ func questionsFor(s *server, r recording) []question {
 		add("runs", "show", run.ID[len(run.ID)-12:])
 		add("runs", "watch", run.ID)
 	}
-	// The oldest has expired. After it come the first rollout's plan and apply.
-	plan, apply := runs[len(runs)-2].ID, runs[len(runs)-3].ID
+	// The oldest has expired. After it come a command, and the first rollout's plan and apply.
+	plan, apply := runs[len(runs)-3].ID, runs[len(runs)-4].ID
 	add("runs", "diff", plan, apply)
 	add("runs", "diff", apply, r.KeyedRun)
 	add("rows", "--job", apply)

@@ -13,7 +13,7 @@ import (
 )
 
 // format is the file's version. Raise it when an older build could misread or damage the file.
-const format = 3
+const format = 4
 
 const (
 	metaBucket = "meta"
@@ -56,7 +56,7 @@ func stampFormat(tx *bbolt.Tx) error {
 }
 
 // upgrade migrates a file of an older format. It is one transaction, so a process
-// that is killed meanwhile leaves the file as it was. Format 2 needs no migration.
+// that is killed meanwhile leaves the file as it was. Later formats need no migration.
 func (s *Store) upgrade() error {
 	var found int
 	if err := s.view(func(tx *bbolt.Tx) error { found = formatOf(tx); return nil }); err != nil || found != 1 {

@@ -1,0 +1,2 @@
+-- Format 4 has a policy, approvals, and tokens that are limited to environments. No table changes.
+-- A server of format 3 would enforce none of them, so it must not start.
