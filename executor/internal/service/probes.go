@@ -66,6 +66,9 @@ func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*exec
 	case *executorv1.Probe_Package:
 		state, err := c.packages.Observe(ctx, probe.Package)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Package{Package: state}}, err
+	case *executorv1.Probe_PackageList:
+		state, err := c.packages.List(ctx, probe.PackageList)
+		return &executorv1.Observation{Kind: &executorv1.Observation_PackageList{PackageList: state}}, err
 	case *executorv1.Probe_Transaction:
 		state, err := c.packages.Preview(ctx, probe.Transaction)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Transaction{Transaction: state}}, err

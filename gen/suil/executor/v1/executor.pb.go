@@ -241,6 +241,7 @@ type Probe struct {
 	//	*Probe_NftTable
 	//	*Probe_Marks
 	//	*Probe_Transaction
+	//	*Probe_PackageList
 	Kind          isProbe_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -409,6 +410,15 @@ func (x *Probe) GetTransaction() *ChangePackages {
 	return nil
 }
 
+func (x *Probe) GetPackageList() *PackageListProbe {
+	if x != nil {
+		if x, ok := x.Kind.(*Probe_PackageList); ok {
+			return x.PackageList
+		}
+	}
+	return nil
+}
+
 type isProbe_Kind interface {
 	isProbe_Kind()
 }
@@ -483,6 +493,11 @@ type Probe_Transaction struct {
 	Transaction *ChangePackages `protobuf:"bytes,20,opt,name=transaction,oneof"`
 }
 
+type Probe_PackageList struct {
+	// Which packages are installed?
+	PackageList *PackageListProbe `protobuf:"bytes,30,opt,name=package_list,json=packageList,oneof"`
+}
+
 func (*Probe_Path) isProbe_Kind() {}
 
 func (*Probe_Glob) isProbe_Kind() {}
@@ -511,6 +526,8 @@ func (*Probe_Marks) isProbe_Kind() {}
 
 func (*Probe_Transaction) isProbe_Kind() {}
 
+func (*Probe_PackageList) isProbe_Kind() {}
+
 // Observation answers the Probe field of the same name.
 type Observation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -532,6 +549,7 @@ type Observation struct {
 	//	*Observation_NftTable
 	//	*Observation_Marks
 	//	*Observation_Transaction
+	//	*Observation_PackageList
 	//	*Observation_Error
 	Kind          isObservation_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
@@ -701,6 +719,15 @@ func (x *Observation) GetTransaction() *TransactionState {
 	return nil
 }
 
+func (x *Observation) GetPackageList() *PackageListState {
+	if x != nil {
+		if x, ok := x.Kind.(*Observation_PackageList); ok {
+			return x.PackageList
+		}
+	}
+	return nil
+}
+
 func (x *Observation) GetError() string {
 	if x != nil {
 		if x, ok := x.Kind.(*Observation_Error); ok {
@@ -784,6 +811,11 @@ type Observation_Transaction struct {
 	Transaction *TransactionState `protobuf:"bytes,20,opt,name=transaction,oneof"`
 }
 
+type Observation_PackageList struct {
+	// The installed packages.
+	PackageList *PackageListState `protobuf:"bytes,30,opt,name=package_list,json=packageList,oneof"`
+}
+
 type Observation_Error struct {
 	// Why there is no answer.
 	Error string `protobuf:"bytes,100,opt,name=error,oneof"`
@@ -816,6 +848,8 @@ func (*Observation_NftTable) isObservation_Kind() {}
 func (*Observation_Marks) isObservation_Kind() {}
 
 func (*Observation_Transaction) isObservation_Kind() {}
+
+func (*Observation_PackageList) isObservation_Kind() {}
 
 func (*Observation_Error) isObservation_Kind() {}
 
@@ -1941,14 +1975,14 @@ var File_suil_executor_v1_executor_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\n" +
-	"\x1fsuil/executor/v1/executor.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/accounts.proto\x1a\x1fsuil/executor/v1/commands.proto\x1a\x1csuil/executor/v1/facts.proto\x1a\x1dsuil/executor/v1/kernel.proto\x1a\x1fsuil/executor/v1/packages.proto\x1a\x1csuil/executor/v1/paths.proto\x1a\x1csuil/executor/v1/units.proto\"?\n" +
+	"\x1fsuil/executor/v1/executor.proto\x12\x10suil.executor.v1\x1a\x1fsuil/executor/v1/accounts.proto\x1a\x1fsuil/executor/v1/commands.proto\x1a\x1csuil/executor/v1/facts.proto\x1a suil/executor/v1/installed.proto\x1a\x1dsuil/executor/v1/kernel.proto\x1a\x1fsuil/executor/v1/packages.proto\x1a\x1csuil/executor/v1/paths.proto\x1a\x1csuil/executor/v1/units.proto\"?\n" +
 	"\x0eCollectRequest\x12-\n" +
 	"\x05probe\x18\x01 \x01(\v2\x17.suil.executor.v1.ProbeR\x05probe\"\x98\x01\n" +
 	"\x0fCollectResponse\x12\x16\n" +
 	"\x05chunk\x18\x01 \x01(\fH\x00R\x05chunk\x12A\n" +
 	"\vobservation\x18\x02 \x01(\v2\x1d.suil.executor.v1.ObservationH\x00R\vobservation\x12\"\n" +
 	"\fmilliseconds\x18\x03 \x01(\rR\fmillisecondsB\x06\n" +
-	"\x04part\"\x9b\x06\n" +
+	"\x04part\"\xe4\x06\n" +
 	"\x05Probe\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathProbeH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobProbeH\x00R\x04glob\x124\n" +
@@ -1964,8 +1998,9 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountProbeH\x00R\x05mount\x12>\n" +
 	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableProbeH\x00R\bnftTable\x124\n" +
 	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksProbeH\x00R\x05marks\x12D\n" +
-	"\vtransaction\x18\x14 \x01(\v2 .suil.executor.v1.ChangePackagesH\x00R\vtransactionB\x06\n" +
-	"\x04kind\"\xbb\x06\n" +
+	"\vtransaction\x18\x14 \x01(\v2 .suil.executor.v1.ChangePackagesH\x00R\vtransaction\x12G\n" +
+	"\fpackage_list\x18\x1e \x01(\v2\".suil.executor.v1.PackageListProbeH\x00R\vpackageListB\x06\n" +
+	"\x04kind\"\x84\a\n" +
 	"\vObservation\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathStateH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobStateH\x00R\x04glob\x124\n" +
@@ -1981,7 +2016,8 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountStateH\x00R\x05mount\x12>\n" +
 	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableStateH\x00R\bnftTable\x124\n" +
 	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksStateH\x00R\x05marks\x12F\n" +
-	"\vtransaction\x18\x14 \x01(\v2\".suil.executor.v1.TransactionStateH\x00R\vtransaction\x12\x16\n" +
+	"\vtransaction\x18\x14 \x01(\v2\".suil.executor.v1.TransactionStateH\x00R\vtransaction\x12G\n" +
+	"\fpackage_list\x18\x1e \x01(\v2\".suil.executor.v1.PackageListStateH\x00R\vpackageList\x12\x16\n" +
 	"\x05error\x18d \x01(\tH\x00R\x05errorB\x06\n" +
 	"\x04kind\"k\n" +
 	"\fApplyRequest\x12;\n" +
@@ -2111,30 +2147,32 @@ var file_suil_executor_v1_executor_proto_goTypes = []any{
 	(*NftTableProbe)(nil),    // 31: suil.executor.v1.NftTableProbe
 	(*MarksProbe)(nil),       // 32: suil.executor.v1.MarksProbe
 	(*ChangePackages)(nil),   // 33: suil.executor.v1.ChangePackages
-	(*PathState)(nil),        // 34: suil.executor.v1.PathState
-	(*GlobState)(nil),        // 35: suil.executor.v1.GlobState
-	(*OwnerState)(nil),       // 36: suil.executor.v1.OwnerState
-	(*CommandState)(nil),     // 37: suil.executor.v1.CommandState
-	(*Facts)(nil),            // 38: suil.executor.v1.Facts
-	(*PackageState)(nil),     // 39: suil.executor.v1.PackageState
-	(*UnitState)(nil),        // 40: suil.executor.v1.UnitState
-	(*UserState)(nil),        // 41: suil.executor.v1.UserState
-	(*GroupState)(nil),       // 42: suil.executor.v1.GroupState
-	(*SysctlState)(nil),      // 43: suil.executor.v1.SysctlState
-	(*MountState)(nil),       // 44: suil.executor.v1.MountState
-	(*NftTableState)(nil),    // 45: suil.executor.v1.NftTableState
-	(*MarksState)(nil),       // 46: suil.executor.v1.MarksState
-	(*TransactionState)(nil), // 47: suil.executor.v1.TransactionState
-	(*ChangePath)(nil),       // 48: suil.executor.v1.ChangePath
-	(*Run)(nil),              // 49: suil.executor.v1.Run
-	(*Check)(nil),            // 50: suil.executor.v1.Check
-	(*BeginSet)(nil),         // 51: suil.executor.v1.BeginSet
-	(*EndSet)(nil),           // 52: suil.executor.v1.EndSet
-	(*ChangeUnit)(nil),       // 53: suil.executor.v1.ChangeUnit
-	(*RemoveUser)(nil),       // 54: suil.executor.v1.RemoveUser
-	(*SetSysctl)(nil),        // 55: suil.executor.v1.SetSysctl
-	(*SetHostname)(nil),      // 56: suil.executor.v1.SetHostname
-	(*LoadNftTable)(nil),     // 57: suil.executor.v1.LoadNftTable
+	(*PackageListProbe)(nil), // 34: suil.executor.v1.PackageListProbe
+	(*PathState)(nil),        // 35: suil.executor.v1.PathState
+	(*GlobState)(nil),        // 36: suil.executor.v1.GlobState
+	(*OwnerState)(nil),       // 37: suil.executor.v1.OwnerState
+	(*CommandState)(nil),     // 38: suil.executor.v1.CommandState
+	(*Facts)(nil),            // 39: suil.executor.v1.Facts
+	(*PackageState)(nil),     // 40: suil.executor.v1.PackageState
+	(*UnitState)(nil),        // 41: suil.executor.v1.UnitState
+	(*UserState)(nil),        // 42: suil.executor.v1.UserState
+	(*GroupState)(nil),       // 43: suil.executor.v1.GroupState
+	(*SysctlState)(nil),      // 44: suil.executor.v1.SysctlState
+	(*MountState)(nil),       // 45: suil.executor.v1.MountState
+	(*NftTableState)(nil),    // 46: suil.executor.v1.NftTableState
+	(*MarksState)(nil),       // 47: suil.executor.v1.MarksState
+	(*TransactionState)(nil), // 48: suil.executor.v1.TransactionState
+	(*PackageListState)(nil), // 49: suil.executor.v1.PackageListState
+	(*ChangePath)(nil),       // 50: suil.executor.v1.ChangePath
+	(*Run)(nil),              // 51: suil.executor.v1.Run
+	(*Check)(nil),            // 52: suil.executor.v1.Check
+	(*BeginSet)(nil),         // 53: suil.executor.v1.BeginSet
+	(*EndSet)(nil),           // 54: suil.executor.v1.EndSet
+	(*ChangeUnit)(nil),       // 55: suil.executor.v1.ChangeUnit
+	(*RemoveUser)(nil),       // 56: suil.executor.v1.RemoveUser
+	(*SetSysctl)(nil),        // 57: suil.executor.v1.SetSysctl
+	(*SetHostname)(nil),      // 58: suil.executor.v1.SetHostname
+	(*LoadNftTable)(nil),     // 59: suil.executor.v1.LoadNftTable
 }
 var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	3,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
@@ -2153,56 +2191,58 @@ var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	31, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
 	32, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
 	33, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
-	34, // 16: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
-	35, // 17: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
-	36, // 18: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
-	37, // 19: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
-	38, // 20: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
-	39, // 21: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
-	40, // 22: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
-	41, // 23: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
-	42, // 24: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
-	43, // 25: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
-	44, // 26: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
-	45, // 27: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
-	46, // 28: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
-	47, // 29: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
-	6,  // 30: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
-	7,  // 31: suil.executor.v1.Operation.guarding:type_name -> suil.executor.v1.Guarding
-	48, // 32: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
-	49, // 33: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
-	50, // 34: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
-	51, // 35: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
-	52, // 36: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
-	33, // 37: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
-	53, // 38: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
-	54, // 39: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
-	55, // 40: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
-	56, // 41: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
-	57, // 42: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
-	8,  // 43: suil.executor.v1.Guarding.fallback:type_name -> suil.executor.v1.Fallback
-	23, // 44: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
-	10, // 45: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
-	0,  // 46: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
-	23, // 47: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
-	19, // 48: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
-	1,  // 49: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
-	5,  // 50: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
-	11, // 51: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
-	17, // 52: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
-	13, // 53: suil.executor.v1.ExecutorService.Relay:input_type -> suil.executor.v1.RelayRequest
-	15, // 54: suil.executor.v1.ExecutorService.Judge:input_type -> suil.executor.v1.JudgeRequest
-	2,  // 55: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
-	9,  // 56: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
-	12, // 57: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
-	18, // 58: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
-	14, // 59: suil.executor.v1.ExecutorService.Relay:output_type -> suil.executor.v1.RelayResponse
-	16, // 60: suil.executor.v1.ExecutorService.Judge:output_type -> suil.executor.v1.JudgeResponse
-	55, // [55:61] is the sub-list for method output_type
-	49, // [49:55] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	34, // 16: suil.executor.v1.Probe.package_list:type_name -> suil.executor.v1.PackageListProbe
+	35, // 17: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
+	36, // 18: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
+	37, // 19: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
+	38, // 20: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
+	39, // 21: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
+	40, // 22: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
+	41, // 23: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
+	42, // 24: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
+	43, // 25: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
+	44, // 26: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
+	45, // 27: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
+	46, // 28: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
+	47, // 29: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
+	48, // 30: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
+	49, // 31: suil.executor.v1.Observation.package_list:type_name -> suil.executor.v1.PackageListState
+	6,  // 32: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
+	7,  // 33: suil.executor.v1.Operation.guarding:type_name -> suil.executor.v1.Guarding
+	50, // 34: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
+	51, // 35: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
+	52, // 36: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
+	53, // 37: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
+	54, // 38: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
+	33, // 39: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
+	55, // 40: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
+	56, // 41: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
+	57, // 42: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
+	58, // 43: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
+	59, // 44: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
+	8,  // 45: suil.executor.v1.Guarding.fallback:type_name -> suil.executor.v1.Fallback
+	23, // 46: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
+	10, // 47: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
+	0,  // 48: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
+	23, // 49: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
+	19, // 50: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
+	1,  // 51: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
+	5,  // 52: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
+	11, // 53: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
+	17, // 54: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
+	13, // 55: suil.executor.v1.ExecutorService.Relay:input_type -> suil.executor.v1.RelayRequest
+	15, // 56: suil.executor.v1.ExecutorService.Judge:input_type -> suil.executor.v1.JudgeRequest
+	2,  // 57: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
+	9,  // 58: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
+	12, // 59: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
+	18, // 60: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
+	14, // 61: suil.executor.v1.ExecutorService.Relay:output_type -> suil.executor.v1.RelayResponse
+	16, // 62: suil.executor.v1.ExecutorService.Judge:output_type -> suil.executor.v1.JudgeResponse
+	57, // [57:63] is the sub-list for method output_type
+	51, // [51:57] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_executor_proto_init() }
@@ -2213,6 +2253,7 @@ func file_suil_executor_v1_executor_proto_init() {
 	file_suil_executor_v1_accounts_proto_init()
 	file_suil_executor_v1_commands_proto_init()
 	file_suil_executor_v1_facts_proto_init()
+	file_suil_executor_v1_installed_proto_init()
 	file_suil_executor_v1_kernel_proto_init()
 	file_suil_executor_v1_packages_proto_init()
 	file_suil_executor_v1_paths_proto_init()
@@ -2236,6 +2277,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Probe_NftTable)(nil),
 		(*Probe_Marks)(nil),
 		(*Probe_Transaction)(nil),
+		(*Probe_PackageList)(nil),
 	}
 	file_suil_executor_v1_executor_proto_msgTypes[3].OneofWrappers = []any{
 		(*Observation_Path)(nil),
@@ -2252,6 +2294,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Observation_NftTable)(nil),
 		(*Observation_Marks)(nil),
 		(*Observation_Transaction)(nil),
+		(*Observation_PackageList)(nil),
 		(*Observation_Error)(nil),
 	}
 	file_suil_executor_v1_executor_proto_msgTypes[4].OneofWrappers = []any{

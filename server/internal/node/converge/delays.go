@@ -80,7 +80,7 @@ func subjectOf(probe *executorv1.Probe) string {
 	switch probe.GetKind().(type) {
 	case *executorv1.Probe_Facts:
 		return "the facts"
-	case *executorv1.Probe_Package, *executorv1.Probe_Transaction:
+	case *executorv1.Probe_Package, *executorv1.Probe_PackageList, *executorv1.Probe_Transaction:
 		return "the package manager"
 	case *executorv1.Probe_Path, *executorv1.Probe_Glob, *executorv1.Probe_Marks:
 		return "the file system"

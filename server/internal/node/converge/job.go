@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/node/installed"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
@@ -28,6 +29,8 @@ type Job struct {
 	Downloads kind.Fetcher
 	// Key seals what must not be stored in the clear, and makes digests that cannot test a guess.
 	Key *secret.StoreKey
+	// Packages, if set, learns what is installed on the node when the run ends.
+	Packages *installed.Watch
 	// Emit, if set, receives progress events. It is never called concurrently.
 	Emit func(*suilv1.Event)
 	// Approved, if set, is the node's report in the plan that binds an apply.

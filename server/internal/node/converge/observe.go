@@ -13,6 +13,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/execclient"
 	"suil.dev/suil/server/internal/node/facts"
+	"suil.dev/suil/server/internal/node/installed"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -61,8 +62,9 @@ func (seen observations) of(probes []probe) []*executorv1.Observation {
 
 // observer asks the node each question once, until it is told to forget.
 type observer struct {
-	client *execclient.Client
-	seen   observations
+	client   *execclient.Client
+	seen     observations
+	packages *installed.Watch // nil outside a run
 	// collecting holds the modules' probes that are being answered, by the questions that serve them.
 	collecting map[*executorv1.Probe]catalog.Probe
 }
@@ -82,14 +84,20 @@ func (o *observer) observe(ctx context.Context, probes []probe) error {
 			keys, questions = append(keys, p.key), append(questions, p.Probe)
 		}
 	}
-	answers, err := o.client.Observe(ctx, questions)
+	if len(questions) == 0 {
+		return nil
+	}
+	answers, err := o.ask(ctx, questions)
 	for i, answer := range answers {
 		o.seen[keys[i]] = answer
 	}
 	return err
 }
 
-func (o *observer) forget() { clear(o.seen) }
+func (o *observer) forget() {
+	clear(o.seen)
+	o.packages.Outdate()
+}
 
 // Facts collects a node's facts.
 func Facts(ctx context.Context, conn grpc.ClientConnInterface) (*suilv1.Facts, error) {

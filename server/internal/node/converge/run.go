@@ -47,7 +47,9 @@ func execute(ctx context.Context, job Job, readOnly bool, work func(*run, contex
 	defer r.hangUp()
 	r.approval.hostKey = session.HostKey
 	r.login, r.observer = session.Login, newObserver(session.Conn)
+	r.observer.packages = job.Packages
 	session.Delays.watch(r.observer, r.reporter, r.asker)
+	defer r.lookAtPackages(ctx)
 	return r.report(ctx, work(r, ctx))
 }
 
