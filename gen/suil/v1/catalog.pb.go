@@ -335,6 +335,71 @@ func (x *Resource) GetKeep() bool {
 	return false
 }
 
+// Printed is what a module passed to print. It holds no secret.
+type Printed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where print was called.
+	Position *Position `protobuf:"bytes,1,opt,name=position,proto3" json:"position,omitempty"`
+	// The text.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Whether a secret went into what was printed. The text is then what the module
+	// prints when it has digests in place of its secrets.
+	Masked        bool `protobuf:"varint,3,opt,name=masked,proto3" json:"masked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Printed) Reset() {
+	*x = Printed{}
+	mi := &file_suil_v1_catalog_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Printed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Printed) ProtoMessage() {}
+
+func (x *Printed) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_catalog_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Printed.ProtoReflect.Descriptor instead.
+func (*Printed) Descriptor() ([]byte, []int) {
+	return file_suil_v1_catalog_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Printed) GetPosition() *Position {
+	if x != nil {
+		return x.Position
+	}
+	return nil
+}
+
+func (x *Printed) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Printed) GetMasked() bool {
+	if x != nil {
+		return x.Masked
+	}
+	return false
+}
+
 // Change is a difference in one attribute of a resource.
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -354,7 +419,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_suil_v1_catalog_proto_msgTypes[3]
+	mi := &file_suil_v1_catalog_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -366,7 +431,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_catalog_proto_msgTypes[3]
+	mi := &file_suil_v1_catalog_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -379,7 +444,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_suil_v1_catalog_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_catalog_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Change) GetAttribute() string {
@@ -432,7 +497,7 @@ type ResourceDiff struct {
 
 func (x *ResourceDiff) Reset() {
 	*x = ResourceDiff{}
-	mi := &file_suil_v1_catalog_proto_msgTypes[4]
+	mi := &file_suil_v1_catalog_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +509,7 @@ func (x *ResourceDiff) String() string {
 func (*ResourceDiff) ProtoMessage() {}
 
 func (x *ResourceDiff) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_catalog_proto_msgTypes[4]
+	mi := &file_suil_v1_catalog_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -457,7 +522,7 @@ func (x *ResourceDiff) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceDiff.ProtoReflect.Descriptor instead.
 func (*ResourceDiff) Descriptor() ([]byte, []int) {
-	return file_suil_v1_catalog_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_catalog_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ResourceDiff) GetId() *ResourceId {
@@ -509,7 +574,11 @@ const file_suil_v1_catalog_proto_rawDesc = "" +
 	"\x05guard\x18\b \x01(\bR\x05guard\x12\x12\n" +
 	"\x04tags\x18\t \x03(\tR\x04tags\x12\x12\n" +
 	"\x04keep\x18\n" +
-	" \x01(\bR\x04keep\"\x86\x01\n" +
+	" \x01(\bR\x04keep\"d\n" +
+	"\aPrinted\x12-\n" +
+	"\bposition\x18\x01 \x01(\v2\x11.suil.v1.PositionR\bposition\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
+	"\x06masked\x18\x03 \x01(\bR\x06masked\"\x86\x01\n" +
 	"\x06Change\x12\x1c\n" +
 	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x16\n" +
 	"\x06before\x18\x02 \x01(\tR\x06before\x12\x14\n" +
@@ -539,33 +608,35 @@ func file_suil_v1_catalog_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_catalog_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_suil_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_suil_v1_catalog_proto_goTypes = []any{
 	(DiffKind)(0),        // 0: suil.v1.DiffKind
 	(*Catalog)(nil),      // 1: suil.v1.Catalog
 	(*ResourceId)(nil),   // 2: suil.v1.ResourceId
 	(*Resource)(nil),     // 3: suil.v1.Resource
-	(*Change)(nil),       // 4: suil.v1.Change
-	(*ResourceDiff)(nil), // 5: suil.v1.ResourceDiff
-	(*Position)(nil),     // 6: suil.v1.Position
-	(*Entry)(nil),        // 7: suil.v1.Entry
+	(*Printed)(nil),      // 4: suil.v1.Printed
+	(*Change)(nil),       // 5: suil.v1.Change
+	(*ResourceDiff)(nil), // 6: suil.v1.ResourceDiff
+	(*Position)(nil),     // 7: suil.v1.Position
+	(*Entry)(nil),        // 8: suil.v1.Entry
 }
 var file_suil_v1_catalog_proto_depIdxs = []int32{
 	3,  // 0: suil.v1.Catalog.resources:type_name -> suil.v1.Resource
 	2,  // 1: suil.v1.Resource.id:type_name -> suil.v1.ResourceId
-	6,  // 2: suil.v1.Resource.position:type_name -> suil.v1.Position
-	7,  // 3: suil.v1.Resource.attributes:type_name -> suil.v1.Entry
+	7,  // 2: suil.v1.Resource.position:type_name -> suil.v1.Position
+	8,  // 3: suil.v1.Resource.attributes:type_name -> suil.v1.Entry
 	2,  // 4: suil.v1.Resource.requires:type_name -> suil.v1.ResourceId
 	2,  // 5: suil.v1.Resource.refresh_on:type_name -> suil.v1.ResourceId
 	2,  // 6: suil.v1.Resource.reload_on:type_name -> suil.v1.ResourceId
-	2,  // 7: suil.v1.ResourceDiff.id:type_name -> suil.v1.ResourceId
-	0,  // 8: suil.v1.ResourceDiff.kind:type_name -> suil.v1.DiffKind
-	4,  // 9: suil.v1.ResourceDiff.changes:type_name -> suil.v1.Change
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	7,  // 7: suil.v1.Printed.position:type_name -> suil.v1.Position
+	2,  // 8: suil.v1.ResourceDiff.id:type_name -> suil.v1.ResourceId
+	0,  // 9: suil.v1.ResourceDiff.kind:type_name -> suil.v1.DiffKind
+	5,  // 10: suil.v1.ResourceDiff.changes:type_name -> suil.v1.Change
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_catalog_proto_init() }
@@ -581,7 +652,7 @@ func file_suil_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_catalog_proto_rawDesc), len(file_suil_v1_catalog_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

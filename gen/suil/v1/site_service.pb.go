@@ -1172,7 +1172,9 @@ type GetCatalogResponse struct {
 	// The catalogue.
 	Catalog *Catalog `protobuf:"bytes,1,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	// Warnings about it.
-	Problems      []*Problem `protobuf:"bytes,2,rep,name=problems,proto3" json:"problems,omitempty"`
+	Problems []*Problem `protobuf:"bytes,2,rep,name=problems,proto3" json:"problems,omitempty"`
+	// What its modules printed, in order.
+	Printed       []*Printed `protobuf:"bytes,3,rep,name=printed,proto3" json:"printed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1217,6 +1219,13 @@ func (x *GetCatalogResponse) GetCatalog() *Catalog {
 func (x *GetCatalogResponse) GetProblems() []*Problem {
 	if x != nil {
 		return x.Problems
+	}
+	return nil
+}
+
+func (x *GetCatalogResponse) GetPrinted() []*Printed {
+	if x != nil {
+		return x.Printed
 	}
 	return nil
 }
@@ -1636,10 +1645,11 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x127\n" +
 	"\n" +
-	"assumed_os\x18\x03 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOs\"n\n" +
+	"assumed_os\x18\x03 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOs\"\x9a\x01\n" +
 	"\x12GetCatalogResponse\x12*\n" +
 	"\acatalog\x18\x01 \x01(\v2\x10.suil.v1.CatalogR\acatalog\x12,\n" +
-	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\xb7\x01\n" +
+	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\x12*\n" +
+	"\aprinted\x18\x03 \x03(\v2\x10.suil.v1.PrintedR\aprinted\"\xb7\x01\n" +
 	"\x11RenderFileRequest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
@@ -1729,8 +1739,9 @@ var file_suil_v1_site_service_proto_goTypes = []any{
 	(*ValueMap)(nil),             // 27: suil.v1.ValueMap
 	(*Position)(nil),             // 28: suil.v1.Position
 	(*Catalog)(nil),              // 29: suil.v1.Catalog
-	(DiffKind)(0),                // 30: suil.v1.DiffKind
-	(*ResourceDiff)(nil),         // 31: suil.v1.ResourceDiff
+	(*Printed)(nil),              // 30: suil.v1.Printed
+	(DiffKind)(0),                // 31: suil.v1.DiffKind
+	(*ResourceDiff)(nil),         // 32: suil.v1.ResourceDiff
 }
 var file_suil_v1_site_service_proto_depIdxs = []int32{
 	23, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
@@ -1753,35 +1764,36 @@ var file_suil_v1_site_service_proto_depIdxs = []int32{
 	24, // 17: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
 	29, // 18: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
 	25, // 19: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
-	24, // 20: suil.v1.RenderFileRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	25, // 21: suil.v1.RenderFileResponse.problems:type_name -> suil.v1.Problem
-	23, // 22: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
-	24, // 23: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	30, // 24: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
-	31, // 25: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
-	1,  // 26: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
-	3,  // 27: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
-	6,  // 28: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
-	10, // 29: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
-	12, // 30: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
-	14, // 31: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
-	17, // 32: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
-	19, // 33: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
-	21, // 34: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
-	2,  // 35: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
-	4,  // 36: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
-	7,  // 37: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
-	11, // 38: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
-	13, // 39: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
-	15, // 40: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
-	18, // 41: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
-	20, // 42: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
-	22, // 43: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
-	35, // [35:44] is the sub-list for method output_type
-	26, // [26:35] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	30, // 20: suil.v1.GetCatalogResponse.printed:type_name -> suil.v1.Printed
+	24, // 21: suil.v1.RenderFileRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	25, // 22: suil.v1.RenderFileResponse.problems:type_name -> suil.v1.Problem
+	23, // 23: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
+	24, // 24: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	31, // 25: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
+	32, // 26: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
+	1,  // 27: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
+	3,  // 28: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
+	6,  // 29: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
+	10, // 30: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
+	12, // 31: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
+	14, // 32: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
+	17, // 33: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
+	19, // 34: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
+	21, // 35: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
+	2,  // 36: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
+	4,  // 37: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
+	7,  // 38: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
+	11, // 39: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
+	13, // 40: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
+	15, // 41: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
+	18, // 42: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
+	20, // 43: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
+	22, // 44: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
+	36, // [36:45] is the sub-list for method output_type
+	27, // [27:36] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_site_service_proto_init() }

@@ -50,7 +50,8 @@ type SiteServiceClient interface {
 	GetConfig(ctx context.Context, in *GetConfigRequest, opts ...grpc.CallOption) (*GetConfigResponse, error)
 	// ExplainKey says which layers set one value of a node's data.
 	ExplainKey(ctx context.Context, in *ExplainKeyRequest, opts ...grpc.CallOption) (*ExplainKeyResponse, error)
-	// GetCatalog compiles a node's catalogue.
+	// GetCatalog compiles a node's catalogue. If that fails, the status details also have
+	// the last few of what its modules Printed.
 	GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*GetCatalogResponse, error)
 	// RenderFile sends a file as a node would get it, in pieces. It answers NOT_FOUND if no
 	// resource writes the path, and FAILED_PRECONDITION if its content cannot be known or shown.
@@ -196,7 +197,8 @@ type SiteServiceServer interface {
 	GetConfig(context.Context, *GetConfigRequest) (*GetConfigResponse, error)
 	// ExplainKey says which layers set one value of a node's data.
 	ExplainKey(context.Context, *ExplainKeyRequest) (*ExplainKeyResponse, error)
-	// GetCatalog compiles a node's catalogue.
+	// GetCatalog compiles a node's catalogue. If that fails, the status details also have
+	// the last few of what its modules Printed.
 	GetCatalog(context.Context, *GetCatalogRequest) (*GetCatalogResponse, error)
 	// RenderFile sends a file as a node would get it, in pieces. It answers NOT_FOUND if no
 	// resource writes the path, and FAILED_PRECONDITION if its content cannot be known or shown.

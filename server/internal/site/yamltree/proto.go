@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/problem"
 )
 
 // Guess types a scalar that no schema describes, as YAML 1.2 would. But a number such as 1.10,
@@ -90,4 +91,37 @@ func (v *Value) Proto(digest func(*Value) string) *suilv1.Value {
 		return &suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: m}}
 	}
 	return v.Guess()
+}
+
+// FromProto converts a value of the API, and places all of it at pos. Wherever no schema says
+// otherwise, a scalar keeps its type.
+func FromProto(v *suilv1.Value, pos problem.Pos) *Value {
+	typed := func(text string, as scalarType) *Value {
+		return &Value{Kind: Scalar, Pos: pos, Text: text, declared: as}
+	}
+	switch v := v.GetKind().(type) {
+	case *suilv1.Value_BoolValue:
+		return typed(strconv.FormatBool(v.BoolValue), boolType)
+	case *suilv1.Value_IntValue:
+		return typed(strconv.FormatInt(v.IntValue, 10), intType)
+	case *suilv1.Value_FloatValue:
+		return typed(strconv.FormatFloat(v.FloatValue, 'f', -1, 64), floatType)
+	case *suilv1.Value_StringValue:
+		return NewText(pos, v.StringValue)
+	case *suilv1.Value_BytesValue:
+		return NewText(pos, string(v.BytesValue))
+	case *suilv1.Value_ListValue:
+		items := make([]*Value, len(v.ListValue.GetItems()))
+		for i, item := range v.ListValue.GetItems() {
+			items[i] = FromProto(item, pos)
+		}
+		return NewList(pos, items)
+	case *suilv1.Value_MapValue:
+		entries := make([]Entry, len(v.MapValue.GetEntries()))
+		for i, e := range v.MapValue.GetEntries() {
+			entries[i] = Entry{e.GetKey(), pos, FromProto(e.GetValue(), pos)}
+		}
+		return NewMap(pos, entries)
+	}
+	return &Value{Pos: pos}
 }

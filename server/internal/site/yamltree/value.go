@@ -57,6 +57,8 @@ type Value struct {
 	Quoted bool
 	// Unencrypted marks a Secret whose Text is its plaintext. It is hidden like any other.
 	Unencrypted bool
+	// Made is set in a Secret that a module made of others. Its Text is then a digest.
+	Made *Made
 	// Frame is the text that a lookup's format puts around a Secret. The revealed value is
 	// strings.Join(Frame, plaintext).
 	Frame []string
@@ -68,6 +70,15 @@ type Value struct {
 	declared scalarType
 	// inert says that there is no tag or lookup inside. Merging can then skip the big values that all nodes share.
 	inert bool
+}
+
+// Made is the content of a Secret that has no ciphertext, since it exists only in memory.
+type Made struct {
+	Plaintext string
+	// Digester is keyed by the secrets that went into it.
+	Digester secret.Digester
+	// Locked says that no key opened one of those, so Plaintext is not the real one.
+	Locked bool
 }
 
 // Entry is a key of a map and its value.
@@ -256,7 +267,12 @@ func (v *Value) Reveal(keys *secret.Keys) (string, error) {
 		return "", v.Mismatch("a secret")
 	}
 	plaintext, err := v.Text, error(nil)
-	if !v.Unencrypted {
+	switch {
+	case v.Made != nil && v.Made.Locked:
+		err = secret.ErrNoKey
+	case v.Made != nil:
+		plaintext = v.Made.Plaintext
+	case !v.Unencrypted:
 		plaintext, err = keys.Decrypt(v.Text)
 	}
 	switch {
