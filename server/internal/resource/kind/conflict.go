@@ -77,7 +77,13 @@ func clashes(all []Declared, claims []claim) iter.Seq2[claim, claim] {
 			}
 		}
 
-		// Two edits clash only if one claims the other's line.
+		for a, b := range rivalSettings(all, claims) {
+			if !try(a, b) {
+				return
+			}
+		}
+
+		// Two lines clash only if one claims the other's line.
 		slices.SortStableFunc(edits, func(a, b claim) int { return strings.Compare(line(a).Line, line(b).Line) })
 		sorted := make([]string, len(edits))
 		for i, c := range edits {

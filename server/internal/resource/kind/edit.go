@@ -88,7 +88,7 @@ func (e *Edit) alsoKnownAs() []ID {
 // coexists reports whether an edit and another resource on its path can both hold.
 func (e *Edit) coexists(other Resource) bool {
 	switch other := other.(type) {
-	case *Line, *Block:
+	case editor:
 		return true
 	case *File:
 		return other.sha256() == "" && (e.absent() || !other.absent())
