@@ -75,6 +75,7 @@ var kinds = sync.OnceValue(func() []Kind {
 		describe[Permissions]("permissions", "The owner and mode of a file or directory, if it exists. It never makes or removes one."),
 		describe[Line]("line", "One line of a file. The rest of the file stays as it is, byte for byte."),
 		describe[Block]("block", "The lines of a file between two markers. The rest of the file stays as it is, byte for byte."),
+		describe[Setting]("setting", "One key of an ini, key-value or JSON file. The rest of the file stays as it is, byte for byte."),
 		describe[Download]("download", "A file that is known by its hash. It is fetched and sent only if the node's copy differs."),
 		describe[Archive]("archive", "The members of a zip or tar archive (plain, gzip, bzip2, xz or zstd), unpacked. It has converged when they match by hash."),
 		describe[Package]("package", "A package, by apt or dnf."),

@@ -98,6 +98,8 @@ func (r *Removal) removerOf(t *Trace) remover {
 		return directoryRemover{own}
 	case traceLine, traceBlock:
 		return textRemover{own}
+	case traceSetting, traceSection:
+		return settingRemover{own}
 	case tracePackage, traceHold:
 		return packageRemover{own}
 	case traceRunning, traceEnabled, traceMasked:

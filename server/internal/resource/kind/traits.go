@@ -83,23 +83,23 @@ type (
 
 // A method with a typo in it would silently lose its trait. These lists make that a compile error.
 var (
-	_ = []pathOwner{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &Hostname{}, &NftTable{}}
-	_ = []sharer{&Permissions{}, &Line{}, &Block{}, &Archive{}, &Mount{}}
+	_ = []pathOwner{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &Hostname{}, &NftTable{}}
+	_ = []sharer{&Permissions{}, &Line{}, &Block{}, &Setting{}, &Archive{}, &Mount{}}
 	_ = []sweeper{&Directory{}}
-	_ = []editor{&Line{}, &Block{}}
+	_ = []editor{&Line{}, &Block{}, &Setting{}}
 	_ = []dependent{
-		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Download{}, &Archive{},
+		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{},
 		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
 	}
-	_ = []nicknamed{&User{}, &Line{}, &Block{}}
-	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
-	_ = []guarded{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Download{}, &Service{}, &SSHDSetting{}, &Mount{}, &NftTable{}}
-	_ = []secretive{&File{}, &Line{}, &Block{}, &Download{}, &User{}}
-	_ = []unsecret{&File{}, &Line{}, &Block{}, &Download{}, &AuthorizedKeys{}}
-	_ = []keeper{&File{}, &Line{}, &Block{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}
+	_ = []nicknamed{&User{}, &Line{}, &Block{}, &Setting{}}
+	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
+	_ = []guarded{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Service{}, &SSHDSetting{}, &Mount{}, &NftTable{}}
+	_ = []secretive{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &User{}}
+	_ = []unsecret{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &AuthorizedKeys{}}
+	_ = []keeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}
 	_ = []closer{&File{}, &Permissions{}, &Download{}, &Directory{}}
 	_ = []exposer{&Mount{}}
-	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Download{}}
+	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}}
 	_ = []sourceReader{&Package{}, &Upgrade{}}
 	_ = []quoter{&Service{}}
 	_ = []refreshable{&Service{}, &Command{}, &Reboot{}}
@@ -111,9 +111,9 @@ var (
 	_ = []batcher{&Package{}}
 	_ = []preparer{&Download{}, &Archive{}}
 	_ = []live{&Service{}, &Sysctl{}, &Hostname{}, &Mount{}, &NftTable{}, &Reboot{}, &Check{}}
-	_ = []coauthor{&Line{}, &Block{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
-	_ = []tracer{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}}
-	_ = []heir{&Line{}, &Block{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
+	_ = []coauthor{&Line{}, &Block{}, &Setting{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
+	_ = []tracer{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}}
+	_ = []heir{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
 )
 
 func has[Trait any](r Resource) bool {
