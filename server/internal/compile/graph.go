@@ -53,8 +53,13 @@ func (b *build) link(resources []*resource) graph {
 
 func connect(r, other *resource, how relation, pos problem.Pos) error {
 	first, then := other, r
-	if how == before || how == notify {
+	if how == before || how == notify || how == reload {
 		first, then = r, other
+	}
+	if how == reload {
+		if how = reloadOn; !slices.Contains(relations(then.kind), reloadOn) {
+			return problem.Errorf(pos, "%s: %s cannot be reloaded", reload, then.id).Hint("only a service can; use notify")
+		}
 	}
 	then.needs = append(then.needs, need{first, how, pos})
 	if (how == notify || how == subscribe) && then.desired != nil && !kind.Refreshable(then.desired) {
