@@ -221,8 +221,16 @@ func wordSet(v *suilv1.Value) map[string]bool {
 	return set
 }
 
+// pemBoundary matches the first and last line of a key. They are the same for every key, and
+// hiding their words would hide /etc/ssl/private too.
+var pemBoundary = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]+-----`)
+
 func words(v *suilv1.Value) []string {
-	all := strings.FieldsFunc(v.GetStringValue()+string(v.GetBytesValue()), func(r rune) bool {
+	text := v.GetStringValue() + string(v.GetBytesValue())
+	if strings.Contains(text, "-----") { // That is much quicker than the pattern.
+		text = pemBoundary.ReplaceAllString(text, " ")
+	}
+	all := strings.FieldsFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`"';`, r)
 	})
 	for _, item := range v.GetListValue().GetItems() {
