@@ -50,9 +50,20 @@ func (b *build) merge(declared []*declaration) []*resource {
 			b.report(r.invalid(err))
 		} else {
 			b.checkExposure(r)
+			b.vet(r)
 		}
 	}
 	return resources
+}
+
+// vet reports a key that a resource cannot sign with, unless that is made up or could not be decrypted.
+func (b *build) vet(r *resource) {
+	if b.isTest || slices.ContainsFunc(r.attributes, func(a attribute) bool { return a.locked }) {
+		return
+	}
+	if err := kind.Vet(r.desired); err != nil {
+		b.report(problem.Errorf(r.pos, "%s: %w", r.id, withHint(err)))
+	}
 }
 
 func (r *resource) addDeclaration(d *declaration) error {

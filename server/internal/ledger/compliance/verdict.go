@@ -90,7 +90,8 @@ func (r *run) observe(wanted *suilv1.Resource, holds string) verdict {
 }
 
 func (r *run) unchanged(declared *suilv1.Resource, result *suilv1.ResourceResult, holds string) verdict {
-	if declared.GetId().GetKind() == "check" && result.GetDuration() == nil {
+	// A check of a certificate only reads it, which every plan does.
+	if declared.GetId().GetKind() == "check" && result.GetDuration() == nil && attribute(declared, "certificate") == nil {
 		return verdict{detail: "the latest plan did not run it, since a change comes first"}
 	}
 	if other := r.masks(declared); other != nil {
@@ -103,13 +104,16 @@ func (r *run) unchanged(declared *suilv1.Resource, result *suilv1.ResourceResult
 }
 
 // masks returns the resource whose pending change may be why another looks unchanged, or nil.
-// A plan judges an edit, or a path's permissions, by the path as it will be.
+// A plan judges an edit, a path's permissions, or a check of a certificate by the path as it will be.
 func (r *run) masks(declared *suilv1.Resource) *suilv1.ResourceResult {
 	path, attributes := attribute(declared, "path").GetStringValue(), []string{"content"}
 	if declared.GetId().GetKind() == "permissions" {
 		path, attributes = declared.GetId().GetName(), []string{"mode", "owner", "group"}
 	}
-	for _, provider := range []string{"file", "download", "directory"} {
+	if certificate := attribute(declared, "certificate"); certificate != nil {
+		path, attributes = certificate.GetStringValue(), []string{"content", "ends"}
+	}
+	for _, provider := range []string{"file", "download", "directory", "certificate"} {
 		result := r.results[kind.ID{Kind: provider, Name: path}]
 		if result.GetOutcome() == suilv1.Outcome_OUTCOME_WOULD_CHANGE &&
 			slices.ContainsFunc(result.GetChanges(), func(c *suilv1.Change) bool { return slices.Contains(attributes, c.GetAttribute()) }) {
@@ -134,6 +138,11 @@ func differing(result *suilv1.ResourceResult, holds string) verdict {
 		return verdict{state: passing, value: holds}
 	case suilv1.ChangeCause_CHANGE_CAUSE_OWED_REFRESH:
 		return verdict{state: failing, detail: "an earlier change has not taken effect: a refresh is owed"}
+	case suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL:
+		if slices.ContainsFunc(result.GetChanges(), kind.Lapsed) {
+			return verdict{failing, found(result.GetChanges()), "it has expired, and no run has renewed it"}
+		}
+		return verdict{passing, holds, "it is due for renewal"}
 	}
 	return verdict{state: failing, value: found(result.GetChanges())}
 }

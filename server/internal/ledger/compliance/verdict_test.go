@@ -25,6 +25,7 @@ func TestOnlyWhatARunSawHoldingPasses(t *testing.T) {
 		{outcome: suilv1.Outcome_OUTCOME_WOULD_CHANGE, cause: suilv1.ChangeCause_CHANGE_CAUSE_REFRESH, want: passing},
 		{outcome: suilv1.Outcome_OUTCOME_WOULD_CHANGE, cause: suilv1.ChangeCause_CHANGE_CAUSE_OWED_REFRESH, want: failing},
 		{outcome: suilv1.Outcome_OUTCOME_WOULD_CHANGE, cause: suilv1.ChangeCause_CHANGE_CAUSE_UPGRADE, want: failing},
+		{outcome: suilv1.Outcome_OUTCOME_WOULD_CHANGE, cause: suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL, want: passing},
 		{outcome: suilv1.Outcome_OUTCOME_REVERTED, want: failing},
 		{outcome: suilv1.Outcome_OUTCOME_UNKNOWN, want: notSeen},
 		{outcome: suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY, want: notSeen},

@@ -16,6 +16,7 @@ type Check struct {
 	Name string `attr:"name,key" doc:"Any name."`
 	TCP  string `attr:"tcp" doc:"A host:port that the node must be able to connect to."`
 	Request
+	Expiry
 	Run     Argv          `attr:"run" doc:"A command that must succeed."`
 	User    Account       `attr:"user" doc:"Who runs the command. The default is the executor's user, which is root under sudo."`
 	Timeout time.Duration `attr:"timeout" doc:"How long to keep trying. The default is 30s."`
@@ -25,18 +26,20 @@ type Check struct {
 // Validate implements Resource.
 func (c *Check) Validate() error {
 	var tries int
-	for _, given := range []bool{c.TCP != "", c.HTTP != "", c.Run != nil} {
+	for _, given := range []bool{c.TCP != "", c.HTTP != "", c.Run != nil, c.Certificate != ""} {
 		if given {
 			tries++
 		}
 	}
 	switch {
 	case tries != 1:
-		return invalid("", "needs exactly one of tcp, http and run")
+		return invalid("", "needs exactly one of tcp, http, run and certificate")
 	case c.Run == nil && c.User != "":
 		return invalid("user", "means nothing without run")
 	case c.Run == nil && c.Reads != nil:
 		return invalid("reads", "means nothing without run")
+	case c.Certificate != "" && c.Timeout != 0:
+		return invalid("timeout", "means nothing with certificate")
 	case c.TCP != "":
 		host, port, _ := net.SplitHostPort(c.TCP)
 		if n, err := strconv.ParseUint(port, 10, 16); host == "" || err != nil || n == 0 {
@@ -44,16 +47,24 @@ func (c *Check) Validate() error {
 		}
 	}
 	_, err := c.parse(c.timeout())
-	return cmp.Or(err, validatePaths("reads", c.Reads))
+	return cmp.Or(err, c.Expiry.validate(), validatePaths("reads", c.Reads))
 }
 
 func (c *Check) timeout() time.Duration { return cmp.Or(c.Timeout, defaultCheckTimeout) }
 
 // Probes implements Resource.
-func (*Check) Probes() []*executorv1.Probe { return nil }
+func (c *Check) Probes() []*executorv1.Probe {
+	if c.Certificate == "" {
+		return nil
+	}
+	return []*executorv1.Probe{pemProbe(c.Certificate, true)}
+}
 
 // Diff implements Resource.
-func (c *Check) Diff(Input) (Diff, error) {
+func (c *Check) Diff(in Input) (Diff, error) {
+	if c.Certificate != "" {
+		return Diff{}, c.judge(in.Observed[0].GetPath())
+	}
 	check := &executorv1.Check{TimeoutNanoseconds: int64(c.timeout())}
 	switch {
 	case c.Run != nil:
@@ -68,6 +79,9 @@ func (c *Check) Diff(Input) (Diff, error) {
 	return d, nil
 }
 
-func (c *Check) after() []ID { return []ID{{"user", string(c.User)}, {"file", c.CA}} }
-func (*Check) action()       {}
-func (*Check) check()        {}
+func (c *Check) after() []ID {
+	return append([]ID{{"user", string(c.User)}, {"file", c.CA}}, c.providers()...)
+}
+
+func (*Check) action() {}
+func (*Check) check()  {}

@@ -1,6 +1,8 @@
 package kind
 
 import (
+	"google.golang.org/protobuf/proto"
+
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
@@ -11,7 +13,7 @@ const EmptySHA256 = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b785
 type Write struct {
 	// Path is resolved. Declared is the name that it was asked for by, if it was.
 	Path, Declared string
-	// Found is the file as it was observed, if it was. It need not have a hash.
+	// Found is the file as it was observed, if it was. It need not have a hash. Its content is only what may be kept.
 	Found *executorv1.PathState
 	// Existed says that a regular file is there, whose content is lost.
 	Existed bool
@@ -39,6 +41,10 @@ func Writes(r Resource, probes []*executorv1.Probe, observed []*executorv1.Obser
 			w := byPath[change.GetPath()]
 			w.Path, w.Existed = change.GetPath(), change.GetExpect().GetType() == typeFile
 			w.Partly, w.Removes = has[coauthor](r) && change.GetFile() != nil, change.GetAbsent()
+			if kept, partial := d.Originals[w.Path]; partial {
+				w.Found = proto.CloneOf(w.Found)
+				w.Found.Content, w.Found.Size = kept, int64(len(kept))
+			}
 			writes = append(writes, w)
 		}
 		if op.GetRemoveUser() == nil {
