@@ -183,5 +183,5 @@ func unpackMember(root *os.Root, header *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return root.WriteFile(header.Name, data, 0o644)
+	return root.WriteFile(header.Name, data, 0o644|header.FileInfo().Mode()&0o111)
 }
