@@ -89,12 +89,12 @@ func (s *sensitivity) covers(res *resource) bool { return s.private[res] || s.ho
 
 // concerns reports whether what is said about a resource may quote a secret.
 func (s *sensitivity) concerns(res *resource) bool {
-	return len(res.Sensitive) > 0 || s.holds(res) || s.quoting[res] || s.packageSources && kind.ReadsPackageSources(res.Desired)
+	return len(kind.Quotable(res.Desired, res.Sensitive)) > 0 || s.holds(res) || s.quoting[res] || s.packageSources && kind.ReadsPackageSources(res.Desired)
 }
 
 // hides reports whether a change may show a secret.
 func (s *sensitivity) hides(res *resource, c *suilv1.Change) bool {
-	return s.has(attributePlace(res.id, c.GetAttribute())) || kind.Reveals(res.id.Kind, c, res.Sensitive, s.covers(res))
+	return s.has(attributePlace(res.id, c.GetAttribute())) || kind.Reveals(res.id.Kind, c, kind.Quotable(res.Desired, res.Sensitive), s.covers(res))
 }
 
 // withhold returns copies of the changes, without the values of those that may show a secret.
