@@ -73,12 +73,19 @@ func Finish(tx Tx, node *storev1.RunNode, report *suilv1.Report, catalog *suilv1
 		return nil, err
 	}
 	ledgerrow.Finish(row, report, time.Now())
-	return row, Record(tx, row, report, catalog)
+	r := &recorder{tx: tx, row: row, report: report, catalog: catalog, node: node}
+	return row, r.record()
 }
 
 // Record stores a finished row, and all that follows from it. Catalog is the one
 // that the run saved, or nil.
 func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog *suilv1.Catalog) error {
+	r := &recorder{tx: tx, row: row, report: report, catalog: catalog}
+	return r.record()
+}
+
+func (r *recorder) record() error {
+	tx, row := r.tx, r.row
 	if err := tx.PutRow(row); err != nil {
 		return err
 	}
@@ -89,7 +96,7 @@ func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog *s
 	if summary == nil {
 		summary = &storev1.Summary{Node: row.GetNode(), Tool: row.GetTool(), FirstAt: row.GetStartedAt()}
 	}
-	r := &recorder{tx: tx, row: row, report: report, summary: summary, catalog: catalog}
+	r.summary = summary
 	r.late = row.GetTool() != suilv1.Tool_TOOL_SUIL && before(row.GetStartedAt(), summary.GetLatestAt())
 
 	changes, err := r.changes()
@@ -101,20 +108,28 @@ func Record(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report, catalog *s
 			return err
 		}
 	}
+	was := standingOf(summary)
 	if row.GetAction() == "" { // The summary is of how the machine stands to its desired state.
 		err = r.summarize(changes)
 	}
-	return errors.Join(err, tx.PutSummary(summary), noteUsage(tx, row), announce(tx, changes))
+	return errors.Join(err, tx.PutSummary(summary), noteUsage(tx, row), r.announce(changes, was))
 }
 
-// announce raises the fleet event of a row, if it has one.
-func announce(tx events.Tx, c *suilv1.RunChanges) error {
-	var repaired []*suilv1.ResourceId
-	for _, change := range Drifted(c) {
-		repaired = append(repaired, change.GetId())
+// announce raises the fleet events of the row, given how its machine stood before.
+func (r *recorder) announce(c *suilv1.RunChanges, was events.Standing) error {
+	finished := events.Row{
+		Row: r.row, Labels: r.node.GetLabels(),
+		Corrected: c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED || c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED_ON_DEMAND,
+		Before:    was, After: standingOf(r.summary),
 	}
-	corrected := c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED || c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_CORRECTED_ON_DEMAND
-	return events.RowFinished(tx, c.GetRun(), repaired, corrected)
+	for _, change := range Drifted(c) {
+		finished.Repaired = append(finished.Repaired, change.GetId())
+	}
+	return events.RowFinished(r.tx, finished)
+}
+
+func standingOf(s *storev1.Summary) events.Standing {
+	return events.Standing{Failed: s.GetState() == suilv1.MachineState_MACHINE_STATE_FAILED, SucceededAt: s.GetSucceededAt()}
 }
 
 // recorder records one finished row.
@@ -124,6 +139,7 @@ type recorder struct {
 	report  *suilv1.Report
 	catalog *suilv1.Catalog
 	summary *storev1.Summary
+	node    *storev1.RunNode // nil for a row that is not of a run here
 	// late says that a later run was imported first.
 	late bool
 }

@@ -38,7 +38,7 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 	if !counts {
 		return nil
 	}
-	s.LastRun = row
+	s.LastRun, s.Labels = row, r.node.GetLabels()
 	if !reached(row) {
 		return nil
 	}

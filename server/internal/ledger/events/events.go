@@ -43,6 +43,7 @@ type Tx interface {
 	store.Scope
 	store.FleetEventTx
 	store.Notifier
+	store.SummaryReader
 }
 
 // An event stays small, since one that a receiver refuses holds up the rest.
@@ -51,9 +52,27 @@ const (
 	maxText      = 1000
 )
 
-// RowFinished counts a finished row, and announces it if it failed or corrected
-// drift. It must be called once for each row.
-func RowFinished(tx Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId, drift bool) error {
+// Row is a finished row of the ledger, with what it meant for its machine.
+type Row struct {
+	Row *suilv1.ConvergenceRun
+	// Labels are the node's in the row's run. Without any, those of its last run are used.
+	Labels map[string]string
+	// Corrected says that it corrected drift, and Repaired in which resources, if the tool names them.
+	Corrected     bool
+	Repaired      []*suilv1.ResourceId
+	Before, After Standing
+}
+
+// Standing is where one tool's runs have left a machine.
+type Standing struct {
+	Failed      bool
+	SucceededAt *timestamppb.Timestamp
+}
+
+// RowFinished counts a finished row, and announces it if it failed, corrected drift
+// or ended its machine's trouble. It must be called once for each row.
+func RowFinished(tx Tx, finished Row) error {
+	row := finished.Row
 	counters, err := tx.Counters()
 	if err != nil {
 		return err
@@ -62,11 +81,26 @@ func RowFinished(tx Tx, row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceI
 	if err := tx.PutCounters(counters); err != nil {
 		return err
 	}
+	raise := func(event *suilv1.FleetEvent) error {
+		event.Labels = finished.Labels
+		return add(tx, event)
+	}
+	if row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED {
+		return raise(failed(row))
+	}
+	if finished.Corrected {
+		if err := raise(driftCorrected(row, finished.Repaired)); err != nil {
+			return err
+		}
+	}
+	wasSilent, err := endSilence(tx, finished)
 	switch {
-	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED:
-		return add(tx, failed(row))
-	case drift:
-		return add(tx, driftCorrected(row, repaired))
+	case err != nil:
+		return err
+	case finished.Before.Failed && !finished.After.Failed:
+		return raise(&suilv1.FleetEvent{Type: Recovered, Node: row.GetNode(), Message: "a run succeeded after a failure", Row: row})
+	case wasSilent:
+		return raise(&suilv1.FleetEvent{Type: Recovered, Node: row.GetNode(), Message: "a run succeeded after a silence", Row: row})
 	}
 	return nil
 }
@@ -108,6 +142,13 @@ func add(tx Tx, event *suilv1.FleetEvent) error {
 	counters, err := tx.Counters()
 	if err != nil {
 		return err
+	}
+	if event.GetNode() != "" && event.Labels == nil {
+		summary, err := store.Optional(tx.Summary(event.GetNode(), suilv1.Tool_TOOL_SUIL))
+		if err != nil {
+			return err
+		}
+		event.Labels = summary.GetLabels()
 	}
 	counters.LastEvent++
 	counters.Events = countOne(counters.GetEvents(), event.GetType())

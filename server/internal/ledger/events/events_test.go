@@ -78,7 +78,9 @@ func TestEventsStaySmall(t *testing.T) {
 	failed := &suilv1.ConvergenceRun{Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED, Failure: &suilv1.Failure{Message: long}}
 	repaired := slices.Repeat([]*suilv1.ResourceId{{Kind: "file", Name: "/etc/motd"}}, 5000)
 	for _, row := range []*suilv1.ConvergenceRun{failed, {Status: suilv1.ConvergenceStatus_CONVERGENCE_STATUS_CHANGED}} {
-		if err := s.Update(t.Context(), func(tx store.Tx) error { return events.RowFinished(tx, row, repaired, true) }); err != nil {
+		if err := s.Update(t.Context(), func(tx store.Tx) error {
+			return events.RowFinished(tx, events.Row{Row: row, Corrected: true, Repaired: repaired})
+		}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -88,5 +90,34 @@ func TestEventsStaySmall(t *testing.T) {
 	}
 	if failed.GetFailure().GetMessage() != long {
 		t.Error("the ledger's row was cut short too")
+	}
+}
+
+func TestOnlyAnApplyOfTheSiteIsAnnouncedAsARollout(t *testing.T) {
+	const apply, succeeded = suilv1.RunMode_RUN_MODE_APPLY, suilv1.RunState_RUN_STATE_SUCCEEDED
+	s := open(t)
+	for _, run := range []*suilv1.Run{
+		{Mode: suilv1.RunMode_RUN_MODE_PLAN, State: succeeded},
+		{Mode: apply, State: succeeded, Trigger: suilv1.Trigger_TRIGGER_INTERVAL},
+		{Mode: apply, State: succeeded, Action: &suilv1.Run_Command{Command: new(suilv1.CommandCall)}},
+		{Mode: apply, State: succeeded, Trigger: suilv1.Trigger_TRIGGER_EVENT, Counts: &suilv1.NodeCounts{Changed: 2, Unchanged: 1}},
+		{Mode: apply, State: suilv1.RunState_RUN_STATE_CANCELED, Counts: &suilv1.NodeCounts{Unreachable: 1, Pending: 3}},
+		{Mode: apply, State: suilv1.RunState_RUN_STATE_HALTED, Message: "too many failed"},
+	} {
+		if err := s.Update(t.Context(), func(tx store.Tx) error { return events.RunEnded(tx, run) }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got []string
+	for _, event := range recorded(t, s) {
+		got = append(got, event.GetType()+" "+event.GetMessage())
+	}
+	want := []string{
+		"rollout.finished rollout succeeded: 2 changed, 1 unchanged",
+		"rollout.finished rollout canceled: 1 unreachable, 3 never tried",
+		"rollout.halted too many failed",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
