@@ -1,0 +1,59 @@
+package view
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/cli/internal/styled"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+// AuditEntries is the table of who did what.
+func AuditEntries() Table[*suilv1.AuditEntry] {
+	return Table[*suilv1.AuditEntry]{
+		csvOnly("id", (*suilv1.AuditEntry).GetId),
+		timeColumn("time", (*suilv1.AuditEntry).GetTime),
+		textColumn("actor", (*suilv1.AuditEntry).GetActor),
+		wordColumn("action", (*suilv1.AuditEntry).GetAction),
+		idColumn("subject", (*suilv1.AuditEntry).GetSubject, shortenIDs),
+		idColumn("detail", (*suilv1.AuditEntry).GetDetail, shortenIDs),
+	}
+}
+
+var longID = regexp.MustCompile(`\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{64})\b`)
+
+// shortenIDs writes the ids of runs and the digests in a text as other tables do.
+func shortenIDs(text string) string {
+	return longID.ReplaceAllStringFunc(text, func(id string) string {
+		if strings.Contains(id, "-") {
+			return ShortRun(id)
+		}
+		return ShortHash(id)
+	})
+}
+
+// Caller describes whom a server takes the user for. The embedded server has no address.
+func Caller(server string, caller *suilv1.GetCallerResponse) []styled.Line {
+	token := caller.GetToken()
+	var rows [][]styled.Line
+	add := func(label, text string) {
+		if text != "" {
+			rows = append(rows, []styled.Line{styled.Faint.Text(label), styled.Plain.Text(text)})
+		}
+	}
+	scope := slices.Clone(token.GetEnvironments())
+	for i, name := range scope {
+		if slices.Contains(caller.GetMissingEnvironments(), name) {
+			scope[i] += " (not in the policy, so it covers no node)"
+		}
+	}
+	add("Server", cmp.Or(server, "none: suilctl runs its own"))
+	add("Actor", token.GetActor())
+	add("Person", token.GetPerson())
+	add("Role", Words(token.GetRole()))
+	add("Scope", cmp.Or(strings.Join(scope, ", "), "every node"))
+	add("Expires", localTime(token.GetExpiresAt()))
+	return Align(rows)
+}
