@@ -29,16 +29,24 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		Short: "Make a token, and print only that",
 		Long: `Make a token, and print only that. It cannot be shown again.
 
-A viewer reads. A planner also plans, an operator also applies, and an admin also
-pushes and manages tokens. A reporter only imports other tools' reports.`,
+A viewer reads. A planner also plans, an operator also applies, a publisher also
+pushes, and an admin may do everything. A reporter only imports other tools'
+reports.
+
+With --environment, the token plans, changes, pauses and approves only nodes of
+those environments. It still reads all that a viewer does. It cannot push, or do
+what needs an admin.`,
 		Example: `suilctl token create alice --role operator
-suilctl token create pipeline:deploy --role admin --expires 30d`,
+suilctl token create bob --role operator --environment staging
+suilctl token create pipeline:deploy --role publisher --expires 30d`,
 		Args: cobra.ExactArgs(1),
 	}
-	roles := []string{"viewer", "planner", "operator", "admin", "reporter"}
+	roles := []string{"viewer", "planner", "operator", "publisher", "admin", "reporter"}
 	role := cmd.Flags().String("role", "", "the token's `role`: "+strings.Join(roles, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp))
 	request := &suilv1.CreateTokenRequest{}
+	addNames(cmd.Flags(), &request.Environments, "environment", "limit it to the nodes of these `environments`")
+	addID(cmd.Flags(), &request.Person, "person", "the `name` of its holder, if they have another token: one person gives one approval")
 	cmd.Flags().Func("expires", "the `time` until it expires, such as 12h or 30d (default: never)", func(text string) error {
 		lifetime, err := input.Duration(text)
 		if err == nil && lifetime == 0 {
@@ -58,6 +66,14 @@ suilctl token create pipeline:deploy --role admin --expires 30d`,
 		response, err := a.client.Tokens.CreateToken(ctx, request)
 		if err != nil {
 			return err
+		}
+		token := response.GetToken()
+		if len(token.GetEnvironments()) == 0 && len(request.GetEnvironments()) > 0 {
+			return fault.Precondition.Errorf("the server is too old to limit a token, so the secret of %s is not shown", token.GetName()).
+				Hint("revoke that token, and upgrade suild")
+		}
+		if len(token.GetEnvironments()) > 0 && (*role == "publisher" || *role == "admin") {
+			a.console.Notify(view.Note("with --environment, this token can do no more than an operator")...)
 		}
 		a.show(plain.Message(response), styled.Plain.Text(response.GetSecret()))
 		return nil

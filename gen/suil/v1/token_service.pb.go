@@ -114,7 +114,10 @@ type Token struct {
 	RevokedBy string `protobuf:"bytes,8,opt,name=revoked_by,json=revokedBy,proto3" json:"revoked_by,omitempty"`
 	// Its scope: the environments whose nodes it may plan, change, pause or approve.
 	// Empty means every node. A scope does not limit what the token reads.
-	Environments  []string `protobuf:"bytes,9,rep,name=environments,proto3" json:"environments,omitempty"`
+	Environments []string `protobuf:"bytes,9,rep,name=environments,proto3" json:"environments,omitempty"`
+	// Whose it is, if that is not its name. All of a person's tokens give one
+	// approval, and none approves a plan that another of them made.
+	Person        string `protobuf:"bytes,10,opt,name=person,proto3" json:"person,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -212,6 +215,13 @@ func (x *Token) GetEnvironments() []string {
 	return nil
 }
 
+func (x *Token) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
 // CreateTokenRequest is the request of CreateToken.
 type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -223,7 +233,9 @@ type CreateTokenRequest struct {
 	// How long it lasts. Not set means for ever.
 	Lifetime *durationpb.Duration `protobuf:"bytes,3,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
 	// Environments of the server's policy, to whose nodes it is limited. Empty means every node.
-	Environments  []string `protobuf:"bytes,4,rep,name=environments,proto3" json:"environments,omitempty"`
+	Environments []string `protobuf:"bytes,4,rep,name=environments,proto3" json:"environments,omitempty"`
+	// Whose it is, in the form of a token's name. Empty means the name.
+	Person        string `protobuf:"bytes,5,opt,name=person,proto3" json:"person,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -284,6 +296,13 @@ func (x *CreateTokenRequest) GetEnvironments() []string {
 		return x.Environments
 	}
 	return nil
+}
+
+func (x *CreateTokenRequest) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
 }
 
 // CreateTokenResponse is the response of CreateToken.
@@ -648,7 +667,7 @@ var File_suil_v1_token_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/v1/token_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x02\n" +
+	"\x1bsuil/v1/token_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x03\n" +
 	"\x05Token\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x13.suil.v1.AccessRoleR\x04role\x12\x14\n" +
@@ -663,12 +682,15 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"revoked_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x12\x1d\n" +
 	"\n" +
 	"revoked_by\x18\b \x01(\tR\trevokedBy\x12\"\n" +
-	"\fenvironments\x18\t \x03(\tR\fenvironments\"\xac\x01\n" +
+	"\fenvironments\x18\t \x03(\tR\fenvironments\x12\x16\n" +
+	"\x06person\x18\n" +
+	" \x01(\tR\x06person\"\xc4\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x13.suil.v1.AccessRoleR\x04role\x125\n" +
 	"\blifetime\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\blifetime\x12\"\n" +
-	"\fenvironments\x18\x04 \x03(\tR\fenvironments\"S\n" +
+	"\fenvironments\x18\x04 \x03(\tR\fenvironments\x12\x16\n" +
+	"\x06person\x18\x05 \x01(\tR\x06person\"S\n" +
 	"\x13CreateTokenResponse\x12$\n" +
 	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"O\n" +

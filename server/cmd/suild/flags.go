@@ -30,6 +30,7 @@ const synopsis = `  suild --site DIR     serve a site folder, and follow its cha
   suild restore --state DIR [--store URL]   say that the store was put back to an earlier state
   suild check --state DIR                   verify the store and keys, even while it is served
   suild check FILE                          verify a backup
+  suild check-policy [FILE]                 look for mistakes in FILE, or in that of --policy
   suild compact --state DIR                 give a stopped server's free space back
   suild migrate --state DIR --store URL     copy a stopped server's store to PostgreSQL
   suild reset-admin --state DIR             replace the token "admin", and write admin.token
@@ -61,6 +62,8 @@ func declareFlags(c *daemon.Config, raw *rawFlags) *pflag.FlagSet {
 	flags.StringVar(&c.StoreKey, "store-key", "", "seal what is sensitive in the store with the key in `FILE` (default <state>/store.key)")
 	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "with --store, work on at most `N` nodes at once")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
+	flags.StringVar(&c.HTTP, "http", "", "also serve the API as HTTP and JSON on `ADDR`, with the same TLS and tokens")
+	flags.StringVar(&c.Policy, "policy", "", "enforce the policy in `FILE`, and read it again on SIGHUP")
 	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites use the SSH keys and known_hosts files in `DIR`")
 	flags.StringVar(&c.Account, "account", ledgerrow.DefaultAccount, "serve the account with this `NAME` or UUID")
 	flags.StringVar(&c.Classifier, "classifier", "", "ask `PROGRAM` for more nodes than the files of --site list")
@@ -86,6 +89,10 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 		return c, nil, input.FlagError(err)
 	}
 
+	if flags.Changed("policy") && c.Policy == "" {
+		return c, nil, errors.New("--policy is empty") // --policy "$UNSET" must not mean that there is none.
+	}
+
 	env, err := readEnvironment(cmp.Or(c.Site, os.Getenv("SUIL_SITE")))
 	if err != nil {
 		return c, nil, err
@@ -109,7 +116,8 @@ func configure(args []string) (c daemon.Config, operands []string, err error) {
 			return c, nil, fault.Errorf("--row-retention must be 1m or more, such as 400d, and not %q", raw.rowRetention).Hint("leave it out to keep every row")
 		}
 	}
-	if checksFile := flags.Arg(0) == "check" && flags.NArg() > 1; c.Site == "" && c.State == "" && !checksFile {
+	checksFile := flags.Arg(0) == "check" && flags.NArg() > 1 || flags.Arg(0) == "check-policy"
+	if c.Site == "" && c.State == "" && !checksFile {
 		return c, nil, fault.Errorf("give --site, --state or both").Hint("see suild --help")
 	}
 	if err := cmp.Or(check(c), addWebhooks(&c, raw.webhooks, env.get("SUIL_WEBHOOK_SECRET"))); err != nil {
@@ -215,7 +223,7 @@ func (e environment) fill(flags *pflag.FlagSet) (err error) {
 // every flag but those known to start no program, and to give nobody credentials or data.
 func needsTrust(flag, value string) bool {
 	switch flag {
-	case "site", "state", "account", "listen", "tls-name", "age-key-file", "capacity", "retention", "row-retention", "log-format":
+	case "site", "state", "account", "listen", "http", "tls-name", "age-key-file", "capacity", "retention", "row-retention", "log-format":
 		return false
 	case "ssh-config":
 		return value != "none"

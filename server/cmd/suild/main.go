@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/serve/daemon"
+	"suil.dev/suil/server/internal/serve/token"
 )
 
 func main() {
@@ -54,7 +54,14 @@ func run(args []string) error {
 		return reportCheck(config.State, daemon.Check(config))
 	case command == "check" && len(files) == 1:
 		return reportCheck(files[0], daemon.CheckFile(files[0]))
-	case command == "backup" || command == "restore" || command == "check":
+	case command == "check-policy" && len(files) == 1:
+		return checkPolicy(files[0])
+	case command == "check-policy" && len(files) == 0 && config.Policy != "":
+		return checkPolicy(config.Policy)
+	case command == "check-policy" && len(files) == 0: // The service runs this to reload, with or without a policy.
+		_, err := fmt.Println("there is no --policy to check")
+		return err
+	case command == "backup" || command == "restore" || command == "check" || command == "check-policy":
 		return fmt.Errorf("%s takes one file", command)
 	case command == "compact" && len(files) == 0:
 		return compact(config)
@@ -92,8 +99,8 @@ func reportRestore(config daemon.Config, err error) error {
 	lines := []string{"The store is marked as restored: the schedule only audits each node until its next apply."}
 	if len(tokens) > 0 {
 		lines = append(lines, "These tokens work, even if they were revoked after the backup:")
-		for _, token := range tokens {
-			lines = append(lines, fmt.Sprintf("  %s (%s)", token.GetName(), enumword.Of(token.GetRole())))
+		for _, t := range tokens {
+			lines = append(lines, fmt.Sprintf("  %s (%s)", t.GetName(), token.Rights(t)))
 		}
 		lines = append(lines, "Start suild where only you can reach it, and run `suilctl token revoke NAME` for each that should not.")
 	}
@@ -108,6 +115,14 @@ func reportCheck(path string, err error) error {
 	return err
 }
 
+func checkPolicy(path string) error {
+	err := daemon.CheckPolicy(path)
+	if err == nil {
+		_, err = fmt.Printf("found no mistake in %s\n", path)
+	}
+	return err
+}
+
 func compact(config daemon.Config) error {
 	sizes, err := daemon.Compact(config)
 	if err == nil {
@@ -117,9 +132,14 @@ func compact(config daemon.Config) error {
 }
 
 func serve(config daemon.Config) error {
-	// Neither a hang-up nor a log that has lost its reader is a request to stop. A closing
-	// terminal also sends SIGHUP to each ProxyCommand, so those are meant to inherit this.
-	signal.Ignore(syscall.SIGHUP)
+	// Neither a hang-up nor a log that has lost its reader is a request to stop. A closing terminal
+	// sends SIGHUP to suild's children too, which inherit it as ignored unless suild needs it.
+	hangUps := make(chan os.Signal, 1)
+	if config.Policy == "" {
+		signal.Ignore(syscall.SIGHUP)
+	} else {
+		signal.Notify(hangUps, syscall.SIGHUP)
+	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	stop, hurry := onSignals()
@@ -128,6 +148,13 @@ func serve(config daemon.Config) error {
 		return err
 	}
 	config.Log.Info("listening", "address", server.Addr().String(), "state", config.State, "version", version.Number())
+	go func() {
+		for range hangUps {
+			if err := server.ReloadPolicy(hurry); err != nil {
+				config.Log.Error("the policy was refused, and the last good one stays in force", "error", fault.Text(err))
+			}
+		}
+	}()
 	return server.Serve(stop, hurry)
 }
 

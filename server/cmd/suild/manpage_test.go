@@ -26,7 +26,7 @@ func TestTheManPageIsCurrent(t *testing.T) {
 	page.Text(strings.TrimSpace(variables))
 	page.Section("Signals")
 	page.Text("After SIGTERM or SIGINT, suild waits for the running nodes to finish. After a second signal, it waits only for their current operations. A third ends the process at once.")
-	page.Text("SIGHUP is ignored, and so is a log that cannot be written.")
+	page.Text("On SIGHUP, suild reads the file of --policy again, if it has one. It goes on serving if its log cannot be written.")
 	page.Section("Files")
 	page.Text("The packaged suild.service uses these.")
 	page.Item("/etc/suil/suild.env", "Its settings.")

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/webhook"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/download"
@@ -43,6 +44,8 @@ type Config struct {
 	Account string
 	// Embedded turns off background work, and makes the site folder current even if it does not compile.
 	Embedded bool
+	// Policy is a file with the policy to bring into force. Without one, the store's policy stays.
+	Policy string
 	// Credentials is the one folder whose files a pushed site may use.
 	Credentials        string
 	AgeKey, AgeKeyFile string
@@ -77,6 +80,12 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	}
 	keys.AskWith(c.Remote.Passphrase)
 	c.Remote.Dir = c.Site
+	var rules *suilv1.Policy
+	if c.Policy != "" {
+		if rules, err = ReadPolicy(c.Policy); err != nil {
+			return nil, err
+		}
+	}
 
 	i := new(Instance)
 	state, err := i.openState(ctx, c)
@@ -102,6 +111,10 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	if !c.Embedded {
 		i.Backend.SpoolDir = c.State
 		if _, err := storeKey(ctx); err != nil {
+			return nil, errors.Join(err, i.Close())
+		}
+		// This comes before the schedule, which may start a rollout at once.
+		if err := i.startPolicy(ctx, c, rules); err != nil {
 			return nil, errors.Join(err, i.Close())
 		}
 		if err := i.startBackground(ctx, c); err != nil {

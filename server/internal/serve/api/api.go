@@ -1,6 +1,6 @@
-// Package api serves suil.v1. Every call goes through gate.go, which identifies the
-// caller, checks the table in roles.go, and turns errors into gRPC statuses. The
-// handlers only page through lists, and call the packages that do the work.
+// Package api serves suil.v1, over gRPC and HTTP. Every call goes through gate.go, which
+// identifies the caller, checks the rules in roles.go, and turns errors into gRPC statuses.
+// The handlers only page through lists, and call the packages that do the work.
 package api
 
 import (
@@ -56,6 +56,7 @@ type services struct {
 	suilv1.UnimplementedLedgerServiceServer
 	suilv1.UnimplementedMachineServiceServer
 	suilv1.UnimplementedNodeServiceServer
+	suilv1.UnimplementedPolicyServiceServer
 	suilv1.UnimplementedRevisionServiceServer
 	suilv1.UnimplementedRunServiceServer
 	suilv1.UnimplementedScheduleServiceServer
@@ -63,15 +64,8 @@ type services struct {
 	suilv1.UnimplementedTokenServiceServer
 }
 
-// NewServer returns a gRPC server with every service of suil.v1.
-func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *grpc.Server {
-	g, s := gate{identify: identify, log: b.Log}, services{Backend: b, imports: importer.NewMemory()}
-	server := grpc.NewServer(append(options,
-		grpc.MaxRecvMsgSize(maxRequestSize),
-		grpc.WaitForHandlers(true),
-		grpc.UnaryInterceptor(g.unary),
-		grpc.StreamInterceptor(g.stream),
-	)...)
+// register hands every service to a gRPC server, or to what stands in for one.
+func (s services) register(server grpc.ServiceRegistrar) {
 	suilv1.RegisterActionServiceServer(server, s)
 	suilv1.RegisterAuditServiceServer(server, s)
 	suilv1.RegisterComplianceServiceServer(server, s)
@@ -82,10 +76,10 @@ func NewServer(b *Backend, identify Identifier, options ...grpc.ServerOption) *g
 	suilv1.RegisterLedgerServiceServer(server, s)
 	suilv1.RegisterMachineServiceServer(server, s)
 	suilv1.RegisterNodeServiceServer(server, s)
+	suilv1.RegisterPolicyServiceServer(server, s)
 	suilv1.RegisterRevisionServiceServer(server, s)
 	suilv1.RegisterRunServiceServer(server, s)
 	suilv1.RegisterScheduleServiceServer(server, s)
 	suilv1.RegisterSiteServiceServer(server, s)
 	suilv1.RegisterTokenServiceServer(server, s)
-	return server
 }

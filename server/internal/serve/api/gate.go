@@ -1,8 +1,8 @@
 package api
 
 import (
+	"cmp"
 	"context"
-	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -10,9 +10,12 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/serve/token"
 	"suil.dev/suil/server/internal/store"
@@ -50,59 +53,127 @@ func callerOf(ctx context.Context) *suilv1.Token {
 	return token
 }
 
-// gate is the interceptor that every call goes through.
+// gate is the interceptor that every call goes through. It applies the rules in roles.go.
 type gate struct {
 	identify Identifier
-	log      *slog.Logger
+	backend  *Backend
 	// revocations counts the calls that may have revoked a token.
 	revocations atomic.Int64
 }
 
 func (g *gate) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
-	err = g.pass(ctx, info.FullMethod, func(ctx context.Context) (err error) {
+	err = g.pass(ctx, info.FullMethod, func(ctx context.Context) error {
+		opened, err := g.judge(ctx, info.FullMethod, req.(proto.Message))
+		if err != nil {
+			return err
+		}
 		resp, err = handler(ctx, req)
 		if info.FullMethod == suilv1.TokenService_RevokeToken_FullMethodName {
 			g.revocations.Add(1)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return opened.record(ctx, g.backend.State)
 	})
 	return resp, err
 }
 
 func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 	return g.pass(stream.Context(), info.FullMethod, func(ctx context.Context) error {
-		return handler(service, &gatedStream{ServerStream: stream, ctx: ctx, gate: g})
+		gated := &gatedStream{ServerStream: stream, ctx: ctx, gate: g, method: info.FullMethod}
+		if err := handler(service, gated); err != nil {
+			return err
+		}
+		return gated.opened.record(ctx, g.backend.State) // An empty file takes no message.
 	})
 }
 
-// pass runs a call if the caller may make it, and returns its error as a status.
+// pass runs a call if the caller may use its method, and returns its error as a status.
 func (g *gate) pass(ctx context.Context, method string, call func(context.Context) error) error {
-	caller, err := g.identify(ctx)
-	if err == nil {
-		err = authorize(caller, method)
-	}
-	log := g.log.With("method", method, "actor", caller.GetActor())
+	caller, err := g.admit(ctx, method)
 	if err != nil {
-		log.WarnContext(ctx, "call refused", "error", fault.Text(err))
-		return statusOf(err).Err()
+		return err
 	}
+	log := g.backend.Log.With("method", method, "actor", caller.GetActor())
 	err = problem.Contain(log, func() error { return call(context.WithValue(ctx, callerKey{}, caller)) })
 	answer := statusOf(err)
-	if answer.Code() == codes.Internal {
+	switch answer.Code() {
+	case codes.Internal:
 		log.InfoContext(ctx, "call failed", "error", fault.Text(err))
+	case codes.PermissionDenied:
+		log.WarnContext(ctx, "call refused", "error", fault.Text(err))
 	}
 	return answer.Err()
+}
+
+// admit returns the caller, or a status if it may not use the method at all.
+func (g *gate) admit(ctx context.Context, method string) (*suilv1.Token, error) {
+	caller, err := g.identify(ctx)
+	if r, listed := rules[method]; err == nil && listed {
+		err = r.permits(caller)
+	} else if err == nil {
+		err = fault.Denied.Errorf("no role may call %s", method)
+	}
+	if err != nil {
+		g.backend.Log.WarnContext(ctx, "call refused", "method", method, "actor", caller.GetActor(), "error", fault.Text(err))
+		return nil, statusOf(err).Err()
+	}
+	return caller, nil
+}
+
+// judge refuses a request that the caller may not make. It returns what the answer would open, if anything.
+func (g *gate) judge(ctx context.Context, method string, req proto.Message) (*opening, error) {
+	caller := callerOf(ctx)
+	run, missing := g.namedRun(ctx, req)
+	r := ruleOf(rules[method], req, run)
+	if err := cmp.Or(r.permits(caller), missing); err != nil {
+		return nil, err
+	}
+	return openingOf(req, run), checkScope(ctx, g.backend, caller, r.nodes, req)
+}
+
+// namedRun returns the run of a request whose rule or audit entry depends on that. It puts the
+// whole id in the request, since "latest" may be another run by the time that the handler looks.
+func (g *gate) namedRun(ctx context.Context, req proto.Message) (*suilv1.Run, error) {
+	var name *string
+	switch req := req.(type) {
+	case *suilv1.ResumeRunRequest:
+		name = new(req.GetRunId()) // A retry must equal the first request, so the engine checks again.
+	case *suilv1.CancelRunRequest:
+		name = &req.RunId
+	case *suilv1.ListCommandResultsRequest:
+		name = &req.RunId
+	case *suilv1.ReadFetchedFileRequest:
+		name = &req.RunId
+	case *suilv1.WatchRunRequest:
+		if req.GetShowSensitive() {
+			name = &req.RunId
+		}
+	case *suilv1.GetReportRequest:
+		if req.GetShowSensitive() && req.GetRunId() != ledger.ImportRef {
+			name = &req.RunId
+		}
+	}
+	if name == nil {
+		return nil, nil
+	}
+	run, err := store.Get(ctx, g.backend.State, func(r store.Reader) (*suilv1.Run, error) { return history.Get(r, *name) })
+	*name = run.GetId()
+	return run, err
 }
 
 // recheckInterval is how long a stream may go on sending after its token has expired,
 // or was revoked through another server.
 const recheckInterval = time.Second
 
-// gatedStream checks the token again, since a stream can outlast its token.
+// gatedStream judges each request. It also checks the token again, since a stream can outlast its token.
 type gatedStream struct {
 	grpc.ServerStream
-	ctx  context.Context
-	gate *gate
+	ctx    context.Context
+	gate   *gate
+	method string
+	opened *opening
 
 	// When SendMsg last checked the token, and the gate's revocations by then.
 	checkedAt   time.Time
@@ -119,6 +190,9 @@ func (s *gatedStream) SendMsg(m any) error {
 		}
 		s.checkedAt, s.revocations = now, revocations
 	}
+	if err := s.opened.record(s.ctx, s.gate.backend.State); err != nil {
+		return err
+	}
 	return s.ServerStream.SendMsg(m)
 }
 
@@ -126,6 +200,9 @@ func (s *gatedStream) RecvMsg(m any) error {
 	err := s.ServerStream.RecvMsg(m)
 	if _, refused := s.gate.identify(s.ctx); refused != nil {
 		return refused
+	}
+	if err == nil {
+		s.opened, err = s.gate.judge(s.ctx, s.method, m.(proto.Message))
 	}
 	return err
 }

@@ -22,7 +22,7 @@ import (
 
 func TestAPanicIsLoggedAndItsValueIsShownNowhere(t *testing.T) {
 	var log strings.Builder
-	g := gate{identify: AsUser("pat"), log: slog.New(slog.NewTextHandler(&log, nil))}
+	g := gate{identify: AsUser("pat"), backend: &Backend{Log: slog.New(slog.NewTextHandler(&log, nil))}}
 	err := g.pass(t.Context(), suilv1.RunService_StartRun_FullMethodName, func(context.Context) error { panic("hunter2") })
 	if status.Code(err) != codes.Internal || !strings.Contains(log.String(), "gate_test.go") || strings.Contains(err.Error()+log.String(), "hunter2") {
 		t.Errorf("the caller got %v, and the log %s", err, &log)
@@ -59,7 +59,7 @@ func TestAStreamChecksItsTokenAtIntervals(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var checks int
 		var refusal error
-		g := &gate{identify: func(context.Context) (*suilv1.Token, error) { checks++; return nil, refusal }}
+		g := &gate{backend: new(Backend), identify: func(context.Context) (*suilv1.Token, error) { checks++; return nil, refusal }}
 		stream := &gatedStream{ServerStream: discardingStream{}, ctx: t.Context(), gate: g}
 		for range 100 {
 			if err := stream.SendMsg(nil); err != nil || checks != 1 {

@@ -38,6 +38,7 @@ var needs = map[string]Need{
 	suilv1.ScheduleService_ListPauses_FullMethodName:       NeedsStore,
 
 	suilv1.LedgerService_ServiceDesc.ServiceName:        NeedsSite,
+	suilv1.PolicyService_ServiceDesc.ServiceName:        NeedsSite,
 	suilv1.ScheduleService_ServiceDesc.ServiceName:      NeedsSite,
 	suilv1.RevisionService_GetRevision_FullMethodName:   NeedsSite,
 	suilv1.RevisionService_ListPushes_FullMethodName:    NeedsSite,
@@ -59,7 +60,8 @@ func needOf(method string) Need {
 // store, unless the request names a stored revision.
 func ReadsOnlySite(method string) bool {
 	return serviceOf(method) == suilv1.SiteService_ServiceDesc.ServiceName ||
-		method == suilv1.NodeService_ListNodes_FullMethodName || method == suilv1.NodeService_GetFacts_FullMethodName
+		method == suilv1.NodeService_ListNodes_FullMethodName || method == suilv1.NodeService_GetFacts_FullMethodName ||
+		method == suilv1.TokenService_GetCaller_FullMethodName
 }
 
 // Setting is one thing that an embedded server was started with.

@@ -77,9 +77,6 @@ func (s services) ListRunNodes(ctx context.Context, req *suilv1.ListRunNodesRequ
 }
 
 func (s services) GetReport(ctx context.Context, req *suilv1.GetReportRequest) (*suilv1.GetReportResponse, error) {
-	if err := mayShowSensitive(ctx, req.GetShowSensitive()); err != nil {
-		return nil, err
-	}
 	if req.GetRunId() == ledger.ImportRef {
 		return importedReport(ctx, s.State, req.GetNode())
 	}

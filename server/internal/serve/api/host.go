@@ -43,8 +43,8 @@ type Host struct {
 func NewHost(b *Backend, setup Setup, holder string) *Host {
 	h := &Host{backend: b, setup: setup, holder: holder}
 	h.changed = sync.NewCond(&h.mu)
-	h.own = NewServer(b, AsUser(setup.User), grpc.ChainUnaryInterceptor(h.ownUnary))
-	h.guests = NewServer(b, setup.identifyGuest,
+	h.own = New(b, AsUser(setup.User)).GRPC(grpc.ChainUnaryInterceptor(h.ownUnary))
+	h.guests = New(b, setup.identifyGuest).GRPC(
 		grpc.StatsHandler(guestConnections{b}), grpc.ChainUnaryInterceptor(h.guestUnary), grpc.ChainStreamInterceptor(h.guestStream))
 	return h
 }

@@ -9,14 +9,6 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// mayShowSensitive refuses a request for what is withheld, unless an admin makes it.
-func mayShowSensitive(ctx context.Context, asked bool) error {
-	if !asked {
-		return nil
-	}
-	return require(callerOf(ctx), admin)
-}
-
 // unseal takes the sealed part out of each result, since no client can open it. With show,
 // it puts what that held in place of what was withheld.
 func (s services) unseal(ctx context.Context, show bool, results ...*suilv1.ResourceResult) error {

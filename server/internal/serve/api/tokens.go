@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/serve/token"
 	"suil.dev/suil/server/internal/store"
 )
@@ -33,6 +35,12 @@ func (s services) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenReques
 	})
 }
 
-func (services) GetCaller(ctx context.Context, _ *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
-	return &suilv1.GetCallerResponse{Token: callerOf(ctx)}, nil
+func (s services) GetCaller(ctx context.Context, _ *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
+	caller := callerOf(ctx)
+	if len(caller.GetEnvironments()) == 0 {
+		return &suilv1.GetCallerResponse{Token: caller}, nil
+	}
+	p, err := store.Get(ctx, s.State, store.Reader.Policy)
+	missing := slices.DeleteFunc(slices.Clone(caller.GetEnvironments()), policy.Environments(p.GetEnvironments()).Has)
+	return &suilv1.GetCallerResponse{Token: caller, MissingEnvironments: missing}, err
 }

@@ -66,6 +66,12 @@ func Check(c Config) error {
 // CheckFile verifies a backup, or a copy of a store.
 func CheckFile(path string) error { return statedir.CheckFile(path, ownFiles()) }
 
+// CheckPolicy reports the mistakes in a policy file.
+func CheckPolicy(path string) error {
+	_, err := serve.ReadPolicy(path)
+	return err
+}
+
 // Compact shrinks the store of a stopped server.
 func Compact(c Config) (bolt.Sizes, error) {
 	if c.Store != "" {

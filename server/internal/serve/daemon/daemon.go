@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
@@ -27,13 +28,23 @@ import (
 // AdminTokenFile is the file in the state folder that holds the first token's secret.
 const AdminTokenFile = statedir.AdminTokenFile
 
-// callGrace is how long a stopping server waits for watchers to receive their last events.
-const callGrace = 3 * time.Second
+// The limits of both listeners.
+const (
+	// callGrace is how long a stopping server waits for watchers to receive their last events.
+	callGrace        = 3 * time.Second
+	handshakeTimeout = 20 * time.Second
+	// pingAfter is how long a connection may be silent before the server asks whether the client is still there.
+	pingAfter     = time.Minute
+	maxHeaderSize = 16 << 10
+	maxStreams    = 256
+)
 
 // Config describes a central server.
 type Config struct {
 	serve.Config
 	Listen string
+	// HTTP is the address to serve the API on as HTTP and JSON. Empty means none.
+	HTTP string
 	// Metrics is the address to serve metrics on. Empty means none.
 	Metrics string
 	// CertFile and KeyFile are its certificate. Without them its own CA issues one,
@@ -44,11 +55,13 @@ type Config struct {
 
 // Daemon is a central server that is listening.
 type Daemon struct {
-	instance *serve.Instance
-	listener net.Listener
-	server   *grpc.Server
-	health   *health.Server
-	metrics  *http.Server // one that was never started, if metrics are off
+	instance   *serve.Instance
+	policyFile string
+	listener   net.Listener
+	server     *grpc.Server
+	health     *health.Server
+	metrics    *http.Server // one that was never started, if metrics are off
+	http       *httpServer  // nil if it is off
 }
 
 // Listen locks the state folder, sets it up if it is new, and binds the address.
@@ -57,7 +70,7 @@ func Listen(ctx context.Context, c Config) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Daemon{instance: i, health: health.NewServer(), metrics: new(http.Server)}
+	d := &Daemon{instance: i, policyFile: c.Policy, health: health.NewServer(), metrics: new(http.Server)}
 	if err := d.listen(ctx, c); err != nil {
 		return nil, errors.Join(err, d.metrics.Close(), i.Close())
 	}
@@ -80,12 +93,19 @@ func (d *Daemon) listen(ctx context.Context, c Config) error {
 	if d.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
 		return err
 	}
-	d.server = api.NewServer(backend, api.ByToken(backend.State),
-		grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13})),
-		grpc.ConnectionTimeout(20*time.Second),
-		grpc.MaxHeaderListSize(16<<10),
-		grpc.MaxConcurrentStreams(256),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+	methods := api.New(backend, api.ByToken(backend.State))
+	secure := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13}
+	if c.HTTP != "" {
+		if d.http, err = listenHTTP(ctx, c, backend.State, methods, secure); err != nil {
+			return errors.Join(err, d.listener.Close())
+		}
+	}
+	d.server = methods.GRPC(
+		grpc.Creds(credentials.NewTLS(secure)),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.MaxHeaderListSize(maxHeaderSize),
+		grpc.MaxConcurrentStreams(maxStreams),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 10 * time.Second, PermitWithoutStream: true}),
 	)
 	healthv1.RegisterHealthServer(d.server, d.health)
@@ -102,11 +122,27 @@ func (c Config) saveAdminToken(secret string) error {
 // Addr returns the address that the server listens on.
 func (d *Daemon) Addr() net.Addr { return d.listener.Addr() }
 
+// HTTPAddr returns the address of the API as HTTP, or "" if that is not served.
+func (d *Daemon) HTTPAddr() string {
+	if d.http == nil {
+		return ""
+	}
+	return d.http.listener.Addr().String()
+}
+
+// ReloadPolicy reads the policy's file again. If that fails, the last good policy stays in force.
+func (d *Daemon) ReloadPolicy(ctx context.Context) error {
+	return d.instance.ReloadPolicy(ctx, d.policyFile)
+}
+
 // Serve answers calls until ctx is done. It then starts no more nodes, and waits for
 // the running ones. Once hurry is done, it waits only for their current operations.
 func (d *Daemon) Serve(ctx, hurry context.Context) error {
-	failed := make(chan error, 1)
+	failed := make(chan error, 2)
 	go func() { failed <- d.server.Serve(d.listener) }()
+	if d.http != nil {
+		go func() { failed <- d.http.serve(ctx) }()
+	}
 	var err error
 	select {
 	case <-ctx.Done():
@@ -118,8 +154,17 @@ func (d *Daemon) Serve(ctx, hurry context.Context) error {
 	if d.instance.Drain(hurry, false) != nil {
 		err = errors.Join(err, d.instance.Drain(context.WithoutCancel(ctx), true))
 	}
+	return errors.Join(err, d.endCalls(), d.metrics.Close(), d.instance.Close())
+}
+
+// endCalls closes the listeners, and gives the calls under way callGrace to end.
+func (d *Daemon) endCalls() error {
+	var stopping errgroup.Group
+	if d.http != nil {
+		stopping.Go(d.http.stop)
+	}
 	force := time.AfterFunc(callGrace, d.server.Stop)
 	defer force.Stop()
 	d.server.GracefulStop()
-	return errors.Join(err, d.metrics.Close(), d.instance.Close())
+	return stopping.Wait()
 }

@@ -47,6 +47,8 @@ func countAdmins(r store.TokenReader) (active int, _ error) {
 	return active, err
 }
 
-func isActiveAdmin(token *storev1.Token) bool {
-	return token.GetInfo().GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && checkActive(token.GetInfo(), time.Now()) == nil
+// isActiveAdmin leaves out a token with a scope, which cannot make others.
+func isActiveAdmin(record *storev1.Token) bool {
+	token := record.GetInfo()
+	return token.GetRole() == suilv1.AccessRole_ACCESS_ROLE_ADMIN && len(token.GetEnvironments()) == 0 && checkActive(token, time.Now()) == nil
 }

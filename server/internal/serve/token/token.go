@@ -1,8 +1,9 @@
-// Package token makes, checks and revokes tokens, and says what a role allows.
+// Package token makes, checks and revokes tokens. Package api says what they allow.
 // A token's secret is stored only as a hash.
 package token
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -20,17 +21,9 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/store"
 )
-
-// Allows reports whether role includes needed. Viewer, planner, operator and admin each
-// include the roles before them. Reporter is separate, and only admin includes it.
-func Allows(role, needed suilv1.AccessRole) bool {
-	if role == suilv1.AccessRole_ACCESS_ROLE_ADMIN || role == needed {
-		return role != suilv1.AccessRole_ACCESS_ROLE_UNSPECIFIED
-	}
-	return suilv1.AccessRole_ACCESS_ROLE_VIEWER <= needed && needed < role && role < suilv1.AccessRole_ACCESS_ROLE_ADMIN
-}
 
 // NewSecret returns a secret for a token. The prefix lets scanners find a leaked one.
 func NewSecret() string { return "suil_" + strings.ToLower(rand.Text()) }
@@ -44,12 +37,13 @@ func hash(secret string) string {
 var namePattern = regexp.MustCompile(`^(pipeline:|event:)?[A-Za-z0-9][A-Za-z0-9._@/-]{0,99}$`)
 
 // serverActors are the names under which the server records its own work.
-var serverActors = []string{"event:reset-admin", "event:revision", "event:server-start", "event:site-folder"}
+var serverActors = []string{"event:reload", "event:reset-admin", "event:revision", "event:server-start", "event:site-folder"}
 
 // Tx is the part of a transaction that changing a token needs.
 type Tx interface {
 	store.TokenTx
 	store.AuditTx
+	store.PolicyReader
 }
 
 // Create stores a token with the given secret, on behalf of an actor.
@@ -57,8 +51,12 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 	if err := validate(req); err != nil {
 		return nil, err
 	}
+	if err := checkScope(tx, req.GetEnvironments()); err != nil {
+		return nil, err
+	}
 	name, now := req.GetName(), time.Now()
-	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: name, CreatedAt: timestamppb.New(now), CreatedBy: actor}
+	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: actorOf(name), Person: req.GetPerson(), CreatedAt: timestamppb.New(now), CreatedBy: actor}
+	token.Environments = slices.Compact(slices.Sorted(slices.Values(req.GetEnvironments())))
 	switch earlier, err := store.Optional(tx.Token(name)); {
 	case err != nil:
 		return nil, err
@@ -66,16 +64,35 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
 	case earlier != nil:
 		token.Actor = store.NextActor(earlier.GetInfo().GetActor())
-	case !strings.Contains(name, ":"):
-		token.Actor = "user:" + name
 	}
 	if req.GetLifetime() != nil {
 		token.ExpiresAt = timestamppb.New(now.Add(req.GetLifetime().AsDuration()))
 	}
 	return token, errors.Join(
 		tx.PutToken(&storev1.Token{Info: token, Hash: hash(secret)}),
-		store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_CREATED, auditSubject(token)),
+		store.AuditDetail(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_CREATED, auditSubject(token), Rights(token)),
 	)
+}
+
+// actorOf returns the actor of the first token with a name.
+func actorOf(name string) string {
+	if strings.Contains(name, ":") {
+		return name
+	}
+	return "user:" + name
+}
+
+// Person returns what is the same for all of one person's tokens, such as "user:ann".
+func Person(token *suilv1.Token) string {
+	return actorOf(cmp.Or(token.GetPerson(), token.GetName()))
+}
+
+// Rights returns a token's role and scope in words, such as "operator in staging".
+func Rights(token *suilv1.Token) string {
+	if scope := token.GetEnvironments(); len(scope) > 0 {
+		return enumword.Of(token.GetRole()) + " in " + strings.Join(scope, ", ")
+	}
+	return enumword.Of(token.GetRole())
 }
 
 // auditSubject returns a token's name, with its number if the name was used before.
@@ -86,14 +103,29 @@ func validate(req *suilv1.CreateTokenRequest) error {
 	case !namePattern.MatchString(req.GetName()):
 		return fault.Invalid.Errorf("%.120q cannot name a token", req.GetName()).
 			Hint("use up to 100 letters, digits and . _ @ / -, after pipeline: or event: if it is not a person's")
+	case req.GetPerson() != "" && !namePattern.MatchString(req.GetPerson()):
+		return fault.Invalid.Errorf("%.120q cannot name a person", req.GetPerson()).Hint("give the name of their first token, such as alice")
 	case slices.Contains(serverActors, req.GetName()):
 		return fault.Invalid.Errorf("the server itself acts as %s", req.GetName()).Hint("choose another name")
 	case enumword.Of(req.GetRole()) == "":
-		return fault.Invalid.Errorf("a token needs a role: viewer, planner, operator, admin or reporter")
+		return fault.Invalid.Errorf("a token needs a role: viewer, planner, operator, publisher, admin or reporter")
+	case req.GetRole() == suilv1.AccessRole_ACCESS_ROLE_REPORTER && len(req.GetEnvironments()) > 0:
+		return fault.Invalid.Errorf("a reporter cannot be limited to environments, since its reports may be about any machine")
 	case req.GetLifetime() != nil && req.GetLifetime().AsDuration() <= 0:
 		return fault.Invalid.Errorf("a token's lifetime must be above zero")
 	}
 	return nil
+}
+
+// checkScope refuses an environment that the policy lacks, since the token would be of no use.
+func checkScope(r store.PolicyReader, scope []string) error {
+	p, err := r.Policy()
+	for _, name := range scope {
+		if err == nil {
+			_, err = policy.Find(p, name)
+		}
+	}
+	return err
 }
 
 // Revoke disables a token, on behalf of an actor. Revoking it again does nothing.
@@ -112,7 +144,7 @@ func Revoke(tx Tx, actor string, req *suilv1.RevokeTokenRequest) (*suilv1.Token,
 		if admins, err := countAdmins(tx); err != nil {
 			return nil, err
 		} else if admins == 1 {
-			return nil, fault.Precondition.Errorf("%q is the last admin token, and without one nobody can push or make tokens", name).
+			return nil, fault.Precondition.Errorf("%q is the last admin token, and without one nobody can make tokens", name).
 				Hint("create another first, or pass --force; suild then makes one at its next start")
 		}
 	}
