@@ -47,12 +47,16 @@ func sendFile(stream pushStream, files fs.FS, path string) error {
 		return err
 	}
 	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
 	for {
 		data, err := io.ReadAll(io.LimitReader(f, chunkSize))
 		if err != nil {
 			return err
 		}
-		chunk := &suilv1.FileChunk{Path: path, Data: data}
+		chunk := &suilv1.FileChunk{Path: path, Data: data, Executable: info.Mode()&0o100 != 0}
 		err = stream.Send(&suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Chunk{Chunk: chunk}})
 		if err != nil || len(data) < chunkSize {
 			return err

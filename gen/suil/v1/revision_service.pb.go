@@ -480,7 +480,9 @@ type FileChunk struct {
 	// The file, relative to the site's folder and with forward slashes.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
 	// Its next bytes, at most 1 MiB.
-	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	Data []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// Whether the file is executable, which a `tree` passes on. Set it in any piece of the file.
+	Executable    bool `protobuf:"varint,3,opt,name=executable,proto3" json:"executable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -527,6 +529,13 @@ func (x *FileChunk) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *FileChunk) GetExecutable() bool {
+	if x != nil {
+		return x.Executable
+	}
+	return false
 }
 
 // PushRevisionResponse is the response of PushRevision.
@@ -946,10 +955,13 @@ const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\x05draft\x18\x02 \x01(\bR\x05draft\x12-\n" +
 	"\bcheckout\x18\x03 \x01(\v2\x11.suil.v1.CheckoutR\bcheckout\x12\x18\n" +
 	"\afollows\x18\x04 \x01(\tR\afollows\x12\x14\n" +
-	"\x05force\x18\x05 \x01(\bR\x05force\"3\n" +
+	"\x05force\x18\x05 \x01(\bR\x05force\"S\n" +
 	"\tFileChunk\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"s\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1e\n" +
+	"\n" +
+	"executable\x18\x03 \x01(\bR\n" +
+	"executable\"s\n" +
 	"\x14PushRevisionResponse\x12-\n" +
 	"\brevision\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\brevision\x12,\n" +
 	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"0\n" +

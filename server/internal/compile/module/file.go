@@ -145,18 +145,19 @@ func (f File) Tree() (*kind.Blob, error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
 		content, err := folder.File(name).Blob()
-		files = append(files, kind.FolderFile{Path: name, Content: content, Executable: info.Mode()&0o100 != 0})
+		files = append(files, kind.FolderFile{Path: name, Content: content, Executable: isExecutable(entry)})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return kind.FolderBlob(files)
+}
+
+func isExecutable(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && info.Mode()&0o100 != 0
 }
 
 // hashed does not read a site's file, since the snapshot has its hash.
@@ -175,8 +176,10 @@ func (f File) hashed() (*kind.Blob, error) {
 	return &kind.Blob{SHA256: hex.EncodeToString(sum[:]), Size: int64(len(content)), Open: open}, nil
 }
 
-// Sum hashes the names and the content of the folder's files.
-func (f Folder) Sum() (string, error) {
+// Sum hashes the names and the content of the folder's files. A lock file pins that, whatever modes a checkout gives them.
+func (f Folder) Sum() (string, error) { return f.sum(false) }
+
+func (f Folder) sum(withModes bool) (string, error) {
 	h := sha256.New()
 	err := fs.WalkDir(f.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -185,6 +188,9 @@ func (f Folder) Sum() (string, error) {
 		blob, err := f.File(name).hashed()
 		if err == nil {
 			fmt.Fprintf(h, "%s %q\n", blob.SHA256, name)
+		}
+		if withModes && isExecutable(entry) {
+			fmt.Fprintln(h, "executable")
 		}
 		return err
 	})
