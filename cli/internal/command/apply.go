@@ -15,7 +15,7 @@ import (
 	"suil.dev/suil/internal/fault"
 )
 
-const targetsHelp = `Targets are names or globs, narrowed by --role and --label. With none, every node is a target.`
+const targetsHelp = `Targets are names or globs, narrowed by --role, --group and --label. With none, every node is a target.`
 
 // addScope declares the flags that plan and apply share. It returns the request that they fill in; the
 // caller adds the mode and the targets.

@@ -41,7 +41,7 @@ suilctl task list --json`,
 	}).attach(a, a.atRevision(revision), cmd)
 }
 
-const taskTargetsHelp = `Targets are names or globs, narrowed by --role and --label. With none, every
+const taskTargetsHelp = `Targets are names or globs, narrowed by --role, --group and --label. With none, every
 node that has the task's module is a target. A built-in task runs on any node.`
 
 func (a *app) taskPlanCommand() *cobra.Command {

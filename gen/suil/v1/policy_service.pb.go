@@ -28,13 +28,13 @@ type EnvironmentStatus struct {
 	Environment *Environment `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
 	// How many nodes of the current revision are in it.
 	Nodes int32 `protobuf:"varint,2,opt,name=nodes,proto3" json:"nodes,omitempty"`
-	// The last revision that converged on all its nodes. Empty if none has.
+	// The revision that was last applied to any of them. Empty if none has been.
 	Revision string `protobuf:"bytes,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The Git commit of that revision, if it has one.
 	Commit string `protobuf:"bytes,4,opt,name=commit,proto3" json:"commit,omitempty"`
-	// Its nodes that an apply has since taken from that revision, by name. It can be promoted from only while there are none.
-	Departed []string `protobuf:"bytes,5,rep,name=departed,proto3" json:"departed,omitempty"`
-	// What a rollback applies: that revision if nodes have departed, and otherwise the one before. Empty if there is none.
+	// Its nodes that are not converged to that revision, by name. It should be promoted from only while there are none.
+	Behind []string `protobuf:"bytes,5,rep,name=behind,proto3" json:"behind,omitempty"`
+	// What a rollback applies: the revision that it had before, or the same one if a return to that is unfinished. Empty if there is none.
 	RollbackRevision string `protobuf:"bytes,6,opt,name=rollback_revision,json=rollbackRevision,proto3" json:"rollback_revision,omitempty"`
 	// The freeze that holds now, if one does.
 	Freeze        *Freeze `protobuf:"bytes,7,opt,name=freeze,proto3" json:"freeze,omitempty"`
@@ -100,9 +100,9 @@ func (x *EnvironmentStatus) GetCommit() string {
 	return ""
 }
 
-func (x *EnvironmentStatus) GetDeparted() []string {
+func (x *EnvironmentStatus) GetBehind() []string {
 	if x != nil {
-		return x.Departed
+		return x.Behind
 	}
 	return nil
 }
@@ -520,13 +520,13 @@ var File_suil_v1_policy_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_policy_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/v1/policy_service.proto\x12\asuil.v1\x1a\x14suil/v1/policy.proto\x1a\x11suil/v1/run.proto\"\x87\x02\n" +
+	"\x1csuil/v1/policy_service.proto\x12\asuil.v1\x1a\x14suil/v1/policy.proto\x1a\x11suil/v1/run.proto\"\x83\x02\n" +
 	"\x11EnvironmentStatus\x126\n" +
 	"\venvironment\x18\x01 \x01(\v2\x14.suil.v1.EnvironmentR\venvironment\x12\x14\n" +
 	"\x05nodes\x18\x02 \x01(\x05R\x05nodes\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\tR\brevision\x12\x16\n" +
-	"\x06commit\x18\x04 \x01(\tR\x06commit\x12\x1a\n" +
-	"\bdeparted\x18\x05 \x03(\tR\bdeparted\x12+\n" +
+	"\x06commit\x18\x04 \x01(\tR\x06commit\x12\x16\n" +
+	"\x06behind\x18\x05 \x03(\tR\x06behind\x12+\n" +
 	"\x11rollback_revision\x18\x06 \x01(\tR\x10rollbackRevision\x12'\n" +
 	"\x06freeze\x18\a \x01(\v2\x0f.suil.v1.FreezeR\x06freeze\"\x19\n" +
 	"\x17ListEnvironmentsRequest\"Z\n" +

@@ -1,6 +1,6 @@
 // Package policy says who may change which nodes, and when. It reads a server's policy file
 // (parse.go), and holds the rules: which environments a node is in, what a caller's scope covers,
-// and what a change needs (rules.go, freeze.go).
+// and what a change needs (rules.go, freeze.go, approval.go).
 //
 // It is pure: callers bring the time, and what the store knows. A nil policy allows everything.
 package policy
@@ -66,6 +66,16 @@ func (e Environments) Has(name string) bool {
 	return slices.ContainsFunc(e, func(env *suilv1.Environment) bool { return env.GetName() == name })
 }
 
+// TakeFrom reports whether one of the environments gets its revisions from source, directly or through others.
+func (e Environments) TakeFrom(p *suilv1.Policy, source *suilv1.Environment) bool {
+	return slices.ContainsFunc(e, func(env *suilv1.Environment) bool {
+		for env.GetFrom() != "" && env.GetFrom() != source.GetName() { // Parse refuses cycles.
+			env, _ = Find(p, env.GetFrom())
+		}
+		return env.GetFrom() != ""
+	})
+}
+
 func (e Environments) String() string {
 	if len(e) == 0 {
 		return "no environment"
@@ -80,7 +90,7 @@ type Caller struct {
 	// Person is the same for all of one person's tokens.
 	Person string
 	Scope  Scope
-	// Admin says that the caller may override the policy, and resume a command or a fetch.
+	// Admin says that the caller may resume a command or a fetch.
 	Admin bool
 }
 

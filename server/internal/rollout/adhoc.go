@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/server/internal/node/adhoc"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/store"
@@ -38,20 +39,20 @@ func (a adHoc) catalog(_ context.Context, t *target, _ *suilv1.Facts, _ converge
 	return a.Catalog(t.name)
 }
 
-// StartCommand starts a run of a program on behalf of an actor, and returns at once.
-func (e *Engine) StartCommand(ctx context.Context, actor string, req *suilv1.StartCommandRequest) (*suilv1.Run, error) {
+// StartCommand starts a run of a program on behalf of a caller, and returns at once.
+func (e *Engine) StartCommand(ctx context.Context, caller policy.Caller, req *suilv1.StartCommandRequest) (*suilv1.Run, error) {
 	if err := (adhoc.Command{Call: req.GetCommand()}).Validate(); err != nil {
 		return nil, fault.Invalid.Errorf("%w", err)
 	}
-	return e.startOnce(ctx, actor, onceRequest{req.GetRun(), req.GetCommand()}, &storev1.Run{Sort: &storev1.Run_Command{Command: req.GetCommand()}})
+	return e.startOnce(ctx, caller, onceRequest{req.GetRun(), req.GetCommand()}, &storev1.Run{Sort: &storev1.Run_Command{Command: req.GetCommand()}})
 }
 
-// StartFetch starts a run that looks for a file on behalf of an actor, and returns at once.
-func (e *Engine) StartFetch(ctx context.Context, actor string, req *suilv1.StartFetchRequest) (*suilv1.Run, error) {
+// StartFetch starts a run that looks for a file on behalf of a caller, and returns at once.
+func (e *Engine) StartFetch(ctx context.Context, caller policy.Caller, req *suilv1.StartFetchRequest) (*suilv1.Run, error) {
 	if err := (adhoc.Fetch{Call: req.GetFetch()}).Validate(); err != nil {
 		return nil, fault.Invalid.Errorf("%w", err)
 	}
-	return e.startOnce(ctx, actor, onceRequest{req.GetRun(), req.GetFetch()}, &storev1.Run{Sort: &storev1.Run_Fetch{Fetch: req.GetFetch()}})
+	return e.startOnce(ctx, caller, onceRequest{req.GetRun(), req.GetFetch()}, &storev1.Run{Sort: &storev1.Run_Fetch{Fetch: req.GetFetch()}})
 }
 
 // adHocRollout returns the settings that a command or a fetch starts from. It is mostly a question to all

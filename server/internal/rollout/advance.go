@@ -23,6 +23,7 @@ type Tx interface {
 	store.MachineTx
 	store.AuditTx
 	store.ExpiryTx
+	store.PolicyTx
 	store.Queue
 	ledger.Tx
 }
@@ -124,7 +125,10 @@ func dispatch(tx Tx, progress *storev1.Progress, nodes []*storev1.RunNode) (skip
 }
 
 func claimOf(node *storev1.RunNode, changing bool) *storev1.Claim {
-	return &storev1.Claim{Node: node.GetNode(), Role: node.GetRole(), Labels: node.GetLabels(), RunId: node.GetRunId(), Changing: changing}
+	return &storev1.Claim{
+		Node: node.GetNode(), Role: node.GetRole(), Groups: node.GetGroups(), Labels: node.GetLabels(),
+		RunId: node.GetRunId(), Changing: changing,
+	}
 }
 
 // startNode marks a node as running, and opens its row in the ledger.
@@ -175,6 +179,9 @@ func finishRun(tx Tx, progress *storev1.Progress, state suilv1.RunState) error {
 		return err
 	}
 	record.Info.State, record.Info.FinishedAt = state, timestamppb.Now()
+	if err := announceWaiting(tx, record); err != nil {
+		return err
+	}
 	finished := &suilv1.RunFinished{Run: history.Summarize(record, progress)}
 	if progress.GetCounts().GetPending() > 0 {
 		if finished.Untried, err = closeUntried(tx, id); err != nil {

@@ -10,15 +10,17 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
 
 // RollOut starts the automatic rollout of a stored revision. A second call with the
 // same key returns the first one's run. The key must not start with an actor, as callers' keys do.
+// It takes only the nodes that policy allows at once, and fails with [ErrNothingAllowed] if there are none.
 func (e *Engine) RollOut(ctx context.Context, revision string, nodes []string, key string) (*suilv1.Run, error) {
 	req := &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: revision, IdempotencyKey: key}
-	return e.start(ctx, "event:revision", key, req, func(store.Reader) (spec, error) {
+	return e.start(ctx, policy.Caller{Actor: "event:revision"}, key, req, func(store.Reader) (spec, error) {
 		info := &suilv1.Run{Mode: req.GetMode(), Revision: revision, Trigger: suilv1.Trigger_TRIGGER_EVENT}
 		return spec{record: &storev1.Run{Info: info, Sort: siteSort(), Automatic: true}, nodes: nodes}, nil
 	})

@@ -12,6 +12,8 @@
 // A run's sort says where its catalogues come from (sort.go): the site, a hold, a task
 // (task.go), or a command or a fetch (adhoc.go).
 //
+// The server's policy is checked throughout (policy.go), and may want a plan approved first (approval.go).
+//
 // What a server holds in memory (active.go) only saves work, a password aside (password.go). A run whose records the
 // store refuses is given up (retry.go).
 package rollout

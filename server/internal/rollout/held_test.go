@@ -323,7 +323,7 @@ func TestARunFromBeforeARestoreIsNotResumedUnseen(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.Check(f.Store.(*bolt.Store).MarkRestored())
 		f.Restart(nil)
-		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: skipped.GetId(), Mode: apply})
+		resumed, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: skipped.GetId(), Mode: apply})
 		f.Check(err)
 		wantEnd(f, f.Wait(resumed.GetId()), "failed, 1 skipped")
 		wantEnd(f, f.Apply(), "succeeded, 1 changed")

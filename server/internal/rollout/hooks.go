@@ -105,6 +105,9 @@ func (h *hooks) begin(ctx context.Context) error {
 // before is [converge.Job.BeforeChange]. Each hook's debt is durable before its task starts.
 func (h *hooks) before(ctx context.Context, session *converge.Session) (bool, error) {
 	var changedNode atomic.Bool
+	if err := h.checkHosts(ctx); err != nil {
+		return false, fmt.Errorf("the node was not changed, since %w", err)
+	}
 	h.fired = true
 	for _, hook := range h.declared {
 		if !h.job.target.applies() {

@@ -202,7 +202,7 @@ func TestARunCanceledDuringBeforePutsTheNodeBack(t *testing.T) {
 		id := f.Start(&suilv1.StartRunRequest{Targets: &suilv1.Selector{Nodes: []string{"n1"}}})
 		time.Sleep(fakefleet.WriteTime / 2)
 		wantOwed(f, "n1", "lb.enable on lb1")
-		_, err := f.Engine.Cancel(f.Context(), "user:ann", id)
+		_, err := f.Engine.Cancel(f.Context(), fakefleet.As("user:ann"), id)
 		f.Check(err)
 		wantEnd(f, f.Wait(id), "canceled, 1 failed")
 		wantOrder(f, start, "lb1 lb1")
@@ -358,7 +358,7 @@ func TestStagesHoldForAutomaticAndResumedRuns(t *testing.T) {
 		f.Check(err)
 		wantEnd(f, f.Wait(run.GetId()), "halted, 1 failed, 2 untried")
 		f.Machine("n3").SetReadOnly(false)
-		run, err = f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: run.GetId(), Mode: apply})
+		run, err = f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: run.GetId(), Mode: apply})
 		f.Check(err)
 		wantEnd(f, f.Wait(run.GetId()), "succeeded, 3 changed")
 		wantWrites(f, start, "3", "2", "1")
@@ -370,7 +370,7 @@ func TestATaskForOneNodeOfAStageHasItsHooks(t *testing.T) {
 		start := time.Now()
 		f.Push(balanced("v1", 3, "stages: [{role: web}], ", drainOnLB).With("modules/lb/tasks/stop.star",
 			"def resources(config, node, params):\n    file('/srv/motd', content = 'once')\n"))
-		run, err := f.Engine.StartTask(f.Context(), "user:ann", &suilv1.StartTaskRequest{
+		run, err := f.Engine.StartTask(f.Context(), fakefleet.As("user:ann"), &suilv1.StartTaskRequest{
 			Run: &suilv1.StartRunRequest{Mode: apply}, Task: &suilv1.TaskCall{Name: "lb.stop", One: true},
 		})
 		f.Check(err)

@@ -17,13 +17,13 @@ func TestTheLatestPlanIsTheCallersOwnOrAPlanners(t *testing.T) {
 			return tx.PutToken(&storev1.Token{Hash: "h", Info: &suilv1.Token{Name: "pat", Actor: "user:pat", Role: suilv1.AccessRole_ACCESS_ROLE_PLANNER}})
 		}))
 		planAs := func(actor, node string) string {
-			run, err := f.Engine.Start(f.Context(), actor, &suilv1.StartRunRequest{Mode: plan, Targets: &suilv1.Selector{Nodes: []string{node}}})
+			run, err := f.Engine.Start(f.Context(), fakefleet.As(actor), &suilv1.StartRunRequest{Mode: plan, Targets: &suilv1.Selector{Nodes: []string{node}}})
 			f.Check(err)
 			return f.Wait(run.GetId()).GetId()
 		}
 		wantApplied := func(actor, want string) {
 			f.Helper()
-			run, err := f.Engine.Start(f.Context(), actor, &suilv1.StartRunRequest{Mode: apply, PlanId: "latest"})
+			run, err := f.Engine.Start(f.Context(), fakefleet.As(actor), &suilv1.StartRunRequest{Mode: apply, PlanId: "latest"})
 			got := run.GetPlanId()
 			if err != nil {
 				got = err.Error()

@@ -270,6 +270,11 @@ func resumedBinding(r history.Reader, run *suilv1.Run, name string) (*suilv1.Bin
 func (j *nodeJob) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (c *catalog.Catalog, err error) {
 	j.facts, j.seen.Facts = facts, cmp.Or(j.seen.Facts, facts)
 	j.journal.later(func(tx store.Tx) error { return tx.PutFacts(j.name, facts) })
+	if j.compiled == nil {
+		if err := j.target.recognize(ctx, j.seen); err != nil {
+			return nil, err
+		}
+	}
 	if c = j.warm.catalog; c == nil || j.compiled != nil || !c.HoldsFor(facts) {
 		if c, err = j.target.compile(ctx, facts, probe); err != nil {
 			return nil, err

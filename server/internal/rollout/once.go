@@ -8,6 +8,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -18,11 +19,11 @@ type onceRequest struct {
 }
 
 // startOnce starts a task, a command or a fetch. The record has only its sort.
-func (e *Engine) startOnce(ctx context.Context, actor string, req onceRequest, record *storev1.Run) (*suilv1.Run, error) {
+func (e *Engine) startOnce(ctx context.Context, caller policy.Caller, req onceRequest, record *storev1.Run) (*suilv1.Run, error) {
 	if len(req.GetModules()) > 0 {
 		return nil, fault.Invalid.Errorf("only a run of the site can be limited to modules")
 	}
-	return e.startAsked(ctx, actor, req, req.StartRunRequest, record)
+	return e.startAsked(ctx, caller, req, req.StartRunRequest, record)
 }
 
 // checkOnce refuses what a run of a task, a command or a fetch cannot do.
@@ -37,11 +38,12 @@ func checkOnce(record *storev1.Run, asked *suilv1.Rollout) error {
 	return nil
 }
 
-// markResumed lets only one apply resume a task or a command. A second would repeat the work
-// on the nodes where the first has succeeded.
+// markResumed lets only one apply resume a task, a command or what people have approved. A second
+// would repeat the work on the nodes where the first has succeeded.
 func markResumed(tx store.RunTx, record *storev1.Run) error {
 	info := record.GetInfo()
-	if info.GetResumedFrom() == "" || info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY || record.GetTask() == nil && record.GetCommand() == nil {
+	once := record.GetTask() != nil || record.GetCommand() != nil || len(record.GetApprovals()) > 0
+	if info.GetResumedFrom() == "" || info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY || !once {
 		return nil
 	}
 	first, err := store.Optional(tx.Run(info.GetResumedFrom()))

@@ -7,6 +7,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -95,6 +96,9 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, target *
 	p.journal.later(func(tx store.Tx) error { return tx.PutFacts(node.GetNode(), facts) })
 	if use == nil {
 		return nil
+	}
+	if err := target.recognize(ctx, machine.Seen{HostKey: session.HostKey, Facts: facts}); err != nil {
+		return err
 	}
 	return use(facts, func(ctx context.Context, probes []catalog.Probe) ([]catalog.Answer, error) {
 		answers, err := session.Delays.Prober(session.Conn, node.GetNode(), p.journal.emit)(ctx, probes)

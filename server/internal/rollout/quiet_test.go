@@ -16,7 +16,7 @@ func TestNodesThatAPlanLeavesAloneDoNotWaitForEachOther(t *testing.T) {
 		f.Apply()
 		f.Push(s.With("modules/motd/main.star", "def resources(config, node):\n    file('/srv/motd', content = 'v2' if node.name > 'n3' else 'v1')\n"))
 		run := func(req *suilv1.StartRunRequest) *suilv1.Run {
-			started, err := f.Engine.Start(f.Context(), "user:ann", req)
+			started, err := f.Engine.Start(f.Context(), fakefleet.As("user:ann"), req)
 			f.Check(err)
 			return f.Wait(started.GetId())
 		}

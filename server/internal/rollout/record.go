@@ -109,12 +109,15 @@ func (j *nodeJob) SetChanged(ctx context.Context, changed bool) error {
 	})
 }
 
-func (j *nodeJob) beginChanges(tx store.ContentTx, m *storev1.Machine) error {
+func (j *nodeJob) beginChanges(tx Tx, m *storev1.Machine) error {
 	err := machine.Meet(tx, m, j.seen)
 	if j.suspended = machine.Held(m) && !compilesHold(j.target.record, m.GetHold()); j.suspended {
 		m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNFINISHED_APPLY
 	}
 	noteApply(m, j.target.record)
+	if !m.GetPlacement().GetApplied() { // Any other keeps its labels until a whole apply has succeeded.
+		err = errors.Join(err, machine.Place(tx, m, machine.NodeOf(j.target.node), j.seen))
+	}
 	return err
 }
 
@@ -145,7 +148,12 @@ func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Rep
 			hold = &storev1.Hold{Revision: revision, LookedUp: record.GetLookedUp(), Builtins: record.GetBuiltins(), ReachedBy: revision}
 			m.FailedRollout = false
 			noteApply(m, record)
-			if err = machine.Meet(tx, m, j.seen); err == nil && j.memory != nil {
+			err = errors.Join(
+				machine.NoteConvergence(tx, m, revision, record.GetInfo().GetId()),
+				machine.Place(tx, m, machine.NodeOf(j.target.node), j.seen),
+				machine.Meet(tx, m, j.seen),
+			)
+			if err == nil && j.memory != nil {
 				err = putMemory(tx, m, *j.memory)
 			}
 		case hold == nil, compiled.GetDigest() == report.GetCatalogDigest() && compiled.GetVersion() == version.Number():

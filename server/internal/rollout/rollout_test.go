@@ -69,7 +69,7 @@ func TestAFailedCanaryHaltsAndAResumeTakesTheRest(t *testing.T) {
 
 		f.Machine("n2").SetReadOnly(false)
 		f.Push(fakefleet.NewSite("v2", 4, ""))
-		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: halted.GetId(), Mode: apply})
+		resumed, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: halted.GetId(), Mode: apply})
 		f.Check(err)
 		wantEnd(f, f.Wait(resumed.GetId()), "succeeded, 3 changed")
 		if !f.Machine("n4").Holds("v1") {
@@ -151,7 +151,7 @@ func TestCancelEndsTheWaitBetweenWaves(t *testing.T) {
 		f.Push(fakefleet.NewSite("v1", 2, "rollout: {waves: [1], wave_wait: 1h}"))
 		id := f.Start(&suilv1.StartRunRequest{})
 		time.Sleep(10 * time.Minute)
-		run, err := f.Engine.Cancel(f.Context(), "user:bob", id)
+		run, err := f.Engine.Cancel(f.Context(), fakefleet.As("user:bob"), id)
 		f.Check(err)
 		wantEnd(f, run, "canceled, 1 changed, 1 untried")
 		time.Sleep(2 * time.Hour)
@@ -166,7 +166,7 @@ func TestDrainFinishesTheRunningNodeAndRefusesRuns(t *testing.T) {
 		time.Sleep(fakefleet.WriteTime / 2)
 		f.Check(f.Engine.Drain(f.Context(), false))
 		wantEnd(f, f.Wait(id), "interrupted, 1 changed, 1 untried")
-		if _, err := f.Engine.Start(f.Context(), "user:ann", &suilv1.StartRunRequest{Mode: plan}); !errors.Is(err, rollout.ErrStopping) {
+		if _, err := f.Engine.Start(f.Context(), fakefleet.As("user:ann"), &suilv1.StartRunRequest{Mode: plan}); !errors.Is(err, rollout.ErrStopping) {
 			f.Errorf("a run after the drain got %v", err)
 		}
 	})
@@ -194,7 +194,7 @@ func TestARetriedCallStartsOneRun(t *testing.T) {
 		if again := f.Start(&suilv1.StartRunRequest{IdempotencyKey: "k"}); again != first {
 			f.Errorf("the retry started run %s after %s", again, first)
 		}
-		_, err := f.Engine.Start(f.Context(), "user:ann", &suilv1.StartRunRequest{Mode: plan, IdempotencyKey: "k"})
+		_, err := f.Engine.Start(f.Context(), fakefleet.As("user:ann"), &suilv1.StartRunRequest{Mode: plan, IdempotencyKey: "k"})
 		if fault.CodeOf(err) != fault.Exists {
 			f.Errorf("another request with the key got %v", err)
 		}
@@ -243,7 +243,7 @@ func TestAnOlderRunDoesNotUndoALaterOne(t *testing.T) {
 			f.Errorf("n2 was skipped with %q", part.GetMessage())
 		}
 
-		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: older, Mode: apply})
+		resumed, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: older, Mode: apply})
 		f.Check(err)
 		wantEnd(f, f.Wait(resumed.GetId()), "failed, 1 skipped")
 		if !f.Machine("n2").Holds("fixed") {
@@ -289,7 +289,7 @@ func TestAResumeStaysBoundToItsPlan(t *testing.T) {
 		f.Machine("n1").Edit("by hand")
 		refused := f.Wait(f.Start(&suilv1.StartRunRequest{PlanId: planned.GetId()}))
 		resume := func(mode suilv1.RunMode, plan string) *suilv1.Run {
-			run, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: refused.GetId(), Mode: mode, PlanId: plan})
+			run, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: refused.GetId(), Mode: mode, PlanId: plan})
 			f.Check(err)
 			return f.Wait(run.GetId())
 		}
@@ -305,7 +305,7 @@ func TestIdempotencyKeysBelongToTheirActorAndExpire(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		f.Push(fakefleet.NewSite("v1", 1, ""))
 		start := func(actor string) string {
-			run, err := f.Engine.Start(f.Context(), actor, &suilv1.StartRunRequest{Mode: plan, IdempotencyKey: "automatic rollout 2"})
+			run, err := f.Engine.Start(f.Context(), fakefleet.As(actor), &suilv1.StartRunRequest{Mode: plan, IdempotencyKey: "automatic rollout 2"})
 			f.Check(err)
 			return f.Wait(run.GetId()).GetId()
 		}

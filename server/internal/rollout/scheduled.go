@@ -59,6 +59,9 @@ func (s Scheduled) Start(tx ScheduleTx) (*suilv1.Run, error) {
 	if s.Hold != nil {
 		record.Sort = &storev1.Run_Hold{Hold: &storev1.HoldRun{}}
 	}
+	if err := auditIfFrozen(tx, record.GetInfo(), s.Node); err != nil {
+		return nil, err
+	}
 	progress, nodes := pace.Arrange(record.GetInfo(), []*site.Node{s.Node}, nil)
 	claim := claimOf(nodes[0], progress.GetApply())
 	claim.Scheduled = true

@@ -12,7 +12,6 @@ import (
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/site"
-	"suil.dev/suil/server/internal/store"
 )
 
 // spec describes a run that is about to start.
@@ -82,6 +81,7 @@ func resumption(r history.Reader, name string, mode suilv1.RunMode) (spec, error
 	o := spec{record: &storev1.Run{Sort: first.GetSort(), BootstrapUser: first.GetBootstrapUser(), Builtins: first.GetBuiltins(), OrderedAs: orderOf(first), Info: &suilv1.Run{
 		Mode: mode, Revision: info.GetRevision(), Targets: info.GetTargets(), Modules: info.GetModules(),
 		Rollout: info.GetRollout(), Trigger: suilv1.Trigger_TRIGGER_PUSH, ResumedFrom: info.GetId(), Image: info.GetImage(),
+		Environment: info.GetEnvironment(),
 	}}}
 	if mode == suilv1.RunMode_RUN_MODE_APPLY && info.GetPlanId() != "" { // Only a new plan replaces the one that was approved.
 		o.record.Info.PlanId, o.record.LookedUp = info.GetPlanId(), first.GetLookedUp()
@@ -131,7 +131,7 @@ func (o *spec) bind(r planReader, actor, name string) error {
 		info.Revision, o.record.LookedUp, o.record.Builtins = approved.GetRevision(), plan.GetLookedUp(), plan.GetBuiltins()
 	}
 	o.record.OrderedAs = "" // The plan has shown what it does to each node as it is now.
-	info.PlanId, info.ResumedFrom = approved.GetId(), approved.GetResumedFrom()
+	info.PlanId, info.ResumedFrom, info.Environment = approved.GetId(), approved.GetResumedFrom(), approved.GetEnvironment()
 	info.Targets, info.Modules, info.Rollout, info.Image = approved.GetTargets(), approved.GetModules(), approved.GetRollout(), approved.GetImage()
 	o.record.BootstrapUser = cmp.Or(o.record.GetBootstrapUser(), plan.GetBootstrapUser())
 	nodes, err := history.Nodes(r, approved.GetId())
@@ -141,37 +141,51 @@ func (o *spec) bind(r planReader, actor, name string) error {
 
 func checkBinding(run, plan *suilv1.Run) error {
 	id := plan.GetId()
-	switch state := plan.GetState(); {
+	switch unfinished := checkFinishedPlan(plan); {
 	case run.GetMode() != suilv1.RunMode_RUN_MODE_APPLY:
 		return fault.Invalid.Errorf("only an apply can be bound by a plan")
-	case plan.GetMode() != suilv1.RunMode_RUN_MODE_PLAN:
-		return fault.Precondition.Errorf("run %s is an apply, not a plan", id)
-	case state != suilv1.RunState_RUN_STATE_SUCCEEDED && state != suilv1.RunState_RUN_STATE_FAILED:
-		return fault.Precondition.Errorf("plan %s has not gone through its nodes", id).Hint("`suilctl runs show %s` says why", id)
+	case unfinished != nil:
+		return unfinished
 	case run.GetResumedFrom() != "" && run.GetResumedFrom() != plan.GetResumedFrom():
 		return fault.Precondition.Errorf("plan %s was not made to resume run %s", id, run.GetResumedFrom())
 	case run.GetImage() && !plan.GetImage():
 		return fault.Invalid.Errorf("plan %s is for running systems, not for an image", id).Hint("plan again with --image")
 	case proto.Size(run.GetTargets()) > 0 && !proto.Equal(run.GetTargets(), plan.GetTargets()),
+		run.GetEnvironment() != "" && run.GetEnvironment() != plan.GetEnvironment(),
 		len(run.GetModules()) > 0 && !slices.Equal(run.GetModules(), plan.GetModules()):
 		return fault.Invalid.Errorf("plan %s has other targets or modules", id).Hint("leave them out, and the plan supplies them")
 	}
 	return nil
 }
 
-// approve keeps the reports of a run's plan, if it has one, for good.
-func approve(tx store.RunTx, run *suilv1.Run) error {
+func checkFinishedPlan(plan *suilv1.Run) error {
+	switch id, state := plan.GetId(), plan.GetState(); {
+	case plan.GetMode() != suilv1.RunMode_RUN_MODE_PLAN:
+		return fault.Precondition.Errorf("run %s is an apply, not a plan", id)
+	case state != suilv1.RunState_RUN_STATE_SUCCEEDED && state != suilv1.RunState_RUN_STATE_FAILED:
+		return fault.Precondition.Errorf("plan %s has not gone through its nodes", id).Hint("`suilctl runs show %s` says why", id)
+	}
+	return nil
+}
+
+// usePlan notes that a run's plan, if it has one, has bound an apply. Its reports are then kept for good.
+func usePlan(tx Tx, run *suilv1.Run) error {
 	plan := run.GetPlanId()
 	if plan == "" {
 		return nil
 	}
 	record, err := tx.Run(plan)
+	if err == nil {
+		err = useApproval(tx, record, run)
+	}
 	switch {
-	// A task's commands have no state that would tell that they have run. Only a run that resumes the first may use its plan again.
-	case record.GetApproved() && record.GetTask() != nil && run.GetResumedFrom() == record.GetInfo().GetResumedFrom():
-		return fault.Precondition.Errorf("plan %s is of a task, and has been applied already", plan).Hint("make a new plan, or resume that apply")
-	case err != nil || record.GetApproved():
+	case err != nil:
 		return err
+	// A task's commands have no state that would tell that they have run. Only a run that resumes the first may use its plan again.
+	case record.GetApproved() && record.GetTask() != nil && !continues(run, record.GetInfo()):
+		return fault.Precondition.Errorf("plan %s is of a task, and has been applied already", plan).Hint("make a new plan, or resume that apply")
+	case record.GetApproved():
+		return nil
 	case record.GetInfo().GetExpired():
 		return fault.Precondition.Errorf("plan %s has expired", plan).Hint("make a new plan")
 	}

@@ -12,7 +12,9 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout/pace"
@@ -33,52 +35,45 @@ type request interface {
 	GetRollout() *suilv1.Rollout
 	GetIdempotencyKey() string
 	GetOverridePause() bool
+	GetOverridePolicy() string
+	GetRequestApproval() bool
 }
 
-// Start starts a run on behalf of an actor, and returns at once.
-func (e *Engine) Start(ctx context.Context, actor string, req *suilv1.StartRunRequest) (*suilv1.Run, error) {
-	return e.startAsked(ctx, actor, req, req, &storev1.Run{Sort: siteSort()})
+// Start starts a run on behalf of a caller, and returns at once.
+func (e *Engine) Start(ctx context.Context, caller policy.Caller, req *suilv1.StartRunRequest) (*suilv1.Run, error) {
+	return e.startAsked(ctx, caller, req, req, &storev1.Run{Sort: siteSort()})
 }
 
 // startAsked starts a run of the sort in a record. Scope is the part of the request that all sorts have.
-func (e *Engine) startAsked(ctx context.Context, actor string, req request, scope *suilv1.StartRunRequest, sort *storev1.Run) (*suilv1.Run, error) {
+func (e *Engine) startAsked(ctx context.Context, caller policy.Caller, req request, scope *suilv1.StartRunRequest, sort *storev1.Run) (*suilv1.Run, error) {
 	trigger := cmp.Or(scope.GetTrigger(), suilv1.Trigger_TRIGGER_PUSH)
 	if trigger == suilv1.Trigger_TRIGGER_INTERVAL || suilv1.Trigger_name[int32(trigger)] == "" {
 		return nil, fault.Invalid.Errorf("a caller may not give the trigger %s", trigger)
 	}
-	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
+	return e.start(ctx, caller, callerKey(caller.Actor, req), req, func(r store.Reader) (spec, error) {
 		o := spec{record: &storev1.Run{Sort: proto.CloneOf(sort).GetSort(), BootstrapUser: scope.GetBootstrapUser(), Info: &suilv1.Run{
 			Mode: scope.GetMode(), Revision: scope.GetRevision(), Targets: scope.GetTargets(), Modules: scope.GetModules(), Trigger: trigger,
-			Image: scope.GetImage(),
+			Image: scope.GetImage(), Environment: scope.GetEnvironment(),
 		}}}
-		return o, o.bind(r, actor, scope.GetPlanId())
+		return o, o.bind(r, caller.Actor, scope.GetPlanId())
 	})
 }
 
-// Resume starts a run over the nodes that a finished apply did not converge. It refuses a command or a fetch.
-func (e *Engine) Resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
-	return e.resume(ctx, actor, req, fault.Denied.Errorf("resuming a command or a fetch needs the role admin"))
-}
-
-// ResumeAny is like Resume, for an actor who may also run commands and fetch files.
-func (e *Engine) ResumeAny(ctx context.Context, actor string, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
-	return e.resume(ctx, actor, req, nil)
-}
-
-func (e *Engine) resume(ctx context.Context, actor string, req *suilv1.ResumeRunRequest, ifAdHoc error) (*suilv1.Run, error) {
-	return e.start(ctx, actor, callerKey(actor, req), req, func(r store.Reader) (spec, error) {
+// Resume starts a run over the nodes that a finished apply did not converge.
+func (e *Engine) Resume(ctx context.Context, caller policy.Caller, req *suilv1.ResumeRunRequest) (*suilv1.Run, error) {
+	return e.start(ctx, caller, callerKey(caller.Actor, req), req, func(r store.Reader) (spec, error) {
 		o, err := resumption(r, req.GetRunId(), req.GetMode())
 		switch {
 		case err != nil:
 			return o, err
-		case isAdHoc(o.record) && ifAdHoc != nil:
-			return o, ifAdHoc
+		case isAdHoc(o.record) && !caller.Admin:
+			return o, fault.Denied.Errorf("resuming a command or a fetch needs the role admin")
 		}
-		return o, o.bind(r, actor, req.GetPlanId())
+		return o, o.bind(r, caller.Actor, req.GetPlanId())
 	})
 }
 
-func (e *Engine) start(ctx context.Context, actor, key string, req request, lookUp func(store.Reader) (spec, error)) (*suilv1.Run, error) {
+func (e *Engine) start(ctx context.Context, caller policy.Caller, key string, req request, lookUp func(store.Reader) (spec, error)) (*suilv1.Run, error) {
 	if err := validate(req); err != nil {
 		return nil, fault.Invalid.Errorf("%w", err)
 	}
@@ -98,14 +93,18 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 	if err != nil {
 		return nil, err
 	}
-	rev, nodes, err := e.complete(ctx, o, req.GetRollout())
+	rev, s, nodes, err := e.complete(ctx, o, req.GetRollout())
 	if err != nil {
 		return nil, err
 	}
 
-	info := o.record.GetInfo()
+	info, actor := o.record.GetInfo(), caller.Actor
 	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledgerrow.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
 	info.OverridePause, o.record.RequestKey = req.GetOverridePause(), key
+	o.record.Person, o.record.Scope = caller.Person, caller.Scope
+	if nodes, err = e.screen(ctx, &screening{spec: o, req: req, site: s, nodes: nodes}); err != nil {
+		return nil, err
+	}
 	if err := e.takePassword(ctx, req, o.record, rev, nodes); err != nil {
 		return nil, err
 	}
@@ -135,7 +134,7 @@ func (e *Engine) start(ctx context.Context, actor, key string, req request, look
 			}
 		}
 		started = history.Summarize(o.record, progress)
-		return errors.Join(call.remember(tx, info.GetId()), create(tx, o.record, progress, arranged))
+		return errors.Join(call.remember(tx, info.GetId()), create(tx, o.record, progress, arranged), audit.RunStarted(tx, started), recordOverride(tx, started))
 	})
 	if err != nil {
 		return nil, err
@@ -151,38 +150,41 @@ func validate(req request) error {
 	if len(req.GetIdempotencyKey()) > maxIdempotencyKey {
 		return errors.New("the idempotency key is longer than 200 bytes")
 	}
-	return pace.Validate(req.GetRollout())
+	return cmp.Or(checkRemark("the reason for an override", req.GetOverridePolicy()), pace.Validate(req.GetRollout()))
 }
 
-// complete fills in what a spec leaves to the site, and returns its revision and nodes.
-func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout) (*revision.Revision, []*site.Node, error) {
+// complete fills in what a spec leaves to the site, and returns its revision, site and nodes.
+func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout) (*revision.Revision, *site.Site, []*site.Node, error) {
 	info := o.record.GetInfo()
 	if err := checkOnce(o.record, settings); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if err := e.checkParams(ctx, o); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	rev, err := e.library.OpenForRun(ctx, info.GetRevision())
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	s, compiler, err := openSite(o.record, rev)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	nodes, err := o.selectNodes(s)
+	if name := info.GetEnvironment(); err == nil && name != "" && o.nodes == nil {
+		nodes, err = store.Get(ctx, e.store, func(r store.Reader) ([]*site.Node, error) { return inEnvironment(r, name, nodes) })
+	}
 	if err == nil && o.record.GetTask() != nil {
 		nodes, err = e.acceptTask(ctx, o.record, compiler, nodes)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if err := checkSelectors(s, settings); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if err := cmp.Or(checkPrune(info, settings), checkImage(info, nodes)); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	var warnings problem.List
 	warnings.Add(rev.Warning)
@@ -198,7 +200,7 @@ func (e *Engine) complete(ctx context.Context, o spec, settings *suilv1.Rollout)
 	if o.record.GetAutomatic() && !s.HasWaves {
 		info.Rollout.Waves = nil // It has a default of its own.
 	}
-	return rev, nodes, nil
+	return rev, s, nodes, nil
 }
 
 // checkPrune refuses a request to prune in a run that could not. The run has a plan's settings, if it is bound.
@@ -232,7 +234,7 @@ func create(tx Tx, record *storev1.Run, progress *storev1.Progress, nodes []*sto
 	if err := markResumed(tx, record); err != nil {
 		return err
 	}
-	if err := approve(tx, record.GetInfo()); err != nil {
+	if err := usePlan(tx, record.GetInfo()); err != nil {
 		return err
 	}
 	for _, node := range nodes {

@@ -14,6 +14,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/rollout/route"
@@ -24,8 +25,8 @@ import (
 // maxCall bounds a task's params, which are part of its run's record.
 const maxCall = 256 << 10
 
-// StartTask starts a plan or an apply of a task on behalf of an actor, and returns at once.
-func (e *Engine) StartTask(ctx context.Context, actor string, req *suilv1.StartTaskRequest) (*suilv1.Run, error) {
+// StartTask starts a plan or an apply of a task on behalf of a caller, and returns at once.
+func (e *Engine) StartTask(ctx context.Context, caller policy.Caller, req *suilv1.StartTaskRequest) (*suilv1.Run, error) {
 	switch {
 	case req.GetTask().GetName() == "":
 		return nil, fault.Invalid.Errorf("no task is named")
@@ -33,7 +34,7 @@ func (e *Engine) StartTask(ctx context.Context, actor string, req *suilv1.StartT
 		return nil, fault.TooLarge.Errorf("the params hold more than %d KiB", maxCall>>10)
 	}
 	// The record has the call in the clear only until acceptTask has seen it.
-	return e.startOnce(ctx, actor, onceRequest{req.GetRun(), req.GetTask()}, &storev1.Run{Sort: &storev1.Run_Task{Task: &storev1.TaskRun{Call: req.GetTask()}}})
+	return e.startOnce(ctx, caller, onceRequest{req.GetRun(), req.GetTask()}, &storev1.Run{Sort: &storev1.Run_Task{Task: &storev1.TaskRun{Call: req.GetTask()}}})
 }
 
 // acceptTask checks the call in a record, and seals its secret params. It returns those of the nodes that can run the task.

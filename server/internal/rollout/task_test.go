@@ -28,14 +28,14 @@ func withScribble(s fakefleet.Site) fakefleet.Site {
 func scribble(f *fakefleet.Fleet, scope *suilv1.StartRunRequest, call *suilv1.TaskCall) *suilv1.Run {
 	f.Helper()
 	call.Name = "motd.scribble"
-	run, err := f.Engine.StartTask(f.Context(), "user:ann", &suilv1.StartTaskRequest{Run: scope, Task: call})
+	run, err := f.Engine.StartTask(f.Context(), fakefleet.As("user:ann"), &suilv1.StartTaskRequest{Run: scope, Task: call})
 	f.Check(err)
 	return f.Wait(run.GetId())
 }
 
 func startTrue(f *fakefleet.Fleet) string {
 	f.Helper()
-	run, err := f.Engine.StartCommand(f.Context(), "user:ann", &suilv1.StartCommandRequest{
+	run, err := f.Engine.StartCommand(f.Context(), fakefleet.As("user:ann"), &suilv1.StartCommandRequest{
 		Run: &suilv1.StartRunRequest{Mode: apply}, Command: &suilv1.CommandCall{Argv: []string{"true"}},
 	})
 	f.Check(err)
@@ -82,7 +82,7 @@ func TestOneRunsOnTheNodeThatThePlanShowedOrOnNone(t *testing.T) {
 		wantEnd(f, applied, "failed, 1 unreachable")
 
 		f.Machine("n3").SetDown(false)
-		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: applied.GetId(), Mode: apply})
+		resumed, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: applied.GetId(), Mode: apply})
 		f.Check(err)
 		wantEnd(f, f.Wait(resumed.GetId()), "succeeded, 1 changed")
 		for _, name := range []string{"n1", "n2", "n3", "n4"} {
@@ -119,7 +119,7 @@ func TestASecretParamIsStoredOnlySealedAndServesAResumption(t *testing.T) {
 			f.Errorf("the secret is in %s", text)
 		}
 		f.Machine("n1").SetReadOnly(false)
-		resumed, err := f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: run.GetId(), Mode: apply})
+		resumed, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: run.GetId(), Mode: apply})
 		f.Check(err)
 		if f.Wait(resumed.GetId()); !f.Machine("n1").Holds("hunter2") {
 			f.Error("the resumed task did not get its param")
@@ -134,7 +134,7 @@ func TestOnlyOneApplyResumesATask(t *testing.T) {
 		first := scribble(f, &suilv1.StartRunRequest{Mode: apply}, &suilv1.TaskCall{}).GetId()
 		f.Machine("n1").SetReadOnly(false)
 		resume := func(mode suilv1.RunMode) (*suilv1.Run, error) {
-			return f.Engine.Resume(f.Context(), "user:ann", &suilv1.ResumeRunRequest{RunId: first, Mode: mode})
+			return f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: first, Mode: mode})
 		}
 		planned, err := resume(plan)
 		f.Check(err)
@@ -155,7 +155,7 @@ func TestOnlyOneApplyResumesATask(t *testing.T) {
 		second := f.Wait(<-started).GetId()
 
 		_, again := resume(plan)
-		_, bound := f.Engine.StartTask(f.Context(), "user:ann", &suilv1.StartTaskRequest{
+		_, bound := f.Engine.StartTask(f.Context(), fakefleet.As("user:ann"), &suilv1.StartTaskRequest{
 			Run: &suilv1.StartRunRequest{Mode: apply, PlanId: planned.GetId()}, Task: &suilv1.TaskCall{Name: "motd.scribble"},
 		})
 		for _, err := range []error{again, bound} {
@@ -193,7 +193,7 @@ func TestOnlyItsAuthorReadsWhatAFetchFoundAndOnlyForADay(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		f.Push(fakefleet.NewSite("v1", 2, ""))
 		f.Pause("user:bob", "n2", time.Hour)
-		run, err := f.Engine.StartFetch(f.Context(), "user:ann", &suilv1.StartFetchRequest{
+		run, err := f.Engine.StartFetch(f.Context(), fakefleet.As("user:ann"), &suilv1.StartFetchRequest{
 			Run: &suilv1.StartRunRequest{Mode: apply}, Fetch: &suilv1.FetchCall{Path: "/srv/motd"},
 		})
 		f.Check(err)

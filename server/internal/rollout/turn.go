@@ -55,13 +55,22 @@ func mustRetry(record *storev1.Run, m *storev1.Machine) bool {
 }
 
 // takeTurn checks a node whose turn has come, and reports whether it starts.
-// If not, it is skipped. So a pause, or a later run, counts however late it came.
+// If not, it is skipped. So a pause, a freeze, or a later run, counts however late it came.
 func takeTurn(tx Tx, record *storev1.Run, progress *storev1.Progress, node *storev1.RunNode) (starts bool, _ error) {
 	if belongsElsewhere(record, node) {
 		return false, skip(tx, progress, node, route.HowToName("apply", node.GetNode()))
 	}
 	if !progress.GetApply() {
 		return true, nil
+	}
+	switch refusal, err := refusalOf(tx, record, nodeInRun(node)); {
+	case err != nil:
+		return false, err
+	case refusal != nil && record.GetAutomatic(): // It takes what policy allows.
+		return false, skip(tx, progress, node, refusal.Error())
+	case refusal != nil:
+		pace.Refuse(progress, node.GetNode(), refusal.Error())
+		return false, skip(tx, progress, node, refusal.Error())
 	}
 	m, err := machine.Get(tx, node.GetNode())
 	if err != nil {

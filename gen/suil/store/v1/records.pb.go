@@ -1168,7 +1168,9 @@ type RunNode struct {
 	// Whether the run's targets give its very name.
 	Named bool `protobuf:"varint,18,opt,name=named,proto3" json:"named,omitempty"`
 	// Where it is reached, as in Placement.
-	Address       string `protobuf:"bytes,19,opt,name=address,proto3" json:"address,omitempty"`
+	Address string `protobuf:"bytes,19,opt,name=address,proto3" json:"address,omitempty"`
+	// Its groups, for limits.
+	Groups        []string `protobuf:"bytes,20,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1336,6 +1338,13 @@ func (x *RunNode) GetAddress() string {
 	return ""
 }
 
+func (x *RunNode) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
 // Claim gives one run the sole use of a node, or keeps a drained node's place under limits.
 type Claim struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1360,7 +1369,9 @@ type Claim struct {
 	// Set in a claim that no run has: the name of a node that is out of service.
 	Drained string `protobuf:"bytes,10,opt,name=drained,proto3" json:"drained,omitempty"`
 	// On a shared store: whether a server has taken up the job.
-	Begun         bool `protobuf:"varint,11,opt,name=begun,proto3" json:"begun,omitempty"`
+	Begun bool `protobuf:"varint,11,opt,name=begun,proto3" json:"begun,omitempty"`
+	// Its groups, for limits.
+	Groups        []string `protobuf:"bytes,12,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1470,6 +1481,13 @@ func (x *Claim) GetBegun() bool {
 		return x.Begun
 	}
 	return false
+}
+
+func (x *Claim) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
 }
 
 // JobId names the job of one node in one run.
@@ -1788,7 +1806,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\r_max_failuresB\x12\n" +
 	"\x10_max_unreachable\"\x1e\n" +
 	"\x04Lane\x12\x16\n" +
-	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xd9\x04\n" +
+	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xf1\x04\n" +
 	"\aRunNode\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
@@ -1809,10 +1827,11 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\arepeats\x18\x10 \x01(\tR\arepeats\x12 \n" +
 	"\vfingerprint\x18\x11 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05named\x18\x12 \x01(\bR\x05named\x12\x18\n" +
-	"\aaddress\x18\x13 \x01(\tR\aaddress\x1a9\n" +
+	"\aaddress\x18\x13 \x01(\tR\aaddress\x12\x16\n" +
+	"\x06groups\x18\x14 \x03(\tR\x06groups\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x84\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9c\x03\n" +
 	"\x05Claim\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x128\n" +
@@ -1825,7 +1844,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\ahook_of\x18\t \x01(\v2\x14.suil.store.v1.JobIdR\x06hookOf\x12\x18\n" +
 	"\adrained\x18\n" +
 	" \x01(\tR\adrained\x12\x14\n" +
-	"\x05begun\x18\v \x01(\bR\x05begun\x1a9\n" +
+	"\x05begun\x18\v \x01(\bR\x05begun\x12\x16\n" +
+	"\x06groups\x18\f \x03(\tR\x06groups\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"2\n" +

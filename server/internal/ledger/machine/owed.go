@@ -47,7 +47,7 @@ func OweHooks(tx store.ClaimTx, m *storev1.Machine, node *storev1.RunNode, owed 
 			m.OwedHooks = append(m.OwedHooks, o)
 		}
 	}
-	return tx.PutClaim(&storev1.Claim{Drained: m.GetNode(), Role: node.GetRole(), Labels: node.GetLabels()})
+	return tx.PutClaim(&storev1.Claim{Drained: m.GetNode(), Role: node.GetRole(), Groups: node.GetGroups(), Labels: node.GetLabels()})
 }
 
 // ClearHooks forgets the owed hooks that are done. With the last, the node gives up its place under limits.

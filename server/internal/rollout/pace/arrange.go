@@ -15,6 +15,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/site"
 )
 
@@ -119,6 +120,8 @@ func Arrange(run *suilv1.Run, nodes []*site.Node, places map[string]Place) (*sto
 				Node:     node.Name,
 				Role:     node.Role,
 				Labels:   node.Labels,
+				Address:  machine.NodeOf(node).Address,
+				Groups:   node.Groups,
 				Local:    node.Deployment.Transport == site.TransportLocal,
 				Named:    named[node.Name],
 				Position: int32(len(arranged)) + 1,

@@ -264,6 +264,12 @@ func Stop(p *storev1.Progress, state suilv1.RunState, reason string) {
 	}
 }
 
+// Refuse halts a run that may not go to a node, even if that is its last. The caller must also count the node as skipped.
+func Refuse(p *storev1.Progress, node, reason string) {
+	p.SkippedTarget = cmp.Or(p.GetSkippedTarget(), node)
+	Stop(p, suilv1.RunState_RUN_STATE_HALTED, reason)
+}
+
 // FinalState tells how a run with no running node ends. A stop that came too
 // late to keep any node from converging leaves no mark.
 func FinalState(p *storev1.Progress) suilv1.RunState {

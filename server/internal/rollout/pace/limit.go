@@ -35,7 +35,7 @@ func roomUnder(pace *storev1.Pace, claims []*storev1.Claim) room {
 // occupants returns, by name, the nodes that have a place under a limit: those that are changing or drained.
 func occupants(limit *suilv1.Limit, claims []*storev1.Claim) (names []string) {
 	for _, claim := range claims {
-		node := site.Node{Name: cmp.Or(claim.GetDrained(), claim.GetNode()), Role: claim.GetRole(), Labels: claim.GetLabels()}
+		node := site.Node{Name: cmp.Or(claim.GetDrained(), claim.GetNode()), Role: claim.GetRole(), Groups: claim.GetGroups(), Labels: claim.GetLabels()}
 		if (claim.GetChanging() || claim.GetDrained() != "") && node.Matches(limit.GetSelector()) {
 			names = append(names, node.Name)
 		}

@@ -12,6 +12,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
@@ -29,11 +30,15 @@ func Follow(tx store.Tx, id string, s *site.Site) error {
 	if err != nil {
 		return err
 	}
-	return updateMachines(tx, c)
+	p, err := tx.Policy()
+	if err != nil {
+		return err
+	}
+	return updateMachines(tx, c, p)
 }
 
 // updateMachines gives each node its appointment, and retires the machines that the site lacks.
-func updateMachines(tx machine.Tx, c current) error {
+func updateMachines(tx machine.Tx, c current, p *suilv1.Policy) error {
 	all, err := machine.All(tx)
 	if err != nil {
 		return err
@@ -52,6 +57,10 @@ func updateMachines(tx machine.Tx, c current) error {
 				err = machine.Retire(tx, m)
 			}
 			m.Retired, m.Appointment = false, appoint(m.GetAppointment(), node)
+			// New labels take a node out of an environment only through an apply, even its first.
+			if len(policy.Of(p, m.GetPlacement().GetLabels(), node.Labels)) == len(policy.Of(p, node.Labels)) {
+				machine.Expect(m, machine.NodeOf(node))
+			}
 			return err
 		}))
 	}
@@ -97,7 +106,9 @@ func (s *Scheduler) rollOut(ctx context.Context, c current) error {
 	}
 	generation := owed.GetGeneration()
 	run, err := s.Engine.RollOut(ctx, c.id, rolloutNodes(c), rolloutKey(generation))
-	if err != nil {
+	if errors.Is(err, rollout.ErrNothingAllowed) {
+		s.Log.InfoContext(ctx, "no automatic rollout", "revision", c.id, "reason", err)
+	} else if err != nil {
 		return fmt.Errorf("start the automatic rollout: %w", err)
 	}
 	return s.Store.Update(ctx, func(tx store.Tx) error {

@@ -38,7 +38,7 @@ func (s services) StartTask(ctx context.Context, req *suilv1.StartTaskRequest) (
 	if len(req.GetTask().GetParams()) > 0 && require(callerOf(ctx), operator) != nil {
 		return nil, refuse(callerOf(ctx), "operator, since it gives the task params")
 	}
-	run, err := s.Engine.StartTask(ctx, callerOf(ctx).GetActor(), req)
+	run, err := s.Engine.StartTask(ctx, requester(ctx), req)
 	return &suilv1.StartTaskResponse{Run: run}, err
 }
 
@@ -63,7 +63,7 @@ func (s services) SelectNodes(ctx context.Context, req *suilv1.SelectNodesReques
 }
 
 func (s services) StartCommand(ctx context.Context, req *suilv1.StartCommandRequest) (*suilv1.StartCommandResponse, error) {
-	run, err := s.Engine.StartCommand(ctx, callerOf(ctx).GetActor(), req)
+	run, err := s.Engine.StartCommand(ctx, requester(ctx), req)
 	return &suilv1.StartCommandResponse{Run: run}, err
 }
 
@@ -108,7 +108,7 @@ func (s services) commandResult(ctx context.Context, node *storev1.RunNode) (*su
 }
 
 func (s services) StartFetch(ctx context.Context, req *suilv1.StartFetchRequest) (*suilv1.StartFetchResponse, error) {
-	run, err := s.Engine.StartFetch(ctx, callerOf(ctx).GetActor(), req)
+	run, err := s.Engine.StartFetch(ctx, requester(ctx), req)
 	return &suilv1.StartFetchResponse{Run: run}, err
 }
 

@@ -8,14 +8,22 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/store"
 )
+
+// requester returns the current call's token as the engine knows it.
+func requester(ctx context.Context) policy.Caller {
+	token := callerOf(ctx)
+	person, _ := store.SplitActor(token.GetActor())
+	return policy.Caller{Actor: token.GetActor(), Person: person, Scope: token.GetEnvironments(), Admin: token.GetRole() == admin}
+}
 
 func (s services) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (*suilv1.StartRunResponse, error) {
 	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
 		return nil, err
 	}
-	run, err := s.Engine.Start(ctx, callerOf(ctx).GetActor(), req)
+	run, err := s.Engine.Start(ctx, requester(ctx), req)
 	return &suilv1.StartRunResponse{Run: run}, err
 }
 
@@ -29,11 +37,7 @@ func (s services) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (
 	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
 		return nil, err
 	}
-	resume := s.Engine.Resume
-	if require(callerOf(ctx), admin) == nil {
-		resume = s.Engine.ResumeAny
-	}
-	run, err := resume(ctx, callerOf(ctx).GetActor(), req)
+	run, err := s.Engine.Resume(ctx, requester(ctx), req)
 	return &suilv1.ResumeRunResponse{Run: run}, err
 }
 
@@ -45,7 +49,7 @@ func (s services) CancelRun(ctx context.Context, req *suilv1.CancelRunRequest) (
 	if err := requireFor(callerOf(ctx), run.GetMode()); err != nil {
 		return nil, err
 	}
-	run, err = s.Engine.Cancel(ctx, callerOf(ctx).GetActor(), run.GetId())
+	run, err = s.Engine.Cancel(ctx, requester(ctx), run.GetId())
 	return &suilv1.CancelRunResponse{Run: run}, err
 }
 

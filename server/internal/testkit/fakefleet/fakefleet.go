@@ -23,6 +23,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/route"
@@ -154,11 +155,17 @@ func (f *Fleet) Push(s Site) (id string) {
 	return snap.ID()
 }
 
+// As returns the caller that an actor is, within a scope.
+func As(actor string, scope ...string) policy.Caller {
+	person, _ := store.SplitActor(actor)
+	return policy.Caller{Actor: actor, Person: person, Scope: scope}
+}
+
 // Start starts a run, which is an apply unless the request says otherwise, and returns its id.
 func (f *Fleet) Start(req *suilv1.StartRunRequest) (id string) {
 	f.Helper()
 	req.Mode = cmp.Or(req.GetMode(), suilv1.RunMode_RUN_MODE_APPLY)
-	run, err := f.Engine.Start(f.Context(), "user:ann", req)
+	run, err := f.Engine.Start(f.Context(), As("user:ann"), req)
 	f.Check(err)
 	return run.GetId()
 }

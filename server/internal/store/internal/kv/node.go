@@ -44,7 +44,7 @@ func (t *Tx) PutMachine(m *storev1.Machine) error {
 	if err == nil && m.GetAppointment() != nil {
 		err = t.putBytes(machinesByDue, dueKey(m), key(m.GetNode()))
 	}
-	return errors.Join(err, t.put(machines, key(m.GetNode()), m))
+	return errors.Join(err, t.indexPlacement(stored, m), t.put(machines, key(m.GetNode()), m))
 }
 
 func dueKey(m *storev1.Machine) key {

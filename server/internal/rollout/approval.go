@@ -1,0 +1,301 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/policy"
+	"suil.dev/suil/server/internal/rollout/environment"
+	"suil.dev/suil/server/internal/rollout/pace"
+	"suil.dev/suil/server/internal/store"
+)
+
+// maxRemark bounds a judgement's comment, and an override's reason.
+const maxRemark = 500
+
+func checkRemark(what, text string) error {
+	if text != "" && (len(text) > maxRemark || strings.TrimSpace(text) == "" || strings.ContainsFunc(text, unicode.IsControl)) {
+		return fault.Invalid.Errorf("%s must be one line of text, of up to %d bytes", what, maxRemark)
+	}
+	return nil
+}
+
+// Approve approves a plan that somebody else has made, and returns it.
+func (e *Engine) Approve(ctx context.Context, caller policy.Caller, plan, comment string) (*suilv1.Run, error) {
+	return e.judge(ctx, plan, &suilv1.Judgement{Actor: caller.Actor, Person: caller.Person, Scope: caller.Scope, Comment: comment})
+}
+
+// Reject keeps a plan from being applied, and returns it.
+func (e *Engine) Reject(ctx context.Context, caller policy.Caller, plan, comment string) (*suilv1.Run, error) {
+	return e.judge(ctx, plan, &suilv1.Judgement{Actor: caller.Actor, Person: caller.Person, Scope: caller.Scope, Comment: comment, Rejected: true})
+}
+
+func (e *Engine) judge(ctx context.Context, name string, j *suilv1.Judgement) (judged *suilv1.Run, _ error) {
+	if name == "latest" {
+		return nil, fault.Invalid.Errorf("name the plan by its id, since the latest may not be the one that you have read").Hint("`suilctl approvals` lists them")
+	}
+	if err := checkRemark("the comment", j.GetComment()); err != nil {
+		return nil, err
+	}
+	id, nodes, err := e.touchedByPlan(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	j.Time = timestamppb.Now()
+	err = e.store.Update(ctx, func(tx store.Tx) error {
+		plan, err := tx.Run(id)
+		if err != nil {
+			return err
+		}
+		p, err := tx.Policy()
+		if err != nil {
+			return err
+		}
+		members, err := environment.Of(tx, p, nodes...)
+		if err := cmp.Or(err, environment.Within(j.GetScope(), members)); err != nil {
+			return err
+		}
+		if err := addJudgement(tx, plan, environment.Union(p, members), j); err != nil {
+			return err
+		}
+		judged, err = history.Describe(tx, plan)
+		return err
+	})
+	return judged, err
+}
+
+// touchedByPlan returns the id of a finished plan, and the nodes that its apply may change.
+func (e *Engine) touchedByPlan(ctx context.Context, name string) (id string, _ []machine.Node, _ error) {
+	var o spec
+	err := e.store.View(ctx, func(r store.Reader) (err error) {
+		if o.record, err = history.Find(r, name); err != nil {
+			return err
+		}
+		id = o.record.GetInfo().GetId()
+		nodes, err := history.Nodes(r, id)
+		o.nodes = names(nodes)
+		return cmp.Or(err, checkFinishedPlan(o.record.GetInfo()))
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	rev, err := e.library.Open(ctx, o.record.GetInfo().GetRevision())
+	if err != nil {
+		return "", nil, err
+	}
+	s, err := rev.Site()
+	if err != nil {
+		return "", nil, err
+	}
+	nodes, err := o.selectNodes(s)
+	return id, touched(o.record, s, nodes...), err
+}
+
+func addJudgement(tx Tx, plan *storev1.Run, in policy.Environments, j *suilv1.Judgement) error {
+	info := plan.GetInfo()
+	id, author := info.GetId(), plan.GetPerson()
+	if author == "" { // It is the schedule's, or from an older format.
+		author, _ = store.SplitActor(info.GetTriggeredBy())
+	}
+	if info.Approval = in.Approval(info); info.GetApproval() == nil {
+		return fault.Precondition.Errorf("plan %s needs no approval", id)
+	}
+	if err := cmp.Or(checkUnused(plan), policy.CheckLive(info, time.Now())); err != nil {
+		return err
+	}
+	action := suilv1.AuditAction_AUDIT_ACTION_PLAN_APPROVED
+	switch {
+	case j.GetRejected():
+		action = suilv1.AuditAction_AUDIT_ACTION_PLAN_REJECTED
+	case j.GetPerson() == author || j.GetActor() == info.GetTriggeredBy():
+		return fault.Denied.Errorf("plan %s is your own, so somebody else must approve it", id)
+	case slices.ContainsFunc(info.GetApproval().GetJudgements(), func(other *suilv1.Judgement) bool { return other.GetActor() == j.GetActor() }):
+		return nil
+	}
+	info.Approval.Judgements, info.Approval.Requested = append(info.Approval.Judgements, j), true
+	info.Approval = in.Approval(info)
+	return errors.Join(tx.PutRun(plan), tx.SetWaiting(id, !j.GetRejected()), store.AuditDetail(tx, j.GetActor(), action, id, j.GetComment()))
+}
+
+func checkUnused(plan *storev1.Run) error {
+	if plan.GetApproved() {
+		return fault.Precondition.Errorf("plan %s has been applied already, and an approval is good for one apply", plan.GetInfo().GetId()).
+			Hint("make a new plan, or resume that apply")
+	}
+	return nil
+}
+
+// continues reports whether an apply has its plan only from the apply that it resumes.
+func continues(run, plan *suilv1.Run) bool { return run.GetResumedFrom() != plan.GetResumedFrom() }
+
+// takeApprovals gives an apply the approvals of its plan, if it needs any. It reports whether the caller has named
+// that plan. If so, one that cannot serve is an error; otherwise the apply just goes without.
+func (s *screening) takeApprovals(r store.RunReader, in policy.Environments) (named bool, _ error) {
+	info := s.record.GetInfo()
+	if info.GetPlanId() == "" {
+		return false, nil
+	}
+	plan, err := store.Optional(r.Run(info.GetPlanId()))
+	if plan == nil {
+		return false, err
+	}
+	planned := plan.GetInfo()
+	if planned.Approval, named = in.Approval(planned), !continues(info, planned); planned.GetApproval() == nil {
+		return named, nil
+	}
+	unfit := cmp.Or(policy.CheckLive(planned, time.Now()), s.checkSame(plan))
+	if named {
+		err = cmp.Or(checkUnused(plan), unfit)
+	}
+	if unfit == nil {
+		s.record.Approvals = planned.GetApproval().GetJudgements()
+	}
+	return named, err
+}
+
+// checkSame refuses an apply that asks for more than the plan which people have judged.
+func (s *screening) checkSame(plan *storev1.Run) error {
+	info, planned := s.record.GetInfo(), plan.GetInfo()
+	var other string
+	switch {
+	case planned.GetApproval().GetNeeded() == 0:
+		return nil
+	case info.GetRevision() != planned.GetRevision():
+		other = "another revision"
+	case !proto.Equal(pace.Override(planned.GetRollout(), nil), info.GetRollout()):
+		other = "other rollout settings"
+	case info.GetOverridePause() && !planned.GetOverridePause():
+		other = "no --override-pause"
+	case s.record.GetBootstrapUser() != plan.GetBootstrapUser():
+		other = "another bootstrap user"
+	default:
+		return nil
+	}
+	return fault.Precondition.Errorf("plan %s has %s, and an approval is for the plan as it is", planned.GetId(), other).
+		Hint("leave those flags out, or make a new plan with them")
+}
+
+// useApproval spends a plan that needs approval on its first apply. The caller must put the plan.
+func useApproval(tx store.PolicyTx, plan *storev1.Run, run *suilv1.Run) error {
+	info := plan.GetInfo()
+	if info.GetApproval() == nil || continues(run, info) {
+		return nil
+	}
+	// Another call may have applied or rejected it since this one was screened.
+	if err := cmp.Or(checkUnused(plan), policy.CheckLive(info, time.Now())); err != nil && run.GetOverridePolicy() == "" {
+		return err
+	}
+	info.Approval.AppliedBy = cmp.Or(info.GetApproval().GetAppliedBy(), run.GetId())
+	return tx.SetWaiting(info.GetId(), false)
+}
+
+// unapprovedError refuses an apply whose plan lacks nothing but approvals.
+type unapprovedError struct {
+	plan  string
+	in    policy.Environments
+	cause error
+}
+
+func (e *unapprovedError) Error() string { return e.cause.Error() }
+
+// leaveWaiting asks for the approvals that a plan lacks, and returns the answer for the apply.
+func (e *Engine) leaveWaiting(ctx context.Context, u *unapprovedError) error {
+	var plan *storev1.Run
+	err := e.store.Update(ctx, func(tx store.Tx) (err error) {
+		if plan, err = tx.Run(u.plan); err != nil {
+			return err
+		}
+		info := plan.GetInfo()
+		if info.Approval = u.in.Approval(info); !info.GetApproval().GetRequested() {
+			info.Approval.Requested = true
+			err = announceWaiting(tx, plan)
+		}
+		return errors.Join(err, tx.PutRun(plan))
+	})
+	if err != nil {
+		return err
+	}
+	info, command := plan.GetInfo(), "apply"
+	if task := plan.GetTask(); task != nil {
+		command = "task run " + task.GetCall().GetName()
+	}
+	if info.GetOverridePause() {
+		command += " --override-pause"
+	}
+	short := u.plan[max(0, len(u.plan)-12):]
+	return fault.Precondition.Errorf("plan %s waits for approval, and nothing was changed: %s", short, lacking(info.GetApproval())).
+		Hint("after `suilctl approve %s` by somebody else, run `suilctl %s --plan %s`", short, command, short)
+}
+
+func lacking(a *suilv1.Approval) string {
+	return fmt.Sprintf("it has %d of the %d that it needs for %s", a.GetNeeded()-a.GetMissing(), a.GetNeeded(), strings.Join(a.GetEnvironments(), " and "))
+}
+
+// announceWaiting lists a plan whose approval has been requested, if it could be applied. The caller must put the plan.
+func announceWaiting(tx Tx, plan *storev1.Run) error {
+	info := plan.GetInfo()
+	a := info.GetApproval()
+	if !a.GetRequested() {
+		return nil
+	}
+	if a.Requested = checkFinishedPlan(info) == nil; !a.GetRequested() {
+		return nil
+	}
+	described, err := history.Describe(tx, plan)
+	why := fmt.Sprintf("%s needs approval by %d more", strings.Join(a.GetEnvironments(), " and "), a.GetMissing())
+	return errors.Join(err, dropExpired(tx), tx.SetWaiting(info.GetId(), true), events.PlanWaits(tx, described, why))
+}
+
+func dropExpired(tx Tx) error {
+	ids, err := tx.WaitingPlans(store.Page[string]{Limit: math.MaxInt})
+	for _, id := range ids {
+		if waits, err := stillWaits(tx, id); err != nil {
+			return err
+		} else if !waits {
+			if err := tx.SetWaiting(id, false); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+func stillWaits(r store.RunReader, id string) (bool, error) {
+	plan, err := store.Optional(r.BriefRun(id))
+	return plan != nil && policy.CheckLive(plan.GetInfo(), time.Now()) == nil, err
+}
+
+// Waiting lists, newest first, the plans that wait to be approved or applied.
+func Waiting(r store.Reader, page store.Page[string]) (plans []*suilv1.Run, _ error) {
+	ids, err := r.WaitingPlans(store.Page[string]{After: page.After, Limit: math.MaxInt})
+	for _, id := range ids {
+		waits, err := stillWaits(r, id)
+		if err != nil || len(plans) == page.Limit {
+			return plans, err
+		}
+		if waits {
+			plan, err := history.Get(r, id)
+			if err != nil {
+				return nil, err
+			}
+			plans = append(plans, plan)
+		}
+	}
+	return plans, err
+}
