@@ -202,7 +202,7 @@ func TestARunCanceledDuringBeforePutsTheNodeBack(t *testing.T) {
 		id := f.Start(&suilv1.StartRunRequest{Targets: &suilv1.Selector{Nodes: []string{"n1"}}})
 		time.Sleep(fakefleet.WriteTime / 2)
 		wantOwed(f, "n1", "lb.enable on lb1")
-		_, err := f.Engine.Cancel(f.Context(), fakefleet.As("user:ann"), id)
+		_, err := f.Engine.Cancel(f.Context(), "user:ann", id)
 		f.Check(err)
 		wantEnd(f, f.Wait(id), "canceled, 1 failed")
 		wantOrder(f, start, "lb1 lb1")

@@ -137,6 +137,7 @@ func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
 		job.BeforeChange, job.Converged = j.hooks.before, j.hooks.pay
 	}
 	report := do(ctx, job)
+	j.recordPackages(job.Packages)
 	if j.converged = report.GetFailure() == nil && j.target.applies(); j.hooks != nil {
 		j.hooks.end(ctx, report)
 	}
@@ -192,6 +193,9 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 		return job, failure, err
 	}
 	if j.target, err = j.run.target(ctx, source, j.name, j.journal); err != nil {
+		return job, nil, err
+	}
+	if job.Packages, err = j.watchPackages(ctx); err != nil {
 		return job, nil, err
 	}
 	if job.NoReboot, err = j.rebootBar(ctx); err != nil {

@@ -216,8 +216,11 @@ func nodeInRun(node *storev1.RunNode) machine.Node {
 	return machine.Node{Name: node.GetNode(), Labels: node.GetLabels(), Address: node.GetAddress()}
 }
 
-// checkScopeOf refuses a run that has a node outside a scope.
-func checkScopeOf(r store.Reader, scope policy.Scope, run string) error {
+// CheckScope refuses a run that has a node outside a scope.
+func CheckScope(r store.Reader, scope policy.Scope, run string) error {
+	if len(scope) == 0 {
+		return nil
+	}
 	parts, err := history.Nodes(r, run)
 	nodes := make([]machine.Node, len(parts))
 	for i, part := range parts {

@@ -98,7 +98,7 @@ func TestACancelThatCannotBeRecordedStillStopsTheRun(t *testing.T) {
 		id := startOn(f, s)
 		s.err.Store(new(error(syscall.ENOSPC)))
 		canceled := time.Now()
-		_, err := f.Engine.Cancel(f.Context(), fakefleet.As("user:ann"), id)
+		_, err := f.Engine.Cancel(f.Context(), "user:ann", id)
 		f.Check(err)
 		if err := watch(f, id); !errors.Is(err, syscall.ENOSPC) || time.Since(canceled) > 0 {
 			f.Errorf("after %v, the watch returned %v", time.Since(canceled), err)

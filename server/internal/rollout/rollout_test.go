@@ -151,7 +151,7 @@ func TestCancelEndsTheWaitBetweenWaves(t *testing.T) {
 		f.Push(fakefleet.NewSite("v1", 2, "rollout: {waves: [1], wave_wait: 1h}"))
 		id := f.Start(&suilv1.StartRunRequest{})
 		time.Sleep(10 * time.Minute)
-		run, err := f.Engine.Cancel(f.Context(), fakefleet.As("user:bob"), id)
+		run, err := f.Engine.Cancel(f.Context(), "user:bob", id)
 		f.Check(err)
 		wantEnd(f, run, "canceled, 1 changed, 1 untried")
 		time.Sleep(2 * time.Hour)

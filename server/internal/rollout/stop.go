@@ -9,7 +9,6 @@ import (
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
-	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
@@ -19,21 +18,16 @@ func stopTopic(run string) string { return "stop " + run }
 
 // Cancel starts no further node or operation of a run. It returns the run, which
 // may still be ending. If the store refuses the write, the run is given up.
-func (e *Engine) Cancel(ctx context.Context, caller policy.Caller, id string) (run *suilv1.Run, err error) {
-	if len(caller.Scope) > 0 {
-		if err := e.store.View(ctx, func(r store.Reader) error { return checkScopeOf(r, caller.Scope, id) }); err != nil {
-			return nil, err
-		}
-	}
+func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run, err error) {
 	err = e.store.Update(ctx, func(tx store.Tx) error {
 		progress, err := tx.Progress(id)
 		if err != nil {
 			return err
 		}
 		if !progress.GetOver() {
-			pace.Stop(progress, suilv1.RunState_RUN_STATE_CANCELED, "canceled by "+caller.Actor)
+			pace.Stop(progress, suilv1.RunState_RUN_STATE_CANCELED, "canceled by "+actor)
 			if !progress.GetCanceled() && progress.GetApply() {
-				err = store.Audit(tx, caller.Actor, suilv1.AuditAction_AUDIT_ACTION_RUN_CANCELED, id)
+				err = store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_RUN_CANCELED, id)
 			}
 			progress.Canceled = true
 			if err := errors.Join(err, stop(tx, progress)); err != nil {

@@ -31,13 +31,6 @@ func (s services) ListTasks(ctx context.Context, req *suilv1.ListTasksRequest) (
 }
 
 func (s services) StartTask(ctx context.Context, req *suilv1.StartTaskRequest) (*suilv1.StartTaskResponse, error) {
-	if err := requireFor(callerOf(ctx), req.GetRun().GetMode()); err != nil {
-		return nil, err
-	}
-	// A plan runs the task's conditions and probes, and a param may be part of one.
-	if len(req.GetTask().GetParams()) > 0 && require(callerOf(ctx), operator) != nil {
-		return nil, refuse(callerOf(ctx), "operator, since it gives the task params")
-	}
 	run, err := s.Engine.StartTask(ctx, requester(ctx), req)
 	return &suilv1.StartTaskResponse{Run: run}, err
 }

@@ -8,35 +8,16 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
-	"suil.dev/suil/server/internal/policy"
+	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/store"
 )
 
-// requester returns the current call's token as the engine knows it.
-func requester(ctx context.Context) policy.Caller {
-	token := callerOf(ctx)
-	person, _ := store.SplitActor(token.GetActor())
-	return policy.Caller{Actor: token.GetActor(), Person: person, Scope: token.GetEnvironments(), Admin: token.GetRole() == admin}
-}
-
 func (s services) StartRun(ctx context.Context, req *suilv1.StartRunRequest) (*suilv1.StartRunResponse, error) {
-	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
-		return nil, err
-	}
 	run, err := s.Engine.Start(ctx, requester(ctx), req)
 	return &suilv1.StartRunResponse{Run: run}, err
 }
 
 func (s services) ResumeRun(ctx context.Context, req *suilv1.ResumeRunRequest) (*suilv1.ResumeRunResponse, error) {
-	// The engine checks this too, but a planner must not first be told that an operator would do.
-	if refusal := require(callerOf(ctx), admin); refusal != nil {
-		if first, err := s.run(ctx, req.GetRunId()); err == nil && (first.GetCommand() != nil || first.GetFetch() != nil) {
-			return nil, refusal
-		}
-	}
-	if err := requireFor(callerOf(ctx), req.GetMode()); err != nil {
-		return nil, err
-	}
 	run, err := s.Engine.Resume(ctx, requester(ctx), req)
 	return &suilv1.ResumeRunResponse{Run: run}, err
 }
@@ -46,10 +27,10 @@ func (s services) CancelRun(ctx context.Context, req *suilv1.CancelRunRequest) (
 	if err != nil {
 		return nil, err
 	}
-	if err := requireFor(callerOf(ctx), run.GetMode()); err != nil {
+	if err := s.State.View(ctx, func(r store.Reader) error { return rollout.CheckScope(r, requester(ctx).Scope, run.GetId()) }); err != nil {
 		return nil, err
 	}
-	run, err = s.Engine.Cancel(ctx, requester(ctx), run.GetId())
+	run, err = s.Engine.Cancel(ctx, callerOf(ctx).GetActor(), run.GetId())
 	return &suilv1.CancelRunResponse{Run: run}, err
 }
 
@@ -58,9 +39,6 @@ func (s services) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStream
 		return fault.Invalid.Errorf("after_sequence is negative")
 	}
 	ctx := stream.Context()
-	if err := mayShowSensitive(ctx, req.GetShowSensitive()); err != nil {
-		return err
-	}
 	return s.Engine.Watch(ctx, req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
 		if err := s.unseal(ctx, req.GetShowSensitive(), event.GetResourceFinished().GetResult()); err != nil {
 			return err
