@@ -38,7 +38,7 @@ func (l *Library) shared() (folders []Folder) {
 func (l *Library) sum(folders []Folder) (string, error) {
 	h := sha256.New()
 	for _, f := range folders {
-		sum, err := l.sums.Get(f.shownAs, f.Sum)
+		sum, err := l.sums.Get(f.shownAs, func() (string, error) { return f.sum(true) })
 		if err != nil {
 			return "", err
 		}
