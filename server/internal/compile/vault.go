@@ -85,6 +85,8 @@ func (k *vault) open(v *yamltree.Value) (o opened, err error) {
 	}
 	switch o.digester, err = k.stated(); {
 	case err != nil, o.digester != secret.Digester{}:
+	case v.Made != nil:
+		o.digester = v.Made.Digester
 	case v.Unencrypted: // Nothing can key its digest, so that tells only where it is written.
 		o.digest = o.digester.Digest(v.Pos.File + strings.Join(v.Frame, "\x00"))
 		return o, nil
