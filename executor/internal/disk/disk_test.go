@@ -185,3 +185,29 @@ func TestAnUndoRemovesTheParentsThatTheChangeMade(t *testing.T) {
 		t.Errorf("error %v (-before +after):\n%s", err, diff)
 	}
 }
+
+func TestAChangeOfModeIsNotLedElsewhere(t *testing.T) {
+	for name, divert := range map[string]func(inside, outside string) error{
+		"by a hard link": func(inside, outside string) error {
+			return errors.Join(os.Remove(inside+"/file"), os.Link(outside+"/file", inside+"/file"))
+		},
+		"by a symbolic link": func(inside, outside string) error {
+			return errors.Join(os.RemoveAll(inside), os.Symlink(outside, inside))
+		},
+	} {
+		var d Disk
+		inside, outside := tree(t), tree(t)
+		seen, err := d.Observer().Path(t.Context(), &executorv1.PathProbe{Path: inside + "/file"})
+		if err := errors.Join(err, divert(inside, outside)); err != nil {
+			t.Fatal(err)
+		}
+		op := &executorv1.ChangePath{
+			Path: seen.GetPath(), Expect: &executorv1.Expectation{Type: typeFile, Inode: seen.GetInode()},
+			Metadata: &executorv1.Metadata{Mode: new(uint32(0o666))},
+		}
+		_, err = d.Change(t.Context(), op, nil, nil)
+		if info, _ := os.Stat(outside + "/file"); !errors.Is(err, errChanged) || info.Mode() != 0o640 {
+			t.Errorf("%s: the error is %v, and the other file has the mode %v", name, err, info.Mode())
+		}
+	}
+}

@@ -92,7 +92,8 @@ func valueOf(node *yaml.Node) *suilv1.Value {
 	return &suilv1.Value{Kind: &suilv1.Value_StringValue{StringValue: node.Value}}
 }
 
-// build makes the resource. A source holds its own name.
+// build makes the resource. A source holds its own name, unless that is a list in braces. It is then
+// a folder of those files, which each hold their name. One that ends in "*" is executable.
 func (d declaration) build() (Declared, error) {
 	k, ok := Lookup(d.id.Kind)
 	if !ok {
@@ -102,8 +103,20 @@ func (d declaration) build() (Declared, error) {
 	if d.once {
 		build = k.NewOnce
 	}
-	r, err := build(d.id.Name, d.attributes, func(name string) (*Blob, error) { return blobOf(name), nil })
+	r, err := build(d.id.Name, d.attributes, sourceOf)
 	return Declared{ID: d.id, Resource: r}, err
+}
+
+func sourceOf(name string) (*Blob, error) {
+	if !strings.HasPrefix(name, "{") {
+		return blobOf(name), nil
+	}
+	var files []FolderFile
+	for file := range strings.FieldsSeq(strings.Trim(name, "{}")) {
+		file, executable := strings.CutSuffix(file, "*")
+		files = append(files, FolderFile{Path: file, Content: blobOf(file), Executable: executable})
+	}
+	return FolderBlob(files)
 }
 
 func blobOf(text string) *Blob {

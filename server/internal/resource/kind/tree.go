@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -37,6 +38,15 @@ func (t *Tree) members() layout { return t.without(t.Source.members) }
 func (t *Tree) member(name string) (_ Member, found bool) {
 	m, found := t.Source.members.find(name)
 	return m, found && !t.excludes(name, m.isDirectory())
+}
+
+// FileAt returns the content that the tree gives the file at an absolute path, or nil.
+func (t *Tree) FileAt(p string) *Blob {
+	name, inside := strings.CutPrefix(p, t.Path+"/")
+	if m, found := t.member("/" + name); inside && found {
+		return m.Content
+	}
+	return nil
 }
 
 func (t *Tree) excludes(name string, isDirectory bool) bool {

@@ -42,3 +42,17 @@
   members: [d/f = 1]
   observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/a/d" type: DIR}', 'path {path: "/a/d/f"}']
   error: would purge the member "d/f"
+- name: leaves out what is excluded, by its stripped name
+  resource: {archive: /a, source: s, strip: 1, exclude: [/docs, "*.md"]}
+  members: [v1/docs/, v1/docs/a = 1, v1/sub/README.md = 1, v1/f = 1]
+  observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/a/f"}']
+  changes: [content of /a/f]
+  operations: ['change_path {path: "/a/f" metadata {mode: 0640} file {streamed: true data: "1"}}']
+- {name: refuses to exclude everything, resource: {archive: /a, source: s, exclude: ["*"]}, members: [f = 1], error: exclude matches every member}
+- name: unpacks a member whose mode is another's
+  resource: {archive: /a, source: s}
+  others: [{permissions: /a/f, mode: "0600"}]
+  members: [f = 1]
+  observed: ['owner {}', 'path {path: "/a" type: DIR}', 'path {path: "/a/f"}']
+  changes: [content of /a/f]
+  operations: ['change_path {path: "/a/f" metadata {mode: 0640} file {streamed: true data: "1"}}']

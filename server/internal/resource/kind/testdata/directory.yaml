@@ -63,3 +63,50 @@
   changes: ["state: present -> absent"]
   operations: ['change_path {path: "/home/admin" expect {type: DIR} absent: true}']
   guard: true
+- name: gives its mode to all it holds, and makes no file executable
+  resource: {directory: /d, mode: "2750", deep: true}
+  observed:
+    - >-
+      path {path: "/d" type: DIR mode: 02750 entries: [{path: "a" type: DIR mode: 0777}, {path: "a/run" type: FILE mode: 0700},
+      {path: "f" type: FILE mode: 0666 inode: 9}, {path: "link" type: LINK}, {path: "m" type: DIR mount_point: true}]}
+    - owner {}
+  changes: ["mode of /d/a: 0777 -> 2750", "mode of /d/a/run: 0700 -> 0750", "mode of /d/f: 0666 -> 0640"]
+  operations:
+    - 'change_path {path: "/d/a" expect {type: DIR} metadata {mode: 02750}}'
+    - 'change_path {path: "/d/a/run" expect {type: FILE} metadata {mode: 0750}}'
+    - 'change_path {path: "/d/f" expect {type: FILE inode: 9} metadata {mode: 0640}}'
+- name: gives away neither a file from outside nor a set-ID bit
+  resource: {directory: /d, owner: app, deep: true}
+  observed:
+    - >-
+      path {path: "/d" type: DIR uid: 5 entries: [{path: "one" type: FILE links: 2 inode: 1}, {path: "outside" type: FILE links: 2 inode: 2},
+      {path: "setuid" type: FILE mode: 04755 links: 1 inode: 3}, {path: "two" type: FILE links: 2 inode: 1}]}
+    - owner {uid: 5}
+  changes: ["owner of /d/one: 0 -> app", "owner of /d/setuid: 0 -> app", "mode of /d/setuid: 4755 -> 0755", "owner of /d/two: 0 -> app"]
+  notes: ["left alone for having a hard link elsewhere: /d/outside"]
+  operations:
+    - 'change_path {path: "/d/one" expect {type: FILE inode: 1} metadata {uid: 5 mode: 0}}'
+    - 'change_path {path: "/d/setuid" expect {type: FILE inode: 3} metadata {uid: 5 mode: 0755}}'
+    - 'change_path {path: "/d/two" expect {type: FILE inode: 1} metadata {uid: 5 mode: 0}}'
+- name: yields what other resources state, and opens no secret
+  resource: {directory: /d, owner: app, file_mode: "0644", deep: true}
+  others:
+    - {file: /d/own, owner: root, mode: "0400"}
+    - {file: /d/secret, content: x}
+    - {directory: /d/inner, owner: root, deep: true}
+    - {tree: /d/tree, source: "{f}", owner: root, file_mode: "0600"}
+  observed:
+    - >-
+      path {path: "/d" type: DIR uid: 5 entries: [{path: "inner" type: DIR}, {path: "inner/f" type: FILE mode: 0666}, {path: "own" type: FILE mode: 0400},
+      {path: "secret" type: FILE mode: 0600}, {path: "tree" type: DIR}, {path: "tree/f" type: FILE mode: 0600}]}
+    - owner {uid: 5}
+  changes: ["mode of /d/inner/f: 0666 -> 0644", "owner of /d/secret: 0 -> app"]
+  operations:
+    - 'change_path {path: "/d/inner/f" expect {type: FILE} metadata {mode: 0644}}'
+    - 'change_path {path: "/d/secret" expect {type: FILE} metadata {uid: 5 mode: 0600}}'
+- name: keeps its owner to itself if only its purge is recursive
+  resource: {directory: /d, owner: app, purge: true, recursive: true}
+  others: [{file: /d/f}]
+  observed: ['path {path: "/d" type: DIR uid: 5 entries {path: "f" type: FILE}}', 'owner {uid: 5}']
+- {name: points from recursive to deep, resource: {directory: /d, owner: app, recursive: true}, invalid: "recursive: means nothing"}
+- {name: refuses a mode for files unless it is deep, resource: {directory: /d, file_mode: "0644"}, invalid: without deep}

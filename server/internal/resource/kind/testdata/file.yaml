@@ -76,3 +76,14 @@
   observed: ['path {path: "/f"}', 'owner {}']
   changes: ["state: absent -> present", "mode: -> 0600"]
   operations: ['change_path {path: "/f" metadata {mode: 0600} file {}}']
+- name: is created though it is not to be replaced
+  resource: {file: /f, content: seed, replace: false}
+  observed: ['path {path: "/f"}', 'owner {}']
+  changes: ["state: absent -> present", content]
+  operations: ['change_path {path: "/f" file {data: "seed"}}']
+- name: keeps its content, beside an edit, and not its mode
+  resource: {file: /f, content: seed, replace: false, mode: "0600"}
+  others: [{line: x, path: /f, line: x}]
+  observed: ['path {path: "/f" type: FILE content: "mine" mode: 0644}', 'owner {}']
+  changes: ["mode: 0644 -> 0600"]
+  operations: ['change_path {path: "/f" expect {type: FILE} metadata {mode: 0600}}']

@@ -62,3 +62,56 @@
   resource: {line: x, path: /f, line: port 1, match: ^port}
   others: [{line: y, path: /f, line: port 2}]
   conflict: undo each other
+- name: goes after the last anchor
+  resource: {line: x, path: /f, line: load c, insert_after: ^load}
+  observed: ['path {path: "/f" type: FILE content: "load a\r\nload b\r\nend\r\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "load a\r\nload b\r\nload c\r\nend\r\n"}}']
+- name: goes before an anchor that has no ending
+  resource: {line: x, path: /f, line: run, insert_before: ^exit 0$}
+  observed: ['path {path: "/f" type: FILE content: "a\nexit 0"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "a\nrun\nexit 0"}}']
+- name: goes first, behind a byte order mark
+  resource: {line: x, path: /f, line: top, insert_before: BOF}
+  observed: ['path {path: "/f" type: FILE content: "\xef\xbb\xbfa\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "\xef\xbb\xbftop\na\n"}}']
+- name: goes last without its anchor
+  resource: {line: x, path: /f, line: b, insert_before: ^z}
+  observed: ['path {path: "/f" type: FILE content: "a\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "a\nb\n"}}']
+- name: is not moved to its anchor
+  resource: {line: x, path: /f, line: b, insert_before: ^a}
+  observed: ['path {path: "/f" type: FILE content: "a\nb\n"}']
+- name: takes references as text unless it is told otherwise
+  resource: {line: x, path: /f, line: 'k=\1 $1', match: ^k=(.*)}
+  observed: ['path {path: "/f" type: FILE content: "k=v\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "k=\\1 $1\n"}}']
+- name: fills in the groups of each match but a comment
+  resource: {line: x, path: /f, line: '\1 \g<host>:80 $1 \\1', match: '^#?(listen) (?P<host>\w+):', backrefs: true}
+  observed: ['path {path: "/f" type: FILE content: "listen a:1\r\n#listen b:2\r\nlisten c:3"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "listen a:80 $1 \\1\r\n#listen b:2\r\nlisten c:80 $1 \\1"}}']
+- name: comments a line out once
+  resource: {line: x, path: /f, line: '#\1', match: '^(.* swap .*)$', backrefs: true}
+  observed: ['path {path: "/f" type: FILE content: "#/a swap x\n/b swap x\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "#/a swap x\n#/b swap x\n"}}']
+- name: adds a word once
+  resource: {line: x, path: /f, line: 'A="\1 quiet"', match: '^A="(.*?)( quiet)?"$', backrefs: true}
+  observed: ['path {path: "/f" type: FILE content: "A=\"x\"\nA=\"y quiet\"\n"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "A=\"x quiet\"\nA=\"y quiet\"\n"}}']
+- name: adds nothing if its groups match nothing
+  resource: {line: x, path: /f, line: '\1', match: '^(z)', backrefs: true}
+  observed: ['path {path: "/f"}']
+- name: refuses to grow on every run
+  resource: {line: x, path: /f, line: 'A=\1 quiet', match: '^A=(.*)', backrefs: true}
+  observed: ['path {path: "/f" type: FILE content: "\nA=x\n"}']
+  error: line 2 of the file would change again on every run
+- {name: refuses a missing group, resource: {line: x, path: /f, line: '\10', match: (a), backrefs: true}, invalid: 'has \10, and match has no such group'}
+- {name: refuses Go's references, resource: {line: x, path: /f, line: $1, match: (a), backrefs: true}, invalid: refers to no group}
+- {name: refuses two anchors, resource: {line: x, path: /f, line: a, insert_after: b, insert_before: c}, invalid: cannot be given with}

@@ -1,4 +1,4 @@
-description: Manages files, directories, links, archives and single lines.
+description: Manages files, directories, trees, links, archives and single lines.
 independent: true
 config:
   type: object
@@ -14,6 +14,8 @@ config:
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
           mode: {$ref: '#/$defs/mode'}
+          deep: {description: 'Give the owner, group and mode to [all that it holds](kinds.md#directory) too.', type: boolean}
+          file_mode: {$ref: '#/$defs/file_mode'}
           purge: {description: Remove the entries that Suil does not manage., type: boolean}
           recursive: {description: Let `purge` and `absent` remove directories that are not empty., type: boolean}
           state: {$ref: '#/$defs/state'}
@@ -30,8 +32,31 @@ config:
           url: {$ref: '#/$defs/url'}
           sha256: {$ref: '#/$defs/sha256'}
           strip: {description: How many leading parts to drop from each member's name., type: integer, minimum: 0}
+          exclude: {$ref: '#/$defs/exclude'}
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
+          notify: {$ref: '#/$defs/notify'}
+          guard: {description: The module's `guard` for this entry alone., type: boolean}
+    trees:
+      description: Folders of the site, by the absolute path of the directory that they are [copied](kinds.md#tree) into.
+      type: object
+      default: {}
+      propertyNames: {$ref: '#/$defs/path'}
+      additionalProperties:
+        type: object
+        required: [source]
+        properties:
+          source: {description: A folder in the site's `files/`., type: string}
+          purge: {description: 'Remove what the source lacks, unless it is excluded or Suil manages it.', type: boolean}
+          exclude: {$ref: '#/$defs/exclude'}
+          owner: {$ref: '#/$defs/owner'}
+          group: {$ref: '#/$defs/group'}
+          file_mode: {$ref: '#/$defs/file_mode'}
+          dir_mode: {description: 'The [mode](kinds.md#modes) of its directories, and its own.', type: string, format: mode}
+          validate_set:
+            description: A program and its arguments, which must accept the installed files. Otherwise they are all restored.
+            type: array
+            items: {type: string}
           notify: {$ref: '#/$defs/notify'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     files:
@@ -57,6 +82,7 @@ config:
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
           mode: {$ref: '#/$defs/mode'}
+          replace: {description: No writes the content only if the file is missing., type: boolean}
           validate:
             description: A program and its arguments, which must accept the new content. `%s` stands for a file that holds it.
             type: array
@@ -94,8 +120,11 @@ config:
           path: {description: The file., type: string}
           line: {description: The line., type: string}
           match:
-            description: A regular expression for the line to replace or remove. If none matches, `line` is appended.
+            description: A regular expression for the line to replace or remove. If none matches, `line` is added.
             type: string
+          insert_after: {description: A regular expression. A line that is added goes after the last that matches., type: string}
+          insert_before: {description: 'A regular expression. A line that is added goes before the last that matches, or first for `BOF`.', type: string}
+          backrefs: {description: 'Whether `line` refers to the [groups](kinds.md#line) of `match`, as with `\1`.', type: boolean}
           notify: {$ref: '#/$defs/notify'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
@@ -122,6 +151,11 @@ config:
       description: Its [mode](kinds.md#modes), such as `0640` or `go-w`.
       type: string
       format: mode
+    file_mode: {description: 'The [mode](kinds.md#modes) of the files in it.', type: string, format: mode}
+    exclude:
+      description: '[Patterns](kinds.md#patterns) for paths inside it that are left alone.'
+      type: array
+      items: {type: string}
     source: {description: A file in the site's `files/`., type: string}
     url: {description: Where the server fetches it. It needs `sha256`., type: string}
     sha256: {description: The SHA-256 of what `url` serves., type: string}

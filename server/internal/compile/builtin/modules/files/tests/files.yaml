@@ -48,3 +48,26 @@
 - name: refuses a mode that depends on a umask
   config: {permissions: {/etc/app.conf: {mode: +x}}}
   error: expected a symbolic mode
+
+- name: passes on what reaches inside a directory or a file
+  config:
+    directories: {/srv/app: {owner: app, deep: true, file_mode: 640}}
+    archives: {/opt/app: {url: "https://example.com/app.tgz", sha256: *sum, exclude: [docs]}}
+    files: {/srv/app/seed: {content: first, replace: false}}
+    lines:
+      - {name: module, path: /etc/app.conf, line: load x, insert_before: BOF}
+      - {name: port, path: /etc/app.conf, line: '\1:80', match: '^(listen .*):', backrefs: true}
+  resources:
+    directory[/srv/app]: {deep: true, file_mode: 0640}
+    archive[/opt/app]: {exclude: [docs]}
+    file[/srv/app/seed]: {replace: false}
+    line[module]: {insert_before: BOF}
+    line[port]: {backrefs: true}
+
+- name: looks for a tree among the site's files
+  config: {trees: {/srv/www: {source: www}}}
+  error: there is no folder files/www
+
+- name: refuses to download a file only once
+  config: {files: {/opt/tool: {url: "https://example.com/tool", sha256: *sum, replace: false}}}
+  error: drop replace
