@@ -79,11 +79,11 @@ suilctl apply`,
 	section("Doing something once", a.taskCommand(), a.execCommand(), a.fetchCommand())
 	section("Adopting and giving up", a.inspectCommand(), a.originalCommand(), a.disownCommand())
 	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
-		a.queryCommand(), a.usageCommand(), a.eventsCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
+		a.queryCommand(), a.usageCommand(), a.eventsCommand(), a.auditCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
-		a.catalogCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
+		a.catalogCommand(), a.renderCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())
-	section("A central server", a.loginCommand(), a.logoutCommand(), a.contextCommand(), a.pushCommand(),
+	section("A central server", a.loginCommand(), a.logoutCommand(), a.whoamiCommand(), a.contextCommand(), a.pushCommand(),
 		a.pushesCommand(), a.revisionsCommand(), a.tokenCommand())
 	root.AddCommand(a.versionCommand())
 
