@@ -136,6 +136,10 @@ func (inv *inventory) after(all resources) []*kind.Applied {
 // answers for. A record that is to be forgotten has no traces.
 func (inv *inventory) recordsOf(res *resource, parts []*kind.Applied) []*kind.Applied {
 	own := newInventory(append([]*kind.Applied{cmp.Or(inv.byID[res.id], &kind.Applied{Id: res.ID})}, parts...), inv.site)
+	if res.is(changed) && !res.unsettled && len(res.removes) > 0 { // Or a tree's record would grow with each release.
+		purged := func(t *kind.Trace) bool { return res.removes[t.GetName()] }
+		own.put(kind.WithTraces(own.byID[res.id], slices.DeleteFunc(slices.Clone(own.byID[res.id].GetTraces()), purged)))
+	}
 	standing := make(map[kind.ID]bool)
 	if res.converged() || res.mayHaveChanged() {
 		for _, a := range slices.Concat(res.footprints...) {

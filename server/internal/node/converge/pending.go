@@ -142,6 +142,12 @@ func (p *pending) outdates(res *resource, seen observations) (by *resource) {
 	return by
 }
 
+// fills reports whether a later resource may make something in the directory that res covers.
+func (p *pending) fills(res *resource) bool {
+	later := func(other *resource) bool { return other != nil && other.index > res.index }
+	return res.covers != "" && (later(p.holding[res.covers]) || p.wide && later(p.last))
+}
+
 // delays reports whether res must wait for the changes to be made, and be observed again.
 func (p *pending) delays(res *resource, seen observations) bool {
 	switch {

@@ -59,6 +59,7 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 	res.changes, res.notes = slices.Concat(res.made, diff.Changes), firstNotes(diff.Notes)
 	res.removes, res.ineffective, res.recheck = setOf(diff.Removes()), diff.Ineffective, diff.Recheck
 	res.atBoot = diff.AtBoot
+	res.covers = kind.Covers(res.desired, p.seen.of(res.probes))
 	res.writes = kind.Writes(res.desired, questionsOf(res.probes), p.seen.of(res.probes), diff)
 	switch {
 	case !diff.Changed():

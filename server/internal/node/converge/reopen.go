@@ -8,7 +8,8 @@ import (
 )
 
 // reopen has the next stage apply again the resources for which this one may have made more
-// work: an edit whose file a package replaced with its own, or a package whose hold hid an upgrade.
+// work: an edit whose file a package replaced with its own, a package whose hold hid an upgrade,
+// or a deep directory in which something was made.
 func (r *run) reopen(ctx context.Context, s *stage) error {
 	displaced := make(map[string]bool)
 	for _, res := range s.resources {
@@ -22,6 +23,9 @@ func (r *run) reopen(ctx context.Context, s *stage) error {
 			return res.converged() && slices.ContainsFunc(kind.Paths(res.desired), func(path string) bool { return displaced[path] })
 		})...)
 	}
+	suspects = append(suspects, r.resources.where(func(res *resource) bool {
+		return res.converged() && s.changes.fills(res) && !slices.Contains(suspects, res)
+	})...)
 	if len(suspects) == 0 {
 		return nil
 	}

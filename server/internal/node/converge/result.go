@@ -46,6 +46,7 @@ type progress struct {
 	removes    map[string]bool   // the paths that its operations remove
 	footprints [][]*kind.Applied // one for each time that it was applied in this pass: see [kind.Tracing.Footprint]
 	recheck    bool              // see [kind.Diff.Recheck]
+	covers     string            // see [kind.Covers]
 	displaces  []string          // see [kind.Diff.Placeholders]
 
 	// Sending operations sets these.

@@ -61,12 +61,13 @@ func (s *sensitivity) learn(observed resources, seen observations) {
 		if kind.WritesText(res.Desired) && !public && slices.ContainsFunc(paths, closed) {
 			s.private[res], s.privatePaths[paths[0]] = true, true
 		}
+		listed := setOf(s.files[res])
 		for _, probe := range res.probes {
 			found, asked := seen[probe.key].GetPath(), probe.GetPath()
 			// What a command with a secret creates is likely to hold it.
 			reads := asked.GetContentLimit() > 0 || kind.IsAction(res.Desired) && len(res.Sensitive) > 0
-			if found.GetPath() != "" && reads && !slices.Contains(s.files[res], found.GetPath()) {
-				s.files[res] = append(s.files[res], found.GetPath())
+			if found.GetPath() != "" && reads && !listed[found.GetPath()] {
+				s.files[res], listed[found.GetPath()] = append(s.files[res], found.GetPath()), true
 			}
 			// What counts is how the file was before the run changed it.
 			if (reads || asked.GetHash()) && res.is(undecided) && !public && kind.Private(found) {

@@ -79,6 +79,7 @@ var kinds = sync.OnceValue(func() []Kind {
 		describe[Download]("download", "A file that is known by its hash. It is fetched and sent only if the node's copy differs."),
 		describe[Archive]("archive", "The members of a zip or tar archive (plain, gzip, bzip2, xz or zstd), unpacked. It has converged when they match by hash."),
 		describe[Certificate]("certificate", "A certificate from the site's own CA, with its private key. It is renewed when it is due."),
+		describe[Tree]("tree", "A folder of the module or site, copied into a directory. Only the files that differ are sent."),
 		describe[Package]("package", "A package, by apt or dnf."),
 		describe[Upgrade]("upgrade", "Only in a task: an upgrade of every installed package that has a newer version, by apt or dnf."),
 		describe[Service]("service", "A systemd unit. A refresh restarts it; `reload_on` is like `subscribe` but reloads it, and a restart wins."),

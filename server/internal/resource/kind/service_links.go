@@ -83,8 +83,9 @@ func unitTexts(found *executorv1.UnitState, scope *Scope) (texts []string, manag
 	for _, declared := range scope.OfKind("file") {
 		file := declared.Resource.(*File)
 		key, read := place(file.Path)
+		_, onNode := byPlace[key]
 		switch {
-		case !read || file.absent():
+		case !read || file.absent() || onNode && isFalse(file.Replace):
 			continue
 		case file.Content != nil:
 			byPlace[key] = *file.Content

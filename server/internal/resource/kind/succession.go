@@ -67,6 +67,9 @@ func (s *Succession) Heir(left *Applied, t *Trace) (_ ID, found bool) {
 		candidates = []Declared{{parent, s.scope.byID[parent]}}
 	case isPath(t):
 		candidates, inherits = s.owners[t.GetName()], func(d Declared) bool { return !IsEdit(d.Resource) || !isAbsent(d.Resource) }
+		if len(candidates) == 0 {
+			candidates = s.providers(t.GetName())
+		}
 		if needer, needed := s.below[t.GetName()]; needed && t.GetKind() == traceParent && len(candidates) == 0 {
 			return needer.ID, true
 		}

@@ -16,7 +16,7 @@ func (b *Block) trace(f *footprint) {
 }
 func (*Edit) coauthors() {}
 
-// addText counts text as created only if it was added to the end, and so took the place of nothing.
+// addText counts text as created only if it took the place of nothing.
 // A file that the edit makes is traced as empty, which is how it must be to be removed.
 func (f *footprint) addText(of storev1.TraceKind, text string) *Trace {
 	found := f.in.Observed[0].GetPath()
@@ -25,13 +25,22 @@ func (f *footprint) addText(of storev1.TraceKind, text string) *Trace {
 		return t
 	}
 	old, edited := f.in.Observed[len(f.in.Observed)-1].GetPath().GetContent(), f.diff.Operations[0].GetChangePath().GetFile().GetData()
-	if len(edited)-len(old) <= len(text) || !bytes.HasPrefix(edited, old) {
+	if len(edited)-len(old) <= len(text) || !onlyInserts(old, edited) {
 		t.Origin = rewritten
 	}
 	if found.GetType() == typeAbsent {
 		f.add(traceFile, found.GetPath(), EmptySHA256, true)
 	}
 	return t
+}
+
+// onlyInserts reports whether a text, which is no shorter, is the old one with more in one place.
+func onlyInserts(old, edited []byte) bool {
+	same := 0
+	for same < len(old) && old[same] == edited[same] {
+		same++
+	}
+	return bytes.HasSuffix(edited, old[same:])
 }
 
 // inherits reports whether l has that line, or will replace or remove it. A line that is not in the file

@@ -83,21 +83,21 @@ type (
 
 // A method with a typo in it would silently lose its trait. These lists make that a compile error.
 var (
-	_ = []pathOwner{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &Hostname{}, &NftTable{}}
-	_ = []sharer{&Permissions{}, &Line{}, &Block{}, &Setting{}, &Archive{}, &Mount{}}
-	_ = []sweeper{&Directory{}}
+	_ = []pathOwner{&File{}, &Tree{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &Hostname{}, &NftTable{}}
+	_ = []sharer{&Tree{}, &Permissions{}, &Line{}, &Block{}, &Setting{}, &Archive{}, &Mount{}}
+	_ = []sweeper{&Directory{}, &Tree{}}
 	_ = []editor{&Line{}, &Block{}, &Setting{}}
 	_ = []dependent{
-		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{},
+		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Tree{},
 		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
 	}
 	_ = []nicknamed{&User{}, &Line{}, &Block{}, &Setting{}}
 	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
-	_ = []guarded{&File{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Service{}, &SSHDSetting{}, &Mount{}, &NftTable{}}
+	_ = []guarded{&File{}, &Tree{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Service{}, &SSHDSetting{}, &Mount{}, &NftTable{}}
 	_ = []secretive{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &User{}}
 	_ = []unsecret{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &AuthorizedKeys{}}
 	_ = []keeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}
-	_ = []closer{&File{}, &Permissions{}, &Download{}, &Directory{}}
+	_ = []closer{&File{}, &Tree{}, &Permissions{}, &Download{}, &Directory{}}
 	_ = []exposer{&Mount{}}
 	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}}
 	_ = []sourceReader{&Package{}, &Upgrade{}}
