@@ -155,7 +155,9 @@ type File struct {
 	// Its size in bytes.
 	Size int64 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
 	// The content sum of its bytes.
-	Sum           string `protobuf:"bytes,3,opt,name=sum,proto3" json:"sum,omitempty"`
+	Sum string `protobuf:"bytes,3,opt,name=sum,proto3" json:"sum,omitempty"`
+	// Whether it is an executable file under files/.
+	Executable    bool `protobuf:"varint,4,opt,name=executable,proto3" json:"executable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -209,6 +211,13 @@ func (x *File) GetSum() string {
 		return x.Sum
 	}
 	return ""
+}
+
+func (x *File) GetExecutable() bool {
+	if x != nil {
+		return x.Executable
+	}
+	return false
 }
 
 // Run is the part of a run that is written only when it starts, compiles and ends.
@@ -1721,11 +1730,14 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\bconfined\x18\x03 \x01(\bR\bconfined\x12-\n" +
 	"\bcheckout\x18\x04 \x01(\v2\x11.suil.v1.CheckoutR\bcheckout\"5\n" +
 	"\bManifest\x12)\n" +
-	"\x05files\x18\x01 \x03(\v2\x13.suil.store.v1.FileR\x05files\"@\n" +
+	"\x05files\x18\x01 \x03(\v2\x13.suil.store.v1.FileR\x05files\"`\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x10\n" +
-	"\x03sum\x18\x03 \x01(\tR\x03sum\"\xd9\x05\n" +
+	"\x03sum\x18\x03 \x01(\tR\x03sum\x12\x1e\n" +
+	"\n" +
+	"executable\x18\x04 \x01(\bR\n" +
+	"executable\"\xd9\x05\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
