@@ -11,8 +11,8 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// tree declares a purging tree of some files, in the folder www.
-func (n *node) tree(files map[string]string) {
+// www declares a tree of some files, which purges the folder of that name.
+func (n *node) www(files map[string]string) {
 	n.t.Helper()
 	var source []kind.FolderFile
 	for name, text := range files {
@@ -35,7 +35,7 @@ func TestTenThousandUnchangedFilesTakeOneExchange(t *testing.T) {
 		files[name] = name
 		n.write("www/"+name, name)
 	}
-	n.tree(files)
+	n.www(files)
 	n.apply().want("unchanged").sent(0)
 	if n.calls != 1 {
 		t.Errorf("the apply took %d exchanges", n.calls)
@@ -50,7 +50,7 @@ func TestThePlanAndTheRecordOfATreeStaySmall(t *testing.T) {
 			files[fmt.Sprintf("%d-%d.js", release, i)] = "text"
 		}
 		n.reset()
-		n.tree(files)
+		n.www(files)
 		changes := n.apply().want("changed").GetResources()[0].GetChanges()
 		if last := changes[len(changes)-1]; release > 0 && (len(changes) != 2*51 || last.GetBefore() != "10 more") {
 			t.Errorf("%d changes, and the last is %v", len(changes), last)
@@ -67,7 +67,7 @@ func TestATreeShowsNeitherTextNorHashOfAPrivateFile(t *testing.T) {
 	if err := os.Chmod(n.path("www/key"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	n.tree(map[string]string{"key": "new"})
+	n.www(map[string]string{"key": "new"})
 	plan := n.plan().want("would_change")
 	n.wantHidden(plan, "hunter2")
 	n.wantHidden(plan, fmt.Sprintf("%.8x", sha256.Sum256([]byte("hunter2"))))
