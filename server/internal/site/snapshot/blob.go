@@ -16,14 +16,15 @@ const (
 
 // blob is a file's content, wherever it is kept.
 type blob struct {
-	size int64
-	sum  string
-	open func() (Content, error)
+	size       int64
+	sum        string
+	open       func() (Content, error)
+	executable bool
 }
 
 func heldBlob(data []byte) blob {
 	sum, size := sha256.Sum256(data), int64(len(data))
-	return blob{size, hex.EncodeToString(sum[:]), func() (Content, error) { return section(bytes.NewReader(data), 0, size), nil }}
+	return blob{size: size, sum: hex.EncodeToString(sum[:]), open: func() (Content, error) { return section(bytes.NewReader(data), 0, size), nil }}
 }
 
 func sumOf(r io.Reader) (string, error) {
@@ -47,7 +48,7 @@ func (b *budget) take(size int64) bool {
 func fromBlobs(blobs map[string]blob, commit string) (*Snapshot, error) {
 	files := make([]File, 0, len(blobs))
 	for path, b := range blobs {
-		files = append(files, File{path, b.size, b.sum})
+		files = append(files, File{path, b.size, b.sum, b.executable && isSource(path)})
 	}
 	return New(files, commit, func(f File) (Content, error) {
 		b, ok := blobs[f.Path]

@@ -105,8 +105,9 @@ type scan struct {
 }
 
 type listedFile struct {
-	name  string
-	stamp stamp
+	name       string
+	stamp      stamp
+	executable bool
 }
 
 // walk lists the file, link or folder at name. An error about one file is recorded as a
@@ -162,16 +163,16 @@ func (s *scan) record(name string) ([]fs.DirEntry, error) {
 		s.links[name], err = os.Readlink(onDisk)
 		return nil, err
 	case unix.S_IFREG:
-		return nil, s.listFile(name, stampOf(&st))
+		return nil, s.listFile(listedFile{name, stampOf(&st), st.Mode&unix.S_IXUSR != 0})
 	}
 	return nil, errors.New("a site holds only files, folders and links")
 }
 
-func (s *scan) listFile(name string, now stamp) error {
-	if now.Size > maxSize {
+func (s *scan) listFile(file listedFile) error {
+	if file.stamp.Size > maxSize {
 		return errTooBig
 	}
-	s.blobs[name], s.unread = blob{size: now.Size}, append(s.unread, listedFile{name, now})
+	s.blobs[file.name], s.unread = blob{size: file.stamp.Size}, append(s.unread, file)
 	return nil
 }
 
@@ -193,12 +194,13 @@ func (s *scan) readFiles(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		s.report(file.name, s.addFile(file.name, file.stamp))
+		s.report(file.name, s.addFile(file))
 	}
 	return nil
 }
 
-func (s *scan) addFile(name string, now stamp) error {
+func (s *scan) addFile(file listedFile) error {
+	name, now := file.name, file.stamp
 	hold, settled := s.held.take(now.Size), now.settled()
 	r, ok := s.read[name]
 	if !ok || r.stamp != now || r.held != hold {
@@ -207,6 +209,7 @@ func (s *scan) addFile(name string, now stamp) error {
 			return err
 		}
 	}
+	r.blob.executable = file.executable
 	s.blobs[name] = r.blob
 	if settled {
 		s.fresh[name] = r
@@ -231,5 +234,5 @@ func (f *Folder) readFile(name string, now stamp, hold bool) (cachedFile, error)
 
 func (f *Folder) leftOnDisk(name string, at stamp, sum string) cachedFile {
 	open := func() (Content, error) { return openStamped(filepath.Join(f.dir, name), at) }
-	return cachedFile{stamp: at, blob: blob{at.Size, sum, open}}
+	return cachedFile{stamp: at, blob: blob{size: at.Size, sum: sum, open: open}}
 }

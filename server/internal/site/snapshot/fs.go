@@ -30,7 +30,7 @@ func (s *Snapshot) Open(name string) (fs.File, error) {
 // Stat implements [fs.StatFS].
 func (s *Snapshot) Stat(name string) (fs.FileInfo, error) {
 	if f, ok := s.File(name); ok {
-		return info{path.Base(name), f.Size, fileMode}, nil
+		return info{path.Base(name), f.Size, f.mode()}, nil
 	}
 	if name == "." || len(s.under(name)) > 0 {
 		return info{path.Base(name), 0, dirMode}, nil
@@ -56,7 +56,7 @@ func (s *Snapshot) list(dir string) []fs.DirEntry {
 		name, _, deeper := strings.Cut(strings.TrimPrefix(f.Path, dir+"/"), "/")
 		switch {
 		case !deeper:
-			entries = append(entries, fs.FileInfoToDirEntry(info{name, f.Size, fileMode}))
+			entries = append(entries, fs.FileInfoToDirEntry(info{name, f.Size, f.mode()}))
 		case len(entries) == 0 || entries[len(entries)-1].Name() != name:
 			entries = append(entries, fs.FileInfoToDirEntry(info{name, 0, dirMode}))
 		}
@@ -69,6 +69,13 @@ const (
 	fileMode fs.FileMode = 0o444
 	dirMode              = fs.ModeDir | 0o555
 )
+
+func (f File) mode() fs.FileMode {
+	if f.Executable {
+		return fileMode | 0o111
+	}
+	return fileMode
+}
 
 type info struct {
 	name string

@@ -42,8 +42,9 @@ func FromGit(ctx context.Context, dir, ref string) (*Snapshot, error) {
 type gitEntry struct{ mode, object, path string }
 
 const (
-	gitLink      = "120000"
-	gitSubmodule = "160000"
+	gitExecutable = "100755"
+	gitLink       = "120000"
+	gitSubmodule  = "160000"
 )
 
 // addCommit lists the files that a commit has in dir. That is the site's folder, or else the
@@ -116,20 +117,24 @@ func (l *listing) addObject(batch *bufio.Reader, dir string, e gitEntry) error {
 	}
 	content := io.LimitReader(batch, size)
 	var data []byte
+	var b blob
 	switch {
 	case e.mode == gitLink:
 		data, err = io.ReadAll(content)
 		l.links[e.path] = string(data)
 	case l.held.take(size):
 		data, err = io.ReadAll(content)
-		l.blobs[e.path] = committedBlob(e.path, data)
+		b = committedBlob(e.path, data)
 	default:
-		b := blob{size: size, open: func() (Content, error) { return openObject(dir, e.object) }}
+		b = blob{size: size, open: func() (Content, error) { return openObject(dir, e.object) }}
 		b.sum, err = sumOf(content)
-		l.blobs[e.path] = b
 	}
 	if err != nil {
 		return err
+	}
+	if e.mode != gitLink {
+		b.executable = e.mode == gitExecutable
+		l.blobs[e.path] = b
 	}
 	_, err = batch.Discard(len("\n"))
 	return err

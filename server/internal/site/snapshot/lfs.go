@@ -30,5 +30,5 @@ func committedBlob(name string, data []byte) blob {
 	}
 	fields := lfsPointer.FindSubmatch(data)
 	size, _ := strconv.ParseInt(string(fields[2]), 10, 64) // The pattern allows only a number that fits.
-	return blob{size, string(fields[1]), func() (Content, error) { return nil, err }}
+	return blob{size: size, sum: string(fields[1]), open: func() (Content, error) { return nil, err }}
 }

@@ -36,6 +36,12 @@ func belongs(name string) bool {
 	return true
 }
 
+// isSource reports whether a path is under the files/ of the site or of a module.
+func isSource(name string) bool {
+	parts := strings.SplitN(name, "/", 4)
+	return parts[0] == "files" || len(parts) == 4 && parts[0] == "modules" && parts[2] == "files"
+}
+
 // private reports whether a file of this name must never be stored or sent.
 func private(name string) bool { return name == ".env" || name == ".git" || name == ".suil" }
 

@@ -37,6 +37,8 @@ type File struct {
 	Path string // from the site's folder, with forward slashes
 	Size int64
 	Sum  string // SHA-256, in hex
+	// Executable says that its owner may run it. That is kept only under files/, for the trees that copy it.
+	Executable bool
 }
 
 // Content is an open file.
@@ -84,6 +86,9 @@ func New(files []File, commit string, open func(File) (Content, error)) (*Snapsh
 		}
 		s.size += f.Size
 		fmt.Fprintf(manifest, "%s  %s\n", f.Sum, f.Path)
+		if f.Executable {
+			fmt.Fprintln(manifest, "executable")
+		}
 	}
 	if s.size > maxSize {
 		return nil, errTooBig
@@ -99,7 +104,7 @@ func FromMap(files map[string]string) (*Snapshot, error) { return new(Snapshot).
 func (s *Snapshot) With(files map[string]string) (*Snapshot, error) {
 	blobs := make(map[string]blob, len(s.files)+len(files))
 	for _, f := range s.files {
-		blobs[f.Path] = blob{f.Size, f.Sum, func() (Content, error) { return s.open(f) }}
+		blobs[f.Path] = blob{size: f.Size, sum: f.Sum, executable: f.Executable, open: func() (Content, error) { return s.open(f) }}
 	}
 	for name, text := range files {
 		blobs[name] = heldBlob([]byte(text))

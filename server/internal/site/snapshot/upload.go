@@ -19,9 +19,10 @@ type Upload struct {
 	blobs map[string]blob
 
 	// The file that is being received.
-	path  string
-	start int64
-	hash  hash.Hash
+	path       string
+	start      int64
+	hash       hash.Hash
+	executable bool
 }
 
 // NewUpload starts an upload that is spooled in spoolDir, or else in the
@@ -63,6 +64,9 @@ func (u *Upload) Write(name string, data []byte) error {
 	return nil
 }
 
+// MarkExecutable says that the file of the latest Write is executable.
+func (u *Upload) MarkExecutable() { u.executable = true }
+
 func (u *Upload) begin(name string) error {
 	u.finish()
 	if err := checkPath(name); err != nil {
@@ -78,7 +82,7 @@ func (u *Upload) begin(name string) error {
 	if len(u.blobs) == maxFiles {
 		return errTooMany
 	}
-	u.path, u.start = name, u.size
+	u.path, u.start, u.executable = name, u.size, false
 	u.hash.Reset()
 	return nil
 }
@@ -89,7 +93,7 @@ func (u *Upload) finish() {
 	}
 	start, size := u.start, u.size-u.start
 	open := func() (Content, error) { return section(u.spool, start, size), nil }
-	u.blobs[u.path], u.path = blob{size, hex.EncodeToString(u.hash.Sum(nil)), open}, ""
+	u.blobs[u.path], u.path = blob{size, hex.EncodeToString(u.hash.Sum(nil)), open, u.executable}, ""
 }
 
 // Snapshot ends the upload. The files can be read until Close.
