@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"suil.dev/suil/cli/internal/picker"
+	"suil.dev/suil/cli/internal/progress"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -28,6 +29,25 @@ func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
 	return request
 }
 
+func addEnvironment(flags *pflag.FlagSet, request *suilv1.StartRunRequest) {
+	addID(flags, &request.Environment, "environment", "only the nodes of the policy's environment with this `name`")
+}
+
+func addOverridePolicy(flags *pflag.FlagSet, reason *string) {
+	addID(flags, reason, "override-policy", "go ahead whatever the policy says, for this `reason`; it needs the role admin, and is audited")
+}
+
+// suggestApply says how a plan that has found changes is applied. Flags are those that the apply must repeat.
+func (a *app) suggestApply(plan *progress.State, flags string) {
+	if !plan.Changed || plan.Run.GetState() != suilv1.RunState_RUN_STATE_SUCCEEDED || a.settings.JSON {
+		return
+	}
+	if plan.Run.GetApproval() != nil {
+		a.console.Print(view.NextStep("Somebody else must approve it", "suilctl approve "+view.ShortRun(plan.Run.GetId())))
+	}
+	a.console.Print(view.NextStep("To apply exactly this", view.ApplyCommand(plan.Run)+flags))
+}
+
 func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [TARGET...]",
@@ -38,6 +58,7 @@ suilctl plan 'web*' --label zone=a --module nginx`,
 	}
 	targets, request, detailed := a.addTargets(cmd), addScope(cmd.Flags()), addDetailedExitCodes(cmd.Flags())
 	a.addShowSensitive(cmd)
+	addEnvironment(cmd.Flags(), request)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		request.Targets = targets.selector(args)
 		if err := a.connectAt(ctx, request.GetRevision()); err != nil {
@@ -47,13 +68,11 @@ suilctl plan 'web*' --label zone=a --module nginx`,
 		if err != nil {
 			return err
 		}
-		if plan.Changed && plan.Run.GetState() == suilv1.RunState_RUN_STATE_SUCCEEDED && !a.settings.JSON {
-			command := "suilctl apply --plan " + view.ShortRun(plan.Run.GetId())
-			if user := request.GetBootstrapUser(); user != "" {
-				command += " --bootstrap-user " + user
-			}
-			a.console.Print(view.NextStep("To apply exactly this", command))
+		var flags string
+		if user := request.GetBootstrapUser(); user != "" {
+			flags = " --bootstrap-user " + user
 		}
+		a.suggestApply(plan, flags)
 		return a.exitFor(plan, *detailed)
 	})
 	return cmd
@@ -71,6 +90,9 @@ also without a question. Without a terminal, one of the two is needed.
 "--plan latest" is your own last plan. If you have none that is still to be
 applied, it is the last plan of all, provided that a planner's token made it.
 
+If the server's policy wants the change approved, the plan is left waiting and
+the exit status is 1. Once it is approved, --plan applies it, once.
+
 If only the saved context chose the server, an apply in a site folder that
 differs from the server's revision is refused. Say what you mean with --context,
 --revision or --plan.
@@ -82,16 +104,17 @@ suilctl apply --plan latest`,
 	}
 	targets, request, options := a.addTargets(cmd), addScope(cmd.Flags()), addApplyOptions(cmd.Flags())
 	a.addShowSensitive(cmd)
+	addEnvironment(cmd.Flags(), request)
 	addID(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		request.Targets, request.OverridePause = targets.selector(args), options.overridePause
+		request.Targets = targets.selector(args)
 		if err := a.canApprove(options); err != nil {
 			return err
 		}
 		if err := a.connectToApply(ctx, cmp.Or(request.GetRevision(), options.plan)); err != nil {
 			return err
 		}
-		return a.apply(ctx, a.starter(request), options)
+		return a.apply(ctx, a.starter(options.fill(request)), options)
 	})
 	return cmd
 }
@@ -128,9 +151,10 @@ func (a *app) starter(scope *suilv1.StartRunRequest) starter {
 
 // applyOptions are the flags that apply and "runs resume" share.
 type applyOptions struct {
-	yes, detailed bool
-	overridePause bool
-	plan, key     string
+	yes, detailed  bool
+	overridePause  bool
+	overridePolicy string
+	plan, key      string
 }
 
 func addApplyOptions(flags *pflag.FlagSet) *applyOptions {
@@ -139,7 +163,14 @@ func addApplyOptions(flags *pflag.FlagSet) *applyOptions {
 	flags.StringVar(&o.key, "idempotency-key", "", "any `text`; repeating the command with it follows the first run instead of starting another")
 	flags.BoolVar(&o.overridePause, "override-pause", false, "apply to paused nodes too")
 	flags.BoolVar(&o.detailed, "detailed-exitcodes", false, detailedUsage)
+	addOverridePolicy(flags, &o.overridePolicy)
 	return o
+}
+
+// fill gives a request what the options say of it, and returns it.
+func (o *applyOptions) fill(request *suilv1.StartRunRequest) *suilv1.StartRunRequest {
+	request.OverridePause, request.OverridePolicy, request.RequestApproval = o.overridePause, o.overridePolicy, true
+	return request
 }
 
 func (o *applyOptions) approved() bool { return o.yes || o.plan != "" }
@@ -167,26 +198,37 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 		}
 		// A plan with no changes is applied without a question. The apply is bound to the plan, so it can
 		// change nothing, but it still runs the checks and is recorded.
-		switch state := plan.Run.GetState(); {
-		case plan.Run.GetCounts().GetChanged() > 0 && (state == suilv1.RunState_RUN_STATE_SUCCEEDED || state == suilv1.RunState_RUN_STATE_FAILED):
+		switch changes := plan.Run.GetCounts().GetChanged() > 0; {
+		case !canBind(plan.Run), !changes && plan.Run.GetState() != suilv1.RunState_RUN_STATE_SUCCEEDED:
+			return a.exitFor(plan, o.detailed)
+		case plan.Run.GetApproval() != nil && o.overridePolicy == "": // The question is for somebody else.
+		case changes:
 			if err := a.confirm(ctx, plan.Run); err != nil {
 				return err
 			}
-		case state != suilv1.RunState_RUN_STATE_SUCCEEDED:
-			return a.exitFor(plan, o.detailed)
 		}
 		a.console.Print(nil)
 		next.planID, next.shown = plan.Run.GetId(), plan
 	}
 
 	applied, err := a.run(ctx, start, next)
+	if err == nil && canBind(applied.Run) {
+		// The server has made a plan in its place, which needs approval. To ask for that plan's apply tells what it lacks.
+		applied, err = a.run(ctx, start, step{mode: next.mode, planID: applied.Run.GetId(), shown: applied})
+	}
 	if err != nil {
 		return err
 	}
-	if canResume(applied.Run) && !a.settings.JSON {
+	if applied.Run.GetMode() == next.mode && canResume(applied.Run) && !a.settings.JSON {
 		a.console.Print(view.NextStep("To retry the remaining nodes", "suilctl runs resume "+view.ShortRun(applied.Run.GetId())))
 	}
 	return a.exitFor(applied, o.detailed)
+}
+
+// canBind reports whether a run is a plan that has gone through its nodes.
+func canBind(run *suilv1.Run) bool {
+	state := run.GetState()
+	return run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN && (state == suilv1.RunState_RUN_STATE_SUCCEEDED || state == suilv1.RunState_RUN_STATE_FAILED)
 }
 
 // canResume reports whether a run has left nodes that another try might converge.

@@ -210,6 +210,7 @@ suilctl runs resume latest --yes --max-failures 1`,
 		start := func(ctx context.Context, s step) (*suilv1.Run, error) {
 			response, err := a.client.Runs.ResumeRun(ctx, &suilv1.ResumeRunRequest{
 				RunId: first.GetId(), Mode: s.mode, PlanId: s.planID, Rollout: rollout, IdempotencyKey: s.key, OverridePause: options.overridePause,
+				OverridePolicy: options.overridePolicy, RequestApproval: true,
 			})
 			return response.GetRun(), err
 		}

@@ -65,9 +65,7 @@ func (a *app) taskPlanCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if plan.Changed && plan.Run.GetState() == suilv1.RunState_RUN_STATE_SUCCEEDED && !a.settings.JSON {
-			a.console.Print(view.NextStep("To apply exactly this", "suilctl task run "+args[0]+" --plan "+view.ShortRun(plan.Run.GetId())))
-		}
+		a.suggestApply(plan, "")
 		return a.exitFor(plan, *detailed)
 	})
 	return cmd
@@ -98,7 +96,7 @@ suilctl task run services.restart --role web --param unit=nginx --waves 1 --yes`
 		if err != nil {
 			return err
 		}
-		request.Run.OverridePause = options.overridePause
+		options.fill(request.GetRun())
 		if err := a.connectToApply(ctx, cmp.Or(request.GetRun().GetRevision(), options.plan)); err != nil {
 			return err
 		}
@@ -117,6 +115,7 @@ type taskFlags struct {
 func (a *app) addTaskFlags(cmd *cobra.Command) taskFlags {
 	f := taskFlags{targets: a.addTargets(cmd), scope: addScope(cmd.Flags()), call: &suilv1.TaskCall{}}
 	hideSiteFlags(cmd.Flags())
+	addEnvironment(cmd.Flags(), f.scope)
 	a.addShowSensitive(cmd)
 	cmd.Flags().BoolVar(&f.call.One, "one", false, "run it only on the first target that answers")
 	// An error of a flag quotes the flag's text, so a param is checked later.

@@ -76,7 +76,7 @@ func (s *screening) run(r store.Reader) error {
 		return s.keepAllowed(members)
 	case info.GetMode() == suilv1.RunMode_RUN_MODE_PLAN:
 		info.Approval = in.Approval(info)
-		if err := in.Check(changeOf(s.record), time.Now()); err != nil && !errors.Is(err, policy.ErrNeedsApproval) {
+		if err := in.Check(changeOf(s.record), time.Now()); err != nil && !errors.Is(err, policy.ErrNeedsApproval) && s.req.GetOverridePolicy() == "" {
 			warn(info, "policy would refuse to apply this now: %s", err)
 		}
 		return nil
@@ -174,7 +174,7 @@ func inEnvironment(r environment.Reader, name string, nodes []*site.Node) (in []
 	}
 	members, err := environment.Of(r, p, machine.NodesOf(nodes)...)
 	for i, m := range members {
-		if m.In.Has(name) && !m.Machine.GetRetired() {
+		if m.Own.Has(name) && !m.Machine.GetRetired() {
 			in = append(in, nodes[i])
 		}
 	}

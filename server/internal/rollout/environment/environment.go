@@ -24,7 +24,10 @@ type Reader interface {
 type Member struct {
 	// Machine is its record, which is empty if nothing is known of it.
 	Machine *storev1.Machine
-	In      policy.Environments
+	// In are those whose rules hold for it.
+	In policy.Environments
+	// Own leaves out those that it is in only because it reaches another node's machine. It is counted and selected by these.
+	Own policy.Environments
 }
 
 // Of returns the nodes, in the same order, with their environments under a policy.
@@ -44,7 +47,7 @@ func Of(r Reader, p *suilv1.Policy, nodes ...machine.Node) ([]Member, error) {
 		if err != nil {
 			return nil, err
 		}
-		members[i] = Member{Machine: m, In: policy.Of(p, labels...)}
+		members[i] = Member{Machine: m, In: policy.Of(p, labels...), Own: policy.Of(p, n.Labels, m.GetPlacement().GetLabels())}
 	}
 	return members, nil
 }
@@ -104,7 +107,7 @@ func ConvergedOn(r Reader, p *suilv1.Policy, revision string, nodes []machine.No
 // not. Nor does one that is also in an environment which takes its revisions from this one: it would wait for itself.
 func witnesses(p *suilv1.Policy, env *suilv1.Environment, members []Member) (machines []*storev1.Machine) {
 	for _, m := range members {
-		if m.In.Has(env.GetName()) && !m.Machine.GetRetired() && !m.In.TakeFrom(p, env) {
+		if m.Own.Has(env.GetName()) && !m.Machine.GetRetired() && !m.Own.TakeFrom(p, env) {
 			machines = append(machines, m.Machine)
 		}
 	}

@@ -72,7 +72,7 @@ func inventory(ctx context.Context, library *revision.Library, name string) (*si
 func describe(r store.Reader, p *suilv1.Policy, env *suilv1.Environment, members []Member) (*suilv1.EnvironmentStatus, error) {
 	status := &suilv1.EnvironmentStatus{Environment: env, Freeze: policy.Frozen(env, time.Now())}
 	for _, m := range members {
-		if m.In.Has(env.GetName()) {
+		if m.Own.Has(env.GetName()) {
 			status.Nodes++
 		}
 	}
