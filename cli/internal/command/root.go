@@ -83,6 +83,7 @@ suilctl apply`,
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
 		a.catalogCommand(), a.renderCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())
+	section("Environments", a.environmentsCommand(), a.promoteCommand(), a.rollbackCommand(), a.approvalsCommand(), a.approveCommand(), a.rejectCommand())
 	section("A central server", a.loginCommand(), a.logoutCommand(), a.whoamiCommand(), a.contextCommand(), a.pushCommand(),
 		a.pushesCommand(), a.revisionsCommand(), a.tokenCommand())
 	root.AddCommand(a.versionCommand())
