@@ -81,7 +81,7 @@
     - >-
       path {path: "/d" type: DIR uid: 5 entries: [{path: "one" type: FILE links: 2 inode: 1}, {path: "outside" type: FILE links: 2 inode: 2},
       {path: "setuid" type: FILE mode: 04755 links: 1 inode: 3}, {path: "two" type: FILE links: 2 inode: 1}]}
-    - owner {uid: 5}
+    - 'owner {uid: 5}'
   changes: ["owner of /d/one: 0 -> app", "owner of /d/setuid: 0 -> app", "mode of /d/setuid: 4755 -> 0755", "owner of /d/two: 0 -> app"]
   notes: ["left alone for having a hard link elsewhere: /d/outside"]
   operations:
@@ -99,7 +99,7 @@
     - >-
       path {path: "/d" type: DIR uid: 5 entries: [{path: "inner" type: DIR}, {path: "inner/f" type: FILE mode: 0666}, {path: "own" type: FILE mode: 0400},
       {path: "secret" type: FILE mode: 0600}, {path: "tree" type: DIR}, {path: "tree/f" type: FILE mode: 0600}]}
-    - owner {uid: 5}
+    - 'owner {uid: 5}'
   changes: ["mode of /d/inner/f: 0666 -> 0644", "owner of /d/secret: 0 -> app"]
   operations:
     - 'change_path {path: "/d/inner/f" expect {type: FILE} metadata {mode: 0644}}'

@@ -1,30 +1,28 @@
 def resources(config, node):
     for path, d in config.directories.items():
-        directory(path, owner = d.owner, group = d.group, mode = d.mode, deep = d.deep, file_mode = d.file_mode, purge = d.purge, recursive = d.recursive, state = d.state, guard = guard_of(d, config))
+        directory(path, guard = guard_of(d, config), **pick(d, "owner", "group", "mode", "deep", "file_mode", "purge", "recursive", "state"))
 
     for path, a in config.archives.items():
-        archive(path, source = of_site(a.source), url = a.url, sha256 = a.sha256, strip = a.strip, exclude = a.exclude, owner = a.owner, group = a.group, notify = services(a), guard = guard_of(a, config))
+        archive(path, source = of_site(a.source), **options(a, config, "url", "sha256", "strip", "exclude", "owner", "group"))
 
     for path, t in config.trees.items():
-        attributes = pick(t, "purge", "exclude", "owner", "group", "file_mode", "dir_mode", "validate_set")
-        tree(path, source = of_site(t.source), notify = services(t), guard = guard_of(t, config), **attributes)
+        tree(path, source = of_site(t.source), **options(t, config, "purge", "exclude", "owner", "group", "file_mode", "dir_mode", "validate_set"))
 
     for path, f in config.files.items():
-        regular_file(path, f, node, guard_of(f, config))
+        regular_file(path, f, config, node)
 
     for path, link in config.links.items():
-        symlink(path, target = link.target, state = link.state, notify = services(link), guard = guard_of(link, config))
+        symlink(path, **options(link, config, "target", "state"))
 
     for edit in config.lines:
-        attributes = pick(edit, "path", "line", "match", "insert_after", "insert_before", "backrefs", "state")
-        line(edit.name, notify = services(edit), guard = guard_of(edit, config), **attributes)
+        line(edit.name, **options(edit, config, "path", "line", "match", "insert_after", "insert_before", "backrefs", "state"))
 
     for path, p in config.permissions.items():
-        permissions(path, owner = p.owner, group = p.group, mode = p.mode, follow = p.follow, notify = services(p), guard = guard_of(p, config))
+        permissions(path, **options(p, config, "owner", "group", "mode", "follow"))
 
-def regular_file(path, f, node, guard):
+def regular_file(path, f, config, node):
     if f.state == "absent":
-        file(path, state = "absent", notify = services(f), guard = guard)
+        file(path, **options(f, config, "state"))
         return
 
     origins = [key for key in ["content", "source", "template", "url"] if f[key] != None]
@@ -35,12 +33,16 @@ def regular_file(path, f, node, guard):
     if f.url and f.replace == False:
         fail("%s has a url, so it is always replaced if its hash differs: drop replace" % path)
 
-    attributes = pick(f, "owner", "group", "mode", "validate", "validate_reads", "follow", "sensitive")
+    attributes = options(f, config, "owner", "group", "mode", "validate", "validate_reads", "follow", "sensitive")
     if f.url:
-        download(path, url = f.url, sha256 = f.sha256, notify = services(f), guard = guard, **attributes)
+        download(path, url = f.url, sha256 = f.sha256, **attributes)
     else:
         content = template(of_site(f.template), vars = node.vars | f.vars) if f.template else f.content
-        file(path, content = content, source = of_site(f.source), replace = f.replace, notify = services(f), guard = guard, **attributes)
+        file(path, content = content, source = of_site(f.source), replace = f.replace, **attributes)
+
+def options(entry, config, *keys):
+    """Returns some keys of an entry as attributes, with its guard and the services that it refreshes."""
+    return dict(pick(entry, *keys), notify = services(entry.notify), reload = services(entry.reload), guard = guard_of(entry, config))
 
 def pick(entry, *keys):
     return {key: entry[key] for key in keys}
@@ -48,8 +50,8 @@ def pick(entry, *keys):
 def of_site(name):
     return "site:" + name if name else None
 
-def services(item):
-    return ["service[%s]" % name for name in item.notify]
+def services(names):
+    return ["service[%s]" % name for name in names]
 
 def guard_of(entry, config):
     return config.guard if entry.guard == None else entry.guard

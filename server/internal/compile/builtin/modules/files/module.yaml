@@ -36,6 +36,7 @@ config:
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
           notify: {$ref: '#/$defs/notify'}
+          reload: {$ref: '#/$defs/reload'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     trees:
       description: Folders of the site, by the absolute path of the directory that they are [copied](kinds.md#tree) into.
@@ -58,6 +59,7 @@ config:
             type: array
             items: {type: string}
           notify: {$ref: '#/$defs/notify'}
+          reload: {$ref: '#/$defs/reload'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     files:
       description: Files by absolute path. Each has one of `content`, `source`, `template` and `url`, or else only has to exist.
@@ -94,6 +96,7 @@ config:
           follow: {description: 'If the path is a link: yes writes through it, no replaces it.', type: boolean}
           sensitive: {description: "True withholds its content, and false says that it holds no secret.", type: boolean}
           notify: {$ref: '#/$defs/notify'}
+          reload: {$ref: '#/$defs/reload'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     links:
@@ -106,6 +109,7 @@ config:
         properties:
           target: {description: What it leads to., type: string}
           notify: {$ref: '#/$defs/notify'}
+          reload: {$ref: '#/$defs/reload'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     lines:
@@ -126,6 +130,7 @@ config:
           insert_before: {description: 'A regular expression. A line that is added goes before the last that matches, or first for `BOF`.', type: string}
           backrefs: {description: 'Whether `line` refers to the [groups](kinds.md#line) of `match`, as with `\1`.', type: boolean}
           notify: {$ref: '#/$defs/notify'}
+          reload: {$ref: '#/$defs/reload'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     permissions:
@@ -141,6 +146,7 @@ config:
           mode: {$ref: '#/$defs/mode'}
           follow: {description: Go through a link at the path., type: boolean}
           notify: {$ref: '#/$defs/notify'}
+          reload: {$ref: '#/$defs/reload'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
@@ -161,6 +167,11 @@ config:
     sha256: {description: The SHA-256 of what `url` serves., type: string}
     notify:
       description: Services to restart when it changes. Some module of the node must declare them.
+      type: array
+      items: {type: string}
+      default: []
+    reload:
+      description: Services to reload when it changes. Some module of the node must declare them.
       type: array
       items: {type: string}
       default: []

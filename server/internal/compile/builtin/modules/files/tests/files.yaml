@@ -34,6 +34,10 @@
   config: {files: {/etc/motd: {content: a, notify: ngnix}}}
   error: service[ngnix]
 
+- name: refuses to reload a service that nothing declares
+  config: {lines: [{name: a, path: /etc/motd, line: a, reload: ngnix}]}
+  error: service[ngnix]
+
 - name: refuses a relative path
   config: {files: {etc/motd: {content: hello}}}
   error: by absolute path
