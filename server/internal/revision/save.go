@@ -101,7 +101,7 @@ func putRecord(tx recordTx, revision *Revision, actor string) error {
 func putManifest(tx store.ContentTx, files []snapshot.File) (sum string, err error) {
 	var manifest storev1.Manifest
 	for _, file := range files {
-		manifest.Files = append(manifest.Files, &storev1.File{Path: file.Path, Size: file.Size, Sum: file.Sum})
+		manifest.Files = append(manifest.Files, &storev1.File{Path: file.Path, Size: file.Size, Sum: file.Sum, Executable: file.Executable})
 	}
 	return store.PutMessage(tx, &manifest)
 }
@@ -113,7 +113,7 @@ func readManifest(r store.ContentReader, sum string) ([]snapshot.File, error) {
 	}
 	var files []snapshot.File
 	for _, file := range manifest.GetFiles() {
-		files = append(files, snapshot.File{Path: file.GetPath(), Size: file.GetSize(), Sum: file.GetSum()})
+		files = append(files, snapshot.File{Path: file.GetPath(), Size: file.GetSize(), Sum: file.GetSum(), Executable: file.GetExecutable()})
 	}
 	return files, nil
 }
