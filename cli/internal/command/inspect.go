@@ -69,7 +69,7 @@ func (a *app) reportUninspected(answers []*suilv1.InspectNodesResponse) error {
 	for _, answer := range answers {
 		if answer.GetFailure() != nil {
 			failed++
-			failures.Set(answer.GetNode(), "", view.InspectionFailure(answer.GetFailure()))
+			failures.SetFailure(answer.GetNode(), answer.GetFailure())
 		} else if answer.GetSkipped() != "" {
 			skipped++
 			a.console.Notify(view.NoteWithHint(answer.GetNode()+" is skipped: "+answer.GetSkipped(), "")...)

@@ -13,6 +13,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/grouping"
 )
 
 // Tasks is the table of tasks.
@@ -94,9 +95,12 @@ func (w Width) CommandToRun(call *suilv1.CommandCall, nodes []string) []styled.L
 
 // CommandResults groups nodes by how a command ended there, and by what it printed. It keeps
 // one copy of each output. The zero value is ready to use.
-type CommandResults struct{ nodes map[ending][]string }
+type CommandResults struct {
+	nodes    map[ending][]string
+	messages map[string]string // by node
+}
 
-// ending is all of a node's result but its name.
+// ending is all of a node's result but its name and address.
 type ending struct {
 	outcome         suilv1.CommandOutcome
 	message, output string
@@ -108,9 +112,12 @@ type ending struct {
 // Add adds a node's result.
 func (c *CommandResults) Add(r *suilv1.CommandResult) {
 	if c.nodes == nil {
-		c.nodes = map[ending][]string{}
+		c.nodes, c.messages = map[ending][]string{}, map[string]string{}
 	}
 	e := ending{outcome: r.GetOutcome(), message: r.GetMessage(), output: r.GetOutput(), truncated: r.GetTruncated(), sha256: r.GetOutputSha256()}
+	if c.messages[r.GetNode()] = e.message; e.outcome == suilv1.CommandOutcome_COMMAND_OUTCOME_UNREACHABLE {
+		e.message = grouping.Anonymous(r.GetNode(), e.message)
+	}
 	if e.truncated && e.sha256 == "" {
 		e.only = r.GetNode()
 	}
@@ -135,7 +142,11 @@ func (c *CommandResults) Lines(run *suilv1.Run, w Width) (lines []styled.Line) {
 			totals = append(totals, countOf(style, counts[e.outcome], word))
 		}
 		label := style.Textf("%s (%s):", word, Count(len(c.nodes[e]), "node"))
-		lines = slices.Concat(lines, w.names(label, styled.Bold, c.nodes[e], allRows), styled.Indent(2, style.Block(e.message)...))
+		first := c.nodes[e][0]
+		lines = slices.Concat(lines, w.names(label, styled.Bold, c.nodes[e], allRows), styled.Indent(2, style.Block(c.messages[first])...))
+		if slices.ContainsFunc(c.nodes[e], func(node string) bool { return c.messages[node] != c.messages[first] }) {
+			lines = append(lines, styled.Indent(2, asOn(first))...)
+		}
 		for line := range strings.Lines(e.output) {
 			lines = append(lines, styled.Join(styled.Faint.Text("  | "), styled.Plain.Text(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))))
 		}
@@ -205,7 +216,8 @@ func (w Width) Fetched(run *suilv1.Run, all []Fetched, copying time.Duration) []
 			continue
 		}
 		failure := f.Node.GetRow().GetFailure()
-		missing.Set(f.Node.GetNode(), "", hinted(styled.Red.Text(word+":"), cmp.Or(f.Error, failure.GetMessage(), f.Node.GetMessage(), "the run ended first"), failure.GetHint()))
+		why, node := cmp.Or(f.Error, failure.GetMessage(), f.Node.GetMessage(), "the run ended first"), f.Node.GetNode()
+		missing.remarks.Set(node, "", grouping.Alike(node, word, why, failure.GetHint()), remark{lines: hinted(styled.Red.Text(word+":"), why, failure.GetHint())})
 	}
 	totals := []styled.Line{countOf(styled.Green, counts["copied"], "copied")}
 	for _, word := range []string{"failed", "unreachable", "skipped", "not tried"} {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
@@ -27,12 +26,4 @@ func Inspection(shared *suilv1.Inspection, answers []*suilv1.InspectNodesRespons
 		text = fmt.Appendf(text, "# data/nodes/%s.yaml\n%s", answer.GetNode(), answer.GetFound().GetYaml())
 	}
 	return text
-}
-
-// InspectionFailure is [Failure], where one without a reason is of a node that was reached but could not be described.
-func InspectionFailure(f *suilv1.Failure) []styled.Line {
-	if f.GetReason() == suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED {
-		return hinted(styled.Red.Text("failed:"), f.GetMessage(), f.GetHint())
-	}
-	return Failure(f)
 }
