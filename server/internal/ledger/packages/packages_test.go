@@ -147,35 +147,33 @@ func TestATermHoldsWhenRPMSaysSo(t *testing.T) {
 }
 
 func TestEachNodeReadsBackItsLastListAndNoShardIsLeftBehind(t *testing.T) {
-	s := newStore(t)
-	nodes := []string{"a", "b", "c"}
 	lists := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-f] [12] all`), 0, 5, rapid.ID)
-	rapid.Check(t, func(rt *rapid.T) {
-		var sums [][]byte
-		want := map[string][]string{}
-		for range rapid.IntRange(1, 5).Draw(rt, "steps") {
-			node, keys := rapid.SampledFrom(nodes).Draw(rt, "node"), lists.Draw(rt, "list")
-			slices.Sort(keys)
-			put(t, s, node, listOf(deb, keys...))
-			want[node], sums = keys, append(sums, NewUpdate(node, listOf(deb, keys...)).list.GetShards()...)
-		}
-		for node, keys := range want {
-			var got []string
-			for _, p := range must(store.Get(t.Context(), s, func(r store.Reader) (*suilv1.ListPackagesResponse, error) { return List(r, node) })).GetPackages() {
-				got = append(got, Key(p))
+	must(0, newStore(t).Update(t.Context(), func(tx store.Tx) error {
+		rapid.Check(t, func(t *rapid.T) {
+			var sums [][]byte
+			want := map[string][]string{}
+			for range rapid.IntRange(1, 5).Draw(t, "steps") {
+				node, keys := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "node"), lists.Draw(t, "list")
+				slices.Sort(keys)
+				update := NewUpdate(node, listOf(deb, keys...))
+				must(0, update.Put(tx))
+				want[node], sums = keys, append(sums, update.list.GetShards()...)
 			}
-			if !slices.Equal(got, keys) {
-				rt.Fatalf("%s has %q, want %q", node, got, keys)
-			}
-			put(t, s, node, nil)
-		}
-		must(0, s.View(t.Context(), func(r store.Reader) error {
-			for _, sum := range sums {
-				if _, err := r.PackageShards([][]byte{sum}); err == nil {
-					rt.Errorf("the shard %x has outlived its lists", sum)
+			for node, keys := range want {
+				var got []string
+				for _, p := range must(List(tx, node)).GetPackages() {
+					got = append(got, Key(p))
+				}
+				if must(0, NewUpdate(node, nil).Put(tx)); !slices.Equal(got, keys) {
+					t.Errorf("%s has %q, want %q", node, got, keys)
 				}
 			}
-			return nil
-		}))
-	})
+			for _, sum := range sums {
+				if _, err := tx.PackageShards([][]byte{sum}); err == nil {
+					t.Errorf("the shard %x has outlived its lists", sum)
+				}
+			}
+		})
+		return nil
+	}))
 }

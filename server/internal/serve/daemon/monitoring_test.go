@@ -95,20 +95,20 @@ func TestEventsOutliveARestartAndShowInMetrics(t *testing.T) {
 	b.want(b.run(&suilv1.StartRunRequest{Mode: apply, Targets: only("n2")}), "succeeded: n2 changed")
 	b.restart()
 	backlog := fmt.Sprintf("suil_webhook_backlog_events{webhook=%q}", b.config.Webhooks[0])
-	b.wantMetrics(backlog+" 3", `suil_events_total{type="rollout.halted"} 1`, `suil_convergence_runs_total{status="changed",tool="suil"} 2`,
+	b.wantMetrics(backlog+" 5", `suil_events_total{type="rollout.halted"} 1`, `suil_convergence_runs_total{status="changed",tool="suil"} 2`,
 		`suil_nodes{state="failed"} 1`, `suil_nodes{state="converged"} 1`, "suil_nodes_stale 0", "suil_runs_active 0")
 
 	hook.open()
 	b.await("the webhook has caught up", func() bool { return strings.Contains(b.scrape(), backlog+" 0") })
-	want := []string{"convergence_run.failed n1", "rollout.halted ", "convergence_run.drift_corrected n2"}
+	want := []string{"convergence_run.failed n1", "rollout.halted ", "rollout.finished ", "convergence_run.drift_corrected n2", "rollout.finished "}
 	if got := hook.open(); !slices.Equal(got, want) {
 		t.Errorf("the webhook got %q, want %q", got, want)
 	}
 
 	list := suilv1.NewFleetEventServiceClient(b.conn).ListFleetEvents
-	newest := must(list(b.ctx, &suilv1.ListFleetEventsRequest{PageSize: 1}))(b)
+	newest := must(list(b.ctx, &suilv1.ListFleetEventsRequest{PageSize: 2}))(b)
 	older := must(list(b.ctx, &suilv1.ListFleetEventsRequest{PageToken: newest.GetNextPageToken(), Node: "n1"}))(b).GetEvents()
-	if newest.GetEvents()[0].GetMessage() != "repaired file["+b.home("n2", "motd")+"]" || len(older) != 1 || older[0].GetSequence() != 1 {
+	if newest.GetEvents()[1].GetMessage() != "repaired file["+b.home("n2", "motd")+"]" || len(older) != 1 || older[0].GetSequence() != 1 {
 		t.Errorf("listed %v, and then %v", newest, older)
 	}
 	_, err := list(b.ctx, &suilv1.ListFleetEventsRequest{Type: "stale"})
@@ -151,7 +151,7 @@ func TestUndeliveredEventsMigrate(t *testing.T) {
 
 	hook.open()
 	b.want(b.start().run(&suilv1.StartRunRequest{Mode: apply}), "failed: n1 apply, n2 changed")
-	want := []string{"convergence_run.failed n1", "rollout.halted ", "convergence_run.failed n1"}
+	want := []string{"convergence_run.failed n1", "rollout.halted ", "convergence_run.failed n1", "rollout.finished "}
 	b.await("the events have come", func() bool { return len(hook.open()) >= len(want) })
 	if got := hook.open(); !slices.Equal(got, want) {
 		t.Errorf("the webhook got %q, want %q", got, want)

@@ -41,6 +41,7 @@ func Run(t *testing.T, create func(*testing.T) Database) {
 		"ContentIsRemovedWithItsLastUse":        (*suite).useCounts,
 		"DeletingARunLeavesOtherRunsIntact":     (*suite).deletion,
 		"OriginalsAreFoundByNodeAndPath":        (*suite).originals,
+		"AShardStaysWhileAPackageListHasIt":     (*suite).packages,
 		"ExpiryQueueIsOrderedByAge":             (*suite).expiry,
 		"EventsAreNumberedWithoutGapsInOneRun":  (*suite).events,
 	} {
