@@ -28,6 +28,14 @@ func (c *Client) ListMachines(ctx context.Context, req *suilv1.ListMachinesReque
 	})
 }
 
+// ListPackages returns all of a node's installed packages.
+func (c *Client) ListPackages(ctx context.Context, node string) ([]*suilv1.InstalledPackage, error) {
+	return pages(0, func(size int32, token string) ([]*suilv1.InstalledPackage, string, error) {
+		r, err := c.Ledger.ListPackages(ctx, &suilv1.ListPackagesRequest{Node: node, PageSize: size, PageToken: token})
+		return r.GetPackages(), r.GetNextPageToken(), err
+	})
+}
+
 // ListDrift returns the newest drift.
 func (c *Client) ListDrift(ctx context.Context, req *suilv1.ListDriftRequest, limit int) ([]*suilv1.Drift, error) {
 	req = proto.CloneOf(req)

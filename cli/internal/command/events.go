@@ -12,10 +12,11 @@ import (
 func (a *app) eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "events",
-		Short: "List failures, repaired drift, silent nodes and halted rollouts",
-		Long: `List failures, repaired drift, silent nodes and halted rollouts, newest first.
-These are the events that webhooks receive. Their types are convergence_run.failed,
-convergence_run.drift_corrected, node.stale, node.not_enforced and rollout.halted.`,
+		Short: "List what may need attention, as webhooks receive it",
+		Long: `List the events that webhooks receive, newest first. Their types are
+convergence_run.failed, convergence_run.drift_corrected, node.stale,
+node.not_enforced, node.recovered, rollout.halted, rollout.finished,
+plan.waiting and policy.overridden.`,
 		Example: `suilctl events
 suilctl events --type node.stale --since 7d --csv`,
 		Args: cobra.NoArgs,

@@ -94,13 +94,18 @@ suilctl coverage --module ssh --csv`,
 func (a *app) queryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query [TARGET...]",
-		Short: "Find machines by fact, label or resource, or a resource's history",
+		Short: "Find machines by fact, label, package or resource",
 		Long: `Find machines by their last known facts, their labels or what they manage. With
 --history, list the runs that changed a resource or failed on it. A resource is
 kind[name], or a name or path alone. In it and in a fact's value, * is any text.
 
+--package asks what was installed after each node's last run. Versions are
+ordered as the node's package manager orders them. A warning names the machines
+that cannot be ruled out, such as those whose packages are not known.
+
 ` + targetsHelp,
 		Example: `suilctl query --fact os.distro=debian --fact os.release=12
+suilctl query --package 'openssl<3.0.15'
 suilctl query --resource /etc/hosts
 suilctl query --resource /etc/hosts --history web1`,
 	}
@@ -114,6 +119,8 @@ suilctl query --resource /etc/hosts --history web1`,
 		return nil
 	})
 	addID(cmd.Flags(), &req.Resource, "resource", "only machines that manage this `resource`")
+	cmd.Flags().StringArrayVar(&req.Packages, "package", nil, "only nodes with this `package`, as in nginx or 'openssl>=3,<3.0.15'; may be repeated")
+	unsure := cmd.Flags().Bool("unsure", false, "with --package, also list the machines that cannot be ruled out")
 	history := cmd.Flags().Bool("history", false, "list what runs did to the resource, newest first")
 	historyReq, limit := &suilv1.ListResourceHistoryRequest{}, addLimit(cmd.Flags(), defaultLimit)
 	addSince(cmd.Flags(), &historyReq.Since, "runs")
@@ -121,8 +128,10 @@ suilctl query --resource /etc/hosts --history web1`,
 
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		switch {
-		case *history && (req.GetResource() == "" || len(req.GetFacts()) > 0):
-			return fault.Invalid.Errorf("--history needs --resource, and excludes --fact")
+		case *history && (req.GetResource() == "" || len(req.GetFacts())+len(req.GetPackages()) > 0):
+			return fault.Invalid.Errorf("--history needs --resource, and excludes --fact and --package")
+		case *unsure && len(req.GetPackages()) == 0:
+			return fault.Invalid.Errorf("--unsure goes with --package")
 		case !*history && (cmd.Flags().Changed("since") || cmd.Flags().Changed("limit")):
 			return fault.Invalid.Errorf("--since and --limit go with --history")
 		}
@@ -130,6 +139,9 @@ suilctl query --resource /etc/hosts --history web1`,
 			return err
 		}
 		req.Targets = targets.selector(args)
+		if len(req.GetPackages()) > 0 {
+			return a.queryPackages(ctx, cmd, req, *unsure, *csv)
+		}
 		if !*history {
 			return listOf(view.Matches(), "No machine matches.", func(ctx context.Context, _ []string) ([]*suilv1.Machine, error) {
 				return a.client.ListMachines(ctx, req)

@@ -17,6 +17,8 @@ const maxFrameRows = 40
 type Options struct {
 	// JSON prints each event as a line of JSON, and nothing else.
 	JSON bool
+	// Silent prints nothing on standard output, for a caller that shows the State in its own way.
+	Silent bool
 	// Plan is the plan that the user has just read. Its changes are not shown again.
 	Plan *State
 }
@@ -25,6 +27,7 @@ type Options struct {
 type Display struct {
 	console *console.Console
 	json    bool
+	silent  bool
 	live    bool
 	stop    chan struct{}
 	drawing sync.WaitGroup
@@ -37,8 +40,9 @@ type Display struct {
 func Start(c *console.Console, options Options) *Display {
 	d := &Display{
 		console: c,
-		json:    options.JSON,
-		live:    c.Out.Live && !options.JSON,
+		json:    options.JSON && !options.Silent,
+		silent:  options.Silent,
+		live:    c.Out.Live && !options.JSON && !options.Silent,
 		stop:    make(chan struct{}),
 		state:   &State{plan: options.Plan},
 	}
@@ -53,6 +57,9 @@ func (d *Display) Event(e *suilv1.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.state.record(e, time.Now())
+	if d.silent {
+		return
+	}
 	if d.json {
 		d.console.Data(plain.JSONLine(plain.Message(e)))
 		return
@@ -82,7 +89,7 @@ func (d *Display) Stop() *State {
 		return d.state
 	}
 	d.console.Notify(view.Problems(run.GetProblems())...)
-	if run.GetState() != suilv1.RunState_RUN_STATE_REJECTED {
+	if !d.silent && run.GetState() != suilv1.RunState_RUN_STATE_REJECTED {
 		d.console.Print(d.state.closing(d.width())...)
 	}
 	return d.state

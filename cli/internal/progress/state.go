@@ -34,6 +34,11 @@ type State struct {
 	failures     view.Grouping
 }
 
+// Plan returns what the run has found, if it is a plan.
+func (s *State) Plan() view.Plan {
+	return view.Plan{Run: s.Run, Changes: &s.changes, Failures: &s.failures, AlsoAffected: s.alsoAffected, Untried: s.untried}
+}
+
 type wave struct {
 	nodes        []*node
 	done, failed int
@@ -156,7 +161,7 @@ func (s *State) nodeFinished(n *node, f *suilv1.NodeFinished) {
 	s.Changed = s.Changed || row.GetResourcesChanged() > 0
 	if row.GetFailure() != nil {
 		s.failed = append(s.failed, n)
-		s.failures.Set(n.name, "", view.Failure(row.GetFailure()))
+		s.failures.SetFailure(n.name, row.GetFailure())
 	}
 	switch {
 	case n.final.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:

@@ -91,6 +91,16 @@ func (l Line) Render(color bool) string {
 // String returns the line without colour.
 func (l Line) String() string { return l.Render(false) }
 
+// Lead returns the style of the line's first text that is not blank.
+func (l Line) Lead() Style {
+	for _, s := range l {
+		if strings.TrimSpace(s.text) != "" {
+			return s.style
+		}
+	}
+	return Plain
+}
+
 // Width returns how many columns the line takes.
 func (l Line) Width() int { return ansi.StringWidth(l.String()) }
 

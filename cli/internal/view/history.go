@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 	}
 	for _, node := range nodes {
 		if failure := node.GetRow().GetFailure(); failure != nil {
-			failures.Set(node.GetNode(), "", Failure(failure))
+			failures.SetFailure(node.GetNode(), failure)
 		}
 	}
 	lines := properties(
@@ -33,11 +34,32 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 		"revision", run.GetRevision(),
 		"commit", run.GetCommit(),
 		"modules", strings.Join(run.GetModules(), ", "),
+		"environment", run.GetEnvironment(),
+		"overrode policy", run.GetOverridePolicy(),
+		"approval", approvalState(run.GetApproval()),
 		"plan", run.GetPlanId(),
 		"resumes", run.GetResumedFrom(),
 		"detail", expiry(run))
 	return slices.Concat(lines, paragraph(Problems(run.GetProblems())), changes.Lines(w), failures.Lines(w),
 		paragraph(RunNodes().Lines(nodes, w)), paragraph(Summary(run)))
+}
+
+// approvalState returns a line such as "1 of 2, by user:ann; expires 2027-01-31 09:00".
+func approvalState(a *suilv1.Approval) string {
+	if a == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%d of %d", a.GetNeeded()-a.GetMissing(), a.GetNeeded())
+	for _, j := range a.GetJudgements() {
+		if j.GetRejected() {
+			return "rejected by " + j.GetActor()
+		}
+		text += ", by " + j.GetActor()
+	}
+	if a.GetAppliedBy() != "" {
+		return text + "; applied in run " + ShortRun(a.GetAppliedBy())
+	}
+	return text + "; expires " + localTime(a.GetExpiresAt())
 }
 
 func expiry(run *suilv1.Run) string {

@@ -143,7 +143,8 @@ func drained(machines []*suilv1.Machine) (lines []styled.Line) {
 		lines = append(lines, styled.Join(styled.Red.Text(m.GetName()+" is drained"), styled.Plain.Text(" by run "+since+", and is owed "+strings.Join(owed, ", "))))
 	}
 	if len(lines) > 0 {
-		lines = append(lines, styled.Faint.Text("  A node's next successful apply or task returns it to service. `suilctl disown NODE 'hook[...]'` gives a hook up."))
+		lines = append(lines, styled.Faint.Text("  A node's next successful apply or task returns it to service."),
+			styled.Faint.Text("  `suilctl disown NODE 'hook[...]'` gives a hook up."))
 	}
 	return lines
 }

@@ -30,6 +30,12 @@ func Heading(run *suilv1.Run) styled.Line {
 	if run.GetCommit() != "" {
 		about += ", commit " + ShortHash(run.GetCommit())
 	}
+	if run.GetEnvironment() != "" {
+		about += ", environment " + run.GetEnvironment()
+	}
+	if run.GetOverridePolicy() != "" {
+		about += ", policy overridden"
+	}
 	if len(run.GetModules()) > 0 {
 		about += ", only " + strings.Join(run.GetModules(), ", ")
 	}

@@ -21,6 +21,11 @@ func listColumn[T any](name string, list func(T) []string) Column[T] {
 	return textColumn(name, func(row T) string { return strings.Join(list(row), ",") })
 }
 
+func optional[T any](column Column[T]) Column[T] {
+	column.Optional = true
+	return column
+}
+
 func idColumn[T any](name string, id func(T) string, shorten func(string) string) Column[T] {
 	return Column[T]{Name: name, Exact: id, Cell: func(row T) styled.Line { return styled.Plain.Text(shorten(id(row))) }}
 }
@@ -40,6 +45,7 @@ func Nodes() Table[*suilv1.Node] {
 		{Name: "last_run", Cell: func(n *suilv1.Node) styled.Line { return rowStatus(n.GetLastRun()) }},
 		listColumn("labels", Labels),
 		listColumn("modules", (*suilv1.Node).GetModules),
+		optional(listColumn("groups", (*suilv1.Node).GetGroups)),
 	}
 }
 
@@ -148,6 +154,7 @@ func Tokens(now time.Time) Table[*suilv1.Token] {
 		textColumn("by", (*suilv1.Token).GetCreatedBy),
 		textColumn("actor", (*suilv1.Token).GetActor),
 		textColumn("revoker", (*suilv1.Token).GetRevokedBy),
+		optional(listColumn("environments", (*suilv1.Token).GetEnvironments)),
 	}
 }
 

@@ -2,10 +2,12 @@ package view_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
@@ -167,6 +169,55 @@ func TestTableFitsATerminal(t *testing.T) {
 NAME  ORIGIN   DESCRIPTION
 日本  site     Serves one stati…
 base  builtin  -
+`)
+}
+
+func TestAWideTableGoesOnToFurtherLines(t *testing.T) {
+	events := []*suilv1.FleetEvent{
+		{Type: "convergence_run.drift_corrected", Node: "web1", Message: "repaired file[/etc/motd] and a great deal more"},
+		{Type: "node.stale", Node: "web2"},
+	}
+	want(t, view.FleetEvents().Lines(events, 44), `
+TYPE                             NODE
+  MESSAGE
+convergence_run.drift_corrected  web1
+  repaired file[/etc/motd] and a great deal…
+node.stale                       web2
+`)
+}
+
+func TestAnyTableFitsItsTerminalAndCutsNoShortCell(t *testing.T) {
+	cell := rapid.StringMatching(`[a-z日]{0,12}|[a-z]{20,100}`)
+	rapid.Check(t, func(t *rapid.T) {
+		var table view.Table[[]string]
+		for i := range rapid.IntRange(1, 10).Draw(t, "columns") {
+			table = append(table, view.Column[[]string]{Name: "name", Cell: func(row []string) styled.Line { return styled.Plain.Text(row[i]) }})
+		}
+		rows := rapid.SliceOfN(rapid.SliceOfN(cell, len(table), len(table)), 1, 3).Draw(t, "rows")
+		var shown string
+		for _, line := range table.Lines(rows, 80) {
+			if shown += line.String() + "\n"; line.Width() > 80 {
+				t.Fatalf("%q is too wide", line)
+			}
+		}
+		for _, text := range slices.Concat(rows...) {
+			if styled.Plain.Text(text).Width() <= 24 && !strings.Contains(shown, text) {
+				t.Fatalf("%q is missing from\n%s", text, shown)
+			}
+		}
+	})
+}
+
+func TestOneFailureStandsForThoseThatDifferOnlyByNode(t *testing.T) {
+	var g view.Grouping
+	for i, node := range []string{"h2", "h1"} {
+		g.SetFailure(node, &suilv1.Failure{Reason: suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, Message: fmt.Sprintf("connecting to 10.0.0.%d:22: refused", i)})
+	}
+	want(t, g.Lines(0), `
+
+2 nodes: h1, h2
+  unreachable: connecting to 10.0.0.1:22: refused
+    (as on h1; the others differ only in names, addresses or numbers)
 `)
 }
 

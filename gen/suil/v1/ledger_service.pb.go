@@ -583,7 +583,9 @@ type Machine struct {
 	// If the request has packages: why the machine is in the answer.
 	PackageMatch PackageMatch `protobuf:"varint,25,opt,name=package_match,json=packageMatch,proto3,enum=suil.v1.PackageMatch" json:"package_match,omitempty"`
 	// The first 20 of its packages that match those of the request, or nearly do.
-	Packages      []*InstalledPackage `protobuf:"bytes,26,rep,name=packages,proto3" json:"packages,omitempty"`
+	Packages []*InstalledPackage `protobuf:"bytes,26,rep,name=packages,proto3" json:"packages,omitempty"`
+	// Its groups in the current revision.
+	Groups        []string `protobuf:"bytes,27,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -796,6 +798,13 @@ func (x *Machine) GetPackageMatch() PackageMatch {
 func (x *Machine) GetPackages() []*InstalledPackage {
 	if x != nil {
 		return x.Packages
+	}
+	return nil
+}
+
+func (x *Machine) GetGroups() []string {
+	if x != nil {
+		return x.Groups
 	}
 	return nil
 }
@@ -2084,7 +2093,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"g\n" +
 	"\x10ListRowsResponse\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.suil.v1.ConvergenceRunR\x04rows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8c\t\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa4\t\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -2116,7 +2125,8 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\vreboot_owed\x18\x18 \x01(\bR\n" +
 	"rebootOwed\x12:\n" +
 	"\rpackage_match\x18\x19 \x01(\x0e2\x15.suil.v1.PackageMatchR\fpackageMatch\x125\n" +
-	"\bpackages\x18\x1a \x03(\v2\x19.suil.v1.InstalledPackageR\bpackages\x1a9\n" +
+	"\bpackages\x18\x1a \x03(\v2\x19.suil.v1.InstalledPackageR\bpackages\x12\x16\n" +
+	"\x06groups\x18\x1b \x03(\tR\x06groups\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"d\n" +

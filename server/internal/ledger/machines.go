@@ -183,7 +183,7 @@ func (q *query) runsAnywhere(module string) bool {
 func (q *query) describe(m *entry) (*suilv1.Machine, error) {
 	d := &suilv1.Machine{
 		Name: m.Name, ResourceId: ledgerrow.MachineID(q.reader.Account(), m.Name),
-		InSite: m.inSite, Role: m.Role, Labels: m.Labels,
+		InSite: m.inSite, Role: m.Role, Labels: m.Labels, Groups: m.Groups,
 	}
 	for _, s := range m.summaries {
 		d.Tools, d.State = append(d.Tools, s.GetTool()), max(d.GetState(), s.GetState())

@@ -1,0 +1,36 @@
+package command
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"suil.dev/suil/cli/internal/styled"
+	"suil.dev/suil/cli/internal/view"
+	suilv1 "suil.dev/suil/gen/suil/v1"
+)
+
+func (a *app) changesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "changes [TARGET...]",
+		Short: "Show what changed on which nodes, and by whom",
+		Long: `Show the runs that changed something or failed to, newest first, each with who
+started it. Nodes that had the same changes are shown together. Without --since
+it goes back one day. "suilctl runs show RUN" has the diffs.
+
+` + targetsHelp,
+		Example: `suilctl changes --since 1d
+suilctl changes --role web --since 7d --csv`,
+	}
+	request := &suilv1.ListResourceHistoryRequest{Resource: "*", Since: timestamppb.New(time.Now().Add(-24 * time.Hour))}
+	addSince(cmd.Flags(), &request.Since, "changes")
+	targets := a.addTargets(cmd)
+	changes := listOf(view.ResourceHistory(), "Nothing changed.", func(ctx context.Context, args []string) ([]*suilv1.RunChanges, error) {
+		request.Targets = targets.selector(args)
+		return a.client.ListResourceHistory(ctx, request, 0)
+	})
+	changes.lines = func(entries []*suilv1.RunChanges) []styled.Line { return a.width().Changes(entries) }
+	return changes.attach(a, a.connect, cmd)
+}

@@ -1,0 +1,21 @@
+package command
+
+import (
+	"github.com/spf13/cobra"
+
+	"suil.dev/suil/internal/fault"
+)
+
+// addMarkdown declares --markdown. It excludes --show-sensitive, since many people read a comment.
+func addMarkdown(cmd *cobra.Command) *bool {
+	markdown := cmd.Flags().Bool("markdown", false, "print Markdown that fits a comment on a pull request")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		for _, other := range []string{"json", "show-sensitive"} {
+			if set, _ := cmd.Flags().GetBool(other); set && *markdown && cmd.Flags().Changed(other) {
+				return fault.Invalid.Errorf("--markdown and --%s exclude each other", other)
+			}
+		}
+		return nil
+	}
+	return markdown
+}
