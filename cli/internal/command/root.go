@@ -64,6 +64,7 @@ suilctl apply`,
 		}
 		return a.action(a.pickAndApply)(cmd, args)
 	}
+	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, input.FlagError(err)) })
 	root.Flags().Bool("version", false, "print the version")
 	settings.AddFlags(root.PersistentFlags())
@@ -78,8 +79,8 @@ suilctl apply`,
 	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
 	section("Doing something once", a.taskCommand(), a.execCommand(), a.fetchCommand())
 	section("Adopting and giving up", a.inspectCommand(), a.originalCommand(), a.disownCommand())
-	section("The ledger", a.statusCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
-		a.queryCommand(), a.usageCommand(), a.eventsCommand(), a.auditCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
+	section("The ledger", a.statusCommand(), a.changesCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
+		a.queryCommand(), a.packagesCommand(), a.usageCommand(), a.eventsCommand(), a.auditCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
 		a.catalogCommand(), a.renderCommand(), a.explainCommand(), a.schemaCommand(), a.trustCommand())
 	section("Authoring", a.initCommand(), a.secretCommand(), a.moduleCommand())
