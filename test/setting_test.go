@@ -35,7 +35,7 @@ settings:
 
 	// The key for which the object was made leaves first, and the object passes to the other.
 	n.Run(t, `echo OPTS=later >>/etc/default/app`)
-	n.apply(t, strings.Replace(data, "size: 10m, ", "", 1), "--prune").Want(t, exitChanged, "-OPTS=later", "- setting[/etc/app/app.json:log:size]")
+	n.apply(t, strings.Replace(data, "size: 10m, ", "", 1), "--prune").Want(t, exitChanged, "-OPTS=later", "log:size] (no longer managed)")
 
 	n.Run(t, `sed -i 's/workers = 4/workers = 5/' /etc/app/app.ini`)
 	n.apply(t, "modules: []", "--prune").Want(t, exitChanged, "the key had another value before", "it was there before Suil", "it was edited since")
