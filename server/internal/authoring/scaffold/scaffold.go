@@ -34,13 +34,16 @@ func Site(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := starter("site", ".", "SANDBOX", strconv.Quote(sandbox), "SITE_ID", "site-"+strings.ToLower(rand.Text()[:12]))
+	files := starter("site", ".", "SANDBOX", strconv.Quote(sandbox), "SITE_ID", NewSiteID())
 	created, err := write(dir, files, "data/common.yml", "start a new site in another folder")
 	if err != nil {
 		return nil, err
 	}
 	return append(created, ".gitignore"), ignore(filepath.Join(dir, ".gitignore"))
 }
+
+// NewSiteID makes up a site_id.
+func NewSiteID() string { return "site-" + strings.ToLower(rand.Text()[:12]) }
 
 // Module writes a small module, with a template and tests, into a site. It returns
 // the paths of its files within the site.

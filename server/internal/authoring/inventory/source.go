@@ -1,0 +1,160 @@
+package inventory
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/input"
+)
+
+// maxListing is the size of the largest file that is read.
+const maxListing = 256 << 20
+
+// source is all that is known of an inventory.
+type source struct {
+	// listing has each host's variables as Ansible resolves them.
+	*listing
+	// declared has the groups' own variables, apart from those in vault files. It is nil if they are not known.
+	declared map[string]listedGroup
+	// vaulted reports whether a host's variable is from a file that is encrypted as a whole.
+	vaulted func(host, variable string) bool
+}
+
+// reader gets the source of an inventory.
+type reader struct {
+	path          string
+	passwordFiles []string
+	passwords     passwords
+	notes         *notes
+}
+
+func (r reader) read(ctx context.Context) (*source, error) {
+	info, err := os.Stat(r.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.NotFound.Errorf("there is no inventory %s", r.path)
+	} else if err != nil {
+		return nil, err
+	}
+	saved, err := r.savedListing(info)
+	if err != nil {
+		return nil, err
+	}
+	if r.path, err = filepath.Abs(r.path); err != nil {
+		return nil, err
+	}
+	if saved != nil {
+		return r.fromSaved(saved)
+	}
+	return r.fromAnsible(ctx, info.IsDir())
+}
+
+// metaKey is in every listing, and in no inventory.
+var metaKey = regexp.MustCompile(`"_meta"\s*:`)
+
+// savedListing returns the listing that the path holds, or nil if that is for Ansible to read.
+func (r reader) savedListing(info fs.FileInfo) (*listing, error) {
+	if info.IsDir() {
+		return nil, nil
+	}
+	f, err := os.Open(r.path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxListing+1))
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxListing {
+		return nil, fault.TooLarge.Errorf("%s has more than %d MiB", r.path, maxListing>>20)
+	}
+	if data, err = input.Text(data); err != nil {
+		return nil, fault.Invalid.Errorf("%s: %w", r.path, err)
+	}
+	if info.Mode().IsRegular() && (!bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || !metaKey.Match(data)) {
+		return nil, nil
+	}
+	l, err := parseListing(data)
+	if err != nil {
+		return nil, fault.Invalid.Errorf("%s: %w", r.path, err)
+	}
+	return l, nil
+}
+
+// fromSaved can tell no value of a vault file from any other, so it refuses a listing that is likely to have some.
+func (r reader) fromSaved(l *listing) (*source, error) {
+	if vaults := vaultsBeside(filepath.Dir(r.path)); len(vaults) > 0 {
+		return nil, fault.Precondition.Errorf("%s may have the values of the vault %s in the clear, and does not say which they are", r.path, vaults[0]).
+			Hint("import the inventory itself, not the output of %s", program)
+	}
+	r.notes.add("", filepath.Base(r.path), "a saved listing does not show which values came from a vault file; if there is one, they are in the clear, so import the inventory itself")
+	src := &source{listing: l, vaulted: never}
+	if !l.hasGroupVars() {
+		return src, nil
+	}
+	r.notes.add("", filepath.Base(r.path), "it was made with --export, which does not show that group_vars override the inventory's own group variables")
+	src.declared = l.groups
+	groups, err := l.ranking(l.groups)
+	for host, own := range l.hosts {
+		resolved := make(variables)
+		for _, g := range groups {
+			if g.hosts[host] {
+				maps.Copy(resolved, l.groups[g.name].Vars)
+			}
+		}
+		delete(resolved, priorityVariable)
+		maps.Copy(resolved, own)
+		l.hosts[host] = resolved
+	}
+	return src, err
+}
+
+// fromAnsible lists the inventory without its vault files or any password, so that nothing in that answer
+// can be secret. With passwords it lists the whole inventory too, and whatever differs was in a vault.
+func (r reader) fromAnsible(ctx context.Context, isFolder bool) (*source, error) {
+	a, err := newAnsible(r.path, isFolder)
+	if err != nil {
+		return nil, err
+	}
+	defer a.close()
+	public, warnings, err := a.listWithoutVaults(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		r.notes.add("", "Ansible warns", warning)
+	}
+	exported, _, err := a.listWithoutVaults(ctx, "--export")
+	if err != nil {
+		return nil, err
+	}
+	whole := public
+	switch {
+	case len(a.vaults) == 0:
+		return &source{listing: public, declared: exported.groups, vaulted: never}, nil
+	case r.passwords.given():
+		if whole, err = a.listWith(ctx, r.passwordFiles); err != nil {
+			return nil, err
+		}
+	case len(public.hosts) == 0:
+		return nil, fault.Invalid.Errorf("%s is a vault, and the inventory has no host without it", a.vaults[0]).Hint("give --vault-password-file")
+	default:
+		for _, vault := range a.vaults {
+			r.notes.add("", vault, "it is a vault, and is left out, so any value that it overrides is wrong; give --vault-password-file")
+		}
+	}
+	return &source{listing: whole, declared: exported.groups, vaulted: func(host, variable string) bool {
+		value, listed := public.hosts[host][variable]
+		return !listed || !reflect.DeepEqual(value, whole.hosts[host][variable])
+	}}, nil
+}
+
+func never(_, _ string) bool { return false }
