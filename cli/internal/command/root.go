@@ -78,7 +78,7 @@ suilctl apply`,
 	}
 	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
 	section("Doing something once", a.taskCommand(), a.execCommand(), a.fetchCommand())
-	section("Adopting and giving up", a.inspectCommand(), a.originalCommand(), a.disownCommand())
+	section("Adopting and giving up", a.inventoryCommand(), a.inspectCommand(), a.originalCommand(), a.disownCommand())
 	section("The ledger", a.statusCommand(), a.changesCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
 		a.queryCommand(), a.packagesCommand(), a.usageCommand(), a.eventsCommand(), a.auditCommand(), a.rowsCommand(), a.importCommand(), a.forgetCommand())
 	section("The site", a.validateCommand(), a.nodesCommand(), a.modulesCommand(), a.configCommand(),
