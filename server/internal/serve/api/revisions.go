@@ -88,6 +88,9 @@ func receiveFiles(stream pushStream, upload *snapshot.Upload) error {
 		if err := upload.Write(chunk.GetPath(), chunk.GetData()); err != nil {
 			return err
 		}
+		if chunk.GetExecutable() {
+			upload.MarkExecutable()
+		}
 	}
 }
 
