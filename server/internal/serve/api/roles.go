@@ -104,7 +104,7 @@ var rules = map[string]rule{
 	suilv1.PolicyService_RejectPlan_FullMethodName:       {role: operator, inEngine: true},
 	suilv1.ScheduleService_ConvergeNode_FullMethodName:   {role: operator, nodes: namedNode},
 	suilv1.ScheduleService_PauseNodes_FullMethodName:     {role: operator, nodes: targetsInSite},
-	suilv1.ScheduleService_UnpauseNodes_FullMethodName:   {role: operator, nodes: targetsOrPaused},
+	suilv1.ScheduleService_UnpauseNodes_FullMethodName:   {role: operator, nodes: targetsInSite},
 
 	suilv1.RevisionService_PushRevision_FullMethodName: {role: publisher},
 

@@ -2,15 +2,14 @@ package api
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger"
-	"suil.dev/suil/server/internal/policy"
-	"suil.dev/suil/server/internal/rollout/schedule"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/rollout/environment"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
@@ -31,17 +30,13 @@ func checkScope(ctx context.Context, b *Backend, caller *suilv1.Token, find node
 	if err != nil {
 		return err
 	}
-	found, err := find(ctx, b, current, req)
+	nodes, err := find(ctx, b, current, req)
 	if err != nil {
 		return err
 	}
-	p, err := store.Get(ctx, b.State, store.Reader.Policy)
-	for _, node := range found {
-		if err == nil {
-			err = policy.Scope(caller.GetEnvironments()).Check(node.Name, policy.Of(p, node.Labels))
-		}
-	}
-	return err
+	return b.State.View(ctx, func(r store.Reader) error {
+		return environment.CheckScope(r, caller.GetEnvironments(), machine.NodesOf(nodes)...)
+	})
 }
 
 func targetsOf(req proto.Message) *suilv1.Selector {
@@ -71,14 +66,4 @@ func targetsInLedger(ctx context.Context, b *Backend, current *site.Site, req pr
 		nodes = append(nodes, nodeCalled(current, m.GetName()))
 	}
 	return nodes, err
-}
-
-// targetsOrPaused includes the paused machines that have left the site.
-func targetsOrPaused(ctx context.Context, b *Backend, current *site.Site, req proto.Message) ([]*site.Node, error) {
-	pauses, err := store.Get(ctx, b.State, func(r store.Reader) ([]*suilv1.Pause, error) { return schedule.Pauses(r) })
-	nodes := slices.Clone(current.Nodes())
-	for _, pause := range pauses {
-		nodes = append(nodes, nodeCalled(current, pause.GetNode()))
-	}
-	return slices.DeleteFunc(nodes, func(node *site.Node) bool { return !node.Matches(targetsOf(req)) }), err
 }
