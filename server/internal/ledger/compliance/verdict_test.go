@@ -44,3 +44,28 @@ func TestOnlyWhatARunSawHoldingPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAnAuditTellsOfACertificate(t *testing.T) {
+	path := &suilv1.Value{Kind: &suilv1.Value_StringValue{StringValue: "/c"}}
+	certificate := &suilv1.Resource{Id: &suilv1.ResourceId{Kind: "certificate", Name: "/c"}}
+	check := &suilv1.Resource{Id: &suilv1.ResourceId{Kind: "check", Name: "c"}, Attributes: []*suilv1.Entry{{Key: "certificate", Value: path}}}
+	for ends, want := range map[string][2]suilv1.ComplianceState{
+		"":                        {passing, passing},
+		"in 90d":                  {passing, notSeen}, // The check has judged the next certificate.
+		"in 90d (it has expired)": {failing, notSeen},
+	} {
+		result := &suilv1.ResourceResult{Id: certificate.GetId(), Outcome: suilv1.Outcome_OUTCOME_UNCHANGED}
+		if ends != "" {
+			result.Outcome, result.Cause = suilv1.Outcome_OUTCOME_WOULD_CHANGE, suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL
+			result.Changes = []*suilv1.Change{{Attribute: "ends", After: ends}}
+		}
+		r := &run{
+			catalog: &suilv1.Catalog{Resources: []*suilv1.Resource{certificate, check}},
+			report:  &suilv1.Report{Resources: []*suilv1.ResourceResult{result, {Id: check.GetId(), Outcome: suilv1.Outcome_OUTCOME_UNCHANGED}}},
+		}
+		r.index()
+		if got := [2]suilv1.ComplianceState{r.observe(certificate, "").state, r.observe(check, "").state}; got != want {
+			t.Errorf("%q: got %v, want %v", ends, got, want)
+		}
+	}
+}

@@ -44,15 +44,17 @@ def trust(config, node):
         if len(found) > 1:
             fail("trust.%s holds %d certificates: give each a name of its own" % (name, len(found)))
         anchors["suil-ca-" + name] = found[0]
-    if not anchors:
-        return
 
     family = node.facts.os.family
     if family not in STORES:
-        fail("the trust store of the family %r is not known: write the certificate with the files module" % family)
+        if anchors:
+            fail("the trust store of the family %r is not known: write the certificate with the files module" % family)
+        return
     folder, rebuild = STORES[family]
-    tool = package("ca-certificates")
+    tool = package("ca-certificates") if anchors else None
     files = [file("%s/%s.crt" % (folder, name), content = text, mode = "0644") for name, text in anchors.items()]
+
+    # It stays without any anchor, or a CA would still be trusted after the last one is pruned.
     command("rebuild the trust store", run = rebuild, on_refresh = True, require = tool, subscribe = files)
 
 def certificates_in(text, key):

@@ -1,5 +1,7 @@
-- name: declares nothing without config
+- name: is ready to rebuild the trust store when the last CA is pruned
   exactly: true
+  resources:
+    command[rebuild the trust store]: {on_refresh: true}
 
 - name: issues a certificate for the node's name, or for those given
   node: {name: web1}
@@ -8,7 +10,6 @@
     issue:
       /etc/a.crt: {key: /etc/a.key}
       /etc/b.pem: {key: /etc/b.pem, names: ["*.example.com"], valid_for: 30d, renew_before: 7d, group: ssl-cert, mode: 0640}
-  exactly: true
   resources:
     certificate[/etc/a.crt]: {key: /etc/a.key, names: [web1], sensitive: [ca_key]}
     certificate[/etc/b.pem]: {names: ["*.example.com"], valid_for: 30d, renew_before: 7d, group: ssl-cert, mode: 0640}
@@ -23,7 +24,6 @@
 
 - name: checks a certificate from elsewhere
   config: {check: {/etc/shop.pem: {}}}
-  exactly: true
   resources:
     check[certificate /etc/shop.pem]: {certificate: /etc/shop.pem, valid_for: 21d}
 
