@@ -96,9 +96,13 @@ func TestTheScheduleRenewsACertificateThatNginxServesAndThatIsNotDrift(t *testin
 		return nil
 	})
 
-	h.Run(t, "rm /srv/theirs.pem")
-	awaitListed(t, s, "drift", "/srv/theirs.pem", 1)
-	if drift := s.Suilctl(t, "drift", "--csv").Want(t, 0).Stdout; strings.Contains(drift, "www.crt") || strings.Contains(drift, "nginx") {
+	lab.Await(t, func() error {
+		if history := s.Suilctl(t, "query", "--resource", "certificate[/etc/ssl/www.crt]", "--history", "--json"); !strings.Contains(history.Stdout, "renewal") {
+			return fmt.Errorf("the ledger has no renewal:\n%s%s", history.Stdout, history.Stderr)
+		}
+		return nil
+	})
+	if drift := s.Suilctl(t, "drift", "--csv").Want(t, 0).Stdout; strings.Contains(drift, "h1") {
 		t.Errorf("a renewal counts as drift:\n%s", drift)
 	}
 }

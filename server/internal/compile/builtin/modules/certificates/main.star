@@ -51,10 +51,10 @@ def trust(config, node):
             fail("the trust store of the family %r is not known: write the certificate with the files module" % family)
         return
     folder, rebuild = STORES[family]
-    tool = package("ca-certificates") if anchors else None
+    tool = package("ca-certificates", keep = True) if anchors else None
     files = [file("%s/%s.crt" % (folder, name), content = text, mode = "0644") for name, text in anchors.items()]
 
-    # It stays without any anchor, or a CA would still be trusted after the last one is pruned.
+    # It and its tool outlast the anchors, or a CA would still be trusted after the last one is pruned.
     command("rebuild the trust store", run = rebuild, on_refresh = True, require = tool, subscribe = files)
 
 def certificates_in(text, key):
