@@ -16,6 +16,7 @@ const aptFailed = 100
 
 // apt is the manager of the Debian family.
 type apt struct {
+	inbox
 	locks *waiter
 	db    *dpkgDatabase
 	// index holds the options with which a preview reads the package index.
@@ -26,6 +27,7 @@ type apt struct {
 }
 
 func (a *apt) close() {
+	a.inbox.close()
 	if a.scratch != "" {
 		os.RemoveAll(a.scratch)
 	}
@@ -70,6 +72,7 @@ func (a *apt) observe(ctx context.Context, probe *executorv1.PackageProbe) (*exe
 	found := a.db.packages[key]
 	state := &executorv1.PackageState{Manager: executorv1.PackageManager_PACKAGE_MANAGER_APT, Held: found.selection == "hold", Unfinished: a.unfinished()}
 	if !found.present() {
+		state.ConfigurationLeft = found.state == configFiles
 		state.Providers, err = a.virtualProviders(ctx, key)
 		return state, err
 	}

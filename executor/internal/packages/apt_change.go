@@ -1,6 +1,8 @@
 package packages
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +25,37 @@ func (a *apt) transact(ctx context.Context, op *executorv1.ChangePackages, out i
 	if err != nil {
 		return fmt.Errorf("keep services from starting early: %w", err)
 	}
-	if op, err = a.finishInterrupted(ctx, op, path, out); err != nil || len(names(op, acts)) == 0 {
+	if op, err = a.finishInterrupted(ctx, op, path, out); err != nil {
 		return err
 	}
+	if len(names(op, acts)) > 0 {
+		if err := a.attemptWithIndex(ctx, op, path, out); err != nil {
+			return err
+		}
+	}
+	return a.purge(ctx, op, path, out)
+}
 
+// purge comes after the removals, so it can take no other package along.
+func (a *apt) purge(ctx context.Context, op *executorv1.ChangePackages, path string, out io.Writer) error {
+	purged := names(op, (*executorv1.PackageChange).GetPurge)
+	if len(purged) == 0 {
+		return nil
+	}
+	db, err := readDpkg()
+	if err != nil {
+		return err
+	}
+	purged = slices.DeleteFunc(purged, func(name string) bool { return db.packages[db.key(name)].state != configFiles })
+	if len(purged) == 0 {
+		return nil
+	}
+	args := changeArgs("purge", append([]string{"-o", "DPkg::Path=" + path, "--"}, purged...))
+	return a.locks.stream(ctx, aptCall("apt-get", args...), out)
+}
+
+// attemptWithIndex refreshes the index if it is stale, or if an attempt without that fails.
+func (a *apt) attemptWithIndex(ctx context.Context, op *executorv1.ChangePackages, path string, out io.Writer) error {
 	needsIndex := len(names(op, installs)) > 0
 	if !needsIndex || !indexStale() {
 		err := a.attempt(ctx, op, path, out)
@@ -77,16 +106,21 @@ func (a *apt) attempt(ctx context.Context, op *executorv1.ChangePackages, path s
 	if a.db, err = readDpkg(); err != nil {
 		return err
 	}
-	args, err := a.arguments(ctx, op)
+	transactions, err := a.arguments(ctx, op)
 	if err != nil {
 		return outdatedError{err}
 	}
-	if slices.Contains(args, fixBroken) {
-		if err := a.repairBroken(ctx, op, args, path, out); err != nil {
+	for _, args := range transactions {
+		if slices.Contains(args, fixBroken) {
+			if err := a.repairBroken(ctx, op, args, path, out); err != nil {
+				return err
+			}
+		}
+		if err := a.install(ctx, op, args, path, out); err != nil {
 			return err
 		}
 	}
-	return a.install(ctx, op, args, path, out)
+	return nil
 }
 
 // repairBroken works around two cases in which `apt-get install --fix-broken PACKAGE` repairs nothing.
@@ -99,8 +133,9 @@ func (a *apt) repairBroken(ctx context.Context, op *executorv1.ChangePackages, a
 	}
 	// apt considers a half-unpacked package up to date, so it must be reinstalled.
 	partial := slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
-		key, _, _ := strings.Cut(arg, "=")
-		return a.db.packages[key].state != "half-installed" && a.db.packages[key].flag != "reinstreq"
+		key, _, _ := strings.Cut(cmp.Or(a.packageAt(arg), arg), "=")
+		found := a.db.packages[a.db.key(key)]
+		return found.state != "half-installed" && found.flag != "reinstreq"
 	})
 	if len(partial) == 0 {
 		return nil
@@ -145,43 +180,84 @@ func changeArgs(verb string, args []string) []string {
 	}, args...)
 }
 
-// arguments turns the changes into options and exact packages for `apt-get install`.
+// arguments turns the changes into options and exact packages for each `apt-get install`.
 // If the index lacks some, it returns the others along with the error.
-func (a *apt) arguments(ctx context.Context, op *executorv1.ChangePackages) ([]string, error) {
+func (a *apt) arguments(ctx context.Context, op *executorv1.ChangePackages) (transactions [][]string, err error) {
 	var available map[string][]string
 	if wanted := names(op, installs); len(wanted) > 0 {
-		var err error
 		if available, err = a.show(ctx, a.index, wanted...); err != nil {
 			return nil, err
 		}
 	}
-	var options, targets []string
 	var lacking []error
-	for _, change := range op.GetChanges() {
-		key := a.db.key(change.GetName())
-		if found := a.db.packages[key]; acts(change) && found.present() && found.broken() != "" {
-			options = append(options, fixBroken, "-o", "Dpkg::Options::=--force-remove-reinstreq")
+	for _, part := range byRecommends(op) {
+		options, err := a.fileSources(op, part)
+		if err != nil {
+			return nil, err
 		}
-		if change.GetVersion() != "" && !upgrades(change) {
-			options = append(options, "--allow-downgrades") // The server has allowed or refused each.
-		}
-		switch {
-		case removes(change):
-			targets = append(targets, key+"-")
-		case installs(change):
-			if target, err := a.resolve(ctx, change, available[key]); err != nil {
+		options = append(options, recommendsOption("--option=APT::Install-Recommends=", part)...)
+		var targets []string
+		for _, change := range part {
+			key := a.db.key(change.GetName())
+			if found := a.db.packages[key]; found.present() && found.broken() != "" {
+				options = append(options, fixBroken, "-o", "Dpkg::Options::=--force-remove-reinstreq")
+			}
+			if change.GetVersion() != "" && !upgrades(change) {
+				options = append(options, "--allow-downgrades") // The server has allowed or refused each.
+			}
+			if removes(change) {
+				// It may have gone along with another, and apt knows nothing of a file's package that is gone.
+				if a.db.packages[key].present() {
+					targets = append(targets, key+"-")
+				}
+			} else if target, err := a.resolve(ctx, change, available[key]); err != nil {
 				lacking = append(lacking, err)
 			} else {
 				targets = append(targets, target)
 			}
 		}
+		transactions = append(transactions, slices.Concat(options, []string{"--"}, targets))
 	}
-	return slices.Concat(options, []string{"--"}, targets), errors.Join(lacking...)
+	return transactions, errors.Join(lacking...)
+}
+
+// fileSources returns the options that let a part see the packages that come from files.
+// A preview does not have the files, and makes an index of their descriptions.
+func (a *apt) fileSources(op *executorv1.ChangePackages, part []*executorv1.PackageChange) (options []string, err error) {
+	var index []byte
+	for _, change := range op.GetChanges() {
+		switch path := a.paths[change.GetName()]; {
+		case !hasFile(change):
+		case path == "":
+			index = append(append(index, change.GetFile().GetDescription()...), '\n')
+		case !slices.Contains(part, change): // Its own are among its targets.
+			options = append(options, "--with-source="+path)
+		}
+	}
+	if index == nil {
+		return options, nil
+	}
+	path, _, err := a.put("Packages", bytes.NewReader(index))
+	return append(options, "--with-source="+path), err
+}
+
+// resolveFile refuses a file for another architecture, which apt would install under another name.
+func (a *apt) resolveFile(change *executorv1.PackageChange) (string, error) {
+	key := a.db.key(change.GetName())
+	for s := range stanzas(string(change.GetFile().GetDescription())) {
+		if a.db.keyOf(s) != key {
+			return "", fmt.Errorf("the file holds %s for %s, and the node is %s", s.name, s.arch, a.db.native)
+		}
+	}
+	return cmp.Or(a.paths[change.GetName()], key+"="+change.GetVersion()), nil
 }
 
 // resolve names what to install, given the versions available under the change's own name.
 func (a *apt) resolve(ctx context.Context, change *executorv1.PackageChange, versions []string) (string, error) {
 	key, want := a.db.key(change.GetName()), change.GetVersion()
+	if hasFile(change) {
+		return a.resolveFile(change)
+	}
 	if len(versions) == 0 {
 		return a.soleProvider(ctx, change)
 	}

@@ -17,11 +17,28 @@ func (a *apt) preview(ctx context.Context, op *executorv1.ChangePackages) ([]*ex
 	if err != nil {
 		return nil, err
 	}
-	args, err := a.arguments(ctx, op)
-	if len(args) == 0 {
+	return a.simulateAll(ctx, op)
+}
+
+// simulateAll returns what each of op's transactions would do to the node as it is now.
+func (a *apt) simulateAll(ctx context.Context, op *executorv1.ChangePackages) (all []*executorv1.PackageMove, _ error) {
+	transactions, err := a.arguments(ctx, op)
+	if len(transactions) == 0 {
 		return nil, err
 	}
-	return a.simulate(ctx, append([]string{"--allow-change-held-packages"}, args...))
+	for _, args := range transactions {
+		// What an earlier one has brought gets no recommended packages from this one.
+		args = slices.DeleteFunc(args, func(arg string) bool {
+			key, _, _ := strings.Cut(arg, "=")
+			return slices.ContainsFunc(all, func(move *executorv1.PackageMove) bool { return move.GetName() == key })
+		})
+		moves, err := a.simulate(ctx, append([]string{"--allow-change-held-packages"}, args...))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, moves...)
+	}
+	return all, nil
 }
 
 // simulate returns what `apt-get install` would do.

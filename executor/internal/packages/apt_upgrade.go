@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/linux"
 )
@@ -24,7 +23,12 @@ func (a *apt) previewUpgrade(ctx context.Context, op *executorv1.UpgradeAll) (*e
 }
 
 func (a *apt) upgrade(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
-	if _, err := a.finishInterrupted(ctx, op, tool.Path, out); err != nil {
+	path, err := suppressStarts(ctx, nil)
+	defer os.RemoveAll(shimDir)
+	if err != nil {
+		return err
+	}
+	if _, err := a.finishInterrupted(ctx, op, path, out); err != nil {
 		return err
 	}
 	if err := a.refreshIndex(ctx, out); err != nil {
@@ -37,7 +41,7 @@ func (a *apt) upgrade(ctx context.Context, op *executorv1.ChangePackages, out io
 	if err := checkMoves(op.GetUpgradeAll(), state.GetMoves()); err != nil {
 		return err
 	}
-	err = a.locks.stream(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + tool.Path}, args...)...), out)
+	err = a.locks.stream(ctx, aptCall("apt-get", append([]string{"-o", "DPkg::Path=" + path}, args...)...), out)
 
 	// apt can take a package that is named, as security updates are, for one that was asked for by hand.
 	var automatic []string

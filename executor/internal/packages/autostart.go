@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"suil.dev/suil/executor/internal/image"
 	"suil.dev/suil/executor/internal/systemd"
 	"suil.dev/suil/executor/internal/tool"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -19,13 +20,14 @@ const shimDir = "/var/lib/dpkg/suil-shims"
 var shimBody string
 
 // suppressStarts returns a PATH under which Debian's package scripts cannot
-// start those of the units that are not running already. The caller removes shimDir.
+// start those of the units that are not running already. In an image they can
+// neither start nor stop any. The caller removes shimDir.
 //
 // The usual way, a policy-rc.d file, would keep blocking services after a crash. Leftover shims are
 // harmless, since they are on nobody's PATH.
 func suppressStarts(ctx context.Context, units []string) (string, error) {
 	stopped, err := stoppedUnits(ctx, units)
-	if err != nil || len(stopped) == 0 {
+	if err != nil || len(stopped) == 0 && !image.Active() {
 		return tool.Path, err
 	}
 	if err := os.MkdirAll(shimDir, 0o755); err != nil {
@@ -33,11 +35,14 @@ func suppressStarts(ctx context.Context, units []string) (string, error) {
 	}
 	for _, name := range []string{"invoke-rc.d", "deb-systemd-invoke"} {
 		original, err := tool.Find(name)
-		if err != nil {
+		if err != nil && !image.Active() { // An image may get the program in this very transaction.
 			continue
 		}
 		// Neither a unit's name nor a tool's path can hold a quote.
 		script := fmt.Sprintf("#!/bin/sh\noriginal='%s'\nstopped=' %s '\n%s", original, strings.Join(stopped, " "), shimBody)
+		if image.Active() {
+			script = "#!/bin/sh\n"
+		}
 		if err := os.WriteFile(shimDir+"/"+name, []byte(script), 0o755); err != nil {
 			return "", err
 		}

@@ -50,12 +50,11 @@ func rpmNames(rpms []rpm) []string {
 
 // dnf is the manager of the Red Hat family.
 type dnf struct {
+	inbox
 	locks   *waiter
 	five    bool              // it is dnf 5, not dnf 4
 	answers map[string]string // by command, since each takes dnf most of a second
 }
-
-func (*dnf) close() {}
 
 // isDnf5 goes by the name that the program leads to, which is quicker than asking it.
 func isDnf5(program string) bool {

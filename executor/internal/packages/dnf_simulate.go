@@ -16,9 +16,13 @@ func (d *dnf) preview(ctx context.Context, op *executorv1.ChangePackages) ([]*ex
 	if err != nil {
 		return nil, err
 	}
-	// dnf fails when it is told no. If it fails sooner, it prints no table.
-	table, _ := d.answering("--assumeno", dnfInstall(targets)...).Output(ctx)
-	return parseTransaction(string(table), installed), nil
+	var moves []*executorv1.PackageMove
+	for _, args := range dnfInstalls(op, targets) {
+		// dnf fails when it is told no. If it fails sooner, it prints no table.
+		table, _ := d.answering("--assumeno", args...).Output(ctx)
+		moves = append(moves, parseTransaction(string(table), installed)...)
+	}
+	return moves, nil
 }
 
 // parseTransaction reads the table that dnf prints before it asks. Under a heading such as

@@ -16,6 +16,9 @@ const (
 	// dpkgJournal matches the changes that dpkg has yet to fold into its status file.
 	dpkgJournal       = "/var/lib/dpkg/updates/[0-9]*"
 	aptExtendedStates = "/var/lib/apt/extended_states"
+
+	// configFiles is the state of a package that was removed, and not purged.
+	configFiles = "config-files"
 )
 
 // A stanza holds the fields that Suil needs from one record in dpkg's or apt's files.
@@ -62,7 +65,7 @@ func (s *stanza) set(field, value string) {
 
 // present reports whether any of the package but its configuration is on disk.
 func (s stanza) present() bool {
-	return s.state != "" && s.state != "not-installed" && s.state != "config-files"
+	return s.state != "" && s.state != "not-installed" && s.state != configFiles
 }
 
 // broken returns the state of a present package that is not ready for use.

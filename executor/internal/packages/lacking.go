@@ -18,9 +18,16 @@ func (a *apt) lacking(ctx context.Context, op *executorv1.ChangePackages) (map[s
 	if err != nil {
 		return nil, err
 	}
-	return unresolved(op, func(change *executorv1.PackageChange) (string, error) {
+	reasons := unresolved(op, func(change *executorv1.PackageChange) (string, error) {
 		return a.resolve(ctx, change, available[a.db.key(change.GetName())])
-	}), nil
+	})
+	// A file is always at hand, but what it depends on may not be.
+	if files := names(op, hasFile); len(files) > 0 && len(reasons) == 0 {
+		if _, err := a.simulateAll(ctx, op); err != nil {
+			reasons[files[0]] = err.Error()
+		}
+	}
+	return reasons, nil
 }
 
 func (d *dnf) lacking(ctx context.Context, op *executorv1.ChangePackages) (map[string]string, error) {

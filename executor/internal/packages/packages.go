@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"suil.dev/suil/executor/internal/facts"
@@ -32,6 +33,8 @@ type manager interface {
 	preview(context.Context, *executorv1.ChangePackages) ([]*executorv1.PackageMove, error)
 	// lacking says why the repositories cannot supply some of the packages, and changes nothing.
 	lacking(context.Context, *executorv1.ChangePackages) (map[string]string, error)
+	// receive takes in the files that a transaction installs.
+	receive(*executorv1.ChangePackages, io.Reader) error
 	// transact installs and removes.
 	transact(context.Context, *executorv1.ChangePackages, io.Writer) error
 	// previewUpgrade says what upgrade would do, and changes nothing.
@@ -60,12 +63,12 @@ func detect(w *waiter) (manager, error) {
 	})
 	if _, err := os.Stat(dpkgStatus); err == nil && !redhat {
 		w.held = aptLock
-		return &apt{locks: w}, nil
+		return &apt{locks: w, inbox: inbox{suffix: ".deb"}}, nil
 	}
 	for _, name := range []string{"dnf", "dnf5"} {
 		if program, err := tool.Find(name); err == nil {
 			w.held = dnfLock
-			return &dnf{locks: w, five: isDnf5(program), answers: make(map[string]string)}, nil
+			return &dnf{locks: w, inbox: inbox{suffix: ".rpm"}, five: isDnf5(program), answers: make(map[string]string)}, nil
 		}
 	}
 	return nil, errors.New("the node has no package manager that Suil knows: it needs apt or dnf")
@@ -116,14 +119,18 @@ func (o *Observer) Close() {
 // ErrNotBegun says that a change was interrupted before it had done anything.
 var ErrNotBegun = errors.New("interrupted")
 
-// Change carries out a ChangePackages. It stops waiting for a lock once interrupted returns true.
-func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer, interrupted func() bool) error {
+// Change carries out a ChangePackages. Content gives each of its files in turn, with an
+// io.EOF after each. It stops waiting for a lock once interrupted returns true.
+func Change(ctx context.Context, op *executorv1.ChangePackages, content io.Reader, out io.Writer, interrupted func() bool) error {
 	locks := &waiter{interrupted: interrupted}
 	m, err := detect(locks)
 	if err != nil {
 		return err
 	}
 	defer m.close()
+	if err := m.receive(op, content); err != nil {
+		return err
+	}
 	mark := func(how marking, wanted func(*executorv1.PackageChange) bool) error {
 		if marked := names(op, wanted); len(marked) > 0 {
 			return m.mark(ctx, how, marked, out)
@@ -143,7 +150,7 @@ func Change(ctx context.Context, op *executorv1.ChangePackages, out io.Writer, i
 	if err := mark(markReleased, (*executorv1.PackageChange).GetRelease); err != nil {
 		return err
 	}
-	if len(names(op, acts)) > 0 || op.GetFinish() {
+	if len(names(op, acts))+len(names(op, (*executorv1.PackageChange).GetPurge)) > 0 || op.GetFinish() {
 		err = replacingPlaceholders(op, func() error { return m.transact(ctx, op, out) })
 	}
 	locks.interrupted, locks.gaveUp = nil, nil // A hold that was lifted must be put back.
@@ -163,6 +170,45 @@ func acts(c *executorv1.PackageChange) bool {
 func removes(c *executorv1.PackageChange) bool  { return c.GetAction() == remove }
 func upgrades(c *executorv1.PackageChange) bool { return c.GetAction() == upgrade }
 func installs(c *executorv1.PackageChange) bool { return acts(c) && !removes(c) }
+func hasFile(c *executorv1.PackageChange) bool  { return c.GetFile() != nil }
+
+// byRecommends splits the changes into transactions, since a package manager has one setting for
+// each. Those that want no recommended packages go first, or they might arrive as another's dependency.
+// Removals go with the last, so that whatever takes their place is there.
+func byRecommends(op *executorv1.ChangePackages) (parts [][]*executorv1.PackageChange) {
+	var without, unset, with, removed []*executorv1.PackageChange
+	for _, c := range op.GetChanges() {
+		switch {
+		case removes(c):
+			removed = append(removed, c)
+		case !acts(c):
+		case c.Recommends == nil:
+			unset = append(unset, c)
+		case c.GetRecommends():
+			with = append(with, c)
+		default:
+			without = append(without, c)
+		}
+	}
+	for _, part := range [][]*executorv1.PackageChange{without, unset, with} {
+		if len(part) > 0 {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 {
+		return append(parts, removed)
+	}
+	parts[len(parts)-1] = append(parts[len(parts)-1], removed...)
+	return parts
+}
+
+// recommendsOption returns the option that sets a part's recommends, given its start, or nothing.
+func recommendsOption(start string, part []*executorv1.PackageChange) []string {
+	if len(part) == 0 || part[0].Recommends == nil {
+		return nil
+	}
+	return []string{start + strconv.FormatBool(part[0].GetRecommends())}
+}
 
 // names returns the packages whose changes are wanted.
 func names(op *executorv1.ChangePackages, wanted func(*executorv1.PackageChange) bool) []string {

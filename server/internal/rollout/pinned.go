@@ -50,10 +50,11 @@ func heldCatalog(r store.Reader, name string) (*suilv1.Catalog, error) {
 	return held, err
 }
 
-// pinnedPackages returns the sorted names of the packages that have a version.
+// pinnedPackages returns the sorted names of the packages that have a version, or a file that holds one.
 func pinnedPackages(resources []*suilv1.Resource) (names []string) {
 	isVersion := func(a *suilv1.Entry) bool {
-		return a.GetKey() == "version" && a.GetValue().GetStringValue()+a.GetValue().GetSecretDigest() != ""
+		pins := a.GetKey() == "version" || a.GetKey() == "source" || a.GetKey() == "url"
+		return pins && a.GetValue().GetStringValue()+a.GetValue().GetSecretDigest() != ""
 	}
 	for _, res := range resources {
 		if res.GetId().GetKind() == "package" && slices.ContainsFunc(res.GetAttributes(), isVersion) {

@@ -219,8 +219,10 @@ type PackageState struct {
 	Unfinished *UnfinishedRun `protobuf:"bytes,7,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
 	// Those of the dependants that are only there as dependencies.
 	AutomaticDependants []string `protobuf:"bytes,8,rep,name=automatic_dependants,json=automaticDependants,proto3" json:"automatic_dependants,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// Whether it was removed, and its configuration files are still there. Only dpkg knows that.
+	ConfigurationLeft bool `protobuf:"varint,9,opt,name=configuration_left,json=configurationLeft,proto3" json:"configuration_left,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *PackageState) Reset() {
@@ -307,6 +309,13 @@ func (x *PackageState) GetAutomaticDependants() []string {
 		return x.AutomaticDependants
 	}
 	return nil
+}
+
+func (x *PackageState) GetConfigurationLeft() bool {
+	if x != nil {
+		return x.ConfigurationLeft
+	}
+	return false
 }
 
 // UnfinishedRun is what an interrupted run of the package manager left.
@@ -567,7 +576,8 @@ func (x *InstalledPackage) GetAutomatic() bool {
 }
 
 // ChangePackages changes packages in one transaction. It fails, with nothing
-// changed, if that would remove a package it does not name.
+// changed, if that would remove a package it does not name. Changes that differ
+// in recommends take a transaction each.
 type ChangePackages struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The changes.
@@ -738,7 +748,13 @@ type PackageChange struct {
 	// Whether it is held after the change.
 	Hold bool `protobuf:"varint,5,opt,name=hold,proto3" json:"hold,omitempty"`
 	// Whether to record it as manually installed.
-	MarkManual    bool `protobuf:"varint,6,opt,name=mark_manual,json=markManual,proto3" json:"mark_manual,omitempty"`
+	MarkManual bool `protobuf:"varint,6,opt,name=mark_manual,json=markManual,proto3" json:"mark_manual,omitempty"`
+	// Whether the packages that it recommends come with it. If not set, the node's settings decide.
+	Recommends *bool `protobuf:"varint,7,opt,name=recommends,proto3,oneof" json:"recommends,omitempty"`
+	// Whether to delete what its removal leaves behind.
+	Purge bool `protobuf:"varint,8,opt,name=purge,proto3" json:"purge,omitempty"`
+	// If set, it is installed from this file, and not from a repository.
+	File          *PackageFile `protobuf:"bytes,9,opt,name=file,proto3" json:"file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -815,6 +831,84 @@ func (x *PackageChange) GetMarkManual() bool {
 	return false
 }
 
+func (x *PackageChange) GetRecommends() bool {
+	if x != nil && x.Recommends != nil {
+		return *x.Recommends
+	}
+	return false
+}
+
+func (x *PackageChange) GetPurge() bool {
+	if x != nil {
+		return x.Purge
+	}
+	return false
+}
+
+func (x *PackageChange) GetFile() *PackageFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+// PackageFile is a .deb or an .rpm. In an operation, the content of each follows
+// as chunks, in the order of the changes. A probe has only the description.
+type PackageFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The content's SHA-256, in hexadecimal.
+	Sha256 string `protobuf:"bytes,1,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// Enough to resolve its dependencies: a stanza for a Packages index, or an RPM
+	// without its payload. Empty if that is too large to send.
+	Description   []byte `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PackageFile) Reset() {
+	*x = PackageFile{}
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PackageFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PackageFile) ProtoMessage() {}
+
+func (x *PackageFile) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_packages_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PackageFile.ProtoReflect.Descriptor instead.
+func (*PackageFile) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_packages_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *PackageFile) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *PackageFile) GetDescription() []byte {
+	if x != nil {
+		return x.Description
+	}
+	return nil
+}
+
 var File_suil_executor_v1_packages_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_packages_proto_rawDesc = "" +
@@ -825,7 +919,7 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\aupgrade\x18\x02 \x01(\bR\aupgrade\x12\x1e\n" +
 	"\n" +
 	"dependants\x18\x03 \x01(\bR\n" +
-	"dependants\"\x90\x03\n" +
+	"dependants\"\xbf\x03\n" +
 	"\fPackageState\x12:\n" +
 	"\amanager\x18\x01 \x01(\x0e2 .suil.executor.v1.PackageManagerR\amanager\x12@\n" +
 	"\tinstalled\x18\x02 \x03(\v2\".suil.executor.v1.InstalledPackageR\tinstalled\x12@\n" +
@@ -838,7 +932,8 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\n" +
 	"unfinished\x18\a \x01(\v2\x1f.suil.executor.v1.UnfinishedRunR\n" +
 	"unfinished\x121\n" +
-	"\x14automatic_dependants\x18\b \x03(\tR\x13automaticDependants\"'\n" +
+	"\x14automatic_dependants\x18\b \x03(\tR\x13automaticDependants\x12-\n" +
+	"\x12configuration_left\x18\t \x01(\bR\x11configurationLeft\"'\n" +
 	"\rUnfinishedRun\x12\x16\n" +
 	"\x06broken\x18\x01 \x03(\tR\x06broken\"\xac\x02\n" +
 	"\x10TransactionState\x123\n" +
@@ -875,7 +970,7 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"UpgradeAll\x12#\n" +
 	"\rsecurity_only\x18\x01 \x01(\bR\fsecurityOnly\x12\x18\n" +
 	"\aexclude\x18\x02 \x03(\tR\aexclude\x123\n" +
-	"\x05moves\x18\x03 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\"\xc5\x01\n" +
+	"\x05moves\x18\x03 \x03(\v2\x1d.suil.executor.v1.PackageMoveR\x05moves\"\xc2\x02\n" +
 	"\rPackageChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x1f.suil.executor.v1.PackageActionR\x06action\x12\x18\n" +
@@ -883,7 +978,16 @@ const file_suil_executor_v1_packages_proto_rawDesc = "" +
 	"\arelease\x18\x04 \x01(\bR\arelease\x12\x12\n" +
 	"\x04hold\x18\x05 \x01(\bR\x04hold\x12\x1f\n" +
 	"\vmark_manual\x18\x06 \x01(\bR\n" +
-	"markManual*c\n" +
+	"markManual\x12#\n" +
+	"\n" +
+	"recommends\x18\a \x01(\bH\x00R\n" +
+	"recommends\x88\x01\x01\x12\x14\n" +
+	"\x05purge\x18\b \x01(\bR\x05purge\x121\n" +
+	"\x04file\x18\t \x01(\v2\x1d.suil.executor.v1.PackageFileR\x04fileB\r\n" +
+	"\v_recommends\"G\n" +
+	"\vPackageFile\x12\x16\n" +
+	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12 \n" +
+	"\vdescription\x18\x02 \x01(\fR\vdescription*c\n" +
 	"\x0ePackageManager\x12\x1f\n" +
 	"\x1bPACKAGE_MANAGER_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13PACKAGE_MANAGER_APT\x10\x01\x12\x17\n" +
@@ -908,7 +1012,7 @@ func file_suil_executor_v1_packages_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_packages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_suil_executor_v1_packages_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(PackageManager)(0),      // 0: suil.executor.v1.PackageManager
 	(PackageAction)(0),       // 1: suil.executor.v1.PackageAction
@@ -921,8 +1025,9 @@ var file_suil_executor_v1_packages_proto_goTypes = []any{
 	(*ChangePackages)(nil),   // 8: suil.executor.v1.ChangePackages
 	(*UpgradeAll)(nil),       // 9: suil.executor.v1.UpgradeAll
 	(*PackageChange)(nil),    // 10: suil.executor.v1.PackageChange
-	nil,                      // 11: suil.executor.v1.TransactionState.LackingEntry
-	nil,                      // 12: suil.executor.v1.ChangePackages.PlaceholdersEntry
+	(*PackageFile)(nil),      // 11: suil.executor.v1.PackageFile
+	nil,                      // 12: suil.executor.v1.TransactionState.LackingEntry
+	nil,                      // 13: suil.executor.v1.ChangePackages.PlaceholdersEntry
 }
 var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	0,  // 0: suil.executor.v1.PackageState.manager:type_name -> suil.executor.v1.PackageManager
@@ -930,18 +1035,19 @@ var file_suil_executor_v1_packages_proto_depIdxs = []int32{
 	7,  // 2: suil.executor.v1.PackageState.providers:type_name -> suil.executor.v1.InstalledPackage
 	4,  // 3: suil.executor.v1.PackageState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
 	6,  // 4: suil.executor.v1.TransactionState.moves:type_name -> suil.executor.v1.PackageMove
-	11, // 5: suil.executor.v1.TransactionState.lacking:type_name -> suil.executor.v1.TransactionState.LackingEntry
+	12, // 5: suil.executor.v1.TransactionState.lacking:type_name -> suil.executor.v1.TransactionState.LackingEntry
 	4,  // 6: suil.executor.v1.TransactionState.unfinished:type_name -> suil.executor.v1.UnfinishedRun
 	10, // 7: suil.executor.v1.ChangePackages.changes:type_name -> suil.executor.v1.PackageChange
-	12, // 8: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
+	13, // 8: suil.executor.v1.ChangePackages.placeholders:type_name -> suil.executor.v1.ChangePackages.PlaceholdersEntry
 	9,  // 9: suil.executor.v1.ChangePackages.upgrade_all:type_name -> suil.executor.v1.UpgradeAll
 	6,  // 10: suil.executor.v1.UpgradeAll.moves:type_name -> suil.executor.v1.PackageMove
 	1,  // 11: suil.executor.v1.PackageChange.action:type_name -> suil.executor.v1.PackageAction
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	11, // 12: suil.executor.v1.PackageChange.file:type_name -> suil.executor.v1.PackageFile
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_packages_proto_init() }
@@ -949,13 +1055,14 @@ func file_suil_executor_v1_packages_proto_init() {
 	if File_suil_executor_v1_packages_proto != nil {
 		return
 	}
+	file_suil_executor_v1_packages_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_packages_proto_rawDesc), len(file_suil_executor_v1_packages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

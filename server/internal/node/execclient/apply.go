@@ -15,6 +15,7 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 const (
@@ -26,7 +27,8 @@ const (
 // Operation is an operation with what the server must do for it.
 type Operation struct {
 	*executorv1.Operation
-	Content func(context.Context) (io.ReadCloser, error)
+	// Contents opens the files that are streamed after it, in order.
+	Contents []kind.Opener
 	// Try makes a relayed check, once its turn has come. Its error becomes the result's.
 	Try func(context.Context) error
 }
@@ -162,26 +164,30 @@ func chunked(op Operation) Operation {
 	op.Operation = proto.CloneOf(op.Operation)
 	file := op.GetChangePath().GetFile()
 	file.Data, file.Streamed = nil, true
-	op.Content = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	op.Contents = []kind.Opener{func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 	return op
 }
 
 func (s *sender) send(ctx context.Context, index int, op Operation) error {
-	err := s.stream.Send(&executorv1.ApplyRequest{Part: &executorv1.ApplyRequest_Operation{Operation: op.Operation}})
-	if err != nil || !op.GetChangePath().GetFile().GetStreamed() {
+	if err := s.stream.Send(&executorv1.ApplyRequest{Part: &executorv1.ApplyRequest_Operation{Operation: op.Operation}}); err != nil {
 		return err
 	}
-	// Content that cannot be read ends early, and then fails on its hash.
-	if err := s.sendContent(ctx, op); ctx.Err() != nil {
-		return ctx.Err()
-	} else if err != nil {
-		s.causes.Store(index, "read the content on the server: "+fault.Text(err))
+	for _, open := range op.Contents {
+		// Content that cannot be read ends early, and then fails on its hash.
+		if err := s.sendContent(ctx, open); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			s.causes.Store(index, "read the content on the server: "+fault.Text(err))
+		}
+		if err := s.sendChunk(nil); err != nil {
+			return err
+		}
 	}
-	return s.sendChunk(nil)
+	return nil
 }
 
-func (s *sender) sendContent(ctx context.Context, op Operation) error {
-	content, err := op.Content(ctx)
+func (s *sender) sendContent(ctx context.Context, open kind.Opener) error {
+	content, err := open(ctx)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ const (
 	formatBzip2   format = "bzip2"
 	formatXZ      format = "xz"
 	formatZstd    format = "zstd"
+	formatDeb     format = "ar (.deb)"
+	formatRPM     format = "RPM"
 )
 
 // detect goes by the content, since URLs often do not show the format. It also names some that cannot be read.
@@ -44,7 +46,7 @@ func detect(r *bufio.Reader) format {
 	for magic, f := range map[string]format{
 		"PK\x03\x04": formatZip, "\x1f\x8b": formatGzip, "BZh": formatBzip2, "\xfd7zXZ\x00": formatXZ, "\x28\xb5\x2f\xfd": formatZstd,
 		"7z\xbc\xaf\x27\x1c": "7z", "Rar!\x1a\x07": "RAR", "LZIP\x01": "lzip", "\x04\x22\x4d\x18": "LZ4",
-		"\x5d\x00\x00\x80\x00": "LZMA", "\x1f\x9d": "compress (.Z)", "!<arch>\n": "ar (.deb)", "\xed\xab\xee\xdb": "RPM",
+		"\x5d\x00\x00\x80\x00": "LZMA", "\x1f\x9d": "compress (.Z)", "!<arch>\n": formatDeb, "\xed\xab\xee\xdb": formatRPM,
 	} {
 		if strings.HasPrefix(head, magic) {
 			return f

@@ -19,6 +19,9 @@ var homeScript string
 
 // hasHome reports whether the user is to have a home directory. A system user gets one only if it needs one.
 func (u *User) hasHome(scope *Scope) bool {
+	if u.CreateHome != nil {
+		return *u.CreateHome
+	}
 	return u.Home != noHome && (!u.System || u.Home != "" || hasKeys(scope, u.Name))
 }
 
@@ -38,7 +41,7 @@ func (u *User) compareHome(d *Diff, found *executorv1.UserState, scope *Scope) {
 		return
 	case home.GetAbsent():
 		// What is in /run goes at every boot, and the user's service makes it again.
-		wanted := (u.Home != "" || hasKeys(scope, u.Name)) && (isNew || !strings.HasPrefix(dir, "/run/"))
+		wanted := (u.Home != "" || isTrue(u.CreateHome) || hasKeys(scope, u.Name)) && (isNew || !strings.HasPrefix(dir, "/run/"))
 		if !found.GetExists() || !wanted || declares(scope, ID{"directory", dir}, Absent) {
 			return
 		}
@@ -84,7 +87,7 @@ func (u *User) whyNotHandOver(home *executorv1.HomeState, scope *Scope) string {
 func homeID(dir string) ID { return ID{"home", dir} }
 
 func (u *User) alsoKnownAs() []ID {
-	if u.absent() || u.System && u.Home == "" {
+	if u.absent() || u.System && u.Home == "" && !isTrue(u.CreateHome) {
 		return nil
 	}
 	return []ID{homeID(path.Clean(cmp.Or(u.Home, "/home/"+u.Name)))}

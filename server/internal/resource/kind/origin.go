@@ -15,6 +15,8 @@ type Fetcher interface {
 	Fetch(ctx context.Context, url, sha256 string) (*Blob, error)
 	// Unpack returns an archive's members, in its order.
 	Unpack(ctx context.Context, archive *Blob) ([]Member, error)
+	// ReadPackage returns what a .deb or an .rpm says of itself.
+	ReadPackage(*Blob) (*PackageFile, error)
 }
 
 // Origin is the attributes that say where content comes from.

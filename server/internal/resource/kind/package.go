@@ -23,10 +23,16 @@ var (
 
 // Package is a package that apt or dnf installs.
 type Package struct {
-	Name    string `attr:"name,key" doc:"Its name, with an architecture if that matters: libc6:i386 for apt, glibc.i686 for dnf."`
-	Version string `attr:"version" doc:"The exact version. An epoch left out matches any, and so does an RPM's release. A downgrade also needs hold = True."`
-	Hold    *bool  `attr:"hold" doc:"Whether upgrades skip it. Without this, a held package is never changed."`
-	State   State  `attr:"state" doc:"present (the default), latest or absent."`
+	Name       string `attr:"name,key" doc:"Its name, with an architecture if that matters: libc6:i386 for apt, glibc.i686 for dnf."`
+	Version    string `attr:"version" doc:"The exact version. An epoch left out matches any, and so does an RPM's release. A downgrade also needs hold = True."`
+	Hold       *bool  `attr:"hold" doc:"Whether upgrades skip it. Without this, a held package is never changed."`
+	Recommends *bool  `attr:"recommends" doc:"Whether the packages that it recommends are installed along with it. The default is the node's own setting."`
+	Origin
+	State State `attr:"state" doc:"present (the default), latest or absent."`
+	Purge bool  `attr:"purge" doc:"With absent: whether its configuration files go too, even those that an earlier removal left."`
+
+	// file is what the origin holds, once that has been read.
+	file *PackageFile
 }
 
 // Validate implements Resource.
@@ -38,8 +44,12 @@ func (p *Package) Validate() error {
 		return invalid("version", "%q is not an exact version", p.Version)
 	case p.State != Latest && p.State.validate() != nil:
 		return invalid("state", "must be %q, %q or %q, not %q", Present, Latest, Absent, p.State)
+	case p.Purge && !p.absent():
+		return invalid("purge", "needs state %q", Absent)
 	case p.State != Latest && p.State != Absent:
-		return nil
+		return p.validateFile()
+	case p.fromFile():
+		return invalid("state", "cannot be %q for a package that comes from a file", p.State)
 	case p.Version != "":
 		return invalid("version", "cannot be given with state %q", p.State)
 	case isTrue(p.Hold):
@@ -61,6 +71,8 @@ func (p *Package) Diff(in Input) (Diff, error) {
 	change := &executorv1.PackageChange{Name: p.Name}
 	var err error
 	switch {
+	case p.file != nil:
+		err = p.compareFile(&d, found, change)
 	case p.absent() && len(found.GetInstalled()) > 0 && p.neededToLogIn(in.Logins) && !in.Unguarded:
 		err = ClosesWayIn(p.Name)
 	case p.absent():
@@ -75,8 +87,11 @@ func (p *Package) Diff(in Input) (Diff, error) {
 		return d, err
 	}
 
+	if brings(change) {
+		change.Recommends = p.Recommends
+	}
 	op := &executorv1.ChangePackages{Changes: []*executorv1.PackageChange{change}, Finish: finish}
-	if finish || change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
+	if finish || change.GetPurge() || change.GetAction() != executorv1.PackageAction_PACKAGE_ACTION_UNSPECIFIED {
 		d.Effect, op.SuppressUnits = Unbounded, managedUnits(in.Scope)
 		op.Placeholders = in.Scope.placeholdersBefore(p.Name)
 	}
@@ -97,11 +112,17 @@ func (p *Package) neededToLogIn(logins []string) bool {
 }
 
 func (p *Package) compareAbsent(d *Diff, found *executorv1.PackageState, change *executorv1.PackageChange, scope *Scope) {
-	if len(found.GetInstalled()) == 0 {
-		return
+	installed := len(found.GetInstalled()) > 0
+	if installed {
+		change.Action = executorv1.PackageAction_PACKAGE_ACTION_REMOVE
+		d.change("state", cmp.Or(found.GetInstalled()[0].GetBroken(), string(Present)), string(Absent))
 	}
-	change.Action = executorv1.PackageAction_PACKAGE_ACTION_REMOVE
-	d.change("state", cmp.Or(found.GetInstalled()[0].GetBroken(), string(Present)), string(Absent))
+	// rpm has only one way to remove a package.
+	if p.Purge && (installed || found.GetConfigurationLeft()) && found.GetManager() != executorv1.PackageManager_PACKAGE_MANAGER_DNF {
+		change.Purge = true
+		d.change("configuration", string(Present), "purged")
+		d.note("no copy is kept of what a purge deletes, which for some packages includes their data")
+	}
 	staying := slices.DeleteFunc(slices.Clone(found.GetDependants()), func(name string) bool {
 		return declares(scope, ID{"package", name}, Absent)
 	})
@@ -156,19 +177,26 @@ func (p *Package) comparePresent(d *Diff, found *executorv1.PackageState, change
 // closest returns the installed package that has the wanted version, or else
 // the last, and how its version compares.
 func (p *Package) closest(found *executorv1.PackageState) (have *executorv1.InstalledPackage, order int) {
-	scheme := linux.Deb
-	if found.GetManager() == executorv1.PackageManager_PACKAGE_MANAGER_DNF {
-		scheme = linux.RPM
+	scheme, want := schemeOf(found.GetManager()), p.Version
+	if p.file != nil && !strings.Contains(want, ":") {
+		want = "0:" + want // A file's version is whole, so a missing epoch is no wildcard.
 	}
 	for _, have = range found.GetInstalled() {
 		if p.Version == "" {
 			break
 		}
-		if order = scheme.Compare(have.GetVersion(), p.Version); order == 0 {
+		if order = scheme.Compare(have.GetVersion(), want); order == 0 {
 			break
 		}
 	}
 	return have, order
+}
+
+func schemeOf(manager executorv1.PackageManager) linux.VersionScheme {
+	if manager == executorv1.PackageManager_PACKAGE_MANAGER_DNF {
+		return linux.RPM
+	}
+	return linux.Deb
 }
 
 // compareUnfinished reports whether p is to finish an interrupted run of dpkg. That falls to the
@@ -246,7 +274,7 @@ func (p *Package) volatile() bool { return p.State == Latest }
 // ConfiguresPackages reports whether a resource is a path that tells apt or dnf
 // where packages come from, or whose signature to trust.
 func ConfiguresPackages(id ID) bool {
-	return slices.Contains([]string{"file", "directory", "download", "symlink"}, id.Kind) &&
+	return slices.Contains([]string{"file", "directory", "download", "symlink", "tree"}, id.Kind) &&
 		slices.ContainsFunc([]string{"/etc/apt/", "/usr/share/keyrings/", "/etc/yum.repos.d/", "/etc/pki/rpm-gpg/"}, func(dir string) bool {
 			return strings.HasPrefix(id.Name+"/", dir)
 		})

@@ -107,6 +107,11 @@ func Implied(all []Declared) []Edge {
 				edges = append(edges, Edge{First: i, Then: j})
 			}
 		}
+		for _, id := range ask(d.Resource, forerunner.before) {
+			if j, declared := index[id]; declared {
+				edges = append(edges, Edge{First: i, Then: j})
+			}
+		}
 	}
 	return edges
 }

@@ -26,6 +26,7 @@ type User struct {
 	ExclusiveGroups bool     `attr:"exclusive_groups" doc:"Whether it leaves the local groups that are not listed."`
 	Shell           string   `attr:"shell" doc:"Its login shell."`
 	Home            string   `attr:"home" doc:"Its home directory, which is made if it is missing. If it changes, no file is moved."`
+	CreateHome      *bool    `attr:"create_home" doc:"True makes its home if that is missing, and False never does. Left out, a new user gets one, and so does any user with home or keys."`
 	Comment         *string  `attr:"comment" doc:"The comment field, usually a full name."`
 	System          bool     `attr:"system" doc:"Whether a new user gets a number from the system range, and no home directory unless it has home or keys."`
 	PasswordHash    string   `attr:"password_hash" doc:"The hash of its password, as in /etc/shadow. Always sensitive. A new user without one can log in by key only."`
@@ -47,6 +48,9 @@ func (u *User) Validate() error {
 	}
 	for _, group := range u.Groups {
 		errs = append(errs, validateAccountName("groups", group))
+	}
+	if isTrue(u.CreateHome) && u.Home == noHome {
+		errs = append(errs, invalid("create_home", "cannot be True, since %s must never exist", noHome))
 	}
 	if u.ExclusiveGroups && u.Groups == nil {
 		errs = append(errs, invalid("exclusive_groups", "needs groups").hint("say groups = [] to leave all groups"))

@@ -87,3 +87,64 @@
   observed: ['package {installed {name: "sudo" version: "1"}}']
   changes: ["state: present -> absent"]
   operations: ['change_packages {changes {name: "sudo" action: PACKAGE_ACTION_REMOVE}}']
+- name: is installed without what it recommends
+  resource: {package: a, recommends: false}
+  observed: ['package {}']
+  changes: ["state: absent -> present"]
+  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_INSTALL recommends: false}}']
+- name: is purged
+  resource: {package: a, state: absent, purge: true}
+  observed: ['package {installed {version: "1"}}']
+  changes: ["state: present -> absent", "configuration: present -> purged"]
+  notes: ["no copy is kept of what a purge deletes, which for some packages includes their data"]
+  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_REMOVE purge: true}}']
+- name: loses the configuration that a removal left
+  resource: {package: a, state: absent, purge: true}
+  observed: ['package {configuration_left: true}']
+  changes: ["configuration: present -> purged"]
+  notes: ["no copy is kept of what a purge deletes, which for some packages includes their data"]
+  operations: ['change_packages {changes {name: "a" purge: true}}']
+- name: keeps that configuration without purge
+  resource: {package: a, state: absent}
+  observed: ['package {configuration_left: true}']
+- name: is only removed by dnf, which has no purge
+  resource: {package: a, state: absent, purge: true}
+  observed: ['package {manager: PACKAGE_MANAGER_DNF installed {version: "1"}}']
+  changes: ["state: present -> absent"]
+  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_REMOVE}}']
+- name: cannot be purged and present
+  resource: {package: a, purge: true}
+  invalid: 'purge: needs state "absent"'
+- name: moves to the version of its file
+  resource: {package: a, source: a_2.deb}
+  observed: ['package {manager: PACKAGE_MANAGER_APT installed {version: "1"}}']
+  changes: ["version: 1 -> 2", file]
+  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_INSTALL version: "2" file {sha256: "9812ef0d91e171ac1892e8c8929a620f23c91e1b232bd18e7c2f08a1f4027d03"}}}']
+- name: comes from its file though another package provides the name
+  resource: {package: a, source: a_2.deb}
+  observed: ['package {manager: PACKAGE_MANAGER_APT providers {name: "b"}}']
+  changes: ["state: absent -> present", "version: -> 2", file]
+  operations: ['change_packages {changes {name: "a" action: PACKAGE_ACTION_INSTALL version: "2" file {sha256: "9812ef0d91e171ac1892e8c8929a620f23c91e1b232bd18e7c2f08a1f4027d03"}}}']
+- name: is not sent its file if it has that version
+  resource: {package: a, source: a_2.deb}
+  observed: ['package {manager: PACKAGE_MANAGER_APT installed {version: "2"}}']
+- name: takes a file's missing epoch for 0
+  resource: {package: a, source: a_2.deb}
+  observed: ['package {manager: PACKAGE_MANAGER_APT installed {version: "1:2"}}']
+  error: is a downgrade
+- name: refuses the file of another package
+  resource: {package: a, source: b_2.deb}
+  error: the file holds the package "b"
+- name: refuses the file of another version
+  resource: {package: a, version: "3", source: a_2.deb}
+  error: holds version 2, not 3
+- name: refuses the file of another family
+  resource: {package: a, source: a_2-1.rpm}
+  observed: ['package {manager: PACKAGE_MANAGER_APT}']
+  error: installs .deb files, not .rpm
+- name: needs the hash of a download
+  resource: {package: a, url: "http://127.0.0.1/a.deb"}
+  invalid: "sha256: is required"
+- name: cannot follow the latest version of a file
+  resource: {package: a, source: a_2.deb, state: latest}
+  invalid: comes from a file

@@ -152,3 +152,15 @@
     - >-
       run {command {argv: ["chage", "--maxdays", "90", "--expiredate", "-1", "--", "ann"]}
       undo {argv: ["chage", "--maxdays", "-1", "--expiredate", "22279", "--", "ann"]}}
+- name: is made without the home that it names
+  resource: {user: ann, home: /srv/ann, create_home: false}
+  observed: ['user {wanted_home {path: "/srv/ann" absent: true}}', 'group {}']
+  changes: ["state: absent -> present", "home: -> /srv/ann"]
+  operations:
+    - 'run {command {argv: ["useradd", "--password", "*", "--home-dir", "/srv/ann", "--user-group", "--no-create-home", "--", "ann"]} undo {argv: ["userdel", "--force", "--", "ann"]}}'
+- name: stays without that home
+  resource: {user: ann, home: /srv/ann, create_home: false}
+  observed: ['user {exists: true home: "/srv/ann" wanted_home {path: "/srv/ann" absent: true}}', 'group {exists: true}']
+- name: cannot ask for the home that must never exist
+  resource: {user: ann, home: /nonexistent, create_home: true}
+  invalid: "create_home: cannot be True"
