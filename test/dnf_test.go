@@ -42,15 +42,18 @@ func TestDnfObeysPrioritiesAndKeepsAPackagesOwnConfiguration(t *testing.T) {
 	t.Parallel()
 	h, s := startDnfHost(t)
 	h.WriteFile(t, "/etc/yum.repos.d/vendor.repo", "[vendor]\nname=vendor\nbaseurl=file:///srv/vendor\ngpgcheck=0\npriority=10\n", 0o644)
-	h.Run(t, `mkrpm app 1; mkrpm app 2; mv /srv/rpms /srv/vendor; mkrpm app 3; CONFIG=/etc/conf.ini mkrpm conf 1
-		createrepo_c -q /srv/vendor; createrepo_c -q /srv/rpms; rpm -i /srv/vendor/noarch/app-1-*`)
+	h.Run(t, `mkrpm app 1; mkrpm app 2; mv /srv/rpms /srv/vendor; mkrpm app 3; CONFIG=/etc/conf.ini mkrpm conf 1; mkrpm lib 1; mkrpm extra 1
+		createrepo_c -q /srv/vendor; createrepo_c -q /srv/rpms; rpm -i /srv/vendor/noarch/app-1-*
+		mkrpm local 1 'Epoch: 2' 'Requires: lib' 'Recommends: extra'; mv /srv/rpms/noarch/local-* /root/local.rpm`)
+	s.Write(t, "files/local.rpm", h.ReadFile(t, "/root/local.rpm"))
 
 	converges(t, s, `
 line("size", path = "/etc/conf.ini", line = "size=2")
 package("conf")
 package("app", state = "latest")
+package("local", source = "site:local.rpm", recommends = False)
 `)
-	wantOutput(t, h, rpms+"; cat /etc/conf.ini*", "app-2 conf-1\nstock=1\nsize=2")
+	wantOutput(t, h, rpms+"; cat /etc/conf.ini*", "app-2 conf-1 lib-1 local-1\nstock=1\nsize=2")
 	applyExits(t, s, exitUnchanged)
 }
 

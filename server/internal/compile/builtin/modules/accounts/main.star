@@ -27,6 +27,7 @@ def add_user(u, guard):
         exclusive_groups = u.exclusive_groups,
         shell = u.shell,
         home = u.home,
+        create_home = u.create_home,
         comment = u.comment,
         system = u.system,
         password_hash = u.password_hash,

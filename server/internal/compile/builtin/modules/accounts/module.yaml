@@ -34,6 +34,7 @@ config:
           exclusive_groups: {description: Leave every group that is not in `groups`., type: boolean}
           shell: {description: The login shell., type: string}
           home: {description: The home directory., type: string}
+          create_home: {description: 'Yes makes the home if it is missing, and no never does. Left out, a new user gets one, unless it is a system account.', type: boolean}
           comment: {description: The full name., type: string}
           system: {description: Create it as a system account., type: boolean}
           password_hash:

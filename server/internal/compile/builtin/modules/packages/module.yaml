@@ -1,4 +1,4 @@
-description: Installs, upgrades, holds and removes packages, with apt or dnf.
+description: Installs, upgrades, holds and removes packages with apt or dnf, answers their questions, and chooses among alternatives.
 independent: true
 config:
   type: object
@@ -34,6 +34,48 @@ config:
       type: array
       items: {$ref: '#/$defs/name'}
       default: []
+    purge:
+      description: Packages to remove along with their configuration files.
+      type: array
+      items: {$ref: '#/$defs/name'}
+      default: []
+    files:
+      description: Packages to install from a .deb or an .rpm, each by its own name. It has `source`, or `url` and `sha256`.
+      type: object
+      default: {}
+      propertyNames: {$ref: '#/$defs/name'}
+      additionalProperties:
+        type: object
+        properties:
+          source: {description: A file in the site's `files/`., type: string}
+          url: {description: 'An http or https URL, which the server fetches.', type: string}
+          sha256: {description: 'The file''s SHA-256, in hexadecimal.', type: string}
+    recommends: {description: Whether the packages that these recommend are installed too. The default is the node's own setting., type: boolean}
+    debconf:
+      description: Answers to the questions of Debian's packages, by question. Other families ignore them.
+      type: object
+      default: {}
+      additionalProperties:
+        type: object
+        required: [value]
+        properties:
+          value:
+            description: The answer, or a list for a multiselect.
+            type: [string, array]
+            items: {type: string}
+          type: {description: The question's type., type: string, enum: [string, boolean, select, multiselect, password], default: string}
+          package: {description: The package that asks. The default is the question up to its first slash., type: string}
+    alternatives:
+      description: The program that each generic name, such as `editor`, stands for.
+      type: object
+      default: {}
+      additionalProperties:
+        type: object
+        required: [path]
+        properties:
+          path: {description: 'The program, as `update-alternatives` lists it.', type: string}
+          link: {description: 'The generic path, such as `/usr/bin/editor`, to add a program that is not yet a choice.', type: string}
+          priority: {description: The priority with which it is added., type: integer}
     guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
   $defs:
     name:

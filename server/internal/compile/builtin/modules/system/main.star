@@ -1,4 +1,7 @@
 load("hosts.star", "HOSTS", "resolve_own_name")
+load("kernel.star", "set_kernel_modules")
+load("locales.star", "set_locales")
+load("swap.star", "set_swap", "swap_probes")
 
 ZONES = "/usr/share/zoneinfo/"
 
@@ -7,7 +10,7 @@ SAME_LINK = 'test /etc/localtime -ef "%s$0" && readlink /etc/localtime | grep /z
 SAME_NAME = 'name=$(cat /etc/timezone) && test "%s$name" -ef "%s$0" && echo "$name"' % (ZONES, ZONES)
 
 def collect(config, node):
-    probes = {}
+    probes = swap_probes(config.swap)
     if config.hostname and node.facts.os.family == "debian":
         probes["hosts"] = probe.file(HOSTS)
     if config.timezone:
@@ -25,6 +28,10 @@ def resources(config, node):
         resolve_own_name(config.hostname, node, config.guard)
     if config.timezone:
         set_timezone(config.timezone, node, config.guard)
+    set_locales(config.locale, config.locales, node, config.guard)
+    set_kernel_modules(config.kernel_modules, node, config.guard)
+    for path, swap in config.swap.items():
+        set_swap(path, swap, node, config.guard)
 
 def set_timezone(zone, node, guard):
     localtime = symlink(

@@ -65,3 +65,72 @@
   collected: {hosts: "192.0.2.10 web1\n"}
   resources:
     line[own host name]: {line: 127.0.1.1 web1.example.org}
+
+- name: generates each locale once, before it becomes the default
+  config: {locale: de_DE.utf8, locales: [de_DE.UTF-8, C.UTF-8, ca_ES.UTF-8@valencia]}
+  exactly: true
+  resources:
+    package[locales]:
+    line[locale de_DE.UTF-8]: {path: /etc/locale.gen, line: de_DE.UTF-8 UTF-8}
+    line[locale ca_ES.UTF-8@valencia]: {line: ca_ES.UTF-8@valencia UTF-8}
+    command[generate locales]:
+    line[default locale]: {path: /etc/default/locale, line: LANG=de_DE.UTF-8, requires: ["command[generate locales]"]}
+
+- name: installs a language pack on redhat
+  config: {locale: de_DE.UTF-8}
+  facts: {os: {family: redhat, distro: rocky, release: 9}}
+  exactly: true
+  resources:
+    package[glibc-langpack-de]:
+    line[default locale]: {path: /etc/locale.conf}
+
+- name: gives a kernel module its options, loads it, and only then keeps it for the next boot
+  config: {kernel_modules: {load: [nf-conntrack], options: {nf_conntrack: {hashsize: 65536, label: a b}}}}
+  resources:
+    file[/etc/modprobe.d/zz-suil-nf_conntrack.conf]: {content: {contains: "options nf_conntrack hashsize=65536 label=\"a b\"\n"}}
+    file[/etc/modules-load.d/suil-nf_conntrack.conf]: {requires: ["command[load the kernel module nf_conntrack]"]}
+  order: ["file[/etc/modprobe.d/zz-suil-nf_conntrack.conf]", "command[load the kernel module nf_conntrack]"]
+
+- name: blacklists a kernel module without unloading it
+  config: {kernel_modules: {blacklist: [usb-storage]}}
+  exactly: true
+  resources:
+    file[/etc/modprobe.d/zz-suil-usb_storage.conf]: {content: {contains: "blacklist usb_storage\ninstall usb_storage /bin/false\n"}}
+    file[/etc/modules-load.d/suil-usb_storage.conf]: {state: absent}
+
+- name: refuses to load and blacklist one kernel module
+  config: {kernel_modules: {load: [usb-storage], blacklist: [usb_storage]}}
+  error: usb_storage is under both load and blacklist
+
+- name: refuses a second line in a kernel module's option
+  config: {kernel_modules: {options: {loop: {max_loop: "1\ninstall loop /bin/true"}}}}
+  error: system.kernel_modules.options.loop.max_loop
+
+- name: leaves the running kernel out of an image
+  config: {kernel_modules: {load: [loop], unload: [floppy]}, swap: {/swapfile: {size: 2G}, /swap.img: {state: absent}}}
+  facts: {offline: true}
+  resources:
+    file[/etc/modules-load.d/suil-loop.conf]:
+    command[make the swap file /swapfile]: {run: {contains: "--length 2147483648", lacks: [swapon, swapoff]}}
+    line[swap /swapfile]: {line: /swapfile none swap defaults 0 0}
+  absent:
+    - command[load the kernel module loop]
+    - command[unload the kernel module floppy]
+    - command[switch on the swap /swapfile]
+    - command[switch off the swap /swap.img]
+
+- name: leaves a file that is not swap space alone
+  config: {swap: {/srv/data: {size: 1G}}}
+  collected: {swap /srv/data: {status: 1, stdout: "", stderr: ""}}
+  error: /srv/data exists and is not a swap file
+
+- name: never formats a device
+  config: {swap: {/dev/sdb: {size: 1G}}}
+  error: which Suil never formats
+
+- name: never deletes a device
+  config: {swap: {/dev/sdb: {state: absent}}}
+  exactly: true
+  resources:
+    line[swap /dev/sdb]: {state: absent}
+    command[switch off the swap /dev/sdb]:
