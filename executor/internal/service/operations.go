@@ -113,7 +113,7 @@ func (st *stage) changePath(ctx context.Context, op *executorv1.Operation, journ
 }
 
 func (st *stage) changePackages(ctx context.Context, op *executorv1.ChangePackages, out io.Writer) error {
-	err := packages.Change(ctx, op, out, func() bool { return st.stopped.Load() || st.stream.Context().Err() != nil })
+	err := packages.Change(ctx, op, &chunkReader{stage: st}, out, func() bool { return st.stopped.Load() || st.stream.Context().Err() != nil })
 	if errors.Is(err, packages.ErrNotBegun) {
 		return errAbandoned
 	}

@@ -29,7 +29,7 @@ type step struct {
 func newStep(res *resource, diff kind.Diff, position int, needs []*step, r risk) *step {
 	s := &step{position: position, members: resources{res}, needs: needs, set: diff.Set, risk: r, reboot: diff.Reboot}
 	for _, op := range diff.Operations {
-		s.operations = append(s.operations, execclient.Operation{Operation: op, Content: diff.Contents[op.GetChangePath().GetFile().GetSha256()]})
+		s.operations = append(s.operations, execclient.Operation{Operation: op, Contents: diff.Streams(op)})
 	}
 	return s
 }
@@ -67,6 +67,7 @@ func (s *step) joinBatch(next *step) bool {
 		return false
 	}
 	kind.JoinBatch(res.desired, s.operations[0].Operation, next.operations[0].Operation)
+	s.operations[0].Contents = append(s.operations[0].Contents, next.operations[0].Contents...)
 	return true
 }
 

@@ -82,6 +82,8 @@ var kinds = sync.OnceValue(func() []Kind {
 		describe[Tree]("tree", "A folder of the module or site, copied into a directory. Only the files that differ are sent."),
 		describe[Package]("package", "A package, by apt or dnf."),
 		describe[Upgrade]("upgrade", "Only in a task: an upgrade of every installed package that has a newer version, by apt or dnf."),
+		describe[Debconf]("debconf", "The answer to a question that a Debian package asks. It is set before that package is installed."),
+		describe[Alternative]("alternative", "The program that a generic name such as `editor` stands for, by `update-alternatives`."),
 		describe[Service]("service", "A systemd unit. A refresh restarts it; `reload_on` is like `subscribe` but reloads it, and a restart wins."),
 		describe[User]("user", "A user account."),
 		describe[Group]("group", "A group of users."),

@@ -119,6 +119,10 @@ func (r *Removal) removerOf(t *Trace) remover {
 		return keyRemover{own}
 	case traceMarkedKeys:
 		return newMarkedKeysRemover(own)
+	case traceAnswer:
+		return answerRemover{own}
+	case traceSelection, traceChoice:
+		return alternativeRemover{own}
 	case traceMount:
 		return mountRemover{own}
 	case traceTable:

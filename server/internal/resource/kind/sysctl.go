@@ -64,7 +64,7 @@ func (s *Sysctl) Diff(in Input) (Diff, error) {
 		return d, nil
 	} else if found.Value == nil {
 		err := missing("the kernel has no setting %s: is its module loaded?", s.Key)
-		return d, mendedBy(err, changeOfKind("package", "service", "nft_table"))
+		return d, mendedBy(err, changeOfKind("package", "service", "nft_table"), loadsKernelModule)
 	}
 
 	want := squeeze(string(*s.Value))
@@ -104,3 +104,9 @@ func (s *Sysctl) after() []ID {
 
 func (s *Sysctl) paths() []string { return []string{s.file()} }
 func (s *Sysctl) absent() bool    { return s.State == Absent }
+
+// loadsKernelModule is a call of modprobe, as the built-in module system makes.
+func loadsKernelModule(c Change) bool {
+	command, ok := c.Resource.(*Command)
+	return ok && command.Run[0] == "modprobe"
+}

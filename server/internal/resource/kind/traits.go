@@ -26,6 +26,8 @@ type (
 	}
 	// dependent comes after some other resources, if they are declared.
 	dependent interface{ after() []ID }
+	// forerunner comes before some other resources, if they are declared.
+	forerunner interface{ before() []ID }
 	// nicknamed has further IDs, by which a dependent may name it.
 	nicknamed interface{ alsoKnownAs() []ID }
 	// removable can be declared absent.
@@ -89,16 +91,17 @@ var (
 	_ = []editor{&Line{}, &Block{}, &Setting{}}
 	_ = []dependent{
 		&File{}, &Directory{}, &Symlink{}, &Permissions{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Tree{},
-		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &NftTable{}, &Command{}, &Check{},
+		&Service{}, &User{}, &AuthorizedKeys{}, &Sysctl{}, &SSHDSetting{}, &Mount{}, &NftTable{}, &Command{}, &Check{}, &Alternative{},
 	}
+	_ = []forerunner{&Debconf{}}
 	_ = []nicknamed{&User{}, &Line{}, &Block{}, &Setting{}}
 	_ = []removable{&File{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Package{}, &User{}, &Group{}, &Sysctl{}, &Mount{}, &NftTable{}}
 	_ = []guarded{&File{}, &Tree{}, &Permissions{}, &Directory{}, &Symlink{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Service{}, &SSHDSetting{}, &Mount{}, &NftTable{}}
-	_ = []secretive{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &User{}}
+	_ = []secretive{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &User{}, &Debconf{}}
 	_ = []unsecret{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &AuthorizedKeys{}}
-	_ = []keeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}}
+	_ = []keeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}, &Archive{}, &Command{}, &User{}, &AuthorizedKeys{}, &NftTable{}, &Sysctl{}, &Debconf{}}
 	_ = []closer{&File{}, &Tree{}, &Permissions{}, &Download{}, &Directory{}}
-	_ = []exposer{&Mount{}}
+	_ = []exposer{&Mount{}, &Debconf{}}
 	_ = []modeKeeper{&File{}, &Line{}, &Block{}, &Setting{}, &Download{}}
 	_ = []sourceReader{&Package{}, &Upgrade{}}
 	_ = []quoter{&Service{}}
@@ -109,10 +112,10 @@ var (
 	_ = []rebooter{&Reboot{}}
 	_ = []checker{&Check{}}
 	_ = []batcher{&Package{}}
-	_ = []preparer{&Download{}, &Archive{}}
+	_ = []preparer{&Download{}, &Archive{}, &Package{}}
 	_ = []live{&Service{}, &Sysctl{}, &Hostname{}, &Mount{}, &NftTable{}, &Reboot{}, &Check{}}
 	_ = []coauthor{&Line{}, &Block{}, &Setting{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
-	_ = []tracer{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}}
+	_ = []tracer{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}, &Debconf{}, &Alternative{}}
 	_ = []heir{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
 )
 
