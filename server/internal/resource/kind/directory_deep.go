@@ -105,7 +105,7 @@ func modeAfterChown(file *executorv1.PathState, to *executorv1.Metadata) Mode {
 
 // Covers returns the resolved directory in which r sets the owner and mode of whatever later resources make, or "".
 func Covers(r Resource, observed []*executorv1.Observation) string {
-	if dir, ok := r.(*Directory); ok && dir.reachesBelow() {
+	if isDeep(r) {
 		return observed[0].GetPath().GetPath()
 	}
 	return ""

@@ -85,7 +85,7 @@ func (others inside) leave(m Member) (share, error) {
 			own = nothing
 		case purges(other.Resource, rest, m.isDirectory()):
 			return nothing, fmt.Errorf("%s would purge the member %q", other.ID, m.Name[1:])
-		case reachesDown(other.Resource, rest, m.isDirectory()) && (!atRoot || Adjusts(other.Resource)):
+		case !atRoot && isDeep(other.Resource):
 			own = min(own, contentOnly)
 		}
 	}
@@ -126,15 +126,15 @@ func purges(r Resource, name string, isDirectory bool) bool {
 	return false
 }
 
+func isDeep(r Resource) bool {
+	dir, ok := r.(*Directory)
+	return ok && dir.reachesBelow()
+}
+
 // reachesDown reports whether r sets the owner or mode of a path below its own, whatever that holds.
 func reachesDown(r Resource, name string, isDirectory bool) bool {
-	switch r := r.(type) {
-	case *Directory:
-		return r.Deep
-	case *Permissions:
-		return r.Entries && !isDirectory && path.Dir(name) == "/"
-	}
-	return false
+	p, isPermissions := r.(*Permissions)
+	return isDeep(r) || isPermissions && p.Entries && !isDirectory && path.Dir(name) == "/"
 }
 
 // yieldMetadata takes out of the metadata that is wanted for a path all that other resources decide.
