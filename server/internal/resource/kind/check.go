@@ -47,7 +47,7 @@ func (c *Check) Validate() error {
 		}
 	}
 	_, err := c.parse(c.timeout())
-	return cmp.Or(err, c.Expiry.validate(), validatePaths("reads", c.Reads))
+	return cmp.Or(err, c.validateExpiry(), validatePaths("reads", c.Reads))
 }
 
 func (c *Check) timeout() time.Duration { return cmp.Or(c.Timeout, defaultCheckTimeout) }

@@ -21,7 +21,7 @@ type Expiry struct {
 
 var _ preparer = &Check{}
 
-func (e Expiry) validate() error {
+func (e Expiry) validateExpiry() error {
 	switch {
 	case e.Certificate != "":
 		return validatePath("certificate", e.Certificate)
