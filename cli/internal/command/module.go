@@ -66,10 +66,11 @@ func (a *app) showTests(results []server.ModuleTestResult) error {
 	for _, r := range results {
 		if len(r.Failures) == 0 {
 			lines = append(lines, styled.Join(styled.Green.Text("ok   "), styled.Plain.Textf("%s: %s", r.Module, r.Name)))
-			continue
+		} else {
+			failed++
+			lines = append(lines, styled.Join(styled.Red.Text("FAIL "), styled.Plain.Textf("%s: %s", r.Module, r.Name), styled.Faint.Textf(" (%s)", r.File)))
 		}
-		failed++
-		lines = append(lines, styled.Join(styled.Red.Text("FAIL "), styled.Plain.Textf("%s: %s", r.Module, r.Name), styled.Faint.Textf(" (%s)", r.File)))
+		lines = append(lines, styled.Indent(len("FAIL "), view.Printed(r.Printed)...)...)
 		for _, failure := range r.Failures {
 			lines = append(lines, styled.Indent(len("FAIL "), styled.Plain.Block(failure)...)...)
 		}
@@ -83,7 +84,8 @@ func (a *app) showTests(results []server.ModuleTestResult) error {
 			plain.Entry("file", plain.String(r.File)),
 			plain.Entry("name", plain.String(r.Name)),
 			plain.Entry("passed", plain.Bool(len(r.Failures) == 0)),
-			plain.Entry("failures", plain.List(r.Failures, plain.String)))
+			plain.Entry("failures", plain.List(r.Failures, plain.String)),
+			plain.Entry("printed", plain.Messages(r.Printed)))
 	}), lines...)
 	if failed > 0 {
 		return fault.Precondition.Errorf("%d of %s failed", failed, view.Count(len(results), "case"))

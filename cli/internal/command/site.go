@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/status"
 
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/plain"
@@ -91,7 +92,8 @@ func (a *app) catalogCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "catalog {NODE | --diff GITREF [TARGET...]}",
 		Short: "Show a node's resources, or what a change does to every node",
-		Long: `Show a node's resources, in the order they apply.
+		Long: `Show a node's resources, in the order they apply. What its modules print goes
+to standard error.
 
 With --diff, compare the local folder with a Git commit, and show each distinct
 change once with its nodes. That needs no key, no node and no server.`,
@@ -122,12 +124,23 @@ func (a *app) showCatalog(ctx context.Context, request *suilv1.GetCatalogRequest
 		return err
 	}
 	response, err := a.client.Site.GetCatalog(ctx, request)
+	a.console.Notify(view.Printed(append(response.GetPrinted(), printedBefore(err)...))...)
 	if err != nil {
 		return err
 	}
 	a.console.Notify(view.Problems(response.GetProblems())...)
 	a.show(plain.Message(response.GetCatalog()), view.Catalog(response.GetCatalog())...)
 	return nil
+}
+
+// printedBefore returns what a node's modules printed before they failed with err.
+func printedBefore(err error) (printed []*suilv1.Printed) {
+	for _, detail := range status.Convert(err).Details() {
+		if p, ok := detail.(*suilv1.Printed); ok {
+			printed = append(printed, p)
+		}
+	}
+	return printed
 }
 
 func (a *app) diffCatalogs(ctx context.Context, request *suilv1.DiffCatalogsRequest) error {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"suil.dev/suil/cli/internal/styled"
@@ -38,6 +39,17 @@ func Problems(problems []*suilv1.Problem) []styled.Line {
 		if len(p.GetNodes()) > 0 {
 			lines = append(lines, styled.Faint.Text("  affects "+affected(p)))
 		}
+	}
+	return lines
+}
+
+// Printed returns what modules printed, each after its place.
+func Printed(printed []*suilv1.Printed) (lines []styled.Line) {
+	for _, p := range printed {
+		lines = append(lines, hinted(styled.Faint.Text(position(p.GetPosition())+":"), p.GetText(), "")...)
+	}
+	if slices.ContainsFunc(printed, (*suilv1.Printed).GetMasked) {
+		lines = append(lines, Note("a module that prints a secret is shown as it runs with the secret's digest")...)
 	}
 	return lines
 }

@@ -26,6 +26,10 @@ type build struct {
 	modules  []*module.Module
 	data     *yamltree.Value
 	facts    *facts
+	// contributed is what the modules gave to each other, and is merged into data.
+	contributed []site.Contributed
+	// lacksContributions says that a module's contributes could not be evaluated.
+	lacksContributions bool
 	// task is set if that is compiled, with its params and any subject. It is then the only module.
 	task    *module.Task
 	params  *yamltree.Value
@@ -47,6 +51,8 @@ type build struct {
 	collected map[string]starlark.Value
 
 	problems problem.List
+	// printed holds no secret. Only an offline build listens to its evaluations.
+	printed printout
 	// plaintexts are the secrets that the modules have read.
 	plaintexts map[string]bool
 	// scrubs is the scrubber of the first scrubbed plaintexts.
@@ -148,12 +154,17 @@ func (b *build) evaluate(ctx context.Context, first *evaluation, requests []prob
 	first.setCollected(requests, answers)
 	err = first.declare(ctx)
 	redacted, changed := b.redactAnswers(requests, answers)
-	if first.secrets == nil && !changed || OverLimit(err) {
+	if first.secrets == nil && !changed {
+		b.keepPrinted(first, first, nil)
+		return err
+	}
+	if OverLimit(err) {
 		return err
 	}
 	second := b.evaluation(first.module, b.vault.hidden)
 	second.setCollected(requests, redacted)
 	other := second.declare(ctx)
+	b.keepPrinted(first, second, other)
 	if err != nil {
 		return first.redact(err, other)
 	}

@@ -16,6 +16,7 @@ import (
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/snapshot"
+	"suil.dev/suil/server/internal/site/yamltree"
 )
 
 // Options is what a compiler needs besides the site. Both fields may be nil.
@@ -84,7 +85,7 @@ type Target struct {
 
 // Probes returns what the node's modules must know of it before it can be compiled.
 func (c *Compiler) Probes(ctx context.Context, t Target) ([]catalog.Probe, error) {
-	b, err := c.begin(t, false)
+	b, err := c.begin(ctx, t, false)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (c *Compiler) Unseen(t Target) []*site.Node {
 // Compile returns the node's catalogue, for a run. The mistakes of a site come
 // as a *problem.Error.
 func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, error) {
-	b, err := c.begin(t, false)
+	b, err := c.begin(ctx, t, false)
 	if err != nil {
 		return nil, err
 	}
@@ -151,15 +152,15 @@ func (c *Compiler) wantedModules(names []string) (map[string]bool, error) {
 }
 
 // begin starts a build, unless the site has errors.
-func (c *Compiler) begin(t Target, offline bool) (*build, error) {
+func (c *Compiler) begin(ctx context.Context, t Target, offline bool) (*build, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	return c.resolve(t, offline)
+	return c.resolve(ctx, t, offline)
 }
 
 // resolve returns a build with the node's data merged.
-func (c *Compiler) resolve(t Target, offline bool) (*build, error) {
+func (c *Compiler) resolve(ctx context.Context, t Target, offline bool) (*build, error) {
 	n, err := c.site.Node(t.Node)
 	if err != nil {
 		return nil, err
@@ -170,13 +171,21 @@ func (c *Compiler) resolve(t Target, offline bool) (*build, error) {
 	if offline {
 		resolver = c.offline
 	}
-	config, err := resolver.Resolve(n, b.facts.all.GetOs())
+	if t.Task != nil && !c.readsConfig(n, t.Task) {
+		b.modules = nil // None has anything to contribute, so none may keep the task from running.
+	}
+	err = b.mergeData(ctx, func(contributed []site.Contributed) (*yamltree.Value, error) {
+		config, err := resolver.Resolve(n, b.facts.all.GetOs(), contributed...)
+		if err != nil {
+			return nil, err
+		}
+		b.report(config.Warnings)
+		return config.Data, nil
+	})
 	if err != nil {
 		b.report(err)
-		return nil, b.problems.Err()
+		return nil, b.outcome(ctx)
 	}
-	b.data = config.Data
-	b.report(config.Warnings)
 	if t.Task != nil {
 		if err := c.beginTask(b, t.Task, resolver); err != nil {
 			b.report(err)

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -27,7 +28,9 @@ type evaluation struct {
 	config            starlark.Value // nil if the config, or a task's params, are invalid
 	params            starlark.Value // nil unless it is a task
 	vars, subjectVars starlark.Value // each nil until it is read
-	collected         starlark.Value
+	collected         starlark.Value // nil in contributes, which runs before any probe
+	// readNode says that the module has read anything of the node.
+	readNode bool
 	// unanswered says that collected was made up, and guessed that the module has also read it.
 	unanswered, guessed bool
 
@@ -35,6 +38,8 @@ type evaluation struct {
 	secrets []*yamltree.Value
 	// locked says that the module got a stand-in for one of them.
 	locked bool
+
+	printed printout
 
 	declaring bool
 	declared  []*declaration
@@ -98,12 +103,18 @@ func (e *evaluation) call(ctx context.Context, function string) (starlark.Value,
 	if e.config == nil {
 		return nil, problem.Errorf(e.start(function), "the config of %s is wrong", e.module.Name)
 	}
+	if !globals.Has(function) { // A module that contributes needs no resources.
+		return starlark.None, nil
+	}
 	args := starlark.Tuple{e.config, e.node()}
 	if e.params != nil {
 		args = append(args, e.params)
 	}
 	result, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.Value, error) {
 		thread.SetLocal(evaluationKey, e)
+		if e.build.offline {
+			e.printed.listen(thread)
+		}
 		return starlark.Call(thread, globals[function], args, nil)
 	})
 	if err != nil {
@@ -114,11 +125,7 @@ func (e *evaluation) call(ctx context.Context, function string) (starlark.Value,
 
 // start returns where a function of the module is defined.
 func (e *evaluation) start(function string) problem.Pos {
-	file := e.module.Main().Name
-	if f, ok := e.build.language.ran(file).globals[function].(*starlark.Function); ok {
-		return position(f.Position())
-	}
-	return problem.Pos{File: file}
+	return e.build.language.start(e.module, function)
 }
 
 func emptyDict() *starlark.Dict {
@@ -145,11 +152,14 @@ func (n nodeValue) AttrNames() []string {
 }
 
 func (n nodeValue) Attr(name string) (starlark.Value, error) {
+	n.readNode = true
 	switch {
 	case name == "vars":
 		return n.readVars(&n.vars, n.build.data.Get("vars"))
 	case name == "facts":
 		return n.build.facts, nil
+	case name == "collected" && n.collected == nil:
+		return nil, certainError{errors.New("contributes runs before the node is probed, so it cannot read node.collected")}
 	case name == "collected":
 		n.guessed = n.unanswered
 		return n.collected, nil

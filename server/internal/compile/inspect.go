@@ -39,7 +39,7 @@ func (c *Compiler) Validate(ctx context.Context, targets []Target) ([]*suilv1.Pr
 		if overLimit.Load() {
 			return
 		}
-		b, err := c.resolve(targets[i], true)
+		b, err := c.resolve(ctx, targets[i], true)
 		if problems.Add(err); err != nil {
 			return
 		}
@@ -64,6 +64,9 @@ func (l *language) check(ctx context.Context, m *module.Module) error {
 		return err
 	}
 	_, programErr := l.main(ctx, m)
+	if p := l.load(ctx, m); !p.contributes && isEntryPoint(p, contributesFunction) {
+		err = errors.Join(err, problem.Warnf(l.start(m, contributesFunction), "nothing calls contributes").Hint("Suil calls `def contributes(config, node)`"))
+	}
 	return errors.Join(err, programErr)
 }
 
@@ -119,8 +122,8 @@ func (b *build) warnings() []*suilv1.Problem {
 }
 
 // Config returns a node's data as its modules would see it, with digests for its secrets.
-func (c *Compiler) Config(t Target) (*suilv1.GetConfigResponse, error) {
-	b, err := c.begin(t, true)
+func (c *Compiler) Config(ctx context.Context, t Target) (*suilv1.GetConfigResponse, error) {
+	b, err := c.begin(ctx, t, true)
 	if err != nil {
 		return nil, err
 	}
@@ -186,12 +189,15 @@ func (b *build) reserved(key string) *suilv1.Value {
 
 // Explain tells which layers touched the value at a dotted path. It works even if the schema
 // refuses the value, since that is when users need it most.
-func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, error) {
-	b, err := c.begin(t, true)
+func (c *Compiler) Explain(ctx context.Context, t Target, key string) (*suilv1.ExplainKeyResponse, error) {
+	b, err := c.begin(ctx, t, true)
 	if err != nil {
 		return nil, err
 	}
-	trail, err := c.offline.Explain(b.node, b.facts.all.GetOs(), key)
+	if err := b.problems.Err(); err != nil && b.mayLackContributions(key) {
+		return nil, err
+	}
+	trail, err := c.offline.Explain(b.node, b.facts.all.GetOs(), key, b.contributed...)
 	if err != nil {
 		return nil, err
 	}
@@ -206,6 +212,14 @@ func (c *Compiler) Explain(t Target, key string) (*suilv1.ExplainKeyResponse, er
 		explained.Contributions = slices.Insert(explained.Contributions, 0, fallback)
 	}
 	return explained, nil
+}
+
+// mayLackContributions reports whether a dotted path is in the config of one module, and the
+// contributes of another could not be evaluated.
+func (b *build) mayLackContributions(key string) bool {
+	top, _, _ := strings.Cut(key, ".")
+	m := b.language.library.Get(top)
+	return b.lacksContributions && m != nil && !b.hasFailed(m)
 }
 
 // final returns the value at a dotted path. If only a schema's default sets it, final also
@@ -250,24 +264,28 @@ func mirror(v *suilv1.Value, originals map[*yamltree.Value]*suilv1.Value) *yamlt
 	return m
 }
 
-// Preview returns a node's redacted catalogue.
+// Preview returns a node's redacted catalogue. With an error, the response has only what was printed.
 func (c *Compiler) Preview(ctx context.Context, t Target) (*suilv1.GetCatalogResponse, error) {
-	b, redacted, err := c.preview(ctx, t)
+	b, err := c.begin(ctx, t, true)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range redacted.GetResources() {
+	compiled, err := b.catalog(ctx, nil)
+	if err != nil {
+		return &suilv1.GetCatalogResponse{Printed: b.printed.all()}, err
+	}
+	for _, r := range compiled.Redacted.GetResources() {
 		for _, a := range r.GetAttributes() {
 			if strings.HasPrefix(a.GetValue().GetSecretDigest(), secret.Undisclosed) {
 				a.Value = &suilv1.Value{Kind: &suilv1.Value_SecretDigest{SecretDigest: secret.Undisclosed}}
 			}
 		}
 	}
-	return &suilv1.GetCatalogResponse{Catalog: redacted, Problems: b.warnings()}, nil
+	return &suilv1.GetCatalogResponse{Catalog: compiled.Redacted, Problems: b.warnings(), Printed: b.printed.all()}, nil
 }
 
 func (c *Compiler) preview(ctx context.Context, t Target) (*build, *suilv1.Catalog, error) {
-	b, err := c.begin(t, true)
+	b, err := c.begin(ctx, t, true)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -66,7 +66,7 @@ var explained = oneModule("pass").with(files{
 })
 
 func TestConfigIsTypedAndFilled(t *testing.T) {
-	config := must(explained.compiler(nil).Config(node))
+	config := must(explained.compiler(nil).Config(t.Context(), node))
 	equal(t, catalog.Format(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: config.GetConfig()}}), `{"role": "r", "modules": ["m"], "deployment": {"sudo": false, "ssh_user": "1000", "ssh_port": 22}, "m": {"tls": true, "user": "www"}}`)
 	equal(t, text(config.GetProblems()), "warning: n was never seen, so this assumes Debian 12\n  hint: name its system with --os")
 }
@@ -95,7 +95,7 @@ func TestExplainNamesEveryLayer(t *testing.T) {
 		"m.unset": "",
 		"role":    "r; data/nodes/n.yaml:1 r true",
 	} {
-		e := must(explained.compiler(nil).Explain(node, key))
+		e := must(explained.compiler(nil).Explain(t.Context(), node, key))
 		got := catalog.Format(e.GetValue())
 		for _, c := range e.GetContributions() {
 			got += fmt.Sprintf("; %s:%d %s %t", c.GetPosition().GetFile(), c.GetPosition().GetLine(), catalog.Format(c.GetValue()), c.GetEffective())
@@ -110,7 +110,7 @@ func TestANullUnderVarsIsNoneUnlessALowerLayerSetsIt(t *testing.T) {
 		"data/nodes/n.yaml": "{role: r, vars: {app: {proxy: null, port: null}}}",
 	})
 	var shown []string
-	for _, e := range must(site.compiler(nil).Config(node)).GetConfig().GetEntries() {
+	for _, e := range must(site.compiler(nil).Config(t.Context(), node)).GetConfig().GetEntries() {
 		if e.GetKey() == "vars" {
 			for _, setting := range e.GetValue().GetMapValue().GetEntries()[0].GetValue().GetMapValue().GetEntries() {
 				shown = append(shown, fmt.Sprint(setting.GetKey(), " ", setting.GetValue().GetKind() != nil))

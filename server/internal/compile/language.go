@@ -11,6 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/compile/internal/helpers"
 	"suil.dev/suil/server/internal/compile/internal/jinja"
@@ -45,6 +46,10 @@ type program struct {
 	err     error
 	// unread says that it, or a file that it loads, could not be read this time.
 	unread bool
+	// contributes says that it has the function of that name for Suil to call.
+	contributes bool
+	// printed is what its top level printed, after those of the files that it loads.
+	printed []*suilv1.Printed
 }
 
 func newLanguage(library *module.Library) *language {
@@ -61,19 +66,24 @@ func newLanguage(library *module.Library) *language {
 	return l
 }
 
-// main returns the globals of a module's main.star, or of a task's program, which must define resources.
-func (l *language) main(ctx context.Context, m *module.Module) (starlark.StringDict, error) {
+// load returns a module's main.star, or a task's program, with its top level run.
+func (l *language) load(ctx context.Context, m *module.Module) *program {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.program(ctx, m.Main(), nil)
+}
+
+// main returns the globals of what load does, which must define resources unless it contributes.
+func (l *language) main(ctx context.Context, m *module.Module) (starlark.StringDict, error) {
 	file, parameters := m.Main(), "config, node"
 	if m.Task != nil {
 		parameters += ", params"
 	}
-	p := l.program(ctx, file, nil)
+	p := l.load(ctx, m)
 	if p.unread {
 		return nil, fault.Unavailable.Errorf("%w", p.err)
 	}
-	if _, ok := p.globals["resources"].(starlark.Callable); !ok && p.err == nil {
+	if _, ok := p.globals["resources"].(starlark.Callable); !ok && p.err == nil && (!p.contributes || m.Task != nil) {
 		return nil, problem.Errorf(problem.Pos{File: file.Name}, "there is no `def resources(%s)`", parameters)
 	}
 	return p.globals, p.err
@@ -90,6 +100,15 @@ func (l *language) collects(ctx context.Context, m *module.Module) (bool, error)
 		return false, err
 	}
 	return globals.Has("collect"), nil
+}
+
+// start returns where a function of a module is defined.
+func (l *language) start(m *module.Module, function string) problem.Pos {
+	file := m.Main().Name
+	if f, ok := l.ran(file).globals[function].(*starlark.Function); ok {
+		return position(f.Position())
+	}
+	return problem.Pos{File: file}
 }
 
 // ran returns a program that has run.
@@ -122,6 +141,7 @@ func (l *language) program(ctx context.Context, file module.File, loading []stri
 		p := &program{source: string(source), err: err, unread: fault.CodeOf(err) == fault.Unavailable}
 		if err == nil {
 			p.globals, p.err = l.run(ctx, p, file.Name, append(loading, file.Name))
+			p.contributes = isEntryPoint(p, contributesFunction) && takesConfigAndNode(p.globals[contributesFunction])
 		}
 		if err := ctx.Err(); err != nil { // A later compile must not inherit the interruption.
 			return &program{err: err}
@@ -141,6 +161,7 @@ func (l *language) run(ctx context.Context, p *program, file string, loading []s
 	}
 	// The files that it loads run first. The thread cannot run them, since it may outlive the lock.
 	loaded := map[string]*program{}
+	var printed, own printout
 	for i := range compiled.NumLoads() {
 		name, _ := compiled.Load(i)
 		if found, err := l.library.Find(file, module.Programs, name); err != nil {
@@ -148,9 +169,11 @@ func (l *language) run(ctx context.Context, p *program, file string, loading []s
 		} else {
 			loaded[name] = l.program(ctx, found, loading)
 			p.unread = p.unread || loaded[name].unread
+			printed.add(loaded[name].printed...)
 		}
 	}
 	globals, err := sandbox.Run(ctx, func(thread *starlark.Thread) (starlark.StringDict, error) {
+		own.listen(thread)
 		thread.Load = func(_ *starlark.Thread, name string) (starlark.StringDict, error) {
 			return loaded[name].globals, loaded[name].err
 		}
@@ -160,10 +183,39 @@ func (l *language) run(ctx context.Context, p *program, file string, loading []s
 		}
 		return globals, err
 	})
-	if err != nil {
+	printed.add(own.all()...)
+	if p.printed = printed.all(); err != nil {
 		return nil, locate(err, problem.Pos{File: file}).cause
 	}
 	return globals, nil
+}
+
+// isEntryPoint reports whether a program defines a function that it never uses itself. One
+// that it does use is its own helper, even if Suil knows the name.
+func isEntryPoint(p *program, name string) bool {
+	_, isFunction := p.globals[name].(*starlark.Function)
+	return isFunction && sandbox.Mentions([]byte(p.source), name) == 1
+}
+
+// takesConfigAndNode reports whether a function can be called with two arguments.
+func takesConfigAndNode(v starlark.Value) bool {
+	f, ok := v.(*starlark.Function)
+	if !ok {
+		return false
+	}
+	named := f.NumParams()
+	if f.HasVarargs() {
+		named--
+	}
+	if f.HasKwargs() {
+		named--
+	}
+	for i := 2; i < named; i++ {
+		if f.ParamDefault(i) == nil {
+			return false
+		}
+	}
+	return named-f.NumKwonlyParams() >= 2 || f.HasVarargs()
 }
 
 // find looks for a template or a source file. If the program spells out a name that
@@ -208,7 +260,7 @@ func (l *language) blob(from, name string) (*kind.Blob, error) {
 func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	e, ok := thread.Local(evaluationKey).(*evaluation)
 	if !ok {
-		return nil, errors.New("template can be called only once resources() or collect() runs")
+		return nil, errors.New("template can be called only once resources(), collect() or contributes() runs")
 	}
 	var name string
 	if err := starlark.UnpackPositionalArgs(b.Name(), args, nil, 1, &name); err != nil {

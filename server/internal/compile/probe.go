@@ -126,8 +126,12 @@ func (b *build) requests(ctx context.Context, m *module.Module) []probeRequest {
 	for i, q := range requests {
 		requests[i].Module, requests[i].Name = m.Name, q.key
 	}
-	if first.secrets != nil {
-		counterparts, other := b.evaluation(m, b.vault.hidden).collect(ctx)
+	if first.secrets == nil {
+		b.keepPrinted(first, first, nil)
+	} else {
+		second := b.evaluation(m, b.vault.hidden)
+		counterparts, other := second.collect(ctx)
+		b.keepPrinted(first, second, other)
 		err = first.redact(err, other)
 		for i, q := range requests {
 			differs := i >= len(counterparts) || q.Arg != counterparts[i].Arg || !slices.Equal(q.Argv, counterparts[i].Argv)

@@ -151,7 +151,7 @@ func TestInspectingNeedsNoKey(t *testing.T) {
 	compiler := withSecret(keys, `file("/a", content = config.pw.upper(), mode = 600)`, `user("u", uid = config.pw)`).compiler(nil)
 	equal(t, text(must(compiler.Validate(t.Context(), targets))), "")
 	equal(t, summary(must(compiler.Preview(t.Context(), node)).GetCatalog()), []string{"/a content=(encrypted) mode=0600", "u uid=(encrypted)"})
-	equal(t, must(compiler.Explain(node, "m.pw")).GetValue().GetSecretDigest(), "(encrypted)")
+	equal(t, must(compiler.Explain(t.Context(), node, "m.pw")).GetValue().GetSecretDigest(), "(encrypted)")
 
 	for line, want := range map[string]string{
 		`from_json(config.pw)`: "2:14: warning: m cannot be evaluated without a key for its secrets",

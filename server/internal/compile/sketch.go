@@ -9,6 +9,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -35,7 +36,7 @@ func (c *Compiler) Sketch(ctx context.Context, t Target) (*Sketch, error) {
 	}
 	s := &Sketch{Catalog: redacted, Declared: map[string][]kind.ID{}}
 	for _, e := range slices.Concat(b.evaluated, b.unknown) {
-		if e.guessed || e.locked || slices.Contains(b.unknown, e) {
+		if e.guessed || e.locked || b.lacksContributions || slices.Contains(b.unknown, e) {
 			s.Guessed = append(s.Guessed, e.module.Name)
 			if b.language.mentions(e.module, "tags") {
 				s.Tagging = append(s.Tagging, e.module.Name)
@@ -63,7 +64,7 @@ func idsOf(declared []*declaration) []kind.ID {
 
 // Declared is [Sketch.Declared] for one of a node's modules, and evaluates no other.
 func (c *Compiler) Declared(ctx context.Context, t Target, name string) ([]kind.ID, error) {
-	b, err := c.begin(t, true)
+	b, err := c.begin(ctx, t, true)
 	if err != nil {
 		return nil, err
 	}
@@ -79,13 +80,13 @@ func (c *Compiler) Expand(name string) ([]string, error) {
 
 // Unchanged returns those of a node's modules that have the same files and data as in an
 // earlier revision, and so declare the same resources on the same machine.
-func (c *Compiler) Unchanged(earlier *Compiler, t Target) ([]string, error) {
-	now, err := c.begin(t, true)
+func (c *Compiler) Unchanged(ctx context.Context, earlier *Compiler, t Target) ([]string, error) {
+	now, err := c.begin(ctx, t, true)
 	if err != nil {
 		return nil, err
 	}
-	then, err := earlier.begin(t, true)
-	if err != nil || now.node.Role != then.node.Role || !slices.Equal(now.node.Groups, then.node.Groups) || !maps.Equal(now.node.Labels, then.node.Labels) {
+	then, err := earlier.begin(ctx, t, true)
+	if err != nil || !sameIdentity(now.node, then.node) || now.lacksContributions || then.lacksContributions {
 		return nil, err
 	}
 	sameKey := func(key string) bool { return sameData(now.data.Get(key), then.data.Get(key)) }
@@ -108,6 +109,10 @@ func (c *Compiler) Unchanged(earlier *Compiler, t Target) ([]string, error) {
 		}
 	}
 	return unchanged, nil
+}
+
+func sameIdentity(a, b *site.Node) bool {
+	return a.Role == b.Role && slices.Equal(a.Groups, b.Groups) && maps.Equal(a.Labels, b.Labels)
 }
 
 // sameData compares merged data, apart from where it was written.

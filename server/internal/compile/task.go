@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	"go.starlark.net/starlark"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -59,6 +61,12 @@ func (c *Compiler) Tasks() ([]*suilv1.Task, error) {
 type subject struct {
 	node *site.Node
 	vars *yamltree.Value
+}
+
+// readsConfig reports whether a task belongs to one of a node's modules that takes config.
+func (c *Compiler) readsConfig(n *site.Node, t *Task) bool {
+	declared, err := c.Task(t.Name, problem.Pos{})
+	return err == nil && declared.Owner.Schema != nil && slices.Contains(n.Modules, declared.Owner.Name)
 }
 
 // beginTask makes the build one of a task.

@@ -39,9 +39,16 @@ type TestCase struct {
 	SubjectVars *yamltree.Value
 }
 
-// Compile returns the catalogue of the case's node. The secrets are made up, so its Redacted
-// has every attribute in the clear.
-func (tester *Tester) Compile(ctx context.Context, t TestCase) (*catalog.Catalog, error) {
+// TestOutcome is what a case compiles to. The secrets are made up, so only Printed hides them.
+type TestOutcome struct {
+	*catalog.Catalog
+	// Contributed is what the case's module gives to others, by their names.
+	Contributed map[string]*suilv1.Value
+	Printed     []*suilv1.Printed
+}
+
+// Compile compiles the case's node. With an error, the outcome has only what was printed.
+func (tester *Tester) Compile(ctx context.Context, t TestCase) (TestOutcome, error) {
 	t.Node.Modules = tester.order(t.Module, nil, nil)
 	madeUp := newVault(
 		func(v *yamltree.Value) (string, error) { return v.Text, nil },
@@ -52,15 +59,31 @@ func (tester *Tester) Compile(ctx context.Context, t TestCase) (*catalog.Catalog
 	b.offline, b.isTest = true, true
 	b.collected = map[string]starlark.Value{t.Module.Name: sandbox.FromProto(&suilv1.Value{Kind: &suilv1.Value_MapValue{MapValue: t.Collected}})}
 
-	data := []yamltree.Entry{{Key: "vars", Value: t.Data.Get("vars")}}
-	for _, m := range b.modules {
-		config, err := m.Configure(t.Data.Get(m.Name), b.facts.all.GetOs())
-		if err != nil {
-			return nil, err
+	compiled, err := t.compile(ctx, b)
+	outcome := TestOutcome{Catalog: compiled, Contributed: map[string]*suilv1.Value{}, Printed: b.printed.all()}
+	for _, c := range b.contributed {
+		if c.From == t.Module.Name && err == nil {
+			outcome.Contributed[c.To] = c.Value.Proto(func(v *yamltree.Value) string { return v.Text })
 		}
-		data = append(data, yamltree.Entry{Key: m.Name, Value: config})
 	}
-	b.data = yamltree.NewMap(t.Node.Pos, data)
+	return outcome, err
+}
+
+func (t TestCase) compile(ctx context.Context, b *build) (*catalog.Catalog, error) {
+	err := b.mergeData(ctx, func(contributed []site.Contributed) (*yamltree.Value, error) {
+		data := []yamltree.Entry{{Key: "vars", Value: t.Data.Get("vars")}}
+		for _, m := range b.modules {
+			config, err := m.Configure(t.Data.Get(m.Name), b.facts.all.GetOs(), contributed...)
+			if err != nil {
+				return nil, err
+			}
+			data = append(data, yamltree.Entry{Key: m.Name, Value: config})
+		}
+		return yamltree.NewMap(t.Node.Pos, data), nil
+	})
+	if err != nil {
+		return nil, err
+	}
 	if t.Task != nil {
 		b.collected[t.Task.Name] = b.collected[t.Module.Name]
 		if t.Subject != nil {

@@ -23,13 +23,13 @@ type Contribution struct {
 
 // Explain lists the layers that touch the value at a dotted path of a node's
 // data, lowest first.
-func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string) ([]Contribution, error) {
-	config, err := r.Resolve(n, os)
+func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string, contributed ...Contributed) ([]Contribution, error) {
+	config, err := r.Resolve(n, os, contributed...)
 	if err != nil {
 		return nil, err
 	}
 	root, path, _ := strings.Cut(key, ".")
-	layers := r.site.stack(n, os)
+	layers := r.site.stack(n, os, r.contributedLayers(contributed)...)
 	switch {
 	case r.site.isIdentity(root):
 		layers = r.site.ownLayers(n)

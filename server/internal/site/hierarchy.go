@@ -160,7 +160,7 @@ func (t template) each(name string, values []string) []string {
 }
 
 // stack returns a node's layers, lowest first. A nil os leaves out the OS layers.
-func (s *Site) stack(n *Node, os *suilv1.OperatingSystem) []*layer {
+func (s *Site) stack(n *Node, os *suilv1.OperatingSystem, contributed ...*layer) []*layer {
 	layers := []*layer{s.common}
 	add := func(ly *layer) {
 		if ly != nil && !slices.Contains(layers, ly) {
@@ -172,6 +172,7 @@ func (s *Site) stack(n *Node, os *suilv1.OperatingSystem) []*layer {
 			add(s.modules[name].layers[stem])
 		}
 	}
+	layers = append(layers, contributed...)
 	for _, level := range s.hierarchy {
 		for stem := range n.stems(level, os) {
 			if stem == nodesDir+"/"+n.Name {

@@ -68,6 +68,8 @@ type part struct {
 	value   *yamltree.Value
 	queries []*query // of the lookups in it
 	used    bool     // by some node that reads the layer
+	// computed says that a module contributed it, and nobody wrote it.
+	computed bool
 }
 
 // expand returns the part's value with its lookups answered. All data passes through here

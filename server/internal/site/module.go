@@ -52,12 +52,17 @@ func defaultsPaths(os *suilv1.OperatingSystem) []string {
 	return paths
 }
 
-// Configure merges config over the module's defaults for os, outside any site.
-// Lookups find nothing there.
-func (m Module) Configure(config *yamltree.Value, os *suilv1.OperatingSystem) (*yamltree.Value, error) {
+// Configure merges config over the module's defaults for os and what is contributed to it,
+// outside any site. Lookups find nothing there.
+func (m Module) Configure(config *yamltree.Value, os *suilv1.OperatingSystem, contributed ...Contributed) (*yamltree.Value, error) {
 	var layers []*yamltree.Value
 	for _, stem := range defaultsPaths(os) {
 		layers = append(layers, m.Defaults[stem])
+	}
+	for _, c := range contributed {
+		if c.To == m.Name {
+			layers = append(layers, c.Value)
+		}
 	}
 	var merged *yamltree.Value
 	for _, v := range append(layers, config) {

@@ -24,8 +24,9 @@ type Resolver struct {
 	strict     bool
 	strictTwin func() *Resolver
 
-	merges   memo.Map[mergeKey, *merged]
-	searches memo.Map[string, search]
+	merges      memo.Map[mergeKey, *merged]
+	searches    memo.Map[string, search]
+	contributed memo.Map[contributedKey, *layer]
 }
 
 // Resolver returns a Resolver whose lookups read facts, which may be nil and
@@ -58,9 +59,9 @@ type Config struct {
 }
 
 // Resolve merges the layers of a node that runs os. A nil os has no OS layers.
-func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem) (*Config, error) {
+func (r *Resolver) Resolve(n *Node, os *suilv1.OperatingSystem, contributed ...Contributed) (*Config, error) {
 	var problems problem.List
-	layers := r.site.stack(n, os)
+	layers := r.site.stack(n, os, r.contributedLayers(contributed)...)
 	for _, ly := range layers {
 		problems.Add(ly.err)
 	}
@@ -173,7 +174,9 @@ func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 	if below != nil {
 		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed)}
 	}
-	m.problems = append(m.problems, emptyListsOverItems(m.value, p.value)...)
+	if !p.computed {
+		m.problems = append(m.problems, emptyListsOverItems(m.value, p.value)...)
+	}
 	var err error
 	if m.value, err = yamltree.Merge(m.value, r.expand(n, p, &m)); err != nil {
 		m.problems = append(m.problems, err)

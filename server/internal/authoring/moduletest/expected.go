@@ -9,6 +9,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -31,13 +32,13 @@ func expectError(wanted *yamltree.Value, got error) error {
 
 // outcome is the catalogue that a case compiled to.
 type outcome struct {
-	*catalog.Catalog
+	compile.TestOutcome
 	module *module.Module
 	ids    []string // of its resources, in order
 }
 
-func newOutcome(m *module.Module, c *catalog.Catalog) outcome {
-	o := outcome{Catalog: c, module: m}
+func newOutcome(m *module.Module, c compile.TestOutcome) outcome {
+	o := outcome{TestOutcome: c, module: m}
 	for _, r := range c.Resources {
 		o.ids = append(o.ids, kind.ID{Kind: r.ID.GetKind(), Name: r.ID.GetName()}.String())
 	}
@@ -46,7 +47,7 @@ func newOutcome(m *module.Module, c *catalog.Catalog) outcome {
 
 func (o outcome) check(c *yamltree.Value) error {
 	resources := c.Get("resources")
-	failures := []error{resources.CheckKeys("resources", resources.Keys()...), o.checkOrder(c.Get("order"))}
+	failures := []error{resources.CheckKeys("resources", resources.Keys()...), o.checkOrder(c.Get("order")), o.checkContributed(c.Get("contributes"))}
 	for _, e := range resources.Fields() {
 		if i := slices.Index(o.ids, e.Key); i >= 0 {
 			failures = append(failures, o.checkResource(i, e.Value))
@@ -88,6 +89,16 @@ func (o outcome) checkOrder(order *yamltree.Value) error {
 		last = i
 	}
 	return nil
+}
+
+func (o outcome) checkContributed(wanted *yamltree.Value) error {
+	failures := []error{wanted.CheckKeys("contributes", wanted.Keys()...)}
+	for _, e := range wanted.Fields() {
+		if complaint := checkData(e.Value, o.Contributed[e.Key]); complaint != "" {
+			failures = append(failures, problem.Errorf(e.Pos, "contributes: %s %s", e.Key, complaint))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func (o outcome) checkResource(i int, wanted *yamltree.Value) error {
@@ -146,16 +157,21 @@ func checkSet(wanted *yamltree.Value, got []string) string {
 }
 
 func checkValue(wanted *yamltree.Value, got *suilv1.Value) string {
+	if wanted.Is(yamltree.Map) && got != nil && got.GetMapValue() == nil {
+		return checkText(wanted, catalog.Format(got))
+	}
+	return checkData(wanted, got)
+}
+
+func checkData(wanted *yamltree.Value, got *suilv1.Value) string {
 	switch {
 	case got == nil && !wanted.IsNull():
 		return "is not set"
-	case wanted.Is(yamltree.Map) && got.GetMapValue() == nil:
-		return checkText(wanted, catalog.Format(got))
-	case !equal(wanted, got):
-		expected := catalog.Format(wanted.Proto(func(v *yamltree.Value) string { return v.Text }))
-		return fmt.Sprintf("is %s, not %s", show(catalog.Format(got)), show(expected))
+	case equal(wanted, got):
+		return ""
 	}
-	return ""
+	expected := wanted.Proto(func(v *yamltree.Value) string { return v.Text })
+	return difference(catalog.Format(expected), catalog.Format(got))
 }
 
 func checkText(wanted *yamltree.Value, got string) string {
@@ -165,21 +181,13 @@ func checkText(wanted *yamltree.Value, got string) string {
 			case e.Key != "contains" && e.Key != "lacks" || !piece.Is(yamltree.Scalar):
 				return "can be matched only with `contains` or `lacks`, and text"
 			case e.Key == "contains" && !has:
-				return fmt.Sprintf("lacks %q: it is %s", piece.Text, show(got))
+				return missing(piece.Text, got)
 			case e.Key == "lacks" && has:
-				return fmt.Sprintf("contains %q: it is %s", piece.Text, show(got))
+				return unwanted(piece.Text, got)
 			}
 		}
 	}
 	return ""
-}
-
-// show quotes a single line, and indents several lines below the message.
-func show(text string) string {
-	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
-		return fmt.Sprintf("%q", text)
-	}
-	return "\n    | " + strings.ReplaceAll(text, "\n", "\n    | ") + "\n"
 }
 
 // equal compares the two, reading wanted as the type that got has.

@@ -23,9 +23,12 @@ type Result struct {
 	Module, File, Name string
 	// Failures is empty if the case passed.
 	Failures []string
+	// Printed is what the modules printed, with the secrets of the case hidden.
+	Printed []*suilv1.Printed
 }
 
 // Run runs the cases of the named modules. With no names, it runs those of the site's own modules.
+// A module that is named and has no case counts as one that failed.
 func Run(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []string) (results []Result, err error) {
 	library, err := module.Load(snap, builtin)
 	if err != nil {
@@ -49,13 +52,23 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []st
 		if err != nil {
 			return nil, err
 		}
+		before := len(results)
 		for _, name := range files {
 			if _, isYAML := yamltree.Stem(name); isYAML {
 				results = append(results, runFile(ctx, tester, m, m.File(name))...)
 			}
 		}
+		if len(results) == before && len(names) > 0 {
+			results = append(results, untested(m))
+		}
 	}
 	return results, ctx.Err()
+}
+
+func untested(m *module.Module) Result {
+	folder := m.File("tests").Name
+	err := problem.Errorf(problem.Pos{}, "%s has no tests", m.Name).Hint("write cases in a .yaml file in %s/", folder)
+	return Result{Module: m.Name, File: folder, Name: "the module", Failures: lines(err)}
 }
 
 func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file module.File) (results []Result) {
@@ -75,35 +88,45 @@ func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file
 		if !named {
 			name = fmt.Sprintf("case %d", i+1)
 		}
-		results = append(results, Result{Module: m.Name, File: file.Name, Name: name, Failures: lines(runCase(ctx, tester, m, c))})
+		printed, err := runCase(ctx, tester, m, c)
+		results = append(results, Result{Module: m.Name, File: file.Name, Name: name, Failures: lines(err), Printed: printed})
 	}
 	return results
 }
 
-func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *yamltree.Value) error {
-	err := c.CheckKeys("", "name", "task", "params", "subject", "config", "secrets", "modules", "node", "facts", "collected", "resources", "exactly", "absent", "order", "error")
+func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *yamltree.Value) ([]*suilv1.Printed, error) {
+	if err := checkCase(c); err != nil {
+		return nil, err
+	}
+	testCase, err := readCase(m, c)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := tester.Compile(ctx, testCase)
+	if testCase.Task != nil {
+		m = testCase.Task.AsModule()
+	}
+	if wanted := c.Get("error"); !wanted.IsNull() {
+		err = expectError(wanted, err)
+	} else if err == nil {
+		err = newOutcome(m, compiled).check(c)
+	}
+	return compiled.Printed, err
+}
+
+// checkCase refuses a case with an unknown key, and one that could not fail.
+func checkCase(c *yamltree.Value) error {
+	err := c.CheckKeys("", "name", "task", "params", "subject", "config", "secrets", "modules", "node", "facts", "collected",
+		"resources", "exactly", "absent", "order", "contributes", "error")
 	if err != nil {
 		return err
 	}
 	exactly, _ := c.Get("exactly").AsBool() // outcome.check reports a value that is not a boolean
-	listed := len(c.Get("resources").Fields()) + len(c.Get("absent").AsList()) + len(c.Get("order").AsList())
+	listed := len(c.Get("resources").Fields()) + len(c.Get("contributes").Fields()) + len(c.Get("absent").AsList()) + len(c.Get("order").AsList())
 	if !exactly && listed == 0 && c.Get("error").IsNull() {
-		return problem.Errorf(c.Pos, "the case expects nothing").Hint("give it resources, absent, order, error, or `exactly: true`")
+		return problem.Errorf(c.Pos, "the case expects nothing").Hint("give it resources, absent, order, contributes, error, or `exactly: true`")
 	}
-	testCase, err := readCase(m, c)
-	if err != nil {
-		return err
-	}
-	compiled, err := tester.Compile(ctx, testCase)
-	if wanted := c.Get("error"); !wanted.IsNull() {
-		return expectError(wanted, err)
-	} else if err != nil {
-		return err
-	}
-	if testCase.Task != nil {
-		m = testCase.Task.AsModule()
-	}
-	return newOutcome(m, compiled).check(c)
+	return nil
 }
 
 // lines returns each problem of err as its own text.

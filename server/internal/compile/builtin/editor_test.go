@@ -68,7 +68,7 @@ func TestAnEditorAgreesWithValidate(t *testing.T) {
 		if err := editor.Validate(data); (err == nil) != valid {
 			t.Errorf("%s: an editor says %v", layer, err)
 		}
-		if _, err := compilerFor(t, layer).Config(compile.Target{Node: "node"}); (err == nil) != valid {
+		if _, err := compilerFor(t, layer).Config(t.Context(), compile.Target{Node: "node"}); (err == nil) != valid {
 			t.Errorf("%s: Suil says %v", layer, err)
 		}
 	}

@@ -119,7 +119,7 @@ func (q *query) unchanged(ctx context.Context, h *history, run *run) []string {
 	if earlier == q.loaded {
 		return h.node.Modules
 	}
-	modules, _ := q.compiler.Unchanged(earlier, h.target())
+	modules, _ := q.compiler.Unchanged(ctx, earlier, h.target())
 	return modules
 }
 

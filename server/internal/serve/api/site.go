@@ -3,8 +3,11 @@ package api
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/protoadapt"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -65,7 +68,7 @@ func (s services) GetConfig(ctx context.Context, req *suilv1.GetConfigRequest) (
 	if err != nil {
 		return nil, err
 	}
-	return compiler.Config(target)
+	return compiler.Config(ctx, target)
 }
 
 func (s services) ExplainKey(ctx context.Context, req *suilv1.ExplainKeyRequest) (*suilv1.ExplainKeyResponse, error) {
@@ -73,7 +76,7 @@ func (s services) ExplainKey(ctx context.Context, req *suilv1.ExplainKeyRequest)
 	if err != nil {
 		return nil, err
 	}
-	return compiler.Explain(target, req.GetKey())
+	return compiler.Explain(ctx, target, req.GetKey())
 }
 
 func (s services) GetCatalog(ctx context.Context, req *suilv1.GetCatalogRequest) (*suilv1.GetCatalogResponse, error) {
@@ -81,7 +84,34 @@ func (s services) GetCatalog(ctx context.Context, req *suilv1.GetCatalogRequest)
 	if err != nil {
 		return nil, err
 	}
-	return compiler.Preview(ctx, target)
+	response, err := compiler.Preview(ctx, target)
+	if err != nil {
+		return nil, withPrinted(err, response.GetPrinted())
+	}
+	return response, nil
+}
+
+// withPrinted returns an error whose status also has the last of what was printed, as much as fits.
+func withPrinted(err error, printed []*suilv1.Printed) error {
+	const overhead = 45 // of each detail, for its type and framing
+	if len(printed) == 0 {
+		return err
+	}
+	s := statusOf(err)
+	var details []protoadapt.MessageV1
+	room := maxDetailsSize - proto.Size(s.Proto())
+	for _, p := range slices.Backward(printed) {
+		if room -= proto.Size(p) + overhead; room < 0 {
+			details = append(details, &suilv1.Printed{Position: p.GetPosition(), Text: "(this and what came before are left out: too much was printed)"})
+			break
+		}
+		details = append(details, p)
+	}
+	slices.Reverse(details)
+	if detailed, err := s.WithDetails(details...); err == nil {
+		s = detailed
+	}
+	return s.Err()
 }
 
 type nodeRequest interface {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
@@ -54,8 +55,7 @@ func Builtins() starlark.StringDict {
 
 // Compile parses a Starlark file. The predeclared names must include Builtins.
 func Compile(file string, source []byte, predeclared starlark.StringDict) (*starlark.Program, error) {
-	options := syntax.FileOptions{Set: true, TopLevelControl: true}
-	tree, err := options.Parse(file, source, 0)
+	tree, err := parse(file, source)
 	if err != nil {
 		return nil, explainPython(err, source)
 	}
@@ -65,6 +65,29 @@ func Compile(file string, source []byte, predeclared starlark.StringDict) (*star
 	}
 	rewrite(nodes)
 	return starlark.FileProgram(tree, predeclared.Has)
+}
+
+func parse(file string, source []byte) (*syntax.File, error) {
+	options := syntax.FileOptions{Set: true, TopLevelControl: true}
+	return options.Parse(file, source, 0)
+}
+
+// Mentions counts the places where a file that compiles defines or uses a global.
+func Mentions(source []byte, global string) (count int) {
+	anyName := func(string) bool { return true }
+	tree, err := parse("", source)
+	if err != nil || resolve.File(tree, anyName, anyName) != nil {
+		return 0
+	}
+	syntax.Walk(tree, func(n syntax.Node) bool {
+		if id, ok := n.(*syntax.Ident); ok && id.Name == global {
+			if binding, ok := id.Binding.(*resolve.Binding); ok && binding.Scope == resolve.Global {
+				count++
+			}
+		}
+		return true
+	})
+	return count
 }
 
 // maxSyntaxDepth is the parser's own limit, which a long chain such as 1+1+1 escapes.

@@ -42,7 +42,7 @@ func OverLimit(text string) bool {
 }
 
 // Run calls work with a thread that stops at the limits, or when ctx ends. What it prints is
-// dropped, as it could be a secret. A panic is logged, and returned as [problem.ErrBug].
+// dropped, unless work sets its Print. A panic is logged, and returned as [problem.ErrBug].
 //
 // When memory runs short, work is stopped and may be called again with a new thread. It must
 // use [OnDiscard] for whatever it keeps outside the thread, and must not call Run.
