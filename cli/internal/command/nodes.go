@@ -91,7 +91,7 @@ func (a *app) showFacts(answers []*suilv1.CollectFactsResponse) error {
 			lines = append(lines, styled.Plain.Textf("%s: skipped: %s", answer.GetNode(), answer.GetSkipped()))
 		case answer.GetFailure() != nil:
 			failed++
-			failures.Set(answer.GetNode(), "", view.Failure(answer.GetFailure()))
+			failures.SetFailure(answer.GetNode(), answer.GetFailure())
 		default:
 			lines = append(lines, view.Facts(answer.GetNode(), answer.GetFacts())...)
 		}

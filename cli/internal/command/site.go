@@ -102,6 +102,7 @@ suilctl catalog --diff origin/main --os debian/12`,
 	}
 	targets, revision, assumed := a.addTargets(cmd), addRevision(cmd.Flags()), addOS(cmd.Flags())
 	var base string
+	markdown := addMarkdown(cmd)
 	addID(cmd.Flags(), &base, "diff", "compare the local folder with this Git `ref`")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		switch {
@@ -110,7 +111,9 @@ suilctl catalog --diff origin/main --os debian/12`,
 		case base != "":
 			return a.diffCatalogs(ctx, &suilv1.DiffCatalogsRequest{
 				Base: &suilv1.DiffCatalogsRequest_BaseGitRef{BaseGitRef: base}, Targets: targets.selector(args), AssumedOs: assumed.os,
-			})
+			}, *markdown)
+		case *markdown:
+			return fault.Invalid.Errorf("--markdown goes with --diff")
 		case len(args) != 1 || targets.narrows():
 			return fault.Invalid.Errorf("without --diff, catalog takes exactly one node\n  usage: %s", cmd.UseLine())
 		}
@@ -143,7 +146,7 @@ func printedBefore(err error) (printed []*suilv1.Printed) {
 	return printed
 }
 
-func (a *app) diffCatalogs(ctx context.Context, request *suilv1.DiffCatalogsRequest) error {
+func (a *app) diffCatalogs(ctx context.Context, request *suilv1.DiffCatalogsRequest, markdown bool) error {
 	if err := a.embed(ctx); err != nil {
 		return err
 	}
@@ -151,7 +154,11 @@ func (a *app) diffCatalogs(ctx context.Context, request *suilv1.DiffCatalogsRequ
 	if err != nil {
 		return err
 	}
-	a.show(plain.Messages(diffs), a.width().CatalogDiff(diffs)...)
+	if markdown {
+		a.console.Data(view.CatalogMarkdown(diffs, request.GetBaseGitRef()))
+	} else {
+		a.show(plain.Messages(diffs), a.width().CatalogDiff(diffs)...)
+	}
 	return nil
 }
 

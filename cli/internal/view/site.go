@@ -63,8 +63,27 @@ func (w Width) CatalogDiff(diffs []*suilv1.DiffCatalogsResponse) []styled.Line {
 	if len(diffs) == 0 {
 		return styled.Plain.Block("No catalogue changes.")
 	}
-	var g Grouping
-	nodes := map[string]bool{}
+	g, nodes := catalogChanges(diffs)
+	return append(g.Lines(w), nil, styled.Bold.Textf("The change reaches %s.", Count(nodes, "node")))[1:]
+}
+
+// CatalogMarkdown returns as a comment what the site's changes since a Git ref do to its nodes.
+func CatalogMarkdown(diffs []*suilv1.DiffCatalogsResponse, base string) []byte {
+	changes, nodes := catalogChanges(diffs)
+	title := "### The change reaches " + Count(nodes, "node")
+	if nodes == 0 {
+		title = "### No catalogue changes"
+	}
+	return comment{
+		summary:  []string{title, "Compared with " + code(base) + ". No node was asked."},
+		sections: changes.sections(),
+		whole:    "suilctl catalog --diff " + shellWord(base),
+	}.markdown()
+}
+
+// catalogChanges groups the differences, and counts their nodes.
+func catalogChanges(diffs []*suilv1.DiffCatalogsResponse) (*Grouping, int) {
+	g, nodes := new(Grouping), map[string]bool{}
 	for _, d := range diffs {
 		for _, node := range d.GetNodes() {
 			nodes[node] = true
@@ -88,8 +107,7 @@ func (w Width) CatalogDiff(diffs []*suilv1.DiffCatalogsResponse) []styled.Line {
 			}
 		}
 	}
-	lines := append(g.Lines(w), nil, styled.Bold.Textf("The change reaches %s.", Count(len(nodes), "node")))
-	return lines[1:]
+	return g, len(nodes)
 }
 
 // Explanation returns a value, and every layer that touched it, lowest first.
