@@ -95,11 +95,9 @@ func describe(r store.Reader, p *suilv1.Policy, env *suilv1.Environment, members
 	return status, err
 }
 
-// position returns the revision that a machine is at, or that an unfinished apply was taking it to.
+// position returns the revision of a machine's last apply. One that failed counts, so
+// that a rollback after it does not leave the good revision too.
 func position(m *storev1.Machine) string {
-	if machine.Held(m) {
-		return m.GetHold().GetRevision()
-	}
 	return cmp.Or(m.GetLastApply().GetRevision(), m.GetHold().GetRevision())
 }
 
