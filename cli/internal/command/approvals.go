@@ -53,7 +53,7 @@ This is final. You can also reject your own plan, to withdraw it.`,
 	return a.judgeCommand(cmd, func(ctx context.Context, run, comment string) error {
 		response, err := a.client.Policy.RejectPlan(ctx, &suilv1.RejectPlanRequest{RunId: run, Comment: comment})
 		if plan := response.GetPlan(); err == nil {
-			a.show(plain.Message(plan), styled.Plain.Textf("Rejected plan %s by %s.", view.ShortRun(plan.GetId()), plan.GetTriggeredBy()))
+			a.show(plain.Message(plan), styled.Plain.Textf("Rejected plan %s.", view.ShortRun(plan.GetId())))
 		}
 		return err
 	})

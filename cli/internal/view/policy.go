@@ -66,7 +66,7 @@ func approvalsGiven(a *suilv1.Approval) string {
 
 // Approved says how far a plan has come that the user has just approved.
 func Approved(plan *suilv1.Run) []styled.Line {
-	lines := []styled.Line{styled.Plain.Textf("Approved plan %s by %s, which has %s approvals.", ShortRun(plan.GetId()), plan.GetTriggeredBy(), approvalsGiven(plan.GetApproval()))}
+	lines := []styled.Line{styled.Plain.Textf("Approved plan %s, which now has %s approvals.", ShortRun(plan.GetId()), approvalsGiven(plan.GetApproval()))}
 	if plan.GetApproval().GetMissing() == 0 {
 		lines = append(lines, NextStep("To apply it", ApplyCommand(plan)))
 	}
