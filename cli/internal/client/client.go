@@ -101,6 +101,7 @@ func Dial(login *settings.Login) (*Client, error) {
 	conn, err := grpc.NewClient("passthrough:///"+login.Server,
 		grpc.WithTransportCredentials(credentials.NewTLS(config)),
 		grpc.WithPerRPCCredentials(bearer(login.Token)),
+		grpc.WithChainUnaryInterceptor(requireGroups),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(server.MaxResponseSize)),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: 10 * time.Second}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second, Timeout: 15 * time.Second}),
