@@ -50,11 +50,12 @@ func (r *Directory) Validate() error {
 // Probes implements Resource.
 func (r *Directory) Probes() []*executorv1.Probe {
 	probe := &executorv1.PathProbe{Path: r.Path, Follow: isTrue(r.Follow)}
-	if r.reachesBelow() {
+	switch {
+	case r.reachesBelow():
 		probe.Listing = executorv1.Listing_LISTING_TREE_METADATA
-	} else if r.Recursive {
+	case r.Recursive:
 		probe.Listing = executorv1.Listing_LISTING_TREE
-	} else if r.Purge || r.absent() {
+	case r.Purge, r.absent():
 		probe.Listing = executorv1.Listing_LISTING_ENTRIES
 	}
 	return []*executorv1.Probe{pathProbe(probe), r.probe()}
