@@ -145,7 +145,7 @@ func TestEveryNodeEndsUpWithItsHostsVariables(t *testing.T) {
 	})
 	vars := rapid.MapOf(rapid.SampledFrom([]string{"x", "y", "z.z"}), rapid.Map(value, func(text string) json.RawMessage { return json.RawMessage(text) }))
 	hosts, groups := []string{"h1", "h2", "h3", "h4"}, []string{"b", "a", "c"}
-	root := t.TempDir()
+	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		// Most hosts copy another's variables, so that there is something to share.
 		hostvars, usual := make(map[string]map[string]json.RawMessage), vars.Draw(t, "usual")
@@ -171,8 +171,7 @@ func TestEveryNodeEndsUpWithItsHostsVariables(t *testing.T) {
 		f, err := arrange(&source{listed, declared, never}, translator{notes: new(notes)})
 		check(t, err)
 		f.share()
-		dir, err := os.MkdirTemp(root, "")
-		check(t, err)
+		dir := newFolder()
 		files, err := writer{site: dir}.render(f.layers())
 		check(t, err)
 		want, _ := json.Marshal(hostvars)

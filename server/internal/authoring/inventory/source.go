@@ -145,7 +145,7 @@ func (r reader) fromAnsible(ctx context.Context, isFolder bool) (*source, error)
 			return nil, err
 		}
 	case len(public.hosts) == 0:
-		return nil, fault.Invalid.Errorf("%s is a vault, and the inventory has no host without it", a.vaults[0]).Hint("give --vault-password-file")
+		return nil, fault.Invalid.Errorf("the inventory has no host without its vaults: %s", firstFew(a.vaults)).Hint("give --vault-password-file")
 	default:
 		for _, vault := range a.vaults {
 			r.notes.add("", vault, "it is a vault, and is left out, so any value that it overrides is wrong; give --vault-password-file")

@@ -28,8 +28,8 @@ var (
 	assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][^\s=:]*)(\s*=\s*|:\s|\s+)(.*)`)
 	// quotedValue matches a line, or an example, whose whole value is in quotes.
 	quotedValue = regexp.MustCompile(`(?m)^[ \t]*[#;]?[ \t]*[^\s=#;]+[ \t]*[=:][ \t]*(".*"|'.*')[ \t\r]*([#;].*)?$`)
-	// postgresqlValue matches what PostgreSQL can read after a key.
-	postgresqlValue = regexp.MustCompile(`^([\w.:/+-]+\s*(#|$)|')`)
+	// postgresqlWord matches a value that PostgreSQL can read without quotes.
+	postgresqlWord = regexp.MustCompile(`^[\w.+-][\w.:/-]*\s*(#|$)`)
 )
 
 func (k Key) dialectOf(text string) *dialect {
@@ -60,49 +60,67 @@ func (k Key) dialectOf(text string) *dialect {
 
 // census counts the sorts of line in a keyvalue file.
 type census struct {
+	layouts
+	// single and double count the values in each sort of quotes, and alien the lines
+	// that PostgreSQL could not read. The examples in comments count too.
+	single, double, alien int
+}
+
+type layouts struct {
 	// tight are as KEY=value, spaced as key = value, and apart as key value.
 	tight, spaced, apart int
 	// variables are the tight lines that a shell could read, and capitals those of them in upper case.
 	variables, capitals int
-	// alien are the lines that PostgreSQL could not read.
-	alien int
 }
 
-// count counts a file's settings. If it has none it counts the examples in its comments, or else the key itself.
-func (k Key) count(text string) census {
-	var settings, examples, own census
+// count takes the layouts of a file's settings. If it has none it takes those of its examples, or else the key's own.
+func (k Key) count(text string) (c census) {
+	var examples, own layouts
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		parts := assignment.FindStringSubmatch(strings.TrimLeft(line, blanks+"#;"))
-		switch {
-		case parts == nil:
+		if parts == nil {
+			continue
+		}
+		switch key, separator, rest := parts[1], parts[2], parts[3]; {
 		case !isComment(line):
-			settings.add(parts[1], parts[2], parts[3])
-		case strings.Contains(parts[2], "="), parts[1] == k.name() && strings.TrimSpace(parts[2]) == "" && !strings.Contains(parts[3], " "):
-			examples.add(parts[1], parts[2], parts[3])
+			c.add(key, separator, rest)
+			c.addValue(key, separator, rest)
+		case strings.Contains(separator, "="), key == k.name() && strings.TrimSpace(separator) == "" && !strings.Contains(rest, " "):
+			examples.add(key, separator, rest)
+			c.addValue(key, separator, rest)
 		}
 	}
 	own.add(k.name(), "=", "")
-	return cmp.Or(settings, examples, own)
+	c.layouts = cmp.Or(c.layouts, examples, own)
+	return c
 }
 
-func (c *census) add(key, separator, rest string) {
-	if !postgresql.keys.MatchString(key) || !postgresqlValue.MatchString(rest) || strings.Contains(separator, ":") {
+func (c *census) addValue(key, separator, rest string) {
+	switch {
+	case strings.HasPrefix(rest, `"`):
+		c.double++
+	case !postgresql.keys.MatchString(key), strings.Contains(separator, ":"):
+		c.alien++
+	case strings.HasPrefix(rest, "'"):
+		c.single++
+	case !postgresqlWord.MatchString(rest):
 		c.alien++
 	}
+}
+
+func (l *layouts) add(key, separator, rest string) {
 	switch {
 	case strings.TrimSpace(separator) == "":
-		c.apart++
-	case separator != "=" && !(strings.HasPrefix(separator, "=") && strings.HasPrefix(rest, "#")):
-		c.spaced++
+		l.apart++
+	case separator != "=" && (separator[0] != '=' || !strings.HasPrefix(rest, "#")):
+		l.spaced++
 	case !shell.keys.MatchString(key):
-		c.tight++
+		l.tight++
 	case key == strings.ToUpper(key):
-		c.capitals++
-		fallthrough
+		l.tight, l.variables, l.capitals = l.tight+1, l.variables+1, l.capitals+1
 	default:
-		c.tight++
-		c.variables++
+		l.tight, l.variables = l.tight+1, l.variables+1
 	}
 }
 
@@ -113,7 +131,7 @@ func (c census) dialect() *dialect {
 		return shell
 	case c.apart > c.tight+c.spaced:
 		return redis
-	case c.alien == 0 && c.spaced > 0:
+	case c.spaced > 0 && c.single >= c.double+c.alien:
 		return postgresql
 	}
 	return nil

@@ -75,6 +75,10 @@ func TestSet(t *testing.T) {
 		{"does not take dotted keys for a shell's", flat("a.b"), text("x y"), "c.d=1\n", "c.d=1\na.b=x y\n"},
 
 		{"adds after PostgreSQL's example", flat("listen_addresses"), text("*"), "#listen_addresses = 'localhost'\t# what\nport = 5432\n", "#listen_addresses = 'localhost'\t# what\nlisten_addresses = '*'\nport = 5432\n"},
+		{"knows PostgreSQL by its examples alone", flat("a"), text("it's"), "# Units: kB = 1024 bytes\n#a = ''\n", "# Units: kB = 1024 bytes\n#a = ''\na = 'it''s'\n"},
+		{"takes the quotes of the examples", flat("b"), text("x y"), "#b = \"\"\na = 1\n#c = \"z\"\n", "#b = \"\"\nb = \"x y\"\na = 1\n#c = \"z\"\n"},
+		{"takes the layout of other keys' examples", flat("b"), text("/x"), "# dir = /run\n", "# dir = /run\nb = /x\n"},
+		{"completes an empty example", ini("Date", "a"), text("x"), "[Date]\n;a =\nb = 1\n", "[Date]\n;a =\na = x\nb = 1\n"},
 		{"reads PostgreSQL's escapes in any case", flat("datestyle"), text("a'b'#\n"), "DateStyle = 'a''b\\'#\\012' # why\n", unchanged},
 		{"reads PostgreSQL's line without =", flat("port").as("postgresql"), number("2"), "port 1#why\n", "port 2#why\n"},
 		{"does not quote for sysctl", flat("net.ipv4.range"), text("1 2"), "net.ipv4.ip_forward = 1\n", "net.ipv4.ip_forward = 1\nnet.ipv4.range = 1 2\n"},

@@ -20,7 +20,7 @@ func (f *lineFile) addition(own []entry, values []Value) splice {
 	if like != nil && model.key == "" {
 		model = *like
 	} else if like != nil && strings.Contains(like.separator, "=") {
-		model.separator = like.separator
+		model.separator, model.length = like.separator, like.length
 	}
 	for _, v := range values {
 		lines = append(lines, strings.TrimRight(model.prefix+f.name()+f.separatorOf(model)+f.write(v, like), blanks))
@@ -84,7 +84,7 @@ func (f *lineFile) neighbour(at int) (nearest entry) {
 // separatorOf returns an entry's separator, completed if the entry has no value.
 func (f *lineFile) separatorOf(e entry) string {
 	switch {
-	case e.separator == "" && f.dialect.folded && f.Format == KeyValue && f.dialect != plain:
+	case e.separator == "" && f.dialect.folded && f.Format == KeyValue && f.count(f.text).spaced == 0:
 		return "="
 	case e.separator == "":
 		return f.dialect.separator

@@ -54,7 +54,8 @@ func parseLines(text string, k Key, d *dialect) (*lineFile, error) {
 	}
 	// An example belongs to the header above it, even if that is a comment too.
 	var section, exampleSection string
-	for at, next := 0, 0; at < len(text); at = next {
+	for next := 0; next < len(text); {
+		at := next
 		next = nextLine(text, at)
 		line := strings.TrimLeft(firstLine(text[at:]), blanks)
 		switch {

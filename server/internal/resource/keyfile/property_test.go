@@ -48,7 +48,7 @@ func oneLineDiffers(before, after string) bool {
 	for len(old) > 0 && len(edited) > 0 && old[len(old)-1] == edited[len(edited)-1] {
 		old, edited = old[:len(old)-1], edited[:len(edited)-1]
 	}
-	edited = slices.DeleteFunc(edited, func(line string) bool { return len(old) == 0 && strings.Contains("[s]\r", line) })
+	edited = slices.DeleteFunc(edited, func(line string) bool { return len(old) == 0 && slices.Contains([]string{"", "[s]"}, strings.TrimSpace(line)) })
 	return len(old) <= 2 && len(edited) <= 1
 }
 

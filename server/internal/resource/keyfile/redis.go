@@ -15,7 +15,7 @@ var (
 )
 
 func bareRedis(key, text string) bool {
-	return redisWords.MatchString(text) && !(strings.Contains(text, " ") && redisString.MatchString(key))
+	return redisWords.MatchString(text) && (!strings.Contains(text, " ") || !redisString.MatchString(key))
 }
 
 // readRedis reads words up to a comment. They stand for themselves, with one space between them.
