@@ -37,15 +37,25 @@ func addOverridePolicy(flags *pflag.FlagSet, reason *string) {
 	addID(flags, reason, "override-policy", "go ahead whatever the policy says, for this `reason`; it needs the role admin, and is audited")
 }
 
-// suggestApply says how a plan that has found changes is applied. Flags are those that the apply must repeat.
+// applyCommandFor returns the command that applies a plan, or "" if it has nothing to apply. Flags
+// are those that the apply must repeat.
+func applyCommandFor(plan *progress.State, flags string) string {
+	if !plan.Changed || plan.Run.GetState() != suilv1.RunState_RUN_STATE_SUCCEEDED {
+		return ""
+	}
+	return view.ApplyCommand(plan.Run) + flags
+}
+
+// suggestApply says how a plan that has found changes is applied.
 func (a *app) suggestApply(plan *progress.State, flags string) {
-	if !plan.Changed || plan.Run.GetState() != suilv1.RunState_RUN_STATE_SUCCEEDED || a.settings.JSON {
+	command := applyCommandFor(plan, flags)
+	if command == "" || a.settings.JSON {
 		return
 	}
 	if plan.Run.GetApproval() != nil {
 		a.console.Print(view.NextStep("Somebody else must approve it", "suilctl approve "+view.ShortRun(plan.Run.GetId())))
 	}
-	a.console.Print(view.NextStep("To apply exactly this", view.ApplyCommand(plan.Run)+flags))
+	a.console.Print(view.NextStep("To apply exactly this", command))
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -54,8 +64,10 @@ func (a *app) planCommand() *cobra.Command {
 		Short: "Show what an apply would change",
 		Long:  "Show what an apply would change, and change nothing.\n\n" + targetsHelp,
 		Example: `suilctl plan
-suilctl plan 'web*' --label zone=a --module nginx`,
+suilctl plan 'web*' --label zone=a --module nginx
+suilctl plan --markdown > comment.md`,
 	}
+	markdown := addMarkdown(cmd)
 	targets, request, detailed := a.addTargets(cmd), addScope(cmd.Flags()), addDetailedExitCodes(cmd.Flags())
 	a.addShowSensitive(cmd)
 	addEnvironment(cmd.Flags(), request)
@@ -64,7 +76,7 @@ suilctl plan 'web*' --label zone=a --module nginx`,
 		if err := a.connectAt(ctx, request.GetRevision()); err != nil {
 			return err
 		}
-		plan, err := a.run(ctx, a.starter(request), step{mode: suilv1.RunMode_RUN_MODE_PLAN})
+		plan, err := a.run(ctx, a.starter(request), step{mode: suilv1.RunMode_RUN_MODE_PLAN, silent: *markdown})
 		if err != nil {
 			return err
 		}
@@ -72,7 +84,11 @@ suilctl plan 'web*' --label zone=a --module nginx`,
 		if user := request.GetBootstrapUser(); user != "" {
 			flags = " --bootstrap-user " + user
 		}
-		a.suggestApply(plan, flags)
+		if *markdown {
+			a.console.Data(plan.Plan().Markdown(applyCommandFor(plan, flags)))
+		} else {
+			a.suggestApply(plan, flags)
+		}
 		return a.exitFor(plan, *detailed)
 	})
 	return cmd

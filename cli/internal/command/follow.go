@@ -24,6 +24,8 @@ type step struct {
 	key    string          // the idempotency key
 	// progressOnly says that the caller shows the run's results itself.
 	progressOnly bool
+	// silent says that the caller shows all of the run itself, once it has ended.
+	silent bool
 }
 
 // run starts a run and shows it to its end. When ctx ends it cancels the run
@@ -68,7 +70,7 @@ func (a *app) watch(ctx context.Context, runID string, s step) (state *progress.
 	if s.progressOnly {
 		state, err = a.watchProgress(ctx, request)
 	} else {
-		display := progress.Start(a.console, progress.Options{JSON: a.settings.JSON, Plan: s.shown})
+		display := progress.Start(a.console, progress.Options{JSON: a.settings.JSON, Plan: s.shown, Silent: s.silent})
 		err = a.client.Watch(ctx, request, display)
 		state = display.Stop()
 	}

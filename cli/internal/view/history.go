@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -49,7 +48,7 @@ func approvalState(a *suilv1.Approval) string {
 	if a == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%d of %d", a.GetNeeded()-a.GetMissing(), a.GetNeeded())
+	text := approvalsGiven(a)
 	for _, j := range a.GetJudgements() {
 		if j.GetRejected() {
 			return "rejected by " + j.GetActor()
