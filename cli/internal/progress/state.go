@@ -36,7 +36,13 @@ type State struct {
 
 // Plan returns what the run has found, if it is a plan.
 func (s *State) Plan() view.Plan {
-	return view.Plan{Run: s.Run, Changes: &s.changes, Failures: &s.failures, AlsoAffected: s.alsoAffected, Untried: s.untried}
+	plan := view.Plan{Run: s.Run, Changes: &s.changes, Failures: &s.failures, AlsoAffected: s.alsoAffected, Untried: s.untried}
+	for _, n := range s.byName() {
+		if n.final.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED {
+			plan.Skipped = append(plan.Skipped, n.name)
+		}
+	}
+	return plan
 }
 
 type wave struct {

@@ -17,7 +17,7 @@ const (
 	// maxComment is in bytes. GitHub takes 65,536 characters, and a pipeline may add a line of its own.
 	maxComment = 65_000
 	// maxNamed is how many nodes, or ranges of them, a list in a comment names.
-	maxNamed = 50
+	maxNamed = 40
 )
 
 // comment is a summary, which is always whole, and sections, which are shortened to fit.
@@ -150,8 +150,8 @@ func nodeList(label string, nodes []string) string {
 type Plan struct {
 	Run               *suilv1.Run
 	Changes, Failures *Grouping
-	// AlsoAffected and Untried are the nodes that it does not speak for.
-	AlsoAffected, Untried []string
+	// These are the nodes that it does not speak for.
+	AlsoAffected, Skipped, Untried []string
 }
 
 // Markdown returns the plan as a comment. apply is the command that applies it, or "".
@@ -169,12 +169,14 @@ func (p Plan) Markdown(apply string) []byte {
 	if said := append(styled.Plain.Block(run.GetMessage()), Problems(run.GetProblems())...); len(said) > 0 {
 		c.summary = append(c.summary, codeBlock("text", brevity{lines: 20, columns: 200}.shorten(said)))
 	}
-	if len(p.AlsoAffected) > 0 {
-		c.summary = append(c.summary, nodeList("Not targeted, but this revision also changes", p.AlsoAffected))
+	list := func(label string, nodes []string) {
+		if len(nodes) > 0 {
+			c.summary = append(c.summary, nodeList(label, nodes))
+		}
 	}
-	if len(p.Untried) > 0 {
-		c.summary = append(c.summary, nodeList("Never tried", p.Untried))
-	}
+	list("Not targeted, but this revision also changes", p.AlsoAffected)
+	list("Skipped", p.Skipped)
+	list("Never tried", p.Untried)
 	if a := run.GetApproval(); a.GetMissing() > 0 {
 		c.summary = append(c.summary, "It needs "+Count(a.GetMissing(), "approval")+": "+code("suilctl approve "+ShortRun(run.GetId())))
 	}
