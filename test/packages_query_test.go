@@ -7,7 +7,9 @@ import (
 
 func TestRunsRecordTheInstalledPackages(t *testing.T) {
 	t.Parallel()
-	h, s := startAptHost(t)
+	h, s := startHost(t)
+	h.Install(t, "rpm")
+	h.Upload(t, "testdata/mkdeb", "/usr/local/bin/mkdeb", 0o755)
 	// recorded compares Suil's list with one from the host's own tool.
 	recorded := func(script string) {
 		t.Helper()
@@ -19,16 +21,15 @@ func TestRunsRecordTheInstalledPackages(t *testing.T) {
 	const dpkgs = `dpkg-query -W -f '${db:Status-Status} ${Package},${Architecture},${Version}\n' | sed -n 's/^installed //p'`
 
 	// The list is that after the run's changes, also if the run then fails.
-	h.Run(t, "mkdeb t-a 1:2.0~rc1-1")
+	h.Run(t, "mkdir /srv/debs; mkdeb t-a 1:2.0~rc1-1")
 	fails(t, s, `
-package("t-a")
+command("install", run = "dpkg -i /srv/debs/t-a-*.deb", unless = "dpkg -s t-a")
 command("last", run = "false", unless = "false")
 `)
 	recorded(dpkgs)
 	s.Suilctl(t, "query", "--package", "t-a<1:2.0").Want(t, 0, "h1", "t-a 1:2.0~rc1-1")
 
 	// A plan notices what was done by hand, here with rpm.
-	h.Install(t, "rpm")
 	h.Upload(t, "testdata/mkrpm", "/usr/local/bin/mkrpm", 0o755)
 	h.WriteFile(t, "/etc/rpm/macros", "%_dbpath /var/lib/rpm\n", 0o644)
 	h.Run(t, `ln -s /bin/false /usr/bin/dnf; rm /etc/os-release; printf 'ID=rocky\nID_LIKE=rhel\nVERSION_ID=9\n' >/etc/os-release`)
