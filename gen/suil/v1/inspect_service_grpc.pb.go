@@ -28,8 +28,8 @@ const (
 //
 // InspectService reads what is on nodes now.
 type InspectServiceClient interface {
-	// InspectNodes logs in to nodes, and describes them as data for the built-in modules. It changes
-	// and stores nothing. Once all have answered, it sends what they share, and then each node by name.
+	// InspectNodes logs in to nodes, and describes them as data for the built-in modules. It changes nothing,
+	// and stores only who asked. Once all have answered, it sends what they share, and then each node by name.
 	InspectNodes(ctx context.Context, in *InspectNodesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[InspectNodesResponse], error)
 }
 
@@ -66,8 +66,8 @@ type InspectService_InspectNodesClient = grpc.ServerStreamingClient[InspectNodes
 //
 // InspectService reads what is on nodes now.
 type InspectServiceServer interface {
-	// InspectNodes logs in to nodes, and describes them as data for the built-in modules. It changes
-	// and stores nothing. Once all have answered, it sends what they share, and then each node by name.
+	// InspectNodes logs in to nodes, and describes them as data for the built-in modules. It changes nothing,
+	// and stores only who asked. Once all have answered, it sends what they share, and then each node by name.
 	InspectNodes(*InspectNodesRequest, grpc.ServerStreamingServer[InspectNodesResponse]) error
 	mustEmbedUnimplementedInspectServiceServer()
 }
