@@ -67,18 +67,29 @@ suilctl token create pipeline:deploy --role publisher --expires 30d`,
 		if err != nil {
 			return err
 		}
-		token := response.GetToken()
-		if len(token.GetEnvironments()) == 0 && len(request.GetEnvironments()) > 0 {
-			return fault.Precondition.Errorf("the server is too old to limit a token, so the secret of %s is not shown", token.GetName()).
-				Hint("revoke that token, and upgrade suild")
+		if err := a.revokeIfWider(ctx, request, response.GetToken()); err != nil {
+			return err
 		}
-		if len(token.GetEnvironments()) > 0 && (*role == "publisher" || *role == "admin") {
+		if len(request.GetEnvironments()) > 0 && (*role == "publisher" || *role == "admin") {
 			a.console.Notify(view.Note("with --environment, this token can do no more than an operator")...)
 		}
 		a.show(plain.Message(response), styled.Plain.Text(response.GetSecret()))
 		return nil
 	})
 	return cmd
+}
+
+// revokeIfWider revokes a token that lacks a limit which was asked for. A server from before scopes ignores those.
+func (a *app) revokeIfWider(ctx context.Context, asked *suilv1.CreateTokenRequest, made *suilv1.Token) error {
+	if (len(made.GetEnvironments()) > 0) == (len(asked.GetEnvironments()) > 0) && made.GetPerson() == asked.GetPerson() {
+		return nil
+	}
+	const tooOld = "the server is too old for --environment and --person"
+	if _, err := a.client.Tokens.RevokeToken(ctx, &suilv1.RevokeTokenRequest{Name: made.GetName()}); err != nil {
+		return fault.Precondition.Errorf("%s, and the token that it made could not be revoked: %w", tooOld, err).
+			Hint("run `suilctl token revoke %s`, and upgrade suild", made.GetName())
+	}
+	return fault.Precondition.Errorf("%s, so the token that it made was revoked", tooOld).Hint("upgrade suild")
 }
 
 func (a *app) tokenListCommand() *cobra.Command {

@@ -122,12 +122,13 @@ func (g *gate) admit(ctx context.Context, method string) (*suilv1.Token, error) 
 	return caller, nil
 }
 
-// judge refuses a request that the caller may not make. It returns what the answer would open, if anything.
+// judge refuses a request that the caller may not make, or that the server does not wholly
+// understand. It returns what the answer would open, if anything.
 func (g *gate) judge(ctx context.Context, method string, req proto.Message) (*opening, error) {
 	caller := callerOf(ctx)
 	run, missing := g.namedRun(ctx, req)
 	r := ruleOf(rules[method], req, run)
-	if err := cmp.Or(r.permits(caller), missing); err != nil {
+	if err := cmp.Or(r.permits(caller), checkKnown(req), missing); err != nil {
 		return nil, err
 	}
 	return openingOf(req, run), checkScope(ctx, g.backend, caller, r.nodes, req)
