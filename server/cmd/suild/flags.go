@@ -25,21 +25,24 @@ import (
 const synopsis = `  suild --site DIR     serve a site folder, and follow its changes
   suild --state DIR    serve the sites that "suilctl push" uploads
 
-  suild backup FILE --state DIR             copy the state to FILE, even while it is served
-  suild restore FILE --state DIR            make a state folder from such a file
-  suild restore --state DIR [--store URL]   say that the store was put back to an earlier state
-  suild check --state DIR                   verify the store and keys, even while it is served
-  suild check FILE                          verify a backup
-  suild check-policy [FILE]                 look for mistakes in FILE, or in that of --policy
-  suild compact --state DIR                 give a stopped server's free space back
-  suild migrate --state DIR --store URL     copy a stopped server's store to PostgreSQL
-  suild reset-admin --state DIR             replace the token "admin", and write admin.token
-  suild reset-key --state DIR --store URL   replace a store.key of which every copy is lost
-  suild version                             print the version
+  suild check FILE            verify a backup
+  suild check-policy [FILE]   look for mistakes in FILE, or in that of --policy
+  suild version               print the version
+
+These take --state DIR:
+  suild backup FILE             copy the state to FILE, even while it is served
+  suild restore FILE            make a state folder from such a file
+  suild restore [--store URL]   say that the store is back at an earlier state
+  suild check                   verify the store and keys, even while served
+  suild compact                 give a stopped server's free space back
+  suild migrate --store URL     copy a stopped server's store to PostgreSQL
+  suild reset-admin             replace the token "admin", and write admin.token
+  suild reset-key --store URL   replace a store.key of which every copy is lost
 `
 
 const variables = `Each flag can also be set as SUIL_<FLAG>, in the environment or the site's .env.
-So can SUIL_AGE_KEY, SUIL_SUDO_PASSWORD and SUIL_WEBHOOK_SECRET, which have no flag.
+So can SUIL_AGE_KEY, SUIL_SUDO_PASSWORD and SUIL_WEBHOOK_SECRET, which have no
+flag.
 `
 
 // rawFlags are taken as text and checked afterwards. An error from pflag would
@@ -54,7 +57,7 @@ func declareFlags(c *daemon.Config, raw *rawFlags) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("suild", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.Usage = func() {
-		fmt.Printf("suild is Suil's central server.\n\nUsage:\n%s\nFlags:\n%s\n%s", synopsis, flags.FlagUsages(), variables)
+		fmt.Printf("suild is Suil's central server.\n\nUsage:\n%s\nFlags:\n%s\n%s", synopsis, flags.FlagUsagesWrapped(80), variables)
 	}
 	flags.StringVar(&c.Site, "site", "", "serve the site in `DIR`")
 	flags.StringVar(&c.State, "state", "", "keep the store, the CA and admin.token in `DIR` (default <site>/.suil)")

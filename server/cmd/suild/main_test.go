@@ -76,6 +76,9 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"--state s --store postgres:// compact": "VACUUM FULL",
 		"--state s --webhook localhost:80":      "number 1: it is not an http",
 		"--state s --webhook http://localhost":  "needs SUIL_WEBHOOK_SECRET",
+		"--state s --policy=":                   "--policy is empty",
+		"--state s --policy no-such-file":       "read the policy",
+		"check-policy .":                        ". is not a file",
 		"--state s --log-format xml":            "text or json",
 	} {
 		if err := run(strings.Fields(args)); err == nil || !strings.Contains(fault.Text(err), want) {
@@ -114,8 +117,47 @@ func TestGoExampleOfTheManualRollsOut(t *testing.T) {
 	}
 }
 
+func TestCurlExampleOfTheManualPlansAndWatches(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip(err)
+	}
+	root, err := testbin.Root()
+	must(t, err)
+	_, section, _ := strings.Cut(read(t, root, "docs/reference/api.md"), "\n## HTTP and JSON\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	var script string
+	for _, block := range strings.Split(section, "```sh\n")[1:] {
+		block, _, _ = strings.Cut(block, "```")
+		script += block
+	}
+	site := folderOf(t, map[string]string{
+		"data/common.yaml":          "deployment: {transport: local, sudo: no}\n",
+		"data/roles/web.yaml":       "modules: [files]\n",
+		"data/nodes/localhost.yaml": "role: web\n",
+	})
+	example := exec.Command("sh", "-ec", script)
+	example.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "SUIL_URL=" + listen(t, site, "--http", "127.0.0.1:0").URL,
+		"SUIL_CA=" + filepath.Join(site, ".suil/ca.pem"), "SUIL_TOKEN=" + strings.TrimSpace(read(t, site, ".suil/admin.token")),
+	}
+	out, err := example.CombinedOutput()
+	for _, want := range []string{`"localhost"`, `"RUN_MODE_PLAN"`, `"runFinished"`, `"RUN_STATE_SUCCEEDED"`} {
+		if err != nil || !strings.Contains(string(out), want) {
+			t.Fatalf("the example ended with %v, and did not print %s:\n%q", err, want, out)
+		}
+	}
+}
+
 // start starts suild and returns its address. At the end, it must stop cleanly.
 func start(t *testing.T, site string, flags ...string) (address string) {
+	t.Helper()
+	return listen(t, site, flags...).Address
+}
+
+// listeners is where suild's log says that it listens.
+type listeners struct{ Address, URL string }
+
+func listen(t *testing.T, site string, flags ...string) (found listeners) {
 	t.Helper()
 	suild := exec.Command(testbin.Program(t, "suild"), append(flags, "--site", site, "--listen", "127.0.0.1:0", "--log-format", "json")...)
 	suild.Env = []string{"PATH=" + os.Getenv("PATH"), "SUIL_NODE_LOCK=" + t.TempDir()}
@@ -129,14 +171,12 @@ func start(t *testing.T, site string, flags ...string) (address string) {
 			t.Errorf("suild ended with %v:\n%s", err, rest)
 		}
 	})
-	for log := bufio.NewScanner(stderr); address == "" && log.Scan(); {
-		var entry struct{ Address string }
-		if err := json.Unmarshal(log.Bytes(), &entry); err != nil {
+	for log := bufio.NewScanner(stderr); found.Address == "" && log.Scan(); {
+		if err := json.Unmarshal(log.Bytes(), &found); err != nil {
 			t.Fatalf("suild logged %s", log.Text())
 		}
-		address = entry.Address
 	}
-	return address
+	return found
 }
 
 func TestGivenCertificateIsPresentedAndClassifierIsAsked(t *testing.T) {

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -43,11 +44,12 @@ func (s *Scheduler) Pause(ctx context.Context, actor string, req *suilv1.PauseNo
 			PausedAt: timestamppb.New(now), Until: timestamppb.New(now.Add(req.GetDuration().AsDuration())),
 		}
 	}
+	detail := fmt.Sprintf("for %s: %s", req.GetDuration().AsDuration(), req.GetReason())
 	return pauses, s.Store.Update(ctx, func(tx store.Tx) error {
 		for _, pause := range pauses {
 			err := machine.Update(tx, pause.GetNode(), func(m *storev1.Machine) error {
 				m.Pauses = append(machine.Pauses(m, now), pause)
-				return errors.Join(machine.Announce(tx, m), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_NODE_PAUSED, m.GetNode()))
+				return errors.Join(machine.Announce(tx, m), store.AuditDetail(tx, actor, suilv1.AuditAction_AUDIT_ACTION_NODE_PAUSED, m.GetNode(), detail))
 			})
 			if err != nil {
 				return err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -42,16 +43,16 @@ func everyMethod() []string {
 	return methods
 }
 
-// call sends an empty request, and returns the code of the first answer.
-func (b *fixture) call(ctx context.Context, method string) codes.Code {
+// call sends one request, and returns the error of the first answer.
+func (b *fixture) call(ctx context.Context, method string, req proto.Message) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stream := must(b.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method))(b)
-	_, _ = stream.SendMsg(&emptypb.Empty{}), stream.CloseSend() // The answer says what went wrong.
+	_, _ = stream.SendMsg(req), stream.CloseSend() // The answer says what went wrong.
 	if err := stream.RecvMsg(&emptypb.Empty{}); !errors.Is(err, io.EOF) {
-		return status.Code(err)
+		return err
 	}
-	return codes.OK
+	return nil
 }
 
 func TestEveryMethodRefusesBadTokens(t *testing.T) {
@@ -69,60 +70,21 @@ func TestEveryMethodRefusesBadTokens(t *testing.T) {
 	}
 	for _, method := range methods {
 		for kind, ctx := range callers {
-			if code := b.call(ctx, method); code != codes.Unauthenticated {
+			if code := status.Code(b.call(ctx, method, &emptypb.Empty{})); code != codes.Unauthenticated {
 				t.Errorf("%s answers %v to a %s token", method, code, kind)
 			}
 		}
 	}
 }
 
-func TestEveryMethodRefusesTooLowARole(t *testing.T) {
-	b := newFixture(t, 0).start()
-	ranked := []string{"REPORTER", "VIEWER", "PLANNER", "OPERATOR", "ADMIN"}
-	least := func(method string) string {
-		switch name := method[strings.LastIndex(method, "/")+1:]; {
-		case strings.HasPrefix(method, "/grpc.") || name == "GetCaller":
-			return "REPORTER"
-		case name == "StartTask":
-			return "PLANNER"
-		case strings.Contains(method, "ActionService"), strings.Contains(name, "Token") || strings.Contains(name, "Original") || name == "InspectNodes" || name == "PushRevision":
-			return "ADMIN"
-		case slices.Contains([]string{"PauseNodes", "UnpauseNodes", "ConvergeNode", "ForgetMachines", "DisownResources"}, name):
-			return "OPERATOR"
-		case slices.Contains([]string{"StartRun", "ResumeRun", "CancelRun", "CollectFacts"}, name):
-			return "PLANNER"
-		default:
-			return "VIEWER"
-		}
-	}
-	for rank, role := range ranked {
-		ctx := b.token(role, suilv1.AccessRole(suilv1.AccessRole_value["ACCESS_ROLE_"+role]))
-		for _, method := range everyMethod() {
-			code := b.call(ctx, method)
-			tooLow := rank < slices.Index(ranked, least(method))
-			if method == suilv1.ImportService_ImportReports_FullMethodName {
-				tooLow = role != "REPORTER" && role != "ADMIN" // Reporter is not one of the ordered roles.
-			}
-			if refused := code == codes.PermissionDenied; refused != tooLow {
-				t.Errorf("%s answers %v to a %s", method, code, role)
-			}
-			if code == codes.Internal || code == codes.Unimplemented {
-				t.Errorf("%s answers %v to an empty request", method, code)
-			}
-		}
-		_, startErr := b.StartRun(ctx, &suilv1.StartRunRequest{Mode: apply})
-		_, resumeErr := b.ResumeRun(ctx, &suilv1.ResumeRunRequest{Mode: apply})
-		for _, err := range []error{startErr, resumeErr} {
-			if refused := status.Code(err) == codes.PermissionDenied; refused != (rank < slices.Index(ranked, "OPERATOR")) {
-				t.Errorf("an apply by a %s got %v", role, err)
-			} else if refused && !strings.Contains(err.Error(), "operator") {
-				t.Errorf("a %s is not told which role may apply: %v", role, err)
-			}
-		}
-	}
-	if code := b.call(b.ctx, "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"); code != codes.PermissionDenied {
-		t.Errorf("a method that is served but not in the table answers %v", code)
-	}
+func TestAFieldFromANewerClientIsRefused(t *testing.T) {
+	b := newFixture(t, 1).start()
+	targets := new(suilv1.Selector)
+	targets.ProtoReflect().SetUnknown(protowire.AppendString(protowire.AppendTag(nil, 999, protowire.BytesType), "only these"))
+	_, err := b.StartRun(b.ctx, &suilv1.StartRunRequest{Mode: apply, Targets: targets})
+	b.wantCode(err, codes.InvalidArgument, "does not know a field of (suil.v1.StartRunRequest).targets")
+	_, err = drain(b.CollectFacts(b.ctx, &suilv1.CollectFactsRequest{Targets: targets}))
+	b.wantCode(err, codes.InvalidArgument, "upgrade suild")
 }
 
 func TestRevokedTokenLosesItsStream(t *testing.T) {

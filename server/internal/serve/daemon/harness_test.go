@@ -57,6 +57,7 @@ type fixture struct {
 	conn *grpc.ClientConn
 	// metrics is the address of the metrics.
 	metrics string
+	daemon  *daemon.Daemon
 	// stop asks the server to stop, hurry asks again, and wait waits until it has.
 	stop, hurry, wait func()
 
@@ -113,7 +114,7 @@ func (b *fixture) start() *fixture {
 	served := make(chan error)
 	go func() { served <- d.Serve(serving, patient) }()
 	b.stop, b.hurry, b.wait = stop, hurry, sync.OnceFunc(func() { b.check(<-served) })
-	b.metrics = d.MetricsAddr()
+	b.daemon, b.metrics = d, d.MetricsAddr()
 	b.Cleanup(b.wait)
 	b.Cleanup(b.stop)
 

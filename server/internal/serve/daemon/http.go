@@ -54,7 +54,7 @@ func listenHTTP(ctx context.Context, c Config, s store.Store, methods *api.API, 
 		// Anybody can cause these, such as a probe that only opens a connection.
 		ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelDebug),
 	}
-	c.Log.InfoContext(ctx, "serving HTTP", "address", listener.Addr().String())
+	c.Log.InfoContext(ctx, "serving HTTP", "url", "https://"+listener.Addr().String())
 	return h, nil
 }
 

@@ -69,7 +69,8 @@ func TestBrokenFolderLeavesTheLastGoodRevisionCurrent(t *testing.T) {
 
 	b.setMotd("fixed")
 	b.await("the server notices by itself", func() bool {
-		return len(must(b.ListAuditEntries(b.ctx, &suilv1.ListAuditEntriesRequest{}))(t).GetEntries()) == 3
+		req := &suilv1.ListAuditEntriesRequest{Actions: []suilv1.AuditAction{suilv1.AuditAction_AUDIT_ACTION_REVISION_MADE_CURRENT}}
+		return len(must(b.ListAuditEntries(b.ctx, req))(t).GetEntries()) == 2
 	})
 	pushed := must(b.push(false, &suilv1.FileChunk{Path: "files/extra"}))(t)
 	if b.restart(); b.current() != pushed.GetId() {
