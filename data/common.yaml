@@ -1,10 +1,14 @@
-# An example site that uses only built-in modules: two web servers and a cache.
-# Its nodes are the hosts that `make lab` boots, and exist nowhere else.
+# An example site: a balancer, two application servers and PostgreSQL, with TLS between all of them.
+# Its own modules are in ../modules. Its nodes are the hosts that `make lab` boots, and exist nowhere else.
+# Run data/make-secrets.sh once before you use it in any other way.
 format: 1
 
 deployment:
   ssh_user: admin
 
-# One node goes first. The others follow only if it converged.
+# The database goes first, and the balancer last. One application server changes at a time.
 rollout:
-  waves: [1, 100%]
+  stages:
+    - role: db
+    - role: app
+      waves: [1]

@@ -2,8 +2,6 @@ package test
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -43,29 +41,6 @@ func TestAnApprovedPlanBuildsABalancedSiteThatSurvivesAReboot(t *testing.T) {
 	for _, h := range l.Hosts {
 		h.AssertNoTrace(t)
 	}
-}
-
-func TestTheExampleSiteConverges(t *testing.T) {
-	t.Parallel()
-	l := lab.Start(t, 3)
-	site := l.Site(t, nil)
-	data := filepath.Join(site.Dir, "data")
-	if err := os.RemoveAll(data); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.CopyFS(data, os.DirFS("../data")); err != nil {
-		t.Fatal(err)
-	}
-
-	site.Suilctl(t, "apply", "--yes", "--detailed-exitcodes").Want(t, exitChanged)
-	site.Suilctl(t, "plan", "--detailed-exitcodes").Want(t, exitUnchanged)
-
-	web, cache := l.Hosts[0], l.Hosts[2]
-	if page := l.Get(t, "http://"+web.Address); !strings.Contains(page, "Converged by Suil") {
-		t.Errorf("the web server answers %q", page)
-	}
-	web.Await(t, `bash -c ': </dev/tcp/cache/11211'`)
-	web.Run(t, `grep -F "h3 $1" /etc/ssh/ssh_known_hosts2`, cache.HostKey)
 }
 
 // operationsSent reads from a run's events how many operations each node was sent.

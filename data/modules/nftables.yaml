@@ -1,4 +1,4 @@
-# Lists are concatenated across layers, so each role's rules are added to the rule below.
+# Each module of the site adds the rule for its own port to this one.
 nftables:
   input:
     policy: drop

@@ -1,2 +1,2 @@
-role: web
+role: balancer
 vars: {address: 10.213.0.11}

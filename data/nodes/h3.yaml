@@ -1,2 +1,3 @@
-role: cache
+role: app
+groups: [tokyo]
 vars: {address: 10.213.0.13}

@@ -1,0 +1,2 @@
+role: db
+vars: {address: 10.213.0.14}

@@ -1,0 +1,6 @@
+groups: [servers, secrets]
+modules: [haproxy]
+
+haproxy:
+  names: [shop.example.com, 10.213.0.11]
+  backends: !LOOKUP {field: {name: name, address: vars.address}, role: app}
