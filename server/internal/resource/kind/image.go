@@ -74,7 +74,7 @@ func (*Reboot) diffImage(Input) (Diff, error) { return Diff{Certain: true}, nil 
 
 // diffImage keeps only a check that is known to depend on nothing but files.
 func (c *Check) diffImage(in Input) (Diff, error) {
-	if c.Run == nil && c.TCP == "" && c.HTTP == "" || c.Reads != nil {
+	if c.Certificate != "" || c.Reads != nil {
 		return c.Diff(in)
 	}
 	return Diff{Certain: true, Notes: []string{"not checked, since it may need a running system"}}, nil
