@@ -303,7 +303,9 @@ func TestInAFreezeOnlyTheScheduleAndAnOverrideChangeANode(t *testing.T) {
 
 		f.Push(staged("v2", ""))
 		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{Environment: "production", OverridePolicy: "outage"})), "succeeded, 2 changed")
-		entries := fakefleet.Read(f, func(r store.Reader) ([]*suilv1.AuditEntry, error) { return r.AuditEntries(store.Page[string]{Limit: 5}) })
+		entries := fakefleet.Read(f, func(r store.Reader) ([]*suilv1.AuditEntry, error) {
+			return r.AuditEntries(store.Page[string]{Limit: 5})
+		})
 		if !slices.ContainsFunc(entries, func(e *suilv1.AuditEntry) bool {
 			return e.GetAction() == suilv1.AuditAction_AUDIT_ACTION_POLICY_OVERRIDDEN && e.GetDetail() == "outage"
 		}) {
