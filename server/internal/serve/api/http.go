@@ -30,7 +30,7 @@ type connectMux struct {
 func (c connectMux) RegisterService(service *grpc.ServiceDesc, handlers any) {
 	for _, method := range service.Methods {
 		path, options := c.describe(service.ServiceName, method.MethodName)
-		c.mux.Handle(path, connect.NewUnaryHandler(path, c.unary(handlers, method), options))
+		c.handle(path, unaryType, connect.NewUnaryHandler(path, c.unary(handlers, method), options))
 	}
 	for _, method := range service.Streams {
 		path, options := c.describe(service.ServiceName, method.StreamName)
@@ -39,14 +39,34 @@ func (c connectMux) RegisterService(service *grpc.ServiceDesc, handlers any) {
 			return connectError(c.gate.stream(handlers, stream, info, method.Handler))
 		}
 		if method.ClientStreams { // No method streams both ways.
-			c.mux.Handle(path, whileSending(connect.NewClientStreamHandler(path, clientStream(run), options)))
+			c.handle(path, streamType, whileSending(connect.NewClientStreamHandler(path, clientStream(run), options)))
 		} else {
-			c.mux.Handle(path, connect.NewServerStreamHandler(path, serverStream(run), options))
+			c.handle(path, streamType, connect.NewServerStreamHandler(path, serverStream(run), options))
 		}
 	}
 	c.mux.HandleFunc("/"+service.ServiceName+"/", func(w http.ResponseWriter, r *http.Request) {
 		// The write fails only if the client has gone.
 		_ = connect.NewErrorWriter().Write(w, r, connect.NewError(connect.CodeUnimplemented, fmt.Errorf("this server has no method %.200q", r.URL.Path)))
+	})
+}
+
+// The content types of JSON, for a method without and with a stream.
+const (
+	unaryType  = "application/json"
+	streamType = "application/connect+json"
+)
+
+// handle mounts a method. Connect refuses a wrong content type without a word, so this explains the usual ones.
+func (c connectMux) handle(path, wanted string, method http.Handler) {
+	c.mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+		switch given := r.Header.Get("Content-Type"); given {
+		case "", "application/x-www-form-urlencoded", unaryType, streamType:
+			if given != wanted && r.Method == http.MethodPost {
+				http.Error(w, "this method needs Content-Type: "+wanted, http.StatusUnsupportedMediaType)
+				return
+			}
+		}
+		method.ServeHTTP(w, r)
 	})
 }
 

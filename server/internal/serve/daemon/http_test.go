@@ -90,6 +90,7 @@ func TestHTTPAnswersJSONWithTheSameTokensAndErrors(t *testing.T) {
 		viewer.want(viewer.post("SiteService/GetConfig", `{"node": "n11"}`), http.StatusNotFound, `"type": "suil.v1.ErrorHint"`, `did you mean`)
 		viewer.want(viewer.post("NodeService/ListThings", "{}"), http.StatusNotImplemented, "ListThings")
 		admin.want(admin.post("RunService/StartRun", `{"mode": "RUN_MODE_APPLY", "target": {"nodes": ["n2"]}}`), http.StatusBadRequest, `unknown field \"target\"`)
+		viewer.want(viewer.post("RunService/WatchRun", "{}"), http.StatusUnsupportedMediaType, "application/connect+json")
 		admin.want(admin.post("RunService/StartRun", `{"mode": `), http.StatusBadRequest, "invalid_argument")
 
 		large := `{"revision": "` + strings.Repeat("a", 2<<20) + `"}`
