@@ -48,13 +48,14 @@ func approvalState(a *suilv1.Approval) string {
 	if a == nil {
 		return ""
 	}
-	text := approvalsGiven(a)
+	parts := []string{approvalsGiven(a)}
 	for _, j := range a.GetJudgements() {
 		if j.GetRejected() {
 			return "rejected by " + j.GetActor()
 		}
-		text += ", by " + j.GetActor()
+		parts = append(parts, "by "+j.GetActor())
 	}
+	text := strings.Join(parts, ", ")
 	if a.GetAppliedBy() != "" {
 		return text + "; applied in run " + ShortRun(a.GetAppliedBy())
 	}
