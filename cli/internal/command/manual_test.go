@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +96,7 @@ func flagTable(flags *pflag.FlagSet) string {
 }
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	word := regexp.MustCompile(`('[^']*'|\S)+`)
 	for _, cmd := range commands(new(app).root()) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s has no example of itself", cmd.CommandPath())
@@ -103,7 +105,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			if end := strings.IndexAny(line, "|<>&$"); end >= 0 {
 				line = line[:end]
 			}
-			found, args, err := new(app).root().Find(strings.Fields(line)[1:])
+			found, args, err := new(app).root().Find(word.FindAllString(line, -1)[1:])
 			if err == nil {
 				err = found.ParseFlags(args)
 			}

@@ -39,14 +39,14 @@ func ordersOf(operator string) []int {
 }
 
 func parseTerm(text string) (term, error) {
-	refuse := func(what, part string) (term, error) {
-		return term{}, fault.Invalid.Errorf("the package %.80q: %.80q is not %s", text, part, what).
+	refuse := func(what, part string) error {
+		return fault.Invalid.Errorf("the package %.80q: %.80q is not %s", text, part, what).
 			Hint("write it like openssl, 'openssl<3.0.15' or 'openssl>=3.0,<3.0.15'")
 	}
 	end := strings.IndexAny(text+"=", "<>=!")
 	t := term{name: strings.TrimSpace(text[:end])}
 	if !nameSyntax.MatchString(t.name) {
-		return refuse("a name", t.name)
+		return term{}, refuse("a name", t.name)
 	}
 	if end == len(text) {
 		return t, nil
@@ -55,7 +55,7 @@ func parseTerm(text string) (term, error) {
 		part = strings.TrimSpace(part)
 		m := boundSyntax.FindStringSubmatch(part)
 		if m == nil || ordersOf(m[1]) == nil || strings.HasSuffix(part, "-") {
-			return refuse("one of <, <=, =, !=, >= and > with a version", part)
+			return term{}, refuse("one of <, <=, =, !=, >= and > with a version", part)
 		}
 		t.bounds = append(t.bounds, bound{orders: ordersOf(m[1]), epoch: m[2], upstream: m[3], revision: m[4]})
 	}
