@@ -26,7 +26,9 @@ if [ "${1:-}" = --inside ]; then
 	printf '%s\n' root:x:0: suil-fixture:x:1000: nogroup:x:65534: >etc/group
 	hostname fixture
 	ip link set lo up
-	chroot . env -i -C /opt PATH=/usr/bin CI=1 ./upgrade.test -test.run "^TestRecord\$/^$store\$" -record /out -programs /opt
+	# In a chroot, the executor would build an image.
+	unshare --mount --pid --fork --mount-proc=proc sh -ec 'pivot_root . tmp; umount -l /tmp; exec "$@"' sh \
+		env -i -C /opt PATH=/usr/bin CI=1 ./upgrade.test -test.run "^TestRecord\$/^$store\$" -record /out -programs /opt
 	exec cp out/* "$work/out"
 fi
 
