@@ -116,7 +116,7 @@ check-api:
 
 lab: build test-packages
 	go run ./test/cmd/lab -n 4 sh -c 'export PATH="$$PWD/bin:$$PATH" SUIL_SITE="$$PWD" SUIL_AGE_KEY_FILE="$$SUIL_STATE.key"; \
-		suilctl secret keygen >/dev/null && data/make-secrets.sh && suilctl apply --yes && if [ -t 0 ]; then echo "Try suilctl plan, or ssh -F \$$SUIL_SSH_CONFIG h1. Leave this shell to remove the hosts."; \
+		suilctl secret keygen >/dev/null && test/make-example-secrets.sh && suilctl apply --yes && if [ -t 0 ]; then echo "Try suilctl plan, or ssh -F \$$SUIL_SSH_CONFIG h1. Leave this shell to remove the hosts."; \
 		"$${SHELL:-sh}" || true; fi'
 
 bench: build test-packages

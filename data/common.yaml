@@ -1,6 +1,4 @@
-# An example site: a balancer, two application servers and PostgreSQL, with TLS between all of them.
-# Its own modules are in ../modules. Its nodes are the hosts that `make lab` boots, and exist nowhere else.
-# Run data/make-secrets.sh once before you use it in any other way.
+# An example site. README.md says how to make the secrets that it needs.
 format: 1
 
 deployment:

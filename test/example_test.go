@@ -28,12 +28,18 @@ func TestTheExampleSiteConvergesInOneApply(t *testing.T) {
 		}
 	}
 	s.Suilctl(t, "secret", "keygen").Want(t, 0)
-	secrets := exec.CommandContext(t.Context(), "sh", filepath.Join(s.Dir, "data/make-secrets.sh"))
+	script, err := filepath.Abs("make-example-secrets.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	secrets := exec.CommandContext(t.Context(), script)
+	secrets.Dir = s.Dir
 	secrets.Env = append(s.Env, "PATH="+filepath.Dir(testbin.Program(t, "suilctl"))+":"+os.Getenv("PATH"))
 	if said, err := secrets.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
 
+	s.Suilctl(t, "module", "test", "haproxy", "shop", "postgresql").Want(t, 0)
 	applyExits(t, s, exitChanged)
 	// curl trusts the site's CA only through the node's own store.
 	pages := db.Run(t, `for _ in 1 2; do curl -fsS https://$1/; done`, balancer.Address)

@@ -25,6 +25,8 @@ def resources(config, node):
     page = file("/var/www/html/index.html", content = "built\n")
     service("nginx", running = True, enabled = True, subscribe = [page])
     service("cron", enabled = False)
+    command("query", run = "exit 1", unless = "false", live = True)
+    line("a resolver", path = "/etc/resolv.conf", line = "nameserver 192.0.2.53")
     check("nginx answers", tcp = "127.0.0.1:80", timeout = "1s")
     command("meddle", creates = "/etc/meddled", run = """
         sysctl -w net.ipv4.tcp_syn_retries=2; hostname meddled; nft add table inet meddled
@@ -33,14 +35,15 @@ def resources(config, node):
         touch /etc/meddled""")
 `
 
-// The chroot is the worst kind: it has all of the running system's /proc, /sys and /run.
+// The chroot is the worst kind: it has all of the running system's /proc, /sys and /run, and one of its files.
 const makeChroot = `
 mkdir /srv/layers /srv/image && mount -t tmpfs layers /srv/layers && mkdir /srv/layers/upper /srv/layers/work
 mount -t overlay -o lowerdir=/,upperdir=/srv/layers/upper,workdir=/srv/layers/work image /srv/image
-for dir in proc sys dev run; do mount --rbind /$dir /srv/image/$dir && mount --make-rslave /srv/image/$dir; done`
+for dir in proc sys dev run; do mount --rbind /$dir /srv/image/$dir && mount --make-rslave /srv/image/$dir; done
+mount --bind /etc/resolv.conf /srv/image/etc/resolv.conf`
 
 const runningSystem = `set +e
-sysctl net.ipv4.tcp_fin_timeout net.ipv4.tcp_syn_retries net.ipv4.conf.all.send_redirects; hostname; nft list tables; cat /proc/self/mountinfo
+sysctl net.ipv4.tcp_fin_timeout net.ipv4.tcp_syn_retries net.ipv4.conf.all.send_redirects; hostname; nft list tables; cat /proc/self/mountinfo /etc/resolv.conf
 systemctl show --property MainPID,ActiveState,UnitFileState cron ssh; pgrep -l 'nginx|sleep'; journalctl -qu ssh | grep -c SIGHUP; true`
 
 func TestAnImageIsBuiltWithoutTouchingItsHostAndBoots(t *testing.T) {
@@ -62,7 +65,7 @@ func TestAnImageIsBuiltWithoutTouchingItsHostAndBoots(t *testing.T) {
 		want         []string
 	}{
 		{"a running system", apply + " --image", []string{"status 4", "this is a running system"}},
-		{"a chroot", "chroot /srv/image" + apply, []string{"status 2", "service[nginx]: left for the first boot", "check[nginx answers]: not checked"}},
+		{"a chroot", "chroot /srv/image" + apply, []string{"status 2", "service[nginx]: left for the first boot", "check[nginx answers]: not checked", "command[query]: not run", "mounted from outside"}},
 		{
 			"a chroot with processes of its own", "rm /srv/image/etc/meddled; unshare --pid --fork --mount-proc=/srv/image/proc chroot /srv/image" + apply,
 			[]string{"status 2", "it is an image"},

@@ -1,4 +1,4 @@
-groups: [servers, secrets]
+groups: [servers, secrets]  # data/README.md says how to make the second
 modules: [postgresql]
 
 postgresql:

@@ -34,6 +34,7 @@ def sql(name, statements, done):
     """Runs the statements unless the query `done` finds a row."""
     command(
         name,
+        live = True,
         user = "postgres",
         run = ["psql", "--no-psqlrc", "--set", "ON_ERROR_STOP=1"],
         stdin = statements,

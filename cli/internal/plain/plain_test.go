@@ -34,7 +34,7 @@ func TestJSONOfMessages(t *testing.T) {
 		},
 		{&suilv1.Failure{Message: "<a> & \x1b\u009b\n"}, `{"reason":null,"message":"<a> & \u001b\u009b\n","hint":""}`},
 		{&suilv1.NodeProgressed{Phase: 99}, `{"phase":"unrecognized"}`},
-		{&suilv1.Selector{Labels: map[string]string{"b": "2", "a": "1"}}, `{"nodes":[],"roles":[],"labels":{"a":"1","b":"2"}}`},
+		{&suilv1.Selector{Labels: map[string]string{"b": "2", "a": "1"}}, `{"nodes":[],"roles":[],"labels":{"a":"1","b":"2"},"groups":[]}`},
 		{&suilv1.Limit{Max: 2}, `{"selector":null,"max":2}`},
 		{durationpb.New(1500 * time.Millisecond), `1.5`},
 		{

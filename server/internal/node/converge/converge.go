@@ -11,6 +11,7 @@
 //   - tracker sends a stage's operations, and records how they ended.
 //   - guard keeps or undoes the changes that could lock Suil out.
 //   - boot says whether the node may be rebooted, and reboot.go sees it through.
+//   - image leaves out what needs a running system, if the node is an image that is being built.
 //   - hooks.go lets the caller act before the first change, and after the last.
 //   - record stores what the node's next run must know.
 //   - reporter redacts all text on its way out.

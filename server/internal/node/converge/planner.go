@@ -28,8 +28,8 @@ type planner struct {
 	logins    []string
 	// guarding says that a new login can be tested, so changes can be guarded.
 	guarding bool
-	// image says that the node is an image that is being built.
-	image bool
+	// image is nil on a running system.
+	image *image
 }
 
 // assess diffs a resource in its turn, and writes what differs into its result.
@@ -85,8 +85,8 @@ func (p *planner) diff(res *resource, in kind.Input, ahead *pending) (kind.Diff,
 	if err != nil {
 		return kind.Diff{}, err
 	}
-	if p.image {
-		return kind.DiffImage(res.desired, in)
+	if p.image != nil {
+		return p.image.diff(res.desired, in)
 	}
 	return res.desired.Diff(in)
 }

@@ -120,7 +120,7 @@ func (r *reporter) complete(report *suilv1.Report, all resources) *suilv1.Report
 	return report
 }
 
-func (r *reporter) warn(warning string) { r.warnings = append(r.warnings, warning) }
+func (r *reporter) warn(warnings ...string) { r.warnings = append(r.warnings, warnings...) }
 
 // emit redacts an event and sends it.
 func (r *reporter) emit(event *suilv1.Event) {

@@ -21,6 +21,7 @@ type run struct {
 
 	// The rest is set by collect, as far as it gets.
 	boot       *boot
+	image      *image
 	catalog    *catalog.Catalog
 	resources  resources
 	aliases    aliases
@@ -69,9 +70,10 @@ func (r *run) collect(ctx context.Context) error {
 	if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
-	if r.approval.facts = facts; facts.GetOffline() {
+	r.approval.facts = facts
+	if r.image = imageOf(facts); r.image != nil {
 		r.job.BeforeChange = nil // An image is not in service.
-		r.reporter.warn("it is an image, so nothing in it is started")
+		r.reporter.warn(r.image.warningsOn(c)...)
 	}
 	return r.take(ctx, c)
 }
@@ -117,7 +119,7 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 	r.aliases = newAliases(scope)
 	r.planner = planner{
 		scope: scope, seen: r.observer.seen, owed: r.record.owed, boot: r.boot, inventory: r.record.inventory, logins: r.login.Users, guarding: r.login.Confirm != nil,
-		image:   r.approval.facts.GetOffline(),
+		image:   r.image,
 		tracing: kind.Tracing{Digest: r.record.digest, Reveals: func(name string) bool { return c.Scrubber.Scrub(name) != name }},
 	}
 	r.guard = guard{node: r.observer, dial: r.job.Dial, login: r.login, planner: &r.planner, resources: r.resources, reporter: r.reporter}

@@ -57,6 +57,9 @@ main() {
 	trap exit HUP INT PIPE TERM
 	PATH=$PATH:/usr/bin:/bin
 
+	# In a bare chroot, the first redirection would leave a file in its place.
+	[ -c /dev/null ] || { say missing /dev/null; exit 1; }
+
 	uid=$(id -u)
 	[ "$uid" != 0 ] || sudo=no
 	unpack=cat

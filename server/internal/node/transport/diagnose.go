@@ -45,11 +45,14 @@ func tooSlow(limit time.Duration, awaited string) error {
 }
 
 func missingTool(tool string) error {
-	if tool == "sudo" {
-		return fault.Errorf("the node has no %s", tool).
-			Hint("install it with --bootstrap-user root, log in as root, or set deployment.sudo to no")
+	hint := "install coreutils or BusyBox there"
+	switch tool {
+	case "sudo":
+		hint = "install it with --bootstrap-user root, log in as root, or set deployment.sudo to no"
+	case "/dev/null":
+		hint = "in a chroot, mount /dev with `mount --bind /dev ROOT/dev`"
 	}
-	return fault.Errorf("the node has no %s", tool).Hint("install coreutils or BusyBox there")
+	return fault.Errorf("the node has no %s", tool).Hint("%s", hint)
 }
 
 // withSudoHint adds the fix to an error that quotes one of sudo's refusals.

@@ -26,6 +26,7 @@ type Command struct {
 	Unless    Argv              `attr:"unless" doc:"Run only if this command fails. It must succeed afterwards. Plans run it too, so it must change nothing."`
 	OnlyIf    Argv              `attr:"only_if" doc:"Run only if this command succeeds. Plans run it too, so it must change nothing."`
 	OnRefresh bool              `attr:"on_refresh" doc:"Run only when another resource's change refreshes it."`
+	Live      bool              `attr:"live" doc:"Whether it needs a running system. An image build then leaves it out, and says so."`
 }
 
 // Validate implements Resource.

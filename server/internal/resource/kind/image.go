@@ -16,11 +16,15 @@ func (s *Service) diffImage(in Input) (Diff, error) {
 	files := Service{Name: s.Name, Enabled: s.Enabled, Masked: s.Masked}
 	d, err := files.Diff(in)
 	found := in.Observed[0].GetUnit()
+	starts := isTrue(s.Enabled) || s.Enabled == nil && !isTrue(s.Masked) && (found.GetFileState() == "enabled" || found.GetWanted())
 	switch {
-	case err != nil || !isTrue(s.Running):
+	case err != nil, s.Running == nil:
+	case !*s.Running && starts:
+		d.note("it is enabled, so the first boot will start it")
+	case !*s.Running:
 	case found.GetFileState() == "":
 		return s.Diff(in) // It says that the unit is missing.
-	case isTrue(s.Enabled), s.Enabled == nil && (found.GetFileState() == "enabled" || found.GetWanted()):
+	case starts:
 		d.AtBoot = "it starts"
 	default:
 		d.note("it is not enabled, so the first boot will not start it")
@@ -67,6 +71,16 @@ func (t *NftTable) diffImage(in Input) (Diff, error) {
 	d.writeText(file, t.bootScript(), in.Sensitive)
 	err := t.loader().ensure(&d, in.Observed[2:])
 	return d, err
+}
+
+func (c *Command) diffImage(in Input) (Diff, error) {
+	switch {
+	case !c.Live:
+		return c.Diff(in)
+	case c.OnRefresh: // As with a service, the first boot serves.
+		return Diff{Certain: true}, nil
+	}
+	return Diff{Certain: true, Notes: []string{"not run, since it needs a running system"}}, nil
 }
 
 // diffImage does nothing, since the first boot is the reboot.

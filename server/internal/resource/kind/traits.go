@@ -113,7 +113,7 @@ var (
 	_ = []checker{&Check{}}
 	_ = []batcher{&Package{}}
 	_ = []preparer{&Download{}, &Archive{}, &Package{}}
-	_ = []live{&Service{}, &Sysctl{}, &Hostname{}, &Mount{}, &NftTable{}, &Reboot{}, &Check{}}
+	_ = []live{&Service{}, &Sysctl{}, &Hostname{}, &Mount{}, &NftTable{}, &Command{}, &Reboot{}, &Check{}}
 	_ = []coauthor{&Line{}, &Block{}, &Setting{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
 	_ = []tracer{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}, &Debconf{}, &Alternative{}}
 	_ = []heir{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}

@@ -11,7 +11,8 @@ def with_main_interface(value, name, *families):
     """For a setting whose value for all does not override that of an interface which exists already."""
 
     def declare(node, **common):
-        own = ["net.%s.conf.%s.%s" % (family, i.replace(".", "/"), name) for family in families for i in main_interface(node.facts.network)]
+        main = [] if node.facts.offline else main_interface(node.facts.network)
+        own = ["net.%s.conf.%s.%s" % (family, i.replace(".", "/"), name) for family in families for i in main]
         return kernel(value, *(interfaces(name, *families) + own))(node, **common)
 
     return declare

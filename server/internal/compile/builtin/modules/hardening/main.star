@@ -27,5 +27,4 @@ def resources(config, node):
     dropped = directory("/etc/ssh/sshd_config.d", create = False, follow = True, purge = True, purge_match = "01-suil-*.conf", guard = config.guard)
 
     unit = "sshd" if node.facts.os.family == "redhat" else "ssh"
-    if not node.facts.offline:
-        command("reload sshd for hardening", run = RELOAD.format(unit = unit), on_refresh = True, subscribe = settings + [dropped], guard = config.guard)
+    command("reload sshd for hardening", run = RELOAD.format(unit = unit), live = True, on_refresh = True, subscribe = settings + [dropped], guard = config.guard)

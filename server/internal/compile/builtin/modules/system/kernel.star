@@ -6,7 +6,7 @@ AT_BOOT = "/etc/modules-load.d/suil-%s.conf"
 LISTED = 'lsmod | grep -q "^$0 "'
 LOADED = LISTED + ' || { todo=$(modprobe --dry-run --verbose -- "$0") && test -z "$todo"; }'
 
-def set_kernel_modules(config, node, guard):
+def set_kernel_modules(config, guard):
     loaded, blacklisted, unloaded = [set([canonical(name) for name in config[key]]) for key in ["load", "blacklist", "unload"]]
     options = {}
     for name, parameters in config.options.items():
@@ -17,7 +17,7 @@ def set_kernel_modules(config, node, guard):
     for name in loaded | blacklisted | unloaded | set(options):
         # A module that moves to another key must lose the files of the old one at once.
         settings = [own_file(SETTINGS % name, modprobe_lines(name, options.get(name), name in blacklisted), [], guard)]
-        now = [] if node.facts.offline else change_now(name, name in loaded, name in unloaded, settings, guard)
+        now = change_now(name, name in loaded, name in unloaded, settings, guard)
 
         # A module that does not load is not kept for the next boot.
         own_file(AT_BOOT % name, [name] if name in loaded else [], now if name in loaded else [], guard)
@@ -42,7 +42,7 @@ def own_file(path, lines, require, guard):
 
 def change_now(name, loaded, unloaded, require, guard):
     if loaded:
-        return [command("load the kernel module " + name, run = ["modprobe", "--", name], unless = ["sh", "-c", LOADED, name], require = require, guard = guard)]
+        return [command("load the kernel module " + name, run = ["modprobe", "--", name], unless = ["sh", "-c", LOADED, name], live = True, require = require, guard = guard)]
     if unloaded:
-        return [command("unload the kernel module " + name, run = ["modprobe", "--remove", "--", name], unless = ["sh", "-c", "! " + LISTED, name], guard = guard)]
+        return [command("unload the kernel module " + name, run = ["modprobe", "--remove", "--", name], unless = ["sh", "-c", "! " + LISTED, name], live = True, guard = guard)]
     return []

@@ -29,7 +29,7 @@ def resources(config, node):
     if config.timezone:
         set_timezone(config.timezone, node, config.guard)
     set_locales(config.locale, config.locales, node, config.guard)
-    set_kernel_modules(config.kernel_modules, node, config.guard)
+    set_kernel_modules(config.kernel_modules, config.guard)
     for path, swap in config.swap.items():
         set_swap(path, swap, node, config.guard)
 

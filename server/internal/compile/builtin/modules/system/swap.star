@@ -31,7 +31,7 @@ def set_swap(path, swap, node, guard):
 
     entry = {"name": "swap " + path, "path": "/etc/fstab", "match": r"^\s*%s\s+\S+\s+swap(\s|$)" % regex_escape(path), "guard": guard}
     if swap.state == "absent":
-        remove_swap(path, line(state = "absent", **entry), node, guard)
+        remove_swap(path, line(state = "absent", **entry), guard)
         return
 
     steps = []
@@ -46,17 +46,14 @@ def set_swap(path, swap, node, guard):
         ))
     if not is_device(path):
         steps.append(permissions(path, owner = "root", mode = "0600", require = list(steps), guard = guard))
-    if not node.facts.offline:
-        steps.append(command("switch on the swap " + path, run = ["swapon", "--options", swap.options, path], unless = is_on(path), require = list(steps), guard = guard))
+    steps.append(command("switch on the swap " + path, run = ["swapon", "--options", swap.options, path], unless = is_on(path), live = True, require = list(steps), guard = guard))
 
     # What cannot be switched on is not kept for the next boot.
     line(line = "%s none swap %s 0 0" % (path, swap.options), require = steps, **entry)
 
-def remove_swap(path, entry, node, guard):
-    steps = [entry]
-    if not node.facts.offline:
-        steps.append(command("switch off the swap " + path, run = ["swapoff", path], unless = "! " + is_on(path), timeout = "30m", require = [entry], guard = guard))
+def remove_swap(path, entry, guard):
+    off = command("switch off the swap " + path, run = ["swapoff", path], unless = "! " + is_on(path), live = True, timeout = "30m", require = [entry], guard = guard)
 
     # A file resource would keep a copy, of what was once in memory.
     if not is_device(path):
-        command("delete the swap file " + path, run = ["rm", path], unless = "! { %s; }" % is_swap_file(path), require = steps, guard = guard)
+        command("delete the swap file " + path, run = ["rm", path], unless = "! { %s; }" % is_swap_file(path), require = [off], guard = guard)

@@ -113,11 +113,10 @@
     file[/etc/modules-load.d/suil-loop.conf]:
     command[make the swap file /swapfile]: {run: {contains: "--length 2147483648", lacks: [swapon, swapoff]}}
     line[swap /swapfile]: {line: /swapfile none swap defaults 0 0}
-  absent:
-    - command[load the kernel module loop]
-    - command[unload the kernel module floppy]
-    - command[switch on the swap /swapfile]
-    - command[switch off the swap /swap.img]
+    command[load the kernel module loop]: {live: true}
+    command[unload the kernel module floppy]: {live: true}
+    command[switch on the swap /swapfile]: {live: true}
+    command[switch off the swap /swap.img]: {live: true}
 
 - name: leaves a file that is not swap space alone
   config: {swap: {/srv/data: {size: 1G}}}
