@@ -110,6 +110,25 @@ func TestAFailureSkipsOnlyWhatDependsOnIt(t *testing.T) {
 	}
 }
 
+func TestACheckOfACertificateSkipsOnlyWhatNamesIt(t *testing.T) {
+	n := newNode(t)
+	expiry := func(name string) declared {
+		return n.add("check", name, &kind.Check{Expiry: kind.Expiry{Certificate: n.path("vendor.pem")}})
+	}
+	n.module(catalog.Module{Name: "certificates", Independent: true})
+	renewed := n.file("www.crt", "x")
+	expiry("a")
+	n.module(catalog.Module{Name: "web", Requires: []string{"certificates"}})
+	bad := expiry("b")
+	n.handler("touch reloaded", renewed)
+	n.file("edge", "x").after(bad)
+
+	n.write("vendor.pem", "no certificate")
+	n.plan().want("would_change failed failed would_change skipped")
+	n.apply().want("changed failed failed changed skipped").fails("check", "check[a]")
+	n.wantFile("reloaded", "")
+}
+
 func TestWhatACommandBringsIsFixedInTheSameRun(t *testing.T) {
 	n := newNode(t)
 	n.module(catalog.Module{Name: "first"})

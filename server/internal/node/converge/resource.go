@@ -61,10 +61,15 @@ func loadResources(ctx context.Context, c *catalog.Catalog, downloads kind.Fetch
 		for _, required := range modules[res.Module].Requires {
 			res.after = append(res.after, ends[required]...)
 		}
-		if modules[res.Module].Independent {
-			ends[res.Module] = append(ends[res.Module], res)
-		} else {
+		independent := modules[res.Module].Independent
+		if !independent {
 			res.after = append(res.after, ends[res.Module]...)
+		}
+		switch {
+		case kind.FailsAlone(res.Desired):
+		case independent:
+			ends[res.Module] = append(ends[res.Module], res)
+		default:
 			ends[res.Module] = resources{res}
 		}
 	}

@@ -21,6 +21,13 @@ type Expiry struct {
 
 var _ preparer = &Check{}
 
+// FailsAlone reports whether r's failure skips only the resources that have an edge from it. A
+// warning about one certificate must not keep a service from loading another that was renewed.
+func FailsAlone(r Resource) bool {
+	c, ok := r.(*Check)
+	return ok && c.Certificate != ""
+}
+
 func (e Expiry) validateExpiry() error {
 	switch {
 	case e.Certificate != "":
