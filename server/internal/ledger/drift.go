@@ -7,6 +7,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/importer"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -62,7 +63,7 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 		case suilv1.Outcome_OUTCOME_UNCHANGED, suilv1.Outcome_OUTCOME_SKIPPED, suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
 			continue
 		}
-		change := &suilv1.ResourceChange{Id: result.GetId(), Outcome: result.GetOutcome(), Cause: result.GetCause()}
+		change := &suilv1.ResourceChange{Id: result.GetId(), Outcome: result.GetOutcome(), Cause: r.cause(result)}
 		for _, difference := range result.GetChanges() {
 			change.Attributes = append(change.Attributes, difference.GetAttribute())
 		}
@@ -85,6 +86,15 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 		change.Path = paths[identityOf(change.GetId())]
 	}
 	return c, nil
+}
+
+// cause returns why a resource changed, or would. A certificate that has expired and that the
+// run leaves so is no longer merely due: it differs.
+func (r *recorder) cause(result *suilv1.ResourceResult) suilv1.ChangeCause {
+	if r.row.GetNoop() && result.GetCause() == suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL && slices.ContainsFunc(result.GetChanges(), kind.Lapsed) {
+		return suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE
+	}
+	return result.GetCause()
 }
 
 // differs reports whether a successful run found its machine different,

@@ -78,6 +78,11 @@ func describedRun(node, words string, at time.Time) importer.Run {
 			change(word, suilv1.ChangeCause_CHANGE_CAUSE_OWED_REFRESH)
 		case "upgrade":
 			change(word, suilv1.ChangeCause_CHANGE_CAUSE_UPGRADE)
+		case "due", "expired":
+			change(word, suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL)
+			if word == "expired" {
+				report.Resources[0].Changes = []*suilv1.Change{{Attribute: "ends", After: "in 90d (it has expired)"}}
+			}
 		case "refresh":
 			change(word, suilv1.ChangeCause_CHANGE_CAUSE_REFRESH)
 		default:
@@ -120,6 +125,9 @@ func TestDriftAndState(t *testing.T) {
 	// The runs of a case are separated by commas, and the first has converged.
 	for name, c := range map[string]struct{ runs, drift, state string }{
 		"a first run":                     {"/a", "", "CONVERGED"},
+		"an audit before a renewal":       {", dry due", "", "PENDING"},
+		"an audit of what has expired":    {", dry expired", "FOUND expired", "DRIFTED"},
+		"a late renewal":                  {", expired", "", "CONVERGED"},
 		"a hand edit":                     {", /a refresh", "CORRECTED /a", "CONVERGED"},
 		"repaired by hand":                {", push /a", "CORRECTED_ON_DEMAND /a", "CONVERGED"},
 		"an intended change":              {", r2 /a", "", "CONVERGED"},

@@ -46,14 +46,20 @@ var _ interface {
 	preparer
 } = &Certificate{}
 
-// Validate implements Resource. It leaves the CA to vet.
+// Validate implements Resource. It leaves a CA that cannot sign to vet.
 func (c *Certificate) Validate() error {
 	const others = 0o007
 	if i := slices.Index([]string{c.Key, c.CACert, c.CAKey}, ""); i >= 0 {
 		return invalid([]string{"key", "ca_cert", "ca_key"}[i], "is required")
 	}
-	if _, err := pki.ParseNames(c.Names); err != nil {
+	names, err := pki.ParseNames(c.Names)
+	if err != nil {
 		return invalidFor("names", err)
+	}
+	if chain, err := pki.ParseChain(c.CACert); err == nil {
+		if err := chain.CheckNames(names); err != nil {
+			return invalidFor("names", err)
+		}
 	}
 	switch {
 	case c.renewBefore() >= c.lifetime():

@@ -47,7 +47,12 @@ func (c *Certificate) Diff(in Input) (d Diff, _ error) {
 	}
 
 	p.compare(&d)
-	differs, due := d.Changed(), p.due()
+	due := p.due()
+	// The record only tells why it is due. Were it a reason to issue, two stores would undo each other's work.
+	if due && !d.Changed() && in.Edited != nil && in.Edited(p.file) {
+		d.change("state", "replaced since the last run", string(Present))
+	}
+	differs := d.Changed()
 	var content, keyContent *executorv1.FileContent
 	if differs || due {
 		if content, keyContent, err = p.issue(&d); err != nil {
@@ -102,6 +107,10 @@ func (p *pair) compare(d *Diff) {
 		d.change("state", "not valid yet", string(Present))
 	case p.leaf.IsCA:
 		d.change("state", "a CA's certificate", string(Present))
+	case !pki.Usable(p.leaf):
+		d.change("state", "not for both a server and a client", string(Present))
+	case p.leaf.NotAfter.After(p.now.Add(p.lifetime() + pki.Skew)):
+		d.change("state", "lasts longer than valid_for", string(Present))
 	}
 	switch {
 	case p.key == nil:
@@ -153,7 +162,7 @@ func (p *pair) issue(d *Diff) (content, keyContent *executorv1.FileContent, err 
 		if key, err = pki.NewKey(); err != nil {
 			return nil, nil, err
 		}
-		keyContent = inline(key.PEM())
+		keyContent = inline(key.PEM() + pki.Extras(p.keyFile.GetContent()))
 	}
 	leaf, err := p.ca.Issue(p.names, key, p.now, p.lifetime())
 	if err != nil {
@@ -167,7 +176,7 @@ func (p *pair) issue(d *Diff) (content, keyContent *executorv1.FileContent, err 
 	if p.combined() {
 		text += key.PEM()
 	}
-	return inline(text), keyContent, nil
+	return inline(text + pki.Extras(p.file.GetContent())), keyContent, nil
 }
 
 // recordEnd gives the new end as a lifetime, so that a change reads the same on every node and in the plan.

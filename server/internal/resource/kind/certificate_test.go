@@ -127,7 +127,8 @@ func TestOnlyThePassingOfTimeIsARenewal(t *testing.T) {
 		"not due yet":           {func(n *tlsNode) { n.now = inDays(59) }, "", false},
 		"due":                   {func(n *tlsNode) { n.now = inDays(61) }, "ends", true},
 		"expired":               {func(n *tlsNode) { n.now = inDays(91) }, "ends", true},
-		"another lifetime":      {func(n *tlsNode) { n.ValidFor = 30 * oneDay }, "", false},
+		"a longer lifetime":     {func(n *tlsNode) { n.ValidFor = 120 * oneDay }, "", false},
+		"a shorter lifetime":    {func(n *tlsNode) { n.ValidFor = 30 * oneDay }, "state, ends", false},
 		"a clock a little slow": {func(n *tlsNode) { n.now = n.now.Add(-time.Minute) }, "", false},
 		"a clock set back":      {func(n *tlsNode) { n.now = n.now.Add(-2 * time.Hour) }, "state, ends", false},
 		"due, with an open key": {func(n *tlsNode) { n.now, n.files["/k"].Mode = inDays(61), 0o644 }, "ends, key mode", false},
@@ -160,6 +161,63 @@ func TestOnlyThePassingOfTimeIsARenewal(t *testing.T) {
 				n.serves("www.example.com")
 			}
 		})
+	}
+}
+
+func TestASwapWithTheSameCAKeyAndNamesIsNoRenewal(t *testing.T) {
+	for want, alter := range map[string]func(*x509.Certificate){
+		"not for both a server and a client": func(c *x509.Certificate) { c.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth} },
+		"lasts longer than valid_for":        func(c *x509.Certificate) { c.NotAfter = inDays(3000) },
+		"replaced since the last run":        func(c *x509.Certificate) { c.NotAfter = time.Now().Add(-time.Hour) },
+	} {
+		n, template := newTLSNode(t), testca.Leaf("www.example.com", inDays(80))
+		alter(template)
+		swapped := testca.New(t, template, n.ca)
+		n.put("/k", swapped.Key)
+		tracing := Tracing{Digest: hashOf, Missing: func(string) string { return "" }, Reveals: func(string) bool { return false }}
+		in := Input{Observed: n.observe(n.Certificate)}
+		record := tracing.Footprint(Declared{Resource: n.Certificate}, in, n.converge("state, key, names, issuer, ends"))[0]
+		own := n.text("/c")
+
+		n.put("/c", swapped.Cert)
+		d, err := n.Diff(Input{Observed: n.observe(n.Certificate), Edited: tracing.Edited(record)})
+		if err != nil || d.Renewal || !d.Changed() || d.Changes[0].GetBefore() != want {
+			t.Errorf("got %v, %v, want %q", d.Changes, err, want)
+		}
+		n.put("/c", own)
+		n.now = inDays(91)
+		if d, err := n.Diff(Input{Observed: n.observe(n.Certificate), Edited: tracing.Edited(record)}); err != nil || !d.Renewal {
+			t.Errorf("Suil's own certificate is not renewed: %v, %v", d.Changes, err)
+		}
+	}
+}
+
+func TestOtherBlocksStayInACertificatesFile(t *testing.T) {
+	const parameters = "-----BEGIN DH PARAMETERS-----\nAAAA\n-----END DH PARAMETERS-----\n"
+	for _, key := range []string{"/c", "/k"} {
+		n, theirs := newTLSNode(t), testca.New(t, testca.Leaf("www.example.com", inDays(80)), nil)
+		n.Key = key
+		n.put(key, theirs.Key)
+		n.put("/c", parameters+theirs.Cert+n.text("/c"))
+		n.converge("issuer, ends")
+		n.now = inDays(61)
+		n.converge("ends")
+		n.serves("www.example.com")
+		if text := n.text("/c"); strings.Count(text, parameters) != 1 || strings.Contains(text, theirs.Cert) {
+			t.Errorf("with the key at %s, the file is:\n%s", key, text)
+		}
+	}
+}
+
+func TestNamesThatTheCAMayNotSignAreInvalidWithoutItsKey(t *testing.T) {
+	constrained := testca.CA("root", inDays(365))
+	constrained.PermittedDNSDomains = []string{"example.com"}
+	root := testca.New(t, constrained, nil)
+	for _, chain := range []string{root.Cert, testca.New(t, testca.CA("issuer", inDays(365)), root).Cert + root.Cert} {
+		c := &Certificate{Path: "/c", Key: "/k", Names: []string{"*.example.com", "192.0.2.1"}, CACert: chain, CAKey: "locked"}
+		wantError(t, c.Validate(), "")
+		c.Names = append(c.Names, "example.org")
+		wantError(t, c.Validate(), `nameConstraints forbid one: DNS name "example.org"`)
 	}
 }
 

@@ -25,6 +25,8 @@ type Input struct {
 	Sensitive bool
 	// Created says that an earlier run is known to have created the resource.
 	Created bool
+	// Edited reports whether a file is known to differ from what the last run left there. It may be nil.
+	Edited func(file *executorv1.PathState) bool
 	// Removed reports whether a change that comes earlier, and has not been made yet, removes a path.
 	// Pruned does the same for a resource that has left the catalogue. Only a Removal needs them.
 	Removed func(path string) bool

@@ -250,3 +250,12 @@ func WithTraces(a *Applied, traces []*Trace) *Applied {
 func Created(a *Applied) bool {
 	return len(a.GetTraces()) > 0 && a.GetTraces()[0].GetOrigin() == created
 }
+
+// Edited returns [Input.Edited] for the resource that has this record.
+func (t Tracing) Edited(a *Applied) func(*executorv1.PathState) bool {
+	return func(file *executorv1.PathState) bool {
+		return slices.ContainsFunc(a.GetTraces(), func(left *Trace) bool {
+			return left.GetKind() == traceFile && left.GetName() == file.GetPath() && left.GetDigest() != "" && left.GetDigest() != t.Digest(file.GetSha256())
+		})
+	}
+}

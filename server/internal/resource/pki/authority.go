@@ -79,6 +79,38 @@ func (c Chain) CheckTime(now time.Time) error {
 	return nil
 }
 
+// CheckNames returns an error if the CA's name constraints forbid one of the names. It needs no key: a
+// made-up one signs in place of the CA's, so that the verdict is that of [Authority.Issue].
+func (c Chain) CheckNames(names Names) error {
+	if !slices.ContainsFunc(c, constrainsNames) {
+		return nil
+	}
+	key, err := NewKey()
+	if err != nil {
+		return err
+	}
+	issuer := *c[0]
+	issuer.PublicKey, issuer.PublicKeyAlgorithm = key.signer.Public(), x509.ECDSA
+	standIn := Authority{Chain: append(Chain{&issuer}, c[1:]...), key: key.signer}
+	_, err = standIn.Issue(names, key, c.start(), time.Second)
+	if refusal, ok := errors.AsType[x509.CertificateInvalidError](err); ok && refusal.Reason == x509.CANotAuthorizedForThisName {
+		return fault.Errorf("the CA's nameConstraints forbid one: %s", refusal.Detail).Hint("clients would refuse the certificate: use other names, or another CA")
+	}
+	return nil
+}
+
+func constrainsNames(c *x509.Certificate) bool {
+	return len(c.PermittedDNSDomains)+len(c.ExcludedDNSDomains)+len(c.PermittedIPRanges)+len(c.ExcludedIPRanges) > 0
+}
+
+// Usable reports whether a certificate's extensions let both a server and a client use it.
+func Usable(leaf *x509.Certificate) bool {
+	unlimited := len(leaf.ExtKeyUsage)+len(leaf.UnknownExtKeyUsage) == 0
+	both := slices.Contains(leaf.ExtKeyUsage, x509.ExtKeyUsageServerAuth) && slices.Contains(leaf.ExtKeyUsage, x509.ExtKeyUsageClientAuth)
+	signs := leaf.KeyUsage == 0 || leaf.KeyUsage&x509.KeyUsageDigitalSignature != 0
+	return (unlimited || both) && signs && len(leaf.UnhandledCriticalExtensions) == 0
+}
+
 // Authority is a CA that can sign.
 type Authority struct {
 	Chain

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"strings"
 )
 
 const certificateBlock = "CERTIFICATE"
@@ -48,4 +49,15 @@ func Certificates(text []byte) (all []*x509.Certificate, _ error) {
 		return nil, errors.New("holds no certificate")
 	}
 	return all, nil
+}
+
+// Extras returns the PEM blocks of a file that are neither certificates nor private keys, such as DH parameters.
+func Extras(text []byte) string {
+	var extras []byte
+	for block := range blocks(text) {
+		if !strings.HasSuffix(block.Type, certificateBlock) && !strings.Contains(block.Type, keyBlock) {
+			extras = append(extras, pem.EncodeToMemory(block)...)
+		}
+	}
+	return string(extras)
 }
