@@ -162,8 +162,8 @@ func (t *Typer) sketchObject(rs rules, v *yamltree.Value, path string, depth int
 		values[name] = child.fallback()
 	}
 	for _, e := range v.Entries {
-		if !e.Value.IsNull() {
-			values[e.Key] = e.Value
+		if child, _ := rs.key(e.Key); !child.valueOf(e).IsNull() {
+			values[e.Key] = child.valueOf(e)
 		}
 	}
 	json, standIns := map[string]any{}, false

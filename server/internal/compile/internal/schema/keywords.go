@@ -10,7 +10,7 @@ import (
 
 var keywords = strings.Fields(`$comment $defs $id $ref $schema additionalProperties allOf anyOf const contains
 	contentEncoding contentMediaType contentSchema default definitions dependentRequired dependentSchemas deprecated
-	description else enum examples exclusiveMaximum exclusiveMinimum format if items maxContains maxItems maxLength
+	description else emptyIsObject enum examples exclusiveMaximum exclusiveMinimum format if items maxContains maxItems maxLength
 	maxProperties maximum minContains minItems minLength minProperties minimum multipleOf not oneOf pattern
 	patternProperties prefixItems properties propertyNames readOnly required then title type uniqueItems writeOnly`)
 

@@ -141,6 +141,14 @@ func (rs rules) names() (names []string) {
 	return names
 }
 
+// valueOf returns the value of an entry that these rules describe.
+func (rs rules) valueOf(e yamltree.Entry) *yamltree.Value {
+	if e.Value.IsNull() && slices.ContainsFunc(rs, func(r *rule) bool { return r.emptyIsObject }) {
+		return yamltree.NewMap(e.Pos, nil)
+	}
+	return e.Value
+}
+
 func (rs rules) fallback() *yamltree.Value {
 	for _, r := range rs {
 		if !r.fallback.IsNull() {

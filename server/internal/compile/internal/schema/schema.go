@@ -31,21 +31,22 @@ type Schema struct {
 
 // rule is one subschema. own has only the checks of this level, and the other fields its children.
 type rule struct {
-	own        *jsonschema.Schema
-	types      []string
-	mode       bool // format: mode
-	fallback   *yamltree.Value
-	required   []string
-	properties []property
-	patterns   []patternProperty
-	additional *rule // nil if the rule does not say
-	noOthers   bool  // additionalProperties: false
-	items      *rule
-	prefix     []*rule
-	also       []*rule // $ref and allOf
-	anyOf      []*rule
-	oneOf      []*rule
-	conditions []*condition // if, and dependentSchemas
+	own           *jsonschema.Schema
+	types         []string
+	mode          bool // format: mode
+	emptyIsObject bool
+	fallback      *yamltree.Value
+	required      []string
+	properties    []property
+	patterns      []patternProperty
+	additional    *rule // nil if the rule does not say
+	noOthers      bool  // additionalProperties: false
+	items         *rule
+	prefix        []*rule
+	also          []*rule // $ref and allOf
+	anyOf         []*rule
+	oneOf         []*rule
+	conditions    []*condition // if, and dependentSchemas
 }
 
 type property struct {
@@ -139,6 +140,11 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 	format, _ := source.Get("format").AsText()
 	r := &rule{own: &own, mode: format == "mode", fallback: source.Get("default"), required: s.Required}
 	b.rules[s] = r
+	if v := source.Get("emptyIsObject"); v != nil {
+		var err error
+		r.emptyIsObject, err = v.AsBool()
+		b.problems.Add(err)
+	}
 
 	if s.Types != nil {
 		r.types = s.Types.ToStrings()

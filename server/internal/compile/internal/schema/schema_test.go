@@ -59,6 +59,8 @@ func TestTypesComeFromTheSchemaAndTheTextAsWritten(t *testing.T) {
 		{`{patternProperties: {'^\u0041\\u$': {type: string}}}`, `{A\u: 1}`, `{"A\\u": "1"}`},
 		{"{format: idn-email}", "zoë@bücher.example", `"zoë@bücher.example"`},
 		{"{type: string}", "", "None"},
+		{"{additionalProperties: {type: object}}", "{a: }", "{}"},
+		{"{additionalProperties: {type: object, emptyIsObject: true, properties: {n: {default: 1}}}}", "{a: }", `{"a": {"n": 1}}`},
 		{"{type: string, default: 1.10}", "", `"1.10"`},
 		{"{$ref: '#/$defs/port'}", "", "80"},
 		{"{default: {}, properties: {a: {type: boolean, default: no}, b: {}}}", "", `{"a": False, "b": None}`},

@@ -204,8 +204,8 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 			}
 		case !allowed:
 			failures = append(failures, unknownKey(e, path, names))
-		case !e.Value.IsNull():
-			set(child, e.Key, e.Value)
+		case !child.valueOf(e).IsNull():
+			set(child, e.Key, child.valueOf(e))
 		case !slices.Contains(names, e.Key):
 			// An empty value is None where the schema allows that, and otherwise changes nothing.
 			if _, err := t.walk(child, e.Value, path, depth+1); err == nil {

@@ -19,6 +19,7 @@ config:
       propertyNames: {$ref: '#/$defs/path'}
       additionalProperties:
         type: object
+        emptyIsObject: true
         required: [key]
         properties:
           key: {description: "The path of its private key. It may be the certificate's own, as HAProxy likes it.", type: string}
@@ -49,6 +50,7 @@ config:
       propertyNames: {$ref: '#/$defs/path'}
       additionalProperties:
         type: object
+        emptyIsObject: true
         properties:
           valid_for: {description: How much longer it must stay valid., type: string, default: 21d}
     trust:

@@ -56,6 +56,7 @@ config:
         pattern: '^(/[A-Za-z0-9_][A-Za-z0-9_.:+-]*|/\.[A-Za-z0-9_][A-Za-z0-9_.:+-]*)+$'
       additionalProperties:
         type: object
+        emptyIsObject: true
         properties:
           size:
             description: The size of a file that Suil makes, in `M` or `G`, such as `2G`. Without it, the path must be swap space already.

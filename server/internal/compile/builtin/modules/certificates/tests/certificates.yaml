@@ -27,6 +27,20 @@
   resources:
     check[certificate /etc/shop.pem]: {certificate: /etc/shop.pem, valid_for: 21d}
 
+- name: checks a path that has nothing after it
+  config:
+    check:
+      /etc/shop.pem:
+  resources:
+    check[certificate /etc/shop.pem]: {valid_for: 21d}
+
+- name: does not pass over a path to issue that has nothing after it
+  config:
+    ca: {cert: made up, key: made up}
+    issue:
+      /etc/a.crt:
+  error: '"key" is required'
+
 - name: trusts the root, and copies the whole chain
   config:
     ca:
