@@ -3,9 +3,13 @@ package moduletest
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/catalog"
 )
 
 // This file picks, from a text that a case did not expect, the lines that show why.
@@ -32,8 +36,37 @@ func difference(expected, got string) string {
 	case got+"\n" == expected:
 		return "lacks the newline at its end"
 	}
+	return lineDiff(expected, got)
+}
+
+func lineDiff(expected, got string) string {
 	const header = 2 // the lines that name the two sides
 	return "differs (-expected +got):" + below(splitLines(udiff.Unified("expected", "got", expected, got))[header:])
+}
+
+// outline returns data much as YAML has it, with a line for each value and the keys in order.
+func outline(v *suilv1.Value) string {
+	nested := func(v *suilv1.Value) string { return strings.Join(splitLines(outline(v)), "\n  ") + "\n" }
+	var b strings.Builder
+	for _, item := range v.GetListValue().GetItems() {
+		b.WriteString("- " + nested(item))
+	}
+	byKey := func(x, y *suilv1.Entry) int { return strings.Compare(x.GetKey(), y.GetKey()) }
+	for _, e := range slices.SortedFunc(slices.Values(v.GetMapValue().GetEntries()), byKey) {
+		separator := ": "
+		if len(e.GetValue().GetListValue().GetItems())+len(e.GetValue().GetMapValue().GetEntries()) > 0 {
+			separator = ":\n  "
+		}
+		b.WriteString(e.GetKey() + separator + nested(e.GetValue()))
+	}
+	if b.Len() > 0 {
+		return b.String()
+	}
+	text := catalog.Format(v)
+	if text == "" || text != strings.TrimSpace(text) || !isOneLine(text) {
+		text = strconv.Quote(text)
+	}
+	return text + "\n"
 }
 
 // missing says that a text lacks a piece, and shows what it has that is most like it.

@@ -33,12 +33,13 @@ func expectError(wanted *yamltree.Value, got error) error {
 // outcome is the catalogue that a case compiled to.
 type outcome struct {
 	compile.TestOutcome
-	module *module.Module
-	ids    []string // of its resources, in order
+	library *module.Library
+	module  *module.Module
+	ids     []string // of its resources, in order
 }
 
-func newOutcome(m *module.Module, c compile.TestOutcome) outcome {
-	o := outcome{TestOutcome: c, module: m}
+func newOutcome(library *module.Library, m *module.Module, c compile.TestOutcome) outcome {
+	o := outcome{TestOutcome: c, library: library, module: m}
 	for _, r := range c.Resources {
 		o.ids = append(o.ids, kind.ID{Kind: r.ID.GetKind(), Name: r.ID.GetName()}.String())
 	}
@@ -94,11 +95,19 @@ func (o outcome) checkOrder(order *yamltree.Value) error {
 func (o outcome) checkContributed(wanted *yamltree.Value) error {
 	failures := []error{wanted.CheckKeys("contributes", wanted.Keys()...)}
 	for _, e := range wanted.Fields() {
-		if complaint := checkData(e.Value, o.Contributed[e.Key]); complaint != "" {
+		if o.Contributed[e.Key] == nil && !o.knows(e.Key) {
+			failures = append(failures, problem.Errorf(e.Pos, "contributes: unknown module %q", e.Key).Suggest(e.Key, o.library.Names()))
+		} else if complaint := checkData(e.Value, o.Contributed[e.Key]); complaint != "" {
 			failures = append(failures, problem.Errorf(e.Pos, "contributes: %s %s", e.Key, complaint))
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// knows reports whether the site has a module, or the program names it: a module may be tested apart from those it contributes to.
+func (o outcome) knows(name string) bool {
+	source, _ := o.module.Main().Source() // A pseudo-module has none.
+	return o.library.Get(name) != nil || strings.Contains(string(source), `"`+name+`"`) || strings.Contains(string(source), "'"+name+"'")
 }
 
 func (o outcome) checkResource(i int, wanted *yamltree.Value) error {
@@ -118,18 +127,20 @@ func (o outcome) checkResource(i int, wanted *yamltree.Value) error {
 	}
 	var failures []error
 	for _, e := range wanted.Fields() {
-		var complaint string
+		var complaints []string
 		// `sensitive: true` is the attribute, and `sensitive: [content]` the set.
 		_, notBoolean := e.Value.AsBool()
 		if set, isSet := sets[e.Key]; isSet && notBoolean != nil {
-			complaint = checkSet(e.Value, set)
+			complaints = []string{checkSet(e.Value, set)}
 		} else if mode, err := e.Value.AsMode(); modes[e.Key] && err == nil {
-			complaint = checkValue(yamltree.NewText(e.Pos, kind.Mode(mode).String()), values[e.Key])
+			complaints = checkValue(yamltree.NewText(e.Pos, kind.Mode(mode).String()), values[e.Key])
 		} else {
-			complaint = checkValue(e.Value, values[e.Key])
+			complaints = checkValue(e.Value, values[e.Key])
 		}
-		if complaint != "" {
-			failures = append(failures, problem.Errorf(e.Pos, "%s: %s %s", o.ids[i], e.Key, complaint))
+		for _, complaint := range complaints {
+			if complaint != "" {
+				failures = append(failures, problem.Errorf(e.Pos, "%s: %s %s", o.ids[i], e.Key, complaint))
+			}
 		}
 	}
 	return errors.Join(failures...)
@@ -156,11 +167,11 @@ func checkSet(wanted *yamltree.Value, got []string) string {
 	return ""
 }
 
-func checkValue(wanted *yamltree.Value, got *suilv1.Value) string {
+func checkValue(wanted *yamltree.Value, got *suilv1.Value) []string {
 	if wanted.Is(yamltree.Map) && got != nil && got.GetMapValue() == nil {
 		return checkText(wanted, catalog.Format(got))
 	}
-	return checkData(wanted, got)
+	return []string{checkData(wanted, got)}
 }
 
 func checkData(wanted *yamltree.Value, got *suilv1.Value) string {
@@ -171,23 +182,26 @@ func checkData(wanted *yamltree.Value, got *suilv1.Value) string {
 		return ""
 	}
 	expected := wanted.Proto(func(v *yamltree.Value) string { return v.Text })
+	if (got.GetMapValue() != nil || got.GetListValue() != nil) && outline(expected) != outline(got) {
+		return lineDiff(outline(expected), outline(got))
+	}
 	return difference(catalog.Format(expected), catalog.Format(got))
 }
 
-func checkText(wanted *yamltree.Value, got string) string {
+func checkText(wanted *yamltree.Value, got string) (complaints []string) {
 	for _, e := range wanted.Entries {
 		for _, piece := range e.Value.AsList() {
 			switch has := strings.Contains(got, piece.Text); {
 			case e.Key != "contains" && e.Key != "lacks" || !piece.Is(yamltree.Scalar):
-				return "can be matched only with `contains` or `lacks`, and text"
+				return []string{"can be matched only with `contains` or `lacks`, and text"}
 			case e.Key == "contains" && !has:
-				return missing(piece.Text, got)
+				complaints = append(complaints, missing(piece.Text, got))
 			case e.Key == "lacks" && has:
-				return unwanted(piece.Text, got)
+				complaints = append(complaints, unwanted(piece.Text, got))
 			}
 		}
 	}
-	return ""
+	return complaints
 }
 
 // equal compares the two, reading wanted as the type that got has.

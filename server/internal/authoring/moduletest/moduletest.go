@@ -55,7 +55,7 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, builtin fs.FS, names []st
 		before := len(results)
 		for _, name := range files {
 			if _, isYAML := yamltree.Stem(name); isYAML {
-				results = append(results, runFile(ctx, tester, m, m.File(name))...)
+				results = append(results, runFile(ctx, tester, library, m, m.File(name))...)
 			}
 		}
 		if len(results) == before && len(names) > 0 {
@@ -71,7 +71,7 @@ func untested(m *module.Module) Result {
 	return Result{Module: m.Name, File: folder, Name: "the module", Failures: lines(err)}
 }
 
-func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file module.File) (results []Result) {
+func runFile(ctx context.Context, tester *compile.Tester, library *module.Library, m *module.Module, file module.File) (results []Result) {
 	source, err := file.Source()
 	var doc *yamltree.Value
 	if err == nil {
@@ -88,13 +88,13 @@ func runFile(ctx context.Context, tester *compile.Tester, m *module.Module, file
 		if !named {
 			name = fmt.Sprintf("case %d", i+1)
 		}
-		printed, err := runCase(ctx, tester, m, c)
+		printed, err := runCase(ctx, tester, library, m, c)
 		results = append(results, Result{Module: m.Name, File: file.Name, Name: name, Failures: lines(err), Printed: printed})
 	}
 	return results
 }
 
-func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *yamltree.Value) ([]*suilv1.Printed, error) {
+func runCase(ctx context.Context, tester *compile.Tester, library *module.Library, m *module.Module, c *yamltree.Value) ([]*suilv1.Printed, error) {
 	if err := checkCase(c); err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func runCase(ctx context.Context, tester *compile.Tester, m *module.Module, c *y
 	if wanted := c.Get("error"); !wanted.IsNull() {
 		err = expectError(wanted, err)
 	} else if err == nil {
-		err = newOutcome(m, compiled).check(c)
+		err = newOutcome(library, m, compiled).check(c)
 	}
 	return compiled.Printed, err
 }
