@@ -66,6 +66,10 @@ func (b *build) contributors(ctx context.Context) (found []*contributor) {
 		if p.unread { // Any other mistake in it is reported when resources is called.
 			b.report(fault.Unavailable.Errorf("%w", p.err))
 		}
+		if p.shadowed {
+			b.report(problem.Warnf(b.language.start(m, contributesFunction), "%s contributes nothing: it uses contributes itself, so Suil takes that for a helper", m.Name).
+				Hint("if it is a helper, rename it; if not, move what resources needs to a function of another name"))
+		}
 		if b.printed.add(p.printed...); p.contributes {
 			found = append(found, &contributor{module: m})
 		}

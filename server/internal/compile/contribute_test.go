@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 	"pgregory.net/rapid"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -46,12 +47,45 @@ func TestContributionsMergeBetweenDefaultsAndTheSitesData(t *testing.T) {
 		``:                                   `drop ["ssh", {"name": "http", "port": 80}, 443]`,
 		`fw: {rules: [own], policy: reject}`: `reject ["ssh", {"name": "http", "port": 80}, 443, "own"]`,
 		`fw: {rules: !delete [http]}`:        `drop ["ssh", 443]`,
-		`fw: {rules: !merge [{name: http, port: 8}]}`: `drop ["ssh", {"name": "http", "port": 8}, 443]`,
-		`fw: {rules: !replace [own]}`:                 `drop ["own"]`,
+		`fw: {rules: !merge [{name: http, port: 8}]}`:            `drop ["ssh", {"name": "http", "port": 8}, 443]`,
+		`fw: {rules: !replace [!delete http, !delete 443, own]}`: `drop ["own"]`,
+		`fw: {rules: !replace [{name: http}, 443]}`:              `drop [{"name": "http"}, 443]`,
 	} {
 		c := must(walled(opens80, opens443).with(files{"data/os/debian.yaml": data}).compile(t))
 		equal(t, content(c), want)
 		equal(t, len(c.Warnings), 0)
+	}
+}
+
+func TestAReplaceThatDropsAContributionWarns(t *testing.T) {
+	for data, want := range map[string]string{
+		`fw: {rules: !replace [own, 443]}`:                   `data/modules/fw.yaml:1:13: warning: !replace drops "http", which a contributes`,
+		`fw: !replace {policy: drop, rules: [!delete http]}`: `warning: !replace drops "443", which b contributes`,
+		`fw: !replace {rules: [http, 443]}`:                  `warning: !replace drops "policy", which a contributes`,
+	} {
+		site := walled(opens80, opens443).with(files{"data/modules/fw.yaml": data})
+		for _, found := range [][]*suilv1.Problem{must(site.compile(t)).Warnings, must(site.compiler(nil).Validate(t.Context(), []compile.Target{node}))} {
+			if len(found) != 1 || !strings.Contains(text(found), want) {
+				t.Errorf("%s: got %q, want %q", data, text(found), want)
+			}
+		}
+	}
+}
+
+func TestAModuleThatUsesItsContributesIsNeverSilentlyIgnored(t *testing.T) {
+	using := func(line string) *catalog.Catalog {
+		site := walled(opens443, "pass")
+		site["modules/a/main.star"] += program(line)
+		return must(site.compile(t))
+	}
+	printing := using(`print("gives %s" % contributes(config, node))`)
+	equal(t, content(printing), `accept ["ssh", 443]`)
+	equal(t, len(printing.Warnings), 0)
+
+	helped := using(`given = contributes(config, node)`)
+	equal(t, content(helped), `accept ["ssh"]`)
+	if got := text(helped.Warnings); !strings.Contains(got, "modules/a/main.star:1:1: warning: a contributes nothing") {
+		t.Errorf("the warnings are %q", got)
 	}
 }
 

@@ -48,15 +48,18 @@ type program struct {
 	unread bool
 	// contributes says that it has the function of that name for Suil to call.
 	contributes bool
+	// shadowed says that it has a helper of that name, which looks as if it were meant for Suil.
+	shadowed bool
 	// printed is what its top level printed, after those of the files that it loads.
 	printed []*suilv1.Printed
 }
 
 func newLanguage(library *module.Library) *language {
 	extensions := jinja.Extensions{Helpers: helpers.Helpers(), Filters: helpers.AnsibleFilters(), Tests: helpers.AnsibleTests()}
-	extensions.Helpers["derive"] = starlark.NewBuiltin("derive", derive)
+	extensions.Calls = starlark.StringDict{"derive": starlark.NewBuiltin("derive", derive)}
 	l := &language{library: library, predeclared: sandbox.Builtins(), jinja: jinja.New(extensions), programs: map[string]*program{}}
 	maps.Copy(l.predeclared, extensions.Helpers)
+	maps.Copy(l.predeclared, extensions.Calls)
 	for _, k := range kind.All() {
 		l.predeclared[k.Name] = resourceBuiltin(&k)
 	}
@@ -141,7 +144,7 @@ func (l *language) program(ctx context.Context, file module.File, loading []stri
 		p := &program{source: string(source), err: err, unread: fault.CodeOf(err) == fault.Unavailable}
 		if err == nil {
 			p.globals, p.err = l.run(ctx, p, file.Name, append(loading, file.Name))
-			p.contributes = isEntryPoint(p, contributesFunction) && takesConfigAndNode(p.globals[contributesFunction])
+			p.findContributes()
 		}
 		if err := ctx.Err(); err != nil { // A later compile must not inherit the interruption.
 			return &program{err: err}
@@ -190,19 +193,23 @@ func (l *language) run(ctx context.Context, p *program, file string, loading []s
 	return globals, nil
 }
 
-// isEntryPoint reports whether a program defines a function that it never uses itself. One
-// that it does use is its own helper, even if Suil knows the name.
+// findContributes decides whether Suil calls the program's contributes.
+func (p *program) findContributes() {
+	if f, ok := p.globals[contributesFunction].(*starlark.Function); ok && takesConfigAndNode(f) {
+		p.contributes = isEntryPoint(p, contributesFunction)
+		p.shadowed = !p.contributes && !sandbox.UsageOf([]byte(p.source), contributesFunction).Procedure
+	}
+}
+
+// isEntryPoint reports whether a program defines a function that it never uses itself, except
+// to print its result. One that it does use is its own helper, even if Suil knows the name.
 func isEntryPoint(p *program, name string) bool {
 	_, isFunction := p.globals[name].(*starlark.Function)
-	return isFunction && sandbox.Mentions([]byte(p.source), name) == 1
+	return isFunction && !sandbox.UsageOf([]byte(p.source), name).Used
 }
 
 // takesConfigAndNode reports whether a function can be called with two arguments.
-func takesConfigAndNode(v starlark.Value) bool {
-	f, ok := v.(*starlark.Function)
-	if !ok {
-		return false
-	}
+func takesConfigAndNode(f *starlark.Function) bool {
 	named := f.NumParams()
 	if f.HasVarargs() {
 		named--

@@ -36,14 +36,16 @@ func TestAProgramsOwnNamesComeFirst(t *testing.T) {
 			"load('lib.star', 'NAME')\n" + program(`file("/a", content = NAME(config, node))`),
 			program(`file("/a", content = template("given.j2", NAME = "own"))`),
 			program(`file("/a", content = template("set.j2"))`),
+			program(`file("/a", content = template("optional.j2"))`),
 			program(`file("/a", content = template("macro.j2"))`),
 		} {
 			site := oneModule().with(files{
-				"modules/m/main.star":          main,
-				"modules/m/lib.star":           "def NAME(config, node):\n    return 'own'",
-				"modules/m/templates/given.j2": "{{ NAME }}",
-				"modules/m/templates/set.j2":   "{% set NAME = 'own' %}{{ NAME }}",
-				"modules/m/templates/macro.j2": "{% macro NAME() %}own{% endmacro %}{{ NAME() }}",
+				"modules/m/main.star":             main,
+				"modules/m/lib.star":              "def NAME(config, node):\n    return 'own'",
+				"modules/m/templates/given.j2":    "{{ NAME }}",
+				"modules/m/templates/optional.j2": "{% if NAME is defined or NAME | default(false) %}set{% endif %}{{ NAME | default('own') }}",
+				"modules/m/templates/set.j2":      "{% set NAME = 'own' %}{{ NAME }}",
+				"modules/m/templates/macro.j2":    "{% macro NAME() %}own{% endmacro %}{{ NAME() }}",
 			})
 			for file, text := range site {
 				site[file] = strings.ReplaceAll(text, "NAME", name)

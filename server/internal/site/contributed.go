@@ -1,6 +1,9 @@
 package site
 
 import (
+	"slices"
+	"strconv"
+
 	"google.golang.org/protobuf/proto"
 
 	"suil.dev/suil/server/internal/problem"
@@ -31,7 +34,7 @@ func (r *Resolver) contributedLayers(contributed []Contributed) (layers []*layer
 		if m == nil {
 			continue
 		}
-		ly := &layer{scope: scopeNode, parts: map[string]*part{c.To: {name: c.To, value: wrapLists(c.Value, m.Schema), computed: true}}}
+		ly := &layer{scope: scopeNode, parts: map[string]*part{c.To: {name: c.To, value: wrapLists(c.Value, m.Schema), computed: true, contributor: c.From}}}
 		if c.Shared {
 			if encoded, err := proto.Marshal(c.Value.Proto(nil)); err == nil {
 				ly.scope = scopeShared
@@ -41,4 +44,63 @@ func (r *Resolver) contributedLayers(contributed []Contributed) (layers []*layer
 		layers = append(layers, ly)
 	}
 	return layers
+}
+
+// contributors are the contributed parts of a merge. All values of one have its position.
+type contributors []*part
+
+// dropped warns of each contribution that a !replace takes away without naming it. Whoever
+// wrote the tag may never have seen the module, whose port would close.
+func (cs contributors) dropped(below, above *yamltree.Value) (warnings []error) {
+	switch {
+	case len(cs) == 0 || below == nil || above == nil:
+	case above.Tag == yamltree.TagReplace:
+		cs.eachLost(below, above, func(what, from string) {
+			warnings = append(warnings, problem.Warnf(above.Pos, "!replace drops %s, which %s contributes", what, from).
+				Hint("to keep it, take !replace away; to drop it on purpose, name it inside the new value with !delete"))
+		})
+	case above.Tag == "":
+		for _, e := range above.Fields() {
+			warnings = append(warnings, cs.dropped(below.Get(e.Key), e.Value)...)
+		}
+	}
+	return warnings
+}
+
+// eachLost calls lost for each contributed item or key of old that its replacement does not mention.
+func (cs contributors) eachLost(old, replacement *yamltree.Value, lost func(what, from string)) {
+	if replacement != nil && replacement.Tag == yamltree.TagDelete {
+		return
+	}
+	for _, e := range old.Entries {
+		single := e.Value.Is(yamltree.Scalar) || e.Value.Is(yamltree.Secret)
+		if from := cs.of(e.Value); single && from != "" && replacement.Get(e.Key) == nil {
+			lost(strconv.Quote(e.Key), from)
+		}
+		cs.eachLost(e.Value, replacement.Get(e.Key), lost)
+	}
+	for _, item := range old.Items {
+		name, named := item.Name()
+		namesake := func(v *yamltree.Value) bool {
+			other, ok := v.Name()
+			return ok && other == name
+		}
+		switch from := cs.of(item); {
+		case from == "":
+		case !named:
+			lost("an item", from)
+		case !slices.ContainsFunc(replacement.AsList(), namesake):
+			lost(strconv.Quote(name), from)
+		}
+	}
+}
+
+// of returns the module that contributed a value, or "".
+func (cs contributors) of(v *yamltree.Value) string {
+	for _, p := range cs {
+		if p.value.Pos == v.Pos {
+			return p.contributor
+		}
+	}
+	return ""
 }

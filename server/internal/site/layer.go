@@ -70,6 +70,8 @@ type part struct {
 	used    bool     // by some node that reads the layer
 	// computed says that a module contributed it, and nobody wrote it.
 	computed bool
+	// contributor is the module that gave it, if one did.
+	contributor string
 }
 
 // expand returns the part's value with its lookups answered. All data passes through here

@@ -91,7 +91,8 @@ type merged struct {
 	problems []error
 	// failed holds the lookups that have no answer. They stay in value, and
 	// count as errors only if no higher layer overrides them.
-	failed []failure
+	failed       []failure
+	contributors contributors
 }
 
 type failure struct {
@@ -172,13 +173,18 @@ func groupOf(n *Node, p *part) string {
 func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 	var m merged
 	if below != nil {
-		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed)}
+		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed), slices.Clip(below.contributors)}
 	}
 	if !p.computed {
 		m.problems = append(m.problems, emptyListsOverItems(m.value, p.value)...)
 	}
+	if p.contributor != "" {
+		m.contributors = append(m.contributors, p)
+	}
+	above := r.expand(n, p, &m)
+	m.problems = append(m.problems, m.contributors.dropped(m.value, above)...)
 	var err error
-	if m.value, err = yamltree.Merge(m.value, r.expand(n, p, &m)); err != nil {
+	if m.value, err = yamltree.Merge(m.value, above); err != nil {
 		m.problems = append(m.problems, err)
 	}
 	return &m

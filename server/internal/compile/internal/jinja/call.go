@@ -109,6 +109,9 @@ func (c *call) evaluate(r *renderer, s *scope) (starlark.Value, error) {
 }
 
 func (c *call) callee(r *renderer, s *scope) (starlark.Value, error) {
+	if v, ok := c.function.(*variable); ok && r.calls.Has(v.name) && s.get(v.name) == nil {
+		return r.calls[v.name], nil
+	}
 	a, ok := c.function.(*attribute)
 	if !ok {
 		return r.value(c.function, s)

@@ -21,6 +21,7 @@ type Engine struct {
 	filters map[string]filter
 	tests   map[string]filter
 	globals starlark.StringDict
+	calls   starlark.StringDict
 }
 
 // Extensions add to Jinja's own functions, filters and tests. A filter or a test takes its
@@ -28,6 +29,9 @@ type Engine struct {
 type Extensions struct {
 	// Helpers are both functions and filters.
 	Helpers starlark.StringDict
+	// Calls are helpers whose names mean nothing unless they are called, so that a template
+	// can have an optional variable of the same name.
+	Calls starlark.StringDict
 	// Filters take the place of helpers with the same names.
 	Filters starlark.StringDict
 	Tests   starlark.StringDict
@@ -35,9 +39,12 @@ type Extensions struct {
 
 // New returns an engine.
 func New(x Extensions) *Engine {
-	e := &Engine{filters: builtinFilters(), tests: builtinTests(), globals: builtinGlobals()}
+	e := &Engine{filters: builtinFilters(), tests: builtinTests(), globals: builtinGlobals(), calls: x.Calls}
 	for name, helper := range x.Helpers {
 		e.globals[name], e.filters[name] = helper, helperFilter(helper)
+	}
+	for name, helper := range x.Calls {
+		e.filters[name] = helperFilter(helper)
 	}
 	for name, f := range x.Filters {
 		e.filters[name] = helperFilter(f)

@@ -72,22 +72,55 @@ func parse(file string, source []byte) (*syntax.File, error) {
 	return options.Parse(file, source, 0)
 }
 
-// Mentions counts the places where a file that compiles defines or uses a global.
-func Mentions(source []byte, global string) (count int) {
-	anyName := func(string) bool { return true }
+// Usage is what a program does with one of its global functions.
+type Usage struct {
+	// Used says that the program names it again, other than in a call of print.
+	Used bool
+	// Procedure says that its def returns no value.
+	Procedure bool
+}
+
+// UsageOf returns the usage of a global in a program that compiles.
+func UsageOf(source []byte, global string) (u Usage) {
 	tree, err := parse("", source)
-	if err != nil || resolve.File(tree, anyName, anyName) != nil {
-		return 0
+	if err != nil || resolve.File(tree, func(string) bool { return false }, func(string) bool { return true }) != nil {
+		return u
 	}
+	mentions := 0
 	syntax.Walk(tree, func(n syntax.Node) bool {
-		if id, ok := n.(*syntax.Ident); ok && id.Name == global {
-			if binding, ok := id.Binding.(*resolve.Binding); ok && binding.Scope == resolve.Global {
-				count++
+		switch n := n.(type) {
+		case *syntax.CallExpr:
+			return !names(n.Fn, "print", resolve.Universal)
+		case *syntax.DefStmt:
+			u.Procedure = u.Procedure || names(n.Name, global, resolve.Global) && !returnsValue(n)
+		case *syntax.Ident:
+			if names(n, global, resolve.Global) {
+				mentions++
 			}
 		}
 		return true
 	})
-	return count
+	u.Used = mentions > 1
+	return u
+}
+
+// names reports whether an expression is that name, bound in that scope.
+func names(x syntax.Expr, name string, scope resolve.Scope) bool {
+	id, ok := x.(*syntax.Ident)
+	if !ok || id.Name != name {
+		return false
+	}
+	binding, ok := id.Binding.(*resolve.Binding)
+	return ok && binding.Scope == scope
+}
+
+func returnsValue(def *syntax.DefStmt) (found bool) {
+	syntax.Walk(def, func(n syntax.Node) bool {
+		statement, ok := n.(*syntax.ReturnStmt)
+		found = found || ok && statement.Result != nil
+		return !found
+	})
+	return found
 }
 
 // maxSyntaxDepth is the parser's own limit, which a long chain such as 1+1+1 escapes.
