@@ -95,11 +95,27 @@ func (a *ansible) listWith(ctx context.Context, passwordFiles []string) (*listin
 	return l, err
 }
 
+func (a *ansible) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, append([]string{"--list"}, args...)...)
+	cmd.Env, cmd.WaitDelay = append(environment(), a.settings()...), time.Second
+	return cmd
+}
+
+// printsEmptyGroups reports whether this version of Ansible is seen to have such groups in its YAML.
+func (a *ansible) printsEmptyGroups(ctx context.Context) bool {
+	sample := filepath.Join(a.scratch, "sample")
+	if os.WriteFile(sample, []byte("[group]\nhost\n"), 0o600) != nil {
+		return false
+	}
+	out, _ := a.command(ctx, "--yaml", "--inventory", sample, "--playbook-dir", a.scratch).Output()
+	return bytes.Contains(out, []byte(groupUngrouped+": {}"))
+}
+
 // list returns a listing, and the warnings that came with it.
 func (a *ansible) list(ctx context.Context, args []string) (_ *listing, warnings []string, _ error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, append([]string{"--list"}, args...)...)
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = append(environment(), a.settings()...), &stderr, time.Second
+	cmd := a.command(ctx, args...)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	said := messages(strings.NewReplacer(a.parentMirror(), filepath.Dir(a.inventory), a.currentMirror(), a.current).Replace(stderr.String()))
 	switch {

@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,7 +14,10 @@ import (
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
-const keySudoPassword = "sudo_password"
+const (
+	keySudoPassword = "sudo_password"
+	keyProxyJump    = "ssh_proxy_jump"
+)
 
 // connection is a variable that becomes a key of deployment.
 type connection struct {
@@ -30,7 +34,7 @@ var connections = []connection{
 	{"ansible_user", "ssh_user", readUser}, {"ansible_ssh_user", "ssh_user", readUser},
 	{"ansible_private_key_file", "ssh_key", readKeyFile}, {"ansible_ssh_private_key_file", "ssh_key", readKeyFile},
 	{"ansible_timeout", "timeout", readSeconds}, {"ansible_ssh_timeout", "timeout", readSeconds},
-	{"ansible_ssh_extra_args", "ssh_proxy_jump", readJump}, {"ansible_ssh_common_args", "ssh_proxy_jump", readJump}, {"ansible_ssh_args", "ssh_proxy_jump", readJump},
+	{"ansible_ssh_extra_args", keyProxyJump, readJump}, {"ansible_ssh_common_args", keyProxyJump, readJump}, {"ansible_ssh_args", keyProxyJump, readJump},
 	{"ansible_become", "sudo", readBool},
 	{"ansible_become_method", "", only("sudo", "Suil becomes root only with sudo")},
 	{"ansible_become_user", "", only("root", "Suil always becomes root")},
@@ -55,9 +59,32 @@ func isConnection(name string) bool {
 	return connectionIndex(name) >= 0 || otherConnection.MatchString(name)
 }
 
+// overriding returns the name of the variable that Ansible uses instead of this one, or "".
+func (c connection) overriding(vars variables) string {
+	for _, later := range slices.Backward(connections[connectionIndex(c.name)+1:]) {
+		if c.key == "" || later.key != c.key || vars[later.name] == nil {
+			continue
+		}
+		// The arguments of ssh add up, so only a jump overrides a jump.
+		if c.key != keyProxyJump || jumpOption.MatchString(textOf(vars[c.name])) && jumpOption.MatchString(textOf(vars[later.name])) {
+			return later.name
+		}
+	}
+	return ""
+}
+
+// textOf returns a value if it is a string, and otherwise "".
+func textOf(decoded any) string {
+	if marked, isMarked := decoded.(vaulted); isMarked {
+		decoded = marked.value
+	}
+	text, _ := decoded.(string)
+	return text
+}
+
 // addToDeployment sets the key that a connection variable stands for, or notes why it cannot.
-func (v variable) addToDeployment(all values, decoded any) error {
-	i := connectionIndex(v.name)
+func (v variable) addToDeployment(all values, vars variables) error {
+	i, decoded := connectionIndex(v.name), vars[v.name]
 	switch {
 	case decoded == nil:
 		return nil
@@ -70,7 +97,13 @@ func (v variable) addToDeployment(all values, decoded any) error {
 	}
 	c := connections[i]
 	own := slot{sectionDeployment, c.key}
-	if text, _ := decoded.(string); template.MatchString(text) {
+	if winner := c.overriding(vars); winner != "" {
+		if !reflect.DeepEqual(decoded, vars[winner]) {
+			v.note("it is left out: " + winner + " overrides it")
+		}
+		return nil
+	}
+	if template.MatchString(textOf(decoded)) {
 		v.note("it is left out: it has a template, {{ }} or {% %}")
 		return nil
 	}

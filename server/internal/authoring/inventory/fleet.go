@@ -43,7 +43,7 @@ func arrange(src *source, t translator) (*fleet, error) {
 			t.notes.add("", "host "+strconv.Quote(host), "it is left out: a node's name has only letters, digits and _ . - :")
 			continue
 		}
-		own, err := t.translate(host, src.hosts[host], func(name string) bool { return src.vaulted(host, name) })
+		own, err := t.translate(host, src.hosts[host])
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ func arrange(src *source, t translator) (*fleet, error) {
 			continue
 		}
 		delete(vars, priorityVariable)
-		if g.values, err = quiet.translate("the group "+r.name, vars, func(string) bool { return false }); err != nil {
+		if g.values, err = quiet.translate("the group "+r.name, vars); err != nil {
 			return nil, err
 		}
 		for _, n := range g.members {

@@ -1,6 +1,7 @@
 // Package inventory does the work of `suilctl inventory import`.
 //
-// Ansible parses the inventory, and says what each host's variables come to (source.go). Those are
+// Ansible parses the inventory, and says what each host's variables come to (source.go). Saved output
+// does not say what was in a vault, so the vaults near it are asked (saved.go). The variables are
 // translated (translate.go), what hosts share moves into their groups (share.go), and each file gets
 // the merge tags that make Suil arrive at Ansible's answer (layer.go).
 package inventory

@@ -168,7 +168,7 @@ func TestEveryNodeEndsUpWithItsHostsVariables(t *testing.T) {
 		text, _ := json.Marshal(l)
 		listed, err := parseListing(text)
 		check(t, err)
-		f, err := arrange(&source{listed, declared, never}, translator{notes: new(notes)})
+		f, err := arrange(&source{listed, declared}, translator{notes: new(notes)})
 		check(t, err)
 		f.share()
 		dir := newFolder()
@@ -212,7 +212,7 @@ func TestConnectionVariablesBecomeDeploymentOrAreReported(t *testing.T) {
 		"a": {"ssh_host": "192.0.2.1", "ssh_port": 2222, "ssh_user": "ann", "sudo": true, "ssh_key": "~/.ssh/a", "sudo_password": "secret:hunter2", "ssh_proxy_jump": "edge"},
 		"b": {"transport": "local", "sudo": false}, "c": {}}`)
 	wantJSON(t, resolved(t, im.Site, keys, sectionVars), `{"a": {}, "b": {}, "c": {"url": {"a": "{{ b }}", "c": "{{ d }}"}, "big": "18446744073709551616"}}`)
-	wantNotes(t, result, "ansible_connection (c)", "ansible_host (c)", "ansible_password (b)", "ansible_port (c)", "ansible_python_interpreter (b)",
+	wantNotes(t, result, "ansible_connection (c)", "ansible_host (a): it is left out: ansible_ssh_host overrides it", "ansible_host (c)", "ansible_password (b)", "ansible_port (c)", "ansible_python_interpreter (b)",
 		"ansible_ssh_common_args (a)", "big (c)", `group "a b"`, "group none", `host "../x"`, "list.json: a saved listing", "url.a (c)")
 }
 

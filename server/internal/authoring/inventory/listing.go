@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 )
@@ -18,6 +19,13 @@ const (
 )
 
 const priorityVariable = "ansible_group_priority"
+
+// The keys of the objects that stand for what JSON cannot say. The last is not Ansible's: see wrapNonFinite.
+const (
+	unsafeKey    = "__ansible_unsafe"
+	vaultKey     = "__ansible_vault"
+	nonFiniteKey = "__suil_non_finite"
+)
 
 // variables holds values as encoding/json decodes them, with each number as a json.Number.
 type variables map[string]any
@@ -35,7 +43,24 @@ type listedGroup struct {
 	Vars variables `json:"vars"`
 }
 
+var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
+
+// wrapNonFinite puts an object in the place of each Infinity and NaN, which Python writes though JSON has neither.
+func wrapNonFinite(data []byte) []byte {
+	if json.Valid(data) {
+		return data
+	}
+	spellings := map[string]string{"Infinity": ".inf", "-Infinity": "-.inf", "NaN": ".nan"}
+	return stringOrNonFinite.ReplaceAllFunc(data, func(token []byte) []byte {
+		if spelling, nonFinite := spellings[string(token)]; nonFinite {
+			return fmt.Appendf(nil, "{%q: %q}", nonFiniteKey, spelling)
+		}
+		return token
+	})
+}
+
 func parseListing(data []byte) (*listing, error) {
+	data = wrapNonFinite(data)
 	var entries map[string]json.RawMessage
 	if err := json.Unmarshal(data, &entries); err != nil {
 		if invalid, placed := errors.AsType[*json.SyntaxError](err); placed {

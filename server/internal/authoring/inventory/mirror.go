@@ -12,7 +12,7 @@ import (
 
 // vaultsBeside returns the vault files among the variables that Ansible reads from a folder.
 func vaultsBeside(folder string) []string {
-	return slices.Concat(vaultsAt(filepath.Join(folder, "group_vars")), vaultsAt(filepath.Join(folder, "host_vars")))
+	return slices.Concat(vaultsAt(filepath.Join(folder, groupVars)), vaultsAt(filepath.Join(folder, hostVars)))
 }
 
 // vaultsAt returns the files at or below a path that are encrypted as a whole. What cannot be read is left
@@ -22,19 +22,22 @@ func vaultsAt(path string, above ...fs.FileInfo) (vaults []string) {
 	switch {
 	case err != nil, slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
 		return nil
-	case info.Mode().IsRegular() && isVault(path):
+	case info.Mode().IsRegular() && info.Size() > 0 && isVault(path):
 		return []string{path}
 	case !info.IsDir():
 		return nil
 	}
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "~") {
+		if name := entry.Name(); !isIgnored(name) {
 			vaults = append(vaults, vaultsAt(filepath.Join(path, name), append(above, info)...)...)
 		}
 	}
 	return vaults
 }
+
+// isIgnored reports whether Ansible passes over a file of this name in a folder.
+func isIgnored(name string) bool { return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") }
 
 func isVault(name string) bool {
 	f, err := os.Open(name)

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 
 	"suil.dev/suil/internal/fault"
@@ -21,12 +20,10 @@ const maxListing = 256 << 20
 
 // source is all that is known of an inventory.
 type source struct {
-	// listing has each host's variables as Ansible resolves them.
+	// listing has each host's variables as Ansible resolves them. What is from a vault file is marked as vaulted.
 	*listing
 	// declared has the groups' own variables, apart from those in vault files. It is nil if they are not known.
 	declared map[string]listedGroup
-	// vaulted reports whether a host's variable is from a file that is encrypted as a whole.
-	vaulted func(host, variable string) bool
 }
 
 // reader gets the source of an inventory.
@@ -89,20 +86,18 @@ func (r reader) savedListing(info fs.FileInfo) (*listing, error) {
 	return l, nil
 }
 
-// fromSaved can tell no value of a vault file from any other, so it refuses a listing that is likely to have some.
+// fromSaved resolves the hosts' variables if the listing has not, and marks those that may be from a vault file.
 func (r reader) fromSaved(l *listing) (*source, error) {
-	if vaults := vaultsBeside(filepath.Dir(r.path)); len(vaults) > 0 {
-		return nil, fault.Precondition.Errorf("%s may have the values of the vault %s in the clear, and does not say which they are", r.path, vaults[0]).
-			Hint("import the inventory itself, not the output of %s", program)
-	}
-	r.notes.add("", filepath.Base(r.path), "a saved listing does not show which values came from a vault file; if there is one, they are in the clear, so import the inventory itself")
-	src := &source{listing: l, vaulted: never}
+	src := &source{listing: l}
 	if !l.hasGroupVars() {
-		return src, nil
+		return src, r.markSaved(src, r.path)
 	}
 	r.notes.add("", filepath.Base(r.path), "it was made with --export, which does not show that group_vars override the inventory's own group variables")
 	src.declared = l.groups
 	groups, err := l.ranking(l.groups)
+	if err != nil {
+		return nil, err
+	}
 	for host, own := range l.hosts {
 		resolved := make(variables)
 		for _, g := range groups {
@@ -114,7 +109,7 @@ func (r reader) fromSaved(l *listing) (*source, error) {
 		maps.Copy(resolved, own)
 		l.hosts[host] = resolved
 	}
-	return src, err
+	return src, r.markSaved(src, r.path)
 }
 
 // fromAnsible lists the inventory without its vault files or any password, so that nothing in that answer
@@ -136,13 +131,15 @@ func (r reader) fromAnsible(ctx context.Context, isFolder bool) (*source, error)
 	if err != nil {
 		return nil, err
 	}
-	whole := public
+	src := &source{listing: public, declared: exported.groups}
 	switch {
 	case len(a.vaults) == 0:
-		return &source{listing: public, declared: exported.groups, vaulted: never}, nil
 	case r.passwords.given():
-		if whole, err = a.listWith(ctx, r.passwordFiles); err != nil {
+		if src.listing, err = a.listWith(ctx, r.passwordFiles); err != nil {
 			return nil, err
+		}
+		for host, vars := range src.hosts {
+			src.hosts[host] = markChanges(vars, public.hosts[host])
 		}
 	case len(public.hosts) == 0:
 		return nil, fault.Invalid.Errorf("the inventory has no host without its vaults: %s", firstFew(a.vaults)).Hint("give --vault-password-file")
@@ -151,10 +148,8 @@ func (r reader) fromAnsible(ctx context.Context, isFolder bool) (*source, error)
 			r.notes.add("", vault, "it is a vault, and is left out, so any value that it overrides is wrong; give --vault-password-file")
 		}
 	}
-	return &source{listing: whole, declared: exported.groups, vaulted: func(host, variable string) bool {
-		value, listed := public.hosts[host][variable]
-		return !listed || !reflect.DeepEqual(value, whole.hosts[host][variable])
-	}}, nil
+	if output := a.savedOutput(ctx); output != "" {
+		return src, r.markSaved(src, output)
+	}
+	return src, ctx.Err()
 }
-
-func never(_, _ string) bool { return false }

@@ -41,12 +41,12 @@ type variable struct {
 
 func (v variable) note(text string) { v.notes.add(v.host, v.name, text) }
 
-func (t translator) translate(host string, vars variables, vaulted func(name string) bool) (values, error) {
+func (t translator) translate(host string, vars variables) (values, error) {
 	all := make(values, len(vars))
 	for _, name := range slices.SortedFunc(maps.Keys(vars), byPrecedence) {
-		v := variable{t, host, name, vaulted(name)}
+		v := variable{translator: t, host: host, name: name}
 		if isConnection(name) {
-			if err := v.addToDeployment(all, vars[name]); err != nil {
+			if err := v.addToDeployment(all, vars); err != nil {
 				return nil, err
 			}
 			continue
@@ -66,6 +66,9 @@ var template = regexp.MustCompile(`(?s)\{\{.*\}\}|\{%.*%\}`)
 // value returns nil for what must be left out.
 func (v variable) value(decoded any) (*yamltree.Value, error) {
 	switch decoded := decoded.(type) {
+	case vaulted:
+		v.vaulted = true
+		return v.value(decoded.value)
 	case string:
 		if template.MatchString(decoded) {
 			v.note("it has a template, {{ }} or {% %}, which is now plain text")
@@ -78,10 +81,13 @@ func (v variable) value(decoded any) (*yamltree.Value, error) {
 	case []any:
 		return v.list(decoded)
 	case map[string]any:
-		if text, unsafe := decoded["__ansible_unsafe"].(string); unsafe {
+		if text, unsafe := decoded[unsafeKey].(string); unsafe {
 			return v.text(text), nil
-		} else if vault, isVault := decoded["__ansible_vault"].(string); isVault {
+		} else if vault, isVault := decoded[vaultKey].(string); isVault {
 			return v.opened(vault)
+		} else if text, nonFinite := decoded[nonFiniteKey].(string); nonFinite {
+			v.note("it is not a finite number, and is now text")
+			return v.text(text), nil
 		}
 		return v.object(decoded)
 	}
@@ -149,7 +155,7 @@ func (v variable) object(decoded map[string]any) (*yamltree.Value, error) {
 	var entries []yamltree.Entry
 	for _, key := range slices.Sorted(maps.Keys(decoded)) {
 		part := v
-		if !v.vaulted { // Even a key may be a secret there.
+		if _, marked := decoded[key].(vaulted); !marked && !v.vaulted { // Even a key may be a secret there.
 			part.name += "." + key
 		}
 		value, err := part.value(decoded[key])
