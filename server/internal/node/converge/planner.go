@@ -104,6 +104,7 @@ func (p *planner) input(res *resource, in kind.Input, ahead *pending) (kind.Inpu
 	}
 	in.Scope, in.Module, in.Logins, in.Unguarded, in.Sensitive = p.scope, res.Module, p.logins, res.Unguarded, res.holdsSecret
 	in.Created = kind.Created(p.inventory.byID[res.id])
+	in.Edited = p.tracing.Edited(p.inventory.byID[res.id])
 	if res.added {
 		in.Removed = func(path string) bool { return ahead.replaced[path] != nil && ahead.replaced[path].removes[path] }
 		in.Pruned = func(id kind.ID) bool { return p.removals[id] != nil && p.removals[id].is(wouldChange) }
