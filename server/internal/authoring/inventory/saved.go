@@ -143,18 +143,23 @@ func (a *ansible) savedOutput(ctx context.Context) (output string) {
 		if err != nil || entry.IsDir() && path != root && (isIgnored(entry.Name()) || entry.Name() == groupVars || entry.Name() == hostVars) {
 			return fs.SkipDir
 		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxListing {
-			return nil
-		}
-		data, _ := os.ReadFile(path)
-		data, _ = input.Text(data)
-		if looksPrinted(path, data, func() bool { return a.printsEmptyGroups(ctx) }) {
+		if looksPrinted(path, readText(path), func() bool { return a.printsEmptyGroups(ctx) }) {
 			output = path
 			return fs.SkipAll
 		}
 		return nil
 	})
 	return output
+}
+
+// readText returns the text of a regular file, and nothing for one that cannot be a listing.
+func readText(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxListing {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	text, _ := input.Text(data)
+	return text
 }
 
 // looksPrinted reports whether a file has the form that ansible-inventory prints. The surest sign is the
