@@ -174,7 +174,17 @@ type AuditEntry struct {
 	// the policy. For a resource or a file, it is the node's name, a space, and the resource or the path.
 	Subject string `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
 	// More about it, for people to read, such as a reason or a command's arguments.
-	Detail        string `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
+	Detail string `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
+	// For a run that was started, judged, overridden or canceled: the first 100 of its nodes, by name.
+	Nodes []string `protobuf:"bytes,7,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// How many nodes that run has.
+	NodeCount int32 `protobuf:"varint,8,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
+	// The environments that its nodes, and the hosts of their hooks, were in.
+	Environments []string `protobuf:"bytes,9,rep,name=environments,proto3" json:"environments,omitempty"`
+	// Its revision.
+	Revision string `protobuf:"bytes,10,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The Git commit of that revision, if it has one.
+	Commit        string `protobuf:"bytes,11,opt,name=commit,proto3" json:"commit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +261,41 @@ func (x *AuditEntry) GetDetail() string {
 	return ""
 }
 
+func (x *AuditEntry) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *AuditEntry) GetNodeCount() int32 {
+	if x != nil {
+		return x.NodeCount
+	}
+	return 0
+}
+
+func (x *AuditEntry) GetEnvironments() []string {
+	if x != nil {
+		return x.Environments
+	}
+	return nil
+}
+
+func (x *AuditEntry) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
 // ListAuditEntriesRequest is the request of ListAuditEntries.
 type ListAuditEntriesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -263,7 +308,8 @@ type ListAuditEntriesRequest struct {
 	Actor string `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
 	// Only entries with one of these actions.
 	Actions []AuditAction `protobuf:"varint,4,rep,packed,name=actions,proto3,enum=suil.v1.AuditAction" json:"actions,omitempty"`
-	// Only entries whose subject or detail contains this text.
+	// Only entries whose subject or detail contains this text, or whose run has it as any one of
+	// its nodes or environments, or as the start of its revision or commit.
 	Text string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
 	// Only entries from this time on.
 	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
@@ -411,7 +457,7 @@ var File_suil_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/v1/audit_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x01\n" +
+	"\x1bsuil/v1/audit_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcf\x02\n" +
 	"\n" +
 	"AuditEntry\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
@@ -419,7 +465,14 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x05actor\x18\x03 \x01(\tR\x05actor\x12,\n" +
 	"\x06action\x18\x04 \x01(\x0e2\x14.suil.v1.AuditActionR\x06action\x12\x18\n" +
 	"\asubject\x18\x05 \x01(\tR\asubject\x12\x16\n" +
-	"\x06detail\x18\x06 \x01(\tR\x06detail\"\x93\x02\n" +
+	"\x06detail\x18\x06 \x01(\tR\x06detail\x12\x14\n" +
+	"\x05nodes\x18\a \x03(\tR\x05nodes\x12\x1d\n" +
+	"\n" +
+	"node_count\x18\b \x01(\x05R\tnodeCount\x12\"\n" +
+	"\fenvironments\x18\t \x03(\tR\fenvironments\x12\x1a\n" +
+	"\brevision\x18\n" +
+	" \x01(\tR\brevision\x12\x16\n" +
+	"\x06commit\x18\v \x01(\tR\x06commit\"\x93\x02\n" +
 	"\x17ListAuditEntriesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +

@@ -419,7 +419,7 @@ type RunCompiled struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The waves, in order.
 	Waves []*Wave `protobuf:"bytes,1,rep,name=waves,proto3" json:"waves,omitempty"`
-	// In a plan: nodes outside its targets whose catalogues the revision also changes.
+	// In a plan: nodes outside its targets whose catalogues or settings the revision also changes.
 	AlsoAffected []string `protobuf:"bytes,2,rep,name=also_affected,json=alsoAffected,proto3" json:"also_affected,omitempty"`
 	// In a plan: the waves that the apply would use. The plan itself is one wave.
 	ApplyWaves    []*Wave `protobuf:"bytes,3,rep,name=apply_waves,json=applyWaves,proto3" json:"apply_waves,omitempty"`

@@ -54,10 +54,16 @@ type FleetEvent struct {
 	LastSuccessAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=last_success_at,json=lastSuccessAt,proto3" json:"last_success_at,omitempty"`
 	// For node.not_enforced: why the schedule does not repair the node.
 	Enforcement Enforcement `protobuf:"varint,12,opt,name=enforcement,proto3,enum=suil.v1.Enforcement" json:"enforcement,omitempty"`
-	// The node's labels, if the event is about a node of the site.
+	// The node's labels, if the event is about a node of the site. For an event about
+	// a whole run, the labels that all its nodes share.
 	Labels map[string]string `protobuf:"bytes,13,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// For policy.overridden: the reason that was given.
-	Reason        string `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
+	// For an event about a whole run: the first 100 of its nodes, by name. The run's counts have their number.
+	Nodes []string `protobuf:"bytes,15,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// For such an event: the labels that only some of its nodes have, each as "name=value", sorted.
+	// To stay within 200, it leaves out whole names, starting with those that have most values.
+	MixedLabels   []string `protobuf:"bytes,16,rep,name=mixed_labels,json=mixedLabels,proto3" json:"mixed_labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +194,20 @@ func (x *FleetEvent) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *FleetEvent) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *FleetEvent) GetMixedLabels() []string {
+	if x != nil {
+		return x.MixedLabels
+	}
+	return nil
 }
 
 // ListFleetEventsRequest is the request of ListFleetEvents.
@@ -331,7 +351,7 @@ var File_suil_v1_fleet_event_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_fleet_event_service_proto_rawDesc = "" +
 	"\n" +
-	"!suil/v1/fleet_event_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x11suil/v1/run.proto\"\xcf\x04\n" +
+	"!suil/v1/fleet_event_service.proto\x12\asuil.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x11suil/v1/run.proto\"\x88\x05\n" +
 	"\n" +
 	"FleetEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
@@ -349,7 +369,9 @@ const file_suil_v1_fleet_event_service_proto_rawDesc = "" +
 	"\x0flast_success_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x126\n" +
 	"\venforcement\x18\f \x01(\x0e2\x14.suil.v1.EnforcementR\venforcement\x127\n" +
 	"\x06labels\x18\r \x03(\v2\x1f.suil.v1.FleetEvent.LabelsEntryR\x06labels\x12\x16\n" +
-	"\x06reason\x18\x0e \x01(\tR\x06reason\x1a9\n" +
+	"\x06reason\x18\x0e \x01(\tR\x06reason\x12\x14\n" +
+	"\x05nodes\x18\x0f \x03(\tR\x05nodes\x12!\n" +
+	"\fmixed_labels\x18\x10 \x03(\tR\vmixedLabels\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xae\x01\n" +

@@ -263,6 +263,8 @@ type Run struct {
 	OverridePolicy string `protobuf:"bytes,26,opt,name=override_policy,json=overridePolicy,proto3" json:"override_policy,omitempty"`
 	// Set for a plan that policy lets nobody apply until others have approved it.
 	Approval *Approval `protobuf:"bytes,27,opt,name=approval,proto3" json:"approval,omitempty"`
+	// For a plan: whether, when it started, the policy would have refused its apply whoever approved it. A warning says why.
+	PolicyRefuses bool `protobuf:"varint,28,opt,name=policy_refuses,json=policyRefuses,proto3" json:"policy_refuses,omitempty"`
 	// What it does once. Not set for a run that converges nodes to the site.
 	//
 	// Types that are valid to be assigned to Action:
@@ -471,6 +473,13 @@ func (x *Run) GetApproval() *Approval {
 		return x.Approval
 	}
 	return nil
+}
+
+func (x *Run) GetPolicyRefuses() bool {
+	if x != nil {
+		return x.PolicyRefuses
+	}
+	return false
 }
 
 func (x *Run) GetAction() isRun_Action {
@@ -1025,7 +1034,9 @@ type RunNode struct {
 	// Its row in the ledger. Not set before it starts.
 	Row *ConvergenceRun `protobuf:"bytes,4,opt,name=row,proto3" json:"row,omitempty"`
 	// Why it was skipped, what it is waiting for, or whose pause it overrode.
-	Message       string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	// In a plan: how the revision changes its role, groups, labels, deployment and schedule, as in "labels.env".
+	Settings      []*Change `protobuf:"bytes,6,rep,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1095,11 +1106,18 @@ func (x *RunNode) GetMessage() string {
 	return ""
 }
 
+func (x *RunNode) GetSettings() []*Change {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
 var File_suil_v1_run_proto protoreflect.FileDescriptor
 
 const file_suil_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x14suil/v1/ledger.proto\x1a\x14suil/v1/policy.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\x81\b\n" +
+	"\x11suil/v1/run.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x14suil/v1/policy.proto\x1a\x15suil/v1/problem.proto\x1a\x16suil/v1/selector.proto\"\xa8\b\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12'\n" +
@@ -1127,7 +1145,8 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\x05image\x18\x18 \x01(\bR\x05image\x12 \n" +
 	"\venvironment\x18\x19 \x01(\tR\venvironment\x12'\n" +
 	"\x0foverride_policy\x18\x1a \x01(\tR\x0eoverridePolicy\x12-\n" +
-	"\bapproval\x18\x1b \x01(\v2\x11.suil.v1.ApprovalR\bapproval\x12'\n" +
+	"\bapproval\x18\x1b \x01(\v2\x11.suil.v1.ApprovalR\bapproval\x12%\n" +
+	"\x0epolicy_refuses\x18\x1c \x01(\bR\rpolicyRefuses\x12'\n" +
 	"\x04task\x18\x15 \x01(\v2\x11.suil.v1.TaskCallH\x00R\x04task\x120\n" +
 	"\acommand\x18\x16 \x01(\v2\x14.suil.v1.CommandCallH\x00R\acommand\x12*\n" +
 	"\x05fetch\x18\x17 \x01(\v2\x12.suil.v1.FetchCallH\x00R\x05fetchB\b\n" +
@@ -1168,13 +1187,14 @@ const file_suil_v1_run_proto_rawDesc = "" +
 	"\x04kind\"H\n" +
 	"\x05Limit\x12-\n" +
 	"\bselector\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\bselector\x12\x10\n" +
-	"\x03max\x18\x02 \x01(\x05R\x03max\"\xa3\x01\n" +
+	"\x03max\x18\x02 \x01(\x05R\x03max\"\xd0\x01\n" +
 	"\aRunNode\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04wave\x18\x02 \x01(\x05R\x04wave\x12+\n" +
 	"\x05state\x18\x03 \x01(\x0e2\x15.suil.v1.RunNodeStateR\x05state\x12)\n" +
 	"\x03row\x18\x04 \x01(\v2\x17.suil.v1.ConvergenceRunR\x03row\x12\x18\n" +
-	"\amessage\x18\x05 \x01(\tR\amessage*J\n" +
+	"\amessage\x18\x05 \x01(\tR\amessage\x12+\n" +
+	"\bsettings\x18\x06 \x03(\v2\x0f.suil.v1.ChangeR\bsettings*J\n" +
 	"\aRunMode\x12\x18\n" +
 	"\x14RUN_MODE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rRUN_MODE_PLAN\x10\x01\x12\x12\n" +
@@ -1230,6 +1250,7 @@ var file_suil_v1_run_proto_goTypes = []any{
 	(*FetchCall)(nil),             // 17: suil.v1.FetchCall
 	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
 	(*ConvergenceRun)(nil),        // 19: suil.v1.ConvergenceRun
+	(*Change)(nil),                // 20: suil.v1.Change
 }
 var file_suil_v1_run_proto_depIdxs = []int32{
 	0,  // 0: suil.v1.Run.mode:type_name -> suil.v1.RunMode
@@ -1260,11 +1281,12 @@ var file_suil_v1_run_proto_depIdxs = []int32{
 	10, // 25: suil.v1.Limit.selector:type_name -> suil.v1.Selector
 	2,  // 26: suil.v1.RunNode.state:type_name -> suil.v1.RunNodeState
 	19, // 27: suil.v1.RunNode.row:type_name -> suil.v1.ConvergenceRun
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	20, // 28: suil.v1.RunNode.settings:type_name -> suil.v1.Change
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_run_proto_init() }
@@ -1273,6 +1295,7 @@ func file_suil_v1_run_proto_init() {
 		return
 	}
 	file_suil_v1_action_proto_init()
+	file_suil_v1_catalog_proto_init()
 	file_suil_v1_ledger_proto_init()
 	file_suil_v1_policy_proto_init()
 	file_suil_v1_problem_proto_init()

@@ -40,8 +40,16 @@ func (l *Library) Push(ctx context.Context, upload *snapshot.Snapshot, header *s
 		return nil, err
 	}
 	return problems.Problems(), l.Save(ctx, revision, actor, func(tx store.Tx) error {
-		return errors.Join(recordPush(tx, revision, header, actor), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_DRAFT_PUSHED, revision.ID))
+		return errors.Join(recordPush(tx, revision, header, actor), auditPush(tx, actor, suilv1.AuditAction_AUDIT_ACTION_DRAFT_PUSHED, revision))
 	})
+}
+
+func auditPush(tx store.AuditTx, actor string, action suilv1.AuditAction, revision *Revision) error {
+	var detail string
+	if revision.Commit != "" {
+		detail = "commit " + revision.Commit
+	}
+	return store.AuditDetail(tx, actor, action, revision.ID, detail)
 }
 
 // validateAll compiles every node, with its last known facts.
@@ -83,7 +91,7 @@ func (l *Library) promote(ctx context.Context, revision *Revision, header *suilv
 				return err
 			}
 		}
-		return store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_REVISION_MADE_CURRENT, revision.ID)
+		return auditPush(tx, actor, suilv1.AuditAction_AUDIT_ACTION_REVISION_MADE_CURRENT, revision)
 	})
 	if err != nil {
 		return nil, err

@@ -182,6 +182,9 @@ func finishRun(tx Tx, progress *storev1.Progress, state suilv1.RunState) error {
 	if err := announceWaiting(tx, record); err != nil {
 		return err
 	}
+	if checkFinishedPlan(record.GetInfo()) != nil {
+		record.Info.Approval = nil // No approval could get it applied.
+	}
 	finished := &suilv1.RunFinished{Run: history.Summarize(record, progress)}
 	if progress.GetCounts().GetPending() > 0 {
 		if finished.Untried, err = closeUntried(tx, id); err != nil {

@@ -12,7 +12,7 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// findAlsoAffected returns the nodes outside a plan whose catalogues differ
+// findAlsoAffected returns the nodes outside a plan whose catalogues or settings differ
 // between its revision and the one that last converged there. It decrypts
 // nothing, since they are not targets.
 func (p *preparation) findAlsoAffected(ctx context.Context) ([]string, error) {

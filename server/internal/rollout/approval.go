@@ -17,6 +17,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
@@ -130,7 +131,7 @@ func addJudgement(tx Tx, plan *storev1.Run, in policy.Environments, j *suilv1.Ju
 	}
 	info.Approval.Judgements, info.Approval.Requested = append(info.Approval.Judgements, j), true
 	info.Approval = in.Approval(info)
-	return errors.Join(tx.PutRun(plan), tx.SetWaiting(id, !j.GetRejected()), store.AuditDetail(tx, j.GetActor(), action, id, j.GetComment()))
+	return errors.Join(tx.PutRun(plan), tx.SetWaiting(id, !j.GetRejected()), audit.Run(tx, j.GetActor(), action, id, j.GetComment()))
 }
 
 func checkUnused(plan *storev1.Run) error {

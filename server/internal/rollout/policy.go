@@ -13,6 +13,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
@@ -62,6 +63,8 @@ func (s *screening) run(r store.Reader) error {
 	if err != nil {
 		return err
 	}
+	in := environment.Union(p, members)
+	s.record.Environments = in.Names()
 	if err := environment.Within(s.record.GetScope(), members); err != nil || s.record.GetFetch() != nil {
 		return err
 	}
@@ -70,13 +73,13 @@ func (s *screening) run(r store.Reader) error {
 			return err
 		}
 	}
-	in := environment.Union(p, members)
 	switch {
 	case s.record.GetAutomatic():
-		return s.keepAllowed(members)
+		return s.keepAllowed(p, members)
 	case info.GetMode() == suilv1.RunMode_RUN_MODE_PLAN:
 		info.Approval = in.Approval(info)
 		if err := in.Check(changeOf(s.record), time.Now()); err != nil && !errors.Is(err, policy.ErrNeedsApproval) && s.req.GetOverridePolicy() == "" {
+			info.PolicyRefuses = true
 			warn(info, "policy would refuse to apply this now: %s", err)
 		}
 		return nil
@@ -111,7 +114,7 @@ func (s *screening) checkApply(r store.RunReader, in policy.Environments) error 
 }
 
 // keepAllowed leaves an automatic rollout the nodes that it may change at once, with the hosts of their hooks.
-func (s *screening) keepAllowed(members []environment.Member) error {
+func (s *screening) keepAllowed(p *suilv1.Policy, members []environment.Member) error {
 	refusals := map[string]error{}
 	for _, m := range members {
 		refusals[m.Machine.GetNode()] = m.In.Check(changeOf(s.record), time.Now())
@@ -132,6 +135,12 @@ func (s *screening) keepAllowed(members []environment.Member) error {
 	if len(s.nodes) == 0 {
 		return fmt.Errorf("%w: %s", ErrNothingAllowed, reasons[0])
 	}
+	kept := map[string]bool{}
+	for _, n := range touched(s.record, s.site, s.nodes...) {
+		kept[n.Name] = true
+	}
+	members = slices.DeleteFunc(members, func(m environment.Member) bool { return !kept[m.Machine.GetNode()] })
+	s.record.Environments = environment.Union(p, members).Names()
 	for _, reason := range reasons {
 		warn(s.record.GetInfo(), "it leaves out %d of the nodes: %s", left[reason], reason)
 	}
@@ -287,7 +296,7 @@ func recordOverride(tx Tx, run *suilv1.Run) error {
 		return nil
 	}
 	return errors.Join(
-		store.AuditDetail(tx, run.GetTriggeredBy(), suilv1.AuditAction_AUDIT_ACTION_POLICY_OVERRIDDEN, run.GetId(), reason),
+		audit.Run(tx, run.GetTriggeredBy(), suilv1.AuditAction_AUDIT_ACTION_POLICY_OVERRIDDEN, run.GetId(), reason),
 		events.PolicyOverridden(tx, run, reason),
 	)
 }

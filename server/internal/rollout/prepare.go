@@ -36,7 +36,7 @@ type preparation struct {
 	run     *activeRun
 	journal *journal
 	source  *source
-	// nodes are in the run's order. Each gets the failure that it met, if any.
+	// nodes are in the run's order. Each gets the failure that it met, if any, and in a plan its changed settings.
 	nodes    []*storev1.RunNode
 	problems problem.List
 	// narrowed is the run's new progress, if chooseOne has left it one node.
@@ -74,6 +74,9 @@ func (p *preparation) compileAll(ctx context.Context) (err error) {
 	}
 	if convergesNodes(p.source.record) && !p.source.applies() && !p.source.isScheduled() && p.problems.Err() == nil {
 		if p.alsoAffected, err = p.findAlsoAffected(ctx); err != nil {
+			return err
+		}
+		if err := p.compareSettings(ctx); err != nil {
 			return err
 		}
 	}
@@ -205,7 +208,7 @@ func (p *preparation) admit(tx Tx, record *storev1.Run, progress *storev1.Progre
 		errs = append(errs, p.lookedUp.Put(tx))
 	}
 	for _, node := range p.nodes {
-		if node.GetFailure() != nil {
+		if node.GetFailure() != nil || node.GetSettings() != nil {
 			errs = append(errs, tx.PutRunNode(node))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/rollout/pace"
@@ -27,7 +28,7 @@ func (e *Engine) Cancel(ctx context.Context, actor, id string) (run *suilv1.Run,
 		if !progress.GetOver() {
 			pace.Stop(progress, suilv1.RunState_RUN_STATE_CANCELED, "canceled by "+actor)
 			if !progress.GetCanceled() && progress.GetApply() {
-				err = store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_RUN_CANCELED, id)
+				err = audit.Run(tx, actor, suilv1.AuditAction_AUDIT_ACTION_RUN_CANCELED, id, "")
 			}
 			progress.Canceled = true
 			if err := errors.Join(err, stop(tx, progress)); err != nil {

@@ -80,7 +80,10 @@ func Audit(tx AuditTx, actor string, action suilv1.AuditAction, subject string) 
 
 // AuditDetail is like [Audit], with more for people to read, such as a reason.
 func AuditDetail(tx AuditTx, actor string, action suilv1.AuditAction, subject, detail string) error {
-	return tx.PutAuditEntry(&suilv1.AuditEntry{
-		Id: ledgerrow.NewID(), Time: timestamppb.Now(), Actor: actor, Action: action, Subject: subject, Detail: detail,
-	})
+	return tx.PutAuditEntry(NewAuditEntry(actor, action, subject, detail))
+}
+
+// NewAuditEntry returns the entry of something that happens now.
+func NewAuditEntry(actor string, action suilv1.AuditAction, subject, detail string) *suilv1.AuditEntry {
+	return &suilv1.AuditEntry{Id: ledgerrow.NewID(), Time: timestamppb.Now(), Actor: actor, Action: action, Subject: subject, Detail: detail}
 }

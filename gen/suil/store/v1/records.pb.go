@@ -255,6 +255,8 @@ type Run struct {
 	ConvergedOn []string `protobuf:"bytes,19,rep,name=converged_on,json=convergedOn,proto3" json:"converged_on,omitempty"`
 	// For an apply that does just what its plan showed: the approvals of that plan.
 	Approvals []*v1.Judgement `protobuf:"bytes,20,rep,name=approvals,proto3" json:"approvals,omitempty"`
+	// The environments that its nodes, and the hosts of their hooks, were in when it started.
+	Environments []string `protobuf:"bytes,21,rep,name=environments,proto3" json:"environments,omitempty"`
 	// Where its catalogues come from. A record of format 1 or 2 that has none is the site's.
 	//
 	// Types that are valid to be assigned to Sort:
@@ -401,6 +403,13 @@ func (x *Run) GetConvergedOn() []string {
 func (x *Run) GetApprovals() []*v1.Judgement {
 	if x != nil {
 		return x.Approvals
+	}
+	return nil
+}
+
+func (x *Run) GetEnvironments() []string {
+	if x != nil {
+		return x.Environments
 	}
 	return nil
 }
@@ -1179,7 +1188,9 @@ type RunNode struct {
 	// Where it is reached, as in Placement.
 	Address string `protobuf:"bytes,19,opt,name=address,proto3" json:"address,omitempty"`
 	// Its groups, for limits.
-	Groups        []string `protobuf:"bytes,20,rep,name=groups,proto3" json:"groups,omitempty"`
+	Groups []string `protobuf:"bytes,20,rep,name=groups,proto3" json:"groups,omitempty"`
+	// As in the API's RunNode.
+	Settings      []*v1.Change `protobuf:"bytes,21,rep,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1350,6 +1361,13 @@ func (x *RunNode) GetAddress() string {
 func (x *RunNode) GetGroups() []string {
 	if x != nil {
 		return x.Groups
+	}
+	return nil
+}
+
+func (x *RunNode) GetSettings() []*v1.Change {
+	if x != nil {
+		return x.Settings
 	}
 	return nil
 }
@@ -1723,7 +1741,7 @@ var File_suil_store_v1_records_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x14suil/v1/policy.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
+	"\x1bsuil/store/v1/records.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14suil/v1/action.proto\x1a\x15suil/v1/catalog.proto\x1a\x13suil/v1/facts.proto\x1a\x14suil/v1/ledger.proto\x1a\x14suil/v1/policy.proto\x1a\x1esuil/v1/revision_service.proto\x1a\x11suil/v1/run.proto\x1a\x1bsuil/v1/token_service.proto\"\x98\x01\n" +
 	"\bRevision\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.RevisionR\x04info\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12\x1a\n" +
@@ -1737,7 +1755,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x03sum\x18\x03 \x01(\tR\x03sum\x12\x1e\n" +
 	"\n" +
 	"executable\x18\x04 \x01(\bR\n" +
-	"executable\"\xd9\x05\n" +
+	"executable\"\xfd\x05\n" +
 	"\x03Run\x12 \n" +
 	"\x04info\x18\x01 \x01(\v2\f.suil.v1.RunR\x04info\x12%\n" +
 	"\x0ebootstrap_user\x18\x02 \x01(\tR\rbootstrapUser\x12\x1b\n" +
@@ -1757,7 +1775,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\x06person\x18\x11 \x01(\tR\x06person\x12\x14\n" +
 	"\x05scope\x18\x12 \x03(\tR\x05scope\x12!\n" +
 	"\fconverged_on\x18\x13 \x03(\tR\vconvergedOn\x120\n" +
-	"\tapprovals\x18\x14 \x03(\v2\x12.suil.v1.JudgementR\tapprovals\x12,\n" +
+	"\tapprovals\x18\x14 \x03(\v2\x12.suil.v1.JudgementR\tapprovals\x12\"\n" +
+	"\fenvironments\x18\x15 \x03(\tR\fenvironments\x12,\n" +
 	"\x04site\x18\v \x01(\v2\x16.suil.store.v1.SiteRunH\x00R\x04site\x12,\n" +
 	"\x04hold\x18\f \x01(\v2\x16.suil.store.v1.HoldRunH\x00R\x04hold\x12,\n" +
 	"\x04task\x18\r \x01(\v2\x16.suil.store.v1.TaskRunH\x00R\x04task\x120\n" +
@@ -1818,7 +1837,7 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\r_max_failuresB\x12\n" +
 	"\x10_max_unreachable\"\x1e\n" +
 	"\x04Lane\x12\x16\n" +
-	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\xf1\x04\n" +
+	"\x06limits\x18\x01 \x03(\x05R\x06limits\"\x9e\x05\n" +
 	"\aRunNode\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
@@ -1840,7 +1859,8 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\vfingerprint\x18\x11 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05named\x18\x12 \x01(\bR\x05named\x12\x18\n" +
 	"\aaddress\x18\x13 \x01(\tR\aaddress\x12\x16\n" +
-	"\x06groups\x18\x14 \x03(\tR\x06groups\x1a9\n" +
+	"\x06groups\x18\x14 \x03(\tR\x06groups\x12+\n" +
+	"\bsettings\x18\x15 \x03(\v2\x0f.suil.v1.ChangeR\bsettings\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9c\x03\n" +
@@ -1926,8 +1946,9 @@ var file_suil_store_v1_records_proto_goTypes = []any{
 	(*v1.Limit)(nil),              // 31: suil.v1.Limit
 	(v1.RunNodeState)(0),          // 32: suil.v1.RunNodeState
 	(*v1.Failure)(nil),            // 33: suil.v1.Failure
-	(*v1.Token)(nil),              // 34: suil.v1.Token
-	(*v1.Facts)(nil),              // 35: suil.v1.Facts
+	(*v1.Change)(nil),             // 34: suil.v1.Change
+	(*v1.Token)(nil),              // 35: suil.v1.Token
+	(*v1.Facts)(nil),              // 36: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
 	20, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
@@ -1954,16 +1975,17 @@ var file_suil_store_v1_records_proto_depIdxs = []int32{
 	17, // 21: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
 	32, // 22: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
 	33, // 23: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	18, // 24: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
-	13, // 25: suil.store.v1.Claim.hook_of:type_name -> suil.store.v1.JobId
-	19, // 26: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	34, // 27: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	35, // 28: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	34, // 24: suil.store.v1.RunNode.settings:type_name -> suil.v1.Change
+	18, // 25: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	13, // 26: suil.store.v1.Claim.hook_of:type_name -> suil.store.v1.JobId
+	19, // 27: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	35, // 28: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	36, // 29: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_records_proto_init() }

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// batch is how many entries List reads at a time.
-	batch = 1000
+	// batch is how many entries List reads at a time. One may name every node of a fleet.
+	batch = 200
+	// maxNodes is how many of an entry's nodes List returns. It searches all of them.
+	maxNodes = 100
 	// idSlack is more than the time in an entry's id can differ from the entry's own.
 	idSlack = time.Minute
 )
@@ -41,6 +43,7 @@ func List(r store.AuditReader, req *suilv1.ListAuditEntriesRequest, page store.P
 			if !matches(entry, req) {
 				continue
 			}
+			entry.Nodes = slices.Clone(entry.GetNodes()[:min(len(entry.GetNodes()), maxNodes)])
 			if found = append(found, entry); len(found) == page.Limit {
 				return found, nil
 			}
@@ -57,7 +60,13 @@ func matches(entry *suilv1.AuditEntry, req *suilv1.ListAuditEntriesRequest) bool
 		len(req.GetActions()) > 0 && !slices.Contains(req.GetActions(), entry.GetAction()):
 		return false
 	}
-	return strings.Contains(entry.GetSubject(), req.GetText()) || strings.Contains(entry.GetDetail(), req.GetText())
+	return mentions(entry, req.GetText())
+}
+
+func mentions(entry *suilv1.AuditEntry, text string) bool {
+	return strings.Contains(entry.GetSubject(), text) || strings.Contains(entry.GetDetail(), text) ||
+		slices.Contains(entry.GetNodes(), text) || slices.Contains(entry.GetEnvironments(), text) ||
+		strings.HasPrefix(entry.GetRevision(), text) || strings.HasPrefix(entry.GetCommit(), text)
 }
 
 // isCalled reports whether name is the actor's, perhaps without "user:" or its token's number.

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"pgregory.net/rapid"
 
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/store"
@@ -67,21 +68,50 @@ func TestPagesHoldEachMatchingEntryOnce(t *testing.T) {
 	})
 }
 
+// runTrail is a trail whose every run has the same record and nodes.
+type runTrail struct {
+	trail
+	record *storev1.Run
+	nodes  int
+}
+
+func (t *runTrail) Run(string) (*storev1.Run, error) { return t.record, nil }
+
+func (t *runTrail) RunNodes(string, store.Page[int32]) (nodes []*storev1.RunNode, _ error) {
+	for i := range t.nodes {
+		nodes = append(nodes, &storev1.RunNode{Node: fmt.Sprint("n", i)})
+	}
+	return nodes, nil
+}
+
+func TestARunIsFoundByAnyNodeEnvironmentOrCommit(t *testing.T) {
+	for text, want := range map[string]int{"n999": 1, "production": 1, "c0ffee": 1, "abc": 1, "n1000": 0, "staging": 0} {
+		entries := &runTrail{nodes: 1000, record: &storev1.Run{Info: &suilv1.Run{Revision: "abcdef", Commit: "c0ffee12"}, Environments: []string{"production"}}}
+		if err := audit.Run(entries, "user:ann", suilv1.AuditAction_AUDIT_ACTION_PLAN_APPROVED, "r", ""); err != nil {
+			t.Fatal(err)
+		}
+		found, err := audit.List(entries, &suilv1.ListAuditEntriesRequest{Text: text}, store.Page[string]{Limit: 9})
+		if err != nil || len(found) != want || want > 0 && (len(found[0].GetNodes()) != 100 || found[0].GetNodeCount() != 1000) {
+			t.Errorf("%s finds %v, %v; want %d with the first 100 nodes", text, found, err, want)
+		}
+	}
+}
+
 func TestARunsEntrySaysWhatItDidButNotItsParams(t *testing.T) {
 	const apply = suilv1.RunMode_RUN_MODE_APPLY
 	task := &suilv1.Run_Task{Task: &suilv1.TaskCall{Name: "db.load", Params: []*suilv1.Param{{Name: "key", Value: "hunter2"}}}}
 	for want, run := range map[string]*suilv1.Run{
 		"": {Mode: suilv1.RunMode_RUN_MODE_PLAN, Action: task},
-		"revision 0123456789ab on role web, by plan p": {Mode: apply, Revision: "0123456789abcdef", PlanId: "p", Targets: &suilv1.Selector{Roles: []string{"web"}}},
-		"db.load on every node, resuming r":            {Mode: apply, Action: task, ResumedFrom: "r"},
-		`echo "a b" "" "\x1b" (as www) on every node`:  {Action: &suilv1.Run_Command{Command: &suilv1.CommandCall{Argv: []string{"echo", "a b", "", "\x1b"}, User: "www"}}},
+		"revision 0123456789ab on 4 nodes of role web (live), by plan p": {Mode: apply, Revision: "0123456789abcdef", PlanId: "p", Targets: &suilv1.Selector{Roles: []string{"web"}}},
+		"db.load on 4 nodes (live), resuming r":                          {Mode: apply, Action: task, ResumedFrom: "r"},
+		`echo "a b" "" "\x1b" (as www) on 4 nodes (live)`:                {Action: &suilv1.Run_Command{Command: &suilv1.CommandCall{Argv: []string{"echo", "a b", "", "\x1b"}, User: "www"}}},
 	} {
-		var entries trail
+		entries := runTrail{nodes: 4, record: &storev1.Run{Info: run, Environments: []string{"live"}}}
 		var got string
 		if err := audit.RunStarted(&entries, run); err != nil {
 			t.Fatal(err)
 		}
-		for _, entry := range entries {
+		for _, entry := range entries.trail {
 			got += entry.GetDetail()
 		}
 		if got != want {

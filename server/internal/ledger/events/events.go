@@ -44,12 +44,15 @@ type Tx interface {
 	store.FleetEventTx
 	store.Notifier
 	store.SummaryReader
+	store.RevisionReader
 }
 
 // An event stays small, since one that a receiver refuses holds up the rest.
 const (
-	maxResources = 100
-	maxText      = 1000
+	maxResources   = 100
+	maxNodes       = 100
+	maxMixedLabels = 200
+	maxText        = 1000
 )
 
 // Row is a finished row of the ledger, with what it meant for its machine.
@@ -86,6 +89,11 @@ func RowFinished(tx Tx, finished Row) error {
 		return add(tx, event)
 	}
 	if row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED {
+		// What a draft gets wrong is no news of the machine. A check that the machine's own catalogue fails is.
+		newlyFailed := finished.After.Failed && !finished.Before.Failed
+		if draft, err := PlansDraft(tx, row); err != nil || draft && !newlyFailed {
+			return err
+		}
 		return raise(failed(row))
 	}
 	if finished.Corrected {
@@ -103,6 +111,17 @@ func RowFinished(tx Tx, finished Row) error {
 		return raise(&suilv1.FleetEvent{Type: Recovered, Node: row.GetNode(), Message: "a run succeeded after a silence", Row: row})
 	}
 	return nil
+}
+
+// PlansDraft reports whether a row is of a plan that somebody asked for, of a revision other than the
+// server's current one. Such a revision may say anything of a node, even a wrong address.
+func PlansDraft(r store.RevisionReader, row *suilv1.ConvergenceRun) (bool, error) {
+	routine := row.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL || row.GetTrigger() == suilv1.Trigger_TRIGGER_BOOT
+	if row.GetTool() != suilv1.Tool_TOOL_SUIL || !row.GetNoop() || routine {
+		return false, nil
+	}
+	current, err := store.Optional(r.MarkedRevision(store.MarkCurrent))
+	return current != "" && current != row.GetSiteRevision(), err
 }
 
 // RowKind returns the key that such rows are counted under in the counters.

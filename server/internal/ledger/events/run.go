@@ -8,29 +8,36 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
+	"suil.dev/suil/server/internal/store"
 )
 
+// RunTx is the part of a transaction that an event about a whole run needs.
+type RunTx interface {
+	Tx
+	store.RunReader
+}
+
 // RunEnded announces a run that has just ended, if it was halted or was a rollout.
-func RunEnded(tx Tx, run *suilv1.Run) error {
+func RunEnded(tx RunTx, run *suilv1.Run) error {
 	switch {
 	case run.GetState() == suilv1.RunState_RUN_STATE_HALTED:
-		return add(tx, aboutRun(Halted, run, run.GetMessage()))
+		return addWithNodes(tx, aboutRun(Halted, run, run.GetMessage()))
 	case isRollout(run):
-		return add(tx, aboutRun(Finished, run, outcome(run)))
+		return addWithNodes(tx, aboutRun(Finished, run, outcome(run)))
 	}
 	return nil
 }
 
 // PlanWaits announces a plan that cannot be applied until it is approved.
-func PlanWaits(tx Tx, plan *suilv1.Run, why string) error {
-	return add(tx, aboutRun(Waiting, plan, fmt.Sprintf("a plan by %s waits: %s", plan.GetTriggeredBy(), why)))
+func PlanWaits(tx RunTx, plan *suilv1.Run, why string) error {
+	return addWithNodes(tx, aboutRun(Waiting, plan, fmt.Sprintf("a plan by %s waits: %s", plan.GetTriggeredBy(), why)))
 }
 
 // PolicyOverridden announces a run that goes ahead whatever the policy says.
-func PolicyOverridden(tx Tx, run *suilv1.Run, reason string) error {
+func PolicyOverridden(tx RunTx, run *suilv1.Run, reason string) error {
 	event := aboutRun(Overridden, run, fmt.Sprintf("%s overrode the policy: %s", run.GetTriggeredBy(), reason))
 	event.Reason = clip(reason)
-	return add(tx, event)
+	return addWithNodes(tx, event)
 }
 
 // isRollout reports whether a run applies the site, other than as the routine of a schedule or a boot.

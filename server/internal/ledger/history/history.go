@@ -99,7 +99,7 @@ func DescribeNode(r store.RowReader, node *storev1.RunNode) (*suilv1.RunNode, er
 
 // Part is [DescribeNode] for a caller that has the row.
 func Part(node *storev1.RunNode, row *suilv1.ConvergenceRun) *suilv1.RunNode {
-	return &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Message: node.GetMessage(), Row: row}
+	return &suilv1.RunNode{Node: node.GetNode(), Wave: node.GetWave(), State: node.GetState(), Message: node.GetMessage(), Row: row, Settings: node.GetSettings()}
 }
 
 // Report returns the report of a node in a run, or nil if it has not ended.

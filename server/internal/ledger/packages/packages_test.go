@@ -15,6 +15,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
+	"suil.dev/suil/internal/linux"
 	"suil.dev/suil/server/internal/node/installed"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/bolt"
@@ -64,6 +65,10 @@ func TestAQueryRulesOutOnlyNodesThatAreKnownNotToMatch(t *testing.T) {
 		"openssl<1:3.0.7":                     "debian yes 3.0.9-1",
 		"openssl=1:3.0.7":                     "rocky yes 1:3.0.7-27.el9",
 		"openssl=3.0.9":                       "debian nearly 3.0.9-1",
+		"openssl>=3.0.8":                      "debian yes 3.0.9-1, rocky nearly 1:3.0.7-27.el9",
+		"openssl>=*:3.0.8":                    "debian yes 3.0.9-1",
+		"openssl>=3":                          "debian yes 3.0.9-1, rocky yes 1:3.0.7-27.el9",
+		"libc6:i386!=2.36":                    "debian nearly 2.36-9",
 		"openssl=3.0.9-*":                     "debian yes 3.0.9-1",
 		"vim<<2:9.0":                          "debian yes 2:9.0~rc1-1",
 		"kernel<5.14.0-100":                   "rocky yes 5.14.0-70.el9",
@@ -98,21 +103,29 @@ func TestAQueryRulesOutOnlyNodesThatAreKnownNotToMatch(t *testing.T) {
 }
 
 func TestAMistypedTermIsRefused(t *testing.T) {
-	for _, text := range []string{"", "<3", "openssl<", "openssl 3.0", "openssl=<3", "openssl<3,", "openssl<3,4", "a,b", "openssl<3.*", "openssl<x:3", "openssl<3-", "openssl<3 4", "openssl~=3"} {
+	for _, text := range []string{"", "<3", "openssl<", "openssl 3.0", "openssl=<3", "openssl<3,", "openssl<3,4", "a,b", "openssl<3.*", "openssl<x:3", "openssl<3-", "openssl<3 4", "openssl~=3", "bash<v4"} {
 		if _, err := ParseQuery([]string{text}); err == nil {
 			t.Errorf("%q is accepted", text)
 		}
 	}
 }
 
+func TestARefusedVersionIsBlamedForItsOwnFault(t *testing.T) {
+	for text, want := range map[string]string{"bash=5.2*": "* can only stand for", "bash>=v5": "start with a digit", "bash=>5": "not one of <", "bash<5 2": "not a version"} {
+		if _, err := parseTerm(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 // verdicts draws an installed version and a term, and checks the term against an oracle.
-func verdicts(t *testing.T, format suilv1.PackageFormat, have, want string, oracle func(have, operator, want string) bool) {
+func verdicts(t *testing.T, scheme linux.VersionScheme, have, want string, oracle func(have, operator, want string) bool) {
 	t.Helper()
 	haves, wants := rapid.StringMatching(have), rapid.StringMatching(want)
 	rapid.Check(t, func(t *rapid.T) {
 		have, want := haves.Draw(t, "have"), wants.Draw(t, "want")
 		operator := rapid.SampledFrom([]string{"<<", "<=", "=", ">=", ">>"}).Draw(t, "operator")
-		got := must(parseTerm("p"+operator+want)).fit(format, &suilv1.InstalledPackage{Name: "p", Version: have}) == fits
+		got := must(parseTerm("p"+operator+want)).holds(scheme, have)
 		if got != oracle(have, operator, want) {
 			t.Fatalf("%s %s %s is %t here, and not for the package manager", have, operator, want, got)
 		}
@@ -129,7 +142,7 @@ func need(t *testing.T, program string) {
 func TestATermHoldsWhenDpkgSaysSo(t *testing.T) {
 	need(t, "dpkg")
 	const version = `([012]:)?1[01a.+~]{0,2}(-[01a~]{1,2}){0,2}`
-	verdicts(t, deb, version, version, func(have, operator, want string) bool {
+	verdicts(t, linux.Deb, version, version, func(have, operator, want string) bool {
 		return exec.Command("dpkg", "--compare-versions", have, operator, want).Run() == nil
 	})
 }
@@ -137,7 +150,7 @@ func TestATermHoldsWhenDpkgSaysSo(t *testing.T) {
 func TestATermHoldsWhenRPMSaysSo(t *testing.T) {
 	need(t, "rpm")
 	const version, release = `([12]:)?1[01a._~^]{0,2}`, `-[01a][01a~]?`
-	verdicts(t, rpm, version+release, version+"("+release+")?", func(have, operator, want string) bool {
+	verdicts(t, linux.RPM, version+release, version+"("+release+")?", func(have, operator, want string) bool {
 		if !strings.Contains(want, "-") { // A dependency without a release takes any.
 			have, _, _ = strings.Cut(have, "-")
 		}

@@ -1,9 +1,11 @@
 package packages
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -24,9 +26,11 @@ type bound struct {
 	epoch, upstream, revision string
 }
 
+const termHint = "write it like openssl, 'openssl<3.0.15' or 'openssl>=3.0,<3.0.15'"
+
 var (
-	nameSyntax  = regexp.MustCompile(`^[\w*][\w*.+:-]*$`)
-	boundSyntax = regexp.MustCompile(`^([<>=!]+)\s*(?:(\d+|\*):)?([[:alnum:]][\w.+~^-]*?)(?:-([\w.+~^]+|\*))?$`)
+	nameSyntax    = regexp.MustCompile(`^[\w*][\w*.+:-]*$`)
+	versionSyntax = regexp.MustCompile(`^(?:(\d+|\*):)?([[:alnum:]][\w.+~^-]*?)(?:-([\w.+~^]+|\*))?$`)
 )
 
 // ordersOf returns the results of a comparison that satisfy an operator, or nil if it is none.
@@ -39,27 +43,41 @@ func ordersOf(operator string) []int {
 }
 
 func parseTerm(text string) (term, error) {
-	refuse := func(what, part string) error {
-		return fault.Invalid.Errorf("the package %.80q: %.80q is not %s", text, part, what).
-			Hint("write it like openssl, 'openssl<3.0.15' or 'openssl>=3.0,<3.0.15'")
-	}
 	end := strings.IndexAny(text+"=", "<>=!")
 	t := term{name: strings.TrimSpace(text[:end])}
 	if !nameSyntax.MatchString(t.name) {
-		return term{}, refuse("a name", t.name)
+		return term{}, fault.Invalid.Errorf("the package %.80q: %.80q is not a name", text, t.name).Hint(termHint)
 	}
 	if end == len(text) {
 		return t, nil
 	}
 	for part := range strings.SplitSeq(text[end:], ",") {
-		part = strings.TrimSpace(part)
-		m := boundSyntax.FindStringSubmatch(part)
-		if m == nil || ordersOf(m[1]) == nil || strings.HasSuffix(part, "-") {
-			return term{}, refuse("one of <, <=, =, !=, >= and > with a version", part)
+		b, err := parseBound(strings.TrimSpace(part))
+		if err != nil {
+			return term{}, fault.Invalid.Errorf("the package %.80q: %w", text, err).Hint("%s", cmp.Or(fault.HintOf(err), termHint))
 		}
-		t.bounds = append(t.bounds, bound{orders: ordersOf(m[1]), epoch: m[2], upstream: m[3], revision: m[4]})
+		t.bounds = append(t.bounds, b)
 	}
 	return t, nil
+}
+
+func parseBound(text string) (bound, error) {
+	version := strings.TrimLeft(text, "<>=!")
+	orders := ordersOf(strings.TrimSuffix(text, version))
+	version = strings.TrimSpace(version)
+	switch m := versionSyntax.FindStringSubmatch(version); {
+	case orders == nil || version == "":
+		return bound{}, fault.Errorf("%.80q is not one of <, <=, =, !=, >= and > with a version", text)
+	case m == nil && strings.Contains(version, "*"):
+		return bound{}, fault.Errorf("in a version, * can only stand for the whole epoch or revision").Hint("give a range, as in 'bash>=5.2,<5.3'")
+	case m == nil || strings.HasSuffix(version, "-"):
+		return bound{}, fault.Errorf("%.80q is not a version", version)
+	case m[1] == "" && !unicode.IsDigit(rune(version[0])):
+		// It is mostly a tag such as v4, which dpkg puts above every number, and rpm below.
+		return bound{}, fault.Errorf("the version %.80q does not start with a digit", version).Hint("if an RPM's really does not, put its epoch first, as in 0:svn123")
+	default:
+		return bound{orders: orders, epoch: m[1], upstream: m[2], revision: m[3]}, nil
+	}
 }
 
 // shards returns the indexes of the shards that may hold the term's packages.
@@ -102,28 +120,29 @@ func (t term) fit(format suilv1.PackageFormat, p *suilv1.InstalledPackage) fit {
 	if format == suilv1.PackageFormat_PACKAGE_FORMAT_RPM {
 		scheme = linux.RPM
 	}
-	worst := fits
-	for _, b := range t.bounds {
-		switch {
-		case b.holds(scheme, p.GetVersion()):
-		case b.loosened().holds(scheme, p.GetVersion()):
-			worst = nearly
-		default:
-			return misses
-		}
+	// Either reading may be the one that was meant, so only their agreement is an answer.
+	switch strictly, loosely := t.holds(scheme, p.GetVersion()), t.loosened().holds(scheme, p.GetVersion()); {
+	case strictly != loosely:
+		return nearly
+	case strictly:
+		return fits
 	}
-	return worst
+	return misses
 }
 
-// loosened returns the bound as an advisory means it, which knows nothing of epochs and revisions.
-func (b bound) loosened() bound {
-	if b.epoch == "" {
-		b.epoch = "*"
+// holds reports whether a version is within all the bounds, in the package manager's own order.
+func (t term) holds(scheme linux.VersionScheme, version string) bool {
+	return !slices.ContainsFunc(t.bounds, func(b bound) bool { return !b.holds(scheme, version) })
+}
+
+// loosened returns the term as an advisory means it, which knows nothing of epochs and revisions.
+func (t term) loosened() term {
+	loose := term{name: t.name}
+	for _, b := range t.bounds {
+		b.epoch, b.revision = cmp.Or(b.epoch, "*"), cmp.Or(b.revision, "*")
+		loose.bounds = append(loose.bounds, b)
 	}
-	if b.revision == "" {
-		b.revision = "*"
-	}
-	return b
+	return loose
 }
 
 func (b bound) holds(scheme linux.VersionScheme, have string) bool {

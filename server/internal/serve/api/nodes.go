@@ -3,14 +3,13 @@ package api
 import (
 	"context"
 
-	"github.com/google/uuid"
 	"google.golang.org/grpc"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 func (s services) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (*suilv1.ListNodesResponse, error) {
@@ -34,18 +33,14 @@ func (s services) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (
 	for i, node := range page {
 		nodes[i] = &suilv1.Node{Name: node.Name, Role: node.Role, Groups: node.Groups, Labels: node.Labels, Modules: node.Modules, Os: known[node.Name].GetOs()}
 	}
-	_, err = s.State.Peek(ctx, func(r store.Reader) error { return addLastRuns(r, r.Account(), nodes) })
+	_, err = s.State.Peek(ctx, func(r store.Reader) error { return addLastRuns(r, nodes) })
 	return &suilv1.ListNodesResponse{Nodes: nodes, NextPageToken: next}, err
 }
 
-func addLastRuns(r store.RowReader, account uuid.UUID, nodes []*suilv1.Node) error {
+func addLastRuns(r store.Reader, nodes []*suilv1.Node) (err error) {
 	for _, node := range nodes {
-		rows, err := r.MachineRows(ledgerrow.MachineID(account, node.GetName()), store.Page[string]{Limit: 1})
-		if err != nil {
+		if node.LastRun, err = ledger.LastRun(r, node.GetName()); err != nil {
 			return err
-		}
-		if len(rows) > 0 {
-			node.LastRun = rows[0]
 		}
 	}
 	return nil
