@@ -55,7 +55,7 @@ func (a *app) suggestApply(plan *progress.State, flags string) {
 	if plan.Run.GetApproval() != nil {
 		a.console.Print(view.NextStep("Somebody else must approve it", "suilctl approve "+view.ShortRun(plan.Run.GetId())))
 	}
-	a.console.Print(view.NextStep("To apply exactly this", command))
+	a.console.Print(view.NextStep(view.ApplyPurpose(plan.Run), command))
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -73,8 +73,12 @@ suilctl plan --markdown > comment.md`,
 	addEnvironment(cmd.Flags(), request)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		request.Targets = targets.selector(args)
-		if err := a.connectAt(ctx, request.GetRevision()); err != nil {
+		differs, err := a.connectAndCompare(ctx, request.GetRevision())
+		if err != nil {
 			return err
+		}
+		if differs != nil {
+			a.noteMismatch(differs)
 		}
 		plan, err := a.run(ctx, a.starter(request), step{mode: suilv1.RunMode_RUN_MODE_PLAN, silent: *markdown})
 		if err != nil {
@@ -85,12 +89,15 @@ suilctl plan --markdown > comment.md`,
 			flags = " --bootstrap-user " + user
 		}
 		if *markdown {
-			a.console.Data(plan.Plan().Markdown(applyCommandFor(plan, flags)))
+			found := plan.Plan()
+			found.NotLocal = differs != nil
+			a.console.Data(found.Markdown(applyCommandFor(plan, flags)))
 		} else {
 			a.suggestApply(plan, flags)
 		}
 		return a.exitFor(plan, *detailed)
 	})
+	a.commentOnError(cmd, markdown, "No plan could be made")
 	return cmd
 }
 

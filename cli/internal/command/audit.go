@@ -19,7 +19,8 @@ func (a *app) auditCommand() *cobra.Command {
 		Use:   "audit [TEXT]",
 		Short: "List who pushed, approved, applied, ran or opened what",
 		Long: `List who pushed, approved, applied, ran, paused, overrode and opened what, newest
-first. With TEXT, list only the entries that mention it, such as a run's id.
+first. With TEXT, list only the entries that mention it, such as a run's id, a
+node, an environment or a commit.
 
 --action takes an action, or any word of one: "token" means token_created and
 token_revoked. Plans and the schedule's runs are in "suilctl runs list", and

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"suil.dev/suil/cli/internal/styled"
@@ -27,10 +29,30 @@ suilctl changes --role web --since 7d --csv`,
 	request := &suilv1.ListResourceHistoryRequest{Resource: "*", Since: timestamppb.New(time.Now().Add(-24 * time.Hour))}
 	addSince(cmd.Flags(), &request.Since, "changes")
 	targets := a.addTargets(cmd)
+	var commands map[string]*suilv1.Run
 	changes := listOf(view.ResourceHistory(), "Nothing changed.", func(ctx context.Context, args []string) ([]*suilv1.RunChanges, error) {
 		request.Targets = targets.selector(args)
-		return a.client.ListResourceHistory(ctx, request, 0)
+		entries, err := a.client.ListResourceHistory(ctx, request, 0)
+		if err == nil {
+			commands, err = a.commandRuns(ctx, entries)
+		}
+		return entries, err
 	})
-	changes.lines = func(entries []*suilv1.RunChanges) []styled.Line { return a.width().Changes(entries) }
+	changes.lines = func(entries []*suilv1.RunChanges) []styled.Line { return a.width().Changes(entries, commands) }
 	return changes.attach(a, a.connect, cmd)
+}
+
+// commandRuns returns by id the runs of the entries that come from exec. One that has been deleted is nil.
+func (a *app) commandRuns(ctx context.Context, entries []*suilv1.RunChanges) (_ map[string]*suilv1.Run, err error) {
+	runs := map[string]*suilv1.Run{}
+	for _, entry := range entries {
+		id := entry.GetRun().GetExternalRef()
+		if _, asked := runs[id]; asked || entry.GetRun().GetAction() != "exec" {
+			continue
+		}
+		if runs[id], err = a.findRun(ctx, id); err != nil && status.Code(err) != codes.NotFound {
+			return nil, err
+		}
+	}
+	return runs, nil
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"github.com/spf13/cobra"
 
+	"suil.dev/suil/cli/internal/view"
 	"suil.dev/suil/internal/fault"
 )
 
@@ -18,4 +19,18 @@ func addMarkdown(cmd *cobra.Command) *bool {
 		return nil
 	}
 	return markdown
+}
+
+// commentOnError makes a command with --markdown print a comment even if it fails before it has a result.
+// A pipeline posts whatever it prints.
+func (a *app) commentOnError(cmd *cobra.Command, markdown *bool, title string) {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args)
+		if err != nil && *markdown && !a.console.Printed() {
+			f := a.failure(err)
+			a.console.Data(view.ErrorMarkdown(title, f.problems, f.message, f.hint))
+		}
+		return err
+	}
 }

@@ -119,6 +119,7 @@ suilctl catalog --diff origin/main --os debian/12`,
 		}
 		return a.showCatalog(ctx, &suilv1.GetCatalogRequest{Revision: *revision, Node: args[0], AssumedOs: assumed.os})
 	})
+	a.commentOnError(cmd, markdown, "The catalogues could not be compared")
 	return cmd
 }
 

@@ -85,8 +85,7 @@ func (s *State) closing(w view.Width) []styled.Line {
 		perNode = view.Align(rows)
 	}
 	return slices.Concat(
-		s.changes.Lines(w),
-		s.failures.Lines(w),
+		s.found.Lines(w),
 		w.Listing("Not targeted, but this revision also changes", s.alsoAffected),
 		w.Listing("Never tried", s.untried),
 		waves, []styled.Line{nil}, perNode,

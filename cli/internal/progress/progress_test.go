@@ -163,7 +163,7 @@ web0003
   ! package[nginx] (reverted)
 
 web0003
-  apply: locked out
+  failed: locked out
 
 Never tried (1 node): web0004
 

@@ -30,13 +30,12 @@ type State struct {
 	applyWaves   []*suilv1.Wave // in a plan
 	alsoAffected []string
 	untried      []string
-	changes      view.Grouping
-	failures     view.Grouping
+	found        view.Results
 }
 
 // Plan returns what the run has found, if it is a plan.
 func (s *State) Plan() view.Plan {
-	plan := view.Plan{Run: s.Run, Changes: &s.changes, Failures: &s.failures, AlsoAffected: s.alsoAffected, Untried: s.untried}
+	plan := view.Plan{Run: s.Run, Changes: &s.found.Changes, Failures: &s.found.Failures, AlsoAffected: s.alsoAffected, Untried: s.untried}
 	for _, n := range s.byName() {
 		if n.final.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED {
 			plan.Skipped = append(plan.Skipped, n.name)
@@ -151,9 +150,9 @@ func (s *State) resourceFinished(n *node, r *suilv1.ResourceResult) {
 		show = s.plan == nil || !s.plan.node(n.name).planned[id]
 	}
 	if show {
-		s.changes.SetResult(n.name, r)
+		s.found.SetResult(n.name, r)
 	} else {
-		s.changes.Set(n.name, id, nil)
+		s.found.Withdraw(n.name, r.GetId())
 	}
 }
 
@@ -161,13 +160,13 @@ func (s *State) nodeFinished(n *node, f *suilv1.NodeFinished) {
 	n.final = f.GetNode()
 	n.wave.count(n.final)
 	s.operations += f.GetOperationsSent()
-	s.changes.SetRemarks(n.name, f)
+	s.found.Changes.SetRemarks(n.name, f)
+	s.found.SetEnd(n.final)
 
 	row := n.final.GetRow()
 	s.Changed = s.Changed || row.GetResourcesChanged() > 0
 	if row.GetFailure() != nil {
 		s.failed = append(s.failed, n)
-		s.failures.SetFailure(n.name, row.GetFailure())
 	}
 	switch {
 	case n.final.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:

@@ -19,12 +19,14 @@ func AuditEntries() Table[*suilv1.AuditEntry] {
 		wordColumn("action", (*suilv1.AuditEntry).GetAction),
 		idColumn("subject", (*suilv1.AuditEntry).GetSubject, shortenIDs),
 		idColumn("detail", (*suilv1.AuditEntry).GetDetail, shortenIDs),
+		csvOnly("environments", func(e *suilv1.AuditEntry) string { return strings.Join(e.GetEnvironments(), ",") }),
+		csvOnly("commit", (*suilv1.AuditEntry).GetCommit),
 	}
 }
 
-var longID = regexp.MustCompile(`\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{64})\b`)
+var longID = regexp.MustCompile(`\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64})\b`)
 
-// shortenIDs writes the ids of runs and the digests in a text as other tables do.
+// shortenIDs writes the ids of runs, the commits and the digests in a text as other tables do.
 func shortenIDs(text string) string {
 	return longID.ReplaceAllStringFunc(text, func(id string) string {
 		if strings.Contains(id, "-") {

@@ -8,8 +8,9 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// Changes tells, run by run, what changed on which nodes and by whom. It takes the ledger's entries, newest first.
-func (w Width) Changes(entries []*suilv1.RunChanges) (lines []styled.Line) {
+// Changes tells, run by run, what changed on which nodes and by whom. It takes the ledger's entries, newest first,
+// and by id those runs of commands that are still known.
+func (w Width) Changes(entries []*suilv1.RunChanges, commands map[string]*suilv1.Run) (lines []styled.Line) {
 	type job struct {
 		first   *suilv1.RunChanges // the entry that started first
 		changes Grouping
@@ -32,7 +33,7 @@ func (w Width) Changes(entries []*suilv1.RunChanges) (lines []styled.Line) {
 		if i > 0 {
 			lines = append(lines, nil)
 		}
-		lines = append(lines, changesHeading(j.first.GetRun()))
+		lines = append(lines, changesHeading(j.first.GetRun(), commands[j.first.GetRun().GetExternalRef()]))
 		for _, s := range j.changes.sections() {
 			lines = append(lines, styled.Indent(2, s.lines(max(0, w-2))...)...)
 		}
@@ -40,12 +41,15 @@ func (w Width) Changes(entries []*suilv1.RunChanges) (lines []styled.Line) {
 	return lines
 }
 
-func changesHeading(row *suilv1.ConvergenceRun) styled.Line {
+func changesHeading(row *suilv1.ConvergenceRun, command *suilv1.Run) styled.Line {
 	what := cmp.Or(row.GetAction(), "apply") + " " + ShortRun(row.GetExternalRef())
 	if row.GetTool() != suilv1.Tool_TOOL_SUIL {
 		what = "imported by " + row.GetTriggeredBy()
 	} else if commit := row.GetSiteCommit(); commit != "" {
 		what += ", commit " + ShortHash(commit)
+	}
+	if command != nil {
+		what += ": " + commandLine(command.GetCommand())
 	}
 	return separated("  ", styled.Bold.Text(localTime(row.GetStartedAt())), styled.Bold.Text(author(row)), styled.Faint.Text(what))
 }

@@ -39,13 +39,18 @@ func (g *Grouping) SetResult(node string, r *suilv1.ResourceResult) {
 	g.remarks.Set(node, Resource(r.GetId()), grouping.OfResult(node, r), said)
 }
 
-// SetFailure records why a node failed. A failure without a reason is of a node that was reached, and could not answer.
+// SetFailure records why a node failed.
 func (g *Grouping) SetFailure(node string, f *suilv1.Failure) {
-	lines := Failure(f)
-	if f.GetReason() == suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED {
-		lines = hinted(styled.Red.Text("failed:"), f.GetMessage(), f.GetHint())
+	g.remarks.Set(node, "failure", grouping.OfFailure(node, f), remark{lines: Failure(f)})
+}
+
+// setSettings records how a node's own settings change, each as a remark that other nodes may share.
+func (g *Grouping) setSettings(node string, settings []*suilv1.Change) {
+	for _, c := range settings {
+		lines := change(c)
+		lines[0] = separated(" ", styled.Yellow.Text("~ node's"), lines[0])
+		g.Set(node, "setting "+c.GetAttribute(), lines)
 	}
-	g.remarks.Set(node, "failure", grouping.OfFailure(node, f), remark{lines: lines})
 }
 
 // SetRemarks records what a node's report says besides its results.

@@ -10,19 +10,17 @@ import (
 
 // Run returns a stored run: its properties, its changes and failures, and its nodes.
 func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.Report) []styled.Line {
-	var changes, failures Grouping
+	var found Results
 	for _, report := range reports {
 		for _, r := range report.GetResources() {
 			if r.GetOutcome() != suilv1.Outcome_OUTCOME_UNCHANGED {
-				changes.SetResult(report.GetNode(), r)
+				found.SetResult(report.GetNode(), r)
 			}
 		}
-		changes.SetRemarks(report.GetNode(), report)
+		found.Changes.SetRemarks(report.GetNode(), report)
 	}
 	for _, node := range nodes {
-		if failure := node.GetRow().GetFailure(); failure != nil {
-			failures.SetFailure(node.GetNode(), failure)
-		}
+		found.SetEnd(node)
 	}
 	lines := properties(
 		"run", run.GetId(),
@@ -39,7 +37,7 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 		"plan", run.GetPlanId(),
 		"resumes", run.GetResumedFrom(),
 		"detail", expiry(run))
-	return slices.Concat(lines, paragraph(Problems(run.GetProblems())), changes.Lines(w), failures.Lines(w),
+	return slices.Concat(lines, paragraph(Problems(run.GetProblems())), found.Lines(w),
 		paragraph(RunNodes().Lines(nodes, w)), paragraph(Summary(run)))
 }
 
@@ -76,8 +74,12 @@ func Report(report *suilv1.Report) []styled.Line {
 		status(report.GetStatus(), report.GetFailure()),
 		styled.Faint.Text("("+Count(report.GetOperationsSent(), "operation")+" sent)"))}
 	var body []styled.Line
-	if report.GetFailure() != nil {
-		body = Failure(report.GetFailure())
+	failure := report.GetFailure()
+	tells := func(r *suilv1.ResourceResult) bool {
+		return r.GetOutcome() == suilv1.Outcome_OUTCOME_FAILED && asFailure(r) == failureText(failure)
+	}
+	if failure != nil && !slices.ContainsFunc(report.GetResources(), tells) {
+		body = Failure(failure)
 	}
 	for _, r := range report.GetResources() {
 		heading := separated("  ", resultHeading(r), styled.Faint.Text(position(r.GetPosition())))

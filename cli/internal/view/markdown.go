@@ -30,49 +30,72 @@ type comment struct {
 // A brevity limits each remark.
 type brevity struct{ lines, columns int }
 
-// markdown shortens all remarks alike before it leaves any out, so that one huge diff hides no other change.
+// markdown shortens all remarks alike before it leaves any out, so that one huge diff hides no other
+// change. It then spends the room that is left on making them longer again, all by one step at a time.
 func (c comment) markdown() []byte {
 	const reserved = 500 // for the note that says what was cut
 	head := strings.Join(c.summary, "\n\n") + "\n"
-	var body string
-	var omitted int
-	for i, b := range []brevity{{math.MaxInt, math.MaxInt}, {400, 1000}, {100, 400}, {30, 200}, {8, 200}, {1, 200}} {
-		if body, omitted = c.body(b, maxComment-reserved-len(head)); omitted == 0 && i == 0 {
-			return []byte(head + body)
-		} else if omitted == 0 {
-			break
+	blocks, omitted, room := c.briefest(maxComment - reserved - len(head))
+	whole := omitted == 0
+	if omitted == 0 {
+		for _, b := range []brevity{{8, 200}, {30, 200}, {100, 400}, {400, 1000}, {math.MaxInt, math.MaxInt}} {
+			room, whole = lengthen(blocks, b, room)
 		}
 	}
-	note := "This comment is shortened to fit."
-	if omitted > 0 {
-		note = fmt.Sprintf("This comment is shortened to fit, and leaves out %s.", Count(omitted, "item"))
+	text := []byte(head)
+	if !whole {
+		note := "This comment is shortened to fit"
+		if omitted > 0 {
+			note += ", and leaves out " + Count(omitted, "item")
+		}
+		text = fmt.Appendf(text, "\n**%s.** To see everything: %s\n", note, code(c.whole))
 	}
-	return fmt.Appendf(nil, "%s\n**%s** To see everything: %s\n%s", head, note, code(c.whole), body)
+	for _, b := range blocks {
+		text = append(text, b.heading+codeBlock("diff", strings.Join(b.texts, ""))+"\n"...)
+	}
+	return text
 }
 
-// body returns as many remarks as fit in room bytes, and the number of the rest.
-func (c comment) body(b brevity, room int) (text string, omitted int) {
-	var body strings.Builder
+// A block is a section as a comment shows it.
+type block struct {
+	heading string
+	remarks [][]styled.Line
+	texts   []string // of as many remarks as fit
+}
+
+// briefest returns the first line of as many remarks as fit in room bytes, the number of the rest, and the room that is left.
+func (c comment) briefest(room int) (blocks []block, omitted, _ int) {
 	for _, s := range c.sections {
-		if omitted > 0 {
-			omitted += len(s.remarks)
-			continue
-		}
-		heading := "\n" + nodeList(Count(len(s.nodes), "node"), s.nodes) + "\n\n"
-		var block strings.Builder
-		for i, remark := range s.remarks {
-			lines := b.shorten(remark)
-			if body.Len()+len(heading)+block.Len()+len(lines)+blockOverhead > room {
-				omitted = len(s.remarks) - i
-				break
+		b := block{heading: "\n" + nodeList(Count(len(s.nodes), "node"), s.nodes) + "\n\n", remarks: s.remarks}
+		overhead := len(b.heading) + blockOverhead
+		for _, remark := range s.remarks {
+			text := brevity{1, 200}.shorten(remark)
+			if omitted > 0 || overhead+len(text) > room {
+				omitted++
+				continue
 			}
-			block.WriteString(lines)
+			b.texts, room, overhead = append(b.texts, text), room-overhead-len(text), 0
 		}
-		if block.Len() > 0 {
-			body.WriteString(heading + codeBlock("diff", block.String()) + "\n")
+		if b.texts != nil {
+			blocks = append(blocks, b)
 		}
 	}
-	return body.String(), omitted
+	return blocks, omitted, room
+}
+
+// lengthen shows at a brevity each remark for which there is room. It returns the room that is left, and whether all had it.
+func lengthen(blocks []block, to brevity, room int) (_ int, all bool) {
+	all = true
+	for _, b := range blocks {
+		for i, old := range b.texts {
+			if text := to.shorten(b.remarks[i]); len(text)-len(old) <= room {
+				b.texts[i], room = text, room-len(text)+len(old)
+			} else {
+				all = false
+			}
+		}
+	}
+	return room, all
 }
 
 // shorten returns lines as the content of a code block.
@@ -152,6 +175,8 @@ type Plan struct {
 	Changes, Failures *Grouping
 	// These are the nodes that it does not speak for.
 	AlsoAffected, Skipped, Untried []string
+	// NotLocal says that the plan is of the server's current revision, which the local folder is not known to equal.
+	NotLocal bool
 }
 
 // Markdown returns the plan as a comment. apply is the command that applies it, or "".
@@ -165,6 +190,10 @@ func (p Plan) Markdown(apply string) []byte {
 		summary:  []string{"### " + title + ": " + allCounts(run).String(), planFacts(run)},
 		sections: slices.Concat(p.Failures.sections(), p.Changes.sections()),
 		whole:    "suilctl runs show " + ShortRun(run.GetId()),
+	}
+	if p.NotLocal {
+		c.summary = slices.Insert(c.summary, 1, "**This is not a plan of the local folder**, but of the server's current revision. "+
+			"To plan the folder, store it with `suilctl push --draft`, and pass that revision as `--revision`.")
 	}
 	if said := append(styled.Plain.Block(run.GetMessage()), Problems(run.GetProblems())...); len(said) > 0 {
 		c.summary = append(c.summary, codeBlock("text", brevity{lines: 20, columns: 200}.shorten(said)))
@@ -181,9 +210,15 @@ func (p Plan) Markdown(apply string) []byte {
 		c.summary = append(c.summary, "It needs "+Count(a.GetMissing(), "approval")+": "+code("suilctl approve "+ShortRun(run.GetId())))
 	}
 	if apply != "" {
-		c.summary = append(c.summary, "To apply exactly this: "+code(apply))
+		c.summary = append(c.summary, ApplyPurpose(run)+": "+code(apply))
 	}
 	return c.markdown()
+}
+
+// ErrorMarkdown returns as a comment why a command has no result to show.
+func ErrorMarkdown(title string, problems []*suilv1.Problem, message, hint string) []byte {
+	said := brevity{lines: 40, columns: 250}.shorten(append(hinted(nil, message, hint), Problems(problems)...))
+	return comment{summary: []string{"### " + title, codeBlock("text", said)}}.markdown()
 }
 
 func planFacts(run *suilv1.Run) string {

@@ -67,7 +67,7 @@ func (w Width) Unsure(machines []*suilv1.Machine) (lines []styled.Line) {
 	hint := func(text string) styled.Line {
 		return separated(" ", styled.Cyan.Text("hint:"), styled.Plain.Text(text))
 	}
-	warn(near, "a match but for an epoch or revision", styled.Plain.Text(example), hint("* stands for any, as in 'openssl<=*:3.0.14-*'; --unsure lists these too"))
+	warn(near, "a match depends on an epoch or revision", styled.Plain.Text(example), hint("* stands for any, as in 'openssl<=*:3.0.14-*'; --unsure lists these too"))
 	warn(unknown, "packages not known", hint("a plan or an apply records them; --unsure lists these too"))
 	return lines
 }

@@ -7,7 +7,6 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
 )
 
 // Error returns the message of a command that failed, and its hint if it has one.
@@ -75,10 +74,16 @@ func CountProblems(problems []*suilv1.Problem) (errors, warnings int) {
 // Failure returns why a node did not converge, and how to fix that.
 func Failure(f *suilv1.Failure) []styled.Line {
 	label := styled.Red.Text(Words(f.GetReason()) + ":")
+	switch f.GetReason() {
+	case suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED: // The node was reached, and could not answer.
+		return hinted(styled.Red.Text("failed:"), f.GetMessage(), f.GetHint())
+	case suilv1.FailureReason_FAILURE_REASON_APPLY: // A plan has this reason too.
+		label = styled.Red.Text("failed:")
+	}
 	if f.GetReason() == suilv1.FailureReason_FAILURE_REASON_COMPILE && f.GetHint() == "" {
 		// It lists the site's mistakes, each on a line.
 		first, rest, _ := strings.Cut(f.GetMessage(), "\n")
 		return append(labelled(label, first), styled.Indent(2, styled.Plain.Block(rest)...)...)
 	}
-	return fromNode(label, fault.Format(f.GetMessage(), f.GetHint()))
+	return fromNode(label, failureText(f))
 }

@@ -89,6 +89,9 @@ func rowStatus(row *suilv1.ConvergenceRun) styled.Line {
 	if word := adHocSuccess(row.GetAction()); word != "" && row.GetFinishedAt() != nil && row.GetFailure() == nil {
 		return styled.Green.Text(word)
 	}
+	if row.GetNoop() && row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_APPLY {
+		return status(row.GetStatus(), nil) // "failed (apply)" would say that a plan had applied something.
+	}
 	return status(row.GetStatus(), row.GetFailure())
 }
 
@@ -178,6 +181,14 @@ func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
 	}
 	line := separated("; ", separated(" ", title, allCounts(run)), styled.Faint.Text(strings.Join(remarks, ", ")))
 	return slices.Concat(stages(run), []styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...))
+}
+
+// ApplyPurpose returns the words that introduce a plan's [ApplyCommand].
+func ApplyPurpose(plan *suilv1.Run) string {
+	if plan.GetPolicyRefuses() {
+		return "Once the policy allows it"
+	}
+	return "To apply exactly this"
 }
 
 // NextStep suggests a command.
