@@ -2,6 +2,7 @@ package converge
 
 import (
 	"slices"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -93,15 +94,19 @@ func (s *sensitivity) concerns(res *resource) bool {
 	return len(kind.Quotable(res.Desired, res.Sensitive)) > 0 || s.holds(res) || s.quoting[res] || s.packageSources && kind.ReadsPackageSources(res.Desired)
 }
 
-// hides reports whether a change may show a secret.
-func (s *sensitivity) hides(res *resource, c *suilv1.Change) bool {
-	return s.has(attributePlace(res.id, c.GetAttribute())) || kind.Reveals(res.id.Kind, c, kind.Quotable(res.Desired, res.Sensitive), s.covers(res))
+// hider returns a test of whether a change to a resource may show a secret.
+func (s *sensitivity) hider(res *resource) func(*suilv1.Change) bool {
+	covered := sync.OnceValue(func() bool { return s.covers(res) }) // It goes through all of the resource's paths.
+	return func(c *suilv1.Change) bool {
+		return s.has(attributePlace(res.id, c.GetAttribute())) || kind.Reveals(res.id.Kind, c, kind.Quotable(res.Desired, res.Sensitive), covered())
+	}
 }
 
 // withhold returns copies of the changes, without the values of those that may show a secret.
 func (s *sensitivity) withhold(res *resource, changes []*suilv1.Change) (shown []*suilv1.Change) {
+	hides := s.hider(res)
 	for _, c := range changes {
-		if s.hides(res, c) {
+		if hides(c) {
 			c = &suilv1.Change{Attribute: c.GetAttribute(), Sensitive: true}
 		}
 		shown = append(shown, proto.CloneOf(c))

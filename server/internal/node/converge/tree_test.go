@@ -59,6 +59,23 @@ func TestThePlanAndTheRecordOfATreeStaySmall(t *testing.T) {
 	if traces := n.memory.Resources[0].GetTraces(); len(traces) != 1+60 {
 		t.Errorf("the record has %d traces", len(traces))
 	}
+	n.emptied()
+	n.job.Approved = n.plan().Report
+	if changes := n.apply().want("changed").GetResources()[0].GetChanges(); len(changes) > 52 || len(n.tree()) != 1 {
+		t.Errorf("a prune with %d changes left %v", len(changes), n.tree())
+	}
+}
+
+func TestAPurgeLeavesWhatNoSourceCanHave(t *testing.T) {
+	n := newNode(t)
+	n.write("www/.env", "the node's own")
+	n.write("www/.git/HEAD", "main")
+	n.write("www/stray", "")
+	n.www(map[string]string{"index": "new"})
+	n.apply().want("changed")
+	if _, stray := n.tree()["www/stray"]; stray || n.read("www/.env") != "the node's own" || n.read("www/.git/HEAD") != "main" {
+		t.Errorf("the node has %v", n.tree())
+	}
 }
 
 func TestATreeShowsNeitherTextNorHashOfAPrivateFile(t *testing.T) {

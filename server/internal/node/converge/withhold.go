@@ -52,7 +52,7 @@ func (r *reporter) notes(res *resource) []string {
 // seal returns the parts of a resource's result that are withheld, sealed, or nil if there are none.
 func (r *reporter) seal(res *resource) []byte {
 	whole := new(suilv1.ResourceResult)
-	if slices.ContainsFunc(res.changes, func(c *suilv1.Change) bool { return r.sensitive.hides(res, c) }) {
+	if slices.ContainsFunc(res.changes, r.sensitive.hider(res)) {
 		for _, c := range res.changes {
 			whole.Changes = append(whole.Changes, proto.CloneOf(c))
 		}

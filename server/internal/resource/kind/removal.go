@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 // Departures is what all the removals of one run share.
@@ -188,6 +189,7 @@ func (r *Removal) Judge(in Input) Verdict {
 		}
 		present[s.trace] = true
 	}
+	v.countEntries()
 	// The steps have another order than the record.
 	v.Present = slices.DeleteFunc(slices.Clone(r.left.GetTraces()), func(t *Trace) bool { return !present[t] })
 	if v.Stays = firstFew(reasons, "; "); v.Stays != "" && r.left.GetTraces()[0].GetKind() == traceTable {
@@ -205,6 +207,21 @@ func (r *Removal) Judge(in Input) Verdict {
 		v.Present = nil
 	}
 	return v
+}
+
+// countEntries names only the first entries that go, as the diff of a tree does, and counts the rest.
+func (v *Verdict) countEntries() {
+	entries := 0
+	v.Changes = slices.DeleteFunc(v.Changes, func(c *suilv1.Change) bool {
+		if c.GetAttribute() != "entry" {
+			return false
+		}
+		entries++
+		return entries > maxNamed
+	})
+	if entries > maxNamed {
+		v.change("entries", fmt.Sprintf("%d more", entries-maxNamed), string(Absent))
+	}
 }
 
 // wholeStays returns why nothing of the resource may go, if that is so.

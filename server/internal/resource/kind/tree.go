@@ -10,6 +10,7 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/exclusion"
+	"suil.dev/suil/server/internal/site/snapshot"
 )
 
 // Tree is a folder of the site, copied into a directory.
@@ -223,6 +224,8 @@ func (s *treeSync) staying(scope *Scope) map[string]bool {
 		m, isMember := s.Source.members.find(name)
 		switch {
 		case whole[path.Dir(name)], s.others.owns(name), scope.holdsKeys(p):
+			whole[name] = true
+		case snapshot.Private(path.Base(name)): // No source can have it, so its absence there says nothing.
 			whole[name] = true
 		case patterns.Excludes(e.GetPath(), e.GetType() == typeDirectory || isMember && m.isDirectory()):
 			whole[name] = true

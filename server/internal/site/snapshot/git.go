@@ -175,7 +175,7 @@ func checkedOut(ctx context.Context, dir string) string {
 			commit = id
 		}
 		stray := (mark == "?" || mark == "!") && slices.ContainsFunc(strings.Split(rest, "/"), func(part string) bool {
-			return isJunk(part) || private(part)
+			return isJunk(part) || Private(part)
 		})
 		if mark != "#" && !stray {
 			return ""

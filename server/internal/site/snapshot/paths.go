@@ -29,7 +29,7 @@ func belongs(name string) bool {
 		// A dot file, such as .bashrc, counts only under files/ and templates/.
 		content := root == "files" || root == "templates" ||
 			root == "modules" && i > 2 && (parts[2] == "files" || parts[2] == "templates")
-		if private(part) || isJunk(part) || strings.HasPrefix(part, ".") && !content {
+		if Private(part) || isJunk(part) || strings.HasPrefix(part, ".") && !content {
 			return false
 		}
 	}
@@ -42,8 +42,8 @@ func isSource(name string) bool {
 	return parts[0] == "files" || len(parts) == 4 && parts[0] == "modules" && parts[2] == "files"
 }
 
-// private reports whether a file of this name must never be stored or sent.
-func private(name string) bool { return name == ".env" || name == ".git" || name == ".suil" }
+// Private reports whether a file of this name must never be stored or sent.
+func Private(name string) bool { return name == ".env" || name == ".git" || name == ".suil" }
 
 // isJunk reports whether an editor or a desktop leaves files of this name behind.
 func isJunk(name string) bool {
