@@ -18,12 +18,15 @@ func Result(r *suilv1.ResourceResult) []styled.Line {
 	return append([]styled.Line{resultHeading(r)}, resultDetails(r)...)
 }
 
-func resultHeading(r *suilv1.ResourceResult) styled.Line {
+func resultHeading(r *suilv1.ResourceResult) styled.Line { return headingAs(resultKind(r), r) }
+
+// headingAs is resultHeading for a result whose changes are not at hand.
+func headingAs(kind suilv1.DiffKind, r *suilv1.ResourceResult) styled.Line {
 	var remark string
 	symbol, style := "!", OutcomeStyle(r.GetOutcome())
 	switch r.GetOutcome() {
 	case suilv1.Outcome_OUTCOME_WOULD_CHANGE, suilv1.Outcome_OUTCOME_CHANGED:
-		symbol, style = diffSymbol(resultKind(r))
+		symbol, style = diffSymbol(kind)
 		if r.GetCause() > suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE {
 			remark = Words(r.GetCause())
 		}

@@ -63,7 +63,7 @@ func author(row *suilv1.ConvergenceRun) string {
 }
 
 func resourceChange(c *suilv1.ResourceChange, drift suilv1.DriftKind) styled.Line {
-	heading := resultHeading(&suilv1.ResourceResult{Id: c.GetId(), Outcome: c.GetOutcome(), Cause: c.GetCause()})
+	heading := headingAs(c.GetKind(), &suilv1.ResourceResult{Id: c.GetId(), Outcome: c.GetOutcome(), Cause: c.GetCause()})
 	line := separated(" ", heading, styled.Plain.Text(strings.Join(c.GetAttributes(), ", ")))
 	if drift != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED && c.GetCause() == suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE {
 		line = separated(" ", line, styled.Faint.Text("(drift)"))

@@ -81,6 +81,17 @@ func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 	})
 }
 
+func TestAShortenedCommentUsesItsRoom(t *testing.T) {
+	plan := newPlan()
+	for i := range 900 {
+		plan.Changes.SetResult("web1", edit(fmt.Sprint("/f", i), strings.Repeat("+a line of the file\n", 5)))
+	}
+	markdown := string(plan.Markdown(""))
+	if n := len(markdown); n < 63_000 || n > 65_000 || strings.Count(markdown, "~ file[") != 900 {
+		t.Errorf("%d bytes should nearly fill a comment, and name every file:\n%.600s", n, markdown)
+	}
+}
+
 func TestALargePlanIsShortenedToFitAComment(t *testing.T) {
 	huge, many := newPlan(), newPlan()
 	huge.Changes.SetResult("web1", edit("/huge", strings.Repeat("+日本語\n", 20_000)))

@@ -93,6 +93,7 @@ func catalogChanges(diffs []*suilv1.DiffCatalogsResponse) (*Grouping, int) {
 			case suilv1.DiffKind_DIFF_KIND_REMOVED:
 				g.Set(node, "node", styled.Red.Block("removed from the site"))
 			}
+			g.setSettings(node, d.GetSettings())
 		}
 		for _, r := range d.GetResources() {
 			lines := resourceDiff(r)

@@ -32,7 +32,7 @@ const (
 	PackageMatch_PACKAGE_MATCH_UNSPECIFIED PackageMatch = 0
 	// It matches.
 	PackageMatch_PACKAGE_MATCH_YES PackageMatch = 1
-	// It would match, but for an epoch or a revision that the request leaves out.
+	// Whether it matches depends on an epoch or a revision that the request leaves out.
 	PackageMatch_PACKAGE_MATCH_NEARLY PackageMatch = 2
 	// Its packages are not known.
 	PackageMatch_PACKAGE_MATCH_UNKNOWN PackageMatch = 3
@@ -1286,7 +1286,9 @@ type ResourceChange struct {
 	// Why it changed, or would.
 	Cause ChangeCause `protobuf:"varint,4,opt,name=cause,proto3,enum=suil.v1.ChangeCause" json:"cause,omitempty"`
 	// The names of the attributes that differed.
-	Attributes    []string `protobuf:"bytes,5,rep,name=attributes,proto3" json:"attributes,omitempty"`
+	Attributes []string `protobuf:"bytes,5,rep,name=attributes,proto3" json:"attributes,omitempty"`
+	// Whether it was created, removed or modified. Not set in older records.
+	Kind          DiffKind `protobuf:"varint,6,opt,name=kind,proto3,enum=suil.v1.DiffKind" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1354,6 +1356,13 @@ func (x *ResourceChange) GetAttributes() []string {
 		return x.Attributes
 	}
 	return nil
+}
+
+func (x *ResourceChange) GetKind() DiffKind {
+	if x != nil {
+		return x.Kind
+	}
+	return DiffKind_DIFF_KIND_UNSPECIFIED
 }
 
 // Drift is a run that found a machine changed, although its desired state had not
@@ -2169,7 +2178,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"l\n" +
 	"\x14ListMachinesResponse\x12,\n" +
 	"\bmachines\x18\x01 \x03(\v2\x10.suil.v1.MachineR\bmachines\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc1\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe8\x01\n" +
 	"\x0eResourceChange\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12*\n" +
@@ -2177,7 +2186,8 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x05cause\x18\x04 \x01(\x0e2\x14.suil.v1.ChangeCauseR\x05cause\x12\x1e\n" +
 	"\n" +
 	"attributes\x18\x05 \x03(\tR\n" +
-	"attributes\"\x91\x01\n" +
+	"attributes\x12%\n" +
+	"\x04kind\x18\x06 \x01(\x0e2\x11.suil.v1.DiffKindR\x04kind\"\x91\x01\n" +
 	"\x05Drift\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.suil.v1.DriftKindR\x04kind\x12)\n" +
 	"\x03run\x18\x02 \x01(\v2\x17.suil.v1.ConvergenceRunR\x03run\x125\n" +
@@ -2325,6 +2335,7 @@ var file_suil_v1_ledger_service_proto_goTypes = []any{
 	(*Selector)(nil),                    // 36: suil.v1.Selector
 	(Outcome)(0),                        // 37: suil.v1.Outcome
 	(ChangeCause)(0),                    // 38: suil.v1.ChangeCause
+	(DiffKind)(0),                       // 39: suil.v1.DiffKind
 }
 var file_suil_v1_ledger_service_proto_depIdxs = []int32{
 	30, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
@@ -2354,44 +2365,45 @@ var file_suil_v1_ledger_service_proto_depIdxs = []int32{
 	35, // 24: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
 	37, // 25: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
 	38, // 26: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
-	5,  // 27: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
-	30, // 28: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
-	15, // 29: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
-	36, // 30: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
-	34, // 31: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
-	16, // 32: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
-	36, // 33: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
-	34, // 34: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	21, // 35: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
-	30, // 36: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
-	15, // 37: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
-	5,  // 38: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
-	34, // 39: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
-	34, // 40: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
-	24, // 41: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
-	32, // 42: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
-	36, // 43: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
-	27, // 44: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
-	32, // 45: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
-	6,  // 46: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
-	13, // 47: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
-	17, // 48: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
-	19, // 49: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
-	10, // 50: suil.v1.LedgerService.ListPackages:input_type -> suil.v1.ListPackagesRequest
-	22, // 51: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
-	25, // 52: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
-	7,  // 53: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
-	14, // 54: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
-	18, // 55: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
-	20, // 56: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
-	11, // 57: suil.v1.LedgerService.ListPackages:output_type -> suil.v1.ListPackagesResponse
-	23, // 58: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
-	26, // 59: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
-	53, // [53:60] is the sub-list for method output_type
-	46, // [46:53] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	39, // 27: suil.v1.ResourceChange.kind:type_name -> suil.v1.DiffKind
+	5,  // 28: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
+	30, // 29: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
+	15, // 30: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
+	36, // 31: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
+	34, // 32: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 33: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
+	36, // 34: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
+	34, // 35: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	21, // 36: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
+	30, // 37: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
+	15, // 38: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
+	5,  // 39: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
+	34, // 40: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
+	34, // 41: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
+	24, // 42: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
+	32, // 43: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
+	36, // 44: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
+	27, // 45: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
+	32, // 46: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
+	6,  // 47: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
+	13, // 48: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
+	17, // 49: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
+	19, // 50: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
+	10, // 51: suil.v1.LedgerService.ListPackages:input_type -> suil.v1.ListPackagesRequest
+	22, // 52: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
+	25, // 53: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
+	7,  // 54: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
+	14, // 55: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
+	18, // 56: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
+	20, // 57: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
+	11, // 58: suil.v1.LedgerService.ListPackages:output_type -> suil.v1.ListPackagesResponse
+	23, // 59: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
+	26, // 60: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
+	54, // [54:61] is the sub-list for method output_type
+	47, // [47:54] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_ledger_service_proto_init() }

@@ -1503,8 +1503,10 @@ type DiffCatalogsResponse struct {
 	// The modules that differ and have probes. What they declare depends on the
 	// node's answers, so only a plan can tell all that changes.
 	UnjudgedModules []string `protobuf:"bytes,4,rep,name=unjudged_modules,json=unjudgedModules,proto3" json:"unjudged_modules,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// How their role, groups, labels, deployment and schedule differ, as in "labels.env".
+	Settings      []*Change `protobuf:"bytes,5,rep,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DiffCatalogsResponse) Reset() {
@@ -1561,6 +1563,13 @@ func (x *DiffCatalogsResponse) GetResources() []*ResourceDiff {
 func (x *DiffCatalogsResponse) GetUnjudgedModules() []string {
 	if x != nil {
 		return x.UnjudgedModules
+	}
+	return nil
+}
+
+func (x *DiffCatalogsResponse) GetSettings() []*Change {
+	if x != nil {
+		return x.Settings
 	}
 	return nil
 }
@@ -1669,12 +1678,13 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\atargets\x18\x04 \x01(\v2\x11.suil.v1.SelectorR\atargets\x127\n" +
 	"\n" +
 	"assumed_os\x18\x05 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOsB\x06\n" +
-	"\x04base\"\xb3\x01\n" +
+	"\x04base\"\xe0\x01\n" +
 	"\x14DiffCatalogsResponse\x12\x14\n" +
 	"\x05nodes\x18\x01 \x03(\tR\x05nodes\x12%\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x11.suil.v1.DiffKindR\x04kind\x123\n" +
 	"\tresources\x18\x03 \x03(\v2\x15.suil.v1.ResourceDiffR\tresources\x12)\n" +
-	"\x10unjudged_modules\x18\x04 \x03(\tR\x0funjudgedModules*w\n" +
+	"\x10unjudged_modules\x18\x04 \x03(\tR\x0funjudgedModules\x12+\n" +
+	"\bsettings\x18\x05 \x03(\v2\x0f.suil.v1.ChangeR\bsettings*w\n" +
 	"\fModuleOrigin\x12\x1d\n" +
 	"\x19MODULE_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15MODULE_ORIGIN_BUILTIN\x10\x01\x12\x16\n" +
@@ -1742,6 +1752,7 @@ var file_suil_v1_site_service_proto_goTypes = []any{
 	(*Printed)(nil),              // 30: suil.v1.Printed
 	(DiffKind)(0),                // 31: suil.v1.DiffKind
 	(*ResourceDiff)(nil),         // 32: suil.v1.ResourceDiff
+	(*Change)(nil),               // 33: suil.v1.Change
 }
 var file_suil_v1_site_service_proto_depIdxs = []int32{
 	23, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
@@ -1771,29 +1782,30 @@ var file_suil_v1_site_service_proto_depIdxs = []int32{
 	24, // 24: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
 	31, // 25: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
 	32, // 26: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
-	1,  // 27: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
-	3,  // 28: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
-	6,  // 29: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
-	10, // 30: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
-	12, // 31: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
-	14, // 32: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
-	17, // 33: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
-	19, // 34: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
-	21, // 35: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
-	2,  // 36: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
-	4,  // 37: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
-	7,  // 38: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
-	11, // 39: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
-	13, // 40: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
-	15, // 41: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
-	18, // 42: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
-	20, // 43: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
-	22, // 44: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
-	36, // [36:45] is the sub-list for method output_type
-	27, // [27:36] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	33, // 27: suil.v1.DiffCatalogsResponse.settings:type_name -> suil.v1.Change
+	1,  // 28: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
+	3,  // 29: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
+	6,  // 30: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
+	10, // 31: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
+	12, // 32: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
+	14, // 33: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
+	17, // 34: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
+	19, // 35: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
+	21, // 36: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
+	2,  // 37: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
+	4,  // 38: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
+	7,  // 39: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
+	11, // 40: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
+	13, // 41: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
+	15, // 42: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
+	18, // 43: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
+	20, // 44: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
+	22, // 45: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
+	37, // [37:46] is the sub-list for method output_type
+	28, // [28:37] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_site_service_proto_init() }

@@ -16,6 +16,7 @@ import (
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -25,7 +26,7 @@ type Side struct {
 	Targets  []Target
 }
 
-// DiffSites compares each node's catalogue in two revisions. It returns each distinct
+// DiffSites compares each node's catalogue and settings in two revisions. It returns each distinct
 // difference once, starting with the one that affects most nodes. It needs no key.
 func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsResponse, error) {
 	pairs := map[string][2]*Target{}
@@ -59,6 +60,7 @@ func DiffSites(ctx context.Context, older, newer Side) ([]*suilv1.DiffCatalogsRe
 
 // outline is what can be known of a node's catalogue without asking the node.
 type outline struct {
+	node    *site.Node
 	catalog *suilv1.Catalog
 	// guessed has a digest of the inputs of each module whose probes went unanswered.
 	guessed map[string]string
@@ -146,7 +148,11 @@ func (c *Compiler) comparable(ctx context.Context, t *Target) (*outline, error) 
 		})
 	}
 	guessed, err := b.guessedModules(ctx)
-	return &outline{redacted, guessed}, err
+	if err != nil {
+		return nil, err
+	}
+	node, err := c.Site().Node(t.Node)
+	return &outline{node, redacted, guessed}, err
 }
 
 // differences groups nodes by their difference. It is safe for concurrent use.
@@ -164,8 +170,10 @@ func (d *differences) add(node string, before, after *outline) error {
 		found.Kind = suilv1.DiffKind_DIFF_KIND_ADDED
 	case after.catalog == nil:
 		found.Kind, found.UnjudgedModules = suilv1.DiffKind_DIFF_KIND_REMOVED, nil
-	case found.Resources == nil && found.UnjudgedModules == nil:
-		return nil
+	default:
+		if found.Settings = site.DiffSettings(before.node, after.node); found.Resources == nil && found.UnjudgedModules == nil && found.Settings == nil {
+			return nil
+		}
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(found)
 	key := sha256.Sum256(encoded)
