@@ -63,9 +63,15 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 		case suilv1.Outcome_OUTCOME_UNCHANGED, suilv1.Outcome_OUTCOME_SKIPPED, suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
 			continue
 		}
-		change := &suilv1.ResourceChange{Id: result.GetId(), Outcome: result.GetOutcome(), Cause: r.cause(result)}
+		change := &suilv1.ResourceChange{Id: result.GetId(), Outcome: result.GetOutcome(), Cause: r.cause(result), Kind: suilv1.DiffKind_DIFF_KIND_MODIFIED}
 		for _, difference := range result.GetChanges() {
 			change.Attributes = append(change.Attributes, difference.GetAttribute())
+			switch isState := difference.GetAttribute() == "state"; {
+			case isState && difference.GetBefore() == "absent":
+				change.Kind = suilv1.DiffKind_DIFF_KIND_ADDED
+			case isState && difference.GetAfter() == "absent":
+				change.Kind = suilv1.DiffKind_DIFF_KIND_REMOVED
+			}
 		}
 		c.Resources = append(c.Resources, change)
 	}
