@@ -34,6 +34,7 @@ type rule struct {
 	own           *jsonschema.Schema
 	types         []string
 	mode          bool // format: mode
+	exact         bool // format: exact
 	emptyIsObject bool
 	fallback      *yamltree.Value
 	required      []string
@@ -138,7 +139,7 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 	own.If, own.Then, own.Else, own.DependentSchemas = nil, nil, nil, nil
 	own.Items, own.Items2020, own.PrefixItems = nil, nil, nil
 	format, _ := source.Get("format").AsText()
-	r := &rule{own: &own, mode: format == "mode", fallback: source.Get("default"), required: s.Required}
+	r := &rule{own: &own, mode: format == "mode", exact: format == "exact", fallback: source.Get("default"), required: s.Required}
 	b.rules[s] = r
 	if v := source.Get("emptyIsObject"); v != nil {
 		var err error

@@ -69,7 +69,7 @@ config:
     locale:
       description: A locale with its character set, such as `en_IE.UTF-8`.
       type: string
-      pattern: '^(C\.(UTF-8|utf8)|[a-z]{2,3}(_[A-Z]{2})?\.[A-Za-z][A-Za-z0-9_-]*(@[a-z]+)?)$'
+      pattern: '^[A-Za-z][A-Za-z0-9_.@-]*$'
     module:
       description: A kernel module's name, without `.ko`.
       type: string
