@@ -83,7 +83,7 @@ func (r *recorder) driftedModules(c *suilv1.RunChanges) []string {
 	}
 	if c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_FOUND {
 		for _, result := range r.report.GetResources() {
-			if result.GetCause() == suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE {
+			if r.cause(result) == suilv1.ChangeCause_CHANGE_CAUSE_DIFFERENCE {
 				drifted[result.GetModule()] = true
 			}
 		}
