@@ -18,7 +18,10 @@ func (a *app) approvalsCommand() *cobra.Command {
 		Use:   "approvals",
 		Short: "List the plans that wait for approval",
 		Long: `List the plans that wait for approval, and the approved ones that wait to be
-applied, newest first. "suilctl runs watch PLAN" shows what one would change.`,
+applied, newest first. "suilctl runs watch PLAN" shows what one would change.
+
+A plan that nobody has approved leaves the list when its author asks again for
+the same nodes, or when later applies have been to all of them.`,
 		Example: `suilctl approvals`,
 		Args:    cobra.NoArgs,
 	})
@@ -47,7 +50,8 @@ func (a *app) rejectCommand() *cobra.Command {
 		Use:   "reject RUN",
 		Short: "Keep a plan from being applied",
 		Long: `Keep a plan that needs approval from being applied, whoever has approved it.
-This is final. You can also reject your own plan, to withdraw it.`,
+This is final. You can also reject your own plan, to withdraw it. If its apply has
+begun, that starts no further node, and resuming it needs a new approval.`,
 		Example: `suilctl reject 3f9c2a71b0de --comment 'it restarts the database'`,
 	}
 	return a.judgeCommand(cmd, func(ctx context.Context, run, comment string) error {

@@ -46,7 +46,7 @@ suilctl token create pipeline:deploy --role publisher --expires 30d`,
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp))
 	request := &suilv1.CreateTokenRequest{}
 	addNames(cmd.Flags(), &request.Environments, "environment", "limit it to the nodes of these `environments`")
-	addID(cmd.Flags(), &request.Person, "person", "the `name` of its holder, if they have another token: one person gives one approval")
+	addID(cmd.Flags(), &request.Person, "person", "the `name` of another token of its holder: one person gives one approval")
 	cmd.Flags().Func("expires", "the `time` until it expires, such as 12h or 30d (default: never)", func(text string) error {
 		lifetime, err := input.Duration(text)
 		if err == nil && lifetime == 0 {
@@ -81,7 +81,7 @@ suilctl token create pipeline:deploy --role publisher --expires 30d`,
 
 // revokeIfWider revokes a token that lacks a limit which was asked for. A server from before scopes ignores those.
 func (a *app) revokeIfWider(ctx context.Context, asked *suilv1.CreateTokenRequest, made *suilv1.Token) error {
-	if (len(made.GetEnvironments()) > 0) == (len(asked.GetEnvironments()) > 0) && made.GetPerson() == asked.GetPerson() {
+	if (len(made.GetEnvironments()) > 0) == (len(asked.GetEnvironments()) > 0) && (made.GetPerson() != "" || asked.GetPerson() == "") {
 		return nil
 	}
 	const tooOld = "the server is too old for --environment and --person"

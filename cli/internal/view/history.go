@@ -51,7 +51,9 @@ func approvalState(a *suilv1.Approval) string {
 		if j.GetRejected() {
 			return "rejected by " + j.GetActor()
 		}
-		parts = append(parts, "by "+j.GetActor())
+		if !j.GetRevoked() {
+			parts = append(parts, "by "+j.GetActor())
+		}
 	}
 	text := strings.Join(parts, ", ")
 	if a.GetAppliedBy() != "" {

@@ -52,12 +52,31 @@ func Approvals() Table[*suilv1.Run] {
 	return Table[*suilv1.Run]{
 		idColumn("plan", (*suilv1.Run).GetId, ShortRun),
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
-		{Name: "revision", Exact: (*suilv1.Run).GetRevision},
-		{Name: "action", Exact: action},
+		idColumn("revision", (*suilv1.Run).GetRevision, ShortHash),
+		{Name: "action", Cell: planAction, Exact: action},
+		{Name: "nodes", Cell: planNodes, Exact: func(r *suilv1.Run) string { return fmt.Sprint(r.GetCounts().GetTotal()) }},
 		textColumn("approvals", func(r *suilv1.Run) string { return approvalsGiven(r.GetApproval()) }),
 		timeColumn("expires", func(r *suilv1.Run) *timestamppb.Timestamp { return r.GetApproval().GetExpiresAt() }),
 		listColumn("environments", func(r *suilv1.Run) []string { return r.GetApproval().GetEnvironments() }),
 	}
+}
+
+// planAction returns what a plan's apply would do, such as "apply", "apply nginx" or "task app.migrate".
+func planAction(plan *suilv1.Run) styled.Line {
+	if plan.GetTask() != nil {
+		return styled.Plain.Text(action(plan))
+	}
+	return separated(" ", styled.Plain.Text("apply"), styled.Plain.Text(strings.Join(plan.GetModules(), ",")))
+}
+
+// planNodes names a plan's nodes if its targets name just those few, and otherwise counts them.
+func planNodes(plan *suilv1.Run) styled.Line {
+	const maxNamed = 3
+	named, total := plan.GetTargets().GetNodes(), int(plan.GetCounts().GetTotal())
+	if len(named) == total && total <= maxNamed {
+		return styled.Plain.Text(strings.Join(named, ","))
+	}
+	return styled.Plain.Textf("%d", total)
 }
 
 func approvalsGiven(a *suilv1.Approval) string {

@@ -155,6 +155,7 @@ func Tokens(now time.Time) Table[*suilv1.Token] {
 		textColumn("actor", (*suilv1.Token).GetActor),
 		textColumn("revoker", (*suilv1.Token).GetRevokedBy),
 		optional(listColumn("environments", (*suilv1.Token).GetEnvironments)),
+		optional(textColumn("person", (*suilv1.Token).GetPerson)),
 	}
 }
 

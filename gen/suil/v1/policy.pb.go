@@ -83,9 +83,11 @@ type Environment struct {
 	// How long after it was made such a plan can be approved and applied.
 	PlansExpire *durationpb.Duration `protobuf:"bytes,5,opt,name=plans_expire,json=plansExpire,proto3" json:"plans_expire,omitempty"`
 	// When nothing may change it.
-	Freezes       []*Freeze `protobuf:"bytes,6,rep,name=freezes,proto3" json:"freezes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Freezes []*Freeze `protobuf:"bytes,6,rep,name=freezes,proto3" json:"freezes,omitempty"`
+	// The labels that it had before. They select nothing, and only confirm that the machines which lack the new ones may leave it.
+	PreviousLabels map[string]string `protobuf:"bytes,7,rep,name=previous_labels,json=previousLabels,proto3" json:"previous_labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Environment) Reset() {
@@ -156,6 +158,13 @@ func (x *Environment) GetPlansExpire() *durationpb.Duration {
 func (x *Environment) GetFreezes() []*Freeze {
 	if x != nil {
 		return x.Freezes
+	}
+	return nil
+}
+
+func (x *Environment) GetPreviousLabels() map[string]string {
+	if x != nil {
+		return x.PreviousLabels
 	}
 	return nil
 }
@@ -356,7 +365,9 @@ type Judgement struct {
 	// What the person added.
 	Comment string `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
 	// When it was given.
-	Time          *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=time,proto3" json:"time,omitempty"`
+	Time *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=time,proto3" json:"time,omitempty"`
+	// Whether the actor's token has been revoked since. An approval then no longer counts.
+	Revoked       bool `protobuf:"varint,7,opt,name=revoked,proto3" json:"revoked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,21 +444,32 @@ func (x *Judgement) GetTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Judgement) GetRevoked() bool {
+	if x != nil {
+		return x.Revoked
+	}
+	return false
+}
+
 var File_suil_v1_policy_proto protoreflect.FileDescriptor
 
 const file_suil_v1_policy_proto_rawDesc = "" +
 	"\n" +
 	"\x14suil/v1/policy.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"B\n" +
 	"\x06Policy\x128\n" +
-	"\fenvironments\x18\x01 \x03(\v2\x14.suil.v1.EnvironmentR\fenvironments\"\xb1\x02\n" +
+	"\fenvironments\x18\x01 \x03(\v2\x14.suil.v1.EnvironmentR\fenvironments\"\xc7\x03\n" +
 	"\vEnvironment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x128\n" +
 	"\x06labels\x18\x02 \x03(\v2 .suil.v1.Environment.LabelsEntryR\x06labels\x12\x12\n" +
 	"\x04from\x18\x03 \x01(\tR\x04from\x12\x1c\n" +
 	"\tapprovals\x18\x04 \x01(\x05R\tapprovals\x12<\n" +
 	"\fplans_expire\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\vplansExpire\x12)\n" +
-	"\afreezes\x18\x06 \x03(\v2\x0f.suil.v1.FreezeR\afreezes\x1a9\n" +
+	"\afreezes\x18\x06 \x03(\v2\x0f.suil.v1.FreezeR\afreezes\x12Q\n" +
+	"\x0fprevious_labels\x18\a \x03(\v2(.suil.v1.Environment.PreviousLabelsEntryR\x0epreviousLabels\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aA\n" +
+	"\x13PreviousLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x01\n" +
 	"\x06Freeze\x12\x12\n" +
@@ -467,14 +489,15 @@ const file_suil_v1_policy_proto_rawDesc = "" +
 	"expires_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x1c\n" +
 	"\trequested\x18\x06 \x01(\bR\trequested\x12\x1d\n" +
 	"\n" +
-	"applied_by\x18\a \x01(\tR\tappliedBy\"\xb5\x01\n" +
+	"applied_by\x18\a \x01(\tR\tappliedBy\"\xcf\x01\n" +
 	"\tJudgement\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x14\n" +
 	"\x05scope\x18\x03 \x03(\tR\x05scope\x12\x1a\n" +
 	"\brejected\x18\x04 \x01(\bR\brejected\x12\x18\n" +
 	"\acomment\x18\x05 \x01(\tR\acomment\x12.\n" +
-	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04timeB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
+	"\arevoked\x18\a \x01(\bR\arevokedB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_policy_proto_rawDescOnce sync.Once
@@ -488,7 +511,7 @@ func file_suil_v1_policy_proto_rawDescGZIP() []byte {
 	return file_suil_v1_policy_proto_rawDescData
 }
 
-var file_suil_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_suil_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_suil_v1_policy_proto_goTypes = []any{
 	(*Policy)(nil),                // 0: suil.v1.Policy
 	(*Environment)(nil),           // 1: suil.v1.Environment
@@ -496,24 +519,26 @@ var file_suil_v1_policy_proto_goTypes = []any{
 	(*Approval)(nil),              // 3: suil.v1.Approval
 	(*Judgement)(nil),             // 4: suil.v1.Judgement
 	nil,                           // 5: suil.v1.Environment.LabelsEntry
-	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	nil,                           // 6: suil.v1.Environment.PreviousLabelsEntry
+	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_suil_v1_policy_proto_depIdxs = []int32{
-	1, // 0: suil.v1.Policy.environments:type_name -> suil.v1.Environment
-	5, // 1: suil.v1.Environment.labels:type_name -> suil.v1.Environment.LabelsEntry
-	6, // 2: suil.v1.Environment.plans_expire:type_name -> google.protobuf.Duration
-	2, // 3: suil.v1.Environment.freezes:type_name -> suil.v1.Freeze
-	7, // 4: suil.v1.Freeze.from:type_name -> google.protobuf.Timestamp
-	7, // 5: suil.v1.Freeze.until:type_name -> google.protobuf.Timestamp
-	4, // 6: suil.v1.Approval.judgements:type_name -> suil.v1.Judgement
-	7, // 7: suil.v1.Approval.expires_at:type_name -> google.protobuf.Timestamp
-	7, // 8: suil.v1.Judgement.time:type_name -> google.protobuf.Timestamp
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: suil.v1.Policy.environments:type_name -> suil.v1.Environment
+	5,  // 1: suil.v1.Environment.labels:type_name -> suil.v1.Environment.LabelsEntry
+	7,  // 2: suil.v1.Environment.plans_expire:type_name -> google.protobuf.Duration
+	2,  // 3: suil.v1.Environment.freezes:type_name -> suil.v1.Freeze
+	6,  // 4: suil.v1.Environment.previous_labels:type_name -> suil.v1.Environment.PreviousLabelsEntry
+	8,  // 5: suil.v1.Freeze.from:type_name -> google.protobuf.Timestamp
+	8,  // 6: suil.v1.Freeze.until:type_name -> google.protobuf.Timestamp
+	4,  // 7: suil.v1.Approval.judgements:type_name -> suil.v1.Judgement
+	8,  // 8: suil.v1.Approval.expires_at:type_name -> google.protobuf.Timestamp
+	8,  // 9: suil.v1.Judgement.time:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_policy_proto_init() }
@@ -527,7 +552,7 @@ func file_suil_v1_policy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_policy_proto_rawDesc), len(file_suil_v1_policy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

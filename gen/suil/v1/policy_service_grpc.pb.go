@@ -35,10 +35,12 @@ type PolicyServiceClient interface {
 	// ListEnvironments says what each environment runs. Without a policy there are none.
 	ListEnvironments(ctx context.Context, in *ListEnvironmentsRequest, opts ...grpc.CallOption) (*ListEnvironmentsResponse, error)
 	// ListApprovals lists, newest first, the plans that wait for approval, and the approved ones that wait to be applied.
+	// It leaves out a plan that nobody has approved, once a later plan or apply has superseded it.
 	ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (*ListApprovalsResponse, error)
 	// ApprovePlan approves a finished plan that somebody else made. Approving it again does nothing.
 	ApprovePlan(ctx context.Context, in *ApprovePlanRequest, opts ...grpc.CallOption) (*ApprovePlanResponse, error)
 	// RejectPlan keeps a plan from being applied, whoever has approved it. Its author may reject it too.
+	// If its apply has begun, that starts no further node, and cannot be resumed under this approval.
 	RejectPlan(ctx context.Context, in *RejectPlanRequest, opts ...grpc.CallOption) (*RejectPlanResponse, error)
 }
 
@@ -100,10 +102,12 @@ type PolicyServiceServer interface {
 	// ListEnvironments says what each environment runs. Without a policy there are none.
 	ListEnvironments(context.Context, *ListEnvironmentsRequest) (*ListEnvironmentsResponse, error)
 	// ListApprovals lists, newest first, the plans that wait for approval, and the approved ones that wait to be applied.
+	// It leaves out a plan that nobody has approved, once a later plan or apply has superseded it.
 	ListApprovals(context.Context, *ListApprovalsRequest) (*ListApprovalsResponse, error)
 	// ApprovePlan approves a finished plan that somebody else made. Approving it again does nothing.
 	ApprovePlan(context.Context, *ApprovePlanRequest) (*ApprovePlanResponse, error)
 	// RejectPlan keeps a plan from being applied, whoever has approved it. Its author may reject it too.
+	// If its apply has begun, that starts no further node, and cannot be resumed under this approval.
 	RejectPlan(context.Context, *RejectPlanRequest) (*RejectPlanResponse, error)
 	mustEmbedUnimplementedPolicyServiceServer()
 }

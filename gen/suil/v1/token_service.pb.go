@@ -234,7 +234,8 @@ type CreateTokenRequest struct {
 	Lifetime *durationpb.Duration `protobuf:"bytes,3,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
 	// Environments of the server's policy, to whose nodes it is limited. Empty means every node.
 	Environments []string `protobuf:"bytes,4,rep,name=environments,proto3" json:"environments,omitempty"`
-	// Whose it is, in the form of a token's name. Empty means the name.
+	// The name of another token of the same person, or its own name if there is none.
+	// Empty means the person of the last token with its name, and otherwise the name.
 	Person        string `protobuf:"bytes,5,opt,name=person,proto3" json:"person,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

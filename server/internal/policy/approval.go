@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,6 +22,7 @@ func (e Environments) Approval(plan *suilv1.Run) *suilv1.Approval {
 		}
 		a.Environments = append(a.Environments, env.GetName())
 		a.Needed, a.Missing = max(a.GetNeeded(), env.GetApprovals()), max(a.GetMissing(), missing(env, a.GetJudgements()))
+		a.ExpiresAt = cmp.Or(a.GetExpiresAt(), old.GetExpiresAt()) // A looser policy brings no plan back.
 		if end := plan.GetStartedAt().AsTime().Add(env.GetPlansExpire().AsDuration()); a.GetExpiresAt() == nil || end.Before(a.GetExpiresAt().AsTime()) {
 			a.ExpiresAt = timestamppb.New(end)
 		}
@@ -33,16 +35,23 @@ func (e Environments) Approval(plan *suilv1.Run) *suilv1.Approval {
 
 // CheckLive refuses a plan that was rejected, or has expired.
 func CheckLive(plan *suilv1.Run, now time.Time) error {
-	a := plan.GetApproval()
-	for _, j := range a.GetJudgements() {
+	if err := CheckRejected(plan); err != nil {
+		return err
+	}
+	if end := plan.GetApproval().GetExpiresAt(); plan.GetExpired() || end != nil && !now.Before(end.AsTime()) {
+		return fault.Precondition.Errorf("plan %s has expired", plan.GetId()).Hint("make a new plan")
+	}
+	return nil
+}
+
+// CheckRejected refuses a plan that was rejected.
+func CheckRejected(plan *suilv1.Run) error {
+	for _, j := range plan.GetApproval().GetJudgements() {
 		if j.GetRejected() && j.GetComment() != "" {
 			return fault.Precondition.Errorf("plan %s was rejected by %s: %s", plan.GetId(), j.GetActor(), j.GetComment()).Hint("make a new plan")
 		} else if j.GetRejected() {
 			return fault.Precondition.Errorf("plan %s was rejected by %s", plan.GetId(), j.GetActor()).Hint("make a new plan")
 		}
-	}
-	if plan.GetExpired() || a.GetExpiresAt() != nil && !now.Before(a.GetExpiresAt().AsTime()) {
-		return fault.Precondition.Errorf("plan %s has expired", plan.GetId()).Hint("make a new plan")
 	}
 	return nil
 }

@@ -87,10 +87,13 @@ func (r *reader) environment(entry yamltree.Entry) *suilv1.Environment {
 	if !namePattern.MatchString(entry.Key) {
 		r.Add(problem.Errorf(entry.Pos, "%.80q cannot name an environment", entry.Key).Hint("use up to 63 letters, digits and . _ -"))
 	}
-	r.checkKeys(v, entry.Key, "labels", "from", "approvals", "plans_expire", "freezes")
+	r.checkKeys(v, entry.Key, "labels", "previous_labels", "from", "approvals", "plans_expire", "freezes")
 	env := &suilv1.Environment{
-		Name: entry.Key, Labels: r.labels(entry), From: field(r, v, "from", asLine), Approvals: field(r, v, "approvals", asApprovals),
-		PlansExpire: durationpb.New(defaultPlansExpire),
+		Name: entry.Key, Labels: r.labels(v, "labels"), From: field(r, v, "from", asLine), Approvals: field(r, v, "approvals", asApprovals),
+		PlansExpire: durationpb.New(defaultPlansExpire), PreviousLabels: r.labels(v, "previous_labels"),
+	}
+	if len(env.GetLabels()) == 0 {
+		r.Add(problem.Errorf(entry.Pos, "%.80s needs labels, which say what nodes are in it", entry.Key).Hint("such as labels: {env: prod}"))
 	}
 	if expire := field(r, v, "plans_expire", asLifetime); expire > 0 {
 		env.PlansExpire = durationpb.New(expire)
@@ -101,12 +104,9 @@ func (r *reader) environment(entry yamltree.Entry) *suilv1.Environment {
 	return env
 }
 
-func (r *reader) labels(env yamltree.Entry) map[string]string {
-	v := env.Value.Get("labels")
-	if len(v.Fields()) == 0 {
-		r.Add(problem.Errorf(env.Pos, "%.80s needs labels, which say what nodes are in it", env.Key).Hint("such as labels: {env: prod}"))
-	}
-	r.checkKeys(v, "labels", v.Keys()...)
+func (r *reader) labels(env *yamltree.Value, key string) map[string]string {
+	v := env.Get(key)
+	r.checkKeys(v, key, v.Keys()...)
 	labels := map[string]string{}
 	for _, label := range v.Fields() {
 		if !labelPattern.MatchString(label.Key) {

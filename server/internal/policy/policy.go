@@ -1,6 +1,6 @@
 // Package policy says who may change which nodes, and when. It reads a server's policy file
 // (parse.go), and holds the rules: which environments a node is in, what a caller's scope covers,
-// and what a change needs (rules.go, freeze.go, approval.go).
+// what a change needs (rules.go, freeze.go, approval.go), and when one policy may replace another (change.go).
 //
 // It is pure: callers bring the time, and what the store knows. A nil policy allows everything.
 package policy

@@ -13,6 +13,9 @@ import (
 // ErrNeedsApproval is wrapped by the refusal of a change that lacks nothing but approvals.
 var ErrNeedsApproval = errors.New("approval")
 
+// ErrNotConverged is wrapped by the refusal of a revision that has not come through an environment's "from".
+var ErrNotConverged = errors.New("has not")
+
 // Change is what the rules ask about a run that would change nodes.
 type Change struct {
 	// Revision is where its catalogues come from. It is empty for a command, which takes nothing from the site.
@@ -32,7 +35,7 @@ func (e Environments) Check(c Change, now time.Time) error {
 	for _, env := range e {
 		from := env.GetFrom()
 		if from != "" && c.Revision != "" && !slices.Contains(c.ConvergedOn, from) && !slices.Contains(c.ConvergedOn, env.GetName()) {
-			return fault.Precondition.Errorf("%s takes only a revision that has converged on %s, and %.12s has not", env.GetName(), from, c.Revision).
+			return fault.Precondition.Errorf("%s takes only a revision that has converged on %s, and %.12s %w", env.GetName(), from, c.Revision, ErrNotConverged).
 				Hint("apply it, without --module, to every node of %s; then `suilctl promote %s`", from, env.GetName())
 		}
 	}
@@ -66,7 +69,7 @@ func people(n int32) string {
 func missing(env *suilv1.Environment, judgements []*suilv1.Judgement) int32 {
 	approvers := map[string]bool{}
 	for _, j := range judgements {
-		if !j.GetRejected() && Scope(j.GetScope()).Covers(Environments{env}) {
+		if !j.GetRejected() && !j.GetRevoked() && Scope(j.GetScope()).Covers(Environments{env}) {
 			approvers[j.GetPerson()] = true
 		}
 	}

@@ -12,11 +12,13 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/node/adhoc"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/rollout/route"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/store"
 )
@@ -91,11 +93,29 @@ func (j *nodeJob) doAdHoc(ctx context.Context, s *source) (_ *suilv1.Report, err
 		return failedReport(j.name, connectFailure(ctx, err)), nil
 	}
 	defer session.Conn.Close()
+	if err := j.recognizeAdHoc(ctx, session); err != nil {
+		return failedReport(j.name, route.Failure(suilv1.FailureReason_FAILURE_REASON_APPLY, err)), nil
+	}
 	j.journal.emit(nodeProgressed(j.name, phase))
 	if err := j.SaveCatalog(ctx, j.compiled.Redacted); err != nil {
 		return nil, err
 	}
 	return action.Run(ctx, session.Conn, j.compiled, key)
+}
+
+// recognizeAdHoc is [target.recognize] for a command. It collects the facts for that only if a policy could refuse it.
+func (j *nodeJob) recognizeAdHoc(ctx context.Context, session *converge.Session) error {
+	if record := j.target.record; record.GetCommand() == nil || record.GetInfo().GetOverridePolicy() != "" {
+		return nil
+	}
+	if p, err := store.Get(ctx, j.run.store, store.Reader.Policy); p == nil {
+		return err
+	}
+	facts, err := converge.Facts(ctx, session.Conn)
+	if err != nil {
+		return err
+	}
+	return j.target.recognize(ctx, machine.Seen{HostKey: session.HostKey, Facts: facts})
 }
 
 // ReadFetched passes to write, part by part, the file that an actor's fetch has found on a node.

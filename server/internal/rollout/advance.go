@@ -24,6 +24,7 @@ type Tx interface {
 	store.AuditTx
 	store.ExpiryTx
 	store.PolicyTx
+	store.TokenReader
 	store.Queue
 	ledger.Tx
 }

@@ -18,7 +18,6 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/audit"
-	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/policy"
@@ -26,6 +25,12 @@ import (
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/store"
 )
+
+// approvalReader is the part of a transaction that tells whether approvals hold.
+type approvalReader interface {
+	store.RunReader
+	store.TokenReader
+}
 
 // maxRemark bounds a judgement's comment, and an override's reason.
 const maxRemark = 500
@@ -114,10 +119,17 @@ func addJudgement(tx Tx, plan *storev1.Run, in policy.Environments, j *suilv1.Ju
 	if author == "" { // It is the schedule's, or from an older format.
 		author, _ = store.SplitActor(info.GetTriggeredBy())
 	}
-	if info.Approval = in.Approval(info); info.GetApproval() == nil {
+	if err := review(tx, info, in); err != nil {
+		return err
+	}
+	if info.GetApproval() == nil {
 		return fault.Precondition.Errorf("plan %s needs no approval", id)
 	}
-	if err := cmp.Or(checkUnused(plan), policy.CheckLive(info, time.Now())); err != nil {
+	tooLate := checkUnused(plan)
+	if j.GetRejected() {
+		tooLate = checkUnfinished(tx, info)
+	}
+	if err := cmp.Or(tooLate, policy.CheckLive(info, time.Now())); err != nil {
 		return err
 	}
 	action := suilv1.AuditAction_AUDIT_ACTION_PLAN_APPROVED
@@ -134,6 +146,66 @@ func addJudgement(tx Tx, plan *storev1.Run, in policy.Environments, j *suilv1.Ju
 	return errors.Join(tx.PutRun(plan), tx.SetWaiting(id, !j.GetRejected()), audit.Run(tx, j.GetActor(), action, id, j.GetComment()))
 }
 
+// review brings a plan's approval up to the rules of its environments, and to the tokens that have been revoked.
+func review(r store.TokenReader, plan *suilv1.Run, in policy.Environments) error {
+	err := markRevoked(r, plan.GetApproval().GetJudgements())
+	plan.Approval = in.Approval(plan)
+	return err
+}
+
+// markRevoked marks the judgements whose tokens have been revoked since. One that has only expired still vouches.
+func markRevoked(r store.TokenReader, judgements []*suilv1.Judgement) error {
+	for _, j := range judgements {
+		token, err := tokenOf(r, j.GetActor())
+		if err != nil {
+			return err
+		}
+		j.Revoked = token.GetRevokedAt() != nil && !token.GetRevokedAt().AsTime().Before(j.GetTime().AsTime())
+	}
+	return nil
+}
+
+// tokenOf returns an actor's token. It is nil for the user of an embedded server.
+func tokenOf(r store.TokenReader, actor string) (*suilv1.Token, error) {
+	base, _ := store.SplitActor(actor)
+	last, err := store.Optional(r.Token(strings.TrimPrefix(base, "user:")))
+	if last == nil || last.GetInfo().GetActor() == actor {
+		return last.GetInfo(), err
+	}
+	all, err := r.Tokens(store.Page[string]{Limit: math.MaxInt})
+	if i := slices.IndexFunc(all, func(t *storev1.Token) bool { return t.GetInfo().GetActor() == actor }); i >= 0 {
+		return all[i].GetInfo(), nil
+	}
+	return nil, err
+}
+
+// checkUnfinished refuses a plan that has been carried out to its end, so that its approval allows nothing more.
+func checkUnfinished(r store.RunReader, plan *suilv1.Run) error {
+	for id := plan.GetApproval().GetAppliedBy(); id != ""; {
+		apply, err := store.Optional(r.Run(id))
+		if err != nil {
+			return err
+		}
+		if apply.GetInfo().GetState() == suilv1.RunState_RUN_STATE_SUCCEEDED {
+			return fault.Precondition.Errorf("plan %s has been applied already, by run %s", plan.GetId(), id).Hint("`suilctl rollback ENV` undoes an apply")
+		}
+		id = apply.GetResumedBy()
+	}
+	return nil
+}
+
+// approvalsNow returns the approvals of an apply that is under way as they stand now, or the rejection that has ended them.
+func approvalsNow(r approvalReader, record *storev1.Run) (approvals []*suilv1.Judgement, rejection, _ error) {
+	if len(record.GetApprovals()) == 0 {
+		return nil, nil, nil
+	}
+	for _, j := range record.GetApprovals() {
+		approvals = append(approvals, proto.CloneOf(j)) // The run's jobs share the record.
+	}
+	plan, err := store.Optional(r.BriefRun(record.GetInfo().GetPlanId()))
+	return approvals, policy.CheckRejected(plan.GetInfo()), cmp.Or(err, markRevoked(r, approvals))
+}
+
 func checkUnused(plan *storev1.Run) error {
 	if plan.GetApproved() {
 		return fault.Precondition.Errorf("plan %s has been applied already, and an approval is good for one apply", plan.GetInfo().GetId()).
@@ -147,7 +219,7 @@ func continues(run, plan *suilv1.Run) bool { return run.GetResumedFrom() != plan
 
 // takeApprovals gives an apply the approvals of its plan, if it needs any. It reports whether the caller has named
 // that plan. If so, one that cannot serve is an error; otherwise the apply just goes without.
-func (s *screening) takeApprovals(r store.RunReader, in policy.Environments) (named bool, _ error) {
+func (s *screening) takeApprovals(r approvalReader, in policy.Environments) (named bool, _ error) {
 	info := s.record.GetInfo()
 	if info.GetPlanId() == "" {
 		return false, nil
@@ -157,8 +229,9 @@ func (s *screening) takeApprovals(r store.RunReader, in policy.Environments) (na
 		return false, err
 	}
 	planned := plan.GetInfo()
-	if planned.Approval, named = in.Approval(planned), !continues(info, planned); planned.GetApproval() == nil {
-		return named, nil
+	named = !continues(info, planned)
+	if err := review(r, planned, in); err != nil || planned.GetApproval() == nil {
+		return named, err
 	}
 	unfit := cmp.Or(policy.CheckLive(planned, time.Now()), s.checkSame(plan))
 	if named {
@@ -223,7 +296,10 @@ func (e *Engine) leaveWaiting(ctx context.Context, u *unapprovedError) error {
 			return err
 		}
 		info := plan.GetInfo()
-		if info.Approval = u.in.Approval(info); !info.GetApproval().GetRequested() {
+		if err := review(tx, info, u.in); err != nil {
+			return err
+		}
+		if !info.GetApproval().GetRequested() {
 			info.Approval.Requested = true
 			err = announceWaiting(tx, plan)
 		}
@@ -245,58 +321,11 @@ func (e *Engine) leaveWaiting(ctx context.Context, u *unapprovedError) error {
 }
 
 func lacking(a *suilv1.Approval) string {
-	return fmt.Sprintf("it has %d of the %d that it needs for %s", a.GetNeeded()-a.GetMissing(), a.GetNeeded(), strings.Join(a.GetEnvironments(), " and "))
-}
-
-// announceWaiting lists a plan whose approval has been requested, if it could be applied. The caller must put the plan.
-func announceWaiting(tx Tx, plan *storev1.Run) error {
-	info := plan.GetInfo()
-	a := info.GetApproval()
-	if !a.GetRequested() {
-		return nil
-	}
-	if a.Requested = checkFinishedPlan(info) == nil; !a.GetRequested() {
-		return nil
-	}
-	described, err := history.Describe(tx, plan)
-	why := fmt.Sprintf("%s needs approval by %d more", strings.Join(a.GetEnvironments(), " and "), a.GetMissing())
-	return errors.Join(err, dropExpired(tx), tx.SetWaiting(info.GetId(), true), events.PlanWaits(tx, described, why))
-}
-
-func dropExpired(tx Tx) error {
-	ids, err := tx.WaitingPlans(store.Page[string]{Limit: math.MaxInt})
-	for _, id := range ids {
-		if waits, err := stillWaits(tx, id); err != nil {
-			return err
-		} else if !waits {
-			if err := tx.SetWaiting(id, false); err != nil {
-				return err
-			}
+	parts := []string{fmt.Sprintf("it has %d of the %d that it needs for %s", a.GetNeeded()-a.GetMissing(), a.GetNeeded(), strings.Join(a.GetEnvironments(), " and "))}
+	for _, j := range a.GetJudgements() {
+		if j.GetRevoked() {
+			parts = append(parts, "the token of "+j.GetActor()+" was revoked")
 		}
 	}
-	return err
-}
-
-func stillWaits(r store.RunReader, id string) (bool, error) {
-	plan, err := store.Optional(r.BriefRun(id))
-	return plan != nil && policy.CheckLive(plan.GetInfo(), time.Now()) == nil, err
-}
-
-// Waiting lists, newest first, the plans that wait to be approved or applied.
-func Waiting(r store.Reader, page store.Page[string]) (plans []*suilv1.Run, _ error) {
-	ids, err := r.WaitingPlans(store.Page[string]{After: page.After, Limit: math.MaxInt})
-	for _, id := range ids {
-		waits, err := stillWaits(r, id)
-		if err != nil || len(plans) == page.Limit {
-			return plans, err
-		}
-		if waits {
-			plan, err := history.Get(r, id)
-			if err != nil {
-				return nil, err
-			}
-			plans = append(plans, plan)
-		}
-	}
-	return plans, err
+	return strings.Join(parts, "; ")
 }

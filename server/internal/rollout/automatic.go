@@ -17,7 +17,7 @@ import (
 
 // RollOut starts the automatic rollout of a stored revision. A second call with the
 // same key returns the first one's run. The key must not start with an actor, as callers' keys do.
-// It takes only the nodes that policy allows at once, and fails with [ErrNothingAllowed] if there are none.
+// It takes only the nodes that policy allows at once, and halts before the first if there are none.
 func (e *Engine) RollOut(ctx context.Context, revision string, nodes []string, key string) (*suilv1.Run, error) {
 	req := &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, Revision: revision, IdempotencyKey: key}
 	return e.start(ctx, policy.Caller{Actor: "event:revision"}, key, req, func(store.Reader) (spec, error) {

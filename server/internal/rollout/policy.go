@@ -17,6 +17,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/rollout/environment"
@@ -31,10 +32,7 @@ import (
 //   - when a login shows that a node is another's machine (recognize);
 //   - before a node's hooks begin, for their hosts (checkHosts).
 //
-// What a hook owes is paid whatever the policy says, and the schedule only restores.
-
-// ErrNothingAllowed is the answer for an automatic rollout whose nodes must all wait.
-var ErrNothingAllowed = errors.New("the policy allows no node at once")
+// What a hook owes is paid whatever the policy says, and the schedule only restores (but see boot.go).
 
 // screening is the check of a run that is about to start. It completes the record, and may drop nodes.
 type screening struct {
@@ -42,6 +40,8 @@ type screening struct {
 	req   request
 	site  *site.Site
 	nodes []*site.Node
+	// halt, if set, is why an automatic rollout may take none of its nodes. It is recorded all the same.
+	halt string
 }
 
 // screen returns the nodes that a run may start with.
@@ -65,7 +65,7 @@ func (s *screening) run(r store.Reader) error {
 	}
 	in := environment.Union(p, members)
 	s.record.Environments = in.Names()
-	if err := environment.Within(s.record.GetScope(), members); err != nil || s.record.GetFetch() != nil {
+	if err := s.checkScope(members); err != nil || s.record.GetFetch() != nil {
 		return err
 	}
 	if !isAdHoc(s.record) {
@@ -75,10 +75,11 @@ func (s *screening) run(r store.Reader) error {
 	}
 	switch {
 	case s.record.GetAutomatic():
-		return s.keepAllowed(p, members)
+		s.keepAllowed(p, members)
+		return nil
 	case info.GetMode() == suilv1.RunMode_RUN_MODE_PLAN:
 		info.Approval = in.Approval(info)
-		if err := in.Check(changeOf(s.record), time.Now()); err != nil && !errors.Is(err, policy.ErrNeedsApproval) && s.req.GetOverridePolicy() == "" {
+		if err := s.checkRules(p, members); err != nil && !errors.Is(err, policy.ErrNeedsApproval) && s.req.GetOverridePolicy() == "" {
 			info.PolicyRefuses = true
 			warn(info, "policy would refuse to apply this now: %s", err)
 		}
@@ -87,16 +88,16 @@ func (s *screening) run(r store.Reader) error {
 		info.OverridePolicy = s.req.GetOverridePolicy()
 		return nil
 	}
-	return s.checkApply(r, in)
+	return s.checkApply(r, p, members)
 }
 
-func (s *screening) checkApply(r store.RunReader, in policy.Environments) error {
-	info := s.record.GetInfo()
+func (s *screening) checkApply(r approvalReader, p *suilv1.Policy, members []environment.Member) error {
+	info, in := s.record.GetInfo(), environment.Union(p, members)
 	named, err := s.takeApprovals(r, in)
 	if err != nil {
 		return err
 	}
-	err = in.Check(changeOf(s.record), time.Now())
+	err = s.checkRules(p, members)
 	switch {
 	case !errors.Is(err, policy.ErrNeedsApproval):
 		return err
@@ -114,16 +115,19 @@ func (s *screening) checkApply(r store.RunReader, in policy.Environments) error 
 }
 
 // keepAllowed leaves an automatic rollout the nodes that it may change at once, with the hosts of their hooks.
-func (s *screening) keepAllowed(p *suilv1.Policy, members []environment.Member) error {
+func (s *screening) keepAllowed(p *suilv1.Policy, members []environment.Member) {
 	refusals := map[string]error{}
 	for _, m := range members {
 		refusals[m.Machine.GetNode()] = m.In.Check(changeOf(s.record), time.Now())
 	}
 	var reasons []string
 	left := map[string]int{}
-	s.nodes = slices.DeleteFunc(s.nodes, func(node *site.Node) bool {
+	allowed := slices.DeleteFunc(slices.Clone(s.nodes), func(node *site.Node) bool {
 		for _, n := range touched(s.record, s.site, node) {
 			if refusal := refusals[n.Name]; refusal != nil {
+				if n.Name != node.Name {
+					refusal = fmt.Errorf("%s: %w", describeHook(s.site, n.Name, node), refusal)
+				}
 				if left[refusal.Error()]++; left[refusal.Error()] == 1 {
 					reasons = append(reasons, refusal.Error())
 				}
@@ -132,9 +136,11 @@ func (s *screening) keepAllowed(p *suilv1.Policy, members []environment.Member) 
 		}
 		return false
 	})
-	if len(s.nodes) == 0 {
-		return fmt.Errorf("%w: %s", ErrNothingAllowed, reasons[0])
+	if len(allowed) == 0 {
+		s.halt = "the policy allows no node at once: " + reasons[0]
+		return
 	}
+	s.nodes = allowed
 	kept := map[string]bool{}
 	for _, n := range touched(s.record, s.site, s.nodes...) {
 		kept[n.Name] = true
@@ -144,7 +150,6 @@ func (s *screening) keepAllowed(p *suilv1.Policy, members []environment.Member) 
 	for _, reason := range reasons {
 		warn(s.record.GetInfo(), "it leaves out %d of the nodes: %s", left[reason], reason)
 	}
-	return nil
 }
 
 func warn(run *suilv1.Run, format string, args ...any) {
@@ -201,10 +206,16 @@ func changeOf(record *storev1.Run) policy.Change {
 	return change
 }
 
+// ruleReader is the part of a transaction that checking a run under way needs.
+type ruleReader interface {
+	environment.Reader
+	approvalReader
+}
+
 // refusalOf returns why a run that is under way may not go to these nodes now, or nil if it may.
-func refusalOf(r environment.Reader, record *storev1.Run, nodes ...machine.Node) (refusal, _ error) {
+func refusalOf(r ruleReader, record *storev1.Run, nodes ...machine.Node) (refusal, _ error) {
 	info := record.GetInfo()
-	if record.GetScheduledUnder() != "" || info.GetOverridePolicy() != "" {
+	if record.GetScheduledUnder() != "" && !isBoot(record) || info.GetOverridePolicy() != "" {
 		return nil, nil
 	}
 	p, err := r.Policy()
@@ -218,7 +229,14 @@ func refusalOf(r environment.Reader, record *storev1.Run, nodes ...machine.Node)
 	if refusal := environment.Within(record.GetScope(), members); refusal != nil || info.GetMode() != suilv1.RunMode_RUN_MODE_APPLY || record.GetFetch() != nil {
 		return refusal, nil
 	}
-	return environment.Union(p, members).Check(changeOf(record), time.Now()), nil
+	in, change := environment.Union(p, members), changeOf(record)
+	if isBoot(record) {
+		return in.CheckFreezes(time.Now()), nil
+	}
+	if change.Approvals, refusal, err = approvalsNow(r, record); refusal != nil || err != nil {
+		return refusal, err
+	}
+	return in.Check(change, time.Now()), nil
 }
 
 func nodeInRun(node *storev1.RunNode) machine.Node {
@@ -283,8 +301,8 @@ func (t *target) recognize(ctx context.Context, seen machine.Seen) error {
 	}
 	refusal, err := store.Get(ctx, t.run.store, func(r store.Reader) (error, error) { return refusalOf(r, t.record, node) })
 	if refusal != nil {
-		return fault.Errorf("it is the machine of the node %s: %w", other, refusal).
-			Hint("check its address; if that is right, the next run treats it as %s from the start", other)
+		return converge.RefusalError{Cause: fault.Errorf("it is the machine of the node %s: %w", other, refusal).
+			Hint("check its address; if that is right, the next run treats it as %s from the start", other)}
 	}
 	return err
 }
@@ -299,22 +317,4 @@ func recordOverride(tx Tx, run *suilv1.Run) error {
 		audit.Run(tx, run.GetTriggeredBy(), suilv1.AuditAction_AUDIT_ACTION_POLICY_OVERRIDDEN, run.GetId(), reason),
 		events.PolicyOverridden(tx, run, reason),
 	)
-}
-
-// auditIfFrozen makes a plan of the run that a node asks for when it boots, while the node is frozen.
-// Any operator can ask for that run, whereas nobody chooses when the schedule repairs.
-func auditIfFrozen(r environment.Reader, run *suilv1.Run, node *site.Node) error {
-	if run.GetTrigger() != suilv1.Trigger_TRIGGER_BOOT || run.GetMode() != suilv1.RunMode_RUN_MODE_APPLY {
-		return nil
-	}
-	p, err := r.Policy()
-	if p == nil {
-		return err
-	}
-	members, err := environment.Of(r, p, machine.NodeOf(node))
-	if frozen := environment.Union(p, members).CheckFreezes(time.Now()); frozen != nil {
-		run.Mode = suilv1.RunMode_RUN_MODE_PLAN
-		warn(run, "it only reports drift, since %s", frozen)
-	}
-	return err
 }

@@ -2,17 +2,23 @@ package rollout_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger"
+	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/environment"
+	"suil.dev/suil/server/internal/serve/token"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/testkit/fakefleet"
 )
@@ -37,7 +43,7 @@ func enforce(f *fakefleet.Fleet, rules string) {
 	f.Helper()
 	p, err := policy.Parse("policy.yaml", fmt.Appendf(nil, "environments: {staging: {labels: {env: staging}}, production: {labels: {env: prod}, %s}}", rules))
 	f.Check(err)
-	f.Check(f.Store.Update(f.Context(), func(tx store.Tx) error { return tx.PutPolicy(p) }))
+	f.Check(f.Store.Update(f.Context(), func(tx store.Tx) error { return errors.Join(tx.PutPolicy(p), rollout.ReviewWaiting(tx)) }))
 }
 
 func onNodes(nodes ...string) *suilv1.StartRunRequest {
@@ -57,7 +63,7 @@ func resume(f *fakefleet.Fleet, run *suilv1.Run) (*suilv1.Run, error) {
 
 func wantRefusal(f *fakefleet.Fleet, err error, want string) {
 	f.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(fault.Text(err), want) {
 		f.Errorf("the answer is %v, want a refusal with %q", err, want)
 	}
 }
@@ -221,7 +227,9 @@ func TestAMachineIsRecognizedAtAnotherAddress(t *testing.T) {
 		enforce(f, oneApproval)
 		f.Machine("alias").SetIdentity("n3", "n3")
 		f.Push(staged("v2", "").With("data/nodes/n1.yaml", inStaging+"deployment: {ssh_host: alias}"))
-		wantEnd(f, f.Apply("n1"), "failed, 1 failed")
+		run := f.Apply("n1")
+		wantEnd(f, run, "failed, 1 failed")
+		wantRefusedAtLogin(f, run, "n1")
 		wantHolds(f, "alias", "")
 		wantRefusal(f, try(f, onNodes("n1")), "production needs the approval")
 
@@ -294,7 +302,7 @@ func TestInAFreezeOnlyTheScheduleAndAnOverrideChangeANode(t *testing.T) {
 			Run: &suilv1.StartRunRequest{Mode: apply}, Command: &suilv1.CommandCall{Argv: []string{"true"}},
 		})
 		wantRefusal(f, err, "is frozen")
-		booted, err := f.Scheduler.Converge(f.Context(), "user:ann", "n3")
+		booted, err := f.Scheduler.Converge(f.Context(), fakefleet.As("user:ann"), "n3")
 		f.Check(err)
 		f.Wait(booted.GetId())
 		wantHolds(f, "n3", "drift")
@@ -319,8 +327,10 @@ func TestTheNodesThatHooksRunOnAreUnderPolicyToo(t *testing.T) {
 		f.Push(balanced("v1", 2, "waves: [1], ", drainOnLB).With("data/nodes/lb1.yaml", "role: lb\nlabels: {env: prod}").
 			With("data/nodes/n1.yaml", inStaging).With("data/nodes/n2.yaml", inStaging))
 		enforce(f, oneApproval)
-		wantRefusal(f, try(f, onNodes("n1")), "production needs the approval")
-		wantRefusal(f, try(f, onNodes("n1"), "staging"), "lb1 is in production")
+		wantRefusal(f, try(f, onNodes("n1")), "the hook lb.drain/lb.enable runs on lb1, which is in production: production needs the approval")
+		wantRefusal(f, try(f, onNodes("n1"), "staging"), "the hook lb.drain/lb.enable runs on lb1: the token is limited to staging")
+		enforce(f, "from: staging")
+		wantRefusal(f, try(f, onNodes("n1")), "hint: run the hook on a node of its own environment")
 
 		start := time.Now()
 		enforce(f, "freezes: [{from: 2000-01-01 00:00:30}]") // It begins while n1 is being drained.
@@ -341,8 +351,10 @@ func TestAnAutomaticRolloutTakesOnlyWhatPolicyAllowsAtOnce(t *testing.T) {
 		wantHolds(f, "n3", "")
 
 		onlyProduction := staged("v2", automatic).With("data/nodes/n1.yaml", inProduction).With("data/nodes/n2.yaml", inProduction)
-		if later := rollOut(f, onlyProduction); later.GetId() != run.GetId() || fakefleet.Read(f, store.Reader.Calendar).GetRolloutOwed() {
-			f.Errorf("a rollout with no node was started, or is still owed: %v", later)
+		refused := rollOut(f, onlyProduction)
+		wantEnd(f, refused, "halted, 4 untried")
+		if !strings.Contains(refused.GetMessage(), "production takes only") || fakefleet.Read(f, store.Reader.Calendar).GetRolloutOwed() {
+			f.Errorf("a rollout with no node does not say why, or is still owed: %v", refused)
 		}
 	})
 }
@@ -378,5 +390,148 @@ func TestARollbackReturnsToWhatTheNodesHadBefore(t *testing.T) {
 		step(push("v4"), "v4 [n4] back to v3")
 		f.Machine("n3").SetReadOnly(true)
 		step(push("v5"), "v5 [n3 n4] back to v4")
+	})
+}
+
+func wantRefusedAtLogin(f *fakefleet.Fleet, run *suilv1.Run, node string) {
+	f.Helper()
+	failure := fakefleet.Read(f, func(r store.Reader) (*suilv1.RunNode, error) {
+		part, err := r.RunNode(run.GetId(), node)
+		f.Check(err)
+		return history.DescribeNode(r, part)
+	}).GetRow().GetFailure()
+	if failure.GetReason() != suilv1.FailureReason_FAILURE_REASON_APPLY || !strings.Contains(failure.GetMessage(), "it is the machine of the node n3") {
+		f.Errorf("the failure is %v", failure)
+	}
+}
+
+func TestACommandRecognizesAMachineAtAnotherAddress(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(staged("v1", ""))
+		f.Apply()
+		enforce(f, weekends)
+		f.Machine("alias").SetIdentity("n3", "n3")
+		f.Push(staged("v1", "").With("data/nodes/x.yaml", inStaging+"deployment: {ssh_host: alias}"))
+		req := &suilv1.StartCommandRequest{Run: onNodes("x"), Command: &suilv1.CommandCall{Argv: []string{"true"}}}
+		req.Run.Mode = apply
+		run, err := f.Engine.StartCommand(f.Context(), fakefleet.As("user:ann"), req)
+		f.Check(err)
+		wantRefusedAtLogin(f, f.Wait(run.GetId()), "x")
+	})
+}
+
+func TestARefusalNamesTheNodeThatIsOnItsWayOut(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(staged("v1", ""))
+		f.Apply()
+		enforce(f, "from: staging")
+		f.Push(staged("v2", "").With("data/nodes/n4.yaml", inStaging))
+		err := try(f, &suilv1.StartRunRequest{Environment: "staging"})
+		wantRefusal(f, err, "n4 has new labels, but stays in production until they are applied")
+		wantRefusal(f, err, "hint: apply to the other nodes first")
+		f.Apply("n1", "n2")
+		wantEnd(f, f.Apply("n4"), "succeeded, 1 changed")
+	})
+}
+
+func TestTheHooksOfABootKeepToScopeAndFreezesAndAreAudited(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(balanced("v1", 1, "", drainOnLB).With("data/nodes/lb1.yaml", "role: lb\nlabels: {env: prod}").With("data/nodes/n1.yaml", inStaging))
+		f.Apply()
+		f.Push(balanced("v1", 1, "").With("data/nodes/n1.yaml", inStaging)) // Only the hold has the hook.
+		f.Machine("n1").Edit("drift")
+		time.Sleep(time.Second)
+		start := time.Now()
+		boot := func(scope ...string) (*suilv1.Run, error) {
+			run, err := f.Scheduler.Converge(f.Context(), fakefleet.As("user:sam", scope...), "n1")
+			if err != nil {
+				return nil, err
+			}
+			return f.Wait(run.GetId()), nil
+		}
+
+		enforce(f, weekends)
+		_, err := boot("staging")
+		wantRefusal(f, err, "the hooks of n1 may not run: the token is limited to staging, and lb1 is in production")
+		_, err = boot()
+		f.Check(err)
+		wantHolds(f, "n1", "drift")
+
+		enforce(f, oneApproval)
+		run, err := boot("staging", "production")
+		f.Check(err)
+		wantOrder(f, start, "lb1 n1 lb1")
+		last := fakefleet.Read(f, func(r store.Reader) ([]*suilv1.AuditEntry, error) {
+			return r.AuditEntries(store.Page[string]{Limit: 1})
+		})[0]
+		if last.GetActor() != "user:sam" || last.GetSubject() != run.GetId() {
+			f.Errorf("the last audit entry is %v", last)
+		}
+	})
+}
+
+func TestARejectionStopsAnApplyAndItsResumption(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		enforce(f, oneApproval)
+		f.Push(staged("v1", "rollout: {waves: [1], wave_wait: 10m}"))
+		reject := func(id string) error {
+			_, err := f.Engine.Reject(f.Context(), fakefleet.As("user:bob"), id, "stop")
+			return err
+		}
+		id := waitingPlan(f, onNodes("n3", "n4"))
+		f.Check(approveAs(f, id, "user:bob"))
+		running := f.Start(&suilv1.StartRunRequest{PlanId: id})
+		time.Sleep(5 * time.Minute)
+		f.Check(reject(id))
+		halted := f.Wait(running)
+		wantEnd(f, halted, "halted, 1 changed, 1 skipped")
+		_, err := resume(f, halted)
+		wantRefusal(f, err, "needs the approval")
+		wantRefusal(f, reject(applyApproved(f, onNodes("n4")).GetPlanId()), "has been applied already")
+	})
+}
+
+func TestAnApprovalEndsWhenItsTokenIsRevokedButNotWhenThatExpires(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		enforce(f, oneApproval)
+		f.Push(staged("v1", ""))
+		create := func() {
+			f.Check(f.Store.Update(f.Context(), func(tx store.Tx) error {
+				req := &suilv1.CreateTokenRequest{Name: "eve", Role: suilv1.AccessRole_ACCESS_ROLE_OPERATOR, Lifetime: durationpb.New(time.Hour)}
+				_, err := token.Create(tx, "user:admin", req, token.NewSecret())
+				return err
+			}))
+		}
+		id := waitingPlan(f, onNodes("n3"))
+		create()
+		f.Check(approveAs(f, id, "user:eve"))
+		f.Check(f.Store.Update(f.Context(), func(tx store.Tx) error {
+			_, err := token.Revoke(tx, "user:admin", &suilv1.RevokeTokenRequest{Name: "eve"})
+			return err
+		}))
+		create()
+		wantRefusal(f, try(f, &suilv1.StartRunRequest{PlanId: id}), "it has 0 of the 1 that it needs for production; the token of user:eve was revoked")
+		f.Check(approveAs(f, id, "user:eve#2"))
+		time.Sleep(2 * time.Hour)
+		create()
+		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{PlanId: id})), "succeeded, 1 changed")
+	})
+}
+
+func TestTheListOfPlansFollowsThePolicyAndDropsWhatIsSuperseded(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		enforce(f, oneApproval)
+		f.Push(staged("v1", ""))
+		first, other, again := waitingPlan(f, onNodes("n3")), waitingPlan(f, onNodes("n4")), waitingPlan(f, onNodes("n3"))
+		wantWaiting(f, again, other)
+		f.Check(approveAs(f, first, "user:bob"))
+		applyApproved(f, onNodes("n3", "n4"))
+		wantWaiting(f, first)
+
+		time.Sleep(time.Hour)
+		enforce(f, "approvals: 1, plans_expire: 30m")
+		wantWaiting(f)
+		enforce(f, oneApproval)
+		wantRefusal(f, try(f, &suilv1.StartRunRequest{PlanId: first}), "has expired")
 	})
 }

@@ -12,6 +12,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/compile"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/rollout/route"
@@ -132,6 +133,8 @@ func (p *preparation) eachNode(ctx context.Context, step func(context.Context, *
 				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
 			} else if unanswered, ok := errors.AsType[probeError](err); ok {
 				node.Failure = connectFailure(ctx, unanswered)
+			} else if _, refused := errors.AsType[converge.RefusalError](err); refused {
+				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_APPLY, err)
 			} else if err != nil {
 				node.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_INTERRUPTED, err)
 			}

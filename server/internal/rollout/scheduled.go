@@ -9,7 +9,10 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/ledger/history"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
@@ -28,10 +31,12 @@ type Scheduled struct {
 	Node    *site.Node
 	Current string
 	// Hold is what the run restores or audits. Without one, it audits the current revision.
-	Hold    *storev1.Hold
+	Hold *storev1.Hold
+	// Hosts are the other nodes that the hold's hooks run on. Only a boot needs them.
+	Hosts   []machine.Node
 	Mode    suilv1.RunMode
 	Trigger suilv1.Trigger
-	Actor   string
+	Caller  policy.Caller
 }
 
 // Start starts the run on a node that no other run has claimed. It claims the node at once,
@@ -42,7 +47,7 @@ func (s Scheduled) Start(tx ScheduleTx) (*suilv1.Run, error) {
 		return nil, err
 	}
 	record := &storev1.Run{
-		ScheduledUnder: s.Current, Sort: siteSort(), LookedUp: s.Hold.GetLookedUp(), Builtins: s.Hold.GetBuiltins(),
+		ScheduledUnder: s.Current, Sort: siteSort(), LookedUp: s.Hold.GetLookedUp(), Builtins: s.Hold.GetBuiltins(), Scope: s.Caller.Scope,
 		Info: &suilv1.Run{
 			Id:          ledgerrow.NewID(),
 			Mode:        s.Mode,
@@ -52,20 +57,26 @@ func (s Scheduled) Start(tx ScheduleTx) (*suilv1.Run, error) {
 			Targets:     &suilv1.Selector{Nodes: []string{s.Node.Name}},
 			Rollout:     &suilv1.Rollout{Parallel: 1},
 			Trigger:     s.Trigger,
-			TriggeredBy: s.Actor,
+			TriggeredBy: s.Caller.Actor,
 			StartedAt:   timestamppb.Now(),
 		},
 	}
 	if s.Hold != nil {
 		record.Sort = &storev1.Run_Hold{Hold: &storev1.HoldRun{}}
 	}
-	if err := auditIfFrozen(tx, record.GetInfo(), s.Node); err != nil {
-		return nil, err
+	if isBoot(record) {
+		if err := s.screenBoot(tx, record); err != nil {
+			return nil, err
+		}
 	}
 	progress, nodes := pace.Arrange(record.GetInfo(), []*site.Node{s.Node}, nil)
 	claim := claimOf(nodes[0], progress.GetApply())
 	claim.Scheduled = true
-	return history.Summarize(record, progress), errors.Join(create(tx, record, progress, nodes), tx.PutClaim(claim))
+	run := history.Summarize(record, progress)
+	if err := errors.Join(create(tx, record, progress, nodes), tx.PutClaim(claim)); err != nil || !isBoot(record) {
+		return run, err
+	}
+	return run, audit.RunStarted(tx, run)
 }
 
 // Admit runs a transaction that may start runs, unless the server is stopping.

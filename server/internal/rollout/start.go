@@ -102,7 +102,8 @@ func (e *Engine) start(ctx context.Context, caller policy.Caller, key string, re
 	info.Id, info.TriggeredBy, info.StartedAt, info.State = ledgerrow.NewID(), actor, timestamppb.Now(), suilv1.RunState_RUN_STATE_RUNNING
 	info.OverridePause, o.record.RequestKey = req.GetOverridePause(), key
 	o.record.Person, o.record.Scope = caller.Person, caller.Scope
-	if nodes, err = e.screen(ctx, &screening{spec: o, req: req, site: s, nodes: nodes}); err != nil {
+	screened := &screening{spec: o, req: req, site: s, nodes: nodes}
+	if nodes, err = e.screen(ctx, screened); err != nil {
 		return nil, err
 	}
 	if err := e.takePassword(ctx, req, o.record, rev, nodes); err != nil {
@@ -116,6 +117,10 @@ func (e *Engine) start(ctx context.Context, caller policy.Caller, key string, re
 		info.Rollout.Waves = pace.AutomaticWaves(info.GetRollout(), int32(len(nodes)), countEarly(moved))
 	}
 	progress, arranged := pace.Arrange(info, nodes, moved)
+	if screened.halt != "" {
+		progress.Prepared = true // It needs no catalogue.
+		pace.Stop(progress, suilv1.RunState_RUN_STATE_HALTED, screened.halt)
+	}
 	if plan := info.GetPlanId(); plan != "" {
 		if err := e.store.View(ctx, func(r store.Reader) error { return widenFirstWave(r, plan, progress, arranged) }); err != nil {
 			return nil, err
@@ -242,12 +247,15 @@ func create(tx Tx, record *storev1.Run, progress *storev1.Progress, nodes []*sto
 			return err
 		}
 	}
-	id := progress.GetRunId()
+	id, first := progress.GetRunId(), store.JobPrepare
+	if progress.GetPrepared() {
+		first = store.JobAdvance
+	}
 	return errors.Join(
 		tx.PutRun(record),
 		tx.PutProgress(progress),
 		history.Publish(tx, id, runStarted(history.Summarize(record, progress))),
-		tx.Enqueue(store.Job{Kind: store.JobPrepare, Run: id}),
+		tx.Enqueue(store.Job{Kind: first, Run: id}),
 	)
 }
 

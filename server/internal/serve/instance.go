@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/webhook"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/download"
@@ -70,6 +69,8 @@ type Instance struct {
 	shared  *postgres.Store
 	stop    context.CancelFunc
 	workers sync.WaitGroup
+	// policySeen is the path of the policySeenFile.
+	policySeen string
 }
 
 // Start starts a server. An embedded one opens the store and reads the site only when a call needs them.
@@ -80,14 +81,14 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	}
 	keys.AskWith(c.Remote.Passphrase)
 	c.Remote.Dir = c.Site
-	var rules *suilv1.Policy
+	var rules *policyFile
 	if c.Policy != "" {
-		if rules, err = ReadPolicy(c.Policy); err != nil {
+		if rules, err = readPolicyFile(c.Policy); err != nil {
 			return nil, err
 		}
 	}
 
-	i := new(Instance)
+	i := &Instance{policySeen: filepath.Join(c.State, policySeenFile)}
 	state, err := i.openState(ctx, c)
 	if err != nil {
 		return nil, err

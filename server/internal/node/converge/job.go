@@ -115,3 +115,10 @@ type Login struct {
 	// ConfirmSandboxed is ConfirmNext with an sshd that is confined by these settings of its unit.
 	ConfirmSandboxed func(ctx context.Context, settings, options []string) error
 }
+
+// RefusalError is an error of [Job.Compile] that keeps the run off the node, though the site has no mistake.
+type RefusalError struct{ Cause error }
+
+func (e RefusalError) Error() string { return e.Cause.Error() }
+
+func (e RefusalError) Unwrap() error { return e.Cause }

@@ -2,6 +2,7 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -67,7 +68,9 @@ func (r *run) collect(ctx context.Context) error {
 	r.approval.started = r.observer.seen[keyOf(startProbe())].GetPath().GetCtime()
 	r.boot = newBoot(r.observer.bootID(), r.job, r.login, facts)
 	c, err := r.job.Compile(ctx, facts, r.observer.answer)
-	if err != nil {
+	if _, ok := errors.AsType[RefusalError](err); ok {
+		return refused(err)
+	} else if err != nil {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
 	r.approval.facts = facts

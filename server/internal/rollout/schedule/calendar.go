@@ -106,9 +106,7 @@ func (s *Scheduler) rollOut(ctx context.Context, c current) error {
 	}
 	generation := owed.GetGeneration()
 	run, err := s.Engine.RollOut(ctx, c.id, rolloutNodes(c), rolloutKey(generation))
-	if errors.Is(err, rollout.ErrNothingAllowed) {
-		s.Log.InfoContext(ctx, "no automatic rollout", "revision", c.id, "reason", err)
-	} else if err != nil {
+	if err != nil {
 		return fmt.Errorf("start the automatic rollout: %w", err)
 	}
 	return s.Store.Update(ctx, func(tx store.Tx) error {

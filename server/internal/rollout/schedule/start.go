@@ -8,9 +8,9 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/policy"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/rollout/pace"
-	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -73,7 +73,7 @@ func (st *starter) startOrPostpone(m *storev1.Machine) error {
 	if err != nil {
 		return err
 	}
-	run, err := st.start(node, m, suilv1.Trigger_TRIGGER_INTERVAL, "schedule:"+string(node.Schedule.Mode))
+	run, err := st.start(rollout.Scheduled{Node: node, Trigger: suilv1.Trigger_TRIGGER_INTERVAL, Caller: policy.Caller{Actor: "schedule:" + string(node.Schedule.Mode)}}, m)
 	if run == nil {
 		putOff(a, st.now, retryAfter)
 	} else {
@@ -104,8 +104,9 @@ func (st *starter) claimOn(node string) *storev1.Claim {
 // start starts a node's run, or returns nil if it would have to wait. A run that
 // does wait gets a node, or room under a limit, in the very transaction that
 // frees it. So operators' runs always come before these.
-func (st *starter) start(node *site.Node, m *storev1.Machine, trigger suilv1.Trigger, actor string) (*suilv1.Run, error) {
-	scheduled := rollout.Scheduled{Node: node, Current: st.current.id, Mode: suilv1.RunMode_RUN_MODE_PLAN, Trigger: trigger, Actor: actor}
+func (st *starter) start(scheduled rollout.Scheduled, m *storev1.Machine) (*suilv1.Run, error) {
+	node := scheduled.Node
+	scheduled.Current, scheduled.Mode = st.current.id, suilv1.RunMode_RUN_MODE_PLAN
 	if machine.Held(m) { // Otherwise it is compared with the current revision, and left alone.
 		scheduled.Hold = m.GetHold()
 	}
@@ -126,7 +127,7 @@ func (st *starter) start(node *site.Node, m *storev1.Machine, trigger suilv1.Tri
 
 // Converge does now, for a node that has booted, what the schedule would do. It
 // waits until the node is free, and returns when the run has started.
-func (s *Scheduler) Converge(ctx context.Context, actor, name string) (run *suilv1.Run, _ error) {
+func (s *Scheduler) Converge(ctx context.Context, caller policy.Caller, name string) (run *suilv1.Run, _ error) {
 	for {
 		c, err := s.load(ctx, "")
 		if err != nil {
@@ -136,6 +137,15 @@ func (s *Scheduler) Converge(ctx context.Context, actor, name string) (run *suil
 		if err != nil {
 			return nil, err
 		}
+		read, err := store.Get(ctx, s.Store, func(r store.Reader) (*storev1.Machine, error) { return machine.Get(r, name) })
+		if err != nil {
+			return nil, err
+		}
+		boot := rollout.Scheduled{Node: node, Trigger: suilv1.Trigger_TRIGGER_BOOT, Caller: caller}
+		if boot.Hosts, err = s.Engine.HostsOf(ctx, read); err != nil {
+			// The run says better why a hold cannot be read, and checks the hosts again before any hook.
+			s.Log.WarnContext(ctx, "could not read the hooks of a hold", "node", name, "error", err)
+		}
 		err = s.Engine.Admit(ctx, func(tx store.Tx) error {
 			run = nil
 			st, err := newStarter(tx, c)
@@ -143,8 +153,8 @@ func (s *Scheduler) Converge(ctx context.Context, actor, name string) (run *suil
 				return err
 			}
 			m, err := machine.Get(tx, name)
-			if err == nil {
-				run, err = st.start(node, m, suilv1.Trigger_TRIGGER_BOOT, actor)
+			if err == nil && m.GetHold().GetRevision() == read.GetHold().GetRevision() { // Another has other hooks.
+				run, err = st.start(boot, m)
 			}
 			return err
 		})

@@ -33,7 +33,7 @@ func (s services) ConvergeNode(ctx context.Context, req *suilv1.ConvergeNodeRequ
 	if s.Library.Live() {
 		return nil, fault.Precondition.Errorf("only suild keeps a schedule")
 	}
-	run, err := s.Scheduler.Converge(ctx, callerOf(ctx).GetActor(), req.GetNode())
+	run, err := s.Scheduler.Converge(ctx, requester(ctx), req.GetNode())
 	return &suilv1.ConvergeNodeResponse{Run: run}, err
 }
 

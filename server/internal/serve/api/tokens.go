@@ -6,6 +6,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/policy"
+	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/serve/token"
 	"suil.dev/suil/server/internal/store"
 )
@@ -30,8 +31,10 @@ func (s services) ListTokens(ctx context.Context, req *suilv1.ListTokensRequest)
 func (s services) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenRequest) (*suilv1.RevokeTokenResponse, error) {
 	resp := &suilv1.RevokeTokenResponse{}
 	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
-		resp.Token, err = token.Revoke(tx, callerOf(ctx).GetActor(), req)
-		return err
+		if resp.Token, err = token.Revoke(tx, callerOf(ctx).GetActor(), req); err != nil {
+			return err
+		}
+		return rollout.ReviewWaiting(tx)
 	})
 }
 

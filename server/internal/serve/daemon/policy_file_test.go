@@ -94,17 +94,56 @@ func TestServersThatShareAStoreEnforceOnePolicy(t *testing.T) {
 	first := newFixture(t, 0).withPolicy(twoEnvironments)
 	first.config.Store = testpg.Start(t).Database(t)
 	second := first.start().elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile)
-	second.config.Policy = ""
-	second.start().wantEnvironments("staging", "production")
+	second.withPolicy(twoEnvironments).start()
 
 	first.withPolicy(threeEnvironments).restart()
+	second.restart() // Its file has missed the change.
 	second.wantEnvironments("staging", "production", "gone")
-	for _, stale := range []string{twoEnvironments, "environments: {}\n", twoEnvironments} {
-		second.withPolicy(stale).restart()
-		second.wantEnvironments("staging", "production", "gone")
+	for _, earlier := range []string{twoEnvironments, "environments: {}\n"} {
+		third := first.elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile).withPolicy(earlier)
+		if _, err := daemon.Listen(t.Context(), third.config); err == nil || !strings.Contains(err.Error(), "a newer one has replaced") {
+			t.Errorf("a new server with an earlier policy got %v", err)
+		}
 	}
 
 	second.check(second.daemon.ReloadPolicy(t.Context()))
 	first.wantEnvironments("staging", "production")
-	first.wantPolicyChanges("event:server-start added staging, added production", "event:server-start added gone", "event:reload removed gone")
+	second.withPolicy(threeEnvironments).restart() // Somebody has put it back.
+	first.wantPolicyChanges("event:server-start added staging, added production", "event:server-start added gone",
+		"event:reload removed gone", "event:server-start added gone")
+}
+
+func TestNewLabelsLetNoMachineOutUnlessThePolicyConfirmsIt(t *testing.T) {
+	b := newFixture(t, 0).withPolicy(twoEnvironments)
+	b.write("data/nodes/db.yaml", "role: bare\nlabels: {env: prod}\n")
+	b.write("data/roles/bare.yaml", "modules: []\n")
+	b.start()
+	must(b.push(false))(t)
+	for _, labels := range []string{"{env: production}", "{env: prod, tier: web}", "{env: production}, previous_labels: {env: live}"} {
+		err := b.reload(strings.Replace(twoEnvironments, "{env: prod}", labels, 1))
+		if err == nil || !strings.Contains(err.Error(), "would take db out of production") {
+			t.Errorf("%s gave %v", labels, err)
+		}
+	}
+	b.check(b.reload(strings.Replace(twoEnvironments, "{env: prod}", `{env: production}, previous_labels: {env: "prod"}`, 1)))
+	b.wantPolicyChanges("event:server-start added staging, added production", "event:reload changed production")
+}
+
+func TestATokensPersonIsThatOfTheTokenItNames(t *testing.T) {
+	b := newFixture(t, 0).start()
+	create := func(name, person string) (string, error) {
+		resp, err := b.CreateToken(b.ctx, &suilv1.CreateTokenRequest{Name: name, Person: person, Role: suilv1.AccessRole_ACCESS_ROLE_OPERATOR})
+		return resp.GetToken().GetPerson(), err
+	}
+	for _, c := range []struct{ name, person, want string }{
+		{"ann", "", ""}, {"ann2", "ann", "ann"}, {"ann3", "ann2", "ann"}, {"ann3", "", "ann"}, {"ann3", "ann3", "ann3"},
+	} {
+		if got := must(create(c.name, c.person))(t); got != c.want {
+			t.Errorf("%s with the person %q belongs to %q, want %q", c.name, c.person, got, c.want)
+		}
+		must(b.RevokeToken(b.ctx, &suilv1.RevokeTokenRequest{Name: c.name}))(t)
+	}
+	if _, err := create("ann4", "anne"); err == nil || !strings.Contains(err.Error(), `there is no token "anne"`) {
+		t.Errorf("an unknown person gave %v", err)
+	}
 }

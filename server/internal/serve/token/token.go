@@ -55,7 +55,7 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 		return nil, err
 	}
 	name, now := req.GetName(), time.Now()
-	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: actorOf(name), Person: req.GetPerson(), CreatedAt: timestamppb.New(now), CreatedBy: actor}
+	token := &suilv1.Token{Name: name, Role: req.GetRole(), Actor: actorOf(name), CreatedAt: timestamppb.New(now), CreatedBy: actor}
 	token.Environments = slices.Compact(slices.Sorted(slices.Values(req.GetEnvironments())))
 	switch earlier, err := store.Optional(tx.Token(name)); {
 	case err != nil:
@@ -63,7 +63,13 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 	case earlier != nil && checkActive(earlier.GetInfo(), now) == nil:
 		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
 	case earlier != nil:
-		token.Actor = store.NextActor(earlier.GetInfo().GetActor())
+		token.Actor, token.Person = store.NextActor(earlier.GetInfo().GetActor()), earlier.GetInfo().GetPerson()
+	}
+	if req.GetPerson() != "" {
+		var err error
+		if token.Person, err = findPerson(tx, req); err != nil {
+			return nil, err
+		}
 	}
 	if req.GetLifetime() != nil {
 		token.ExpiresAt = timestamppb.New(now.Add(req.GetLifetime().AsDuration()))
@@ -72,6 +78,21 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 		tx.PutToken(&storev1.Token{Info: token, Hash: hash(secret)}),
 		store.AuditDetail(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_CREATED, auditSubject(token), Rights(token)),
 	)
+}
+
+// findPerson returns the person behind the token that a request names as its holder's. An unknown
+// name is refused, since a typo would make a second person, who could approve the first one's plans.
+func findPerson(r store.TokenReader, req *suilv1.CreateTokenRequest) (string, error) {
+	name := req.GetPerson()
+	if name == req.GetName() {
+		return name, nil
+	}
+	other, err := r.Token(name)
+	if !errors.Is(err, store.ErrNotFound) {
+		return cmp.Or(other.GetInfo().GetPerson(), name), err
+	}
+	return "", fault.NotFound.Errorf("there is no token %q, so it names no person", name).
+		Hint("give the name of another token of theirs, as in `suilctl token list`; their first token needs no --person")
 }
 
 // actorOf returns the actor of the first token with a name.
