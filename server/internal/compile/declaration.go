@@ -172,7 +172,11 @@ func (d *declaration) set(l *language, name string, v starlark.Value) (err error
 	if d.kind.Attributes[i].Type == kind.TypeMode {
 		v = normalMode(v)
 	}
-	value, err := sandbox.ToProto(v)
+	nones := sandbox.DropNones
+	if d.kind.Attributes[i].Type == kind.TypeAny {
+		nones = sandbox.KeepNones
+	}
+	value, err := nones.ToProto(v)
 	a := attribute{name: name, value: value, pos: d.pos}
 	if source, ok := starlark.AsString(v); ok {
 		switch d.kind.Attributes[i].Type {

@@ -97,7 +97,7 @@ func (r *run) preview(ctx context.Context) error {
 		if b.doomed(r.resources) {
 			first.fail(fault.Errorf("the change %s", b.removal()).Hint(removalHint))
 		} else if len(b.Removes) > 0 {
-			first.notes = append(first.notes, "it fails unless an earlier change mends that it "+b.removal())
+			first.notes = append(first.notes, "as the node is now, it "+b.removal()+" and so fail; an earlier change may fix that")
 			for _, name := range b.Removes {
 				r.binding.SideEffects = append(r.binding.SideEffects, r.approval.moveDigest(name, ""))
 			}

@@ -16,6 +16,10 @@ type dialect struct {
 	anyCase, spaced bool
 	// folded says that an indented line may continue the one before.
 	folded bool
+	// textual says that the programs take values as text, so that 1.10 is not 1.1.
+	textual bool
+	// lists matches the keys whose lines add up, by their canonical names.
+	lists *regexp.Regexp
 	// yes and no spell a boolean, if the file has none to copy.
 	yes, no string
 	// read reads the value that a text starts with.
@@ -45,42 +49,48 @@ type reading struct {
 func Dialects(f Format) []string {
 	switch f {
 	case INI:
-		return []string{"php", "systemd", "quoted", "plain"}
+		return []string{"php", "systemd", "mysql", "properties", "quoted", "plain"}
 	case KeyValue:
-		return []string{"shell", "postgresql", "redis", "quoted", "plain"}
+		return []string{"shell", "postgresql", "redis", "properties", "quoted", "plain"}
 	}
 	return nil
 }
 
 var (
 	shell = &dialect{
-		name: "shell", separator: "=", keys: regexp.MustCompile(`^[A-Za-z_]\w*$`), yes: "true", no: "false",
+		name: "shell", separator: "=", keys: regexp.MustCompile(`^[A-Za-z_]\w*$`), textual: true, yes: "true", no: "false",
 		read: readShell, bare: matching(`^[\w@%+=:,./-]+$`), quote: quoteShell,
 	}
 	postgresql = &dialect{
 		name: "postgresql", separator: " = ", keys: regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)?$`), anyCase: true, spaced: true, yes: "on", no: "off",
-		read: readPostgreSQL, bare: matching(`^([A-Za-z_]\w*|-?\d+[A-Za-z]*|-?\d+\.\d+)$`), quote: quotePostgreSQL,
+		read: readPostgreSQL, bare: matching(`^([A-Za-z_]\w*|-?\d+[A-Za-z]*|-?\d+\.\d+)$`), quote: quotePostgreSQL, lists: postgresqlLists,
 	}
 	redis = &dialect{
 		name: "redis", separator: " ", keys: regexp.MustCompile(`^[\w.-]+$`), anyCase: true, spaced: true, yes: "yes", no: "no",
-		read: readRedis, bare: bareRedis, quote: quoteRedis,
+		read: readRedis, bare: bareRedis, quote: quoteRedis, lists: redisLists,
 	}
 	php = &dialect{
 		name: "php", separator: " = ", yes: "On", no: "Off", code: phpLevels,
-		read: readPHP, bare: barePHP, quote: quotePHP,
+		read: readPHP, bare: barePHP, quote: quotePHP, lists: phpLists,
 	}
-	systemd = &dialect{name: "systemd", separator: "=", yes: "yes", no: "no", read: readSystemd, bare: matching(``)}
+	systemd = &dialect{name: "systemd", separator: "=", textual: true, yes: "yes", no: "no", read: readSystemd, bare: matching(``)}
 	quoted  = &dialect{
 		name: "quoted", separator: " = ", folded: true, yes: "true", no: "false",
 		read: readQuoted, bare: matching(`^([^\s#;"'\\]([^#;"'\\]*[^\s#;"'\\])?)?$`), quote: quoteEscaped,
 	}
-	plain = &dialect{name: "plain", separator: " = ", folded: true, yes: "true", no: "false", read: readPlain, bare: matching(``)}
+	mysql = &dialect{
+		name: "mysql", separator: " = ", folded: true, yes: "ON", no: "OFF",
+		read: readQuoted, bare: quoted.bare, quote: quoteEscaped, lists: mysqlLists,
+	}
+	// properties has a parser of its own, and escapes in place of quotes.
+	properties = &dialect{name: "properties", separator: "=", textual: true, yes: "true", no: "false", bare: matching(``)}
+	plain      = &dialect{name: "plain", separator: " = ", folded: true, yes: "true", no: "false", read: readPlain, bare: matching(``)}
 	// undecided is for a file that may be quoted or plain. It can hold only the values on which those agree.
 	undecided = &dialect{separator: " = ", folded: true, yes: "true", no: "false", read: readUncommented, bare: matching(`^([^"']|$)`)}
 )
 
 func dialectNamed(name string) *dialect {
-	for _, d := range []*dialect{shell, postgresql, redis, php, systemd, quoted, plain} {
+	for _, d := range []*dialect{shell, postgresql, redis, php, systemd, mysql, properties, quoted, plain} {
 		if d.name == name {
 			return d
 		}

@@ -12,18 +12,22 @@ var wellKnown = []struct {
 	name    *regexp.Regexp
 	dialect *dialect
 }{
+	{regexp.MustCompile(`\.properties$`), properties},
 	{regexp.MustCompile(`^/etc/(default|sysconfig)/|\.(sh|env)$`), shell},
 	{regexp.MustCompile(`/postgresql[^/]*\.conf$|^/etc/postgresql/.*\.conf$`), postgresql},
 	{regexp.MustCompile(`/(redis|valkey|sentinel)[^/]*\.conf$|^/etc/(redis|valkey)/.*\.conf$`), redis},
 	{regexp.MustCompile(`/php[^/]*\.ini$|/\.user\.ini$|^/etc/php`), php},
+	{phpIni, php},
 	{regexp.MustCompile(`/systemd/|\.(service|socket|timer|mount)$`), systemd},
-	{regexp.MustCompile(`/\.?my\.cnf$|^/etc/(mysql|my\.cnf\.d)/|/\.?gitconfig$|/\.git/config$`), quoted},
-	{regexp.MustCompile(`^/etc/sysctl\.|/postfix/main\.cf$|\.properties$`), plain},
+	{regexp.MustCompile(`/\.?my\.cnf$|^/etc/(mysql|my\.cnf\.d)/`), mysql},
+	{regexp.MustCompile(`/\.?gitconfig$|/\.git/config$`), quoted},
+	{regexp.MustCompile(`^/etc/sysctl\.|/postfix/main\.cf$`), plain},
 }
 
 var (
 	phpSection     = regexp.MustCompile(`(?m)^\[PHP\]`)
 	systemdSection = regexp.MustCompile(`(?m)^\[(Unit|Service)\]`)
+	mysqlSection   = regexp.MustCompile(`(?m)^\[(mysqld|mariadbd?)\]`)
 	// assignment has the groups key, separator and the rest of the line.
 	assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][^\s=:]*)(\s*=\s*|:\s|\s+)(.*)`)
 	// quotedValue matches a line, or an example, whose whole value is in quotes.
@@ -32,7 +36,8 @@ var (
 	postgresqlWord = regexp.MustCompile(`^[\w.+-][\w.:/-]*\s*(#|$)`)
 )
 
-func (k Key) dialectOf(text string) *dialect {
+// statedDialect returns the dialect that is given, or that the file's name tells, or nil.
+func (k Key) statedDialect() *dialect {
 	if k.Dialect != "" {
 		return dialectNamed(k.Dialect)
 	}
@@ -41,14 +46,21 @@ func (k Key) dialectOf(text string) *dialect {
 			return known.dialect
 		}
 	}
-	var d *dialect
+	return nil
+}
+
+func (k Key) dialectOf(text string) *dialect {
+	d := k.statedDialect()
 	switch {
+	case d != nil:
 	case k.Format == KeyValue:
 		d = k.count(text).dialect()
 	case phpSection.MatchString(text):
 		d = php
 	case systemdSection.MatchString(text):
 		d = systemd
+	case mysqlSection.MatchString(text):
+		d = mysql
 	}
 	if d != nil {
 		return d

@@ -290,6 +290,15 @@ func jsonString(text string) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
+// ParseJSON returns the value that a text is in JSON, with its numbers as they are written.
+func ParseJSON(text string) (Value, error) {
+	f, err := parseJSON(text, nil)
+	if err != nil || f.root == nil {
+		return Value{}, errors.New("must be valid JSON")
+	}
+	return f.root.Value, nil
+}
+
 func checkJSON(v Value) error {
 	if !utf8.ValidString(v.Text) || !utf8.ValidString(strings.Join(v.Keys, " ")) {
 		return errors.New("must be UTF-8 in the format json")

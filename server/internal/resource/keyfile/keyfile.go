@@ -171,5 +171,7 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
 
 func errorAt(text string, offset int, format string, args ...any) error {
-	return &Error{Line: 1 + strings.Count(text[:offset], "\n"), Reason: fmt.Sprintf(format, args...)}
+	return &Error{Line: lineAt(text, offset), Reason: fmt.Sprintf(format, args...)}
 }
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }

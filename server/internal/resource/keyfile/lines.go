@@ -15,23 +15,6 @@ func repeated(v Value) []Value {
 	return []Value{v}
 }
 
-// own returns those of the entries that are of the file's key. Where programs differ on
-// whether case counts, another spelling does only if the file lacks the exact one.
-func (f *lineFile) own(entries []entry) (own []entry) {
-	var exact []entry
-	for _, e := range entries {
-		if e.section == f.section() && strings.EqualFold(e.key, f.name()) {
-			if own = append(own, e); e.key == f.name() {
-				exact = append(exact, e)
-			}
-		}
-	}
-	if f.dialect.anyCase || f.dialect.folded && f.Format == INI && exact == nil {
-		return own
-	}
-	return exact
-}
-
 func (f *lineFile) find() (found Found) {
 	for _, e := range f.own(f.entries) {
 		found.Depth, found.Written = len(f.Path), append(found.Written, e.value.of(f.text))
@@ -71,6 +54,11 @@ func (f *lineFile) set(v Value) (string, error) {
 	if err := f.checkSettable(entries); err != nil {
 		return "", err
 	}
+	if v.Kind != List {
+		if err := f.checkSingle(); err != nil {
+			return "", err
+		}
+	}
 	kept := min(len(entries), len(values))
 	splices, err := f.deletions(entries[kept:])
 	if err != nil {
@@ -96,14 +84,16 @@ func (f *lineFile) checkSettable(entries []entry) error {
 		return fmt.Errorf("%q cannot be a key in the dialect %s; if the file has another, name that", f.name(), d.name)
 	} else if isTrue(f.Quote) && d.quote == nil {
 		return fmt.Errorf("the dialect %s has no quotes", d.name)
+	} else if d == properties && f.section() != "" {
+		return errors.New("the dialect properties has no sections; if the file has another, name that")
 	}
 	for _, e := range entries {
 		if e.obstacle != "" {
 			return errorAt(f.text, e.lines.start, "%s", e.obstacle)
 		}
 	}
-	// PHP reads every section, so it would take that line over one that came before the first.
-	if i := slices.IndexFunc(f.entries, func(e entry) bool { return e.key == f.name() && e.section != "" }); i >= 0 && f.dialect == php && f.section() == "" {
+	// A line before the first section would not override that one.
+	if i := slices.IndexFunc(f.entries, func(e entry) bool { return e.key == f.name() && e.section != "" }); i >= 0 && f.dialect == php && !f.headings && f.section() == "" {
 		return errorAt(f.text, f.entries[i].lines.start, "the key is in a section: give it as [%q, %q]", f.entries[i].section, f.name())
 	}
 	return nil

@@ -16,16 +16,46 @@ func (f *lineFile) addition(own []entry, values []Value) splice {
 	} else {
 		at, lines = f.endOfSection()
 	}
+	if len(f.scopes) > 0 && at > f.scopes[0].line.start && !phpScope.MatchString(f.section()) {
+		at, lines = f.beforeComments(f.scopes[0].line.start), nil // Further down, it would count only for one path or host.
+	}
 	model := f.neighbour(at)
 	if like != nil && model.key == "" {
 		model = *like
 	} else if like != nil && strings.Contains(like.separator, "=") {
 		model.separator, model.length = like.separator, like.length
 	}
+	name := f.name()
+	switch f.dialect {
+	case shell:
+		model.prefix = indentOf(model.prefix) + f.export(like)
+	case properties:
+		name = escapePropertyKey(name)
+	}
 	for _, v := range values {
-		lines = append(lines, strings.TrimRight(model.prefix+f.name()+f.separatorOf(model)+f.write(v, like), blanks))
+		lines = append(lines, strings.TrimRight(model.prefix+name+f.separatorOf(model)+f.write(v, like), blanks))
 	}
 	return insertLines(f.text, at, lines...)
+}
+
+// export returns "export " if a new variable's example has that, or else if most of the file's variables do.
+func (f *lineFile) export(like *entry) string {
+	models := f.entries
+	if like != nil {
+		models = []entry{*like}
+	}
+	lead := 0
+	for _, e := range models {
+		if strings.TrimSpace(e.prefix) == "export" {
+			lead++
+		} else if e.obstacle == "" {
+			lead--
+		}
+	}
+	if lead > 0 {
+		return "export "
+	}
+	return ""
 }
 
 // endOfSection returns where a key goes that has no example, and the lines that start its section if that is new.
@@ -65,7 +95,7 @@ func (f *lineFile) beforeComments(line int) int {
 // neighbour returns the entry whose layout a line at an offset copies: the nearest, and best one of the same section.
 func (f *lineFile) neighbour(at int) (nearest entry) {
 	for _, e := range f.entries {
-		if e.separator == "" || e.crowded {
+		if e.separator == "" || e.crowded || strings.Contains(e.separator, "\n") {
 			continue
 		}
 		same, nearestSame := e.section == f.section(), nearest.section == f.section()

@@ -14,6 +14,9 @@ type lineFile struct {
 	// examples are the settings that are commented out.
 	examples []entry
 	headers  []header
+	// headings says that the sections mean nothing, except for those in scopes.
+	headings bool
+	scopes   []header
 }
 
 // entry is one setting of a key.
@@ -46,11 +49,14 @@ var (
 )
 
 func parseLines(text string, k Key, d *dialect) (*lineFile, error) {
-	f := &lineFile{Key: k, text: text, dialect: d}
+	f := &lineFile{Key: k, text: text, dialect: d, headings: k.inPHPIni(d, text)}
 	if i := strings.IndexByte(text, '\r'); i >= 0 && i+1 < len(text) && !strings.Contains(text, "\n") {
 		return nil, errorAt(text, i, "its lines end in CR alone")
 	} else if d == shell {
 		return f, f.parseShell()
+	} else if d == properties {
+		f.parseProperties()
+		return f, nil
 	}
 	// An example belongs to the header above it, even if that is a comment too.
 	var section, exampleSection string
@@ -75,6 +81,9 @@ func parseLines(text string, k Key, d *dialect) (*lineFile, error) {
 				return nil, errorAt(text, at, `a section's name must be between "[" and "]", on a line of its own`)
 			}
 			section, exampleSection, f.headers = name, name, append(f.headers, header{name, span{at, next}})
+			if f.headings && phpScope.MatchString(name) {
+				f.scopes = append(f.scopes, header{name, span{at, next}})
+			}
 		case k.Format == KeyValue && blockLine.MatchString(line):
 			return nil, errorAt(text, at, "a section or a block starts here, and the format keyvalue has none")
 		default:
@@ -173,7 +182,7 @@ func (f *lineFile) addExample(start int, section string) {
 	if f.dialect == shell && strings.HasPrefix(setting, "export ") {
 		export, setting = "export ", setting[len("export "):]
 	}
-	if name := f.name(); len(setting) < len(name) || !strings.EqualFold(setting[:len(name)], name) {
+	if name, start := f.dialect.canonical(f.name()), f.dialect.canonical(setting); len(start) < len(name) || !strings.EqualFold(start[:len(name)], name) {
 		return
 	}
 	e, ok := f.readEntry(start, start+len(line)-len(setting))

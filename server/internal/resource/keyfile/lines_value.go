@@ -31,12 +31,12 @@ func (f *lineFile) means(e entry, v Value) bool {
 		return e.value.of(f.text) == v.Text
 	case e.computed, f.Quote != nil && *f.Quote != (e.mark != 0), e.mark != 0 && f.isCode(v):
 		return false
-	case v.Kind == Bool && e.separator == "":
+	case v.Kind == Bool && e.separator == "" && f.dialect != properties:
 		return v.Text == "true"
 	case v.Kind == Bool:
 		pair, found := booleanOf(e.text)
 		return found && v.Text == strconv.FormatBool(e.text == pair[0])
-	case v.Kind == Number:
+	case v.Kind == Number && !f.dialect.textual:
 		return sameNumber(e.text, v.Text)
 	}
 	return e.text == v.Text
@@ -55,6 +55,9 @@ func (f *lineFile) write(v Value, like *entry) string {
 		} else {
 			text = pair[1]
 		}
+	}
+	if d == properties && !isFalse(f.Quote) {
+		return escapeProperty(text)
 	}
 	var mark byte
 	if like != nil {

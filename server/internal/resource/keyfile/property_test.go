@@ -27,12 +27,14 @@ var samples = map[string][]string{
 	"php":        {"[s]", "[t]", "a = On", `a = "x;y" ; c`, "a =", "b = \"1\na = 2\"", ";a = 0"},
 	"systemd":    {"[s]", "[t]", "a=1", "a=", "a=x \\\n  y", "b=x \\\na=1", "#a=0"},
 	"quoted":     {"[s]", "[t]", "a = 1 # c", `a="x"`, "a", "b = 'y'", "# a = 0"},
+	"mysql":      {"[s]", "[t]", "a = 1 # c", `loose-a="x"`, "a", "# a = 0"},
+	"properties": {"a=1", "a 1 ", "a", "a:", "b = x\\\n  a=2", "a=x\\\n  y", "#a=0", "! c \\", ";b"},
 	"plain":      {"[s]", "[t]", "a = 1", "a: x # y", "b = 1\n  2", "; a = 0"},
 }
 
 func drawFile(t *rapid.T, dialect string) (Key, string) {
 	key := flat("a").as(dialect)
-	if slices.Contains(Dialects(INI), dialect) {
+	if slices.Contains(Dialects(INI), dialect) && dialect != "properties" {
 		key = ini("s", "a").as(dialect)
 	}
 	lines := rapid.SliceOfN(rapid.SampledFrom(append([]string{"", "# caf\xe9"}, samples[dialect]...)), 0, 8).Draw(t, "lines")
@@ -48,7 +50,9 @@ func oneLineDiffers(before, after string) bool {
 	for len(old) > 0 && len(edited) > 0 && old[len(old)-1] == edited[len(edited)-1] {
 		old, edited = old[:len(old)-1], edited[:len(edited)-1]
 	}
-	edited = slices.DeleteFunc(edited, func(line string) bool { return len(old) == 0 && slices.Contains([]string{"", "[s]"}, strings.TrimSpace(line)) })
+	edited = slices.DeleteFunc(edited, func(line string) bool {
+		return len(old) == 0 && slices.Contains([]string{"", "[s]"}, strings.TrimSpace(line))
+	})
 	return len(old) <= 2 && len(edited) <= 1
 }
 
@@ -60,11 +64,13 @@ func TestSettingAKeyIsStableAndTouchesOnlyItsLine(t *testing.T) {
 				file = strings.ReplaceAll(file, "\n", "\r\n")
 			}
 			value := strings.ReplaceAll(awkward.Draw(t, "value"), "\n", "")
-			if dialectNamed(dialect).quote == nil {
+			if dialect == "systemd" || dialect == "plain" {
 				value = strings.Trim(value, blanks+`\`)
 			}
 			edited, err := key.Set(file, text(value))
-			if err != nil {
+			if found, _ := key.Find(file); err != nil && dialect == "systemd" && len(found.Written) > 1 {
+				return // Its lines may add up.
+			} else if err != nil {
 				t.Fatal(err)
 			}
 			if again, err := key.Set(edited, text(value)); again != edited || err != nil || !oneLineDiffers(file, edited) {

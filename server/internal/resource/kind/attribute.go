@@ -33,6 +33,7 @@ const (
 	TypeMode   Type = "mode"
 	TypeSource Type = "file name"
 	TypeFolder Type = "folder name"
+	TypeAny    Type = "any value"
 )
 
 // describe reads a kind's attributes from the tags of T.
@@ -86,7 +87,7 @@ var decoders = map[reflect.Type]decoder{
 	reflect.TypeFor[map[string]string](): decoding("map of strings", decodeStringMap),
 	reflect.TypeFor[time.Duration]():     decoding("duration", decodeDuration),
 	reflect.TypeFor[KeyPath]():           decoding("string, or list of strings", decodeKeyPath),
-	reflect.TypeFor[Datum]():             decoding("any value", decodeDatum),
+	reflect.TypeFor[Datum]():             decoding(TypeAny, decodeDatum),
 	reflect.TypeFor[Answer]():            decoding("string, integer, boolean or list of strings", decodeAnswer),
 	reflect.TypeFor[Blob]():              {TypeSource, decodeSource},
 	reflect.TypeFor[Folder]():            {TypeFolder, decodeFolder},

@@ -18,12 +18,20 @@ type Setting struct {
 	Key     KeyPath `attr:"key" doc:"The key, after the section or the objects that hold it. One string is one name, even if it has dots."`
 	Value   *Datum  `attr:"value" doc:"In json, any value. Otherwise a string, a number or a boolean, or a list of those for a key that has a line for each."`
 	Dialect string  `attr:"dialect,meta" doc:"How an ini or keyvalue file quotes its values. Left out, the file's name and text decide."`
-	Quote   *bool   `attr:"quote,meta" doc:"True always puts the value in quotes. False writes it exactly as it is given, so it may have quotes or variables of its own."`
+	Quote   *bool   `attr:"quote,meta" doc:"True always puts the value in quotes. False writes it exactly as it is given, so it may have quotes or variables of its own. In json, False takes a string as JSON text."`
 	Edit
 }
 
 func (s *Setting) key() keyfile.Key {
 	return keyfile.Key{Format: keyfile.Format(s.Format), Path: s.Key, Dialect: s.Dialect, Quote: s.Quote, File: s.Path}
+}
+
+// value returns what a key that is present is set to. Validate has seen any error.
+func (s *Setting) value() (Datum, error) {
+	if s.key().Format == keyfile.JSON && isFalse(s.Quote) && s.Value.Kind == keyfile.String {
+		return keyfile.ParseJSON(s.Value.Text)
+	}
+	return *s.Value, nil
 }
 
 // Validate implements Resource.
@@ -32,8 +40,8 @@ func (s *Setting) Validate() error {
 	switch dialects := keyfile.Dialects(key.Format); {
 	case !slices.Contains([]keyfile.Format{keyfile.INI, keyfile.KeyValue, keyfile.JSON}, key.Format):
 		return invalid("format", `must be "ini", "keyvalue" or "json"`)
-	case key.Format == keyfile.JSON && (s.Dialect != "" || s.Quote != nil):
-		return invalid("", "dialect and quote mean nothing in the format json")
+	case key.Format == keyfile.JSON && (s.Dialect != "" || isTrue(s.Quote)):
+		return invalid("", "dialect and quote = True mean nothing in the format json")
 	case s.Dialect != "" && !slices.Contains(dialects, s.Dialect):
 		return invalid("dialect", "must be one of %s in the format %s", strings.Join(dialects, ", "), s.Format)
 	case s.Value == nil && !s.absent():
@@ -43,7 +51,8 @@ func (s *Setting) Validate() error {
 		return invalid("key", "%v", err)
 	}
 	if !s.absent() {
-		if err := key.CheckValue(*s.Value); err != nil {
+		value, err := s.value()
+		if err := cmp.Or(err, key.CheckValue(value)); err != nil {
 			return invalid("value", "%v", err)
 		}
 	}
@@ -59,7 +68,8 @@ func (s *Setting) edit(text lines) (lines, error) {
 	if s.absent() {
 		edited, err = s.key().Delete(text.String())
 	} else {
-		edited, err = s.key().Set(text.String(), *s.Value)
+		value, _ := s.value()
+		edited, err = s.key().Set(text.String(), value)
 	}
 	return splitLines(edited), inFile(s.Path, err)
 }
@@ -83,13 +93,18 @@ func (s *Setting) shares(other Resource) bool {
 
 // undoes reports whether s decides on the other's key, and decides otherwise.
 func (s *Setting) undoes(other *Setting) bool {
+	same := s.key().Same(other.key())
 	switch {
-	case !other.Key.within(s.Key), len(s.Key) < len(other.Key) && s.key().Format != keyfile.JSON:
+	case !same && (s.key().Format != keyfile.JSON || !other.Key.within(s.Key)):
 		return false
 	case s.absent():
 		return !other.absent()
-	case len(s.Key) == len(other.Key):
-		return other.absent() || !s.Value.Equal(*other.Value)
+	case same && other.absent():
+		return true
+	case same:
+		value, _ := s.value()
+		otherValue, _ := other.value()
+		return !value.Equal(otherValue)
 	}
 	text, err := s.edit(nil)
 	edited, otherErr := other.edit(text)
@@ -109,13 +124,24 @@ func rivalSettings(all []Declared, claims []claim) iter.Seq2[claim, claim] {
 		return s
 	}
 	claims = slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return setting(c) == nil })
-	slices.SortStableFunc(claims, func(a, b claim) int { return slices.Compare(setting(a).Key, setting(b).Key) })
+	// The file has one name and one dialect, whichever of the settings gives them.
+	var file keyfile.Key
+	for _, c := range claims {
+		key := setting(c).key()
+		file = keyfile.Key{Format: key.Format, File: key.File, Dialect: cmp.Or(file.Dialect, key.Dialect)}
+	}
+	paths := make(map[int]KeyPath, len(claims))
+	for _, c := range claims {
+		file.Path = setting(c).Key
+		paths[c.owner] = file.Canonical()
+	}
+	slices.SortStableFunc(claims, func(a, b claim) int { return slices.Compare(paths[a.owner], paths[b.owner]) })
 	return func(yield func(a, b claim) bool) {
 		for i, c := range claims {
 			if setting(c).Format != setting(claims[0]).Format && !yield(claims[0], c) {
 				return
 			}
-			for j := i + 1; j < len(claims) && setting(claims[j]).Key.within(setting(c).Key); j++ {
+			for j := i + 1; j < len(claims) && paths[claims[j].owner].within(paths[c.owner]); j++ {
 				if !yield(c, claims[j]) {
 					return
 				}

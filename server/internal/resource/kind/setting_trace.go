@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -78,7 +77,7 @@ func (s *Setting) inherits(_ *Applied, t *Trace, _ *Succession) bool {
 	case key.Format == keyfile.JSON:
 		return KeyPath(key.Path).within(s.Key) || !s.absent() && s.Key.within(key.Path)
 	}
-	return slices.Equal(s.Key, key.Path)
+	return s.key().Same(key)
 }
 
 // settingRemover removes a key, and with it the section that was made for it, if nothing else is in that.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/keyfile"
@@ -39,7 +40,11 @@ func decodeDatum(v *suilv1.Value) (d Datum, err error) {
 		if math.IsNaN(of.FloatValue) || math.IsInf(of.FloatValue, 0) {
 			return d, errors.New("must be a finite number")
 		}
-		return Datum{Kind: keyfile.Number, Text: strconv.FormatFloat(of.FloatValue, 'f', -1, 64)}, nil
+		text := strconv.FormatFloat(of.FloatValue, 'f', -1, 64)
+		if !strings.Contains(text, ".") {
+			text += ".0" // Some readers tell 1.0 from 1.
+		}
+		return Datum{Kind: keyfile.Number, Text: text}, nil
 	case *suilv1.Value_ListValue:
 		d.Kind, items = keyfile.List, of.ListValue.GetItems()
 	case *suilv1.Value_MapValue:

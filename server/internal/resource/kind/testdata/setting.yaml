@@ -35,6 +35,20 @@
   resource: {setting: x, path: /f, format: ini, key: [s, a], value: 1}
   others: [{setting: y, path: /f, format: ini, key: [s, b], value: 1}, {setting: z, path: /f, format: ini, key: [s, a], value: 2}]
   conflict: setting[x] and setting[z] would undo each other
+- name: conflicts with its key in another of PHP's sections
+  resource: {setting: x, path: /etc/php.ini, format: ini, key: [PHP, a], value: 1}
+  others: [{setting: y, path: /etc/php.ini, format: ini, key: [PHP, b], value: 1}, {setting: z, path: /etc/php.ini, format: ini, key: [Session, a], value: 2}]
+  conflict: setting[x] and setting[z] would undo each other
+- name: conflicts with another spelling of MySQL's key
+  resource: {setting: x, path: /etc/my.cnf, format: ini, key: [mysqld, a-b], value: 1}
+  others: [{setting: y, path: /etc/my.cnf, format: ini, key: [mysqld, a_b], value: 2}]
+  conflict: undo each other
+- name: takes JSON text with its numbers as they are
+  resource: {setting: x, path: /f, format: json, key: a, quote: false, value: "[12345678901234567890124, 1.10, null]"}
+  observed: ['path {path: "/f" type: FILE content: "{\"a\":1}"}']
+  changes: [content]
+  operations: ['change_path {path: "/f" expect {type: FILE} file {data: "{\"a\":[12345678901234567890124,1.10,null]}"}}']
+- {name: refuses text that is not JSON, resource: {setting: x, path: /f, format: json, key: a, quote: false, value: b}, invalid: must be valid JSON}
 - name: conflicts with an object that lacks its key
   resource: {setting: x, path: /f, format: json, key: [a, b], value: 1}
   others: [{setting: y, path: /f, format: json, key: a, value: {c: 1}}]
