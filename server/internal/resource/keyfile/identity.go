@@ -42,7 +42,8 @@ var (
 	// phpIni matches the files of PHP's own settings. Those of php-fpm's pools end in .conf.
 	phpIni = regexp.MustCompile(`/(php(-[^/]*)?|\.user)\.ini$|/php(\d*|(-zts)?\.d)/(.*/)?(conf\.d|mods-available)/[^/]*\.ini$|/php(-zts)?\.d/[^/]*\.ini$`)
 	// phpScope matches the sections that mean something in such a file.
-	phpScope = regexp.MustCompile(`(?i)^(PATH|HOST)\s*=`)
+	phpScope     = regexp.MustCompile(`(?i)^(PATH|HOST)\s*=`)
+	phpExtension = regexp.MustCompile(`(?i)^(zend_)?extension$`)
 )
 
 // inPHPIni reports whether the file holds PHP's own settings, where ordinary sections are only headings.
@@ -54,8 +55,10 @@ func (k Key) inPHPIni(d *dialect, text string) bool {
 func (f *lineFile) inScope(e entry) bool {
 	if !f.headings {
 		return e.section == f.section()
+	} else if phpExtension.MatchString(e.key) && !phpScope.MatchString(e.section) {
+		return !phpScope.MatchString(f.section())
 	}
-	// An ordinary section does not end [PATH=] or [HOST=].
+	// For any other key, an ordinary section does not end [PATH=] or [HOST=].
 	for _, h := range slices.Backward(f.scopes) {
 		if h.line.start < e.lines.start {
 			return h.name == f.section()

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// formats are those that are checked: the library's, the two below, and mode.
-var formats = strings.Fields(`date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference
+// formats are those that are checked: the library's, the two below, mode and exact.
+var formats = strings.Fields(`date date-time duration email exact hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference
 	json-pointer mode period regex relative-json-pointer semver time uri uri-reference uri-template uuid`)
 
 func checkIDNHostname(v any) error {

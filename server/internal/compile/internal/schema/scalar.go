@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,18 @@ import (
 )
 
 func guess(v *yamltree.Value) starlark.Value { return sandbox.FromProto(v.Guess()) }
+
+// jsonNumber matches a number as JSON writes it.
+var jsonNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
+
+// exactly is guess for a value whose type is passed on. It refuses a number that would become text.
+func exactly(v *yamltree.Value, hint string) (starlark.Value, error) {
+	guessed := guess(v)
+	if _, isText := guessed.(starlark.String); isText && !v.Quoted && jsonNumber.MatchString(v.Text) {
+		return nil, problem.Errorf(v.Pos, "the number %.60s cannot be kept as it is written", v.Text).Hint("%s", hint)
+	}
+	return guessed, nil
+}
 
 // scalarAs reads a scalar as a JSON Schema type. It returns nil if that is not a scalar type.
 func scalarAs(v *yamltree.Value, as string) (starlark.Value, error) {
@@ -71,7 +84,9 @@ func (rs rules) scalar(v *yamltree.Value) (starlark.Value, error) {
 		return modeOf(v)
 	}
 	types := rs.types()
-	if types == nil {
+	if types == nil && slices.ContainsFunc(rs, func(r *rule) bool { return r.exact }) {
+		return exactly(v, cmp.Or(rs.description(), "put it in quotes if it is text"))
+	} else if types == nil {
 		return guess(v), nil
 	}
 	first := natural(v)

@@ -11,6 +11,8 @@ config:
       additionalProperties:
         type: object
         required: [format]
+        if: {properties: {format: {const: json}}}
+        then: {properties: {values: {$ref: '#/$defs/json'}}}
         properties:
           format: {description: How the file is laid out., type: string, enum: [ini, keyvalue, json]}
           values:
@@ -19,7 +21,7 @@ config:
             additionalProperties: true
             default: {}
           verbatim:
-            description: Like `values`, for text that is written exactly as it is given, with its own quotes or variables.
+            description: Like `values`, for text that is written exactly as it is given, with its own quotes or variables. In json, it is JSON text.
             type: object
             additionalProperties: true
             default: {}
@@ -31,7 +33,7 @@ config:
           dialect:
             description: How the file [quotes its values](kinds.md#setting), if its name and text do not show that.
             type: string
-            enum: [shell, postgresql, redis, php, systemd, quoted, plain]
+            enum: [shell, postgresql, redis, php, systemd, mysql, properties, quoted, plain]
           validate:
             description: A program and its arguments, which must accept the new content. `%s` stands for a file that holds it.
             type: array
@@ -45,3 +47,9 @@ config:
             default: []
           guard: {description: The module's `guard` for this file alone., type: boolean}
     guard: {description: 'Yes confirms each change at once, and no leaves it [unguarded](runs.md#the-guard).', type: boolean}
+  $defs:
+    json:
+      description: Put it in quotes for a string, or under `verbatim` for a number.
+      format: exact
+      items: {$ref: '#/$defs/json'}
+      additionalProperties: {$ref: '#/$defs/json'}

@@ -4,6 +4,8 @@ USABLE = 'for name do test -z "$(LC_ALL=$name locale 2>&1 >/dev/null)" || { echo
 # Succeeds if the C library has the source $0 and the character set $1.
 KNOWN = 'test -f "/usr/share/i18n/locales/$0" && test -f "/usr/share/i18n/charmaps/$1.gz" || { echo "there is no locale $0 in $1"; exit 1; }'
 
+NAME = r"^(C\.(UTF-8|utf8)|[a-z]{2,3}(_[A-Z]{2})?\.[A-Za-z][A-Za-z0-9_-]*(@[a-z]+)?)$"
+
 def set_locales(default, others, node, guard):
     names = [canonical(name) for name in others + ([default] if default else [])]
     wanted = [name for name in set(names) if name != "C.UTF-8"]  # The C library brings that one.
@@ -31,6 +33,8 @@ def parts(name):
     return language, "UTF-8" if charset.upper() in ["UTF8", "UTF-8"] else charset.upper(), at + modifier
 
 def canonical(name):
+    if not regex_search(name, NAME):
+        fail("the locale %r must have a language and a character set, as en_IE.UTF-8 and de_DE.ISO-8859-15@euro do" % name)
     return "%s.%s%s" % parts(name)
 
 def generate(names, guard):

@@ -35,3 +35,22 @@
 - name: refuses sections in a file that has none
   config: {files: {/f: {format: keyvalue, values: {s: {a: 1}}}}}
   error: has no sections
+
+- name: refuses a number that would become a string in JSON
+  config: {files: {/f: {format: json, values: {a: {b: [12345678901234567890124]}}}}}
+  error: cannot be kept as it is written
+
+- name: takes such a number in quotes, verbatim, or in another format
+  config:
+    files:
+      /f: {format: json, values: {a: "1.10"}, verbatim: {b: 1.10}}
+      /g: {format: ini, values: {a: 1.10, empty: {}}}
+  exactly: true
+  resources:
+    setting[/f:a]: {value: "1.10"}
+    setting[/f:b]: {value: "1.10", quote: false}
+    setting[/g:a]: {value: "1.10"}
+
+- name: refuses an empty map in JSON
+  config: {files: {/f: {format: json, values: {a: {e: {}}}}}}
+  error: /f:a:e is an empty map

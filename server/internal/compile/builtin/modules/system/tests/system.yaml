@@ -133,3 +133,7 @@
   resources:
     line[swap /dev/sdb]: {state: absent}
     command[switch off the swap /dev/sdb]:
+
+- name: says what a locale without a character set lacks
+  config: {locales: [de_DE@euro]}
+  error: must have a language and a character set
