@@ -16,7 +16,7 @@ import (
 func TestEnvironments(t *testing.T) {
 	t.Parallel()
 	params := scripts(t)
-	params.Files = []string{"testdata/environments.txtar"}
+	params.Files = []string{"testdata/environments.txtar", "testdata/review.txtar"}
 	params.Cmds["nodes"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		keyFile := ts.MkAbs(".home/key")
 		key, err := loopback.NewKey(keyFile)

@@ -58,7 +58,7 @@ func resultDetails(r *suilv1.ResourceResult) []styled.Line {
 		lines = append(lines, fromNode(styled.Yellow.Text("note:"), note)...)
 	}
 	if r.GetOutcome() != suilv1.Outcome_OUTCOME_FAILED {
-		return styled.Indent(detail, append(lines, styled.Faint.Block(oneLine(r.GetMessage()))...)...)
+		return styled.Indent(detail, append(lines, styled.Faint.Block(joined(r.GetMessage()))...)...)
 	}
 	if r.GetMessage() != "" {
 		lines = append(lines, fromNode(nil, r.GetMessage())...)
@@ -174,11 +174,16 @@ func takeovers(r *suilv1.ResourceResult) (lines []styled.Line) {
 // Warning returns a warning about a node.
 func Warning(text string) []styled.Line { return fromNode(styled.Yellow.Text("warning:"), text) }
 
-// fromNode is labelled for a message that may quote a node. A newline in it is spelled
-// out, unless it starts a hint, so that no name on a node can forge a line.
+// fromNode is labelled for a message that may quote a node. Its lines are joined,
+// but for a hint, so that no name on a node can forge a line.
 func fromNode(label styled.Line, text string) []styled.Line {
 	message, hint, _ := strings.Cut(text, "\n  hint: ")
-	return hinted(label, oneLine(message), oneLine(hint))
+	return hinted(label, joined(message), joined(hint))
+}
+
+// joined puts the lines of a message, such as a tool's complaint, on one.
+func joined(text string) string {
+	return strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", " | ")
 }
 
 func oneLine(text string) string {

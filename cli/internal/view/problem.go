@@ -75,9 +75,8 @@ func CountProblems(problems []*suilv1.Problem) (errors, warnings int) {
 func Failure(f *suilv1.Failure) []styled.Line {
 	label := styled.Red.Text(Words(f.GetReason()) + ":")
 	switch f.GetReason() {
-	case suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED: // The node was reached, and could not answer.
-		return hinted(styled.Red.Text("failed:"), f.GetMessage(), f.GetHint())
-	case suilv1.FailureReason_FAILURE_REASON_APPLY: // A plan has this reason too.
+	// The first is of a node that was reached and could not answer, and a plan has the second too.
+	case suilv1.FailureReason_FAILURE_REASON_UNSPECIFIED, suilv1.FailureReason_FAILURE_REASON_APPLY:
 		label = styled.Red.Text("failed:")
 	}
 	if f.GetReason() == suilv1.FailureReason_FAILURE_REASON_COMPILE && f.GetHint() == "" {

@@ -30,7 +30,7 @@ func TestANewlineFromANodeStartsNoLine(t *testing.T) {
 	failed := &suilv1.ResourceResult{Outcome: suilv1.Outcome_OUTCOME_FAILED, Message: forged, Notes: []string{forged}}
 	report := &suilv1.Report{Failure: &suilv1.Failure{Message: forged, Hint: forged}, Resources: []*suilv1.ResourceResult{failed}, Warnings: []string{forged}}
 	shown := fmt.Sprint(view.Report(report))
-	if strings.Count(shown, `/srv/x\nh1: unchanged`) != 5 {
+	if strings.Count(shown, "/srv/x | h1: unchanged") != 5 {
 		t.Errorf("got %s", shown)
 	}
 }
