@@ -56,7 +56,7 @@ func (s *fakeRun) finish(n int, cause string) {
 		row.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED
 		row.Failure = &suilv1.Failure{Reason: suilv1.FailureReason_FAILURE_REASON_APPLY, Message: cause}
 	}
-	node := &suilv1.RunNode{Node: fmt.Sprintf("web%04d", n), State: suilv1.RunNodeState_RUN_NODE_STATE_FINISHED, Row: row}
+	node := &suilv1.RunNode{Node: name(n), State: suilv1.RunNodeState_RUN_NODE_STATE_FINISHED, Row: row}
 	s.tell(&suilv1.Event{Node: name(n), Kind: &suilv1.Event_NodeFinished{NodeFinished: &suilv1.NodeFinished{Node: node, OperationsSent: 1}}})
 }
 
