@@ -97,7 +97,7 @@ func (r *run) preview(ctx context.Context) error {
 		if b.doomed(r.resources) {
 			first.fail(fault.Errorf("the change %s", b.removal()).Hint(removalHint))
 		} else if len(b.Removes) > 0 {
-			first.notes = append(first.notes, "as the node is now, it "+b.removal()+" and so fail; an earlier change may fix that")
+			first.notes = append(first.notes, "as the node is now, it "+b.removal()+"; so it fails unless an earlier change fixes that")
 			for _, name := range b.Removes {
 				r.binding.SideEffects = append(r.binding.SideEffects, r.approval.moveDigest(name, ""))
 			}
@@ -125,7 +125,7 @@ func (r *run) failUnavailable(ctx context.Context, unlisted resources, diffs []k
 		switch reason, lacking := answers[0].GetTransaction().GetLacking()[res.id.Name]; {
 		case !lacking || res.is(failed):
 		case installs[0].index < res.series.index:
-			res.notes = append(res.notes, "it fails unless an earlier package mends that "+reason)
+			res.notes = append(res.notes, "as the node is now, "+reason+"; so it fails unless an earlier package fixes that")
 		default:
 			res.fail(errors.New(reason))
 		}

@@ -159,7 +159,7 @@ func (r *run) runTrial(ctx context.Context, t *trial) error {
 	}
 	if menderAmong(hidden, first, refusal) != nil {
 		if !kind.IsCheck(first.Desired) { // A check is expected to need what comes before it.
-			first.notes = append(first.notes, "as the node is now, "+t.refusal+"; an earlier change may fix that")
+			first.notes = append(first.notes, "as the node is now, "+t.refusal+"; so it fails unless an earlier change fixes that")
 		}
 		return nil
 	}
