@@ -1,0 +1,3 @@
+package console
+
+func auditScreen(r *request) (response, error) { return noSuchPage(r) }

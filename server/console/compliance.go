@@ -1,0 +1,3 @@
+package console
+
+func complianceScreen(r *request) (response, error) { return noSuchPage(r) }

@@ -1,0 +1,3 @@
+package console
+
+func driftScreen(r *request) (response, error) { return noSuchPage(r) }

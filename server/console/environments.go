@@ -1,0 +1,3 @@
+package console
+
+func environmentsScreen(r *request) (response, error) { return noSuchPage(r) }

@@ -1,0 +1,3 @@
+package console
+
+func fleetScreen(r *request) (response, error) { return noSuchPage(r) }

@@ -1,0 +1,3 @@
+package console
+
+func liveScreen(r *request) (response, error) { return noSuchPage(r) }

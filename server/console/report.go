@@ -1,0 +1,3 @@
+package console
+
+func reportScreen(r *request) (response, error) { return noSuchPage(r) }

@@ -1,0 +1,3 @@
+package console
+
+func runsScreen(r *request) (response, error) { return noSuchPage(r) }
