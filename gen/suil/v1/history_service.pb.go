@@ -33,7 +33,9 @@ type ListRunsRequest struct {
 	// The next_page_token of the previous response.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Whether to include scheduled runs.
-	Scheduled     bool `protobuf:"varint,5,opt,name=scheduled,proto3" json:"scheduled,omitempty"`
+	Scheduled bool `protobuf:"varint,5,opt,name=scheduled,proto3" json:"scheduled,omitempty"`
+	// Only runs in this state, if set.
+	State         RunState `protobuf:"varint,6,opt,name=state,proto3,enum=suil.v1.RunState" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -101,6 +103,13 @@ func (x *ListRunsRequest) GetScheduled() bool {
 		return x.Scheduled
 	}
 	return false
+}
+
+func (x *ListRunsRequest) GetState() RunState {
+	if x != nil {
+		return x.State
+	}
+	return RunState_RUN_STATE_UNSPECIFIED
 }
 
 // ListRunsResponse is the response of ListRuns.
@@ -786,14 +795,15 @@ var File_suil_v1_history_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_history_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsuil/v1/history_service.proto\x12\asuil.v1\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/report.proto\x1a\x11suil/v1/run.proto\x1a\x13suil/v1/value.proto\"\xa5\x01\n" +
+	"\x1dsuil/v1/history_service.proto\x12\asuil.v1\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/report.proto\x1a\x11suil/v1/run.proto\x1a\x13suil/v1/value.proto\"\xce\x01\n" +
 	"\x0fListRunsRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12$\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x10.suil.v1.RunModeR\x04mode\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x1c\n" +
-	"\tscheduled\x18\x05 \x01(\bR\tscheduled\"\\\n" +
+	"\tscheduled\x18\x05 \x01(\bR\tscheduled\x12'\n" +
+	"\x05state\x18\x06 \x01(\x0e2\x11.suil.v1.RunStateR\x05state\"\\\n" +
 	"\x10ListRunsResponse\x12 \n" +
 	"\x04runs\x18\x01 \x03(\v2\f.suil.v1.RunR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"&\n" +
@@ -870,47 +880,49 @@ var file_suil_v1_history_service_proto_goTypes = []any{
 	(*DiffRunsResponse)(nil),      // 11: suil.v1.DiffRunsResponse
 	(*ResultDiff)(nil),            // 12: suil.v1.ResultDiff
 	(RunMode)(0),                  // 13: suil.v1.RunMode
-	(*Run)(nil),                   // 14: suil.v1.Run
-	(*RunNode)(nil),               // 15: suil.v1.RunNode
-	(*Report)(nil),                // 16: suil.v1.Report
-	(*Catalog)(nil),               // 17: suil.v1.Catalog
-	(*ValueMap)(nil),              // 18: suil.v1.ValueMap
-	(DiffKind)(0),                 // 19: suil.v1.DiffKind
-	(*ResourceDiff)(nil),          // 20: suil.v1.ResourceDiff
-	(*ResourceId)(nil),            // 21: suil.v1.ResourceId
-	(*ResourceResult)(nil),        // 22: suil.v1.ResourceResult
+	(RunState)(0),                 // 14: suil.v1.RunState
+	(*Run)(nil),                   // 15: suil.v1.Run
+	(*RunNode)(nil),               // 16: suil.v1.RunNode
+	(*Report)(nil),                // 17: suil.v1.Report
+	(*Catalog)(nil),               // 18: suil.v1.Catalog
+	(*ValueMap)(nil),              // 19: suil.v1.ValueMap
+	(DiffKind)(0),                 // 20: suil.v1.DiffKind
+	(*ResourceDiff)(nil),          // 21: suil.v1.ResourceDiff
+	(*ResourceId)(nil),            // 22: suil.v1.ResourceId
+	(*ResourceResult)(nil),        // 23: suil.v1.ResourceResult
 }
 var file_suil_v1_history_service_proto_depIdxs = []int32{
 	13, // 0: suil.v1.ListRunsRequest.mode:type_name -> suil.v1.RunMode
-	14, // 1: suil.v1.ListRunsResponse.runs:type_name -> suil.v1.Run
-	14, // 2: suil.v1.GetRunResponse.run:type_name -> suil.v1.Run
-	15, // 3: suil.v1.ListRunNodesResponse.nodes:type_name -> suil.v1.RunNode
-	16, // 4: suil.v1.GetReportResponse.report:type_name -> suil.v1.Report
-	17, // 5: suil.v1.GetRunCatalogResponse.catalog:type_name -> suil.v1.Catalog
-	18, // 6: suil.v1.GetRunCatalogResponse.config:type_name -> suil.v1.ValueMap
-	19, // 7: suil.v1.DiffRunsResponse.kind:type_name -> suil.v1.DiffKind
-	20, // 8: suil.v1.DiffRunsResponse.resources:type_name -> suil.v1.ResourceDiff
-	12, // 9: suil.v1.DiffRunsResponse.results:type_name -> suil.v1.ResultDiff
-	21, // 10: suil.v1.ResultDiff.id:type_name -> suil.v1.ResourceId
-	22, // 11: suil.v1.ResultDiff.before:type_name -> suil.v1.ResourceResult
-	22, // 12: suil.v1.ResultDiff.after:type_name -> suil.v1.ResourceResult
-	0,  // 13: suil.v1.HistoryService.ListRuns:input_type -> suil.v1.ListRunsRequest
-	2,  // 14: suil.v1.HistoryService.GetRun:input_type -> suil.v1.GetRunRequest
-	4,  // 15: suil.v1.HistoryService.ListRunNodes:input_type -> suil.v1.ListRunNodesRequest
-	6,  // 16: suil.v1.HistoryService.GetReport:input_type -> suil.v1.GetReportRequest
-	8,  // 17: suil.v1.HistoryService.GetRunCatalog:input_type -> suil.v1.GetRunCatalogRequest
-	10, // 18: suil.v1.HistoryService.DiffRuns:input_type -> suil.v1.DiffRunsRequest
-	1,  // 19: suil.v1.HistoryService.ListRuns:output_type -> suil.v1.ListRunsResponse
-	3,  // 20: suil.v1.HistoryService.GetRun:output_type -> suil.v1.GetRunResponse
-	5,  // 21: suil.v1.HistoryService.ListRunNodes:output_type -> suil.v1.ListRunNodesResponse
-	7,  // 22: suil.v1.HistoryService.GetReport:output_type -> suil.v1.GetReportResponse
-	9,  // 23: suil.v1.HistoryService.GetRunCatalog:output_type -> suil.v1.GetRunCatalogResponse
-	11, // 24: suil.v1.HistoryService.DiffRuns:output_type -> suil.v1.DiffRunsResponse
-	19, // [19:25] is the sub-list for method output_type
-	13, // [13:19] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	14, // 1: suil.v1.ListRunsRequest.state:type_name -> suil.v1.RunState
+	15, // 2: suil.v1.ListRunsResponse.runs:type_name -> suil.v1.Run
+	15, // 3: suil.v1.GetRunResponse.run:type_name -> suil.v1.Run
+	16, // 4: suil.v1.ListRunNodesResponse.nodes:type_name -> suil.v1.RunNode
+	17, // 5: suil.v1.GetReportResponse.report:type_name -> suil.v1.Report
+	18, // 6: suil.v1.GetRunCatalogResponse.catalog:type_name -> suil.v1.Catalog
+	19, // 7: suil.v1.GetRunCatalogResponse.config:type_name -> suil.v1.ValueMap
+	20, // 8: suil.v1.DiffRunsResponse.kind:type_name -> suil.v1.DiffKind
+	21, // 9: suil.v1.DiffRunsResponse.resources:type_name -> suil.v1.ResourceDiff
+	12, // 10: suil.v1.DiffRunsResponse.results:type_name -> suil.v1.ResultDiff
+	22, // 11: suil.v1.ResultDiff.id:type_name -> suil.v1.ResourceId
+	23, // 12: suil.v1.ResultDiff.before:type_name -> suil.v1.ResourceResult
+	23, // 13: suil.v1.ResultDiff.after:type_name -> suil.v1.ResourceResult
+	0,  // 14: suil.v1.HistoryService.ListRuns:input_type -> suil.v1.ListRunsRequest
+	2,  // 15: suil.v1.HistoryService.GetRun:input_type -> suil.v1.GetRunRequest
+	4,  // 16: suil.v1.HistoryService.ListRunNodes:input_type -> suil.v1.ListRunNodesRequest
+	6,  // 17: suil.v1.HistoryService.GetReport:input_type -> suil.v1.GetReportRequest
+	8,  // 18: suil.v1.HistoryService.GetRunCatalog:input_type -> suil.v1.GetRunCatalogRequest
+	10, // 19: suil.v1.HistoryService.DiffRuns:input_type -> suil.v1.DiffRunsRequest
+	1,  // 20: suil.v1.HistoryService.ListRuns:output_type -> suil.v1.ListRunsResponse
+	3,  // 21: suil.v1.HistoryService.GetRun:output_type -> suil.v1.GetRunResponse
+	5,  // 22: suil.v1.HistoryService.ListRunNodes:output_type -> suil.v1.ListRunNodesResponse
+	7,  // 23: suil.v1.HistoryService.GetReport:output_type -> suil.v1.GetReportResponse
+	9,  // 24: suil.v1.HistoryService.GetRunCatalog:output_type -> suil.v1.GetRunCatalogResponse
+	11, // 25: suil.v1.HistoryService.DiffRuns:output_type -> suil.v1.DiffRunsResponse
+	20, // [20:26] is the sub-list for method output_type
+	14, // [14:20] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_history_service_proto_init() }

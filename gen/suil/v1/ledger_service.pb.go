@@ -195,6 +195,96 @@ func (MachineState) EnumDescriptor() ([]byte, []int) {
 	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{2}
 }
 
+// MachineCondition is a state or a flag, by which machines are counted and listed. A machine
+// is in one of the five states, and has any number of the flags.
+type MachineCondition int32
+
+const (
+	// Not set.
+	MachineCondition_MACHINE_CONDITION_UNSPECIFIED MachineCondition = 0
+	// Its state is CONVERGED.
+	MachineCondition_MACHINE_CONDITION_CONVERGED MachineCondition = 1
+	// Its state is DRIFTED.
+	MachineCondition_MACHINE_CONDITION_DRIFTED MachineCondition = 2
+	// Its state is FAILED.
+	MachineCondition_MACHINE_CONDITION_FAILED MachineCondition = 3
+	// Its state is PENDING.
+	MachineCondition_MACHINE_CONDITION_PENDING MachineCondition = 4
+	// No run has shown its state yet.
+	MachineCondition_MACHINE_CONDITION_UNKNOWN MachineCondition = 5
+	// See Machine.stale.
+	MachineCondition_MACHINE_CONDITION_STALE MachineCondition = 6
+	// See Machine.paused.
+	MachineCondition_MACHINE_CONDITION_PAUSED MachineCondition = 7
+	// See Machine.behind.
+	MachineCondition_MACHINE_CONDITION_BEHIND MachineCondition = 8
+	// See Machine.owed_hooks.
+	MachineCondition_MACHINE_CONDITION_DRAINED MachineCondition = 9
+	// See Machine.reboot_owed.
+	MachineCondition_MACHINE_CONDITION_REBOOT_OWED MachineCondition = 10
+	// It has a schedule, which does not repair its drift.
+	MachineCondition_MACHINE_CONDITION_NOT_ENFORCED MachineCondition = 11
+)
+
+// Enum value maps for MachineCondition.
+var (
+	MachineCondition_name = map[int32]string{
+		0:  "MACHINE_CONDITION_UNSPECIFIED",
+		1:  "MACHINE_CONDITION_CONVERGED",
+		2:  "MACHINE_CONDITION_DRIFTED",
+		3:  "MACHINE_CONDITION_FAILED",
+		4:  "MACHINE_CONDITION_PENDING",
+		5:  "MACHINE_CONDITION_UNKNOWN",
+		6:  "MACHINE_CONDITION_STALE",
+		7:  "MACHINE_CONDITION_PAUSED",
+		8:  "MACHINE_CONDITION_BEHIND",
+		9:  "MACHINE_CONDITION_DRAINED",
+		10: "MACHINE_CONDITION_REBOOT_OWED",
+		11: "MACHINE_CONDITION_NOT_ENFORCED",
+	}
+	MachineCondition_value = map[string]int32{
+		"MACHINE_CONDITION_UNSPECIFIED":  0,
+		"MACHINE_CONDITION_CONVERGED":    1,
+		"MACHINE_CONDITION_DRIFTED":      2,
+		"MACHINE_CONDITION_FAILED":       3,
+		"MACHINE_CONDITION_PENDING":      4,
+		"MACHINE_CONDITION_UNKNOWN":      5,
+		"MACHINE_CONDITION_STALE":        6,
+		"MACHINE_CONDITION_PAUSED":       7,
+		"MACHINE_CONDITION_BEHIND":       8,
+		"MACHINE_CONDITION_DRAINED":      9,
+		"MACHINE_CONDITION_REBOOT_OWED":  10,
+		"MACHINE_CONDITION_NOT_ENFORCED": 11,
+	}
+)
+
+func (x MachineCondition) Enum() *MachineCondition {
+	p := new(MachineCondition)
+	*p = x
+	return p
+}
+
+func (x MachineCondition) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (MachineCondition) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_ledger_service_proto_enumTypes[3].Descriptor()
+}
+
+func (MachineCondition) Type() protoreflect.EnumType {
+	return &file_suil_v1_ledger_service_proto_enumTypes[3]
+}
+
+func (x MachineCondition) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use MachineCondition.Descriptor instead.
+func (MachineCondition) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+}
+
 // Enforcement says whether the schedule repairs a node's drift and, if not, why not.
 type Enforcement int32
 
@@ -260,11 +350,11 @@ func (x Enforcement) String() string {
 }
 
 func (Enforcement) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[3].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[4].Descriptor()
 }
 
 func (Enforcement) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[3]
+	return &file_suil_v1_ledger_service_proto_enumTypes[4]
 }
 
 func (x Enforcement) Number() protoreflect.EnumNumber {
@@ -273,7 +363,7 @@ func (x Enforcement) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Enforcement.Descriptor instead.
 func (Enforcement) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{3}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
 }
 
 // Coverage says whether a machine runs as often as it should.
@@ -321,11 +411,11 @@ func (x Coverage) String() string {
 }
 
 func (Coverage) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[4].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[5].Descriptor()
 }
 
 func (Coverage) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[4]
+	return &file_suil_v1_ledger_service_proto_enumTypes[5]
 }
 
 func (x Coverage) Number() protoreflect.EnumNumber {
@@ -334,7 +424,7 @@ func (x Coverage) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Coverage.Descriptor instead.
 func (Coverage) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{4}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
 }
 
 // DriftKind says what was done about drift.
@@ -378,11 +468,11 @@ func (x DriftKind) String() string {
 }
 
 func (DriftKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_ledger_service_proto_enumTypes[5].Descriptor()
+	return file_suil_v1_ledger_service_proto_enumTypes[6].Descriptor()
 }
 
 func (DriftKind) Type() protoreflect.EnumType {
-	return &file_suil_v1_ledger_service_proto_enumTypes[5]
+	return &file_suil_v1_ledger_service_proto_enumTypes[6]
 }
 
 func (x DriftKind) Number() protoreflect.EnumNumber {
@@ -391,7 +481,7 @@ func (x DriftKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DriftKind.Descriptor instead.
 func (DriftKind) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{5}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{6}
 }
 
 // ListRowsRequest is the request of ListRows. With neither a node nor a job, all rows
@@ -585,7 +675,12 @@ type Machine struct {
 	// The first 20 of its packages that match those of the request, or nearly do.
 	Packages []*InstalledPackage `protobuf:"bytes,26,rep,name=packages,proto3" json:"packages,omitempty"`
 	// Its groups in the current revision.
-	Groups        []string `protobuf:"bytes,27,rep,name=groups,proto3" json:"groups,omitempty"`
+	Groups []string `protobuf:"bytes,27,rep,name=groups,proto3" json:"groups,omitempty"`
+	// The environments of the policy in force that it is in.
+	Environments []string `protobuf:"bytes,28,rep,name=environments,proto3" json:"environments,omitempty"`
+	// If its state is FAILED: when the run that put it in that state finished. Not set if an
+	// older version of Suil recorded that run.
+	FailingSince  *timestamppb.Timestamp `protobuf:"bytes,29,opt,name=failing_since,json=failingSince,proto3" json:"failing_since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -809,6 +904,20 @@ func (x *Machine) GetGroups() []string {
 	return nil
 }
 
+func (x *Machine) GetEnvironments() []string {
+	if x != nil {
+		return x.Environments
+	}
+	return nil
+}
+
+func (x *Machine) GetFailingSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FailingSince
+	}
+	return nil
+}
+
 // InstalledPackage is one package on a node. Its text comes from the node: escape it
 // before showing it.
 type InstalledPackage struct {
@@ -882,7 +991,9 @@ type ListPackagesRequest struct {
 	// The most packages to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the previous response.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only packages with this name, if set. In it, * stands for any text.
+	Name          string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -934,6 +1045,13 @@ func (x *ListPackagesRequest) GetPageSize() int32 {
 func (x *ListPackagesRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListPackagesRequest) GetName() string {
+	if x != nil {
+		return x.Name
 	}
 	return ""
 }
@@ -1114,7 +1232,15 @@ type ListMachinesRequest struct {
 	// Each is a name, in which * stands for any text, and any bounds on the version:
 	// "openssl", "openssl<3.0.15" or "openssl>=3.0,<3.0.15". Versions are ordered as the
 	// node's package manager orders them. "*:" before one is any epoch, and "-*" after it any revision.
-	Packages      []string `protobuf:"bytes,10,rep,name=packages,proto3" json:"packages,omitempty"`
+	Packages []string `protobuf:"bytes,10,rep,name=packages,proto3" json:"packages,omitempty"`
+	// Only machines in this condition.
+	Condition MachineCondition `protobuf:"varint,11,opt,name=condition,proto3,enum=suil.v1.MachineCondition" json:"condition,omitempty"`
+	// Only machines in this environment. One that the policy lacks answers NOT_FOUND.
+	Environment string `protobuf:"bytes,12,opt,name=environment,proto3" json:"environment,omitempty"`
+	// Whether to leave out the retired machines.
+	OmitRetired bool `protobuf:"varint,13,opt,name=omit_retired,json=omitRetired,proto3" json:"omit_retired,omitempty"`
+	// Whether to fill in the response's counts, which takes reading every machine.
+	WithCounts    bool `protobuf:"varint,14,opt,name=with_counts,json=withCounts,proto3" json:"with_counts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1219,6 +1345,34 @@ func (x *ListMachinesRequest) GetPackages() []string {
 	return nil
 }
 
+func (x *ListMachinesRequest) GetCondition() MachineCondition {
+	if x != nil {
+		return x.Condition
+	}
+	return MachineCondition_MACHINE_CONDITION_UNSPECIFIED
+}
+
+func (x *ListMachinesRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *ListMachinesRequest) GetOmitRetired() bool {
+	if x != nil {
+		return x.OmitRetired
+	}
+	return false
+}
+
+func (x *ListMachinesRequest) GetWithCounts() bool {
+	if x != nil {
+		return x.WithCounts
+	}
+	return false
+}
+
 // ListMachinesResponse is the response of ListMachines.
 type ListMachinesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1226,6 +1380,8 @@ type ListMachinesResponse struct {
 	Machines []*Machine `protobuf:"bytes,1,rep,name=machines,proto3" json:"machines,omitempty"`
 	// The page_token for the next page. Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// If the request has with_counts: the machines of all pages, whatever the request's condition.
+	Counts        *MachineCounts `protobuf:"bytes,3,opt,name=counts,proto3" json:"counts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1274,6 +1430,123 @@ func (x *ListMachinesResponse) GetNextPageToken() string {
 	return ""
 }
 
+func (x *ListMachinesResponse) GetCounts() *MachineCounts {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+// MachineCounts counts machines.
+type MachineCounts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many there are.
+	Total int32 `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
+	// How many are in each condition, in the order of MachineCondition.
+	Conditions    []*ConditionCount `protobuf:"bytes,2,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MachineCounts) Reset() {
+	*x = MachineCounts{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MachineCounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MachineCounts) ProtoMessage() {}
+
+func (x *MachineCounts) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MachineCounts.ProtoReflect.Descriptor instead.
+func (*MachineCounts) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *MachineCounts) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *MachineCounts) GetConditions() []*ConditionCount {
+	if x != nil {
+		return x.Conditions
+	}
+	return nil
+}
+
+// ConditionCount counts the machines in one condition.
+type ConditionCount struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The condition.
+	Condition MachineCondition `protobuf:"varint,1,opt,name=condition,proto3,enum=suil.v1.MachineCondition" json:"condition,omitempty"`
+	// The number of machines.
+	Machines      int32 `protobuf:"varint,2,opt,name=machines,proto3" json:"machines,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConditionCount) Reset() {
+	*x = ConditionCount{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConditionCount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConditionCount) ProtoMessage() {}
+
+func (x *ConditionCount) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConditionCount.ProtoReflect.Descriptor instead.
+func (*ConditionCount) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ConditionCount) GetCondition() MachineCondition {
+	if x != nil {
+		return x.Condition
+	}
+	return MachineCondition_MACHINE_CONDITION_UNSPECIFIED
+}
+
+func (x *ConditionCount) GetMachines() int32 {
+	if x != nil {
+		return x.Machines
+	}
+	return 0
+}
+
 // ResourceChange is what a run did about one resource, without any value.
 type ResourceChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1295,7 +1568,7 @@ type ResourceChange struct {
 
 func (x *ResourceChange) Reset() {
 	*x = ResourceChange{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +1580,7 @@ func (x *ResourceChange) String() string {
 func (*ResourceChange) ProtoMessage() {}
 
 func (x *ResourceChange) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[9]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +1593,7 @@ func (x *ResourceChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceChange.ProtoReflect.Descriptor instead.
 func (*ResourceChange) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{9}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ResourceChange) GetId() *ResourceId {
@@ -1381,7 +1654,7 @@ type Drift struct {
 
 func (x *Drift) Reset() {
 	*x = Drift{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1666,7 @@ func (x *Drift) String() string {
 func (*Drift) ProtoMessage() {}
 
 func (x *Drift) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[10]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1679,7 @@ func (x *Drift) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drift.ProtoReflect.Descriptor instead.
 func (*Drift) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{10}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Drift) GetKind() DriftKind {
@@ -1440,14 +1713,16 @@ type ListDriftRequest struct {
 	// The most runs to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the previous response.
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only runs in which this resource had drifted, if set. It is written as in ListMachinesRequest.
+	Resource      string `protobuf:"bytes,5,opt,name=resource,proto3" json:"resource,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListDriftRequest) Reset() {
 	*x = ListDriftRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1734,7 @@ func (x *ListDriftRequest) String() string {
 func (*ListDriftRequest) ProtoMessage() {}
 
 func (x *ListDriftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[11]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1747,7 @@ func (x *ListDriftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDriftRequest.ProtoReflect.Descriptor instead.
 func (*ListDriftRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{11}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListDriftRequest) GetTargets() *Selector {
@@ -1503,6 +1778,13 @@ func (x *ListDriftRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListDriftRequest) GetResource() string {
+	if x != nil {
+		return x.Resource
+	}
+	return ""
+}
+
 // ListDriftResponse is the response of ListDrift.
 type ListDriftResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1516,7 +1798,7 @@ type ListDriftResponse struct {
 
 func (x *ListDriftResponse) Reset() {
 	*x = ListDriftResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1810,7 @@ func (x *ListDriftResponse) String() string {
 func (*ListDriftResponse) ProtoMessage() {}
 
 func (x *ListDriftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[12]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1823,7 @@ func (x *ListDriftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDriftResponse.ProtoReflect.Descriptor instead.
 func (*ListDriftResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{12}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListDriftResponse) GetDrift() []*Drift {
@@ -1556,6 +1838,446 @@ func (x *ListDriftResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+// ListDriftingResourcesRequest is the request of ListDriftingResources.
+type ListDriftingResourcesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The machines.
+	Targets *Selector `protobuf:"bytes,1,opt,name=targets,proto3" json:"targets,omitempty"`
+	// Only runs that started at this time or later, if set.
+	Since *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	// Only these resources, if set. It is written as in ListMachinesRequest.
+	Resource string `protobuf:"bytes,3,opt,name=resource,proto3" json:"resource,omitempty"`
+	// The most resources to return. Zero means 100, and 1000 is the limit.
+	PageSize int32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the previous response.
+	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDriftingResourcesRequest) Reset() {
+	*x = ListDriftingResourcesRequest{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDriftingResourcesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDriftingResourcesRequest) ProtoMessage() {}
+
+func (x *ListDriftingResourcesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDriftingResourcesRequest.ProtoReflect.Descriptor instead.
+func (*ListDriftingResourcesRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ListDriftingResourcesRequest) GetTargets() *Selector {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+func (x *ListDriftingResourcesRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListDriftingResourcesRequest) GetResource() string {
+	if x != nil {
+		return x.Resource
+	}
+	return ""
+}
+
+func (x *ListDriftingResourcesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListDriftingResourcesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListDriftingResourcesResponse is the response of ListDriftingResources.
+type ListDriftingResourcesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One page of resources.
+	Resources []*DriftingResource `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
+	// The page_token for the next page. Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDriftingResourcesResponse) Reset() {
+	*x = ListDriftingResourcesResponse{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDriftingResourcesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDriftingResourcesResponse) ProtoMessage() {}
+
+func (x *ListDriftingResourcesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDriftingResourcesResponse.ProtoReflect.Descriptor instead.
+func (*ListDriftingResourcesResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ListDriftingResourcesResponse) GetResources() []*DriftingResource {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *ListDriftingResourcesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// DriftingResource says how often one resource drifted, and where.
+type DriftingResource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resource.
+	Id *ResourceId `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// How many runs found it drifted. Audits that find the same drift again count once.
+	Times int32 `protobuf:"varint,2,opt,name=times,proto3" json:"times,omitempty"`
+	// When the last of them started.
+	LastAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=last_at,json=lastAt,proto3" json:"last_at,omitempty"`
+	// On how many machines it drifted.
+	MachineCount int32 `protobuf:"varint,4,opt,name=machine_count,json=machineCount,proto3" json:"machine_count,omitempty"`
+	// The ten machines on which it drifted most often.
+	Machines      []*DriftingMachine `protobuf:"bytes,5,rep,name=machines,proto3" json:"machines,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DriftingResource) Reset() {
+	*x = DriftingResource{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DriftingResource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DriftingResource) ProtoMessage() {}
+
+func (x *DriftingResource) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DriftingResource.ProtoReflect.Descriptor instead.
+func (*DriftingResource) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *DriftingResource) GetId() *ResourceId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *DriftingResource) GetTimes() int32 {
+	if x != nil {
+		return x.Times
+	}
+	return 0
+}
+
+func (x *DriftingResource) GetLastAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastAt
+	}
+	return nil
+}
+
+func (x *DriftingResource) GetMachineCount() int32 {
+	if x != nil {
+		return x.MachineCount
+	}
+	return 0
+}
+
+func (x *DriftingResource) GetMachines() []*DriftingMachine {
+	if x != nil {
+		return x.Machines
+	}
+	return nil
+}
+
+// DriftingMachine says how often a resource drifted on one machine.
+type DriftingMachine struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The machine's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// How many runs found the resource drifted there.
+	Times         int32 `protobuf:"varint,2,opt,name=times,proto3" json:"times,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DriftingMachine) Reset() {
+	*x = DriftingMachine{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DriftingMachine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DriftingMachine) ProtoMessage() {}
+
+func (x *DriftingMachine) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DriftingMachine.ProtoReflect.Descriptor instead.
+func (*DriftingMachine) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *DriftingMachine) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DriftingMachine) GetTimes() int32 {
+	if x != nil {
+		return x.Times
+	}
+	return 0
+}
+
+// GetActivityRequest is the request of GetActivity.
+type GetActivityRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The answer starts with the hour that this time lies in. Not set means a day ago.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetActivityRequest) Reset() {
+	*x = GetActivityRequest{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetActivityRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetActivityRequest) ProtoMessage() {}
+
+func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetActivityRequest.ProtoReflect.Descriptor instead.
+func (*GetActivityRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *GetActivityRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+// GetActivityResponse is the response of GetActivity.
+type GetActivityResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The hours in which anything is counted, the earliest first.
+	Hours         []*Activity `protobuf:"bytes,1,rep,name=hours,proto3" json:"hours,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetActivityResponse) Reset() {
+	*x = GetActivityResponse{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetActivityResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetActivityResponse) ProtoMessage() {}
+
+func (x *GetActivityResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetActivityResponse.ProtoReflect.Descriptor instead.
+func (*GetActivityResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *GetActivityResponse) GetHours() []*Activity {
+	if x != nil {
+		return x.Hours
+	}
+	return nil
+}
+
+// Activity counts the real and scheduled runs that finished in one hour, one for each machine.
+// No run is counted twice. The counts outlast the rows.
+type Activity struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The start of the hour.
+	Start *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
+	// The runs that changed a machine, and met no drift.
+	Changed int32 `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The runs that met drift, as ListDrift lists them.
+	Drifted int32 `protobuf:"varint,3,opt,name=drifted,proto3" json:"drifted,omitempty"`
+	// The runs that failed.
+	Failed        int32 `protobuf:"varint,4,opt,name=failed,proto3" json:"failed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Activity) Reset() {
+	*x = Activity{}
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Activity) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Activity) ProtoMessage() {}
+
+func (x *Activity) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Activity.ProtoReflect.Descriptor instead.
+func (*Activity) Descriptor() ([]byte, []int) {
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Activity) GetStart() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+func (x *Activity) GetChanged() int32 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *Activity) GetDrifted() int32 {
+	if x != nil {
+		return x.Drifted
+	}
+	return 0
+}
+
+func (x *Activity) GetFailed() int32 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
 }
 
 // ListResourceHistoryRequest is the request of ListResourceHistory.
@@ -1577,7 +2299,7 @@ type ListResourceHistoryRequest struct {
 
 func (x *ListResourceHistoryRequest) Reset() {
 	*x = ListResourceHistoryRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1589,7 +2311,7 @@ func (x *ListResourceHistoryRequest) String() string {
 func (*ListResourceHistoryRequest) ProtoMessage() {}
 
 func (x *ListResourceHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[13]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1602,7 +2324,7 @@ func (x *ListResourceHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResourceHistoryRequest.ProtoReflect.Descriptor instead.
 func (*ListResourceHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{13}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListResourceHistoryRequest) GetResource() string {
@@ -1653,7 +2375,7 @@ type ListResourceHistoryResponse struct {
 
 func (x *ListResourceHistoryResponse) Reset() {
 	*x = ListResourceHistoryResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1665,7 +2387,7 @@ func (x *ListResourceHistoryResponse) String() string {
 func (*ListResourceHistoryResponse) ProtoMessage() {}
 
 func (x *ListResourceHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[14]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1678,7 +2400,7 @@ func (x *ListResourceHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResourceHistoryResponse.ProtoReflect.Descriptor instead.
 func (*ListResourceHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{14}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListResourceHistoryResponse) GetHistory() []*RunChanges {
@@ -1710,7 +2432,7 @@ type RunChanges struct {
 
 func (x *RunChanges) Reset() {
 	*x = RunChanges{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1722,7 +2444,7 @@ func (x *RunChanges) String() string {
 func (*RunChanges) ProtoMessage() {}
 
 func (x *RunChanges) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[15]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1735,7 +2457,7 @@ func (x *RunChanges) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChanges.ProtoReflect.Descriptor instead.
 func (*RunChanges) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{15}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RunChanges) GetRun() *ConvergenceRun {
@@ -1770,7 +2492,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +2504,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[16]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +2517,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{16}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetUsageRequest) GetPeriod() string {
@@ -1824,7 +2546,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1836,7 +2558,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[17]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1849,7 +2571,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{17}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GetUsageResponse) GetPeriodStart() *timestamppb.Timestamp {
@@ -1900,7 +2622,7 @@ type ToolUsage struct {
 
 func (x *ToolUsage) Reset() {
 	*x = ToolUsage{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1912,7 +2634,7 @@ func (x *ToolUsage) String() string {
 func (*ToolUsage) ProtoMessage() {}
 
 func (x *ToolUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[18]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1925,7 +2647,7 @@ func (x *ToolUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolUsage.ProtoReflect.Descriptor instead.
 func (*ToolUsage) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{18}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ToolUsage) GetTool() Tool {
@@ -1953,7 +2675,7 @@ type ForgetMachinesRequest struct {
 
 func (x *ForgetMachinesRequest) Reset() {
 	*x = ForgetMachinesRequest{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[19]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1965,7 +2687,7 @@ func (x *ForgetMachinesRequest) String() string {
 func (*ForgetMachinesRequest) ProtoMessage() {}
 
 func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[19]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2700,7 @@ func (x *ForgetMachinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMachinesRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMachinesRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{19}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ForgetMachinesRequest) GetTargets() *Selector {
@@ -1999,7 +2721,7 @@ type ForgetMachinesResponse struct {
 
 func (x *ForgetMachinesResponse) Reset() {
 	*x = ForgetMachinesResponse{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[20]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2733,7 @@ func (x *ForgetMachinesResponse) String() string {
 func (*ForgetMachinesResponse) ProtoMessage() {}
 
 func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[20]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2746,7 @@ func (x *ForgetMachinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMachinesResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMachinesResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{20}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ForgetMachinesResponse) GetMachines() []*ForgottenMachine {
@@ -2047,7 +2769,7 @@ type ForgottenMachine struct {
 
 func (x *ForgottenMachine) Reset() {
 	*x = ForgottenMachine{}
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[21]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2059,7 +2781,7 @@ func (x *ForgottenMachine) String() string {
 func (*ForgottenMachine) ProtoMessage() {}
 
 func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_ledger_service_proto_msgTypes[21]
+	mi := &file_suil_v1_ledger_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2072,7 +2794,7 @@ func (x *ForgottenMachine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgottenMachine.ProtoReflect.Descriptor instead.
 func (*ForgottenMachine) Descriptor() ([]byte, []int) {
-	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{21}
+	return file_suil_v1_ledger_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ForgottenMachine) GetName() string {
@@ -2102,7 +2824,8 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"g\n" +
 	"\x10ListRowsResponse\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.suil.v1.ConvergenceRunR\x04rows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa4\t\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x89\n" +
+	"\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -2135,19 +2858,22 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"rebootOwed\x12:\n" +
 	"\rpackage_match\x18\x19 \x01(\x0e2\x15.suil.v1.PackageMatchR\fpackageMatch\x125\n" +
 	"\bpackages\x18\x1a \x03(\v2\x19.suil.v1.InstalledPackageR\bpackages\x12\x16\n" +
-	"\x06groups\x18\x1b \x03(\tR\x06groups\x1a9\n" +
+	"\x06groups\x18\x1b \x03(\tR\x06groups\x12\"\n" +
+	"\fenvironments\x18\x1c \x03(\tR\fenvironments\x12?\n" +
+	"\rfailing_since\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\ffailingSince\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"d\n" +
 	"\x10InstalledPackage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\"\n" +
-	"\farchitecture\x18\x03 \x01(\tR\farchitecture\"e\n" +
+	"\farchitecture\x18\x03 \x01(\tR\farchitecture\"y\n" +
 	"\x13ListPackagesRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"\xe0\x01\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"\xe0\x01\n" +
 	"\x14ListPackagesResponse\x125\n" +
 	"\bpackages\x18\x01 \x03(\v2\x19.suil.v1.InstalledPackageR\bpackages\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12.\n" +
@@ -2158,7 +2884,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x15\n" +
 	"\x06run_id\x18\x03 \x01(\tR\x05runId\x12#\n" +
-	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"\xc6\x03\n" +
+	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"\xe5\x04\n" +
 	"\x13ListMachinesRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x16\n" +
@@ -2171,14 +2897,28 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"page_token\x18\b \x01(\tR\tpageToken\x120\n" +
 	"\x14include_not_assigned\x18\t \x01(\bR\x12includeNotAssigned\x12\x1a\n" +
 	"\bpackages\x18\n" +
-	" \x03(\tR\bpackages\x1a8\n" +
+	" \x03(\tR\bpackages\x127\n" +
+	"\tcondition\x18\v \x01(\x0e2\x19.suil.v1.MachineConditionR\tcondition\x12 \n" +
+	"\venvironment\x18\f \x01(\tR\venvironment\x12!\n" +
+	"\fomit_retired\x18\r \x01(\bR\vomitRetired\x12\x1f\n" +
+	"\vwith_counts\x18\x0e \x01(\bR\n" +
+	"withCounts\x1a8\n" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"l\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9c\x01\n" +
 	"\x14ListMachinesResponse\x12,\n" +
 	"\bmachines\x18\x01 \x03(\v2\x10.suil.v1.MachineR\bmachines\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe8\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12.\n" +
+	"\x06counts\x18\x03 \x01(\v2\x16.suil.v1.MachineCountsR\x06counts\"^\n" +
+	"\rMachineCounts\x12\x14\n" +
+	"\x05total\x18\x01 \x01(\x05R\x05total\x127\n" +
+	"\n" +
+	"conditions\x18\x02 \x03(\v2\x17.suil.v1.ConditionCountR\n" +
+	"conditions\"e\n" +
+	"\x0eConditionCount\x127\n" +
+	"\tcondition\x18\x01 \x01(\x0e2\x19.suil.v1.MachineConditionR\tcondition\x12\x1a\n" +
+	"\bmachines\x18\x02 \x01(\x05R\bmachines\"\xe8\x01\n" +
 	"\x0eResourceChange\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12*\n" +
@@ -2191,16 +2931,45 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x05Drift\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.suil.v1.DriftKindR\x04kind\x12)\n" +
 	"\x03run\x18\x02 \x01(\v2\x17.suil.v1.ConvergenceRunR\x03run\x125\n" +
-	"\tresources\x18\x03 \x03(\v2\x17.suil.v1.ResourceChangeR\tresources\"\xad\x01\n" +
+	"\tresources\x18\x03 \x03(\v2\x17.suil.v1.ResourceChangeR\tresources\"\xc9\x01\n" +
 	"\x10ListDriftRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"a\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x1a\n" +
+	"\bresource\x18\x05 \x01(\tR\bresource\"a\n" +
 	"\x11ListDriftResponse\x12$\n" +
 	"\x05drift\x18\x01 \x03(\v2\x0e.suil.v1.DriftR\x05drift\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd3\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd5\x01\n" +
+	"\x1cListDriftingResourcesRequest\x12+\n" +
+	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x120\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x1a\n" +
+	"\bresource\x18\x03 \x01(\tR\bresource\x12\x1b\n" +
+	"\tpage_size\x18\x04 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\"\x80\x01\n" +
+	"\x1dListDriftingResourcesResponse\x127\n" +
+	"\tresources\x18\x01 \x03(\v2\x19.suil.v1.DriftingResourceR\tresources\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xdd\x01\n" +
+	"\x10DriftingResource\x12#\n" +
+	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x14\n" +
+	"\x05times\x18\x02 \x01(\x05R\x05times\x123\n" +
+	"\alast_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x06lastAt\x12#\n" +
+	"\rmachine_count\x18\x04 \x01(\x05R\fmachineCount\x124\n" +
+	"\bmachines\x18\x05 \x03(\v2\x18.suil.v1.DriftingMachineR\bmachines\";\n" +
+	"\x0fDriftingMachine\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05times\x18\x02 \x01(\x05R\x05times\"F\n" +
+	"\x12GetActivityRequest\x120\n" +
+	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\">\n" +
+	"\x13GetActivityResponse\x12'\n" +
+	"\x05hours\x18\x01 \x03(\v2\x11.suil.v1.ActivityR\x05hours\"\x88\x01\n" +
+	"\bActivity\x120\n" +
+	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12\x18\n" +
+	"\achanged\x18\x02 \x01(\x05R\achanged\x12\x18\n" +
+	"\adrifted\x18\x03 \x01(\x05R\adrifted\x12\x16\n" +
+	"\x06failed\x18\x04 \x01(\x05R\x06failed\"\xd3\x01\n" +
 	"\x1aListResourceHistoryRequest\x12\x1a\n" +
 	"\bresource\x18\x01 \x01(\tR\bresource\x12+\n" +
 	"\atargets\x18\x02 \x01(\v2\x11.suil.v1.SelectorR\atargets\x120\n" +
@@ -2249,7 +3018,21 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x17MACHINE_STATE_CONVERGED\x10\x01\x12\x19\n" +
 	"\x15MACHINE_STATE_PENDING\x10\x02\x12\x19\n" +
 	"\x15MACHINE_STATE_DRIFTED\x10\x03\x12\x18\n" +
-	"\x14MACHINE_STATE_FAILED\x10\x04*\xaf\x02\n" +
+	"\x14MACHINE_STATE_FAILED\x10\x04*\x90\x03\n" +
+	"\x10MachineCondition\x12!\n" +
+	"\x1dMACHINE_CONDITION_UNSPECIFIED\x10\x00\x12\x1f\n" +
+	"\x1bMACHINE_CONDITION_CONVERGED\x10\x01\x12\x1d\n" +
+	"\x19MACHINE_CONDITION_DRIFTED\x10\x02\x12\x1c\n" +
+	"\x18MACHINE_CONDITION_FAILED\x10\x03\x12\x1d\n" +
+	"\x19MACHINE_CONDITION_PENDING\x10\x04\x12\x1d\n" +
+	"\x19MACHINE_CONDITION_UNKNOWN\x10\x05\x12\x1b\n" +
+	"\x17MACHINE_CONDITION_STALE\x10\x06\x12\x1c\n" +
+	"\x18MACHINE_CONDITION_PAUSED\x10\a\x12\x1c\n" +
+	"\x18MACHINE_CONDITION_BEHIND\x10\b\x12\x1d\n" +
+	"\x19MACHINE_CONDITION_DRAINED\x10\t\x12!\n" +
+	"\x1dMACHINE_CONDITION_REBOOT_OWED\x10\n" +
+	"\x12\"\n" +
+	"\x1eMACHINE_CONDITION_NOT_ENFORCED\x10\v*\xaf\x02\n" +
 	"\vEnforcement\x12\x1b\n" +
 	"\x17ENFORCEMENT_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eENFORCEMENT_ON\x10\x01\x12\x1b\n" +
@@ -2271,11 +3054,13 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x16DRIFT_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14DRIFT_KIND_CORRECTED\x10\x01\x12\"\n" +
 	"\x1eDRIFT_KIND_CORRECTED_ON_DEMAND\x10\x02\x12\x14\n" +
-	"\x10DRIFT_KIND_FOUND\x10\x032\xa4\x04\n" +
+	"\x10DRIFT_KIND_FOUND\x10\x032\xd6\x05\n" +
 	"\rLedgerService\x12?\n" +
 	"\bListRows\x12\x18.suil.v1.ListRowsRequest\x1a\x19.suil.v1.ListRowsResponse\x12K\n" +
 	"\fListMachines\x12\x1c.suil.v1.ListMachinesRequest\x1a\x1d.suil.v1.ListMachinesResponse\x12B\n" +
-	"\tListDrift\x12\x19.suil.v1.ListDriftRequest\x1a\x1a.suil.v1.ListDriftResponse\x12`\n" +
+	"\tListDrift\x12\x19.suil.v1.ListDriftRequest\x1a\x1a.suil.v1.ListDriftResponse\x12f\n" +
+	"\x15ListDriftingResources\x12%.suil.v1.ListDriftingResourcesRequest\x1a&.suil.v1.ListDriftingResourcesResponse\x12H\n" +
+	"\vGetActivity\x12\x1b.suil.v1.GetActivityRequest\x1a\x1c.suil.v1.GetActivityResponse\x12`\n" +
 	"\x13ListResourceHistory\x12#.suil.v1.ListResourceHistoryRequest\x1a$.suil.v1.ListResourceHistoryResponse\x12K\n" +
 	"\fListPackages\x12\x1c.suil.v1.ListPackagesRequest\x1a\x1d.suil.v1.ListPackagesResponse\x12?\n" +
 	"\bGetUsage\x12\x18.suil.v1.GetUsageRequest\x1a\x19.suil.v1.GetUsageResponse\x12Q\n" +
@@ -2293,117 +3078,145 @@ func file_suil_v1_ledger_service_proto_rawDescGZIP() []byte {
 	return file_suil_v1_ledger_service_proto_rawDescData
 }
 
-var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_suil_v1_ledger_service_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
+var file_suil_v1_ledger_service_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_suil_v1_ledger_service_proto_goTypes = []any{
-	(PackageMatch)(0),                   // 0: suil.v1.PackageMatch
-	(PackageFormat)(0),                  // 1: suil.v1.PackageFormat
-	(MachineState)(0),                   // 2: suil.v1.MachineState
-	(Enforcement)(0),                    // 3: suil.v1.Enforcement
-	(Coverage)(0),                       // 4: suil.v1.Coverage
-	(DriftKind)(0),                      // 5: suil.v1.DriftKind
-	(*ListRowsRequest)(nil),             // 6: suil.v1.ListRowsRequest
-	(*ListRowsResponse)(nil),            // 7: suil.v1.ListRowsResponse
-	(*Machine)(nil),                     // 8: suil.v1.Machine
-	(*InstalledPackage)(nil),            // 9: suil.v1.InstalledPackage
-	(*ListPackagesRequest)(nil),         // 10: suil.v1.ListPackagesRequest
-	(*ListPackagesResponse)(nil),        // 11: suil.v1.ListPackagesResponse
-	(*OwedHook)(nil),                    // 12: suil.v1.OwedHook
-	(*ListMachinesRequest)(nil),         // 13: suil.v1.ListMachinesRequest
-	(*ListMachinesResponse)(nil),        // 14: suil.v1.ListMachinesResponse
-	(*ResourceChange)(nil),              // 15: suil.v1.ResourceChange
-	(*Drift)(nil),                       // 16: suil.v1.Drift
-	(*ListDriftRequest)(nil),            // 17: suil.v1.ListDriftRequest
-	(*ListDriftResponse)(nil),           // 18: suil.v1.ListDriftResponse
-	(*ListResourceHistoryRequest)(nil),  // 19: suil.v1.ListResourceHistoryRequest
-	(*ListResourceHistoryResponse)(nil), // 20: suil.v1.ListResourceHistoryResponse
-	(*RunChanges)(nil),                  // 21: suil.v1.RunChanges
-	(*GetUsageRequest)(nil),             // 22: suil.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),            // 23: suil.v1.GetUsageResponse
-	(*ToolUsage)(nil),                   // 24: suil.v1.ToolUsage
-	(*ForgetMachinesRequest)(nil),       // 25: suil.v1.ForgetMachinesRequest
-	(*ForgetMachinesResponse)(nil),      // 26: suil.v1.ForgetMachinesResponse
-	(*ForgottenMachine)(nil),            // 27: suil.v1.ForgottenMachine
-	nil,                                 // 28: suil.v1.Machine.LabelsEntry
-	nil,                                 // 29: suil.v1.ListMachinesRequest.FactsEntry
-	(*ConvergenceRun)(nil),              // 30: suil.v1.ConvergenceRun
-	(*OperatingSystem)(nil),             // 31: suil.v1.OperatingSystem
-	(Tool)(0),                           // 32: suil.v1.Tool
-	(*durationpb.Duration)(nil),         // 33: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),       // 34: google.protobuf.Timestamp
-	(*ResourceId)(nil),                  // 35: suil.v1.ResourceId
-	(*Selector)(nil),                    // 36: suil.v1.Selector
-	(Outcome)(0),                        // 37: suil.v1.Outcome
-	(ChangeCause)(0),                    // 38: suil.v1.ChangeCause
-	(DiffKind)(0),                       // 39: suil.v1.DiffKind
+	(PackageMatch)(0),                     // 0: suil.v1.PackageMatch
+	(PackageFormat)(0),                    // 1: suil.v1.PackageFormat
+	(MachineState)(0),                     // 2: suil.v1.MachineState
+	(MachineCondition)(0),                 // 3: suil.v1.MachineCondition
+	(Enforcement)(0),                      // 4: suil.v1.Enforcement
+	(Coverage)(0),                         // 5: suil.v1.Coverage
+	(DriftKind)(0),                        // 6: suil.v1.DriftKind
+	(*ListRowsRequest)(nil),               // 7: suil.v1.ListRowsRequest
+	(*ListRowsResponse)(nil),              // 8: suil.v1.ListRowsResponse
+	(*Machine)(nil),                       // 9: suil.v1.Machine
+	(*InstalledPackage)(nil),              // 10: suil.v1.InstalledPackage
+	(*ListPackagesRequest)(nil),           // 11: suil.v1.ListPackagesRequest
+	(*ListPackagesResponse)(nil),          // 12: suil.v1.ListPackagesResponse
+	(*OwedHook)(nil),                      // 13: suil.v1.OwedHook
+	(*ListMachinesRequest)(nil),           // 14: suil.v1.ListMachinesRequest
+	(*ListMachinesResponse)(nil),          // 15: suil.v1.ListMachinesResponse
+	(*MachineCounts)(nil),                 // 16: suil.v1.MachineCounts
+	(*ConditionCount)(nil),                // 17: suil.v1.ConditionCount
+	(*ResourceChange)(nil),                // 18: suil.v1.ResourceChange
+	(*Drift)(nil),                         // 19: suil.v1.Drift
+	(*ListDriftRequest)(nil),              // 20: suil.v1.ListDriftRequest
+	(*ListDriftResponse)(nil),             // 21: suil.v1.ListDriftResponse
+	(*ListDriftingResourcesRequest)(nil),  // 22: suil.v1.ListDriftingResourcesRequest
+	(*ListDriftingResourcesResponse)(nil), // 23: suil.v1.ListDriftingResourcesResponse
+	(*DriftingResource)(nil),              // 24: suil.v1.DriftingResource
+	(*DriftingMachine)(nil),               // 25: suil.v1.DriftingMachine
+	(*GetActivityRequest)(nil),            // 26: suil.v1.GetActivityRequest
+	(*GetActivityResponse)(nil),           // 27: suil.v1.GetActivityResponse
+	(*Activity)(nil),                      // 28: suil.v1.Activity
+	(*ListResourceHistoryRequest)(nil),    // 29: suil.v1.ListResourceHistoryRequest
+	(*ListResourceHistoryResponse)(nil),   // 30: suil.v1.ListResourceHistoryResponse
+	(*RunChanges)(nil),                    // 31: suil.v1.RunChanges
+	(*GetUsageRequest)(nil),               // 32: suil.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),              // 33: suil.v1.GetUsageResponse
+	(*ToolUsage)(nil),                     // 34: suil.v1.ToolUsage
+	(*ForgetMachinesRequest)(nil),         // 35: suil.v1.ForgetMachinesRequest
+	(*ForgetMachinesResponse)(nil),        // 36: suil.v1.ForgetMachinesResponse
+	(*ForgottenMachine)(nil),              // 37: suil.v1.ForgottenMachine
+	nil,                                   // 38: suil.v1.Machine.LabelsEntry
+	nil,                                   // 39: suil.v1.ListMachinesRequest.FactsEntry
+	(*ConvergenceRun)(nil),                // 40: suil.v1.ConvergenceRun
+	(*OperatingSystem)(nil),               // 41: suil.v1.OperatingSystem
+	(Tool)(0),                             // 42: suil.v1.Tool
+	(*durationpb.Duration)(nil),           // 43: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),         // 44: google.protobuf.Timestamp
+	(*ResourceId)(nil),                    // 45: suil.v1.ResourceId
+	(*Selector)(nil),                      // 46: suil.v1.Selector
+	(Outcome)(0),                          // 47: suil.v1.Outcome
+	(ChangeCause)(0),                      // 48: suil.v1.ChangeCause
+	(DiffKind)(0),                         // 49: suil.v1.DiffKind
 }
 var file_suil_v1_ledger_service_proto_depIdxs = []int32{
-	30, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
-	28, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
-	31, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
-	32, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
+	40, // 0: suil.v1.ListRowsResponse.rows:type_name -> suil.v1.ConvergenceRun
+	38, // 1: suil.v1.Machine.labels:type_name -> suil.v1.Machine.LabelsEntry
+	41, // 2: suil.v1.Machine.os:type_name -> suil.v1.OperatingSystem
+	42, // 3: suil.v1.Machine.tools:type_name -> suil.v1.Tool
 	2,  // 4: suil.v1.Machine.state:type_name -> suil.v1.MachineState
-	33, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
-	4,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
-	34, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
-	30, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
-	34, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
-	34, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
-	35, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
-	3,  // 12: suil.v1.Machine.enforcement:type_name -> suil.v1.Enforcement
-	12, // 13: suil.v1.Machine.owed_hooks:type_name -> suil.v1.OwedHook
+	43, // 5: suil.v1.Machine.interval:type_name -> google.protobuf.Duration
+	5,  // 6: suil.v1.Machine.coverage:type_name -> suil.v1.Coverage
+	44, // 7: suil.v1.Machine.covered_at:type_name -> google.protobuf.Timestamp
+	40, // 8: suil.v1.Machine.last_run:type_name -> suil.v1.ConvergenceRun
+	44, // 9: suil.v1.Machine.last_success_at:type_name -> google.protobuf.Timestamp
+	44, // 10: suil.v1.Machine.silent_since:type_name -> google.protobuf.Timestamp
+	45, // 11: suil.v1.Machine.resources:type_name -> suil.v1.ResourceId
+	4,  // 12: suil.v1.Machine.enforcement:type_name -> suil.v1.Enforcement
+	13, // 13: suil.v1.Machine.owed_hooks:type_name -> suil.v1.OwedHook
 	0,  // 14: suil.v1.Machine.package_match:type_name -> suil.v1.PackageMatch
-	9,  // 15: suil.v1.Machine.packages:type_name -> suil.v1.InstalledPackage
-	9,  // 16: suil.v1.ListPackagesResponse.packages:type_name -> suil.v1.InstalledPackage
-	1,  // 17: suil.v1.ListPackagesResponse.format:type_name -> suil.v1.PackageFormat
-	34, // 18: suil.v1.ListPackagesResponse.changed_at:type_name -> google.protobuf.Timestamp
-	35, // 19: suil.v1.OwedHook.id:type_name -> suil.v1.ResourceId
-	36, // 20: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
-	29, // 21: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
-	33, // 22: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
-	8,  // 23: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
-	35, // 24: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
-	37, // 25: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
-	38, // 26: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
-	39, // 27: suil.v1.ResourceChange.kind:type_name -> suil.v1.DiffKind
-	5,  // 28: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
-	30, // 29: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
-	15, // 30: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
-	36, // 31: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
-	34, // 32: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
-	16, // 33: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
-	36, // 34: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
-	34, // 35: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	21, // 36: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
-	30, // 37: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
-	15, // 38: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
-	5,  // 39: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
-	34, // 40: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
-	34, // 41: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
-	24, // 42: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
-	32, // 43: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
-	36, // 44: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
-	27, // 45: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
-	32, // 46: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
-	6,  // 47: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
-	13, // 48: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
-	17, // 49: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
-	19, // 50: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
-	10, // 51: suil.v1.LedgerService.ListPackages:input_type -> suil.v1.ListPackagesRequest
-	22, // 52: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
-	25, // 53: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
-	7,  // 54: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
-	14, // 55: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
-	18, // 56: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
-	20, // 57: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
-	11, // 58: suil.v1.LedgerService.ListPackages:output_type -> suil.v1.ListPackagesResponse
-	23, // 59: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
-	26, // 60: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
-	54, // [54:61] is the sub-list for method output_type
-	47, // [47:54] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	10, // 15: suil.v1.Machine.packages:type_name -> suil.v1.InstalledPackage
+	44, // 16: suil.v1.Machine.failing_since:type_name -> google.protobuf.Timestamp
+	10, // 17: suil.v1.ListPackagesResponse.packages:type_name -> suil.v1.InstalledPackage
+	1,  // 18: suil.v1.ListPackagesResponse.format:type_name -> suil.v1.PackageFormat
+	44, // 19: suil.v1.ListPackagesResponse.changed_at:type_name -> google.protobuf.Timestamp
+	45, // 20: suil.v1.OwedHook.id:type_name -> suil.v1.ResourceId
+	46, // 21: suil.v1.ListMachinesRequest.targets:type_name -> suil.v1.Selector
+	39, // 22: suil.v1.ListMachinesRequest.facts:type_name -> suil.v1.ListMachinesRequest.FactsEntry
+	43, // 23: suil.v1.ListMachinesRequest.interval:type_name -> google.protobuf.Duration
+	3,  // 24: suil.v1.ListMachinesRequest.condition:type_name -> suil.v1.MachineCondition
+	9,  // 25: suil.v1.ListMachinesResponse.machines:type_name -> suil.v1.Machine
+	16, // 26: suil.v1.ListMachinesResponse.counts:type_name -> suil.v1.MachineCounts
+	17, // 27: suil.v1.MachineCounts.conditions:type_name -> suil.v1.ConditionCount
+	3,  // 28: suil.v1.ConditionCount.condition:type_name -> suil.v1.MachineCondition
+	45, // 29: suil.v1.ResourceChange.id:type_name -> suil.v1.ResourceId
+	47, // 30: suil.v1.ResourceChange.outcome:type_name -> suil.v1.Outcome
+	48, // 31: suil.v1.ResourceChange.cause:type_name -> suil.v1.ChangeCause
+	49, // 32: suil.v1.ResourceChange.kind:type_name -> suil.v1.DiffKind
+	6,  // 33: suil.v1.Drift.kind:type_name -> suil.v1.DriftKind
+	40, // 34: suil.v1.Drift.run:type_name -> suil.v1.ConvergenceRun
+	18, // 35: suil.v1.Drift.resources:type_name -> suil.v1.ResourceChange
+	46, // 36: suil.v1.ListDriftRequest.targets:type_name -> suil.v1.Selector
+	44, // 37: suil.v1.ListDriftRequest.since:type_name -> google.protobuf.Timestamp
+	19, // 38: suil.v1.ListDriftResponse.drift:type_name -> suil.v1.Drift
+	46, // 39: suil.v1.ListDriftingResourcesRequest.targets:type_name -> suil.v1.Selector
+	44, // 40: suil.v1.ListDriftingResourcesRequest.since:type_name -> google.protobuf.Timestamp
+	24, // 41: suil.v1.ListDriftingResourcesResponse.resources:type_name -> suil.v1.DriftingResource
+	45, // 42: suil.v1.DriftingResource.id:type_name -> suil.v1.ResourceId
+	44, // 43: suil.v1.DriftingResource.last_at:type_name -> google.protobuf.Timestamp
+	25, // 44: suil.v1.DriftingResource.machines:type_name -> suil.v1.DriftingMachine
+	44, // 45: suil.v1.GetActivityRequest.since:type_name -> google.protobuf.Timestamp
+	28, // 46: suil.v1.GetActivityResponse.hours:type_name -> suil.v1.Activity
+	44, // 47: suil.v1.Activity.start:type_name -> google.protobuf.Timestamp
+	46, // 48: suil.v1.ListResourceHistoryRequest.targets:type_name -> suil.v1.Selector
+	44, // 49: suil.v1.ListResourceHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	31, // 50: suil.v1.ListResourceHistoryResponse.history:type_name -> suil.v1.RunChanges
+	40, // 51: suil.v1.RunChanges.run:type_name -> suil.v1.ConvergenceRun
+	18, // 52: suil.v1.RunChanges.resources:type_name -> suil.v1.ResourceChange
+	6,  // 53: suil.v1.RunChanges.drift:type_name -> suil.v1.DriftKind
+	44, // 54: suil.v1.GetUsageResponse.period_start:type_name -> google.protobuf.Timestamp
+	44, // 55: suil.v1.GetUsageResponse.period_end:type_name -> google.protobuf.Timestamp
+	34, // 56: suil.v1.GetUsageResponse.tools:type_name -> suil.v1.ToolUsage
+	42, // 57: suil.v1.ToolUsage.tool:type_name -> suil.v1.Tool
+	46, // 58: suil.v1.ForgetMachinesRequest.targets:type_name -> suil.v1.Selector
+	37, // 59: suil.v1.ForgetMachinesResponse.machines:type_name -> suil.v1.ForgottenMachine
+	42, // 60: suil.v1.ForgottenMachine.tools:type_name -> suil.v1.Tool
+	7,  // 61: suil.v1.LedgerService.ListRows:input_type -> suil.v1.ListRowsRequest
+	14, // 62: suil.v1.LedgerService.ListMachines:input_type -> suil.v1.ListMachinesRequest
+	20, // 63: suil.v1.LedgerService.ListDrift:input_type -> suil.v1.ListDriftRequest
+	22, // 64: suil.v1.LedgerService.ListDriftingResources:input_type -> suil.v1.ListDriftingResourcesRequest
+	26, // 65: suil.v1.LedgerService.GetActivity:input_type -> suil.v1.GetActivityRequest
+	29, // 66: suil.v1.LedgerService.ListResourceHistory:input_type -> suil.v1.ListResourceHistoryRequest
+	11, // 67: suil.v1.LedgerService.ListPackages:input_type -> suil.v1.ListPackagesRequest
+	32, // 68: suil.v1.LedgerService.GetUsage:input_type -> suil.v1.GetUsageRequest
+	35, // 69: suil.v1.LedgerService.ForgetMachines:input_type -> suil.v1.ForgetMachinesRequest
+	8,  // 70: suil.v1.LedgerService.ListRows:output_type -> suil.v1.ListRowsResponse
+	15, // 71: suil.v1.LedgerService.ListMachines:output_type -> suil.v1.ListMachinesResponse
+	21, // 72: suil.v1.LedgerService.ListDrift:output_type -> suil.v1.ListDriftResponse
+	23, // 73: suil.v1.LedgerService.ListDriftingResources:output_type -> suil.v1.ListDriftingResourcesResponse
+	27, // 74: suil.v1.LedgerService.GetActivity:output_type -> suil.v1.GetActivityResponse
+	30, // 75: suil.v1.LedgerService.ListResourceHistory:output_type -> suil.v1.ListResourceHistoryResponse
+	12, // 76: suil.v1.LedgerService.ListPackages:output_type -> suil.v1.ListPackagesResponse
+	33, // 77: suil.v1.LedgerService.GetUsage:output_type -> suil.v1.GetUsageResponse
+	36, // 78: suil.v1.LedgerService.ForgetMachines:output_type -> suil.v1.ForgetMachinesResponse
+	70, // [70:79] is the sub-list for method output_type
+	61, // [61:70] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_ledger_service_proto_init() }
@@ -2421,8 +3234,8 @@ func file_suil_v1_ledger_service_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_ledger_service_proto_rawDesc), len(file_suil_v1_ledger_service_proto_rawDesc)),
-			NumEnums:      6,
-			NumMessages:   24,
+			NumEnums:      7,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,13 +19,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	LedgerService_ListRows_FullMethodName            = "/suil.v1.LedgerService/ListRows"
-	LedgerService_ListMachines_FullMethodName        = "/suil.v1.LedgerService/ListMachines"
-	LedgerService_ListDrift_FullMethodName           = "/suil.v1.LedgerService/ListDrift"
-	LedgerService_ListResourceHistory_FullMethodName = "/suil.v1.LedgerService/ListResourceHistory"
-	LedgerService_ListPackages_FullMethodName        = "/suil.v1.LedgerService/ListPackages"
-	LedgerService_GetUsage_FullMethodName            = "/suil.v1.LedgerService/GetUsage"
-	LedgerService_ForgetMachines_FullMethodName      = "/suil.v1.LedgerService/ForgetMachines"
+	LedgerService_ListRows_FullMethodName              = "/suil.v1.LedgerService/ListRows"
+	LedgerService_ListMachines_FullMethodName          = "/suil.v1.LedgerService/ListMachines"
+	LedgerService_ListDrift_FullMethodName             = "/suil.v1.LedgerService/ListDrift"
+	LedgerService_ListDriftingResources_FullMethodName = "/suil.v1.LedgerService/ListDriftingResources"
+	LedgerService_GetActivity_FullMethodName           = "/suil.v1.LedgerService/GetActivity"
+	LedgerService_ListResourceHistory_FullMethodName   = "/suil.v1.LedgerService/ListResourceHistory"
+	LedgerService_ListPackages_FullMethodName          = "/suil.v1.LedgerService/ListPackages"
+	LedgerService_GetUsage_FullMethodName              = "/suil.v1.LedgerService/GetUsage"
+	LedgerService_ForgetMachines_FullMethodName        = "/suil.v1.LedgerService/ForgetMachines"
 )
 
 // LedgerServiceClient is the client API for LedgerService service.
@@ -42,6 +44,10 @@ type LedgerServiceClient interface {
 	ListMachines(ctx context.Context, in *ListMachinesRequest, opts ...grpc.CallOption) (*ListMachinesResponse, error)
 	// ListDrift lists the runs that found drift, most recently started first.
 	ListDrift(ctx context.Context, in *ListDriftRequest, opts ...grpc.CallOption) (*ListDriftResponse, error)
+	// ListDriftingResources adds those runs up by resource, the most frequent first.
+	ListDriftingResources(ctx context.Context, in *ListDriftingResourcesRequest, opts ...grpc.CallOption) (*ListDriftingResourcesResponse, error)
+	// GetActivity counts the changes, drift and failures of all machines, hour by hour.
+	GetActivity(ctx context.Context, in *GetActivityRequest, opts ...grpc.CallOption) (*GetActivityResponse, error)
 	// ListResourceHistory lists the real runs that changed a resource or failed on it,
 	// most recently started first. The resource "*" gives every change.
 	ListResourceHistory(ctx context.Context, in *ListResourceHistoryRequest, opts ...grpc.CallOption) (*ListResourceHistoryResponse, error)
@@ -88,6 +94,26 @@ func (c *ledgerServiceClient) ListDrift(ctx context.Context, in *ListDriftReques
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListDriftResponse)
 	err := c.cc.Invoke(ctx, LedgerService_ListDrift_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *ledgerServiceClient) ListDriftingResources(ctx context.Context, in *ListDriftingResourcesRequest, opts ...grpc.CallOption) (*ListDriftingResourcesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListDriftingResourcesResponse)
+	err := c.cc.Invoke(ctx, LedgerService_ListDriftingResources_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *ledgerServiceClient) GetActivity(ctx context.Context, in *GetActivityRequest, opts ...grpc.CallOption) (*GetActivityResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetActivityResponse)
+	err := c.cc.Invoke(ctx, LedgerService_GetActivity_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +174,10 @@ type LedgerServiceServer interface {
 	ListMachines(context.Context, *ListMachinesRequest) (*ListMachinesResponse, error)
 	// ListDrift lists the runs that found drift, most recently started first.
 	ListDrift(context.Context, *ListDriftRequest) (*ListDriftResponse, error)
+	// ListDriftingResources adds those runs up by resource, the most frequent first.
+	ListDriftingResources(context.Context, *ListDriftingResourcesRequest) (*ListDriftingResourcesResponse, error)
+	// GetActivity counts the changes, drift and failures of all machines, hour by hour.
+	GetActivity(context.Context, *GetActivityRequest) (*GetActivityResponse, error)
 	// ListResourceHistory lists the real runs that changed a resource or failed on it,
 	// most recently started first. The resource "*" gives every change.
 	ListResourceHistory(context.Context, *ListResourceHistoryRequest) (*ListResourceHistoryResponse, error)
@@ -178,6 +208,12 @@ func (UnimplementedLedgerServiceServer) ListMachines(context.Context, *ListMachi
 }
 func (UnimplementedLedgerServiceServer) ListDrift(context.Context, *ListDriftRequest) (*ListDriftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListDrift not implemented")
+}
+func (UnimplementedLedgerServiceServer) ListDriftingResources(context.Context, *ListDriftingResourcesRequest) (*ListDriftingResourcesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListDriftingResources not implemented")
+}
+func (UnimplementedLedgerServiceServer) GetActivity(context.Context, *GetActivityRequest) (*GetActivityResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetActivity not implemented")
 }
 func (UnimplementedLedgerServiceServer) ListResourceHistory(context.Context, *ListResourceHistoryRequest) (*ListResourceHistoryResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListResourceHistory not implemented")
@@ -262,6 +298,42 @@ func _LedgerService_ListDrift_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(LedgerServiceServer).ListDrift(ctx, req.(*ListDriftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LedgerService_ListDriftingResources_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListDriftingResourcesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LedgerServiceServer).ListDriftingResources(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LedgerService_ListDriftingResources_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LedgerServiceServer).ListDriftingResources(ctx, req.(*ListDriftingResourcesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LedgerService_GetActivity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetActivityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LedgerServiceServer).GetActivity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LedgerService_GetActivity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LedgerServiceServer).GetActivity(ctx, req.(*GetActivityRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -356,6 +428,14 @@ var LedgerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListDrift",
 			Handler:    _LedgerService_ListDrift_Handler,
+		},
+		{
+			MethodName: "ListDriftingResources",
+			Handler:    _LedgerService_ListDriftingResources_Handler,
+		},
+		{
+			MethodName: "GetActivity",
+			Handler:    _LedgerService_GetActivity_Handler,
 		},
 		{
 			MethodName: "ListResourceHistory",

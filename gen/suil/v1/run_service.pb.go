@@ -255,6 +255,11 @@ type WatchRunRequest struct {
 	AfterSequence int64 `protobuf:"varint,2,opt,name=after_sequence,json=afterSequence,proto3" json:"after_sequence,omitempty"`
 	// Whether to open what is withheld from results, secrets included. Only an admin may ask.
 	ShowSensitive bool `protobuf:"varint,3,opt,name=show_sensitive,json=showSensitive,proto3" json:"show_sensitive,omitempty"`
+	// Whether to end after the events that are stored by now, instead of waiting for the run's last.
+	NoWait bool `protobuf:"varint,4,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// Whether to leave out the events that only tell what a node is busy with: NodeProgressed,
+	// ResourceStarted, ResourcePrinted, ObservationDelayed and ObservationFinished.
+	ResultsOnly   bool `protobuf:"varint,5,opt,name=results_only,json=resultsOnly,proto3" json:"results_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -306,6 +311,20 @@ func (x *WatchRunRequest) GetAfterSequence() int64 {
 func (x *WatchRunRequest) GetShowSensitive() bool {
 	if x != nil {
 		return x.ShowSensitive
+	}
+	return false
+}
+
+func (x *WatchRunRequest) GetNoWait() bool {
+	if x != nil {
+		return x.NoWait
+	}
+	return false
+}
+
+func (x *WatchRunRequest) GetResultsOnly() bool {
+	if x != nil {
+		return x.ResultsOnly
 	}
 	return false
 }
@@ -635,11 +654,13 @@ const file_suil_v1_run_service_proto_rawDesc = "" +
 	"\x0foverride_policy\x18\r \x01(\tR\x0eoverridePolicy\x12)\n" +
 	"\x10request_approval\x18\x0e \x01(\bR\x0frequestApproval\"2\n" +
 	"\x10StartRunResponse\x12\x1e\n" +
-	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"v\n" +
+	"\x03run\x18\x01 \x01(\v2\f.suil.v1.RunR\x03run\"\xb2\x01\n" +
 	"\x0fWatchRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12%\n" +
 	"\x0eafter_sequence\x18\x02 \x01(\x03R\rafterSequence\x12%\n" +
-	"\x0eshow_sensitive\x18\x03 \x01(\bR\rshowSensitive\"8\n" +
+	"\x0eshow_sensitive\x18\x03 \x01(\bR\rshowSensitive\x12\x17\n" +
+	"\ano_wait\x18\x04 \x01(\bR\x06noWait\x12!\n" +
+	"\fresults_only\x18\x05 \x01(\bR\vresultsOnly\"8\n" +
 	"\x10WatchRunResponse\x12$\n" +
 	"\x05event\x18\x01 \x01(\v2\x0e.suil.v1.EventR\x05event\")\n" +
 	"\x10CancelRunRequest\x12\x15\n" +

@@ -314,7 +314,9 @@ type ListPausesRequest struct {
 	// The most pauses to return. Zero means 100, and 1000 is the limit.
 	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the previous response.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only this node's pauses, if set.
+	Node          string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -359,6 +361,13 @@ func (x *ListPausesRequest) GetPageSize() int32 {
 func (x *ListPausesRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListPausesRequest) GetNode() string {
+	if x != nil {
+		return x.Node
 	}
 	return ""
 }
@@ -530,11 +539,12 @@ const file_suil_v1_schedule_service_proto_rawDesc = "" +
 	"\x13UnpauseNodesRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\">\n" +
 	"\x14UnpauseNodesResponse\x12&\n" +
-	"\x06pauses\x18\x01 \x03(\v2\x0e.suil.v1.PauseR\x06pauses\"O\n" +
+	"\x06pauses\x18\x01 \x03(\v2\x0e.suil.v1.PauseR\x06pauses\"c\n" +
 	"\x11ListPausesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"d\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04node\x18\x03 \x01(\tR\x04node\"d\n" +
 	"\x12ListPausesResponse\x12&\n" +
 	"\x06pauses\x18\x01 \x03(\v2\x0e.suil.v1.PauseR\x06pauses\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\")\n" +

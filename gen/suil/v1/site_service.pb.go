@@ -901,6 +901,189 @@ func (x *GetConfigResponse) GetProblems() []*Problem {
 	return nil
 }
 
+// ExplainConfigRequest is the request of ExplainConfig.
+type ExplainConfigRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision. Empty means the current one.
+	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The node's name.
+	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// The operating system to assume if the node was never seen.
+	AssumedOs     *OperatingSystem `protobuf:"bytes,3,opt,name=assumed_os,json=assumedOs,proto3" json:"assumed_os,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainConfigRequest) Reset() {
+	*x = ExplainConfigRequest{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainConfigRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainConfigRequest) ProtoMessage() {}
+
+func (x *ExplainConfigRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainConfigRequest.ProtoReflect.Descriptor instead.
+func (*ExplainConfigRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ExplainConfigRequest) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *ExplainConfigRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *ExplainConfigRequest) GetAssumedOs() *OperatingSystem {
+	if x != nil {
+		return x.AssumedOs
+	}
+	return nil
+}
+
+// ExplainConfigResponse is the response of ExplainConfig.
+type ExplainConfigResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The values, in the order of GetConfig. A map is listed by its entries, and a list as one value.
+	Values []*ExplainedValue `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty"`
+	// Warnings about them.
+	Problems      []*Problem `protobuf:"bytes,2,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainConfigResponse) Reset() {
+	*x = ExplainConfigResponse{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainConfigResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainConfigResponse) ProtoMessage() {}
+
+func (x *ExplainConfigResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainConfigResponse.ProtoReflect.Descriptor instead.
+func (*ExplainConfigResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ExplainConfigResponse) GetValues() []*ExplainedValue {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *ExplainConfigResponse) GetProblems() []*Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+// ExplainedValue is one value of a node's data.
+type ExplainedValue struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its dotted path, as ExplainKey takes it.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// The final value.
+	Value *Value `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// The layers that set it, as in ExplainKey but without their values. Empty for a default that no layer states.
+	Contributions []*Contribution `protobuf:"bytes,3,rep,name=contributions,proto3" json:"contributions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainedValue) Reset() {
+	*x = ExplainedValue{}
+	mi := &file_suil_v1_site_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainedValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainedValue) ProtoMessage() {}
+
+func (x *ExplainedValue) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_site_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainedValue.ProtoReflect.Descriptor instead.
+func (*ExplainedValue) Descriptor() ([]byte, []int) {
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ExplainedValue) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *ExplainedValue) GetValue() *Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *ExplainedValue) GetContributions() []*Contribution {
+	if x != nil {
+		return x.Contributions
+	}
+	return nil
+}
+
 // ExplainKeyRequest is the request of ExplainKey.
 type ExplainKeyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -918,7 +1101,7 @@ type ExplainKeyRequest struct {
 
 func (x *ExplainKeyRequest) Reset() {
 	*x = ExplainKeyRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[13]
+	mi := &file_suil_v1_site_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -930,7 +1113,7 @@ func (x *ExplainKeyRequest) String() string {
 func (*ExplainKeyRequest) ProtoMessage() {}
 
 func (x *ExplainKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[13]
+	mi := &file_suil_v1_site_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -943,7 +1126,7 @@ func (x *ExplainKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainKeyRequest.ProtoReflect.Descriptor instead.
 func (*ExplainKeyRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{13}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExplainKeyRequest) GetRevision() string {
@@ -987,7 +1170,7 @@ type ExplainKeyResponse struct {
 
 func (x *ExplainKeyResponse) Reset() {
 	*x = ExplainKeyResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[14]
+	mi := &file_suil_v1_site_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1182,7 @@ func (x *ExplainKeyResponse) String() string {
 func (*ExplainKeyResponse) ProtoMessage() {}
 
 func (x *ExplainKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[14]
+	mi := &file_suil_v1_site_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1195,7 @@ func (x *ExplainKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainKeyResponse.ProtoReflect.Descriptor instead.
 func (*ExplainKeyResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{14}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExplainKeyResponse) GetValue() *Value {
@@ -1046,7 +1229,7 @@ type Contribution struct {
 
 func (x *Contribution) Reset() {
 	*x = Contribution{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[15]
+	mi := &file_suil_v1_site_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1058,7 +1241,7 @@ func (x *Contribution) String() string {
 func (*Contribution) ProtoMessage() {}
 
 func (x *Contribution) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[15]
+	mi := &file_suil_v1_site_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1071,7 +1254,7 @@ func (x *Contribution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contribution.ProtoReflect.Descriptor instead.
 func (*Contribution) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{15}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Contribution) GetPosition() *Position {
@@ -1117,7 +1300,7 @@ type GetCatalogRequest struct {
 
 func (x *GetCatalogRequest) Reset() {
 	*x = GetCatalogRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[16]
+	mi := &file_suil_v1_site_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1129,7 +1312,7 @@ func (x *GetCatalogRequest) String() string {
 func (*GetCatalogRequest) ProtoMessage() {}
 
 func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[16]
+	mi := &file_suil_v1_site_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1142,7 +1325,7 @@ func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogRequest.ProtoReflect.Descriptor instead.
 func (*GetCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{16}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GetCatalogRequest) GetRevision() string {
@@ -1181,7 +1364,7 @@ type GetCatalogResponse struct {
 
 func (x *GetCatalogResponse) Reset() {
 	*x = GetCatalogResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[17]
+	mi := &file_suil_v1_site_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1193,7 +1376,7 @@ func (x *GetCatalogResponse) String() string {
 func (*GetCatalogResponse) ProtoMessage() {}
 
 func (x *GetCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[17]
+	mi := &file_suil_v1_site_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1206,7 +1389,7 @@ func (x *GetCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogResponse.ProtoReflect.Descriptor instead.
 func (*GetCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{17}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetCatalogResponse) GetCatalog() *Catalog {
@@ -1249,7 +1432,7 @@ type RenderFileRequest struct {
 
 func (x *RenderFileRequest) Reset() {
 	*x = RenderFileRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[18]
+	mi := &file_suil_v1_site_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1261,7 +1444,7 @@ func (x *RenderFileRequest) String() string {
 func (*RenderFileRequest) ProtoMessage() {}
 
 func (x *RenderFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[18]
+	mi := &file_suil_v1_site_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1274,7 +1457,7 @@ func (x *RenderFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenderFileRequest.ProtoReflect.Descriptor instead.
 func (*RenderFileRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{18}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RenderFileRequest) GetRevision() string {
@@ -1327,7 +1510,7 @@ type RenderFileResponse struct {
 
 func (x *RenderFileResponse) Reset() {
 	*x = RenderFileResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[19]
+	mi := &file_suil_v1_site_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1339,7 +1522,7 @@ func (x *RenderFileResponse) String() string {
 func (*RenderFileResponse) ProtoMessage() {}
 
 func (x *RenderFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[19]
+	mi := &file_suil_v1_site_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1352,7 +1535,7 @@ func (x *RenderFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenderFileResponse.ProtoReflect.Descriptor instead.
 func (*RenderFileResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{19}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RenderFileResponse) GetContent() []byte {
@@ -1398,7 +1581,7 @@ type DiffCatalogsRequest struct {
 
 func (x *DiffCatalogsRequest) Reset() {
 	*x = DiffCatalogsRequest{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[20]
+	mi := &file_suil_v1_site_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1410,7 +1593,7 @@ func (x *DiffCatalogsRequest) String() string {
 func (*DiffCatalogsRequest) ProtoMessage() {}
 
 func (x *DiffCatalogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[20]
+	mi := &file_suil_v1_site_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1423,7 +1606,7 @@ func (x *DiffCatalogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffCatalogsRequest.ProtoReflect.Descriptor instead.
 func (*DiffCatalogsRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{20}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DiffCatalogsRequest) GetRevision() string {
@@ -1511,7 +1694,7 @@ type DiffCatalogsResponse struct {
 
 func (x *DiffCatalogsResponse) Reset() {
 	*x = DiffCatalogsResponse{}
-	mi := &file_suil_v1_site_service_proto_msgTypes[21]
+	mi := &file_suil_v1_site_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1523,7 +1706,7 @@ func (x *DiffCatalogsResponse) String() string {
 func (*DiffCatalogsResponse) ProtoMessage() {}
 
 func (x *DiffCatalogsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_site_service_proto_msgTypes[21]
+	mi := &file_suil_v1_site_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1536,7 +1719,7 @@ func (x *DiffCatalogsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffCatalogsResponse.ProtoReflect.Descriptor instead.
 func (*DiffCatalogsResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{21}
+	return file_suil_v1_site_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *DiffCatalogsResponse) GetNodes() []string {
@@ -1635,7 +1818,19 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"assumed_os\x18\x03 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOs\"l\n" +
 	"\x11GetConfigResponse\x12)\n" +
 	"\x06config\x18\x01 \x01(\v2\x11.suil.v1.ValueMapR\x06config\x12,\n" +
-	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\x8e\x01\n" +
+	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\x7f\n" +
+	"\x14ExplainConfigRequest\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x127\n" +
+	"\n" +
+	"assumed_os\x18\x03 \x01(\v2\x18.suil.v1.OperatingSystemR\tassumedOs\"v\n" +
+	"\x15ExplainConfigResponse\x12/\n" +
+	"\x06values\x18\x01 \x03(\v2\x17.suil.v1.ExplainedValueR\x06values\x12,\n" +
+	"\bproblems\x18\x02 \x03(\v2\x10.suil.v1.ProblemR\bproblems\"\x85\x01\n" +
+	"\x0eExplainedValue\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12$\n" +
+	"\x05value\x18\x02 \x01(\v2\x0e.suil.v1.ValueR\x05value\x12;\n" +
+	"\rcontributions\x18\x03 \x03(\v2\x15.suil.v1.ContributionR\rcontributions\"\x8e\x01\n" +
 	"\x11ExplainKeyRequest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x10\n" +
@@ -1689,13 +1884,14 @@ const file_suil_v1_site_service_proto_rawDesc = "" +
 	"\x19MODULE_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15MODULE_ORIGIN_BUILTIN\x10\x01\x12\x16\n" +
 	"\x12MODULE_ORIGIN_SITE\x10\x02\x12\x15\n" +
-	"\x11MODULE_ORIGIN_GIT\x10\x032\x96\x05\n" +
+	"\x11MODULE_ORIGIN_GIT\x10\x032\xe6\x05\n" +
 	"\vSiteService\x12K\n" +
 	"\fValidateSite\x12\x1c.suil.v1.ValidateSiteRequest\x1a\x1d.suil.v1.ValidateSiteResponse\x12H\n" +
 	"\vListModules\x12\x1b.suil.v1.ListModulesRequest\x1a\x1c.suil.v1.ListModulesResponse\x12B\n" +
 	"\tListTasks\x12\x19.suil.v1.ListTasksRequest\x1a\x1a.suil.v1.ListTasksResponse\x12B\n" +
 	"\tGetSchema\x12\x19.suil.v1.GetSchemaRequest\x1a\x1a.suil.v1.GetSchemaResponse\x12B\n" +
-	"\tGetConfig\x12\x19.suil.v1.GetConfigRequest\x1a\x1a.suil.v1.GetConfigResponse\x12E\n" +
+	"\tGetConfig\x12\x19.suil.v1.GetConfigRequest\x1a\x1a.suil.v1.GetConfigResponse\x12N\n" +
+	"\rExplainConfig\x12\x1d.suil.v1.ExplainConfigRequest\x1a\x1e.suil.v1.ExplainConfigResponse\x12E\n" +
 	"\n" +
 	"ExplainKey\x12\x1a.suil.v1.ExplainKeyRequest\x1a\x1b.suil.v1.ExplainKeyResponse\x12E\n" +
 	"\n" +
@@ -1717,95 +1913,105 @@ func file_suil_v1_site_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_site_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_site_service_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_suil_v1_site_service_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_suil_v1_site_service_proto_goTypes = []any{
-	(ModuleOrigin)(0),            // 0: suil.v1.ModuleOrigin
-	(*ValidateSiteRequest)(nil),  // 1: suil.v1.ValidateSiteRequest
-	(*ValidateSiteResponse)(nil), // 2: suil.v1.ValidateSiteResponse
-	(*ListModulesRequest)(nil),   // 3: suil.v1.ListModulesRequest
-	(*ListModulesResponse)(nil),  // 4: suil.v1.ListModulesResponse
-	(*Module)(nil),               // 5: suil.v1.Module
-	(*ListTasksRequest)(nil),     // 6: suil.v1.ListTasksRequest
-	(*ListTasksResponse)(nil),    // 7: suil.v1.ListTasksResponse
-	(*Task)(nil),                 // 8: suil.v1.Task
-	(*TaskParam)(nil),            // 9: suil.v1.TaskParam
-	(*GetSchemaRequest)(nil),     // 10: suil.v1.GetSchemaRequest
-	(*GetSchemaResponse)(nil),    // 11: suil.v1.GetSchemaResponse
-	(*GetConfigRequest)(nil),     // 12: suil.v1.GetConfigRequest
-	(*GetConfigResponse)(nil),    // 13: suil.v1.GetConfigResponse
-	(*ExplainKeyRequest)(nil),    // 14: suil.v1.ExplainKeyRequest
-	(*ExplainKeyResponse)(nil),   // 15: suil.v1.ExplainKeyResponse
-	(*Contribution)(nil),         // 16: suil.v1.Contribution
-	(*GetCatalogRequest)(nil),    // 17: suil.v1.GetCatalogRequest
-	(*GetCatalogResponse)(nil),   // 18: suil.v1.GetCatalogResponse
-	(*RenderFileRequest)(nil),    // 19: suil.v1.RenderFileRequest
-	(*RenderFileResponse)(nil),   // 20: suil.v1.RenderFileResponse
-	(*DiffCatalogsRequest)(nil),  // 21: suil.v1.DiffCatalogsRequest
-	(*DiffCatalogsResponse)(nil), // 22: suil.v1.DiffCatalogsResponse
-	(*Selector)(nil),             // 23: suil.v1.Selector
-	(*OperatingSystem)(nil),      // 24: suil.v1.OperatingSystem
-	(*Problem)(nil),              // 25: suil.v1.Problem
-	(*Value)(nil),                // 26: suil.v1.Value
-	(*ValueMap)(nil),             // 27: suil.v1.ValueMap
-	(*Position)(nil),             // 28: suil.v1.Position
-	(*Catalog)(nil),              // 29: suil.v1.Catalog
-	(*Printed)(nil),              // 30: suil.v1.Printed
-	(DiffKind)(0),                // 31: suil.v1.DiffKind
-	(*ResourceDiff)(nil),         // 32: suil.v1.ResourceDiff
-	(*Change)(nil),               // 33: suil.v1.Change
+	(ModuleOrigin)(0),             // 0: suil.v1.ModuleOrigin
+	(*ValidateSiteRequest)(nil),   // 1: suil.v1.ValidateSiteRequest
+	(*ValidateSiteResponse)(nil),  // 2: suil.v1.ValidateSiteResponse
+	(*ListModulesRequest)(nil),    // 3: suil.v1.ListModulesRequest
+	(*ListModulesResponse)(nil),   // 4: suil.v1.ListModulesResponse
+	(*Module)(nil),                // 5: suil.v1.Module
+	(*ListTasksRequest)(nil),      // 6: suil.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),     // 7: suil.v1.ListTasksResponse
+	(*Task)(nil),                  // 8: suil.v1.Task
+	(*TaskParam)(nil),             // 9: suil.v1.TaskParam
+	(*GetSchemaRequest)(nil),      // 10: suil.v1.GetSchemaRequest
+	(*GetSchemaResponse)(nil),     // 11: suil.v1.GetSchemaResponse
+	(*GetConfigRequest)(nil),      // 12: suil.v1.GetConfigRequest
+	(*GetConfigResponse)(nil),     // 13: suil.v1.GetConfigResponse
+	(*ExplainConfigRequest)(nil),  // 14: suil.v1.ExplainConfigRequest
+	(*ExplainConfigResponse)(nil), // 15: suil.v1.ExplainConfigResponse
+	(*ExplainedValue)(nil),        // 16: suil.v1.ExplainedValue
+	(*ExplainKeyRequest)(nil),     // 17: suil.v1.ExplainKeyRequest
+	(*ExplainKeyResponse)(nil),    // 18: suil.v1.ExplainKeyResponse
+	(*Contribution)(nil),          // 19: suil.v1.Contribution
+	(*GetCatalogRequest)(nil),     // 20: suil.v1.GetCatalogRequest
+	(*GetCatalogResponse)(nil),    // 21: suil.v1.GetCatalogResponse
+	(*RenderFileRequest)(nil),     // 22: suil.v1.RenderFileRequest
+	(*RenderFileResponse)(nil),    // 23: suil.v1.RenderFileResponse
+	(*DiffCatalogsRequest)(nil),   // 24: suil.v1.DiffCatalogsRequest
+	(*DiffCatalogsResponse)(nil),  // 25: suil.v1.DiffCatalogsResponse
+	(*Selector)(nil),              // 26: suil.v1.Selector
+	(*OperatingSystem)(nil),       // 27: suil.v1.OperatingSystem
+	(*Problem)(nil),               // 28: suil.v1.Problem
+	(*Value)(nil),                 // 29: suil.v1.Value
+	(*ValueMap)(nil),              // 30: suil.v1.ValueMap
+	(*Position)(nil),              // 31: suil.v1.Position
+	(*Catalog)(nil),               // 32: suil.v1.Catalog
+	(*Printed)(nil),               // 33: suil.v1.Printed
+	(DiffKind)(0),                 // 34: suil.v1.DiffKind
+	(*ResourceDiff)(nil),          // 35: suil.v1.ResourceDiff
+	(*Change)(nil),                // 36: suil.v1.Change
 }
 var file_suil_v1_site_service_proto_depIdxs = []int32{
-	23, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
-	24, // 1: suil.v1.ValidateSiteRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	25, // 2: suil.v1.ValidateSiteResponse.problems:type_name -> suil.v1.Problem
+	26, // 0: suil.v1.ValidateSiteRequest.targets:type_name -> suil.v1.Selector
+	27, // 1: suil.v1.ValidateSiteRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	28, // 2: suil.v1.ValidateSiteResponse.problems:type_name -> suil.v1.Problem
 	5,  // 3: suil.v1.ListModulesResponse.modules:type_name -> suil.v1.Module
 	0,  // 4: suil.v1.Module.origin:type_name -> suil.v1.ModuleOrigin
 	8,  // 5: suil.v1.ListTasksResponse.tasks:type_name -> suil.v1.Task
 	0,  // 6: suil.v1.Task.origin:type_name -> suil.v1.ModuleOrigin
 	9,  // 7: suil.v1.Task.params:type_name -> suil.v1.TaskParam
-	26, // 8: suil.v1.TaskParam.default_value:type_name -> suil.v1.Value
-	24, // 9: suil.v1.GetConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	27, // 10: suil.v1.GetConfigResponse.config:type_name -> suil.v1.ValueMap
-	25, // 11: suil.v1.GetConfigResponse.problems:type_name -> suil.v1.Problem
-	24, // 12: suil.v1.ExplainKeyRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	26, // 13: suil.v1.ExplainKeyResponse.value:type_name -> suil.v1.Value
-	16, // 14: suil.v1.ExplainKeyResponse.contributions:type_name -> suil.v1.Contribution
-	28, // 15: suil.v1.Contribution.position:type_name -> suil.v1.Position
-	26, // 16: suil.v1.Contribution.value:type_name -> suil.v1.Value
-	24, // 17: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	29, // 18: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
-	25, // 19: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
-	30, // 20: suil.v1.GetCatalogResponse.printed:type_name -> suil.v1.Printed
-	24, // 21: suil.v1.RenderFileRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	25, // 22: suil.v1.RenderFileResponse.problems:type_name -> suil.v1.Problem
-	23, // 23: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
-	24, // 24: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
-	31, // 25: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
-	32, // 26: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
-	33, // 27: suil.v1.DiffCatalogsResponse.settings:type_name -> suil.v1.Change
-	1,  // 28: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
-	3,  // 29: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
-	6,  // 30: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
-	10, // 31: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
-	12, // 32: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
-	14, // 33: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
-	17, // 34: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
-	19, // 35: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
-	21, // 36: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
-	2,  // 37: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
-	4,  // 38: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
-	7,  // 39: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
-	11, // 40: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
-	13, // 41: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
-	15, // 42: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
-	18, // 43: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
-	20, // 44: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
-	22, // 45: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
-	37, // [37:46] is the sub-list for method output_type
-	28, // [28:37] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	29, // 8: suil.v1.TaskParam.default_value:type_name -> suil.v1.Value
+	27, // 9: suil.v1.GetConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	30, // 10: suil.v1.GetConfigResponse.config:type_name -> suil.v1.ValueMap
+	28, // 11: suil.v1.GetConfigResponse.problems:type_name -> suil.v1.Problem
+	27, // 12: suil.v1.ExplainConfigRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	16, // 13: suil.v1.ExplainConfigResponse.values:type_name -> suil.v1.ExplainedValue
+	28, // 14: suil.v1.ExplainConfigResponse.problems:type_name -> suil.v1.Problem
+	29, // 15: suil.v1.ExplainedValue.value:type_name -> suil.v1.Value
+	19, // 16: suil.v1.ExplainedValue.contributions:type_name -> suil.v1.Contribution
+	27, // 17: suil.v1.ExplainKeyRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	29, // 18: suil.v1.ExplainKeyResponse.value:type_name -> suil.v1.Value
+	19, // 19: suil.v1.ExplainKeyResponse.contributions:type_name -> suil.v1.Contribution
+	31, // 20: suil.v1.Contribution.position:type_name -> suil.v1.Position
+	29, // 21: suil.v1.Contribution.value:type_name -> suil.v1.Value
+	27, // 22: suil.v1.GetCatalogRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	32, // 23: suil.v1.GetCatalogResponse.catalog:type_name -> suil.v1.Catalog
+	28, // 24: suil.v1.GetCatalogResponse.problems:type_name -> suil.v1.Problem
+	33, // 25: suil.v1.GetCatalogResponse.printed:type_name -> suil.v1.Printed
+	27, // 26: suil.v1.RenderFileRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	28, // 27: suil.v1.RenderFileResponse.problems:type_name -> suil.v1.Problem
+	26, // 28: suil.v1.DiffCatalogsRequest.targets:type_name -> suil.v1.Selector
+	27, // 29: suil.v1.DiffCatalogsRequest.assumed_os:type_name -> suil.v1.OperatingSystem
+	34, // 30: suil.v1.DiffCatalogsResponse.kind:type_name -> suil.v1.DiffKind
+	35, // 31: suil.v1.DiffCatalogsResponse.resources:type_name -> suil.v1.ResourceDiff
+	36, // 32: suil.v1.DiffCatalogsResponse.settings:type_name -> suil.v1.Change
+	1,  // 33: suil.v1.SiteService.ValidateSite:input_type -> suil.v1.ValidateSiteRequest
+	3,  // 34: suil.v1.SiteService.ListModules:input_type -> suil.v1.ListModulesRequest
+	6,  // 35: suil.v1.SiteService.ListTasks:input_type -> suil.v1.ListTasksRequest
+	10, // 36: suil.v1.SiteService.GetSchema:input_type -> suil.v1.GetSchemaRequest
+	12, // 37: suil.v1.SiteService.GetConfig:input_type -> suil.v1.GetConfigRequest
+	14, // 38: suil.v1.SiteService.ExplainConfig:input_type -> suil.v1.ExplainConfigRequest
+	17, // 39: suil.v1.SiteService.ExplainKey:input_type -> suil.v1.ExplainKeyRequest
+	20, // 40: suil.v1.SiteService.GetCatalog:input_type -> suil.v1.GetCatalogRequest
+	22, // 41: suil.v1.SiteService.RenderFile:input_type -> suil.v1.RenderFileRequest
+	24, // 42: suil.v1.SiteService.DiffCatalogs:input_type -> suil.v1.DiffCatalogsRequest
+	2,  // 43: suil.v1.SiteService.ValidateSite:output_type -> suil.v1.ValidateSiteResponse
+	4,  // 44: suil.v1.SiteService.ListModules:output_type -> suil.v1.ListModulesResponse
+	7,  // 45: suil.v1.SiteService.ListTasks:output_type -> suil.v1.ListTasksResponse
+	11, // 46: suil.v1.SiteService.GetSchema:output_type -> suil.v1.GetSchemaResponse
+	13, // 47: suil.v1.SiteService.GetConfig:output_type -> suil.v1.GetConfigResponse
+	15, // 48: suil.v1.SiteService.ExplainConfig:output_type -> suil.v1.ExplainConfigResponse
+	18, // 49: suil.v1.SiteService.ExplainKey:output_type -> suil.v1.ExplainKeyResponse
+	21, // 50: suil.v1.SiteService.GetCatalog:output_type -> suil.v1.GetCatalogResponse
+	23, // 51: suil.v1.SiteService.RenderFile:output_type -> suil.v1.RenderFileResponse
+	25, // 52: suil.v1.SiteService.DiffCatalogs:output_type -> suil.v1.DiffCatalogsResponse
+	43, // [43:53] is the sub-list for method output_type
+	33, // [33:43] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_site_service_proto_init() }
@@ -1818,7 +2024,7 @@ func file_suil_v1_site_service_proto_init() {
 	file_suil_v1_problem_proto_init()
 	file_suil_v1_selector_proto_init()
 	file_suil_v1_value_proto_init()
-	file_suil_v1_site_service_proto_msgTypes[20].OneofWrappers = []any{
+	file_suil_v1_site_service_proto_msgTypes[23].OneofWrappers = []any{
 		(*DiffCatalogsRequest_BaseRevision)(nil),
 		(*DiffCatalogsRequest_BaseGitRef)(nil),
 	}
@@ -1828,7 +2034,7 @@ func file_suil_v1_site_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_site_service_proto_rawDesc), len(file_suil_v1_site_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   22,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

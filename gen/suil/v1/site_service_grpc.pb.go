@@ -19,15 +19,16 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	SiteService_ValidateSite_FullMethodName = "/suil.v1.SiteService/ValidateSite"
-	SiteService_ListModules_FullMethodName  = "/suil.v1.SiteService/ListModules"
-	SiteService_ListTasks_FullMethodName    = "/suil.v1.SiteService/ListTasks"
-	SiteService_GetSchema_FullMethodName    = "/suil.v1.SiteService/GetSchema"
-	SiteService_GetConfig_FullMethodName    = "/suil.v1.SiteService/GetConfig"
-	SiteService_ExplainKey_FullMethodName   = "/suil.v1.SiteService/ExplainKey"
-	SiteService_GetCatalog_FullMethodName   = "/suil.v1.SiteService/GetCatalog"
-	SiteService_RenderFile_FullMethodName   = "/suil.v1.SiteService/RenderFile"
-	SiteService_DiffCatalogs_FullMethodName = "/suil.v1.SiteService/DiffCatalogs"
+	SiteService_ValidateSite_FullMethodName  = "/suil.v1.SiteService/ValidateSite"
+	SiteService_ListModules_FullMethodName   = "/suil.v1.SiteService/ListModules"
+	SiteService_ListTasks_FullMethodName     = "/suil.v1.SiteService/ListTasks"
+	SiteService_GetSchema_FullMethodName     = "/suil.v1.SiteService/GetSchema"
+	SiteService_GetConfig_FullMethodName     = "/suil.v1.SiteService/GetConfig"
+	SiteService_ExplainConfig_FullMethodName = "/suil.v1.SiteService/ExplainConfig"
+	SiteService_ExplainKey_FullMethodName    = "/suil.v1.SiteService/ExplainKey"
+	SiteService_GetCatalog_FullMethodName    = "/suil.v1.SiteService/GetCatalog"
+	SiteService_RenderFile_FullMethodName    = "/suil.v1.SiteService/RenderFile"
+	SiteService_DiffCatalogs_FullMethodName  = "/suil.v1.SiteService/DiffCatalogs"
 )
 
 // SiteServiceClient is the client API for SiteService service.
@@ -48,6 +49,8 @@ type SiteServiceClient interface {
 	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
 	// GetConfig returns a node's merged data.
 	GetConfig(ctx context.Context, in *GetConfigRequest, opts ...grpc.CallOption) (*GetConfigResponse, error)
+	// ExplainConfig lists every value of a node's data, with the layers that set it.
+	ExplainConfig(ctx context.Context, in *ExplainConfigRequest, opts ...grpc.CallOption) (*ExplainConfigResponse, error)
 	// ExplainKey says which layers set one value of a node's data.
 	ExplainKey(ctx context.Context, in *ExplainKeyRequest, opts ...grpc.CallOption) (*ExplainKeyResponse, error)
 	// GetCatalog compiles a node's catalogue. If that fails, the status details also have
@@ -113,6 +116,16 @@ func (c *siteServiceClient) GetConfig(ctx context.Context, in *GetConfigRequest,
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetConfigResponse)
 	err := c.cc.Invoke(ctx, SiteService_GetConfig_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *siteServiceClient) ExplainConfig(ctx context.Context, in *ExplainConfigRequest, opts ...grpc.CallOption) (*ExplainConfigResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExplainConfigResponse)
+	err := c.cc.Invoke(ctx, SiteService_ExplainConfig_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -195,6 +208,8 @@ type SiteServiceServer interface {
 	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
 	// GetConfig returns a node's merged data.
 	GetConfig(context.Context, *GetConfigRequest) (*GetConfigResponse, error)
+	// ExplainConfig lists every value of a node's data, with the layers that set it.
+	ExplainConfig(context.Context, *ExplainConfigRequest) (*ExplainConfigResponse, error)
 	// ExplainKey says which layers set one value of a node's data.
 	ExplainKey(context.Context, *ExplainKeyRequest) (*ExplainKeyResponse, error)
 	// GetCatalog compiles a node's catalogue. If that fails, the status details also have
@@ -230,6 +245,9 @@ func (UnimplementedSiteServiceServer) GetSchema(context.Context, *GetSchemaReque
 }
 func (UnimplementedSiteServiceServer) GetConfig(context.Context, *GetConfigRequest) (*GetConfigResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetConfig not implemented")
+}
+func (UnimplementedSiteServiceServer) ExplainConfig(context.Context, *ExplainConfigRequest) (*ExplainConfigResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExplainConfig not implemented")
 }
 func (UnimplementedSiteServiceServer) ExplainKey(context.Context, *ExplainKeyRequest) (*ExplainKeyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ExplainKey not implemented")
@@ -354,6 +372,24 @@ func _SiteService_GetConfig_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SiteService_ExplainConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExplainConfigRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SiteServiceServer).ExplainConfig(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SiteService_ExplainConfig_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SiteServiceServer).ExplainConfig(ctx, req.(*ExplainConfigRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SiteService_ExplainKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ExplainKeyRequest)
 	if err := dec(in); err != nil {
@@ -438,6 +474,10 @@ var SiteService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetConfig",
 			Handler:    _SiteService_GetConfig_Handler,
+		},
+		{
+			MethodName: "ExplainConfig",
+			Handler:    _SiteService_ExplainConfig_Handler,
 		},
 		{
 			MethodName: "ExplainKey",

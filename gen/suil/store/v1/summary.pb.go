@@ -65,7 +65,9 @@ type Summary struct {
 	// The modules in which drift was found, and is still there.
 	DriftedModules []string `protobuf:"bytes,18,rep,name=drifted_modules,json=driftedModules,proto3" json:"drifted_modules,omitempty"`
 	// For Suil: the node's labels in the last run, for the events that have no site at hand.
-	Labels        map[string]string `protobuf:"bytes,19,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Labels map[string]string `protobuf:"bytes,19,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// If the state is FAILED: when the run that made it so finished, if that was recorded.
+	FailingSince  *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=failing_since,json=failingSince,proto3" json:"failing_since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -229,6 +231,13 @@ func (x *Summary) GetDriftedModules() []string {
 func (x *Summary) GetLabels() map[string]string {
 	if x != nil {
 		return x.Labels
+	}
+	return nil
+}
+
+func (x *Summary) GetFailingSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FailingSince
 	}
 	return nil
 }
@@ -420,7 +429,7 @@ var File_suil_store_v1_summary_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xf5\a\n" +
+	"\x1bsuil/store/v1/summary.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15suil/v1/catalog.proto\x1a\x14suil/v1/ledger.proto\x1a\x1csuil/v1/ledger_service.proto\"\xb6\b\n" +
 	"\aSummary\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12!\n" +
 	"\x04tool\x18\x02 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x125\n" +
@@ -442,7 +451,8 @@ const file_suil_store_v1_summary_proto_rawDesc = "" +
 	"\tforgotten\x18\x10 \x01(\bR\tforgotten\x12'\n" +
 	"\x0fbaseline_intent\x18\x11 \x01(\tR\x0ebaselineIntent\x12'\n" +
 	"\x0fdrifted_modules\x18\x12 \x03(\tR\x0edriftedModules\x12:\n" +
-	"\x06labels\x18\x13 \x03(\v2\".suil.store.v1.Summary.LabelsEntryR\x06labels\x1a^\n" +
+	"\x06labels\x18\x13 \x03(\v2\".suil.store.v1.Summary.LabelsEntryR\x06labels\x12?\n" +
+	"\rfailing_since\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\ffailingSince\x1a^\n" +
 	"\x14ModuleReachedAtEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
 	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01\x1a9\n" +
@@ -498,17 +508,18 @@ var file_suil_store_v1_summary_proto_depIdxs = []int32{
 	4,  // 6: suil.store.v1.Summary.module_reached_at:type_name -> suil.store.v1.Summary.ModuleReachedAtEntry
 	9,  // 7: suil.store.v1.Summary.state:type_name -> suil.v1.MachineState
 	5,  // 8: suil.store.v1.Summary.labels:type_name -> suil.store.v1.Summary.LabelsEntry
-	2,  // 9: suil.store.v1.Inventory.resources:type_name -> suil.store.v1.Managed
-	10, // 10: suil.store.v1.Managed.id:type_name -> suil.v1.ResourceId
-	7,  // 11: suil.store.v1.Usage.period_start:type_name -> google.protobuf.Timestamp
-	7,  // 12: suil.store.v1.Usage.period_end:type_name -> google.protobuf.Timestamp
-	6,  // 13: suil.store.v1.Usage.tools:type_name -> suil.v1.Tool
-	7,  // 14: suil.store.v1.Summary.ModuleReachedAtEntry.value:type_name -> google.protobuf.Timestamp
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	7,  // 9: suil.store.v1.Summary.failing_since:type_name -> google.protobuf.Timestamp
+	2,  // 10: suil.store.v1.Inventory.resources:type_name -> suil.store.v1.Managed
+	10, // 11: suil.store.v1.Managed.id:type_name -> suil.v1.ResourceId
+	7,  // 12: suil.store.v1.Usage.period_start:type_name -> google.protobuf.Timestamp
+	7,  // 13: suil.store.v1.Usage.period_end:type_name -> google.protobuf.Timestamp
+	6,  // 14: suil.store.v1.Usage.tools:type_name -> suil.v1.Tool
+	7,  // 15: suil.store.v1.Summary.ModuleReachedAtEntry.value:type_name -> google.protobuf.Timestamp
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_summary_proto_init() }
