@@ -2,6 +2,7 @@
 # make install    those, with man pages and completions, under PREFIX; make uninstall removes them
 # make dist       archives, .deb and .rpm packages and their checksums, in dist/
 # make demo       converge throwaway nodes on loopback; needs only Go
+# make demo-ui    the web console, with a busy fleet of such nodes
 # make test       every test; as root on Debian, the host tests too
 # make test-matrix  the host tests, on each Debian release in SUITES
 # make race       the tests of concurrent code, and one fleet run, under the race detector
@@ -41,7 +42,7 @@ MAINTAINER := Suil
 PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal/version.stamp=$(VERSION)' \
 	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
 
-.PHONY: build install uninstall dist executors demo test test-matrix test-packages race fuzz check-api lab bench bench-scale lint generate clean FORCE
+.PHONY: build install uninstall dist executors demo demo-ui test test-matrix test-packages race fuzz check-api lab bench bench-scale lint generate clean FORCE
 
 build: executors
 	$(call PROGRAMS,$(BIN))
@@ -75,6 +76,9 @@ $(PAYLOAD)/suil-executor-%.gz: FORCE
 
 demo:
 	@go run ./test/cmd/demo
+
+demo-ui:
+	@go run ./test/cmd/demo-ui
 
 # Many tests mostly wait, so more of them run at once than there are processors. make lint runs go vet.
 test: test-packages

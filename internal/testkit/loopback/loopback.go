@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"golang.org/x/crypto/ssh"
@@ -30,13 +31,16 @@ func NewKey(path string) (ssh.PublicKey, error) {
 }
 
 // Start starts a node that lets in the holder of one key, under any user name.
-func Start(home string, authorized ssh.PublicKey) (*Node, error) {
-	return Serve(authorized, func(_, command string, channel ssh.Channel) uint32 { return run(home, command, channel) })
+// A wrapper is a program and its arguments, which is given the shell to run as its further arguments.
+func Start(home string, authorized ssh.PublicKey, wrapper ...string) (*Node, error) {
+	return Serve(authorized, func(_, command string, channel ssh.Channel) uint32 {
+		return run(home, slices.Concat(wrapper, []string{"/bin/sh", "-c", command}), channel)
+	})
 }
 
-func run(home, command string, channel ssh.Channel) (status uint32) {
+func run(home string, argv []string, channel ssh.Channel) (status uint32) {
 	const cannotRun = 126
-	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, channel, channel.Stderr()
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SUIL_NODE_LOCK=" + home}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -1,0 +1,1 @@
+modules: [baseline, database]

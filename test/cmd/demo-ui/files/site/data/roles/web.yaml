@@ -1,0 +1,3 @@
+modules: [baseline, app]
+
+app: {release: "1.0", workers: 4}
