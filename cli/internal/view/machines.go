@@ -11,6 +11,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/condition"
 )
 
 type machine = *suilv1.Machine
@@ -83,37 +84,30 @@ type Group struct {
 // Groups returns a group for each state and for each flag. A machine has one state, and any number of
 // flags.
 func Groups(machines []*suilv1.Machine) []Group {
-	group := func(name string, style styled.Style, holds func(machine) bool) Group {
-		g := Group{Name: name, style: style}
+	group := func(c suilv1.MachineCondition, style styled.Style) Group {
+		g := Group{Name: plain.Word(c), style: style, rare: c == condition.Drained || c == condition.RebootOwed}
 		for _, m := range machines {
-			if holds(m) {
+			if condition.Holds(c, m) {
 				g.Nodes = append(g.Nodes, m.GetName())
 			}
 		}
 		return g
 	}
-	in := func(state suilv1.MachineState) func(machine) bool {
-		return func(m machine) bool { return m.GetState() == state }
-	}
-	rare := func(g Group) Group {
-		g.rare = true
-		return g
-	}
 	return []Group{
-		group("converged", styled.Green, in(suilv1.MachineState_MACHINE_STATE_CONVERGED)),
-		group("drifted", styled.Yellow, in(suilv1.MachineState_MACHINE_STATE_DRIFTED)),
-		group("failed", styled.Red, in(suilv1.MachineState_MACHINE_STATE_FAILED)),
-		group("pending", styled.Yellow, in(suilv1.MachineState_MACHINE_STATE_PENDING)),
-		group("unknown", styled.Faint, in(suilv1.MachineState_MACHINE_STATE_UNSPECIFIED)),
-		group("stale", styled.Red, machine.GetStale),
-		group("paused", styled.Cyan, machine.GetPaused),
-		group("behind", styled.Yellow, machine.GetBehind),
-		rare(group("drained", styled.Red, isDrained)),
-		rare(group("reboot_owed", styled.Yellow, machine.GetRebootOwed)),
+		group(condition.Converged, styled.Green),
+		group(condition.Drifted, styled.Yellow),
+		group(condition.Failed, styled.Red),
+		group(condition.Pending, styled.Yellow),
+		group(condition.Unknown, styled.Faint),
+		group(condition.Stale, styled.Red),
+		group(condition.Paused, styled.Cyan),
+		group(condition.Behind, styled.Yellow),
+		group(condition.Drained, styled.Red),
+		group(condition.RebootOwed, styled.Yellow),
 	}
 }
 
-func isDrained(m machine) bool { return len(m.GetOwedHooks()) > 0 }
+func isDrained(m machine) bool { return condition.Holds(condition.Drained, m) }
 
 // Status shows a fleet of any size on one screen.
 func (w Width) Status(machines []*suilv1.Machine) []styled.Line {
@@ -153,7 +147,7 @@ func drained(machines []*suilv1.Machine) (lines []styled.Line) {
 func (w Width) notEnforced(machines []*suilv1.Machine) (lines []styled.Line) {
 	byReason := map[suilv1.Enforcement][]*suilv1.Machine{}
 	for _, m := range machines {
-		if m.GetEnforcement() > suilv1.Enforcement_ENFORCEMENT_UNSCHEDULED {
+		if condition.Holds(condition.NotEnforced, m) {
 			byReason[m.GetEnforcement()] = append(byReason[m.GetEnforcement()], m)
 		}
 	}

@@ -18,16 +18,32 @@ type Span interface {
 	GetSince() *timestamppb.Timestamp
 }
 
+// DriftQuery is a Span that may name a resource.
+type DriftQuery interface {
+	Span
+	GetResource() string
+}
+
 // Drift lists the runs that met drift, last started first. The key is a row's id.
-func Drift(ctx context.Context, s store.Store, library *revision.Library, span Span, page store.Page[string]) ([]*suilv1.Drift, error) {
-	found, err := search{span, page, true, func(c *suilv1.RunChanges) bool {
-		return c.GetDrift() != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED
+func Drift(ctx context.Context, s store.Store, library *revision.Library, req DriftQuery, page store.Page[string]) ([]*suilv1.Drift, error) {
+	found, err := search{req, page, true, func(c *suilv1.RunChanges) bool {
+		return c.GetDrift() != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED && (req.GetResource() == "" || len(driftedAs(req.GetResource(), c)) > 0)
 	}}.run(ctx, s, library)
 	drift := make([]*suilv1.Drift, len(found))
 	for i, c := range found {
 		drift[i] = &suilv1.Drift{Kind: c.GetDrift(), Run: c.GetRun(), Resources: Drifted(c)}
 	}
 	return drift, err
+}
+
+// driftedAs returns the resources that had drifted in a run, and that a pattern stands for. An empty one stands for all.
+func driftedAs(pattern string, c *suilv1.RunChanges) []*suilv1.ResourceChange {
+	if c.GetDrift() == suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED {
+		return nil
+	}
+	return slices.DeleteFunc(Drifted(c), func(change *suilv1.ResourceChange) bool {
+		return pattern != "" && !namesResource(pattern, change.GetId(), change.GetPath())
+	})
 }
 
 // History lists the real runs that changed a resource or failed on it, as Drift does.

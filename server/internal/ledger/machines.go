@@ -10,6 +10,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/condition"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/ledger/packages"
@@ -28,6 +29,8 @@ type Question struct {
 	Request *suilv1.ListMachinesRequest
 	// Page is the part of the answer that is wanted, by name. A zero Limit is all.
 	Page store.Page[string]
+	// Environments names those of a machine with these sets of labels. If it is nil, no machine has any.
+	Environments func(labels ...map[string]string) []string
 }
 
 // Machines tells where machines stand, by name.
@@ -128,10 +131,22 @@ func (q *query) answers(batch []*entry) ([]*suilv1.Machine, error) {
 		}
 		m.OwedHooks, m.RebootOwed = machine.OwedHooks(record), machine.OwesReboot(record)
 		m.Behind = m.GetInSite() && m.GetRevision() != "" && m.GetRevision() != q.id
+		if q.Environments != nil && (m.GetInSite() || record != nil) {
+			m.Environments = q.Environments(m.GetLabels(), record.GetPlacement().GetLabels())
+		}
 	}
-	return slices.DeleteFunc(machines, func(m *suilv1.Machine) bool {
-		return slices.ContainsFunc(q.wanted, func(test factTest) bool { return !test.holds(facts[m.GetName()]) })
-	}), err
+	return slices.DeleteFunc(machines, func(m *suilv1.Machine) bool { return !q.wants(m, facts[m.GetName()]) }), err
+}
+
+// wants makes the tests that need the whole of a machine's description.
+func (q *query) wants(m *suilv1.Machine, facts *suilv1.Facts) bool {
+	if name := q.Request.GetEnvironment(); name != "" && !slices.Contains(m.GetEnvironments(), name) {
+		return false
+	}
+	if q.Request.GetOmitRetired() && m.GetRetired() {
+		return false
+	}
+	return condition.Holds(q.Request.GetCondition(), m) && !slices.ContainsFunc(q.wanted, func(test factTest) bool { return !test.holds(facts) })
 }
 
 // findPackages returns those of some machines that may have the request's packages, if it names any.
@@ -190,6 +205,9 @@ func (q *query) describe(m *entry) (*suilv1.Machine, error) {
 		d.LastSuccessAt, d.CoveredAt = later(d.GetLastSuccessAt(), s.GetSucceededAt()), later(d.GetCoveredAt(), q.coveredAt(s))
 		if run := s.GetLastRun(); run != nil && later(d.GetLastRun().GetFinishedAt(), run.GetFinishedAt()) == run.GetFinishedAt() {
 			d.LastRun = run
+		}
+		if since := s.GetFailingSince(); since != nil && (d.GetFailingSince() == nil || before(since, d.GetFailingSince())) {
+			d.FailingSince = since
 		}
 		resources, err := q.manages(s)
 		if err != nil {

@@ -3,8 +3,8 @@
 //
 // [Open] starts the row of a node in a run, and [Finish] completes it. In the same
 // transaction Finish tells drift from intended change, and updates a summary for each
-// machine, an index of the runs that changed something, and usage. [Machines], [Drift],
-// [History] and [Usage] answer from those, so no question has to scan the rows.
+// machine, an index of the runs that changed something, counts for each hour, and usage.
+// [Machines], [Drift], [History] and [Usage] answer from those, so no question has to scan the rows.
 package ledger
 
 import (
@@ -103,7 +103,8 @@ func (r *recorder) record() error {
 	if err != nil {
 		return err
 	}
-	if r.shouldIndex(changes) {
+	indexed := r.shouldIndex(changes)
+	if indexed {
 		if err := tx.PutChanges(changes); err != nil {
 			return err
 		}
@@ -112,7 +113,7 @@ func (r *recorder) record() error {
 	if row.GetAction() == "" { // The summary is of how the machine stands to its desired state.
 		err = r.summarize(changes)
 	}
-	return errors.Join(err, tx.PutSummary(summary), noteUsage(tx, row), r.announce(changes, was))
+	return errors.Join(err, tx.PutSummary(summary), noteUsage(tx, row), r.noteActivity(changes, indexed), r.announce(changes, was))
 }
 
 // announce raises the fleet events of the row, given how its machine stood before.

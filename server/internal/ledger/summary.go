@@ -33,7 +33,8 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 	}
 
 	drifted := r.driftedModules(c)
-	s.State, s.DriftedModules = r.state(c, drifted), drifted
+	r.setState(r.state(c, drifted))
+	s.DriftedModules = drifted
 	r.moveBaseline(c)
 	if !counts {
 		return nil
@@ -43,6 +44,17 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 		return nil
 	}
 	return r.noteCoverage()
+}
+
+// setState also records since when a machine has been failing.
+func (r *recorder) setState(state suilv1.MachineState) {
+	s := r.summary
+	if state != suilv1.MachineState_MACHINE_STATE_FAILED {
+		s.FailingSince = nil
+	} else if s.GetState() != state {
+		s.FailingSince = r.row.GetFinishedAt()
+	}
+	s.State = state
 }
 
 // moveBaseline records what later runs are to call drift.

@@ -24,17 +24,30 @@ type Contribution struct {
 // Explain lists the layers that touch the value at a dotted path of a node's
 // data, lowest first.
 func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string, contributed ...Contributed) ([]Contribution, error) {
+	explain, err := r.Explainer(n, os, contributed...)
+	if err != nil {
+		return nil, err
+	}
+	return explain(key), nil
+}
+
+// Explainer returns [Resolver.Explain] for many keys of one node, whose data it merges only once.
+func (r *Resolver) Explainer(n *Node, os *suilv1.OperatingSystem, contributed ...Contributed) (func(key string) []Contribution, error) {
 	config, err := r.Resolve(n, os, contributed...)
 	if err != nil {
 		return nil, err
 	}
-	root, path, _ := strings.Cut(key, ".")
 	layers := r.site.stack(n, os, r.contributedLayers(contributed)...)
+	return func(key string) []Contribution { return r.explain(n, layers, config, key) }, nil
+}
+
+func (r *Resolver) explain(n *Node, layers []*layer, config *Config, key string) []Contribution {
+	root, path, _ := strings.Cut(key, ".")
 	switch {
 	case r.site.isIdentity(root):
 		layers = r.site.ownLayers(n)
 	case r.site.modules[root] != nil && !slices.Contains(n.Modules, root):
-		return nil, nil
+		return nil
 	}
 
 	var trail []Contribution
@@ -46,10 +59,10 @@ func (r *Resolver) Explain(n *Node, os *suilv1.OperatingSystem, key string, cont
 	final := config.Data.At(key)
 	if len(trail) == 0 && !final.IsNull() {
 		// The path has a list index, which points to a different item in each layer.
-		return []Contribution{{Pos: final.Pos, Value: final, Effective: true}}, nil
+		return []Contribution{{Pos: final.Pos, Value: final, Effective: true}}
 	}
 	markEffective(trail, final)
-	return trail, nil
+	return trail
 }
 
 // contribution returns what the last of the layers says about a path under root.

@@ -44,6 +44,10 @@ type SummaryReader interface {
 	// Changes yields the runs that changed something, or would have, last started
 	// first. Nothing may be written meanwhile.
 	Changes(ChangeQuery) iter.Seq2[*suilv1.RunChanges, error]
+	// Activity returns the counts of the hour that starts at a time.
+	Activity(hour time.Time) (*suilv1.Activity, error)
+	// ActivitySince lists the hours that have counts, from one on.
+	ActivitySince(hour time.Time) ([]*suilv1.Activity, error)
 }
 
 // ChangeQuery narrows Changes to what an index holds.
@@ -62,6 +66,7 @@ type SummaryTx interface {
 	// PutInventory returns the sum, which equal inventories share.
 	PutInventory(*storev1.Inventory) (sum string, err error)
 	PutChanges(*suilv1.RunChanges) error
+	PutActivity(*suilv1.Activity) error
 }
 
 // ManagedNodeMeter is the meter of the usage event of a machine that had a run.

@@ -18,6 +18,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/node/installed"
+	"suil.dev/suil/server/internal/ledger/internal/wildcard"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -109,6 +110,11 @@ func List(r store.NodeReader, node string) (*suilv1.ListPackagesResponse, error)
 	}
 	slices.SortFunc(all.GetPackages(), byKey)
 	return all, err
+}
+
+// Named keeps the packages whose names fit a pattern, in which * stands for any text.
+func Named(pattern string, all []*suilv1.InstalledPackage) []*suilv1.InstalledPackage {
+	return slices.DeleteFunc(all, func(p *suilv1.InstalledPackage) bool { return !wildcard.Match(pattern, p.GetName()) })
 }
 
 // Key tells a package from the others on its node. Keys sort by name.

@@ -42,13 +42,6 @@ func (s services) checkMachine(ctx context.Context, name string) error {
 	return err
 }
 
-func (s services) ListMachines(ctx context.Context, req *suilv1.ListMachinesRequest) (*suilv1.ListMachinesResponse, error) {
-	machines, next, err := paged(req, (*suilv1.Machine).GetName, func(page store.Page[string]) ([]*suilv1.Machine, error) {
-		return ledger.Machines(ctx, s.State, s.Library, ledger.Question{Now: time.Now(), Request: req, Page: page})
-	})
-	return &suilv1.ListMachinesResponse{Machines: machines, NextPageToken: next}, err
-}
-
 func (s services) ListDrift(ctx context.Context, req *suilv1.ListDriftRequest) (*suilv1.ListDriftResponse, error) {
 	rowID := func(d *suilv1.Drift) string { return d.GetRun().GetId() }
 	drift, next, err := paged(req, rowID, func(page store.Page[string]) ([]*suilv1.Drift, error) {

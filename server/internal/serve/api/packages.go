@@ -17,6 +17,9 @@ func (s services) ListPackages(ctx context.Context, req *suilv1.ListPackagesRequ
 	if err != nil {
 		return nil, err
 	}
+	if name := req.GetName(); name != "" {
+		response.Packages = packages.Named(name, response.GetPackages())
+	}
 	response.Packages, response.NextPageToken, err = pagedSlice(req, packages.Key, response.GetPackages())
 	return response, err
 }

@@ -71,6 +71,14 @@ func (s services) GetConfig(ctx context.Context, req *suilv1.GetConfigRequest) (
 	return compiler.Config(ctx, target)
 }
 
+func (s services) ExplainConfig(ctx context.Context, req *suilv1.ExplainConfigRequest) (*suilv1.ExplainConfigResponse, error) {
+	compiler, target, err := s.target(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return compiler.ExplainConfig(ctx, target)
+}
+
 func (s services) ExplainKey(ctx context.Context, req *suilv1.ExplainKeyRequest) (*suilv1.ExplainKeyResponse, error) {
 	compiler, target, err := s.target(ctx, req)
 	if err != nil {

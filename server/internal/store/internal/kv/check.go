@@ -23,7 +23,7 @@ func recordTypes() map[table]proto.Message {
 		retentions: &durationpb.Duration{}, expiring: &storev1.Expiring{},
 		counters: &storev1.Counters{}, fleetEvents: &suilv1.FleetEvent{}, webhooks: &storev1.Webhook{},
 		standings: &storev1.Standing{}, pauses: &suilv1.Pause{}, appointments: &storev1.Appointment{},
-		summaries: &storev1.Summary{}, inventories: &storev1.Inventory{}, changes: &suilv1.RunChanges{},
+		summaries: &storev1.Summary{}, inventories: &storev1.Inventory{}, changes: &suilv1.RunChanges{}, activities: &suilv1.Activity{},
 		usages: &storev1.Usage{}, usageEvents: &storev1.Usage{},
 		machines: &storev1.Machine{}, nodeFacts: &suilv1.Facts{}, systems: &suilv1.OperatingSystem{},
 		packageLists: &storev1.PackageList{}, packageShards: &storev1.PackageShard{}, packageShardUses: &wrapperspb.Int64Value{},

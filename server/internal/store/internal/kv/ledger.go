@@ -24,6 +24,7 @@ const (
 	changes         table = "changes"          // start, row
 	changesByNode   table = "changes by node"  // node, start, row -> start, row
 	changesOfDrift  table = "changes of drift" // start, row -> start, row
+	activities      table = "activity"         // hour
 	usages          table = "usage"            // period, node
 	unmeteredUsages table = "unmetered usage"  // period, node -> period, node
 	usageEvents     table = "usage event"      // period, node
@@ -126,6 +127,18 @@ func (t *Tx) changeEntries(q store.ChangeQuery) (entries, error) {
 }
 
 func periodKey(start time.Time) key { return key(nil).number(start.Unix()) }
+
+func (t *Tx) Activity(hour time.Time) (*suilv1.Activity, error) {
+	return get[suilv1.Activity](t, activities, periodKey(hour))
+}
+
+func (t *Tx) ActivitySince(hour time.Time) ([]*suilv1.Activity, error) {
+	return list[suilv1.Activity](t.tables.Scan(string(activities), periodKey(hour), nil, false), math.MaxInt)
+}
+
+func (t *Tx) PutActivity(a *suilv1.Activity) error {
+	return t.put(activities, periodKey(a.GetStart().AsTime()), a)
+}
 
 func usageKey(u *storev1.Usage) key { return periodKey(u.GetPeriodStart().AsTime()).last(u.GetNode()) }
 
