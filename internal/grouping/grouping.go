@@ -6,6 +6,7 @@ package grouping
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
@@ -67,6 +68,8 @@ type Section[T any] struct {
 // An Item is one remark, as it was made of the first node of its section.
 type Item[T any] struct {
 	Value T
+	// ID tells it from every other item, and stays the same while remarks are added.
+	ID string
 	// Varies says that other nodes' remarks differ from it, in details such as their address.
 	Varies bool
 }
@@ -105,7 +108,7 @@ func (r *Remarks[T]) Sections() []Section[T] {
 			byNodes[key], sections = len(sections), append(sections, Section[T]{Nodes: g.nodes})
 		}
 		s := &sections[byNodes[key]]
-		s.Items = append(s.Items, Item[T]{Value: g.first.value, Varies: g.varies})
+		s.Items = append(s.Items, Item[T]{Value: g.first.value, ID: hex.EncodeToString(g.first.alike[:8]), Varies: g.varies})
 	}
 	slices.SortStableFunc(sections, func(a, b Section[T]) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
 	return sections

@@ -23,9 +23,10 @@ type console struct {
 	api  *client
 	door door
 	// base goes before every path in a page or a redirect. It is empty, or starts with a slash.
-	base string
-	sent *sentForms
-	log  *slog.Logger
+	base      string
+	sent      *sentForms
+	timelines *timelines
+	log       *slog.Logger
 }
 
 // A door is a way to sign in.
@@ -41,7 +42,7 @@ type door interface {
 }
 
 func newConsole(conn grpc.ClientConnInterface, d door, base string, log *slog.Logger) http.Handler {
-	c := &console{api: newClient(conn), door: d, base: base, sent: newSentForms(), log: cmp.Or(log, slog.Default())}
+	c := &console{api: newClient(conn), door: d, base: base, sent: newSentForms(), timelines: &timelines{}, log: cmp.Or(log, slog.Default())}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /static/{name}", serveAsset)
 	mux.Handle("POST /sign-out", c.handle(d.signOut))

@@ -14,10 +14,9 @@ func screens() map[string]screen {
 		"GET /audit":        auditScreen,
 
 		"GET /runs":                    runsScreen,
-		"GET /runs/{run}":              runScreen,
-		"GET /runs/{run}/live":         liveScreen,
-		"GET /runs/{run}/nodes/{node}": reportScreen,
-		"GET /plans/{run}":             planScreen,
+		"GET /runs/{run}":              live(runScreen),
+		"GET /runs/{run}/nodes/{node}": live(reportScreen),
+		"GET /plans/{run}":             live(runScreen),
 	}
 }
 

@@ -31,6 +31,15 @@ func Publish(tx Publisher, run string, event *suilv1.Event) error {
 // Watch sends the events of a run that follow the one numbered after, and
 // returns when it has sent the last. A slow send holds up nothing else.
 func Watch(ctx context.Context, s store.Store, name string, after int64, send func(*suilv1.Event) error) error {
+	return watch(ctx, s, name, after, true, send)
+}
+
+// Replay is [Watch], but returns when it has sent the events that are stored by now.
+func Replay(ctx context.Context, s store.Store, name string, after int64, send func(*suilv1.Event) error) error {
+	return watch(ctx, s, name, after, false, send)
+}
+
+func watch(ctx context.Context, s store.Store, name string, after int64, wait bool, send func(*suilv1.Event) error) error {
 	const batch = 128
 	record, err := store.Get(ctx, s, func(r store.Reader) (*storev1.Run, error) { return Find(r, name) })
 	if err != nil {
@@ -66,7 +75,7 @@ func Watch(ctx context.Context, s store.Store, name string, after int64, send fu
 		if len(events) == batch {
 			continue
 		}
-		if progress.GetOver() {
+		if progress.GetOver() || !wait {
 			return nil
 		}
 		select {

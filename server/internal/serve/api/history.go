@@ -26,7 +26,8 @@ func listRuns(r store.RunReader, req *suilv1.ListRunsRequest, page store.Page[st
 		list = func(page store.Page[string]) ([]*storev1.Run, error) { return r.Runs(req.GetNode(), page) }
 	}
 	wanted := func(run *suilv1.Run) bool {
-		return cmp.Or(req.GetMode(), run.GetMode()) == run.GetMode() && (req.GetScheduled() || run.GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL)
+		return cmp.Or(req.GetMode(), run.GetMode()) == run.GetMode() && cmp.Or(req.GetState(), run.GetState()) == run.GetState() &&
+			(req.GetScheduled() || run.GetTrigger() != suilv1.Trigger_TRIGGER_INTERVAL)
 	}
 	var runs []*suilv1.Run
 	for {

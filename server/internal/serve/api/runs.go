@@ -39,12 +39,29 @@ func (s services) WatchRun(req *suilv1.WatchRunRequest, stream grpc.ServerStream
 		return fault.Invalid.Errorf("after_sequence is negative")
 	}
 	ctx := stream.Context()
-	return s.Engine.Watch(ctx, req.GetRunId(), req.GetAfterSequence(), func(event *suilv1.Event) error {
+	send := func(event *suilv1.Event) error {
+		if req.GetResultsOnly() && isProgress(event) {
+			return nil
+		}
 		if err := s.unseal(ctx, req.GetShowSensitive(), event.GetResourceFinished().GetResult()); err != nil {
 			return err
 		}
 		return stream.Send(&suilv1.WatchRunResponse{Event: event})
-	})
+	}
+	if req.GetNoWait() {
+		return history.Replay(ctx, s.State, req.GetRunId(), req.GetAfterSequence(), send)
+	}
+	return s.Engine.Watch(ctx, req.GetRunId(), req.GetAfterSequence(), send)
+}
+
+// isProgress reports whether an event only tells what a node is busy with.
+func isProgress(event *suilv1.Event) bool {
+	switch event.GetKind().(type) {
+	case *suilv1.Event_NodeProgressed, *suilv1.Event_ResourceStarted, *suilv1.Event_ResourcePrinted,
+		*suilv1.Event_ObservationDelayed, *suilv1.Event_ObservationFinished:
+		return true
+	}
+	return false
 }
 
 func (s services) run(ctx context.Context, name string) (*suilv1.Run, error) {

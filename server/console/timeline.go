@@ -1,0 +1,244 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/grouping"
+	"suil.dev/suil/internal/phrase"
+)
+
+// A timeline is where a run stands after its events so far. The zero value is ready to use.
+type timeline struct {
+	run      *suilv1.Run
+	sequence int64
+	ended    bool
+	wave     int32
+
+	nodes map[string]*runNode
+	// order has the nodes as they are to start. It is empty until the run has compiled.
+	order        []*runNode
+	alsoAffected []string
+
+	changes, failures grouping.Remarks[finding]
+}
+
+// A runNode is one node's part in a run.
+type runNode struct {
+	name string
+	// plannedWave is its wave in the apply, also if the run is a plan.
+	plannedWave int32
+	// startedIn is the wave in which it did start. That is an earlier one if it took the place of a canary.
+	startedIn int32
+	phase     suilv1.Phase
+	// busyWith is the resource that it is changing, and output the end of what that has printed.
+	busyWith, output string
+	failed           []string // resources
+	untried          bool
+	final            *suilv1.RunNode
+}
+
+// liveOutput is how many bytes of a running operation's output are kept.
+const liveOutput = 2000
+
+func isRunning(run *suilv1.Run) bool { return run.GetState() == suilv1.RunState_RUN_STATE_RUNNING }
+
+func isPlan(run *suilv1.Run) bool { return run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN }
+
+func (t *timeline) node(name string) *runNode {
+	if t.nodes == nil {
+		t.nodes = map[string]*runNode{}
+	}
+	if t.nodes[name] == nil {
+		t.nodes[name] = &runNode{name: name}
+	}
+	return t.nodes[name]
+}
+
+func (t *timeline) record(e *suilv1.Event) {
+	t.sequence = e.GetSequence()
+	switch kind := e.GetKind().(type) {
+	case *suilv1.Event_RunCompiled:
+		t.compiled(kind.RunCompiled)
+	case *suilv1.Event_WaveStarted:
+		t.wave = kind.WaveStarted.GetWave()
+	case *suilv1.Event_NodeProgressed:
+		n := t.node(e.GetNode())
+		n.phase, n.startedIn, n.busyWith, n.output = kind.NodeProgressed.GetPhase(), t.wave, "", ""
+	case *suilv1.Event_ResourceStarted:
+		n := t.node(e.GetNode())
+		n.busyWith, n.output = phrase.Resource(kind.ResourceStarted.GetId()), ""
+	case *suilv1.Event_ResourcePrinted:
+		n := t.node(e.GetNode())
+		n.output = strings.Clone(lastPart(n.output+screenText(kind.ResourcePrinted.GetText()), liveOutput))
+	case *suilv1.Event_ResourceFinished:
+		t.resourceFinished(t.node(e.GetNode()), kind.ResourceFinished.GetResult())
+	case *suilv1.Event_NodeFinished:
+		t.nodeFinished(t.node(e.GetNode()), kind.NodeFinished)
+	case *suilv1.Event_RunFinished:
+		t.run, t.ended = kind.RunFinished.GetRun(), true
+		for _, name := range kind.RunFinished.GetUntried() {
+			t.node(name).untried = true
+		}
+	}
+}
+
+func (t *timeline) compiled(c *suilv1.RunCompiled) {
+	t.alsoAffected = c.GetAlsoAffected()
+	waves := c.GetWaves()
+	if len(c.GetApplyWaves()) > 0 {
+		waves = c.GetApplyWaves()
+	}
+	for i, wave := range waves {
+		for _, name := range wave.GetNodes() {
+			n := t.node(name)
+			n.plannedWave, n.phase = int32(i+1), suilv1.Phase_PHASE_UNSPECIFIED // It may have been asked for its facts.
+			t.order = append(t.order, n)
+		}
+	}
+}
+
+func (t *timeline) resourceFinished(n *runNode, r *suilv1.ResourceResult) {
+	id := phrase.Resource(r.GetId())
+	t.changes.Withdraw(n.name, id) // A later result replaces an earlier one.
+	n.failed = slices.DeleteFunc(n.failed, func(other string) bool { return other == id })
+	switch {
+	case wentWrong(r):
+		n.failed = append(n.failed, id)
+		t.failures.Set(n.name, id, grouping.OfResult(n.name, r), finding{result: r})
+		return
+	case r.GetOutcome() != suilv1.Outcome_OUTCOME_UNCHANGED:
+		t.changes.Set(n.name, id, grouping.OfResult(n.name, r), finding{result: r})
+	}
+	t.failures.Withdraw(n.name, id)
+}
+
+func wentWrong(r *suilv1.ResourceResult) bool {
+	return slices.Contains([]suilv1.Outcome{suilv1.Outcome_OUTCOME_FAILED, suilv1.Outcome_OUTCOME_REVERTED, suilv1.Outcome_OUTCOME_UNKNOWN}, r.GetOutcome())
+}
+
+func (t *timeline) nodeFinished(n *runNode, f *suilv1.NodeFinished) {
+	n.final, n.busyWith, n.output = f.GetNode(), "", ""
+	if n.final.GetRow() != nil {
+		n.startedIn = n.final.GetWave()
+	}
+	if failure := n.final.GetRow().GetFailure(); failure != nil && !n.resultExplains(failure) {
+		t.failures.Set(n.name, "failure", grouping.OfFailure(n.name, failure), finding{failure: failure})
+	}
+	for _, l := range phrase.Leftovers(f) {
+		id := phrase.Resource(l.GetId())
+		t.changes.Set(n.name, "leftover "+id, grouping.Exactly("leftover", id, phrase.Stays(l), l.GetReason()), finding{leftover: l})
+	}
+	for _, warning := range f.GetWarnings() {
+		t.changes.Set(n.name, "warning "+warning, grouping.Exactly("warning", warning), finding{warning: warning})
+	}
+}
+
+// resultExplains reports whether a node's failure only repeats that of one of its resources.
+func (n *runNode) resultExplains(f *suilv1.Failure) bool {
+	ordinary := f.GetReason() == suilv1.FailureReason_FAILURE_REASON_APPLY || f.GetReason() == suilv1.FailureReason_FAILURE_REASON_CHECK
+	return ordinary && f.GetHint() == "" && slices.ContainsFunc(n.failed, func(id string) bool { return strings.HasPrefix(f.GetMessage(), id) })
+}
+
+// restore adds a node of a run whose events have expired.
+func (t *timeline) restore(node *suilv1.RunNode) {
+	n := t.node(node.GetNode())
+	n.plannedWave, n.untried = node.GetWave(), node.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_PENDING
+	if t.order = append(t.order, n); !n.untried {
+		t.nodeFinished(n, &suilv1.NodeFinished{Node: node})
+	}
+}
+
+// A nodeState is how a node of a run stands. It is also the word in a URL.
+type nodeState string
+
+const (
+	nodeFailed      nodeState = "failed"
+	nodeUnreachable nodeState = "unreachable"
+	nodeUnknown     nodeState = "unknown"
+	nodeRunning     nodeState = "running"
+	nodeChanged     nodeState = "changed"
+	nodeUnchanged   nodeState = "unchanged"
+	nodeSkipped     nodeState = "skipped"
+	nodePending     nodeState = "pending"
+)
+
+// nodeStates are in the order in which they matter.
+var nodeStates = []nodeState{nodeFailed, nodeUnreachable, nodeUnknown, nodeRunning, nodeChanged, nodeUnchanged, nodeSkipped, nodePending}
+
+func (t *timeline) stateOf(n *runNode) nodeState {
+	row := n.final.GetRow()
+	switch {
+	case n.final.GetState() == suilv1.RunNodeState_RUN_NODE_STATE_SKIPPED:
+		return nodeSkipped
+	case row.GetFailure().GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE:
+		return nodeUnreachable
+	case row.GetFailure() != nil:
+		return nodeFailed
+	case row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED:
+		return nodeUnchanged
+	case row.GetFinishedAt() != nil:
+		return nodeChanged
+	case t.ended && !n.untried:
+		return nodeUnknown
+	case t.ended || n.phase <= suilv1.Phase_PHASE_QUEUED:
+		return nodePending
+	}
+	return nodeRunning
+}
+
+// badge returns the state as it is called in a run of that sort.
+func (s nodeState) badge(run *suilv1.Run) badge {
+	switch {
+	case s == nodeChanged && isPlan(run):
+		return badge{toneChanged, "to change"}
+	case s == nodeChanged && run.GetCommand() != nil:
+		return badge{toneOK, "succeeded"}
+	case s == nodeUnchanged && run.GetFetch() != nil:
+		return badge{toneOK, "found"}
+	case s == nodePending && isRunning(run):
+		return badge{toneMuted, "waiting"}
+	case s == nodePending:
+		return badge{toneMuted, "not tried"}
+	}
+	tones := map[nodeState]tone{
+		nodeFailed: toneFailed, nodeUnreachable: toneWarn, nodeUnknown: toneWarn, nodeRunning: toneRunning,
+		nodeChanged: toneChanged, nodeUnchanged: toneOK, nodeSkipped: tonePaused,
+	}
+	return badge{tones[s], string(s)}
+}
+
+// A nodeLine is one node of a run, as pages show it.
+type nodeLine struct {
+	Name, URL string
+	State     badge
+	Wave      int32
+	// Detail says what it is doing, or why it ended as it did.
+	Detail, Output string
+	Row            *suilv1.ConvergenceRun
+}
+
+func (t *timeline) line(n *runNode) nodeLine {
+	const longestDetail = 300
+	line := nodeLine{
+		Name: n.name, URL: reportURL(t.run.GetId(), n.name), State: t.stateOf(n).badge(t.run), Row: n.final.GetRow(),
+		Detail: cmp.Or(n.final.GetRow().GetFailure().GetMessage(), n.final.GetMessage()),
+	}
+	if n.final == nil && !t.ended {
+		line.Detail, line.Output = cmp.Or(n.busyWith, words(n.phase)), n.output
+	}
+	line.Detail = firstPart(line.Detail, longestDetail)
+	return line
+}
+
+// namesIn returns the names of the nodes in a state, in the run's order.
+func (t *timeline) namesIn(state nodeState) (names []string) {
+	for _, n := range t.order {
+		if t.stateOf(n) == state {
+			names = append(names, n.name)
+		}
+	}
+	return names
+}
