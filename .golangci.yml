@@ -65,9 +65,12 @@ linters:
         programs:
           files: ["${config-path}/{cli,executor,internal}/**"]
           deny: [{pkg: suil.dev/suil/server/internal, desc: suilctl and the executor reach the server only through its protocols}]
-        # The clients of the executor read the statuses that it sends.
+        console:
+          files: ["**/server/console/**", "!$test"]
+          deny: [{pkg: suil.dev/suil/server, desc: "the console is a client of suil.v1, like any other"}]
+        # The console, and the clients of the executor, read the statuses that they are sent.
         statuses:
-          files: ["${config-path}/server/**", "!**/serve/api/**", "!**/node/{execclient,transport}/**", "!$test"]
+          files: ["${config-path}/server/**", "!**/serve/api/**", "!**/server/console/**", "!**/node/{execclient,transport}/**", "!$test"]
           deny:
             - {pkg: google.golang.org/grpc/codes, desc: "return a fault.Code, which package api turns into a status"}
             - {pkg: google.golang.org/grpc/status, desc: "return a fault.Code, which package api turns into a status"}

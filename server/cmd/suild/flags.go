@@ -65,7 +65,7 @@ func declareFlags(c *daemon.Config, raw *rawFlags) *pflag.FlagSet {
 	flags.StringVar(&c.StoreKey, "store-key", "", "seal what is sensitive in the store with the key in `FILE` (default <state>/store.key)")
 	flags.IntVar(&c.Capacity, "capacity", postgres.DefaultCapacity, "with --store, work on at most `N` nodes at once")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7845", "listen on `ADDR`")
-	flags.StringVar(&c.HTTP, "http", "", "also serve the API as HTTP and JSON on `ADDR`, with the same TLS and tokens")
+	flags.StringVar(&c.HTTP, "http", "", "also serve the web console, and the API as HTTP and JSON, on `ADDR`, with the same TLS and tokens")
 	flags.StringVar(&c.Policy, "policy", "", "enforce the policy in `FILE`, and read it again on SIGHUP")
 	flags.StringVar(&c.Credentials, "credentials", "", "let pushed sites use the SSH keys and known_hosts files in `DIR`")
 	flags.StringVar(&c.Account, "account", ledgerrow.DefaultAccount, "serve the account with this `NAME` or UUID")

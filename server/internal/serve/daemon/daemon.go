@@ -43,7 +43,7 @@ const (
 type Config struct {
 	serve.Config
 	Listen string
-	// HTTP is the address to serve the API on as HTTP and JSON. Empty means none.
+	// HTTP is the address to serve the console on, and the API as HTTP and JSON. Empty means none.
 	HTTP string
 	// Metrics is the address to serve metrics on. Empty means none.
 	Metrics string

@@ -20,11 +20,12 @@ import (
 // readyTimeout is how long /readyz waits for the store.
 const readyTimeout = 2 * time.Second
 
-// httpServer serves the API as HTTP and JSON, and the probes of load balancers. It has a
+// httpServer serves the API as HTTP and JSON, the console, and the probes of load balancers. It has a
 // listener of its own, since gRPC would lose its keepalives and graceful stop behind net/http.
 type httpServer struct {
 	server   *http.Server
 	listener net.Listener
+	console  *webConsole
 	store    store.Store
 	log      *slog.Logger
 	stopping atomic.Bool
@@ -37,8 +38,13 @@ func listenHTTP(ctx context.Context, c Config, s store.Store, methods *api.API, 
 	if err != nil {
 		return nil, fmt.Errorf("serve HTTP: %w", err)
 	}
-	h := &httpServer{listener: listener, store: s, log: c.Log}
+	pages, err := newConsole(ctx, c, s, methods)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	h := &httpServer{listener: listener, console: pages, store: s, log: c.Log}
 	mux := http.NewServeMux()
+	mux.Handle("/", pages)
 	methods.Mount(mux)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", h.ready)
@@ -102,5 +108,5 @@ func (h *httpServer) stop() error {
 		err = h.server.Close()
 	}
 	h.calls.Lock() // For good: no call may use the instance after this.
-	return err
+	return errors.Join(err, h.console.close())
 }

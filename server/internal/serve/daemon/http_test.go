@@ -83,7 +83,7 @@ func TestHTTPAnswersJSONWithTheSameTokensAndErrors(t *testing.T) {
 		}
 		nobody.want(nobody.get("/healthz"), http.StatusOK, "ok")
 		nobody.want(nobody.get("/readyz"), http.StatusOK, "ok")
-		nobody.want(nobody.get("/"), http.StatusNotFound)
+		nobody.want(nobody.get("/"), http.StatusSeeOther)
 		nobody.want(nobody.post("NodeService/ListNodes", "not JSON"), http.StatusUnauthorized, `"code": "unauthenticated"`)
 		viewer.want(viewer.post("TokenService/ListTokens", "{}"), http.StatusForbidden, "needs the role admin")
 		viewer.want(viewer.post("HistoryService/GetReport", `{"showSensitive": true}`), http.StatusForbidden, "needs the role admin")
