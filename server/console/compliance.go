@@ -25,6 +25,8 @@ type complianceView struct {
 	Module, Tag string
 	Search      searchForm
 	States      []choice
+	// Modules are offered if no node has the default one.
+	Modules []choice
 	// Judged is how many nodes were read for this page.
 	Judged int
 	Nodes  []nodeCompliance
@@ -71,7 +73,21 @@ func complianceScreen(r *request) (response, error) {
 		err = view.load(r, enumword.Parse[suilv1.ComplianceState](state))
 	}
 	status, err := view.Search.absorb(err)
+	if view.Search.NoMatch != nil && view.Search.Clear == "" {
+		view.Modules, err = ownModules(r)
+	}
 	return page{Title: "Compliance", Section: "Compliance", Template: "compliance", View: view, Status: status}, err
+}
+
+// ownModules links to the controls of each module that the site brings itself.
+func ownModules(r *request) (modules []choice, _ error) {
+	resp, err := r.api.Site.ListModules(r.Context(), &suilv1.ListModulesRequest{})
+	for _, m := range resp.GetModules() {
+		if m.GetOrigin() != suilv1.ModuleOrigin_MODULE_ORIGIN_BUILTIN {
+			modules = append(modules, choice{Label: m.GetName(), URL: r.with("module", m.GetName())})
+		}
+	}
+	return modules, err
 }
 
 func (v *complianceView) loadNode(r *request, node string) error {

@@ -11,7 +11,8 @@ import (
 
 // fleetView is what fleet.html shows.
 type fleetView struct {
-	Activity activityView
+	// Activity is of all nodes, so only their first page has it.
+	Activity *activityView
 	Search   searchForm
 	// States count the machines that the search finds, and so do Flags. The first state is all of them.
 	States, Flags []conditionCount
@@ -31,16 +32,19 @@ type conditionCount struct {
 }
 
 func fleetScreen(r *request) (response, error) {
-	activity, err := activityOf(r)
-	if err != nil {
-		return nil, err
-	}
 	inputs := append(targetInputs(),
 		searchInput{Name: "environment", Label: "Environment"},
 		searchInput{Name: "fact", Label: "Fact", Example: "os.release=12"},
 		searchInput{Name: "package", Label: "Package", Example: "openssl<3.0.15"},
 	)
-	view := &fleetView{Activity: activity, Search: r.searchForm(inputs, "state", "period")}
+	view := &fleetView{Search: r.searchForm(inputs, "state")}
+	if view.Search.Clear == "" && r.param("state") == "" && r.pageToken() == "" {
+		activity, err := activityOf(r)
+		if err != nil {
+			return nil, err
+		}
+		view.Activity = &activity
+	}
 	status, err := view.Search.absorb(view.load(r))
 	return page{Title: "Fleet", Section: "Fleet", Template: "fleet", View: view, Status: status}, err
 }

@@ -18,8 +18,8 @@ func TestFleetCountsFiltersAndSearches(t *testing.T) {
 	f.run(applyMode, "fleet-bad")
 	v := f.visitor(viewerRole)
 
-	all := v.get("/?label=team=fleet").want(http.StatusOK, "3 all nodes", "1 converged", "1 failed", "1 unknown", "failing since", "staging", "As a table")
-	all.lacks("Changes 0", "Failures 0")
+	all := v.get("/?label=team=fleet").want(http.StatusOK, "3 all nodes", "1 converged", "1 failed", "1 unknown", "failing for", "staging")
+	v.get("/?period=week").want(http.StatusOK, "7 days ago", "As a table").lacks("Changes 0", "Failures 0")
 	all.follow("1 failed").want(http.StatusOK, "1 node: failed", "fleet-bad", "1 converged").lacks("fleet-good", "fleet-new")
 
 	v.get("/?name=eet-g").want(http.StatusOK, "fleet-good").lacks("fleet-bad")
@@ -30,7 +30,7 @@ func TestFleetCountsFiltersAndSearches(t *testing.T) {
 	v.get("/?name=nothing-is-called-so").want(http.StatusOK, "Nothing matches")
 	v.get("/?environment=stagin").want(http.StatusOK, `no environment "stagin"`)
 	for query, want := range map[string]string{
-		"label=team": "name=value", "fact=kernel": "path=value", "fact=colour=red": "no fact", "package=a<": "a<",
+		"label=team": "name=value", "fact=kernel": "path=value", "fact=colour=red": "not a single fact", "package=a<": "a<",
 		"state=happy": "no state", "period=year": "no period", "page=made-up": "page token",
 	} {
 		v.get("/?"+query).want(http.StatusBadRequest, want)
@@ -65,7 +65,7 @@ func TestDriftIsFollowedFromTheResourceToItsDiff(t *testing.T) {
 	failing := v.get("/compliance?module=app&name=drifter&state=failing").want(http.StatusOK, "Failing controls", motd)
 	failing.follow("Passing").want(http.StatusOK, "None of 1 node")
 	v.get("/compliance?module=app&node=drifter").want(http.StatusOK, motd+" failing")
-	v.get("/compliance").want(http.StatusOK, "Choose the controls")
+	v.get("/compliance").want(http.StatusOK, "Choose the controls").follow("app").want(http.StatusOK, "of the module app")
 
 	f.run(applyMode, "drifter")
 	v.get("/drift?name=drifter").want(http.StatusOK, motd+" 1 drifter ×1").follow(motd).want(http.StatusOK, "corrected on demand", "content")
@@ -129,5 +129,22 @@ func TestANodeIsPlannedPausedAndUnpaused(t *testing.T) {
 	}
 	if _, err := os.Stat(f.home("acted-on", "motd")); err == nil {
 		t.Error("the plan changed the node")
+	}
+}
+
+func TestTheFleetsScreensFitAPhone(t *testing.T) {
+	f := newFixture(t)
+	const node = "a-node-with-a-name-as-long-as-some-are.fleet.example.com"
+	f.addNodes("env: staging", node)
+	f.run(applyMode, node)
+	f.writeOn(node, "motd", strings.Repeat("long", 100))
+	f.run(applyMode, node)
+	b := f.tab(operatorRole, "/")
+	for name, path := range map[string]string{
+		"fleet": "/", "drift": "/drift", "compliance": "/compliance?module=app&name=" + node,
+		"node": "/nodes/" + node, "node-history": "/nodes/" + node + "?tab=history", "node-config": "/nodes/" + node + "?tab=config",
+	} {
+		b.open(path)
+		b.look(name)
 	}
 }

@@ -1,18 +1,22 @@
 package console
 
 import (
+	"strings"
+
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/condition"
+	"suil.dev/suil/internal/phrase"
 )
 
 // machineView is a machine, as Fleet and Node show it.
 type machineView struct{ *suilv1.Machine }
 
-// Flags returns the badges of all that is true of the machine besides its state.
+// Flags returns the badges of all that is true of the machine besides its state. That it is behind is
+// shown with its revision.
 func (m machineView) Flags() (flags []badge) {
 	for _, c := range condition.All() {
 		implied := c == condition.NotEnforced && !m.NotEnforced()
-		if !condition.IsState(c) && condition.Holds(c, m.Machine) && !implied {
+		if !condition.IsState(c) && condition.Holds(c, m.Machine) && !implied && c != condition.Behind {
 			flags = append(flags, conditionBadge(c))
 		}
 	}
@@ -51,6 +55,17 @@ func conditionBadge(c suilv1.MachineCondition) badge {
 	}
 	return stateBadge(c)
 }
+
+// FailingFor returns how long the machine has been failing. It is empty if that is not known.
+func (m machineView) FailingFor() string {
+	if m.GetFailingSince() == nil {
+		return ""
+	}
+	return strings.TrimSuffix(ago(m.GetFailingSince()), " ago")
+}
+
+// Every returns how often the machine should run.
+func (m machineView) Every() string { return phrase.Interval(m.GetInterval().AsDuration()) }
 
 // Last returns the machine's last scheduled or real run.
 func (m machineView) Last() rowView { return rowView{m.GetLastRun()} }

@@ -107,7 +107,7 @@ func (v *nodeView) loadOverview(r *request) (err error) {
 	}
 	if row := v.cause(rows.GetRows()); row != nil {
 		overview.Cause = &nodeRun{Row: rowView{row}}
-		err = overview.Cause.loadResults(r)
+		err = overview.Cause.loadFindings(r, findingsSize/4)
 	}
 	v.Overview = overview
 	return err

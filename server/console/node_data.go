@@ -3,11 +3,9 @@ package console
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/phrase"
 )
 
@@ -94,24 +92,16 @@ func mentions(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
-// pageOf returns the page that the URL asks for, of a list that the API gives whole. Pages are numbered from 1.
+// pageOf returns the page that the URL asks for, of a list that the API gives whole.
 func pageOf[T any](r *request, items []T, size int) ([]T, pager, error) {
-	number := 1
-	if token := r.pageToken(); token != "" {
-		parsed, err := strconv.ParseUint(token, 10, 16)
-		if number = int(parsed); err != nil || number == 0 {
-			return nil, pager{}, fault.Invalid.Errorf("there is no page %.20q", token)
-		}
-	}
-	shown, more := firstOf(items[min(len(items), (number-1)*size):], size)
-	if more == 0 {
-		return shown, r.pager(""), nil
-	}
-	return shown, r.pager(strconv.Itoa(number + 1)), nil
+	from, err := r.offset()
+	from = min(from, len(items))
+	shown, _ := firstOf(items[from:], size)
+	return shown, r.pagerAt(from+len(shown), len(items)), err
 }
 
 // Brief returns a value for a cell of a table.
-func (*nodeView) Brief(value *suilv1.Value) string { return valueText(value, 300) }
+func (*nodeView) Brief(value *suilv1.Value) string { return firstPart(valueText(value), 300) }
 
 // Full returns a value for a page of its own.
-func (*nodeView) Full(value *suilv1.Value) string { return valueText(value, 20_000) }
+func (*nodeView) Full(value *suilv1.Value) string { return firstPart(valueText(value), 20_000) }

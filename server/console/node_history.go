@@ -1,7 +1,7 @@
 package console
 
 import (
-	"slices"
+	"strconv"
 
 	"google.golang.org/grpc/codes"
 
@@ -19,16 +19,17 @@ type nodeHistory struct {
 type nodeRun struct {
 	Row   rowView
 	Drift bool
-	// Results come from the run's report. If that is not kept, Changes from the ledger stand in for them.
-	Results []*suilv1.ResourceResult
-	Changes []*suilv1.ResourceChange
-	More    int
+	// Findings come from the run's report. If that is not kept, Changes from the ledger stand in for them.
+	Findings []findingView
+	Changes  []*suilv1.ResourceChange
+	More     int
 }
 
 const (
 	// runsWithDiffs is the size of a page of runs whose reports are read.
 	runsWithDiffs = 10
-	resultsOfRun  = 10
+	// runSize is the room that each has for its findings, in bytes.
+	runSize = 6000
 )
 
 func (v *nodeView) loadHistory(r *request) error {
@@ -54,8 +55,8 @@ func (v *nodeView) loadChanges(r *request) error {
 	})
 	for _, c := range resp.GetHistory() {
 		run := &nodeRun{Row: rowView{c.GetRun()}, Drift: c.GetDrift() != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED}
-		run.Changes, run.More = firstOf(c.GetResources(), resultsOfRun)
-		if err := run.loadResults(r); err != nil {
+		run.Changes, run.More = firstOf(c.GetResources(), fewResources)
+		if err := run.loadFindings(r, runSize); err != nil {
 			return err
 		}
 		v.History.Changes = append(v.History.Changes, run)
@@ -64,8 +65,8 @@ func (v *nodeView) loadChanges(r *request) error {
 	return err
 }
 
-// loadResults reads the run's report, if there is one. Failures come first.
-func (run *nodeRun) loadResults(r *request) error {
+// loadFindings reads the run's report, if there is one, and keeps about as much as fits in room bytes.
+func (run *nodeRun) loadFindings(r *request, room int) error {
 	if run.Row.URL() == "" {
 		return nil
 	}
@@ -75,17 +76,15 @@ func (run *nodeRun) loadResults(r *request) error {
 	} else if err != nil {
 		return err
 	}
-	var failures, others []*suilv1.ResourceResult
-	for _, result := range resp.GetReport().GetResources() {
-		switch result.GetOutcome() {
-		case suilv1.Outcome_OUTCOME_UNCHANGED, suilv1.Outcome_OUTCOME_SKIPPED:
-		case suilv1.Outcome_OUTCOME_FAILED, suilv1.Outcome_OUTCOME_REVERTED, suilv1.Outcome_OUTCOME_UNKNOWN:
-			failures = append(failures, result)
-		default:
-			others = append(others, result)
+	all := reportFindings(resp.GetReport(), false)
+	for i := 0; i < len(all) && room > 0; i++ {
+		shown := all[i].view(run.Row.GetId() + "-" + strconv.Itoa(i))
+		size, cut := shown.abridge()
+		if room -= size; cut {
+			shown.Whole = run.Row.URL()
 		}
+		run.Findings = append(run.Findings, shown)
 	}
-	run.Results, run.More = firstOf(slices.Concat(failures, others), resultsOfRun)
-	run.Changes = nil
+	run.Changes, run.More = nil, len(all)-len(run.Findings)
 	return nil
 }

@@ -8,16 +8,12 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// valueText returns a value much as a data file would have it, cut off after limit bytes.
-func valueText(v *suilv1.Value, limit int) string {
-	text := v.GetStringValue()
-	if text == "" {
-		text = literal(v)
+// valueText returns a value much as a data file would have it.
+func valueText(v *suilv1.Value) string {
+	if text := v.GetStringValue(); text != "" {
+		return text
 	}
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
+	return literal(v)
 }
 
 func literal(v *suilv1.Value) string {

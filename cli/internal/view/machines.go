@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/condition"
+	"suil.dev/suil/internal/phrase"
 )
 
 type machine = *suilv1.Machine
@@ -29,7 +30,7 @@ func intervalColumn() Column[machine] {
 		if m.GetInterval() == nil {
 			return ""
 		}
-		return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(m.GetInterval().AsDuration().String())
+		return phrase.Interval(m.GetInterval().AsDuration())
 	})
 }
 
