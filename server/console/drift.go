@@ -1,6 +1,7 @@
 package console
 
 import (
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -48,7 +49,7 @@ func driftScreen(r *request) (response, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs := append([]searchInput{{Name: "resource", Label: "Resource", Example: "/etc/*"}}, targetInputs()...)
+	inputs := append([]searchInput{{Name: "resource", Label: "Resource", Example: "sshd_config"}}, targetInputs()...)
 	view := &driftView{Tabs: tabs, Periods: choices, Period: p.Label, Search: r.searchForm(inputs, "view", "period")}
 	load := view.loadResources
 	if by == "runs" {
@@ -64,7 +65,7 @@ func driftScreen(r *request) (response, error) {
 
 func (v *driftView) loadResources(r *request, targets *suilv1.Selector, since *timestamppb.Timestamp) error {
 	resp, err := r.api.Ledger.ListDriftingResources(r.Context(), &suilv1.ListDriftingResourcesRequest{
-		Targets: targets, Since: since, Resource: r.param("resource"), PageSize: pageSize, PageToken: r.pageToken(),
+		Targets: targets, Since: since, Resource: resourcePattern(r), PageSize: pageSize, PageToken: r.pageToken(),
 	})
 	for _, resource := range resp.GetResources() {
 		v.Resources = append(v.Resources, driftingResource{resource, r.with("view", "runs", "resource", phrase.Resource(resource.GetId()))})
@@ -75,7 +76,7 @@ func (v *driftView) loadResources(r *request, targets *suilv1.Selector, since *t
 
 func (v *driftView) loadRuns(r *request, targets *suilv1.Selector, since *timestamppb.Timestamp) error {
 	resp, err := r.api.Ledger.ListDrift(r.Context(), &suilv1.ListDriftRequest{
-		Targets: targets, Since: since, Resource: r.param("resource"), PageSize: pageSize, PageToken: r.pageToken(),
+		Targets: targets, Since: since, Resource: resourcePattern(r), PageSize: pageSize, PageToken: r.pageToken(),
 	})
 	for _, drift := range resp.GetDrift() {
 		run := driftRun{Row: rowView{drift.GetRun()}, Badge: driftBadge(drift.GetKind())}
@@ -84,6 +85,15 @@ func (v *driftView) loadRuns(r *request, targets *suilv1.Selector, since *timest
 	}
 	v.Pager = r.pager(resp.GetNextPageToken())
 	return err
+}
+
+// resourcePattern returns the resources that are searched for: one that is written as kind[name], or those whose names contain a text.
+func resourcePattern(r *request) string {
+	text := r.param("resource")
+	if strings.HasSuffix(text, "]") {
+		return text
+	}
+	return containing(text)
 }
 
 func driftBadge(kind suilv1.DriftKind) badge {

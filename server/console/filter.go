@@ -102,7 +102,8 @@ func containing(text string) string {
 
 // onlyNode selects one node, also if its name looks like a glob.
 func onlyNode(name string) *suilv1.Selector {
-	return &suilv1.Selector{Nodes: []string{strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(name)}}
+	escape := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+	return &suilv1.Selector{Nodes: []string{escape.Replace(strings.ToValidUTF8(name, "\uFFFD"))}}
 }
 
 // oneOf returns the value of a parameter that has a few options, with a link to each. The first is the default.

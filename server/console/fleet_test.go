@@ -68,7 +68,7 @@ func TestDriftIsFollowedFromTheResourceToItsDiff(t *testing.T) {
 	v.get("/compliance").want(http.StatusOK, "Choose the controls").follow("app").want(http.StatusOK, "of the module app")
 
 	f.run(applyMode, "drifter")
-	v.get("/drift?name=drifter").want(http.StatusOK, motd+" 1 drifter ×1").follow(motd).want(http.StatusOK, "corrected on demand", "content")
+	v.get("/drift?name=drifter&resource=motd").want(http.StatusOK, motd+" 1 drifter ×1").follow(motd).want(http.StatusOK, "corrected on demand", "content")
 	v.get("/drift?name=drifter&view=runs&resource=/etc/other").want(http.StatusOK, "No drift matches")
 	history := v.get("/nodes/drifter?tab=history").want(http.StatusOK, "changed drift", "-"+edit)
 	if strings.Contains(history.html, edit) {
@@ -96,7 +96,7 @@ func TestNodeSaysWhyItFailsAndWhereItsValuesComeFrom(t *testing.T) {
 		"vars.motd its own data/nodes/explained.yaml:6", "overrides data/roles/app.yaml:2", "deployment.ssh_user tester data/common.yaml:1")
 	config.follow("vars.motd").want(http.StatusOK, "welcome overridden", "its own in effect")
 
-	for _, path := range []string{"/nodes/explaine", "/nodes/explaine*", "/nodes/explained?tab=other"} {
+	for _, path := range []string{"/nodes/explaine", "/nodes/explaine*", "/nodes/%ff", "/nodes/explained?tab=other"} {
 		v.get(path).want(http.StatusNotFound)
 	}
 }
