@@ -28,6 +28,8 @@ type Client struct {
 
 	// Server is the address of the suild. It is empty for the embedded server.
 	Server string
+	// Conn is for the web console, which has clients of its own.
+	Conn grpc.ClientConnInterface
 
 	Site        suilv1.SiteServiceClient
 	Nodes       suilv1.NodeServiceClient
@@ -56,6 +58,7 @@ func newClient(conn connection, address string) *Client {
 	return &Client{
 		Closer:      conn,
 		Server:      address,
+		Conn:        conn,
 		Site:        suilv1.NewSiteServiceClient(conn),
 		Nodes:       suilv1.NewNodeServiceClient(conn),
 		Runs:        suilv1.NewRunServiceClient(conn),

@@ -76,7 +76,7 @@ suilctl apply`,
 			root.AddCommand(cmd)
 		}
 	}
-	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand())
+	section("Nodes", a.planCommand(), a.applyCommand(), a.factsCommand(), a.runsCommand(), a.pauseCommand(), a.unpauseCommand(), a.uiCommand())
 	section("Doing something once", a.taskCommand(), a.execCommand(), a.fetchCommand())
 	section("Adopting and giving up", a.inventoryCommand(), a.inspectCommand(), a.originalCommand(), a.disownCommand())
 	section("The ledger", a.statusCommand(), a.changesCommand(), a.driftCommand(), a.staleCommand(), a.coverageCommand(), a.complianceCommand(),
