@@ -226,7 +226,7 @@ func (f *fixture) addNodes(labels string, names ...string) {
 	f.Helper()
 	files := map[string]string{}
 	for _, name := range names {
-		f.check(os.MkdirAll(f.home(name, ""), 0o700))
+		f.check(os.MkdirAll(f.home(name, ""), 0o755)) // Suil withholds what is in a private folder.
 		node := must(loopback.Start(f.home(name, ""), f.key))(f)
 		// It keeps its port to the end, since the server takes nodes with one address for one machine.
 		stopAtExit(func() { node.Close() })
