@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -24,6 +25,9 @@ func (s services) ListPauses(ctx context.Context, req *suilv1.ListPausesRequest)
 	all, err := store.Get(ctx, s.State, func(r store.Reader) ([]*suilv1.Pause, error) { return schedule.Pauses(r) })
 	if err != nil {
 		return nil, err
+	}
+	if node := req.GetNode(); node != "" {
+		all = slices.DeleteFunc(all, func(p *suilv1.Pause) bool { return p.GetNode() != node })
 	}
 	pauses, next, err := pagedSlice(req, pauseKey, all)
 	return &suilv1.ListPausesResponse{Pauses: pauses, NextPageToken: next}, err
