@@ -278,7 +278,7 @@ func (f *fixture) home(node, file string) string { return filepath.Join(f.dir, "
 
 func (f *fixture) writeOn(node, file, content string) {
 	f.Helper()
-	f.check(os.WriteFile(f.home(node, file), []byte(content), 0o600))
+	f.check(os.WriteFile(f.home(node, file), []byte(content), 0o644))
 }
 
 // hold makes a node's first apply wait until the returned function is called.
