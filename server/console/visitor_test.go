@@ -172,3 +172,9 @@ func (d *document) form(fields ...string) (action string, values url.Values) {
 	}
 	return attribute(forms[0], "action"), values
 }
+
+// stayPut makes the visitor follow no redirects.
+func (v *visitor) stayPut() *visitor {
+	v.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return v
+}

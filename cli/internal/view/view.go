@@ -3,7 +3,6 @@
 package view
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -13,21 +12,17 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
-const shortLength = 12
-
 // ShortRun returns the end of a run's id, which is its random part.
-func ShortRun(id string) string { return id[max(0, len(id)-shortLength):] }
+func ShortRun(id string) string { return phrase.ShortRun(id) }
 
 // ShortHash returns the start of a revision, a commit or a digest.
-func ShortHash(hash string) string {
-	hash = strings.TrimPrefix(hash, "sha256:")
-	return hash[:min(len(hash), shortLength)]
-}
+func ShortHash(hash string) string { return phrase.ShortHash(hash) }
 
 // Resource returns a resource's identity as kind[name].
-func Resource(id *suilv1.ResourceId) string { return id.GetKind() + "[" + id.GetName() + "]" }
+func Resource(id *suilv1.ResourceId) string { return phrase.Resource(id) }
 
 func resources(ids []*suilv1.ResourceId) (names []string) {
 	for _, id := range ids {
@@ -44,23 +39,10 @@ func osName(os *suilv1.OperatingSystem) string {
 func Words(e protoreflect.Enum) string { return strings.ReplaceAll(plain.Word(e), "_", " ") }
 
 // Count returns "1 node" or "2 nodes".
-func Count[N int | int32](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func Count[N int | int32](n N, noun string) string { return phrase.Count(n, noun) }
 
 // Duration returns d with no more digits than a person wants.
-func Duration(d time.Duration) string {
-	switch {
-	case d < time.Second:
-		return d.Round(time.Millisecond).String()
-	case d < time.Minute:
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	}
-	return d.Round(time.Second).String()
-}
+func Duration(d time.Duration) string { return phrase.Duration(d) }
 
 func elapsed(from, to *timestamppb.Timestamp) string {
 	if from == nil || to == nil {
@@ -83,15 +65,7 @@ func exactTime(t *timestamppb.Timestamp) string {
 	return t.AsTime().Format(time.RFC3339)
 }
 
-func position(p *suilv1.Position) string {
-	switch {
-	case p.GetLine() == 0:
-		return p.GetFile()
-	case p.GetColumn() == 0:
-		return fmt.Sprintf("%s:%d", p.GetFile(), p.GetLine())
-	}
-	return fmt.Sprintf("%s:%d:%d", p.GetFile(), p.GetLine(), p.GetColumn())
-}
+func position(p *suilv1.Position) string { return phrase.Position(p) }
 
 // separated joins the parts that are not blank.
 func separated(separator string, parts ...styled.Line) styled.Line {
