@@ -11,7 +11,7 @@
 # make lab        boot lab hosts, apply data/ to them, and open a shell beside them
 # make bench      time Suil and its peers on lab hosts
 # make bench-scale  measure a fleet of 10,000 nodes; CASE and SCALEFLAGS select a smaller run
-# make lint       golangci-lint, go vet and buf
+# make lint       golangci-lint, go vet and buf; oxlint and tsc for the console's script, which need Node.js
 # make generate   gen/ and the generated reference pages
 
 export CGO_ENABLED ?= 0
@@ -136,6 +136,7 @@ lint:
 	"$(TOOLS)"/golangci-lint run
 	"$(TOOLS)"/buf lint
 	"$(TOOLS)"/buf format --diff --exit-code
+	tools/script/check
 
 generate:
 	$(call TOOL,buf)

@@ -11,7 +11,7 @@ import (
 const (
 	// maxCells is how many nodes a grid names. With more, it names only some of those that need attention.
 	maxCells     = 250
-	maxRowCells  = 8
+	maxRowCells  = 4
 	maxStageRows = 12
 )
 

@@ -28,7 +28,7 @@ func isHook(r *suilv1.ResourceResult) bool { return r.GetId().GetKind() == "hook
 
 func removes(r *suilv1.ResourceResult) bool {
 	return r.GetCause() == suilv1.ChangeCause_CHANGE_CAUSE_NO_LONGER_MANAGED ||
-		slices.ContainsFunc(r.GetChanges(), func(c *suilv1.Change) bool { return c.GetAfter() == "absent" })
+		slices.ContainsFunc(r.GetChanges(), func(c *suilv1.Change) bool { return c.GetAfter() == "absent" || c.GetAfter() == "purged" })
 }
 
 // restarts also holds for a reload, a reboot, and a command that a change sets off.
@@ -69,11 +69,11 @@ func highlights(plan *suilv1.Run, all []sharedFinding) (found []highlight) {
 		if len(names) == 0 {
 			continue
 		}
-		h := highlight{Title: c.title, URL: link(planURL(plan.GetId()), "only", c.key), Tone: c.tone, More: max(0, len(names)-maxResources)}
+		h := highlight{Title: c.title, URL: link(planURL(plan.GetId()), "only", c.key) + toView, Tone: c.tone, More: max(0, len(names)-maxResources)}
 		for _, name := range names[:len(names)-h.More] {
 			shown := highlighted{Name: firstPart(name, longestName), URL: h.URL, Nodes: nodes[name]}
 			if shown.Name == name {
-				shown.URL = link(planURL(plan.GetId()), "resource", name)
+				shown.URL = link(planURL(plan.GetId()), "resource", name) + toView
 			}
 			h.Resources = append(h.Resources, shown)
 		}

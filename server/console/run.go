@@ -21,6 +21,9 @@ const (
 	viewFailures  = "failures"
 )
 
+// toView ends a link to a view, which is often below the fold.
+const toView = "#view"
+
 // runView is what Run and Plan both show.
 type runView struct {
 	Run           *suilv1.Run
@@ -96,9 +99,9 @@ func (v runView) page(template string, view any) page {
 
 // newRunView shows one of views, each of which has its name in place of a URL. The first is the default.
 func (r *request) newRunView(t *timeline, changes []sharedFinding, views []choice) (runView, error) {
-	const maxProblems, maxRunning, failuresFirst = 20, 6, 15_000
+	const maxProblems, maxRunning, failuresFirst = 20, 6, 5_000
 	run, path := t.run, r.URL.EscapedPath()
-	nodesIn := func(s nodeState) string { return link(path, "view", viewNodes, "state", string(s)) }
+	nodesIn := func(s nodeState) string { return link(path, "view", viewNodes, "state", string(s)) + toView }
 	v := runView{
 		Run: run, Title: phrase.Title(run) + " " + phrase.ShortRun(run.GetId()), Action: phrase.Action(run), Targets: describeTargets(run),
 		Next: r.nextURL(t), Reload: r.with("page", r.pageToken()), CanCancel: isRunning(run) && r.mayCancel(run),
@@ -111,14 +114,14 @@ func (r *request) newRunView(t *timeline, changes []sharedFinding, views []choic
 		views = append(views, choice{Label: "Failures", URL: viewFailures})
 	}
 	for _, tab := range views {
-		v.Tabs = append(v.Tabs, choice{Label: tab.Label, URL: link(path, "view", tab.URL), Current: tab.URL == v.View})
+		v.Tabs = append(v.Tabs, choice{Label: tab.Label, URL: link(path, "view", tab.URL) + toView, Current: tab.URL == v.View})
 	}
 	if !slices.ContainsFunc(v.Tabs, func(c choice) bool { return c.Current }) {
 		return v, fault.NotFound.Errorf("a run has no view %q", v.View).Hint("leave it out of the address")
 	}
 	v.Unfiltered = link(path, "view", v.View)
 	if v.View == views[0].URL {
-		v.Failures, v.AllFailures = r.listFindings(run, failures, 0, failuresFirst), link(path, "view", viewFailures)
+		v.Failures, v.AllFailures = r.listFindings(run, failures, 0, failuresFirst), link(path, "view", viewFailures)+toView
 	}
 	from, err := r.offset()
 	if err != nil {

@@ -131,8 +131,12 @@ func (t *timeline) nodeFinished(n *runNode, f *suilv1.NodeFinished) {
 		id := phrase.Resource(l.GetId())
 		t.changes.Set(n.name, "leftover "+id, grouping.Exactly("leftover", id, phrase.Stays(l), l.GetReason()), finding{leftover: l})
 	}
+	warnings := &t.changes
+	if n.final.GetRow().GetFailure() != nil {
+		warnings = &t.failures // They say in what state it was left, such as drained.
+	}
 	for _, warning := range f.GetWarnings() {
-		t.changes.Set(n.name, "warning "+warning, grouping.Exactly("warning", warning), finding{warning: warning})
+		warnings.Set(n.name, "warning "+warning, grouping.Exactly("warning", warning), finding{warning: warning})
 	}
 }
 

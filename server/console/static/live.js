@@ -10,26 +10,22 @@ const TIMEOUT = 45_000;
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /**
- * @param {Node} node
- * @returns {string} what a node must share with the one that takes its place
+ * @param {Element} element
+ * @returns {string} what an element must share with the one that takes its place
  */
-const keyOf = (node) => node.nodeName + (node instanceof Element ? `#${node.id}` : "");
+const keyOf = (element) => `${element.tagName}#${element.id}`;
 
 /**
- * Makes a node like another, and touches only what differs. So the focus, a selection,
+ * Makes an element like another, and touches only what differs. So the focus, a selection,
  * what is being typed and how far a box is scrolled all stay.
- * @param {Node} shown
- * @param {Node} wanted
+ * @param {Element} shown
+ * @param {Element} wanted
  */
 function morph(shown, wanted) {
-  if (!(shown instanceof Element && wanted instanceof Element)) {
-    if (shown.nodeValue !== wanted.nodeValue) {
-      shown.nodeValue = wanted.nodeValue;
+  for (const name of shown.getAttributeNames()) {
+    if (!wanted.hasAttribute(name)) {
+      shown.removeAttribute(name);
     }
-    return;
-  }
-  for (const name of shown.getAttributeNames().filter((name) => !wanted.hasAttribute(name))) {
-    shown.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
     if (shown.getAttribute(name) !== value) {
@@ -37,15 +33,21 @@ function morph(shown, wanted) {
     }
   }
 
-  // To move a node would take the focus from it, so all that has to go goes first.
-  const spare = Map.groupBy(shown.childNodes, keyOf);
-  const pairs = [...wanted.childNodes].map((child) => ({ child, match: spare.get(keyOf(child))?.shift() }));
+  // To move an element would take the focus from it, so those that have to go go first.
+  const spare = Map.groupBy(shown.children, keyOf);
+  const pairs = Array.from(wanted.childNodes, (child) => ({ child, match: child instanceof Element ? spare.get(keyOf(child))?.shift() : undefined }));
   for (const leftover of [...spare.values()].flat()) {
     leftover.remove();
   }
+
   let next = shown.firstChild;
   for (const { child, match } of pairs) {
-    if (match) {
+    if (child instanceof Text && next instanceof Text && child.data === next.data) {
+      next = next.nextSibling;
+      continue;
+    }
+    next = dropText(next);
+    if (match && child instanceof Element) {
       morph(match, child);
     }
     if (match && match === next) {
@@ -54,17 +56,20 @@ function morph(shown, wanted) {
       shown.insertBefore(match ?? child, next);
     }
   }
+  dropText(next);
 }
 
-/** @param {Node} root whose blank text would otherwise be matched across the elements that matter */
-function dropBlankLines(root) {
-  for (const child of [...root.childNodes]) {
-    if (child.nodeName === "NOSCRIPT" || (child instanceof Text && /^\s*\n\s*$/.test(child.data) && !child.parentElement?.closest("pre, p, span, .text"))) {
-      child.remove();
-    } else {
-      dropBlankLines(child);
-    }
+/**
+ * @param {ChildNode | null} from the first of the text nodes to remove
+ * @returns {ChildNode | null} what follows them
+ */
+function dropText(from) {
+  while (from instanceof Text) {
+    const text = from;
+    from = from.nextSibling;
+    text.remove();
   }
+  return from;
 }
 
 /**
@@ -80,8 +85,6 @@ function update(shown, wanted) {
   const holder = focused?.closest("[id]");
   const place = holder && focused ? [holder, ...holder.querySelectorAll("*")].indexOf(focused) : -1;
 
-  dropBlankLines(shown);
-  dropBlankLines(wanted);
   morph(shown, wanted);
   document.title = wanted.ownerDocument.title;
 
