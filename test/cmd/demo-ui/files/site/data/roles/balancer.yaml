@@ -1,1 +1,1 @@
-modules: [baseline, balancer]
+modules: [hardening, balancer]

@@ -1,1 +1,1 @@
-modules: [baseline, database]
+modules: [hardening, database]

@@ -1,3 +1,3 @@
-modules: [baseline, app]
+modules: [hardening, app]
 
 app: {release: "1.0", workers: 4}
