@@ -39,8 +39,8 @@ func auditScreen(r *request) (response, error) {
 	v := auditView{Action: r.param("action"), Search: r.searchForm([]searchInput{
 		{Name: "actor", Label: "Who", Example: "alice"},
 		{Name: "text", Label: "Mentions", Example: "a node, a run…"},
-		{Name: "since", Label: "Since", Example: "7d or 2027-01-31"},
-		{Name: "until", Label: "Before"},
+		{Name: "since", Label: "Since", Example: "7d"},
+		{Name: "until", Label: "Before", Example: "2027-01-31"},
 	})}
 	if v.Action != "" {
 		v.Search.Clear = v.Search.Path

@@ -19,7 +19,7 @@ func TestAuditSaysWhoDidWhatAndKeepsTextAsText(t *testing.T) {
 	mine.follow("audited1").want(http.StatusOK, "paused")
 	v.get("/audit?action=apply_started&since=1h&text="+run).want(http.StatusOK, "user:admin").follow(run[24:]).want(http.StatusOK, "audited1")
 	v.get("/audit?until=2020-01-01").want(http.StatusOK, "No entry matches")
-	v.get("/audit?since=soon%E2%80%AE").want(http.StatusBadRequest, `soon\u202e`, "2027-01-31")
+	v.get("/audit?since=soon%E2%80%AE").want(http.StatusBadRequest, `soon\u202e`, "24h, 7d")
 	v.get("/audit?action=sang").want(http.StatusBadRequest, `no action "sang"`)
 	f.tab(viewerRole, "/audit").look("audit")
 }

@@ -23,7 +23,8 @@ func startUI(t *testing.T, dir string, env ...string) (nextLink func() *url.URL)
 	t.Helper()
 	cmd := exec.Command(testbin.Program(t, testbin.Suilctl), "ui")
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "SUIL_NODE_LOCK="+t.TempDir()), &stderr
+	env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "SUIL_NODE_LOCK="+t.TempDir())
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &stderr
 	links := bufio.NewScanner(must(cmd.StdoutPipe())(t))
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

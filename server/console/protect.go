@@ -3,6 +3,7 @@ package console
 import (
 	"net/http"
 	"net/url"
+	"unicode/utf8"
 )
 
 // contentPolicy lets a page load only the console's own files. It allows no inline script or style, and no frame around it.
@@ -28,11 +29,14 @@ func (c *console) protect(next http.Handler) http.Handler {
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		setSecurityHeaders(w.Header())
-		if fromElsewhere(r) {
+		switch {
+		case fromElsewhere(r):
 			refuse.ServeHTTP(w, r)
-			return
+		case !utf8.ValidString(r.URL.Path): // No message of the API could hold a name from it.
+			c.handle(noSuchPage).ServeHTTP(w, r)
+		default:
+			next.ServeHTTP(w, r)
 		}
-		next.ServeHTTP(w, r)
 	})
 }
 

@@ -60,11 +60,6 @@ func (to redirect) respond(w http.ResponseWriter, r *request) {
 	w.WriteHeader(http.StatusSeeOther)
 }
 
-// A stream writes its own answer. Any HTML in that must come from [console.render].
-type stream func(http.ResponseWriter)
-
-func (s stream) respond(w http.ResponseWriter, _ *request) { s(w) }
-
 // withCookie is a response that also sets a cookie.
 type withCookie struct {
 	response

@@ -132,6 +132,7 @@ func TestRequestsFromAnotherOriginAreRefused(t *testing.T) {
 		{"GET", "/audit", http.Header{"Origin": {f.URL}}, 200},
 		{"GET", "/audit", http.Header{"Sec-Fetch-Site": {"cross-site"}, "Sec-Fetch-Dest": {"document"}}, 200}, // a link
 		{"GET", "/no/such/page", http.Header{}, 404},
+		{"GET", "/runs/%ff", http.Header{}, 404},
 	} {
 		req := v.request(c.method, c.path, nil)
 		req.Header = c.header
