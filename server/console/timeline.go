@@ -142,7 +142,9 @@ func (t *timeline) nodeFinished(n *runNode, f *suilv1.NodeFinished) {
 
 // resultExplains reports whether a node's failure only repeats that of one of its resources.
 func (n *runNode) resultExplains(f *suilv1.Failure) bool {
-	ordinary := f.GetReason() == suilv1.FailureReason_FAILURE_REASON_APPLY || f.GetReason() == suilv1.FailureReason_FAILURE_REASON_CHECK
+	ordinary := slices.Contains([]suilv1.FailureReason{
+		suilv1.FailureReason_FAILURE_REASON_APPLY, suilv1.FailureReason_FAILURE_REASON_VERIFY, suilv1.FailureReason_FAILURE_REASON_CHECK,
+	}, f.GetReason())
 	return ordinary && f.GetHint() == "" && slices.ContainsFunc(n.failed, func(id string) bool { return strings.HasPrefix(f.GetMessage(), id) })
 }
 

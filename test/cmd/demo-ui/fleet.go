@@ -20,7 +20,7 @@ var embedded embed.FS
 
 // The nodes that have a part in the story.
 const (
-	driftingNode = "web-02"
+	driftingNode = "stage-db-01" // Drift in production would break the plan that waits.
 	oddNode      = "web-04"
 	drainedNode  = "web-07"
 	pausedNode   = "db-02"

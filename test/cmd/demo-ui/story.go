@@ -82,6 +82,7 @@ func (d *demo) mishaps(ctx context.Context) error {
 		d.write(failingNode+"/app/sick", lostMail),
 		d.edit(auditedNode+"/etc/sshd_config", "PermitRootLogin no", "PermitRootLogin yes"),
 		d.nodes[silentNode].Close(),
+		os.Remove(d.path(drainedNode, "app/broken")), // The visitor's apply returns it to service.
 	)
 	// From now on a restart takes long enough to be watched.
 	for name := range d.nodes {
