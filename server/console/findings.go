@@ -19,7 +19,9 @@ type finding struct {
 	result   *suilv1.ResourceResult
 	failure  *suilv1.Failure
 	leftover *suilv1.Leftover
-	warning  string
+	// setting is a change to the node's own role, groups, labels, deployment or schedule.
+	setting *suilv1.Change
+	warning string
 }
 
 // subject is the resource that a finding is about, or else its text.
@@ -29,6 +31,8 @@ func (f finding) subject() string {
 		return phrase.Resource(f.result.GetId())
 	case f.leftover != nil:
 		return phrase.Resource(f.leftover.GetId())
+	case f.setting != nil:
+		return "the node's " + f.setting.GetAttribute()
 	}
 	return cmp.Or(f.warning, f.failure.GetMessage())
 }
@@ -130,6 +134,8 @@ func (f finding) view(id string) findingView {
 	case f.leftover != nil:
 		v.Resource, v.State = f.subject(), badge{toneMuted, "no longer managed"}
 		v.Message, v.Hint = sentence(phrase.Stays(f.leftover)), f.leftover.GetReason()
+	case f.setting != nil:
+		v.Resource, v.State, v.Changes = f.subject(), badge{toneChanged, "change"}, []*suilv1.Change{f.setting}
 	default:
 		v.State, v.Message = badge{toneWarn, "warning"}, sentence(f.warning)
 	}

@@ -48,7 +48,7 @@ func (r *request) planPage(t *timeline) (response, error) {
 func (r *request) hasHadSay(plan *suilv1.Run) bool {
 	person := cmp.Or(r.caller.GetPerson(), r.caller.GetName())
 	return plan.GetTriggeredBy() == r.caller.GetActor() || slices.ContainsFunc(plan.GetApproval().GetJudgements(), func(j *suilv1.Judgement) bool {
-		return j.GetActor() == r.caller.GetActor() || j.GetPerson() == person
+		return !j.GetRevoked() && (j.GetActor() == r.caller.GetActor() || j.GetPerson() == person)
 	})
 }
 
@@ -109,6 +109,9 @@ func (r *request) askAboutPlan(verb string) (c confirmation, _ *suilv1.Run, _ er
 		}
 		if n := plan.GetCounts().GetFailed() + plan.GetCounts().GetUnreachable(); n > 0 {
 			c.Warnings = append(c.Warnings, "The plan failed on "+phrase.Count(n, "node")+". The apply changes nothing there that the plan does not show.")
+		}
+		if plan.GetPolicyRefuses() {
+			c.Warnings = append(c.Warnings, "When the plan was made, the policy would have refused its apply. The plan's page says why.")
 		}
 		if plan.GetOverridePause() {
 			c.Warnings = append(c.Warnings, "It changes paused nodes too.")

@@ -149,3 +149,12 @@ func TestThePlanOfATaskOrOfAResumedRunIsApplied(t *testing.T) {
 		t.Errorf("the last apply is %v", last)
 	}
 }
+
+func TestAPlanShowsHowANodesOwnSettingsChange(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("rack: one", "moved1")
+	f.run(applyMode, "moved1")
+	const path = "data/nodes/moved1.yaml"
+	f.editSite(map[string]string{path: strings.Replace(f.siteFile(path), "rack: one", "rack: two", 1)})
+	f.visitor(viewerRole).get("/plans/"+f.run(planMode, "moved1").GetId()).want(http.StatusOK, "the node's labels.rack", "one → two")
+}

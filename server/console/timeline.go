@@ -127,6 +127,10 @@ func (t *timeline) nodeFinished(n *runNode, f *suilv1.NodeFinished) {
 	if failure := n.final.GetRow().GetFailure(); failure != nil && !n.resultExplains(failure) {
 		t.failures.Set(n.name, "failure", grouping.OfFailure(n.name, failure), finding{failure: failure})
 	}
+	for _, c := range n.final.GetSettings() {
+		key := grouping.Exactly("setting", c.GetAttribute(), c.GetBefore(), c.GetAfter(), c.GetDiff())
+		t.changes.Set(n.name, "setting "+c.GetAttribute(), key, finding{setting: c})
+	}
 	for _, l := range phrase.Leftovers(f) {
 		id := phrase.Resource(l.GetId())
 		t.changes.Set(n.name, "leftover "+id, grouping.Exactly("leftover", id, phrase.Stays(l), l.GetReason()), finding{leftover: l})

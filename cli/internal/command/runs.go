@@ -17,6 +17,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 const latest = "latest"
@@ -258,7 +259,7 @@ func (a *app) findApply(ctx context.Context, name string) (*suilv1.Run, error) {
 		return nil, fault.NotFound.Errorf("there has been no apply to resume")
 	case isAdHoc(runs[0]):
 		id := view.ShortRun(runs[0].GetId())
-		return nil, fault.Precondition.Errorf("the latest apply is the %s %s, which is resumed only by its id", strings.ToLower(view.Title(runs[0])), id).
+		return nil, fault.Precondition.Errorf("the latest apply is the %s %s, which is resumed only by its id", strings.ToLower(phrase.Title(runs[0])), id).
 			Hint("name the run that you mean, as in `suilctl runs resume %s`; `suilctl runs list` lists them", id)
 	default:
 		return runs[0], nil

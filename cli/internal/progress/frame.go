@@ -8,6 +8,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 const (
@@ -44,7 +45,7 @@ func (s *State) frame(width, height int, elapsed time.Duration, now time.Time) [
 
 // progress returns a bar for the run, and one for the current wave and its neighbours.
 func (s *State) progress(spin styled.Line, width int, elapsed time.Duration) []styled.Line {
-	title := styled.Join(spin, styled.Bold.Text(" "+view.Title(s.Run)))
+	title := styled.Join(spin, styled.Bold.Text(" "+phrase.Title(s.Run)))
 	clock := styled.Faint.Text(elapsed.Truncate(time.Second).String())
 	if len(s.waves) == 0 {
 		// No event says that a probe has ended, so probed nodes are only counted.

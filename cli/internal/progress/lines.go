@@ -6,6 +6,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // fewNodes is the largest number of nodes for which the summary has a line for each.
@@ -46,7 +47,7 @@ func (s *State) logged(e *suilv1.Event) []styled.Line {
 			lines = append(lines, styled.Plain.Text(e.GetNode()+": "+view.Observation(o)+" "+view.Took(o)))
 		}
 	case *suilv1.Event_ResourcePrinted:
-		for _, text := range view.OutputLines(kind.ResourcePrinted.GetText()) {
+		for _, text := range phrase.OutputLines(kind.ResourcePrinted.GetText()) {
 			lines = append(lines, styled.Join(about(kind.ResourcePrinted.GetId()), styled.Faint.Text("| "+text)))
 		}
 	case *suilv1.Event_ResourceFinished:

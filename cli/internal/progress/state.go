@@ -10,6 +10,7 @@ import (
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // State is where a run stands.
@@ -102,7 +103,7 @@ func (s *State) record(e *suilv1.Event, now time.Time) {
 		n := s.node(e.GetNode())
 		n.resource, n.output, n.since = view.Resource(kind.ResourceStarted.GetId()), "", now
 	case *suilv1.Event_ResourcePrinted:
-		if lines := view.OutputLines(kind.ResourcePrinted.GetText()); len(lines) > 0 {
+		if lines := phrase.OutputLines(kind.ResourcePrinted.GetText()); len(lines) > 0 {
 			s.node(e.GetNode()).output = lines[len(lines)-1]
 		}
 	case *suilv1.Event_ResourceFinished:

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/grouping"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Tasks is the table of tasks.
@@ -36,30 +36,9 @@ func Tasks() Table[*suilv1.Task] {
 	}
 }
 
-// action says what a run does once. It is empty for a run of the site.
-func action(run *suilv1.Run) string {
-	switch {
-	case run.GetCommand() != nil:
-		return "exec " + commandLine(run.GetCommand())
-	case run.GetFetch() != nil:
-		return "fetch " + shellWord(run.GetFetch().GetPath())
-	case run.GetTask() == nil:
-		return ""
-	}
-	words := []string{"task", run.GetTask().GetName()}
-	for _, p := range run.GetTask().GetParams() {
-		value := shellWord(p.GetValue())
-		if p.GetSecret() {
-			value = "(secret)"
-		}
-		words = append(words, p.GetName()+"="+value)
-	}
-	return strings.Join(words, " ")
-}
-
 // runMode says in a word or two what a run does, such as "plan", "exec" or "apply app.migrate".
 func runMode(run *suilv1.Run) styled.Line {
-	return separated(" ", styled.Plain.Text(strings.ToLower(Title(run))), styled.Plain.Text(run.GetTask().GetName()))
+	return separated(" ", styled.Plain.Text(strings.ToLower(phrase.Title(run))), styled.Plain.Text(run.GetTask().GetName()))
 }
 
 // adHocSuccess returns the word for a row with that action that did not fail, or "" if it is no command and no fetch.
@@ -67,29 +46,9 @@ func adHocSuccess(action string) string {
 	return map[string]string{"exec": "succeeded", "fetch": "found"}[action]
 }
 
-func commandLine(call *suilv1.CommandCall) string {
-	var words []string
-	for _, word := range call.GetArgv() {
-		words = append(words, shellWord(word))
-	}
-	if call.GetUser() != "" {
-		words = append(words, "(as "+call.GetUser()+")")
-	}
-	return strings.Join(words, " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:,=@%+-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // CommandToRun shows a command and its nodes, for the question before it runs.
 func (w Width) CommandToRun(call *suilv1.CommandCall, nodes []string) []styled.Line {
-	command := separated(" ", styled.Faint.Text("Run:"), styled.Bold.Text(commandLine(call)))
+	command := separated(" ", styled.Faint.Text("Run:"), styled.Bold.Text(phrase.CommandLine(call)))
 	return append([]styled.Line{command}, w.names(styled.Faint.Text("On:"), styled.Plain, nodes, allRows)...)
 }
 
@@ -176,7 +135,7 @@ func adHocSummary(run *suilv1.Run, totals []styled.Line, after time.Duration) []
 	if end != nil {
 		end = timestamppb.New(end.AsTime().Add(after))
 	}
-	line := separated(" ", styled.Bold.Text(Title(run)+" "+ShortRun(run.GetId())+":"), separated(", ", totals...))
+	line := separated(" ", styled.Bold.Text(phrase.Title(run)+" "+ShortRun(run.GetId())+":"), separated(", ", totals...))
 	line = separated("; ", line, styled.Faint.Text(elapsed(run.GetStartedAt(), end)))
 	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
 }
@@ -231,10 +190,10 @@ func FetchAgain(run *suilv1.Run, all []Fetched, dir string) []styled.Line {
 	words := []string{"suilctl", "fetch"}
 	for _, f := range all {
 		if f.Error != "" {
-			words = append(words, shellWord(f.Node.GetNode()))
+			words = append(words, phrase.ShellWord(f.Node.GetNode()))
 		}
 	}
-	words = append(words, "--path", shellWord(run.GetFetch().GetPath()), "--to", shellWord(dir))
+	words = append(words, "--path", phrase.ShellWord(run.GetFetch().GetPath()), "--to", phrase.ShellWord(dir))
 	return []styled.Line{
 		styled.Plain.Text(`History records a failed copy as "found", and "runs resume" does not retry it.`),
 		NextStep("To copy again", strings.Join(words, " ")),

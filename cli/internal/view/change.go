@@ -7,6 +7,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // detail is how far what belongs to a resource is indented under it.
@@ -18,7 +19,7 @@ func Result(r *suilv1.ResourceResult) []styled.Line {
 	return append([]styled.Line{resultHeading(r)}, resultDetails(r)...)
 }
 
-func resultHeading(r *suilv1.ResourceResult) styled.Line { return headingAs(resultKind(r), r) }
+func resultHeading(r *suilv1.ResourceResult) styled.Line { return headingAs(phrase.KindOf(r), r) }
 
 // headingAs is resultHeading for a result whose changes are not at hand.
 func headingAs(kind suilv1.DiffKind, r *suilv1.ResourceResult) styled.Line {
@@ -46,14 +47,7 @@ func headingAs(kind suilv1.DiffKind, r *suilv1.ResourceResult) styled.Line {
 }
 
 func resultDetails(r *suilv1.ResourceResult) []styled.Line {
-	shown := r.GetChanges()
-	if o := r.GetOutcome(); o == suilv1.Outcome_OUTCOME_WOULD_CHANGE || o == suilv1.Outcome_OUTCOME_CHANGED {
-		// The "+" before the resource has said this already.
-		shown = slices.DeleteFunc(slices.Clone(shown), func(c *suilv1.Change) bool {
-			return c.GetAttribute() == "state" && c.GetBefore() == "absent" && c.GetAfter() == "present"
-		})
-	}
-	lines := append(takeovers(r), changes(shown)...)
+	lines := append(takeovers(r), changes(phrase.Changes(r))...)
 	for _, note := range r.GetNotes() {
 		lines = append(lines, fromNode(styled.Yellow.Text("note:"), note)...)
 	}
@@ -72,21 +66,8 @@ func resultDetails(r *suilv1.ResourceResult) []styled.Line {
 
 func output(text string) []styled.Line {
 	var lines []styled.Line
-	for _, line := range OutputLines(text) {
+	for _, line := range phrase.OutputLines(text) {
 		lines = append(lines, styled.Faint.Text("| "+line))
-	}
-	return lines
-}
-
-// OutputLines splits what a program printed into the lines that it would have
-// left on a screen, less the blank ones.
-func OutputLines(text string) []string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, " \r\n")
-		if line = line[strings.LastIndexByte(line, '\r')+1:]; line != "" {
-			lines = append(lines, line)
-		}
 	}
 	return lines
 }
@@ -104,19 +85,6 @@ func OutcomeStyle(o suilv1.Outcome) styled.Style {
 	return styled.Red
 }
 
-// resultKind says whether a resource is added, removed or modified.
-func resultKind(r *suilv1.ResourceResult) suilv1.DiffKind {
-	for _, c := range r.GetChanges() {
-		switch {
-		case c.GetAttribute() == "state" && c.GetBefore() == "absent":
-			return suilv1.DiffKind_DIFF_KIND_ADDED
-		case c.GetAttribute() == "state" && c.GetAfter() == "absent":
-			return suilv1.DiffKind_DIFF_KIND_REMOVED
-		}
-	}
-	return suilv1.DiffKind_DIFF_KIND_MODIFIED
-}
-
 func diffSymbol(kind suilv1.DiffKind) (string, styled.Style) {
 	switch kind {
 	case suilv1.DiffKind_DIFF_KIND_ADDED:
@@ -127,46 +95,26 @@ func diffSymbol(kind suilv1.DiffKind) (string, styled.Style) {
 	return "~", styled.Yellow
 }
 
-// Remarks is what a report, or the last event of a node, says besides its results.
-type Remarks interface {
-	GetUnmanaged() []*suilv1.ResourceId
-	GetLeftovers() []*suilv1.Leftover
-	GetWarnings() []string
-}
-
-// leftovers returns the resources that have left the catalogue. An older report has only their ids.
-func leftovers(r Remarks) []*suilv1.Leftover {
-	all := slices.Clone(r.GetLeftovers())
-	for _, id := range r.GetUnmanaged()[min(len(all), len(r.GetUnmanaged())):] {
-		all = append(all, &suilv1.Leftover{Id: id})
-	}
-	return all
-}
-
 func leftover(l *suilv1.Leftover) []styled.Line {
-	fate := "it stays on the node"
-	if l.GetPrunable() {
-		fate = "it stays on the node until --prune"
-	}
-	heading := styled.Cyan.Text("* " + Resource(l.GetId()) + " (no longer managed: " + fate + ")")
+	heading := styled.Cyan.Text("* " + Resource(l.GetId()) + " (no longer managed: " + phrase.Stays(l) + ")")
 	return append([]styled.Line{heading}, styled.Indent(detail, styled.Faint.Block(oneLine(l.GetReason()))...)...)
 }
 
 // takeovers marks the files that Suil overwrites for the first time, and says what becomes of their content.
 func takeovers(r *suilv1.ResourceResult) (lines []styled.Line) {
 	for _, t := range r.GetTakeovers() {
-		style, fate := styled.Yellow, "the original is kept"
+		style := styled.Yellow
 		switch t.GetKeeping() {
 		case suilv1.Keeping_KEEPING_SHIPPED:
-			style, fate = styled.Faint, "it is as its package shipped it, so no original is kept"
+			style = styled.Faint
 		case suilv1.Keeping_KEEPING_TOO_LARGE:
-			style, fate = styled.Red, "it is too large, so NO original is kept"
+			style = styled.Red
 		}
 		label := "first overwrite"
 		if path := t.GetPath(); path != "" && path != r.GetId().GetName() {
 			label += " of " + oneLine(path)
 		}
-		lines = append(lines, style.Text(label+": "+fate))
+		lines = append(lines, style.Text(label+": "+phrase.Keeping(t.GetKeeping())))
 	}
 	return lines
 }

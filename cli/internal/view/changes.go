@@ -6,6 +6,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Changes tells, run by run, what changed on which nodes and by whom. It takes the ledger's entries, newest first,
@@ -49,7 +50,7 @@ func changesHeading(row *suilv1.ConvergenceRun, command *suilv1.Run) styled.Line
 		what += ", commit " + ShortHash(commit)
 	}
 	if command != nil {
-		what += ": " + commandLine(command.GetCommand())
+		what += ": " + phrase.CommandLine(command.GetCommand())
 	}
 	return separated("  ", styled.Bold.Text(localTime(row.GetStartedAt())), styled.Bold.Text(author(row)), styled.Faint.Text(what))
 }

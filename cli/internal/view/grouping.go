@@ -7,6 +7,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/grouping"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Grouping collects remarks about nodes, and shows each distinct remark once, under the nodes that it
@@ -54,8 +55,8 @@ func (g *Grouping) setSettings(node string, settings []*suilv1.Change) {
 }
 
 // SetRemarks records what a node's report says besides its results.
-func (g *Grouping) SetRemarks(node string, r Remarks) {
-	for _, l := range leftovers(r) {
+func (g *Grouping) SetRemarks(node string, r phrase.Remarks) {
+	for _, l := range phrase.Leftovers(r) {
 		g.Set(node, "* "+Resource(l.GetId()), leftover(l)) // A part of it may have a result too.
 	}
 	for _, warning := range r.GetWarnings() {

@@ -6,6 +6,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Run returns a stored run: its properties, its changes and failures, and its nodes.
@@ -25,7 +26,7 @@ func (w Width) Run(run *suilv1.Run, nodes []*suilv1.RunNode, reports []*suilv1.R
 	lines := properties(
 		"run", run.GetId(),
 		"mode", Words(run.GetMode()),
-		"action", action(run),
+		"action", phrase.Action(run),
 		"state", Words(run.GetState()),
 		"started", localTime(run.GetStartedAt())+" by "+run.GetTriggeredBy(),
 		"revision", run.GetRevision(),
@@ -96,7 +97,7 @@ func Report(report *suilv1.Report) []styled.Line {
 	for _, o := range report.GetSlowObservations() {
 		body = append(body, styled.Yellow.Text("slow: "+Observation(o)+" "+Took(o)))
 	}
-	for _, l := range leftovers(report) {
+	for _, l := range phrase.Leftovers(report) {
 		body = append(body, leftover(l)...)
 	}
 	for _, warning := range report.GetWarnings() {

@@ -8,6 +8,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Environments is the table of a policy's environments.
@@ -53,7 +54,7 @@ func Approvals() Table[*suilv1.Run] {
 		idColumn("plan", (*suilv1.Run).GetId, ShortRun),
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
 		idColumn("revision", (*suilv1.Run).GetRevision, ShortHash),
-		{Name: "action", Cell: planAction, Exact: action},
+		{Name: "action", Cell: planAction, Exact: phrase.Action},
 		{Name: "nodes", Cell: planNodes, Exact: func(r *suilv1.Run) string { return fmt.Sprint(r.GetCounts().GetTotal()) }},
 		textColumn("approvals", func(r *suilv1.Run) string { return approvalsGiven(r.GetApproval()) }),
 		timeColumn("expires", func(r *suilv1.Run) *timestamppb.Timestamp { return r.GetApproval().GetExpiresAt() }),
@@ -64,7 +65,7 @@ func Approvals() Table[*suilv1.Run] {
 // planAction returns what a plan's apply would do, such as "apply", "apply nginx" or "task app.migrate".
 func planAction(plan *suilv1.Run) styled.Line {
 	if plan.GetTask() != nil {
-		return styled.Plain.Text(action(plan))
+		return styled.Plain.Text(phrase.Action(plan))
 	}
 	return separated(" ", styled.Plain.Text("apply"), styled.Plain.Text(strings.Join(plan.GetModules(), ",")))
 }

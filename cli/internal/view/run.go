@@ -7,20 +7,8 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
-
-// Title returns "Plan", "Apply", "Exec" or "Fetch".
-func Title(run *suilv1.Run) string {
-	switch {
-	case isPlan(run):
-		return "Plan"
-	case run.GetCommand() != nil:
-		return "Exec"
-	case run.GetFetch() != nil:
-		return "Fetch"
-	}
-	return "Apply"
-}
 
 func isPlan(run *suilv1.Run) bool { return run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN }
 
@@ -40,9 +28,9 @@ func Heading(run *suilv1.Run) styled.Line {
 		about += ", only " + strings.Join(run.GetModules(), ", ")
 	}
 	if run.GetTask() != nil {
-		about = action(run) + ", " + about
+		about = phrase.Action(run) + ", " + about
 	}
-	return separated(" ", styled.Bold.Text(Title(run)+" "+ShortRun(run.GetId())), styled.Faint.Text("("+about+")"))
+	return separated(" ", styled.Bold.Text(phrase.Title(run)+" "+ShortRun(run.GetId())), styled.Faint.Text("("+about+")"))
 }
 
 // Waves lists the nodes of each wave.
@@ -169,12 +157,12 @@ func allCounts(run *suilv1.Run) styled.Line {
 
 // Summary returns the last lines of a run: how it ended, its node counts, and any remarks.
 func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
-	title := styled.Red.Text(Title(run) + " " + Words(run.GetState()) + ":")
+	title := styled.Red.Text(phrase.Title(run) + " " + Words(run.GetState()) + ":")
 	switch run.GetState() {
 	case suilv1.RunState_RUN_STATE_SUCCEEDED:
-		title = styled.Bold.Text(Title(run) + ":")
+		title = styled.Bold.Text(phrase.Title(run) + ":")
 	case suilv1.RunState_RUN_STATE_RUNNING:
-		title = styled.Bold.Text(Title(run) + " so far:")
+		title = styled.Bold.Text(phrase.Title(run) + " so far:")
 	}
 	if took := elapsed(run.GetStartedAt(), run.GetFinishedAt()); took != "" {
 		remarks = slices.Concat(remarks, []string{took})

@@ -8,6 +8,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Catalog returns a node's resources, in the order they apply.
@@ -77,7 +78,7 @@ func CatalogMarkdown(diffs []*suilv1.DiffCatalogsResponse, base string) []byte {
 	return comment{
 		summary:  []string{title, "Compared with " + code(base) + ". No node was asked."},
 		sections: changes.sections(),
-		whole:    "suilctl catalog --diff " + shellWord(base),
+		whole:    "suilctl catalog --diff " + phrase.ShellWord(base),
 	}.markdown()
 }
 

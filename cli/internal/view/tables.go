@@ -11,6 +11,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 func textColumn[T any](name string, text func(T) string) Column[T] {
@@ -77,7 +78,7 @@ func Runs() Table[*suilv1.Run] {
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
 		{Name: "nodes", Cell: allCounts},
 		{Name: "revision", Exact: (*suilv1.Run).GetRevision},
-		{Name: "action", Exact: action},
+		{Name: "action", Exact: phrase.Action},
 	}
 }
 
