@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestTheExampleSiteConvergesInOneApply(t *testing.T) {
 	}
 	secrets := exec.CommandContext(t.Context(), script)
 	secrets.Dir = s.Dir
-	secrets.Env = append(s.Env, "PATH="+filepath.Dir(testbin.Program(t, "suilctl"))+":"+os.Getenv("PATH"))
+	secrets.Env = append(slices.Clone(s.Env), "PATH="+filepath.Dir(testbin.Program(t, "suilctl"))+":"+os.Getenv("PATH"))
 	if said, err := secrets.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}

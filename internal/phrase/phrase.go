@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 )
 
 const shortLength = 12
+
+// LongID matches a run's id, which has hyphens, a commit or a digest.
+var LongID = regexp.MustCompile(`\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|(sha256:)?[0-9a-f]{64})\b`)
 
 // ShortRun returns the end of a run's id, which is its random part.
 func ShortRun(id string) string { return id[max(0, len(id)-shortLength):] }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -106,13 +105,10 @@ func auditSubject(e *suilv1.AuditEntry) []span {
 	return spans(e.GetSubject())
 }
 
-// longID matches a run's id, which has hyphens, or a digest.
-var longID = regexp.MustCompile(`\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(sha256:)?[0-9a-f]{64})\b`)
-
 // spans shortens the ids in a text, and links those of runs.
 func spans(text string) (all []span) {
 	end := 0
-	for _, at := range longID.FindAllStringIndex(text, -1) {
+	for _, at := range phrase.LongID.FindAllStringIndex(text, -1) {
 		id := text[at[0]:at[1]]
 		short := span{Text: phrase.ShortHash(id), ID: id}
 		if strings.Contains(id, "-") {

@@ -14,6 +14,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 const targetsHelp = `Targets are names or globs, narrowed by --role, --group and --label. With none, every node is a target.`
@@ -53,7 +54,7 @@ func (a *app) suggestApply(plan *progress.State, flags string) {
 		return
 	}
 	if plan.Run.GetApproval() != nil {
-		a.console.Print(view.NextStep("Somebody else must approve it", "suilctl approve "+view.ShortRun(plan.Run.GetId())))
+		a.console.Print(view.NextStep("Somebody else must approve it", "suilctl approve "+phrase.ShortRun(plan.Run.GetId())))
 	}
 	a.console.Print(view.NextStep(view.ApplyPurpose(plan.Run), command))
 }
@@ -243,7 +244,7 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 		return err
 	}
 	if applied.Run.GetMode() == next.mode && canResume(applied.Run) && !a.settings.JSON {
-		a.console.Print(view.NextStep("To retry the remaining nodes", "suilctl runs resume "+view.ShortRun(applied.Run.GetId())))
+		a.console.Print(view.NextStep("To retry the remaining nodes", "suilctl runs resume "+phrase.ShortRun(applied.Run.GetId())))
 	}
 	return a.exitFor(applied, o.detailed)
 }
@@ -267,7 +268,7 @@ func canResume(run *suilv1.Run) bool {
 }
 
 func (a *app) confirm(ctx context.Context, plan *suilv1.Run) error {
-	question := "Change " + view.Count(plan.GetCounts().GetChanged(), "node")
+	question := "Change " + phrase.Count(plan.GetCounts().GetChanged(), "node")
 	if a.client.Server != "" {
 		question += " through " + a.client.Server
 	}

@@ -9,6 +9,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) approvalsCommand() *cobra.Command {
@@ -57,7 +58,7 @@ begun, that starts no further node, and resuming it needs a new approval.`,
 	return a.judgeCommand(cmd, func(ctx context.Context, run, comment string) error {
 		response, err := a.client.Policy.RejectPlan(ctx, &suilv1.RejectPlanRequest{RunId: run, Comment: comment})
 		if plan := response.GetPlan(); err == nil {
-			a.show(plain.Message(plan), styled.Plain.Textf("Rejected plan %s.", view.ShortRun(plan.GetId())))
+			a.show(plain.Message(plan), styled.Plain.Textf("Rejected plan %s.", phrase.ShortRun(plan.GetId())))
 		}
 		return err
 	})
@@ -69,7 +70,7 @@ func (a *app) judgeCommand(cmd *cobra.Command, judge func(ctx context.Context, r
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.ValidArgsFunction = a.completeEach(func(ctx context.Context, _ []string) ([]string, error) {
 		plans, err := a.client.ListApprovals(ctx)
-		return each(plans, func(plan *suilv1.Run) string { return view.ShortRun(plan.GetId()) }), err
+		return each(plans, func(plan *suilv1.Run) string { return phrase.ShortRun(plan.GetId()) }), err
 	})
 	cmd.RunE = a.connected(a.connect, func(ctx context.Context, args []string) error { return judge(ctx, args[0], *comment) })
 	return cmd

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
+	"suil.dev/suil/internal/input"
 )
 
 func (a *app) auditCommand() *cobra.Command {
@@ -45,7 +46,7 @@ suilctl audit --action opened,overridden --limit 0 --csv`,
 	_ = cmd.RegisterFlagCompletionFunc("action", cobra.FixedCompletions(auditActions(), cobra.ShellCompDirectiveNoFileComp))
 	addSince(cmd.Flags(), &request.Since, "entries")
 	cmd.Flags().Func("until", "only entries before this `time`, written as for --since", func(text string) error {
-		at, err := parseSince(text, time.Now())
+		at, err := input.Moment(text, time.Now())
 		request.Until = timestamppb.New(at)
 		return err
 	})

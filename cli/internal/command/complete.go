@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // completionTimeout keeps a server that does not answer from freezing the shell.
@@ -129,12 +130,12 @@ func (a *app) moduleNames(ctx context.Context, _ []string) ([]string, error) {
 
 func (a *app) runNames(ctx context.Context, _ []string) ([]string, error) {
 	runs, err := a.client.ListRuns(ctx, &suilv1.ListRunsRequest{}, defaultLimit)
-	return append(each(runs, func(r *suilv1.Run) string { return view.ShortRun(r.GetId()) }), latest), err
+	return append(each(runs, func(r *suilv1.Run) string { return phrase.ShortRun(r.GetId()) }), latest), err
 }
 
 func (a *app) revisionNames(ctx context.Context, _ []string) ([]string, error) {
 	revisions, err := a.client.ListRevisions(ctx, defaultLimit)
-	return each(revisions, func(r *suilv1.Revision) string { return view.ShortHash(r.GetId()) }), err
+	return each(revisions, func(r *suilv1.Revision) string { return phrase.ShortHash(r.GetId()) }), err
 }
 
 func (a *app) tokenNames(ctx context.Context, _ []string) ([]string, error) {

@@ -8,6 +8,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server"
 )
 
@@ -135,7 +136,7 @@ func (a *app) connectAndCompare(ctx context.Context, revision string) (*mismatch
 	if unreadable == nil && local.Revision == id {
 		return nil, nil
 	}
-	return &mismatch{fmt.Sprintf("revision %s of %s", view.ShortHash(id), a.client.Server), unreadable}, nil
+	return &mismatch{fmt.Sprintf("revision %s of %s", phrase.ShortHash(id), a.client.Server), unreadable}, nil
 }
 
 func (a *app) noteMismatch(m *mismatch) {

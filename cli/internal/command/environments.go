@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) environmentsCommand() *cobra.Command {
@@ -90,7 +91,7 @@ func promotion(all environments, target *suilv1.EnvironmentStatus) (revision, or
 		if len(behind) > named {
 			behind = append(behind[:named:named], fmt.Sprint("and ", len(behind)-named, " more"))
 		}
-		short := view.ShortHash(source.GetRevision())
+		short := phrase.ShortHash(source.GetRevision())
 		return "", "", fault.Precondition.Errorf("revision %s has not converged on all of %s: not on %s", short, from, strings.Join(behind, ", ")).
 			Hint("`suilctl apply --environment %s --revision %s` finishes it", from, short)
 	}
@@ -130,7 +131,7 @@ func (a *app) moveCommand(choose move, cmd *cobra.Command) *cobra.Command {
 			return err
 		}
 		if !a.settings.JSON {
-			a.console.Print(styled.Plain.Textf("Taking %s to revision %s, %s.", args[0], view.ShortHash(revision), origin))
+			a.console.Print(styled.Plain.Textf("Taking %s to revision %s, %s.", args[0], phrase.ShortHash(revision), origin))
 		}
 		return a.apply(ctx, a.starter(options.fill(&suilv1.StartRunRequest{Environment: args[0], Revision: revision, Rollout: rollout})), options)
 	})

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) execCommand() *cobra.Command {
@@ -103,7 +104,7 @@ func (a *app) confirmTargets(ctx context.Context, call *suilv1.CommandCall, scop
 
 func (a *app) confirmCommand(ctx context.Context, call *suilv1.CommandCall, nodes []string) error {
 	a.console.Print(a.width().CommandToRun(call, nodes)...)
-	question := "Run it on " + view.Count(len(nodes), "node")
+	question := "Run it on " + phrase.Count(len(nodes), "node")
 	if a.client.Server != "" {
 		question += " through " + a.client.Server
 	}

@@ -12,9 +12,9 @@ import (
 
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
-	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) runsExportCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func (a *app) export(ctx context.Context, name, dir string) error {
 		}
 	}
 	a.show(plain.Map(plain.Entry("created", plain.List(folder.created, plain.String))),
-		styled.Plain.Textf("Wrote %s to %s.", view.Count(len(folder.created), "file"), dir))
+		styled.Plain.Textf("Wrote %s to %s.", phrase.Count(len(folder.created), "file"), dir))
 	return nil
 }
 

@@ -233,11 +233,8 @@ func addDuration(flags *pflag.FlagSet, value **durationpb.Duration, name, usage 
 // addSince declares --since. The items are what the command lists, such as "runs".
 func addSince(flags *pflag.FlagSet, since **timestamppb.Timestamp, items string) {
 	flags.Func("since", "only "+items+" since this `time`: 24h, 7d, 2027-01-31 (UTC) or RFC 3339", func(text string) error {
-		at, err := parseSince(text, time.Now())
+		at, err := input.Moment(text, time.Now())
 		*since = timestamppb.New(at)
 		return err
 	})
 }
-
-// parseSince reads the time of a flag such as --since.
-func parseSince(text string, now time.Time) (time.Time, error) { return input.Moment(text, now) }

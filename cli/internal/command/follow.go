@@ -11,6 +11,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 // starter starts a plan or an apply of one set of nodes.
@@ -47,7 +48,7 @@ func (a *app) run(ctx context.Context, start starter, s step) (*progress.State, 
 		return nil, err
 	}
 	if run.GetReplayed() {
-		a.console.Notify(view.Note(fmt.Sprintf("the idempotency key was used before, so nothing new is started: this is a replay of run %s", view.ShortRun(run.GetId())))...)
+		a.console.Notify(view.Note(fmt.Sprintf("the idempotency key was used before, so nothing new is started: this is a replay of run %s", phrase.ShortRun(run.GetId())))...)
 	}
 
 	defer context.AfterFunc(ctx, func() {
@@ -79,7 +80,7 @@ func (a *app) watch(ctx context.Context, runID string, s step) (state *progress.
 	}
 	if err != nil && a.client.Server != "" {
 		err = fault.Errorf("%w", err).
-			Hint("the run may still be going: \"suilctl runs watch %s\" follows it", view.ShortRun(runID))
+			Hint("the run may still be going: \"suilctl runs watch %s\" follows it", phrase.ShortRun(runID))
 	}
 	return state, err
 }
@@ -105,7 +106,7 @@ func (a *app) exitFor(s *progress.State, detailed bool) error {
 		status = exitNodeFailed
 		// Standard output has the details, but may be going to a file.
 		if !a.console.Out.Terminal {
-			a.console.Notify(view.Error(fmt.Sprintf("run %s %s", view.ShortRun(s.Run.GetId()), view.Words(s.Run.GetState())), "")...)
+			a.console.Notify(view.Error(fmt.Sprintf("run %s %s", phrase.ShortRun(s.Run.GetId()), view.Words(s.Run.GetState())), "")...)
 		}
 	}
 	switch {

@@ -17,6 +17,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 const importTools = "puppet, ansible, salt, chef, cfengine or dsc"
@@ -94,7 +95,7 @@ func (a *app) importReports(ctx context.Context, header *suilv1.ImportHeader, fi
 		}
 	}
 	if refused > 0 {
-		return fault.Invalid.Errorf("%d of %s refused", refused, view.Count(len(results), "file"))
+		return fault.Invalid.Errorf("%d of %s refused", refused, phrase.Count(len(results), "file"))
 	}
 	return nil
 }

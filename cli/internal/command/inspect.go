@@ -10,6 +10,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -78,7 +79,7 @@ func (a *app) reportUninspected(answers []*suilv1.InspectNodesResponse) error {
 	switch {
 	case failed > 0:
 		a.console.Notify(failures.Lines(a.width())...)
-		return fault.Unavailable.Errorf("could not inspect %d of %s", failed, view.Count(len(answers), "node"))
+		return fault.Unavailable.Errorf("could not inspect %d of %s", failed, phrase.Count(len(answers), "node"))
 	case skipped > 0 && skipped == len(answers):
 		return fault.Precondition.Errorf("every node was skipped")
 	}

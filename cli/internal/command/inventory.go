@@ -10,6 +10,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server"
 )
 
@@ -54,7 +55,7 @@ suilctl inventory import hosts.ini --vault-password-file ~/.vault-password`,
 		}
 		a.show(plain.Map(plain.Entry("created", plain.List(result.Created, plain.String)), plain.Entry("notes", plain.List(result.Notes, plain.String))),
 			append(lines,
-				styled.Bold.Textf("Imported %s and %s.", view.Count(result.Nodes, "node"), view.Count(result.Groups, "group")),
+				styled.Bold.Textf("Imported %s and %s.", phrase.Count(result.Nodes, "node"), phrase.Count(result.Groups, "group")),
 				view.NextStep("Next", "suilctl validate"))...)
 		return nil
 	})

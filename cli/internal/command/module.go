@@ -10,6 +10,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server"
 )
 
@@ -76,7 +77,7 @@ func (a *app) showTests(results []server.ModuleTestResult) error {
 		}
 	}
 	if failed == 0 {
-		lines = append(lines, styled.Bold.Textf("%s passed.", view.Count(len(results), "case")))
+		lines = append(lines, styled.Bold.Textf("%s passed.", phrase.Count(len(results), "case")))
 	}
 	a.show(plain.List(results, func(r server.ModuleTestResult) *suilv1.Value {
 		return plain.Map(
@@ -88,7 +89,7 @@ func (a *app) showTests(results []server.ModuleTestResult) error {
 			plain.Entry("printed", plain.Messages(r.Printed)))
 	}), lines...)
 	if failed > 0 {
-		return fault.Precondition.Errorf("%d of %s failed", failed, view.Count(len(results), "case"))
+		return fault.Precondition.Errorf("%d of %s failed", failed, phrase.Count(len(results), "case"))
 	}
 	return nil
 }
@@ -119,7 +120,7 @@ suilctl module install --update redis`,
 			if m.Changed {
 				verb = styled.Green.Text("installed")
 			}
-			rows = append(rows, []styled.Line{verb, styled.Plain.Text(m.Name), styled.Plain.Text(view.ShortHash(m.Commit)), styled.Faint.Text(m.URL)})
+			rows = append(rows, []styled.Line{verb, styled.Plain.Text(m.Name), styled.Plain.Text(phrase.ShortHash(m.Commit)), styled.Faint.Text(m.URL)})
 		}
 		a.show(plain.List(modules, func(m server.InstalledModule) *suilv1.Value {
 			return plain.Map(

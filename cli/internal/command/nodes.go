@@ -15,6 +15,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) nodesCommand() *cobra.Command {
@@ -105,7 +106,7 @@ func (a *app) showFacts(answers []*suilv1.CollectFactsResponse) error {
 	}), lines...)
 	if failed > 0 {
 		a.console.Notify(failures.Lines(a.width())...)
-		return fault.Unavailable.Errorf("no facts from %d of %s", failed, view.Count(len(answers), "node"))
+		return fault.Unavailable.Errorf("no facts from %d of %s", failed, phrase.Count(len(answers), "node"))
 	}
 	if skipped > 0 && skipped == len(answers) {
 		return fault.Precondition.Errorf("every node was skipped")

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server"
 )
 
@@ -59,9 +60,9 @@ suilctl push --draft --json | jq -r .revision.id`,
 		}
 		a.console.Notify(view.Problems(response.GetProblems())...)
 		a.show(plain.Message(response), styled.Plain.Textf("Revision %s (%s) %s on %s.",
-			view.ShortHash(revision.GetId()), view.Count(revision.GetFileCount(), "file"), state, a.client.Server))
+			phrase.ShortHash(revision.GetId()), phrase.Count(revision.GetFileCount(), "file"), state, a.client.Server))
 		if errs, _ := view.CountProblems(response.GetProblems()); errs > 0 {
-			return fault.Precondition.Errorf("the draft has %s", view.Count(errs, "error"))
+			return fault.Precondition.Errorf("the draft has %s", phrase.Count(errs, "error"))
 		}
 		return nil
 	})

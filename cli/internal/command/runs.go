@@ -169,9 +169,9 @@ func (a *app) runsCancelCommand() *cobra.Command {
 				return err
 			}
 			run := response.GetRun()
-			line := styled.Plain.Textf("Run %s has ended: %s.", view.ShortRun(run.GetId()), view.Words(run.GetState()))
+			line := styled.Plain.Textf("Run %s has ended: %s.", phrase.ShortRun(run.GetId()), view.Words(run.GetState()))
 			if run.GetState() == suilv1.RunState_RUN_STATE_RUNNING {
-				line = styled.Plain.Textf("Run %s is being canceled: the running operations will finish.", view.ShortRun(run.GetId()))
+				line = styled.Plain.Textf("Run %s is being canceled: the running operations will finish.", phrase.ShortRun(run.GetId()))
 			}
 			a.show(plain.Message(run), line)
 			return nil
@@ -237,7 +237,7 @@ func (a *app) resumeCommand(ctx context.Context, first *suilv1.Run, start starte
 		}
 		nodes = slices.DeleteFunc(nodes, func(n *suilv1.RunNode) bool { return n.GetRow() != nil && n.GetRow().GetFailure() == nil })
 		if len(nodes) == 0 {
-			return fault.Precondition.Errorf("run %s has no node to resume", view.ShortRun(first.GetId()))
+			return fault.Precondition.Errorf("run %s has no node to resume", phrase.ShortRun(first.GetId()))
 		}
 		if err := a.confirmCommand(ctx, first.GetCommand(), each(nodes, (*suilv1.RunNode).GetNode)); err != nil {
 			return err
@@ -258,7 +258,7 @@ func (a *app) findApply(ctx context.Context, name string) (*suilv1.Run, error) {
 	case len(runs) == 0:
 		return nil, fault.NotFound.Errorf("there has been no apply to resume")
 	case isAdHoc(runs[0]):
-		id := view.ShortRun(runs[0].GetId())
+		id := phrase.ShortRun(runs[0].GetId())
 		return nil, fault.Precondition.Errorf("the latest apply is the %s %s, which is resumed only by its id", strings.ToLower(phrase.Title(runs[0])), id).
 			Hint("name the run that you mean, as in `suilctl runs resume %s`; `suilctl runs list` lists them", id)
 	default:

@@ -20,6 +20,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server"
 )
 
@@ -225,11 +226,11 @@ Comments and layout stay as they are.`,
 		files := slices.Sorted(maps.Keys(counts))
 		var lines []styled.Line
 		for _, file := range files {
-			lines = append(lines, styled.Plain.Textf("%s: %s", file, view.Count(counts[file], "secret")))
+			lines = append(lines, styled.Plain.Textf("%s: %s", file, phrase.Count(counts[file], "secret")))
 		}
 		a.show(plain.List(files, func(file string) *suilv1.Value {
 			return plain.Map(plain.Entry("file", plain.String(file)), plain.Entry("secrets", plain.Int(int64(counts[file]))))
-		}), append(lines, styled.Bold.Textf("Rotated %s.", view.Count(len(files), "file")))...)
+		}), append(lines, styled.Bold.Textf("Rotated %s.", phrase.Count(len(files), "file")))...)
 		a.note(rotation.Notes)
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -38,10 +39,10 @@ suilctl validate --os debian/12 --strict`,
 		errs, warnings := view.CountProblems(response.GetProblems())
 		if errs > 0 || *strict && warnings > 0 {
 			a.show(plain.Message(response))
-			return fault.Precondition.Errorf("the site has %s and %s", view.Count(errs, "error"), view.Count(warnings, "warning"))
+			return fault.Precondition.Errorf("the site has %s and %s", phrase.Count(errs, "error"), phrase.Count(warnings, "warning"))
 		}
 		a.show(plain.Message(response), styled.Green.Textf("The site is valid: %s, %s.",
-			view.Count(response.GetNodeCount(), "node"), view.Count(warnings, "warning")))
+			phrase.Count(response.GetNodeCount(), "node"), phrase.Count(warnings, "warning")))
 		return nil
 	})
 	return cmd

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Pick returns the names of the nodes that the user chose: none if they quit.
@@ -52,9 +53,9 @@ func newModel(nodes []*suilv1.Node, color bool) *model {
 		detail := strings.Join(append([]string{n.GetRole()}, view.Labels(n)...), " ")
 		singles = append(singles, item{n.GetName(), strings.TrimSpace(detail), styled.Plain, []string{n.GetName()}})
 	}
-	items := []item{{"all nodes", view.Count(len(all), "node"), styled.Bold, all}}
+	items := []item{{"all nodes", phrase.Count(len(all), "node"), styled.Bold, all}}
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
-		items = append(items, item{"role " + role, view.Count(len(roles[role]), "node"), styled.Bold, roles[role]})
+		items = append(items, item{"role " + role, phrase.Count(len(roles[role]), "node"), styled.Bold, roles[role]})
 	}
 	return &model{items: append(items, singles...), chosen: map[string]bool{}, width: 80, height: 24, color: color}
 }

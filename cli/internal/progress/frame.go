@@ -51,7 +51,7 @@ func (s *State) progress(spin styled.Line, width int, elapsed time.Duration) []s
 		// No event says that a probe has ended, so probed nodes are only counted.
 		doing := "compiling"
 		if len(s.nodes) > 0 {
-			doing += ", and probing " + view.Count(len(s.nodes), "node")
+			doing += ", and probing " + phrase.Count(len(s.nodes), "node")
 		}
 		return view.Align([][]styled.Line{{title, styled.Plain.Text(doing), clock}})
 	}

@@ -28,7 +28,7 @@ func (s *State) opening(e *suilv1.Event, w view.Width) []styled.Line {
 // logged returns the lines that stand for an event where there is no live frame.
 func (s *State) logged(e *suilv1.Event) []styled.Line {
 	about := func(id *suilv1.ResourceId) styled.Line {
-		return styled.Plain.Text(e.GetNode() + ": " + view.Resource(id) + ": ")
+		return styled.Plain.Text(e.GetNode() + ": " + phrase.Resource(id) + ": ")
 	}
 	var lines []styled.Line
 	switch kind := e.GetKind().(type) {
@@ -71,7 +71,7 @@ func (s *State) isPlan() bool { return s.Run.GetMode() == suilv1.RunMode_RUN_MOD
 func (s *State) closing(w view.Width) []styled.Line {
 	var remarks []string
 	if !s.isPlan() {
-		remarks = append(remarks, view.Count(s.operations, "operation")+" sent")
+		remarks = append(remarks, phrase.Count(s.operations, "operation")+" sent")
 	}
 	var waves []styled.Line
 	if len(s.applyWaves) > 1 && s.Changed {

@@ -101,7 +101,7 @@ func (s *State) record(e *suilv1.Event, now time.Time) {
 		s.node(e.GetNode()).delays.end(kind.ObservationFinished.GetObservation())
 	case *suilv1.Event_ResourceStarted:
 		n := s.node(e.GetNode())
-		n.resource, n.output, n.since = view.Resource(kind.ResourceStarted.GetId()), "", now
+		n.resource, n.output, n.since = phrase.Resource(kind.ResourceStarted.GetId()), "", now
 	case *suilv1.Event_ResourcePrinted:
 		if lines := phrase.OutputLines(kind.ResourcePrinted.GetText()); len(lines) > 0 {
 			s.node(e.GetNode()).output = lines[len(lines)-1]
@@ -139,7 +139,7 @@ func (w *wave) count(final *suilv1.RunNode) {
 }
 
 func (s *State) resourceFinished(n *node, r *suilv1.ResourceResult) {
-	id := view.Resource(r.GetId())
+	id := phrase.Resource(r.GetId())
 	show := true
 	switch r.GetOutcome() {
 	case suilv1.Outcome_OUTCOME_UNCHANGED:

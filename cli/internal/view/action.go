@@ -100,7 +100,7 @@ func (c *CommandResults) Lines(run *suilv1.Run, w Width) (lines []styled.Line) {
 		if i == 0 || e.outcome != endings[i-1].outcome {
 			totals = append(totals, countOf(style, counts[e.outcome], word))
 		}
-		label := style.Textf("%s (%s):", word, Count(len(c.nodes[e]), "node"))
+		label := style.Textf("%s (%s):", word, phrase.Count(len(c.nodes[e]), "node"))
 		first := c.nodes[e][0]
 		lines = slices.Concat(lines, w.names(label, styled.Bold, c.nodes[e], allRows), styled.Indent(2, style.Block(c.messages[first])...))
 		if slices.ContainsFunc(c.nodes[e], func(node string) bool { return c.messages[node] != c.messages[first] }) {
@@ -135,7 +135,7 @@ func adHocSummary(run *suilv1.Run, totals []styled.Line, after time.Duration) []
 	if end != nil {
 		end = timestamppb.New(end.AsTime().Add(after))
 	}
-	line := separated(" ", styled.Bold.Text(phrase.Title(run)+" "+ShortRun(run.GetId())+":"), separated(", ", totals...))
+	line := separated(" ", styled.Bold.Text(phrase.Title(run)+" "+phrase.ShortRun(run.GetId())+":"), separated(", ", totals...))
 	line = separated("; ", line, styled.Faint.Text(elapsed(run.GetStartedAt(), end)))
 	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
 }

@@ -2,12 +2,12 @@ package view
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // AuditEntries is the table of who did what.
@@ -24,15 +24,13 @@ func AuditEntries() Table[*suilv1.AuditEntry] {
 	}
 }
 
-var longID = regexp.MustCompile(`\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64})\b`)
-
 // shortenIDs writes the ids of runs, the commits and the digests in a text as other tables do.
 func shortenIDs(text string) string {
-	return longID.ReplaceAllStringFunc(text, func(id string) string {
+	return phrase.LongID.ReplaceAllStringFunc(text, func(id string) string {
 		if strings.Contains(id, "-") {
-			return ShortRun(id)
+			return phrase.ShortRun(id)
 		}
-		return ShortHash(id)
+		return phrase.ShortHash(id)
 	})
 }
 

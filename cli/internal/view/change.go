@@ -43,7 +43,7 @@ func headingAs(kind suilv1.DiffKind, r *suilv1.ResourceResult) styled.Line {
 	if remark != "" {
 		remark = " (" + remark + ")"
 	}
-	return style.Text(symbol + " " + Resource(r.GetId()) + remark)
+	return style.Text(symbol + " " + phrase.Resource(r.GetId()) + remark)
 }
 
 func resultDetails(r *suilv1.ResourceResult) []styled.Line {
@@ -58,7 +58,7 @@ func resultDetails(r *suilv1.ResourceResult) []styled.Line {
 		lines = append(lines, fromNode(nil, r.GetMessage())...)
 	}
 	lines = append(lines, output(r.GetOutput())...)
-	if at := position(r.GetPosition()); at != "" {
+	if at := phrase.Position(r.GetPosition()); at != "" {
 		lines = append(lines, styled.Faint.Text("declared at "+at))
 	}
 	return styled.Indent(detail, lines...)
@@ -96,7 +96,7 @@ func diffSymbol(kind suilv1.DiffKind) (string, styled.Style) {
 }
 
 func leftover(l *suilv1.Leftover) []styled.Line {
-	heading := styled.Cyan.Text("* " + Resource(l.GetId()) + " (no longer managed: " + phrase.Stays(l) + ")")
+	heading := styled.Cyan.Text("* " + phrase.Resource(l.GetId()) + " (no longer managed: " + phrase.Stays(l) + ")")
 	return append([]styled.Line{heading}, styled.Indent(detail, styled.Faint.Block(oneLine(l.GetReason()))...)...)
 }
 
@@ -140,7 +140,7 @@ func oneLine(text string) string {
 
 func resourceDiff(d *suilv1.ResourceDiff) []styled.Line {
 	symbol, style := diffSymbol(d.GetKind())
-	return append([]styled.Line{style.Text(symbol + " " + Resource(d.GetId()))}, styled.Indent(detail, changes(d.GetChanges())...)...)
+	return append([]styled.Line{style.Text(symbol + " " + phrase.Resource(d.GetId()))}, styled.Indent(detail, changes(d.GetChanges())...)...)
 }
 
 func changes(all []*suilv1.Change) []styled.Line {

@@ -27,7 +27,7 @@ func (w Width) Changes(entries []*suilv1.RunChanges, commands map[string]*suilv1
 		}
 		byRef[ref].first = entry
 		for _, c := range entry.GetResources() {
-			byRef[ref].changes.Set(row.GetNode(), Resource(c.GetId()), []styled.Line{resourceChange(c, entry.GetDrift())})
+			byRef[ref].changes.Set(row.GetNode(), phrase.Resource(c.GetId()), []styled.Line{resourceChange(c, entry.GetDrift())})
 		}
 	}
 	for i, j := range jobs {
@@ -43,11 +43,11 @@ func (w Width) Changes(entries []*suilv1.RunChanges, commands map[string]*suilv1
 }
 
 func changesHeading(row *suilv1.ConvergenceRun, command *suilv1.Run) styled.Line {
-	what := cmp.Or(row.GetAction(), "apply") + " " + ShortRun(row.GetExternalRef())
+	what := cmp.Or(row.GetAction(), "apply") + " " + phrase.ShortRun(row.GetExternalRef())
 	if row.GetTool() != suilv1.Tool_TOOL_SUIL {
 		what = "imported by " + row.GetTriggeredBy()
 	} else if commit := row.GetSiteCommit(); commit != "" {
-		what += ", commit " + ShortHash(commit)
+		what += ", commit " + phrase.ShortHash(commit)
 	}
 	if command != nil {
 		what += ": " + phrase.CommandLine(command.GetCommand())

@@ -9,6 +9,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Finding is one control on one node, or a node that has none.
@@ -39,7 +40,7 @@ func Findings() Table[Finding] {
 				if c.GetId() == nil {
 					return ""
 				}
-				return Resource(c.GetId())
+				return phrase.Resource(c.GetId())
 			}),
 			Column[control]{
 				Name:  "state",
@@ -47,7 +48,7 @@ func Findings() Table[Finding] {
 				Exact: func(c control) string { return plain.Word(c.GetState()) },
 			},
 			timeColumn("seen", control.GetSeenAt),
-			idColumn("commit", control.GetCommit, ShortHash),
+			idColumn("commit", control.GetCommit, phrase.ShortHash),
 			Column[control]{Name: "value", Cell: valueAndDetail, Exact: control.GetValue},
 			csvOnly("wanted", control.GetWanted),
 			csvOnly("detail", control.GetDetail),
@@ -99,5 +100,5 @@ func Compliance(nodes []*suilv1.NodeCompliance, findings []Finding) []styled.Lin
 			counts = append(counts, fmt.Sprint(count, " ", Words(state)))
 		}
 	}
-	return append(Findings().Lines(findings, 0), nil, styled.Bold.Textf("%s: %s.", Count(len(nodes), "node"), strings.Join(counts, ", ")))
+	return append(Findings().Lines(findings, 0), nil, styled.Bold.Textf("%s: %s.", phrase.Count(len(nodes), "node"), strings.Join(counts, ", ")))
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // FleetEvents is the table of the fleet's events.
@@ -13,7 +14,7 @@ func FleetEvents() Table[*suilv1.FleetEvent] {
 		timeColumn("time", (*suilv1.FleetEvent).GetTime),
 		textColumn("type", (*suilv1.FleetEvent).GetType),
 		textColumn("node", (*suilv1.FleetEvent).GetNode),
-		idColumn("run", eventRun, ShortRun),
+		idColumn("run", eventRun, phrase.ShortRun),
 		textColumn("message", (*suilv1.FleetEvent).GetMessage),
 		csvOnly("resources", func(e *suilv1.FleetEvent) string { return strings.Join(resources(e.GetResources()), ",") }),
 	}

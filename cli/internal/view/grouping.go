@@ -37,7 +37,7 @@ func (g *Grouping) SetResult(node string, r *suilv1.ResourceResult) {
 	if waits && len(r.GetChanges())+len(r.GetNotes()) == 0 {
 		said = remark{lines: []styled.Line{resultHeading(r)}, reason: r.GetMessage()}
 	}
-	g.remarks.Set(node, Resource(r.GetId()), grouping.OfResult(node, r), said)
+	g.remarks.Set(node, phrase.Resource(r.GetId()), grouping.OfResult(node, r), said)
 }
 
 // SetFailure records why a node failed.
@@ -57,7 +57,7 @@ func (g *Grouping) setSettings(node string, settings []*suilv1.Change) {
 // SetRemarks records what a node's report says besides its results.
 func (g *Grouping) SetRemarks(node string, r phrase.Remarks) {
 	for _, l := range phrase.Leftovers(r) {
-		g.Set(node, "* "+Resource(l.GetId()), leftover(l)) // A part of it may have a result too.
+		g.Set(node, "* "+phrase.Resource(l.GetId()), leftover(l)) // A part of it may have a result too.
 	}
 	for _, warning := range r.GetWarnings() {
 		g.Set(node, warning, Warning(warning))
@@ -104,7 +104,7 @@ func asOn(node string) styled.Line {
 func (s section) lines(w Width) []styled.Line {
 	var label styled.Line
 	if len(s.nodes) > 1 {
-		label = styled.Bold.Text(Count(len(s.nodes), "node") + ":")
+		label = styled.Bold.Text(phrase.Count(len(s.nodes), "node") + ":")
 	}
 	return append(w.names(label, styled.Bold, s.nodes, briefRows), styled.Indent(2, slices.Concat(s.remarks...)...)...)
 }

@@ -58,7 +58,7 @@ func approvalState(a *suilv1.Approval) string {
 	}
 	text := strings.Join(parts, ", ")
 	if a.GetAppliedBy() != "" {
-		return text + "; applied in run " + ShortRun(a.GetAppliedBy())
+		return text + "; applied in run " + phrase.ShortRun(a.GetAppliedBy())
 	}
 	return text + "; expires " + localTime(a.GetExpiresAt())
 }
@@ -75,7 +75,7 @@ func Report(report *suilv1.Report) []styled.Line {
 	lines := []styled.Line{separated(" ",
 		styled.Bold.Text(report.GetNode()+":"),
 		status(report.GetStatus(), report.GetFailure()),
-		styled.Faint.Text("("+Count(report.GetOperationsSent(), "operation")+" sent)"))}
+		styled.Faint.Text("("+phrase.Count(report.GetOperationsSent(), "operation")+" sent)"))}
 	var body []styled.Line
 	failure := report.GetFailure()
 	tells := func(r *suilv1.ResourceResult) bool {
@@ -85,9 +85,9 @@ func Report(report *suilv1.Report) []styled.Line {
 		body = Failure(failure)
 	}
 	for _, r := range report.GetResources() {
-		heading := separated("  ", resultHeading(r), styled.Faint.Text(position(r.GetPosition())))
+		heading := separated("  ", resultHeading(r), styled.Faint.Text(phrase.Position(r.GetPosition())))
 		if took := r.GetDuration().AsDuration(); took > 0 {
-			heading = separated("  ", heading, styled.Faint.Text(Duration(took)))
+			heading = separated("  ", heading, styled.Faint.Text(phrase.Duration(took)))
 		}
 		body = append(append(body, heading), resultDetails(r)...)
 		if r.GetOutcome() != suilv1.Outcome_OUTCOME_FAILED {
@@ -120,14 +120,14 @@ func (w Width) RunDiff(diffs []*suilv1.DiffRunsResponse) []styled.Line {
 			g.Set(d.GetNode(), "node", styled.Red.Block("only in the first run"))
 		}
 		for _, r := range d.GetResources() {
-			g.Set(d.GetNode(), "catalog "+Resource(r.GetId()), resourceDiff(r))
+			g.Set(d.GetNode(), "catalog "+phrase.Resource(r.GetId()), resourceDiff(r))
 		}
 		for _, r := range d.GetResults() {
-			heading := []styled.Line{styled.Plain.Text("result of " + Resource(r.GetId()))}
-			g.Set(d.GetNode(), "result "+Resource(r.GetId()), slices.Concat(heading, side("first: ", r.GetBefore()), side("second:", r.GetAfter())))
+			heading := []styled.Line{styled.Plain.Text("result of " + phrase.Resource(r.GetId()))}
+			g.Set(d.GetNode(), "result "+phrase.Resource(r.GetId()), slices.Concat(heading, side("first: ", r.GetBefore()), side("second:", r.GetAfter())))
 		}
 	}
-	lines := append(g.Lines(w), nil, styled.Bold.Textf("The runs differ on %s.", Count(len(diffs), "node")))
+	lines := append(g.Lines(w), nil, styled.Bold.Textf("The runs differ on %s.", phrase.Count(len(diffs), "node")))
 	return lines[1:]
 }
 

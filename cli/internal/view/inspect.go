@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Inspection returns what was found as YAML: one node's file alone, or else one document for the
@@ -17,7 +18,7 @@ func Inspection(shared *suilv1.Inspection, answers []*suilv1.InspectNodesRespons
 	var text []byte
 	if shared != nil {
 		text = fmt.Appendf(text, "# Shared by %s. Save it as data/roles/ROLE.yaml, and give each node \"role: ROLE\".\n%s",
-			Count(len(answers), "node"), shared.GetYaml())
+			phrase.Count(len(answers), "node"), shared.GetYaml())
 	}
 	for _, answer := range answers {
 		if len(text) > 0 {

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 type ledgerRow = *suilv1.ConvergenceRun
@@ -86,7 +87,7 @@ func Drift() Table[*suilv1.Drift] {
 		textColumn("resources", func(d *suilv1.Drift) string {
 			var names []string
 			for _, change := range d.GetResources() {
-				names = append(names, Resource(change.GetId()))
+				names = append(names, phrase.Resource(change.GetId()))
 			}
 			return strings.Join(names, ", ")
 		}),
@@ -100,7 +101,7 @@ func ResourceHistory() Table[*suilv1.RunChanges] {
 		textColumn("what", func(c *suilv1.RunChanges) string {
 			var parts []string
 			for _, change := range c.GetResources() {
-				part := Resource(change.GetId()) + " " + Words(change.GetOutcome())
+				part := phrase.Resource(change.GetId()) + " " + Words(change.GetOutcome())
 				if attributes := change.GetAttributes(); len(attributes) > 0 {
 					part += " (" + strings.Join(attributes, ", ") + ")"
 				}
@@ -124,7 +125,7 @@ func Usage(period *timestamppb.Timestamp) Table[*suilv1.ToolUsage] {
 func Imported(files []*suilv1.ImportResult) (lines []styled.Line) {
 	for _, f := range files {
 		if f.GetRefusal() == "" {
-			lines = append(lines, styled.Plain.Textf("%s: %s added, %d already known", f.GetName(), Count(f.GetAdded(), "run"), f.GetKnown()))
+			lines = append(lines, styled.Plain.Textf("%s: %s added, %d already known", f.GetName(), phrase.Count(f.GetAdded(), "run"), f.GetKnown()))
 		}
 	}
 	return lines

@@ -112,7 +112,7 @@ func isDrained(m machine) bool { return condition.Holds(condition.Drained, m) }
 
 // Status shows a fleet of any size on one screen.
 func (w Width) Status(machines []*suilv1.Machine) []styled.Line {
-	lines := []styled.Line{styled.Bold.Text(Count(len(machines), "machine"))}
+	lines := []styled.Line{styled.Bold.Text(phrase.Count(len(machines), "machine"))}
 	digits := len(fmt.Sprint(len(machines)))
 	for _, g := range Groups(machines) {
 		label := fmt.Sprintf("  %-9s %*d", strings.ReplaceAll(g.Name, "_", " "), digits, len(g.Nodes))
@@ -132,9 +132,9 @@ func drained(machines []*suilv1.Machine) (lines []styled.Line) {
 	for _, m := range machines[:min(len(machines), most)] {
 		var owed []string
 		for _, hook := range m.GetOwedHooks() {
-			owed = append(owed, Resource(hook.GetId()))
+			owed = append(owed, phrase.Resource(hook.GetId()))
 		}
-		since := ShortRun(m.GetOwedHooks()[0].GetRunId())
+		since := phrase.ShortRun(m.GetOwedHooks()[0].GetRunId())
 		lines = append(lines, styled.Join(styled.Red.Text(m.GetName()+" is drained"), styled.Plain.Text(" by run "+since+", and is owed "+strings.Join(owed, ", "))))
 	}
 	if len(lines) > 0 {

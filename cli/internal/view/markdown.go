@@ -8,6 +8,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Markdown here is for a comment on a pull request. Whatever a site, a node or a user wrote
@@ -46,7 +47,7 @@ func (c comment) markdown() []byte {
 	if !whole {
 		note := "This comment is shortened to fit"
 		if omitted > 0 {
-			note += ", and leaves out " + Count(omitted, "item")
+			note += ", and leaves out " + phrase.Count(omitted, "item")
 		}
 		text = fmt.Appendf(text, "\n**%s.** To see everything: %s\n", note, code(c.whole))
 	}
@@ -66,7 +67,7 @@ type block struct {
 // briefest returns the first line of as many remarks as fit in room bytes, the number of the rest, and the room that is left.
 func (c comment) briefest(room int) (blocks []block, omitted, _ int) {
 	for _, s := range c.sections {
-		b := block{heading: "\n" + nodeList(Count(len(s.nodes), "node"), s.nodes) + "\n\n", remarks: s.remarks}
+		b := block{heading: "\n" + nodeList(phrase.Count(len(s.nodes), "node"), s.nodes) + "\n\n", remarks: s.remarks}
 		overhead := len(b.heading) + blockOverhead
 		for _, remark := range s.remarks {
 			text := brevity{1, 200}.shorten(remark)
@@ -108,7 +109,7 @@ func (b brevity) shorten(lines []styled.Line) string {
 		text.WriteString(diffLine(line) + "\n")
 	}
 	if len(lines) > b.lines && b.lines > 1 {
-		fmt.Fprintf(&text, "    … and %s\n", Count(len(lines)-b.lines, "more line"))
+		fmt.Fprintf(&text, "    … and %s\n", phrase.Count(len(lines)-b.lines, "more line"))
 	}
 	return text.String()
 }
@@ -189,7 +190,7 @@ func (p Plan) Markdown(apply string) []byte {
 	c := comment{
 		summary:  []string{"### " + title + ": " + allCounts(run).String(), planFacts(run)},
 		sections: slices.Concat(p.Failures.sections(), p.Changes.sections()),
-		whole:    "suilctl runs show " + ShortRun(run.GetId()),
+		whole:    "suilctl runs show " + phrase.ShortRun(run.GetId()),
 	}
 	if p.NotLocal {
 		c.summary = slices.Insert(c.summary, 1, "**This is not a plan of the local folder**, but of the server's current revision. "+
@@ -207,7 +208,7 @@ func (p Plan) Markdown(apply string) []byte {
 	list("Skipped", p.Skipped)
 	list("Never tried", p.Untried)
 	if a := run.GetApproval(); a.GetMissing() > 0 {
-		c.summary = append(c.summary, "It needs "+Count(a.GetMissing(), "approval")+": "+code("suilctl approve "+ShortRun(run.GetId())))
+		c.summary = append(c.summary, "It needs "+phrase.Count(a.GetMissing(), "approval")+": "+code("suilctl approve "+phrase.ShortRun(run.GetId())))
 	}
 	if apply != "" {
 		c.summary = append(c.summary, ApplyPurpose(run)+": "+code(apply))
@@ -222,9 +223,9 @@ func ErrorMarkdown(title string, problems []*suilv1.Problem, message, hint strin
 }
 
 func planFacts(run *suilv1.Run) string {
-	text := "Run " + code(ShortRun(run.GetId())) + ", revision " + code(ShortHash(run.GetRevision()))
+	text := "Run " + code(phrase.ShortRun(run.GetId())) + ", revision " + code(phrase.ShortHash(run.GetRevision()))
 	if run.GetCommit() != "" {
-		text += ", commit " + code(ShortHash(run.GetCommit()))
+		text += ", commit " + code(phrase.ShortHash(run.GetCommit()))
 	}
 	if run.GetEnvironment() != "" {
 		text += ", environment " + code(run.GetEnvironment())

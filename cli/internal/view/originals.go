@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Originals returns the table of the files that were kept for a node.
@@ -17,11 +18,11 @@ func Originals() Table[*suilv1.Original] {
 		textColumn("owner", (*suilv1.Original).GetOwner),
 		textColumn("group", (*suilv1.Original).GetGroup),
 		timeColumn("kept", (*suilv1.Original).GetKeptAt),
-		idColumn("run", (*suilv1.Original).GetRunId, ShortRun),
+		idColumn("run", (*suilv1.Original).GetRunId, phrase.ShortRun),
 	}
 }
 
 // Disowned returns the table of the resources that were forgotten.
 func Disowned() Table[*suilv1.ResourceId] {
-	return Table[*suilv1.ResourceId]{textColumn("disowned", Resource)}
+	return Table[*suilv1.ResourceId]{textColumn("disowned", phrase.Resource)}
 }

@@ -6,6 +6,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Packages is the table of one node's installed packages.
@@ -60,7 +61,7 @@ func (w Width) Unsure(machines []*suilv1.Machine) (lines []styled.Line) {
 	}
 	warn := func(nodes []string, what string, more ...styled.Line) {
 		if len(nodes) > 0 {
-			label := styled.Yellow.Textf("warning: %s (%s):", what, Count(len(nodes), "node"))
+			label := styled.Yellow.Textf("warning: %s (%s):", what, phrase.Count(len(nodes), "node"))
 			lines = slices.Concat(lines, w.names(label, styled.Plain, nodes, briefRows), styled.Indent(2, more...))
 		}
 	}

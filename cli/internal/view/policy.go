@@ -16,11 +16,11 @@ func Environments() Table[*suilv1.EnvironmentStatus] {
 	type row = *suilv1.EnvironmentStatus
 	return Table[row]{
 		textColumn("name", func(e row) string { return e.GetEnvironment().GetName() }),
-		idColumn("revision", row.GetRevision, ShortHash),
+		idColumn("revision", row.GetRevision, phrase.ShortHash),
 		{Name: "commit", Exact: row.GetCommit},
 		{Name: "nodes", Cell: environmentNodes, Exact: func(e row) string { return fmt.Sprint(e.GetNodes()) }},
 		{Name: "behind", Exact: func(e row) string { return strings.Join(e.GetBehind(), ",") }},
-		idColumn("rollback", row.GetRollbackRevision, ShortHash),
+		idColumn("rollback", row.GetRollbackRevision, phrase.ShortHash),
 		{Name: "needs", Cell: environmentNeeds},
 	}
 }
@@ -43,7 +43,7 @@ func environmentNeeds(e *suilv1.EnvironmentStatus) styled.Line {
 		from = styled.Plain.Text("from " + name)
 	}
 	if n := e.GetEnvironment().GetApprovals(); n > 0 {
-		approvals = styled.Plain.Text(Count(n, "approval"))
+		approvals = styled.Plain.Text(phrase.Count(n, "approval"))
 	}
 	return separated(", ", frozen, from, approvals)
 }
@@ -51,9 +51,9 @@ func environmentNeeds(e *suilv1.EnvironmentStatus) styled.Line {
 // Approvals is the table of the plans that wait.
 func Approvals() Table[*suilv1.Run] {
 	return Table[*suilv1.Run]{
-		idColumn("plan", (*suilv1.Run).GetId, ShortRun),
+		idColumn("plan", (*suilv1.Run).GetId, phrase.ShortRun),
 		textColumn("by", (*suilv1.Run).GetTriggeredBy),
-		idColumn("revision", (*suilv1.Run).GetRevision, ShortHash),
+		idColumn("revision", (*suilv1.Run).GetRevision, phrase.ShortHash),
 		{Name: "action", Cell: planAction, Exact: phrase.Action},
 		{Name: "nodes", Cell: planNodes, Exact: func(r *suilv1.Run) string { return fmt.Sprint(r.GetCounts().GetTotal()) }},
 		textColumn("approvals", func(r *suilv1.Run) string { return approvalsGiven(r.GetApproval()) }),
@@ -86,7 +86,7 @@ func approvalsGiven(a *suilv1.Approval) string {
 
 // Approved says how far a plan has come that the user has just approved.
 func Approved(plan *suilv1.Run) []styled.Line {
-	lines := []styled.Line{styled.Plain.Textf("Approved plan %s, which now has %s approvals.", ShortRun(plan.GetId()), approvalsGiven(plan.GetApproval()))}
+	lines := []styled.Line{styled.Plain.Textf("Approved plan %s, which now has %s approvals.", phrase.ShortRun(plan.GetId()), approvalsGiven(plan.GetApproval()))}
 	if plan.GetApproval().GetMissing() == 0 {
 		lines = append(lines, NextStep("To apply it", ApplyCommand(plan)))
 	}
@@ -99,7 +99,7 @@ func ApplyCommand(plan *suilv1.Run) string {
 	if task := plan.GetTask(); task != nil {
 		command = "suilctl task run " + task.GetName()
 	}
-	if command += " --plan " + ShortRun(plan.GetId()); plan.GetOverridePause() {
+	if command += " --plan " + phrase.ShortRun(plan.GetId()); plan.GetOverridePause() {
 		command += " --override-pause"
 	}
 	return command

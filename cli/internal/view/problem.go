@@ -7,6 +7,7 @@ import (
 
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Error returns the message of a command that failed, and its hint if it has one.
@@ -28,7 +29,7 @@ func Problems(problems []*suilv1.Problem) []styled.Line {
 	var lines []styled.Line
 	for _, p := range problems {
 		var place, severity styled.Line
-		if at := position(p.GetPosition()); at != "" {
+		if at := phrase.Position(p.GetPosition()); at != "" {
 			place = styled.Bold.Text(at + ":")
 		}
 		if p.GetSeverity() == suilv1.Severity_SEVERITY_WARNING {
@@ -45,7 +46,7 @@ func Problems(problems []*suilv1.Problem) []styled.Line {
 // Printed returns what modules printed, each after its place.
 func Printed(printed []*suilv1.Printed) (lines []styled.Line) {
 	for _, p := range printed {
-		lines = append(lines, hinted(styled.Faint.Text(position(p.GetPosition())+":"), p.GetText(), "")...)
+		lines = append(lines, hinted(styled.Faint.Text(phrase.Position(p.GetPosition())+":"), p.GetText(), "")...)
 	}
 	if slices.ContainsFunc(printed, (*suilv1.Printed).GetMasked) {
 		lines = append(lines, Note("a module that prints a secret is shown as it runs with the secret's digest")...)

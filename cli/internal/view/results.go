@@ -7,6 +7,7 @@ import (
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 // Results collects what a run did or would do, and apart from that what failed. The zero value is ready to use.
@@ -29,13 +30,13 @@ func (f *Results) SetResult(node string, r *suilv1.ResourceResult) {
 	if f.failed[node] == nil {
 		f.failed[node] = map[string]string{}
 	}
-	f.failed[node][Resource(r.GetId())] = asFailure(r)
+	f.failed[node][phrase.Resource(r.GetId())] = asFailure(r)
 	f.Failures.SetResult(node, r)
 }
 
 // Withdraw removes any result of a resource.
 func (f *Results) Withdraw(node string, resource *suilv1.ResourceId) {
-	id := Resource(resource)
+	id := phrase.Resource(resource)
 	f.Changes.Set(node, id, nil)
 	if _, ok := f.failed[node][id]; ok {
 		delete(f.failed[node], id)
@@ -59,6 +60,8 @@ func (f *Results) Lines(w Width) []styled.Line {
 }
 
 // asFailure returns the [failureText] of a node that failed for nothing but this result.
-func asFailure(r *suilv1.ResourceResult) string { return Resource(r.GetId()) + ": " + r.GetMessage() }
+func asFailure(r *suilv1.ResourceResult) string {
+	return phrase.Resource(r.GetId()) + ": " + r.GetMessage()
+}
 
 func failureText(f *suilv1.Failure) string { return fault.Format(f.GetMessage(), f.GetHint()) }

@@ -14,9 +14,9 @@ func isPlan(run *suilv1.Run) bool { return run.GetMode() == suilv1.RunMode_RUN_M
 
 // Heading names a run and what it works from.
 func Heading(run *suilv1.Run) styled.Line {
-	about := "revision " + ShortHash(run.GetRevision())
+	about := "revision " + phrase.ShortHash(run.GetRevision())
 	if run.GetCommit() != "" {
-		about += ", commit " + ShortHash(run.GetCommit())
+		about += ", commit " + phrase.ShortHash(run.GetCommit())
 	}
 	if run.GetEnvironment() != "" {
 		about += ", environment " + run.GetEnvironment()
@@ -30,7 +30,7 @@ func Heading(run *suilv1.Run) styled.Line {
 	if run.GetTask() != nil {
 		about = phrase.Action(run) + ", " + about
 	}
-	return separated(" ", styled.Bold.Text(phrase.Title(run)+" "+ShortRun(run.GetId())), styled.Faint.Text("("+about+")"))
+	return separated(" ", styled.Bold.Text(phrase.Title(run)+" "+phrase.ShortRun(run.GetId())), styled.Faint.Text("("+about+")"))
 }
 
 // Waves lists the nodes of each wave.
@@ -41,7 +41,7 @@ func (w Width) Waves(waves []*suilv1.Wave) []styled.Line {
 		if w > 0 && i == terminalRows && len(waves) > terminalRows+1 {
 			return append(lines, styled.Faint.Textf("  and %d more waves", len(waves)-i))
 		}
-		label := styled.Faint.Textf("  wave %d (%s):", i+1, Count(len(wave.GetNodes()), "node"))
+		label := styled.Faint.Textf("  wave %d (%s):", i+1, phrase.Count(len(wave.GetNodes()), "node"))
 		lines = append(lines, w.names(label, styled.Plain, wave.GetNodes(), briefRows)...)
 	}
 	return lines
@@ -53,7 +53,7 @@ func (w Width) Listing(label string, nodes []string) []styled.Line {
 	if len(nodes) == 0 {
 		return nil
 	}
-	head := styled.Yellow.Textf("%s (%s):", label, Count(len(nodes), "node"))
+	head := styled.Yellow.Textf("%s (%s):", label, phrase.Count(len(nodes), "node"))
 	return append([]styled.Line{nil}, w.names(head, styled.Plain, nodes, allRows)...)
 }
 
@@ -106,7 +106,7 @@ func status(s suilv1.ConvergenceStatus, failure *suilv1.Failure) styled.Line {
 // NodeEffort says how many of a node's resources changed, and how long that took.
 func NodeEffort(row *suilv1.ConvergenceRun) styled.Line {
 	var resources string
-	switch total := Count(row.GetResourcesTotal(), "resource"); {
+	switch total := phrase.Count(row.GetResourcesTotal(), "resource"); {
 	case adHocSuccess(row.GetAction()) != "":
 	case row.GetResourcesChanged() > 0:
 		resources = fmt.Sprintf("%d of %s", row.GetResourcesChanged(), total)

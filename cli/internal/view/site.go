@@ -29,7 +29,7 @@ func Catalog(c *suilv1.Catalog) []styled.Line {
 		if tags := r.GetTags(); len(tags) > 0 {
 			body = append(body, styled.Faint.Text("tagged "+strings.Join(tags, ", ")))
 		}
-		lines = append(lines, nil, separated("  ", styled.Bold.Text(Resource(r.GetId())), styled.Faint.Text(position(r.GetPosition()))))
+		lines = append(lines, nil, separated("  ", styled.Bold.Text(phrase.Resource(r.GetId())), styled.Faint.Text(phrase.Position(r.GetPosition()))))
 		lines = append(lines, styled.Indent(2, body...)...)
 	}
 	return lines
@@ -54,7 +54,7 @@ func value(v *suilv1.Value) string {
 func edges(label string, ids []*suilv1.ResourceId) []styled.Line {
 	var lines []styled.Line
 	for _, id := range ids {
-		lines = append(lines, styled.Faint.Text(label+" "+Resource(id)))
+		lines = append(lines, styled.Faint.Text(label+" "+phrase.Resource(id)))
 	}
 	return lines
 }
@@ -65,13 +65,13 @@ func (w Width) CatalogDiff(diffs []*suilv1.DiffCatalogsResponse) []styled.Line {
 		return styled.Plain.Block("No catalogue changes.")
 	}
 	g, nodes := catalogChanges(diffs)
-	return append(g.Lines(w), nil, styled.Bold.Textf("The change reaches %s.", Count(nodes, "node")))[1:]
+	return append(g.Lines(w), nil, styled.Bold.Textf("The change reaches %s.", phrase.Count(nodes, "node")))[1:]
 }
 
 // CatalogMarkdown returns as a comment what the site's changes since a Git ref do to its nodes.
 func CatalogMarkdown(diffs []*suilv1.DiffCatalogsResponse, base string) []byte {
 	changes, nodes := catalogChanges(diffs)
-	title := "### The change reaches " + Count(nodes, "node")
+	title := "### The change reaches " + phrase.Count(nodes, "node")
 	if nodes == 0 {
 		title = "### No catalogue changes"
 	}
@@ -99,7 +99,7 @@ func catalogChanges(diffs []*suilv1.DiffCatalogsResponse) (*Grouping, int) {
 		for _, r := range d.GetResources() {
 			lines := resourceDiff(r)
 			for _, node := range d.GetNodes() {
-				g.Set(node, Resource(r.GetId()), lines)
+				g.Set(node, phrase.Resource(r.GetId()), lines)
 			}
 		}
 		for _, module := range d.GetUnjudgedModules() {
@@ -133,7 +133,7 @@ func Explanation(key string, e *suilv1.ExplainKeyResponse) []styled.Line {
 			verdict = styled.Green.Text("wins")
 		}
 		said := separated(" ", styled.Cyan.Text(c.GetTag()), style.Text(value(c.GetValue())))
-		rows = append(rows, []styled.Line{verdict, style.Text(position(c.GetPosition())), said})
+		rows = append(rows, []styled.Line{verdict, style.Text(phrase.Position(c.GetPosition())), said})
 	}
 	return append([]styled.Line{separated(" ", styled.Bold.Text(key+":"), styled.Plain.Text(final))}, styled.Indent(2, Align(rows)...)...)
 }

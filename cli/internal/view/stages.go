@@ -14,7 +14,7 @@ func stages(run *suilv1.Run) []styled.Line {
 	}
 	lines := []styled.Line{styled.Plain.Text("An apply would go in stages:")}
 	for i, stage := range all {
-		lines = append(lines, styled.Join(styled.Faint.Textf("  stage %d (%s): ", i+1, Count(stage.Size, "node")), styled.Plain.Text(stage.Name)))
+		lines = append(lines, styled.Join(styled.Faint.Textf("  stage %d (%s): ", i+1, phrase.Count(stage.Size, "node")), styled.Plain.Text(stage.Name)))
 	}
 	return append(lines, nil)
 }

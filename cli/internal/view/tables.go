@@ -71,7 +71,7 @@ func Modules() Table[*suilv1.Module] {
 // Runs is the table of runs.
 func Runs() Table[*suilv1.Run] {
 	return Table[*suilv1.Run]{
-		idColumn("run", (*suilv1.Run).GetId, ShortRun),
+		idColumn("run", (*suilv1.Run).GetId, phrase.ShortRun),
 		timeColumn("started", (*suilv1.Run).GetStartedAt),
 		{Name: "mode", Cell: runMode, Exact: func(r *suilv1.Run) string { return Words(r.GetMode()) }},
 		{Name: "state", Cell: runState},
@@ -106,9 +106,9 @@ func RunNodes() Table[*suilv1.RunNode] {
 // Revisions is the table of stored revisions.
 func Revisions() Table[*suilv1.Revision] {
 	return Table[*suilv1.Revision]{
-		idColumn("revision", (*suilv1.Revision).GetId, ShortHash),
+		idColumn("revision", (*suilv1.Revision).GetId, phrase.ShortHash),
 		markColumn("current", (*suilv1.Revision).GetCurrent),
-		idColumn("commit", (*suilv1.Revision).GetCommit, ShortHash),
+		idColumn("commit", (*suilv1.Revision).GetCommit, phrase.ShortHash),
 		timeColumn("stored", (*suilv1.Revision).GetCreatedAt),
 		textColumn("files", func(r *suilv1.Revision) string { return fmt.Sprint(r.GetFileCount()) }),
 		textColumn("by", (*suilv1.Revision).GetCreatedBy),
@@ -119,8 +119,8 @@ func Revisions() Table[*suilv1.Revision] {
 func Pushes() Table[*suilv1.Push] {
 	return Table[*suilv1.Push]{
 		timeColumn("time", (*suilv1.Push).GetTime),
-		idColumn("revision", (*suilv1.Push).GetRevision, ShortHash),
-		idColumn("commit", (*suilv1.Push).GetCommit, ShortHash),
+		idColumn("revision", (*suilv1.Push).GetRevision, phrase.ShortHash),
+		idColumn("commit", (*suilv1.Push).GetCommit, phrase.ShortHash),
 		textColumn("by", (*suilv1.Push).GetActor),
 		markColumn("draft", (*suilv1.Push).GetDraft),
 		markColumn("forced", (*suilv1.Push).GetForced),

@@ -15,18 +15,9 @@ import (
 	"suil.dev/suil/internal/phrase"
 )
 
-// ShortRun returns the end of a run's id, which is its random part.
-func ShortRun(id string) string { return phrase.ShortRun(id) }
-
-// ShortHash returns the start of a revision, a commit or a digest.
-func ShortHash(hash string) string { return phrase.ShortHash(hash) }
-
-// Resource returns a resource's identity as kind[name].
-func Resource(id *suilv1.ResourceId) string { return phrase.Resource(id) }
-
 func resources(ids []*suilv1.ResourceId) (names []string) {
 	for _, id := range ids {
-		names = append(names, Resource(id))
+		names = append(names, phrase.Resource(id))
 	}
 	return names
 }
@@ -38,17 +29,11 @@ func osName(os *suilv1.OperatingSystem) string {
 // Words returns an enum's value as it reads in a sentence.
 func Words(e protoreflect.Enum) string { return strings.ReplaceAll(plain.Word(e), "_", " ") }
 
-// Count returns "1 node" or "2 nodes".
-func Count[N int | int32](n N, noun string) string { return phrase.Count(n, noun) }
-
-// Duration returns d with no more digits than a person wants.
-func Duration(d time.Duration) string { return phrase.Duration(d) }
-
 func elapsed(from, to *timestamppb.Timestamp) string {
 	if from == nil || to == nil {
 		return ""
 	}
-	return Duration(to.AsTime().Sub(from.AsTime()))
+	return phrase.Duration(to.AsTime().Sub(from.AsTime()))
 }
 
 func localTime(t *timestamppb.Timestamp) string {
@@ -64,8 +49,6 @@ func exactTime(t *timestamppb.Timestamp) string {
 	}
 	return t.AsTime().Format(time.RFC3339)
 }
-
-func position(p *suilv1.Position) string { return phrase.Position(p) }
 
 // separated joins the parts that are not blank.
 func separated(separator string, parts ...styled.Line) styled.Line {

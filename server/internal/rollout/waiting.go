@@ -102,8 +102,8 @@ type waitingReader interface {
 // stillWaits reports whether a listed plan, which is nil if it has been deleted, is still worth a look.
 func stillWaits(r waitingReader, plan *storev1.Run) (bool, error) {
 	info := plan.GetInfo()
-	switch {
-	case !info.GetApproval().GetRequested() || policy.CheckLive(info, time.Now()) != nil:
+	switch live := policy.CheckLive(info, time.Now()) == nil; {
+	case !info.GetApproval().GetRequested() || !live:
 		return false, nil
 	case len(info.GetApproval().GetJudgements()) > 0 || !convergesNodes(plan):
 		return true, nil

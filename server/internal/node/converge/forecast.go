@@ -51,7 +51,7 @@ func isIneffective(res *resource) bool { return res.ineffective != nil }
 // predictIneffective amends the outcome of a resource that the node would not act on.
 // Its own change is still to be made, as that may be what takes a right away.
 func predictIneffective(res *resource, mendable bool) {
-	warning := fmt.Sprintf("it fails unless this run mends that %v", res.ineffective)
+	warning := fmt.Sprintf("%v, so it fails unless this run mends that", res.ineffective)
 	res.failsForNow = mendable
 	switch {
 	case !mendable:
