@@ -17,8 +17,8 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/node/installed"
 	"suil.dev/suil/server/internal/ledger/internal/wildcard"
+	"suil.dev/suil/server/internal/node/installed"
 	"suil.dev/suil/server/internal/store"
 )
 
