@@ -2,6 +2,7 @@ package grouping_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -13,13 +14,17 @@ func grouped(db, web1 grouping.Key) string {
 	var r grouping.Remarks[string]
 	r.Set("web1", "", web1, "web1's")
 	r.Set("db", "", db, "db's")
-	return fmt.Sprint(r.Sections())
+	var shown []string
+	for _, section := range r.Sections() {
+		shown = append(shown, fmt.Sprint(section.Nodes, section.Items[0].Value, " ", section.Items[0].Varies, len(section.Items)))
+	}
+	return strings.Join(shown, "; ")
 }
 
 const (
-	equal = "[{[db web1] [{web1's false}]}]"
-	alike = "[{[db web1] [{db's true}]}]"
-	apart = "[{[db] [{db's false}]} {[web1] [{web1's false}]}]"
+	equal = "[db web1]web1's false 1"
+	alike = "[db web1]db's true 1"
+	apart = "[db]db's false 1; [web1]web1's false 1"
 )
 
 func TestFailuresAreTheSameWhateverTheirNodesNameAndAddress(t *testing.T) {
