@@ -45,6 +45,7 @@ func functions() template.FuncMap {
 		"badge":     func(t tone, text string) badge { return badge{t, text} },
 		"diffLines": diffLines,
 		"someNodes": someNodes,
+		"affected":  affected,
 	}
 }
 

@@ -25,6 +25,8 @@ type recording struct {
 	suilv1.UnimplementedTokenServiceServer
 	suilv1.UnimplementedHistoryServiceServer
 	suilv1.UnimplementedRunServiceServer
+	suilv1.UnimplementedScheduleServiceServer
+	suilv1.UnimplementedPolicyServiceServer
 
 	run    *suilv1.Run
 	nodes  []*suilv1.RunNode
@@ -38,6 +40,18 @@ func (*recording) GetCaller(context.Context, *suilv1.GetCallerRequest) (*suilv1.
 
 func (r *recording) GetRun(context.Context, *suilv1.GetRunRequest) (*suilv1.GetRunResponse, error) {
 	return &suilv1.GetRunResponse{Run: r.run}, nil
+}
+
+func (*recording) ListRuns(context.Context, *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
+	return &suilv1.ListRunsResponse{}, nil
+}
+
+func (*recording) ListPauses(context.Context, *suilv1.ListPausesRequest) (*suilv1.ListPausesResponse, error) {
+	return &suilv1.ListPausesResponse{}, nil
+}
+
+func (*recording) ListEnvironments(context.Context, *suilv1.ListEnvironmentsRequest) (*suilv1.ListEnvironmentsResponse, error) {
+	return &suilv1.ListEnvironmentsResponse{}, nil
 }
 
 func (r *recording) ListRunNodes(context.Context, *suilv1.ListRunNodesRequest) (*suilv1.ListRunNodesResponse, error) {
@@ -93,6 +107,8 @@ func (r *recording) visitor(t *testing.T) *visitor {
 	suilv1.RegisterTokenServiceServer(api, r)
 	suilv1.RegisterHistoryServiceServer(api, r)
 	suilv1.RegisterRunServiceServer(api, r)
+	suilv1.RegisterScheduleServiceServer(api, r)
+	suilv1.RegisterPolicyServiceServer(api, r)
 	go func() { _ = api.Serve(listener) }()
 	t.Cleanup(api.Stop)
 	conn := must(grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))(t)

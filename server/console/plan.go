@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/phrase"
@@ -14,9 +17,10 @@ import (
 
 type planView struct {
 	runView
-	// Revision is nil if the server no longer has it.
-	Revision     *suilv1.Revision
-	Approval     badge
+	standing
+	Status       badge
+	Cautions     []string
+	Rollout      []rolloutSetting
 	Highlights   []highlight
 	AlsoAffected []string
 	Stages       []phrase.Stage
@@ -26,22 +30,38 @@ type planView struct {
 
 func (r *request) planPage(t *timeline) (response, error) {
 	plan, changes := t.run, shared(&t.changes)
-	v := planView{Approval: approvalBadge(plan), Highlights: highlights(plan, changes), AlsoAffected: t.alsoAffected, Stages: phrase.Stages(plan)}
-	var err error
+	s, err := r.standingOf(t)
+	if err != nil {
+		return nil, err
+	}
+	v := planView{
+		standing: s, Status: cmp.Or(planBadge(plan, s.Apply), stateBadge(plan.GetState())), Cautions: s.cautions(plan),
+		Rollout: rolloutSettings(plan.GetRollout()), Highlights: highlights(plan, changes), AlsoAffected: t.alsoAffected, Stages: phrase.Stages(plan),
+	}
 	v.runView, err = r.newRunView(t, changes, []choice{
 		{Label: "Changes", URL: viewChanges}, {Label: "By resource", URL: viewResources}, {Label: "By node", URL: viewNodes}, {Label: "Stages and waves", URL: viewWaves},
 	})
 	if err != nil {
 		return nil, err
 	}
-	// The plan is worth showing without the name of who pushed its revision.
-	revision, _ := r.api.Revisions.GetRevision(r.Context(), &suilv1.GetRevisionRequest{Revision: plan.GetRevision()})
-	v.Revision = revision.GetRevision()
-
-	if a := plan.GetApproval(); checkOpen(plan) == nil && r.may(operator) {
-		v.CanApprove, v.CanReject, v.CanApply = a.GetMissing() > 0 && !r.hasHadSay(plan), a != nil, a.GetMissing() == 0
+	if a := plan.GetApproval(); checkOpen(plan) == nil && r.may(operator) && len(s.OutOfScope) == 0 {
+		v.CanApprove, v.CanReject = a.GetMissing() > 0 && !r.hasHadSay(plan), a != nil
+		v.CanApply = a.GetMissing() == 0 && len(s.Frozen) == 0 && !s.spent(plan)
 	}
 	return v.page("plan", v), nil
+}
+
+// spent reports whether a plan is of a task, which is applied once, and has been.
+func (s standing) spent(plan *suilv1.Run) bool { return plan.GetTask() != nil && s.Apply != nil }
+
+// ApplyState says how the plan's apply has ended.
+func (s standing) ApplyState() badge { return applyBadge(s.Apply) }
+
+// Rejected says whether somebody has rejected the plan.
+func (v planView) Rejected() bool { return isRejected(v.Run) }
+
+func isRejected(plan *suilv1.Run) bool {
+	return slices.ContainsFunc(plan.GetApproval().GetJudgements(), (*suilv1.Judgement).GetRejected)
 }
 
 // hasHadSay reports whether the user made a plan, or has approved it.
@@ -52,15 +72,15 @@ func (r *request) hasHadSay(plan *suilv1.Run) bool {
 	})
 }
 
-// approvalBadge says how far a plan has come. It is empty for one that needs no approval.
+// approvalBadge says how a plan's approval stands. It is empty for one that needs no approval.
 func approvalBadge(plan *suilv1.Run) badge {
 	switch a := plan.GetApproval(); {
 	case a == nil || !hasResult(plan):
 		return badge{}
-	case a.GetAppliedBy() != "":
-		return badge{toneOK, "applied"}
-	case slices.ContainsFunc(a.GetJudgements(), (*suilv1.Judgement).GetRejected):
+	case isRejected(plan):
 		return badge{toneFailed, "rejected"}
+	case a.GetAppliedBy() != "":
+		return badge{toneMuted, "used"}
 	case a.GetExpiresAt() != nil && a.GetExpiresAt().AsTime().Before(time.Now()):
 		return badge{toneMuted, "expired"}
 	case a.GetMissing() > 0:
@@ -84,47 +104,72 @@ func checkOpen(run *suilv1.Run) error {
 		why = "is an audit by the schedule"
 	case run.GetExpired() || state == "expired":
 		why = "has expired"
-	case state == "applied" || state == "rejected":
-		why = "has been " + state
+	case state == "rejected":
+		why = "has been rejected"
+	case state == "used":
+		why = "has had its one apply"
 	default:
 		return nil
 	}
 	return fault.Precondition.Errorf("run %s %s", phrase.ShortRun(run.GetId()), why).Hint("make a new plan")
 }
 
-// askAboutPlan returns what every question about a plan has: the nodes that it changes, and what must not be missed.
-func (r *request) askAboutPlan(verb string) (c confirmation, _ *suilv1.Run, _ error) {
+// A planQuestion is what every question about a plan has: the nodes that it changes, and what must not be missed.
+type planQuestion struct {
+	confirmation
+	standing
+	plan *suilv1.Run
+}
+
+// planDetails is for the template "plan-details".
+type planDetails struct {
+	Rollout    []rolloutSetting
+	Highlights []highlight
+}
+
+func (r *request) askAboutPlan(verb string) (planQuestion, error) {
 	plan, err := r.runToActOn()
 	if err != nil {
-		return c, nil, err
+		return planQuestion{}, err
 	}
 	if err := checkOpen(plan); err != nil {
-		return c, nil, err
+		return planQuestion{}, err
 	}
-	c, err = withTimeline(r, plan, func(t *timeline) (confirmation, error) {
+	return withTimeline(r, plan, func(t *timeline) (planQuestion, error) {
+		s, err := r.standingOf(t)
 		changes := shared(&t.changes)
+		settings, nodesWithSettings := settingCautions(changes)
 		c := confirmation{
-			Title: verb + " plan " + phrase.ShortRun(plan.GetId()) + "?", Section: "Runs", Back: planURL(plan.GetId()),
-			Nodes: nodesToChange(t, changes), Template: "plan-highlights", View: highlights(plan, changes),
+			Title: verb + " plan " + phrase.ShortRun(plan.GetId()) + "?", Section: "Runs", Back: planURL(plan.GetId()), Nodes: nodesToChange(t, changes),
+			Warnings: slices.Concat(s.cautions(plan), problemCautions(plan), settings),
+			Template: "plan-details", View: planDetails{rolloutSettings(plan.GetRollout()), highlights(plan, changes)},
+		}
+		c.Summary = describePlan(plan, len(c.Nodes), nodesWithSettings)
+		if s.Revision != nil && !s.Revision.GetCurrent() && !s.Draft {
+			c.Warnings = append(c.Warnings, "Its revision is not the current one.")
+		}
+		if s.Apply != nil {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("This plan has had an apply already: run %s, started %s by %s (%s).",
+				phrase.ShortRun(s.Apply.GetId()), ago(s.Apply.GetStartedAt()), s.Apply.GetTriggeredBy(), words(s.Apply.GetState())))
 		}
 		if n := plan.GetCounts().GetFailed() + plan.GetCounts().GetUnreachable(); n > 0 {
 			c.Warnings = append(c.Warnings, "The plan failed on "+phrase.Count(n, "node")+". The apply changes nothing there that the plan does not show.")
 		}
-		if plan.GetPolicyRefuses() {
-			c.Warnings = append(c.Warnings, "When the plan was made, the policy would have refused its apply. The plan's page says why.")
-		}
 		if plan.GetOverridePause() {
 			c.Warnings = append(c.Warnings, "It changes paused nodes too.")
 		}
-		return c, nil
+		return planQuestion{c, s, plan}, err
 	})
-	return c, plan, err
 }
 
-// describePlan says what a plan's apply does, to follow "It".
-func describePlan(plan *suilv1.Run, changes int) string {
+// describePlan says what a plan's apply does, given on how many nodes it changes resources, and settings.
+func describePlan(plan *suilv1.Run, changes, settings int) string {
 	what := cmp.Or(phrase.Action(plan), "revision "+phrase.ShortHash(plan.GetRevision()))
-	return fmt.Sprintf("applies %s to %s (%s), and would change %d of them", what, phrase.Count(plan.GetCounts().GetTotal(), "node"), describeTargets(plan), changes)
+	effect := fmt.Sprintf("%d of them", changes)
+	if settings > 0 {
+		effect = fmt.Sprintf("the settings of %d and resources on %d of them", settings, changes)
+	}
+	return fmt.Sprintf("It applies %s to %s (%s), and would change %s.", what, phrase.Count(plan.GetCounts().GetTotal(), "node"), describeTargets(plan), effect)
 }
 
 func commentField() []field {
@@ -132,10 +177,10 @@ func commentField() []field {
 }
 
 func askApprove(r *request) (confirmation, error) {
-	c, plan, err := r.askAboutPlan("Approve")
-	c.Summary = "It " + describePlan(plan, len(c.Nodes)) + ". Your approval changes no node yet: once the plan has all that it needs, any operator can apply it."
+	c, err := r.askAboutPlan("Approve")
+	c.Summary += " Your approval changes no node yet: once the plan has all that it needs, any operator can apply it."
 	c.Fields, c.Button = commentField(), "Approve the plan"
-	return c, err
+	return c.confirmation, err
 }
 
 func approve(r *request) (redirect, error) {
@@ -144,10 +189,10 @@ func approve(r *request) (redirect, error) {
 }
 
 func askReject(r *request) (confirmation, error) {
-	c, plan, err := r.askAboutPlan("Reject")
-	c.Summary = "It " + describePlan(plan, len(c.Nodes)) + ". A rejection is final: nobody can apply this plan afterwards, whoever has approved it."
+	c, err := r.askAboutPlan("Reject")
+	c.Summary += " A rejection is final: nobody can apply this plan afterwards, whoever has approved it."
 	c.Template, c.Warnings, c.Fields, c.Button, c.Danger = "", nil, commentField(), "Reject the plan", true
-	return c, err
+	return c.confirmation, err
 }
 
 func reject(r *request) (redirect, error) {
@@ -156,15 +201,16 @@ func reject(r *request) (redirect, error) {
 }
 
 func askApply(r *request) (confirmation, error) {
-	c, plan, err := r.askAboutPlan("Apply")
-	c.Summary = "It " + describePlan(plan, len(c.Nodes)) + ". A node that needs a change which the plan does not show fails, and is left untouched."
-	if a := plan.GetApproval(); a.GetMissing() > 0 {
+	c, err := r.askAboutPlan("Apply")
+	c.Summary += " A node that needs a change which the plan does not show fails, and is left untouched."
+	c.Nodes = slices.DeleteFunc(c.Nodes, c.skips)
+	if a := c.plan.GetApproval(); a.GetMissing() > 0 {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("It still needs %s for %s.", phrase.Count(a.GetMissing(), "approval"), strings.Join(a.GetEnvironments(), " and ")))
 	}
 	if c.Button = "Apply the plan"; len(c.Nodes) > 0 {
 		c.Button = "Change " + phrase.Count(len(c.Nodes), "node")
 	}
-	return c, err
+	return c.confirmation, err
 }
 
 func apply(r *request) (redirect, error) {
@@ -186,5 +232,16 @@ func apply(r *request) (redirect, error) {
 	default:
 		started, err = r.api.Runs.StartRun(r.Context(), req)
 	}
+	if codeOf(err) == codes.FailedPrecondition {
+		err = r.explainFreeze(plan, err)
+	}
 	return redirect(runURL(started.GetRun().GetId())), err
+}
+
+// explainFreeze gives the refusal of an apply during a freeze advice that can be followed in a browser.
+func (r *request) explainFreeze(plan *suilv1.Run, refusal error) error {
+	if s, err := withTimeline(r, plan, r.standingOf); err != nil || len(s.Frozen) == 0 {
+		return refusal
+	}
+	return fault.Precondition.Errorf("%s", status.Convert(refusal).Message()).Hint("apply it when the freeze has ended or, in an emergency, ask an admin")
 }

@@ -3,11 +3,14 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -91,7 +94,7 @@ func TestAPlanIsApprovedAndAppliedOnceDespiteADoubleClick(t *testing.T) {
 	if applies := f.appliesOn("approved1"); len(applies) != 1 || applies[0].GetPlanId() != plan.GetId() {
 		t.Errorf("want one apply of the plan, got %v", applies)
 	}
-	f.visitor(operatorRole).get("/plans/"+plan.GetId()).want(http.StatusOK, "Applied in run").lacks("Apply…", "Reject…")
+	f.visitor(operatorRole).get("/plans/"+plan.GetId()).want(http.StatusOK, "applied in run", "Used by run").lacks("Apply…", "Reject…")
 }
 
 func TestAnApplyThatIsSentTwiceStartsOneRun(t *testing.T) {
@@ -115,7 +118,7 @@ func TestOnlyWhatTheAPIAllowsIsDoneToAPlan(t *testing.T) {
 	operator.get("/plans/latest/apply").want(http.StatusBadRequest)
 
 	stale := operator.get(path + "/approve")
-	operator.get(path).follow("Reject").submit("comment", "not today").want(http.StatusOK, "rejected", "not today").lacks("Approve…", "Apply…")
+	operator.get(path).follow("Reject").submit("comment", "not today").want(http.StatusOK, "rejected", "not today").lacks("Approve…", "Apply…", "Expires")
 	stale.submit().want(http.StatusConflict, "rejected")
 	if applies := f.appliesOn("refused1"); len(applies) > 0 {
 		t.Errorf("the plan was applied: %v", applies)
@@ -157,4 +160,82 @@ func TestAPlanShowsHowANodesOwnSettingsChange(t *testing.T) {
 	const path = "data/nodes/moved1.yaml"
 	f.editSite(map[string]string{path: strings.Replace(f.siteFile(path), "rack: one", "rack: two", 1)})
 	f.visitor(viewerRole).get("/plans/"+f.run(planMode, "moved1").GetId()).want(http.StatusOK, "the node's labels.rack", "one → two")
+}
+
+func TestAnApproverIsToldThatANodeLeavesItsEnvironment(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("env: production", "leaves1")
+	v := f.visitor(operatorRole)
+	approved := v.get("/plans/" + f.run(applyMode, "leaves1").GetId()).follow("Approve").submit()
+	f.finish(strings.TrimPrefix(approved.follow("Apply").submit().want(http.StatusOK).path, "/runs/"))
+
+	const path = "data/nodes/leaves1.yaml"
+	f.editSite(map[string]string{path: strings.Replace(f.siteFile(path), "env: production", "env: dev", 1)})
+	v.get("/plans/"+f.run(applyMode, "leaves1").GetId()).want(http.StatusOK, "It affects leaves1.").follow("Approve").want(http.StatusOK,
+		"the settings of 1", "out of the environment production", "It affects leaves1.", "labels.env of leaves1: production → dev")
+}
+
+func TestAPlanShowsItsRolloutAndThatItsRevisionIsADraft(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("env: production", "draft1")
+	push := must(suilv1.NewRevisionServiceClient(f.conn).PushRevision(f.admin))(f)
+	f.check(push.Send(&suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Header{Header: &suilv1.PushHeader{Draft: true}}}))
+	for _, path := range []string{"data/common.yaml", "data/roles/app.yaml", "data/nodes/draft1.yaml", "modules/app/module.yaml", "modules/app/main.star"} {
+		chunk := &suilv1.FileChunk{Path: path, Data: []byte(f.siteFile(path) + "# A draft.\n")}
+		f.check(push.Send(&suilv1.PushRevisionRequest{Part: &suilv1.PushRevisionRequest_Chunk{Chunk: chunk}}))
+	}
+	plan := f.finish(must(suilv1.NewRunServiceClient(f.conn).StartRun(f.admin, &suilv1.StartRunRequest{
+		Mode: planMode, Revision: must(push.CloseAndRecv())(f).GetRevision().GetId(),
+		Rollout: &suilv1.Rollout{WaveWait: durationpb.New(time.Minute), MaxFailures: &suilv1.Amount{Kind: &suilv1.Amount_Percent{Percent: 40}}},
+	}))(f).GetRun().GetId())
+
+	facts := []string{"is a draft", "Wave wait 1m", "Max failures 40%"}
+	f.visitor(operatorRole).get("/plans/"+plan.GetId()).want(http.StatusOK, facts...).want(http.StatusOK, "cwd "+f.home("draft1", "")).
+		follow("Approve").want(http.StatusOK, facts...)
+}
+
+func TestAPauseIsToldBeforeAnApplyAndThePlanSaysHowThatEnded(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("env: production", "resting1")
+	v, id := f.visitor(operatorRole), f.run(applyMode, "resting1").GetId()
+	must(suilv1.NewScheduleServiceClient(f.conn).PauseNodes(f.admin, &suilv1.PauseNodesRequest{
+		Targets: &suilv1.Selector{Nodes: []string{"resting1"}}, Duration: durationpb.New(time.Hour), Reason: "new disk",
+	}))(f)
+	question := v.get("/plans/"+id).follow("Approve").submit().follow("Apply").
+		want(http.StatusOK, "skip 1 paused node, and still use up the approval: resting1", "new disk").lacks("Change 1 node")
+	f.finish(strings.TrimPrefix(question.submit().path, "/runs/"))
+	v.get("/plans/"+id).want(http.StatusOK, "apply failed").lacks("applied")
+	v.get("/runs?mode=plan&node=resting1").want(http.StatusOK, "apply failed").lacks("applied")
+}
+
+func TestAPlanThatNeedsNoApprovalSaysThatItWasApplied(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("", "again1")
+	v, path := f.visitor(operatorRole), "/plans/"+f.run(planMode, "again1").GetId()
+	f.finish(strings.TrimPrefix(v.get(path).lacks("applied").follow("Apply").lacks("already").submit().path, "/runs/"))
+	v.get(path).want(http.StatusOK, "applied in run").follow("Apply").want(http.StatusOK, "has had an apply already")
+}
+
+func TestAFreezeOrAScopeTakesAPlansButtonsAway(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("env: archive", "frozen1")
+	f.addNodes("env: production", "beyond1")
+	v, path := f.visitor(operatorRole), "/plans/"+f.run(planMode, "frozen1").GetId()
+	v.get(path).want(http.StatusOK, "until the freeze ends").lacks("Apply…")
+	v.get(path+"/apply").want(http.StatusOK, "until the freeze ends").submit().want(http.StatusConflict, "when the freeze has ended").lacks("--override-policy")
+
+	token := must(suilv1.NewTokenServiceClient(f.conn).CreateToken(f.admin, &suilv1.CreateTokenRequest{Name: "stager", Role: operatorRole, Environments: []string{"staging"}}))(f)
+	newVisitor(t, f.suild).post("/sign-in", url.Values{"token": {token.GetSecret()}, "next": {"/plans/" + f.run(applyMode, "beyond1").GetId()}}).
+		want(http.StatusOK, "does not cover production").lacks("Approve…", "Reject…")
+}
+
+func TestAHookThatRunsOnEachNodeItselfIsShownOnce(t *testing.T) {
+	t.Parallel()
+	r := record(planMode, 3)
+	for _, e := range r.events {
+		if result := e.GetResourceFinished().GetResult(); result != nil {
+			result.Id, result.Changes = &suilv1.ResourceId{Kind: "hook", Name: "app.drain on " + e.GetNode()}, nil
+		}
+	}
+	r.visitor(t).get("/plans/big").want(http.StatusOK, "hook[app.drain on the node itself] on 3 nodes")
 }

@@ -45,7 +45,13 @@ func runsScreen(r *request) (response, error) {
 		v.States = append(v.States, enumword.Of(state))
 	}
 	for _, run := range resp.GetRuns() {
-		v.Runs = append(v.Runs, newRunLine(run))
+		line := newRunLine(run)
+		apply, err := r.applyAmong(resp.GetRuns(), run)
+		if err != nil {
+			return nil, err
+		}
+		line.ApprovalState = planBadge(run, apply)
+		v.Runs = append(v.Runs, line)
 	}
 	v.Pager = r.pager(resp.GetNextPageToken())
 	return page{Title: "Runs", Section: "Runs", Template: "runs", View: v}, nil
@@ -53,7 +59,7 @@ func runsScreen(r *request) (response, error) {
 
 func newRunLine(run *suilv1.Run) runLine {
 	const longest = 120
-	line := runLine{Run: run, URL: pageURL(run), Title: phrase.Title(run), ApprovalState: approvalBadge(run)}
+	line := runLine{Run: run, URL: pageURL(run), Title: phrase.Title(run), ApprovalState: planBadge(run, nil)}
 	if line.About = describeTargets(run); phrase.Action(run) != "" {
 		line.About = firstPart(phrase.Action(run), longest) + " on " + line.About
 	}

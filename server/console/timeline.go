@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/grouping"
 	"suil.dev/suil/internal/phrase"
@@ -110,9 +112,21 @@ func (t *timeline) resourceFinished(n *runNode, r *suilv1.ResourceResult) {
 		t.failures.Set(n.name, id, grouping.OfResult(n.name, r), finding{result: r})
 		return
 	case r.GetOutcome() != suilv1.Outcome_OUTCOME_UNCHANGED:
+		r = withoutOwnName(n.name, r)
 		t.changes.Set(n.name, id, grouping.OfResult(n.name, r), finding{result: r})
 	}
 	t.failures.Withdraw(n.name, id)
+}
+
+// withoutOwnName renames a hook that runs on its own node, so that it is the same for every node.
+func withoutOwnName(node string, r *suilv1.ResourceResult) *suilv1.ResourceResult {
+	task, own := strings.CutSuffix(r.GetId().GetName(), " on "+node)
+	if !own || !isHook(r) {
+		return r
+	}
+	r = proto.CloneOf(r)
+	r.Id.Name = task + " on the node itself"
+	return r
 }
 
 func wentWrong(r *suilv1.ResourceResult) bool {
