@@ -72,6 +72,26 @@ func TestTheOutputOfAProgramThatCanReadASecretIsWithheld(t *testing.T) {
 	}
 }
 
+func TestAPlanShowsAllThatACommandIsGivenButItsSecrets(t *testing.T) {
+	for _, attribute := range []string{"cwd", "env", "stdin"} {
+		t.Run(attribute, func(t *testing.T) {
+			n := newNode(t)
+			given := map[string]string{"cwd": "public-cwd", "env": "public-env", "stdin": "public-stdin", attribute: "2retnuh"}
+			n.write(given["cwd"]+"/f", "")
+			n.add("command", "c", &kind.Command{
+				Run: n.sh("true"), Cwd: n.path(given["cwd"]), Env: map[string]string{"A": given["env"]}, Stdin: given["stdin"], OnlyIf: n.sh("true"),
+			}).Sensitive = []string{attribute}
+			r := n.plan().want("would_change")
+			n.wantHidden(r, "2retnuh")
+			for name, value := range given {
+				if name != attribute && !strings.Contains(r.String(), value) {
+					t.Errorf("%s is not shown: %s", name, r)
+				}
+			}
+		})
+	}
+}
+
 func TestOnlyASecretThatIsWrittenMakesAPathSensitive(t *testing.T) {
 	n := newNode(t)
 	n.add("file", "f", &kind.File{Path: n.path("f"), Mode: kind.Exactly(0o640)}).Sensitive = []string{"mode"}

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -101,21 +102,25 @@ func (c *Command) Diff(in Input) (Diff, error) {
 	command := c.command(c.Run)
 	command.Stdin = []byte(c.Stdin)
 	d.Effect = Unbounded
-	d.showCommand(c.Run.String())
+	// Each change is named after its attribute, which is how a secret in it is withheld.
+	d.showText("run", cmp.Or(strings.TrimSpace(c.Run.String()), `""`))
+	d.showText("user", string(c.User))
+	d.showText("cwd", c.Cwd)
+	d.showText("env", Argv(command.GetEnv()).String())
+	d.showText("stdin", strings.TrimSuffix(c.Stdin, "\n"))
 	d.run(&executorv1.Run{Command: command, Reload: c.OnRefresh})
 	return d, nil
 }
 
-// showCommand shows a script of several lines as lines that are added.
-func (d *Diff) showCommand(text string) {
-	text = strings.TrimSpace(text)
-	first, _, several := strings.Cut(text, "\n")
-	if !several {
-		d.change("run", "", text)
-		return
+// showText shows an attribute that is set. Several lines are shown as lines that are added.
+func (d *Diff) showText(attribute, text string) {
+	switch first, _, several := strings.Cut(text, "\n"); {
+	case several:
+		d.change(attribute, "", first+" …")
+		d.Changes[len(d.Changes)-1].Diff = udiff.Unified("/dev/null", attribute, "", text+"\n")
+	case text != "":
+		d.change(attribute, "", text)
 	}
-	d.change("run", "", first+" …")
-	d.Changes[0].Diff = udiff.Unified("/dev/null", "run", "", text+"\n")
 }
 
 // done reports whether creates or unless says that the command has done its job.

@@ -1,7 +1,7 @@
 - name: runs when all conditions allow
   resource: {command: c, run: make all, user: ann, cwd: /src, env: {B: 2, A: x}, stdin: in, timeout: 2, creates: /out, unless: [u], only_if: [o]}
   observed: ['path {}', 'command {status: 1}', 'command {}']
-  changes: ["run: -> make all"]
+  changes: ["run: -> make all", "user: -> ann", "cwd: -> /src", "env: -> A=x B=2", "stdin: -> in"]
   operations: ['run {command {argv: ["/bin/sh", "-c", "make all"] user: "ann" cwd: "/src" env: ["A=x", "B=2"] stdin: "in" timeout_nanoseconds: 2000000000}}']
 - name: shows a script line by line
   resource: {command: c, run: "one\ntwo\n", creates: /out}
