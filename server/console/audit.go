@@ -55,7 +55,7 @@ func auditScreen(r *request) (response, error) {
 		v.Entries = append(v.Entries, auditLine{
 			Time: e.GetTime(), Actor: e.GetActor(), ActorURL: r.with("actor", e.GetActor()), Action: e.GetAction(),
 			Overrides: e.GetAction() == suilv1.AuditAction_AUDIT_ACTION_POLICY_OVERRIDDEN || e.GetAction() == suilv1.AuditAction_AUDIT_ACTION_PAUSE_OVERRIDDEN,
-			Subject:   auditSubject(e), Detail: spans(e.GetDetail()),
+			Subject:   auditSubject(e), Detail: spans(auditDetail(e)),
 		})
 	}
 	v.Pager = r.pager(resp.GetNextPageToken())
@@ -91,6 +91,16 @@ func (r *request) moment(name string) (*timestamppb.Timestamp, error) {
 		return nil, fault.Invalid.Errorf("cannot read the time %.60q", text).Hint("%v", err)
 	}
 	return timestamppb.New(at), nil
+}
+
+// auditDetail returns an entry's detail, with the length of a pause as a user writes it: "2h" for the stored "2h0m0s".
+func auditDetail(e *suilv1.AuditEntry) string {
+	stored, reason, _ := strings.Cut(strings.TrimPrefix(e.GetDetail(), "for "), ": ")
+	length, err := time.ParseDuration(stored)
+	if err != nil || e.GetAction() != suilv1.AuditAction_AUDIT_ACTION_NODE_PAUSED {
+		return e.GetDetail()
+	}
+	return "for " + phrase.Interval(length) + ": " + reason
 }
 
 // auditSubject links an entry's subject to its node or run, if it has one.

@@ -15,7 +15,7 @@ func TestAuditSaysWhoDidWhatAndKeepsTextAsText(t *testing.T) {
 	v.get("/nodes/audited1/pause").submit("reason", `<img src="/x"> ok`).want(http.StatusOK)
 	run := f.run(applyMode, "audited1").GetId()
 
-	mine := v.get("/audit?actor="+v.name).want(http.StatusOK, "node paused audited1", `<img src="/x"> ok`).lacks(run[24:])
+	mine := v.get("/audit?actor="+v.name).want(http.StatusOK, "node paused audited1", `for 1h: <img src="/x"> ok`).lacks(run[24:])
 	mine.follow("audited1").want(http.StatusOK, "paused")
 	v.get("/audit?action=apply_started&since=1h&text="+run).want(http.StatusOK, "user:admin").follow(run[24:]).want(http.StatusOK, "audited1")
 	v.get("/audit?until=2020-01-01").want(http.StatusOK, "No entry matches")

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/condition"
 	"suil.dev/suil/internal/phrase"
 )
 
@@ -18,6 +19,8 @@ type driftView struct {
 	Resources     []driftingResource
 	Runs          []driftRun
 	Pager         pager
+	// Drifted counts the nodes that are drifted now. It is only set if the list is empty, which could be taken for none.
+	Drifted conditionCount
 }
 
 // A driftingResource links to the runs in which it had drifted.
@@ -59,8 +62,22 @@ func driftScreen(r *request) (response, error) {
 	if err == nil {
 		err = load(r, targets, timestamppb.New(time.Now().Add(-p.length())))
 	}
+	if err == nil && len(view.Resources)+len(view.Runs) == 0 {
+		err = view.countDrifted(r, targets)
+	}
 	status, err := view.Search.absorb(err)
 	return page{Title: "Drift", Section: "Drift", Template: "drift", View: view, Status: status}, err
+}
+
+func (v *driftView) countDrifted(r *request, targets *suilv1.Selector) error {
+	resp, err := r.api.Ledger.ListMachines(r.Context(), &suilv1.ListMachinesRequest{Targets: targets, OmitRetired: true, WithCounts: true, PageSize: 1})
+	for _, count := range resp.GetCounts().GetConditions() {
+		if count.GetCondition() == condition.Drifted {
+			v.Drifted.Machines = count.GetMachines()
+		}
+	}
+	v.Drifted.URL = link("/", "state", "drifted", "name", r.param("name"), "role", r.param("role"), "label", r.param("label"))
+	return err
 }
 
 func (v *driftView) loadResources(r *request, targets *suilv1.Selector, since *timestamppb.Timestamp) error {

@@ -3,7 +3,9 @@ package console
 import (
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"google.golang.org/grpc/codes"
 
@@ -78,18 +80,57 @@ func (f searchForm) Failed() bool { return f.Refusal != nil || f.NoMatch != nil 
 // targets returns the nodes that a search asks for. Each input is a list, split at commas and spaces.
 func (r *request) targets() (*suilv1.Selector, error) {
 	list := func(name string) []string { return strings.Fields(strings.ReplaceAll(r.param(name), ",", " ")) }
-	targets := &suilv1.Selector{Roles: list("role"), Labels: map[string]string{}}
+	targets := &suilv1.Selector{Roles: list("role")}
 	for _, name := range list("name") {
 		targets.Nodes = append(targets.Nodes, containing(name))
 	}
-	for _, label := range list("label") {
-		name, value, ok := strings.Cut(label, "=")
-		if _, twice := targets.GetLabels()[name]; !ok || name == "" || twice {
-			return nil, fault.Invalid.Errorf("cannot search for the label %.60q", label).Hint("write it as name=value, once for each name")
+	var err error
+	targets.Labels, err = parseLabels(r.param("label"))
+	return targets, err
+}
+
+// parseLabels reads a search such as: zone=a, dc="Dublin 2".
+func parseLabels(search string) (map[string]string, error) {
+	labels := map[string]string{}
+	for rest := search; ; {
+		if rest = strings.TrimLeftFunc(rest, separates); rest == "" {
+			return labels, nil
 		}
-		targets.Labels[name] = value
+		name, after := cutWord(rest, endsName)
+		after, ok := strings.CutPrefix(after, "=")
+		if _, twice := labels[name]; !ok || name == "" || twice {
+			return nil, fault.Invalid.Errorf("cannot search for the label %.60q", search).
+				Hint(`write it as name=value, once for each name, and quote a value that has a space or a comma: dc="Dublin 2"`)
+		}
+		labels[name], rest = cutWord(after, separates)
 	}
-	return targets, nil
+}
+
+func separates(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+
+func endsName(r rune) bool { return r == '=' || separates(r) }
+
+// cutWord returns what text starts with: a string in double quotes, or else all before the first rune that ends a word.
+func cutWord(text string, ends func(rune) bool) (word, rest string) {
+	if quoted, err := strconv.QuotedPrefix(text); err == nil && text[0] == '"' {
+		word, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it.
+		return strings.ToValidUTF8(word, "\uFFFD"), text[len(quoted):]
+	}
+	if i := strings.IndexFunc(text, ends); i >= 0 {
+		return text[:i], text[i:]
+	}
+	return text, ""
+}
+
+// LabelSearch returns the search that finds the nodes with a label.
+func (machineView) LabelSearch(name, value string) string {
+	word := func(text string, ends func(rune) bool) string {
+		if strings.ContainsFunc(text, ends) || strings.Contains(text, `"`) {
+			return strconv.Quote(text)
+		}
+		return text
+	}
+	return word(name, endsName) + "=" + word(value, separates)
 }
 
 // containing returns a pattern for whatever contains a text, unless that is empty or a pattern already.

@@ -112,6 +112,8 @@ type findingView struct {
 	// AsOn names the node whose text is shown, if the others' differs a little.
 	AsOn string
 	Open bool
+	// WentWrong says that its Changes were only tried.
+	WentWrong bool
 }
 
 // HasDetails says whether there is more to show than the heading.
@@ -165,7 +167,7 @@ func (v *findingView) setResult(r *suilv1.ResourceResult) {
 	for _, note := range r.GetNotes() {
 		v.Notices = append(v.Notices, badge{toneWarn, sentence(note)})
 	}
-	if wentWrong(r) {
+	if v.WentWrong = wentWrong(r); v.WentWrong {
 		v.Output, v.Where = screenText(r.GetOutput()), phrase.Position(r.GetPosition())
 	}
 	v.Open = r.GetOutcome() != suilv1.Outcome_OUTCOME_SKIPPED && (wentWrong(r) || !isHook(r))

@@ -54,7 +54,7 @@ func TestDriftIsFollowedFromTheResourceToItsDiff(t *testing.T) {
 	f.addNodes("", "drifter")
 	f.run(applyMode, "drifter")
 	v := f.visitor(viewerRole)
-	v.get("/drift?name=drifter").want(http.StatusOK, "No drift matches")
+	v.get("/drift?name=drifter").want(http.StatusOK, "No drift matches").lacks("Drifted now")
 	v.get("/compliance?module=app&name=drifter").want(http.StatusOK, "passing").lacks("Failing controls")
 
 	const edit = "<script>by hand</script>"
@@ -62,6 +62,7 @@ func TestDriftIsFollowedFromTheResourceToItsDiff(t *testing.T) {
 	f.run(planMode, "drifter")
 	motd := "file[" + f.home("drifter", "motd") + "]"
 	v.get("/nodes/drifter").want(http.StatusOK, "Drifted.", motd, "-"+edit, "+welcome")
+	v.get("/drift?name=drifter").follow("Drifted now: 1 node").want(http.StatusOK, "1 node: drifted", "drifter")
 	failing := v.get("/compliance?module=app&name=drifter&state=failing").want(http.StatusOK, "Failing controls", motd)
 	failing.follow("Passing").want(http.StatusOK, "None of 1 node")
 	v.get("/compliance?module=app&node=drifter").want(http.StatusOK, motd+" failing")
@@ -130,6 +131,31 @@ func TestANodeIsPlannedPausedAndUnpaused(t *testing.T) {
 	if _, err := os.Stat(f.home("acted-on", "motd")); err == nil {
 		t.Error("the plan changed the node")
 	}
+}
+
+func TestUnpauseAsksAgainAboutAPauseThatItDidNotShow(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes("", "twice-paused")
+	ann, bob := f.visitor(operatorRole), f.visitor(operatorRole)
+	ask := bob.get("/nodes/twice-paused/pause").submit("reason", "disk swap").follow("Unpause")
+	ann.get("/nodes/twice-paused/pause").submit("reason", "restoring").want(http.StatusOK)
+
+	again := ask.submit().want(http.StatusConflict, "a new pause, by user:"+ann.name, "disk swap", "restoring")
+	bob.get("/nodes/twice-paused").want(http.StatusOK, "disk swap", "restoring")
+	again.submit().want(http.StatusOK).lacks("Paused by")
+}
+
+func TestALabelLinksToItsNodesWhateverItsValue(t *testing.T) {
+	f := newFixture(t)
+	f.addNodes(`dc: "Dublin 2", owners: "ann,bob", rule: "a=b <c>", said: '"so"'`, "labelled")
+	f.addNodes("dc: Dublin, owners: ann, rule: a=b, said: so", "lookalike")
+	v := f.visitor(viewerRole)
+	node := v.get("/nodes/labelled")
+	for _, name := range []string{"dc=", "owners=", "rule=", "said="} {
+		node.follow(name).want(http.StatusOK, "labelled").lacks("lookalike")
+	}
+	v.get("/?label="+url.QueryEscape("dc=Dublin, rule=a=b")).want(http.StatusOK, "lookalike").lacks("labelled")
+	v.get("/?label="+url.QueryEscape("dc=Dublin 2")).want(http.StatusBadRequest, `dc="Dublin 2"`)
 }
 
 func TestTheFleetsScreensFitAPhone(t *testing.T) {

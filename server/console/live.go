@@ -54,7 +54,7 @@ func (r *request) nextURL(t *timeline) string {
 	if !isRunning(t.run) {
 		return ""
 	}
-	return r.with("page", r.pageToken(), afterParam, strconv.FormatInt(t.sequence, 10))
+	return r.samePage(afterParam, strconv.FormatInt(t.sequence, 10))
 }
 
 // withTimeline calls show with all that has happened in a run. What show returns must not point into the timeline's own state.

@@ -2,6 +2,8 @@ package console
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -68,14 +70,47 @@ func askUnpause(r *request) (confirmation, error) {
 	}
 	c.Summary = "Applies reach the node again, and its next scheduled run may undo what was changed there by hand."
 	pauses, err := pausesOf(r, m)
+	var shown []string
 	for _, p := range pauses {
+		shown = append(shown, pauseID(p))
 		c.Warnings = append(c.Warnings, fmt.Sprintf("This ends the pause of %s, which would last until %s: %s", p.GetPausedBy(), exactTime(p.GetUntil()), p.GetReason()))
 	}
+	c.Fields = []field{{Name: pausesField, Value: strings.Join(shown, " "), Hidden: true}}
 	return c, err
+}
+
+// pausesField lists the pauses that a confirmation showed.
+const pausesField = "pauses"
+
+// pauseID tells one pause of a node from its others.
+func pauseID(p *suilv1.Pause) string {
+	return fmt.Sprintf("%d-%d", p.GetPausedAt().AsTime().UnixNano(), p.GetUntil().AsTime().UnixNano())
+}
+
+// unseenPause returns one of the pauses that the confirmation did not show, or nil.
+func (r *request) unseenPause(pauses []*suilv1.Pause) *suilv1.Pause {
+	shown := strings.Fields(r.param(pausesField))
+	for _, p := range pauses {
+		if !slices.Contains(shown, pauseID(p)) {
+			return p
+		}
+	}
+	return nil
 }
 
 func unpause(r *request) (redirect, error) {
 	node := r.PathValue("node")
-	_, err := r.api.Schedule.UnpauseNodes(r.Context(), &suilv1.UnpauseNodesRequest{Targets: onlyNode(node)})
+	current, err := r.api.Schedule.ListPauses(r.Context(), &suilv1.ListPausesRequest{Node: node})
+	if err != nil {
+		return "", err
+	}
+	if p := r.unseenPause(current.GetPauses()); p != nil {
+		return "", fault.Precondition.Errorf("%s has a new pause, by %s, so nothing was done", node, p.GetPausedBy()).Hint("read its pauses below, and confirm again to end them all")
+	}
+	ended, err := r.api.Schedule.UnpauseNodes(r.Context(), &suilv1.UnpauseNodesRequest{Targets: onlyNode(node)})
+	// The API ends every pause, so also one that began between the two calls.
+	if p := r.unseenPause(ended.GetPauses()); p != nil {
+		return "", fault.Precondition.Errorf("%s is unpaused, which also ended a pause that %s had just begun: %s", node, p.GetPausedBy(), p.GetReason()).Hint("pause it again if that is still needed")
+	}
 	return redirect(nodeURL(node)), err
 }

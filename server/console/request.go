@@ -29,11 +29,17 @@ func (r *request) param(name string) string {
 func (r *request) pageToken() string { return r.param("page") }
 
 // with returns this page's URL with parameters changed, given as name and value in turn.
-// An empty value removes one. The URL is that of a list's first page, unless it sets "page".
+// An empty value removes one. The URL is that of a list's first page.
 func (r *request) with(pairs ...string) string {
 	query := r.URL.Query()
 	query.Del("page")
+	query.Del(trailParam)
 	return withQuery(r.URL.EscapedPath(), query, pairs)
+}
+
+// samePage is [request.with] for the page of a list that is shown.
+func (r *request) samePage(pairs ...string) string {
+	return withQuery(r.URL.EscapedPath(), r.URL.Query(), pairs)
 }
 
 // link returns a path with parameters, given as name and value in turn. It leaves out empty ones.
@@ -55,17 +61,40 @@ func withQuery(path string, query url.Values, pairs []string) string {
 }
 
 // A pager has the links between the pages of a list. It is for the template "pager".
-type pager struct{ First, Next string }
+type pager struct{ First, Previous, Next string }
+
+// The API's tokens only lead forward, so a page's URL carries those of the last few pages before it.
+const (
+	trailParam = "back"
+	maxTrail   = 20
+	// firstPage stands in a trail for the page that has no token.
+	firstPage = "first"
+)
 
 // pager returns the links for a page of a list, given the API's next_page_token.
 func (r *request) pager(next string) (p pager) {
+	trail := []string{firstPage}
 	if r.pageToken() != "" {
-		p.First = r.with()
+		p.First, trail = r.with(), r.URL.Query()[trailParam]
+		if last := len(trail) - 1; last >= 0 {
+			p.Previous = r.pageAt(trail[last], trail[:last])
+		}
+		trail = append(trail, r.pageToken())
 	}
 	if next != "" {
-		p.Next = r.with("page", next)
+		p.Next = r.pageAt(next, trail)
 	}
 	return p
+}
+
+// pageAt returns the URL of another page of this list, given the tokens of the pages before it.
+func (r *request) pageAt(token string, trail []string) string {
+	if token == firstPage {
+		return r.with()
+	}
+	query := r.URL.Query()
+	query[trailParam] = trail[max(0, len(trail)-maxTrail):]
+	return withQuery(r.URL.EscapedPath(), query, []string{"page", token})
 }
 
 // A choice is one of several links, for the templates "tabs" and "chips".

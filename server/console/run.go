@@ -38,10 +38,10 @@ type runView struct {
 	Total        int
 	// State is the URL of the share that is shown, if one is.
 	State string
-	// Failures are the first few, unless they are the view.
-	Failures    findingList
-	AllFailures string
-	Running     []nodeLine
+	// Failures are the first few, unless they are the view. Warnings say how the failed nodes were left, such as drained.
+	Failures, Warnings findingList
+	AllFailures        string
+	Running            []nodeLine
 
 	View string
 	Tabs []choice
@@ -104,7 +104,7 @@ func (r *request) newRunView(t *timeline, changes []sharedFinding, views []choic
 	nodesIn := func(s nodeState) string { return link(path, "view", viewNodes, "state", string(s)) + toView }
 	v := runView{
 		Run: run, Title: phrase.Title(run) + " " + phrase.ShortRun(run.GetId()), Action: phrase.Action(run), Targets: describeTargets(run),
-		Next: r.nextURL(t), Reload: r.with("page", r.pageToken()), CanCancel: isRunning(run) && r.mayCancel(run),
+		Next: r.nextURL(t), Reload: r.samePage(), CanCancel: isRunning(run) && r.mayCancel(run),
 		Problems: run.GetProblems()[:min(len(run.GetProblems()), maxProblems)], MoreProblems: max(0, len(run.GetProblems())-maxProblems),
 		Shares: t.shares(t.order, nodesIn), Total: len(t.order), State: nodesIn(nodeState(r.param("state"))),
 		View: cmp.Or(r.param("view"), views[0].URL),
@@ -121,7 +121,17 @@ func (r *request) newRunView(t *timeline, changes []sharedFinding, views []choic
 	}
 	v.Unfiltered = link(path, "view", v.View)
 	if v.View == views[0].URL {
-		v.Failures, v.AllFailures = r.listFindings(run, failures, 0, failuresFirst), link(path, "view", viewFailures)+toView
+		// Each has room of its own, so that a long output cannot push a warning off the page.
+		var errs, warnings []sharedFinding
+		for _, f := range failures {
+			if f.Value.warning != "" {
+				warnings = append(warnings, f)
+			} else {
+				errs = append(errs, f)
+			}
+		}
+		v.Failures, v.Warnings = r.listFindings(run, errs, 0, failuresFirst), r.listFindings(run, warnings, 0, failuresFirst)
+		v.AllFailures = link(path, "view", viewFailures) + toView
 	}
 	from, err := r.offset()
 	if err != nil {

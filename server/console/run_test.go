@@ -76,6 +76,7 @@ func TestWhatANodePrintsStaysTextAndStaysShort(t *testing.T) {
 	}
 	f.finish(id)
 	b.look("report")
+	f.visitor(viewerRole).get("/runs/"+id).follow("See all that was kept").want(http.StatusOK, "[earlier output left out] <<<< noise >>>> <<<<")
 	if size := len(f.visitor(viewerRole).get("/runs/" + id).html); size > 50_000 {
 		t.Errorf("the page has %d bytes", size)
 	}
