@@ -77,9 +77,17 @@ func (f *searchForm) absorb(err error) (int, error) {
 // Failed reports whether there is an error to show in place of the list.
 func (f searchForm) Failed() bool { return f.Refusal != nil || f.NoMatch != nil }
 
-// targets returns the nodes that a search asks for. Each input is a list, split at commas and spaces.
+// targets returns the nodes that a search asks for. Each input is a list, split at commas and spaces that are not in quotes.
 func (r *request) targets() (*suilv1.Selector, error) {
-	list := func(name string) []string { return strings.Fields(strings.ReplaceAll(r.param(name), ",", " ")) }
+	list := func(name string) (words []string) {
+		for rest := r.param(name); rest != ""; {
+			var word string
+			if word, rest = cutWord(strings.TrimLeftFunc(rest, separates), separates); word != "" {
+				words = append(words, word)
+			}
+		}
+		return words
+	}
 	targets := &suilv1.Selector{Roles: list("role")}
 	for _, name := range list("name") {
 		targets.Nodes = append(targets.Nodes, containing(name))
@@ -122,15 +130,20 @@ func cutWord(text string, ends func(rune) bool) (word, rest string) {
 	return text, ""
 }
 
+// quoteWord returns text as [cutWord] reads it back.
+func quoteWord(text string, ends func(rune) bool) string {
+	if strings.ContainsFunc(text, ends) || strings.Contains(text, `"`) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// RoleSearch returns the search that finds the nodes with the machine's role.
+func (m machineView) RoleSearch() string { return quoteWord(m.GetRole(), separates) }
+
 // LabelSearch returns the search that finds the nodes with a label.
 func (machineView) LabelSearch(name, value string) string {
-	word := func(text string, ends func(rune) bool) string {
-		if strings.ContainsFunc(text, ends) || strings.Contains(text, `"`) {
-			return strconv.Quote(text)
-		}
-		return text
-	}
-	return word(name, endsName) + "=" + word(value, separates)
+	return quoteWord(name, endsName) + "=" + quoteWord(value, separates)
 }
 
 // containing returns a pattern for whatever contains a text, unless that is empty or a pattern already.

@@ -158,6 +158,15 @@ func TestALabelLinksToItsNodesWhateverItsValue(t *testing.T) {
 	v.get("/?label="+url.QueryEscape("dc=Dublin 2")).want(http.StatusBadRequest, `dc="Dublin 2"`)
 }
 
+func TestARoleWithASpaceLinksToItsNodes(t *testing.T) {
+	f := newFixture(t)
+	f.editSite(map[string]string{"data/roles/front desk.yaml": "vars: {}\n", "data/nodes/reception.yaml": "role: front desk\ndeployment: {ssh_port: 99}\n"})
+	v := f.visitor(viewerRole)
+	for _, path := range []string{"/nodes/reception", "/?name=reception"} {
+		v.get(path).follow("front desk").want(http.StatusOK, "1 all nodes", "reception")
+	}
+}
+
 func TestTheFleetsScreensFitAPhone(t *testing.T) {
 	f := newFixture(t)
 	const node = "a-node-with-a-name-as-long-as-some-are.fleet.example.com"
