@@ -25,9 +25,6 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// maxHookOutput is how much of the end of a hook's output its result keeps.
-const maxHookOutput = 8 << 10
-
 var errRebootInHook = errors.New("a hook never reboots a node")
 
 // hookCall is one task of a hook, on one host. It is converged like any task, but
@@ -234,7 +231,7 @@ func (c *hookCall) summarize(report *suilv1.Report) *suilv1.ResourceResult {
 			result.Sealed = r.GetSealed()
 		}
 	}
-	result.Output = strings.ToValidUTF8(output.String()[max(0, output.Len()-maxHookOutput):], "")
+	result.Output = strings.ToValidUTF8(converge.LastOutput(output.String()), "")
 	if failure := report.GetFailure(); failure != nil {
 		result.Outcome, result.Message = suilv1.Outcome_OUTCOME_FAILED, failure.GetMessage()
 	}

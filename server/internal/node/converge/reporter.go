@@ -178,7 +178,7 @@ func (r *reporter) transcript(s *step, all resources) *transcript {
 
 func (t *transcript) write(output []byte) {
 	if t.withheld {
-		t.tail, t.hidden = withheld+"\n", lastOutput(t.hidden+string(output))
+		t.tail, t.hidden = withheld+"\n", LastOutput(t.hidden+string(output))
 		return
 	}
 	text := t.partial + t.stream.Next(string(output))
@@ -192,8 +192,17 @@ func (t *transcript) close() { t.emit(t.partial + t.stream.Flush()) }
 func (t *transcript) emit(scrubbed string) {
 	if text := validText(scrubbed); text != "" {
 		t.reporter.emitRedacted(&suilv1.Event{Kind: &suilv1.Event_ResourcePrinted{ResourcePrinted: &suilv1.ResourcePrinted{Id: t.id, Text: text}}})
-		t.tail = lastOutput(t.tail + text)
+		t.tail = LastOutput(t.tail + text)
 	}
 }
 
-func lastOutput(text string) string { return text[max(0, len(text)-maxOutput):] }
+// LastOutput returns as much of the end of text as a result keeps. If it cuts, it says so
+// in a first line, and goes on at the start of a line unless that would lose much.
+func LastOutput(text string) string {
+	const mark, longestDropped = "[earlier output left out]\n", maxOutput / 8
+	if len(text) <= maxOutput {
+		return text
+	}
+	end := text[len(text)-maxOutput+len(mark):]
+	return mark + end[strings.IndexByte(end[:longestDropped], '\n')+1:]
+}

@@ -54,3 +54,17 @@ func TestASecretThatEqualsANameLeavesIdentitiesAlone(t *testing.T) {
 		t.Errorf("the report is %s", report)
 	}
 }
+
+func TestALongOutputSaysOnceThatItsStartIsLeftOut(t *testing.T) {
+	const mark = "[earlier output left out]\n"
+	var kept string
+	for n := range 3000 {
+		kept = LastOutput(kept + fmt.Sprintf("line %d\n", n))
+	}
+	if !strings.HasPrefix(kept, mark+"line ") || strings.Count(kept, mark) != 1 || !strings.HasSuffix(kept, "line 2999\n") || len(kept) > maxOutput {
+		t.Errorf("kept %d bytes: %.80q", len(kept), kept)
+	}
+	if kept := LastOutput(strings.Repeat("x", 2*maxOutput) + "\n"); len(kept) != maxOutput || !strings.HasPrefix(kept, mark+"x") {
+		t.Errorf("of one long line, kept %d bytes: %.80q", len(kept), kept)
+	}
+}
