@@ -25,7 +25,11 @@ func (s services) ListNodes(ctx context.Context, req *suilv1.ListNodesRequest) (
 	if err != nil {
 		return nil, err
 	}
-	known, err := s.State.KnownFacts(ctx)
+	names := make([]string, len(page))
+	for i, node := range page {
+		names[i] = node.Name
+	}
+	known, err := s.factsOf(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
@@ -47,20 +51,24 @@ func addLastRuns(r store.Reader, nodes []*suilv1.Node) (err error) {
 }
 
 func (s services) GetFacts(ctx context.Context, req *suilv1.GetFactsRequest) (*suilv1.GetFactsResponse, error) {
-	var facts *suilv1.Facts
-	read, err := s.State.Peek(ctx, func(r store.Reader) (err error) {
-		facts, err = store.Optional(r.Facts(req.GetNode()))
-		return err
-	})
-	if !read && err == nil {
-		var known map[string]*suilv1.Facts
-		known, err = s.State.KnownFacts(ctx)
-		facts = known[req.GetNode()]
-	}
+	known, err := s.factsOf(ctx, req.GetNode())
+	facts := known[req.GetNode()]
 	if facts == nil && err == nil {
 		err = fault.NotFound.Errorf("no facts of %q are known", req.GetNode()).Hint("`suilctl facts` collects them")
 	}
 	return &suilv1.GetFactsResponse{Facts: facts}, err
+}
+
+// factsOf is [State.KnownFacts] for a caller that needs only some nodes. It may return others too.
+func (s services) factsOf(ctx context.Context, nodes ...string) (known map[string]*suilv1.Facts, _ error) {
+	read, err := s.State.Peek(ctx, func(r store.Reader) (err error) {
+		known, err = r.FactsOf(nodes)
+		return err
+	})
+	if read || err != nil {
+		return known, err
+	}
+	return s.State.KnownFacts(ctx)
 }
 
 func (s services) CollectFacts(req *suilv1.CollectFactsRequest, stream grpc.ServerStreamingServer[suilv1.CollectFactsResponse]) error {

@@ -138,8 +138,13 @@ func (s services) target(ctx context.Context, req nodeRequest) (*compile.Compile
 	if err != nil {
 		return nil, compile.Target{}, err
 	}
-	known, err := s.State.KnownFacts(ctx)
-	return compiler.WithFacts(site.FactsMap(known)), revision.Targets([]*site.Node{node}, known, req.GetAssumedOs())[0], err
+	var known site.FactsMap
+	if compiler.Site().LooksUpFacts() {
+		known, err = s.State.KnownFacts(ctx)
+	} else {
+		known, err = s.factsOf(ctx, node.Name)
+	}
+	return compiler.WithFacts(known), revision.Targets([]*site.Node{node}, known, req.GetAssumedOs())[0], err
 }
 
 func (s services) DiffCatalogs(req *suilv1.DiffCatalogsRequest, stream grpc.ServerStreamingServer[suilv1.DiffCatalogsResponse]) error {
