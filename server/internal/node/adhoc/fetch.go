@@ -114,7 +114,7 @@ func (f Fetch) check(ctx context.Context, client *execclient.Client, first *exec
 		probes := make([]*executorv1.Probe, len(parts))
 		for i, part := range parts {
 			probe := &executorv1.PathProbe{Path: name, Follow: true, Part: true, Hash: true, Offset: part.offset, ContentLimit: part.size}
-			probes[i] = &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: probe}}
+			probes[i] = kind.PathProbe(probe)
 		}
 		answers, err := client.Observe(ctx, probes)
 		if err != nil {
@@ -140,7 +140,7 @@ func (e unreadableError) Error() string { return string(e) }
 func (f Fetch) read(ctx context.Context, client *execclient.Client, offset, size int64) (*executorv1.PathState, error) {
 	name := f.Call.GetPath()
 	probe := &executorv1.PathProbe{Path: name, Follow: true, Part: true, Offset: offset, ContentLimit: size}
-	answers, err := client.Observe(ctx, []*executorv1.Probe{{Kind: &executorv1.Probe_Path{Path: probe}}})
+	answers, err := client.Observe(ctx, []*executorv1.Probe{kind.PathProbe(probe)})
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -32,7 +31,7 @@ type boot struct {
 
 // bootID returns the boot id that came with the node's facts, or "" if that is not valid.
 func (o *observer) bootID() string {
-	id := o.seen[keyOf(&executorv1.Probe{Kind: &executorv1.Probe_Facts{Facts: new(executorv1.FactsProbe)}})].GetFacts().GetBootId()
+	id := o.seen[keyOf(kind.FactsProbe())].GetFacts().GetBootId()
 	if !validBootID.Match(id) {
 		return ""
 	}

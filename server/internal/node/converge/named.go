@@ -52,10 +52,6 @@ func statProbe(name string) *executorv1.Probe {
 	return pathQuestion(&executorv1.PathProbe{Path: name, Follow: true})
 }
 
-func globProbe(pattern string) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Glob{Glob: &executorv1.GlobProbe{Pattern: pattern}}}
-}
-
 // named returns what the node has at the paths that the commands name, and at those that their patterns match.
 func (o *observer) named(ctx context.Context, commands []*executorv1.Command) (map[string]*executorv1.PathState, error) {
 	var paths, globs []*executorv1.Probe
@@ -63,7 +59,7 @@ func (o *observer) named(ctx context.Context, commands []*executorv1.Command) (m
 		for _, name := range namedPaths(c) {
 			// A pattern straight under the root is seldom one, as in a case statement.
 			if paths = append(paths, statProbe(name)); strings.ContainsAny(name, "*?[") && path.Dir(name) != "/" {
-				globs = append(globs, globProbe(name))
+				globs = append(globs, kind.GlobProbe(name))
 			}
 		}
 	}

@@ -171,7 +171,7 @@ func (r *run) shipped(ctx context.Context, all []*takeover) (map[string]bool, er
 	}
 	var questions []*executorv1.Probe
 	for some := range slices.Chunk(paths, perCommand) {
-		questions = append(questions, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: script(shippedScript, some...)}})
+		questions = append(questions, kind.CommandProbe(script(shippedScript, some...)))
 	}
 	answers, err := r.observer.client.Observe(ctx, questions)
 	shipped := make(map[string]bool)

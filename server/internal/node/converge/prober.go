@@ -79,7 +79,7 @@ func (o *observer) markPrivileged(ctx context.Context, asked []catalog.Probe, an
 	for i, p := range asked {
 		if a := &answers[i]; p.Kind == catalog.ProbeCommand && !p.Public && !p.Sensitive && !a.Sensitive && a.Text+a.Stderr != "" {
 			again := &executorv1.Command{Argv: p.Argv, User: unprivileged, TimeoutNanoseconds: int64(unprivilegedTimeout)}
-			q := &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: again}}
+			q := kind.CommandProbe(again)
 			doubted, questions, o.collecting[q] = append(doubted, a), append(questions, q), p
 		}
 	}
@@ -111,11 +111,11 @@ func questionFor(p catalog.Probe) *executorv1.Probe {
 		file := &executorv1.PathProbe{Path: p.Arg, Follow: true, ContentLimit: maxCollected}
 		return pathQuestion(file)
 	case catalog.ProbeGlob:
-		return globProbe(p.Arg)
+		return kind.GlobProbe(p.Arg)
 	case catalog.ProbePackage:
-		return &executorv1.Probe{Kind: &executorv1.Probe_Package{Package: &executorv1.PackageProbe{Name: p.Arg}}}
+		return kind.PackageProbe(&executorv1.PackageProbe{Name: p.Arg})
 	default:
-		return &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: &executorv1.Command{Argv: p.Argv}}}
+		return kind.CommandProbe(&executorv1.Command{Argv: p.Argv})
 	}
 }
 

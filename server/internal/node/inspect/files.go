@@ -43,7 +43,7 @@ var (
 func fileID(name string) kind.ID { return kind.ID{Kind: kindFile, Name: name} }
 
 func contentProbe(name string) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: name, ContentLimit: maxContent})
+	return kind.PathProbe(&executorv1.PathProbe{Path: name, ContentLimit: maxContent})
 }
 
 // file is a regular file, by the name that it was asked for.

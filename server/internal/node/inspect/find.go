@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 // findFiles chooses the paths that the query's patterns match, or else the edited configuration files.
@@ -57,7 +57,7 @@ func (r *reader) search(ctx context.Context, pattern string) []string {
 }
 
 func (r *reader) glob(ctx context.Context, pattern string) []string {
-	answer := r.ask(ctx, &executorv1.Probe{Kind: &executorv1.Probe_Glob{Glob: &executorv1.GlobProbe{Pattern: pattern}}})[0]
+	answer := r.ask(ctx, kind.GlobProbe(pattern))[0]
 	if answer.GetError() != "" {
 		r.fail(fault.Errorf("%s", asLine(answer.GetError())).Hint(hintNarrow))
 	}

@@ -93,7 +93,7 @@ func (r *reader) askEach(ctx context.Context, names []string, probe func(string)
 }
 
 func (r *reader) facts(ctx context.Context) *suilv1.Facts {
-	answer := r.ask(ctx, &executorv1.Probe{Kind: &executorv1.Probe_Facts{Facts: new(executorv1.FactsProbe)}})[0]
+	answer := r.ask(ctx, kind.FactsProbe())[0]
 	parsed, err := facts.Parse(answer.GetFacts(), time.Now())
 	if answer.GetError() != "" {
 		err = fmt.Errorf("collect facts: %q", answer.GetError())
@@ -126,7 +126,7 @@ func (r *reader) databases(ctx context.Context, names ...string) []string {
 // output returns what a command printed, and whether it succeeded. A missing program does not.
 func (r *reader) output(ctx context.Context, command *executorv1.Command) (string, bool) {
 	command.TimeoutNanoseconds = commandTimeout.Nanoseconds()
-	answer := r.ask(ctx, &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: command}})[0]
+	answer := r.ask(ctx, kind.CommandProbe(command))[0]
 	ended := answer.GetCommand()
 	switch program := command.GetArgv()[0]; {
 	case answer.GetError() != "":
@@ -139,24 +139,22 @@ func (r *reader) output(ctx context.Context, command *executorv1.Command) (strin
 
 func command(argv ...string) *executorv1.Command { return &executorv1.Command{Argv: argv} }
 
-func pathProbe(probe *executorv1.PathProbe) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: probe}}
+func statProbe(name string) *executorv1.Probe {
+	return kind.PathProbe(&executorv1.PathProbe{Path: name})
 }
 
-func statProbe(name string) *executorv1.Probe { return pathProbe(&executorv1.PathProbe{Path: name}) }
-
 func followingProbe(name string) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: name, Follow: true})
+	return kind.PathProbe(&executorv1.PathProbe{Path: name, Follow: true})
 }
 
 func databaseProbe(name string) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: name, Follow: true, ContentLimit: maxDatabase})
+	return kind.PathProbe(&executorv1.PathProbe{Path: name, Follow: true, ContentLimit: maxDatabase})
 }
 
 func entriesProbe(dir string) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: dir, Follow: true, Listing: executorv1.Listing_LISTING_ENTRIES})
+	return kind.PathProbe(&executorv1.PathProbe{Path: dir, Follow: true, Listing: executorv1.Listing_LISTING_ENTRIES})
 }
 
 func treeProbe(dir string) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: dir, Follow: true, Listing: executorv1.Listing_LISTING_TREE})
+	return kind.PathProbe(&executorv1.PathProbe{Path: dir, Follow: true, Listing: executorv1.Listing_LISTING_TREE})
 }

@@ -35,7 +35,7 @@ func (r *reader) readServices(ctx context.Context) {
 	names := r.selectUnits(unitStates(listed, entries))
 
 	described := map[string]bool{}
-	for i, answer := range r.askEach(ctx, names, unitProbe) {
+	for i, answer := range r.askEach(ctx, names, kind.UnitProbe) {
 		unit := answer.GetUnit()
 		exists := unit.GetFileState() != "" || unit.GetLoadState() == "loaded"
 		if answer.GetError() != "" {
@@ -95,10 +95,6 @@ func (r *reader) selectUnits(states map[string]string) []string {
 func (r *reader) selectsUnit(name string) bool {
 	whole, short := r.selects(kindService, name), r.selects(kindService, strings.TrimSuffix(name, ".service"))
 	return whole || short
-}
-
-func unitProbe(name string) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Unit{Unit: &executorv1.UnitProbe{Name: name}}}
 }
 
 func (r *reader) proposeUnit(unit *executorv1.UnitState) {

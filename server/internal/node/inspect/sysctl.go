@@ -63,9 +63,7 @@ func sysctlKey(setting string) string {
 	return strings.NewReplacer("/", ".", ".", "/").Replace(setting)
 }
 
-func sysctlProbe(key string) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Sysctl{Sysctl: &executorv1.SysctlProbe{Path: linux.SysctlPath(key)}}}
-}
+func sysctlProbe(key string) *executorv1.Probe { return kind.SysctlProbe(linux.SysctlPath(key)) }
 
 // configuredSysctls returns the keys that the files in /etc set.
 func (r *reader) configuredSysctls(ctx context.Context) map[string]bool {

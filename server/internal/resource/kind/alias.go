@@ -55,7 +55,7 @@ func NewAliases(scope *Scope) *Aliases {
 		start = throughDeclaredLinks(start, targets)
 		if _, ok := asked[start]; !ok {
 			asked[start] = len(a.probes)
-			a.probes = append(a.probes, pathProbe(&executorv1.PathProbe{Path: start, Follow: true}))
+			a.probes = append(a.probes, PathProbe(&executorv1.PathProbe{Path: start, Follow: true}))
 		}
 		a.routes = append(a.routes, route{declared: c, probe: asked[start], rest: rest})
 	}

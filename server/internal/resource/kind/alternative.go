@@ -85,9 +85,9 @@ func (g alternativeGroup) offers(program string) bool { return slices.Contains(g
 
 // Probes implements Resource.
 func (a *Alternative) Probes() []*executorv1.Probe {
-	probes := []*executorv1.Probe{commandProbe(alternatives("--display", a.Name)), pathProbe(&executorv1.PathProbe{Path: a.Path, Follow: true})}
+	probes := []*executorv1.Probe{CommandProbe(alternatives("--display", a.Name)), PathProbe(&executorv1.PathProbe{Path: a.Path, Follow: true})}
 	if a.Link != "" {
-		probes = append(probes, pathProbe(&executorv1.PathProbe{Path: a.Link}))
+		probes = append(probes, PathProbe(&executorv1.PathProbe{Path: a.Link}))
 	}
 	return probes
 }
@@ -161,7 +161,7 @@ type alternativeRemover struct{ traced }
 func (a alternativeRemover) generic() string { return a.left.GetId().GetName() }
 
 func (a alternativeRemover) probes() []*executorv1.Probe {
-	return []*executorv1.Probe{commandProbe(alternatives("--display", a.generic()))}
+	return []*executorv1.Probe{CommandProbe(alternatives("--display", a.generic()))}
 }
 
 func (a alternativeRemover) present(in Input) bool {

@@ -77,7 +77,7 @@ func (a *Archive) Probes() []*executorv1.Probe {
 	probes := []*executorv1.Probe{a.probe()}
 	for _, m := range a.members {
 		probe := &executorv1.PathProbe{Path: path.Join(a.Path, m.Name), Hash: m.Content != nil, Follow: m.isDirectory(), WantedTarget: m.Target}
-		probes = append(probes, pathProbe(probe))
+		probes = append(probes, PathProbe(probe))
 	}
 	return probes
 }

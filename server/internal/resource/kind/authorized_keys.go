@@ -57,8 +57,8 @@ func keyIdentity(line string) string {
 func (a *AuthorizedKeys) Probes() []*executorv1.Probe {
 	probes := []*executorv1.Probe{
 		userProbe(a.User, false),
-		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".", Follow: true}),
-		pathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".ssh"}),
+		PathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".", Follow: true}),
+		PathProbe(&executorv1.PathProbe{HomeOf: a.User, Path: ".ssh"}),
 		keysProbe(a.User, authorizedKeysFile),
 	}
 	if !a.onlyReleases() {
@@ -71,7 +71,7 @@ func (a *AuthorizedKeys) Probes() []*executorv1.Probe {
 }
 
 func keysProbe(user, file string) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{HomeOf: user, Path: file, ContentLimit: maxEdited})
+	return PathProbe(&executorv1.PathProbe{HomeOf: user, Path: file, ContentLimit: maxEdited})
 }
 
 // keysState is the answers to the probes. If the resource only releases, it has successors in place of second and sshd.

@@ -102,14 +102,14 @@ func (c *Certificate) Probes() []*executorv1.Probe {
 	return []*executorv1.Probe{
 		pemProbe(c.Path, isTrue(c.Follow)),
 		// A path is traced from its first probe. Without a hash there, a key that someone puts in place of Suil's counts as an edit, and is not pruned.
-		pathProbe(&executorv1.PathProbe{Path: c.Key, Follow: isTrue(c.Follow)}),
+		PathProbe(&executorv1.PathProbe{Path: c.Key, Follow: isTrue(c.Follow)}),
 		pemProbe(c.Key, isTrue(c.Follow)),
 		c.probe(),
 	}
 }
 
 func pemProbe(path string, follow bool) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: path, Follow: follow, Hash: true, ContentLimit: maxPEM})
+	return PathProbe(&executorv1.PathProbe{Path: path, Follow: follow, Hash: true, ContentLimit: maxPEM})
 }
 
 func (c *Certificate) paths() []string { return slices.Compact([]string{c.Path, c.Key}) }

@@ -67,11 +67,11 @@ func (c *Command) command(argv Argv) *executorv1.Command {
 func (c *Command) Probes() []*executorv1.Probe {
 	var probes []*executorv1.Probe
 	if c.Creates != "" {
-		probes = append(probes, pathProbe(&executorv1.PathProbe{Path: c.Creates}))
+		probes = append(probes, PathProbe(&executorv1.PathProbe{Path: c.Creates}))
 	}
 	for _, condition := range []Argv{c.Unless, c.OnlyIf} {
 		if condition != nil {
-			probes = append(probes, commandProbe(c.command(condition)))
+			probes = append(probes, CommandProbe(c.command(condition)))
 		}
 	}
 	return probes

@@ -32,7 +32,7 @@ func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 
 // textProbe asks for a file that a resource edits.
 func textProbe(path string, follow bool) *executorv1.Probe {
-	return pathProbe(&executorv1.PathProbe{Path: path, Follow: follow, ContentLimit: maxEdited})
+	return PathProbe(&executorv1.PathProbe{Path: path, Follow: follow, ContentLimit: maxEdited})
 }
 
 // textOf returns what a textProbe found. A missing file is empty.

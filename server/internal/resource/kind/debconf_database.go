@@ -48,8 +48,8 @@ func debconfProbes(owner, question string) []*executorv1.Probe {
 	script := `\|^Name: ` + strings.ReplaceAll(question, ".", `\.`) + `$|,/^$/p`
 	paragraph := func(file string) *executorv1.Command { return toolCall("sed", "-n", script, file) }
 	return []*executorv1.Probe{
-		commandProbe(paragraph(debconfAnswers)), commandProbe(paragraph(debconfPasswords)),
-		pathProbe(&executorv1.PathProbe{Path: debconfProgram}), (&Package{Name: owner}).Probes()[0],
+		CommandProbe(paragraph(debconfAnswers)), CommandProbe(paragraph(debconfPasswords)),
+		PathProbe(&executorv1.PathProbe{Path: debconfProgram}), (&Package{Name: owner}).Probes()[0],
 	}
 }
 

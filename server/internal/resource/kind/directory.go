@@ -58,7 +58,7 @@ func (r *Directory) Probes() []*executorv1.Probe {
 	case r.Purge, r.absent():
 		probe.Listing = executorv1.Listing_LISTING_ENTRIES
 	}
-	return []*executorv1.Probe{pathProbe(probe), r.probe()}
+	return []*executorv1.Probe{PathProbe(probe), r.probe()}
 }
 
 // Diff implements Resource.

@@ -32,7 +32,7 @@ func (r *Download) prepare(_ context.Context, f Fetcher) (Resource, error) {
 
 // Probes implements Resource.
 func (r *Download) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{pathProbe(&executorv1.PathProbe{Path: r.Path, Follow: isTrue(r.Follow), Hash: true}), r.probe()}
+	return []*executorv1.Probe{PathProbe(&executorv1.PathProbe{Path: r.Path, Follow: isTrue(r.Follow), Hash: true}), r.probe()}
 }
 
 // Diff implements Resource.

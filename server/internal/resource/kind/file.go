@@ -35,7 +35,7 @@ func (f *File) Probes() []*executorv1.Probe {
 	if sha256 := f.sha256(); sha256 != "" && !f.absent() {
 		probe.ContentLimit, probe.WantedSha256 = maxShown, sha256
 	}
-	return []*executorv1.Probe{pathProbe(probe), f.probe()}
+	return []*executorv1.Probe{PathProbe(probe), f.probe()}
 }
 
 // Diff implements Resource.

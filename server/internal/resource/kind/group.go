@@ -95,10 +95,6 @@ func (g *Group) create(d *Diff, numbers *numbering) {
 
 func (g *Group) absent() bool { return g.State == Absent }
 
-func groupProbe(name string) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Group{Group: &executorv1.GroupProbe{Name: name}}}
-}
-
 // grantsSudo reports whether a distribution's own sudoers file names a group.
 func grantsSudo(group string) bool { return group == "sudo" || group == "wheel" || group == "admin" }
 

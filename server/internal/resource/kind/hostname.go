@@ -29,8 +29,7 @@ func (h *Hostname) Validate() error {
 
 // Probes implements Resource.
 func (*Hostname) Probes() []*executorv1.Probe {
-	live := &executorv1.SysctlProbe{Path: "kernel/hostname"}
-	return []*executorv1.Probe{textProbe(hostnameFile, true), {Kind: &executorv1.Probe_Sysctl{Sysctl: live}}}
+	return []*executorv1.Probe{textProbe(hostnameFile, true), SysctlProbe("kernel/hostname")}
 }
 
 // Diff implements Resource.

@@ -61,7 +61,7 @@ func (p *Package) Validate() error {
 // Probes implements Resource.
 func (p *Package) Probes() []*executorv1.Probe {
 	probe := &executorv1.PackageProbe{Name: p.Name, Upgrade: p.State == Latest, Dependants: p.absent()}
-	return []*executorv1.Probe{{Kind: &executorv1.Probe_Package{Package: probe}}}
+	return []*executorv1.Probe{PackageProbe(probe)}
 }
 
 // Diff implements Resource.

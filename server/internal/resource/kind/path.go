@@ -73,10 +73,6 @@ func containers(p string) []ID {
 	return ids
 }
 
-func pathProbe(p *executorv1.PathProbe) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: p}}
-}
-
 // changePath adds an operation on a path, which expects to find what was
 // observed. The caller says what the path becomes.
 func (d *Diff) changePath(found *executorv1.PathState, metadata *executorv1.Metadata) *executorv1.ChangePath {

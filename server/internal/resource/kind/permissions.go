@@ -36,7 +36,7 @@ func (p *Permissions) Probes() []*executorv1.Probe {
 	if p.Entries {
 		probe.Listing = executorv1.Listing_LISTING_METADATA
 	}
-	return []*executorv1.Probe{pathProbe(probe), p.probe()}
+	return []*executorv1.Probe{PathProbe(probe), p.probe()}
 }
 
 // Diff implements Resource.

@@ -32,7 +32,7 @@ func (p *Preview) Probe(batch []*executorv1.Operation) *executorv1.Probe {
 	if !asks {
 		return nil
 	}
-	return &executorv1.Probe{Kind: &executorv1.Probe_Transaction{Transaction: &executorv1.ChangePackages{Changes: slices.Clone(p.changes)}}}
+	return transactionProbe(&executorv1.ChangePackages{Changes: slices.Clone(p.changes)})
 }
 
 // SideEffects is what a batch does to packages that it does not name.
@@ -101,7 +101,7 @@ func AvailabilityProbe(diffs []Diff) *executorv1.Probe {
 			op.Changes = append(op.Changes, own.GetChangePackages().GetChanges()...)
 		}
 	}
-	return &executorv1.Probe{Kind: &executorv1.Probe_Transaction{Transaction: op}}
+	return transactionProbe(op)
 }
 
 func brings(change *executorv1.PackageChange) bool {

@@ -29,8 +29,8 @@ var (
 // NeedProbes returns the questions whose answers [RebootNeed] takes.
 func NeedProbes() []*executorv1.Probe {
 	return []*executorv1.Probe{
-		pathProbe(&executorv1.PathProbe{Path: rebootRequired}),
-		commandProbe(&executorv1.Command{Argv: []string{"/bin/sh", "-c", rebootScript}, TimeoutNanoseconds: int64(time.Minute)}),
+		PathProbe(&executorv1.PathProbe{Path: rebootRequired}),
+		CommandProbe(&executorv1.Command{Argv: []string{"/bin/sh", "-c", rebootScript}, TimeoutNanoseconds: int64(time.Minute)}),
 	}
 }
 

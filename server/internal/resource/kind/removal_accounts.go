@@ -10,10 +10,6 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-func userProbe(name string, password bool) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_User{User: &executorv1.UserProbe{Name: name, Password: password}}}
-}
-
 // loginsOwn returns an error if the user is one that Suil logs in as.
 func (t traced) loginsOwn(user string) error {
 	if slices.Contains(t.Logins, user) {

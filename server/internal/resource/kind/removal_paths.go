@@ -48,7 +48,7 @@ func (f fileRemover) probes() []*executorv1.Probe {
 	if isSudoers(f.name()) {
 		return append([]*executorv1.Probe{textProbe(f.name(), false)}, f.loginProbes()...)
 	}
-	return []*executorv1.Probe{pathProbe(&executorv1.PathProbe{Path: f.name(), Hash: f.foreign() == nil})}
+	return []*executorv1.Probe{PathProbe(&executorv1.PathProbe{Path: f.name(), Hash: f.foreign() == nil})}
 }
 
 func (fileRemover) present(in Input) bool { return there(in) }
@@ -101,7 +101,7 @@ func (d directoryRemover) probes() []*executorv1.Probe {
 	if d.foreign() == nil {
 		probe.Listing = executorv1.Listing_LISTING_ENTRIES
 	}
-	return []*executorv1.Probe{pathProbe(probe)}
+	return []*executorv1.Probe{PathProbe(probe)}
 }
 
 func (directoryRemover) present(in Input) bool { return there(in) }

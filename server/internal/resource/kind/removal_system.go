@@ -15,7 +15,7 @@ type packageRemover struct{ traced }
 
 func (p packageRemover) probes() []*executorv1.Probe {
 	probe := &executorv1.PackageProbe{Name: p.name(), Dependants: p.Pruning && Created(p.left)}
-	return []*executorv1.Probe{{Kind: &executorv1.Probe_Package{Package: probe}}}
+	return []*executorv1.Probe{PackageProbe(probe)}
 }
 
 func (p packageRemover) present(in Input) bool {
@@ -114,7 +114,7 @@ type mountRemover struct{ traced }
 func (m mountRemover) absent() *Mount { return &Mount{Path: m.name(), State: Absent} }
 
 func (m mountRemover) probes() []*executorv1.Probe {
-	return append(m.absent().Probes(), pathProbe(&executorv1.PathProbe{Path: m.name(), Listing: executorv1.Listing_LISTING_ENTRIES}))
+	return append(m.absent().Probes(), PathProbe(&executorv1.PathProbe{Path: m.name(), Listing: executorv1.Listing_LISTING_ENTRIES}))
 }
 
 func (m mountRemover) line(in Input) string {

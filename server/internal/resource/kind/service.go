@@ -53,7 +53,7 @@ func (s *Service) repeats() error {
 
 // Probes implements Resource.
 func (s *Service) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{{Kind: &executorv1.Probe_Unit{Unit: &executorv1.UnitProbe{Name: s.unit()}}}}
+	return []*executorv1.Probe{UnitProbe(s.unit())}
 }
 
 // Diff implements Resource.

@@ -43,7 +43,7 @@ type sshdView struct {
 func sshdProbes(user string) []*executorv1.Probe {
 	script := func(argv ...string) *executorv1.Probe {
 		command := &executorv1.Command{Argv: append([]string{"/bin/sh", "-c"}, argv...), TimeoutNanoseconds: int64(time.Minute)}
-		return commandProbe(command)
+		return CommandProbe(command)
 	}
 	return []*executorv1.Probe{script(sshdScript, "sshd", user), script(sshdMatchScript)}
 }

@@ -56,7 +56,7 @@ func (s *SSHDSetting) Validate() error {
 // Probes implements Resource. All settings share the second.
 func (s *SSHDSetting) Probes() []*executorv1.Probe {
 	report := &executorv1.Command{Argv: []string{"/bin/sh", "-c", sshdSettingScript}, TimeoutNanoseconds: int64(time.Minute)}
-	return []*executorv1.Probe{textProbe(s.file(), false), commandProbe(report)}
+	return []*executorv1.Probe{textProbe(s.file(), false), CommandProbe(report)}
 }
 
 // Diff implements Resource.

@@ -29,7 +29,7 @@ func (s *Symlink) Validate() error {
 
 // Probes implements Resource.
 func (s *Symlink) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{pathProbe(&executorv1.PathProbe{Path: s.Path, WantedTarget: s.Target})}
+	return []*executorv1.Probe{PathProbe(&executorv1.PathProbe{Path: s.Path, WantedTarget: s.Target})}
 }
 
 // Diff implements Resource.

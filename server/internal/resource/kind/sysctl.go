@@ -37,15 +37,11 @@ func (s *Sysctl) Validate() error {
 
 // Probes implements Resource.
 func (s *Sysctl) Probes() []*executorv1.Probe {
-	probes := []*executorv1.Probe{textProbe(s.file(), false), sysctlProbe(s.path())}
+	probes := []*executorv1.Probe{textProbe(s.file(), false), SysctlProbe(s.path())}
 	for _, leader := range s.leaders() {
-		probes = append(probes, sysctlProbe(leader))
+		probes = append(probes, SysctlProbe(leader))
 	}
 	return probes
-}
-
-func sysctlProbe(setting string) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Sysctl{Sysctl: &executorv1.SysctlProbe{Path: setting}}}
 }
 
 // Diff implements Resource.

@@ -60,13 +60,13 @@ func (t *Tree) Probes() []*executorv1.Probe {
 	if t.Purge {
 		root.Listing, root.Unlisted = executorv1.Listing_LISTING_TREE, t.Exclude
 	}
-	probes := []*executorv1.Probe{t.probe(), pathProbe(root)}
+	probes := []*executorv1.Probe{t.probe(), PathProbe(root)}
 	for _, m := range t.members()[1:] {
 		probe := &executorv1.PathProbe{Path: t.Path + m.Name, Hash: m.Content != nil}
 		if m.Content != nil && m.Content.Size <= maxShown {
 			probe.ContentLimit, probe.WantedSha256 = maxShown, m.Content.SHA256
 		}
-		probes = append(probes, pathProbe(probe))
+		probes = append(probes, PathProbe(probe))
 	}
 	return probes
 }

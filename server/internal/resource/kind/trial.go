@@ -69,7 +69,7 @@ func canCopy(change *executorv1.ChangePath) bool {
 func (t Trial) Probe(after []Change) *executorv1.Probe {
 	if len(after) == 0 && t.Candidate == nil {
 		timeout := cmp.Or(t.Command.GetTimeoutNanoseconds(), int64(trialTimeout))
-		return commandProbe(&executorv1.Command{Argv: t.Command.GetArgv(), User: t.Command.GetUser(), TimeoutNanoseconds: timeout})
+		return CommandProbe(&executorv1.Command{Argv: t.Command.GetArgv(), User: t.Command.GetUser(), TimeoutNanoseconds: timeout})
 	}
 	script := new(strings.Builder)
 	script.WriteString(trialScript)
@@ -100,7 +100,7 @@ func (t Trial) Probe(after []Change) *executorv1.Probe {
 		argv = append([]string{"exec"}, argv...)
 	}
 	fmt.Fprintf(script, "cd /; set +e; printf %s\n(%s) </dev/null 2>&1\n", quoted(trialBegins), quoted(argv...))
-	return commandProbe(&executorv1.Command{
+	return CommandProbe(&executorv1.Command{
 		Argv: []string{"unshare", "--mount", "--propagation", "private", "/bin/sh"}, Stdin: []byte(script.String()), TimeoutNanoseconds: int64(trialTimeout),
 	})
 }
@@ -139,10 +139,6 @@ func quoted(words ...string) string {
 		all[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
 	return strings.Join(all, " ")
-}
-
-func commandProbe(c *executorv1.Command) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: c}}
 }
 
 // Verdict returns what a trial printed, and why it failed. A trial that could not be set up does not fail.

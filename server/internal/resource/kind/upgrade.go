@@ -43,7 +43,7 @@ func (u *Upgrade) request(moves []*executorv1.PackageMove) *executorv1.ChangePac
 
 // Probes implements Resource.
 func (u *Upgrade) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{{Kind: &executorv1.Probe_Transaction{Transaction: u.request(nil)}}}
+	return []*executorv1.Probe{transactionProbe(u.request(nil))}
 }
 
 // Diff implements Resource.

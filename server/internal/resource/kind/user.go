@@ -85,7 +85,7 @@ func (u *User) Probes() []*executorv1.Probe {
 	probes := []*executorv1.Probe{{Kind: &executorv1.Probe_User{User: user}}}
 	if u.absent() {
 		for _, spool := range []string{"/var/spool/cron/crontabs/", "/var/spool/cron/"} {
-			probes = append(probes, pathProbe(&executorv1.PathProbe{Path: spool + u.Name}))
+			probes = append(probes, PathProbe(&executorv1.PathProbe{Path: spool + u.Name}))
 		}
 		return probes
 	}
