@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -230,15 +229,11 @@ func (r *run) keep(ctx context.Context, some []*takeover) error {
 		}
 		originals = append(originals, Original{Sealed: sealed, Digest: r.job.Key.Digest("original", r.job.Node, file.GetSha256()), Info: &suilv1.Original{
 			Path: r.nameOf(t, t.Path), DeclaredPath: r.nameOf(t, t.Declared), Size: int64(len(file.GetContent())), Mode: file.GetMode(),
-			Owner: accountName(file.GetOwner(), file.GetUid()), Group: accountName(file.GetGroup(), file.GetGid()),
+			Owner: kind.NameOrNumber(validText(file.GetOwner()), file.GetUid()), Group: kind.NameOrNumber(validText(file.GetGroup()), file.GetGid()),
 		}})
 	}
 	if err := r.job.Store.KeepOriginals(ctx, originals); err != nil {
 		return refused(fmt.Errorf("keep the originals of the files that would be overwritten: %w", err))
 	}
 	return nil
-}
-
-func accountName(name string, number uint32) string {
-	return cmp.Or(validText(name), strconv.FormatUint(uint64(number), 10))
 }

@@ -38,17 +38,8 @@ func parseAccounts(file string, fieldCount int) []account {
 // idRange is the numbers of ordinary users or groups.
 type idRange struct{ min, max int64 }
 
-// ordinaryRange reads UID_MIN and UID_MAX, or the same for GID, from login.defs(5).
-func ordinaryRange(defs, prefix string) idRange {
-	ids := idRange{1000, 60000}
-	bounds := map[string]*int64{prefix + "_MIN": &ids.min, prefix + "_MAX": &ids.max}
-	for line := range strings.Lines(defs) {
-		if fields := strings.Fields(line); len(fields) >= 2 && bounds[fields[0]] != nil {
-			if n, err := strconv.ParseInt(fields[1], 0, 64); err == nil {
-				*bounds[fields[0]] = n
-			}
-		}
-	}
+func ordinaryRange(defs, sort string) (ids idRange) {
+	ids.min, ids.max = kind.OrdinaryNumbers(defs, sort)
 	return ids
 }
 

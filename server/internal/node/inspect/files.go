@@ -8,7 +8,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
@@ -108,10 +107,10 @@ func (r *reader) whyNotPath(name string, found *executorv1.PathState, alias stri
 // metadata returns a path's owner, group and mode.
 func metadata(found *executorv1.PathState) record {
 	name := func(name string, id uint32) string {
-		if name == "" || !isLine(name) {
-			return strconv.FormatUint(uint64(id), 10)
+		if !isLine(name) {
+			name = ""
 		}
-		return name
+		return kind.NameOrNumber(name, id)
 	}
 	return record{}.withText("owner", name(found.GetOwner(), found.GetUid())).withText("group", name(found.GetGroup(), found.GetGid())).
 		withText("mode", fmt.Sprintf("%04o", found.GetMode()))

@@ -1,12 +1,10 @@
 package kind
 
 import (
-	"slices"
 	"strconv"
 	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 const (
@@ -110,17 +108,14 @@ func (u *User) compareAgeing(d *Diff, found *executorv1.UserState) {
 // noteLockOut says when the changes will end the logins of the user that Suil logs in as.
 // The guard cannot see that coming, since it tests a login only now.
 func (u *User) noteLockOut(d *Diff, found *executorv1.UserState) {
-	changes := func(attribute string) bool {
-		return slices.ContainsFunc(d.Changes, func(c *suilv1.Change) bool { return c.GetAttribute() == attribute })
-	}
-	if changes("expires") && u.Expires != never {
+	if d.changes("expires") && u.Expires != never {
 		d.note("Suil logs in as %s, and is locked out from %s", u.Name, u.Expires)
 	}
 	age := found.GetAgeing().GetPasswordAge() // It is negative if the password has no date, and so never expires.
-	if changes("password_hash") {
+	if d.changes("password_hash") {
 		age = 0
 	}
-	if u.MaxDays == nil || *u.MaxDays == noLimit || *u.MaxDays == maxDays || age < 0 || !changes("password_max_days") && !changes("password_hash") {
+	if u.MaxDays == nil || *u.MaxDays == noLimit || *u.MaxDays == maxDays || age < 0 || !d.changes("password_max_days") && !d.changes("password_hash") {
 		return
 	}
 	when := "at once"

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
-	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 const defaultPriority = 50
@@ -191,7 +190,7 @@ func (a alternativeRemover) remove(v *Verdict, in Input) error {
 
 // removeChoice follows the removal of the selection, if that goes.
 func (a alternativeRemover) removeChoice(v *Verdict, g alternativeGroup) error {
-	released := slices.ContainsFunc(v.Changes, func(c *suilv1.Change) bool { return c.GetAttribute() == "mode" })
+	released := v.changes("mode")
 	if g.manual && g.current == a.name() && !released {
 		return errors.New("it is still selected")
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
-	"strings"
 	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/resource/pki"
 )
 
@@ -95,8 +95,7 @@ func (e Expiry) flaw(c *x509.Certificate) string {
 
 // formatDays returns a duration as a site would write it, such as 21d or 1d12h.
 func formatDays(d time.Duration) string {
-	const day = 24 * time.Hour
-	text := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace((d % day).String())
+	text := phrase.Interval(d % day)
 	if d < day {
 		return text
 	}

@@ -151,7 +151,7 @@ func (*Command) action()          {}
 
 // String returns a command for people to read.
 func (a Argv) String() string {
-	if len(a) == 3 && a[0] == "/bin/sh" && a[1] == "-c" {
+	if a.isScript() {
 		return a[2]
 	}
 	words := slices.Clone(a)

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"fmt"
+	"slices"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -134,6 +135,10 @@ func (d *Diff) change(attribute, before, after string) {
 	d.Changes = append(d.Changes, &suilv1.Change{Attribute: attribute, Before: before, After: after})
 }
 
+func (d *Diff) changes(attribute string) bool {
+	return slices.ContainsFunc(d.Changes, func(c *suilv1.Change) bool { return c.GetAttribute() == attribute })
+}
+
 func (d *Diff) note(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
@@ -142,4 +147,11 @@ func (d *Diff) do(op *executorv1.Operation) { d.Operations = append(d.Operations
 
 func (d *Diff) run(run *executorv1.Run) {
 	d.do(&executorv1.Operation{Kind: &executorv1.Operation_Run{Run: run}})
+}
+
+func toolCall(argv ...string) *executorv1.Command { return &executorv1.Command{Argv: argv} }
+
+// runTool adds a command, and those that undo it if it is guarded.
+func (d *Diff) runTool(command *executorv1.Command, undo ...*executorv1.Command) {
+	d.run(&executorv1.Run{Command: command, Undo: undo})
 }

@@ -76,7 +76,7 @@ func (s *Sysctl) keepsPrivate() []string {
 
 // Exposes returns the error for a secret in a command, unless that is a script, which the executor keeps private.
 func (a Argv) Exposes(attribute string) error {
-	if len(a) == 3 && a[0] == "/bin/sh" && a[1] == "-c" {
+	if a.isScript() {
 		return nil
 	}
 	return invalid(attribute, "holds a secret, and any user of the node can read a process's arguments").

@@ -82,3 +82,16 @@ func (t fstab) with(want fstabEntry) fstab {
 
 // unescapeMountField decodes a field of fstab or of the kernel's table of mounts.
 var unescapeMountField = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
+
+// MountsIn returns the mounts that the text of /etc/fstab declares, in order. Swap is not one.
+func MountsIn(text string) []*Mount {
+	var mounts []*Mount
+	seen := make(map[string]bool)
+	for _, line := range splitLines(text) {
+		if e, ok := parseFstabEntry(line); ok && e.fsType != "swap" && !seen[e.path] {
+			seen[e.path] = true
+			mounts = append(mounts, &Mount{Path: e.path, Source: e.source, Type: e.fsType, Options: strings.Split(e.options, ",")})
+		}
+	}
+	return mounts
+}

@@ -121,10 +121,3 @@ func validateID(attribute string, id *int64) error {
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func formatID[T int64 | uint32](id T) string { return strconv.FormatInt(int64(id), 10) }
-
-func toolCall(argv ...string) *executorv1.Command { return &executorv1.Command{Argv: argv} }
-
-// runTool adds a command, and those that undo it if it is guarded.
-func (d *Diff) runTool(command *executorv1.Command, undo ...*executorv1.Command) {
-	d.run(&executorv1.Run{Command: command, Undo: undo})
-}

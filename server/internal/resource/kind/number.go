@@ -78,21 +78,29 @@ func (n *numbering) options(sort string) []string {
 
 // configured returns the range that login.defs sets, with the tools' own defaults.
 func (n *numbering) configured(sort string) span {
-	setting := func(name string, value int64) int64 {
-		for line := range strings.Lines(string(n.found.GetLoginDefs())) {
-			if words := strings.Fields(line); len(words) > 1 && words[0] == name {
-				if number, err := strconv.ParseInt(strings.Trim(words[1], `"`), 0, 64); err == nil {
-					value = number
-				}
+	defs := string(n.found.GetLoginDefs())
+	first, last := OrdinaryNumbers(defs, sort)
+	if n.system {
+		return span{loginDef(defs, "SYS_"+sort+"_MIN", 101), loginDef(defs, "SYS_"+sort+"_MAX", first-1)}
+	}
+	return span{first, last}
+}
+
+// OrdinaryNumbers returns the range of a "UID" or a "GID" that is not a system account's, given the text of login.defs(5).
+func OrdinaryNumbers(defs, sort string) (first, last int64) {
+	return loginDef(defs, sort+"_MIN", 1000), loginDef(defs, sort+"_MAX", 60000)
+}
+
+// loginDef returns the last number that login.defs gives a name, or else value.
+func loginDef(defs, name string, value int64) int64 {
+	for line := range strings.Lines(defs) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == name {
+			if number, err := strconv.ParseInt(strings.Trim(words[1], `"`), 0, 64); err == nil {
+				value = number
 			}
 		}
-		return value
 	}
-	regular := span{setting(sort+"_MIN", 1000), setting(sort+"_MAX", 60000)}
-	if n.system {
-		return span{setting("SYS_"+sort+"_MIN", 101), setting("SYS_"+sort+"_MAX", regular.first-1)}
-	}
-	return regular
+	return value
 }
 
 // choose returns the first span with room for all, or else the one with the most room.

@@ -158,9 +158,10 @@ func (d *Diff) compareMetadata(found *executorv1.PathState, o Ownership, want *e
 			d.change(attribute, before, after)
 		}
 	}
-	compare("owner", found.GetUid(), want.Uid, nameOrNumber(found.GetOwner(), found.GetUid()), string(o.Owner))
-	compare("group", found.GetGid(), want.Gid, nameOrNumber(found.GetGroup(), found.GetGid()), string(o.Group))
+	compare("owner", found.GetUid(), want.Uid, NameOrNumber(found.GetOwner(), found.GetUid()), string(o.Owner))
+	compare("group", found.GetGid(), want.Gid, NameOrNumber(found.GetGroup(), found.GetGid()), string(o.Group))
 	compare("mode", found.GetMode(), want.Mode, Mode(found.GetMode()).String(), Mode(want.GetMode()).String())
 }
 
-func nameOrNumber(name string, number uint32) string { return cmp.Or(name, formatID(number)) }
+// NameOrNumber returns what to call a user or a group, which may have no name on its node.
+func NameOrNumber(name string, number uint32) string { return cmp.Or(name, formatID(number)) }

@@ -1,6 +1,10 @@
 package kind
 
-import executorv1 "suil.dev/suil/gen/suil/executor/v1"
+import (
+	"time"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+)
 
 // This file wraps the executor's questions as probes, for the kinds and for all else that asks a node.
 
@@ -22,6 +26,11 @@ func GlobProbe(pattern string) *executorv1.Probe {
 // CommandProbe asks what a command prints, and how it ends. The command must change nothing.
 func CommandProbe(c *executorv1.Command) *executorv1.Probe {
 	return &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: c}}
+}
+
+// scriptProbe asks what one of Suil's own scripts prints. Its arguments start at $0.
+func scriptProbe(script string, args ...string) *executorv1.Probe {
+	return CommandProbe(&executorv1.Command{Argv: append([]string{"/bin/sh", "-c", script}, args...), TimeoutNanoseconds: int64(time.Minute)})
 }
 
 // PackageProbe asks about one package.

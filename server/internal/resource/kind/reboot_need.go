@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/linux"
@@ -30,7 +29,7 @@ var (
 func NeedProbes() []*executorv1.Probe {
 	return []*executorv1.Probe{
 		PathProbe(&executorv1.PathProbe{Path: rebootRequired}),
-		CommandProbe(&executorv1.Command{Argv: []string{"/bin/sh", "-c", rebootScript}, TimeoutNanoseconds: int64(time.Minute)}),
+		scriptProbe(rebootScript),
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -41,11 +40,7 @@ type sshdView struct {
 }
 
 func sshdProbes(user string) []*executorv1.Probe {
-	script := func(argv ...string) *executorv1.Probe {
-		command := &executorv1.Command{Argv: append([]string{"/bin/sh", "-c"}, argv...), TimeoutNanoseconds: int64(time.Minute)}
-		return CommandProbe(command)
-	}
-	return []*executorv1.Probe{script(sshdScript, "sshd", user), script(sshdMatchScript)}
+	return []*executorv1.Probe{scriptProbe(sshdScript, "sshd", user), scriptProbe(sshdMatchScript)}
 }
 
 func newSSHDView(observed []*executorv1.Observation) *sshdView {

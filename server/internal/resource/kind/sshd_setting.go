@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -55,8 +54,7 @@ func (s *SSHDSetting) Validate() error {
 
 // Probes implements Resource. All settings share the second.
 func (s *SSHDSetting) Probes() []*executorv1.Probe {
-	report := &executorv1.Command{Argv: []string{"/bin/sh", "-c", sshdSettingScript}, TimeoutNanoseconds: int64(time.Minute)}
-	return []*executorv1.Probe{textProbe(s.file(), false), CommandProbe(report)}
+	return []*executorv1.Probe{textProbe(s.file(), false), scriptProbe(sshdSettingScript)}
 }
 
 // Diff implements Resource.

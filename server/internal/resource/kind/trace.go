@@ -136,16 +136,6 @@ func (f *footprint) addPart(id ID, of storev1.TraceKind, name, state string, isN
 	return t
 }
 
-// changes reports whether the diff changes an attribute.
-func (f *footprint) changes(attribute string) bool {
-	for _, c := range f.diff.Changes {
-		if c.GetAttribute() == attribute {
-			return true
-		}
-	}
-	return false
-}
-
 // addPaths adds the resource's own paths, and then every other that its operations write.
 func (f *footprint) addPaths(r Resource) {
 	writes, done := make(map[string]*executorv1.ChangePath), make(map[string]bool)

@@ -66,7 +66,7 @@ func (b *Block) inherits(_ *Applied, t *Trace, _ *Succession) bool {
 func (p *Package) trace(f *footprint) {
 	f.add(tracePackage, p.Name, "", f.diff.Creates)
 	if isTrue(p.Hold) {
-		f.add(traceHold, p.Name, "", f.changes("hold"))
+		f.add(traceHold, p.Name, "", f.diff.changes("hold"))
 	}
 }
 
@@ -77,13 +77,13 @@ func (p *Package) inherits(_ *Applied, t *Trace, _ *Succession) bool {
 
 func (s *Service) trace(f *footprint) {
 	if isTrue(s.Running) {
-		f.add(traceRunning, s.unit(), "", f.changes("running"))
+		f.add(traceRunning, s.unit(), "", f.diff.changes("running"))
 	}
 	if isTrue(s.Enabled) {
-		f.add(traceEnabled, s.unit(), "", f.changes("enabled"))
+		f.add(traceEnabled, s.unit(), "", f.diff.changes("enabled"))
 	}
 	if isTrue(s.Masked) {
-		f.add(traceMasked, s.unit(), "", f.changes("masked"))
+		f.add(traceMasked, s.unit(), "", f.diff.changes("masked"))
 	}
 }
 
@@ -107,7 +107,7 @@ func (u *User) trace(f *footprint) {
 		}
 	}
 	if group := string(u.Group); group != "" && group != u.Name && !slices.Contains(u.Groups, group) && !slices.Contains(f.Secret, "group") {
-		f.addPart(membershipID(u.Name, group), traceMembership, group, "", f.in.Created || f.changes("group")).Label = primary
+		f.addPart(membershipID(u.Name, group), traceMembership, group, "", f.in.Created || f.diff.changes("group")).Label = primary
 	}
 	if opensAccount(u.PasswordHash) {
 		f.addPart(ID{"password", u.Name}, tracePassword, u.Name, u.PasswordHash, true)
@@ -121,7 +121,7 @@ func membershipID(user, group string) ID { return ID{"membership", user + ":" + 
 
 // keepsNumber reports whether an account's number stays as it was observed, and is no secret.
 func (f *footprint) keepsNumber(attribute string) bool {
-	return !f.changes(attribute) && !slices.Contains(f.Secret, attribute)
+	return !f.diff.changes(attribute) && !slices.Contains(f.Secret, attribute)
 }
 
 // opensAccount reports whether any password matches a hash.

@@ -94,7 +94,7 @@ func (t Trial) Probe(after []Change) *executorv1.Probe {
 			argv[i] = strings.ReplaceAll(argv[i], "%s", path.Join(path.Dir(t.Candidate.GetPath()), name))
 		}
 	}
-	if len(argv) == 3 && argv[0] == "/bin/sh" && argv[1] == "-c" { // It may hold a secret, so it must not become an argument.
+	if Argv(argv).isScript() { // It may hold a secret, so it must not become an argument.
 		argv = []string{"eval", argv[2]}
 	} else {
 		argv = append([]string{"exec"}, argv...)

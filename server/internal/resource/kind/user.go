@@ -209,7 +209,7 @@ func (u *User) differences(found *executorv1.UserState, primary *executorv1.Grou
 		add("uid", "--uid", formatID(found.GetUid()), formatID(*u.UID))
 	}
 	if u.Group != "" && (!found.GetExists() || !primary.GetExists() || primary.GetGid() != found.GetGid()) {
-		add("group", "--gid", nameOrNumber(found.GetGroup(), found.GetGid()), string(u.Group))
+		add("group", "--gid", NameOrNumber(found.GetGroup(), found.GetGid()), string(u.Group))
 	}
 	if u.Shell != "" {
 		add("shell", "--shell", string(found.GetShell()), u.Shell)

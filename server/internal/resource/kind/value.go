@@ -44,6 +44,9 @@ type Options []string
 // Argv is a program and its arguments.
 type Argv []string
 
+// isScript reports whether the command was written as one string, for sh. That is then its last word.
+func (a Argv) isScript() bool { return len(a) == 3 && a[0] == "/bin/sh" && a[1] == "-c" }
+
 // Blob is content that may be too large to hold in memory.
 type Blob struct {
 	// SHA256 is its hash, in hexadecimal.
