@@ -55,15 +55,29 @@ func (f *Fleet) CollectFacts(ctx context.Context, of *revision.Revision, targets
 }
 
 func (f *Fleet) askFacts(ctx context.Context, of *revision.Revision, node *site.Node) (*suilv1.Facts, *suilv1.Failure) {
-	route, err := f.Route(of, node)
-	if err != nil {
-		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
+	session, failure := f.openToRead(ctx, of, node)
+	if failure != nil {
+		return nil, failure
 	}
-	facts, err := route.Facts(ctx)
+	defer session.Conn.Close()
+	facts, err := converge.Facts(ctx, session.Conn)
 	if err != nil {
 		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
 	}
 	return facts, nil
+}
+
+// openToRead starts an executor that cannot change the node.
+func (f *Fleet) openToRead(ctx context.Context, of *revision.Revision, node *site.Node) (*converge.Session, *suilv1.Failure) {
+	route, err := f.Route(of, node)
+	if err != nil {
+		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
+	}
+	session, err := route(ctx, transport.Purpose{ReadOnly: true})
+	if err != nil {
+		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
+	}
+	return session, nil
 }
 
 // Facts asks the node for its facts, on a connection of their own.

@@ -8,7 +8,6 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/execclient"
 	"suil.dev/suil/server/internal/node/inspect"
-	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/site"
 )
@@ -75,13 +74,9 @@ func (f *Fleet) Inspect(ctx context.Context, of *revision.Revision, req *suilv1.
 }
 
 func (f *Fleet) askState(ctx context.Context, of *revision.Revision, node *site.Node, query inspect.Query) (*inspect.State, *suilv1.Failure) {
-	route, err := f.Route(of, node)
-	if err != nil {
-		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_COMPILE, err)
-	}
-	session, err := route(ctx, transport.Purpose{ReadOnly: true})
-	if err != nil {
-		return nil, Failure(suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, err)
+	session, failure := f.openToRead(ctx, of, node)
+	if failure != nil {
+		return nil, failure
 	}
 	defer session.Conn.Close()
 	state, err := inspect.Read(ctx, execclient.New(session.Conn), query)
