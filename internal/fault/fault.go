@@ -10,8 +10,11 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+
+	"google.golang.org/grpc/codes"
 )
 
 // Code says what a caller can do about an error.
@@ -38,6 +41,20 @@ const (
 	// Unavailable says that the same request may work later.
 	Unavailable
 )
+
+// GRPC returns the code of the status that stands for c, or otherwise if c is Unknown.
+func (c Code) GRPC(otherwise codes.Code) codes.Code { return cmp.Or(grpcCodes[c], otherwise) }
+
+var grpcCodes = map[Code]codes.Code{
+	Invalid:         codes.InvalidArgument,
+	NotFound:        codes.NotFound,
+	Exists:          codes.AlreadyExists,
+	Precondition:    codes.FailedPrecondition,
+	Unauthenticated: codes.Unauthenticated,
+	Denied:          codes.PermissionDenied,
+	TooLarge:        codes.ResourceExhausted,
+	Unavailable:     codes.Unavailable,
+}
 
 // Error is an error with a code, a hint or both.
 type Error struct {

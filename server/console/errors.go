@@ -24,13 +24,7 @@ func (v errorView) page(httpStatus int) page {
 }
 
 // codeOf returns the code of the API's error, or of a screen's own [fault.Error].
-func codeOf(err error) codes.Code {
-	own := map[fault.Code]codes.Code{
-		fault.Invalid: codes.InvalidArgument, fault.NotFound: codes.NotFound,
-		fault.Precondition: codes.FailedPrecondition, fault.Denied: codes.PermissionDenied,
-	}
-	return cmp.Or(own[fault.CodeOf(err)], status.Code(err))
-}
+func codeOf(err error) codes.Code { return fault.CodeOf(err).GRPC(status.Code(err)) }
 
 // explain returns an error for people, and its HTTP status.
 func explain(err error) (errorView, int) {

@@ -88,9 +88,9 @@ func (a *app) failure(err error) failure {
 
 // localCode returns the code that a server would give to an error of suilctl's own.
 func (a *app) localCode(err error) codes.Code {
-	switch code, ok := faultCodes[fault.CodeOf(err)]; {
-	case ok:
-		return code
+	switch code := fault.CodeOf(err); {
+	case code != fault.Unknown:
+		return code.GRPC(codes.Unknown)
 	case errors.Is(err, fs.ErrNotExist):
 		return codes.NotFound
 	case errors.Is(err, fs.ErrExist):
@@ -105,17 +105,6 @@ func (a *app) localCode(err error) codes.Code {
 		return codes.InvalidArgument
 	}
 	return codes.FailedPrecondition // The rest are about this machine: a key, a file or a program.
-}
-
-var faultCodes = map[fault.Code]codes.Code{
-	fault.Invalid:         codes.InvalidArgument,
-	fault.NotFound:        codes.NotFound,
-	fault.Exists:          codes.AlreadyExists,
-	fault.Precondition:    codes.FailedPrecondition,
-	fault.Unauthenticated: codes.Unauthenticated,
-	fault.Denied:          codes.PermissionDenied,
-	fault.TooLarge:        codes.ResourceExhausted,
-	fault.Unavailable:     codes.Unavailable,
 }
 
 func (f failure) data() *suilv1.Value {

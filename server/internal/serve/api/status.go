@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,18 +38,7 @@ func statusOf(err error) *status.Status {
 	if problems, ok := errors.AsType[*problem.Error](err); ok && fault.CodeOf(problems) == code {
 		return problemStatus(problems.Problems)
 	}
-	return newStatus(cmp.Or(grpcCodes[code], codes.Internal), err.Error(), fault.HintOf(err))
-}
-
-var grpcCodes = map[fault.Code]codes.Code{
-	fault.Invalid:         codes.InvalidArgument,
-	fault.NotFound:        codes.NotFound,
-	fault.Exists:          codes.AlreadyExists,
-	fault.Precondition:    codes.FailedPrecondition,
-	fault.Unauthenticated: codes.Unauthenticated,
-	fault.Denied:          codes.PermissionDenied,
-	fault.TooLarge:        codes.ResourceExhausted,
-	fault.Unavailable:     codes.Unavailable,
+	return newStatus(code.GRPC(codes.Internal), err.Error(), fault.HintOf(err))
 }
 
 func newStatus(code codes.Code, message, hint string, details ...protoadapt.MessageV1) *status.Status {
