@@ -32,6 +32,14 @@ func Changes(r *suilv1.ResourceResult) []*suilv1.Change {
 	})
 }
 
+// Hunks returns a unified diff without the file names at its top.
+func Hunks(diff string) string {
+	if i := strings.Index(diff, "\n@@ "); i >= 0 && strings.HasPrefix(diff, "--- ") {
+		return diff[i+1:]
+	}
+	return diff
+}
+
 // Keeping says what becomes of the content of a file that Suil takes over.
 func Keeping(k suilv1.Keeping) string {
 	switch k {

@@ -20,6 +20,12 @@ func Title(run *suilv1.Run) string {
 	return "Apply"
 }
 
+// HasResult reports whether a run is a plan that has gone through its nodes, so that an apply can be bound to it.
+func HasResult(run *suilv1.Run) bool {
+	state := run.GetState()
+	return run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN && (state == suilv1.RunState_RUN_STATE_SUCCEEDED || state == suilv1.RunState_RUN_STATE_FAILED)
+}
+
 // Action says what a run does once. It is empty for a run of the site.
 func Action(run *suilv1.Run) string {
 	switch {
@@ -43,14 +49,19 @@ func Action(run *suilv1.Run) string {
 
 // CommandLine returns a command as one would type it, and who runs it.
 func CommandLine(call *suilv1.CommandCall) string {
-	var words []string
-	for _, word := range call.GetArgv() {
-		words = append(words, ShellWord(word))
+	if call.GetUser() == "" {
+		return ShellWords(call.GetArgv()...)
 	}
-	if call.GetUser() != "" {
-		words = append(words, "(as "+call.GetUser()+")")
+	return ShellWords(call.GetArgv()...) + " (as " + call.GetUser() + ")"
+}
+
+// ShellWords returns a command that is safe to paste into a shell.
+func ShellWords(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = ShellWord(word)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(quoted, " ")
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:,=@%+-]+$`)

@@ -217,12 +217,12 @@ func (v *findingView) abridge() (size int, cut bool) {
 		room, cut = room-htmlSize(short), cut || short != text
 		return short
 	}
-	v.Resource = firstPart(v.Resource, longestName)
-	v.Message, v.Hint = fit(v.Message, firstPart), fit(v.Hint, firstPart)
+	v.Resource = phrase.Clip(v.Resource, longestName)
+	v.Message, v.Hint = fit(v.Message, phrase.Clip), fit(v.Hint, phrase.Clip)
 	v.Output = fit(v.Output, lastPart)
 	var notices []badge
 	for _, n := range v.Notices {
-		if n.Text = fit(n.Text, firstPart); n.Text != "" {
+		if n.Text = fit(n.Text, phrase.Clip); n.Text != "" {
 			notices, room = append(notices, n), room-lineMarkup
 		}
 	}
@@ -234,7 +234,7 @@ func (v *findingView) abridge() (size int, cut bool) {
 		}
 		changes = append(changes, &suilv1.Change{
 			Attribute: c.GetAttribute(), Sensitive: c.GetSensitive(),
-			Diff: fit(c.GetDiff(), firstPart), Before: fit(c.GetBefore(), firstPart), After: fit(c.GetAfter(), firstPart),
+			Diff: fit(c.GetDiff(), phrase.Clip), Before: fit(c.GetBefore(), phrase.Clip), After: fit(c.GetAfter(), phrase.Clip),
 		})
 	}
 	v.Notices, v.Changes = notices, changes
@@ -257,15 +257,7 @@ func htmlSize(text string) (size int) {
 	return size
 }
 
-// firstPart returns up to limit bytes from the start of text, and marks a cut.
-func firstPart(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-// lastPart is [firstPart] for the end of text.
+// lastPart is [phrase.Clip] for the end of text.
 func lastPart(text string, limit int) string {
 	if len(text) <= limit {
 		return text

@@ -36,7 +36,7 @@ func functions() template.FuncMap {
 		"join":      strings.Join,
 		"words":     words,
 		"sentence":  sentence,
-		"elapsed":   elapsed,
+		"elapsed":   phrase.Elapsed,
 		"ago":       ago,
 		"exact":     exactTime,
 		"iso":       func(t *timestamppb.Timestamp) string { return t.AsTime().Format(time.RFC3339) },
@@ -67,13 +67,6 @@ func sentence(text string) string {
 		return text
 	}
 	return text + "."
-}
-
-func elapsed(from, to *timestamppb.Timestamp) string {
-	if from == nil || to == nil {
-		return ""
-	}
-	return phrase.Duration(to.AsTime().Sub(from.AsTime()))
 }
 
 // ago returns a time as "5 min ago" or "in 2 days".
@@ -154,10 +147,7 @@ func diffLines(c *suilv1.Change) (lines []diffLine) {
 		add("del", "-", c.GetBefore())
 		add("add", "+", c.GetAfter())
 	}
-	if i := strings.Index(diff, "\n@@ "); i >= 0 && strings.HasPrefix(diff, "--- ") {
-		diff = diff[i+1:]
-	}
-	for line := range strings.Lines(diff) {
+	for line := range strings.Lines(phrase.Hunks(diff)) {
 		switch line[0] {
 		case '+':
 			add("add", "", line)

@@ -71,7 +71,7 @@ func highlights(plan *suilv1.Run, all []sharedFinding) (found []highlight) {
 		}
 		h := highlight{Title: c.title, URL: link(planURL(plan.GetId()), "only", c.key) + toView, Tone: c.tone, More: max(0, len(names)-maxResources)}
 		for _, name := range names[:len(names)-h.More] {
-			shown := highlighted{Name: firstPart(name, longestName), URL: h.URL, Nodes: nodes[name]}
+			shown := highlighted{Name: phrase.Clip(name, longestName), URL: h.URL, Nodes: nodes[name]}
 			if shown.Name == name {
 				shown.URL = link(planURL(plan.GetId()), "resource", name) + toView
 			}

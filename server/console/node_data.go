@@ -101,7 +101,7 @@ func pageOf[T any](r *request, items []T, size int) ([]T, pager, error) {
 }
 
 // Brief returns a value for a cell of a table.
-func (*nodeView) Brief(value *suilv1.Value) string { return firstPart(valueText(value), 300) }
+func (*nodeView) Brief(value *suilv1.Value) string { return phrase.Clip(valueText(value), 300) }
 
 // Full returns a value for a page of its own.
-func (*nodeView) Full(value *suilv1.Value) string { return firstPart(valueText(value), 20_000) }
+func (*nodeView) Full(value *suilv1.Value) string { return phrase.Clip(valueText(value), 20_000) }

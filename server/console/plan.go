@@ -75,7 +75,7 @@ func (r *request) hasHadSay(plan *suilv1.Run) bool {
 // approvalBadge says how a plan's approval stands. It is empty for one that needs no approval.
 func approvalBadge(plan *suilv1.Run) badge {
 	switch a := plan.GetApproval(); {
-	case a == nil || !hasResult(plan):
+	case a == nil || !phrase.HasResult(plan):
 		return badge{}
 	case isRejected(plan):
 		return badge{toneFailed, "rejected"}
@@ -89,16 +89,11 @@ func approvalBadge(plan *suilv1.Run) badge {
 	return badge{toneOK, "approved"}
 }
 
-// hasResult reports whether a run is a plan that has gone through its nodes.
-func hasResult(run *suilv1.Run) bool {
-	return isPlan(run) && (run.GetState() == suilv1.RunState_RUN_STATE_SUCCEEDED || run.GetState() == suilv1.RunState_RUN_STATE_FAILED)
-}
-
 // checkOpen says why there is nothing to decide about a run. It spares the user a question: the API has the last word.
 func checkOpen(run *suilv1.Run) error {
 	var why string
 	switch state := approvalBadge(run).Text; {
-	case !hasResult(run):
+	case !phrase.HasResult(run):
 		why = "is not a plan that has gone through its nodes"
 	case run.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL:
 		why = "is an audit by the schedule"

@@ -57,7 +57,7 @@ func problemCautions(plan *suilv1.Run) (all []string) {
 		return min(len(a.GetPosition().GetFile()), 1) - min(len(b.GetPosition().GetFile()), 1)
 	})
 	for _, p := range problems[:min(len(problems), maxCautions)] {
-		text := sentence(firstPart(p.GetMessage(), longestCaution))
+		text := sentence(phrase.Clip(p.GetMessage(), longestCaution))
 		if where := phrase.Position(p.GetPosition()); where != "" {
 			text = where + ": " + text
 		}
@@ -82,11 +82,7 @@ func affected(p *suilv1.Problem) string {
 
 // firstNames lists the first few names of so many.
 func firstNames(names []string, total int) string {
-	names = names[:min(len(names), maxCautions)]
-	if total > len(names) {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
-	}
-	return strings.Join(names, ", ")
+	return phrase.Some(names[:min(len(names), maxCautions)], total)
 }
 
 // settingCautions says how a plan changes its nodes' own settings, and counts those nodes.
@@ -119,5 +115,5 @@ func settingValue(text string) string {
 	if text == "" {
 		return "(none)"
 	}
-	return firstPart(text, longestCaution)
+	return phrase.Clip(text, longestCaution)
 }

@@ -36,7 +36,7 @@ func (r *request) standingOf(t *timeline) (s standing, err error) {
 			return s, err
 		}
 	}
-	if !hasResult(plan) {
+	if !phrase.HasResult(plan) {
 		return s, nil
 	}
 	if s.Apply, err = r.latestApply(plan); err != nil || checkOpen(plan) != nil {

@@ -250,7 +250,7 @@ func describeTargets(run *suilv1.Run) string {
 	if run.GetEnvironment() == "" {
 		add("", targets.GetNodes()...)
 	}
-	return firstPart(cmp.Or(strings.Join(parts, "; "), "all nodes"), longest)
+	return phrase.Clip(cmp.Or(strings.Join(parts, "; "), "all nodes"), longest)
 }
 
 func (r *request) mayCancel(run *suilv1.Run) bool {

@@ -61,7 +61,7 @@ func newRunLine(run *suilv1.Run) runLine {
 	const longest = 120
 	line := runLine{Run: run, URL: pageURL(run), Title: phrase.Title(run), ApprovalState: planBadge(run, nil)}
 	if line.About = describeTargets(run); phrase.Action(run) != "" {
-		line.About = firstPart(phrase.Action(run), longest) + " on " + line.About
+		line.About = phrase.Clip(phrase.Action(run), longest) + " on " + line.About
 	}
 	c := run.GetCounts()
 	counts := map[nodeState]int32{

@@ -253,7 +253,7 @@ func (t *timeline) line(n *runNode) nodeLine {
 	if n.final == nil && !t.ended {
 		line.Detail, line.Output = cmp.Or(n.busyWith, words(n.phase)), n.output
 	}
-	line.Detail = firstPart(line.Detail, longestDetail)
+	line.Detail = phrase.Clip(line.Detail, longestDetail)
 	return line
 }
 

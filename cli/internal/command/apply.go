@@ -223,7 +223,7 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 		// A plan with no changes is applied without a question. The apply is bound to the plan, so it can
 		// change nothing, but it still runs the checks and is recorded.
 		switch changes := plan.Run.GetCounts().GetChanged() > 0; {
-		case !canBind(plan.Run), !changes && plan.Run.GetState() != suilv1.RunState_RUN_STATE_SUCCEEDED:
+		case !phrase.HasResult(plan.Run), !changes && plan.Run.GetState() != suilv1.RunState_RUN_STATE_SUCCEEDED:
 			return a.exitFor(plan, o.detailed)
 		case plan.Run.GetApproval() != nil && o.overridePolicy == "": // The question is for somebody else.
 		case changes:
@@ -236,7 +236,7 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 	}
 
 	applied, err := a.run(ctx, start, next)
-	if err == nil && canBind(applied.Run) {
+	if err == nil && phrase.HasResult(applied.Run) {
 		// The server has made a plan in its place, which needs approval. To ask for that plan's apply tells what it lacks.
 		applied, err = a.run(ctx, start, step{mode: next.mode, planID: applied.Run.GetId(), shown: applied})
 	}
@@ -247,12 +247,6 @@ func (a *app) apply(ctx context.Context, start starter, o *applyOptions) error {
 		a.console.Print(view.NextStep("To retry the remaining nodes", "suilctl runs resume "+phrase.ShortRun(applied.Run.GetId())))
 	}
 	return a.exitFor(applied, o.detailed)
-}
-
-// canBind reports whether a run is a plan that has gone through its nodes.
-func canBind(run *suilv1.Run) bool {
-	state := run.GetState()
-	return run.GetMode() == suilv1.RunMode_RUN_MODE_PLAN && (state == suilv1.RunState_RUN_STATE_SUCCEEDED || state == suilv1.RunState_RUN_STATE_FAILED)
 }
 
 // canResume reports whether a run has left nodes that another try might converge.

@@ -2,13 +2,13 @@ package command
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) disownCommand() *cobra.Command {
@@ -30,12 +30,11 @@ this when the node, or the one that the hook runs on, is gone for good.`,
 	return listOf(view.Disowned(), "", func(ctx context.Context, args []string) ([]*suilv1.ResourceId, error) {
 		request := &suilv1.DisownResourcesRequest{Node: args[0]}
 		for _, arg := range args[1:] {
-			kind, rest, _ := strings.Cut(arg, "[")
-			name, closed := strings.CutSuffix(rest, "]")
-			if !closed {
+			id, ok := phrase.ParseResource(arg)
+			if !ok {
 				return nil, fault.Invalid.Errorf("%q is not a resource", arg).Hint("write it as 'file[/etc/motd]', in quotes")
 			}
-			request.Resources = append(request.Resources, &suilv1.ResourceId{Kind: kind, Name: name})
+			request.Resources = append(request.Resources, id)
 		}
 		response, err := a.client.Machines.DisownResources(ctx, request)
 		return response.GetResources(), err

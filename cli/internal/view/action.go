@@ -136,7 +136,7 @@ func adHocSummary(run *suilv1.Run, totals []styled.Line, after time.Duration) []
 		end = timestamppb.New(end.AsTime().Add(after))
 	}
 	line := separated(" ", styled.Bold.Text(phrase.Title(run)+" "+phrase.ShortRun(run.GetId())+":"), separated(", ", totals...))
-	line = separated("; ", line, styled.Faint.Text(elapsed(run.GetStartedAt(), end)))
+	line = separated("; ", line, styled.Faint.Text(phrase.Elapsed(run.GetStartedAt(), end)))
 	return append([]styled.Line{line}, styled.Indent(2, styled.Plain.Block(run.GetMessage())...)...)
 }
 
@@ -190,12 +190,12 @@ func FetchAgain(run *suilv1.Run, all []Fetched, dir string) []styled.Line {
 	words := []string{"suilctl", "fetch"}
 	for _, f := range all {
 		if f.Error != "" {
-			words = append(words, phrase.ShellWord(f.Node.GetNode()))
+			words = append(words, f.Node.GetNode())
 		}
 	}
-	words = append(words, "--path", phrase.ShellWord(run.GetFetch().GetPath()), "--to", phrase.ShellWord(dir))
+	words = append(words, "--path", run.GetFetch().GetPath(), "--to", dir)
 	return []styled.Line{
 		styled.Plain.Text(`History records a failed copy as "found", and "runs resume" does not retry it.`),
-		NextStep("To copy again", strings.Join(words, " ")),
+		NextStep("To copy again", phrase.ShellWords(words...)),
 	}
 }

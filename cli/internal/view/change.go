@@ -178,11 +178,8 @@ func prefixed(style styled.Style, prefix, text string) []styled.Line {
 
 // unifiedDiff colours a diff, and drops the file names at its top.
 func unifiedDiff(diff string) []styled.Line {
-	if i := strings.Index(diff, "\n@@ "); i >= 0 && strings.HasPrefix(diff, "--- ") {
-		diff = diff[i+1:]
-	}
 	var lines []styled.Line
-	for line := range strings.Lines(diff) {
+	for line := range strings.Lines(phrase.Hunks(diff)) {
 		style := styled.Plain
 		switch line[0] {
 		case '+':

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func Problems(problems []*suilv1.Problem) []styled.Line {
 		}
 		lines = append(lines, hinted(separated(" ", place, severity), p.GetMessage(), p.GetHint())...)
 		if len(p.GetNodes()) > 0 {
-			lines = append(lines, styled.Faint.Text("  affects "+affected(p)))
+			lines = append(lines, styled.Faint.Text("  affects "+phrase.Some(p.GetNodes(), int(p.GetNodeCount()))))
 		}
 	}
 	return lines
@@ -52,14 +51,6 @@ func Printed(printed []*suilv1.Printed) (lines []styled.Line) {
 		lines = append(lines, Note("a module that prints a secret is shown as it runs with the secret's digest")...)
 	}
 	return lines
-}
-
-func affected(p *suilv1.Problem) string {
-	names := strings.Join(p.GetNodes(), ", ")
-	if more := int(p.GetNodeCount()) - len(p.GetNodes()); more > 0 {
-		return fmt.Sprintf("%s and %d more", names, more)
-	}
-	return names
 }
 
 // CountProblems returns how many of the problems are errors, and how many warnings.

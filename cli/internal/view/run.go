@@ -113,7 +113,7 @@ func NodeEffort(row *suilv1.ConvergenceRun) styled.Line {
 	case row.GetResourcesTotal() > 0 && row.GetFailure() == nil:
 		resources = total
 	}
-	return separated(", ", styled.Faint.Text(resources), styled.Faint.Text(elapsed(row.GetStartedAt(), row.GetFinishedAt())))
+	return separated(", ", styled.Faint.Text(resources), styled.Faint.Text(phrase.Elapsed(row.GetStartedAt(), row.GetFinishedAt())))
 }
 
 // Counts counts a run's nodes that have ended, by how they ended.
@@ -164,7 +164,7 @@ func Summary(run *suilv1.Run, remarks ...string) []styled.Line {
 	case suilv1.RunState_RUN_STATE_RUNNING:
 		title = styled.Bold.Text(phrase.Title(run) + " so far:")
 	}
-	if took := elapsed(run.GetStartedAt(), run.GetFinishedAt()); took != "" {
+	if took := phrase.Elapsed(run.GetStartedAt(), run.GetFinishedAt()); took != "" {
 		remarks = slices.Concat(remarks, []string{took})
 	}
 	line := separated("; ", separated(" ", title, allCounts(run)), styled.Faint.Text(strings.Join(remarks, ", ")))

@@ -29,13 +29,6 @@ func osName(os *suilv1.OperatingSystem) string {
 // Words returns an enum's value as it reads in a sentence.
 func Words(e protoreflect.Enum) string { return strings.ReplaceAll(plain.Word(e), "_", " ") }
 
-func elapsed(from, to *timestamppb.Timestamp) string {
-	if from == nil || to == nil {
-		return ""
-	}
-	return phrase.Duration(to.AsTime().Sub(from.AsTime()))
-}
-
 func localTime(t *timestamppb.Timestamp) string {
 	if t == nil {
 		return ""

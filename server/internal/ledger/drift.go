@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/store"
@@ -63,15 +64,9 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 		case suilv1.Outcome_OUTCOME_UNCHANGED, suilv1.Outcome_OUTCOME_SKIPPED, suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
 			continue
 		}
-		change := &suilv1.ResourceChange{Id: result.GetId(), Outcome: result.GetOutcome(), Cause: r.cause(result), Kind: suilv1.DiffKind_DIFF_KIND_MODIFIED}
+		change := &suilv1.ResourceChange{Id: result.GetId(), Outcome: result.GetOutcome(), Cause: r.cause(result), Kind: phrase.KindOf(result)}
 		for _, difference := range result.GetChanges() {
 			change.Attributes = append(change.Attributes, difference.GetAttribute())
-			switch isState := difference.GetAttribute() == "state"; {
-			case isState && difference.GetBefore() == "absent":
-				change.Kind = suilv1.DiffKind_DIFF_KIND_ADDED
-			case isState && difference.GetAfter() == "absent":
-				change.Kind = suilv1.DiffKind_DIFF_KIND_REMOVED
-			}
 		}
 		c.Resources = append(c.Resources, change)
 	}

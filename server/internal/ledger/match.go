@@ -7,14 +7,15 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/ledger/internal/wildcard"
 )
 
 // namesResource reports whether a pattern stands for a resource: as kind[name], by its
 // name alone, or by the file that it edits.
 func namesResource(pattern string, id *suilv1.ResourceId, path string) bool {
-	if kind, name, ok := strings.Cut(pattern, "["); ok && strings.HasSuffix(name, "]") &&
-		wildcard.Match(strings.ToLower(kind), strings.ToLower(id.GetKind())) && wildcard.Match(strings.TrimSuffix(name, "]"), id.GetName()) {
+	if asked, ok := phrase.ParseResource(pattern); ok &&
+		wildcard.Match(strings.ToLower(asked.GetKind()), strings.ToLower(id.GetKind())) && wildcard.Match(asked.GetName(), id.GetName()) {
 		return true
 	}
 	return wildcard.Match(pattern, id.GetName()) || path != "" && wildcard.Match(pattern, path)

@@ -17,6 +17,7 @@ import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/ledger/audit"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/ledger/machine"
@@ -315,7 +316,7 @@ func (e *Engine) leaveWaiting(ctx context.Context, u *unapprovedError) error {
 	if info.GetOverridePause() {
 		command += " --override-pause"
 	}
-	short := u.plan[max(0, len(u.plan)-12):]
+	short := phrase.ShortRun(u.plan)
 	return fault.Precondition.Errorf("plan %s waits for approval, and nothing was changed: %s", short, lacking(info.GetApproval())).
 		Hint("after `suilctl approve %s` by somebody else, run `suilctl %s --plan %s`", short, command, short)
 }

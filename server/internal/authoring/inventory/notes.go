@@ -1,9 +1,9 @@
 package inventory
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+
+	"suil.dev/suil/internal/phrase"
 )
 
 // notes gathers what to tell the user, each thing once however many hosts it concerns.
@@ -42,10 +42,4 @@ func (n *notes) lines() (lines []string) {
 	return lines
 }
 
-func firstFew(items []string) string {
-	const most = 3
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}
+func firstFew(items []string) string { return phrase.Some(items[:min(len(items), 3)], len(items)) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/resource/catalog"
 )
 
@@ -95,12 +96,7 @@ func quote(text string) string {
 	return text
 }
 
-func shorten(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "…"
-}
+func shorten(text string) string { return phrase.Clip(text, maxText) }
 
 // contentHash is the long form of what a change to a file's content shows as its old value.
 func contentHash(content string) string {

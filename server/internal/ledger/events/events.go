@@ -6,13 +6,13 @@ package events
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
@@ -144,10 +144,7 @@ func driftCorrected(row *suilv1.ConvergenceRun, repaired []*suilv1.ResourceId) *
 		event.Resources = append(event.Resources, &suilv1.ResourceId{Kind: clip(id.GetKind()), Name: clip(id.GetName())})
 	}
 	if len(repaired) > 0 {
-		event.Message = fmt.Sprintf("repaired %s[%s]", repaired[0].GetKind(), repaired[0].GetName())
-	}
-	if len(repaired) > 1 {
-		event.Message += fmt.Sprintf(" and %d more", len(repaired)-1)
+		event.Message = "repaired " + phrase.Some([]string{phrase.Resource(repaired[0])}, len(repaired))
 	}
 	return event
 }
@@ -186,9 +183,4 @@ func countOne(counts map[string]int64, key string) map[string]int64 {
 	return counts
 }
 
-func clip(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "…"
-}
+func clip(text string) string { return phrase.Clip(text, maxText) }

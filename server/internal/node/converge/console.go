@@ -2,11 +2,11 @@ package converge
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // consoleHint says how to undo the latest changes from a console, and what else may be to blame.
@@ -48,12 +48,12 @@ func (c *change) undoByHand() string {
 }
 
 func (c *change) restoreByHand(old oldPath) string {
-	path := shellWords(old.GetPath())
+	path := phrase.ShellWords(old.GetPath())
 	switch {
 	case old.GetType() == executorv1.PathType_PATH_TYPE_UNSPECIFIED:
 		return "rm -d " + path
 	case old.GetTarget() != "":
-		return "ln -sfn -- " + shellWords(old.GetTarget(), old.GetPath())
+		return "ln -sfn -- " + phrase.ShellWords(old.GetTarget(), old.GetPath())
 	case len(c.operations) == 1 && c.operations[0].GetChangePath().GetBecomes() == nil:
 		return fmt.Sprintf("chown %d:%d %s; chmod %04o %[3]s", old.GetUid(), old.GetGid(), path, old.GetMode())
 	}
@@ -63,16 +63,16 @@ func (c *change) restoreByHand(old oldPath) string {
 func reverseByHand(op *executorv1.Operation, res *resource) string {
 	switch op := op.GetKind().(type) {
 	case *executorv1.Operation_ChangeUnit:
-		return shellWords("systemctl", reverseAction(op.ChangeUnit.GetAction()), op.ChangeUnit.GetName())
+		return phrase.ShellWords("systemctl", reverseAction(op.ChangeUnit.GetAction()), op.ChangeUnit.GetName())
 	case *executorv1.Operation_ChangePackages:
 		return "remove the packages that were installed, and install those that were removed"
 	case *executorv1.Operation_LoadNftTable:
-		return shellWords("nft", "delete", "table", op.LoadNftTable.GetFamily(), op.LoadNftTable.GetName())
+		return phrase.ShellWords("nft", "delete", "table", op.LoadNftTable.GetFamily(), op.LoadNftTable.GetName())
 	case *executorv1.Operation_Run:
 		var undos []string
 		for _, undo := range op.Run.GetUndo() {
 			if len(undo.GetStdin()) == 0 {
-				undos = append(undos, shellWords(undo.GetArgv()...))
+				undos = append(undos, phrase.ShellWords(undo.GetArgv()...))
 			}
 		}
 		switch {
@@ -99,17 +99,4 @@ func reverseAction(action executorv1.UnitAction) string {
 		return "mask"
 	}
 	return "restart"
-}
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:,=@+-]+$`)
-
-// shellWords returns a command that is safe to paste into a shell.
-func shellWords(words ...string) string {
-	quoted := slices.Clone(words)
-	for i, word := range quoted {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/secret"
 )
 
@@ -62,8 +63,8 @@ func (r *reporter) redactValue(field protoreflect.FieldDescriptor, value protore
 	case protoreflect.StringKind:
 		// Cutting first could leave half of a secret. The kinds limit their own diffs.
 		text := validText(r.scrubber.Scrub(value.String()))
-		if len(text) > maxMessage && field.Name() != "diff" {
-			text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
+		if field.Name() != "diff" {
+			text = phrase.Clip(text, maxMessage)
 		}
 		return protoreflect.ValueOfString(text)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -47,8 +48,8 @@ func ParseQuery(resources []string) (Query, error) {
 
 func parsePattern(text string) (kind.ID, error) {
 	kinds := []string{kindUser, kindGroup, kindPackage, kindService, kindFile, kindCron, kindMount, kindSysctl}
-	kindName, rest, _ := strings.Cut(text, "[")
-	name, closed := strings.CutSuffix(rest, "]")
+	asked, closed := phrase.ParseResource(text)
+	kindName, name := asked.GetKind(), asked.GetName()
 	isPath := kindName == kindFile || kindName == kindMount && name != "*"
 	_, malformed := path.Match(name, "")
 	switch {

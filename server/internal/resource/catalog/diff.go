@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
 )
@@ -122,36 +123,12 @@ func Format(v *suilv1.Value) string {
 	if text, ok := v.GetKind().(*suilv1.Value_StringValue); ok {
 		return text.StringValue
 	}
-	return literal(v)
-}
-
-func literal(v *suilv1.Value) string {
-	var parts []string
-	switch v := v.GetKind().(type) {
-	case *suilv1.Value_BoolValue:
-		return strconv.FormatBool(v.BoolValue)
-	case *suilv1.Value_IntValue:
-		return strconv.FormatInt(v.IntValue, 10)
-	case *suilv1.Value_FloatValue:
-		return strconv.FormatFloat(v.FloatValue, 'g', -1, 64)
-	case *suilv1.Value_StringValue:
-		return strconv.Quote(v.StringValue)
-	case *suilv1.Value_BytesValue:
-		return fmt.Sprintf("(%d bytes, %s)", len(v.BytesValue), secret.Digester{}.Digest(string(v.BytesValue)))
-	case *suilv1.Value_SecretDigest:
-		return v.SecretDigest
-	case *suilv1.Value_ListValue:
-		for _, item := range v.ListValue.GetItems() {
-			parts = append(parts, literal(item))
+	return phrase.Literal(v, strconv.Quote, func(v *suilv1.Value) string {
+		if bytes, ok := v.GetKind().(*suilv1.Value_BytesValue); ok {
+			return fmt.Sprintf("(%d bytes, %s)", len(bytes.BytesValue), secret.Digester{}.Digest(string(bytes.BytesValue)))
 		}
-		return "[" + strings.Join(parts, ", ") + "]"
-	case *suilv1.Value_MapValue:
-		for _, e := range v.MapValue.GetEntries() {
-			parts = append(parts, strconv.Quote(e.GetKey())+": "+literal(e.GetValue()))
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	}
-	return ""
+		return v.GetSecretDigest()
+	})
 }
 
 // FirstDifference returns a resource that only one of two redacted catalogues has, or
