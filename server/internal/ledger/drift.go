@@ -10,6 +10,7 @@ import (
 	"suil.dev/suil/server/internal/ledger/importer"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/store"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // lookBack is how many rows are searched for the real run before a late one.
@@ -19,7 +20,7 @@ const lookBack = 1000
 // to match, or "" for none. It reports false for a run that touched nothing.
 func baselineAfter(row *suilv1.ConvergenceRun) (revision string, touched bool) {
 	switch {
-	case row.GetNoop() || !reached(row) || row.GetAction() != "":
+	case row.GetNoop() || !ledgerrow.Reached(row) || row.GetAction() != "":
 		return "", false
 	case failed(row) || row.GetPartial() || row.GetConfigRevision() == importer.UnknownRevision:
 		return "", true
@@ -84,7 +85,7 @@ func (r *recorder) changes() (*suilv1.RunChanges, error) {
 	}
 	paths := r.paths()
 	for _, change := range c.GetResources() {
-		change.Path = paths[identityOf(change.GetId())]
+		change.Path = paths[kind.IDOf(change.GetId())]
 	}
 	return c, nil
 }
@@ -137,10 +138,11 @@ func (r *recorder) shouldIndex(c *suilv1.RunChanges) bool {
 	return len(c.GetResources()) > 0 || c.GetDrift() != suilv1.DriftKind_DRIFT_KIND_UNSPECIFIED
 }
 
+// fingerprint is stored in summaries, so its text must stay as it is.
 func fingerprint(c *suilv1.RunChanges) string {
 	hash := sha256.New()
 	for _, change := range Drifted(c) {
-		fmt.Fprintf(hash, "%q %q\n", identityOf(change.GetId()), change.GetAttributes())
+		fmt.Fprintf(hash, "{%q %q} %q\n", change.GetId().GetKind(), change.GetId().GetName(), change.GetAttributes())
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/store"
 )
@@ -19,11 +20,11 @@ const worstMachines = 10
 // Drifting adds up by resource the runs that [Drift] lists. The result is sorted by [DriftingKey].
 func Drifting(ctx context.Context, s store.Store, library *revision.Library, req DriftQuery) ([]*suilv1.DriftingResource, error) {
 	var all []*suilv1.DriftingResource
-	times := map[identity]map[string]int32{} // by machine
+	times := map[kind.ID]map[string]int32{} // by machine
 	// It keeps no run, so its memory does not grow with their number.
 	_, err := search{req, store.Page[string]{Limit: 1}, true, func(c *suilv1.RunChanges) bool {
 		for _, change := range driftedAs(req.GetResource(), c) {
-			id := identityOf(change.GetId())
+			id := kind.IDOf(change.GetId())
 			if times[id] == nil {
 				times[id] = map[string]int32{}
 				all = append(all, &suilv1.DriftingResource{Id: change.GetId(), LastAt: c.GetRun().GetStartedAt()})
@@ -33,7 +34,7 @@ func Drifting(ctx context.Context, s store.Store, library *revision.Library, req
 		return false
 	}}.run(ctx, s, library)
 	for _, resource := range all {
-		addMachines(resource, times[identityOf(resource.GetId())])
+		addMachines(resource, times[kind.IDOf(resource.GetId())])
 	}
 	slices.SortFunc(all, func(a, b *suilv1.DriftingResource) int { return strings.Compare(DriftingKey(a), DriftingKey(b)) })
 	return all, err

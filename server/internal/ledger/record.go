@@ -161,9 +161,3 @@ func scheduled(row *suilv1.ConvergenceRun) bool {
 func failed(row *suilv1.ConvergenceRun) bool {
 	return row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED
 }
-
-// reached reports whether a run got as far as observing its machine.
-func reached(row *suilv1.ConvergenceRun) bool {
-	reason := row.GetFailure().GetReason()
-	return reason != suilv1.FailureReason_FAILURE_REASON_UNREACHABLE && reason != suilv1.FailureReason_FAILURE_REASON_COMPILE
-}

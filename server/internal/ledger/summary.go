@@ -8,6 +8,8 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/store/ledgerrow"
 )
 
 // summarize adds the run to its machine's summary.
@@ -25,7 +27,7 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 	if counts && !failed(row) {
 		s.SucceededAt = later(s.GetSucceededAt(), row.GetFinishedAt())
 	}
-	if counts && reached(row) {
+	if counts && ledgerrow.Reached(row) {
 		s.ReachedAt = later(s.GetReachedAt(), row.GetFinishedAt())
 	}
 	if r.late && before(row.GetStartedAt(), s.GetLastRun().GetStartedAt()) {
@@ -40,7 +42,7 @@ func (r *recorder) summarize(c *suilv1.RunChanges) error {
 		return nil
 	}
 	s.LastRun, s.Labels = row, r.node.GetLabels()
-	if !reached(row) {
+	if !ledgerrow.Reached(row) {
 		return nil
 	}
 	return r.noteCoverage()
@@ -153,24 +155,20 @@ func (r *recorder) takeInventory(modules []string) (err error) {
 	paths := r.paths()
 	inventory := &storev1.Inventory{}
 	for _, result := range results {
-		inventory.Resources = append(inventory.Resources, &storev1.Managed{Id: result.GetId(), Path: paths[identityOf(result.GetId())]})
+		inventory.Resources = append(inventory.Resources, &storev1.Managed{Id: result.GetId(), Path: paths[kind.IDOf(result.GetId())]})
 	}
 	r.summary.InventoryRevision, r.summary.InventoryModules = r.row.GetConfigRevision(), modules
 	r.summary.Inventory, err = r.tx.PutInventory(inventory)
 	return err
 }
 
-type identity struct{ kind, name string }
-
-func identityOf(id *suilv1.ResourceId) identity { return identity{id.GetKind(), id.GetName()} }
-
 // paths returns the file that each resource edits, where its name does not tell.
-func (r *recorder) paths() map[identity]string {
-	paths := map[identity]string{}
+func (r *recorder) paths() map[kind.ID]string {
+	paths := map[kind.ID]string{}
 	for _, resource := range r.catalog.GetResources() {
 		for _, attribute := range resource.GetAttributes() {
 			if path := attribute.GetValue().GetStringValue(); attribute.GetKey() == "path" && path != resource.GetId().GetName() {
-				paths[identityOf(resource.GetId())] = path
+				paths[kind.IDOf(resource.GetId())] = path
 			}
 		}
 	}

@@ -156,10 +156,10 @@ func (h *history) readRow(r store.Reader, row *suilv1.ConvergenceRun) (*run, err
 			h.after = folded[0].GetId()
 		}
 	}
-	switch reason := row.GetFailure().GetReason(); {
+	switch {
 	case err != nil:
 		return nil, err
-	case reason == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE, reason == suilv1.FailureReason_FAILURE_REASON_COMPILE:
+	case !ledgerrow.Reached(row):
 		return nil, nil
 	case part.GetReport() == "":
 		return h.expired(r, row)

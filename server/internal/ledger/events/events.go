@@ -116,8 +116,7 @@ func RowFinished(tx Tx, finished Row) error {
 // PlansDraft reports whether a row is of a plan that somebody asked for, of a revision other than the
 // server's current one. Such a revision may say anything of a node, even a wrong address.
 func PlansDraft(r store.RevisionReader, row *suilv1.ConvergenceRun) (bool, error) {
-	routine := row.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL || row.GetTrigger() == suilv1.Trigger_TRIGGER_BOOT
-	if row.GetTool() != suilv1.Tool_TOOL_SUIL || !row.GetNoop() || routine {
+	if row.GetTool() != suilv1.Tool_TOOL_SUIL || !row.GetNoop() || isRoutine(row.GetTrigger()) {
 		return false, nil
 	}
 	current, err := store.Optional(r.MarkedRevision(store.MarkCurrent))

@@ -40,10 +40,13 @@ func PolicyOverridden(tx RunTx, run *suilv1.Run, reason string) error {
 	return addWithNodes(tx, event)
 }
 
-// isRollout reports whether a run applies the site, other than as the routine of a schedule or a boot.
+// isRollout reports whether a run applies the site, other than as a routine.
 func isRollout(run *suilv1.Run) bool {
-	routine := run.GetTrigger() == suilv1.Trigger_TRIGGER_INTERVAL || run.GetTrigger() == suilv1.Trigger_TRIGGER_BOOT
-	return run.GetMode() == suilv1.RunMode_RUN_MODE_APPLY && run.GetAction() == nil && !routine
+	return run.GetMode() == suilv1.RunMode_RUN_MODE_APPLY && run.GetAction() == nil && !isRoutine(run.GetTrigger())
+}
+
+func isRoutine(t suilv1.Trigger) bool {
+	return t == suilv1.Trigger_TRIGGER_INTERVAL || t == suilv1.Trigger_TRIGGER_BOOT
 }
 
 // outcome returns a line such as "rollout failed: 3 changed, 1 unreachable".

@@ -21,6 +21,9 @@ import (
 // maxRequestSize has room for a chunk of a file, or the names of 10,000 nodes.
 const maxRequestSize = 2 << 20
 
+// pieceSize is the most content that one message of a rendered file or an original carries.
+const pieceSize = 1 << 20
+
 // State is the store, with two reads that work while another process has it locked.
 type State interface {
 	store.Store

@@ -11,6 +11,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/ledger/history"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/store"
 )
 
@@ -98,9 +99,9 @@ func (p nodePair) diff(r store.ContentReader) (*suilv1.DiffRunsResponse, error) 
 
 func diffResults(older, newer *suilv1.Report) []*suilv1.ResultDiff {
 	var pairs []*suilv1.ResultDiff
-	byID := map[[2]string]*suilv1.ResultDiff{}
+	byID := map[kind.ID]*suilv1.ResultDiff{}
 	pairOf := func(id *suilv1.ResourceId) *suilv1.ResultDiff {
-		key := [2]string{id.GetKind(), id.GetName()}
+		key := kind.IDOf(id)
 		if byID[key] == nil {
 			byID[key] = &suilv1.ResultDiff{Id: id}
 			pairs = append(pairs, byID[key])

@@ -56,7 +56,6 @@ func (s services) GetOriginal(req *suilv1.GetOriginalRequest, stream grpc.Server
 	if err != nil {
 		return fault.Precondition.Errorf("store.key does not open the original: %w", err).Hint("add the key that the server had then to the end of store.key")
 	}
-	const pieceSize = 1 << 20
 	err = stream.Send(&suilv1.GetOriginalResponse{Original: info})
 	for piece := range slices.Chunk(content, pieceSize) {
 		if err != nil {

@@ -31,7 +31,6 @@ func (s services) RenderFile(req *suilv1.RenderFileRequest, stream grpc.ServerSt
 }
 
 func sendContent(content io.Reader, stream grpc.ServerStreamingServer[suilv1.RenderFileResponse]) error {
-	const pieceSize = 1 << 20
 	for {
 		piece, err := io.ReadAll(io.LimitReader(content, pieceSize))
 		if err != nil || len(piece) == 0 {

@@ -146,3 +146,9 @@ func ForgetTimes(report *suilv1.Report) {
 		report.SlowObservations = nil
 	}
 }
+
+// Reached reports whether a run got as far as observing its machine.
+func Reached(row *suilv1.ConvergenceRun) bool {
+	reason := row.GetFailure().GetReason()
+	return reason != suilv1.FailureReason_FAILURE_REASON_UNREACHABLE && reason != suilv1.FailureReason_FAILURE_REASON_COMPILE
+}
