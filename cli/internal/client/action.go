@@ -2,10 +2,8 @@ package client
 
 import (
 	"context"
-	"errors"
 	"io"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -77,20 +75,4 @@ func (c *Client) ReadFetched(ctx context.Context, runID, node string, w io.Write
 		return err
 	})
 	return size, err
-}
-
-// receive passes each message of a stream to use, and keeps none.
-func receive[T any](stream grpc.ServerStreamingClient[T], use func(*T) error) error {
-	for {
-		message, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = use(message)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

@@ -35,18 +35,33 @@ func pages[T any](limit int, fetch func(size int32, token string) (items []T, ne
 
 // Drain returns every message of a stream. Pass it the call that opens the stream, as in
 // Drain(c.History.DiffRuns(ctx, request)).
-func Drain[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error) {
-	var all []*T
-	for err == nil {
-		var message *T
-		if message, err = stream.Recv(); err == nil {
+func Drain[T any](stream grpc.ServerStreamingClient[T], err error) (all []*T, _ error) {
+	if err == nil {
+		err = receive(stream, func(message *T) error {
 			all = append(all, message)
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// receive passes each message of a stream to use, and keeps none.
+func receive[T any](stream grpc.ServerStreamingClient[T], use func(*T) error) error {
+	for {
+		message, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = use(message)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return all, nil
-	}
-	return nil, err
 }
 
 // ListNodes returns the nodes that match targets.

@@ -33,7 +33,7 @@ func (a *app) addAdHocFlags(cmd *cobra.Command) adHocFlags {
 	f := adHocFlags{targets: a.addTargets(cmd), scope: addScope(flags), all: flags.Bool("all", false, "every node is a target")}
 	hideSiteFlags(flags)
 	flags.BoolVar(&f.scope.OverridePause, "override-pause", false, "include paused nodes")
-	flags.StringVar(&f.scope.IdempotencyKey, "idempotency-key", "", "any `text`; repeating the command with it follows the first run instead of starting another")
+	addIdempotencyKey(flags, &f.scope.IdempotencyKey)
 	return f
 }
 

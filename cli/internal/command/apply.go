@@ -38,6 +38,10 @@ func addOverridePolicy(flags *pflag.FlagSet, reason *string) {
 	addID(flags, reason, "override-policy", "go ahead whatever the policy says, for this `reason`; it needs the role admin, and is audited")
 }
 
+func addIdempotencyKey(flags *pflag.FlagSet, key *string) {
+	flags.StringVar(key, "idempotency-key", "", "any `text`; repeating the command with it follows the first run instead of starting another")
+}
+
 // applyCommandFor returns the command that applies a plan, or "" if it has nothing to apply. Flags
 // are those that the apply must repeat.
 func applyCommandFor(plan *progress.State, flags string) string {
@@ -184,7 +188,7 @@ type applyOptions struct {
 func addApplyOptions(flags *pflag.FlagSet) *applyOptions {
 	o := &applyOptions{}
 	flags.BoolVarP(&o.yes, "yes", "y", false, "apply without a plan or a question")
-	flags.StringVar(&o.key, "idempotency-key", "", "any `text`; repeating the command with it follows the first run instead of starting another")
+	addIdempotencyKey(flags, &o.key)
 	flags.BoolVar(&o.overridePause, "override-pause", false, "apply to paused nodes too")
 	flags.BoolVar(&o.detailed, "detailed-exitcodes", false, detailedUsage)
 	addOverridePolicy(flags, &o.overridePolicy)
@@ -262,14 +266,18 @@ func canResume(run *suilv1.Run) bool {
 }
 
 func (a *app) confirm(ctx context.Context, plan *suilv1.Run) error {
-	question := "Change " + phrase.Count(plan.GetCounts().GetChanged(), "node")
+	a.console.Print(nil)
+	return a.askToGoAhead(ctx, "Change "+phrase.Count(plan.GetCounts().GetChanged(), "node"), "nothing was applied")
+}
+
+// askToGoAhead asks a question, which names any server that would act. If the answer is no, its error says refused.
+func (a *app) askToGoAhead(ctx context.Context, question, refused string) error {
 	if a.client.Server != "" {
 		question += " through " + a.client.Server
 	}
-	a.console.Print(nil)
 	yes, err := a.console.Confirm(ctx, question+"?")
 	if err == nil && !yes {
-		return errors.New("nothing was applied")
+		return errors.New(refused)
 	}
 	return err
 }

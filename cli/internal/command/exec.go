@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -104,15 +103,7 @@ func (a *app) confirmTargets(ctx context.Context, call *suilv1.CommandCall, scop
 
 func (a *app) confirmCommand(ctx context.Context, call *suilv1.CommandCall, nodes []string) error {
 	a.console.Print(a.width().CommandToRun(call, nodes)...)
-	question := "Run it on " + phrase.Count(len(nodes), "node")
-	if a.client.Server != "" {
-		question += " through " + a.client.Server
-	}
-	yes, err := a.console.Confirm(ctx, question+"?")
-	if err == nil && !yes {
-		return errors.New("nothing was run")
-	}
-	return err
+	return a.askToGoAhead(ctx, "Run it on "+phrase.Count(len(nodes), "node"), "nothing was run")
 }
 
 // exec starts the run of a command, and shows how it ended.

@@ -37,23 +37,18 @@ func shortenIDs(text string) string {
 // Caller describes whom a server takes the user for. The embedded server has no address.
 func Caller(server string, caller *suilv1.GetCallerResponse) []styled.Line {
 	token := caller.GetToken()
-	var rows [][]styled.Line
-	add := func(label, text string) {
-		if text != "" {
-			rows = append(rows, []styled.Line{styled.Faint.Text(label), styled.Plain.Text(text)})
-		}
-	}
 	scope := slices.Clone(token.GetEnvironments())
 	for i, name := range scope {
 		if slices.Contains(caller.GetMissingEnvironments(), name) {
 			scope[i] += " (not in the policy, so it covers no node)"
 		}
 	}
-	add("Server", cmp.Or(server, "none: suilctl runs its own"))
-	add("Actor", token.GetActor())
-	add("Person", token.GetPerson())
-	add("Role", Words(token.GetRole()))
-	add("Scope", cmp.Or(strings.Join(scope, ", "), "every node"))
-	add("Expires", localTime(token.GetExpiresAt()))
-	return Align(rows)
+	return properties(
+		"Server", cmp.Or(server, "none: suilctl runs its own"),
+		"Actor", token.GetActor(),
+		"Person", token.GetPerson(),
+		"Role", Words(token.GetRole()),
+		"Scope", cmp.Or(strings.Join(scope, ", "), "every node"),
+		"Expires", localTime(token.GetExpiresAt()),
+	)
 }
