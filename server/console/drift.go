@@ -119,8 +119,3 @@ func driftBadge(kind suilv1.DriftKind) badge {
 	}
 	return badge{toneOK, words(kind)}
 }
-
-// firstOf returns up to limit items, and how many more there are.
-func firstOf[T any](items []T, limit int) (first []T, more int) {
-	return items[:min(len(items), limit)], max(0, len(items)-limit)
-}

@@ -98,7 +98,6 @@ func (r *request) catchUp(t *timeline, run *suilv1.Run) error {
 
 // expiredTimeline has what is left of a run without its events: how each node ended.
 func (r *request) expiredTimeline(run *suilv1.Run) (*timeline, error) {
-	const largestPage = 1000
 	t := &timeline{run: run, ended: true}
 	for req := (&suilv1.ListRunNodesRequest{RunId: run.GetId(), PageSize: largestPage}); ; {
 		resp, err := r.api.History.ListRunNodes(r.Context(), req)

@@ -92,14 +92,6 @@ func mentions(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
-// pageOf returns the page that the URL asks for, of a list that the API gives whole.
-func pageOf[T any](r *request, items []T, size int) ([]T, pager, error) {
-	from, err := r.offset()
-	from = min(from, len(items))
-	shown, _ := firstOf(items[from:], size)
-	return shown, r.pagerAt(from+len(shown), len(items)), err
-}
-
 // Brief returns a value for a cell of a table.
 func (*nodeView) Brief(value *suilv1.Value) string { return phrase.Clip(valueText(value), 300) }
 

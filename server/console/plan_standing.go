@@ -10,9 +10,6 @@ import (
 	"suil.dev/suil/internal/phrase"
 )
 
-// largestPage is the most that the API lists at once.
-const largestPage = 1000
-
 // A standing is what has become of a plan since it was made, and what is in the way of its apply now.
 type standing struct {
 	// Apply is the latest run that was bound to the plan, if any was.

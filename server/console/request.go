@@ -9,9 +9,6 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-// pageSize is how many rows a page of a list has.
-const pageSize = 50
-
 // A request is an HTTP request, with the API and its user. Its context carries the user's token.
 type request struct {
 	*http.Request
@@ -24,9 +21,6 @@ type request struct {
 func (r *request) param(name string) string {
 	return strings.ToValidUTF8(strings.TrimSpace(r.FormValue(name)), "\uFFFD")
 }
-
-// pageToken returns the API's token for the page of a list that is asked for.
-func (r *request) pageToken() string { return r.param("page") }
 
 // with returns this page's URL with parameters changed, given as name and value in turn.
 // An empty value removes one. The URL is that of a list's first page.
@@ -58,43 +52,6 @@ func withQuery(path string, query url.Values, pairs []string) string {
 		return path
 	}
 	return path + "?" + query.Encode()
-}
-
-// A pager has the links between the pages of a list. It is for the template "pager".
-type pager struct{ First, Previous, Next string }
-
-// The API's tokens only lead forward, so a page's URL carries those of the last few pages before it.
-const (
-	trailParam = "back"
-	maxTrail   = 20
-	// firstPage stands in a trail for the page that has no token.
-	firstPage = "first"
-)
-
-// pager returns the links for a page of a list, given the API's next_page_token.
-func (r *request) pager(next string) (p pager) {
-	trail := []string{firstPage}
-	if r.pageToken() != "" {
-		p.First, trail = r.with(), r.URL.Query()[trailParam]
-		if last := len(trail) - 1; last >= 0 {
-			p.Previous = r.pageAt(trail[last], trail[:last])
-		}
-		trail = append(trail, r.pageToken())
-	}
-	if next != "" {
-		p.Next = r.pageAt(next, trail)
-	}
-	return p
-}
-
-// pageAt returns the URL of another page of this list, given the tokens of the pages before it.
-func (r *request) pageAt(token string, trail []string) string {
-	if token == firstPage {
-		return r.with()
-	}
-	query := r.URL.Query()
-	query[trailParam] = trail[max(0, len(trail)-maxTrail):]
-	return withQuery(r.URL.EscapedPath(), query, []string{"page", token})
 }
 
 // A choice is one of several links, for the templates "tabs" and "chips".
