@@ -123,3 +123,33 @@ func TestAnErrorCarriesItsCodeAndItsHint(t *testing.T) {
 		t.Errorf("the detail is %v", s.Details()[0])
 	}
 }
+
+func TestANodesConfigHasItsOwnFactsAndThoseThatItLooksUp(t *testing.T) {
+	for node, want := range map[string]string{
+		"": "from-debian",
+		"vars: {peers: !LOOKUP {field: facts.hostname}}": "b-host",
+	} {
+		site := t.TempDir()
+		state := statedir.New(filepath.Join(site, ".suil"), ledgerrow.AccountID(ledgerrow.DefaultAccount), func(context.Context, store.Store) error { return nil })
+		err := errors.Join(
+			os.CopyFS(site, fstest.MapFS{
+				"data/common.yaml":    {},
+				"data/os/debian.yaml": {Data: []byte("vars: {layer: from-debian}")},
+				"data/nodes/a.yaml":   {Data: []byte(node)},
+				"data/nodes/b.yaml":   {},
+			}),
+			state.Update(t.Context(), func(tx store.Tx) error {
+				return errors.Join(
+					tx.PutFacts("a", &suilv1.Facts{Hostname: "a-host", Os: &suilv1.OperatingSystem{Family: "debian"}}),
+					tx.PutFacts("b", &suilv1.Facts{Hostname: "b-host"}))
+			}),
+			state.Close())
+		if err != nil {
+			t.Fatal(err)
+		}
+		resp, err := suilv1.NewSiteServiceClient(embed(t, site)).GetConfig(t.Context(), &suilv1.GetConfigRequest{Node: "a"})
+		if err != nil || !strings.Contains(resp.String(), want) {
+			t.Errorf("with %q, the config lacks %s: %v, %v", node, want, resp, err)
+		}
+	}
+}

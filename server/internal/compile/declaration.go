@@ -13,6 +13,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
@@ -250,9 +251,8 @@ func (d *declaration) addEdges(r relation, v starlark.Value) error {
 type reference kind.ID
 
 func parseReference(text string) (reference, bool) {
-	k, rest, opened := strings.Cut(text, "[")
-	name, closed := strings.CutSuffix(rest, "]")
-	return reference{Kind: k, Name: name}, opened && closed
+	id, ok := phrase.ParseResource(text)
+	return reference(kind.IDOf(id)), ok
 }
 
 func (r reference) String() string        { return kind.ID(r).String() }
