@@ -44,8 +44,6 @@ type confirmation struct {
 type field struct {
 	Name, Label, Value, Help string
 	Required, Hidden         bool
-	// Options make it a list to choose from.
-	Options []option
 }
 
 type option struct{ Value, Label string }
