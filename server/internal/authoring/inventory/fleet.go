@@ -29,17 +29,20 @@ type group struct {
 	members []*node
 }
 
-// The names that a site takes, and that fit in a file's name.
+// longestName, in bytes, fits in a file's name. As a count in these patterns, it would take 19 MB at every start.
+const longestName = 255 - len(".yaml")
+
+// The names that a site takes.
 var (
-	nodeName  = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_.:-]{0,249}$`)
-	groupName = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_.-]{0,249}$`)
+	nodeName  = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_.:-]*$`)
+	groupName = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_.-]*$`)
 )
 
 // arrange translates each host and each group.
 func arrange(src *source, t translator) (*fleet, error) {
 	f, byName := &fleet{declared: src.declared != nil}, make(map[string]*node)
 	for _, host := range slices.Sorted(maps.Keys(src.hosts)) {
-		if !nodeName.MatchString(host) {
+		if len(host) > longestName || !nodeName.MatchString(host) {
 			t.notes.add("", "host "+strconv.Quote(host), "it is left out: a node's name has only letters, digits and _ . - :")
 			continue
 		}
@@ -62,7 +65,7 @@ func arrange(src *source, t translator) (*fleet, error) {
 				g.members = append(g.members, n)
 			}
 		}
-		if !groupName.MatchString(r.name) {
+		if len(r.name) > longestName || !groupName.MatchString(r.name) {
 			t.notes.add("", "group "+strconv.Quote(r.name), "it is left out, though its hosts keep its values: a group's name has only letters, digits and _ . -")
 			continue
 		} else if len(g.members) == 0 {
