@@ -68,9 +68,17 @@ func (d *Disk) hash(e *entry) (string, error) {
 	return sum, err
 }
 
+type copyBuffer [32 << 10]byte
+
+// copyBuffers saves a run of many small files from allocating a buffer for each.
+var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
+
 func copyHashing(dst io.Writer, src io.Reader) (string, error) {
 	h := sha256.New()
-	_, err := io.Copy(io.MultiWriter(dst, h), src)
+	buffer := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(buffer)
+	// A file's own WriteTo would make another buffer.
+	_, err := io.CopyBuffer(io.MultiWriter(dst, h), struct{ io.Reader }{src}, buffer[:])
 	return hex.EncodeToString(h.Sum(nil)), err
 }
 

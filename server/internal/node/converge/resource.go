@@ -34,6 +34,7 @@ type resource struct {
 	added bool
 	// ineffective is why the node would not act on it, as it was last assessed.
 	ineffective error
+	sealing     sealing
 
 	progress
 }

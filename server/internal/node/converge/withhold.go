@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,12 +72,17 @@ func (r *reporter) seal(res *resource) []byte {
 		return nil
 	}
 	plaintext, err := proto.Marshal(whole)
-	if err == nil {
-		var sealed []byte
-		if sealed, err = r.sensitive.key.Seal(plaintext); err == nil {
-			return sealed
-		}
+	if err == nil && !bytes.Equal(plaintext, res.sealing.plaintext) {
+		res.sealing.plaintext = plaintext
+		res.sealing.sealed, err = r.sensitive.key.Seal(plaintext)
 	}
-	r.warn(res.id.String() + ": what is withheld could not be kept: " + err.Error())
-	return nil
+	if err != nil {
+		res.sealing = sealing{}
+		r.warn(res.id.String() + ": what is withheld could not be kept: " + err.Error())
+	}
+	return res.sealing.sealed
 }
+
+// sealing is what was last sealed for a resource. Its event and the report mostly
+// withhold the same, and sealing costs more than all else that is done for a small file.
+type sealing struct{ plaintext, sealed []byte }
