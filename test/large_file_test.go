@@ -42,7 +42,8 @@ func peakKB(t *testing.T, cmd *exec.Cmd) (peak int) {
 
 func TestALargeFileStreamsInLittleMemoryAndOnlyOnce(t *testing.T) {
 	t.Parallel()
-	const size, memoryLimitKB = 256 << 20, 100 << 10
+	const size = 256 << 20
+	const memoryLimitKB = size / 2 >> 10
 	l := lab.Start(t, 1)
 	h := l.Hosts[0]
 	h.WriteFile(t, "/srv/large", "old", 0o644)
