@@ -43,6 +43,7 @@ PROGRAMS    = go build -tags executors -ldflags '-s -w -X suil.dev/suil/internal
 	-o "$(1)/" ./cli/cmd/suilctl ./server/cmd/suild
 
 .PHONY: build install uninstall dist executors demo demo-ui test test-matrix test-packages race fuzz check-api lab bench bench-scale lint generate clean FORCE
+.DELETE_ON_ERROR:
 
 build: executors
 	$(call PROGRAMS,$(BIN))
@@ -64,15 +65,23 @@ dist: executors
 	done
 	cd dist && sha256sum suil* >SHA256SUMS
 
-executors: $(ARCHES:%=$(PAYLOAD)/suil-executor-%.gz)
+executors: $(foreach packed,gz zst,$(ARCHES:%=$(PAYLOAD)/suil-executor-%.$(packed)))
 
 # Pushing the executor is the main cost of a run, so it is built for size: the tags drop
 # gRPC's tracing and a second HTTP/2, -l turns inlining off, and -funcalign packs the code closer.
-# With no commit and no build id in it, the same sources give the same size.
-$(PAYLOAD)/suil-executor-%.gz: FORCE
+# With no commit and no build id in it, the same sources give the same file, which is then not compressed again.
+$(ARCHES:%=.cache/suil-executor-%): .cache/suil-executor-%: FORCE
 	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -buildvcs=false -tags grpcnotrace,nethttpomithttp2 -gcflags all=-l -ldflags '-s -w -funcalign=8 -buildid=' \
-		-o .cache/suil-executor-$* ./executor/cmd/suil-executor
-	gzip -9 -n <.cache/suil-executor-$* >$@
+		-o $@.new ./executor/cmd/suil-executor
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(PAYLOAD)/%.gz: .cache/%
+	gzip -9 -n <$< >$@
+
+# A window of 1 MB costs 1% in size, and saves a node a fifth of the time to unpack it.
+# Without zstd the file is empty, and dated so that the next build tries again.
+$(PAYLOAD)/%.zst: .cache/%
+	$(if $(shell command -v zstd),zstd -q -19 --zstd=wlog=20 <$< >$@,@echo 'zstd is missing, so every node will get the larger gzip.'; : >$@; touch -t 200001010000 $@)
 
 demo:
 	@go run ./test/cmd/demo
@@ -144,4 +153,4 @@ generate:
 	go generate ./...
 
 clean:
-	rm -rf bin dist .cache $(PAYLOAD)/*.gz
+	rm -rf bin dist .cache $(PAYLOAD)/*.gz $(PAYLOAD)/*.zst

@@ -5,7 +5,7 @@ set -eu
 
 lab='debian-archive-keyring dpkg-dev iproute2 mmdebstrap openssh-client systemd-container util-linux'
 # Peers that the tests check Suil against, or run it with.
-peers='age ansible ansible-core chromium git python3-jinja2 python3-netaddr rpm xz-utils'
+peers='age ansible ansible-core chromium git python3-jinja2 python3-netaddr rpm xz-utils zstd'
 
 command -v dpkg-query >/dev/null || exit 0
 missing=

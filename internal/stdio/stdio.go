@@ -14,6 +14,9 @@ const (
 	Locked = "locked"
 )
 
+// Logged is the detail of a Hello whose connection ends up in sudo's I/O log.
+const Logged = "logged"
+
 // The server pings after PingAfter of silence, and the executor after executorPingAfter, so a
 // working [Link] is never silent for long. While a change is guarded, each end gives up after PingAfter plus
 // PingTimeout. That is long enough for the guard to undo a firewall change, and for TCP to recover.

@@ -127,7 +127,11 @@ func run(o options) error {
 	executor := service.New(link, o.readOnly)
 	defer executor.Close() // Undoes unconfirmed guarded changes while the node is still locked.
 
-	fmt.Printf("\n%s %s\n", o.token, stdio.Hello)
+	greeting := stdio.Hello
+	if isLogged() {
+		greeting += " " + stdio.Logged
+	}
+	fmt.Printf("\n%s %s\n", o.token, greeting)
 	stdio.Serve(ctx, link, func(server grpc.ServiceRegistrar) {
 		executorv1.RegisterExecutorServiceServer(server, executor)
 	}, keptBy(keeper)...)

@@ -12,6 +12,7 @@ import (
 	"suil.dev/suil/executor/internal/mounts"
 	"suil.dev/suil/executor/internal/nft"
 	"suil.dev/suil/executor/internal/packages"
+	"suil.dev/suil/executor/internal/references"
 	"suil.dev/suil/executor/internal/systemd"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
@@ -45,6 +46,9 @@ func (c *collector) observe(ctx context.Context, probe *executorv1.Probe) (*exec
 	case *executorv1.Probe_Marks:
 		state, err := disk.Marks(probe.Marks)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Marks{Marks: state}}, err
+	case *executorv1.Probe_References:
+		state, err := references.Observe(ctx, probe.References)
+		return &executorv1.Observation{Kind: &executorv1.Observation_References{References: state}}, err
 	case *executorv1.Probe_Owner:
 		state, err := disk.Owner(ctx, probe.Owner)
 		return &executorv1.Observation{Kind: &executorv1.Observation_Owner{Owner: state}}, err

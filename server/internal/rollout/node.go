@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -136,6 +137,8 @@ func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
 		}
 		job.BeforeChange, job.Converged = j.hooks.before, j.hooks.pay
 	}
+	job.Expect = j.guess(ctx)
+	defer job.Expect() // The node may never have answered.
 	report := do(ctx, job)
 	j.recordPackages(job.Packages)
 	if j.converged = report.GetFailure() == nil && j.target.applies(); j.hooks != nil {
@@ -204,16 +207,29 @@ func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suil
 	if j.hooks, err = j.loadHooks(ctx); err != nil {
 		return job, nil, err
 	}
-	if j.warm.catalog == nil {
-		facts, err := j.run.knownFacts(ctx, j.name)
-		if err != nil {
-			return job, nil, err
-		}
-		// It is only a guess. An error will come again, from the fresh facts.
-		j.warm.catalog, _ = j.target.compile(ctx, facts, nil)
-	}
-	job.Expected = j.warm.catalog
 	return job, nil, nil
+}
+
+// guess starts to compile the node from its last known facts, so that this overlaps with
+// the login. The function that it returns waits for the catalogue, which may be nil.
+func (j *nodeJob) guess(ctx context.Context) func() *catalog.Catalog {
+	var compiling sync.WaitGroup
+	if j.warm.catalog == nil {
+		compiling.Go(func() {
+			// It is only a guess. An error will come again, from the fresh facts.
+			_ = problem.Contain(j.run.log, func() error {
+				facts, err := j.run.knownFacts(ctx, j.name)
+				if err == nil {
+					j.warm.catalog, err = j.target.compile(ctx, facts, nil)
+				}
+				return err
+			})
+		})
+	}
+	return func() *catalog.Catalog {
+		compiling.Wait()
+		return j.warm.catalog
+	}
 }
 
 // removalsOf returns how much a run takes away. The schedule only restores, and a task

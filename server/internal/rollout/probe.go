@@ -101,7 +101,7 @@ func (p *preparation) probe(ctx context.Context, node *storev1.RunNode, target *
 		return err
 	}
 	return use(facts, func(ctx context.Context, probes []catalog.Probe) ([]catalog.Answer, error) {
-		answers, err := session.Delays.Prober(session.Conn, node.GetNode(), p.journal.emit)(ctx, probes)
+		answers, err := session.Prober(node.GetNode(), p.journal.emit)(ctx, probes)
 		if err != nil {
 			return nil, probeError{err}
 		}

@@ -38,7 +38,7 @@ func bootstrap(in *bufio.Reader, out io.Writer) error {
 			token = strings.TrimSuffix(strings.Fields(call)[0], ";")
 		}
 	}
-	fmt.Fprintf(out, "%[1]s system Linux x86_64 gzip -dc\n%[1]s ready\n", token)
+	fmt.Fprintf(out, "%[1]s system Linux x86_64 cat,gzip\n%[1]s ready\n", token)
 	var size, piece int64
 	header, err := in.ReadString('\n')
 	if err == nil {

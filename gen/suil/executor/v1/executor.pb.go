@@ -240,6 +240,7 @@ type Probe struct {
 	//	*Probe_Mount
 	//	*Probe_NftTable
 	//	*Probe_Marks
+	//	*Probe_References
 	//	*Probe_Transaction
 	//	*Probe_PackageList
 	Kind          isProbe_Kind `protobuf_oneof:"kind"`
@@ -401,6 +402,15 @@ func (x *Probe) GetMarks() *MarksProbe {
 	return nil
 }
 
+func (x *Probe) GetReferences() *ReferencesProbe {
+	if x != nil {
+		if x, ok := x.Kind.(*Probe_References); ok {
+			return x.References
+		}
+	}
+	return nil
+}
+
 func (x *Probe) GetTransaction() *ChangePackages {
 	if x != nil {
 		if x, ok := x.Kind.(*Probe_Transaction); ok {
@@ -488,6 +498,11 @@ type Probe_Marks struct {
 	Marks *MarksProbe `protobuf:"bytes,13,opt,name=marks,oneof"`
 }
 
+type Probe_References struct {
+	// Which paths do some accounts and files refer to?
+	References *ReferencesProbe `protobuf:"bytes,14,opt,name=references,oneof"`
+}
+
 type Probe_Transaction struct {
 	// What would a change of packages bring along?
 	Transaction *ChangePackages `protobuf:"bytes,20,opt,name=transaction,oneof"`
@@ -524,6 +539,8 @@ func (*Probe_NftTable) isProbe_Kind() {}
 
 func (*Probe_Marks) isProbe_Kind() {}
 
+func (*Probe_References) isProbe_Kind() {}
+
 func (*Probe_Transaction) isProbe_Kind() {}
 
 func (*Probe_PackageList) isProbe_Kind() {}
@@ -548,6 +565,7 @@ type Observation struct {
 	//	*Observation_Mount
 	//	*Observation_NftTable
 	//	*Observation_Marks
+	//	*Observation_References
 	//	*Observation_Transaction
 	//	*Observation_PackageList
 	//	*Observation_Error
@@ -710,6 +728,15 @@ func (x *Observation) GetMarks() *MarksState {
 	return nil
 }
 
+func (x *Observation) GetReferences() *ReferencesState {
+	if x != nil {
+		if x, ok := x.Kind.(*Observation_References); ok {
+			return x.References
+		}
+	}
+	return nil
+}
+
 func (x *Observation) GetTransaction() *TransactionState {
 	if x != nil {
 		if x, ok := x.Kind.(*Observation_Transaction); ok {
@@ -806,6 +833,11 @@ type Observation_Marks struct {
 	Marks *MarksState `protobuf:"bytes,13,opt,name=marks,oneof"`
 }
 
+type Observation_References struct {
+	// The paths.
+	References *ReferencesState `protobuf:"bytes,14,opt,name=references,oneof"`
+}
+
 type Observation_Transaction struct {
 	// The packages that would change.
 	Transaction *TransactionState `protobuf:"bytes,20,opt,name=transaction,oneof"`
@@ -846,6 +878,8 @@ func (*Observation_Mount) isObservation_Kind() {}
 func (*Observation_NftTable) isObservation_Kind() {}
 
 func (*Observation_Marks) isObservation_Kind() {}
+
+func (*Observation_References) isObservation_Kind() {}
 
 func (*Observation_Transaction) isObservation_Kind() {}
 
@@ -1982,7 +2016,7 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x05chunk\x18\x01 \x01(\fH\x00R\x05chunk\x12A\n" +
 	"\vobservation\x18\x02 \x01(\v2\x1d.suil.executor.v1.ObservationH\x00R\vobservation\x12\"\n" +
 	"\fmilliseconds\x18\x03 \x01(\rR\fmillisecondsB\x06\n" +
-	"\x04part\"\xe4\x06\n" +
+	"\x04part\"\xa9\a\n" +
 	"\x05Probe\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathProbeH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobProbeH\x00R\x04glob\x124\n" +
@@ -1997,10 +2031,13 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	" \x01(\v2\x1d.suil.executor.v1.SysctlProbeH\x00R\x06sysctl\x124\n" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountProbeH\x00R\x05mount\x12>\n" +
 	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableProbeH\x00R\bnftTable\x124\n" +
-	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksProbeH\x00R\x05marks\x12D\n" +
+	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksProbeH\x00R\x05marks\x12C\n" +
+	"\n" +
+	"references\x18\x0e \x01(\v2!.suil.executor.v1.ReferencesProbeH\x00R\n" +
+	"references\x12D\n" +
 	"\vtransaction\x18\x14 \x01(\v2 .suil.executor.v1.ChangePackagesH\x00R\vtransaction\x12G\n" +
 	"\fpackage_list\x18\x1e \x01(\v2\".suil.executor.v1.PackageListProbeH\x00R\vpackageListB\x06\n" +
-	"\x04kind\"\x84\a\n" +
+	"\x04kind\"\xc9\a\n" +
 	"\vObservation\x121\n" +
 	"\x04path\x18\x01 \x01(\v2\x1b.suil.executor.v1.PathStateH\x00R\x04path\x121\n" +
 	"\x04glob\x18\x02 \x01(\v2\x1b.suil.executor.v1.GlobStateH\x00R\x04glob\x124\n" +
@@ -2015,7 +2052,10 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	" \x01(\v2\x1d.suil.executor.v1.SysctlStateH\x00R\x06sysctl\x124\n" +
 	"\x05mount\x18\v \x01(\v2\x1c.suil.executor.v1.MountStateH\x00R\x05mount\x12>\n" +
 	"\tnft_table\x18\f \x01(\v2\x1f.suil.executor.v1.NftTableStateH\x00R\bnftTable\x124\n" +
-	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksStateH\x00R\x05marks\x12F\n" +
+	"\x05marks\x18\r \x01(\v2\x1c.suil.executor.v1.MarksStateH\x00R\x05marks\x12C\n" +
+	"\n" +
+	"references\x18\x0e \x01(\v2!.suil.executor.v1.ReferencesStateH\x00R\n" +
+	"references\x12F\n" +
 	"\vtransaction\x18\x14 \x01(\v2\".suil.executor.v1.TransactionStateH\x00R\vtransaction\x12G\n" +
 	"\fpackage_list\x18\x1e \x01(\v2\".suil.executor.v1.PackageListStateH\x00R\vpackageList\x12\x16\n" +
 	"\x05error\x18d \x01(\tH\x00R\x05errorB\x06\n" +
@@ -2146,33 +2186,35 @@ var file_suil_executor_v1_executor_proto_goTypes = []any{
 	(*MountProbe)(nil),       // 30: suil.executor.v1.MountProbe
 	(*NftTableProbe)(nil),    // 31: suil.executor.v1.NftTableProbe
 	(*MarksProbe)(nil),       // 32: suil.executor.v1.MarksProbe
-	(*ChangePackages)(nil),   // 33: suil.executor.v1.ChangePackages
-	(*PackageListProbe)(nil), // 34: suil.executor.v1.PackageListProbe
-	(*PathState)(nil),        // 35: suil.executor.v1.PathState
-	(*GlobState)(nil),        // 36: suil.executor.v1.GlobState
-	(*OwnerState)(nil),       // 37: suil.executor.v1.OwnerState
-	(*CommandState)(nil),     // 38: suil.executor.v1.CommandState
-	(*Facts)(nil),            // 39: suil.executor.v1.Facts
-	(*PackageState)(nil),     // 40: suil.executor.v1.PackageState
-	(*UnitState)(nil),        // 41: suil.executor.v1.UnitState
-	(*UserState)(nil),        // 42: suil.executor.v1.UserState
-	(*GroupState)(nil),       // 43: suil.executor.v1.GroupState
-	(*SysctlState)(nil),      // 44: suil.executor.v1.SysctlState
-	(*MountState)(nil),       // 45: suil.executor.v1.MountState
-	(*NftTableState)(nil),    // 46: suil.executor.v1.NftTableState
-	(*MarksState)(nil),       // 47: suil.executor.v1.MarksState
-	(*TransactionState)(nil), // 48: suil.executor.v1.TransactionState
-	(*PackageListState)(nil), // 49: suil.executor.v1.PackageListState
-	(*ChangePath)(nil),       // 50: suil.executor.v1.ChangePath
-	(*Run)(nil),              // 51: suil.executor.v1.Run
-	(*Check)(nil),            // 52: suil.executor.v1.Check
-	(*BeginSet)(nil),         // 53: suil.executor.v1.BeginSet
-	(*EndSet)(nil),           // 54: suil.executor.v1.EndSet
-	(*ChangeUnit)(nil),       // 55: suil.executor.v1.ChangeUnit
-	(*RemoveUser)(nil),       // 56: suil.executor.v1.RemoveUser
-	(*SetSysctl)(nil),        // 57: suil.executor.v1.SetSysctl
-	(*SetHostname)(nil),      // 58: suil.executor.v1.SetHostname
-	(*LoadNftTable)(nil),     // 59: suil.executor.v1.LoadNftTable
+	(*ReferencesProbe)(nil),  // 33: suil.executor.v1.ReferencesProbe
+	(*ChangePackages)(nil),   // 34: suil.executor.v1.ChangePackages
+	(*PackageListProbe)(nil), // 35: suil.executor.v1.PackageListProbe
+	(*PathState)(nil),        // 36: suil.executor.v1.PathState
+	(*GlobState)(nil),        // 37: suil.executor.v1.GlobState
+	(*OwnerState)(nil),       // 38: suil.executor.v1.OwnerState
+	(*CommandState)(nil),     // 39: suil.executor.v1.CommandState
+	(*Facts)(nil),            // 40: suil.executor.v1.Facts
+	(*PackageState)(nil),     // 41: suil.executor.v1.PackageState
+	(*UnitState)(nil),        // 42: suil.executor.v1.UnitState
+	(*UserState)(nil),        // 43: suil.executor.v1.UserState
+	(*GroupState)(nil),       // 44: suil.executor.v1.GroupState
+	(*SysctlState)(nil),      // 45: suil.executor.v1.SysctlState
+	(*MountState)(nil),       // 46: suil.executor.v1.MountState
+	(*NftTableState)(nil),    // 47: suil.executor.v1.NftTableState
+	(*MarksState)(nil),       // 48: suil.executor.v1.MarksState
+	(*ReferencesState)(nil),  // 49: suil.executor.v1.ReferencesState
+	(*TransactionState)(nil), // 50: suil.executor.v1.TransactionState
+	(*PackageListState)(nil), // 51: suil.executor.v1.PackageListState
+	(*ChangePath)(nil),       // 52: suil.executor.v1.ChangePath
+	(*Run)(nil),              // 53: suil.executor.v1.Run
+	(*Check)(nil),            // 54: suil.executor.v1.Check
+	(*BeginSet)(nil),         // 55: suil.executor.v1.BeginSet
+	(*EndSet)(nil),           // 56: suil.executor.v1.EndSet
+	(*ChangeUnit)(nil),       // 57: suil.executor.v1.ChangeUnit
+	(*RemoveUser)(nil),       // 58: suil.executor.v1.RemoveUser
+	(*SetSysctl)(nil),        // 59: suil.executor.v1.SetSysctl
+	(*SetHostname)(nil),      // 60: suil.executor.v1.SetHostname
+	(*LoadNftTable)(nil),     // 61: suil.executor.v1.LoadNftTable
 }
 var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	3,  // 0: suil.executor.v1.CollectRequest.probe:type_name -> suil.executor.v1.Probe
@@ -2190,59 +2232,61 @@ var file_suil_executor_v1_executor_proto_depIdxs = []int32{
 	30, // 12: suil.executor.v1.Probe.mount:type_name -> suil.executor.v1.MountProbe
 	31, // 13: suil.executor.v1.Probe.nft_table:type_name -> suil.executor.v1.NftTableProbe
 	32, // 14: suil.executor.v1.Probe.marks:type_name -> suil.executor.v1.MarksProbe
-	33, // 15: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
-	34, // 16: suil.executor.v1.Probe.package_list:type_name -> suil.executor.v1.PackageListProbe
-	35, // 17: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
-	36, // 18: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
-	37, // 19: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
-	38, // 20: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
-	39, // 21: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
-	40, // 22: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
-	41, // 23: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
-	42, // 24: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
-	43, // 25: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
-	44, // 26: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
-	45, // 27: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
-	46, // 28: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
-	47, // 29: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
-	48, // 30: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
-	49, // 31: suil.executor.v1.Observation.package_list:type_name -> suil.executor.v1.PackageListState
-	6,  // 32: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
-	7,  // 33: suil.executor.v1.Operation.guarding:type_name -> suil.executor.v1.Guarding
-	50, // 34: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
-	51, // 35: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
-	52, // 36: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
-	53, // 37: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
-	54, // 38: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
-	33, // 39: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
-	55, // 40: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
-	56, // 41: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
-	57, // 42: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
-	58, // 43: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
-	59, // 44: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
-	8,  // 45: suil.executor.v1.Guarding.fallback:type_name -> suil.executor.v1.Fallback
-	23, // 46: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
-	10, // 47: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
-	0,  // 48: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
-	23, // 49: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
-	19, // 50: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
-	1,  // 51: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
-	5,  // 52: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
-	11, // 53: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
-	17, // 54: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
-	13, // 55: suil.executor.v1.ExecutorService.Relay:input_type -> suil.executor.v1.RelayRequest
-	15, // 56: suil.executor.v1.ExecutorService.Judge:input_type -> suil.executor.v1.JudgeRequest
-	2,  // 57: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
-	9,  // 58: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
-	12, // 59: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
-	18, // 60: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
-	14, // 61: suil.executor.v1.ExecutorService.Relay:output_type -> suil.executor.v1.RelayResponse
-	16, // 62: suil.executor.v1.ExecutorService.Judge:output_type -> suil.executor.v1.JudgeResponse
-	57, // [57:63] is the sub-list for method output_type
-	51, // [51:57] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	33, // 15: suil.executor.v1.Probe.references:type_name -> suil.executor.v1.ReferencesProbe
+	34, // 16: suil.executor.v1.Probe.transaction:type_name -> suil.executor.v1.ChangePackages
+	35, // 17: suil.executor.v1.Probe.package_list:type_name -> suil.executor.v1.PackageListProbe
+	36, // 18: suil.executor.v1.Observation.path:type_name -> suil.executor.v1.PathState
+	37, // 19: suil.executor.v1.Observation.glob:type_name -> suil.executor.v1.GlobState
+	38, // 20: suil.executor.v1.Observation.owner:type_name -> suil.executor.v1.OwnerState
+	39, // 21: suil.executor.v1.Observation.command:type_name -> suil.executor.v1.CommandState
+	40, // 22: suil.executor.v1.Observation.facts:type_name -> suil.executor.v1.Facts
+	41, // 23: suil.executor.v1.Observation.package:type_name -> suil.executor.v1.PackageState
+	42, // 24: suil.executor.v1.Observation.unit:type_name -> suil.executor.v1.UnitState
+	43, // 25: suil.executor.v1.Observation.user:type_name -> suil.executor.v1.UserState
+	44, // 26: suil.executor.v1.Observation.group:type_name -> suil.executor.v1.GroupState
+	45, // 27: suil.executor.v1.Observation.sysctl:type_name -> suil.executor.v1.SysctlState
+	46, // 28: suil.executor.v1.Observation.mount:type_name -> suil.executor.v1.MountState
+	47, // 29: suil.executor.v1.Observation.nft_table:type_name -> suil.executor.v1.NftTableState
+	48, // 30: suil.executor.v1.Observation.marks:type_name -> suil.executor.v1.MarksState
+	49, // 31: suil.executor.v1.Observation.references:type_name -> suil.executor.v1.ReferencesState
+	50, // 32: suil.executor.v1.Observation.transaction:type_name -> suil.executor.v1.TransactionState
+	51, // 33: suil.executor.v1.Observation.package_list:type_name -> suil.executor.v1.PackageListState
+	6,  // 34: suil.executor.v1.ApplyRequest.operation:type_name -> suil.executor.v1.Operation
+	7,  // 35: suil.executor.v1.Operation.guarding:type_name -> suil.executor.v1.Guarding
+	52, // 36: suil.executor.v1.Operation.change_path:type_name -> suil.executor.v1.ChangePath
+	53, // 37: suil.executor.v1.Operation.run:type_name -> suil.executor.v1.Run
+	54, // 38: suil.executor.v1.Operation.check:type_name -> suil.executor.v1.Check
+	55, // 39: suil.executor.v1.Operation.begin_set:type_name -> suil.executor.v1.BeginSet
+	56, // 40: suil.executor.v1.Operation.end_set:type_name -> suil.executor.v1.EndSet
+	34, // 41: suil.executor.v1.Operation.change_packages:type_name -> suil.executor.v1.ChangePackages
+	57, // 42: suil.executor.v1.Operation.change_unit:type_name -> suil.executor.v1.ChangeUnit
+	58, // 43: suil.executor.v1.Operation.remove_user:type_name -> suil.executor.v1.RemoveUser
+	59, // 44: suil.executor.v1.Operation.set_sysctl:type_name -> suil.executor.v1.SetSysctl
+	60, // 45: suil.executor.v1.Operation.set_hostname:type_name -> suil.executor.v1.SetHostname
+	61, // 46: suil.executor.v1.Operation.load_nft_table:type_name -> suil.executor.v1.LoadNftTable
+	8,  // 47: suil.executor.v1.Guarding.fallback:type_name -> suil.executor.v1.Fallback
+	23, // 48: suil.executor.v1.Fallback.revive:type_name -> suil.executor.v1.Command
+	10, // 49: suil.executor.v1.ApplyResponse.result:type_name -> suil.executor.v1.Result
+	0,  // 50: suil.executor.v1.Result.status:type_name -> suil.executor.v1.Status
+	23, // 51: suil.executor.v1.SettleRequest.rescue:type_name -> suil.executor.v1.Command
+	19, // 52: suil.executor.v1.SettleResponse.failures:type_name -> suil.executor.v1.UndoFailure
+	1,  // 53: suil.executor.v1.ExecutorService.Collect:input_type -> suil.executor.v1.CollectRequest
+	5,  // 54: suil.executor.v1.ExecutorService.Apply:input_type -> suil.executor.v1.ApplyRequest
+	11, // 55: suil.executor.v1.ExecutorService.Stop:input_type -> suil.executor.v1.StopRequest
+	17, // 56: suil.executor.v1.ExecutorService.Settle:input_type -> suil.executor.v1.SettleRequest
+	13, // 57: suil.executor.v1.ExecutorService.Relay:input_type -> suil.executor.v1.RelayRequest
+	15, // 58: suil.executor.v1.ExecutorService.Judge:input_type -> suil.executor.v1.JudgeRequest
+	2,  // 59: suil.executor.v1.ExecutorService.Collect:output_type -> suil.executor.v1.CollectResponse
+	9,  // 60: suil.executor.v1.ExecutorService.Apply:output_type -> suil.executor.v1.ApplyResponse
+	12, // 61: suil.executor.v1.ExecutorService.Stop:output_type -> suil.executor.v1.StopResponse
+	18, // 62: suil.executor.v1.ExecutorService.Settle:output_type -> suil.executor.v1.SettleResponse
+	14, // 63: suil.executor.v1.ExecutorService.Relay:output_type -> suil.executor.v1.RelayResponse
+	16, // 64: suil.executor.v1.ExecutorService.Judge:output_type -> suil.executor.v1.JudgeResponse
+	59, // [59:65] is the sub-list for method output_type
+	53, // [53:59] is the sub-list for method input_type
+	53, // [53:53] is the sub-list for extension type_name
+	53, // [53:53] is the sub-list for extension extendee
+	0,  // [0:53] is the sub-list for field type_name
 }
 
 func init() { file_suil_executor_v1_executor_proto_init() }
@@ -2276,6 +2320,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Probe_Mount)(nil),
 		(*Probe_NftTable)(nil),
 		(*Probe_Marks)(nil),
+		(*Probe_References)(nil),
 		(*Probe_Transaction)(nil),
 		(*Probe_PackageList)(nil),
 	}
@@ -2293,6 +2338,7 @@ func file_suil_executor_v1_executor_proto_init() {
 		(*Observation_Mount)(nil),
 		(*Observation_NftTable)(nil),
 		(*Observation_Marks)(nil),
+		(*Observation_References)(nil),
 		(*Observation_Transaction)(nil),
 		(*Observation_PackageList)(nil),
 		(*Observation_Error)(nil),

@@ -1202,6 +1202,125 @@ func (x *FileContent) GetValidator() *Command {
 	return nil
 }
 
+// ReferencesProbe asks for a ReferencesState.
+type ReferencesProbe struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The users whose shells count. Those that do not exist are skipped.
+	Users []string `protobuf:"bytes,1,rep,name=users" json:"users,omitempty"`
+	// The paths that count in each of their homes.
+	InHome []string `protobuf:"bytes,2,rep,name=in_home,json=inHome" json:"in_home,omitempty"`
+	// The files and folders to search. Each link among them counts, and is followed.
+	Roots []string `protobuf:"bytes,3,rep,name=roots" json:"roots,omitempty"`
+	// A path in a file's text counts if it starts with one of these.
+	Prefixes      []string `protobuf:"bytes,4,rep,name=prefixes" json:"prefixes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReferencesProbe) Reset() {
+	*x = ReferencesProbe{}
+	mi := &file_suil_executor_v1_paths_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReferencesProbe) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReferencesProbe) ProtoMessage() {}
+
+func (x *ReferencesProbe) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_paths_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReferencesProbe.ProtoReflect.Descriptor instead.
+func (*ReferencesProbe) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_paths_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ReferencesProbe) GetUsers() []string {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
+func (x *ReferencesProbe) GetInHome() []string {
+	if x != nil {
+		return x.InHome
+	}
+	return nil
+}
+
+func (x *ReferencesProbe) GetRoots() []string {
+	if x != nil {
+		return x.Roots
+	}
+	return nil
+}
+
+func (x *ReferencesProbe) GetPrefixes() []string {
+	if x != nil {
+		return x.Prefixes
+	}
+	return nil
+}
+
+// ReferencesState lists paths.
+type ReferencesState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The paths, sorted. One from a file's text may be only the start of a path. The others have their links resolved.
+	Paths         []string `protobuf:"bytes,1,rep,name=paths" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReferencesState) Reset() {
+	*x = ReferencesState{}
+	mi := &file_suil_executor_v1_paths_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReferencesState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReferencesState) ProtoMessage() {}
+
+func (x *ReferencesState) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_executor_v1_paths_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReferencesState.ProtoReflect.Descriptor instead.
+func (*ReferencesState) Descriptor() ([]byte, []int) {
+	return file_suil_executor_v1_paths_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ReferencesState) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
 var File_suil_executor_v1_paths_proto protoreflect.FileDescriptor
 
 const file_suil_executor_v1_paths_proto_rawDesc = "" +
@@ -1292,7 +1411,14 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1a\n" +
 	"\bstreamed\x18\x03 \x01(\bR\bstreamed\x127\n" +
-	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator*z\n" +
+	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator\"r\n" +
+	"\x0fReferencesProbe\x12\x14\n" +
+	"\x05users\x18\x01 \x03(\tR\x05users\x12\x17\n" +
+	"\ain_home\x18\x02 \x03(\tR\x06inHome\x12\x14\n" +
+	"\x05roots\x18\x03 \x03(\tR\x05roots\x12\x1a\n" +
+	"\bprefixes\x18\x04 \x03(\tR\bprefixes\"'\n" +
+	"\x0fReferencesState\x12\x14\n" +
+	"\x05paths\x18\x01 \x03(\tR\x05paths*z\n" +
 	"\aListing\x12\x17\n" +
 	"\x13LISTING_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fLISTING_ENTRIES\x10\x01\x12\x10\n" +
@@ -1319,22 +1445,24 @@ func file_suil_executor_v1_paths_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_executor_v1_paths_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_suil_executor_v1_paths_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_suil_executor_v1_paths_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_suil_executor_v1_paths_proto_goTypes = []any{
-	(Listing)(0),           // 0: suil.executor.v1.Listing
-	(PathType)(0),          // 1: suil.executor.v1.PathType
-	(*PathProbe)(nil),      // 2: suil.executor.v1.PathProbe
-	(*PathState)(nil),      // 3: suil.executor.v1.PathState
-	(*DirectoryEntry)(nil), // 4: suil.executor.v1.DirectoryEntry
-	(*GlobProbe)(nil),      // 5: suil.executor.v1.GlobProbe
-	(*GlobState)(nil),      // 6: suil.executor.v1.GlobState
-	(*OwnerProbe)(nil),     // 7: suil.executor.v1.OwnerProbe
-	(*OwnerState)(nil),     // 8: suil.executor.v1.OwnerState
-	(*ChangePath)(nil),     // 9: suil.executor.v1.ChangePath
-	(*Expectation)(nil),    // 10: suil.executor.v1.Expectation
-	(*Metadata)(nil),       // 11: suil.executor.v1.Metadata
-	(*FileContent)(nil),    // 12: suil.executor.v1.FileContent
-	(*Command)(nil),        // 13: suil.executor.v1.Command
+	(Listing)(0),            // 0: suil.executor.v1.Listing
+	(PathType)(0),           // 1: suil.executor.v1.PathType
+	(*PathProbe)(nil),       // 2: suil.executor.v1.PathProbe
+	(*PathState)(nil),       // 3: suil.executor.v1.PathState
+	(*DirectoryEntry)(nil),  // 4: suil.executor.v1.DirectoryEntry
+	(*GlobProbe)(nil),       // 5: suil.executor.v1.GlobProbe
+	(*GlobState)(nil),       // 6: suil.executor.v1.GlobState
+	(*OwnerProbe)(nil),      // 7: suil.executor.v1.OwnerProbe
+	(*OwnerState)(nil),      // 8: suil.executor.v1.OwnerState
+	(*ChangePath)(nil),      // 9: suil.executor.v1.ChangePath
+	(*Expectation)(nil),     // 10: suil.executor.v1.Expectation
+	(*Metadata)(nil),        // 11: suil.executor.v1.Metadata
+	(*FileContent)(nil),     // 12: suil.executor.v1.FileContent
+	(*ReferencesProbe)(nil), // 13: suil.executor.v1.ReferencesProbe
+	(*ReferencesState)(nil), // 14: suil.executor.v1.ReferencesState
+	(*Command)(nil),         // 15: suil.executor.v1.Command
 }
 var file_suil_executor_v1_paths_proto_depIdxs = []int32{
 	0,  // 0: suil.executor.v1.PathProbe.listing:type_name -> suil.executor.v1.Listing
@@ -1345,7 +1473,7 @@ var file_suil_executor_v1_paths_proto_depIdxs = []int32{
 	11, // 5: suil.executor.v1.ChangePath.metadata:type_name -> suil.executor.v1.Metadata
 	12, // 6: suil.executor.v1.ChangePath.file:type_name -> suil.executor.v1.FileContent
 	1,  // 7: suil.executor.v1.Expectation.type:type_name -> suil.executor.v1.PathType
-	13, // 8: suil.executor.v1.FileContent.validator:type_name -> suil.executor.v1.Command
+	15, // 8: suil.executor.v1.FileContent.validator:type_name -> suil.executor.v1.Command
 	9,  // [9:9] is the sub-list for method output_type
 	9,  // [9:9] is the sub-list for method input_type
 	9,  // [9:9] is the sub-list for extension type_name
@@ -1371,7 +1499,7 @@ func file_suil_executor_v1_paths_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_executor_v1_paths_proto_rawDesc), len(file_suil_executor_v1_paths_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -345,7 +345,7 @@ func TestANoteOnAResourceThatMatchesIsAWarning(t *testing.T) {
 func TestProbesOfModulesAreAnswered(t *testing.T) {
 	n := newNode(t)
 	n.write("f", "text")
-	got, err := new(converge.Delays).Prober(n.connect(true), "test", nil)(t.Context(), []catalog.Probe{
+	got, err := (&converge.Session{Conn: n.connect(true)}).Prober("test", nil)(t.Context(), []catalog.Probe{
 		{Kind: catalog.ProbeFile, Arg: n.path("f")},
 		{Kind: catalog.ProbeFile, Arg: n.path("none")},
 		{Kind: catalog.ProbeGlob, Arg: n.path("*")},

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -28,10 +27,11 @@ type Delays struct {
 }
 
 // Prober returns a prober for use outside a run. It notes what is slow, and names that in events about the node.
-func (d *Delays) Prober(conn grpc.ClientConnInterface, node string, emit func(*suilv1.Event)) Prober {
+func (s *Session) Prober(node string, emit func(*suilv1.Event)) Prober {
 	return func(ctx context.Context, probes []catalog.Probe) ([]catalog.Answer, error) {
-		o := newObserver(conn)
-		d.watch(o, &reporter{node: node, sink: emit}, func(string) (*catalog.Resource, bool) { return nil, false })
+		o := newObserver(s.Conn)
+		o.logged = s.Login.Logged
+		s.Delays.watch(o, &reporter{node: node, sink: emit}, func(string) (*catalog.Resource, bool) { return nil, false })
 		return o.answer(ctx, probes)
 	}
 }
@@ -65,8 +65,8 @@ func (r *run) asker(key string) (*catalog.Resource, bool) {
 			return res.Resource, true
 		}
 	}
-	if r.resources == nil && r.job.Expected != nil { // Its probes go with the facts.
-		for _, res := range r.job.Expected.Resources {
+	if r.resources == nil && r.expected != nil { // Its probes go with the facts.
+		for _, res := range r.expected.Resources {
 			if slices.ContainsFunc(keyed(res.Desired.Probes()), isIt) {
 				return res, true
 			}
@@ -82,7 +82,7 @@ func subjectOf(probe *executorv1.Probe) string {
 		return "the facts"
 	case *executorv1.Probe_Package, *executorv1.Probe_PackageList, *executorv1.Probe_Transaction:
 		return "the package manager"
-	case *executorv1.Probe_Path, *executorv1.Probe_Glob, *executorv1.Probe_Marks:
+	case *executorv1.Probe_Path, *executorv1.Probe_Glob, *executorv1.Probe_Marks, *executorv1.Probe_References:
 		return "the file system"
 	case *executorv1.Probe_Command:
 		return "a validator, or a script of Suil's"

@@ -17,7 +17,7 @@ func TestSlowConditionsAndProbesAreNamedAndTimed(t *testing.T) {
 	n := newNode(t)
 	n.job.Dial = func(ctx context.Context, readOnly bool) (*converge.Session, error) {
 		session, _ := n.dial(ctx, readOnly)
-		compiling := session.Delays.Prober(session.Conn, "test", n.job.Emit)
+		compiling := session.Prober("test", n.job.Emit)
 		_, err := compiling(ctx, []catalog.Probe{{Kind: catalog.ProbeCommand, Argv: []string{"sleep", "2"}, Module: "db", Name: "version"}})
 		return session, err
 	}

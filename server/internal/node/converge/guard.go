@@ -29,8 +29,8 @@ const (
 // told to keep them, and the guard says so only after a new login has worked.
 // Until then their resources are unsettled. Its methods return an error only if the run must end.
 //
-// risk.go says what is guarded, wayin.go checks what a login cannot, undo.go takes changes back,
-// and remains.go lets go of old files early.
+// risk.go says what is guarded, loginpaths.go what a login reads, wayin.go checks what a login cannot,
+// undo.go takes changes back, and remains.go lets go of old files early.
 type guard struct {
 	node      *observer
 	dial      Dialer
@@ -39,8 +39,10 @@ type guard struct {
 	resources resources
 	reporter  *reporter
 
-	// way is the way in as it was last confirmed. It is nil until the first change.
+	// way is the way in as it was last confirmed. It is nil until the first change that is not harmless.
 	way *wayIn
+	// paths are those that the login uses.
+	paths loginPaths
 	// held holds the changes that the executor can still undo, oldest first.
 	held changes
 	// void holds those that turned out to change nothing, until the executor is told.
@@ -77,14 +79,12 @@ func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
 	if err := g.makeRoom(ctx, s); err != nil || s.risk() == harmless {
 		return false, err
 	}
+	if err := g.exemptHarmless(ctx, s); err != nil || s.risk() == harmless {
+		return false, err
+	}
 	if g.way == nil {
 		if g.way, err = inspect(ctx, g.node, g.login); err != nil {
 			return false, err
-		}
-	}
-	for _, step := range s.steps {
-		if step.risk != urgent && step.isHarmless(g.way, g.node.seen) {
-			step.risk = harmless
 		}
 	}
 	if s.risk() >= guarded {
@@ -102,9 +102,27 @@ func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
 	return false, nil
 }
 
+// exemptHarmless takes the guard off the steps that cannot bear on the login.
+func (g *guard) exemptHarmless(ctx context.Context, s *stage) error {
+	question := keyed(g.login.pathsProbes())
+	if err := g.node.observe(ctx, question); err != nil {
+		return err
+	}
+	g.paths.learn(g.node.seen.of(question))
+	for _, step := range s.steps {
+		if step.risk != urgent && step.isHarmless(&g.paths, g.node.seen) {
+			step.setRisk(harmless)
+		}
+	}
+	return nil
+}
+
 // hold numbers a stage's guarded steps, and remembers what they are about to change.
 func (g *guard) hold(s *stage) {
-	fallback := &executorv1.Fallback{Revive: g.way.revival(), Files: g.way.files()}
+	fallback := &executorv1.Fallback{Revive: g.way.revival()}
+	if g.way.known {
+		fallback.Files = g.paths.files()
+	}
 	for _, step := range s.steps {
 		if g.off {
 			step.risk = harmless

@@ -232,7 +232,8 @@ func (n *node) NewStream(ctx context.Context, desc *grpc.StreamDesc, method stri
 
 func (n *node) run(ctx context.Context, do func(context.Context, converge.Job) *suilv1.Report) report {
 	n.t.Helper()
-	n.calls, n.events, n.job.Expected = 0, nil, n.catalog
+	expected := n.catalog
+	n.calls, n.events, n.job.Expect = 0, nil, func() *catalog.Catalog { return expected }
 	return report{do(ctx, n.job), n.t}
 }
 

@@ -20,9 +20,9 @@ type Job struct {
 	// Dial is called at the start, and again after a reboot or a lost connection. Every
 	// session that it returns is closed before Plan or Apply returns.
 	Dial Dialer
-	// Expected, if set, is the catalogue that Compile will probably return. Its
-	// resources are observed in the same round trip as the facts.
-	Expected *catalog.Catalog
+	// Expect, if set, is called after the first Dial. It returns nil, or the catalogue that Compile
+	// will probably return, whose resources are then observed in the same round trip as the facts.
+	Expect func() *catalog.Catalog
 	// Compile returns the node's catalogue, given its fresh facts.
 	Compile   func(context.Context, *suilv1.Facts, Prober) (*catalog.Catalog, error)
 	Store     Store
@@ -104,6 +104,8 @@ type Login struct {
 	Users []string
 	// Bootstrap says that the declared login need not work until the run has set it up.
 	Bootstrap bool
+	// Logged says that sudo logs all that passes to and from the executor.
+	Logged bool
 	// Confirm logs in and escalates on a new connection. If it is nil, as on the
 	// local transport, nothing is guarded.
 	Confirm func(context.Context) error

@@ -65,6 +65,8 @@ type observer struct {
 	client   *execclient.Client
 	seen     observations
 	packages *installed.Watch // nil outside a run
+	// logged is [Login.Logged], for the client's session.
+	logged bool
 	// collecting holds the modules' probes that are being answered, by the questions that serve them.
 	collecting map[*executorv1.Probe]catalog.Probe
 }

@@ -64,7 +64,7 @@ func TestStandardErrorIsAnsweredAndAsSecretAsOutput(t *testing.T) {
 	ask := func(script string) catalog.Probe {
 		return catalog.Probe{Kind: catalog.ProbeCommand, Argv: []string{"/bin/sh", "-c", script}}
 	}
-	answers, err := new(converge.Delays).Prober(n.connect(true), "test", nil)(t.Context(), []catalog.Probe{ask("echo v1 >&2"), ask("echo same; id -u >&2")})
+	answers, err := (&converge.Session{Conn: n.connect(true)}).Prober("test", nil)(t.Context(), []catalog.Probe{ask("echo v1 >&2"), ask("echo same; id -u >&2")})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,10 +21,8 @@ const maxCollected = 1 << 20
 type Prober func(context.Context, []catalog.Probe) ([]catalog.Answer, error)
 
 func (o *observer) answer(ctx context.Context, asked []catalog.Probe) ([]catalog.Answer, error) {
-	if slices.ContainsFunc(asked, func(p catalog.Probe) bool { return p.Sensitive }) {
-		if err := o.refuseLogging(ctx); err != nil {
-			return nil, err
-		}
+	if o.logged && slices.ContainsFunc(asked, func(p catalog.Probe) bool { return p.Sensitive }) {
+		return nil, errLogged
 	}
 	o.collecting = make(map[*executorv1.Probe]catalog.Probe)
 	defer clear(o.collecting)

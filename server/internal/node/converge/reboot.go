@@ -218,7 +218,7 @@ func (r *run) reconnect(ctx context.Context, before string) (err error) {
 	if err != nil {
 		return err
 	}
-	r.conn, r.observer.client = session.Conn, execclient.New(session.Conn)
+	r.conn, r.observer.client, r.observer.logged = session.Conn, execclient.New(session.Conn), session.Login.Logged
 	r.reporter.delays.watch(r.observer, r.reporter, r.asker)
 	defer func() {
 		if err != nil {
@@ -253,7 +253,7 @@ func (r *run) enterBoot(ctx context.Context) error {
 		return err
 	}
 	r.approval.facts = facts
-	return r.observer.clearFor(ctx, r.catalog)
+	return r.observer.clearFor(r.catalog)
 }
 
 // checkNeed remembers a need that has outlasted a reboot, so that no later run tries another for it.

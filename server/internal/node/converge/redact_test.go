@@ -308,7 +308,7 @@ func TestAnAnswerThatOtherUsersCouldNotGetIsSensitive(t *testing.T) {
 		"grep -rh hunter .": true, "p=priv; cat d/${p}ate": true, "cat open": false, "uname": false,
 		"p=priv; cat d/${p}ate || true": true, "date +%N": false,
 	} {
-		got, err := new(converge.Delays).Prober(conn, "test", nil)(t.Context(), []catalog.Probe{
+		got, err := (&converge.Session{Conn: conn}).Prober("test", nil)(t.Context(), []catalog.Probe{
 			{Kind: catalog.ProbeCommand, Argv: n.sh(script)},
 			{Kind: catalog.ProbeCommand, Argv: n.sh(script), Public: true},
 		})

@@ -99,7 +99,7 @@ func (s *stage) mixesWith(next *step) bool {
 }
 
 // isHarmless reports whether a step only writes plain files that a login has no use for.
-func (s *step) isHarmless(way *wayIn, seen observations) bool {
+func (s *step) isHarmless(login *loginPaths, seen observations) bool {
 	for _, res := range s.members {
 		if len(res.notifies) > 0 || len(res.OmittedRefreshes) > 0 {
 			return false
@@ -112,7 +112,7 @@ func (s *step) isHarmless(way *wayIn, seen observations) bool {
 		}
 	}
 	for _, op := range s.operations {
-		if change := op.GetChangePath(); !kind.IsHarmless(change) || way.uses(change.GetPath()) {
+		if change := op.GetChangePath(); !kind.IsHarmless(change) || login.uses(change.GetPath()) {
 			return false
 		}
 	}

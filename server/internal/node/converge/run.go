@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -15,12 +16,14 @@ import (
 type run struct {
 	job      Job  // without Emit, which only the reporter may call
 	conn     Conn // nil while the node is rebooting
+	readOnly bool
 	login    Login
 	approval approval
 	observer *observer
 	reporter *reporter
 
 	// The rest is set by collect, as far as it gets.
+	expected   *catalog.Catalog
 	boot       *boot
 	image      *image
 	catalog    *catalog.Catalog
@@ -39,7 +42,7 @@ type run struct {
 
 // execute dials the node, does the work, and reports how that ended.
 func execute(ctx context.Context, job Job, readOnly bool, work func(*run, context.Context) error) *suilv1.Report {
-	r := &run{job: job, approval: newApproval(job), reporter: &reporter{node: job.Node, sink: job.Emit}, written: make(map[string]bool)}
+	r := &run{job: job, readOnly: readOnly, approval: newApproval(job), reporter: &reporter{node: job.Node, sink: job.Emit}, written: make(map[string]bool)}
 	r.job.Emit = nil
 	session, err := job.Dial(ctx, readOnly)
 	if err != nil {
@@ -49,7 +52,7 @@ func execute(ctx context.Context, job Job, readOnly bool, work func(*run, contex
 	defer r.hangUp()
 	r.approval.hostKey = session.HostKey
 	r.login, r.observer = session.Login, newObserver(session.Conn)
-	r.observer.packages = job.Packages
+	r.observer.packages, r.observer.logged = job.Packages, session.Login.Logged
 	session.Delays.watch(r.observer, r.reporter, r.asker)
 	defer r.lookAtPackages(ctx)
 	return r.report(ctx, work(r, ctx))
@@ -58,10 +61,13 @@ func execute(ctx context.Context, job Job, readOnly bool, work func(*run, contex
 // collect gets the node's facts, its catalogue, and the state of its resources.
 func (r *run) collect(ctx context.Context) error {
 	r.reporter.enter(suilv1.Phase_PHASE_COLLECTING)
-	if err := r.observer.clearFor(ctx, r.job.Expected); err != nil {
+	if r.job.Expect != nil {
+		r.expected = r.job.Expect()
+	}
+	if err := r.observer.clearFor(r.expected); err != nil {
 		return err
 	}
-	facts, err := r.observer.facts(ctx, append(harmlessProbes(r.job.Expected), kind.MarksProbe(), startProbe()))
+	facts, err := r.observer.facts(ctx, append(slices.Concat(harmlessProbes(r.expected), r.guardProbes()), kind.MarksProbe(), startProbe()))
 	if err != nil {
 		return err
 	}
@@ -108,7 +114,7 @@ func (r *run) take(ctx context.Context, c *catalog.Catalog) error {
 // load sets up the parts of the run for a catalogue.
 func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 	r.catalog, r.reporter.scrubber = c, c.Scrubber
-	if err := r.observer.clearFor(ctx, c); err != nil {
+	if err := r.observer.clearFor(c); err != nil {
 		return err
 	}
 	r.resources = loadResources(ctx, c, r.job.Downloads)
@@ -132,12 +138,20 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 // observe makes sure that each of the resources' probes has an answer.
 func (r *run) observe(ctx context.Context, rs resources) error {
 	routes := r.aliases.neededBy(rs)
-	if err := r.observer.observe(ctx, slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())))); err != nil {
+	if err := r.observer.observe(ctx, slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())), keyed(r.guardProbes()))); err != nil {
 		return err
 	}
 	r.aliases.update(routes, r.observer.seen)
 	r.record.sensitive.learn(rs, r.observer.seen)
 	return nil
+}
+
+// guardProbes returns what the guard will ask before a change, so that it can share an earlier round trip.
+func (r *run) guardProbes() []*executorv1.Probe {
+	if r.readOnly {
+		return nil
+	}
+	return r.login.pathsProbes()
 }
 
 // clearToSend returns why a resource's diff may not be sent, if it may not. It

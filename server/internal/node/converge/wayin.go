@@ -52,7 +52,6 @@ type wayIn struct {
 	known bool
 	// facts holds the lines of wayin.sh by their first word:
 	//
-	//	path          the start of a path that a login uses
 	//	running       a unit that runs
 	//	option        an argument of the next sshd
 	//	listen        an address that it listens on
@@ -107,13 +106,6 @@ func accepts(listen string, server netip.AddrPort) bool {
 	// systemd's sockets take IPv4 on the IPv6 wildcard too.
 	wildcard := at.Addr().IsUnspecified() && (at.Addr().Is6() || server.Addr().Is4())
 	return at.Port() == server.Port() && (wildcard || at.Addr().WithZone("") == server.Addr().WithZone(""))
-}
-
-// uses reports whether a login may depend on what is at a path.
-func (w *wayIn) uses(path string) bool {
-	return !w.known || slices.ContainsFunc(w.facts["path"], func(used string) bool {
-		return strings.HasPrefix(path, used) || strings.HasPrefix(used, path+"/")
-	})
 }
 
 // worseThan returns what would block a later login now, and did not before the changes.
@@ -171,20 +163,6 @@ func (w *wayIn) text(word string) string {
 // revival returns the command that starts whatever runs now, if it has died.
 func (w *wayIn) revival() *executorv1.Command {
 	return script(reviveScript, w.facts["running"]...)
-}
-
-// files returns the patterns of the files that configure sshd and sudo, or hold the login's keys.
-func (w *wayIn) files() []string {
-	if !w.known {
-		return nil
-	}
-	files := []string{"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/sudo.conf", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/pam.d/*"}
-	for _, used := range w.facts["path"] {
-		if strings.HasSuffix(used, "/authorized_keys") {
-			files = append(files, used)
-		}
-	}
-	return files
 }
 
 // forgetNeighbour returns the command that makes the node look up its next hop again, or nil.

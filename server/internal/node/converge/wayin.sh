@@ -1,21 +1,8 @@
 # Describes the way in to a node, one fact a line: a word, a space and the rest. See wayin.go.
 # Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
 client=$1 server=$3 port=$4 login=$5
-shift 4
 export LC_ALL=C
 say() { tr -d '\r' | sed -n "s/^./$1 &/p"; }
-
-{
-	for user; do
-		getent passwd "$user" | {
-			IFS=: read -r _ _ _ _ _ home shell || exit
-			for path in "$home" "$home/.ssh" "$home/.ssh/authorized_keys" "$shell"; do readlink -f -- "$path" || echo "$path"; done
-		}
-	done
-	places='/etc/ssh /etc/sudoers /etc/sudoers.d /etc/sudo.conf /etc/pam.d /etc/profile /etc/profile.d'
-	find $places -type l -exec readlink -f {} \;
-	grep -REhos '/(srv|opt|var/www)/[[:alnum:]_./-]*' $places
-} | say path
 
 # The command line of the next sshd.
 options=$(for file in /etc/default/ssh /etc/sysconfig/sshd; do [ ! -f $file ] || . $file >/dev/null; done; printf %s "$SSHD_OPTS $OPTIONS")

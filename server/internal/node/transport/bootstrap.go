@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"suil.dev/suil/internal/fault"
@@ -29,18 +30,20 @@ type bootstrap struct {
 	target  Target
 	program program
 	token   string
+	uplink  *uplink
 	// passwordSource names where the password for sudo comes from.
 	passwordSource string
 
 	process *process
 	// abort ends the conversation with a cause.
-	abort    context.CancelCauseFunc
-	deadline *time.Timer
+	abort context.CancelCauseFunc
+	// stopDeadline lifts the deadline of the current step.
+	stopDeadline func()
 	// noise is the last line of output that was not meant for the server.
 	noise string
 }
 
-func newBootstrap(t Target, prog program) (*bootstrap, error) {
+func newBootstrap(t Target, prog program, link *uplink) (*bootstrap, error) {
 	for _, dir := range t.ExecutorDirs {
 		if !strings.HasPrefix(dir, "/") && !inHome(dir) || strings.ContainsAny(dir, "\x00\n") {
 			return nil, fmt.Errorf("executor_dirs: %q is neither an absolute path nor one that starts with ~/", dir)
@@ -49,7 +52,10 @@ func newBootstrap(t Target, prog program) (*bootstrap, error) {
 	if strings.ContainsAny(t.SudoPassword, "\r\n") {
 		return nil, fault.Errorf("the sudo password has a line break in it").Hint("encrypt it without the final newline")
 	}
-	return &bootstrap{target: t, program: prog, token: rand.Text(), passwordSource: "deployment.sudo_password or SUIL_SUDO_PASSWORD"}, nil
+	return &bootstrap{
+		target: t, program: prog, token: rand.Text(), uplink: link, stopDeadline: func() {},
+		passwordSource: "deployment.sudo_password or SUIL_SUDO_PASSWORD",
+	}, nil
 }
 
 // run returns once the program has greeted the server. If it fails, it hangs up.
@@ -60,7 +66,7 @@ func (b *bootstrap) run(ctx context.Context, sh *shell) (*process, error) {
 	disarm := context.AfterFunc(ctx, sh.hangUp)
 
 	err := b.converse(ctx)
-	b.deadline.Stop()
+	b.stopDeadline()
 	if !disarm() {
 		return nil, context.Cause(ctx)
 	}
@@ -75,16 +81,23 @@ func (b *bootstrap) converse(ctx context.Context) error {
 	b.setDeadline(b.target.timeout(), "the login shell to run "+shellPath)
 	b.send([]byte(b.script()))
 	word, system, err := b.receive()
-	uname := strings.Fields(system)
-	if err != nil || word != "system" || len(uname) < 3 {
+	fields := strings.Fields(system)
+	if err != nil || word != "system" || len(fields) < 3 {
 		return b.shellFailure()
 	}
-	b.process.connection = uname[3:]
-	executor, err := b.program.choose(uname[0], uname[1])
+	kernel, machine, unpackers := fields[0], fields[1], strings.Split(fields[2], ",")
+	b.process.connection = fields[3:]
+
+	b.stopDeadline() // The time that the server spends on compression does not count against the node.
+	executor, err := b.program.choose(kernel, machine)
 	if err != nil {
 		return err
 	}
-	sudo, err := b.install(executor, uname[2] == "gzip")
+	packed, err := pack(executor, unpackers)
+	if err != nil {
+		return err
+	}
+	sudo, err := b.install(ctx, packed)
 	if err != nil {
 		return err
 	}
@@ -102,6 +115,7 @@ func (b *bootstrap) awaitGreeting(ctx context.Context, sudo bool) error {
 	switch {
 	case err == nil && word == stdio.Hello:
 		b.process.clearStderr()
+		b.process.logged = detail == stdio.Logged
 		return nil
 	case err == nil && word == stdio.Locked:
 		return fault.Errorf("%w by %s", ErrLocked, detail).Hint("try again when that has ended; the lock is released when its process exits")
@@ -127,10 +141,27 @@ func (b *bootstrap) answerSudo(ctx context.Context) {
 
 // setDeadline aborts the conversation unless the next step, described by awaited, ends within limit.
 func (b *bootstrap) setDeadline(limit time.Duration, awaited string) {
-	if b.deadline != nil {
-		b.deadline.Stop()
-	}
-	b.deadline = time.AfterFunc(limit, func() { b.abort(tooSlow(limit, awaited)) })
+	b.setRenewableDeadline(limit, awaited, func() bool { return false })
+}
+
+// setRenewableDeadline is setDeadline, but the time starts again for as long as renew returns true.
+func (b *bootstrap) setRenewableDeadline(limit time.Duration, awaited string, renew func() bool) {
+	b.stopDeadline()
+	stopped := make(chan struct{})
+	b.stopDeadline = sync.OnceFunc(func() { close(stopped) })
+	go func() {
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(limit):
+			}
+			if !renew() {
+				b.abort(tooSlow(limit, awaited))
+				return
+			}
+		}
+	}()
 }
 
 // send writes to the shell. A failure means that it has ended, and the next receive finds out why.

@@ -2,8 +2,8 @@
 # call to main, and after that the same input carries the program and then gRPC.
 # Every line meant for the server starts with $token. The server ignores all other lines.
 #
-# The server sets token, compress (yes or no), sudo (no, yes or password), prompt, and dirs,
-# which calls its argument with each folder to try. The arguments of main are the program's.
+# The server sets token, compressors (those to look for), sudo (no, yes or password), prompt,
+# and dirs, which calls its argument with each folder to try. The arguments of main are the program's.
 set +xv
 
 say() { printf '\n%s %s\n' "$token" "$*"; }
@@ -36,9 +36,10 @@ try() {
 		return
 	fi
 
-	# gzip verifies its own checksum, so the server sends a sum only with an uncompressed upload.
+	# zstd and gzip verify their own checksums, so the server sends a sum only with an uncompressed upload.
 	say ready
-	read -r size piece sum || exit
+	read -r size piece unpack sum || exit
+	[ "$unpack" = cat ] || unpack="$unpack -dc"
 	# After a failed write the rest must still be read, or it would be taken for the next line.
 	if ! problem=$(receive | { $unpack 2>&1 >"$file" || { cat >/dev/null; false; }; }); then
 		say unusable "$1: ${problem##*: }"
@@ -62,12 +63,14 @@ main() {
 
 	uid=$(id -u)
 	[ "$uid" != 0 ] || sudo=no
-	unpack=cat
-	if [ "$compress" = yes ] && command -v gzip >/dev/null; then unpack='gzip -dc'; fi
-	say system "$(uname -sm) ${unpack%% *} ${SSH_CONNECTION-}"
+	unpackers=cat
+	for tool in $compressors; do
+		! command -v "$tool" >/dev/null || unpackers=$unpackers,$tool
+	done
+	say system "$(uname -sm) $unpackers ${SSH_CONNECTION-}"
 
 	tools='mktemp head'
-	[ "$unpack" != cat ] || tools="$tools sha256sum"
+	case $unpackers in *gzip*) ;; *) tools="$tools sha256sum" ;; esac
 	[ "$sudo" = no ] || tools="$tools sudo"
 	for tool in $tools; do
 		command -v "$tool" >/dev/null || { say missing "$tool"; exit 1; }

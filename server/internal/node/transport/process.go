@@ -19,6 +19,8 @@ type process struct {
 	out *bufio.Reader
 	// connection holds the words of SSH_CONNECTION.
 	connection []string
+	// logged says that the program greeted the server with [stdio.Logged].
+	logged bool
 
 	prompt   []byte
 	prompted chan struct{}

@@ -19,14 +19,14 @@ func (b *bootstrap) script() string {
 	case b.target.SudoPassword != "":
 		sudo = "password"
 	}
-	compress := "yes"
+	compressors := "gzip zstd"
 	if b.target.Local {
-		compress = "no"
+		compressors = ""
 	}
 
 	var s strings.Builder
 	s.WriteString(bootstrapScript)
-	fmt.Fprintf(&s, "token=%s prompt=%s sudo=%s compress=%s\ndirs() {", b.token, b.prompt(), sudo, compress)
+	fmt.Fprintf(&s, "token=%s prompt=%s sudo=%s compressors=%s\ndirs() {", b.token, b.prompt(), sudo, quote(compressors))
 	for _, dir := range b.dirs() {
 		fmt.Fprintf(&s, ` "$1" %s;`, quoteDir(dir))
 	}

@@ -16,8 +16,8 @@ import (
 	"suil.dev/suil/internal/stdio"
 )
 
-// closeWait is how long Close waits for the executor to exit. One that takes longer is
-// finishing an operation, or out of reach, and will exit without being watched.
+// closeWait is how long Close waits for a local executor to exit. One that takes longer is
+// finishing an operation, and will exit without being watched.
 const closeWait = 3 * time.Second
 
 // A Session is a gRPC connection to one executor. It never reconnects.
@@ -66,11 +66,18 @@ func (s *Session) HostKey() string { return s.process.hostKey }
 // SetGuarded says whether a guarded change awaits its verdict: see [stdio.Link.SetGuarded].
 func (s *Session) SetGuarded(guarded bool) { s.conn.SetGuarded(guarded) }
 
-// Close tells the executor to exit, and gives it a moment to do so.
+// Logged reports whether sudo logs all that passes to and from the executor.
+func (s *Session) Logged() bool { return s.process.logged }
+
+// Close hangs up, which tells the executor to exit. Over SSH it waits for no answer, since
+// the next executor waits for the node's lock. A local one gets a moment, so that its
+// process does not outlive the command that started it.
 func (s *Session) Close() error {
 	err := s.ClientConn.Close()
 	s.conn.Close()
-	s.process.awaitEnd(closeWait)
+	if s.User() == "" {
+		s.process.awaitEnd(closeWait)
+	}
 	s.process.hangUp()
 	return err
 }

@@ -100,12 +100,13 @@ type Purpose struct {
 	Password *Password
 }
 
-// A Connector starts executors. It is safe for concurrent use, and shares keys and
-// connections to jump hosts between nodes.
+// A Connector starts executors. It is safe for concurrent use, and shares keys,
+// connections to jump hosts and the uplink between nodes.
 type Connector struct {
 	options   Options
 	logins    *login.Dialer
 	executors *payload.Executors
+	uplink    uplink
 }
 
 // NewConnector returns a Connector. It reads nothing until it is used.
@@ -165,7 +166,7 @@ func (c *Connector) LoginName(ctx context.Context, t Target) (string, error) {
 
 func (c *Connector) bootstrap(t Target, prog program) (*bootstrap, error) {
 	t.SudoPassword = cmp.Or(t.SudoPassword, c.options.SudoPassword)
-	return newBootstrap(t, prog)
+	return newBootstrap(t, prog, &c.uplink)
 }
 
 func (c *Connector) start(ctx context.Context, t Target, prog program) (*process, error) {

@@ -1,17 +1,22 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -191,6 +196,13 @@ func TestDamagedUploadIsNeverRun(t *testing.T) {
 		wantError(t, upload(t, target, damaged), "crc error")
 		wantEmpty(t, home)
 	})
+	t.Run("zstd", func(t *testing.T) {
+		target, home := newNode(t)
+		damaged := withZstd(t, intact, intact)
+		damaged.Zstd[len(damaged.Zstd)-1]++ // It ends with a checksum.
+		wantError(t, upload(t, target, damaged), "checksum")
+		wantEmpty(t, home)
+	})
 	t.Run("plain", func(t *testing.T) {
 		home, tools := t.TempDir(), t.TempDir()
 		if err := os.WriteFile(filepath.Join(tools, "cat"), []byte("#!/bin/sh\nsed s/ran/run/\n"), 0o700); err != nil {
@@ -201,6 +213,53 @@ func TestDamagedUploadIsNeverRun(t *testing.T) {
 		target := Target{Local: true, Sudo: new(false), ExecutorDirs: []string{"~"}}
 		wantError(t, upload(t, target, payload.New([]byte(intact))), "does not match its checksum")
 		wantEmpty(t, home)
+	})
+}
+
+// withZstd returns the payload of a program, with the zstd of another.
+func withZstd(t *testing.T, program, other string) *payload.Payload {
+	t.Helper()
+	if _, err := exec.LookPath("zstd"); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	encoder, err := zstd.NewWriter(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := payload.New([]byte(program))
+	p.Zstd = encoder.EncodeAll([]byte(other), nil)
+	return p
+}
+
+func TestANodeThatHasZstdGetsThat(t *testing.T) {
+	t.Parallel()
+	target, _ := newNode(t)
+	both := withZstd(t, "#!/bin/sh\necho from gzip >&2\n", "#!/bin/sh\necho from zstd >&2\n")
+	_, err := newConnector(t).start(t.Context(), target, program{choose: func(_, _ string) (*payload.Payload, error) { return both, nil }})
+	wantError(t, err, "from zstd")
+
+	if packed, err := pack(both, []string{"cat", "gzip"}); err != nil || !bytes.Equal(packed.content, both.Gzipped()) {
+		t.Errorf("a node without zstd gets what %s unpacks (%v)", packed.unpacker, err)
+	}
+}
+
+func TestClosingASessionDoesNotWaitForTheNode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silent, end := io.Pipe()
+		deaf, stdin := io.Pipe()
+		s, err := newSession(watch(&shell{
+			user: "admin", stdin: stdin, stdout: silent, stderr: silent,
+			wait:   func() (int, bool) { return 0, false },
+			hangUp: func() { _, _ = end.Close(), deaf.Close() },
+		}, "prompt"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		start := time.Now()
+		if err := s.Close(); err != nil || time.Since(start) > 0 {
+			t.Errorf("Close took %s (%v)", time.Since(start), err)
+		}
+		<-s.process.ended
 	})
 }
 

@@ -29,6 +29,9 @@ func ReloadsWayIn(source, target ID, declared Resource) bool {
 	return wayInWords.MatchString(target.Name) || target.Kind == "command" && wayInWords.MatchString(source.Name)
 }
 
+// PlainFolders returns the folders that no stock node reads in the course of a login, each with its final slash.
+func PlainFolders() []string { return []string{"/srv/", "/opt/", "/var/www/"} }
+
 // IsHarmless reports whether an operation is on a plain file, or makes a
 // directory, in a place that no stock node reads in the course of a login.
 func IsHarmless(change *executorv1.ChangePath) bool {
@@ -36,7 +39,7 @@ func IsHarmless(change *executorv1.ChangePath) bool {
 	if change.GetSymlink() != "" || found != typeAbsent && found != typeFile {
 		return false
 	}
-	return slices.ContainsFunc([]string{"/srv/", "/opt/", "/var/www/", "/etc/ssh/ssh_known_hosts"}, func(prefix string) bool {
+	return slices.ContainsFunc(append(PlainFolders(), "/etc/ssh/ssh_known_hosts"), func(prefix string) bool {
 		return strings.HasPrefix(change.GetPath(), prefix)
 	})
 }

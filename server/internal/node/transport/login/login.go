@@ -10,6 +10,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -59,6 +60,22 @@ type Client struct {
 	HostKey string
 	// ByPassword says that the host took the request's password.
 	ByPassword bool
+
+	conn *countingConn
+}
+
+// Received returns how many bytes have come from the host.
+func (c *Client) Received() int64 { return c.conn.received.Load() }
+
+type countingConn struct {
+	net.Conn
+	received atomic.Int64
+}
+
+func (c *countingConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.received.Add(int64(n))
+	return n, err
 }
 
 // A Dialer logs in to nodes. It is safe for concurrent use.
@@ -184,7 +201,8 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	var hostKey string
 	var first sync.Once              // The keys are exchanged again later.
 	presented := make(chan error, 1) // The result of the first host key check.
-	sshConn, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
+	counted := &countingConn{Conn: conn}
+	sshConn, channels, requests, err := ssh.NewClientConn(counted, h.address(), &ssh.ClientConfig{
 		Config:            everyAlgorithm(),
 		User:              h.user,
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
@@ -202,7 +220,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	})
 	if err == nil {
 		byPassword := keys.password != nil && keys.password.tried
-		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance, HostKey: hostKey, ByPassword: byPassword}, nil
+		return &Client{Client: ssh.NewClient(sshConn, channels, requests), RoundTrip: distance, HostKey: hostKey, ByPassword: byPassword, conn: counted}, nil
 	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("logging in to %s: %w", h.address(), context.Cause(ctx))

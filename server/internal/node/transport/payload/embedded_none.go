@@ -2,7 +2,7 @@
 
 package payload
 
-import "embed"
+import "debug/elf"
 
-// embedded is empty unless make has built the executors and set the tag.
-var embedded embed.FS
+// embedded returns nothing unless make has built the executors and set the tag.
+func embedded(elf.Machine) (gzipped, zstd []byte) { return nil, nil }

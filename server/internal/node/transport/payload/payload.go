@@ -28,6 +28,8 @@ type Payload struct {
 	Plain func() ([]byte, error)
 	// Gzipped returns it compressed.
 	Gzipped func() []byte
+	// Zstd, unless it is empty, is smaller than that, and quicker to unpack.
+	Zstd []byte
 }
 
 // New returns the payload of a program. It is compressed when first asked for.
@@ -57,8 +59,8 @@ func NewExecutors(file string) *Executors {
 			if file != "" {
 				return a.fromFile(file)
 			}
-			if gzipped, err := embedded.ReadFile("suil-executor-" + a.name + ".gz"); err == nil {
-				return fromGzip(gzipped), nil
+			if gzipped, zstd := embedded(a.machine); gzipped != nil {
+				return fromPacked(gzipped, zstd), nil
 			}
 			return a.besideSelf()
 		})
@@ -77,9 +79,10 @@ func (e *Executors) For(kernel, machine string) (*Payload, error) {
 	return nil, fmt.Errorf("the node runs %s on %s; Suil manages Linux on amd64 and arm64", kernel, machine)
 }
 
-// fromGzip unpacks the program only once a node without gzip needs it.
-func fromGzip(gzipped []byte) *Payload {
+// fromPacked unpacks the program only once a node that cannot needs it.
+func fromPacked(gzipped, zstd []byte) *Payload {
 	return &Payload{
+		Zstd:    zstd,
 		Gzipped: func() []byte { return gzipped },
 		Plain: sync.OnceValues(func() ([]byte, error) {
 			r, err := gzip.NewReader(bytes.NewReader(gzipped))
