@@ -27,13 +27,15 @@ var setupScript string
 // A fleet is a lab with every tool installed, and the workload applied.
 type fleet struct {
 	*lab.Lab
-	// targets are the hosts to converge. Ansible runs on one more, the controller.
+	// targets are the hosts to converge. Ansible and suild run on one more, the controller.
 	targets    []*lab.Host
 	controller *lab.Host
 
 	suilctl string
 	// dir holds a copy of the policies, and Suil's store.
 	dir string
+	// server holds the variables that point suilctl at a suild, while one runs.
+	server []string
 }
 
 func bootFleet(ctx context.Context, hosts int, suilctl string) (_ *fleet, err error) {
@@ -41,7 +43,7 @@ func bootFleet(ctx context.Context, hosts int, suilctl string) (_ *fleet, err er
 		return nil, err
 	}
 	l, err := lab.Boot(ctx, hosts+1, lab.Options{Durable: true, Packages: []string{
-		"cfengine3", "puppet-agent", "ansible-core", "ansible-mitogen", "python3-apt", "time",
+		"cfengine3", "puppet-agent", "ansible-core", "ansible-mitogen", "python3-apt", "time", "zstd",
 		"curl", "htop", "jq", "less", "rsync", "tree",
 	}})
 	if err != nil {
@@ -67,10 +69,11 @@ func (f *fleet) prepare() error {
 	if err := os.Mkdir(nodes, 0o755); err != nil {
 		return err
 	}
-	var inventory, knownHosts strings.Builder
+	var inventory, knownHosts, sshConfig strings.Builder
 	for _, h := range f.targets {
 		fmt.Fprintf(&inventory, "%s ansible_host=%s\n", h.Name, h.Address)
 		fmt.Fprintf(&knownHosts, "%s %s\n", h.Address, h.HostKey)
+		fmt.Fprintf(&sshConfig, "Host %s\n\tHostName %s\n", h.Name, h.Address)
 		if err := os.WriteFile(filepath.Join(nodes, h.Name+".yaml"), []byte("role: bench\n"), 0o644); err != nil {
 			return err
 		}
@@ -83,6 +86,7 @@ func (f *fleet) prepare() error {
 		onEach(f.Hosts, setUp),
 		put(f.controller, "/srv/policy/ansible/inventory", inventory.String()),
 		put(f.controller, "/root/.ssh/known_hosts", knownHosts.String()),
+		put(f.controller, "/root/.ssh/config", sshConfig.String()),
 		put(f.controller, "/root/.ssh/id_ed25519", string(key)),
 	)
 }

@@ -20,22 +20,28 @@ type scenario struct {
 	files   int
 	drifted bool
 	// exec says that Suil only runs `true`.
-	exec      bool
-	roundTrip time.Duration
+	exec     bool
+	settings []*setting
 }
 
 func scenarios(hosts int) []scenario {
-	const far = 50 * time.Millisecond
-	return slices.Compact([]scenario{
+	in := func(settings ...*setting) []*setting { return settings }
+	return []scenario{
 		{hosts: 1, files: usualFiles},
 		{hosts: hosts, files: usualFiles},
+		{hosts: hosts, files: usualFiles, settings: in(withoutZstd)},
 		{hosts: hosts, files: usualFiles, exec: true},
 		{hosts: 1, files: usualFiles, drifted: true},
 		{hosts: hosts, files: usualFiles, drifted: true},
-		{hosts: 1, files: usualFiles, roundTrip: far},
-		{hosts: 1, files: usualFiles, roundTrip: far, drifted: true},
-		{hosts: 1, files: 1000 - otherResources, roundTrip: far},
-	})
+		{hosts: 1, files: usualFiles, drifted: true, settings: in(underEtc)},
+		{hosts: hosts, files: usualFiles, drifted: true, settings: in(underEtc)},
+		{hosts: 1, files: usualFiles, settings: in(farAway)},
+		{hosts: 1, files: usualFiles, drifted: true, settings: in(farAway)},
+		{hosts: 1, files: usualFiles, drifted: true, settings: in(underEtc, farAway)},
+		{hosts: 1, files: 1000 - otherResources, settings: in(farAway)},
+		{hosts: hosts, files: usualFiles, settings: in(thinUplink)},
+		{hosts: hosts, files: usualFiles, settings: in(thinUplink, serverBeside)},
+	}
 }
 
 func (s scenario) String() string {
@@ -51,8 +57,8 @@ func (s scenario) String() string {
 	} else {
 		name += fmt.Sprintf(", %d hosts", s.hosts)
 	}
-	if s.roundTrip > 0 {
-		name += fmt.Sprintf(", %d ms away", s.roundTrip.Milliseconds())
+	for _, setting := range s.settings {
+		name += ", " + setting.name
 	}
 	if s.files != usualFiles {
 		name += fmt.Sprintf(", %d resources", s.files+otherResources)
@@ -82,15 +88,15 @@ type result struct {
 // measure lets the tools take turns, so that a busy spell on the machine slows them alike.
 func (s scenario) measure(ctx context.Context, f *fleet, tools []tool, runs int) (r result, err error) {
 	hosts := f.targets[:s.hosts]
-	if err := f.converge(hosts, s.files); err != nil {
-		return r, err
-	}
-	if s.roundTrip > 0 {
-		var undo func() error
-		if undo, err = hosts[0].Delay(ctx, s.roundTrip); err != nil {
+	for _, setting := range s.settings {
+		var leave func() error
+		if leave, err = setting.enter(ctx, f, hosts); err != nil {
 			return r, err
 		}
-		defer func() { err = errors.Join(err, undo()) }()
+		defer func() { err = errors.Join(err, leave()) }()
+	}
+	if err := f.converge(hosts, s.files); err != nil {
+		return r, err
 	}
 
 	r = result{scenario: s, times: make(map[string][]time.Duration)}

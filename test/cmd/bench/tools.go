@@ -29,11 +29,15 @@ var suil = tool{name: "Suil", commands: suilctl("apply")}
 // suilctl runs a command on the hosts without a question. The last arguments follow their names.
 func suilctl(command string, last ...string) func(*fleet, []*lab.Host) []*exec.Cmd {
 	return func(f *fleet, hosts []*lab.Host) []*exec.Cmd {
-		cmd := f.Command(f.suilctl, slices.Concat([]string{command, "--yes"}, names(hosts), last)...)
-		cmd.Dir = f.site()
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.dir, "SUIL_SSH_CONFIG=" + f.SSHConfig}
-		return []*exec.Cmd{cmd}
+		return []*exec.Cmd{f.suilctlCommand(slices.Concat([]string{command, "--yes"}, names(hosts), last)...)}
 	}
+}
+
+func (f *fleet) suilctlCommand(args ...string) *exec.Cmd {
+	cmd := f.Command(f.suilctl, args...)
+	cmd.Dir = f.site()
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.dir, "SUIL_SSH_CONFIG=" + f.SSHConfig}, f.server...)
+	return cmd
 }
 
 var peers = []tool{
@@ -44,11 +48,12 @@ var peers = []tool{
 	{name: "Ansible", debianPackage: "ansible-core", commands: playbook("linear"), maxHosts: 1},
 }
 
+// overSSH uses the key exchange that Suil does. The default of OpenSSH costs a tenth of a second more.
 func overSSH(command string) func(*fleet, []*lab.Host) []*exec.Cmd {
 	return func(f *fleet, hosts []*lab.Host) []*exec.Cmd {
 		var cmds []*exec.Cmd
 		for _, h := range hosts {
-			cmds = append(cmds, f.Command("ssh", "-F", f.SSHConfig, "-o", "BatchMode=yes", h.Name, command))
+			cmds = append(cmds, f.Command("ssh", "-F", f.SSHConfig, "-o", "BatchMode=yes", "-o", "KexAlgorithms=curve25519-sha256", h.Name, command))
 		}
 		return cmds
 	}

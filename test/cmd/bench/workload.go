@@ -78,5 +78,5 @@ func drift(h *lab.Host) error {
 
 // writtenSince returns the name of a file that was written after a time, if there is one.
 func writtenSince(h *lab.Host, t time.Time) (string, error) {
-	return h.Try(`find /srv/bench -type f -newermt "$1" -print -quit`, t.Format(time.RFC3339Nano))
+	return h.Try(`find /srv/bench/ -type f -newermt "$1" -print -quit`, t.Format(time.RFC3339Nano))
 }
