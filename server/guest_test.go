@@ -89,18 +89,32 @@ func TestTheHolderOutlastsAGuestsRunAndThenHandsOver(t *testing.T) {
 	}
 }
 
+func startCommand(t *testing.T, conn *server.Embedded) string {
+	t.Helper()
+	started, err := suilv1.NewActionServiceClient(conn).StartCommand(t.Context(), &suilv1.StartCommandRequest{
+		Run:     &suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY},
+		Command: &suilv1.CommandCall{Argv: []string{"true"}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return started.GetRun().GetId()
+}
+
 func TestAGuestsRunEndsWithTheGuest(t *testing.T) {
 	t.Parallel()
-	node, _ := silentNode(t)
-	site := siteOfOneNode(t, node)
-	holder, guest := open(t, server.Options{Site: site}), open(t, server.Options{Site: site})
-	run := startPlan(t, guest)
-	err := guest.Close()
-	if state := finalState(t, holder, run); state != suilv1.RunState_RUN_STATE_CANCELED {
-		t.Errorf("the run is %v", state)
-	}
-	if err := errors.Join(err, holder.Close()); err != nil {
-		t.Error(err)
+	for name, start := range map[string]func(*testing.T, *server.Embedded) string{"a plan": startPlan, "a command": startCommand} {
+		node, _ := silentNode(t)
+		site := siteOfOneNode(t, node)
+		holder, guest := open(t, server.Options{Site: site}), open(t, server.Options{Site: site})
+		run := start(t, guest)
+		err := guest.Close()
+		if state := finalState(t, holder, run); state != suilv1.RunState_RUN_STATE_CANCELED {
+			t.Errorf("%s is %v", name, state)
+		}
+		if err := errors.Join(err, holder.Close()); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

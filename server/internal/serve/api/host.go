@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net"
+	"path"
+	"strings"
 	"sync"
 	"time"
 
@@ -93,9 +95,9 @@ func (h *Host) stay() (release func(), _ error) {
 	}, nil
 }
 
-func (h *Host) ownUnary(ctx context.Context, req any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+func (h *Host) ownUnary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 	resp, err := handler(ctx, req)
-	if run := startedBy(resp); run != nil {
+	if run := startedBy(info.FullMethod, resp); run != nil {
 		h.ownRuns.add(run)
 	}
 	return resp, err
@@ -110,7 +112,7 @@ func (h *Host) guestUnary(ctx context.Context, req any, info *grpc.UnaryServerIn
 		return nil, err
 	}
 	resp, err := handler(ctx, req)
-	run := startedBy(resp)
+	run := startedBy(info.FullMethod, resp)
 	if run == nil {
 		release()
 		return resp, err
@@ -143,13 +145,11 @@ func (h *Host) guestStream(service any, stream grpc.ServerStream, info *grpc.Str
 	return handler(service, stream)
 }
 
-// startedBy returns the run that a response says was started, if any.
-func startedBy(resp any) *suilv1.Run {
-	switch resp := resp.(type) {
-	case *suilv1.StartRunResponse:
-		return resp.GetRun()
-	case *suilv1.ResumeRunResponse:
-		return resp.GetRun()
+// startedBy returns the run that a call has started, if any. The names of such methods begin with Start or Resume.
+func startedBy(method string, resp any) *suilv1.Run {
+	started, ok := resp.(interface{ GetRun() *suilv1.Run })
+	if name := path.Base(method); ok && (strings.HasPrefix(name, "Start") || strings.HasPrefix(name, "Resume")) {
+		return started.GetRun()
 	}
 	return nil
 }
