@@ -51,7 +51,7 @@ func Disown(tx DisownTx, actor, node string, ids []*suilv1.ResourceId) (forgotte
 		for _, id := range ids {
 			if owed := func(o *storev1.OwedHook) bool { return kind.IDOf(HookID(o.GetTask(), o.GetRunOn())) == kind.IDOf(id) }; slices.ContainsFunc(m.GetOwedHooks(), owed) {
 				found[kind.IDOf(id)], forgotten = true, append(forgotten, id)
-				err = errors.Join(err, ClearHooks(tx, m, owed), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_RESOURCE_DISOWNED, node+" "+id.String()))
+				err = errors.Join(err, ClearHooks(tx, m, owed), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_RESOURCE_DISOWNED, node+" "+kind.IDOf(id).String()))
 			}
 			if !found[kind.IDOf(id)] {
 				return fault.NotFound.Errorf("Suil has no record of %s on %q", kind.IDOf(id), node).Hint("`suilctl plan NODE` lists what is no longer managed")
