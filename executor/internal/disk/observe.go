@@ -58,7 +58,7 @@ func (o *Observer) Path(ctx context.Context, probe *executorv1.PathProbe) (*exec
 	state := o.describe(ctx, p)
 	state.Via = p.via
 	if target := probe.GetWantedTarget(); target != "" {
-		state.WantedFinalTarget, state.WantedTargetLoops = p.leadsTo(target)
+		_, state.WantedTargetLoops = p.leadsTo(target)
 	}
 	switch p.found.typ {
 	case typeFile:

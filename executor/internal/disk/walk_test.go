@@ -57,7 +57,7 @@ func TestAnObservationSaysWhereAPathLeads(t *testing.T) {
 	if got := observe("/loop", ""); got.GetFinalTarget() != "" {
 		t.Errorf("a loop: %v", got)
 	}
-	if got := observe("/bin/edit", "vi"); got.GetWantedFinalTarget() != dir+"/usr/bin/vim" || got.GetWantedTargetLoops() {
+	if got := observe("/bin/edit", "vi"); got.GetWantedTargetLoops() {
 		t.Errorf("a new link: %v", got)
 	}
 	for _, target := range []string{"vim", "vi", "vim/below", "../bin/vim", dir + "/usr/bin/vim"} {

@@ -320,9 +320,6 @@ type PathState struct {
 	FinalTarget string `protobuf:"bytes,16,opt,name=final_target,json=finalTarget" json:"final_target,omitempty"`
 	// The links that were followed on the way to path, each by its resolved path.
 	Via []string `protobuf:"bytes,17,rep,name=via" json:"via,omitempty"`
-	// Where the probe's wanted_target would lead in the end. Empty if it cannot
-	// be followed.
-	WantedFinalTarget string `protobuf:"bytes,18,opt,name=wanted_final_target,json=wantedFinalTarget" json:"wanted_final_target,omitempty"`
 	// Whether the probe's wanted_target leads back to path, or through it.
 	WantedTargetLoops bool `protobuf:"varint,19,opt,name=wanted_target_loops,json=wantedTargetLoops" json:"wanted_target_loops,omitempty"`
 	// Whether it is a file below a directory that other users cannot enter. A
@@ -483,13 +480,6 @@ func (x *PathState) GetVia() []string {
 		return x.Via
 	}
 	return nil
-}
-
-func (x *PathState) GetWantedFinalTarget() string {
-	if x != nil {
-		return x.WantedFinalTarget
-	}
-	return ""
 }
 
 func (x *PathState) GetWantedTargetLoops() bool {
@@ -1338,7 +1328,7 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x04part\x18\t \x01(\bR\x04part\x12\x16\n" +
 	"\x06offset\x18\n" +
 	" \x01(\x03R\x06offset\x12\x1a\n" +
-	"\bunlisted\x18\v \x03(\tR\bunlisted\"\x92\x05\n" +
+	"\bunlisted\x18\v \x03(\tR\bunlisted\"\xe2\x04\n" +
 	"\tPathState\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.suil.executor.v1.PathTypeR\x04type\x12\x12\n" +
@@ -1360,7 +1350,6 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\aentries\x18\x0f \x03(\v2 .suil.executor.v1.DirectoryEntryR\aentries\x12!\n" +
 	"\ffinal_target\x18\x10 \x01(\tR\vfinalTarget\x12\x10\n" +
 	"\x03via\x18\x11 \x03(\tR\x03via\x12.\n" +
-	"\x13wanted_final_target\x18\x12 \x01(\tR\x11wantedFinalTarget\x12.\n" +
 	"\x13wanted_target_loops\x18\x13 \x01(\bR\x11wantedTargetLoops\x12*\n" +
 	"\x11in_private_folder\x18\x1e \x01(\bR\x0finPrivateFolder\x12\x14\n" +
 	"\x05ctime\x18( \x01(\x03R\x05ctime\x12\x14\n" +

@@ -62,7 +62,7 @@ func (g *guard) refuses(ctx context.Context, res *resource, diff kind.Diff) erro
 	if len(removed) == 0 || res.Unguarded || g.login.Confirm == nil {
 		return nil
 	}
-	question := keyed([]*executorv1.Probe{{Kind: &executorv1.Probe_Command{Command: script(vitalScript, g.login.Users...)}}})
+	question := keyed([]*executorv1.Probe{kind.CommandProbe(script(vitalScript, g.login.Users...))})
 	if err := g.node.observe(ctx, question); err != nil {
 		return err
 	}

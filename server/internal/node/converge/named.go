@@ -49,7 +49,7 @@ func namedPaths(c *executorv1.Command) (paths []string) {
 }
 
 func statProbe(name string) *executorv1.Probe {
-	return pathQuestion(&executorv1.PathProbe{Path: name, Follow: true})
+	return kind.PathProbe(&executorv1.PathProbe{Path: name, Follow: true})
 }
 
 // named returns what the node has at the paths that the commands name, and at those that their patterns match.

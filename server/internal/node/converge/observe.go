@@ -37,10 +37,6 @@ func keyed(probes []*executorv1.Probe) []probe {
 	return all
 }
 
-func pathQuestion(p *executorv1.PathProbe) *executorv1.Probe {
-	return &executorv1.Probe{Kind: &executorv1.Probe_Path{Path: p}}
-}
-
 func questionsOf(probes []probe) []*executorv1.Probe {
 	questions := make([]*executorv1.Probe, len(probes))
 	for i, p := range probes {
@@ -108,7 +104,7 @@ func Facts(ctx context.Context, conn grpc.ClientConnInterface) (*suilv1.Facts, e
 
 // facts collects the node's facts, and lets other probes share the round trip.
 func (o *observer) facts(ctx context.Context, others []*executorv1.Probe) (*suilv1.Facts, error) {
-	question := &executorv1.Probe{Kind: &executorv1.Probe_Facts{Facts: new(executorv1.FactsProbe)}}
+	question := kind.FactsProbe()
 	if err := o.observe(ctx, keyed(append([]*executorv1.Probe{question}, others...))); err != nil {
 		return nil, err
 	}

@@ -101,7 +101,7 @@ func (r *run) foreignFiles(ctx context.Context, rs resources) (all []*takeover, 
 	var questions []*executorv1.Probe
 	for _, t := range all {
 		if hash := past.wrote[t.Path] != nil; t.Found == nil || hash && t.Found.GetSha256() == "" {
-			unseen, questions = append(unseen, t), append(questions, pathQuestion(&executorv1.PathProbe{Path: t.Path, Hash: hash}))
+			unseen, questions = append(unseen, t), append(questions, kind.PathProbe(&executorv1.PathProbe{Path: t.Path, Hash: hash}))
 		}
 	}
 	probes := keyed(questions)
@@ -201,7 +201,7 @@ func (r *run) keep(ctx context.Context, some []*takeover) error {
 	var questions []*executorv1.Probe
 	for _, t := range some {
 		if !t.Found.GetHasContent() {
-			unread, questions = append(unread, t), append(questions, pathQuestion(&executorv1.PathProbe{Path: t.Path, ContentLimit: maxOriginal}))
+			unread, questions = append(unread, t), append(questions, kind.PathProbe(&executorv1.PathProbe{Path: t.Path, ContentLimit: maxOriginal}))
 		}
 	}
 	answers, err := r.observer.client.Observe(ctx, questions)

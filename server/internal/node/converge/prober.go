@@ -107,7 +107,7 @@ func questionFor(p catalog.Probe) *executorv1.Probe {
 	switch p.Kind {
 	case catalog.ProbeFile:
 		file := &executorv1.PathProbe{Path: p.Arg, Follow: true, ContentLimit: maxCollected}
-		return pathQuestion(file)
+		return kind.PathProbe(file)
 	case catalog.ProbeGlob:
 		return kind.GlobProbe(p.Arg)
 	case catalog.ProbePackage:

@@ -12,6 +12,7 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/complaint"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 var (
@@ -71,7 +72,7 @@ func script(text string, args ...string) *executorv1.Command {
 
 // run returns what a command prints, or "" if it cannot run. It takes no cached answer.
 func (o *observer) run(ctx context.Context, c *executorv1.Command) (string, error) {
-	answers, err := o.client.Observe(ctx, []*executorv1.Probe{{Kind: &executorv1.Probe_Command{Command: c}}})
+	answers, err := o.client.Observe(ctx, []*executorv1.Probe{kind.CommandProbe(c)})
 	if err != nil {
 		return "", err
 	}
