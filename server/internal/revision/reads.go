@@ -1,6 +1,7 @@
 package revision
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync/atomic"
@@ -26,7 +27,7 @@ func (r *reads) note(err error) error {
 		return err
 	}
 	r.failed.Store(true)
-	return fault.Unavailable.Errorf("%w", err).Hint("the file could not be read this time, so try again")
+	return fault.Unavailable.Errorf("%w", err).Hint("%s", cmp.Or(fault.HintOf(err), "the file could not be read this time, so try again"))
 }
 
 type watchedContent struct {

@@ -5,7 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
+	"sync"
+
+	"suil.dev/suil/internal/fault"
 )
 
 // ChunkSize is the size of each chunk of a stored file but the last, which is
@@ -53,14 +57,14 @@ func NewLoader(s Store) *Loader {
 // next Flush at the latest.
 func (l *Loader) Add(ctx context.Context, sum string, size int64, file io.Reader) error {
 	const flushAt = 2 * ChunkSize // A commit holds several copies of what it writes.
-	hash := sha256.New()
+	hasher := sha256.New()
 	for start := int64(0); start <= size; start += ChunkSize {
 		data := make([]byte, min(ChunkSize, size-start))
 		if _, err := io.ReadFull(file, data); err != nil {
 			return err
 		}
-		hash.Write(data)
-		if len(data) < ChunkSize && hex.EncodeToString(hash.Sum(nil)) != sum {
+		hasher.Write(data)
+		if len(data) < ChunkSize && !hasSum(hasher, sum) {
 			return fmt.Errorf("the content does not have the sum %s", sum)
 		}
 		l.chunks = append(l.chunks, chunk{sum, int(start / ChunkSize), data})
@@ -90,27 +94,43 @@ func (l *Loader) Flush(ctx context.Context, also func(Tx) error) error {
 	})
 }
 
+func hasSum(hasher hash.Hash, sum string) bool { return hex.EncodeToString(hasher.Sum(nil)) == sum }
+
 // A File reads stored content at any offset, holding no transaction between reads.
+// If the content does not have its sum, Read fails in place of the last chunk, and ReadAt at once.
 type File struct {
 	store Store
 	sum   string
 	size  int64
 
 	offset int64
-	unread []byte // the rest of the chunk that offset is in
+	unread []byte    // the rest of the chunk that offset is in
+	hasher hash.Hash // of the chunks that Read has fetched
+	// verify reads all of the content, at the first call.
+	verify func() error
 }
 
 // OpenFile returns the content with that sum and size.
 func OpenFile(s Store, sum string, size int64) *File {
-	return &File{store: s, sum: sum, size: size}
+	return &File{store: s, sum: sum, size: size, hasher: sha256.New(), verify: sync.OnceValue(func() error {
+		_, err := io.Copy(io.Discard, OpenFile(s, sum, size))
+		return err
+	})}
 }
 
 // Read implements io.Reader.
 func (f *File) Read(p []byte) (n int, err error) {
 	if len(f.unread) == 0 {
-		if f.unread, err = f.from(f.offset); err != nil {
+		data, err := f.from(f.offset)
+		if err != nil {
 			return 0, err
 		}
+		f.hasher.Write(data)
+		if f.offset+int64(len(data)) >= f.size && !hasSum(f.hasher, f.sum) {
+			return 0, fault.Errorf("the store is damaged: its copy of a site's file no longer has the SHA-256 %s", f.sum).
+				Hint("restore a backup; or change that file, so that a push stores it anew")
+		}
+		f.unread = data
 	}
 	n = copy(p, f.unread)
 	f.unread, f.offset = f.unread[n:], f.offset+int64(n)
@@ -119,6 +139,9 @@ func (f *File) Read(p []byte) (n int, err error) {
 
 // ReadAt implements io.ReaderAt.
 func (f *File) ReadAt(p []byte, offset int64) (n int, err error) {
+	if err := f.verify(); err != nil {
+		return 0, err
+	}
 	for n < len(p) {
 		data, err := f.from(offset + int64(n))
 		if err != nil {

@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 
@@ -12,6 +13,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/internal/piece"
 )
 
@@ -37,6 +39,9 @@ func recordTypes() map[table]proto.Message {
 
 // CheckTable decodes every record of a table, and returns the first error.
 func (t *Tx) CheckTable(name string) error {
+	if table(name) == chunks {
+		return t.checkFiles()
+	}
 	record := recordTypes()[table(name)]
 	for k, value := range t.ascending(table(name), nil, nil) {
 		var err error
@@ -53,6 +58,23 @@ func (t *Tx) CheckTable(name string) error {
 		if err != nil {
 			return fmt.Errorf("a record in its table %q cannot be read: %w", name, err)
 		}
+	}
+	return nil
+}
+
+// checkFiles compares each file with the sum that names it. One without its last chunk is an upload that did not end.
+func (t *Tx) checkFiles() error {
+	hasher, index := sha256.New(), 0
+	for k, data := range t.ascending(chunks, nil, nil) {
+		if bytes.HasSuffix(k, key(nil).number(0)) {
+			hasher.Reset()
+			index = 0
+		}
+		hasher.Write(data)
+		if len(data) < store.ChunkSize && !bytes.Equal(k, chunkKey(hex.EncodeToString(hasher.Sum(nil)), index)) {
+			return errors.New("a file of a site does not have its checksum")
+		}
+		index++
 	}
 	return nil
 }
