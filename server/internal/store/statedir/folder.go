@@ -29,6 +29,8 @@ const (
 	storeFile  = "store.db"
 	holderFile = "holder"
 	factsFile  = "facts"
+	// movedFile says that the folder's server last used PostgreSQL, so its store.db is out of date.
+	movedFile = "store.moved"
 )
 
 // AdminTokenFile is the file in the state folder that holds the first token's secret.
@@ -68,7 +70,7 @@ func (f *Folder) hold(ctx context.Context) (store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(f.recordHolder(), f.onOpen(ctx, s)); err != nil {
+	if err := errors.Join(f.recordHolder(), os.RemoveAll(f.path(movedFile)), f.onOpen(ctx, s)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	f.held = s
@@ -112,10 +114,10 @@ func refuseLostStore(dir string) error {
 	return nil
 }
 
-// requireStore fails unless dir has a store. It is for commands that cannot work on PostgreSQL.
+// requireStore fails unless dir has the store that its server uses. It is for commands that cannot work on PostgreSQL.
 func requireStore(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, storeFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return cmp.Or(err, refuseMovedStore(dir))
 	}
 	if lost := refuseLostStore(dir); lost != nil {
 		return fault.Precondition.Errorf("%s", lost.Error()).
@@ -123,6 +125,14 @@ func requireStore(dir string) error {
 	}
 	return fault.NotFound.Errorf("there is no store in %s", dir).
 		Hint("name the folder that has %s; for a store in PostgreSQL, use its own tools, such as pg_dump and pg_amcheck", storeFile)
+}
+
+func refuseMovedStore(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, movedFile)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return fault.Precondition.Errorf("the server of %s has moved to PostgreSQL, so the %s there is out of date", dir, storeFile).
+		Hint("use PostgreSQL's own tools, such as pg_dump and pg_amcheck; if you do mean the old file, delete %s first", filepath.Join(dir, movedFile))
 }
 
 // ThisProcess describes this process as the holder of a store.

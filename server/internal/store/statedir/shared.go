@@ -2,6 +2,8 @@ package statedir
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/store"
@@ -12,7 +14,11 @@ import (
 type Shared struct{ store.Store }
 
 // NewShared makes the folder dir, for the server's own files, if it is missing.
+// If the folder still has a store of its own, that is marked as out of date until it is opened again.
 func NewShared(dir string, s store.Store) (Shared, error) {
+	if _, err := os.Stat(filepath.Join(dir, storeFile)); err == nil && refuseMovedStore(dir) == nil {
+		return Shared{s}, os.WriteFile(filepath.Join(dir, movedFile), nil, 0o600)
+	}
 	return Shared{s}, create(dir)
 }
 

@@ -61,3 +61,24 @@ func TestBackupNamesAHolderThatOffersNoCopy(t *testing.T) {
 		t.Errorf("Backup returned %v", err)
 	}
 }
+
+func TestAStoreThatItsServerHasLeftIsNotBackedUp(t *testing.T) {
+	dir, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")
+	useOwnStore := func() error {
+		folder := New(dir, uuid.Nil, func(context.Context, store.Store) error { return nil })
+		_, err := folder.hold(t.Context())
+		return errors.Join(err, folder.Close())
+	}
+	ownErr := useOwnStore()
+	if _, err := NewShared(dir, nil); errors.Join(ownErr, err) != nil {
+		t.Fatal(ownErr, err)
+	}
+	for name, err := range map[string]error{"backup": Backup(dir, backup), "check": Check(dir), "restore": MarkRestored(dir)} {
+		if err == nil || !strings.Contains(fault.Text(err), "pg_dump") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	if err := errors.Join(useOwnStore(), Backup(dir, backup)); err != nil {
+		t.Errorf("after going back to store.db: %v", err)
+	}
+}
