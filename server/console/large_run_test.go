@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -32,6 +34,8 @@ type recording struct {
 	nodes  []*suilv1.RunNode
 	events []*suilv1.Event
 	sent   atomic.Int32
+	// applies are the runs that it lists, newest first.
+	applies []*suilv1.Run
 }
 
 func (*recording) GetCaller(context.Context, *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
@@ -42,8 +46,12 @@ func (r *recording) GetRun(context.Context, *suilv1.GetRunRequest) (*suilv1.GetR
 	return &suilv1.GetRunResponse{Run: r.run}, nil
 }
 
-func (*recording) ListRuns(context.Context, *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
-	return &suilv1.ListRunsResponse{}, nil
+func (r *recording) ListRuns(_ context.Context, req *suilv1.ListRunsRequest) (*suilv1.ListRunsResponse, error) {
+	start, _ := strconv.Atoi(req.GetPageToken())
+	if end := start + int(req.GetPageSize()); end < len(r.applies) {
+		return &suilv1.ListRunsResponse{Runs: r.applies[start:end], NextPageToken: strconv.Itoa(end)}, nil
+	}
+	return &suilv1.ListRunsResponse{Runs: r.applies[start:]}, nil
 }
 
 func (*recording) ListPauses(context.Context, *suilv1.ListPausesRequest) (*suilv1.ListPausesResponse, error) {
@@ -148,4 +156,12 @@ func TestAnExpiredRunStillShowsHowItsNodesEnded(t *testing.T) {
 	r := record(planMode, 10)
 	r.run.Expired, r.events = true, nil
 	r.visitor(t).get("/plans/big").want(http.StatusOK, "retention", "1 failed", "it broke with", "The details have expired").lacks("Apply…")
+}
+
+func TestAPlanShowsItsApplyHoweverManyHaveFollowed(t *testing.T) {
+	t.Parallel()
+	r := record(planMode, 1)
+	r.applies = append(slices.Repeat([]*suilv1.Run{{Id: "later", Mode: applyMode}}, 1500),
+		&suilv1.Run{Id: "its apply", Mode: applyMode, PlanId: "big", State: suilv1.RunState_RUN_STATE_HALTED})
+	r.visitor(t).get("/plans/big").want(http.StatusOK, "apply halted")
 }

@@ -67,10 +67,9 @@ func (r *request) isDraft(revision *suilv1.Revision) (draft bool, _ error) {
 	}
 }
 
-// latestApply looks for a plan's apply among the latest ones. Only a plan that needs approval names its own.
+// latestApply looks for a plan's apply among those since the plan. Only a plan that needs approval names its own.
 func (r *request) latestApply(plan *suilv1.Run) (*suilv1.Run, error) {
-	req := &suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, PageSize: pageSize}
-	for range largestPage / pageSize {
+	for req := (&suilv1.ListRunsRequest{Mode: suilv1.RunMode_RUN_MODE_APPLY, PageSize: pageSize}); ; {
 		resp, err := r.api.History.ListRuns(r.Context(), req)
 		if err != nil {
 			return nil, err
@@ -82,7 +81,6 @@ func (r *request) latestApply(plan *suilv1.Run) (*suilv1.Run, error) {
 			return r.applyAmong(runs, plan)
 		}
 	}
-	return r.applyAmong(nil, plan)
 }
 
 // applyAmong returns the first of some runs that is bound to a plan, or else the apply that has used its approval, or nil.
