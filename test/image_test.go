@@ -27,6 +27,7 @@ def resources(config, node):
     service("cron", enabled = False)
     command("query", run = "exit 1", unless = "false", live = True)
     line("a resolver", path = "/etc/resolv.conf", line = "nameserver 192.0.2.53")
+    file("/etc/token", content = "t0ken", sensitive = True)
     check("nginx answers", tcp = "127.0.0.1:80", timeout = "1s")
     command("meddle", creates = "/etc/meddled", run = """
         sysctl -w net.ipv4.tcp_syn_retries=2; hostname meddled; nft add table inet meddled
@@ -65,7 +66,7 @@ func TestAnImageIsBuiltWithoutTouchingItsHostAndBoots(t *testing.T) {
 		want         []string
 	}{
 		{"a running system", apply + " --image", []string{"status 4", "this is a running system"}},
-		{"a chroot", "chroot /srv/image" + apply, []string{"status 2", "service[nginx]: left for the first boot", "check[nginx answers]: not checked", "command[query]: not run", "mounted from outside"}},
+		{"a chroot", "chroot /srv/image" + apply, []string{"status 2", "service[nginx]: left for the first boot", "check[nginx answers]: not checked", "command[query]: not run", "mounted from outside", "gets the secrets in file[/etc/token]"}},
 		{
 			"a chroot with processes of its own", "rm /srv/image/etc/meddled; unshare --pid --fork --mount-proc=/srv/image/proc chroot /srv/image" + apply,
 			[]string{"status 2", "it is an image"},

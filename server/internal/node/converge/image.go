@@ -62,5 +62,22 @@ func (*image) warningsOn(c *catalog.Catalog) []string {
 	if len(borrowed) > 0 {
 		warnings = append(warnings, "its modules read facts of the build host: "+strings.Join(borrowed, ", "))
 	}
+	if holders := secretHolders(c); len(holders) > 0 {
+		warnings = append(warnings, "every machine from the image gets the secrets in "+strings.Join(holders, ", "))
+	}
 	return warnings
+}
+
+// secretHolders names the resources that may put a secret into an image.
+func secretHolders(c *catalog.Catalog) (names []string) {
+	for _, r := range c.Resources {
+		switch r.Desired.(type) {
+		case *kind.Certificate, *kind.Check: // They write nothing there.
+		default:
+			if kind.WritesSecret(r.ID.GetKind(), r.Sensitive) {
+				names = append(names, kind.IDOf(r.ID).String())
+			}
+		}
+	}
+	return names
 }

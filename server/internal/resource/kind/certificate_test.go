@@ -344,3 +344,11 @@ func TestDurationsAreShownInDays(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImageGetsNoKeyForItsMachinesToShare(t *testing.T) {
+	n := newTLSNode(t)
+	d, err := DiffImage(n.Certificate, Input{Observed: n.observe(n.Certificate)})
+	if err != nil || d.Changed() || len(d.Operations) > 0 || !strings.Contains(strings.Join(d.Notes, ""), "first apply") {
+		t.Errorf("got %d operations, the notes %q and the error %v", len(d.Operations), d.Notes, err)
+	}
+}

@@ -83,6 +83,11 @@ func (c *Command) diffImage(in Input) (Diff, error) {
 	return Diff{Certain: true, Notes: []string{"not run, since it needs a running system"}}, nil
 }
 
+// diffImage issues nothing: a key is never replaced, so every machine from the image would have it for good.
+func (*Certificate) diffImage(Input) (Diff, error) { //nolint:unparam // It implements live.
+	return Diff{Vacant: true, Notes: []string{"left for the machine's first apply, so that it gets a key of its own"}}, nil
+}
+
 // diffImage does nothing, since the first boot is the reboot.
 func (*Reboot) diffImage(Input) (Diff, error) { return Diff{Certain: true}, nil }
 
