@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"testing"
 
@@ -12,7 +13,10 @@ func TestTheTutorialWorks(t *testing.T) {
 	guide.Run(t, "tutorial.md", func(script string) *exec.Cmd {
 		shell := exec.CommandContext(t.Context(), "sh", "-c", script)
 		shell.Dir = t.TempDir()
-		var err error
+		err := os.Chmod(shell.Dir, 0o700) // As most homes are.
+		if err != nil {
+			t.Fatal(err)
+		}
 		if shell.Env, err = environment(shell.Dir); err != nil {
 			t.Fatal(err)
 		}
