@@ -3,22 +3,20 @@ package mounts
 import (
 	"path"
 	"slices"
-
-	"github.com/moby/sys/mountinfo"
 )
 
 // Local returns a function that reports whether a path is on the node's own disks or
 // in its memory. Call it on each folder from the root down: it only knows mount points.
 func Local() (func(path string) bool, error) {
-	table, err := mountinfo.GetMounts(nil)
-	return local(table), err
+	table, err := Read()
+	return table.Local(), err
 }
 
-// local treats an unknown type of file system as a network file system.
-func local(table []*mountinfo.Info) func(path string) bool {
+// Local is like the function [Local]. It treats an unknown type of file system as a network file system.
+func (t Table) Local() func(path string) bool {
 	types := []string{"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "jfs", "overlay", "rootfs", "tmpfs", "ubifs", "xfs", "zfs"}
 	remote := make(map[string]bool)
-	for _, e := range table {
+	for _, e := range t {
 		remote[e.Mountpoint] = !slices.Contains(types, e.FSType)
 	}
 	return func(path string) bool { return !remote["/"] && !remote[path] }
@@ -26,8 +24,8 @@ func local(table []*mountinfo.Info) func(path string) bool {
 
 // LocalPoints returns the mount points that can be reached without entering a network file system.
 func LocalPoints() (points []string) {
-	table, _ := mountinfo.GetMounts(nil)
-	isLocal := local(table)
+	table, _ := Read()
+	isLocal := table.Local()
 	for _, e := range table {
 		dir := e.Mountpoint
 		for dir != path.Dir(dir) && isLocal(dir) {

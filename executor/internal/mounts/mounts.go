@@ -14,7 +14,7 @@ import (
 
 // List returns all mounts, in the kernel's order.
 func List() ([]*executorv1.Mount, error) {
-	table, err := mountinfo.GetMounts(nil)
+	table, err := Read()
 	list := make([]*executorv1.Mount, len(table))
 	for i, mount := range table {
 		list[i] = message(mount)

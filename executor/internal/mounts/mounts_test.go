@@ -54,17 +54,30 @@ func TestASourceIsRecognisedUnderAnotherName(t *testing.T) {
 }
 
 func TestAWalkStopsAtWhatIsNotLocal(t *testing.T) {
-	allowed := local([]*mountinfo.Info{
+	allowed := Table{
 		{Mountpoint: "/", FSType: "ext4"},
 		{Mountpoint: "/home", FSType: "xfs"},
 		{Mountpoint: "/home", FSType: "nfs4"},
 		{Mountpoint: "/net", FSType: "autofs"},
 		{Mountpoint: "/srv", FSType: "autofs"},
 		{Mountpoint: "/srv", FSType: "xfs"},
-	})
+	}.Local()
 	for path, want := range map[string]bool{"/root": true, "/home": false, "/net": false, "/srv": true} {
 		if allowed(path) != want {
 			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}
+
+func TestABindMountGivesAPathAnotherName(t *testing.T) {
+	for path, want := range map[string][]string{
+		"/srv/index":         {"/my data/www/index"},
+		"/my data/www/index": {"/srv/index"},
+		"/my data/wwwroot":   nil,
+		"/etc/passwd":        nil,
+	} {
+		if got := Table(parse(t)).Aliases(path); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", path, got, want)
 		}
 	}
 }

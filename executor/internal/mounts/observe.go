@@ -22,7 +22,7 @@ func Observe(ctx context.Context, probe *executorv1.MountProbe) (*executorv1.Mou
 	if image.Active() { // What is mounted is the build host's doing.
 		return &executorv1.MountState{}, nil
 	}
-	table, err := mountinfo.GetMounts(nil)
+	table, err := Read()
 	if err != nil {
 		return nil, err
 	}

@@ -6,49 +6,90 @@ import (
 	"os/user"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-func TestLinksAndMentionsAreFoundWhereverTheyLead(t *testing.T) {
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	at := func(name string) string { return filepath.Join(dir, name) }
-	if err := errors.Join(err,
-		os.MkdirAll(at("root/sub"), 0o755), os.Mkdir(at("far"), 0o755),
-		os.WriteFile(at("root/sub/conf"), []byte("Include /srv/a.d/*.conf\r\nKeys=/opt/keys/%u:/srv/b /usr/c\n/srv/"), 0o644),
-		os.WriteFile(at("far/conf"), []byte("\x00\xff/opt/far"), 0o644),
-		os.Symlink("../far", at("root/folder")),
-		os.Symlink("folder/not/yet", at("root/dangling")),
-		os.Symlink("loop", at("root/loop")),
-		os.Symlink(at("root"), at("far/back")),
-	); err != nil {
+// searchTree makes files, and links if the content starts with "->", and returns what the search of etc/* finds under srv. @ is the tree's top.
+func searchTree(t *testing.T, files map[string]string) ([]string, error) {
+	t.Helper()
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	for name, content := range files {
+		name, content = filepath.Join(top, name), strings.ReplaceAll(content, "@/", top+"/")
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o755))
+		if target, ok := strings.CutPrefix(content, "->"); ok {
+			err = errors.Join(err, os.Symlink(target, name))
+		} else {
+			err = errors.Join(err, os.WriteFile(name, []byte(content), 0o644))
+		}
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
-	state, err := Observe(t.Context(), &executorv1.ReferencesProbe{Roots: []string{at("root"), at("missing")}, Prefixes: []string{"/srv/", "/opt/"}})
-	want := []string{"/opt/far", "/opt/keys/", "/srv/", "/srv/a.d/", "/srv/b", at("far"), at("far/not/yet"), at("root"), at("root/loop")}
-	if slices.Sort(want); err != nil || !slices.Equal(state.GetPaths(), want) {
-		t.Errorf("got %q, %v, want %q", state.GetPaths(), err, want)
+	state, err := Observe(t.Context(), &executorv1.ReferencesProbe{
+		Users: []string{"ada-unknown"}, Roots: []string{top + "/etc/*"}, Wanted: []string{top + "/srv/"}, Opaque: []string{top + "/usr/"},
+	})
+	var found []string
+	for _, name := range state.GetPaths() {
+		found = append(found, strings.TrimPrefix(name, top+"/"))
+	}
+	return found, err
+}
+
+func TestEachWayToAPathIsFollowed(t *testing.T) {
+	t.Parallel()
+	for want, files := range map[string]map[string]string{
+		"srv/plain":               {"etc/a": "Keys=@/srv/plain:/usr/bin\r\n"},
+		"srv/cleaned":             {"etc/a": `Keys "@/srv//./cleaned"`},
+		"srv/optional":            {"etc/a": "EnvironmentFile=-@/srv/optional"},
+		"srv/option":              {"etc/a": "sshd -f@/srv/option"},
+		"srv/glob.d":              {"etc/a": "Include @/srv/glob.d/*.conf"},
+		"srv/variable":            {"etc/a": "cat @/srv/variable/${USER}.pub"},
+		"srv/dangling/link":       {"etc/a": "->../srv/dangling/link"},
+		"srv/nested":              {"etc/a": "Include @/other/b", "other/b": "#include @/other/c", "other/c": "@/srv/nested @/etc/a"},
+		"srv/by-user":             {"etc/a": "Keys @/keys/%u", "keys/ada-unknown": "->@/srv/by-user", "keys/bob": "->@/srv/bobs"},
+		"srv/in-folder":           {"etc/a": "@includedir @/rules", "rules/one": "->../srv/in-folder"},
+		"srv/beside srv/beside/b": {"etc/a": "Include @/srv/beside/b", "srv/beside/b": "include c"},
+		"": {
+			"etc/comment": " # See @/srv/comment", "etc/binary": "\x00@/srv/binary", "etc/loop": "->loop",
+			"etc/program": "exec @/usr/program", "usr/program": "@/srv/packaged",
+		},
+	} {
+		if got, err := searchTree(t, files); err != nil || !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%q leads to %q, %v, want %s", files, got, err, want)
+		}
 	}
 }
 
-func TestAUsersHomeCountsAndAnUnknownUserDoesNot(t *testing.T) {
+func TestAUsersHomeCounts(t *testing.T) {
+	t.Parallel()
 	root, err := user.LookupId("0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	state, err := Observe(t.Context(), &executorv1.ReferencesProbe{Users: []string{"no-such-user", root.Username}, InHome: []string{"some/keys"}})
-	if paths := state.GetPaths(); err != nil || len(paths) != 2 || !slices.Contains(paths, resolve(root.HomeDir)+"/some/keys") {
-		t.Errorf("got %q, %v, want root's shell and keys", paths, err)
+	state, err := Observe(t.Context(), &executorv1.ReferencesProbe{Users: []string{root.Username}, InHome: []string{"some/keys"}, Wanted: []string{root.HomeDir}})
+	if want := []string{root.HomeDir, root.HomeDir + "/some/keys"}; err != nil || !slices.Equal(state.GetPaths(), want) {
+		t.Errorf("got %q, %v, want %q", state.GetPaths(), err, want)
 	}
 }
 
 func TestASearchThatWouldBeLongIsAnError(t *testing.T) {
-	large := filepath.Join(t.TempDir(), "large")
-	if err := errors.Join(os.WriteFile(large, nil, 0o644), os.Truncate(large, maxBytes+1)); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Observe(t.Context(), &executorv1.ReferencesProbe{Roots: []string{large}}); !errors.Is(err, errTooMuch) {
+	t.Parallel()
+	if _, err := searchTree(t, map[string]string{"etc/a": strings.Repeat(strings.Repeat("x", 1<<10)+"\n", maxBytes>>10+1)}); !errors.Is(err, errTooMuch) {
 		t.Errorf("got %v, want %v", err, errTooMuch)
+	}
+}
+
+func TestASearchGivesUpAtAFileSystemThatIsNotLocal(t *testing.T) {
+	t.Parallel()
+	probe := &executorv1.ReferencesProbe{Roots: []string{"/proc/version"}}
+	if _, err := Observe(t.Context(), probe); !errors.Is(err, errRemote) {
+		t.Errorf("got %v, want %v", err, errRemote)
+	}
+	probe.Opaque = []string{"/proc/"}
+	if _, err := Observe(t.Context(), probe); err != nil {
+		t.Errorf("got %v for a path whose text does not count", err)
 	}
 }

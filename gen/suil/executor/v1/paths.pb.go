@@ -1192,17 +1192,20 @@ func (x *FileContent) GetValidator() *Command {
 	return nil
 }
 
-// ReferencesProbe asks for a ReferencesState.
+// ReferencesProbe asks which paths some accounts and files lead to. Links, bind
+// mounts and the paths in each file's text are followed, as far as they go.
 type ReferencesProbe struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The users whose shells count. Those that do not exist are skipped.
+	// The users whose homes and shells count. Those that do not exist are skipped.
 	Users []string `protobuf:"bytes,1,rep,name=users" json:"users,omitempty"`
-	// The paths that count in each of their homes.
+	// The files to start from in each of their homes. These and the roots may have * in them.
 	InHome []string `protobuf:"bytes,2,rep,name=in_home,json=inHome" json:"in_home,omitempty"`
-	// The files and folders to search. Each link among them counts, and is followed.
+	// The other files to start from.
 	Roots []string `protobuf:"bytes,3,rep,name=roots" json:"roots,omitempty"`
-	// A path in a file's text counts if it starts with one of these.
-	Prefixes      []string `protobuf:"bytes,4,rep,name=prefixes" json:"prefixes,omitempty"`
+	// The starts of the paths to list.
+	Wanted []string `protobuf:"bytes,4,rep,name=wanted" json:"wanted,omitempty"`
+	// The starts of the paths whose text is not read.
+	Opaque        []string `protobuf:"bytes,5,rep,name=opaque" json:"opaque,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1258,9 +1261,16 @@ func (x *ReferencesProbe) GetRoots() []string {
 	return nil
 }
 
-func (x *ReferencesProbe) GetPrefixes() []string {
+func (x *ReferencesProbe) GetWanted() []string {
 	if x != nil {
-		return x.Prefixes
+		return x.Wanted
+	}
+	return nil
+}
+
+func (x *ReferencesProbe) GetOpaque() []string {
+	if x != nil {
+		return x.Opaque
 	}
 	return nil
 }
@@ -1268,7 +1278,7 @@ func (x *ReferencesProbe) GetPrefixes() []string {
 // ReferencesState lists paths.
 type ReferencesState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The paths, sorted. One from a file's text may be only the start of a path. The others have their links resolved.
+	// The paths, sorted, with their links resolved. A folder stands for all that is in it.
 	Paths         []string `protobuf:"bytes,1,rep,name=paths" json:"paths,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1400,12 +1410,13 @@ const file_suil_executor_v1_paths_proto_rawDesc = "" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1a\n" +
 	"\bstreamed\x18\x03 \x01(\bR\bstreamed\x127\n" +
-	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator\"r\n" +
+	"\tvalidator\x18\x04 \x01(\v2\x19.suil.executor.v1.CommandR\tvalidator\"\x86\x01\n" +
 	"\x0fReferencesProbe\x12\x14\n" +
 	"\x05users\x18\x01 \x03(\tR\x05users\x12\x17\n" +
 	"\ain_home\x18\x02 \x03(\tR\x06inHome\x12\x14\n" +
-	"\x05roots\x18\x03 \x03(\tR\x05roots\x12\x1a\n" +
-	"\bprefixes\x18\x04 \x03(\tR\bprefixes\"'\n" +
+	"\x05roots\x18\x03 \x03(\tR\x05roots\x12\x16\n" +
+	"\x06wanted\x18\x04 \x03(\tR\x06wanted\x12\x16\n" +
+	"\x06opaque\x18\x05 \x03(\tR\x06opaque\"'\n" +
 	"\x0fReferencesState\x12\x14\n" +
 	"\x05paths\x18\x01 \x03(\tR\x05paths*z\n" +
 	"\aListing\x12\x17\n" +

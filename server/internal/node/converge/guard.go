@@ -119,10 +119,7 @@ func (g *guard) exemptHarmless(ctx context.Context, s *stage) error {
 
 // hold numbers a stage's guarded steps, and remembers what they are about to change.
 func (g *guard) hold(s *stage) {
-	fallback := &executorv1.Fallback{Revive: g.way.revival()}
-	if g.way.known {
-		fallback.Files = g.paths.files()
-	}
+	fallback := &executorv1.Fallback{Revive: g.way.revival(), Files: g.way.files()}
 	for _, step := range s.steps {
 		if g.off {
 			step.risk = harmless

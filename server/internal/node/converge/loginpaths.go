@@ -2,7 +2,6 @@ package converge
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -16,48 +15,52 @@ func (l Login) pathsProbes() []*executorv1.Probe {
 		return nil
 	}
 	return []*executorv1.Probe{{Kind: &executorv1.Probe_References{References: &executorv1.ReferencesProbe{
-		Users:    l.Users,
-		InHome:   []string{".", ".ssh", ".ssh/authorized_keys"},
-		Roots:    []string{"/etc/ssh", "/etc/sudoers", "/etc/sudoers.d", "/etc/sudo.conf", "/etc/pam.d", "/etc/profile", "/etc/profile.d"},
-		Prefixes: kind.PlainFolders(),
+		Users: l.Users,
+		InHome: []string{
+			".ssh/*", ".ssh/authorized_keys", ".k5login", ".pam_environment",
+			".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".cshrc", ".tcshrc", ".config/fish/*", ".config/fish/conf.d/*",
+		},
+		Roots: []string{
+			"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/hosts.allow", "/etc/hosts.deny",
+			"/etc/systemd/system/ssh*", "/etc/systemd/system/ssh*/*", "/etc/systemd/system/service.d/*",
+			"/etc/sudoers", "/etc/sudoers.d/*", "/etc/sudo.conf",
+			"/etc/pam.d/*", "/etc/security/*", "/etc/security/*/*", "/etc/nologin", "/etc/environment", "/etc/nsswitch.conf", "/etc/ld.so.preload",
+			"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/shells",
+			"/etc/profile", "/etc/profile.d/*", "/etc/bash.bashrc", "/etc/bashrc", "/etc/zsh/zshenv", "/etc/csh.cshrc",
+		},
+		// Packages' programs name no site's files, and other accounts' homes have no part in this login.
+		Opaque: []string{
+			"/dev/", "/proc/", "/sys/", "/tmp/", "/var/log/",
+			"/usr/bin/", "/usr/sbin/", "/usr/lib", "/usr/share/", "/etc/passwd", "/etc/shadow", "/etc/ssh/moduli",
+		},
+		Wanted: kind.PlainFolders(),
 	}}}}
 }
 
-// loginPaths holds the start of each path that the login has used during the run. None
+// loginPaths holds each path that the login has used during the run. None
 // is forgotten, since an undo may bring back the setting that named it.
 type loginPaths struct {
-	starts map[string]bool
+	used map[string]bool
 	// incomplete says that the node has failed to list them.
 	incomplete bool
 }
 
 func (p *loginPaths) learn(answers []*executorv1.Observation) {
-	if p.starts == nil {
-		p.starts = make(map[string]bool)
+	if p.used == nil {
+		p.used = make(map[string]bool)
 	}
 	for _, answer := range answers {
 		p.incomplete = p.incomplete || answer.GetReferences() == nil
-		maps.Copy(p.starts, setOf(answer.GetReferences().GetPaths()))
+		maps.Copy(p.used, setOf(answer.GetReferences().GetPaths()))
 	}
 }
 
 // uses reports whether a login may depend on what is at a path.
 func (p *loginPaths) uses(path string) bool {
-	for start := range p.starts {
-		if strings.HasPrefix(path, start) || strings.HasPrefix(start, path+"/") {
+	for used := range p.used {
+		if strings.HasPrefix(path+"/", used+"/") || strings.HasPrefix(used, path+"/") {
 			return true
 		}
 	}
 	return p.incomplete
-}
-
-// files returns the patterns of the files that configure sshd and sudo, or hold the login's keys.
-func (p *loginPaths) files() []string {
-	files := []string{"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/sudo.conf", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/pam.d/*"}
-	for _, start := range slices.Sorted(maps.Keys(p.starts)) {
-		if strings.HasSuffix(start, "/authorized_keys") {
-			files = append(files, start)
-		}
-	}
-	return files
 }

@@ -53,6 +53,7 @@ type wayIn struct {
 	known bool
 	// facts holds the lines of wayin.sh by their first word:
 	//
+	//	keys          the authorized_keys in the home of a login
 	//	running       a unit that runs
 	//	option        an argument of the next sshd
 	//	listen        an address that it listens on
@@ -164,6 +165,16 @@ func (w *wayIn) text(word string) string {
 // revival returns the command that starts whatever runs now, if it has died.
 func (w *wayIn) revival() *executorv1.Command {
 	return script(reviveScript, w.facts["running"]...)
+}
+
+// files returns the patterns of the files that configure sshd and sudo, or hold the login's keys.
+func (w *wayIn) files() []string {
+	if !w.known {
+		return nil
+	}
+	return append([]string{
+		"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/sudo.conf", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/pam.d/*",
+	}, w.facts["keys"]...)
 }
 
 // forgetNeighbour returns the command that makes the node look up its next hop again, or nil.

@@ -1,8 +1,13 @@
 # Describes the way in to a node, one fact a line: a word, a space and the rest. See wayin.go.
 # Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
 client=$1 server=$3 port=$4 login=$5
+shift 4
 export LC_ALL=C
 say() { tr -d '\r' | sed -n "s/^./$1 &/p"; }
+
+for user; do
+	getent passwd "$user" | { IFS=: read -r _ _ _ _ _ home _ && { readlink -f -- "$home/.ssh/authorized_keys" || echo "$home/.ssh/authorized_keys"; }; }
+done | say keys
 
 # The command line of the next sshd.
 options=$(for file in /etc/default/ssh /etc/sysconfig/sshd; do [ ! -f $file ] || . $file >/dev/null; done; printf %s "$SSHD_OPTS $OPTIONS")
