@@ -81,7 +81,7 @@ func TestUploadsOnAThinUplinkDoNotTimeOut(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, 6)
 	s := declaring(t, l, `file("/srv/reached", content = node.name)`, l.Hosts...)
-	s.Write(t, "data/common.yaml", "deployment: {ssh_user: admin, timeout: 10s}\n")
+	s.Write(t, "data/common.yaml", "deployment: {ssh_user: admin, timeout: 3s}\n")
 	if _, err := l.Throttle(t.Context(), 10_000); err != nil {
 		t.Fatal(err)
 	}

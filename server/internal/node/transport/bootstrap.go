@@ -88,16 +88,11 @@ func (b *bootstrap) converse(ctx context.Context) error {
 	kernel, machine, unpackers := fields[0], fields[1], strings.Split(fields[2], ",")
 	b.process.connection = fields[3:]
 
-	b.stopDeadline() // The time that the server spends on compression does not count against the node.
 	executor, err := b.program.choose(kernel, machine)
 	if err != nil {
 		return err
 	}
-	packed, err := pack(executor, unpackers)
-	if err != nil {
-		return err
-	}
-	sudo, err := b.install(ctx, packed)
+	sudo, err := b.install(ctx, executor, unpackers)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ try() {
 	[ "$unpack" = cat ] || unpack="$unpack -dc"
 	# After a failed write the rest must still be read, or it would be taken for the next line.
 	if ! problem=$(receive | { $unpack 2>&1 >"$file" || { cat >/dev/null; false; }; }); then
-		say unusable "$1: ${problem##*: }"
+		problem=${problem##*: }
+		say unusable "$1: ${problem:-${unpack%% *} failed}"
 	elif [ -n "$sum" ] && [ "$(sha256sum <"$file")" != "$sum  -" ]; then
 		say unusable "$1: the upload does not match its checksum"
 	else
@@ -50,6 +51,8 @@ try() {
 		return
 	fi
 	remove
+	# The fault may be zstd's own, and the server does not use that again.
+	[ "$unpack" != 'zstd -dc' ] || try "$1"
 }
 
 main() {

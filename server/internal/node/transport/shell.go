@@ -27,8 +27,8 @@ type shell struct {
 	roundTrip      time.Duration
 	stdin          io.WriteCloser
 	stdout, stderr io.Reader
-	// received counts the bytes that have come over the connection, whatever they carried.
-	received func() int64
+	// traffic counts the bytes that have crossed the connection, whatever they carried.
+	traffic func() int64
 	// wait returns the exit status, or false if the connection ended without one.
 	wait func() (status int, exited bool)
 	// hangUp ends all three streams. It kills nothing: the node tidies up by itself.
@@ -38,7 +38,7 @@ type shell struct {
 func sshShell(ctx context.Context, client *login.Client, timeout time.Duration) (_ *shell, err error) {
 	sh := &shell{
 		user: client.User(), hostKey: client.HostKey, byPassword: client.ByPassword, roundTrip: client.RoundTrip,
-		received: client.Received, hangUp: func() { client.Close() },
+		traffic: client.Traffic, hangUp: func() { client.Close() },
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))
 	defer cancel()
@@ -125,7 +125,7 @@ func localShell() (*shell, error) {
 	}
 	return &shell{
 		stdin: stdin, stdout: stdout, stderr: stderr,
-		received: func() int64 { return 0 },
+		traffic: func() int64 { return 0 },
 		wait: func() (int, bool) {
 			_ = cmd.Wait() // ProcessState has the exit status.
 			return cmd.ProcessState.ExitCode(), true

@@ -198,9 +198,9 @@ func TestDamagedUploadIsNeverRun(t *testing.T) {
 	})
 	t.Run("zstd", func(t *testing.T) {
 		target, home := newNode(t)
-		damaged := withZstd(t, intact, intact)
+		damaged := withZstd(t, "#!/bin/sh\necho from gzip instead >&2\n", intact)
 		damaged.Zstd[len(damaged.Zstd)-1]++ // It ends with a checksum.
-		wantError(t, upload(t, target, damaged), "checksum")
+		wantError(t, upload(t, target, damaged), "from gzip instead")
 		wantEmpty(t, home)
 	})
 	t.Run("plain", func(t *testing.T) {

@@ -47,18 +47,25 @@ func pack(program *payload.Payload, unpackers []string) (packing, error) {
 
 // install uploads the program to each folder that the node offers, until one holds it.
 // It reports whether the node is now starting it through sudo.
-func (b *bootstrap) install(ctx context.Context, program packing) (sudo bool, err error) {
+func (b *bootstrap) install(ctx context.Context, program *payload.Payload, unpackers []string) (sudo bool, err error) {
 	var unusable []string
-	for range 2*len(b.dirs()) + 1 {
+	for range 2*(len(b.dirs())+1) + 1 {
 		word, detail, err := b.uploadReply()
 		if err != nil {
 			return false, err
 		}
 		switch word {
 		case "ready":
-			if err := b.upload(ctx, program); err != nil {
+			b.stopDeadline() // The time that the server spends on compression does not count against the node.
+			packed, err := pack(program, unpackers)
+			if err == nil {
+				err = b.upload(ctx, packed)
+			}
+			if err != nil {
 				return false, err
 			}
+			// If the node asks again, its zstd may be broken.
+			unpackers = slices.DeleteFunc(unpackers, func(tool string) bool { return tool == "zstd" })
 		case "unusable":
 			unusable = append(unusable, detail)
 		case "missing":
@@ -119,11 +126,11 @@ func (b *bootstrap) uploadReply() (word, detail string, err error) {
 }
 
 // setUploadDeadline is setDeadline for a step that a thin link can hold up. Megabytes may wait in the
-// buffers on the way, so the time starts again if sshd has acknowledged any, or other uploads have filled
+// buffers on the way, so the time starts again if any have got through, or other uploads have filled
 // the link. That happens only so often, since sshd's keepalives look the same.
 func (b *bootstrap) setUploadDeadline(awaited string) {
 	const mostRenewals = 20
-	traffic := func() int64 { return b.process.received() + b.uplink.crawled() }
+	traffic := func() int64 { return b.process.traffic() + b.uplink.crawled() }
 	seen, renewals := traffic(), 0
 	b.setRenewableDeadline(b.target.timeout(), awaited, func() bool {
 		before := seen

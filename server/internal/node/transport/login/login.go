@@ -64,8 +64,8 @@ type Client struct {
 	conn *countingConn
 }
 
-// Received returns how many bytes have come from the host.
-func (c *Client) Received() int64 { return c.conn.received.Load() }
+// Traffic returns how many bytes have come from the host, and are known to have reached it.
+func (c *Client) Traffic() int64 { return c.conn.received.Load() + acknowledged(c.conn.Conn) }
 
 type countingConn struct {
 	net.Conn

@@ -43,7 +43,7 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 
 	conn, err := new(net.Dialer).DialContext(dialing, "tcp", address)
 	if err == nil {
-		return ackAtOnce(conn), nil
+		return tune(conn), nil
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

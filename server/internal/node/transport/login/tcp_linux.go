@@ -7,13 +7,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ackAtOnce turns delayed ACKs off. OpenSSH's sshd sends several small packets after a login,
-// while Nagle's algorithm is still on, and each of them could wait 40 ms for one.
-func ackAtOnce(conn net.Conn) net.Conn {
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		return ackingConn{tcp}
+// mostUnsent is how much may wait in a socket. The kernel would take megabytes, and then
+// neither the progress of an upload could be seen, nor could it make way for another.
+const mostUnsent = 32 << 10
+
+// tune sets mostUnsent, and turns delayed ACKs off. OpenSSH's sshd sends several small packets after
+// a login, while Nagle's algorithm is still on, and each of them could wait 40 ms for one.
+func tune(conn net.Conn) net.Conn {
+	tcp, ok := conn.(*net.TCPConn)
+	if !ok {
+		return conn
 	}
-	return conn
+	c := ackingConn{tcp}
+	c.control(func(fd int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, mostUnsent) })
+	return c
 }
 
 type ackingConn struct{ *net.TCPConn }
@@ -27,15 +34,30 @@ func (c ackingConn) Read(p []byte) (int, error) {
 // roundTrip returns the kernel's measurement if there is one, since a busy server inflates the dialing
 // time.
 func roundTrip(conn net.Conn, dialing time.Duration) time.Duration {
-	measured := dialing
+	if info := tcpInfo(conn); info != nil {
+		return time.Duration(info.Rtt) * time.Microsecond
+	}
+	return dialing
+}
+
+// acknowledged returns how many bytes the other end is known to have got.
+func acknowledged(conn net.Conn) int64 {
+	if info := tcpInfo(conn); info != nil {
+		return int64(info.Bytes_acked)
+	}
+	return 0
+}
+
+// tcpInfo returns nil unless conn is an open TCP connection.
+func tcpInfo(conn net.Conn) (info *unix.TCPInfo) {
 	if tcp, ok := conn.(ackingConn); ok {
 		tcp.control(func(fd int) {
-			if info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil {
-				measured = time.Duration(info.Rtt) * time.Microsecond
+			if read, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil {
+				info = read
 			}
 		})
 	}
-	return measured
+	return info
 }
 
 // control calls f with the socket, unless it is closed.

@@ -7,8 +7,11 @@ import (
 	"time"
 )
 
-// ackAtOnce turns delayed ACKs off, on Linux only.
-func ackAtOnce(conn net.Conn) net.Conn { return conn }
+// tune sets options that only Linux has.
+func tune(conn net.Conn) net.Conn { return conn }
 
 // roundTrip takes the time that dialing took for the link's round trip.
 func roundTrip(_ net.Conn, dialing time.Duration) time.Duration { return dialing }
+
+// acknowledged returns 0, since only Linux is asked how many bytes the other end has got.
+func acknowledged(net.Conn) int64 { return 0 }
