@@ -143,8 +143,6 @@ func (c *hookCall) apply(ctx context.Context, session *converge.Session) (_ *sui
 	return report, nil
 }
 
-func isLocal(node *site.Node) bool { return node.Deployment.Transport == site.TransportLocal }
-
 // route returns the way to the host by the latest revision that has it, since it
 // may have moved since the revision of a hold or a debt.
 func (c *hookCall) route(ctx context.Context) (*site.Node, route.Route, error) {

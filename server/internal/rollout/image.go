@@ -9,7 +9,7 @@ import (
 // checkImage refuses to build an image of a node that is reached by SSH, and so is a running system.
 func checkImage(run *suilv1.Run, nodes []*site.Node) error {
 	for _, node := range nodes {
-		if run.GetImage() && node.Deployment.Transport != site.TransportLocal {
+		if run.GetImage() && !isLocal(node) {
 			return fault.Invalid.Errorf("an image is built from within, and %s is reached by SSH", node.Name).
 				Hint("name a node that has `transport: local` in its deployment")
 		}

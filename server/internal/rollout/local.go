@@ -3,6 +3,7 @@ package rollout
 import (
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/rollout/route"
+	"suil.dev/suil/server/internal/site"
 )
 
 // mayRunHere reports whether a run may treat this machine as the node with that name, whose
@@ -22,3 +23,5 @@ func mayRunHere(record *storev1.Run, name string, named bool) bool {
 func belongsElsewhere(record *storev1.Run, node *storev1.RunNode) bool {
 	return node.GetLocal() && !mayRunHere(record, node.GetNode(), node.GetNamed())
 }
+
+func isLocal(node *site.Node) bool { return node.Deployment.Transport == site.TransportLocal }

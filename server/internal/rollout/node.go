@@ -115,12 +115,12 @@ func (j *nodeJob) do(ctx context.Context) (*suilv1.Report, error) {
 	case isAdHoc(source.record):
 		return j.doAdHoc(ctx, source)
 	}
-	return j.converge(ctx)
+	return j.converge(ctx, source)
 }
 
-func (j *nodeJob) converge(ctx context.Context) (*suilv1.Report, error) {
+func (j *nodeJob) converge(ctx context.Context, source *source) (*suilv1.Report, error) {
 	// Reading the store is quick, and the steps after it report a stop more clearly.
-	job, failure, err := j.describe(context.WithoutCancel(ctx))
+	job, failure, err := j.describe(context.WithoutCancel(ctx), source)
 	if err != nil {
 		return nil, err
 	}
@@ -171,11 +171,7 @@ func (j *nodeJob) dial(ctx context.Context, readOnly bool) (session *converge.Se
 }
 
 // describe returns the job for package converge, or a failure that makes it pointless.
-func (j *nodeJob) describe(ctx context.Context) (job converge.Job, failure *suilv1.Failure, err error) {
-	source, err := j.run.preparedSource(ctx)
-	if err != nil {
-		return job, nil, err
-	}
+func (j *nodeJob) describe(ctx context.Context, source *source) (job converge.Job, failure *suilv1.Failure, err error) {
 	job = converge.Job{Node: j.name, Dial: j.dial, Compile: j.compile, Store: j, Downloads: j.run.downloads, Emit: j.journal.emit}
 	job.Removals, job.Resumes = removalsOf(source.record), source.record.GetInfo().GetResumedFrom() != ""
 	if job.Key, err = j.run.storeKey(ctx); err != nil {

@@ -72,7 +72,7 @@ func (e *Engine) tryWithoutPassword(ctx context.Context, record *storev1.Run, re
 	group.SetLimit(int(record.GetInfo().GetRollout().GetParallel()))
 	for _, node := range nodes {
 		reach, err := e.routes.Route(rev, node)
-		if err != nil || node.Deployment.Transport == site.TransportLocal || ctx.Err() != nil {
+		if err != nil || isLocal(node) || ctx.Err() != nil {
 			continue
 		}
 		group.Go(func() error {

@@ -14,7 +14,7 @@ import (
 
 // keepPinned completes a task's new catalogue: its upgrades must leave the packages whose version the site
 // states for the node. Otherwise the next apply, or the schedule's next run of the hold, would need a downgrade.
-func (s *target) keepPinned(ctx context.Context, task *catalog.Catalog, facts *suilv1.Facts, probe converge.Prober) error {
+func (t *target) keepPinned(ctx context.Context, task *catalog.Catalog, facts *suilv1.Facts, probe converge.Prober) error {
 	var upgrades []*kind.Upgrade
 	for _, res := range task.Resources {
 		if upgrade, ok := res.Desired.(*kind.Upgrade); ok {
@@ -24,11 +24,11 @@ func (s *target) keepPinned(ctx context.Context, task *catalog.Catalog, facts *s
 	if upgrades == nil {
 		return nil
 	}
-	own, err := programs{}.compile(ctx, s, facts, probe)
+	own, err := programs{}.compile(ctx, t, facts, probe)
 	if err != nil {
 		return err
 	}
-	held, err := store.Get(ctx, s.run.store, func(r store.Reader) (*suilv1.Catalog, error) { return heldCatalog(r, s.name) })
+	held, err := store.Get(ctx, t.run.store, func(r store.Reader) (*suilv1.Catalog, error) { return heldCatalog(r, t.name) })
 	if err != nil {
 		return err
 	}

@@ -99,15 +99,11 @@ func (p *preparation) readNodes(r history.Reader) ([]*storev1.RunNode, error) {
 		return nodes, err
 	}
 	for _, node := range nodes {
-		planned, err := r.RunNode(plan, node.GetNode())
+		planned, err := plannedRow(r, plan, node.GetNode())
 		if err != nil {
 			return nil, err
 		}
-		described, err := history.DescribeNode(r, planned)
-		if err != nil {
-			return nil, err
-		}
-		if failure := described.GetRow().GetFailure(); failure.GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE {
+		if failure := planned.GetFailure(); failure.GetReason() == suilv1.FailureReason_FAILURE_REASON_UNREACHABLE {
 			failure.Message = "the approved plan could not reach it: " + failure.GetMessage()
 			node.Failure = failure
 		}

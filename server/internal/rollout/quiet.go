@@ -27,15 +27,11 @@ func widenFirstWave(r history.Reader, plan string, progress *storev1.Progress, n
 func widened(r history.Reader, plan string, sizes []int32, canaries int32, nodes []*storev1.RunNode) ([]int32, error) {
 	var size int32
 	for _, node := range nodes {
-		planned, err := r.RunNode(plan, node.GetNode())
+		planned, err := plannedRow(r, plan, node.GetNode())
 		if err != nil {
 			return nil, err
 		}
-		described, err := history.DescribeNode(r, planned)
-		if err != nil {
-			return nil, err
-		}
-		if described.GetRow().GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED {
+		if planned.GetStatus() != suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED {
 			if canaries--; canaries == 0 {
 				break
 			}

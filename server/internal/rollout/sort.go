@@ -12,7 +12,6 @@ import (
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/rollout/pace"
 	"suil.dev/suil/server/internal/rollout/route"
-	"suil.dev/suil/server/internal/site"
 )
 
 // catalogSource makes a node's catalogue. Each sort of run has one.
@@ -62,7 +61,7 @@ func (r *activeRun) taskTarget(ctx context.Context, s *source, name string, task
 		return nil, err
 	}
 	t.catalogs, t.modules = programs{task}, nil
-	if t.node.Deployment.Transport == site.TransportLocal && !mayRunHere(s.record, name, pace.Named(s.record.GetInfo())[name]) {
+	if isLocal(t.node) && !mayRunHere(s.record, name, pace.Named(s.record.GetInfo())[name]) {
 		t.route = refusing(errors.New(route.HowToName("apply", name)))
 	}
 	return t, nil

@@ -127,34 +127,34 @@ var errNeedsNode = errors.New("the node must be probed")
 
 // compile returns the node's catalogue. If probe is nil and the node's modules
 // collect something, or its facts are nil, it fails with errNeedsNode.
-func (s *target) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
-	return s.catalogs.catalog(ctx, s, facts, probe)
+func (t *target) compile(ctx context.Context, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
+	return t.catalogs.catalog(ctx, t, facts, probe)
 }
 
 // isDesiredState reports whether the node's catalogue is the site's, and so not one that is applied once.
-func (s *target) isDesiredState() bool { return s.catalogs == programs{} }
+func (t *target) isDesiredState() bool { return t.catalogs == programs{} }
 
 // programs is the source of the catalogues that the site's programs declare: a task's, or else the node's modules'.
 type programs struct{ task *compile.Task }
 
-func (c programs) catalog(ctx context.Context, s *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
-	compiled, err := c.compile(ctx, s, facts, probe)
+func (c programs) catalog(ctx context.Context, t *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
+	compiled, err := c.compile(ctx, t, facts, probe)
 	if err != nil || c.task == nil {
 		return compiled, err
 	}
-	return compiled, s.keepPinned(ctx, compiled, facts, probe)
+	return compiled, t.keepPinned(ctx, compiled, facts, probe)
 }
 
-func (c programs) compile(ctx context.Context, s *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
+func (c programs) compile(ctx context.Context, t *target, facts *suilv1.Facts, probe converge.Prober) (*catalog.Catalog, error) {
 	if facts == nil {
 		return nil, errNeedsNode
 	}
-	key, err := s.run.storeKey(ctx)
+	key, err := t.run.storeKey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	target := compile.Target{Node: s.name, Modules: s.modules, Task: c.task, Facts: facts, AnswersKey: key.Digester(), PlainDigests: s.plainDigests}
-	probes, err := s.compiler.Probes(ctx, target)
+	target := compile.Target{Node: t.name, Modules: t.modules, Task: c.task, Facts: facts, AnswersKey: key.Digester(), PlainDigests: t.plainDigests}
+	probes, err := t.compiler.Probes(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -165,19 +165,19 @@ func (c programs) compile(ctx context.Context, s *target, facts *suilv1.Facts, p
 		if target.Answers, err = probe(ctx, probes); err != nil {
 			return nil, err
 		}
-		return s.compileAnswers(ctx, target, key)
+		return t.compileAnswers(ctx, target, key)
 	}
-	return s.compiler.Compile(ctx, target)
+	return t.compiler.Compile(ctx, target)
 }
 
 // compileAnswers compiles a target that has answers. Those are sensitive that were read from
 // where a secret has been, or where the catalogue itself turns out to put one.
-func (s *target) compileAnswers(ctx context.Context, target compile.Target, key *secret.StoreKey) (*catalog.Catalog, error) {
+func (t *target) compileAnswers(ctx context.Context, target compile.Target, key *secret.StoreKey) (*catalog.Catalog, error) {
 	if !slices.ContainsFunc(target.Answers, func(a catalog.Answer) bool { return len(a.Read) > 0 }) {
-		return s.compiler.Compile(ctx, target)
+		return t.compiler.Compile(ctx, target)
 	}
-	stored, err := store.Get(ctx, s.run.store, func(r store.Reader) (*storev1.MachineResources, error) {
-		m, err := machine.Get(r, s.name)
+	stored, err := store.Get(ctx, t.run.store, func(r store.Reader) (*storev1.MachineResources, error) {
+		m, err := machine.Get(r, t.name)
 		if err != nil {
 			return nil, err
 		}
@@ -189,7 +189,7 @@ func (s *target) compileAnswers(ctx context.Context, target compile.Target, key 
 	places := converge.NewPlaces(key, stored.GetSensitivePaths())
 	places.MarkAnswers(target.Answers)
 	for {
-		c, err := s.compiler.Compile(ctx, target)
+		c, err := t.compiler.Compile(ctx, target)
 		if err != nil {
 			return nil, err
 		}

@@ -192,3 +192,13 @@ func usePlan(tx Tx, run *suilv1.Run) error {
 	record.Approved = true
 	return tx.PutRun(record)
 }
+
+// plannedRow returns how a node ended in a plan. It is nil if the plan skipped the node.
+func plannedRow(r history.Reader, plan, name string) (*suilv1.ConvergenceRun, error) {
+	node, err := r.RunNode(plan, name)
+	if err != nil {
+		return nil, err
+	}
+	described, err := history.DescribeNode(r, node)
+	return described.GetRow(), err
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -153,7 +154,7 @@ func validate(req request) error {
 		return errors.New("the mode must be RUN_MODE_PLAN or RUN_MODE_APPLY")
 	}
 	if len(req.GetIdempotencyKey()) > maxIdempotencyKey {
-		return errors.New("the idempotency key is longer than 200 bytes")
+		return fmt.Errorf("the idempotency key is longer than %d bytes", maxIdempotencyKey)
 	}
 	return cmp.Or(checkRemark("the reason for an override", req.GetOverridePolicy()), pace.Validate(req.GetRollout()))
 }

@@ -42,7 +42,7 @@ func places(r store.MachineReader, record *storev1.Run, nodes []*site.Node) (map
 	}
 	named := pace.Named(record.GetInfo())
 	for _, node := range nodes {
-		if node.Deployment.Transport == site.TransportLocal && !mayRunHere(record, node.Name, named[node.Name]) {
+		if isLocal(node) && !mayRunHere(record, node.Name, named[node.Name]) {
 			places[node.Name] = pace.Last
 		}
 	}

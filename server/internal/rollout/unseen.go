@@ -72,7 +72,7 @@ func (p *preparation) collectLookedUp(ctx context.Context, why map[string]string
 		mu.Lock()
 		defer mu.Unlock()
 		for _, other := range unseen {
-			if _, asked := why[other.Name]; !asked && other.Deployment.Transport != site.TransportLocal {
+			if _, asked := why[other.Name]; !asked && !isLocal(other) {
 				wanted[other] = true
 			}
 		}

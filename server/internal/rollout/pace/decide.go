@@ -10,6 +10,7 @@ import (
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 )
 
 // World is what a decision needs besides the run's own progress.
@@ -238,23 +239,16 @@ func haltIfOverBudget(p *storev1.Progress) {
 	case inStage.GetUnreachable() > 0 && inStage.GetUnreachable()+inStage.GetSkipped() == stage.GetSize():
 		halt("no node of the stage %q could be reached", stage.GetName())
 	case stage.MaxFailures != nil && inStage.GetFailed() > stage.GetMaxFailures():
-		halt("%s of the stage %q failed, and its max_failures allows %d", nodeCount(inStage.GetFailed()), stage.GetName(), stage.GetMaxFailures())
+		halt("%s of the stage %q failed, and its max_failures allows %d", phrase.Count(inStage.GetFailed(), "node"), stage.GetName(), stage.GetMaxFailures())
 	case stage.MaxUnreachable != nil && inStage.GetUnreachable() > stage.GetMaxUnreachable():
-		halt("%s of the stage %q could not be reached, and its max_unreachable allows %d", nodeCount(inStage.GetUnreachable()), stage.GetName(), stage.GetMaxUnreachable())
+		halt("%s of the stage %q could not be reached, and its max_unreachable allows %d", phrase.Count(inStage.GetUnreachable(), "node"), stage.GetName(), stage.GetMaxUnreachable())
 	case failed > pace.GetMaxFailures():
-		halt("%s failed, and max_failures allows %d", nodeCount(failed), pace.GetMaxFailures())
+		halt("%s failed, and max_failures allows %d", phrase.Count(failed, "node"), pace.GetMaxFailures())
 	case unreachable > pace.GetMaxUnreachable():
-		halt("%s could not be reached, and max_unreachable allows %d", nodeCount(unreachable), pace.GetMaxUnreachable())
+		halt("%s could not be reached, and max_unreachable allows %d", phrase.Count(unreachable, "node"), pace.GetMaxUnreachable())
 	case p.GetWaveUnreachable() > 0 && p.GetWaveUnreachable() == p.GetWaveSize():
 		halt("no node of wave %d could be reached", p.GetWave())
 	}
-}
-
-func nodeCount(n int32) string {
-	if n == 1 {
-		return "1 node"
-	}
-	return fmt.Sprintf("%d nodes", n)
 }
 
 // Stop lets no further node start. The run ends in the first state it is given.
