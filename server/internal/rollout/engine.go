@@ -15,7 +15,7 @@
 // The server's policy is checked throughout (policy.go), and may want a plan approved first (approval.go).
 //
 // What a server holds in memory (active.go) only saves work, a password aside (password.go). A run whose records the
-// store refuses is given up (retry.go).
+// store refuses is given up (retry.go), and what a dead server left is ended by the next (recover.go).
 package rollout
 
 import (
@@ -106,3 +106,6 @@ func (e *Engine) Work(ctx context.Context) {
 		}
 	})
 }
+
+// StoreKey returns the key that seals what is withheld from reports.
+func (e *Engine) StoreKey(ctx context.Context) (*secret.StoreKey, error) { return e.storeKey(ctx) }

@@ -198,6 +198,3 @@ func (t *target) compileAnswers(ctx context.Context, target compile.Target, key 
 		}
 	}
 }
-
-// StoreKey returns the key that seals what is withheld from reports.
-func (e *Engine) StoreKey(ctx context.Context) (*secret.StoreKey, error) { return e.storeKey(ctx) }
