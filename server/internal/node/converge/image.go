@@ -71,12 +71,8 @@ func (*image) warningsOn(c *catalog.Catalog) []string {
 // secretHolders names the resources that may put a secret into an image.
 func secretHolders(c *catalog.Catalog) (names []string) {
 	for _, r := range c.Resources {
-		switch r.Desired.(type) {
-		case *kind.Certificate, *kind.Check: // They write nothing there.
-		default:
-			if kind.WritesSecret(r.ID.GetKind(), r.Sensitive) {
-				names = append(names, kind.IDOf(r.ID).String())
-			}
+		if kind.WritesToImage(r.Desired) && kind.WritesSecret(r.ID.GetKind(), r.Sensitive) {
+			names = append(names, kind.IDOf(r.ID).String())
 		}
 	}
 	return names

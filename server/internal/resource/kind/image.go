@@ -11,6 +11,15 @@ func DiffImage(r Resource, in Input) (Diff, error) {
 	return r.Diff(in)
 }
 
+// WritesToImage reports whether a resource can leave any of its attributes in an image.
+func WritesToImage(r Resource) bool {
+	switch r.(type) {
+	case *Certificate, *Check:
+		return false
+	}
+	return true
+}
+
 func (s *Service) diffImage(in Input) (Diff, error) {
 	in.Refresh = NoRefresh // Whatever starts at the first boot reads its files then.
 	files := Service{Name: s.Name, Enabled: s.Enabled, Masked: s.Masked}
