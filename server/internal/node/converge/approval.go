@@ -11,8 +11,8 @@ import (
 	"suil.dev/suil/server/internal/secret"
 )
 
-// lastLook limits how long a run that has failed, or was stopped, goes on observing its node.
-const lastLook = 10 * time.Second
+// resumptionTimeout limits how long a run that has failed, or was stopped, observes its node for bindResumption.
+const resumptionTimeout = 10 * time.Second
 
 // approval holds an apply to the node's report in an approved plan: the apply overwrites
 // only what the plan saw, or what the run itself made. Without a plan it allows everything.
@@ -89,6 +89,13 @@ func (a *approval) stateDigest(res *resource) string {
 	return a.key.Digest("state", a.node, res.id.String(), res.overwrites)
 }
 
+// SawMachine reports whether a report has a binding that was made on the machine with these
+// facts. hostKey is a further key that it may have presented.
+func SawMachine(report *suilv1.Report, key *secret.StoreKey, facts *suilv1.Facts, hostKey string) bool {
+	a := approval{plan: report, node: report.GetNode(), key: key, facts: facts, hostKey: hostKey}
+	return a.sawMachine()
+}
+
 // sawMachine accepts any of the machine's host keys, since the client chooses which is presented.
 func (a *approval) sawMachine() bool {
 	return slices.ContainsFunc(append([]string{a.hostKey}, a.facts.GetSshHostKeys()...), func(hostKey string) bool {
@@ -102,7 +109,7 @@ func (r *run) bindResumption(ctx context.Context) {
 	if r.approval.made.last == nil || !slices.ContainsFunc(r.resources, unfinished) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resumptionTimeout)
 	defer cancel()
 	if all, err := r.forecastOf(ctx, r.catalog); err == nil { // Otherwise only the plan binds the resumption.
 		r.binding = r.approval.binding(all.where(func(res *resource) bool { return r.approval.accountsFor(res, r.observer.seen) }))

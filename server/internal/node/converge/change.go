@@ -62,8 +62,7 @@ func (old oldPath) isBack(now *executorv1.PathState) bool {
 }
 
 func (old oldPath) probe() probe {
-	question := kind.PathProbe(&executorv1.PathProbe{Path: old.GetPath(), Hash: old.GetSha256() != ""})
-	return probe{Probe: question, key: keyOf(question)}
+	return newProbe(kind.PathProbe(&executorv1.PathProbe{Path: old.GetPath(), Hash: old.GetSha256() != ""}))
 }
 
 func everyChange(*change) bool   { return true }

@@ -98,7 +98,7 @@ func (links newLinks) detour(probes []probe, seen observations) (led []probe) {
 			}
 			question := proto.CloneOf(p.Probe)
 			question.GetPath().Path = to
-			led[i] = probe{Probe: question, key: keyOf(question)}
+			led[i] = newProbe(question)
 		}
 	}
 	return led

@@ -39,7 +39,7 @@ func (s *sensitivity) closed(name string, seen observations, known map[string]bo
 	}
 	parent := path.Dir(name)
 	const sticky = 0o1000
-	temporary := seen[keyOf(statProbe(parent))].GetPath().GetMode()&sticky != 0
-	known[name] = s.privateMode[name] || !temporary && kind.PrivateFolder(seen[keyOf(statProbe(name))].GetPath()) || s.closed(parent, seen, known)
+	temporary := seen.stat(parent).GetMode()&sticky != 0
+	known[name] = s.privateMode[name] || !temporary && kind.PrivateFolder(seen.stat(name)) || s.closed(parent, seen, known)
 	return known[name]
 }

@@ -93,8 +93,8 @@ func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
 		}
 	}
 	if len(g.held) > 0 && !g.login.Bootstrap && (s.risk() == waived || g.held.hiddenBy(s)) {
-		standing := len(g.resources.with(reverted, unknown))
-		if err := g.confirm(ctx, true, nil); err != nil || len(g.resources.with(reverted, unknown)) > standing {
+		before := g.takenBack()
+		if err := g.confirm(ctx, true, nil); err != nil || g.takenBack() > before {
 			return true, err
 		}
 	}

@@ -48,10 +48,6 @@ func namedPaths(c *executorv1.Command) (paths []string) {
 	return slices.Compact(paths)
 }
 
-func statProbe(name string) *executorv1.Probe {
-	return kind.PathProbe(&executorv1.PathProbe{Path: name, Follow: true})
-}
-
 // named returns what the node has at the paths that the commands name, and at those that their patterns match.
 func (o *observer) named(ctx context.Context, commands []*executorv1.Command) (map[string]*executorv1.PathState, error) {
 	var paths, globs []*executorv1.Probe

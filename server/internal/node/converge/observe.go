@@ -29,10 +29,12 @@ func keyOf(p *executorv1.Probe) string {
 	return string(key)
 }
 
+func newProbe(p *executorv1.Probe) probe { return probe{Probe: p, key: keyOf(p)} }
+
 func keyed(probes []*executorv1.Probe) []probe {
 	all := make([]probe, len(probes))
 	for i, p := range probes {
-		all[i] = probe{Probe: p, key: keyOf(p)}
+		all[i] = newProbe(p)
 	}
 	return all
 }
@@ -54,6 +56,11 @@ func (seen observations) of(probes []probe) []*executorv1.Observation {
 		answers[i] = seen[p.key]
 	}
 	return answers
+}
+
+// stat returns the answer to a path's statProbe, or nil.
+func (seen observations) stat(name string) *executorv1.PathState {
+	return seen[keyOf(statProbe(name))].GetPath()
 }
 
 // observer asks the node each question once, until it is told to forget.
@@ -115,9 +122,9 @@ func (o *observer) facts(ctx context.Context, others []*executorv1.Probe) (*suil
 	return facts.Parse(answer.GetFacts(), time.Now())
 }
 
-// harmlessProbes returns the probes that are safe to ask even if c turns out
+// earlyProbes returns the probes that are safe to ask even if c turns out
 // not to be the node's catalogue. Those of volatile resources may run commands.
-func harmlessProbes(c *catalog.Catalog) (probes []*executorv1.Probe) {
+func earlyProbes(c *catalog.Catalog) (probes []*executorv1.Probe) {
 	if c == nil {
 		return nil
 	}
@@ -128,4 +135,21 @@ func harmlessProbes(c *catalog.Catalog) (probes []*executorv1.Probe) {
 		}
 	}
 	return slices.Concat(probes, folderProbes(all), kind.NewAliases(scopeOf(c)).Probes())
+}
+
+func statProbe(name string) *executorv1.Probe {
+	return kind.PathProbe(&executorv1.PathProbe{Path: name, Follow: true})
+}
+
+func script(text string, args ...string) *executorv1.Command {
+	return &executorv1.Command{Argv: append([]string{"/bin/sh", "-c", text, "sh"}, args...), TimeoutNanoseconds: int64(time.Minute)}
+}
+
+// run returns what a command prints, or "" if it cannot run. It takes no cached answer.
+func (o *observer) run(ctx context.Context, c *executorv1.Command) (string, error) {
+	answers, err := o.client.Observe(ctx, []*executorv1.Probe{kind.CommandProbe(c)})
+	if err != nil {
+		return "", err
+	}
+	return string(answers[0].GetCommand().GetStdout()), nil
 }

@@ -7,8 +7,8 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 )
 
-// lastLookTimeout bounds the wait for a node that the run may have left in any state.
-const lastLookTimeout = 15 * time.Second
+// packagesTimeout bounds the wait for a node that the run may have left in any state.
+const packagesTimeout = 15 * time.Second
 
 // ask sends questions in one round trip. The question about the installed packages rides
 // along when it is due, so that it needs no round trip of its own.
@@ -31,7 +31,7 @@ func (r *run) lookAtPackages(ctx context.Context) {
 	if r.conn == nil || r.guard.lockout != nil || !r.job.Packages.Outdated() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), packagesTimeout)
 	defer cancel()
 	_, _ = r.observer.ask(ctx, nil)
 }

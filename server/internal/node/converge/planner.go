@@ -120,7 +120,7 @@ func (p *planner) footprint(res *resource, diff kind.Diff, ahead *pending) []*ki
 	}
 	tracing := p.tracing
 	tracing.Secret, tracing.Missing = res.Sensitive, func(dir string) string {
-		found := p.seen[keyOf(statProbe(dir))].GetPath()
+		found := p.seen.stat(dir)
 		if found.GetType() != executorv1.PathType_PATH_TYPE_UNSPECIFIED || ahead.holding[found.GetPath()] != nil || ahead.replaced[found.GetPath()] != nil {
 			return ""
 		}
@@ -133,7 +133,7 @@ func (p *planner) footprint(res *resource, diff kind.Diff, ahead *pending) []*ki
 func (p *planner) blockedWay(res *resource, ahead *pending) error {
 	for _, name := range kind.Paths(res.desired) {
 		for dir := range kind.Parents(name) {
-			found := p.seen[keyOf(statProbe(dir))].GetPath()
+			found := p.seen.stat(dir)
 			if found.GetType() == executorv1.PathType_PATH_TYPE_FILE && ahead.replaced[found.GetPath()] == nil && ahead.replaced[dir] == nil {
 				return fmt.Errorf("%s is a file, not a directory", dir)
 			}

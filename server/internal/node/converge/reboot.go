@@ -87,11 +87,11 @@ func (g *guard) clearToReboot(ctx context.Context, reboot *resource) (refusal, e
 			}
 		}
 	}
-	standing := len(g.resources.with(reverted, unknown))
+	before := g.takenBack()
 	if err := g.finish(ctx, nil); err != nil {
 		return nil, err
 	}
-	if g.lockout != nil || len(g.resources.with(reverted, unknown)) > standing {
+	if g.lockout != nil || g.takenBack() > before {
 		return errors.New("the node was not rebooted, since a change before it had to be undone"), nil
 	}
 	if err := g.keep(ctx, len(g.held)); err != nil {

@@ -67,7 +67,7 @@ func (r *run) collect(ctx context.Context) error {
 	if err := r.observer.clearFor(r.expected); err != nil {
 		return err
 	}
-	facts, err := r.observer.facts(ctx, append(slices.Concat(harmlessProbes(r.expected), r.guardProbes()), kind.MarksProbe(), startProbe()))
+	facts, err := r.observer.facts(ctx, append(slices.Concat(earlyProbes(r.expected), r.guardProbes()), kind.MarksProbe(), startProbe()))
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/node/transport"
 )
 
@@ -232,6 +233,9 @@ func (g *guard) conclude(u *undoing) error {
 	return nil
 }
 
+// takenBack counts the resources whose changes were undone, or may have been.
+func (g *guard) takenBack() int { return len(g.resources.with(reverted, unknown)) }
+
 // unguarded returns the resources that were changed with nothing kept to undo them.
 func (g *guard) unguarded() resources {
 	return g.resources.where(func(res *resource) bool { return res.touched && res.risk < guarded })
@@ -271,8 +275,5 @@ func (rs resources) names() string {
 	for _, res := range rs[:min(len(rs), maxListed)] {
 		names = append(names, res.id.String())
 	}
-	if len(rs) > maxListed {
-		names = append(names, fmt.Sprintf("and %d more", len(rs)-maxListed))
-	}
-	return strings.Join(names, ", ")
+	return phrase.Some(names, len(rs))
 }

@@ -8,11 +8,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/complaint"
-	"suil.dev/suil/server/internal/resource/kind"
 )
 
 var (
@@ -65,19 +63,6 @@ type wayIn struct {
 	//	rules         a checksum of that firewall
 	//	neighbour     the next hop to the server, and the interface that leads there
 	facts map[string][]string
-}
-
-func script(text string, args ...string) *executorv1.Command {
-	return &executorv1.Command{Argv: append([]string{"/bin/sh", "-c", text, "sh"}, args...), TimeoutNanoseconds: int64(time.Minute)}
-}
-
-// run returns what a command prints, or "" if it cannot run. It takes no cached answer.
-func (o *observer) run(ctx context.Context, c *executorv1.Command) (string, error) {
-	answers, err := o.client.Observe(ctx, []*executorv1.Probe{kind.CommandProbe(c)})
-	if err != nil {
-		return "", err
-	}
-	return string(answers[0].GetCommand().GetStdout()), nil
 }
 
 // inspect asks a node about the way in. It returns an error only if the connection broke.
