@@ -27,7 +27,7 @@ func Observe(ctx context.Context, probe *executorv1.MountProbe) (*executorv1.Mou
 		return nil, err
 	}
 	path := resolve(table, probe.GetPath())
-	mount, _ := holder(table, path)
+	mount, _ := table.holder(path)
 	if mount.Mountpoint != path {
 		return &executorv1.MountState{}, nil
 	}
@@ -38,8 +38,8 @@ func Observe(ctx context.Context, probe *executorv1.MountProbe) (*executorv1.Mou
 }
 
 // resolve follows the symbolic links in path, unless path is already a mount point.
-func resolve(table []*mountinfo.Info, path string) string {
-	if mount, _ := holder(table, path); mount.Mountpoint == path {
+func resolve(table Table, path string) string {
+	if mount, _ := table.holder(path); mount.Mountpoint == path {
 		return path
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -48,20 +48,8 @@ func resolve(table []*mountinfo.Info, path string) string {
 	return path
 }
 
-// holder returns the visible mount that holds path, and where in its file system path is.
-func holder(table []*mountinfo.Info, path string) (mount *mountinfo.Info, inside string) {
-	mount = new(mountinfo.Info) // In a chroot, no mount may hold the path.
-	for _, e := range table {
-		rest, ok := strings.CutPrefix(path+"/", strings.TrimSuffix(e.Mountpoint, "/")+"/")
-		if ok && len(e.Mountpoint) >= len(mount.Mountpoint) {
-			mount, inside = e, filepath.Join(e.Root, rest)
-		}
-	}
-	return mount, inside
-}
-
 // sameSource reports whether source, as fstab would name it, is what is mounted.
-func sameSource(ctx context.Context, table []*mountinfo.Info, mount *mountinfo.Info, source string) bool {
+func sameSource(ctx context.Context, table Table, mount *mountinfo.Info, source string) bool {
 	if strings.TrimSuffix(source, "/") == strings.TrimSuffix(mount.Source, "/") {
 		return true
 	}
@@ -76,7 +64,7 @@ func sameSource(ctx context.Context, table []*mountinfo.Info, mount *mountinfo.I
 	// The mount may also hide its own source, so it is left out of the search.
 	source = resolve(table, source)
 	others := slices.DeleteFunc(slices.Clone(table), func(e *mountinfo.Info) bool { return e.Mountpoint == mount.Mountpoint })
-	if origin, inside := holder(others, source); device(origin) == device(mount) && inside == mount.Root {
+	if origin, inside := others.holder(source); device(origin) == device(mount) && inside == mount.Root {
 		return true
 	}
 	if strings.HasPrefix(source, "/dev/") {

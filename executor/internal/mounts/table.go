@@ -15,23 +15,28 @@ func Read() (Table, error) { return mountinfo.GetMounts(nil) }
 
 // Aliases returns the other paths that bind mounts give to what is at a clean, absolute path.
 func (t Table) Aliases(name string) (aliases []string) {
-	var holder *mountinfo.Info
-	for _, m := range t {
-		if _, ok := below(m.Mountpoint, name); ok && (holder == nil || len(m.Mountpoint) >= len(holder.Mountpoint)) {
-			holder = m
-		}
-	}
-	if holder == nil {
+	holder, onDevice := t.holder(name)
+	if holder.Mountpoint == "" {
 		return nil
 	}
-	rest, _ := below(holder.Mountpoint, name)
-	onDevice := path.Join(holder.Root, rest)
 	for _, m := range t {
 		if rest, ok := below(m.Root, onDevice); ok && m != holder && m.Major == holder.Major && m.Minor == holder.Minor {
 			aliases = append(aliases, path.Join(m.Mountpoint, rest))
 		}
 	}
 	return aliases
+}
+
+// holder returns the visible mount that holds a path, and where in its file system the path is.
+// In a chroot there may be none, and then the mount is empty.
+func (t Table) holder(name string) (mount *mountinfo.Info, inside string) {
+	mount = new(mountinfo.Info)
+	for _, m := range t {
+		if rest, ok := below(m.Mountpoint, name); ok && len(m.Mountpoint) >= len(mount.Mountpoint) {
+			mount, inside = m, path.Join(m.Root, rest)
+		}
+	}
+	return mount, inside
 }
 
 // below reports whether name is dir or inside it, and returns the rest.

@@ -13,14 +13,14 @@ import (
 // observeOffline answers a UnitProbe in an image, where a unit is only its files.
 func observeOffline(ctx context.Context, name string) (*executorv1.UnitState, error) {
 	state := &executorv1.UnitState{Id: name, LoadState: "not-found", ActiveState: "inactive"}
-	files := append(inSearchPath(name), inSearchPath(templateOf(name))...)
+	files := append(findUnitFiles(name), findUnitFiles(templateOf(name))...)
 	if len(files) > 0 {
 		if file, _ := filepath.EvalSymlinks(files[0]); InSearchPath(file) && !strings.Contains(name, "@") {
 			state.Id = filepath.Base(file) // It may be an alias.
 		}
 	}
 	state.Links = readLinks()[state.GetId()]
-	state.Wanted = len(inSearchPath("*.wants/"+state.GetId())) > 0 || len(inSearchPath("*.requires/"+state.GetId())) > 0
+	state.Wanted = len(findUnitFiles("*.wants/"+state.GetId())) > 0 || len(findUnitFiles("*.requires/"+state.GetId())) > 0
 	if _, err := os.Stat("/etc/init.d/" + strings.TrimSuffix(name, ".service")); err != nil && len(files) == 0 {
 		return state, nil
 	}
@@ -32,8 +32,8 @@ func observeOffline(ctx context.Context, name string) (*executorv1.UnitState, er
 	return state, nil
 }
 
-// inSearchPath returns the paths that match a pattern in the folders of units, the foremost first.
-func inSearchPath(pattern string) (paths []string) {
+// findUnitFiles returns the paths that match a pattern in the folders of units, the foremost first.
+func findUnitFiles(pattern string) (paths []string) {
 	for _, root := range searchRoots {
 		found, _ := filepath.Glob(root + "/systemd/system/" + strings.ReplaceAll(pattern, `\`, `\\`))
 		paths = append(paths, found...)
