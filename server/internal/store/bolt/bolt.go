@@ -48,15 +48,8 @@ func Open(path string, account uuid.UUID) (*Store, error) {
 	if err := create(path); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w", path, err)
 	}
-	// Bbolt reads more of a file that it opens for writing, so the check comes first.
-	s, err := openChecked(path, account, lockWait)
+	s, err := checkAndOpen(path, account)
 	if err != nil {
-		return nil, err
-	}
-	if err := s.Close(); err != nil {
-		return nil, err
-	}
-	if s, err = openToWrite(path, account); err != nil {
 		return nil, err
 	}
 	if err := s.upgrade(); err != nil {
@@ -66,6 +59,18 @@ func Open(path string, account uuid.UUID) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), s.Close())
 	}
 	return s, nil
+}
+
+// checkAndOpen opens a file for writing. Bbolt then reads more of it, so the check comes first.
+func checkAndOpen(path string, account uuid.UUID) (*Store, error) {
+	checked, err := openChecked(path, account, lockWait)
+	if err != nil {
+		return nil, err
+	}
+	if err := checked.Close(); err != nil {
+		return nil, err
+	}
+	return openToWrite(path, account)
 }
 
 // openToWrite opens a file that has been checked, and removes what a killed [Compact] left.

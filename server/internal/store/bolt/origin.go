@@ -18,14 +18,8 @@ const (
 // MarkCopy makes the store at path count as restored when it is next opened. It keeps
 // its format, so a backup still suits the version of Suil that wrote the store.
 func MarkCopy(path string) error {
-	s, err := openChecked(path, uuid.Nil, lockWait)
+	s, err := checkAndOpen(path, uuid.Nil)
 	if err != nil {
-		return err
-	}
-	if err := s.Close(); err != nil {
-		return err
-	}
-	if s, err = openToWrite(path, uuid.Nil); err != nil {
 		return err
 	}
 	return errors.Join(s.update(func(tx *bbolt.Tx) error { return putOrigin(tx, noOrigin) }), s.Close())

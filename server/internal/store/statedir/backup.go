@@ -173,7 +173,7 @@ func MarkRestored(dir string) error {
 	}
 	err := bolt.MarkCopy(filepath.Join(dir, storeFile))
 	if errors.Is(err, bolt.ErrLocked) {
-		return fault.Unavailable.Errorf("%s", inUse(dir).Error()).Hint("stop it first")
+		return inUse(dir).Hint("stop it first")
 	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 
-	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/store/bolt"
 )
 
@@ -15,7 +14,7 @@ func Compact(dir string) (bolt.Sizes, error) {
 	}
 	sizes, err := bolt.Compact(filepath.Join(dir, storeFile))
 	if errors.Is(err, bolt.ErrLocked) {
-		return sizes, fault.Unavailable.Errorf("%s", inUse(dir).Error()).Hint("stop it, compact the store, and start it again")
+		return sizes, inUse(dir).Hint("stop it, compact the store, and start it again")
 	}
 	return sizes, err
 }

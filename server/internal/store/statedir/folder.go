@@ -145,7 +145,7 @@ func (f *Folder) recordHolder() error {
 }
 
 // inUse returns the error that names the process which holds the store in dir.
-func inUse(dir string) error {
+func inUse(dir string) *fault.Error {
 	holder := "another process"
 	if text, err := os.ReadFile(filepath.Join(dir, holderFile)); err == nil && len(text) > 0 {
 		holder = strings.TrimSpace(string(text))
