@@ -25,6 +25,11 @@ type program struct {
 	startDelay time.Duration
 }
 
+// shellProgram returns a script as a program, which suits any node.
+func shellProgram(text string, args ...string) program {
+	return program{args: args, choose: func(_, _ string) (*payload.Payload, error) { return payload.New([]byte(text)), nil }}
+}
+
 // A bootstrap is the server's side of one conversation with bootstrap.sh.
 type bootstrap struct {
 	target  Target

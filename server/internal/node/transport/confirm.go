@@ -9,7 +9,6 @@ import (
 
 	"suil.dev/suil/internal/stdio"
 	"suil.dev/suil/server/internal/node/transport/login"
-	"suil.dev/suil/server/internal/node/transport/payload"
 )
 
 // ErrUntried says that no sshd could be started to try a login with.
@@ -26,7 +25,7 @@ func IsRefusal(err error) bool { return login.IsRefused(err) || errors.As(err, n
 // standIn is a two-line script that greets the server as an executor does.
 func standIn() program {
 	const text = "#!/bin/sh\nrm -f \"$0\"; printf '\\n%s " + stdio.Hello + "\\n' \"${1#-token=}\"\n"
-	return program{choose: func(_, _ string) (*payload.Payload, error) { return payload.New([]byte(text)), nil }}
+	return shellProgram(text)
 }
 
 // ConfirmLogin checks that a later run could reach the node. On a new connection, as the

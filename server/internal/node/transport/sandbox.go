@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"suil.dev/suil/internal/stdio"
-	"suil.dev/suil/server/internal/node/transport/payload"
 )
 
 // sandboxScript greets the server and becomes an sshd for one connection. Its arguments are the token, a count,
@@ -33,9 +32,7 @@ eval "exec $run" '"$sshd" -i "$@"'
 func (c *Connector) ConfirmSandboxedLogin(ctx context.Context, t Target, settings, options []string) error {
 	try := func(settings []string) error {
 		args := append(append([]string{strconv.Itoa(len(settings))}, settings...), options...)
-		return c.confirmThrough(ctx, t, program{args: args, choose: func(_, _ string) (*payload.Payload, error) {
-			return payload.New([]byte(sandboxScript)), nil
-		}})
+		return c.confirmThrough(ctx, t, shellProgram(sandboxScript, args...))
 	}
 	err := try(settings)
 	if err != nil && try(nil) != nil {

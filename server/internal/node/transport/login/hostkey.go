@@ -161,7 +161,7 @@ func (t *trust) verify(ctx context.Context, presented ssh.PublicKey) error {
 	case certErr != nil:
 		return fmt.Errorf("the host certificate of %s is not valid: %w", t.hop.address(), certErr)
 	case t.hop.acceptUnknown && t.accepted != nil:
-		return t.accepted.Accept(ctx, t.hop.endpoint(), strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))))
+		return t.accepted.Accept(ctx, t.hop.endpoint(), formatKey(key))
 	}
 	return fault.Errorf("the host key of %s is unknown: %s", t.hop.address(), shown).
 		Hint("once you have checked it, add it to known_hosts or pin it as deployment.ssh_host_key; or set deployment.ssh_accept_unknown_hosts")
@@ -257,8 +257,5 @@ func (c *knownHostsCache) load(files []string) (*knownhosts.HostKeyDB, error) {
 
 // formatKey returns a key, or the key that a certificate is for, as "type base64".
 func formatKey(key ssh.PublicKey) string {
-	if certificate, ok := key.(*ssh.Certificate); ok {
-		key = certificate.Key
-	}
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(plainKey(key))))
 }
