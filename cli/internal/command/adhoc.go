@@ -5,12 +5,10 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/proto"
 
 	"suil.dev/suil/cli/internal/progress"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
 )
 
 // This file has what exec and fetch share.
@@ -30,7 +28,7 @@ type adHocFlags struct {
 
 func (a *app) addAdHocFlags(cmd *cobra.Command) adHocFlags {
 	flags := cmd.Flags()
-	f := adHocFlags{targets: a.addTargets(cmd), scope: addScope(flags), all: flags.Bool("all", false, "every node is a target")}
+	f := adHocFlags{targets: a.addTargets(cmd), scope: addScope(flags), all: addAll(cmd, "every node is a target")}
 	hideSiteFlags(flags)
 	flags.BoolVar(&f.scope.OverridePause, "override-pause", false, "include paused nodes")
 	addIdempotencyKey(flags, &f.scope.IdempotencyKey)
@@ -40,13 +38,7 @@ func (a *app) addAdHocFlags(cmd *cobra.Command) adHocFlags {
 // request returns the request that the flags and the names of nodes make.
 func (f adHocFlags) request(nodes []string) (*suilv1.StartRunRequest, error) {
 	f.scope.Mode, f.scope.Targets = suilv1.RunMode_RUN_MODE_APPLY, f.targets.selector(nodes)
-	switch narrowed := proto.Size(f.scope.GetTargets()) > 0; {
-	case !narrowed && !*f.all:
-		return nil, fault.Invalid.Errorf("no target is given").Hint("name some nodes, narrow them by --role, --group or --label, or pass --all")
-	case narrowed && *f.all:
-		return nil, fault.Invalid.Errorf("--all and a target exclude each other")
-	}
-	return f.scope, nil
+	return f.scope, checkAll(f.scope.GetTargets(), *f.all)
 }
 
 func isAdHoc(run *suilv1.Run) bool { return run.GetCommand() != nil || run.GetFetch() != nil }

@@ -23,7 +23,7 @@ const targetsHelp = `Targets are names or globs, narrowed by --role, --group and
 // caller adds the mode and the targets.
 func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
 	request := &suilv1.StartRunRequest{Rollout: addRollout(flags)}
-	addID(flags, &request.Revision, "revision", "use this stored `revision` in place of the current one")
+	addText(flags, &request.Revision, "revision", "use this stored `revision` in place of the current one")
 	addNames(flags, &request.Modules, "module", "only these `modules`")
 	flags.StringVar(&request.BootstrapUser, "bootstrap-user", "", "make first contact as this `user`, such as root; a password comes from SUIL_SSH_PASSWORD or the terminal")
 	flags.BoolVar(&request.Image, "image", false, "the local node is an image that is being built: start nothing")
@@ -31,11 +31,11 @@ func addScope(flags *pflag.FlagSet) *suilv1.StartRunRequest {
 }
 
 func addEnvironment(flags *pflag.FlagSet, request *suilv1.StartRunRequest) {
-	addID(flags, &request.Environment, "environment", "only the nodes of the policy's environment with this `name`")
+	addText(flags, &request.Environment, "environment", "only the nodes of the policy's environment with this `name`")
 }
 
 func addOverridePolicy(flags *pflag.FlagSet, reason *string) {
-	addID(flags, reason, "override-policy", "go ahead whatever the policy says, for this `reason`; it needs the role admin, and is audited")
+	addText(flags, reason, "override-policy", "go ahead whatever the policy says, for this `reason`; it needs the role admin, and is audited")
 }
 
 func addIdempotencyKey(flags *pflag.FlagSet, key *string) {
@@ -133,7 +133,7 @@ suilctl apply --plan latest`,
 	targets, request, options := a.addTargets(cmd), addScope(cmd.Flags()), addApplyOptions(cmd.Flags())
 	a.addShowSensitive(cmd)
 	addEnvironment(cmd.Flags(), request)
-	addID(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
+	addText(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		request.Targets = targets.selector(args)
 		if err := a.canApprove(options); err != nil {

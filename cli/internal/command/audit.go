@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/enumword"
-	"suil.dev/suil/internal/input"
 )
 
 func (a *app) auditCommand() *cobra.Command {
@@ -32,7 +29,7 @@ suilctl audit --action opened,overridden --limit 0 --csv`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	request, limit := &suilv1.ListAuditEntriesRequest{}, addLimit(cmd.Flags(), defaultLimit)
-	addID(cmd.Flags(), &request.Actor, "actor", "only what this `actor` did, such as alice or pipeline:deploy")
+	addText(cmd.Flags(), &request.Actor, "actor", "only what this `actor` did, such as alice or pipeline:deploy")
 	cmd.Flags().Func("action", "only these `actions`, such as plan_approved or opened", func(text string) error {
 		for word := range strings.SplitSeq(text, ",") {
 			actions, err := actionsCalled(word)
@@ -45,17 +42,11 @@ suilctl audit --action opened,overridden --limit 0 --csv`,
 	})
 	_ = cmd.RegisterFlagCompletionFunc("action", cobra.FixedCompletions(auditActions(), cobra.ShellCompDirectiveNoFileComp))
 	addSince(cmd.Flags(), &request.Since, "entries")
-	cmd.Flags().Func("until", "only entries before this `time`, written as for --since", func(text string) error {
-		at, err := input.Moment(text, time.Now())
-		request.Until = timestamppb.New(at)
-		return err
-	})
+	addMoment(cmd.Flags(), &request.Until, "until", "only entries before this `time`, written as for --since")
 	return listOf(view.AuditEntries(), "No entries.", func(ctx context.Context, args []string) ([]*suilv1.AuditEntry, error) {
 		request.Text = strings.Join(args, "")
 		entries, err := a.client.ListAuditEntries(ctx, request, int(*limit))
-		if len(entries) == defaultLimit && !cmd.Flags().Changed("limit") {
-			a.console.Notify(view.NoteWithHint("there may be more", "--limit 0 lists all")...)
-		}
+		a.noteDefaultLimit(cmd, len(entries), *limit)
 		return entries, err
 	}).attach(a, a.connect, cmd)
 }

@@ -26,8 +26,8 @@ have stored, and touches no node. The exit status is 1 unless all pass.
 suilctl compliance --role web --tag cis-5.2.10 --max-age 1d --csv`,
 	}
 	req := &suilv1.ListComplianceRequest{}
-	addID(cmd.Flags(), &req.Module, "module", "list the resources of this `module`")
-	addID(cmd.Flags(), &req.Tag, "tag", "list the resources that have this `tag`")
+	addText(cmd.Flags(), &req.Module, "module", "list the resources of this `module`")
+	addText(cmd.Flags(), &req.Tag, "tag", "list the resources that have this `tag`")
 	addDuration(cmd.Flags(), &req.MaxAge, "max-age", "count what was seen within this `time`, instead of two intervals of the schedule, or 7d without one")
 	targets, csv := a.addTargets(cmd), addCSV(cmd.Flags())
 

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -88,11 +87,8 @@ func promotion(all environments, target *suilv1.EnvironmentStatus) (revision, or
 	case source.GetRevision() == "":
 		return "", "", fault.Precondition.Errorf("nothing has been applied to %s", from).Hint("run `suilctl apply --environment %s` first", from)
 	case len(behind) > 0:
-		if len(behind) > named {
-			behind = append(behind[:named:named], fmt.Sprint("and ", len(behind)-named, " more"))
-		}
 		short := phrase.ShortHash(source.GetRevision())
-		return "", "", fault.Precondition.Errorf("revision %s has not converged on all of %s: not on %s", short, from, strings.Join(behind, ", ")).
+		return "", "", fault.Precondition.Errorf("revision %s has not converged on all of %s: not on %s", short, from, phrase.Some(behind[:min(len(behind), named)], len(behind))).
 			Hint("`suilctl apply --environment %s --revision %s` finishes it", from, short)
 	}
 	return source.GetRevision(), "which " + from + " runs", nil

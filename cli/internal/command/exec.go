@@ -35,7 +35,7 @@ suilctl exec db1 --user postgres --timeout 30s -- psql -c 'select 1'`,
 	yes := cmd.Flags().BoolP("yes", "y", false, "run it without a question")
 	shell := cmd.Flags().Bool("shell", false, "the command is one string, for sh")
 	addOverridePolicy(cmd.Flags(), &flags.scope.OverridePolicy)
-	addID(cmd.Flags(), &call.User, "user", "run it as this `user` in place of root")
+	addText(cmd.Flags(), &call.User, "user", "run it as this `user` in place of root")
 	addDuration(cmd.Flags(), &call.Timeout, "timeout", "kill it and its children after this `time`; the default is 5m")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) (err error) {
 		var nodes []string

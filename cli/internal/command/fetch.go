@@ -35,8 +35,8 @@ any node's file could not be copied: fetch again from those nodes.
 	}
 	flags, call, dir := a.addAdHocFlags(cmd), &suilv1.FetchCall{}, new(string)
 	cmd.Flags().Lookup("bootstrap-user").Usage = "log in as this `user`, such as root, with a key"
-	addID(cmd.Flags(), &call.Path, "path", "the absolute `path` of the file on the nodes")
-	addID(cmd.Flags(), dir, "to", "the `folder` to copy it into")
+	addText(cmd.Flags(), &call.Path, "path", "the absolute `path` of the file on the nodes")
+	addText(cmd.Flags(), dir, "to", "the `folder` to copy it into")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if call.GetPath() == "" || *dir == "" {
 			return usageError(cmd, errors.New("--path and --to are required"))

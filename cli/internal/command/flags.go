@@ -11,11 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
-
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/input"
 )
 
@@ -52,6 +53,19 @@ func (t *targetFlags) selector(nodes []string) *suilv1.Selector {
 // narrows reports whether any of the flags was given.
 func (t *targetFlags) narrows() bool { return len(t.roles)+len(t.groups)+len(t.labels) > 0 }
 
+func addAll(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("all", false, usage) }
+
+// checkAll keeps a forgotten target from meaning the whole fleet.
+func checkAll(selector *suilv1.Selector, all bool) error {
+	switch narrows := proto.Size(selector) > 0; {
+	case narrows && all:
+		return fault.Invalid.Errorf("--all and a target exclude each other")
+	case !narrows && !all:
+		return fault.Invalid.Errorf("no target is given").Hint("name some nodes, narrow them by --role, --group or --label, or give --all")
+	}
+	return nil
+}
+
 // addNames declares a flag that narrows a command to some names. It refuses an
 // empty one: --role "$UNSET" must not mean every node.
 func addNames(flags *pflag.FlagSet, names *[]string, name, usage string) {
@@ -65,21 +79,21 @@ func addNames(flags *pflag.FlagSet, names *[]string, name, usage string) {
 	})
 }
 
-// addID declares a flag that names a run or a revision, and refuses an empty one
-// for the same reason as addNames.
-func addID(flags *pflag.FlagSet, id *string, name, usage string) {
+// addText declares a flag for one name, path or reason. It refuses an empty one,
+// as addNames does.
+func addText(flags *pflag.FlagSet, value *string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		if text == "" {
 			return errors.New("it is empty")
 		}
-		*id = text
+		*value = text
 		return nil
 	})
 }
 
 func addRevision(flags *pflag.FlagSet) *string {
 	revision := new(string)
-	addID(flags, revision, "revision", "use this stored `revision` in place of the current one")
+	addText(flags, revision, "revision", "use this stored `revision` in place of the current one")
 	return revision
 }
 
@@ -230,11 +244,15 @@ func addDuration(flags *pflag.FlagSet, value **durationpb.Duration, name, usage 
 	})
 }
 
-// addSince declares --since. The items are what the command lists, such as "runs".
-func addSince(flags *pflag.FlagSet, since **timestamppb.Timestamp, items string) {
-	flags.Func("since", "only "+items+" since this `time`: 24h, 7d, 2027-01-31 (UTC) or RFC 3339", func(text string) error {
+func addMoment(flags *pflag.FlagSet, value **timestamppb.Timestamp, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
 		at, err := input.Moment(text, time.Now())
-		*since = timestamppb.New(at)
+		*value = timestamppb.New(at)
 		return err
 	})
+}
+
+// addSince declares --since. The items are what the command lists, such as "runs".
+func addSince(flags *pflag.FlagSet, since **timestamppb.Timestamp, items string) {
+	addMoment(flags, since, "since", "only "+items+" since this `time`: 24h, 7d, 2027-01-31 (UTC) or RFC 3339")
 }

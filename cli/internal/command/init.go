@@ -40,9 +40,12 @@ machine, on which it manages only files inside the site. It overwrites nothing.`
 
 // showCreated lists new files. Their paths are relative to site.
 func (a *app) showCreated(site string, files []string, next styled.Line) {
-	var lines []styled.Line
+	a.show(plain.Map(plain.Entry("created", plain.List(files, plain.String))), append(createdLines(site, files), next)...)
+}
+
+func createdLines(site string, files []string) (lines []styled.Line) {
 	for _, file := range files {
 		lines = append(lines, styled.Join(styled.Green.Text("created "), styled.Plain.Text(filepath.Join(site, file))))
 	}
-	a.show(plain.Map(plain.Entry("created", plain.List(files, plain.String))), append(lines, next)...)
+	return lines
 }

@@ -9,8 +9,6 @@ import (
 	"suil.dev/suil/cli/internal/plain"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
-	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/internal/phrase"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -47,7 +45,12 @@ suilctl inspect --role web --resource 'user[*]' --resource 'file[/etc/nginx/**]'
 		} else {
 			a.console.Data(view.Inspection(shared, answers))
 		}
-		return a.reportUninspected(answers)
+		for _, answer := range answers {
+			if why := answer.GetSkipped(); why != "" {
+				a.console.Notify(view.NoteWithHint(answer.GetNode()+" is skipped: "+why, "")...)
+			}
+		}
+		return checkAnswers(a, answers, "could not inspect")
 	})
 	return cmd
 }
@@ -61,27 +64,4 @@ func inspectionData(shared *suilv1.Inspection, answers []*suilv1.InspectNodesRes
 			plain.Entry("skipped", plain.String(answer.GetSkipped())))
 	})
 	return plain.Map(plain.Entry("shared", plain.Message(shared)), plain.Entry("nodes", nodes))
-}
-
-// reportUninspected tells of the nodes that are missing from the output, on standard error.
-func (a *app) reportUninspected(answers []*suilv1.InspectNodesResponse) error {
-	var failures view.Grouping
-	failed, skipped := 0, 0
-	for _, answer := range answers {
-		if answer.GetFailure() != nil {
-			failed++
-			failures.SetFailure(answer.GetNode(), answer.GetFailure())
-		} else if answer.GetSkipped() != "" {
-			skipped++
-			a.console.Notify(view.NoteWithHint(answer.GetNode()+" is skipped: "+answer.GetSkipped(), "")...)
-		}
-	}
-	switch {
-	case failed > 0:
-		a.console.Notify(failures.Lines(a.width())...)
-		return fault.Unavailable.Errorf("could not inspect %d of %s", failed, phrase.Count(len(answers), "node"))
-	case skipped > 0 && skipped == len(answers):
-		return fault.Precondition.Errorf("every node was skipped")
-	}
-	return nil
 }

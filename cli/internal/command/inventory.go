@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -43,10 +42,7 @@ suilctl inventory import hosts.ini --vault-password-file ~/.vault-password`,
 		if err != nil {
 			return err
 		}
-		var lines []styled.Line
-		for _, file := range result.Created {
-			lines = append(lines, styled.Join(styled.Green.Text("created "), styled.Plain.Text(filepath.Join(site, file))))
-		}
+		lines := createdLines(site, result.Created)
 		if len(result.Notes) > 0 {
 			lines = append(lines, styled.Bold.Text("To check by hand:"))
 		}

@@ -28,9 +28,7 @@ suilctl drift --role web --since 7d --csv`,
 	return listOf(view.Drift(), "No drift.", func(ctx context.Context, args []string) ([]*suilv1.Drift, error) {
 		request.Targets = targets.selector(args)
 		drift, err := a.client.ListDrift(ctx, request, int(*limit))
-		if len(drift) == driftLimit && !cmd.Flags().Changed("limit") {
-			a.console.Notify(view.NoteWithHint("there may be more", "--limit 0 lists all")...)
-		}
+		a.noteDefaultLimit(cmd, len(drift), *limit)
 		return drift, err
 	}).attach(a, a.connect, cmd)
 }
@@ -47,7 +45,7 @@ suilctl rows web1 --limit 0 --csv`,
 		ValidArgsFunction: a.completeEach(a.nodeNames),
 	}
 	var job string
-	addID(cmd.Flags(), &job, "job", "only the rows with this external_ref, such as a run's whole `id`")
+	addText(cmd.Flags(), &job, "job", "only the rows with this external_ref, such as a run's whole `id`")
 	limit := addLimit(cmd.Flags(), defaultLimit)
 	return listOf(view.Rows(), "No rows.", func(ctx context.Context, args []string) ([]*suilv1.ConvergenceRun, error) {
 		return a.client.ListRows(ctx, strings.Join(args, ""), job, int(*limit))
@@ -63,7 +61,7 @@ suilctl usage --period 2027-01 --csv`,
 		Args: cobra.NoArgs,
 	}
 	req := &suilv1.GetUsageRequest{}
-	addID(cmd.Flags(), &req.Period, "period", "the `month`, in UTC, instead of the current one")
+	addText(cmd.Flags(), &req.Period, "period", "the `month`, in UTC, instead of the current one")
 	csv := addCSV(cmd.Flags())
 	cmd.RunE = a.connected(a.connect, func(ctx context.Context, args []string) error {
 		usage, err := a.client.Ledger.GetUsage(ctx, req)

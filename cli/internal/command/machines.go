@@ -87,7 +87,7 @@ suilctl coverage --module ssh --csv`,
 	}
 	req := &suilv1.ListMachinesRequest{IncludeNotAssigned: true}
 	addInterval(cmd, req)
-	addID(cmd.Flags(), &req.Module, "module", "count only runs that covered this `module`, and mark the nodes that lack it")
+	addText(cmd.Flags(), &req.Module, "module", "count only runs that covered this `module`, and mark the nodes that lack it")
 	return listOf(view.Coverage(), "No machines.", a.machineLister(cmd, req)).attach(a, a.connect, cmd)
 }
 
@@ -118,7 +118,7 @@ suilctl query --resource /etc/hosts --history web1`,
 		req.Facts[path] = value
 		return nil
 	})
-	addID(cmd.Flags(), &req.Resource, "resource", "only machines that manage this `resource`")
+	addText(cmd.Flags(), &req.Resource, "resource", "only machines that manage this `resource`")
 	cmd.Flags().StringArrayVar(&req.Packages, "package", nil, "only nodes with this `package`, as in nginx or 'openssl>=3,<3.0.15'; may be repeated")
 	unsure := cmd.Flags().Bool("unsure", false, "with --package, also list the machines that cannot be ruled out")
 	history := cmd.Flags().Bool("history", false, "list what runs did to the resource, newest first")

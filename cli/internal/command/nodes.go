@@ -83,17 +83,11 @@ func (a *app) cachedFacts(ctx context.Context, targets *suilv1.Selector) ([]*sui
 
 func (a *app) showFacts(answers []*suilv1.CollectFactsResponse) error {
 	var lines []styled.Line
-	var failures view.Grouping
-	failed, skipped := 0, 0
 	for _, answer := range answers {
 		switch {
 		case answer.GetSkipped() != "":
-			skipped++
 			lines = append(lines, styled.Plain.Textf("%s: skipped: %s", answer.GetNode(), answer.GetSkipped()))
-		case answer.GetFailure() != nil:
-			failed++
-			failures.SetFailure(answer.GetNode(), answer.GetFailure())
-		default:
+		case answer.GetFailure() == nil:
 			lines = append(lines, view.Facts(answer.GetNode(), answer.GetFacts())...)
 		}
 	}
@@ -104,11 +98,34 @@ func (a *app) showFacts(answers []*suilv1.CollectFactsResponse) error {
 			plain.Entry("failure", plain.Message(answer.GetFailure())),
 			plain.Entry("skipped", plain.String(answer.GetSkipped())))
 	}), lines...)
-	if failed > 0 {
-		a.console.Notify(failures.Lines(a.width())...)
-		return fault.Unavailable.Errorf("no facts from %d of %s", failed, phrase.Count(len(answers), "node"))
+	return checkAnswers(a, answers, "no facts from")
+}
+
+// nodeAnswer is what facts and inspect get for each node.
+type nodeAnswer interface {
+	GetNode() string
+	GetFailure() *suilv1.Failure
+	GetSkipped() string
+}
+
+// checkAnswers shows the failures among the answers. Its error starts with lacking if there
+// are any. It also fails if every node was skipped.
+func checkAnswers[A nodeAnswer](a *app, answers []A, lacking string) error {
+	var failures view.Grouping
+	failed, skipped := 0, 0
+	for _, answer := range answers {
+		if answer.GetFailure() != nil {
+			failed++
+			failures.SetFailure(answer.GetNode(), answer.GetFailure())
+		} else if answer.GetSkipped() != "" {
+			skipped++
+		}
 	}
-	if skipped > 0 && skipped == len(answers) {
+	switch {
+	case failed > 0:
+		a.console.Notify(failures.Lines(a.width())...)
+		return fault.Unavailable.Errorf("%s %d of %s", lacking, failed, phrase.Count(len(answers), "node"))
+	case skipped > 0 && skipped == len(answers):
 		return fault.Precondition.Errorf("every node was skipped")
 	}
 	return nil

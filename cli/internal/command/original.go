@@ -7,7 +7,6 @@ import (
 
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/plain"
-	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -63,11 +62,7 @@ func (a *app) printOriginal(ctx context.Context, request *suilv1.GetOriginalRequ
 			info = piece.GetOriginal()
 		}
 	}
-	if !a.settings.JSON && !a.console.Out.Terminal {
-		a.console.Data(content)
-		return nil
-	}
 	data := plain.Map(plain.Entry("original", plain.Message(info)), plain.Entry("content", plain.Bytes(content)))
-	a.show(data, styled.Plain.Block(string(content))...)
+	a.showContent(data, content)
 	return nil
 }

@@ -79,3 +79,20 @@ func (l listing[T]) print(ctx context.Context, a *app, cmd *cobra.Command, csv b
 	}
 	return nil
 }
+
+// showContent prints the bytes of a file or a secret. Redirected, they are exact, and on a terminal
+// control characters are spelled out. With --json it prints data instead.
+func (a *app) showContent(data *suilv1.Value, content []byte) {
+	if !a.settings.JSON && !a.console.Out.Terminal {
+		a.console.Data(content)
+	} else {
+		a.show(data, styled.Plain.Block(string(content))...)
+	}
+}
+
+// noteDefaultLimit says that a list may go on, if it has filled a --limit that the user did not choose.
+func (a *app) noteDefaultLimit(cmd *cobra.Command, listed int, most limit) {
+	if listed == int(most) && !cmd.Flags().Changed("limit") {
+		a.console.Notify(view.NoteWithHint("there may be more", "--limit 0 lists all")...)
+	}
+}

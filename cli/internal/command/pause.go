@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/proto"
 
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -72,16 +71,3 @@ func (a *app) unpauseCommand() *cobra.Command {
 }
 
 const pauseTargetsHelp = "A TARGET is a node's name or a glob. --role, --group and --label narrow the targets.\nWith none of these, --all must be given."
-
-func addAll(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("all", false, usage) }
-
-// checkAll keeps a forgotten target from meaning the whole fleet.
-func checkAll(selector *suilv1.Selector, all bool) error {
-	switch narrows := proto.Size(selector) > 0; {
-	case narrows && all:
-		return fault.Invalid.Errorf("--all takes no targets")
-	case !narrows && !all:
-		return fault.Invalid.Errorf("no node is named").Hint("name some, or give --all for every node")
-	}
-	return nil
-}

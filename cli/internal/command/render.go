@@ -7,7 +7,6 @@ import (
 
 	"suil.dev/suil/cli/internal/client"
 	"suil.dev/suil/cli/internal/plain"
-	"suil.dev/suil/cli/internal/styled"
 	"suil.dev/suil/cli/internal/view"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
@@ -50,11 +49,7 @@ func (a *app) render(ctx context.Context, request *suilv1.RenderFileRequest) err
 	if masked {
 		a.console.Notify(view.NoteWithHint("this has digests in place of secrets, so it is not what the node gets", "--show-sensitive prints the real file")...)
 	}
-	if !a.settings.JSON && !a.console.Out.Terminal {
-		a.console.Data(content)
-		return nil
-	}
-	a.show(plain.Map(plain.Entry("content", plain.Bytes(content)), plain.Entry("masked", plain.Bool(masked))), styled.Plain.Block(string(content))...)
+	a.showContent(plain.Map(plain.Entry("content", plain.Bytes(content)), plain.Entry("masked", plain.Bool(masked))), content)
 	return nil
 }
 

@@ -147,11 +147,7 @@ func (a *app) secretDecryptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !a.settings.JSON && !a.console.Out.Terminal {
-				a.console.Data(plaintext)
-				return nil
-			}
-			a.show(plain.Map(plain.Entry("plaintext", plain.Bytes(plaintext))), styled.Plain.Block(string(plaintext))...)
+			a.showContent(plain.Map(plain.Entry("plaintext", plain.Bytes(plaintext))), plaintext)
 			return nil
 		}),
 	}

@@ -104,7 +104,7 @@ suilctl catalog --diff origin/main --os debian/12`,
 	targets, revision, assumed := a.addTargets(cmd), addRevision(cmd.Flags()), addOS(cmd.Flags())
 	var base string
 	markdown := addMarkdown(cmd)
-	addID(cmd.Flags(), &base, "diff", "compare the local folder with this Git `ref`")
+	addText(cmd.Flags(), &base, "diff", "compare the local folder with this Git `ref`")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		switch {
 		case base != "" && *revision != "":

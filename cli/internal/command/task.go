@@ -87,7 +87,7 @@ suilctl task run services.restart --role web --param unit=nginx --waves 1 --yes`
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags, options := a.addTaskFlags(cmd), addApplyOptions(cmd.Flags())
-	addID(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
+	addText(cmd.Flags(), &options.plan, "plan", "apply what this earlier `plan` showed, and nothing else")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if err := a.canApprove(options); err != nil {
 			return err

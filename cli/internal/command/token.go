@@ -46,7 +46,7 @@ suilctl token create pipeline:deploy --role publisher --expires 30d`,
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp))
 	request := &suilv1.CreateTokenRequest{}
 	addNames(cmd.Flags(), &request.Environments, "environment", "limit it to the nodes of these `environments`")
-	addID(cmd.Flags(), &request.Person, "person", "the `name` of another token of its holder: one person gives one approval")
+	addText(cmd.Flags(), &request.Person, "person", "the `name` of another token of its holder: one person gives one approval")
 	cmd.Flags().Func("expires", "the `time` until it expires, such as 12h or 30d (default: never)", func(text string) error {
 		lifetime, err := input.Duration(text)
 		if err == nil && lifetime == 0 {
