@@ -62,7 +62,9 @@ func (m *merger) maps(below, above *Value) *Value {
 			entries = append(entries, Entry{e.Key, e.Pos, m.merge(nil, e.Value)})
 		}
 	}
-	return NewMap(above.Pos, slices.DeleteFunc(entries, func(e Entry) bool { return e.Value == nil }))
+	merged := NewMap(above.Pos, slices.DeleteFunc(entries, func(e Entry) bool { return e.Value == nil }))
+	merged.Unmatched = below.Is(Map) && below.Unmatched
+	return merged
 }
 
 func (m *merger) lists(below []*Value, above *Value) *Value {
@@ -93,7 +95,12 @@ func (m *merger) lists(below []*Value, above *Value) *Value {
 			items[i] = m.merge(items[i], item)
 			continue
 		}
-		items = append(items, m.merge(nil, item))
+		added := m.merge(nil, item)
+		if above.Tag == TagMerge && hasName && item.Kind == Map && item.Tag != TagReplace {
+			added = new(*added)
+			added.Unmatched = true
+		}
+		items = append(items, added)
 		note(len(items) - 1)
 	}
 	return NewList(above.Pos, items)

@@ -57,6 +57,9 @@ type Value struct {
 	Quoted bool
 	// Unencrypted marks a Secret whose Text is its plaintext. It is hidden like any other.
 	Unencrypted bool
+	// Unmatched marks a Map that a list tagged !merge added, since no earlier item had its name.
+	// It may be only part of an item, which a schema can tell.
+	Unmatched bool
 	// Made is set in a Secret that a module made of others. Its Text is then a digest.
 	Made *Made
 	// Frame is the text that a lookup's format puts around a Secret. The revealed value is

@@ -12,7 +12,7 @@ var keywords = strings.Fields(`$comment $defs $id $ref $schema additionalPropert
 	contentEncoding contentMediaType contentSchema default definitions dependentRequired dependentSchemas deprecated
 	description else emptyIsObject enum examples exclusiveMaximum exclusiveMinimum format if items maxContains maxItems maxLength
 	maxProperties maximum minContains minItems minLength minProperties minimum multipleOf not oneOf pattern
-	patternProperties prefixItems properties propertyNames readOnly required then title type uniqueItems writeOnly`)
+	patternProperties prefixItems properties propertyNames readOnly required standsAloneWith then title type uniqueItems writeOnly`)
 
 const usePointer = `put the subschema under "$defs", and refer to it with $ref: "#/$defs/name"`
 

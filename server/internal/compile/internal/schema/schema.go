@@ -36,6 +36,7 @@ type rule struct {
 	mode          bool // format: mode
 	exact         bool // format: exact
 	emptyIsObject bool
+	standsAlone   []string // standsAloneWith
 	fallback      *yamltree.Value
 	required      []string
 	properties    []property
@@ -147,6 +148,11 @@ func (b *builder) rule(s *jsonschema.Schema) *rule {
 		b.problems.Add(err)
 	}
 
+	for _, v := range source.Get("standsAloneWith").AsList() {
+		key, err := v.AsText()
+		r.standsAlone = append(r.standsAlone, key)
+		b.problems.Add(err)
+	}
 	if s.Types != nil {
 		r.types = s.Types.ToStrings()
 	}

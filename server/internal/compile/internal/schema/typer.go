@@ -240,7 +240,20 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 		}
 	}
 	typed.Value, typed.json = dict, json
-	return typed, errors.Join(failures...)
+	return typed, errors.Join(append(failures, rs.checkStandsAlone(v, path))...)
+}
+
+// checkStandsAlone refuses an item that was meant to change another, and would mean something
+// else by itself: a firewall rule with only "from" opens every port.
+func (rs rules) checkStandsAlone(item *yamltree.Value, path string) error {
+	isSet := func(key string) bool { return !item.Get(key).IsNull() }
+	for _, r := range rs {
+		if item.Unmatched && r.standsAlone != nil && !slices.ContainsFunc(r.standsAlone, isSet) {
+			return problem.Errorf(item.Pos, "%s: !merge found no earlier item of this name, and a new one needs %s", path, strings.Join(r.standsAlone, " or ")).
+				Hint("check the name, or move it to a layer that only the nodes with that item read, such as data/modules/MODULE.yaml; if it is whole as it is, tag the item !replace")
+		}
+	}
+	return nil
 }
 
 func unknownKey(e yamltree.Entry, path string, known []string) error {

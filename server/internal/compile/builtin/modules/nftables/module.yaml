@@ -37,6 +37,7 @@ config:
           items:
             type: object
             required: [name]
+            standsAloneWith: [tcp, udp, protocol]
             properties:
               name:
                 description: The rule's comment, on one line and without quotes.

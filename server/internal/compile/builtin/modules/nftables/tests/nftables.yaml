@@ -106,3 +106,7 @@
 - name: refuses syntax in an interface
   config: {input: {rules: [{name: a, interface: 'a" accept'}]}}
   error: .interface
+
+- name: refuses a change to a rule that is not there
+  config: {input: {rules: !merge [{name: web, from: 10.0.0.0/8}]}}
+  error: found no earlier item of this name
