@@ -137,7 +137,7 @@ func (c classifier) call(ctx context.Context, arg string) ([]byte, error) {
 func (c classifier) withholds(setting string) bool {
 	name, _, _ := strings.Cut(setting, "=")
 	startsName := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	own := []string{"SUIL_AGE_KEY", "SUIL_SUDO_PASSWORD", "SUIL_TOKEN", "SUIL_WEBHOOK", "SUIL_STORE", "SUIL_TLS_KEY", "SUIL_CREDENTIALS"}
+	own := []string{"SUIL_AGE_KEY", "SUIL_SSH_PASSWORD", "SUIL_SUDO_PASSWORD", "SUIL_TOKEN", "SUIL_WEBHOOK", "SUIL_STORE", "SUIL_TLS_KEY", "SUIL_CREDENTIALS"}
 	return slices.ContainsFunc(own, startsName) || slices.Contains(c.withheld, name)
 }
 

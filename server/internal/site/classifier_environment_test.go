@@ -6,7 +6,7 @@ import (
 )
 
 func TestAClassifierGetsNoneOfTheServersCredentials(t *testing.T) {
-	for _, name := range []string{"SUIL_STORE", "SUIL_STORE_KEY", "SUIL_WEBHOOK_SECRET", "SUIL_AGE_KEY_FILE", "PGPASSWORD", "INVENTORY_TOKEN"} {
+	for _, name := range []string{"SUIL_STORE", "SUIL_STORE_KEY", "SUIL_WEBHOOK_SECRET", "SUIL_AGE_KEY_FILE", "SUIL_SSH_PASSWORD", "PGPASSWORD", "INVENTORY_TOKEN"} {
 		t.Setenv(name, "marked")
 	}
 	program := script(t, `env | sed -n 's/=marked$//p' | sort | xargs >&2; exit 1`)
