@@ -80,7 +80,7 @@ func (b *build) contributors(ctx context.Context) (found []*contributor) {
 // contributeWhereStale runs each contributor that has not yet seen its present config, and returns those.
 func (b *build) contributeWhereStale(ctx context.Context, all []*contributor, merge merger) (ran []*module.Module, err error) {
 	for _, c := range all {
-		if c.attempt != nil && (sameData(c.attempt.data.Get(c.module.Name), b.data.Get(c.module.Name)) || OverLimit(c.attempt.problems.Err())) {
+		if c.attempt != nil && (yamltree.Identical(c.attempt.data.Get(c.module.Name), b.data.Get(c.module.Name)) || OverLimit(c.attempt.problems.Err())) {
 			continue
 		}
 		c.attempt, ran = b.fork(), append(ran, c.module)

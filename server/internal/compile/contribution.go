@@ -85,7 +85,7 @@ func (e *evaluation) conceal(v, standIn *yamltree.Value, keys keyring) *yamltree
 			entries[i].Value = e.conceal(entry.Value, standIn.Entries[i].Value, keys)
 		}
 		return yamltree.NewMap(v.Pos, entries)
-	case sameData(v, standIn):
+	case yamltree.Identical(v, standIn):
 		return v
 	}
 	made := &yamltree.Made{Plaintext: v.Text, Digester: keys.digesterOf(v.Guess(), standIn.Guess()), Locked: e.locked}

@@ -89,7 +89,7 @@ func (c *Compiler) Unchanged(ctx context.Context, earlier *Compiler, t Target) (
 	if err != nil || !sameIdentity(now.node, then.node) || now.lacksContributions || then.lacksContributions {
 		return nil, err
 	}
-	sameKey := func(key string) bool { return sameData(now.data.Get(key), then.data.Get(key)) }
+	sameKey := func(key string) bool { return yamltree.Identical(now.data.Get(key), then.data.Get(key)) }
 	sameVars := sameKey("vars")
 	var unchanged []string
 	for _, m := range now.modules {
@@ -113,14 +113,4 @@ func (c *Compiler) Unchanged(ctx context.Context, earlier *Compiler, t Target) (
 
 func sameIdentity(a, b *site.Node) bool {
 	return a.Role == b.Role && slices.Equal(a.Groups, b.Groups) && maps.Equal(a.Labels, b.Labels)
-}
-
-// sameData compares merged data, apart from where it was written.
-func sameData(a, b *yamltree.Value) bool {
-	if a == b || a == nil || b == nil {
-		return a == b
-	}
-	return a.Kind == b.Kind && a.Text == b.Text && a.Quoted == b.Quoted && slices.Equal(a.Frame, b.Frame) &&
-		slices.EqualFunc(a.Items, b.Items, sameData) &&
-		slices.EqualFunc(a.Entries, b.Entries, func(x, y yamltree.Entry) bool { return x.Key == y.Key && sameData(x.Value, y.Value) })
 }

@@ -5,13 +5,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"google.golang.org/protobuf/proto"
 )
 
 // flowWidth is how much text a list of words may hold, and still go on one line.
@@ -36,17 +34,6 @@ func Format(v *Value) ([]byte, error) {
 		err = errors.New("the data cannot be written as YAML")
 	}
 	return text, err
-}
-
-// Equal reports whether two values say the same, wherever and however they were written.
-func Equal(a, b *Value) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	sameEntry := func(x, y Entry) bool { return x.Key == y.Key && Equal(x.Value, y.Value) }
-	return a.Kind == b.Kind && a.Tag == b.Tag && a.Text == b.Text &&
-		(a.Quoted == b.Quoted && a.declared == b.declared || proto.Equal(a.Guess(), b.Guess())) &&
-		slices.EqualFunc(a.Items, b.Items, Equal) && slices.EqualFunc(a.Entries, b.Entries, sameEntry)
 }
 
 func encode(n *yaml.Node) ([]byte, error) {
