@@ -99,23 +99,12 @@ func parseStructure(text string) (*yamltree.Value, error) {
 
 // concealed returns a copy of v in which every scalar is a secret.
 func concealed(v *yamltree.Value) *yamltree.Value {
-	switch {
-	case v.Is(yamltree.Scalar):
-		return &yamltree.Value{Kind: yamltree.Secret, Unencrypted: true, Pos: v.Pos, Text: v.Text}
-	case v.Is(yamltree.List):
-		items := slices.Clone(v.Items)
-		for i, item := range items {
-			items[i] = concealed(item)
+	return v.MapLeaves(func(leaf *yamltree.Value) *yamltree.Value {
+		if leaf.Kind == yamltree.Secret {
+			return leaf
 		}
-		return yamltree.NewList(v.Pos, items)
-	case v.Is(yamltree.Map):
-		entries := slices.Clone(v.Entries)
-		for i, e := range entries {
-			entries[i].Value = concealed(e.Value)
-		}
-		return yamltree.NewMap(v.Pos, entries)
-	}
-	return v
+		return &yamltree.Value{Kind: yamltree.Secret, Unencrypted: true, Pos: leaf.Pos, Text: leaf.Text}
+	})
 }
 
 // typeParams checks params against a task's schema, and fills in its defaults.

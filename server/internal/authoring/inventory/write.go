@@ -91,22 +91,16 @@ func (w writer) text(file string, l layer) (string, error) {
 
 // withSecrets returns a copy of v in which each secret is what encrypt makes of it.
 func withSecrets(v *yamltree.Value, encrypt func(plaintext string) (*yamltree.Value, error)) (_ *yamltree.Value, err error) {
-	if v.Kind == yamltree.Secret {
-		return encrypt(v.Text)
-	}
-	copied := *v
-	copied.Items, copied.Entries = slices.Clone(v.Items), slices.Clone(v.Entries)
-	for i, item := range v.Items {
-		if copied.Items[i], err = withSecrets(item, encrypt); err != nil {
-			return nil, err
+	encrypted := v.MapLeaves(func(leaf *yamltree.Value) *yamltree.Value {
+		if leaf.Kind == yamltree.Secret && err == nil {
+			leaf, err = encrypt(leaf.Text)
 		}
+		return leaf
+	})
+	if err != nil {
+		return nil, err
 	}
-	for i, e := range v.Entries {
-		if copied.Entries[i].Value, err = withSecrets(e.Value, encrypt); err != nil {
-			return nil, err
-		}
-	}
-	return &copied, nil
+	return encrypted, nil
 }
 
 // existing returns the name under which a site has a data file, or "".

@@ -2,7 +2,6 @@ package moduletest
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -95,22 +94,14 @@ func readTask(m *module.Module, c *yamltree.Value) (*module.Task, error) {
 }
 
 // withSecret returns v with one scalar in it made a secret.
-func withSecret(v, leaf *yamltree.Value) *yamltree.Value {
-	if v == nil {
-		return nil
-	}
-	changed := *v
-	if v == leaf {
-		changed.Kind = yamltree.Secret
-	}
-	changed.Items, changed.Entries = slices.Clone(v.Items), slices.Clone(v.Entries)
-	for i, item := range v.Items {
-		changed.Items[i] = withSecret(item, leaf)
-	}
-	for i, e := range v.Entries {
-		changed.Entries[i].Value = withSecret(e.Value, leaf)
-	}
-	return &changed
+func withSecret(v, scalar *yamltree.Value) *yamltree.Value {
+	return v.MapLeaves(func(leaf *yamltree.Value) *yamltree.Value {
+		if leaf == scalar {
+			leaf = new(*leaf)
+			leaf.Kind = yamltree.Secret
+		}
+		return leaf
+	})
 }
 
 // fill sets the fields of the facts that v names.

@@ -244,6 +244,26 @@ func (v *Value) Walk(fn func(*Value)) {
 	}
 }
 
+// MapLeaves returns a copy of v in which each scalar and secret is what fn returns for it.
+// That must have no new tag.
+func (v *Value) MapLeaves(fn func(leaf *Value) *Value) *Value {
+	switch {
+	case v.IsNull():
+		return v
+	case v.Kind == Scalar, v.Kind == Secret:
+		return fn(v)
+	}
+	copied := *v
+	copied.Items, copied.Entries = slices.Clone(v.Items), slices.Clone(v.Entries)
+	for i, item := range v.Items {
+		copied.Items[i] = item.MapLeaves(fn)
+	}
+	for i, e := range v.Entries {
+		copied.Entries[i].Value = e.Value.MapLeaves(fn)
+	}
+	return &copied
+}
+
 // CheckKeys reports each key of v that is not among the known, and a v that is
 // neither a map nor empty. The messages start with what, if it is not empty.
 func (v *Value) CheckKeys(what string, known ...string) error {
