@@ -11,6 +11,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/problem"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/site/yamltree"
 )
 
@@ -23,10 +24,7 @@ const (
 	defaultPlansExpire = 4 * 24 * time.Hour
 )
 
-var (
-	namePattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
-	labelPattern = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_./-]*$`)
-)
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 
 // Parse reads a policy file. The error is a [*problem.Error], with the place of every mistake.
 // Files that differ only in their layout and comments give equal messages.
@@ -109,7 +107,7 @@ func (r *reader) labels(env *yamltree.Value, key string) map[string]string {
 	r.checkKeys(v, key, v.Keys()...)
 	labels := map[string]string{}
 	for _, label := range v.Fields() {
-		if !labelPattern.MatchString(label.Key) {
+		if !site.IsLabelName(label.Key) {
 			r.Add(problem.Errorf(label.Pos, "%.80q cannot name a label", label.Key).Hint("use letters, digits and _ . - /"))
 		}
 		labels[label.Key] = field(r, v, label.Key, asLine)

@@ -95,7 +95,7 @@ func (c classifier) list(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		for name := range strings.FieldsSeq(text) {
-			if !validName(name, ":") {
+			if !IsNodeName(name) {
 				return nil, problem.Errorf(problem.Pos{}, "classifier %s --list: %.60q cannot name a node", c.program, name)
 			}
 			names = append(names, name)

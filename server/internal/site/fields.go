@@ -96,7 +96,7 @@ func (f fields) labels(key string) map[string]string {
 	}
 	labels := map[string]string{}
 	for _, e := range v.Fields() {
-		if !validName(e.Key, "/") {
+		if !IsLabelName(e.Key) {
 			f.note(key, problem.Errorf(e.Pos, "%q cannot name a label", e.Key).Hint("use letters, digits and _ . - /"))
 		} else if !e.Value.IsNull() {
 			labels[e.Key] = read(f, key+"."+e.Key, e.Value, asLine)
@@ -112,19 +112,4 @@ func asLine(v *yamltree.Value) (string, error) {
 		return "", problem.Errorf(v.Pos, "expected one line of text, found %.60q", text)
 	}
 	return text, err
-}
-
-// longestName is the length of the longest DNS name.
-const longestName = 253
-
-// validName reports whether a name starts with a letter, a digit or "_", and
-// goes on with those, ".", "-" and any of extra.
-func validName(name, extra string) bool {
-	for i, r := range name {
-		word := unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_'
-		if !word && (i == 0 || !strings.ContainsRune(".-"+extra, r)) {
-			return false
-		}
-	}
-	return name != "" && len(name) <= longestName
 }

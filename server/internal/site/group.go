@@ -60,7 +60,7 @@ func (l *loader) asGroup(v *yamltree.Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !validName(name, "") {
+	if !IsGroupName(name) {
 		return "", problem.Errorf(v.Pos, "%q cannot name a group", name).Hint("use letters, digits and _ . -, and write several as [eu, pci]")
 	}
 	if _, known := slices.BinarySearch(l.groups, name); !known {

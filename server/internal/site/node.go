@@ -65,7 +65,7 @@ func (l *loader) readNode(r *Resolver, name string) (*Node, error) {
 	n := &Node{Name: name, SiteID: l.ID}
 	own := l.ownLayers(n)
 	n.Pos = problem.Pos{File: own[len(own)-1].file}
-	if !validName(name, ":") {
+	if !IsNodeName(name) {
 		return nil, problem.Errorf(n.Pos, "%q cannot name a node", name).Hint("use letters, digits and _ . - :")
 	}
 	var identity []yamltree.Entry

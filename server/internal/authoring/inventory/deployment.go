@@ -162,7 +162,7 @@ func readHost(text string) (value, loss string) {
 }
 
 func readUser(text string) (value, loss string) {
-	return checked(text, sshaddr.CheckUser(text) == nil && !strings.ContainsAny(text, " /,"), "a user's name")
+	return checked(text, sshaddr.CheckUser(text) == nil, "a user's name")
 }
 
 func readPort(text string) (value, loss string) {

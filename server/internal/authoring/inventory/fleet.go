@@ -2,9 +2,10 @@ package inventory
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"suil.dev/suil/server/internal/site"
 )
 
 // fleet is the nodes and groups that an inventory becomes.
@@ -29,20 +30,14 @@ type group struct {
 	members []*node
 }
 
-// longestName, in bytes, fits in a file's name. As a count in these patterns, it would take 19 MB at every start.
+// longestName, in bytes, fits in a file's name.
 const longestName = 255 - len(".yaml")
-
-// The names that a site takes.
-var (
-	nodeName  = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_.:-]*$`)
-	groupName = regexp.MustCompile(`^[\pL\p{Nd}_][\pL\p{Nd}_.-]*$`)
-)
 
 // arrange translates each host and each group.
 func arrange(src *source, t translator) (*fleet, error) {
 	f, byName := &fleet{declared: src.declared != nil}, make(map[string]*node)
 	for _, host := range slices.Sorted(maps.Keys(src.hosts)) {
-		if len(host) > longestName || !nodeName.MatchString(host) {
+		if len(host) > longestName || !site.IsNodeName(host) {
 			t.notes.add("", "host "+strconv.Quote(host), "it is left out: a node's name has only letters, digits and _ . - :")
 			continue
 		}
@@ -65,7 +60,7 @@ func arrange(src *source, t translator) (*fleet, error) {
 				g.members = append(g.members, n)
 			}
 		}
-		if len(r.name) > longestName || !groupName.MatchString(r.name) {
+		if len(r.name) > longestName || !site.IsGroupName(r.name) {
 			t.notes.add("", "group "+strconv.Quote(r.name), "it is left out, though its hosts keep its values: a group's name has only letters, digits and _ . -")
 			continue
 		} else if len(g.members) == 0 {
