@@ -99,7 +99,7 @@ func (b *build) entry(r *resource, index map[*resource]int) *catalog.Resource {
 // omit leaves a resource out of a partial catalogue. The resources that would refresh it
 // remember so, since a change to them makes a refresh owed.
 func omit(c *catalog.Catalog, e *catalog.Resource) {
-	id := kind.ID{Kind: e.ID.GetKind(), Name: e.ID.GetName()}
+	id := kind.IDOf(e.ID)
 	for n, i := range slices.Concat(e.RefreshOn, e.ReloadOn) {
 		cause := c.Resources[i]
 		cause.OmittedRefreshes = append(cause.OmittedRefreshes, catalog.OmittedRefresh{

@@ -229,7 +229,7 @@ func takesConfigAndNode(f *starlark.Function) bool {
 // leads nowhere, no secret and no probe's answer had a part in that.
 func (l *language) find(from string, subdir module.Subdir, name string) (module.File, error) {
 	file, err := l.library.Find(from, subdir, name)
-	if p := l.ran(from); err != nil && p != nil && (strings.Contains(p.source, `"`+name+`"`) || strings.Contains(p.source, "'"+name+"'")) {
+	if p := l.ran(from); err != nil && p != nil && module.Spells(p.source, name) {
 		return file, certainError{err}
 	}
 	return file, err

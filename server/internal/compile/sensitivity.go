@@ -75,7 +75,7 @@ func (b *build) compare(first, second *evaluation, finished bool, keys keyring) 
 // madeOfSecret reports whether a secret may have gone into a name or a tag that only the first
 // evaluation gave. compared says that the second had its chance to give the same.
 func (b *build) madeOfSecret(name string, pos problem.Pos, compared bool, public func() map[string]bool) bool {
-	if source := b.language.ran(pos.File).source; strings.Contains(source, `"`+name+`"`) || strings.Contains(source, "'"+name+"'") {
+	if module.Spells(b.language.ran(pos.File).source, name) {
 		return false
 	}
 	if compared || b.scrubber().Scrub(name) != name {

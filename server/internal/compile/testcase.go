@@ -18,7 +18,7 @@ import (
 // Tester compiles modules outside any site, for their tests.
 type Tester struct{ language *language }
 
-// NewTester returns a bench for the modules of a library.
+// NewTester returns a Tester for the modules of a library.
 func NewTester(library *module.Library) *Tester { return &Tester{newLanguage(library)} }
 
 // TestCase is a made-up node that runs one module, after those it requires.

@@ -8,6 +8,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/internal/phrase"
 )
 
 // CheckReplacement refuses a policy whose labels let machines out of an environment that it keeps, unless
@@ -28,10 +29,7 @@ func CheckReplacement(old, p *suilv1.Policy, machines map[string]map[string]stri
 		if len(leaving) == 0 {
 			continue
 		}
-		who := slices.Min(leaving)
-		if len(leaving) > 1 {
-			who += fmt.Sprintf(" and %d more", len(leaving)-1)
-		}
+		who := phrase.Some([]string{slices.Min(leaving)}, len(leaving))
 		return fault.Precondition.Errorf("the labels %s would take %s out of %s", flow(env.GetLabels()), who, env.GetName()).
 			Hint("correct them; or, if you mean it, give %s `previous_labels: %s`", env.GetName(), flow(was.GetLabels()))
 	}

@@ -34,7 +34,7 @@ func (r *Resolver) contributedLayers(contributed []Contributed) (layers []*layer
 		if m == nil {
 			continue
 		}
-		ly := &layer{scope: scopeNode, parts: map[string]*part{c.To: {name: c.To, value: wrapLists(c.Value, m.Schema), computed: true, contributor: c.From}}}
+		ly := &layer{scope: scopeNode, parts: map[string]*part{c.To: {name: c.To, value: wrapLists(c.Value, m.Schema), contributor: c.From}}}
 		if c.Shared {
 			if encoded, err := proto.Marshal(c.Value.Proto(nil)); err == nil {
 				ly.scope = scopeShared

@@ -68,9 +68,7 @@ type part struct {
 	value   *yamltree.Value
 	queries []*query // of the lookups in it
 	used    bool     // by some node that reads the layer
-	// computed says that a module contributed it, and nobody wrote it.
-	computed bool
-	// contributor is the module that gave it, if one did.
+	// contributor is the module that gave it, or "" if somebody wrote it.
 	contributor string
 }
 

@@ -175,10 +175,9 @@ func (r *Resolver) overlay(n *Node, below *merged, p *part) *merged {
 	if below != nil {
 		m = merged{below.value, slices.Clip(below.problems), slices.Clip(below.failed), slices.Clip(below.contributors)}
 	}
-	if !p.computed {
+	if p.contributor == "" {
 		m.problems = append(m.problems, emptyListsOverItems(m.value, p.value)...)
-	}
-	if p.contributor != "" {
+	} else {
 		m.contributors = append(m.contributors, p)
 	}
 	above := r.expand(n, p, &m)

@@ -41,7 +41,7 @@ type outcome struct {
 func newOutcome(library *module.Library, m *module.Module, c compile.TestOutcome) outcome {
 	o := outcome{TestOutcome: c, library: library, module: m}
 	for _, r := range c.Resources {
-		o.ids = append(o.ids, kind.ID{Kind: r.ID.GetKind(), Name: r.ID.GetName()}.String())
+		o.ids = append(o.ids, kind.IDOf(r.ID).String())
 	}
 	return o
 }
@@ -107,7 +107,7 @@ func (o outcome) checkContributed(wanted *yamltree.Value) error {
 // knows reports whether the site has a module, or the program names it: a module may be tested apart from those it contributes to.
 func (o outcome) knows(name string) bool {
 	source, _ := o.module.Main().Source() // A pseudo-module has none.
-	return o.library.Get(name) != nil || strings.Contains(string(source), `"`+name+`"`) || strings.Contains(string(source), "'"+name+"'")
+	return o.library.Get(name) != nil || module.Spells(string(source), name)
 }
 
 func (o outcome) checkResource(i int, wanted *yamltree.Value) error {

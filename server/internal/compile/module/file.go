@@ -127,6 +127,11 @@ func (f File) Source() ([]byte, error) {
 	return source, nil
 }
 
+// Spells reports whether a program's source has text as a whole string literal.
+func Spells(source, text string) bool {
+	return strings.Contains(source, `"`+text+`"`) || strings.Contains(source, "'"+text+"'")
+}
+
 // Blob returns the file as content for a node.
 func (f File) Blob() (*kind.Blob, error) {
 	blob, err := f.hashed()
