@@ -57,14 +57,21 @@ func (l *Line) rewritten(line string) string {
 
 // rewrite is the edit of a line that has groups. It adds nothing, since only a match can fill them in.
 func (l *Line) rewrite(text lines) (lines, error) {
+	text = l.rewriteOnce(text)
+	for i, again := range l.rewriteOnce(slices.Clone(text)) {
+		if again != text[i] {
+			return nil, fault.Errorf("line %d of the file would change again on every run, since match also matches what it becomes", i+1).
+				Hint("narrow match, or have it match the added text as an optional part outside the groups")
+		}
+	}
+	return text, nil
+}
+
+func (l *Line) rewriteOnce(text lines) lines {
 	sets := func(line string) bool { return !isComment(line) && l.match.MatchString(bare(line)) }
 	for i, line := range text {
-		old := bare(line)
-		next := l.rewritten(old)
-		switch settles := l.rewritten(next) == next; {
-		case !isComment(old) && !isComment(next) && !settles:
-			return nil, unsettledLine(i)
-		case !isComment(old), isComment(l.Line) && settles:
+		next := l.rewritten(bare(line))
+		if !isComment(line) || isComment(l.Line) && l.rewritten(next) == next {
 			text = text.replace(i, i, next)
 		}
 	}
@@ -72,16 +79,8 @@ func (l *Line) rewrite(text lines) (lines, error) {
 	isSet := slices.ContainsFunc(text, sets)
 	for i := len(text) - 1; i >= 0 && !isSet; i-- {
 		if next := l.rewritten(bare(text[i])); isComment(text[i]) && !isComment(next) {
-			if l.rewritten(next) != next {
-				return nil, unsettledLine(i)
-			}
 			text, isSet = text.replace(i, i, next), sets(next)
 		}
 	}
-	return text, nil
-}
-
-func unsettledLine(index int) error {
-	return fault.Errorf("line %d of the file would change again on every run, since match also matches what it becomes", index+1).
-		Hint("narrow match, or have it match the added text as an optional part outside the groups")
+	return text
 }

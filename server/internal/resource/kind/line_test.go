@@ -49,3 +49,13 @@ func TestGroupsSettleAtOnceOrAreRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestACommentThatWouldChangeAgainIsRefused(t *testing.T) {
+	l := &Line{Line: `#\1`, Match: `^(.*)22$`, Backrefs: true, Edit: Edit{Path: "/f"}}
+	if err := l.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	if after, err := l.edit(splitLines("2222\n")); err == nil {
+		t.Errorf("it became %q, which the next run would change", after)
+	}
+}
