@@ -141,8 +141,9 @@ func statProbe(name string) *executorv1.Probe {
 	return kind.PathProbe(&executorv1.PathProbe{Path: name, Follow: true})
 }
 
+// script is [kind.Script] with arguments that start at $1.
 func script(text string, args ...string) *executorv1.Command {
-	return &executorv1.Command{Argv: append([]string{"/bin/sh", "-c", text, "sh"}, args...), TimeoutNanoseconds: int64(time.Minute)}
+	return kind.Script(text, append([]string{"sh"}, args...)...)
 }
 
 // run returns what a command prints, or "" if it cannot run. It takes no cached answer.

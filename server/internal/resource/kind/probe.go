@@ -28,9 +28,14 @@ func CommandProbe(c *executorv1.Command) *executorv1.Probe {
 	return &executorv1.Probe{Kind: &executorv1.Probe_Command{Command: c}}
 }
 
-// scriptProbe asks what one of Suil's own scripts prints. Its arguments start at $0.
-func scriptProbe(script string, args ...string) *executorv1.Probe {
-	return CommandProbe(&executorv1.Command{Argv: append([]string{"/bin/sh", "-c", script}, args...), TimeoutNanoseconds: int64(time.Minute)})
+// Script returns the command that runs one of Suil's own scripts, for up to a minute. Its arguments start at $0.
+func Script(text string, args ...string) *executorv1.Command {
+	return &executorv1.Command{Argv: append([]string{"/bin/sh", "-c", text}, args...), TimeoutNanoseconds: int64(time.Minute)}
+}
+
+// scriptProbe asks what a [Script] prints.
+func scriptProbe(text string, args ...string) *executorv1.Probe {
+	return CommandProbe(Script(text, args...))
 }
 
 // PackageProbe asks about one package.
