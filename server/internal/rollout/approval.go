@@ -151,7 +151,8 @@ func review(r store.TokenReader, plan *suilv1.Run, in policy.Environments) error
 	return err
 }
 
-// markRevoked marks the judgements whose tokens have been revoked since. One that has only expired still vouches.
+// markRevoked marks each approval or rejection whose token was revoked after it was given.
+// An approval still counts if its token has only expired.
 func markRevoked(r store.TokenReader, judgements []*suilv1.Judgement) error {
 	for _, j := range judgements {
 		token, err := tokenOf(r, j.GetActor())

@@ -8,7 +8,7 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// pathsProbes asks which paths the login uses. It costs the node next to nothing, so an apply asks
+// pathsProbes asks which paths the login uses. It takes the node a few milliseconds, so an apply asks
 // along with its other probes. Harmless changes then need no round trip of their own to be told apart.
 func (l Login) pathsProbes() []*executorv1.Probe {
 	if l.Confirm == nil {
