@@ -309,21 +309,24 @@ const (
 	Enforcement_ENFORCEMENT_OTHER_MACHINE Enforcement = 8
 	// This version of Suil compiles its held revision differently.
 	Enforcement_ENFORCEMENT_COMPILES_DIFFERENTLY Enforcement = 9
+	// The store has a gap in which a rollout may have been lost, and no audit has found the node at its hold since.
+	Enforcement_ENFORCEMENT_UNCONFIRMED Enforcement = 10
 )
 
 // Enum value maps for Enforcement.
 var (
 	Enforcement_name = map[int32]string{
-		0: "ENFORCEMENT_UNSPECIFIED",
-		1: "ENFORCEMENT_ON",
-		2: "ENFORCEMENT_UNSCHEDULED",
-		3: "ENFORCEMENT_AUDIT_MODE",
-		4: "ENFORCEMENT_PAUSED",
-		5: "ENFORCEMENT_NEVER_APPLIED",
-		6: "ENFORCEMENT_UNFINISHED_APPLY",
-		7: "ENFORCEMENT_RESTORED",
-		8: "ENFORCEMENT_OTHER_MACHINE",
-		9: "ENFORCEMENT_COMPILES_DIFFERENTLY",
+		0:  "ENFORCEMENT_UNSPECIFIED",
+		1:  "ENFORCEMENT_ON",
+		2:  "ENFORCEMENT_UNSCHEDULED",
+		3:  "ENFORCEMENT_AUDIT_MODE",
+		4:  "ENFORCEMENT_PAUSED",
+		5:  "ENFORCEMENT_NEVER_APPLIED",
+		6:  "ENFORCEMENT_UNFINISHED_APPLY",
+		7:  "ENFORCEMENT_RESTORED",
+		8:  "ENFORCEMENT_OTHER_MACHINE",
+		9:  "ENFORCEMENT_COMPILES_DIFFERENTLY",
+		10: "ENFORCEMENT_UNCONFIRMED",
 	}
 	Enforcement_value = map[string]int32{
 		"ENFORCEMENT_UNSPECIFIED":          0,
@@ -336,6 +339,7 @@ var (
 		"ENFORCEMENT_RESTORED":             7,
 		"ENFORCEMENT_OTHER_MACHINE":        8,
 		"ENFORCEMENT_COMPILES_DIFFERENTLY": 9,
+		"ENFORCEMENT_UNCONFIRMED":          10,
 	}
 )
 
@@ -1139,9 +1143,12 @@ type OwedHook struct {
 	// The run that drained the machine.
 	RunId string `protobuf:"bytes,3,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// What reports call it, and DisownResources takes to give it up.
-	Id            *ResourceId `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Id *ResourceId `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	// A task that began to change the drained machine and has not succeeded. While
+	// there is one, neither the schedule nor an automatic rollout runs the hook.
+	UnfinishedTask string `protobuf:"bytes,5,opt,name=unfinished_task,json=unfinishedTask,proto3" json:"unfinished_task,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *OwedHook) Reset() {
@@ -1200,6 +1207,13 @@ func (x *OwedHook) GetId() *ResourceId {
 		return x.Id
 	}
 	return nil
+}
+
+func (x *OwedHook) GetUnfinishedTask() string {
+	if x != nil {
+		return x.UnfinishedTask
+	}
+	return ""
 }
 
 // ListMachinesRequest is the request of ListMachines. A machine must satisfy
@@ -2879,12 +2893,13 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12.\n" +
 	"\x06format\x18\x03 \x01(\x0e2\x16.suil.v1.PackageFormatR\x06format\x129\n" +
 	"\n" +
-	"changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tchangedAt\"q\n" +
+	"changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tchangedAt\"\x9a\x01\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x15\n" +
 	"\x06run_id\x18\x03 \x01(\tR\x05runId\x12#\n" +
-	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\"\xe5\x04\n" +
+	"\x02id\x18\x04 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12'\n" +
+	"\x0funfinished_task\x18\x05 \x01(\tR\x0eunfinishedTask\"\xe5\x04\n" +
 	"\x13ListMachinesRequest\x12+\n" +
 	"\atargets\x18\x01 \x01(\v2\x11.suil.v1.SelectorR\atargets\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x16\n" +
@@ -3032,7 +3047,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x19MACHINE_CONDITION_DRAINED\x10\t\x12!\n" +
 	"\x1dMACHINE_CONDITION_REBOOT_OWED\x10\n" +
 	"\x12\"\n" +
-	"\x1eMACHINE_CONDITION_NOT_ENFORCED\x10\v*\xaf\x02\n" +
+	"\x1eMACHINE_CONDITION_NOT_ENFORCED\x10\v*\xcc\x02\n" +
 	"\vEnforcement\x12\x1b\n" +
 	"\x17ENFORCEMENT_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eENFORCEMENT_ON\x10\x01\x12\x1b\n" +
@@ -3043,7 +3058,9 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x1cENFORCEMENT_UNFINISHED_APPLY\x10\x06\x12\x18\n" +
 	"\x14ENFORCEMENT_RESTORED\x10\a\x12\x1d\n" +
 	"\x19ENFORCEMENT_OTHER_MACHINE\x10\b\x12$\n" +
-	" ENFORCEMENT_COMPILES_DIFFERENTLY\x10\t*\x80\x01\n" +
+	" ENFORCEMENT_COMPILES_DIFFERENTLY\x10\t\x12\x1b\n" +
+	"\x17ENFORCEMENT_UNCONFIRMED\x10\n" +
+	"*\x80\x01\n" +
 	"\bCoverage\x12\x18\n" +
 	"\x14COVERAGE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fCOVERAGE_RAN\x10\x01\x12\x13\n" +

@@ -37,8 +37,8 @@ type hooks struct {
 	declared []*site.Hook
 	// inherited is what was owed when the job began.
 	inherited []*storev1.OwedHook
-	// partial says that the run lacks modules of the one that left the node drained, so its success shows too little.
-	partial bool
+	// until says what a drained node must wait for, if this run's success would show too little. Otherwise it is empty.
+	until string
 	// fired says that the node was about to change.
 	fired bool
 	// paying says that the after tasks have been tried, and unpaid is why they failed.
@@ -66,8 +66,20 @@ func (j *nodeJob) loadHooks(ctx context.Context) (*hooks, error) {
 		return nil, err
 	}
 	h := &hooks{job: j, declared: declared, inherited: m.GetOwedHooks(), owed: m.GetOwedHooks(), done: map[hostCatalog]bool{}}
-	h.partial, err = store.Get(ctx, j.run.store, func(r store.Reader) (bool, error) { return leavesOut(r, j.target.record, h.inherited) })
+	h.until, err = store.Get(ctx, j.run.store, func(r store.Reader) (string, error) { return waitsFor(r, j.target.record, h.inherited) })
 	return h, err
+}
+
+// waitsFor returns what must happen before some debts are paid, or "" if a run's success is enough.
+// A catalogue that converges says nothing about what a task broke, so there somebody has to decide.
+func waitsFor(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (string, error) {
+	if task := machine.UnfinishedTask(debts); task != "" && (run.GetScheduledUnder() != "" || run.GetAutomatic()) {
+		return "somebody applies to it or runs a task there, since the task " + task + " may have left it broken", nil
+	}
+	if partial, err := leavesOut(r, run, debts); err != nil || !partial {
+		return "", err
+	}
+	return "a run without --module succeeds", nil
 }
 
 // leavesOut reports whether a run is of only some modules, and lacks any that a run with one of the debts had.
@@ -133,7 +145,25 @@ func (h *hooks) before(ctx context.Context, session *converge.Session) (bool, er
 			return false, fmt.Errorf("the node was not changed, since %w", err)
 		}
 	}
+	if task := h.job.target.record.GetTask().GetCall(); task != nil && h.job.target.applies() {
+		if err := h.setUnfinished(ctx, task.GetName()); err != nil {
+			return false, fmt.Errorf("the node was not changed, since %w", err)
+		}
+	}
 	return changedNode.Load(), nil
+}
+
+// setUnfinished notes the task that is about to change the drained node or, with "", that none has left it broken.
+func (h *hooks) setUnfinished(ctx context.Context, task string) error {
+	if !slices.ContainsFunc(h.owed, func(o *storev1.OwedHook) bool { return o.GetUnfinishedTask() != task }) {
+		return nil
+	}
+	return h.update(ctx, func(_ store.Tx, m *storev1.Machine) error {
+		for _, o := range m.GetOwedHooks() {
+			o.UnfinishedTask = task
+		}
+		return nil
+	})
 }
 
 // end is called when the node's session is closed. It puts back a node that needs no more than
@@ -160,8 +190,11 @@ func (h *hooks) end(ctx context.Context, report *suilv1.Report) {
 
 // outlook says what returns a drained node to service.
 func (h *hooks) outlook() string {
-	if h.partial {
-		return ", until a run without --module succeeds"
+	if h.until != "" {
+		return ", until " + h.until
+	}
+	if task := machine.UnfinishedTask(h.owed); task != "" {
+		return ", since the task " + task + " may have left it broken; the next successful apply or task returns it to service, but the schedule does not"
 	}
 	return ", and its next successful run returns it to service"
 }
@@ -234,9 +267,13 @@ func (h *hooks) update(ctx context.Context, change func(store.Tx, *storev1.Machi
 // pay runs the owed tasks, innermost first. It stops at one that fails on any host, since
 // those outside it would send traffic to a node that is not ready. Session may be nil.
 func (h *hooks) pay(ctx context.Context, session *converge.Session) {
+	if h.paying = true; h.until != "" {
+		return
+	}
 	ctx, cancel := outlasting(ctx, putBackTime)
 	defer cancel()
-	for h.paying = true; len(h.owed) > 0 && h.unpaid == nil && !h.partial; {
+	h.unpaid = h.setUnfinished(ctx, "") // If only a hook fails now, the schedule may try that again.
+	for len(h.owed) > 0 && h.unpaid == nil {
 		last := h.owed[len(h.owed)-1]
 		var together []*storev1.OwedHook
 		for _, o := range slices.Backward(h.owed) {
@@ -309,7 +346,7 @@ func (h *hooks) foreseeAfter(report *suilv1.Report) {
 	if len(owed) > 0 {
 		report.Warnings = append(report.Warnings, "it is drained"+h.outlook())
 	}
-	if h.partial {
+	if h.until != "" {
 		return
 	}
 	for _, hook := range h.declared {

@@ -452,3 +452,40 @@ func TestAnAutomaticRolloutChoosesACanaryInEachStage(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyAPersonReturnsANodeThatAFailedTaskLeftDrained(t *testing.T) {
+	for name, earlier := range map[string]func(*fakefleet.Fleet){
+		"in service":          func(*fakefleet.Fleet) {},
+		"drained by an apply": func(f *fakefleet.Fleet) { f.Machine("n1").Edit("drift"); f.Apply("n1") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			fakefleet.Test(t, func(f *fakefleet.Fleet) {
+				site := func(text, settings string) fakefleet.Site {
+					return withScribble(balanced(text, 1, settings, drainOnLB)).With("data/nodes/n1.yaml", "role: web\n"+scheduled)
+				}
+				f.Push(site("v1", ""))
+				f.Apply("n1")
+				f.Machine("n1").SetReadOnly(true)
+				earlier(f)
+				wantEnd(f, scribble(f, &suilv1.StartRunRequest{Mode: apply}, &suilv1.TaskCall{}), "failed, 1 failed")
+				f.Machine("n1").SetReadOnly(false)
+
+				wantRepair(f, "n1", "v1")
+				f.Push(site("v2", "auto: yes, "))
+				time.Sleep(5 * fakefleet.WriteTime)
+				wantHolds(f, "n1", "v2")
+				wantHolds(f, "lb1", "drained n1")
+				if owed := machine.OwedHooks(recordOf(f)); len(owed) != 1 || owed[0].GetUnfinishedTask() != "motd.scribble" {
+					f.Errorf("n1 is owed %v", owed)
+				}
+
+				// Once somebody has applied, only the hook is left to try again.
+				f.Machine("lb1").SetDown(true)
+				wantEnd(f, f.Apply("n1"), "failed, 1 failed")
+				f.Machine("lb1").SetDown(false)
+				time.Sleep(6 * time.Minute)
+				wantHolds(f, "lb1", "enabled n1")
+			})
+		})
+	}
+}

@@ -9,6 +9,7 @@ package storev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	v1 "suil.dev/suil/gen/suil/v1"
 	sync "sync"
@@ -418,9 +419,11 @@ type OwedHook struct {
 	// As in Hold.
 	Builtins string `protobuf:"bytes,5,opt,name=builtins,proto3" json:"builtins,omitempty"`
 	// The run that drained the machine.
-	RunId         string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RunId string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// A task that began to change the drained machine, if no run that somebody started has succeeded there since.
+	UnfinishedTask string `protobuf:"bytes,7,opt,name=unfinished_task,json=unfinishedTask,proto3" json:"unfinished_task,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *OwedHook) Reset() {
@@ -491,6 +494,13 @@ func (x *OwedHook) GetBuiltins() string {
 func (x *OwedHook) GetRunId() string {
 	if x != nil {
 		return x.RunId
+	}
+	return ""
+}
+
+func (x *OwedHook) GetUnfinishedTask() string {
+	if x != nil {
+		return x.UnfinishedTask
 	}
 	return ""
 }
@@ -570,8 +580,10 @@ type Hold struct {
 	Obstacle v1.Enforcement `protobuf:"varint,7,opt,name=obstacle,proto3,enum=suil.v1.Enforcement" json:"obstacle,omitempty"`
 	// The details of the obstacle, for people.
 	ObstacleDetail string `protobuf:"bytes,8,opt,name=obstacle_detail,json=obstacleDetail,proto3" json:"obstacle_detail,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// When a server found a gap in the store, if no audit has found the machine at the hold since.
+	UnconfirmedSince *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=unconfirmed_since,json=unconfirmedSince,proto3" json:"unconfirmed_since,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Hold) Reset() {
@@ -658,6 +670,13 @@ func (x *Hold) GetObstacleDetail() string {
 		return x.ObstacleDetail
 	}
 	return ""
+}
+
+func (x *Hold) GetUnconfirmedSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UnconfirmedSince
+	}
+	return nil
 }
 
 // Compiled is a catalogue, with the inputs that a revision does not fix.
@@ -1240,7 +1259,7 @@ var File_suil_store_v1_machine_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1dsuil/store/v1/placement.proto\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xc4\x05\n" +
+	"\x1bsuil/store/v1/machine.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsuil/store/v1/placement.proto\x1a\x1csuil/store/v1/schedule.proto\x1a\x15suil/v1/catalog.proto\x1a\x1csuil/v1/ledger_service.proto\x1a\x1dsuil/v1/machine_service.proto\x1a\x1esuil/v1/schedule_service.proto\"\xc4\x05\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x123\n" +
 	"\bidentity\x18\x02 \x01(\v2\x17.suil.store.v1.IdentityR\bidentity\x12'\n" +
@@ -1260,18 +1279,19 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\x126\n" +
 	"\tplacement\x18\x1e \x01(\v2\x18.suil.store.v1.PlacementR\tplacement\x123\n" +
 	"\bsighting\x18\x1f \x01(\v2\x17.suil.store.v1.SightingR\bsighting\x12\"\n" +
-	"\fconvergences\x18  \x01(\tR\fconvergences\"\xa1\x01\n" +
+	"\fconvergences\x18  \x01(\tR\fconvergences\"\xca\x01\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\tR\brevision\x12\x1b\n" +
 	"\tlooked_up\x18\x04 \x01(\tR\blookedUp\x12\x1a\n" +
 	"\bbuiltins\x18\x05 \x01(\tR\bbuiltins\x12\x15\n" +
-	"\x06run_id\x18\x06 \x01(\tR\x05runId\"D\n" +
+	"\x06run_id\x18\x06 \x01(\tR\x05runId\x12'\n" +
+	"\x0funfinished_task\x18\a \x01(\tR\x0eunfinishedTask\"D\n" +
 	"\bIdentity\x12\x19\n" +
 	"\bhost_key\x18\x01 \x01(\tR\ahostKey\x12\x1d\n" +
 	"\n" +
-	"machine_id\x18\x02 \x01(\tR\tmachineId\"\xbe\x02\n" +
+	"machine_id\x18\x02 \x01(\tR\tmachineId\"\x87\x03\n" +
 	"\x04Hold\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1b\n" +
 	"\tlooked_up\x18\x02 \x01(\tR\blookedUp\x12\x1a\n" +
@@ -1281,7 +1301,8 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\bcompiled\x18\x05 \x01(\v2\x17.suil.store.v1.CompiledR\bcompiled\x122\n" +
 	"\tsuspended\x18\x06 \x01(\x0e2\x14.suil.v1.EnforcementR\tsuspended\x120\n" +
 	"\bobstacle\x18\a \x01(\x0e2\x14.suil.v1.EnforcementR\bobstacle\x12'\n" +
-	"\x0fobstacle_detail\x18\b \x01(\tR\x0eobstacleDetail\"l\n" +
+	"\x0fobstacle_detail\x18\b \x01(\tR\x0eobstacleDetail\x12G\n" +
+	"\x11unconfirmed_since\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x10unconfirmedSince\"l\n" +
 	"\bCompiled\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x18\n" +
 	"\acatalog\x18\x02 \x01(\tR\acatalog\x12\x14\n" +
@@ -1373,26 +1394,27 @@ func file_suil_store_v1_machine_proto_rawDescGZIP() []byte {
 var file_suil_store_v1_machine_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_suil_store_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_suil_store_v1_machine_proto_goTypes = []any{
-	(TraceKind)(0),           // 0: suil.store.v1.TraceKind
-	(TraceOrigin)(0),         // 1: suil.store.v1.TraceOrigin
-	(*Machine)(nil),          // 2: suil.store.v1.Machine
-	(*OwedHook)(nil),         // 3: suil.store.v1.OwedHook
-	(*Identity)(nil),         // 4: suil.store.v1.Identity
-	(*Hold)(nil),             // 5: suil.store.v1.Hold
-	(*Compiled)(nil),         // 6: suil.store.v1.Compiled
-	(*LastApply)(nil),        // 7: suil.store.v1.LastApply
-	(*Owed)(nil),             // 8: suil.store.v1.Owed
-	(*MachineResources)(nil), // 9: suil.store.v1.MachineResources
-	(*MachineResource)(nil),  // 10: suil.store.v1.MachineResource
-	(*Trace)(nil),            // 11: suil.store.v1.Trace
-	(*Original)(nil),         // 12: suil.store.v1.Original
-	(*v1.Pause)(nil),         // 13: suil.v1.Pause
-	(*Appointment)(nil),      // 14: suil.store.v1.Appointment
-	(v1.Enforcement)(0),      // 15: suil.v1.Enforcement
-	(*Placement)(nil),        // 16: suil.store.v1.Placement
-	(*Sighting)(nil),         // 17: suil.store.v1.Sighting
-	(*v1.ResourceId)(nil),    // 18: suil.v1.ResourceId
-	(*v1.Original)(nil),      // 19: suil.v1.Original
+	(TraceKind)(0),                // 0: suil.store.v1.TraceKind
+	(TraceOrigin)(0),              // 1: suil.store.v1.TraceOrigin
+	(*Machine)(nil),               // 2: suil.store.v1.Machine
+	(*OwedHook)(nil),              // 3: suil.store.v1.OwedHook
+	(*Identity)(nil),              // 4: suil.store.v1.Identity
+	(*Hold)(nil),                  // 5: suil.store.v1.Hold
+	(*Compiled)(nil),              // 6: suil.store.v1.Compiled
+	(*LastApply)(nil),             // 7: suil.store.v1.LastApply
+	(*Owed)(nil),                  // 8: suil.store.v1.Owed
+	(*MachineResources)(nil),      // 9: suil.store.v1.MachineResources
+	(*MachineResource)(nil),       // 10: suil.store.v1.MachineResource
+	(*Trace)(nil),                 // 11: suil.store.v1.Trace
+	(*Original)(nil),              // 12: suil.store.v1.Original
+	(*v1.Pause)(nil),              // 13: suil.v1.Pause
+	(*Appointment)(nil),           // 14: suil.store.v1.Appointment
+	(v1.Enforcement)(0),           // 15: suil.v1.Enforcement
+	(*Placement)(nil),             // 16: suil.store.v1.Placement
+	(*Sighting)(nil),              // 17: suil.store.v1.Sighting
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*v1.ResourceId)(nil),         // 19: suil.v1.ResourceId
+	(*v1.Original)(nil),           // 20: suil.v1.Original
 }
 var file_suil_store_v1_machine_proto_depIdxs = []int32{
 	4,  // 0: suil.store.v1.Machine.identity:type_name -> suil.store.v1.Identity
@@ -1408,20 +1430,21 @@ var file_suil_store_v1_machine_proto_depIdxs = []int32{
 	6,  // 10: suil.store.v1.Hold.compiled:type_name -> suil.store.v1.Compiled
 	15, // 11: suil.store.v1.Hold.suspended:type_name -> suil.v1.Enforcement
 	15, // 12: suil.store.v1.Hold.obstacle:type_name -> suil.v1.Enforcement
-	18, // 13: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
-	10, // 14: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
-	18, // 15: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
-	11, // 16: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
-	18, // 17: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
-	8,  // 18: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
-	0,  // 19: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
-	1,  // 20: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
-	19, // 21: suil.store.v1.Original.info:type_name -> suil.v1.Original
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	18, // 13: suil.store.v1.Hold.unconfirmed_since:type_name -> google.protobuf.Timestamp
+	19, // 14: suil.store.v1.Owed.id:type_name -> suil.v1.ResourceId
+	10, // 15: suil.store.v1.MachineResources.resources:type_name -> suil.store.v1.MachineResource
+	19, // 16: suil.store.v1.MachineResource.id:type_name -> suil.v1.ResourceId
+	11, // 17: suil.store.v1.MachineResource.traces:type_name -> suil.store.v1.Trace
+	19, // 18: suil.store.v1.MachineResource.part_of:type_name -> suil.v1.ResourceId
+	8,  // 19: suil.store.v1.MachineResource.refreshes:type_name -> suil.store.v1.Owed
+	0,  // 20: suil.store.v1.Trace.kind:type_name -> suil.store.v1.TraceKind
+	1,  // 21: suil.store.v1.Trace.origin:type_name -> suil.store.v1.TraceOrigin
+	20, // 22: suil.store.v1.Original.info:type_name -> suil.v1.Original
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_machine_proto_init() }

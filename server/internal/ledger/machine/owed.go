@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"slices"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -28,10 +29,20 @@ func HookID(task, runOn string) *suilv1.ResourceId {
 func OwedHooks(m *storev1.Machine) (hooks []*suilv1.OwedHook) {
 	for _, o := range slices.Backward(m.GetOwedHooks()) {
 		if !slices.ContainsFunc(hooks, func(h *suilv1.OwedHook) bool { return h.GetTask() == o.GetTask() && h.GetRunOn() == o.GetRunOn() }) {
-			hooks = append(hooks, &suilv1.OwedHook{Task: o.GetTask(), RunOn: o.GetRunOn(), RunId: o.GetRunId(), Id: HookID(o.GetTask(), o.GetRunOn())})
+			hooks = append(hooks, &suilv1.OwedHook{
+				Task: o.GetTask(), RunOn: o.GetRunOn(), RunId: o.GetRunId(), Id: HookID(o.GetTask(), o.GetRunOn()), UnfinishedTask: UnfinishedTask(m.GetOwedHooks()),
+			})
 		}
 	}
 	return hooks
+}
+
+// UnfinishedTask returns the task that may have broken a machine with these debts, or "" if there is none.
+func UnfinishedTask(owed []*storev1.OwedHook) (task string) {
+	for _, o := range owed {
+		task = cmp.Or(task, o.GetUnfinishedTask())
+	}
+	return task
 }
 
 // SameHook reports whether two debts are to run one task of one revision on one node.
