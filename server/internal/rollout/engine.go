@@ -63,6 +63,8 @@ type Engine struct {
 	gate     sync.RWMutex
 	draining bool
 
+	witness witness
+
 	lookups lookupCache
 	// passwords maps a run's id to its *route.FirstContact, until this server joins the run.
 	passwords sync.Map

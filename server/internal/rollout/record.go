@@ -101,7 +101,7 @@ func (j *nodeJob) SetChanged(ctx context.Context, changed bool) error {
 			case !changed:
 			case !isOfHold(record):
 				return j.beginChanges(tx, m)
-			case !machine.Held(m):
+			case !machine.Held(m) || machine.Unconfirmed(m):
 				return errHoldGone
 			}
 			return nil
@@ -166,13 +166,16 @@ func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Rep
 	})
 }
 
-// recordEnd notes a failed rollout, and raises an event if the run has left the machine unenforced.
+// recordEnd notes a confirmed hold or a failed rollout, and raises an event if the run has left the machine unenforced.
 func recordEnd(tx Tx, row *suilv1.ConvergenceRun) error {
 	record, err := tx.BriefRun(row.GetExternalRef())
 	if err != nil {
 		return err
 	}
 	return machine.Update(tx, row.GetNode(), func(m *storev1.Machine) error {
+		if isOfHold(record) && row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED {
+			machine.Confirm(m, record.GetInfo().GetStartedAt().AsTime())
+		}
 		if record.GetAutomatic() && blamesChange(row.GetFailure(), m.GetLastApply().GetRunId() == row.GetExternalRef()) {
 			m.FailedRollout = true
 		}

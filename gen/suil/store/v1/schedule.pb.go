@@ -33,7 +33,9 @@ type Calendar struct {
 	// Whether that revision's automatic rollout has yet to start.
 	RolloutOwed bool `protobuf:"varint,3,opt,name=rollout_owed,json=rolloutOwed,proto3" json:"rollout_owed,omitempty"`
 	// Whether the store was restored from a backup, and no server has started on it since.
-	Restored      bool `protobuf:"varint,4,opt,name=restored,proto3" json:"restored,omitempty"`
+	Restored bool `protobuf:"varint,4,opt,name=restored,proto3" json:"restored,omitempty"`
+	// When a server last noted that it keeps the schedule. Not set if none has.
+	ServedAt      *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=served_at,json=servedAt,proto3" json:"served_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,6 +96,13 @@ func (x *Calendar) GetRestored() bool {
 		return x.Restored
 	}
 	return false
+}
+
+func (x *Calendar) GetServedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ServedAt
+	}
+	return nil
 }
 
 // Appointment is a node's next scheduled run.
@@ -200,14 +209,15 @@ var File_suil_store_v1_schedule_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_schedule_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/store/v1/schedule.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x01\n" +
+	"\x1csuil/store/v1/schedule.proto\x12\rsuil.store.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbe\x01\n" +
 	"\bCalendar\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x02 \x01(\x03R\n" +
 	"generation\x12!\n" +
 	"\frollout_owed\x18\x03 \x01(\bR\vrolloutOwed\x12\x1a\n" +
-	"\brestored\x18\x04 \x01(\bR\brestored\"\x8a\x02\n" +
+	"\brestored\x18\x04 \x01(\bR\brestored\x127\n" +
+	"\tserved_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\bservedAt\"\x8a\x02\n" +
 	"\vAppointment\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12,\n" +
 	"\x03due\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x125\n" +
@@ -238,14 +248,15 @@ var file_suil_store_v1_schedule_proto_goTypes = []any{
 	(*durationpb.Duration)(nil),   // 3: google.protobuf.Duration
 }
 var file_suil_store_v1_schedule_proto_depIdxs = []int32{
-	2, // 0: suil.store.v1.Appointment.due:type_name -> google.protobuf.Timestamp
-	3, // 1: suil.store.v1.Appointment.interval:type_name -> google.protobuf.Duration
-	3, // 2: suil.store.v1.Appointment.splay:type_name -> google.protobuf.Duration
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	2, // 0: suil.store.v1.Calendar.served_at:type_name -> google.protobuf.Timestamp
+	2, // 1: suil.store.v1.Appointment.due:type_name -> google.protobuf.Timestamp
+	3, // 2: suil.store.v1.Appointment.interval:type_name -> google.protobuf.Duration
+	3, // 3: suil.store.v1.Appointment.splay:type_name -> google.protobuf.Duration
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_schedule_proto_init() }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -63,6 +64,28 @@ func SuspendAll(tx Tx) error {
 	return err
 }
 
+// Unconfirmed reports whether an audit has to find a machine at its hold before that is restored.
+func Unconfirmed(m *storev1.Machine) bool { return m.GetHold().GetUnconfirmedSince() != nil }
+
+// UnconfirmAll makes every hold unconfirmed. It raises no event, since most machines will be found at theirs.
+func UnconfirmAll(tx store.MachineTx, now time.Time) error {
+	all, err := All(tx)
+	for _, m := range all {
+		if m.GetHold() != nil {
+			m.Hold.UnconfirmedSince = timestamppb.New(now)
+			err = errors.Join(err, tx.PutMachine(m))
+		}
+	}
+	return err
+}
+
+// Confirm notes that an audit, which started at some time, has found a machine at its hold.
+func Confirm(m *storev1.Machine, started time.Time) {
+	if Unconfirmed(m) && !started.Before(m.GetHold().GetUnconfirmedSince().AsTime()) {
+		m.Hold.UnconfirmedSince = nil
+	}
+}
+
 // Enforcement says whether the schedule repairs a machine's drift and, if not, why not.
 func Enforcement(m *storev1.Machine, now time.Time) (_ suilv1.Enforcement, why string) {
 	hold, pauses := m.GetHold(), Pauses(m, now)
@@ -81,6 +104,8 @@ func Enforcement(m *storev1.Machine, now time.Time) (_ suilv1.Enforcement, why s
 		return hold.GetSuspended(), "an apply has changed it or is doing so, and no whole apply has succeeded since"
 	case hold.GetObstacle() != suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED:
 		return hold.GetObstacle(), hold.GetObstacleDetail()
+	case Unconfirmed(m):
+		return suilv1.Enforcement_ENFORCEMENT_UNCONFIRMED, "the server was down or its store was rolled back, and no audit has found it at its held revision since; if it differs, apply to it"
 	}
 	return suilv1.Enforcement_ENFORCEMENT_ON, ""
 }

@@ -24,7 +24,7 @@ func Follow(tx store.Tx, id string, s *site.Site) error {
 	c := current{id, s}
 	last, err := store.Optional(tx.Calendar())
 	if err == nil && last.GetRevision() != id {
-		calendar := &storev1.Calendar{Revision: id, Generation: last.GetGeneration() + 1, RolloutOwed: len(rolloutNodes(c)) > 0}
+		calendar := &storev1.Calendar{Revision: id, Generation: last.GetGeneration() + 1, RolloutOwed: len(rolloutNodes(c)) > 0, ServedAt: last.GetServedAt()}
 		err = errors.Join(supersedeRollout(tx, last, c), tx.PutCalendar(calendar))
 	}
 	if err != nil {

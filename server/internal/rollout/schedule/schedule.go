@@ -36,16 +36,16 @@ type current struct {
 	*site.Site
 }
 
-// Run keeps the schedule until ctx is done or the engine stops.
+// Run keeps the schedule until ctx is done. While the engine is stopping, which may take long, only the heartbeat goes on.
 func (s *Scheduler) Run(ctx context.Context) {
 	var c current
 	var lastErr string
 	for ticks := time.Tick(tick); ; {
 		err := s.poll(ctx, &c)
 		switch {
-		case ctx.Err() != nil || errors.Is(err, rollout.ErrStopping):
+		case ctx.Err() != nil:
 			return
-		case err == nil:
+		case err == nil || errors.Is(err, rollout.ErrStopping):
 			lastErr = ""
 		case err.Error() != lastErr:
 			lastErr = err.Error()
@@ -59,8 +59,11 @@ func (s *Scheduler) Run(ctx context.Context) {
 	}
 }
 
-// poll starts all that is due. When nothing is, it only reads.
+// poll starts all that is due. When nothing is, it writes no more than a heartbeat.
 func (s *Scheduler) poll(ctx context.Context, c *current) error {
+	if err := s.Engine.Heartbeat(ctx); err != nil {
+		return err
+	}
 	id, err := store.Get(ctx, s.Store, func(r store.Reader) (string, error) { return currentID(r) })
 	if id == "" {
 		return err

@@ -110,7 +110,7 @@ func (st *starter) start(scheduled rollout.Scheduled, m *storev1.Machine) (*suil
 	if machine.Held(m) { // Otherwise it is compared with the current revision, and left alone.
 		scheduled.Hold = m.GetHold()
 	}
-	restores := scheduled.Hold != nil && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0 &&
+	restores := scheduled.Hold != nil && !machine.Unconfirmed(m) && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0 &&
 		!pace.DrainedOut(node, st.current.Rollout.GetLimits(), st.claims) // That may last, and drift must still show.
 	if restores {
 		scheduled.Mode = suilv1.RunMode_RUN_MODE_APPLY
@@ -129,6 +129,9 @@ func (st *starter) start(scheduled rollout.Scheduled, m *storev1.Machine) (*suil
 // waits until the node is free, and returns when the run has started.
 func (s *Scheduler) Converge(ctx context.Context, caller policy.Caller, name string) (run *suilv1.Run, _ error) {
 	for {
+		if err := s.Engine.Heartbeat(ctx); err != nil {
+			return nil, err
+		}
 		c, err := s.load(ctx, "")
 		if err != nil {
 			return nil, err
