@@ -6,6 +6,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net/http"
 
@@ -92,9 +93,13 @@ func signedIn(s screen) screen {
 // identify makes the request's calls carry a token, and asks whose it is.
 func (r *request) identify(token string) error {
 	if token != "" {
-		r.Request = r.WithContext(metadata.AppendToOutgoingContext(r.Context(), "authorization", "Bearer "+token))
+		r.Request = r.WithContext(withBearer(r.Context(), token))
 	}
 	resp, err := r.api.Tokens.GetCaller(r.Context(), &suilv1.GetCallerRequest{})
 	r.caller = resp.GetToken()
 	return err
+}
+
+func withBearer(ctx context.Context, secret string) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+secret)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -40,6 +41,10 @@ type recording struct {
 
 func (*recording) GetCaller(context.Context, *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
 	return &suilv1.GetCallerResponse{Token: &suilv1.Token{Name: "ann", Actor: "user:ann", Role: operatorRole}}, nil
+}
+
+func (*recording) SignIn(context.Context, *suilv1.SignInRequest) (*suilv1.SignInResponse, error) {
+	return &suilv1.SignInResponse{Secret: "signed-in", ExpiresAt: timestamppb.New(time.Now().Add(time.Hour))}, nil
 }
 
 func (r *recording) GetRun(context.Context, *suilv1.GetRunRequest) (*suilv1.GetRunResponse, error) {

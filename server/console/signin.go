@@ -8,20 +8,19 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 
+	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 )
 
 const (
 	// The prefix makes browsers take the cookie only from this very host, over HTTPS.
-	signInCookie = "__Host-suil"
-	// signInLifetime is how long a sign-in lasts, unless its token ends first.
-	signInLifetime = 12 * time.Hour
+	signInCookie   = "__Host-suil"
 	maxTokenLength = 200
 )
 
@@ -39,8 +38,8 @@ func New(conn grpc.ClientConnInterface, key []byte, log *slog.Logger) (http.Hand
 	return newConsole(conn, tokenDoor{aead}, "", log), nil
 }
 
-// tokenDoor keeps the user's token in their cookie, encrypted. So no server stores
-// a sign-in, and the cookie is of no use with the API.
+// tokenDoor trades the user's token for a sign-in of the API's. Their cookie
+// holds that encrypted, so it is of no use with the API.
 type tokenDoor struct{ aead cipher.AEAD }
 
 func (d tokenDoor) routes() map[string]screen {
@@ -72,18 +71,36 @@ func (d tokenDoor) signIn(r *request) (response, error) {
 	if token == "" || len(token) > maxTokenLength || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return form.refused(fault.Invalid.Errorf("that is not a token").Hint("copy it again: it is one word that starts with suil_")), nil
 	}
-	if err := r.identify(token); err != nil {
+	started, err := r.api.Tokens.SignIn(withBearer(r.Context(), token), &suilv1.SignInRequest{})
+	if err == nil {
+		err = d.end(r) // The new cookie replaces any earlier one, which could then not be signed out.
+	}
+	if err != nil {
 		return form.refused(err), nil
 	}
-	ends := time.Now().Add(signInLifetime)
-	if expires := r.caller.GetExpiresAt(); expires != nil && expires.AsTime().Before(ends) {
-		ends = expires.AsTime()
-	}
-	return withCookie{redirect(form.Next), d.cookie(d.seal(token, ends), int(time.Until(ends).Seconds())+1)}, nil
+	lasts := time.Until(started.GetExpiresAt().AsTime())
+	return withCookie{redirect(form.Next), d.cookie(d.seal(started.GetSecret()), int(lasts.Seconds())+1)}, nil
 }
 
-func (d tokenDoor) signOut(*request) (response, error) {
+// signOut keeps the cookie if the sign-in cannot be ended, so that the user can try again.
+func (d tokenDoor) signOut(r *request) (response, error) {
+	if err := d.end(r); err != nil {
+		return nil, err
+	}
 	return withCookie{redirect("/sign-in"), d.cookie("", -1)}, nil
+}
+
+// end ends the sign-in of a request's cookie, if it has one that works.
+func (d tokenDoor) end(r *request) error {
+	secret, ok := d.token(r.Request)
+	if !ok {
+		return nil
+	}
+	_, err := r.api.Tokens.SignOut(withBearer(r.Context(), secret), &suilv1.SignOutRequest{})
+	if codeOf(err) == codes.Unauthenticated {
+		return nil
+	}
+	return err
 }
 
 // cookie is Lax, not Strict, so that a link to a plan works from a chat or a pull request.
@@ -91,8 +108,8 @@ func (tokenDoor) cookie(value string, maxAge int) *http.Cookie {
 	return &http.Cookie{Name: signInCookie, Value: value, Path: "/", MaxAge: maxAge, Secure: true, HttpOnly: true, SameSite: http.SameSiteLaxMode}
 }
 
-func (d tokenDoor) seal(token string, ends time.Time) string {
-	return base64.RawURLEncoding.EncodeToString(d.aead.Seal(nil, nil, fmt.Appendf(nil, "%d %s", ends.Unix(), token), nil))
+func (d tokenDoor) seal(secret string) string {
+	return base64.RawURLEncoding.EncodeToString(d.aead.Seal(nil, nil, []byte(secret), nil))
 }
 
 func (d tokenDoor) token(r *http.Request) (string, bool) {
@@ -104,13 +121,8 @@ func (d tokenDoor) token(r *http.Request) (string, bool) {
 	if err != nil {
 		return "", false
 	}
-	opened, err := d.aead.Open(nil, nil, sealed, nil)
-	if err != nil {
-		return "", false
-	}
-	seconds, token, _ := strings.Cut(string(opened), " ")
-	ends, err := strconv.ParseInt(seconds, 10, 64)
-	return token, err == nil && time.Now().Unix() <= ends
+	secret, err := d.aead.Open(nil, nil, sealed, nil)
+	return string(secret), err == nil
 }
 
 func (d tokenDoor) turnAway(r *request, cause error) response {

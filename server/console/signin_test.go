@@ -97,7 +97,7 @@ func TestASignInEndsWithItsToken(t *testing.T) {
 	}
 }
 
-func TestServersOnOneStoreShareASignInAndOthersDoNot(t *testing.T) {
+func TestServersOnOneStoreShareASignInAndItsEnd(t *testing.T) {
 	f := newFixture(t)
 	flags := []string{"--store", testpg.Start(t).Database(t), "--store-key", filepath.Join(t.TempDir(), "store.key")}
 	first := must(startSuild(t.TempDir(), flags...))(t)
@@ -113,6 +113,15 @@ func TestServersOnOneStoreShareASignInAndOthersDoNot(t *testing.T) {
 	stranger := newVisitor(t, f.suild)
 	stranger.client.Jar = v.client.Jar
 	stranger.get("/environments").want(http.StatusOK, "Sign in").lacks("staging")
+
+	copied, elsewhere := newVisitor(t, first), newVisitor(t, first)
+	origin := must(url.Parse(first.URL))(t)
+	copied.client.Jar.SetCookies(origin, v.client.Jar.Cookies(origin))
+	copied.get("/environments").want(http.StatusOK, "No environments")
+	elsewhere.post("/sign-in", url.Values{"token": {first.adminToken}})
+	v.post("/sign-out", url.Values{})
+	copied.get("/environments").want(http.StatusUnauthorized, "The sign-in has ended")
+	elsewhere.get("/environments").want(http.StatusOK, "No environments")
 }
 
 func TestRequestsFromAnotherOriginAreRefused(t *testing.T) {

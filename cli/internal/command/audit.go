@@ -20,9 +20,9 @@ func (a *app) auditCommand() *cobra.Command {
 first. With TEXT, list only the entries that mention it, such as a run's id, a
 node, an environment or a commit.
 
---action takes an action, or any word of one: "token" means token_created and
-token_revoked. Plans and the schedule's runs are in "suilctl runs list", and
-what a run did to each node is in "suilctl changes".`,
+--action takes an action, or any word of one: "token" means token_created,
+token_revoked and so on. Plans and the schedule's runs are in "suilctl runs
+list", and what a run did to each node is in "suilctl changes".`,
 		Example: `suilctl audit
 suilctl audit --actor alice --since 7d
 suilctl audit --action opened,overridden --limit 0 --csv`,

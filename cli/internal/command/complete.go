@@ -143,6 +143,11 @@ func (a *app) tokenNames(ctx context.Context, _ []string) ([]string, error) {
 	return slices.Compact(each(tokens, (*suilv1.Token).GetName)), err
 }
 
+func (a *app) suspendedTokenNames(ctx context.Context, _ []string) ([]string, error) {
+	tokens, err := a.client.ListTokens(ctx)
+	return each(slices.DeleteFunc(tokens, func(t *suilv1.Token) bool { return !t.GetSuspended() }), (*suilv1.Token).GetName), err
+}
+
 // keyNames lists the dotted paths into the data of the node that args name.
 func (a *app) keyNames(ctx context.Context, args []string) ([]string, error) {
 	response, err := a.client.Site.GetConfig(ctx, &suilv1.GetConfigRequest{Node: args[0]})

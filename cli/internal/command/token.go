@@ -20,7 +20,7 @@ import (
 )
 
 func (a *app) tokenCommand() *cobra.Command {
-	return group("token", "Manage who may call a central server", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+	return group("token", "Manage who may call a central server", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand(), a.tokenReinstateCommand())
 }
 
 func (a *app) tokenCreateCommand() *cobra.Command {
@@ -121,5 +121,50 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "revoke even the last admin token")
+	return cmd
+}
+
+func (a *app) tokenReinstateCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "reinstate [NAME...]",
+		Short: "Let suspended tokens work again",
+		Long: `Let suspended tokens work again.
+
+A store that was restored or copied suspends every token, since it cannot know
+which were revoked after the backup. Use --all only if none was, as when the
+store has merely moved.`,
+		Example: `suilctl token reinstate alice pipeline:deploy
+suilctl token reinstate --all`,
+		ValidArgsFunction: a.completeEach(a.suspendedTokenNames),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "reinstate every suspended token")
+	cmd.RunE = a.action(func(ctx context.Context, names []string) error {
+		if all == (len(names) > 0) {
+			return fault.Invalid.Errorf("give either the tokens' names or --all").Hint("`suilctl token list` shows which are suspended")
+		}
+		err := a.dial(ctx)
+		if err == nil && all {
+			names, err = a.suspendedTokenNames(ctx, nil)
+		}
+		if err != nil {
+			return err
+		}
+		if len(names) == 0 {
+			a.console.Notify(view.Note("no token is suspended")...)
+		}
+		var tokens []*suilv1.Token
+		var lines []styled.Line
+		for _, name := range names {
+			response, err := a.client.Tokens.ReinstateToken(ctx, &suilv1.ReinstateTokenRequest{Name: name})
+			if err != nil {
+				a.console.Notify(lines...)
+				return err
+			}
+			tokens, lines = append(tokens, response.GetToken()), append(lines, styled.Plain.Textf("Reinstated %s.", name))
+		}
+		a.show(plain.Messages(tokens), lines...)
+		return nil
+	})
 	return cmd
 }

@@ -143,6 +143,8 @@ func Tokens(now time.Time) Table[*suilv1.Token] {
 		textColumn("role", func(t *suilv1.Token) string { return Words(t.GetRole()) }),
 		{Name: "state", Cell: func(t *suilv1.Token) styled.Line {
 			switch {
+			case t.GetSuspended():
+				return styled.Yellow.Text("suspended")
 			case t.GetRevokedAt() != nil:
 				return styled.Red.Text("revoked")
 			case t.GetExpiresAt() != nil && t.GetExpiresAt().AsTime().Before(now):

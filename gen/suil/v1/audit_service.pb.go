@@ -74,6 +74,10 @@ const (
 	AuditAction_AUDIT_ACTION_FETCHED_FILE_OPENED AuditAction = 22
 	// Nodes were inspected.
 	AuditAction_AUDIT_ACTION_NODES_INSPECTED AuditAction = 23
+	// A token was suspended, since the store was restored.
+	AuditAction_AUDIT_ACTION_TOKEN_SUSPENDED AuditAction = 24
+	// A suspended token was made valid again.
+	AuditAction_AUDIT_ACTION_TOKEN_REINSTATED AuditAction = 25
 )
 
 // Enum value maps for AuditAction.
@@ -103,6 +107,8 @@ var (
 		21: "AUDIT_ACTION_SENSITIVE_OPENED",
 		22: "AUDIT_ACTION_FETCHED_FILE_OPENED",
 		23: "AUDIT_ACTION_NODES_INSPECTED",
+		24: "AUDIT_ACTION_TOKEN_SUSPENDED",
+		25: "AUDIT_ACTION_TOKEN_REINSTATED",
 	}
 	AuditAction_value = map[string]int32{
 		"AUDIT_ACTION_UNSPECIFIED":           0,
@@ -129,6 +135,8 @@ var (
 		"AUDIT_ACTION_SENSITIVE_OPENED":      21,
 		"AUDIT_ACTION_FETCHED_FILE_OPENED":   22,
 		"AUDIT_ACTION_NODES_INSPECTED":       23,
+		"AUDIT_ACTION_TOKEN_SUSPENDED":       24,
+		"AUDIT_ACTION_TOKEN_REINSTATED":      25,
 	}
 )
 
@@ -484,7 +492,7 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"q\n" +
 	"\x18ListAuditEntriesResponse\x12-\n" +
 	"\aentries\x18\x01 \x03(\v2\x13.suil.v1.AuditEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xb0\x06\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xf5\x06\n" +
 	"\vAuditAction\x12\x1c\n" +
 	"\x18AUDIT_ACTION_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19AUDIT_ACTION_DRAFT_PUSHED\x10\x01\x12&\n" +
@@ -510,7 +518,9 @@ const file_suil_v1_audit_service_proto_rawDesc = "" +
 	"\x1bAUDIT_ACTION_POLICY_CHANGED\x10\x14\x12!\n" +
 	"\x1dAUDIT_ACTION_SENSITIVE_OPENED\x10\x15\x12$\n" +
 	" AUDIT_ACTION_FETCHED_FILE_OPENED\x10\x16\x12 \n" +
-	"\x1cAUDIT_ACTION_NODES_INSPECTED\x10\x172g\n" +
+	"\x1cAUDIT_ACTION_NODES_INSPECTED\x10\x17\x12 \n" +
+	"\x1cAUDIT_ACTION_TOKEN_SUSPENDED\x10\x18\x12!\n" +
+	"\x1dAUDIT_ACTION_TOKEN_REINSTATED\x10\x192g\n" +
 	"\fAuditService\x12W\n" +
 	"\x10ListAuditEntries\x12 .suil.v1.ListAuditEntriesRequest\x1a!.suil.v1.ListAuditEntriesResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 

@@ -117,7 +117,9 @@ type Token struct {
 	Environments []string `protobuf:"bytes,9,rep,name=environments,proto3" json:"environments,omitempty"`
 	// Whose it is, if that is not its name. All of a person's tokens give one
 	// approval, and none approves a plan that another of them made.
-	Person        string `protobuf:"bytes,10,opt,name=person,proto3" json:"person,omitempty"`
+	Person string `protobuf:"bytes,10,opt,name=person,proto3" json:"person,omitempty"`
+	// Whether it was revoked only because the store was restored, so that ReinstateToken can undo that.
+	Suspended     bool `protobuf:"varint,11,opt,name=suspended,proto3" json:"suspended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,6 +222,13 @@ func (x *Token) GetPerson() string {
 		return x.Person
 	}
 	return ""
+}
+
+func (x *Token) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
 }
 
 // CreateTokenRequest is the request of CreateToken.
@@ -572,6 +581,98 @@ func (x *RevokeTokenResponse) GetToken() *Token {
 	return nil
 }
 
+// ReinstateTokenRequest is the request of ReinstateToken.
+type ReinstateTokenRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The token's name.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReinstateTokenRequest) Reset() {
+	*x = ReinstateTokenRequest{}
+	mi := &file_suil_v1_token_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReinstateTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReinstateTokenRequest) ProtoMessage() {}
+
+func (x *ReinstateTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_token_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReinstateTokenRequest.ProtoReflect.Descriptor instead.
+func (*ReinstateTokenRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ReinstateTokenRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// ReinstateTokenResponse is the response of ReinstateToken.
+type ReinstateTokenResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The token.
+	Token         *Token `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReinstateTokenResponse) Reset() {
+	*x = ReinstateTokenResponse{}
+	mi := &file_suil_v1_token_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReinstateTokenResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReinstateTokenResponse) ProtoMessage() {}
+
+func (x *ReinstateTokenResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_token_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReinstateTokenResponse.ProtoReflect.Descriptor instead.
+func (*ReinstateTokenResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ReinstateTokenResponse) GetToken() *Token {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
 // GetCallerRequest is the request of GetCaller.
 type GetCallerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -581,7 +682,7 @@ type GetCallerRequest struct {
 
 func (x *GetCallerRequest) Reset() {
 	*x = GetCallerRequest{}
-	mi := &file_suil_v1_token_service_proto_msgTypes[7]
+	mi := &file_suil_v1_token_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +694,7 @@ func (x *GetCallerRequest) String() string {
 func (*GetCallerRequest) ProtoMessage() {}
 
 func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_token_service_proto_msgTypes[7]
+	mi := &file_suil_v1_token_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +707,7 @@ func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallerRequest.ProtoReflect.Descriptor instead.
 func (*GetCallerRequest) Descriptor() ([]byte, []int) {
-	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{7}
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{9}
 }
 
 // GetCallerResponse is the response of GetCaller.
@@ -622,7 +723,7 @@ type GetCallerResponse struct {
 
 func (x *GetCallerResponse) Reset() {
 	*x = GetCallerResponse{}
-	mi := &file_suil_v1_token_service_proto_msgTypes[8]
+	mi := &file_suil_v1_token_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -634,7 +735,7 @@ func (x *GetCallerResponse) String() string {
 func (*GetCallerResponse) ProtoMessage() {}
 
 func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_v1_token_service_proto_msgTypes[8]
+	mi := &file_suil_v1_token_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -647,7 +748,7 @@ func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallerResponse.ProtoReflect.Descriptor instead.
 func (*GetCallerResponse) Descriptor() ([]byte, []int) {
-	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{8}
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetCallerResponse) GetToken() *Token {
@@ -664,11 +765,177 @@ func (x *GetCallerResponse) GetMissingEnvironments() []string {
 	return nil
 }
 
+// SignInRequest is the request of SignIn.
+type SignInRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignInRequest) Reset() {
+	*x = SignInRequest{}
+	mi := &file_suil_v1_token_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignInRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignInRequest) ProtoMessage() {}
+
+func (x *SignInRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_token_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignInRequest.ProtoReflect.Descriptor instead.
+func (*SignInRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{11}
+}
+
+// SignInResponse is the response of SignIn.
+type SignInResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret that a client sends as its bearer token.
+	Secret string `protobuf:"bytes,1,opt,name=secret,proto3" json:"secret,omitempty"`
+	// When the sign-in ends. That is never after its token expires.
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignInResponse) Reset() {
+	*x = SignInResponse{}
+	mi := &file_suil_v1_token_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignInResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignInResponse) ProtoMessage() {}
+
+func (x *SignInResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_token_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignInResponse.ProtoReflect.Descriptor instead.
+func (*SignInResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SignInResponse) GetSecret() string {
+	if x != nil {
+		return x.Secret
+	}
+	return ""
+}
+
+func (x *SignInResponse) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+// SignOutRequest is the request of SignOut.
+type SignOutRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignOutRequest) Reset() {
+	*x = SignOutRequest{}
+	mi := &file_suil_v1_token_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignOutRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignOutRequest) ProtoMessage() {}
+
+func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_token_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignOutRequest.ProtoReflect.Descriptor instead.
+func (*SignOutRequest) Descriptor() ([]byte, []int) {
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{13}
+}
+
+// SignOutResponse is the response of SignOut.
+type SignOutResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignOutResponse) Reset() {
+	*x = SignOutResponse{}
+	mi := &file_suil_v1_token_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignOutResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignOutResponse) ProtoMessage() {}
+
+func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_v1_token_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignOutResponse.ProtoReflect.Descriptor instead.
+func (*SignOutResponse) Descriptor() ([]byte, []int) {
+	return file_suil_v1_token_service_proto_rawDescGZIP(), []int{14}
+}
+
 var File_suil_v1_token_service_proto protoreflect.FileDescriptor
 
 const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bsuil/v1/token_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x03\n" +
+	"\x1bsuil/v1/token_service.proto\x12\asuil.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\x03\n" +
 	"\x05Token\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x13.suil.v1.AccessRoleR\x04role\x12\x14\n" +
@@ -685,7 +952,8 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"revoked_by\x18\b \x01(\tR\trevokedBy\x12\"\n" +
 	"\fenvironments\x18\t \x03(\tR\fenvironments\x12\x16\n" +
 	"\x06person\x18\n" +
-	" \x01(\tR\x06person\"\xc4\x01\n" +
+	" \x01(\tR\x06person\x12\x1c\n" +
+	"\tsuspended\x18\v \x01(\bR\tsuspended\"\xc4\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x13.suil.v1.AccessRoleR\x04role\x125\n" +
@@ -706,11 +974,22 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\";\n" +
 	"\x13RevokeTokenResponse\x12$\n" +
+	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\"+\n" +
+	"\x15ReinstateTokenRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\">\n" +
+	"\x16ReinstateTokenResponse\x12$\n" +
 	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\"\x12\n" +
 	"\x10GetCallerRequest\"l\n" +
 	"\x11GetCallerResponse\x12$\n" +
 	"\x05token\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x05token\x121\n" +
-	"\x14missing_environments\x18\x02 \x03(\tR\x13missingEnvironments*\xc0\x01\n" +
+	"\x14missing_environments\x18\x02 \x03(\tR\x13missingEnvironments\"\x0f\n" +
+	"\rSignInRequest\"c\n" +
+	"\x0eSignInResponse\x12\x16\n" +
+	"\x06secret\x18\x01 \x01(\tR\x06secret\x129\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\x10\n" +
+	"\x0eSignOutRequest\"\x11\n" +
+	"\x0fSignOutResponse*\xc0\x01\n" +
 	"\n" +
 	"AccessRole\x12\x1b\n" +
 	"\x17ACCESS_ROLE_UNSPECIFIED\x10\x00\x12\x16\n" +
@@ -719,13 +998,16 @@ const file_suil_v1_token_service_proto_rawDesc = "" +
 	"\x14ACCESS_ROLE_OPERATOR\x10\x03\x12\x15\n" +
 	"\x11ACCESS_ROLE_ADMIN\x10\x04\x12\x18\n" +
 	"\x14ACCESS_ROLE_REPORTER\x10\x05\x12\x19\n" +
-	"\x15ACCESS_ROLE_PUBLISHER\x10\x062\xad\x02\n" +
+	"\x15ACCESS_ROLE_PUBLISHER\x10\x062\xf9\x03\n" +
 	"\fTokenService\x12H\n" +
 	"\vCreateToken\x12\x1b.suil.v1.CreateTokenRequest\x1a\x1c.suil.v1.CreateTokenResponse\x12E\n" +
 	"\n" +
 	"ListTokens\x12\x1a.suil.v1.ListTokensRequest\x1a\x1b.suil.v1.ListTokensResponse\x12H\n" +
-	"\vRevokeToken\x12\x1b.suil.v1.RevokeTokenRequest\x1a\x1c.suil.v1.RevokeTokenResponse\x12B\n" +
-	"\tGetCaller\x12\x19.suil.v1.GetCallerRequest\x1a\x1a.suil.v1.GetCallerResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
+	"\vRevokeToken\x12\x1b.suil.v1.RevokeTokenRequest\x1a\x1c.suil.v1.RevokeTokenResponse\x12Q\n" +
+	"\x0eReinstateToken\x12\x1e.suil.v1.ReinstateTokenRequest\x1a\x1f.suil.v1.ReinstateTokenResponse\x12B\n" +
+	"\tGetCaller\x12\x19.suil.v1.GetCallerRequest\x1a\x1a.suil.v1.GetCallerResponse\x129\n" +
+	"\x06SignIn\x12\x16.suil.v1.SignInRequest\x1a\x17.suil.v1.SignInResponse\x12<\n" +
+	"\aSignOut\x12\x17.suil.v1.SignOutRequest\x1a\x18.suil.v1.SignOutResponseB\"Z suil.dev/suil/gen/suil/v1;suilv1b\x06proto3"
 
 var (
 	file_suil_v1_token_service_proto_rawDescOnce sync.Once
@@ -740,45 +1022,59 @@ func file_suil_v1_token_service_proto_rawDescGZIP() []byte {
 }
 
 var file_suil_v1_token_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_suil_v1_token_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_suil_v1_token_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_suil_v1_token_service_proto_goTypes = []any{
-	(AccessRole)(0),               // 0: suil.v1.AccessRole
-	(*Token)(nil),                 // 1: suil.v1.Token
-	(*CreateTokenRequest)(nil),    // 2: suil.v1.CreateTokenRequest
-	(*CreateTokenResponse)(nil),   // 3: suil.v1.CreateTokenResponse
-	(*ListTokensRequest)(nil),     // 4: suil.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),    // 5: suil.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),    // 6: suil.v1.RevokeTokenRequest
-	(*RevokeTokenResponse)(nil),   // 7: suil.v1.RevokeTokenResponse
-	(*GetCallerRequest)(nil),      // 8: suil.v1.GetCallerRequest
-	(*GetCallerResponse)(nil),     // 9: suil.v1.GetCallerResponse
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
+	(AccessRole)(0),                // 0: suil.v1.AccessRole
+	(*Token)(nil),                  // 1: suil.v1.Token
+	(*CreateTokenRequest)(nil),     // 2: suil.v1.CreateTokenRequest
+	(*CreateTokenResponse)(nil),    // 3: suil.v1.CreateTokenResponse
+	(*ListTokensRequest)(nil),      // 4: suil.v1.ListTokensRequest
+	(*ListTokensResponse)(nil),     // 5: suil.v1.ListTokensResponse
+	(*RevokeTokenRequest)(nil),     // 6: suil.v1.RevokeTokenRequest
+	(*RevokeTokenResponse)(nil),    // 7: suil.v1.RevokeTokenResponse
+	(*ReinstateTokenRequest)(nil),  // 8: suil.v1.ReinstateTokenRequest
+	(*ReinstateTokenResponse)(nil), // 9: suil.v1.ReinstateTokenResponse
+	(*GetCallerRequest)(nil),       // 10: suil.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),      // 11: suil.v1.GetCallerResponse
+	(*SignInRequest)(nil),          // 12: suil.v1.SignInRequest
+	(*SignInResponse)(nil),         // 13: suil.v1.SignInResponse
+	(*SignOutRequest)(nil),         // 14: suil.v1.SignOutRequest
+	(*SignOutResponse)(nil),        // 15: suil.v1.SignOutResponse
+	(*timestamppb.Timestamp)(nil),  // 16: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 17: google.protobuf.Duration
 }
 var file_suil_v1_token_service_proto_depIdxs = []int32{
 	0,  // 0: suil.v1.Token.role:type_name -> suil.v1.AccessRole
-	10, // 1: suil.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	10, // 2: suil.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
-	10, // 3: suil.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	16, // 1: suil.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	16, // 2: suil.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	16, // 3: suil.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
 	0,  // 4: suil.v1.CreateTokenRequest.role:type_name -> suil.v1.AccessRole
-	11, // 5: suil.v1.CreateTokenRequest.lifetime:type_name -> google.protobuf.Duration
+	17, // 5: suil.v1.CreateTokenRequest.lifetime:type_name -> google.protobuf.Duration
 	1,  // 6: suil.v1.CreateTokenResponse.token:type_name -> suil.v1.Token
 	1,  // 7: suil.v1.ListTokensResponse.tokens:type_name -> suil.v1.Token
 	1,  // 8: suil.v1.RevokeTokenResponse.token:type_name -> suil.v1.Token
-	1,  // 9: suil.v1.GetCallerResponse.token:type_name -> suil.v1.Token
-	2,  // 10: suil.v1.TokenService.CreateToken:input_type -> suil.v1.CreateTokenRequest
-	4,  // 11: suil.v1.TokenService.ListTokens:input_type -> suil.v1.ListTokensRequest
-	6,  // 12: suil.v1.TokenService.RevokeToken:input_type -> suil.v1.RevokeTokenRequest
-	8,  // 13: suil.v1.TokenService.GetCaller:input_type -> suil.v1.GetCallerRequest
-	3,  // 14: suil.v1.TokenService.CreateToken:output_type -> suil.v1.CreateTokenResponse
-	5,  // 15: suil.v1.TokenService.ListTokens:output_type -> suil.v1.ListTokensResponse
-	7,  // 16: suil.v1.TokenService.RevokeToken:output_type -> suil.v1.RevokeTokenResponse
-	9,  // 17: suil.v1.TokenService.GetCaller:output_type -> suil.v1.GetCallerResponse
-	14, // [14:18] is the sub-list for method output_type
-	10, // [10:14] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	1,  // 9: suil.v1.ReinstateTokenResponse.token:type_name -> suil.v1.Token
+	1,  // 10: suil.v1.GetCallerResponse.token:type_name -> suil.v1.Token
+	16, // 11: suil.v1.SignInResponse.expires_at:type_name -> google.protobuf.Timestamp
+	2,  // 12: suil.v1.TokenService.CreateToken:input_type -> suil.v1.CreateTokenRequest
+	4,  // 13: suil.v1.TokenService.ListTokens:input_type -> suil.v1.ListTokensRequest
+	6,  // 14: suil.v1.TokenService.RevokeToken:input_type -> suil.v1.RevokeTokenRequest
+	8,  // 15: suil.v1.TokenService.ReinstateToken:input_type -> suil.v1.ReinstateTokenRequest
+	10, // 16: suil.v1.TokenService.GetCaller:input_type -> suil.v1.GetCallerRequest
+	12, // 17: suil.v1.TokenService.SignIn:input_type -> suil.v1.SignInRequest
+	14, // 18: suil.v1.TokenService.SignOut:input_type -> suil.v1.SignOutRequest
+	3,  // 19: suil.v1.TokenService.CreateToken:output_type -> suil.v1.CreateTokenResponse
+	5,  // 20: suil.v1.TokenService.ListTokens:output_type -> suil.v1.ListTokensResponse
+	7,  // 21: suil.v1.TokenService.RevokeToken:output_type -> suil.v1.RevokeTokenResponse
+	9,  // 22: suil.v1.TokenService.ReinstateToken:output_type -> suil.v1.ReinstateTokenResponse
+	11, // 23: suil.v1.TokenService.GetCaller:output_type -> suil.v1.GetCallerResponse
+	13, // 24: suil.v1.TokenService.SignIn:output_type -> suil.v1.SignInResponse
+	15, // 25: suil.v1.TokenService.SignOut:output_type -> suil.v1.SignOutResponse
+	19, // [19:26] is the sub-list for method output_type
+	12, // [12:19] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_token_service_proto_init() }
@@ -792,7 +1088,7 @@ func file_suil_v1_token_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_token_service_proto_rawDesc), len(file_suil_v1_token_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

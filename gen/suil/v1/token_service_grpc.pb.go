@@ -19,10 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TokenService_CreateToken_FullMethodName = "/suil.v1.TokenService/CreateToken"
-	TokenService_ListTokens_FullMethodName  = "/suil.v1.TokenService/ListTokens"
-	TokenService_RevokeToken_FullMethodName = "/suil.v1.TokenService/RevokeToken"
-	TokenService_GetCaller_FullMethodName   = "/suil.v1.TokenService/GetCaller"
+	TokenService_CreateToken_FullMethodName    = "/suil.v1.TokenService/CreateToken"
+	TokenService_ListTokens_FullMethodName     = "/suil.v1.TokenService/ListTokens"
+	TokenService_RevokeToken_FullMethodName    = "/suil.v1.TokenService/RevokeToken"
+	TokenService_ReinstateToken_FullMethodName = "/suil.v1.TokenService/ReinstateToken"
+	TokenService_GetCaller_FullMethodName      = "/suil.v1.TokenService/GetCaller"
+	TokenService_SignIn_FullMethodName         = "/suil.v1.TokenService/SignIn"
+	TokenService_SignOut_FullMethodName        = "/suil.v1.TokenService/SignOut"
 )
 
 // TokenServiceClient is the client API for TokenService service.
@@ -38,8 +41,15 @@ type TokenServiceClient interface {
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
 	// RevokeToken makes a token invalid.
 	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*RevokeTokenResponse, error)
+	// ReinstateToken makes a suspended token valid again.
+	ReinstateToken(ctx context.Context, in *ReinstateTokenRequest, opts ...grpc.CallOption) (*ReinstateTokenResponse, error)
 	// GetCaller describes the token that makes the call.
 	GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error)
+	// SignIn returns a secret that stands for the caller's token for 12 hours, or until SignOut.
+	// It must be called with the token itself.
+	SignIn(ctx context.Context, in *SignInRequest, opts ...grpc.CallOption) (*SignInResponse, error)
+	// SignOut ends the sign-in whose secret makes the call.
+	SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*SignOutResponse, error)
 }
 
 type tokenServiceClient struct {
@@ -80,10 +90,40 @@ func (c *tokenServiceClient) RevokeToken(ctx context.Context, in *RevokeTokenReq
 	return out, nil
 }
 
+func (c *tokenServiceClient) ReinstateToken(ctx context.Context, in *ReinstateTokenRequest, opts ...grpc.CallOption) (*ReinstateTokenResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReinstateTokenResponse)
+	err := c.cc.Invoke(ctx, TokenService_ReinstateToken_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *tokenServiceClient) GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetCallerResponse)
 	err := c.cc.Invoke(ctx, TokenService_GetCaller_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tokenServiceClient) SignIn(ctx context.Context, in *SignInRequest, opts ...grpc.CallOption) (*SignInResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SignInResponse)
+	err := c.cc.Invoke(ctx, TokenService_SignIn_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tokenServiceClient) SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*SignOutResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SignOutResponse)
+	err := c.cc.Invoke(ctx, TokenService_SignOut_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -103,8 +143,15 @@ type TokenServiceServer interface {
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
 	// RevokeToken makes a token invalid.
 	RevokeToken(context.Context, *RevokeTokenRequest) (*RevokeTokenResponse, error)
+	// ReinstateToken makes a suspended token valid again.
+	ReinstateToken(context.Context, *ReinstateTokenRequest) (*ReinstateTokenResponse, error)
 	// GetCaller describes the token that makes the call.
 	GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error)
+	// SignIn returns a secret that stands for the caller's token for 12 hours, or until SignOut.
+	// It must be called with the token itself.
+	SignIn(context.Context, *SignInRequest) (*SignInResponse, error)
+	// SignOut ends the sign-in whose secret makes the call.
+	SignOut(context.Context, *SignOutRequest) (*SignOutResponse, error)
 	mustEmbedUnimplementedTokenServiceServer()
 }
 
@@ -124,8 +171,17 @@ func (UnimplementedTokenServiceServer) ListTokens(context.Context, *ListTokensRe
 func (UnimplementedTokenServiceServer) RevokeToken(context.Context, *RevokeTokenRequest) (*RevokeTokenResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeToken not implemented")
 }
+func (UnimplementedTokenServiceServer) ReinstateToken(context.Context, *ReinstateTokenRequest) (*ReinstateTokenResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReinstateToken not implemented")
+}
 func (UnimplementedTokenServiceServer) GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetCaller not implemented")
+}
+func (UnimplementedTokenServiceServer) SignIn(context.Context, *SignInRequest) (*SignInResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SignIn not implemented")
+}
+func (UnimplementedTokenServiceServer) SignOut(context.Context, *SignOutRequest) (*SignOutResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SignOut not implemented")
 }
 func (UnimplementedTokenServiceServer) mustEmbedUnimplementedTokenServiceServer() {}
 func (UnimplementedTokenServiceServer) testEmbeddedByValue()                      {}
@@ -202,6 +258,24 @@ func _TokenService_RevokeToken_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TokenService_ReinstateToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReinstateTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TokenServiceServer).ReinstateToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TokenService_ReinstateToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TokenServiceServer).ReinstateToken(ctx, req.(*ReinstateTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _TokenService_GetCaller_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetCallerRequest)
 	if err := dec(in); err != nil {
@@ -216,6 +290,42 @@ func _TokenService_GetCaller_Handler(srv interface{}, ctx context.Context, dec f
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TokenServiceServer).GetCaller(ctx, req.(*GetCallerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TokenService_SignIn_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SignInRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TokenServiceServer).SignIn(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TokenService_SignIn_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TokenServiceServer).SignIn(ctx, req.(*SignInRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TokenService_SignOut_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SignOutRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TokenServiceServer).SignOut(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TokenService_SignOut_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TokenServiceServer).SignOut(ctx, req.(*SignOutRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -240,8 +350,20 @@ var TokenService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _TokenService_RevokeToken_Handler,
 		},
 		{
+			MethodName: "ReinstateToken",
+			Handler:    _TokenService_ReinstateToken_Handler,
+		},
+		{
 			MethodName: "GetCaller",
 			Handler:    _TokenService_GetCaller_Handler,
+		},
+		{
+			MethodName: "SignIn",
+			Handler:    _TokenService_SignIn_Handler,
+		},
+		{
+			MethodName: "SignOut",
+			Handler:    _TokenService_SignOut_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -88,16 +88,3 @@ func TestAdviceSuitsWhatWasNamed(t *testing.T) {
 		}
 	}
 }
-
-func TestRestoreListsTheTokensThatWorkAgain(t *testing.T) {
-	state, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")
-	must(t, run([]string{"reset-admin", "--state", state}))
-	must(t, run([]string{"reset-admin", "--state", state})) // That revokes the first token.
-	must(t, run([]string{"backup", backup, "--state", state}))
-	for _, args := range [][]string{{"restore", backup, "--state", t.TempDir()}, {"restore", "--state", state}} {
-		out, err := exec.CommandContext(t.Context(), testbin.Program(t, "suild"), args...).CombinedOutput()
-		if err != nil || strings.Count(string(out), "  admin (admin)\n") != 1 || !strings.Contains(string(out), "suilctl token revoke") {
-			t.Errorf("suild %s ended with %v:\n%s", args, err, out)
-		}
-	}
-}

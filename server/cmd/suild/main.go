@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -17,7 +16,6 @@ import (
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/serve/daemon"
-	"suil.dev/suil/server/internal/serve/token"
 )
 
 func main() {
@@ -44,9 +42,9 @@ func run(args []string) error {
 	case command == "backup" && len(files) == 1:
 		return daemon.Backup(config, files[0])
 	case command == "restore" && len(files) == 1:
-		return reportRestore(config, daemon.Restore(config, files[0]))
+		return reportRestore(daemon.Restore(config, files[0]))
 	case command == "restore" && len(files) == 0:
-		return reportRestore(config, daemon.MarkRestored(context.Background(), config))
+		return reportRestore(daemon.MarkRestored(context.Background(), config))
 	case command == "check" && len(files) == 0:
 		return reportCheck(config.State, daemon.Check(config))
 	case command == "check" && len(files) == 1 && isFolder(files[0]):
@@ -87,24 +85,13 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// reportRestore lists every token that works, since the store cannot know which were revoked later.
-func reportRestore(config daemon.Config, err error) error {
-	if err != nil {
-		return err
+func reportRestore(err error) error {
+	if err == nil {
+		_, err = fmt.Print(`The store is marked as restored: the schedule only audits each node until its next apply.
+When suild starts, it suspends every token, since any may have been revoked after the backup, and writes a new admin.token.
+Log in with that, see "suilctl token list", and run "suilctl token reinstate NAME" for each that should work.
+`)
 	}
-	tokens, err := daemon.ActiveTokens(context.Background(), config)
-	if err != nil {
-		return fmt.Errorf("the store is restored, but its tokens cannot be listed: %w", err)
-	}
-	lines := []string{"The store is marked as restored: the schedule only audits each node until its next apply."}
-	if len(tokens) > 0 {
-		lines = append(lines, "These tokens work, even if they were revoked after the backup:")
-		for _, t := range tokens {
-			lines = append(lines, fmt.Sprintf("  %s (%s)", t.GetName(), token.Rights(t)))
-		}
-		lines = append(lines, "Start suild where only you can reach it, and run `suilctl token revoke NAME` for each that should not.")
-	}
-	_, err = fmt.Println(strings.Join(lines, "\n"))
 	return err
 }
 

@@ -207,8 +207,11 @@ func TestBackupOfARunningServerRestoresAndTakesANewAdmin(t *testing.T) {
 	backup, restored := filepath.Join(t.TempDir(), "backup"), t.TempDir()
 	must(t, run([]string{"backup", backup, "--site", site}))
 	must(t, run([]string{"restore", backup, "--state", restored}))
-	if read(t, restored, "ca.pem") != read(t, site, ".suil/ca.pem") || read(t, restored, "admin.token") != read(t, site, ".suil/admin.token") {
-		t.Error("the CA or the token was not restored")
+	if read(t, restored, "ca.pem") != read(t, site, ".suil/ca.pem") {
+		t.Error("the CA was not restored")
+	}
+	if _, err := os.Stat(filepath.Join(restored, "admin.token")); err == nil {
+		t.Error("the backup has a token that works on the running server")
 	}
 	must(t, run([]string{"reset-admin", "--state", restored}))
 	if read(t, restored, "admin.token") == read(t, site, ".suil/admin.token") {

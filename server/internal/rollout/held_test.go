@@ -15,8 +15,8 @@ import (
 	"suil.dev/suil/server/internal/ledger/events"
 	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/resource/kind"
+	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/store"
-	"suil.dev/suil/server/internal/store/bolt"
 	"suil.dev/suil/server/internal/testkit/fakefleet"
 )
 
@@ -172,7 +172,7 @@ func recordOf(f *fakefleet.Fleet) *storev1.Machine {
 func TestARestoredStoreOnlyAudits(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		held(f)
-		f.Check(f.Store.(*bolt.Store).MarkRestored())
+		f.Check(f.Store.Update(f.Context(), rollout.AfterRestore))
 		f.Restart(nil)
 		wantRepair(f, "n1", "drift")
 		wantEnforcement(f, "restored", "restored")
@@ -321,7 +321,7 @@ func TestARunFromBeforeARestoreIsNotResumedUnseen(t *testing.T) {
 		f.Pause("user:bob", "n1", time.Minute)
 		skipped := f.Apply()
 		time.Sleep(time.Minute)
-		f.Check(f.Store.(*bolt.Store).MarkRestored())
+		f.Check(f.Store.Update(f.Context(), rollout.AfterRestore))
 		f.Restart(nil)
 		resumed, err := f.Engine.Resume(f.Context(), fakefleet.As("user:ann"), &suilv1.ResumeRunRequest{RunId: skipped.GetId(), Mode: apply})
 		f.Check(err)

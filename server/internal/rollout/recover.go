@@ -20,20 +20,15 @@ func Recover(ctx context.Context, s store.Store) error {
 	return s.Update(ctx, func(tx store.Tx) error { return interruptAll(tx, "the server died during the run") })
 }
 
-// AfterRestore does nothing unless the store was restored from a backup. The fleet may have
-// moved on since that, so it suspends every hold, and drops the rollouts that were under way.
-func AfterRestore(ctx context.Context, s store.Store) error {
-	if calendar, err := store.Optional(store.Get(ctx, s, store.Reader.Calendar)); !calendar.GetRestored() {
+// AfterRestore is for a store that was restored from a backup. The fleet may have moved on
+// since that, so it suspends every hold, and drops the rollouts that were under way.
+func AfterRestore(tx store.Tx) error {
+	calendar, err := tx.Calendar()
+	if err != nil {
 		return err
 	}
-	return s.Update(ctx, func(tx store.Tx) error {
-		calendar, err := tx.Calendar()
-		if !calendar.GetRestored() {
-			return err // Another server came first.
-		}
-		calendar.Restored, calendar.RolloutOwed = false, false
-		return errors.Join(tx.PutCalendar(calendar), machine.SuspendAll(tx), interruptAll(tx, "the store was restored from a backup"))
-	})
+	calendar.Restored, calendar.RolloutOwed = false, false
+	return errors.Join(tx.PutCalendar(calendar), machine.SuspendAll(tx), interruptAll(tx, "the store was restored from a backup"), ReviewWaiting(tx))
 }
 
 func interruptAll(tx Tx, reason string) error {

@@ -54,7 +54,7 @@ func supersedes(plan, other *storev1.Run) bool {
 		a.GetEnvironment() == b.GetEnvironment() && a.GetResumedFrom() == b.GetResumedFrom()
 }
 
-// ReviewWaiting brings what the waiting plans need, and have, up to a new policy or a revoked token.
+// ReviewWaiting brings what the waiting plans need, and have, up to a new policy, or a token that was revoked or reinstated.
 func ReviewWaiting(tx Tx) error {
 	p, err := tx.Policy()
 	if err != nil {

@@ -114,6 +114,10 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 		if _, err := storeKey(ctx); err != nil {
 			return nil, errors.Join(err, i.Close())
 		}
+		// This comes before any work that the store has queued.
+		if err := engine.Heartbeat(ctx); err != nil {
+			return nil, errors.Join(err, i.Close())
+		}
 		// This comes before the schedule, which may start a rollout at once.
 		if err := i.startPolicy(ctx, c, rules); err != nil {
 			return nil, errors.Join(err, i.Close())
@@ -135,7 +139,7 @@ func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err er
 	account := cmp.Or(c.Account, ledgerrow.DefaultAccount)
 	if c.Store == "" {
 		i.folder = statedir.New(c.State, ledgerrow.AccountID(account), func(ctx context.Context, s store.Store) error {
-			return errors.Join(c.afterRestore(ctx, s), rollout.Recover(ctx, s))
+			return errors.Join(c.AfterRestore(ctx, s), rollout.Recover(ctx, s))
 		})
 		return i.folder, nil
 	}
@@ -144,22 +148,12 @@ func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err er
 	}
 	shared, err := statedir.NewShared(c.State, i.shared)
 	if err == nil {
-		err = c.afterRestore(ctx, shared)
+		err = c.AfterRestore(ctx, shared)
 	}
 	if err != nil {
 		return nil, errors.Join(err, i.shared.Close())
 	}
 	return shared, nil
-}
-
-// afterRestore is [rollout.AfterRestore] with a warning, since the operator may not know that the store is a copy.
-func (c Config) afterRestore(ctx context.Context, s store.Store) error {
-	if calendar, err := store.Optional(store.Get(ctx, s, store.Reader.Calendar)); !calendar.GetRestored() {
-		return err
-	}
-	c.Log.WarnContext(ctx, "the store was restored or copied: each node is only audited until its next apply, and tokens that were revoked since work again",
-		"hint", "see `suilctl token list`, and revoke them again with `suilctl token revoke NAME`")
-	return rollout.AfterRestore(ctx, s)
 }
 
 // Drain waits for the running nodes or, if hurry is set, only for their current

@@ -1624,7 +1624,9 @@ type Token struct {
 	// What the API shows.
 	Info *v1.Token `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
 	// The SHA-256 of its secret, in hex.
-	Hash          string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
+	Hash string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
+	// Its sign-ins, oldest first. Some may have expired.
+	SignIns       []*SignIn `protobuf:"bytes,3,rep,name=sign_ins,json=signIns,proto3" json:"sign_ins,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1673,6 +1675,68 @@ func (x *Token) GetHash() string {
 	return ""
 }
 
+func (x *Token) GetSignIns() []*SignIn {
+	if x != nil {
+		return x.SignIns
+	}
+	return nil
+}
+
+// SignIn is a secret that stands for a token for a time.
+type SignIn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The SHA-256 of the secret, in hex.
+	Hash string `protobuf:"bytes,1,opt,name=hash,proto3" json:"hash,omitempty"`
+	// When it ends.
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignIn) Reset() {
+	*x = SignIn{}
+	mi := &file_suil_store_v1_records_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignIn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignIn) ProtoMessage() {}
+
+func (x *SignIn) ProtoReflect() protoreflect.Message {
+	mi := &file_suil_store_v1_records_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignIn.ProtoReflect.Descriptor instead.
+func (*SignIn) Descriptor() ([]byte, []int) {
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *SignIn) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+func (x *SignIn) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
 // Request remembers a call that carried an idempotency key.
 type Request struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1688,7 +1752,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_suil_store_v1_records_proto_msgTypes[16]
+	mi := &file_suil_store_v1_records_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1700,7 +1764,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_suil_store_v1_records_proto_msgTypes[16]
+	mi := &file_suil_store_v1_records_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1713,7 +1777,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{16}
+	return file_suil_store_v1_records_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Request) GetKey() string {
@@ -1889,10 +1953,15 @@ const file_suil_store_v1_records_proto_rawDesc = "" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12$\n" +
-	"\x05value\x18\x02 \x01(\v2\x0e.suil.v1.FactsR\x05value:\x028\x01\"?\n" +
+	"\x05value\x18\x02 \x01(\v2\x0e.suil.v1.FactsR\x05value:\x028\x01\"q\n" +
 	"\x05Token\x12\"\n" +
 	"\x04info\x18\x01 \x01(\v2\x0e.suil.v1.TokenR\x04info\x12\x12\n" +
-	"\x04hash\x18\x02 \x01(\tR\x04hash\"J\n" +
+	"\x04hash\x18\x02 \x01(\tR\x04hash\x120\n" +
+	"\bsign_ins\x18\x03 \x03(\v2\x15.suil.store.v1.SignInR\asignIns\"W\n" +
+	"\x06SignIn\x12\x12\n" +
+	"\x04hash\x18\x01 \x01(\tR\x04hash\x129\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"J\n" +
 	"\aRequest\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\x12\x15\n" +
@@ -1910,7 +1979,7 @@ func file_suil_store_v1_records_proto_rawDescGZIP() []byte {
 	return file_suil_store_v1_records_proto_rawDescData
 }
 
-var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_suil_store_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_suil_store_v1_records_proto_goTypes = []any{
 	(*Revision)(nil),              // 0: suil.store.v1.Revision
 	(*Manifest)(nil),              // 1: suil.store.v1.Manifest
@@ -1928,64 +1997,67 @@ var file_suil_store_v1_records_proto_goTypes = []any{
 	(*JobId)(nil),                 // 13: suil.store.v1.JobId
 	(*FactSet)(nil),               // 14: suil.store.v1.FactSet
 	(*Token)(nil),                 // 15: suil.store.v1.Token
-	(*Request)(nil),               // 16: suil.store.v1.Request
-	nil,                           // 17: suil.store.v1.RunNode.LabelsEntry
-	nil,                           // 18: suil.store.v1.Claim.LabelsEntry
-	nil,                           // 19: suil.store.v1.FactSet.FactsEntry
-	(*v1.Revision)(nil),           // 20: suil.v1.Revision
-	(*v1.Checkout)(nil),           // 21: suil.v1.Checkout
-	(*v1.Run)(nil),                // 22: suil.v1.Run
-	(*v1.Judgement)(nil),          // 23: suil.v1.Judgement
-	(*v1.CommandCall)(nil),        // 24: suil.v1.CommandCall
-	(*v1.FetchCall)(nil),          // 25: suil.v1.FetchCall
-	(*v1.TaskCall)(nil),           // 26: suil.v1.TaskCall
-	(*v1.NodeCounts)(nil),         // 27: suil.v1.NodeCounts
-	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 29: suil.v1.RunState
-	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
-	(*v1.Limit)(nil),              // 31: suil.v1.Limit
-	(v1.RunNodeState)(0),          // 32: suil.v1.RunNodeState
-	(*v1.Failure)(nil),            // 33: suil.v1.Failure
-	(*v1.Change)(nil),             // 34: suil.v1.Change
-	(*v1.Token)(nil),              // 35: suil.v1.Token
-	(*v1.Facts)(nil),              // 36: suil.v1.Facts
+	(*SignIn)(nil),                // 16: suil.store.v1.SignIn
+	(*Request)(nil),               // 17: suil.store.v1.Request
+	nil,                           // 18: suil.store.v1.RunNode.LabelsEntry
+	nil,                           // 19: suil.store.v1.Claim.LabelsEntry
+	nil,                           // 20: suil.store.v1.FactSet.FactsEntry
+	(*v1.Revision)(nil),           // 21: suil.v1.Revision
+	(*v1.Checkout)(nil),           // 22: suil.v1.Checkout
+	(*v1.Run)(nil),                // 23: suil.v1.Run
+	(*v1.Judgement)(nil),          // 24: suil.v1.Judgement
+	(*v1.CommandCall)(nil),        // 25: suil.v1.CommandCall
+	(*v1.FetchCall)(nil),          // 26: suil.v1.FetchCall
+	(*v1.TaskCall)(nil),           // 27: suil.v1.TaskCall
+	(*v1.NodeCounts)(nil),         // 28: suil.v1.NodeCounts
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 30: suil.v1.RunState
+	(*durationpb.Duration)(nil),   // 31: google.protobuf.Duration
+	(*v1.Limit)(nil),              // 32: suil.v1.Limit
+	(v1.RunNodeState)(0),          // 33: suil.v1.RunNodeState
+	(*v1.Failure)(nil),            // 34: suil.v1.Failure
+	(*v1.Change)(nil),             // 35: suil.v1.Change
+	(*v1.Token)(nil),              // 36: suil.v1.Token
+	(*v1.Facts)(nil),              // 37: suil.v1.Facts
 }
 var file_suil_store_v1_records_proto_depIdxs = []int32{
-	20, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
-	21, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
+	21, // 0: suil.store.v1.Revision.info:type_name -> suil.v1.Revision
+	22, // 1: suil.store.v1.Revision.checkout:type_name -> suil.v1.Checkout
 	2,  // 2: suil.store.v1.Manifest.files:type_name -> suil.store.v1.File
-	22, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
-	23, // 4: suil.store.v1.Run.approvals:type_name -> suil.v1.Judgement
+	23, // 3: suil.store.v1.Run.info:type_name -> suil.v1.Run
+	24, // 4: suil.store.v1.Run.approvals:type_name -> suil.v1.Judgement
 	4,  // 5: suil.store.v1.Run.site:type_name -> suil.store.v1.SiteRun
 	5,  // 6: suil.store.v1.Run.hold:type_name -> suil.store.v1.HoldRun
 	6,  // 7: suil.store.v1.Run.task:type_name -> suil.store.v1.TaskRun
-	24, // 8: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
-	25, // 9: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
-	26, // 10: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
+	25, // 8: suil.store.v1.Run.command:type_name -> suil.v1.CommandCall
+	26, // 9: suil.store.v1.Run.fetch:type_name -> suil.v1.FetchCall
+	27, // 10: suil.store.v1.TaskRun.call:type_name -> suil.v1.TaskCall
 	8,  // 11: suil.store.v1.Progress.pace:type_name -> suil.store.v1.Pace
-	27, // 12: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
-	28, // 13: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
-	29, // 14: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
-	27, // 15: suil.store.v1.Progress.before_stage:type_name -> suil.v1.NodeCounts
-	30, // 16: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
-	31, // 17: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
+	28, // 12: suil.store.v1.Progress.counts:type_name -> suil.v1.NodeCounts
+	29, // 13: suil.store.v1.Progress.next_wave_at:type_name -> google.protobuf.Timestamp
+	30, // 14: suil.store.v1.Progress.ending:type_name -> suil.v1.RunState
+	28, // 15: suil.store.v1.Progress.before_stage:type_name -> suil.v1.NodeCounts
+	31, // 16: suil.store.v1.Pace.wave_wait:type_name -> google.protobuf.Duration
+	32, // 17: suil.store.v1.Pace.limits:type_name -> suil.v1.Limit
 	10, // 18: suil.store.v1.Pace.lanes:type_name -> suil.store.v1.Lane
 	9,  // 19: suil.store.v1.Pace.stages:type_name -> suil.store.v1.Stage
-	30, // 20: suil.store.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
-	17, // 21: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
-	32, // 22: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
-	33, // 23: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
-	34, // 24: suil.store.v1.RunNode.settings:type_name -> suil.v1.Change
-	18, // 25: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
+	31, // 20: suil.store.v1.Stage.wave_wait:type_name -> google.protobuf.Duration
+	18, // 21: suil.store.v1.RunNode.labels:type_name -> suil.store.v1.RunNode.LabelsEntry
+	33, // 22: suil.store.v1.RunNode.state:type_name -> suil.v1.RunNodeState
+	34, // 23: suil.store.v1.RunNode.failure:type_name -> suil.v1.Failure
+	35, // 24: suil.store.v1.RunNode.settings:type_name -> suil.v1.Change
+	19, // 25: suil.store.v1.Claim.labels:type_name -> suil.store.v1.Claim.LabelsEntry
 	13, // 26: suil.store.v1.Claim.hook_of:type_name -> suil.store.v1.JobId
-	19, // 27: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
-	35, // 28: suil.store.v1.Token.info:type_name -> suil.v1.Token
-	36, // 29: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	20, // 27: suil.store.v1.FactSet.facts:type_name -> suil.store.v1.FactSet.FactsEntry
+	36, // 28: suil.store.v1.Token.info:type_name -> suil.v1.Token
+	16, // 29: suil.store.v1.Token.sign_ins:type_name -> suil.store.v1.SignIn
+	29, // 30: suil.store.v1.SignIn.expires_at:type_name -> google.protobuf.Timestamp
+	37, // 31: suil.store.v1.FactSet.FactsEntry.value:type_name -> suil.v1.Facts
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_suil_store_v1_records_proto_init() }
@@ -2007,7 +2079,7 @@ func file_suil_store_v1_records_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_store_v1_records_proto_rawDesc), len(file_suil_store_v1_records_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

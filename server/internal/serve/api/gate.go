@@ -27,15 +27,22 @@ type Identifier func(context.Context) (*suilv1.Token, error)
 // ByToken identifies callers by the bearer token in their metadata.
 func ByToken(s store.Store) Identifier {
 	return func(ctx context.Context) (*suilv1.Token, error) {
-		var scheme, secret string
-		if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) == 1 {
-			scheme, secret, _ = strings.Cut(values[0], " ")
-		}
-		if !strings.EqualFold(scheme, "bearer") || secret == "" {
+		secret := bearerOf(ctx)
+		if secret == "" {
 			return nil, fault.Unauthenticated.Errorf("the call has no token").Hint("send one as \"authorization: Bearer TOKEN\"")
 		}
 		return token.Check(ctx, s, secret)
 	}
+}
+
+// bearerOf returns the secret that the current call was made with, or "" if it has none.
+func bearerOf(ctx context.Context) string {
+	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) == 1 {
+		if scheme, secret, _ := strings.Cut(values[0], " "); strings.EqualFold(scheme, "bearer") {
+			return secret
+		}
+	}
+	return ""
 }
 
 // AsUser treats every caller as the same user, who may do anything.
@@ -57,7 +64,7 @@ func callerOf(ctx context.Context) *suilv1.Token {
 type gate struct {
 	identify Identifier
 	backend  *Backend
-	// revocations counts the calls that may have revoked a token.
+	// revocations counts the calls that may have revoked a token or ended a sign-in.
 	revocations atomic.Int64
 }
 
@@ -68,7 +75,7 @@ func (g *gate) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, h
 			return err
 		}
 		resp, err = handler(ctx, req)
-		if info.FullMethod == suilv1.TokenService_RevokeToken_FullMethodName {
+		if info.FullMethod == suilv1.TokenService_RevokeToken_FullMethodName || info.FullMethod == suilv1.TokenService_SignOut_FullMethodName {
 			g.revocations.Add(1)
 		}
 		if err != nil {

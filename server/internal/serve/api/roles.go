@@ -57,6 +57,8 @@ var rules = map[string]rule{
 	healthv1.Health_Watch_FullMethodName:                              {role: anyToken},
 	reflectionv1.ServerReflection_ServerReflectionInfo_FullMethodName: {role: anyToken},
 	suilv1.TokenService_GetCaller_FullMethodName:                      {role: anyToken},
+	suilv1.TokenService_SignIn_FullMethodName:                         {role: anyToken},
+	suilv1.TokenService_SignOut_FullMethodName:                        {role: anyToken},
 
 	suilv1.AuditService_ListAuditEntries_FullMethodName:       {role: viewer},
 	suilv1.ComplianceService_ListCompliance_FullMethodName:    {role: viewer},
@@ -124,6 +126,7 @@ var rules = map[string]rule{
 	suilv1.MachineService_ListOriginals_FullMethodName:     {role: admin},
 	suilv1.TokenService_CreateToken_FullMethodName:         {role: admin},
 	suilv1.TokenService_ListTokens_FullMethodName:          {role: admin},
+	suilv1.TokenService_ReinstateToken_FullMethodName:      {role: admin},
 	suilv1.TokenService_RevokeToken_FullMethodName:         {role: admin},
 }
 

@@ -38,6 +38,28 @@ func (s services) RevokeToken(ctx context.Context, req *suilv1.RevokeTokenReques
 	})
 }
 
+func (s services) ReinstateToken(ctx context.Context, req *suilv1.ReinstateTokenRequest) (*suilv1.ReinstateTokenResponse, error) {
+	resp := &suilv1.ReinstateTokenResponse{}
+	return resp, s.State.Update(ctx, func(tx store.Tx) (err error) {
+		if resp.Token, err = token.Reinstate(tx, callerOf(ctx).GetActor(), req.GetName()); err != nil {
+			return err
+		}
+		return rollout.ReviewWaiting(tx)
+	})
+}
+
+func (s services) SignIn(ctx context.Context, _ *suilv1.SignInRequest) (resp *suilv1.SignInResponse, err error) {
+	err = s.State.Update(ctx, func(tx store.Tx) (err error) {
+		resp, err = token.SignIn(tx, bearerOf(ctx))
+		return err
+	})
+	return resp, err
+}
+
+func (s services) SignOut(ctx context.Context, _ *suilv1.SignOutRequest) (*suilv1.SignOutResponse, error) {
+	return &suilv1.SignOutResponse{}, s.State.Update(ctx, func(tx store.Tx) error { return token.SignOut(tx, bearerOf(ctx)) })
+}
+
 func (s services) GetCaller(ctx context.Context, _ *suilv1.GetCallerRequest) (*suilv1.GetCallerResponse, error) {
 	caller := callerOf(ctx)
 	if len(caller.GetEnvironments()) == 0 {

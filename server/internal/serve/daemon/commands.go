@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 
-	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/rollout"
 	"suil.dev/suil/server/internal/serve"
@@ -26,8 +25,8 @@ import (
 var errNotBolt = fault.Errorf("backup and restore do not work with --store").
 	Hint("use pg_dump and pg_restore for PostgreSQL, and keep a copy of %s", serve.StoreKeyFile)
 
-// ownFiles returns the files of a state folder that a backup holds besides the store.
-// The store's key is not among them, so a backup gives no secret away.
+// ownFiles returns the files of a state folder that a backup may hold besides the store.
+// The store's key is not among them, so a backup gives no secret away. Only an older version's has a token.
 func ownFiles() statedir.Extras {
 	return statedir.Extras{Names: []string{ca.KeyFile, ca.CertificateFile, AdminTokenFile}, Check: ca.Check}
 }
@@ -37,7 +36,7 @@ func Backup(c Config, path string) error {
 	if c.Store != "" {
 		return errNotBolt
 	}
-	return statedir.Backup(c.State, path, ownFiles().Names...)
+	return statedir.Backup(c.State, path, ca.KeyFile, ca.CertificateFile)
 }
 
 // Restore makes a state folder from a backup.
@@ -93,21 +92,6 @@ func MarkRestored(ctx context.Context, c Config) error {
 	return errors.Join(s.MarkRestored(ctx), s.Close())
 }
 
-// ActiveTokens returns the tokens that a stopped server would accept.
-func ActiveTokens(ctx context.Context, c Config) (_ []*suilv1.Token, err error) {
-	var s store.Store
-	if c.Store == "" {
-		s, err = statedir.OpenIdle(c.State, ledgerrow.AccountID(cmp.Or(c.Account, ledgerrow.DefaultAccount)))
-	} else {
-		s, err = c.openPostgres(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	active, err := token.Active(ctx, s)
-	return active, errors.Join(err, s.Close())
-}
-
 func (c Config) openPostgres(ctx context.Context) (*postgres.Store, error) {
 	return postgres.Open(ctx, c.Store, postgres.Options{Account: cmp.Or(c.Account, ledgerrow.DefaultAccount), Log: c.Log})
 }
@@ -161,7 +145,7 @@ func migrateAccount(ctx context.Context, c Config, from *bolt.Store, account uui
 		return err
 	}
 	// Jobs are not copied, so no server would ever end the runs that a crash interrupted.
-	if err := errors.Join(rollout.AfterRestore(ctx, to), rollout.Recover(ctx, to)); err != nil {
+	if err := errors.Join(c.AfterRestore(ctx, to), rollout.Recover(ctx, to)); err != nil {
 		return err
 	}
 	if _, err := c.OpenStoreKey(ctx, to); err != nil {

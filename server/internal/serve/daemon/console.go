@@ -31,7 +31,7 @@ func newConsole(ctx context.Context, c Config, s store.Store, methods *api.API) 
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256([]byte(storeKey.Digest("console sign-in")))
+	key := sha256.Sum256([]byte(storeKey.Digest("console cookie")))
 
 	listener := bufconn.Listen(256 << 10)
 	conn, err := grpc.NewClient("passthrough:///console",

@@ -124,7 +124,10 @@ var calls = []struct{ method, request, roles, scopes string }{
 	{"TokenService/CreateToken", ``, admins, unscoped},
 	{"TokenService/GetCaller", ``, everyone, anyScope},
 	{"TokenService/ListTokens", ``, admins, unscoped},
+	{"TokenService/ReinstateToken", ``, admins, unscoped},
 	{"TokenService/RevokeToken", ``, admins, unscoped},
+	{"TokenService/SignIn", ``, everyone, anyScope},
+	{"TokenService/SignOut", ``, everyone, anyScope},
 }
 
 const (

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
@@ -124,10 +125,14 @@ func (b *fixture) history() string {
 	told := []fmt.Stringer{
 		runs,
 		must(b.ListRevisions(b.ctx, &suilv1.ListRevisionsRequest{}))(b),
-		must(b.ListTokens(b.ctx, &suilv1.ListTokensRequest{}))(b),
-		must(b.ListAuditEntries(b.ctx, &suilv1.ListAuditEntriesRequest{}))(b),
 		must(b.ListNodes(b.ctx, &suilv1.ListNodesRequest{}))(b),
 		must(b.GetFacts(b.ctx, &suilv1.GetFactsRequest{Node: "n1"}))(b),
+	}
+	// A restore replaces the admin's token, and says so in the audit trail.
+	for _, entry := range must(b.ListAuditEntries(b.ctx, &suilv1.ListAuditEntriesRequest{}))(b).GetEntries() {
+		if entry.GetActor() != "event:server-start" {
+			told = append(told, entry)
+		}
 	}
 	for _, run := range runs.GetRuns() {
 		told = append(told,
@@ -169,6 +174,7 @@ func TestStateSurvivesBackupRestoreAndMigration(t *testing.T) {
 	if got := restored.start().history(); got != want {
 		t.Errorf("after a restore the history is\n%s\nwant\n%s", got, want)
 	}
+	tokens := must(restored.ListTokens(restored.ctx, &suilv1.ListTokensRequest{}))(t)
 
 	restored.config.Store = testpg.Start(t).Database(t)
 	if err := daemon.Migrate(t.Context(), restored.config); fault.CodeOf(err) != fault.Unavailable || !strings.Contains(err.Error(), "is held by") {
@@ -183,6 +189,9 @@ func TestStateSurvivesBackupRestoreAndMigration(t *testing.T) {
 	migrated := restored.elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile).start()
 	if got := migrated.history(); got != want {
 		t.Errorf("after a migration the history is\n%s\nwant\n%s", got, want)
+	}
+	if got := must(migrated.ListTokens(migrated.ctx, &suilv1.ListTokensRequest{}))(t); !proto.Equal(got, tokens) {
+		t.Errorf("after a migration the tokens are %v, want %v", got, tokens)
 	}
 	b.remove("n2", "broken")
 	migrated.want(migrated.run(&suilv1.StartRunRequest{Mode: apply}), "succeeded: n1 unchanged, n2 changed")

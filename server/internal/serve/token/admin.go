@@ -2,7 +2,6 @@ package token
 
 import (
 	"context"
-	"math"
 	"time"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
@@ -12,13 +11,13 @@ import (
 )
 
 // EnsureAdmin calls ReplaceAdmin if there is no active admin token, as on a first
-// start or after the last one was revoked.
+// start, after a restore, or after the last one was revoked.
 func EnsureAdmin(ctx context.Context, s store.Store, save func(secret string) error) error {
 	return s.Update(ctx, func(tx store.Tx) error {
 		if admins, err := countAdmins(tx); err != nil || admins > 0 {
 			return err
 		}
-		return ReplaceAdmin(tx, "event:server-start", save)
+		return ReplaceAdmin(tx, serverStart, save)
 	})
 }
 
@@ -37,14 +36,14 @@ func ReplaceAdmin(tx Tx, actor string, save func(secret string) error) error {
 	return err
 }
 
-func countAdmins(r store.TokenReader) (active int, _ error) {
-	tokens, err := r.Tokens(store.Page[string]{Limit: math.MaxInt})
+func countAdmins(r store.TokenReader) (admins int, _ error) {
+	tokens, err := active(r)
 	for _, token := range tokens {
 		if isActiveAdmin(token) {
-			active++
+			admins++
 		}
 	}
-	return active, err
+	return admins, err
 }
 
 // isActiveAdmin leaves out a token with a scope, which cannot make others.

@@ -36,8 +36,10 @@ func hash(secret string) string {
 
 var namePattern = regexp.MustCompile(`^(pipeline:|event:)?[A-Za-z0-9][A-Za-z0-9._@/-]{0,99}$`)
 
+const serverStart = "event:server-start"
+
 // serverActors are the names under which the server records its own work.
-var serverActors = []string{"event:reload", "event:reset-admin", "event:revision", "event:server-start", "event:site-folder"}
+var serverActors = []string{"event:reload", "event:reset-admin", "event:revision", serverStart, "event:site-folder"}
 
 // Tx is the part of a transaction that changing a token needs.
 type Tx interface {
@@ -63,6 +65,11 @@ func Create(tx Tx, actor string, req *suilv1.CreateTokenRequest, secret string) 
 	case earlier != nil && checkActive(earlier.GetInfo(), now) == nil:
 		return nil, fault.Exists.Errorf("there is already a token %q", name).Hint("revoke it first, or choose another name")
 	case earlier != nil:
+		if earlier.GetInfo().GetSuspended() { // Without its name it could never be reinstated.
+			if err := revoke(tx, actor, earlier); err != nil {
+				return nil, err
+			}
+		}
 		token.Actor, token.Person = store.NextActor(earlier.GetInfo().GetActor()), earlier.GetInfo().GetPerson()
 	}
 	if req.GetPerson() != "" {
@@ -149,16 +156,13 @@ func checkScope(r store.PolicyReader, scope []string) error {
 	return err
 }
 
-// Revoke disables a token, on behalf of an actor. Revoking it again does nothing.
+// Revoke disables a token for good, on behalf of an actor. Revoking it again does nothing.
 // It refuses the last admin token, unless the request forces it.
 func Revoke(tx Tx, actor string, req *suilv1.RevokeTokenRequest) (*suilv1.Token, error) {
 	name := req.GetName()
-	record, err := tx.Token(name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, fault.NotFound.Errorf("there is no token %q", name)
-	}
+	record, err := find(tx, name)
 	token := record.GetInfo()
-	if err != nil || token.GetRevokedAt() != nil {
+	if err != nil || token.GetRevokedAt() != nil && !token.GetSuspended() {
 		return token, err
 	}
 	if isActiveAdmin(record) && !req.GetForce() {
@@ -169,40 +173,54 @@ func Revoke(tx Tx, actor string, req *suilv1.RevokeTokenRequest) (*suilv1.Token,
 				Hint("create another first, or pass --force; suild then makes one at its next start")
 		}
 	}
-	token.RevokedAt, token.RevokedBy = timestamppb.Now(), actor
-	return token, errors.Join(tx.PutToken(record), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_REVOKED, auditSubject(token)))
+	return token, revoke(tx, actor, record)
 }
 
-// Check returns the token with this secret, unless it has been revoked or has expired.
+func revoke(tx Tx, actor string, record *storev1.Token) error {
+	token := record.GetInfo()
+	token.RevokedAt, token.RevokedBy, token.Suspended = timestamppb.Now(), actor, false
+	return errors.Join(tx.PutToken(record), store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_TOKEN_REVOKED, auditSubject(token)))
+}
+
+func find(r store.TokenReader, name string) (*storev1.Token, error) {
+	record, err := r.Token(name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fault.NotFound.Errorf("there is no token %q", name)
+	}
+	return record, err
+}
+
+// Check returns the token that has this secret, or a sign-in with it, unless that is no longer valid.
 func Check(ctx context.Context, s store.Store, secret string) (*suilv1.Token, error) {
-	record, err := store.Get(ctx, s, func(r store.Reader) (*storev1.Token, error) { return r.TokenByHash(hash(secret)) })
+	record, err := store.Get(ctx, s, func(r store.Reader) (*storev1.Token, error) { return check(r, secret) })
+	return record.GetInfo(), err
+}
+
+func check(r store.TokenReader, secret string) (*storev1.Token, error) {
+	if name, ok := signedInAs(secret); ok {
+		return checkSignIn(r, name, secret)
+	}
+	record, err := r.TokenByHash(hash(secret))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fault.Unauthenticated.Errorf("the server does not know the token")
 	}
-	if err != nil {
+	if err := cmp.Or(err, checkActive(record.GetInfo(), time.Now())); err != nil {
 		return nil, err
 	}
-	if err := checkActive(record.GetInfo(), time.Now()); err != nil {
-		return nil, err
-	}
-	return record.GetInfo(), nil
+	return record, nil
 }
 
-// Active returns the tokens that have neither been revoked nor expired.
-func Active(ctx context.Context, s store.Store) (active []*suilv1.Token, _ error) {
-	all, err := store.Get(ctx, s, func(r store.Reader) ([]*storev1.Token, error) {
-		return r.Tokens(store.Page[string]{Limit: math.MaxInt})
-	})
-	for _, record := range all {
-		if checkActive(record.GetInfo(), time.Now()) == nil {
-			active = append(active, record.GetInfo())
-		}
-	}
-	return active, err
+// active returns the tokens that have neither been revoked nor expired.
+func active(r store.TokenReader) ([]*storev1.Token, error) {
+	all, err := r.Tokens(store.Page[string]{Limit: math.MaxInt})
+	return slices.DeleteFunc(all, func(record *storev1.Token) bool { return checkActive(record.GetInfo(), time.Now()) != nil }), err
 }
 
 func checkActive(token *suilv1.Token, now time.Time) error {
 	switch {
+	case token.GetSuspended():
+		return fault.Unauthenticated.Errorf("the token %q is suspended, since the store was restored", token.GetName()).
+			Hint("ask an admin to run `suilctl token reinstate %s`", token.GetName())
 	case token.GetRevokedAt() != nil:
 		return fault.Unauthenticated.Errorf("the token %q was revoked", token.GetName())
 	case token.GetExpiresAt() != nil && !now.Before(token.GetExpiresAt().AsTime()):

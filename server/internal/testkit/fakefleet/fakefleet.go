@@ -75,12 +75,13 @@ func (f *Fleet) storeKey(context.Context) (*secret.StoreKey, error) { return f.k
 // stands for the built-in modules of another version.
 func (f *Fleet) Restart(builtin fs.FS) {
 	f.stop()
-	f.Check(errors.Join(rollout.AfterRestore(f.Context(), f.Store), rollout.Recover(f.Context(), f.Store)))
+	f.Check(rollout.Recover(f.Context(), f.Store))
 	log := slog.New(slog.NewTextHandler(f.Output(), nil))
 	f.Library = revision.NewLibrary(revision.Options{Store: f.Store, Builtin: builtin, OnCurrent: schedule.Follow, Log: log})
 	f.Engine = rollout.New(rollout.Options{Store: f.Store, Library: f.Library, Routes: f, Log: log, StoreKey: f.storeKey, Shared: f.Shared})
 	f.Scheduler = &schedule.Scheduler{Store: f.Store, Library: f.Library, Engine: f.Engine, Log: log}
 
+	f.Check(f.Engine.Heartbeat(f.Context()))
 	ctx, cancel := context.WithCancel(f.Context())
 	var working sync.WaitGroup
 	working.Go(func() { f.Engine.Work(ctx) })
@@ -90,6 +91,14 @@ func (f *Fleet) Restart(builtin fs.FS) {
 		working.Wait()
 		f.Library.Close()
 	}
+}
+
+// Outage stops the server for a time, and starts it again.
+func (f *Fleet) Outage(d time.Duration) {
+	f.stop()
+	f.stop = func() {}
+	time.Sleep(d)
+	f.Restart(nil)
 }
 
 // Check ends the test if err is not nil.
