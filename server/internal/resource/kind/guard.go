@@ -39,9 +39,7 @@ func IsHarmless(change *executorv1.ChangePath) bool {
 	if change.GetSymlink() != "" || found != typeAbsent && found != typeFile {
 		return false
 	}
-	return slices.ContainsFunc(append(PlainFolders(), "/etc/ssh/ssh_known_hosts"), func(prefix string) bool {
-		return strings.HasPrefix(change.GetPath(), prefix)
-	})
+	return slices.ContainsFunc(PlainFolders(), func(prefix string) bool { return strings.HasPrefix(change.GetPath(), prefix) })
 }
 
 // RemovedPackages returns the packages that the operations remove, without their architectures.
