@@ -1,12 +1,23 @@
 # Functions for wayin.sh that describe the next boot.
 
-# plan_boot prints the units and jobs of the next boot, as systemd works them out from the files on disk.
-# It runs the generators, so it gets no right but to read.
+# plan_boot prints the jobs of the next boot, as systemd works them out from the files on disk, and some
+# settings of the units that matter here, each after its unit's name. It runs the generators, so it gets no right but to read.
 plan_boot() {
 	for systemd in /usr/lib/systemd/systemd /lib/systemd/systemd; do [ ! -x $systemd ] || break; done
 	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
-		timeout 20 $systemd --test --system --no-pager | tr -d '\t' |
-		grep -E '^(-> (Unit |Exec)|Action: |(Fragment|DropIn) Path: |Command Line: |ConditionPathExists: |PrivateNetwork: yes)'
+		timeout 20 $systemd --test --system --no-pager |
+		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'ConditionPathExists: ' -e 'PrivateNetwork: yes' |
+		sed -E -n -e 's/^\t*(-> )?//' -e '/^Unit /{h;d;}' -e '/^Action: /{p;d;}' -e '/^ExecStart:/{N;s/\n\t*Command Line://;}' -e G \
+			-e '/\nUnit (sshd?|nftables|systemd-user-sessions)\./s/^(Fragment |DropIn )?(.*)\nUnit (.*):$/\3 \2/p'
+}
+
+# planned sets values to what the plan gives for one setting of a unit, a value a line. It fails if there are none.
+planned() {
+	values=
+	for line in $plan; do
+		case $line in "$1 $2: "*) values=$values${line#*: }$newline ;; esac
+	done
+	[ -n "$values" ]
 }
 
 # starts reports whether the next boot starts a unit. Without a plan, it goes by whether the unit is enabled.
@@ -16,21 +27,11 @@ starts() {
 	*Action:*) return 1 ;;
 	*) [ "$(systemctl is-enabled "$1")" = enabled ]; return ;;
 	esac
-	planned "$1" | sed -n 's/^ConditionPathExists: \([!/].*\) untested$/\1/p' | while read -r path; do
-		case $path in !*) [ ! -e "${path#!}" ] ;; *) [ -e "$path" ] ;; esac || exit
+	planned "$1" ConditionPathExists
+	for condition in $values; do
+		path=${condition% untested}
+		case $path in !*) [ ! -e "${path#!}" ] ;; /*) [ -e "$path" ] ;; esac || return
 	done
-}
-
-# planned prints what the plan says of a unit.
-planned() { printf '%s\n' "$plan" | sed -n "/^-> Unit $1:/,/^-> Unit /p"; }
-
-# sandbox prints the settings that confine a service, in the order in which systemd reads them.
-sandbox() {
-	planned "$1" | sed -n 's/^[A-Za-z]* Path: //p' | while read -r file; do cat "$file"; echo; done |
-		sed -E -e '/^\s*[#;]/d' -e :a -e '/\\$/{N;s/\\\n/ /;ba}' -e 's/^\s+|\s+$//g; s/\s*=\s*/=/' |
-		grep -E -e '^(Protect|Private|Restrict|SystemCall|Device|Limit)[A-Za-z]*=' -e '^[A-Za-z]+Paths=' \
-			-e '^(NoNewPrivileges|CapabilityBoundingSet|SecureBits|User|Group|DynamicUser|RootDirectory|TemporaryFileSystem)=' \
-			-e '^(LockPersonality|MemoryDenyWriteExecute|ProcSubset|AppArmorProfile|TasksMax|MemoryMax)='
 }
 
 # knock loads the nftables rules on its input into a copy of the node's end of the connection, and connects from a copy
@@ -57,18 +58,17 @@ knock() {
 
 # check_firewall tries the rules that nftables.service would load at boot.
 check_firewall() {
-	starts nftables.service && [ "$device" != lo ] || return
-	rules=$(planned nftables.service | sed -n '/^-> ExecStart:/{n;s/^Command Line: [^ ]*nft -f \(\/[^ ]*\)$/\1/p;}')
+	starts nftables.service && [ "$device" != lo ] && planned nftables.service ExecStart || return
+	rules=$(printf %s "$values" | sed -n 's/^[^ ]*nft -f \(\/[^ ]*\)$/\1/p')
 	# Rules that do not load close nothing.
 	grep -qsE 'drop|reject|include' "$rules" && nft -c -f "$rules" || return
 	verdict=$(echo "include \"$rules\"" | knock)
 	[ "$verdict" != open ] || return
 	# The rules in force admit the login. If they do not in the copy, it lacks something that matters.
 	if [ "$verdict" = closed ] && [ "$(nft list ruleset | knock)" = open ]; then
-		echo "at the next boot, $rules would block connections from $client to port $port" | say fault
+		say fault "at the next boot, $rules would block connections from $client to port $port"
 	else
-		echo "$rules, which the next boot loads, was not tried with a connection" | say untried
-		cksum <"$rules" | say rules
+		say untried "$rules, which the next boot loads, was not tried with a connection"
+		say rules "$(cksum <"$rules")"
 	fi
 }
-

@@ -331,10 +331,10 @@ func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) (err error) {
 		}
 	}
 	if way.reconfigured(g.way) {
-		err = g.login.ConfirmNext(ctx, way.facts["option"])
+		err = g.login.ConfirmNext(ctx, way.options)
 	}
 	if err == nil && way.confined(g.way) {
-		if err = g.login.ConfirmSandboxed(ctx, way.facts["sandbox"], way.facts["option"]); err != nil {
+		if err = g.login.ConfirmSandboxed(ctx, way.sandbox, way.options); err != nil {
 			err = fmt.Errorf("with its unit's new settings: %w", err)
 		}
 	}

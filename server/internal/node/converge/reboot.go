@@ -123,9 +123,9 @@ func (g *guard) clearToReboot(ctx context.Context, reboot *resource) (refusal, e
 func (w *wayIn) afterBoot() string {
 	switch {
 	case !w.known:
-	case len(w.facts["fault"]) > 0:
-		return w.facts["fault"][0]
-	case w.text("sshd") != "":
+	case len(w.faults) > 0:
+		return w.faults[0]
+	case w.sshd != "":
 		return "sshd -t fails" // Its message may quote a secret.
 	}
 	return ""

@@ -89,7 +89,7 @@ func (g *guard) retreat(ctx context.Context, why error, closed bool, suspects fu
 // rescue puts back the files of the way in that a command or a package changed. It comes
 // after the undo, since that leaves the command's work half done.
 func (g *guard) rescue(ctx context.Context, u *undoing) error {
-	restored, err := g.node.client.Rescue(ctx, script(rereadScript+reviveScript, g.way.facts["running"]...))
+	restored, err := g.node.client.Rescue(ctx, script(rereadScript+reviveScript, g.way.running...))
 	if err != nil {
 		return g.reconnect(ctx, u, err)
 	}

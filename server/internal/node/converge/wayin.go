@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -49,20 +48,21 @@ done`
 type wayIn struct {
 	// known says that the node gave a whole answer.
 	known bool
-	// facts holds the lines of wayin.sh by their first word:
-	//
-	//	keys          the authorized_keys in the home of a login
-	//	running       a unit that runs
-	//	option        an argument of the next sshd
-	//	listen        an address that it listens on
-	//	settings      a checksum of its host keys, and of its settings for this login
-	//	sandbox       a setting of its unit that confines it
-	//	sshd, visudo  a complaint of that program
-	//	fault         any other reason that a later login would fail
-	//	untried       a warning that the boot's firewall could not be tried
-	//	rules         a checksum of that firewall
-	//	neighbour     the next hop to the server, and the interface that leads there
-	facts map[string][]string
+	// keys holds the authorized_keys in the home of each login, and running the units that run.
+	keys, running []string
+	// options are the next sshd's arguments, and settings its settings for this login, with a checksum
+	// of each host key. It has none if it would not start.
+	options, settings []string
+	// sandbox holds the settings of its unit that confine it, in the order in which systemd reads them.
+	sandbox []string
+	// sshd and visudo hold the complaints of those programs, and faults any other reason that a later login would fail.
+	sshd, visudo string
+	faults       []string
+	// untriedRules warns that the boot's firewall could not be tried, and rules is then its checksum.
+	untriedRules []string
+	rules        string
+	// hop is the next hop to the server, if the node knows its link-layer address. device leads there.
+	hop, device string
 }
 
 // inspect asks a node about the way in. It returns an error only if the connection broke.
@@ -72,27 +72,7 @@ func inspect(ctx context.Context, node *observer, login Login) (*wayIn, error) {
 	}
 	args := []string{login.Client.Addr().String(), fmt.Sprint(login.Client.Port()), login.Server.Addr().String(), fmt.Sprint(login.Server.Port())}
 	text, err := node.run(ctx, script(bootScript+wayInScript, append(args, login.Users...)...))
-	w := &wayIn{known: strings.HasSuffix(text, "\nend\n"), facts: make(map[string][]string)}
-	for line := range strings.Lines(text) {
-		word, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		w.facts[word] = append(w.facts[word], rest)
-	}
-	if listens := w.facts["listen"]; len(listens) > 0 && !slices.ContainsFunc(listens, func(at string) bool { return accepts(at, login.Server) }) {
-		w.facts["fault"] = append(w.facts["fault"], fmt.Sprintf("the next sshd would not listen on %s", login.Server))
-	}
-	return w, err
-}
-
-// accepts reports whether listening on an address may take in a connection to server.
-func accepts(listen string, server netip.AddrPort) bool {
-	address, _, _ := strings.Cut(listen, " ") // A routing domain may follow.
-	at, err := netip.ParseAddrPort(address)
-	if err != nil {
-		return true
-	}
-	// systemd's sockets take IPv4 on the IPv6 wildcard too.
-	wildcard := at.Addr().IsUnspecified() && (at.Addr().Is6() || server.Addr().Is4())
-	return at.Port() == server.Port() && (wildcard || at.Addr().WithZone("") == server.Addr().WithZone(""))
+	return parseWayIn(text, login.Server), err
 }
 
 // worseThan returns what would block a later login now, and did not before the changes.
@@ -100,9 +80,8 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 	if !w.known || !before.known {
 		return nil
 	}
-	for _, check := range []struct{ word, command string }{{"sshd", "sshd -t"}, {"visudo", "visudo -c"}} {
-		now := w.text(check.word)
-		switch caused := complaint.Caused(renumber(before.text(check.word), now), now, made.paths()); {
+	for _, check := range []struct{ command, before, now string }{{"sshd -t", before.sshd, w.sshd}, {"visudo -c", before.visudo, w.visudo}} {
+		switch caused := complaint.Caused(renumber(check.before, check.now), check.now, made.paths()); {
 		case caused == "":
 		case slices.ContainsFunc(made.members(), func(res *resource) bool { return res.holdsSecret }):
 			return fmt.Errorf("%s fails, and its message may quote a secret", check.command)
@@ -110,8 +89,8 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 			return fmt.Errorf("%s fails: %s", check.command, strings.Join(strings.Fields(caused), " "))
 		}
 	}
-	for _, fault := range w.facts["fault"] {
-		if !slices.Contains(before.facts["fault"], fault) {
+	for _, fault := range w.faults {
+		if !slices.Contains(before.faults, fault) {
 			return errors.New(fault)
 		}
 	}
@@ -120,36 +99,28 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 
 // reconfigured reports whether the next sshd would start, and differ from that of before.
 func (w *wayIn) reconfigured(before *wayIn) bool {
-	return before.known && w.text("settings") != "" && w.text("settings") != before.text("settings")
+	return before.known && len(w.settings) > 0 && !slices.Equal(w.settings, before.settings)
 }
 
 // confined reports whether the next sshd would start, and in another sandbox than that of before.
 func (w *wayIn) confined(before *wayIn) bool {
-	return before.known && w.text("settings") != "" && w.text("sandbox") != "" && w.text("sandbox") != before.text("sandbox")
+	return before.known && len(w.settings) > 0 && len(w.sandbox) > 0 && !slices.Equal(w.sandbox, before.sandbox)
 }
 
 // untried returns a warning for each check that could not be made.
 func (w *wayIn) untried(before *wayIn) (warnings []string) {
-	if w.text("sshd") != "" {
+	if w.sshd != "" {
 		warnings = append(warnings, "sshd -t already failed, so sshd's configuration was not tried with a login: mend it before sshd restarts")
 	}
-	if w.text("rules") != before.text("rules") {
-		warnings = append(warnings, w.facts["untried"]...)
+	if w.rules != before.rules {
+		warnings = append(warnings, w.untriedRules...)
 	}
 	return warnings
 }
 
-func (w *wayIn) text(word string) string {
-	var text strings.Builder
-	for _, line := range w.facts[word] {
-		text.WriteString(line + "\n")
-	}
-	return text.String()
-}
-
 // revival returns the command that starts whatever runs now, if it has died.
 func (w *wayIn) revival() *executorv1.Command {
-	return script(reviveScript, w.facts["running"]...)
+	return script(reviveScript, w.running...)
 }
 
 // files returns the patterns of the files that configure sshd and sudo, or hold the login's keys.
@@ -159,14 +130,14 @@ func (w *wayIn) files() []string {
 	}
 	return append([]string{
 		"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/sudo.conf", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/pam.d/*",
-	}, w.facts["keys"]...)
+	}, w.keys...)
 }
 
 // forgetNeighbour returns the command that makes the node look up its next hop again, or nil.
 // A firewall that drops ARP or neighbour discovery then takes effect at once.
 func (w *wayIn) forgetNeighbour() *executorv1.Command {
-	if hop := strings.Fields(w.text("neighbour")); len(hop) == 2 {
-		return &executorv1.Command{Argv: []string{"ip", "neighbour", "flush", "to", hop[0], "dev", hop[1]}}
+	if w.hop == "" {
+		return nil
 	}
-	return nil
+	return &executorv1.Command{Argv: []string{"ip", "neighbour", "flush", "to", w.hop, "dev", w.device}}
 }
