@@ -21,6 +21,7 @@ import (
 	"suil.dev/suil/executor/internal/service"
 	"suil.dev/suil/executor/internal/trial"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/heap"
 	"suil.dev/suil/internal/stdio"
 )
 
@@ -35,6 +36,7 @@ type options struct {
 }
 
 func main() {
+	heap.DelayFirstCollection()
 	var o options
 	flag.StringVar(&o.token, "token", "", "the prefix of the lines that are meant for the server")
 	flag.StringVar(&o.holder, nodelock.HolderFlag, "", "the run to name to others while the node is locked")
