@@ -3,6 +3,7 @@ package systemd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -18,8 +19,10 @@ func (c *Client) Observe(ctx context.Context, probe *executorv1.UnitProbe) (*exe
 		return observeOffline(ctx, probe.GetName())
 	}
 	state := &executorv1.UnitState{Id: probe.GetName(), ActiveState: "inactive"}
+	var u *unit // A template has none.
 	if !isTemplate(probe.GetName()) {
-		if err := c.readUnit(ctx, state); err != nil {
+		var err error
+		if u, err = c.readUnit(ctx, state); err != nil {
 			return nil, err
 		}
 	}
@@ -32,14 +35,13 @@ func (c *Client) Observe(ctx context.Context, probe *executorv1.UnitProbe) (*exe
 		c.links = readLinks()
 	}
 	state.FileState, state.Links = fileState, c.links[state.GetId()]
-	if fileState == "enabled" && !isTemplate(state.GetId()) {
-		state.Files, err = c.readFiles(ctx, state.GetId())
+	if fileState == "enabled" && u != nil {
+		state.Files, err = readFiles(ctx, u)
 	}
 	return state, err
 }
 
-func (c *Client) readFiles(ctx context.Context, name string) (files []*executorv1.UnitFile, err error) {
-	u := c.unit(ctx, name)
+func readFiles(ctx context.Context, u *unit) (files []*executorv1.UnitFile, err error) {
 	for _, path := range append([]string{property[string](ctx, u, "Unit", "FragmentPath")}, property[[]string](ctx, u, "Unit", "DropInPaths")...) {
 		content, _ := os.ReadFile(path) // systemd may remember a file that is gone.
 		files = append(files, &executorv1.UnitFile{Path: path, Content: content})
@@ -47,12 +49,26 @@ func (c *Client) readFiles(ctx context.Context, name string) (files []*executorv
 	return files, u.err
 }
 
-func (c *Client) readUnit(ctx context.Context, state *executorv1.UnitState) error {
-	u := c.unit(ctx, state.GetId())
-	state.Id = property[string](ctx, u, "Unit", "Id")
-	state.LoadState = property[string](ctx, u, "Unit", "LoadState")
-	state.ActiveState = property[string](ctx, u, "Unit", "ActiveState")
-	state.SubState = property[string](ctx, u, "Unit", "SubState")
+// A listing is what one call tells of a unit, in systemd's order.
+type listing struct {
+	ID, Description, LoadState, ActiveState, SubState, Following string
+	Path                                                         dbus.ObjectPath
+	Job                                                          uint32
+	JobType                                                      string
+	JobPath                                                      dbus.ObjectPath
+}
+
+// readUnit fills in the state of the unit that it names, and returns that unit.
+func (c *Client) readUnit(ctx context.Context, state *executorv1.UnitState) (*unit, error) {
+	listed, err := call[[]listing](ctx, c, managerPath, busName+".Manager.ListUnitsByNames", []string{state.GetId()})
+	if err != nil {
+		return nil, err
+	} else if len(listed) == 0 {
+		return nil, fmt.Errorf("%q is no valid name for a unit", state.GetId())
+	}
+	found := listed[0]
+	state.Id, state.LoadState, state.ActiveState, state.SubState = found.ID, found.LoadState, found.ActiveState, found.SubState
+	u := &unit{client: c, path: found.Path}
 	state.Wanted = len(property[[]string](ctx, u, "Unit", "WantedBy")) > 0 || len(property[[]string](ctx, u, "Unit", "RequiredBy")) > 0
 	if state.GetActiveState() != "active" && endsByItself(ctx, u, state.GetId()) {
 		state.Oneshot = true
@@ -64,7 +80,7 @@ func (c *Client) readUnit(ctx context.Context, state *executorv1.UnitState) erro
 		}
 	}
 	state.Holders = holders(ctx, u, state.GetId())
-	return u.err
+	return u, u.err
 }
 
 // serviceType returns a service's Type, and "" for any other unit.
