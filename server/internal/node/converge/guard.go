@@ -13,6 +13,7 @@ import (
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/node/execclient"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -102,15 +103,20 @@ func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
 	return false, nil
 }
 
-// exemptHarmless takes the guard off the steps that cannot bear on the login.
+// exemptHarmless takes the guard off the steps that cannot bear on the login. It learns
+// the login's paths before the run's first change, and again before each that may be harmless.
 func (g *guard) exemptHarmless(ctx context.Context, s *stage) error {
+	plain := slices.DeleteFunc(slices.Clone(s.steps), func(step *step) bool { return step.risk == urgent || !step.isPlain(g.node.seen) })
+	if len(plain) == 0 && g.paths.used != nil {
+		return nil
+	}
 	question := keyed(g.login.pathsProbes())
 	if err := g.node.observe(ctx, question); err != nil {
 		return err
 	}
 	g.paths.learn(g.node.seen.of(question))
-	for _, step := range s.steps {
-		if step.risk != urgent && step.isHarmless(&g.paths, g.node.seen) {
+	for _, step := range plain {
+		if !slices.ContainsFunc(step.operations, func(op execclient.Operation) bool { return g.paths.uses(op.GetChangePath().GetPath()) }) {
 			step.setRisk(harmless)
 		}
 	}

@@ -106,6 +106,8 @@ type Login struct {
 	Bootstrap bool
 	// Logged says that sudo logs all that passes to and from the executor.
 	Logged bool
+	// Far says that a round trip takes longer than a few milliseconds of the node's work.
+	Far bool
 	// Confirm logs in and escalates on a new connection. If it is nil, as on the
 	// local transport, nothing is guarded.
 	Confirm func(context.Context) error

@@ -8,8 +8,7 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// pathsProbes asks which paths the login uses. It takes the node a few milliseconds, so an apply asks
-// along with its other probes. Harmless changes then need no round trip of their own to be told apart.
+// pathsProbes asks which paths the login uses. It takes the node a few milliseconds.
 func (l Login) pathsProbes() []*executorv1.Probe {
 	if l.Confirm == nil {
 		return nil
@@ -37,7 +36,7 @@ func (l Login) pathsProbes() []*executorv1.Probe {
 	}}}}
 }
 
-// loginPaths holds each path that the login has used during the run. None
+// loginPaths holds each path that the login was seen to use during the run. None
 // is forgotten, since an undo may bring back the setting that named it.
 type loginPaths struct {
 	used map[string]bool

@@ -98,8 +98,8 @@ func (s *stage) mixesWith(next *step) bool {
 	return true
 }
 
-// isHarmless reports whether a step only writes plain files that a login has no use for.
-func (s *step) isHarmless(login *loginPaths, seen observations) bool {
+// isPlain reports whether a step only writes plain files. It is harmless if the login has no use for them.
+func (s *step) isPlain(seen observations) bool {
 	for _, res := range s.members {
 		if len(res.notifies) > 0 || len(res.OmittedRefreshes) > 0 {
 			return false
@@ -112,7 +112,7 @@ func (s *step) isHarmless(login *loginPaths, seen observations) bool {
 		}
 	}
 	for _, op := range s.operations {
-		if change := op.GetChangePath(); !kind.IsHarmless(change) || login.uses(change.GetPath()) {
+		if !kind.IsHarmless(op.GetChangePath()) {
 			return false
 		}
 	}

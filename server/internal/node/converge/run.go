@@ -138,7 +138,11 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 // observe makes sure that each of the resources' probes has an answer.
 func (r *run) observe(ctx context.Context, rs resources) error {
 	routes := r.aliases.neededBy(rs)
-	if err := r.observer.observe(ctx, slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())), keyed(r.guardProbes()))); err != nil {
+	probes := slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())))
+	if rs.some(undecided) {
+		probes = append(probes, keyed(r.guardProbes())...)
+	}
+	if err := r.observer.observe(ctx, probes); err != nil {
 		return err
 	}
 	r.aliases.update(routes, r.observer.seen)
@@ -146,9 +150,9 @@ func (r *run) observe(ctx context.Context, rs resources) error {
 	return nil
 }
 
-// guardProbes returns what the guard will ask before a change, so that it can share an earlier round trip.
+// guardProbes returns what the guard may ask before a change, if sharing an earlier round trip is worth asking in vain.
 func (r *run) guardProbes() []*executorv1.Probe {
-	if r.readOnly {
+	if r.readOnly || !r.login.Far {
 		return nil
 	}
 	return r.login.pathsProbes()

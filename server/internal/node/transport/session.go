@@ -69,6 +69,9 @@ func (s *Session) SetGuarded(guarded bool) { s.conn.SetGuarded(guarded) }
 // Logged reports whether sudo logs all that passes to and from the executor.
 func (s *Session) Logged() bool { return s.process.logged }
 
+// Far reports whether the link is so long that saving a round trip is worth some work.
+func (s *Session) Far() bool { return s.process.far }
+
 // Close hangs up, which tells the executor to exit. Over SSH it waits for no answer, since
 // the next executor waits for the node's lock. A local one gets a moment, so that its
 // process does not outlive the command that started it.

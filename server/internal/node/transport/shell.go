@@ -19,12 +19,15 @@ import (
 // shellPath is the only command given to the login shell, so that can be any shell, even tcsh or fish.
 const shellPath = "/bin/sh"
 
+// longLink is the round trip from which a node counts as far.
+const longLink = 15 * time.Millisecond
+
 // A shell is a POSIX sh on a node, reading commands from stdin.
 type shell struct {
 	// user is who logged in, and hostKey what the host presented. A local shell has neither.
 	user, hostKey  string
 	byPassword     bool
-	roundTrip      time.Duration
+	far            bool
 	stdin          io.WriteCloser
 	stdout, stderr io.Reader
 	// traffic counts the bytes that have crossed the connection, whatever they carried.
@@ -37,7 +40,7 @@ type shell struct {
 
 func sshShell(ctx context.Context, client *login.Client, timeout time.Duration) (_ *shell, err error) {
 	sh := &shell{
-		user: client.User(), hostKey: client.HostKey, byPassword: client.ByPassword, roundTrip: client.RoundTrip,
+		user: client.User(), hostKey: client.HostKey, byPassword: client.ByPassword, far: client.RoundTrip > longLink,
 		traffic: client.Traffic, hangUp: func() { client.Close() },
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))

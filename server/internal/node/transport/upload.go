@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/node/transport/payload"
@@ -15,10 +14,7 @@ import (
 // The node asks for the upload piece by piece. OpenSSH's sshd copies its whole buffer for each packet
 // that gunzip is not ready for, so one large piece costs the node more CPU than the login and gunzip
 // together. On a slow link the extra round trips would cost even more, so there it goes in one piece.
-const (
-	pieceSize = 768 << 10
-	longLink  = 15 * time.Millisecond
-)
+const pieceSize = 768 << 10
 
 // chunkSize is how much an upload sends in one turn on the uplink.
 const chunkSize = 32 << 10
@@ -84,7 +80,7 @@ func (b *bootstrap) install(ctx context.Context, program *payload.Payload, unpac
 func (b *bootstrap) upload(ctx context.Context, program packing) error {
 	content := program.content
 	piece := pieceSize
-	if b.process.roundTrip > longLink {
+	if b.process.far {
 		piece = len(content)
 	}
 	send := b.send

@@ -91,7 +91,7 @@ func dial(ctx context.Context, connector *transport.Connector, target transport.
 	if err != nil {
 		return nil, err
 	}
-	login := converge.Login{Bootstrap: purpose.BootstrapUser != "", Logged: conn.Logged()}
+	login := converge.Login{Bootstrap: purpose.BootstrapUser != "", Logged: conn.Logged(), Far: conn.Far()}
 	declared := conn.User()
 	if login.Bootstrap {
 		if declared, err = connector.LoginName(ctx, target); err != nil {
