@@ -153,6 +153,9 @@ func find(r store.RevisionReader, name string) (*storev1.Revision, error) {
 		}
 		return r.Revision(id)
 	}
+	if record, err := r.Revision(name); !errors.Is(err, store.ErrNotFound) { // Runs give whole ids, which need no search.
+		return record, err
+	}
 	switch ids, err := r.FindRevisions(name, 2); {
 	case err != nil:
 		return nil, err

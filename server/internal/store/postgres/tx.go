@@ -170,8 +170,10 @@ func (t *tx) Put(table string, key, value []byte) error {
 		return errors.New("a record needs a key")
 	}
 	t.size += len(value)
-	t.queue(`INSERT INTO suil_records VALUES ($1, $2, $3, $4) ON CONFLICT (account_id, name, key) DO UPDATE SET value = excluded.value`,
-		t.account, table, key, value)
+	// An update to the same value would still leave a dead row.
+	const put = `INSERT INTO suil_records VALUES ($1, $2, $3, $4)
+		ON CONFLICT (account_id, name, key) DO UPDATE SET value = excluded.value WHERE suil_records.value <> excluded.value`
+	t.queue(put, t.account, table, key, value)
 	return t.err
 }
 
