@@ -230,7 +230,9 @@ type Resource struct {
 	// Its tags, such as the number of a control, sorted.
 	Tags []string `protobuf:"bytes,9,rep,name=tags,proto3" json:"tags,omitempty"`
 	// Whether it stays on the node when it leaves the catalogue, and is never pruned.
-	Keep          bool `protobuf:"varint,10,opt,name=keep,proto3" json:"keep,omitempty"`
+	Keep bool `protobuf:"varint,10,opt,name=keep,proto3" json:"keep,omitempty"`
+	// The other modules that declared it, sorted.
+	OtherModules  []string `protobuf:"bytes,11,rep,name=other_modules,json=otherModules,proto3" json:"other_modules,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,6 +335,13 @@ func (x *Resource) GetKeep() bool {
 		return x.Keep
 	}
 	return false
+}
+
+func (x *Resource) GetOtherModules() []string {
+	if x != nil {
+		return x.OtherModules
+	}
+	return nil
 }
 
 // Printed is what a module passed to print. It holds no secret.
@@ -559,7 +568,7 @@ const file_suil_v1_catalog_proto_rawDesc = "" +
 	"\n" +
 	"ResourceId\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\xfb\x02\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xa0\x03\n" +
 	"\bResource\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.suil.v1.ResourceIdR\x02id\x12\x16\n" +
 	"\x06module\x18\x02 \x01(\tR\x06module\x12-\n" +
@@ -574,7 +583,8 @@ const file_suil_v1_catalog_proto_rawDesc = "" +
 	"\x05guard\x18\b \x01(\bR\x05guard\x12\x12\n" +
 	"\x04tags\x18\t \x03(\tR\x04tags\x12\x12\n" +
 	"\x04keep\x18\n" +
-	" \x01(\bR\x04keep\"d\n" +
+	" \x01(\bR\x04keep\x12#\n" +
+	"\rother_modules\x18\v \x03(\tR\fotherModules\"d\n" +
 	"\aPrinted\x12-\n" +
 	"\bposition\x18\x01 \x01(\v2\x11.suil.v1.PositionR\bposition\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +

@@ -49,6 +49,7 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 			continue
 		}
 		entry.Module, entry.Position = r.declarations[i].module.Name, r.declarations[i].pos.Proto()
+		entry.OtherModules = r.modulesBesides(entry.Module)
 		redacted, err := b.redact(r, entry, c.Resources)
 		if err != nil {
 			return nil, err
@@ -57,6 +58,17 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 		c.Resources, c.Redacted.Resources = append(c.Resources, entry), append(c.Redacted.Resources, redacted)
 	}
 	return c, setDigest(c)
+}
+
+// modulesBesides returns the other modules that declared the resource, sorted.
+func (r *resource) modulesBesides(module string) (others []string) {
+	for _, d := range r.declarations {
+		if d.module.Name != module {
+			others = append(others, d.module.Name)
+		}
+	}
+	slices.Sort(others)
+	return slices.Compact(others)
 }
 
 // entry converts a resource for the catalogue. It keeps the edges to resources that are in index.
@@ -161,8 +173,8 @@ func (b *build) digest(a *attribute, value *suilv1.Value) (string, error) {
 	return digester.Digest(text), err
 }
 
-// setDigest sets the catalogue's digest. It adds the positions afterwards, so that moving a
-// line does not change the digest.
+// setDigest sets the catalogue's digest. It adds where each resource was declared afterwards, so that
+// moving or repeating a line does not change the digest.
 func setDigest(c *catalog.Catalog) error {
 	h := sha256.New()
 	fmt.Fprintln(h, c.Modules)
@@ -174,7 +186,7 @@ func setDigest(c *catalog.Catalog) error {
 		}
 		fmt.Fprintln(h, c.Resources[i].Unguarded, len(encoded))
 		h.Write(encoded)
-		r.Position = c.Resources[i].Position
+		r.Position, r.OtherModules = c.Resources[i].Position, c.Resources[i].OtherModules
 	}
 	c.Redacted.Digest = "sha256:" + hex.EncodeToString(h.Sum(nil))
 	return nil

@@ -188,6 +188,16 @@ func TestAResourceOfTwoModulesIsAControlOfBoth(t *testing.T) {
 	})
 }
 
+func TestASharedResourceThatDependsOnAProbeIsAControlOfBoth(t *testing.T) {
+	fakefleet.Test(t, func(f *fleet) {
+		const collect = "def collect(config, node):\n    return {'f': probe.file('/motd')}\n"
+		f.Push(newSite("", "").With("modules/other/main.star", program("file('/motd', content = 'hello')")).
+			With("modules/motd/main.star", collect+program("if node.collected['f'] != None: file('/motd', content = 'hello')")))
+		plan(f)
+		want(f, &request{Module: "motd"}, "/motd failing")
+	})
+}
+
 func TestWhatWasSeenLongAgoDoesNotCount(t *testing.T) {
 	fakefleet.Test(t, func(f *fleet) {
 		f.Push(newSite("hello", ""))

@@ -52,8 +52,8 @@ func (q *query) controls(ctx context.Context, h *history) (wanted []*suilv1.Reso
 	return found.list, unknown
 }
 
-// storedResources returns a module's resources in a run. A catalogue names only the first
-// module that declared each, so the module is asked which of the others it shares.
+// storedResources returns a module's resources in a run. An older catalogue names only the first
+// module that declared each, so the module is also asked which of the others it shares.
 func (q *query) storedResources(ctx context.Context, h *history, run *run, module string) (_ []*suilv1.Resource, err error) {
 	all := run.catalog.GetResources()
 	var declared []kind.ID
@@ -89,7 +89,9 @@ func resourcesOf(all []*suilv1.Resource, module string, declared []kind.ID) []*s
 	for _, id := range declared {
 		shared[id] = true
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(r *suilv1.Resource) bool { return r.GetModule() != module && !shared[kind.IDOf(r.GetId())] })
+	return slices.DeleteFunc(slices.Clone(all), func(r *suilv1.Resource) bool {
+		return r.GetModule() != module && !slices.Contains(r.GetOtherModules(), module) && !shared[kind.IDOf(r.GetId())]
+	})
 }
 
 // inputs is what a run compiled from.

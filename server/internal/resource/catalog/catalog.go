@@ -56,6 +56,8 @@ type Resource struct {
 	// Module and Position say where it was first declared.
 	Module   string
 	Position *suilv1.Position
+	// OtherModules also declared it.
+	OtherModules []string
 	// Requires has the indexes of all the resources that it has an edge from.
 	// RefreshOn and ReloadOn have those that also refresh or reload it.
 	Requires, RefreshOn, ReloadOn []int
