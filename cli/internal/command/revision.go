@@ -23,15 +23,16 @@ func (a *app) pushCommand() *cobra.Command {
 		Long: `Upload the site to a central server as a revision. If it compiles, it becomes
 current. The site's .env and state folder are never uploaded.
 
-A push from a Git checkout that lacks the commit of the current revision is
-refused, since it would undo that revision. A draft with errors is stored, but
-the push shows them and fails.`,
+A push from a Git checkout is refused if it would undo the current revision: if
+it lacks that revision's commit, or edits that somebody else pushed without
+committing them. A draft with errors is stored, but the push shows them and
+fails.`,
 		Example: `suilctl push
 suilctl push --draft --json | jq -r .revision.id`,
 		Args: cobra.NoArgs,
 	}
 	draft := cmd.Flags().Bool("draft", false, "store the revision without making it current")
-	force := cmd.Flags().Bool("force", false, "push even from a checkout that lacks the current revision's commit")
+	force := cmd.Flags().Bool("force", false, "push even if that undoes the current revision")
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
 		site, err := a.settings.SiteFolder()
 		if err != nil {

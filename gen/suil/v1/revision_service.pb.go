@@ -248,7 +248,9 @@ type Checkout struct {
 	// Whether it is a shallow clone, which lacks a part of its history.
 	Shallow bool `protobuf:"varint,2,opt,name=shallow,proto3" json:"shallow,omitempty"`
 	// Up to 200 of the commits before it.
-	Ancestors     []string `protobuf:"bytes,3,rep,name=ancestors,proto3" json:"ancestors,omitempty"`
+	Ancestors []string `protobuf:"bytes,3,rep,name=ancestors,proto3" json:"ancestors,omitempty"`
+	// The site's files and folders that differ from the commit. Empty if there are none, or more than 200.
+	Edited        []string `protobuf:"bytes,4,rep,name=edited,proto3" json:"edited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -300,6 +302,13 @@ func (x *Checkout) GetShallow() bool {
 func (x *Checkout) GetAncestors() []string {
 	if x != nil {
 		return x.Ancestors
+	}
+	return nil
+}
+
+func (x *Checkout) GetEdited() []string {
+	if x != nil {
+		return x.Edited
 	}
 	return nil
 }
@@ -940,11 +949,12 @@ const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12.\n" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05draft\x18\x06 \x01(\bR\x05draft\x12\x16\n" +
-	"\x06forced\x18\a \x01(\bR\x06forced\"V\n" +
+	"\x06forced\x18\a \x01(\bR\x06forced\"n\n" +
 	"\bCheckout\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\tR\x04head\x12\x18\n" +
 	"\ashallow\x18\x02 \x01(\bR\ashallow\x12\x1c\n" +
-	"\tancestors\x18\x03 \x03(\tR\tancestors\"x\n" +
+	"\tancestors\x18\x03 \x03(\tR\tancestors\x12\x16\n" +
+	"\x06edited\x18\x04 \x03(\tR\x06edited\"x\n" +
 	"\x13PushRevisionRequest\x12-\n" +
 	"\x06header\x18\x01 \x01(\v2\x13.suil.v1.PushHeaderH\x00R\x06header\x12*\n" +
 	"\x05chunk\x18\x02 \x01(\v2\x12.suil.v1.FileChunkH\x00R\x05chunkB\x06\n" +

@@ -1,12 +1,8 @@
 package revision
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -64,7 +60,7 @@ func (l *Library) validateAll(ctx context.Context, revision *Revision) (*problem
 
 // promote gives a revision the marks, if every node compiles. It returns the warnings.
 func (l *Library) promote(ctx context.Context, revision *Revision, header *suilv1.PushHeader, actor string, marks ...store.Mark) ([]*suilv1.Problem, error) {
-	if err := l.options.Store.View(ctx, func(r store.Reader) error { return refuseStale(r, revision, header) }); err != nil {
+	if err := l.options.Store.View(ctx, func(r store.Reader) error { return refuseStale(r, revision, header, actor) }); err != nil {
 		return nil, err
 	}
 	problems, err := l.validateAll(ctx, revision)
@@ -75,7 +71,7 @@ func (l *Library) promote(ctx context.Context, revision *Revision, header *suilv
 		return nil, err
 	}
 	err = l.Save(ctx, revision, actor, func(tx store.Tx) error {
-		if err := refuseStale(tx, revision, header); err != nil { // Another push may have overtaken this one.
+		if err := refuseStale(tx, revision, header, actor); err != nil { // Another push may have overtaken this one.
 			return err
 		}
 		if err := recordPush(tx, revision, header, actor); err != nil {
@@ -98,45 +94,6 @@ func (l *Library) promote(ctx context.Context, revision *Revision, header *suilv
 	}
 	l.options.Log.InfoContext(ctx, "revision made current", "revision", revision.ID, "actor", actor)
 	return problems.Problems(), nil
-}
-
-// refuseStale refuses a push from a Git checkout that does not follow the current revision's.
-// Only the client has the history, so the header says which commit it has compared with.
-// The server's own folder is never stale.
-func refuseStale(r store.RevisionReader, revision *Revision, header *suilv1.PushHeader) error {
-	if revision.fromFolder || header.GetForce() || header.GetCheckout() == nil {
-		return nil
-	}
-	current, err := find(r, "")
-	if errors.Is(err, ErrNoCurrent) {
-		return nil
-	}
-	head := checkoutOf(current).GetHead()
-	if err != nil || head == "" || head == header.GetFollows() || head == header.GetCheckout().GetHead() {
-		return err
-	}
-	info := current.GetInfo()
-	pushed := fmt.Sprintf("%s pushed at %s", cmp.Or(info.GetPushedBy(), info.GetCreatedBy()),
-		cmp.Or(info.GetPushedAt(), info.GetCreatedAt()).AsTime().Format(time.RFC3339))
-	if own := header.GetCheckout(); own.GetShallow() && !slices.Contains(checkoutOf(current).GetAncestors(), own.GetHead()) {
-		return fault.Precondition.Errorf("the push may undo the current revision %.12s, which %s: this clone is too shallow to show that it follows the commit %.12s", info.GetId(), pushed, head).
-			Hint("run `git fetch --unshallow` and push again, or pass --force to replace that revision")
-	}
-	reason := "this checkout lacks"
-	if header.GetCheckout().GetHead() == "" {
-		reason = "Git finds no commit in this checkout to compare with"
-	}
-	return fault.Precondition.Errorf("the push would undo the current revision %.12s, which %s: %s its commit %.12s", info.GetId(), pushed, reason, head).
-		Hint("pull first, or pass --force to replace that revision")
-}
-
-// checkoutOf returns the checkout that a revision was last pushed from, or nil. Of a push
-// that described none, as in format 1, only the commit is known.
-func checkoutOf(record *storev1.Revision) *suilv1.Checkout {
-	if commit := record.GetInfo().GetCommit(); record.GetCheckout() == nil && snapshot.IsCommitID(commit) {
-		return &suilv1.Checkout{Head: commit}
-	}
-	return record.GetCheckout()
 }
 
 // recordPush records a push of a stored revision, which takes the push's commit. A draft

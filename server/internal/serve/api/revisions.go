@@ -63,6 +63,9 @@ func checkCheckout(checkout *suilv1.Checkout) error {
 	if len(checkout.GetAncestors()) > snapshot.MaxAncestors {
 		return fault.TooLarge.Errorf("a checkout may list at most %d ancestors", snapshot.MaxAncestors)
 	}
+	if len(checkout.GetEdited()) > snapshot.MaxEdited {
+		return fault.TooLarge.Errorf("a checkout may list at most %d edited paths", snapshot.MaxEdited)
+	}
 	for _, commit := range append([]string{checkout.GetHead()}, checkout.GetAncestors()...) {
 		if commit != "" && !snapshot.IsCommitID(commit) {
 			return fault.Invalid.Errorf("%.120q is not the id of a Git commit", commit)
