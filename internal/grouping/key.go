@@ -39,7 +39,7 @@ func OfResult(node string, r *suilv1.ResourceResult) Key {
 	resource := []string{r.GetId().GetKind(), r.GetId().GetName(), r.GetOutcome().String(), r.GetCause().String()}
 	details := append([]string{r.GetMessage()}, r.GetNotes()...)
 	for _, t := range r.GetTakeovers() {
-		details = append(details, t.GetKeeping().String(), t.GetPath())
+		details = append(details, t.GetKeeping().String(), t.GetReason().String(), t.GetPath())
 	}
 	for _, c := range r.GetChanges() {
 		details = append(details, changeText(c))

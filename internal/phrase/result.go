@@ -40,8 +40,22 @@ func Hunks(diff string) string {
 	return diff
 }
 
-// Keeping says what becomes of the content of a file that Suil takes over.
-func Keeping(k suilv1.Keeping) string {
+// Takeover says what is overwritten, and what becomes of it. It names the file if path is not "".
+func Takeover(t *suilv1.Takeover, path string) string {
+	what, preposition := "first overwrite", " of "
+	switch t.GetReason() {
+	case suilv1.TakeoverReason_TAKEOVER_REASON_EDITED:
+		what, preposition = "overwrites an edit", " to "
+	case suilv1.TakeoverReason_TAKEOVER_REASON_UNSEEN:
+		what, preposition = "overwrites what the plan did not see", " in "
+	}
+	if path != "" {
+		what += preposition + path
+	}
+	return what + ": " + keeping(t.GetKeeping())
+}
+
+func keeping(k suilv1.Keeping) string {
 	switch k {
 	case suilv1.Keeping_KEEPING_SHIPPED:
 		return "it is as its package shipped it, so no original is kept"

@@ -155,7 +155,7 @@ func (v *findingView) setResult(r *suilv1.ResourceResult) {
 		v.Marks = append(v.Marks, badge{toneWarn, "would fail for now"})
 	}
 	for _, t := range r.GetTakeovers() {
-		notice := badge{toneWarn, "First overwrite of " + cmp.Or(t.GetPath(), r.GetId().GetName()) + ": " + phrase.Keeping(t.GetKeeping()) + "."}
+		notice := badge{toneWarn, sentence(phrase.Takeover(t, cmp.Or(t.GetPath(), r.GetId().GetName())))}
 		if t.GetKeeping() == suilv1.Keeping_KEEPING_TOO_LARGE {
 			notice.Tone = toneFailed
 		}

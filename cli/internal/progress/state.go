@@ -148,7 +148,9 @@ func (s *State) resourceFinished(n *node, r *suilv1.ResourceResult) {
 		n.planned[id] = true
 	case suilv1.Outcome_OUTCOME_CHANGED:
 		s.Changed = true
-		show = s.plan == nil || !s.plan.node(n.name).planned[id]
+		show = s.plan == nil || !s.plan.node(n.name).planned[id] || slices.ContainsFunc(r.GetTakeovers(), func(t *suilv1.Takeover) bool {
+			return t.GetReason() == suilv1.TakeoverReason_TAKEOVER_REASON_UNSEEN
+		})
 	}
 	if show {
 		s.found.SetResult(n.name, r)

@@ -100,7 +100,7 @@ func leftover(l *suilv1.Leftover) []styled.Line {
 	return append([]styled.Line{heading}, styled.Indent(detail, styled.Faint.Block(oneLine(l.GetReason()))...)...)
 }
 
-// takeovers marks the files that Suil overwrites for the first time, and says what becomes of their content.
+// takeovers marks the files in which Suil overwrites what it did not write, and says what becomes of that.
 func takeovers(r *suilv1.ResourceResult) (lines []styled.Line) {
 	for _, t := range r.GetTakeovers() {
 		style := styled.Yellow
@@ -110,11 +110,11 @@ func takeovers(r *suilv1.ResourceResult) (lines []styled.Line) {
 		case suilv1.Keeping_KEEPING_TOO_LARGE:
 			style = styled.Red
 		}
-		label := "first overwrite"
-		if path := t.GetPath(); path != "" && path != r.GetId().GetName() {
-			label += " of " + oneLine(path)
+		path := t.GetPath()
+		if path == r.GetId().GetName() {
+			path = ""
 		}
-		lines = append(lines, style.Text(label+": "+phrase.Keeping(t.GetKeeping())))
+		lines = append(lines, style.Text(phrase.Takeover(t, oneLine(path))))
 	}
 	return lines
 }

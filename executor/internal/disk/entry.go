@@ -158,3 +158,11 @@ func (e *entry) fail(op string, err error) error {
 	}
 	return &fs.PathError{Op: op, Path: e.path, Err: err}
 }
+
+// Now returns the earliest change time that a file can still get. The kernel
+// stamps files by a coarse clock, which lags behind the usual one.
+func Now() int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // Every Linux has that clock.
+	return now.Nano()
+}

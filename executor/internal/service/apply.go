@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"suil.dev/suil/executor/internal/disk"
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
 )
@@ -81,9 +82,10 @@ func (st *stage) attempt(ctx context.Context, op *executorv1.Operation, out io.W
 	if unmet || st.stopped.Load() || st.guard.Expired() || st.stream.Context().Err() != nil {
 		return &executorv1.Result{Status: executorv1.Status_STATUS_SKIPPED}
 	}
-	start := time.Now()
+	start, stamp := time.Now(), disk.Now()
 	notes, err := st.perform(ctx, op, out)
 	result := &executorv1.Result{Status: executorv1.Status_STATUS_DONE, Notes: notes, Nanoseconds: int64(time.Since(start))}
+	result.Started, result.Ended = stamp, time.Now().UnixNano()
 	switch {
 	case errors.Is(err, errAbandoned):
 		result.Status = executorv1.Status_STATUS_SKIPPED

@@ -22,6 +22,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// TakeoverReason is how a file came to have content that Suil did not write.
+type TakeoverReason int32
+
+const (
+	// Suil has not changed the file before.
+	TakeoverReason_TAKEOVER_REASON_UNSPECIFIED TakeoverReason = 0
+	// It was edited after Suil wrote it, and the result has no diff of that.
+	TakeoverReason_TAKEOVER_REASON_EDITED TakeoverReason = 1
+	// It got that content during an apply, so the approved plan did not see it.
+	TakeoverReason_TAKEOVER_REASON_UNSEEN TakeoverReason = 2
+)
+
+// Enum value maps for TakeoverReason.
+var (
+	TakeoverReason_name = map[int32]string{
+		0: "TAKEOVER_REASON_UNSPECIFIED",
+		1: "TAKEOVER_REASON_EDITED",
+		2: "TAKEOVER_REASON_UNSEEN",
+	}
+	TakeoverReason_value = map[string]int32{
+		"TAKEOVER_REASON_UNSPECIFIED": 0,
+		"TAKEOVER_REASON_EDITED":      1,
+		"TAKEOVER_REASON_UNSEEN":      2,
+	}
+)
+
+func (x TakeoverReason) Enum() *TakeoverReason {
+	p := new(TakeoverReason)
+	*p = x
+	return p
+}
+
+func (x TakeoverReason) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TakeoverReason) Descriptor() protoreflect.EnumDescriptor {
+	return file_suil_v1_report_proto_enumTypes[0].Descriptor()
+}
+
+func (TakeoverReason) Type() protoreflect.EnumType {
+	return &file_suil_v1_report_proto_enumTypes[0]
+}
+
+func (x TakeoverReason) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TakeoverReason.Descriptor instead.
+func (TakeoverReason) EnumDescriptor() ([]byte, []int) {
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{0}
+}
+
 // Keeping is what becomes of a file's old content.
 type Keeping int32
 
@@ -63,11 +116,11 @@ func (x Keeping) String() string {
 }
 
 func (Keeping) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_report_proto_enumTypes[0].Descriptor()
+	return file_suil_v1_report_proto_enumTypes[1].Descriptor()
 }
 
 func (Keeping) Type() protoreflect.EnumType {
-	return &file_suil_v1_report_proto_enumTypes[0]
+	return &file_suil_v1_report_proto_enumTypes[1]
 }
 
 func (x Keeping) Number() protoreflect.EnumNumber {
@@ -76,7 +129,7 @@ func (x Keeping) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Keeping.Descriptor instead.
 func (Keeping) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{0}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
 }
 
 // Outcome is what happened to one resource.
@@ -140,11 +193,11 @@ func (x Outcome) String() string {
 }
 
 func (Outcome) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_report_proto_enumTypes[1].Descriptor()
+	return file_suil_v1_report_proto_enumTypes[2].Descriptor()
 }
 
 func (Outcome) Type() protoreflect.EnumType {
-	return &file_suil_v1_report_proto_enumTypes[1]
+	return &file_suil_v1_report_proto_enumTypes[2]
 }
 
 func (x Outcome) Number() protoreflect.EnumNumber {
@@ -153,7 +206,7 @@ func (x Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Outcome.Descriptor instead.
 func (Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{1}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
 }
 
 // ChangeCause is why a resource changes.
@@ -209,11 +262,11 @@ func (x ChangeCause) String() string {
 }
 
 func (ChangeCause) Descriptor() protoreflect.EnumDescriptor {
-	return file_suil_v1_report_proto_enumTypes[2].Descriptor()
+	return file_suil_v1_report_proto_enumTypes[3].Descriptor()
 }
 
 func (ChangeCause) Type() protoreflect.EnumType {
-	return &file_suil_v1_report_proto_enumTypes[2]
+	return &file_suil_v1_report_proto_enumTypes[3]
 }
 
 func (x ChangeCause) Number() protoreflect.EnumNumber {
@@ -222,7 +275,7 @@ func (x ChangeCause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ChangeCause.Descriptor instead.
 func (ChangeCause) EnumDescriptor() ([]byte, []int) {
-	return file_suil_v1_report_proto_rawDescGZIP(), []int{2}
+	return file_suil_v1_report_proto_rawDescGZIP(), []int{3}
 }
 
 // Report is all that one run found and did on one node. It holds no secret,
@@ -750,7 +803,7 @@ type ResourceResult struct {
 	// What is withheld from the fields above, as the server stores it: an age file that
 	// holds a ResourceResult. It is never sent to a client, which asks with show_sensitive.
 	Sealed []byte `protobuf:"bytes,15,opt,name=sealed,proto3" json:"sealed,omitempty"`
-	// The files that Suil did not write, and that its change is the first to replace, edit or remove.
+	// The files whose content Suil did not write, and which its change replaces, edits or removes.
 	Takeovers []*Takeover `protobuf:"bytes,16,rep,name=takeovers,proto3" json:"takeovers,omitempty"`
 	// In a plan: whether it would fail as the node is now, though another change of the run may mend that.
 	FailsForNow   bool `protobuf:"varint,17,opt,name=fails_for_now,json=failsForNow,proto3" json:"fails_for_now,omitempty"`
@@ -879,13 +932,15 @@ func (x *ResourceResult) GetFailsForNow() bool {
 	return false
 }
 
-// Takeover is the first change that Suil makes to a file that it did not write.
+// Takeover is a change to content that Suil did not write.
 type Takeover struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The file's path, with links resolved.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
 	// What becomes of the old content.
-	Keeping       Keeping `protobuf:"varint,2,opt,name=keeping,proto3,enum=suil.v1.Keeping" json:"keeping,omitempty"`
+	Keeping Keeping `protobuf:"varint,2,opt,name=keeping,proto3,enum=suil.v1.Keeping" json:"keeping,omitempty"`
+	// Why it counts, if not just for being Suil's first change to the file.
+	Reason        TakeoverReason `protobuf:"varint,3,opt,name=reason,proto3,enum=suil.v1.TakeoverReason" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -932,6 +987,13 @@ func (x *Takeover) GetKeeping() Keeping {
 		return x.Keeping
 	}
 	return Keeping_KEEPING_UNSPECIFIED
+}
+
+func (x *Takeover) GetReason() TakeoverReason {
+	if x != nil {
+		return x.Reason
+	}
+	return TakeoverReason_TAKEOVER_REASON_UNSPECIFIED
 }
 
 var File_suil_v1_report_proto protoreflect.FileDescriptor
@@ -989,10 +1051,15 @@ const file_suil_v1_report_proto_rawDesc = "" +
 	" \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x16\n" +
 	"\x06sealed\x18\x0f \x01(\fR\x06sealed\x12/\n" +
 	"\ttakeovers\x18\x10 \x03(\v2\x11.suil.v1.TakeoverR\ttakeovers\x12\"\n" +
-	"\rfails_for_now\x18\x11 \x01(\bR\vfailsForNow\"J\n" +
+	"\rfails_for_now\x18\x11 \x01(\bR\vfailsForNow\"{\n" +
 	"\bTakeover\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12*\n" +
-	"\akeeping\x18\x02 \x01(\x0e2\x10.suil.v1.KeepingR\akeeping*`\n" +
+	"\akeeping\x18\x02 \x01(\x0e2\x10.suil.v1.KeepingR\akeeping\x12/\n" +
+	"\x06reason\x18\x03 \x01(\x0e2\x17.suil.v1.TakeoverReasonR\x06reason*i\n" +
+	"\x0eTakeoverReason\x12\x1f\n" +
+	"\x1bTAKEOVER_REASON_UNSPECIFIED\x10\x00\x12\x1a\n" +
+	"\x16TAKEOVER_REASON_EDITED\x10\x01\x12\x1a\n" +
+	"\x16TAKEOVER_REASON_UNSEEN\x10\x02*`\n" +
 	"\aKeeping\x12\x17\n" +
 	"\x13KEEPING_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fKEEPING_KEPT\x10\x01\x12\x13\n" +
@@ -1029,55 +1096,57 @@ func file_suil_v1_report_proto_rawDescGZIP() []byte {
 	return file_suil_v1_report_proto_rawDescData
 }
 
-var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_suil_v1_report_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_suil_v1_report_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_suil_v1_report_proto_goTypes = []any{
-	(Keeping)(0),                // 0: suil.v1.Keeping
-	(Outcome)(0),                // 1: suil.v1.Outcome
-	(ChangeCause)(0),            // 2: suil.v1.ChangeCause
-	(*Report)(nil),              // 3: suil.v1.Report
-	(*SlowObservation)(nil),     // 4: suil.v1.SlowObservation
-	(*Leftover)(nil),            // 5: suil.v1.Leftover
-	(*Binding)(nil),             // 6: suil.v1.Binding
-	(*ModuleDigest)(nil),        // 7: suil.v1.ModuleDigest
-	(*StateDigest)(nil),         // 8: suil.v1.StateDigest
-	(*ResourceResult)(nil),      // 9: suil.v1.ResourceResult
-	(*Takeover)(nil),            // 10: suil.v1.Takeover
-	(ConvergenceStatus)(0),      // 11: suil.v1.ConvergenceStatus
-	(*Failure)(nil),             // 12: suil.v1.Failure
-	(*ResourceId)(nil),          // 13: suil.v1.ResourceId
-	(*durationpb.Duration)(nil), // 14: google.protobuf.Duration
-	(*Position)(nil),            // 15: suil.v1.Position
-	(*Change)(nil),              // 16: suil.v1.Change
+	(TakeoverReason)(0),         // 0: suil.v1.TakeoverReason
+	(Keeping)(0),                // 1: suil.v1.Keeping
+	(Outcome)(0),                // 2: suil.v1.Outcome
+	(ChangeCause)(0),            // 3: suil.v1.ChangeCause
+	(*Report)(nil),              // 4: suil.v1.Report
+	(*SlowObservation)(nil),     // 5: suil.v1.SlowObservation
+	(*Leftover)(nil),            // 6: suil.v1.Leftover
+	(*Binding)(nil),             // 7: suil.v1.Binding
+	(*ModuleDigest)(nil),        // 8: suil.v1.ModuleDigest
+	(*StateDigest)(nil),         // 9: suil.v1.StateDigest
+	(*ResourceResult)(nil),      // 10: suil.v1.ResourceResult
+	(*Takeover)(nil),            // 11: suil.v1.Takeover
+	(ConvergenceStatus)(0),      // 12: suil.v1.ConvergenceStatus
+	(*Failure)(nil),             // 13: suil.v1.Failure
+	(*ResourceId)(nil),          // 14: suil.v1.ResourceId
+	(*durationpb.Duration)(nil), // 15: google.protobuf.Duration
+	(*Position)(nil),            // 16: suil.v1.Position
+	(*Change)(nil),              // 17: suil.v1.Change
 }
 var file_suil_v1_report_proto_depIdxs = []int32{
-	11, // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
-	12, // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
-	9,  // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
-	13, // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
-	6,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
-	5,  // 5: suil.v1.Report.leftovers:type_name -> suil.v1.Leftover
-	4,  // 6: suil.v1.Report.slow_observations:type_name -> suil.v1.SlowObservation
-	13, // 7: suil.v1.SlowObservation.id:type_name -> suil.v1.ResourceId
-	14, // 8: suil.v1.SlowObservation.duration:type_name -> google.protobuf.Duration
-	13, // 9: suil.v1.Leftover.id:type_name -> suil.v1.ResourceId
-	8,  // 10: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
-	13, // 11: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
-	7,  // 12: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
-	13, // 13: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
-	13, // 14: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
-	15, // 15: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
-	1,  // 16: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
-	16, // 17: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
-	2,  // 18: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
-	14, // 19: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
-	10, // 20: suil.v1.ResourceResult.takeovers:type_name -> suil.v1.Takeover
-	0,  // 21: suil.v1.Takeover.keeping:type_name -> suil.v1.Keeping
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	12, // 0: suil.v1.Report.status:type_name -> suil.v1.ConvergenceStatus
+	13, // 1: suil.v1.Report.failure:type_name -> suil.v1.Failure
+	10, // 2: suil.v1.Report.resources:type_name -> suil.v1.ResourceResult
+	14, // 3: suil.v1.Report.unmanaged:type_name -> suil.v1.ResourceId
+	7,  // 4: suil.v1.Report.binding:type_name -> suil.v1.Binding
+	6,  // 5: suil.v1.Report.leftovers:type_name -> suil.v1.Leftover
+	5,  // 6: suil.v1.Report.slow_observations:type_name -> suil.v1.SlowObservation
+	14, // 7: suil.v1.SlowObservation.id:type_name -> suil.v1.ResourceId
+	15, // 8: suil.v1.SlowObservation.duration:type_name -> google.protobuf.Duration
+	14, // 9: suil.v1.Leftover.id:type_name -> suil.v1.ResourceId
+	9,  // 10: suil.v1.Binding.states:type_name -> suil.v1.StateDigest
+	14, // 11: suil.v1.Binding.previewed:type_name -> suil.v1.ResourceId
+	8,  // 12: suil.v1.Binding.modules:type_name -> suil.v1.ModuleDigest
+	14, // 13: suil.v1.StateDigest.id:type_name -> suil.v1.ResourceId
+	14, // 14: suil.v1.ResourceResult.id:type_name -> suil.v1.ResourceId
+	16, // 15: suil.v1.ResourceResult.position:type_name -> suil.v1.Position
+	2,  // 16: suil.v1.ResourceResult.outcome:type_name -> suil.v1.Outcome
+	17, // 17: suil.v1.ResourceResult.changes:type_name -> suil.v1.Change
+	3,  // 18: suil.v1.ResourceResult.cause:type_name -> suil.v1.ChangeCause
+	15, // 19: suil.v1.ResourceResult.duration:type_name -> google.protobuf.Duration
+	11, // 20: suil.v1.ResourceResult.takeovers:type_name -> suil.v1.Takeover
+	1,  // 21: suil.v1.Takeover.keeping:type_name -> suil.v1.Keeping
+	0,  // 22: suil.v1.Takeover.reason:type_name -> suil.v1.TakeoverReason
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_suil_v1_report_proto_init() }
@@ -1093,7 +1162,7 @@ func file_suil_v1_report_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_suil_v1_report_proto_rawDesc), len(file_suil_v1_report_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,

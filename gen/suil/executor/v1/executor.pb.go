@@ -1485,7 +1485,11 @@ type Result struct {
 	// How long it took.
 	Nanoseconds int64 `protobuf:"varint,4,opt,name=nanoseconds" json:"nanoseconds,omitempty"`
 	// Whether a ChangePath that failed had already changed the path.
-	PathChanged   bool `protobuf:"varint,5,opt,name=path_changed,json=pathChanged" json:"path_changed,omitempty"`
+	PathChanged bool `protobuf:"varint,5,opt,name=path_changed,json=pathChanged" json:"path_changed,omitempty"`
+	// When it started, in nanoseconds since 1970. No file that it changed has an earlier change time.
+	Started int64 `protobuf:"varint,6,opt,name=started" json:"started,omitempty"`
+	// When it ended. No file that it changed has a later one.
+	Ended         int64 `protobuf:"varint,7,opt,name=ended" json:"ended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1553,6 +1557,20 @@ func (x *Result) GetPathChanged() bool {
 		return x.PathChanged
 	}
 	return false
+}
+
+func (x *Result) GetStarted() int64 {
+	if x != nil {
+		return x.Started
+	}
+	return 0
+}
+
+func (x *Result) GetEnded() int64 {
+	if x != nil {
+		return x.Ended
+	}
+	return 0
 }
 
 // StopRequest asks the executor to start no more operations.
@@ -2096,13 +2114,15 @@ const file_suil_executor_v1_executor_proto_rawDesc = "" +
 	"\x06result\x18\x02 \x01(\v2\x18.suil.executor.v1.ResultH\x00R\x06result\x12\x1a\n" +
 	"\awarning\x18\x03 \x01(\tH\x00R\awarning\x12'\n" +
 	"\x0eawaits_verdict\x18\x04 \x01(\bH\x00R\rawaitsVerdictB\x06\n" +
-	"\x04part\"\xab\x01\n" +
+	"\x04part\"\xdb\x01\n" +
 	"\x06Result\x120\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x18.suil.executor.v1.StatusR\x06status\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x14\n" +
 	"\x05notes\x18\x03 \x03(\tR\x05notes\x12 \n" +
 	"\vnanoseconds\x18\x04 \x01(\x03R\vnanoseconds\x12!\n" +
-	"\fpath_changed\x18\x05 \x01(\bR\vpathChanged\"\r\n" +
+	"\fpath_changed\x18\x05 \x01(\bR\vpathChanged\x12\x18\n" +
+	"\astarted\x18\x06 \x01(\x03R\astarted\x12\x14\n" +
+	"\x05ended\x18\a \x01(\x03R\x05ended\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
 	"\fStopResponse\"<\n" +
 	"\fRelayRequest\x12\x18\n" +

@@ -31,16 +31,16 @@ type approval struct {
 	// made holds the changes that have been allowed so far, and touched their paths with all parents.
 	made    *pending
 	touched map[string]bool
-	// started is the node's time before the first change, and sighted the paths that each resource found then.
-	started int64
-	sighted map[kind.ID]map[string]bool
+	// sighted holds what each resource found before the first change, by path.
+	sighted  map[kind.ID]map[string]kind.Version
+	activity *activity
 }
 
 func newApproval(job Job) approval {
 	a := approval{
 		plan: job.Approved, node: job.Node, key: job.Key,
 		outcomes: make(map[kind.ID]suilv1.Outcome), saw: digestsOf(job.Approved.GetBinding()), left: digestsOf(job.Resumed),
-		made: newPending(), touched: make(map[string]bool),
+		made: newPending(), touched: make(map[string]bool), activity: newActivity(),
 	}
 	for _, result := range a.plan.GetResources() {
 		a.outcomes[kind.IDOf(result.GetId())] = result.GetOutcome()
@@ -159,15 +159,16 @@ func (a *approval) planned(res *resource, outcomes ...suilv1.Outcome) bool {
 
 // expects reports whether the resource was seen to need a change, in the state that it is in now.
 func (a *approval) expects(res *resource) bool {
-	seenIn := func(digests map[kind.ID]string) bool {
-		return digests[res.id] != "" && (res.overwrites == "" || digests[res.id] == a.stateDigest(res))
-	}
-	return seenIn(a.saw) || seenIn(a.left)
+	return a.seenIn(a.saw, res) || a.seenIn(a.left, res)
+}
+
+func (a *approval) seenIn(digests map[kind.ID]string, res *resource) bool {
+	return digests[res.id] != "" && (res.overwrites == "" || digests[res.id] == a.stateDigest(res))
 }
 
 // accountsFor reports whether the plan or the run itself explains what a resource now needs.
 func (a *approval) accountsFor(res *resource, seen observations) bool {
-	return a.expects(res) || !a.planned(res, failed, skipped) && a.mayHaveCaused(res, seen) && !a.losesUnseen(res)
+	return a.expects(res) || !a.planned(res, failed, skipped) && a.mayHaveCaused(res, seen) && !a.losesAnothers(res)
 }
 
 // allow refuses a change for which neither the plan nor the run accounts. That catches what
@@ -180,11 +181,12 @@ func (a *approval) allow(res *resource, diff kind.Diff, seen observations) error
 		return planAgain("the approved plan did not show this reboot")
 	}
 	if !a.accountsFor(res, seen) {
-		if a.losesUnseen(res) {
+		if a.losesAnothers(res) {
 			return planAgain("it would overwrite or remove something that the approved plan did not see")
 		}
 		return planAgain("it now needs a change that the approved plan did not show")
 	}
+	res.unseen = a.unseen(res)
 	a.made.add(res, diff)
 	for _, op := range diff.Operations {
 		if path := op.GetChangePath().GetPath(); path != "" {

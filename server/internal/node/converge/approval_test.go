@@ -123,6 +123,39 @@ func TestDriftDuringABoundApplyIsLeftAlone(t *testing.T) {
 	n.wantFile("late", "by hand")
 }
 
+// tick outlasts a tick of the clock that stamps files.
+const tick = 30 * time.Millisecond
+
+func TestAnEditOutsideTheTimeOfTheRunsCommandsIsLeftAlone(t *testing.T) {
+	for _, after := range []string{"early", "first"} {
+		n := newNode(t)
+		n.write("late", "old")
+		n.file("early", "x")
+		n.add("command", "first", &kind.Command{Run: n.sh("touch first"), Unless: n.sh("test -e first")})
+		n.file("late", "new")
+		n.approve()
+		n.onEvent = func(e *suilv1.Event) {
+			if strings.HasSuffix(e.GetResourceFinished().GetResult().GetId().GetName(), after) {
+				time.Sleep(tick)
+				n.write("late", "by hand")
+				time.Sleep(tick)
+			}
+		}
+		n.apply().want("changed changed failed").fails("apply", "did not see")
+		n.wantFile("late", "by hand")
+	}
+}
+
+func TestWhatAProcessWritesWhileACheckAwaitsItIsTheRunsOwn(t *testing.T) {
+	n := newNode(t)
+	n.command("started", "touch started; (until test -e asked; do sleep 0.01; done; sleep 0.03; echo stock >conf; touch up) >/dev/null 2>&1 &:")
+	n.add("check", "up", &kind.Check{Run: n.sh("touch asked; until test -e up; do sleep 0.01; done")})
+	n.command("next", "touch next")
+	n.file("conf", "ours")
+	n.approve()
+	n.apply().want("changed unchanged changed changed")
+}
+
 // releaseSwitch is a node whose plan repoints cur from x to y, and changes what lies behind it.
 func releaseSwitch(t *testing.T, way string) *node {
 	t.Helper()

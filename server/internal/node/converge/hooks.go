@@ -41,6 +41,7 @@ func (r *run) hookApply(ctx context.Context) error {
 	// What a hook has done here is the run's own doing, and the node's record may have changed with it.
 	made := r.approval.made
 	made.last, made.wide = cmp.Or(made.last, r.resources[0]), true
+	r.approval.activity.loseSight()
 	return r.take(ctx, r.catalog)
 }
 

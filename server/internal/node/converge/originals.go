@@ -5,11 +5,13 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
+	"suil.dev/suil/internal/fault"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -25,7 +27,7 @@ const (
 //go:embed shipped.sh
 var shippedScript string
 
-// Original is a file as it was before Suil first changed it.
+// Original is a file as it was before Suil took it over.
 type Original struct {
 	Info *suilv1.Original
 	// Digest tells whether two originals have the same content, and Sealed holds that.
@@ -33,42 +35,75 @@ type Original struct {
 	Sealed []byte
 }
 
-// takeover is the first change that Suil makes to a file that it did not write.
+// takeover is a change to content that Suil did not write, and of which no diff is stored.
 type takeover struct {
 	kind.Write
 	by      *resource
+	reason  suilv1.TakeoverReason
 	keeping suilv1.Keeping
 }
 
-// markTakeovers says in a plan which files would be overwritten for the first time.
+const (
+	overEdit   = suilv1.TakeoverReason_TAKEOVER_REASON_EDITED
+	overUnseen = suilv1.TakeoverReason_TAKEOVER_REASON_UNSEEN
+)
+
+// markTakeovers says in a plan which files would be taken over, and fails the resources that would lose one.
 func (r *run) markTakeovers(ctx context.Context) error {
-	_, err := r.findTakeovers(ctx, r.resources.with(wouldChange))
+	changing := r.resources.with(wouldChange)
+	_, refusals, err := r.findTakeovers(ctx, changing)
+	for _, res := range changing.where(func(res *resource) bool { return refusals[res] != nil }) {
+		var earlier []foreseen
+		for _, other := range r.resources[:res.index].with(wouldChange, knownAfterApply) {
+			earlier = append(earlier, foresee(other, kind.Diff{}))
+		}
+		if menderAmong(earlier, res, refusals[res]) == nil {
+			res.fail(refusals[res])
+		} else {
+			res.notes, res.failsForNow = append(res.notes, "for now, "+fault.Text(refusals[res])), true
+		}
+	}
 	return err
 }
 
 // findTakeovers returns the takeovers among the writes of some resources, and puts them in their results.
-func (r *run) findTakeovers(ctx context.Context, rs resources) ([]*takeover, error) {
+// A resource that would lose a file without leave gets a refusal instead.
+func (r *run) findTakeovers(ctx context.Context, rs resources) (_ []*takeover, refusals map[*resource]error, _ error) {
 	all, err := r.foreignFiles(ctx, rs)
 	if err != nil || len(all) == 0 {
-		return nil, err
+		return nil, nil, err
 	}
 	shipped, err := r.shipped(ctx, all)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	kept := make(map[*resource]int64)
+	kept, refusals := make(map[*resource]int64), make(map[*resource]error)
 	for _, t := range all {
 		switch size := t.Found.GetSize(); {
 		case shipped[t.Path]:
 			t.keeping = suilv1.Keeping_KEEPING_SHIPPED
 		case size > maxOriginal || kept[t.by]+size > maxOriginals:
 			t.keeping = suilv1.Keeping_KEEPING_TOO_LARGE
+			refusals[t.by] = cmp.Or(refusals[t.by], r.refuseLoss(t))
 		default:
 			t.keeping, kept[t.by] = suilv1.Keeping_KEEPING_KEPT, kept[t.by]+size
 		}
-		t.by.takeovers = append(t.by.takeovers, &suilv1.Takeover{Path: r.nameOf(t, t.Path), Keeping: t.keeping})
 	}
-	return all, nil
+	maps.DeleteFunc(refusals, func(_ *resource, refusal error) bool { return refusal == nil })
+	all = slices.DeleteFunc(all, func(t *takeover) bool { return refusals[t.by] != nil })
+	for _, t := range all {
+		t.by.takeovers = append(t.by.takeovers, &suilv1.Takeover{Path: r.nameOf(t, t.Path), Keeping: t.keeping, Reason: t.reason})
+	}
+	return all, refusals, nil
+}
+
+// refuseLoss returns why a takeover may not go ahead without an original, if it may not. The repair
+// of Suil's own file may: a run that was cut short leaves its old content looking like an edit.
+func (r *run) refuseLoss(t *takeover) error {
+	if err := kind.RefuseLoss(t.by.Desired, r.nameOf(t, t.Path)); err != nil && t.reason != overEdit {
+		return refused(err)
+	}
+	return nil
 }
 
 // nameOf returns a path of a takeover as it may be shown and stored.
@@ -79,13 +114,13 @@ func (r *run) nameOf(t *takeover, path string) string {
 	return validText(r.catalog.Scrubber.Scrub(path))
 }
 
-// foreignFiles returns the writes that are the first to lose what Suil did not write.
+// foreignFiles returns the writes that would lose what Suil did not write.
 func (r *run) foreignFiles(ctx context.Context, rs resources) (all []*takeover, _ error) {
 	earlier := make(map[string]bool)
 	for _, res := range rs {
 		res.takeovers = nil
 		for _, w := range res.writes {
-			if w.Existed && !r.written[w.Path] && !earlier[w.Path] {
+			if w.Existed && !earlier[w.Path] && (!r.written[w.Path] || res.unseen[w.Path]) {
 				all = append(all, &takeover{Write: w, by: res})
 			}
 			earlier[w.Path] = true
@@ -96,12 +131,19 @@ func (r *run) foreignFiles(ctx context.Context, rs resources) (all []*takeover, 
 	}
 
 	past := r.record.authorship()
-	all = slices.DeleteFunc(all, past.repeats)
-	var unseen []*takeover
+	for _, t := range all {
+		if t.by.unseen[t.Path] {
+			t.reason = overUnseen
+		} else if past.repeats(t) {
+			t.reason = overEdit
+		}
+	}
+	all = slices.DeleteFunc(all, func(t *takeover) bool { return t.reason == overEdit && (t.Partly || t.Shown) })
+	var unobserved []*takeover
 	var questions []*executorv1.Probe
 	for _, t := range all {
 		if hash := past.wrote[t.Path] != nil; t.Found == nil || hash && t.Found.GetSha256() == "" {
-			unseen, questions = append(unseen, t), append(questions, kind.PathProbe(&executorv1.PathProbe{Path: t.Path, Hash: hash}))
+			unobserved, questions = append(unobserved, t), append(questions, kind.PathProbe(&executorv1.PathProbe{Path: t.Path, Hash: hash}))
 		}
 	}
 	probes := keyed(questions)
@@ -109,7 +151,7 @@ func (r *run) foreignFiles(ctx context.Context, rs resources) (all []*takeover, 
 		return nil, err
 	}
 	for i, answer := range r.observer.seen.of(probes) {
-		unseen[i].Found = answer.GetPath()
+		unobserved[i].Found = answer.GetPath()
 	}
 	return slices.DeleteFunc(all, past.isOwn), nil
 }
@@ -183,8 +225,14 @@ func (r *run) shipped(ctx context.Context, all []*takeover) (map[string]bool, er
 }
 
 // keepOriginals stores, sealed, the files that a stage takes over. It holds few of them in memory at a time.
-func (r *run) keepOriginals(ctx context.Context, s *stage) error {
-	all, err := r.findTakeovers(ctx, s.resources.with(undecided))
+// If a resource would lose a file, that resource fails, and the rest of the stage must be planned again.
+func (r *run) keepOriginals(ctx context.Context, s *stage) (stale bool, _ error) {
+	all, refusals, err := r.findTakeovers(ctx, s.resources.with(undecided))
+	if i := slices.IndexFunc(s.resources, func(res *resource) bool { return refusals[res] != nil }); i >= 0 {
+		s.resources[i].fail(refusals[s.resources[i]])
+		r.reporter.finished(s.resources[i])
+		return true, nil
+	}
 	all = slices.DeleteFunc(all, func(t *takeover) bool { return t.keeping != suilv1.Keeping_KEEPING_KEPT })
 	for err == nil && len(all) > 0 {
 		n, size := 1, all[0].Found.GetSize()
@@ -193,7 +241,7 @@ func (r *run) keepOriginals(ctx context.Context, s *stage) error {
 		}
 		err, all = r.keep(ctx, all[:n]), all[n:]
 	}
-	return err
+	return false, err
 }
 
 func (r *run) keep(ctx context.Context, some []*takeover) error {

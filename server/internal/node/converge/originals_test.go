@@ -51,7 +51,8 @@ func (a *archivist) takesOver(marks string, kept ...string) {
 		var got []string
 		for _, result := range r.GetResources() {
 			for _, t := range result.GetTakeovers() {
-				got = append(got, filepath.Base(t.GetPath())+":"+enumword.Of(t.GetKeeping()))
+				mark := filepath.Base(t.GetPath()) + ":" + enumword.Of(t.GetKeeping()) + ":" + enumword.Of(t.GetReason())
+				got = append(got, strings.TrimSuffix(mark, ":"))
 			}
 		}
 		if strings.Join(got, " ") != marks || r.GetFailure() != nil {
@@ -128,16 +129,86 @@ func TestAnEditThatWasSkippedTakesNothingOver(t *testing.T) {
 	}
 }
 
-func TestAFilePastTheLimitIsMarkedAsNotKept(t *testing.T) {
-	a := newArchivist(t)
-	a.write("large", "")
-	if err := os.Truncate(a.path("large"), 16<<20+1); err != nil {
-		t.Fatal(err)
+// grow makes a file of that size, which takes no space.
+func (n *node) grow(name string, size int64) {
+	n.t.Helper()
+	n.write(name, "")
+	if err := os.Truncate(n.path(name), size); err != nil {
+		n.t.Fatal(err)
 	}
-	a.write("not shown", strings.Repeat("x", 1<<20))
+}
+
+const tooLarge = 16<<20 + 1
+
+func TestAFileThatIsTooLargeToKeepIsLeftAlone(t *testing.T) {
+	a := newArchivist(t)
+	a.grow("large", tooLarge)
+	a.write("other", "old")
+	a.module(catalog.Module{Name: "m"})
+	a.file("before", "x")
+	large := a.file("large", "x")
+	a.file("after", "x")
+	a.module(catalog.Module{Name: "other"})
+	a.file("other", "x")
+	a.approve().want("would_change failed would_change would_change").fails("apply", "allow_loss")
+	a.apply().want("changed failed skipped changed").fails("apply", "large would be lost")
+	if size := len(a.read("large")); size != tooLarge {
+		t.Errorf("the file has %d bytes", size)
+	}
+
+	a.job.Approved, large.Desired.(*kind.File).AllowLoss = nil, true
+	a.takesOver("large:too_large")
+}
+
+func TestAPurgeLosesNothingButWhatIsDeclaredAbsentGoes(t *testing.T) {
+	a := newArchivist(t)
+	for _, name := range []string{"1", "2", "3", "4", "5"} {
+		a.grow("d/"+name, 13<<20)
+	}
+	a.add("directory", "d", &kind.Directory{Path: a.path("d"), Purge: true})
+	a.apply().want("failed").fails("apply", "d/1 would be lost")
+
+	a.reset()
+	a.grow("large", tooLarge)
+	a.add("file", "large", &kind.File{Path: a.path("large"), State: kind.Absent})
+	a.takesOver("large:too_large")
+}
+
+func TestACommandMayMoveALargeFileOutOfTheWay(t *testing.T) {
+	a := newArchivist(t)
+	a.grow("large", tooLarge)
+	a.command("saved", "mv large saved")
 	a.file("large", "x")
-	a.file("not shown", "x")
-	a.takesOver("large:too_large not shown:kept", "not shown "+strings.Repeat("x", 20))
+	if plan := a.plan().want("would_change would_change"); !plan.GetResources()[1].GetFailsForNow() {
+		t.Error("the plan does not say that the file fails for now")
+	}
+	a.apply().want("changed changed")
+}
+
+func TestAnEditThatNoDiffShowsIsKept(t *testing.T) {
+	a := newArchivist(t)
+	for _, name := range []string{"text", "binary", "large"} {
+		a.file(name, "x")
+	}
+	a.apply()
+	a.write("text", "by hand")
+	a.write("binary", "by\x00hand")
+	a.grow("large", tooLarge)
+	a.takesOver("binary:kept:edited large:too_large:edited", "binary by\x00hand")
+}
+
+func TestWhatABoundApplyOverwritesUnseenIsKept(t *testing.T) {
+	a := newArchivist(t)
+	a.file("f", "ours")
+	a.apply()
+	a.reset()
+	a.command("ran", "touch ran; printf meanwhile >f")
+	a.file("f", "ours")
+	a.approve()
+	takeovers := a.apply().want("changed changed").GetResources()[1].GetTakeovers()
+	if len(takeovers) != 1 || enumword.Of(takeovers[0].GetReason()) != "unseen" || !cmp.Equal(a.kept, []string{"f meanwhile"}) {
+		t.Errorf("marked %v, and kept %q", takeovers, a.kept)
+	}
 }
 
 func TestNothingIsOverwrittenIfItsOriginalCannotBeStored(t *testing.T) {

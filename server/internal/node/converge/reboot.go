@@ -56,6 +56,7 @@ func (r *run) reboot(ctx context.Context, s *stage) error {
 		r.reporter.finished(res)
 	}(time.Now())
 
+	r.approval.activity.loseSight()
 	waiting, cancel := context.WithTimeout(ctx, step.reboot.Timeout)
 	defer cancel()
 	if refusal := r.shutDown(waiting, step); refusal != nil {

@@ -38,16 +38,19 @@ type progress struct {
 	beforeBoot bool
 
 	// The planner sets these.
-	overwrites string            // see [planner.overwrites]
-	losses     map[string]int64  // see [kind.Losses]
-	links      map[string]string // see [kind.Diff.Links]
-	endsStage  bool              // the forecast has it make a change with side effects
-	writes     []kind.Write      // see [kind.Writes]
-	removes    map[string]bool   // the paths that its operations remove
-	footprints [][]*kind.Applied // one for each time that it was applied in this pass: see [kind.Tracing.Footprint]
-	recheck    bool              // see [kind.Diff.Recheck]
-	covers     string            // see [kind.Covers]
-	displaces  []string          // see [kind.Diff.Placeholders]
+	overwrites string                  // see [planner.overwrites]
+	losses     map[string]kind.Version // see [kind.Losses]
+	links      map[string]string       // see [kind.Diff.Links]
+	endsStage  bool                    // the forecast has it make a change with side effects
+	writes     []kind.Write            // see [kind.Writes]
+	removes    map[string]bool         // the paths that its operations remove
+	footprints [][]*kind.Applied       // one for each time that it was applied in this pass: see [kind.Tracing.Footprint]
+	recheck    bool                    // see [kind.Diff.Recheck]
+	covers     string                  // see [kind.Covers]
+	displaces  []string                // see [kind.Diff.Placeholders]
+
+	// unseen holds those of its losses that the approved plan did not see. The approval sets it.
+	unseen map[string]bool
 
 	// Sending operations sets these.
 	touched   bool // it was changed, or may have been

@@ -71,7 +71,7 @@ func (r *run) collect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.approval.started = r.observer.seen[keyOf(startProbe())].GetPath().GetCtime()
+	r.approval.activity.clock = r.observer.seen[keyOf(startProbe())].GetPath().GetCtime()
 	r.boot = newBoot(r.observer.bootID(), r.job, r.login, facts)
 	c, err := r.job.Compile(ctx, facts, r.observer.answer)
 	if _, ok := errors.AsType[RefusalError](err); ok {

@@ -13,7 +13,10 @@ func (r *run) send(ctx context.Context, s *stage) error {
 	if err := r.record.sensitive.learnNamed(ctx, r.observer, s.steps); err != nil {
 		return err
 	}
-	if err := r.keepOriginals(ctx, s); err != nil {
+	if stale, err := r.keepOriginals(ctx, s); stale {
+		s.resources.with(undecided, unchanged).reset()
+		return nil
+	} else if err != nil {
 		s.resources.with(undecided).reset()
 		return err
 	}
@@ -43,6 +46,10 @@ func (r *run) send(ctx context.Context, s *stage) error {
 	t := newTracker(s, r.resources, r.reporter)
 	err := t.send(ctx, r.observer.client)
 	r.guard.sent()
+	r.approval.activity.add(t.ran)
+	if err != nil {
+		r.approval.activity.loseSight()
+	}
 	if s.changes.last != nil {
 		r.observer.forget()
 	}

@@ -23,6 +23,8 @@ type tracker struct {
 	attempts, attemptOf []*attempt
 	// split is the batch that failed and will be tried again module by module, if any.
 	split *step
+	// ran holds the operations that were tried, in order.
+	ran []deed
 }
 
 // attempt is how far a step has got.
@@ -96,6 +98,9 @@ func (t *tracker) Ended(index int, result *executorv1.Result) {
 	a := t.attemptOf[index]
 	a.notes = append(a.notes, firstNotes(result.GetNotes())...)
 	a.took += time.Duration(result.GetNanoseconds())
+	if result.GetStatus() != executorv1.Status_STATUS_SKIPPED {
+		t.ran = append(t.ran, deed{a.members[0].desired, t.operations[index].Operation, result})
+	}
 	switch result.GetStatus() {
 	case executorv1.Status_STATUS_DONE:
 		a.done++

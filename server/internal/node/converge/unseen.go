@@ -1,8 +1,6 @@
 package converge
 
 import (
-	"time"
-
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -18,23 +16,38 @@ func (a *approval) sight(all resources, seen observations) {
 	if a.plan == nil || a.sighted != nil {
 		return
 	}
-	a.sighted = make(map[kind.ID]map[string]bool)
+	a.sighted = make(map[kind.ID]map[string]kind.Version)
 	for _, res := range all {
 		a.sighted[res.id] = kind.Found(seen.of(res.probes))
 	}
 }
 
-// losesUnseen reports whether a resource would destroy something that is older than the run and
-// came into view only during it, as on a disk that it mounts.
-func (a *approval) losesUnseen(res *resource) bool {
-	for path, changed := range res.losses {
-		started := a.started
-		if second := int64(time.Second); changed%second == 0 { // Some file systems keep only seconds.
-			started -= started % second
-		}
-		if changed < started && !a.sighted[res.id][path] {
+// moved reports whether a file is neither as a resource first found it, nor as the run wrote it.
+func (a *approval) moved(res *resource, path string, now kind.Version) bool {
+	then, found := a.sighted[res.id][path]
+	return (!found || !then.Same(now)) && !a.activity.wrote(path, now)
+}
+
+// losesAnothers reports whether a resource would destroy what the plan did not see and the run cannot
+// have made: someone's edit, or what only came into view, as on a disk that the run mounts.
+func (a *approval) losesAnothers(res *resource) bool {
+	for path, now := range res.losses {
+		if a.moved(res, path, now) && !a.activity.explains(path, now.Changed) {
 			return true
 		}
 	}
 	return false
+}
+
+// unseen returns the paths at which a resource destroys what the plan did not see. They pass for the
+// work of the run, or of the one that it resumes, but someone may have written them at the same time.
+func (a *approval) unseen(res *resource) map[string]bool {
+	if a.seenIn(a.saw, res) {
+		return nil
+	}
+	paths, resumed := make(map[string]bool), a.seenIn(a.left, res)
+	for path, now := range res.losses {
+		paths[path] = resumed || a.moved(res, path, now)
+	}
+	return paths
 }

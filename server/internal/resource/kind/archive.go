@@ -22,6 +22,7 @@ type Archive struct {
 	Ownership
 	Strip int64 `attr:"strip,meta" doc:"How many leading parts to drop from each member's name. exclude sees the names without them."`
 	Exclusion
+	Loss
 
 	members layout
 }

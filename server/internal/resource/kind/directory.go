@@ -23,6 +23,7 @@ type Directory struct {
 	Recursive  bool      `attr:"recursive,meta" doc:"Let purge remove subdirectories, and let absent remove a directory that is not empty."`
 	Follow     *bool     `attr:"follow,meta" doc:"What to do if the path is a symbolic link: True manages what it leads to, False replaces it. Left out, a link is an error."`
 	Set
+	Loss
 	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
 

@@ -14,6 +14,7 @@ type Download struct {
 	Ownership
 	Mode *ModeRule `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
+	Loss
 
 	open Opener
 }

@@ -18,6 +18,7 @@ type File struct {
 	Ownership
 	Mode *ModeRule `attr:"mode,meta" doc:"Its mode. A new file without one is 0644, or 0600 if it is sensitive."`
 	Writing
+	Loss
 	State State `attr:"state,meta" doc:"present (the default) or absent."`
 }
 

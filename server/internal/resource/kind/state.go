@@ -51,30 +51,52 @@ func Overwritten(observed []*executorv1.Observation, d Diff) string {
 	return string(h.Sum(nil))
 }
 
-// Losses returns the paths whose content a diff would overwrite or remove, each with its
-// change time. Adding to the end of a file loses nothing, and nor does removing an empty directory.
-func Losses(observed []*executorv1.Observation, d Diff) map[string]int64 {
+// Version tells apart the contents that a path has had.
+type Version struct {
+	// Changed is the change time, in nanoseconds since 1970.
+	Changed int64
+	// SHA256 is "" if the path was not hashed.
+	SHA256 string
+}
+
+func versionOf(found *executorv1.PathState) Version {
+	return Version{found.GetCtime(), found.GetSha256()}
+}
+
+// Same reports whether two versions of a path are known to have one content.
+func (v Version) Same(other Version) bool {
+	if v.SHA256 != "" && other.SHA256 != "" {
+		return v.SHA256 == other.SHA256
+	}
+	return v.Changed == other.Changed
+}
+
+// Losses returns the paths whose content a diff would overwrite or remove.
+// Adding to the end of a file loses nothing, and nor does removing an empty directory.
+func Losses(observed []*executorv1.Observation, d Diff) map[string]Version {
 	if !d.Changed() {
 		return nil
 	}
-	paths, lost := pathsIn(observed), make(map[string]int64)
+	paths, lost := pathsIn(observed), make(map[string]Version)
 	for _, op := range d.Operations {
 		change := op.GetChangePath()
 		switch found := paths[change.GetPath()]; {
 		case change.GetBecomes() == nil, found.GetType() == typeAbsent, found.GetType() == typeDirectory:
 		case found.GetHasContent() && change.GetFile() != nil && bytes.HasPrefix(change.GetFile().GetData(), found.GetContent()):
 		default:
-			lost[change.GetPath()] = found.GetCtime()
+			lost[change.GetPath()] = versionOf(found)
 		}
 	}
 	return lost
 }
 
 // Found returns the resolved paths at which the observations found something, with their entries.
-func Found(observed []*executorv1.Observation) map[string]bool {
-	found := make(map[string]bool)
+func Found(observed []*executorv1.Observation) map[string]Version {
+	found := make(map[string]Version)
 	for p, state := range pathsIn(observed) {
-		found[p] = state.GetType() != typeAbsent
+		if state.GetType() != typeAbsent {
+			found[p] = versionOf(state)
+		}
 	}
 	return found
 }

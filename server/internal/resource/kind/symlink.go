@@ -13,6 +13,7 @@ type Symlink struct {
 	Path   string `attr:"path,key" doc:"The link's absolute path. Missing parents are made, and a regular file there is replaced."`
 	Target string `attr:"target" doc:"What it leads to, which need not exist."`
 	Set
+	Loss
 	State State `attr:"state,meta" doc:"present (the default) or absent. Absent removes only a link."`
 }
 

@@ -4,10 +4,31 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
+	"suil.dev/suil/internal/fault"
 )
 
 // EmptySHA256 is the hash of a file with nothing in it.
 const EmptySHA256 = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
+// Loss is the attribute of every kind that can overwrite or remove a file of any size.
+type Loss struct {
+	AllowLoss bool `attr:"allow_loss,meta" doc:"Go ahead even where the old content is too large to keep as an [original](removing.md#originals)."`
+}
+
+func (l Loss) allowsLoss() bool { return l.AllowLoss }
+
+// RefuseLoss returns why r may not destroy a file of which no original can be kept, or nil if
+// the site has asked for that. What is declared absent is meant to go.
+func RefuseLoss(r Resource, name string) error {
+	if isAbsent(r) || ask(r, destroyer.allowsLoss) {
+		return nil
+	}
+	hint := "move it away"
+	if has[destroyer](r) {
+		hint += ", or say allow_loss = True (allow_loss: yes in an entry of files) if it may go"
+	}
+	return mendedBy(fault.Errorf("%s would be lost, since the old content is too large to keep as an original", name).Hint("%s", hint))
+}
 
 // Write is what a diff does to the content at one path.
 type Write struct {
@@ -19,6 +40,8 @@ type Write struct {
 	Existed bool
 	// Partly says that only a part of the file changes, and Removes that the file goes.
 	Partly, Removes bool
+	// Shown says that the changes have a diff, from which the old content can be had again.
+	Shown bool
 }
 
 // Writes returns what the diff of r does to content, in order.
@@ -26,10 +49,16 @@ func Writes(r Resource, probes []*executorv1.Probe, observed []*executorv1.Obser
 	if !d.Changed() {
 		return nil
 	}
+	shown := make(map[string]bool)
+	for _, change := range d.Changes {
+		if change.GetDiff() != "" {
+			shown[change.GetBefore()] = true
+		}
+	}
 	byPath := make(map[string]Write)
 	for i, observation := range observed {
 		if found := observation.GetPath(); found.GetType() == typeFile {
-			w := Write{Path: found.GetPath(), Found: found}
+			w := Write{Path: found.GetPath(), Found: found, Shown: found.GetSha256() != "" && shown[shortHash(found.GetSha256())]}
 			if asked := probes[i].GetPath(); asked.GetHomeOf() == "" && asked.GetPath() != w.Path {
 				w.Declared = asked.GetPath()
 			}

@@ -74,6 +74,10 @@ type (
 	live interface{ diffImage(Input) (Diff, error) }
 	// coauthor changes a part of a file that others write too.
 	coauthor interface{ coauthors() }
+	// destroyer can overwrite or remove a file that is too large to keep, and knows whether the site allows that.
+	destroyer interface{ allowsLoss() bool }
+	// confined runs tools that write only some files. See reach.go.
+	confined interface{ mayWrite(path string) bool }
 	// tracer leaves something on a node besides whole paths. See trace.go.
 	tracer interface{ trace(*footprint) }
 	// heir can tell whether it wants what another resource, or a part of one, left on the node.
@@ -115,6 +119,8 @@ var (
 	_ = []preparer{&Download{}, &Archive{}, &Package{}}
 	_ = []live{&Service{}, &Sysctl{}, &Hostname{}, &Mount{}, &NftTable{}, &Command{}, &Reboot{}, &Check{}}
 	_ = []coauthor{&Line{}, &Block{}, &Setting{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
+	_ = []destroyer{&File{}, &Directory{}, &Symlink{}, &Download{}, &Archive{}, &Tree{}}
+	_ = []confined{&Sysctl{}, &Hostname{}, &NftTable{}, &Mount{}, &Group{}, &User{}}
 	_ = []tracer{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}, &Debconf{}, &Alternative{}}
 	_ = []heir{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
 )

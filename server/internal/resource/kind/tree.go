@@ -23,6 +23,7 @@ type Tree struct {
 	FileMode *ModeRule `attr:"file_mode,meta" doc:"The mode of its files. A new file without one is 0644, or 0755 if the source is executable."`
 	DirMode  *ModeRule `attr:"dir_mode,meta" doc:"The mode of its directories, and its own. A new directory without one is 0755."`
 	Set
+	Loss
 }
 
 // Validate implements Resource.

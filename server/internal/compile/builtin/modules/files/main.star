@@ -1,18 +1,18 @@
 def resources(config, node):
     for path, d in config.directories.items():
-        directory(path, guard = guard_of(d, config), **pick(d, "owner", "group", "mode", "deep", "file_mode", "purge", "recursive", "state"))
+        directory(path, guard = guard_of(d, config), **pick(d, "owner", "group", "mode", "deep", "file_mode", "purge", "recursive", "allow_loss", "state"))
 
     for path, a in config.archives.items():
-        archive(path, source = of_site(a.source), **options(a, config, "url", "sha256", "strip", "exclude", "owner", "group"))
+        archive(path, source = of_site(a.source), **options(a, config, "url", "sha256", "strip", "exclude", "owner", "group", "allow_loss"))
 
     for path, t in config.trees.items():
-        tree(path, source = of_site(t.source), **options(t, config, "purge", "exclude", "owner", "group", "file_mode", "dir_mode", "validate_set"))
+        tree(path, source = of_site(t.source), **options(t, config, "purge", "exclude", "owner", "group", "file_mode", "dir_mode", "validate_set", "allow_loss"))
 
     for path, f in config.files.items():
         regular_file(path, f, config, node)
 
     for path, link in config.links.items():
-        symlink(path, **options(link, config, "target", "state"))
+        symlink(path, **options(link, config, "target", "allow_loss", "state"))
 
     for edit in config.lines:
         line(edit.name, **options(edit, config, "path", "line", "match", "insert_after", "insert_before", "backrefs", "state"))
@@ -33,7 +33,7 @@ def regular_file(path, f, config, node):
     if f.url and f.replace == False:
         fail("%s has a url, so it is always replaced if its hash differs: drop replace" % path)
 
-    attributes = options(f, config, "owner", "group", "mode", "validate", "validate_reads", "follow", "sensitive")
+    attributes = options(f, config, "owner", "group", "mode", "validate", "validate_reads", "follow", "sensitive", "allow_loss")
     if f.url:
         download(path, url = f.url, sha256 = f.sha256, **attributes)
     else:

@@ -18,6 +18,7 @@ config:
           file_mode: {$ref: '#/$defs/file_mode'}
           purge: {description: Remove the entries that Suil does not manage., type: boolean}
           recursive: {description: Let `purge` and `absent` remove directories that are not empty., type: boolean}
+          allow_loss: {$ref: '#/$defs/allow_loss'}
           state: {$ref: '#/$defs/state'}
           guard: {description: The module's `guard` for this entry alone., type: boolean}
     archives:
@@ -32,6 +33,7 @@ config:
           url: {$ref: '#/$defs/url'}
           sha256: {$ref: '#/$defs/sha256'}
           strip: {description: How many leading parts to drop from each member's name., type: integer, minimum: 0}
+          allow_loss: {$ref: '#/$defs/allow_loss'}
           exclude: {$ref: '#/$defs/exclude'}
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
@@ -49,6 +51,7 @@ config:
         properties:
           source: {description: A folder in the site's `files/`., type: string}
           purge: {description: 'Remove what the source lacks, unless it is excluded or Suil manages it.', type: boolean}
+          allow_loss: {$ref: '#/$defs/allow_loss'}
           exclude: {$ref: '#/$defs/exclude'}
           owner: {$ref: '#/$defs/owner'}
           group: {$ref: '#/$defs/group'}
@@ -85,6 +88,7 @@ config:
           group: {$ref: '#/$defs/group'}
           mode: {$ref: '#/$defs/mode'}
           replace: {description: No writes the content only if the file is missing., type: boolean}
+          allow_loss: {$ref: '#/$defs/allow_loss'}
           validate:
             description: A program and its arguments, which must accept the new content. `%s` stands for a file that holds it.
             type: array
@@ -108,6 +112,7 @@ config:
         type: object
         properties:
           target: {description: What it leads to., type: string}
+          allow_loss: {$ref: '#/$defs/allow_loss'}
           notify: {$ref: '#/$defs/notify'}
           reload: {$ref: '#/$defs/reload'}
           state: {$ref: '#/$defs/state'}
@@ -162,6 +167,7 @@ config:
       description: '[Patterns](kinds.md#patterns) for paths inside it that are left alone.'
       type: array
       items: {type: string}
+    allow_loss: {description: 'Go ahead even where the old content is too large to keep as an [original](removing.md#originals).', type: boolean}
     source: {description: A file in the site's `files/`., type: string}
     url: {description: Where the server fetches it. It needs `sha256`., type: string}
     sha256: {description: The SHA-256 of what `url` serves., type: string}

@@ -75,3 +75,13 @@
 - name: refuses to download a file only once
   config: {files: {/opt/tool: {url: "https://example.com/tool", sha256: *sum, replace: false}}}
   error: drop replace
+
+- name: lets each entry that can destroy a file allow that
+  config:
+    directories: {/srv/cache: {purge: yes, allow_loss: yes}}
+    files: {/srv/db: {content: "", allow_loss: yes}}
+    links: {/srv/log: {target: /dev/null, allow_loss: yes}}
+  resources:
+    directory[/srv/cache]: {allow_loss: true}
+    file[/srv/db]: {allow_loss: true}
+    symlink[/srv/log]: {allow_loss: true}
