@@ -9,7 +9,7 @@ import (
 )
 
 const imageNode = `
-deployment: {transport: local}
+deployment: {transport: local, image_secrets: ["file[/etc/shared]"]}
 modules: [system, ssh, hardening, sysctl, nftables, mounts, web]
 system: {hostname: built}
 ssh: {settings: {ClientAliveInterval: 77}}
@@ -27,7 +27,10 @@ def resources(config, node):
     service("cron", enabled = False)
     command("query", run = "exit 1", unless = "false", live = True)
     line("a resolver", path = "/etc/resolv.conf", line = "nameserver 192.0.2.53")
-    file("/etc/token", content = "t0ken", sensitive = True)
+    token = file("/etc/token", content = "t0ken", sensitive = True)
+    command("enrol", run = "cp /etc/token /etc/enrolled", creates = "/etc/enrolled", require = [token])
+    file("/etc/shared", content = "shar3d", sensitive = True)
+    user("ann", password_hash = "$6$salt$h4sh")
     check("nginx answers", tcp = "127.0.0.1:80", timeout = "1s")
     command("meddle", creates = "/etc/meddled", run = """
         sysctl -w net.ipv4.tcp_syn_retries=2; hostname meddled; nft add table inet meddled
@@ -66,7 +69,11 @@ func TestAnImageIsBuiltWithoutTouchingItsHostAndBoots(t *testing.T) {
 		want         []string
 	}{
 		{"a running system", apply + " --image", []string{"status 4", "this is a running system"}},
-		{"a chroot", "chroot /srv/image" + apply, []string{"status 2", "service[nginx]: left for the first boot", "check[nginx answers]: not checked", "command[query]: not run", "mounted from outside", "gets the secrets in file[/etc/token]"}},
+		{"a chroot", "chroot /srv/image" + apply, []string{
+			"status 2", "service[nginx]: left for the first boot", "check[nginx answers]: not checked", "command[query]: not run", "mounted from outside",
+			"file[/etc/token]: left for the machine's first apply", "since it depends on file[/etc/token]", "user[ann]: its password is left",
+			"file[/etc/shared]: every machine from the image gets its secret",
+		}},
 		{
 			"a chroot with processes of its own", "rm /srv/image/etc/meddled; unshare --pid --fork --mount-proc=/srv/image/proc chroot /srv/image" + apply,
 			[]string{"status 2", "it is an image"},
@@ -86,6 +93,8 @@ func TestAnImageIsBuiltWithoutTouchingItsHostAndBoots(t *testing.T) {
 			t.Fatalf("an apply in %s changed the running system from\n%s\nto\n%s", c.name, before, after)
 		}
 	}
+
+	h.Run(t, `cd /srv/image/etc && test ! -e token && test ! -e enrolled && grep -q '^ann:[*]:' shadow && grep -q shar3d shared`)
 
 	h.Run(t, `rsync --archive --one-file-system --delete $(printf -- "--exclude=/%s " srv proc sys dev run tmp var/log/journal) /srv/image/ /`)
 	h.Reboot(t)

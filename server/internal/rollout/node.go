@@ -194,6 +194,7 @@ func (j *nodeJob) describe(ctx context.Context, source *source) (job converge.Jo
 	if j.target, err = j.run.target(ctx, source, j.name, j.journal); err != nil {
 		return job, nil, err
 	}
+	job.ImageSecrets = j.target.node.Deployment.ImageSecrets
 	if job.Packages, err = j.watchPackages(ctx); err != nil {
 		return job, nil, err
 	}

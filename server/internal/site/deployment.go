@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"suil.dev/suil/internal/phrase"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/secret"
 	"suil.dev/suil/server/internal/site/sshaddr"
@@ -42,6 +43,7 @@ type Deployment struct {
 	SudoPassword          *yamltree.Value // see [Deployment.Password]
 	ExecutorDirs          []string
 	Timeout               time.Duration
+	ImageSecrets          []string // resources, as people write them
 
 	source *yamltree.Value
 }
@@ -102,7 +104,7 @@ func (l *loader) readDeployments() {
 func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 	f := readFields(v, keyDeployment, problems,
 		"transport", "ssh_host", "ssh_port", "ssh_user", "ssh_key", "ssh_known_hosts_file", "ssh_proxy_jump",
-		"ssh_host_key", "ssh_accept_unknown_hosts", "sudo", "sudo_password", "executor_dirs", "timeout")
+		"ssh_host_key", "ssh_accept_unknown_hosts", "sudo", "sudo_password", "executor_dirs", "timeout", "image_secrets")
 	d := Deployment{
 		Transport:             choice(f, "transport", TransportSSH, TransportLocal),
 		SSHHost:               read(f, "ssh_host", f.Get("ssh_host"), asHost),
@@ -115,6 +117,7 @@ func readDeployment(v *yamltree.Value, problems *problem.List) Deployment {
 		SSHAcceptUnknownHosts: f.flag("ssh_accept_unknown_hosts"),
 		ExecutorDirs:          readList(f, "executor_dirs", asDir),
 		Timeout:               f.duration("timeout"),
+		ImageSecrets:          readList(f, "image_secrets", asResource),
 		source:                v,
 	}
 	if f.has("sudo") {
@@ -156,6 +159,14 @@ func asDir(v *yamltree.Value) (string, error) {
 		return "", problem.Errorf(v.Pos, "%q is neither an absolute path nor one that starts with ~/", dir)
 	}
 	return dir, err
+}
+
+func asResource(v *yamltree.Value) (string, error) {
+	text, err := asLine(v)
+	if _, ok := phrase.ParseResource(text); err == nil && !ok {
+		return "", problem.Errorf(v.Pos, "%q is not a resource, such as file[/etc/token]", text)
+	}
+	return text, err
 }
 
 // asWord reads text that ssh could take as a host's or a user's name.

@@ -47,6 +47,7 @@ func (n *Node) settings() map[string]string {
 		"deployment.ssh_accept_unknown_hosts": textOf(d.SSHAcceptUnknownHosts),
 		"deployment.executor_dirs":            strings.Join(d.ExecutorDirs, ", "),
 		"deployment.timeout":                  textOf(d.Timeout),
+		"deployment.image_secrets":            strings.Join(d.ImageSecrets, ", "),
 	}
 	if d.Sudo != nil {
 		all["deployment.sudo"] = fmt.Sprint(*d.Sudo)

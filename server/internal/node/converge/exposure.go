@@ -28,7 +28,7 @@ func (s *sensitivity) exposes(res *resource, seen observations) bool {
 func (r *run) checkExposure() error {
 	for _, res := range r.resources {
 		switch {
-		case res.prepareErr != nil || !r.record.sensitive.exposes(res, r.observer.seen):
+		case res.prepareErr != nil || res.leftOut || !r.record.sensitive.exposes(res, r.observer.seen):
 		case r.planner.differs(res, new(pending)):
 			return fmt.Errorf("%s: %w", res.id, errExposes)
 		default:

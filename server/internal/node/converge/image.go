@@ -13,14 +13,16 @@ import (
 // image is a node that is an image being built.
 type image struct {
 	mounts []*suilv1.Mount
+	// secrets names the resources whose secrets may go into it.
+	secrets []string
 }
 
 // imageOf returns nil for a running system.
-func imageOf(facts *suilv1.Facts) *image {
+func imageOf(facts *suilv1.Facts, secrets []string) *image {
 	if !facts.GetOffline() {
 		return nil
 	}
-	return &image{mounts: facts.GetMounts()}
+	return &image{mounts: facts.GetMounts(), secrets: secrets}
 }
 
 // diff compares a resource with the image. It leaves out one that would write to a file
@@ -62,18 +64,25 @@ func (*image) warningsOn(c *catalog.Catalog) []string {
 	if len(borrowed) > 0 {
 		warnings = append(warnings, "its modules read facts of the build host: "+strings.Join(borrowed, ", "))
 	}
-	if holders := secretHolders(c); len(holders) > 0 {
-		warnings = append(warnings, "every machine from the image gets the secrets in "+strings.Join(holders, ", "))
-	}
 	return warnings
 }
 
-// secretHolders names the resources that may put a secret into an image.
-func secretHolders(c *catalog.Catalog) (names []string) {
-	for _, r := range c.Resources {
-		if kind.WritesToImage(r.Desired) && kind.WritesSecret(r.ID.GetKind(), r.Sensitive) {
-			names = append(names, kind.IDOf(r.ID).String())
+// leaveOutSecrets leaves for the machine's first apply each secret that the site has not
+// asked for, and whatever has an edge from a resource that is left.
+func (i *image) leaveOutSecrets(all resources) {
+	const left = "left for the machine's first apply"
+	for _, res := range all {
+		needed := all.at(res.Requires).where(func(other *resource) bool { return other.leftOut })
+		switch rest := kind.WithoutPassword(res.Desired); {
+		case len(needed) > 0:
+			res.leftOut, res.remark = true, left+", since it depends on "+needed[0].id.String()
+		case !kind.WritesToImage(res.Desired) || !kind.WritesSecret(res.id.Kind, res.Sensitive):
+		case slices.Contains(i.secrets, res.id.String()):
+			res.remark = "every machine from the image gets its secret"
+		case rest != nil:
+			res.desired, res.probes, res.remark = rest, keyed(rest.Probes()), "its password is "+left
+		default:
+			res.leftOut, res.remark = true, left+", since it holds a secret and is not in deployment.image_secrets"
 		}
 	}
-	return names
 }

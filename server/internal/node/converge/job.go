@@ -41,6 +41,8 @@ type Job struct {
 	Resumes bool
 	// Removals says how much the run takes away of what has left the catalogue.
 	Removals Removals
+	// ImageSecrets names the resources whose secrets may go into the node, if it is an image.
+	ImageSecrets []string
 	// NoReboot, if set, is why the run may not reboot the node. A reboot that is due then stays owed.
 	NoReboot error
 	// BeforeChange, if set, is called once, when a forecast first shows a change. That is so in a plan too.

@@ -81,6 +81,9 @@ func (p *planner) assess(res *resource, ahead *pending) (kind.Diff, error) {
 
 // diff compares a resource with the node as it will be after the changes ahead of it.
 func (p *planner) diff(res *resource, in kind.Input, ahead *pending) (kind.Diff, error) {
+	if res.leftOut {
+		return kind.Diff{Certain: true, Vacant: true}, nil
+	}
 	in, err := p.input(res, in, ahead)
 	if err != nil {
 		return kind.Diff{}, err
@@ -115,7 +118,7 @@ func (p *planner) input(res *resource, in kind.Input, ahead *pending) (kind.Inpu
 // footprint returns what a resource leaves on the node once a diff, made on the present observations, is applied.
 func (p *planner) footprint(res *resource, diff kind.Diff, ahead *pending) []*kind.Applied {
 	in, err := p.input(res, kind.Input{}, ahead)
-	if res.added || err != nil {
+	if res.added || res.leftOut || err != nil {
 		return nil
 	}
 	tracing := p.tracing

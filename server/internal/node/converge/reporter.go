@@ -106,6 +106,9 @@ func (r *reporter) complete(report *suilv1.Report, all resources) *suilv1.Report
 		if res.atBoot != "" {
 			report.Warnings = append(report.Warnings, res.id.String()+": left for the first boot, when "+res.atBoot)
 		}
+		if res.remark != "" {
+			report.Warnings = append(report.Warnings, res.id.String()+": "+res.remark)
+		}
 	}
 	if failure := report.GetFailure(); failure != nil {
 		for _, res := range all.with(failed) {

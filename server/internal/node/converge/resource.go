@@ -32,6 +32,9 @@ type resource struct {
 	feedsGuarded bool
 	// added says that it is not in the catalogue, and serves to take away what once was.
 	added bool
+	// leftOut says that it is not to go into an image. remark is what the report says of that, or of its secret there.
+	leftOut bool
+	remark  string
 	// ineffective is why the node would not act on it, as it was last assessed.
 	ineffective error
 	sealing     sealing

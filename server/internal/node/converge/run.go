@@ -80,7 +80,7 @@ func (r *run) collect(ctx context.Context) error {
 		return runError{err, suilv1.FailureReason_FAILURE_REASON_COMPILE}
 	}
 	r.approval.facts = facts
-	if r.image = imageOf(facts); r.image != nil {
+	if r.image = imageOf(facts, r.job.ImageSecrets); r.image != nil {
 		r.job.BeforeChange = nil // An image is not in service.
 		r.reporter.warn(r.image.warningsOn(c)...)
 	}
@@ -118,6 +118,9 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 		return err
 	}
 	r.resources = loadResources(ctx, c, r.job.Downloads)
+	if r.image != nil {
+		r.image.leaveOutSecrets(r.resources)
+	}
 	if r.record, err = loadRecord(ctx, r.job, c, r.boot); err != nil {
 		return err
 	}

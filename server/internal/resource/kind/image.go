@@ -20,6 +20,18 @@ func WritesToImage(r Resource) bool {
 	return true
 }
 
+// WithoutPassword returns an account without its password, or nil for any other resource. An image
+// that leaves out secrets still needs the account, or the machine's first apply might have no way in.
+func WithoutPassword(r Resource) Resource {
+	u, ok := r.(*User)
+	if !ok {
+		return nil
+	}
+	rest := *u
+	rest.PasswordHash = ""
+	return &rest
+}
+
 func (s *Service) diffImage(in Input) (Diff, error) {
 	in.Refresh = NoRefresh // Whatever starts at the first boot reads its files then.
 	files := Service{Name: s.Name, Enabled: s.Enabled, Masked: s.Masked}
