@@ -56,12 +56,19 @@ hardening:
   exceptions: {sshd_empty_passwords: [Address 10.0.0.0/8]}
 `
 	n.site.Write(t, "data/nodes/h1.yaml", data)
+	n.site.Suilctl(t, "plan").Want(t, 1, "cron ignores /etc/crontab")
+	n.Run(t, "chmod 644 /etc/crontab; chmod 666 /etc/cron.d/theirs")
 	n.site.Suilctl(t, "plan").Want(t, 0)
 	n.converge(t, data)
 	const effective = `sshd -T | grep -iE '^(x11forwarding|maxauthtries|logingracetime) ' | tr A-Z a-z | sort`
 	n.prints(t, effective, "logingracetime 60 maxauthtries 3 x11forwarding no")
 	n.prints(t, `stat -c '%a %G' /etc/cron.daily/open /etc/crontab /etc/shadow; getent shadow bob | cut -d: -f5,8`, "755 root 644 root 640 shadow 90:47481")
 	n.prints(t, `sysctl -n net.ipv4.ip_forward net.ipv4.conf.all.send_redirects net.ipv4.conf.eth0.send_redirects`, "1 0 0")
+
+	// What cron ignores stays so, and the rest is still mended.
+	n.Run(t, "install -m 666 /dev/null /etc/cron.d/planted; install -m 440 -o bob /dev/null /etc/sudoers.d/planted; chmod 777 /etc/cron.daily/open")
+	n.apply(t, data).Want(t, exitChanged|exitFailed, "cron ignores /etc/cron.d/planted", "sudo ignores /etc/sudoers.d/planted")
+	n.prints(t, "stat -c %a /etc/cron.d/planted /etc/cron.daily/open; rm /etc/cron.d/planted /etc/sudoers.d/planted", "666 755")
 
 	// A hand edit fails a control whose own file is intact. A control that is turned off loses its file.
 	n.Run(t, `sed -i '1i LoginGraceTime 5m' /etc/ssh/sshd_config; chmod 666 /etc/ssh/sshd_config.d/01-suil-x11forwarding.conf`)

@@ -37,7 +37,7 @@ func TestAnHTTPCheckKeepsItsPlaceAndRetries(t *testing.T) {
 	n.httpCheck("up", kind.Request{HTTP: url, Contains: "written " + absent}, time.Minute)
 	n.file("after", "too")
 
-	n.plan().want("would_change unchanged would_change")
+	n.plan().want("would_change known_after_apply would_change")
 	if asked.Load() != 0 {
 		t.Error("a plan made a check that a change precedes")
 	}

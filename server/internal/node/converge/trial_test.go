@@ -84,7 +84,7 @@ func TestAPlanTriesACheckAfterChangesIfItSaysWhatItReads(t *testing.T) {
 	f := n.file("conf/f", "bad")
 	check := &kind.Check{Run: n.sh("grep -q good conf/f")}
 	n.add("check", "c", check)
-	n.plan().want("would_change would_change unchanged")
+	n.plan().want("would_change would_change known_after_apply")
 
 	check.Reads = []string{n.path("conf")}
 	n.plan().want("would_change would_change failed").fails("check", "it would not pass")

@@ -34,6 +34,9 @@ func (r *Directory) compareBelow(d *Diff, dir *executorv1.PathState, in Input) e
 			return err
 		}
 		r.chooseMode(found, want, strings.TrimPrefix(found.GetPath(), dir.GetPath()), others)
+		if d.revives(r.Path+strings.TrimPrefix(found.GetPath(), dir.GetPath()), found, want) {
+			continue
+		}
 		first := len(d.Changes)
 		switch d.compareMetadata(found, r.Ownership, want); {
 		case len(d.Changes) == first:

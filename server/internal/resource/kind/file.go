@@ -66,7 +66,9 @@ func (f *File) Diff(in Input) (Diff, error) {
 		}
 		content = f.validated(content)
 	}
-	d.ensureFile(found, f.Ownership, metadata, content)
+	if f.sha256() != "" || !d.revives(f.Path, found, metadata) {
+		d.ensureFile(found, f.Ownership, metadata, content)
+	}
 	return d, nil
 }
 

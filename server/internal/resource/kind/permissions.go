@@ -60,6 +60,9 @@ func (p *Permissions) Diff(in Input) (Diff, error) {
 	if err != nil {
 		return d, err
 	}
+	if d.revives(p.Path, found, metadata) {
+		return d, nil
+	}
 	if d.compareMetadata(found, ownership, metadata); d.Changed() {
 		d.changePath(found, metadata)
 	}
@@ -97,6 +100,9 @@ func (p *Permissions) compareEntry(d *Diff, dir *executorv1.PathState, e *execut
 		if stated := statedMode(other.Resource).of(found, typeFile, 0); stated != nil && p.Mode != nil {
 			metadata.Mode = new(uint32(p.Mode.apply(*stated, false)))
 		}
+	}
+	if d.revives(path.Join(p.Path, e.GetPath()), found, metadata) {
+		return nil
 	}
 	first := len(d.Changes)
 	d.compareMetadata(found, p.Ownership, metadata)

@@ -110,3 +110,7 @@
   observed: ['path {path: "/d" type: DIR uid: 5 entries {path: "f" type: FILE}}', 'owner {uid: 5}']
 - {name: points from recursive to deep, resource: {directory: /d, owner: app, recursive: true}, invalid: "recursive: means nothing"}
 - {name: refuses a mode for files unless it is deep, resource: {directory: /d, file_mode: "0644"}, invalid: without deep}
+- name: does not have cron obey a file below it that others could write
+  resource: {directory: /etc/cron.d, owner: root, deep: true}
+  observed: ['path {path: "/etc/cron.d" type: DIR mode: 0755 entries {path: "job" type: FILE mode: 0644 uid: 7}}', 'owner {uid: 0}']
+  ineffective: cron ignores /etc/cron.d/job

@@ -87,3 +87,7 @@
   observed: ['path {path: "/f" type: FILE content: "mine" mode: 0644}', 'owner {}']
   changes: ["mode: 0644 -> 0600"]
   operations: ['change_path {path: "/f" expect {type: FILE} metadata {mode: 0600}}']
+- name: does not have cron obey content that it does not decide
+  resource: {file: /etc/cron.d/job, mode: "0644"}
+  observed: ['path {path: "/etc/cron.d/job" type: FILE mode: 0666}', 'owner {}']
+  ineffective: cron ignores /etc/cron.d/job

@@ -55,3 +55,16 @@
   others: [{file: /srv/d/f, mode: "0664"}]
   observed: ['path {path: "/srv/d" type: DIR mode: 0755 entries {path: "f" type: FILE mode: 0664}}', 'owner {}']
   error: file[/srv/d/f] wants an owner or a mode
+- name: does not have cron obey a file that others could write
+  resource: {permissions: /etc/crontab, owner: root, mode: go-w}
+  observed: ['path {path: "/etc/crontab" type: FILE mode: 0664}', 'owner {uid: 0}']
+  ineffective: cron ignores /etc/crontab
+- name: mends all but the entry that sudo ignores
+  resource: {permissions: /etc/sudoers.d, owner: root, mode: go-w, entries: true}
+  observed:
+    - 'path {path: "/etc/sudoers.d" type: DIR mode: 0755 entries {path: "obeyed" type: FILE mode: 0660} entries {path: "planted" type: FILE mode: 0440 uid: 7}}'
+    - 'owner {uid: 0}'
+  changes: ["mode: 0660 on /etc/sudoers.d/obeyed -> 0640"]
+  operations: ['change_path {path: "/etc/sudoers.d/obeyed" expect {type: FILE} metadata {uid: 0 mode: 0640}}']
+  guard: true
+  ineffective: sudo ignores /etc/sudoers.d/planted
