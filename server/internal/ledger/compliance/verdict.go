@@ -66,10 +66,12 @@ func (r *run) observe(wanted *suilv1.Resource, holds string) verdict {
 		return verdict{detail: "the latest run skipped it: " + shorten(result.GetMessage())}
 	case declared != wanted && !catalog.SameAttributes(declared, wanted):
 		return r.observeOther(wanted, declared, result)
+	case untried(declared, result):
+		return verdict{detail: "the latest plan did not run it, since a change comes first"}
 	}
 	switch result.GetOutcome() {
 	case suilv1.Outcome_OUTCOME_UNCHANGED:
-		return r.unchanged(declared, result, holds)
+		return r.unchanged(declared, holds)
 	case suilv1.Outcome_OUTCOME_CHANGED:
 		if !r.verified() {
 			return verdict{state: notSeen, detail: "a run changed it, and ended before it could look again"}
@@ -89,11 +91,14 @@ func (r *run) observe(wanted *suilv1.Resource, holds string) verdict {
 	return verdict{}
 }
 
-func (r *run) unchanged(declared *suilv1.Resource, result *suilv1.ResourceResult, holds string) verdict {
-	// A check of a certificate only reads it, which every plan does.
-	if declared.GetId().GetKind() == "check" && result.GetDuration() == nil && attribute(declared, "certificate") == nil {
-		return verdict{detail: "the latest plan did not run it, since a change comes first"}
-	}
+// untried reports whether a check did not run on the node as it is. One that is unchanged may have passed
+// only on copies of files. A check of a certificate only reads it, which every plan does.
+func untried(declared *suilv1.Resource, result *suilv1.ResourceResult) bool {
+	open := result.GetOutcome() == suilv1.Outcome_OUTCOME_UNCHANGED || result.GetOutcome() == suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY
+	return open && declared.GetId().GetKind() == "check" && result.GetDuration() == nil && attribute(declared, "certificate") == nil
+}
+
+func (r *run) unchanged(declared *suilv1.Resource, holds string) verdict {
 	if other := r.masks(declared); other != nil {
 		return verdict{state: notSeen, detail: "a plan could not tell, since " + kind.IDOf(other.GetId()).String() + " differs"}
 	}

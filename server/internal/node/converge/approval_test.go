@@ -299,7 +299,7 @@ func TestAPlanTriesTheChecksThatNoChangePrecedes(t *testing.T) {
 	check("next", "true")
 	n.file("f", "x")
 	check("late", "touch tried")
-	plan := n.approve().want("failed skipped would_change unchanged").fails("check", "check[gate]")
+	plan := n.approve().want("failed skipped would_change known_after_apply").fails("check", "check[gate]")
 	if output := plan.GetResources()[0].GetOutput(); plan.GetOperationsSent() != 0 || output != "it is shut\n" {
 		t.Errorf("%d operations, and the output %q", plan.GetOperationsSent(), output)
 	}

@@ -40,3 +40,16 @@ func (r *run) trySettledChecks(ctx context.Context) error {
 	}
 	return err
 }
+
+// postponeChecks ends a plan by marking the checks that it has not seen to pass. Until
+// then they count as unchanged, since they can affect nothing that comes after them.
+func (r *run) postponeChecks() {
+	for _, res := range r.resources.with(unchanged) {
+		if !kind.IsCheck(res.Desired) || res.took != nil || res.rehearsed {
+			continue
+		}
+		if diff, _ := r.planner.diff(res, kind.Input{}, new(pending)); len(diff.Operations) > 0 { // Otherwise the forecast has judged it.
+			res.set(knownAfterApply, "a change comes before it")
+		}
+	}
+}

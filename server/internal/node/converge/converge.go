@@ -45,6 +45,7 @@ func (r *run) plan(ctx context.Context) error {
 	r.binding = r.approval.binding(r.resources)
 	r.binding.Modules = r.approval.moduleDigests(r.catalog.Redacted)
 	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx), r.markTakeovers(ctx), r.hookPlan(ctx))
+	r.postponeChecks()
 	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
 	return err
 }

@@ -138,7 +138,7 @@ func TestWhatACommandBringsIsFixedInTheSameRun(t *testing.T) {
 	n.handler("touch reloaded", gone)
 	n.add("check", "ok", &kind.Check{Run: n.sh("test -e reloaded")})
 
-	n.job.Approved = n.plan().want("would_change unchanged unchanged unchanged").Report
+	n.job.Approved = n.plan().want("would_change unchanged unchanged known_after_apply").Report
 	n.apply().want("changed changed changed unchanged").sent(3)
 	n.wantFile("default", absent)
 	n.job.Approved = nil

@@ -71,6 +71,8 @@ type result struct {
 	atBoot    string // see [kind.Diff.AtBoot]
 	// failsForNow says that a forecast has it fail, unless another change mends that.
 	failsForNow bool
+	// rehearsed says that its trial passed, on the paths that it reads as they will be.
+	rehearsed bool
 	// ownWords says that the message is a refusal of Suil's, which quotes neither the node nor an attribute.
 	ownWords bool
 	// took is set once its operations have run.

@@ -20,6 +20,8 @@ type trial struct {
 	refusal string
 	// earlier holds the changes before its step, and own those of a set.
 	earlier, own []foreseen
+	// passed says that it succeeded, the last time that it ran.
+	passed bool
 }
 
 // trialsOf returns the trials of a forecast, in order.
@@ -128,6 +130,7 @@ func (r *run) verdict(ctx context.Context, t *trial, after ...[]foreseen) (outpu
 	lacking := slices.ContainsFunc(answers[1:], func(o *executorv1.Observation) bool {
 		return o.GetPath().GetType() == executorv1.PathType_PATH_TYPE_UNSPECIFIED
 	})
+	t.passed = t.Passed(question, answers[0])
 	output, refusal = t.Verdict(question, answers[0], lacking)
 	return output, refusal, nil
 }
@@ -148,6 +151,7 @@ func (r *run) runTrial(ctx context.Context, t *trial) error {
 		}
 	}
 	output, refusal, err := r.verdict(ctx, t, shown, t.own)
+	first.rehearsed = t.passed && !slices.ContainsFunc(hidden, func(c foreseen) bool { return c.Touches(t.Reads) })
 	if refusal == nil || awaited(refusal) {
 		return err
 	}

@@ -141,6 +141,13 @@ func quoted(words ...string) string {
 	return strings.Join(all, " ")
 }
 
+// Passed reports whether a trial was set up, and then succeeded.
+func (Trial) Passed(asked *executorv1.Probe, answer *executorv1.Observation) bool {
+	state := answer.GetCommand()
+	begun := asked.GetCommand().GetStdin() == nil || strings.HasPrefix(string(state.GetStdout()), trialBegins)
+	return state != nil && begun && state.GetMissing() == "" && state.GetStatus() == 0
+}
+
 // Verdict returns what a trial printed, and why it failed. A trial that could not be set up does not fail.
 // lacking says that one of the paths that it reads does not exist.
 func (t Trial) Verdict(asked *executorv1.Probe, answer *executorv1.Observation, lacking bool) (output string, err error) {

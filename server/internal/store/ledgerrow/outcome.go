@@ -24,8 +24,12 @@ func Finish(row *suilv1.ConvergenceRun, report *suilv1.Report, now time.Time) {
 	var changed, failed int32
 	for _, result := range report.GetResources() {
 		switch result.GetOutcome() {
-		case suilv1.Outcome_OUTCOME_CHANGED, suilv1.Outcome_OUTCOME_WOULD_CHANGE, suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
+		case suilv1.Outcome_OUTCOME_CHANGED, suilv1.Outcome_OUTCOME_WOULD_CHANGE:
 			changed++
+		case suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY:
+			if result.GetId().GetKind() != "check" { // It changes nothing, however it ends.
+				changed++
+			}
 		case suilv1.Outcome_OUTCOME_FAILED, suilv1.Outcome_OUTCOME_REVERTED, suilv1.Outcome_OUTCOME_UNKNOWN:
 			failed++
 		}
