@@ -3,7 +3,6 @@ package compile
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -53,9 +52,11 @@ type build struct {
 	problems problem.List
 	// printed holds no secret. Only an offline build listens to its evaluations.
 	printed printout
-	// plaintexts are the secrets that the modules have read.
+	// plaintexts are the secrets that the modules have read or made.
 	plaintexts map[string]bool
-	// scrubs is the scrubber of the first scrubbed plaintexts.
+	// verbatim are more of them, which are too many to look for in every encoding.
+	verbatim []string
+	// scrubs is the scrubber of the first scrubbed of both.
 	scrubs   *secret.Scrubber
 	scrubbed int
 	// digesters has the key for the value of each attribute that a secret went into.
@@ -84,13 +85,6 @@ func (b *build) outcome(ctx context.Context) error {
 	return b.problems.Err()
 }
 
-func (b *build) scrubber() *secret.Scrubber {
-	if b.scrubs == nil || b.scrubbed != len(b.plaintexts) {
-		b.scrubs, b.scrubbed = secret.NewScrubber(slices.Collect(maps.Keys(b.plaintexts))...), len(b.plaintexts)
-	}
-	return b.scrubs
-}
-
 // resources evaluates every module, and returns their resources in order.
 func (b *build) resources(ctx context.Context) ([]*resource, error) {
 	var declared []*declaration
@@ -106,6 +100,7 @@ func (b *build) resources(ctx context.Context) ([]*resource, error) {
 			b.report(problem.Errorf(r.pos, "%s: a hook cannot reboot a node", r.id).Hint("put the reboot in the task or the module that the hook is around"))
 		}
 	}
+	b.learnDerived(declared)
 	return ordered, b.outcome(ctx)
 }
 

@@ -24,9 +24,6 @@ func (b *build) catalog(ctx context.Context, wanted map[string]bool) (*catalog.C
 	if err != nil {
 		return nil, err
 	}
-	for _, word := range b.derivedWords(ordered) {
-		b.plaintexts[word] = true
-	}
 	c := &catalog.Catalog{
 		Site: b.node.SiteID, Node: b.node.Name, Redacted: &suilv1.Catalog{Node: b.node.Name}, Scrubber: b.scrubber(),
 		Partial: wanted != nil, Once: b.task != nil, Collects: collects, Warnings: b.problems.Problems(), UsedFacts: b.facts.used(),

@@ -125,6 +125,10 @@ func (c *Compiler) Compile(ctx context.Context, t Target) (*catalog.Catalog, err
 	if len(b.answers) > 0 {
 		return nil, errAnswers
 	}
+	if t.Task != nil {
+		c.learnOfNode(ctx, b, t)
+		compiled.Scrubber = b.scrubber()
+	}
 	compiled.Config, err = b.shownConfig()
 	return compiled, err
 }

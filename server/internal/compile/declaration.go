@@ -50,6 +50,8 @@ type attribute struct {
 	// evaluation without secrets, if any. locked says that no key opened the secret.
 	sensitive, locked bool
 	standIn           *suilv1.Value
+	// public returns the pieces of all that the module could read without secrets, for want of a standIn.
+	public func() map[string]bool
 }
 
 func findAttribute(attributes []attribute, name string) *attribute {

@@ -39,6 +39,9 @@ type evaluation struct {
 	// locked says that the module got a stand-in for one of them.
 	locked bool
 
+	// templates holds the source of each that it has loaded.
+	templates []string
+
 	printed printout
 
 	declaring bool

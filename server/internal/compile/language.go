@@ -273,7 +273,7 @@ func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.
 	if err := starlark.UnpackPositionalArgs(b.Name(), args, nil, 1, &name); err != nil {
 		return nil, err
 	}
-	t, err := e.build.language.template(caller(thread).File, name)
+	t, err := e.template(caller(thread).File, name)
 	if err != nil {
 		return nil, err
 	}
@@ -284,9 +284,18 @@ func renderTemplate(thread *starlark.Thread, b *starlark.Builtin, args starlark.
 	for _, pair := range kwargs {
 		values[string(pair[0].(starlark.String))] = pair[1]
 	}
-	text, err := t.Render(thread, e.build.language.template, values)
+	text, err := t.Render(thread, e.template, values)
 	if err != nil {
 		return nil, err
 	}
 	return starlark.String(text), sandbox.Charge(thread, starlark.String(text))
+}
+
+// template loads a template, and notes its source.
+func (e *evaluation) template(from, name string) (*jinja.Template, error) {
+	t, err := e.build.language.template(from, name)
+	if err == nil && !slices.Contains(e.templates, t.Source()) {
+		e.templates = append(e.templates, t.Source())
+	}
+	return t, err
 }

@@ -7,14 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"go.starlark.net/starlark"
 	"google.golang.org/protobuf/proto"
 
-	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
-	"suil.dev/suil/server/internal/compile/internal/sandbox"
 	"suil.dev/suil/server/internal/compile/module"
 	"suil.dev/suil/server/internal/problem"
 	"suil.dev/suil/server/internal/resource/catalog"
@@ -38,7 +35,9 @@ func sameText(err, other error) bool { return other != nil && fault.Text(other) 
 // compare marks as sensitive what differs between a module's first evaluation, with its
 // secrets, and the second, without. If the second did not finish, it marks everything.
 func (b *build) compare(first, second *evaluation, finished bool, keys keyring) error {
-	public := sync.OnceValue(func() map[string]bool { return b.publicTerms(second) })
+	texts := sync.OnceValue(func() []string { return b.publicTexts(second) })
+	public := sync.OnceValue(func() map[string]bool { return termsOf(texts()) })
+	pieces := sync.OnceValue(func() map[string]bool { return piecesOf(slices.Concat(texts(), first.templates)) })
 	counterparts := map[kind.ID][]*declaration{}
 	publicTags := map[string]bool{}
 	for _, d := range second.declared {
@@ -67,7 +66,7 @@ func (b *build) compare(first, second *evaluation, finished bool, keys keyring) 
 				Hint("tags are shown and stored; write the tag out in full; if a probe's answer is no secret, give the probe sensitive = False")
 			return &failure{cause: err, certain: !first.locked}
 		}
-		b.mark(d, counterpart, first.locked, keys)
+		b.mark(d, counterpart, first.locked, keys, pieces)
 	}
 	return nil
 }
@@ -88,10 +87,10 @@ func (b *build) madeOfSecret(name string, pos problem.Pos, compared bool, public
 // term matches a run of letters, or a number too long to be a mere count.
 var term = regexp.MustCompile(`\pL+|\pN{3,}`)
 
-// publicTerms returns the terms that an evaluation without secrets could read.
-func (b *build) publicTerms(second *evaluation) map[string]bool {
+// publicTexts returns what an evaluation without secrets could read.
+func (b *build) publicTexts(second *evaluation) []string {
 	data := b.data.Proto(func(*yamltree.Value) string { return "" })
-	texts := append(words(data), b.node.Name, b.facts.all.String(), second.collected.String())
+	texts := append(lines(data), b.node.Name, b.facts.all.String(), second.collected.String())
 	for _, read := range []starlark.Value{second.config, second.params, second.vars, second.subjectVars} {
 		if read != nil {
 			texts = append(texts, read.String())
@@ -103,23 +102,27 @@ func (b *build) publicTerms(second *evaluation) map[string]bool {
 	for _, m := range append([]*module.Module{second.module}, second.module.Required...) {
 		texts = append(texts, b.language.sources(m)...)
 	}
-	public := map[string]bool{}
-	for _, text := range texts {
-		for _, t := range term.FindAllString(digestText.ReplaceAllString(text, ""), -1) {
-			public[t] = true
-		}
-	}
-	return public
+	return texts
 }
 
-func (b *build) mark(d, counterpart *declaration, locked bool, keys keyring) {
+func termsOf(texts []string) map[string]bool {
+	terms := map[string]bool{}
+	for _, text := range texts {
+		for _, t := range term.FindAllString(digestText.ReplaceAllString(text, ""), -1) {
+			terms[t] = true
+		}
+	}
+	return terms
+}
+
+func (b *build) mark(d, counterpart *declaration, locked bool, keys keyring, public func() map[string]bool) {
 	for i := range d.attributes {
 		a := &d.attributes[i]
 		other := findAttribute(counterpart.attributes, a.name)
 		if other != nil && proto.Equal(a.value, other.value) {
 			continue
 		}
-		a.sensitive, a.locked = true, locked
+		a.sensitive, a.locked, a.public = true, locked, public
 		if other != nil {
 			a.standIn = other.value
 		}
@@ -185,59 +188,4 @@ func withHint(err error) error {
 		return fault.Errorf("%w", refusal).Hint("%s", refusal.Hint)
 	}
 	return err
-}
-
-// minDerivedWord stops a short word, such as a secret's length or first letter, from being scrubbed everywhere.
-const minDerivedWord = 6
-
-// derivedWords returns the words of sensitive attributes that came from a secret, so that
-// output is scrubbed of the secret in whatever form a module gave it. If the second evaluation
-// failed, those are all the words that are not in the program.
-func (b *build) derivedWords(resources []*resource) (derivedWords []string) {
-	inProgram := map[string]map[string]bool{}
-	for _, r := range resources {
-		for _, a := range r.attributes {
-			if !a.sensitive {
-				continue
-			}
-			known := wordSet(a.standIn)
-			if file := a.pos.File; a.standIn == nil {
-				if inProgram[file] == nil {
-					inProgram[file] = wordSet(sandbox.Text(b.language.ran(file).source))
-				}
-				known = inProgram[file]
-			}
-			derivedWords = append(derivedWords, slices.DeleteFunc(words(a.value), func(word string) bool { return known[word] || len(word) < minDerivedWord })...)
-		}
-	}
-	return derivedWords
-}
-
-func wordSet(v *suilv1.Value) map[string]bool {
-	set := map[string]bool{}
-	for _, word := range words(v) {
-		set[word] = true
-	}
-	return set
-}
-
-// pemBoundary matches the first and last line of a key. They are the same for every key, and
-// hiding their words would hide /etc/ssl/private too.
-var pemBoundary = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]+-----`)
-
-func words(v *suilv1.Value) []string {
-	text := v.GetStringValue() + string(v.GetBytesValue())
-	if strings.Contains(text, "-----") { // That is much quicker than the pattern.
-		text = pemBoundary.ReplaceAllString(text, " ")
-	}
-	all := strings.FieldsFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || strings.ContainsRune(`"';`, r)
-	})
-	for _, item := range v.GetListValue().GetItems() {
-		all = append(all, words(item)...)
-	}
-	for _, e := range v.GetMapValue().GetEntries() {
-		all = append(all, words(e.GetValue())...)
-	}
-	return all
 }

@@ -40,6 +40,15 @@ func NewScrubber(plaintexts ...string) *Scrubber {
 	})}
 }
 
+// With returns a Scrubber that also hides some texts, none of them empty, but only as they are.
+func (s *Scrubber) With(texts []string) *Scrubber {
+	if len(texts) == 0 {
+		return s
+	}
+	texts = slices.Clone(texts)
+	return &Scrubber{patterns: sync.OnceValue(func() *patterns { return newPatterns(append(texts, s.lookFor().sorted...)) })}
+}
+
 // printedForms lists the forms in which a secret is likely to be printed.
 func printedForms(plaintext string) []string {
 	core := strings.TrimSpace(plaintext)

@@ -61,10 +61,14 @@ func New(x Extensions) *Engine {
 type Template struct {
 	engine *Engine
 	file   string
+	source string
 	body   []statement
 	blocks map[string]*blockStatement
 	ending ending
 }
+
+// Source returns the text that the template was parsed from.
+func (t *Template) Source() string { return t.source }
 
 // ending is how a template's source ends.
 type ending struct {
@@ -96,7 +100,7 @@ func (e *Engine) Parse(file, source string) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{engine: e, file: file, blocks: map[string]*blockStatement{}, ending: ending}
+	t := &Template{engine: e, file: file, source: source, blocks: map[string]*blockStatement{}, ending: ending}
 	if err := parse(t, tokens); err != nil {
 		return nil, err
 	}
