@@ -108,6 +108,23 @@ func TestAChangeToAMissingFirewallRuleIsAnError(t *testing.T) {
 	}
 }
 
+func TestAChangeToAMissingItemCreatesNothing(t *testing.T) {
+	for data, refused := range map[string]bool{
+		"accounts: {users: !merge [{name: zed, groups: [sudo]}]}":                  true,
+		"accounts: {groups: !merge [{name: ops, gid: 900}]}":                       true,
+		"services: {units: !merge [{name: app, running: yes}]}":                    true,
+		"sudo: {rules: !merge [{name: ann, users: [ann], commands: [ALL]}]}":       true,
+		"accounts: {users: !merge [{name: zed}]}":                                  false,
+		"accounts: {users: !merge [!replace {name: zed, groups: [sudo]}]}":         false,
+		"cron: {jobs: !merge [{name: a, schedule: '@daily', command: /bin/true}]}": false,
+	} {
+		_, err := compilerFor(t, data).Config(t.Context(), compile.Target{Node: "node"})
+		if refused && (err == nil || !strings.Contains(err.Error(), "!merge found no earlier item")) || !refused && err != nil {
+			t.Errorf("%s: got %v", data, err)
+		}
+	}
+}
+
 func TestAWholeFirewallRuleIsKeptHoweverItWasMerged(t *testing.T) {
 	const webOnly, everyPort = "ip saddr 10.0.0.0/8 tcp dport 80 accept", "ip saddr 10.0.0.0/8 accept"
 	for _, c := range []struct{ modules, role, node, want string }{

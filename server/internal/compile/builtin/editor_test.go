@@ -41,19 +41,19 @@ func TestAnEditorAgreesWithValidate(t *testing.T) {
 	editor := validator.MustCompile("suil.json")
 
 	cases := map[string]bool{
-		"cron: {env: {MAILTO: root}}":                             true,
-		"packages: {install: jq}":                                 true,
-		"packages:\nvars: {any: [thing]}":                         true,
-		"deployment: {sudo: no, ssh_port: '22'}":                  true,
-		"accounts: {users: !merge [{name: ann, system: yes}]}":    true,
-		"packages: {install: !LOOKUP {field: role, role: all}}":   true,
-		"accounts: {users: [{name: bob, shel: /bin/sh}]}":         false,
-		"accounts: {users: [{name: bob, uid: many}]}":             false,
-		"accounts: {users: [{name: bob, system: perhaps}]}":       false,
-		"nftables: {input: {policy: deny}}":                       false,
-		"nftables: {input: {rules: {name: a, from: [web1.lan]}}}": false,
-		"deployment: {ssh_prot: 22}":                              false,
-		"pakcages: {}":                                            false,
+		"cron: {env: {MAILTO: root}}":                                   true,
+		"packages: {install: jq}":                                       true,
+		"packages:\nvars: {any: [thing]}":                               true,
+		"deployment: {sudo: no, ssh_port: '22'}":                        true,
+		"accounts: {users: !merge [!replace {name: ann, system: yes}]}": true,
+		"packages: {install: !LOOKUP {field: role, role: all}}":         true,
+		"accounts: {users: [{name: bob, shel: /bin/sh}]}":               false,
+		"accounts: {users: [{name: bob, uid: many}]}":                   false,
+		"accounts: {users: [{name: bob, system: perhaps}]}":             false,
+		"nftables: {input: {policy: deny}}":                             false,
+		"nftables: {input: {rules: {name: a, from: [web1.lan]}}}":       false,
+		"deployment: {ssh_prot: 22}":                                    false,
+		"pakcages: {}":                                                  false,
 	}
 	for _, name := range moduleNames(t) {
 		_, example, _ := strings.Cut(read(t, name+"/README.md"), "```yaml\n")

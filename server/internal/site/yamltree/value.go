@@ -58,7 +58,7 @@ type Value struct {
 	// Unencrypted marks a Secret whose Text is its plaintext. It is hidden like any other.
 	Unencrypted bool
 	// Unmatched marks a Map that a list tagged !merge added, since no earlier item had its name.
-	// It may be only part of an item, which a schema can tell.
+	// It may be only part of an item, so it is checked when a module reads it.
 	Unmatched bool
 	// Made is set in a Secret that a module made of others. Its Text is then a digest.
 	Made *Made

@@ -243,15 +243,25 @@ func (t *Typer) object(rs rules, v *yamltree.Value, path string, depth int) (Typ
 	return typed, errors.Join(append(failures, rs.checkStandsAlone(v, path))...)
 }
 
-// checkStandsAlone refuses an item that was meant to change another, and would mean something
-// else by itself: a firewall rule with only "from" opens every port.
+// checkStandsAlone refuses an item of !merge that may have been meant to change another, and would mean something
+// else by itself: a user with only "groups" is a new account, and a firewall rule with only "from" opens every port.
+// It is whole if it has a key that the schema names for that. If that names none, only a bare name is: it can change nothing.
 func (rs rules) checkStandsAlone(item *yamltree.Value, path string) error {
+	if !item.Unmatched {
+		return nil
+	}
+	const unmatched = "%s: !merge found no earlier item of this name"
+	const hint = "check the name, or move it to a layer that only the nodes with that item read, such as data/modules/MODULE.yaml; if it is whole as it is, tag the item !replace"
 	isSet := func(key string) bool { return !item.Get(key).IsNull() }
+	named := false
 	for _, r := range rs {
-		if item.Unmatched && r.standsAlone != nil && !slices.ContainsFunc(r.standsAlone, isSet) {
-			return problem.Errorf(item.Pos, "%s: !merge found no earlier item of this name, and a new one needs %s", path, strings.Join(r.standsAlone, " or ")).
-				Hint("check the name, or move it to a layer that only the nodes with that item read, such as data/modules/MODULE.yaml; if it is whole as it is, tag the item !replace")
+		if r.standsAlone != nil && !slices.ContainsFunc(r.standsAlone, isSet) {
+			return problem.Errorf(item.Pos, unmatched+", and a new one needs %s", path, strings.Join(r.standsAlone, " or ")).Hint(hint)
 		}
+		named = named || r.standsAlone != nil
+	}
+	if !named && len(item.Entries) > 1 {
+		return problem.Errorf(item.Pos, unmatched+" to change", path).Hint(hint)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ config:
       items:
         type: object
         required: [name, schedule, command]
+        standsAloneWith: [command]
         properties:
           name:
             description: Letters, digits, `-` and `_`. Cron skips a file with anything else in its name.

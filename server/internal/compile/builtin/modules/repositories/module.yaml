@@ -9,6 +9,7 @@ config:
       items:
         type: object
         required: [name, uris, suites]
+        standsAloneWith: [uris]
         properties:
           name: {$ref: '#/$defs/name'}
           uris:
