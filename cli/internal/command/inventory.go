@@ -25,7 +25,8 @@ func (a *app) inventoryImportCommand() *cobra.Command {
 be carried over. It overwrites nothing. Outside a site, it starts one here.
 
 PATH is a file, folder or script that ansible-inventory can read, or the saved
-output of "ansible-inventory --list".
+output of "ansible-inventory --list". Saved output has the values of vaults in
+the clear. Suil finds the vaults near it, and --other-vaults must name the rest.
 
 With --vault-password-file, what was in a vault is encrypted to the site's
 recipients. Without it, that is left out.`,
@@ -35,10 +36,13 @@ suilctl inventory import hosts.ini --vault-password-file ~/.vault-password`,
 		ValidArgsFunction: completeFiles,
 	}
 	passwords := cmd.Flags().StringArray("vault-password-file", nil, "open vaults with the password that this `file` holds or, if it is a program, prints; may be repeated")
+	others := cmd.Flags().StringArray("other-vaults", nil, "for saved output: the `path` of an inventory or a vault that is not near it, or none; may be repeated")
 	recipients := addRecipients(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		site := cmp.Or(a.settings.Site, ".")
-		result, err := server.InventoryImport{Inventory: args[0], Site: site, PasswordFiles: *passwords, Secrets: a.secrets(ctx, *recipients)}.Run(ctx)
+		result, err := server.InventoryImport{
+			Inventory: args[0], Site: site, PasswordFiles: *passwords, OtherVaults: *others, Secrets: a.secrets(ctx, *recipients),
+		}.Run(ctx)
 		if err != nil {
 			return err
 		}

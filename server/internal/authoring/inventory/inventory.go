@@ -1,7 +1,7 @@
 // Package inventory does the work of `suilctl inventory import`.
 //
 // Ansible parses the inventory, and says what each host's variables come to (source.go). Saved output
-// does not say what was in a vault, so the vaults near it are asked (saved.go). The variables are
+// does not say what was in a vault, so the vaults behind it are asked (saved.go). The variables are
 // translated (translate.go), what hosts share moves into their groups (share.go), and each file gets
 // the merge tags that make Suil arrive at Ansible's answer (layer.go).
 package inventory
@@ -15,6 +15,9 @@ import (
 	"suil.dev/suil/server/internal/authoring/secretfile"
 )
 
+// NoOtherVaults says that saved output has no values from a vault that is not near it.
+const NoOtherVaults = "none"
+
 // Import is one import of an inventory into a site.
 type Import struct {
 	// Inventory is a path that ansible-inventory can read, or a file with its output.
@@ -23,7 +26,10 @@ type Import struct {
 	Site string
 	// PasswordFiles open the vaults. Without any, what is in a vault is left out.
 	PasswordFiles []string
-	Secrets       secretfile.Secrets
+	// OtherVaults are the inventories or vault files behind saved output that are not near it, or just [NoOtherVaults].
+	// Saved output is refused without them, since it has the values of any vault in the clear.
+	OtherVaults []string
+	Secrets     secretfile.Secrets
 }
 
 // Result is what an import did.
@@ -42,7 +48,7 @@ func (im Import) Run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	notes := new(notes)
-	src, err := reader{im.Inventory, im.PasswordFiles, passwords, notes}.read(ctx)
+	src, err := reader{im.Inventory, im.PasswordFiles, im.OtherVaults, passwords, notes}.read(ctx)
 	if err != nil {
 		return Result{}, err
 	}

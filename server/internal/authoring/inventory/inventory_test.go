@@ -64,7 +64,7 @@ func newImport(t *testing.T, inventory string) (Import, *secret.Keys) {
 	keys, err := secret.LoadKeys(key, "")
 	check(t, err)
 	dir := writeFiles(t, t.TempDir(), map[string]string{commonFile: "recipients: [" + recipient + "]"})
-	return Import{Inventory: inventory, Site: dir, Secrets: secretfile.Secrets{Site: dir}}, keys
+	return Import{Inventory: inventory, Site: dir, OtherVaults: []string{NoOtherVaults}, Secrets: secretfile.Secrets{Site: dir}}, keys
 }
 
 // resolved returns one key of each node's data as Suil merges it, with "secret:" before each secret.

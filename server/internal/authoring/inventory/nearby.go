@@ -33,12 +33,17 @@ func vaultsNear(folders ...string) (vaults []string) {
 		}
 	}
 	for _, inventory := range inventories {
-		vaults = slices.Concat(vaults, vaultsAt(inventory), vaultsBeside(filepath.Dir(inventory)))
+		vaults = append(vaults, vaultsOf(inventory)...)
 	}
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
 		vaults = append(vaults, search(root, searchDepth)...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(vaults)))
+}
+
+// vaultsOf returns the vault files in an inventory, and among the variables beside it.
+func vaultsOf(inventory string) []string {
+	return slices.Concat(vaultsAt(inventory), vaultsBeside(filepath.Dir(inventory)))
 }
 
 var inventorySetting = regexp.MustCompile(`(?m)^inventory[ \t]*[=:]([^;\n]*)`)

@@ -21,20 +21,16 @@ import (
 // markSaved marks what may be from a vault file in a source that was read from saved output, which has
 // such values in the clear. Only the vaults can tell which they are, so it fails if one cannot be opened.
 func (r reader) markSaved(src *source, output string) error {
-	current, err := os.Getwd()
+	vaults, err := r.vaultsBehind(output)
 	if err != nil {
 		return err
-	}
-	folders := []string{current}
-	if !strings.HasPrefix(output, "/dev/") { // A pipe is in no folder.
-		folders = append(folders, filepath.Dir(output))
 	}
 	groups, err := src.ranking(nil)
 	if err != nil {
 		return err
 	}
 	var opened []string
-	for _, vault := range vaultsNear(folders...) {
+	for _, vault := range vaults {
 		hosts, holdsVariables := src.hostsOf(vault, groups)
 		if len(hosts) == 0 {
 			continue
@@ -61,13 +57,47 @@ func (r reader) markSaved(src *source, output string) error {
 		}
 		opened = append(opened, vault)
 	}
-	found := "no vault file was found near it"
+	found := "no vault file was found"
 	if len(opened) > 0 {
 		found = "the variables of " + firstFew(opened) + " are encrypted"
 	}
-	r.notes.add("", filepath.Base(output), "a saved listing does not show which values came from a vault file: "+found+
-		"; if there is one elsewhere, its values are in the clear, so import the inventory itself")
+	if len(r.otherVaults) == 0 {
+		return fault.Precondition.Errorf("%s looks like the output of %s, which has the values of vaults in the clear: %s, but there may be one elsewhere", output, program, found).
+			Hint("import the inventory itself, or name it with --other-vaults PATH; if there is no other vault, give --other-vaults %s", NoOtherVaults)
+	}
+	r.notes.add("", filepath.Base(output), "a saved listing does not show which values came from a vault file: "+found)
 	return nil
+}
+
+// vaultsBehind returns the vault files near saved output, and those at the paths that the user named.
+func (r reader) vaultsBehind(output string) ([]string, error) {
+	current, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	folders := []string{current}
+	if !strings.HasPrefix(output, "/dev/") { // A pipe is in no folder.
+		folders = append(folders, filepath.Dir(output))
+	}
+	vaults := vaultsNear(folders...)
+	for _, path := range r.otherVaults {
+		if path == NoOtherVaults {
+			continue
+		}
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := os.Stat(path); err != nil {
+			return nil, fault.NotFound.Errorf("--other-vaults: %w", err)
+		}
+		named := vaultsOf(absolute)
+		if len(named) == 0 {
+			return nil, fault.NotFound.Errorf("there is no vault file at %s", path).Hint("check the path; if there is no other vault, give --other-vaults %s", NoOtherVaults)
+		}
+		vaults = append(vaults, named...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(vaults))), nil
 }
 
 // variablesFile matches the path of a group's or a host's variables, and gives the name with any extension.

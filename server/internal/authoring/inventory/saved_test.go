@@ -56,6 +56,27 @@ func TestSavedOutputNeverPutsAVaultsValuesInTheClear(t *testing.T) {
 	}
 }
 
+func TestSavedOutputWhoseVaultIsElsewhereIsRefusedUntilThatIsNamed(t *testing.T) {
+	far := writeFiles(t, t.TempDir(), map[string]string{"password": "open sesame\n", "inv/hosts": "a\n", "inv/group_vars/all": "token: hush-1\n", "plain/hosts": "a\n"})
+	run(t, far, "ansible-vault", "encrypt", "--vault-password-file=password", "inv/group_vars/all")
+	im, keys := newImport(t, saved(t, `{"_meta": {"hostvars": {"a": {"token": "hush-1", "port": 80}}}}`))
+	im.PasswordFiles = []string{filepath.Join(far, "password")}
+	for want, others := range map[string][]string{
+		"there may be one elsewhere": nil,
+		"there is no vault file at":  {filepath.Join(far, "plain")},
+		"no such file":               {filepath.Join(far, "inv/typo")},
+	} {
+		im.OtherVaults = others
+		if _, err := im.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) || len(readFiles(t, im.Site)) != 1 {
+			t.Errorf("with %q: error = %v", others, err)
+		}
+	}
+	im.OtherVaults = []string{filepath.Join(far, "inv/hosts")}
+	_, err := im.Run(t.Context())
+	check(t, err)
+	wantJSON(t, resolved(t, im.Site, keys, sectionVars), `{"a": {"token": "secret:hush-1", "port": 80}}`)
+}
+
 func TestVaultsAreFoundWhereAnsibleKeepsThem(t *testing.T) {
 	want := []string{"configured/host_vars/a", "named/hosts", "project/ansible/inventories/eu/group_vars/all/deep/vault", "project/hosts"}
 	files := map[string]string{"project/ansible.cfg": "[defaults]\r\ninventory = x, ../configured/hosts\r\n", "project/site/plain": "a"}

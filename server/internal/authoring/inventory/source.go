@@ -30,6 +30,7 @@ type source struct {
 type reader struct {
 	path          string
 	passwordFiles []string
+	otherVaults   []string
 	passwords     passwords
 	notes         *notes
 }
