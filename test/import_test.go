@@ -26,7 +26,7 @@ func TestReportsOfTheRealToolsImport(t *testing.T) {
 		for _, args := range []string{
 			"--tool puppet puppet-failed.yaml puppet-unchanged.yaml puppet-changed.yaml puppet-noop.yaml",
 			"--tool ansible --noop ansible-noop.json",
-			"--tool ansible ansible-changed.json ansible-mixed.json",
+			"--tool ansible --real ansible-changed.json ansible-mixed.json",
 			"--tool cfengine --node h1 cfengine.log",
 		} {
 			site.Suilctl(t, strings.Fields("import "+args)...).Want(t, 0)

@@ -145,7 +145,7 @@ func (h *history) administer() {
 
 	reports := must(filepath.Abs("testdata/reports"))(h.T)
 	h.suilctl(0, "import", "--tool", "cfengine", "--node", "mail1", filepath.Join(reports, "cfengine.log"))
-	h.suilctl(0, "import", "--tool", "ansible", "--revision", "v1", filepath.Join(reports, "ansible.json"))
+	h.suilctl(0, "import", "--tool", "ansible", "--real", "--revision", "v1", filepath.Join(reports, "ansible.json"))
 	h.suilctl(0, "forget", "retired1")
 	h.configure(4)
 	h.suilctl(0, "push", "--site", h.site, "--draft")

@@ -51,6 +51,7 @@ suilctl import --tool cfengine --node web1 promise_summary.log`,
 	addText(flags, &header.Node, "node", "the machine's `name`, in place of the report's own")
 	addText(flags, &header.Revision, "revision", "the `revision` of the tool's code, in place of the report's own")
 	flags.BoolVar(&header.Noop, "noop", false, "the runs were dry runs")
+	flags.BoolVar(&header.Real, "real", false, "the runs were not dry runs; Ansible's output needs this or --noop")
 	flags.Func("exit-code", "the `status` of puppet --detailed-exitcodes; the file may then be empty", func(text string) error {
 		code, err := strconv.ParseUint(text, 10, 8)
 		if header.ExitCode = new(int32(code)); err != nil {

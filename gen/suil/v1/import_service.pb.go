@@ -141,7 +141,9 @@ type ImportHeader struct {
 	// Whether the runs were dry runs.
 	Noop bool `protobuf:"varint,5,opt,name=noop,proto3" json:"noop,omitempty"`
 	// The status of Puppet's --detailed-exitcodes.
-	ExitCode      *int32 `protobuf:"varint,6,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
+	ExitCode *int32 `protobuf:"varint,6,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
+	// Whether the runs were not dry runs. Ansible's output does not show which, so it needs this or noop.
+	Real          bool `protobuf:"varint,7,opt,name=real,proto3" json:"real,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,6 +218,13 @@ func (x *ImportHeader) GetExitCode() int32 {
 		return *x.ExitCode
 	}
 	return 0
+}
+
+func (x *ImportHeader) GetReal() bool {
+	if x != nil {
+		return x.Real
+	}
+	return false
 }
 
 // ImportFile starts a file.
@@ -401,14 +410,15 @@ const file_suil_v1_import_service_proto_rawDesc = "" +
 	"\x06header\x18\x01 \x01(\v2\x15.suil.v1.ImportHeaderH\x00R\x06header\x12)\n" +
 	"\x04file\x18\x02 \x01(\v2\x13.suil.v1.ImportFileH\x00R\x04file\x12\x14\n" +
 	"\x04data\x18\x03 \x01(\fH\x00R\x04dataB\x06\n" +
-	"\x04part\"\xd1\x01\n" +
+	"\x04part\"\xe5\x01\n" +
 	"\fImportHeader\x12!\n" +
 	"\x04tool\x18\x01 \x01(\x0e2\r.suil.v1.ToolR\x04tool\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\tR\brevision\x12*\n" +
 	"\atrigger\x18\x04 \x01(\x0e2\x10.suil.v1.TriggerR\atrigger\x12\x12\n" +
 	"\x04noop\x18\x05 \x01(\bR\x04noop\x12 \n" +
-	"\texit_code\x18\x06 \x01(\x05H\x00R\bexitCode\x88\x01\x01B\f\n" +
+	"\texit_code\x18\x06 \x01(\x05H\x00R\bexitCode\x88\x01\x01\x12\x12\n" +
+	"\x04real\x18\a \x01(\bR\x04realB\f\n" +
 	"\n" +
 	"_exit_code\"[\n" +
 	"\n" +

@@ -75,3 +75,12 @@ func TestADSCServersAnswerIsReadWithoutItsUnfinishedJobs(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestARunOfAnsibleIsNotTakenForARealOneUnasked(t *testing.T) {
+	s := sample{file: "ansible-noop.json"}
+	for want, options := range map[string]importer.Options{"whether the run was a dry run": {}, "both dry and real": {Noop: true, Real: true}} {
+		if _, err := importer.Parse(s.tool(), s.read(t), options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", options, err, want)
+		}
+	}
+}

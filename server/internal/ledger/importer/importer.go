@@ -41,6 +41,8 @@ type Options struct {
 	Trigger suilv1.Trigger
 	// Noop says that the runs were dry runs. It does not count for one that shows a real change.
 	Noop bool
+	// Real says that they were not. A format that does not show which needs one of the two.
+	Real bool
 	// WrittenAt is when the report was written. It is the run's time if the format has no dates.
 	WrittenAt time.Time
 	// ExitCode is the status of Puppet's --detailed-exitcodes. With it, the
@@ -91,6 +93,9 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 	if opts.ExitCode != nil && tool != suilv1.Tool_TOOL_PUPPET {
 		return nil, errors.New("an exit code can be given only for Puppet")
 	}
+	if opts.Noop && opts.Real {
+		return nil, errors.New("runs cannot be both dry and real")
+	}
 	text, err := input.Text(data)
 	if err != nil {
 		return nil, err
@@ -114,6 +119,9 @@ func Parse(tool suilv1.Tool, data []byte, opts Options) ([]Run, error) {
 		r.node = cmp.Or(opts.Node, r.node)
 		r.revision = cmp.Or(opts.Revision, r.revision, UnknownRevision)
 		r.trigger = cmp.Or(opts.Trigger, r.trigger, f.trigger)
+		if r.mayBeDry && !opts.Noop && !opts.Real {
+			return nil, fault.Errorf("it does not show whether the run was a dry run").Hint("give --noop if it was, as with --check, and --real if not")
+		}
 		r.noop = (r.noop || opts.Noop) && !r.applied
 		if err := checkNode(r.node); err != nil {
 			return nil, err

@@ -70,7 +70,7 @@ func (s sample) tool() suilv1.Tool {
 }
 
 func (s sample) options() importer.Options {
-	return importer.Options{Node: s.node, Noop: s.noop, WrittenAt: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
+	return importer.Options{Node: s.node, Noop: s.noop, Real: !s.noop, WrittenAt: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
 }
 
 func (s sample) read(tb testing.TB) []byte {

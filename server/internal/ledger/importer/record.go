@@ -27,6 +27,8 @@ type record struct {
 	changed bool // or, in a dry run, would change
 	failed  bool
 	applied bool // the report shows a real change, so it is no dry run
+	// mayBeDry says that a dry run would have given the same report.
+	mayBeDry bool
 
 	counts    *counts // nil where the tool does not count
 	resources []resource

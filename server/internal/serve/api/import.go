@@ -167,7 +167,8 @@ func (in *importBatch) parse(ctx context.Context) ([]importer.Run, error) {
 	}
 	h := in.header
 	options := importer.Options{
-		Node: h.GetNode(), Revision: h.GetRevision(), Trigger: h.GetTrigger(), Noop: h.GetNoop(), ExitCode: h.ExitCode, WrittenAt: time.Now(),
+		Node: h.GetNode(), Revision: h.GetRevision(), Trigger: h.GetTrigger(), Noop: h.GetNoop(), Real: h.GetReal(),
+		ExitCode: h.ExitCode, WrittenAt: time.Now(),
 	}
 	if at := in.file.GetWrittenAt(); at != nil {
 		options.WrittenAt = at.AsTime()
