@@ -10,6 +10,7 @@ import (
 
 	"suil.dev/suil/internal/testkit/loopback"
 	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/test/internal/lab"
 )
 
 // gitSetup gives a script a Git that none of the user's settings reach.
@@ -78,8 +79,31 @@ func TestWhatACloneBuildsWorksWithoutIt(t *testing.T) {
 		cd ..
 		rm -rf clone origin`)
 
-	t.Run("installed by make", func(t *testing.T) { checkInstalled(t, filepath.Join(dir, "a prefix")) })
-	t.Run("as packages", func(t *testing.T) { checkPackages(t, filepath.Join(dir, "candidate"), filepath.Join(dir, "release")) })
+	prefix := filepath.Join(dir, "a prefix")
+	t.Run("on lab hosts", func(t *testing.T) {
+		l := lab.Start(t, 2)
+		t.Run("installed by make", func(t *testing.T) { checkInstalledOnHost(t, l, prefix) })
+		t.Run("as packages", func(t *testing.T) {
+			checkPackages(t, l, filepath.Join(dir, "candidate"), filepath.Join(dir, "release"))
+		})
+	})
+	t.Run("on loopback, and uninstalled", func(t *testing.T) { checkInstalled(t, prefix) })
+}
+
+func checkInstalledOnHost(t *testing.T, l *lab.Lab, prefix string) {
+	t.Helper()
+	apply := l.Command("sh", "-ec", `
+		suilctl init site
+		rm site/data/nodes/local.yaml
+		echo '{modules: [accounts], accounts: {users: [{name: cloned, uid: 1900}]}, deployment: {ssh_user: admin}}' >site/data/nodes/h2.yaml
+		suilctl apply --yes --site site`)
+	apply.Dir = t.TempDir()
+	apply.Env = []string{"HOME=" + apply.Dir, "PATH=" + prefix + "/bin:" + os.Getenv("PATH"), "SUIL_SSH_CONFIG=" + l.SSHConfig}
+	if out, err := apply.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	wantOutput(t, l.Hosts[1], "id -u cloned", "1900")
+	l.Hosts[1].AssertNoTrace(t)
 }
 
 func checkInstalled(t *testing.T, prefix string) {

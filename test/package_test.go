@@ -10,9 +10,8 @@ import (
 
 // checkPackages takes one host through the life of the .deb packages in two folders,
 // and converges a second host from it.
-func checkPackages(t *testing.T, candidate, release string) {
+func checkPackages(t *testing.T, l *lab.Lab, candidate, release string) {
 	t.Helper()
-	l := lab.Start(t, 2)
 	control, node := l.Hosts[0], l.Hosts[1]
 	expect := func(h *lab.Host, script, want string) {
 		t.Helper()
