@@ -83,11 +83,10 @@ $(PAYLOAD)/%.gz: .cache/%
 $(PAYLOAD)/%.zst: .cache/%
 	$(if $(shell command -v zstd),zstd -q -19 --zstd=wlog=20 <$< >$@,@echo 'zstd is missing, so every node will get the larger gzip.'; : >$@; touch -t 200001010000 $@)
 
-demo:
-	@go run ./test/cmd/demo
-
-demo-ui:
-	@go run ./test/cmd/demo-ui
+# go run fails after Ctrl-C, however the program ends.
+demo demo-ui:
+	@go build -o .cache/$@ ./test/cmd/$@
+	@.cache/$@
 
 # Many tests mostly wait, so more of them run at once than there are processors. make lint runs go vet.
 test: test-packages
