@@ -205,6 +205,19 @@ func TestPuppetExitCodeStandsInForAReport(t *testing.T) {
 	}
 }
 
+func TestAFailureOfPuppetIsNotTakenForTheRunWhoseReportItLeft(t *testing.T) {
+	s := sample{file: "puppet-changed.yaml"}
+	earlier, opts := s.parse(t, s.read(t))[0], s.options()
+	opts.ExitCode = new(int32(1))
+	runs, err := importer.Parse(s.tool(), s.read(t), opts)
+	if got := summary(runs); err != nil || len(got) != 1 || got[0] != "h1 interval failed" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	if runs[0].Key == earlier.Key || !runs[0].Row.GetStartedAt().AsTime().After(earlier.Row.GetStartedAt().AsTime()) {
+		t.Errorf("it does not follow the earlier run: %v", runs[0].Row)
+	}
+}
+
 func TestGrownLogKeepsTheKeysOfItsOldRuns(t *testing.T) {
 	s := sample{file: "cfengine.log", node: "cf1"}
 	log := s.read(t)

@@ -78,6 +78,9 @@ func readPuppet(data []byte, opts Options) ([]record, error) {
 		switch *opts.ExitCode {
 		case 0:
 		case 1:
+			if r.node != "" && !r.failed { // Puppet ended before it wrote a report, so this one is of the run before.
+				r = record{node: r.node, identity: "after " + r.identity, started: r.finished, finished: r.finished}
+			}
 			r.failed, r.counts, r.resources = true, nil, nil
 		case 2:
 			r.changed = true
