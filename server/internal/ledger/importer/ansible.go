@@ -125,7 +125,7 @@ func (out ansibleOutput) record(host string, resources []resource, finished time
 		resources: resources,
 		changed:   stats.Changed > 0,
 		failed:    failed > 0,
-		mayBeDry: true,
+		mayBeDry:  true,
 		counts:    &counts{total: stats.OK + stats.Rescued + stats.Skipped + failed, changed: stats.Changed, failed: failed},
 	}
 	// A task's result does not say whether its failure was ignored or rescued. A real
