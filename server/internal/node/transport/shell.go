@@ -22,6 +22,8 @@ const shellPath = "/bin/sh"
 // longLink is the round trip from which a node counts as far.
 const longLink = 15 * time.Millisecond
 
+func isFar(client *login.Client) bool { return client.RoundTrip > longLink }
+
 // A shell is a POSIX sh on a node, reading commands from stdin.
 type shell struct {
 	// user is who logged in, and hostKey what the host presented. A local shell has neither.
@@ -40,7 +42,7 @@ type shell struct {
 
 func sshShell(ctx context.Context, client *login.Client, timeout time.Duration) (_ *shell, err error) {
 	sh := &shell{
-		user: client.User(), hostKey: client.HostKey, byPassword: client.ByPassword, far: client.RoundTrip > longLink,
+		user: client.User(), hostKey: client.HostKey, byPassword: client.ByPassword, far: isFar(client),
 		traffic: client.Traffic, hangUp: func() { client.Close() },
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow(timeout, "sshd to open a session"))

@@ -193,5 +193,8 @@ func (c *Connector) openShell(ctx context.Context, t Target) (*shell, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isFar(client) {
+		go client.Prime()
+	}
 	return sshShell(ctx, client, t.timeout())
 }

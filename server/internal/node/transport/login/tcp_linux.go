@@ -48,6 +48,17 @@ func acknowledged(conn net.Conn) int64 {
 	return 0
 }
 
+// spareRoom returns how many bytes TCP would send at once, less a few segments for whatever comes next.
+// There is none while packets queue on the way, or after one was lost: the link is then full.
+func spareRoom(conn net.Conn) int {
+	const reserve = 2
+	info := tcpInfo(conn)
+	if info == nil || info.Total_retrans > 0 || info.Rtt > info.Min_rtt*5/4 {
+		return 0
+	}
+	return max(0, (int(info.Snd_cwnd)-int(info.Unacked)-reserve)*int(info.Snd_mss)-int(info.Notsent_bytes))
+}
+
 // tcpInfo returns nil unless conn is an open TCP connection.
 func tcpInfo(conn net.Conn) (info *unix.TCPInfo) {
 	if tcp, ok := conn.(ackingConn); ok {
