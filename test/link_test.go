@@ -41,10 +41,10 @@ func TestARunOnALongLinkMakesFewRoundTrips(t *testing.T) {
 	s := declaring(t, l, `
 group("app")
 user("app", group = "app")
-service("cron", running = True)
 directory("/srv/app", owner = "app")
 [file("/srv/app/%d" % n, content = "plain") for n in range(20)]
-file("/srv/app/key", content = config.word, mode = "0600")`, h)
+file("/srv/app/key", content = config.word, mode = "0600")
+service("cron", running = True)`, h)
 	s.Suilctl(t, "secret", "keygen").Want(t, 0)
 	encrypt := s.Command(t, "suilctl", "secret", "encrypt")
 	encrypt.Stdin = strings.NewReader("Quince-4471")

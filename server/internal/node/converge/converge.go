@@ -109,7 +109,7 @@ func (r *run) applyCatalog(ctx context.Context) error {
 // applyStage observes the node, and applies resources for as long as that observation holds.
 func (r *run) applyStage(ctx context.Context, ahead *lookahead) error {
 	window := ahead.window(r.resources, r.observer.seen)
-	if err := cmp.Or(context.Cause(ctx), r.observe(ctx, window)); err != nil {
+	if err := cmp.Or(context.Cause(ctx), r.observeWindow(ctx, window)); err != nil {
 		return err
 	}
 	stage := r.planner.nextStage(r.resources, window, func(res *resource, diff kind.Diff) error {

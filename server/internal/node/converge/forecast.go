@@ -32,7 +32,7 @@ func (p *planner) forecast(all resources) {
 			diff = kind.Diff{}
 		}
 		ahead.add(res, diff)
-		res.endsStage = diff.Effect != kind.Narrow
+		res.hasWork, res.endsStage = true, diff.Effect != kind.Narrow
 		if res.is(knownAfterApply) || res.endsStage {
 			unpredictable[res] = earliest(unpredictable[res], res)
 		}

@@ -41,6 +41,7 @@ type progress struct {
 	overwrites string                  // see [planner.overwrites]
 	losses     map[string]kind.Version // see [kind.Losses]
 	links      map[string]string       // see [kind.Diff.Links]
+	hasWork    bool                    // the forecast has it change, or cannot tell
 	endsStage  bool                    // the forecast has it make a change with side effects
 	writes     []kind.Write            // see [kind.Writes]
 	removes    map[string]bool         // the paths that its operations remove

@@ -138,14 +138,10 @@ func (r *run) load(ctx context.Context, c *catalog.Catalog) (err error) {
 	return nil
 }
 
-// observe makes sure that each of the resources' probes has an answer.
-func (r *run) observe(ctx context.Context, rs resources) error {
+// observe makes sure that each of the resources' probes has an answer. Other probes may share the round trip.
+func (r *run) observe(ctx context.Context, rs resources, others ...*executorv1.Probe) error {
 	routes := r.aliases.neededBy(rs)
-	probes := slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())))
-	if rs.some(undecided) {
-		probes = append(probes, keyed(r.guardProbes())...)
-	}
-	if err := r.observer.observe(ctx, probes); err != nil {
+	if err := r.observer.observe(ctx, slices.Concat(rs.probes(), routes, keyed(folderProbes(rs.desired())), keyed(others))); err != nil {
 		return err
 	}
 	r.aliases.update(routes, r.observer.seen)

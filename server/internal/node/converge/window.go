@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"context"
 	"slices"
 
 	"suil.dev/suil/server/internal/resource/kind"
@@ -43,4 +44,22 @@ func (l *lookahead) passed(s *stage) {
 	if l.quiet = min(l.quiet+1, most); s.changes.last != nil {
 		l.quiet = 0
 	}
+}
+
+// observeWindow observes the next stage's resources, and lets the questions that are likely to follow share
+// the round trip: the guard's before a change, and the verification's once no more work is expected.
+func (r *run) observeWindow(ctx context.Context, window resources) error {
+	rest := r.resources.with(undecided)
+	switch {
+	case slices.ContainsFunc(window, func(res *resource) bool { return res.is(undecided) && res.hasWork }):
+		return r.observe(ctx, window, r.guardProbes()...)
+	case r.operationsSent == 0 || slices.ContainsFunc(rest, mayTakeTime):
+		return r.observe(ctx, window)
+	}
+	return r.observe(ctx, append(rest, r.resources.where(claimsState)...))
+}
+
+// mayTakeTime reports whether an earlier observation could be too old to verify the node by, once a resource is done.
+func mayTakeTime(res *resource) bool {
+	return res.hasWork || kind.Volatile(res.Desired) || kind.IsAction(res.Desired) || kind.IsCheck(res.Desired)
 }
