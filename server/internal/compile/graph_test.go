@@ -158,7 +158,7 @@ func TestAModuleOfPackageSourcesGoesBeforeAnyPackage(t *testing.T) {
 
 func TestHabitsFromOtherToolsGetAHint(t *testing.T) {
 	for line, want := range map[string]string{
-		`file("/a", ensure = "present")`:                   "hint: it takes before, content,",
+		`file("/a", ensure = "present")`:                   "hint: it takes allow_loss, before, content,",
 		`package("a"); file("/a", require = "Package[a]")`: `did you mean "package[a]"?`,
 	} {
 		_, err := oneModule(line).compile(t)
