@@ -211,7 +211,7 @@ func TestTheGuardLeavesWorkingSitesAlone(t *testing.T) {
 	}
 	const ordinary = `file("/etc/a", content = "x")
 command("b", run = "touch /etc/b", creates = "/etc/b")
-file("/var/large", content = "small")
+file("/var/large", content = "small", allow_loss = True)
 file("/etc/ssh/ssh_known_hosts2", content = "", guard = False)`
 	n.Run(t, `truncate -s 100M /var/large`)
 	if got := fmt.Sprint(logins(ordinary, exitChanged), logins(ordinary, exitUnchanged), logins(`file("/srv/a/b", content = "x")`, exitChanged)); got != "211" {
