@@ -6,7 +6,8 @@ plan_boot() {
 	for systemd in /usr/lib/systemd/systemd /lib/systemd/systemd; do [ ! -x $systemd ] || break; done
 	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
 		timeout 20 $systemd --test --system --no-pager |
-		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'ConditionPathExists: ' -e 'PrivateNetwork: yes' |
+		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'ConditionPathExists: ' -e 'PrivateNetwork: yes' \
+			-e 'Environment: ' -e 'EnvironmentFile: ' |
 		sed -E -n -e 's/^\t*(-> )?//' -e '/^Unit /{h;d;}' -e '/^Action: /{p;d;}' -e '/^ExecStart:/{N;s/\n\t*Command Line://;}' -e G \
 			-e '/\nUnit (sshd?|nftables|systemd-user-sessions)\./s/^(Fragment |DropIn )?(.*)\nUnit (.*):$/\3 \2/p'
 }

@@ -84,7 +84,7 @@ func (g *guard) admit(ctx context.Context, s *stage) (stale bool, err error) {
 		return false, err
 	}
 	if g.way == nil {
-		if g.way, err = inspect(ctx, g.node, g.login); err != nil {
+		if g.way, err = g.inspect(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -163,7 +163,7 @@ func (g *guard) resume(ctx context.Context) (err error) {
 		return nil
 	}
 	g.doubted = false
-	if g.way, err = inspect(ctx, g.node, g.login); err != nil {
+	if g.way, err = g.inspect(ctx); err != nil {
 		return g.connectionLost(ctx, err)
 	}
 	if g.login.Bootstrap {
@@ -312,7 +312,7 @@ func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error
 	g.reporter.enter(suilv1.Phase_PHASE_CONFIRMING)
 	loggedIn := make(chan error, 1)
 	go func() { loggedIn <- g.logIn(ctx) }()
-	if t.way, err = inspect(ctx, g.node, g.login); err == nil && meanwhile != nil {
+	if t.way, err = g.inspect(ctx); err == nil && meanwhile != nil {
 		meanwhile()
 	}
 	t.later = t.way.worseThan(g.way, g.held)

@@ -110,7 +110,7 @@ func (g *guard) clearToReboot(ctx context.Context, reboot *resource) (refusal, e
 	} else if err := g.logIn(ctx); err != nil {
 		return fmt.Errorf("the node was not rebooted, since a new login failed: %w", err), nil
 	}
-	way, err := inspect(ctx, g.node, g.login)
+	way, err := g.inspect(ctx)
 	if err != nil || reboot.Unguarded {
 		return nil, err
 	}

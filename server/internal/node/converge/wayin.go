@@ -65,14 +65,28 @@ type wayIn struct {
 	hop, device string
 }
 
-// inspect asks a node about the way in. It returns an error only if the connection broke.
-func inspect(ctx context.Context, node *observer, login Login) (*wayIn, error) {
-	if !login.Client.IsValid() || !login.Server.IsValid() {
+// inspect asks the node about the way in. It returns an error only if the connection broke. Only the
+// answer tells which options the next sshd has, so it asks again if they are not those of last time.
+func (g *guard) inspect(ctx context.Context) (*wayIn, error) {
+	if !g.login.Client.IsValid() || !g.login.Server.IsValid() {
 		return new(wayIn), nil
 	}
-	args := []string{login.Client.Addr().String(), fmt.Sprint(login.Client.Port()), login.Server.Addr().String(), fmt.Sprint(login.Server.Port())}
-	text, err := node.run(ctx, script(bootScript+wayInScript, append(args, login.Users...)...))
-	return parseWayIn(text, login.Server), err
+	var options []string
+	if g.way != nil {
+		options = g.way.options
+	}
+	way, err := g.inspectWith(ctx, options)
+	if err != nil || slices.Equal(way.options, options) {
+		return way, err
+	}
+	return g.inspectWith(ctx, way.options)
+}
+
+func (g *guard) inspectWith(ctx context.Context, sshdOptions []string) (*wayIn, error) {
+	client, server := g.login.Client, g.login.Server
+	args := []string{client.Addr().String(), fmt.Sprint(client.Port()), server.Addr().String(), fmt.Sprint(server.Port()), strings.Join(sshdOptions, "\n")}
+	text, err := g.node.run(ctx, script(bootScript+wayInScript, append(args, g.login.Users...)...))
+	return parseWayIn(text, server), err
 }
 
 // worseThan returns what would block a later login now, and did not before the changes.

@@ -1,12 +1,10 @@
 # Describes the way in to a node, in parts that wayin_parse.go reads. It runs twice in each
 # guarded run, so it starts few programs, and leaves it to the server to pick their output apart.
-# Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
-client=$1 server=$3 port=$4 login=$5
-shift 4
+# Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT LINES-OF-SSHD-OPTIONS USER...
+client=$1 server=$3 port=$4 options=$5 login=$6
+shift 5
 export LC_ALL=C
 say() { printf '%s\n%s\0' "$1" "$2"; }
-
-options=$(for file in /etc/default/ssh /etc/sysconfig/sshd; do [ ! -f $file ] || . $file >/dev/null; done; printf %s "$SSHD_OPTS $OPTIONS")
 
 # From here on, a variable without quotes stands for its lines.
 newline='
@@ -21,7 +19,7 @@ for user; do
 	say keys "$(readlink -f -- "$keys" || echo "$keys")"
 done
 
-sockets= plan=
+sockets= plan= environment=/etc/default/ssh$newline/etc/sysconfig/sshd
 if [ -d /run/systemd/system ]; then
 	say running "$(systemctl list-units --state=running,listening --type=service,socket --plain --no-legend)"
 	boots= plan=$(plan_boot)
@@ -38,12 +36,15 @@ if [ -d /run/systemd/system ]; then
 		planned $name.service Path
 		for file in $values; do say unit "$(cat "$file")"; done
 		start=
-		case $unit in *'argv[]='*) start=${unit#*'argv[]='} start="${start%% ;*} " ;; esac
-		case $start in
-		*/sshd\ *) options="$(printf %s " ${start#*/sshd }" | sed 's/ \$[^ ]*//g; s/ -[De] / /g; s/ -[De] / /g') $options" ;;
-		*sshd*) ;;
-		*) [ -n "$sockets" ] || say fault "$name.service would not run sshd" ;;
-		esac
+		case $unit in *'argv[]='*) start=${unit#*'argv[]='} start=${start%% ;*} ;; esac
+		if planned $name.service ExecStart; then
+			start=$values
+			! planned $name.service Environment || say variables "$values"
+			planned $name.service EnvironmentFile
+			environment=$values
+		fi
+		say start "$start"
+		case $start in *sshd*) ;; *) [ -n "$sockets" ] || say fault "$name.service would not run sshd" ;; esac
 		break
 	done
 	[ -n "$boots" ] || say fault 'no enabled unit would start sshd at boot'
@@ -53,9 +54,11 @@ if [ -d /run/systemd/system ]; then
 	fi
 fi
 
-# xargs splits the next sshd's options into words, and minds their quotes.
-case $options in *[!\ ]*) options=$(printf %s "$options" | xargs printf '%s\n') ;; *) options= ;; esac
-say options "$options"
+for pattern in $environment; do
+	set +f
+	for file in ${pattern#-}; do [ ! -f "$file" ] || say environment "$(cat "$file")"; done
+	set -f
+done
 if settings=$(sshd $options -T -C "user=$login,host=$client,addr=$client,laddr=$server,lport=$port"); then
 	say settings "$settings"
 	set --

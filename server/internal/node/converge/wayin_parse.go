@@ -23,17 +23,23 @@ var (
 // on a line of its own, some more lines, and a NUL byte, which no variable of a shell can hold.
 func parseWayIn(text string, server netip.AddrPort) *wayIn {
 	parts := make(map[string][]string)
-	var sandbox []string
+	var sandbox, environmentFiles []string
 	for part := range strings.SplitSeq(text, "\x00") {
 		name, body, _ := strings.Cut(part, "\n")
 		lines := strings.FieldsFunc(body, func(r rune) bool { return r == '\n' || r == '\r' })
-		if parts[name] = append(parts[name], lines...); name == "unit" {
+		switch name {
+		case "unit":
 			sandbox = append(sandbox, confinements(body)...)
+		case "environment":
+			environmentFiles = append(environmentFiles, body)
+		default:
+			parts[name] = append(parts[name], lines...)
 		}
 	}
 	w := &wayIn{
 		known: strings.HasSuffix(text, "\x00end\n\x00"), keys: parts["keys"], running: firstWords(parts["running"]),
-		options: parts["options"], settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox,
+		options:  sshdOptions(strings.Join(parts["start"], " "), parts["variables"], environmentFiles),
+		settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox,
 		sshd: complaints(parts["sshd"], sshdAside), visudo: complaints(parts["visudo"], visudoAside), faults: parts["fault"],
 		untriedRules: parts["untried"], rules: strings.Join(parts["rules"], " "),
 	}
