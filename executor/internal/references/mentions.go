@@ -11,6 +11,11 @@ import (
 var (
 	// mention matches a path that is absolute or starts at a home, with any variables, tokens and wildcards in it.
 	mention = regexp.MustCompile(`(?:^|[^\w+/.}*)-]|\s-\w|[=:]-)(?:~|%h|\$HOME|\$\{HOME\})?/(?:[\w./+@*?%$-]|[^\x00-\x7f]|\{\w+\}|\[[^]\s]+\])+`)
+	// word matches a word of a shell, and quoting what is not a part of it.
+	word    = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\\.|[^\s;])+`)
+	quoting = strings.NewReplacer(`"`, "", "'", "", `\`, "")
+	// whole matches a word or a setting that is one path, whatever characters that has.
+	whole   = regexp.MustCompile(`^(?:[\w@#]+[ \t=]+-?)?((?:~|%h|\$HOME|\$\{HOME\})?/.+)`)
 	varying = regexp.MustCompile(`%\w|\$\w+|\$?\{\w+\}|\[[^]]+\]|\?`)
 )
 
@@ -30,8 +35,8 @@ func (s *search) mentionsIn(name string) (patterns []string) {
 		if bytes.IndexByte(line, '/') < 0 || isComment(line) {
 			continue
 		}
-		for _, found := range mention.FindAll(line, -1) {
-			start, rest, _ := strings.Cut(string(found), "/")
+		for _, found := range pathsIn(string(line)) {
+			start, rest, _ := strings.Cut(found, "/")
 			if bytes.Contains(line, []byte("includedir")) {
 				rest += "/*"
 			}
@@ -39,6 +44,17 @@ func (s *search) mentionsIn(name string) (patterns []string) {
 		}
 	}
 	return patterns
+}
+
+// pathsIn returns whatever may be a path in a line. Where one ends depends on who reads it, so it gives each reading.
+func pathsIn(line string) []string {
+	paths := mention.FindAllString(line, -1)
+	for _, text := range append(word.FindAllString(line, -1), line) {
+		if found := whole.FindStringSubmatch(quoting.Replace(text)); found != nil {
+			paths = append(paths, found[1])
+		}
+	}
+	return paths
 }
 
 // isComment makes an exception for sudo's #include, and for a script's interpreter.

@@ -8,7 +8,7 @@ import (
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// pathsProbes asks which paths the login uses. It takes the node a few milliseconds.
+// pathsProbes asks which paths the login uses, now or in whatever wayin.sh checks of the next boot. It takes the node a few milliseconds.
 func (l Login) pathsProbes() []*executorv1.Probe {
 	if l.Confirm == nil {
 		return nil
@@ -22,6 +22,8 @@ func (l Login) pathsProbes() []*executorv1.Probe {
 		Roots: []string{
 			"/etc/ssh/*", "/etc/ssh/*/*", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/hosts.allow", "/etc/hosts.deny",
 			"/etc/systemd/system/ssh*", "/etc/systemd/system/ssh*/*", "/etc/systemd/system/service.d/*",
+			"/etc/nftables*", "/etc/nftables*/*", "/etc/sysconfig/nftables.conf", "/etc/systemd/system/nftables*", "/etc/systemd/system/nftables*/*",
+			"/etc/systemd/system/default.target", "/etc/systemd/system/systemd-user-sessions*", "/etc/systemd/system/systemd-user-sessions*/*",
 			"/etc/sudoers", "/etc/sudoers.d/*", "/etc/sudo.conf",
 			"/etc/pam.d/*", "/etc/security/*", "/etc/security/*/*", "/etc/nologin", "/etc/environment", "/etc/nsswitch.conf", "/etc/ld.so.preload",
 			"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/shells",

@@ -32,11 +32,14 @@ func ReloadsWayIn(source, target ID, declared Resource) bool {
 // PlainFolders returns the folders that no stock node reads in the course of a login, each with its final slash.
 func PlainFolders() []string { return []string{"/srv/", "/opt/", "/var/www/"} }
 
+// oddInName matches what could hide a path from a search of other files' text, where it may be quoted, escaped or taken for the path's end.
+var oddInName = regexp.MustCompile(`[^\w./+@\x80-\x{10ffff}-]`)
+
 // IsHarmless reports whether an operation is on a plain file, or makes a
 // directory, in a place that no stock node reads in the course of a login.
 func IsHarmless(change *executorv1.ChangePath) bool {
 	found := change.GetExpect().GetType()
-	if change.GetSymlink() != "" || found != typeAbsent && found != typeFile {
+	if change.GetSymlink() != "" || found != typeAbsent && found != typeFile || oddInName.MatchString(change.GetPath()) {
 		return false
 	}
 	return slices.ContainsFunc(PlainFolders(), func(prefix string) bool { return strings.HasPrefix(change.GetPath(), prefix) })
