@@ -28,12 +28,11 @@ func IsRefused(err error) bool { return errors.Is(err, errRefused) || errors.Is(
 // retryHandshake tries again when sshd hangs up before the key exchange, which is how it sheds
 // load (MaxStartups). It retries nothing else.
 func (d *Dialer) retryHandshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (client *Client, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, fault.Errorf("no answer within %s", h.timeout).
-		Hint("check the address and any firewall; if the node is only slow, raise deployment.timeout"))
+	ctx, heard, cancel := whileAnswered(ctx, h.timeout)
 	defer cancel()
 	// Retry's own error is dropped: if time runs out, the last attempt's says more.
 	client, _ = backoff.Retry(ctx, func() (*Client, error) {
-		if client, err = d.handshake(ctx, h, dial, keys); errors.Is(err, errHungUp) {
+		if client, err = d.handshake(ctx, h, dial, keys, heard); errors.Is(err, errHungUp) {
 			return nil, err
 		}
 		return client, backoff.Permanent(err)
@@ -43,7 +42,25 @@ func (d *Dialer) retryHandshake(ctx context.Context, h *hop, dial dialFunc, keys
 	return client, err
 }
 
-func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer) (*Client, error) {
+// whileAnswered returns a context that ends after timeout without a call of heard. So a login outlasts a link that
+// uploads have filled, where each of its round trips waits in a queue. A peer that only trickles gets four timeouts in all.
+func whileAnswered(ctx context.Context, timeout time.Duration) (_ context.Context, heard, cancel func()) {
+	ctx, abort := context.WithCancelCause(ctx)
+	latest := time.Now().Add(4 * timeout)
+	timer := time.AfterFunc(timeout, func() {
+		abort(fault.Errorf("no answer within %s", timeout).
+			Hint("check the address and any firewall; if the node is only slow, raise deployment.timeout"))
+	})
+	heard = func() {
+		if ctx.Err() == nil {
+			timer.Reset(min(timeout, time.Until(latest)))
+		}
+	}
+	return ctx, heard, func() { abort(nil); timer.Stop() }
+}
+
+// handshake logs in once. It calls heard whenever the host sends something.
+func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *offer, heard func()) (*Client, error) {
 	trust, err := d.trustFor(ctx, h)
 	if err != nil {
 		return nil, err
@@ -60,7 +77,7 @@ func (d *Dialer) handshake(ctx context.Context, h *hop, dial dialFunc, keys *off
 	var hostKey string
 	var first sync.Once              // The keys are exchanged again later.
 	presented := make(chan error, 1) // The result of the first host key check.
-	counted := &countingConn{Conn: conn}
+	counted := &countingConn{Conn: conn, heard: heard}
 	sshConn, channels, requests, err := ssh.NewClientConn(counted, h.address(), &ssh.ClientConfig{
 		Config:            everyAlgorithm(),
 		User:              h.user,

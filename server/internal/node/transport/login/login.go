@@ -61,11 +61,15 @@ func (c *Client) Traffic() int64 { return c.conn.received.Load() + acknowledged(
 type countingConn struct {
 	net.Conn
 	received atomic.Int64
+	heard    func()
 }
 
 func (c *countingConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	c.received.Add(int64(n))
+	if n > 0 {
+		c.received.Add(int64(n))
+		c.heard()
+	}
 	return n, err
 }
 
@@ -106,9 +110,9 @@ func (d *Dialer) DialOver(ctx context.Context, r Request, conn net.Conn) (*Clien
 		return nil, err
 	}
 	defer keys.close()
-	ctx, cancel := context.WithTimeout(ctx, h.timeout)
+	ctx, heard, cancel := whileAnswered(ctx, h.timeout)
 	defer cancel()
-	return d.handshake(ctx, h, func(context.Context) (net.Conn, error) { return conn, nil }, keys)
+	return d.handshake(ctx, h, func(context.Context) (net.Conn, error) { return conn, nil }, keys, heard)
 }
 
 // User returns the name that Dial would log in as.

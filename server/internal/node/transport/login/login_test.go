@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -159,6 +160,24 @@ func TestSilentPeerRunsOutOfTime(t *testing.T) {
 	request.Port = listen(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
 	request.Timeout = 200 * time.Millisecond
 	wantError(t, logIn(t.Context(), NewDialer(Options{SSHConfig: "none"}), request), "no answer within 200ms", "deployment.timeout")
+}
+
+func TestALoginGetsMoreTimeWhileItsHostAnswers(t *testing.T) {
+	t.Parallel()
+	for answers, want := range map[int]time.Duration{0: 10 * time.Second, 2: 28 * time.Second, 100: 40 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			ctx, heard, cancel := whileAnswered(t.Context(), 10*time.Second)
+			defer cancel()
+			for i := range answers {
+				defer time.AfterFunc(time.Duration(i+1)*9*time.Second, heard).Stop()
+			}
+			<-ctx.Done()
+			if got := time.Since(start); got != want {
+				t.Errorf("with %d answers it got %s, want %s", answers, got, want)
+			}
+		})
+	}
 }
 
 func TestHangUpIsRetriedAndRefusalIsNot(t *testing.T) {
