@@ -41,9 +41,10 @@ func vaultsNear(folders ...string) (vaults []string) {
 	return slices.Compact(slices.Sorted(slices.Values(vaults)))
 }
 
-// vaultsOf returns the vault files in an inventory, and among the variables beside it.
+// vaultsOf returns the vault files in an inventory, and among the variables beside it and at the top of its project.
 func vaultsOf(inventory string) []string {
-	return slices.Concat(vaultsAt(inventory), vaultsBeside(filepath.Dir(inventory)))
+	folder := filepath.Dir(inventory)
+	return slices.Concat(vaultsAt(inventory), vaultsBeside(folder), vaultsBeside(projectOf(folder)))
 }
 
 var inventorySetting = regexp.MustCompile(`(?m)^inventory[ \t]*[=:]([^;\n]*)`)

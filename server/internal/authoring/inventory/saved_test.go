@@ -57,9 +57,10 @@ func TestSavedOutputNeverPutsAVaultsValuesInTheClear(t *testing.T) {
 }
 
 func TestSavedOutputWhoseVaultIsElsewhereIsRefusedUntilThatIsNamed(t *testing.T) {
-	far := writeFiles(t, t.TempDir(), map[string]string{"password": "open sesame\n", "inv/hosts": "a\n", "inv/group_vars/all": "token: hush-1\n", "plain/hosts": "a\n"})
-	run(t, far, "ansible-vault", "encrypt", "--vault-password-file=password", "inv/group_vars/all")
-	im, keys := newImport(t, saved(t, `{"_meta": {"hostvars": {"a": {"token": "hush-1", "port": 80}}}}`))
+	far := writeFiles(t, t.TempDir(), map[string]string{"password": "open sesame\n", "plain/hosts": "a\n",
+		"repo/ansible.cfg": "", "repo/group_vars/all": "top: hush-2\n", "repo/inv/hosts": "a\n", "repo/inv/group_vars/all": "token: hush-1\n"})
+	run(t, far, "ansible-vault", "encrypt", "--vault-password-file=password", "repo/group_vars/all", "repo/inv/group_vars/all")
+	im, keys := newImport(t, saved(t, `{"_meta": {"hostvars": {"a": {"token": "hush-1", "top": "hush-2", "port": 80}}}}`))
 	im.PasswordFiles = []string{filepath.Join(far, "password")}
 	for want, others := range map[string][]string{
 		"there may be one elsewhere": nil,
@@ -71,10 +72,10 @@ func TestSavedOutputWhoseVaultIsElsewhereIsRefusedUntilThatIsNamed(t *testing.T)
 			t.Errorf("with %q: error = %v", others, err)
 		}
 	}
-	im.OtherVaults = []string{filepath.Join(far, "inv/hosts")}
+	im.OtherVaults = []string{filepath.Join(far, "repo/inv/hosts")}
 	_, err := im.Run(t.Context())
 	check(t, err)
-	wantJSON(t, resolved(t, im.Site, keys, sectionVars), `{"a": {"token": "secret:hush-1", "port": 80}}`)
+	wantJSON(t, resolved(t, im.Site, keys, sectionVars), `{"a": {"token": "secret:hush-1", "top": "secret:hush-2", "port": 80}}`)
 }
 
 func TestVaultsAreFoundWhereAnsibleKeepsThem(t *testing.T) {
