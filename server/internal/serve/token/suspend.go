@@ -23,13 +23,16 @@ func SuspendAll(tx Tx) error {
 	return err
 }
 
-// Reinstate makes a suspended token valid again, on behalf of an actor. Reinstating it again does nothing.
+// Reinstate makes a suspended token valid again, on behalf of an actor.
 func Reinstate(tx Tx, actor, name string) (*suilv1.Token, error) {
 	record, err := find(tx, name)
 	token := record.GetInfo()
 	switch {
-	case err != nil || token.GetRevokedAt() == nil:
-		return token, err
+	case err != nil:
+		return nil, err
+	case token.GetRevokedAt() == nil:
+		return nil, fault.Precondition.Errorf("the token %q is not suspended", name).
+			Hint("if a newer token has taken its name, as after a restore for admin, the older one stays revoked")
 	case !token.GetSuspended():
 		return nil, fault.Precondition.Errorf("the token %q was revoked, and only a suspended one can be reinstated", name).
 			Hint("make a new one with `suilctl token create`")
