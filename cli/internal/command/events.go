@@ -22,8 +22,8 @@ suilctl events --type node.stale --since 7d --csv`,
 		Args: cobra.NoArgs,
 	}
 	request, limit := &suilv1.ListFleetEventsRequest{}, addLimit(cmd.Flags(), defaultLimit)
-	cmd.Flags().StringVar(&request.Type, "type", "", "only events of this `type`")
-	cmd.Flags().StringVar(&request.Node, "node", "", "only events about this `node`")
+	addText(cmd.Flags(), &request.Type, "type", "only events of this `type`")
+	addText(cmd.Flags(), &request.Node, "node", "only events about this `node`")
 	addSince(cmd.Flags(), &request.Since, "events")
 	return listOf(view.FleetEvents(), "No events.", func(ctx context.Context, _ []string) ([]*suilv1.FleetEvent, error) {
 		return a.client.ListFleetEvents(ctx, request, int(*limit))

@@ -80,11 +80,14 @@ func addNames(flags *pflag.FlagSet, names *[]string, name, usage string) {
 }
 
 // addText declares a flag for one name, path or reason. It refuses an empty one,
-// as addNames does.
+// as addNames does, and a second one, which would silently replace the first.
 func addText(flags *pflag.FlagSet, value *string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		if text == "" {
 			return errors.New("it is empty")
+		}
+		if flags.Changed(name) && text != *value {
+			return fmt.Errorf("it takes one value, and already has %q", *value)
 		}
 		*value = text
 		return nil

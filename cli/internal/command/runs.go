@@ -40,7 +40,9 @@ func (a *app) runsListCommand() *cobra.Command {
 suilctl runs list --node web1 --mode apply --limit 5`,
 		Args: cobra.NoArgs,
 	}
-	node, limit := cmd.Flags().String("node", "", "only runs that include this `node`"), addLimit(cmd.Flags(), defaultLimit)
+	node := new(string)
+	addText(cmd.Flags(), node, "node", "only runs that include this `node`")
+	limit := addLimit(cmd.Flags(), defaultLimit)
 	scheduled := cmd.Flags().Bool("scheduled", false, "list the schedule's runs too")
 	var mode suilv1.RunMode
 	cmd.Flags().Func("mode", "only runs of this `mode`: plan or apply", func(text string) error {
