@@ -38,14 +38,13 @@ func PackSite(ctx context.Context, dir, classifier string) (*PackedSite, error) 
 	return &PackedSite{Revision: snap.ID(), Commit: snap.Commit(), Files: snap}, nil
 }
 
-// DescribeCheckout returns what a push of the site in dir says of its Git checkout: see
-// [suilv1.PushHeader]. Current is the checkout of the server's current revision, and may be nil.
-func DescribeCheckout(ctx context.Context, dir string, current *suilv1.Checkout) (checkout *suilv1.Checkout, follows string) {
-	checkout = snapshot.ReadCheckout(ctx, dir)
-	if checkout != nil && snapshot.Follows(ctx, dir, current) {
-		follows = current.GetHead()
+// DescribeCheckout fills in what a push of the site in dir says of its Git checkout.
+// Current is the checkout of the server's current revision, and may be nil.
+func DescribeCheckout(ctx context.Context, dir string, current *suilv1.Checkout, header *suilv1.PushHeader) {
+	header.Checkout = snapshot.ReadCheckout(ctx, dir)
+	if header.GetCheckout() != nil && snapshot.Follows(ctx, dir, current) {
+		header.Follows, header.CommittedSince = current.GetHead(), snapshot.CommittedSince(ctx, dir, current)
 	}
-	return checkout, follows
 }
 
 // GenerateKey writes a new age key to a file that only its owner can read, and

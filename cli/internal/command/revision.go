@@ -50,7 +50,7 @@ suilctl push --draft --json | jq -r .revision.id`,
 			return err
 		}
 		header := &suilv1.PushHeader{Commit: packed.Commit, Draft: *draft, Force: *force}
-		header.Checkout, header.Follows = server.DescribeCheckout(ctx, site, current.GetCheckout())
+		server.DescribeCheckout(ctx, site, current.GetCheckout(), header)
 		response, err := a.client.Push(ctx, header, packed.Files)
 		if err != nil {
 			return err

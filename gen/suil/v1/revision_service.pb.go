@@ -250,7 +250,9 @@ type Checkout struct {
 	// Up to 200 of the commits before it.
 	Ancestors []string `protobuf:"bytes,3,rep,name=ancestors,proto3" json:"ancestors,omitempty"`
 	// The site's files and folders that differ from the commit. Empty if there are none, or more than 200.
-	Edited        []string `protobuf:"bytes,4,rep,name=edited,proto3" json:"edited,omitempty"`
+	Edited []string `protobuf:"bytes,4,rep,name=edited,proto3" json:"edited,omitempty"`
+	// The e-mail address that Git would give a new commit there, if it has edits.
+	Author        string `protobuf:"bytes,5,opt,name=author,proto3" json:"author,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -311,6 +313,13 @@ func (x *Checkout) GetEdited() []string {
 		return x.Edited
 	}
 	return nil
+}
+
+func (x *Checkout) GetAuthor() string {
+	if x != nil {
+		return x.Author
+	}
+	return ""
 }
 
 // PushRevisionRequest is one message of PushRevision: first the header, then the files.
@@ -413,9 +422,12 @@ type PushHeader struct {
 	// The head of the current revision's checkout, if the client has found it in its own history.
 	Follows string `protobuf:"bytes,4,opt,name=follows,proto3" json:"follows,omitempty"`
 	// Whether to make the revision current even if the push is stale.
-	Force         bool `protobuf:"varint,5,opt,name=force,proto3" json:"force,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Force bool `protobuf:"varint,5,opt,name=force,proto3" json:"force,omitempty"`
+	// The edited paths of the current revision's checkout that its author has changed
+	// since, by a commit in the client's history.
+	CommittedSince []string `protobuf:"bytes,6,rep,name=committed_since,json=committedSince,proto3" json:"committed_since,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *PushHeader) Reset() {
@@ -481,6 +493,13 @@ func (x *PushHeader) GetForce() bool {
 		return x.Force
 	}
 	return false
+}
+
+func (x *PushHeader) GetCommittedSince() []string {
+	if x != nil {
+		return x.CommittedSince
+	}
+	return nil
 }
 
 // FileChunk is a piece of a file. Send the pieces of one file consecutively.
@@ -949,23 +968,25 @@ const file_suil_v1_revision_service_proto_rawDesc = "" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12.\n" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05draft\x18\x06 \x01(\bR\x05draft\x12\x16\n" +
-	"\x06forced\x18\a \x01(\bR\x06forced\"n\n" +
+	"\x06forced\x18\a \x01(\bR\x06forced\"\x86\x01\n" +
 	"\bCheckout\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\tR\x04head\x12\x18\n" +
 	"\ashallow\x18\x02 \x01(\bR\ashallow\x12\x1c\n" +
 	"\tancestors\x18\x03 \x03(\tR\tancestors\x12\x16\n" +
-	"\x06edited\x18\x04 \x03(\tR\x06edited\"x\n" +
+	"\x06edited\x18\x04 \x03(\tR\x06edited\x12\x16\n" +
+	"\x06author\x18\x05 \x01(\tR\x06author\"x\n" +
 	"\x13PushRevisionRequest\x12-\n" +
 	"\x06header\x18\x01 \x01(\v2\x13.suil.v1.PushHeaderH\x00R\x06header\x12*\n" +
 	"\x05chunk\x18\x02 \x01(\v2\x12.suil.v1.FileChunkH\x00R\x05chunkB\x06\n" +
-	"\x04part\"\x99\x01\n" +
+	"\x04part\"\xc2\x01\n" +
 	"\n" +
 	"PushHeader\x12\x16\n" +
 	"\x06commit\x18\x01 \x01(\tR\x06commit\x12\x14\n" +
 	"\x05draft\x18\x02 \x01(\bR\x05draft\x12-\n" +
 	"\bcheckout\x18\x03 \x01(\v2\x11.suil.v1.CheckoutR\bcheckout\x12\x18\n" +
 	"\afollows\x18\x04 \x01(\tR\afollows\x12\x14\n" +
-	"\x05force\x18\x05 \x01(\bR\x05force\"S\n" +
+	"\x05force\x18\x05 \x01(\bR\x05force\x12'\n" +
+	"\x0fcommitted_since\x18\x06 \x03(\tR\x0ecommittedSince\"S\n" +
 	"\tFileChunk\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x1e\n" +

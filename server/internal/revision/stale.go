@@ -31,7 +31,7 @@ func refuseStale(r store.Reader, revision *Revision, header *suilv1.PushHeader, 
 	if err := refuseLostCommit(current, header); err != nil {
 		return err
 	}
-	return refuseLostEdits(r, current, revision.snapshot.Files(), actor)
+	return refuseLostEdits(r, current, revision.snapshot.Files(), header, actor)
 }
 
 // refuseLostCommit refuses a checkout that does not follow the current revision's. Only
@@ -53,9 +53,9 @@ func refuseLostCommit(current *storev1.Revision, header *suilv1.PushHeader) erro
 		Hint("pull first, or pass --force to replace that revision")
 }
 
-// refuseLostEdits refuses files that differ from what somebody else pushed without committing it.
-// If it is not known where those edits are, they may be anywhere.
-func refuseLostEdits(r store.ContentReader, current *storev1.Revision, files []snapshot.File, actor string) error {
+// refuseLostEdits refuses files that differ from what somebody else pushed without committing it, unless they
+// have committed to that file since. If it is not known where those edits are, they may be anywhere.
+func refuseLostEdits(r store.ContentReader, current *storev1.Revision, files []snapshot.File, header *suilv1.PushHeader, actor string) error {
 	pusher, _ := store.SplitActor(current.GetInfo().GetPushedBy())
 	if own, _ := store.SplitActor(actor); current.GetInfo().GetCommit() != "" || pusher == own {
 		return nil
@@ -66,7 +66,9 @@ func refuseLostEdits(r store.ContentReader, current *storev1.Revision, files []s
 	}
 	lost := "this site differs"
 	if edited := current.GetCheckout().GetEdited(); len(edited) > 0 {
-		i := slices.IndexFunc(edited, func(path string) bool { return !slices.Equal(filesAt(theirs, path), filesAt(files, path)) })
+		i := slices.IndexFunc(edited, func(path string) bool {
+			return !slices.Contains(header.GetCommittedSince(), path) && !slices.Equal(filesAt(theirs, path), filesAt(files, path))
+		})
 		if i < 0 {
 			return nil
 		}

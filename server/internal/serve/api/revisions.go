@@ -66,6 +66,9 @@ func checkCheckout(checkout *suilv1.Checkout) error {
 	if len(checkout.GetEdited()) > snapshot.MaxEdited {
 		return fault.TooLarge.Errorf("a checkout may list at most %d edited paths", snapshot.MaxEdited)
 	}
+	if len(checkout.GetAuthor()) > snapshot.MaxAuthor {
+		return fault.TooLarge.Errorf("a checkout's author may have at most %d bytes", snapshot.MaxAuthor)
+	}
 	for _, commit := range append([]string{checkout.GetHead()}, checkout.GetAncestors()...) {
 		if commit != "" && !snapshot.IsCommitID(commit) {
 			return fault.Invalid.Errorf("%.120q is not the id of a Git commit", commit)

@@ -10,12 +10,8 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
-const (
-	// MaxAncestors is how many commits before its own a checkout lists.
-	MaxAncestors = 200
-	// MaxEdited is how many edited paths it lists.
-	MaxEdited = 200
-)
+// MaxAncestors is how many commits before its own a checkout lists.
+const MaxAncestors = 200
 
 var objectPattern = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
@@ -34,31 +30,13 @@ func ReadCheckout(ctx context.Context, dir string) *suilv1.Checkout {
 	}
 	// In a shallow clone, the oldest commit still names its parent.
 	ancestors := slices.Concat(history[1:], parents(ctx, dir, history[len(history)-1]))
-	return &suilv1.Checkout{
+	checkout := &suilv1.Checkout{
 		Head: history[0], Shallow: isShallow(ctx, dir), Ancestors: ancestors[:min(len(ancestors), MaxAncestors)], Edited: edited(ctx, dir),
 	}
-}
-
-// edited returns the paths in which the site in dir differs from its commit, or nil if it cannot list them all.
-func edited(ctx context.Context, dir string) (paths []string) {
-	for _, list := range [][]string{
-		{"diff", "-z", "--name-only", "--relative", "--no-renames", "--no-ext-diff", "HEAD", "--"},
-		{"ls-files", "-z", "--others", "--"},
-	} {
-		out, err := gitOutput(ctx, dir, append(list, roots()...)...)
-		if err != nil {
-			return nil
-		}
-		for name := range strings.SplitSeq(out, "\x00") {
-			if name = strings.TrimSuffix(name, "/"); belongs(name) {
-				paths = append(paths, name)
-			}
-		}
+	if len(checkout.GetEdited()) > 0 {
+		checkout.Author = author(ctx, dir)
 	}
-	if len(paths) > MaxEdited || slices.ContainsFunc(paths, func(name string) bool { return checkPath(name) != nil }) {
-		return nil
-	}
-	return paths
+	return checkout
 }
 
 // Follows reports whether the checkout around dir is at the commit of other, or has gone on from it.
