@@ -228,10 +228,13 @@ func TestAPackageDoesNotStartADaemonThatTheCatalogueGoverns(t *testing.T) {
 package("nginx-light")
 package("memcached")
 package("haproxy")
+package("postgresql")
 service("nginx", running = False)
 service("memcached", running = False)
+service("postgresql", running = True)
 `)
-	// nginx is started by invoke-rc.d, memcached by deb-systemd-invoke.
+	// nginx is started by invoke-rc.d, PostgreSQL by the same with one more argument, and memcached by deb-systemd-invoke.
+	wantOutput(t, h, `pg_lsclusters --no-header | grep -o online`, "online")
 	wantOutput(t, h, `systemctl is-active haproxy; journalctl -q -u nginx -u memcached; find /usr/sbin -name policy-rc.d`, "active")
 	h.AssertNoTrace(t)
 }

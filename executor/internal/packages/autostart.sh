@@ -1,18 +1,26 @@
 # Stands in for $original, and drops the units in $stopped from a start or restart.
-case " $* " in
-*" start "* | *" restart "*) ;;
-*) exec "$original" "$@" ;;
-esac
+is_stopped() { case $stopped in *" $1 "* | *" $1.service "*) ;; *) return 1 ;; esac; }
+is_start() { [ "$1" = start ] || [ "$1" = restart ]; }
+
+first= second=
+for word do
+	case $word in -*) continue ;; esac
+	if [ -z "$first" ]; then first=$word; else second=${second:-$word}; fi
+done
+
+# invoke-rc.d takes one unit, an action, and then arguments for the unit's script.
+if [ "${0##*/}" = invoke-rc.d ]; then
+	is_start "$second" && is_stopped "$first" || exec "$original" "$@"
+	exit 0
+fi
+
+# deb-systemd-invoke takes an action, and then units.
+is_start "$first" || exec "$original" "$@"
 others=
 for word do
 	shift
-	case $stopped in
-	*" $word "* | *" $word.service "*) continue ;;
-	esac
+	! is_stopped "$word" || continue
 	set -- "$@" "$word"
-	case $word in
-	-* | start | restart) ;;
-	*) others=yes ;;
-	esac
+	case $word in -* | "$first") ;; *) others=yes ;; esac
 done
 [ -z "$others" ] || exec "$original" "$@"
