@@ -111,6 +111,7 @@ func TestAChangeToAMissingFirewallRuleIsAnError(t *testing.T) {
 func TestAChangeToAMissingItemCreatesNothing(t *testing.T) {
 	for data, refused := range map[string]bool{
 		"accounts: {users: !merge [{name: zed, groups: [sudo]}]}":                  true,
+		"accounts: {users: !merge [{name: zed, groups: !delete [sudo]}]}":          true,
 		"accounts: {groups: !merge [{name: ops, gid: 900}]}":                       true,
 		"services: {units: !merge [{name: app, running: yes}]}":                    true,
 		"sudo: {rules: !merge [{name: ann, users: [ann], commands: [ALL]}]}":       true,

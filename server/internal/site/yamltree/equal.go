@@ -25,6 +25,6 @@ func Identical(a, b *Value) bool {
 	}
 	sameEntry := func(x, y Entry) bool { return x.Key == y.Key && Identical(x.Value, y.Value) }
 	return a.Kind == b.Kind && a.Tag == b.Tag && a.Text == b.Text && a.Quoted == b.Quoted && a.declared == b.declared &&
-		a.Unmatched == b.Unmatched && slices.Equal(a.Frame, b.Frame) &&
+		a.Unmatched == b.Unmatched && a.Changes == b.Changes && slices.Equal(a.Frame, b.Frame) &&
 		slices.EqualFunc(a.Items, b.Items, Identical) && slices.EqualFunc(a.Entries, b.Entries, sameEntry)
 }

@@ -63,7 +63,9 @@ func (m *merger) maps(below, above *Value) *Value {
 		}
 	}
 	merged := NewMap(above.Pos, slices.DeleteFunc(entries, func(e Entry) bool { return e.Value == nil }))
-	merged.Unmatched = below.Is(Map) && below.Unmatched
+	if below.Is(Map) {
+		merged.Unmatched, merged.Changes = below.Unmatched, below.Changes
+	}
 	return merged
 }
 
@@ -98,7 +100,7 @@ func (m *merger) lists(below []*Value, above *Value) *Value {
 		added := m.merge(nil, item)
 		if above.Tag == TagMerge && hasName && item.Kind == Map && item.Tag != TagReplace {
 			added = new(*added)
-			added.Unmatched = true
+			added.Unmatched, added.Changes = true, len(item.Entries) > 1
 		}
 		items = append(items, added)
 		note(len(items) - 1)

@@ -60,6 +60,8 @@ type Value struct {
 	// Unmatched marks a Map that a list tagged !merge added, since no earlier item had its name.
 	// It may be only part of an item, so it is checked when a module reads it.
 	Unmatched bool
+	// Changes marks such a Map that had more than its name, even if that only deleted.
+	Changes bool
 	// Made is set in a Secret that a module made of others. Its Text is then a digest.
 	Made *Made
 	// Frame is the text that a lookup's format puts around a Secret. The revealed value is

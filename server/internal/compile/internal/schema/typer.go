@@ -260,7 +260,7 @@ func (rs rules) checkStandsAlone(item *yamltree.Value, path string) error {
 		}
 		named = named || r.standsAlone != nil
 	}
-	if !named && len(item.Entries) > 1 {
+	if !named && item.Changes {
 		return problem.Errorf(item.Pos, unmatched+" to change", path).Hint(hint)
 	}
 	return nil
