@@ -1121,7 +1121,9 @@ type Trace struct {
 	Origin TraceOrigin `protobuf:"varint,4,opt,name=origin,proto3,enum=suil.store.v1.TraceOrigin" json:"origin,omitempty"`
 	// What else tells it from its like: a block's name, an account's number, "primary" for a membership,
 	// a setting's format and key, or a question's package.
-	Label         string `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
+	Label string `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
+	// Whether it is a file that gets its content only if it is missing, so that what it holds later is somebody else's.
+	Seeded        bool `protobuf:"varint,6,opt,name=seeded,proto3" json:"seeded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1189,6 +1191,13 @@ func (x *Trace) GetLabel() string {
 		return x.Label
 	}
 	return ""
+}
+
+func (x *Trace) GetSeeded() bool {
+	if x != nil {
+		return x.Seeded
+	}
+	return false
 }
 
 // Original is a file that Suil kept before it first changed it. It outlives the machine's record.
@@ -1335,13 +1344,14 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\trefreshes\x18\n" +
 	" \x03(\v2\x13.suil.store.v1.OwedR\trefreshes\x12\x12\n" +
 	"\x04left\x18\v \x01(\bR\x04left\x12\x1a\n" +
-	"\bdisowned\x18\f \x01(\bR\bdisowned\"\xab\x01\n" +
+	"\bdisowned\x18\f \x01(\bR\bdisowned\"\xc3\x01\n" +
 	"\x05Trace\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.suil.store.v1.TraceKindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\tR\x06digest\x122\n" +
 	"\x06origin\x18\x04 \x01(\x0e2\x1a.suil.store.v1.TraceOriginR\x06origin\x12\x14\n" +
-	"\x05label\x18\x05 \x01(\tR\x05label\"a\n" +
+	"\x05label\x18\x05 \x01(\tR\x05label\x12\x16\n" +
+	"\x06seeded\x18\x06 \x01(\bR\x06seeded\"a\n" +
 	"\bOriginal\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.suil.v1.OriginalR\x04info\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\x12\x16\n" +

@@ -184,7 +184,8 @@ func (a authorship) repeats(t *takeover) bool {
 		return a.edited[a.digest(t.Path)]
 	}
 	for record, digest := range a.wrote[t.Path] {
-		if !t.Removes && !record.GetLeft() && kind.IDOf(record.GetId()) == t.by.id && digest != a.digest(kind.EmptySHA256) {
+		seeded := slices.ContainsFunc(record.GetTraces(), (*kind.Trace).GetSeeded)
+		if !t.Removes && !seeded && !record.GetLeft() && kind.IDOf(record.GetId()) == t.by.id && digest != a.digest(kind.EmptySHA256) {
 			return true
 		}
 	}

@@ -160,6 +160,18 @@ func TestAFileThatIsTooLargeToKeepIsLeftAlone(t *testing.T) {
 	a.takesOver("large:too_large")
 }
 
+func TestAFileThatGrewFromASeedIsNotSuilsToLose(t *testing.T) {
+	a := newArchivist(t)
+	seed := a.file("data", "seed").Desired.(*kind.File)
+	seed.Replace = new(false)
+	a.apply().want("changed")
+	a.grow("data", tooLarge)
+	seed.Replace = nil
+	for range 2 {
+		a.apply().want("failed").fails("apply", "data would be lost")
+	}
+}
+
 func TestAPurgeLosesNothingButWhatIsDeclaredAbsentGoes(t *testing.T) {
 	a := newArchivist(t)
 	for _, name := range []string{"1", "2", "3", "4", "5"} {

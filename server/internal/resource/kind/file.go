@@ -123,6 +123,8 @@ func (f *File) spares(found *executorv1.PathState) bool {
 	return isFalse(f.Replace) && found.GetType() == typeFile
 }
 
+func (f *File) trace(of *footprint) { of.seeds = isFalse(f.Replace) }
+
 // sha256 returns the hash of the content that the file must always have, or "" if that is not managed.
 // Content that is not managed is not hashed either, so a later edit never passes for Suil's own.
 func (f *File) sha256() string {

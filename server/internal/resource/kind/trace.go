@@ -83,6 +83,8 @@ type footprint struct {
 	diff  Diff
 	own   *Applied
 	parts []*Applied
+	// seeds says that the resource writes its file only if that is missing.
+	seeds bool
 }
 
 // Footprint returns the records of a resource and of its parts, as they are once its diff has
@@ -110,7 +112,7 @@ func (t Tracing) Footprint(declared Declared, in Input, d Diff) []*Applied {
 }
 
 func (f *footprint) newTrace(of storev1.TraceKind, name, state string, isNew bool) *Trace {
-	t := &Trace{Kind: of, Name: name, Origin: preexisted}
+	t := &Trace{Kind: of, Name: name, Origin: preexisted, Seeded: f.seeds && of == traceFile}
 	if isNew {
 		t.Origin = created
 	}

@@ -78,7 +78,7 @@ type (
 	destroyer interface{ allowsLoss() bool }
 	// confined runs tools that write only some files. See reach.go.
 	confined interface{ mayWrite(path string) bool }
-	// tracer leaves something on a node besides whole paths. See trace.go.
+	// tracer leaves something on a node besides whole paths, or has more to say of those. See trace.go.
 	tracer interface{ trace(*footprint) }
 	// heir can tell whether it wants what another resource, or a part of one, left on the node.
 	// Whole paths need no such method.
@@ -121,7 +121,7 @@ var (
 	_ = []coauthor{&Line{}, &Block{}, &Setting{}, &Mount{}, &AuthorizedKeys{}, &Removal{}}
 	_ = []destroyer{&File{}, &Directory{}, &Symlink{}, &Download{}, &Archive{}, &Tree{}}
 	_ = []confined{&Sysctl{}, &Hostname{}, &NftTable{}, &Mount{}, &Group{}, &User{}}
-	_ = []tracer{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}, &Debconf{}, &Alternative{}}
+	_ = []tracer{&File{}, &Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &Group{}, &AuthorizedKeys{}, &Mount{}, &NftTable{}, &Debconf{}, &Alternative{}}
 	_ = []heir{&Line{}, &Block{}, &Setting{}, &Package{}, &Service{}, &User{}, &AuthorizedKeys{}}
 )
 
