@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"suil.dev/suil/internal/fault"
 )
@@ -21,6 +22,9 @@ func (l *Line) parseGroups() (err error) {
 	}
 	if l.InsertAfter+l.InsertBefore != "" {
 		return invalid("backrefs", "never adds a line, so it does not go with insert_after or insert_before")
+	}
+	if strings.ContainsAny(l.Line, "\x01\x02\x03\x04\x05\x06\x07") {
+		return invalid("line", "has a control character where a group may be meant").hint(`write r"\1": in an ordinary string, \1 is the byte 1`)
 	}
 	refers := false
 	l.template = groupReference.ReplaceAllStringFunc(l.Line, func(reference string) string {
@@ -66,6 +70,26 @@ func (l *Line) rewrite(text lines) (lines, error) {
 	}
 	return text, nil
 }
+
+// rewriteAmong is rewrite, but refuses to undo another line with groups, which only the file's text can show.
+func (l *Line) rewriteAmong(all []Declared, text lines) (lines, error) {
+	edited, err := l.rewrite(slices.Clone(text))
+	if err != nil || slices.Equal(edited, text) {
+		return edited, err
+	}
+	for _, declared := range all {
+		other, _ := declared.Resource.(*Line)
+		if other == l || other.Path != l.Path || !other.hasGroups() || !other.accepts(text) {
+			continue
+		}
+		if again := other.rewriteOnce(slices.Clone(edited)); !slices.Equal(again, edited) && !l.accepts(again) {
+			return nil, fault.Errorf("it and %s would undo each other on every run", declared.ID).Hint("make both changes with one line")
+		}
+	}
+	return edited, nil
+}
+
+func (l *Line) accepts(text lines) bool { return slices.Equal(l.rewriteOnce(slices.Clone(text)), text) }
 
 func (l *Line) rewriteOnce(text lines) lines {
 	sets := func(line string) bool { return !isComment(line) && l.match.MatchString(bare(line)) }

@@ -22,7 +22,10 @@ func anchoredPrefix(pattern string) string {
 // diffByIndex reads the whole file only if the edit affects several lines, or depends on others.
 func (l *Line) diffByIndex(in Input) (Diff, error) {
 	found := in.Observed[0].GetPath()
-	if !found.GetHasContent() || l.hasGroups() {
+	if l.hasGroups() {
+		return l.diff(in, func(text lines) (lines, error) { return l.rewriteAmong(in.Scope.OfKind("line"), text) })
+	}
+	if !found.GetHasContent() {
 		return l.diff(in, l.edit)
 	}
 	d, doc := Diff{Set: l.Set}, in.Scope.document(found)

@@ -112,6 +112,12 @@
   resource: {line: x, path: /f, line: 'A=\1 quiet', match: '^A=(.*)', backrefs: true}
   observed: ['path {path: "/f" type: FILE content: "\nA=x\n"}']
   error: line 2 of the file would change again on every run
+- name: refuses to take turns with another line
+  resource: {line: b, path: /f, line: 'A="\1 b"', match: '^A="(.*?)( b)?"$', backrefs: true}
+  others: [{line: a, path: /f, line: 'A="\1 a"', match: '^A="(.*?)( a)?"$', backrefs: true}]
+  observed: ['path {path: "/f" type: FILE content: "A=\"x a\"\n"}']
+  error: it and line[a] would undo each other
+- {name: refuses a reference that became a byte, resource: {line: x, path: /f, line: "\x01=2", match: (a), backrefs: true}, invalid: has a control character}
 - {name: refuses a missing group, resource: {line: x, path: /f, line: '\10', match: (a), backrefs: true}, invalid: 'has \10, and match has no such group'}
 - {name: refuses Go's references, resource: {line: x, path: /f, line: $1, match: (a), backrefs: true}, invalid: refers to no group}
 - {name: refuses two anchors, resource: {line: x, path: /f, line: a, insert_after: b, insert_before: c}, invalid: cannot be given with}
