@@ -23,6 +23,8 @@ func ignoredBy(name string, uid, gid, mode uint32) string {
 	switch dir := path.Dir(name); {
 	case (name == "/etc/crontab" || dir == "/etc/cron.d") && (open || mode&groupWrite != 0):
 		return "cron"
+	case dir == "/var/spool/cron/crontabs" && mode&(groupWrite|worldWrite) != 0:
+		return "cron"
 	case (name == "/etc/sudoers" || dir == "/etc/sudoers.d") && (open || mode&groupWrite != 0 && gid != 0):
 		return "sudo"
 	}

@@ -68,3 +68,7 @@
   operations: ['change_path {path: "/etc/sudoers.d/obeyed" expect {type: FILE} metadata {uid: 0 mode: 0640}}']
   guard: true
   ineffective: sudo ignores /etc/sudoers.d/planted
+- name: does not have cron obey a crontab that others could write
+  resource: {permissions: /var/spool/cron/crontabs/root, mode: "0600"}
+  observed: ['path {path: "/var/spool/cron/crontabs/root" type: FILE mode: 0666}', 'owner {}']
+  ineffective: cron ignores /var/spool/cron/crontabs/root
