@@ -150,10 +150,10 @@ func TestWhatAProcessWritesWhileACheckAwaitsItIsTheRunsOwn(t *testing.T) {
 	n := newNode(t)
 	n.command("started", "touch started; (until test -e asked; do sleep 0.01; done; sleep 0.03; echo stock >conf; touch up) >/dev/null 2>&1 &:")
 	n.add("check", "up", &kind.Check{Run: n.sh("touch asked; until test -e up; do sleep 0.01; done")})
-	n.command("next", "touch next")
 	n.file("conf", "ours")
 	n.approve()
-	n.apply().want("changed unchanged changed changed")
+	n.apply().want("changed unchanged changed")
+	n.wantFile("conf", "ours")
 }
 
 // releaseSwitch is a node whose plan repoints cur from x to y, and changes what lies behind it.

@@ -50,7 +50,7 @@ func (r *run) send(ctx context.Context, s *stage) error {
 	if err != nil {
 		r.approval.activity.loseSight()
 	}
-	if s.changes.last != nil {
+	if s.changes.last != nil || s.waits {
 		r.observer.forget()
 	}
 

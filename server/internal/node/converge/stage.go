@@ -16,6 +16,8 @@ type stage struct {
 	changes   *pending
 	// gates holds the steps that must succeed for a resource to count as converged.
 	gates map[*resource][]*step
+	// waits says that it ends with a check that follows a change. The node may go on changing until that passes.
+	waits bool
 }
 
 // nextStage plans the window's resources, up to the first that needs a new
@@ -28,9 +30,12 @@ func (p *planner) nextStage(all, window resources, veto func(*resource, kind.Dif
 			continue
 		case blocker != nil:
 			res.skip(blocker)
-		case !p.include(s, res, veto):
+		case s.waits && !kind.IsCheck(res.Desired), !p.include(s, res, veto):
 			res.result = result{}
 			return s
+		}
+		if kind.IsCheck(res.Desired) && res.is(undecided) {
+			s.waits = s.changes.last != nil || slices.ContainsFunc(all, func(other *resource) bool { return other.touched })
 		}
 		if s.resources = append(s.resources, res); s.reboots() {
 			break
