@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -104,4 +105,22 @@ func afterGap(tx store.Tx, calendar *storev1.Calendar) error {
 		progress.Canceled = true
 	}
 	return errors.Join(tx.PutCalendar(calendar), machine.UnconfirmAll(tx, calendar.GetServedAt().AsTime()), stop(tx, active...))
+}
+
+// findsHold reports whether an audit of a hold shows no sign of a later rollout. Work that only time
+// has brought is no such sign, even a certificate that expired meanwhile.
+func findsHold(report *suilv1.Report) bool {
+	return report.GetFailure() == nil && !slices.ContainsFunc(report.GetResources(), mayHaveMovedOn)
+}
+
+func mayHaveMovedOn(result *suilv1.ResourceResult) bool {
+	switch result.GetCause() {
+	case suilv1.ChangeCause_CHANGE_CAUSE_UPGRADE, suilv1.ChangeCause_CHANGE_CAUSE_RENEWAL,
+		suilv1.ChangeCause_CHANGE_CAUSE_REFRESH, suilv1.ChangeCause_CHANGE_CAUSE_OWED_REFRESH:
+		return false
+	case suilv1.ChangeCause_CHANGE_CAUSE_UNSPECIFIED:
+		// One that only waits for other work has no notes. One that could not be compared has a note that says why.
+		return result.GetOutcome() == suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY && len(result.GetNotes()) > 0
+	}
+	return true
 }

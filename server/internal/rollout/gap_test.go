@@ -39,6 +39,38 @@ func TestAfterAGapANodeThatMatchesIsEnforcedWithoutAnEvent(t *testing.T) {
 	})
 }
 
+// heldWithUpgrade holds a node that has a package to upgrade, and then its file.
+func heldWithUpgrade(f *fakefleet.Fleet) {
+	f.Helper()
+	f.Push(fakefleet.NewSite("v1", 1, scheduled).With("modules/motd/main.star",
+		"def resources(config, node):\n    package('"+fakefleet.Outdated+"', state = 'latest')\n    file('/srv/motd', content = 'v1')\n"))
+	wantEnd(f, f.Apply(), "succeeded, 1 changed")
+	f.Machine("n1").OfferUpgrade()
+}
+
+func TestAfterAGapWorkThatIsNotDriftGoesOn(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		heldWithUpgrade(f)
+		f.Outage(time.Hour)
+		time.Sleep(16 * time.Minute)
+		wantEnforcement(f, "on")
+		if !f.Machine("n1").Upgraded() {
+			f.Error("the package was not upgraded")
+		}
+	})
+}
+
+func TestAfterAGapAPendingUpgradeHidesNoDifference(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		heldWithUpgrade(f)
+		f.Machine("n1").Edit("v2")
+		f.Outage(time.Hour)
+		time.Sleep(16 * time.Minute)
+		wantEnforcement(f, "unconfirmed", "unconfirmed")
+		wantHolds(f, "n1", "v2")
+	})
+}
+
 func TestARestartIsNoGap(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		held(f)

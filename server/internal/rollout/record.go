@@ -167,13 +167,13 @@ func (j *nodeJob) recordSuccess(tx Tx, node *storev1.RunNode, report *suilv1.Rep
 }
 
 // recordEnd notes a confirmed hold or a failed rollout, and raises an event if the run has left the machine unenforced.
-func recordEnd(tx Tx, row *suilv1.ConvergenceRun) error {
+func recordEnd(tx Tx, row *suilv1.ConvergenceRun, report *suilv1.Report) error {
 	record, err := tx.BriefRun(row.GetExternalRef())
 	if err != nil {
 		return err
 	}
 	return machine.Update(tx, row.GetNode(), func(m *storev1.Machine) error {
-		if isOfHold(record) && row.GetStatus() == suilv1.ConvergenceStatus_CONVERGENCE_STATUS_UNCHANGED {
+		if isOfHold(record) && machine.Unconfirmed(m) && findsHold(report) {
 			machine.Confirm(m, record.GetInfo().GetStartedAt().AsTime())
 		}
 		if record.GetAutomatic() && blamesChange(row.GetFailure(), m.GetLastApply().GetRunId() == row.GetExternalRef()) {

@@ -48,7 +48,7 @@ func (r result) record(tx Tx, progress *storev1.Progress, node *storev1.RunNode)
 	return errors.Join(
 		r.stored.Put(tx),
 		tx.PutRunNode(node),
-		recordEnd(tx, row),
+		recordEnd(tx, row, r.report),
 		history.Publish(tx, node.GetRunId(), &suilv1.Event{Node: node.GetNode(), Kind: &suilv1.Event_NodeFinished{NodeFinished: finished}}),
 	)
 }

@@ -37,6 +37,7 @@ type Machine struct {
 	writes   []time.Time
 	down     bool
 	readOnly bool
+	offered  bool
 }
 
 func sum(text string) string {
@@ -95,6 +96,18 @@ func (m *Machine) SetDown(down bool) {
 func (m *Machine) SetReadOnly(readOnly bool) {
 	defer m.lock()()
 	m.readOnly = readOnly
+}
+
+// OfferUpgrade makes version 2 of [Outdated] the latest, until packages are next changed.
+func (m *Machine) OfferUpgrade() {
+	defer m.lock()()
+	m.offered = true
+}
+
+// Upgraded reports whether no such offer is open.
+func (m *Machine) Upgraded() bool {
+	defer m.lock()()
+	return !m.offered
 }
 
 type conn struct {
@@ -165,7 +178,11 @@ func (m *Machine) observe(probe *executorv1.Probe) *executorv1.Observation {
 		if p.Package.GetName() != Outdated {
 			return &executorv1.Observation{Kind: &executorv1.Observation_Error{Error: "the package is not faked"}}
 		}
-		o.Kind = &executorv1.Observation_Package{Package: &executorv1.PackageState{Installed: []*executorv1.InstalledPackage{{Name: Outdated, Version: "1"}}}}
+		state := &executorv1.PackageState{Installed: []*executorv1.InstalledPackage{{Name: Outdated, Version: "1"}}}
+		if p.Package.GetUpgrade() && m.offered {
+			state.Upgrade = "2"
+		}
+		o.Kind = &executorv1.Observation_Package{Package: state}
 	case *executorv1.Probe_Transaction:
 		state := new(executorv1.TransactionState)
 		if !slices.Contains(p.Transaction.GetUpgradeAll().GetExclude(), Outdated) {
@@ -196,6 +213,10 @@ func (m *Machine) write(op *executorv1.Operation) *executorv1.Result {
 	defer m.lock()()
 	if m.readOnly {
 		return &executorv1.Result{Status: executorv1.Status_STATUS_FAILED, Error: "read-only file system"}
+	}
+	if op.GetChangePackages() != nil {
+		m.offered = false
+		return &executorv1.Result{Status: executorv1.Status_STATUS_DONE}
 	}
 	m.content, m.writes = op.GetChangePath().GetFile().GetSha256(), append(m.writes, start)
 	return &executorv1.Result{Status: executorv1.Status_STATUS_DONE}
