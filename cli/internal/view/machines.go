@@ -137,7 +137,7 @@ func drained(machines []*suilv1.Machine) (lines []styled.Line) {
 		since := phrase.ShortRun(m.GetOwedHooks()[0].GetRunId())
 		lines = append(lines, styled.Join(styled.Red.Text(m.GetName()+" is drained"), styled.Plain.Text(" by run "+since+", and is owed "+strings.Join(owed, ", "))))
 		if task := m.GetOwedHooks()[0].GetUnfinishedTask(); task != "" {
-			lines = append(lines, styled.Plain.Textf("  The task %s has not succeeded there, so the schedule leaves it drained. Check the node, then run the task again or apply to it.", task))
+			lines = append(lines, styled.Plain.Textf("  The task %s has not succeeded there, so the schedule leaves it drained. Check the node before you run anything on it.", task))
 		}
 	}
 	if len(lines) > 0 {

@@ -309,8 +309,10 @@ const (
 	Enforcement_ENFORCEMENT_OTHER_MACHINE Enforcement = 8
 	// This version of Suil compiles its held revision differently.
 	Enforcement_ENFORCEMENT_COMPILES_DIFFERENTLY Enforcement = 9
-	// The store has a gap in which a rollout may have been lost, and no audit has found the node at its hold since.
+	// The store has a gap in which a rollout may have been lost, or the node was out of the site. No audit has found it at its hold since.
 	Enforcement_ENFORCEMENT_UNCONFIRMED Enforcement = 10
+	// Drained nodes fill a limit that it is under, so it is only audited.
+	Enforcement_ENFORCEMENT_LIMIT_FULL Enforcement = 11
 )
 
 // Enum value maps for Enforcement.
@@ -327,6 +329,7 @@ var (
 		8:  "ENFORCEMENT_OTHER_MACHINE",
 		9:  "ENFORCEMENT_COMPILES_DIFFERENTLY",
 		10: "ENFORCEMENT_UNCONFIRMED",
+		11: "ENFORCEMENT_LIMIT_FULL",
 	}
 	Enforcement_value = map[string]int32{
 		"ENFORCEMENT_UNSPECIFIED":          0,
@@ -340,6 +343,7 @@ var (
 		"ENFORCEMENT_OTHER_MACHINE":        8,
 		"ENFORCEMENT_COMPILES_DIFFERENTLY": 9,
 		"ENFORCEMENT_UNCONFIRMED":          10,
+		"ENFORCEMENT_LIMIT_FULL":           11,
 	}
 )
 
@@ -3047,7 +3051,7 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x19MACHINE_CONDITION_DRAINED\x10\t\x12!\n" +
 	"\x1dMACHINE_CONDITION_REBOOT_OWED\x10\n" +
 	"\x12\"\n" +
-	"\x1eMACHINE_CONDITION_NOT_ENFORCED\x10\v*\xcc\x02\n" +
+	"\x1eMACHINE_CONDITION_NOT_ENFORCED\x10\v*\xe8\x02\n" +
 	"\vEnforcement\x12\x1b\n" +
 	"\x17ENFORCEMENT_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eENFORCEMENT_ON\x10\x01\x12\x1b\n" +
@@ -3060,7 +3064,8 @@ const file_suil_v1_ledger_service_proto_rawDesc = "" +
 	"\x19ENFORCEMENT_OTHER_MACHINE\x10\b\x12$\n" +
 	" ENFORCEMENT_COMPILES_DIFFERENTLY\x10\t\x12\x1b\n" +
 	"\x17ENFORCEMENT_UNCONFIRMED\x10\n" +
-	"*\x80\x01\n" +
+	"\x12\x1a\n" +
+	"\x16ENFORCEMENT_LIMIT_FULL\x10\v*\x80\x01\n" +
 	"\bCoverage\x12\x18\n" +
 	"\x14COVERAGE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fCOVERAGE_RAN\x10\x01\x12\x13\n" +

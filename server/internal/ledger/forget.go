@@ -3,8 +3,10 @@ package ledger
 import (
 	"context"
 
+	storev1 "suil.dev/suil/gen/suil/store/v1"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/ledger/machine"
 	"suil.dev/suil/server/internal/revision"
 	"suil.dev/suil/server/internal/store"
 )
@@ -13,10 +15,11 @@ type forgetTx interface {
 	reader
 	store.SummaryTx
 	store.AuditTx
+	machine.Tx
 }
 
 // Forget takes some machines' past runs out of their status, and returns what it
-// forgot. Suil's own runs on a node of the site always count.
+// forgot. Suil's own runs on a node of the site always count. A node that has left it also loses its hold.
 func Forget(ctx context.Context, s store.Store, library *revision.Library, actor string, targets *suilv1.Selector) ([]*suilv1.ForgottenMachine, error) {
 	if !narrows(targets) {
 		return nil, fault.Invalid.Errorf("name the machines to forget")
@@ -66,6 +69,15 @@ func (m *entry) forget(tx forgetTx, actor string) (tools []suilv1.Tool, _ error)
 	}
 	if len(tools) == 0 {
 		return nil, nil
+	}
+	err := machine.Update(tx, m.Name, func(record *storev1.Machine) error {
+		if m.inSite {
+			return nil
+		}
+		return machine.SetHold(tx, record, nil)
+	})
+	if err != nil {
+		return nil, err
 	}
 	return tools, store.Audit(tx, actor, suilv1.AuditAction_AUDIT_ACTION_MACHINE_FORGOTTEN, m.Name)
 }

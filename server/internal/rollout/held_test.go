@@ -46,7 +46,8 @@ func wantEnforcement(f *fakefleet.Fleet, want string, announced ...string) {
 	f.Helper()
 	machines, err := ledger.Machines(f.Context(), f.Store, f.Library, ledger.Question{Now: time.Now()})
 	f.Check(err)
-	if got := enumword.Of(machines[0].GetEnforcement()) + ": " + machines[0].GetEnforcementDetail(); !strings.HasPrefix(got, want) {
+	n1 := machines[slices.IndexFunc(machines, func(m *suilv1.Machine) bool { return m.GetName() == "n1" })]
+	if got := enumword.Of(n1.GetEnforcement()) + ": " + n1.GetEnforcementDetail(); !strings.HasPrefix(got, want) {
 		f.Errorf("enforcement is %q, want %q", got, want)
 	}
 	var got []string
@@ -108,19 +109,61 @@ func TestACloneIsAnotherMachine(t *testing.T) {
 	}
 }
 
-func TestANodeThatLeavesLosesItsHoldAndItsPause(t *testing.T) {
+func TestAPauseOutlivesItsNodesAbsence(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		s := held(f)
 		f.Pause("user:bob", "n1", 99*time.Hour)
 		f.Push(fakefleet.NewSite("v1", 0, scheduled))
-		f.Push(s) // at once, before the schedule has looked
+		f.Push(s)
 		wantRepair(f, "n1", "drift")
-		wantEnforcement(f, "never_applied", "paused", "never_applied")
+		f.Apply()
+		wantHolds(f, "n1", "drift")
+		wantEnforcement(f, "paused", "paused", "paused")
+
+		f.Push(fakefleet.NewSite("v1", 0, scheduled))
+		_, err := f.Scheduler.Unpause(f.Context(), "user:bob", &suilv1.Selector{Nodes: []string{"n1"}})
+		f.Check(err)
+		f.Push(s)
 		wantEnd(f, f.Apply(), "succeeded, 1 changed")
 	})
 }
 
-func TestARunThatOutlivesItsNodeLeavesNoHold(t *testing.T) {
+func TestANodeThatComesBackAtItsHoldIsRepairedAgain(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		held(f)
+		f.Push(fakefleet.NewSite("v1", 0, scheduled))
+		f.Push(fakefleet.NewSite("v2", 1, scheduled))
+		time.Sleep(6 * time.Minute)
+		wantRepair(f, "n1", "v1")
+		wantEnforcement(f, "on")
+	})
+}
+
+func TestANodeThatComesBackDoesNotUndoWhatItGotUnderAnotherName(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		s := held(f)
+		f.Push(fakefleet.NewSite("v2", 0, scheduled).With("data/nodes/renamed.yaml", "role: web\ndeployment: {ssh_host: n1}\n"))
+		wantEnd(f, f.Apply(), "succeeded, 1 changed")
+		f.Push(s)
+		time.Sleep(11 * time.Minute)
+		wantHolds(f, "n1", "v2")
+		wantEnforcement(f, "unconfirmed", "unconfirmed")
+	})
+}
+
+func TestAForgottenNodeComesBackWithoutAHold(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		s := held(f)
+		f.Push(fakefleet.NewSite("v1", 0, scheduled))
+		_, err := ledger.Forget(f.Context(), f.Store, f.Library, "user:bob", &suilv1.Selector{Nodes: []string{"n1"}})
+		f.Check(err)
+		f.Push(s)
+		time.Sleep(6 * time.Minute)
+		wantEnforcement(f, "never_applied", "never_applied")
+	})
+}
+
+func TestARunThatOutlivesItsNodeLeavesAnUnconfirmedHold(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		s := fakefleet.NewSite("v1", 1, scheduled)
 		f.Push(s)

@@ -240,6 +240,34 @@ func TestANodeThatLeavesTheSiteGivesUpItsPlace(t *testing.T) {
 	})
 }
 
+func TestADrainedNodeThatComesBackHasItsPlaceAgain(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		s := balanced("v1", 2, oneAtATime, drainOnLB)
+		f.Push(s)
+		f.Machine("n2").SetReadOnly(true)
+		f.Apply("n2")
+		f.Push(balanced("v1", 1, oneAtATime, drainOnLB))
+		f.Push(s)
+		wantEnd(f, f.Apply("n1"), "halted, 1 untried")
+	})
+}
+
+func TestANodeThatADrainedOneKeepsFromRepairsIsNotEnforced(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(balanced("v1", 2, oneAtATime, drainOnLB).With("data/nodes/n1.yaml", "role: web\n"+scheduled))
+		f.Apply("n1")
+		f.Machine("n2").SetReadOnly(true)
+		f.Apply("n2")
+		wantRepair(f, "n1", "drift")
+		wantEnforcement(f, "limit_full", "limit_full")
+
+		f.Machine("n2").SetReadOnly(false)
+		f.Apply("n2")
+		wantRepair(f, "n1", "v1")
+		wantEnforcement(f, "on", "limit_full")
+	})
+}
+
 func TestAScheduledRepairHasTheHooksOfItsHold(t *testing.T) {
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		const scheduled = "role: web\nschedule: {interval: 1h}"

@@ -580,10 +580,12 @@ type Hold struct {
 	Obstacle v1.Enforcement `protobuf:"varint,7,opt,name=obstacle,proto3,enum=suil.v1.Enforcement" json:"obstacle,omitempty"`
 	// The details of the obstacle, for people.
 	ObstacleDetail string `protobuf:"bytes,8,opt,name=obstacle_detail,json=obstacleDetail,proto3" json:"obstacle_detail,omitempty"`
-	// When a server found a gap in the store, if no audit has found the machine at the hold since.
+	// When a server found a gap in the store, or the node left or rejoined the site, if no audit has found the machine at the hold since.
 	UnconfirmedSince *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=unconfirmed_since,json=unconfirmedSince,proto3" json:"unconfirmed_since,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Whether drained nodes filled one of its limits when its last scheduled run was due.
+	LimitFull     bool `protobuf:"varint,10,opt,name=limit_full,json=limitFull,proto3" json:"limit_full,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hold) Reset() {
@@ -677,6 +679,13 @@ func (x *Hold) GetUnconfirmedSince() *timestamppb.Timestamp {
 		return x.UnconfirmedSince
 	}
 	return nil
+}
+
+func (x *Hold) GetLimitFull() bool {
+	if x != nil {
+		return x.LimitFull
+	}
+	return false
 }
 
 // Compiled is a catalogue, with the inputs that a revision does not fix.
@@ -1300,7 +1309,7 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\bIdentity\x12\x19\n" +
 	"\bhost_key\x18\x01 \x01(\tR\ahostKey\x12\x1d\n" +
 	"\n" +
-	"machine_id\x18\x02 \x01(\tR\tmachineId\"\x87\x03\n" +
+	"machine_id\x18\x02 \x01(\tR\tmachineId\"\xa6\x03\n" +
 	"\x04Hold\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1b\n" +
 	"\tlooked_up\x18\x02 \x01(\tR\blookedUp\x12\x1a\n" +
@@ -1311,7 +1320,10 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\tsuspended\x18\x06 \x01(\x0e2\x14.suil.v1.EnforcementR\tsuspended\x120\n" +
 	"\bobstacle\x18\a \x01(\x0e2\x14.suil.v1.EnforcementR\bobstacle\x12'\n" +
 	"\x0fobstacle_detail\x18\b \x01(\tR\x0eobstacleDetail\x12G\n" +
-	"\x11unconfirmed_since\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x10unconfirmedSince\"l\n" +
+	"\x11unconfirmed_since\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x10unconfirmedSince\x12\x1d\n" +
+	"\n" +
+	"limit_full\x18\n" +
+	" \x01(\bR\tlimitFull\"l\n" +
 	"\bCompiled\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x18\n" +
 	"\acatalog\x18\x02 \x01(\tR\acatalog\x12\x14\n" +

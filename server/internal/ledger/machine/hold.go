@@ -11,6 +11,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/version"
 	"suil.dev/suil/server/internal/ledger/events"
+	"suil.dev/suil/server/internal/site"
 	"suil.dev/suil/server/internal/store"
 	"suil.dev/suil/server/internal/store/ledgerrow"
 )
@@ -36,18 +37,31 @@ func Held(m *storev1.Machine) bool {
 	return m.GetHold() != nil && m.GetHold().GetSuspended() == suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
 }
 
-// Retire forgets what only a node of the site can have. A node that comes back
-// under the name is audited until its first apply. If it was drained it still is, but it keeps
-// no place under limits.
-func Retire(tx Tx, m *storev1.Machine) error {
-	m.Pauses, m.Appointment, m.FailedRollout, m.Announced = nil, nil, false, suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
-	m.Retired = true
-	if Drained(m) {
-		if err := tx.DeleteDrained(m.GetNode()); err != nil {
-			return err
-		}
+// Retire is for a node that has left the site, perhaps only because its file is missing for a moment.
+// It loses its schedule and, if it is drained, its place under limits. Its pauses and its hold stay.
+func Retire(tx store.ClaimTx, m *storev1.Machine) error {
+	if !m.GetRetired() {
+		unconfirm(m, time.Now()) // So a repair that has yet to change it does not.
 	}
-	return SetHold(tx, m, nil)
+	m.Retired, m.Appointment, m.Announced = true, nil, suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
+	if Drained(m) {
+		return tx.DeleteDrained(m.GetNode())
+	}
+	return nil
+}
+
+// Return is for a retired node that is in the site again. Its machine may have been managed
+// under another name meanwhile, so an audit has to confirm its hold.
+func Return(tx Tx, m *storev1.Machine, n *site.Node) (err error) {
+	m.Retired = false
+	unconfirm(m, time.Now())
+	if m.GetIdentity() == nil { // Nothing could tell that the name now means another machine.
+		err = SetHold(tx, m, nil)
+	}
+	if Drained(m) {
+		err = errors.Join(err, tx.PutClaim(&storev1.Claim{Drained: m.GetNode(), Role: n.Role, Groups: n.Groups, Labels: n.Labels}))
+	}
+	return err
 }
 
 // SuspendAll is for a store that was restored from a backup. The machines may have been taken
@@ -72,11 +86,17 @@ func UnconfirmAll(tx store.MachineTx, now time.Time) error {
 	all, err := All(tx)
 	for _, m := range all {
 		if m.GetHold() != nil {
-			m.Hold.UnconfirmedSince = timestamppb.New(now)
+			unconfirm(m, now)
 			err = errors.Join(err, tx.PutMachine(m))
 		}
 	}
 	return err
+}
+
+func unconfirm(m *storev1.Machine, now time.Time) {
+	if m.GetHold() != nil {
+		m.Hold.UnconfirmedSince = timestamppb.New(now)
+	}
 }
 
 // Confirm notes that an audit, which started at some time, has found a machine at its hold.
@@ -105,7 +125,9 @@ func Enforcement(m *storev1.Machine, now time.Time) (_ suilv1.Enforcement, why s
 	case hold.GetObstacle() != suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED:
 		return hold.GetObstacle(), hold.GetObstacleDetail()
 	case Unconfirmed(m):
-		return suilv1.Enforcement_ENFORCEMENT_UNCONFIRMED, "the server was down or its store was rolled back, and no audit has found it at its held revision since; if it differs, apply to it"
+		return suilv1.Enforcement_ENFORCEMENT_UNCONFIRMED, "the server was down, its store was rolled back or the node was out of the site, and no audit has found it at its held revision since; if it differs, apply to it"
+	case hold.GetLimitFull():
+		return suilv1.Enforcement_ENFORCEMENT_LIMIT_FULL, "drained nodes fill a limit that it is under; return one of them to service"
 	}
 	return suilv1.Enforcement_ENFORCEMENT_ON, ""
 }

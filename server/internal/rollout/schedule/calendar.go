@@ -19,7 +19,7 @@ import (
 )
 
 // Follow brings the schedule up to a revision that is current. It must run in the
-// transaction that makes it so: a node that leaves the site loses its hold at that moment.
+// transaction that makes it so: a node that leaves the site is not repaired from that moment.
 func Follow(tx store.Tx, id string, s *site.Site) error {
 	c := current{id, s}
 	last, err := store.Optional(tx.Calendar())
@@ -53,10 +53,10 @@ func updateMachines(tx machine.Tx, c current, p *suilv1.Policy) error {
 		m := cmp.Or(left[node.Name], &storev1.Machine{Node: node.Name, Announced: suilv1.Enforcement_ENFORCEMENT_NEVER_APPLIED})
 		delete(left, node.Name)
 		errs = append(errs, machine.Edit(tx, m, func(m *storev1.Machine) (err error) {
-			if m.GetRetired() { // A run that was under way when the node left may have given it a hold since.
-				err = machine.Retire(tx, m)
+			if m.GetRetired() {
+				err = machine.Return(tx, m, node)
 			}
-			m.Retired, m.Appointment = false, appoint(m.GetAppointment(), node)
+			m.Appointment = appoint(m.GetAppointment(), node)
 			// New labels take a node out of an environment only through an apply, even its first.
 			if len(policy.Of(p, m.GetPlacement().GetLabels(), node.Labels)) == len(policy.Of(p, node.Labels)) {
 				machine.Expect(m, machine.NodeOf(node))

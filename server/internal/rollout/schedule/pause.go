@@ -60,7 +60,7 @@ func (s *Scheduler) Pause(ctx context.Context, actor string, req *suilv1.PauseNo
 }
 
 // Unpause ends all the pauses of nodes, on behalf of an actor, and returns them. A name may
-// also be that of a paused node which a site folder no longer has.
+// also be that of a paused node which the site no longer has.
 func (s *Scheduler) Unpause(ctx context.Context, actor string, targets *suilv1.Selector) (ended []*suilv1.Pause, _ error) {
 	c, err := s.load(ctx, "")
 	if err != nil {

@@ -103,15 +103,18 @@ func (st *starter) claimOn(node string) *storev1.Claim {
 
 // start starts a node's run, or returns nil if it would have to wait. A run that
 // does wait gets a node, or room under a limit, in the very transaction that
-// frees it. So operators' runs always come before these.
+// frees it. So operators' runs always come before these. The caller must put the record.
 func (st *starter) start(scheduled rollout.Scheduled, m *storev1.Machine) (*suilv1.Run, error) {
 	node := scheduled.Node
 	scheduled.Current, scheduled.Mode = st.current.id, suilv1.RunMode_RUN_MODE_PLAN
 	if machine.Held(m) { // Otherwise it is compared with the current revision, and left alone.
 		scheduled.Hold = m.GetHold()
 	}
-	restores := scheduled.Hold != nil && !machine.Unconfirmed(m) && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0 &&
-		!pace.DrainedOut(node, st.current.Rollout.GetLimits(), st.claims) // That may last, and drift must still show.
+	limitFull := pace.DrainedOut(node, st.current.Rollout.GetLimits(), st.claims) // That may last, and drift must still show.
+	if scheduled.Hold != nil {
+		m.Hold.LimitFull = limitFull
+	}
+	restores := scheduled.Hold != nil && !limitFull && !machine.Unconfirmed(m) && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0
 	if restores {
 		scheduled.Mode = suilv1.RunMode_RUN_MODE_APPLY
 	}
@@ -155,11 +158,12 @@ func (s *Scheduler) Converge(ctx context.Context, caller policy.Caller, name str
 			if st == nil || err != nil || st.full() {
 				return err
 			}
-			m, err := machine.Get(tx, name)
-			if err == nil && m.GetHold().GetRevision() == read.GetHold().GetRevision() { // Another has other hooks.
-				run, err = st.start(boot, m)
-			}
-			return err
+			return machine.Update(tx, name, func(m *storev1.Machine) (err error) {
+				if m.GetHold().GetRevision() == read.GetHold().GetRevision() { // Another has other hooks.
+					run, err = st.start(boot, m)
+				}
+				return err
+			})
 		})
 		if run != nil || err != nil {
 			return run, err
