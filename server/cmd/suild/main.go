@@ -88,8 +88,9 @@ func isFolder(path string) bool {
 func reportRestore(err error) error {
 	if err == nil {
 		_, err = fmt.Print(`The store is marked as restored: the schedule only audits each node until its next apply.
-When suild starts, it suspends every token, since any may have been revoked after the backup, and writes a new admin.token.
+The first server to use it suspends every token, since any may have been revoked after the backup, and writes a new admin.token.
 Log in with that, see "suilctl token list", and run "suilctl token reinstate NAME" for each that should work.
+A backup has no store.key. If the state folder lacks it, put your copy there before you start suild.
 `)
 	}
 	return err

@@ -17,8 +17,8 @@ import (
 	"suil.dev/suil/server/internal/store"
 )
 
-// A store that is rolled back, by whatever means, has lost all trace of its later rollouts. It looks
-// just like one whose servers were down: the time when it was last served lies in the past.
+// A store that is rolled back together with its servers' state folders has lost all trace of its later rollouts.
+// It looks just like one whose servers were down: the time when it was last served lies in the past.
 // So after such a gap, only the machines can tell whether their holds are still true.
 
 const (
@@ -89,7 +89,7 @@ func (e *Engine) Heartbeat(ctx context.Context) error {
 	}
 	if w.seen = calendar.GetServedAt().AsTime(); gap {
 		e.log.WarnContext(ctx, "the store was not served for a while, or was rolled back: each node is audited before it is repaired again",
-			"hint", "if it was rolled back, stop the servers and run `suild restore` without a file, which also suspends its tokens")
+			"hint", "if it was rolled back, run `suild restore` without a file, which also suspends its tokens")
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func (j *nodeJob) SetChanged(ctx context.Context, changed bool) error {
 				m.Hold.Suspended = suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED
 			case !changed:
 			case !isOfHold(record):
-				return j.beginChanges(tx, m)
+				return errors.Join(j.beginChanges(tx, m), tx.MoveOn())
 			case !machine.Held(m) || machine.Unconfirmed(m):
 				return errHoldGone
 			}

@@ -39,6 +39,7 @@ func (i *Instance) startBackground(ctx context.Context, c Config) error {
 			return retention.SweepRows(ctx, state, time.Now().Add(-c.RowRetention))
 		})
 	}
+	i.every(ctx, noteEvery, "", func() error { i.notePosition(ctx); return nil })
 	i.every(ctx, time.Minute, "cannot write usage events", func() error { return ledger.Meter(ctx, state, time.Now()) })
 	i.every(ctx, 10*time.Second, "cannot look for stale nodes", func() error { return i.announceSilences(ctx) })
 	i.workers.Go(func() { i.Backend.Library.Follow(ctx) })

@@ -67,6 +67,8 @@ type Instance struct {
 	// Either folder or shared is set.
 	folder  *statedir.Folder
 	shared  *postgres.Store
+	fence   *postgres.Fence // of shared
+	seen    *seenFile
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	// policySeen is the path of the policySeenFile.
@@ -137,9 +139,10 @@ func OpenState(ctx context.Context, c Config) (api.State, error) {
 
 func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err error) {
 	account := cmp.Or(c.Account, ledgerrow.DefaultAccount)
+	i.seen = newSeenFile(c)
 	if c.Store == "" {
 		i.folder = statedir.New(c.State, ledgerrow.AccountID(account), func(ctx context.Context, s store.Store) error {
-			return errors.Join(c.AfterRestore(ctx, s), rollout.Recover(ctx, s))
+			return errors.Join(i.noticeRestore(ctx, c, s), rollout.Recover(ctx, s))
 		})
 		return i.folder, nil
 	}
@@ -148,7 +151,7 @@ func (i *Instance) openState(ctx context.Context, c Config) (_ api.State, err er
 	}
 	shared, err := statedir.NewShared(c.State, i.shared)
 	if err == nil {
-		err = c.AfterRestore(ctx, shared)
+		err = i.noticeRestore(ctx, c, shared)
 	}
 	if err != nil {
 		return nil, errors.Join(err, i.shared.Close())
@@ -176,6 +179,7 @@ func (i *Instance) Drain(ctx context.Context, hurry bool) error {
 func (i *Instance) Close() error {
 	i.stop()
 	i.workers.Wait()
+	i.notePosition(context.Background())
 	i.Backend.Library.Close()
 	return errors.Join(i.Backend.Fleet.Close(), i.Backend.State.Close())
 }

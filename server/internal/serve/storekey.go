@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -26,6 +27,9 @@ func (c Config) OpenStoreKey(ctx context.Context, s store.Store) (key *secret.St
 	if c.Store == "" {
 		// Reading the store takes the state folder's lock.
 		err = s.View(ctx, func(store.Reader) error {
+			if _, err := os.Stat(c.storeKeyFile()); errors.Is(err, fs.ErrNotExist) && !c.Embedded {
+				c.Log.InfoContext(ctx, "making a new store key", "file", c.storeKeyFile(), "hint", "if the store had one, add that to the file as a second line")
+			}
 			key, err = secret.EnsureStoreKey(c.storeKeyFile())
 			return err
 		})

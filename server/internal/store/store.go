@@ -58,6 +58,7 @@ type Reader interface {
 	NodeReader
 	OriginalReader
 	PolicyReader
+	PositionReader
 	RevisionReader
 	RowReader
 	RunReader
@@ -80,6 +81,7 @@ type Tx interface {
 	NodeTx
 	OriginalTx
 	PolicyTx
+	PositionTx
 	RevisionTx
 	RowTx
 	RunTx

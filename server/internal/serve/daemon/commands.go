@@ -80,7 +80,7 @@ func Compact(c Config) (bolt.Sizes, error) {
 	return statedir.Compact(c.State)
 }
 
-// MarkRestored notes that a store was put back to an earlier state. Its servers must be stopped.
+// MarkRestored notes that a store was put back to an earlier state. A server with a store of its own must be stopped.
 func MarkRestored(ctx context.Context, c Config) error {
 	if c.Store == "" {
 		return statedir.MarkRestored(c.State)

@@ -11,7 +11,7 @@ import (
 )
 
 // serveMetrics starts the metrics server, if an address is configured.
-func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
+func (s *server) serveMetrics(ctx context.Context, c Config) error {
 	if c.Metrics == "" {
 		return nil
 	}
@@ -19,11 +19,11 @@ func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
 	if err != nil {
 		return fmt.Errorf("serve metrics: %w", err)
 	}
-	d.metrics = metrics.NewServer(metrics.Fleet{Store: d.instance.Backend.State, Machines: d.instance.Machines, Webhooks: c.Webhooks}, c.Log)
-	d.metrics.Addr = listener.Addr().String()
-	c.Log.InfoContext(ctx, "serving metrics", "address", d.metrics.Addr)
+	s.metrics = metrics.NewServer(metrics.Fleet{Store: s.instance.Backend.State, Machines: s.instance.Machines, Webhooks: c.Webhooks}, c.Log)
+	s.metrics.Addr = listener.Addr().String()
+	c.Log.InfoContext(ctx, "serving metrics", "address", s.metrics.Addr)
 	go func() {
-		if err := d.metrics.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.metrics.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			c.Log.ErrorContext(ctx, "cannot serve metrics", "error", err)
 		}
 	}()
@@ -31,4 +31,4 @@ func (d *Daemon) serveMetrics(ctx context.Context, c Config) error {
 }
 
 // MetricsAddr returns the address of the metrics, or "" if they are not served.
-func (d *Daemon) MetricsAddr() string { return d.metrics.Addr }
+func (d *Daemon) MetricsAddr() string { return d.current.Load().metrics.Addr }

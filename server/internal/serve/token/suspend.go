@@ -2,6 +2,7 @@ package token
 
 import (
 	"errors"
+	"math"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -21,6 +22,17 @@ func SuspendAll(tx Tx) error {
 		err = errors.Join(err, tx.PutToken(record), store.Audit(tx, serverStart, suilv1.AuditAction_AUDIT_ACTION_TOKEN_SUSPENDED, auditSubject(token)))
 	}
 	return err
+}
+
+// CountSuspended returns how many tokens wait to be reinstated or revoked.
+func CountSuspended(r store.TokenReader) (count int, _ error) {
+	all, err := r.Tokens(store.Page[string]{Limit: math.MaxInt})
+	for _, record := range all {
+		if record.GetInfo().GetSuspended() {
+			count++
+		}
+	}
+	return count, err
 }
 
 // Reinstate makes a suspended token valid again, on behalf of an actor.

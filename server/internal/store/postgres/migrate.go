@@ -118,7 +118,7 @@ func updateAccounts(ctx context.Context, pg pgx.Tx, write func(*kv.Tx) error) er
 }
 
 // MarkRestored notes, for every account, that the database was put back to an earlier
-// state. A server sees that by itself only if the database was loaded from a dump.
+// state. The servers that are running find that at their [Fence].
 func (s *Store) MarkRestored(ctx context.Context) error {
 	return pgx.BeginFunc(ctx, s.pool, func(pg pgx.Tx) error { return updateAccounts(ctx, pg, (*kv.Tx).MarkRestored) })
 }

@@ -56,6 +56,7 @@ type Store struct {
 	log     *slog.Logger
 	writes  *kv.Committer
 	jobs    *jobs
+	fence   *Fence
 
 	// Each transaction stores its serial number under the writer's id: see checkCommitted.
 	writer uuid.UUID

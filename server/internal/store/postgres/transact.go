@@ -39,6 +39,7 @@ func (s *Store) View(ctx context.Context, read func(store.Reader) error) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	defer t.rollback()
+	s.fence.guard(t)
 	err = t.outcome(read(kv.NewTx(s.account, t, t)))
 	if errors.Is(err, errConnectionLost) {
 		return cmp.Or(ctx.Err(), err)
@@ -85,6 +86,7 @@ func (s *Store) transactOnce(ctx context.Context, write func(*kv.Tx) error) erro
 	// A server that freezes while it holds the lock must not block the others for ever.
 	t.queue(limitIdling, fmt.Sprint(s.lease.Milliseconds()))
 	t.queue(lockAccount, lockID(s.account))
+	s.fence.guard(t)
 	serial := s.serial.Add(1)
 	t.queue(`INSERT INTO suil_commits VALUES ($1, $2) ON CONFLICT (writer) DO UPDATE SET serial = $2, at = now()`, s.writer, serial)
 	t.flush()

@@ -29,7 +29,7 @@ func (e Extras) members() []string { return append(slices.Clip(e.Names), storeFi
 // Backup writes a gzipped tar to path, which must not exist. It holds the store in dir, and those
 // of the other named files of dir that exist. The store counts as restored however it is unpacked.
 func Backup(dir, path string, others ...string) error {
-	if err := requireStore(dir); err != nil {
+	if err := requireStore(dir, ownTools); err != nil {
 		return err
 	}
 	if _, err := os.Lstat(path); err == nil {
@@ -168,7 +168,7 @@ func unpack(from io.Reader, dir string, names []string) error {
 
 // MarkRestored notes that the store in dir was put back to an earlier state. No process may hold it.
 func MarkRestored(dir string) error {
-	if err := requireStore(dir); err != nil {
+	if err := requireStore(dir, "add --store with its URL"); err != nil {
 		return err
 	}
 	err := bolt.MarkCopy(filepath.Join(dir, storeFile))

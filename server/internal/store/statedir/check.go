@@ -13,7 +13,7 @@ import (
 
 // Check verifies the store in dir. If a server holds it, a temporary copy is verified.
 func Check(dir string) error {
-	if err := requireStore(dir); err != nil {
+	if err := requireStore(dir, ownTools); err != nil {
 		return err
 	}
 	path := filepath.Join(dir, storeFile)

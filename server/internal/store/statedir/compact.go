@@ -9,7 +9,7 @@ import (
 
 // Compact gives the free space of the store in dir back to the file system. No process may hold the store.
 func Compact(dir string) (bolt.Sizes, error) {
-	if err := requireStore(dir); err != nil {
+	if err := requireStore(dir, ownTools); err != nil {
 		return bolt.Sizes{}, err
 	}
 	sizes, err := bolt.Compact(filepath.Join(dir, storeFile))

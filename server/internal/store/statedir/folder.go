@@ -114,25 +114,30 @@ func refuseLostStore(dir string) error {
 	return nil
 }
 
-// requireStore fails unless dir has the store that its server uses. It is for commands that cannot work on PostgreSQL.
-func requireStore(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, storeFile)); !errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or(err, refuseMovedStore(dir))
+// ownTools is what to do in place of a command that cannot work on PostgreSQL.
+const ownTools = "use its own tools, such as pg_dump and pg_amcheck"
+
+// requireStore fails unless dir has the store that its server uses. Instead is what to do if that is in PostgreSQL.
+func requireStore(dir, instead string) error {
+	_, err := os.Stat(filepath.Join(dir, storeFile))
+	switch {
+	case err == nil && hasMoved(dir):
+		return fault.Precondition.Errorf("the server of %s has moved to PostgreSQL, so the %s there is out of date", dir, storeFile).
+			Hint("for PostgreSQL, %s; if you do mean the old file, delete %s first", instead, filepath.Join(dir, movedFile))
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
 	}
 	if lost := refuseLostStore(dir); lost != nil {
 		return fault.Precondition.Errorf("%s", lost.Error()).
-			Hint("if the store is in PostgreSQL, use its own tools, such as pg_dump and pg_amcheck; otherwise %s", bolt.RestoreHint(dir))
+			Hint("if the store is in PostgreSQL, %s; otherwise %s", instead, bolt.RestoreHint(dir))
 	}
 	return fault.NotFound.Errorf("there is no store in %s", dir).
-		Hint("name the folder that has %s; for a store in PostgreSQL, use its own tools, such as pg_dump and pg_amcheck", storeFile)
+		Hint("name the folder that has %s; for a store in PostgreSQL, %s", storeFile, instead)
 }
 
-func refuseMovedStore(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, movedFile)); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return fault.Precondition.Errorf("the server of %s has moved to PostgreSQL, so the %s there is out of date", dir, storeFile).
-		Hint("use PostgreSQL's own tools, such as pg_dump and pg_amcheck; if you do mean the old file, delete %s first", filepath.Join(dir, movedFile))
+func hasMoved(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, movedFile))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // ThisProcess describes this process as the holder of a store.

@@ -16,7 +16,7 @@ type Shared struct{ store.Store }
 // NewShared makes the folder dir, for the server's own files, if it is missing.
 // If the folder still has a store of its own, that is marked as out of date until it is opened again.
 func NewShared(dir string, s store.Store) (Shared, error) {
-	if _, err := os.Stat(filepath.Join(dir, storeFile)); err == nil && refuseMovedStore(dir) == nil {
+	if _, err := os.Stat(filepath.Join(dir, storeFile)); err == nil && !hasMoved(dir) {
 		return Shared{s}, os.WriteFile(filepath.Join(dir, movedFile), nil, 0o600)
 	}
 	return Shared{s}, create(dir)

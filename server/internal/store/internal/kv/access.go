@@ -69,5 +69,5 @@ func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error)
 }
 
 func (t *Tx) PutAuditEntry(entry *suilv1.AuditEntry) error {
-	return t.put(auditEntries, key(entry.GetId()), entry)
+	return errors.Join(t.put(auditEntries, key(entry.GetId()), entry), t.MoveOn())
 }

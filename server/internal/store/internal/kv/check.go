@@ -33,7 +33,7 @@ func recordTypes() map[table]proto.Message {
 		revisions: &storev1.Revision{}, pushes: &suilv1.Push{},
 		runs: &storev1.Run{}, briefRuns: &storev1.Run{}, progresses: &storev1.Progress{}, runNodes: &storev1.RunNode{},
 		claims: &storev1.Claim{}, events: &suilv1.Event{}, requests: &storev1.Request{},
-		calendars: &storev1.Calendar{}, originals: &storev1.Original{}, policies: &suilv1.Policy{},
+		calendars: &storev1.Calendar{}, originals: &storev1.Original{}, policies: &suilv1.Policy{}, positions: &storev1.Position{},
 	}
 }
 

@@ -67,6 +67,7 @@ type Tx struct {
 
 	account uuid.UUID
 	tables  Tables
+	movedOn bool
 }
 
 // NewTx returns a transaction on an account's tables. If ledger is nil, the
