@@ -73,10 +73,13 @@ func TestAStoreThatItsServerHasLeftIsNotBackedUp(t *testing.T) {
 	if _, err := NewShared(dir, nil); errors.Join(ownErr, err) != nil {
 		t.Fatal(ownErr, err)
 	}
-	for name, err := range map[string]error{"backup": Backup(dir, backup), "check": Check(dir), "restore": MarkRestored(dir)} {
+	for name, err := range map[string]error{"backup": Backup(dir, backup), "check": Check(dir)} {
 		if err == nil || !strings.Contains(fault.Text(err), "pg_dump") {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+	if err := MarkRestored(dir); err == nil || !strings.Contains(fault.Text(err), "add --store") {
+		t.Errorf("restore: got %v", err)
 	}
 	if err := errors.Join(useOwnStore(), Backup(dir, backup)); err != nil {
 		t.Errorf("after going back to store.db: %v", err)

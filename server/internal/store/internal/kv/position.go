@@ -14,7 +14,10 @@ import (
 const positions table = "position" // singleton
 
 // PositionTable and PositionKey let a database read the position along with a query of its own.
-const PositionTable, PositionKey = string(positions), singleton
+const (
+	PositionTable = string(positions)
+	PositionKey   = singleton
+)
 
 func (t *Tx) Position() (*storev1.Position, error) {
 	p, err := store.Optional(get[storev1.Position](t, positions, key(singleton)))
