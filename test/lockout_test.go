@@ -104,6 +104,12 @@ func lockouts() map[string][]lockout {
 		"the sandbox": {
 			{name: "sshd cannot see homes", code: unitDropIn("ssh.service.d", "ProtectHome=yes"), says: "its unit's new settings"},
 			{name: "no service may gain privileges", code: unitDropIn("service.d", "NoNewPrivileges=yes"), says: "its unit's new settings"},
+			{name: "its working directory is missing", code: unitDropIn("ssh.service.d", "WorkingDirectory=/missing"), says: "its unit's new settings"},
+			{name: "its environment file is missing", code: unitDropIn("ssh.service.d", "EnvironmentFile=/etc/missing"), says: "without its EnvironmentFile"},
+			{name: "its log has no folder", code: unitDropIn("ssh.service.d", "StandardOutput=append:/var/log/missing/out"), says: "without the folder of"},
+			{name: "nothing makes its folder", code: unitDropIn("ssh.service.d", "RuntimeDirectory="), says: "make /run/sshd"},
+			{name: "it gets an empty argument", code: unitDropIn("ssh.service.d", "ExecStart=\nExecStart=/usr/sbin/sshd -D ${SSHD_OPTS}"), says: "empty argument"},
+			{name: "it listens only on IPv6", code: `file("/etc/default/ssh", content = "SSHD_OPTS=-6\n")`, says: nextSSHD},
 			{name: "sshd has no network", code: unitDropIn("ssh.service.d", "PrivateNetwork=yes"), says: nextSSHD},
 		},
 		"the account": {

@@ -7,7 +7,7 @@ plan_boot() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
 		timeout 20 $systemd --test --system --no-pager |
 		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'ConditionPathExists: ' -e 'PrivateNetwork: yes' \
-			-e 'Environment: ' -e 'EnvironmentFile: ' |
+			-e 'Environment: ' -e 'EnvironmentFile: ' -e 'RuntimeDirectory: ' -e 'StandardOutputFile' -e 'StandardErrorFile' |
 		sed -E -n -e 's/^\t*(-> )?//' -e '/^Unit /{h;d;}' -e '/^Action: /{p;d;}' -e '/^ExecStart:/{N;s/\n\t*Command Line://;}' -e G \
 			-e '/\nUnit (sshd?|nftables|systemd-user-sessions)\./s/^(Fragment |DropIn )?(.*)\nUnit (.*):$/\3 \2/p'
 }
@@ -33,6 +33,22 @@ starts() {
 		path=${condition% untested}
 		case $path in !*) [ ! -e "${path#!}" ] ;; /*) [ -e "$path" ] ;; esac || return
 	done
+}
+
+# check_needs says what a service lacks, without which systemd would not start it.
+check_needs() {
+	planned "$1" EnvironmentFile
+	for pattern in $values; do
+		case $pattern in -*) continue ;; esac
+		(set +f; set -- $pattern; [ -f "$1" ]) || say fault "$1 would not start without its EnvironmentFile $pattern"
+	done
+	for line in $plan; do
+		case $line in "$1 Standard"*File*": /"*) log=${line#*: } ;; *) continue ;; esac
+		[ -d "${log%/*}/" ] || say fault "$1 would not start without the folder of $log"
+	done
+	# Debian's sshd needs this folder, and a boot empties /run.
+	[ ! -d /run/sshd ] || planned "$1" RuntimeDirectory || { planned "$1" Path; cat $values; systemd-tmpfiles --cat-config; } | grep -q '^[^#]*/run/sshd' ||
+		say fault "$1 would not start, since nothing would make /run/sshd"
 }
 
 # knock loads the nftables rules on its input into a copy of the node's end of the connection, and connects from a copy

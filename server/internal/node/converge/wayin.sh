@@ -42,6 +42,7 @@ if [ -d /run/systemd/system ]; then
 			! planned $name.service Environment || say variables "$values"
 			planned $name.service EnvironmentFile
 			environment=$values
+			check_needs $name.service
 		fi
 		say start "$start"
 		case $start in *sshd*) ;; *) [ -n "$sockets" ] || say fault "$name.service would not run sshd" ;; esac

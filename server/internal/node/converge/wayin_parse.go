@@ -13,10 +13,10 @@ var (
 	// sudo reads a file whose mode is only stricter or laxer than visudo likes.
 	sshdAside   = regexp.MustCompile(`terminating, \d* bad|Deprecated option|Unsupported option`)
 	visudoAside = regexp.MustCompile(`: parsed OK$|: bad permissions`)
-	// confining matches the names of the settings that confine a service.
+	// confining matches the names of the settings that confine a service, or say where and as whom it runs.
 	confining = regexp.MustCompile(`^((Protect|Private|Restrict|SystemCall|Device|Limit)[A-Za-z]*|[A-Za-z]+Paths|` +
 		`NoNewPrivileges|CapabilityBoundingSet|SecureBits|User|Group|DynamicUser|RootDirectory|TemporaryFileSystem|` +
-		`LockPersonality|MemoryDenyWriteExecute|ProcSubset|AppArmorProfile|TasksMax|MemoryMax)$`)
+		`WorkingDirectory|RootImage|SupplementaryGroups|LockPersonality|MemoryDenyWriteExecute|ProcSubset|AppArmorProfile|TasksMax|MemoryMax)$`)
 )
 
 // parseWayIn reads what wayin.sh prints on a node that is reached at server. Each part is a name
@@ -46,9 +46,11 @@ func parseWayIn(text string, server netip.AddrPort) *wayIn {
 	if neighbour := parts["neighbour"]; len(neighbour) == 2 {
 		w.hop, w.device = neighbour[0], neighbour[1]
 	}
-	listens := listenAddresses(parts["settings"], parts["sockets"])
-	if len(listens) > 0 && !slices.ContainsFunc(listens, func(at string) bool { return accepts(at, server) }) {
+	if !listensAt(server, parts["settings"], parts["sockets"], sandbox) {
 		w.faults = append(w.faults, fmt.Sprintf("the next sshd would not listen on %s", server))
+	}
+	if slices.Contains(w.options, "") {
+		w.faults = append(w.faults, "the next sshd would not start with an empty argument, which ${NAME} gives and $NAME does not")
 	}
 	return w
 }
@@ -89,28 +91,4 @@ func confinements(unit string) (settings []string) {
 		}
 	}
 	return settings
-}
-
-// listenAddresses returns where an sshd with these settings would be reached: at its sockets, if systemd holds any for it.
-func listenAddresses(settings, sockets []string) (addresses []string) {
-	if len(settings) > 0 && len(sockets) > 0 {
-		return firstWords(sockets)
-	}
-	for _, line := range settings {
-		if name, value, _ := strings.Cut(line, " "); strings.EqualFold(name, "listenaddress") {
-			addresses = append(addresses, value)
-		}
-	}
-	return firstWords(addresses) // A routing domain may follow.
-}
-
-// accepts reports whether listening on an address may take in a connection to server.
-func accepts(listen string, server netip.AddrPort) bool {
-	at, err := netip.ParseAddrPort(listen)
-	if err != nil {
-		return true
-	}
-	// systemd's sockets take IPv4 on the IPv6 wildcard too.
-	wildcard := at.Addr().IsUnspecified() && (at.Addr().Is6() || server.Addr().Is4())
-	return at.Port() == server.Port() && (wildcard || at.Addr().WithZone("") == server.Addr().WithZone(""))
 }
