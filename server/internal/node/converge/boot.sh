@@ -6,7 +6,7 @@ plan_boot() {
 	for systemd in /usr/lib/systemd/systemd /lib/systemd/systemd; do [ ! -x $systemd ] || break; done
 	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
 		timeout 20 $systemd --test --system --no-pager |
-		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'ConditionPathExists: ' -e 'PrivateNetwork: yes' \
+		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'PathExists: ' -e 'PrivateNetwork: yes' \
 			-e 'Environment: ' -e 'EnvironmentFile: ' -e 'RuntimeDirectory: ' -e 'StandardOutputFile' -e 'StandardErrorFile' |
 		sed -E -n -e 's/^\t*(-> )?//' -e '/^Unit /{h;d;}' -e '/^Action: /{p;d;}' -e '/^ExecStart:/{N;s/\n\t*Command Line://;}' -e G \
 			-e '/\nUnit (sshd?|nftables|systemd-user-sessions)\./s/^(Fragment |DropIn )?(.*)\nUnit (.*):$/\3 \2/p'
@@ -28,8 +28,10 @@ starts() {
 	*Action:*) return 1 ;;
 	*) [ "$(systemctl is-enabled "$1")" = enabled ]; return ;;
 	esac
+	planned "$1" AssertPathExists
+	asserted=$values
 	planned "$1" ConditionPathExists
-	for condition in $values; do
+	for condition in $asserted $values; do
 		path=${condition% untested}
 		case $path in !*) [ ! -e "${path#!}" ] ;; /*) [ -e "$path" ] ;; esac || return
 	done
@@ -51,8 +53,8 @@ check_needs() {
 		say fault "$1 would not start, since nothing would make /run/sshd"
 }
 
-# knock loads the nftables rules on its input into a copy of the node's end of the connection, and connects from a copy
-# of the server's. Both are private networks. It prints "open" or "closed", or nothing if it cannot tell.
+# knock loads the nftables rules on its input into a copy of the node's end of the connection, and sends a line there and back
+# from a copy of the server's. Both are private networks. It prints "open" or "closed", or nothing if it cannot tell.
 knock() {
 	unshare --net sh -c 'unshare --net sh -ec "$0" sh $$ "$@"; exit' '
 		far="nsenter --target $1 --net" client=$2 server=$3 port=$4 device=$5
@@ -63,12 +65,14 @@ knock() {
 		case $server in *:*) flag=nodad at=[$server] ;; *) flag= at=$server ;; esac
 		sh -ec "$join" "$device" "$server" "$client" $flag
 		$far sh -ec "$join" far "$client" "$server" $flag
-		timeout 20 systemd-socket-activate --accept --listen "$at:$port" true </dev/null >/dev/null &
+		timeout 20 systemd-socket-activate --accept --inetd --listen "$at:$port" head -n 1 </dev/null >/dev/null &
 		trap "kill $!" EXIT
 		until ss -Hltn | grep -q .; do kill -0 $!; sleep 0.02; done
-		connect() { $far timeout 3 bash -c ": </dev/tcp/$server/$port"; }
+		connect() { $far timeout 3 bash -c "exec <>/dev/tcp/$server/$port && echo >&0 && read -r"; }
 		connect
 		nft -f -
+		ip neighbour flush all
+		$far ip neighbour flush all
 		if connect; then echo open; else echo closed; fi
 	' "$client" "$server" "$port" "$device" $(ls /sys/class/net | grep -vxF -e lo -e "$device" | grep -v ^veth | head -n 32)
 }
