@@ -39,6 +39,7 @@ modules: [ssh]
 ssh:
   match:
     - {name: User root, settings: {ForceCommand: echo forced}}
+    - {name: LocalPort 2222, settings: {ForceCommand: internal-sftp}}
   settings:
     PasswordAuthentication: no
     LoginGraceTime: 2m

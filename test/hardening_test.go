@@ -18,6 +18,7 @@ func TestAHostBuiltByHandIsForewarnedAndThenHardened(t *testing.T) {
 		chmod 666 /etc/crontab; chmod 644 /etc/shadow; chgrp users /etc/shadow; sysctl -qw net.ipv4.ip_forward=1
 		install -m 777 /dev/null /etc/cron.daily/open
 		printf 'Match Address 10.0.0.0/8\nInclude /etc/ssh/office\n' >/etc/ssh/sshd_config.d/50-office.conf
+		printf 'Match LocalPort 2222\nForceCommand internal-sftp\n' >/etc/ssh/sshd_config.d/60-sftp.conf
 		echo 'PermitEmptyPasswords yes' >/etc/ssh/office`)
 
 	// Each failure comes after changes that cannot mend it.
@@ -60,7 +61,7 @@ hardening:
 	n.Run(t, "chmod 644 /etc/crontab; chmod 666 /etc/cron.d/theirs")
 	n.site.Suilctl(t, "plan").Want(t, 0)
 	n.converge(t, data)
-	const effective = `sshd -T | grep -iE '^(x11forwarding|maxauthtries|logingracetime) ' | tr A-Z a-z | sort`
+	const effective = `sshd -T -C lport=22 | grep -iE '^(x11forwarding|maxauthtries|logingracetime) ' | tr A-Z a-z | sort`
 	n.prints(t, effective, "logingracetime 60 maxauthtries 3 x11forwarding no")
 	n.prints(t, `stat -c '%a %G' /etc/cron.daily/open /etc/crontab /etc/shadow; getent shadow bob | cut -d: -f5,8`, "755 root 644 root 640 shadow 90:47481")
 	n.prints(t, `sysctl -n net.ipv4.ip_forward net.ipv4.conf.all.send_redirects net.ipv4.conf.eth0.send_redirects`, "1 0 0")

@@ -13,6 +13,8 @@ import (
 )
 
 var (
+	//go:embed sshd_common.sh
+	sshdCommonScript string
 	//go:embed sshd.sh
 	sshdScript string
 	//go:embed sshd_match.sh
@@ -40,7 +42,7 @@ type sshdView struct {
 }
 
 func sshdProbes(user string) []*executorv1.Probe {
-	return []*executorv1.Probe{scriptProbe(sshdScript, "sshd", user), scriptProbe(sshdMatchScript)}
+	return []*executorv1.Probe{scriptProbe(sshdCommonScript+sshdScript, "sshd", user), scriptProbe(sshdCommonScript + sshdMatchScript)}
 }
 
 func newSSHDView(observed []*executorv1.Observation) *sshdView {

@@ -54,7 +54,7 @@ func (s *SSHDSetting) Validate() error {
 
 // Probes implements Resource. All settings share the second.
 func (s *SSHDSetting) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{textProbe(s.file(), false), scriptProbe(sshdSettingScript)}
+	return []*executorv1.Probe{textProbe(s.file(), false), scriptProbe(sshdCommonScript + sshdSettingScript)}
 }
 
 // Diff implements Resource.

@@ -1,10 +1,9 @@
 # Prints sshd's settings for a stranger and outside any Match block, its account of where it read them,
 # and the files that it read. See sshd_report.go and sshd_setting_match.go.
-[ ! -f /etc/default/ssh ] || . /etc/default/ssh >/dev/null
 command -v sshd >/dev/null || exit 127
-stranger='-C user=stranger,host=stranger.invalid,addr=192.0.2.1'
+stranger="$any_port -C user=stranger,host=stranger.invalid,addr=192.0.2.1"
 sshd $SSHD_OPTS -T $stranger || exit
-sshd $SSHD_OPTS -T | sed 's/^/suil-global /'
+sshd $SSHD_OPTS -T $any_port | sed 's/^/suil-global /'
 account=$(sshd $SSHD_OPTS -T $stranger -ddd 2>&1 >/dev/null | tr -d '\r' | grep '^debug[23]: ')
 printf '%s\n' "$account"
 printf '%s\n' "$account" | sed -n 's/^debug2: load_server_config: filename //p' | awk '!seen[$0]++' | while IFS= read -r file; do
