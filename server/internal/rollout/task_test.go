@@ -190,6 +190,9 @@ func TestAnUpgradeKeepsBackAVersionThatTheRevisionOrTheHoldStates(t *testing.T) 
 }
 
 func TestOnlyItsAuthorReadsWhatAFetchFoundAndOnlyForADay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a day of the server's ticks takes minutes under the race detector")
+	}
 	fakefleet.Test(t, func(f *fakefleet.Fleet) {
 		f.Push(fakefleet.NewSite("v1", 2, ""))
 		f.Pause("user:bob", "n2", time.Hour)
