@@ -33,36 +33,35 @@ func searchTree(t *testing.T, files map[string]string) ([]string, error) {
 	})
 	var found []string
 	for _, name := range state.GetPaths() {
-		found = append(found, strings.TrimPrefix(name, top+"/"))
+		found = append(found, strings.ReplaceAll(strings.TrimPrefix(name, top+"/"), top, "@"))
 	}
 	return found, err
 }
 
 func TestEachWayToAPathIsFollowed(t *testing.T) {
 	t.Parallel()
-	isOdd := func(name string) bool { return strings.ContainsAny(name, " :") } // Such a reading of a line is found too.
 	for want, files := range map[string]map[string]string{
-		"srv/plain":               {"etc/a": "Keys=@/srv/plain:/usr/bin\r\n"},
-		"srv/cleaned":             {"etc/a": `Keys "@/srv//./cleaned"`},
-		"srv/optional":            {"etc/a": "EnvironmentFile=-@/srv/optional"},
-		"srv/option":              {"etc/a": "sshd -f@/srv/option"},
-		"srv/glob.d":              {"etc/a": "Include @/srv/glob.d/*.conf"},
-		"srv/variable":            {"etc/a": "cat @/srv/variable/${USER}.pub"},
-		"srv/dangling/link":       {"etc/a": "->../srv/dangling/link"},
-		"srv/nested":              {"etc/a": "Include @/other/b", "other/b": "#include @/other/c", "other/c": "@/srv/nested @/etc/a"},
-		"srv/by-user":             {"etc/a": "Keys @/keys/%u", "keys/ada-unknown": "->@/srv/by-user", "keys/bob": "->@/srv/bobs"},
-		"srv/in-folder":           {"etc/a": "@includedir @/rules", "rules/one": "->../srv/in-folder"},
-		"srv/quoted":              {"etc/a": `[ -t 0 ] || . "@/my app"/env; true`, "my app/env": "@/srv/quoted"},
-		"srv/escaped":             {"etc/a": `. @/a\ \(1\)/env x`, "a (1)/env": "@/srv/escaped"},
-		"srv/punctuated":          {"etc/a": `cat @/a=b,c:d~ x`, "a=b,c:d~": "@/srv/punctuated"},
-		"srv/to-the-end":          {"etc/a": "EnvironmentFile=-@/my app/env", "my app/env": "@/srv/to-the-end"},
-		"srv/beside srv/beside/b": {"etc/a": "Include @/srv/beside/b", "srv/beside/b": "include c"},
+		"srv/plain, srv/plain:/usr/bin":  {"etc/a": "Keys=@/srv/plain:/usr/bin\r\n"},
+		"srv/cleaned":                    {"etc/a": `Keys "@/srv//./cleaned"`},
+		"srv/optional":                   {"etc/a": "EnvironmentFile=-@/srv/optional"},
+		"srv/option":                     {"etc/a": "sshd -f@/srv/option"},
+		"srv/glob.d":                     {"etc/a": "Include @/srv/glob.d/*.conf"},
+		"srv/variable":                   {"etc/a": "cat @/srv/variable/${USER}.pub"},
+		"srv/dangling/link":              {"etc/a": "->../srv/dangling/link"},
+		"srv/nested, srv/nested @/etc/a": {"etc/a": "Include @/other/b", "other/b": "#include @/other/c", "other/c": "@/srv/nested @/etc/a"},
+		"srv/by-user":                    {"etc/a": "Keys @/keys/%u", "keys/ada-unknown": "->@/srv/by-user", "keys/bob": "->@/srv/bobs"},
+		"srv/in-folder":                  {"etc/a": "@includedir @/rules", "rules/one": "->../srv/in-folder"},
+		"srv/quoted":                     {"etc/a": `[ -t 0 ] || . "@/my app"/env; true`, "my app/env": "@/srv/quoted"},
+		"srv/escaped":                    {"etc/a": `. @/a\ \(1\)/env x`, "a (1)/env": "@/srv/escaped"},
+		"srv/punctuated":                 {"etc/a": `cat @/a=b,c:d~ x`, "a=b,c:d~": "@/srv/punctuated"},
+		"srv/to-the-end":                 {"etc/a": "EnvironmentFile=-@/my app/env", "my app/env": "@/srv/to-the-end"},
+		"srv/beside, srv/beside/b":       {"etc/a": "Include @/srv/beside/b", "srv/beside/b": "include c"},
 		"": {
 			"etc/comment": " # See @/srv/comment", "etc/binary": "\x00@/srv/binary", "etc/loop": "->loop",
 			"etc/program": "exec @/usr/program", "usr/program": "@/srv/packaged",
 		},
 	} {
-		if got, err := searchTree(t, files); err != nil || !slices.Equal(slices.DeleteFunc(got, isOdd), strings.Fields(want)) {
+		if got, err := searchTree(t, files); err != nil || strings.Join(got, ", ") != want {
 			t.Errorf("%q leads to %q, %v, want %s", files, got, err, want)
 		}
 	}
