@@ -65,6 +65,7 @@ func newLanguage(library *module.Library) *language {
 	}
 	l.predeclared["template"] = starlark.NewBuiltin("template", renderTemplate)
 	l.predeclared["probe"] = probeModule()
+	l.predeclared["SSHD_PRELUDE"] = starlark.String(kind.SSHDPrelude())
 	l.predeclared.Freeze()
 	return l
 }

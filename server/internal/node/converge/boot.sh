@@ -6,10 +6,10 @@ plan_boot() {
 	for systemd in /usr/lib/systemd/systemd /lib/systemd/systemd; do [ ! -x $systemd ] || break; done
 	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
 		timeout 20 $systemd --test --system --no-pager |
-		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e ' Path: ' -e 'PathExists: ' -e 'PrivateNetwork: yes' \
-			-e 'Environment: ' -e 'EnvironmentFile: ' -e 'RuntimeDirectory: ' -e 'StandardOutputFile' -e 'StandardErrorFile' |
+		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e 'PathExists: ' -e 'PrivateNetwork: yes' \
+			-e 'EnvironmentFile: ' -e 'RuntimeDirectory: ' -e 'StandardOutputFile' -e 'StandardErrorFile' |
 		sed -E -n -e 's/^\t*(-> )?//' -e '/^Unit /{h;d;}' -e '/^Action: /{p;d;}' -e '/^ExecStart:/{N;s/\n\t*Command Line://;}' -e G \
-			-e '/\nUnit (sshd?|nftables|systemd-user-sessions)\./s/^(Fragment |DropIn )?(.*)\nUnit (.*):$/\3 \2/p'
+			-e '/\nUnit (sshd?|nftables|systemd-user-sessions)\./s/^(.*)\nUnit (.*):$/\2 \1/p'
 }
 
 # planned sets values to what the plan gives for one setting of a unit, a value a line. It fails if there are none.
@@ -49,7 +49,7 @@ check_needs() {
 		[ -d "${log%/*}/" ] || say fault "$1 would not start without the folder of $log"
 	done
 	# Debian's sshd needs this folder, and a boot empties /run.
-	[ ! -d /run/sshd ] || planned "$1" RuntimeDirectory || { planned "$1" Path; cat $values; systemd-tmpfiles --cat-config; } | grep -q '^[^#]*/run/sshd' ||
+	[ ! -d /run/sshd ] || planned "$1" RuntimeDirectory || { printf '%s\n' "$sshd_service"; systemd-tmpfiles --cat-config; } | grep -q '^[^#]*/run/sshd' ||
 		say fault "$1 would not start, since nothing would make /run/sshd"
 }
 

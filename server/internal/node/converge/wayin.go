@@ -10,6 +10,7 @@ import (
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/complaint"
+	"suil.dev/suil/server/internal/resource/kind"
 )
 
 var (
@@ -65,27 +66,14 @@ type wayIn struct {
 	hop, device string
 }
 
-// inspect asks the node about the way in. It returns an error only if the connection broke. Only the
-// answer tells which options the next sshd has, so it asks again if they are not those of last time.
+// inspect asks the node about the way in. It returns an error only if the connection broke.
 func (g *guard) inspect(ctx context.Context) (*wayIn, error) {
 	if !g.login.Client.IsValid() || !g.login.Server.IsValid() {
 		return new(wayIn), nil
 	}
-	var options []string
-	if g.way != nil {
-		options = g.way.options
-	}
-	way, err := g.inspectWith(ctx, options)
-	if err != nil || slices.Equal(way.options, options) {
-		return way, err
-	}
-	return g.inspectWith(ctx, way.options)
-}
-
-func (g *guard) inspectWith(ctx context.Context, sshdOptions []string) (*wayIn, error) {
 	client, server := g.login.Client, g.login.Server
-	args := []string{client.Addr().String(), fmt.Sprint(client.Port()), server.Addr().String(), fmt.Sprint(server.Port()), strings.Join(sshdOptions, "\n")}
-	text, err := g.node.run(ctx, script(bootScript+wayInScript, append(args, g.login.Users...)...))
+	args := []string{client.Addr().String(), fmt.Sprint(client.Port()), server.Addr().String(), fmt.Sprint(server.Port())}
+	text, err := g.node.run(ctx, script(kind.SSHDPrelude()+bootScript+wayInScript, append(args, g.login.Users...)...))
 	return parseWayIn(text, server), err
 }
 

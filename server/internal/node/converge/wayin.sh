@@ -1,8 +1,9 @@
 # Describes the way in to a node, in parts that wayin_parse.go reads. It runs twice in each
 # guarded run, so it starts few programs, and leaves it to the server to pick their output apart.
-# Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT LINES-OF-SSHD-OPTIONS USER...
-client=$1 server=$3 port=$4 options=$5 login=$6
-shift 5
+# It follows kind's sshd_prelude.sh.
+# Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
+client=$1 server=$3 port=$4 login=$5
+shift 4
 export LC_ALL=C
 say() { printf '%s\n%s\0' "$1" "$2"; }
 
@@ -19,35 +20,26 @@ for user; do
 	say keys "$(readlink -f -- "$keys" || echo "$keys")"
 done
 
-sockets= plan= environment=/etc/default/ssh$newline/etc/sysconfig/sshd
+sockets= plan=
 if [ -d /run/systemd/system ]; then
 	say running "$(systemctl list-units --state=running,listening --type=service,socket --plain --no-legend)"
 	boots= plan=$(plan_boot)
-	for name in ssh sshd; do
-		unit=$(systemctl show --property LoadState,ExecStart $name.service)
-		case $unit in *LoadState=not-found*) continue ;; esac
-		if starts $name.socket; then
-			boots=yes sockets=$(systemctl show --value --property Listen $name.socket)
+	if [ -n "$sshd_service" ]; then
+		unit=${sshd_service%%"$newline"*}
+		unit=${unit#Id=}
+		socket=${unit%.*}.socket
+		if starts $socket; then
+			boots=yes sockets=$(systemctl show --value --property Listen $socket)
 			say sockets "$sockets"
-		elif starts $name.service; then
+		elif starts $unit; then
 			boots=yes
-			! planned $name.service PrivateNetwork || say fault 'with PrivateNetwork, the next sshd would not be reachable'
+			! planned $unit PrivateNetwork || say fault 'with PrivateNetwork, the next sshd would not be reachable'
 		fi
-		planned $name.service Path
-		for file in $values; do say unit "$(cat "$file")"; done
-		start=
-		case $unit in *'argv[]='*) start=${unit#*'argv[]='} start=${start%% ;*} ;; esac
-		if planned $name.service ExecStart; then
-			start=$values
-			! planned $name.service Environment || say variables "$values"
-			planned $name.service EnvironmentFile
-			environment=$values
-			check_needs $name.service
-		fi
-		say start "$start"
-		case $start in *sshd*) ;; *) [ -n "$sockets" ] || say fault "$name.service would not run sshd" ;; esac
-		break
-	done
+		say service "$sshd_service"
+		! planned $unit ExecStart || check_needs $unit
+		start=${sshd_service##*"${newline}ExecStart="}
+		case ${start%%"$newline"*} in *sshd*) ;; *) [ -n "$sockets" ] || say fault "$unit would not run sshd" ;; esac
+	fi
 	[ -n "$boots" ] || say fault 'no enabled unit would start sshd at boot'
 	if [ -n "$plan" ] && ! starts systemd-user-sessions.service && [ "$(id -u -- "$login")" != 0 ] &&
 		grep -qs '^[^#]*pam_nologin' /etc/pam.d/sshd && systemd-tmpfiles --cat-config | grep -q '^[^#]* /run/nologin '; then
@@ -55,19 +47,16 @@ if [ -d /run/systemd/system ]; then
 	fi
 fi
 
-for pattern in $environment; do
-	set +f
-	for file in ${pattern#-}; do [ ! -f "$file" ] || say environment "$(cat "$file")"; done
-	set -f
-done
-if settings=$(sshd $options -T -C "user=$login,host=$client,addr=$client,laddr=$server,lport=$port"); then
+eval "set -- $sshd_options"
+for option; do say option "$option"; done
+if settings=$(next_sshd -T -C "user=$login,host=$client,addr=$client,laddr=$server,lport=$port"); then
 	say settings "$settings"
 	set --
 	for line in $settings; do
 		case $line in [Hh]ost[Kk]ey\ *) set -- "$@" "${line#* }" ;; esac
 	done
 	say hostkeys "$(cksum "$@" </dev/null)"
-elif ! said=$(sshd $options -t 2>&1); then
+elif ! said=$(next_sshd -t 2>&1); then
 	say sshd "$said"
 fi
 

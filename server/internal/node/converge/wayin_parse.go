@@ -23,23 +23,19 @@ var (
 // on a line of its own, some more lines, and a NUL byte, which no variable of a shell can hold.
 func parseWayIn(text string, server netip.AddrPort) *wayIn {
 	parts := make(map[string][]string)
-	var sandbox, environmentFiles []string
+	var options []string
 	for part := range strings.SplitSeq(text, "\x00") {
 		name, body, _ := strings.Cut(part, "\n")
-		lines := strings.FieldsFunc(body, func(r rune) bool { return r == '\n' || r == '\r' })
-		switch name {
-		case "unit":
-			sandbox = append(sandbox, confinements(body)...)
-		case "environment":
-			environmentFiles = append(environmentFiles, body)
-		default:
-			parts[name] = append(parts[name], lines...)
+		if name == "option" {
+			options = append(options, body)
+		} else {
+			parts[name] = append(parts[name], strings.FieldsFunc(body, func(r rune) bool { return r == '\n' || r == '\r' })...)
 		}
 	}
+	sandbox := named(parts["service"], confining)
 	w := &wayIn{
 		known: strings.HasSuffix(text, "\x00end\n\x00"), keys: parts["keys"], running: firstWords(parts["running"]),
-		options:  sshdOptions(strings.Join(parts["start"], " "), parts["variables"], environmentFiles),
-		settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox,
+		options: options, settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox,
 		sshd: complaints(parts["sshd"], sshdAside), visudo: complaints(parts["visudo"], visudoAside), faults: parts["fault"],
 		untriedRules: parts["untried"], rules: strings.Join(parts["rules"], " "),
 	}
@@ -73,22 +69,10 @@ func complaints(lines []string, aside *regexp.Regexp) string {
 	return text.String()
 }
 
-// confinements returns the settings of a unit file that confine its service, as NAME=VALUE.
-func confinements(unit string) (settings []string) {
-	var joined string
-	for line := range strings.Lines(unit + "\n\n") { // An empty line ends a last one that is continued.
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";") {
-			continue
-		}
-		if start, continued := strings.CutSuffix(line, `\`); continued {
-			joined += start + " "
-			continue
-		}
-		name, value, assigns := strings.Cut(joined+line, "=")
-		if name, joined = strings.TrimSpace(name), ""; assigns && confining.MatchString(name) {
-			settings = append(settings, name+"="+strings.TrimSpace(value))
-		}
-	}
-	return settings
+// named returns those of a unit's settings, each NAME=VALUE, whose names match.
+func named(settings []string, names *regexp.Regexp) []string {
+	return slices.DeleteFunc(slices.Clone(settings), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return !names.MatchString(name)
+	})
 }

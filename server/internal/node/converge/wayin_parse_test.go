@@ -2,25 +2,12 @@ package converge
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 	"testing"
 )
 
 func wayOf(parts ...string) *wayIn {
 	return parseWayIn(strings.Join(append(parts, "end\n\x00"), "\x00"), netip.MustParseAddrPort("192.0.2.7:22"))
-}
-
-func TestTheSandboxIsReadAsSystemdReadsIt(t *testing.T) {
-	t.Parallel()
-	got := wayOf(
-		"unit\n[Service]\r\nExecStart=/usr/sbin/sshd \\\r\n  User=decoy\r\n# ProtectSystem=strict\r\n ProtectHome = yes \r\n",
-		"unit\nInaccessiblePaths=/a \\\n; a comment\n/b\nEnvironment=User=x\nReadOnlyPaths=/c \\",
-		"unit\nProtectHome=",
-	).sandbox
-	if want := []string{"ProtectHome=yes", "InaccessiblePaths=/a  /b", "ReadOnlyPaths=/c", "ProtectHome="}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }
 
 func TestAnSSHDThatWouldListenElsewhereIsAFault(t *testing.T) {
@@ -48,7 +35,7 @@ func TestAnSSHDThatMayNotUseTheAddressFamilyIsAFault(t *testing.T) {
 		"AF_UNIX AF_INET": true, "AF_INET6,AF_INET": true, "~AF_PACKET": true, "AF_UNIX,": true, "AF_INET,~AF_INET6": true,
 		"AF_UNIX AF_INET6": false, "~AF_INET": false, "AF_INET,~AF_INET": false, "AF_INET,none": false,
 	} {
-		unit := "unit\nRestrictAddressFamilies=" + strings.ReplaceAll(lists, ",", "\nRestrictAddressFamilies=")
+		unit := "service\nRestrictAddressFamilies=" + strings.ReplaceAll(lists, ",", "\nRestrictAddressFamilies=")
 		if faults := wayOf(unit, "settings\nlistenaddress 0.0.0.0:22").faults; reached != (len(faults) == 0) {
 			t.Errorf("%q: faults are %q", lists, faults)
 		}

@@ -13,13 +13,22 @@ import (
 )
 
 var (
-	//go:embed sshd_common.sh
-	sshdCommonScript string
+	//go:embed sshd_prelude.sh
+	sshdPrelude string
 	//go:embed sshd.sh
 	sshdScript string
 	//go:embed sshd_match.sh
 	sshdMatchScript string
 )
+
+// SSHDPrelude returns the start of every script that asks sshd for its settings. See sshd_prelude.sh.
+func SSHDPrelude() string { return sshdPrelude }
+
+// sshdProbe asks what a script about sshd prints. Without a port, sshd -T fails
+// on any Match LocalPort, so the script gets any_port, which no block names.
+func sshdProbe(script string, args ...string) *executorv1.Probe {
+	return scriptProbe(sshdPrelude+"any_port='-C lport=1'\n"+script, args...)
+}
 
 // sshdView is how sshd treats the keys of one user. It is empty if there is no sshd to ask.
 type sshdView struct {
@@ -42,7 +51,7 @@ type sshdView struct {
 }
 
 func sshdProbes(user string) []*executorv1.Probe {
-	return []*executorv1.Probe{scriptProbe(sshdCommonScript+sshdScript, "sshd", user), scriptProbe(sshdCommonScript + sshdMatchScript)}
+	return []*executorv1.Probe{sshdProbe(sshdScript, "sshd", user), sshdProbe(sshdMatchScript)}
 }
 
 func newSSHDView(observed []*executorv1.Observation) *sshdView {

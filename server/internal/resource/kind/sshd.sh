@@ -12,7 +12,7 @@ if [ "$uid" != 0 ] && command -v setpriv >/dev/null; then
 	setpriv --reuid "$uid" --regid "$gid" --init-groups sh -c 'test -r "$0" || echo "suil-unreadable yes"' "$own"
 fi
 
-settings=$(sshd $SSHD_OPTS -T $any_port -C "user=$user") || exit
+settings=$(next_sshd -T $any_port -C "user=$user") || exit
 printf '%s\n' "$settings"
 case $settings in *[Ww]?roups\ * | *[Yy]?roups\ *) id -Gnz -- "$user" | xargs -0 printf 'suil-group %s\n' ;; esac
 case $settings in *PAM\ no* | *pam\ no*) getent shadow -- "$user" | grep -q '^[^:]*:!' && echo 'suil-locked yes' ;; esac

@@ -18,7 +18,6 @@ import (
 const (
 	sshdConfig  = "/etc/ssh/sshd_config"
 	sshdDropIns = "/etc/ssh/sshd_config.d"
-	sshdOptions = "/etc/default/ssh"
 )
 
 var (
@@ -54,7 +53,7 @@ func (s *SSHDSetting) Validate() error {
 
 // Probes implements Resource. All settings share the second.
 func (s *SSHDSetting) Probes() []*executorv1.Probe {
-	return []*executorv1.Probe{textProbe(s.file(), false), scriptProbe(sshdCommonScript + sshdSettingScript)}
+	return []*executorv1.Probe{textProbe(s.file(), false), sshdProbe(sshdSettingScript)}
 }
 
 // Diff implements Resource.
@@ -94,10 +93,15 @@ func (s *SSHDSetting) Diff(in Input) (Diff, error) {
 		}
 		d.write(file, nil, inline(text))
 	} else if d.Ineffective == nil && !s.accepts(report.value) {
-		d.Ineffective = mendedBy(fmt.Errorf("sshd has %s %s, not %s: look at SSHD_OPTS in %s, and write the value as sshd -T prints it",
-			s.Keyword, report.value, s.Value, sshdOptions), changeAt(sshdOptions))
+		d.Ineffective = mendedBy(fmt.Errorf("sshd has %s %s, not %s: look at sshd's command line, and write the value as sshd -T prints it",
+			s.Keyword, report.value, s.Value), mayChangeSSHDOptions)
 	}
 	return d, nil
+}
+
+// mayChangeSSHDOptions is a change to a unit, or to a file that may be the environment of sshd's.
+func mayChangeSSHDOptions(c Change) bool {
+	return c.touches(func(p string) bool { return !isWithin(p, sshdDropIns) })
 }
 
 func (s *SSHDSetting) accepts(value string) bool {

@@ -6,6 +6,8 @@ load("subsystems.star", "DISABLED", "MAIN", "make_way", "subsystems")
 DROP_IN = "/etc/ssh/sshd_config.d/00-suil.conf"
 SOCKET_DROP_IN = "/etc/systemd/system/%s.socket.d/zz-suil.conf"
 
+FAMILY_INPUTS = {"debian": ["/etc/default/ssh", "/run/sshd"], "redhat": ["/etc/sysconfig/sshd"]}
+
 LOOPBACK = {"": "localhost", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 def collect(config, node):
@@ -16,7 +18,7 @@ def resources(config, node):
     listens = values(config.settings, "port") or values(config.settings, "listenaddress")
     listening = endpoints(config.settings) if listens else []
     configured = config.settings or config.match
-    verify = ["sh", "-c", template("verify.sh.j2"), "verify", DROP_IN] + reported(config.settings)
+    verify = ["sh", "-c", SSHD_PRELUDE + template("verify.sh.j2"), "verify", DROP_IN] + reported(config.settings)
     reads = inputs(config.settings, node)
 
     if config.open_ports:
@@ -50,7 +52,7 @@ def resources(config, node):
 def inputs(settings, node):
     """Returns the paths on which sshd's verdict on its configuration depends."""
     keys = [path for path in values(settings, "hostkey") + values(settings, "hostcertificate") if regex_search(path, "^(/[^/.][^/]*)+$")]
-    return ["/etc/ssh"] + (["/etc/default/ssh", "/run/sshd"] if node.facts.os.family == "debian" else []) + keys
+    return ["/etc/ssh", "/etc/systemd/system"] + FAMILY_INPUTS.get(node.facts.os.family, []) + keys
 
 def known_hosts(lines):
     # ssh reads this file as well as ssh_known_hosts, which is left for a site to manage whole.
