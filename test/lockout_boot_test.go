@@ -25,3 +25,32 @@ line("b", path = "/etc/sudoers", match = "^Defaults.*mail_badpass", state = "abs
 	n.refuse(t, n.declare(t, `line("c", path = "/etc/sudoers", line = "bad word")`), "visudo -c fails")
 	n.AssertNoTrace(t)
 }
+
+func TestTheGuardKeepsStartCommandsThatWork(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	const listener = `systemctl show --value --property MainPID ssh`
+	before := n.Run(t, listener)
+	// The script comes after the drop-in, and the commands count on the unit's environment, folders and specifiers.
+	sound := n.apply(t, n.declare(t, unitDropIn("ssh.service.d", `Environment="WORDS=a b"
+RuntimeDirectory=extra
+ExecCondition=/usr/bin/test %n = ssh.service
+ExecStartPre=-/missing
+ExecStartPre=/opt/prepare ${WORDS} 100%% ; touch %t/extra/made
+ExecStartPost=/bin/kill -0 $MAINPID`)+`
+file("/opt/prepare", mode = "0755", content = '#!/bin/sh\necho "$1,$2" >>/var/prepared\n')`)).Want(t, exitChanged)
+	if strings.Contains(sound.Stdout+sound.Stderr, "not tried") {
+		t.Errorf("something was not tried:\n%s%s", sound.Stdout, sound.Stderr)
+	}
+	n.prints(t, `cat /var/prepared; systemctl list-units --all --no-legend 'suil*'; `+listener, "a b,100% "+before)
+	n.letsAdminIn(t)
+
+	// This one works only once in each start, so neither the run's own restart nor a later change may count against it.
+	n.apply(t, n.declare(t, `unit = `+unitDropIn("ssh.service.d", "ExecStartPre=/bin/mkdir /run/sshd/once")+`
+service("ssh", subscribe = [unit])`)).Want(t, exitChanged)
+	n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "ExecStartPre=/bin/mkdir /run/sshd/once\nProtectHome=read-only"))).
+		Want(t, exitChanged, "start commands cannot be tried")
+	n.Run(t, `systemctl daemon-reload; systemctl restart ssh`)
+	n.letsAdminIn(t)
+	n.AssertNoTrace(t)
+}

@@ -115,9 +115,21 @@ func lockouts() map[string][]lockout {
 				setup: `cd /etc/systemd/system; mkdir -p ssh.service.d /etc/tmpfiles.d; printf '[Service]\nRuntimeDirectory=sshd\n' >ssh.service.d/a.conf
 					ln -s /dev/null /etc/tmpfiles.d/20-systemd-ssh-generator.conf`,
 				cleanup: `rm /etc/systemd/system/ssh.service.d/a.conf /etc/tmpfiles.d/20-systemd-ssh-generator.conf`},
-			{name: "it gets an empty argument", code: unitDropIn("ssh.service.d", "ExecStart=\nExecStart=/usr/sbin/sshd -D ${SSHD_OPTS}"), says: "empty argument"},
+			{name: "it gets an empty argument", code: unitDropIn("ssh.service.d", "ExecStart=\nExecStart=/usr/sbin/sshd -D ${SSHD_OPTS}"), says: "Extra argument"},
 			{name: "it listens only on IPv6", code: `file("/etc/default/ssh", content = "SSHD_OPTS=-6\n")`, says: nextSSHD},
 			{name: "sshd has no network", code: unitDropIn("ssh.service.d", "PrivateNetwork=yes"), says: nextSSHD},
+		},
+		"the start commands": {
+			{name: "a mistyped path", code: unitDropIn("ssh.service.d", "ExecStartPre=/usr/bin/ture"), says: "ExecStartPre /usr/bin/ture ends with status 203"},
+			{name: "one fails after the start", code: unitDropIn("sshd.service.d", "ExecStartPost=-/bin/ls /missing ; /bin/false"), says: "ExecStartPost /bin/false ends"},
+			{name: "a condition is not met", code: unitDropIn("ssh.service.d", "ExecCondition=/bin/false"), says: "ExecCondition is not met"},
+			{name: "sshd's own path is mistyped", code: unitDropIn("ssh.service.d", "ExecStart=\nExecStart=/usr/bin/sshd -D"), says: "cannot run /usr/bin/sshd"},
+			{name: "a script comes to fail", code: `file("/opt/prepare", content = "exit 1\n")`, says: "ExecStartPre /bin/sh ends with status 1",
+				setup: `echo 'touch /etc/prepared' >/opt/prepare; cd /etc/systemd/system; mkdir -p ssh.service.d
+					printf '[Service]\nExecStartPre=/bin/sh /opt/prepare\n' >ssh.service.d/a.conf`},
+			{name: "the sandbox hinders an old one", code: unitDropIn("ssh.service.d", "ProtectSystem=full"), says: "ExecStartPre /bin/sh ends with status 1"},
+			{name: "their folder is open to all", code: unitDropIn("ssh.service.d", "RuntimeDirectoryMode=0777\nExecStartPre=/bin/false"), says: "/bin/false ends"},
+			{name: "they run as another user", code: unitDropIn("ssh.service.d", "User=nobody"), says: "its unit's new settings"},
 		},
 		"the account": {
 			{name: "its key is replaced", data: "modules: [accounts]\naccounts: {users: [{name: admin, ssh_keys: " + strangerKey + "}]}", says: wasReverted},

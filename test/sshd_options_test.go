@@ -11,11 +11,10 @@ func TestSSHDIsJudgedWithTheOptionsOfItsUnit(t *testing.T) {
 	n.declare(t, `sshd_setting("X11Forwarding", value = "no")
 user("ann")
 authorized_keys("ann", keys = ["`+strangerKey+`"])`)
-	const data = "modules: [ssh, own]\nssh: {settings: {PasswordAuthentication: no}}"
 
 	n.WriteFile(t, "/etc/default/ssh", "SSHD_OPTS=\"-o 'X11Forwarding no' -E /run/sshd.log\"\nOTHER=$(touch /run/ran)\n", 0o644)
 	n.Run(t, restart, "-o X11Forwarding no")
-	n.converge(t, data)
+	n.converge(t, "modules: [ssh, own]\nssh: {settings: {PasswordAuthentication: no}}")
 	n.Run(t, `test ! -e /etc/ssh/sshd_config.d/01-suil-x11forwarding.conf -a ! -e /run/ran; ! grep ^debug /run/sshd.log`)
 
 	// The drop-in is under the unit's alias, and systemd has not read it yet.
@@ -25,7 +24,7 @@ Environment="ANSWER=yes"
 ExecStart=
 ExecStart=/usr/sbin/sshd -De -o "PasswordAuthentication ${ANSWER}" \
   -oX11Forwarding=yes $MORE`)
-	n.refuse(t, data, `passwordauthentication is "yes", not "no"`, "sshd's command line")
+	n.refuse(t, "modules: [ssh]\nssh: {settings: {PasswordAuthentication: no, MaxAuthTries: 3}}", `passwordauthentication is "yes", not "no"`, "sshd's command line")
 	n.refuse(t, "modules: [own]", "sshd has X11Forwarding yes, not no", "sshd's command line")
 	n.refuse(t, n.declare(t, `authorized_keys("ann", keys = ["`+strangerKey+`"])`), "it has DenyUsers ann")
 	n.Run(t, restart, "-o PasswordAuthentication yes -oX11Forwarding=yes -o DenyUsers ann")

@@ -329,28 +329,42 @@ func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error
 	return t, err
 }
 
-// tryNextSSHD logs in to an sshd with the new configuration, and to one in the new sandbox.
-func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) (err error) {
+// tryNextSSHD runs the start commands of sshd's unit, and logs in to an sshd with the new configuration, and to one in the new sandbox.
+func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) error {
 	for _, warning := range way.untried(g.way) {
-		if !slices.Contains(g.reporter.warnings, warning) {
-			g.reporter.warn(warning)
+		g.warnOnce(warning)
+	}
+	if way.starts(g.way) {
+		if err := g.unlessUntried(g.tryStartup(ctx, way.startup, g.way.startup)); err != nil {
+			return fmt.Errorf("the next sshd would not start with its unit's new settings: %w", err)
 		}
 	}
 	if way.reconfigured(g.way) {
-		err = g.login.ConfirmNext(ctx, way.options)
-	}
-	if err == nil && way.confined(g.way) {
-		if err = g.login.ConfirmSandboxed(ctx, way.sandbox, way.options); err != nil {
-			err = fmt.Errorf("with its unit's new settings: %w", err)
+		if err := g.unlessUntried(g.login.ConfirmNext(ctx, way.options)); err != nil {
+			return fmt.Errorf("the next sshd would not admit the login: %w", err)
 		}
 	}
-	switch {
-	case errors.Is(err, transport.ErrUntried):
-		g.reporter.warn(fault.Text(err))
-	case err != nil:
-		return fmt.Errorf("the next sshd would not admit the login: %w", err)
+	if way.confined(g.way) {
+		if err := g.unlessUntried(g.login.ConfirmSandboxed(ctx, way.sandbox, way.options)); err != nil {
+			return fmt.Errorf("the next sshd would not admit the login: with its unit's new settings: %w", err)
+		}
 	}
 	return nil
+}
+
+// unlessUntried returns the error of a trial, or warns if it only says that there was none.
+func (g *guard) unlessUntried(err error) error {
+	if !errors.Is(err, transport.ErrUntried) {
+		return err
+	}
+	g.warnOnce(fault.Text(err))
+	return nil
+}
+
+func (g *guard) warnOnce(warning string) {
+	if !slices.Contains(g.reporter.warnings, warning) {
+		g.reporter.warn(warning)
+	}
 }
 
 // needsDeclaredLogin reports whether only the declared login will do. While a

@@ -56,6 +56,7 @@ type wayIn struct {
 	options, settings []string
 	// sandbox holds the settings of its unit that confine it, in the order in which systemd reads them.
 	sandbox []string
+	startup startup
 	// sshd and visudo hold the complaints of those programs, and faults any other reason that a later login would fail.
 	sshd, visudo string
 	faults       []string
@@ -99,14 +100,17 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 	return nil
 }
 
+// starts reports whether the next sshd takes its configuration, and so can be tried and compared with that of before.
+func (w *wayIn) starts(before *wayIn) bool { return before.known && len(w.settings) > 0 }
+
 // reconfigured reports whether the next sshd would start, and differ from that of before.
 func (w *wayIn) reconfigured(before *wayIn) bool {
-	return before.known && len(w.settings) > 0 && !slices.Equal(w.settings, before.settings)
+	return w.starts(before) && !slices.Equal(w.settings, before.settings)
 }
 
 // confined reports whether the next sshd would start, and in another sandbox than that of before.
 func (w *wayIn) confined(before *wayIn) bool {
-	return before.known && len(w.settings) > 0 && len(w.sandbox) > 0 && !slices.Equal(w.sandbox, before.sandbox)
+	return w.starts(before) && len(w.sandbox) > 0 && !slices.Equal(w.sandbox, before.sandbox)
 }
 
 // untried returns a warning for each check that could not be made.

@@ -36,6 +36,8 @@ if [ -d /run/systemd/system ]; then
 			! planned $unit PrivateNetwork || say fault 'with PrivateNetwork, the next sshd would not be reachable'
 		fi
 		say service "$sshd_service"
+		say state "$(systemctl show --property ActiveState,NeedDaemonReload,InvocationID,ExecCondition,ExecStartPre,ExecStartPost $unit)"
+		[ -z "$sshd_program" ] || [ -x "$(command -v -- "$sshd_program")" ] || say fault "$unit would not start, since it cannot run $sshd_program"
 		! planned $unit ExecStart || check_needs $unit
 		start=${sshd_service##*"${newline}ExecStart="}
 		case ${start%%"$newline"*} in *sshd*) ;; *) [ -n "$sockets" ] || say fault "$unit would not run sshd" ;; esac

@@ -35,7 +35,7 @@ func parseWayIn(text string, server netip.AddrPort) *wayIn {
 	sandbox := named(parts["service"], confining)
 	w := &wayIn{
 		known: strings.HasSuffix(text, "\x00end\n\x00"), keys: parts["keys"], running: firstWords(parts["running"]),
-		options: options, settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox,
+		options: options, settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox, startup: newStartup(parts["service"], parts["state"]),
 		sshd: complaints(parts["sshd"], sshdAside), visudo: complaints(parts["visudo"], visudoAside), faults: parts["fault"],
 		untriedRules: parts["untried"], rules: strings.Join(parts["rules"], " "),
 	}
@@ -44,9 +44,6 @@ func parseWayIn(text string, server netip.AddrPort) *wayIn {
 	}
 	if !listensAt(server, parts["settings"], parts["sockets"], sandbox) {
 		w.faults = append(w.faults, fmt.Sprintf("the next sshd would not listen on %s", server))
-	}
-	if slices.Contains(w.options, "") {
-		w.faults = append(w.faults, "the next sshd would not start with an empty argument, which ${NAME} gives and $NAME does not")
 	}
 	return w
 }

@@ -1,4 +1,4 @@
-# Defines next_sshd, which runs sshd with the options that its unit gives it, and then with the caller's.
+# Defines next_sshd, which runs sshd with the caller's options and those that its unit gives it.
 # It reads the files as systemd would, since systemd itself may not have loaded them, or not be running.
 
 # sshd_unit_files prints the unit's name, its file, and its drop-ins with the strongest folder first.
@@ -172,4 +172,5 @@ END {
 	}
 	print "sshd_program=" quoted(program) " sshd_options=" quoted(options)
 }')"
-next_sshd() { eval "sshd $sshd_options" '"$@"'; }
+# The caller's come first, since sshd would not see -t after a stray word.
+next_sshd() { eval 'sshd "$@"' "$sshd_options"; }

@@ -70,7 +70,7 @@ func TestSSHDsOptionsAreReadAsSystemdReadsThem(t *testing.T) {
 			files["lib/systemd/system/ssh.service"] = c.unit
 		}
 		got := strings.Split(afterPrelude(t, files, `sshd() { printf '%s\0' "$@"; }; next_sshd -T`), "\x00")
-		if want := slices.Concat(c.want, []string{"-T", ""}); !slices.Equal(got, want) {
+		if want := slices.Concat([]string{"-T"}, c.want, []string{""}); !slices.Equal(got, want) {
 			t.Errorf("%q with %q gives %q, want %q", c.unit, c.file, got, want)
 		}
 	}
