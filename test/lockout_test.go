@@ -54,7 +54,7 @@ func lockouts() map[string][]lockout {
 	}
 	return map[string][]lockout{
 		"network": {
-			{name: "a firewall drops the live connection", data: "modules: [nftables]\nnftables: {input: {policy: drop, established: no}}", says: wasReverted},
+			{name: "a firewall drops the live connection", data: "modules: [nftables]\nnftables: {input: {policy: drop, established: no}}", says: "the link may have been too slow"},
 			{name: "the node stops answering ARP", code: `sysctl("net.ipv4.conf.all.arp_ignore", value = 8)`, says: "would not answer ARP"},
 			{name: "a firewall rejects new connections", says: wasReverted,
 				code: `nft_table("mine", content = "chain inbound { type filter hook input priority 0; tcp flags syn reject with tcp reset; }")`},

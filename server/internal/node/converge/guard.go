@@ -26,6 +26,9 @@ const (
 	loginAttempts = 4
 )
 
+// errUnheard says that the executor's timer ran out.
+var errUnheard = errors.New("the node heard nothing from the server for 20 s")
+
 // guard prevents lock-outs. The executor undoes guarded changes unless it is
 // told to keep them, and the guard says so only after a new login has worked.
 // Until then their resources are unsettled. Its methods return an error only if the run must end.
@@ -221,7 +224,7 @@ func (g *guard) answer(ctx context.Context) error {
 	if !resp.GetExpired() {
 		return nil
 	}
-	u := &undoing{why: errors.New("the node heard nothing from the server for 20 s"), closed: true, failures: resp.GetFailures()}
+	u := &undoing{why: errUnheard, closed: true, failures: resp.GetFailures()}
 	u.changes, g.held = g.held, nil
 	if err := g.review(ctx, u); err != nil {
 		return err

@@ -3,6 +3,8 @@ package converge_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
@@ -38,6 +40,25 @@ func TestAChangeThatBlocksLoginsIsUndoneAndReloaded(t *testing.T) {
 	n.wantFile("loaded", "allow")
 	if len(n.memory.Owed) > 0 {
 		t.Errorf("%v is owed", n.memory.Owed)
+	}
+}
+
+func TestOnlyALoginThatTimedOutPutsBlameOnTheLink(t *testing.T) {
+	t.Parallel()
+	for why, slow := range map[error]bool{fmt.Errorf("connecting: %w", context.DeadlineExceeded): true, errors.New("connection refused"): false} {
+		t.Run(why.Error(), func(t *testing.T) {
+			n := newNode(t)
+			n.file("config", "x").Guard = true
+			n.login.Confirm = func(context.Context) error {
+				if n.read("config") == absent {
+					return nil
+				}
+				return why
+			}
+			if hint := n.apply().fails("reverted", why.Error()).GetFailure().GetHint(); strings.Contains(hint, "too slow") != slow {
+				t.Errorf("the hint is %q", hint)
+			}
+		})
 	}
 }
 

@@ -22,6 +22,11 @@ func (r refusal) Unwrap() error { return r.error }
 // IsRefusal reports whether the node turned a login down. Trying again would only get the server blocked.
 func IsRefusal(err error) bool { return login.IsRefused(err) || errors.As(err, new(refusal)) }
 
+// IsTimeout reports whether a login ran out of time, at any step.
+func IsTimeout(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, login.ErrNoAnswer) || errors.As(err, new(overdue))
+}
+
 // standIn is a two-line script that greets the server as an executor does.
 func standIn() program {
 	const text = "#!/bin/sh\nrm -f \"$0\"; printf '\\n%s " + stdio.Hello + "\\n' \"${1#-token=}\"\n"

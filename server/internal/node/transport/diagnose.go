@@ -40,8 +40,16 @@ func (b *bootstrap) shellFailure() error {
 		Hint("the user needs a working shell, a password that has not expired, and no forced command")
 }
 
+// overdue is the error of a step that ran out of time.
+type overdue struct {
+	limit   time.Duration
+	awaited string
+}
+
+func (o overdue) Error() string { return fmt.Sprintf("waited %s for %s", o.limit, o.awaited) }
+
 func tooSlow(limit time.Duration, awaited string) error {
-	return fault.Errorf("waited %s for %s", limit, awaited).Hint("if the node is only slow, raise deployment.timeout")
+	return fault.Errorf("%w", overdue{limit, awaited}).Hint("if the node is only slow, raise deployment.timeout")
 }
 
 func missingTool(tool string) error {

@@ -22,6 +22,9 @@ var (
 	errDropped = errors.New("closed the connection during the login")
 )
 
+// ErrNoAnswer says that a host was silent for too long.
+var ErrNoAnswer = errors.New("no answer")
+
 // IsRefused reports whether an error says that sshd accepted none of the keys, or denied the account.
 func IsRefused(err error) bool { return errors.Is(err, errRefused) || errors.Is(err, errDropped) }
 
@@ -48,7 +51,7 @@ func whileAnswered(ctx context.Context, timeout time.Duration) (_ context.Contex
 	ctx, abort := context.WithCancelCause(ctx)
 	latest := time.Now().Add(4 * timeout)
 	timer := time.AfterFunc(timeout, func() {
-		abort(fault.Errorf("no answer within %s", timeout).
+		abort(fault.Errorf("%w within %s", ErrNoAnswer, timeout).
 			Hint("check the address and any firewall; if the node is only slow, raise deployment.timeout"))
 	})
 	heard = func() {
