@@ -137,11 +137,11 @@ func drained(machines []*suilv1.Machine) (lines []styled.Line) {
 		since := phrase.ShortRun(m.GetOwedHooks()[0].GetRunId())
 		lines = append(lines, styled.Join(styled.Red.Text(m.GetName()+" is drained"), styled.Plain.Text(" by run "+since+", and is owed "+strings.Join(owed, ", "))))
 		if task := m.GetOwedHooks()[0].GetUnfinishedTask(); task != "" {
-			lines = append(lines, styled.Plain.Textf("  The task %s has not succeeded there, so the schedule leaves it drained. Check the node before you run anything on it.", task))
+			lines = append(lines, styled.Plain.Textf("  The task %s has not succeeded there, so the schedule leaves it drained. Run the task again, or check the node before you apply to it.", task))
 		}
 	}
 	if len(lines) > 0 {
-		lines = append(lines, styled.Faint.Text("  A node's next successful apply or task returns it to service."),
+		lines = append(lines, styled.Faint.Text("  A node's next successful apply returns it to service."),
 			styled.Faint.Text("  `suilctl disown NODE 'hook[...]'` gives a hook up."))
 	}
 	return lines

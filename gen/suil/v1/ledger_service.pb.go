@@ -1137,7 +1137,7 @@ func (x *ListPackagesResponse) GetChangedAt() *timestamppb.Timestamp {
 	return nil
 }
 
-// OwedHook is the after task of a hook, which a machine's next successful run will run.
+// OwedHook is the after task of a hook, which a machine's next successful apply will run.
 type OwedHook struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task, as "module.task".

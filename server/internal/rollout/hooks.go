@@ -37,8 +37,8 @@ type hooks struct {
 	declared []*site.Hook
 	// inherited is what was owed when the job began.
 	inherited []*storev1.OwedHook
-	// until says what a drained node must wait for, if this run's success would show too little. Otherwise it is empty.
-	until string
+	// proof is what this run's success would show about the node.
+	proof proof
 	// fired says that the node was about to change.
 	fired bool
 	// paying says that the after tasks have been tried, and unpaid is why they failed.
@@ -66,36 +66,8 @@ func (j *nodeJob) loadHooks(ctx context.Context) (*hooks, error) {
 		return nil, err
 	}
 	h := &hooks{job: j, declared: declared, inherited: m.GetOwedHooks(), owed: m.GetOwedHooks(), done: map[hostCatalog]bool{}}
-	h.until, err = store.Get(ctx, j.run.store, func(r store.Reader) (string, error) { return waitsFor(r, j.target.record, h.inherited) })
+	h.proof, err = store.Get(ctx, j.run.store, func(r store.Reader) (proof, error) { return proofOf(r, j.target.record, h.inherited) })
 	return h, err
-}
-
-// waitsFor returns what must happen before some debts are paid, or "" if a run's success is enough.
-// A catalogue that converges says nothing about what a task broke, so there somebody has to decide.
-func waitsFor(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (string, error) {
-	if task := machine.UnfinishedTask(debts); task != "" && (run.GetScheduledUnder() != "" || run.GetAutomatic()) {
-		return "somebody applies to it or runs a task there, since the task " + task + " may have left it broken", nil
-	}
-	if partial, err := leavesOut(r, run, debts); err != nil || !partial {
-		return "", err
-	}
-	return "a run without --module succeeds", nil
-}
-
-// leavesOut reports whether a run is of only some modules, and lacks any that a run with one of the debts had.
-func leavesOut(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (bool, error) {
-	modules := run.GetInfo().GetModules()
-	if len(modules) == 0 {
-		return false, nil
-	}
-	for _, o := range debts {
-		cause, err := store.Optional(r.BriefRun(o.GetRunId()))
-		had := cause.GetInfo().GetModules()
-		if err != nil || len(had) == 0 || slices.ContainsFunc(had, func(module string) bool { return !slices.Contains(modules, module) }) {
-			return true, err
-		}
-	}
-	return false, nil
 }
 
 // begin waits until the job may borrow its hosts.
@@ -145,23 +117,21 @@ func (h *hooks) before(ctx context.Context, session *converge.Session) (bool, er
 			return false, fmt.Errorf("the node was not changed, since %w", err)
 		}
 	}
-	if task := h.job.target.record.GetTask().GetCall(); task != nil && h.job.target.applies() {
-		if err := h.setUnfinished(ctx, task.GetName()); err != nil {
+	if h.job.target.applies() {
+		if err := h.setUnfinished(ctx, machine.UnfinishedIn(h.owed).With(workOf(h.job.target.record))); err != nil {
 			return false, fmt.Errorf("the node was not changed, since %w", err)
 		}
 	}
 	return changedNode.Load(), nil
 }
 
-// setUnfinished notes the task that is about to change the drained node or, with "", that none has left it broken.
-func (h *hooks) setUnfinished(ctx context.Context, task string) error {
-	if !slices.ContainsFunc(h.owed, func(o *storev1.OwedHook) bool { return o.GetUnfinishedTask() != task }) {
+// setUnfinished notes what may have broken the node, if it is drained.
+func (h *hooks) setUnfinished(ctx context.Context, work machine.Unfinished) error {
+	if !slices.ContainsFunc(h.owed, func(o *storev1.OwedHook) bool { return !slices.Equal(machine.UnfinishedIn([]*storev1.OwedHook{o}), work) }) {
 		return nil
 	}
 	return h.update(ctx, func(_ store.Tx, m *storev1.Machine) error {
-		for _, o := range m.GetOwedHooks() {
-			o.UnfinishedTask = task
-		}
+		machine.SetUnfinished(m, work)
 		return nil
 	})
 }
@@ -184,19 +154,8 @@ func (h *hooks) end(ctx context.Context, report *suilv1.Report) {
 		report.Failure = route.Failure(suilv1.FailureReason_FAILURE_REASON_APPLY, fmt.Errorf("the node has converged, but %w", h.unpaid))
 	}
 	if len(h.owed) > 0 {
-		report.Warnings = append(report.Warnings, "it stays drained"+h.outlook())
+		report.Warnings = append(report.Warnings, "it stays drained until "+h.proof.awaited(machine.UnfinishedIn(h.owed)))
 	}
-}
-
-// outlook says what returns a drained node to service.
-func (h *hooks) outlook() string {
-	if h.until != "" {
-		return ", until " + h.until
-	}
-	if task := machine.UnfinishedTask(h.owed); task != "" {
-		return ", since the task " + task + " may have left it broken; the next successful apply or task returns it to service, but the schedule does not"
-	}
-	return ", and its next successful run returns it to service"
 }
 
 // debt returns what a hook of the run's revision makes the node owe to one host.
@@ -267,13 +226,11 @@ func (h *hooks) update(ctx context.Context, change func(store.Tx, *storev1.Machi
 // pay runs the owed tasks, innermost first. It stops at one that fails on any host, since
 // those outside it would send traffic to a node that is not ready. Session may be nil.
 func (h *hooks) pay(ctx context.Context, session *converge.Session) {
-	if h.paying = true; h.until != "" {
-		return
-	}
+	h.paying = true
 	ctx, cancel := outlasting(ctx, putBackTime)
 	defer cancel()
-	h.unpaid = h.setUnfinished(ctx, "") // If only a hook fails now, the schedule may try that again.
-	for len(h.owed) > 0 && h.unpaid == nil {
+	h.unpaid = h.setUnfinished(ctx, h.proof.leaves) // If only a hook fails now, any run may try that again.
+	for h.proof.suffices() && len(h.owed) > 0 && h.unpaid == nil {
 		last := h.owed[len(h.owed)-1]
 		var together []*storev1.OwedHook
 		for _, o := range slices.Backward(h.owed) {
@@ -344,9 +301,9 @@ func outlasting(ctx context.Context, by time.Duration) (context.Context, context
 func (h *hooks) foreseeAfter(report *suilv1.Report) {
 	owed := h.inherited
 	if len(owed) > 0 {
-		report.Warnings = append(report.Warnings, "it is drained"+h.outlook())
+		report.Warnings = append(report.Warnings, "it is drained until "+h.proof.awaited(machine.UnfinishedIn(owed)))
 	}
-	if h.until != "" {
+	if !h.proof.suffices() {
 		return
 	}
 	for _, hook := range h.declared {

@@ -517,3 +517,48 @@ func TestOnlyAPersonReturnsANodeThatAFailedTaskLeftDrained(t *testing.T) {
 		})
 	}
 }
+
+func TestATaskReturnsANodeOnlyIfNothingElseHasFailedThere(t *testing.T) {
+	type step func(*fakefleet.Fleet) *suilv1.Run
+	task := func(name string) step {
+		return func(f *fakefleet.Fleet) *suilv1.Run {
+			run, err := f.Engine.StartTask(f.Context(), fakefleet.As("user:ann"), &suilv1.StartTaskRequest{
+				Run: &suilv1.StartRunRequest{Mode: apply}, Task: &suilv1.TaskCall{Name: "motd." + name},
+			})
+			f.Check(err)
+			return f.Wait(run.GetId())
+		}
+	}
+	site := func(f *fakefleet.Fleet) *suilv1.Run { f.Machine("n1").Edit("drift"); return f.Apply("n1") }
+	for name, tt := range map[string]struct {
+		// Only the last of those that succeed is to return the node.
+		fail, succeed []step
+	}{
+		"the same task":      {fail: []step{task("a")}, succeed: []step{task("b"), task("a")}},
+		"both tasks":         {fail: []step{task("a"), task("b")}, succeed: []step{task("b"), task("a")}},
+		"an apply":           {fail: []step{site}, succeed: []step{task("a"), site}},
+		"an apply, and then": {fail: []step{site, task("a")}, succeed: []step{task("a"), site}},
+		"a task, and then":   {fail: []step{task("a"), site}, succeed: []step{task("a"), site}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fakefleet.Test(t, func(f *fakefleet.Fleet) {
+				s := balanced("v1", 1, "", drainOnLB).With("modules/motd/module.yaml", "tasks: {a: {}, b: {}}")
+				for _, name := range []string{"a", "b"} {
+					s = s.With("modules/motd/tasks/"+name+".star", "def resources(config, node, params):\n    file('/srv/"+name+"', content = '"+name+"', mode = 644)\n")
+				}
+				f.Push(s)
+				f.Apply("n1")
+				f.Machine("n1").SetReadOnly(true)
+				for _, run := range tt.fail {
+					wantEnd(f, run(f), "failed, 1 failed")
+				}
+				f.Machine("n1").SetReadOnly(false)
+				for _, run := range tt.succeed {
+					wantHolds(f, "lb1", "drained n1")
+					wantEnd(f, run(f), "succeeded, 1 changed")
+				}
+				wantHolds(f, "lb1", "enabled n1")
+			})
+		})
+	}
+}

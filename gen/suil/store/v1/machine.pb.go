@@ -420,10 +420,12 @@ type OwedHook struct {
 	Builtins string `protobuf:"bytes,5,opt,name=builtins,proto3" json:"builtins,omitempty"`
 	// The run that drained the machine.
 	RunId string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	// A task that began to change the drained machine, if no run that somebody started has succeeded there since.
+	// One more entry of `unfinished`, in a record from before that field.
 	UnfinishedTask string `protobuf:"bytes,7,opt,name=unfinished_task,json=unfinishedTask,proto3" json:"unfinished_task,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// What began to change the drained machine, and has not succeeded since: each task by its name, and the site as "apply".
+	Unfinished    []string `protobuf:"bytes,8,rep,name=unfinished,proto3" json:"unfinished,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OwedHook) Reset() {
@@ -503,6 +505,13 @@ func (x *OwedHook) GetUnfinishedTask() string {
 		return x.UnfinishedTask
 	}
 	return ""
+}
+
+func (x *OwedHook) GetUnfinished() []string {
+	if x != nil {
+		return x.Unfinished
+	}
+	return nil
 }
 
 // Identity tells one machine from another.
@@ -1297,7 +1306,7 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\rfutile_reboot\x18\x14 \x01(\tR\ffutileReboot\x126\n" +
 	"\tplacement\x18\x1e \x01(\v2\x18.suil.store.v1.PlacementR\tplacement\x123\n" +
 	"\bsighting\x18\x1f \x01(\v2\x17.suil.store.v1.SightingR\bsighting\x12\"\n" +
-	"\fconvergences\x18  \x01(\tR\fconvergences\"\xca\x01\n" +
+	"\fconvergences\x18  \x01(\tR\fconvergences\"\xea\x01\n" +
 	"\bOwedHook\x12\x12\n" +
 	"\x04task\x18\x01 \x01(\tR\x04task\x12\x15\n" +
 	"\x06run_on\x18\x02 \x01(\tR\x05runOn\x12\x1a\n" +
@@ -1305,7 +1314,10 @@ const file_suil_store_v1_machine_proto_rawDesc = "" +
 	"\tlooked_up\x18\x04 \x01(\tR\blookedUp\x12\x1a\n" +
 	"\bbuiltins\x18\x05 \x01(\tR\bbuiltins\x12\x15\n" +
 	"\x06run_id\x18\x06 \x01(\tR\x05runId\x12'\n" +
-	"\x0funfinished_task\x18\a \x01(\tR\x0eunfinishedTask\"D\n" +
+	"\x0funfinished_task\x18\a \x01(\tR\x0eunfinishedTask\x12\x1e\n" +
+	"\n" +
+	"unfinished\x18\b \x03(\tR\n" +
+	"unfinished\"D\n" +
 	"\bIdentity\x12\x19\n" +
 	"\bhost_key\x18\x01 \x01(\tR\ahostKey\x12\x1d\n" +
 	"\n" +

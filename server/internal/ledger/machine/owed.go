@@ -30,20 +30,49 @@ func OwedHooks(m *storev1.Machine) (hooks []*suilv1.OwedHook) {
 	for _, o := range slices.Backward(m.GetOwedHooks()) {
 		if !slices.ContainsFunc(hooks, func(h *suilv1.OwedHook) bool { return h.GetTask() == o.GetTask() && h.GetRunOn() == o.GetRunOn() }) {
 			hooks = append(hooks, &suilv1.OwedHook{
-				Task: o.GetTask(), RunOn: o.GetRunOn(), RunId: o.GetRunId(), Id: HookID(o.GetTask(), o.GetRunOn()), UnfinishedTask: UnfinishedTask(m.GetOwedHooks()),
+				Task: o.GetTask(), RunOn: o.GetRunOn(), RunId: o.GetRunId(), Id: HookID(o.GetTask(), o.GetRunOn()), UnfinishedTask: UnfinishedIn(m.GetOwedHooks()).Task(),
 			})
 		}
 	}
 	return hooks
 }
 
-// UnfinishedTask returns the task that may have broken a machine with these debts, or "" if there is none.
-func UnfinishedTask(owed []*storev1.OwedHook) (task string) {
+// Unfinished is the work that began to change a drained machine, and has not succeeded since.
+// It holds the names of tasks, which have a dot, and [SiteWork].
+type Unfinished []string
+
+// SiteWork stands for an apply or a repair.
+const SiteWork = "apply"
+
+// UnfinishedIn returns the work that may have broken a machine with these debts.
+func UnfinishedIn(owed []*storev1.OwedHook) (u Unfinished) {
 	for _, o := range owed {
-		task = cmp.Or(task, o.GetUnfinishedTask())
+		u = u.With(o.GetUnfinished()...).With(o.GetUnfinishedTask())
 	}
-	return task
+	return u
 }
+
+// SetUnfinished replaces what [UnfinishedIn] finds in a machine's debts.
+func SetUnfinished(m *storev1.Machine, u Unfinished) {
+	for _, o := range m.GetOwedHooks() {
+		o.Unfinished, o.UnfinishedTask = u, ""
+	}
+}
+
+// With returns u and more work, sorted.
+func (u Unfinished) With(work ...string) Unfinished {
+	all := Unfinished(slices.Concat(u, work)).Without("")
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Without returns the rest of u.
+func (u Unfinished) Without(work string) Unfinished {
+	return slices.DeleteFunc(slices.Clone(u), func(other string) bool { return other == work })
+}
+
+// Task returns one of the tasks, or "" if there is none.
+func (u Unfinished) Task() string { return cmp.Or(u.Without(SiteWork)...) }
 
 // SameHook reports whether two debts are to run one task of one revision on one node.
 func SameHook(a, b *storev1.OwedHook) bool {

@@ -1,0 +1,69 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+
+	storev1 "suil.dev/suil/gen/suil/store/v1"
+	"suil.dev/suil/server/internal/ledger/machine"
+	"suil.dev/suil/server/internal/store"
+)
+
+// A proof is what a run's success would show about a drained node. A run answers only for its own work:
+// a task says nothing about the site or another task, and a repair nothing about what a task broke.
+// An apply that somebody started answers for all, since that person has decided.
+type proof struct {
+	// leaves is the work that would still be unfinished.
+	leaves machine.Unfinished
+	// partial says that the run lacks a module of one that drained the node.
+	partial bool
+}
+
+func proofOf(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (p proof, err error) {
+	p.leaves = machine.UnfinishedIn(debts)
+	if p.partial, err = leavesOut(r, run, debts); p.partial || err != nil {
+		return p, err
+	}
+	if work := workOf(run); work != machine.SiteWork || run.GetScheduledUnder() != "" || run.GetAutomatic() {
+		return proof{leaves: p.leaves.Without(work)}, nil
+	}
+	return proof{}, nil
+}
+
+func workOf(run *storev1.Run) string {
+	return cmp.Or(run.GetTask().GetCall().GetName(), machine.SiteWork)
+}
+
+// leavesOut reports whether a run is of only some modules, and lacks any that a run with one of the debts had.
+func leavesOut(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (bool, error) {
+	modules := run.GetInfo().GetModules()
+	if len(modules) == 0 {
+		return false, nil
+	}
+	for _, o := range debts {
+		cause, err := store.Optional(r.BriefRun(o.GetRunId()))
+		had := cause.GetInfo().GetModules()
+		if err != nil || len(had) == 0 || slices.ContainsFunc(had, func(module string) bool { return !slices.Contains(modules, module) }) {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// suffices reports whether the run's success returns the node to service.
+func (p proof) suffices() bool { return len(p.leaves) == 0 && !p.partial }
+
+// awaited says what would return a node with this unfinished work to service.
+func (p proof) awaited(work machine.Unfinished) string {
+	switch task := work.Task(); {
+	case task != "" && len(work) == 1:
+		return "the task " + task + " succeeds there or somebody applies to it, since that task may have left it broken"
+	case task != "":
+		return "somebody applies to it, since the task " + task + " may have left it broken"
+	case p.partial:
+		return "a run without --module succeeds"
+	case len(work) > 0:
+		return "an apply or a repair succeeds there"
+	}
+	return "its next successful run"
+}
