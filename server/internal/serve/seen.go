@@ -39,14 +39,20 @@ func newSeenFile(c Config) *seenFile {
 // That is past every other server's file too, so one rollback is marked once.
 func (f *seenFile) check(ctx context.Context, s store.Store) (*storev1.Position, error) {
 	seen := f.read(ctx)
-	p, err := store.Get(ctx, s, store.Reader.Position)
-	if err != nil || !store.Behind(p, seen) {
+	var p *storev1.Position
+	rolledBack := func(r store.Reader) (_ bool, err error) {
+		if p, err = r.Position(); err != nil {
+			return false, err
+		}
+		return store.Lacks(r, seen)
+	}
+	if lacks, err := store.Get(ctx, s, rolledBack); err != nil || !lacks {
 		f.written = seen
 		return p, err
 	}
 	f.log.WarnContext(ctx, "the store was rolled back: it lacks changes that this server has seen", "file", f.path)
-	err = s.Update(ctx, func(tx store.Tx) (err error) {
-		if p, err = tx.Position(); err != nil || !store.Behind(p, seen) {
+	err := s.Update(ctx, func(tx store.Tx) (err error) {
+		if lacks, err := rolledBack(tx); err != nil || !lacks {
 			return err // Another server came first.
 		}
 		if err := tx.MarkRestored(); err != nil {

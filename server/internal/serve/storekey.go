@@ -43,9 +43,12 @@ func (c Config) OpenStoreKey(ctx context.Context, s store.Store) (key *secret.St
 	return key, err
 }
 
-// CheckStoreKey verifies the key's file, if there is one.
+// CheckStoreKey verifies the key's file. One that is missing is only a warning, since the store may never have needed it.
 func (c Config) CheckStoreKey() error {
-	if _, err := secret.ReadStoreKey(c.storeKeyFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	_, err := secret.ReadStoreKey(c.storeKeyFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		c.Log.Warn("the store key is missing, so nothing that it sealed can be opened", "file", c.storeKeyFile(), "hint", "if the store had one, put your copy back")
+	} else if err != nil {
 		return fault.Errorf("%w", err).Hint("put your copy of the key back")
 	}
 	return nil

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 
+	"google.golang.org/protobuf/proto"
+
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 )
 
@@ -19,6 +21,22 @@ type PositionTx interface {
 	MoveOn() error
 	// MarkRestored sets the calendar's mark, and puts the store past every position that it has had.
 	MarkRestored() error
+}
+
+// Lacks reports whether a store has lost something that it had at an earlier position, and was not marked as restored since.
+// Later changes may have brought its count back up, but they cannot bring back a lost audit entry.
+func Lacks(r Reader, seen *storev1.Position) (bool, error) {
+	p, err := r.Position()
+	if err != nil || !Follows(p, seen) || seen.GetAuditEntry() == "" {
+		return Behind(p, seen), err
+	}
+	entry, err := Optional(r.AuditEntry(seen.GetAuditEntry()))
+	return entry == nil, err
+}
+
+// Follows reports whether p is no earlier than seen, in the same store and with no restore between them.
+func Follows(p, seen *storev1.Position) bool {
+	return p.GetStore() == seen.GetStore() && proto.Equal(p.GetRestoredAt(), seen.GetRestoredAt()) && !Behind(p, seen)
 }
 
 // Behind reports whether p is an earlier position than seen, of the same store.

@@ -30,8 +30,10 @@ type Position struct {
 	Store string `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
 	// When the store was last marked as restored. Not set if it never was.
 	RestoredAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=restored_at,json=restoredAt,proto3" json:"restored_at,omitempty"`
-	// How many transactions have recorded something that a rollback must not silently undo.
-	Changes       int64 `protobuf:"varint,3,opt,name=changes,proto3" json:"changes,omitempty"`
+	// It grows with each transaction that records something that a rollback must not silently undo.
+	Changes int64 `protobuf:"varint,3,opt,name=changes,proto3" json:"changes,omitempty"`
+	// The id of the audit entry that was written last.
+	AuditEntry    string `protobuf:"bytes,4,opt,name=audit_entry,json=auditEntry,proto3" json:"audit_entry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -87,16 +89,25 @@ func (x *Position) GetChanges() int64 {
 	return 0
 }
 
+func (x *Position) GetAuditEntry() string {
+	if x != nil {
+		return x.AuditEntry
+	}
+	return ""
+}
+
 var File_suil_store_v1_position_proto protoreflect.FileDescriptor
 
 const file_suil_store_v1_position_proto_rawDesc = "" +
 	"\n" +
-	"\x1csuil/store/v1/position.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"w\n" +
+	"\x1csuil/store/v1/position.proto\x12\rsuil.store.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x98\x01\n" +
 	"\bPosition\x12\x14\n" +
 	"\x05store\x18\x01 \x01(\tR\x05store\x12;\n" +
 	"\vrestored_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"restoredAt\x12\x18\n" +
-	"\achanges\x18\x03 \x01(\x03R\achangesB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
+	"\achanges\x18\x03 \x01(\x03R\achanges\x12\x1f\n" +
+	"\vaudit_entry\x18\x04 \x01(\tR\n" +
+	"auditEntryB)Z'suil.dev/suil/gen/suil/store/v1;storev1b\x06proto3"
 
 var (
 	file_suil_store_v1_position_proto_rawDescOnce sync.Once

@@ -163,6 +163,22 @@ func TestServersThatSawOneRollbackSuspendTokensOnce(t *testing.T) {
 	second.start().wantCaller(bob, codes.OK, "")
 }
 
+func TestLaterChangesDoNotHideARollbackFromTheServerThatSawMore(t *testing.T) {
+	late := newFixture(t, 1)
+	late.config.Store = testpg.Start(t).Database(t)
+	bob := late.startWithBob()
+	early := late.elsewhere(serve.StoreKeyFile, daemon.AdminTokenFile)
+	rollBack := late.snapshot()
+	must(late.RevokeToken(late.ctx, &suilv1.RevokeTokenRequest{Name: "bob"}))(t)
+	late.stop()
+	late.wait()
+	rollBack()
+
+	early.start().token("ann", suilv1.AccessRole_ACCESS_ROLE_VIEWER)
+	early.token("cy", suilv1.AccessRole_ACCESS_ROLE_VIEWER)
+	late.start().wantCaller(bob, codes.Unauthenticated, "is suspended")
+}
+
 func TestARestoreStopsTheRunsThatAreUnderWay(t *testing.T) {
 	b := newFixture(t, 2)
 	b.config.Store = testpg.Start(t).Database(t)

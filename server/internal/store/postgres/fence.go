@@ -68,15 +68,11 @@ func (f *Fence) guard(t *tx) {
 		if err := proto.Unmarshal(value, found); err != nil {
 			return err
 		}
-		if !*original || !follows(found, seen) {
+		if !*original || !store.Follows(found, seen) {
 			f.shut()
 		}
 		return f.pass(found)
 	})
-}
-
-func follows(p, seen *storev1.Position) bool {
-	return p.GetStore() == seen.GetStore() && proto.Equal(p.GetRestoredAt(), seen.GetRestoredAt()) && !store.Behind(p, seen)
 }
 
 func (f *Fence) pass(found *storev1.Position) error {

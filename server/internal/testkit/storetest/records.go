@@ -57,6 +57,7 @@ func (s *suite) records() {
 	expect(s, "r", func(r store.Reader) (string, error) { return r.MarkedRevision(store.MarkCurrent) })
 	expect(s, request, func(r store.Reader) (*storev1.Request, error) { return r.Request("k\x00") })
 	expect(s, entries, func(r store.Reader) ([]*suilv1.AuditEntry, error) { return r.AuditEntries(page("", 9)) })
+	expect(s, entries[1], func(r store.Reader) (*suilv1.AuditEntry, error) { return r.AuditEntry(entries[1].GetId()) })
 	expect(s, entries[1:], func(r store.Reader) ([]*suilv1.AuditEntry, error) { return r.AuditEntries(page("2", 9)) })
 }
 

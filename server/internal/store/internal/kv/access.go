@@ -64,10 +64,16 @@ func (t *Tx) PutKeyProof(sealed []byte) error {
 	return t.putBytes(keyProofs, key(singleton), sealed)
 }
 
+func (t *Tx) AuditEntry(id string) (*suilv1.AuditEntry, error) {
+	return get[suilv1.AuditEntry](t, auditEntries, key(id))
+}
+
 func (t *Tx) AuditEntries(page store.Page[string]) ([]*suilv1.AuditEntry, error) {
 	return list[suilv1.AuditEntry](t.descending(auditEntries, nil, key{}.after(page.After)), page.Limit)
 }
 
 func (t *Tx) PutAuditEntry(entry *suilv1.AuditEntry) error {
-	return errors.Join(t.put(auditEntries, key(entry.GetId()), entry), t.MoveOn())
+	return errors.Join(t.put(auditEntries, key(entry.GetId()), entry), t.move(func(p *storev1.Position) {
+		p.Changes, p.AuditEntry = p.GetChanges()+1, entry.GetId()
+	}))
 }
