@@ -2,24 +2,57 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
+	"google.golang.org/protobuf/proto"
+
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
-// tryChecks runs, in a plan, the checks and validators whose verdict can be known
-// ahead. The resources after one that fails keep their forecast.
-func (r *run) tryChecks(ctx context.Context) error {
-	if err := r.trySettledChecks(ctx); err != nil {
-		return err
+// waitedFrom is the time from which a check counts as having waited for something, such as cloud-init.
+const waitedFrom = 250 * time.Millisecond
+
+// errOvertaken says that the node changed while a check waited. The run has changed nothing, and starts again from its forecast.
+var errOvertaken = errors.New("the node changed while a check waited")
+
+// untilCurrent repeats work for as long as it is overtaken, which happens at most once for each check.
+func untilCurrent(ctx context.Context, work func(context.Context) error) error {
+	for {
+		if err := work(ctx); !errors.Is(err, errOvertaken) {
+			return err
+		}
 	}
-	return r.runTrials(ctx)
 }
 
-// trySettledChecks runs the checks that no change precedes: those would end in an apply as they do now.
+// noticeWaits observes the node again if a stage's checks have waited, and no change came before them.
+// Quick ones are spared that, so that a run with nothing to change has all its checks in one exchange.
+func (r *run) noticeWaits(ctx context.Context, s *stage) error {
+	waited := s.resources.with(unchanged).where(func(res *resource) bool { return res.took.AsDuration() >= waitedFrom && !res.waited })
+	if s.waits || len(waited) == 0 {
+		return nil
+	}
+	for _, res := range waited {
+		res.waited = true
+	}
+	probes := r.resources.probes()
+	before := r.observer.seen.of(probes)
+	r.observer.forget()
+	err := r.observe(ctx, r.resources)
+	if err != nil || slices.EqualFunc(before, r.observer.seen.of(probes), func(a, b *executorv1.Observation) bool { return proto.Equal(a, b) }) {
+		return err
+	}
+	r.resources.reset()
+	return errOvertaken
+}
+
+// trySettledChecks runs, in a plan, the checks that no change precedes: those would end in an
+// apply as they do now. The resources after one that fails keep their forecast.
 func (r *run) trySettledChecks(ctx context.Context) error {
 	settled := r.resources
-	if i := slices.IndexFunc(settled, func(res *resource) bool { return res.is(wouldChange, knownAfterApply) }); i >= 0 {
+	if i := slices.IndexFunc(settled, func(res *resource) bool { return res.hasWork || res.is(knownAfterApply) }); i >= 0 {
 		settled = settled[:i]
 	}
 	if !slices.ContainsFunc(settled, func(res *resource) bool { return kind.IsCheck(res.Desired) }) {
@@ -38,7 +71,10 @@ func (r *run) trySettledChecks(ctx context.Context) error {
 	for _, res := range ineffective.with(unchanged) {
 		res.fail(res.ineffective)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.noticeWaits(ctx, stage)
 }
 
 // postponeChecks ends a plan by marking the checks that it has not seen to pass. Until

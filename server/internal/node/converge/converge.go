@@ -20,6 +20,7 @@ package converge
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/resource/kind"
@@ -39,15 +40,24 @@ func (r *run) plan(ctx context.Context) error {
 	if err := r.collect(ctx); err != nil {
 		return err
 	}
+	err := untilCurrent(ctx, r.planCatalog)
+	if r.binding == nil { // There is no forecast.
+		return err
+	}
+	err = cmp.Or(err, r.runTrials(ctx), r.preview(ctx), r.markTakeovers(ctx), r.hookPlan(ctx))
+	r.postponeChecks()
+	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
+	return err
+}
+
+// planCatalog works out what would change, and binds the plan to the state that it saw.
+func (r *run) planCatalog(ctx context.Context) error {
 	if err := r.forecast(ctx); err != nil {
 		return err
 	}
 	r.binding = r.approval.binding(r.resources)
 	r.binding.Modules = r.approval.moduleDigests(r.catalog.Redacted)
-	err := cmp.Or(r.tryChecks(ctx), r.preview(ctx), r.markTakeovers(ctx), r.hookPlan(ctx))
-	r.postponeChecks()
-	r.reporter.finished(r.resources.where(func(res *resource) bool { return res.took == nil })...) // The checks that ran have been reported.
-	return err
+	return r.trySettledChecks(ctx)
 }
 
 // apply returns only the errors that end the whole run. When one resource
@@ -57,7 +67,7 @@ func (r *run) apply(ctx context.Context) error {
 		return err
 	}
 	for {
-		err := r.applyCatalog(ctx)
+		err := untilCurrent(ctx, r.applyCatalog)
 		if r.bindResumption(ctx); err != nil {
 			return err
 		}
@@ -93,6 +103,9 @@ func (r *run) applyCatalog(ctx context.Context) error {
 	for err == nil && r.resources.some(undecided) {
 		err = r.applyStage(ctx, &ahead)
 	}
+	if errors.Is(err, errOvertaken) {
+		return err
+	}
 
 	// However far the stages got, the node must stay reachable, and no refresh may be lost.
 	always := context.WithoutCancel(ctx)
@@ -127,6 +140,9 @@ func (r *run) applyStage(ctx context.Context, ahead *lookahead) error {
 		return err
 	}
 	if err := cmp.Or(r.guard.settle(context.WithoutCancel(ctx)), context.Cause(ctx)); err != nil {
+		return err
+	}
+	if err := r.noticeWaits(ctx, stage); err != nil {
 		return err
 	}
 	return r.reopen(ctx, stage)

@@ -38,6 +38,8 @@ type resource struct {
 	// ineffective is why the node would not act on it, as it was last assessed.
 	ineffective error
 	sealing     sealing
+	// waited says that the node has been observed again because this check was slow.
+	waited bool
 
 	progress
 }

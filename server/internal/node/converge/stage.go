@@ -53,6 +53,9 @@ func (p *planner) include(s *stage, res *resource, veto func(*resource, kind.Dif
 		return false
 	}
 	diff, err := p.assess(res, s.changes)
+	if len(diff.Operations) > 0 && !kind.IsCheck(res.Desired) && len(s.steps) > 0 && s.steps[len(s.steps)-1].isCheck() {
+		return false // The node may change while that check waits.
+	}
 	if errors.Is(err, kind.ErrMissing) && s.changes.last != nil {
 		return false // This stage may bring what is missing.
 	}
