@@ -229,13 +229,16 @@ package("nginx-light")
 package("memcached")
 package("haproxy")
 package("postgresql")
+package("redis-server")
+service("redis", running = False)
 service("nginx", running = False)
 service("memcached", running = False)
 service("postgresql", running = True)
 `)
 	// nginx is started by invoke-rc.d, PostgreSQL by the same with one more argument, and memcached by deb-systemd-invoke.
+	// redis is an alias, which comes with its package.
 	wantOutput(t, h, `pg_lsclusters --no-header | grep -o online`, "online")
-	wantOutput(t, h, `systemctl is-active haproxy; journalctl -q -u nginx -u memcached; find /usr/sbin -name policy-rc.d`, "active")
+	wantOutput(t, h, `systemctl is-active haproxy; journalctl -q -u nginx -u memcached -u redis-server; find /usr/sbin -name policy-rc.d`, "active")
 	h.AssertNoTrace(t)
 }
 

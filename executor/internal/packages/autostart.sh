@@ -1,5 +1,11 @@
 # Stands in for $original, and drops the units in $stopped from a start or restart.
-is_stopped() { case $stopped in *" $1 "* | *" $1.service "*) ;; *) return 1 ;; esac; }
+# A unit's aliases may have come with this very package.
+is_stopped() {
+	for name in "$1" "$1.service" $(systemctl show --value --property Names -- "$1" 2>/dev/null); do
+		case $stopped in *" $name "*) return ;; esac
+	done
+	return 1
+}
 is_start() { [ "$1" = start ] || [ "$1" = restart ]; }
 
 first= second=
