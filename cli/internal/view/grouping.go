@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"suil.dev/suil/cli/internal/styled"
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/internal/grouping"
@@ -16,8 +18,9 @@ type Grouping struct{ remarks grouping.Remarks[remark] }
 
 type remark struct {
 	lines []styled.Line
-	// reason follows the lines, unless the remark before gave the same one.
-	reason string
+	// brief takes the place of the lines if the remark before has the same text in common.
+	brief  []styled.Line
+	common string
 }
 
 // Set records lines about a node, in place of any on the same topic.
@@ -29,13 +32,18 @@ func (g *Grouping) Set(node, topic string, lines []styled.Line) {
 	g.remarks.Set(node, topic, grouping.Exactly(fmt.Sprintf("%#v", lines)), remark{lines: lines})
 }
 
-// SetResult records a resource's result. One package can leave dozens of resources unknown or skipped
-// for the same reason, so consecutive ones show that reason once.
+// SetResult records a resource's result. One package can leave dozens of resources unknown or skipped for
+// the same reason, and one transaction can fail dozens of packages. Consecutive ones show that reason or output once.
 func (g *Grouping) SetResult(node string, r *suilv1.ResourceResult) {
 	said := remark{lines: Result(r)}
 	waits := r.GetOutcome() == suilv1.Outcome_OUTCOME_KNOWN_AFTER_APPLY || r.GetOutcome() == suilv1.Outcome_OUTCOME_SKIPPED
-	if waits && len(r.GetChanges())+len(r.GetNotes()) == 0 {
-		said = remark{lines: []styled.Line{resultHeading(r)}, reason: r.GetMessage()}
+	switch {
+	case waits && len(r.GetChanges())+len(r.GetNotes()) == 0:
+		said.brief, said.common = said.lines[:1], r.GetMessage()
+	case r.GetOutcome() == suilv1.Outcome_OUTCOME_FAILED && len(phrase.OutputLines(r.GetOutput())) > 1:
+		same := proto.CloneOf(r)
+		same.Output = "(the same output as above)"
+		said.brief, said.common = Result(same), r.GetOutput()
 	}
 	g.remarks.Set(node, phrase.Resource(r.GetId()), grouping.OfResult(node, r), said)
 }
@@ -84,8 +92,8 @@ func (g *Grouping) sections() (sections []section) {
 		remarks := make([][]styled.Line, len(s.Items))
 		for i, item := range s.Items {
 			remarks[i] = slices.Clip(item.Value.lines)
-			if i == 0 || item.Value.reason != s.Items[i-1].Value.reason {
-				remarks[i] = append(remarks[i], styled.Indent(detail, styled.Faint.Block(item.Value.reason)...)...)
+			if common := item.Value.common; i > 0 && common != "" && common == s.Items[i-1].Value.common {
+				remarks[i] = slices.Clip(item.Value.brief)
 			}
 			if item.Varies {
 				remarks[i] = append(remarks[i], styled.Indent(2, asOn(s.Nodes[0]))...)
