@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
@@ -41,8 +42,8 @@ func PackSite(ctx context.Context, dir, classifier string) (*PackedSite, error) 
 // DescribeCheckout fills in what a push of the site in dir says of its Git checkout.
 // Current is the checkout of the server's current revision, and may be nil.
 func DescribeCheckout(ctx context.Context, dir string, current *suilv1.Checkout, header *suilv1.PushHeader) {
-	header.Checkout = snapshot.ReadCheckout(ctx, dir)
-	if header.GetCheckout() != nil && snapshot.Follows(ctx, dir, current) {
+	header.Checkout = cmp.Or(snapshot.ReadCheckout(ctx, dir), new(suilv1.Checkout)) // A copy outside Git may be as stale as any.
+	if header.GetCheckout().GetHead() != "" && snapshot.Follows(ctx, dir, current) {
 		header.Follows, header.CommittedSince = current.GetHead(), snapshot.CommittedSince(ctx, dir, current)
 	}
 }

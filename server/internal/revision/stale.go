@@ -45,11 +45,11 @@ func refuseLostCommit(current *storev1.Revision, header *suilv1.PushHeader) erro
 		return fault.Precondition.Errorf("the push may undo %s: this clone is too shallow to show that it follows the commit %.12s", describe(current), head).
 			Hint("run `git fetch --unshallow` and push again, or pass --force to replace that revision")
 	}
-	reason := "this checkout lacks"
 	if own.GetHead() == "" {
-		reason = "Git finds no commit in this checkout to compare with"
+		return fault.Precondition.Errorf("the push may undo %s: Git finds no commit here to compare with its commit %.12s", describe(current), head).
+			Hint("push from a checkout in which `git log` works, or pass --force to replace that revision")
 	}
-	return fault.Precondition.Errorf("the push would undo %s: %s its commit %.12s", describe(current), reason, head).
+	return fault.Precondition.Errorf("the push would undo %s: this checkout lacks its commit %.12s", describe(current), head).
 		Hint("pull first, or pass --force to replace that revision")
 }
 

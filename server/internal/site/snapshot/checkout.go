@@ -69,7 +69,7 @@ func rewrote(ctx context.Context, dir, commit string) bool {
 	for i := 1; i < len(moves); i++ {
 		switch from, to := moves[i-1].tip, moves[i].tip; {
 		case reaches(ctx, dir, commit, to):
-		case strings.HasPrefix(moves[i].reason, "commit (amend)"), sameFiles(ctx, dir, from, to), hasPatches(ctx, dir, to, commit):
+		case strings.HasPrefix(moves[i].reason, "commit (amend)") && sameCommitter(ctx, dir, from, to), sameFiles(ctx, dir, from, to), hasPatches(ctx, dir, to, commit):
 			commit = to
 		default:
 			return false
@@ -97,6 +97,12 @@ func movesSince(ctx context.Context, dir, commit string) []move {
 	moves = moves[:1+slices.IndexFunc(tips, func(tip string) bool { return reaches(ctx, dir, commit, tip) })]
 	slices.Reverse(moves)
 	return moves
+}
+
+// sameCommitter reports whether one person made two commits. An amendment to somebody else's may drop their change.
+func sameCommitter(ctx context.Context, dir, a, b string) bool {
+	addresses, err := gitWords(ctx, dir, "log", "--no-walk", "--no-show-signature", "--format=<%ce>", a, b, "--")
+	return err == nil && len(slices.Compact(addresses)) == 1
 }
 
 // sameFiles reports whether two commits have the same tree, as after a squash.
