@@ -90,7 +90,8 @@ func reportRestore(err error) error {
 		_, err = fmt.Print(`The store is marked as restored: the schedule only audits each node until its next apply.
 The first server to use it suspends every token, since any may have been revoked after the backup, and writes a new admin.token.
 Log in with that, see "suilctl token list", and run "suilctl token reinstate NAME" for each that should work.
-A backup has no store.key. If the state folder lacks it, put your copy there before you start suild.
+Its current revision and its pauses are as old as the store: push the site again before you apply, and repeat any later pause.
+If the state folder lacks store.key, which no backup holds, put your copy there before you start suild.
 `)
 	}
 	return err

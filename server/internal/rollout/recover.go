@@ -28,7 +28,7 @@ func AfterRestore(tx store.Tx) error {
 		return err
 	}
 	calendar.Restored, calendar.RolloutOwed = false, false
-	return errors.Join(tx.PutCalendar(calendar), machine.SuspendAll(tx), interruptAll(tx, "the store was restored from a backup"), ReviewWaiting(tx))
+	return errors.Join(tx.PutCalendar(calendar), machine.SuspendAll(tx), interruptAll(tx, "the store was restored to an earlier state"), ReviewWaiting(tx))
 }
 
 func interruptAll(tx Tx, reason string) error {

@@ -63,7 +63,6 @@ func TokenKey(token *storev1.Token) string {
 
 // AuditReader reads who changed what on the server.
 type AuditReader interface {
-	AuditEntry(id string) (*suilv1.AuditEntry, error)
 	// AuditEntries lists entries, newest first.
 	AuditEntries(Page[string]) ([]*suilv1.AuditEntry, error)
 }

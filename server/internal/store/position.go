@@ -6,12 +6,15 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
+	suilv1 "suil.dev/suil/gen/suil/v1"
 )
 
 // PositionReader reads how far the store has come.
 type PositionReader interface {
 	// Position is empty until the store has first moved on.
 	Position() (*storev1.Position, error)
+	// AuditEntry returns the entry that a position names.
+	AuditEntry(id string) (*suilv1.AuditEntry, error)
 }
 
 // PositionTx also moves it.
@@ -25,7 +28,7 @@ type PositionTx interface {
 
 // Lacks reports whether a store has lost something that it had at an earlier position, and was not marked as restored since.
 // Later changes may have brought its count back up, but they cannot bring back a lost audit entry.
-func Lacks(r Reader, seen *storev1.Position) (bool, error) {
+func Lacks(r PositionReader, seen *storev1.Position) (bool, error) {
 	p, err := r.Position()
 	if err != nil || !Follows(p, seen) || seen.GetAuditEntry() == "" {
 		return Behind(p, seen), err

@@ -119,7 +119,7 @@ func Enforcement(m *storev1.Machine, now time.Time) (_ suilv1.Enforcement, why s
 	case hold == nil:
 		return suilv1.Enforcement_ENFORCEMENT_NEVER_APPLIED, "no whole apply has succeeded on it"
 	case hold.GetSuspended() == suilv1.Enforcement_ENFORCEMENT_RESTORED:
-		return hold.GetSuspended(), "the store was restored from a backup, and no whole apply has succeeded on it since"
+		return hold.GetSuspended(), "the store was restored to an earlier state; push the site again, and then apply"
 	case !Held(m):
 		return hold.GetSuspended(), "an apply has changed it or is doing so, and no whole apply has succeeded since"
 	case hold.GetObstacle() != suilv1.Enforcement_ENFORCEMENT_UNSPECIFIED:

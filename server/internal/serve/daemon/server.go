@@ -125,6 +125,7 @@ func (s *server) serve(ctx, hurry context.Context) error {
 	log := s.instance.Backend.Log
 	select {
 	case <-ctx.Done():
+		log.InfoContext(ctx, "stopping when the running nodes have finished")
 	case err = <-failed:
 	case <-s.instance.Restored():
 		log.WarnContext(ctx, "the store was restored under this server, so it stops its work and starts again")
@@ -132,7 +133,6 @@ func (s *server) serve(ctx, hurry context.Context) error {
 	}
 
 	s.health.Shutdown()
-	log.InfoContext(ctx, "stopping when the running nodes have finished")
 	if s.drain(hurry) != nil {
 		err = errors.Join(err, s.instance.Drain(context.WithoutCancel(ctx), true))
 	}

@@ -35,6 +35,7 @@ type Store struct {
 	db         *bbolt.DB
 	path       string
 	isDamaged  atomic.Bool
+	committed  atomic.Int64 // the id of the last transaction that this process wrote
 	account    uuid.UUID
 	touched    atomic.Int64 // bytes of large values used since pages were last released
 	releasedAt atomic.Int64 // when that was, in Unix nanoseconds

@@ -103,9 +103,22 @@ func (s *Store) checkFile(limit uint64) error {
 // refuses every transaction, so that the file stays as it is.
 func (s *Store) damage() error {
 	if s.isDamaged.Load() {
-		return Damaged(s.path, errors.New("a page of it cannot be read"))
+		return fault.Precondition.Errorf("%w", &DamageError{s.path, errors.New("a page of it cannot be read, or it was overwritten while in use")}).
+			Hint("if it was overwritten, start Suil again; otherwise %s", RestoreHint(filepath.Dir(s.path)))
 	}
 	return nil
+}
+
+// unlessOverwritten runs a transaction, unless an older copy was written over the open file. It must be called before that begins.
+func (s *Store) unlessOverwritten(run func(*bbolt.Tx) error) func(*bbolt.Tx) error {
+	committed := s.committed.Load()
+	return func(tx *bbolt.Tx) error {
+		if id := int64(tx.ID()); id < committed || tx.Writable() && id == committed {
+			s.isDamaged.Store(true)
+			return s.damage()
+		}
+		return run(tx)
+	}
 }
 
 // guard runs calls of bbolt, which panics at a bad page.
@@ -134,7 +147,7 @@ func (s *Store) view(read func(*bbolt.Tx) error) (err error) {
 		}
 		err = cmp.Or(s.damage(), err)
 	}()
-	return s.db.View(read)
+	return s.db.View(s.unlessOverwritten(read))
 }
 
 // update runs a transaction that writes. Write must contain its own panics.
@@ -145,10 +158,12 @@ func (s *Store) update(write func(*bbolt.Tx) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	committed := false
 	s.guard(func() {
-		err = s.db.Update(func(tx *bbolt.Tx) error {
+		err = s.db.Update(s.unlessOverwritten(func(tx *bbolt.Tx) error {
+			id := int64(tx.ID())
+			tx.OnCommit(func() { s.committed.Store(id) })
 			err := write(tx)
 			return cmp.Or(s.damage(), err)
-		})
+		}))
 		committed = err == nil
 	})
 	if committed {

@@ -118,3 +118,17 @@ func TestDamageAfterOpeningFailsTransactionsAndStopsWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsOverwrittenWhileOpenIsRefused(t *testing.T) {
+	for name, use := range map[string]func(*Store) error{
+		"read":  func(s *Store) error { return s.View(t.Context(), readKeys) },
+		"write": func(s *Store) error { return s.Update(t.Context(), writeKeys) },
+	} {
+		s := filledStore(t)
+		older, err := os.ReadFile(s.path)
+		must(t, err)
+		must(t, s.Update(t.Context(), func(tx store.Tx) error { return tx.PutHostKey("later", "key") }))
+		must(t, os.WriteFile(s.path, older, 0o600))
+		wantDamage(t, name, s.path, use(s))
+	}
+}
