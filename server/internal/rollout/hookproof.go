@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	storev1 "suil.dev/suil/gen/suil/store/v1"
 	"suil.dev/suil/server/internal/ledger/machine"
@@ -11,7 +12,7 @@ import (
 
 // A proof is what a run's success would show about a drained node. A run answers only for its own work:
 // a task says nothing about the site or another task, and a repair nothing about what a task broke.
-// An apply that somebody started answers for all, since that person has decided.
+// An apply that somebody decided on afterwards answers for all.
 type proof struct {
 	// leaves is the work that would still be unfinished.
 	leaves machine.Unfinished
@@ -24,10 +25,17 @@ func proofOf(r store.RunReader, run *storev1.Run, debts []*storev1.OwedHook) (p 
 	if p.partial, err = leavesOut(r, run, debts); p.partial || err != nil {
 		return p, err
 	}
-	if work := workOf(run); work != machine.SiteWork || run.GetScheduledUnder() != "" || run.GetAutomatic() {
+	if work := workOf(run); work != machine.SiteWork || !decidedAfter(run, debts) {
 		return proof{leaves: p.leaves.Without(work)}, nil
 	}
 	return proof{}, nil
+}
+
+// decidedAfter reports whether a person chose a run's work when the node was drained already. Ids sort by time.
+func decidedAfter(run *storev1.Run, debts []*storev1.OwedHook) bool {
+	plan := run.GetInfo().GetPlanId()
+	return run.GetScheduledUnder() == "" && !run.GetAutomatic() && run.GetInfo().GetResumedFrom() == "" &&
+		(plan == "" || len(debts) == 0 || plan > debts[0].GetRunId())
 }
 
 func workOf(run *storev1.Run) string {
@@ -55,13 +63,11 @@ func (p proof) suffices() bool { return len(p.leaves) == 0 && !p.partial }
 
 // awaited says what would return a node with this unfinished work to service.
 func (p proof) awaited(work machine.Unfinished) string {
-	switch task := work.Task(); {
-	case task != "" && len(work) == 1:
-		return "the task " + task + " succeeds there or somebody applies to it, since that task may have left it broken"
-	case task != "":
-		return "somebody applies to it, since the task " + task + " may have left it broken"
+	switch tasks := work.Without(machine.SiteWork); {
+	case len(tasks) > 0:
+		return "all that failed there has succeeded (" + strings.Join(work, ", ") + "), or somebody checks it and starts a new apply"
 	case p.partial:
-		return "a run without --module succeeds"
+		return "a run succeeds there with every module of the one that drained it"
 	case len(work) > 0:
 		return "an apply or a repair succeeds there"
 	}

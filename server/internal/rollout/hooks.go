@@ -118,16 +118,24 @@ func (h *hooks) before(ctx context.Context, session *converge.Session) (bool, er
 		}
 	}
 	if h.job.target.applies() {
-		if err := h.setUnfinished(ctx, machine.UnfinishedIn(h.owed).With(workOf(h.job.target.record))); err != nil {
+		if err := h.begun(ctx); err != nil {
 			return false, fmt.Errorf("the node was not changed, since %w", err)
 		}
 	}
 	return changedNode.Load(), nil
 }
 
+// begun notes the run's own work as unfinished.
+func (h *hooks) begun(ctx context.Context) error {
+	return h.setUnfinished(ctx, machine.UnfinishedIn(h.owed).With(workOf(h.job.target.record)))
+}
+
 // setUnfinished notes what may have broken the node, if it is drained.
 func (h *hooks) setUnfinished(ctx context.Context, work machine.Unfinished) error {
-	if !slices.ContainsFunc(h.owed, func(o *storev1.OwedHook) bool { return !slices.Equal(machine.UnfinishedIn([]*storev1.OwedHook{o}), work) }) {
+	stale := func(o *storev1.OwedHook) bool {
+		return !slices.Equal(machine.UnfinishedIn([]*storev1.OwedHook{o}), work)
+	}
+	if !slices.ContainsFunc(h.owed, stale) {
 		return nil
 	}
 	return h.update(ctx, func(_ store.Tx, m *storev1.Machine) error {
@@ -148,6 +156,11 @@ func (h *hooks) end(ctx context.Context, report *suilv1.Report) {
 	untouched := report.GetOperationsSent() == 0 && (refused || ctx.Err() != nil) && len(h.inherited) == 0
 	if !h.paying && (report.GetFailure() == nil || untouched) {
 		h.pay(ctx, nil)
+	}
+	if reason := report.GetFailure().GetReason(); reason == suilv1.FailureReason_FAILURE_REASON_CHECK || reason == suilv1.FailureReason_FAILURE_REASON_VERIFY {
+		if err := h.begun(ctx); err != nil { // Even a run that changed nothing has now seen the node broken.
+			report.Warnings = append(report.Warnings, err.Error())
+		}
 	}
 	if h.unpaid != nil && report.GetFailure() == nil {
 		report.Status = suilv1.ConvergenceStatus_CONVERGENCE_STATUS_FAILED

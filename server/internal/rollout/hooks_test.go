@@ -518,6 +518,43 @@ func TestOnlyAPersonReturnsANodeThatAFailedTaskLeftDrained(t *testing.T) {
 	}
 }
 
+func TestATaskDoesNotReturnANodeThatHasSinceFailedACheck(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		s := withScribble(balanced("v1", 1, "", drainOnLB))
+		f.Push(s.With("modules/motd/main.star", s["modules/motd/main.star"]+"    check('up', tcp = '127.0.0.1:80')\n"))
+		id := f.Start(&suilv1.StartRunRequest{Mode: apply, Targets: &suilv1.Selector{Nodes: []string{"n1"}}})
+		time.Sleep(fakefleet.WriteTime * 3 / 2)
+		f.Machine("lb1").SetDown(true) // So only the after task fails.
+		wantEnd(f, f.Wait(id), "failed, 1 failed")
+		f.Machine("lb1").SetDown(false)
+
+		f.Machine("n1").SetReadOnly(true) // That fails a check too.
+		wantEnd(f, f.Apply("n1"), "failed, 1 failed")
+		f.Machine("n1").SetReadOnly(false)
+		wantEnd(f, scribble(f, &suilv1.StartRunRequest{Mode: apply}, &suilv1.TaskCall{}), "succeeded, 1 changed")
+		wantHolds(f, "lb1", "drained n1")
+	})
+}
+
+func TestAPlanFromBeforeATaskFailedDoesNotReturnTheNode(t *testing.T) {
+	fakefleet.Test(t, func(f *fakefleet.Fleet) {
+		f.Push(withScribble(balanced("v1", 1, "", drainOnLB)))
+		f.Apply("n1")
+		plan := func() string {
+			return f.Wait(f.Start(&suilv1.StartRunRequest{Mode: suilv1.RunMode_RUN_MODE_PLAN, Targets: &suilv1.Selector{Nodes: []string{"n1"}}})).GetId()
+		}
+		early := plan()
+		f.Machine("n1").SetReadOnly(true)
+		wantEnd(f, scribble(f, &suilv1.StartRunRequest{Mode: apply}, &suilv1.TaskCall{}), "failed, 1 failed")
+		f.Machine("n1").SetReadOnly(false)
+
+		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{Mode: apply, PlanId: early})), "succeeded, 1 unchanged")
+		wantHolds(f, "lb1", "drained n1")
+		wantEnd(f, f.Wait(f.Start(&suilv1.StartRunRequest{Mode: apply, PlanId: plan()})), "succeeded, 1 unchanged")
+		wantHolds(f, "lb1", "enabled n1")
+	})
+}
+
 func TestATaskReturnsANodeOnlyIfNothingElseHasFailedThere(t *testing.T) {
 	type step func(*fakefleet.Fleet) *suilv1.Run
 	task := func(name string) step {

@@ -30,7 +30,8 @@ func OwedHooks(m *storev1.Machine) (hooks []*suilv1.OwedHook) {
 	for _, o := range slices.Backward(m.GetOwedHooks()) {
 		if !slices.ContainsFunc(hooks, func(h *suilv1.OwedHook) bool { return h.GetTask() == o.GetTask() && h.GetRunOn() == o.GetRunOn() }) {
 			hooks = append(hooks, &suilv1.OwedHook{
-				Task: o.GetTask(), RunOn: o.GetRunOn(), RunId: o.GetRunId(), Id: HookID(o.GetTask(), o.GetRunOn()), UnfinishedTask: UnfinishedIn(m.GetOwedHooks()).Task(),
+				Task: o.GetTask(), RunOn: o.GetRunOn(), RunId: m.GetOwedHooks()[0].GetRunId(), Id: HookID(o.GetTask(), o.GetRunOn()),
+				UnfinishedTask: UnfinishedIn(m.GetOwedHooks()).Task(),
 			})
 		}
 	}
@@ -61,7 +62,7 @@ func SetUnfinished(m *storev1.Machine, u Unfinished) {
 
 // With returns u and more work, sorted.
 func (u Unfinished) With(work ...string) Unfinished {
-	all := Unfinished(slices.Concat(u, work)).Without("")
+	all := slices.Concat(u, work).Without("")
 	slices.Sort(all)
 	return slices.Compact(all)
 }

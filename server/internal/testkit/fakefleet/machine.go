@@ -214,11 +214,12 @@ func (m *Machine) write(op *executorv1.Operation) *executorv1.Result {
 	if m.readOnly {
 		return &executorv1.Result{Status: executorv1.Status_STATUS_FAILED, Error: "read-only file system"}
 	}
-	if op.GetChangePackages() != nil {
+	switch {
+	case op.GetChangePackages() != nil:
 		m.offered = false
-		return &executorv1.Result{Status: executorv1.Status_STATUS_DONE}
+	case op.GetCheck() == nil:
+		m.content, m.writes = op.GetChangePath().GetFile().GetSha256(), append(m.writes, start)
 	}
-	m.content, m.writes = op.GetChangePath().GetFile().GetSha256(), append(m.writes, start)
 	return &executorv1.Result{Status: executorv1.Status_STATUS_DONE}
 }
 
