@@ -51,6 +51,7 @@ func (b *build) merge(declared []*declaration) []*resource {
 		} else {
 			b.checkExposure(r)
 			b.vet(r)
+			b.warnIfUnheeded(r)
 		}
 	}
 	return resources
@@ -63,6 +64,13 @@ func (b *build) vet(r *resource) {
 	}
 	if err := kind.Vet(r.desired); err != nil {
 		b.report(problem.Errorf(r.pos, "%s: %w", r.id, withHint(err)))
+	}
+}
+
+// warnIfUnheeded leaves alone a resource with a secret, of which even that much is not to be said.
+func (b *build) warnIfUnheeded(r *resource) {
+	if err := kind.Unheeded(r.desired); err != nil && !slices.ContainsFunc(r.attributes, func(a attribute) bool { return a.sensitive }) {
+		b.report(problem.Warnf(r.pos, "%s: %w", r.id, err))
 	}
 }
 
