@@ -99,22 +99,24 @@ func (a *app) secretEncryptCommand() *cobra.Command {
 		Long: `Encrypt standard input, and print only the value to paste into a data file. On a
 terminal it asks for the secret without showing it.
 
-If the input is one line, its line ending is removed, since echo adds one.
-Longer input is kept exactly.`,
+If the input is one line, its line ending is removed, since echo adds one, and
+so is the byte order mark that an editor may add. Longer input is kept exactly.`,
 		Example: `suilctl secret encrypt
 suilctl secret encrypt < tls.key`,
 		Args: cobra.NoArgs,
 	}
 	recipients := addRecipients(cmd)
 	file := cmd.Flags().String("for", "", "encrypt to the recipients of this `file`, where the site's differ by path")
-	raw := cmd.Flags().Bool("raw", false, "keep the line ending of one-line input too")
+	raw := cmd.Flags().Bool("raw", false, "keep one-line input exactly too")
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
 		plaintext, err := a.readSecret(ctx, "Secret", maxSecretSize)
 		if err != nil {
 			return err
 		}
-		if line, rest, found := bytes.Cut(plaintext, []byte("\n")); found && len(rest) == 0 && !*raw {
-			plaintext = bytes.TrimSuffix(line, []byte("\r"))
+		if line, rest, found := bytes.Cut(plaintext, []byte("\n")); len(rest) == 0 && !*raw {
+			if plaintext = bytes.TrimPrefix(line, []byte("\ufeff")); found {
+				plaintext = bytes.TrimSuffix(plaintext, []byte("\r"))
+			}
 		}
 		if len(plaintext) == 0 {
 			return fault.Invalid.Errorf("nothing to encrypt: the input is empty")

@@ -81,6 +81,9 @@ func Start(ctx context.Context, c Config) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	if keys.Empty() && !c.Embedded {
+		c.Log.InfoContext(ctx, "there is no age key, so no node with a secret can run", "hint", "if the site has secrets, pass --age-key-file")
+	}
 	keys.AskWith(c.Remote.Passphrase)
 	c.Remote.Dir = c.Site
 	var rules *policyFile

@@ -303,7 +303,7 @@ func (v *Value) Reveal(keys *secret.Keys) (string, error) {
 	switch {
 	case errors.Is(err, secret.ErrNoKey):
 		return "", problem.Errorf(v.Pos, "%w", err).
-			Hint("set SUIL_AGE_KEY_FILE or SUIL_AGE_KEY to a key that it was encrypted to")
+			Hint("set SUIL_AGE_KEY_FILE or SUIL_AGE_KEY to a key that it was encrypted to; with a server, set it for suild")
 	case err != nil:
 		return "", problem.Errorf(v.Pos, "%w", err)
 	case v.Frame != nil:
