@@ -69,7 +69,7 @@ func (p proof) awaited(work machine.Unfinished) string {
 	case p.partial:
 		return "a run succeeds there with every module of the one that drained it"
 	case len(work) > 0:
-		return "an apply or a repair succeeds there"
+		return "an apply succeeds there"
 	}
 	return "its next successful run"
 }

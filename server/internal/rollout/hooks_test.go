@@ -260,6 +260,10 @@ func TestANodeThatADrainedOneKeepsFromRepairsIsNotEnforced(t *testing.T) {
 		f.Apply("n2")
 		wantRepair(f, "n1", "drift")
 		wantEnforcement(f, "limit_full", "limit_full")
+		for range 5 { // Runs that may yet return the drained node change nothing.
+			f.Apply("n2")
+			wantEnforcement(f, "limit_full", "limit_full")
+		}
 
 		f.Machine("n2").SetReadOnly(false)
 		f.Apply("n2")

@@ -111,14 +111,15 @@ func (st *starter) start(scheduled rollout.Scheduled, m *storev1.Machine) (*suil
 		scheduled.Hold = m.GetHold()
 	}
 	limitFull := pace.DrainedOut(node, st.current.Rollout.GetLimits(), st.claims) // That may last, and drift must still show.
-	if scheduled.Hold != nil {
+	hasRoom := pace.HasRoom(node, st.current.Rollout.GetLimits(), st.claims)
+	if scheduled.Hold != nil && (limitFull || hasRoom) { // Otherwise it is not yet known how the others' runs end.
 		m.Hold.LimitFull = limitFull
 	}
 	restores := scheduled.Hold != nil && !limitFull && !machine.Unconfirmed(m) && !m.GetAppointment().GetAuditOnly() && len(machine.Pauses(m, st.now)) == 0
 	if restores {
 		scheduled.Mode = suilv1.RunMode_RUN_MODE_APPLY
 	}
-	if st.claimOn(node.Name) != nil || restores && !pace.HasRoom(node, st.current.Rollout.GetLimits(), st.claims) {
+	if st.claimOn(node.Name) != nil || restores && !hasRoom {
 		return nil, nil
 	}
 	run, err := scheduled.Start(st.tx)
