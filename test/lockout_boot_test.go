@@ -1,8 +1,12 @@
 package test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"suil.dev/suil/internal/testkit/testbin"
+	"suil.dev/suil/test/internal/lab"
 )
 
 func TestTheGuardKeepsWhatTheNextBootCanLiveWith(t *testing.T) {
@@ -11,12 +15,14 @@ func TestTheGuardKeepsWhatTheNextBootCanLiveWith(t *testing.T) {
 	sound := n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "ProtectHome=read-only\nProtectKernelLogs=yes")+`
 symlink("/etc/systemd/system/default.target", target = "/lib/systemd/system/multi-user.target")
 service("nftables", enabled = True)
-`+bootFirewall(`ct state established accept; iif eth0 ip saddr 10.213.0.0/24 tcp dport 22 accept;`))).Want(t, exitChanged)
+`+bootFirewall(`ct state established accept; iif eth0 ether daddr 02:00:0a:d5:00:0b ip saddr 10.213.0.0/24 tcp dport 22 accept;`))).Want(t, exitChanged)
 	if strings.Contains(sound.Stdout+sound.Stderr, "not tried") {
 		t.Errorf("something was not tried:\n%s%s", sound.Stdout, sound.Stderr)
 	}
 	n.Reboot(t)
 	n.letsAdminIn(t)
+
+	n.apply(t, n.declare(t, bootFirewall("nonsense;"))).Want(t, exitChanged, "would load none of its rules")
 
 	// Old flaws move up a line, and another of the same kind is still new.
 	n.Run(t, `echo 'Bogus yes' >>/etc/ssh/sshd_config; echo 'bad line' >>/etc/sudoers`)
@@ -46,11 +52,81 @@ file("/opt/prepare", mode = "0755", content = '#!/bin/sh\necho "$1,$2" >>/var/pr
 	n.letsAdminIn(t)
 
 	// This one works only once in each start, so neither the run's own restart nor a later change may count against it.
-	n.apply(t, n.declare(t, `unit = `+unitDropIn("ssh.service.d", "ExecStartPre=/bin/mkdir /run/sshd/once")+`
+	n.apply(t, n.declare(t, `unit = `+unitDropIn("ssh.service.d", "ExecStartPre=/bin/mkdir /var/once\nExecStopPost=/bin/rmdir /var/once")+`
 service("ssh", subscribe = [unit])`)).Want(t, exitChanged)
-	n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "ExecStartPre=/bin/mkdir /run/sshd/once\nProtectHome=read-only"))).
-		Want(t, exitChanged, "start commands cannot be tried")
+	n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "ExecStartPre=/bin/mkdir /var/once\nExecStopPost=/bin/rmdir /var/once\nProtectHome=read-only"))).
+		Want(t, exitChanged, "fails without the run's changes too")
 	n.Run(t, `systemctl daemon-reload; systemctl restart ssh`)
 	n.letsAdminIn(t)
 	n.AssertNoTrace(t)
+}
+
+func TestTheTrialOfSSHDsUnitLeavesTheRunningOneAlone(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	const state = `systemctl show --property MainPID,ActiveState ssh cron; stat -c '%i %a' /run/sshd; cat /run/sshd.pid
+		find /run /run/systemd/system /var -maxdepth 1 -name 'suil*'; systemctl list-units --all --no-legend 'suil*'`
+	before := strings.Join(strings.Fields(n.Run(t, state)), " ")
+	sound := n.apply(t, n.declare(t, unitDropIn("ssh.service.d", `Type=forking
+PIDFile=/run/sshd.pid
+ExecStart=
+ExecStart=/bin/sh -c "/usr/sbin/sshd; true"
+ExecStop=/bin/touch /var/suil-stopped
+RuntimeDirectoryMode=0700
+ProtectSystem=yes
+PrivateTmp=yes
+[Unit]
+Conflicts=cron.service`))).Want(t, exitChanged)
+	if strings.Contains(sound.Stdout+sound.Stderr, "not tried") {
+		t.Errorf("something was not tried:\n%s%s", sound.Stdout, sound.Stderr)
+	}
+	n.prints(t, state, before)
+
+	// This command needs the node's own network.
+	n.apply(t, n.declare(t, unitDropIn("ssh.service.d", `ExecStartPre=/bin/bash -c ": </dev/tcp/127.0.0.1/22"`))).
+		Want(t, exitChanged, "fail in a private network")
+
+	// The server is killed while the copy starts.
+	n.site.Write(t, "data/nodes/h1.yaml", n.declare(t, unitDropIn("ssh.service.d", `ExecStartPost=/bin/sh -c "touch /var/stuck; until test -e /var/go-on; do sleep 0.1; done"`)))
+	apply := n.site.Command(t, testbin.Suilctl, "apply", "--yes")
+	if err := apply.Start(); err != nil {
+		t.Fatal(err)
+	}
+	n.Await(t, `test -e /var/stuck`)
+	if err := apply.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	_ = apply.Wait()
+	n.Run(t, `touch /var/go-on`)
+	n.AssertNoTrace(t)
+	n.prints(t, state, before)
+	n.letsAdminIn(t)
+}
+
+func TestAnOldFaultOfTheNextSSHDUndoesNoSoundChange(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	for i, fault := range []struct{ path, content string }{
+		{"/etc/default/ssh", "SSHD_OPTS=-t\n"},
+		{"/etc/ssh/sshd_config.d/old.conf", "DenyUsers admin\n"},
+	} {
+		n.WriteFile(t, fault.path, fault.content, 0o644)
+		n.apply(t, n.declare(t, sshdDropIn(fmt.Sprint("MaxAuthTries ", 10+i)))).Want(t, exitChanged, "fails without the run's changes too")
+		n.Run(t, `rm "$1"`, fault.path)
+	}
+}
+
+func TestTheCopyOfASocketActivatedSSHDGetsItsSocket(t *testing.T) {
+	t.Parallel()
+	if lab.Suite() == lab.Debian11 {
+		t.Skip("its socket starts an sshd for each connection")
+	}
+	n := startSolo(t)
+	n.Run(t, `systemctl disable --now ssh.service; systemctl enable --now ssh.socket`)
+	sound := n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "CapabilityBoundingSet=~CAP_NET_BIND_SERVICE"))).Want(t, exitChanged)
+	if strings.Contains(sound.Stdout+sound.Stderr, "not tried") {
+		t.Errorf("something was not tried:\n%s%s", sound.Stdout, sound.Stderr)
+	}
+	n.refuse(t, n.declare(t, unitDropIn("ssh.service.d", "ProtectSystem=full")), "could no longer write /etc")
+	n.letsAdminIn(t)
 }

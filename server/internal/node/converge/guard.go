@@ -34,7 +34,7 @@ var errUnheard = errors.New("the node heard nothing from the server for 20 s")
 // Until then their resources are unsettled. Its methods return an error only if the run must end.
 //
 // risk.go says what is guarded, loginpaths.go what a login reads, wayin.go checks what a login cannot,
-// undo.go takes changes back, and remains.go lets go of old files early.
+// wayin_next.go tries the next sshd, undo.go takes changes back, and remains.go lets go of old files early.
 type guard struct {
 	node      *observer
 	dial      Dialer
@@ -328,40 +328,15 @@ func (g *guard) test(ctx context.Context, meanwhile func()) (t tested, err error
 	}
 	if err == nil && t.isOpen() && g.needsDeclaredLogin() {
 		t.later = g.tryNextSSHD(ctx, t.way)
+		if errors.Is(t.later, transport.ErrNoCarrier) {
+			// The running sshd may have served only the one login.
+			g.warnOnce(fault.Text(t.later))
+			if t.later = nil; g.logIn(ctx) != nil {
+				t.now = errors.New("sshd admitted one login, and no further one")
+			}
+		}
 	}
 	return t, err
-}
-
-// tryNextSSHD runs the start commands of sshd's unit, and logs in to an sshd with the new configuration, and to one in the new sandbox.
-func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) error {
-	for _, warning := range way.untried(g.way) {
-		g.warnOnce(warning)
-	}
-	if way.starts(g.way) {
-		if err := g.unlessUntried(g.tryStartup(ctx, way.startup, g.way.startup)); err != nil {
-			return fmt.Errorf("the next sshd would not start with its unit's new settings: %w", err)
-		}
-	}
-	if way.reconfigured(g.way) {
-		if err := g.unlessUntried(g.login.ConfirmNext(ctx, way.options)); err != nil {
-			return fmt.Errorf("the next sshd would not admit the login: %w", err)
-		}
-	}
-	if way.confined(g.way) {
-		if err := g.unlessUntried(g.login.ConfirmSandboxed(ctx, way.sandbox, way.options)); err != nil {
-			return fmt.Errorf("the next sshd would not admit the login: with its unit's new settings: %w", err)
-		}
-	}
-	return nil
-}
-
-// unlessUntried returns the error of a trial, or warns if it only says that there was none.
-func (g *guard) unlessUntried(err error) error {
-	if !errors.Is(err, transport.ErrUntried) {
-		return err
-	}
-	g.warnOnce(fault.Text(err))
-	return nil
 }
 
 func (g *guard) warnOnce(warning string) {

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/complaint"
+	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -51,18 +53,16 @@ type wayIn struct {
 	known bool
 	// keys holds the authorized_keys in the home of each login, and running the units that run.
 	keys, running []string
-	// options are the next sshd's arguments, and settings its settings for this login, with a checksum
-	// of each host key. It has none if it would not start.
-	options, settings []string
-	// sandbox holds the settings of its unit that confine it, in the order in which systemd reads them.
-	sandbox []string
-	startup startup
+	// options are the next sshd's arguments, settings its settings for this login, and hostKeys
+	// a checksum of each host key. It has no settings if it would not start.
+	options, settings, hostKeys []string
+	unit                        sshdUnit
 	// sshd and visudo hold the complaints of those programs, and faults any other reason that a later login would fail.
 	sshd, visudo string
 	faults       []string
-	// untriedRules warns that the boot's firewall could not be tried, and rules is then its checksum.
-	untriedRules []string
-	rules        string
+	// rulesWarnings say that the boot's firewall does not load or could not be tried, and rules is then its checksum.
+	rulesWarnings []string
+	rules         string
 	// hop is the next hop to the server, if the node knows its link-layer address. device leads there.
 	hop, device string
 }
@@ -74,7 +74,12 @@ func (g *guard) inspect(ctx context.Context) (*wayIn, error) {
 	}
 	client, server := g.login.Client, g.login.Server
 	args := []string{client.Addr().String(), fmt.Sprint(client.Port()), server.Addr().String(), fmt.Sprint(server.Port())}
-	text, err := g.node.run(ctx, script(kind.SSHDPrelude()+bootScript+wayInScript, append(args, g.login.Users...)...))
+	// If this is slow, it is shown as a look at the node's state. Any other command may be a site's validator.
+	if onSlow := g.node.client.OnSlow; onSlow != nil {
+		g.node.client.OnSlow = func(*executorv1.Probe) func(time.Duration) { return onSlow(new(executorv1.Probe)) }
+		defer func() { g.node.client.OnSlow = onSlow }()
+	}
+	text, err := g.node.run(ctx, script(kind.SSHDPrelude()+transport.CopyNetwork()+bootScript+wayInScript, append(args, g.login.Users...)...))
 	return parseWayIn(text, server), err
 }
 
@@ -86,7 +91,7 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 	for _, check := range []struct{ command, before, now string }{{"sshd -t", before.sshd, w.sshd}, {"visudo -c", before.visudo, w.visudo}} {
 		switch caused := complaint.Caused(renumber(check.before, check.now), check.now, made.paths()); {
 		case caused == "":
-		case slices.ContainsFunc(made.members(), func(res *resource) bool { return res.holdsSecret }):
+		case made.holdSecret():
 			return fmt.Errorf("%s fails, and its message may quote a secret", check.command)
 		default:
 			return fmt.Errorf("%s fails: %s", check.command, strings.Join(strings.Fields(caused), " "))
@@ -100,17 +105,16 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 	return nil
 }
 
+func (cs changes) holdSecret() bool {
+	return slices.ContainsFunc(cs.members(), func(res *resource) bool { return res.holdsSecret })
+}
+
 // starts reports whether the next sshd takes its configuration, and so can be tried and compared with that of before.
 func (w *wayIn) starts(before *wayIn) bool { return before.known && len(w.settings) > 0 }
 
 // reconfigured reports whether the next sshd would start, and differ from that of before.
 func (w *wayIn) reconfigured(before *wayIn) bool {
-	return w.starts(before) && !slices.Equal(w.settings, before.settings)
-}
-
-// confined reports whether the next sshd would start, and in another sandbox than that of before.
-func (w *wayIn) confined(before *wayIn) bool {
-	return w.starts(before) && len(w.sandbox) > 0 && !slices.Equal(w.sandbox, before.sandbox)
+	return w.starts(before) && (!slices.Equal(w.settings, before.settings) || !slices.Equal(w.hostKeys, before.hostKeys))
 }
 
 // untried returns a warning for each check that could not be made.
@@ -119,7 +123,7 @@ func (w *wayIn) untried(before *wayIn) (warnings []string) {
 		warnings = append(warnings, "sshd -t already failed, so sshd's configuration was not tried with a login: mend it before sshd restarts")
 	}
 	if w.rules != before.rules {
-		warnings = append(warnings, w.untriedRules...)
+		warnings = append(warnings, w.rulesWarnings...)
 	}
 	return warnings
 }

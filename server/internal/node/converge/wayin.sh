@@ -1,6 +1,6 @@
 # Describes the way in to a node, in parts that wayin_parse.go reads. It runs twice in each
 # guarded run, so it starts few programs, and leaves it to the server to pick their output apart.
-# It follows kind's sshd_prelude.sh.
+# It follows kind's sshd_prelude.sh, and $copy_network holds transport's sandbox_network.sh.
 # Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
 client=$1 server=$3 port=$4 login=$5
 shift 4
@@ -20,7 +20,19 @@ for user; do
 	say keys "$(readlink -f -- "$keys" || echo "$keys")"
 done
 
-sockets= plan=
+# lacks prints what each path in sshd's unit is not: there (e), fit to run (x), or in a folder that is there (d).
+lacks() (
+	IFS="$newline =:;\"'"
+	for word in $sshd_service; do
+		path=/${word#*/}
+		case ${word%"$path"} in *[!@+!-]* | "$word") continue ;; esac
+		[ -e "$path" ] || echo "e $path"
+		[ -x "$path" ] || echo "x $path"
+		[ -d "${path%/*}/" ] || echo "d $path"
+	done
+)
+
+plan=
 if [ -d /run/systemd/system ]; then
 	say running "$(systemctl list-units --state=running,listening --type=service,socket --plain --no-legend)"
 	boots= plan=$(plan_boot)
@@ -29,18 +41,20 @@ if [ -d /run/systemd/system ]; then
 		unit=${unit#Id=}
 		socket=${unit%.*}.socket
 		if starts $socket; then
-			boots=yes sockets=$(systemctl show --value --property Listen $socket)
-			say sockets "$sockets"
+			boots=yes
+			say socket "$(systemctl show --property Listen,Accept $socket)"
 		elif starts $unit; then
 			boots=yes
-			! planned $unit PrivateNetwork || say fault 'with PrivateNetwork, the next sshd would not be reachable'
+			! { planned $unit PrivateNetwork || planned $unit NetworkNamespacePath; } || say fault 'in a network of its own, the next sshd would not be reachable'
 		fi
-		say service "$sshd_service"
+		planned $unit Broken
+		for reason in $values; do say fault "$unit would not start: $reason"; done
+		say service "${sshd_service#*"$newline"}"
+		say lacks "$(lacks)"
+		say environment "$(for file in $(sshd_environment_files); do
+			while read -r line || [ -n "$line" ]; do printf '%s\n' "$line"; done <"${file#File=}"
+		done)"
 		say state "$(systemctl show --property ActiveState,NeedDaemonReload,InvocationID,ExecCondition,ExecStartPre,ExecStartPost $unit)"
-		[ -z "$sshd_program" ] || [ -x "$(command -v -- "$sshd_program")" ] || say fault "$unit would not start, since it cannot run $sshd_program"
-		! planned $unit ExecStart || check_needs $unit
-		start=${sshd_service##*"${newline}ExecStart="}
-		case ${start%%"$newline"*} in *sshd*) ;; *) [ -n "$sockets" ] || say fault "$unit would not run sshd" ;; esac
 	fi
 	[ -n "$boots" ] || say fault 'no enabled unit would start sshd at boot'
 	if [ -n "$plan" ] && ! starts systemd-user-sessions.service && [ "$(id -u -- "$login")" != 0 ] &&
@@ -72,8 +86,11 @@ route=$(ip -oneline route get "$client")
 device= hop=$client
 case $route in *' dev '*) device=${route##* dev } device=${device%% *} ;; esac
 case $route in *' via '*) hop=${route##* via } hop=${hop%% *} ;; esac
-if [ -n "$(ip neighbour show to "$hop" dev "$device" nud reachable nud stale nud delay nud probe)" ]; then
-	say neighbour "$hop$newline$device"
+say device "$device"
+link=$(ip neighbour show to "$hop" dev "$device" nud reachable nud stale nud delay nud probe)
+if [ -n "$link" ]; then
+	link=${link#* lladdr } link=${link%% *}
+	say hop "$hop"
 	case $server in
 	*:*) ;;
 	*) ! grep -qx 8 /proc/sys/net/ipv4/conf/all/arp_ignore "/proc/sys/net/ipv4/conf/$device/arp_ignore" ||

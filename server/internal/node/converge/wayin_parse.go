@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -13,10 +12,6 @@ var (
 	// sudo reads a file whose mode is only stricter or laxer than visudo likes.
 	sshdAside   = regexp.MustCompile(`terminating, \d* bad|Deprecated option|Unsupported option`)
 	visudoAside = regexp.MustCompile(`: parsed OK$|: bad permissions`)
-	// confining matches the names of the settings that confine a service, or say where and as whom it runs.
-	confining = regexp.MustCompile(`^((Protect|Private|Restrict|SystemCall|Device|Limit)[A-Za-z]*|[A-Za-z]+Paths|` +
-		`NoNewPrivileges|CapabilityBoundingSet|SecureBits|User|Group|DynamicUser|RootDirectory|TemporaryFileSystem|` +
-		`WorkingDirectory|RootImage|SupplementaryGroups|LockPersonality|MemoryDenyWriteExecute|ProcSubset|AppArmorProfile|TasksMax|MemoryMax)$`)
 )
 
 // parseWayIn reads what wayin.sh prints on a node that is reached at server. Each part is a name
@@ -32,17 +27,14 @@ func parseWayIn(text string, server netip.AddrPort) *wayIn {
 			parts[name] = append(parts[name], strings.FieldsFunc(body, func(r rune) bool { return r == '\n' || r == '\r' })...)
 		}
 	}
-	sandbox := named(parts["service"], confining)
 	w := &wayIn{
 		known: strings.HasSuffix(text, "\x00end\n\x00"), keys: parts["keys"], running: firstWords(parts["running"]),
-		options: options, settings: slices.Concat(parts["settings"], parts["hostkeys"]), sandbox: sandbox, startup: newStartup(parts["service"], parts["state"]),
+		options: options, settings: parts["settings"], hostKeys: parts["hostkeys"], unit: newSSHDUnit(parts),
 		sshd: complaints(parts["sshd"], sshdAside), visudo: complaints(parts["visudo"], visudoAside), faults: parts["fault"],
-		untriedRules: parts["untried"], rules: strings.Join(parts["rules"], " "),
+		rulesWarnings: parts["warning"], rules: strings.Join(parts["rules"], " "),
+		hop: strings.Join(parts["hop"], ""), device: strings.Join(parts["device"], ""),
 	}
-	if neighbour := parts["neighbour"]; len(neighbour) == 2 {
-		w.hop, w.device = neighbour[0], neighbour[1]
-	}
-	if !listensAt(server, parts["settings"], parts["sockets"], sandbox) {
+	if !listensAt(server, w.settings, valuesOf(parts["socket"], "Listen=")) {
 		w.faults = append(w.faults, fmt.Sprintf("the next sshd would not listen on %s", server))
 	}
 	return w
@@ -66,10 +58,12 @@ func complaints(lines []string, aside *regexp.Regexp) string {
 	return text.String()
 }
 
-// named returns those of a unit's settings, each NAME=VALUE, whose names match.
-func named(settings []string, names *regexp.Regexp) []string {
-	return slices.DeleteFunc(slices.Clone(settings), func(setting string) bool {
-		name, _, _ := strings.Cut(setting, "=")
-		return !names.MatchString(name)
-	})
+// valuesOf returns the rest of each line that starts with a prefix, in any case.
+func valuesOf(lines []string, prefix string) (values []string) {
+	for _, line := range lines {
+		if len(line) >= len(prefix) && strings.EqualFold(line[:len(prefix)], prefix) {
+			values = append(values, line[len(prefix):])
+		}
+	}
+	return values
 }

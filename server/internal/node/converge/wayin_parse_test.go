@@ -20,24 +20,11 @@ func TestAnSSHDThatWouldListenElsewhereIsAFault(t *testing.T) {
 		{"ListenAddress 192.0.2.7:22 rdomain blue", "", true},
 		{"listenaddress 192.0.2.8:22 rdomain blue\nlistenaddress [::]:2222", "", false},
 		{"listenaddress [::]:22", "", false},
-		{"listenaddress 0.0.0.0:22", "[::]:2222 (Stream)", false},
-		{"listenaddress 0.0.0.0:2222", "[::]:22 (Stream)", true},
+		{"listenaddress 0.0.0.0:22", "Listen=[::]:2222 (Stream)", false},
+		{"listenaddress 0.0.0.0:2222", "Listen=[::]:22 (Stream)", true},
 	} {
-		if faults := wayOf("sockets\n"+c.sockets, "settings\n"+c.settings).faults; c.reached != (len(faults) == 0) {
+		if faults := wayOf("socket\n"+c.sockets, "settings\n"+c.settings).faults; c.reached != (len(faults) == 0) {
 			t.Errorf("%+v: faults are %q", c, faults)
-		}
-	}
-}
-
-func TestAnSSHDThatMayNotUseTheAddressFamilyIsAFault(t *testing.T) {
-	t.Parallel()
-	for lists, reached := range map[string]bool{
-		"AF_UNIX AF_INET": true, "AF_INET6,AF_INET": true, "~AF_PACKET": true, "AF_UNIX,": true, "AF_INET,~AF_INET6": true,
-		"AF_UNIX AF_INET6": false, "~AF_INET": false, "AF_INET,~AF_INET": false, "AF_INET,none": false,
-	} {
-		unit := "service\nRestrictAddressFamilies=" + strings.ReplaceAll(lists, ",", "\nRestrictAddressFamilies=")
-		if faults := wayOf(unit, "settings\nlistenaddress 0.0.0.0:22").faults; reached != (len(faults) == 0) {
-			t.Errorf("%q: faults are %q", lists, faults)
 		}
 	}
 }

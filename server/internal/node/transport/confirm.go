@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"time"
 
 	"suil.dev/suil/internal/stdio"
 	"suil.dev/suil/server/internal/node/transport/login"
@@ -27,10 +28,20 @@ func IsTimeout(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, login.ErrNoAnswer) || errors.As(err, new(overdue))
 }
 
-// standIn is a two-line script that greets the server as an executor does.
-func standIn() program {
-	const text = "#!/bin/sh\nrm -f \"$0\"; printf '\\n%s " + stdio.Hello + "\\n' \"${1#-token=}\"\n"
-	return shellProgram(text)
+// standIn is a script that greets the server as an executor does. It then prints a line,
+// with the first of the folders that it cannot write. For one that is missing, the nearest above it counts.
+func standIn(folders []string) program {
+	const text = `#!/bin/sh
+rm -f "$0"; printf '\n%s ` + stdio.Hello + `\n' "${1#-token=}"
+shift
+for folder; do
+	at=$folder
+	until [ -d "$at/" ]; do at=${at%/*}; done
+	[ -w "$at/" ] || { printf %s "$folder"; break; }
+done
+echo
+`
+	return shellProgram(text, folders...)
 }
 
 // ConfirmLogin checks that a later run could reach the node. On a new connection, as the
@@ -40,15 +51,16 @@ func (c *Connector) ConfirmLogin(ctx context.Context, t Target) error {
 	if err != nil {
 		return err
 	}
-	return c.confirm(ctx, t, client)
+	return c.confirm(ctx, t, client, nil)
 }
 
-func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client) error {
+// confirm does with a login what a run would. The login must also be able to write the folders.
+func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client, folders []string) error {
 	sh, err := sshShell(ctx, client, t.timeout())
 	if err != nil {
 		return refusal{err}
 	}
-	b, err := c.bootstrap(t, standIn())
+	b, err := c.bootstrap(t, standIn(folders))
 	if err != nil {
 		sh.hangUp()
 		return err
@@ -57,8 +69,15 @@ func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client)
 	if err != nil {
 		return refusal{err}
 	}
-	proc.hangUp()
-	return nil
+	defer proc.hangUp()
+	if len(folders) == 0 {
+		return nil
+	}
+	folder, err := proc.readLine(ctx, t.timeout())
+	if folder != "" {
+		return &CopyError{Step: Writing, Fault: "root could no longer write " + folder}
+	}
+	return err
 }
 
 // ConfirmNextLogin is ConfirmLogin with an sshd that has just read its configuration. The
@@ -66,23 +85,32 @@ func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client)
 func (c *Connector) ConfirmNextLogin(ctx context.Context, t Target, s *Session, options []string) error {
 	client, server := s.Ends()
 	args := append([]string{"-try-sshd", "--", client.String(), server.String()}, options...)
-	return c.confirmThrough(ctx, t, program{choose: c.executors.For, args: args})
-}
-
-// confirmThrough starts a program that carries one connection to an sshd, and logs in over that.
-func (c *Connector) confirmThrough(ctx context.Context, t Target, carrier program) error {
-	proc, err := c.start(ctx, t, carrier)
+	proc, err := c.start(ctx, t, program{choose: c.executors.For, args: args})
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUntried, err)
 	}
 	defer proc.hangUp()
-	conn := stdio.Conn(proc.out, proc.stdin)
+	return c.confirmThrough(ctx, t, proc, nil)
+}
+
+// confirmThrough logs in over a process that carries one connection to an sshd, and then ends that process's input.
+func (c *Connector) confirmThrough(ctx context.Context, t Target, carrier *process, folders []string) error {
+	conn := stdio.Conn(carrier.out, carrier.stdin)
 	defer conn.Close()
 	inner, err := c.logins.DialOver(ctx, t.request(), conn)
 	if err != nil {
 		return err
 	}
-	return c.confirm(ctx, t, inner)
+	return c.confirm(ctx, t, inner, folders)
+}
+
+// readLine returns the next line that the process prints. It hangs up if that does not come in time.
+func (p *process) readLine(ctx context.Context, limit time.Duration) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	defer context.AfterFunc(ctx, p.hangUp)()
+	line, err := p.out.ReadSlice('\n')
+	return printable(string(line)), err
 }
 
 // Ends returns the ends of the SSH connection as the node sees them. They are zero if it did not say.

@@ -25,7 +25,7 @@ sshd_unit_files() {
 	done
 }
 
-# sshd_service holds the unit's name as Id=NAME, and then its [Service] sections as lines of NAME=VALUE.
+# sshd_service holds the unit's name as Id=NAME, and then its conditions and its [Service] sections as lines of NAME=VALUE.
 # The specifiers that are the same on every node are resolved. %% and the others are left.
 sshd_service=$(set +f; unset IFS; sshd_unit_files | LC_ALL=C awk '
 function trim(s) { sub(/^[ \t\r]+/, "", s); sub(/[ \t\r]+$/, "", s); return s }
@@ -38,7 +38,8 @@ function resolve(s,  out, c) {
 }
 function take(s,  at) {
 	if (s ~ /^\[/) section = trim(s)
-	else if (section == "[Service]" && (at = index(s, "="))) print trim(substr(s, 1, at - 1)) "=" resolve(trim(substr(s, at + 1)))
+	else if ((section == "[Service]" || section == "[Unit]" && s ~ /^(Condition|Assert)/) && (at = index(s, "=")))
+		print trim(substr(s, 1, at - 1)) "=" resolve(trim(substr(s, at + 1)))
 }
 function load(file,  line, joined) {
 	for (section = ""; (getline line <file) > 0;) {
@@ -81,8 +82,8 @@ sshd_environment_files() {
 	done
 }
 
-# sshd_program is what the unit runs. sshd_options holds sshd's arguments, each in single quotes,
-# less those that say only how it runs and logs. If the unit hides them, the usual variables count.
+# sshd_options holds sshd's arguments, each in single quotes,
+# less those that say only whether and how it runs and logs. If the unit hides them, the usual variables count.
 eval "$({ printf '%s\n' "$sshd_service"; sshd_environment_files; } | LC_ALL=C awk '
 # Splits s into list, and returns the count. A unit has the escapes of C, and the value of a variable does not.
 function words(s, list, inunit,  n, i, c, quote, within) {
@@ -167,10 +168,10 @@ END {
 		for (rest = substr(args[i], 2); rest != "";) {
 			flag = substr(rest, 1, 1); rest = substr(rest, 2); value = ""
 			if (flag ~ /[CEbcfghkopu]/) { value = " " quoted(rest != "" ? rest : args[++i]); rest = "" }
-			if (flag !~ /[DEdeiq]/) options = options " " quoted("-" flag) value
+			if (flag !~ /[DEGTVdeiqt]/) options = options " " quoted("-" flag) value
 		}
 	}
-	print "sshd_program=" quoted(program) " sshd_options=" quoted(options)
+	print "sshd_options=" quoted(options)
 }')"
 # The caller's come first, since sshd would not see -t after a stray word.
 next_sshd() { eval 'sshd "$@"' "$sshd_options"; }

@@ -1,0 +1,217 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/node/transport"
+	"suil.dev/suil/server/internal/resource/kind"
+)
+
+// This file tries sshd's next start, with a copy of its unit. The unit itself is never restarted to find
+// out: that would close the way in now, also for a fault that is older than the run or has no undo.
+
+// maxFolders is how many of the changed folders a trial login must be able to write.
+const maxFolders = 200
+
+// sshdUnit is sshd's unit as it is on disk. It has no settings if no one service runs sshd.
+type sshdUnit struct {
+	// settings are each NAME=VALUE, and environment holds the lines of its environment files.
+	settings, environment []string
+	// lacks says what the paths that it names are not, as wayin.sh's function of that name does.
+	lacks []string
+	// activated says that systemd listens for sshd.
+	activated bool
+	// invocation tells one start of the unit from another. proven says that the last one ran these start commands.
+	invocation string
+	proven     bool
+}
+
+func newSSHDUnit(parts map[string][]string) sshdUnit {
+	if slices.Contains(parts["socket"], "Accept=yes") {
+		return sshdUnit{}
+	}
+	state := parts["state"]
+	return sshdUnit{
+		settings: parts["service"], environment: parts["environment"], lacks: parts["lacks"], activated: len(parts["socket"]) > 0,
+		invocation: strings.Join(valuesOf(state, "InvocationID="), ""),
+		// A reload of systemd forgets when the commands ran.
+		proven: slices.Contains(state, "ActiveState=active") && slices.Contains(state, "NeedDaemonReload=no") &&
+			!strings.Contains(strings.Join(state, "\n"), "start_time=[n/a]"),
+	}
+}
+
+func (u sshdUnit) equals(other sshdUnit) bool {
+	return slices.Equal(u.settings, other.settings) && slices.Equal(u.environment, other.environment) && u.activated == other.activated
+}
+
+// undermined reports whether the changes took away a path that the unit named before them, or changed a file that one of its commands named.
+func (u sshdUnit) undermined(before sshdUnit, made changes) bool {
+	changed := made.paths()
+	for _, res := range made.members() {
+		changed = append(changed, kind.Paths(res.Desired)...)
+	}
+	var lost []string
+	for _, lack := range u.lacks {
+		if _, p, _ := strings.Cut(lack, " "); !slices.Contains(before.lacks, lack) {
+			lost = append(lost, p)
+		}
+	}
+	return slices.ContainsFunc(before.settings, func(setting string) bool {
+		return slices.Contains(u.settings, setting) && (namesAny(setting, lost) || strings.HasPrefix(setting, "Exec") && namesAny(setting, changed))
+	})
+}
+
+// namesAny reports whether a setting names one of the paths, or runs it by its bare name.
+func namesAny(setting string, paths []string) bool {
+	_, line, _ := strings.Cut(setting, "=")
+	words := pathWord.FindAllString(strings.TrimLeft(line, "-@:+!"), -1)
+	return len(words) > 0 && slices.ContainsFunc(paths, func(p string) bool { return slices.Contains(words, p) || words[0] == path.Base(p) })
+}
+
+// tryNextSSHD logs in to the next sshd, if the changes bear on it.
+func (g *guard) tryNextSSHD(ctx context.Context, way *wayIn) error {
+	for _, warning := range way.untried(g.way) {
+		g.warnOnce(warning)
+	}
+	reconfigured := way.reconfigured(g.way)
+	redefined := !way.unit.equals(g.way.unit) || way.unit.undermined(g.way.unit, g.held)
+	var doubt, err error
+	if way.starts(g.way) && len(way.unit.settings) > 0 && (reconfigured || redefined) {
+		if doubt, err = g.tryUnit(ctx, way); doubt == nil {
+			return err
+		}
+	}
+	if reconfigured {
+		err = g.trySettings(ctx, way)
+	}
+	if err == nil && doubt != nil && (redefined || !errors.Is(doubt, transport.ErrNoCopy)) {
+		g.warnOnce(doubt.Error())
+	}
+	return err
+}
+
+// tryUnit logs in to a copy of sshd's unit. If that proves nothing either way, doubt says why.
+func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
+	folders, err := g.changedFolders(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", transport.ErrNoCarrier, err)
+	}
+	try := func(w *wayIn, options ...string) error {
+		return g.login.ConfirmSandboxed(ctx, w.unit.settings, slices.Concat(g.copyOptions(w, way.device), folders, options))
+	}
+	err = try(way)
+	failure, failed := errors.AsType[*transport.CopyError](err)
+	switch {
+	case errors.Is(err, transport.ErrNoCopy):
+		return err, nil
+	case !failed:
+		return nil, err
+	}
+
+	err = g.describe(failure)
+	if failure.Step == transport.Preparing {
+		if way.unit.proven && way.unit.invocation != g.way.unit.invocation {
+			return errors.New("sshd's unit was not tried, since its start commands fail while sshd runs"), nil
+		}
+		if try(way, "commands_only=yes") == nil {
+			return errors.New("sshd's unit was not tried, since its start commands fail in a private network"), nil
+		}
+	}
+	// Only the unit, its environment and sshd's settings can be tried as they were.
+	if len(g.way.unit.settings) == 0 || failure.Step <= transport.Serving && way.unit.undermined(g.way.unit, g.held) {
+		return nil, err
+	}
+	for _, options := range g.way.controls(way) {
+		old, failed := errors.AsType[*transport.CopyError](try(g.way, options...))
+		if !failed || old.Step != failure.Step || old.Step != transport.Admitting && old.Fault != failure.Fault {
+			return nil, err
+		}
+	}
+	return fmt.Errorf("sshd's unit was not tried to the end, since a copy of it fails without the run's changes too: %w", err), nil
+}
+
+func (g *guard) describe(failure *transport.CopyError) error {
+	switch {
+	case failure.Step == transport.Admitting:
+		return fmt.Errorf("the next sshd would not admit the login: %w", failure)
+	case failure.Step == transport.Writing:
+		return fmt.Errorf("through the next sshd, %w", failure)
+	case failure.Log == "" || g.held.holdSecret():
+		return fmt.Errorf("the next sshd would not run: %w", failure)
+	}
+	return fmt.Errorf("the next sshd would not run: %w (%s)", failure, failure.Log)
+}
+
+// copyOptions returns the options that every copy of a unit needs. [transport.Connector.ConfirmSandboxedLogin] lists them.
+func (g *guard) copyOptions(w *wayIn, device string) []string {
+	options := []string{
+		"client=" + g.login.Client.Addr().WithZone("").String(), "server=" + g.login.Server.Addr().WithZone("").String(),
+		fmt.Sprint("port=", g.login.Server.Port()), "device=" + device, "pid_file=" + strings.Join(valuesOf(w.settings, "pidfile "), ""),
+	}
+	if w.unit.activated {
+		options = append(options, "socket=yes")
+	}
+	return options
+}
+
+// controls returns the options of the copies of this unit that must all fail, for a failure of the newer one to be old. One has
+// the new settings, since the old ones may not suit what else the run has changed. The other has the old.
+func (w *wayIn) controls(now *wayIn) (copies [][]string) {
+	var options []string
+	if !slices.Equal(w.unit.environment, now.unit.environment) {
+		options = append(options, "environment="+strings.Join(w.unit.environment, "\n"))
+	}
+	if !w.unit.equals(now.unit) {
+		copies = append(copies, options)
+	}
+	if len(w.settings) > 0 && !slices.Equal(w.settings, now.settings) {
+		file := "/etc/ssh/sshd_config"
+		for i, option := range w.options {
+			if i > 0 && w.options[i-1] == "-f" {
+				file = option
+			}
+		}
+		copies = append(copies, append(options, "config="+strings.Join(w.settings, "\n"), "config_file="+file))
+	}
+	return copies
+}
+
+// changedFolders returns, as options of a copy, /etc and the folders of the changed paths, as far as this session can write them.
+func (g *guard) changedFolders(ctx context.Context) ([]string, error) {
+	folders := []string{"/etc"}
+	for _, p := range g.held.paths() {
+		if folder := path.Dir(p); len(folders) < maxFolders && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	said, err := g.node.run(ctx, script(`for folder; do [ ! -w "$folder" ] || printf 'folder=%s\0' "$folder"; done`, folders...))
+	return slices.DeleteFunc(strings.Split(said, "\x00"), func(option string) bool { return !strings.HasPrefix(option, "folder=/") }), err
+}
+
+// trySettings logs in to an sshd that has the new settings and no unit. It runs in the node's own network, where a login may need a directory server.
+func (g *guard) trySettings(ctx context.Context, way *wayIn) error {
+	err := g.login.ConfirmNext(ctx, way.options)
+	if errors.Is(err, transport.ErrUntried) {
+		g.warnOnce(fault.Text(err))
+		return nil
+	}
+	if err == nil {
+		return nil
+	}
+	old := []string{"-f", "/dev/null"}
+	for _, setting := range g.way.settings {
+		old = append(old, "-o", setting)
+	}
+	// The old settings would be tried with the new host keys.
+	if transport.IsRefusal(err) && len(g.way.settings) > 0 && slices.Equal(way.hostKeys, g.way.hostKeys) && transport.IsRefusal(g.login.ConfirmNext(ctx, old)) {
+		g.warnOnce("sshd's configuration refused the login before this run too: mend it before sshd restarts")
+		return nil
+	}
+	return fmt.Errorf("the next sshd would not admit the login: %w", err)
+}

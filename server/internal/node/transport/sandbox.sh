@@ -1,0 +1,169 @@
+# Has systemd start a copy of sshd's unit in this shell's private network, and carries one connection to it.
+# It follows sandbox_network.sh. sandbox.go lists its variables.
+#
+# It prints "ready" before the connection. It ends with status 0 if the copy still serves after it. Otherwise it
+# ends with 3, or 4 for a start command, and writes the fault, a "|" and a line of the log to descriptor 3.
+# Any other status says that there was no trial.
+set +e
+umask 022
+name=suil-trial-$$
+copy=$name.service own=/run/$name units=/run/systemd/system
+newline='
+'
+show() { systemctl show --value --property "$1" $copy; }
+
+tidy() {
+	trap '' HUP INT PIPE TERM
+	systemctl stop $copy ${socket:+$name.socket} $name.target
+	systemctl reset-failed $copy ${socket:+$name.socket}
+	rm -rf $units/$name.* $own
+} >/dev/null 2>&1
+trap tidy EXIT
+trap 'exit 1' HUP INT PIPE TERM
+
+# fail ends with the status $1 and the fault $2.
+fail() {
+	journalctl --sync
+	printf '%s|' "$2" >&3
+	journalctl --quiet --output cat --unit $copy --identifier systemd --identifier sshd --identifier '(sshd)' --since "@$began" |
+		grep -vE 'Failed (with result|to start)' | grep -iE 'fail|error|missing|cannot|refus|must|bad ' | sed -n "1{s/^$copy: //;p;}" >&3
+	exit "$1"
+}
+
+# failed_command names the first of the commands in $1 that failed. Its arguments stay on the node.
+failed_command() {
+	systemctl show --property "$1" $copy | sed -n -E -e '/ status=0[^;]*$/d' \
+		-e 's/^(Exec[A-Za-z]*)=\{ path=([^;]*) ; .* ; ignore_errors=no ; .* ; code=[a-z]+ ; status=([0-9]*)[^ ]* \}$/\1 \2 ends with status \3/p' | grep -m 1 .
+}
+
+# stopped says why the copy does not run.
+stopped() {
+	case $(show LoadState),$(show Result),$(show ActiveState) in
+	loaded,success,activating | loaded,timeout,*) echo 'it times out' ;;
+	loaded,watchdog,*) echo 'its watchdog kills it' ;;
+	loaded,*) failed_command ExecStart || case $(show Result),$(show ExecMainPID) in
+		success,0 | exec-condition,*) echo 'a condition is not met' ;;
+		success,* | protocol,*) echo 'its program ends' ;;
+		*) echo "systemd gives the result $(show Result)" ;;
+		esac ;;
+	*) echo 'systemd refuses the unit' ;;
+	esac
+}
+
+# The copy gets a /run of its own, since the running sshd depends on its folders and its pid file there.
+# It starts without them, as after a boot. All else that is in /run stays in view.
+mkdir -m 755 $own $own/run $units/$copy.d || exit 1
+set -f
+conditions= service= folders=sshd pid=
+IFS=$newline
+for line in $unit; do
+	case $line in
+	Condition* | Assert*) conditions=$conditions$line$newline; continue ;;
+	Sockets=*) continue ;;
+	PIDFile=*) pid=${line#*=}; continue ;;
+	RuntimeDirectory=?*)
+		words=$(printf %s "${line#*=}" | tr -d "\"'" | tr -s ' \t' '\n\n')
+		folders="$folders $(printf '%s\n' $words | sed 's,[/:].*,,' | tr '\n' ' ')"
+		line=RuntimeDirectory=$(printf '%s\n' $words | sed "s,^,$name/run/,; s,:\\([^:]\\),:$name/run/\\1," | tr '\n' ' ')
+		;;
+	esac
+	service=$service$line$newline
+done
+unset IFS
+set +f
+binds=BindPaths=$own/run:/run
+for path in /run/* /run/.[!.]*; do
+	case " $folders " in *" ${path#/run/} "*) continue ;; esac
+	case $path in *.pid | *[!A-Za-z0-9/._@+-]*) continue ;; esac
+	if [ -L $path ] || [ -f $path ]; then cp -a $path $own/run; else binds="$binds -$path"; fi
+done
+! systemd-tmpfiles --cat-config | grep -q '^[^#]*/run/sshd' || mkdir $own/run/sshd
+
+# redirect keeps the copy from a pid file, and sets path to the one that it writes instead.
+redirect() {
+	path=$(cd /run && readlink -m -- "$1") top=${path#/run/}
+	case $path in /run/*)
+		case " $folders $top " in *" ${top%%/*} "*) path=$own$path; rm -f "$path"; return ;; esac
+	esac
+	: >$own/pid
+	binds="$binds $own/pid:$path" path=$own/pid
+}
+[ "${pid_file:-none}" = none ] || redirect "$pid_file"
+[ -z "$pid" ] || { redirect "$pid"; pid=$path; }
+
+earlier=
+if [ -n "${environment+set}" ]; then
+	(umask 077; printf '%s\n' "$environment" >$own/environment)
+	earlier="EnvironmentFile=${newline}EnvironmentFile=$own/environment$newline"
+fi
+if [ -n "${config+set}" ]; then
+	(umask 077; printf '%s\n' "$config" >$own/config)
+	earlier="${earlier}BindReadOnlyPaths=$own/config:$config_file"
+fi
+
+# $unit already holds the drop-ins that apply to every service.
+for path in /etc/systemd/system*/service.d/*.conf /run/systemd/*/service.d/*.conf /lib/systemd/system/service.d/*.conf /usr/local/lib/systemd/system/service.d/*.conf; do
+	[ ! -e "$path" ] || ln -sf /dev/null "$units/$copy.d/${path##*/}"
+done
+
+network=/proc/$$/ns/net began=$(date +%s)
+place=NetworkNamespacePath=$network
+[ -z "$commands_only" ] || place="Type=exec${newline}ExecStart=${newline}ExecStart=sleep 60" socket=
+
+# The copy has none of the unit's dependencies, so it starts and stops no other.
+# It runs no stop command, and ends by itself if this shell is killed.
+cat >$units/$copy <<END || exit 1
+[Service]
+RuntimeMaxSec=15min
+$service$binds
+$earlier
+PIDFile=$pid
+ExecStop=
+ExecStopPost=
+Restart=no
+KillMode=control-group
+KillSignal=SIGKILL
+$place
+[Unit]
+Description=Suil's trial of sshd
+DefaultDependencies=no
+FailureAction=none
+StartLimitAction=none
+$conditions
+END
+[ -z "$socket" ] || printf '[Unit]\nDefaultDependencies=no\n[Socket]\nListenStream=%s\nNetworkNamespacePath=%s\n' "$at:$port" $network >$units/$name.socket
+# systemd forgets a unit that ends in good order, unless another names it.
+printf '[Unit]\nDefaultDependencies=no\nAfter=%s\n' $copy >$units/$name.target
+# Before version 242, systemd would start it in the node's own network.
+[ -n "$commands_only" ] || [ "$(show NetworkNamespacePath)" = $network ] || exit 1
+systemctl start $name.target ${socket:+$name.socket} || exit 1
+
+if ! timeout 120 systemctl start $copy || [ "$(show ActiveState)" != active ]; then
+	fault=$(failed_command ExecCondition,ExecStartPre,ExecStartPost) && fail 4 "$fault"
+	fail 3 "$(stopped)"
+fi
+[ -z "$commands_only" ] || exit 0
+main=$(show MainPID)
+runs() { [ "$(show ActiveState),$(show MainPID)" = "active,$main" ] || fail 3 "$(stopped)"; }
+limit=$(($(date +%s) + 10))
+until ss -Hltn "sport = :$port" | grep -q .; do
+	runs
+	[ "$(date +%s)" -lt $limit ] || fail 3 "it does not listen on port $port"
+	sleep 0.05
+done
+
+echo ready
+$far timeout 600 bash -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 || exit
+	cat <&3 & down=$!
+	cat <&4 >&3 & wait -n
+	kill $down $!' "$server" "$port"
+
+$far timeout 10 bash -c 'exec <>"/dev/tcp/$0/$1" && read -r' "$server" "$port" || fail 3 'it answers no further connection'
+# The unit's own timers get their time, unless that is long.
+for timer in WatchdogUSec RuntimeMaxUSec; do
+	span=$(systemd-analyze timespan "$(show $timer)" | sed -n '2s/.*: \([1-9][0-9]\{0,7\}\)$/\1/p')
+	limit=$(($(date +%s) + ${span:--2000000} / 1000000 + 1))
+	while [ "$(date +%s)" -le $limit ]; do runs; sleep 0.2; done
+done
+runs
+exit 0
