@@ -20,8 +20,9 @@ for user; do
 	say keys "$(readlink -f -- "$keys" || echo "$keys")"
 done
 
-# lacks prints what each path in sshd's unit is not: there (e), fit to run (x), or in a folder that is there (d).
-lacks() (
+# say_lacks says what each path in sshd's unit is not: there (e), fit to run (x), or in a folder that is there (d).
+say_lacks() {
+	echo lacks
 	IFS="$newline =:;\"'"
 	for word in $sshd_service; do
 		path=/${word#*/}
@@ -30,7 +31,9 @@ lacks() (
 		[ -x "$path" ] || echo "x $path"
 		[ -d "${path%/*}/" ] || echo "d $path"
 	done
-)
+	IFS=$newline
+	printf '\0'
+}
 
 plan=
 if [ -d /run/systemd/system ]; then
@@ -50,10 +53,12 @@ if [ -d /run/systemd/system ]; then
 		planned $unit Broken
 		for reason in $values; do say fault "$unit would not start: $reason"; done
 		say service "${sshd_service#*"$newline"}"
-		say lacks "$(lacks)"
-		say environment "$(for file in $(sshd_environment_files); do
+		say_lacks
+		echo environment
+		for file in $(sshd_environment_files); do
 			while read -r line || [ -n "$line" ]; do printf '%s\n' "$line"; done <"${file#File=}"
-		done)"
+		done
+		printf '\0'
 		say state "$(systemctl show --property ActiveState,NeedDaemonReload,InvocationID,ExecCondition,ExecStartPre,ExecStartPost $unit)"
 	fi
 	[ -n "$boots" ] || say fault 'no enabled unit would start sshd at boot'

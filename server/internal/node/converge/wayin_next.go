@@ -23,7 +23,7 @@ const maxFolders = 200
 type sshdUnit struct {
 	// settings are each NAME=VALUE, and environment holds the lines of its environment files.
 	settings, environment []string
-	// lacks says what the paths that it names are not, as wayin.sh's function of that name does.
+	// lacks says what the paths that it names are not, in the words of wayin.sh's say_lacks.
 	lacks []string
 	// activated says that systemd listens for sshd.
 	activated bool
