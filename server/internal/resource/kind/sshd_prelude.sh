@@ -82,9 +82,17 @@ sshd_environment_files() {
 	done
 }
 
+# sshd_title prints the title of the running sshd, which repeats its arguments.
+sshd_title() {
+	title=
+	! read -r pid < /run/sshd.pid || read -r title <"/proc/$pid/cmdline" || :
+	printf 'Title=%s\n' "$title"
+}
+
 # sshd_options holds sshd's arguments, each in single quotes,
-# less those that say only whether and how it runs and logs. If the unit hides them, the usual variables count.
-eval "$({ printf '%s\n' "$sshd_service"; sshd_environment_files; } | LC_ALL=C awk '
+# less those that say only whether and how it runs and logs. If the unit hides them,
+# as in a script, those of the running sshd count, or else the usual variables.
+eval "$({ printf '%s\n' "$sshd_service"; sshd_environment_files; sshd_title 2>/dev/null; } | LC_ALL=C awk '
 # Splits s into list, and returns the count. A unit has the escapes of C, and the value of a variable does not.
 function words(s, list, inunit,  n, i, c, quote, within) {
 	for (i = 1; i <= length(s); i++) {
@@ -101,6 +109,15 @@ function words(s, list, inunit,  n, i, c, quote, within) {
 		list[n] = list[n] c
 	}
 	return n + 0
+}
+# A title has lost its quotes, so a word that follows a value belongs to that.
+function titled(s, list,  n, i, count, part) {
+	count = split(s, part, " ")
+	for (i = 1; i <= count; i++) {
+		if (n > 2 && part[i] !~ /^-/ && list[n] !~ /^-/) list[n] = list[n] " " part[i]
+		else list[++n] = part[i]
+	}
+	return n
 }
 function hex(c) { return index("123456789abcdef", tolower(c)) }
 # In an environment file, quotes count only at the start of a value, or straight after other quotes.
@@ -148,6 +165,7 @@ BEGIN { q = "\047" }
 }
 /^UnsetEnvironment=/ { unset = value == "" ? "" : unset " " value }
 /^File=/ { environment(value) }
+/^Title=/ { title = value }
 END {
 	for (n = words(unset, list, 1); n; n--) delete variable[list[n]]
 	n = words(command, argv, 1)
@@ -156,7 +174,8 @@ END {
 	prefixes = substr(argv[1], 1, length(argv[1]) - length(program))
 	argv[1] = program
 	for (first = 1; first <= n && argv[first] !~ /(^|\/)sshd$/ || argv[first] ~ / /;) first++
-	if (first > n) { n = words("sshd $SSHD_OPTS $OPTIONS", argv); first = 1 }
+	if (first > n && n && sub(/^sshd: /, "", title) && sub(/ \[listener\].*/, "", title)) { n = titled(title, argv); first = 1; prefixes = ":" }
+	else if (first > n) { n = words("sshd $SSHD_OPTS $OPTIONS", argv); first = 1 }
 	else if (first == 1 && prefixes ~ /@/) first++
 	for (i = first + 1; i <= n; i++) {
 		if (prefixes ~ /:/) args[++count] = argv[i]
@@ -168,7 +187,8 @@ END {
 		for (rest = substr(args[i], 2); rest != "";) {
 			flag = substr(rest, 1, 1); rest = substr(rest, 2); value = ""
 			if (flag ~ /[CEbcfghkopu]/) { value = " " quoted(rest != "" ? rest : args[++i]); rest = "" }
-			if (flag !~ /[DEGTVdeiqt]/) options = options " " quoted("-" flag) value
+			if (flag == "q") { flag = "o"; value = " LogLevel=QUIET" }
+			if (flag !~ /[DEGTVdeit]/) options = options " " quoted("-" flag) value
 		}
 	}
 	print "sshd_options=" quoted(options)

@@ -50,7 +50,8 @@ func TestSSHDsOptionsAreReadAsSystemdReadsThem(t *testing.T) {
 		{stock, " SSHD_OPTS = '-p 2222' \r\n", port},
 		{stock, "SSHD_OPTS=\"-p\n2222\"\nOTHER='\nSSHD_OPTS=-4\n'", port},
 		{stock, "SSHD_OPTS=-p 22\\\n22", port},
-		{stock, "SSHD_OPTS=-De -E /log -qp2222", port},
+		{stock, "SSHD_OPTS=-De -E /log -Dp2222", port},
+		{stock, "SSHD_OPTS=-q", []string{"-o", "LogLevel=QUIET"}},
 		{stock, `SSHD_OPTS=-o "Port 2222"`, []string{"-o", "Port 2222"}},
 		{stock, `SSHD_OPTS="-o 'Port 2222'"`, []string{"-o", "Port 2222"}},
 		{stock, `SSHD_OPTS="-o \"Banner it's\" $(id) * ` + "`id`" + `"`, []string{"-o", "Banner it's", "$(id)", "*", "`id`"}},
@@ -73,6 +74,18 @@ func TestSSHDsOptionsAreReadAsSystemdReadsThem(t *testing.T) {
 		if want := slices.Concat([]string{"-T"}, c.want, []string{""}); !slices.Equal(got, want) {
 			t.Errorf("%q with %q gives %q, want %q", c.unit, c.file, got, want)
 		}
+	}
+}
+
+func TestOptionsThatAScriptHidesAreThoseOfTheRunningSSHD(t *testing.T) {
+	t.Parallel()
+	got := afterPrelude(t, map[string]string{
+		"lib/systemd/system/ssh.service": "[Service]\nExecStart=/usr/local/sbin/wrapper",
+		"run/sshd.pid":                   "..ROOT/listener\n",
+		"listener/cmdline":               "sshd: /usr/sbin/sshd -D -o X11Forwarding yes -oBanner=$A [listener] 0 of 10-100 startups\x00\x00",
+	}, `sshd() { printf '%s|' "$@"; }; next_sshd -T`)
+	if want := "-T|-o|X11Forwarding yes|-o|Banner=$A|"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
