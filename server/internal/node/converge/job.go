@@ -9,6 +9,7 @@ import (
 
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/installed"
+	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/catalog"
 	"suil.dev/suil/server/internal/resource/kind"
 	"suil.dev/suil/server/internal/secret"
@@ -118,8 +119,8 @@ type Login struct {
 	Client, Server netip.AddrPort
 	// ConfirmNext is Confirm with a new sshd, which is started with the options for this one login.
 	ConfirmNext func(ctx context.Context, options []string) error
-	// ConfirmSandboxed is ConfirmNext with an sshd that is confined by these settings of its unit.
-	ConfirmSandboxed func(ctx context.Context, settings, options []string) error
+	// ConfirmCopy is Confirm with a copy of sshd's unit.
+	ConfirmCopy func(context.Context, transport.UnitCopy) error
 }
 
 // RefusalError is an error of [Job.Compile] that keeps the run off the node, though the site has no mistake.

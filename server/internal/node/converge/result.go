@@ -70,6 +70,8 @@ type result struct {
 	notes     []string
 	takeovers []*suilv1.Takeover
 	atBoot    string // see [kind.Diff.AtBoot]
+	// unabridged is the message with what it withholds, if it withholds anything.
+	unabridged string
 	// failsForNow says that a forecast has it fail, unless another change mends that.
 	failsForNow bool
 	// rehearsed says that its trial passed, on the paths that it reads as they will be.
@@ -94,7 +96,7 @@ func (r *result) is(outcomes ...suilv1.Outcome) bool { return slices.Contains(ou
 func (r *result) converged() bool { return r.is(unchanged, changed) }
 
 func (r *result) set(outcome suilv1.Outcome, message string) {
-	r.outcome, r.message, r.ownWords = outcome, message, false
+	r.outcome, r.message, r.unabridged, r.ownWords = outcome, message, "", false
 }
 
 func (r *result) fail(err error) {

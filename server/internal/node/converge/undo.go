@@ -204,7 +204,7 @@ func (g *guard) conclude(u *undoing) error {
 	for _, res := range undone.members() {
 		// Unless all is back, a service may still run with what was undone, and is owed a restart.
 		if res.touched = doubtful; !res.is(failed) {
-			res.set(reverted, "undone: "+u.why.Error())
+			res.revert(u.why)
 		}
 		g.reporter.finished(res)
 	}

@@ -89,12 +89,8 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 		return nil
 	}
 	for _, check := range []struct{ command, before, now string }{{"sshd -t", before.sshd, w.sshd}, {"visudo -c", before.visudo, w.visudo}} {
-		switch caused := complaint.Caused(renumber(check.before, check.now), check.now, made.paths()); {
-		case caused == "":
-		case made.holdSecret():
-			return fmt.Errorf("%s fails, and its message may quote a secret", check.command)
-		default:
-			return fmt.Errorf("%s fails: %s", check.command, strings.Join(strings.Fields(caused), " "))
+		if caused := complaint.Caused(renumber(check.before, check.now), check.now, made.paths()); caused != "" {
+			return made.quote(errors.New(check.command+" fails"), strings.Join(strings.Fields(caused), " "))
 		}
 	}
 	for _, fault := range w.faults {
@@ -103,10 +99,6 @@ func (w *wayIn) worseThan(before *wayIn, made changes) error {
 		}
 	}
 	return nil
-}
-
-func (cs changes) holdSecret() bool {
-	return slices.ContainsFunc(cs.members(), func(res *resource) bool { return res.holdsSecret })
 }
 
 // starts reports whether the next sshd takes its configuration, and so can be tried and compared with that of before.

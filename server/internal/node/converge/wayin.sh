@@ -1,6 +1,6 @@
 # Describes the way in to a node, in parts that wayin_parse.go reads. It runs twice in each
 # guarded run, so it starts few programs, and leaves it to the server to pick their output apart.
-# It follows kind's sshd_prelude.sh, and $copy_network holds transport's sandbox_network.sh.
+# It follows kind's sshd_prelude.sh, and $copy_network holds transport's network.sh.
 # Usage: wayin CLIENT-ADDRESS CLIENT-PORT SERVER-ADDRESS SERVER-PORT USER...
 client=$1 server=$3 port=$4 login=$5
 shift 4
@@ -77,7 +77,7 @@ if settings=$(next_sshd -T -C "user=$login,host=$client,addr=$client,laddr=$serv
 		case $line in [Hh]ost[Kk]ey\ *) set -- "$@" "${line#* }" ;; esac
 	done
 	say hostkeys "$(cksum "$@" </dev/null)"
-elif ! said=$(next_sshd -t 2>&1); then
+elif ! said=$(next_sshd -t -o LogLevel=INFO 2>&1); then
 	say sshd "$said"
 fi
 

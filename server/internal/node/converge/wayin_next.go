@@ -102,10 +102,8 @@ func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", transport.ErrNoCarrier, err)
 	}
-	try := func(w *wayIn, options ...string) error {
-		return g.login.ConfirmSandboxed(ctx, w.unit.settings, slices.Concat(g.copyOptions(w, way.device), folders, options))
-	}
-	err = try(way)
+	next := way.copyOfUnit(transport.UnitCopy{Client: g.login.Client, Server: g.login.Server, Device: way.device, Folders: folders})
+	err = g.login.ConfirmCopy(ctx, next)
 	failure, failed := errors.AsType[*transport.CopyError](err)
 	switch {
 	case errors.Is(err, transport.ErrNoCopy):
@@ -119,7 +117,8 @@ func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
 		if way.unit.proven && way.unit.invocation != g.way.unit.invocation {
 			return errors.New("sshd's unit was not tried, since its start commands fail while sshd runs"), nil
 		}
-		if try(way, "commands_only=yes") == nil {
+		commands := next
+		if commands.CommandsOnly = true; g.login.ConfirmCopy(ctx, commands) == nil {
 			return errors.New("sshd's unit was not tried, since its start commands fail in a private network"), nil
 		}
 	}
@@ -127,8 +126,8 @@ func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
 	if len(g.way.unit.settings) == 0 || failure.Step <= transport.Serving && way.unit.undermined(g.way.unit, g.held) {
 		return nil, err
 	}
-	for _, options := range g.way.controls(way) {
-		old, failed := errors.AsType[*transport.CopyError](try(g.way, options...))
+	for _, control := range g.way.controls(way, next) {
+		old, failed := errors.AsType[*transport.CopyError](g.login.ConfirmCopy(ctx, control))
 		if !failed || old.Step != failure.Step || old.Step != transport.Admitting && old.Fault != failure.Fault {
 			return nil, err
 		}
@@ -142,47 +141,41 @@ func (g *guard) describe(failure *transport.CopyError) error {
 		return fmt.Errorf("the next sshd would not admit the login: %w", failure)
 	case failure.Step == transport.Writing:
 		return fmt.Errorf("through the next sshd, %w", failure)
-	case failure.Log == "" || g.held.holdSecret():
+	case failure.Log == "":
 		return fmt.Errorf("the next sshd would not run: %w", failure)
 	}
-	return fmt.Errorf("the next sshd would not run: %w (%s)", failure, failure.Log)
+	return g.held.quote(fmt.Errorf("the next sshd would not run: %w", failure), failure.Log)
 }
 
-// copyOptions returns the options that every copy of a unit needs. [transport.Connector.ConfirmSandboxedLogin] lists them.
-func (g *guard) copyOptions(w *wayIn, device string) []string {
-	options := []string{
-		"client=" + g.login.Client.Addr().WithZone("").String(), "server=" + g.login.Server.Addr().WithZone("").String(),
-		fmt.Sprint("port=", g.login.Server.Port()), "device=" + device, "pid_file=" + strings.Join(valuesOf(w.settings, "pidfile "), ""),
-	}
-	if w.unit.activated {
-		options = append(options, "socket=yes")
-	}
-	return options
+// copyOfUnit returns a copy of this unit, for the connection and the folders of another.
+func (w *wayIn) copyOfUnit(c transport.UnitCopy) transport.UnitCopy {
+	c.Settings, c.Activated, c.PIDFile = w.unit.settings, w.unit.activated, strings.Join(valuesOf(w.settings, "pidfile "), "")
+	return c
 }
 
-// controls returns the options of the copies of this unit that must all fail, for a failure of the newer one to be old. One has
+// controls returns the copies of this unit that must all fail, for the failure of a copy of a newer one to be old. One has
 // the new settings, since the old ones may not suit what else the run has changed. The other has the old.
-func (w *wayIn) controls(now *wayIn) (copies [][]string) {
-	var options []string
+func (w *wayIn) controls(now *wayIn, failed transport.UnitCopy) (copies []transport.UnitCopy) {
+	old := w.copyOfUnit(failed)
 	if !slices.Equal(w.unit.environment, now.unit.environment) {
-		options = append(options, "environment="+strings.Join(w.unit.environment, "\n"))
+		old.Environment = new(strings.Join(w.unit.environment, "\n"))
 	}
 	if !w.unit.equals(now.unit) {
-		copies = append(copies, options)
+		copies = append(copies, old)
 	}
 	if len(w.settings) > 0 && !slices.Equal(w.settings, now.settings) {
-		file := "/etc/ssh/sshd_config"
+		old.ConfigFile, old.Config = "/etc/ssh/sshd_config", strings.Join(w.settings, "\n")
 		for i, option := range w.options {
 			if i > 0 && w.options[i-1] == "-f" {
-				file = option
+				old.ConfigFile = option
 			}
 		}
-		copies = append(copies, append(options, "config="+strings.Join(w.settings, "\n"), "config_file="+file))
+		copies = append(copies, old)
 	}
 	return copies
 }
 
-// changedFolders returns, as options of a copy, /etc and the folders of the changed paths, as far as this session can write them.
+// changedFolders returns /etc and the folders of the changed paths, as far as this session can write them.
 func (g *guard) changedFolders(ctx context.Context) ([]string, error) {
 	folders := []string{"/etc"}
 	for _, p := range g.held.paths() {
@@ -190,8 +183,9 @@ func (g *guard) changedFolders(ctx context.Context) ([]string, error) {
 			folders = append(folders, folder)
 		}
 	}
-	said, err := g.node.run(ctx, script(`for folder; do [ ! -w "$folder" ] || printf 'folder=%s\0' "$folder"; done`, folders...))
-	return slices.DeleteFunc(strings.Split(said, "\x00"), func(option string) bool { return !strings.HasPrefix(option, "folder=/") }), err
+	said, err := g.node.run(ctx, script(`for folder; do [ ! -w "$folder" ] || printf '%s\0' "$folder"; done`, folders...))
+	writable := strings.Split(said, "\x00")
+	return slices.DeleteFunc(folders, func(folder string) bool { return !slices.Contains(writable, folder) }), err
 }
 
 // trySettings logs in to an sshd that has the new settings and no unit. It runs in the node's own network, where a login may need a directory server.

@@ -2,6 +2,8 @@ package converge
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +36,30 @@ func withheldMessage(message string) string {
 	return strings.Join(clauses, ": ")
 }
 
+// withholdingError is an error that leaves out what a program on the node said.
+type withholdingError struct {
+	error
+	said string
+}
+
+func (e withholdingError) Error() string { return e.error.Error() + ": " + withheld }
+
+// quote adds to an error what a program said of these changes, or withholds that if they hold a secret.
+func (cs changes) quote(err error, said string) error {
+	if slices.ContainsFunc(cs.members(), func(res *resource) bool { return res.holdsSecret }) {
+		return withholdingError{err, said}
+	}
+	return fmt.Errorf("%w: %s", err, said)
+}
+
+// revert ends a resource as undone. Whatever the reason withholds is kept, to be sealed.
+func (res *resource) revert(why error) {
+	res.set(reverted, "undone: "+why.Error())
+	if hidden, ok := errors.AsType[withholdingError](why); ok {
+		res.unabridged = strings.Replace(res.message, withheld, hidden.said, 1)
+	}
+}
+
 // message returns what may be shown of a resource's message.
 func (r *reporter) message(res *resource) string {
 	if res.is(failed) && !res.ownWords && r.sensitive.concerns(res) {
@@ -58,7 +84,7 @@ func (r *reporter) seal(res *resource) []byte {
 			whole.Changes = append(whole.Changes, proto.CloneOf(c))
 		}
 	}
-	if r.message(res) != res.message {
+	if whole.Message = res.unabridged; r.message(res) != res.message {
 		whole.Message = res.message
 	}
 	if !slices.Equal(r.notes(res), res.notes) {

@@ -110,8 +110,8 @@ func dial(ctx context.Context, connector *transport.Connector, target transport.
 		login.ConfirmNext = func(ctx context.Context, options []string) error {
 			return connector.ConfirmNextLogin(ctx, target, conn, options)
 		}
-		login.ConfirmSandboxed = func(ctx context.Context, settings, options []string) error {
-			return connector.ConfirmSandboxedLogin(ctx, target, settings, options)
+		login.ConfirmCopy = func(ctx context.Context, unit transport.UnitCopy) error {
+			return connector.ConfirmCopyLogin(ctx, target, unit)
 		}
 	}
 	return &converge.Session{Conn: conn, Login: login, HostKey: conn.HostKey()}, nil

@@ -1,5 +1,5 @@
 # Has systemd start a copy of sshd's unit in this shell's private network, and carries one connection to it.
-# It follows sandbox_network.sh. sandbox.go lists its variables.
+# It follows network.sh. unitcopy.go sets its variables.
 #
 # It prints "ready" before the connection. It ends with status 0 if the copy still serves after it. Otherwise it
 # ends with 3, or 4 for a start command, and writes the fault, a "|" and a line of the log to descriptor 3.

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -12,9 +13,9 @@ import (
 )
 
 var (
-	//go:embed sandbox_network.sh
+	//go:embed network.sh
 	networkScript string
-	//go:embed sandbox.sh
+	//go:embed unitcopy.sh
 	copyScript string
 )
 
@@ -29,7 +30,7 @@ set -- unshare --net sh -ec 'read -r size; eval "$(head -c "$size")"'
 exec "$@"
 `
 
-// copyTimeout outlasts sandbox.sh's own limits, both before the login and after it.
+// copyTimeout outlasts unitcopy.sh's own limits, both before the login and after it.
 const copyTimeout = 4 * time.Minute
 
 var (
@@ -64,41 +65,69 @@ type CopyError struct {
 
 func (e *CopyError) Error() string { return e.Fault }
 
-// CopyNetwork returns a line of shell that sets copy_network to a script. See sandbox_network.sh.
+// CopyNetwork returns a line of shell that sets copy_network to a script. See network.sh.
 func CopyNetwork() string { return "copy_network=" + quote(networkScript) + "\n" }
 
-// ConfirmSandboxedLogin is ConfirmLogin with a copy of sshd's unit, which systemd starts in a private network.
-// It returns a [*CopyError] if the copy fails. The unit's settings and the options are each NAME=VALUE:
-//
-//	client, server, port, device  the connection, as the node sees it
-//	folder                        one that the login must be able to write; it may be repeated
-//	pid_file                      sshd's PidFile
-//	socket                        if set, systemd listens for sshd
-//	environment                   takes the place of the unit's environment files
-//	config, config_file           the text that takes the place of that file
-//	commands_only                 if set, only the start commands are tried, in the node's own network
-func (c *Connector) ConfirmSandboxedLogin(ctx context.Context, t Target, settings, options []string) error {
-	var folders []string
-	var text strings.Builder
-	for _, option := range append([]string{"unit=" + strings.Join(settings, "\n")}, options...) {
-		if name, value, _ := strings.Cut(option, "="); name == "folder" {
-			folders = append(folders, value)
-		} else {
-			text.WriteString(name + "=" + quote(value) + "\n")
-		}
-	}
-	text.WriteString("exec 3>&2 2>/dev/null\n" + networkScript + copyScript)
+// A UnitCopy is a copy of sshd's unit, to be started in a private network.
+type UnitCopy struct {
+	// Settings are the unit's, each as NAME=VALUE.
+	Settings []string
+	// Client, Server and Device are the connection, as the node sees it.
+	Client, Server netip.AddrPort
+	Device         string
+	// Folders are those that a login must be able to write.
+	Folders []string
+	// PIDFile is sshd's own setting of that name.
+	PIDFile string
+	// Activated says that systemd listens for sshd.
+	Activated bool
+	// Environment, unless it is nil, takes the place of the unit's environment files.
+	Environment *string
+	// Config takes the place of the file ConfigFile, if that is set.
+	ConfigFile, Config string
+	// CommandsOnly tries only the start commands, and in the node's own network.
+	CommandsOnly bool
+}
 
+// script returns unitcopy.sh, after the variables that it reads.
+func (u UnitCopy) script() string {
+	var text strings.Builder
+	set := func(name, value string) { text.WriteString(name + "=" + quote(value) + "\n") }
+	set("unit", strings.Join(u.Settings, "\n"))
+	set("client", u.Client.Addr().WithZone("").String())
+	set("server", u.Server.Addr().WithZone("").String())
+	set("port", fmt.Sprint(u.Server.Port()))
+	set("device", u.Device)
+	set("pid_file", u.PIDFile)
+	if u.Activated {
+		set("socket", "yes")
+	}
+	if u.Environment != nil {
+		set("environment", *u.Environment)
+	}
+	if u.ConfigFile != "" {
+		set("config_file", u.ConfigFile)
+		set("config", u.Config)
+	}
+	if u.CommandsOnly {
+		set("commands_only", "yes")
+	}
+	return text.String() + "exec 3>&2 2>/dev/null\n" + networkScript + copyScript
+}
+
+// ConfirmCopyLogin is ConfirmLogin with a copy of sshd's unit. It returns a [*CopyError] if the copy fails.
+func (c *Connector) ConfirmCopyLogin(ctx context.Context, t Target, u UnitCopy) error {
 	proc, err := c.start(ctx, t, shellProgram(launchScript))
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoCarrier, err)
 	}
 	defer proc.hangUp()
 	defer context.AfterFunc(ctx, proc.hangUp)()
-	_, _ = fmt.Fprintf(proc.stdin, "%d\n%s", text.Len(), text.String()) // If the script has ended, its status says why.
+	script := u.script()
+	_, _ = fmt.Fprintf(proc.stdin, "%d\n%s", len(script), script) // If the script has ended, its status says why.
 	var refused error
 	if line, _ := proc.readLine(ctx, copyTimeout); line == "ready" {
-		refused = c.confirmThrough(ctx, t, proc, folders)
+		refused = c.confirmThrough(ctx, t, proc, u.Folders)
 	}
 	if !proc.awaitEnd(copyTimeout) || !proc.exited {
 		return fmt.Errorf("%w: the connection ended", ErrNoCarrier)
@@ -106,7 +135,7 @@ func (c *Connector) ConfirmSandboxedLogin(ctx context.Context, t Target, setting
 	return copyVerdict(proc.status, proc.stderrText(), refused)
 }
 
-// copyVerdict takes how sandbox.sh ended, and the error of the login through it.
+// copyVerdict takes how unitcopy.sh ended, and the error of the login through it.
 func copyVerdict(status int, said string, refused error) error {
 	const servingFailed, preparingFailed = 3, 4
 	fault, log, _ := strings.Cut(said, "|")
