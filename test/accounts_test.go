@@ -46,8 +46,15 @@ func TestAccountsAreFitForUse(t *testing.T) {
 		n.prints(t, `stat -c %U /srv/new /srv/new/ann /srv/new/ann/.profile`, "root ann ann")
 
 		n.refuse(t, n.withUsers(t, `{name: dora, uid: `+n.Run(t, `stat -c %u /home/bob`)+`}`), "/home/bob, which was another user's home")
-		n.refuse(t, n.withUsers(t, `{name: bob, ssh_keys: [KEY]}`), "its home, /home/bob, belongs to uid")
-		n.Run(t, `test ! -e /home/bob/.ssh`)
+		n.refuse(t, n.withUsers(t, `{name: eve, home: /home/bob, ssh_keys: [KEY]}`), "its home, /home/bob, belongs to uid")
+		n.Run(t, `test ! -e /home/bob/.ssh; userdel eve`)
+	})
+
+	t.Run("a user who comes back has its home again", func(t *testing.T) {
+		numbers := n.Run(t, `stat -c '%u %g' /home/bob`)
+		n.converge(t, n.withUsers(t, `{name: finn}, {name: bob, ssh_keys: [KEY]}`))
+		n.prints(t, `id -u bob; id -g bob`, numbers)
+		n.logsIn(t, "bob", true)
 	})
 
 	t.Run("keys log in, or the node says why not", func(t *testing.T) {

@@ -22,7 +22,11 @@ func (o *Observer) User(ctx context.Context, probe *executorv1.UserProbe) (*exec
 		}
 		numbers, err := o.numbers()
 		home := observeHome(cmp.Or(probe.GetHome(), defaultHome(probe.GetName())), true)
-		return &executorv1.UserState{Numbers: numbers, WantedHome: home, UidHolder: holder(ctx, passwd(), probe.GetUid())}, err
+		uid := probe.GetUid()
+		if uid == "" && home.GetDirectory() {
+			uid = formatID(home.GetUid())
+		}
+		return &executorv1.UserState{Numbers: numbers, WantedHome: home, UidHolder: holder(ctx, passwd(), uid)}, err
 	} else if err != nil {
 		return nil, err
 	}

@@ -140,7 +140,7 @@ type UserState struct {
 	WantedHome *HomeState `protobuf:"bytes,11,opt,name=wanted_home,json=wantedHome,proto3" json:"wanted_home,omitempty"`
 	// Set if the node does not know the user.
 	Numbers *Numbers `protobuf:"bytes,12,opt,name=numbers,proto3" json:"numbers,omitempty"`
-	// The user who has the probe's uid, if any does.
+	// The user who has the probe's uid, if any does. For an unknown user without one, the owner of wanted_home.
 	UidHolder string `protobuf:"bytes,13,opt,name=uid_holder,json=uidHolder,proto3" json:"uid_holder,omitempty"`
 	// Set if asked for.
 	Ageing *Ageing `protobuf:"bytes,14,opt,name=ageing,proto3" json:"ageing,omitempty"`

@@ -137,7 +137,8 @@ func (a *AuthorizedKeys) compareFile(d *Diff, s keysState, in Input) error {
 		return inTheWay(s.dir, typeDirectory)
 	case len(a.Keys) > 0 && isForeign(s.home, s.user) && s.sshd.distrusts(s.home, s.user) && !in.Scope.Declares(ID{"directory", s.home.GetPath()}):
 		// Whatever is in there is someone else's, so it is not taken over.
-		return missing("sshd would not use the keys of %s: its home, %s, belongs to uid %d", a.User, s.home.GetPath(), s.home.GetUid())
+		return missing("sshd would not use the keys of %s: its home, %s, belongs to uid %d: if its files are the user's, chown them, and otherwise give the user another home",
+			a.User, s.home.GetPath(), s.home.GetUid())
 	}
 	old, err := textOf(s.file)
 	if err != nil {

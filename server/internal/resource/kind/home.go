@@ -46,7 +46,7 @@ func (u *User) compareHome(d *Diff, found *executorv1.UserState, scope *Scope) {
 			return
 		}
 		d.change("home directory", string(Absent), dir)
-	case !isNew || !home.GetDirectory() || u.owns(home, found):
+	case !isNew || !home.GetDirectory() || u.owns(home, found, scope):
 		return
 	default:
 		if reason := u.whyNotHandOver(home, scope); reason != "" {
@@ -58,11 +58,11 @@ func (u *User) compareHome(d *Diff, found *executorv1.UserState, scope *Scope) {
 	d.runTool(toolCall("/bin/sh", "-c", homeScript, "home", u.Name, dir))
 }
 
-func (u *User) owns(home *executorv1.HomeState, found *executorv1.UserState) bool {
+func (u *User) owns(home *executorv1.HomeState, found *executorv1.UserState, scope *Scope) bool {
 	if found.GetExists() {
 		return home.GetUid() == found.GetUid()
 	}
-	return u.UID != nil && *u.UID == int64(home.GetUid())
+	return u.UID != nil && *u.UID == int64(home.GetUid()) || newNumbering(found.GetNumbers(), u.System, scope).returning(u, found, scope)
 }
 
 func (u *User) whyNotHandOver(home *executorv1.HomeState, scope *Scope) string {

@@ -143,6 +143,39 @@ func (n *numbering) forUser(uid *int64) []string {
 	return nil
 }
 
+// returning reports whether a new user may take the uid of the home that it finds: one that bears its
+// name, and that an account which has gone left behind. That uid must be an ordinary one, and nobody else's.
+func (n *numbering) returning(u *User, found *executorv1.UserState, scope *Scope) bool {
+	home := found.GetWantedHome()
+	dir, uid := path.Clean(string(home.GetPath())), int64(home.GetUid())
+	if u.UID != nil || u.System || !u.hasHome(scope) || !home.GetDirectory() || home.GetEmpty() || path.Base(dir) != u.Name {
+		return false
+	}
+	reserved := slices.ContainsFunc(scope.OfKind("user"), func(d Declared) bool {
+		other, ok := d.Resource.(*User)
+		return ok && other.UID != nil && *other.UID == uid
+	})
+	owned := string(n.found.GetUserPaths()[home.GetUid()])
+	hasAnotherHome := owned != dir && path.Dir(owned) == "/home"
+	return n.configured("UID").holds(uid) && found.GetUidHolder() == "" && !reserved && !hasAnotherHome
+}
+
+// forReturning returns useradd's options for such a user. Its own group gets the gid of its home, if that is free too.
+func (n *numbering) forReturning(home *executorv1.HomeState, scope *Scope) []string {
+	options := []string{"--uid", formatID(home.GetUid())}
+	for gid, owned := range n.found.GetGroupPaths() {
+		_, held := n.found.GetGroups()[gid]
+		reserved := slices.ContainsFunc(scope.OfKind("group"), func(d Declared) bool {
+			group, ok := d.Resource.(*Group)
+			return ok && group.GID != nil && *group.GID == int64(gid)
+		})
+		if string(owned) == path.Clean(string(home.GetPath())) && !held && !reserved && n.configured("GID").holds(int64(gid)) {
+			return append(options, "--key", "GID_MIN="+formatID(gid), "--key", "GID_MAX="+formatID(gid))
+		}
+	}
+	return append(options, n.options("GID")...)
+}
+
 // checkInheritance refuses a declared uid that would give a new user someone else's
 // home. It only notes other paths, since a uid is often declared to match them.
 func (n *numbering) checkInheritance(d *Diff, uid int64, home string) error {

@@ -236,7 +236,14 @@ func (u *User) create(d *Diff, in Input, groups []string) error {
 	}
 	d.Creates = true
 	d.change("state", string(Absent), string(Present))
-	argv := append([]string{"useradd", "--password", noPassword}, numbers.forUser(u.UID)...)
+	argv := []string{"useradd", "--password", noPassword}
+	if home := found.GetWantedHome(); numbers.returning(u, found, in.Scope) {
+		d.change("uid", "", formatID(home.GetUid()))
+		d.note("it takes the uid of %s, which no account has, and so gets the files and any keys in there", home.GetPath())
+		argv = append(argv, numbers.forReturning(home, in.Scope)...)
+	} else {
+		argv = append(argv, numbers.forUser(u.UID)...)
+	}
 	ownGroup := u.bringsGroup(u.Name, in)
 	for _, field := range u.differences(nil, primary) {
 		d.change(field.attribute, "", field.want)

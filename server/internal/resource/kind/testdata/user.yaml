@@ -27,6 +27,39 @@
     - >-
       run {command {argv: ["useradd", "--password", "*", "--key", "UID_MIN=1004", "--key", "UID_MAX=1999", "--key", "GID_MIN=1004", "--key", "GID_MAX=1999",
       "--user-group", "--create-home", "--", "ann"]} undo {argv: ["userdel", "--force", "--", "ann"]}}
+- name: comes back with the numbers of its old home
+  resource: {user: ann}
+  observed:
+    - 'user {wanted_home {path: "/home/ann" directory: true uid: 1001 mode: 0750} numbers {user_paths {key: 1001 value: "/home/ann"} group_paths {key: 1005 value: "/home/ann"}}}'
+    - 'group {}'
+  changes: ["state: absent -> present", "uid: -> 1001"]
+  notes: ["it takes the uid of /home/ann, which no account has, and so gets the files and any keys in there"]
+  operations:
+    - >-
+      run {command {argv: ["useradd", "--password", "*", "--uid", "1001", "--key", "GID_MIN=1005", "--key", "GID_MAX=1005", "--user-group", "--create-home", "--", "ann"]}
+      undo {argv: ["userdel", "--force", "--", "ann"]}}
+- name: does not take a uid that a directory gives to another
+  resource: {user: ann}
+  observed:
+    - 'user {wanted_home {path: "/home/ann" directory: true uid: 1001 mode: 0750} uid_holder: "remote"}'
+    - 'group {}'
+  changes: ["state: absent -> present"]
+  notes: ["/home/ann holds others' files, so it keeps its owner, uid 1001"]
+  operations:
+    - >-
+      run {command {argv: ["useradd", "--password", "*", "--user-group", "--create-home", "--", "ann"]}
+      undo {argv: ["userdel", "--force", "--", "ann"]}}
+- name: does not take a system uid from a home
+  resource: {user: ann}
+  observed:
+    - 'user {wanted_home {path: "/home/ann" directory: true uid: 120 mode: 0750}}'
+    - 'group {}'
+  changes: ["state: absent -> present"]
+  notes: ["/home/ann holds others' files, so it keeps its owner, uid 120"]
+  operations:
+    - >-
+      run {command {argv: ["useradd", "--password", "*", "--user-group", "--create-home", "--", "ann"]}
+      undo {argv: ["userdel", "--force", "--", "ann"]}}
 - name: leaves a directory that is empty on purpose
   resource: {user: ann, system: true, home: /var/empty}
   observed: ['user {wanted_home {path: "/var/empty" directory: true empty: true mode: 0755}}', 'group {}']
