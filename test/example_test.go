@@ -54,4 +54,9 @@ func TestTheExampleSiteConvergesInOneApply(t *testing.T) {
 	wantOutput(t, app, `/usr/sbin/php-fpm* -i | grep ^memory_limit`, "memory_limit => 256M => 256M")
 	app.Run(t, `grep -F "h4 $1" /etc/ssh/ssh_known_hosts2`, db.HostKey)
 	s.Suilctl(t, "plan", "--detailed-exitcodes").Want(t, exitUnchanged)
+
+	// The settings that replaced the package's own stay, so the certificate that they name must too.
+	s.Write(t, "data/roles/db.yaml", "groups: [servers, secrets]\n")
+	s.Suilctl(t, "apply", "h4", "--prune", "--yes").Want(t, 0, "setting[postgresql ssl_", "] names ")
+	wantOutput(t, db, `systemctl restart 'postgresql@*-main'; cd /; runuser -u postgres -- psql -Atc 'SHOW ssl'`, "on")
 }

@@ -46,17 +46,22 @@ func (r *run) addRemovals(ctx context.Context) error {
 	}
 
 	// The catalogue may remove some of it by itself, as with a purge.
-	ahead := newPending()
+	purged := make(map[string]*resource)
 	r.planner.forecast(r.resources)
 	for _, res := range r.resources.with(wouldChange) {
 		for path := range res.removes {
-			ahead.replaced[path] = res
+			purged[path] = res
 		}
 	}
 	r.resources.reset()
 
+	verdicts, err := r.spareNamed(ctx, purged)
+	if err != nil {
+		return err
+	}
 	var going []departure
-	for d, v := range r.verdicts(ahead) {
+	for i, d := range r.departures.all {
+		v := verdicts[i]
 		// Access that cannot be seen to have gone fails the node.
 		goes := d.removal.Revokes() && (v.Changed() || v.unseen) || r.departures.Pruning && v.Changed()
 		if goes {
@@ -66,6 +71,40 @@ func (r *run) addRemovals(ctx context.Context) error {
 	}
 	r.schedule(going)
 	return r.observe(ctx, r.resources)
+}
+
+// spareNamed returns the verdict on each departure, once every path is spared that something which stays
+// still names. What is spared may name more. purged holds the paths that the catalogue removes by itself.
+func (r *run) spareNamed(ctx context.Context, purged map[string]*resource) ([]verdict, error) {
+	for first := true; ; first = false {
+		ahead := newPending()
+		maps.Copy(ahead.replaced, purged)
+		var verdicts []verdict
+		var judged []kind.Verdict
+		for _, v := range r.verdicts(ahead) {
+			verdicts, judged = append(verdicts, v), append(judged, v.Verdict)
+		}
+		search := r.departures.Search(judged)
+		if search == nil {
+			return verdicts, nil
+		}
+		files := make([][]probe, len(judged))
+		for i, v := range judged {
+			files[i] = keyed(search.Probes(v))
+		}
+		if err := r.observer.observe(ctx, slices.Concat(files...)); err != nil {
+			return nil, err
+		}
+		if first {
+			search.Catalog()
+		}
+		for i, d := range r.departures.all {
+			search.Leftover(d.id, judged[i], r.observer.seen.of(files[i]))
+		}
+		if !search.Spared {
+			return verdicts, nil
+		}
+	}
 }
 
 // findDepartures observes what has left, whether the store or only the node's marks tell of it.
@@ -133,7 +172,7 @@ func (r *run) verdicts(ahead *pending) iter.Seq2[departure, verdict] {
 				in.Pruned = func(id kind.ID) bool { return pruned[id] }
 				v.Verdict = d.removal.Judge(in)
 			}
-			if v.Changed() {
+			if d.removes = nil; v.Changed() {
 				pruned[d.id], d.removes = true, setOf(v.Removes())
 				ahead.add(d.resource, v.Diff)
 			}

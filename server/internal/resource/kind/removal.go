@@ -20,17 +20,24 @@ type Departures struct {
 	Logins []string
 	// Pruning says that the run removes what it can, so slow questions are worth asking.
 	Pruning bool
+
+	// namers holds, for each path that a [Search] has spared, a resource that stays and names it.
+	namers map[string]ID
 }
 
 // goes reports whether Suil created a resource that has left, and may remove it.
-func (d *Departures) goes(id ID) bool { return Created(d.Left[id]) && !d.Left[id].GetKeep() }
+func (d *Departures) goes(id ID) bool {
+	named, _ := d.named(d.Left[id])
+	return Created(d.Left[id]) && !d.Left[id].GetKeep() && named == nil
+}
 
 // Removal is the resource that takes away what another, which has left the catalogue, left on the node.
 // Only what Suil created goes, and only if it is as Suil left it.
 type Removal struct {
 	*Departures
-	left  *Applied
-	steps []removalStep
+	left    *Applied
+	steps   []removalStep
+	revokes bool
 }
 
 // removalStep is the part of a removal that deals with one trace.
@@ -59,6 +66,9 @@ type Verdict struct {
 
 	// written holds the hash of each file that the operations so far rewrite, and "" for each path that they remove.
 	written map[string]string
+	// going holds the paths that it removes, by each of their names. What stays has stayingTexts, and the content of stayingFiles.
+	going                      map[string]*Trace
+	stayingTexts, stayingFiles []string
 }
 
 // errUnremarkable leaves a thing on the node without a word, and forgets it.
@@ -66,7 +76,7 @@ var errUnremarkable = errors.New("it is not worth listing")
 
 // Removal returns the removal of one of the records that have left. It must have traces.
 func (d *Departures) Removal(left *Applied) *Removal {
-	r := &Removal{Departures: d, left: left}
+	r := &Removal{Departures: d, left: left, revokes: revokes(left)}
 	for _, t := range left.GetTraces() {
 		if t.GetKind() != traceParent || !r.Revokes() {
 			remover := r.removerOf(t)
@@ -133,8 +143,29 @@ func (r *Removal) removerOf(t *Trace) remover {
 }
 
 // Revokes reports whether the resource grants access or runs by itself, and so goes without being pruned.
-func (r *Removal) Revokes() bool {
-	t := r.left.GetTraces()[0]
+func (r *Removal) Revokes() bool { return r.revokes }
+
+// revokes holds for a tree or an archive only if it does for each of its files.
+func revokes(left *Applied) bool {
+	if !hasMembers(left) {
+		return grants(left.GetTraces()[0])
+	}
+	files := slices.DeleteFunc(slices.Clone(left.GetTraces()), func(t *Trace) bool { return t.GetKind() != traceFile && t.GetKind() != traceLink })
+	return len(files) > 0 && !slices.ContainsFunc(files, func(t *Trace) bool { return !grants(t) })
+}
+
+func hasMembers(a *Applied) bool {
+	return a.GetId().GetKind() == "tree" || a.GetId().GetKind() == "archive"
+}
+
+// isItself reports whether a path is the one that the resource is named after. The first trace need
+// not be: that path may have gone, or passed to another resource.
+func (r *Removal) isItself(t *Trace) bool {
+	single := slices.Contains([]string{"file", "download", "symlink", "directory", "sysctl"}, r.left.GetId().GetKind())
+	return t.GetName() == r.left.GetId().GetName() || single && t == r.left.GetTraces()[0] && t.GetKind() != traceParent
+}
+
+func grants(t *Trace) bool {
 	switch t.GetKind() {
 	case traceMembership, tracePassword, traceKey, traceMarkedKeys:
 		return true
@@ -168,7 +199,7 @@ func (r *Removal) Diff(in Input) (Diff, error) { return r.Judge(in).Diff, nil }
 
 // Judge is Diff, with what stays.
 func (r *Removal) Judge(in Input) Verdict {
-	v, answers := Verdict{written: make(map[string]string)}, in.Observed
+	v, answers := Verdict{written: make(map[string]string), going: make(map[string]*Trace)}, in.Observed
 	whole := r.wholeStays()
 	var reasons []string
 	present := make(map[*Trace]bool)
@@ -178,7 +209,9 @@ func (r *Removal) Judge(in Input) Verdict {
 			continue
 		}
 		why := whole
-		if why == nil {
+		if _, named := r.namers[s.trace.GetName()]; why == nil && named && onlyHolds(r.left, s.trace) {
+			why = errUnremarkable
+		} else if why == nil {
 			why = s.remove(&v, in)
 		}
 		switch {
@@ -188,6 +221,7 @@ func (r *Removal) Judge(in Input) Verdict {
 			reasons = append(reasons, why.Error())
 		}
 		present[s.trace] = true
+		r.noteStep(&v, s, in, why != nil)
 	}
 	v.countEntries()
 	// The steps have another order than the record.
@@ -231,6 +265,9 @@ func (r *Removal) wholeStays() error {
 	}
 	if needer, needed := r.needer(r.left); needed && !r.Revokes() {
 		return fmt.Errorf("%s needs it", needer)
+	}
+	if t, by := r.named(r.left); t != nil && !r.Revokes() {
+		return fmt.Errorf("%s names %s", by, traced{r, t}.it())
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (t traced) displaced(found *executorv1.PathState, want executorv1.PathType)
 
 // removePath shows the resource's own path as a change of state, and any other as an entry.
 func (t traced) removePath(v *Verdict, found *executorv1.PathState) {
-	if t.trace == t.left.GetTraces()[0] {
+	if t.isItself(t.trace) {
 		v.change("state", string(Present), string(Absent))
 	} else {
 		v.change("entry", found.GetPath(), string(Absent))
