@@ -15,6 +15,7 @@ import (
 	suilv1 "suil.dev/suil/gen/suil/v1"
 	"suil.dev/suil/server/internal/node/converge"
 	"suil.dev/suil/server/internal/resource/catalog"
+	"suil.dev/suil/server/internal/resource/keyfile"
 	"suil.dev/suil/server/internal/resource/kind"
 )
 
@@ -306,4 +307,86 @@ func TestPruningEverythingLeavesWhatWasThereBefore(t *testing.T) {
 			t.Fatalf("%v\n%s", applied.Report, d)
 		}
 	}
+}
+
+func TestAPathThatIsStillNamedIsNotPruned(t *testing.T) {
+	n := newNode(t)
+	n.write("conf", "cert = stock\n")
+	n.write("older", "")
+	n.file("chain", "x")
+	n.file("cert", "see "+n.path("chain"))
+	n.file("cer", "x")
+	n.file("included", "x")
+	n.file("declared", "x")
+	n.file("target", "x")
+	n.file("ring", n.path("ring2"))
+	n.file("ring2", n.path("ring"))
+	n.file("older", "include "+n.path("included")+";")
+	n.add("setting", "tls", &kind.Setting{
+		Name: "tls", Format: "keyvalue", Key: kind.KeyPath{"cert"}, Value: &kind.Datum{Kind: keyfile.String, Text: n.path("cert")}, Edit: kind.Edit{Path: n.path("conf")},
+	})
+	n.apply()
+
+	n.emptied()
+	n.file("unit", "EnvironmentFile=-"+n.path("declared"))
+	n.add("symlink", "link", &kind.Symlink{Path: n.path("link"), Target: "target"})
+	stays := []string{
+		"tls: another value", "older: there before", "target: symlink[link] names it", "declared: unit] names it",
+		"included: older] names it", "cert: setting[tls] names it", "chain: cert] names it",
+	}
+	n.job.Approved = n.plan().lists(stays...).Report
+	n.apply().want("changed changed changed changed changed").lists(stays...)
+	for name, want := range map[string]string{"chain": "x", "included": "x", "declared": "x", "target": "x", "cer": absent, "ring": absent, "ring2": absent} {
+		n.wantFile(name, want)
+	}
+
+	n.write("conf", "cert = stock\n")
+	n.job.Approved = nil
+	n.apply()
+	n.wantFile("cert", absent)
+	n.wantFile("chain", absent)
+}
+
+func TestAPruneListsEachMemberOfATreeWhoseFolderStays(t *testing.T) {
+	n := newNode(t)
+	n.write("www/index", "older")
+	n.www(map[string]string{".htaccess": "x", "a": "x", "index": "x"})
+	n.apply()
+	n.reset()
+	n.apply()
+
+	n.emptied()
+	for _, r := range []report{n.plan(), n.apply()} {
+		var got []string
+		for _, c := range r.GetResources()[0].GetChanges() {
+			got = append(got, c.GetAttribute()+" "+filepath.Base(c.GetBefore()))
+		}
+		if want := []string{"entry a", "entry .htaccess"}; !slices.Equal(got, want) {
+			t.Errorf("the changes are %q, want %q", got, want)
+		}
+	}
+}
+
+func TestARepairThatIsDeclaredUntilItIsMadeIsNotListed(t *testing.T) {
+	n := newNode(t)
+	n.write("hosts", "stale\n")
+	n.collecting("hosts", func(found catalog.Answer) {
+		if found.Text == "stale\n" {
+			n.add("line", "repair", &kind.Line{Name: "repair", Line: "fresh", Match: "^stale$", Edit: kind.Edit{Path: n.path("hosts")}})
+			n.file("made", "x")
+		}
+	})
+	n.apply().want("changed changed")
+	n.apply().lists("made: prunable")
+}
+
+func TestWhatAnUndoneModuleOnlyFoundIsNotListed(t *testing.T) {
+	n := newNode(t)
+	n.write("found", "x")
+	n.file("found", "x")
+	n.file("made", "x")
+	withDaemon(n, "deny", func() {})
+	n.apply().want("unchanged changed reverted reverted")
+	n.reset()
+	n.apply().lists("made: prunable")
 }

@@ -107,8 +107,20 @@ func (inv *inventory) after(all resources) []*kind.Applied {
 		}
 	}
 	latest := newInventory(nil, inv.site)
+	undone := make(map[string]bool)
+	for _, res := range all.with(reverted) {
+		undone[res.Module] = true
+	}
 	for _, res := range all.where(func(res *resource) bool { return !res.added }) {
-		for _, a := range inv.recordsOf(res, parts[res.id]) {
+		records := inv.recordsOf(res, parts[res.id])
+		// A module whose change was undone has not taken on what it only found.
+		if undone[res.Module] && res.is(unchanged) && inv.byID[res.id] == nil && !slices.ContainsFunc(records, kind.Altered) {
+			continue
+		}
+		for _, a := range records {
+			if res.spent && kind.OnlyRepaired(a) {
+				a = kind.WithTraces(a, nil)
+			}
 			if old := inv.byID[kind.IDOf(a.GetId())]; inv.restoring && old.GetDisowned() {
 				a = old
 			}

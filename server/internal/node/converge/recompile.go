@@ -38,6 +38,9 @@ func (r *run) recompile(ctx context.Context) (more bool, _ error) {
 	if c.Redacted.GetDigest() == r.catalog.Redacted.GetDigest() {
 		return false, nil
 	}
+	if err := r.forgetSpent(ctx, c); err != nil {
+		return false, err
+	}
 	r.earlier.noteApplied(r.catalog, r.resources)
 	forecast, err := r.forecastOf(ctx, c)
 	i := slices.IndexFunc(forecast, unfinished)
@@ -63,6 +66,16 @@ func (r *run) recompile(ctx context.Context) (more bool, _ error) {
 		return false, err
 	}
 	return true, nil
+}
+
+// forgetSpent forgets the repairs that the next catalogue lacks because they were made. They never left the
+// data, so they are not to be listed. What Suil created stays in the record, since it can be pruned.
+func (r *run) forgetSpent(ctx context.Context, next *catalog.Catalog) error {
+	scope := scopeOf(next)
+	for _, res := range r.resources.with(changed) {
+		res.spent = !res.added && !scope.Declares(res.id)
+	}
+	return r.record.save(ctx, r.resources)
 }
 
 func unfinished(res *resource) bool { return !res.converged() }

@@ -32,6 +32,8 @@ type resource struct {
 	feedsGuarded bool
 	// added says that it is not in the catalogue, and serves to take away what once was.
 	added bool
+	// spent says that its own change has ended its module's need for it.
+	spent bool
 	// leftOut says that it is not to go into an image. remark is what the report says of that, or of its secret there.
 	leftOut bool
 	remark  string

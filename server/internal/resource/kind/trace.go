@@ -243,6 +243,16 @@ func Created(a *Applied) bool {
 	return len(a.GetTraces()) > 0 && a.GetTraces()[0].GetOrigin() == created
 }
 
+// Altered reports whether a record has anything that Suil did not simply find.
+func Altered(a *Applied) bool {
+	return slices.ContainsFunc(a.GetTraces(), func(t *Trace) bool { return t.GetOrigin() != preexisted })
+}
+
+// OnlyRepaired reports whether a record has nothing that Suil created, and nothing that grants access or runs by itself.
+func OnlyRepaired(a *Applied) bool {
+	return !slices.ContainsFunc(a.GetTraces(), func(t *Trace) bool { return t.GetOrigin() == created || grants(t) })
+}
+
 // Edited returns [Input.Edited] for the resource that has this record.
 func (t Tracing) Edited(a *Applied) func(*executorv1.PathState) bool {
 	return func(file *executorv1.PathState) bool {
