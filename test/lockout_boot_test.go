@@ -130,3 +130,39 @@ func TestTheCopyOfASocketActivatedSSHDGetsItsSocket(t *testing.T) {
 	n.refuse(t, n.declare(t, unitDropIn("ssh.service.d", "ProtectSystem=full")), "could no longer write /etc")
 	n.letsAdminIn(t)
 }
+
+func TestDropInsOfSSHDsSocketAreTried(t *testing.T) {
+	t.Parallel()
+	if lab.Suite() == lab.Debian11 {
+		t.Skip("its socket starts an sshd for each connection")
+	}
+	n := startSolo(t)
+	n.Run(t, `systemctl disable --now ssh.service; systemctl enable --now ssh.socket
+		ip link add name back type veth; ip link set back up; ip address add 10.214.0.1/24 dev back`)
+	dropIn := func(settings string) string {
+		return n.declare(t, fmt.Sprintf(`file("/etc/systemd/system/ssh.socket.d/x.conf", content = %q)`, "[Socket]\n"+settings+"\n"))
+	}
+	for settings, says := range map[string]string{
+		"ListenStream=22\nListenStream=2222": "its socket cannot listen",
+		"ListenStream=10.213.0.99:2222":      "its socket cannot listen",
+		"BindToDevice=back":                  nextSSHD,
+		"ExecStartPre=/bin/false":            "its socket's ExecStartPre /bin/false ends",
+		"Accept=yes":                         "ssh@.service, which is missing",
+	} {
+		n.refuse(t, dropIn(settings), says)
+	}
+
+	const restart = `systemctl daemon-reload; systemctl stop ssh.socket ssh.service; systemctl start ssh.socket`
+	for _, more := range []string{"", "\nBacklog=64"} {
+		sound := n.apply(t, dropIn("ListenStream=10.214.0.1:2222\nListenStream=/run/ssh.sock\nRemoveOnStop=yes\nBindToDevice=eth0"+more)).Want(t, exitChanged)
+		if strings.Contains(sound.Stdout+sound.Stderr, "not tried") {
+			t.Errorf("something was not tried:\n%s%s", sound.Stdout, sound.Stderr)
+		}
+		if more == "" {
+			n.Run(t, restart)
+		}
+		n.Run(t, `test -S /run/ssh.sock`)
+		n.letsAdminIn(t)
+	}
+	n.AssertNoTrace(t)
+}

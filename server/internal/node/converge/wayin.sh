@@ -35,6 +35,23 @@ say_lacks() {
 	printf '\0'
 }
 
+# say_socket says the settings of sshd's socket, and whether it starts another service than sshd's own.
+say_socket() {
+	settings=$(sshd_unit socket Socket) served=$unit template=
+	say socket "$settings"
+	for line in $settings; do
+		case $line in
+		Service=?*) served=${line#*=} ;;
+		Accept=[1YyTt]* | Accept=[Oo][Nn]) template=${unit%.*}@.service ;;
+		Accept=*) template= ;;
+		esac
+	done
+	served=${template:-$served}
+	case $served in ssh.service | sshd.service) return ;; esac
+	say serves "$served"
+	systemctl cat -- "$served" >/dev/null || say fault "$socket would start $served, which is missing"
+}
+
 plan=
 if [ -d /run/systemd/system ]; then
 	say running "$(systemctl list-units --state=running,listening --type=service,socket --plain --no-legend)"
@@ -45,7 +62,7 @@ if [ -d /run/systemd/system ]; then
 		socket=${unit%.*}.socket
 		if starts $socket; then
 			boots=yes
-			say socket "$(systemctl show --property Listen,Accept $socket)"
+			say_socket
 		elif starts $unit; then
 			boots=yes
 			! { planned $unit PrivateNetwork || planned $unit NetworkNamespacePath; } || say fault 'in a network of its own, the next sshd would not be reachable'

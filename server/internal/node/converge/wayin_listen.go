@@ -3,6 +3,7 @@ package converge
 import (
 	"net/netip"
 	"slices"
+	"strings"
 )
 
 // listensAt reports whether an sshd with these settings may be reached at server.
@@ -16,6 +17,22 @@ func listensAt(server netip.AddrPort, settings, sockets []string) bool {
 	}
 	addresses := valuesOf(settings, "listenaddress ")
 	return len(addresses) == 0 || slices.ContainsFunc(firstWords(addresses), func(at string) bool { return accepts(at, server, false) })
+}
+
+// streamsOf returns the addresses that a socket unit with these settings takes connections on.
+func streamsOf(settings []string) (addresses []string) {
+	for _, setting := range valuesOf(settings, "Listen") {
+		switch sort, at, _ := strings.Cut(setting, "="); {
+		case at == "":
+			addresses = nil
+		case sort != "Stream":
+		case strings.Trim(at, "0123456789") == "":
+			addresses = append(addresses, "[::]:"+at)
+		case !strings.HasPrefix(at, "/"):
+			addresses = append(addresses, at)
+		}
+	}
+	return addresses
 }
 
 // accepts reports whether listening on an address may take in a connection to server.

@@ -25,20 +25,20 @@ type sshdUnit struct {
 	settings, environment []string
 	// lacks says what the paths that it names are not, in the words of wayin.sh's say_lacks.
 	lacks []string
-	// activated says that systemd listens for sshd.
-	activated bool
+	// socket holds the settings of its socket unit, if systemd listens for sshd.
+	socket []string
 	// invocation tells one start of the unit from another. proven says that the last one ran these start commands.
 	invocation string
 	proven     bool
 }
 
 func newSSHDUnit(parts map[string][]string) sshdUnit {
-	if slices.Contains(parts["socket"], "Accept=yes") {
+	if len(parts["serves"]) > 0 {
 		return sshdUnit{}
 	}
 	state := parts["state"]
 	return sshdUnit{
-		settings: parts["service"], environment: parts["environment"], lacks: parts["lacks"], activated: len(parts["socket"]) > 0,
+		settings: parts["service"], environment: parts["environment"], lacks: parts["lacks"], socket: parts["socket"],
 		invocation: strings.Join(valuesOf(state, "InvocationID="), ""),
 		// A reload of systemd forgets when the commands ran.
 		proven: slices.Contains(state, "ActiveState=active") && slices.Contains(state, "NeedDaemonReload=no") &&
@@ -47,7 +47,7 @@ func newSSHDUnit(parts map[string][]string) sshdUnit {
 }
 
 func (u sshdUnit) equals(other sshdUnit) bool {
-	return slices.Equal(u.settings, other.settings) && slices.Equal(u.environment, other.environment) && u.activated == other.activated
+	return slices.Equal(u.settings, other.settings) && slices.Equal(u.environment, other.environment) && slices.Equal(u.socket, other.socket)
 }
 
 // undermined reports whether the changes took away a path that the unit named before them, or changed a file that one of its commands named.
@@ -149,7 +149,7 @@ func (g *guard) describe(failure *transport.CopyError) error {
 
 // copyOfUnit returns a copy of this unit, for the connection and the folders of another.
 func (w *wayIn) copyOfUnit(c transport.UnitCopy) transport.UnitCopy {
-	c.Settings, c.Activated, c.PIDFile = w.unit.settings, w.unit.activated, strings.Join(valuesOf(w.settings, "pidfile "), "")
+	c.Settings, c.Socket, c.PIDFile = w.unit.settings, w.unit.socket, strings.Join(valuesOf(w.settings, "pidfile "), "")
 	return c
 }
 

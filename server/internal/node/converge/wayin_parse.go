@@ -34,7 +34,7 @@ func parseWayIn(text string, server netip.AddrPort) *wayIn {
 		rulesWarnings: parts["warning"], rules: strings.Join(parts["rules"], " "),
 		hop: strings.Join(parts["hop"], ""), device: strings.Join(parts["device"], ""),
 	}
-	if !listensAt(server, w.settings, valuesOf(parts["socket"], "Listen=")) {
+	if !listensAt(server, w.settings, streamsOf(parts["socket"])) {
 		w.faults = append(w.faults, fmt.Sprintf("the next sshd would not listen on %s", server))
 	}
 	return w

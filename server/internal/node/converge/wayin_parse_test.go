@@ -20,8 +20,8 @@ func TestAnSSHDThatWouldListenElsewhereIsAFault(t *testing.T) {
 		{"ListenAddress 192.0.2.7:22 rdomain blue", "", true},
 		{"listenaddress 192.0.2.8:22 rdomain blue\nlistenaddress [::]:2222", "", false},
 		{"listenaddress [::]:22", "", false},
-		{"listenaddress 0.0.0.0:22", "Listen=[::]:2222 (Stream)", false},
-		{"listenaddress 0.0.0.0:2222", "Listen=[::]:22 (Stream)", true},
+		{"listenaddress 0.0.0.0:22", "ListenStream=22\nListenStream=\nListenStream=2222", false},
+		{"listenaddress 0.0.0.0:2222", "ListenStream=22", true},
 	} {
 		if faults := wayOf("socket\n"+c.sockets, "settings\n"+c.settings).faults; c.reached != (len(faults) == 0) {
 			t.Errorf("%+v: faults are %q", c, faults)

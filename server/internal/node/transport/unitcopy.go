@@ -79,8 +79,8 @@ type UnitCopy struct {
 	Folders []string
 	// PIDFile is sshd's own setting of that name.
 	PIDFile string
-	// Activated says that systemd listens for sshd.
-	Activated bool
+	// Socket holds the settings of the socket unit, if systemd listens for sshd.
+	Socket []string
 	// Environment, unless it is nil, takes the place of the unit's environment files.
 	Environment *string
 	// Config takes the place of the file ConfigFile, if that is set.
@@ -99,9 +99,7 @@ func (u UnitCopy) script() string {
 	set("port", fmt.Sprint(u.Server.Port()))
 	set("device", u.Device)
 	set("pid_file", u.PIDFile)
-	if u.Activated {
-		set("socket", "yes")
-	}
+	set("socket", strings.Join(u.Socket, "\n"))
 	if u.Environment != nil {
 		set("environment", *u.Environment)
 	}

@@ -25,14 +25,14 @@ trap 'exit 1' HUP INT PIPE TERM
 fail() {
 	journalctl --sync
 	printf '%s|' "$2" >&3
-	journalctl --quiet --output cat --unit $copy --identifier systemd --identifier sshd --identifier '(sshd)' --since "@$began" |
-		grep -vE 'Failed (with result|to start)' | grep -iE 'fail|error|missing|cannot|refus|must|bad ' | sed -n "1{s/^$copy: //;p;}" >&3
+	journalctl --quiet --output cat --unit $copy --unit $name.socket --identifier systemd --identifier sshd --identifier '(sshd)' --since "@$began" |
+		grep -vE 'Failed (with result|to start)' | grep -iE 'fail|error|missing|cannot|refus|must|bad ' | sed -n "1{s/^$name\.[a-z]*: //;p;}" >&3
 	exit "$1"
 }
 
-# failed_command names the first of the commands in $1 that failed. Its arguments stay on the node.
+# failed_command names the first of the commands in $1 that failed, of the unit $2 or else the copy. Its arguments stay on the node.
 failed_command() {
-	systemctl show --property "$1" $copy | sed -n -E -e '/ status=0[^;]*$/d' \
+	systemctl show --property "$1" "${2:-$copy}" | sed -n -E -e '/ status=0[^;]*$/d' \
 		-e 's/^(Exec[A-Za-z]*)=\{ path=([^;]*) ; .* ; ignore_errors=no ; .* ; code=[a-z]+ ; status=([0-9]*)[^ ]* \}$/\1 \2 ends with status \3/p' | grep -m 1 .
 }
 
@@ -52,7 +52,7 @@ stopped() {
 
 # The copy gets a /run of its own, since the running sshd depends on its folders and its pid file there.
 # It starts without them, as after a boot. All else that is in /run stays in view.
-mkdir -m 755 $own $own/run $units/$copy.d || exit 1
+mkdir -m 755 $own $own/run $units/$copy.d ${socket:+$units/$name.socket.d} || exit 1
 set -f
 conditions= service= folders=sshd pid=
 IFS=$newline
@@ -101,14 +101,16 @@ if [ -n "${config+set}" ]; then
 	earlier="${earlier}BindReadOnlyPaths=$own/config:$config_file"
 fi
 
-# $unit already holds the drop-ins that apply to every service.
-for path in /etc/systemd/system*/service.d/*.conf /run/systemd/*/service.d/*.conf /lib/systemd/system/service.d/*.conf /usr/local/lib/systemd/system/service.d/*.conf; do
-	[ ! -e "$path" ] || ln -sf /dev/null "$units/$copy.d/${path##*/}"
+# $unit and $socket already hold the drop-ins that apply to every unit of their type.
+for type in service ${socket:+socket}; do
+	for path in /etc/systemd/system*/$type.d/*.conf /run/systemd/*/$type.d/*.conf /lib/systemd/system/$type.d/*.conf /usr/local/lib/systemd/system/$type.d/*.conf; do
+		[ ! -e "$path" ] || ln -sf /dev/null "$units/$name.$type.d/${path##*/}"
+	done
 done
 
 network=/proc/$$/ns/net began=$(date +%s)
 place=NetworkNamespacePath=$network
-[ -z "$commands_only" ] || place="Type=exec${newline}ExecStart=${newline}ExecStart=sleep 60" socket=
+[ -z "$commands_only" ] || place="Type=exec${newline}ExecStart=${newline}ExecStart=sleep 60"
 
 # The copy has none of the unit's dependencies, so it starts and stops no other.
 # It runs no stop command, and ends by itself if this shell is killed.
@@ -131,12 +133,51 @@ FailureAction=none
 StartLimitAction=none
 $conditions
 END
-[ -z "$socket" ] || printf '[Unit]\nDefaultDependencies=no\n[Socket]\nListenStream=%s\nNetworkNamespacePath=%s\n' "$at:$port" $network >$units/$name.socket
+
+node() { nsenter --net=/proc/1/ns/net "$@"; }
+
+# furnish gives the private network what a socket may bind to on the node: its addresses, the device $1, and its rules for binding.
+furnish() {
+	node ip -oneline address show | awk '{ sub(/\/.*/, "", $4); print "address add", $4, "dev lo", ($3 == "inet6" ? "nodad" : "") }' | ip -force -batch -
+	for rule in ipv4/ip_nonlocal_bind ipv6/ip_nonlocal_bind ipv6/bindv6only; do node cat /proc/sys/net/$rule >/proc/sys/net/$rule; done
+	[ -n "$1" ] || return
+	case $(node ip -oneline link show dev "$1") in
+	'') ;;
+	*": $device"[:@]*) ip link property add dev "$device" altname "$1" ;;
+	*) ip link add name "$1" type veth ;;
+	esac
+}
+
+# copy_socket prints the socket's unit. It leaves out what no private network keeps apart from the running socket,
+# such as a path, and link-local addresses, whose devices systemd looks up on the node.
+copy_socket() {
+	printf '[Unit]\nDefaultDependencies=no\n'
+	printf '%s\n' "$socket" | grep -E '^(Condition|Assert)'
+	echo '[Socket]'
+	printf '%s\n' "$socket" | awk '/^(Id=|Service=|Symlinks=|ExecStop|Condition|Assert)/ { next }
+		!/^Listen[A-Za-z]*=./ || /^Listen(Stream|Datagram)=[[0-9]/ && tolower($0) !~ /=\[fe80:/'
+	if [ -n "$commands_only" ]; then
+		printf 'ListenStream=\nListenStream=@%s\nBindToDevice=\n' $name
+	else
+		echo "$place"
+	fi
+}
+
+if [ -n "$socket" ]; then
+	node true || exit 1
+	furnish "$(printf '%s\n' "$socket" | sed -n 's/^BindToDevice=//p' | tail -n 1)" >/dev/null
+	copy_socket >$units/$name.socket
+fi
 # systemd forgets a unit that ends in good order, unless another names it.
 printf '[Unit]\nDefaultDependencies=no\nAfter=%s\n' $copy >$units/$name.target
 # Before version 242, systemd would start it in the node's own network.
 [ -n "$commands_only" ] || [ "$(show NetworkNamespacePath)" = $network ] || exit 1
-systemctl start $name.target ${socket:+$name.socket} || exit 1
+systemctl start $name.target || exit 1
+
+if [ -n "$socket" ] && ! { timeout 120 systemctl start $name.socket && systemctl --quiet is-active $name.socket; }; then
+	fault=$(failed_command ExecStartPre,ExecStartPost $name.socket) && fail 4 "its socket's $fault"
+	fail 3 'its socket cannot listen'
+fi
 
 if ! timeout 120 systemctl start $copy || [ "$(show ActiveState)" != active ]; then
 	fault=$(failed_command ExecCondition,ExecStartPre,ExecStartPost) && fail 4 "$fault"

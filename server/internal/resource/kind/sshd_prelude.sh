@@ -1,12 +1,13 @@
 # Defines next_sshd, which runs sshd with the caller's options and those that its unit gives it.
 # It reads the files as systemd would, since systemd itself may not have loaded them, or not be running.
 
-# sshd_unit_files prints the unit's name, its file, and its drop-ins with the strongest folder first.
+# sshd_unit_files prints the name of sshd's unit of the type $1, its file, and its drop-ins with the strongest folder first.
 sshd_unit_files() {
+	type=$1
 	set -- /etc/systemd/system.control /run/systemd/system.control /run/systemd/generator.early /etc/systemd/system /run/systemd/system \
 		/run/systemd/generator /usr/local/lib/systemd/system /lib/systemd/system /usr/lib/systemd/system /run/systemd/generator.late
 	names=
-	for name in ssh.service sshd.service; do
+	for name in ssh.$type sshd.$type; do
 		for folder; do
 			[ -e "$folder/$name" ] || continue
 			if [ -z "$names" ]; then
@@ -18,16 +19,16 @@ sshd_unit_files() {
 			break
 		done
 	done
-	for name in $names ${names:+service}; do
+	for name in $names ${names:+$type}; do
 		for folder; do
 			for file in "$folder/$name".d/*.conf; do [ ! -e "$file" ] || [ -d "$file" ] || printf '%s\n' "$file"; done
 		done
 	done
 }
 
-# sshd_service holds the unit's name as Id=NAME, and then its conditions and its [Service] sections as lines of NAME=VALUE.
+# sshd_unit prints the name of the unit of the type $1 as Id=NAME, and then its conditions and its sections named $2 as lines of NAME=VALUE.
 # The specifiers that are the same on every node are resolved. %% and the others are left.
-sshd_service=$(set +f; unset IFS; sshd_unit_files | LC_ALL=C awk '
+sshd_unit() { (set +f; unset IFS; sshd_unit_files "$1") | LC_ALL=C awk -v wanted="[$2]" '
 function trim(s) { sub(/^[ \t\r]+/, "", s); sub(/[ \t\r]+$/, "", s); return s }
 function resolve(s,  out, c) {
 	for (; match(s, /%./); s = substr(s, RSTART + 2)) {
@@ -38,7 +39,7 @@ function resolve(s,  out, c) {
 }
 function take(s,  at) {
 	if (s ~ /^\[/) section = trim(s)
-	else if ((section == "[Service]" || section == "[Unit]" && s ~ /^(Condition|Assert)/) && (at = index(s, "=")))
+	else if ((section == wanted || section == "[Unit]" && s ~ /^(Condition|Assert)/) && (at = index(s, "=")))
 		print trim(substr(s, 1, at - 1)) "=" resolve(trim(substr(s, at + 1)))
 }
 function load(file,  line, joined) {
@@ -65,7 +66,8 @@ NR > 2 {
 	for (i = ++n; i > 1 && sorted[i - 1] > name; i--) sorted[i] = sorted[i - 1]
 	sorted[i] = name
 }
-END { for (i = 1; i <= n; i++) load(dropin[sorted[i]]) }')
+END { for (i = 1; i <= n; i++) load(dropin[sorted[i]]) }'; }
+sshd_service=$(sshd_unit service Service)
 
 # sshd_environment_files prints those that exist, each as File=PATH.
 sshd_environment_files() {
