@@ -117,6 +117,9 @@ func lockouts() map[string][]lockout {
 				cleanup: `rm /etc/systemd/system/ssh.service.d/a.conf /etc/tmpfiles.d/20-systemd-ssh-generator.conf`},
 			{name: "it gets an empty argument", code: unitDropIn("ssh.service.d", "ExecStart=\nExecStart=/usr/sbin/sshd -D ${SSHD_OPTS}"), says: "Extra argument"},
 			{name: "it listens only on IPv6", code: `file("/etc/default/ssh", content = "SSHD_OPTS=-6\n")`, says: nextSSHD},
+			{name: "the executor may not read the addresses", code: unitDropIn("ssh.service.d", "RestrictAddressFamilies=AF_INET AF_INET6 AF_UNIX"), says: "add AF_NETLINK"},
+			{name: "the executor is too large to store", code: unitDropIn("ssh.service.d", "LimitFSIZE=1M"), says: "can hold and run the executor"},
+			{name: "the executor has too little memory", code: unitDropIn("ssh.service.d", "LimitAS=512M"), says: "the executor did not start"},
 			{name: "sshd has no network", code: unitDropIn("ssh.service.d", "PrivateNetwork=yes"), says: nextSSHD},
 		},
 		"the unit": {

@@ -4,6 +4,7 @@ package facts
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,7 +41,10 @@ func Collect() (*executorv1.Facts, error) {
 		Offline:        image.Active(),
 		SshHostKeys:    hostKeys(),
 	}
-	if err := addNetwork(facts); err != nil {
+	// /proc/net is no substitute: it lacks a route's preferred source, so the node's address could come out wrong.
+	if err := addNetwork(facts); errors.Is(err, unix.EAFNOSUPPORT) {
+		return nil, errors.New("read the network's state: netlink is forbidden; add AF_NETLINK to RestrictAddressFamilies in sshd's unit")
+	} else if err != nil {
 		return nil, fmt.Errorf("read the network's state: %w", err)
 	}
 	var err error

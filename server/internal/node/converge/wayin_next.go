@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	executorv1 "suil.dev/suil/gen/suil/executor/v1"
 	"suil.dev/suil/internal/fault"
+	"suil.dev/suil/server/internal/node/execclient"
 	"suil.dev/suil/server/internal/node/transport"
 	"suil.dev/suil/server/internal/resource/kind"
 )
@@ -102,7 +104,7 @@ func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", transport.ErrNoCarrier, err)
 	}
-	next := way.copyOfUnit(transport.UnitCopy{Client: g.login.Client, Server: g.login.Server, Device: way.device, Folders: folders})
+	next := way.copyOfUnit(transport.UnitCopy{Client: g.login.Client, Server: g.login.Server, Device: way.device, Work: trialWork(folders)})
 	err = g.login.ConfirmCopy(ctx, next)
 	failure, failed := errors.AsType[*transport.CopyError](err)
 	switch {
@@ -135,11 +137,43 @@ func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
 	return fmt.Errorf("sshd's unit was not tried to the end, since a copy of it fails without the run's changes too: %w", err), nil
 }
 
+// unwritableScript prints the first of the folders that it cannot write. For one that is missing, the nearest above it counts.
+const unwritableScript = `
+for folder; do
+	at=$folder
+	until [ -d "$at/" ]; do at=${at%/*}; done
+	[ -w "$at/" ] || { printf %s "$folder"; break; }
+done`
+
+// trialWork returns what an executor must manage through the copy: to collect the facts, and to run a command that may write the folders.
+func trialWork(folders []string) func(context.Context, *transport.Session) error {
+	return func(ctx context.Context, session *transport.Session) error {
+		seen, err := execclient.New(session).Observe(ctx, []*executorv1.Probe{kind.FactsProbe(), kind.CommandProbe(script(unwritableScript, folders...))})
+		if err != nil {
+			return err
+		}
+		var lack string
+		switch facts, command := seen[0], seen[1]; {
+		case facts.GetFacts() == nil:
+			lack = fmt.Sprintf("Suil could no longer collect facts: %q", facts.GetError())
+		case command.GetCommand() == nil:
+			lack = fmt.Sprintf("Suil could no longer run a command: %q", command.GetError())
+		default:
+			i := slices.Index(folders, string(command.GetCommand().GetStdout()))
+			if i < 0 {
+				return nil
+			}
+			lack = "root could no longer write " + folders[i]
+		}
+		return &transport.CopyError{Step: transport.Working, Fault: lack}
+	}
+}
+
 func (g *guard) describe(failure *transport.CopyError) error {
 	switch {
 	case failure.Step == transport.Admitting:
 		return fmt.Errorf("the next sshd would not admit the login: %w", failure)
-	case failure.Step == transport.Writing:
+	case failure.Step == transport.Working:
 		return fmt.Errorf("through the next sshd, %w", failure)
 	case failure.Log == "":
 		return fmt.Errorf("the next sshd would not run: %w", failure)
@@ -147,7 +181,7 @@ func (g *guard) describe(failure *transport.CopyError) error {
 	return g.held.quote(fmt.Errorf("the next sshd would not run: %w", failure), failure.Log)
 }
 
-// copyOfUnit returns a copy of this unit, for the connection and the folders of another.
+// copyOfUnit returns a copy of this unit, for the connection and the work of another.
 func (w *wayIn) copyOfUnit(c transport.UnitCopy) transport.UnitCopy {
 	c.Settings, c.Socket, c.PIDFile = w.unit.settings, w.unit.socket, strings.Join(valuesOf(w.settings, "pidfile "), "")
 	return c

@@ -28,21 +28,10 @@ func IsTimeout(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, login.ErrNoAnswer) || errors.As(err, new(overdue))
 }
 
-// standIn is a script that greets the server as an executor does. It then prints a line,
-// with the first of the folders that it cannot write. For one that is missing, the nearest above it counts.
-func standIn(folders []string) program {
-	const text = `#!/bin/sh
+// standIn is a script that greets the server as an executor does.
+const standIn = `#!/bin/sh
 rm -f "$0"; printf '\n%s ` + stdio.Hello + `\n' "${1#-token=}"
-shift
-for folder; do
-	at=$folder
-	until [ -d "$at/" ]; do at=${at%/*}; done
-	[ -w "$at/" ] || { printf %s "$folder"; break; }
-done
-echo
 `
-	return shellProgram(text, folders...)
-}
 
 // ConfirmLogin checks that a later run could reach the node. On a new connection, as the
 // declared user, it does all that Connect does, with a stand-in for the executor.
@@ -51,33 +40,34 @@ func (c *Connector) ConfirmLogin(ctx context.Context, t Target) error {
 	if err != nil {
 		return err
 	}
-	return c.confirm(ctx, t, client, nil)
+	return c.confirm(ctx, t, client)
 }
 
-// confirm does with a login what a run would. The login must also be able to write the folders.
-func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client, folders []string) error {
+// confirm does with a login what a run would.
+func (c *Connector) confirm(ctx context.Context, t Target, client *login.Client) error {
+	proc, err := c.startOver(ctx, t, client, shellProgram(standIn))
+	if err == nil {
+		proc.hangUp()
+	}
+	return err
+}
+
+// startOver starts a program through a login.
+func (c *Connector) startOver(ctx context.Context, t Target, client *login.Client, prog program) (*process, error) {
 	sh, err := sshShell(ctx, client, t.timeout())
 	if err != nil {
-		return refusal{err}
+		return nil, refusal{err}
 	}
-	b, err := c.bootstrap(t, standIn(folders))
+	b, err := c.bootstrap(t, prog)
 	if err != nil {
 		sh.hangUp()
-		return err
+		return nil, err
 	}
 	proc, err := b.run(ctx, sh)
 	if err != nil {
-		return refusal{err}
+		return nil, refusal{err}
 	}
-	defer proc.hangUp()
-	if len(folders) == 0 {
-		return nil
-	}
-	folder, err := proc.readLine(ctx, t.timeout())
-	if folder != "" {
-		return &CopyError{Step: Writing, Fault: "root could no longer write " + folder}
-	}
-	return err
+	return proc, nil
 }
 
 // ConfirmNextLogin is ConfirmLogin with an sshd that has just read its configuration. The
@@ -90,18 +80,18 @@ func (c *Connector) ConfirmNextLogin(ctx context.Context, t Target, s *Session, 
 		return fmt.Errorf("%w: %w", ErrUntried, err)
 	}
 	defer proc.hangUp()
-	return c.confirmThrough(ctx, t, proc, nil)
+	return c.logInThrough(ctx, t, proc, func(client *login.Client) error { return c.confirm(ctx, t, client) })
 }
 
-// confirmThrough logs in over a process that carries one connection to an sshd, and then ends that process's input.
-func (c *Connector) confirmThrough(ctx context.Context, t Target, carrier *process, folders []string) error {
+// logInThrough logs in over a process that carries one connection to an sshd, uses the login, and then ends that process's input.
+func (c *Connector) logInThrough(ctx context.Context, t Target, carrier *process, use func(*login.Client) error) error {
 	conn := stdio.Conn(carrier.out, carrier.stdin)
 	defer conn.Close()
 	inner, err := c.logins.DialOver(ctx, t.request(), conn)
 	if err != nil {
 		return err
 	}
-	return c.confirm(ctx, t, inner, folders)
+	return use(inner)
 }
 
 // readLine returns the next line that the process prints. It hangs up if that does not come in time.

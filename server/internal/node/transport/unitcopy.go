@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"suil.dev/suil/internal/stdio"
+	"suil.dev/suil/server/internal/node/transport/login"
 )
 
 var (
@@ -49,10 +50,10 @@ const (
 	Preparing Step = iota
 	// Serving is to start, listen, and go on running.
 	Serving
-	// Admitting is the login, with sudo.
+	// Admitting is the login, with sudo, and the start of the executor.
 	Admitting
-	// Writing is that login's access to the folders.
-	Writing
+	// Working is what that executor is asked to do.
+	Working
 )
 
 // A CopyError says how a copy of sshd's unit failed.
@@ -75,8 +76,8 @@ type UnitCopy struct {
 	// Client, Server and Device are the connection, as the node sees it.
 	Client, Server netip.AddrPort
 	Device         string
-	// Folders are those that a login must be able to write.
-	Folders []string
+	// Work tries a read-only executor that was started through the copy.
+	Work func(context.Context, *Session) error
 	// PIDFile is sshd's own setting of that name.
 	PIDFile string
 	// Socket holds the settings of the socket unit, if systemd listens for sshd.
@@ -113,7 +114,7 @@ func (u UnitCopy) script() string {
 	return text.String() + "exec 3>&2 2>/dev/null\n" + networkScript + copyScript
 }
 
-// ConfirmCopyLogin is ConfirmLogin with a copy of sshd's unit. It returns a [*CopyError] if the copy fails.
+// ConfirmCopyLogin is ConfirmLogin with a copy of sshd's unit, and the real executor. It returns a [*CopyError] if the copy fails.
 func (c *Connector) ConfirmCopyLogin(ctx context.Context, t Target, u UnitCopy) error {
 	proc, err := c.start(ctx, t, shellProgram(launchScript))
 	if err != nil {
@@ -125,12 +126,26 @@ func (c *Connector) ConfirmCopyLogin(ctx context.Context, t Target, u UnitCopy) 
 	_, _ = fmt.Fprintf(proc.stdin, "%d\n%s", len(script), script) // If the script has ended, its status says why.
 	var refused error
 	if line, _ := proc.readLine(ctx, copyTimeout); line == "ready" {
-		refused = c.confirmThrough(ctx, t, proc, u.Folders)
+		refused = c.logInThrough(ctx, t, proc, func(client *login.Client) error { return c.work(ctx, t, client, u) })
 	}
 	if !proc.awaitEnd(copyTimeout) || !proc.exited {
 		return fmt.Errorf("%w: the connection ended", ErrNoCarrier)
 	}
 	return copyVerdict(proc.status, proc.stderrText(), refused)
+}
+
+// work starts the executor through a login to the copy, whose limits it inherits.
+func (c *Connector) work(ctx context.Context, t Target, client *login.Client, u UnitCopy) error {
+	proc, err := c.startOver(ctx, t, client, program{choose: c.executors.For, args: []string{"-read-only"}})
+	if err != nil {
+		return err
+	}
+	session, err := newSession(proc)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return u.Work(ctx, session)
 }
 
 // copyVerdict takes how unitcopy.sh ended, and the error of the login through it.
@@ -147,5 +162,6 @@ func copyVerdict(status int, said string, refused error) error {
 	case refused == nil || errors.As(refused, new(*CopyError)):
 		return refused
 	}
-	return &CopyError{Step: Admitting, Fault: refused.Error()}
+	fault, _, _ = strings.Cut(refused.Error(), " runtime stack:") // An executor that crashed says why first.
+	return &CopyError{Step: Admitting, Fault: fault}
 }
