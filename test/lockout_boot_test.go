@@ -42,6 +42,7 @@ func TestTheGuardKeepsStartCommandsThatWork(t *testing.T) {
 RuntimeDirectory=extra
 ExecCondition=/usr/bin/test %n = ssh.service
 ExecStartPre=-/missing
+ExecStartPre=/bin/sleep 1.5
 ExecStartPre=/opt/prepare ${WORDS} 100%% ; touch %t/extra/made
 ExecStartPost=/bin/kill -0 $MAINPID`)+`
 file("/opt/prepare", mode = "0755", content = '#!/bin/sh\necho "$1,$2" >>/var/prepared\n')`)).Want(t, exitChanged)
@@ -87,7 +88,7 @@ Conflicts=cron.service`))).Want(t, exitChanged)
 		Want(t, exitChanged, "fail in a private network")
 
 	// The server is killed while the copy starts.
-	n.site.Write(t, "data/nodes/h1.yaml", n.declare(t, unitDropIn("ssh.service.d", `ExecStartPost=/bin/sh -c "touch /var/stuck; until test -e /var/go-on; do sleep 0.1; done"`)))
+	n.site.Write(t, "data/nodes/h1.yaml", n.declare(t, unitDropIn("ssh.service.d", `ExecStartPost=/bin/sh -c "touch /var/stuck; sleep 80"`)))
 	apply := n.site.Command(t, testbin.Suilctl, "apply", "--yes")
 	if err := apply.Start(); err != nil {
 		t.Fatal(err)
@@ -97,7 +98,6 @@ Conflicts=cron.service`))).Want(t, exitChanged)
 		t.Fatal(err)
 	}
 	_ = apply.Wait()
-	n.Run(t, `touch /var/go-on`)
 	n.AssertNoTrace(t)
 	n.prints(t, state, before)
 	n.letsAdminIn(t)

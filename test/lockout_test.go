@@ -129,7 +129,7 @@ func lockouts() map[string][]lockout {
 			{name: "sshd only tests its settings", code: `file("/etc/default/ssh", content = "SSHD_OPTS=-t\n")`, says: "its program ends"},
 			{name: "its options end in a comment", code: `file("/etc/default/ssh", content = "SSHD_OPTS=-4 # only v4\n")`, says: "Extra argument #"},
 			{name: "a watchdog kills it", code: unitDropIn("ssh.service.d", "WatchdogSec=1"), says: nextSSHD},
-			{name: "it has the wrong type", code: unitDropIn("ssh.service.d", "Type=forking\nTimeoutStartSec=1"), says: "it times out"},
+			{name: "it has the wrong type", code: unitDropIn("ssh.service.d", "Type=forking"), says: "never tells systemd that it is ready"},
 			{name: "it has two commands", code: unitDropIn("ssh.service.d", "ExecStart=/usr/sbin/sshd -D"), says: "more than one ExecStart"},
 			{name: "it requires a missing unit", code: unitDropIn("ssh.service.d", "[Unit]\nRequires=wg-quick@wg0.service"), says: "requires wg-quick@wg0.service"},
 			{name: "a restarted sshd serves one connection", says: wasReverted,

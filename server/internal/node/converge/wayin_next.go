@@ -108,7 +108,7 @@ func (g *guard) tryUnit(ctx context.Context, way *wayIn) (doubt, err error) {
 	err = g.login.ConfirmCopy(ctx, next)
 	failure, failed := errors.AsType[*transport.CopyError](err)
 	switch {
-	case errors.Is(err, transport.ErrNoCopy):
+	case errors.Is(err, transport.ErrNoCopy), errors.Is(err, transport.ErrSlowCopy):
 		return err, nil
 	case !failed:
 		return nil, err

@@ -37,6 +37,8 @@ const copyTimeout = 4 * time.Minute
 var (
 	// ErrNoCopy says that the node lacks the means to start a copy of sshd's unit.
 	ErrNoCopy = errors.New("sshd's unit was not tried, since this node cannot start a copy of it in a private network")
+	// ErrSlowCopy says that Suil's patience ended before the unit's own.
+	ErrSlowCopy = errors.New("sshd's unit was not tried, since a copy of it was still starting after 2 minutes")
 	// ErrNoCarrier says that the login failed which was to start the copy.
 	ErrNoCarrier = errors.New("the next sshd was not tried")
 )
@@ -150,13 +152,15 @@ func (c *Connector) work(ctx context.Context, t Target, client *login.Client, u 
 
 // copyVerdict takes how unitcopy.sh ended, and the error of the login through it.
 func copyVerdict(status int, said string, refused error) error {
-	const servingFailed, preparingFailed = 3, 4
+	const servingFailed, preparingFailed, stillStarting = 3, 4, 5
 	fault, log, _ := strings.Cut(said, "|")
 	switch {
 	case status == servingFailed:
 		return &CopyError{Step: Serving, Fault: fault, Log: log}
 	case status == preparingFailed:
 		return &CopyError{Step: Preparing, Fault: fault, Log: log}
+	case status == stillStarting:
+		return ErrSlowCopy
 	case status != 0:
 		return ErrNoCopy
 	case refused == nil || errors.As(refused, new(*CopyError)):

@@ -3,7 +3,7 @@
 #
 # It prints "ready" before the connection. It ends with status 0 if the copy still serves after it. Otherwise it
 # ends with 3, or 4 for a start command, and writes the fault, a "|" and a line of the log to descriptor 3.
-# Any other status says that there was no trial.
+# It ends with 5 if the copy is still starting when time is up. Any other status says that there was no trial.
 set +e
 umask 022
 name=suil-trial-$$
@@ -14,12 +14,19 @@ show() { systemctl show --value --property "$1" $copy; }
 
 tidy() {
 	trap '' HUP INT PIPE TERM
+	kill $watcher
 	systemctl stop $copy ${socket:+$name.socket} $name.target
 	systemctl reset-failed $copy ${socket:+$name.socket}
 	rm -rf $units/$name.* $own
 } >/dev/null 2>&1
 trap tidy EXIT
 trap 'exit 1' HUP INT PIPE TERM
+
+# The server sends nothing before "ready", so this read ends only when the server has gone.
+exec 4<&0
+{ read -r _ <&4; kill $$; } >/dev/null 3>&- &
+watcher=$!
+exec 4<&-
 
 # fail ends with the status $1 and the fault $2.
 fail() {
@@ -174,12 +181,34 @@ printf '[Unit]\nDefaultDependencies=no\nAfter=%s\n' $copy >$units/$name.target
 [ -n "$commands_only" ] || [ "$(show NetworkNamespacePath)" = $network ] || exit 1
 systemctl start $name.target || exit 1
 
-if [ -n "$socket" ] && ! { timeout 120 systemctl start $name.socket && systemctl --quiet is-active $name.socket; }; then
+answers() { $far timeout "$1" bash -c 'exec <>"/dev/tcp/$0/$1" && read -r' "$server" "$port"; }
+
+# unannounced reports whether systemd is waiting for sshd itself, which already serves. sshd reports or forks before it does that.
+unannounced() {
+	[ "$(show SubState)" = start ] || return
+	grep -qx sshd "/proc/$(show MainPID)/comm" "/proc/$(show ControlPID)/comm" && answers 1 && sleep 1 && [ "$(show SubState)" = start ]
+}
+
+# start reports whether the unit $1 starts. The unit's own timeouts decide that, unless it can be seen never to get ready.
+start() {
+	systemctl start "$1" >/dev/null 3>&- &
+	job=$! rounds=0
+	while kill -0 $job; do
+		sleep 0.02
+		[ $((rounds += 1)) -ge 50 ] || continue
+		rounds=0
+		! unannounced || fail 3 'it listens, but never tells systemd that it is ready, so it times out'
+		[ "$(date +%s)" -lt $((began + 120)) ] || exit 5
+	done
+	wait $job && systemctl --quiet is-active "$1"
+}
+
+if [ -n "$socket" ] && ! start $name.socket; then
 	fault=$(failed_command ExecStartPre,ExecStartPost $name.socket) && fail 4 "its socket's $fault"
 	fail 3 'its socket cannot listen'
 fi
 
-if ! timeout 120 systemctl start $copy || [ "$(show ActiveState)" != active ]; then
+if ! start $copy; then
 	fault=$(failed_command ExecCondition,ExecStartPre,ExecStartPost) && fail 4 "$fault"
 	fail 3 "$(stopped)"
 fi
@@ -193,18 +222,21 @@ until ss -Hltn "sport = :$port" | grep -q .; do
 	sleep 0.05
 done
 
+kill $watcher
+wait $watcher
+watcher=
 echo ready
 $far timeout 600 bash -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 || exit
 	cat <&3 & down=$!
 	cat <&4 >&3 & wait -n
 	kill $down $!' "$server" "$port"
 
-$far timeout 10 bash -c 'exec <>"/dev/tcp/$0/$1" && read -r' "$server" "$port" || fail 3 'it answers no further connection'
-# The unit's own timers get their time, unless that is long.
+answers 10 || fail 3 'it answers no further connection'
+# The unit's own timers get their time, unless that is long. If the server has gone, the echo ends the wait.
 for timer in WatchdogUSec RuntimeMaxUSec; do
 	span=$(systemd-analyze timespan "$(show $timer)" | sed -n '2s/.*: \([1-9][0-9]\{0,7\}\)$/\1/p')
 	limit=$(($(date +%s) + ${span:--2000000} / 1000000 + 1))
-	while [ "$(date +%s)" -le $limit ]; do runs; sleep 0.2; done
+	while [ "$(date +%s)" -le $limit ]; do runs; echo; sleep 0.2; done
 done
 runs
 exit 0
