@@ -103,6 +103,18 @@ Conflicts=cron.service`))).Want(t, exitChanged)
 	n.letsAdminIn(t)
 }
 
+func TestACutLookAtTheNextBootLeavesNothing(t *testing.T) {
+	t.Parallel()
+	n := startSolo(t)
+	// The generator kills the systemd that runs it for the guard, and no other.
+	n.Run(t, `mkdir -p /etc/systemd/system-generators; install -m 666 /dev/null /run/cut`)
+	n.WriteFile(t, "/etc/systemd/system-generators/cut", `#!/bin/sh
+case $1 in /tmp/*) echo cut >/run/cut; pkill -KILL -u 65534 -f '^[^ ]*/systemd --test' ;; esac
+`, 0o755)
+	n.apply(t, n.declare(t, `file("/etc/a", content = "x")`)).Want(t, exitChanged)
+	n.prints(t, `cat /run/cut; find /tmp -name 'systemd-temporary-*'`, "cut")
+}
+
 func TestAnOldFaultOfTheNextSSHDUndoesNoSoundChange(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)

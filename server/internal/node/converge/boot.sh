@@ -1,11 +1,18 @@
 # Functions for wayin.sh that describe the next boot.
 
+# with_own_tmp runs a command with a /tmp that ends with it. If the node cannot give it one,
+# the command is at least not ended by the loss of its reader, and so can tidy up.
+with_own_tmp() {
+	trap '' PIPE
+	unshare --mount sh -c 'mount -n -t tmpfs tmpfs /tmp || exit; "$@"; exit 0' sh "$@" || "$@"
+}
+
 # plan_boot prints the jobs of the next boot, as systemd works them out from the files on disk, and some settings of the
 # units that matter here, each after its unit's name. Broken says why systemd would refuse to start one.
 # It runs the generators, so it gets no right but to read.
 plan_boot() {
 	for systemd in /usr/lib/systemd/systemd /lib/systemd/systemd; do [ ! -x $systemd ] || break; done
-	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
+	with_own_tmp setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search --ambient-caps +dac_read_search \
 		timeout 20 $systemd --test --system --no-pager --log-target=console 2>&1 |
 		grep -F -e '-> Unit ' -e '-> ExecStart:' -e 'Command Line: ' -e 'Action: ' -e 'PathExists: ' -e 'PrivateNetwork: yes' \
 			-e 'NetworkNamespacePath: ' -e 'Load State: ' -e 'Requires: ' -e 'Requisite: ' -e 'BindsTo: ' -e 'Refusing' | awk '
