@@ -12,7 +12,7 @@ import (
 func TestTheGuardKeepsWhatTheNextBootCanLiveWith(t *testing.T) {
 	t.Parallel()
 	n := startSolo(t)
-	sound := n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "ProtectHome=read-only\nProtectKernelLogs=yes")+`
+	sound := n.apply(t, n.declare(t, unitDropIn("ssh.service.d", "ProtectHome=read-only\nProtectKernelLogs=yes\nInaccessiblePaths=/run/dbus")+`
 symlink("/etc/systemd/system/default.target", target = "/lib/systemd/system/multi-user.target")
 service("nftables", enabled = True)
 `+bootFirewall(`ct state established accept; iif eth0 ether daddr 02:00:0a:d5:00:0b ip saddr 10.213.0.0/24 tcp dport 22 accept;`))).Want(t, exitChanged)

@@ -106,7 +106,7 @@ func lockouts() map[string][]lockout {
 				setup: `mkdir /opt/rules; echo 'include "/opt/rules/*.nft"' >>/etc/nftables.conf`},
 		},
 		"the sandbox": {
-			{name: "sshd cannot see homes", code: unitDropIn("ssh.service.d", "ProtectHome=yes"), says: "would not admit the login"},
+			{name: "sshd cannot see homes", code: unitDropIn("ssh.service.d", "ProtectHome=yes"), says: "journalctl -u 'suil-trial-*'"},
 			{name: "no service may gain privileges", code: unitDropIn("service.d", "NoNewPrivileges=yes"), says: "would not admit the login"},
 			{name: "its working directory is missing", code: unitDropIn("ssh.service.d", "WorkingDirectory=/missing"), says: "ends with status 200"},
 			{name: "its environment file is missing", code: unitDropIn("ssh.service.d", "EnvironmentFile=/etc/missing"), says: "Failed to load environment files"},

@@ -257,6 +257,9 @@ func wayReopened(u *undoing, undone, left changes) *suilv1.Failure {
 		Message: "the node undid its guarded changes, because " + u.why.Error(),
 		Hint:    "the site must leave Suil's own login and its sudo rights working",
 	}
+	if errors.As(u.why, new(*transport.CopyError)) {
+		failure.Hint += "; on the node, `journalctl -u 'suil-trial-*'` has the log of the copy of sshd that failed"
+	}
 	if transport.IsTimeout(u.why) || errors.Is(u.why, errUnheard) {
 		failure.Hint += "; if it does, the link may have been too slow or too busy, so apply to fewer nodes at once"
 	}

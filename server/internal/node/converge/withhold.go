@@ -44,6 +44,8 @@ type withholdingError struct {
 
 func (e withholdingError) Error() string { return e.error.Error() + ": " + withheld }
 
+func (e withholdingError) Unwrap() error { return e.error }
+
 // quote adds to an error what a program said of these changes, or withholds that if they hold a secret.
 func (cs changes) quote(err error, said string) error {
 	if slices.ContainsFunc(cs.members(), func(res *resource) bool { return res.holdsSecret }) {

@@ -78,12 +78,15 @@ for line in $unit; do
 done
 unset IFS
 set +f
-binds=BindPaths=$own/run:/run
+binds=BindPaths=$own/run:/run points=
 for path in /run/* /run/.[!.]*; do
 	case " $folders " in *" ${path#/run/} "*) continue ;; esac
 	case $path in *.pid | *[!A-Za-z0-9/._@+-]*) continue ;; esac
 	if [ -L $path ] || [ -f $path ]; then cp -a $path $own/run; else binds="$binds -$path"; fi
+	[ -L $path ] || [ ! -d $path ] || points="$points $own$path"
 done
+# systemd makes no mount point for a folder that the unit hides, and yet needs it to be there.
+mkdir -p $own/run $points
 ! systemd-tmpfiles --cat-config | grep -q '^[^#]*/run/sshd' || mkdir $own/run/sshd
 
 # redirect keeps the copy from a pid file, and sets path to the one that it writes instead.
