@@ -155,7 +155,7 @@ func TestDropInsOfSSHDsSocketAreTried(t *testing.T) {
 		return n.declare(t, fmt.Sprintf(`file("/etc/systemd/system/ssh.socket.d/x.conf", content = %q)`, "[Socket]\n"+settings+"\n"))
 	}
 	for settings, says := range map[string]string{
-		"ListenStream=22\nListenStream=2222": "its socket cannot listen",
+		"ListenStream=22\nListenStream=2222": "Address already in use",
 		"ListenStream=10.213.0.99:2222":      "its socket cannot listen",
 		"BindToDevice=back":                  nextSSHD,
 		"ExecStartPre=/bin/false":            "its socket's ExecStartPre /bin/false ends",

@@ -28,12 +28,17 @@ exec 4<&0
 watcher=$!
 exec 4<&-
 
+log() { journalctl --quiet --output cat --since "@$began" "$@"; }
+
 # fail ends with the status $1 and the fault $2.
 fail() {
 	journalctl --sync
 	printf '%s|' "$2" >&3
-	journalctl --quiet --output cat --unit $copy --unit $name.socket --identifier systemd --identifier sshd --identifier '(sshd)' --since "@$began" |
-		grep -vE 'Failed (with result|to start)' | grep -iE 'fail|error|missing|cannot|refus|must|bad ' | sed -n "1{s/^$name\.[a-z]*: //;p;}" >&3
+	{
+		# The helper that binds a socket logs under no unit of ours.
+		log --identifier '(sd-listen)' | grep "^$name\\."
+		log --unit $copy --unit $name.socket --identifier systemd --identifier sshd --identifier '(sshd)'
+	} | grep -vE 'Failed (with result|to start)' | grep -iE 'fail|error|missing|cannot|refus|must|bad ' | sed -n "1{s/^$name\.[a-z]*: //;p;}" >&3
 	exit "$1"
 }
 
@@ -234,7 +239,7 @@ $far timeout 600 bash -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 || exit
 	cat <&4 >&3 & wait -n
 	kill $down $!' "$server" "$port"
 
-answers 10 || fail 3 'it answers no further connection'
+answers 10 || fail 3 'it answers no connection, or only one'
 # The unit's own timers get their time, unless that is long. If the server has gone, the echo ends the wait.
 for timer in WatchdogUSec RuntimeMaxUSec; do
 	span=$(systemd-analyze timespan "$(show $timer)" | sed -n '2s/.*: \([1-9][0-9]\{0,7\}\)$/\1/p')
