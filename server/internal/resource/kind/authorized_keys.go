@@ -117,13 +117,13 @@ func (a *AuthorizedKeys) Diff(in Input) (Diff, error) {
 func (a *AuthorizedKeys) releases(s keysState, scope *Scope) bool {
 	inherited := slices.ContainsFunc(s.successors, func(o *executorv1.Observation) bool { return o.GetPath().GetPath() == s.file.GetPath() })
 	// If the account goes, its home stays as it is.
-	return a.marked(splitLines(string(s.file.GetContent())), scope.Site) && !inherited && !declares(scope, ID{"user", a.User}, Absent)
+	return a.marked(splitLines(string(s.file.GetContent())), scope.Site, s.file.GetPath()) && !inherited && !declares(scope, ID{"user", a.User}, Absent)
 }
 
-// marked reports whether this site marked the file. It may have done so before it had an id.
-func (a *AuthorizedKeys) marked(text lines, site string) bool {
+// marked reports whether this site marked this very file. It may have done so before it had an id.
+func (a *AuthorizedKeys) marked(text lines, site, file string) bool {
 	return slices.ContainsFunc(text, func(line string) bool {
-		return isMark(line) && (siteOf(line) == site || siteOf(line) == "" && a.dropped)
+		return isMark(line) && !isCopied(line, file) && (siteOf(line) == site || siteOf(line) == "" && a.dropped)
 	})
 }
 
@@ -240,7 +240,7 @@ func (a *AuthorizedKeys) unlisted() func(line string) bool {
 
 func (a *AuthorizedKeys) edit(text lines, in Input, file string) lines {
 	mark := markOf(in.Scope.Site, in.Module, file)
-	releasing := a.Release && !a.Exclusive && a.marked(text, in.Scope.Site)
+	releasing := a.Release && !a.Exclusive && a.marked(text, in.Scope.Site, file)
 	marking := a.Release && a.Exclusive && !slices.ContainsFunc(text, func(line string) bool { return bare(line) == mark })
 	if releasing || marking {
 		text = slices.DeleteFunc(text, isMark)

@@ -3,6 +3,7 @@ package kind
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -25,6 +26,12 @@ func markOf(site, module, path string) string {
 }
 
 func isMark(line string) bool { return strings.HasPrefix(line, markPrefix) }
+
+// isCopied reports whether a mark names another file than the one that it is in.
+func isCopied(mark, file string) bool {
+	_, named, found := strings.Cut(mark, ", file ")
+	return found && !strings.HasPrefix(named, strconv.Quote(file))
+}
 
 // siteOf returns the id of the site that wrote a mark, or "" if that had none.
 func siteOf(mark string) string {

@@ -60,9 +60,12 @@
 - name: releases nothing of someone else's
   resource: {authorized_keys: ann, release: true}
   observed: [*ann, *home, 'path {path: "/h/.ssh" type: DIR uid: 7 mode: 0777}', *unmarked]
+- name: releases nothing of a copy from another home
+  resource: {authorized_keys: ann, release: true}
+  observed: [*ann, *home, *ssh, 'path {path: "/h/.ssh/k" type: FILE content: "# Suil manages these keys, and removes any other. Module m, file \"/other/.ssh/k\".\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
 - name: releases nothing of another site's
   resource: {authorized_keys: ann, release: true}
-  observed: [*ann, *home, *ssh, 'path {type: FILE content: "# Suil manages these keys, and removes any other. Module m, file \"/k\". Site two\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
+  observed: [*ann, *home, *ssh, 'path {path: "/k" type: FILE content: "# Suil manages these keys, and removes any other. Module m, file \"/k\". Site two\nssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}']
 - name: is not in effect for a user that is not allowed
   resource: &one {authorized_keys: ann, keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB]}
   observed: [*ann, *home, *ssh, &listed 'path {type: FILE uid: 7 mode: 0600 content: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB\n"}', *none, 'command {stdout: "AllowUsers a?\nAllowUsers bob@*\n"}', *quiet]
