@@ -27,8 +27,13 @@ func Unheeded(r Resource) error {
 	}
 
 	const anyExecute = 0o111
-	text := f.text(cronTable || f.Mode != nil && f.Mode.apply(0, false)&anyExecute != 0)
+	runs := f.Mode != nil && f.Mode.apply(0, false)&anyExecute != 0
+	if !cronTable && !runs {
+		return nil
+	}
+	text := f.text()
 	first, _, _ := strings.Cut(text, "\n")
+	last := strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
 	switch unmarked, marked := strings.CutPrefix(first, "\ufeff"); {
 	case !cronTable && !strings.HasPrefix(unmarked, "#!"):
 		return nil
@@ -36,7 +41,7 @@ func Unheeded(r Resource) error {
 		return fault.Errorf("it starts with a byte order mark, so it would not run as written").Hint("save it as UTF-8 without one")
 	case strings.HasSuffix(first, "\r"):
 		return fault.Errorf("its lines end in CRLF, so it would not run as written").Hint("save it with LF")
-	case cronTable && text != "" && !strings.HasSuffix(text, "\n"):
+	case cronTable && last != "" && last[0] != '#':
 		return fault.Errorf("cron ignores a table whose last line has no newline").Hint("add one")
 	}
 	return nil
@@ -47,12 +52,12 @@ var (
 	cronName   = regexp.MustCompile(`^[\w-]+$`)
 )
 
-// text returns the file's content or, with source, that of a small source.
-func (f *File) text(source bool) (text string) {
+// text returns the file's content, or that of a small source.
+func (f *File) text() (text string) {
 	if f.Content != nil {
 		return *f.Content
 	}
-	if source && f.Source != nil && f.Source.Size <= maxShown {
+	if f.Source != nil && f.Source.Size <= maxShown {
 		text, _ = readBlob(f.Source) // The diff reports any error.
 	}
 	return text
