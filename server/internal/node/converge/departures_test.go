@@ -347,6 +347,38 @@ func TestAPathThatIsStillNamedIsNotPruned(t *testing.T) {
 	n.wantFile("chain", absent)
 }
 
+func TestAPathIsNamedHoweverItIsSetInItsText(t *testing.T) {
+	n := newNode(t)
+	names := []string{"option", "stop", "doubled", "json", "escape", "longer", "relative"}
+	for _, name := range names {
+		n.file(name, "x")
+	}
+	n.apply()
+
+	n.emptied()
+	n.file("conf", strings.Join([]string{
+		"-I" + n.path("option"), "See " + n.path("stop") + ".", n.dir + "//doubled", strings.ReplaceAll(n.path("json"), "/", `\/`), `x\n` + n.path("escape"),
+		n.path("longer") + ".old", "up" + n.path("relative"),
+	}, "\n"))
+	n.apply()
+	for i, name := range names {
+		if gone := n.read(name) == absent; gone != (i >= 5) {
+			t.Errorf("%s has gone: %t", name, gone)
+		}
+	}
+}
+
+func TestATreeThatIsStillNeededLosesItsKeysInAPrune(t *testing.T) {
+	n := newNode(t)
+	n.www(map[string]string{".ssh/authorized_keys": "key", "a": "x"})
+	n.apply()
+	n.emptied()
+	n.file("www/own", "x")
+	n.apply()
+	n.wantFile("www/a", "x")
+	n.wantFile("www/.ssh/authorized_keys", absent)
+}
+
 func TestAPruneListsEachMemberOfATreeWhoseFolderStays(t *testing.T) {
 	n := newNode(t)
 	n.write("www/index", "older")

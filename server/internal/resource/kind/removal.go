@@ -200,7 +200,7 @@ func (r *Removal) Diff(in Input) (Diff, error) { return r.Judge(in).Diff, nil }
 // Judge is Diff, with what stays.
 func (r *Removal) Judge(in Input) Verdict {
 	v, answers := Verdict{written: make(map[string]string), going: make(map[string]*Trace)}, in.Observed
-	whole := r.wholeStays()
+	wanted := r.stillWanted()
 	var reasons []string
 	present := make(map[*Trace]bool)
 	for _, s := range r.steps {
@@ -208,7 +208,10 @@ func (r *Removal) Judge(in Input) Verdict {
 		if !s.present(in) {
 			continue
 		}
-		why := whole
+		why := r.kept()
+		if why == nil && !r.revokesMember(s.trace) {
+			why = wanted
+		}
 		if _, named := r.namers[s.trace.GetName()]; why == nil && named && onlyHolds(r.left, s.trace) {
 			why = errUnremarkable
 		} else if why == nil {
@@ -229,8 +232,10 @@ func (r *Removal) Judge(in Input) Verdict {
 	if v.Stays = firstFew(reasons, "; "); v.Stays != "" && r.left.GetTraces()[0].GetKind() == traceTable {
 		v.Diff = Diff{} // A firewall that is half removed would be another at the next boot.
 	}
-	if v.Stays != "" && r.Revokes() {
+	if i := slices.IndexFunc(v.Present, r.revokesMember); v.Stays != "" && r.Revokes() {
 		v.Stays += ", and it is still in force"
+	} else if v.Stays != "" && i >= 0 {
+		v.Stays += ", and " + v.Present[i].GetName() + " is still in force"
 	}
 	for _, owed := range r.left.GetRefreshes() {
 		if id := IDOf(owed.GetId()); v.Changed() && id.Kind != "service" && !r.scope.Declares(id) {
@@ -258,11 +263,19 @@ func (v *Verdict) countEntries() {
 	}
 }
 
-// wholeStays returns why nothing of the resource may go, if that is so.
-func (r *Removal) wholeStays() error {
+// revokesMember reports whether a trace is a member of a tree or an archive that grants access or runs by itself.
+func (r *Removal) revokesMember(t *Trace) bool { return hasMembers(r.left) && grants(t) }
+
+// kept returns an error if the site said that nothing of the resource may go.
+func (r *Removal) kept() error {
 	if r.left.GetKeep() && !r.scope.Declares(IDOf(r.left.GetPartOf())) {
 		return errors.New("it said keep = True")
 	}
+	return nil
+}
+
+// stillWanted returns an error if something that stays needs or names the resource. That keeps no access and no job in place.
+func (r *Removal) stillWanted() error {
 	if needer, needed := r.needer(r.left); needed && !r.Revokes() {
 		return fmt.Errorf("%s needs it", needer)
 	}

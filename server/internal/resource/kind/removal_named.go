@@ -4,6 +4,7 @@ import (
 	"io"
 	"path"
 	"reflect"
+	"regexp"
 	"strings"
 
 	executorv1 "suil.dev/suil/gen/suil/executor/v1"
@@ -158,15 +159,23 @@ func (s *Search) Leftover(id ID, v Verdict, files []*executorv1.Observation) {
 	}
 }
 
+var (
+	// disguises matches the start of a path that follows an option or an escape: -I/etc/a or \n/etc/a.
+	disguises = regexp.MustCompile(`(^|[^\w./-])-\w/|\\[nrt]/`)
+	// slashes matches a slash that is doubled, or escaped as in JSON.
+	slashes = regexp.MustCompile(`(\\?/)+`)
+)
+
 // text finds each path that stands by itself, or at the start of a longer one.
 func (s *Search) text(by ID, text string) {
+	text = disguises.ReplaceAllString(slashes.ReplaceAllString(text, "/"), "$1 /")
 	for start := range len(text) {
 		// A dash may come first, as in systemd's EnvironmentFile=-/etc/default/app.
 		if text[start] != '/' || start > 0 && text[start-1] != '-' && inFileName(text[start-1]) {
 			continue
 		}
 		for end := start + 1; end <= min(len(text), start+s.longest) && text[end-1] != '\n'; end++ {
-			if end < len(text) && inFileName(text[end]) {
+			if rest := strings.TrimPrefix(text[end:], "."); rest != "" && inFileName(rest[0]) { // A full stop may follow.
 				continue
 			}
 			if t := s.sought[text[start:end]]; t != nil {
