@@ -69,7 +69,10 @@ func (b *build) vet(r *resource) {
 
 // warnIfUnheeded leaves alone a resource with a secret, of which even that much is not to be said.
 func (b *build) warnIfUnheeded(r *resource) {
-	if err := kind.Unheeded(r.desired); err != nil && !slices.ContainsFunc(r.attributes, func(a attribute) bool { return a.sensitive }) {
+	if slices.ContainsFunc(r.attributes, func(a attribute) bool { return a.sensitive }) {
+		return
+	}
+	if err := kind.Unheeded(r.desired); err != nil {
 		b.report(problem.Warnf(r.pos, "%s: %w", r.id, err))
 	}
 }

@@ -44,7 +44,7 @@ func (f *seenFile) check(ctx context.Context, s store.Store) (*storev1.Position,
 		if p, err = r.Position(); err != nil {
 			return false, err
 		}
-		return store.Lacks(r, seen)
+		return store.Lacks(r, p, seen)
 	}
 	if lacks, err := store.Get(ctx, s, rolledBack); err != nil || !lacks {
 		f.written = seen

@@ -26,12 +26,11 @@ type PositionTx interface {
 	MarkRestored() error
 }
 
-// Lacks reports whether a store has lost something that it had at an earlier position, and was not marked as restored since.
+// Lacks reports whether a store, which is at p, has lost something that it had at an earlier position, and was not marked as restored since.
 // Later changes may have brought its count back up, but they cannot bring back a lost audit entry.
-func Lacks(r PositionReader, seen *storev1.Position) (bool, error) {
-	p, err := r.Position()
-	if err != nil || !Follows(p, seen) || seen.GetAuditEntry() == "" {
-		return Behind(p, seen), err
+func Lacks(r PositionReader, p, seen *storev1.Position) (bool, error) {
+	if !Follows(p, seen) || seen.GetAuditEntry() == "" {
+		return Behind(p, seen), nil
 	}
 	entry, err := Optional(r.AuditEntry(seen.GetAuditEntry()))
 	return entry == nil, err

@@ -16,7 +16,8 @@ func (p *planner) forecast(all resources) {
 	// unpredictable maps a resource to the first change with side effects that it comes after, or is.
 	unpredictable := make(map[*resource]*resource)
 	for res, blocker := range all.withBlockers() {
-		if res.hasWork, res.endsStage = false, false; blocker != nil {
+		res.hasWork, res.endsStage = false, false
+		if blocker != nil {
 			res.skip(blocker)
 			continue
 		}

@@ -80,13 +80,13 @@ func (r *reporter) notes(res *resource) []string {
 
 // seal returns the parts of a resource's result that are withheld, sealed, or nil if there are none.
 func (r *reporter) seal(res *resource) []byte {
-	whole := new(suilv1.ResourceResult)
+	whole := &suilv1.ResourceResult{Message: res.unabridged}
 	if slices.ContainsFunc(res.changes, r.sensitive.hider(res)) {
 		for _, c := range res.changes {
 			whole.Changes = append(whole.Changes, proto.CloneOf(c))
 		}
 	}
-	if whole.Message = res.unabridged; r.message(res) != res.message {
+	if r.message(res) != res.message {
 		whole.Message = res.message
 	}
 	if !slices.Equal(r.notes(res), res.notes) {

@@ -179,8 +179,11 @@ func isSudoers(p string) bool  { return p == "/etc/sudoers" || path.Dir(p) == "/
 func isKeysFile(p string) bool { return strings.Contains(p, "/"+authorizedKeysFile) }
 
 func isCrontab(p string) bool {
-	return p == "/etc/crontab" || p == "/etc/anacrontab" || strings.HasPrefix(p, "/var/spool/cron/") || slices.Contains(
-		[]string{"/etc/cron.d", "/etc/cron.hourly", "/etc/cron.daily", "/etc/cron.weekly", "/etc/cron.monthly", "/etc/cron.yearly"}, path.Dir(p))
+	return p == "/etc/crontab" || p == "/etc/anacrontab" || strings.HasPrefix(p, "/var/spool/cron/") || isCronFolder(path.Dir(p))
+}
+
+func isCronFolder(dir string) bool {
+	return slices.Contains([]string{"/etc/cron.d", "/etc/cron.hourly", "/etc/cron.daily", "/etc/cron.weekly", "/etc/cron.monthly", "/etc/cron.yearly"}, dir)
 }
 
 // Validate implements Resource.

@@ -22,7 +22,7 @@ func Unheeded(r Resource) error {
 		return nil
 	case dir == "/etc/sudoers.d" && (strings.Contains(name, ".") || strings.HasSuffix(name, "~")):
 		return fault.Errorf("sudo ignores a file whose name has a dot, or ends in ~").Hint("rename it")
-	case cronFolder.MatchString(dir) && !cronName.MatchString(name):
+	case isCronFolder(dir) && !cronName.MatchString(name):
 		return fault.Errorf("Debian's cron ignores a file whose name has anything but letters, digits, - and _").Hint("rename it")
 	}
 
@@ -47,10 +47,7 @@ func Unheeded(r Resource) error {
 	return nil
 }
 
-var (
-	cronFolder = regexp.MustCompile(`^/etc/cron\.(d|hourly|daily|weekly|monthly|yearly)$`)
-	cronName   = regexp.MustCompile(`^[\w-]+$`)
-)
+var cronName = regexp.MustCompile(`^[\w-]+$`)
 
 // text returns the file's content, or that of a small source.
 func (f *File) text() (text string) {
